@@ -1,0 +1,47 @@
+"""Checks and chores. `uv run nox` runs what a change must pass."""
+
+import re
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "tests"]
+
+PYPROJECT = Path("pyproject.toml")
+PINS = re.compile(r"(?<=constraint-dependencies = \[\n).*?(?=^\])", re.DOTALL | re.MULTILINE)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style, types, layers and pins."""
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports", "--no-cache")
+    if _with_locked_pins(session) != PYPROJECT.read_text("utf-8"):
+        session.error("The pins in pyproject.toml are out of date: run `uv run nox -s pins`.")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests of all packages."""
+    session.run("pytest", "-q", "-n", "auto", *session.posargs)
+
+
+@nox.session
+def pins(session: nox.Session) -> None:
+    """Write the locked versions to pyproject.toml. `-- upgrade` moves all to the newest first."""
+    if "upgrade" in session.posargs:
+        PYPROJECT.write_text(PINS.sub("", PYPROJECT.read_text("utf-8")), "utf-8")
+        session.run("uv", "lock", "--upgrade")
+    PYPROJECT.write_text(_with_locked_pins(session), "utf-8")
+
+
+def _with_locked_pins(session: nox.Session) -> str:
+    export = (
+        "uv export -q --all-packages --all-extras --all-groups"
+        " --no-emit-workspace --no-hashes --no-header --no-annotate"
+    )
+    lines = str(session.run(*export.split(), silent=True)).splitlines()
+    return PINS.sub("".join(f'    "{line}",\n' for line in lines), PYPROJECT.read_text("utf-8"))

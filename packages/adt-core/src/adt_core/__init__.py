@@ -1,0 +1,1 @@
+"""An async SDK for SAP's ABAP Development Tools REST API."""

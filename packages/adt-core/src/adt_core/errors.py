@@ -1,0 +1,161 @@
+"""Every error that the SDK raises. Each says what happened and what to do next."""
+
+from collections.abc import Mapping
+
+from attrs import field, frozen
+
+
+class AdtError(Exception):
+    """The root of the tree. `hint` is the next step, and may be empty."""
+
+    hint = ""
+
+    def __init__(self, message: str, *, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint or self.hint
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.message, self.hint, *getattr(self, "__notes__", [])]))
+
+
+class ConfigError(AdtError):
+    """The configuration is missing or wrong."""
+
+
+class InvalidInput(AdtError):
+    """An argument cannot be used as it is."""
+
+
+class LimitExceeded(InvalidInput):
+    """An input or a reply is over one of the documented limits."""
+
+
+class Refused(AdtError):
+    """Our own policy, not SAP, forbids the operation. It was not sent."""
+
+
+class StorageError(AdtError):
+    """A local file cannot be read or written."""
+
+
+class NetworkError(AdtError):
+    """No reply arrived. Unless this is `Unreachable`, SAP may have run the request."""
+
+
+class Unreachable(NetworkError):
+    """No connection came about, so nothing was sent."""
+
+
+class TimedOut(NetworkError):
+    """SAP did not answer in time, and may still be working."""
+
+
+class OutcomeUnknown(AdtError):
+    """A change was sent, and neither its reply nor a later read tells whether it was made."""
+
+    hint = "It was not sent again. Read the object to see its state before you repeat the change."
+
+
+class UnexpectedReply(AdtError):
+    """SAP's reply is not of the shape that the request calls for."""
+
+
+class Conflict(AdtError):
+    """The object changed since the caller saw it, and the changes do not merge."""
+
+
+class CheckFailed(AdtError):
+    """SAP's syntax check found errors that the change would introduce."""
+
+
+class TransportError(AdtError):
+    """The change needs a transport request, or another one than was named."""
+
+
+@frozen
+class MessageKey:
+    """The T100 key of a message. Unlike the text, it does not depend on the logon language."""
+
+    id: str
+    number: str
+    variables: tuple[str, ...] = field(default=(), eq=False)
+
+    def __str__(self) -> str:
+        return f"{self.id}/{self.number}"
+
+
+class SapError(AdtError):
+    """SAP refused a request. `text` is SAP's own wording."""
+
+    def __init__(
+        self,
+        text: str,
+        *,
+        status: int = 0,
+        type: str = "",
+        key: MessageKey | None = None,
+        properties: Mapping[str, str] | None = None,
+        hint: str = "",
+    ) -> None:
+        origin = ", ".join(str(part) for part in (status and f"HTTP {status}", type, key) if part)
+        super().__init__(f"{text} ({origin})" if origin else text, hint=hint)
+        self.text = text
+        self.status = status
+        self.type = type
+        self.key = key
+        self.properties = dict(properties or {})
+
+
+class LogonFailed(SapError):
+    """SAP did not accept the credentials, or answered with a logon page."""
+
+
+class NotAuthorized(SapError):
+    """The SAP user lacks an authorization."""
+
+    hint = "Transaction SU53 shows the failed authorization check."
+
+
+class NotFound(SapError):
+    """There is no such object."""
+
+    hint = "Check the type and the name, or search for it."
+
+
+class Unsupported(SapError):
+    """This system does not offer the endpoint."""
+
+    hint = "This release lacks the endpoint, or its service is inactive in SICF."
+
+
+class AlreadyExists(SapError):
+    """The name is taken."""
+
+    hint = "Update the existing object, or choose another name."
+
+
+class ObjectLocked(SapError):
+    """Another session is editing the object."""
+
+    hint = "Wait until that editor is closed. A lock left by a dead session is removed in SM12."
+
+
+class LockLost(SapError):
+    """The ABAP session that held our lock is gone. The request did not run."""
+
+    hint = (
+        "The session that held the lock has ended; try once more. If every write fails like this:"
+        " SAP_BASIS below 7.51 ignores stateful HTTP sessions, and needs the server-side"
+        " enhancement abapfs_extensions."
+    )
+
+
+class MediaTypeRefused(SapError):
+    """No media type that we tried suits this release."""
+
+
+class ShortDump(SapError):
+    """The request ended in an ABAP runtime error."""
+
+    hint = "Transaction ST22 has the dump."

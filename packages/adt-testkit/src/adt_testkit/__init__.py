@@ -1,0 +1,1 @@
+"""A stand-in for SAP in offline tests of ADT clients."""
