@@ -1,0 +1,1 @@
+"""ABAP as text: statements, outlines, edits and merges. Nothing here does I/O."""

@@ -1,0 +1,57 @@
+"""Source text as SAP stores it, and the limits that it must keep."""
+
+import hashlib
+import re
+
+from adt_core.errors import InvalidInput, LimitExceeded
+
+MAX_SOURCE_BYTES = 16 * 1024 * 1024
+MAX_LINE_LENGTH = 255
+
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+
+
+def to_lf(text: str) -> str:
+    """Drop the byte order mark, and end every line with LF."""
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def normalize(text: str) -> str:
+    """Return the text without BOM, CR, blanks at line ends and empty lines at its end."""
+    return "\n".join([line.rstrip(" ") for line in to_lf(text).split("\n")]).rstrip(
+        "\n"
+    )
+
+
+def source_hash(text: str) -> str:
+    """Return 16 hex digits that are the same for all texts that SAP would store alike."""
+    return hashlib.sha256(normalize(text).encode(errors="surrogatepass")).hexdigest()[
+        :16
+    ]
+
+
+def check_limits(text: str, *, abap: bool) -> None:
+    """Refuse a text that SAP cannot store whole. With `abap`, the length of lines counts too."""
+    if (
+        len(text) > MAX_SOURCE_BYTES
+        or len(text.encode(errors="replace")) > MAX_SOURCE_BYTES
+    ):
+        raise LimitExceeded("The source is over the limit of 16 MiB.")
+    if found := _NOT_TEXT.search(text):
+        number = to_lf(text[: found.start()]).count("\n") + 1
+        what = "a NUL character" if found[0] == "\0" else "a lone surrogate"
+        raise InvalidInput(
+            f"Line {number} holds {what} (U+{ord(found[0]):04X}), which is not text.",
+            hint="Check that the source was saved and read as UTF-8.",
+        )
+    if not abap:
+        return
+    for number, line in enumerate(normalize(text).split("\n"), 1):
+        # ABAP counts UTF-16 units, so a character such as an emoji takes two places.
+        length = len(line) if line.isascii() else len(line.encode("utf-16-le")) // 2
+        if length > MAX_LINE_LENGTH:
+            raise LimitExceeded(
+                f"Line {number} has {length} characters;"
+                f" the limit of an ABAP line is {MAX_LINE_LENGTH}.",
+                hint="Break the line between two words, or split a long literal with &&.",
+            )
