@@ -33,7 +33,7 @@ def tests(session: nox.Session) -> None:
 def pins(session: nox.Session) -> None:
     """Write the locked versions to pyproject.toml. `-- upgrade` moves all to the newest first."""
     if "upgrade" in session.posargs:
-        PYPROJECT.write_text(PINS.sub("", PYPROJECT.read_text("utf-8")), "utf-8")
+        PYPROJECT.write_text(PINS.sub("", PYPROJECT.read_text("utf-8"), count=1), "utf-8")
         session.run("uv", "lock", "--upgrade")
     PYPROJECT.write_text(_with_locked_pins(session), "utf-8")
 
@@ -44,4 +44,5 @@ def _with_locked_pins(session: nox.Session) -> str:
         " --no-emit-workspace --no-hashes --no-header --no-annotate"
     )
     lines = str(session.run(*export.split(), silent=True)).splitlines()
-    return PINS.sub("".join(f'    "{line}",\n' for line in lines), PYPROJECT.read_text("utf-8"))
+    listed = "".join(f'    "{line}",\n' for line in lines)
+    return PINS.sub(listed, PYPROJECT.read_text("utf-8"), count=1)
