@@ -1,1 +1,18 @@
 """A stand-in for SAP in offline tests of ADT clients."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from adt_testkit.simulator import Simulator
+
+__all__ = ["Simulator"]
+
+# Imported on first use, so that `import adt_testkit` does not load aiohttp.
+_HOMES = {"Simulator": "adt_testkit.simulator"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

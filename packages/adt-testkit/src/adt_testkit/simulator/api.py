@@ -1,0 +1,230 @@
+"""The simulator as tests see it."""
+
+# ruff: noqa: A002 (`type` is ADT's word)
+
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+from aiohttp import web
+from attrs import evolve
+
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator import routes
+from adt_testkit.simulator.actors import Actor, check_include, lookup, require
+from adt_testkit.simulator.faults import Rule
+from adt_testkit.simulator.releases import BATCH, RELEASES
+from adt_testkit.simulator.routes.activation import Preaudits
+from adt_testkit.simulator.sample import load_sample
+from adt_testkit.simulator.server import Front
+from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObject
+from adt_testkit.simulator.state.sessions import Context, Lock, Session, User
+from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.syntax import Checker
+from adt_testkit.simulator.wire.http import Request
+
+routes.load()
+
+
+class Simulator:
+    """An SAP system that serves ADT on a loopback port inside `async with`."""
+
+    client = "100"
+    user = "DEVELOPER"
+    password = "Demo-Passw0rd"  # noqa: S105
+
+    def __init__(  # noqa: PLR0913
+        self,
+        *,
+        sid: str = "DEV",
+        release: str = "816",
+        sample: bool = True,
+        latency_ms: float = 0,
+        part_latency_ms: float = 0,
+        batch: bool | None = None,
+        port: int = 0,
+    ) -> None:
+        if release not in RELEASES:
+            raise ValueError(f"Unknown release {release!r}. Known: {', '.join(RELEASES)}.")
+        profile = RELEASES[release]
+        if batch is not None:
+            others = tuple(path for path in profile.missing if path != BATCH)
+            profile = evolve(profile, missing=others if batch else (*others, BATCH))
+        self.sid, self.release = sid.upper(), release
+        self._system = System(self.sid, self.client, profile, part_latency_ms)
+        self._front = Front(self._system, latency_ms)
+        self._port = port
+        self._runner: web.ServerRunner | None = None
+        self.set_password(self.user, self.password)
+        self.add_package("$TMP", description="Temporary Objects (never transported!)")
+        if sample:
+            load_sample(self)
+
+    async def __aenter__(self) -> Self:
+        server = web.Server(self._front.handle, access_log=None)
+        runner = web.ServerRunner(server, shutdown_timeout=0.1)
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", self._port).start()
+        self._runner, self._port = runner, runner.addresses[0][1]
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._front.stop()
+        if self._runner:
+            await self._runner.cleanup()
+        await self._front.stop()
+
+    @property
+    def url(self) -> str:
+        """The base URL, without a trailing slash."""
+        if self._runner is None:
+            raise RuntimeError("The simulator has no URL yet: start it with `async with`.")
+        return f"http://127.0.0.1:{self._port}"
+
+    def add_package(
+        self,
+        name: str,
+        parent: str | None = None,
+        *,
+        transportable: bool = False,
+        description: str = "",
+    ) -> None:
+        """Add or redefine a package. A missing parent is added too."""
+        repository = self._system.repository
+        name, parent = name.upper(), parent.upper() if parent else None
+        if parent and parent not in repository.packages:
+            self.add_package(parent, transportable=transportable)
+        if parent and name in repository.ancestry(parent):
+            raise ValueError(f"Package {name} cannot lie below itself.")
+        repository.packages[name] = Package(name, parent, transportable, description, self.user)
+
+    def add(  # noqa: PLR0913
+        self,
+        type: str,
+        name: str,
+        source: str = "",
+        package: str = "$TMP",
+        *,
+        description: str = "",
+        includes: Mapping[str, str] | None = None,
+        group: str | None = None,
+        active: bool = True,
+    ) -> None:
+        """Add or replace an object, unchecked. A missing package or group is added too."""
+        repository, row = self._system.repository, types.named(type)
+        if group and row is types.INCLUDE:
+            row = types.GROUP_INCLUDE
+        if row.in_group != bool(group):
+            raise ValueError(f"A {row.label} {'needs' if row.in_group else 'takes no'} group=.")
+        texts = {MAIN: source, **(includes or {})}
+        for include in texts:
+            check_include(row, include)
+        if package.upper() not in repository.packages:
+            self.add_package(package)
+        if group and not self.exists("FUGR", group):
+            self.add("FUGR", group, package=package)
+        owner = require(self._system, "FUGR", group) if group else None
+        new = RepositoryObject(row, name.upper(), package.upper(), self.user, description, owner)
+        for include, text in texts.items():
+            new.save(include, text, self.user, active=active)
+        if old := repository.objects.get(new.key):
+            for member in repository.members(old):
+                member.group = new
+        repository.add(new)
+
+    def add_transport(
+        self, description: str, owner: str | None = None, objects: Iterable[tuple[str, str]] = ()
+    ) -> str:
+        """Open a request with one task that holds the objects, and give the request's number."""
+        transports = self._system.transports
+        keys = [require(self._system, *each).transport_key for each in objects]
+        for key in keys:
+            if holder := transports.holder(key):
+                raise ValueError(f"{' '.join(key)} is in request {holder.number} already.")
+        request = transports.create(description, (owner or self.user).upper())
+        request.tasks[0].objects.update(keys)
+        return request.number
+
+    def source(self, type: str, name: str, version: str = "inactive", include: str = MAIN) -> str:
+        """Give a source with LF line ends and no final one. `inactive` means the newest."""
+        if version not in {"active", "inactive"}:
+            raise ValueError(f"The version is 'active' or 'inactive', not {version!r}.")
+        part = require(self._system, type, name).parts.get(include)
+        found = part and (part.active if version == "active" else part.newest)
+        if not found:
+            raise LookupError(f"{type} {name} has no {version} version of {include!r}.")
+        return found.text
+
+    def exists(self, type: str, name: str) -> bool:
+        """Tell whether the object exists, active or not."""
+        return lookup(self._system, type, name) is not None
+
+    def is_active(self, type: str, name: str) -> bool:
+        """Tell whether no part of the object has a draft."""
+        return not require(self._system, type, name).drafts
+
+    def as_user(self, user: str) -> Actor:
+        """Act as somebody else. A new user can also log on, with `password`."""
+        self._system.logons.users.setdefault(user.upper(), User(self.password))
+        return Actor(self._system, user.upper())
+
+    def script_syntax_error(self, containing: str, message: str, severity: str = "E") -> None:
+        """Report a message at every line that holds the text, in checks and activations."""
+        if not containing or severity not in {"E", "A", "X", "W", "I"}:
+            raise ValueError("Give a text to look for, and a severity of E, A, X, W or I.")
+        self._system.state(Checker).scripted.append((containing, message, severity))
+
+    def script_preaudit(self, type: str, name: str) -> None:
+        """Make the object's activation ask which drafts to take, when the client allows that."""
+        self._system.state(Preaudits).keys.add(require(self._system, type, name).key)
+
+    def set_password(self, user: str, password: str) -> None:
+        """Add a user, or give one a new password and lift the user lock. Sessions live on."""
+        self._system.logons.users[user.upper()] = User(password)
+
+    def expire_sessions(self) -> None:
+        """End every session, with its contexts and their locks."""
+        for session in self.sessions:
+            self._system.logons.end_session(session.id)
+
+    def on(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, str] | None = None,
+        times: int | None = 1,
+    ) -> Rule:
+        """Start a rule for the next `times` matching requests; None is all of them."""
+        rule = Rule(method, path, query or {}, times)
+        self._system.faults.rules.append(rule)
+        return rule
+
+    @property
+    def failed_logons(self) -> int:
+        """How many passwords were refused so far."""
+        return self._system.logons.failed
+
+    @property
+    def locks(self) -> list[Lock]:
+        """The locks held now."""
+        return list(self._system.logons.locks.values())
+
+    @property
+    def contexts(self) -> list[Context]:
+        """The stateful contexts alive now."""
+        return list(self._system.logons.contexts.values())
+
+    @property
+    def sessions(self) -> list[Session]:
+        """The logons alive now."""
+        return list(self._system.logons.sessions.values())
+
+    @property
+    def requests(self) -> list[Request]:
+        """Every round trip in order of arrival. The list can be cleared."""
+        return self._front.requests
+
+    @property
+    def peak_in_flight(self) -> int:
+        """The most requests that were being served at one time."""
+        return self._front.peak_in_flight

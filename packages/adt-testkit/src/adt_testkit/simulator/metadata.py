@@ -1,0 +1,146 @@
+"""The XML that describes objects and refers to them."""
+
+import re
+from datetime import datetime
+
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.object_types import ObjectType
+from adt_testkit.simulator.state.repository import MAIN, RepositoryObject, Version, source_path
+from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.wire.http import ADT, TEXT
+from adt_testkit.simulator.wire.xml import Attributes, Markup, core, element, prefixed, xmlns
+
+RELATIONS = "http://www.sap.com/adt/relations/"
+_CLASS_HEAD = re.compile(r"(?im)^\s*CLASS\s+\S+\s+DEFINITION\b([^.]*)")
+
+
+def timestamp(time: datetime) -> str:
+    """Write a time as ADT does."""
+    return f"{time:%Y-%m-%dT%H:%M:%SZ}"
+
+
+def reference(found: RepositoryObject) -> Attributes:
+    """Give the attributes that identify an object."""
+    return core(uri=found.uri, type=found.type.code, name=found.name)
+
+
+def references(rows: list[Attributes]) -> Markup:
+    """Write `adtcore:objectReferences`."""
+    children = (element("adtcore:objectReference", row) for row in rows)
+    return element("adtcore:objectReferences", xmlns("adtcore"), *children)
+
+
+def link(href: str, relation: str, **more: str | None) -> Markup:
+    """Write an `atom:link` with one of ADT's relations."""
+    return element("atom:link", {"href": href, "rel": RELATIONS + relation}, more, xmlns("atom"))
+
+
+def describe(system: System, found: RepositoryObject, row: ObjectType, version: str) -> Markup:
+    """Write the metadata of a source object, as the collection of `row` serves it."""
+    shown = {
+        name: (part.active if version == "active" else None) or part.newest
+        for name, part in found.parts.items()
+    }
+    latest = max(shown.values(), key=lambda each: each.serial)
+    dialect = "cloudDevelopment" if system.release.cloud else "standard"
+    abap = row.language == "abap"
+    return element(
+        row.root,
+        _class_traits(shown[MAIN].text) if row is types.CLASS else None,
+        {"abapoo:modeled": False, **xmlns("abapoo")} if row.pool == "CLAS" else None,
+        {"group:lockedByEditor": False} if row is types.GROUP else None,
+        {"srvd:srvdSourceType": "S"} if row is types.SERVICE else None,
+        {"abapsource:sourceUri": None if row is types.CLASS else "source/main"},
+        prefixed("abapsource", fixPointArithmetic=abap, activeUnicodeCheck=abap),
+        core(responsible=found.author, masterLanguage="EN", masterSystem=system.sid),
+        core(abapLanguageVersion=dialect if system.release.modern else None),
+        core(name=found.name, type=row.code),
+        _history(found, latest, active=all(each.active for each in shown.values())),
+        core(description=found.description, descriptionTextLimit=str(longest_description(row))),
+        core(language="EN"),
+        {f"xmlns:{row.root.partition(':')[0]}": row.namespace},
+        xmlns("abapsource", "adtcore"),
+        None if row is types.CLASS else _source_links(MAIN, shown[MAIN], "source/main/versions"),
+        _container(system, found),
+        _context(system, found) if row is types.INCLUDE else None,
+        _syntax_configuration(system) if abap and row.kind != "INCL" else None,
+        *(_class_includes(found, shown) if row is types.CLASS else ()),
+    )
+
+
+def longest_description(row: ObjectType) -> int:
+    """Give the length of a type's description field."""
+    return 70 if row.pool == "PROG" else 60
+
+
+def _history(found: RepositoryObject, version: Version, *, active: bool) -> Attributes:
+    return core(
+        changedAt=timestamp(version.time),
+        version="active" if active else "inactive",
+        createdAt=timestamp(found.created),
+        changedBy=version.author,
+        createdBy=found.author,
+    )
+
+
+def _source_links(part: str, version: Version, feed: str) -> Markup:
+    source = link(source_path(part), "source", type=TEXT, etag=version.etag)
+    return Markup(link(feed, "versions") + source)
+
+
+def _container(system: System, found: RepositoryObject) -> Markup:
+    if found.group:
+        package = core(packageName=found.package)
+        return element("adtcore:containerRef", reference(found.group), package)
+    uri = system.repository.packages[found.package].uri
+    if not system.release.serves("packages"):
+        uri = f"{ADT}vit/wb/object_type/devck/object_name/{uri.rpartition('/')[2].upper()}"
+    return element("adtcore:packageRef", core(uri=uri, type="DEVC/K", name=found.package))
+
+
+def _context(system: System, include: RepositoryObject) -> Markup | None:
+    programs = system.repository.main_programs(include)
+    return element("include:contextRef", reference(programs[0])) if programs else None
+
+
+def _syntax_configuration(system: System) -> Markup:
+    release = system.release
+    version, title = (
+        ("5", "ABAP for Cloud Development") if release.cloud else ("X", "Standard ABAP")
+    )
+    grammar, basis = f"{ADT}abapsource/parsers/rnd/grammar", release.components["SAP_BASIS"]
+    language = element(
+        "abapsource:language",
+        element("abapsource:version", version),
+        element("abapsource:description", title) if release.modern else None,
+        link(grammar, "abapsource/parser", type=TEXT, title=title, etag=basis),
+    )
+    return element("abapsource:syntaxConfiguration", language)
+
+
+def _class_traits(source: str) -> Attributes:
+    head = _CLASS_HEAD.search(source)
+    words = " ".join(head[1].upper().split()) if head else ""
+    creation = re.search(r"\bCREATE (\w+)", words)
+    return prefixed(
+        "class",
+        final="FINAL" in words.split(),
+        abstract="ABSTRACT" in words.split(),
+        visibility=creation[1].lower() if creation else "public",
+        category="behaviorPool" if "FOR BEHAVIOR OF" in words else "generalObjectType",
+        sharedMemoryEnabled="SHARED MEMORY ENABLED" in words,
+    )
+
+
+def _class_includes(found: RepositoryObject, shown: dict[str, Version]) -> list[Markup]:
+    return [
+        element(
+            "class:include",
+            {"class:includeType": part, "abapsource:sourceUri": source_path(part)},
+            core(name="", type="CLAS/I"),
+            _history(found, shown[part], active=shown[part].active),
+            _source_links(part, shown[part], f"includes/{part}/versions"),
+        )
+        for part in (*types.CLASS_INCLUDES, MAIN)
+        if part in shown
+    ]

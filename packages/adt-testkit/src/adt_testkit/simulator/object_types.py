@@ -1,0 +1,151 @@
+"""The simulator's own table of object types."""
+
+from typing import Literal
+
+from attrs import frozen
+
+_SAP = "http://www.sap.com/"
+
+
+@frozen(kw_only=True, eq=False)
+class ObjectType:
+    """One row. Types with the same `pool` cannot share a name."""
+
+    kind: str
+    code: str
+    label: str
+    pool: str
+    collection: str
+    root: str
+    namespace: str
+    media_types: tuple[str, ...]
+    """Newest first."""
+    category: tuple[str, str] | None = None
+    """Scheme and term in the discovery document."""
+    language: Literal["abap", "cds"] | None = "abap"
+    """None for a type without source text, whose routes are its own."""
+    template: str = ""
+    """The source of a new object."""
+    longest_name: int = 30
+    name_parameter: str = ""
+    """What a GET on the bare collection misses."""
+
+    @property
+    def in_group(self) -> bool:
+        """Whether objects of this type live in a function group."""
+        return "{group}" in self.collection
+
+
+PROGRAM = ObjectType(
+    kind="PROG", code="PROG/P", label="Program", pool="PROG",
+    collection="programs/programs", name_parameter="programname",
+    root="program:abapProgram", namespace=_SAP + "adt/programs/programs",
+    media_types=("programs.programs.v3", "programs.programs.v2"),
+    category=("adt/categories/programs", "programs"), template="REPORT {name}.",
+)  # fmt: skip
+INCLUDE = ObjectType(
+    kind="INCL", code="PROG/I", label="Include", pool="PROG",
+    collection="programs/includes", name_parameter="includename",
+    root="include:abapInclude", namespace=_SAP + "adt/programs/includes",
+    media_types=("programs.includes.v2",),
+    category=("adt/categories/programs", "includes"), template="*& Include {name}",
+)  # fmt: skip
+CLASS = ObjectType(
+    kind="CLAS", code="CLAS/OC", label="Class", pool="CLAS",
+    collection="oo/classes", name_parameter="classname",
+    root="class:abapClass", namespace=_SAP + "adt/oo/classes",
+    media_types=("oo.classes.v4", "oo.classes.v3", "oo.classes.v2"),
+    category=("adt/categories/oo", "classes"),
+    template="CLASS {name} DEFINITION PUBLIC FINAL CREATE PUBLIC.\n  PUBLIC SECTION.\nENDCLASS.\n\n"
+    "CLASS {name} IMPLEMENTATION.\nENDCLASS.",
+)  # fmt: skip
+INTERFACE = ObjectType(
+    kind="INTF", code="INTF/OI", label="Interface", pool="CLAS",
+    collection="oo/interfaces", name_parameter="interfacename",
+    root="intf:abapInterface", namespace=_SAP + "adt/oo/interfaces",
+    media_types=("oo.interfaces.v5", "oo.interfaces.v2"),
+    category=("adt/categories/oo", "interfaces"),
+    template="INTERFACE {name} PUBLIC.\nENDINTERFACE.",
+)  # fmt: skip
+GROUP = ObjectType(
+    kind="FUGR", code="FUGR/F", label="Function Group", pool="FUGR",
+    collection="functions/groups", name_parameter="groupname",
+    root="group:abapFunctionGroup", namespace=_SAP + "adt/functions/groups",
+    media_types=("functions.groups.v3", "functions.groups.v2"),
+    category=("adt/categories/functions", "groups"), longest_name=26,
+)  # fmt: skip
+FUNCTION = ObjectType(
+    kind="FUNC", code="FUGR/FF", label="Function Module", pool="FUNC",
+    collection="functions/groups/{group}/fmodules",
+    root="fmodule:abapFunctionModule", namespace=_SAP + "adt/functions/fmodules",
+    media_types=("functions.fmodules.v3", "functions.fmodules.v2", "functions.fmodules"),
+    template="FUNCTION {name}.\n\nENDFUNCTION.",
+)  # fmt: skip
+GROUP_INCLUDE = ObjectType(
+    kind="INCL", code="FUGR/I", label="Function Group Include", pool="PROG",
+    collection="functions/groups/{group}/includes",
+    root="finclude:abapFunctionGroupInclude", namespace=_SAP + "adt/functions/fincludes",
+    media_types=("functions.fincludes.v2", "functions.fincludes"),
+    template="*& Include {name}", longest_name=40,
+)  # fmt: skip
+VIEW = ObjectType(
+    kind="DDLS", code="DDLS/DF", label="Data Definition", pool="DDLS",
+    collection="ddic/ddl/sources", language="cds",
+    root="ddl:ddlSource", namespace=_SAP + "adt/ddic/ddlsources",
+    media_types=("ddlSource",), category=("wbobj/cds", "ddlsdf"),
+)  # fmt: skip
+ACCESS_CONTROL = ObjectType(
+    kind="DCLS", code="DCLS/DL", label="Access Control", pool="DCLS",
+    collection="acm/dcl/sources", language="cds",
+    root="dcl:dclSource", namespace=_SAP + "adt/acm/dclsources",
+    media_types=("dclSource",), category=("adt/categories/acm/dclsources", "dclsources"),
+)  # fmt: skip
+METADATA_EXTENSION = ObjectType(
+    kind="DDLX", code="DDLX/EX", label="Metadata Extension", pool="DDLX",
+    collection="ddic/ddlx/sources", language="cds",
+    root="ddlx:ddlxSource", namespace=_SAP + "adt/ddic/ddlxsources",
+    media_types=("ddic.ddlx.v1",), category=("wbobj/cds", "ddlxex"),
+)  # fmt: skip
+BEHAVIOR = ObjectType(
+    kind="BDEF", code="BDEF/BDO", label="Behavior Definition", pool="BDEF",
+    collection="bo/behaviordefinitions", language="cds",
+    root="blue:blueSource", namespace=_SAP + "wbobj/blue",
+    media_types=("blues.v1",), category=("wbobj/raps", "bdef"),
+)  # fmt: skip
+SERVICE = ObjectType(
+    kind="SRVD", code="SRVD/SRV", label="Service Definition", pool="SRVD",
+    collection="ddic/srvd/sources", language="cds",
+    root="srvd:srvdSource", namespace=_SAP + "adt/ddic/srvdsources",
+    media_types=("ddic.srvd.v1",), category=("wbobj/raps", "srvdsrv"),
+)  # fmt: skip
+TABLE = ObjectType(
+    kind="TABL", code="TABL/DT", label="Database Table", pool="TABL",
+    collection="ddic/tables", language="cds",
+    root="blue:blueSource", namespace=_SAP + "wbobj/blue",
+    media_types=("tables.v2",), category=("wbobj/dictionary", "tabldt"),
+    template="define table {name} {{\n  key client : abap.clnt;\n}}", longest_name=16,
+)  # fmt: skip
+STRUCTURE = ObjectType(
+    kind="TABL", code="TABL/DS", label="Structure", pool="TABL",
+    collection="ddic/structures", language="cds",
+    root="blue:blueSource", namespace=_SAP + "wbobj/blue",
+    media_types=("structures.v2",), category=("wbobj/dictionary", "tablds"),
+    template="define structure {name} {{\n  component : abap.string(0);\n}}",
+)  # fmt: skip
+
+TYPES = (
+    PROGRAM, INCLUDE, CLASS, INTERFACE, GROUP, FUNCTION, GROUP_INCLUDE,
+    VIEW, ACCESS_CONTROL, METADATA_EXTENSION, BEHAVIOR, SERVICE, TABLE, STRUCTURE,
+)  # fmt: skip
+SOURCE_TYPES = tuple(row for row in TYPES if row.language)
+CLASS_INCLUDES = ("definitions", "implementations", "macros", "testclasses")
+
+# A kind means its first row.
+_BY_NAME = {name: row for row in reversed(TYPES) for name in (row.kind, row.code)}
+
+
+def named(name: str) -> ObjectType:
+    """Find a type by its kind (`CLAS`) or code (`CLAS/OC`)."""
+    if name.upper() not in _BY_NAME:
+        raise ValueError(f"Unknown object type {name!r}. Known: {', '.join(sorted(_BY_NAME))}.")
+    return _BY_NAME[name.upper()]

@@ -1,0 +1,76 @@
+"""How releases differ. Routes ask for a trait, never for a release's name."""
+
+from collections.abc import Mapping
+
+from attrs import Factory, frozen
+
+BATCH = "communication/batch"
+
+
+@frozen(kw_only=True)
+class Release:
+    """One profile."""
+
+    components: Mapping[str, str]
+    """Installed software components and their releases."""
+    kernel: str
+    database: str = "HDB"
+    missing: tuple[str, ...] = ()
+    """Paths that answer 404, with everything below them."""
+    media_types: Mapping[str, tuple[str, ...]] = Factory(dict)
+    """Versions served per type code, where they are not those of the type table."""
+    stateful: bool = True
+    """Whether `X-sap-adt-sessiontype` is honoured. Without it no lock outlives its request."""
+    modern: bool = True
+    """False for the reply shapes and search behaviour of 7.50."""
+    cloud: bool = False
+
+    def serves(self, path: str) -> bool:
+        """Tell whether a path below `/sap/bc/adt/` exists."""
+        return not any(f"{path}/".startswith(f"{gone}/") for gone in self.missing)
+
+
+RELEASES = {
+    "750": Release(
+        components={"SAP_BASIS": "750", "SAP_ABA": "750"},
+        kernel="753",
+        database="ORACLE",
+        missing=(
+            BATCH,
+            "aps/iam/auth",
+            "bo/behaviordefinitions",
+            "businessservices",
+            "core/http",
+            "ddic/ddlx",
+            "ddic/domains",
+            "ddic/srvd",
+            "ddic/tables",
+            "ddic/tabletypes",
+            "enhancements/enhoxhb",
+            "packages",
+            "sfw/featuretoggles",
+            "textelements",
+        ),
+        media_types={
+            "PROG/P": ("programs.programs.v2",),
+            "CLAS/OC": ("oo.classes.v2",),
+            "INTF/OI": ("oo.interfaces.v2",),
+            "FUGR/F": ("functions.groups.v2",),
+            "FUGR/FF": ("functions.fmodules.v2", "functions.fmodules"),
+        },
+        stateful=False,
+        modern=False,
+    ),
+    "758": Release(
+        components={"SAP_BASIS": "758", "SAP_ABA": "75I", "S4FND": "108"},
+        kernel="793",
+        media_types={"PROG/P": ("programs.programs.v2",)},
+    ),
+    "816": Release(components={"SAP_BASIS": "816", "SAP_ABA": "816", "S4FND": "109"}, kernel="916"),
+    "cloud": Release(
+        components={"SAP_BASIS": "920", "SAP_CLOUD": "920"},
+        kernel="920",
+        media_types={"INTF/OI": ("oo.interfaces.v5",), "FUGR/F": ("functions.groups.v3",)},
+        cloud=True,
+    ),
+}

@@ -1,0 +1,177 @@
+"""Activation and the list of inactive objects."""
+
+from urllib.parse import parse_qs, quote, urlsplit
+
+from attrs import Factory, define
+
+from adt_testkit.simulator import metadata
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.routing import Call, Collection, route
+from adt_testkit.simulator.state.repository import MAIN, Address, Key, RepositoryObject, source_path
+from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.state.transports import Transport
+from adt_testkit.simulator.syntax import Checker
+from adt_testkit.simulator.wire import errors, xml
+from adt_testkit.simulator.wire.http import ADT, XML, Reply, vendor
+from adt_testkit.simulator.wire.xml import Attributes, Markup, core, element, prefixed
+
+_LIST_TYPE = vendor("inactivectsobjects.v1")
+_SCHEME = "adt/categories/activation"
+_ACTIVATION = Collection("activation", "Activation", (_SCHEME, "activationruns"))
+_INACTIVE = Collection(
+    "activation/inactiveobjects", "Inactive Objects", (_SCHEME, "inactiveobjects")
+)
+
+
+@define
+class Preaudits:
+    """The objects whose activation asks first which drafts to take."""
+
+    keys: set[Key] = Factory(set)
+
+
+@define
+class _Run:
+    """The parts that a request names, and what SAP has to say about them."""
+
+    chosen: dict[RepositoryObject, set[str]] = Factory(dict)
+    messages: list[Markup] = Factory(list)
+
+    def say(self, subject: str, text: str, severity: str = "E", href: str | None = None) -> None:
+        # `line` is not the source line: that is in `href`.
+        head = {"objDescr": subject, "type": severity, "line": "1", "href": href}
+        short = element("shortText", element("txt", text))
+        self.messages.append(element("msg", head, {"forceSupported": True}, short))
+
+
+@route("POST", _ACTIVATION.path, listed=_ACTIVATION)
+def _activate(call: Call) -> Reply:
+    system = call.system
+    if call.parameter("method") != "activate":
+        raise errors.invalid_data("Unknown activation method")
+    root = call.document("adtcore:objectReferences", XML)
+    run = _Run()
+    for node in root.findall("adtcore:objectReference", xml.NAMESPACES):
+        _choose(call, run, xml.attribute(node, "adtcore:uri"))
+    scripted = system.state(Preaudits).keys
+    asking = [each for each in run.chosen if each.key in scripted and _pending(system, each)]
+    if asking and call.request.query.get("preauditRequested") == "true":
+        own = _drafts_of(system, call.user)
+        listed = {each: list(each.drafts) for each in run.chosen if each.drafts} | own
+        return _inactive_objects(system, listed)
+    activated = False
+    for found, parts in run.chosen.items():
+        if _passes(system, run, found, parts) and parts & found.drafts.keys():
+            activated = True
+            for part in parts:
+                found.parts[part].activate()
+    if not system.release.modern and not run.messages:
+        return Reply()
+    done = {"checkExecuted": True, "activationExecuted": activated, "generationExecuted": activated}
+    properties = element("chkl:properties", done) if system.release.modern else None
+    return xml.document(element("chkl:messages", xml.xmlns("chkl"), properties, *run.messages), XML)
+
+
+def _pending(system: System, found: RepositoryObject) -> bool:
+    return any(each.drafts for each in (found, *system.repository.members(found)))
+
+
+def _choose(call: Call, run: _Run, uri: str) -> None:
+    system, address = call.system, Address.parse(uri)
+    if address is None:
+        raise errors.invalid_data("Check of condition failed")
+    subject = f"{address.type.label} {address.name}"
+    found = system.repository.find(address)
+    if found is None:
+        run.say(subject, f"{subject} does not exist")
+        return
+    lock = system.logons.locks.get(found.key)
+    if lock and not system.logons.holds(call.context, found.key):
+        raise errors.being_edited(lock.user, found.name)
+    if found.type is types.INCLUDE and not _context_is_clear(system, found, uri):
+        run.say(subject, f"Select a main program for include {found.name}")
+        return
+    parts = run.chosen.setdefault(found, set())
+    if address.part:
+        parts.update({address.part} & found.parts.keys())
+    elif found.type is not types.CLASS or found.key not in system.state(Preaudits).keys:
+        parts.update(found.parts)  # After a question, only the parts that were named count.
+
+
+def _context_is_clear(system: System, include: RepositoryObject, uri: str) -> bool:
+    programs = system.repository.main_programs(include)
+    if context := parse_qs(urlsplit(uri).query).get("context"):
+        return system.repository.at(context[0]) in programs
+    return len(programs) <= 1
+
+
+def _passes(system: System, run: _Run, found: RepositoryObject, parts: set[str]) -> bool:
+    passed = True
+    for part in sorted(parts):
+        for each in system.state(Checker).check(found.type, found.parts[part].newest.text):
+            href = f"{found.uri}/{source_path(part)}#start={each.line},{each.column}"
+            run.say(f"{found.type.label} {found.name}", each.text, each.severity, href)
+            passed = passed and not each.fails
+    return passed
+
+
+@route("GET", _INACTIVE.path, listed=_INACTIVE)
+def _list(call: Call) -> Reply:
+    system = call.system
+    drafts = _drafts_of(system, call.request.query.get("USERNAME", call.user).upper())
+    if call.negotiate(XML, *([_LIST_TYPE] if system.release.modern else [])) == _LIST_TYPE:
+        return _inactive_objects(system, drafts)
+    rows: list[Attributes] = [
+        {**metadata.reference(x), **core(packageName=x.package if x.type is types.CLASS else None)}
+        for x in drafts
+    ]
+    return xml.document(metadata.references(rows), XML)
+
+
+def _drafts_of(system: System, user: str) -> dict[RepositoryObject, list[str]]:
+    drafts: dict[RepositoryObject, list[str]] = {}
+    for found in system.repository.objects.values():
+        for name, part in found.parts.items():
+            if part.draft and part.draft.author == user:
+                drafts.setdefault(found, []).append(name)
+    return drafts
+
+
+def _inactive_objects(system: System, drafts: dict[RepositoryObject, list[str]]) -> Reply:
+    headers, entries = {}, []
+    for found, parts in drafts.items():
+        user = found.drafts[parts[0]].author
+        transport = None
+        if request := system.transports.holder(found.transport_key):
+            head = _transport(request, None)
+            headers[request.number] = element("ioc:entry", element("ioc:object"), head)
+            task = next((x for x in request.tasks if x.owner == user), request)
+            transport = _transport(task, request)
+        state = prefixed("ioc", user=user, deleted=False)
+        entries += [
+            element("ioc:entry", element("ioc:object", state, element("ioc:ref", ref)), transport)
+            for ref in _references(found, parts)
+        ]
+    root = element("ioc:inactiveObjects", xml.xmlns("ioc", "adtcore"), *headers.values(), *entries)
+    return xml.document(root, _LIST_TYPE)
+
+
+def _transport(transport: Transport, parent: Transport | None) -> Markup:
+    base = f"{ADT}cts/transportrequests/"
+    ref = element(
+        "ioc:ref",
+        core(uri=base + transport.number, type="/RQ", name=transport.number),
+        core(parentUri=base + parent.number) if parent else core(description=transport.description),
+    )
+    return element("ioc:transport", prefixed("ioc", user=transport.owner, linked=bool(parent)), ref)
+
+
+def _references(found: RepositoryObject, parts: list[str]) -> list[Attributes]:
+    more = core(parentUri=found.group and found.group.uri, description=found.description or None)
+    rows: list[Attributes] = [{**metadata.reference(found), **more}]
+    for part in parts if found.type is types.CLASS else ():
+        uri, code = f"{found.uri}/{source_path(part)}", f"CLAS/OCN/{part}"
+        if part == MAIN:
+            uri, code = f"{uri}#type=CLAS%2FOSU;name={quote(found.name, safe='')}", "CLAS/OSU"
+        rows.append(core(uri=uri, type=code, name=found.name, parentUri=found.uri))
+    return rows

@@ -1,0 +1,31 @@
+"""Several requests in one round trip."""
+
+import asyncio
+
+from attrs import evolve
+
+from adt_testkit.simulator.releases import BATCH
+from adt_testkit.simulator.routing import Call, dispatch, route
+from adt_testkit.simulator.wire import errors, multipart
+from adt_testkit.simulator.wire.http import ADT, Reply
+
+
+@route("POST", BATCH)
+async def _batch(call: Call) -> Reply:
+    call.expect("multipart/mixed")
+    call.negotiate("multipart/mixed")
+    system = call.system
+    call.request.parts = multipart.unpack(call.request)
+    replies = []
+    for part in call.request.parts:
+        if system.part_latency_ms:
+            await asyncio.sleep(system.part_latency_ms / 1000)
+        reply = await system.faults.draw(part, part=True).before()
+        if call.session.id not in system.logons.sessions:
+            return errors.dead_context()  # A logoff cuts a running envelope.
+        if part.path == ADT + BATCH:
+            reply = errors.invalid_data("Envelopes cannot be nested").reply()
+        reply = reply or await dispatch(evolve(call, request=part))
+        part.status = reply.status
+        replies.append(reply)
+    return multipart.pack(replies)

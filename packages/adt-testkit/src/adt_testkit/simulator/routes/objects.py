@@ -1,0 +1,176 @@
+"""Metadata, creation, locking and deletion of source objects."""
+
+import re
+from xml.etree import ElementTree as ET
+
+from adt_testkit.simulator import metadata, workbench
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.object_types import ObjectType
+from adt_testkit.simulator.routing import Call, route
+from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject
+from adt_testkit.simulator.wire import errors, xml
+from adt_testkit.simulator.wire.errors import SapError
+from adt_testkit.simulator.wire.http import ABAP_XML, XML, Reply
+from adt_testkit.simulator.workbench import typed_route
+
+_NAME = re.compile(r"(/[A-Z0-9_]+/)?[A-Z0-9_]+")
+_LONGEST_USER = 12
+
+
+@typed_route("GET", "")
+def _bare_collection(call: Call, row: ObjectType) -> Reply:
+    if row.name_parameter:
+        raise errors.missing_parameter(row.name_parameter)
+    text = f"URI-Mapping cannot be performed due to invalid URI: {call.request.path}"
+    raise SapError(400 if call.system.release.modern else 500, "uriMappingError", text)
+
+
+@typed_route("GET", "/{name}")
+def _metadata(call: Call, row: ObjectType) -> Reply:
+    found = workbench.readable(call, row)
+    media_type = call.negotiate(*call.system.media_types(row), listed=row.language != "abap")
+    version = call.request.query.get("version", "")
+    return xml.document(metadata.describe(call.system, found, row, version), media_type)
+
+
+@route("GET", "programs/includes/{name}/mainprograms")
+def _main_programs(call: Call) -> Reply:
+    programs = call.system.repository.main_programs(workbench.target(call, types.INCLUDE))
+    return xml.document(metadata.references([metadata.reference(x) for x in programs]), XML)
+
+
+@typed_route("POST", "")
+def _create(call: Call, row: ObjectType) -> Reply:
+    system = call.system
+    tag = f"{{{row.namespace}}}{row.root.partition(':')[2]}"
+    root = call.document(tag, *system.media_types(row))
+    name = xml.attribute(root, "adtcore:name").upper()
+    description = xml.attribute(root, "adtcore:description")
+    group = _group(call, root) if row.in_group else None
+    holder = root.find(xml.qualified("adtcore:packageRef"))
+    package = group.package if group else xml.attribute(holder, "adtcore:name").upper()
+    new = RepositoryObject(row, name, package, call.user, description, group)
+    _check_header(new, root)
+    if system.release.cloud:
+        _check_cloud(call, new, root)
+    if package not in system.repository.packages:
+        raise errors.no_access(f"Package {package} does not exist")
+    if new.key in system.repository.objects:
+        text = f"Resource {row.label} {name} does already exist."
+        raise SapError(400, "ExceptionResourceAlreadyExists", text)
+    workbench.record_change(call, new)
+    new.save(MAIN, row.template.format(name=name.lower()), call.user)
+    new.readable = not (system.release.cloud and row is types.CLASS)
+    system.repository.add(new)
+    if row is types.GROUP:
+        _add_frame(call, new)
+    if row.language == "abap":
+        return Reply()
+    reply = xml.document(metadata.describe(system, new, row, ""), system.media_types(row)[0], 201)
+    reply.headers["Location"] = new.uri
+    return reply
+
+
+def _group(call: Call, root: ET.Element) -> RepositoryObject:
+    name = call.params["group"].upper()
+    group = call.system.repository.find(Address(types.GROUP, name))
+    if group is None:
+        raise errors.not_found(name)
+    if root.find(xml.qualified("adtcore:containerRef")) is None:
+        raise errors.invalid_data("System expected the element 'containerRef'")
+    return group
+
+
+def _include_prefix(group: str) -> str:
+    namespace, slash, bare = group.rpartition("/")
+    return f"{namespace}{slash}L{bare}"
+
+
+def _check_header(new: RepositoryObject, root: ET.Element) -> None:
+    row = new.type
+    if (
+        not new.package
+        or len(xml.attribute(root, "adtcore:responsible")) > _LONGEST_USER
+        or len(new.description) > metadata.longest_description(row)
+        or xml.attribute(root, "adtcore:type") not in {"", row.code}
+    ):
+        raise errors.invalid_data("Check of condition failed")
+    prefix = _include_prefix(new.group.name) if new.group and row is types.GROUP_INCLUDE else ""
+    well_formed = _NAME.fullmatch(new.name) and len(new.name) <= row.longest_name
+    if not well_formed or not new.name.startswith(prefix):
+        text = f"{new.name} is not a valid name for the type {row.label}"
+        raise SapError(400, "ExceptionResourceCreationFailure", text)
+
+
+def _check_cloud(call: Call, new: RepositoryObject, root: ET.Element) -> None:
+    if new.type in {types.PROGRAM, types.INCLUDE} or new.package == "$TMP":
+        raise errors.no_access("You are not authorized to make changes (object S_DEVELOP)")
+    if new.group:
+        return
+    dialect = xml.attribute(root, "adtcore:abapLanguageVersion")
+    if dialect != "cloudDevelopment" or new.package not in call.system.repository.packages:
+        raise errors.no_access("You are not authorized to make changes (object S_ABPLNGVS)")
+    for name in ("adtcore:language", "adtcore:masterLanguage"):
+        if xml.attribute(root, name) not in {"", call.session.language}:
+            raise errors.invalid_data("The original language is not the logon language")
+
+
+def _add_frame(call: Call, group: RepositoryObject) -> None:
+    """Give a new function group its frame program and the two includes named there."""
+    prefix = _include_prefix(group.name)
+    texts = {f"{prefix}TOP": f"FUNCTION-POOL {group.name.lower()}.", f"{prefix}UXX": "* generated"}
+    group.save(MAIN, "\n".join(f"  INCLUDE {name.lower()}." for name in texts), call.user)
+    for name, text in texts.items():
+        include = RepositoryObject(types.GROUP_INCLUDE, name, group.package, call.user, group=group)
+        include.save(MAIN, text, call.user, active=True)
+        call.system.repository.add(include)
+
+
+@typed_route("POST", "/{name}")
+def lock_or_unlock(call: Call, row: ObjectType) -> Reply:
+    """Serve `_action=LOCK` and `_action=UNLOCK`."""
+    action = call.parameter("_action")
+    if action == "LOCK":
+        return _lock(call, workbench.target(call, row))
+    if action != "UNLOCK":
+        raise SapError(400, "ExceptionResourceBadRequest", f"Action {action} is not supported")
+    logons, key = call.system.logons, (row.pool, call.params["name"].upper())
+    handle, lock = call.parameter("lockHandle"), logons.holds(call.context, key)
+    if lock and lock.handle == handle:
+        del logons.locks[key]
+    return Reply()
+
+
+def _lock(call: Call, found: RepositoryObject) -> Reply:
+    system = call.system
+    call.parameter("accessMode")
+    media_type = call.negotiate(f"{ABAP_XML}; charset=utf-8; dataname=com.sap.adt.lock.Result")
+    lock = system.logons.lock(found, call.user, call.context.id if call.context else None)
+    if call.context is None:
+        del system.logons.locks[found.key]  # It ends with the request, and SAP does not say so.
+    local = not system.repository.packages[found.package].transportable
+    holder = None if local else system.transports.holder(found.transport_key)
+    data = xml.fields(
+        LOCK_HANDLE=lock.handle,
+        CORRNR=holder.number if holder else "",
+        CORRUSER=holder.owner if holder else "",
+        CORRTEXT=holder.description if holder else "",
+        IS_LOCAL="X" if local else "",
+        IS_LINK_UP="",
+        MODIFICATION_SUPPORT="NoModification" if local else "",
+        SCOPE_MESSAGES="",
+    )
+    return xml.document(xml.abap_data(data), media_type)
+
+
+@typed_route("DELETE", "/{name}")
+def delete(call: Call, row: ObjectType) -> Reply:
+    """Delete under a lock, which stays until UNLOCK or the end of its context."""
+    found = workbench.target(call, row)
+    workbench.require_lock(call, found)
+    for member in call.system.repository.members(found):
+        if held := call.system.logons.locks.get(member.key):
+            raise errors.being_edited(held.user, member.name)
+    workbench.record_change(call, found)
+    call.system.repository.remove(found)
+    return Reply()

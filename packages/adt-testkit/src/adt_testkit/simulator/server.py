@@ -1,0 +1,144 @@
+"""The HTTP front: injected faults, logon, the CSRF check and stateful contexts."""
+
+import asyncio
+import base64
+from contextlib import nullcontext, suppress
+
+from aiohttp import web
+from attrs import Factory, define
+
+from adt_testkit.simulator.routing import Call, dispatch
+from adt_testkit.simulator.state.sessions import Session
+from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.wire import errors
+from adt_testkit.simulator.wire.http import HTML, Reply, Request
+
+LOGOFF = "/sap/public/bc/icf/logoff"
+_CONTEXT = "sap-contextid"
+
+
+@define
+class Front:
+    """Takes each request through what SAP does before any resource runs."""
+
+    system: System
+    latency_ms: float
+    requests: list[Request] = Factory(list)
+    peak_in_flight: int = 0
+    _in_flight: set[asyncio.Task[Reply | None]] = Factory(set)
+
+    async def handle(self, incoming: web.BaseRequest) -> web.StreamResponse:
+        """Serve one round trip. The work goes on when the client disconnects."""
+        try:
+            body = await incoming.content.read()
+        except ConnectionError:
+            return web.Response(status=400)
+        request = Request.parse(incoming.method, incoming.raw_path, incoming.headers.items(), body)
+        self.requests.append(request)
+        work = asyncio.create_task(self._serve(request))
+        self._in_flight.add(work)
+        work.add_done_callback(self._in_flight.discard)
+        self.peak_in_flight = max(self.peak_in_flight, len(self._in_flight))
+        reply = await asyncio.shield(work)
+        if reply is None:
+            if incoming.transport:
+                incoming.transport.abort()
+            return web.Response()
+        request.status = reply.status
+        return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
+
+    async def stop(self) -> None:
+        """Cut off whatever is still running."""
+        for work in self._in_flight:
+            work.cancel()
+        await asyncio.gather(*self._in_flight, return_exceptions=True)
+
+    @property
+    def _session_cookie(self) -> str:
+        return f"SAP_SESSIONID_{self.system.sid}_{self.system.client}"
+
+    async def _serve(self, request: Request) -> Reply | None:
+        logons = self.system.logons
+        effects = self.system.faults.draw(request)
+        if self.latency_ms:
+            await asyncio.sleep(self.latency_ms / 1000)
+        context = None if request.path == LOGOFF else logons.contexts.get(request.cookie(_CONTEXT))
+        async with context.turn if context else nullcontext():
+            injected = await effects.before()
+            if effects.expire:
+                logons.end_session(request.cookie(self._session_cookie))
+            if effects.drop == "before":
+                return None
+            reply = injected or await self._answer(request)
+        return None if effects.drop else reply
+
+    async def _answer(self, request: Request) -> Reply:
+        system = self.system
+        known = request.cookie(self._session_cookie)
+        if request.path == LOGOFF:
+            system.logons.end_session(known)
+            return Reply.of("<html><body>You have been logged off.</body></html>", HTML)
+        session = self._log_on(request, system.logons.sessions.get(known))
+        if session is None:
+            return errors.unauthorized(
+                f"SAP NetWeaver Application Server [{system.sid}/{system.client}]"
+            )
+        token = request.headers.get("X-CSRF-Token", "")
+        reads = request.method in {"GET", "HEAD", "OPTIONS"}
+        if reads or token == session.token:
+            reply = await self._in_context(request, session)
+        else:
+            reply = errors.csrf_refused()
+        if reads and token.lower() == "fetch":
+            reply.headers["x-csrf-token"] = session.token
+        if session.id != known:
+            _set_cookie(reply, "sap-usercontext", f"sap-client={system.client}")
+            _set_cookie(reply, self._session_cookie, session.id)
+        return reply
+
+    def _log_on(self, request: Request, session: Session | None) -> Session | None:
+        """Check a password whenever one is sent, beside a live cookie too."""
+        logons = self.system.logons
+        client = request.query.get("sap-client") or request.headers.get("sap-client")
+        our_client = client in {None, self.system.client}
+        if "Authorization" not in request.headers:
+            return session if our_client else None
+        user, password = _basic(request.headers["Authorization"])
+        if not password or not logons.verify(user if our_client else "", password):
+            return None
+        if session and session.user == user:
+            return session
+        return logons.open_session(user, request.query.get("sap-language", "EN").upper())
+
+    async def _in_context(self, request: Request, session: Session) -> Reply:
+        logons = self.system.logons
+        mode = request.headers.get("X-sap-adt-sessiontype", "").lower()
+        cookie = request.cookie(_CONTEXT)
+        context = None
+        if cookie not in {"", "0"}:
+            context = logons.contexts.get(cookie)
+            if context is None or context.session != session.id:
+                return _set_cookie(errors.dead_context(), _CONTEXT, "0")
+        elif mode == "stateful" and self.system.release.stateful:
+            context = logons.open_context(session)
+        reply = await dispatch(Call(self.system, request, session, context))
+        if context is None:
+            return reply
+        if mode == "stateless" or session.id not in logons.sessions:
+            logons.end_context(context)
+            return _set_cookie(reply, _CONTEXT, "0")
+        return reply if context.id == cookie else _set_cookie(reply, _CONTEXT, context.id)
+
+
+def _basic(authorization: str) -> tuple[str, str]:
+    scheme, _, encoded = authorization.partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            user, _, password = base64.b64decode(encoded).decode().partition(":")
+            return user.upper(), password
+    return "", ""
+
+
+def _set_cookie(reply: Reply, name: str, value: str) -> Reply:
+    reply.headers.add("Set-Cookie", f"{name}={value}; path=/")
+    return reply

@@ -1,0 +1,253 @@
+"""Packages, objects, and the versions of their sources."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import count
+from urllib.parse import unquote
+
+from attrs import Factory, define, evolve, frozen
+
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.object_types import ObjectType
+from adt_testkit.simulator.wire.http import ADT, segment
+
+MAIN = "main"
+Key = tuple[str, str]
+
+_SERIALS = count(1)
+_INCLUDE = re.compile(
+    r"(?im)^(?:(?!\*)[^\"'\n]*\.)?[ \t]*INCLUDE(?:\s+|\s*:\s*)(?!(?:TYPE|STRUCTURE)\s)([^.]+)\."
+)
+_URIS = [
+    (
+        row,
+        re.compile(
+            ADT
+            + row.collection.replace("{group}", "(?P<group>[^/]+)")
+            + r"/(?P<name>[^/]+)(?:/source/(?P<main>main)"
+            + ("|/includes/(?P<part>[a-z]+))?" if row is types.CLASS else ")?"),
+            re.IGNORECASE,
+        ),
+    )
+    for row in types.TYPES
+]
+
+
+def now() -> datetime:
+    """Read the system clock."""
+    return datetime.now(UTC)
+
+
+@frozen
+class Version:
+    """One saved text, with LF line ends and no final one."""
+
+    text: str
+    author: str
+    active: bool
+    time: datetime = Factory(now)
+    serial: int = Factory(lambda: next(_SERIALS))
+
+    @property
+    def etag(self) -> str:
+        """The unquoted entity tag."""
+        return f"{self.time:%Y%m%d%H%M%S}{self.active:03d}{self.serial}"
+
+    @cached_property
+    def included(self) -> frozenset[str]:
+        """The names in this text's INCLUDE statements."""
+        chains = (re.sub(r'".*', "", chain) for chain in _INCLUDE.findall(self.text))
+        links = (link.split() for chain in chains for link in chain.upper().split(","))
+        return frozenset(words[0] for words in links if words)
+
+
+@define
+class Part:
+    """The main source or a class include: an active version, a draft, or both."""
+
+    active: Version | None = None
+    draft: Version | None = None
+
+    @property
+    def newest(self) -> Version:
+        """The draft if there is one."""
+        version = self.draft or self.active
+        if version is None:
+            raise LookupError("This part has never been saved.")
+        return version
+
+    def activate(self) -> None:
+        """Make the draft the active version."""
+        if self.draft:
+            self.active, self.draft = Version(self.draft.text, self.draft.author, active=True), None
+
+
+@define
+class Package:
+    """A development package."""
+
+    name: str
+    parent: str | None = None
+    transportable: bool = False
+    description: str = ""
+    responsible: str = "SAP"
+    created: datetime = Factory(now)
+
+    @property
+    def uri(self) -> str:
+        """Where ADT serves it."""
+        return f"{ADT}packages/{segment(self.name)}"
+
+    @property
+    def component(self) -> str:
+        """Its software component."""
+        return "HOME" if self.transportable else "LOCAL"
+
+
+@define(eq=False)
+class RepositoryObject:
+    """An object. A member of a function group has the group's package and transport entry."""
+
+    type: ObjectType
+    name: str
+    own_package: str
+    author: str
+    description: str = ""
+    group: "RepositoryObject | None" = None
+    parts: dict[str, Part] = Factory(dict)
+    created: datetime = Factory(now)
+    readable: bool = True
+    """False for a class on cloud between its creation and its first source."""
+
+    @property
+    def key(self) -> Key:
+        """What no other object has."""
+        return self.type.pool, self.name
+
+    @property
+    def package(self) -> str:
+        """The name of its package."""
+        return (self.group or self).own_package
+
+    @property
+    def transport_key(self) -> Key:
+        """Type and name of the entry that records it in a transport."""
+        owner = self.group or self
+        return owner.type.code[:4], owner.name
+
+    @property
+    def uri(self) -> str:
+        """Where ADT serves it."""
+        collection = self.type.collection.format(group=self.group and segment(self.group.name))
+        return f"{ADT}{collection}/{segment(self.name)}"
+
+    @property
+    def drafts(self) -> dict[str, Version]:
+        """The inactive versions, by part."""
+        return {name: part.draft for name, part in self.parts.items() if part.draft}
+
+    def save(self, part: str, text: str, author: str, *, active: bool = False) -> None:
+        """Store a text as SAP does: as lines, which in ABAP have no trailing blanks."""
+        lines = text.replace("\r\n", "\n").split("\n")
+        if self.type.language == "abap":
+            lines = [line.rstrip(" ") for line in lines]
+        version = Version("\n".join(lines).rstrip("\n"), author, active)
+        old = self.parts.get(part, Part())
+        self.parts[part] = Part(version) if active else evolve(old, draft=version)
+        self.readable = self.readable or part == MAIN
+
+
+def source_path(part: str) -> str:
+    """Give the path of a part, relative to its object."""
+    return "source/main" if part == MAIN else f"includes/{part}"
+
+
+@frozen
+class Address:
+    """What a URI names, whether or not it exists. `part` is None for the whole object."""
+
+    type: ObjectType
+    name: str
+    group: str | None = None
+    part: str | None = None
+
+    @classmethod
+    def parse(cls, uri: str) -> "Address | None":
+        """Read an object or source URI, without regard to its query and fragment."""
+        path = re.split(r"[?#]", uri)[0]
+        for row, pattern in _URIS:
+            if found := pattern.fullmatch(path):
+                at = {key: unquote(value) for key, value in found.groupdict("").items()}
+                part = (at["main"] or at.get("part", "")).lower()
+                return cls(
+                    row, at["name"].upper(), at.get("group", "").upper() or None, part or None
+                )
+        return None
+
+
+@define
+class Repository:
+    """All packages and objects."""
+
+    packages: dict[str, Package] = Factory(dict)
+    objects: dict[Key, RepositoryObject] = Factory(dict)
+    deleted: set[Key] = Factory(set)
+
+    def find(self, address: Address) -> RepositoryObject | None:
+        """Look up the object of exactly this type, name and group."""
+        found = self.objects.get((address.type.pool, address.name))
+        if found is None or found.type is not address.type:
+            return None
+        return found if (found.group and found.group.name) == address.group else None
+
+    def at(self, uri: str) -> RepositoryObject | None:
+        """Look up the object that a URI lies in."""
+        address = Address.parse(uri)
+        return self.find(address) if address else None
+
+    def add(self, new: RepositoryObject) -> None:
+        """Store an object. A class has three of its includes from the start."""
+        if new.type is types.CLASS:
+            for part in ("definitions", "implementations", "macros"):
+                comment = f'*"* local {part} of this class'
+                new.parts.setdefault(part, Part(Version(comment, new.author, active=True)))
+        self.objects[new.key] = new
+        self.deleted.discard(new.key)
+
+    def remove(self, old: RepositoryObject) -> None:
+        """Delete an object, and a function group's members with it."""
+        for gone in [old, *self.members(old)]:
+            del self.objects[gone.key]
+            self.deleted.add(gone.key)
+
+    def members(self, group: RepositoryObject) -> list[RepositoryObject]:
+        """List the modules and includes of a function group."""
+        if group.type is not types.GROUP:
+            return []
+        return [each for each in self.objects.values() if each.group is group]
+
+    def ancestry(self, package: str) -> Iterator[str]:
+        """Walk from a package up to its root."""
+        name: str | None = package
+        while name:
+            yield name
+            name = self.packages[name].parent
+
+    def main_programs(self, include: RepositoryObject) -> list[RepositoryObject]:
+        """Find the programs and groups that include it, directly or through other includes."""
+        if include.group:
+            return [include.group]
+        hosts = [each for each in self.objects.values() if each.type.pool in {"PROG", "FUGR"}]
+        found: dict[Key, RepositoryObject] = {}
+        names = [include.name]
+        for name in names:
+            for host in hosts:
+                if name not in host.parts[MAIN].newest.included:
+                    continue
+                if host.type is not types.INCLUDE:
+                    found[(host.group or host).key] = host.group or host
+                elif host.name not in names:
+                    names.append(host.name)  # noqa: B909
+        return [found[key] for key in sorted(found)]

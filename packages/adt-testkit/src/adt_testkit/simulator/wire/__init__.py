@@ -1,0 +1,1 @@
+"""Wire formats: HTTP messages, XML, exceptions and the batch envelope. No state."""
