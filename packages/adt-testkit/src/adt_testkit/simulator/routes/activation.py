@@ -167,7 +167,9 @@ def _transport(transport: Transport, parent: Transport | None) -> Markup:
 
 
 def _references(found: RepositoryObject, parts: list[str]) -> list[Attributes]:
-    more = core(parentUri=found.group and found.group.uri, description=found.description or None)
+    more = core(
+        parentUri=found.group.uri if found.group else None, description=found.description or None
+    )
     rows: list[Attributes] = [{**metadata.reference(found), **more}]
     for part in parts if found.type is types.CLASS else ():
         uri, code = f"{found.uri}/{source_path(part)}", f"CLAS/OCN/{part}"

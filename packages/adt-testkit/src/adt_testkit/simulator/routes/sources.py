@@ -25,8 +25,8 @@ def _part(call: Call) -> str:
     return part
 
 
-@typed_route("GET", "/source/main")
-@typed_route("GET", "/includes/{part}", [types.CLASS])
+@typed_route("GET", "/{name}/source/main")
+@typed_route("GET", "/{name}/includes/{part}", [types.CLASS])
 def _read(call: Call, row: ObjectType) -> Reply:
     key = row.pool, call.params["name"].upper()
     if row in {types.VIEW, types.SERVICE} and key in call.system.repository.deleted:
@@ -50,13 +50,13 @@ def _read(call: Call, row: ObjectType) -> Reply:
     return Reply.of(text.replace("\n", "\r\n"), TEXT, headers=headers)
 
 
-@typed_route("HEAD", "/source/main")
+@typed_route("HEAD", "/{name}/source/main")
 def _head(_call: Call, _row: ObjectType) -> Reply:
     return Reply(400)
 
 
-@typed_route("PUT", "/source/main")
-@typed_route("PUT", "/includes/{part}", [types.CLASS])
+@typed_route("PUT", "/{name}/source/main")
+@typed_route("PUT", "/{name}/includes/{part}", [types.CLASS])
 def _write(call: Call, row: ObjectType) -> Reply:
     found, part = workbench.target(call, row), _part(call)
     call.expect(TEXT)
