@@ -40,7 +40,7 @@ class Actor:
 
     def edit(
         self,
-        type: str,  # noqa: A002
+        type: str,
         name: str,
         text: str | Callable[[str], str],
         *,
@@ -54,17 +54,17 @@ class Actor:
             text = text(found.parts[include].newest.text if include in found.parts else "")
         found.save(include, text, self.user, active=activate)
 
-    def lock(self, type: str, name: str) -> None:  # noqa: A002
+    def lock(self, type: str, name: str) -> None:
         """Hold the object's lock until `unlock`."""
         found = self._unlocked(type, name)
         if found.key not in self._system.logons.locks:
             self._system.logons.lock(found, self.user, None)
 
-    def unlock(self, type: str, name: str) -> None:  # noqa: A002
+    def unlock(self, type: str, name: str) -> None:
         """Release the lock."""
         self._system.logons.locks.pop(self._unlocked(type, name).key, None)
 
-    def delete(self, type: str, name: str) -> None:  # noqa: A002
+    def delete(self, type: str, name: str) -> None:
         """Delete the object."""
         found = self._unlocked(type, name)
         self._system.logons.locks.pop(found.key, None)

@@ -1,7 +1,5 @@
 """The simulator as tests see it."""
 
-# ruff: noqa: A002 (`type` is ADT's word)
-
 from collections.abc import Iterable, Mapping
 from typing import Self
 
@@ -32,7 +30,7 @@ class Simulator:
     user = "DEVELOPER"
     password = "Demo-Passw0rd"  # noqa: S105
 
-    def __init__(  # noqa: PLR0913
+    def __init__(
         self,
         *,
         sid: str = "DEV",
@@ -97,7 +95,7 @@ class Simulator:
             raise ValueError(f"Package {name} cannot lie below itself.")
         repository.packages[name] = Package(name, parent, transportable, description, self.user)
 
-    def add(  # noqa: PLR0913
+    def add(
         self,
         type: str,
         name: str,

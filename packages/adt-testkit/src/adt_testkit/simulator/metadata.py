@@ -44,6 +44,9 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
     latest = max(shown.values(), key=lambda each: each.serial)
     dialect = "cloudDevelopment" if system.release.cloud else "standard"
     abap = row.language == "abap"
+    history = _history(found, latest, active=all(each.active for each in shown.values()))
+    if row is types.GROUP and not system.release.modern:
+        history = {**history, **core(createdAt=None)}
     return element(
         row.root,
         _class_traits(shown[MAIN].text) if row is types.CLASS else None,
@@ -55,7 +58,7 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
         core(responsible=found.author, masterLanguage="EN", masterSystem=system.sid),
         core(abapLanguageVersion=dialect if system.release.modern else None),
         core(name=found.name, type=row.code),
-        _history(found, latest, active=all(each.active for each in shown.values())),
+        history,
         core(description=found.description, descriptionTextLimit=str(longest_description(row))),
         core(language="EN"),
         {f"xmlns:{row.root.partition(':')[0]}": row.namespace},
@@ -109,11 +112,12 @@ def _syntax_configuration(system: System) -> Markup:
         ("5", "ABAP for Cloud Development") if release.cloud else ("X", "Standard ABAP")
     )
     grammar, basis = f"{ADT}abapsource/parsers/rnd/grammar", release.components["SAP_BASIS"]
+    label = title if release.modern else None
     language = element(
         "abapsource:language",
         element("abapsource:version", version),
-        element("abapsource:description", title) if release.modern else None,
-        link(grammar, "abapsource/parser", type=TEXT, title=title, etag=basis),
+        element("abapsource:description", label) if label else None,
+        link(grammar, "abapsource/parser", type=TEXT, title=label, etag=basis),
     )
     return element("abapsource:syntaxConfiguration", language)
 

@@ -249,5 +249,5 @@ class Repository:
                 if host.type is not types.INCLUDE:
                     found[(host.group or host).key] = host.group or host
                 elif host.name not in names:
-                    names.append(host.name)  # noqa: B909
+                    names.append(host.name)
         return [found[key] for key in sorted(found)]
