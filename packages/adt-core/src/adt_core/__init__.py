@@ -1,1 +1,62 @@
-"""An async SDK for SAP's ABAP Development Tools REST API."""
+"""An async SDK for SAP's ABAP Development Tools (ADT) REST API. Start with `connect`."""
+
+from adt_core import errors
+from adt_core.client import Client, connect
+from adt_core.config import Config, Secret, Storage, SystemConfig, load_config
+from adt_core.errors import AdtError
+from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.types import ObjectType, Verb, type_names
+from adt_core.ops.activation import Draft
+from adt_core.ops.checks import CheckReport, Message
+from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.search import Hit
+from adt_core.policy import Policy
+from adt_core.progress import on_progress
+from adt_core.runtime.log import log
+from adt_core.services.activation import ActivationReport, ObjectActivation
+from adt_core.services.objects import MethodSource
+from adt_core.services.search import SearchResult
+from adt_core.services.sources import Source
+from adt_core.services.system import SystemInfo
+from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions
+from adt_core.wire.http import Request, Response, Transport
+from adt_core.wire.operation import Effect, Operation
+
+__all__ = [
+    "ActivationReport",
+    "AdtError",
+    "ChangeResult",
+    "CheckReport",
+    "Client",
+    "Config",
+    "Draft",
+    "Effect",
+    "Hit",
+    "Location",
+    "Message",
+    "MethodSource",
+    "ObjectActivation",
+    "ObjectInfo",
+    "ObjectRef",
+    "ObjectType",
+    "Operation",
+    "PartChange",
+    "Policy",
+    "Request",
+    "Response",
+    "SearchResult",
+    "Secret",
+    "Source",
+    "Storage",
+    "SystemConfig",
+    "SystemInfo",
+    "Transport",
+    "Verb",
+    "WriteOptions",
+    "connect",
+    "errors",
+    "load_config",
+    "log",
+    "on_progress",
+    "type_names",
+]

@@ -124,7 +124,7 @@ class NotFound(SapError):
 
 
 class Unsupported(SapError):
-    """This system does not offer the endpoint."""
+    """The system does not offer the endpoint."""
 
     hint = "This release lacks the endpoint, or its service is inactive in SICF."
 

@@ -1,0 +1,81 @@
+"""The client: one system, its services and its end."""
+
+from types import TracebackType
+from typing import Self, TypeVar
+
+from attrs import evolve
+
+from adt_core.config import Storage, SystemConfig, load_config
+from adt_core.runtime.audit import AuditLog
+from adt_core.runtime.channel import Channel
+from adt_core.runtime.executor import Executor
+from adt_core.runtime.journal import Journal
+from adt_core.runtime.session import Session
+from adt_core.runtime.tasks import uninterrupted
+from adt_core.services.base import Link
+from adt_core.services.memory import Memory
+from adt_core.services.objects import Objects
+from adt_core.services.search import Search
+from adt_core.services.system import System
+from adt_core.wire.http import Transport
+from adt_core.wire.operation import Effect, Operation
+
+T = TypeVar("T")
+
+
+class Client:
+    """Made by `connect`. It can be shared by the tasks of one event loop."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self.config = link.config
+        self.objects = Objects(link)
+        self.search = Search(link)
+        self.system = System(link)
+
+    async def run(self, operation: Operation[T]) -> T:
+        """Run a single operation, through the same gate as every other call."""
+        return await self._link.executor.run(operation)
+
+    def limited_to(self, effects: Effect, *, action: str | None = None) -> "Client":
+        """A view of this client that can only read and have these effects.
+
+        It is refused at once if the system permits less, or denies the named `Tool.action`.
+        """
+        self._link.executor.require(effects, action)
+        return Client(evolve(self._link, executor=self._link.executor.limited_to(effects)))
+
+    async def close(self) -> None:
+        """Log off, which releases all locks. A cancellation does not cut this short."""
+        await uninterrupted(self._link.executor.channel.session.close())
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        await self.close()
+
+
+def connect(
+    system: str | SystemConfig | None = None,
+    *,
+    storage: Storage | None = None,
+    transport: Transport | None = None,
+) -> Client:
+    """A client for a configured system, the default one, or a `SystemConfig`.
+
+    Nothing is sent until the first call. `transport` takes the place of the network.
+    """
+    if not isinstance(system, SystemConfig):
+        config = load_config()
+        system, storage = config.system(system), storage or config.storage
+    storage = storage or Storage()
+    channel = Channel(Session(system, transport), system.max_concurrent)
+    executor = Executor(channel, system.policy, AuditLog(storage.audit_file, system))
+    journal = Journal(storage.state / "journal" / system.identity)
+    return Client(Link(system, executor, Memory(), journal))

@@ -1,0 +1,1 @@
+"""Object types, references and their URIs. Pure."""

@@ -1,0 +1,1 @@
+"""One module per ADT domain: models, request builders and decoders. Pure."""

@@ -1,0 +1,88 @@
+"""The metadata document that every object has at its own URI."""
+
+from functools import partial
+
+from attrs import frozen
+
+from adt_core.errors import NotFound
+from adt_core.objects.refs import ObjectRef, locate
+from adt_core.wire import xml
+from adt_core.wire.http import Response, get
+from adt_core.wire.operation import Effect, Operation
+
+
+@frozen(kw_only=True)
+class PartInfo:
+    """The state of one class include."""
+
+    name: str
+    is_active: bool
+    changed_at: str
+    changed_by: str
+
+
+@frozen(kw_only=True)
+class ObjectInfo:
+    """What SAP says about an object. Times are in ISO 8601."""
+
+    ref: ObjectRef
+    package: str
+    description: str
+    is_active: bool
+    """False while a draft waits for activation."""
+    language: str
+    language_version: str
+    responsible: str
+    created_at: str
+    created_by: str
+    changed_at: str
+    changed_by: str
+    parts: tuple[PartInfo, ...] = ()
+    main_program: ObjectRef | None = None
+    """For an include, the program that SAP checks it in, if SAP names one."""
+
+    def draft_author(self, part: str) -> str | None:
+        """Who saved the unactivated version of a part, if there is one."""
+        state = next((info for info in self.parts if info.name == part), self)
+        return None if state.is_active else state.changed_by
+
+
+def read_info(ref: ObjectRef) -> Operation[ObjectInfo]:
+    return Operation(get(ref.uri, {"version": "inactive"}), partial(decode_info, ref), Effect.READ)
+
+
+def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
+    if not response.body.strip():
+        raise NotFound(f"SAP has no metadata for {ref}.")
+    root = xml.parse(response.body)
+    parts = tuple(
+        PartInfo(
+            name=node["includeType"],
+            is_active=_is_active(node),
+            changed_at=node["adtcore:changedAt"],
+            changed_by=node["adtcore:changedBy"],
+        )
+        for node in root.children("include")
+    )
+    return ObjectInfo(
+        ref=ref,
+        package=(
+            root.child("adtcore:packageRef")["adtcore:name"]
+            or root.child("adtcore:containerRef")["adtcore:packageName"]
+        ).upper(),
+        description=root["adtcore:description"],
+        is_active=_is_active(root) and all(part.is_active for part in parts),
+        language=root["adtcore:masterLanguage"],
+        language_version=root["adtcore:abapLanguageVersion"],
+        responsible=root["adtcore:responsible"],
+        created_at=root["adtcore:createdAt"],
+        created_by=root["adtcore:createdBy"],
+        changed_at=root["adtcore:changedAt"],
+        changed_by=root["adtcore:changedBy"],
+        parts=parts,
+        main_program=locate(root.child("contextRef")["adtcore:uri"]).ref,
+    )
+
+
+def _is_active(node: xml.Node) -> bool:
+    return node["adtcore:version"] in {"active", ""}

@@ -1,0 +1,70 @@
+"""Reading and writing source text."""
+
+from functools import partial
+from typing import Literal
+
+from attrs import frozen
+
+from adt_core.abap.text import normalize
+from adt_core.errors import UnexpectedReply
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.locks import Lock
+from adt_core.wire import xml
+from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, get, post
+from adt_core.wire.operation import Effect, Operation, no_content
+
+Version = Literal["active", "inactive"]
+
+
+@frozen
+class StoredText:
+    """One version of one source part, with LF line ends."""
+
+    text: str
+    etag: str = ""
+
+
+def read_text(
+    ref: ObjectRef, part: str, version: Version, known: StoredText | None = None
+) -> Operation[StoredText]:
+    """`inactive` is the newest text, draft or not. If `known` is current, it is the result."""
+    request = get(ref.source_uri(part), {"version": version}, accept="text/plain")
+    if known and known.etag:
+        request = request.with_headers({"if-none-match": known.etag})
+    return Operation(request, partial(decode_text, known), Effect.READ)
+
+
+def decode_text(known: StoredText | None, response: Response) -> StoredText:
+    if response.status == 304 and known:
+        return known
+    if response.status != 200:
+        raise UnexpectedReply(f"SAP answered a source read with HTTP {response.status}.")
+    return StoredText(normalize(response.text), response.headers.get("etag", ""))
+
+
+def write_text(lock: Lock, part: str, text: str, transport: str | None) -> Operation[None]:
+    request = post(
+        lock.ref.source_uri(part),
+        {"lockHandle": lock.handle, "corrNr": transport},
+        body=text,
+        content_type=PLAIN_TEXT,
+        method="PUT",
+    )
+    return Operation(request, no_content, Effect.WRITE, (lock.ref,), transport=transport)
+
+
+def create_include(lock: Lock, part: str, transport: str | None) -> Operation[None]:
+    """A class has no test include until this creates it."""
+    attributes = {
+        "xmlns:class": f"{xml.SAP}adt/oo/classes",
+        **xml.ADTCORE,
+        "adtcore:name": "dummy",
+        "class:includeType": part,
+    }
+    request = post(
+        f"{lock.ref.uri}/includes",
+        {"lockHandle": lock.handle, "corrNr": transport},
+        body=xml.element("class:abapClassInclude", attributes).document(),
+        content_type=f"{VENDOR}oo.classincludes+xml",
+    )
+    return Operation(request, no_content, Effect.WRITE, (lock.ref,), transport=transport)

@@ -1,0 +1,108 @@
+"""Asking SAP which transport request a change needs."""
+
+import re
+
+from attrs import frozen
+
+from adt_core.errors import InvalidInput, TransportError
+from adt_core.objects.refs import ADT, ObjectRef
+from adt_core.wire import xml
+from adt_core.wire.http import Response, post
+from adt_core.wire.operation import Effect, Operation
+
+_MEDIA_TYPE = (
+    "application/vnd.sap.as+xml; charset=UTF-8; dataname=com.sap.adt.transport.service.checkData"
+)
+
+
+def transport_number(number: str | None) -> str | None:
+    """The number in upper case, or None for a blank one."""
+    upper = (number or "").strip().upper()
+    if upper and not re.fullmatch(r"[A-Z0-9_/-]{1,20}", upper):
+        raise InvalidInput(f"{number!r} is not a transport number, such as DEVK900123.")
+    return upper or None
+
+
+@frozen
+class RequestHeader:
+    """A transport request in brief."""
+
+    number: str
+    owner: str = ""
+    description: str = ""
+    tasks: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.number} ({self.owner}: {self.description})" if self.owner else self.number
+
+
+@frozen(kw_only=True)
+class TransportCheck:
+    """SAP's answer."""
+
+    package: str = ""
+    software_component: str = ""
+    is_local: bool = False
+    needs_request: bool = False
+    holders: tuple[RequestHeader, ...] = ()
+    """The requests that hold the object, or parts of it, already."""
+    candidates: tuple[RequestHeader, ...] = ()
+    refusals: tuple[str, ...] = ()
+
+    def choose(self, ref: ObjectRef, named: str | None) -> str | None:
+        """The request to record a change in. The named one is never swapped for another."""
+        if self.refusals:
+            raise TransportError(f"SAP's transport check refuses {ref}: {' '.join(self.refusals)}")
+        for holder in self.holders:
+            if named in {None, holder.number, *holder.tasks}:
+                return holder.number
+        if self.holders:
+            raise TransportError(
+                f"{ref} is held by transport {self.holders[0]}, not by {named}.",
+                hint=f"Name {self.holders[0].number}, or move the object in SE09 first.",
+            )
+        if self.needs_request and not named:
+            offers = "; ".join(map(str, self.candidates[:10])) or "none; create one in SE09"
+            raise TransportError(
+                f"{ref} in package {self.package} needs a transport request.",
+                hint=f"Name one as `transport`. Your open requests: {offers}.",
+            )
+        return None if self.is_local else named
+
+
+def transport_check(ref: ObjectRef, new_in: str | None = None) -> Operation[TransportCheck]:
+    """Check a change, or with `new_in` the creation of the object in that package."""
+    request = post(
+        f"{ADT}/cts/transportchecks",
+        body=xml.abap_document(DEVCLASS=new_in or "", OPERATION="I" if new_in else "", URI=ref.uri),
+        content_type=_MEDIA_TYPE,
+        accept=_MEDIA_TYPE,
+    )
+    return Operation(request, decode_transport_check, Effect.READ)
+
+
+def decode_transport_check(response: Response) -> TransportCheck:
+    data = xml.abap_values(response.body)
+    holders = tuple(map(_header, data.children("LOCKS/CTS_OBJECT_LOCK/LOCK_HOLDER")))
+    return TransportCheck(
+        package=data.text("DEVCLASS"),
+        software_component=data.text("DLVUNIT"),
+        is_local=data.text("DLVUNIT") == "LOCAL" and not (holders or data.text("RECORDING")),
+        needs_request=data.text("RECORDING") == "X",
+        holders=holders,
+        candidates=tuple(map(_header, data.children("REQUESTS/CTS_REQUEST"))),
+        refusals=tuple(
+            node.text("TEXT")
+            for node in data.children("MESSAGES/CTS_MESSAGE")
+            if node.text("SEVERITY") in {"E", "A", "X"}
+        ),
+    )
+
+
+def _header(node: xml.Node) -> RequestHeader:
+    return RequestHeader(
+        node.text("REQ_HEADER/TRKORR"),
+        node.text("REQ_HEADER/AS4USER"),
+        node.text("REQ_HEADER/AS4TEXT"),
+        tuple(task.text("TRKORR") for task in node.children("TASK_HEADERS/CTS_TASK_HEADER")),
+    )

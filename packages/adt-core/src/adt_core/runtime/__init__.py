@@ -1,0 +1,1 @@
+"""The only code that talks to SAP: HTTP, logon, sessions, the executor and its audit log."""

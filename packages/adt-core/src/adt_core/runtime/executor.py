@@ -1,0 +1,188 @@
+"""The one path to SAP, and the gate on it."""
+
+from collections.abc import AsyncIterator, Awaitable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, Self, TypeVar, cast
+
+from attrs import evolve, frozen
+
+from adt_core.errors import AdtError, Refused
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.policy import Policy
+from adt_core.runtime.audit import AuditLog
+from adt_core.runtime.channel import Channel
+from adt_core.runtime.session import Context
+from adt_core.runtime.tasks import uninterrupted
+from adt_core.wire.http import Response
+from adt_core.wire.operation import Effect, Operation
+
+T = TypeVar("T")
+
+
+@frozen
+class Results:
+    """The outcomes of a batch, looked up by operation."""
+
+    outcomes: dict[Operation[Any], object]
+
+    def get(self, op: Operation[T]) -> T | AdtError:
+        return cast("T | AdtError", self.outcomes[op])
+
+    def __getitem__(self, op: Operation[T]) -> T:
+        """The value of a part. If the part failed, its error is raised."""
+        outcome = self.get(op)
+        if isinstance(outcome, AdtError):
+            raise outcome
+        return outcome
+
+
+@frozen
+class Executor:
+    """Runs operations that the policy admits, and audits those that change something."""
+
+    channel: Channel
+    policy: Policy
+    _audit: AuditLog
+    _effects: Effect = ~Effect(0)
+    _packages: dict[ObjectRef, str] | None = None
+    _context: Context | None = None
+
+    def limited_to(self, effects: Effect) -> Self:
+        return evolve(self, effects=self._effects & (effects | Effect.READ))
+
+    def workflow(self) -> Self:
+        """An executor for one short task, whose gate reuses the packages that SAP has reported."""
+        return evolve(self, packages={}) if self._packages is None else self
+
+    @asynccontextmanager
+    async def stateful(self) -> AsyncIterator[Self]:
+        """An executor whose `run` stays in one fresh ABAP session."""
+        async with self.channel.session.context() as context:
+            yield evolve(self, context=context)
+
+    @property
+    def context_has_ended(self) -> bool:
+        """SAP is known to hold no session, and so no lock, for this executor."""
+        return not self._context or self._context.ended or not self._context.cookie
+
+    def allows(self, effect: Effect) -> bool:
+        return effect in self._effects and self.policy.allows(effect)
+
+    async def run(self, op: Operation[T]) -> T:
+        await self.admit(op)
+        return (await self._deliver([op], self._send(op, self._context)))[op]
+
+    async def run_last(self, op: Operation[T]) -> T:
+        """Run a read, and end the stateful context with the same request."""
+        if self._context is None or op.effect.changes:
+            return await self.run(op)
+        await self.admit(op)
+        return op.finish(await self.channel.session.end_with(op.request, self._context))
+
+    async def batch(self, ops: Iterable[Operation[Any]]) -> Results:
+        """Run stateless operations in few round trips. If the gate refuses one, none is sent.
+
+        Reads run in any order. With a change among them, all run in the given order.
+        """
+        ops = list(ops)
+        await self.admit(*ops)
+        requests = [op.request for op in ops]
+        if not any(op.effect.changes for op in ops):
+            return await self._deliver(ops, self.channel.read_all(requests))
+        results = await self._deliver(ops, self.channel.send_envelope(requests, changes=True))
+        if results.outcomes:
+            return results
+        outcomes: dict[Operation[Any], object] = {}
+        for op in ops:
+            try:
+                outcomes[op] = (await self._deliver([op], self._send(op, None)))[op]
+            except AdtError as error:
+                outcomes[op] = error
+        return Results(outcomes)
+
+    async def admit(self, *ops: Operation[Any]) -> None:
+        """The gate. It raises `Refused`, and sends nothing but lookups of packages."""
+        judged = [op for op in ops if not op.cleanup]
+        for op in judged:
+            with self.auditing_refusals(op):
+                self._check_effect(op.effect)
+        changes = [op for op in judged if op.effect.changes]
+        if not changes:
+            return
+        packages = await self._packages_of({ref for op in changes for ref in op.targets})
+        for op in changes:
+            with self.auditing_refusals(op):
+                if Effect.WRITE in op.effect and not (op.targets or op.package):
+                    self.policy.check_package("", op.request.path)
+                for ref in op.targets:
+                    self.policy.check_package(packages[ref], str(ref))
+                if op.package:
+                    self.policy.check_package(op.package, "the new object")
+                if op.transport:
+                    self.policy.check_transport(op.transport)
+        self._audit.require_writable()
+
+    def require(self, effect: Effect, action: str | None = None) -> None:
+        """Fail now, before any preparation, if the gate would refuse this effect."""
+        with self.auditing_refusals():
+            self._check_effect(effect)
+            if action:
+                self.policy.check_action(action)
+
+    @contextmanager
+    def auditing_refusals(self, op: Operation[Any] | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self._audit.record(op, None, refusal)
+            raise
+
+    def _check_effect(self, effect: Effect) -> None:
+        self.policy.check(effect)
+        if effect not in self._effects:
+            raise Refused(f"Refused: this client is limited to {self._effects}, without {effect}.")
+
+    async def _packages_of(self, refs: set[ObjectRef]) -> dict[ObjectRef, str]:
+        known = dict(self._packages or {})
+        lookups = {ref: read_info(ref) for ref in refs if ref not in known}
+        results = await self.batch(lookups.values())
+        return known | {ref: results[op].package for ref, op in lookups.items()}
+
+    async def _send(self, op: Operation[Any], context: Context | None) -> list[Response]:
+        return [await self.channel.send(op.request, context, changes=op.effect.changes)]
+
+    async def _deliver(
+        self, ops: Sequence[Operation[Any]], sending: Awaitable[list[Response] | None]
+    ) -> Results:
+        work = self._settle(ops, sending)
+        # A write is seen through even if the caller cancels, so that its outcome is on record.
+        brief = any(op.effect.changes for op in ops) and not any(op.request.slow for op in ops)
+        return await (uninterrupted(work) if brief else work)
+
+    async def _settle(
+        self, ops: Sequence[Operation[Any]], sending: Awaitable[list[Response] | None]
+    ) -> Results:
+        try:
+            responses = await sending
+        except BaseException as error:
+            cause = (
+                error if isinstance(error, AdtError) else AdtError("Cancelled; outcome unknown.")
+            )
+            for op in (op for op in ops if op.effect.changes):
+                self._audit.record(op, None, cause)
+            raise
+        pairs = zip(ops, responses, strict=True) if responses else ()
+        return Results({op: self._finish(op, response) for op, response in pairs})
+
+    def _finish(self, op: Operation[Any], response: Response) -> object:
+        try:
+            outcome = op.finish(response)
+        except AdtError as error:
+            outcome = error
+        if isinstance(outcome, ObjectInfo) and self._packages is not None:
+            self._packages[outcome.ref] = outcome.package
+        if op.effect.changes:
+            failure = outcome if isinstance(outcome, AdtError) else op.failure(outcome)
+            self._audit.record(op, response.status, failure)
+        return outcome

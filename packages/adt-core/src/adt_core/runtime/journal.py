@@ -1,0 +1,105 @@
+"""The journal: what each change replaced, on disk before the change is sent."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+import attrs
+from attrs import field, frozen
+
+from adt_core.errors import StorageError
+from adt_core.objects.refs import ObjectRef
+
+FORMAT_VERSION = 1
+MAX_ENTRIES = 2000
+MAX_BYTES = 256 * 1024 * 1024
+
+Kind = Literal["create", "update", "delete"]
+
+
+def new_id() -> str:
+    """Ids sort by time."""
+    return f"{datetime.now(UTC):%y%m%d-%H%M%S-%f}{os.urandom(1).hex()}"
+
+
+@frozen(kw_only=True)
+class JournalEntry:
+    """One change to one object. Texts are keyed by source part."""
+
+    id: str = field(factory=new_id)
+    time: str = field(factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    kind: Kind
+    type: str
+    name: str
+    group: str | None = None
+    package: str
+    description: str = ""
+    transport: str | None = None
+    before: Mapping[str, str] = field(factory=dict)
+    after: Mapping[str, str] = field(factory=dict)
+
+    @property
+    def ref(self) -> ObjectRef:
+        return ObjectRef(self.type, self.name, self.group)
+
+
+class Journal:
+    """One JSON file per entry, readable by its owner only. Processes can share the folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def add(self, entry: JournalEntry) -> None:
+        document = json.dumps({"version": FORMAT_VERSION, **attrs.asdict(entry)}, indent=1)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            handle, draft = tempfile.mkstemp(".tmp", dir=self.folder)
+            with os.fdopen(handle, "w", encoding="utf-8") as file:
+                file.write(document)
+                file.flush()
+                os.fsync(file.fileno())
+            Path(draft).replace(self._path(entry.id))
+        except OSError as error:
+            raise StorageError(
+                f"The journal cannot be written, so the change was not made: {error}",
+                hint="Free some space, or move the folder with ADT_MCP_HOME.",
+            ) from None
+        self._prune()
+
+    def discard(self, entry: JournalEntry) -> None:
+        """Drop the entry of a change that SAP refused."""
+        self._path(entry.id).unlink(missing_ok=True)
+
+    def __iter__(self) -> Iterator[JournalEntry]:
+        """The entries, newest first."""
+        return map(_load, self._files())
+
+    def _path(self, entry_id: str) -> Path:
+        return self.folder / f"{entry_id}.json"
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.glob("*.json"), reverse=True)
+
+    def _prune(self) -> None:
+        size = 0
+        for count, path in enumerate(self._files()):
+            try:
+                size += path.stat().st_size
+                if count and (count >= MAX_ENTRIES or size > MAX_BYTES):
+                    path.unlink()
+            except OSError:  # Another process is pruning too.
+                continue
+
+
+def _load(path: Path) -> JournalEntry:
+    try:
+        document = json.loads(path.read_text("utf-8-sig"))
+        if (version := document.pop("version")) != FORMAT_VERSION:
+            raise StorageError(f"{path} has version {version}, which needs a newer release.")
+        return JournalEntry(**document)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        raise StorageError(f"The journal entry {path} is damaged: {error}") from None

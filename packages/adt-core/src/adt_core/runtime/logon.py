@@ -1,0 +1,113 @@
+"""Opening and closing a security session, without ever locking the account."""
+
+import asyncio
+import base64
+from collections.abc import Awaitable, Callable
+
+from attrs import define, field
+
+from adt_core.config import SystemConfig
+from adt_core.errors import AdtError, LogonFailed, UnexpectedReply
+from adt_core.objects.refs import ADT
+from adt_core.runtime.log import log
+from adt_core.wire import faults
+from adt_core.wire.http import Request, Response, get
+
+CONTEXT_COOKIE = "sap-contextid"
+
+Send = Callable[[Request], Awaitable[Response]]
+
+
+def cookies_of(response: Response) -> dict[str, str]:
+    """The newest value of each name, whatever its path: of two, SAP would take the stale one."""
+    pairs = (header.partition(";")[0].partition("=") for header in response.cookies)
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+@define(eq=False, repr=False)
+class Logon:
+    """One security session. Its CSRF token is only good together with its cookies."""
+
+    authorization: str
+    cookies: dict[str, str] = field(factory=dict)
+    token: str = ""
+    users: int = 0
+    """The requests in flight and the contexts that depend on it."""
+
+    @property
+    def has_session(self) -> bool:
+        return any(name.startswith(("SAP_SESSIONID", "MYSAPSSO2")) for name in self.cookies)
+
+    def dress(self, request: Request, context: str | None = None) -> Request:
+        """Add the credentials. The password goes only where no cookie can stand in for it."""
+        cookies = self.cookies | ({CONTEXT_COOKIE: context} if context else {})
+        headers = {
+            "authorization": "" if self.has_session else self.authorization,
+            "cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
+            "x-csrf-token": "" if request.method == "GET" else self.token,
+        }
+        return request.with_headers({name: value for name, value in headers.items() if value})
+
+    def absorb(self, response: Response) -> None:
+        merged = self.cookies | cookies_of(response)
+        self.cookies = {k: v for k, v in merged.items() if v and k != CONTEXT_COOKIE}
+
+
+class Authenticator:
+    """Logs on with a password, and never again with one that SAP has rejected."""
+
+    def __init__(self, config: SystemConfig, send: Send) -> None:
+        self._config = config
+        self._send = send
+        self._rejected: str | None = None
+
+    async def log_on(self) -> Logon:
+        password = await asyncio.to_thread(self._config.password.reveal)
+        credentials = f"{self._config.user}:{password}".encode(errors="surrogateescape")
+        logon = Logon(f"Basic {base64.b64encode(credentials).decode()}")
+        if logon.authorization == self._rejected:
+            raise self.reject(logon)
+        try:
+            await self._fetch_token(logon)
+        except AdtError:
+            await self.log_off(logon)
+            raise
+        return logon
+
+    def reject(self, logon: Logon) -> LogonFailed:
+        """Remember that SAP refused this logon's password, and describe that."""
+        self._rejected = logon.authorization
+        config = self._config
+        return LogonFailed(
+            f"{config.name} rejected the logon of {config.user} to client {config.client}, with"
+            f" the password from {config.password.origin}.",
+            hint="To keep the account from being locked, this password is not sent again. Correct"
+            " it and restart; a change in the keyring needs no restart. If single sign-on takes"
+            " over the logon, set SAP_DISABLE_SAML=true.",
+        )
+
+    def forgive(self) -> None:
+        self._rejected = None
+
+    async def log_off(self, logon: Logon) -> None:
+        """End the session, and with it all its contexts and locks."""
+        if logon.has_session:
+            try:
+                await self._send(logon.dress(get("/sap/public/bc/icf/logoff")))
+            except AdtError as error:
+                log.warning("logoff failed", error=error.message)
+
+    async def _fetch_token(self, logon: Logon) -> None:
+        # 7.40 gives no token on the short document; the full one is slow on new systems.
+        for path in ("core/discovery", "discovery"):
+            request = get(f"{ADT}/{path}").with_headers({"x-csrf-token": "fetch"})
+            response = await self._send(logon.dress(request))
+            if faults.wants_logon(response):
+                raise self.reject(logon)
+            logon.absorb(response)
+            token = response.headers.get("x-csrf-token", "")
+            if token and token.lower() != "required":
+                logon.token = token
+                return
+        faults.raise_for_fault(response)
+        raise UnexpectedReply("SAP issued no CSRF token.", hint="Is this URL an ABAP system?")

@@ -1,0 +1,191 @@
+"""Requests within a logon: stateless by default, or in a stateful context of their own."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from attrs import define, evolve
+
+from adt_core.config import SystemConfig
+from adt_core.errors import AdtError, LockLost, NetworkError, Unreachable
+from adt_core.objects.refs import ADT
+from adt_core.runtime.log import log
+from adt_core.runtime.logon import CONTEXT_COOKIE, Authenticator, Logon, cookies_of
+from adt_core.runtime.tasks import uninterrupted
+from adt_core.wire import faults
+from adt_core.wire.http import Request, Response, Transport, get
+
+_SESSION_TYPE = "x-sap-adt-sessiontype"
+
+
+@define(eq=False)
+class Context:
+    """A stateful ABAP session. It owns the locks that are taken in it."""
+
+    logon: Logon | None = None
+    """Set by the first request that SAP runs."""
+    cookie: str | None = None
+    ended: bool = False
+
+
+class Session:
+    """All traffic to one system, under one cap on requests in flight."""
+
+    def __init__(self, config: SystemConfig, transport: Transport | None = None) -> None:
+        self._config = config
+        self._transport = transport
+        self._slots = asyncio.Semaphore(config.max_concurrent)
+        self._context_slots = asyncio.Semaphore(config.max_concurrent)
+        self._logging_on = asyncio.Lock()
+        self._current: Logon | None = None
+        self._open: set[Logon] = set()
+        self._closed = False
+        self._query = (
+            ("sap-client", config.client),
+            ("sap-language", config.language),
+            *([("saml2", "disabled")] if config.disable_saml else []),
+        )
+        self.authenticator = Authenticator(config, self._transmit)
+
+    async def send(self, request: Request, context: Context | None = None) -> Response:
+        """Send a request. It goes a second time only if SAP turned it away before running it."""
+        if context and context.logon:
+            response = await self._exchange(context.logon, request, context)
+            if _turned_away(response):
+                raise LockLost("SAP no longer knows the session that held the lock.")
+            return response
+        for last in (False, True):
+            logon = await self._logon()
+            logon.users += 1
+            try:
+                response = await self._exchange(logon, request, context)
+                if faults.wants_logon(response) and not logon.has_session:
+                    self._retire(logon)
+                    raise self.authenticator.reject(logon)
+                if last or not _turned_away(response):
+                    break
+                self._retire(logon)
+            finally:
+                await self._release(logon)
+        return response
+
+    @asynccontextmanager
+    async def context(self) -> AsyncIterator[Context]:
+        """A fresh context, ended on every way out. That also frees any lock still in it."""
+        async with self._context_slots:
+            context = Context()
+            try:
+                yield context
+            finally:
+                await uninterrupted(self._end(context))
+
+    async def end_with(self, request: Request, context: Context) -> Response:
+        """Send a read that also ends the context, which saves a round trip."""
+        if not (context.logon and context.cookie) or context.ended:
+            return await self.send(request)
+        last = request.with_headers({_SESSION_TYPE: "stateless"})
+        response = await self._transmit(context.logon.dress(last, context.cookie))
+        context.ended = response.status < 500
+        return response
+
+    async def close(self) -> None:
+        """Log off, which releases whatever this process still holds."""
+        self._closed = True
+        async with self._logging_on:
+            logons, self._open, self._current = self._open, set(), None
+        for logon in logons:
+            await self.authenticator.log_off(logon)
+        if self._transport:
+            await self._transport.close()
+
+    async def _logon(self) -> Logon:
+        async with self._logging_on:  # One request proves the password; the others wait for it.
+            if self._closed:
+                raise Unreachable("The client is closed.")
+            while self._current is None:
+                await uninterrupted(self._log_on())
+            return self._current
+
+    async def _log_on(self) -> None:
+        self._current = await self.authenticator.log_on()
+        self._open.add(self._current)
+
+    def _retire(self, logon: Logon) -> None:
+        """Start no more work in this logon. Its last user logs it off."""
+        if self._current is logon:
+            self._current = None
+
+    async def _release(self, logon: Logon) -> None:
+        logon.users -= 1
+        if not logon.users and logon is not self._current and logon in self._open:
+            self._open.discard(logon)
+            await uninterrupted(self.authenticator.log_off(logon))
+
+    async def _exchange(self, logon: Logon, request: Request, context: Context | None) -> Response:
+        if context is None:
+            response = await self._transmit(logon.dress(request))
+            logon.absorb(response)
+            return response
+        # Only the reply names the context. Without it, a lock could not be released.
+        return await uninterrupted(self._exchange_stateful(logon, request, context))
+
+    async def _exchange_stateful(
+        self, logon: Logon, request: Request, context: Context
+    ) -> Response:
+        stateful = request.with_headers({_SESSION_TYPE: "stateful"})
+        try:
+            response = await self._transmit(logon.dress(stateful, context.cookie))
+        except NetworkError:
+            if not context.cookie:  # A context may exist that only a logoff can end.
+                self._retire(logon)
+            raise
+        logon.absorb(response)
+        cookie = cookies_of(response).get(CONTEXT_COOKIE, context.cookie)
+        context.cookie = None if cookie == "0" else cookie
+        if not context.logon and not _turned_away(response):
+            context.logon = logon
+            logon.users += 1
+            if not context.cookie and response.status >= 500:  # A gateway may have lost the reply.
+                self._retire(logon)
+        return response
+
+    async def _end(self, context: Context) -> None:
+        if context.logon is None:
+            return
+        if context.cookie and not context.ended:
+            try:
+                await self.end_with(get(f"{ADT}/core/discovery"), context)
+            except AdtError as error:
+                log.warning("context not ended", error=error.message)
+            if not context.ended:
+                self._retire(context.logon)
+        await self._release(context.logon)
+
+    async def _transmit(self, request: Request) -> Response:
+        if self._transport is None:
+            from adt_core.runtime.network import HttpTransport
+
+            self._transport = HttpTransport(self._config)
+        async with self._slots:
+            started = time.monotonic()
+            response = await self._transport.send(
+                evolve(request, query=request.query + self._query)
+            )
+        elapsed = round((time.monotonic() - started) * 1000)
+        log.debug(
+            "request",
+            method=request.method,
+            path=request.path,
+            status=response.status,
+            ms=elapsed,
+        )
+        return response
+
+
+def _turned_away(response: Response) -> bool:
+    return (
+        faults.wants_logon(response)
+        or faults.wants_token(response)
+        or faults.context_is_dead(response)
+    )

@@ -1,0 +1,1 @@
+"""Workflows over the executor. The client exposes them as `sap.objects`, `sap.search`, ..."""

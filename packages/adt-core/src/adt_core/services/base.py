@@ -1,0 +1,31 @@
+"""What every workflow works with."""
+
+from typing import Self
+
+from attrs import evolve, frozen
+
+from adt_core.config import SystemConfig
+from adt_core.runtime.executor import Executor
+from adt_core.runtime.journal import Journal
+from adt_core.services.memory import Memory
+
+
+@frozen
+class Link:
+    """One caller's link to one system."""
+
+    config: SystemConfig
+    executor: Executor
+    memory: Memory
+    journal: Journal
+
+    def workflow(self) -> Self:
+        """The link for one task, in which the gate need not ask twice for a package."""
+        return evolve(self, executor=self.executor.workflow())
+
+
+class Service:
+    """A group of public calls."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link

@@ -1,0 +1,67 @@
+"""What a system is and what it offers."""
+
+from attrs import frozen
+
+from adt_core.errors import NotAuthorized, NotFound, Unsupported
+from adt_core.objects.types import TYPES
+from adt_core.ops import system as ops
+from adt_core.ops.system import Component, Identity
+from adt_core.services.base import Link, Service
+
+_ABSENT = (NotAuthorized, NotFound, Unsupported)
+
+
+@frozen(kw_only=True)
+class SystemInfo:
+    """A system as it describes itself. Old releases leave some of it open."""
+
+    identity: Identity | None
+    release: str | None
+    """Of SAP_BASIS."""
+    is_cloud: bool
+    has_batch: bool
+    missing_types: tuple[str, ...]
+    """The slash codes of the object types that this release does not serve."""
+
+
+class System(Service):
+    """`client.system`."""
+
+    async def components(self) -> list[Component]:
+        """The installed software components. The list is empty where SAP does not tell."""
+        return await _components(self._link)
+
+    async def info(self) -> SystemInfo:
+        """Log on, and find out the release and the features."""
+        executor = self._link.executor
+        identity, components = ops.identity(), ops.components()
+        results = await executor.batch([identity, components])
+        who, installed = results.get(identity), results.get(components)
+        discovery = await executor.channel.discovery()
+        releases = {c.name: c.release for c in installed} if isinstance(installed, list) else {}
+        return SystemInfo(
+            identity=who if isinstance(who, Identity) else None,
+            release=releases.get("SAP_BASIS"),
+            is_cloud="SAP_CLOUD" in releases,
+            has_batch=bool(executor.channel.has_batch),
+            missing_types=tuple(
+                row.code for row in TYPES if not (row.in_group or discovery.offers(row.collection))
+            ),
+        )
+
+    def retry_logon(self) -> None:
+        """Permit one more logon with a password that SAP has rejected."""
+        self._link.executor.channel.session.authenticator.forgive()
+
+
+async def is_cloud(link: Link) -> bool:
+    if link.memory.components is None:
+        link.memory.components = await _components(link)
+    return any(component.name == "SAP_CLOUD" for component in link.memory.components)
+
+
+async def _components(link: Link) -> list[Component]:
+    try:
+        return await link.executor.run(ops.components())
+    except _ABSENT:
+        return []

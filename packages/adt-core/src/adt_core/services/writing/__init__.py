@@ -1,0 +1,1 @@
+"""The one write path: prepare without a lock, then lock, merge, journal, write and verify."""

@@ -1,0 +1,100 @@
+"""The questions that come before any change: package, transport and syntax."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from attrs import evolve
+
+from adt_core.errors import AdtError, CheckFailed, LogonFailed, TransportError
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops import checks
+from adt_core.ops.checks import CheckReport, Message
+from adt_core.ops.locks import Lock, lock
+from adt_core.ops.transport_check import TransportCheck, transport_number
+from adt_core.services.base import Link
+from adt_core.services.resolve import main_program
+from adt_core.services.writing.model import WriteOptions, check_options
+from adt_core.wire.operation import Effect
+
+
+def begin(link: Link, options: WriteOptions) -> Link:
+    """The link for one change. What can be refused without SAP is refused here."""
+    check_options(options)
+    link.executor.require(Effect.WRITE)
+    transport_number(options.get("transport"))
+    return link.workflow()
+
+
+def choose_transport(
+    ref: ObjectRef, answer: TransportCheck | AdtError, options: WriteOptions
+) -> str | None:
+    """If the transport check itself failed, the lock and the write still have their say."""
+    named = transport_number(options.get("transport"))
+    return named if isinstance(answer, AdtError) else answer.choose(ref, named)
+
+
+async def admit_change(
+    link: Link, ref: ObjectRef, answer: TransportCheck | AdtError, options: WriteOptions
+) -> str | None:
+    """Ask the gate before anything is locked. The result is the transport to use."""
+    await link.executor.admit(lock(ref))
+    transport = choose_transport(ref, answer, options)
+    if transport:
+        await link.executor.admit(evolve(lock(ref), transport=transport))
+    return transport
+
+
+def transport_under(held: Lock, planned: str | None) -> str | None:
+    if planned and held.transport and planned != held.transport:
+        raise TransportError(
+            f"{held.ref} is held by transport {held.transport}, not by {planned}.",
+            hint=f"Name {held.transport}, or move the object in SE09 first.",
+        )
+    return planned or held.transport
+
+
+def wants_check(link: Link, options: WriteOptions) -> bool:
+    wanted = options.get("check")
+    return link.config.check_before_write if wanted is None else wanted
+
+
+def as_report(outcome: CheckReport | AdtError) -> CheckReport:
+    """A check that could not run is said to be so, and does not block."""
+    if isinstance(outcome, LogonFailed):
+        raise outcome
+    return CheckReport(not_checked=outcome.message) if isinstance(outcome, AdtError) else outcome
+
+
+async def run_check(
+    link: Link, ref: ObjectRef, unsaved: Mapping[str, str] | None, options: WriteOptions
+) -> CheckReport:
+    try:
+        program = await main_program(link, ref, options.get("main_program"))
+        return await link.executor.run(checks.check(ref, "inactive", unsaved, program))
+    except AdtError as error:
+        return as_report(error)
+
+
+async def block_new_errors(
+    link: Link, ref: ObjectRef, report: CheckReport, options: WriteOptions
+) -> None:
+    """Errors that the stored text has too do not block, or a broken draft could not be mended."""
+    if not report.errors:
+        return
+    stored = await run_check(link, ref, None, options)
+    old = Counter((found.text, found.location.part) for found in stored.errors)
+    introduced = []
+    for found in report.errors:
+        old[found.text, found.location.part] -= 1
+        if old[found.text, found.location.part] < 0:
+            introduced.append(found)
+    if introduced:
+        raise check_failed(ref, introduced)
+
+
+def check_failed(ref: ObjectRef, errors: list[Message]) -> CheckFailed:
+    listed = "\n".join(map(str, errors))
+    return CheckFailed(
+        f"The change to {ref} was not written, as it fails SAP's syntax check:\n{listed}",
+        hint="Correct it. To save a draft with errors, set checkBeforeWrite=false.",
+    )

@@ -1,0 +1,107 @@
+"""What goes into the write path, and what comes out."""
+
+from collections.abc import Callable
+from typing import TypedDict
+
+from attrs import frozen
+
+from adt_core.abap.merge import diff_stat, unified_diff
+from adt_core.abap.text import normalize, source_hash
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
+from adt_core.ops.checks import CheckReport
+from adt_core.runtime.journal import Kind
+from adt_core.services.activation import ActivationReport
+
+
+class WriteOptions(TypedDict, total=False):
+    """The keyword arguments that every change takes."""
+
+    transport: str | None
+    """The request to record it in. By default, the one that holds the object."""
+    check: bool | None
+    """Whether syntax errors that it introduces block it. By default, as configured."""
+    dry_run: bool
+    """Prepare and check, but write nothing."""
+    activate: bool
+    main_program: str | None
+    """For an include that is used by several programs."""
+
+
+def check_options(options: WriteOptions) -> None:
+    """A misspelt `dry_run` must not become a write."""
+    if unknown := options.keys() - WriteOptions.__annotations__.keys():
+        raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
+
+
+@frozen
+class Edit:
+    """A change to one source part, as a function from the old text to the new."""
+
+    apply: Callable[[str], str]
+    part: str = MAIN
+    expected_hash: str | None = None
+    """The text that the caller based it on. By default, the text that it read last."""
+    is_whole: bool = False
+    """It replaces the text without looking at it."""
+
+
+def whole_text(source: str, part: str = MAIN, expected_hash: str | None = None) -> Edit:
+    text = normalize(source)
+    if not text:
+        raise InvalidInput(
+            "The source is empty, which would wipe the object.",
+            hint="To clear an include, write a comment line to it.",
+        )
+    return Edit(lambda _old: text, part, expected_hash, is_whole=True)
+
+
+@frozen
+class PartChange:
+    """What happens to one source part."""
+
+    part: str
+    before: str
+    after: str
+    merged: str = ""
+    """The diff of what had changed on SAP since the caller read it, and was kept."""
+
+    @property
+    def hash(self) -> str:
+        return source_hash(self.after)
+
+    @property
+    def diff(self) -> str:
+        return unified_diff(self.before, self.after)
+
+    @property
+    def line_counts(self) -> tuple[int, int]:
+        """Lines added and removed."""
+        return diff_stat(self.before, self.after)
+
+
+@frozen(kw_only=True)
+class ChangeResult:
+    """The true outcome of a change."""
+
+    kind: Kind
+    ref: ObjectRef
+    package: str
+    written: bool
+    """False after a dry run, and if SAP held this text already."""
+    is_active: bool
+    dry_run: bool = False
+    parts: tuple[PartChange, ...] = ()
+    transport: str | None = None
+    check: CheckReport | None = None
+    """None if no syntax check was asked for."""
+    activation: ActivationReport | None = None
+    journal_id: str | None = None
+    problem: str | None = None
+    """Why the outcome falls short of what was asked, although the change was made."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.problem is None and (self.activation is None or self.activation.ok)

@@ -1,0 +1,121 @@
+"""The time between LOCK and UNLOCK."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from attrs import define, field
+
+from adt_core.errors import (
+    AdtError,
+    NetworkError,
+    OutcomeUnknown,
+    SapError,
+    Unreachable,
+)
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops import locks
+from adt_core.ops.locks import Lock
+from adt_core.runtime.executor import Executor
+from adt_core.runtime.journal import JournalEntry
+from adt_core.services.base import Link
+from adt_core.wire.operation import Operation
+
+
+@define
+class Window:
+    """A held lock, and the executor of the session that holds it."""
+
+    executor: Executor
+    lock: Lock
+    notes: list[str] = field(factory=list)
+    _released: bool = False
+    unlock_failed: bool = False
+
+    async def release(self) -> None:
+        """Unlock, once. A failure is no error: the end of the session frees the lock as well."""
+        if not self._released:
+            self._released = True
+            try:
+                await self.executor.run(locks.unlock(self.lock))
+            except AdtError:
+                self.unlock_failed = True
+
+
+@asynccontextmanager
+async def locked(link: Link, ref: ObjectRef) -> AsyncIterator[Window]:
+    """Lock in a session of its own, and unlock on every way out."""
+    window = None
+    async with link.memory.turn(ref):
+        try:
+            async with link.executor.stateful() as executor:
+                window = Window(executor, await executor.run(locks.lock(ref)))
+                try:
+                    yield window
+                finally:
+                    await window.release()
+        except AdtError as error:
+            if window and _may_be_stranded(window):
+                error.add_note(_stranded(ref))
+            raise
+    if _may_be_stranded(window):
+        window.notes.append(_stranded(ref))
+
+
+def _may_be_stranded(window: Window) -> bool:
+    return window.unlock_failed and not window.executor.context_has_ended
+
+
+def _stranded(ref: ObjectRef) -> str:
+    return f"{ref} may still be locked: neither its unlock nor its session end worked. See SM12."
+
+
+async def send_once(
+    executor: Executor, op: Operation[Any], has_landed: Callable[[], Awaitable[bool]]
+) -> list[str]:
+    """Send a change. If its reply is lost, look at what is true. The result is a note on that."""
+    try:
+        await executor.run(op)
+    except AdtError as error:
+        if not _leaves_doubt(error):
+            raise
+        try:
+            landed = await has_landed()
+        except AdtError as second:
+            raise OutcomeUnknown(
+                f"{error.message} Whether the change was made is unknown, as reading it back"
+                f" failed too: {second.message}"
+            ) from error
+        if landed:
+            return [f"{error.message} Reading back shows that the change was made."]
+        if op.request.method == "POST":  # Outside a context, our read can overtake it.
+            raise OutcomeUnknown(f"{error.message} So far the change is not on SAP.") from error
+        error.add_note("Reading back shows that the change was not made. It was not sent again.")
+        raise
+    return []
+
+
+def _leaves_doubt(error: AdtError) -> bool:
+    if isinstance(error, SapError):
+        return error.status in {406, 502, 503, 504}
+    return isinstance(error, NetworkError) and not isinstance(error, Unreachable)
+
+
+@asynccontextmanager
+async def journalled(link: Link, entry: JournalEntry) -> AsyncIterator[list[str]]:
+    """Journal before the block. The entry stays unless it is certain that nothing was changed.
+
+    The block adds to the list whatever it has written.
+    """
+    await asyncio.to_thread(link.journal.add, entry)
+    written: list[str] = []
+    try:
+        yield written
+    except AdtError as error:
+        if written:
+            error.add_note(f"Written before this failure: {', '.join(written)}.")
+        elif not isinstance(error, OutcomeUnknown):
+            with suppress(OSError):
+                link.journal.discard(entry)
+        raise

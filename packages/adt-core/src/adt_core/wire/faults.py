@@ -1,0 +1,127 @@
+"""Recognising a refusal in a reply, whatever its status, and naming its kind."""
+
+import html
+import re
+
+from adt_core import errors
+from adt_core.errors import MessageKey, SapError
+from adt_core.wire import xml
+from adt_core.wire.http import Response
+
+_EXCEPTION = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:\w+:)?exception\b")
+_PAGE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE
+)
+_LOGON = re.compile(
+    rb"SAMLRequest|saml2/idp|/oauth/authorize|sap-system-login|type=[\"']?password",
+    re.IGNORECASE,
+)
+_DEAD_CONTEXT = re.compile(r"session (?:timed out|no longer exists|not found)", re.IGNORECASE)
+_PAGE_TEXTS = [
+    re.compile(r"id=\"msgText\"[^>]*>([^<]+)"),
+    re.compile(r"<title>([^<]+)", re.IGNORECASE),
+]
+_BY_STATUS: dict[int, type[SapError]] = {
+    401: errors.LogonFailed,
+    403: errors.NotAuthorized,
+    404: errors.NotFound,
+    406: errors.MediaTypeRefused,
+    415: errors.MediaTypeRefused,
+    423: errors.LockLost,
+}
+_BUSY = "SAP or a gateway before it is overloaded or down. Try again later."
+_NEEDS_REQUEST = "Name an open transport request; transaction SE09 lists and creates them."
+
+
+def is_page(response: Response) -> bool:
+    return response.media_type == "text/html" or bool(_PAGE.match(response.body))
+
+
+def wants_logon(response: Response) -> bool:
+    """The request did not run: it met a 401, a redirect or a logon page."""
+    if response.status in {301, 302, 303, 307, 308, 401}:
+        return True
+    return response.status == 200 and is_page(response) and bool(_LOGON.search(response.body))
+
+
+def wants_token(response: Response) -> bool:
+    return response.status == 403 and response.headers.get("x-csrf-token", "").lower() == "required"
+
+
+def context_is_dead(response: Response) -> bool:
+    if response.status != 400 or _EXCEPTION.match(response.body):
+        return False
+    codes = {response.headers.get(name) for name in ("sap-err-id", "x-sap-icm-err-id")}
+    return "ICMENOSESSION" in codes or bool(_DEAD_CONTEXT.search(response.text))
+
+
+def raise_for_fault(response: Response, *, expects_page: bool = False) -> None:
+    """Raise the error that the reply stands for, if any."""
+    if _EXCEPTION.match(response.body):
+        raise _from_exception(response)
+    if wants_logon(response):
+        raise errors.LogonFailed(
+            "SAP asked for a logon in place of an answer.",
+            status=response.status,
+            hint="Check user, password and client. Where single sign-on takes over the logon,"
+            " set SAP_DISABLE_SAML=true.",
+        )
+    if response.status >= 400:
+        raise _from_page(response)
+    if response.status == 200 and is_page(response) and not expects_page:
+        if not response.body.strip():  # How 7.40 answers an unknown path.
+            raise errors.Unsupported("SAP answered with an empty page.", status=200)
+        raise errors.LogonFailed(
+            f"A web page came back in place of an answer: {_summary(response)}",
+            hint="A proxy or a single sign-on service stands before SAP. Check the URL and log on.",
+        )
+
+
+def _from_exception(response: Response) -> SapError:
+    root = xml.parse(response.body)
+    properties = {entry["key"]: entry.text() for entry in root.children("properties/entry")}
+    key = None
+    if "T100KEY-ID" in properties:
+        variables = (properties.get(f"T100KEY-V{number}") for number in "1234")
+        key = MessageKey(
+            properties["T100KEY-ID"],
+            properties.get("T100KEY-NO", ""),
+            tuple(filter(None, variables)),
+        )
+    type_id = root.child("type")["id"]
+    text = root.text("localizedMessage").strip() or root.text("message").strip() or type_id
+    kind = _BY_STATUS.get(response.status, SapError)
+    if key == MessageKey("EU", "510"):
+        kind = errors.ObjectLocked
+    elif type_id == "ExceptionResourceAlreadyExists":
+        kind = errors.AlreadyExists
+    elif response.status == 404 and key is None and "/sap/bc/" in text:
+        kind = errors.Unsupported
+    hint = _NEEDS_REQUEST if "corrNr" in text else ""
+    return kind(
+        text,
+        status=response.status,
+        type=type_id,
+        key=key,
+        properties=properties,
+        hint=hint,
+    )
+
+
+def _from_page(response: Response) -> SapError:
+    text, status = _summary(response), response.status
+    if status == 404 or "cannot be reached" in text:
+        return errors.Unsupported(text, status=status)
+    if status == 500:
+        return errors.ShortDump(text, status=status)
+    hint = _BUSY if status in {429, 502, 503, 504} else ""
+    return _BY_STATUS.get(status, SapError)(text, status=status, hint=hint)
+
+
+def _summary(response: Response) -> str:
+    """One line from a reply that is not an exception document. Markup never gets through."""
+    text = response.text
+    if is_page(response):
+        found = next(filter(None, (pattern.search(text) for pattern in _PAGE_TEXTS)), None)
+        text = html.unescape(found[1]) if found else ""
+    return " ".join(text.split())[:300] or "SAP gave no reason."

@@ -1,0 +1,157 @@
+"""Reading and writing XML.
+
+Prefixes vary between systems, so names are matched without them. The exception is `adtcore:`,
+whose `name`, `type` and `version` stand beside attributes of the same local name.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from xml.parsers.expat import ExpatError
+from xml.sax.saxutils import escape, quoteattr
+
+import xmltodict
+from attrs import frozen
+
+from adt_core.errors import InvalidInput, LimitExceeded, UnexpectedReply
+
+SAP = "http://www.sap.com/"
+ADTCORE = {"xmlns:adtcore": f"{SAP}adt/core"}
+MAX_DEPTH = 200
+
+_CONTROL_BYTES = re.compile(
+    rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[\da-f]));",
+    re.IGNORECASE,
+)
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class _Prefixes(dict[str, str]):
+    def __missing__(self, _uri: str) -> str:
+        return ""
+
+
+_PREFIXES = _Prefixes(
+    {f"{SAP}adt/core": "adtcore", "http://www.w3.org/2001/XMLSchema-instance": "xsi"}
+)
+
+
+@frozen
+class Node:
+    """An element. A missing one is falsy and reads as empty, so lookups can be chained."""
+
+    name: str
+    _data: Any = None
+
+    def __bool__(self) -> bool:
+        return bool(self.name)
+
+    def __getitem__(self, attribute: str) -> str:
+        return str(self._members().get(f"@{attribute}") or "")
+
+    def text(self, path: str = "") -> str:
+        """The unstripped text of this element, or of the one at `path`."""
+        if path:
+            return self.child(path).text()
+        data = self._data
+        return str((data.get("#text") if isinstance(data, dict) else data) or "")
+
+    def children(self, path: str = "*") -> list["Node"]:
+        """The elements at a path of direct children, such as `a/b`."""
+        step, _, rest = path.partition("/")
+        members = self._members()
+        names = [key for key in members if key[0] not in "@#"] if step == "*" else [step]
+        found = [
+            Node(name, item)
+            for name in names
+            if name in members
+            for item in (members[name] if isinstance(members[name], list) else [members[name]])
+        ]
+        return [leaf for node in found for leaf in node.children(rest)] if rest else found
+
+    def child(self, path: str) -> "Node":
+        return next(iter(self.children(path)), Node(""))
+
+    def descendants(self, name: str) -> Iterator["Node"]:
+        """The elements of this name at any depth."""
+        for node in self.children():
+            if node.name == name:
+                yield node
+            yield from node.descendants(name)
+
+    def _members(self) -> dict[str, Any]:
+        return self._data if isinstance(self._data, dict) else {}
+
+
+def parse(body: bytes, *roots: str) -> Node:
+    """The root element, which must be one of `roots` if any are given."""
+    try:
+        document = xmltodict.parse(
+            # SAP lets control characters from texts and table cells into its XML.
+            _CONTROL_BYTES.sub(b" ", body).lstrip(),
+            encoding="utf-8",
+            process_namespaces=True,
+            namespaces=_PREFIXES,
+            strip_whitespace=False,
+            postprocessor=_limit_depth,
+        )
+    except ExpatError as error:
+        raise UnexpectedReply(f"SAP's reply is not the expected XML: {error}.") from None
+    except ValueError:
+        raise LimitExceeded("The XML declares entities, which are refused.") from None
+    root = Node(*next(iter(document.items())))
+    if roots and root.name not in roots:
+        raise UnexpectedReply(f"SAP answered with <{root.name}> in place of <{roots[0]}>.")
+    return root
+
+
+def _limit_depth(path: list[Any], key: str, value: Any) -> tuple[str, Any]:
+    if len(path) > MAX_DEPTH:
+        raise LimitExceeded(f"The XML is nested deeper than the limit of {MAX_DEPTH} levels.")
+    return key, value
+
+
+def abap_values(body: bytes) -> Node:
+    """The `DATA` element of an `asx:abap` document."""
+    return parse(body, "abap").child("values/DATA")
+
+
+@frozen
+class Element:
+    """Finished markup. Everything else that is put into an element is escaped as text."""
+
+    markup: str
+
+    def document(self) -> bytes:
+        return f'<?xml version="1.0" encoding="UTF-8"?>{self.markup}'.encode()
+
+
+def element(
+    name: str,
+    attributes: Mapping[str, str | None] | None = None,
+    *content: Element | str,
+) -> Element:
+    """Build an element. Attributes that are None are left out."""
+    listed = "".join(
+        f" {key}={quoteattr(_legal(value))}"
+        for key, value in (attributes or {}).items()
+        if value is not None
+    )
+    inner = "".join(
+        item.markup if isinstance(item, Element) else escape(_legal(item), {"\r": "&#13;"})
+        for item in content
+    )
+    return Element(f"<{name}{listed}>{inner}</{name}>" if inner else f"<{name}{listed}/>")
+
+
+def abap_document(**values: str) -> bytes:
+    """An `asx:abap` document with one element per value."""
+    data = element("DATA", None, *(element(name, None, text) for name, text in values.items()))
+    root = {"xmlns:asx": f"{SAP}abapxml", "version": "1.0"}
+    return element("asx:abap", root, element("asx:values", None, data)).document()
+
+
+def _legal(text: str) -> str:
+    if bad := _NOT_XML.search(text):
+        raise InvalidInput(f"The character U+{ord(bad[0]):04X} cannot be sent to SAP in XML.")
+    return text
