@@ -1,1 +1,1 @@
-"""An MCP server that lets AI agents work on ABAP through ADT."""
+"""An MCP server that lets AI agents work on ABAP through the adt-core SDK."""

@@ -1,0 +1,1 @@
+"""The actions. Each class with `@action` in a module of this package is picked up."""

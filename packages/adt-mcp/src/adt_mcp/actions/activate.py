@@ -1,0 +1,47 @@
+"""SAPActivate."""
+
+from adt_core import Effect
+from adt_core.errors import InvalidInput
+from adt_mcp import render, tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg, arguments
+from adt_mcp.reply import Reply
+
+
+@arguments
+class Named:
+    """An object in a list."""
+
+    type: str = arg("")
+    name: str = arg("")
+    group: str | None = arg("", default=None)
+
+
+@action(
+    tools.ACTIVATE, "activate", needs=Effect.WRITE, example={"type": "CLAS", "name": "ZCL_ORDER"}
+)
+class Activate:
+    """One object (type, name), or several that depend on each other (objects).
+
+    The answer gives each object's state as read back from SAP: active, warning, error or
+    unverified. Drafts that you did not name are never activated along.
+    """
+
+    type: str | None = arg("", default=None, more="Object type.")
+    name: str | None = arg("", default=None, more="Object name.")
+    group: str | None = arg("", default=None, more="Function group; looked up if left out.")
+    objects: list[Named] | None = arg("", default=None, more="At most 500.")
+    preaudit: bool = arg("", default=True, more="Have SAP name the parts that belong together.")
+    main_program: str | None = arg("For an INCL used by several programs.", default=None)
+
+    async def run(self, call: Call) -> Reply:
+        named = list(self.objects or [])
+        if self.type and self.name:
+            named.append(Named(type=self.type, name=self.name, group=self.group))
+        elif self.name or not named:
+            raise InvalidInput("SAPActivate needs type and name, or objects.")
+        refs = await call.sap.objects.resolve_all((n.type, n.name, n.group) for n in named)
+        report = await call.sap.objects.activate(
+            *refs, preaudit=self.preaudit, main_program=self.main_program
+        )
+        return Reply("\n".join(render.activation_lines(report)), report, report.ok)

@@ -1,0 +1,124 @@
+"""From a tool call to its reply, for the MCP server and the command line alike."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import cached_property, partial
+
+from structlog.contextvars import bound_contextvars
+
+from adt_core import AdtError, Client, Config, Policy, connect, log
+from adt_core.errors import ConfigError, InvalidInput, SapError
+from adt_mcp import coerce, schema
+from adt_mcp.catalog import Catalog
+from adt_mcp.declare import Action, Runnable
+from adt_mcp.jobs import Job, Jobs, Listener
+from adt_mcp.paging import Pager
+from adt_mcp.reply import Reply
+from adt_mcp.settings import Settings
+
+_GRACE = 10
+
+
+class Call:
+    """What an action works with."""
+
+    def __init__(
+        self, app: "App", action: Action, system: str | None, listener: Listener | None
+    ) -> None:
+        self.app = app
+        self.action = action
+        self.listener = listener
+        self._system = system
+
+    @cached_property
+    def sap(self) -> Client:
+        """The client of the chosen system, limited to what the action declares that it needs."""
+        return self.app.client(self._system).limited_to(self.action.needs, action=self.action.id)
+
+
+class App:
+    """The systems, actions, jobs and pages of one caller.
+
+    With a faulty configuration it still starts, and each call answers with the fault.
+    """
+
+    def __init__(self, config: Config | ConfigError, settings: Settings) -> None:
+        self._config = config
+        self._settings = settings
+        self._clients: dict[str, Client] = {}
+        systems = config.systems if isinstance(config, Config) else {}
+        self._names = list(systems)
+        self._policies = [system.policy for system in systems.values()] or [Policy()]
+        self.catalog = Catalog(self._policies, core_only=settings.core_only)
+        self.jobs = Jobs(settings.patience)
+        self.pager = Pager()
+
+    @property
+    def config(self) -> Config:
+        if isinstance(self._config, ConfigError):
+            raise self._config.with_traceback(None)
+        return self._config
+
+    def client(self, name: str | None) -> Client:
+        system = self.config.system(name)
+        if system.name not in self._clients:
+            self._clients[system.name] = connect(system, storage=self.config.storage)
+        return self._clients[system.name]
+
+    def tools(self) -> list[schema.Json]:
+        offered = self.catalog.offered.items()
+        return [schema.describe_tool(tool, actions, self._names) for tool, actions in offered]
+
+    async def call(
+        self, tool: str, arguments: Mapping[str, object], listener: Listener | None = None
+    ) -> Reply:
+        """Run one call. Every failure comes back as a reply."""
+        try:
+            action, given = self.catalog.select(tool, arguments)
+            with bound_contextvars(tool=action.id):
+                return await self._call(action, given, listener)
+        except AdtError as error:
+            return _failure(error)
+        except Exception as error:  # noqa: BLE001 - The server must outlive a fault in one action.
+            log.exception("action failed", tool=tool)
+            text = f"Internal error in adt-mcp ({type(error).__name__}); its log has the details."
+            return _failure(AdtError(text, hint="Check the object's state before you go on."))
+
+    async def close(self) -> None:
+        await self.jobs.close(_GRACE)
+        closing = [asyncio.create_task(client.close()) for client in self._clients.values()]
+        if closing:
+            await asyncio.wait(closing, timeout=_GRACE)
+
+    async def _call(
+        self, action: Action, given: Mapping[str, object], listener: Listener | None
+    ) -> Reply:
+        common = {k: v for k in ("system", "page") if not coerce.is_blank(v := given.get(k))}
+        page = coerce.convert(common.get("page", 1), int, "page") or 1
+        call = Call(self, action, coerce.convert(common.get("system", ""), str, "system"), listener)
+        if action.local and all(policy.denies(action.id) for policy in self._policies):
+            self._policies[0].check_action(action.id)
+        system = None if action.local else call.sap.config.name  # Refuses what is not permitted.
+        runnable: Runnable = coerce.build(action.cls, given, action.id)
+        key = (system, repr(runnable))
+        if page != 1 and self.pager.has(key):
+            return self.pager.page(key, page)
+        if page != 1 and action.needs.changes:
+            raise InvalidInput("There is no such result to page through. Nothing was run.")
+        if action.local:
+            reply = await runnable.run(call)
+        else:
+            job = Job(action.id, key, action.needs.changes)
+            reply = await self.jobs.run(job, partial(runnable.run, call), listener)
+        return self.pager.open(key, reply, page) if self._settings.paged else reply
+
+
+def _failure(error: AdtError) -> Reply:
+    data: dict[str, object] = {
+        "error": type(error).__name__,
+        "message": error.message,
+        "hint": error.hint,
+    }
+    if isinstance(error, SapError):
+        data |= {"status": error.status, "sapType": error.type, "t100": str(error.key or "")}
+    return Reply(str(error), data, ok=False)

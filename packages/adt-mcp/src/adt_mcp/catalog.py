@@ -1,0 +1,72 @@
+"""Which actions there are, which of them a configuration offers, and which one a call means."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from adt_core import Policy
+from adt_core.errors import InvalidInput
+from adt_mcp import actions
+from adt_mcp.coerce import by_plain_name, is_blank, plain
+from adt_mcp.declare import DECLARED, Action
+from adt_mcp.tools import TOOLS, Tool
+
+COMMON = ("system", "page")
+"""The parameters that every tool takes."""
+
+
+@cache
+def all_actions() -> tuple[Action, ...]:
+    for module in pkgutil.iter_modules(actions.__path__):
+        importlib.import_module(f"{actions.__name__}.{module.name}")
+    return tuple(sorted(DECLARED, key=lambda a: (a.name != a.tool.default, a.cls.__module__)))
+
+
+class Catalog:
+    """An action is offered if at least one system permits it."""
+
+    def __init__(self, policies: Iterable[Policy], *, core_only: bool = False) -> None:
+        policies = list(policies)
+        self._all = {
+            tool: [action for action in all_actions() if action.tool is tool]
+            for tool in TOOLS
+            if tool.core or not core_only
+        }
+        self.offered = {
+            tool: permitted
+            for tool, declared in self._all.items()
+            if (permitted := [a for a in declared if any(_permits(p, a) for p in policies)])
+        }
+
+    def tool(self, name: str) -> Tool:
+        for tool in self._all:
+            if tool.name.lower() == name.strip().lower():
+                return tool
+        listed = ", ".join(tool.name for tool in self.offered)
+        raise InvalidInput(f"There is no tool {name!r}. There are: {listed}.")
+
+    def action(self, tool: Tool, choice: object) -> Action:
+        """The action that a value of the selector names. It may be one that is not permitted."""
+        name = plain(tool.default or "") if is_blank(choice) else plain(str(choice).strip())
+        for action in self._all[tool]:
+            if name in map(plain, (action.name, *action.aliases)):
+                return action
+        if tool.open_selector:
+            return self.action(tool, None)
+        problem = "needs" if is_blank(choice) else f"has no {tool.selector} {choice!r}. Give"
+        listed = ", ".join(action.name for action in self.offered.get(tool, []))
+        raise InvalidInput(f"{tool.name} {problem} {tool.selector} as one of: {listed}.")
+
+    def select(self, name: str, raw: Mapping[str, object]) -> tuple[Action, dict[str, Any]]:
+        """The action of a call, and its arguments under their plain names."""
+        tool = self.tool(name)
+        names = [p.name for action in self._all[tool] for p in action.parameters]
+        known = {plain(key): key for key in (tool.selector, *names, *COMMON) if key}
+        given = by_plain_name(raw, known, tool.name)
+        return self.action(tool, given.get(plain(tool.selector))), given
+
+
+def _permits(policy: Policy, action: Action) -> bool:
+    return policy.allows(action.needs) and not policy.denies(action.id)

@@ -1,0 +1,62 @@
+"""The `adt-mcp` command line."""
+
+import argparse
+import asyncio
+import importlib
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+
+def parser() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared.add_argument(
+        "--demo", action="store_true", help="use the simulated systems DEV, QAS and PRD"
+    )
+    shared.add_argument("--config", metavar="FILE", help="the TOML file of your systems")
+    shared.add_argument("--verbose", action="store_true", help="log each request to stderr")
+    root = argparse.ArgumentParser(
+        prog="adt-mcp",
+        description="Without a command: an MCP server for SAP's ABAP Development Tools, on stdio.",
+        parents=[shared],
+    )
+    root.add_argument("--validate-config", action="store_true", help="the same as `doctor`")
+    commands = root.add_subparsers(dest="command", metavar="COMMAND")
+    commands.add_parser("tour", help="watch an MCP client work on the demo systems")
+    commands.add_parser("doctor", help="check configuration, logon and features", parents=[shared])
+    call = commands.add_parser("call", help="run one action; exits 1 if it fails", parents=[shared])
+    call.add_argument("tool", help="such as SAPRead; SAPHelp lists them")
+    call.add_argument("arguments", nargs="*", metavar="key=value", help="key:=FILE reads a file")
+    call.add_argument("--json", action="store_true", help="print the result as JSON")
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    root = parser()
+    options, rest = root.parse_known_args(
+        argv, argparse.Namespace(demo=False, config=None, verbose=False)
+    )
+    if options.command == "call" and not any(word.startswith("-") for word in rest):
+        options.arguments += rest  # Those that follow a flag.
+    elif rest:
+        root.error(f"unrecognized arguments: {' '.join(rest)}")
+    logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
+    if options.verbose or os.environ.get("SAP_VERBOSE", "").lower() in {"1", "true", "yes"}:
+        logging.getLogger("adt_core").setLevel(logging.DEBUG)
+
+    from adt_core import AdtError
+
+    name = "doctor" if options.validate_config else options.command or "serve"
+    try:
+        return int(asyncio.run(importlib.import_module(f"adt_mcp.commands.{name}").run(options)))
+    except AdtError as error:
+        sys.stderr.write(f"{error}\n")
+        return 2
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.stderr.write("Interrupted.\n")
+        return 130

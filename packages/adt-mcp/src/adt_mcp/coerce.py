@@ -1,0 +1,108 @@
+"""Reading arguments as models send them: lenient where the intent is clear, else precise."""
+
+import json
+import re
+import typing
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar, cast
+
+import attrs
+
+from adt_core.errors import InvalidInput
+from adt_mcp.declare import parameters_of
+
+T = TypeVar("T")
+
+
+def plain(name: str) -> str:
+    """`max_rows`, `maxRows` and `MAXROWS` are one name."""
+    return name.replace("_", "").lower()
+
+
+def is_blank(value: object) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+
+
+def by_plain_name(
+    raw: Mapping[str, object], known: Mapping[str, str], where: str
+) -> dict[str, Any]:
+    """The arguments under their plain names. `known` maps those to the published ones."""
+    found: dict[str, Any] = {}
+    for key, value in raw.items():
+        if plain(key) not in known and not is_blank(value):
+            raise InvalidInput(
+                f"{where} has no parameter {key!r}. It takes: {', '.join(known.values())}."
+            )
+        if not is_blank(found.get(plain(key))):
+            if not is_blank(value) and value != found[plain(key)]:
+                raise InvalidInput(f"{known[plain(key)]} is given twice, in different spellings.")
+        elif value is not None:
+            found[plain(key)] = value
+    return found
+
+
+def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
+    """An instance from arguments under their plain names. Those it does not take are ignored."""
+    values, missing = {}, []
+    for parameter in parameters_of(cast("type", cls)):
+        value = given.get(plain(parameter.name))
+        if value is not None and (parameter.keep_blank or not is_blank(value)):
+            values[parameter.attribute] = convert(value, parameter.type, parameter.name)
+        elif parameter.required:
+            missing.append(parameter.name)
+    if missing:
+        raise InvalidInput(f"{where} needs {' and '.join(missing)}.")
+    return cls(**values)
+
+
+def convert(value: object, wanted: Any, name: str) -> Any:
+    origin = typing.get_origin(wanted) or wanted
+    if origin is Literal:
+        return _choice(value, typing.get_args(wanted), name)
+    if origin is list:
+        [item] = typing.get_args(wanted)
+        return [convert(v, item, f"{name}[{i}]") for i, v in enumerate(_items(value, item, name))]
+    if origin is dict or attrs.has(wanted):
+        members = _decoded(value, name)
+        if not isinstance(members, dict):
+            raise InvalidInput(f"{name} must be an object.")
+        if origin is dict:
+            return members
+        known = {plain(p.name): p.name for p in parameters_of(wanted)}
+        return build(wanted, by_plain_name(members, known, name), name)
+    return _scalar(value, wanted, name)
+
+
+def _scalar(value: object, wanted: type, name: str) -> object:
+    text = str(value).strip()
+    if wanted is str and isinstance(value, str | int | float) and not isinstance(value, bool):
+        if re.search("[\ud800-\udfff]", text):
+            raise InvalidInput(f"{name} is not valid Unicode text.")
+        return str(value)
+    if wanted is int and re.fullmatch(r"[+-]?[0-9]{1,18}(\.0*)?", text):
+        return int(text.partition(".")[0])
+    if wanted is bool and text.lower() in {"true", "false", "yes", "no", "1", "0"}:
+        return text.lower() in {"true", "yes", "1"}
+    kind = {str: "text", int: "a whole number", bool: "true or false"}[wanted]
+    raise InvalidInput(f"{name} must be {kind}, not {text[:60]!r}.")
+
+
+def _choice(value: object, options: tuple[str, ...], name: str) -> str:
+    for option in options:
+        if plain(option) == plain(str(value).strip()):
+            return option
+    raise InvalidInput(f"{name} must be one of {', '.join(options)}, not {str(value)[:60]!r}.")
+
+
+def _items(value: object, item: Any, name: str) -> list[object]:
+    """A list may come as JSON text, or as its only item."""
+    if isinstance(value, str) and (attrs.has(item) or re.match(r'\s*\[\s*["\]\d]', value)):
+        value = _decoded(value, name)
+    return value if isinstance(value, list) else [value]
+
+
+def _decoded(value: object, name: str) -> object:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{name} is not valid JSON: {error}.") from None

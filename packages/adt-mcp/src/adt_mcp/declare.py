@@ -1,0 +1,144 @@
+"""Declaring an action once. Its schema, validation, help and command line derive from that."""
+
+import inspect
+import typing
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, dataclass_transform
+
+import attrs
+from attrs import frozen
+
+from adt_core import Effect
+from adt_mcp.reply import Reply
+from adt_mcp.tools import Tool
+
+if TYPE_CHECKING:
+    from adt_mcp.app import Call
+
+
+class Runnable(Protocol):
+    """An action's arguments, with what to do with them."""
+
+    async def run(self, call: "Call", /) -> Reply: ...
+
+
+R = TypeVar("R", bound=Runnable)
+C = TypeVar("C")
+
+
+def arg(
+    doc: str,
+    *,
+    default: Any = attrs.NOTHING,
+    more: str = "",
+    name: str | None = None,
+    keep_blank: bool = False,
+) -> Any:
+    """A parameter. `doc` goes into every tool listing, so keep it short; `more` is for SAPHelp.
+
+    Its name is the field's in camelCase, unless `name` is given. A blank value counts as left
+    out, unless `keep_blank` is set.
+    """
+    metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank}
+    return attrs.field(default=default, metadata=metadata)
+
+
+@frozen
+class Parameter:
+    """What `arg` declared."""
+
+    name: str
+    attribute: str
+    type: Any
+    """Without its `| None`."""
+    default: Any
+    doc: str
+    more: str
+    keep_blank: bool
+
+    @property
+    def required(self) -> bool:
+        return self.default is attrs.NOTHING
+
+
+@cache
+def parameters_of(cls: type) -> tuple[Parameter, ...]:
+    def parameter(field: "attrs.Attribute[Any]") -> Parameter:
+        first, *rest = field.name.split("_")
+        options = typing.get_args(field.type)
+        return Parameter(
+            name=field.metadata["name"] or first + "".join(map(str.title, rest)),
+            attribute=field.name,
+            type=options[0] if type(None) in options else field.type,
+            default=field.default,
+            doc=field.metadata["doc"],
+            more=field.metadata["more"],
+            keep_blank=field.metadata["keep_blank"],
+        )
+
+    return tuple(map(parameter, attrs.fields(cls)))
+
+
+@frozen
+class Action:
+    """One thing that a tool does."""
+
+    tool: Tool
+    name: str
+    cls: type[Runnable]
+    needs: Effect
+    example: Mapping[str, object]
+    aliases: tuple[str, ...]
+    destructive: bool
+    local: bool
+
+    @property
+    def id(self) -> str:
+        return f"{self.tool.name}.{self.name}"
+
+    @property
+    def doc(self) -> str:
+        return inspect.cleandoc(self.cls.__doc__ or "")
+
+    @property
+    def summary(self) -> str:
+        return self.doc.partition("\n")[0]
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return parameters_of(self.cls)
+
+
+DECLARED: list[Action] = []
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(arg,))
+def arguments(cls: type[C]) -> type[C]:
+    """Parameters that several actions inherit, or that make up an item of a list."""
+    return frozen(cls, kw_only=True, slots=False)
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(arg,))
+def action(
+    tool: Tool,
+    name: str,
+    *,
+    needs: Effect,
+    example: Mapping[str, object],
+    aliases: tuple[str, ...] = (),
+    destructive: bool = False,
+    local: bool = False,
+) -> Callable[[type[R]], type[R]]:
+    """Declare an action. The first line of its docstring is listed, and the rest is its help.
+
+    `needs` hides it where that is not permitted, and limits the client that it gets.
+    A `local` action concerns this server: it needs no system and never becomes a job.
+    """
+
+    def declare(cls: type[R]) -> type[R]:
+        cls = arguments(cls)
+        DECLARED.append(Action(tool, name, cls, needs, example, aliases, destructive, local))
+        return cls
+
+    return declare

@@ -1,0 +1,78 @@
+"""The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
+
+from adt_core import ActivationReport, ChangeResult, CheckReport, PartChange, Source
+from adt_mcp.reply import Reply
+
+_DIFF_LINES = 40
+_DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+
+
+def source_notes(source: Source, asked: str) -> list[str]:
+    """What a reader must know before the text."""
+    notes = ["[cached:revalidated]"] if source.from_cache else []
+    if asked == "inactive" and not source.has_draft:
+        notes.append("[No inactive draft exists for this object; this is the active version.]")
+    elif asked == "active" and source.version == "inactive":
+        notes.append("[This object has no active version yet; this is its draft.]")
+    elif asked == "active" and source.has_draft:
+        notes.append(
+            "[This is the active version. An inactive draft exists: read version=inactive.]"
+        )
+    if not source.text:
+        notes.append(f"[{source.ref.label(source.part)} exists, but its source is empty.]")
+    return notes
+
+
+def check_lines(report: CheckReport) -> list[str]:
+    if report.not_checked is not None:
+        verdict = f"NOT CHECKED: {report.not_checked}"
+    else:
+        verdict = f"{len(report.errors)} error(s)" if report.errors else "no errors"
+    return [f"Syntax check: {verdict}", *map(str, report.messages)]
+
+
+def activation_lines(report: ActivationReport) -> list[str]:
+    lines = ["Activated." if report.ok else "Activation FAILED or is incomplete."]
+    for item in report.objects:
+        lines += [f"{item.ref}: {item.status}", *(f"  {message}" for message in item.messages)]
+    return [*lines, *map(str, report.messages)]
+
+
+def change(result: ChangeResult) -> Reply:
+    return Reply("\n".join(change_lines(result)), result, result.ok)
+
+
+def change_lines(result: ChangeResult) -> list[str]:
+    lines = [*filter(None, [result.problem]), _headline(result)]
+    for part in result.parts if result.kind != "delete" else ():
+        added, removed = part.line_counts
+        lines.append(f"{part.part}: +{added} -{removed} lines, hash {part.hash}")
+        if result.dry_run and result.kind == "update":
+            lines.append(part.diff)
+        lines += _merge_lines(part)
+    if result.check:
+        lines += check_lines(result.check)
+    if result.activation and (not result.activation.ok or result.activation.objects[0].messages):
+        lines += activation_lines(result.activation)
+    return [*lines, *result.notes]
+
+
+def _headline(result: ChangeResult) -> str:
+    where = f"package {result.package}, " + (
+        f"transport {result.transport}" if result.transport else "no transport"
+    )
+    if result.dry_run:
+        return f"Dry run, nothing written: would {result.kind} {result.ref} ({where})."
+    state = "It is active." if result.is_active else "It is inactive until activated."
+    if not result.written:
+        return f"Nothing to write: your change leaves {result.ref} as it is. {state}"
+    done = f"{_DONE[result.kind]} {result.ref} ({where})."
+    return done if result.kind == "delete" else f"{done} {state}"
+
+
+def _merge_lines(part: PartChange) -> list[str]:
+    if not part.merged:
+        return []
+    diff = part.merged.rstrip("\n").split("\n")
+    cut = [f"... {len(diff) - _DIFF_LINES} more lines"] if len(diff) > _DIFF_LINES else []
+    return ["Merged with this change, made on SAP since your read:", *diff[:_DIFF_LINES], *cut]

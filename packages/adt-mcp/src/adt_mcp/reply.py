@@ -1,0 +1,22 @@
+"""What an action answers."""
+
+import json
+from collections.abc import Hashable
+from typing import Any, Self
+
+from attrs import frozen
+
+
+@frozen
+class Reply:
+    """`text` is for the model. `data` is the SDK's result, which `adt-mcp call --json` prints."""
+
+    text: str
+    data: object = None
+    ok: bool = True
+    whole_of: Hashable = None
+    """Names the source that `text` is all of, so that a part of it is never written back."""
+
+    @classmethod
+    def json(cls, data: Any, *, ok: bool = True) -> Self:
+        return cls(json.dumps(data, ensure_ascii=False, separators=(",", ":")), data, ok)

@@ -1,0 +1,27 @@
+"""The settings of the server itself. Those of the systems belong to the SDK."""
+
+import os
+from typing import Self
+
+from attrs import frozen
+
+from adt_core.errors import ConfigError
+
+
+@frozen(kw_only=True)
+class Settings:
+    """`patience` is the seconds after which a call becomes a job; None waits for ever."""
+
+    core_only: bool = False
+    patience: float | None = 45
+    paged: bool = True
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        tools = os.environ.get("ADT_MCP_TOOLS", "").strip().lower() or "full"
+        if tools not in {"core", "full"}:
+            raise ConfigError(f"ADT_MCP_TOOLS is core or full, not {tools!r}.")
+        patience = os.environ.get("ADT_MCP_JOB_AFTER", "").strip() or "45"
+        if not patience.replace(".", "", 1).isdecimal():
+            raise ConfigError(f"ADT_MCP_JOB_AFTER is a number of seconds, not {patience!r}.")
+        return cls(core_only=tools == "core", patience=float(patience))

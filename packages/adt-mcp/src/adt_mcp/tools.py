@@ -1,0 +1,40 @@
+"""The tools, in the order in which they are listed. A tool is a name over a group of actions."""
+
+from attrs import frozen
+
+
+@frozen
+class Tool:
+    """`selector` is the parameter that picks the action, and `default` the action without it."""
+
+    name: str
+    description: str
+    selector: str = "action"
+    default: str | None = None
+    core: bool = False
+    """Listed with ADT_MCP_TOOLS=core."""
+    open_selector: bool = False
+    """The selector is an argument too: a value that names no action goes to the default one."""
+
+
+READ = Tool(
+    "SAPRead",
+    "Read an ABAP object. For a large class, list its methods first, then read single ones.",
+    selector="type",
+    default="source",
+    core=True,
+    open_selector=True,
+)
+SEARCH = Tool("SAPSearch", "Find objects.", selector="searchType", default="object", core=True)
+WRITE = Tool(
+    "SAPWrite",
+    "Change ABAP objects. Checks syntax first, merges what others changed since your read, and"
+    " saves an inactive draft. Prefer small edits to update.",
+    core=True,
+)
+ACTIVATE = Tool("SAPActivate", "Activate drafts.", default="activate", core=True)
+DIAGNOSE = Tool("SAPDiagnose", "Have SAP check code.", core=True)
+MANAGE = Tool("SAPManage", "Work with this server and its systems.")
+HELP = Tool("SAPHelp", "Full reference and examples.", selector="", default="help", core=True)
+
+TOOLS = tuple(tool for tool in list(globals().values()) if isinstance(tool, Tool))
