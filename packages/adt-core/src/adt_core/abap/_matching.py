@@ -54,9 +54,7 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> tuple[list[_Pair], int]:
     if anchors := _unique(old, new):
         return anchors, cost
     if candidates <= _MAX_DIFFLIB_PAIRS:
-        i, j, size = SequenceMatcher(
-            None, old, new, autojunk=False
-        ).find_longest_match()
+        i, j, size = SequenceMatcher(None, old, new, autojunk=False).find_longest_match()
         return [(i + k, j + k) for k in range(size)], cost + candidates
     for width in _WINDOWS:
         if anchors := _unique(_windows(old, width), _windows(new, width)):
@@ -71,11 +69,7 @@ def _windows(lines: Sequence[str], width: int) -> list[tuple[str, ...]]:
 def _unique(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[_Pair]:
     """Pair the items that occur once on each side, and keep the longest ascending row of them."""
     old_counts, new_counts = Counter(old), Counter(new)
-    places = {
-        item: j
-        for j, item in enumerate(new)
-        if new_counts[item] == 1 == old_counts[item]
-    }
+    places = {item: j for j, item in enumerate(new) if new_counts[item] == 1 == old_counts[item]}
     pairs = [(i, places[item]) for i, item in enumerate(old) if item in places]
     tails: list[int] = []
     lengths = []

@@ -19,9 +19,7 @@ _LINE_END = re.compile(r'[ \t\r]*+(?:"[^\n]*+)?(?=\n)')
 _BODY_HINT = "Send either the statements of the method alone, or one METHOD ... ENDMETHOD. block."
 
 
-def replace_method(
-    source: str, name: str, body: str, *, local_class: str | None = None
-) -> str:
+def replace_method(source: str, name: str, body: str, *, local_class: str | None = None) -> str:
     """Return the source with a new implementation of one method.
 
     `body` is the bare body, which is kept as it is given, or a whole METHOD ... ENDMETHOD. block.
@@ -59,9 +57,7 @@ def _from_body(source: str, method: Block, body: str) -> str:
     return f"{header}\n{lines}{indent[0] if indent else ''}{source[method.body_end : method.end]}"
 
 
-def _from_block(
-    source: str, method: Block, block: str, statements: Sequence[Statement]
-) -> str:
+def _from_block(source: str, method: Block, block: str, statements: Sequence[Statement]) -> str:
     """Return a caller's whole block, from its METHOD through its ENDMETHOD."""
     header, closer = statements[0], statements[-1]
     _check(statements, lines_before=0)
@@ -73,27 +69,21 @@ def _from_block(
                 f"The new text implements method {name.text}, not {method.name}.",
                 hint=_BODY_HINT,
             )
-        opening = (
-            block[header.start : name.start]
-            + method.name
-            + block[name.end : header.end]
-        )
+        opening = block[header.start : name.start] + method.name + block[name.end : header.end]
 
     native = starts_native_sql(header)
+    inner = block[header.end : closer.start]
     above = _comments(block[: header.start])
     if above and _comments(source[: method.start])[-len(above) :] != above:
-        opening += _comment_lines(above, native=native).removesuffix("\n")
-        if not block.startswith("\n", header.end):
-            opening += "\n"
-    inner = block[header.end : closer.start]
+        if rest := _LINE_END.match(inner):
+            opening, inner = opening + rest[0], inner[rest.end() + 1 :]
+        else:
+            inner = f" {inner.lstrip(' ')}"  # In the first column, an asterisk starts a comment.
+        opening += _comment_lines(above, native=native)
     below = _comments(block[closer.end :])
     if below and _comments(source[method.end :])[: len(below)] != below:
         code = inner.rstrip(" ")
-        inner = (
-            code.removesuffix("\n")
-            + _comment_lines(below, native=native)
-            + inner[len(code) :]
-        )
+        inner = code.removesuffix("\n") + _comment_lines(below, native=native) + inner[len(code) :]
     return opening + inner + block[closer.start : closer.end]
 
 
@@ -112,10 +102,7 @@ def _comments(text: str) -> list[str]:
 def _comment_lines(lines: Sequence[str], *, native: bool) -> str:
     """Lay out comments on lines of their own. In SQLScript, a quotation mark starts none."""
     mark = "    -- " if native else "    "
-    return (
-        "".join(f"\n{line}" if line[0] == "*" else f"\n{mark}{line}" for line in lines)
-        + "\n"
-    )
+    return "".join(f"\n{line}" if line[0] == "*" else f"\n{mark}{line}" for line in lines) + "\n"
 
 
 def _check(statements: Sequence[Statement], *, lines_before: int) -> None:
@@ -123,28 +110,18 @@ def _check(statements: Sequence[Statement], *, lines_before: int) -> None:
 
     def refusal(statement: Statement, problem: str) -> InvalidInput:
         line = max(statement.first_line - lines_before, 1)
-        return InvalidInput(
-            f"Line {line} of the new method text {problem}.", hint=_BODY_HINT
-        )
+        return InvalidInput(f"Line {line} of the new method text {problem}.", hint=_BODY_HINT)
 
     last = statements[-1]
     for statement in statements:
         if statement.native:
             if statement is last:
-                raise refusal(
-                    statement, "starts SQL that is never ended, or has an open comment"
-                )
+                raise refusal(statement, "starts SQL that is never ended, or has an open comment")
         elif not statement.terminator:
-            raise refusal(
-                statement, "has a statement with an unclosed literal or no period"
-            )
+            raise refusal(statement, "has a statement with an unclosed literal or no period")
         elif _has_open_template(statement):
             raise refusal(statement, "has a string template whose braces do not match")
-        elif (
-            statement is not statements[0]
-            and statement is not last
-            and _breaks_out(statement)
-        ):
+        elif statement is not statements[0] and statement is not last and _breaks_out(statement):
             raise refusal(
                 statement,
                 f"has {statement.keyword}, which cannot stand inside a method",
@@ -153,9 +130,9 @@ def _check(statements: Sequence[Statement], *, lines_before: int) -> None:
         define = next(s for s in reversed(statements) if not s.in_macro)
         raise refusal(define, "has DEFINE without END-OF-DEFINITION")
     if last.words != ["ENDMETHOD"] or last.terminator != ".":
-        if last.words[-1:] == ["ENDMETHOD"] or lines_before:
-            raise refusal(last, "starts a statement that does not end with a period")
-        raise refusal(last, "is the last statement, but is not ENDMETHOD")
+        unended = "starts a statement that does not end with a period"
+        swallowed = "ENDMETHOD" in last.words
+        raise refusal(last, unended if swallowed else "is the last statement, but is not ENDMETHOD")
 
 
 def _breaks_out(statement: Statement) -> bool:

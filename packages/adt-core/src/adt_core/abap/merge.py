@@ -54,9 +54,7 @@ def apply_hunks(old: str, hunks: Iterable[Hunk]) -> str:
     for hunk in sorted(hunks, key=lambda hunk: hunk.old_start):
         fits = done <= hunk.old_start <= len(lines)
         if not fits or tuple(lines[hunk.old_start : hunk.old_end]) != hunk.removed:
-            raise InvalidInput(
-                f"The change at line {hunk.old_start + 1} does not fit this text."
-            )
+            raise InvalidInput(f"The change at line {hunk.old_start + 1} does not fit this text.")
         result += lines[done : hunk.old_start]
         result += hunk.added
         done = hunk.old_end
@@ -91,9 +89,7 @@ def merge(base: str, ours: str, theirs: str) -> str | None:
     for reach in mine:
         first = bisect_left(other, reach.low, key=lambda near: near.high)
         last = bisect_right(other, reach.high, key=lambda near: near.low)
-        if _change(reach) not in shared and any(
-            _clash(reach, near) for near in other[first:last]
-        ):
+        if _change(reach) not in shared and any(_clash(reach, near) for near in other[first:last]):
             return None
     return apply_hunks(base, [reach.hunk for reach in mine + other])
 
@@ -110,18 +106,10 @@ def _reaches(base: Sequence[str], changes: Sequence[Hunk]) -> list[_Reach]:
         if not (hunk.removed and hunk.added):
             moved = hunk.removed or hunk.added
             floor = changes[index - 1].old_end if index else 0
-            ceiling = (
-                changes[index + 1].old_start if index + 1 < len(changes) else len(base)
-            )
-            while (
-                low > floor
-                and base[low - 1] == moved[(low - 1 - hunk.old_start) % len(moved)]
-            ):
+            ceiling = changes[index + 1].old_start if index + 1 < len(changes) else len(base)
+            while low > floor and base[low - 1] == moved[(low - 1 - hunk.old_start) % len(moved)]:
                 low -= 1
-            while (
-                high < ceiling
-                and base[high] == moved[(high - hunk.old_end) % len(moved)]
-            ):
+            while high < ceiling and base[high] == moved[(high - hunk.old_end) % len(moved)]:
                 high += 1
         reaches.append(_Reach(low, high, hunk))
     return reaches
@@ -135,17 +123,13 @@ def _clash(one: _Reach, other: _Reach) -> bool:
     if one.low < other.high and other.low < one.high:
         return True
     # They only touch if one slides. That matters if one may contain the other.
-    return not (
-        set(a.added).isdisjoint(b.added) and set(a.removed).isdisjoint(b.removed)
-    )
+    return not (set(a.added).isdisjoint(b.added) and set(a.removed).isdisjoint(b.removed))
 
 
 def diff_stat(old: str, new: str) -> tuple[int, int]:
     """Return the numbers of added and of removed lines."""
     changes = hunks(old, new)
-    return sum(len(hunk.added) for hunk in changes), sum(
-        len(hunk.removed) for hunk in changes
-    )
+    return sum(len(hunk.added) for hunk in changes), sum(len(hunk.removed) for hunk in changes)
 
 
 def unified_diff(
@@ -158,9 +142,7 @@ def unified_diff(
 ) -> str:
     """Show the hunks in the unified format, without a final newline. Equal texts give ""."""
     if context < 0:
-        raise InvalidInput(
-            f"The number of context lines must not be negative, but is {context}."
-        )
+        raise InvalidInput(f"The number of context lines must not be negative, but is {context}.")
     groups: list[list[Hunk]] = []
     for hunk in hunks(old, new):
         if groups and hunk.old_start - groups[-1][-1].old_end <= 2 * context:

@@ -104,9 +104,12 @@ def opened_kind(statement: Statement) -> Kind | None:
         return None
     kind = None
     match statement.words:
-        case ["CLASS", _, "DEFINITION", "DEFERRED" | "LOAD" | "LOCAL", *_]:
-            pass
-        case ["INTERFACE", _, "DEFERRED" | "LOAD", *_]:
+        case ["CLASS", _, "DEFINITION", "DEFERRED" | "LOAD" | "LOCAL", *_] | [
+            "INTERFACE",
+            _,
+            "DEFERRED" | "LOAD",
+            *_,
+        ]:
             pass
         case ["CLASS", _, "DEFINITION" | "IMPLEMENTATION" as word, *_]:
             kind = Kind[word]
@@ -179,17 +182,16 @@ def _blocks(statements: Sequence[Statement]) -> list[Block]:
     for index, statement in enumerate(statements):
         keyword = statement.keyword
         if keyword in CLOSING_KEYWORDS and not statement.in_macro:
-            for depth, block in enumerate(stack):
-                if _CLOSERS.get(block.kind) == keyword:
-                    close(depth + 1, statements[index - 1])
-                    close(depth, statement)
-                    break
+            closers = [_CLOSERS.get(block.kind) for block in stack]
+            if keyword in closers:
+                depth = closers.index(keyword)
+                close(depth + 1, statements[index - 1])
+                close(depth, statement)
         elif keyword in _OPENING_KEYWORDS and (kind := opened_kind(statement)):
             outer = stack[0].kind if stack else None
             nested = outer is not None and outer is _PARENTS.get(kind)
-            if kind is Kind.EVENT and outer not in {None, Kind.EVENT}:
-                continue
-            if kind is Kind.SECTION and not nested:
+            stray_event = kind is Kind.EVENT and outer not in {None, Kind.EVENT}
+            if stray_event or (kind is Kind.SECTION and not nested):
                 continue
             if kind is not Kind.MACRO:
                 close(int(nested), statements[index - 1])
@@ -218,9 +220,7 @@ def _members(
     statements: Sequence[Statement], blocks: Sequence[Block], *keywords: str
 ) -> Iterator[tuple[Block, list[tuple[str, Statement]]]]:
     """Yield each definition and interface with its statements of `keywords`, by visibility."""
-    wanted = [
-        s for s in reversed(statements) if s.keyword in keywords and not s.in_macro
-    ]
+    wanted = [s for s in reversed(statements) if s.keyword in keywords and not s.in_macro]
     for block in blocks:
         if block.kind not in {Kind.DEFINITION, Kind.INTERFACE}:
             continue
@@ -248,9 +248,7 @@ def declarations(source: str) -> list[MethodDeclaration]:
             end_line=statement.last_line,
             signature=statement.text,
         )
-        for block, members in _members(
-            statements, _blocks(statements), "METHODS", "CLASS-METHODS"
-        )
+        for block, members in _members(statements, _blocks(statements), "METHODS", "CLASS-METHODS")
         for visibility, statement in members
         if len(words := statement.words) > 1
     ]
@@ -292,9 +290,7 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
             hint="Give the name in full, as it is listed here.",
         )
     existing = in_scope or [method for block in blocks for method in _methods_in(block)]
-    several = (
-        not in_scope or sum(block.kind is Kind.IMPLEMENTATION for block in blocks) > 1
-    )
+    several = not in_scope or sum(block.kind is Kind.IMPLEMENTATION for block in blocks) > 1
     raise NoSuchUnit(
         f"There is no implementation of method {name}"
         + (f" in class {owner}." if owner else " in this source."),
@@ -306,18 +302,14 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
 
 def _split_name(name: str, local_class: str | None) -> tuple[str, str]:
     """Return the class, which may be empty, and the method's name in upper case."""
-    qualifier, _, method = (
-        part.strip() for part in name.replace("->", "=>").rpartition("=>")
-    )
+    qualifier, _, method = (part.strip() for part in name.replace("->", "=>").rpartition("=>"))
     owner = (local_class or "").strip()
     if not method:
         raise InvalidInput("The name of the method is empty.")
     if qualifier.upper() in {"", "ME"}:
         return owner, method.upper()
     if owner and owner.upper() != qualifier.upper():
-        raise InvalidInput(
-            f"{name} names class {qualifier}, but the local class is {owner}."
-        )
+        raise InvalidInput(f"{name} names class {qualifier}, but the local class is {owner}.")
     return qualifier, method.upper()
 
 
@@ -337,9 +329,7 @@ def _synonyms(
 
 def _listing(found: Sequence[Block], *, qualified: bool) -> str:
     names = [
-        f"{method.owner:.61}=>{method.name:.61}"
-        if qualified and method.owner
-        else method.name
+        f"{method.owner:.61}=>{method.name:.61}" if qualified and method.owner else method.name
         for method in found[:_MAX_LISTED]
     ]
     more = len(found) - len(names)
@@ -353,29 +343,18 @@ def public_section(source: str) -> str:
     """
     statements = split(source)
     headers = {s.start: s for s in statements if s.keyword in {"CLASS", "INTERFACE"}}
-    candidates = [
-        b for b in _blocks(statements) if b.kind in {Kind.DEFINITION, Kind.INTERFACE}
-    ]
+    candidates = [b for b in _blocks(statements) if b.kind in {Kind.DEFINITION, Kind.INTERFACE}]
     if not candidates:
-        raise NoSuchUnit(
-            "The source defines no class or interface, so it has no public section."
-        )
+        raise NoSuchUnit("The source defines no class or interface, so it has no public section.")
     block = next((b for b in candidates if _is_global(headers[b.start])), candidates[0])
     if block.kind is Kind.INTERFACE:
         code = source[block.start : block.end]
     else:
-        public = (
-            c for c in block.children if c.kind is Kind.SECTION and c.name == "public"
-        )
+        public = (c for c in block.children if c.kind is Kind.SECTION and c.name == "public")
         end = next((section.end for section in public), block.body_start)
         code = f"{source[block.start : end]}\nENDCLASS."
-    return "\n".join(
-        filter(None, (line.rstrip() for line in without_comments(code).split("\n")))
-    )
+    return "\n".join(filter(None, (line.rstrip() for line in without_comments(code).split("\n"))))
 
 
 def _is_global(header: Statement) -> bool:
-    return any(
-        word == "PUBLIC" and before != "CREATE"
-        for before, word in pairwise(header.words)
-    )
+    return any(word == "PUBLIC" and before != "CREATE" for before, word in pairwise(header.words))

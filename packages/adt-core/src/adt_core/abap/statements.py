@@ -35,9 +35,7 @@ def _native_pattern(closer: str) -> re.Pattern[str]:
     comment = r"--[^\n]*+|^\*[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
     quoted = r"""'[^'\n]*+'?|"[^"\n]*+"?"""
     other = rf'(?!{closer}\s*+[."#])(?:[:.]?\w++|[\s\S])'
-    return re.compile(
-        rf"(?:\s++|{comment}|{quoted}|{other})*+", re.MULTILINE | re.IGNORECASE
-    )
+    return re.compile(rf"(?:\s++|{comment}|{quoted}|{other})*+", re.MULTILINE | re.IGNORECASE)
 
 
 _STATEMENT = _statement_pattern(".:")
@@ -47,9 +45,7 @@ _EXEC_BODY = _native_pattern("ENDEXEC")
 _TOKEN = re.compile(
     rf"\s++|{_COMMENT}|{_PRAGMA}|:|({_LITERAL}|{_OPEN_LITERAL}|{_WORD})", re.MULTILINE
 )
-_LITERAL_OR_COMMENT = re.compile(
-    rf"({_LITERAL}|{_OPEN_LITERAL})|{_COMMENT}", re.MULTILINE
-)
+_LITERAL_OR_COMMENT = re.compile(rf"({_LITERAL}|{_OPEN_LITERAL})|{_COMMENT}", re.MULTILINE)
 _MODE_KEYWORDS = frozenset({"DEFINE", "METHOD", "EXEC"})
 
 
@@ -120,17 +116,15 @@ class Statement(NamedTuple):
     @property
     def text(self) -> str:
         """The tokens on one line, with one blank wherever the source has a gap."""
-        parts = []
+        parts: list[str] = []
         end = -1
         for token in self.tokens:
-            parts.append(
-                token.text if token.start == end or not parts else f" {token.text}"
-            )
+            parts.append(token.text if token.start == end or not parts else f" {token.text}")
             end = token.end
         return "".join(parts)
 
 
-def split(source: str) -> list[Statement]:
+def split(source: str) -> list[Statement]:  # noqa: C901 - one loop, because calls cost speed
     """Return the statements, with chains expanded. Source with syntax errors is split as well."""
     statements: list[Statement] = []
     position, line = 0, 1
@@ -149,12 +143,8 @@ def split(source: str) -> list[Statement]:
         if prefix:
             expansion_left -= prefix[1] - prefix[0]
             if expansion_left < 0:
-                raise LimitExceeded(
-                    f"The chained statement in line {line} is too long to expand."
-                )
-        elif source[end : end + 1] == ":" and (
-            member := _CHAIN_MEMBER.match(source, end + 1)
-        ):
+                raise LimitExceeded(f"The chained statement in line {line} is too long to expand.")
+        elif source[end : end + 1] == ":" and (member := _CHAIN_MEMBER.match(source, end + 1)):
             prefix = (start, end)
             keyword = member[1].upper() if start == end else keyword
             end = member.end()
@@ -202,11 +192,7 @@ def _end_of_unfinished(source: str, start: int, stop: int) -> int:
     if stop < len(source):
         newline = source.find("\n", stop)
         return len(source) if newline < 0 else newline
-    ends = (
-        found.end()
-        for found in _TOKEN.finditer(source, start)
-        if found[1] or found[0] == ":"
-    )
+    ends = (found.end() for found in _TOKEN.finditer(source, start) if found[1] or found[0] == ":")
     return max(ends, default=stop)
 
 
@@ -214,9 +200,7 @@ def _native_body(header: Statement) -> Statement | None:
     if header.terminator != "." or not starts_native_sql(header):
         return None
     source = header.source
-    found = (_EXEC_BODY if header.keyword == "EXEC" else _AMDP_BODY).match(
-        source, header.end
-    )
+    found = (_EXEC_BODY if header.keyword == "EXEC" else _AMDP_BODY).match(source, header.end)
     if not found or not (sql := found[0].strip()):
         return None
     start = found.end() - len(found[0].lstrip())

@@ -18,24 +18,17 @@ def to_lf(text: str) -> str:
 
 def normalize(text: str) -> str:
     """Return the text without BOM, CR, blanks at line ends and empty lines at its end."""
-    return "\n".join([line.rstrip(" ") for line in to_lf(text).split("\n")]).rstrip(
-        "\n"
-    )
+    return "\n".join([line.rstrip(" ") for line in to_lf(text).split("\n")]).rstrip("\n")
 
 
 def source_hash(text: str) -> str:
     """Return 16 hex digits that are the same for all texts that SAP would store alike."""
-    return hashlib.sha256(normalize(text).encode(errors="surrogatepass")).hexdigest()[
-        :16
-    ]
+    return hashlib.sha256(normalize(text).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
 def check_limits(text: str, *, abap: bool) -> None:
     """Refuse a text that SAP cannot store whole. With `abap`, the length of lines counts too."""
-    if (
-        len(text) > MAX_SOURCE_BYTES
-        or len(text.encode(errors="replace")) > MAX_SOURCE_BYTES
-    ):
+    if len(text) > MAX_SOURCE_BYTES or len(text.encode(errors="replace")) > MAX_SOURCE_BYTES:
         raise LimitExceeded("The source is over the limit of 16 MiB.")
     if found := _NOT_TEXT.search(text):
         number = to_lf(text[: found.start()]).count("\n") + 1
