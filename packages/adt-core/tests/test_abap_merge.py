@@ -38,6 +38,9 @@ def test_hunks_apply_one_by_one():
         ("", "a", "b", None),
         ("paaaq", "paaq", "Paaq", None),
         ("paaaq", "paaaaq", "Paaaaq", None),
+        ("pbcbcbcq", "Pbcbcq", "pbcbcQ", None),
+        ("pbcbcbcq", "Pbcbcbcbcq", "pbcbcbcbcQ", None),
+        ("pxabyzq", "pxababyzQ", "Pxababyzq", "PxababyzQ"),
     ],
 )
 def test_merge(base, ours, theirs, expected):

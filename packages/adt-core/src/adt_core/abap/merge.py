@@ -43,7 +43,21 @@ def hunks(old: str, new: str) -> list[Hunk]:
         if i < x or j < y:
             found.append(Hunk(i, j, tuple(before[i:x]), tuple(after[j:y])))
         i, j = x + 1, y + 1
+    limit = len(before)
+    for index in reversed(range(len(found))):
+        found[index] = _lowest(found[index], before, after, limit)
+        limit = found[index].old_start - 1
     return found
+
+
+def _lowest(hunk: Hunk, old: Sequence[str], new: Sequence[str], limit: int) -> Hunk:
+    """Slide an insertion or removal down over equal lines, so that it is always found alike."""
+    if hunk.removed and hunk.added:
+        return hunk
+    i, j = hunk.old_start, hunk.new_start
+    while i + len(hunk.removed) < limit and old[i] == new[j]:
+        i, j = i + 1, j + 1
+    return Hunk(i, j, tuple(old[i : i + len(hunk.removed)]), tuple(new[j : j + len(hunk.added)]))
 
 
 def apply_hunks(old: str, hunks: Iterable[Hunk]) -> str:
@@ -99,17 +113,18 @@ def _change(reach: _Reach) -> tuple[int, int, tuple[str, ...]]:
 
 
 def _reaches(base: Sequence[str], changes: Sequence[Hunk]) -> list[_Reach]:
-    """Slide each pure insertion or removal over equal lines, as far as the next hunk."""
+    """Slide the lines that each hunk gains or loses over equal lines, as far as the next hunk."""
     reaches = []
     for index, hunk in enumerate(changes):
         low, high = hunk.old_start, hunk.old_end
-        if not (hunk.removed and hunk.added):
-            moved = hunk.removed or hunk.added
+        if size := abs(len(hunk.added) - len(hunk.removed)):
+            longer = max(hunk.added, hunk.removed, key=len)
+            head, tail = longer[:size], longer[-size:]
             floor = changes[index - 1].old_end if index else 0
             ceiling = changes[index + 1].old_start if index + 1 < len(changes) else len(base)
-            while low > floor and base[low - 1] == moved[(low - 1 - hunk.old_start) % len(moved)]:
+            while low > floor and base[low - 1] == head[(low - 1 - hunk.old_start) % size]:
                 low -= 1
-            while high < ceiling and base[high] == moved[(high - hunk.old_end) % len(moved)]:
+            while high < ceiling and base[high] == tail[(high - hunk.old_end) % size]:
                 high += 1
         reaches.append(_Reach(low, high, hunk))
     return reaches
