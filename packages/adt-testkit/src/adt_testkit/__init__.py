@@ -4,12 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from adt_testkit.cassettes.cassette import Cassette
+    from adt_testkit.cassettes.errors import CassetteError, CassetteMiss
     from adt_testkit.simulator import Simulator
 
-__all__ = ["Simulator"]
+__all__ = ["Cassette", "CassetteError", "CassetteMiss", "Simulator"]
 
 # Imported on first use, so that `import adt_testkit` does not load aiohttp.
-_HOMES = {"Simulator": "adt_testkit.simulator"}
+_HOMES = {
+    "Cassette": "adt_testkit.cassettes.cassette",
+    "CassetteError": "adt_testkit.cassettes.errors",
+    "CassetteMiss": "adt_testkit.cassettes.errors",
+    "Simulator": "adt_testkit.simulator",
+}
 
 
 def __getattr__(name: str) -> object:

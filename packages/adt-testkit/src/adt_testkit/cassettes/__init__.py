@@ -1,0 +1,1 @@
+"""Recording ADT traffic, and playing it back without SAP."""
