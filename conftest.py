@@ -1,10 +1,15 @@
 """Fixtures and settings that the tests of all packages share."""
 
+import json
 import os
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import adt_core
+from adt_testkit import Simulator
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -26,3 +31,39 @@ def _private_environment(monkeypatch, tmp_path):
         if name.startswith(("SAP_", "ADT_MCP_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ADT_MCP_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+async def sim(request):
+    """A simulated system with the sample application. Parametrize it indirectly with options."""
+    async with Simulator(**getattr(request, "param", {})) as simulator:
+        yield simulator
+
+
+@pytest.fixture
+async def connect(sim):
+    """Makes clients of `sim`. By default they may do everything."""
+    async with AsyncExitStack() as stack:
+
+        def make(policy=None, **options):
+            config = adt_core.SystemConfig(
+                **{"url": sim.url, "user": sim.user, "password": sim.password} | options,
+                policy=policy or adt_core.Policy.permissive(),
+            )
+            client = adt_core.connect(config)
+            stack.push_async_callback(client.close)
+            return client
+
+        yield make
+
+
+@pytest.fixture
+def sap(connect):
+    return connect()
+
+
+@pytest.fixture
+def audit_lines(tmp_path):
+    """Reads the audit log of this test."""
+    path = tmp_path / "home" / "state" / "audit.jsonl"
+    return lambda: list(map(json.loads, path.read_text("utf-8").splitlines()))

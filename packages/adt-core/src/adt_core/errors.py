@@ -123,6 +123,12 @@ class NotFound(SapError):
     hint = "Check the type and the name, or search for it."
 
 
+class NoSourceYet(SapError):
+    """A new class cannot be read, not even its metadata, until its source is written once."""
+
+    hint = "If the object is new, write its source first."
+
+
 class Unsupported(SapError):
     """The system does not offer the endpoint."""
 

@@ -1,9 +1,12 @@
 """The reference text of tools and actions, for SAPHelp and for docs/tools.md."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from adt_core import Effect
+from adt_core import Effect, Policy
+from adt_mcp.catalog import Catalog
 from adt_mcp.declare import Action, Parameter
 from adt_mcp.schema import Json, type_schema
 from adt_mcp.tools import Tool
@@ -42,8 +45,9 @@ def example_arguments(action: Action) -> dict[str, object]:
     return {**chosen, **action.example}
 
 
-def page(offered: Mapping[Tool, Sequence[Action]]) -> str:
+def page() -> str:
     """The whole of docs/tools.md."""
+    offered = Catalog([Policy.permissive()]).offered
     head = (
         f"# Tools\n\nGenerated from the action declarations by `uv run nox -s docs`.\n\n{_COMMON}"
     )
@@ -66,3 +70,7 @@ def _type(schema: Json) -> str:
     if "properties" in schema:
         return f"{{{', '.join(schema['properties'])}}}"
     return str(schema["type"])
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(page(), "utf-8")

@@ -5,7 +5,7 @@ from functools import partial
 from attrs import frozen
 
 from adt_core.errors import NotFound
-from adt_core.objects.refs import ObjectRef, locate
+from adt_core.objects.refs import ObjectRef
 from adt_core.wire import xml
 from adt_core.wire.http import Response, get
 from adt_core.wire.operation import Effect, Operation
@@ -27,19 +27,17 @@ class ObjectInfo:
 
     ref: ObjectRef
     package: str
-    description: str
+    description: str = ""
     is_active: bool
     """False while a draft waits for activation."""
-    language: str
-    language_version: str
-    responsible: str
-    created_at: str
-    created_by: str
-    changed_at: str
-    changed_by: str
+    language: str = ""
+    language_version: str = ""
+    responsible: str = ""
+    created_at: str = ""
+    created_by: str = ""
+    changed_at: str = ""
+    changed_by: str = ""
     parts: tuple[PartInfo, ...] = ()
-    main_program: ObjectRef | None = None
-    """For an include, the program that SAP checks it in, if SAP names one."""
 
     def draft_author(self, part: str) -> str | None:
         """Who saved the unactivated version of a part, if there is one."""
@@ -80,7 +78,6 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
         changed_at=root["adtcore:changedAt"],
         changed_by=root["adtcore:changedBy"],
         parts=parts,
-        main_program=locate(root.child("contextRef")["adtcore:uri"]).ref,
     )
 
 

@@ -6,9 +6,10 @@ from typing import Any, Self, TypeVar, cast
 
 from attrs import evolve, frozen
 
-from adt_core.errors import AdtError, Refused
+from adt_core.errors import AdtError, NoSourceYet, Refused
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.transport_check import transport_check
 from adt_core.policy import Policy
 from adt_core.runtime.audit import AuditLog
 from adt_core.runtime.channel import Channel
@@ -147,7 +148,12 @@ class Executor:
         known = dict(self._packages or {})
         lookups = {ref: read_info(ref) for ref in refs if ref not in known}
         results = await self.batch(lookups.values())
-        return known | {ref: results[op].package for ref, op in lookups.items()}
+        for ref, op in lookups.items():
+            if isinstance(results.get(op), NoSourceYet):
+                known[ref] = (await self.run(transport_check(ref))).package
+            else:
+                known[ref] = results[op].package
+        return known
 
     async def _send(self, op: Operation[Any], context: Context | None) -> list[Response]:
         return [await self.channel.send(op.request, context, changes=op.effect.changes)]

@@ -165,7 +165,7 @@ class Objects(Service):
     ) -> ChangeResult:
         """Replace a source. What others changed since it was read is merged in, or conflicts."""
         ref = await self.resolve(type, name, group=group)
-        edit = whole_text(source, ref.type.part(include), expected_hash)
+        edit = whole_text(ref.type, source, ref.type.part(include), expected_hash)
         return await update.update(self._link, ref, [edit], options)
 
     async def edit(

@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from adt_core.abap.text import source_hash
-from adt_core.errors import AdtError, InvalidInput, MessageKey, NotFound, SapError
+from adt_core.errors import AdtError, InvalidInput, NoSourceYet, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import read_info
@@ -16,8 +16,6 @@ from adt_core.wire.operation import Operation
 
 Wanted = Literal["active", "inactive", "auto"]
 Key = tuple[ObjectRef, str, Version]
-
-_NO_SOURCE_YET = MessageKey("SADT_RESOURCE", "007")
 
 
 @frozen(kw_only=True)
@@ -48,8 +46,7 @@ def remember(link: Link, key: Key, outcome: StoredText | AdtError) -> StoredText
         link.memory.keep(*key, outcome)
         return outcome
     link.memory.texts.pop(key, None)
-    is_empty = isinstance(outcome, SapError) and outcome.key == _NO_SOURCE_YET
-    return StoredText("") if is_empty else outcome
+    return StoredText("") if isinstance(outcome, NoSourceYet) else outcome
 
 
 def newest_text(

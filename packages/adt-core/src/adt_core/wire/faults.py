@@ -29,6 +29,10 @@ _BY_STATUS: dict[int, type[SapError]] = {
     415: errors.MediaTypeRefused,
     423: errors.LockLost,
 }
+_BY_KEY: dict[str, type[SapError]] = {
+    "EU/510": errors.ObjectLocked,
+    "SADT_RESOURCE/007": errors.NoSourceYet,
+}
 _BUSY = "SAP or a gateway before it is overloaded or down. Try again later."
 _NEEDS_REQUEST = "Name an open transport request; transaction SE09 lists and creates them."
 
@@ -90,10 +94,8 @@ def _from_exception(response: Response) -> SapError:
         )
     type_id = root.child("type")["id"]
     text = root.text("localizedMessage").strip() or root.text("message").strip() or type_id
-    kind = _BY_STATUS.get(response.status, SapError)
-    if key == MessageKey("EU", "510"):
-        kind = errors.ObjectLocked
-    elif type_id == "ExceptionResourceAlreadyExists":
+    kind = _BY_KEY.get(str(key)) or _BY_STATUS.get(response.status, SapError)
+    if type_id == "ExceptionResourceAlreadyExists":
         kind = errors.AlreadyExists
     elif response.status == 404 and key is None and "/sap/bc/" in text:
         kind = errors.Unsupported

@@ -6,11 +6,17 @@ from collections.abc import Mapping
 from attrs import evolve
 
 from adt_core import progress
-from adt_core.abap.text import check_limits, normalize
-from adt_core.errors import AdtError, AlreadyExists, InvalidInput, NotFound, Unsupported
+from adt_core.errors import (
+    AdtError,
+    AlreadyExists,
+    InvalidInput,
+    NoSourceYet,
+    NotFound,
+    Unsupported,
+)
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import Content, ObjectType, Verb
+from adt_core.objects.types import ObjectType, Verb
 from adt_core.ops import checks, lifecycle
 from adt_core.ops.lifecycle import Header
 from adt_core.ops.metadata import ObjectInfo, read_info
@@ -20,7 +26,7 @@ from adt_core.services import resolve
 from adt_core.services.base import Link
 from adt_core.services.system import is_cloud
 from adt_core.services.writing import guards
-from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions
+from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions, storable
 from adt_core.services.writing.update import activate_if_asked, read_back, write_part
 from adt_core.services.writing.window import journalled, locked, send_once
 
@@ -59,9 +65,7 @@ async def create(
 ) -> ChangeResult:
     """Create the object, and write `texts` to its parts."""
     link = guards.begin(link, options)
-    texts = {part: text for part, raw in texts.items() if (text := normalize(raw))}
-    for text in texts.values():
-        check_limits(text, abap=ref.type.content is Content.ABAP)
+    texts = {part: text for part, raw in texts.items() if (text := storable(ref.type, raw))}
     header = await _header(link, ref, object_name(package), description or ref.name)
     result = await _prepare(link, header, texts, options)
     if options.get("dry_run"):
@@ -98,8 +102,8 @@ async def create(
 async def exists(link: Link, ref: ObjectRef) -> bool:
     try:
         await link.executor.run(read_info(ref))
-    except NotFound:
-        return False
+    except (NoSourceYet, NotFound) as error:
+        return isinstance(error, NoSourceYet)
     return True
 
 
@@ -128,8 +132,8 @@ async def _prepare(
     check_ops = [checks.check(ref, "inactive", texts)] if wanted else []
     results = await link.executor.batch([info_op, transport_op, *check_ops])
     info = results.get(info_op)
-    if isinstance(info, ObjectInfo):
-        raise AlreadyExists(f"{ref} exists already, in package {info.package}.")
+    if isinstance(info, ObjectInfo | NoSourceYet):
+        raise AlreadyExists(f"{ref} exists already.")
     if isinstance(info, Unsupported):
         raise Unsupported(f"This system has no objects of type {ref.type.name} in ADT: {info.text}")
     if not isinstance(info, NotFound):

@@ -28,7 +28,7 @@ async def delete(
     ref.type.require(Verb.DELETE)
     info_op, transport_op = read_info(ref), transport_check(ref)
     results = await link.executor.batch([info_op, transport_op])
-    info = results[info_op]
+    info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
     transport = await guards.admit_change(link, ref, results.get(transport_op), options)
     texts = await _all_texts(link, ref)
     if expected_hash and expected_hash != source_hash(texts[MAIN]):

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 from attrs import evolve
 
-from adt_core.errors import AdtError, CheckFailed, LogonFailed, TransportError
+from adt_core.errors import AdtError, CheckFailed, LogonFailed, NoSourceYet, TransportError
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport, Message
 from adt_core.ops.locks import Lock, lock
+from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.transport_check import TransportCheck, transport_number
 from adt_core.services.base import Link
 from adt_core.services.resolve import main_program
@@ -23,6 +24,17 @@ def begin(link: Link, options: WriteOptions) -> Link:
     link.executor.require(Effect.WRITE)
     transport_number(options.get("transport"))
     return link.workflow()
+
+
+def info_from(
+    ref: ObjectRef, info: ObjectInfo | AdtError, answer: TransportCheck | AdtError
+) -> ObjectInfo:
+    """Of a class that never had source, only the transport check tells anything."""
+    if isinstance(info, NoSourceYet) and isinstance(answer, TransportCheck):
+        return ObjectInfo(ref=ref, package=answer.package, is_active=False)
+    if isinstance(info, AdtError):
+        raise info
+    return info
 
 
 def choose_transport(

@@ -6,10 +6,10 @@ from typing import TypedDict
 from attrs import frozen
 
 from adt_core.abap.merge import diff_stat, unified_diff
-from adt_core.abap.text import normalize, source_hash
+from adt_core.abap.text import check_limits, normalize, source_hash
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN
+from adt_core.objects.types import MAIN, Content, ObjectType
 from adt_core.ops.checks import CheckReport
 from adt_core.runtime.journal import Kind
 from adt_core.services.activation import ActivationReport
@@ -47,8 +47,15 @@ class Edit:
     """It replaces the text without looking at it."""
 
 
-def whole_text(source: str, part: str = MAIN, expected_hash: str | None = None) -> Edit:
+def storable(type: ObjectType, source: str) -> str:
+    """The text as SAP would store it, if it is within the limits."""
     text = normalize(source)
+    check_limits(text, abap=type.content is Content.ABAP)
+    return text
+
+
+def whole_text(type: ObjectType, source: str, part: str, expected_hash: str | None) -> Edit:
+    text = storable(type, source)
     if not text:
         raise InvalidInput(
             "The source is empty, which would wipe the object.",

@@ -5,11 +5,10 @@ from contextlib import suppress
 from attrs import frozen
 
 from adt_core.abap.merge import hunks, merge, unified_diff
-from adt_core.abap.text import check_limits, normalize, source_hash
+from adt_core.abap.text import normalize, source_hash
 from adt_core.errors import Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Content
-from adt_core.services.writing.model import Edit, PartChange
+from adt_core.services.writing.model import Edit, PartChange, storable
 
 
 @frozen
@@ -62,8 +61,9 @@ class Intent:
 
 
 def _apply(ref: ObjectRef, edit: Edit, text: str) -> str:
-    result = normalize(edit.apply(text))
-    check_limits(result, abap=ref.type.content is Content.ABAP)
+    result = storable(ref.type, edit.apply(text))
+    if text and not result:
+        raise InvalidInput(f"The edit would wipe {ref.label(edit.part)}.")
     return result
 
 

@@ -60,7 +60,7 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
     results = await link.executor.batch([info_op, transport_op, *reads.values(), *check_ops])
 
-    info = results[info_op]
+    info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
     transport = await guards.admit_change(link, ref, results.get(transport_op), options)
     current = {
         part: sources.newest_text(link, ref, part, results.get(op)) or ""
