@@ -13,8 +13,14 @@ from adt_core.runtime.journal import Journal
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link
+from adt_core.services.context import Context
+from adt_core.services.data import Data
+from adt_core.services.documents import Documents
 from adt_core.services.memory import Memory
+from adt_core.services.navigation import Navigation
 from adt_core.services.objects import Objects
+from adt_core.services.packages import Packages
+from adt_core.services.revisions import Revisions
 from adt_core.services.search import Search
 from adt_core.services.system import System
 from adt_core.wire.http import Transport
@@ -32,6 +38,12 @@ class Client:
         self.objects = Objects(link)
         self.search = Search(link)
         self.system = System(link)
+        self.revisions = Revisions(link)
+        self.documents = Documents(link)
+        self.data = Data(link)
+        self.context = Context(link)
+        self.navigation = Navigation(link)
+        self.packages = Packages(link)
 
     async def run(self, operation: Operation[T]) -> T:
         """Run a single operation, through the same gate as every other call."""
@@ -78,4 +90,4 @@ def connect(
     channel = Channel(Session(system, transport), system.max_concurrent)
     executor = Executor(channel, system.policy, AuditLog(storage.audit_file, system))
     journal = Journal(storage.state / "journal" / system.identity)
-    return Client(Link(system, executor, Memory(), journal))
+    return Client(Link(system, executor, Memory(), journal, storage))

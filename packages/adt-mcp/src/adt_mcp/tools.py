@@ -26,6 +26,19 @@ READ = Tool(
     open_selector=True,
 )
 SEARCH = Tool("SAPSearch", "Find objects.", selector="searchType", default="object", core=True)
+SEARCH_SOURCE = Tool(
+    "SearchSource",
+    "Find text in the ABAP source of packages. To go on, pass next_start_at as start_at.",
+    selector="",
+    default="scan",
+)
+NAVIGATE = Tool("SAPNavigate", "Navigate code.")
+CONTEXT = Tool(
+    "SAPContext",
+    "Understand an object in few tokens before changing it.",
+    default="deps",
+    core=True,
+)
 WRITE = Tool(
     "SAPWrite",
     "Change ABAP objects. Checks syntax first, merges what others changed since your read, and"
@@ -34,6 +47,7 @@ WRITE = Tool(
 )
 ACTIVATE = Tool("SAPActivate", "Activate drafts.", default="activate", core=True)
 DIAGNOSE = Tool("SAPDiagnose", "Have SAP check code.", core=True)
+QUERY = Tool("SAPQuery", "Read table data.", default="sql")
 MANAGE = Tool("SAPManage", "Work with this server and its systems.")
 HELP = Tool("SAPHelp", "Full reference and examples.", selector="", default="help", core=True)
 

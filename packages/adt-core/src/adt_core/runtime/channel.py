@@ -1,7 +1,9 @@
 """Getting requests answered by one system: retries of reads, media types and envelopes."""
 
 import asyncio
-from collections.abc import Sequence
+import copy
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 
 from adt_core.errors import AdtError, NetworkError, TimedOut, Unreachable
 from adt_core.ops import system
@@ -21,10 +23,23 @@ class Channel:
         self.session = session
         self.has_batch: bool | None = None
         """Unknown until the first envelope."""
+        self.revision = 0
+        """Moves with every change that is sent, which outdates whatever was found out before."""
         self._in_flight = in_flight
         self._accepted: dict[tuple[str, ...], str] = {}
         self._discovery: Discovery | None = None
         self._discovering = asyncio.Lock()
+
+    @asynccontextmanager
+    async def apart(self) -> AsyncIterator["Channel"]:
+        """A channel for reads, on a logon of its own."""
+        async with self.session.apart() as session:
+            other = copy.copy(self)
+            other.session = session
+            try:
+                yield other
+            finally:
+                self.has_batch = other.has_batch if self.has_batch is None else self.has_batch
 
     async def discovery(self) -> Discovery:
         """The discovery document. It is large and slow, so it is read once, on first need."""
@@ -73,7 +88,10 @@ class Channel:
     async def _send(self, request: Request, context: Context | None, *, changes: bool) -> Response:
         """A stateless read gets a second try after a dropped connection or a busy signal."""
         if changes or context:
-            return await self.session.send(request, context)
+            try:
+                return await self.session.send(request, context)
+            finally:
+                self.revision += changes
         try:
             response = await self.session.send(request)
         except (TimedOut, Unreachable):

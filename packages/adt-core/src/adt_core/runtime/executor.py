@@ -62,6 +62,12 @@ class Executor:
         async with self.channel.session.context() as context:
             yield evolve(self, context=context)
 
+    @asynccontextmanager
+    async def apart(self) -> AsyncIterator[Self]:
+        """An executor for reads on a logon of its own. Leaving the block ends them on SAP too."""
+        async with self.channel.apart() as channel:
+            yield evolve(self.limited_to(Effect.READ), channel=channel)
+
     @property
     def context_has_ended(self) -> bool:
         """SAP is known to hold no session, and so no lock, for this executor."""

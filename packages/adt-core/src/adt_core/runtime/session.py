@@ -1,6 +1,7 @@
 """Requests within a logon: stateless by default, or in a stateful context of their own."""
 
 import asyncio
+import copy
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -89,15 +90,29 @@ class Session:
         context.ended = response.status < 500
         return response
 
+    @asynccontextmanager
+    async def apart(self) -> AsyncIterator["Session"]:
+        """A logon of its own, under the same cap. Its logoff cuts short what still runs in it."""
+        other = copy.copy(self)
+        other._transport = self._network()  # noqa: SLF001
+        other._current, other._open = None, set()  # noqa: SLF001
+        try:
+            yield other
+        finally:
+            await uninterrupted(other._log_off())  # noqa: SLF001
+
     async def close(self) -> None:
         """Log off, which releases whatever this process still holds."""
+        await self._log_off()
+        if self._transport:
+            await self._transport.close()
+
+    async def _log_off(self) -> None:
         self._closed = True
         async with self._logging_on:
             logons, self._open, self._current = self._open, set(), None
         for logon in logons:
             await self.authenticator.log_off(logon)
-        if self._transport:
-            await self._transport.close()
 
     async def _logon(self) -> Logon:
         async with self._logging_on:  # One request proves the password; the others wait for it.
@@ -162,14 +177,17 @@ class Session:
                 self._retire(context.logon)
         await self._release(context.logon)
 
-    async def _transmit(self, request: Request) -> Response:
+    def _network(self) -> Transport:
         if self._transport is None:
             from adt_core.runtime.network import HttpTransport
 
             self._transport = HttpTransport(self._config)
+        return self._transport
+
+    async def _transmit(self, request: Request) -> Response:
         async with self._slots:
             started = time.monotonic()
-            response = await self._transport.send(
+            response = await self._network().send(
                 evolve(request, query=request.query + self._query)
             )
         elapsed = round((time.monotonic() - started) * 1000)

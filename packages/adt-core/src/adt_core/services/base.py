@@ -4,7 +4,7 @@ from typing import Self
 
 from attrs import evolve, frozen
 
-from adt_core.config import SystemConfig
+from adt_core.config import Storage, SystemConfig
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import Journal
 from adt_core.services.memory import Memory
@@ -18,6 +18,7 @@ class Link:
     executor: Executor
     memory: Memory
     journal: Journal
+    storage: Storage
 
     def workflow(self) -> Self:
         """The link for one task, in which the gate need not ask twice for a package."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from attrs import define, field
@@ -13,6 +14,8 @@ from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.source import StoredText, Version
 from adt_core.ops.system import Component
+
+T = TypeVar("T")
 
 _CHARACTERS = 48 * 1024 * 1024
 """The bound of each store of texts. It is above the size of the largest source."""
@@ -68,6 +71,13 @@ class Memory:
     resolved: LRUCache[tuple[str, str], ObjectRef] = field(factory=lambda: LRUCache(4096))
     components: list[Component] | None = None
     _turns: WeakValueDictionary[ObjectRef, asyncio.Lock] = field(factory=WeakValueDictionary)
+    _states: dict[type[Any], Any] = field(factory=dict)
+
+    def state(self, kind: type[T]) -> T:
+        """This caller's instance of a service's own state class, made on first use."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        return cast("T", self._states[kind])
 
     def keep(self, ref: ObjectRef, part: str, version: Version, stored: StoredText) -> None:
         if len(stored.text) < _CHARACTERS // 2:
