@@ -1,7 +1,228 @@
 """What packages and function groups contain."""
 
-from adt_core.services.base import Service
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve, frozen
+
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NotFound, SapError
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.ops import tree
+from adt_core.ops.metadata import read_info
+from adt_core.ops.search import Hit, quick_search
+from adt_core.progress import report
+from adt_core.services.base import Link, Service
+from adt_core.services.recent import recent
+
+__all__ = ["Hit", "Package", "PackageTree", "Packages"]
+
+MAX_PACKAGES = 5000
+DEFAULT_PACKAGES = 200
+
+_FORM_REFUSED = {400, 406, 415}
+
+
+@frozen(kw_only=True)
+class Package:
+    """One level of a package. Objects are sorted by type and name."""
+
+    name: str
+    objects: tuple[Hit, ...]
+    subpackages: tuple[str, ...]
+    parent: str | None = None
+    """The package through which the walk came here."""
+    age: float | None = None
+    """Seconds since SAP said this, if the answer was reused."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict(Counter(hit.type for hit in self.objects))
+
+
+@frozen
+class PackageTree:
+    """Packages, level by level. If `truncated`, the limit left some out."""
+
+    packages: tuple[Package, ...]
+    truncated: bool
+    age: float | None = None
+    """Seconds since SAP said this, if the answer was reused."""
+
+    @property
+    def objects(self) -> list[Hit]:
+        return [hit for package in self.packages for hit in package.objects]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict(sorted(Counter(hit.type for hit in self.objects).items()))
+
+
+async def children(
+    link: Link, parents: Iterable[ObjectRef]
+) -> dict[ObjectRef, list[Hit] | AdtError]:
+    """The rows under each parent, sorted. One batch, unless SAP answers folder by folder."""
+    found: dict[ObjectRef, list[Hit]] = {parent: [] for parent in parents}
+    failed: dict[ObjectRef, AdtError] = {}
+    asking: dict[ObjectRef, Sequence[str]] = dict.fromkeys(found, ())
+    while asking:
+        ops = {parent: tree.node_structure(parent, keys) for parent, keys in asking.items()}
+        results = await link.executor.batch(ops.values())
+        asked, asking = asking, {}
+        for parent, op in ops.items():
+            nodes, keys = results.get(op), asked[parent]
+            if isinstance(nodes, SapError) and nodes.status in _FORM_REFUSED and not keys:
+                asking[parent] = (tree.ROOT_KEY,)
+            elif isinstance(nodes, AdtError):
+                failed[parent] = nodes
+            else:
+                found[parent] += nodes.rows
+                if nodes.closed and keys in {(), (tree.ROOT_KEY,)}:
+                    asking[parent] = nodes.closed
+    return {parent: failed.get(parent) or _in_order(rows) for parent, rows in found.items()}
+
+
+def _in_order(rows: list[Hit]) -> list[Hit]:
+    unique = {(row.type, row.name): row for row in rows}
+    return [unique[key] for key in sorted(unique)]
+
+
+def reference(row: Hit, group: str | None = None) -> ObjectRef | None:
+    """The object of a row, also where SAP links it to the SAP GUI only."""
+    kind = types.find_type(row.type)
+    if kind is None:
+        return None
+    try:
+        return row.ref or ObjectRef(kind, row.name, group if kind.in_group else None)
+    except InvalidInput:
+        return None
+
+
+def members(group: ObjectRef, rows: Iterable[Hit]) -> list[ObjectRef]:
+    """The modules and includes among a group's rows, which also list its forms, fields and more."""
+    codes = {types.FUNCTION.code, types.GROUP_INCLUDE.code, types.INCLUDE.code}
+    refs = (reference(row, group.name) for row in rows if row.type in codes)
+    return list(dict.fromkeys(filter(None, refs)))
+
+
+async def group_members(link: Link, group_ref: ObjectRef) -> list[ObjectRef]:
+    """The modules and includes of a function group, fresh from SAP."""
+    rows = (await children(link, [group_ref]))[group_ref]
+    if isinstance(rows, AdtError):
+        raise rows
+    if not rows:
+        await link.executor.run(read_info(group_ref))
+    return members(group_ref, rows)
+
+
+def package_names(names: str | Iterable[str]) -> tuple[str, ...]:
+    listed = tuple(dict.fromkeys(map(object_name, [names] if isinstance(names, str) else names)))
+    if not listed:
+        raise InvalidInput("No package is named.")
+    return listed
+
+
+async def walk(
+    link: Link,
+    names: str | Iterable[str],
+    *,
+    recursive: bool = True,
+    max_packages: int = DEFAULT_PACKAGES,
+    prefix: str | None = None,
+) -> PackageTree:
+    """List packages breadth first, fresh from SAP. `prefix` limits which subpackages to enter."""
+    if not 1 <= max_packages <= MAX_PACKAGES:
+        raise LimitExceeded(f"The number of packages is 1 to {MAX_PACKAGES}, not {max_packages}.")
+    start = (prefix or "").strip().upper()
+    level: dict[str, str | None] = dict.fromkeys(package_names(names))
+    found: dict[str, Package] = {}
+    while level and len(found) < max_packages:
+        taken = list(level)[: max_packages - len(found)]
+        report(f"Listing {len(taken)} packages, after {len(found)}")
+        listed = await _list(link, {name: level.pop(name) for name in taken})
+        found |= {package.name: package for package in listed}
+        for package in listed if recursive else ():
+            for name in package.subpackages:
+                if name not in found and name.startswith(start):
+                    level.setdefault(name, package.name)
+    return PackageTree(tuple(found.values()), truncated=bool(level))
+
+
+async def _list(link: Link, parents: dict[str, str | None]) -> list[Package]:
+    listed = []
+    answers = await children(link, (ObjectRef(types.PACKAGE, name) for name in parents))
+    for ref, rows in answers.items():
+        if isinstance(rows, AdtError):
+            rows.add_note(f"This happened while listing package {ref.name}.")
+            raise rows
+        objects = (evolve(row, package=ref.name) for row in rows if row.type != ref.type.code)
+        below = (row.name for row in rows if row.type == ref.type.code)
+        listed.append(
+            Package(
+                name=ref.name,
+                objects=tuple(objects),
+                subpackages=tuple(below),
+                parent=parents[ref.name],
+            )
+        )
+    blank = (each.name for each in listed if not (each.objects or each.subpackages or each.parent))
+    await _require_packages(link, blank)
+    return listed
+
+
+async def _require_packages(link: Link, names: Iterable[str]) -> None:
+    """The search tells empty from missing on every release; 7.50 has no package resource."""
+    ops = {name: quick_search(name, 100, types.PACKAGE.code) for name in names}
+    results = await link.executor.batch(ops.values())
+    missing = [name for name, op in ops.items() if all(hit.name != name for hit in results[op])]
+    if missing:
+        raise NotFound(
+            f"There is no package {', '.join(missing)}.",
+            hint="Check the name, or search for it with the object type DEVC.",
+        )
 
 
 class Packages(Service):
-    """`client.packages`."""
+    """`client.packages`. Listings are reused for a short while, unless `fresh`."""
+
+    async def contents(self, name: str, *, fresh: bool = False) -> Package:
+        """The objects directly in a package, and the names of its subpackages."""
+        name = object_name(name)
+        package, age = await recent(
+            self._link, ("contents", name), lambda: self._described(name), fresh=fresh
+        )
+        return evolve(package, age=age)
+
+    async def walk(
+        self,
+        names: str | Iterable[str],
+        *,
+        recursive: bool = True,
+        max_packages: int = DEFAULT_PACKAGES,
+        prefix: str | None = None,
+        fresh: bool = False,
+    ) -> PackageTree:
+        """Packages with their objects, breadth first. `prefix` limits the subpackages to enter."""
+        roots = package_names(names)
+        found, age = await recent(
+            self._link,
+            ("walk", roots, recursive, max_packages, prefix),
+            lambda: walk(
+                self._link, roots, recursive=recursive, max_packages=max_packages, prefix=prefix
+            ),
+            fresh=fresh,
+        )
+        return evolve(found, age=age)
+
+    async def _described(self, name: str) -> Package:
+        [package] = await _list(self._link, {name: None})
+        if not package.objects:
+            return package
+        op = tree.descriptions(name)
+        texts = (await self._link.executor.batch([op])).get(op)
+        if isinstance(texts, AdtError):  # Old releases lack the resource.
+            return package
+        described = (
+            evolve(hit, description=texts.get((hit.type, hit.name), "")) for hit in package.objects
+        )
+        return evolve(package, objects=tuple(described))
