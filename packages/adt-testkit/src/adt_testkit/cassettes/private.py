@@ -5,6 +5,7 @@ import html
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import unquote
 
@@ -17,7 +18,7 @@ Found = Iterator[tuple[Kind, str]]
 _FIELDS: dict[Kind, str] = {
     "user": "responsible|owner|owner_desc|author|processor|contactperson|uname|e?mail"
     "|(?:last)?(?:created|changed|modified|released|locked|deserialized)_?by"
-    "|(?:as4|corr|target|request|modification|debuggee_?|listener_?|sap-|remote)?user(?:_?name)?"
+    "|(?:as4|corr|target|request|modification|debuggee_?|ide|listener_?|sap-|remote)?user(?:_?name)?"
     "|(?:user)?fullname",
     "host": "host(?:_?name)?",
     "secret": "lock_?handle|(?:sap-|remote)?passw(?:or)?d|client_secret|assertion|mysapsso2"
@@ -31,6 +32,7 @@ _NAMED_VALUES = [
         r'[\s:]([\w-]+)="([^"]+)"',
         r"[\s:]([\w-]+)='([^']+)'",
         r"<(?:\w+:)?([\w-]+)(?: [^<>]*)?(?<!/)>([^<]+)</",
+        r' (?:name|key)="([\w-]+)">([^<]+)</',
         r'"([\w-]+)"\s*:\s*"([^"]+)"',
         r'\b(?:name|key)="([\w-]+)"[^<>]*? value="([^"]+)"',
     )
@@ -40,7 +42,7 @@ _BY_SHAPE: list[tuple[Kind, re.Pattern[str]]] = [
     ("user", re.compile(r"<(?:\w+:)?author\b[^<>]*>\s*<(?:\w+:)?name>([^<]+)")),
     ("user", re.compile(r'-ID">EU<[^"]*"T100KEY-NO">510<[^"]*"T100KEY-V1">([^<]+)')),
     ("user", re.compile(r"<\w*[mM]essage\b[^<>]*>[^<]*?(?:[Uu]ser|Benutzer) ([A-Z]\w*[A-Z\d])\b")),
-    ("user", re.compile(r"(?<![\w.+%-])([\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,})\b")),
+    ("user", re.compile(r"(?<![\w.+%-])([\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,})(?!\.?[\w/-])")),
     ("user", re.compile(r"/system/users/([\w.%-]+)")),
     ("user", re.compile(r"/dumps?/\d{14}[\w.-]+(?:%20)+([A-Z][\w.-]*)%20")),
     ("user", re.compile(r"equals *\( *(?:user|responsible) *, *([\w.-]+)")),
@@ -71,6 +73,7 @@ def basic_credentials(value: str) -> tuple[str, str] | None:
     return None
 
 
+@lru_cache(maxsize=1024)
 def field_kind(name: str) -> Kind | None:
     return next((kind for kind, names in _FIELD_NAMES.items() if names.fullmatch(name)), None)
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import attrs
 
@@ -55,7 +54,7 @@ class Recorder:
         headers = (trip.request.headers.get("authorization", "") for trip in trips)
         logons = filter(None, map(private.basic_credentials, headers))
         user = next((name for name, _ in logons if name), self._system.user)
-        scrubber.learn_system(user, urlsplit(self._system.url).hostname or "")
+        scrubber.learn_system(user, self._system.url)
         exchanges = [exchange for trip in trips for exchange in _unpacked(trip)]
         for exchange in [*exchanges, *map(_without_bodies, trips)]:
             scrubber.learn(exchange)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Literal
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from adt_core import Request, Response
 from adt_testkit.cassettes import private
@@ -40,9 +40,10 @@ _ESCAPED = r"(?<=%[0-9a-f]{2})|(?<=%25[0-9a-f]{2})|(?<=\\[nrt])"
 _WORD = rf"(?:(?<![\w%])|{_ESCAPED}|(?<=%)(?![0-9a-f]{{2}}))(?:{{name}})(?!\w)"
 _HOST = (
     rf"(?:(?<![a-z\d-])|{_ESCAPED}|(?<=\d{{14}}))(?:{{name}})"
-    r"(?![a-z\d-]|\.[a-z\d])(?:(?::|%3a)\d+)?"
+    r"(?![a-z\d-]|\.[a-z\d])"
 )
-_PROSE = re.compile(r'^\s*\*|"|//|--|/\*|\bbreak\s+$', re.IGNORECASE)
+_COMMENT = re.compile(r'^\s*\*|"|//|--|/\*')
+_NAME_FOLLOWS = re.compile(r"\b(?:by|author|user|owner|contact|ask|todo)[:(= ]+$", re.IGNORECASE)
 _BASE64 = re.compile(r'(?<=[>"])[A-Za-z\d+/\r\n]{4,}={0,2}(?=\s*[<"])')
 
 
@@ -77,10 +78,12 @@ class Scrubber:
         for secret in filter(None, secrets):
             self._known["secret", secret] = f"(?i:{_spellings(secret)})"
 
-    def learn_system(self, user: str, host: str) -> None:
-        """The user and the host of the recording take the number 1."""
-        self._numbers["user"][user.strip().lower()] = self._numbers["host"][host] = 1
+    def learn_system(self, user: str, url: str) -> None:
+        """The user and the host:port of the recording take the number 1."""
+        address, host = urlsplit(url).netloc.lower(), urlsplit(url).hostname or ""
+        self._numbers["user"][user.strip().lower()] = self._numbers["host"][address] = 1
         self._add("user", user)
+        self._add("host", address)
         self._add("host", host)
         if not (label := host.partition(".")[0]).isdecimal():
             self._add("host", label)
@@ -118,7 +121,8 @@ class Scrubber:
             if not _means_it(kind, value, found, place):
                 return found[0]
             numbers = self._numbers[kind]
-            number = numbers.setdefault(value, len(numbers) + 1)
+            # Each spelling of a secret has its own number, so that a replay can restore it.
+            number = numbers.setdefault(found[0] if kind == "secret" else value, len(numbers) + 1)
             if kind == "user":
                 return cased_like(re.sub(r"%\w\w|&\w+;", "", found[0]), f"adtuser{number}")
             return f"adthost{number}.invalid" if kind == "host" else f"ADTSECRET{number}X"
@@ -200,8 +204,17 @@ def _means_it(kind: Kind, value: str, found: re.Match[str], place: _Place) -> bo
     if len(value) > _SHORT or kind == "secret":
         return True
     if place == "source":
-        return bool(_PROSE.search(before)) or any(before.count(mark) % 2 for mark in "'`|")
+        return _names_a_person(before, found[0], after)
     return not before.lower().endswith(("/", "%2f")) or before.endswith("/users/")
+
+
+def _names_a_person(before: str, word: str, after: str) -> bool:
+    """Tells the user MAX from the function, and from the plain word in a comment."""
+    if before[-1:] + after[:1] in {"''", "``"}:
+        return True
+    if _COMMENT.search(before):
+        return not word.islower() or bool(_NAME_FOLLOWS.search(before))
+    return before.lower().split()[-1:] == ["break"]
 
 
 def _is_markup(before: str, after: str) -> bool:
