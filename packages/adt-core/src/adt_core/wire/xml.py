@@ -5,7 +5,7 @@ whose `name`, `type` and `version` stand beside attributes of the same local nam
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any
 from xml.parsers.expat import ExpatError
 from xml.sax.saxutils import escape, quoteattr
@@ -19,6 +19,7 @@ SAP = "http://www.sap.com/"
 ADTCORE = {"xmlns:adtcore": f"{SAP}adt/core"}
 MAX_DEPTH = 200
 
+_PIECE = 32 * 1024
 _CONTROL_BYTES = re.compile(
     rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[\da-f]));",
     re.IGNORECASE,
@@ -85,23 +86,65 @@ class Node:
 
 def parse(body: bytes, *roots: str) -> Node:
     """The root element, which must be one of `roots` if any are given."""
+    return _expected(Node(*next(iter(_read(body).items()))), roots)
+
+
+def stream(body: bytes, root: str, path: str, visit: Callable[[Node], None]) -> Node:
+    """Hand each element at `path` below the root to `visit`, without building the document.
+
+    The root that is returned has only its unprefixed attributes. A large body belongs in a thread.
+    """
+    steps = path.split("/")
+    top = Node("")
+
+    def emit(trail: list[tuple[str, dict[str, Any] | None]], item: Any) -> bool:
+        nonlocal top
+        if not top:
+            name, attributes = trail[0]
+            top = Node(name, {f"@{key}": value for key, value in (attributes or {}).items()})
+            _expected(top, [root])
+        if [name for name, _ in trail[1:]] == steps:
+            visit(Node(steps[-1], item))
+        return True
+
+    _read(body, item_depth=len(steps) + 1, item_callback=emit)
+    return top or parse(body, root)
+
+
+def _read(body: bytes, **streaming: Any) -> Any:
     try:
-        document = xmltodict.parse(
-            # SAP lets control characters from texts and table cells into its XML.
-            _CONTROL_BYTES.sub(b" ", body).lstrip(),
+        return xmltodict.parse(
+            _pieces(body.lstrip()),
             encoding="utf-8",
             process_namespaces=True,
             namespaces=_PREFIXES,
             strip_whitespace=False,
             postprocessor=_limit_depth,
+            **streaming,
         )
     except ExpatError as error:
         raise UnexpectedReply(f"SAP's reply is not the expected XML: {error}.") from None
     except ValueError:
         raise LimitExceeded("The XML declares entities, which are refused.") from None
-    root = Node(*next(iter(document.items())))
-    if roots and root.name not in roots:
-        raise UnexpectedReply(f"SAP answered with <{root.name}> in place of <{roots[0]}>.")
+
+
+def _pieces(body: bytes) -> Generator[bytes, None, None]:
+    """The body without the control characters that SAP lets in from texts and table cells.
+
+    One substitution over a large body would copy it, and keep every other thread waiting.
+    A piece ends before a `<`, and so never within a character reference.
+    """
+    start = 0
+    while start < len(body):
+        end = body.find(b"<", start + _PIECE)
+        end = len(body) if end < 0 else end
+        yield _CONTROL_BYTES.sub(b" ", body[start:end])
+        start = end
+
+
+def _expected(root: Node, names: Sequence[str]) -> Node:
+    if names and root.name not in names:
+        raise UnexpectedReply(f"SAP answered with <{root.name}> in place of <{names[0]}>.")
     return root
 
 

@@ -1,7 +1,0 @@
-"""Definitions, references, completion and hierarchy."""
-
-from adt_core.services.base import Service
-
-
-class Navigation(Service):
-    """`client.navigation`."""

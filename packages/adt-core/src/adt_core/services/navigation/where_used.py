@@ -1,0 +1,176 @@
+"""Who uses an object, or a name in its source."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from heapq import nsmallest
+
+from attrs import evolve, frozen
+
+from adt_core import progress
+from adt_core.errors import (
+    InvalidInput,
+    LogonFailed,
+    MediaTypeRefused,
+    NotFound,
+    SapError,
+    Unsupported,
+)
+from adt_core.objects.refs import locate
+from adt_core.objects.types import Content, find_type
+from adt_core.ops import where_used
+from adt_core.ops.metadata import read_info
+from adt_core.ops.source import StoredText
+from adt_core.ops.where_used import Snippet, Usage, UsageLine, member_in
+from adt_core.services import sources
+from adt_core.services.base import Link
+from adt_core.services.navigation.positions import Placer, adt_uri
+from adt_core.services.recent import recent
+from adt_core.services.search import check_limit
+from adt_core.wire import xml
+
+_TYPE_CODE = re.compile(r"[A-Z0-9]{4}(/\w{1,3})?")
+_ABSENT = (NotFound, Unsupported, MediaTypeRefused)
+_DEFAULT_SCOPE = (
+    "This system offers no choice of scope. Its default scope can leave out types such as"
+    " function modules, transactions and enhancements."
+)
+
+
+@frozen(kw_only=True)
+class References:
+    """A where-used list of the active sources, ordered by owner. An object can have many usages."""
+
+    usages: tuple[Usage, ...]
+    total: int
+    """SAP's own count of using objects; ours, if we had to filter its list."""
+    found: int
+    """The number of usages before the cut."""
+    truncated: bool
+    notes: tuple[str, ...] = ()
+    """Why the list, or its lines, may be incomplete."""
+    age: float | None = None
+    """Seconds since SAP gave this answer, if it was reused. Pass it on."""
+
+
+async def references(
+    link: Link,
+    uri: str,
+    *,
+    object_type: str | None = None,
+    limit: int = 200,
+    snippets: bool = False,
+    indirect: bool = False,
+    fresh: bool = False,
+) -> References:
+    """The usages of an object's URI, or of the name at a source URI's `#start=line,column`."""
+    check_limit(limit)
+    uri, code = adt_uri(uri), _type_code(object_type) if object_type else ""
+
+    async def ask() -> References:
+        result, identifiers = await _search(link, uri, code, limit, indirect=indirect)
+        return await _with_lines(link, result, identifiers) if snippets else result
+
+    key = ("references", uri, code, limit, snippets, indirect)
+    result, age = await recent(link, key, ask, fresh=fresh)
+    return evolve(result, age=age)
+
+
+async def _search(
+    link: Link, uri: str, code: str, limit: int, *, indirect: bool
+) -> tuple[References, list[str]]:
+    progress.report("Searching the where-used index")
+    within = await _scope(link, uri, code, indirect=indirect)
+    body = await link.executor.run(where_used.usages(uri, within))
+    result, identifiers = await asyncio.to_thread(_select, body, code, limit, indirect=indirect)
+    if not result.found and (ref := locate(uri).ref):
+        await link.executor.run(read_info(ref))  # "Unused" must not stand for "misspelt".
+    return result if within else evolve(result, notes=(_DEFAULT_SCOPE,)), identifiers
+
+
+def _type_code(name: str) -> str:
+    """A slash code, or the four letters that stand for all of its kind."""
+    code, row = name.strip().upper(), find_type(name)
+    if row and "/" not in code:
+        return row.name if row.name in {"FUGR", "TABL", "INCL"} else row.code
+    if not _TYPE_CODE.fullmatch(code):
+        raise InvalidInput(f"{name!r} is not an object type such as CLAS, PROG/P or FUGR/FF.")
+    return code
+
+
+def _is_of(code: str, usage: Usage) -> bool:
+    if code == "INCL":
+        return usage.type in {"PROG/I", "FUGR/I"}
+    return code in {"", usage.type, usage.type.partition("/")[0]}
+
+
+async def _scope(link: Link, uri: str, code: str, *, indirect: bool) -> xml.Element | None:
+    try:
+        offered = await link.executor.run(where_used.scope(uri))
+    except _ABSENT:
+        return None
+    if not offered.types:
+        return None
+    return offered.element(_selection(offered.types, code), indirect=indirect)
+
+
+def _selection(offered: tuple[str, ...], code: str) -> Callable[[str], bool]:
+    """A scope has codes of its own: the code of a function group is searched as `PROG/1F`."""
+    kinds = {"PROG", "FUGR"} if code[:4] in {"PROG", "FUGR", "INCL"} else {code[:4]}
+    chosen = {name for name in offered if name[:4] in kinds} or set(offered)
+    return chosen.__contains__
+
+
+def _select(body: bytes, code: str, limit: int, *, indirect: bool) -> tuple[References, list[str]]:
+    listed = where_used.read_usages(body)
+    kept = [e for e in listed.entries if _is_of(code, e[0]) and (indirect or e[0].is_direct)]
+    total = listed.total
+    if total is None or len(kept) < len(listed.entries):
+        total = len({(usage.type, usage.name) for usage, _ in kept})
+    first = nsmallest(limit, kept, key=lambda e: (not e[0].is_direct, e[0].name, e[0].uri))
+    result = References(
+        usages=tuple(usage for usage, _ in first),
+        total=total,
+        found=len(kept),
+        truncated=len(kept) > limit,
+    )
+    return result, [identifier for _, identifier in first]
+
+
+async def _with_lines(link: Link, result: References, identifiers: list[str]) -> References:
+    if not any(identifiers):
+        return result
+    progress.report("Reading the lines of use")
+    try:
+        body = await link.executor.run(
+            where_used.snippets(filter(None, dict.fromkeys(identifiers)))
+        )
+    except SapError as error:
+        if isinstance(error, LogonFailed):
+            raise
+        return evolve(result, notes=(*result.notes, f"SAP gave no lines: {error.message}"))
+    found = await asyncio.to_thread(where_used.read_snippets, body)
+    relative = {each.uri for group in found.values() for each in group if member_in(each.uri)}
+    keys = {key for uri in relative if (key := _source_key(uri))}
+    texts = await sources.fetch(link, keys)
+    placers = {key: Placer(t.text) for key, t in texts.items() if isinstance(t, StoredText)}
+
+    def line(snippet: Snippet) -> UsageLine:
+        key = _source_key(snippet.uri)
+        placer = (placers.get(key) if key else None) or Placer("")
+        number = placer.line(snippet.uri, snippet.text)
+        return UsageLine(line=number, text=snippet.text, part=locate(snippet.uri).part)
+
+    def filled() -> tuple[Usage, ...]:
+        return tuple(
+            evolve(usage, lines=tuple(dict.fromkeys(map(line, found.get(identifier, ())))))
+            for usage, identifier in zip(result.usages, identifiers, strict=True)
+        )
+
+    return evolve(result, usages=await asyncio.to_thread(filled))
+
+
+def _source_key(uri: str) -> sources.Key | None:
+    at = locate(uri)
+    has_source = at.ref and at.ref.type.content is not Content.DOCUMENT
+    return (at.ref, at.part, "active") if at.ref and has_source else None
