@@ -13,6 +13,12 @@ CORE = 'xmlns:adtcore="http://www.sap.com/adt/core"'
 STATEFUL = {"X-sap-adt-sessiontype": "stateful"}
 
 
+def object_set(uris):
+    rows = "".join(f'<adtcore:objectReference adtcore:uri="/sap/bc/adt/{uri}"/>' for uri in uris)
+    references = f"<adtcore:objectReferences>{rows}</adtcore:objectReferences>"
+    return f'<objectSet kind="inclusive">{references}</objectSet>'
+
+
 class Wire:
     def __init__(self, sim, http):
         self.sim, self.http, self.cookies, self.token = sim, http, {}, None
@@ -101,6 +107,26 @@ class Wire:
             "</DATA></asx:values></asx:abap>"
         )
         return await self.post("cts/transportchecks", body, "application/vnd.sap.as+xml")
+
+    async def unit(self, *uris, risks="harmless", more=""):
+        levels = " ".join(f'{risk}="true"' for risk in risks.split())
+        body = (
+            f'<a:runConfiguration xmlns:a="http://www.sap.com/adt/aunit" {CORE}>{more}<options>'
+            f'<testRiskLevels {levels}/><testDurations short="true"/></options>'
+            f"<adtcore:objectSets>{object_set(uris)}</adtcore:objectSets></a:runConfiguration>"
+        )
+        return await self.post("abapunit/testruns", body)
+
+    async def atc(self, *uris, variant="", worklist=None):
+        """Run, and give the run's reply with the worklist's as `worklist`."""
+        key = worklist or (await self.send("POST", f"atc/worklists?checkVariant={variant}")).text
+        body = (
+            f'<a:run xmlns:a="http://www.sap.com/adt/atc" {CORE}>'
+            f"<objectSets>{object_set(uris)}</objectSets></a:run>"
+        )
+        reply = await self.post(f"atc/runs?worklistId={key}", body)
+        reply.worklist = await self.get(f"atc/worklists/{key}")
+        return reply
 
     async def create(self, collection, root, name, package="$TMP", more=""):
         namespace, _, tag = root.rpartition("/")

@@ -6,6 +6,8 @@ from xml.etree import ElementTree as ET
 
 import pytest
 
+from adt_testkit.simulator.releases import RELEASES
+
 ORDER = "oo/classes/zcl_order"
 PRICING = "oo/classes/zcl_shop_pricing"
 INACTIVE = "activation/inactiveobjects"
@@ -33,6 +35,14 @@ def leaves(paths):
 
 def probe(captures, release, name):
     return json.loads((captures / "probe" / PROBES[release] / f"{name}.json").read_text("utf-8"))
+
+
+async def worklist(wire):
+    return (await wire.atc(ORDER)).worklist
+
+
+async def dump(wire):
+    return await wire.get("runtime/dump/" + wire.sim.add_dump("TIME_OUT", "CLAS", "ZCL_ORDER"))
 
 
 def case(recording, ask, *, release="816", lacks="", adds=""):
@@ -76,6 +86,29 @@ def case(recording, ask, *, release="816", lacks="", adds=""):
         case(
             "transports/check-transportable.xml", lambda w: w.transport_check(ORDER + "2", "ZSHOP")
         ),
+        case("unit/run-sample-class.xml", lambda w: w.unit(ORDER)),
+        case("unit/run-no-tests.xml", lambda w: w.unit(PRICING)),
+        # Scripted alerts have no nested details.
+        case(
+            "unit/run-old-format-failure.xml",
+            lambda w: w.unit(ORDER),
+            release="750",
+            lacks="link @rel details detail @text",
+        ),
+        case("atc/customizing.xml", lambda w: w.get("atc/customizing")),
+        case("atc/run-tool-failure.xml", lambda w: w.atc(ORDER)),
+        case("atc/worklist-findings.xml", worklist),
+        case("dumps/feed-758.xml", lambda w: w.get("runtime/dumps")),
+        case("dumps/feed-750.xml", lambda w: w.get("runtime/dumps"), release="750", lacks="uri"),
+        case("dumps/feed-empty.xml", lambda w: w.get("runtime/dumps?$top=0")),
+        case("dumps/detail.xml", dump),
+        case("search/quicksearch-by-package.xml", lambda w: w.get(SEARCH + "&packageName=ZSHOP")),
+        case(
+            "discovery/cloud.xml",
+            lambda w: w.get("discovery"),
+            release="cloud",
+            lacks="@title @type",
+        ),
         # This recording was trimmed: the other two show the fields that it dropped.
         case(
             "transports/check-locked-in-request.xml",
@@ -89,6 +122,9 @@ async def test_names_match(captures, start_wire, recording, ask, release, lacks,
     wire.sim.add_package("$CHILD", "$TMP")
     wire.sim.as_user("DEVELOPER").edit("CLAS", "ZCL_SHOP_PRICING", "IF a.", activate=False)
     wire.sim.as_user("COLLEAGUE").lock("TABL", "ZORDERS")
+    wire.sim.script_unit_tests("CLAS", "ZCL_ORDER", failed={"LTCL_ORDER->SUMS_ITEMS": "No."})
+    wire.sim.script_atc("LOOP AT", "No.")
+    wire.sim.add_dump("TIME_OUT", "CLAS", "ZCL_ORDER")
     ours, theirs = names((await ask(wire)).text), names((captures / recording).read_bytes())
     assert leaves(theirs - ours) == lacks
     assert leaves(ours - theirs) == adds
@@ -119,6 +155,38 @@ async def test_bare_collections_answer_as_probed(captures, start_wire, release):
         real, ours = probe(captures, release, path.replace("/", "_")), await wire.get(path)
         assert ours.status == real["statusCode"], path
         assert re.search(r"<type id=.*?>", real["body"])[0] in ours.text, path
+
+
+@pytest.mark.parametrize(("release", "folder"), [*PROBES.items(), ("750", "nw-750-sp02")])
+async def test_profile_matches_the_probed_system(captures, release, folder):
+    profile, probed = RELEASES[release], captures / "probe" / folder
+    answers = [json.loads(path.read_text("utf-8")) for path in probed.glob("*.json")]
+    absent = {
+        answer["url"].removeprefix("/sap/bc/adt/"): answer["statusCode"] == 404
+        for answer in answers
+        if re.fullmatch(r"/sap/bc/adt/(?!vit/)[a-z/]+", answer.get("url", ""))
+    }
+    assert len(absent) > 15
+    assert {path: not profile.serves(path) for path in absent} == absent
+    meta = json.loads((probed / "meta.json").read_text("utf-8"))
+    installed = {product["name"]: product["release"] for product in meta["products"]}
+    assert profile.components.items() <= installed.items()
+    for key in meta["discoveryMapKeys"]:
+        assert profile.serves(key.removeprefix("/sap/bc/adt/")), key
+
+
+async def test_a_refused_token_reads_as_recorded(captures, wire):
+    wire.token = "stale"
+    recorded = (captures / "errors/csrf-required-403.txt").read_text("utf-8")
+    assert (await wire.try_lock(ORDER)).text == recorded.strip()
+
+
+async def test_a_dump_text_is_framed_as_recorded(captures, wire):
+    key = wire.sim.add_dump("TIME_OUT", "CLAS", "ZCL_ORDER", exception="CX_ROOT")
+    ours = (await wire.get(f"runtime/dump/{key}/formatted")).text.splitlines()
+    real = (captures / "dumps/formatted-head.txt").read_text("utf-8").splitlines()
+    assert {line for line in real if re.match(r"-|\|\w", line)} <= set(ours)
+    assert {line[:23] for line in ours[1:6]} <= {line[:23] for line in real[1:7]}
 
 
 async def test_discovery_lists_only_what_sap_lists(captures, wire):

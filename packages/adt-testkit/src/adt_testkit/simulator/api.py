@@ -1,23 +1,30 @@
 """The simulator as tests see it."""
 
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
 from typing import Self
+from urllib.parse import quote
 
 from aiohttp import web
 from attrs import evolve
 
+from adt_testkit.simulator import abapgit, object_sets, routes
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator import routes
 from adt_testkit.simulator.actors import Actor, check_include, lookup, require
 from adt_testkit.simulator.faults import Rule
 from adt_testkit.simulator.releases import BATCH, RELEASES
 from adt_testkit.simulator.routes.activation import Preaudits
+from adt_testkit.simulator.routes.atc import Atc, AtcRule
 from adt_testkit.simulator.sample import load_sample
 from adt_testkit.simulator.server import Front
-from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObject
+from adt_testkit.simulator.state.dumps import Dump, Dumps
+from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObject, now, source_path
 from adt_testkit.simulator.state.sessions import Context, Lock, Session, User
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.syntax import Checker
+from adt_testkit.simulator.unit_tests import Outcome, UnitScript, declared
 from adt_testkit.simulator.wire.http import Request
 
 routes.load()
@@ -129,6 +136,16 @@ class Simulator:
                 member.group = new
         repository.add(new)
 
+    def load_abapgit(
+        self,
+        folder: str | PathLike[str],
+        package: str | None = None,
+        *,
+        transportable: bool = False,
+    ) -> abapgit.LoadReport:
+        """Add the objects of an abapGit repository as active. `package` is its top package."""
+        return abapgit.load(self, Path(folder), package, transportable=transportable)
+
     def add_transport(
         self, description: str, owner: str | None = None, objects: Iterable[tuple[str, str]] = ()
     ) -> str:
@@ -174,6 +191,95 @@ class Simulator:
     def script_preaudit(self, type: str, name: str) -> None:
         """Make the object's activation ask which drafts to take, when the client allows that."""
         self._system.state(Preaudits).keys.add(require(self._system, type, name).key)
+
+    def script_unit_tests(
+        self,
+        type: str,
+        name: str,
+        *,
+        failed: Mapping[str, str] | None = None,
+        raised: Mapping[str, str] | None = None,
+        warned: Mapping[str, str] | None = None,
+        skipped: Mapping[str, str] | None = None,
+    ) -> None:
+        """Give messages by `CLASS->METHOD` or `CLASS`. The object's other tests pass."""
+        found = require(self._system, type, name)
+        classes = declared(object_sets.texts(self._system.repository, found, drafts=True))
+        known = {x.name for x in classes} | {f"{x.name}->{m}" for x in classes for m in x.methods}
+        given: dict[Outcome, Mapping[str, str] | None]
+        given = {"warned": warned, "skipped": skipped, "raised": raised, "failed": failed}
+        script = {
+            test.upper(): (outcome, message)
+            for outcome, tests in given.items()
+            for test, message in (tests or {}).items()
+        }
+        if unknown := sorted(script.keys() - known):
+            listed = ", ".join(sorted(known)) or "none"
+            raise LookupError(f"{type} {name} has no test {unknown[0]}. Its tests: {listed}.")
+        self._system.state(UnitScript).outcomes[found.key] = script
+
+    def script_atc(
+        self,
+        containing: str,
+        message: str,
+        priority: int = 2,
+        *,
+        check: str = "Scripted check",
+        message_id: str = "0001",
+        variant: str | None = None,
+    ) -> None:
+        """Report an ATC finding at every active line that holds the text."""
+        if not containing or priority not in {1, 2, 3}:
+            raise ValueError("Give a text to look for, and a priority of 1, 2 or 3.")
+        only = variant.upper() if variant else None
+        rule = AtcRule(containing, message, priority, check, message_id, only)
+        self._system.state(Atc).rules.append(rule)
+
+    def script_atc_failure(self, message: str) -> None:
+        """Make every ATC run report a check that could not be executed."""
+        self._system.state(Atc).failures.append(message)
+
+    def add_dump(
+        self,
+        error: str,
+        type: str,
+        name: str,
+        line: int = 1,
+        *,
+        include: str = MAIN,
+        text: str = "",
+        exception: str = "",
+        user: str | None = None,
+        time: datetime | None = None,
+    ) -> str:
+        """Record a runtime error at a line of active source, and give its id as URIs spell it."""
+        found, source = (
+            require(self._system, type, name),
+            self.source(type, name, "active", include),
+        )
+        if not 1 <= line <= source.count("\n") + 1:
+            raise ValueError(f"{type} {name} has no line {line} in {include!r}.")
+        dumps, time = self._system.state(Dumps).by_id, (time or now()).astimezone(UTC)
+        server, user = f"simulator_{self.sid}_00", (user or self.user).upper()
+        dump = Dump(
+            id=f"{time:%Y%m%d%H%M%S}{server:<32}{user:<12}{self.client}{len(dumps) + 1:>9}",
+            server=server,
+            time=time,
+            user=user,
+            error=error.upper(),
+            exception=exception.upper(),
+            text=text or error.upper(),
+            program=object_sets.main_program(found),
+            include=object_sets.Text(found, include, source).include,
+            object_name=(found.group or found).name,
+            package=found.package,
+            responsible=found.author,
+            source_uri=f"{found.uri}/{source_path(include)}",
+            source=source,
+            line=line,
+        )
+        dumps[dump.id] = dump
+        return quote(dump.id, safe="")
 
     def set_password(self, user: str, password: str) -> None:
         """Add a user, or give one a new password and lift the user lock. Sessions live on."""

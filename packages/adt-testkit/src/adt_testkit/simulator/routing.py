@@ -60,8 +60,12 @@ class Call:
             raise SapError(415, "ExceptionUnsupportedMediaType", text)
 
     def document(self, root: str, *supported: str) -> ET.Element:
-        """Read the XML body. `root` is `prefix:name` or `{namespace}name`."""
-        self.expect(*supported)
+        """Read the XML body. `root` is `prefix:name` or `{namespace}name`.
+
+        Without `supported`, the content type does not matter.
+        """
+        if supported:
+            self.expect(*supported)
         tag = root if root.startswith("{") else xml.qualified(root)
         found = xml.parse(self.request.body)
         if found is None or found.tag != tag:

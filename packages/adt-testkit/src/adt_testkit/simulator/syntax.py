@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from attrs import Factory, define, frozen
 
@@ -72,6 +73,12 @@ class Checker:
                 if needle in line:
                     findings.append(Finding(message, number, line.index(needle), severity))
         return findings
+
+
+def statements(source: str) -> Iterator[_Statement]:
+    """Yield the offset and upper-case words of each statement, up to the first fault."""
+    with suppress(_FaultError):
+        yield from _statements(source)
 
 
 def _statements(source: str) -> Iterator[_Statement]:

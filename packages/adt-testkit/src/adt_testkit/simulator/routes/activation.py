@@ -49,7 +49,8 @@ def _activate(call: Call) -> Reply:
     system = call.system
     if call.parameter("method") != "activate":
         raise errors.invalid_data("Unknown activation method")
-    root = call.document("adtcore:objectReferences", XML)
+    # abap-adt-api sends its HTTP library's default, a form, as the content type.
+    root = call.document("adtcore:objectReferences")
     run = _Run()
     for node in root.findall("adtcore:objectReference", xml.NAMESPACES):
         _choose(call, run, xml.attribute(node, "adtcore:uri"))

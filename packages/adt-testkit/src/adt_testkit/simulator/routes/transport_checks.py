@@ -54,9 +54,11 @@ def _check(call: Call) -> Reply:
 
 
 def _no_package(name: str) -> Markup:
-    text = f"Package {name} does not exist"
     return element(
-        "CTS_MESSAGE", fields(SEVERITY="E", ARBGB="", MSGNR="000", VARIABLES="", TEXT=text)
+        "CTS_MESSAGE",
+        fields(SEVERITY="E", ARBGB="", MSGNR="000"),
+        element("VARIABLES", element("CTS_VARIABLE", fields(VARIABLE=name))),
+        fields(TEXT=f"Package {name} does not exist"),
     )
 
 

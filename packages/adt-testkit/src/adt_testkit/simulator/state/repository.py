@@ -20,6 +20,7 @@ _SERIALS = count(1)
 _INCLUDE = re.compile(
     r"(?im)^(?:(?!\*)[^\"'\n]*\.)?[ \t]*INCLUDE(?:\s+|\s*:\s*)(?!(?:TYPE|STRUCTURE)\s)([^.]+)\."
 )
+_PACKAGE_URI = re.compile(rf"(?i){ADT}(?:packages|vit/wb/object_type/devck/object_name)/([^/?#]+)")
 _URIS = [
     (
         row,
@@ -185,6 +186,12 @@ class Address:
                     row, at["name"].upper(), at.get("group", "").upper() or None, part or None
                 )
         return None
+
+    @staticmethod
+    def package(uri: str) -> str | None:
+        """Read the name in a package's URI, of either form."""
+        found = _PACKAGE_URI.fullmatch(uri)
+        return unquote(found[1]).upper() if found else None
 
 
 @define

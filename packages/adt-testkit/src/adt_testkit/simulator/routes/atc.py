@@ -1,0 +1,200 @@
+"""ATC runs and their worklists. Every finding is scripted."""
+
+import hashlib
+import secrets
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+
+from attrs import Factory, define, frozen
+
+from adt_testkit.simulator import metadata, object_sets
+from adt_testkit.simulator.routing import Call, Collection, route
+from adt_testkit.simulator.state.repository import RepositoryObject, now
+from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.wire import errors, xml
+from adt_testkit.simulator.wire.http import ADT, TEXT, XML, Reply, segment
+from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed, xmlns
+
+SYSTEM_VARIANT = "ZSYSTEM_DEFAULT"
+_FALLBACK_VARIANT = "DEFAULT"
+_SCHEME = "adt/categories/atc"
+_CUSTOMIZING = Collection("atc/customizing", "ATC customizing", (_SCHEME, "atccustomizing"))
+_WORKLISTS = Collection("atc/worklists", "ATC worklist", (_SCHEME, "atcworklists"))
+_RUNS = Collection("atc/runs", "ATC runs", (_SCHEME, "atcruns"))
+_ALL, _LAST_RUN = "0" * 32, "9" * 32
+
+
+@frozen
+class AtcRule:
+    """A finding at each line that holds a text. Without a variant it is part of all."""
+
+    containing: str
+    message: str
+    priority: int
+    check: str
+    message_id: str
+    variant: str | None
+
+
+@frozen
+class _Finding:
+    rule: AtcRule
+    location: str
+
+
+@define
+class _Worklist:
+    variant: str
+    time: datetime = Factory(now)
+    objects: dict[RepositoryObject, list[_Finding]] = Factory(dict)
+
+
+@define
+class Atc:
+    """What was scripted, and the worklists."""
+
+    rules: list[AtcRule] = Factory(list)
+    failures: list[str] = Factory(list)
+    worklists: dict[str, _Worklist] = Factory(dict)
+
+
+@route("GET", _CUSTOMIZING.path, listed=_CUSTOMIZING)
+def _customizing(call: Call) -> Reply:
+    settings = {"ciCheckFlavour": "true", "systemCheckVariant": SYSTEM_VARIANT}
+    properties = (element("property", {"name": k, "value": v}) for k, v in settings.items())
+    reasons = (
+        element("reason", {"id": key, "justificationMandatory": True, "title": title})
+        for key, title in {"FPOS": "False Positive", "OTHR": "Other Reason"}.items()
+    )
+    root = element(
+        "atc:customizing",
+        xmlns("atc"),
+        element("properties", *properties),
+        element("exemption", element("reasons", *reasons)),
+    )
+    return xml.document(root, call.negotiate(XML, "application/vnd.sap.atc.customizing-v1+xml"))
+
+
+@route("POST", _WORKLISTS.path, listed=_WORKLISTS)
+def _create_worklist(call: Call) -> Reply:
+    """An unknown or absent variant means DEFAULT, and SAP does not say so."""
+    atc, media_type = call.system.state(Atc), call.negotiate(TEXT)
+    variant = call.request.query.get("checkVariant", "").upper()
+    known = variant in {SYSTEM_VARIANT, *(rule.variant for rule in atc.rules)}
+    key = _identifier(secrets.token_hex())
+    atc.worklists[key] = _Worklist(variant if known else _FALLBACK_VARIANT)
+    return Reply.of(key, media_type)
+
+
+def _identifier(seed: str) -> str:
+    """32 hex digits. The first is a letter, so that no client takes them for a number."""
+    return "A" + hashlib.sha256(seed.encode()).hexdigest()[:31].upper()
+
+
+@route("POST", _RUNS.path, listed=_RUNS)
+def _run(call: Call) -> Reply:
+    system, key = call.system, call.parameter("worklistId")
+    atc, root = system.state(Atc), call.document("atc:run", XML)
+    media_type = call.negotiate(XML)
+    if root.get("maximumVerdicts") == "0":
+        raise errors.invalid_data("Check of condition failed")
+    priorities = []
+    if worklist := atc.worklists.get(key):  # A made-up id is accepted, and checks nothing.
+        worklist.time = now()
+        worklist.objects = {
+            found: list(_check(system, found, worklist.variant))
+            for found in object_sets.selected(system.repository, root)
+        }
+        priorities = [x.rule.priority for findings in worklist.objects.values() for x in findings]
+    statistics = ",".join(str(priorities.count(priority)) for priority in (1, 2, 3))
+    infos = [*(("TOOL_FAILURE", text) for text in atc.failures), ("FINDING_STATS", statistics)]
+    reply = element(
+        "atcworklist:worklistRun",
+        xmlns("atcworklist"),
+        element("atcworklist:worklistId", key),
+        element("atcworklist:worklistTimestamp", metadata.timestamp(now())),
+        element("atcworklist:infos", *(_info(*info) for info in infos)),
+    )
+    return xml.document(reply, media_type)
+
+
+def _check(system: System, found: RepositoryObject, variant: str) -> Iterator[_Finding]:
+    rules = [rule for rule in system.state(Atc).rules if rule.variant in {None, variant}]
+    for source in object_sets.texts(system.repository, found) if rules else ():
+        for number, line in enumerate(source.text.split("\n"), 1):
+            yield from (_Finding(x, source.at(number)) for x in rules if x.containing in line)
+
+
+def _info(kind: str, text: str) -> Markup:
+    content = element("atcinfo:type", kind), element("atcinfo:description", text)
+    return element("atcinfo:info", xmlns("atcinfo"), *content)
+
+
+@route("GET", "atc/worklists/{id}")
+def _worklist(call: Call) -> Reply:
+    key, media_type = call.params["id"], call.negotiate("application/atc.worklist.v1+xml")
+    worklist = call.system.state(Atc).worklists.get(key, _Worklist(_FALLBACK_VARIANT))
+    sets = [(_ALL, "All Objects", "ALL")]
+    if worklist.objects:
+        sets.append((_LAST_RUN, "Last Check Run", "LAST_RUN"))
+    listed = (
+        element("atcworklist:objectSet", prefixed("atcworklist", name=name, title=title, kind=kind))
+        for name, title, kind in sets
+    )
+    root = element(
+        "atcworklist:worklist",
+        prefixed("atcworklist", id=key, timestamp=metadata.timestamp(worklist.time)),
+        prefixed("atcworklist", usedObjectSet=sets[-1][0], objectSetIsComplete=True),
+        xmlns("atcworklist"),
+        element("atcworklist:objectSets", *listed),
+        element("atcworklist:objects", *(_object(key, *each) for each in worklist.objects.items())),
+        element("atcworklist:infos"),
+    )
+    return xml.document(root, media_type)
+
+
+def _object(worklist: str, found: RepositoryObject, findings: list[_Finding]) -> Markup:
+    kind, name = found.transport_key
+    item = _identifier(worklist + found.uri)
+    rows = (_finding(item, index, each, found.author) for index, each in enumerate(findings, 1))
+    return element(
+        "atcobject:object",
+        core(uri=f"{ADT}atc/objects/R3TR/{kind}/{segment(name).upper()}", type=kind, name=name),
+        core(packageName=found.package),
+        {"atcobject:author": found.author},
+        xmlns("atcobject", "adtcore"),
+        element("atcobject:findings", *rows),
+    )
+
+
+def _finding(item: str, index: int, finding: _Finding, author: str) -> Markup:
+    rule, path = finding.rule, f"itemid/{item}/index/{index}"
+    checksum = zlib.crc32(f"{finding.location} {rule.message}".encode()) >> 1
+    return element(
+        "atcfinding:finding",
+        core(uri=f"{ADT}atc/findings/{path}"),
+        prefixed(
+            "atcfinding",
+            location=finding.location,
+            processor=author,
+            lastChangedBy=author,
+            priority=str(rule.priority),
+            checkId=_identifier(rule.check),
+            checkTitle=rule.check,
+            messageId=rule.message_id,
+            messageTitle=rule.message,
+            exemptionApproval="",
+            exemptionKind="",
+            checksum=str(checksum),
+            quickfixInfo=f"atc:{item},{index}",
+        ),
+        xmlns("atcfinding"),
+        metadata.link(
+            f"{ADT}documentation/atc/documents/{path}", "documentation", type="text/html"
+        ),
+        element(
+            "atcfinding:quickfixes",
+            prefixed("atcfinding", manual=False, automatic=False, pseudo=False),
+        ),
+    )

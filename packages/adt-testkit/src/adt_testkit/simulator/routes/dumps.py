@@ -1,0 +1,186 @@
+"""The feed of short dumps, and each dump in detail."""
+
+import html
+import re
+from collections.abc import Callable
+from urllib.parse import quote, urlencode
+
+from adt_testkit.simulator.metadata import RELATIONS, timestamp
+from adt_testkit.simulator.routing import Call, route
+from adt_testkit.simulator.state.dumps import CHAPTERS, Dump, Dumps
+from adt_testkit.simulator.state.repository import now
+from adt_testkit.simulator.wire import errors
+from adt_testkit.simulator.wire.http import ADT, HTML, TEXT, Reply, vendor
+from adt_testkit.simulator.wire.xml import Markup, document, element, xmlns
+
+_DETAIL_TYPE = vendor("runtime.dump.v1")
+_GUI_TYPE = "application/vnd.sap.adt.sapgui"
+_FIELDS = {
+    "user": "user",
+    "responsible": "responsible",
+    "runtimeError": "error",
+    "exception": "exception",
+    "objectName": "object_name",
+    "package": "package",
+}
+_COMPARISON = re.compile(r"(equals|contains)\((\w+),([^(),]+)\)")
+_JUNCTION = re.compile(r"(and|or)\(")
+
+_Filter = Callable[[Dump], bool]
+
+
+@route("GET", "runtime/dumps")
+def _feed(call: Call) -> Reply:
+    system, query = call.system, call.request.query
+    media_type = call.negotiate("application/atom+xml;type=feed")
+    top, first, last = query.get("$top", "100"), query.get("from", "0"), query.get("to", "9" * 14)
+    if not (top.isdecimal() and first.isdecimal() and last.isdecimal()):
+        raise _bad_query()
+    wanted = _filter(query.get("$query", ""))
+    dumps = [
+        dump
+        for dump in sorted(system.state(Dumps).by_id.values(), key=lambda x: x.id, reverse=True)
+        if first <= f"{dump.time:%Y%m%d%H%M%S}" <= last and wanted(dump)
+    ]
+    own = f"{call.request.path}?{urlencode(call.request.query_items, quote_via=quote)}".rstrip("?")
+    icon = f"adt://{system.sid}{ADT}feeds/icons/sap/public/bc/adt/runtimeerrors/feed_icon.gif"
+    root = element(
+        "atom:feed",
+        xmlns("atom"),
+        element("atom:author", element("atom:name", "SAP AG")),
+        element("atom:contributor", element("atom:name", system.sid)),
+        element("atom:icon", icon),
+        element("atom:link", {"href": own, "rel": "self", "type": "application/atom+xml"}),
+        element("atom:title", "ABAP Short Dump Analysis: Selected ABAP Runtime Errors"),
+        element("atom:updated", timestamp(now())),
+        *(_entry(call, dump) for dump in dumps[: int(top)]),
+    )
+    return document(root, media_type)
+
+
+def _bad_query() -> errors.SapError:
+    return errors.invalid_data("Data is invalid and could not be converted")
+
+
+def _filter(expression: str) -> _Filter:
+    """Read `and ( equals ( user , X ) , ... )`. The outer junction is required."""
+    text = re.sub(r"\s*([(),])\s*", r"\1", expression.strip())
+    if not text:
+        return lambda _dump: True
+    if not _JUNCTION.match(text) or text.count("(") > 100:
+        raise _bad_query()
+    condition, end = _condition(text, 0)
+    if end != len(text):
+        raise _bad_query()
+    return condition
+
+
+def _condition(text: str, start: int) -> tuple[_Filter, int]:
+    if (found := _COMPARISON.match(text, start)) and found[2] in _FIELDS:
+        compare = str.__eq__ if found[1] == "equals" else str.__contains__
+        name, value = _FIELDS[found[2]], found[3].upper()
+        return lambda dump: compare(getattr(dump, name), value), found.end()
+    junction = _JUNCTION.match(text, start)
+    if junction is None:
+        raise _bad_query()
+    operands: list[_Filter] = []
+    position = junction.end() - 1
+    while not operands or text.startswith(",", position):
+        operand, position = _condition(text, position + 1)
+        operands.append(operand)
+    if not text.startswith(")", position):
+        raise _bad_query()
+    join = all if junction[1] == "and" else any
+    return lambda dump: join(each(dump) for each in operands), position + 1
+
+
+def _path(dump: Dump) -> str:
+    return f"{ADT}runtime/dump/{quote(dump.id, safe='')}"
+
+
+def _entry(call: Call, dump: Dump) -> Markup:
+    modern, host = call.system.release.modern, f"adt://{call.system.sid}"
+    in_gui = f"{ADT}vit/runtime/dumps/{quote(dump.id, safe='')}"
+    link = (
+        {"href": host + _path(dump), "rel": "self", "type": TEXT}
+        if modern
+        else {"href": host + in_gui, "rel": "alternate", "type": _GUI_TYPE}
+    )
+    return element(
+        "atom:entry",
+        {"xml:lang": "EN" if modern else None},
+        element(
+            "atom:author",
+            {"FullName": dump.user if modern else None},
+            element("atom:name", dump.user),
+        ),
+        element("atom:category", {"term": dump.error, "label": "ABAP runtime error"}),
+        element("atom:category", {"term": dump.program, "label": "Terminated ABAP program"}),
+        None if modern else element("atom:content", {"type": _GUI_TYPE, "src": host + in_gui}),
+        element("atom:id", in_gui),
+        element("atom:link", link),
+        element("atom:published", timestamp(dump.time)),
+        element("atom:summary", {"type": "html"}, _page(dump)),
+        None if modern else element("atom:title", dump.text),
+        None if modern else element("atom:updated", timestamp(dump.time)),
+    )
+
+
+def _page(dump: Dump) -> str:
+    return "".join(
+        f"<h4>{CHAPTERS[name][0]}</h4>" + "<br>".join(html.escape(x.strip()) for x in lines)
+        for name, lines in dump.chapters().items()
+    )
+
+
+def _named(call: Call) -> Dump:
+    dump = call.system.state(Dumps).by_id.get(call.params["id"])
+    if dump is None:
+        raise errors.not_found(call.params["id"])
+    return dump
+
+
+@route("GET", "runtime/dump/{id}")
+def _detail(call: Call) -> Reply:
+    dump = _named(call)
+    path, date, time = _path(dump), f"{dump.time:%d.%m.%Y}", f"{dump.time:%H:%M:%S}"
+    ended_at = f"adt://{call.system.sid}{dump.source_uri}#start={dump.line}"
+    links = (
+        element("dump:link", {"relation": relation, "uri": uri, "contentType": media_type})
+        for relation, uri, media_type in (
+            ("contents", f"{path}/formatted", TEXT),
+            ("self", path, _DETAIL_TYPE),
+            (f"{RELATIONS}runtime/dump/termination", ended_at, ""),
+            (f"{RELATIONS}runtime/dump/summary", f"{path}/summary", HTML),
+        )
+    )
+    starts = dump.formatted()[1]
+    chapters = (
+        element(
+            "dump:chapter",
+            {"name": name, "title": title, "category": category, "line": str(starts[name])},
+            {"chapterOrder": str(order), "categoryOrder": str(rank)},
+        )
+        for order, (name, (title, category, rank)) in enumerate(CHAPTERS.items(), 1)
+    )
+    root = element(
+        "dump:dump",
+        {"title": f"Runtime Error: {dump.error} {date} {time} {dump.user} ({dump.user})"},
+        {"error": dump.error, "author": dump.user, "exception": dump.exception},
+        {"terminatedProgram": dump.program, "serverInstance": dump.server},
+        {"datetime": timestamp(dump.time), "systemDate": date, "systemTime": time},
+        {"language": "EN", **xmlns("dump")},
+        element("dump:links", *links),
+        element("dump:chapters", *chapters),
+    )
+    return document(root, call.negotiate(_DETAIL_TYPE))
+
+
+@route("GET", "runtime/dump/{id}/formatted")
+def _formatted(call: Call) -> Reply:
+    return Reply.of(_named(call).formatted()[0], call.negotiate(TEXT))
+
+
+@route("GET", "runtime/dump/{id}/summary")
+def _summary(call: Call) -> Reply:
+    return Reply.of(_page(_named(call)), call.negotiate(HTML))

@@ -1,0 +1,158 @@
+"""The synchronous run of ABAP Unit. Tests are found in the source; outcomes are scripted."""
+
+from urllib.parse import unquote
+from xml.etree import ElementTree as ET
+
+from attrs import frozen
+
+from adt_testkit.simulator import metadata, object_sets
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.object_sets import Text
+from adt_testkit.simulator.routing import Call, Collection, route
+from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
+from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.syntax import Checker
+from adt_testkit.simulator.unit_tests import Outcome, UnitClass, UnitScript, declared
+from adt_testkit.simulator.wire import xml
+from adt_testkit.simulator.wire.errors import SapError
+from adt_testkit.simulator.wire.http import XML, Reply, vendor
+from adt_testkit.simulator.wire.xml import Attributes, Markup, core, element
+
+_CONFIGS = (*(vendor(f"abapunit.testruns.config.v{number}") for number in "1234"), XML)
+_RESULTS = (*(vendor(f"abapunit.testruns.result.v{number}") for number in "21"), XML)
+_RUNS = Collection(
+    "abapunit/testruns", "ABAP Unit Testruns", ("adt/categories/abapunit", "unittestruns"), _CONFIGS
+)
+# Kind, severity and title.
+_ALERTS = {
+    "failed": ("failedAssertion", "critical", "Critical Assertion Error: '{}'"),
+    "raised": ("exception", "critical", "Exception Error <{}>"),
+    "warned": ("failedAssertion", "tolerable", "Tolerable Assertion Error: '{}'"),
+    "skipped": ("abortion", "tolerable", "Missing Prerequisites - {}"),
+}
+
+
+@route("POST", _RUNS.path, listed=_RUNS)
+def _run(call: Call) -> Reply:
+    system = call.system
+    root = call.document("aunit:runConfiguration", *_CONFIGS)
+    media_type = call.negotiate(*_RESULTS)
+    if root.find("external/coverage[@active='true']") is not None:
+        raise SapError(400, "ExceptionResourceBadRequest", "Coverage is not simulated")
+    programs = [
+        _Program(system, found, [unquote(uri).upper() for uri in uris]).run(root)
+        for found, uris in object_sets.selected(system.repository, root).items()
+        if found.type in {types.CLASS, types.PROGRAM, types.GROUP}
+    ]
+    alerts = None
+    if not any(programs):
+        head = {"kind": "noTestClasses", "severity": "tolerable"}
+        title = element("title", "The task definition does not refer to any test")
+        alerts = element("alerts", element("alert", head, title, element("stack")))
+    elif not system.release.modern:
+        alerts = element("alerts")
+    result = element("aunit:runResult", xml.xmlns("aunit"), alerts, *programs)
+    return xml.document(result, media_type)
+
+
+@frozen
+class _Program:
+    system: System
+    found: RepositoryObject
+    asked: list[str]
+    """The URIs that chose it, decoded and in upper case."""
+
+    def run(self, configuration: ET.Element) -> Markup | None:
+        sources = list(object_sets.texts(self.system.repository, self.found))
+        if content := self._compile(sources):
+            return self._node("program", metadata.reference(self.found), content)
+        classes = [self._class(each) for each in declared(sources) if _admits(configuration, each)]
+        if not any(classes):
+            return None
+        content = element("testClasses", *classes)
+        return self._node("program", metadata.reference(self.found), content)
+
+    def _compile(self, sources: list[Text]) -> Markup | None:
+        for source in sources:
+            for fault in self.system.state(Checker).check(source.holder.type, source.text):
+                if fault.fails:
+                    title = f"{self.found.name} has syntax errors and cannot be tested"
+                    head = {"kind": "warning", "severity": "critical"}
+                    flag = {"aunit:hasSyntaxErrors": True}
+                    alert = self._alert({**head, **flag}, title, fault.text, source, fault.line)
+                    return element("alerts", alert)
+        return None
+
+    def _class(self, unit: UnitClass) -> Markup | None:
+        uri = self._uri(f"testclass={unit.name}", unit.source, unit.line, 6)
+        whole = unquote(uri).upper() in self.asked or any("#" not in each for each in self.asked)
+        methods = []
+        for name, (source, line) in sorted(unit.methods.items()):
+            own = self._uri(f"testclass={unit.name};testmethod={name}", source, line, 9)
+            if whole or unquote(own).upper() in self.asked:
+                head = {**self._identity(own, name, source), "executionTime": "0", "unit": "s"}
+                alerts = self._scripted(f"{unit.name}->{name}", source, line)
+                methods.append(self._node("testMethod", head, alerts))
+        if not methods:
+            return None
+        head = dict(self._identity(uri, unit.name, unit.source))
+        if self.system.release.modern:
+            head |= {"durationCategory": unit.duration, "riskLevel": unit.risk}
+        alerts = self._scripted(unit.name, unit.source, unit.line)
+        if alerts and self._script[unit.name][0] != "warned":
+            methods = []  # What stops a class as a whole stops it before its first test.
+        return self._node("testClass", head, alerts, element("testMethods", *methods))
+
+    @property
+    def _script(self) -> dict[str, tuple[Outcome, str]]:
+        return self.system.state(UnitScript).outcomes.get(self.found.key, {})
+
+    def _uri(self, fragment: str, source: Text, line: int, column: int) -> str:
+        modern = self.system.release.modern
+        return f"{self.found.uri}#{fragment}" if modern else source.at(line, column)
+
+    def _identity(self, uri: str, name: str, source: Text) -> Attributes:
+        return core(uri=uri, type=None if self.system.release.modern else _code(source), name=name)
+
+    def _node(self, tag: str, head: Attributes, *content: Markup | None) -> Markup:
+        namespace = xml.xmlns("adtcore") if tag == "program" else None
+        if self.system.release.modern:
+            return element(tag, head, {"uriType": "semantic"}, namespace, *content)
+        has_alerts = any(each and each.startswith("<alerts") for each in content)
+        empty = None if has_alerts else element("alerts")
+        return element(tag, head, core(packageName=self.found.package), namespace, empty, *content)
+
+    def _scripted(self, test: str, source: Text, line: int) -> Markup | None:
+        if test not in self._script:
+            return None
+        outcome, message = self._script[test]
+        kind, severity, title = _ALERTS[outcome]
+        head = {"kind": "warning" if outcome == "warned" and "->" not in test else kind}
+        detail = f"Test '{test}' in Main Program '{object_sets.main_program(self.found)}'"
+        alert = self._alert(
+            {**head, "severity": severity}, title.format(message), detail, source, line
+        )
+        return element("alerts", alert)
+
+    def _alert(self, head: Attributes, title: str, detail: str, source: Text, line: int) -> Markup:
+        entry = element(
+            "stackEntry",
+            core(uri=source.at(line), type=_code(source), name=source.holder.name),
+            None if self.system.release.modern else core(packageName=self.found.package),
+            core(description=f"Include: <{source.include}> Line: <{line}>"),
+        )
+        details = element("details", element("detail", {"text": detail}))
+        return element("alert", head, element("title", title), details, element("stack", entry))
+
+
+def _code(source: Text) -> str:
+    return source.holder.type.code if source.part == MAIN else f"CLAS/OCN/{source.part}"
+
+
+def _admits(configuration: ET.Element, unit: UnitClass) -> bool:
+    """A request without risk levels or durations selects nothing."""
+    levels = {"options/testRiskLevels": unit.risk, "options/testDurations": unit.duration}
+    return all(
+        any(node.get(level) == "true" for node in configuration.findall(path))
+        for path, level in levels.items()
+    )
