@@ -1,0 +1,47 @@
+"""The `adt-testkit` command. Each subcommand's `run` is async, and gives the exit code."""
+
+import argparse
+import asyncio
+import signal
+import sys
+from collections.abc import Sequence
+
+from adt_core import AdtError
+from adt_testkit.cassettes import commands as cassettes
+from adt_testkit.conformance import command as conformance
+from adt_testkit.simulator import command as serve
+
+_CANNOT_RUN, _INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="adt-testkit", description="A stand-in for SAP in tests of ADT clients."
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (serve, cassettes, conformance):
+        module.add_commands(subparsers)
+    arguments = parser.parse_args(argv)
+    try:
+        return asyncio.run(_until_stopped(arguments))
+    except (AdtError, OSError, argparse.ArgumentError) as error:
+        sys.stderr.write(f"adt-testkit: {error}\n")
+        return _CANNOT_RUN
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        return _INTERRUPTED
+
+
+async def _until_stopped(arguments: argparse.Namespace) -> int:
+    """Run the command. A signal to stop cancels it, so that it can clean up."""
+    loop = asyncio.get_running_loop()
+    work: asyncio.Task[int] = asyncio.create_task(arguments.run(arguments))
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    before = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(work.cancel))
+        for number in (getattr(signal, name) for name in names if hasattr(signal, name))
+    }
+    try:
+        return await work
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

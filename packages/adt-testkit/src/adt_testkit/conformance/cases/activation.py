@@ -1,0 +1,33 @@
+"""Activation, and the list of inactive objects."""
+
+from adt_testkit.conformance.catalog import case
+from adt_testkit.conformance.trial import (
+    Trial,
+    expect,
+)
+
+
+@case("The list of inactive objects is read")
+async def inactive_list(trial: Trial) -> None:
+    for draft in await trial.sap.objects.inactive():
+        expect(draft.uri and draft.name, f"An entry lacks its URI or name: {draft}")
+
+
+@case("A draft is listed until it is activated", writes=True)
+async def draft(trial: Trial) -> None:
+    ref = await trial.create()
+    await trial.edit_elsewhere(ref, "`first`", "`draft`")
+    expect(ref in {x.ref for x in await trial.sap.objects.inactive()}, "The draft is not listed.")
+    await trial.activate(ref)
+    expect(ref not in {x.ref for x in await trial.sap.objects.inactive()}, "It is still listed.")
+    expect("`draft`" in await trial.text(ref, "active"), "The active source is the old one.")
+
+
+@case("A syntax error fails the activation, and the active source stays", writes=True)
+async def failure(trial: Trial) -> None:
+    ref = await trial.create()
+    await trial.edit_elsewhere(ref, "`first`.", "`first`. IF result IS INITIAL.")
+    report = await trial.sap.objects.activate(ref)
+    expect(not report.ok, "The activation was reported as a success.")
+    expect(any(x.location.line for x in report.objects[0].messages), "No message names a line.")
+    expect("IS INITIAL" not in await trial.text(ref, "active"), "The faulty source is active.")

@@ -1,0 +1,33 @@
+"""The logon, what a system says about itself, and contexts."""
+
+from adt_core.ops import system
+from adt_testkit.conformance.catalog import case
+from adt_testkit.conformance.trial import (
+    Trial,
+    expect,
+    require_contexts,
+)
+
+
+@case("Discovery lists the collections of classes and interfaces")
+async def discovery(trial: Trial) -> None:
+    document = await trial.executor.channel.discovery()
+    for collection in ("oo/classes", "oo/interfaces"):
+        expect(document.offers(collection), f"{collection} is not listed.")
+
+
+@case("The installed components name the release", optional=True)
+async def components(trial: Trial) -> None:
+    names = {each.name for each in await trial.sap.run(system.components())}
+    expect("SAP_BASIS" in names, f"SAP_BASIS is not among {sorted(names)}.")
+
+
+@case("SAP confirms the client that was asked for", optional=True)
+async def identity(trial: Trial) -> None:
+    found, wanted = await trial.sap.run(system.identity()), trial.sap.config.client
+    expect(found.client == wanted, f"The session is in client {found.client}, not {wanted}.")
+
+
+@case("A stateful request opens a context")
+async def context(trial: Trial) -> None:
+    await require_contexts(trial)

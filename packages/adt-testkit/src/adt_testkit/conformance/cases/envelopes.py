@@ -1,0 +1,73 @@
+"""Several requests in one round trip."""
+
+from typing import Any
+
+from adt_core import ObjectRef, Operation, errors
+from adt_core.ops import activation, checks
+from adt_core.ops.source import StoredText, read_text
+from adt_core.runtime.executor import Results
+from adt_testkit.conformance.catalog import case
+from adt_testkit.conformance.trial import (
+    BROKEN_CLASS,
+    NotOnRelease,
+    Trial,
+    expect,
+    refused,
+    unique_name,
+)
+
+
+async def _together(trial: Trial, *operations: Operation[Any]) -> Results:
+    results = await trial.executor.batch(operations)
+    if not trial.executor.channel.has_batch:
+        raise NotOnRelease("There is no batch endpoint, so the SDK sends single requests.")
+    return results
+
+
+@case("Parts answer in order, and a failed one fails alone")
+async def order(trial: Trial) -> None:
+    ref = await trial.existing_class()
+    missing = read_text(ObjectRef("CLAS", unique_name()), "main", "active")
+    main, local = (read_text(ref, part, "active") for part in ("main", "definitions"))
+    results = await _together(trial, main, missing, local)
+    with refused(errors.NotFound, "The part for a missing class succeeded."):
+        results[missing]
+    for op in (main, local):
+        same = results[op].text == (await trial.sap.run(op)).text
+        expect(same, f"{op.request.path} reads differently in an envelope.")
+
+
+@case("A part answers its ETag with 304")
+async def etag(trial: Trial) -> None:
+    ref = await trial.existing_class()
+    known = await trial.sap.run(read_text(ref, "main", "active"))
+    current = read_text(ref, "main", "active", known)
+    outdated = read_text(ref, "main", "active", StoredText("", "190001010000000011"))
+    results = await _together(trial, current, outdated)
+    expect(results[current] is known, "The unchanged source was sent again.")
+    expect(results[outdated] == known, "An outdated ETag did not get the source and its ETag.")
+
+
+@case("A part with a body works, first or last")
+async def body(trial: Trial) -> None:
+    ref = await trial.existing_class()
+    text = {"main": BROKEN_CLASS.format(name=ref.name)}
+    first, last = (checks.check(ref, "active", text) for _ in range(2))
+    read = read_text(ref, "main", "active")
+    results = await _together(trial, first, read, last)
+    expect(results[read].text, "The part after a body came back empty.")
+    for op in (first, last):
+        expect(results[op].errors, f"The check found no error. {results[op].not_checked or ''}")
+
+
+@case("An activation in an envelope is seen by the next part, and lasts", writes=True)
+async def activates(trial: Trial) -> None:
+    ref = await trial.create()
+    await trial.edit_elsewhere(ref, "`first`", "`draft`")
+    activate = activation.activate([activation.as_draft(ref)], preaudit=False)
+    listing = activation.inactive_objects()
+    results = await _together(trial, activate, listing)
+    if failure := results[activate].failure():
+        raise failure
+    expect(all(x.ref != ref for x in results[listing]), "The next part still lists it as inactive.")
+    expect("`draft`" in await trial.text(ref, "active"), "The activation did not last.")

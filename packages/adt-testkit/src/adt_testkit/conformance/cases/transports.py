@@ -1,0 +1,29 @@
+"""Whether a change needs a transport request, and which."""
+
+from adt_core import ObjectRef
+from adt_core.ops.transport_check import transport_check
+from adt_testkit.conformance.catalog import case
+from adt_testkit.conformance.trial import (
+    NotOnRelease,
+    Skipped,
+    Trial,
+    expect,
+    unique_name,
+)
+
+
+@case("The transport check knows that $TMP is local")
+async def local(trial: Trial) -> None:
+    if trial.system.is_cloud:
+        raise NotOnRelease("ABAP Cloud has no $TMP.")
+    answer = await trial.sap.run(transport_check(ObjectRef("CLAS", unique_name()), "$TMP"))
+    expect(answer.is_local and not answer.needs_request, f"SAP answered {answer}.")
+
+
+@case("A new object is recorded in the named request", writes=True)
+async def recorded(trial: Trial) -> None:
+    if not trial.transport:
+        raise Skipped("It needs a transportable package, and --transport.")
+    answer = await trial.sap.run(transport_check(await trial.create()))
+    numbers = {number for each in answer.holders for number in (each.number, *each.tasks)}
+    expect(trial.transport in numbers, f"It is held by {sorted(numbers) or 'no request'}.")
