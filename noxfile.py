@@ -1,14 +1,17 @@
 """Checks and chores. `uv run nox` runs what a change must pass."""
 
+import os
 import re
+import shutil
 from pathlib import Path
 
 import nox
 
 nox.options.default_venv_backend = "none"
-nox.options.sessions = ["lint", "tests"]
+nox.options.sessions = ["lint", "tests", "interop"]
 
 PYPROJECT = Path("pyproject.toml")
+INTEROP = Path("packages/adt-testkit/interop")
 PINS = re.compile(r"(?<=constraint-dependencies = \[\n).*?(?=^\])", re.DOTALL | re.MULTILINE)
 
 
@@ -27,6 +30,29 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests of all packages."""
     session.run("pytest", "-q", "-n", "auto", *session.posargs)
+
+
+@nox.session
+def interop(session: nox.Session) -> None:
+    """Run the npm package abap-adt-api against the simulator. `-- FILE` picks test files."""
+    if not (shutil.which("node") and shutil.which("npm")):
+        stop = session.error if os.environ.get("CI") else session.skip
+        stop("The interop tests need Node.js 20 or newer, with npm.")
+    session.chdir(INTEROP)
+    session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+    session.run("python", "run.py", *session.posargs)
+
+
+@nox.session
+def cassettes(session: nox.Session) -> None:
+    """Record the cassettes that ship with adt-testkit anew, from the simulator."""
+    session.run("python", "-m", "adt_testkit.cassettes.shipped")
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Write the tool reference from the declared actions."""
+    session.run("python", "-m", "adt_mcp.reference", "docs/tools.md")
 
 
 @nox.session
