@@ -37,7 +37,7 @@ def interop(session: nox.Session) -> None:
     """Run the npm package abap-adt-api against the simulator. `-- FILE` picks test files."""
     if not (shutil.which("node") and shutil.which("npm")):
         stop = session.error if os.environ.get("CI") else session.skip
-        stop("The interop tests need Node.js 20 or newer, with npm.")
+        stop("The interop tests need Node.js 20 or newer, with npm")
     session.chdir(INTEROP)
     session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
     session.run("python", "run.py", *session.posargs)
