@@ -108,6 +108,10 @@ def test_metadata(reply):
     info = metadata.decode_info(REF, reply("objects/class.xml"))
     assert (info.package, info.description, info.is_active) == ("$TMP", "Sample class", True)
     assert {"main", "definitions"} <= {part.name for part in info.parts}
+    pool = metadata.decode_info(REF, reply("objects/class-behavior-pool.xml"))
+    assert (pool.category, pool.fixed_point_arithmetic) == ("behaviorPool", True)
+    assert pool.root_entity.encode() in reply("objects/class-behavior-pool.xml").body.upper()
+    assert pool.root_entity
     assert metadata.decode_info(REF, reply("objects/interface.xml")).changed_by == "DEVELOPER"
     assert metadata.decode_info(REF, reply("objects/program-include.xml")).package == "$TMP"
 

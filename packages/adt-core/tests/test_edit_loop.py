@@ -336,3 +336,71 @@ async def test_the_example_in_the_manual_runs(sim, monkeypatch):
     example = page.split("```python\n")[1].partition("```")[0]
     await eval(compile(example, "sdk.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {})
     assert "result = 1." in sim.source(*ORDER, version="active")
+
+
+async def test_editing_a_new_method_does_not_count_as_seeing_the_rest(sap, sim, colleague):
+    text = (await sap.objects.read(*ORDER)).text
+    colleague("five", "six")
+    colleague("  METHOD add_item.", "  METHOD added.\n  ENDMETHOD.\n  METHOD add_item.")
+    await sap.objects.replace_method("ZCL_ORDER", "added", "RETURN.")
+    await sap.objects.update(*ORDER, text + "\n* ours")
+    assert "six percent" in sim.source(*ORDER)
+
+
+async def test_a_removal_beside_a_method_that_was_read_stays_unseen(sap, sim, colleague):
+    colleague("\n  METHOD total.", "\n* remark\n  METHOD total.")
+    text = (await sap.objects.read(*ORDER)).text
+    colleague("* remark\n", "")
+    await sap.objects.read_method("ZCL_ORDER", "total")
+    await sap.objects.update(*ORDER, text + "\n* ours")
+    assert "* remark" not in sim.source(*ORDER)
+
+
+async def test_another_users_draft_is_never_dropped_or_activated_in_silence(sap, sim, colleague):
+    colleague("five", "six", activate=False)
+    sim.as_user("OTHER").edit(*ORDER, "* new tests", include="testclasses", activate=False)
+    assert (
+        "changes by COLLEAGUE"
+        in (await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")).notes[0]
+    )
+    with pytest.raises(errors.Conflict, match="not read in full"):
+        await sap.objects.update(*ORDER, SOURCES["CLAS"])
+    with pytest.raises(errors.Conflict, match="draft by OTHER"):
+        await sap.objects.delete(*ORDER)
+    assert "(testclasses) held a draft by OTHER" in (await sap.objects.activate(REF)).notes[0]
+
+
+async def test_a_group_include_is_one_object_for_reads_and_writes(sap, sim):
+    include = ("INCL", "LZORDER_APITOP")
+    text = (await sap.objects.read(*include)).text
+    sim.as_user("COLLEAGUE").edit(*include, f"* theirs\n{text}")
+    await sap.objects.update(*include, f"{text}\n* ours")
+    assert sim.source(*include) == f"* theirs\n{text}\n* ours"
+
+
+async def test_sending_back_the_active_text_does_not_activate_the_draft(sap, sim):
+    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+    active = (await sap.objects.read(*ORDER)).text
+    with pytest.raises(errors.Conflict):
+        await sap.objects.update(*ORDER, active, activate=True)
+    await sap.objects.read(*ORDER, version="auto")
+    await sap.objects.update(*ORDER, active, activate=True)
+    assert sim.source(*ORDER) == sim.source(*ORDER, version="active") == active
+
+
+async def test_an_edit_that_a_parallel_call_made_first_is_still_activated(sap, sim):
+    edits = (
+        sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", activate=a)
+        for a in (False, True)
+    )
+    assert (await asyncio.gather(*edits))[1].is_active == sim.is_active(*ORDER) is True
+
+
+async def test_a_gateway_timeout_is_read_back_and_audited(sap, sim, audit_lines):
+    sim.on("PUT", "*").drop(after=True)
+    await sap.objects.create("PROG", "ZNEW", "REPORT znew.")
+    created, _, lost, found, _ = audit_lines()
+    assert (created["objects"], created["package"]) == (["PROG ZNEW"], "$TMP")
+    assert (lost["inDoubt"], found["method"], found["ok"]) == (True, "PUT", True)
+    sim.on("POST", "*/activation").status(504)
+    assert (await sap.objects.activate(ObjectRef("PROG", "ZNEW"))).objects[0].status == "unverified"

@@ -8,7 +8,8 @@ import pytest
 import trustme
 from aiohttp import web
 
-from adt_core import Effect, ObjectRef, Operation, errors
+import adt_core
+from adt_core import Effect, ObjectRef, Operation, Response, SystemConfig, errors
 from adt_core.wire.http import get
 
 ORDER = ("CLAS", "ZCL_ORDER")
@@ -119,7 +120,8 @@ async def test_after_a_timeout_the_true_state_is_reported(connect, sim):
     assert (result.written, proceed.is_set(), count(sim, "PUT")) == (True, True, 1)
 
 
-async def test_reads_are_retried_once(sap, sim):
+async def test_reads_are_retried_once(connect, sim):
+    sap = connect(cache_ttl=0)
     sim.on("GET", "*/search").drop()
     assert (await sap.search.objects("ZCL_ORDER")).hits
     sim.on("GET", "*/search").status(503, "busy", {"Retry-After": "0"})
@@ -205,3 +207,55 @@ async def test_proxies(connect, sim, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         assert (await connect().search.objects("Z*")).hits
         assert (await connect(proxy=f"http://{address}").search.objects("Z*")).hits == ()
+
+
+async def test_without_session_cookies_a_changed_password_costs_two_logons_at_most():
+    class Cookieless:
+        changed, failures = False, 0
+
+        async def send(self, request):
+            await asyncio.sleep(0)
+            self.failures += self.changed
+            return Response(401 if self.changed else 200, {"x-csrf-token": "t"})
+
+        async def close(self):
+            pass
+
+    server, probe = Cookieless(), Operation(get("/x"), lambda r: r.status, Effect.READ)
+    config = SystemConfig(url="http://sap.invalid", user="ME", password="old")
+    async with adt_core.connect(config, transport=server) as sap:
+        await sap.run(probe)
+        server.changed = True
+        outcomes = await asyncio.gather(
+            *(sap.run(probe) for _ in range(20)), return_exceptions=True
+        )
+    assert all(isinstance(outcome, errors.LogonFailed) for outcome in outcomes)
+    assert server.failures <= 2
+
+
+async def test_a_redirect_is_not_blamed_on_the_password(sap, sim):
+    sim.on("GET", "*").status(307, "", {"Location": "https://other.invalid/x?y=1"})
+    with pytest.raises(errors.Unreachable, match=r"redirects to https://other.invalid/x\."):
+        await sap.objects.read(*ORDER)
+    assert (await sap.objects.read(*ORDER)).text
+
+
+async def test_the_logoff_passes_stuck_requests(connect, sim):
+    sap, arrived, proceed = connect(max_concurrent=1), asyncio.Event(), asyncio.Event()
+    sim.on("PUT", "*").call(arrived.set).call(proceed.wait)
+    writing = asyncio.create_task(edit(sap))
+    await arrived.wait()
+    await sap.close()
+    assert (sim.sessions, sim.locks) == ([], [])
+    proceed.set()
+    with pytest.raises(errors.AdtError):
+        await writing
+
+
+async def test_a_failed_logoff_is_tried_again_at_the_end(sap, sim):
+    sim.on("POST", "*", query={"_action": "LOCK"}).drop(after=True)
+    sim.on("GET", "*/logoff").drop()
+    with pytest.raises(errors.NetworkError, match="SM12"):
+        await edit(sap)
+    await sap.close()
+    assert (sim.sessions, sim.locks) == ([], [])

@@ -47,7 +47,7 @@ def test_arguments_are_read_by_their_declared_type(raw, expected):
     ("tool", "raw", "message"),
     [
         ("SAPRead", {"object_name": "X", "object_type": "PROG/I"}, "It takes: type, name"),
-        ("SAPRead", {"type": "CLAS"}, "needs name"),
+        ("SAPRead", {"type": "CLAS"}, "needs type and name"),
         ("SAPRead", {"type": "KLAS", "name": "X"}, "Unknown object type 'KLAS'"),
         ("SAPRead", {"type": "CLAS", "name": "../x"}, "not an object name"),
         ("SAPRead", ORDER | {"version": "old"}, "one of active, inactive, auto"),
@@ -62,6 +62,7 @@ def test_arguments_are_read_by_their_declared_type(raw, expected):
         ("SAPWrite", ORDER | {"action": "delete", "page": 2}, "Nothing was run"),
         ("SAPActivate", {"objects": "[{"}, "not valid JSON"),
         ("SAPActivate", {"objects": [ORDER] * 501}, "limit of 500"),
+        ("SAPWrite", ORDER | {"action": "update", "method": "a", "source": "x"}, "use edit_method"),
         ("SAPFly", {}, "There is no tool"),
     ],
 )
@@ -169,6 +170,7 @@ async def test_a_long_source_is_paged_and_not_written_back_in_part(call, sim):
     assert "".join(page.rpartition("\n")[0] for page in pages) == source
     assert "pages 1 to 3" in (await call("SAPRead", **long, page=4)).text
     assert (await call("SAPWrite", action="update", **long, source=source + "\nSKIP.")).ok
+    assert "a change has outdated it" in (await call("SAPRead", **long, page=2)).text
 
 
 async def test_a_cancelled_job_releases_its_lock(make_app, sim, until):
@@ -193,3 +195,11 @@ async def test_a_job_from_before_a_change_does_not_answer_a_call_after_it(make_a
     await app.call("SAPActivate", ORDER)
     assert (await app.call("SAPDiagnose", check)).data["job"] != first
     proceed.set()
+
+
+async def test_a_read_that_the_model_never_got_is_not_the_base_of_its_write(call, sim):
+    text = (await call("SAPRead", **ORDER)).text
+    sim.as_user("COLLEAGUE").edit(*ORDER.values(), text.replace("five", "six"))
+    assert not (await call("SAPRead", **ORDER, page=2)).ok
+    assert (await call("SAPWrite", action="update", **ORDER, source=text + "\n* ours")).ok
+    assert "six percent" in sim.source(*ORDER.values())

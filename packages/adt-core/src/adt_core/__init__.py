@@ -14,7 +14,8 @@ from adt_core.policy import Policy
 from adt_core.progress import on_progress
 from adt_core.runtime.log import log
 from adt_core.services.activation import ActivationReport, ObjectActivation
-from adt_core.services.objects import MethodSource
+from adt_core.services.baselines import provisional_reads
+from adt_core.services.reading import Excerpt
 from adt_core.services.search import SearchResult
 from adt_core.services.sources import Source
 from adt_core.services.system import SystemInfo
@@ -31,10 +32,10 @@ __all__ = [
     "Config",
     "Draft",
     "Effect",
+    "Excerpt",
     "Hit",
     "Location",
     "Message",
-    "MethodSource",
     "ObjectActivation",
     "ObjectInfo",
     "ObjectRef",
@@ -58,5 +59,6 @@ __all__ = [
     "load_config",
     "log",
     "on_progress",
+    "provisional_reads",
     "type_names",
 ]

@@ -9,6 +9,8 @@ class AdtError(Exception):
     """The root of the tree. `hint` is the next step, and may be empty."""
 
     hint = ""
+    leaves_doubt = False
+    """SAP may have run the request in spite of this error."""
 
     def __init__(self, message: str, *, hint: str = "") -> None:
         super().__init__(message)
@@ -42,9 +44,13 @@ class StorageError(AdtError):
 class NetworkError(AdtError):
     """No reply arrived. Unless this is `Unreachable`, SAP may have run the request."""
 
+    leaves_doubt = True
+
 
 class Unreachable(NetworkError):
     """No connection came about, so nothing was sent."""
+
+    leaves_doubt = False
 
 
 class TimedOut(NetworkError):
@@ -100,6 +106,7 @@ class SapError(AdtError):
     ) -> None:
         origin = ", ".join(str(part) for part in (status and f"HTTP {status}", type, key) if part)
         super().__init__(f"{text} ({origin})" if origin else text, hint=hint)
+        self.leaves_doubt = status in {406, 502, 503, 504}  # A 406 can come after the work.
         self.text = text
         self.status = status
         self.type = type

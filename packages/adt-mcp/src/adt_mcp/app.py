@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Mapping
 from functools import cached_property, partial
 
+from attrs import evolve
 from structlog.contextvars import bound_contextvars
 
-from adt_core import AdtError, Client, Config, Policy, connect, log
-from adt_core.errors import ConfigError, InvalidInput, SapError
+from adt_core import AdtError, Client, Config, Policy, connect, log, provisional_reads
+from adt_core.errors import ConfigError, SapError
 from adt_mcp import coerce, schema
 from adt_mcp.catalog import Catalog
 from adt_mcp.declare import Action, Runnable
@@ -101,16 +102,22 @@ class App:
         system = None if action.local else call.sap.config.name  # Refuses what is not permitted.
         runnable: Runnable = coerce.build(action.cls, given, action.id)
         key = (system, repr(runnable))
-        if page != 1 and self.pager.has(key):
+        if page != 1:
             return self.pager.page(key, page)
-        if page != 1 and action.needs.changes:
-            raise InvalidInput("There is no such result to page through. Nothing was run.")
         if action.local:
             reply = await runnable.run(call)
         else:
             job = Job(action.id, key, action.needs.changes)
-            reply = await self.jobs.run(job, partial(runnable.run, call), listener)
-        return self.pager.open(key, reply, page) if self._settings.paged else reply
+            reply = await self.jobs.run(job, partial(_run, runnable, call), listener)
+        if action.needs.changes:
+            self.pager.outdate()
+        return self.pager.open(key, reply) if self._settings.paged else reply
+
+
+async def _run(runnable: Runnable, call: Call) -> Reply:
+    """What the model is never shown must not become the base of its next change."""
+    with provisional_reads() as confirm:
+        return evolve(await runnable.run(call), delivered=confirm)
 
 
 def _failure(error: AdtError) -> Reply:

@@ -64,7 +64,7 @@ class Jobs:
                 return await self.wait(other, listener)
         if job.changes:  # What was found out before a change does not answer a call after it.
             for other in self.detached.values():
-                other.key = other.key if other.changes and not other.finished else None
+                other.key = None
 
         async def supervise() -> Reply:
             with on_progress(job.note):

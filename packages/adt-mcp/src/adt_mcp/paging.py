@@ -26,31 +26,40 @@ class Pager:
         self._books: dict[Hashable, _Book] = {}
         self._unfinished: dict[Hashable, set[int]] = {}
 
-    def has(self, key: Hashable) -> bool:
-        return key in self._books
-
-    def open(self, key: Hashable, reply: Reply, number: int) -> Reply:
-        """A page of a new result."""
+    def open(self, key: Hashable, reply: Reply) -> Reply:
+        """The first page of a new result."""
         self._books.pop(key, None)
         self._unfinished.pop(reply.whole_of, None)
-        if len(reply.text) <= MAX_CHARACTERS and number == 1:
+        if len(reply.text) <= MAX_CHARACTERS:
+            reply.delivered()
             return reply
         self._books[key] = _Book(reply, _split(reply.text))
         if len(self._books) > _KEPT:
             del self._books[next(iter(self._books))]
-        return self.page(key, number)
+        return self.page(key, 1)
 
     def page(self, key: Hashable, number: int) -> Reply:
+        if key not in self._books:
+            raise InvalidInput(
+                "No long result of this call is kept, or a change has outdated it. Nothing was run.",
+                hint="Repeat the call without `page`.",
+            )
         book = self._books[key]
         count = len(book.pages)
         if not 1 <= number <= count:
             raise InvalidInput(f"This result has pages 1 to {count}, not {number}.")
         book.served.add(number)
+        if len(book.served) == count:
+            book.reply.delivered()
         if book.reply.whole_of:
             self._unfinished[book.reply.whole_of] = set(range(1, count + 1)) - book.served
         rest = f" Repeat this call with page={number + 1} for more." if number < count else ""
         footer = f"[Page {number} of {count}; {len(book.reply.text)} characters in all.{rest}]"
         return evolve(book.reply, text=f"{book.pages[number - 1]}\n{footer}")
+
+    def outdate(self) -> None:
+        """After a change, a further page has to come from a new answer."""
+        self._books.clear()
 
     def require_fully_read(self, source: Hashable) -> None:
         if unread := self._unfinished.get(source):

@@ -1,26 +1,10 @@
 """The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
 
-from adt_core import ActivationReport, ChangeResult, CheckReport, PartChange, Source
+from adt_core import ActivationReport, ChangeResult, CheckReport, PartChange
 from adt_mcp.reply import Reply
 
 _DIFF_LINES = 40
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
-
-
-def source_notes(source: Source, asked: str) -> list[str]:
-    """What a reader must know before the text."""
-    notes = ["[cached:revalidated]"] if source.from_cache else []
-    if asked == "inactive" and not source.has_draft:
-        notes.append("[No inactive draft exists for this object; this is the active version.]")
-    elif asked == "active" and source.version == "inactive":
-        notes.append("[This object has no active version yet; this is its draft.]")
-    elif asked == "active" and source.has_draft:
-        notes.append(
-            "[This is the active version. An inactive draft exists: read version=inactive.]"
-        )
-    if not source.text:
-        notes.append(f"[{source.ref.label(source.part)} exists, but its source is empty.]")
-    return notes
 
 
 def check_lines(report: CheckReport) -> list[str]:
@@ -35,7 +19,7 @@ def activation_lines(report: ActivationReport) -> list[str]:
     lines = ["Activated." if report.ok else "Activation FAILED or is incomplete."]
     for item in report.objects:
         lines += [f"{item.ref}: {item.status}", *(f"  {message}" for message in item.messages)]
-    return [*lines, *map(str, report.messages)]
+    return [*lines, *map(str, report.messages), *report.notes]
 
 
 def change(result: ChangeResult) -> Reply:
@@ -52,8 +36,10 @@ def change_lines(result: ChangeResult) -> list[str]:
         lines += _merge_lines(part)
     if result.check:
         lines += check_lines(result.check)
-    if result.activation and (not result.activation.ok or result.activation.objects[0].messages):
-        lines += activation_lines(result.activation)
+    if (report := result.activation) and (
+        not report.ok or report.objects[0].messages or report.notes
+    ):
+        lines += activation_lines(report)
     return [*lines, *result.notes]
 
 

@@ -1,7 +1,7 @@
 """What an action answers."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, Self
 
 from attrs import frozen
@@ -16,6 +16,8 @@ class Reply:
     ok: bool = True
     whole_of: Hashable = None
     """Names the source that `text` is all of, so that a part of it is never written back."""
+    delivered: Callable[[], None] = lambda: None
+    """Called once the caller has been given all of `text`."""
 
     @classmethod
     def json(cls, data: Any, *, ok: bool = True) -> Self:

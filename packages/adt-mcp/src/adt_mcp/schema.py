@@ -29,7 +29,7 @@ def describe_tool(tool: Tool, actions: Sequence[Action], systems: Sequence[str])
         name
         for name in properties
         if all(any(p.name == name and p.required for p in a.parameters) for a in actions)
-        or (name == tool.selector and (tool.open_selector or not tool.default))
+        or (name == tool.selector and not tool.default)
     ]
     changes = any(action.needs.changes for action in actions)
     annotations = {"readOnlyHint": not changes}

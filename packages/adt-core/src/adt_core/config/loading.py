@@ -25,6 +25,7 @@ _SETTINGS = {
     if key not in {"name", "policy"}
 }
 _REQUIRED = [key for key, field in _SETTINGS.items() if field.default is attrs.NOTHING]
+_GENERAL = ("version", "default_system", "file_roots", "audit", "systems")
 _EVERYWHERE = ("read_only", "deny_actions")
 """These only take away, so they hold for all systems, wherever they are set."""
 
@@ -83,7 +84,7 @@ def _from_file(path: Path, variables: Mapping[str, str]) -> Config:
 def _from_document(document: dict[str, Any], path: Path, variables: Mapping[str, str]) -> Config:
     if (version := document.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise ConfigError(f"This release reads version {FORMAT_VERSION}, not {version!r}.")
-    top = _table(document, "", ["version", "default_system", "audit", "systems", *_EVERYWHERE])
+    top = _table(document, "", [*_GENERAL, *_EVERYWHERE])
     limits = [
         _read({key: source[key] for key in _EVERYWHERE if key in source}, label)
         for source, label in ((top, str), (variables, _variable_name))
@@ -97,7 +98,7 @@ def _from_document(document: dict[str, Any], path: Path, variables: Mapping[str,
     config = Config(
         systems=systems,
         default_system=_text(top.get("default_system", ""), "default_system") or None,
-        storage=_storage(_table(top.get("audit", {}), "audit.", ["enabled", "path"]), path.parent),
+        storage=_storage(top, path.parent),
         origin=str(path),
         warnings=tuple(
             f"{_variable_name(key)} has no effect beside a configuration file."
@@ -130,12 +131,19 @@ def _system(name: str, values: dict[str, Any], label: Callable[[str], str]) -> S
     return SystemConfig(name=name, policy=policy, **values)
 
 
-def _storage(audit: Mapping[str, Any], folder: Path) -> Storage:
+def _storage(top: Mapping[str, Any], folder: Path) -> Storage:
+    audit = _table(top.get("audit", {}), "audit.", ["enabled", "path"])
+    roots = _list(
+        _variable("SAP_FILE_ROOTS") or top.get("file_roots", [str(Path.cwd())]), "file_roots"
+    )
     enabled = _variable("ADT_MCP_AUDIT") or audit.get("enabled", True)
     path = _variable("ADT_MCP_AUDIT_FILE") or audit.get("path")
     return Storage(
         audit_enabled=_boolean(enabled, "audit.enabled (ADT_MCP_AUDIT)"),
         audit_path=folder / _path(path, "audit.path") if path else None,
+        file_roots=tuple(
+            folder / Path(root.strip()).expanduser() for root in roots if root.strip()
+        ),
     )
 
 

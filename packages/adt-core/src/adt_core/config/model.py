@@ -71,7 +71,7 @@ def _base_url(url: str) -> str:
 
 
 def _client(client: str) -> str:
-    return client.strip().zfill(3)
+    return client.strip() and client.strip().zfill(3)
 
 
 @frozen(kw_only=True)
@@ -93,6 +93,8 @@ class SystemConfig:
     slow_timeout: float = 900
     max_concurrent: int = 8
     check_before_write: bool = True
+    cache_ttl: float = 60
+    """How long the results of searches and listings are reused."""
     policy: Policy = Policy()
 
     def __attrs_post_init__(self) -> None:
@@ -103,9 +105,10 @@ class SystemConfig:
             "user must not be empty or hold a colon": not self.user.strip() or ":" in self.user,
             "client must be three digits": not re.fullmatch(r"[0-9]{3}", self.client),
             "language must be a two-letter code": not re.fullmatch(r"[A-Z0-9]{2}", self.language),
-            "timeout and slow_timeout must be positive": not (
-                self.timeout > 0 and self.slow_timeout > 0
+            "timeout and slow_timeout must be above 0 and at most 86400": not all(
+                0 < limit <= 86_400 for limit in (self.timeout, self.slow_timeout)
             ),
+            "cache_ttl must not be negative": not self.cache_ttl >= 0,
             "max_concurrent must be at least 1": self.max_concurrent < 1,
         }
         if found := [problem for problem, applies in problems.items() if applies]:
@@ -135,6 +138,8 @@ class Storage:
     cache: Path = field(factory=lambda: home("cache"))
     audit_enabled: bool = True
     audit_path: Path | None = None
+    file_roots: tuple[Path, ...] = field(factory=lambda: (Path.cwd(),))
+    """The folders in which callers may have files read and written."""
 
     @property
     def audit_file(self) -> Path | None:

@@ -50,7 +50,13 @@ def create(header: Header, transport: str | None) -> Operation[None]:
     )
     targets, package = ((group,), None) if group else ((), header.package)
     return Operation(
-        request, no_content, Effect.WRITE, targets, package=package, transport=transport
+        request,
+        no_content,
+        Effect.WRITE,
+        targets,
+        package=package,
+        creates=ref,
+        transport=transport,
     )
 
 

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from adt_core.errors import NotFound
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
 from adt_core.wire import xml
 from adt_core.wire.http import Response, get
 from adt_core.wire.operation import Effect, Operation
@@ -38,11 +39,22 @@ class ObjectInfo:
     changed_at: str = ""
     changed_by: str = ""
     parts: tuple[PartInfo, ...] = ()
+    fixed_point_arithmetic: bool = False
+    category: str = ""
+    """Of a class, such as `behaviorPool`."""
+    root_entity: str = ""
+    """The behavior definition that a behavior pool implements."""
 
-    def draft_author(self, part: str) -> str | None:
-        """Who saved the unactivated version of a part, if there is one."""
-        state = next((info for info in self.parts if info.name == part), self)
-        return None if state.is_active else state.changed_by
+    def drafts_of_others(self, user: str) -> dict[str, str]:
+        """The parts whose unactivated version somebody else saved, and who that was."""
+        states: dict[str, PartInfo | ObjectInfo] = {part.name: part for part in self.parts} or {
+            MAIN: self
+        }
+        return {
+            name: state.changed_by
+            for name, state in states.items()
+            if not state.is_active and state.changed_by.upper() not in {"", user.upper()}
+        }
 
 
 def read_info(ref: ObjectRef) -> Operation[ObjectInfo]:
@@ -78,6 +90,9 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
         changed_at=root["adtcore:changedAt"],
         changed_by=root["adtcore:changedBy"],
         parts=parts,
+        fixed_point_arithmetic=root["fixPointArithmetic"] == "true",
+        category=root["category"],
+        root_entity=root.child("rootEntityRef")["adtcore:name"].upper(),
     )
 
 

@@ -52,11 +52,13 @@ class AuditLog:
             "method": op and op.request.method,
             "path": op and op.request.path,
             "action": op and dict(op.request.query).get("_action"),
-            "objects": [str(ref) for ref in op.targets] if op and op.targets else None,
+            "objects": op and ([str(ref) for ref in (op.creates, *op.targets) if ref] or None),
+            "package": op and op.package,
             "status": status,
             "ok": error is None,
             "transport": op and op.transport,
             "refused": isinstance(error, Refused) or None,
+            "inDoubt": (error and error.leaves_doubt) or None,
             "error": error and error.message,
         }
         line = json.dumps({key: value for key, value in entry.items() if value is not None})

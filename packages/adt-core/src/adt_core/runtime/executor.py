@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar, cast
 
 from attrs import evolve, frozen
 
-from adt_core.errors import AdtError, NoSourceYet, Refused
+from adt_core.errors import AdtError, NetworkError, NoSourceYet, Refused
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.transport_check import transport_check
@@ -137,6 +137,10 @@ class Executor:
             if action:
                 self.policy.check_action(action)
 
+    def record_read_back(self, op: Operation[Any], *, landed: bool) -> None:
+        """Add to the audit log what became of a change whose reply was lost."""
+        self._audit.record(op, None, None if landed else AdtError("Not found on reading back."))
+
     @contextmanager
     def auditing_refusals(self, op: Operation[Any] | None = None) -> Iterator[None]:
         try:
@@ -178,9 +182,7 @@ class Executor:
         try:
             responses = await sending
         except BaseException as error:
-            cause = (
-                error if isinstance(error, AdtError) else AdtError("Cancelled; outcome unknown.")
-            )
+            cause = error if isinstance(error, AdtError) else NetworkError("Cancelled.")
             for op in (op for op in ops if op.effect.changes):
                 self._audit.record(op, None, cause)
             raise

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +12,7 @@ from attrs import field, frozen
 
 from adt_core.errors import StorageError
 from adt_core.objects.refs import ObjectRef
+from adt_core.runtime.files import write_text
 
 FORMAT_VERSION = 1
 MAX_ENTRIES = 2000
@@ -56,16 +56,10 @@ class Journal:
     def add(self, entry: JournalEntry) -> None:
         document = json.dumps({"version": FORMAT_VERSION, **attrs.asdict(entry)}, indent=1)
         try:
-            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            handle, draft = tempfile.mkstemp(".tmp", dir=self.folder)
-            with os.fdopen(handle, "w", encoding="utf-8") as file:
-                file.write(document)
-                file.flush()
-                os.fsync(file.fileno())
-            Path(draft).replace(self._path(entry.id))
-        except OSError as error:
+            write_text(self._path(entry.id), document)
+        except StorageError as error:
             raise StorageError(
-                f"The journal cannot be written, so the change was not made: {error}",
+                f"The change was not made, as it cannot be journalled. {error}",
                 hint="Free some space, or move the folder with ADT_MCP_HOME.",
             ) from None
         self._prune()

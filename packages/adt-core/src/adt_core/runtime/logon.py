@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Callable
 from attrs import define, field
 
 from adt_core.config import SystemConfig
-from adt_core.errors import AdtError, LogonFailed, UnexpectedReply
+from adt_core.errors import AdtError, LogonFailed, UnexpectedReply, Unreachable
 from adt_core.objects.refs import ADT
 from adt_core.runtime.log import log
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, get
 
 CONTEXT_COOKIE = "sap-contextid"
+LOGOFF = "/sap/public/bc/icf/logoff"
 
 Send = Callable[[Request], Awaitable[Response]]
 
@@ -60,13 +61,12 @@ class Authenticator:
         self._config = config
         self._send = send
         self._rejected: str | None = None
+        self._turns = asyncio.Semaphore(2)
 
     async def log_on(self) -> Logon:
         password = await asyncio.to_thread(self._config.password.reveal)
         credentials = f"{self._config.user}:{password}".encode(errors="surrogateescape")
         logon = Logon(f"Basic {base64.b64encode(credentials).decode()}")
-        if logon.authorization == self._rejected:
-            raise self.reject(logon)
         try:
             await self._fetch_token(logon)
         except AdtError:
@@ -74,9 +74,24 @@ class Authenticator:
             raise
         return logon
 
-    def reject(self, logon: Logon) -> LogonFailed:
-        """Remember that SAP refused this logon's password, and describe that."""
-        self._rejected = logon.authorization
+    async def send(self, request: Request) -> Response:
+        """Send a request. Of those that carry the password, at most two are under way."""
+        authorization = request.headers.get("authorization")
+        if not authorization:
+            return await self._send(request)
+        async with self._turns:
+            if authorization != self._rejected:
+                response = await self._send(request)
+                if not faults.wants_logon(response):
+                    return response
+                if moved := faults.moved_to(response):
+                    raise Unreachable(
+                        f"SAP redirects to {moved}.", hint="Correct the system's URL."
+                    )
+                self._rejected = authorization
+        raise self._rejection()
+
+    def _rejection(self) -> LogonFailed:
         config = self._config
         return LogonFailed(
             f"{config.name} rejected the logon of {config.user} to client {config.client}, with"
@@ -89,21 +104,21 @@ class Authenticator:
     def forgive(self) -> None:
         self._rejected = None
 
-    async def log_off(self, logon: Logon) -> None:
-        """End the session, and with it all its contexts and locks."""
-        if logon.has_session:
-            try:
-                await self._send(logon.dress(get("/sap/public/bc/icf/logoff")))
-            except AdtError as error:
-                log.warning("logoff failed", error=error.message)
+    async def log_off(self, logon: Logon) -> bool:
+        """End the session, and with it all its contexts and locks. False if that failed."""
+        try:
+            if logon.has_session:
+                return (await self._send(logon.dress(get(LOGOFF)))).status < 500
+        except AdtError as error:
+            log.warning("logoff failed", error=error.message)
+            return False
+        return True
 
     async def _fetch_token(self, logon: Logon) -> None:
         # 7.40 gives no token on the short document; the full one is slow on new systems.
         for path in ("core/discovery", "discovery"):
             request = get(f"{ADT}/{path}").with_headers({"x-csrf-token": "fetch"})
-            response = await self._send(logon.dress(request))
-            if faults.wants_logon(response):
-                raise self.reject(logon)
+            response = await self.send(logon.dress(request))
             logon.absorb(response)
             token = response.headers.get("x-csrf-token", "")
             if token and token.lower() != "required":

@@ -43,9 +43,10 @@ class HttpTransport:
     async def close(self) -> None:
         if self._session:
             await self._session.close()
-            self._session = None
 
     async def _exchange(self, request: Request, limit: float) -> Response:
+        if self._session and self._session.closed:
+            raise errors.Unreachable("The client is closed.")
         self._session = self._session or self._open()
         async with self._session.request(
             request.method,

@@ -4,15 +4,15 @@ import asyncio
 import copy
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from attrs import define, evolve
 
 from adt_core.config import SystemConfig
-from adt_core.errors import AdtError, LockLost, NetworkError, Unreachable
+from adt_core.errors import AdtError, LockLost, LogonFailed, NetworkError, Unreachable
 from adt_core.objects.refs import ADT
 from adt_core.runtime.log import log
-from adt_core.runtime.logon import CONTEXT_COOKIE, Authenticator, Logon, cookies_of
+from adt_core.runtime.logon import CONTEXT_COOKIE, LOGOFF, Authenticator, Logon, cookies_of
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, Transport, get
@@ -61,12 +61,12 @@ class Session:
             logon.users += 1
             try:
                 response = await self._exchange(logon, request, context)
-                if faults.wants_logon(response) and not logon.has_session:
-                    self._retire(logon)
-                    raise self.authenticator.reject(logon)
                 if last or not _turned_away(response):
                     break
                 self._retire(logon)
+            except LogonFailed:
+                self._retire(logon)
+                raise
             finally:
                 await self._release(logon)
         return response
@@ -86,7 +86,7 @@ class Session:
         if not (context.logon and context.cookie) or context.ended:
             return await self.send(request)
         last = request.with_headers({_SESSION_TYPE: "stateless"})
-        response = await self._transmit(context.logon.dress(last, context.cookie))
+        response = await self.authenticator.send(context.logon.dress(last, context.cookie))
         context.ended = response.status < 500
         return response
 
@@ -135,11 +135,15 @@ class Session:
         logon.users -= 1
         if not logon.users and logon is not self._current and logon in self._open:
             self._open.discard(logon)
-            await uninterrupted(self.authenticator.log_off(logon))
+            await uninterrupted(self._log_off_one(logon))
+
+    async def _log_off_one(self, logon: Logon) -> None:
+        if not await self.authenticator.log_off(logon):
+            self._open.add(logon)  # For one more try at the end.
 
     async def _exchange(self, logon: Logon, request: Request, context: Context | None) -> Response:
         if context is None:
-            response = await self._transmit(logon.dress(request))
+            response = await self.authenticator.send(logon.dress(request))
             logon.absorb(response)
             return response
         # Only the reply names the context. Without it, a lock could not be released.
@@ -150,7 +154,7 @@ class Session:
     ) -> Response:
         stateful = request.with_headers({_SESSION_TYPE: "stateful"})
         try:
-            response = await self._transmit(logon.dress(stateful, context.cookie))
+            response = await self.authenticator.send(logon.dress(stateful, context.cookie))
         except NetworkError:
             if not context.cookie:  # A context may exist that only a logoff can end.
                 self._retire(logon)
@@ -185,7 +189,8 @@ class Session:
         return self._transport
 
     async def _transmit(self, request: Request) -> Response:
-        async with self._slots:
+        # A logoff frees work processes, and must get through when all ours are stuck.
+        async with nullcontext() if request.path == LOGOFF else self._slots:
             started = time.monotonic()
             response = await self._network().send(
                 evolve(request, query=request.query + self._query)

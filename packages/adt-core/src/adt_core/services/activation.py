@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core import progress
 from adt_core.errors import (
     AdtError,
     InvalidInput,
     LimitExceeded,
-    NetworkError,
-    Unreachable,
 )
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
@@ -44,6 +42,7 @@ class ActivationReport:
     objects: tuple[ObjectActivation, ...]
     messages: tuple[Message, ...] = ()
     """Those that belong to none of the objects."""
+    notes: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -71,6 +70,7 @@ async def activate(
     for ref in refs:
         ref.type.require(Verb.ACTIVATE)
     drafts = [ops.as_draft(ref, await main_program(link, ref, program)) for ref in refs]
+    notes = await _foreign_drafts(link, refs)
     progress.report(f"Activating {refs[0] if len(refs) == 1 else f'{len(refs)} objects'}")
     async with link.memory.turn(*refs):
         reply, waiting = await _attempt(link, drafts, preaudit=preaudit)
@@ -81,12 +81,24 @@ async def activate(
             if own:
                 rest = [draft for draft in drafts if draft.ref not in listed]
                 reply, waiting = await _attempt(link, own + rest, preaudit=False)
-    return await _judge(link, refs, reply, waiting)
+    return evolve(await _judge(link, refs, reply, waiting), notes=notes)
+
+
+async def _foreign_drafts(link: Link, refs: Sequence[ObjectRef]) -> tuple[str, ...]:
+    """These lookups also tell the gate the packages."""
+    lookups = [read_info(ref) for ref in refs]
+    results = await link.executor.batch(lookups)
+    return tuple(
+        f"{info.ref.label(part)} held a draft by {author}, which is part of this activation."
+        for info in map(results.get, lookups)
+        if isinstance(info, ObjectInfo)
+        for part, author in info.drafts_of_others(link.config.user).items()
+    )
 
 
 async def _attempt(
     link: Link, drafts: Sequence[Draft], *, preaudit: bool
-) -> tuple[ActivationReply | NetworkError, tuple[Draft, ...] | AdtError]:
+) -> tuple[ActivationReply | AdtError, tuple[Draft, ...] | AdtError]:
     activation, listing = (
         ops.activate(drafts, preaudit=preaudit),
         ops.inactive_objects(),
@@ -95,9 +107,9 @@ async def _attempt(
     try:
         results = await link.executor.batch([activation, listing])
         return results[activation], results.get(listing)
-    except Unreachable:
-        raise
-    except NetworkError as lost:
+    except AdtError as lost:
+        if not lost.leaves_doubt:
+            raise
         try:
             return lost, await link.executor.run(listing)
         except AdtError as error:
@@ -107,7 +119,7 @@ async def _attempt(
 async def _judge(
     link: Link,
     refs: Sequence[ObjectRef],
-    reply: ActivationReply | NetworkError,
+    reply: ActivationReply | AdtError,
     waiting: tuple[Draft, ...] | AdtError,
 ) -> ActivationReport:
     messages = _messages(reply)
@@ -138,8 +150,8 @@ async def _judge(
 _STILL_INACTIVE = Message("error", "The object is still inactive.")
 
 
-def _messages(reply: ActivationReply | NetworkError) -> tuple[Message, ...]:
-    if isinstance(reply, NetworkError):
+def _messages(reply: ActivationReply | AdtError) -> tuple[Message, ...]:
+    if isinstance(reply, AdtError):
         text = "The activation was not sent again, and SAP may still be working on it."
         return (Message("error", f"{reply.message} {text}"),)
     if reply.asks is None:

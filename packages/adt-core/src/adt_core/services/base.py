@@ -1,11 +1,13 @@
 """What every workflow works with."""
 
+from pathlib import Path
 from typing import Self
 
 from attrs import evolve, frozen
 
 from adt_core.config import Storage, SystemConfig
 from adt_core.runtime.executor import Executor
+from adt_core.runtime.files import confined
 from adt_core.runtime.journal import Journal
 from adt_core.services.memory import Memory
 
@@ -23,6 +25,11 @@ class Link:
     def workflow(self) -> Self:
         """The link for one task, in which the gate need not ask twice for a package."""
         return evolve(self, executor=self.executor.workflow())
+
+    def local_path(self, name: str | Path) -> Path:
+        """The real path of a caller's file, if it lies under the file roots."""
+        with self.executor.auditing_refusals():
+            return confined(self.storage, name)
 
 
 class Service:

@@ -3,64 +3,23 @@
 from collections.abc import Callable, Iterable
 from typing import Unpack
 
-from attrs import frozen
-
 from adt_core.abap import edits
-from adt_core.abap.outline import declarations, find_method, methods
 from adt_core.abap.text import check_limits, normalize
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import CLASS, MAIN, ObjectType
+from adt_core.objects.types import CLASS, MAIN
 from adt_core.ops import checks
 from adt_core.ops.activation import Draft, inactive_objects
 from adt_core.ops.checks import CheckReport
-from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import Version
 from adt_core.runtime.tasks import gather
-from adt_core.services import activation, resolve, sources
+from adt_core.services import activation, resolve
 from adt_core.services.activation import ActivationReport
-from adt_core.services.base import Service
-from adt_core.services.sources import Source, Wanted
+from adt_core.services.reading import Reading, TypeName
 from adt_core.services.writing import create, delete, update
 from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions, whole_text
 
-TypeName = str | ObjectType
 
-
-@frozen
-class MethodSource:
-    """One METHOD ... ENDMETHOD block. Lines count from 1, within the part that holds it."""
-
-    source: Source
-    owner: str
-    name: str
-    start_line: int
-    end_line: int
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.source.text.split("\n")[self.start_line - 1 : self.end_line])
-
-
-@frozen
-class MethodInfo:
-    """A method in a listing. `lines` is where it is implemented, or empty if it is not."""
-
-    owner: str
-    name: str
-    visibility: str
-    signature: str
-    lines: str
-
-
-@frozen
-class MethodList:
-    """The methods of one source part."""
-
-    source: Source
-    methods: tuple[MethodInfo, ...]
-
-
-class Objects(Service):
+class Objects(Reading):
     """`client.objects`. A type is a short code, a slash code or an alias, in any letter case."""
 
     async def resolve(self, type: TypeName, name: str, *, group: str | None = None) -> ObjectRef:
@@ -74,61 +33,6 @@ class Objects(Service):
         named = list(named)
         activation.check_batch_size(len(named))
         return await gather(resolve.for_changing(self._link, *entry) for entry in named)
-
-    async def info(self, type: TypeName, name: str, *, group: str | None = None) -> ObjectInfo:
-        ref = await resolve.for_reading(self._link, type, name, group)
-        return await self._link.executor.run(read_info(ref))
-
-    async def read(
-        self,
-        type: TypeName,
-        name: str,
-        *,
-        include: str | None = None,
-        group: str | None = None,
-        version: Wanted = "active",
-        force_refresh: bool = False,
-    ) -> Source:
-        """Read a source. Later changes through this client are taken to be based on it.
-
-        `inactive` and `auto` give the draft if there is one, and else the active version.
-        """
-        ref = await resolve.for_reading(self._link, type, name, group)
-        part = ref.type.part(include)
-        source = await sources.read_source(self._link, ref, part, version, fresh=force_refresh)
-        self._link.memory.baselines.saw(ref, part, source.text)
-        return source
-
-    async def list_methods(
-        self,
-        name: str,
-        *,
-        include: str | None = None,
-        version: Wanted = "active",
-        force_refresh: bool = False,
-    ) -> MethodList:
-        """The declared and the implemented methods of a class."""
-        ref, part = ObjectRef(CLASS, name), CLASS.part(include)
-        source = await sources.read_source(self._link, ref, part, version, fresh=force_refresh)
-        self._link.memory.baselines.saw_lines(ref, part, source.text, [])
-        return MethodList(source, _method_infos(source.text))
-
-    async def read_method(
-        self,
-        name: str,
-        method: str,
-        *,
-        include: str | None = None,
-        version: Wanted = "active",
-        force_refresh: bool = False,
-    ) -> MethodSource:
-        """Read one method of a class."""
-        ref, part = ObjectRef(CLASS, name), CLASS.part(include)
-        source = await sources.read_source(self._link, ref, part, version, fresh=force_refresh)
-        block = find_method(source.text, method)
-        shown = [range(block.start_line, block.end_line + 1)]
-        self._link.memory.baselines.saw_lines(ref, part, source.text, shown)
-        return MethodSource(source, block.owner, block.name, block.start_line, block.end_line)
 
     async def create(
         self,
@@ -248,18 +152,3 @@ class Objects(Service):
     async def inactive(self) -> tuple[Draft, ...]:
         """The user's objects and parts that wait for activation."""
         return await self._link.executor.run(inactive_objects())
-
-
-def _method_infos(text: str) -> tuple[MethodInfo, ...]:
-    blocks = {(block.owner.lower(), block.name.lower()): block for block in methods(text)}
-    lines = {key: f"{block.start_line}-{block.end_line}" for key, block in blocks.items()}
-    declared = [
-        MethodInfo(d.owner, d.name, d.visibility, d.signature, lines.pop(key, ""))
-        for d in declarations(text)
-        for key in [(d.owner.lower(), d.name.lower())]
-    ]
-    rest = (
-        MethodInfo(blocks[key].owner, blocks[key].name, "", f"METHOD {blocks[key].name}", span)
-        for key, span in lines.items()
-    )
-    return (*declared, *rest)

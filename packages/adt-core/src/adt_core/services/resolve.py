@@ -25,13 +25,14 @@ def as_named(type: str | ObjectType, name: str, group: str | None) -> ObjectRef:
 async def for_reading(
     link: Link, type: str | ObjectType, name: str, group: str | None
 ) -> ObjectRef:
-    """Find a module's group, or a table's collection. The answer is remembered."""
+    """Like `for_changing`, but remembered, and a table may be read as a structure."""
     row, name = object_type(type), object_name(name)
-    if not (row in _DICTIONARY or (row.in_group and not group)):
+    if group and row not in _DICTIONARY:
         return as_named(row, name, group)
     key = (row.name, name)
     if key not in link.memory.resolved:
-        find = _readable_table(link, name) if row in _DICTIONARY else _member(link, row, name)
+        is_table = row in _DICTIONARY
+        find = _readable_table(link, name) if is_table else for_changing(link, row, name, None)
         link.memory.resolved[key] = await find
     return link.memory.resolved[key]
 
@@ -39,7 +40,7 @@ async def for_reading(
 async def for_changing(
     link: Link, type: str | ObjectType, name: str, group: str | None
 ) -> ObjectRef:
-    """Like `for_reading`, but always fresh and never by way of a fallback."""
+    """Find a member's function group, or whether a `TABL` is a table or a structure."""
     row, name = object_type(type), object_name(name)
     if row in _DICTIONARY:
         return await _real_table(link, name)

@@ -1,6 +1,8 @@
 """Reading source through the cache, which SAP confirms on every read."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Literal
 
 from attrs import frozen
@@ -16,6 +18,8 @@ from adt_core.wire.operation import Operation
 
 Wanted = Literal["active", "inactive", "auto"]
 Key = tuple[ObjectRef, str, Version]
+
+_CODE_LINE = re.compile(r'^(?!\*)[ \t]*+[^"\n]', re.MULTILINE)
 
 
 @frozen(kw_only=True)
@@ -34,6 +38,15 @@ class Source:
     @property
     def hash(self) -> str:
         return source_hash(self.text)
+
+    @property
+    def line_count(self) -> int:
+        return self.text.count("\n") + 1
+
+    @property
+    def has_code(self) -> bool:
+        """False for an include that holds only SAP's template comment."""
+        return bool(_CODE_LINE.search(self.text))
 
 
 def conditional_read(link: Link, key: Key) -> Operation[StoredText]:
@@ -69,51 +82,70 @@ async def fetch(link: Link, keys: Iterable[Key]) -> dict[Key, StoredText | AdtEr
 
 
 async def read_source(
-    link: Link, ref: ObjectRef, part: str, wanted: Wanted, *, fresh: bool
+    link: Link, ref: ObjectRef, part: str, wanted: Wanted, *, fresh: bool = False
 ) -> Source:
     """Read one part, and find out whether it has a draft. The caller's baseline stays as it is."""
+    found = await read_parts(link, [(ref, part)], wanted, fresh=fresh)
+    if not found:
+        await link.executor.run(read_info(ref))
+        raise NotFound(f"{ref} has no {part} include.", hint="Writing to it creates it.")
+    return found[0]
+
+
+async def read_parts(
+    link: Link, parts: Sequence[tuple[ObjectRef, str]], wanted: Wanted, *, fresh: bool = False
+) -> list[Source]:
+    """Like `read_source`, for many parts. Includes that do not exist are left out."""
     if wanted not in {"active", "inactive", "auto"}:
         raise InvalidInput(f"The version is active, inactive or auto, not {wanted!r}.")
-    keys: list[Key] = [(ref, part, "inactive"), (ref, part, "active")]
-    cached = [None if fresh else link.memory.texts.get(key) for key in keys]
+    pairs: list[tuple[Key, Key]] = [((*part, "inactive"), (*part, "active")) for part in parts]
     if fresh:
-        for key in keys:
+        for key in chain(*pairs):
             link.memory.texts.pop(key, None)
-    if cached[0] and cached[0] == cached[1]:
-        # There was no draft. While the newest version stays the same, so does the active one.
-        newest = (await fetch(link, keys[:1]))[keys[0]]
-        active = newest if newest is cached[0] else (await fetch(link, keys[1:]))[keys[1]]
-    else:
-        newest, active = (await fetch(link, keys)).values()
+    cached = {key: link.memory.texts.get(key) for key in chain(*pairs)}
+    # Where there was no draft, the active version stays the same as long as the newest does.
+    settled = {old: new for new, old in pairs if cached[new] and cached[new] == cached[old]}
+    texts = await fetch(link, (key for key in cached if key not in settled))
+    texts |= {old: texts[new] for old, new in settled.items() if texts[new] is cached[new]}
+    texts |= await fetch(link, (key for key in settled if key not in texts))
 
-    if isinstance(newest, AdtError) or (not newest.text and part == MAIN):
-        await _explain_absence(link, ref, part, newest)
-    if isinstance(newest, AdtError):
-        raise newest
-    if isinstance(active, AdtError) and not isinstance(active, NotFound):
+    found = []
+    for new, old in pairs:
+        ref, part, _ = new
+        newest, active = texts[new], texts[old]
+        if isinstance(newest, NotFound):
+            link.memory.resolved.pop((ref.type.name, ref.name), None)
+            if part != MAIN:
+                continue
+        if isinstance(newest, AdtError):
+            raise newest
+        if not newest.text and part == MAIN:  # A deleted CDS source reads as empty.
+            await link.executor.run(read_info(ref))
+        chosen, version, has_draft = _choose(newest, active, wanted)
+        from_cache = chosen is cached[new] or chosen is cached[old]
+        found.append(
+            Source(
+                ref=ref,
+                part=part,
+                text=chosen.text,
+                version=version,
+                has_draft=has_draft,
+                from_cache=from_cache,
+            )
+        )
+    return found
+
+
+def _choose(
+    newest: StoredText, active: StoredText | AdtError, wanted: Wanted
+) -> tuple[StoredText, Version, bool]:
+    """The text to give, its version, and whether there is a draft."""
+    if isinstance(active, NotFound):
+        return newest, "inactive", True
+    if isinstance(active, AdtError):
         raise active
-    has_draft = isinstance(active, AdtError) or active.text != newest.text
-    if has_draft and wanted == "active" and isinstance(active, StoredText) and active.text:
-        chosen, version = active, keys[1][2]
-    else:
-        chosen, version = newest, keys[0 if has_draft else 1][2]
-    return Source(
-        ref=ref,
-        part=part,
-        text=chosen.text,
-        version=version,
-        has_draft=has_draft,
-        from_cache=any(chosen is known for known in cached),
-    )
-
-
-async def _explain_absence(
-    link: Link, ref: ObjectRef, part: str, outcome: StoredText | AdtError
-) -> None:
-    """An empty text can stand for a deleted object, and a missing include for a missing class."""
-    if isinstance(outcome, NotFound):
-        link.memory.resolved.pop((ref.type.name, ref.name), None)
-    if isinstance(outcome, StoredText) or (isinstance(outcome, NotFound) and part != MAIN):
-        await link.executor.run(read_info(ref))
-        if isinstance(outcome, NotFound):
-            raise NotFound(f"{ref} has no {part} include.", hint="Writing to it creates it.")
+    if active.text == newest.text:
+        return newest, "active", False
+    if wanted == "active" and active.text:
+        return active, "active", True
+    return newest, "inactive", True

@@ -48,6 +48,13 @@ def wants_logon(response: Response) -> bool:
     return response.status == 200 and is_page(response) and bool(_LOGON.search(response.body))
 
 
+def moved_to(response: Response) -> str:
+    """The target of a redirect that does not lead to a logon, without its query."""
+    location = response.headers.get("location", "")
+    is_logon = _LOGON.search(location.encode(errors="replace"))
+    return "" if is_logon or response.status // 100 != 3 else location.partition("?")[0]
+
+
 def wants_token(response: Response) -> bool:
     return response.status == 403 and response.headers.get("x-csrf-token", "").lower() == "required"
 

@@ -43,6 +43,7 @@ class Operation(Generic[T_co]):
     """The existing objects that it changes. The gate asks SAP for their packages."""
     package: str | None = field(default=None, kw_only=True)
     """The package that it puts something into."""
+    creates: ObjectRef | None = field(default=None, kw_only=True)
     transport: str | None = field(default=None, kw_only=True)
     cleanup: bool = field(default=False, kw_only=True)
     """It only releases what this process holds, which no policy may prevent."""

@@ -96,8 +96,11 @@ class Update(SourceChange):
     """
 
     source: str = arg("", more="The whole source.")
+    method: str | None = arg("", default=None, more="Refused: that is for edit_method.")
 
     async def run(self, call: Call) -> Reply:
+        if self.method:
+            raise InvalidInput("update replaces the whole source. For a method, use edit_method.")
         ref = await call.sap.objects.resolve(self.type, self.name, group=self.group)
         call.app.pager.require_fully_read((call.sap.config.name, ref, ref.type.part(self.include)))
         result = await call.sap.objects.update(

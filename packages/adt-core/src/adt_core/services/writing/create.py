@@ -24,6 +24,7 @@ from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services import resolve
 from adt_core.services.base import Link
+from adt_core.services.baselines import Known
 from adt_core.services.system import is_cloud
 from adt_core.services.writing import guards
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions, storable
@@ -161,7 +162,7 @@ async def _fill(link: Link, result: ChangeResult, options: WriteOptions) -> Chan
         transport = guards.transport_under(window.lock, result.transport)
         for change in result.parts:
             await write_part(link, window, change, transport, is_new=change.part == "testclasses")
-        known = {change.part: change.after for change in result.parts}
+        known = {change.part: Known(change.after, is_whole=True) for change in result.parts}
         result = await read_back(link, window, evolve(result, transport=transport), known)
     result = evolve(result, notes=(*result.notes, *window.notes))
     if result.check and result.check.not_checked:  # SAP checks some types only once they exist.

@@ -36,7 +36,16 @@ async def delete(
             f"{ref} no longer has the hash {expected_hash}. It was not deleted.",
             hint=_AGAIN,
         )
-    _require_same(ref, {part: link.memory.baselines.get(ref, part) for part in texts}, texts)
+    known = {part: link.memory.baselines.get(ref, part) for part in texts}
+    _require_same(ref, {part: seen.text if seen else None for part, seen in known.items()}, texts)
+    for part, author in info.drafts_of_others(link.config.user).items():
+        if not ((seen := known.get(part)) and seen.is_whole) and not (
+            expected_hash and part == MAIN
+        ):
+            raise Conflict(
+                f"{ref.label(part)} has a draft by {author} that you have not read. It stays.",
+                hint=_AGAIN,
+            )
     result = ChangeResult(
         kind="delete",
         ref=ref,

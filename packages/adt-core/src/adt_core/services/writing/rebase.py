@@ -42,10 +42,11 @@ class Intent:
             self.base, current, old_label="as you read it", new_label="on SAP now"
         )
         result = self._repeat_on(current) or merge(self.base, self.wanted, current)
-        if result is None:
+        # Sending back the text as it was read is an attempt to revert, which a merge would ignore.
+        if result is None or (self.wanted == self.base and result == current):
             raise Conflict(
-                f"{self.ref.label(self.edit.part)} was changed on SAP since you read it, in the"
-                f" same lines as your change. Nothing was written.\n{theirs}",
+                f"{self.ref.label(self.edit.part)} is no longer as you read it, and your"
+                f" change conflicts with that. Nothing was written.\n{theirs}",
                 hint="Read it again with version=auto, and redo the change on that text.",
             )
         return PartChange(self.edit.part, current, normalize(result), theirs)

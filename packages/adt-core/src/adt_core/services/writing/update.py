@@ -20,6 +20,7 @@ from adt_core.runtime.journal import JournalEntry
 from adt_core.services import sources
 from adt_core.services.activation import activate
 from adt_core.services.base import Link
+from adt_core.services.baselines import Known
 from adt_core.services.writing import guards
 from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core.services.writing.rebase import Intent
@@ -53,7 +54,8 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
     """Package, transport, current text and syntax check, in one envelope where possible."""
     ref.type.require(Verb.UPDATE)
     progress.report(f"Checking {ref}")
-    known = {e.part: link.memory.baselines.get(ref, e.part, e.expected_hash) for e in edits}
+    baselines = {e.part: link.memory.baselines.get(ref, e.part, e.expected_hash) for e in edits}
+    known = {part: baseline.text if baseline else None for part, baseline in baselines.items()}
     info_op, transport_op = read_info(ref), transport_check(ref)
     reads = {part: sources.conditional_read(link, (ref, part, "inactive")) for part in known}
     guess = _guess(link, ref, edits, known) if guards.wants_check(link, options) else None
@@ -67,10 +69,9 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
         for part, op in reads.items()
     }
     notes = [
-        _unread_note(link, info, edit)
+        note
         for edit in edits
-        if edit.is_whole and current[edit.part] and not (known[edit.part] or edit.expected_hash)
-        if edit.apply("") != current[edit.part]
+        if (note := _unseen(link, info, edit, baselines[edit.part], current[edit.part]))
     ]
     intents = tuple(Intent.of(ref, edit, known[edit.part], current[edit.part]) for edit in edits)
     parts = tuple(intent.onto(current[intent.edit.part]) for intent in intents)
@@ -100,7 +101,8 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
         if _texts(parts) != _texts(result.parts):
             result = evolve(result, check=await _check(link, ref, parts, options))
         if not (changed := _changed(parts)):
-            return evolve(result, parts=parts)
+            info = await link.executor.run(read_info(ref))
+            return evolve(result, parts=parts, is_active=info.is_active)
         entry = JournalEntry(
             kind="update",
             type=ref.type.code,
@@ -144,7 +146,7 @@ async def write_part(
 
 
 async def read_back(
-    link: Link, window: Window, result: ChangeResult, known: Mapping[str, str]
+    link: Link, window: Window, result: ChangeResult, known: Mapping[str, Known]
 ) -> ChangeResult:
     """Unlock, and see what SAP made of the text. `known` is what the caller takes it to be."""
     await window.release()
@@ -169,7 +171,7 @@ async def read_back(
                 window.notes.append(
                     "SAP holds a text that differs from the one sent; it reformats some."
                 )
-        link.memory.baselines.saw(ref, sent.part, known[sent.part], change.after)
+        link.memory.baselines.set(ref, sent.part, known[sent.part], change.after)
         parts.append(change)
     return evolve(result, parts=tuple(parts), written=True, is_active=False, problem=problem)
 
@@ -220,25 +222,32 @@ async def _check(
     return report
 
 
-def _unread_note(link: Link, info: ObjectInfo, edit: Edit) -> str:
-    """A text that the caller never read can be replaced, but not in silence."""
-    label, author = info.ref.label(edit.part), info.draft_author(edit.part)
-    if author and author.upper() != link.config.user.upper():
+def _unseen(link: Link, info: ObjectInfo, edit: Edit, known: Known | None, current: str) -> str:
+    """A text that the caller never read can be replaced, but not in silence. A draft cannot."""
+    label, author = (
+        info.ref.label(edit.part),
+        info.drafts_of_others(link.config.user).get(edit.part),
+    )
+    has_read = edit.expected_hash or (known and known.is_whole)
+    if has_read or not (edit.is_whole and current) or edit.apply(current) == current:
+        return f"The draft of {label} also holds unactivated changes by {author}." if author else ""
+    if author or (known and not info.is_active):
         raise Conflict(
-            f"{label} has an unactivated draft by {author}, which you have not read and this"
-            " would replace. Nothing was written.",
+            f"{label} has an unactivated draft by {author or info.changed_by}, which you have not"
+            " read in full and this would replace. Nothing was written.",
             hint="Read it with version=auto, and base the change on that text.",
         )
     return f"You had not read {label}: its text, last changed by {info.changed_by}, is replaced."
 
 
-def _known_after(link: Link, intent: Intent) -> str:
+def _known_after(link: Link, intent: Intent) -> Known:
     """The caller's picture after its edit, with its other edits that landed in the meantime."""
     known = link.memory.baselines.get(intent.ref, intent.edit.part)
-    if known is not None and not intent.edit.is_whole:
-        with suppress(Conflict):
-            return intent.onto(known).after
-    return intent.wanted
+    if intent.edit.is_whole or known is None:
+        return Known(intent.wanted, intent.edit.is_whole)
+    with suppress(Conflict):
+        return Known(intent.onto(known.text).after, known.is_whole)
+    return known
 
 
 async def _read(

@@ -9,10 +9,7 @@ from attrs import define, field
 
 from adt_core.errors import (
     AdtError,
-    NetworkError,
     OutcomeUnknown,
-    SapError,
-    Unreachable,
 )
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
@@ -58,6 +55,11 @@ async def locked(link: Link, ref: ObjectRef) -> AsyncIterator[Window]:
         except AdtError as error:
             if window and _may_be_stranded(window):
                 error.add_note(_stranded(ref))
+            elif not window and error.leaves_doubt:
+                error.add_note(
+                    f"If SAP did lock {ref}, logging off that session frees it in a moment;"
+                    " otherwise see SM12."
+                )
             raise
     if _may_be_stranded(window):
         window.notes.append(_stranded(ref))
@@ -78,7 +80,7 @@ async def send_once(
     try:
         await executor.run(op)
     except AdtError as error:
-        if not _leaves_doubt(error):
+        if not error.leaves_doubt:
             raise
         try:
             landed = await has_landed()
@@ -87,6 +89,7 @@ async def send_once(
                 f"{error.message} Whether the change was made is unknown, as reading it back"
                 f" failed too: {second.message}"
             ) from error
+        executor.record_read_back(op, landed=landed)
         if landed:
             return [f"{error.message} Reading back shows that the change was made."]
         if op.request.method == "POST":  # Outside a context, our read can overtake it.
@@ -94,12 +97,6 @@ async def send_once(
         error.add_note("Reading back shows that the change was not made. It was not sent again.")
         raise
     return []
-
-
-def _leaves_doubt(error: AdtError) -> bool:
-    if isinstance(error, SapError):
-        return error.status in {406, 502, 503, 504}
-    return isinstance(error, NetworkError) and not isinstance(error, Unreachable)
 
 
 @asynccontextmanager

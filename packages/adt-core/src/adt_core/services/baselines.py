@@ -1,0 +1,89 @@
+"""The text of each source as the caller knows it: the base of a three-way merge."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+
+from attrs import frozen
+from cachetools import LRUCache
+
+from adt_core.abap.merge import Hunk, apply_hunks, hunks
+from adt_core.abap.text import source_hash
+from adt_core.objects.refs import ObjectRef
+
+_CHARACTERS = 48 * 1024 * 1024
+
+_provisional: ContextVar[list[Callable[[], None]] | None] = ContextVar("provisional", default=None)
+
+
+@contextmanager
+def provisional_reads() -> Iterator[Callable[[], None]]:
+    """Reads in this block count as seen only once the yielded function is called.
+
+    This is for a program that passes texts on, and may fail to.
+    """
+    held: list[Callable[[], None]] = []
+
+    def confirm() -> None:
+        while held:
+            held.pop(0)()
+
+    token = _provisional.set(held)
+    try:
+        yield confirm
+    finally:
+        _provisional.reset(token)
+
+
+@frozen
+class Known:
+    """Unless `is_whole`, the caller has been shown only pieces of the text."""
+
+    text: str
+    is_whole: bool
+
+
+class Baselines:
+    """One per caller and system."""
+
+    def __init__(self) -> None:
+        self._known: LRUCache[tuple[ObjectRef, str, str | None], Known] = LRUCache(
+            _CHARACTERS, lambda known: min(len(known.text) + 200, _CHARACTERS)
+        )
+
+    def get(self, ref: ObjectRef, part: str, of_hash: str | None = None) -> Known | None:
+        """What the caller knows now, or knew when it was given this hash."""
+        return self._known.get((ref, part, of_hash))
+
+    def set(self, ref: ObjectRef, part: str, known: Known, stored: str) -> None:
+        """After a merge, SAP holds more than the caller knows: `stored`."""
+        self._known[ref, part, None] = self._known[ref, part, source_hash(stored)] = known
+
+    def saw(
+        self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
+    ) -> None:
+        """The caller is shown a text, or some lines of it."""
+        note = partial(self._note, ref, part, text, lines)
+        if (held := _provisional.get()) is None:
+            note()
+        else:
+            held.append(note)
+
+    def forget(self, ref: ObjectRef) -> None:
+        for part in ref.type.parts:
+            self._known.pop((ref, part, None), None)
+
+    def _note(self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None) -> None:
+        old = self.get(ref, part)
+        if lines is None or old is None:
+            self.set(ref, part, Known(text, is_whole=lines is None), text)
+            return
+        noticed = [h for h in hunks(old.text, text) if any(_shows(span, h) for span in lines)]
+        self.set(ref, part, Known(apply_hunks(old.text, noticed), old.is_whole), text)
+
+
+def _shows(lines: range, hunk: Hunk) -> bool:
+    """A removal shows only between two lines that are both shown."""
+    first, last = hunk.new_start + 1, hunk.new_start + len(hunk.added)
+    return first in lines and last in lines
