@@ -1,24 +1,28 @@
 """What packages and function groups contain."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from attrs import evolve, frozen
 
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NotFound, SapError
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NoSourceYet, NotFound, SapError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import MAIN, Content
 from adt_core.ops import tree
 from adt_core.ops.metadata import read_info
 from adt_core.ops.search import Hit, quick_search
+from adt_core.ops.source import Version
 from adt_core.progress import report
 from adt_core.services.base import Link, Service
 from adt_core.services.recent import recent
+from adt_core.services.sources import Key, fetch
 
-__all__ = ["Hit", "Package", "PackageTree", "Packages"]
+__all__ = ["Hit", "Package", "PackageSource", "PackageTree", "Packages", "SourceUnit"]
 
 MAX_PACKAGES = 5000
 DEFAULT_PACKAGES = 200
+MAX_SOURCES = 500
 
 _FORM_REFUSED = {400, 406, 415}
 
@@ -56,6 +60,35 @@ class PackageTree:
     @property
     def counts(self) -> dict[str, int]:
         return dict(sorted(Counter(hit.type for hit in self.objects).items()))
+
+
+@frozen
+class SourceUnit:
+    """The text of one part of an object, or of a member of a function group."""
+
+    ref: ObjectRef
+    part: str
+    text: str
+
+
+@frozen(kw_only=True)
+class PackageSource:
+    """The sources of some objects of a package."""
+
+    units: tuple[SourceUnit, ...]
+    errors: tuple[str, ...]
+    """One line per unit that could not be read."""
+    total: int
+    """How many objects have source text."""
+    next_start_at: int | None
+    without_source: dict[str, int]
+    """How many other objects there are, by type."""
+    packages_truncated: bool
+
+
+def is_absent(part: str, error: AdtError) -> bool:
+    """There is no text to read: a class has no such include, or was never written."""
+    return isinstance(error, NoSourceYet) or (isinstance(error, NotFound) and part != MAIN)
 
 
 async def children(
@@ -129,30 +162,43 @@ async def walk(
     recursive: bool = True,
     max_packages: int = DEFAULT_PACKAGES,
     prefix: str | None = None,
+    on_error: Callable[[str, AdtError], None] | None = None,
 ) -> PackageTree:
-    """List packages breadth first, fresh from SAP. `prefix` limits which subpackages to enter."""
+    """List packages breadth first, fresh from SAP. `prefix` limits which subpackages to enter.
+
+    A package that cannot be listed is an error, unless `on_error` takes it and others remain.
+    """
     if not 1 <= max_packages <= MAX_PACKAGES:
         raise LimitExceeded(f"The number of packages is 1 to {MAX_PACKAGES}, not {max_packages}.")
     start = (prefix or "").strip().upper()
     level: dict[str, str | None] = dict.fromkeys(package_names(names))
     found: dict[str, Package] = {}
+    seen = set(level)
     while level and len(found) < max_packages:
         taken = list(level)[: max_packages - len(found)]
         report(f"Listing {len(taken)} packages, after {len(found)}")
-        listed = await _list(link, {name: level.pop(name) for name in taken})
+        listed = await _list(link, {name: level.pop(name) for name in taken}, on_error)
         found |= {package.name: package for package in listed}
         for package in listed if recursive else ():
             for name in package.subpackages:
-                if name not in found and name.startswith(start):
-                    level.setdefault(name, package.name)
+                if name not in seen and name.startswith(start):
+                    seen.add(name)
+                    level[name] = package.name
     return PackageTree(tuple(found.values()), truncated=bool(level))
 
 
-async def _list(link: Link, parents: dict[str, str | None]) -> list[Package]:
+async def _list(
+    link: Link,
+    parents: dict[str, str | None],
+    on_error: Callable[[str, AdtError], None] | None = None,
+) -> list[Package]:
     listed = []
     answers = await children(link, (ObjectRef(types.PACKAGE, name) for name in parents))
     for ref, rows in answers.items():
         if isinstance(rows, AdtError):
+            if on_error and (len(parents) > 1 or parents[ref.name]):
+                on_error(ref.name, rows)
+                continue
             rows.add_note(f"This happened while listing package {ref.name}.")
             raise rows
         objects = (evolve(row, package=ref.name) for row in rows if row.type != ref.type.code)
@@ -180,6 +226,11 @@ async def _require_packages(link: Link, names: Iterable[str]) -> None:
             f"There is no package {', '.join(missing)}.",
             hint="Check the name, or search for it with the object type DEVC.",
         )
+
+
+def _is_placeholder(text: str) -> bool:
+    """SAP fills an unused class include with a comment."""
+    return all(line.startswith('*"*') for line in text.split("\n") if line)
 
 
 class Packages(Service):
@@ -213,6 +264,68 @@ class Packages(Service):
             fresh=fresh,
         )
         return evolve(found, age=age)
+
+    async def sources(
+        self,
+        name: str,
+        *,
+        recursive: bool = False,
+        max_packages: int = DEFAULT_PACKAGES,
+        prefix: str | None = None,
+        version: Version = "active",
+        limit: int = 50,
+        start_at: int = 0,
+    ) -> PackageSource:
+        """Read `limit` objects in batches, with their class includes and group members."""
+        if not 1 <= limit <= MAX_SOURCES:
+            raise LimitExceeded(f"The number of objects is 1 to {MAX_SOURCES}, not {limit}.")
+        if version not in {"active", "inactive"}:
+            raise InvalidInput(f"The version is active or inactive, not {version!r}.")
+        found = await walk(
+            self._link, name, recursive=recursive, max_packages=max_packages, prefix=prefix
+        )
+        roots, others = [], Counter[str]()
+        for hit in found.objects:
+            if (ref := reference(hit)) and ref.type.content is not Content.DOCUMENT:
+                roots.append(ref)
+            else:
+                others[hit.type] += 1
+        if not 0 <= start_at <= len(roots):
+            raise InvalidInput(f"Cannot start at {start_at}: {len(roots)} objects have source.")
+        units, errors = await self._read(roots[start_at : start_at + limit], version)
+        return PackageSource(
+            units=tuple(units),
+            errors=tuple(errors),
+            total=len(roots),
+            next_start_at=start_at + limit if start_at + limit < len(roots) else None,
+            without_source=dict(others),
+            packages_truncated=found.truncated,
+        )
+
+    async def _read(
+        self, roots: list[ObjectRef], version: Version
+    ) -> tuple[list[SourceUnit], list[str]]:
+        groups = await children(self._link, (r for r in roots if r.type is types.FUNCTION_GROUP))
+        keys: list[Key] = []
+        units, errors = [], []
+        for root in roots:
+            keys += [(root, part, version) for part in root.type.parts]
+            if isinstance(rows := groups.get(root, []), AdtError):
+                errors.append(f"The members of {root}: {rows.message}")
+            else:
+                keys += [(member, MAIN, version) for member in members(root, rows)]
+        baselines = self._link.memory.baselines
+        for (ref, part, _), outcome in (await fetch(self._link, keys)).items():
+            if isinstance(outcome, AdtError):
+                errors += (
+                    [] if is_absent(part, outcome) else [f"{ref.label(part)}: {outcome.message}"]
+                )
+            elif part == MAIN or not _is_placeholder(outcome.text):
+                units.append(SourceUnit(ref, part, outcome.text))
+                # The caller may not read all of this, so an earlier baseline is not moved on.
+                if baselines.get(ref, part) is None:
+                    baselines.saw(ref, part, outcome.text)
+        return units, errors
 
     async def _described(self, name: str) -> Package:
         [package] = await _list(self._link, {name: None})

@@ -1,10 +1,18 @@
 """SAPSearch."""
 
 from adt_core import Effect
+from adt_core.objects.types import MAIN
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+
+def age_notes(age: float | None) -> list[str]:
+    """Marks an answer that SAP was not asked for again."""
+    if age is None:
+        return []
+    return [f"[cached {age:.0f} s ago; force_refresh=true shows others' changes since]"]
 
 
 @action(tools.SEARCH, "object", needs=Effect.READ, example={"query": "ZCL_ORDER*"})
@@ -17,10 +25,13 @@ class SearchObjects:
     query: str = arg("Name pattern.")
     object_type: str | None = arg("Only this type.", default=None)
     max_results: int = arg("", default=100, more="At most 5,000.")
+    force_refresh: bool = arg(
+        "", default=False, name="force_refresh", more="Do not reuse a recent answer."
+    )
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.search.objects(
-            self.query, type=self.object_type, limit=self.max_results
+            self.query, type=self.object_type, limit=self.max_results, fresh=self.force_refresh
         )
         rows = [
             {
@@ -32,9 +43,68 @@ class SearchObjects:
             }
             for hit in found.hits
         ]
-        notes = []
+        notes = age_notes(found.age)
         if found.truncated:
             notes.append(f"[More than {len(rows)} objects match: narrow it, or raise maxResults.]")
         if not rows:
             notes.append(f"[No object is named {found.query}. Use * for the rest of a name.]")
         return Reply("\n".join([Reply.json(rows).text, *notes]), rows)
+
+
+@action(
+    tools.SEARCH,
+    "source_code",
+    needs=Effect.READ,
+    example={"query": "SELECT", "packageName": "$TMP"},
+)
+class SearchText:
+    """Text in source; give packageName.
+
+    SAP's own text search is switched off on most systems. There, the package and its subpackages
+    are scanned instead: programs, includes, function groups, classes, interfaces and CDS views,
+    or only `objectType`. SearchSource does the same with more control.
+    """
+
+    query: str = arg("", more="The text, in any letter case.")
+    object_type: str | None = arg("", default=None)
+    package_name: str | None = arg("", default=None, more="A name, or a mask such as Z*.")
+    max_results: int = arg("", default=100, more="Lines; at most 5,000.")
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.search.text(
+            self.query, type=self.object_type, package=self.package_name, limit=self.max_results
+        )
+        units: dict[tuple[str, str, str], list[object]] = {}
+        for hit in found.hits:
+            match = {"line": hit.line, "snippet": hit.text}
+            units.setdefault((hit.type, hit.name, hit.part), []).append(match)
+        rows = [
+            {"objectType": kind, "objectName": name}
+            | ({} if part == MAIN else {"include": part})
+            | {"matches": matches}
+            for (kind, name, part), matches in units.items()
+        ]
+        notes, ok = [], True
+        if found.truncated:
+            notes.append("[There may be more hits: narrow it, or raise maxResults.]")
+        if scan := found.scan:
+            notes.append(
+                f"[From a scan of {len(scan.objects)} of {scan.total_targets} objects,"
+                " in place of SAP's text search.]"
+            )
+            notes += [f"[NOT SEARCHED: {e}]" for each in scan.unreadable for e in each.errors]
+            notes += [f"[{problem}]" for problem in scan.problems]
+            ok = not scan.read_nothing
+        return Reply("\n".join([Reply.json(rows).text, *notes]), rows, ok)
+
+
+@action(tools.SEARCH, "released_apis", needs=Effect.READ, example={})
+class ReleasedApis:
+    """The kinds of API release.
+
+    SAPRead type=API_STATE tells whether one object is released, and names its successor.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        states = await call.sap.search.release_states()
+        return Reply.json([{"name": s.name, "description": s.description} for s in states])

@@ -1,0 +1,1 @@
+"""Searching source text by reading it, which works on every system."""

@@ -1,0 +1,159 @@
+"""What a scan looks for, and what it answers."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from attrs import field, frozen
+
+from adt_core.abap.text import MAX_LINE_LENGTH
+from adt_core.errors import InvalidInput, LimitExceeded
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import Content
+from adt_core.ops.text_search import LineHit
+
+MAX_EXCLUDES = 3
+
+Cut = Literal[
+    "by_object_cap",
+    "by_max_objects",
+    "by_timeout",
+    "by_total_hits",
+    "by_mask_window",
+    "by_max_packages",
+    "by_error",
+]
+
+
+def search_term(text: str) -> str:
+    if not text.strip():
+        raise InvalidInput("The text to search for is empty.")
+    if "\n" in text or "\r" in text:
+        raise InvalidInput(f"{text[:60]!r} has a line break, but lines are searched one by one.")
+    return unicodedata.normalize("NFC", text)
+
+
+def _terms(texts: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(search_term(text).lower() for text in _several(texts))
+
+
+def _several(items: str | Iterable[str]) -> tuple[str, ...]:
+    return (items,) if isinstance(items, str) else tuple(items)
+
+
+def _names(items: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted({item.strip().upper() for item in _several(items)} - {""}))
+
+
+@frozen(kw_only=True)
+class Pattern:
+    """A line matches if it has all `required` texts and no `excluded` one, in any letter case."""
+
+    required: tuple[str, ...] = field(converter=_terms)
+    excluded: tuple[str, ...] = field(converter=_terms)
+    skip_comments: bool
+
+    def __attrs_post_init__(self) -> None:
+        if len(self.excluded) > MAX_EXCLUDES:
+            raise LimitExceeded(f"At most {MAX_EXCLUDES} texts can be excluded.")
+
+    def find(self, ref: ObjectRef, part: str, text: str) -> Iterator[LineHit]:
+        lower = text.lower()
+        if not all(term in lower for term in self.required):
+            return
+        lines = zip(text.split("\n"), lower.split("\n"), strict=True)
+        for number, (line, folded) in enumerate(lines, 1):
+            if (
+                all(term in folded for term in self.required)
+                and not any(term in folded for term in self.excluded)
+                and not (self.skip_comments and _is_comment(line, ref.type.content))
+            ):
+                yield LineHit(ref.type.name, ref.name, part, number, line.strip()[:MAX_LINE_LENGTH])
+
+
+def _is_comment(line: str, content: Content) -> bool:
+    if content is Content.ABAP:
+        return line.startswith("*") or line.lstrip().startswith('"')
+    return line.lstrip().startswith(("//", "--"))
+
+
+@frozen(kw_only=True)
+class Scope:
+    """Which sources are read."""
+
+    packages: tuple[str, ...] = field(converter=_names)
+    subpackages: bool
+    types: tuple[str, ...] = field(converter=_names)
+    names: str
+    version: Literal["active", "inactive"]
+    class_includes: bool
+
+    def __attrs_post_init__(self) -> None:
+        if not self.packages:
+            raise InvalidInput("No package is named.")
+        if self.version not in {"active", "inactive"}:
+            raise InvalidInput(f"The version is active or inactive, not {self.version!r}.")
+
+
+@frozen(kw_only=True)
+class Limits:
+    """Where a scan starts, and what ends it. Times are in seconds."""
+
+    start_at: int
+    max_objects: int
+    max_hits_per_object: int
+    max_hits: int
+    time_budget: float | None
+    timeout: float | None
+
+    def __attrs_post_init__(self) -> None:
+        if self.start_at < 0:
+            raise InvalidInput(f"start_at counts from 0, so it cannot be {self.start_at}.")
+        for name in ("max_objects", "max_hits_per_object", "max_hits", "time_budget", "timeout"):
+            if (value := getattr(self, name)) is not None and value <= 0:
+                raise InvalidInput(f"{name} must be above 0.")
+
+
+@frozen(kw_only=True)
+class ScannedObject:
+    """An object with all its source units. If `capped`, it has more hits than these."""
+
+    ref: ObjectRef
+    package: str
+    hits: tuple[LineHit, ...]
+    capped: bool
+    errors: tuple[str, ...]
+    """One line per unit that could not be read, and so may hold more hits."""
+
+
+@frozen(kw_only=True)
+class ScanResult:
+    """`objects` are all that were scanned, in order, with hits or without."""
+
+    objects: tuple[ScannedObject, ...]
+    total_targets: int | None
+    """None if the time budget ended before the packages were listed."""
+    next_start_at: int | None
+    """None if the scan reached its last target."""
+    truncated: frozenset[Cut]
+    problems: tuple[str, ...]
+    """Packages that could not be listed, masks without a match, an error that ended the scan."""
+
+    @property
+    def hits(self) -> list[LineHit]:
+        return [hit for each in self.objects for hit in each.hits]
+
+    @property
+    def unreadable(self) -> list[ScannedObject]:
+        return [each for each in self.objects if each.errors]
+
+    @property
+    def no_hits(self) -> list[ScannedObject]:
+        """The objects that were read in full, and have no matching line."""
+        return [each for each in self.objects if not (each.hits or each.errors)]
+
+    @property
+    def read_nothing(self) -> bool:
+        """Reading failed throughout, so that the lack of hits says nothing."""
+        failed = self.unreadable if self.objects else self.problems
+        return bool(failed) and not (self.hits or self.no_hits)

@@ -1,0 +1,115 @@
+"""SearchSource."""
+
+from typing import Literal
+
+from adt_core import Effect
+from adt_core.objects.types import MAIN
+from adt_core.services.search import ScannedObject, ScanResult
+from adt_mcp import tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg
+from adt_mcp.reply import Reply
+
+_ALWAYS_STATED = ("by_object_cap", "by_max_objects", "by_timeout")
+
+
+@action(
+    tools.SEARCH_SOURCE,
+    "scan",
+    needs=Effect.READ,
+    example={"query": "SELECT", "packages": ["$TMP", "ZSHOP*"], "exclude_comments": True},
+)
+class ScanSource:
+    """Find lines by reading the sources of packages.
+
+    `truncated` says what cut the answer. An object under `unreadable` was not searched in full.
+    If there is a `next_start_at`, repeat the call with it as `start_at`. When it equals
+    `start_at`, the time budget ended before the first object: raise it, or lower `max_objects`.
+    One scan runs per system at a time, on a logon of its own; others wait for it.
+    """
+
+    query: str = arg("Substring, any case.")
+    packages: list[str] = arg("Names or * masks.", more="A mask finds at most 1,000 packages.")
+    query2: str | None = arg("Also on that line.", default=None)
+    exclude: list[str] | None = arg("", default=None, more="Drops lines with any of up to 3 texts.")
+    exclude_comments: bool = arg(
+        "", default=False, name="exclude_comments", more="Skips lines that are only a comment."
+    )
+    include_subpackages: bool = arg("Default true.", default=True, name="include_subpackages")
+    object_types: list[str] | None = arg(
+        "Default PROG FUGR CLAS.",
+        default=None,
+        name="object_types",
+        more="PROG covers includes. Other types with source, such as INTF and DDLS, work too.",
+    )
+    object_filter: str | None = arg("Name glob.", default=None, name="object_filter")
+    class_includes: bool = arg(
+        "", default=True, name="class_includes", more="Also local classes, macros and tests."
+    )
+    version: Literal["active", "inactive"] = arg(
+        "", default="active", more="Function groups are always read in the active version."
+    )
+    start_at: int = arg("", default=0, name="start_at", more="The last answer's next_start_at.")
+    max_objects: int = arg("", default=500, name="max_objects")
+    max_hits_per_object: int = arg("", default=100, name="max_hits_per_object")
+    emit_no_hits: bool = arg(
+        "", default=False, name="emit_no_hits", more="Lists the objects without a hit."
+    )
+    time_budget_ms: int | None = arg(
+        "",
+        default=None,
+        name="time_budget_ms",
+        more="Starts no more reads after this, and answers the objects that are complete.",
+    )
+    timeout: int | None = arg(
+        "Seconds.", default=None, more="Then the scan is cancelled and logged off, without hits."
+    )
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.search.scan(
+            self.query,
+            self.packages,
+            query2=self.query2,
+            exclude=[text for text in self.exclude or () if text.strip()],
+            exclude_comments=self.exclude_comments,
+            include_subpackages=self.include_subpackages,
+            object_types=self.object_types or (),
+            object_filter=self.object_filter,
+            version=self.version,
+            class_includes=self.class_includes,
+            start_at=self.start_at,
+            max_objects=self.max_objects,
+            max_hits_per_object=self.max_hits_per_object,
+            time_budget=None if self.time_budget_ms is None else self.time_budget_ms / 1000,
+            timeout=self.timeout,
+        )
+        answer = _summary(found) | {"results": [_row(each) for each in found.objects if each.hits]}
+        if self.emit_no_hits:
+            answer["no_hits"] = [str(each.ref) for each in found.no_hits]
+        return Reply.json(answer, ok=not found.read_nothing)
+
+
+def _summary(found: ScanResult) -> dict[str, object]:
+    """It comes before the hits, so that the first page of a long answer has it."""
+    flags = (*_ALWAYS_STATED, *sorted(found.truncated))
+    summary = {
+        "total_hits": len(found.hits),
+        "scanned": len(found.objects),
+        "total_targets": found.total_targets,
+        "next_start_at": found.next_start_at,
+        "truncated": {flag: flag in found.truncated for flag in flags},
+        "problems": list(found.problems) or None,
+        "unreadable": [error for each in found.unreadable for error in each.errors] or None,
+    }
+    return {key: value for key, value in summary.items() if value is not None}
+
+
+def _row(found: ScannedObject) -> dict[str, object]:
+    hits: list[dict[str, object]] = []
+    for hit in found.hits:
+        unit = {} if hit.part == MAIN else {"include": hit.part}
+        if (hit.type, hit.name) != (found.ref.type.name, found.ref.name):
+            unit = {"type": hit.type, "name": hit.name}
+        hits.append({**unit, "line": hit.line, "text": hit.text})
+    row = {"type": found.ref.type.name, "name": found.ref.name, "package": found.package}
+    return {**row, **({"capped": True} if found.capped else {}), "hits": hits}
