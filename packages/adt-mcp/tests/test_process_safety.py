@@ -68,7 +68,8 @@ async def test_a_wrong_password_costs_one_failed_logon(start_server, sim):
     assert sim.failed_logons == 1
 
 
-async def test_a_changed_password_costs_one_failed_logon(server, sim):
+async def test_a_changed_password_costs_one_failed_logon(start_server, sim):
+    server = await start_server(SAP_CACHE_TTL="0")
     assert (await server.call("SAPRead", **ORDER)).ok
     sim.set_password(sim.user, "changed")
     assert all(answer.ok for answer in await twenty_calls(server))

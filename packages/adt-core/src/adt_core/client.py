@@ -49,13 +49,15 @@ class Client:
         """Run a single operation, through the same gate as every other call."""
         return await self._link.executor.run(operation)
 
-    def limited_to(self, effects: Effect, *, action: str | None = None) -> "Client":
-        """A view of this client that can only read and have these effects.
+    def limited_to(
+        self, effects: Effect, *, may: Effect = Effect.READ, action: str | None = None
+    ) -> "Client":
+        """A view of this client that can only read, and have `effects` and those that it `may`.
 
-        It is refused at once if the system permits less, or denies the named `Tool.action`.
+        It is refused at once if the system forbids `effects`, or denies the named `Tool.action`.
         """
         self._link.executor.require(effects, action)
-        return Client(evolve(self._link, executor=self._link.executor.limited_to(effects)))
+        return Client(evolve(self._link, executor=self._link.executor.limited_to(effects | may)))
 
     async def close(self) -> None:
         """Log off, which releases all locks. A cancellation does not cut this short."""

@@ -20,6 +20,11 @@ _SWITCHES = {
     Effect.DEBUG: ("allow_debug",),
 }
 
+SECRET_TABLES = (
+    *("USR02", "USH02", "USH02_ARC_TMP", "USRPWDHISTORY", "VUSER001", "VUSR02_PWD"),  # Passwords
+    *("RFCDES", "RSECTAB", "RSECACTB", "SSF_PSE_D"),  # Destinations, the secure store and keys
+)
+
 
 def _names(names: str | Iterable[str]) -> tuple[str, ...]:
     listed = names.split(",") if isinstance(names, str) else names
@@ -51,6 +56,7 @@ class Policy:
     allow_debug: bool = False
     allowed_packages: tuple[str, ...] = field(default=("$TMP",), converter=_names)
     allowed_transports: tuple[str, ...] = field(default=("*",), converter=_names)
+    blocked_tables: tuple[str, ...] = field(default=SECRET_TABLES, converter=_names)
     deny_actions: tuple[str, ...] = field(default=(), converter=_names)
 
     @classmethod
@@ -78,6 +84,10 @@ class Policy:
     def check_transport(self, number: str) -> None:
         if not matches(number, self.allowed_transports):
             raise _refusal(f"transport {number} is not in {setting('allowed_transports')}")
+
+    def check_table(self, table: str) -> None:
+        if matches(table, self.blocked_tables):
+            raise _refusal(f"table {table} is listed in {setting('blocked_tables')}")
 
     def denies(self, action: str) -> bool:
         """Whether `Tool.action` is removed, by its own name or by its tool's."""

@@ -34,7 +34,10 @@ class Call:
     @cached_property
     def sap(self) -> Client:
         """The client of the chosen system, limited to what the action declares that it needs."""
-        return self.app.client(self._system).limited_to(self.action.needs, action=self.action.id)
+        action = self.action
+        return self.app.client(self._system).limited_to(
+            action.needs, may=action.may, action=action.id
+        )
 
 
 class App:
@@ -107,9 +110,9 @@ class App:
         if action.local:
             reply = await runnable.run(call)
         else:
-            job = Job(action.id, key, action.needs.changes)
+            job = Job(action.id, key, action.changes)
             reply = await self.jobs.run(job, partial(_run, runnable, call), listener)
-        if action.needs.changes:
+        if action.changes:
             self.pager.outdate()
         return self.pager.open(key, reply) if self._settings.paged else reply
 

@@ -88,6 +88,7 @@ class Action:
     name: str
     cls: type[Runnable]
     needs: Effect
+    may: Effect
     example: Mapping[str, object]
     aliases: tuple[str, ...]
     destructive: bool
@@ -96,6 +97,10 @@ class Action:
     @property
     def id(self) -> str:
         return f"{self.tool.name}.{self.name}"
+
+    @property
+    def changes(self) -> bool:
+        return (self.needs | self.may).changes
 
     @property
     def doc(self) -> str:
@@ -126,19 +131,21 @@ def action(
     *,
     needs: Effect,
     example: Mapping[str, object],
+    may: Effect = Effect.READ,
     aliases: tuple[str, ...] = (),
     destructive: bool = False,
     local: bool = False,
 ) -> Callable[[type[R]], type[R]]:
     """Declare an action. The first line of its docstring is listed, and the rest is its help.
 
-    `needs` hides it where that is not permitted, and limits the client that it gets.
+    `needs` hides it where that is not permitted, and limits the client that it gets. It `may`
+    have further effects, where the system permits them.
     A `local` action concerns this server: it needs no system and never becomes a job.
     """
 
     def declare(cls: type[R]) -> type[R]:
         cls = arguments(cls)
-        DECLARED.append(Action(tool, name, cls, needs, example, aliases, destructive, local))
+        DECLARED.append(Action(tool, name, cls, needs, may, example, aliases, destructive, local))
         return cls
 
     return declare

@@ -41,7 +41,7 @@ class Pager:
     def page(self, key: Hashable, number: int) -> Reply:
         if key not in self._books:
             raise InvalidInput(
-                "No long result of this call is kept, or a change has outdated it. Nothing was run.",
+                "This call has no long result, or a change has outdated it. Nothing was run.",
                 hint="Repeat the call without `page`.",
             )
         book = self._books[key]

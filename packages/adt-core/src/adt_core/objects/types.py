@@ -51,6 +51,8 @@ class ObjectType:
     aliases: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
     """The source parts beside the main one."""
+    text_pool: str | None = None
+    """Its collection under `textelements/`, if it has text symbols."""
     create_attributes: Mapping[str, str] = field(factory=dict)
     max_name: int = 30
     max_description: int = 60
@@ -89,6 +91,7 @@ PROGRAM = ObjectType(
     media_type="programs.programs.v2+xml",
     root="abapProgram",
     namespace="adt/programs/programs",
+    text_pool="programs",
     max_description=70,
 )
 INCLUDE = ObjectType(
@@ -112,6 +115,7 @@ CLASS = ObjectType(
     media_type="oo.classes.v4+xml",
     root="abapClass",
     namespace="adt/oo/classes",
+    text_pool="classes",
     includes=("definitions", "implementations", "macros", "testclasses"),
     create_attributes={
         "final": "true",
@@ -138,7 +142,7 @@ FUNCTION_GROUP = ObjectType(
     media_type="functions.groups.v3+xml",
     root="abapFunctionGroup",
     namespace="adt/functions/groups",
-    verbs=Verb.ALL & ~Verb.DELETE,  # Its modules would go with it, past the journal.
+    text_pool="functiongroups",
     max_name=26,
 )
 FUNCTION = ObjectType(

@@ -114,6 +114,8 @@ class Executor:
         for op in judged:
             with self.auditing_refusals(op):
                 self._check_effect(op.effect)
+                for table in op.tables:
+                    self.policy.check_table(table)
         changes = [op for op in judged if op.effect.changes]
         if not changes:
             return

@@ -45,6 +45,8 @@ class Operation(Generic[T_co]):
     """The package that it puts something into."""
     creates: ObjectRef | None = field(default=None, kw_only=True)
     transport: str | None = field(default=None, kw_only=True)
+    tables: tuple[str, ...] = field(default=(), kw_only=True)
+    """The tables and views whose data it reads."""
     cleanup: bool = field(default=False, kw_only=True)
     """It only releases what this process holds, which no policy may prevent."""
     expects_page: bool = field(default=False, kw_only=True)
