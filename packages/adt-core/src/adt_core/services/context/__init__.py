@@ -1,0 +1,130 @@
+"""What an object depends on, and what depends on it."""
+
+import asyncio
+from collections.abc import Iterable
+
+from attrs import frozen
+
+from adt_core.abap.dependencies import Relation
+from adt_core.abap.text import check_limits, to_lf
+from adt_core.errors import InvalidInput, LimitExceeded
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.services import resolve
+from adt_core.services.base import Service
+from adt_core.services.context.contracts import (
+    Collector,
+    Contract,
+    DependencyContext,
+    Unresolved,
+    own_dependencies,
+)
+from adt_core.services.context.impact import MAX_SIBLINGS, Consumer, Impact, impact
+from adt_core.services.context.usages import IndexState, Usages, User, index_state, usages
+from adt_core.services.context.warmup import WarmupReport, store_of, warm_up
+from adt_core.services.search import check_limit
+
+__all__ = [
+    "CacheStats",
+    "Consumer",
+    "Context",
+    "Contract",
+    "DependencyContext",
+    "Impact",
+    "IndexState",
+    "Relation",
+    "Unresolved",
+    "Usages",
+    "User",
+    "WarmupReport",
+]
+
+MAX_DEPTH = 3
+MAX_DEPENDENCIES = 200
+
+_ROOT_TYPES = ("CLAS", "INTF", "PROG", "INCL", "FUNC", "DDLS", "BDEF", "TABL")
+
+
+@frozen(kw_only=True)
+class CacheStats:
+    """The texts in this client's memory, and the usage index on disk, if there is one."""
+
+    sources: int
+    characters: int
+    index: IndexState | None
+
+
+class Context(Service):
+    """`client.context`."""
+
+    async def dependencies(
+        self,
+        type: str,
+        name: str,
+        *,
+        group: str | None = None,
+        source: str | None = None,
+        depth: int = 1,
+        limit: int = 20,
+    ) -> DependencyContext:
+        """The public contracts of what an object uses, each confirmed by SAP, drafts included.
+
+        `source` stands in for the object's own text; the object then need not exist.
+        """
+        if not 1 <= depth <= MAX_DEPTH:
+            raise LimitExceeded(f"The depth is 1 to {MAX_DEPTH}, not {depth}.")
+        if not 1 <= limit <= MAX_DEPENDENCIES:
+            raise LimitExceeded(
+                f"The number of dependencies is 1 to {MAX_DEPENDENCIES}, not {limit}."
+            )
+        if (row := types.object_type(type)).name not in _ROOT_TYPES:
+            raise InvalidInput(
+                f"Dependencies are known for {', '.join(_ROOT_TYPES)}, not {row.name}."
+            )
+        if source is not None:
+            check_limits(source, abap=False)
+            source = to_lf(source)
+        link = self._link
+        ref = await resolve.for_reading(link, row, name, group)
+        direct, unread = await own_dependencies(link, ref, source)
+        return await Collector(link, ref, limit, unread).collect(direct, depth)
+
+    async def impact(self, name: str, *, indirect: bool = False, siblings: int = 4) -> Impact:
+        """The sources and consumers of a CDS data definition.
+
+        Up to `siblings` variants of it, at most 10, are compared for metadata extensions.
+        """
+        if siblings < 0:
+            raise InvalidInput(f"The number of siblings is 0 or more, not {siblings}.")
+        ref = ObjectRef(types.DATA_DEFINITION, name)
+        return await impact(
+            self._link, ref, indirect=indirect, max_siblings=min(siblings, MAX_SIBLINGS)
+        )
+
+    async def usages(
+        self, name: str, *, type: str | None = None, limit: int = 100, live: bool = False
+    ) -> Usages:
+        """The objects that use this one.
+
+        The index answers for classes, interfaces and function modules, unless `live` is set.
+        Its answer holds for its packages, as of its age. Anything else is asked of SAP.
+        """
+        check_limit(limit)
+        return await usages(self._link, object_name(name), type, limit, live=live)
+
+    async def warmup(self, packages: str | Iterable[str] = ()) -> WarmupReport:
+        """Add packages, by name or `*` mask, and their subpackages to the usage index.
+
+        Without any, all that it covers are refreshed. Only changed sources are transferred.
+        """
+        return await warm_up(self._link, [packages] if isinstance(packages, str) else [*packages])
+
+    async def cache_stats(self) -> CacheStats:
+        """What is cached. Nothing is sent to SAP."""
+        coverage = await asyncio.to_thread(store_of(self._link).coverage)
+        texts = self._link.memory.texts
+        return CacheStats(
+            sources=len(texts),
+            characters=sum(len(stored.text) for stored in texts.values()),
+            index=index_state(coverage),
+        )

@@ -1,0 +1,255 @@
+"""SAPContext, and the actions of SAPManage for its index."""
+
+from collections.abc import Sequence
+
+from adt_core import Effect
+from adt_core.errors import InvalidInput
+from adt_core.objects.types import DATA_DEFINITION, object_type
+from adt_core.services.context import DependencyContext, Impact, IndexState
+from adt_mcp import tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg
+from adt_mcp.reply import Reply
+
+_LISTED = 30
+
+
+def _some(names: Sequence[str]) -> list[str]:
+    more = len(names) - _LISTED
+    return [*names[:_LISTED], f"and {more} more"] if more > 0 else [*names]
+
+
+def _filled(**members: object) -> dict[str, object]:
+    return {key: value for key, value in members.items() if value}
+
+
+@action(tools.CONTEXT, "deps", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
+class Dependencies:
+    """Public contracts of what it uses.
+
+    Public sections of classes, interfaces, function signatures, and CDS without annotations, as
+    SAP has them now, drafts included. A class counts with its local classes but not its tests, and
+    a program with its includes. Supertypes come first, then customer objects.
+    """
+
+    type: str = arg("", more="CLAS, INTF, PROG, INCL, FUNC, DDLS, BDEF or TABL.")
+    name: str = arg("")
+    source: str | None = arg("Instead of SAP's text.", default=None)
+    group: str | None = arg("", default=None, more="Of a FUNC. Looked up if left out.")
+    max_deps: int = arg("", default=20, more="At most 200, over all levels.")
+    depth: int = arg("1-3.", default=1)
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.context.dependencies(
+            self.type,
+            self.name,
+            group=self.group,
+            source=self.source,
+            depth=self.depth,
+            limit=self.max_deps,
+        )
+        return Reply(_contracts(found), found)
+
+
+def _contracts(found: DependencyContext) -> str:
+    resolved = len(found.contracts)
+    lines = [f"* === Dependency context for {found.ref.name} ({resolved} deps resolved) ===", ""]
+    lines += [f"* {warning}" for warning in found.warnings]
+    if found.documentation:
+        lines += [f"* --- Documentation of {found.ref.name} ---", found.documentation, ""]
+    for each in found.contracts:
+        facts = [each.ref.type.name.lower()]
+        facts += [f"{each.methods} methods"] if each.methods is not None else []
+        facts += [f"via {each.via}"] if each.depth > 1 else []
+        lines += [f"* --- {each.ref.name} ({', '.join(facts)}) ---", each.text, ""]
+    lines += [f"* Unresolved {each.name}: {each.reason}" for each in found.unresolved]
+    if found.omitted:
+        lines.append(f"* Not read (raise maxDeps): {', '.join(_some(found.omitted))}")
+    if found.standard:
+        lines.append(f"* SAP standard, left out: {', '.join(_some(found.standard))}")
+    size = sum(each.text.count("\n") + 1 for each in found.contracts)
+    lines.append(
+        f"* Stats: {found.found} deps found, {resolved} resolved,"
+        f" {len(found.unresolved)} failed, {size} lines"
+    )
+    return "\n".join(lines)
+
+
+@action(tools.CONTEXT, "impact", needs=Effect.READ, example={"name": "ZI_ORDER"})
+class CdsImpact:
+    """What a CDS view reads, and what a change to it can break.
+
+    Consumers come from SAP's where-used index, sorted into buckets. The sibling check looks at
+    views of the same package and stem, and hints when only one side has metadata extensions.
+    """
+
+    name: str = arg("")
+    type: str = arg("", default="DDLS", more="Only DDLS.")
+    include_indirect: bool = arg("", default=False, more="Also the consumers of consumers.")
+    sibling_check: bool = arg("", default=True)
+    sibling_max_candidates: int = arg("", default=4, more="At most 10.")
+    max_results: int = arg("", default=100, more="Listed in each bucket. Counts are complete.")
+
+    async def run(self, call: Call) -> Reply:
+        if object_type(self.type) is not DATA_DEFINITION:
+            raise InvalidInput(
+                f"impact is for DDLS, not {self.type}.", hint="For other types use action=usages."
+            )
+        if self.max_results < 1:
+            raise InvalidInput(f"maxResults is 1 or more, not {self.max_results}.")
+        found = await call.sap.context.impact(
+            self.name,
+            indirect=self.include_indirect,
+            siblings=self.sibling_max_candidates if self.sibling_check else 0,
+        )
+        return Reply.json(_impact(found, self.max_results))
+
+
+def _impact(found: Impact, limit: int) -> dict[str, object]:
+    above = found.upstream
+    upstream = {
+        "tables": [{"name": name} for name in above.tables],
+        "views": [{"name": name} for name in above.views],
+        "associations": [{"name": x.target.upper(), "alias": x.name} for x in above.associations],
+        "compositions": [{"name": x.target.upper(), "alias": x.name} for x in above.compositions],
+    }
+    if above.unresolved:
+        upstream["unresolved"] = [{"name": name} for name in above.unresolved]
+    counts = {bucket: len(rows) for bucket, rows in found.downstream.items() if rows}
+    total = sum(counts.values())
+    direct = sum(each.is_direct for rows in found.downstream.values() for each in rows)
+    downstream: dict[str, object] = {
+        bucket: [
+            {"name": x.name, "type": x.type, **_filled(indirect=not x.is_direct)}
+            for x in rows[:limit]
+        ]
+        for bucket, rows in found.downstream.items()
+    }
+    summary = {"total": total, "direct": direct, "indirect": total - direct, "byBucket": counts}
+    warnings = [*found.warnings]
+    warnings += [
+        f"{b} lists {limit} of {n}: raise maxResults." for b, n in counts.items() if n > limit
+    ]
+    if found.truncated:
+        warnings.append("The where-used list was cut, so there are more consumers than counted.")
+    siblings = found.siblings and {
+        "stem": found.siblings.stem,
+        "maxCandidates": found.siblings.limit,
+        "consideredCandidates": found.siblings.considered,
+        "checkedCandidates": [
+            {
+                "name": each.name,
+                "packageName": each.package,
+                "metadataExtensions": each.metadata_extensions,
+                "downstreamTotal": each.consumers,
+            }
+            for each in found.siblings.checked
+        ],
+    }
+    return {
+        "name": found.ref.name,
+        "type": found.ref.type.name,
+        "upstream": upstream,
+        "downstream": downstream | {"summary": summary},
+        "summary": {
+            "upstreamCount": sum(map(len, upstream.values())),
+            "downstreamTotal": total,
+            "downstreamDirect": direct,
+        },
+        **_filled(
+            consistencyHints=[*found.hints], siblingExtensionAnalysis=siblings, warnings=warnings
+        ),
+    }
+
+
+@action(tools.CONTEXT, "usages", needs=Effect.READ, example={"name": "ZIF_ORDER"})
+class ListUsages:
+    """Who uses it.
+
+    For classes, interfaces and function modules the index of SAPManage warmup answers, with the
+    relation, for the packages that it covers and as of its age. Else SAP's where-used list does.
+    """
+
+    name: str = arg("")
+    type: str | None = arg("", default=None, more="Needed only if several objects have the name.")
+    max_results: int = arg("", default=100, more="At most 5,000.")
+    live: bool = arg("Skip the index.", default=False)
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.context.usages(
+            self.name, type=self.type, limit=self.max_results, live=self.live
+        )
+        notes = [*found.notes]
+        if found.index:
+            notes.append("Users in other packages, and later changes, are missing: see live=true.")
+        if found.truncated:
+            notes.append(f"Only {len(found.users)} are listed: raise maxResults.")
+        return Reply.json(
+            {
+                "name": found.name,
+                "usageCount": found.total,
+                "usages": [
+                    {"fromId": user.name, "type": user.type, "relation": user.relation.value}
+                    for user in found.users
+                ],
+                "source": "index" if found.index else "live",
+                **_filled(index=found.index and _index(found.index), notes=notes),
+            }
+        )
+
+
+def _index(state: IndexState) -> dict[str, object]:
+    return {
+        "ageSeconds": round(state.age),
+        "packages": _some(state.packages),
+        **_filled(unreadable=_some(state.unreadable)),
+    }
+
+
+@action(tools.MANAGE, "warmup", needs=Effect.READ, example={"packages": ["ZSHOP*"]})
+class Warmup:
+    """Build or refresh the index for usages.
+
+    Subpackages are included. A refresh transfers only the sources that changed.
+    """
+
+    packages: list[str] | None = arg(
+        "Names or * masks.", default=None, more="Left out, all indexed packages are refreshed."
+    )
+
+    async def run(self, call: Call) -> Reply:
+        names = [name for item in self.packages or () for name in item.replace(",", " ").split()]
+        done = await call.sap.context.warmup(names)
+        return Reply.json(
+            {
+                "packages": _some(done.packages),
+                "indexed": done.indexed,
+                "unchanged": done.unchanged,
+                "removed": done.removed,
+                "failed": _some([f"{each.name}: {each.reason}" for each in done.failed]),
+                "seconds": round(done.seconds, 1),
+            },
+            ok=not done.failed,
+        )
+
+
+@action(tools.MANAGE, "cache_stats", needs=Effect.READ, example={})
+class ShowCacheStats:
+    """What is cached and indexed.
+
+    Contracts are cut from revalidated source on every call, so none are counted.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        stats = await call.sap.context.cache_stats()
+        index = stats.index
+        return Reply.json(
+            {
+                "enabled": True,
+                "warmupAvailable": index is not None,
+                "sourceCount": stats.sources,
+                "edgeCount": index.edges if index else 0,
+                "nodeCount": index.objects if index else 0,
+                **_filled(index=index and _index(index) | {"bytes": index.size}),
+            }
+        )

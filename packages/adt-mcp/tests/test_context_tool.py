@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def views(sim):
+    def view(name, source, package="$TMP"):
+        sim.add("DDLS", name, f"define view entity {name} as {source} {{ key OrderId }}", package)
+
+    view("ZC_ORDER", "projection on ZI_Order")
+    view("ZC_TOP", "select from ZC_ORDER association to ZI_X as _X on 1 = 1")
+    view("ZI_ORDER2", "select from zorders")
+    view("ZI_ORDER3", "select from zorders")
+    view("ZI_ORDER4", "select from zorders", "ZELSEWHERE")
+    sim.add("DDLX", "ZI_ORDER2", "annotate entity ZI_ORDER2 with { OrderId; }")
+    sim.add("BDEF", "ZI_ORDER", "managed;\ndefine behavior for ZI_Order { }")
+    sim.add("PROG", "ZREAD", "REPORT zread.\nSELECT * FROM zi_order INTO TABLE @DATA(rows).")
+
+
+@pytest.fixture
+def ask(call):
+    async def ask(tool, **arguments):
+        return json.loads((await call(tool, **arguments)).text)
+
+    return ask
+
+
+async def test_deps_is_the_default_and_names_what_it_left_out(call):
+    source = "DATA a TYPE REF TO zif_order.\r\nzcl_gone=>x( ).\r\nNEW zcl_order( )."
+    reply = await call("SAPContext", type="PROG", name="znew", source=source, maxDeps="1")
+    assert reply.text.startswith("* === Dependency context for ZNEW (1 deps resolved) ===")
+    assert "* --- ZIF_ORDER (intf, " in reply.text
+    assert "* Not read (raise maxDeps): ZCL_GONE, ZCL_ORDER" in reply.text
+
+
+async def test_impact_sorts_consumers_and_compares_siblings(ask, views):
+    found = await ask("SAPContext", action="impact", name="ZI_ORDER")
+    assert found["upstream"]["tables"] == [{"name": "ZORDERS"}]
+    assert found["downstream"]["projectionViews"] == [{"name": "ZC_ORDER", "type": "DDLS/DF"}]
+    buckets = found["downstream"]["summary"]["byBucket"]
+    assert buckets == {"projectionViews": 1, "bdefs": 1, "abapConsumers": 1}
+    checked = found["siblingExtensionAnalysis"]["checkedCandidates"]
+    assert [(x["name"], x["metadataExtensions"]) for x in checked] == [
+        ("ZI_ORDER2", 1),
+        ("ZI_ORDER3", 0),
+    ]
+    [hint] = found["consistencyHints"]
+    assert "ZI_ORDER2 has 1" in hint
+
+
+async def test_impact_options(ask, views):
+    impact = {"action": "impact", "name": "ZI_ORDER"}
+    found = await ask(
+        "SAPContext", **impact, includeIndirect=True, siblingCheck=False, maxResults=1
+    )
+    assert found["downstream"]["summary"]["indirect"] == 1
+    assert "siblingExtensionAnalysis" not in found
+    assert "projectionViews lists 1 of 2: raise maxResults." in found["warnings"]
+    found = await ask("SAPContext", **impact, siblingMaxCandidates=1)
+    siblings = found["siblingExtensionAnalysis"]
+    assert (siblings["consideredCandidates"], len(siblings["checkedCandidates"])) == (2, 1)
+    upstream = (await ask("SAPContext", action="impact", name="ZC_TOP"))["upstream"]
+    assert upstream["views"] == [{"name": "ZC_ORDER"}]
+    assert upstream["associations"] == [{"name": "ZI_X", "alias": "_X"}]
+
+
+async def test_a_failed_sibling_is_a_warning(sim, ask, views):
+    uri = {"uri": "/sap/bc/adt/ddic/ddl/sources/zi_order2"}
+    sim.on("POST", "*/usageReferences", query=uri).status(500, "Busy")
+    found = await ask("SAPContext", action="impact", name="ZI_ORDER")
+    assert any("ZI_ORDER2 was not checked" in warning for warning in found["warnings"])
+    assert "consistencyHints" not in found
+
+
+async def test_warmup_usages_and_stats(ask):
+    assert not (await ask("SAPManage", action="cache_stats"))["warmupAvailable"]
+    assert (await ask("SAPContext", action="usages", name="ZIF_ORDER"))["source"] == "live"
+    done = await ask("SAPManage", action="warmup", packages="$TMP, ZSHOP")
+    found = await ask("SAPContext", action="usages", name="ZIF_ORDER", maxResults=1)
+    assert found["usages"] == [{"fromId": "ZCL_ORDER", "type": "CLAS", "relation": "IMPLEMENTS"}]
+    assert found["usageCount"] > 1
+    assert found["index"]["packages"] == ["$TMP", "ZSHOP", "ZSHOP_STOCK"]
+    assert "ageSeconds" in found["index"]
+    assert (await ask("SAPManage", action="cache_stats"))["nodeCount"] == done["indexed"]
