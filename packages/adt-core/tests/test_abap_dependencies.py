@@ -20,6 +20,8 @@ from adt_core.abap.dependencies import behavior_dependencies, dependencies
         ("x->za~run( ). ALIASES go FOR zb~go. CALL METHOD (name)=>run.", "ZA ZB"),
         ("SELECT o~id FROM zorders AS o INTO @za~id WHERE o~x = @zb=>c.", "ZB ZA"),
         ("METHODS m FOR MODIFY IMPORTING keys FOR ACTION travel~accept.", ""),
+        ("DATA e TYPE TABLE FOR EVENT zi_a~done. METHODS m FOR EVENT za~e OF zb.", "ZB ZA"),
+        ("RAISE ENTITY EVENT zi_a~done FROM rows.", ""),
         ("CALL FUNCTION 'z_one' EXPORTING a = b. CALL FUNCTION name.", "Z_ONE"),
         ("TYPES row TYPE i. DATA r TYPE REF TO row. CLASS a DEFINITION DEFERRED. a=>b( ).", ""),
         ("CLASS za DEFINITION DEFERRED PUBLIC. INCLUDE ztop. INCLUDE TYPE zrow.", "ZTOP ZA"),
@@ -47,9 +49,13 @@ def test_behavior_definition():
     define behavior for ZI_A alias A persistent table za draft table za_d {
       action copy parameter ZA_In result [1] $self;
       function peek result [0..*] entity ZI_B;
+      factory action twin [1]; validation check on save { create; }
+      function sum result [1] ZA_Out;
       mapping for za { Id = id; } }"""
     found = [each.name for each in behavior_dependencies(source)]
-    assert found == ["ZI_A", "ZBP_A", "ZA", "ZA_D", "ZA_IN", "ZI_B"]
+    assert found == ["ZI_A", "ZBP_A", "ZA", "ZA_D", "ZA_IN", "ZI_B", "ZA_OUT"]
+    [base] = behavior_dependencies("extension using interface zi_a; extend behavior for Alias {}")
+    assert (base.name, base.types) == ("ZI_A", ("BDEF",))
 
 
 WORDS = "CLASS CALL FUNCTION CREATE OBJECT TYPE REF TO NEW CATCH OF RAISING a a~b => ( ) . : , ' ''"

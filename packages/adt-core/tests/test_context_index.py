@@ -140,3 +140,13 @@ async def test_bad_requests(sap):
         await sap.context.warmup()
     with pytest.raises(NotFound, match="ZNONE"):
         await sap.context.warmup("ZNONE*")
+
+
+async def test_a_deleted_package_drops_out_with_its_subpackages(sim, sap):
+    program(sim, "ZP", "ZSHOP_STOCK")
+    await sap.context.warmup(["ZSHOP", "$TMP"])
+    nothing = '<c:objectReferences xmlns:c="http://www.sap.com/adt/core"/>'
+    sim.on("GET", "*/search", query={"query": "ZSHOP"}).status(200, nothing)
+    assert (await sap.context.warmup()).removed == 3
+    found = await sap.context.usages("ZIF_ORDER")
+    assert (found.index.packages, "ZP" in users(found)) == (("$TMP",), False)

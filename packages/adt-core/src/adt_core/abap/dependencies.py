@@ -112,11 +112,13 @@ def behavior_dependencies(source: str) -> list[Dependency]:
         match key_at(tokens, index - 2), key_at(tokens, index - 1):
             case "IN", "CLASS":
                 found.append(Dependency(name, _CLASS, Relation.IMPLEMENTED_BY))
-            case "BEHAVIOR", "FOR":
+            case "USING", "INTERFACE":
+                found.append(Dependency(name, _BEHAVIOR, Relation.EXTENDS))
+            case "BEHAVIOR", "FOR" if key_at(tokens, index - 3) != "EXTEND":  # That takes an alias.
                 found.append(Dependency(name, _ENTITY, Relation.EXTENDS))
             case ("PERSISTENT" | "DRAFT", "TABLE") | ("MAPPING", "FOR"):
                 found.append(Dependency(name, _TABLE))
-            case (_, "PARAMETER" | "QUERY") | ("]", _) if name != "ENTITY":
+            case _, "PARAMETER" | "QUERY" | "]" if name != "ENTITY":
                 found.append(Dependency(name, _DATA))
             case _, "ENTITY":
                 found.append(Dependency(name, _ENTITY))
@@ -222,11 +224,13 @@ def _named_by(keyword: str, earlier: str, before: str, word: str, after: str) ->
 
 def _qualifiers(keyword: str, words: Sequence[str]) -> Iterator[Dependency]:
     """Yield the interface of `name~member`. SQL and RAP put tables and entities there too."""
+    handles_event = keyword.endswith("METHODS") and ("FOR", "EVENT") in pairwise(words)
     for index, word in enumerate(words):
         if "~" not in word:
             continue
         name = word.partition("~")[0].removeprefix("!")
         is_table = keyword in _SQL and name in words
-        is_entity = keyword in _DECLARATIONS and "FOR" in words[2:index] and "EVENT" not in words
-        if not (is_table or is_entity or words[index - 1] == "\\"):
+        is_entity = keyword in _DECLARATIONS and "FOR" in words[2:index] and not handles_event
+        is_path = words[index - 1] == "\\" or words[index - 2 : index] == ["ENTITY", "EVENT"]
+        if not (is_table or is_entity or is_path):
             yield Dependency(name, _INTERFACE)
