@@ -1,0 +1,147 @@
+"""The data preview's freestyle SQL, which serves tables, views and CDS entities alike."""
+
+from collections.abc import Callable, Iterator
+from datetime import date, time
+from decimal import Decimal
+from functools import cached_property
+from itertools import zip_longest
+
+from attrs import frozen
+
+from adt_core.abap.sql import Select
+from adt_core.errors import LimitExceeded, UnexpectedReply
+from adt_core.objects.refs import ADT
+from adt_core.wire import xml
+from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, post
+from adt_core.wire.operation import Effect, Operation
+
+MAX_ROWS = 5000
+
+Value = str | int | float | Decimal | date | time | bytes | None
+
+_ACCEPT = f"application/xml, {VENDOR}datapreview.table.v1+xml"
+
+
+def _signed(cell: str) -> str:
+    return f"-{cell[:-1].strip()}" if cell.endswith("-") else cell
+
+
+_NUMBERS: dict[str, Callable[[str], Value]] = {
+    **dict.fromkeys("Ibs8", int),
+    **dict.fromkeys("Pae", Decimal),
+    "F": float,
+}
+_OTHERS: dict[str, Callable[[str], Value]] = {
+    "D": lambda cell: date.fromisoformat(cell) if cell.strip("0-") else None,
+    "T": time.fromisoformat,
+    **dict.fromkeys("Xy", bytes.fromhex),
+}
+
+
+@frozen
+class Column:
+    """`type` is ABAP's type kind, such as C for characters, N, D, T, P or I."""
+
+    name: str
+    type: str
+
+    @property
+    def is_number(self) -> bool:
+        return self.type in _NUMBERS
+
+    def value(self, cell: str) -> Value:
+        """The typed value. What does not fit the type, such as the date 99999999, stays text."""
+        convert = _NUMBERS.get(self.type) or _OTHERS.get(self.type)
+        if convert is None:
+            return cell
+        try:
+            return convert(_signed(cell) if self.is_number else cell) if cell else None
+        except (ValueError, ArithmeticError):
+            return cell
+
+    def text(self, cell: str) -> str:
+        """SAP's internal format, but with the sign of a number in front."""
+        return _signed(cell) if self.is_number else cell
+
+
+@frozen(slots=False)
+class Table:
+    """The rows of a query. Iterating gives `rows`. If `truncated`, more rows match than these."""
+
+    columns: tuple[Column, ...] = ()
+    cells: tuple[tuple[str, ...], ...] = ()
+    """Row by row, in SAP's internal format."""
+    truncated: bool = False
+    total: int | None = 0
+    """How many rows match. None if rows were cut and SAP did not count them."""
+    sql: str = ""
+
+    @cached_property
+    def rows(self) -> list[dict[str, Value]]:
+        """Typed values by upper-case column name."""
+        return [
+            {
+                column.name: column.value(cell)
+                for column, cell in zip(self.columns, row, strict=True)
+            }
+            for row in self.cells
+        ]
+
+    @cached_property
+    def texts(self) -> list[dict[str, str]]:
+        """The same rows as text."""
+        return [
+            {column.name: column.text(cell) for column, cell in zip(self.columns, row, strict=True)}
+            for row in self.cells
+        ]
+
+    def __iter__(self) -> Iterator[dict[str, Value]]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+
+def check_max_rows(max_rows: int) -> None:
+    if not 1 <= max_rows <= MAX_ROWS:
+        raise LimitExceeded(f"The number of rows is 1 to {MAX_ROWS:,}, not {max_rows}.")
+
+
+def freestyle(select: Select, max_rows: int, effect: Effect) -> Operation[Table]:
+    """It asks for one row more, since SAP's own count is absent or 0 in several cases."""
+    check_max_rows(max_rows)
+    request = post(
+        f"{ADT}/datapreview/freestyle",
+        {"rowNumber": max_rows + 1},
+        body=select.wrapped,
+        content_type=PLAIN_TEXT,
+        accept=_ACCEPT,
+        slow=True,
+    )
+    return Operation(
+        request,
+        lambda response: decode_table(response, max_rows, str(select)),
+        effect,
+        tables=select.tables,
+    )
+
+
+def decode_table(response: Response, max_rows: int = MAX_ROWS, sql: str = "") -> Table:
+    root = xml.parse(response.body, "tableData")
+    columns, values = [], []
+    for node in root.children("columns"):
+        column = Column(node.child("metadata")["name"].upper(), node.child("metadata")["type"])
+        trim = str.strip if column.is_number else lambda cell: cell.rstrip(" ")
+        columns.append(column)
+        values.append([trim(cell.text()) for cell in node.children("dataSet/data")])
+    counted = root.text("totalRows").strip()
+    reported = int(counted) if counted.isdecimal() else 0
+    if not all(column.name for column in columns) or (reported and not columns):
+        raise UnexpectedReply("SAP's reply does not hold the rows column by column.")
+    cells = tuple(zip_longest(*values, fillvalue=""))
+    if len(cells) > max_rows:
+        total = reported if reported >= len(cells) else None
+        return Table(tuple(columns), cells[:max_rows], truncated=True, total=total, sql=sql)
+    # A system may cap the rows by itself. An aggregate has one row, whatever was counted.
+    capped = reported > len(cells) > 1 and " GROUP BY " not in sql.upper()
+    return Table(tuple(columns), cells, capped, reported if capped else len(cells), sql)
