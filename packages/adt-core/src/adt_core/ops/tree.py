@@ -1,5 +1,6 @@
 """The repository tree: what packages and function groups contain."""
 
+import re
 from collections.abc import Sequence
 
 from attrs import frozen
@@ -14,6 +15,8 @@ ROOT_KEY = "000000"
 
 _KEYS = "application/vnd.sap.as+xml; charset=UTF-8; dataname=null"
 _FOLDERS = f"{VENDOR}repository.virtualfolders"
+_UNUSED = re.compile(rb"<(?!OBJECT_(?:TYPE|NAME|URI)>|NODE_ID>)([A-Z_]+)(?:/>|>[^<]*</\1>)")
+"""Fields that are not read. They are four fifths of a reply, and of the time to parse it."""
 
 
 @frozen
@@ -49,7 +52,7 @@ def decode_nodes(response: Response) -> Nodes:
     """No body at all is the answer both for an empty parent and for a missing one."""
     if not response.body.strip():
         return Nodes()
-    data = xml.abap_values(response.body)
+    data = xml.abap_values(_UNUSED.sub(b"", response.body))
     rows = tuple(
         Hit(type=row.text("OBJECT_TYPE"), name=name.upper(), uri=row.text("OBJECT_URI"))
         for row in data.children("TREE_CONTENT/SEU_ADT_REPOSITORY_OBJ_NODE")

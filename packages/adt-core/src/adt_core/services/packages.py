@@ -1,6 +1,6 @@
 """What packages and function groups contain."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from attrs import evolve, frozen
@@ -14,6 +14,7 @@ from adt_core.ops.metadata import read_info
 from adt_core.ops.search import Hit, quick_search
 from adt_core.ops.source import Version
 from adt_core.progress import report
+from adt_core.runtime.tasks import gather
 from adt_core.services.base import Link, Service
 from adt_core.services.recent import recent
 from adt_core.services.sources import Key, fetch
@@ -163,10 +164,12 @@ async def walk(
     max_packages: int = DEFAULT_PACKAGES,
     prefix: str | None = None,
     on_error: Callable[[str, AdtError], None] | None = None,
+    lanes: int = 1,
 ) -> PackageTree:
     """List packages breadth first, fresh from SAP. `prefix` limits which subpackages to enter.
 
     A package that cannot be listed is an error, unless `on_error` takes it and others remain.
+    Each level is asked in `lanes` batches side by side, which is faster but takes more requests.
     """
     if not 1 <= max_packages <= MAX_PACKAGES:
         raise LimitExceeded(f"The number of packages is 1 to {MAX_PACKAGES}, not {max_packages}.")
@@ -177,7 +180,7 @@ async def walk(
     while level and len(found) < max_packages:
         taken = list(level)[: max_packages - len(found)]
         report(f"Listing {len(taken)} packages, after {len(found)}")
-        listed = await _list(link, {name: level.pop(name) for name in taken}, on_error)
+        listed = await _list(link, {name: level.pop(name) for name in taken}, on_error, lanes)
         found |= {package.name: package for package in listed}
         for package in listed if recursive else ():
             for name in package.subpackages:
@@ -191,10 +194,13 @@ async def _list(
     link: Link,
     parents: dict[str, str | None],
     on_error: Callable[[str, AdtError], None] | None = None,
+    lanes: int = 1,
 ) -> list[Package]:
     listed = []
-    answers = await children(link, (ObjectRef(types.PACKAGE, name) for name in parents))
-    for ref, rows in answers.items():
+    refs = [ObjectRef(types.PACKAGE, name) for name in parents]
+    answers = ChainMap(*await gather(children(link, refs[lane::lanes]) for lane in range(lanes)))
+    for ref in refs:
+        rows = answers[ref]
         if isinstance(rows, AdtError):
             if on_error and (len(parents) > 1 or parents[ref.name]):
                 on_error(ref.name, rows)

@@ -107,4 +107,6 @@ class ReleasedApis:
 
     async def run(self, call: Call) -> Reply:
         states = await call.sap.search.release_states()
-        return Reply.json([{"name": s.name, "description": s.description} for s in states])
+        rows = [{"name": state.name, "description": state.description} for state in states]
+        note = "[These are kinds of release. For one object's state: SAPRead type=API_STATE.]"
+        return Reply(f"{Reply.json(rows).text}\n{note}", rows)

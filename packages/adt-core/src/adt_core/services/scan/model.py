@@ -57,14 +57,17 @@ class Pattern:
         if len(self.excluded) > MAX_EXCLUDES:
             raise LimitExceeded(f"At most {MAX_EXCLUDES} texts can be excluded.")
 
-    def find(self, ref: ObjectRef, part: str, text: str) -> Iterator[LineHit]:
+    def may_match(self, text: str) -> bool:
+        """A quick test that rules most sources out."""
         lower = text.lower()
-        if not all(term in lower for term in self.required):
-            return
-        lines = zip(text.split("\n"), lower.split("\n"), strict=True)
-        for number, (line, folded) in enumerate(lines, 1):
+        return all(term in lower for term in self.required)
+
+    def find(self, ref: ObjectRef, part: str, text: str) -> Iterator[LineHit]:
+        for number, line in enumerate(text.split("\n"), 1):
+            folded = line.lower()
             if (
-                all(term in folded for term in self.required)
+                self.required[0] in folded
+                and all(term in folded for term in self.required[1:])
                 and not any(term in folded for term in self.excluded)
                 and not (self.skip_comments and _is_comment(line, ref.type.content))
             ):

@@ -26,6 +26,7 @@ from adt_core.services.base import Link
 from adt_core.services.packages import children, is_absent, members
 from adt_core.services.scan.model import Limits, Pattern, ScannedObject, ScanResult, Scope
 from adt_core.services.scan.targets import Gaps, Target, check_packages, find_targets, type_codes
+from adt_core.wire.http import Response
 from adt_core.wire.operation import Operation
 
 _ENVELOPE = 150
@@ -211,13 +212,13 @@ class _Scan:
         in_group = each.target.ref.type is types.FUNCTION_GROUP
         read = read_text(ref, part, "active" if in_group else self._scope.version)
         most = self._limits.max_hits_per_object + 1
-        return Operation(
-            read.request,
-            lambda reply: list(
-                islice(self._pattern.find(ref, part, read.decode(reply).text), most)
-            ),
-            read.effect,
-        )
+
+        def decode(reply: Response) -> list[LineHit]:
+            if reply.status == 200 and not self._pattern.may_match(reply.text):
+                return []
+            return list(islice(self._pattern.find(ref, part, read.decode(reply).text), most))
+
+        return Operation(read.request, decode, read.effect)
 
     def _closed(self, each: _Open) -> ScannedObject:
         cap = self._limits.max_hits_per_object

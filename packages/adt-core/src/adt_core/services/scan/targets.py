@@ -68,6 +68,7 @@ async def find_targets(link: Link, scope: Scope, gaps: Gaps) -> list[Target]:
         await _roots(link, scope.packages, gaps),
         recursive=scope.subpackages,
         max_packages=MAX_PACKAGES,
+        lanes=link.config.max_concurrent,
         on_error=lambda name, error: gaps.problems.append(
             f"Package {name} could not be listed: {error.message}"
         ),

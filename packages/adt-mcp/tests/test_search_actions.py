@@ -1,0 +1,88 @@
+"""SearchSource, SAPSearch in source text, and SAPRead of a package."""
+
+import json
+
+
+async def test_search_source(call):
+    reply = await call(
+        "SearchSource", query="price = price", packages="$TMP", emit_no_hits="true", max_objects=2
+    )
+    answer = json.loads(reply.text)
+    [group] = answer.pop("results")
+    assert (group["name"], group["hits"][0]["name"]) == ("ZORDER_API", "Z_ORDER_PRICE")
+    assert answer == {
+        "total_hits": 1,
+        "scanned": 2,
+        "total_targets": 4,
+        "next_start_at": 2,
+        "truncated": {"by_object_cap": False, "by_max_objects": True, "by_timeout": False},
+        "no_hits": ["CLAS ZCL_ORDER"],
+    }
+
+
+async def test_a_search_that_could_read_nothing_fails(sim, call):
+    sim.on("GET", "*/oo/classes/*", times=None).status(403, "No authorization")
+    scan = await call("SearchSource", query="x", packages=["ZSHOP"])
+    text = await call("SAPSearch", searchType="source_code", query="x", packageName="ZSHOP")
+    for reply in (scan, text):
+        assert not reply.ok
+        assert "CLAS ZCL_SHOP_STOCK: No authorization" in reply.text
+
+
+async def test_source_code(call):
+    reply = await call(
+        "SAPSearch",
+        searchType="source_code",
+        query="select *",
+        packageName="$TMP",
+        objectType="PROG",
+    )
+    match = {"line": 10, "snippet": "SELECT * FROM zorders"}
+    assert reply.data == [{"objectType": "PROG", "objectName": "ZORDER_REPORT", "matches": [match]}]
+    assert "From a scan of 2 of 2 objects" in reply.text
+
+
+async def test_released_apis(call):
+    assert "USE_IN_KEY_USER_APPS" in (await call("SAPSearch", searchType="released_apis")).text
+
+
+async def test_reused_answers_say_so(call):
+    for tool, given in [
+        ("SAPSearch", {"query": "Z*"}),
+        ("SAPRead", {"type": "devc/k", "name": "ZSHOP"}),
+    ]:
+        assert "[cached" not in (await call(tool, **given)).text
+        assert "[cached" in (await call(tool, **given)).text
+        assert "[cached" not in (await call(tool, **given, force_refresh=True)).text
+
+
+async def test_long_listings_keep_their_counts(sim, call):
+    sim.add_package("ZBIG", "ZTOP")
+    for number in range(501):
+        sim.add("PROG", f"Z{number}", package="ZBIG")
+
+    async def read(name, **given):
+        return (await call("SAPRead", type="package", name=name, **given)).data
+
+    cut = await read("ZBIG")
+    assert (len(cut["entries"]), cut["truncated"], cut["counts"]) == (500, True, {"PROG/P": 501})
+    assert len((await read("ZBIG", full=True))["entries"]) == 501
+    assert len((await read("ZBIG", maxResults=3))["entries"]) == 3
+    tree = await read("ZTOP", recursive=True)
+    assert tree["totals"] == {"PROG/P": 501}
+    assert tree["packages"][1] == {"name": "ZBIG", "parent": "ZTOP", "counts": {"PROG/P": 501}}
+    assert len((await read("ZTOP", prefix="ZB", full=True))["packages"][1]["entries"]) == 501
+    assert (await read("ZTOP", recursive=True, maxPackages=1))["truncated"]
+
+
+async def test_package_source(sim, call):
+    given = {"type": "DEVC", "name": "ZSHOP", "format": "source", "recursive": True}
+    first = await call("SAPRead", **given, maxResults=1)
+    assert first.text == (
+        "[1 of 2 objects with source; active versions. Go on with startAt=1.]\n"
+        f"=== CLAS ZCL_SHOP_PRICING ===\n{sim.source('CLAS', 'ZCL_SHOP_PRICING')}"
+    )
+    sim.on("GET", "*/zcl_shop_stock/source/main").status(403, "No authorization")
+    rest = await call("SAPRead", **given, startAt=1)
+    assert not rest.ok
+    assert "[NOT READ: CLAS ZCL_SHOP_STOCK: No authorization" in rest.text
