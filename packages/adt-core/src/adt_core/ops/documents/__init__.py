@@ -1,0 +1,139 @@
+"""Objects that are XML documents, as texts that can be compared, merged and journalled.
+
+The text is indented JSON of all editable values, and holds nothing that changes by itself.
+"""
+
+import json
+from collections.abc import Mapping
+
+from adt_core.errors import InvalidInput, NotFound
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.documents.bindings import BindingCodec
+from adt_core.ops.documents.codec import Codec
+from adt_core.ops.documents.dictionary import DataElementCodec, DomainCodec, TableTypeCodec
+from adt_core.ops.documents.dom import Tree
+from adt_core.ops.documents.fields import Values
+from adt_core.ops.documents.markdown import DocumentationCodec
+from adt_core.ops.documents.messages import MessageClassCodec
+from adt_core.ops.locks import Lock
+from adt_core.ops.source import Version
+from adt_core.wire import xml
+from adt_core.wire.http import VENDOR, get, post
+from adt_core.wire.operation import Effect, Operation, no_content
+
+CODECS: Mapping[types.ObjectType, type[Codec]] = {
+    types.DOMAIN: DomainCodec,
+    types.DATA_ELEMENT: DataElementCodec,
+    types.TABLE_TYPE: TableTypeCodec,
+    types.MESSAGE_CLASS: MessageClassCodec,
+    types.SERVICE_BINDING: BindingCodec,
+    types.DOCUMENTATION: DocumentationCodec,
+}
+
+
+def read_document(ref: ObjectRef, version: Version) -> Operation[bytes]:
+    """`inactive` is the newest document, draft or not."""
+    return Operation(get(ref.uri, {"version": version}), lambda reply: reply.body, Effect.READ)
+
+
+def root_of(ref: ObjectRef, body: bytes) -> xml.Node:
+    if not body.strip():
+        raise NotFound(f"SAP has no document for {ref}.")
+    return xml.parse(body, ref.type.root)
+
+
+def editable_text(ref: ObjectRef, body: bytes) -> str:
+    return _dump(_codec(ref).read(root_of(ref, body)))
+
+
+def change(ref: ObjectRef, text: str, given: Mapping[str, object]) -> str:
+    """The text with the given fields set, as it will read once SAP has stored it.
+
+    An empty `text` is a new object. None counts as not given, and `clear` lists fields to reset.
+    """
+    codec = _codec(ref)
+    blank = codec.blank()
+    old = _load(codec, text) if text else blank | {"description": ref.name}
+    stated = {name: value for name, value in given.items() if value is not None}
+    cleared = stated.pop("clear", ())
+    if not isinstance(cleared, list | tuple):
+        raise InvalidInput("clear must be a list of field names.")
+    for name in [*cleared, *filter(stated.get, stated)]:
+        if name not in blank and (name in cleared or name not in codec.inputs):
+            raise InvalidInput(
+                f"A {ref.type.label} has no field {name!r}. It has: {', '.join(blank)}."
+            )
+        if name in cleared and stated.get(name):
+            raise InvalidInput(f"{name} is both given and listed in clear.")
+    old |= {name: [] for name in cleared if name in codec.lists}
+    new: Values = old | {
+        name: kind.check(name, stated[name])
+        for name, kind in codec.fields.items()
+        if name in stated
+    }
+    reset = {name: blank[name] for name in cleared}
+    new |= reset
+    codec.settle(old, new, stated | reset)
+    return _dump(new)
+
+
+def create_content(ref: ObjectRef, text: str) -> list[xml.Element]:
+    """The children after `packageRef` in the create body."""
+    codec = _codec(ref)
+    values = _load(codec, text)
+    holder = xml.element("holder", xml.ADTCORE, *codec.skeleton())
+    root = Tree.parse(holder.document())
+    codec.start(root, values)
+    return [child.markup() for child in root.children()]
+
+
+def create_media_type(ref: ObjectRef) -> str:
+    """The whole `Content-Type` of the create."""
+    return "application/*" if ref.type is types.SERVICE_BINDING else VENDOR + ref.type.media_type
+
+
+def write_document(
+    lock: Lock, body: bytes, text: str, transport: str | None, language: str
+) -> Operation[None]:
+    """Store `body`, which is the current document, changed to match `text`."""
+    ref = lock.ref
+    codec = _codec(ref)
+    old = codec.read(root_of(ref, body))
+    root = Tree.parse(body)
+    codec.write(root, old, _load(codec, text))
+    if language:
+        # Without it, the texts of messages are stored under a blank language.
+        root.set("@adtcore:language", language)
+    request = post(
+        ref.uri,
+        {"lockHandle": lock.handle, "corrNr": transport},
+        body=root.markup().document(),
+        content_type=VENDOR + ref.type.media_type,
+        method="PUT",
+    )
+    return Operation(request, no_content, Effect.WRITE, (ref,), transport=transport)
+
+
+def _codec(ref: ObjectRef) -> Codec:
+    if ref.type not in CODECS:
+        raise InvalidInput(f"A {ref.type.label} has no fields that can be edited.")
+    return CODECS[ref.type](ref)
+
+
+def _dump(values: Values) -> str:
+    return json.dumps(values, indent=2, ensure_ascii=False)
+
+
+def _load(codec: Codec, text: str) -> Values:
+    """A text can come from a merge of lines, or from a part of a change."""
+    blank = codec.blank()
+    try:
+        values = json.loads(text)
+    except ValueError as error:
+        raise InvalidInput(f"The fields of {codec.ref} are not valid JSON: {error}.") from None
+    if not isinstance(values, dict) or any(
+        type(value) is not type(blank.get(name)) for name, value in values.items()
+    ):
+        raise InvalidInput(f"The text is not the fields of a {codec.ref.type.label}.")
+    return blank | values

@@ -1,0 +1,91 @@
+"""Changing an XML document in place, so that what we do not know of it survives.
+
+A path is of local names, such as `a/b` or `a/b@attribute`. As in `wire.xml`, only `adtcore:`
+keeps its prefix.
+"""
+
+from typing import TYPE_CHECKING, Self
+from xml.parsers.expat import ExpatError
+
+from attrs import frozen
+
+from adt_core.errors import UnexpectedReply
+from adt_core.wire import xml
+
+if TYPE_CHECKING:
+    from xml.dom import minidom
+
+_CORE = xml.ADTCORE["xmlns:adtcore"]
+
+
+@frozen
+class Tree:
+    """An element that can be changed."""
+
+    _document: "minidom.Document"
+    _node: "minidom.Element"
+
+    @classmethod
+    def parse(cls, body: bytes) -> Self:
+        """The body must have passed `xml.parse`, which refuses entities."""
+        from xml.dom import minidom
+
+        try:
+            document = minidom.parseString(body.lstrip())  # noqa: S318
+        except ExpatError as error:
+            raise UnexpectedReply(f"SAP's document cannot be written back: {error}.") from None
+        assert document.documentElement  # noqa: S101
+        return cls(document, document.documentElement)
+
+    def children(self, name: str = "*") -> list["Tree"]:
+        return [
+            Tree(self._document, node)
+            for node in self._node.childNodes
+            if isinstance(node, type(self._node)) and name in {"*", node.localName}
+        ]
+
+    def at(self, path: str) -> "Tree":
+        """The first element at the path. What is missing of it is appended."""
+        tree = self
+        for name in filter(None, path.split("/")):
+            tree = next(iter(tree.children(name)), None) or tree.add(name)
+        return tree
+
+    def add(self, name: str, *, before: "Tree | None" = None) -> "Tree":
+        """A new child in this element's namespace."""
+        node = self._document.createElementNS(self._node.namespaceURI, self._prefixed(name))
+        self._node.insertBefore(node, before._node if before else None)  # noqa: SLF001
+        return Tree(self._document, node)
+
+    def remove(self) -> None:
+        if self._node.parentNode:
+            self._node.parentNode.removeChild(self._node)
+
+    def get(self, attribute: str) -> str:
+        return self._node.getAttributeNS(self._node.namespaceURI, attribute)
+
+    def set(self, path: str, value: str) -> None:
+        steps, _, attribute = path.partition("@")
+        self.at(steps)._set(attribute, value)  # noqa: SLF001
+
+    def markup(self) -> xml.Element:
+        return xml.Element(self._node.toxml())
+
+    def _set(self, attribute: str, value: str) -> None:
+        node = self._node
+        if attribute.startswith("adtcore:"):
+            if not node.hasAttributeNS(_CORE, attribute.removeprefix("adtcore:")):
+                node.setAttribute("xmlns:adtcore", _CORE)
+            if known := node.getAttributeNodeNS(_CORE, attribute.removeprefix("adtcore:")):
+                attribute = known.name
+            node.setAttributeNS(_CORE, attribute, value)
+        elif attribute:
+            node.setAttributeNS(node.namespaceURI, self._prefixed(attribute), value)
+        else:
+            for child in list(node.childNodes):
+                node.removeChild(child)
+            if value:
+                node.appendChild(self._document.createTextNode(value))
+
+    def _prefixed(self, name: str) -> str:
+        return f"{self._node.prefix}:{name}" if self._node.prefix else name

@@ -1,0 +1,86 @@
+"""The parameters of the objects that have fields in place of source."""
+
+from typing import Any
+
+import attrs
+
+from adt_mcp.declare import arg, arguments, parameters_of
+
+
+@arguments
+class FixedValue:
+    """One value of a domain, or a range of them."""
+
+    low: str = arg("", default="")
+    high: str | None = arg("", default=None)
+    description: str | None = arg("", default=None)
+
+
+@arguments
+class Message:
+    """One message of a message class."""
+
+    number: str = arg("")
+    short_text: str | None = arg("", default=None)
+    long_text: str | None = arg("Not writable.", default=None)
+    delete: bool | None = arg("", default=None)
+
+
+def _field(more: str, doc: str = "") -> Any:
+    return arg(doc, default=None, more=more)
+
+
+@arguments
+class DocumentFields:
+    """What is left out keeps its value."""
+
+    data_type: str | None = _field("CHAR, NUMC, DEC, INT4, DATS, STRING and so on.", "DOMA, DTEL.")
+    length: int | None = _field("DOMA, DTEL, TTYP. Types such as DATS and INT4 need none.")
+    decimals: int | None = _field("DOMA, DTEL, TTYP.")
+    output_length: int | None = _field("DOMA. Follows the length if left out.")
+    conversion_exit: str | None = _field("DOMA, such as ALPHA.")
+    sign_exists: bool | None = _field("DOMA.")
+    lowercase: bool | None = _field("DOMA.")
+    fixed_values: list[FixedValue] | None = _field("DOMA.", "Replaces all.")
+    value_table: str | None = _field("DOMA.")
+    type_kind: str | None = _field("DTEL: domain or predefinedAbapType. Inferred if left out.")
+    type_name: str | None = _field("Or the type that a reference points to.", "DTEL's domain.")
+    domain_name: str | None = _field("DTEL: the same as typeName with typeKind domain.")
+    short_label: str | None = _field("DTEL, up to 10 characters.")
+    medium_label: str | None = _field("DTEL, up to 20 characters.")
+    long_label: str | None = _field("DTEL, up to 40 characters.")
+    heading_label: str | None = _field("DTEL, up to 55 characters.")
+    search_help: str | None = _field("DTEL.")
+    search_help_parameter: str | None = _field("DTEL.")
+    set_get_parameter: str | None = _field("DTEL.")
+    default_component_name: str | None = _field("DTEL.")
+    change_document: bool | None = _field("DTEL.")
+    row_type: str | None = _field("A built-in type or the name of a dictionary type.", "TTYP.")
+    row_type_kind: str | None = _field("TTYP: builtin, structure, or one that SAPRead prints.")
+    access_type: str | None = _field("TTYP: standard, sorted or hashed.")
+    key_kind: str | None = _field("TTYP: unique or nonUnique.")
+    key_components: list[str] | None = _field("TTYP: the fields of the primary key.")
+    messages: list[Message] | None = _field("shortText has up to 73 characters.", "By number.")
+    service_definition: str | None = _field("Needed to create one.", "SRVB.")
+    binding_type: str | None = _field("SRVB: ODATA, or in full such as `OData V4 - UI`.")
+    odata_version: str | None = _field("SRVB; V2 if left out.", "V2, V4.")
+    category: str | None = _field("SRVB; 0 if left out.", "0 UI, 1 Web API.")
+    version: str | None = _field("SRVB: the service's version, 0001 if left out.")
+    ref_object_type: str | None = _field("Such as DDLS or BDEF.", "What an SKTD documents.")
+    clear: list[str] | None = _field("A blank value counts as left out.", "Fields to empty.")
+
+    @property
+    def fields(self) -> dict[str, object]:
+        """Those that were given, under their published names."""
+        return _given(self, DocumentFields)
+
+
+def _given(holder: object, cls: type) -> dict[str, object]:
+    values = {p.name: getattr(holder, p.attribute) for p in parameters_of(cls)}
+    return {name: _plain(value) for name, value in values.items() if value is not None}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return _given(value, type(value)) if attrs.has(type(value)) else value
