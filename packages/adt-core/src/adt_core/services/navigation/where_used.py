@@ -47,6 +47,8 @@ class References:
     found: int
     """The number of usages before the cut."""
     truncated: bool
+    subject: str = ""
+    """What was looked for: an object, or the name that stood at the position."""
     notes: tuple[str, ...] = ()
     """Why the list, or its lines, may be incomplete."""
     age: float | None = None

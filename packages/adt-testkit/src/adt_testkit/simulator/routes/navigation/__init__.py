@@ -1,5 +1,5 @@
 """Where-used, definitions, completion and hierarchies, computed from the stored sources."""
 
-from adt_testkit.simulator.routes.navigation import where_used
+from adt_testkit.simulator.routes.navigation import cds_graph, code, where_used
 
-__all__ = ["where_used"]
+__all__ = ["cds_graph", "code", "where_used"]

@@ -13,6 +13,7 @@ from adt_testkit.simulator.state.repository import (
     Address,
     Repository,
     RepositoryObject,
+    Version,
     source_path,
 )
 from adt_testkit.simulator.wire import errors
@@ -135,8 +136,9 @@ class Resolver:
         is_part = item.group or item.type is types.INCLUDE
         items = [item, *(self.repository.main_programs(item) if is_part else ())]
         for each in items:
-            active = each.parts[MAIN].active if MAIN in each.parts else None
-            keys = [("PROG", name) for name in sorted(active.included)] if active else []
+            is_own = (each, MAIN) == (item, self.text.part)
+            source = (self.text if is_own else main_text(each)).source
+            keys = [("PROG", name) for name in sorted(Version(source, "", active=True).included)]
             items += [objects[key] for key in keys if key in objects and objects[key] not in items]
         texts = [text for each in items for text in active_texts(each)]
         return [self.text, *(t for t in texts if (t.item, t.part) != (item, self.text.part))]

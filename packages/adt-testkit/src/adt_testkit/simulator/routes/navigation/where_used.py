@@ -95,6 +95,8 @@ def _target(call: Call) -> _Target:
     repository, uri = call.system.repository, call.parameter("uri")
     item, part = symbols.addressed(repository, uri)
     if not (at := symbols.position(uri)):
+        if "#type=" in uri:
+            raise symbols.bad_request("A member must be named by its position")
         return item
     for text in symbols.active_texts(item):
         index = text.parsed.index_at(*at) if text.part == part else None
