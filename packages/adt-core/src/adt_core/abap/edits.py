@@ -7,8 +7,10 @@ from adt_core.abap.outline import (
     CLOSING_KEYWORDS,
     Block,
     Kind,
+    NoSuchUnit,
     find_method,
     opened_kind,
+    outline,
 )
 from adt_core.abap.statements import Statement, split, starts_native_sql
 from adt_core.abap.text import to_lf
@@ -16,7 +18,7 @@ from adt_core.errors import InvalidInput
 
 _INDENT = re.compile(r"[ \t]*+")
 _LINE_END = re.compile(r'[ \t\r]*+(?:"[^\n]*+)?(?=\n)')
-_BODY_HINT = "Send either the statements of the method alone, or one METHOD ... ENDMETHOD. block."
+_MAX_LISTED = 100
 
 
 def replace_method(source: str, name: str, body: str, *, local_class: str | None = None) -> str:
@@ -25,66 +27,132 @@ def replace_method(source: str, name: str, body: str, *, local_class: str | None
     `body` is the bare body, which is kept as it is given, or a whole METHOD ... ENDMETHOD. block.
     Comments around such a block move inside it, unless the source has them there already.
     """
-    method = find_method(source, name, local_class=local_class)
-    if not method.closed:
+    return _replace(source, find_method(source, name, local_class=local_class), body)
+
+
+def replace_unit(source: str, name: str, body: str) -> str:
+    """Return the source with a new FORM or MODULE. `body` is read as by `replace_method`.
+
+    A bare body keeps the parameters of a FORM. To tell units of one name apart, `name` may start
+    with FORM or MODULE, and end in INPUT or OUTPUT.
+    """
+    return _replace(source, _find_unit(source, name), body)
+
+
+def require_closed(block: Block) -> None:
+    """Refuse to edit a block that lacks its END statement."""
+    if not block.closed:
+        word = "class" if block.kind in {Kind.DEFINITION, Kind.IMPLEMENTATION} else block.kind.value
         raise InvalidInput(
-            f"Method {method.name} in line {method.start_line} has no complete ENDMETHOD"
-            " statement, so it is not clear where it ends.",
+            f"{word.capitalize()} {block.name} in line {block.start_line} has no complete"
+            f" END{word.upper()} statement, so it is not clear where it ends.",
             hint="Repair that first, with an update of the whole source.",
         )
+
+
+def _title(source: str, unit: Block) -> list[str]:
+    """Return the words that identify a unit. A module is for INPUT unless it says otherwise."""
+    words = [unit.kind.name, unit.name.upper()]
+    if unit.kind is Kind.MODULE:
+        header = split(source[unit.start : unit.body_start])[0]
+        words.append("OUTPUT" if "OUTPUT" in header.words[2:] else "INPUT")
+    return words
+
+
+def _find_unit(source: str, name: str) -> Block:
+    wanted = name.upper().split()
+    if not wanted:
+        raise InvalidInput("The name of the FORM or MODULE is empty.")
+    units = [(_title(source, b), b) for b in outline(source) if b.kind in {Kind.FORM, Kind.MODULE}]
+    matches = [(t, unit) for t, unit in units if wanted in (t, t[1:], t[:2], t[1:2])]
+    if len(matches) == 1:
+        return matches[0][1]
+    listed = matches or units
+    listing = ", ".join(f"{' '.join(t)} (line {b.start_line})" for t, b in listed[:_MAX_LISTED])
+    if len(listed) > _MAX_LISTED:
+        listing += f" and {len(listed) - _MAX_LISTED} more"
+    if matches:
+        raise InvalidInput(
+            f"The name {name} is ambiguous: {listing}.",
+            hint="Give the name in full, as it is listed here.",
+        )
+    raise NoSuchUnit(
+        f"There is no FORM or MODULE {name} in this source.",
+        hint=f"It has: {listing}." if units else "It has none; they may be in an include.",
+    )
+
+
+def _replace(source: str, unit: Block, body: str) -> str:
+    require_closed(unit)
     body = to_lf(body)
     statements = split(body)
-    if statements and opened_kind(statements[0]) is Kind.METHOD:
-        block = _from_block(source, method, body, statements)
+    if statements and opened_kind(statements[0]) is unit.kind:
+        block = _from_block(source, unit, body, statements)
     else:
-        block = _from_body(source, method, body)
-    return source[: method.start] + block + source[method.end :]
+        block = _from_body(source, unit, body)
+    return source[: unit.start] + block + source[unit.end :]
 
 
-def _from_body(source: str, method: Block, body: str) -> str:
-    """Put a bare body between the METHOD and ENDMETHOD statements that the source has."""
+def _body_hint(kind: Kind) -> str:
+    return (
+        f"Send either the statements of the {kind} alone,"
+        f" or one {kind.name} ... END{kind.name}. block."
+    )
+
+
+def _from_body(source: str, unit: Block, body: str) -> str:
+    """Put a bare body between the opening and closing statements that the source has."""
     lines = body if not body or body.endswith("\n") else f"{body}\n"
-    header = source[method.start : method.body_start]
-    _check(split(f"{header}\n{lines}ENDMETHOD."), lines_before=header.count("\n") + 1)
+    header = source[unit.start : unit.body_start]
+    statements = split(f"{header}\n{lines}END{unit.kind.name}.")
+    check_block(statements, unit.kind, lines_before=header.count("\n") + 1)
 
     # A comment on the line of the header, such as "#EC NEEDED, belongs to the header.
-    if rest := _LINE_END.match(source, method.body_start):
+    if rest := _LINE_END.match(source, unit.body_start):
         header += rest[0]
-    closer_line = source.rfind("\n", 0, method.body_end) + 1
+    closer_line = source.rfind("\n", 0, unit.body_end) + 1
     indent = _INDENT.match(source, closer_line)
-    if not indent or indent.end() != method.body_end:
-        indent = _INDENT.match(source, source.rfind("\n", 0, method.start) + 1)
-    return f"{header}\n{lines}{indent[0] if indent else ''}{source[method.body_end : method.end]}"
+    if not indent or indent.end() != unit.body_end:
+        indent = _INDENT.match(source, source.rfind("\n", 0, unit.start) + 1)
+    return f"{header}\n{lines}{indent[0] if indent else ''}{source[unit.body_end : unit.end]}"
 
 
-def _from_block(source: str, method: Block, block: str, statements: Sequence[Statement]) -> str:
-    """Return a caller's whole block, from its METHOD through its ENDMETHOD."""
+def _from_block(source: str, unit: Block, block: str, statements: Sequence[Statement]) -> str:
+    """Return a caller's whole block, from its opening through its closing statement."""
     header, closer = statements[0], statements[-1]
-    _check(statements, lines_before=0)
-    name = header.tokens[1]
-    opening = block[header.start : header.end]
-    if name.text.removeprefix("!").upper() != method.name.upper():
-        if not _is_other_name(source, method, name.text):
-            raise InvalidInput(
-                f"The new text implements method {name.text}, not {method.name}.",
-                hint=_BODY_HINT,
-            )
-        opening = block[header.start : name.start] + method.name + block[name.end : header.end]
+    check_block(statements, unit.kind)
+    opening = _opening(source, unit, header)
 
     native = starts_native_sql(header)
     inner = block[header.end : closer.start]
     above = _comments(block[: header.start])
-    if above and _comments(source[: method.start])[-len(above) :] != above:
+    if above and _comments(source[: unit.start])[-len(above) :] != above:
         if rest := _LINE_END.match(inner):
             opening, inner = opening + rest[0], inner[rest.end() + 1 :]
         else:
             inner = f" {inner.lstrip(' ')}"  # In the first column, an asterisk starts a comment.
         opening += _comment_lines(above, native=native)
     below = _comments(block[closer.end :])
-    if below and _comments(source[method.end :])[: len(below)] != below:
+    if below and _comments(source[unit.end :])[: len(below)] != below:
         code = inner.rstrip(" ")
         inner = code.removesuffix("\n") + _comment_lines(below, native=native) + inner[len(code) :]
     return opening + inner + block[closer.start : closer.end]
+
+
+def _opening(source: str, unit: Block, header: Statement) -> str:
+    """Return the caller's opening statement, if it is that of the unit."""
+    block, name = header.source, header.tokens[1]
+    opening = block[header.start : header.end]
+    given, expected = _title(opening, outline(opening)[0]), _title(source, unit)
+    if given == expected:
+        return opening
+    if unit.kind is not Kind.METHOD:
+        problem = f"The new text is {' '.join(given)}, not {' '.join(expected)}."
+    elif _is_other_name(source, unit, name.text):
+        return block[header.start : name.start] + unit.name + block[name.end : header.end]
+    else:
+        problem = f"The new text implements method {name.text}, not {unit.name}."
+    raise InvalidInput(problem, hint=_body_hint(unit.kind))
 
 
 def _is_other_name(source: str, method: Block, name: str) -> bool:
@@ -105,12 +173,13 @@ def _comment_lines(lines: Sequence[str], *, native: bool) -> str:
     return "".join(f"\n{line}" if line[0] == "*" else f"\n{mark}{line}" for line in lines) + "\n"
 
 
-def _check(statements: Sequence[Statement], *, lines_before: int) -> None:
-    """Refuse the statements unless they are one method, from its header to its ENDMETHOD."""
+def check_block(statements: Sequence[Statement], kind: Kind, *, lines_before: int = 0) -> None:
+    """Refuse the statements unless they are one block, from its header to its END statement."""
+    closer = f"END{kind.name}"
 
     def refusal(statement: Statement, problem: str) -> InvalidInput:
         line = max(statement.first_line - lines_before, 1)
-        return InvalidInput(f"Line {line} of the new method text {problem}.", hint=_BODY_HINT)
+        return InvalidInput(f"Line {line} of the new {kind} text {problem}.", hint=_body_hint(kind))
 
     last = statements[-1]
     for statement in statements:
@@ -124,15 +193,15 @@ def _check(statements: Sequence[Statement], *, lines_before: int) -> None:
         elif statement is not statements[0] and statement is not last and _breaks_out(statement):
             raise refusal(
                 statement,
-                f"has {statement.keyword}, which cannot stand inside a method",
+                f"has {statement.keyword}, which cannot stand inside a {kind}",
             )
     if last.in_macro:
         define = next(s for s in reversed(statements) if not s.in_macro)
         raise refusal(define, "has DEFINE without END-OF-DEFINITION")
-    if last.words != ["ENDMETHOD"] or last.terminator != ".":
+    if last.words != [closer] or last.terminator != ".":
         unended = "starts a statement that does not end with a period"
-        swallowed = "ENDMETHOD" in last.words
-        raise refusal(last, unended if swallowed else "is the last statement, but is not ENDMETHOD")
+        swallowed = closer in last.words
+        raise refusal(last, unended if swallowed else f"is the last statement, but is not {closer}")
 
 
 def _breaks_out(statement: Statement) -> bool:

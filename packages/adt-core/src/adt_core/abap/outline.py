@@ -260,7 +260,7 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
     The name may start with `class=>` or `class->`. It is tried as it is, then as an alias, then
     as the method of any interface.
     """
-    owner, wanted = _split_name(name, local_class)
+    owner, wanted = split_name(name, local_class)
     statements = split(source)
     blocks = _blocks(statements)
     synonyms = _synonyms(statements, blocks, wanted)
@@ -300,7 +300,7 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
     )
 
 
-def _split_name(name: str, local_class: str | None) -> tuple[str, str]:
+def split_name(name: str, local_class: str | None) -> tuple[str, str]:
     """Return the class, which may be empty, and the method's name in upper case."""
     qualifier, _, method = (part.strip() for part in name.replace("->", "=>").rpartition("=>"))
     owner = (local_class or "").strip()
