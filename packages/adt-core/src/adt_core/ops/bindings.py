@@ -1,0 +1,92 @@
+"""Publishing the service of a service binding, and withdrawing it."""
+
+from functools import partial
+
+from attrs import frozen
+
+from adt_core.errors import AdtError, InvalidInput, NotFound, UnexpectedReply
+from adt_core.objects.refs import ADT, ObjectRef
+from adt_core.wire import xml
+from adt_core.wire.http import Response, get, post
+from adt_core.wire.operation import Effect, Operation
+
+
+@frozen(kw_only=True)
+class Binding:
+    """What a service binding says about its service."""
+
+    ref: ObjectRef
+    is_active: bool
+    published: bool
+    protocol: str
+    """Such as `ODATA V4`."""
+    service: str
+    service_version: str
+    definition: str
+
+
+@frozen
+class JobReply:
+    """SAP's verdict on a publication, which comes with status 200 either way."""
+
+    severity: str
+    text: str
+
+    def failure(self) -> AdtError | None:
+        is_refusal = self.severity.upper().startswith(("E", "A", "X"))
+        return AdtError(self.text or "SAP gave no reason.") if is_refusal else None
+
+
+def read_binding(ref: ObjectRef) -> Operation[Binding]:
+    request = get(ref.uri, {"version": "inactive"})
+    return Operation(request, partial(decode_binding, ref), Effect.READ)
+
+
+def decode_binding(ref: ObjectRef, response: Response) -> Binding:
+    if not response.body.strip():
+        raise NotFound(f"SAP has no metadata for {ref}.")
+    root = xml.parse(response.body, "serviceBinding")
+    services, binding = root.child("services"), root.child("binding")
+    return Binding(
+        ref=ref,
+        is_active=root["adtcore:version"] in {"active", ""},
+        published=root["published"] == "true",
+        protocol=f"{binding['type']} {binding['version']}".strip().upper(),
+        service=services["name"] or ref.name,
+        service_version=services.child("content")["version"] or "0001",
+        definition=services.child("content/serviceDefinition")["adtcore:name"].upper(),
+    )
+
+
+def publication(binding: Binding, *, published: bool) -> Operation[JobReply]:
+    if binding.protocol not in {"ODATA V2", "ODATA V4"}:
+        raise InvalidInput(
+            f"Only OData bindings can be published, and {binding.ref} is of type"
+            f" {binding.protocol or 'unknown'}."
+        )
+    is_v4 = binding.protocol == "ODATA V4"
+    # V4 publishes a service group, which is named like the binding.
+    name = binding.ref.name if is_v4 else binding.service
+    reference = xml.element(
+        "adtcore:objectReference", {"adtcore:name": name, "adtcore:type": "SCGR" if is_v4 else None}
+    )
+    job = "publishjobs" if published else "unpublishjobs"
+    request = post(
+        f"{ADT}/businessservices/{'odatav4' if is_v4 else 'odatav2'}/{job}",
+        {"servicename": name, "serviceversion": binding.service_version},
+        body=xml.element("adtcore:objectReferences", xml.ADTCORE, reference).document(),
+        content_type="application/xml",
+        accept="application/vnd.sap.as+xml, application/*;q=0.8",
+        slow=True,
+    )
+    return Operation(request, decode_job, Effect.WRITE, (binding.ref,), failure=JobReply.failure)
+
+
+def decode_job(response: Response) -> JobReply:
+    """A reply without a verdict is no refusal: reading the binding back decides."""
+    try:
+        data = xml.abap_values(response.body)
+    except UnexpectedReply:
+        return JobReply("", "")
+    texts = (data.text(name).strip() for name in ("SHORT_TEXT", "LONG_TEXT"))
+    return JobReply(data.text("SEVERITY").strip(), " ".join(dict.fromkeys(filter(None, texts))))
