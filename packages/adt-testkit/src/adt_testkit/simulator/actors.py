@@ -1,10 +1,12 @@
 """Another user of the system, who acts without HTTP."""
 
 from collections.abc import Callable
+from typing import Any
 
 from attrs import frozen
 
 from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.documents import store
 from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
 from adt_testkit.simulator.state.system import System
 
@@ -26,6 +28,8 @@ def require(system: System, type_name: str, name: str) -> RepositoryObject:
 
 def check_include(row: types.ObjectType, include: str) -> None:
     """Raise ValueError unless objects of the type can have this part."""
+    if not row.language:
+        raise ValueError(f"A {row.kind} has no source: use add_document or edit_document.")
     allowed = (MAIN, *types.CLASS_INCLUDES) if row is types.CLASS else (MAIN,)
     if include not in allowed:
         raise ValueError(f"A {row.kind} has no include {include!r}, only {', '.join(allowed)}.")
@@ -53,6 +57,12 @@ class Actor:
         if not isinstance(text, str):
             text = text(found.parts[include].newest.text if include in found.parts else "")
         found.save(include, text, self.user, active=activate)
+
+    def edit_document(self, type: str, name: str, *, activate: bool = True, **fields: Any) -> None:
+        """Set some fields of the newest version of a document."""
+        found = self._unlocked(type, name)
+        values = store.changed(found.type, store.blank(found.type) | store.newest(found), fields)
+        store.save(self._system, found, values, self.user, active=activate)
 
     def lock(self, type: str, name: str) -> None:
         """Hold the object's lock until `unlock`."""

@@ -44,6 +44,7 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
     latest = max(shown.values(), key=lambda each: each.serial)
     dialect = "cloudDevelopment" if system.release.cloud else "standard"
     abap = row.language == "abap"
+    feed = "versions" if row in {types.VIEW, types.ACCESS_CONTROL} else "source/main/versions"
     history = _history(found, latest, active=all(each.active for each in shown.values()))
     if row is types.GROUP and not system.release.modern:
         history = {**history, **core(createdAt=None)}
@@ -55,16 +56,16 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
         {"srvd:srvdSourceType": "S"} if row is types.SERVICE else None,
         {"abapsource:sourceUri": None if row is types.CLASS else "source/main"},
         prefixed("abapsource", fixPointArithmetic=abap, activeUnicodeCheck=abap),
-        core(responsible=found.author, masterLanguage="EN", masterSystem=system.sid),
+        core(responsible=found.author, masterLanguage=found.language, masterSystem=system.sid),
         core(abapLanguageVersion=dialect if system.release.modern else None),
         core(name=found.name, type=row.code),
         history,
         core(description=found.description, descriptionTextLimit=str(longest_description(row))),
-        core(language="EN"),
+        core(language=found.language),
         {f"xmlns:{row.root.partition(':')[0]}": row.namespace},
         xmlns("abapsource", "adtcore"),
-        None if row is types.CLASS else _source_links(MAIN, shown[MAIN], "source/main/versions"),
-        _container(system, found),
+        None if row is types.CLASS else _source_links(MAIN, shown[MAIN], feed),
+        container(system, found),
         _context(system, found) if row is types.INCLUDE else None,
         _syntax_configuration(system) if abap and row.kind != "INCL" else None,
         *(_class_includes(found, shown) if row is types.CLASS else ()),
@@ -91,7 +92,8 @@ def _source_links(part: str, version: Version, feed: str) -> Markup:
     return Markup(link(feed, "versions") + source)
 
 
-def _container(system: System, found: RepositoryObject) -> Markup:
+def container(system: System, found: RepositoryObject) -> Markup:
+    """Write the reference to its package or function group."""
     if found.group:
         package = core(packageName=found.package)
         return element("adtcore:containerRef", reference(found.group), package)

@@ -71,7 +71,7 @@ def texts(
     repository: Repository, found: RepositoryObject, *, drafts: bool = False
 ) -> Iterator[Text]:
     """Yield the active sources that compile with an object: its own, and those it includes."""
-    holders = [found, *repository.members(found)]
+    holders = [found, *repository.members(found)] if found.type.language else []
     for holder in holders:
         for name, part in holder.parts.items():
             version = part.newest if drafts else part.active

@@ -35,6 +35,11 @@ class ObjectType:
         """Whether objects of this type live in a function group."""
         return "{group}" in self.collection
 
+    @property
+    def tag(self) -> str:
+        """The root element, as ElementTree names it."""
+        return f"{{{self.namespace}}}{self.root.partition(':')[2]}"
+
 
 PROGRAM = ObjectType(
     kind="PROG", code="PROG/P", label="Program", pool="PROG",
@@ -132,13 +137,85 @@ STRUCTURE = ObjectType(
     media_types=("structures.v2",), category=("wbobj/dictionary", "tablds"),
     template="define structure {name} {{\n  component : abap.string(0);\n}}",
 )  # fmt: skip
+DOMAIN = ObjectType(
+    kind="DOMA", code="DOMA/DD", label="Domain", pool="DOMA",
+    collection="ddic/domains", language=None,
+    root="doma:domain", namespace=_SAP + "dictionary/domain",
+    media_types=("domains.v2",), category=("wbobj/dictionary", "domadd"),
+)  # fmt: skip
+DATA_ELEMENT = ObjectType(
+    kind="DTEL", code="DTEL/DE", label="Data Element", pool="DTEL",
+    collection="ddic/dataelements", language=None,
+    root="blue:wbobj", namespace=_SAP + "wbobj/dictionary/dtel",
+    media_types=("dataelements.v2",), category=("wbobj/dictionary", "dtelde"),
+)  # fmt: skip
+TABLE_TYPE = ObjectType(
+    kind="TTYP", code="TTYP/DA", label="Table Type", pool="TTYP",
+    collection="ddic/tabletypes", language=None,
+    root="ttyp:tableType", namespace=_SAP + "dictionary/tabletype",
+    media_types=("tabletype.v1",), category=("wbobj/dictionary", "ttypda"),
+)  # fmt: skip
+MESSAGE_CLASS = ObjectType(
+    kind="MSAG", code="MSAG/N", label="Message Class", pool="MSAG",
+    collection="messageclass", language=None, longest_name=20,
+    root="mc:messageClass", namespace=_SAP + "adt/MessageClass",
+    media_types=("mc.messageclass",),
+    category=("adt/categories/messageclasses", "messageclasses"),
+)  # fmt: skip
+BINDING = ObjectType(
+    kind="SRVB", code="SRVB/SVB", label="Service Binding", pool="SRVB",
+    collection="businessservices/bindings", language=None, longest_name=26,
+    root="srvb:serviceBinding", namespace=_SAP + "adt/ddic/ServiceBindings",
+    media_types=("businessservices.servicebinding.v2",), category=("wbobj/raps", "srvb"),
+)  # fmt: skip
+DOCUMENTATION = ObjectType(
+    kind="SKTD", code="SKTD/TYP", label="Knowledge Transfer Document", pool="SKTD",
+    collection="documentation/ktd/documents", language=None,
+    root="sktd:docu", namespace=_SAP + "wbobj/texts/sktd",
+    media_types=("sktdv2",), category=("wbobj/textobj", "sktdtyp"),
+)  # fmt: skip
+AUTHORIZATION_FIELD = ObjectType(
+    kind="AUTH", code="AUTH", label="Authorization Field", pool="AUTH",
+    collection="aps/iam/auth", language=None,
+    root="auth:auth", namespace=_SAP + "iam/auth",
+    media_types=("blues.v1",), category=("aps/iam", "auth"),
+)  # fmt: skip
+BADI_IMPLEMENTATION = ObjectType(
+    kind="ENHO", code="ENHO/XHB", label="BAdI Implementation", pool="ENHO",
+    collection="enhancements/enhoxhb", language=None,
+    root="enho:objectData", namespace=_SAP + "adt/enhancements/enho",
+    media_types=("enh.enhoxhb.v4",), category=("wbobj/enhancements", "enhoxhb"),
+)  # fmt: skip
+PLUG_IN = ObjectType(
+    kind="ENHO", code="ENHO/XHH", label="Source Code Plugin", pool="ENHO",
+    collection="enhancements/enhoxhh", language=None,
+    root="enho:enhancement", namespace=_SAP + "adt/enhancements/enho",
+    media_types=("enh.enhoxhh.v3",), category=("wbobj/enhancements", "enhoxhh"),
+)  # fmt: skip
+DATABASE_VIEW = ObjectType(
+    kind="VIEW", code="VIEW/DV", label="View", pool="VIEW",
+    collection="vit/wb/object_type/viewdv/object_name", language=None,
+    root="adtcore:mainObject", namespace=_SAP + "adt/core",
+    media_types=(),
+)  # fmt: skip
+TRANSACTION = ObjectType(
+    kind="TRAN", code="TRAN/T", label="Transaction", pool="TRAN",
+    collection="vit/wb/object_type/trant/object_name", language=None,
+    root="adtcore:mainObject", namespace=_SAP + "adt/core",
+    media_types=(),
+)  # fmt: skip
 
+WRITABLE_DOCUMENTS = (DOMAIN, DATA_ELEMENT, TABLE_TYPE, MESSAGE_CLASS, BINDING, DOCUMENTATION)
 TYPES = (
     PROGRAM, INCLUDE, CLASS, INTERFACE, GROUP, FUNCTION, GROUP_INCLUDE,
     VIEW, ACCESS_CONTROL, METADATA_EXTENSION, BEHAVIOR, SERVICE, TABLE, STRUCTURE,
+    *WRITABLE_DOCUMENTS,
+    AUTHORIZATION_FIELD, BADI_IMPLEMENTATION, PLUG_IN, DATABASE_VIEW, TRANSACTION,
 )  # fmt: skip
 SOURCE_TYPES = tuple(row for row in TYPES if row.language)
 CLASS_INCLUDES = ("definitions", "implementations", "macros", "testclasses")
+TEXT_POOLS = {"programs": PROGRAM, "classes": CLASS, "functiongroups": GROUP}
+TEXT_CATEGORIES = ("symbols", "selections", "headings")
 
 # A kind means its first row.
 _BY_NAME = {name: row for row in reversed(TYPES) for name in (row.kind, row.code)}

@@ -37,6 +37,7 @@ RELEASES = {
         database="ORACLE",
         missing=(
             BATCH,
+            "apireleases",
             "aps/iam/auth",
             "bo/behaviordefinitions",
             "businessservices",
@@ -46,7 +47,9 @@ RELEASES = {
             "ddic/srvd",
             "ddic/tables",
             "ddic/tabletypes",
+            "documentation/ktd",
             "enhancements/enhoxhb",
+            "enhancements/enhoxhh",
             "packages",
             "sfw/featuretoggles",
             "textelements",
@@ -54,6 +57,7 @@ RELEASES = {
         media_types={
             "PROG/P": ("programs.programs.v2",),
             "CLAS/OC": ("oo.classes.v2",),
+            "DTEL/DE": ("dataelements.v1",),
             "INTF/OI": ("oo.interfaces.v2",),
             "FUGR/F": ("functions.groups.v2",),
             "FUGR/FF": ("functions.fmodules.v2", "functions.fmodules"),

@@ -26,11 +26,15 @@ def _core(call: Call) -> Reply:
 @route("GET", "discovery")
 def _full(call: Call) -> Reply:
     objects = [
-        Collection(row.collection, row.label, row.category, tuple(call.system.media_types(row)))
+        Collection(row.collection, row.label, row.category, _announced(call, row))
         for row in types.TYPES
         if row.category
     ]
     return _service(call, objects + COLLECTIONS)
+
+
+def _announced(call: Call, row: types.ObjectType) -> tuple[str, ...]:
+    return () if row is types.MESSAGE_CLASS else tuple(call.system.media_types(row))
 
 
 def _service(call: Call, collections: list[Collection]) -> Reply:

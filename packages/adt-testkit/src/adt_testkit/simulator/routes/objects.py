@@ -7,7 +7,7 @@ from adt_testkit.simulator import metadata, workbench
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.object_types import ObjectType
 from adt_testkit.simulator.routing import Call, route
-from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject
+from adt_testkit.simulator.state.repository import MAIN, Address, Key, RepositoryObject
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import ABAP_XML, XML, Reply
@@ -18,7 +18,8 @@ _LONGEST_USER = 12
 
 
 @typed_route("GET", "")
-def _bare_collection(call: Call, row: ObjectType) -> Reply:
+def bare_collection(call: Call, row: ObjectType) -> Reply:
+    """Refuse a GET without a name."""
     if row.name_parameter:
         raise errors.missing_parameter(row.name_parameter)
     text = f"URI-Mapping cannot be performed due to invalid URI: {call.request.path}"
@@ -42,24 +43,9 @@ def _main_programs(call: Call) -> Reply:
 @typed_route("POST", "")
 def _create(call: Call, row: ObjectType) -> Reply:
     system = call.system
-    tag = f"{{{row.namespace}}}{row.root.partition(':')[2]}"
-    root = call.document(tag, *system.media_types(row))
-    name = xml.attribute(root, "adtcore:name").upper()
-    description = xml.attribute(root, "adtcore:description")
-    group = _group(call, root) if row.in_group else None
-    holder = root.find(xml.qualified("adtcore:packageRef"))
-    package = group.package if group else xml.attribute(holder, "adtcore:name").upper()
-    new = RepositoryObject(row, name, package, call.user, description, group)
-    _check_header(new, root)
-    if system.release.cloud:
-        _check_cloud(call, new, root)
-    if package not in system.repository.packages:
-        raise errors.no_access(f"Package {package} does not exist")
-    if new.key in system.repository.objects:
-        text = f"Resource {row.label} {name} does already exist."
-        raise SapError(400, "ExceptionResourceAlreadyExists", text)
+    new = admit(call, row, call.document(row.tag, *system.media_types(row)))
     workbench.record_change(call, new)
-    new.save(MAIN, row.template.format(name=name.lower()), call.user)
+    new.save(MAIN, row.template.format(name=new.name.lower()), call.user)
     new.readable = not (system.release.cloud and row is types.CLASS)
     system.repository.add(new)
     if row is types.GROUP:
@@ -69,6 +55,28 @@ def _create(call: Call, row: ObjectType) -> Reply:
     reply = xml.document(metadata.describe(system, new, row, ""), system.media_types(row)[0], 201)
     reply.headers["Location"] = new.uri
     return reply
+
+
+def admit(call: Call, row: ObjectType, root: ET.Element) -> RepositoryObject:
+    """Check the header of a create, and give the object without storing it."""
+    system = call.system
+    name = xml.attribute(root, "adtcore:name").upper()
+    description = xml.attribute(root, "adtcore:description")
+    group = _group(call, root) if row.in_group else None
+    holder = root.find(xml.qualified("adtcore:packageRef"))
+    package = group.package if group else xml.attribute(holder, "adtcore:name").upper()
+    new = RepositoryObject(row, name, package, call.user, description, group)
+    stated = xml.attribute(root, "adtcore:masterLanguage").upper()
+    new.language = group.language if group else stated or call.session.language
+    _check_header(new, root)
+    if system.release.cloud:
+        _check_cloud(call, new, root)
+    if package not in system.repository.packages:
+        raise errors.no_access(f"Package {package} does not exist")
+    if new.key in system.repository.objects:
+        text = f"Resource {row.label} {name} does already exist."
+        raise SapError(400, "ExceptionResourceAlreadyExists", text)
+    return new
 
 
 def _group(call: Call, root: ET.Element) -> RepositoryObject:
@@ -129,29 +137,34 @@ def _add_frame(call: Call, group: RepositoryObject) -> None:
 @typed_route("POST", "/{name}")
 def lock_or_unlock(call: Call, row: ObjectType) -> Reply:
     """Serve `_action=LOCK` and `_action=UNLOCK`."""
-    action = call.parameter("_action")
-    if action == "LOCK":
-        return _lock(call, workbench.target(call, row))
+    if call.parameter("_action") == "LOCK":
+        return lock(call, workbench.target(call, row))
+    return unlock(call, (row.pool, call.params["name"].upper()))
+
+
+def unlock(call: Call, key: Key) -> Reply:
+    """Release a lock. A wrong handle releases nothing, and is answered alike."""
+    action, logons = call.parameter("_action"), call.system.logons
     if action != "UNLOCK":
         raise SapError(400, "ExceptionResourceBadRequest", f"Action {action} is not supported")
-    logons, key = call.system.logons, (row.pool, call.params["name"].upper())
-    handle, lock = call.parameter("lockHandle"), logons.holds(call.context, key)
-    if lock and lock.handle == handle:
+    handle, held = call.parameter("lockHandle"), logons.holds(call.context, key)
+    if held and held.handle == handle:
         del logons.locks[key]
     return Reply()
 
 
-def _lock(call: Call, found: RepositoryObject) -> Reply:
+def lock(call: Call, found: RepositoryObject) -> Reply:
+    """Take a lock for the caller's context."""
     system = call.system
     call.parameter("accessMode")
     media_type = call.negotiate(f"{ABAP_XML}; charset=utf-8; dataname=com.sap.adt.lock.Result")
-    lock = system.logons.lock(found, call.user, call.context.id if call.context else None)
+    held = system.logons.lock(found, call.user, call.context.id if call.context else None)
     if call.context is None:
         del system.logons.locks[found.key]  # It ends with the request, and SAP does not say so.
     local = not system.repository.packages[found.package].transportable
     holder = None if local else system.transports.holder(found.transport_key)
     data = xml.fields(
-        LOCK_HANDLE=lock.handle,
+        LOCK_HANDLE=held.handle,
         CORRNR=holder.number if holder else "",
         CORRUSER=holder.owner if holder else "",
         CORRTEXT=holder.description if holder else "",

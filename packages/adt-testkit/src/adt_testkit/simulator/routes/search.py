@@ -30,10 +30,7 @@ _SEARCH = Collection(
 )
 _PACKAGE, _ENTITY = "DEVC/K", "STOB/DO"
 # Types that SAP knows, whether or not the simulator can hold objects of them.
-_KNOWN = {row.code[:4] for row in types.TYPES} | {
-    *("AUTH", "DEVC", "DOMA", "DTEL", "ENHO", "MSAG", "SKTD"),
-    *("SRVB", "STOB", "TRAN", "TTYP", "VIEW"),
-}
+_KNOWN = {row.code[:4] for row in types.TYPES} | {"DEVC", "STOB"}
 
 
 class _Hit(NamedTuple):

@@ -3,6 +3,8 @@
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
+from adt_testkit.simulator.sample.documents import load_documents
+
 if TYPE_CHECKING:
     from adt_testkit.simulator.api import Simulator
 
@@ -38,4 +40,5 @@ def load_sample(simulator: "Simulator") -> None:
         simulator.add(
             kind, name, _text(stem), package, description=description, includes=tests, group=group
         )
+    load_documents(simulator)
     simulator.add_transport("Shop: net prices", objects=[("CLAS", "ZCL_SHOP_PRICING")])

@@ -70,6 +70,8 @@ class Part:
 
     active: Version | None = None
     draft: Version | None = None
+    history: tuple[Version, ...] = ()
+    """The active versions before this one, oldest first."""
 
     @property
     def newest(self) -> Version:
@@ -82,6 +84,7 @@ class Part:
     def activate(self) -> None:
         """Make the draft the active version."""
         if self.draft:
+            self.history += (self.active,) if self.active else ()
             self.active, self.draft = Version(self.draft.text, self.draft.author, active=True), None
 
 
@@ -121,6 +124,12 @@ class RepositoryObject:
     created: datetime = Factory(now)
     readable: bool = True
     """False for a class on cloud between its creation and its first source."""
+    language: str = "EN"
+    """Its original language."""
+    text_pool: dict[str, str] = Factory(dict)
+    """Its text elements, by category."""
+    published: bool = False
+    """Of a service binding."""
 
     @property
     def key(self) -> Key:
@@ -142,7 +151,8 @@ class RepositoryObject:
     def uri(self) -> str:
         """Where ADT serves it."""
         collection = self.type.collection.format(group=self.group and segment(self.group.name))
-        return f"{ADT}{collection}/{segment(self.name)}"
+        name = segment(self.name)
+        return f"{ADT}{collection}/{name.upper() if collection.startswith('vit/') else name}"
 
     @property
     def drafts(self) -> dict[str, Version]:
@@ -154,9 +164,10 @@ class RepositoryObject:
         lines = text.replace("\r\n", "\n").split("\n")
         if self.type.language == "abap":
             lines = [line.rstrip(" ") for line in lines]
-        version = Version("\n".join(lines).rstrip("\n"), author, active)
-        old = self.parts.get(part, Part())
-        self.parts[part] = Part(version) if active else evolve(old, draft=version)
+        version = Version("\n".join(lines).rstrip("\n"), author, active=False)
+        self.parts[part] = evolve(self.parts.get(part, Part()), draft=version)
+        if active:
+            self.parts[part].activate()
         self.readable = self.readable or part == MAIN
 
 

@@ -1,0 +1,93 @@
+"""Text symbols, selection texts and list headings. They have a lock of their own."""
+
+import re
+
+from attrs import evolve
+
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator import workbench
+from adt_testkit.simulator.routes import objects
+from adt_testkit.simulator.routing import COLLECTIONS, Call, Collection, route
+from adt_testkit.simulator.state.repository import RepositoryObject
+from adt_testkit.simulator.wire import errors
+from adt_testkit.simulator.wire.errors import SapError
+from adt_testkit.simulator.wire.http import Reply, vendor
+
+_KEYS = {
+    "symbols": re.compile(r"[^\s=]{3}"),
+    "selections": re.compile(r"[^\s=]{1,8}"),
+    "headings": re.compile(r"(?i)listHeader|columnHeader_[1-4]"),
+}
+_LONGEST = {"symbols": 255, "selections": 30, "headings": 255}
+
+COLLECTIONS.extend(
+    Collection(
+        f"textelements/{kind}",
+        "Text Elements",
+        ("adt/categories/textelements", kind),
+        (vendor("textelements.v1"),),
+    )
+    for kind in types.TEXT_POOLS
+)
+
+
+def _pool(call: Call) -> RepositoryObject:
+    """The object, under the key that its text elements are locked with."""
+    if call.params["kind"] not in types.TEXT_POOLS:
+        raise errors.not_found(call.params["kind"])
+    found = workbench.target(call, types.TEXT_POOLS[call.params["kind"]])
+    return evolve(found, type=evolve(found.type, kind="REPT", pool=f"REPT {found.type.pool}"))
+
+
+def _media_type(call: Call) -> str:
+    if call.params["category"] not in types.TEXT_CATEGORIES:
+        raise errors.not_found(call.params["category"])
+    return f"application/vnd.sap.adt.textelements.{call.params['category']}.v1"
+
+
+@route("POST", "textelements/{kind}/{name}")
+def _lock_or_unlock(call: Call) -> Reply:
+    pool = _pool(call)
+    if call.parameter("_action") == "LOCK":
+        return objects.lock(call, pool)
+    return objects.unlock(call, pool.key)
+
+
+@route("GET", "textelements/{kind}/{name}/source/{category}")
+def _read(call: Call) -> Reply:
+    text = _pool(call).text_pool.get(call.params["category"], "")
+    return Reply.of(text.replace("\n", "\r\n"), call.negotiate(_media_type(call)))
+
+
+@route("PUT", "textelements/{kind}/{name}/source/{category}")
+def _write(call: Call) -> Reply:
+    pool, category = _pool(call), call.params["category"]
+    call.expect(_media_type(call))
+    call.negotiate(_media_type(call))
+    workbench.require_lock(call, pool)
+    text = _checked(category, call.request.body.decode(errors="replace"))
+    workbench.record_change(call, pool)
+    pool.text_pool[category] = text
+    return _read(call)
+
+
+def _checked(category: str, text: str) -> str:
+    entries: dict[str, str] = {}
+    notes: list[str] = []
+    for line in filter(str.strip, text.replace("\r\n", "\n").split("\n")):
+        if line.startswith("@"):
+            notes.append(line.strip())
+            continue
+        key, equals, value = line.partition("=")
+        key, value = key.strip(), value.rstrip(" ")
+        limit = _LONGEST[category]
+        if category == "symbols":
+            stated = re.fullmatch(r"@MaxLength:\s*(\d{1,3})", "".join(notes))
+            limit = min(int(stated[1]), limit) if stated else -1
+        fits = equals and _KEYS[category].fullmatch(key) and len(value) <= limit
+        if not fits or key.upper() in entries:
+            message = f"Text elements contain errors; correct all inconsistencies ({key})"
+            raise SapError(406, "ExceptionResourceNotAcceptable", message)
+        entries[key.upper()] = "\n".join([*notes, f"{key}={value}"])
+        notes = []
+    return ("\n" if category == "headings" else "\n\n").join(entries.values())
