@@ -83,3 +83,10 @@ async def test_warmup_usages_and_stats(ask):
     assert found["index"]["packages"] == ["$TMP", "ZSHOP", "ZSHOP_STOCK"]
     assert "ageSeconds" in found["index"]
     assert (await ask("SAPManage", action="cache_stats"))["nodeCount"] == done["indexed"]
+
+
+async def test_impact_on_a_recorded_list(sim, ask, captures):
+    recorded = (captures / "whereused/result-cds.xml").read_text("utf-8")
+    sim.on("POST", "*/usageReferences").status(200, recorded)
+    found = await ask("SAPContext", action="impact", name="ZI_ORDER", siblingCheck=False)
+    assert found["downstream"]["summary"]["byBucket"] == {"accessControls": 1, "documentation": 1}

@@ -54,9 +54,6 @@ class Dependencies:
 def _contracts(found: DependencyContext) -> str:
     resolved = len(found.contracts)
     lines = [f"* === Dependency context for {found.ref.name} ({resolved} deps resolved) ===", ""]
-    lines += [f"* {warning}" for warning in found.warnings]
-    if found.documentation:
-        lines += [f"* --- Documentation of {found.ref.name} ---", found.documentation, ""]
     for each in found.contracts:
         facts = [each.ref.type.name.lower()]
         facts += [f"{each.methods} methods"] if each.methods is not None else []

@@ -62,8 +62,6 @@ class DependencyContext:
     unresolved: tuple[Unresolved, ...]
     omitted: tuple[str, ...]
     standard: tuple[str, ...]
-    documentation: str | None = None
-    warnings: tuple[str, ...] = ()
 
     @property
     def found(self) -> int:
