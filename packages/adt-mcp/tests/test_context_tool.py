@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -90,3 +91,19 @@ async def test_impact_on_a_recorded_list(sim, ask, captures):
     sim.on("POST", "*/usageReferences").status(200, recorded)
     found = await ask("SAPContext", action="impact", name="ZI_ORDER", siblingCheck=False)
     assert found["downstream"]["summary"]["byBucket"] == {"accessControls": 1, "documentation": 1}
+
+
+async def test_the_documentation_comes_first_and_its_failure_is_named(sim, call):
+    text = base64.b64encode("# Größe".encode()).decode()
+    document = f"""<sktd:docu xmlns:sktd="http://www.sap.com/wbobj/texts/sktd"
+      xmlns:adtcore="http://www.sap.com/adt/core" adtcore:name="ZCL_ORDER">
+      <sktd:element><sktd:id>a</sktd:id><sktd:text>{text}</sktd:text></sktd:element></sktd:docu>"""
+    sim.on("GET", "*/ktd/documents/zcl_order", times=None).status(200, document)
+    sim.on("GET", "*/ktd/documents/z_order_price", times=None).status(500, "Busy")
+    target = {"type": "CLAS", "name": "ZCL_ORDER"}
+    assert "Documentation" not in (await call("SAPContext", **target, includeKtd=False)).text
+    reply = (await call("SAPContext", **target)).text
+    assert reply.index("# Größe") < reply.index("* --- ZIF_ORDER")
+    reply = (await call("SAPContext", type="FUNC", name="Z_ORDER_PRICE")).text
+    assert "* Its documentation could not be read" in reply
+    assert "* --- ZIF_ORDER" in reply

@@ -38,6 +38,7 @@ class Dependencies:
     group: str | None = arg("", default=None, more="Of a FUNC. Looked up if left out.")
     max_deps: int = arg("", default=20, more="At most 200, over all levels.")
     depth: int = arg("1-3.", default=1)
+    include_ktd: bool = arg("", default=True, more="Put its documentation (SKTD) first.")
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.context.dependencies(
@@ -47,6 +48,7 @@ class Dependencies:
             source=self.source,
             depth=self.depth,
             limit=self.max_deps,
+            documentation=self.include_ktd,
         )
         return Reply(_contracts(found), found)
 
@@ -54,6 +56,9 @@ class Dependencies:
 def _contracts(found: DependencyContext) -> str:
     resolved = len(found.contracts)
     lines = [f"* === Dependency context for {found.ref.name} ({resolved} deps resolved) ===", ""]
+    lines += [f"* {warning}" for warning in found.warnings]
+    if found.documentation:
+        lines += [f"* --- Documentation of {found.ref.name} ---", found.documentation, ""]
     for each in found.contracts:
         facts = [each.ref.type.name.lower()]
         facts += [f"{each.methods} methods"] if each.methods is not None else []

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Iterable
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core.abap.dependencies import Relation
 from adt_core.abap.text import check_limits, to_lf
-from adt_core.errors import InvalidInput, LimitExceeded
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LogonFailed
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.services import resolve
@@ -22,6 +22,7 @@ from adt_core.services.context.contracts import (
 from adt_core.services.context.impact import MAX_SIBLINGS, Consumer, Impact, impact
 from adt_core.services.context.usages import IndexState, Usages, User, index_state, usages
 from adt_core.services.context.warmup import WarmupReport, store_of, warm_up
+from adt_core.services.documents import Documents
 from adt_core.services.search import check_limit
 
 __all__ = [
@@ -66,6 +67,7 @@ class Context(Service):
         source: str | None = None,
         depth: int = 1,
         limit: int = 20,
+        documentation: bool = True,
     ) -> DependencyContext:
         """The public contracts of what an object uses, each confirmed by SAP, drafts included.
 
@@ -87,7 +89,16 @@ class Context(Service):
         link = self._link
         ref = await resolve.for_reading(link, row, name, group)
         direct, unread = await own_dependencies(link, ref, source)
-        return await Collector(link, ref, limit, unread).collect(direct, depth)
+        found = await Collector(link, ref, limit, unread).collect(direct, depth)
+        if not documentation:
+            return found
+        try:
+            return evolve(found, documentation=await Documents(link).documentation(ref.name))
+        except LogonFailed:
+            raise
+        except AdtError as error:
+            warning = f"Its documentation could not be read: {error.message}"
+            return evolve(found, warnings=(warning,))
 
     async def impact(self, name: str, *, indirect: bool = False, siblings: int = 4) -> Impact:
         """The sources and consumers of a CDS data definition.

@@ -62,6 +62,9 @@ class DependencyContext:
     unresolved: tuple[Unresolved, ...]
     omitted: tuple[str, ...]
     standard: tuple[str, ...]
+    documentation: str | None = None
+    """The Markdown of the object's knowledge transfer document."""
+    warnings: tuple[str, ...] = ()
 
     @property
     def found(self) -> int:
