@@ -20,6 +20,7 @@ from adt_testkit.simulator.routes.activation import Preaudits
 from adt_testkit.simulator.routes.atc import Atc, AtcRule
 from adt_testkit.simulator.sample import load_sample
 from adt_testkit.simulator.server import Front
+from adt_testkit.simulator.sql.setup import TableSetup
 from adt_testkit.simulator.state.dumps import Dump, Dumps
 from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObject, now, source_path
 from adt_testkit.simulator.state.sessions import Context, Lock, Session, User
@@ -31,7 +32,7 @@ from adt_testkit.simulator.wire.http import Request
 routes.load()
 
 
-class Simulator(DocumentSetup):
+class Simulator(DocumentSetup, TableSetup):
     """An SAP system that serves ADT on a loopback port inside `async with`."""
 
     client = "100"

@@ -1,0 +1,1 @@
+"""Table data, and the ABAP SQL that reads it."""
