@@ -152,7 +152,7 @@ async def test_a_check_that_did_not_run_is_not_clean_and_does_not_block(sap, sim
     report = await sap.objects.check("CLAS", "ZCL_NEW", SOURCES["CLAS"])
     assert (report.ok, bool(report.not_checked)) == (False, True)
     sim.on("POST", "*/checkruns").status(500, "Dump")
-    result = await sap.objects.update(*ORDER, SOURCES["CLAS"])
+    result = await sap.objects.update(*ORDER, sim.source(*ORDER) + "\n*")
     assert (result.written, result.check.not_checked) == (True, "Dump (HTTP 500)")
 
 
@@ -258,7 +258,9 @@ async def test_a_create_that_stops_halfway_says_what_exists(sap, sim):
 async def test_create_on_cloud(sap, sim):
     sim.add_package("ZDEV")
     await sap.objects.create("CLAS", "ZEMPTY", package="ZDEV")
-    assert (await sap.objects.update("CLAS", "ZEMPTY", SOURCES["CLAS"])).package == "ZDEV"
+    assert (
+        await sap.objects.update("CLAS", "ZEMPTY", SOURCES["CLAS"].replace("znew", "zempty"))
+    ).package == "ZDEV"
     assert (
         await sap.objects.create("CLAS", "ZNEW", SOURCES["CLAS"], package="ZDEV", activate=True)
     ).is_active

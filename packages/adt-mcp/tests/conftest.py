@@ -135,11 +135,12 @@ async def make_app(sim):
     """Makes the app in this process: `await app.call(tool, arguments)` gives a Reply."""
     async with AsyncExitStack() as stack:
 
-        def make(policy=None, **settings):
+        def make(policy=None, review="never", **settings):
             system = SystemConfig(
                 url=sim.url,
                 user=sim.user,
                 password=sim.password,
+                review=review,
                 policy=policy or Policy.permissive(),
             )
             app = App(Config(systems={system.name: system}), Settings(**settings))

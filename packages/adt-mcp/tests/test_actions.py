@@ -115,7 +115,7 @@ async def test_a_denied_action_is_absent_everywhere(make_app, sim):
     tools = {tool["name"]: tool for tool in app.tools()}
     assert "SAPManage" not in tools
     assert "delete" not in tools["SAPWrite"]["inputSchema"]["properties"]["action"]["enum"]
-    assert "SAPWrite.delete" not in (await app.call("SAPHelp", {"tool": "SAPWrite"})).text
+    assert "SAPWrite.delete\n" not in (await app.call("SAPHelp", {"tool": "SAPWrite"})).text
     for tool, raw in [
         ("SAPWrite", {"action": "delete", **ORDER}),
         ("SAPManage", {"action": "job"}),

@@ -1,6 +1,7 @@
 """An async SDK for SAP's ABAP Development Tools (ADT) REST API. Start with `connect`."""
 
 from adt_core import errors
+from adt_core.abap.signature import FunctionParameter, ParameterKind
 from adt_core.client import Client, connect
 from adt_core.config import Config, Secret, Storage, SystemConfig, load_config
 from adt_core.errors import AdtError
@@ -12,13 +13,17 @@ from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.search import Hit
 from adt_core.policy import Policy
 from adt_core.progress import on_progress
+from adt_core.proposal import Decision, Proposal, ReviewItem
 from adt_core.runtime.log import log
 from adt_core.services.activation import ActivationReport, ObjectActivation
 from adt_core.services.baselines import provisional_reads
+from adt_core.services.editing import EditOptions
 from adt_core.services.reading import Excerpt
 from adt_core.services.search import SearchResult
 from adt_core.services.sources import Source
 from adt_core.services.system import SystemInfo
+from adt_core.services.writing.batch import BatchResult
+from adt_core.services.writing.create import NewObject
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions
 from adt_core.wire.http import Request, Response, Transport
 from adt_core.wire.operation import Effect, Operation
@@ -26,25 +31,33 @@ from adt_core.wire.operation import Effect, Operation
 __all__ = [
     "ActivationReport",
     "AdtError",
+    "BatchResult",
     "ChangeResult",
     "CheckReport",
     "Client",
     "Config",
+    "Decision",
     "Draft",
+    "EditOptions",
     "Effect",
     "Excerpt",
+    "FunctionParameter",
     "Hit",
     "Location",
     "Message",
+    "NewObject",
     "ObjectActivation",
     "ObjectInfo",
     "ObjectRef",
     "ObjectType",
     "Operation",
+    "ParameterKind",
     "PartChange",
     "Policy",
+    "Proposal",
     "Request",
     "Response",
+    "ReviewItem",
     "SearchResult",
     "Secret",
     "Source",

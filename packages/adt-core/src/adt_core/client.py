@@ -1,11 +1,13 @@
 """The client: one system, its services and its end."""
 
+import asyncio
 from types import TracebackType
 from typing import Self, TypeVar
 
 from attrs import evolve
 
 from adt_core.config import Storage, SystemConfig, load_config
+from adt_core.proposal import Reviewer
 from adt_core.runtime.audit import AuditLog
 from adt_core.runtime.channel import Channel
 from adt_core.runtime.executor import Executor
@@ -13,6 +15,7 @@ from adt_core.runtime.journal import Journal
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link
+from adt_core.services.changes import Changes
 from adt_core.services.context import Context
 from adt_core.services.data import Data
 from adt_core.services.documents import Documents
@@ -36,6 +39,7 @@ class Client:
         self._link = link
         self.config = link.config
         self.objects = Objects(link)
+        self.changes = Changes(link)
         self.search = Search(link)
         self.system = System(link)
         self.revisions = Revisions(link)
@@ -59,9 +63,17 @@ class Client:
         self._link.executor.require(effects, action)
         return Client(evolve(self._link, executor=self._link.executor.limited_to(effects | may)))
 
+    def reviewed_by(self, reviewer: Reviewer) -> "Client":
+        """A view of this client that asks `reviewer` where the system's `review` says so."""
+        return Client(evolve(self._link, reviewer=reviewer))
+
     async def close(self) -> None:
         """Log off, which releases all locks. A cancellation does not cut this short."""
-        await uninterrupted(self._link.executor.channel.session.close())
+        await uninterrupted(self._close())
+
+    async def _close(self) -> None:
+        # Side by side: the logoff frees every lock, and must not wait for a stuck unlock.
+        await asyncio.gather(self._link.executor.channel.session.close(), self._link.memory.stop())
 
     async def __aenter__(self) -> Self:
         return self

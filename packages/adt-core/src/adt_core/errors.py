@@ -37,6 +37,10 @@ class Refused(AdtError):
     """Our own policy, not SAP, forbids the operation. It was not sent."""
 
 
+class Declined(Refused):
+    """The person who reviewed the change accepted none of it."""
+
+
 class StorageError(AdtError):
     """A local file cannot be read or written."""
 

@@ -4,39 +4,55 @@ import asyncio
 from collections.abc import Mapping
 from functools import cached_property, partial
 
-from attrs import evolve
+from attrs import define, evolve
 from structlog.contextvars import bound_contextvars
 
-from adt_core import AdtError, Client, Config, Policy, connect, log, provisional_reads
-from adt_core.errors import ConfigError, SapError
-from adt_mcp import coerce, schema
-from adt_mcp.catalog import Catalog
+from adt_core import (
+    AdtError,
+    Client,
+    Config,
+    Decision,
+    Policy,
+    Proposal,
+    connect,
+    log,
+    provisional_reads,
+)
+from adt_core.errors import ConfigError, InvalidInput, SapError
+from adt_mcp import coerce, review, schema
+from adt_mcp.catalog import Catalog, all_actions
 from adt_mcp.declare import Action, Runnable
 from adt_mcp.jobs import Job, Jobs, Listener
 from adt_mcp.paging import Pager
+from adt_mcp.plugins import load_plugins
 from adt_mcp.reply import Reply
 from adt_mcp.settings import Settings
 
 _GRACE = 10
 
 
+@define(slots=False)
 class Call:
     """What an action works with."""
 
-    def __init__(
-        self, app: "App", action: Action, system: str | None, listener: Listener | None
-    ) -> None:
-        self.app = app
-        self.action = action
-        self.listener = listener
-        self._system = system
+    app: "App"
+    action: Action
+    listener: Listener | None
+    _system: str | None
+    _answer: review.Answer | None
 
     @cached_property
     def sap(self) -> Client:
         """The client of the chosen system, limited to what the action declares that it needs."""
-        action = self.action
-        return self.app.client(self._system).limited_to(
-            action.needs, may=action.may, action=action.id
+        action, client = self.action, self.app.client(self._system)
+
+        async def reviewer(proposal: Proposal) -> Decision:
+            return review.decide(
+                proposal, self._answer, only_human=client.config.review == "always"
+            )
+
+        return client.limited_to(action.needs, may=action.may, action=action.id).reviewed_by(
+            reviewer
         )
 
 
@@ -53,7 +69,8 @@ class App:
         systems = config.systems if isinstance(config, Config) else {}
         self._names = list(systems)
         self._policies = [system.policy for system in systems.values()] or [Policy()]
-        self.catalog = Catalog(self._policies, core_only=settings.core_only)
+        added = load_plugins(config.plugins if isinstance(config, Config) else (), all_actions())
+        self.catalog = Catalog(self._policies, core_only=settings.core_only, added=added)
         self.jobs = Jobs(settings.patience)
         self.pager = Pager()
 
@@ -74,13 +91,31 @@ class App:
         return [schema.describe_tool(tool, actions, self._names) for tool, actions in offered]
 
     async def call(
-        self, tool: str, arguments: Mapping[str, object], listener: Listener | None = None
+        self,
+        tool: str,
+        arguments: Mapping[str, object],
+        listener: Listener | None = None,
+        *,
+        can_ask: bool = False,
+        answer: review.Answer | None = None,
     ) -> Reply:
-        """Run one call. Every failure comes back as a reply."""
+        """Run one call. Every failure comes back as a reply.
+
+        If the caller `can_ask` a person, a reply may have a `proposal`, and the call is repeated
+        with the person's `answer`. The model's own answer then does not count.
+        """
         try:
             action, given = self.catalog.select(tool, arguments)
             with bound_contextvars(tool=action.id):
-                return await self._call(action, given, listener)
+                try:
+                    return await self._call(
+                        action, given, listener, answer if can_ask else _answer_in(given)
+                    )
+                except review.ReviewNeeded as needed:
+                    if not can_ask:
+                        return needed.reply()
+                    text = "Nothing was changed: the call needs a review. Repeat it."
+                    return Reply(text, ok=False, proposal=None if action.local else needed.proposal)
         except AdtError as error:
             return _failure(error)
         except Exception as error:  # noqa: BLE001 - The server must outlive a fault in one action.
@@ -95,11 +130,17 @@ class App:
             await asyncio.wait(closing, timeout=_GRACE)
 
     async def _call(
-        self, action: Action, given: Mapping[str, object], listener: Listener | None
+        self,
+        action: Action,
+        given: Mapping[str, object],
+        listener: Listener | None,
+        answer: review.Answer | None,
     ) -> Reply:
         common = {k: v for k in ("system", "page") if not coerce.is_blank(v := given.get(k))}
         page = coerce.convert(common.get("page", 1), int, "page") or 1
-        call = Call(self, action, coerce.convert(common.get("system", ""), str, "system"), listener)
+        call = Call(
+            self, action, listener, coerce.convert(common.get("system", ""), str, "system"), answer
+        )
         if action.local and all(policy.denies(action.id) for policy in self._policies):
             self._policies[0].check_action(action.id)
         system = None if action.local else call.sap.config.name  # Refuses what is not permitted.
@@ -115,6 +156,17 @@ class App:
         if action.changes:
             self.pager.outdate()
         return self.pager.open(key, reply) if self._settings.paged else reply
+
+
+def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
+    if coerce.is_blank(token := given.get("reviewtoken")):
+        return None
+    if coerce.is_blank(given.get("accept")):
+        raise InvalidInput("reviewToken needs accept: the numbers that the user accepted.")
+    accepted = coerce.convert(given["accept"], list[int], "accept")
+    return review.Answer(
+        coerce.convert(token, str, "reviewToken").strip(), Decision(accepted), is_human=False
+    )
 
 
 async def _run(runnable: Runnable, call: Call) -> Reply:

@@ -10,28 +10,38 @@ from adt_core import Policy
 from adt_core.errors import InvalidInput
 from adt_mcp import actions
 from adt_mcp.coerce import by_plain_name, is_blank, plain
-from adt_mcp.declare import DECLARED, Action
+from adt_mcp.declare import Action, actions_in
 from adt_mcp.tools import TOOLS, Tool
 
 COMMON = ("system", "page")
 """The parameters that every tool takes."""
+REVIEW = ("reviewToken", "accept")
 
 
 @cache
 def all_actions() -> tuple[Action, ...]:
-    for module in pkgutil.iter_modules(actions.__path__):
-        importlib.import_module(f"{actions.__name__}.{module.name}")
-    return tuple(sorted(DECLARED, key=lambda a: (a.name != a.tool.default, a.cls.__module__)))
+    names = sorted(module.name for module in pkgutil.iter_modules(actions.__path__))
+    modules = (importlib.import_module(f"{actions.__name__}.{name}") for name in names)
+    found = [action for module in modules for action in actions_in(module)]
+    # The first action words a shared parameter: the default one, or those in the tool's own module.
+    return tuple(sorted(found, key=lambda a: (a.name != a.tool.default, not _is_at_home(a))))
+
+
+def _is_at_home(action: Action) -> bool:
+    module = action.cls.__module__.rpartition(".")[2]
+    return module.startswith(action.tool.name.lower().removeprefix("sap"))
 
 
 class Catalog:
     """An action is offered if at least one system permits it."""
 
-    def __init__(self, policies: Iterable[Policy], *, core_only: bool = False) -> None:
-        policies = list(policies)
+    def __init__(
+        self, policies: Iterable[Policy], *, core_only: bool = False, added: Iterable[Action] = ()
+    ) -> None:
+        policies, known = list(policies), [*all_actions(), *added]
         self._all = {
-            tool: [action for action in all_actions() if action.tool is tool]
-            for tool in TOOLS
+            tool: [action for action in known if action.tool == tool]
+            for tool in dict.fromkeys([*TOOLS, *(action.tool for action in known)])
             if tool.core or not core_only
         }
         self.offered = {
@@ -63,7 +73,11 @@ class Catalog:
         """The action of a call, and its arguments under their plain names."""
         tool = self.tool(name)
         names = [p.name for action in self._all[tool] for p in action.parameters]
-        known = {plain(key): key for key in (tool.selector, *names, *COMMON) if key}
+        known = {
+            plain(key): key
+            for key in (tool.selector, *names, *COMMON, *(REVIEW if tool.reviewed else ()))
+            if key
+        }
         given = by_plain_name(raw, known, tool.name)
         return self.action(tool, given.get(plain(tool.selector))), given
 

@@ -4,6 +4,7 @@ import inspect
 import typing
 from collections.abc import Callable, Mapping
 from functools import cache
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, dataclass_transform
 
 import attrs
@@ -115,7 +116,12 @@ class Action:
         return parameters_of(self.cls)
 
 
-DECLARED: list[Action] = []
+def actions_in(module: ModuleType) -> list[Action]:
+    """The actions that a module declares, in their order."""
+    own = (
+        v for v in vars(module).values() if isinstance(v, type) and v.__module__ == module.__name__
+    )
+    return [vars(cls)["__action__"] for cls in own if "__action__" in vars(cls)]
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(arg,))
@@ -145,7 +151,8 @@ def action(
 
     def declare(cls: type[R]) -> type[R]:
         cls = arguments(cls)
-        DECLARED.append(Action(tool, name, cls, needs, may, example, aliases, destructive, local))
+        declared = Action(tool, name, cls, needs, may, example, aliases, destructive, local)
+        cls.__action__ = declared  # type: ignore[attr-defined]
         return cls
 
     return declare

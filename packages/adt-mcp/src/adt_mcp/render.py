@@ -1,6 +1,6 @@
 """The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
 
-from adt_core import ActivationReport, ChangeResult, CheckReport, PartChange
+from adt_core import ActivationReport, BatchResult, ChangeResult, CheckReport, PartChange
 from adt_mcp.reply import Reply
 
 _DIFF_LINES = 40
@@ -57,8 +57,29 @@ def _headline(result: ChangeResult) -> str:
 
 
 def _merge_lines(part: PartChange) -> list[str]:
-    if not part.merged:
-        return []
-    diff = part.merged.rstrip("\n").split("\n")
-    cut = [f"... {len(diff) - _DIFF_LINES} more lines"] if len(diff) > _DIFF_LINES else []
-    return ["Merged with this change, made on SAP since your read:", *diff[:_DIFF_LINES], *cut]
+    head = "Merged with this change, made on SAP since your read:"
+    return [head, *shortened(part.merged, _DIFF_LINES)] if part.merged else []
+
+
+def shortened(text: str, limit: int | None) -> list[str]:
+    lines = text.rstrip("\n").split("\n")
+    return (
+        [*lines[:limit], f"... {len(lines) - limit} more lines"]
+        if limit and len(lines) > limit
+        else lines
+    )
+
+
+def batch(result: BatchResult) -> Reply:
+    lines = [
+        *filter(None, [result.problem]),
+        *(line for r in result.results for line in change_lines(r)),
+    ]
+    if result.remaining:
+        lines.append(f"Not tried: {', '.join(map(str, result.remaining))}.")
+    if (report := result.activation) and (not report.ok or any(o.messages for o in report.objects)):
+        lines += activation_lines(report)
+    if result.batch_id and (result.problem or len(result.results) > 1):
+        lines.append(f"To take back all that was done: SAPWrite action=undo id={result.batch_id}")
+    verdict = [] if result.ok else ["The batch FAILED or is incomplete."]
+    return Reply("\n".join([*verdict, *lines, *result.notes]), result, result.ok)

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from attrs import frozen
 
+from adt_core import Proposal
+
 
 @frozen
 class Reply:
@@ -16,6 +18,8 @@ class Reply:
     ok: bool = True
     whole_of: Hashable = None
     """Names the source that `text` is all of, so that a part of it is never written back."""
+    proposal: Proposal | None = None
+    """The call waits for a review, which the caller of the app can get from a person."""
     delivered: Callable[[], None] = lambda: None
     """Called once the caller has been given all of `text`."""
 

@@ -24,6 +24,8 @@ def describe_tool(tool: Tool, actions: Sequence[Action], systems: Sequence[str])
             _merge(properties, parameter)
     if len(systems) > 1 and not all(action.local for action in actions):
         properties["system"] = {"type": "string", "enum": list(systems)}
+    if tool.reviewed:
+        properties |= {"reviewToken": type_schema(str), "accept": type_schema(list[int])}
     properties["page"] = {"type": "integer"}
     always = [
         name
@@ -71,9 +73,12 @@ def type_schema(annotation: Any) -> Json:
     if origin is list:
         return {"type": "array", "items": type_schema(typing.get_args(annotation)[0])}
     if attrs.has(annotation):
-        members = parameters_of(annotation)
+        listed = getattr(annotation, "LISTED", None)  # The others are taken too, but not repeated.
+        members = [m for m in parameters_of(annotation) if not listed or m.name in listed]
         required = [member.name for member in members if member.required]
-        return _object({member.name: _property(member) for member in members}, required)
+        return _object(
+            {m.name: type_schema(m.type) if listed else _property(m) for m in members}, required
+        )
     return {"type": _TYPES[origin]}
 
 

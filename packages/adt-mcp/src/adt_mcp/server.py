@@ -5,16 +5,23 @@ import os
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.server.stdio import stdio_server
 
+from adt_mcp import review
 from adt_mcp.app import App
+from adt_mcp.reply import Reply
 from adt_mcp.signals import on_stop_signal
+
+_STATELESS_ERA = "2026-07-28"
+"""From this protocol version on, a server asks by returning, and the client calls again."""
 
 _INSTRUCTIONS = (
     "Tools for ABAP development on SAP systems that many people share. Read an object before you"
@@ -30,23 +37,66 @@ def build_server(app: App) -> Server[Any]:
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         steps = itertools.count(1)
 
         async def send_progress(step: str) -> None:
             await context.session.report_progress(next(steps), None, _encodable(step))
 
-        reply = await app.call(params.name, params.arguments or {}, send_progress)
+        run = partial(
+            app.call, params.name, params.arguments or {}, send_progress, can_ask=_can_ask(context)
+        )
+        reply = await run(answer=_returned_answer(params))
+        while (
+            proposal := reply.proposal
+        ):  # Again if the text on SAP changed while the person thought.
+            message, form = _encodable(review.describe(proposal)), review.form(proposal)
+            if context.protocol_version >= _STATELESS_ERA:
+                question = types.ElicitRequestFormParams(message=message, requested_schema=form)
+                requests: types.InputRequests = {"review": types.ElicitRequest(params=question)}
+                return types.InputRequiredResult(
+                    input_requests=requests, request_state=proposal.token
+                )
+            try:
+                result = await context.session.elicit_form(message, form, context.request_id)
+            except MCPError as error:
+                reply = Reply(
+                    f"Nothing was changed: asking for the review failed ({error}).", ok=False
+                )
+            else:
+                reply = await run(answer=_answer(proposal.token, result))
         content = types.TextContent(type="text", text=_encodable(reply.text))
         return types.CallToolResult(content=[content], is_error=not reply.ok)
 
-    return Server(
+    server = Server(
         "adt-mcp",
         version=version("adt-mcp"),
         instructions=_INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    # It seals `request_state`, so that only a question that we asked can be answered.
+    server.middleware.append(
+        RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience="adt-mcp")
+    )
+    return server
+
+
+def _can_ask(context: ServerRequestContext[Any]) -> bool:
+    capabilities = context.session.client_capabilities
+    elicitation = capabilities.elicitation if capabilities else None
+    return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
+
+
+def _returned_answer(params: types.CallToolRequestParams) -> review.Answer | None:
+    result = (params.input_responses or {}).get("review")
+    if params.request_state and isinstance(result, types.ElicitResult):
+        return _answer(params.request_state, result)
+    return None
+
+
+def _answer(token: str, result: types.ElicitResult) -> review.Answer:
+    return review.from_form(token, result.content if result.action == "accept" else None)
 
 
 def _encodable(text: str) -> str:

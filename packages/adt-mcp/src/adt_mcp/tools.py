@@ -15,6 +15,8 @@ class Tool:
     """Listed with ADT_MCP_TOOLS=core."""
     open_selector: bool = False
     """The selector is an argument too: a value that names no action goes to the default one."""
+    reviewed: bool = False
+    """Its changes can come up for review, so it takes the answer to one."""
 
 
 READ = Tool(
@@ -43,6 +45,7 @@ WRITE = Tool(
     "SAPWrite",
     "Change ABAP objects. Checks syntax first, merges what others changed since your read, and"
     " saves an inactive draft. Prefer small edits to update.",
+    reviewed=True,
     core=True,
 )
 ACTIVATE = Tool("SAPActivate", "Activate drafts.", default="activate", core=True)

@@ -16,8 +16,13 @@ def to_lf(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def normalize(text: str) -> str:
-    """Return the text without BOM, CR, blanks at line ends and empty lines at its end."""
+def normalize(text: str, *, keep_blanks: bool = False) -> str:
+    """Return the text without BOM, CR, blanks at line ends and empty lines at its end.
+
+    `keep_blanks` is for CDS, where SAP keeps them, so that untouched lines stay as they are.
+    """
+    if keep_blanks:
+        return to_lf(text).rstrip(" \n")
     return "\n".join([line.rstrip(" ") for line in to_lf(text).split("\n")]).rstrip("\n")
 
 

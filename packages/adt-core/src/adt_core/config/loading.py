@@ -25,7 +25,7 @@ _SETTINGS = {
     if key not in {"name", "policy"}
 }
 _REQUIRED = [key for key, field in _SETTINGS.items() if field.default is attrs.NOTHING]
-_GENERAL = ("version", "default_system", "file_roots", "audit", "systems")
+_GENERAL = ("version", "default_system", "file_roots", "plugins", "audit", "systems")
 _EVERYWHERE = ("read_only", "deny_actions")
 """These only take away, so they hold for all systems, wherever they are set."""
 
@@ -66,6 +66,7 @@ def _from_variables(variables: Mapping[str, str]) -> Config:
     return Config(
         systems={system.name: system},
         storage=_storage({}, Path()),
+        plugins=_plugins({}),
         origin="the SAP_* variables",
     )
 
@@ -99,6 +100,7 @@ def _from_document(document: dict[str, Any], path: Path, variables: Mapping[str,
         systems=systems,
         default_system=_text(top.get("default_system", ""), "default_system") or None,
         storage=_storage(top, path.parent),
+        plugins=_plugins(top),
         origin=str(path),
         warnings=tuple(
             f"{_variable_name(key)} has no effect beside a configuration file."
@@ -129,6 +131,11 @@ def _system(name: str, values: dict[str, Any], label: Callable[[str], str]) -> S
         raise ConfigError(f"Not set: {', '.join(missing)}.")
     policy = Policy(**{key: values.pop(key) for key in _POLICY if key in values})
     return SystemConfig(name=name, policy=policy, **values)
+
+
+def _plugins(top: Mapping[str, Any]) -> tuple[str, ...]:
+    names = _list(_variable("ADT_MCP_PLUGINS") or top.get("plugins", []), "plugins")
+    return tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
 
 
 def _storage(top: Mapping[str, Any], folder: Path) -> Storage:

@@ -14,6 +14,7 @@ from adt_core.errors import ConfigError
 from adt_core.policy import Policy
 
 APP = "adt-mcp"
+_REVIEWS = ("destructive", "always", "never")
 
 
 def home(kind: str) -> Path:
@@ -66,6 +67,10 @@ def _upper(value: str) -> str:
     return value.strip().upper()
 
 
+def _lower(value: str) -> str:
+    return value.strip().lower()
+
+
 def _base_url(url: str) -> str:
     return re.sub(r"(/sap/bc/adt)?/*$", "", url.strip())
 
@@ -93,6 +98,10 @@ class SystemConfig:
     slow_timeout: float = 900
     max_concurrent: int = 8
     check_before_write: bool = True
+    review: str = field(default="destructive", converter=_lower)
+    """Which changes a reviewer is asked about: `destructive`, `always` or `never`."""
+    lock_idle: float = 900
+    """After how long without use a lock that is kept across calls is released."""
     cache_ttl: float = 60
     """How long the results of searches and listings are reused."""
     policy: Policy = Policy()
@@ -105,9 +114,10 @@ class SystemConfig:
             "user must not be empty or hold a colon": not self.user.strip() or ":" in self.user,
             "client must be three digits": not re.fullmatch(r"[0-9]{3}", self.client),
             "language must be a two-letter code": not re.fullmatch(r"[A-Z0-9]{2}", self.language),
-            "timeout and slow_timeout must be above 0 and at most 86400": not all(
-                0 < limit <= 86_400 for limit in (self.timeout, self.slow_timeout)
+            "timeout, slow_timeout and lock_idle must be above 0 and at most 86400": not all(
+                0 < limit <= 86_400 for limit in (self.timeout, self.slow_timeout, self.lock_idle)
             ),
+            "review must be destructive, always or never": self.review not in _REVIEWS,
             "cache_ttl must not be negative": not self.cache_ttl >= 0,
             "max_concurrent must be at least 1": self.max_concurrent < 1,
         }
@@ -153,6 +163,8 @@ class Config:
     systems: Mapping[str, SystemConfig]
     default_system: str | None = None
     storage: Storage = field(factory=Storage)
+    plugins: tuple[str, ...] = ()
+    """The installed plugins that the server is to load."""
     origin: str = ""
     """Where this was read from."""
     warnings: tuple[str, ...] = ()

@@ -3,9 +3,10 @@
 from attrs import frozen
 
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops import documents
 from adt_core.ops.locks import Lock
 from adt_core.wire import xml
-from adt_core.wire.http import VENDOR, post
+from adt_core.wire.http import post
 from adt_core.wire.operation import Effect, Operation, no_content
 
 
@@ -19,6 +20,8 @@ class Header:
     language: str
     responsible: str | None = None
     language_version: str | None = None
+    document: str | None = None
+    """The fields of a type that has no source, as `ops.documents` writes them."""
 
 
 def create(header: Header, transport: str | None) -> Operation[None]:
@@ -42,11 +45,12 @@ def create(header: Header, transport: str | None) -> Operation[None]:
             "adtcore:responsible": header.responsible,
             "adtcore:abapLanguageVersion": header.language_version,
         }
+    content = documents.create_content(ref, header.document) if header.document else []
     request = post(
         ref.collection_uri,
         {"corrNr": transport},
-        body=xml.element(f"o:{ref.type.root}", attributes, parent).document(),
-        content_type=VENDOR + ref.type.media_type,
+        body=xml.element(f"o:{ref.type.root}", attributes, parent, *content).document(),
+        content_type=documents.create_media_type(ref),
     )
     targets, package = ((group,), None) if group else ((), header.package)
     return Operation(

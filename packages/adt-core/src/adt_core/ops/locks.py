@@ -5,9 +5,9 @@ from functools import partial
 from attrs import field, frozen
 
 from adt_core.errors import UnexpectedReply
-from adt_core.objects.refs import ObjectRef
+from adt_core.objects.refs import ADT, ObjectRef
 from adt_core.wire import xml
-from adt_core.wire.http import Response, post
+from adt_core.wire.http import Response, get, post
 from adt_core.wire.operation import Effect, Operation, no_content
 
 _ACCEPT = (
@@ -23,21 +23,28 @@ class Lock:
     handle: str = field(repr=False)
     transport: str | None = None
     """The request that holds the object already."""
+    uri: str | None = None
+    """What is locked, if that is not the object itself."""
 
 
-def lock(ref: ObjectRef) -> Operation[Lock]:
-    request = post(ref.uri, {"_action": "LOCK", "accessMode": "MODIFY"}, accept=_ACCEPT)
-    return Operation(request, partial(decode_lock, ref), Effect.WRITE, (ref,))
+def lock(ref: ObjectRef, uri: str | None = None) -> Operation[Lock]:
+    request = post(uri or ref.uri, {"_action": "LOCK", "accessMode": "MODIFY"}, accept=_ACCEPT)
+    return Operation(request, partial(decode_lock, ref, uri=uri), Effect.WRITE, (ref,))
 
 
-def decode_lock(ref: ObjectRef, response: Response) -> Lock:
+def decode_lock(ref: ObjectRef, response: Response, uri: str | None = None) -> Lock:
     data = xml.abap_values(response.body)
     handle = data.text("LOCK_HANDLE").strip()
     if not handle:
         raise UnexpectedReply(f"SAP gave no lock handle for {ref}, so it is not locked.")
-    return Lock(ref, handle, data.text("CORRNR").strip() or None)
+    return Lock(ref, handle, data.text("CORRNR").strip() or None, uri)
 
 
 def unlock(held: Lock) -> Operation[None]:
-    request = post(held.ref.uri, {"_action": "UNLOCK", "lockHandle": held.handle})
+    request = post(held.uri or held.ref.uri, {"_action": "UNLOCK", "lockHandle": held.handle})
     return Operation(request, no_content, Effect.WRITE, (held.ref,), cleanup=True)
+
+
+def keep_alive() -> Operation[None]:
+    """A cheap request, which resets the idle time of the session that it is sent in."""
+    return Operation(get(f"{ADT}/core/discovery"), no_content, Effect.READ)

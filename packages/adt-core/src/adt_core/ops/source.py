@@ -3,11 +3,12 @@
 from functools import partial
 from typing import Literal
 
-from attrs import frozen
+from attrs import field, frozen
 
 from adt_core.abap.text import normalize
 from adt_core.errors import UnexpectedReply
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import Content
 from adt_core.ops.locks import Lock
 from adt_core.wire import xml
 from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, get, post
@@ -22,6 +23,8 @@ class StoredText:
 
     text: str
     etag: str = ""
+    body: bytes = field(default=b"", repr=False)
+    """The XML that the text was made from, if the object is a document."""
 
 
 def read_text(
@@ -31,15 +34,21 @@ def read_text(
     request = get(ref.source_uri(part), {"version": version}, accept="text/plain")
     if known and known.etag:
         request = request.with_headers({"if-none-match": known.etag})
-    return Operation(request, partial(decode_text, known), Effect.READ)
+    return Operation(
+        request, partial(decode_text, known, is_abap=ref.type.content is Content.ABAP), Effect.READ
+    )
 
 
-def decode_text(known: StoredText | None, response: Response) -> StoredText:
+def decode_text(
+    known: StoredText | None, response: Response, *, is_abap: bool = False
+) -> StoredText:
     if response.status == 304 and known:
         return known
     if response.status != 200:
         raise UnexpectedReply(f"SAP answered a source read with HTTP {response.status}.")
-    return StoredText(normalize(response.text), response.headers.get("etag", ""))
+    return StoredText(
+        normalize(response.text, keep_blanks=not is_abap), response.headers.get("etag", "")
+    )
 
 
 def write_text(lock: Lock, part: str, text: str, transport: str | None) -> Operation[None]:

@@ -57,10 +57,14 @@ class Executor:
         return evolve(self, packages={}) if self._packages is None else self
 
     @asynccontextmanager
-    async def stateful(self) -> AsyncIterator[Self]:
+    async def stateful(self, *, lasting: bool = False) -> AsyncIterator[Self]:
         """An executor whose `run` stays in one fresh ABAP session."""
-        async with self.channel.session.context() as context:
+        async with self.channel.session.context(lasting=lasting) as context:
             yield evolve(self, context=context)
+
+    def beside(self, other: "Executor") -> Self:
+        """An executor with these limits, in the stateful session of another."""
+        return evolve(self, context=other._context)  # noqa: SLF001
 
     @asynccontextmanager
     async def apart(self) -> AsyncIterator[Self]:

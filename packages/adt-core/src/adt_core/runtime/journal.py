@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -13,6 +13,7 @@ from attrs import field, frozen
 from adt_core.errors import StorageError
 from adt_core.objects.refs import ObjectRef
 from adt_core.runtime.files import write_text
+from adt_core.runtime.log import log
 
 FORMAT_VERSION = 1
 MAX_ENTRIES = 2000
@@ -41,6 +42,9 @@ class JournalEntry:
     transport: str | None = None
     before: Mapping[str, str] = field(factory=dict)
     after: Mapping[str, str] = field(factory=dict)
+    batch: str | None = None
+    """The id of the group of changes that are undone together."""
+    undoes: Sequence[str] = ()
 
     @property
     def ref(self) -> ObjectRef:
@@ -69,8 +73,8 @@ class Journal:
         self._path(entry.id).unlink(missing_ok=True)
 
     def __iter__(self) -> Iterator[JournalEntry]:
-        """The entries, newest first."""
-        return map(_load, self._files())
+        """The entries, newest first. A damaged one is logged and passed over."""
+        return filter(None, map(_load, self._files()))
 
     def _path(self, entry_id: str) -> Path:
         return self.folder / f"{entry_id}.json"
@@ -89,11 +93,12 @@ class Journal:
                 continue
 
 
-def _load(path: Path) -> JournalEntry:
+def _load(path: Path) -> JournalEntry | None:
     try:
         document = json.loads(path.read_text("utf-8-sig"))
         if (version := document.pop("version")) != FORMAT_VERSION:
             raise StorageError(f"{path} has version {version}, which needs a newer release.")
         return JournalEntry(**document)
     except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
-        raise StorageError(f"The journal entry {path} is damaged: {error}") from None
+        log.warning("journal entry unreadable", path=str(path), error=str(error))
+        return None

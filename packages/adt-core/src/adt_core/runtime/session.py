@@ -72,9 +72,10 @@ class Session:
         return response
 
     @asynccontextmanager
-    async def context(self) -> AsyncIterator[Context]:
+    async def context(self, *, lasting: bool = False) -> AsyncIterator[Context]:
         """A fresh context, ended on every way out. That also frees any lock still in it."""
-        async with self._context_slots:
+        # One that lasts across calls must not keep the short ones waiting.
+        async with nullcontext() if lasting else self._context_slots:
             context = Context()
             try:
                 yield context

@@ -10,6 +10,7 @@ from adt_core.errors import (
     AdtError,
     InvalidInput,
     LimitExceeded,
+    ObjectLocked,
 )
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
@@ -17,7 +18,9 @@ from adt_core.ops import activation as ops
 from adt_core.ops.activation import ActivationReply, Draft
 from adt_core.ops.checks import Message
 from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.services import hints
 from adt_core.services.base import Link
+from adt_core.services.held import HeldLocks
 from adt_core.services.resolve import main_program
 from adt_core.wire.operation import Effect
 
@@ -81,7 +84,10 @@ async def activate(
             if own:
                 rest = [draft for draft in drafts if draft.ref not in listed]
                 reply, waiting = await _attempt(link, own + rest, preaudit=False)
-    return evolve(await _judge(link, refs, reply, waiting), notes=notes)
+    report = await _judge(link, refs, reply, waiting)
+    if len(refs) == 1 and not report.ok:
+        notes += await hints.after_failed_activation(link, refs[0])
+    return evolve(report, notes=notes)
 
 
 async def _foreign_drafts(link: Link, refs: Sequence[ObjectRef]) -> tuple[str, ...]:
@@ -104,10 +110,16 @@ async def _attempt(
         ops.inactive_objects(),
     )
     await link.executor.admit(activation)
+    held = [kept for ref in activation.targets if (kept := link.memory.state(HeldLocks).use(ref))]
     try:
+        if held:  # From any other session, SAP would hold our own lock against us.
+            reply = await link.executor.beside(held[0].executor).run(activation)
+            return reply, (await link.executor.batch([listing])).get(listing)
         results = await link.executor.batch([activation, listing])
         return results[activation], results.get(listing)
     except AdtError as lost:
+        if held and isinstance(lost, ObjectLocked):
+            lost.add_note("You keep it locked yourself: unlock it, then activate.")
         if not lost.leaves_doubt:
             raise
         try:

@@ -6,6 +6,7 @@ from typing import Self
 from attrs import evolve, frozen
 
 from adt_core.config import Storage, SystemConfig
+from adt_core.proposal import Reviewer
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.files import confined
 from adt_core.runtime.journal import Journal
@@ -21,6 +22,10 @@ class Link:
     memory: Memory
     journal: Journal
     storage: Storage
+    reviewer: Reviewer | None = None
+    batch: str | None = None
+    undoes: tuple[str, ...] = ()
+    """With `batch`, what the journal notes about the changes made through this link."""
 
     def workflow(self) -> Self:
         """The link for one task, in which the gate need not ask twice for a package."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from attrs import frozen
 
 from adt_core.abap.text import source_hash
 from adt_core.errors import Conflict, StorageError
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.runtime import files
@@ -103,3 +105,34 @@ def _load(sidecar: Path) -> dict[str, Any]:
         f"has version {version}, which needs a newer release" if version else "is not a sidecar"
     )
     raise StorageError(f"{sidecar} {problem}. Nothing was written.", hint="Move it away.")
+
+
+@frozen
+class Origin:
+    """What a sidecar says about one file."""
+
+    sidecar: Path
+    part: str
+    hash: str
+
+
+def origin_of(link: Link, file: Path, ref: ObjectRef) -> Origin | None:
+    """None unless the file was downloaded from this object on this system."""
+    stem, _, suffix = file.stem.rpartition(".")
+    main = f"{stem}{file.suffix}" if suffix in INCLUDE_SUFFIXES.values() else file.name
+    for name in dict.fromkeys([file.name, main]):
+        sidecar = files.confined(link.storage, file.with_name(f"{name}.json"))
+        document = _load(sidecar)
+        entry = document.get("files", {}).get(file.name)
+        source = (document.get("system"), document.get("object"))
+        if entry and source == (link.config.name, {"type": ref.type.code, "name": ref.name}):
+            return Origin(sidecar, entry.get("part", MAIN), entry["hash"])
+    return None
+
+
+def rebase(origin: Origin, file: Path, text: str) -> None:
+    """Record that the file is now based on this text. If that fails, the next upload conflicts."""
+    with suppress(StorageError, KeyError):
+        document = _load(origin.sidecar)
+        document["files"][file.name]["hash"] = source_hash(text)
+        files.write_text(origin.sidecar, json.dumps(document, indent=2) + "\n")

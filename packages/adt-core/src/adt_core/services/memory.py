@@ -1,7 +1,8 @@
 """What one caller's client remembers between calls."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import contextvars
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -31,6 +32,19 @@ class Memory:
     components: list[Component] | None = None
     _turns: WeakValueDictionary[ObjectRef, asyncio.Lock] = field(factory=WeakValueDictionary)
     _states: dict[type[Any], Any] = field(factory=dict)
+    _tasks: set["asyncio.Task[None]"] = field(factory=set)
+
+    def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        """Run something in the background until it ends or the client closes."""
+        task = asyncio.create_task(work, context=contextvars.Context())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def state(self, kind: type[T]) -> T:
         """The caller's instance of a service's own state class, made on first use."""

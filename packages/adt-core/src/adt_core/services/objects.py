@@ -1,25 +1,42 @@
 """Reading, changing, checking and activating repository objects."""
 
-from collections.abc import Callable, Iterable
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Unpack
 
-from adt_core.abap import edits
+from adt_core.abap.function_source import compose
+from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.text import check_limits, normalize
+from adt_core.errors import InvalidInput
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import CLASS, MAIN
-from adt_core.ops import checks
+from adt_core.objects.types import Content
+from adt_core.ops import checks, documents
 from adt_core.ops.activation import Draft, inactive_objects
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.source import Version
+from adt_core.runtime import files
 from adt_core.runtime.tasks import gather
-from adt_core.services import activation, resolve
+from adt_core.services import activation, download, held, resolve
 from adt_core.services.activation import ActivationReport
+from adt_core.services.baselines import Known
+from adt_core.services.editing import Editing, EditOptions, write_options
 from adt_core.services.reading import Reading, TypeName
-from adt_core.services.writing import create, delete, update
-from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions, whole_text
+from adt_core.services.writing import batch, create, delete, update
+from adt_core.services.writing.batch import BatchResult
+from adt_core.services.writing.create import NewObject
+from adt_core.services.writing.model import (
+    ChangeResult,
+    Edit,
+    WriteOptions,
+    document_fields,
+    storable,
+    whole_text,
+)
 
 
-class Objects(Reading):
+class Objects(Reading, Editing):
     """`client.objects`. A type is a short code, a slash code or an alias, in any letter case."""
 
     async def resolve(self, type: TypeName, name: str, *, group: str | None = None) -> ObjectRef:
@@ -40,73 +57,100 @@ class Objects(Reading):
         name: str,
         source: str = "",
         *,
-        package: str = "$TMP",
+        package: str | None = None,
         description: str | None = None,
         group: str | None = None,
+        fields: Mapping[str, object] | None = None,
+        parameters: Sequence[FunctionParameter] | None = None,
         **options: Unpack[WriteOptions],
     ) -> ChangeResult:
-        """Create an object. The members of a function group take its package."""
-        ref = create.new_ref(type, name, group, source)
-        return await create.create(
-            self._link,
-            ref,
-            {MAIN: source},
+        """Create an object. See `NewObject` for the arguments."""
+        new = NewObject(
+            type=type,
+            name=name,
+            source=source,
             package=package,
             description=description,
-            options=options,
+            group=group,
+            fields=fields or {},
+            parameters=parameters,
+        )
+        return await create.create(self._link, new, options)
+
+    async def create_all(
+        self,
+        items: Sequence[NewObject],
+        *,
+        activate_at_end: bool = False,
+        **options: Unpack[WriteOptions],
+    ) -> BatchResult:
+        """Check all, then create them in order. Activate each at once, or all at the end."""
+        return await batch.create_all(
+            self._link, items, activate_at_end=activate_at_end, options=options
         )
 
     async def update(
         self,
         type: TypeName,
         name: str,
-        source: str,
+        source: str = "",
         *,
-        include: str | None = None,
-        group: str | None = None,
-        expected_hash: str | None = None,
-        **options: Unpack[WriteOptions],
+        fields: Mapping[str, object] | None = None,
+        parameters: Sequence[FunctionParameter] | None = None,
+        **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Replace a source. What others changed since it was read is merged in, or conflicts."""
-        ref = await self.resolve(type, name, group=group)
-        edit = whole_text(ref.type, source, ref.type.part(include), expected_hash)
-        return await update.update(self._link, ref, [edit], options)
+        """Replace a source, or set fields of an object that has none.
 
-    async def edit(
+        What others changed since it was read is merged in, or conflicts. Fields that are not
+        given survive, and so does a function module's signature.
+        """
+        ref = await self.resolve(type, name, group=options.get("group"))
+        part, expected = ref.type.part(options.get("include")), options.get("expected_hash")
+        given = document_fields(ref, fields or {}, source)
+        if ref.type.content is Content.DOCUMENT:
+            if not given:
+                raise InvalidInput(f"No field of {ref} is given.")
+            edit = Edit(lambda text: documents.change(ref, text, given), part, expected)
+        elif ref.type is types.FUNCTION and (source.strip() or parameters is not None):
+            text = storable(ref.type, source)
+            edit = Edit(
+                lambda old: compose(ref.name, text, parameters, old), part, expected, bool(text)
+            )
+        else:
+            edit = whole_text(ref.type, source, part, expected)
+        return await update.update(self._link, ref, [edit], write_options(options))
+
+    async def upload(
         self,
         type: TypeName,
         name: str,
-        change: Callable[[str], str],
+        path: str | Path,
         *,
-        include: str | None = None,
-        group: str | None = None,
-        expected_hash: str | None = None,
-        **options: Unpack[WriteOptions],
+        parameters: Sequence[FunctionParameter] | None = None,
+        **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Change a source by a pure function of its text, which may be called several times."""
-        ref = await self.resolve(type, name, group=group)
-        edit = Edit(change, ref.type.part(include), expected_hash)
-        return await update.update(self._link, ref, [edit], options)
+        """Like `update`, from a file. One that was downloaded is based on that download."""
+        file, text = self._link.local_path(path), await self.read_file(path)
+        ref = await self.resolve(type, name, group=options.get("group"))
+        origin = await asyncio.to_thread(download.origin_of, self._link, file, ref)
+        options["group"] = ref.group
+        if origin:
+            options["include"] = options.get("include") or origin.part
+            options["expected_hash"] = options.get("expected_hash") or origin.hash
+        result = await self.update(ref.type, ref.name, text, parameters=parameters, **options)
+        if origin and result.written and not result.problem and not result.is_partial:
+            change = result.parts[0]
+            # After a merge, the file lacks what was merged in, and must not pass for SAP's text.
+            base = storable(ref.type, text) if change.merged else change.after
+            self._link.memory.baselines.set(
+                ref, change.part, Known(storable(ref.type, text), is_whole=True), base
+            )
+            await asyncio.to_thread(download.rebase, origin, file, base)
+        return result
 
-    async def replace_method(
-        self,
-        name: str,
-        method: str,
-        body: str,
-        *,
-        include: str | None = None,
-        expected_hash: str | None = None,
-        **options: Unpack[WriteOptions],
-    ) -> ChangeResult:
-        """Replace a method of a class by a bare body or a whole METHOD ... ENDMETHOD block."""
-        return await self.edit(
-            CLASS,
-            name,
-            lambda text: edits.replace_method(text, method, normalize(body)),
-            include=include,
-            expected_hash=expected_hash,
-            **options,
-        )
+    async def read_file(self, path: str | Path) -> str:
+        """The text of a local file under the file roots."""
+        return await asyncio.to_thread(files.read_text, self._link.local_path(path))
 
     async def delete(
         self,
@@ -122,6 +166,17 @@ class Objects(Reading):
         ref = await self.resolve(type, name, group=group)
         options = WriteOptions(transport=transport, dry_run=dry_run)
         return await delete.delete(self._link, ref, expected_hash, options)
+
+    async def lock(self, type: TypeName, name: str, *, group: str | None = None) -> str | None:
+        """Keep an object locked until `unlock`, the idle limit or the end of the client.
+
+        The result is the transport request that holds it, if any.
+        """
+        return (await held.hold(self._link, await self.resolve(type, name, group=group))).transport
+
+    async def unlock(self, type: TypeName, name: str, *, group: str | None = None) -> bool:
+        """False if this client did not hold the lock, or no longer did."""
+        return await held.release_held(self._link, await self.resolve(type, name, group=group))
 
     async def check(
         self,

@@ -11,8 +11,9 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, InvalidInput, NoSourceYet, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
+from adt_core.ops.content import read_content
 from adt_core.ops.metadata import read_info
-from adt_core.ops.source import StoredText, Version, read_text
+from adt_core.ops.source import StoredText, Version
 from adt_core.services.base import Link
 from adt_core.wire.operation import Operation
 
@@ -50,7 +51,7 @@ class Source:
 
 
 def conditional_read(link: Link, key: Key) -> Operation[StoredText]:
-    return read_text(*key, known=link.memory.texts.get(key))
+    return read_content(*key, known=link.memory.texts.get(key))
 
 
 def remember(link: Link, key: Key, outcome: StoredText | AdtError) -> StoredText | AdtError:
@@ -62,16 +63,21 @@ def remember(link: Link, key: Key, outcome: StoredText | AdtError) -> StoredText
     return StoredText("") if isinstance(outcome, NoSourceYet) else outcome
 
 
-def newest_text(
+def newest(
     link: Link, ref: ObjectRef, part: str, outcome: StoredText | AdtError
-) -> str | None:
-    """The text from a read of the newest version; None for an include that does not exist."""
+) -> StoredText | None:
+    """The result of a read of the newest version; None for an include that does not exist."""
     outcome = remember(link, (ref, part, "inactive"), outcome)
     if isinstance(outcome, StoredText):
-        return outcome.text
-    if isinstance(outcome, NotFound) and part != MAIN:
+        return outcome
+    if isinstance(outcome, NotFound) and part in ref.type.includes:
         return None
     raise outcome
+
+
+def newest_text(link: Link, ref: ObjectRef, part: str, outcome: StoredText | AdtError) -> str:
+    stored = newest(link, ref, part, outcome)
+    return stored.text if stored else ""
 
 
 async def fetch(link: Link, keys: Iterable[Key]) -> dict[Key, StoredText | AdtError]:

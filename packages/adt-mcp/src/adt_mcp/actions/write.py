@@ -1,34 +1,55 @@
-"""SAPWrite: whole objects and methods."""
+"""SAPWrite: whole objects."""
 
-from adt_core import Effect, Verb, WriteOptions, type_names
+from typing import Any, ClassVar, Literal
+
+from adt_core import (
+    EditOptions,
+    Effect,
+    FunctionParameter,
+    NewObject,
+    ParameterKind,
+    Verb,
+    WriteOptions,
+    type_names,
+)
 from adt_core.errors import InvalidInput
-from adt_core.objects.types import CLASS, object_type
+from adt_core.objects.types import CLASS, Content, object_type
 from adt_mcp import render, tools
+from adt_mcp.actions.fields import DocumentFields
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
 
 
 @arguments
-class Target:
+class Writing:
     """The parameters of every change."""
 
-    type: str = arg(" ".join(type_names(Verb.CREATE)))
-    name: str = arg("Object name.")
-    group: str | None = arg("Function group of a FUNC or INCL.", default=None)
-    transport: str | None = arg("Request; default: the one that holds the object.", default=None)
-    dry_run: bool = arg("Check and show the diff, write nothing.", default=False)
+    transport: str | None = arg("Default: the one that holds it.", default=None)
+    dry_run: bool = arg("Check and diff only.", default=False)
 
 
 @arguments
-class Change(Target):
-    """The parameters of a change that leaves a draft."""
+class Named:
+    """One object."""
 
-    activate: bool = arg("Activate afterwards.", default=False)
+    type: str = arg(" ".join(type_names(Verb.CREATE)))
+    name: str = arg("", more="Object name.")
+    group: str | None = arg("Function group.", default=None, more="Of a FUNC or an INCL.")
+
+
+@arguments
+class Checked(Writing):
+    """The parameters of a change that leaves drafts."""
+
+    activate: bool = arg("", default=False, more="Activate afterwards.")
     check_before_write: bool | None = arg(
-        "false saves despite new syntax errors.", default=None, more="Default: as configured."
+        "", default=None, more="false saves despite new syntax errors."
     )
-    main_program: str | None = arg("For an INCL used by several programs.", default=None)
+    preflight_before_write: bool = arg(
+        "", default=True, more="Our own checks of CDS and RAP rules."
+    )
+    main_program: str | None = arg("", default=None, more="For an INCL used by several programs.")
 
     @property
     def options(self) -> WriteOptions:
@@ -37,18 +58,81 @@ class Change(Target):
             dry_run=self.dry_run,
             activate=self.activate,
             check=self.check_before_write,
+            preflight=self.preflight_before_write,
             main_program=self.main_program,
         )
+
+
+@arguments
+class Change(Checked, Named):
+    """The parameters of a change to one object."""
 
 
 @arguments
 class SourceChange(Change):
     """The parameters of a change to existing source."""
 
-    include: str | None = arg(f"CLAS: {', '.join(CLASS.includes)}.", default=None)
+    include: str | None = arg(f"CLAS: {' '.join(CLASS.includes)}.", default=None)
     expected_hash: str | None = arg(
-        "Hash of the text that you based this on.", default=None, more="Default: your last read."
+        "", default=None, more="Of the text that you based this on. Default: your last read."
     )
+
+    @property
+    def edit_options(self) -> EditOptions:
+        return EditOptions(
+            **self.options, include=self.include, group=self.group, expected_hash=self.expected_hash
+        )
+
+
+@arguments
+class Sourced:
+    """Text, given as it is or in a file."""
+
+    source: str | None = arg("", default=None, more="The text.")
+    source_file: str | None = arg("In place of source.", default=None, more="Under SAP_FILE_ROOTS.")
+
+    async def text(self, call: Call, *, required: bool = True) -> str:
+        if self.source and self.source_file:
+            raise InvalidInput("Give source or sourceFile, not both.")
+        text = (
+            await call.sap.objects.read_file(self.source_file) if self.source_file else self.source
+        )
+        if required and not (text or "").strip():
+            raise InvalidInput(f"{call.action.id} needs source, or a sourceFile that is not empty.")
+        return text or ""
+
+
+@arguments
+class Parameter:
+    """A parameter or an exception of a function module."""
+
+    kind: Literal["importing", "exporting", "changing", "tables", "exceptions", "raising"] = arg("")
+    name: str = arg("")
+    type: str = arg("", default="")
+    by_value: bool = arg("", default=False)
+    default: str = arg("", default="")
+    optional: bool = arg("", default=False)
+
+
+@arguments
+class Contents(DocumentFields, Sourced):
+    """What an object consists of."""
+
+    description: str | None = arg("", default=None, more="On create, the default is the name.")
+    parameters: list[Parameter] | None = arg("FUNC signature.", default=None)
+
+    @property
+    def signature(self) -> list[FunctionParameter] | None:
+        return [
+            FunctionParameter(
+                ParameterKind(p.kind), p.name, p.type, p.by_value, p.default, p.optional
+            )
+            for p in self.parameters or []
+        ] or None
+
+    def fields_for(self, type: str) -> dict[str, Any]:
+        """Models fill in the fields of other types too; for a type with source they are dropped."""
+        return self.fields if object_type(type).content is Content.DOCUMENT else {}
 
 
 @action(
@@ -57,25 +141,26 @@ class SourceChange(Change):
     needs=Effect.WRITE,
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hello'."},
 )
-class Create(Change):
-    """A new object.
+class Create(Contents, Change):
+    """From source or fields.
 
     A transportable package needs `transport`; the error lists your open requests. SAP checks a
     class, an interface or a CDS view only once it exists, so its draft is kept despite errors.
+    The source of a FUNC may be just its body.
     """
 
-    source: str = arg("", default="", more="The whole source.")
     package: str = arg("Default $TMP.", default="$TMP")
-    description: str | None = arg("", default=None, more="Default: the name.")
 
     async def run(self, call: Call) -> Reply:
         result = await call.sap.objects.create(
             self.type,
             self.name,
-            self.source,
+            await self.text(call, required=False),
             package=self.package,
             description=self.description,
             group=self.group,
+            fields=self.fields_for(self.type),
+            parameters=self.signature,
             **self.options,
         )
         return render.change(result)
@@ -88,59 +173,44 @@ class Create(Change):
     destructive=True,
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hi'."},
 )
-class Update(SourceChange):
-    """Replace the whole source.
+class Update(Contents, SourceChange):
+    """Replace the whole source, or set fields.
 
     What others changed since you read it is merged in. If both changed the same lines, nothing
-    is written and the answer holds their diff.
+    is written and the answer holds their diff. Fields that you leave out survive, and so does a
+    function module's signature. `description` can be changed only for types without source.
     """
 
-    source: str = arg("", more="The whole source.")
     method: str | None = arg("", default=None, more="Refused: that is for edit_method.")
 
     async def run(self, call: Call) -> Reply:
         if self.method:
             raise InvalidInput("update replaces the whole source. For a method, use edit_method.")
-        ref = await call.sap.objects.resolve(self.type, self.name, group=self.group)
-        call.app.pager.require_fully_read((call.sap.config.name, ref, ref.type.part(self.include)))
-        result = await call.sap.objects.update(
-            ref.type,
-            ref.name,
-            self.source,
-            include=self.include,
-            group=ref.group,
-            expected_hash=self.expected_hash,
-            **self.options,
+        objects, has_source = (
+            call.sap.objects,
+            object_type(self.type).content is not Content.DOCUMENT,
         )
-        return render.change(result)
-
-
-@action(
-    tools.WRITE,
-    "edit_method",
-    needs=Effect.WRITE,
-    destructive=True,
-    example={"name": "ZCL_ORDER", "method": "total", "source": "    result = 0.", "activate": True},
-)
-class EditMethod(SourceChange):
-    """Replace one method by a body or a METHOD block."""
-
-    type: str = arg("", default="CLAS")
-    method: str = arg("Method name.")
-    source: str = arg("", more="The new body, or the whole METHOD ... ENDMETHOD block.")
-
-    async def run(self, call: Call) -> Reply:
-        if object_type(self.type) is not CLASS:
-            raise InvalidInput("edit_method changes classes only.")
-        result = await call.sap.objects.replace_method(
-            self.name,
-            self.method,
-            self.source,
-            include=self.include,
-            expected_hash=self.expected_hash,
-            **self.options,
-        )
-        return render.change(result)
+        text = await self.text(call, required=has_source and not self.parameters)
+        if has_source and self.source_file:
+            result = await objects.upload(
+                self.type,
+                self.name,
+                self.source_file,
+                parameters=self.signature,
+                **self.edit_options,
+            )
+        else:
+            ref = await objects.resolve(self.type, self.name, group=self.group)
+            call.app.pager.require_fully_read(
+                (call.sap.config.name, ref, ref.type.part(self.include))
+            )
+            fields = {} if has_source else self.fields | {"description": self.description}
+            options = self.edit_options | EditOptions(group=ref.group)
+            result = await objects.update(
+                ref.type, ref.name, text, fields=fields, parameters=self.signature, **options
+            )
+        ignored = "The description is unchanged: a type with source keeps its own."
+        return render.change(result.noted(ignored if has_source and self.description else ""))
 
 
 @action(
@@ -150,21 +220,28 @@ class EditMethod(SourceChange):
     destructive=True,
     example={"type": "PROG", "name": "ZHELLO"},
 )
-class Delete(Target):
-    """Delete a whole object.
+class Delete(Writing, Named):
+    """A whole object, after confirmation.
 
-    It is refused if the object has changed since you read it. Its text goes to the journal first.
+    It is refused if the object has changed since you read it. `undo` creates it again.
     """
 
     expected_hash: str | None = arg("", default=None, more="Of the main source.")
     include: str | None = arg("", default=None, more="Refused: only whole objects are deleted.")
     method: str | None = arg("", default=None, more="Refused, like `include`.")
+    unit: str | None = arg("", default=None, more="Refused, like `include`.")
+    local_class: str | None = arg("", default=None, more="Refused, like `include`.")
 
     async def run(self, call: Call) -> Reply:
-        if self.method or (self.include or "main").lower() != "main":
+        if (
+            self.method
+            or self.unit
+            or self.local_class
+            or (self.include or "main").lower() != "main"
+        ):
             raise InvalidInput(
                 "delete removes the whole object, but this call names a part. Nothing was deleted.",
-                hint="Use update to take out the part.",
+                hint=f"Use action={'delete_method' if self.method else 'replace, with an empty new text'}.",
             )
         result = await call.sap.objects.delete(
             self.type,
@@ -175,3 +252,66 @@ class Delete(Target):
             dry_run=self.dry_run,
         )
         return render.change(result)
+
+
+@arguments
+class Item(Contents, Named):
+    """One object of a batch."""
+
+    LISTED: ClassVar = ("type", "name", "source", "description", "package", "transport")
+
+    package: str | None = arg("", default=None)
+    transport: str | None = arg("", default=None)
+
+
+@action(
+    tools.WRITE,
+    "batch_create",
+    needs=Effect.WRITE,
+    example={
+        "objects": [
+            {"type": "DOMA", "name": "ZSTATUS", "dataType": "CHAR", "length": 1},
+            {"type": "DTEL", "name": "ZSTATUS", "typeName": "ZSTATUS", "shortLabel": "Status"},
+        ]
+    },
+)
+class BatchCreate(Writing):
+    """Create and activate in order.
+
+    Names, packages, transports and fields of all objects are checked before the first is written.
+    Their syntax is checked by the activation. The first failure stops the batch; the answer says
+    what exists, and gives the id with which `undo` removes it all.
+    """
+
+    objects: list[Item] = arg("Each as for create.", more="At most 500; dependencies first.")
+    package: str | None = arg("", default=None, more="For objects that name none. Default $TMP.")
+    activate: bool = arg("", default=True, more="false leaves drafts.")
+    activate_at_end: bool = arg("For objects that refer to each other.", default=False)
+    preflight_before_write: bool = arg(
+        "", default=True, more="Our own checks of CDS and RAP rules."
+    )
+
+    async def run(self, call: Call) -> Reply:
+        items = [
+            NewObject(
+                type=item.type,
+                name=item.name,
+                group=item.group,
+                source=await item.text(call, required=False),
+                fields=item.fields_for(item.type),
+                parameters=item.signature,
+                description=item.description,
+                package=item.package or self.package,
+                transport=item.transport,
+            )
+            for item in self.objects
+        ]
+        result = await call.sap.objects.create_all(
+            items,
+            activate_at_end=self.activate_at_end,
+            transport=self.transport,
+            dry_run=self.dry_run,
+            activate=self.activate,
+            preflight=self.preflight_before_write,
+        )
+        return render.batch(result)

@@ -4,15 +4,18 @@ import asyncio
 import json
 import sys
 from argparse import Namespace
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 
 import attrs
 
-from adt_core import ObjectType
+from adt_core import ObjectType, Proposal
 from adt_core.errors import InvalidInput
+from adt_mcp import review
+from adt_mcp.app import App
 from adt_mcp.commands.startup import open_app
 from adt_mcp.jobs import Listener
+from adt_mcp.reply import Reply
 from adt_mcp.settings import Settings
 from adt_mcp.signals import on_stop_signal
 
@@ -21,8 +24,7 @@ async def run(options: Namespace) -> int:
     arguments = dict(map(_argument, options.arguments))
     async with AsyncExitStack() as stack:
         app = await open_app(options, Settings(patience=None, paged=False), stack)
-        listener = _spinner(stack) if sys.stderr.isatty() else None
-        task = asyncio.create_task(app.call(options.tool, arguments, listener))
+        task = asyncio.create_task(_converse(app, options.tool, arguments))
         on_stop_signal(task.cancel)
         reply = await task
     if options.json:
@@ -33,6 +35,31 @@ async def run(options: Namespace) -> int:
     else:
         sys.stdout.write(reply.text + "\n")
     return 0 if reply.ok else 1
+
+
+async def _converse(app: App, tool: str, arguments: dict[str, str]) -> Reply:
+    """On a terminal, show progress and ask for reviews."""
+    is_terminal, answer = sys.stdin.isatty() and sys.stderr.isatty(), None
+    while True:
+        with ExitStack() as stack:
+            listener = _spinner(stack) if sys.stderr.isatty() else None
+            reply = await app.call(tool, arguments, listener, can_ask=is_terminal, answer=answer)
+        if not reply.proposal:
+            return reply
+        answer = _ask(reply.proposal)
+
+
+def _ask(proposal: Proposal) -> review.Answer:
+    """No lock is held, so blocking the loop harms nothing. Anything but y or yes declines."""
+    sys.stderr.write(review.describe(proposal) + "\n\n")
+    content: dict[str, object] = {}
+    for item in proposal.items:
+        sys.stderr.write(f"Accept {item} [y/N, or a note] ")
+        sys.stderr.flush()
+        text = sys.stdin.readline().strip()
+        content[f"accept_{item.number}"] = text.lower() in {"y", "yes"}
+        content[f"note_{item.number}"] = "" if text.lower() in {"y", "yes", "n", "no"} else text
+    return review.from_form(proposal.token, content)
 
 
 def _argument(word: str) -> tuple[str, str]:
@@ -47,7 +74,7 @@ def _argument(word: str) -> tuple[str, str]:
         raise InvalidInput(f"{value} cannot be read as UTF-8 text: {error}") from None
 
 
-def _spinner(stack: AsyncExitStack) -> Listener:
+def _spinner(stack: ExitStack) -> Listener:
     from rich.console import Console
     from rich.text import Text
 

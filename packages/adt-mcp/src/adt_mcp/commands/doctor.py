@@ -8,7 +8,9 @@ from contextlib import AsyncExitStack
 
 from adt_core import AdtError, Config, Effect, SystemConfig, SystemInfo, connect
 from adt_core.errors import ConfigError
+from adt_mcp.catalog import all_actions
 from adt_mcp.commands.startup import open_config
+from adt_mcp.plugins import load_plugins
 from adt_mcp.settings import Settings
 
 Finding = tuple[str, str]
@@ -20,6 +22,7 @@ async def run(options: Namespace) -> int:
         try:
             Settings.from_environment()
             config = await open_config(options, stack)
+            load_plugins(config.plugins, all_actions())
         except ConfigError as error:
             _show("Configuration", [("FAIL", str(error))])
             return 1

@@ -1,11 +1,15 @@
-"""Creating an object and giving it its first source."""
+"""Creating an object and giving it its first content."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
 from adt_core import progress
+from adt_core.abap import cds
+from adt_core.abap.function_source import compose
+from adt_core.abap.signature import FunctionParameter
 from adt_core.errors import (
     AdtError,
     AlreadyExists,
@@ -16,88 +20,170 @@ from adt_core.errors import (
 )
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import ObjectType, Verb
-from adt_core.ops import checks, lifecycle
+from adt_core.objects.types import MAIN, Content, ObjectType, Verb
+from adt_core.ops import checks, documents, lifecycle
 from adt_core.ops.lifecycle import Header
 from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services import resolve
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
 from adt_core.services.system import is_cloud
-from adt_core.services.writing import guards
-from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions, storable
-from adt_core.services.writing.update import activate_if_asked, read_back, write_part
-from adt_core.services.writing.window import journalled, locked, send_once
-
-_STRUCTURE_SOURCE = re.compile(
-    r"^\s*(define\s+(structure|type)|extend\s+type)\b", re.IGNORECASE | re.MULTILINE
+from adt_core.services.writing import guards, parts
+from adt_core.services.writing.model import (
+    ChangeResult,
+    PartChange,
+    WriteOptions,
+    document_fields,
+    storable,
 )
+from adt_core.services.writing.review import review
+from adt_core.services.writing.update import activate_if_asked
+from adt_core.services.writing.window import journal_entry, journalled, locked, send_once
+
 _ABAP_USER = re.compile(r"[^@\s]{1,12}")
 
 
-def new_ref(type: str | ObjectType, name: str, group: str | None, source: str) -> ObjectRef:
-    """The reference of an object to be created. A `TABL` is what its source says it is."""
-    if name not in {name.upper(), name.lower()}:
-        raise InvalidInput(
-            f"Object names are upper case: use {name.upper()}, not {name}.",
-            hint="Inside the source, the name can keep its mixed case.",
-        )
-    ref = resolve.as_named(type, name, group)
-    if ref.type is types.TABLE and _STRUCTURE_SOURCE.search(source):
-        ref = ObjectRef(types.STRUCTURE, name)
-    ref.type.require(Verb.CREATE)
-    if len(ref.name) > ref.type.max_name:
-        raise InvalidInput(
-            f"The name of a {ref.type.label} has at most {ref.type.max_name} characters."
-        )
-    return ref
+@frozen(kw_only=True)
+class NewObject:
+    """An object to be created. The members of a function group take its package."""
+
+    type: str | ObjectType
+    name: str
+    source: str = ""
+    includes: Mapping[str, str] = field(factory=dict)
+    """The texts of a class's includes."""
+    fields: Mapping[str, object] = field(factory=dict)
+    """The content of a type that has no source, such as a domain."""
+    parameters: Sequence[FunctionParameter] | None = None
+    """The signature of a function module."""
+    description: str | None = None
+    package: str | None = None
+    """By default `$TMP`."""
+    group: str | None = None
+    transport: str | None = None
+    document: str | None = None
+    """All fields as the journal holds them, in place of `fields`."""
+
+    @property
+    def ref(self) -> ObjectRef:
+        """A `TABL` is what its source says it is."""
+        if self.name not in {self.name.upper(), self.name.lower()}:
+            raise InvalidInput(
+                f"Object names are upper case: use {self.name.upper()}, not {self.name}.",
+                hint="Inside the source, the name can keep its mixed case.",
+            )
+        ref = resolve.as_named(self.type, self.name, self.group)
+        if ref.type in {types.TABLE, types.STRUCTURE} and self.source.strip():
+            ref = ObjectRef(
+                types.TABLE if _defines_table(self.source) else types.STRUCTURE, ref.name
+            )
+        ref.type.require(Verb.CREATE)
+        for what, text, limit in [
+            ("name", ref.name, ref.type.max_name),
+            ("description", self.description or "", ref.type.max_description),
+        ]:
+            if len(text) > limit:
+                raise InvalidInput(f"The {what} of {ref} may have at most {limit} characters.")
+        return ref
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The content by part, main first."""
+        ref, source = self.ref, self.source
+        given = document_fields(ref, self.fields, source)
+        if ref.type.content is Content.DOCUMENT:
+            named = {"description": self.description or ref.name}
+            return {MAIN: self.document or documents.change(ref, "", named | given)}
+        if ref.type is types.FUNCTION and (source.strip() or self.parameters):
+            source = compose(ref.name, source, self.parameters)
+        raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}
+        return {
+            part: text for part in ref.type.parts if (text := storable(ref.type, raw.get(part, "")))
+        }
 
 
-async def create(
-    link: Link,
-    ref: ObjectRef,
-    texts: Mapping[str, str],
-    *,
-    package: str,
-    description: str | None,
-    options: WriteOptions,
-) -> ChangeResult:
-    """Create the object, and write `texts` to its parts."""
+def _defines_table(source: str) -> bool:
+    words = [token.text.lower() for token in cds.tokenize(source)]
+    pairs = set(pairwise(words))
+    return not pairs & {("define", "structure"), ("define", "type"), ("extend", "type")}
+
+
+@frozen
+class Creation:
+    """A creation that has passed every check."""
+
+    header: Header
+    preview: ChangeResult
+
+
+async def create(link: Link, new: NewObject, options: WriteOptions) -> ChangeResult:
     link = guards.begin(link, options)
-    texts = {part: text for part, raw in texts.items() if (text := storable(ref.type, raw))}
-    header = await _header(link, ref, object_name(package), description or ref.name)
-    result = await _prepare(link, header, texts, options)
+    plan = await prepare(link, new, options)
     if options.get("dry_run"):
-        return evolve(result, dry_run=True)
+        return evolve(plan.preview, dry_run=True)
+    verdict = await review(link, [plan.preview])
+    result = (await commit(link, plan, options)).noted(*verdict.notes)
+    return await activate_if_asked(link, result, options)
 
-    progress.report(f"Creating {ref}")
-    entry = JournalEntry(
+
+async def prepare(
+    link: Link, new: NewObject, options: WriteOptions, group_package: str | None = None
+) -> Creation:
+    """`group_package` is that of a function group which is yet to be created."""
+    ref, texts = new.ref, new.texts
+    options = options | WriteOptions(transport=new.transport or options.get("transport"))
+    header = await _header(link, new, group_package)
+    gate_op = lifecycle.create(header, None)
+    if group_package:
+        gate_op = evolve(gate_op, targets=(), package=group_package)
+    await link.executor.admit(gate_op)
+    await resolve.require_collection(link, ref)
+    changes = tuple(PartChange(part, "", text) for part, text in texts.items())
+    notes = await guards.run_local_checks(link, ref, changes, options)
+
+    info_op, transport_op = read_info(ref), transport_check(ref, header.package)
+    wanted = guards.wants_check(link, ref, texts, options)
+    check_ops = [checks.check(ref, "inactive", texts)] if wanted else []
+    results = await link.executor.batch([info_op, transport_op, *check_ops])
+    _require_free(ref, results.get(info_op))
+    transport = guards.choose_transport(ref, results.get(transport_op), options)
+    await link.executor.admit(evolve(gate_op, transport=transport))
+    report = guards.as_report(results.get(check_ops[0])) if check_ops else None
+    if report and report.errors and not report.not_checked:
+        raise guards.check_failed(ref, list(report.errors))
+    preview = ChangeResult(
         kind="create",
-        type=ref.type.code,
-        name=ref.name,
-        group=ref.group,
+        ref=ref,
         package=header.package,
-        description=header.description,
-        transport=result.transport,
-        after=texts,
+        written=False,
+        is_active=False,
+        parts=changes,
+        transport=transport,
+        check=report,
     )
+    return Creation(header, preview.noted(*notes))
+
+
+async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeResult:
+    result, ref = plan.preview, plan.header.ref
+    progress.report(f"Creating {ref}")
+    entry = journal_entry(link, result, plan.header.description)
     async with link.memory.turn(ref), journalled(link, entry):
-        op = lifecycle.create(header, result.transport)
+        op = lifecycle.create(plan.header, result.transport)
         notes = await send_once(link.executor, op, lambda: exists(link, ref))
     link.memory.baselines.forget(ref)
     link.memory.resolved.pop((ref.type.name, ref.name), None)
-    result = evolve(result, written=True, journal_id=entry.id, notes=tuple(notes))
-    if texts:
-        try:
-            result = await _fill(link, result, options)
-        except AdtError as error:
-            error.add_note(
-                f"{ref} now exists, inactive and without this source: update or delete it."
-            )
-            raise
-    return await activate_if_asked(link, result, options)
+    result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
+    try:
+        return await _fill(link, result, entry, options) if result.parts else result
+    except AdtError as error:
+        error.add_note(
+            f"{ref} now exists, inactive and without all this content: update or delete it."
+        )
+        raise
 
 
 async def exists(link: Link, ref: ObjectRef) -> bool:
@@ -108,63 +194,48 @@ async def exists(link: Link, ref: ObjectRef) -> bool:
     return True
 
 
-async def _header(link: Link, ref: ObjectRef, package: str, description: str) -> Header:
-    if len(description) > ref.type.max_description:
-        raise InvalidInput(f"The description has at most {ref.type.max_description} characters.")
-    if ref.container:
+async def _header(link: Link, new: NewObject, group_package: str | None) -> Header:
+    ref, package = new.ref, group_package or object_name(new.package or "$TMP")
+    if ref.container and not group_package:
         package = (await link.executor.run(read_info(ref.container))).package
-    header = Header(
-        ref=ref, package=package, description=description, language=link.config.language
+    user, cloud = link.config.user.upper(), await is_cloud(link)
+    return Header(
+        ref=ref,
+        package=package,
+        description=new.description or ref.name,
+        language=link.config.language,
+        responsible=user if _ABAP_USER.fullmatch(user) and not cloud else None,
+        language_version="cloudDevelopment" if cloud else None,
+        document=new.texts[MAIN] if ref.type.content is Content.DOCUMENT else None,
     )
-    await link.executor.admit(lifecycle.create(header, None))
-    await resolve.require_collection(link, ref)
-    if await is_cloud(link):
-        return evolve(header, language_version="cloudDevelopment")
-    user = link.config.user.upper()
-    return evolve(header, responsible=user if _ABAP_USER.fullmatch(user) else None)
 
 
-async def _prepare(
-    link: Link, header: Header, texts: Mapping[str, str], options: WriteOptions
-) -> ChangeResult:
-    ref = header.ref
-    info_op, transport_op = read_info(ref), transport_check(ref, header.package)
-    wanted = texts and guards.wants_check(link, options)
-    check_ops = [checks.check(ref, "inactive", texts)] if wanted else []
-    results = await link.executor.batch([info_op, transport_op, *check_ops])
-    info = results.get(info_op)
+def _require_free(ref: ObjectRef, info: ObjectInfo | AdtError) -> None:
     if isinstance(info, ObjectInfo | NoSourceYet):
         raise AlreadyExists(f"{ref} exists already.")
     if isinstance(info, Unsupported):
         raise Unsupported(f"This system has no objects of type {ref.type.name} in ADT: {info.text}")
     if not isinstance(info, NotFound):
         raise info
-    transport = guards.choose_transport(ref, results.get(transport_op), options)
-    await link.executor.admit(lifecycle.create(header, transport))
-    report = guards.as_report(results.get(check_ops[0])) if check_ops else None
-    if report and report.errors and not report.not_checked:
-        raise guards.check_failed(ref, list(report.errors))
-    return ChangeResult(
-        kind="create",
-        ref=ref,
-        package=header.package,
-        written=False,
-        is_active=False,
-        parts=tuple(PartChange(part, "", texts[part]) for part in ref.type.parts if part in texts),
-        transport=transport,
-        check=report,
-    )
 
 
-async def _fill(link: Link, result: ChangeResult, options: WriteOptions) -> ChangeResult:
+async def _fill(
+    link: Link, result: ChangeResult, entry: JournalEntry, options: WriteOptions
+) -> ChangeResult:
     ref = result.ref
     async with locked(link, ref) as window:
         transport = guards.transport_under(window.lock, result.transport)
         for change in result.parts:
-            await write_part(link, window, change, transport, is_new=change.part == "testclasses")
+            stored = None if change.part == "testclasses" else StoredText("")
+            if ref.type.content is Content.DOCUMENT:  # The create keeps some fields, not all.
+                stored = await parts.read(link, window, MAIN)
+            if not stored or stored.text != change.after:
+                await parts.write(link, window, change, stored, transport)
         known = {change.part: Known(change.after, is_whole=True) for change in result.parts}
-        result = await read_back(link, window, evolve(result, transport=transport), known)
-    result = evolve(result, notes=(*result.notes, *window.notes))
+        result = await parts.read_back(
+            link, window, evolve(result, transport=transport), known, entry
+        )
+    result = result.noted(*window.notes)
     if result.check and result.check.not_checked:  # SAP checks some types only once they exist.
         report = await guards.run_check(link, ref, None, options)
         problem = f"{ref} exists as a draft, but has syntax errors." if report.errors else None

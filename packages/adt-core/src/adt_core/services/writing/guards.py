@@ -1,20 +1,25 @@
 """The questions that come before any change: package, transport and syntax."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from attrs import evolve
 
+from adt_core.abap.preflight import review_source
 from adt_core.errors import AdtError, CheckFailed, LogonFailed, NoSourceYet, TransportError
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport, Message
+from adt_core.ops.content import SYMBOLS
 from adt_core.ops.locks import Lock, lock
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.transport_check import TransportCheck, transport_number
 from adt_core.services.base import Link
 from adt_core.services.resolve import main_program
-from adt_core.services.writing.model import WriteOptions, check_options
+from adt_core.services.system import is_cloud
+from adt_core.services.writing.model import PartChange, WriteOptions, check_options
 from adt_core.wire.operation import Effect
 
 
@@ -65,9 +70,36 @@ def transport_under(held: Lock, planned: str | None) -> str | None:
     return planned or held.transport
 
 
-def wants_check(link: Link, options: WriteOptions) -> bool:
+def wants_check(link: Link, ref: ObjectRef, parts: Collection[str], options: WriteOptions) -> bool:
+    """Whether SAP's syntax check is to run. Only source has one."""
     wanted = options.get("check")
-    return link.config.check_before_write if wanted is None else wanted
+    is_source = bool(parts) and SYMBOLS not in parts and ref.type.content is not Content.DOCUMENT
+    return is_source and (link.config.check_before_write if wanted is None else wanted)
+
+
+async def run_local_checks(
+    link: Link, ref: ObjectRef, changes: Sequence[PartChange], options: WriteOptions
+) -> list[str]:
+    """Raise what a change makes certainly wrong. The result is what it makes doubtful."""
+    main = next((c for c in changes if c.part == MAIN and c.after != c.before), None)
+    if not (main and options.get("preflight", True)) or ref.type.content is Content.DOCUMENT:
+        return []
+    # No rule for ABAP depends on the release, so the edit loop is spared that request.
+    cloud = ref.type.content is Content.DDL and await is_cloud(link)
+    basis = next((c.release for c in link.memory.components or [] if c.name == "SAP_BASIS"), "")
+    release = int(basis) if basis.isdecimal() else None
+    judge = partial(review_source, ref.type.name, ref.name, release=release, cloud=cloud)
+    old = {(found.rule, found.message) for found in judge(main.before)} if main.before else set()
+    new = [found for found in judge(main.after) if (found.rule, found.message) not in old]
+    lines = [
+        f"{'error' if f.blocks else 'warning'}: {f.message} [{f.rule}, line {f.line}]" for f in new
+    ]
+    if any(found.blocks for found in new):
+        raise CheckFailed(
+            "\n".join([f"The change to {ref} was not written:", *lines]),
+            hint="Correct it. If this check is wrong, set preflightBeforeWrite=false.",
+        )
+    return lines
 
 
 def as_report(outcome: CheckReport | AdtError) -> CheckReport:

@@ -1,9 +1,9 @@
 """What goes into the write path, and what comes out."""
 
-from collections.abc import Callable
-from typing import TypedDict
+from collections.abc import Callable, Mapping
+from typing import Self, TypedDict
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core.abap.merge import diff_stat, unified_diff
 from adt_core.abap.text import check_limits, normalize, source_hash
@@ -24,6 +24,8 @@ class WriteOptions(TypedDict, total=False):
     """Whether syntax errors that it introduces block it. By default, as configured."""
     dry_run: bool
     """Prepare and check, but write nothing."""
+    preflight: bool
+    """Whether our own checks of CDS and RAP rules run. They do by default."""
     activate: bool
     main_program: str | None
     """For an include that is used by several programs."""
@@ -45,13 +47,25 @@ class Edit:
     """The text that the caller based it on. By default, the text that it read last."""
     is_whole: bool = False
     """It replaces the text without looking at it."""
+    is_own_merge: bool = False
+    """It finds conflicts itself, so it is applied to whatever text SAP holds."""
 
 
 def storable(type: ObjectType, source: str) -> str:
     """The text as SAP would store it, if it is within the limits."""
-    text = normalize(source)
+    text = normalize(source, keep_blanks=type.content is not Content.ABAP)
     check_limits(text, abap=type.content is Content.ABAP)
     return text
+
+
+def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -> dict[str, object]:
+    """The fields that a caller sets. The Markdown of a documentation counts as one."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    if ref.type.content is not Content.DOCUMENT:
+        if stated := [name for name, value in given.items() if value]:
+            raise InvalidInput(f"A {ref.type.label} has source, and no field {stated[0]}.")
+        return {}
+    return given | ({"source": source} if source.strip() else {})
 
 
 def whole_text(type: ObjectType, source: str, part: str, expected_hash: str | None) -> Edit:
@@ -107,7 +121,12 @@ class ChangeResult:
     journal_id: str | None = None
     problem: str | None = None
     """Why the outcome falls short of what was asked, although the change was made."""
+    is_partial: bool = False
+    """A review declined some of it."""
     notes: tuple[str, ...] = ()
+
+    def noted(self, *notes: str) -> Self:
+        return evolve(self, notes=(*self.notes, *filter(None, notes)))
 
     @property
     def ok(self) -> bool:

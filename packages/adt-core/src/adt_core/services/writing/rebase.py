@@ -5,9 +5,11 @@ from contextlib import suppress
 from attrs import frozen
 
 from adt_core.abap.merge import hunks, merge, unified_diff
-from adt_core.abap.text import normalize, source_hash
+from adt_core.abap.text import source_hash
 from adt_core.errors import Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops.content import SYMBOLS
+from adt_core.services.baselines import Known
 from adt_core.services.writing.model import Edit, PartChange, storable
 
 
@@ -20,6 +22,8 @@ class Intent:
     base: str
     wanted: str
     """What the caller takes the result to be."""
+    picture: Known | None = None
+    """What the caller will know afterwards, if a review has made that something else."""
 
     @classmethod
     def of(cls, ref: ObjectRef, edit: Edit, known: str | None, current: str) -> "Intent":
@@ -30,7 +34,7 @@ class Intent:
                 f" {edit.expected_hash}. Nothing was written.",
                 hint="Read it again with version=auto, and redo the change on that text.",
             )
-        if known is not None and known != current:
+        if known is not None and known != current and not edit.is_own_merge:
             with suppress(InvalidInput):  # It may aim at something that only the new text has.
                 return cls(ref, edit, known, _apply(ref, edit, known))
         return cls(ref, edit, current, _apply(ref, edit, current))
@@ -38,6 +42,8 @@ class Intent:
     def onto(self, current: str) -> PartChange:
         if current == self.base:
             return PartChange(self.edit.part, current, self.wanted)
+        if self.edit.is_own_merge:
+            return PartChange(self.edit.part, current, _apply(self.ref, self.edit, current))
         theirs = unified_diff(
             self.base, current, old_label="as you read it", new_label="on SAP now"
         )
@@ -49,7 +55,7 @@ class Intent:
                 f" change conflicts with that. Nothing was written.\n{theirs}",
                 hint="Read it again with version=auto, and redo the change on that text.",
             )
-        return PartChange(self.edit.part, current, normalize(result), theirs)
+        return PartChange(self.edit.part, current, storable(self.ref.type, result), theirs)
 
     def _repeat_on(self, current: str) -> str | None:
         """A partial edit applies directly if it meets the very lines that it met before."""
@@ -63,7 +69,7 @@ class Intent:
 
 def _apply(ref: ObjectRef, edit: Edit, text: str) -> str:
     result = storable(ref.type, edit.apply(text))
-    if text and not result:
+    if text and not (result or edit.is_own_merge or edit.part == SYMBOLS):
         raise InvalidInput(f"The edit would wipe {ref.label(edit.part)}.")
     return result
 

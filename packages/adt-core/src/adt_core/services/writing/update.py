@@ -1,35 +1,35 @@
-"""Changing the source of an existing object."""
+"""Changing an existing object."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
 from attrs import evolve, frozen
 
 from adt_core import progress
+from adt_core.abap.merge import merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
-from adt_core.ops import checks, source
+from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
+from adt_core.ops.content import SYMBOLS
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.transport_check import transport_check
-from adt_core.runtime.executor import Executor
-from adt_core.runtime.journal import JournalEntry
-from adt_core.services import sources
+from adt_core.services import hints, sources
 from adt_core.services.activation import activate
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
-from adt_core.services.writing import guards
+from adt_core.services.writing import guards, parts
 from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core.services.writing.rebase import Intent
-from adt_core.services.writing.window import Window, journalled, locked, send_once
+from adt_core.services.writing.review import review
+from adt_core.services.writing.window import journal_entry, journalled, locked
 
 
 @frozen
 class Plan:
-    """A change that has passed every check that needs no lock."""
+    """An update that has passed every check that needs no lock."""
 
     info: ObjectInfo
     intents: tuple[Intent, ...]
@@ -42,11 +42,13 @@ async def update(
     """Apply at most one edit per part, all under one lock."""
     link = guards.begin(link, options)
     plan = await prepare(link, ref, edits, options)
-    result = plan.preview
     if options.get("dry_run"):
-        return evolve(result, dry_run=True)
-    if _changed(result.parts):
-        result = await commit(link, plan, options)
+        return evolve(plan.preview, dry_run=True)
+    verdict = await review(link, [plan.preview])
+    plan = await narrowed(link, plan, verdict.texts[0] or {}, options)
+    result = (await commit(link, plan, options)).noted(*verdict.notes)
+    if result.written:
+        result = result.noted(*await hints.after_update(link, ref))
     return await activate_if_asked(link, result, options)
 
 
@@ -58,122 +60,83 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
     known = {part: baseline.text if baseline else None for part, baseline in baselines.items()}
     info_op, transport_op = read_info(ref), transport_check(ref)
     reads = {part: sources.conditional_read(link, (ref, part, "inactive")) for part in known}
-    guess = _guess(link, ref, edits, known) if guards.wants_check(link, options) else None
+    guess = (
+        _guess(link, ref, edits, known) if guards.wants_check(link, ref, known, options) else None
+    )
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
     results = await link.executor.batch([info_op, transport_op, *reads.values(), *check_ops])
 
     info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
     transport = await guards.admit_change(link, ref, results.get(transport_op), options)
     current = {
-        part: sources.newest_text(link, ref, part, results.get(op)) or ""
-        for part, op in reads.items()
+        part: sources.newest_text(link, ref, part, results.get(op)) for part, op in reads.items()
     }
-    notes = [
-        note
-        for edit in edits
-        if (note := _unseen(link, info, edit, baselines[edit.part], current[edit.part]))
-    ]
+    notes = [_unseen(link, info, edit, baselines[edit.part], current[edit.part]) for edit in edits]
     intents = tuple(Intent.of(ref, edit, known[edit.part], current[edit.part]) for edit in edits)
-    parts = tuple(intent.onto(current[intent.edit.part]) for intent in intents)
-    early = guards.as_report(results.get(check_ops[0])) if guess == _texts(parts) else None
+    changes = tuple(intent.onto(current[intent.edit.part]) for intent in intents)
+    notes += await guards.run_local_checks(link, ref, changes, options)
+    early = guards.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
     preview = ChangeResult(
         kind="update",
         ref=ref,
         package=info.package,
         written=False,
         is_active=info.is_active,
-        parts=parts,
+        parts=changes,
         transport=transport,
-        check=await _check(link, ref, parts, options, early),
-        notes=tuple(notes),
+        check=await _check(link, ref, changes, options, early),
     )
-    return Plan(info, intents, preview)
+    return Plan(info, intents, preview.noted(*notes))
+
+
+async def narrowed(link: Link, plan: Plan, texts: Mapping[str, str], options: WriteOptions) -> Plan:
+    """The plan with only the hunks that a review accepted, checked again."""
+    if texts == _texts(plan.preview.parts):
+        return plan
+    intents, changes = [], []
+    for intent, change in zip(plan.intents, plan.preview.parts, strict=True):
+        text = texts[change.part]
+        # The caller's picture: its own text without the declined hunks.
+        picture = merge(change.after, intent.wanted, text) or intent.base
+        edit = evolve(intent.edit, is_whole=True, is_own_merge=False)
+        seen = link.memory.baselines.get(intent.ref, change.part)
+        is_whole = intent.edit.is_whole or bool(seen and seen.is_whole)
+        intents.append(Intent(intent.ref, edit, change.before, text, Known(picture, is_whole)))
+        changes.append(evolve(change, after=text))
+    check = await _check(link, plan.info.ref, changes, options)
+    return Plan(
+        plan.info,
+        tuple(intents),
+        evolve(plan.preview, parts=tuple(changes), check=check, is_partial=True),
+    )
 
 
 async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
     """Lock, carry the edits over to the newest text, journal it, and write."""
     result, ref = plan.preview, plan.info.ref
+    intents = [i for i, p in zip(plan.intents, result.parts, strict=True) if p.after != p.before]
+    if not intents:
+        return result
     progress.report(f"Writing {ref}")
-    async with locked(link, ref) as window:
+    async with locked(link, ref, text_pool=intents[0].edit.part == SYMBOLS) as window:
         transport = guards.transport_under(window.lock, result.transport)
-        stored = {p.part: await _read(link, window.executor, ref, p.part) for p in result.parts}
-        parts = tuple(intent.onto(stored[intent.edit.part] or "") for intent in plan.intents)
-        if _texts(parts) != _texts(result.parts):
-            result = evolve(result, check=await _check(link, ref, parts, options))
-        if not (changed := _changed(parts)):
-            info = await link.executor.run(read_info(ref))
-            return evolve(result, parts=parts, is_active=info.is_active)
-        entry = JournalEntry(
-            kind="update",
-            type=ref.type.code,
-            name=ref.name,
-            group=ref.group,
-            package=plan.info.package,
-            description=plan.info.description,
-            transport=transport,
-            before={change.part: change.before for change in changed},
-            after=_texts(changed),
-        )
+        stored = {i.edit.part: await parts.read(link, window, i.edit.part) for i in intents}
+        changes = tuple(i.onto(now.text if (now := stored[i.edit.part]) else "") for i in intents)
+        if _texts(changes) != _texts(_changed(result.parts)):
+            result = evolve(result, check=await _check(link, ref, changes, options))
+        result = evolve(result, parts=changes, transport=transport)
+        if not _changed(changes):
+            return evolve(result, is_active=(await link.executor.run(read_info(ref))).is_active)
+        entry = journal_entry(link, evolve(result, parts=_changed(changes)), plan.info.description)
         async with journalled(link, entry) as written:
-            for change in changed:
-                await write_part(
-                    link, window, change, transport, is_new=stored[change.part] is None
-                )
+            for change in _changed(changes):
+                await parts.write(link, window, change, stored[change.part], transport)
                 written.append(ref.label(change.part))
-        known = {intent.edit.part: _known_after(link, intent) for intent in plan.intents}
-        result = evolve(result, parts=parts, transport=transport, journal_id=entry.id)
-        result = await read_back(link, window, result, known)
-    return evolve(result, notes=(*result.notes, *window.notes))
-
-
-async def write_part(
-    link: Link,
-    window: Window,
-    change: PartChange,
-    transport: str | None,
-    *,
-    is_new: bool,
-) -> None:
-    async def has_landed() -> bool:
-        return (
-            await _read(link, window.executor, window.lock.ref, change.part) or ""
-        ) != change.before
-
-    if is_new:
-        await window.executor.run(source.create_include(window.lock, change.part, transport))
-    write = source.write_text(window.lock, change.part, change.after, transport)
-    window.notes += await send_once(window.executor, write, has_landed)
-
-
-async def read_back(
-    link: Link, window: Window, result: ChangeResult, known: Mapping[str, Known]
-) -> ChangeResult:
-    """Unlock, and see what SAP made of the text. `known` is what the caller takes it to be."""
-    await window.release()
-    ref, parts, problem = result.ref, [], result.problem
-    for sent in result.parts:
-        change = sent
-        try:
-            last = sent is result.parts[-1]
-            text = await _read(link, window.executor, ref, sent.part, last=last) or ""
-        except AdtError as error:
-            window.notes.append(
-                f"SAP accepted the text, but reading it back failed: {error.message}"
-            )
-        else:
-            change = evolve(sent, after=text)
-            if (
-                text == sent.before != sent.after
-                and sent.after.lower().split() != text.lower().split()
-            ):
-                problem = f"SAP accepted the write, but {ref.label(sent.part)} is unchanged."
-            elif text != sent.after:
-                window.notes.append(
-                    "SAP holds a text that differs from the one sent; it reformats some."
-                )
-        link.memory.baselines.set(ref, sent.part, known[sent.part], change.after)
-        parts.append(change)
-    return evolve(result, parts=tuple(parts), written=True, is_active=False, problem=problem)
+        known = {intent.edit.part: _known_after(link, intent) for intent in intents}
+        result = await parts.read_back(
+            link, window, evolve(result, journal_id=entry.id), known, entry
+        )
+    return result.noted(*window.notes)
 
 
 async def activate_if_asked(
@@ -211,23 +174,21 @@ def _guess(
 async def _check(
     link: Link,
     ref: ObjectRef,
-    parts: Sequence[PartChange],
+    changes: Sequence[PartChange],
     options: WriteOptions,
     report: CheckReport | None = None,
 ) -> CheckReport | None:
-    if not (guards.wants_check(link, options) and _changed(parts)):
+    if not (guards.wants_check(link, ref, _texts(changes), options) and _changed(changes)):
         return None
-    report = report or await guards.run_check(link, ref, _texts(parts), options)
+    report = report or await guards.run_check(link, ref, _texts(changes), options)
     await guards.block_new_errors(link, ref, report, options)
     return report
 
 
 def _unseen(link: Link, info: ObjectInfo, edit: Edit, known: Known | None, current: str) -> str:
     """A text that the caller never read can be replaced, but not in silence. A draft cannot."""
-    label, author = (
-        info.ref.label(edit.part),
-        info.drafts_of_others(link.config.user).get(edit.part),
-    )
+    label = info.ref.label(edit.part)
+    author = info.drafts_of_others(link.config.user).get(edit.part)
     has_read = edit.expected_hash or (known and known.is_whole)
     if has_read or not (edit.is_whole and current) or edit.apply(current) == current:
         return f"The draft of {label} also holds unactivated changes by {author}." if author else ""
@@ -242,6 +203,8 @@ def _unseen(link: Link, info: ObjectInfo, edit: Edit, known: Known | None, curre
 
 def _known_after(link: Link, intent: Intent) -> Known:
     """The caller's picture after its edit, with its other edits that landed in the meantime."""
+    if intent.picture:
+        return intent.picture
     known = link.memory.baselines.get(intent.ref, intent.edit.part)
     if intent.edit.is_whole or known is None:
         return Known(intent.wanted, intent.edit.is_whole)
@@ -250,21 +213,9 @@ def _known_after(link: Link, intent: Intent) -> Known:
     return known
 
 
-async def _read(
-    link: Link, executor: Executor, ref: ObjectRef, part: str, *, last: bool = False
-) -> str | None:
-    # Never conditional: a tag has the resolution of a second, and this read guards the write.
-    run = executor.run_last if last else executor.run
-    text = partial(sources.newest_text, link, ref, part)
-    try:
-        return text(await run(source.read_text(ref, part, "inactive")))
-    except AdtError as error:
-        return text(error)
+def _texts(changes: Sequence[PartChange]) -> dict[str, str]:
+    return {change.part: change.after for change in changes}
 
 
-def _texts(parts: Sequence[PartChange]) -> dict[str, str]:
-    return {change.part: change.after for change in parts}
-
-
-def _changed(parts: Sequence[PartChange]) -> list[PartChange]:
-    return [change for change in parts if change.after != change.before]
+def _changed(changes: Sequence[PartChange]) -> tuple[PartChange, ...]:
+    return tuple(change for change in changes if change.after != change.before)

@@ -7,16 +7,16 @@ from typing import Any
 
 from attrs import define, field
 
-from adt_core.errors import (
-    AdtError,
-    OutcomeUnknown,
-)
+from adt_core.errors import AdtError, LockLost, OutcomeUnknown
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
+from adt_core.ops.content import text_pool_uri
 from adt_core.ops.locks import Lock
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services.base import Link
+from adt_core.services.held import HeldLocks, drop
+from adt_core.services.writing.model import ChangeResult
 from adt_core.wire.operation import Operation
 
 
@@ -26,41 +26,62 @@ class Window:
 
     executor: Executor
     lock: Lock
+    is_kept: bool = False
+    """The lock was taken before this change, and stays after it."""
     notes: list[str] = field(factory=list)
     _released: bool = False
     unlock_failed: bool = False
 
     async def release(self) -> None:
         """Unlock, once. A failure is no error: the end of the session frees the lock as well."""
-        if not self._released:
+        if not (self._released or self.is_kept):
             self._released = True
             try:
                 await self.executor.run(locks.unlock(self.lock))
             except AdtError:
                 self.unlock_failed = True
 
+    async def settle(self) -> None:
+        """Wait until SAP has finished the last request in this session."""
+        await self.executor.run(locks.keep_alive())
+
 
 @asynccontextmanager
-async def locked(link: Link, ref: ObjectRef) -> AsyncIterator[Window]:
-    """Lock in a session of its own, and unlock on every way out."""
-    window = None
+async def locked(link: Link, ref: ObjectRef, *, text_pool: bool = False) -> AsyncIterator[Window]:
+    """Lock in a session of its own, and unlock on every way out. A held lock is used and kept."""
     async with link.memory.turn(ref):
+        held = None if text_pool else link.memory.state(HeldLocks).use(ref)
+        if held is None:
+            async with _locked_anew(link, ref, text_pool_uri(ref) if text_pool else None) as window:
+                yield window
+            return
         try:
-            async with link.executor.stateful() as executor:
-                window = Window(executor, await executor.run(locks.lock(ref)))
-                try:
-                    yield window
-                finally:
-                    await window.release()
-        except AdtError as error:
-            if window and _may_be_stranded(window):
-                error.add_note(_stranded(ref))
-            elif not window and error.leaves_doubt:
-                error.add_note(
-                    f"If SAP did lock {ref}, logging off that session frees it in a moment;"
-                    " otherwise see SM12."
-                )
+            yield Window(link.executor.beside(held.executor), held.lock, is_kept=True)
+        except LockLost as error:
+            await drop(link, ref)
+            error.add_note(f"{ref} is no longer kept locked.")
             raise
+
+
+@asynccontextmanager
+async def _locked_anew(link: Link, ref: ObjectRef, uri: str | None) -> AsyncIterator[Window]:
+    window = None
+    try:
+        async with link.executor.stateful() as executor:
+            window = Window(executor, await executor.run(locks.lock(ref, uri)))
+            try:
+                yield window
+            finally:
+                await window.release()
+    except AdtError as error:
+        if window and _may_be_stranded(window):
+            error.add_note(_stranded(ref))
+        elif not window and error.leaves_doubt:
+            error.add_note(
+                f"If SAP did lock {ref}, logging off that session frees it in a moment;"
+                " otherwise see SM12."
+            )
+        raise
     if _may_be_stranded(window):
         window.notes.append(_stranded(ref))
 
@@ -97,6 +118,22 @@ async def send_once(
         error.add_note("Reading back shows that the change was not made. It was not sent again.")
         raise
     return []
+
+
+def journal_entry(link: Link, change: ChangeResult, description: str) -> JournalEntry:
+    return JournalEntry(
+        kind=change.kind,
+        type=change.ref.type.code,
+        name=change.ref.name,
+        group=change.ref.group,
+        package=change.package,
+        description=description,
+        transport=change.transport,
+        before={p.part: p.before for p in change.parts if change.kind != "create"},
+        after={p.part: p.after for p in change.parts if change.kind != "delete"},
+        batch=link.batch,
+        undoes=link.undoes,
+    )
 
 
 @asynccontextmanager

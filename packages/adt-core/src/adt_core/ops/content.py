@@ -1,0 +1,57 @@
+"""Whatever can be changed, as a text: source, the fields of a document, or text symbols."""
+
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ADT, ObjectRef, segment
+from adt_core.objects.types import Content
+from adt_core.ops import documents
+from adt_core.ops.locks import Lock
+from adt_core.ops.source import StoredText, Version, decode_text, read_text, write_text
+from adt_core.wire.http import VENDOR, Response, get, post
+from adt_core.wire.operation import Effect, Operation, no_content
+
+SYMBOLS = "symbols"
+"""The part that stands for the text symbols of a program, class or function group."""
+
+_SYMBOLS_TYPE = f"{VENDOR}textelements.symbols.v1"
+
+
+def text_pool_uri(ref: ObjectRef) -> str:
+    """Text elements are locked on their own, not with their object."""
+    if not ref.type.text_pool:
+        raise InvalidInput(f"A {ref.type.label} has no text symbols; PROG, CLAS and FUGR do.")
+    return f"{ADT}/textelements/{ref.type.text_pool}/{segment(ref.name)}"
+
+
+def read_content(
+    ref: ObjectRef, part: str, version: Version, known: StoredText | None = None
+) -> Operation[StoredText]:
+    def decode_document(response: Response) -> StoredText:
+        return StoredText(documents.editable_text(ref, response.body), body=response.body)
+
+    if part == SYMBOLS:
+        request = get(f"{text_pool_uri(ref)}/source/symbols", accept=_SYMBOLS_TYPE)
+        return Operation(request, lambda response: decode_text(None, response), Effect.READ)
+    if ref.type.content is Content.DOCUMENT:
+        return Operation(
+            documents.read_document(ref, version).request, decode_document, Effect.READ
+        )
+    return read_text(ref, part, version, known)
+
+
+def write_content(
+    lock: Lock, part: str, stored: StoredText, text: str, transport: str | None, *, language: str
+) -> Operation[None]:
+    """Replace `stored`, which must have been read under this lock if it is a document."""
+    if part == SYMBOLS:
+        request = post(
+            f"{text_pool_uri(lock.ref)}/source/symbols",
+            {"lockHandle": lock.handle, "corrNr": transport},
+            body=text,
+            content_type=_SYMBOLS_TYPE,
+            accept=_SYMBOLS_TYPE,
+            method="PUT",
+        )
+        return Operation(request, no_content, Effect.WRITE, (lock.ref,), transport=transport)
+    if lock.ref.type.content is Content.DOCUMENT:
+        return documents.write_document(lock, stored.body, text, transport, language)
+    return write_text(lock, part, text, transport)

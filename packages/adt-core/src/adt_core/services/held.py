@@ -1,0 +1,106 @@
+"""Locks that last across calls, each in a session of its own that is kept alive."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack, suppress
+
+from attrs import define, field
+
+from adt_core.errors import AdtError, LimitExceeded, NetworkError
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import Verb
+from adt_core.ops import locks
+from adt_core.ops.locks import Lock
+from adt_core.runtime.executor import Executor
+from adt_core.runtime.log import log
+from adt_core.runtime.tasks import uninterrupted
+from adt_core.services.base import Link
+from adt_core.wire.operation import Effect
+
+MAX_HELD = 20
+KEEP_ALIVE = 120
+
+
+@define
+class Held:
+    """A lock, the session that it lives in, and the task that looks after both."""
+
+    lock: Lock
+    executor: Executor
+    session: AsyncExitStack
+    keeper: "asyncio.Task[None]" = field(init=False)
+    used: float = field(factory=time.monotonic)
+
+
+class HeldLocks(dict[ObjectRef, Held]):
+    """The locks of one caller."""
+
+    def use(self, ref: ObjectRef) -> Held | None:
+        if held := self.get(ref):
+            held.used = time.monotonic()
+        return held
+
+
+async def hold(link: Link, ref: ObjectRef) -> Lock:
+    """Lock, or renew a lock that is held. Changes and activations then use it."""
+    link = link.workflow()
+    link.executor.require(Effect.WRITE)
+    ref.type.require(Verb.UPDATE)
+    locks_held = link.memory.state(HeldLocks)
+    async with link.memory.turn(ref), AsyncExitStack() as stack:
+        if held := locks_held.use(ref):
+            if await _is_alive(held):
+                return held.lock
+            await drop(link, ref)
+        if len(locks_held) >= MAX_HELD:
+            raise LimitExceeded(f"At most {MAX_HELD} objects can be kept locked. Unlock one first.")
+        executor = await stack.enter_async_context(link.executor.stateful(lasting=True))
+        held = Held(await executor.run(locks.lock(ref)), executor, stack.pop_all())
+        held.keeper = link.memory.start(_keep(link, ref, held))
+        locks_held[ref] = held
+        return held.lock
+
+
+async def release_held(link: Link, ref: ObjectRef) -> bool:
+    """False if there was no such lock."""
+    async with link.memory.turn(ref):
+        return await drop(link, ref)
+
+
+async def drop(link: Link, ref: ObjectRef) -> bool:
+    """Like `release_held`, for a caller that has its turn already."""
+    held = link.memory.state(HeldLocks).pop(ref, None)
+    if held:
+        if held.keeper is not asyncio.current_task():
+            held.keeper.cancel()
+        await uninterrupted(_end(held))
+    return held is not None
+
+
+async def _end(held: Held) -> None:
+    async with held.session:
+        with suppress(AdtError):  # The end of the session frees the lock as well.
+            await held.executor.run(locks.unlock(held.lock))
+
+
+async def _keep(link: Link, ref: ObjectRef, held: Held) -> None:
+    limit = link.config.lock_idle
+    try:
+        while True:
+            await asyncio.sleep(min(KEEP_ALIVE, held.used + limit - time.monotonic()))
+            async with link.memory.turn(ref):
+                if time.monotonic() >= held.used + limit or not await _is_alive(held):
+                    log.info("lock released", object=str(ref))
+                    await drop(link, ref)
+                    return
+    finally:
+        if link.memory.state(HeldLocks).get(ref) is held:  # The client is closing.
+            await drop(link, ref)
+
+
+async def _is_alive(held: Held) -> bool:
+    try:
+        await held.executor.run(locks.keep_alive())
+    except AdtError as error:
+        return isinstance(error, NetworkError)
+    return True

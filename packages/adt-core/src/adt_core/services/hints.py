@@ -1,0 +1,66 @@
+"""Advice that goes with a result or an error. Getting it never makes a change fail."""
+
+from adt_core.errors import AdtError, SapError
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops import checks
+from adt_core.services.base import Link
+from adt_core.services.navigation import references
+
+_ACTIVATION_ORDER = ("DDLS", "DCLS", "DDLX", "BDEF", "CLAS", "SRVD", "SRVB")
+_LISTED = 20
+
+
+async def explain_refused_save(link: Link, ref: ObjectRef, text: str, error: SapError) -> None:
+    """SAP refuses a faulty dictionary or CDS source with little reason. Its check has more."""
+    if type(error) is not SapError or ref.type.content is not Content.DDL:
+        return
+    details = [*(error.key.variables if error.key else ())]
+    details += [
+        f"{key.lower()} {error.properties[key]}"
+        for key in ("LINE", "COLUMN")
+        if key in error.properties
+    ]
+    if details:
+        error.add_note(f"Details: {', '.join(details)}.")
+    try:
+        report = await link.executor.run(checks.check(ref, "inactive", {MAIN: text}))
+    except AdtError:
+        return
+    for found in report.errors:
+        error.add_note(str(found))
+
+
+async def after_update(link: Link, ref: ObjectRef) -> tuple[str, ...]:
+    return await _advice(link, ref, "What uses {ref}, in the order to activate it with: {users}.")
+
+
+async def after_failed_activation(link: Link, ref: ObjectRef) -> tuple[str, ...]:
+    return await _advice(link, ref, "Try activating {ref} together with what uses it: {users}.")
+
+
+async def before_delete(link: Link, ref: ObjectRef) -> tuple[str, ...]:
+    text = (
+        "{ref} is still used, and SAP may refuse to delete it. Delete first, in this order: {users}."
+        " If views refer to each other, take out the composition, activate, then delete."
+    )
+    return await _advice(link, ref, text, reverse=True)
+
+
+async def _advice(
+    link: Link, ref: ObjectRef, text: str, *, reverse: bool = False
+) -> tuple[str, ...]:
+    if ref.type is not types.DATA_DEFINITION:
+        return ()
+    try:
+        found = await references(link, ref.uri, fresh=True)
+    except AdtError as error:
+        return (f"What uses {ref} could not be found out: {error.message}",)
+    users = {(usage.type.partition("/")[0], usage.name) for usage in found.usages}
+    users -= {(ref.type.name, ref.name), ("STOB", ref.name)}
+    rank = {kind: index for index, kind in enumerate(_ACTIVATION_ORDER)}
+    ordered = sorted(users, key=lambda user: (rank.get(user[0], len(rank)), user), reverse=reverse)
+    listed = ", ".join(" ".join(user) for user in ordered[:_LISTED])
+    more = " and more" if found.truncated or len(ordered) > _LISTED else ""
+    return (text.format(ref=ref, users=listed + more),) if ordered else ()

@@ -1,0 +1,139 @@
+"""Creating many objects in one go, checked as a whole before the first is written."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+
+from attrs import evolve, frozen
+
+from adt_core.errors import AdtError, InvalidInput
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.runtime.journal import new_id
+from adt_core.runtime.tasks import gather
+from adt_core.services.activation import ActivationReport, activate, check_batch_size
+from adt_core.services.base import Link
+from adt_core.services.writing import create, guards
+from adt_core.services.writing.create import Creation, NewObject
+from adt_core.services.writing.model import ChangeResult, WriteOptions
+from adt_core.services.writing.review import review
+from adt_core.services.writing.update import activate_if_asked
+
+Step = tuple[ObjectRef, Callable[[], Awaitable[ChangeResult]]]
+
+
+@frozen(kw_only=True)
+class BatchResult:
+    """What was done, what failed, and what was not tried. `batch_id` undoes all that was done."""
+
+    results: tuple[ChangeResult, ...]
+    batch_id: str | None = None
+    problem: str | None = None
+    remaining: tuple[ObjectRef, ...] = ()
+    activation: ActivationReport | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        done = not self.problem and all(result.ok for result in self.results)
+        return done and (self.activation is None or self.activation.ok)
+
+
+async def create_all(
+    link: Link, items: Sequence[NewObject], *, activate_at_end: bool, options: WriteOptions
+) -> BatchResult:
+    """Create in the given order, and stop at the first failure.
+
+    Each object is activated at once, or all together at the end. With `activate=False`, none is.
+    """
+    link = evolve(guards.begin(link, options), batch=link.batch or new_id())
+    check_batch_size(len(items))
+    plans = await _prepare_all(link, items, options)
+    if options.get("dry_run"):
+        return BatchResult(results=tuple(evolve(plan.preview, dry_run=True) for plan in plans))
+    verdict = await review(link, [plan.preview for plan in plans])
+    wants_activation = options.get("activate", True)
+    one_by_one = wants_activation and not activate_at_end
+
+    def step(plan: Creation) -> Step:
+        async def run() -> ChangeResult:
+            result = await create.commit(link, plan, options)
+            return await activate_if_asked(
+                link, result, options | WriteOptions(activate=one_by_one)
+            )
+
+        return plan.header.ref, run
+
+    accepted = [plan for plan, texts in zip(plans, verdict.texts, strict=True) if texts is not None]
+    batch = await run_steps(link, list(map(step, accepted)), verdict.notes)
+    return await activate_together(link, batch) if wants_activation and activate_at_end else batch
+
+
+async def run_steps(link: Link, steps: Sequence[Step], notes: tuple[str, ...]) -> BatchResult:
+    results: list[ChangeResult] = []
+    problem, remaining = None, [ref for ref, _ in steps]
+    for ref, run in steps:
+        remaining.pop(0)
+        try:
+            results.append(await run())
+        except AdtError as error:
+            problem = f"{ref} failed: {error}"
+        if problem or not results[-1].ok:
+            break
+    return BatchResult(
+        results=tuple(results),
+        batch_id=link.batch,
+        problem=problem,
+        remaining=tuple(remaining),
+        notes=notes,
+    )
+
+
+async def activate_together(link: Link, batch: BatchResult) -> BatchResult:
+    """Activate what the batch has left inactive, which also checks its syntax."""
+    refs = [r.ref for r in batch.results if r.kind != "delete" and not (r.is_active or r.problem)]
+    if not refs:
+        return batch
+    try:
+        report = await activate(link, refs)
+    except AdtError as error:
+        problem = f"The drafts are saved, but their activation failed: {error}"
+        return evolve(batch, problem="\n".join(filter(None, [batch.problem, problem])))
+    active = {item.ref for item in report.objects if item.status in {"active", "warning"}}
+    results = tuple(evolve(r, is_active=True) if r.ref in active else r for r in batch.results)
+    return evolve(batch, results=results, activation=report)
+
+
+async def _prepare_all(
+    link: Link, items: Sequence[NewObject], options: WriteOptions
+) -> list[Creation]:
+    """All faults are told together. No syntax is checked, as the objects build on each other."""
+    faults: list[AdtError] = []
+    groups = {
+        item.name.upper(): item.package or "$TMP"
+        for item in items
+        if types.find_type(getattr(item.type, "code", str(item.type))) is types.FUNCTION_GROUP
+    }
+
+    async def prepare(number: int, item: NewObject) -> Creation | None:
+        try:
+            package = groups.get(item.ref.group or "")
+            unchecked = options | WriteOptions(check=False)
+            return await create.prepare(link, item, unchecked, package and object_name(package))
+        except AdtError as error:
+            error.add_note(f"(Object {number}, {item.name}.)")
+            faults.append(error)
+            return None
+
+    first = await prepare(1, items[0])  # Alone, since it finds out about the system for all.
+    rest = await gather(prepare(number, item) for number, item in enumerate(items[1:], 2))
+    plans = [plan for plan in (first, *rest) if plan]
+    counts = Counter(str(plan.header.ref) for plan in plans)
+    faults += [
+        InvalidInput(f"{name} is listed twice.") for name, count in counts.items() if count > 1
+    ]
+    if faults:
+        for fault in faults[1:]:
+            faults[0].add_note(str(fault))
+        faults[0].add_note("Nothing was created.")
+        raise faults[0]
+    return plans

@@ -1,0 +1,177 @@
+"""History, undo, review and locks that last."""
+
+import asyncio
+import json
+import stat
+
+import pytest
+
+from adt_core import Decision, NewObject, ObjectRef, errors
+
+ORDER = ("CLAS", "ZCL_ORDER")
+LATEST = {"type": "CLAS", "name": "ZCL_ORDER"}
+
+
+@pytest.fixture
+def journal(tmp_path):
+    return lambda: sorted((tmp_path / "home" / "state" / "journal").rglob("*.json"))
+
+
+def colleague(sim, old, new):
+    sim.as_user("COLLEAGUE").edit(*ORDER, lambda text: text.replace(old, new))
+
+
+async def test_undo_walks_back_and_keeps_later_work(connect, sim):
+    sap, original = connect(), sim.source(*ORDER)
+    await sap.objects.replace(*ORDER, [("five", "six")])
+    await sap.objects.replace(*ORDER, [("six", "seven")])
+    colleague(sim, "A sales order", "An order")
+    for word in ("six", "five"):
+        last = await connect().changes.undo(**LATEST, activate=True)
+        expected = original.replace("five", word).replace("A sales order", "An order")
+        assert sim.source(*ORDER, version="active") == expected
+    with pytest.raises(errors.InvalidInput, match="nothing left to undo"):
+        await sap.changes.undo(**LATEST)
+
+    await sap.changes.undo(last.results[0].journal_id)
+    assert "six percent" in sim.source(*ORDER)
+    history = await sap.changes.history(*ORDER)
+    assert [change.is_undone for change in history] == [False, True, False, True, False]
+
+
+async def test_undo_never_overwrites_later_work(sap, sim):
+    await sap.objects.replace(*ORDER, [("five", "six")])
+    colleague(sim, "six", "seven")
+    with pytest.raises(errors.Conflict, match="seven percent"):
+        await sap.changes.undo(**LATEST)
+
+    batch = await sap.objects.create_all(
+        [NewObject(type="PROG", name=n, source=f"REPORT {n}.") for n in ("ZA", "ZB")]
+    )
+    sim.as_user("COLLEAGUE").edit("PROG", "ZA", "REPORT za.\nWRITE 1.")
+    with pytest.raises(errors.Conflict, match="WRITE 1"):
+        await sap.changes.undo(batch.batch_id)
+    assert sim.exists("PROG", "ZB")
+
+
+async def test_a_deleted_class_comes_back_with_all_its_parts(sap, sim):
+    before = {part: sim.source(*ORDER, include=part) for part in ("main", "testclasses")}
+    info = await sap.objects.info(*ORDER)
+    await sap.objects.delete(*ORDER)
+    assert (await sap.changes.undo(**LATEST, dry_run=True)).results[0].kind == "create"
+    assert (await sap.changes.undo(**LATEST, activate=True)).ok
+    assert {part: sim.source(*ORDER, version="active", include=part) for part in before} == before
+    assert (await sap.objects.info(*ORDER)).description == info.description
+
+
+async def test_the_journal_is_private_bounded_and_versioned(sap, journal, monkeypatch):
+    monkeypatch.setattr("adt_core.runtime.journal.MAX_ENTRIES", 3)
+    ids = [(await sap.objects.edit(*ORDER, lambda text: text + "\n*")).journal_id for _ in range(5)]
+    assert [file.stem for file in journal()] == ids[2:]
+    assert stat.S_IMODE(journal()[0].stat().st_mode) & 0o077 == 0
+
+    oldest, middle, _ = journal()
+    middle.write_text("{")
+    oldest.write_bytes(b"\xef\xbb\xbf" + oldest.read_bytes().replace(b"\n", b"\r\n"))
+    assert [change.entry.id for change in await sap.changes.history()] == [ids[4], ids[2]]
+    oldest.write_text(json.dumps({"version": 2}))
+    with pytest.raises(errors.StorageError, match="newer release"):
+        await sap.changes.history()
+
+
+def deciding(sim, decision, seen):
+    async def reviewer(proposal):
+        assert sim.locks == []
+        seen.append(proposal)
+        return decision
+
+    return reviewer
+
+
+async def test_only_accepted_hunks_are_written(connect, sim):
+    seen, sap = [], connect(review="always")
+    reviewed = sap.reviewed_by(deciding(sim, Decision({2}, {1: "Keep the wording"}), seen))
+    text = (await sap.objects.read(*ORDER)).text
+    colleague(sim, "quantity <= 0", "quantity < 1")
+    result = await reviewed.objects.update(
+        *ORDER, text.replace("A sales", "An").replace("five", "six")
+    )
+    assert ["six" in item.diff for item in seen[0].items] == [False, True]
+    assert result.notes == (
+        "Declined in review: 1. update CLAS ZCL_ORDER in $TMP. Note: Keep the wording",
+    )
+    kept = text.replace("five", "six").replace("quantity <= 0", "quantity < 1")
+    assert sim.source(*ORDER) == kept
+
+    accept = sap.reviewed_by(deciding(sim, Decision({1}), seen))
+    await accept.objects.update(*ORDER, text.replace("five", "six") + "\n* more")
+    assert sim.source(*ORDER) == kept + "\n* more"
+    with pytest.raises(errors.Refused, match="no reviewer"):
+        await sap.objects.replace(*ORDER, [("six", "seven")])
+
+
+async def test_the_accepted_hunks_are_checked_again(connect, sim):
+    sap = connect(review="always").reviewed_by(deciding(sim, Decision({1}), []))
+    edits = [
+        ("    DATA(amount) = total( ).", "    DO.\n    DATA(amount) = total( )."),
+        ("100.\n    ENDIF.", "100.\n    ENDIF.\n    ENDDO."),
+    ]
+    with pytest.raises(errors.CheckFailed):
+        await sap.objects.replace(*ORDER, edits)
+    assert sim.is_active(*ORDER)
+
+
+async def test_by_default_only_deletions_are_reviewed(sap, sim, audit_lines):
+    seen = []
+    declining = sap.reviewed_by(deciding(sim, Decision(), seen))
+    await declining.objects.create("PROG", "ZA", "REPORT za.")
+    for attempt in (
+        declining.objects.delete("PROG", "ZA"),
+        declining.changes.undo(type="PROG", name="ZA"),
+    ):
+        with pytest.raises(errors.Declined):
+            await attempt
+    assert (sim.exists("PROG", "ZA"), len(seen), audit_lines()[-1]["refused"]) == (True, 2, True)
+
+
+async def test_a_kept_lock_serves_changes_and_activation(sap, sim):
+    await sap.objects.lock(*ORDER)
+    await sap.objects.lock(*ORDER)
+    sim.requests.clear()
+    await sap.objects.replace(*ORDER, [("five", "six")])
+    assert (await sap.objects.replace(*ORDER, [("six", "seven")], activate=True)).is_active
+    assert not any("_action" in request.query for request in sim.requests)
+    with pytest.raises(PermissionError):
+        colleague(sim, "seven", "eight")
+    assert [await sap.objects.unlock(*ORDER) for _ in range(2)] == [True, False]
+    assert (sim.locks, sim.contexts) == ([], [])
+
+
+async def test_kept_locks_do_not_starve_other_writes(connect, sim):
+    sap = connect(max_concurrent=1)
+    await sap.objects.lock(*ORDER)
+    assert (await sap.objects.create("PROG", "ZA", "REPORT za.")).written
+
+
+@pytest.mark.parametrize("ending", ["idle", "close", "delete"])
+async def test_a_kept_lock_is_kept_alive_and_always_ends(connect, sim, monkeypatch, ending):
+    monkeypatch.setattr("adt_core.services.held.KEEP_ALIVE", 0.01)
+    sap, pinged = connect(lock_idle=0.3 if ending == "idle" else 60), asyncio.Event()
+    await sap.objects.lock(*ORDER)
+    sim.on("GET", "*/core/discovery").call(pinged.set)
+    await pinged.wait()
+    if ending != "idle":
+        await (sap.close() if ending == "close" else sap.objects.delete(*ORDER))
+    async with asyncio.timeout(10):
+        while sim.contexts:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    assert sim.locks == []
+
+
+async def test_a_kept_lock_that_sap_dropped_is_reported(sap, sim):
+    await sap.objects.lock(*ORDER)
+    sim.expire_sessions()
+    with pytest.raises(errors.LockLost, match="no longer kept locked"):
+        await sap.objects.replace(*ORDER, [("five", "six")])
+    await sap.objects.replace(*ORDER, [("five", "six")])
+    assert (await sap.objects.activate(ObjectRef(*ORDER))).ok
