@@ -207,7 +207,9 @@ def check_block(statements: Sequence[Statement], kind: Kind, *, lines_before: in
 def _breaks_out(statement: Statement) -> bool:
     if statement.keyword in CLOSING_KEYWORDS:
         return not statement.in_macro and statement.keyword != "END-OF-DEFINITION"
-    return opened_kind(statement) not in {None, Kind.MACRO, Kind.EVENT}
+    kind = opened_kind(statement)
+    # GET also starts ordinary statements, so it is not certain to be an event.
+    return kind not in {None, Kind.MACRO} and statement.keyword != "GET"
 
 
 def _has_open_template(statement: Statement) -> bool:

@@ -52,6 +52,8 @@ def compose(
     if whole:
         new = _parts(name, source)
         block = _function(source)
+        if statements[0].start < block.start:
+            raise InvalidInput(f"Line {statements[0].first_line} has code before FUNCTION.")
         check_block([s for s in statements if block.start <= s.start < block.end], Kind.FUNCTION)
     elif source.strip():
         body = source.removesuffix("\n")
@@ -80,6 +82,12 @@ def _parts(name: str, source: str) -> _Parts:
     if block.name.upper() != name.upper():
         raise InvalidInput(f"The source is that of function module {block.name}, not {name}.")
     header = source[block.start : block.body_start]
+    if (after_name := split(header)[0].text.upper().split()[2:3]) and (
+        after_name[0] not in ParameterKind.__members__
+    ):
+        raise InvalidInput(
+            f"{after_name[0]} cannot follow FUNCTION {name}: a period or IMPORTING is missing."
+        )
     body = source[block.body_start : block.body_end]
     code = next((statement.start for statement in split(f" {body}")), len(body) + 1) - 1
     first, *lines = body[:code].split("\n")
@@ -176,7 +184,9 @@ def _problem(parameter: FunctionParameter) -> str:
     probe = [FunctionParameter(parameter.kind, name, parameter.type) for name in "AB"]
     if _TYPE.fullmatch(parameter.type):
         read = parse_signature(_statement("f", probe)).parameters
-        if [(p.name, p.default, p.optional) for p in read] == [("A", "", False), ("B", "", False)]:
+        typing = parameter.type.upper().removeprefix("TYPE ")
+        found = [(p.name, p.type.upper().removeprefix("TYPE ")) for p in read]
+        if found == [("A", typing), ("B", typing)]:
             return ""
     return (
         f"has the type {parameter.type[:80]!r}, which is not one type such as STRING,"
