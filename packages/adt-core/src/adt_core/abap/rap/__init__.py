@@ -1,0 +1,1 @@
+"""RAP as text: behaviour definitions, their handlers, and the sources of a new service."""
