@@ -87,3 +87,25 @@ def decode_identity(response: Response) -> Identity:
         return Identity(*(str(data[key]) for key in ("systemID", "client", "userName", "language")))
     except (ValueError, KeyError, TypeError):
         raise UnexpectedReply("SAP's system information is not the expected JSON.") from None
+
+
+@frozen
+class Platform:
+    """What a system runs on. A value that SAP does not give is empty."""
+
+    kernel: str = ""
+    kernel_patch: str = ""
+    database: str = ""
+    database_release: str = ""
+    operating_system: str = ""
+
+
+def platform() -> Operation[Platform]:
+    return Operation(get(f"{ADT}/system/information", accept=FEED), decode_platform, Effect.READ)
+
+
+def decode_platform(response: Response) -> Platform:
+    entries = xml.parse(response.body, "feed").children("entry")
+    values = {entry.text("id"): entry.text("title").strip() for entry in entries}
+    keys = ("KernelRelease", "KernelPatchLevel", "DBSystem", "DBRelease", "OSName")
+    return Platform(*(values.get(key, "") for key in keys))

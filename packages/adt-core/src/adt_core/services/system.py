@@ -5,8 +5,10 @@ from attrs import frozen
 from adt_core.errors import NotAuthorized, NotFound, Unsupported
 from adt_core.objects.types import TYPES
 from adt_core.ops import system as ops
-from adt_core.ops.system import Component, Identity
+from adt_core.ops.system import Component, Identity, Platform
 from adt_core.services.base import Link, Service
+
+__all__ = ["Component", "Identity", "Platform", "System", "SystemInfo", "is_cloud"]
 
 _ABSENT = (NotAuthorized, NotFound, Unsupported)
 
@@ -30,6 +32,13 @@ class System(Service):
     async def components(self) -> list[Component]:
         """The installed software components. The list is empty where SAP does not tell."""
         return await _components(self._link)
+
+    async def platform(self) -> Platform:
+        """The kernel, the database and the operating system, as far as SAP tells."""
+        try:
+            return await self._link.executor.run(ops.platform())
+        except _ABSENT:
+            return Platform()
 
     async def info(self) -> SystemInfo:
         """Log on, and find out the release and the features."""

@@ -1,0 +1,360 @@
+"""Documents as a reader gets them."""
+
+from typing import Any
+
+from attrs import frozen
+
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.documents import CODECS
+from adt_core.ops.source import Version
+from adt_core.wire import xml
+
+
+@frozen(kw_only=True)
+class Header:
+    """What every document has. `version` is not always the one that was asked for."""
+
+    name: str
+    description: str
+    package: str
+    changed_at: str
+    changed_by: str
+    version: Version
+    has_draft: bool
+
+
+def header(root: xml.Node) -> dict[str, Any]:
+    """The arguments of a `Header`."""
+    return {
+        "name": root["adtcore:name"].upper(),
+        "description": root["adtcore:description"],
+        "package": root.child("adtcore:packageRef")["adtcore:name"].upper(),
+        "changed_at": root["adtcore:changedAt"],
+        "changed_by": root["adtcore:changedBy"],
+        "version": "active" if is_active(root) else "inactive",
+        "has_draft": not is_active(root),
+    }
+
+
+def is_active(root: xml.Node) -> bool:
+    return root["adtcore:version"] in {"active", ""}
+
+
+def _values(row: types.ObjectType, root: xml.Node) -> dict[str, Any]:
+    return CODECS[row](ObjectRef(row, root["adtcore:name"])).read(root)
+
+
+@frozen
+class FixedValue:
+    """One value of a domain, or with `high` a range."""
+
+    low: str
+    high: str
+    description: str
+
+
+@frozen(kw_only=True)
+class Domain(Header):
+    """DOMA."""
+
+    data_type: str
+    length: int
+    decimals: int
+    output_length: int
+    conversion_exit: str
+    sign_exists: bool
+    lowercase: bool
+    value_table: str
+    fixed_values: tuple[FixedValue, ...]
+
+
+def domain(root: xml.Node) -> Domain:
+    values = _values(types.DOMAIN, root)
+    return Domain(
+        **header(root),
+        data_type=values["dataType"],
+        length=values["length"],
+        decimals=values["decimals"],
+        output_length=values["outputLength"],
+        conversion_exit=values["conversionExit"],
+        sign_exists=values["signExists"],
+        lowercase=values["lowercase"],
+        value_table=values["valueTable"],
+        fixed_values=tuple(FixedValue(**entry) for entry in values["fixedValues"]),
+    )
+
+
+@frozen(kw_only=True)
+class DataElement(Header):
+    """DTEL. With a domain, the data type and lengths are the domain's."""
+
+    type_kind: str
+    type_name: str
+    data_type: str
+    length: int
+    decimals: int
+    short_label: str
+    medium_label: str
+    long_label: str
+    heading_label: str
+    search_help: str
+    search_help_parameter: str
+    set_get_parameter: str
+    default_component_name: str
+    change_document: bool
+
+
+def data_element(root: xml.Node) -> DataElement:
+    values = {name: kind.read(root) for name, kind in CODECS[types.DATA_ELEMENT].fields.items()}
+    return DataElement(
+        **header(root),
+        type_kind=values["typeKind"],
+        type_name=values["typeName"],
+        data_type=values["dataType"],
+        length=values["length"],
+        decimals=values["decimals"],
+        short_label=values["shortLabel"],
+        medium_label=values["mediumLabel"],
+        long_label=values["longLabel"],
+        heading_label=values["headingLabel"],
+        search_help=values["searchHelp"],
+        search_help_parameter=values["searchHelpParameter"],
+        set_get_parameter=values["setGetParameter"],
+        default_component_name=values["defaultComponentName"],
+        change_document=values["changeDocument"],
+    )
+
+
+@frozen(kw_only=True)
+class TableType(Header):
+    """TTYP. Only a built-in row type has a length."""
+
+    row_type: str
+    row_type_kind: str
+    length: int | None
+    decimals: int | None
+    range_type: str
+    access_type: str
+    key_definition: str
+    key_kind: str
+    key_components: tuple[str, ...]
+
+
+def table_type(root: xml.Node) -> TableType:
+    values = _values(types.TABLE_TYPE, root)
+    return TableType(
+        **header(root),
+        row_type=values["rowType"],
+        row_type_kind=values["rowTypeKind"],
+        length=values["length"] or None,
+        decimals=values["decimals"] or None,
+        range_type=values["rangeType"],
+        access_type=values["accessType"],
+        key_definition=values["keyDefinition"],
+        key_kind=values["keyKind"],
+        key_components=tuple(values["keyComponents"]),
+    )
+
+
+@frozen
+class Message:
+    """`long_text` is None unless it was read."""
+
+    number: str
+    short_text: str
+    documented: bool
+    long_text: str | None = None
+
+
+@frozen(kw_only=True)
+class MessageClass(Header):
+    """MSAG. `total` also counts the messages that were not asked for."""
+
+    total: int
+    messages: tuple[Message, ...]
+
+
+def message_class(root: xml.Node) -> MessageClass:
+    messages = tuple(
+        Message(node["msgno"], node["msgtext"], node["documented"] == "true")
+        for node in root.children("messages")
+    )
+    return MessageClass(**header(root), total=len(messages), messages=messages)
+
+
+@frozen
+class BoundService:
+    """One version of one service of a binding."""
+
+    service_name: str
+    service_version: str
+    service_definition: str
+    release_state: str
+
+
+@frozen(kw_only=True)
+class ServiceBinding(Header):
+    """SRVB."""
+
+    binding_type: str
+    odata_version: str
+    binding_category: str
+    published: bool
+    binding_created: bool
+    contract: str
+    services: tuple[BoundService, ...]
+
+
+def service_binding(root: xml.Node) -> ServiceBinding:
+    binding = root.child("binding")
+    return ServiceBinding(
+        **header(root),
+        binding_type=binding["type"],
+        odata_version=binding["version"],
+        binding_category={"0": "UI", "1": "Web API"}.get(binding["category"], binding["category"]),
+        published=root["published"] == "true",
+        binding_created=root["bindingCreated"] == "true",
+        contract=root["contract"],
+        services=tuple(
+            BoundService(
+                service["name"],
+                content["version"],
+                content.child("serviceDefinition")["adtcore:name"],
+                content["releaseState"],
+            )
+            for service in root.children("services")
+            for content in service.children("content")
+        ),
+    )
+
+
+@frozen(kw_only=True)
+class KnowledgeDocument(Header):
+    """SKTD. In `markdown`, a node's text follows a line `<!-- node: ID -->`."""
+
+    ref_object_type: str
+    markdown: str
+    nodes: tuple[str, ...]
+    """The ids of the parts of the object that can be documented."""
+
+
+def knowledge_document(root: xml.Node) -> KnowledgeDocument:
+    values, head = _values(types.DOCUMENTATION, root), header(root)
+    ids = (element.text("id").strip() for element in root.children("element"))
+    return KnowledgeDocument(
+        **head,
+        ref_object_type=values["refObjectType"],
+        markdown="\n".join(values["source"]),
+        nodes=tuple(node for node in ids if node.upper() not in {"", head["name"]}),
+    )
+
+
+@frozen(kw_only=True)
+class AuthorizationField(Header):
+    """AUTH. `roll_name` is its data element."""
+
+    roll_name: str
+    check_table: str
+    domain_name: str
+    output_length: int
+    conversion_exit: str
+    exit_function_module: str
+    org_level_info: str
+
+
+def authorization_field(root: xml.Node) -> AuthorizationField:
+    content = root.child("content")
+    length = content.text("outputlen").strip()
+    return AuthorizationField(
+        **header(root),
+        roll_name=content.text("rollName"),
+        check_table=content.text("checkTable"),
+        domain_name=content.text("domname"),
+        output_length=int(length) if length.isdecimal() else 0,
+        conversion_exit=content.text("convexit"),
+        exit_function_module=content.text("exitFB"),
+        org_level_info=content.text("orglvlinfo"),
+    )
+
+
+@frozen
+class Reference:
+    """An object of any type."""
+
+    type: str
+    name: str
+
+
+@frozen(kw_only=True)
+class BadiImplementation:
+    """One entry of an enhancement implementation."""
+
+    name: str
+    short_text: str
+    implementing_class: str
+    badi_definition: str
+    enhancement_spot: str
+    active: bool
+    default: bool
+
+
+@frozen(kw_only=True)
+class Enhancement(Header):
+    """ENHO. Only a source code plug-in has `source`."""
+
+    technology: str
+    referenced_objects: tuple[Reference, ...]
+    badi_implementations: tuple[BadiImplementation, ...]
+    source: str | None = None
+
+
+def enhancement(root: xml.Node) -> Enhancement:
+    common = root.child("contentCommon")
+    used = common.children("usages/referencedObject/objectReference")
+    return Enhancement(
+        **header(root),
+        technology=common["toolType"],
+        referenced_objects=tuple(
+            dict.fromkeys(Reference(node["adtcore:type"], node["adtcore:name"]) for node in used)
+        ),
+        badi_implementations=tuple(
+            BadiImplementation(
+                name=node["name"],
+                short_text=node["shortText"],
+                implementing_class=node.child("implementingClass")["adtcore:name"],
+                badi_definition=node.child("badiDefinition")["adtcore:name"],
+                enhancement_spot=node.child("enhancementSpot")["adtcore:name"],
+                active=node["active"] == "true",
+                default=node["default"] == "true",
+            )
+            for node in root.descendants("badiImplementation")
+        ),
+    )
+
+
+@frozen(kw_only=True)
+class Transaction(Header):
+    """TRAN. ADT does not tell its program: `left_out` says why the tables did not either."""
+
+    program: str | None = None
+    screen: str | None = None
+    left_out: str | None = None
+
+
+@frozen
+class ViewField:
+    """A field of a view, and where it comes from."""
+
+    name: str
+    table: str
+    field: str
+    key: bool
+
+
+@frozen(kw_only=True)
+class View(Header):
+    """A dictionary view. ADT does not tell its fields: see `Transaction`."""
+
+    fields: tuple[ViewField, ...] | None = None
+    left_out: str | None = None

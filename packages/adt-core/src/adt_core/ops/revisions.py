@@ -1,0 +1,90 @@
+"""The versions that SAP keeps of a source."""
+
+import re
+from urllib.parse import unquote
+
+from attrs import frozen
+
+from adt_core.errors import InvalidInput
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, locate
+from adt_core.ops.source import decode_text
+from adt_core.ops.system import FEED
+from adt_core.wire import xml
+from adt_core.wire.http import Response, get
+from adt_core.wire.operation import Effect, Operation
+
+ACTIVE, DRAFT = "00000", "99999"
+
+_DOCUMENTS = (types.DOMAIN, types.DATA_ELEMENT, types.TABLE_TYPE, types.DOCUMENTATION)
+VERSIONED = tuple(
+    row for row in types.TYPES if row.content is not types.Content.DOCUMENT or row in _DOCUMENTS
+)
+_CONTENT = re.compile(
+    r"(?P<object>[^?#]+?)(?P<rest>(?:/source/main|/includes/[a-z]+)?/versions/\d+/\d+/content)",
+    re.ASCII,
+)
+
+
+@frozen(kw_only=True)
+class Revision:
+    """The id `00000` is the active version, and `99999` the draft. `uri` leads to the text."""
+
+    id: str
+    author: str
+    timestamp: str
+    title: str
+    transport: str
+    uri: str
+
+
+def feeds(ref: ObjectRef, part: str) -> list[Operation[list[Revision]]]:
+    """Clients disagree on some of the paths, so there can be a second to try."""
+    if ref.type not in VERSIONED:
+        raise InvalidInput(f"SAP serves no versions of a {ref.type.label}.")
+    paths = ["source/main/versions"]
+    if ref.type is types.CLASS:
+        paths = [f"includes/{part}/versions"]
+    elif ref.type is types.INTERFACE:
+        paths.append("includes/main/versions")
+    elif ref.type in {types.DATA_DEFINITION, types.ACCESS_CONTROL}:
+        paths.insert(0, "versions")
+    elif ref.type in _DOCUMENTS:
+        paths = ["versions"]
+    return [Operation(get(f"{ref.uri}/{p}", accept=FEED), decode_feed, Effect.READ) for p in paths]
+
+
+def decode_feed(response: Response) -> list[Revision]:
+    """Newest first. The times do not tell: the oldest entry can have none."""
+    found = [
+        Revision(
+            id=entry.text("id").strip(),
+            author=entry.text("author/name"),
+            timestamp=entry.text("updated"),
+            title=entry.text("title"),
+            transport=_transport(entry),
+            uri=entry.child("content")["src"],
+        )
+        for entry in xml.parse(response.body, "feed").children("entry")
+    ]
+    return sorted(found, key=lambda r: (r.id == DRAFT, r.id == ACTIVE, r.id), reverse=True)
+
+
+def _transport(entry: xml.Node) -> str:
+    for link in entry.children("link"):
+        if "transportrequests" in link["type"] or "/transport" in link["rel"]:
+            return link["adtcore:name"] or link["href"].rpartition("/")[2]
+    return ""
+
+
+def content(uri: str) -> Operation[str]:
+    """Some GETs change a system, so the path is built anew from the parts that are understood."""
+    found, ref = _CONTENT.fullmatch(uri.strip()), locate(uri.strip()).ref
+    if not (found and ref and unquote(found["object"]).lower() == unquote(ref.uri).lower()):
+        raise InvalidInput(
+            f"{uri[:200]!r} is not the URI of a version.",
+            hint="Take one from the list of versions. It ends in /versions/<time>/<id>/content.",
+        )
+    accept = "text/plain, */*;q=0.8" if ref.type in _DOCUMENTS else "text/plain"
+    request = get(ref.uri + found["rest"], accept=accept)
+    return Operation(request, lambda response: decode_text(None, response).text, Effect.READ)

@@ -1,0 +1,42 @@
+"""From a name to its object, where the caller need not say the type."""
+
+from collections.abc import Collection
+
+from adt_core.errors import InvalidInput, NotFound
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import ObjectType
+from adt_core.ops.search import Hit, quick_search
+from adt_core.services.base import Link
+from adt_core.services.resolve import for_reading
+
+
+async def exact_hits(link: Link, name: str, type_code: str | None = None) -> list[Hit]:
+    hits = await link.executor.run(quick_search(name, 100, type_code))
+    return [hit for hit in hits if hit.name == name]
+
+
+async def identify(
+    link: Link,
+    type: str | ObjectType | None,
+    name: str,
+    among: Collection[ObjectType],
+    group: str | None = None,
+) -> ObjectRef:
+    """Without `type`, the search must find just one object of this name `among` those types."""
+    if type:
+        return await for_reading(link, type, name, group)
+    name = object_name(name)
+    rows = {row.code: row for row in among}
+    hits = {hit.type: hit for hit in await exact_hits(link, name) if hit.type in rows}
+    if not hits:
+        kinds = ", ".join(dict.fromkeys(row.name for row in among))
+        raise NotFound(f"The search finds no object {name} of any of the types {kinds}.")
+    if len(hits) > 1:
+        raise InvalidInput(
+            f"There are several objects named {name}: {', '.join(hits)}.",
+            hint="Say which type you mean (`objectType`).",
+        )
+    [(code, hit)] = hits.items()
+    if hit.ref and hit.ref.type is rows[code]:
+        return hit.ref
+    return await for_reading(link, rows[code], name, group)

@@ -1,0 +1,49 @@
+"""Choosing between the active version of a document and its draft."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from attrs import evolve, frozen
+
+from adt_core.errors import InvalidInput, NotFound
+from adt_core.ops.documents.models import Header, is_active
+from adt_core.ops.source import Version
+from adt_core.services.base import Link
+from adt_core.services.sources import Wanted
+from adt_core.wire import xml
+from adt_core.wire.operation import Operation
+
+H = TypeVar("H", bound=Header)
+
+
+@frozen
+class Chosen:
+    """One version of a document."""
+
+    body: bytes
+    root: xml.Node
+    has_draft: bool
+
+    def decoded(self, decode: Callable[[xml.Node], H]) -> H:
+        return evolve(decode(self.root), has_draft=self.has_draft)
+
+
+async def choose(
+    link: Link,
+    read: Callable[[Version], Operation[bytes]],
+    parse: Callable[[bytes], xml.Node],
+    wanted: Wanted,
+) -> Chosen:
+    """The newest version says whether it is a draft, so only a draft costs a second request."""
+    if wanted not in {"active", "inactive", "auto"}:
+        raise InvalidInput(f"The version is active, inactive or auto, not {wanted!r}.")
+    body = await link.executor.run(read("inactive"))
+    root = parse(body)
+    newest = Chosen(body, root, has_draft=not is_active(root))
+    if wanted != "active" or not newest.has_draft:
+        return newest
+    try:
+        body = await link.executor.run(read("active"))
+        return Chosen(body, parse(body), has_draft=True) if body.strip() else newest
+    except NotFound:
+        return newest

@@ -1,0 +1,68 @@
+"""SAPRead: the system itself, and what waits for activation on it."""
+
+from adt_core import Draft, Effect
+from adt_mcp import tools
+from adt_mcp.actions.documents import compact
+from adt_mcp.app import Call
+from adt_mcp.declare import action
+from adt_mcp.reply import Reply
+
+
+@action(tools.READ, "SYSTEM", needs=Effect.READ, example={})
+class ReadSystem:
+    """SID, release.
+
+    Also the kernel and database, and the object types that this release does not serve.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        info, platform = await call.sap.system.info(), await call.sap.system.platform()
+        data = compact(info)
+        identity = data.pop("identity", {"notes": ["This release does not tell its system id."]})
+        return Reply.json(identity | data | compact(platform))
+
+
+@action(tools.READ, "COMPONENTS", needs=Effect.READ, example={})
+class ReadComponents:
+    """Installed.
+
+    The software components, with their releases and support packages.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.system.components()
+        if not found:
+            return Reply("This system does not tell its components. See System > Status.", ok=False)
+        return Reply.json(compact(found))
+
+
+@action(tools.READ, "INACTIVE_OBJECTS", needs=Effect.READ, example={})
+class ReadInactive:
+    """Your drafts.
+
+    One entry per object, however many of its parts wait. `transport` is the task, and
+    `parentTransport` its request.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        objects: dict[object, list[Draft]] = {}
+        for draft in await call.sap.objects.inactive():
+            objects.setdefault(draft.ref or draft.uri, []).append(draft)
+        return Reply.json({"count": len(objects), "objects": list(map(_entry, objects.values()))})
+
+
+def _entry(parts: list[Draft]) -> dict[str, object]:
+    ref = parts[0].ref
+    own = next((part for part in parts if not ref or part.type == ref.type.code), None)
+    recorded = next((part for part in parts if part.task), parts[0])
+    entry = {
+        "name": ref.name if ref else parts[0].name,
+        "type": ref.type.code if ref else parts[0].type,
+        "uri": ref.uri if ref else parts[0].uri,
+        "description": own.description if own else "",
+        "user": parts[0].user,
+        "deleted": bool(own and own.deleted),
+        "transport": recorded.task,
+        "parentTransport": recorded.transport,
+    }
+    return {key: value for key, value in entry.items() if value != ""}
