@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import nox
+import nox.command
 
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "tests", "interop"]
@@ -41,6 +42,21 @@ def interop(session: nox.Session) -> None:
     session.chdir(INTEROP)
     session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
     session.run("python", "run.py", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Run the benchmarks, or with `-- scan abap` some of them. A missed target fails."""
+    scripts = sorted(Path("benchmarks").glob("bench_*.py"))
+    missed = []
+    for script in scripts:
+        if not session.posargs or script.stem.removeprefix("bench_") in session.posargs:
+            try:
+                session.run("python", str(script))
+            except nox.command.CommandFailed:
+                missed.append(script.stem)
+    if missed:
+        session.error(f"Missed: {', '.join(missed)}")
 
 
 @nox.session

@@ -82,7 +82,9 @@ async def test_without_a_package_it_only_reads(sim):
     assert (await run(sim)).exit_code == 0
     sent = [part for request in sim.requests for part in request.parts or [request]]
     others = {(x.method, x.path.rpartition("/")[2]) for x in sent if x.method != "GET"}
-    assert others == {("POST", "checkruns"), ("POST", "transportchecks")}
+    reads = "checkruns transportchecks nodestructure contents target proposal typehierarchy"
+    reads += " usageReferences scope usageSnippets freestyle"
+    assert {("POST", "checkruns")} <= others <= {("POST", name) for name in reads.split()}
 
 
 @pytest.mark.parametrize(

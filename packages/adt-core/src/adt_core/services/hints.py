@@ -42,7 +42,7 @@ async def after_failed_activation(link: Link, ref: ObjectRef) -> tuple[str, ...]
 
 async def before_delete(link: Link, ref: ObjectRef) -> tuple[str, ...]:
     text = (
-        "{ref} is still used, and SAP may refuse to delete it. Delete first, in this order: {users}."
+        "{ref} is still used, so SAP may refuse to delete it. Delete first, in this order: {users}."
         " If views refer to each other, take out the composition, activate, then delete."
     )
     return await _advice(link, ref, text, reverse=True)

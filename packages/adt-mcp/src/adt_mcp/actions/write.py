@@ -241,7 +241,9 @@ class Delete(Writing, Named):
         ):
             raise InvalidInput(
                 "delete removes the whole object, but this call names a part. Nothing was deleted.",
-                hint=f"Use action={'delete_method' if self.method else 'replace, with an empty new text'}.",
+                hint="Use delete_method."
+                if self.method
+                else "Use replace, with an empty new text.",
             )
         result = await call.sap.objects.delete(
             self.type,

@@ -183,7 +183,7 @@ class Trial:
             expect(ref not in self._in_doubt, "Its creation got no reply, and may yet finish.")
             return
         except errors.SapError:  # On cloud, a class is unreadable until it has a source.
-            hits = (await self.sap.search.objects(ref.name)).hits
+            hits = (await self.sap.search.objects(ref.name, fresh=True)).hits
             descriptions = [hit.description for hit in hits if hit.ref == ref]
             if not descriptions:
                 raise

@@ -1,6 +1,7 @@
 """Several requests in one round trip."""
 
 import asyncio
+import time
 
 from attrs import evolve
 
@@ -16,10 +17,11 @@ async def _batch(call: Call) -> Reply:
     call.negotiate("multipart/mixed")
     system = call.system
     call.request.parts = multipart.unpack(call.request)
-    replies = []
+    replies, due = [], time.monotonic()
     for part in call.request.parts:
         if system.part_latency_ms:
-            await asyncio.sleep(system.part_latency_ms / 1000)
+            due += system.part_latency_ms / 1000  # So that late wake-ups do not add up.
+            await asyncio.sleep(due - time.monotonic())
         reply = await system.faults.draw(part, part=True).before()
         if call.session.id not in system.logons.sessions:
             return errors.dead_context()  # A logoff cuts a running envelope.
