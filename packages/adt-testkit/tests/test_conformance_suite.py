@@ -55,7 +55,7 @@ def test_the_simulator_conforms(capsys, options, absent):
         for status in report["counts"]
     }
     assert (code, report["version"], report["ok"], by_status["failed"]) == (0, 1, True, set())
-    assert by_status["not on this release"] == absent
+    assert by_status["not on this release"] == absent | {"sap_text_search"}  # Simulated as off.
     assert by_status["skipped"] == (set() if "--transport" in options else {"recorded"})
 
 
