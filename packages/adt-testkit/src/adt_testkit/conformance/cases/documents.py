@@ -1,0 +1,56 @@
+"""Objects that are XML documents, versions and text elements."""
+
+from adt_testkit.conformance.catalog import case
+from adt_testkit.conformance.trial import Trial, expect
+
+
+@case("A domain has a data type", optional=True)
+async def a_domain(trial: Trial) -> None:
+    ref = await trial.existing("DOMA", "MANDT")
+    found = await trial.sap.documents.domain(ref.name)
+    expect(found.data_type and found.package, f"{ref} lacks its data type or package.")
+
+
+@case("A data element says where its type comes from", optional=True)
+async def a_data_element(trial: Trial) -> None:
+    ref = await trial.existing("DTEL", "MANDT")
+    found = await trial.sap.documents.data_element(ref.name)
+    expect(found.type_kind and (found.type_name or found.data_type), f"{ref} has no type.")
+
+
+@case("A table type has a row type", optional=True)
+async def a_table_type(trial: Trial) -> None:
+    ref = await trial.existing("TTYP", "STRINGTAB")
+    expect((await trial.sap.documents.table_type(ref.name)).row_type, f"{ref} has no row type.")
+
+
+@case("A documented message has a long text")
+async def a_message_class(trial: Trial) -> None:
+    ref = await trial.existing("MSAG", "00")
+    found = await trial.sap.documents.message_class(ref.name, max_long_texts=1)
+    expect(found.messages, f"{ref} has no messages.")
+    first = next((message for message in found.messages if message.documented), None)
+    expect(first is None or first.long_text, f"A long text of {ref} could not be read.")
+
+
+@case("The newest version of a class can be read")
+async def versions(trial: Trial) -> None:
+    ref = await trial.existing_class()
+    history = await trial.sap.revisions.list(ref.name, type=ref.type)
+    expect(history.revisions, f"{ref} has no versions.")
+    text = await trial.sap.revisions.source(history.revisions[0].uri)
+    expect(ref.name in text.upper(), f"The text of that version is not of {ref}.")
+
+
+@case("The release state is that of the object asked for", optional=True)
+async def api_state(trial: Trial) -> None:
+    ref = await trial.existing_class()
+    found = await trial.sap.documents.api_state(ref.name, type=ref.type)
+    expect(found.name.upper() == ref.name, f"SAP answered about {found.name}, not about {ref}.")
+
+
+@case("Each text symbol has a maximum length", optional=True)
+async def text_symbols(trial: Trial) -> None:
+    ref = await trial.existing_class()
+    found = await trial.sap.documents.text_elements(ref.name, type=ref.type)
+    expect(all(each.max_length for each in found.symbols), f"A symbol of {ref} has none.")
