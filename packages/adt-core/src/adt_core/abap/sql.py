@@ -85,7 +85,7 @@ def select_from(
     order_by: Iterable[str] = (),
 ) -> Select:
     """A statement that reads this one table. Names are checked, and values are quoted."""
-    text = f"SELECT {_columns(columns) or '*'} FROM {sql_name(table)}"
+    text = f"SELECT {_columns(columns) or '*'} FROM {sql_name(table)}"  # noqa: S608
     if parameters:
         given = (f"{sql_name(name, 'parameter')} = {quote(v)}" for name, v in parameters.items())
         text += f"( {', '.join(given)} )"
@@ -162,7 +162,7 @@ def _condition(text: str) -> str:
         clause = token.key in {"GROUP", "ORDER"} and following.key == "BY"
         if clause or token.key in {"WHERE", "SELECT", "FROM", "JOIN", "HAVING", *_SET_OPERATORS}:
             raise InvalidInput(
-                f"A filter is a condition only, such as MATNR LIKE 'Z%'. It cannot have {token.key}.",
+                f"A filter is only a condition, like MATNR LIKE 'Z%'. It cannot have {token.key}.",
                 hint="Leave out WHERE. Subqueries, joins, unions and sorting need free SQL.",
             )
     if text.strip() and not tokens:

@@ -1,5 +1,6 @@
 """The data preview's freestyle SQL, which serves tables, views and CDS entities alike."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import date, time
 from decimal import Decimal
@@ -142,6 +143,7 @@ def decode_table(response: Response, max_rows: int = MAX_ROWS, sql: str = "") ->
     if len(cells) > max_rows:
         total = reported if reported >= len(cells) else None
         return Table(tuple(columns), cells[:max_rows], truncated=True, total=total, sql=sql)
-    # A system may cap the rows by itself. An aggregate has one row, whatever was counted.
-    capped = reported > len(cells) > 1 and " GROUP BY " not in sql.upper()
+    # A system may cap the rows by itself. But where rows are merged, its count may be of others.
+    merged = len(cells) < 2 or re.search(r"(?i)\b(?:GROUP|DISTINCT|UNION)\b", sql)
+    capped = reported > len(cells) and not merged
     return Table(tuple(columns), cells, capped, reported if capped else len(cells), sql)

@@ -7,14 +7,8 @@ from attrs import evolve
 
 from adt_core.abap import sql
 from adt_core.abap.sql import Select, Where
-from adt_core.errors import (
-    AdtError,
-    NotAuthorized,
-    NotFound,
-    SapError,
-    Unsupported,
-)
-from adt_core.ops.data import Table, check_max_rows, freestyle
+from adt_core.errors import AdtError, NotAuthorized, NotFound, SapError, Unsupported
+from adt_core.ops.data import MAX_ROWS, Table, check_max_rows, freestyle
 from adt_core.ops.search import quick_search
 from adt_core.progress import report
 from adt_core.services.base import Link
@@ -46,7 +40,7 @@ async def lookup(
     where: Where | None = None,
     *,
     order_by: Iterable[str] = (),
-    max_rows: int,
+    max_rows: int = MAX_ROWS,
     effect: Effect = Effect.DATA,
 ) -> Table:
     check_max_rows(max_rows)

@@ -17,12 +17,8 @@ _SAME = frozenset(
     )
 )
 _FUNCTIONS = {"COUNT", "SUM", "MIN", "MAX", "AVG", "ABS", "UPPER", "LOWER", "LENGTH", "COALESCE"}
-_RENAMED = {"ASCENDING": "ASC", "DESCENDING": "DESC", "&&": "||"} | {
-    word: symbol
-    for word, symbol in zip(
-        ("EQ", "NE", "LT", "GT", "LE", "GE"), ("=", "<>", "<", ">", "<=", ">="), strict=True
-    )
-}
+_RENAMED = {"ASCENDING": "ASC", "DESCENDING": "DESC", "&&": "||", "EQ": "=", "NE": "<>"}
+_RENAMED |= {"LT": "<", "GT": ">", "LE": "<=", "GE": ">="}
 
 
 def refusal(text: str, number: str = "", *variables: str) -> SapError:

@@ -1,0 +1,125 @@
+"""Many queries in one call. All of them run before any file is written."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, get_args
+
+from attrs import evolve, frozen
+
+from adt_core.abap import sql
+from adt_core.errors import AdtError, InvalidInput, LogonFailed, StorageError, Unreachable
+from adt_core.ops.data import Table
+from adt_core.progress import report
+from adt_core.runtime import files
+from adt_core.runtime.tasks import gather, uninterrupted
+from adt_core.services.base import Link
+from adt_core.services.data import batch_input, evidence, reader
+from adt_core.services.data.batch_input import BatchQuery, Output
+from adt_core.wire.operation import Effect
+
+_IN_PARALLEL = 4
+_WRITERS = {"table": evidence.as_text, "json": evidence.as_json}
+
+
+@frozen
+class BatchItem:
+    """`kept`: its file exists, and was left as it is. `not_run`: an earlier query failed."""
+
+    query: BatchQuery
+    status: Literal["ok", "failed", "kept", "not_run"]
+    table: Table | None = None
+    error: AdtError | None = None
+    files: tuple[Path, ...] = ()
+    """Those written. Unless the status is `ok`, those that an earlier run left."""
+
+
+@frozen
+class BatchResult:
+    """One item per query, in their order."""
+
+    items: tuple[BatchItem, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(item.status in {"ok", "kept"} for item in self.items)
+
+
+async def run(
+    link: Link,
+    queries: Sequence[BatchQuery],
+    *,
+    file: str | Path | None,
+    out_dir: str | Path | None,
+    output: Output,
+    overwrite: bool,
+    stop_on_error: bool,
+) -> BatchResult:
+    if bool(queries) == bool(file):
+        raise InvalidInput("Give either queries or a file that holds them.")
+    if output not in get_args(Output):
+        raise InvalidInput(f"The output is table, json or both, not {output!r}.")
+    source = link.local_path(file) if file else None
+    queries = batch_input.load(source) if source else queries
+    batch_input.check(queries)
+    targets = batch_input.targets(link, queries, out_dir, output, source)
+    turns = asyncio.Semaphore(1 if stop_on_error else _IN_PARALLEL)
+    finished: list[BatchItem] = []
+
+    async def one(query: BatchQuery) -> BatchItem:
+        async with turns:
+            old = _existing(targets[query.id])
+            if old and not overwrite:
+                item = BatchItem(query, "kept")
+            elif stop_on_error and any(item.error for item in finished):
+                item = BatchItem(query, "not_run")
+            else:
+                item = await _ask(link, query)
+            finished.append(item)
+            report(f"{len(finished)} of {len(queries)} queries")
+            return evolve(item, files=old)
+
+    items = await gather(map(one, queries))
+    system, time = link.config.name, datetime.now().astimezone()
+
+    def write_all() -> tuple[BatchItem, ...]:
+        return tuple(
+            _write(item, targets[item.query.id], system, time, overwrite=overwrite)
+            for item in items
+        )
+
+    return BatchResult(await uninterrupted(asyncio.to_thread(write_all)))
+
+
+def _existing(paths: dict[str, Path]) -> tuple[Path, ...]:
+    return tuple(path for path in paths.values() if path.exists())
+
+
+async def _ask(link: Link, query: BatchQuery) -> BatchItem:
+    try:
+        if sql.is_name(query.sql):
+            select, effect = sql.select_from(query.sql), reader.data_or_sql(link)
+        else:
+            select, effect = sql.parse(query.sql), Effect.SQL
+        return BatchItem(query, "ok", await reader.read(link, select, query.max_rows, effect))
+    except (LogonFailed, Unreachable) as error:
+        error.add_note("The batch was given up, and no file was written.")
+        raise
+    except AdtError as error:
+        return BatchItem(query, "failed", error=error)
+
+
+def _write(
+    item: BatchItem, paths: dict[str, Path], system: str, time: datetime, *, overwrite: bool
+) -> BatchItem:
+    if item.table is None:
+        return item
+    if not overwrite and (old := _existing(paths)):  # It appeared while the queries ran.
+        return evolve(item, status="kept", files=old)
+    try:
+        for kind, path in paths.items():
+            files.write_text(path, _WRITERS[kind](item.table, system, time))
+    except StorageError as error:
+        return evolve(item, status="failed", error=error)
+    return evolve(item, files=tuple(paths.values()))

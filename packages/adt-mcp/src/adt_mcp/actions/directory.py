@@ -1,0 +1,61 @@
+"""SAPSearch: exact names in the object directory."""
+
+from typing import Literal
+
+from adt_core import Effect
+from adt_core.services.data import DirectoryEntry
+from adt_mcp import tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg
+from adt_mcp.reply import Reply
+
+
+@action(
+    tools.SEARCH,
+    "tadir_lookup",
+    needs=Effect.READ,
+    may=Effect.DATA | Effect.SQL,
+    example={"names": ["ZCL_ORDER", "ZCL_NEW"]},
+)
+class LookUpNames:
+    """Which exact names exist.
+
+    `adt` asks SAP's search, which knows only live objects. `db` reads table TADIR, which also has
+    what failed creates and deletes left behind; it needs SAP_ALLOW_DATA_PREVIEW or
+    SAP_ALLOW_FREE_SQL. `both` lists the names on which they disagree as `splitBrain`.
+    """
+
+    names: list[str] | None = arg("", default=None, more="At most 500.")
+    query: str | None = arg("", default=None, more="Names, separated by commas or blanks.")
+    object_types: list[str] | None = arg("", default=None, more="Such as TABL or CLAS/OC.")
+    object_type: str | None = arg("", default=None, more="One such type.")
+    source: Literal["adt", "db", "both"] = arg("", default="adt")
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.data.directory(
+            [*(self.names or ()), self.query or ""],
+            types=[*(self.object_types or ()), self.object_type or ""],
+            source=self.source,
+        )
+        lookups = [
+            {"name": name, "found": bool(entries), "matches": list(map(_match, entries))}
+            for name, entries in found.matches.items()
+        ]
+        trouble = {"splitBrain": found.split_brain, "warnings": found.warnings}
+        return Reply.json(
+            {"count": sum(map(len, found.matches.values())), "missing": found.missing}
+            | {key: value for key, value in trouble.items() if value}
+            | {"lookups": lookups}
+        )
+
+
+def _match(entry: DirectoryEntry) -> dict[str, object]:
+    match: dict[str, object] = {
+        "objectType": entry.type,
+        "objectName": entry.name,
+        "packageName": entry.package,
+        "description": entry.description,
+        "uri": entry.uri,
+        "_origin": entry.origin,
+    }
+    return match | ({"deleted": True} if entry.deleted else {})
