@@ -50,9 +50,15 @@ def complete(source, **includes):
         ),
         (
             "create { default function GetDefaultsForNew; }",
-            "GetDefaultsForNew FOR READ IMPORTING keys FOR FUNCTION Ship~GetDefaultsForNew RESULT result.",
+            (
+                "GetDefaultsForNew FOR READ IMPORTING"
+                " keys FOR FUNCTION Ship~GetDefaultsForNew RESULT result."
+            ),
         ),
-        ("determination d on save { create; }", "d FOR DETERMINE ON SAVE IMPORTING keys FOR Ship~d."),
+        (
+            "determination d on save { create; }",
+            "d FOR DETERMINE ON SAVE IMPORTING keys FOR Ship~d.",
+        ),
         (
             "determination d on modify { field Save; }",
             "d FOR DETERMINE ON MODIFY IMPORTING keys FOR Ship~d.",
@@ -69,10 +75,13 @@ def complete(source, **includes):
         ),
         (
             "update ( features : global );",
-            "get_global_features FOR GLOBAL FEATURES IMPORTING REQUEST requested_features FOR Ship RESULT result.",
+            (
+                "get_global_features FOR GLOBAL FEATURES"
+                " IMPORTING REQUEST requested_features FOR Ship RESULT result."
+            ),
         ),
     ],
-)  # fmt: skip
+)
 def test_the_declaration_of_each_member(body, expected):
     [added] = complete(definition(body)).additions
     assert added.declaration == f"METHODS {expected}"
@@ -154,7 +163,8 @@ def test_a_parent_numbers_the_children_that_ask_for_it():
 
 def test_groups_and_entities_have_their_own_pools():
     source = definition(
-        """group g1 implementation in class zbp_one unique { read; action ( features : instance ) a; }
+        """group g1 implementation in class zbp_one unique
+        { read; action ( features : instance ) a; }
         group g2 implementation in class zbp_two unique { lock; create; }""",
         "lock master",
         "unmanaged",

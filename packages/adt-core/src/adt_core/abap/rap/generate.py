@@ -193,7 +193,8 @@ def _projection(design: Design, node: Node) -> str:
     if not node.parent:
         lines.append("  provider contract transactional_query")
     lines.append(f"  as projection on {node.view}")
-    items, shown = [], 0
+    items: list[list[str]] = []
+    shown = 0
     technical = _administrative(node)
     for field in _keys_first(node):
         item = _facets(node) if design.ui and not items else []

@@ -1,0 +1,60 @@
+"""A generated RAP service. It is not published, which would change the system's gateway."""
+
+import secrets
+from functools import partial
+
+from adt_core.errors import Unsupported
+from adt_testkit.conformance.catalog import case
+from adt_testkit.conformance.trial import NotOnRelease, Trial, expect
+
+_TABLE = """\
+@EndUserText.label : 'adt-testkit scratch table'
+@AbapCatalog.enhancement.category : #NOT_EXTENSIBLE
+@AbapCatalog.tableCategory : #TRANSPARENT
+@AbapCatalog.deliveryClass : #A
+@AbapCatalog.dataMaintenance : #RESTRICTED
+define table {name} {{
+  key client : abap.clnt not null;
+  key own_uuid : abap.raw(16) not null;
+  {field} : abap.raw(16);
+}}"""
+
+
+async def _undo(trial: Trial, change: str) -> None:
+    result = await trial.sap.changes.undo(change, transport=trial.transport)
+    expect(result.ok, f"The undo failed: {result.problem}")
+
+
+async def _table(trial: Trial, field: str) -> str:
+    namespace = trial.package[: trial.package.rfind("/") + 1]
+    name = f"{namespace or 'ZADT'}K{secrets.token_hex(5).upper()}"[:16]
+    source = _TABLE.format(name=name.lower(), field=field)
+    made = await trial.sap.objects.create(
+        "TABL", name, source, package=trial.package, transport=trial.transport
+    )
+    trial.defer(
+        f"{made.ref} in package {trial.package}", partial(_undo, trial, str(made.journal_id))
+    )
+    await trial.activate(made.ref)
+    return name
+
+
+@case("A service generated from a parent and a child table can be activated", writes=True)
+async def scaffold(trial: Trial) -> None:
+    if "BDEF/BDO" in trial.system.missing_types:
+        raise NotOnRelease("This release has no behavior definitions.")
+    root, child = await _table(trial, "checksum"), await _table(trial, "parent_uuid")
+    try:
+        result = await trial.sap.rap.scaffold(
+            root, [child], package=trial.package, transport=trial.transport, dry_run=False
+        )
+    except Unsupported as error:
+        raise NotOnRelease(error.message) from None
+    if (batch := result.batch) and batch.results:
+        names = ", ".join(str(each.ref) for each in batch.results)
+        trial.defer(names, partial(_undo, trial, str(batch.batch_id)))
+    expect(result.ok, f"It failed: {(batch and batch.problem) or result.activation}")
+    named = {each.ref.type.name: each.ref.name for each in result.objects}
+    report = await trial.sap.rap.missing_handlers(named["CLAS"])
+    expect(report.required and not report.missing, f"The pool lacks {report.missing}.")
+    expect(not await trial.sap.rap.is_published(named["SRVB"]), "A new binding is published.")

@@ -1,0 +1,73 @@
+"""Publishing the service of a binding, and withdrawing it. A refusal comes with status 200."""
+
+from functools import partial
+
+from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.documents import store
+from adt_testkit.simulator.routing import Call, route
+from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject
+from adt_testkit.simulator.wire import errors, xml
+from adt_testkit.simulator.wire.http import Reply
+
+_ABAP_DATA = "application/vnd.sap.as+xml"
+
+
+def _job(version: str, published: bool, call: Call) -> Reply:  # noqa: FBT001
+    call.negotiate(_ABAP_DATA)
+    if version == "V2":
+        call.parameter("servicename")
+        call.parameter("serviceversion")
+    # abap-adt-api sends its HTTP library's default as the content type.
+    root = call.document("adtcore:objectReferences")
+    reference = root.find("adtcore:objectReference", xml.NAMESPACES)
+    name = xml.attribute(reference, "adtcore:name").upper()
+    if not name:
+        raise errors.invalid_data("Check of condition failed")
+    found = _binding(call, version, name)
+    if not found:
+        return _verdict("ERROR", f"No OData {version} service binding for {name} exists")
+    if refusal := _obstacle(call, found, published=published):
+        return _verdict("ERROR", refusal)
+    found.published = published
+    return _verdict("OK", f"{name} {'published' if published else 'unpublished'} locally")
+
+
+def _binding(call: Call, version: str, name: str) -> RepositoryObject | None:
+    """V4 goes by the name of the binding, and V2 by that or the name of its service."""
+    for found in call.system.repository.objects.values():
+        if found.type is types.BINDING:
+            values = store.load(found.parts[MAIN].newest)
+            names = {found.name, values["service_name"] if version == "V2" else ""}
+            if values["odata_version"] == version and name in names:
+                return found
+    return None
+
+
+def _obstacle(call: Call, found: RepositoryObject, *, published: bool) -> str:
+    if not published:
+        return ""
+    if found.drafts:
+        return f"Service binding {found.name} is not active"
+    values = store.load(found.parts[MAIN].newest)
+    if call.request.query.get("serviceversion", values["version"]) != values["version"]:
+        return f"Service binding {found.name} has no such service version"
+    name = values["service_definition"].upper()
+    definition = call.system.repository.find(Address(types.SERVICE, name))
+    if not definition or not definition.parts[MAIN].active:
+        return f"Service definition {name} has no active version"
+    return ""
+
+
+def _verdict(severity: str, text: str) -> Reply:
+    data = xml.abap_data(xml.fields(SEVERITY=severity, SHORT_TEXT=text, LONG_TEXT=""))
+    return xml.document(data, _ABAP_DATA)
+
+
+def _register() -> None:
+    for version in ("V2", "V4"):
+        for job, published in (("publishjobs", True), ("unpublishjobs", False)):
+            path = f"businessservices/odata{version.lower()}/{job}"
+            route("POST", path)(partial(_job, version, published))
+
+
+_register()
