@@ -23,6 +23,7 @@ from adt_core.services.memory import Memory
 from adt_core.services.navigation import Navigation
 from adt_core.services.objects import Objects
 from adt_core.services.packages import Packages
+from adt_core.services.rap import Rap
 from adt_core.services.revisions import Revisions
 from adt_core.services.search import Search
 from adt_core.services.system import System
@@ -40,6 +41,7 @@ class Client:
         self.config = link.config
         self.objects = Objects(link)
         self.changes = Changes(link)
+        self.rap = Rap(link)
         self.search = Search(link)
         self.system = System(link)
         self.revisions = Revisions(link)
