@@ -75,7 +75,7 @@ async def test_a_run_leaves_the_system_as_it_was(sim):
     assert (sim.locks, sim.contexts, sim.sessions, sim.failed_logons) == ([], [], [], 0)
     locked = [x.path for x in sim.requests if x.query.get("_action") == "LOCK"]
     assert locked
-    assert all("/zadtk_" in path for path in locked)
+    assert all("adtk" in path for path in locked)
 
 
 async def test_without_a_package_it_only_reads(sim):

@@ -90,7 +90,8 @@ class Run:
         return connect(self.system, storage=self.storage, transport=cassette.transport(self.system))
 
     async def _run(self, case: Case, sap: Client, info: SystemInfo, report: Report) -> None:
-        client = sap if case.writes else sap.limited_to(Effect.READ)
+        reading = sap.limited_to(Effect.READ, may=Effect.DATA | Effect.SQL)
+        client = sap if case.writes else reading
         trial = Trial(client, info, self.package or "", self.transport)
         try:
             status, detail = await self._judge(case, trial, report)
