@@ -234,3 +234,25 @@ async def test_a_downloaded_file_stays_based_on_its_download(connect, sim, tmp_p
     tests = tmp_path / "zcl_order.clas.testclasses.abap"
     tests.write_text(tests.read_text() + "* more\n")
     assert (await connect().objects.upload(*ORDER, tests)).parts[0].part == "testclasses"
+
+
+async def test_files_do_not_move_the_base_of_an_inline_update(connect, sim, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sap, file = connect(), tmp_path / "zcl_order.clas.abap"
+    text = (await sap.objects.read(*ORDER)).text
+    sim.as_user("COLLEAGUE").edit(*ORDER, text.replace("five", "six"))
+    await sap.objects.download(*ORDER, file)
+    file.write_text("* file\n" + file.read_text())
+    await sap.objects.upload(*ORDER, file)
+    await sap.objects.update(*ORDER, text + "\n* inline")
+    assert sim.source(*ORDER) == f"* file\n{text.replace('five', 'six')}\n* inline"
+
+
+async def test_a_conflict_on_a_text_symbol_is_cured_by_reading(connect):
+    ours, theirs, report = connect(), connect(), ("PROG", "ZORDER_REPORT")
+    await ours.objects.set_text_symbols(*report, "001=a")
+    await theirs.objects.set_text_symbols(*report, "001=b")
+    with pytest.raises(errors.Conflict):
+        await ours.objects.set_text_symbols(*report, "001=c")
+    await ours.documents.text_elements("ZORDER_REPORT")
+    assert (await ours.objects.set_text_symbols(*report, "001=c")).written

@@ -175,3 +175,77 @@ async def test_a_kept_lock_that_sap_dropped_is_reported(sap, sim):
         await sap.objects.replace(*ORDER, [("five", "six")])
     await sap.objects.replace(*ORDER, [("five", "six")])
     assert (await sap.objects.activate(ObjectRef(*ORDER))).ok
+
+
+@pytest.mark.parametrize(
+    ("source", "theirs"),
+    [("REPORT za.\nWRITE 'a'.", "REPORT za.\nWRITE 'A'."), ("", "REPORT za.\n* plan")],
+)
+async def test_any_later_change_keeps_a_created_object(sap, sim, source, theirs):
+    created = await sap.objects.create("PROG", "ZA", source)
+    sim.as_user("COLLEAGUE").edit("PROG", "ZA", theirs, activate=False)
+    with pytest.raises(errors.Conflict):
+        await sap.changes.undo(created.journal_id)
+
+
+async def test_a_create_whose_source_was_refused_can_be_undone(sap, sim):
+    sim.on("PUT", "*").status(400)
+    with pytest.raises(errors.SapError):
+        await sap.objects.create(
+            "INTF", "ZIF_A", "INTERFACE zif_a PUBLIC.\n  METHODS m.\nENDINTERFACE."
+        )
+    assert (await sap.changes.undo(type="INTF", name="ZIF_A")).ok
+
+
+async def test_undo_passes_over_what_was_taken_back_by_hand(sap, sim):
+    original = sim.source(*ORDER)
+    await sap.objects.replace(*ORDER, [("five", "six")])
+    await sap.objects.replace(*ORDER, [("A sales", "An")])
+    colleague(sim, "An order", "A sales order")
+    assert [(await sap.changes.undo(**LATEST)).results[0].written for _ in range(2)] == [
+        False,
+        True,
+    ]
+    assert sim.source(*ORDER) == original
+
+
+async def test_a_partly_declined_undo_can_be_finished(connect, sim):
+    sap, original = connect(), sim.source(*ORDER)
+    change = await sap.objects.replace(*ORDER, [("five", "six"), ("A sales", "An")])
+    await (
+        connect(review="always")
+        .reviewed_by(deciding(sim, Decision({1}), []))
+        .changes.undo(change.journal_id)
+    )
+    await sap.changes.undo(change.journal_id)
+    assert sim.source(*ORDER) == original
+
+
+async def test_messages_are_undone_by_number(sap):
+    await sap.objects.create("MSAG", "ZM")
+    first, _ = [
+        await sap.objects.update(
+            "MSAG", "ZM", fields={"messages": [{"number": n, "shortText": "x"}]}
+        )
+        for n in ("002", "003")
+    ]
+    [result] = (await sap.changes.undo(first.journal_id)).results
+    assert ([m["number"] for m in json.loads(result.parts[0].after)["messages"]], result.notes) == (
+        ["003"],
+        (),
+    )
+
+
+async def test_an_unlock_that_fails_says_so(sap, sim):
+    await sap.objects.lock(*ORDER)
+    sim.on("*", "*", times=None).status(500)
+    with pytest.raises(errors.OutcomeUnknown, match="SM12"):
+        await sap.objects.unlock(*ORDER)
+
+
+async def test_a_dead_kept_lock_stops_one_activation_only(sap, sim):
+    await sap.objects.lock(*ORDER)
+    sim.expire_sessions()
+    with pytest.raises(errors.LockLost):
+        await sap.objects.activate(ObjectRef(*ORDER))
+    assert (await sap.objects.activate(ObjectRef(*ORDER))).ok

@@ -36,6 +36,7 @@ class Sample:
         ),
         ({"text": '["ZA"]'}, Sample(text='["ZA"]')),
         ({"text": " ", "names": [], "activate": None, "maxRows": "", "new": ""}, Sample(new="")),
+        ({"maxRows": 0}, Sample()),
         (json.dumps({"text": "x"}), Sample(text="x")),
     ],
 )
@@ -57,12 +58,19 @@ def test_arguments_are_read_by_their_declared_type(raw, expected):
         ("SAPSearch", {"query": "\ud800"}, "not valid Unicode"),
         ("SAPWrite", ORDER, "needs action as one of: "),
         ("SAPWrite", ORDER | {"action": "update", "source": " \n"}, "needs source"),
-        ("SAPWrite", ORDER | {"action": "delete", "method": "total"}, "Nothing was deleted"),
+        ("SAPWrite", ORDER | {"action": "delete", "method": "total"}, "Use delete_method"),
         ("SAPWrite", ORDER | {"action": "delete", "dryRun": "maybe"}, "must be true or false"),
         ("SAPWrite", ORDER | {"action": "delete", "page": 2}, "Nothing was run"),
         ("SAPActivate", {"objects": "[{"}, "not valid JSON"),
         ("SAPActivate", {"objects": [ORDER] * 501}, "limit of 500"),
         ("SAPWrite", ORDER | {"action": "update", "method": "a", "source": "x"}, "use edit_method"),
+        (
+            "SAPWrite",
+            ORDER | {"action": "update", "unit": "a", "source": "x"},
+            "Nothing was changed",
+        ),
+        ("SAPWrite", ORDER | {"action": "create", "include": "macros"}, "Nothing was changed"),
+        ("SAPWrite", ORDER | {"action": "unlock", "dryRun": True}, "no dry run"),
         ("SAPFly", {}, "There is no tool"),
     ],
 )

@@ -47,7 +47,10 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
     for parameter in parameters_of(cast("type", cls)):
         value = given.get(plain(parameter.name))
         if value is not None and (parameter.keep_blank or not is_blank(value)):
-            values[parameter.attribute] = convert(value, parameter.type, parameter.name)
+            value = convert(value, parameter.type, parameter.name)
+            is_limit = parameter.type is int and not parameter.required and parameter.default
+            if not (is_limit and value == 0 and not parameter.keep_blank):  # 0 is a model's blank.
+                values[parameter.attribute] = value
         elif parameter.required:
             missing.append(parameter.name)
     if missing:

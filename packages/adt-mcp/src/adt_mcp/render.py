@@ -1,6 +1,7 @@
 """The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
 
 from adt_core import ActivationReport, BatchResult, ChangeResult, CheckReport, PartChange
+from adt_core.objects.types import Content
 from adt_mcp.reply import Reply
 
 _DIFF_LINES = 40
@@ -22,6 +23,13 @@ def activation_lines(report: ActivationReport) -> list[str]:
     return [*lines, *map(str, report.messages), *report.notes]
 
 
+def _if_notable(report: ActivationReport | None) -> list[str]:
+    plain = not report or (
+        report.ok and not report.notes and not any(o.messages for o in report.objects)
+    )
+    return [] if plain or not report else activation_lines(report)
+
+
 def change(result: ChangeResult) -> Reply:
     return Reply("\n".join(change_lines(result)), result, result.ok)
 
@@ -31,15 +39,15 @@ def change_lines(result: ChangeResult) -> list[str]:
     for part in result.parts if result.kind != "delete" else ():
         added, removed = part.line_counts
         lines.append(f"{part.part}: +{added} -{removed} lines, hash {part.hash}")
-        if result.dry_run and result.kind == "update":
+        if result.kind == "update" and result.dry_run:
             lines.append(part.diff)
+        elif result.kind == "update" and result.ref.type.content is Content.DOCUMENT:
+            fields = "\n".join(line for line in part.diff.split("\n")[2:] if line[:1] in {"+", "-"})
+            lines += shortened(fields, _DIFF_LINES)
         lines += _merge_lines(part)
     if result.check:
         lines += check_lines(result.check)
-    if (report := result.activation) and (
-        not report.ok or report.objects[0].messages or report.notes
-    ):
-        lines += activation_lines(report)
+    lines += _if_notable(result.activation)
     return [*lines, *result.notes]
 
 
@@ -77,8 +85,7 @@ def batch(result: BatchResult) -> Reply:
     ]
     if result.remaining:
         lines.append(f"Not tried: {', '.join(map(str, result.remaining))}.")
-    if (report := result.activation) and (not report.ok or any(o.messages for o in report.objects)):
-        lines += activation_lines(report)
+    lines += _if_notable(result.activation)
     if result.batch_id and (result.problem or len(result.results) > 1):
         lines.append(f"To take back all that was done: SAPWrite action=undo id={result.batch_id}")
     verdict = [] if result.ok else ["The batch FAILED or is incomplete."]

@@ -1,9 +1,9 @@
 """Whatever can be changed, as a text: source, the fields of a document, or text symbols."""
 
-from adt_core.errors import InvalidInput
-from adt_core.objects.refs import ADT, ObjectRef, segment
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content
 from adt_core.ops import documents
+from adt_core.ops.documents.text_elements import pool_uri
 from adt_core.ops.locks import Lock
 from adt_core.ops.source import StoredText, Version, decode_text, read_text, write_text
 from adt_core.wire.http import VENDOR, Response, get, post
@@ -15,13 +15,6 @@ SYMBOLS = "symbols"
 _SYMBOLS_TYPE = f"{VENDOR}textelements.symbols.v1"
 
 
-def text_pool_uri(ref: ObjectRef) -> str:
-    """Text elements are locked on their own, not with their object."""
-    if not ref.type.text_pool:
-        raise InvalidInput(f"A {ref.type.label} has no text symbols; PROG, CLAS and FUGR do.")
-    return f"{ADT}/textelements/{ref.type.text_pool}/{segment(ref.name)}"
-
-
 def read_content(
     ref: ObjectRef, part: str, version: Version, known: StoredText | None = None
 ) -> Operation[StoredText]:
@@ -29,7 +22,7 @@ def read_content(
         return StoredText(documents.editable_text(ref, response.body), body=response.body)
 
     if part == SYMBOLS:
-        request = get(f"{text_pool_uri(ref)}/source/symbols", accept=_SYMBOLS_TYPE)
+        request = get(f"{pool_uri(ref)}/source/symbols", accept=_SYMBOLS_TYPE)
         return Operation(request, lambda response: decode_text(None, response), Effect.READ)
     if ref.type.content is Content.DOCUMENT:
         return Operation(
@@ -44,7 +37,7 @@ def write_content(
     """Replace `stored`, which must have been read under this lock if it is a document."""
     if part == SYMBOLS:
         request = post(
-            f"{text_pool_uri(lock.ref)}/source/symbols",
+            f"{pool_uri(lock.ref)}/source/symbols",
             {"lockHandle": lock.handle, "corrNr": transport},
             body=text,
             content_type=_SYMBOLS_TYPE,

@@ -97,7 +97,9 @@ def _load(path: Path) -> JournalEntry | None:
     try:
         document = json.loads(path.read_text("utf-8-sig"))
         if (version := document.pop("version")) != FORMAT_VERSION:
-            raise StorageError(f"{path} has version {version}, which needs a newer release.")
+            raise StorageError(
+                f"{path} has version {version!r}, not {FORMAT_VERSION}: use a newer release."
+            )
         return JournalEntry(**document)
     except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         log.warning("journal entry unreadable", path=str(path), error=str(error))

@@ -10,6 +10,7 @@ from adt_core.errors import (
     AdtError,
     InvalidInput,
     LimitExceeded,
+    LockLost,
     ObjectLocked,
 )
 from adt_core.objects.refs import ObjectRef
@@ -20,7 +21,7 @@ from adt_core.ops.checks import Message
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.services import hints
 from adt_core.services.base import Link
-from adt_core.services.held import HeldLocks
+from adt_core.services.held import HeldLocks, drop
 from adt_core.services.resolve import main_program
 from adt_core.wire.operation import Effect
 
@@ -120,6 +121,9 @@ async def _attempt(
     except AdtError as lost:
         if held and isinstance(lost, ObjectLocked):
             lost.add_note("You keep it locked yourself: unlock it, then activate.")
+        if held and isinstance(lost, LockLost):
+            await drop(link, held[0].lock.ref)
+            lost.add_note(f"{held[0].lock.ref} is no longer kept locked.")
         if not lost.leaves_doubt:
             raise
         try:

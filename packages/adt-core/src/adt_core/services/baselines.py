@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from adt_core.abap.merge import Hunk, apply_hunks, hunks
 from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops.content import SYMBOLS
 
 _CHARACTERS = 48 * 1024 * 1024
 
@@ -70,8 +71,23 @@ class Baselines:
         else:
             held.append(note)
 
+    def filed(self, ref: ObjectRef, part: str, text: str) -> None:
+        """A local file holds `text`. What the caller itself was shown stays as it is."""
+        with self.unmoved(ref, part):
+            self.set(ref, part, Known(text, is_whole=True), text)
+
+    @contextmanager
+    def unmoved(self, ref: ObjectRef, part: str) -> Iterator[None]:
+        """Writes in this block come from a file, and teach the caller nothing."""
+        known = self._known.get((ref, part, None))
+        try:
+            yield
+        finally:
+            if known:
+                self._known[ref, part, None] = known
+
     def forget(self, ref: ObjectRef) -> None:
-        for part in ref.type.parts:
+        for part in (*ref.type.parts, SYMBOLS):
             self._known.pop((ref, part, None), None)
 
     def _note(self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None) -> None:

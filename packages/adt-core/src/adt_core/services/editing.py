@@ -11,7 +11,8 @@ from adt_core.abap.text_symbols import merge_symbols
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import CLASS
-from adt_core.ops.content import SYMBOLS, text_pool_uri
+from adt_core.ops.content import SYMBOLS
+from adt_core.ops.documents.text_elements import pool_uri
 from adt_core.services import resolve
 from adt_core.services.base import Service
 from adt_core.services.reading import TypeName
@@ -183,7 +184,7 @@ class Editing(Service):
     ) -> ChangeResult:
         """Add or change the text symbols given as `KEY=text` lines. `KEY=` removes one."""
         ref = resolve.as_named(type, name, None)
-        text_pool_uri(ref)  # Refuses a type without text symbols.
+        pool_uri(ref)  # Refuses a type without text symbols.
         edit = Edit(lambda text: merge_symbols(text, normalize(symbols)), SYMBOLS)
         return await update(self._link, ref, [edit], options)
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 
 from attrs import define, field
 
-from adt_core.errors import AdtError, LimitExceeded, NetworkError
+from adt_core.errors import AdtError, LimitExceeded, NetworkError, OutcomeUnknown
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import locks
@@ -62,25 +62,32 @@ async def hold(link: Link, ref: ObjectRef) -> Lock:
 
 
 async def release_held(link: Link, ref: ObjectRef) -> bool:
-    """False if there was no such lock."""
+    """False if there was no such lock. If it may still be there, that is an error."""
     async with link.memory.turn(ref):
-        return await drop(link, ref)
+        is_held = ref in link.memory.state(HeldLocks)
+        if not await drop(link, ref):
+            raise OutcomeUnknown(
+                f"{ref} may still be locked: SAP did not answer.", hint="See SM12."
+            )
+        return is_held
 
 
 async def drop(link: Link, ref: ObjectRef) -> bool:
-    """Like `release_held`, for a caller that has its turn already."""
+    """End a held lock, for a caller that has its turn. False if it may still be there."""
     held = link.memory.state(HeldLocks).pop(ref, None)
-    if held:
-        if held.keeper is not asyncio.current_task():
-            held.keeper.cancel()
-        await uninterrupted(_end(held))
-    return held is not None
+    if held is None:
+        return True
+    if held.keeper is not asyncio.current_task():
+        held.keeper.cancel()
+    return await uninterrupted(_end(held))
 
 
-async def _end(held: Held) -> None:
+async def _end(held: Held) -> bool:
     async with held.session:
         with suppress(AdtError):  # The end of the session frees the lock as well.
             await held.executor.run(locks.unlock(held.lock))
+            return True
+    return held.executor.context_has_ended
 
 
 async def _keep(link: Link, ref: ObjectRef, held: Held) -> None:

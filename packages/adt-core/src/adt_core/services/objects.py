@@ -20,7 +20,6 @@ from adt_core.runtime import files
 from adt_core.runtime.tasks import gather
 from adt_core.services import activation, download, held, resolve
 from adt_core.services.activation import ActivationReport
-from adt_core.services.baselines import Known
 from adt_core.services.editing import Editing, EditOptions, write_options
 from adt_core.services.reading import Reading, TypeName
 from adt_core.services.writing import batch, create, delete, update
@@ -34,6 +33,7 @@ from adt_core.services.writing.model import (
     storable,
     whole_text,
 )
+from adt_core.services.writing.parts import is_alike
 
 
 class Objects(Reading, Editing):
@@ -134,17 +134,20 @@ class Objects(Reading, Editing):
         ref = await self.resolve(type, name, group=options.get("group"))
         origin = await asyncio.to_thread(download.origin_of, self._link, file, ref)
         options["group"] = ref.group
-        if origin:
-            options["include"] = options.get("include") or origin.part
-            options["expected_hash"] = options.get("expected_hash") or origin.hash
-        result = await self.update(ref.type, ref.name, text, parameters=parameters, **options)
-        if origin and result.written and not result.problem and not result.is_partial:
-            change = result.parts[0]
+        if not origin:
+            return await self.update(ref.type, ref.name, text, parameters=parameters, **options)
+        if ref.type.part(options.get("include") or origin.part) != origin.part:
+            raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
+        options["include"] = origin.part
+        options["expected_hash"] = options.get("expected_hash") or origin.hash
+        baselines, text = self._link.memory.baselines, storable(ref.type, text)
+        with baselines.unmoved(ref, origin.part):
+            result = await self.update(ref.type, ref.name, text, parameters=parameters, **options)
+        change = result.parts[0]
+        if result.written and change.after != change.before and not result.is_partial:
             # After a merge, the file lacks what was merged in, and must not pass for SAP's text.
-            base = storable(ref.type, text) if change.merged else change.after
-            self._link.memory.baselines.set(
-                ref, change.part, Known(storable(ref.type, text), is_whole=True), base
-            )
+            base = text if change.merged or not is_alike(text, change.after) else change.after
+            baselines.filed(ref, change.part, base)
             await asyncio.to_thread(download.rebase, origin, file, base)
         return result
 

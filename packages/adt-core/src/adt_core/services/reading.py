@@ -214,7 +214,7 @@ class Reading(Service):
         info = await self._link.executor.run(read_info(found[0].ref))
         result = await asyncio.to_thread(download.save, self._link, target, info, found)
         for source in found:
-            self._link.memory.baselines.saw(source.ref, source.part, source.text)
+            self._link.memory.baselines.filed(source.ref, source.part, source.text)
         return result
 
     def _shown(self, excerpts: list[Excerpt]) -> list[Excerpt]:

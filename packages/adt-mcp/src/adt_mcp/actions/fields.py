@@ -72,7 +72,9 @@ class DocumentFields:
     @property
     def fields(self) -> dict[str, object]:
         """Those that were given, under their published names."""
-        return _given(self, DocumentFields)
+        given = _given(self, DocumentFields)
+        # No length is 0, but models fill unused numbers with it.
+        return {k: v for k, v in given.items() if v != 0 or k not in {"length", "outputLength"}}
 
 
 def _given(holder: object, cls: type) -> dict[str, object]:

@@ -135,13 +135,30 @@ class Contents(DocumentFields, Sourced):
         return self.fields if object_type(type).content is Content.DOCUMENT else {}
 
 
+@arguments
+class Whole:
+    """These belong to small edits. Ignoring them would aim a call at far more than was meant."""
+
+    method: str | None = arg("", default=None, more="Refused: this is for whole objects.")
+    unit: str | None = arg("", default=None, more="Refused, like `method`.")
+    local_class: str | None = arg("", default=None, more="Refused, like `method`.")
+
+    def refuse_parts(self, hint: str, include: str | None = None) -> None:
+        named = self.method or self.unit or self.local_class
+        if named or (include or "main").strip().lower() != "main":
+            raise InvalidInput(
+                f"This takes the whole, but {named or include} is named. Nothing was changed.",
+                hint=hint,
+            )
+
+
 @action(
     tools.WRITE,
     "create",
     needs=Effect.WRITE,
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hello'."},
 )
-class Create(Contents, Change):
+class Create(Whole, Contents, Change):
     """From source or fields.
 
     A transportable package needs `transport`; the error lists your open requests. SAP checks a
@@ -150,8 +167,12 @@ class Create(Contents, Change):
     """
 
     package: str = arg("Default $TMP.", default="$TMP")
+    include: str | None = arg("", default=None, more="Refused: create the class first.")
 
     async def run(self, call: Call) -> Reply:
+        self.refuse_parts(
+            "Create the object; then use update with include, or add_method.", self.include
+        )
         result = await call.sap.objects.create(
             self.type,
             self.name,
@@ -173,7 +194,7 @@ class Create(Contents, Change):
     destructive=True,
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hi'."},
 )
-class Update(Contents, SourceChange):
+class Update(Whole, Contents, SourceChange):
     """Replace the whole source, or set fields.
 
     What others changed since you read it is merged in. If both changed the same lines, nothing
@@ -181,11 +202,8 @@ class Update(Contents, SourceChange):
     function module's signature. `description` can be changed only for types without source.
     """
 
-    method: str | None = arg("", default=None, more="Refused: that is for edit_method.")
-
     async def run(self, call: Call) -> Reply:
-        if self.method:
-            raise InvalidInput("update replaces the whole source. For a method, use edit_method.")
+        self.refuse_parts("For a piece of the source, use edit_method, edit_unit or replace.")
         objects, has_source = (
             call.sap.objects,
             object_type(self.type).content is not Content.DOCUMENT,
@@ -220,7 +238,7 @@ class Update(Contents, SourceChange):
     destructive=True,
     example={"type": "PROG", "name": "ZHELLO"},
 )
-class Delete(Writing, Named):
+class Delete(Whole, Writing, Named):
     """A whole object, after confirmation.
 
     It is refused if the object has changed since you read it. `undo` creates it again.
@@ -228,23 +246,10 @@ class Delete(Writing, Named):
 
     expected_hash: str | None = arg("", default=None, more="Of the main source.")
     include: str | None = arg("", default=None, more="Refused: only whole objects are deleted.")
-    method: str | None = arg("", default=None, more="Refused, like `include`.")
-    unit: str | None = arg("", default=None, more="Refused, like `include`.")
-    local_class: str | None = arg("", default=None, more="Refused, like `include`.")
 
     async def run(self, call: Call) -> Reply:
-        if (
-            self.method
-            or self.unit
-            or self.local_class
-            or (self.include or "main").lower() != "main"
-        ):
-            raise InvalidInput(
-                "delete removes the whole object, but this call names a part. Nothing was deleted.",
-                hint="Use delete_method."
-                if self.method
-                else "Use replace, with an empty new text.",
-            )
+        hint = "Use delete_method." if self.method else "Use replace, with an empty new text."
+        self.refuse_parts(hint, self.include)
         result = await call.sap.objects.delete(
             self.type,
             self.name,
@@ -313,7 +318,7 @@ class BatchCreate(Writing):
             activate_at_end=self.activate_at_end,
             transport=self.transport,
             dry_run=self.dry_run,
-            activate=self.activate,
+            activate=self.activate or self.activate_at_end,
             preflight=self.preflight_before_write,
         )
         return render.batch(result)

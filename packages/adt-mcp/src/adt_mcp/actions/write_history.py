@@ -86,19 +86,26 @@ class Undo(Selection, Writing):
         return render.batch(result)
 
 
+@arguments
+class Locking(Named):
+    """A lock cannot be tried out."""
+
+    dry_run: bool = arg("", default=False, more="Refused.")
+
+    def __attrs_post_init__(self) -> None:
+        if self.dry_run:
+            raise InvalidInput("lock and unlock have no dry run. Nothing was changed.")
+
+
 @action(tools.WRITE, "lock", needs=Effect.WRITE, example=_ORDER)
-class Lock(Named):
+class Lock(Locking):
     """Keep others out across calls.
 
     Rarely needed, as each change locks by itself. Changes and activations use the lock. It is
     released after 15 idle minutes (SAP_LOCK_IDLE), and when the server ends.
     """
 
-    dry_run: bool = arg("", default=False, more="Refused: a lock cannot be tried out.")
-
     async def run(self, call: Call) -> Reply:
-        if self.dry_run:
-            raise InvalidInput("lock has no dry run. Nothing was locked.")
         transport = await call.sap.objects.lock(self.type, self.name, group=self.group)
         held = f" Transport {transport} holds it." if transport else ""
         idle = call.sap.config.lock_idle
@@ -106,7 +113,7 @@ class Lock(Named):
 
 
 @action(tools.WRITE, "unlock", needs=Effect.WRITE, example=_ORDER)
-class Unlock(Named):
+class Unlock(Locking):
     """Release it."""
 
     async def run(self, call: Call) -> Reply:

@@ -37,8 +37,12 @@ def read_elements(ref: ObjectRef, category: str) -> Operation[tuple[TextElement,
 
 
 def decode_elements(response: Response) -> tuple[TextElement, ...]:
+    return parse_elements(response.text)
+
+
+def parse_elements(pool: str) -> tuple[TextElement, ...]:
     found, notes = [], {}
-    for line in to_lf(response.text).split("\n"):
+    for line in to_lf(pool).split("\n"):
         if line.startswith("@"):
             name, _, value = line.partition(":")
             notes[name.strip()] = value.strip()

@@ -11,6 +11,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
 from adt_core.ops import documents, filestore, states
+from adt_core.ops.content import SYMBOLS, read_content
 from adt_core.ops.data import MAX_ROWS
 from adt_core.ops.documents import models, reads, text_elements
 from adt_core.ops.documents.models import (
@@ -185,10 +186,13 @@ class Documents(Service):
     ) -> TextElements:
         """Without `type`, the object is found by search."""
         ref = await identify(self._link, type, name, _WITH_TEXTS)
-        categories = text_elements.CATEGORIES[: 1 if ref.type is types.CLASS else None]
+        categories = () if ref.type is types.CLASS else text_elements.CATEGORIES[1:]
         ops = [text_elements.read_elements(ref, category) for category in categories]
-        results = await self._link.executor.batch(ops)
-        return TextElements(ref, *(results[op] for op in ops))
+        symbols = read_content(ref, SYMBOLS, "inactive")
+        results = await self._link.executor.batch([symbols, *ops])
+        pool = results[symbols].text
+        self._link.memory.baselines.saw(ref, SYMBOLS, pool)
+        return TextElements(ref, text_elements.parse_elements(pool), *(results[op] for op in ops))
 
     async def ui5_applications(self, pattern: str = "*") -> list[Application]:
         found = await self._link.executor.run(filestore.applications())

@@ -64,7 +64,8 @@ async def create_all(
         return plan.header.ref, run
 
     accepted = [plan for plan, texts in zip(plans, verdict.texts, strict=True) if texts is not None]
-    batch = await run_steps(link, list(map(step, accepted)), verdict.notes)
+    unchecked = () if wants_activation else ("The syntax of these drafts was NOT CHECKED.",)
+    batch = await run_steps(link, list(map(step, accepted)), verdict.notes + unchecked)
     return await activate_together(link, batch) if wants_activation and activate_at_end else batch
 
 

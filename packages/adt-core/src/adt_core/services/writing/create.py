@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from attrs import evolve, field, frozen
@@ -27,7 +28,7 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
-from adt_core.services import resolve
+from adt_core.services import resolve, sources
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
 from adt_core.services.system import is_cloud
@@ -177,13 +178,28 @@ async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeRes
     link.memory.baselines.forget(ref)
     link.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
+    if not any(change.part == MAIN for change in result.parts):
+        entry = await _journal_as_is(link, entry, [MAIN])
     try:
         return await _fill(link, result, entry, options) if result.parts else result
     except AdtError as error:
+        await _journal_as_is(link, entry, list(entry.after))
         error.add_note(
             f"{ref} now exists, inactive and without all this content: update or delete it."
         )
         raise
+
+
+async def _journal_as_is(link: Link, entry: JournalEntry, which: list[str]) -> JournalEntry:
+    """For parts that hold SAP's template rather than our text."""
+    with suppress(AdtError):
+        found = await sources.fetch(link, [(entry.ref, part, "inactive") for part in which])
+        texts = {
+            key[1]: got.text if isinstance(got, StoredText) else "" for key, got in found.items()
+        }
+        entry = evolve(entry, after={**entry.after, **texts})
+        await parts.amend(link, entry)
+    return entry
 
 
 async def exists(link: Link, ref: ObjectRef) -> bool:

@@ -1,6 +1,7 @@
 """Deleting an object, after its content is in the journal."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from attrs import evolve, frozen
 
@@ -8,7 +9,7 @@ from adt_core import progress
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import split
 from adt_core.abap.text import source_hash
-from adt_core.errors import AdtError, Conflict, InvalidInput, SapError
+from adt_core.errors import AdtError, Conflict, InvalidInput, OutcomeUnknown, SapError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Verb
@@ -96,7 +97,8 @@ async def commit(link: Link, plan: Deletion) -> ChangeResult:
             for note in await hints.before_delete(link, ref):
                 error.add_note(note)
             raise
-    await release_held(link, ref)
+    with suppress(OutcomeUnknown):  # A lock on what is gone must not hide the deletion.
+        await release_held(link, ref)
     link.memory.baselines.forget(ref)
     result = evolve(result, written=True, is_active=False, journal_id=entry.id).noted(*window.notes)
     try:

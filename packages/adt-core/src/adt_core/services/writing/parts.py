@@ -82,15 +82,21 @@ async def read_back(
             problem = f"SAP accepted the write, but {ref.label(sent.part)} is unchanged."
         elif text != sent.after:
             window.notes.append("SAP now holds another text than was sent: read it again.")
-        link.memory.baselines.set(ref, sent.part, known[sent.part], text)
+        picture = known[sent.part]
+        if sent.part in laid_out and picture.text == sent.after:
+            picture = evolve(picture, text=text)
+        link.memory.baselines.set(ref, sent.part, picture, text)
         parts.append(evolve(sent, after=text))
-    if laid_out:  # So that an undo does not take SAP's layout for somebody's later change.
-        with suppress(StorageError):
-            await asyncio.to_thread(
-                link.journal.add, evolve(entry, after={**entry.after, **laid_out})
-            )
+    if laid_out:
+        await amend(link, evolve(entry, after={**entry.after, **laid_out}))
     is_active = result.is_active if parts[0].part == SYMBOLS else needs_no_activation(ref)
     return evolve(result, parts=tuple(parts), written=True, is_active=is_active, problem=problem)
+
+
+async def amend(link: Link, entry: JournalEntry) -> None:
+    """Journal what SAP really holds, so that an undo does not take it for a later change."""
+    with suppress(StorageError):
+        await asyncio.to_thread(link.journal.add, entry)
 
 
 def needs_no_activation(ref: ObjectRef) -> bool:

@@ -12,6 +12,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops.content import SYMBOLS
+from adt_core.ops.documents.revert import revert
 from adt_core.runtime.journal import JournalEntry, new_id
 from adt_core.services import bindings
 from adt_core.services.base import Link
@@ -20,13 +21,10 @@ from adt_core.services.writing.batch import BatchResult, Step, activate_together
 from adt_core.services.writing.create import Creation, NewObject
 from adt_core.services.writing.delete import Deletion
 from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions
-from adt_core.services.writing.parts import is_alike
+from adt_core.services.writing.parts import amend
 from adt_core.services.writing.review import review
 from adt_core.services.writing.update import Plan
-
-_FRAME = {"CLASS", "ENDCLASS", "INTERFACE", "ENDINTERFACE", "REPORT", "FUNCTION", "ENDFUNCTION"}
-_FRAME |= {"PUBLIC", "PROTECTED", "PRIVATE", "INCLUDE", "FUNCTION-POOL"}
-"""The statements of what SAP puts into a new object."""
+from adt_core.services.writing.window import journal_entry
 
 
 @frozen
@@ -104,7 +102,13 @@ async def _commit(
 ) -> ChangeResult:
     ref = plan.preview.ref
     if isinstance(plan, Plan):
-        return await update.commit(link, await update.narrowed(link, plan, texts, options), options)
+        plan = await update.narrowed(link, plan, texts, options)
+        # What is only partly taken back does not count as undone.
+        link = evolve(link, undoes=()) if plan.preview.is_partial else link
+        result = await update.commit(link, plan, options)
+        if not result.written and link.undoes:  # Somebody has taken it back already.
+            await amend(link, journal_entry(link, evolve(result, parts=()), plan.info.description))
+        return result
     if isinstance(plan, Deletion):
         if ref.type is types.SERVICE_BINDING:
             await bindings.set_published(link, ref, published=False)
@@ -119,7 +123,9 @@ async def _commit(
 
 def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
     for entry in (entry for entry in entries if part in entry.after):
-        reverted = merge(entry.after[part], entry.before[part], text)
+        before, after = entry.before[part], entry.after[part]
+        is_document = entry.ref.type.content is Content.DOCUMENT
+        reverted = revert(before, after, text) if is_document else merge(after, before, text)
         if reverted is None:
             raise Conflict(
                 f"{entry.ref.label(part)} was changed again in the same lines after {entry.id}."
@@ -133,8 +139,8 @@ def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
 def _require_untouched(plan: Deletion, written: dict[str, str]) -> None:
     """An object that was created is deleted only while it holds nothing but what we put in."""
     for part, text in plan.texts.items():
-        is_frame = part not in written and all(s.keyword in _FRAME for s in split(text))
-        if not (is_frame or is_alike(text, written.get(part, ""))):
+        is_template = part not in written and part != SYMBOLS and not split(text)
+        if not is_template and text != written.get(part):
             raise Conflict(
                 f"{plan.info.ref.label(part)} was changed after its creation. Nothing was undone.\n"
                 + _later(written.get(part, ""), text),

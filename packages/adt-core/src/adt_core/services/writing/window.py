@@ -10,7 +10,7 @@ from attrs import define, field
 from adt_core.errors import AdtError, LockLost, OutcomeUnknown
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
-from adt_core.ops.content import text_pool_uri
+from adt_core.ops.documents.text_elements import pool_uri
 from adt_core.ops.locks import Lock
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import JournalEntry
@@ -52,7 +52,7 @@ async def locked(link: Link, ref: ObjectRef, *, text_pool: bool = False) -> Asyn
     async with link.memory.turn(ref):
         held = None if text_pool else link.memory.state(HeldLocks).use(ref)
         if held is None:
-            async with _locked_anew(link, ref, text_pool_uri(ref) if text_pool else None) as window:
+            async with _locked_anew(link, ref, pool_uri(ref) if text_pool else None) as window:
                 yield window
             return
         try:
