@@ -14,11 +14,14 @@ from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import Journal
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import uninterrupted
+from adt_core.services.atc import Atc
 from adt_core.services.base import Link
 from adt_core.services.changes import Changes
 from adt_core.services.context import Context
 from adt_core.services.data import Data
 from adt_core.services.documents import Documents
+from adt_core.services.dumps import Dumps
+from adt_core.services.lint import Lint
 from adt_core.services.memory import Memory
 from adt_core.services.navigation import Navigation
 from adt_core.services.objects import Objects
@@ -27,6 +30,8 @@ from adt_core.services.rap import Rap
 from adt_core.services.revisions import Revisions
 from adt_core.services.search import Search
 from adt_core.services.system import System
+from adt_core.services.traces import Traces
+from adt_core.services.unit import Unit
 from adt_core.wire.http import Transport
 from adt_core.wire.operation import Effect, Operation
 
@@ -45,6 +50,11 @@ class Client:
         self.search = Search(link)
         self.system = System(link)
         self.revisions = Revisions(link)
+        self.lint = Lint(link)
+        self.traces = Traces(link)
+        self.dumps = Dumps(link)
+        self.atc = Atc(link)
+        self.unit = Unit(link)
         self.documents = Documents(link)
         self.data = Data(link)
         self.context = Context(link)

@@ -49,7 +49,8 @@ WRITE = Tool(
     core=True,
 )
 ACTIVATE = Tool("SAPActivate", "Activate drafts.", default="activate", core=True)
-DIAGNOSE = Tool("SAPDiagnose", "Have SAP check code.", core=True)
+DIAGNOSE = Tool("SAPDiagnose", "Check, test and diagnose on SAP.", core=True)
+LINT = Tool("SAPLint", "Lint with abaplint, or format with SAP.")
 QUERY = Tool("SAPQuery", "Read table data.", default="sql")
 MANAGE = Tool("SAPManage", "Work with this server and its systems.")
 HELP = Tool("SAPHelp", "Full reference and examples.", selector="", default="help", core=True)

@@ -1,0 +1,7 @@
+"""Linting and formatting."""
+
+from adt_core.services.base import Service
+
+
+class Lint(Service):
+    """`client.lint`."""

@@ -1,0 +1,7 @@
+"""Runtime traces."""
+
+from adt_core.services.base import Service
+
+
+class Traces(Service):
+    """`client.traces`."""
