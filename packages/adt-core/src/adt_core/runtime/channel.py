@@ -5,6 +5,8 @@ import copy
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
+from attrs import evolve
+
 from adt_core.errors import AdtError, NetworkError, TimedOut, Unreachable
 from adt_core.ops import system
 from adt_core.ops.system import Discovery
@@ -68,6 +70,7 @@ class Channel:
         if len(requests) < 2 or self.has_batch is False:
             return None
         packed = envelope.pack([self._adapt(request) for request in requests])
+        packed = evolve(packed, once=any(request.once for request in requests))
         response = await self._send(packed, None, changes=changes)
         if not (envelope.is_served(response) or _is_about_logon(response)):
             self.has_batch = False
@@ -87,7 +90,7 @@ class Channel:
 
     async def _send(self, request: Request, context: Context | None, *, changes: bool) -> Response:
         """A stateless read gets a second try after a dropped connection or a busy signal."""
-        if changes or context:
+        if changes or context or request.once:
             try:
                 return await self.session.send(request, context)
             finally:
@@ -113,8 +116,8 @@ class Channel:
         changes: bool,
     ) -> Response:
         header = media.REFUSED_HEADER.get(response.status, "")
-        # A 406 can come after the work is done, so a change is only repeated on 415.
-        if header not in request.headers or (changes and response.status == 406):
+        # A 406 can come after the work is done, so a change or a run is only repeated on 415.
+        if header not in request.headers or ((changes or request.once) and response.status == 406):
             return response
         offered = media.named_types(response) or await self._announced(request.path)
         for candidate in media.alternatives(header, request.headers[header], offered):

@@ -44,6 +44,8 @@ class Request:
     body: bytes = field(default=b"", converter=_utf8, repr=False)
     slow: bool = False
     """SAP may work on this for minutes, so the longer of the two timeouts applies."""
+    once: bool = False
+    """It starts a run, so it is never repeated where SAP may have begun, even as a read."""
 
     def __attrs_post_init__(self) -> None:
         if not _PATH.fullmatch(self.path) or "?" in self.path or "#" in self.path:
@@ -73,9 +75,10 @@ def post(
     accept: str = "*/*",
     method: str = "POST",
     slow: bool = False,
+    once: bool = False,
 ) -> Request:
     headers = {"accept": accept} | ({"content-type": content_type} if content_type else {})
-    return Request(method, path, query, headers, body, slow)
+    return Request(method, path, query, headers, body, slow, once)
 
 
 @frozen

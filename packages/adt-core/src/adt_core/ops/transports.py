@@ -1,0 +1,219 @@
+"""Transport requests, their tasks, and the entries that they hold."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from functools import partial
+from urllib.parse import quote
+
+from attrs import frozen
+
+from adt_core.errors import InvalidInput, NotFound
+from adt_core.objects.refs import ADT
+from adt_core.ops.transport_check import transport_number
+from adt_core.wire import xml
+from adt_core.wire.http import VENDOR, Response, get
+from adt_core.wire.operation import Effect, Operation
+
+REQUESTS = f"{ADT}/cts/transportrequests"
+# One request and the list have a media type each, and the wrong one is refused.
+ACCEPT = f"{VENDOR}transportorganizer.v1+xml, {VENDOR}transportorganizertree.v1+xml"
+
+# The type of the main object, by the type of a part whose name starts with that object's.
+_OWNERS = {
+    **dict.fromkeys(("METH", "CLSD", "CPUB", "CPRO", "CPRI", "CINC"), "CLAS"),
+    **dict.fromkeys(("TABD", "TABT"), "TABL"),
+    "INTD": "INTF",
+    "FUGT": "FUGR",
+    "DOMD": "DOMA",
+    "DTED": "DTEL",
+    "TTYD": "TTYP",
+    "VIED": "VIEW",
+    "MSAD": "MSAG",
+    "FUNC": "FUNC",
+}
+_PROGRAM_PARTS = {"REPS", "REPT", "CUAD", "DYNP"}
+_CLASS_POOL = re.compile(r"(.{30})(C[PUOIST]|CC(?:DEF|IMP|MAC|AU)|CM\w{3}|I[PUT])")
+_GROUP_POOL = re.compile(r"(/\w+/)?SAPL(.+)")
+
+
+@frozen(kw_only=True)
+class Entry:
+    """One line of an object list: an object (`R3TR`), a part of one (`LIMU`), or something else."""
+
+    pgmid: str
+    type: str
+    name: str
+    workbench_type: str = ""
+    """A slash code such as `PROG/I`, on releases that give one."""
+    description: str = ""
+    locked: bool = False
+    """Always False on 7.50, which does not say."""
+
+    def __str__(self) -> str:
+        return f"{self.pgmid} {self.type} {' '.join(self.name.split())}"
+
+    @property
+    def is_comment(self) -> bool:
+        return self.pgmid in {"CORR", "*"}
+
+    @property
+    def main(self) -> tuple[str, str] | None:
+        """The type and name of the object that this is, or is a part of. None if there is none.
+
+        Only SAP knows the group of a function module, which stays `FUNC`, and whether a `PROG`
+        is an include.
+        """
+        if self.pgmid == "R3TR":
+            return self.type, self.name
+        if self.pgmid != "LIMU":
+            return None
+        if self.type in _OWNERS:
+            return _OWNERS[self.type], self.name[:30].rstrip("= ")
+        if self.type == "MESS":
+            return "MSAG", self.name[:-3].rstrip()
+        if self.type in _PROGRAM_PARTS:
+            return _owner_of_program(self.name[:-4].rstrip() if self.type == "DYNP" else self.name)
+        return None
+
+
+def _owner_of_program(name: str) -> tuple[str, str]:
+    if pool := _CLASS_POOL.fullmatch(name):
+        return "CLAS" if pool[2].startswith("C") else "INTF", pool[1].rstrip("=")
+    if pool := _GROUP_POOL.fullmatch(name):
+        return "FUGR", (pool[1] or "") + pool[2]
+    return "PROG", name
+
+
+@frozen(kw_only=True)
+class _Header:
+    number: str
+    owner: str
+    description: str
+    long_description: str
+    type: str
+    """Requests are K, W or T, and tasks S, R, Q or X."""
+    status: str
+    """D and L are modifiable, O is being released, R and N are released."""
+    status_text: str
+    changed_at: datetime | None
+    """By the system's clock, without a time zone."""
+    entries: tuple[Entry, ...]
+
+    @property
+    def uri(self) -> str:
+        """Built from the number, since SAP's own link may be one for the SAP GUI."""
+        return request_uri(self.number)
+
+    @property
+    def is_modifiable(self) -> bool:
+        return self.status in {"D", "L"}
+
+    @property
+    def is_released(self) -> bool:
+        return self.status in {"R", "N"}
+
+
+@frozen(kw_only=True)
+class Task(_Header):
+    """One person's share of a request."""
+
+    parent: str
+
+
+@frozen(kw_only=True)
+class TransportRequest(_Header):
+    """A request. `entries` are its own and those of `tasks`, each once."""
+
+    target: str
+    target_description: str
+    client: str
+    tasks: tuple[Task, ...]
+    """If it was read by the number of a task, the other tasks may be missing."""
+
+    def task(self, number: str) -> Task | None:
+        return next((task for task in self.tasks if task.number == number), None)
+
+
+def request_uri(number: str) -> str:
+    return f"{REQUESTS}/{quote(number, safe='')}"
+
+
+def read_request(number: str) -> Operation[TransportRequest]:
+    """Read the request that has this number, or a task of this number."""
+    checked = transport_number(number)
+    if not checked:
+        raise InvalidInput("No transport request is named.")
+    request = get(request_uri(checked), accept=ACCEPT)
+    return Operation(request, partial(decode_request, checked), Effect.READ)
+
+
+def decode_request(number: str, response: Response) -> TransportRequest:
+    """7.50 answers an unknown number with the user's whole list, so the number must match."""
+    root = xml.parse(response.body, "root")
+    for node in root.descendants("request"):
+        beside = [task for task in root.children("task") if task["parent"] in {node["number"], ""}]
+        tasks = [*node.descendants("task"), *beside]
+        if any(each["number"] == number for each in (node, *tasks)):
+            return _request(node, tasks)
+    raise NotFound(
+        f"There is no transport request or task {number}.", hint="Check the number in SE09."
+    )
+
+
+def _request(node: xml.Node, tasks: list[xml.Node]) -> TransportRequest:
+    by_number = {task["number"]: task for task in tasks}
+    return TransportRequest(
+        number=node["number"],
+        owner=node["owner"],
+        description=node["desc"],
+        long_description=node.text("long_desc").strip(),
+        type=node["type"],
+        status=node["status"],
+        status_text=node["status_text"],
+        changed_at=_time(node["lastchanged_timestamp"]),
+        entries=_entries([node, *tasks]),
+        target=node["target"],
+        target_description=node["target_desc"],
+        client=node["source_client"],
+        tasks=tuple(_task(task, node["number"]) for task in by_number.values()),
+    )
+
+
+def _task(node: xml.Node, parent: str) -> Task:
+    return Task(
+        number=node["number"],
+        owner=node["owner"],
+        description=node["desc"],
+        long_description=node.text("long_desc").strip(),
+        type=node["type"],
+        status=node["status"],
+        status_text=node["status_text"],
+        changed_at=_time(node["lastchanged_timestamp"]),
+        entries=_entries([node]),
+        parent=parent,
+    )
+
+
+def _entries(holders: Iterable[xml.Node]) -> tuple[Entry, ...]:
+    found: dict[tuple[str, str, str], Entry] = {}
+    for node in (node for holder in holders for node in holder.descendants("abap_object")):
+        entry = Entry(
+            pgmid=node["pgmid"],
+            type=node["type"],
+            name=node["name"].rstrip(),
+            workbench_type=node["wbtype"],
+            description=node["obj_desc"] or node["obj_info"],
+            locked=node["lock_status"] == "X",
+        )
+        key = entry.pgmid, entry.type, entry.name
+        if key not in found or entry.locked:
+            found[key] = entry
+    return tuple(found.values())
+
+
+def _time(stamp: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(f"{stamp[:8]}T{stamp[8:]}")
+    except ValueError:
+        return None

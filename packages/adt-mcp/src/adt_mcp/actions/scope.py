@@ -1,0 +1,25 @@
+"""The parameters of the actions that run on an object, a package or a transport."""
+
+from adt_core import Client, ObjectRef
+from adt_core.errors import InvalidInput
+from adt_mcp.declare import arg, arguments
+
+
+@arguments
+class Scoped:
+    """Exactly one of an object, a package and a transport. The SDK refuses any other number."""
+
+    type: str | None = arg("Object type.", default=None)
+    name: str | None = arg("Object name.", default=None, more="Or several, with commas.")
+    group: str | None = arg("Function group.", default=None)
+    package: str | None = arg("With subpackages.", default=None, more="In place of type and name.")
+    transport: str | None = arg("", default=None, more="A request or task, in place of an object.")
+
+    async def objects(self, sap: Client) -> list[ObjectRef]:
+        """The objects that `type` and `name` stand for; none if neither is given."""
+        if not (self.type or self.name):
+            return []
+        names = [name for name in (self.name or "").split(",") if name.strip()]
+        if not (self.type and names):
+            raise InvalidInput("An object needs both `type` and `name`.")
+        return await sap.objects.resolve_all((self.type, name, self.group) for name in names)
