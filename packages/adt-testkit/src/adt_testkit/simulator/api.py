@@ -26,13 +26,14 @@ from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObje
 from adt_testkit.simulator.state.sessions import Context, Lock, Session, User
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.syntax import Checker
+from adt_testkit.simulator.trace_setup import TraceSetup
 from adt_testkit.simulator.unit_tests import Outcome, UnitScript, declared
 from adt_testkit.simulator.wire.http import Request
 
 routes.load()
 
 
-class Simulator(DocumentSetup, TableSetup):
+class Simulator(DocumentSetup, TableSetup, TraceSetup):
     """An SAP system that serves ADT on a loopback port inside `async with`."""
 
     client = "100"
@@ -253,16 +254,23 @@ class Simulator(DocumentSetup, TableSetup):
         exception: str = "",
         user: str | None = None,
         time: datetime | None = None,
+        host: str = "simulator",
+        variables: Mapping[str, str] | None = None,
+        language: str = "EN",
     ) -> str:
-        """Record a runtime error at a line of active source, and give its id as URIs spell it."""
+        """Record a runtime error at a line of active source, and give its id as URIs spell it.
+
+        The zone of `time` is taken for the system's.
+        """
         found, source = (
             require(self._system, type, name),
             self.source(type, name, "active", include),
         )
         if not 1 <= line <= source.count("\n") + 1:
             raise ValueError(f"{type} {name} has no line {line} in {include!r}.")
-        dumps, time = self._system.state(Dumps).by_id, (time or now()).astimezone(UTC)
-        server, user = f"simulator_{self.sid}_00", (user or self.user).upper()
+        dumps, time = self._system.state(Dumps).by_id, time or now()
+        time = time if time.tzinfo else time.astimezone(UTC)
+        server, user = f"{host}_{self.sid}_00", (user or self.user).upper()
         dump = Dump(
             id=f"{time:%Y%m%d%H%M%S}{server:<32}{user:<12}{self.client}{len(dumps) + 1:>9}",
             server=server,
@@ -279,6 +287,8 @@ class Simulator(DocumentSetup, TableSetup):
             source_uri=f"{found.uri}/{source_path(include)}",
             source=source,
             line=line,
+            variables=dict(variables or {}),
+            language=language.upper(),
         )
         dumps[dump.id] = dump
         return quote(dump.id, safe="")

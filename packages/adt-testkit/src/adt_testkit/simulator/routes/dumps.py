@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable
+from datetime import UTC
 from urllib.parse import quote, urlencode
 
 from adt_testkit.simulator.metadata import RELATIONS, timestamp
@@ -22,6 +23,13 @@ _FIELDS = {
     "exception": "exception",
     "objectName": "object_name",
     "package": "package",
+}
+_ANCHORS = {
+    "kap1": "WHATHAPPENED",
+    "kap3": "ERROR",
+    "kap7": "TERMINATION",
+    "kap8": "SOURCE",
+    "kap11": "STACK",
 }
 _COMPARISON = re.compile(r"(equals|contains)\((\w+),([^(),]+)\)")
 _JUNCTION = re.compile(r"(and|or)\(")
@@ -108,7 +116,7 @@ def _entry(call: Call, dump: Dump) -> Markup:
     )
     return element(
         "atom:entry",
-        {"xml:lang": "EN" if modern else None},
+        {"xml:lang": dump.language if modern else None},
         element(
             "atom:author",
             {"FullName": dump.user if modern else None},
@@ -119,18 +127,40 @@ def _entry(call: Call, dump: Dump) -> Markup:
         None if modern else element("atom:content", {"type": _GUI_TYPE, "src": host + in_gui}),
         element("atom:id", in_gui),
         element("atom:link", link),
-        element("atom:published", timestamp(dump.time)),
-        element("atom:summary", {"type": "html"}, _page(dump)),
+        element("atom:published", _utc(dump)),
+        element("atom:summary", {"type": "html"}, _page(call, dump)),
         None if modern else element("atom:title", dump.text),
-        None if modern else element("atom:updated", timestamp(dump.time)),
+        None if modern else element("atom:updated", _utc(dump)),
     )
 
 
-def _page(dump: Dump) -> str:
-    return "".join(
-        f"<h4>{CHAPTERS[name][0]}</h4>" + "<br>".join(html.escape(x.strip()) for x in lines)
+def _page(call: Call, dump: Dump) -> str:
+    """Write the summary, which has some of the chapters and never the variables."""
+    header = {"Short Text": dump.text, "Runtime Error": dump.error, "Exception": dump.exception}
+    rows = "".join(
+        f"<tr><td><b>{label}</b></td><td> {html.escape(value)} </td></tr>"
+        for label, value in (header | {"Program": dump.program, "User": dump.user}).items()
+        if value
+    )
+    bodies = {
+        name: "<br>".join(html.escape(line.strip()) for line in lines)
         for name, lines in dump.chapters().items()
+    }
+    ended_at = f'<a href="adt://{call.system.sid}{dump.source_uri}#start={dump.line}">'
+    bodies["kap8"] = "".join(
+        f'<div class="sourceline highlight">{ended_at}{html.escape(text)}</a></div>'
+        if number == dump.line
+        else f'<div class="sourceline">{html.escape(text)}</div>'
+        for number, text in dump.extract()
     )
+    return f'<h4 id="HEADER">Header Information</h4><table>{rows}</table>' + "".join(
+        f'<h4 id="{anchor}">{dump.title(name)}</h4>{bodies[name]}'
+        for name, anchor in _ANCHORS.items()
+    )
+
+
+def _utc(dump: Dump) -> str:
+    return timestamp(dump.time.astimezone(UTC))
 
 
 def _named(call: Call) -> Dump:
@@ -158,18 +188,19 @@ def _detail(call: Call) -> Reply:
     chapters = (
         element(
             "dump:chapter",
-            {"name": name, "title": title, "category": category, "line": str(starts[name])},
-            {"chapterOrder": str(order), "categoryOrder": str(rank)},
+            {"name": name, "title": dump.title(name), "category": category},
+            {"line": str(starts[name]), "chapterOrder": str(order), "categoryOrder": str(rank)},
         )
-        for order, (name, (title, category, rank)) in enumerate(CHAPTERS.items(), 1)
+        for order, (name, (_, category, rank)) in enumerate(CHAPTERS.items(), 1)
+        if name in starts
     )
     root = element(
         "dump:dump",
         {"title": f"Runtime Error: {dump.error} {date} {time} {dump.user} ({dump.user})"},
         {"error": dump.error, "author": dump.user, "exception": dump.exception},
         {"terminatedProgram": dump.program, "serverInstance": dump.server},
-        {"datetime": timestamp(dump.time), "systemDate": date, "systemTime": time},
-        {"language": "EN", **xmlns("dump")},
+        {"datetime": _utc(dump), "systemDate": date, "systemTime": time},
+        {"language": dump.language, **xmlns("dump")},
         element("dump:links", *links),
         element("dump:chapters", *chapters),
     )
@@ -183,4 +214,4 @@ def _formatted(call: Call) -> Reply:
 
 @route("GET", "runtime/dump/{id}/summary")
 def _summary(call: Call) -> Reply:
-    return Reply.of(_page(_named(call)), call.negotiate(HTML))
+    return Reply.of(_page(call, _named(call)), call.negotiate(HTML))

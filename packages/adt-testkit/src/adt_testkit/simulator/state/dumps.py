@@ -1,9 +1,10 @@
 """Short dumps, and the text that ST22 shows for one."""
 
 import textwrap
+from collections.abc import Mapping
 from datetime import datetime
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen, validators
 
 _RULE = "-" * 100
 _WIDTH = 98
@@ -15,6 +16,16 @@ CHAPTERS = {
     "kap7": ("Information on where terminated", "ABAP Developer View", 3),
     "kap8": ("Source Code Extract", "ABAP Developer View", 3),
     "kap11": ("Active Calls/Events", "ABAP Developer View", 3),
+    "kap10": ("Selected Variables", "ABAP Developer View", 3),
+}
+_GERMAN = {
+    "kap0": "Kurztext",
+    "kap1": "Was ist passiert?",
+    "kap3": "Fehleranalyse",
+    "kap7": "Informationen zur Abbruchstelle",
+    "kap8": "Ausschnitt Quelltext",
+    "kap11": "Aktive Aufrufe/Ereignisse",
+    "kap10": "Ausgewählte Variablen",
 }
 
 
@@ -25,6 +36,7 @@ class Dump:
     id: str
     server: str
     time: datetime
+    """In the zone of the system."""
     user: str
     error: str
     exception: str
@@ -37,10 +49,20 @@ class Dump:
     source_uri: str
     source: str
     line: int
+    variables: Mapping[str, str] = Factory(dict)
+    language: str = field(default="EN", validator=validators.in_(("EN", "DE")))
+
+    def title(self, chapter: str) -> str:
+        """Give a chapter's title in the dump's language."""
+        return _GERMAN[chapter] if self.language == "DE" else CHAPTERS[chapter][0]
+
+    def extract(self) -> list[tuple[int, str]]:
+        """Give the numbered lines around the one at which it ended."""
+        return list(enumerate(self.source.split("\n"), 1))[max(self.line - 11, 0) : self.line + 10]
 
     def chapters(self) -> dict[str, list[str]]:
         """Give the lines of each chapter."""
-        lines = list(enumerate(self.source.split("\n"), 1))
+        values = [x for name, value in self.variables.items() for x in (name, *_wrapped(value))]
         cause = f'The exception "{self.exception}" was not caught.' if self.exception else self.text
         return {
             "kap0": _wrapped(self.text),
@@ -49,10 +71,10 @@ class Dump:
             "kap7": _wrapped(f'It ended in line {self.line} of include "{self.include}".'),
             "kap8": [
                 f"{'>>>>>' if number == self.line else number:>5}|{text}"[:_WIDTH]
-                for number, text in lines[max(self.line - 11, 0) : self.line + 10]
+                for number, text in self.extract()
             ],
             "kap11": [f"    1 {self.program:<40} {self.include:<40} {self.line:>5}"],
-        }
+        } | ({"kap10": values} if values else {})
 
     def formatted(self) -> tuple[str, dict[str, int]]:
         """Give the whole text, and the line of each chapter's title in it."""
@@ -61,14 +83,14 @@ class Dump:
             "Runtime Errors": self.error,
             "Except.": self.exception,
             "ABAP: Program": self.program,
-            "Date and Time": f"{self.time:%d.%m.%Y %H:%M:%S} (UTC)",
+            "Date and Time": f"{self.time:%d.%m.%Y %H:%M:%S (%Z)}",
         }
         lines = [_RULE, *(f"{key:<23}{value}" for key, value in head.items() if value), _RULE]
         starts = {}
         for name, body in self.chapters().items():
             lines += ["", _RULE]
             starts[name] = len(lines) + 1
-            lines += [*(f"|{text:<{_WIDTH}}|" for text in (CHAPTERS[name][0], *body)), _RULE]
+            lines += [*(f"|{text:<{_WIDTH}}|" for text in (self.title(name), *body)), _RULE]
         return "\n".join(lines) + "\n", starts
 
 
