@@ -1,19 +1,21 @@
-"""ATC runs and their worklists. Every finding is scripted."""
+"""ATC variants, runs and worklists. Every finding is scripted."""
 
 import hashlib
 import secrets
 import zlib
 from collections.abc import Iterator
 from datetime import datetime
+from fnmatch import fnmatchcase
 
 from attrs import Factory, define, frozen
 
 from adt_testkit.simulator import metadata, object_sets
+from adt_testkit.simulator.routes import quickfix
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import RepositoryObject, now
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.wire import errors, xml
-from adt_testkit.simulator.wire.http import ADT, TEXT, XML, Reply, segment
+from adt_testkit.simulator.wire.http import ADT, TEXT, XML, Reply, segment, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed, xmlns
 
 SYSTEM_VARIANT = "ZSYSTEM_DEFAULT"
@@ -23,6 +25,7 @@ _CUSTOMIZING = Collection("atc/customizing", "ATC customizing", (_SCHEME, "atccu
 _WORKLISTS = Collection("atc/worklists", "ATC worklist", (_SCHEME, "atcworklists"))
 _RUNS = Collection("atc/runs", "ATC runs", (_SCHEME, "atcruns"))
 _ALL, _LAST_RUN = "0" * 32, "9" * 32
+_RESULT_RELATION = "http://www.sap.com/abap/checks/atc/relations/results/worklistid"
 
 
 @frozen
@@ -41,6 +44,7 @@ class AtcRule:
 class _Finding:
     rule: AtcRule
     location: str
+    has_fix: bool
 
 
 @define
@@ -48,6 +52,17 @@ class _Worklist:
     variant: str
     time: datetime = Factory(now)
     objects: dict[RepositoryObject, list[_Finding]] = Factory(dict)
+    failures: tuple[str, ...] = ()
+    """Of a background run, whose own reply has no room for them."""
+
+
+@define
+class _BackgroundRun:
+    """It is running when first asked. Its worklist stays as it was until it has finished."""
+
+    key: str
+    result: _Worklist | None
+    polls: int = 0
 
 
 @define
@@ -57,6 +72,13 @@ class Atc:
     rules: list[AtcRule] = Factory(list)
     failures: list[str] = Factory(list)
     worklists: dict[str, _Worklist] = Factory(dict)
+    runs: dict[str, _BackgroundRun] = Factory(dict)
+
+    @property
+    def variants(self) -> list[str]:
+        """The two that every system has, and those that a rule names."""
+        named = (rule.variant for rule in self.rules if rule.variant)
+        return sorted({_FALLBACK_VARIANT, SYSTEM_VARIANT, *named})
 
 
 @route("GET", _CUSTOMIZING.path, listed=_CUSTOMIZING)
@@ -76,14 +98,38 @@ def _customizing(call: Call) -> Reply:
     return xml.document(root, call.negotiate(XML, "application/vnd.sap.atc.customizing-v1+xml"))
 
 
+@route("GET", "atc/variants")
+def _variants(call: Call) -> Reply:
+    """Without `name` the list is empty, and on a cloud system it always is."""
+    media_type, query = call.negotiate(vendor("nameditems.v1"), XML), call.request.query
+    pattern = "" if call.system.release.cloud else query.get("name", "").upper()
+    names = [name for name in call.system.state(Atc).variants if fnmatchcase(name, pattern)]
+    limit = query.get("maxItemCount", "")
+    rows = (
+        element(
+            "nameditem:namedItem",
+            element("nameditem:name", name),
+            element("nameditem:description", f"Checks of {name}"),
+            element("nameditem:data"),
+        )
+        for name in names[: int(limit) if limit.isdecimal() else None]
+    )
+    root = element(
+        "nameditem:namedItemList",
+        {"xmlns:nameditem": "http://www.sap.com/adt/nameditem"},
+        element("nameditem:totalItemCount", str(len(names))),
+        *rows,
+    )
+    return xml.document(root, media_type)
+
+
 @route("POST", _WORKLISTS.path, listed=_WORKLISTS)
 def _create_worklist(call: Call) -> Reply:
     """An unknown or absent variant means DEFAULT, and SAP does not say so."""
     atc, media_type = call.system.state(Atc), call.negotiate(TEXT)
     variant = call.request.query.get("checkVariant", "").upper()
-    known = variant in {SYSTEM_VARIANT, *(rule.variant for rule in atc.rules)}
     key = _identifier(secrets.token_hex())
-    atc.worklists[key] = _Worklist(variant if known else _FALLBACK_VARIANT)
+    atc.worklists[key] = _Worklist(variant if variant in atc.variants else _FALLBACK_VARIANT)
     return Reply.of(key, media_type)
 
 
@@ -99,31 +145,62 @@ def _run(call: Call) -> Reply:
     media_type = call.negotiate(XML)
     if root.get("maximumVerdicts") == "0":
         raise errors.invalid_data("Check of condition failed")
-    priorities = []
+    result = None
     if worklist := atc.worklists.get(key):  # A made-up id is accepted, and checks nothing.
-        worklist.time = now()
-        worklist.objects = {
-            found: list(_check(system, found, worklist.variant))
-            for found in object_sets.selected(system.repository, root)
-        }
-        priorities = [x.rule.priority for findings in worklist.objects.values() for x in findings]
+        result = _Worklist(worklist.variant)
+        for found in object_sets.selected(system.repository, root):
+            result.objects[found] = list(_check(system, found, worklist.variant))
+    if call.request.query.get("clientWait") == "false" and system.release.modern:
+        if result:
+            result.failures = tuple(atc.failures)
+        run_id = _identifier(secrets.token_hex())
+        atc.runs[run_id] = _BackgroundRun(key, result)
+        reply = Reply(201)
+        reply.headers["Location"] = f"{ADT}atc/runs/{run_id}"
+        return reply
+    priorities = []
+    if result:
+        atc.worklists[key] = result
+        priorities = [x.rule.priority for findings in result.objects.values() for x in findings]
     statistics = ",".join(str(priorities.count(priority)) for priority in (1, 2, 3))
     infos = [*(("TOOL_FAILURE", text) for text in atc.failures), ("FINDING_STATS", statistics)]
-    reply = element(
+    summary = element(
         "atcworklist:worklistRun",
         xmlns("atcworklist"),
         element("atcworklist:worklistId", key),
         element("atcworklist:worklistTimestamp", metadata.timestamp(now())),
         element("atcworklist:infos", *(_info(*info) for info in infos)),
     )
-    return xml.document(reply, media_type)
+    return xml.document(summary, media_type)
+
+
+@route("GET", "atc/runs/{id}")
+def _run_status(call: Call) -> Reply:
+    atc, media_type = call.system.state(Atc), call.negotiate(vendor("backgroundrun.v1"))
+    if not (run := atc.runs.get(call.params["id"])):
+        raise errors.not_found(call.params["id"])
+    run.polls += 1
+    result = None
+    if run.polls > 1:
+        if run.result:
+            atc.worklists[run.key], run.result = run.result, None
+        target = {"href": f"{ADT}atc/worklists/{run.key}", "rel": _RESULT_RELATION}
+        result = element("runs:result", element("atom:link", target, xmlns("atom")))
+    root = element(
+        "runs:run",
+        {"runs:status": "finished" if result else "running"},
+        {"xmlns:runs": "http://www.sap.com/adt/backgroundruns"},
+        result,
+    )
+    return xml.document(root, media_type)
 
 
 def _check(system: System, found: RepositoryObject, variant: str) -> Iterator[_Finding]:
     rules = [rule for rule in system.state(Atc).rules if rule.variant in {None, variant}]
     for source in object_sets.texts(system.repository, found) if rules else ():
         for number, line in enumerate(source.text.split("\n"), 1):
-            yield from (_Finding(x, source.at(number)) for x in rules if x.containing in line)
+            for rule in (rule for rule in rules if rule.containing in line):
+                yield _Finding(rule, source.at(number), quickfix.has_fix(source.text, number))
 
 
 def _info(kind: str, text: str) -> Markup:
@@ -149,7 +226,7 @@ def _worklist(call: Call) -> Reply:
         xmlns("atcworklist"),
         element("atcworklist:objectSets", *listed),
         element("atcworklist:objects", *(_object(key, *each) for each in worklist.objects.items())),
-        element("atcworklist:infos"),
+        element("atcworklist:infos", *(_info("TOOL_FAILURE", x) for x in worklist.failures)),
     )
     return xml.document(root, media_type)
 
@@ -195,6 +272,6 @@ def _finding(item: str, index: int, finding: _Finding, author: str) -> Markup:
         ),
         element(
             "atcfinding:quickfixes",
-            prefixed("atcfinding", manual=False, automatic=False, pseudo=False),
+            prefixed("atcfinding", manual=finding.has_fix, automatic=False, pseudo=False),
         ),
     )

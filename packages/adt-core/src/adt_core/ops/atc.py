@@ -1,0 +1,264 @@
+"""The ABAP Test Cockpit: variants, runs and worklists."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from adt_core.errors import UnexpectedReply
+from adt_core.objects.refs import ADT, ObjectRef, locate
+from adt_core.objects.types import MAIN
+from adt_core.ops.where_used import member_in
+from adt_core.wire import xml
+from adt_core.wire.http import VENDOR, Response, get, post
+from adt_core.wire.operation import Effect, Operation
+
+MAX_VARIANTS = 5000
+# The verdict needs every finding, so SAP's own cap is set out of the way.
+_MAX_VERDICTS = 100_000
+_ATC = f"{ADT}/atc"
+_XML = "application/xml"
+_WORKLIST_ID = re.compile(r"[0-9A-Za-z]{32}")
+_RUN_LOCATION = re.compile(rf"(?:https?://[^/]+)?{_ATC}/runs/([0-9A-Za-z_-]+)(?:\?.*)?")
+_STATISTICS = re.compile(r"[0-9]{1,9}(?:,[0-9]{1,9})*")
+_FIX_KINDS = ("automatic", "manual", "pseudo")
+_DONE = {"finished", "completed"}
+_ENDED_BADLY = re.compile("fail|error|abort|cancel|terminat")
+
+Key = tuple[str, str]
+"""An object as the transport system knows it, such as `("FUGR", "ZORDER_API")`."""
+
+
+@frozen
+class Variant:
+    """A named selection of checks."""
+
+    name: str
+    description: str = ""
+
+
+@frozen(kw_only=True)
+class Finding:
+    """Priority 1 is an error, 2 a warning, and higher ones are information."""
+
+    priority: int
+    check: str
+    check_id: str
+    message: str
+    message_id: str
+    object_type: str
+    object_name: str
+    """With `object_type`, the checked object. For a function module that is its group."""
+    ref: ObjectRef | None
+    """What holds the line. None for a type that the SDK cannot open."""
+    part: str
+    line: int | None
+    column: int | None
+    """Both count from 1."""
+    uri: str
+    quickfix_info: str
+    quickfixes: tuple[str, ...]
+    """Which of `automatic`, `manual` and `pseudo` (a pseudo comment) SAP offers."""
+
+    @property
+    def has_quickfix(self) -> bool:
+        return bool(self.quickfixes)
+
+    @property
+    def place(self) -> str:
+        source = self.ref.label(self.part) if self.ref else f"{self.object_type} {self.object_name}"
+        return f"{source}, line {self.line}" if self.line else source
+
+
+@frozen
+class Infos:
+    """What SAP says about a run beside its findings."""
+
+    statistics: Counter[int] | None = None
+    """The number of findings by priority."""
+    failures: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+
+@frozen
+class Started:
+    """The reply to a run. With `run_id`, SAP goes on in the background."""
+
+    infos: Infos = Infos()
+    run_id: str | None = None
+
+
+@frozen
+class RunStatus:
+    """`text` is SAP's wording."""
+
+    state: Literal["running", "finished", "failed"]
+    text: str
+    infos: Infos = Infos()
+
+
+@frozen(kw_only=True)
+class Worklist:
+    """A checked object is listed even if it has no findings."""
+
+    objects: tuple[Key, ...]
+    findings: tuple[Finding, ...]
+    is_complete: bool
+    infos: Infos
+
+
+def system_variant() -> Operation[str]:
+    accept = f"{_XML}, application/vnd.sap.atc.customizing-v1+xml"
+    return Operation(get(f"{_ATC}/customizing", accept=accept), decode_customizing, Effect.READ)
+
+
+def decode_customizing(response: Response) -> str:
+    """Empty if the system names no variant."""
+    rows = xml.parse(response.body, "customizing").children("properties/property")
+    return next((row["value"].strip() for row in rows if row["name"] == "systemCheckVariant"), "")
+
+
+def variants(pattern: str = "*") -> Operation[list[Variant]]:
+    request = get(
+        f"{_ATC}/variants",
+        {"name": pattern, "maxItemCount": str(MAX_VARIANTS)},
+        accept=f"{VENDOR}nameditems.v1+xml, {_XML}",
+    )
+    return Operation(request, decode_variants, Effect.READ)
+
+
+def decode_variants(response: Response) -> list[Variant]:
+    rows = xml.parse(response.body, "namedItemList").children("namedItem")
+    found = {row.text("name").strip(): row.text("description").strip() for row in rows}
+    return [Variant(name, description) for name, description in found.items() if name]
+
+
+def create_worklist(variant: str) -> Operation[str]:
+    request = post(f"{_ATC}/worklists", {"checkVariant": variant}, accept="text/plain")
+    return Operation(request, decode_worklist_id, Effect.READ)
+
+
+def decode_worklist_id(response: Response) -> str:
+    """SAP would accept anything as the id of a run's worklist, and check nothing."""
+    if not _WORKLIST_ID.fullmatch(key := response.text.strip()):
+        raise UnexpectedReply(f"SAP answered with {key[:60]!r} in place of an ATC worklist's id.")
+    return key
+
+
+def run(worklist_id: str, uris: Iterable[str], *, background: bool) -> Operation[Started]:
+    rows = (xml.element("adtcore:objectReference", {"adtcore:uri": uri}) for uri in uris)
+    references = xml.element("adtcore:objectReferences", None, *rows)
+    root = xml.element(
+        "atc:run",
+        {"xmlns:atc": f"{xml.SAP}adt/atc", **xml.ADTCORE, "maximumVerdicts": str(_MAX_VERDICTS)},
+        xml.element(
+            "objectSets", None, xml.element("objectSet", {"kind": "inclusive"}, references)
+        ),
+    )
+    request = post(
+        f"{_ATC}/runs",
+        {"worklistId": worklist_id, "clientWait": "false" if background else None},
+        body=root.document(),
+        content_type=_XML,
+        accept=_XML,
+        slow=True,
+        once=True,
+    )
+    return Operation(request, decode_run, Effect.READ)
+
+
+def decode_run(response: Response) -> Started:
+    """The status tells whether SAP waited, whatever it was asked to do."""
+    if response.status == 200:
+        return Started(_infos(xml.parse(response.body, "worklistRun")))
+    location = response.headers.get("location", "")
+    if not (found := _RUN_LOCATION.fullmatch(location)):
+        raise UnexpectedReply(
+            f"SAP answered an ATC run with HTTP {response.status}, and names no run to follow."
+        )
+    return Started(run_id=found[1])
+
+
+def run_status(run_id: str) -> Operation[RunStatus]:
+    request = get(f"{_ATC}/runs/{run_id}", accept=f"{VENDOR}backgroundrun.v1+xml")
+    return Operation(request, decode_run_status, Effect.READ)
+
+
+def decode_run_status(response: Response) -> RunStatus:
+    """Reads both shapes: the general background run, and ATC's own with its phases."""
+    root = xml.parse(response.body, "run")
+    if not (status := root["status"].lower()):
+        raise UnexpectedReply("SAP gives no status for the ATC run.")
+    text = root.child("progress")["description"] or root["status"]
+    if status in _DONE:
+        phases = (
+            x for x in root.children("phases/phase") if _ENDED_BADLY.search(x["status"].lower())
+        )
+        failed = [f"{phase['title']}: {phase['status']}" for phase in phases]
+        infos = _infos(root)
+        return RunStatus("finished", text, evolve(infos, failures=(*infos.failures, *failed)))
+    return RunStatus("failed" if _ENDED_BADLY.search(status) else "running", text)
+
+
+def worklist(worklist_id: str) -> Operation[Worklist]:
+    request = get(
+        f"{_ATC}/worklists/{worklist_id}",
+        {"includeExemptedFindings": "false"},
+        accept="application/atc.worklist.v1+xml",
+    )
+    return Operation(evolve(request, slow=True), decode_worklist, Effect.READ)
+
+
+def decode_worklist(response: Response) -> Worklist:
+    root = xml.parse(response.body, "worklist")
+    objects = [
+        ((node["adtcore:type"].partition("/")[0].upper(), node["adtcore:name"].upper()), node)
+        for node in root.children("objects/object")
+    ]
+    return Worklist(
+        objects=tuple(key for key, _ in objects),
+        findings=tuple(
+            _finding(key, row) for key, node in objects for row in node.children("findings/finding")
+        ),
+        is_complete=root["objectSetIsComplete"] != "false",
+        infos=_infos(root),
+    )
+
+
+def _finding(owner: Key, node: xml.Node) -> Finding:
+    """An unreadable priority counts as 1, so that it cannot pass for success."""
+    uri, priority = node["location"], node["priority"].strip()
+    at = locate(uri)
+    # A line that counts from a member is no line of the source until that member is found.
+    line = None if member_in(uri) else at.line or None
+    return Finding(
+        priority=int(priority) if re.fullmatch("[1-9]", priority) else 1,
+        check=node["checkTitle"].strip(),
+        check_id=node["checkId"],
+        message=node["messageTitle"].strip(),
+        message_id=node["messageId"],
+        object_type=owner[0],
+        object_name=owner[1],
+        ref=at.ref,
+        part=at.part if at.ref else MAIN,
+        line=line,
+        column=(at.column or 0) + 1 if line else None,
+        uri=uri,
+        quickfix_info=node["quickfixInfo"],
+        quickfixes=tuple(kind for kind in _FIX_KINDS if node.child("quickfixes")[kind] == "true"),
+    )
+
+
+def _infos(root: xml.Node) -> Infos:
+    statistics, failures, remarks = None, [], []
+    for node in root.descendants("info"):
+        kind, text = node.text("type").strip(), node.text("description").strip()
+        if kind == "FINDING_STATS" and _STATISTICS.fullmatch(text):
+            statistics = Counter(dict(enumerate(map(int, text.split(",")), 1)))
+        elif _ENDED_BADLY.search(kind.lower()):
+            failures.append(text or kind)
+        else:
+            remarks.append(f"{kind}: {text}")
+    return Infos(statistics, tuple(failures), tuple(remarks))

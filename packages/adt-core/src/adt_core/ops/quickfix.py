@@ -1,0 +1,140 @@
+"""Quick fixes: what SAP proposes at a position, and the text changes that one stands for."""
+
+import html
+import re
+from collections.abc import Mapping
+from functools import partial
+from urllib.parse import unquote
+
+from attrs import frozen
+
+from adt_core.abap.text import to_lf
+from adt_core.errors import InvalidInput, UnexpectedReply
+from adt_core.objects.refs import ADT, ObjectRef, locate
+from adt_core.ops.where_used import member_in
+from adt_core.wire import xml
+from adt_core.wire.http import Response, post
+from adt_core.wire.operation import Effect, Operation
+
+_BASE = f"{ADT}/quickfixes/"
+_ANY = "application/*"
+_SEGMENT = re.compile(r"[\w~,:=$@-][\w~,:=$@.-]*", re.ASCII)
+_END = re.compile(r";end=(\d+)(?:,(\d+))?")
+_TAG = re.compile(r"</?(?:(p|br|li|ul|ol|div|pre)|b|i|em|strong|code|tt)\s*/?>", re.IGNORECASE)
+_REFERENCE = "adtcore:objectReference"
+
+
+@frozen(kw_only=True)
+class QuickFix:
+    """A proposal, with the position that it was made for. Both numbers count from 1."""
+
+    uri: str
+    type: str
+    name: str
+    description: str
+    user_content: str
+    line: int
+    column: int
+    affected: tuple[str, ...] = ()
+    """The URIs of other sources that SAP needs for it."""
+
+
+@frozen(kw_only=True)
+class Delta:
+    """`content` replaces a range. Lines and columns count from 1, and the end is exclusive."""
+
+    ref: ObjectRef
+    part: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    content: str
+
+
+def proposal_path(uri: str) -> str:
+    """The URI, if it can lead nowhere but below `quickfixes/`."""
+    path = uri.strip()
+    steps = path.removeprefix(_BASE).split("/")
+    if not (path.startswith(_BASE) and all(_SEGMENT.fullmatch(unquote(step)) for step in steps)):
+        raise InvalidInput(
+            f"{path[:200]!r} is not the URI of a quick fix.",
+            hint=f"Pass the `uri` of a proposal unchanged: a plain path under {_BASE}.",
+        )
+    return path
+
+
+def _at(source_uri: str, line: int, column: int) -> str:
+    return f"{source_uri}#start={line},{column - 1}"
+
+
+def evaluate(source_uri: str, text: str, line: int, column: int) -> Operation[list[QuickFix]]:
+    query = {"uri": _at(source_uri, line, column)}
+    request = post(f"{_BASE}evaluation", query, body=text, content_type=_ANY, accept=_ANY)
+    return Operation(request, partial(decode_evaluation, line, column), Effect.READ)
+
+
+def decode_evaluation(line: int, column: int, response: Response) -> list[QuickFix]:
+    return [
+        QuickFix(
+            uri=(about := row.child(_REFERENCE))["adtcore:uri"],
+            type=about["adtcore:type"],
+            name=about["adtcore:name"],
+            description=_plain(about["adtcore:description"]),
+            user_content=row.text("userContent"),
+            line=line,
+            column=column,
+            affected=tuple(
+                node["adtcore:uri"] for node in row.child("affectedObjects").descendants(_REFERENCE)
+            ),
+        )
+        for row in xml.parse(response.body, "evaluationResults").children("evaluationResult")
+    ]
+
+
+def _plain(description: str) -> str:
+    """Descriptions are HTML. Only its tags go, for `<line>` may be a field symbol."""
+    return " ".join(html.unescape(_TAG.sub(lambda tag: " " if tag[1] else "", description)).split())
+
+
+def apply(
+    fix: QuickFix, ref: ObjectRef, part: str, text: str, affected: Mapping[str, str]
+) -> Operation[list[Delta]]:
+    """The known providers save nothing. Others may, so the gate judges this as a write."""
+
+    def unit(name: str, uri: str, content: str) -> xml.Element:
+        reference = xml.element(_REFERENCE, {"adtcore:uri": uri})
+        return xml.element(name, None, xml.element("content", None, content), reference)
+
+    units = [unit("unit", uri, content) for uri, content in affected.items()]
+    root = xml.element(
+        "quickfixes:proposalRequest",
+        {"xmlns:quickfixes": f"{xml.SAP}adt/quickfixes", **xml.ADTCORE},
+        unit("input", _at(ref.source_uri(part), fix.line, fix.column), text),
+        *([xml.element("affectedObjects", None, *units)] if units else []),
+        xml.element("userContent", None, fix.user_content),
+    )
+    request = post(proposal_path(fix.uri), body=root.document(), content_type=_ANY, accept=_ANY)
+    targets = dict.fromkeys([ref, *filter(None, (locate(uri).ref for uri in affected))])
+    return Operation(request, decode_deltas, Effect.WRITE, tuple(targets))
+
+
+def decode_deltas(response: Response) -> list[Delta]:
+    units = xml.parse(response.body, "proposalResult").children("deltas/unit")
+    return [_delta(unit.child(_REFERENCE)["adtcore:uri"], unit.text("content")) for unit in units]
+
+
+def _delta(uri: str, content: str) -> Delta:
+    at, end = locate(uri), _END.search(uri)
+    if not at.ref or not at.line or member_in(uri):
+        raise UnexpectedReply(f"SAP's fix changes {uri!r}, which is no position in a known source.")
+    column = (at.column or 0) + 1
+    return Delta(
+        ref=at.ref,
+        part=at.part,
+        line=at.line,
+        column=column,
+        end_line=int(end[1]) if end else at.line,
+        end_column=int(end[2] or 0) + 1 if end else column,
+        content=to_lf(content),
+    )

@@ -1,0 +1,144 @@
+"""The ABAP Test Cockpit, quick fixes, and the versions of an object."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import ObjectType, object_type
+from adt_core.ops.atc import Finding, Variant
+from adt_core.ops.quickfix import Delta, QuickFix, proposal_path
+from adt_core.runtime import files
+from adt_core.services import resolve
+from adt_core.services.atc import fixes, runs, state, variants
+from adt_core.services.atc.fixes import FixedSource, FixPreview, QuickFixes
+from adt_core.services.atc.formats import junit, sarif
+from adt_core.services.atc.report import AtcReport
+from adt_core.services.atc.state import ObjectState, PartState, VersionState
+from adt_core.services.atc.variants import Variants
+from adt_core.services.base import Service
+from adt_core.services.navigation.subjects import Subject
+from adt_core.services.scope import objects_in
+from adt_core.wire.operation import Effect
+
+__all__ = [
+    "Atc",
+    "AtcReport",
+    "Delta",
+    "Finding",
+    "FixPreview",
+    "FixedSource",
+    "ObjectState",
+    "PartState",
+    "QuickFix",
+    "QuickFixes",
+    "Variant",
+    "Variants",
+    "VersionState",
+    "junit",
+    "sarif",
+]
+
+
+class Atc(Service):
+    """`client.atc`. Lines and columns count from 1."""
+
+    async def run(
+        self,
+        objects: Sequence[ObjectRef] = (),
+        *,
+        package: str | None = None,
+        transport: str | None = None,
+        variant: str | None = None,
+        fail_on: int = 2,
+        allow_skipped: bool = False,
+        background: bool = False,
+    ) -> AtcReport:
+        """Check the active version of objects, of a package tree or of a transport's objects.
+
+        Without `variant` the system's runs. Priorities 1 to `fail_on` fail the run. What cannot
+        be sent to ATC makes it incomplete, unless `allow_skipped`. With `background`, SAP is
+        polled, for gateways that cut long requests.
+        """
+        if not 0 <= fail_on <= 4:
+            raise InvalidInput(f"failOn is a priority from 1 to 4, or 0 for none, not {fail_on}.")
+        choice = await variants.choose(self._link, variant)
+        scope = await objects_in(self._link, objects=objects, package=package, transport=transport)
+        blank = AtcReport(
+            scope=scope.label,
+            variant=choice.name,
+            is_system_variant=choice.is_system_variant,
+            fail_on=fail_on,
+            skipped=scope.skipped,
+            allow_skipped=allow_skipped,
+            problems=(choice.doubt,) if choice.doubt else (),
+            notes=(choice.note,) if choice.note else (),
+        )
+        return await runs.run(self._link, blank, scope.refs, background=background)
+
+    def report_path(self, name: str | Path) -> Path:
+        """Where `save` would write. Ask before a long run: a path outside the roots is refused."""
+        path = self._link.local_path(name)
+        if path.is_dir():
+            raise InvalidInput(f"{path} is a folder. Name a file for the report.")
+        return path
+
+    def save(self, name: str | Path, text: str) -> Path:
+        """Write a report, such as `sarif(report)`, to a file under the file roots."""
+        files.write_text(path := self.report_path(name), text)
+        return path
+
+    async def variants(self, pattern: str = "*") -> Variants:
+        """The check variants whose names match, and the one that is the system's."""
+        return await variants.read(self._link, pattern)
+
+    async def quickfixes(
+        self,
+        type: str | ObjectType,
+        name: str,
+        line: int,
+        column: int | None = None,
+        *,
+        source: str | None = None,
+        include: str | None = None,
+        group: str | None = None,
+    ) -> QuickFixes:
+        """SAP's proposals at the column, or else at the names in the line.
+
+        Without `source`, the newest stored text is used.
+        """
+        subject = Subject(object_type(type).code, name, group=group, include=include)
+        document = await subject.open(self._link, source, "auto")
+        return await fixes.propose(self._link, document, line, column)
+
+    async def apply_quickfix(
+        self,
+        type: str | ObjectType,
+        name: str,
+        proposal_uri: str,
+        line: int,
+        column: int | None = None,
+        *,
+        user_content: str | None = None,
+        source: str | None = None,
+        include: str | None = None,
+        group: str | None = None,
+    ) -> FixPreview:
+        """The deltas of a proposal, and the text and diff that they lead to. Nothing is saved.
+
+        It still needs the permission to write the object: SAP runs the fix's own code.
+        """
+        uri = proposal_path(proposal_uri)
+        self._link.executor.require(Effect.WRITE)
+        subject = Subject(object_type(type).code, name, group=group, include=include)
+        document = await subject.open(self._link, source, "auto")
+        return await fixes.preview(
+            self._link, document, uri, line, column, user_content=user_content
+        )
+
+    async def object_state(
+        self, type: str | ObjectType, name: str, *, group: str | None = None
+    ) -> ObjectState:
+        """ETag, length and hash of the active and the newest version of every part."""
+        ref = await resolve.for_reading(self._link, type, name, group)
+        return await state.object_state(self._link, ref)
