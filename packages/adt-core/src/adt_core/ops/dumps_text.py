@@ -1,0 +1,159 @@
+"""The chapters of a dump, from its formatted text or from the feed's summary.
+
+Titles follow the language of the dump, so chapters are known by SAP's technical names.
+"""
+
+import html
+import re
+from collections.abc import Sequence
+
+from attrs import frozen
+
+VARIABLES = "variables"
+NAMES = {
+    "kap0": "shortText",
+    "kap1": "whatHappened",
+    "kap3": "errorAnalysis",
+    "kap4": "howToCorrect",
+    "kap7": "whereTerminated",
+    "kap8": "sourceCodeExtract",
+    "kap11": "callStack",
+    "kap10": VARIABLES,
+}
+HIDDEN = "[The values of variables are left out.]"
+
+_ANCHORS = {
+    "WHATHAPPENED": "kap1",
+    "ERROR": "kap3",
+    "TERMINATION": "kap7",
+    "SOURCE": "kap8",
+    "STACK": "kap11",
+}
+_RULE = re.compile(r"\|?-{20,}\|?\s*")
+# SAP's summary has unbalanced quotes in attributes, at which an HTML parser swallows text.
+_SECTION = re.compile(r'<h4 id="(\w+)">([^<]*)</h4>')
+_TAG = re.compile(r"<style>[^<]*</style>|<[^<>]*>")
+_HEADER_VALUE = re.compile(r"</b></td><td[^<>]*>([^<]*)</td>")
+_SOURCE_LINE = re.compile(r'<div class="sourceline( highlight)?">(.*?)</div>', re.DOTALL)
+_POSITION = re.compile(r'href="adt://[^/"]*([^"]*#start=(\d+)[^"]*)"')
+_EXCEPTION = re.compile(r"(/\w+/|[YZ])?CX_\w+")
+
+
+@frozen
+class Heading:
+    """An entry of a dump's table of contents. `line` counts from 1."""
+
+    key: str
+    title: str
+    line: int
+
+    @property
+    def name(self) -> str:
+        return NAMES.get(self.key, self.key)
+
+
+@frozen
+class Chapter:
+    """`name` is the same in every language, and `title` is SAP's."""
+
+    name: str
+    title: str
+    text: str
+
+
+def chapters(text: str, headings: Sequence[Heading]) -> list[Chapter]:
+    """The chapters that the text has, in its order and without their frames."""
+    lines = text.split("\n")
+    found = []
+    for heading, start, end in _spans(lines, headings):
+        body = []
+        for number in range(start + 1, end):
+            if not lines[number].strip() and _RULE.fullmatch(lines[number - 1]):
+                break  # The frame is closed. What follows is a chapter that is not listed.
+            if not _RULE.fullmatch(lines[number]):
+                body.append(_unframed(lines[number]))
+        found.append(Chapter(heading.name, heading.title, _dedented(body)))
+    return found
+
+
+def without_variables(text: str, headings: Sequence[Heading]) -> str | None:
+    """The whole text except that chapter. None if there is no telling where it stands."""
+    lines = text.split("\n")
+    spans = [(start, end) for each, start, end in _spans(lines, headings) if each.name == VARIABLES]
+    if not headings or len(spans) != sum(each.name == VARIABLES for each in headings):
+        return None
+    for start, end in reversed(spans):
+        lines[start + 1 : end] = [HIDDEN, ""]
+    return "\n".join(lines)
+
+
+def _spans(lines: list[str], headings: Sequence[Heading]) -> list[tuple[Heading, int, int]]:
+    starts = {at: each for each in headings if (at := _start(lines, each)) is not None}
+    order = sorted(starts)
+    return [(starts[a], a, b) for a, b in zip(order, [*order[1:], len(lines)], strict=False)]
+
+
+def _start(lines: list[str], heading: Heading) -> int | None:
+    """The line that SAP names if the title stands there, else the top of a frame with it."""
+    title, named = heading.title.strip(), heading.line - 1
+    if 0 <= named < len(lines) and _unframed(lines[named]) == title:
+        return named
+    tops = (n for n in range(1, len(lines)) if _unframed(lines[n]) == title)
+    return next((n for n in tops if _RULE.fullmatch(lines[n - 1])), None)
+
+
+def _unframed(line: str) -> str:
+    line = line.rstrip()
+    return line[1:].removesuffix("|").rstrip() if line.startswith("|") else line
+
+
+def _dedented(lines: list[str]) -> str:
+    margin = min((len(line) - len(line.lstrip()) for line in lines if line), default=0)
+    return "\n".join(line[margin:] for line in lines).strip("\n")
+
+
+def short_text(summary: str) -> str:
+    return next(iter(_header_values(summary)), "")
+
+
+def exception(summary: str) -> str:
+    return next(filter(_EXCEPTION.fullmatch, _header_values(summary)[2:3]), "")
+
+
+def termination(summary: str) -> str:
+    """The URI of the line at which the program ended, or an empty text."""
+    return html.unescape(found[1]) if (found := _POSITION.search(summary)) else ""
+
+
+def summary_chapters(summary: str) -> list[Chapter]:
+    """The few chapters that a summary has. Variables are not among them."""
+    pieces = _SECTION.split(summary)[1:]
+    return [
+        Chapter(
+            NAMES[_ANCHORS[anchor]],
+            html.unescape(title),
+            _source(body) if anchor == "SOURCE" else _dedented(_plain(body).split("\n")),
+        )
+        for anchor, title, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
+        if anchor in _ANCHORS
+    ]
+
+
+def _header_values(summary: str) -> list[str]:
+    return [_plain(value).strip() for value in _HEADER_VALUE.findall(summary)]
+
+
+def _source(markup: str) -> str:
+    rows = _SOURCE_LINE.findall(markup)
+    marked = next((index for index, (mark, _) in enumerate(rows) if mark), 0)
+    first = int(found[2]) - marked if (found := _POSITION.search(markup)) else None
+    return "\n".join(
+        f"{'>>>>>' if mark else '' if first is None else first + index:>5}|{_plain(code)}"
+        for index, (mark, code) in enumerate(rows)
+    )
+
+
+def _plain(markup: str) -> str:
+    spaced = re.sub("</t[dh]>", "  ", re.sub("<br>|</tr>", "\n", markup))
+    text = html.unescape(_TAG.sub("", spaced)).replace("\xa0", " ")
+    return "\n".join(line.rstrip() for line in text.split("\n"))

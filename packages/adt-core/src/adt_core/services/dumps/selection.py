@@ -1,0 +1,111 @@
+"""Selecting dumps from the feed, which has no total and ignores what it does not know."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+
+from attrs import frozen
+
+from adt_core.errors import InvalidInput
+from adt_core.ops import dumps as ops
+from adt_core.ops.dumps import DumpEntry
+from adt_core.policy import matches
+from adt_core.progress import report
+from adt_core.services.base import Link
+
+Bound = str | date | None
+
+_MAX_PAGES = 10
+_WIDEST_ZONE = timedelta(hours=14)
+_DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
+
+
+@frozen
+class Filter:
+    """Masks, and a period. A time without a zone is by the system's clock."""
+
+    user: str
+    error: str
+    program: str
+    host: str
+    since: datetime | None
+    until: datetime | None
+
+    def admits(self, dump: DumpEntry) -> bool:
+        owner = re.sub(r"=*CP$" if len(dump.program) == 32 else r"(^|(?<=/))SAPL", "", dump.program)
+        fields = (
+            (self.user, [dump.user]),
+            (self.error, [dump.error]),
+            (self.program, [dump.program, owner]),
+            (self.host, [dump.host, dump.host.rsplit("_", 2)[0]]),
+        )
+        return (
+            all(not mask or any(matches(x, [mask]) for x in values) for mask, values in fields)
+            and not (self.since and _like(self.since, dump) < self.since)
+            and not (self.until and _like(self.until, dump) > self.until)
+        )
+
+
+def _like(bound: datetime, dump: DumpEntry) -> datetime:
+    return dump.time if bound.tzinfo else dump.system_time
+
+
+def make_filter(*masks: str | None, since: Bound, until: Bound) -> Filter:
+    user, error, program, host = ((mask or "").strip() for mask in masks)
+    first, last = _bound(since, time.min), _bound(until, time(23, 59, 59))
+    if first and last and bool(first.tzinfo) == bool(last.tzinfo) and first > last:
+        raise InvalidInput(f"The period starts at {first}, after its end at {last}.")
+    return Filter(user, error, program, host, first, last)
+
+
+def _bound(given: Bound, of_day: time) -> datetime | None:
+    if isinstance(given, str):
+        text = re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", given.strip().upper())
+        kind = date if _DAY.fullmatch(text) else datetime
+        try:
+            given = kind.fromisoformat(text) if text else None
+        except ValueError:
+            raise InvalidInput(
+                f"{text[:60]!r} is not a date or a time.",
+                hint="Give YYYYMMDD, YYYYMMDDhhmmss, or ISO 8601 such as 2026-03-28T20:00:00Z.",
+            ) from None
+    if given is None:
+        return None
+    bound = given if isinstance(given, datetime) else datetime.combine(given, of_day)
+    # An open end such as 99991231 must leave room for a shift between zones.
+    return bound.replace(year=min(max(bound.year, 1904), 8996))  # Both are leap years.
+
+
+def _for_sap(bound: datetime | None, margin: timedelta) -> datetime | None:
+    """The system's zone is not known, so a bound with a zone is widened to hold in any."""
+    return bound.astimezone(UTC).replace(tzinfo=None) + margin if bound and bound.tzinfo else bound
+
+
+async def select(link: Link, wanted: Filter, enough: int | None) -> tuple[list[DumpEntry], str]:
+    """Page back until `enough` match. Gives them newest first, and why some may be missing."""
+    masks = {"user": wanted.user, "runtimeError": wanted.error}
+    conditions = [ops.condition(name, mask) for name, mask in masks.items() if mask]
+    since, until = _for_sap(wanted.since, -_WIDEST_ZONE), _for_sap(wanted.until, _WIDEST_ZONE)
+    top = ops.PAGE if wanted.program or wanted.host else min(enough or ops.PAGE, ops.PAGE)
+    seen: dict[str, DumpEntry] = {}
+    gaps: list[str] = []
+    for _ in range(_MAX_PAGES):
+        items = await link.executor.run(ops.feed(top, conditions, since, until))
+        page = {item.entry.id: item.entry for item in items}
+        stuck = page.keys() <= seen.keys()
+        seen |= page
+        found = [dump for dump in seen.values() if wanted.admits(dump)]
+        if len(page) < top or (enough and len(found) >= enough):
+            break
+        oldest = min(dump.system_time for dump in page.values())
+        if since and oldest < since:
+            break
+        if until and oldest > until:
+            gaps.append(f"SAP does not page back beyond {oldest}, so older dumps were not read.")
+            break
+        if stuck:
+            gaps.append(f"Of the dumps at {oldest}, SAP hands out only {top}.")
+        until, top = oldest - timedelta(seconds=stuck), ops.PAGE
+        report(f"Read {len(seen)} dumps")
+    else:
+        gaps.append(f"Only the {len(seen)} dumps back to {until} were read: end the period there.")
+    return sorted(found, key=lambda dump: (dump.time, dump.id), reverse=True), " ".join(gaps)

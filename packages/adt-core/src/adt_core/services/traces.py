@@ -1,7 +1,0 @@
-"""Runtime traces."""
-
-from adt_core.services.base import Service
-
-
-class Traces(Service):
-    """`client.traces`."""

@@ -1,0 +1,46 @@
+"""Which runs a new trace request is for."""
+
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ADT, object_name
+from adt_core.ops.traces import Process
+
+# The first of each is the default.
+_PAIRS: dict[Process, tuple[str, ...]] = {
+    "http": ("url",),
+    "dialog": ("transaction", "report"),
+    "batch": ("report",),
+    "rfc": ("functionmodule",),
+    "any": ("any",),
+}
+_KINDS = {
+    "URL": "url",
+    "CLAS": "url",
+    "TRAN": "transaction",
+    "PROG": "report",
+    "FUNC": "functionmodule",
+}
+
+
+def scope(process: Process | None, type: str | None, name: str | None) -> tuple[Process, str, str]:
+    """The process type, SAP's kind of object, and its name. What is left out is inferred."""
+    code, name = (type or "").strip().upper().partition("/")[0], (name or "").strip()
+    if process is not None and process not in _PAIRS:
+        raise InvalidInput(f"The process type is one of {', '.join(_PAIRS)}, not {process!r}.")
+    if code and code not in _KINDS:
+        raise InvalidInput(f"What is traced is of type {', '.join(_KINDS)}, not {type!r}.")
+    kind = _KINDS[code] if code else _PAIRS[process or "http"][0]
+    fitting = [each for each, kinds in _PAIRS.items() if kind in kinds]
+    if process and process not in fitting:
+        raise InvalidInput(f"{code} is traced in {' or '.join(fitting)}, not in {process}.")
+    return process or fitting[0], kind, name and _name(code, kind, name)
+
+
+def _name(code: str, kind: str, name: str) -> str:
+    if code == "CLAS":
+        return f"{ADT}/oo/classrun/{object_name(name).replace('/', '%2F')}"
+    if kind == "any" or (kind == "url" and not name.startswith("/")):
+        raise InvalidInput(
+            f"{name[:200]!r} needs a type: CLAS, PROG, TRAN or FUNC.",
+            hint="Or give the path of a URL, starting with /, for the process type http.",
+        )
+    return name if kind == "url" else object_name(name)

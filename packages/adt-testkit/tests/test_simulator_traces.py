@@ -1,0 +1,51 @@
+"""The simulated profiler answers with the names that a real one sent."""
+
+from xml.etree import ElementTree as ET
+
+import pytest
+
+import adt_core
+
+BASE = "runtime/traces/abaptraces"
+
+
+def names(text):
+    def walk(node, above):
+        path = f"{above} {node.tag}"
+        yield from (path, *(f"{path} @{name}" for name in node.attrib))
+        for child in node:
+            yield from walk(child, path)
+
+    return set(walk(ET.fromstring(text), ""))
+
+
+@pytest.mark.parametrize(
+    ("recording", "path", "lacks"),
+    [
+        ("run-entry.xml", "{id}", {"uri"}),
+        ("request-created.xml", "requests", {"uri"}),
+        ("hitlist.xml", "{id}/hitlist", {"@dbAccessAnchor", "@objectReferenceQuery"}),
+        ("db-accesses.xml", "{id}/dbAccesses", {"table"}),
+    ],
+)
+async def test_names_match(captures, wire, recording, path, lacks):
+    sim = wire.sim
+    config = adt_core.SystemConfig(
+        url=sim.url, user=sim.user, password=sim.password, policy=adt_core.Policy.permissive()
+    )
+    async with adt_core.connect(config) as sap:
+        await sap.traces.start()
+    key = sim.add_trace("CLAS", "ZCL_ORDER", [(0, "main", 9)], [("T000", "select", 1, 5)])
+    ours = names((await wire.get(f"{BASE}/{path.format(id=key)}")).text)
+    theirs = names((captures / "traces" / recording).read_bytes())
+    assert ours - theirs == set()
+    topmost = {path for path in theirs - ours if path.rpartition(" ")[0] in ours}
+    assert {path.rpartition(" ")[2].rpartition("}")[2] for path in topmost} == lacks
+
+
+async def test_what_is_incomplete_is_refused(wire):
+    empty = f'<parameters xmlns="http://www.sap.com/adt/{BASE}"/>'
+    assert (await wire.post(f"{BASE}/parameters", empty, "application/xml")).status == 400
+    assert (await wire.send("POST", f"{BASE}/requests?traceUser=X")).status == 400
+    with pytest.raises(ValueError, match="one level at a time"):
+        wire.sim.add_trace("PROG", "ZORDER_REPORT", [(0, "a", 1), (2, "b", 1)])
