@@ -25,7 +25,10 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--validate-config", action="store_true", help="the same as `doctor`")
     commands = root.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("tour", help="watch an MCP client work on the demo systems")
-    commands.add_parser("doctor", help="check configuration, logon and features", parents=[shared])
+    doctor = commands.add_parser(
+        "doctor", help="check configuration, logon and features", parents=[shared]
+    )
+    doctor.add_argument("--setup-lint", action="store_true", help="install abaplint, with npm")
     call = commands.add_parser("call", help="run one action; exits 1 if it fails", parents=[shared])
     call.add_argument("tool", help="such as SAPRead; SAPHelp lists them")
     call.add_argument("arguments", nargs="*", metavar="key=value", help="key:=FILE reads a file")
@@ -39,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     root = parser()
     options, rest = root.parse_known_args(
-        argv, argparse.Namespace(demo=False, config=None, verbose=False)
+        argv, argparse.Namespace(demo=False, config=None, verbose=False, setup_lint=False)
     )
     if options.command == "call" and not any(word.startswith("-") for word in rest):
         options.arguments += rest  # Those that follow a flag.

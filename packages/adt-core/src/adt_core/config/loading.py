@@ -118,8 +118,7 @@ def _profile(name: str, table: object, limits: list[dict[str, Any]], folder: Pat
     values = _read(_table(table, prefix, _SETTINGS), prefix.__add__)
     if "password" in values and not Secret(values["password"]).is_reference:
         raise ConfigError(f'{prefix}password must be a reference: "env:NAME" or "keyring:NAME".')
-    if "ca_file" in values:
-        values["ca_file"] = folder / values["ca_file"]
+    values |= {key: folder / value for key, value in values.items() if isinstance(value, Path)}
     layers = [values, *limits]
     values["read_only"] = any(layer.get("read_only") for layer in layers)
     values["deny_actions"] = [item for layer in layers for item in layer.get("deny_actions", [])]

@@ -98,6 +98,9 @@ class SystemConfig:
     slow_timeout: float = 900
     max_concurrent: int = 8
     check_before_write: bool = True
+    lint_before_write: bool = True
+    """It applies once abaplint is installed."""
+    abaplint_config: Path | None = None
     review: str = field(default="destructive", converter=_lower)
     """Which changes a reviewer is asked about: `destructive`, `always` or `never`."""
     lock_idle: float = 900

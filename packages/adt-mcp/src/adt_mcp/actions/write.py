@@ -20,6 +20,8 @@ from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
 
+_LINT = "false saves despite new errors from abaplint, which runs once it is installed."
+
 
 @arguments
 class Writing:
@@ -49,6 +51,7 @@ class Checked(Writing):
     preflight_before_write: bool = arg(
         "", default=True, more="Our own checks of CDS and RAP rules."
     )
+    lint_before_write: bool | None = arg("", default=None, more=_LINT)
     main_program: str | None = arg("", default=None, more="For an INCL used by several programs.")
 
     @property
@@ -59,6 +62,7 @@ class Checked(Writing):
             activate=self.activate,
             check=self.check_before_write,
             preflight=self.preflight_before_write,
+            lint=self.lint_before_write,
             main_program=self.main_program,
         )
 
@@ -297,6 +301,7 @@ class BatchCreate(Writing):
     preflight_before_write: bool = arg(
         "", default=True, more="Our own checks of CDS and RAP rules."
     )
+    lint_before_write: bool | None = arg("", default=None, more=_LINT)
 
     async def run(self, call: Call) -> Reply:
         items = [
@@ -320,5 +325,6 @@ class BatchCreate(Writing):
             dry_run=self.dry_run,
             activate=self.activate or self.activate_at_end,
             preflight=self.preflight_before_write,
+            lint=self.lint_before_write,
         )
         return render.batch(result)

@@ -6,8 +6,9 @@ import textwrap
 from argparse import Namespace
 from contextlib import AsyncExitStack
 
-from adt_core import AdtError, Config, Effect, SystemConfig, SystemInfo, connect
+from adt_core import AdtError, Client, Config, Effect, Storage, SystemConfig, SystemInfo, connect
 from adt_core.errors import ConfigError
+from adt_core.services.lint import install_abaplint, installed_abaplint
 from adt_mcp.catalog import all_actions
 from adt_mcp.commands.startup import open_config
 from adt_mcp.plugins import load_plugins
@@ -25,7 +26,10 @@ async def run(options: Namespace) -> int:
             load_plugins(config.plugins, all_actions())
         except ConfigError as error:
             _show("Configuration", [("FAIL", str(error))])
+            if options.setup_lint:
+                _show("Lint", [await _abaplint(Storage(), set_up=True)])
             return 1
+        lint = await _abaplint(config.storage, set_up=options.setup_lint)
         reports = await asyncio.gather(*(_examine(s, config) for s in config.systems.values()))
     general = [
         ("ok", f"Read from {config.origin}."),
@@ -33,9 +37,29 @@ async def run(options: Namespace) -> int:
         *(("note", warning) for warning in config.warnings),
     ]
     _show("Configuration", general)
+    _show("Lint", [lint])
     for system, findings in zip(config.systems.values(), reports, strict=True):
         _show(f"{system.name}: {system.url}, client {system.client}, user {system.user}", findings)
-    return int(any(verdict == "FAIL" for findings in reports for verdict, _ in findings))
+    return int(any(verdict == "FAIL" for findings in [[lint], *reports] for verdict, _ in findings))
+
+
+async def _abaplint(storage: Storage, *, set_up: bool) -> Finding:
+    try:
+        folder = await install_abaplint(storage) if set_up else installed_abaplint(storage)
+    except AdtError as error:
+        return "FAIL", str(error)
+    if not folder:
+        return "note", "abaplint is not installed. --setup-lint does that, as does the first lint."
+    return "ok", f"abaplint is in {folder}."
+
+
+async def _lint_rules(sap: Client) -> list[Finding]:
+    try:
+        rules = await sap.lint.rules()
+    except AdtError as error:
+        return [("FAIL" if isinstance(error, ConfigError) else "note", str(error))]
+    summary = f"Lint: {len(rules.enabled)} rules, {rules.preset}."
+    return [("ok", summary), *(("note", note) for note in rules.notes)]
 
 
 async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
@@ -49,7 +73,9 @@ async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
         findings.append(("note", "The certificate is not verified. Prefer ca_file to insecure."))
     try:
         async with connect(system, storage=config.storage) as sap:
-            return [*_describe(await sap.system.info(), system), *findings]
+            described = _describe(await sap.system.info(), system)
+            lint = await _lint_rules(sap) if installed_abaplint(config.storage) else []
+            return [*described, *findings, *lint]
     except AdtError as error:
         return [("FAIL", str(error)), *findings]
 

@@ -17,6 +17,7 @@ from adt_core.ops.locks import Lock, lock
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.transport_check import TransportCheck, transport_number
 from adt_core.services.base import Link
+from adt_core.services.lint.guard import lint_change
 from adt_core.services.resolve import main_program
 from adt_core.services.system import is_cloud
 from adt_core.services.writing.model import PartChange, WriteOptions, check_options
@@ -81,6 +82,16 @@ async def run_local_checks(
     link: Link, ref: ObjectRef, changes: Sequence[PartChange], options: WriteOptions
 ) -> list[str]:
     """Raise what a change makes certainly wrong. The result is what it makes doubtful."""
+    notes = await _preflight(link, ref, changes, options)
+    lint = options.get("lint", None if options.get("preflight", True) else False)
+    if link.config.lint_before_write if lint is None else lint:
+        notes += await lint_change(link, ref, changes, asked=bool(lint))
+    return notes
+
+
+async def _preflight(
+    link: Link, ref: ObjectRef, changes: Sequence[PartChange], options: WriteOptions
+) -> list[str]:
     main = next((c for c in changes if c.part == MAIN and c.after != c.before), None)
     if not (main and options.get("preflight", True)) or ref.type.content is Content.DOCUMENT:
         return []

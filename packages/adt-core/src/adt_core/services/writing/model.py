@@ -26,6 +26,9 @@ class WriteOptions(TypedDict, total=False):
     """Prepare and check, but write nothing."""
     preflight: bool
     """Whether our own checks of CDS and RAP rules run. They do by default."""
+    lint: bool | None
+    """Whether errors that abaplint finds in it block it. With None, as configured. If it is left
+    out, `preflight=False` turns this local check off too."""
     activate: bool
     main_program: str | None
     """For an include that is used by several programs."""

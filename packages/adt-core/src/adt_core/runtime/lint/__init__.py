@@ -1,0 +1,1 @@
+"""abaplint on this machine: its installation, and the Node.js process that runs it."""

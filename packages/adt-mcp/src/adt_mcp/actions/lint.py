@@ -1,0 +1,183 @@
+"""SAPLint."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+from adt_core import Effect, ObjectRef
+from adt_core.objects.types import MAIN
+from adt_core.services.lint import FormatterSettings, LintReport, Style
+from adt_mcp import tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg, arguments
+from adt_mcp.reply import Reply
+
+_LISTED = 200
+_RANK = {"error": 0, "warning": 1, "info": 2}
+
+
+@arguments
+class Text:
+    """A text, or the object whose text it is to be."""
+
+    source: str | None = arg("Or type and name.", default=None, more="Beside it, they describe it.")
+    type: str | None = arg("", default=None, more="Object type. For source it is recognised.")
+    name: str | None = arg("", default=None, more="Without source, SAP's newest version is used.")
+    include: str | None = arg("", default=None, more="One include of a CLAS.")
+    group: str | None = arg("", default=None, more="Function group of a FUNC or an INCL.")
+
+    @property
+    def subject(self) -> dict[str, Any]:
+        return {"type": self.type, "name": self.name, "include": self.include, "group": self.group}
+
+    def whole_of(self, call: Call, ref: ObjectRef | None) -> Hashable:
+        return ref and (call.sap.config.name, ref, ref.type.part(self.include))
+
+
+@arguments
+class Ruled:
+    """The rules of one call."""
+
+    rules: dict[str, Any] | None = arg(
+        "{rule: bool or options}", default=None, more="Over the preset and SAP_ABAPLINT_CONFIG."
+    )
+
+
+@action(
+    tools.LINT,
+    "lint",
+    needs=Effect.READ,
+    example={"source": "DATA n TYPE i.\nADD 1 TO n.", "rules": {"line_length": {"length": 80}}},
+)
+class Lint(Ruled, Text):
+    """Find issues.
+
+    abaplint reads ABAP, DDLS and DDLX, with the rules that suit the system. Errors make the call
+    fail. It sees one object and no dictionary, so it does not replace SAP's syntax check. It
+    needs Node.js, and is installed by the first call.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        report = await call.sap.lint.check(self.source, rules=self.rules, **self.subject)
+        text = "\n".join([Reply.json(_rows(report)).text, *_notes(report)])
+        return Reply(text, report, report.ok)
+
+
+@action(
+    tools.LINT, "lint_and_fix", needs=Effect.READ, example={"source": "data n type i.\nadd 1 to n."}
+)
+class LintAndFix(Ruled, Text):
+    """Returns fixedSource.
+
+    Nothing is saved: pass it to SAPWrite. Errors that remain make the call fail.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        report = await call.sap.lint.fix(self.source, rules=self.rules, **self.subject)
+        result = {
+            "fixedSource": report.source,
+            "appliedFixes": report.applied,
+            "fixedRules": report.fixed_rules,
+            "remainingIssues": _rows(report),
+        }
+        text = "\n".join([Reply.json(result).text, *_notes(report)])
+        return Reply(text, report, report.ok, whole_of=self.whole_of(call, report.ref))
+
+
+@action(tools.LINT, "list_rules", needs=Effect.READ, example={})
+class ListRules(Ruled):
+    """Those in effect.
+
+    `rules` has the severity and the options of each; switches that are on are left out.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.lint.rules(self.rules)
+        result = {
+            "preset": found.preset.name,
+            "abapVersion": found.preset.abap_version,
+            "enabledRules": len(found.enabled),
+            "disabledRules": len(found.disabled),
+            "rules": [
+                {"rule": name} | {k: v for k, v in options.items() if _tells(k, v)}
+                for name, options in found.enabled.items()
+            ],
+            "disabledRuleNames": found.disabled,
+        }
+        notes = (f"[{note}]" for note in (found.preset, *found.notes))
+        return Reply("\n".join([Reply.json(result).text, *notes]), found)
+
+
+@action(tools.LINT, "format", needs=Effect.READ, example={"source": "report ztest. write 1."})
+class Format(Text):
+    """SAP's pretty printer.
+
+    It answers with the text, in the style of the stored settings. Nothing is saved.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        text = await call.sap.lint.format(self.source, **self.subject)
+        ref = None
+        if self.source is None and self.type and self.name:
+            ref = await call.sap.objects.resolve(self.type, self.name, group=self.group)
+        return Reply(text, text, whole_of=self.whole_of(call, ref))
+
+
+@action(tools.LINT, "get_formatter_settings", needs=Effect.READ, example={})
+class GetFormatterSettings:
+    """Read them."""
+
+    async def run(self, call: Call) -> Reply:
+        return _settings(await call.sap.lint.formatter_settings())
+
+
+@action(tools.LINT, "set_formatter_settings", needs=Effect.WRITE, example={"style": "keywordLower"})
+class SetFormatterSettings:
+    """One or both.
+
+    They hold for the SAP user's other editors too. What you leave out keeps its value.
+    """
+
+    indentation: bool | None = arg("", default=None, more="Whether blocks are indented.")
+    style: Style | None = arg("", default=None, more="The letter case.")
+
+    async def run(self, call: Call) -> Reply:
+        lint = call.sap.lint
+        return _settings(
+            await lint.set_formatter_settings(indentation=self.indentation, style=self.style)
+        )
+
+
+def _settings(settings: FormatterSettings) -> Reply:
+    return Reply.json({"indentation": settings.indentation, "style": settings.style})
+
+
+def _tells(option: str, value: object) -> bool:
+    return value is not True and value != [] and option != "maxIssuesPerFile"
+
+
+def _rows(report: LintReport) -> list[dict[str, object]]:
+    """The gravest first, so that a cut never hides an error behind warnings."""
+    return [
+        {
+            "rule": issue.rule,
+            "message": issue.message,
+            "line": issue.line,
+            "column": issue.column,
+            "endLine": issue.end_line,
+            "endColumn": issue.end_column,
+            "severity": issue.severity,
+        }
+        | ({} if issue.part == MAIN else {"include": issue.part})
+        for issue in sorted(report.issues, key=lambda issue: _RANK[issue.severity])[:_LISTED]
+    ]
+
+
+def _notes(report: LintReport) -> list[str]:
+    total, errors = len(report.issues), len(report.errors)
+    notes = [f"{errors} error(s), {total - errors} other issue(s); {report.preset}", *report.notes]
+    if total > _LISTED:
+        counts = Counter(issue.rule for issue in report.issues).most_common()
+        by_rule = ", ".join(f"{rule} {count}" for rule, count in counts)
+        notes.append(f"Cut at {_LISTED} of {total}: {by_rule}. Turn rules off to see the others.")
+    return [f"[{note}]" for note in notes]
