@@ -1,12 +1,15 @@
 """ATC, quick fixes and object_state, as an agent calls them."""
 
 import json
+from contextlib import AsyncExitStack
 from xml.etree import ElementTree as ET
 
 import pytest
 
 import adt_core
 from adt_core import Policy, errors
+from adt_mcp.app import App
+from adt_mcp.settings import Settings
 
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 DEMO = {"type": "PROG", "name": "ZDEMO"}
@@ -59,6 +62,25 @@ async def test_bad_arguments_start_no_run(sim, diagnose, more, cause):
     reply = await diagnose("atc", **ORDER, **more)
     assert (reply.ok, cause in reply.text) == (False, True)
     assert not any("/atc/runs" in each.path for each in sim.requests)
+
+
+@pytest.mark.parametrize("format", ["text", "sarif", "junit"])
+async def test_a_report_replaces_only_a_report(sim, tmp_path, format):
+    (root := tmp_path / "work").mkdir()
+    (root / "notes").write_text("Mine")
+    system = adt_core.SystemConfig(url=sim.url, user=sim.user, password=sim.password)
+    storage = adt_core.Storage(file_roots=(root,))
+    app = App(adt_core.Config(systems={system.name: system}, storage=storage), Settings())
+    arguments = ORDER | {"action": "atc", "format": format, "toFile": "atc"}
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(app.close)
+        assert (
+            "no ATC report" in (await app.call("SAPDiagnose", arguments | {"toFile": "notes"})).text
+        )
+        assert (await app.call("SAPDiagnose", arguments)).ok
+        assert "ZSYSTEM_DEFAULT" in (root / "atc").read_text()
+        assert not (await app.call("SAPDiagnose", arguments | {"variant": "NONE"})).ok
+    assert [(each.name, each.read_text()) for each in root.iterdir()] == [("notes", "Mine")]
 
 
 async def test_variants(diagnose):

@@ -37,7 +37,7 @@ class RunAtc(Scoped):
     async def run(self, call: Call) -> Reply:
         _check_limit(self.max_results)
         atc = call.sap.atc
-        path = atc.report_path(self.to_file) if self.to_file else None
+        path = atc.clear_report(self.to_file) if self.to_file else None
         report = await atc.run(
             await self.objects(call.sap),
             package=self.package,

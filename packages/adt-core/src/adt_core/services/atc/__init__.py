@@ -1,9 +1,10 @@
 """The ABAP Test Cockpit, quick fixes, and the versions of an object."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from adt_core.errors import InvalidInput
+from adt_core.errors import Conflict, InvalidInput, StorageError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType, object_type
 from adt_core.ops.atc import Finding, Variant
@@ -38,6 +39,12 @@ __all__ = [
     "junit",
     "sarif",
 ]
+
+# How the reports start: text, JUnit, SARIF. An empty file has nothing to lose.
+_REPORT = re.compile(
+    r'ATC [A-Z]+: |<\?xml.{0,300}<testsuite name="ATC |\{.{0,200}"ABAP Test Cockpit"|\s*\Z',
+    re.DOTALL,
+)
 
 
 class Atc(Service):
@@ -76,16 +83,23 @@ class Atc(Service):
         )
         return await runs.run(self._link, blank, scope.refs, background=background)
 
-    def report_path(self, name: str | Path) -> Path:
-        """Where `save` would write. Ask before a long run: a path outside the roots is refused."""
+    def clear_report(self, name: str | Path) -> Path:
+        """Remove an earlier report before a run, so that it cannot pass for that run's.
+
+        A path outside the file roots is refused, and so is a file that is no ATC report.
+        """
         path = self._link.local_path(name)
-        if path.is_dir():
-            raise InvalidInput(f"{path} is a folder. Name a file for the report.")
+        if path.exists() and not (path.is_file() and _REPORT.match(files.read_text(path))):
+            raise Conflict(f"{path} exists, and is no ATC report.", hint="Choose another path.")
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise StorageError(f"{path} cannot be replaced: {error}") from None
         return path
 
     def save(self, name: str | Path, text: str) -> Path:
         """Write a report, such as `sarif(report)`, to a file under the file roots."""
-        files.write_text(path := self.report_path(name), text)
+        files.write_text(path := self.clear_report(name), text)
         return path
 
     async def variants(self, pattern: str = "*") -> Variants:
