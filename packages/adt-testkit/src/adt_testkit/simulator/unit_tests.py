@@ -1,7 +1,7 @@
 """Which unit tests a source declares, and the outcomes that were scripted for them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from attrs import Factory, define
 
@@ -9,7 +9,11 @@ from adt_testkit.simulator.object_sets import Text
 from adt_testkit.simulator.state.repository import Key
 from adt_testkit.simulator.syntax import statements
 
+if TYPE_CHECKING:
+    from adt_testkit.simulator.api import Simulator
+
 Outcome = Literal["failed", "raised", "warned", "skipped"]
+RISKS = ("harmless", "dangerous", "critical")
 
 
 @define
@@ -17,6 +21,14 @@ class UnitScript:
     """By object, then by `CLASS` or `CLASS->METHOD`: the outcome and its message."""
 
     outcomes: dict[Key, dict[str, tuple[Outcome, str]]] = Factory(dict)
+    highest_risk: str = RISKS[-1]
+
+
+def limit_risk_level(simulator: "Simulator", level: str) -> None:
+    """Set the client's own limit. A class above it gets an alert, and none of its tests run."""
+    if level not in RISKS:
+        raise ValueError(f"The risk level is one of {', '.join(RISKS)}, not {level!r}.")
+    simulator._system.state(UnitScript).highest_risk = level  # noqa: SLF001
 
 
 @define
@@ -38,7 +50,7 @@ def declared(sources: Iterable[Text]) -> list[UnitClass]:
     parents: dict[str, str] = {}
     for source in sources:
         current = None
-        for line, words in _unchained(source.text):
+        for line, words in unchained(source.text):
             if words[0] == "CLASS" and len(words) > 2:
                 if words[2] == "DEFINITION" and _after(words, "FOR") == "TESTING":
                     risk, duration = _after(words, "LEVEL"), _after(words, "DURATION")
@@ -65,7 +77,7 @@ def _after(words: list[str], keyword: str) -> str:
     return next(iter(words[words.index(keyword) + 1 :]), "") if keyword in words else ""
 
 
-def _unchained(source: str) -> Iterator[tuple[int, list[str]]]:
+def unchained(source: str) -> Iterator[tuple[int, list[str]]]:
     line, counted = 1, 0
     for offset, words in statements(source):
         line, counted = line + source.count("\n", counted, offset), offset

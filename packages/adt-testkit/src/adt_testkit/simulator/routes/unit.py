@@ -3,16 +3,16 @@
 from urllib.parse import unquote
 from xml.etree import ElementTree as ET
 
-from attrs import frozen
+from attrs import Factory, frozen
 
-from adt_testkit.simulator import metadata, object_sets
+from adt_testkit.simulator import metadata, object_sets, unit_coverage
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.object_sets import Text
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.syntax import Checker
-from adt_testkit.simulator.unit_tests import Outcome, UnitClass, UnitScript, declared
+from adt_testkit.simulator.unit_tests import RISKS, Outcome, UnitClass, UnitScript, declared
 from adt_testkit.simulator.wire import xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import XML, Reply, vendor
@@ -23,6 +23,7 @@ _RESULTS = (*(vendor(f"abapunit.testruns.result.v{number}") for number in "21"),
 _RUNS = Collection(
     "abapunit/testruns", "ABAP Unit Testruns", ("adt/categories/abapunit", "unittestruns"), _CONFIGS
 )
+_FIRST_WITH_CDS_CASES = 816
 # Kind, severity and title.
 _ALERTS = {
     "failed": ("failedAssertion", "critical", "Critical Assertion Error: '{}'"),
@@ -37,13 +38,16 @@ def _run(call: Call) -> Reply:
     system = call.system
     root = call.document("aunit:runConfiguration", *_CONFIGS)
     media_type = call.negotiate(*_RESULTS)
-    if root.find("external/coverage[@active='true']") is not None:
-        raise SapError(400, "ExceptionResourceBadRequest", "Coverage is not simulated")
-    programs = [
-        _Program(system, found, [unquote(uri).upper() for uri in uris]).run(root)
+    runs = [
+        _Program(system, found, [unquote(uri).upper() for uri in uris])
         for found, uris in object_sets.selected(system.repository, root).items()
         if found.type in {types.CLASS, types.PROGRAM, types.GROUP}
     ]
+    programs = [each.run(root) for each in runs]
+    external = None
+    if root.find("external/coverage[@active='true']") is not None:
+        uri = unit_coverage.measure(system, [test for each in runs for test in each.executed])
+        external = element("external", element("coverage", core(uri=uri), xml.xmlns("adtcore")))
     alerts = None
     if not any(programs):
         head = {"kind": "noTestClasses", "severity": "tolerable"}
@@ -51,8 +55,31 @@ def _run(call: Call) -> Reply:
         alerts = element("alerts", element("alert", head, title, element("stack")))
     elif not system.release.modern:
         alerts = element("alerts")
-    result = element("aunit:runResult", xml.xmlns("aunit"), alerts, *programs)
+    result = element("aunit:runResult", xml.xmlns("aunit"), external, alerts, *programs)
     return xml.document(result, media_type)
+
+
+@route("GET", "aunit/dbtestdoubles/cds/testcases")
+def _cds_test_cases(call: Call) -> Reply:
+    """Every view gets the one suggestion that SAP makes for a view without expressions."""
+    if int(call.system.release.components["SAP_BASIS"]) < _FIRST_WITH_CDS_CASES:
+        text = f"Resource  {call.request.path} does not exist."
+        raise SapError(404, "ExceptionResourceNotFound", text)
+    media_type = call.negotiate(vendor("aunit.dbtestdoubles.cds.testcases.v1"))
+    name = call.parameter("ddlsourceName").upper()
+    found = call.system.repository.objects.get(("DDLS", name))
+    if not (found and any(part.active for part in found.parts.values())):
+        raise SapError(400, "ExceptionResourceBadRequest", f"CDS view {name} does not exist")
+    values = {
+        "title": f"Test {name}.",
+        "testMethod": "test_cds_view",
+        "description": "Test CDS View as a whole.",
+        "semanticType": "NONE",
+    }
+    case = element("c:testCase", *(element(f"c:{tag}", text) for tag, text in values.items()))
+    namespace = {"xmlns:c": "http://www.sap.com/adt/dbtestdoubles/cds/testcases"}
+    root = element("c:root", namespace, element("c:cds", name), element("c:testCases", case))
+    return xml.document(root, media_type)
 
 
 @frozen
@@ -61,6 +88,8 @@ class _Program:
     found: RepositoryObject
     asked: list[str]
     """The URIs that chose it, decoded and in upper case."""
+    executed: list[tuple[Text, int]] = Factory(list)
+    """Where the tests that ran are implemented."""
 
     def run(self, configuration: ET.Element) -> Markup | None:
         sources = list(object_sets.texts(self.system.repository, self.found))
@@ -85,23 +114,39 @@ class _Program:
 
     def _class(self, unit: UnitClass) -> Markup | None:
         uri = self._uri(f"testclass={unit.name}", unit.source, unit.line, 6)
-        whole = unquote(uri).upper() in self.asked or any("#" not in each for each in self.asked)
-        methods = []
-        for name, (source, line) in sorted(unit.methods.items()):
-            own = self._uri(f"testclass={unit.name};testmethod={name}", source, line, 9)
-            if whole or unquote(own).upper() in self.asked:
-                head = {**self._identity(own, name, source), "executionTime": "0", "unit": "s"}
-                alerts = self._scripted(f"{unit.name}->{name}", source, line)
-                methods.append(self._node("testMethod", head, alerts))
-        if not methods:
+        chosen = {name: at for name, at in sorted(unit.methods.items()) if self._asks(unit, name)}
+        if not chosen:
             return None
         head = dict(self._identity(uri, unit.name, unit.source))
         if self.system.release.modern:
             head |= {"durationCategory": unit.duration, "riskLevel": unit.risk}
         alerts = self._scripted(unit.name, unit.source, unit.line)
-        if alerts and self._script[unit.name][0] != "warned":
-            methods = []  # What stops a class as a whole stops it before its first test.
+        if RISKS.index(unit.risk) > RISKS.index(self.system.state(UnitScript).highest_risk):
+            title = element("title", "No execution, risk level of test class exceeds upper limit")
+            alert = element("alert", {"kind": "warning", "severity": "tolerable"}, title)
+            alerts, chosen = element("alerts", alert), {}
+        elif alerts and self._script[unit.name][0] != "warned":
+            chosen = {}  # What stops a class as a whole stops it before its first test.
+        self.executed.extend(chosen.values())
+        methods = (self._method(unit, name, *at) for name, at in chosen.items())
         return self._node("testClass", head, alerts, element("testMethods", *methods))
+
+    def _method(self, unit: UnitClass, name: str, source: Text, line: int) -> Markup:
+        uri = self._uri(f"testclass={unit.name};testmethod={name}", source, line, 9)
+        head = {**self._identity(uri, name, source), "executionTime": "0", "unit": "s"}
+        return self._node("testMethod", head, self._scripted(f"{unit.name}->{name}", source, line))
+
+    def _asks(self, unit: UnitClass, method: str) -> bool:
+        """A release knows a test by the URI that it gives out, and old ones by a typed name too."""
+        uris = [
+            self._uri(f"testclass={unit.name}", unit.source, unit.line, 6),
+            self._uri(f"testclass={unit.name};testmethod={method}", *unit.methods[method], 9),
+        ]
+        if not self.system.release.modern:
+            typed = f"{self.found.uri}/includes/testclasses#type=CLAS/"
+            uris += [f"{typed}OCL;name={unit.name}", f"{typed}OLD;name={unit.name:30}{method}"]
+        known = {unquote(uri).upper() for uri in uris}
+        return any("#" not in each or each in known for each in self.asked)
 
     @property
     def _script(self) -> dict[str, tuple[Outcome, str]]:

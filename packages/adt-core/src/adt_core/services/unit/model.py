@@ -1,0 +1,90 @@
+"""What a run of unit tests found, and its verdict."""
+
+from typing import Literal
+
+from attrs import field, frozen
+
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.coverage import CoverageNode, Ratio, StatementHits
+from adt_core.ops.unit import Risk, Status, UnitResult
+
+Verdict = Literal["passed", "failed", "skipped", "no tests"]
+
+
+@frozen
+class LeftOut:
+    """A test class above the risk level of the run. One that states no level is critical."""
+
+    program: str
+    test_class: str
+    risk: Risk
+
+    def __str__(self) -> str:
+        return f"{self.program} {self.test_class} ({self.risk})"
+
+
+@frozen
+class Coverage:
+    """`lines` is empty unless it was asked for, and SAP gave it."""
+
+    nodes: tuple[CoverageNode, ...]
+    lines: tuple[StatementHits, ...] = ()
+
+    @property
+    def statements(self) -> Ratio:
+        return sum((node.statements for node in self.nodes), Ratio())
+
+    @property
+    def branches(self) -> Ratio:
+        return sum((node.branches for node in self.nodes), Ratio())
+
+    @property
+    def procedures(self) -> Ratio:
+        return sum((node.procedures for node in self.nodes), Ratio())
+
+    @property
+    def leaves(self) -> list[CoverageNode]:
+        """The methods, forms and modules that have statements."""
+        nodes = (node for top in self.nodes for node in top.walk())
+        return [node for node in nodes if not node.children and node.statements.total]
+
+
+@frozen(kw_only=True)
+class UnitReport:
+    """A finished run. One that broke off, was refused or timed out raises an error instead."""
+
+    label: str
+    risk: Risk
+    results: tuple[UnitResult, ...] = ()
+    """Every method that ran, and every class or program that failed or was skipped as a whole."""
+    left_out: tuple[LeftOut, ...] = ()
+    unmatched: tuple[str, ...] = ()
+    """The names and patterns of the filter that select no test."""
+    available: tuple[str, ...] = ()
+    """With `unmatched`, the tests that the source declares."""
+    drafts: tuple[ObjectRef, ...] = ()
+    """Objects with changes that are not active, and so were not tested."""
+    coverage: Coverage | None = None
+    notes: tuple[str, ...] = ()
+    verdict: Verdict = field(init=False)
+
+    @verdict.default
+    def _verdict(self) -> Verdict:
+        """A test may skip itself in a passing run. A class that SAP did not run may not."""
+        if self.count("failed"):
+            return "failed"
+        if not (self.results or self.left_out):
+            return "no tests"
+        incomplete = self.unmatched or any(not result.method for result in self.results)
+        return "passed" if self.count("passed") and not incomplete else "skipped"
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == "passed"
+
+    @property
+    def seconds(self) -> float:
+        return sum(result.seconds for result in self.results)
+
+    def count(self, status: Status) -> int:
+        return sum(result.status == status for result in self.results)
