@@ -19,6 +19,7 @@ SWITCHES = {
     Effect.GIT: ["allow_writes", "allow_git_writes"],
     Effect.EXECUTE: ["allow_execute"],
     Effect.DEBUG: ["allow_debug"],
+    Effect.RAW: ["allow_writes", "allow_raw_writes"],
 }
 
 

@@ -45,7 +45,7 @@ def command(capsys, *options):
     [
         ("--package zshop --transport devk900001", set()),
         ("--release 758 --package $TMP", set()),
-        ("--release cloud --package /ACME/CORE", {"a_program", "local"}),
+        ("--release cloud --package /ACME/CORE", {"a_program", "local", "variants"}),
     ],
 )
 def test_the_simulator_conforms(capsys, options, absent):
@@ -83,7 +83,7 @@ async def test_without_a_package_it_only_reads(sim):
     sent = [part for request in sim.requests for part in request.parts or [request]]
     others = {(x.method, x.path.rpartition("/")[2]) for x in sent if x.method != "GET"}
     reads = "checkruns transportchecks nodestructure contents target proposal typehierarchy"
-    reads += " usageReferences scope usageSnippets freestyle"
+    reads += " usageReferences scope usageSnippets freestyle worklists runs prettyprinter"
     assert {("POST", "checkruns")} <= others <= {("POST", name) for name in reads.split()}
 
 

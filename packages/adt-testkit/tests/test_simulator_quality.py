@@ -91,8 +91,6 @@ async def test_what_cannot_be_done_is_refused(wire):
         wire.sim.script_atc("x", "y", 4)
     with pytest.raises(ValueError, match="no line 999"):
         wire.sim.add_dump("X", "CLAS", "ZCL_ORDER", 999)
-    coverage = '<external><coverage active="true"/></external>'
-    assert (await wire.unit(ORDER, more=coverage)).status == 400
 
 
 def findings(run):

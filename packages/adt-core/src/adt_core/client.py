@@ -14,23 +14,30 @@ from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import Journal
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import uninterrupted
+from adt_core.services.admin import Admin
 from adt_core.services.atc import Atc
 from adt_core.services.base import Link
 from adt_core.services.changes import Changes
 from adt_core.services.context import Context
 from adt_core.services.data import Data
+from adt_core.services.debugger import Debugger
 from adt_core.services.documents import Documents
 from adt_core.services.dumps import Dumps
+from adt_core.services.git import Git
+from adt_core.services.launchpad import Launchpad
 from adt_core.services.lint import Lint
 from adt_core.services.memory import Memory
 from adt_core.services.navigation import Navigation
 from adt_core.services.objects import Objects
 from adt_core.services.packages import Packages
 from adt_core.services.rap import Rap
+from adt_core.services.raw import Raw
 from adt_core.services.revisions import Revisions
 from adt_core.services.search import Search
+from adt_core.services.sync import Sync
 from adt_core.services.system import System
 from adt_core.services.traces import Traces
+from adt_core.services.transports import Transports
 from adt_core.services.unit import Unit
 from adt_core.wire.http import Transport
 from adt_core.wire.operation import Effect, Operation
@@ -49,6 +56,13 @@ class Client:
         self.rap = Rap(link)
         self.search = Search(link)
         self.system = System(link)
+        self.debugger = Debugger(link)
+        self.sync = Sync(link)
+        self.raw = Raw(link)
+        self.admin = Admin(link)
+        self.launchpad = Launchpad(link)
+        self.git = Git(link)
+        self.transports = Transports(link)
         self.revisions = Revisions(link)
         self.lint = Lint(link)
         self.traces = Traces(link)

@@ -18,6 +18,7 @@ _SWITCHES = {
     Effect.GIT: ("allow_writes", "allow_git_writes"),
     Effect.EXECUTE: ("allow_execute",),
     Effect.DEBUG: ("allow_debug",),
+    Effect.RAW: ("allow_writes", "allow_raw_writes"),
 }
 
 SECRET_TABLES = (
@@ -54,6 +55,7 @@ class Policy:
     allow_git_writes: bool = False
     allow_execute: bool = False
     allow_debug: bool = False
+    allow_raw_writes: bool = False
     allowed_packages: tuple[str, ...] = field(default=("$TMP",), converter=_names)
     allowed_transports: tuple[str, ...] = field(default=("*",), converter=_names)
     blocked_tables: tuple[str, ...] = field(default=SECRET_TABLES, converter=_names)

@@ -4,24 +4,18 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 
 from attrs import field, frozen
 
-from adt_core.objects.refs import ObjectRef
-
 
 @frozen
 class ReviewItem:
-    """One hunk of an update, or a whole object that is to be created or deleted."""
+    """One hunk of an update, or a whole change such as a deletion. `kind` is a verb."""
 
     number: int
     kind: str
-    ref: ObjectRef
-    package: str
-    part: str
+    subject: str
     diff: str
 
     def __str__(self) -> str:
-        return (
-            f"{self.number}. {self.kind} {self.ref.label(self.part or 'main')} in {self.package}."
-        )
+        return f"{self.number}. {self.kind} {self.subject}."
 
 
 @frozen

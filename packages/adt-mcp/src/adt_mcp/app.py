@@ -44,7 +44,11 @@ class Call:
     @cached_property
     def sap(self) -> Client:
         """The client of the chosen system, limited to what the action declares that it needs."""
-        action, client = self.action, self.app.client(self._system)
+        return self.on(self._system)
+
+    def on(self, system: str | None) -> Client:
+        """Like `sap`, for another system."""
+        action, client = self.action, self.app.client(system)
 
         async def reviewer(proposal: Proposal) -> Decision:
             return review.decide(

@@ -101,7 +101,10 @@ class Action:
 
     @property
     def changes(self) -> bool:
-        return (self.needs | self.may).changes
+        """It can alter what SAP holds, which outdates what was found out before."""
+        return bool(
+            (self.needs | self.may) & ~(Effect.READ | Effect.DATA | Effect.SQL | Effect.EXECUTE)
+        )
 
     @property
     def doc(self) -> str:

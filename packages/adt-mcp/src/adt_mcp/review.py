@@ -70,10 +70,14 @@ def describe(proposal: Proposal) -> str:
 
 
 def form(proposal: Proposal) -> dict[str, Any]:
-    """The schema of an elicitation form. A deletion is not ticked beforehand."""
+    """The schema of an elicitation form. Only what can be undone freely is ticked beforehand."""
     properties: dict[str, Any] = {}
     for item in proposal.items:
-        accept = {"type": "boolean", "title": f"Accept {item}", "default": item.kind != "delete"}
+        accept = {
+            "type": "boolean",
+            "title": f"Accept {item}",
+            "default": item.kind in {"create", "update"},
+        }
         properties[f"accept_{item.number}"] = accept
         properties[f"note_{item.number}"] = {"type": "string", "title": f"Note on {item.number}"}
     required = [name for name in properties if name.startswith("accept_")]

@@ -25,6 +25,8 @@ class Effect(Flag):
     GIT = auto()
     EXECUTE = auto()
     DEBUG = auto()
+    RAW = auto()
+    """A change in the caller's own words, which cannot be tied to a package."""
 
     @property
     def changes(self) -> bool:

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from adt_core.abap.merge import apply_hunks, hunks, unified_diff
 from adt_core.errors import Declined, Refused
-from adt_core.objects.types import Content
+from adt_core.objects.types import MAIN, Content
 from adt_core.policy import setting
 from adt_core.proposal import Proposal, ReviewItem
 from adt_core.services.base import Link
@@ -28,15 +28,7 @@ class Verdict:
 
 async def review(link: Link, changes: Sequence[ChangeResult]) -> Verdict:
     """Ask if the system's setting calls for it. If nothing at all is accepted, that is an error."""
-    mode = link.config.review
-    is_due = mode == "always" or (
-        mode == "destructive" and any(c.kind == "delete" for c in changes)
-    )
-    if mode == "always" and link.reviewer is None:
-        with link.executor.auditing_refusals():
-            raise Refused(
-                f"Refused: {setting('review')} is always, and this client has no reviewer."
-            )
+    is_due = _is_due(link, destructive=any(change.kind == "delete" for change in changes))
     pieces = [_pieces(change) for change in changes] if is_due else []
     if not (link.reviewer and any(pieces)):
         return Verdict([{part.part: part.after for part in change.parts} for change in changes])
@@ -45,10 +37,12 @@ async def review(link: Link, changes: Sequence[ChangeResult]) -> Verdict:
         (change, piece) for change, own in zip(changes, pieces, strict=True) for piece in own
     ]
     items = tuple(
-        ReviewItem(number, change.kind, change.ref, change.package, piece.part, piece.diff)
+        ReviewItem(
+            number, change.kind, f"{change.ref.label(piece.part)} in {change.package}", piece.diff
+        )
         for number, (change, piece) in enumerate(numbered, 1)
     )
-    decision = await link.reviewer(Proposal(link.config.name, items, _token(link, changes)))
+    decision = await link.reviewer(Proposal(link.config.name, items, _token(link, _facts(changes))))
     notes = tuple(
         f"{'Accepted' if item.number in decision.accepted else 'Declined'} in review: {item}"
         + (f" Note: {note}" if (note := decision.notes.get(item.number)) else "")
@@ -61,6 +55,30 @@ async def review(link: Link, changes: Sequence[ChangeResult]) -> Verdict:
     taken = iter(item.number in decision.accepted for item in items)
     chosen = [[piece for piece in own if next(taken)] for own in pieces]
     return Verdict([_texts(*triple) for triple in zip(changes, pieces, chosen, strict=True)], notes)
+
+
+async def confirm(link: Link, kind: str, subject: str, details: str, *, destructive: bool) -> None:
+    """Ask about a change that is not one of text, such as a release. Declining it is an error."""
+    if not (_is_due(link, destructive=destructive) and link.reviewer):
+        return
+    item = ReviewItem(1, kind, subject, details)
+    decision = await link.reviewer(
+        Proposal(link.config.name, (item,), _token(link, [kind, subject, details]))
+    )
+    if item.number not in decision.accepted:
+        note = f" Note: {decision.notes[1]}" if decision.notes.get(1) else ""
+        with link.executor.auditing_refusals():
+            raise Declined(f"Nothing was changed. Declined in review: {item}{note}")
+
+
+def _is_due(link: Link, *, destructive: bool) -> bool:
+    mode = link.config.review
+    if mode == "always" and link.reviewer is None:
+        with link.executor.auditing_refusals():
+            raise Refused(
+                f"Refused: {setting('review')} is always, and this client has no reviewer."
+            )
+    return mode == "always" or (mode == "destructive" and destructive)
 
 
 @frozen
@@ -78,7 +96,7 @@ def _pieces(change: ChangeResult) -> list[_Piece]:
             unified_diff(p.before, p.after, old_label=p.part, new_label=p.part)
             for p in change.parts
         )
-        return [_Piece("", "\n".join(diffs))]
+        return [_Piece(MAIN, "\n".join(diffs))]
     return [
         piece
         for part in change.parts
@@ -120,9 +138,12 @@ def _texts(
     return texts
 
 
-def _token(link: Link, changes: Sequence[ChangeResult]) -> str:
-    facts = [
+def _facts(changes: Sequence[ChangeResult]) -> list[object]:
+    return [
         (c.kind, c.ref.uri, c.package, c.transport, [(p.part, p.before, p.after) for p in c.parts])
         for c in changes
     ]
+
+
+def _token(link: Link, facts: Sequence[object]) -> str:
     return hashlib.sha256(json.dumps([link.config.identity, facts]).encode()).hexdigest()[:16]

@@ -1,0 +1,7 @@
+"""Transport requests."""
+
+from adt_core.services.base import Service
+
+
+class Transports(Service):
+    """`client.transports`."""
