@@ -96,6 +96,7 @@ class Worker:
         try:
             while process.stderr and (said := await process.stderr.read(4096)):
                 self._last_words = (self._last_words + said)[-600:]
+            await process.wait()
         finally:
             if self._process is process:
                 self._process = None

@@ -71,10 +71,11 @@ class Lint(Service):
             wanted = [row.part(include)] if include else row.parts
             row, texts = ref.type, await self._stored(ref, wanted)
         subject = subjects.subject(row, name and object_name(name), texts)
+        issues = await engine.lint(subject, configuration)
         return LintReport(
-            issues=await engine.lint(subject, configuration),
+            issues=issues,
             preset=configuration.preset,
-            notes=tuple(configuration.notes),
+            notes=configuration.notes_on(issues),
         )
 
     async def fix(
@@ -104,7 +105,7 @@ class Lint(Service):
             ref=ref,
             issues=issues,
             preset=configuration.preset,
-            notes=tuple(configuration.notes),
+            notes=configuration.notes_on(issues),
         )
 
     async def rules(self, rules: RuleOverrides | None = None) -> RuleSet:

@@ -1,19 +1,22 @@
 """abaplint's configuration: the preset, then the user's file, then the rules of one call."""
 
 import difflib
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from attrs import define, evolve, field, frozen
 
 from adt_core.errors import InvalidInput
 from adt_core.services.lint import presets
-from adt_core.services.lint.model import Preset, RuleSet
+from adt_core.services.lint.model import LintIssue, Preset, RuleSet
 
 _SEVERITIES = ("Error", "Warning", "Info")
 _KINDS = {bool: "true or false", int: "a whole number", str: "text", list: "a list"}
 _KEYS = ("$schema", "global", "dependencies", "syntax", "rules", "rename", "targetRules")
 _WORD_LISTS = ("globalConstants", "globalMacros", "ambigiousVoids")
+_NO_LIMIT = 1_000_000
+_FIXED_LIMITS = {"keyword_case": 100, "start_at_tab": 100}
 _NEED_REPOSITORY = frozenset(
     """
     check_ddic check_include check_syntax check_text_elements check_transformation_exists
@@ -59,6 +62,15 @@ class Configuration:
             disabled=tuple(sorted(self._catalog.rules.keys() - self._rules.keys())),
             notes=tuple(self.notes),
         )
+
+    def notes_on(self, issues: Iterable[LintIssue]) -> tuple[str, ...]:
+        """The notes, with the rules that have stopped counting."""
+        stopped = []
+        for (name, _), count in Counter((issue.rule, issue.part) for issue in issues).items():
+            limit = self._rules.get(name, {}).get("maxIssuesPerFile", _NO_LIMIT)
+            if count >= min(limit if limit > 0 else 10, _FIXED_LIMITS.get(name, _NO_LIMIT)):
+                stopped.append(f"{name} stopped after {count} issues; there may be more.")
+        return (*self.notes, *dict.fromkeys(stopped))
 
     def for_abaplint(self, *, without: Collection[str] = ()) -> dict[str, Any]:
         """No name is in the error namespace: what another object declares is taken on trust."""
@@ -106,7 +118,7 @@ class Configuration:
     def _defaults(self, name: str) -> dict[str, Any]:
         defaults = dict(self._catalog.rules[name])
         if "maxIssuesPerFile" in defaults:  # Or it stops at ten, and does not say so.
-            defaults["maxIssuesPerFile"] = 1_000_000
+            defaults["maxIssuesPerFile"] = _NO_LIMIT
         return defaults
 
     def _options(self, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
