@@ -83,8 +83,9 @@ async def run_local_checks(
 ) -> list[str]:
     """Raise what a change makes certainly wrong. The result is what it makes doubtful."""
     notes = await _preflight(link, ref, changes, options)
-    lint = options.get("lint", None if options.get("preflight", True) else False)
-    if link.config.lint_before_write if lint is None else lint:
+    lint = options.get("lint")
+    by_default = link.config.lint_before_write and options.get("check") is not False
+    if by_default if lint is None else lint:
         notes += await lint_change(link, ref, changes, asked=bool(lint))
     return notes
 

@@ -27,8 +27,8 @@ class WriteOptions(TypedDict, total=False):
     preflight: bool
     """Whether our own checks of CDS and RAP rules run. They do by default."""
     lint: bool | None
-    """Whether errors that abaplint finds in it block it. With None, as configured. If it is left
-    out, `preflight=False` turns this local check off too."""
+    """Whether errors that abaplint finds in it block it. By default as configured, but not with
+    `check=False`, which asks for a draft in spite of errors."""
     activate: bool
     main_program: str | None
     """For an include that is used by several programs."""
