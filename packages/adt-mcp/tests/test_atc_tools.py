@@ -37,7 +37,7 @@ async def test_findings_are_cut_but_all_are_judged(sim, diagnose):
         "P1 PROG ZDEMO, line 3: Unknown [Syntax] (quick fix: manual)",
         "[2 more findings: raise maxResults.]",
     ]
-    assert (await diagnose("atc", **DEMO, failOn=0)).ok
+    assert not (await diagnose("atc", **DEMO, failOn=0)).ok  # A filler must not make it green.
     reply = await diagnose("atc", **DEMO, maxResults=1, format="sarif")
     assert (reply.ok, len(json.loads(reply.text)["runs"][0]["results"])) == (False, 3)
 
@@ -55,7 +55,7 @@ async def test_a_pipeline_gets_a_file_and_an_exit_code(sim, run_command, tmp_pat
     [
         ({"toFile": "/elsewhere/a"}, "outside"),
         ({"failOn": 7}, "failOn"),
-        ({"maxResults": 0}, "max"),
+        ({"maxResults": -1}, "max"),
     ],
 )
 async def test_bad_arguments_start_no_run(sim, diagnose, more, cause):

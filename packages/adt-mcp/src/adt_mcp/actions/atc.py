@@ -25,7 +25,7 @@ class RunAtc(Scoped):
     """
 
     variant: str | None = arg("", default=None, more="Default: the system's. See atc_variants.")
-    fail_on: int = arg("Priority, or 0.", default=2, more="This and graver ones fail; 0 is none.")
+    fail_on: int = arg("Priority.", default=2, more="This and graver ones fail.")
     allow_skipped: bool = arg(
         "", default=False, more="Pass although objects of unsupported types were left out."
     )

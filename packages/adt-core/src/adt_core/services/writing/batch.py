@@ -108,6 +108,7 @@ async def _prepare_all(
     link: Link, items: Sequence[NewObject], options: WriteOptions
 ) -> list[Creation]:
     """All faults are told together. No syntax is checked, as the objects build on each other."""
+    unchecked = evolve(link, config=evolve(link.config, check_before_write=False))
     faults: list[AdtError] = []
     groups = {
         item.name.upper(): item.package or "$TMP"
@@ -118,8 +119,7 @@ async def _prepare_all(
     async def prepare(number: int, item: NewObject) -> Creation | None:
         try:
             package = groups.get(item.ref.group or "")
-            unchecked = options | WriteOptions(check=False)
-            return await create.prepare(link, item, unchecked, package and object_name(package))
+            return await create.prepare(unchecked, item, options, package and object_name(package))
         except AdtError as error:
             error.add_note(f"(Object {number}, {item.name}.)")
             faults.append(error)
