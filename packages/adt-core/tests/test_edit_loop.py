@@ -237,7 +237,7 @@ async def test_create_uses_the_logon_language_and_keeps_text_as_text(connect, si
     sap = connect(language="DE")
     await sap.objects.create("PROG", "ZNEW", description='Größe <a href="x">&')
     info = await sap.objects.info("PROG", "ZNEW")
-    assert info.description == 'Größe <a href="x">&'
+    assert (info.language, info.description) == ("DE", 'Größe <a href="x">&')
     [body] = [request.body for request in sim.requests if request.path.endswith("/programs")]
     assert b'adtcore:language="DE" adtcore:masterLanguage="DE"' in body
     with pytest.raises(errors.AlreadyExists):

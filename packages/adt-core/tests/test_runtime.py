@@ -259,3 +259,12 @@ async def test_a_failed_logoff_is_tried_again_at_the_end(sap, sim):
         await edit(sap)
     await sap.close()
     assert (sim.sessions, sim.locks) == ([], [])
+
+
+@pytest.mark.parametrize("status", [400, 401, 403])
+async def test_the_page_that_7_50_sends_for_a_lock_conflict_is_explained(sap, sim, status):
+    page = "<html><title>Logon Error Message</title></html>"
+    sim.on("POST", "*", query={"_action": "LOCK"}, times=None).status(status, page)
+    with pytest.raises(errors.SapError, match="somebody is editing CLAS ZCL_ORDER"):
+        await edit(sap)
+    assert sim.failed_logons == 0

@@ -72,7 +72,7 @@ def raise_for_fault(response: Response, *, expects_page: bool = False) -> None:
         raise _from_exception(response)
     if wants_logon(response):
         raise errors.LogonFailed(
-            "SAP asked for a logon in place of an answer.",
+            f"SAP asked for a logon in place of an answer: {_summary(response)}",
             status=response.status,
             hint="Check user, password and client. Where single sign-on takes over the logon,"
             " set SAP_DISABLE_SAML=true.",

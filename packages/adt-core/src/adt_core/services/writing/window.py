@@ -76,6 +76,8 @@ async def _locked_anew(link: Link, ref: ObjectRef, uri: str | None) -> AsyncIter
     except AdtError as error:
         if window and _may_be_stranded(window):
             error.add_note(_stranded(ref))
+        elif not window and "Logon Error Message" in error.message:
+            error.add_note(f"On 7.50, this page can also mean that somebody is editing {ref}.")
         elif not window and error.leaves_doubt:
             error.add_note(
                 f"If SAP did lock {ref}, logging off that session frees it in a moment;"
