@@ -11,6 +11,7 @@ import nox.command
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "tests", "interop"]
 
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": None}  # The tests start the server many times.
 PYPROJECT = Path("pyproject.toml")
 INTEROP = Path("packages/adt-testkit/interop")
 PINS = re.compile(r"(?<=constraint-dependencies = \[\n).*?(?=^\])", re.DOTALL | re.MULTILINE)
@@ -30,7 +31,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests of all packages."""
-    session.run("pytest", "-q", "-n", "auto", *session.posargs)
+    session.run("pytest", "-q", "-n", "auto", *session.posargs, env=WITH_BYTECODE)
 
 
 @nox.session

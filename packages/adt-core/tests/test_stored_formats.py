@@ -11,7 +11,8 @@ JOURNAL_V1 = """{
 SIDECAR_V1 = """{
  "version": 1, "system": "DEFAULT", "object": {"type": "PROG/P", "name": "ZOLD"},
  "time": "2026-12-25T12:00:00+00:00",
- "files": {"zold.prog.abap": {"part": "main", "hash": "879c3373b3e934e7", "changedAt": "2026-12-25T11:00:00Z"}}
+ "files": {"zold.prog.abap": {"part": "main", "hash": "879c3373b3e934e7",
+                              "changedAt": "2026-12-25T11:00:00Z"}}
 }"""
 CONFIG_V1 = """
 version = 1
