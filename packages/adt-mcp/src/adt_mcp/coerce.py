@@ -3,7 +3,7 @@
 import json
 import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar, cast
 
 import attrs
@@ -20,7 +20,14 @@ def plain(name: str) -> str:
 
 
 def is_blank(value: object) -> bool:
-    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+    if isinstance(value, list):
+        return all(isinstance(item, str) and is_blank(item) for item in value)
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def split_names(items: Iterable[str] | None) -> list[str]:
+    """Several names may come in one item, separated by commas or blanks."""
+    return [name for item in items or () for name in item.replace(",", " ").split()]
 
 
 def by_plain_name(
@@ -46,10 +53,11 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
     values, missing = {}, []
     for parameter in parameters_of(cast("type", cls)):
         value = given.get(plain(parameter.name))
-        if value is not None and (parameter.keep_blank or not is_blank(value)):
+        keeps_text = parameter.keep_blank and parameter.type is not int
+        if value is not None and (keeps_text or not is_blank(value)):
             value = convert(value, parameter.type, parameter.name)
-            is_limit = parameter.type is int and not parameter.required and parameter.default
-            if not (is_limit and value == 0 and not parameter.keep_blank):  # 0 is a model's blank.
+            is_filler = parameter.type is int and value == 0 and not parameter.required
+            if parameter.keep_blank or not is_filler:
                 values[parameter.attribute] = value
         elif parameter.required:
             missing.append(parameter.name)
@@ -64,7 +72,11 @@ def convert(value: object, wanted: Any, name: str) -> Any:
         return _choice(value, typing.get_args(wanted), name)
     if origin is list:
         [item] = typing.get_args(wanted)
-        return [convert(v, item, f"{name}[{i}]") for i, v in enumerate(_items(value, item, name))]
+        return [
+            convert(v, item, f"{name}[{i}]")
+            for i, v in enumerate(_items(value, item, name))
+            if not (item is str and is_blank(v))
+        ]
     if origin is dict or attrs.has(wanted):
         members = _decoded(value, name)
         if not isinstance(members, dict):

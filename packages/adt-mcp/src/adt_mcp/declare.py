@@ -38,8 +38,8 @@ def arg(
 ) -> Any:
     """A parameter. `doc` goes into every tool listing, so keep it short; `more` is for SAPHelp.
 
-    Its name is the field's in camelCase, unless `name` is given. A blank value counts as left
-    out, unless `keep_blank` is set.
+    Its name is the field's in camelCase, unless `name` is given. A blank value, and 0 for an
+    optional number, counts as left out, unless `keep_blank` is set.
     """
     metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank}
     return attrs.field(default=default, metadata=metadata)

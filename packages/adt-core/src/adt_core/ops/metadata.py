@@ -4,7 +4,7 @@ from functools import partial
 
 from attrs import frozen
 
-from adt_core.errors import NotFound
+from adt_core.errors import NotFound, UnexpectedReply
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.wire import xml
@@ -65,6 +65,8 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
     if not response.body.strip():
         raise NotFound(f"SAP has no metadata for {ref}.")
     root = xml.parse(response.body)
+    if not root["adtcore:name"]:  # The root element differs by type, so its name tells nothing.
+        raise UnexpectedReply(f"SAP's answer is not the metadata of {ref}.")
     parts = tuple(
         PartInfo(
             name=node["includeType"],

@@ -51,6 +51,14 @@ class Excerpt:
 
 
 @frozen
+class Matches:
+    """What `grep` found, and in which texts it looked. Those may have drafts that it did not."""
+
+    excerpts: tuple[Excerpt, ...]
+    searched: tuple[Source, ...]
+
+
+@frozen
 class MethodInfo:
     """A method in a listing. `lines` is where it is implemented, or empty if it is not."""
 
@@ -180,7 +188,8 @@ class Reading(Service):
         if not 1 <= start <= last:
             raise InvalidInput(
                 f"{source.ref.label(source.part)} has lines 1 to {source.line_count},"
-                f" not {start} to {end or 'the end'}."
+                f" not {start} to {end or 'the end'}.",
+                hint=_draft_hint(source),
             )
         return self._shown([Excerpt(source, start, last)])[0]
 
@@ -192,16 +201,17 @@ class Reading(Service):
         *,
         around: int = 2,
         **options: Unpack[ReadOptions],
-    ) -> list[Excerpt]:
+    ) -> Matches:
         """The lines of all parts that match a regular expression, with some lines around them."""
         found: list[Excerpt] = []
-        for source in await self.peek_all(type, name, **options):
+        searched = await self.peek_all(type, name, **options)
+        for source in searched:
             for number in await asyncio.to_thread(matching_lines, pattern, source.text.split("\n")):
                 start, end = max(number - around, 1), min(number + around, source.line_count)
                 if found and found[-1].source is source and start <= found[-1].end_line + 1:
                     start = found.pop().start_line
                 found.append(Excerpt(source, start, end))
-        return self._shown(found)
+        return Matches(tuple(self._shown(found)), tuple(searched))
 
     async def download(
         self, type: TypeName, name: str, path: str | Path, **options: Unpack[ReadOptions]
@@ -224,6 +234,13 @@ class Reading(Service):
         return excerpts
 
 
+def _draft_hint(source: Source) -> str:
+    """What the active text lacks may well be in the draft."""
+    if source.version == "active" and source.has_draft:
+        return "This is the active version. There is a draft too: read it with version=inactive."
+    return ""
+
+
 def locate_method(parts: Sequence[Source], method: str, local_class: str | None) -> Excerpt:
     """The global class has the first claim on a name. Among local classes it must be unique."""
     found, misses = [], []
@@ -242,5 +259,6 @@ def locate_method(parts: Sequence[Source], method: str, local_class: str | None)
             f"The method name {method} is ambiguous: {listed}.", hint="Name its class."
         )
     if not found:
+        misses += list(dict.fromkeys(filter(None, map(_draft_hint, parts))))
         raise NoSuchUnit(f"{parts[0].ref} implements no method {method}.", hint="\n".join(misses))
     return found[0]

@@ -8,6 +8,7 @@ from adt_core.objects.types import DATA_DEFINITION, object_type
 from adt_core.services.context import DependencyContext, Impact, IndexState
 from adt_mcp import tools
 from adt_mcp.app import Call
+from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 
@@ -220,8 +221,7 @@ class Warmup:
     )
 
     async def run(self, call: Call) -> Reply:
-        names = [name for item in self.packages or () for name in item.replace(",", " ").split()]
-        done = await call.sap.context.warmup(names)
+        done = await call.sap.context.warmup(split_names(self.packages))
         return Reply.json(
             {
                 "packages": _some(done.packages),

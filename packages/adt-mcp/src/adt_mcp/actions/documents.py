@@ -140,7 +140,10 @@ class ReadMessageClass(_Named):
     async def run(self, call: Call) -> Reply:
         found = await call.sap.documents.message_class(self.name, numbers=self._numbers())
         unread = sum(m.documented and m.long_text is None for m in found.messages)
-        note = f"{unread} long text(s) were not read. Ask for fewer, as in include=100-119."
+        note = (
+            f"{unread} long text(s) were not read: SAP did not give them, or there are over 50."
+            " Ask for fewer, as in include=100-119."
+        )
         data = _data(found, "auto", note if unread else "")
         for message in data.setdefault("messages", []):
             if "longText" in message or not message["documented"]:

@@ -120,7 +120,10 @@ class FindReferences(_Part):
         advice = "set objectType, or raise maxResults"
         notes = [*found.notes, *_cut(len(found.usages), found.found, "places", advice)]
         if not found.found:
-            notes.append("No static use in active code. Drafts and dynamic calls are not indexed.")
+            code = f"objects of type {self.object_type}" if self.object_type else "code"
+            notes.append(
+                f"No static use in active {code}. Drafts and dynamic calls are not indexed."
+            )
         if found.age is not None:
             notes.append(f"Cached {found.age:.0f} s ago; force_refresh asks SAP again.")
         shown = {

@@ -119,7 +119,11 @@ class Query:
     sql: str = arg("", more="A SELECT, or the name of a table or CDS entity.")
     max_rows: int = arg("", default=5, name="max_rows", more=MAX_ROWS_HELP)
     return_rows: int | None = arg(
-        "", default=None, name="return_rows", more="Rows in the reply: all, or with `out` none."
+        "",
+        default=None,
+        name="return_rows",
+        more="Rows in the reply: all, or with `out` none.",
+        keep_blank=True,
     )
     out: str | None = arg("", default=None, more="The evidence file, relative to out_dir.")
 

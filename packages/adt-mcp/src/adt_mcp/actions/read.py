@@ -14,6 +14,7 @@ from adt_core.objects.types import Content, ObjectType
 from adt_core.services.reading import ReadOptions
 from adt_mcp import tools, views
 from adt_mcp.app import Call
+from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 
@@ -62,7 +63,9 @@ class ReadSource:
     section: Literal["public"] | None = arg("", default=None, more="Only the public declarations.")
     method: str | None = arg("* lists them.", default=None, more="Also found in local classes.")
     methods: list[str] | None = arg("", default=None, more="Several methods from one read.")
-    local_class: str | None = arg("", default=None, more="The local class that has the method.")
+    local_class: str | None = arg(
+        "", default=None, more="The method's class. Alone, it lists them."
+    )
     start_line: int = arg("", default=0, more="First line, from 1.")
     end_line: int = arg("", default=0, more="Last line, inclusive.")
     grep: str | None = arg(
@@ -96,6 +99,8 @@ class ReadSource:
         if len(chosen) > 1:
             raise InvalidInput(f"Choose one of: {', '.join(chosen)}.")
         default = read.group if read.type is types.FUNCTION_GROUP else read.whole
+        if self.local_class and read.type is types.CLASS:
+            default = read.methods
         return await next(iter(chosen.values()), default)()
 
 
@@ -117,6 +122,8 @@ class _Read:
             place = locate(given.uri[max(given.uri.find("/sap/"), 0) :].strip())
             if not place.ref:
                 raise InvalidInput(f"{given.uri} is not the URI of an object that has source.")
+            if place.ref.type is types.PACKAGE:
+                raise InvalidInput(f"For this package, give type=DEVC and name={place.ref.name}.")
             self.type, self._name = place.ref.type, place.ref.name
             self._options["group"] = place.ref.group
             if place.part != types.MAIN:
@@ -175,7 +182,7 @@ class _Read:
 
     async def methods(self) -> Reply:
         given = self._given
-        names = [*filter(None, [given.method]), *(given.methods or [])]
+        names = split_names([given.method or "", *(given.methods or [])]) or ["*"]
         if "*" in names:
             found = await self._objects.outline(self.type, self._name, **self._options)
             listed = views.method_list(found, given.local_class)
@@ -195,8 +202,8 @@ class _Read:
         found = await self._objects.grep(
             self.type, self._name, self._given.grep or "", **self._options
         )
-        text = "\n".join(map(views.excerpt, found)) or "No line matches."
-        return self._noted([excerpt.source for excerpt in found], text)
+        text = "\n".join(map(views.excerpt, found.excerpts)) or "No line matches."
+        return self._noted(list(found.searched), text)
 
     async def download(self) -> Reply:
         saved = await self._objects.download(

@@ -7,6 +7,7 @@ from adt_core.objects.types import MAIN
 from adt_core.services.search import ScannedObject, ScanResult
 from adt_mcp import tools
 from adt_mcp.app import Call
+from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 
@@ -68,12 +69,12 @@ class ScanSource:
     async def run(self, call: Call) -> Reply:
         found = await call.sap.search.scan(
             self.query,
-            self.packages,
+            split_names(self.packages),
             query2=self.query2,
-            exclude=[text for text in self.exclude or () if text.strip()],
+            exclude=self.exclude or (),
             exclude_comments=self.exclude_comments,
             include_subpackages=self.include_subpackages,
-            object_types=self.object_types or (),
+            object_types=split_names(self.object_types),
             object_filter=self.object_filter,
             version=self.version,
             class_includes=self.class_includes,

@@ -18,8 +18,12 @@ class ReadSystem:
     async def run(self, call: Call) -> Reply:
         info, platform = await call.sap.system.info(), await call.sap.system.platform()
         data = compact(info)
-        identity = data.pop("identity", {"notes": ["This release does not tell its system id."]})
-        return Reply.json(identity | data | compact(platform))
+        notes = [] if info.identity else ["This release does not tell its system id."]
+        if not info.release:
+            del data["isCloud"]
+            notes.append("SAP did not list its components: the release and isCloud are unknown.")
+        identity = data.pop("identity", {})
+        return Reply.json(({"notes": notes} if notes else {}) | identity | data | compact(platform))
 
 
 @action(tools.READ, "COMPONENTS", needs=Effect.READ, example={})
