@@ -1,7 +1,113 @@
 """Single ADT requests as the caller words them."""
 
+import asyncio
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from adt_core.config import SystemConfig
+from adt_core.errors import AdtError, ConfigError, InvalidInput, LimitExceeded, OutcomeUnknown
+from adt_core.ops import raw, raw_request, raw_rules
+from adt_core.ops.raw import RawReply
+from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
+from adt_core.ops.raw_rules import Verdict
+from adt_core.policy import matches, setting
 from adt_core.services.base import Service
+from adt_core.services.writing.review import confirm
+from adt_core.wire.envelope import MAX_PARTS
+from adt_core.wire.http import Request
+from adt_core.wire.operation import Operation
+
+__all__ = ["Raw", "RawReply", "RawRequest"]
 
 
 class Raw(Service):
-    """`client.raw`."""
+    """`client.raw`: for endpoints that have no call of their own. Each request is judged."""
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, QueryValue | Sequence[QueryValue]] | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | bytes = "",
+    ) -> RawReply:
+        """Send one stateless request. If SAP refuses it, that is a reply which is not `ok`."""
+        one = RawRequest(method, path, query=query or {}, headers=headers or {}, body=body)
+        return (await self.batch([one]))[0]
+
+    async def batch(self, requests: Sequence[RawRequest]) -> list[RawReply]:
+        """Send requests in one envelope, where the system has that. One refusal stops them all.
+
+        With a change among them they run in order, and a failed one does not stop the rest.
+        """
+        if not requests:
+            raise InvalidInput("There is no request to send.")
+        if len(requests) > MAX_PARTS:
+            raise LimitExceeded(f"A batch has at most {MAX_PARTS} parts, not {len(requests)}.")
+        link = self._link.workflow()
+        with link.executor.auditing_refusals():
+            verdicts = [raw_rules.classify(raw_request.build(each)) for each in requests]
+        secrets = [await asyncio.to_thread(_password, link.config)]
+        judged = [raw.operations(verdict, secrets) for verdict in verdicts]
+        ops = [own[0] for own in judged]
+        await link.executor.admit(*(op for own in judged for op in own))
+        for verdict, op in zip(verdicts, ops, strict=True):
+            self._check_reach(verdict, op)
+        if changes := [verdict for verdict in verdicts if verdict.effect.changes]:
+            first = changes[0].request
+            more = f" and {len(changes) - 1} more" if changes[1:] else ""
+            await confirm(
+                link,
+                "send",
+                f"{first.method} {first.path}{more}, without syntax check, merge or undo",
+                "\n\n".join(_shown(verdict.request) for verdict in changes),
+                destructive=not all(verdict.only_looks for verdict in changes),
+            )
+        try:
+            if len(ops) == 1:
+                return [await link.executor.run(ops[0])]
+            results = await link.executor.batch(ops)
+        except AdtError as error:
+            if changes and error.leaves_doubt:
+                raise OutcomeUnknown(f"{error.message} SAP may have made the change.") from error
+            raise
+        return [_as_reply(results.get(op)) for op in ops]
+
+    def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
+        """What cannot be held against a list passes only where the list admits everything."""
+        policy = self._link.executor.policy
+        for is_open, kind, masks in (
+            (verdict.scope is None, "package", policy.allowed_packages),
+            (verdict.transports is None, "transport", policy.allowed_transports),
+        ):
+            if is_open and not matches("*", masks):
+                with self._link.executor.auditing_refusals(op):
+                    raise refusal(
+                        f"{op.request.method} {op.request.path} cannot be tied to a {kind}, so it"
+                        f" needs {setting(f'allowed_{kind}s')} to be *",
+                        "Use the tool for this change, if there is one.",
+                    )
+
+
+def _password(config: SystemConfig) -> str:
+    try:
+        return config.password.reveal()
+    except ConfigError:
+        return ""  # If the logon needs one, it says so.
+
+
+def _as_reply(outcome: RawReply | AdtError) -> RawReply:
+    """A part that got no answer has status 0, so that the answers to the others are not lost."""
+    if isinstance(outcome, RawReply):
+        return outcome
+    doubt = " SAP may have run this part." if outcome.leaves_doubt else ""
+    return RawReply(0, problem=outcome.message + doubt)
+
+
+def _shown(request: Request) -> str:
+    """The digest binds a confirmation to what is masked, too."""
+    head = [f"{request.method} {request.target}", *map(": ".join, request.headers.items())]
+    digest = hashlib.sha256("\n".join(head).encode() + request.body).hexdigest()[:16]
+    body = raw.redact(request, request.body.decode(errors="replace"))
+    return "\n".join([raw.redact(request, "\n".join(head)), f"(SHA-256 {digest})", body]).rstrip()
