@@ -27,13 +27,14 @@ from adt_testkit.simulator.state.sessions import Context, Lock, Session, User
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.syntax import Checker
 from adt_testkit.simulator.trace_setup import TraceSetup
+from adt_testkit.simulator.transport_setup import TransportSetup
 from adt_testkit.simulator.unit_tests import Outcome, UnitScript, declared
 from adt_testkit.simulator.wire.http import Request
 
 routes.load()
 
 
-class Simulator(DocumentSetup, TableSetup, TraceSetup):
+class Simulator(DocumentSetup, TableSetup, TraceSetup, TransportSetup):
     """An SAP system that serves ADT on a loopback port inside `async with`."""
 
     client = "100"

@@ -81,7 +81,7 @@ def _header(call: Call, transport: Transport) -> Markup:
         TRKORR=transport.number,
         TRFUNCTION=transport.type,
         TRSTATUS=transport.status,
-        TARSYSTEM="",
+        TARSYSTEM=transport.target,
         AS4USER=transport.owner,
         AS4DATE=f"{transport.changed:%Y-%m-%d}",
         AS4TIME=f"{transport.changed:%H:%M:%S}",

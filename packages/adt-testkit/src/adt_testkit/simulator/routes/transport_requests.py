@@ -1,20 +1,89 @@
-"""Reading one transport request, or one of its tasks."""
+"""Listing and reading transport requests and their tasks."""
 
-from adt_testkit.simulator.routing import Call, route
-from adt_testkit.simulator.state.repository import Key
-from adt_testkit.simulator.state.transports import Transport
+from datetime import timedelta
+
+from adt_testkit.simulator.routing import Call, Collection, route
+from adt_testkit.simulator.state.repository import Key, now
+from adt_testkit.simulator.state.transports import TARGETS, Transport
 from adt_testkit.simulator.wire import xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import ADT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed
 
 _PATH = "cts/transportrequests"
-_NAMESPACES = {"xmlns:tm": "http://www.sap.com/cts/adt/tm", **xml.xmlns("adtcore", "atom")}
+TM = "http://www.sap.com/cts/adt/tm"
+ONE = vendor("transportorganizer.v1")
+NAMESPACES = {"xmlns:tm": TM, **xml.xmlns("adtcore", "atom")}
+_LIST = Collection(
+    _PATH, "Transport Management", ("adt/categories/cts", "transportmanagement"), (ONE,)
+)
+_CATEGORIES = {"workbench": "KT", "customizing": "W"}
+
+
+@route("GET", _PATH, listed=_LIST)
+def _list(call: Call) -> Reply:
+    media_type = call.negotiate(vendor("transportorganizertree.v1"))
+    query = call.request.query
+    user, statuses = query.get("user"), query.get("requestStatus", "R")
+    first = query.get("releasedFromDate", f"{now() - timedelta(14):%Y%m%d}")
+    last = query.get("releasedToDate", "99991231")
+    found = [
+        each
+        for each in call.system.transports.requests.values()
+        if each.status in statuses and each.type in query.get("requestType", "KWT")
+        if not user or any(x.owner == user for x in (each, *each.tasks))
+        if not each.released or first <= f"{each.released:%Y%m%d}" <= last
+    ]
+    tree = _tree(call, found, by_target=query.get("targets") == "true")
+    return xml.document(tree, media_type)
+
+
+def _tree(call: Call, found: list[Transport], *, by_target: bool) -> Markup:
+    def by_status(requests: list[Transport]) -> list[Markup]:
+        return [
+            element(f"tm:{tag}", {"tm:status": tag.title()}, *nodes)
+            for tag, status in (("modifiable", "D"), ("released", "R"))
+            if (nodes := [request_node(call, x, x.tasks) for x in requests if x.status == status])
+        ]
+
+    def levels(requests: list[Transport]) -> list[Markup]:
+        if not by_target:
+            return by_status(requests)
+        return [
+            element(
+                "tm:target",
+                prefixed("tm", name=name or "Local Change Requests", desc=TARGETS.get(name, "")),
+                *by_status([x for x in requests if x.target == name]),
+            )
+            for name in dict.fromkeys(x.target for x in requests)
+        ]
+
+    categories = (
+        element(f"tm:{tag}", {"tm:category": tag.title()}, *levels(own))
+        for tag, types in _CATEGORIES.items()
+        if (own := [x for x in found if x.type in types])
+    )
+    return element("tm:root", NAMESPACES, core(name=call.user), *categories)
+
+
+@route("GET", _PATH + "/valuehelp/target")
+def _targets(call: Call) -> Reply:
+    rows = (
+        element(
+            "nameditem:namedItem",
+            element("nameditem:name", name),
+            element("nameditem:description", text),
+        )
+        for name, text in TARGETS.items()
+    )
+    namespace = {"xmlns:nameditem": "http://www.sap.com/adt/nameditem"}
+    root = element("nameditem:namedItemList", namespace, *rows)
+    return xml.document(root, call.negotiate(vendor("nameditems.v1")))
 
 
 @route("GET", _PATH + "/{number}")
 def _read(call: Call) -> Reply:
-    media_type = call.negotiate(vendor("transportorganizer.v1"))
+    media_type = call.negotiate(ONE)
     number = call.params["number"]
     request = call.system.transports.find(number)
     if request is None:
@@ -23,29 +92,24 @@ def _read(call: Call) -> Reply:
         return xml.document(_own_list(call), media_type)
     task = next((each for each in request.tasks if each.number == number), None)
     if task:
-        content = [_request(call, request, []), _node(call, task, request)]
+        content = [request_node(call, request, []), _node(call, task, request)]
     else:
-        content = [_request(call, request, request.tasks)]
+        content = [request_node(call, request, request.tasks)]
     asked = task or request
     head = core(name=number, type="RQRQ", changedAt=f"{asked.changed:%Y-%m-%dT%H:%M:%SZ}")
     people = core(changedBy=asked.owner, createdBy=asked.owner)
     kind = prefixed("tm", object_type="T" if task else request.type)
-    root = element("tm:root", _NAMESPACES, kind, head, people, _link(asked), *content)
+    root = element("tm:root", NAMESPACES, kind, head, people, link(asked), *content)
     return xml.document(root, media_type)
 
 
 def _own_list(call: Call) -> Markup:
-    requests = (
-        _request(call, each, each.tasks)
-        for each in call.system.transports.requests.values()
-        if each.owner == call.user and each.modifiable
-    )
-    modifiable = element("tm:modifiable", {"tm:status": "Modifiable"}, *requests)
-    workbench = element("tm:workbench", {"tm:category": "Workbench"}, modifiable)
-    return element("tm:root", _NAMESPACES, core(name=call.user), workbench)
+    requests = call.system.transports.requests.values()
+    own = [each for each in requests if each.owner == call.user and each.modifiable]
+    return _tree(call, own, by_target=False)
 
 
-def _request(call: Call, request: Transport, tasks: list[Transport]) -> Markup:
+def request_node(call: Call, request: Transport, tasks: list[Transport]) -> Markup:
     return _node(call, request, None, *(_node(call, task, request) for task in tasks))
 
 
@@ -59,19 +123,19 @@ def _node(call: Call, own: Transport, parent: Transport | None, *tasks: Markup) 
         type=own.type,
         status=own.status,
         status_text="Modifiable" if own.modifiable else "Released",
-        target="",
-        target_desc=None if parent else "",
+        target=(parent or own).target,
+        target_desc=None if parent else TARGETS.get(own.target, ""),
         source_client=None if parent else call.system.client,
         lastchanged_timestamp=f"{own.changed:%Y%m%d%H%M%S}",
         uri=f"{ADT}{_PATH}/{own.number}",
     )
-    locked = (parent or own).modifiable
+    locked = (parent or own).modifiable and own.type != "T"
     entries = (
         _entry(call, key, position, locked=locked)
         for position, key in enumerate(sorted(own.objects), 1)
     )
     tag = "tm:task" if parent else "tm:request"
-    return element(tag, head, element("tm:long_desc"), _link(own), *entries, *tasks)
+    return element(tag, head, element("tm:long_desc"), link(own), *entries, *tasks)
 
 
 def _entry(call: Call, key: Key, position: int, *, locked: bool) -> Markup:
@@ -90,7 +154,7 @@ def _entry(call: Call, key: Key, position: int, *, locked: bool) -> Markup:
     return element("tm:abap_object", head)
 
 
-def _link(own: Transport) -> Markup:
+def link(own: Transport) -> Markup:
     return element(
         "atom:link",
         {"href": f"{ADT}{_PATH}/{own.number}", "rel": "http://www.sap.com/cts/relations/adturi"},

@@ -2,10 +2,24 @@
 
 from datetime import datetime
 
-from attrs import Factory, define
+from attrs import Factory, define, frozen
 
 from adt_testkit.simulator.state.repository import Key, now
 from adt_testkit.simulator.wire import errors
+
+TARGETS = {"QAS": "Quality assurance", "PRD": "Production"}
+
+
+@frozen
+class LogStep:
+    """A line of table TPALOG."""
+
+    number: str
+    target: str
+    client: str
+    step: str
+    return_code: int = 0
+    time: datetime = Factory(now)
 
 
 @define(eq=False)
@@ -20,6 +34,10 @@ class Transport:
     tasks: list["Transport"] = Factory(list)
     objects: set[Key] = Factory(set)
     changed: datetime = Factory(now)
+    target: str = ""
+    released: datetime | None = None
+    obstacle: str = ""
+    """Why its release fails, if that is scripted."""
 
     @property
     def modifiable(self) -> bool:
@@ -33,26 +51,45 @@ class Transports:
 
     sid: str
     requests: dict[str, Transport] = Factory(dict)
+    log: list[LogStep] = Factory(list)
     _last: int = 900000
 
     def _number(self) -> str:
         self._last += 1
         return f"{self.sid}K{self._last}"
 
-    def create(self, description: str, owner: str) -> Transport:
-        """Open a workbench request with one task."""
+    def create(self, description: str, owner: str, target: str | None = None) -> Transport:
+        """Open a workbench request with one task. By default it follows the standard route."""
         request = Transport(self._number(), owner, description)
+        request.target = self.route if target is None else target
         self.requests[request.number] = request
         self.task_of(request, owner)
         return request
+
+    @property
+    def route(self) -> str:
+        """The target of transportable packages."""
+        return {"QAS": "PRD", "PRD": ""}.get(self.sid, "QAS")
+
+    def add_task(self, request: Transport, user: str, type: str) -> Transport:
+        """Add a task, even if the user has one."""
+        request.tasks.append(Transport(self._number(), user, request.description, type))
+        return request.tasks[-1]
+
+    def locate(self, number: str) -> tuple[Transport, Transport]:
+        """Give the request, and the request or task with this number, or refuse with 404."""
+        request = self.find(number)
+        if request is None:
+            text = f"Request {number} does not exist"
+            raise errors.SapError(404, "ExceptionResourceNotFound", text)
+        return request, next(x for x in (request, *request.tasks) if x.number == number)
 
     def task_of(self, request: Transport, user: str) -> Transport:
         """Find or create the user's open task."""
         for task in request.tasks:
             if task.owner == user and task.modifiable:
                 return task
-        request.tasks.append(Transport(self._number(), user, request.description, "S"))
-        return request.tasks[-1]
+        return self.add_task(request, user, "S")
 
     def find(self, number: str) -> Transport | None:
         """Find the request with this number, or with a task of this number."""
@@ -62,8 +99,8 @@ class Transports:
         return None
 
     def holder(self, key: Key) -> Transport | None:
-        """Find the open request that has the object."""
-        for request in self.requests.values():
+        """Find the open request that has the object. A transport of copies locks nothing."""
+        for request in (each for each in self.requests.values() if each.type != "T"):
             if request.modifiable and any(key in x.objects for x in (request, *request.tasks)):
                 return request
         return None
@@ -84,4 +121,6 @@ class Transports:
                 f" in request {holder.number} of user {holder.owner}"
             )
             raise errors.SapError(409, "ExceptionResourceLockConflict", text)
-        self.task_of(request, user).objects.add(key)
+        task = self.task_of(request, user)
+        task.type = "S" if task.type == "X" else task.type
+        task.objects.add(key)

@@ -1,0 +1,78 @@
+"""Scripting releases and imports, and the tables that show them."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from adt_testkit.simulator.sql import catalog
+from adt_testkit.simulator.sql.standard import TABLES
+from adt_testkit.simulator.sql.tables import Row, Table
+from adt_testkit.simulator.state.repository import now
+from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.state.transports import LogStep
+
+
+class TransportSetup:
+    """The part of `Simulator` that concerns releases and imports."""
+
+    _system: System
+
+    def script_release_failure(self, number: str, message: str) -> None:
+        """Make the release of a request or task fail under HTTP 200. An empty text ends that."""
+        if self._system.transports.find(number) is None:
+            raise LookupError(f"There is no request or task {number}.")
+        self._system.transports.locate(number)[1].obstacle = message
+
+    def log_import(self, number: str, return_code: int = 0) -> None:
+        """Log a finished import into this system. No object changes."""
+        system, log = self._system, self._system.transports.log
+        start = max([now(), *(each.time for each in log)])
+        for second, (step, code) in enumerate([("I", return_code), ("!", 0)], 1):
+            time = start + timedelta(seconds=second)
+            log.append(LogStep(number, system.sid, system.client, step, code, time))
+
+
+def _headers(system: System) -> Iterator[Row]:
+    for request in system.transports.requests.values():
+        for each in (request, *request.tasks):
+            yield {
+                "TRKORR": each.number,
+                "TRFUNCTION": each.type,
+                "TRSTATUS": each.status,
+                "TARSYSTEM": each.target,
+                "AS4USER": each.owner,
+                "STRKORR": "" if each is request else request.number,
+            }
+
+
+def _texts(system: System) -> Iterator[Row]:
+    for request in system.transports.requests.values():
+        for each in (request, *request.tasks):
+            yield {"TRKORR": each.number, "LANGU": "E", "AS4TEXT": each.description}
+
+
+def _log(system: System) -> Iterator[Row]:
+    for each in system.transports.log:
+        yield {
+            "TRTIME": f"{each.time:%Y%m%d%H%M%S}",
+            "TRKORR": each.number,
+            "TARSYSTEM": each.target,
+            "TRCLI": each.client,
+            "TRSTEP": each.step,
+            "RETCODE": f"{each.return_code:04}",
+        }
+
+
+_NUMBER = {"trkorr": "key char(20)"}
+TABLES["E070"] = Table.of(
+    _NUMBER
+    | {"trfunction": "char(1)", "trstatus": "char(1)", "tarsystem": "char(10)"}
+    | {"as4user": "char(12)", "strkorr": "char(20)"}
+)
+TABLES["E07T"] = Table.of(_NUMBER | {"langu": "key lang", "as4text": "char(60)"})
+TABLES["TPALOG"] = Table.of(
+    {"trtime": "key char(14)"}
+    | _NUMBER
+    | {"tarsystem": "key char(10)", "trcli": "key char(3)", "trstep": "key char(1)"}
+    | {"retcode": "char(4)"}
+)
+catalog._COMPUTED.update(E070=_headers, E07T=_texts, TPALOG=_log)  # noqa: SLF001
