@@ -26,6 +26,7 @@ from adt_mcp.jobs import Job, Jobs, Listener
 from adt_mcp.paging import Pager
 from adt_mcp.plugins import load_plugins
 from adt_mcp.reply import Reply
+from adt_mcp.reports import report_crash
 from adt_mcp.settings import Settings
 
 _GRACE = 10
@@ -125,6 +126,7 @@ class App:
         except Exception as error:  # noqa: BLE001 - The server must outlive a fault in one action.
             log.exception("action failed", tool=tool)
             text = f"Internal error in adt-mcp ({type(error).__name__}); its log has the details."
+            text += await report_crash(self, error, tool, arguments)
             return _failure(AdtError(text, hint="Check the object's state before you go on."))
 
     async def close(self) -> None:

@@ -35,7 +35,7 @@ def _read(call: Call) -> Reply:
             element("pak:softwareComponent", _setting(package.component)),
             element(
                 "pak:transportLayer",
-                _setting(f"Z{call.system.sid}" if package.transportable else ""),
+                _setting(package.layer or (f"Z{call.system.sid}" if package.transportable else "")),
             ),
         ),
         element("pak:useAccesses", {"pak:isVisible": False}),
@@ -56,7 +56,7 @@ def _setting(name: str) -> Attributes:
 def _attributes(package: Package) -> Attributes:
     return prefixed(
         "pak",
-        packageType="development",
+        packageType=package.type,
         isPackageTypeEditable=False,
         isAddingObjectsAllowed=False,
         isAddingObjectsAllowedEditable=True,

@@ -98,6 +98,9 @@ class Package:
     description: str = ""
     responsible: str = "SAP"
     created: datetime = Factory(now)
+    type: str = "development"
+    layer: str = ""
+    """Its transport layer, if not the system's standard one."""
 
     @property
     def uri(self) -> str:

@@ -1,0 +1,115 @@
+"""Finding out which optional services a system has."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from attrs import define, frozen
+
+from adt_core.errors import (
+    AdtError,
+    LogonFailed,
+    NotAuthorized,
+    NotFound,
+    SapError,
+    Unsupported,
+)
+from adt_core.objects.refs import ADT
+from adt_core.ops import features as ops
+from adt_core.ops import system
+from adt_core.ops.search import quick_search
+from adt_core.ops.system import Component, Discovery, Platform
+from adt_core.runtime.tasks import gather
+from adt_core.services.base import Link
+from adt_core.wire.operation import Operation
+
+_BUSY = {429, 502, 503, 504}
+
+
+@frozen
+class Feature:
+    """`available` is None where SAP's answers do not tell."""
+
+    available: bool | None
+    message: str
+
+
+@frozen(kw_only=True)
+class Features:
+    """What a probe found. `search` is the check of this user's authorization to develop."""
+
+    features: Mapping[str, Feature]
+    release: str | None
+    is_cloud: bool
+    probed_at: str
+
+
+@define
+class LastProbe:
+    """What `features` answers from."""
+
+    found: Features | None = None
+
+
+async def probe(link: Link) -> Features:
+    discovery = await link.executor.run(system.discovery())
+    components, platform = system.components(), system.platform()
+    search = quick_search("CL_ABAP_TYPEDESCR", 1)
+    results = await link.executor.batch([components, platform, search])
+    installed, machine, hits = results.get(components), results.get(platform), results.get(search)
+    installed = [] if isinstance(installed, AdtError) else installed
+
+    async def detect(endpoint: ops.Endpoint) -> Feature:
+        if (endpoint.listed or endpoint.path) in discovery.collections:
+            return Feature(available=True, message="Listed in discovery.")
+        return await _ask(link, ops.knock(endpoint))
+
+    detected = await gather(map(detect, ops.ENDPOINTS.values()))
+    database = machine.database if isinstance(machine, Platform) else ""
+    releases = {each.name: each.release for each in installed}
+    found = Features(
+        features={
+            "hana": _hana(database, installed, discovery),
+            **dict(zip(ops.ENDPOINTS, detected, strict=True)),
+            "search": (
+                Feature(available=False, message=hits.message)
+                if isinstance(hits, AdtError)
+                else Feature(available=True, message="This user may search the repository.")
+            ),
+        },
+        release=releases.get("SAP_BASIS"),
+        is_cloud="SAP_CLOUD" in releases,
+        probed_at=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+    link.memory.state(LastProbe).found = found
+    return found
+
+
+async def _ask(link: Link, op: Operation[Any]) -> Feature:
+    try:
+        await link.executor.run(op)
+    except (NotFound, Unsupported):
+        return Feature(available=False, message="Not installed, or inactive in SICF.")
+    except NotAuthorized as error:
+        return Feature(
+            available=False, message=f"Forbidden to this user (see SU53): {error.message}"
+        )
+    except AdtError as error:
+        # A collection that exists refuses a request without a name, with 400 or 500.
+        answered = isinstance(error, SapError) and error.status not in _BUSY
+        if not answered or isinstance(error, LogonFailed):
+            return Feature(available=None, message=f"Unknown: {error.message}")
+    return Feature(available=True, message="Its endpoint answers.")
+
+
+def _hana(database: str, installed: Sequence[Component], discovery: Discovery) -> Feature:
+    if database:
+        return Feature(available=database == "HDB", message=f"The database is {database}.")
+    for component in installed:
+        if component.name.startswith("S4"):
+            return Feature(available=True, message=f"Inferred from the component {component.name}.")
+    if any(path.startswith(f"{ADT}/nhi/") for path in discovery.collections):
+        return Feature(available=True, message="Inferred from the HANA integration in discovery.")
+    return Feature(
+        available=None, message="Unknown: SAP does not name its database. See System > Status."
+    )

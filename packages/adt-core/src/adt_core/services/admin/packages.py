@@ -1,0 +1,263 @@
+"""Creating and deleting packages, and moving objects. Each change is read back."""
+
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Literal, TypeVar, get_args
+
+from attrs import frozen
+
+from adt_core.errors import (
+    AdtError,
+    AlreadyExists,
+    Conflict,
+    InvalidInput,
+    NotFound,
+    OutcomeUnknown,
+    TransportError,
+    UnexpectedReply,
+    Unsupported,
+)
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, locate, object_name
+from adt_core.objects.types import ObjectType, object_type
+from adt_core.ops import packages as ops
+from adt_core.ops import system
+from adt_core.ops.metadata import read_info
+from adt_core.ops.packages import PackageInfo
+from adt_core.ops.transport_check import transport_check, transport_number
+from adt_core.services import resolve
+from adt_core.services.base import Link
+from adt_core.services.documents.finding import identify
+from adt_core.services.packages import walk
+from adt_core.services.writing import guards
+from adt_core.services.writing.review import confirm
+from adt_core.services.writing.window import Window, send_once
+from adt_core.wire.operation import Effect
+
+T = TypeVar("T")
+PackageType = Literal["development", "structure", "main"]
+
+_LOCAL = {"LOCAL", "ZLOCAL"}
+_NAME_ONE = "Name an open request as `transport`."
+
+
+@frozen
+class PackageChange:
+    """A change that reading back has confirmed."""
+
+    summary: str
+    transport: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+async def create(
+    link: Link,
+    name: str,
+    description: str,
+    *,
+    parent: str | None,
+    software_component: str | None,
+    transport_layer: str | None,
+    type: PackageType,
+    transport: str | None,
+) -> PackageChange:
+    name, parent = object_name(name), object_name(parent) if parent else ""
+    description, named = description.strip(), transport_number(transport)
+    if len(name) > types.PACKAGE.max_name:
+        raise InvalidInput(f"A package name has at most {types.PACKAGE.max_name} characters.")
+    if not 0 < len(description) <= types.PACKAGE.max_description:
+        raise InvalidInput(f"A description has 1 to {types.PACKAGE.max_description} characters.")
+    if type not in get_args(PackageType):
+        raise InvalidInput(f"The package type is one of {', '.join(get_args(PackageType))}.")
+    _admit(link, *filter(None, (name, parent)))
+    if await _find(link, name):
+        raise AlreadyExists(f"Package {name} exists already.", hint="Choose another name.")
+    above = await _existing(link, parent) if parent else None
+    usual = above.software_component if above else "HOME" if named else "LOCAL"
+    component = (software_component or ("LOCAL" if name[0] == "$" else usual)).strip().upper()
+    model = above if above and above.software_component == component else None
+    recorded = model.records_changes if model else component not in _LOCAL
+    if recorded and not named:
+        raise TransportError(f"A package of {component} needs a transport request.", hint=_NAME_ONE)
+    layer = transport_layer or (model.transport_layer if model else "")
+    new = PackageInfo(
+        name=name,
+        description=description,
+        parent=parent,
+        type=type,
+        software_component=component,
+        transport_layer=layer.strip().upper(),
+        records_changes=recorded,
+        responsible=await _abap_user(link),
+    )
+    transport = named if recorded else None
+    op = ops.create(new, link.config.language, transport)
+    await link.executor.admit(op)
+    details = (
+        f"{description}\nBelow {parent or 'no package'}, in {component}, {transport or 'local'}"
+    )
+    await confirm(link, "create", f"package {name}", details, destructive=False)
+
+    async def exists() -> bool:
+        return await _find(link, name) is not None
+
+    notes = await send_once(link.executor, op, exists)
+    stored = await _read_back(f"the creation of package {name}", lambda: _find(link, name))
+    for label in ("parent", "type", "software_component", "transport_layer"):
+        if (value := getattr(stored, label)) != getattr(new, label):
+            notes.append(f"SAP stored the {label.replace('_', ' ')} as {value or 'empty'}.")
+    if named and not recorded:
+        notes.append(f"The package is local, so {named} was not used.")
+    return PackageChange(f"Created package {name} in {component}.", transport, tuple(notes))
+
+
+async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
+    name, named = object_name(name), transport_number(transport)
+    _admit(link, name)
+    found = await _existing(link, name)
+    [contents] = (await walk(link, name, recursive=False)).packages
+    if inside := [*contents.subpackages, *(hit.name for hit in contents.objects)]:
+        raise InvalidInput(
+            f"Package {name} is not empty. It holds {len(inside)}: {', '.join(inside[:10])}.",
+            hint="Delete or move its objects and subpackages first.",
+        )
+    named = named if found.records_changes else None
+    if named:
+        with link.executor.auditing_refusals():
+            link.executor.policy.check_transport(named)
+    details = f"{found.description}\nIt is empty. This is not journalled. Transport: {named or '-'}"
+    await confirm(link, "delete", f"package {name}", details, destructive=True)
+
+    async def is_gone() -> bool:
+        return await _find(link, name) is None
+
+    ref = ObjectRef(types.PACKAGE, name)
+    async with link.memory.turn(ref), link.executor.stateful() as executor:
+        window = Window(executor, await executor.run(ops.lock(name)))
+
+        async def has_landed() -> bool:
+            await window.settle()
+            return await is_gone()
+
+        try:
+            transport = guards.transport_under(window.lock, named)
+            if found.records_changes and not transport:
+                raise TransportError(f"Package {name} needs a transport request.", hint=_NAME_ONE)
+            notes = await send_once(executor, ops.delete(window.lock, transport), has_landed)
+        finally:
+            await window.release()
+    if window.unlock_failed and not executor.context_has_ended:
+        notes.append(f"Package {name} may still be locked. See SM12.")
+    await _read_back(f"the deletion of package {name}", is_gone)
+    return PackageChange(f"Deleted package {name}.", transport, tuple(notes))
+
+
+async def move(
+    link: Link,
+    name: str | None,
+    to: str,
+    *,
+    type: str | ObjectType | None,
+    uri: str | None,
+    expected: str | None,
+    transport: str | None,
+) -> PackageChange:
+    to, named = object_name(to), transport_number(transport)
+    _admit(link, to)
+    ref = await _movable(link, type, name, uri)
+    info = await link.executor.run(read_info(ref))
+    await link.executor.admit(ops.move(info, to, named))
+    if info.package == to:
+        return PackageChange(f"{ref} is in package {to} already. Nothing was changed.")
+    if expected and object_name(expected) != info.package:
+        raise Conflict(f"{ref} is in package {info.package}, not in {object_name(expected)}.")
+    check = transport_check(ref)
+    answer = (await link.executor.batch([check])).get(check)
+    transport = guards.choose_transport(ref, answer, {"transport": named})
+    recorded: bool | None = None
+    with suppress(Unsupported):  # 7.50 does not serve packages, so its preview has to judge.
+        recorded = (await _existing(link, to)).records_changes
+    transport = transport or (None if recorded is False else named)
+    offered = await link.executor.run(ops.preview_move(info, to, transport))
+    if transport and offered and offered != transport:
+        raise TransportError(f"SAP would record the move in {offered}, not in {transport}.")
+    if recorded and not (transport or offered):
+        raise TransportError(f"Package {to} needs a transport request.", hint=_NAME_ONE)
+    op = ops.move(info, to, transport or offered or None)
+    await link.executor.admit(op)
+    details = f"From {info.package} to {to}. Transport: {op.transport or '-'}"
+    await confirm(link, "move", str(ref), details, destructive=False)
+
+    async def has_moved() -> bool:
+        return (await link.executor.run(read_info(ref))).package == to
+
+    async with link.memory.turn(ref):
+        notes = await send_once(link.executor, op, has_moved)
+    await _read_back(f"the move of {ref} to {to}", has_moved)
+    return PackageChange(f"Moved {ref} from {info.package} to {to}.", op.transport, tuple(notes))
+
+
+async def _movable(
+    link: Link, type: str | ObjectType | None, name: str | None, uri: str | None
+) -> ObjectRef:
+    if uri:
+        ref = locate(uri.strip()).ref
+        if ref is None:
+            raise InvalidInput(f"{uri[:200]!r} is not the URI of an object of a known type.")
+        other_type = type and object_type(type).name != ref.type.name
+        if other_type or (name and object_name(name) != ref.name):
+            raise InvalidInput(f"The URI is that of {ref}, which is not the object named.")
+    elif not name:
+        raise InvalidInput("Name the object to move, or give its URI.")
+    elif type:
+        ref = await resolve.for_changing(link, type, name, None)
+    else:
+        ref = await identify(link, None, name, types.TYPES)
+    if ref.container:
+        raise InvalidInput(f"{ref} goes where its group goes. Move {ref.container}.")
+    if ref.type is types.PACKAGE:
+        raise InvalidInput("A package cannot be moved this way.", hint="Use transaction SE21.")
+    return ref
+
+
+def _admit(link: Link, *names: str) -> None:
+    link.executor.require(Effect.WRITE)
+    with link.executor.auditing_refusals():
+        for name in names:
+            link.executor.policy.check_package(name, "this change")
+
+
+async def _find(link: Link, name: str) -> PackageInfo | None:
+    try:
+        return await link.executor.run(ops.read_package(name))
+    except NotFound:
+        return None
+    except Unsupported as error:
+        error.hint = "This release does not serve packages through ADT. Use transaction SE21."
+        raise
+
+
+async def _existing(link: Link, name: str) -> PackageInfo:
+    if found := await _find(link, name):
+        return found
+    raise NotFound(f"There is no package {name}.")
+
+
+async def _abap_user(link: Link) -> str:
+    """The logon name can be an alias or a mail address, which SAP refuses as the responsible."""
+    with suppress(NotFound, Unsupported, UnexpectedReply):
+        return (await link.executor.run(system.identity())).user
+    if not re.fullmatch(r"[^@\s]{1,12}", link.config.user):
+        raise Unsupported("SAP does not tell the ABAP user that would be responsible.")
+    return link.config.user.upper()
+
+
+async def _read_back(what: str, read: Callable[[], Awaitable[T | None]]) -> T:
+    try:
+        found = await read()
+    except AdtError as error:
+        raise OutcomeUnknown(f"SAP accepted {what}, but reading it back failed: {error}") from error
+    if not found:
+        raise UnexpectedReply(f"SAP accepted {what}, but reading back shows that it was not made.")
+    return found

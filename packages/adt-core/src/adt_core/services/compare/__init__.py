@@ -1,0 +1,225 @@
+"""Comparing objects between two systems, or between two versions on one.
+
+Nothing that is read here becomes the base of a later change.
+"""
+
+from collections.abc import Awaitable, Sequence
+from typing import Protocol, TypeVar
+
+from attrs import evolve
+
+from adt_core.abap.text import normalize
+from adt_core.errors import AdtError, InvalidInput, NotFound
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import MAIN, ObjectType, object_type
+from adt_core.ops.revisions import Revision
+from adt_core.ops.source import Version
+from adt_core.progress import report
+from adt_core.runtime.tasks import gather
+from adt_core.services import resolve
+from adt_core.services.base import Link
+from adt_core.services.compare.model import Comparison, ObjectDiff, PartDiff
+from adt_core.services.compare.sides import COMPARABLE, Texts, judge, read_texts
+from adt_core.services.documents.finding import identify
+from adt_core.services.revisions import Revisions
+from adt_core.services.scope import Scope, Skipped, objects_in
+
+__all__ = ["Comparison", "ObjectDiff", "PartDiff", "package", "systems", "transport", "versions"]
+
+T = TypeVar("T")
+
+
+_STATES: dict[str, Version] = {"active": "active", "inactive": "inactive", "draft": "inactive"}
+
+
+class _Client(Protocol):
+    _link: Link
+
+
+async def systems(
+    a: _Client,
+    b: _Client,
+    name: str,
+    *,
+    type: str | ObjectType | None = None,
+    include: str | None = None,
+    group: str | None = None,
+) -> Comparison:
+    """The active version of one object. Without `type`, it is found by search."""
+    links = _pair(a, b)
+    found = await gather(_on(link, _find(link, type, name, group)) for link in links)
+    known = found[0] or found[1]
+    if known:
+        part = known.type.part(include) if include else None
+        sides = await gather(
+            _on(link, read_texts(link, [ref or known], "active", part))
+            for link, ref in zip(links, found, strict=True)
+        )
+        result = _between(links, known.label(part or MAIN), [known], sides)
+        if result.objects[0].status != "on_neither":
+            return result
+    names = " nor ".join(link.config.name for link in links)
+    raise NotFound(f"Neither {names} has an active {known or object_name(name)}.")
+
+
+async def transport(a: _Client, b: _Client, number: str) -> Comparison:
+    """The active versions of the objects in a request or task of system `a`."""
+    links = _pair(a, b)
+    scope = await _on(links[0], objects_in(links[0], transport=number))
+    result = await _many(links, scope.label, scope.refs)
+    return evolve(result, objects=(*result.objects, *map(_skipped, scope.skipped)))
+
+
+async def package(a: _Client, b: _Client, name: str) -> Comparison:
+    """The active versions of all that either system has in a package and those below it."""
+    links, name = _pair(a, b), object_name(name)
+    scopes = await gather(_on(link, _listing(link, name)) for link in links)
+    if not any(scopes):
+        raise NotFound(f"Neither system has a package {name}.")
+    left, right = ({str(each): each for each in scope.refs} if scope else {} for scope in scopes)
+    refs = sorted((right | left).values(), key=str)
+    result = await _many(links, f"package {name}", refs)
+    objects = []
+    for each in result.objects:
+        moved = each.status in {"same", "different"} and (each.name in left) != (each.name in right)
+        where = result.b if each.name in left else result.a
+        objects.append(evolve(each, note=f"outside {name} on {where}") if moved else each)
+    skipped = [set(scope.skipped if scope else ()) for scope in scopes]
+    for entry in sorted(skipped[0] | skipped[1], key=str):
+        listing = [link.config.name for link, s in zip(links, skipped, strict=True) if entry in s]
+        note = f"listed only on {listing[0]}" if len(listing) == 1 else ""
+        objects.append(evolve(_skipped(entry), note=note))
+    missing = (link for link, scope in zip(links, scopes, strict=True) if not scope)
+    notes = (f"{link.config.name} has no package {name}." for link in missing)
+    return evolve(result, objects=tuple(objects), notes=(*result.notes, *notes))
+
+
+async def versions(
+    client: _Client,
+    name: str,
+    *,
+    type: str | ObjectType | None = None,
+    old: str = "active",
+    new: str = "inactive",
+    include: str | None = None,
+    group: str | None = None,
+) -> Comparison:
+    """Each side is `active`, `inactive`, `previous`, a version's id, or its transport's number.
+
+    Each include has a history of its own, so an earlier version is of one: `include`, or main.
+    """
+    link, labels = _link_of(client), [old.strip().lower(), new.strip().lower()]
+    ref = await _find(link, type, name, group)
+    if ref is None:
+        raise NotFound(f"The search finds no object {object_name(name)}.")
+    earlier = any(label not in _STATES for label in labels)
+    part = ref.type.part(include) if include or earlier else None
+    revisions = Revisions(link)
+    history: Sequence[Revision] = ()
+    if earlier:
+        found = await revisions.list(ref.name, type=ref.type, include=part, group=ref.group)
+        history = found.revisions
+
+    async def side(label: str) -> tuple[str, Texts]:
+        if label in _STATES:
+            return label, (await read_texts(link, [ref], _STATES[label], part))[0]
+        chosen = _revision(history, label)
+        text = await revisions.source(chosen.uri)
+        return f"version {chosen.id}", Texts({ref.label(part or MAIN): normalize(text)})
+
+    (a, left), (b, right) = await gather(map(side, labels))
+    result = judge(ref, a, left, b, right)
+    if result.status == "on_neither":
+        raise NotFound(f"There is no {ref} in either version.")
+    notes: tuple[str, ...] = ()
+    if earlier and not include and (ref.type.includes or ref.type is types.FUNCTION_GROUP):
+        notes = ("Only the main source was compared: each include has a history of its own.",)
+    return Comparison(ref.label(part or MAIN), a, b, (result,), notes)
+
+
+def _revision(history: Sequence[Revision], label: str) -> Revision:
+    for each in history:
+        is_kept = each.id not in {"00000", "99999"}
+        by_id = label.isdecimal() and label.zfill(5) == each.id
+        if (
+            by_id
+            or (label == "previous" and is_kept)
+            or (label and label == each.transport.lower())
+        ):
+            return each
+    listed = ", ".join(" ".join(filter(None, (r.id, r.transport))) for r in history[:20])
+    raise NotFound(
+        f"There is no version {label!r}.",
+        hint=f"Give active, inactive, previous, or one of the newest: {listed or 'none'}.",
+    )
+
+
+def _link_of(client: _Client) -> Link:
+    return client._link  # noqa: SLF001
+
+
+def _pair(a: _Client, b: _Client) -> list[Link]:
+    links = [_link_of(a), _link_of(b)]
+    if len({(link.config.url.lower(), link.config.client) for link in links}) == 1:
+        raise InvalidInput(
+            f"Both sides are the system {links[0].config.name}.",
+            hint="Name another system, or compare versions.",
+        )
+    return links
+
+
+async def _on(link: Link, work: Awaitable[T]) -> T:
+    try:
+        return await work
+    except AdtError as error:
+        error.add_note(f"This happened on {link.config.name}.")
+        raise
+
+
+async def _find(
+    link: Link, type: str | ObjectType | None, name: str, group: str | None
+) -> ObjectRef | None:
+    """Each system is asked by itself, as a module can be in another group there."""
+    row = object_type(type) if type else None
+    if row and row not in COMPARABLE:
+        raise InvalidInput(f"Objects of type {row.name} have no text to compare.")
+    try:
+        if row is None:
+            return await identify(link, None, name, COMPARABLE, group)
+        if row in {types.TABLE, types.STRUCTURE}:
+            return ObjectRef(row, name)
+        return await resolve.for_changing(link, row, name, group)
+    except NotFound:
+        return None
+
+
+async def _listing(link: Link, name: str) -> Scope | None:
+    try:
+        return await objects_in(link, package=name)
+    except NotFound as error:
+        if error.status:  # A listing failed, which does not show that the package is missing.
+            raise
+        return None
+
+
+async def _many(links: list[Link], subject: str, refs: Sequence[ObjectRef]) -> Comparison:
+    report(f"Reading {len(refs)} objects on both systems")
+    sides = await gather(_on(link, read_texts(link, refs, "active")) for link in links)
+    return _between(links, subject, refs, sides)
+
+
+def _between(
+    links: list[Link], subject: str, refs: Sequence[ObjectRef], sides: list[list[Texts]]
+) -> Comparison:
+    a, b = (link.config for link in links)
+    notes: tuple[str, ...] = ()
+    if a.language != b.language:
+        notes = (f"The logon languages are {a.language} and {b.language}, so labels may differ.",)
+    rows = zip(refs, *sides, strict=True)
+    objects = tuple(judge(ref, a.name, left, b.name, right) for ref, left, right in rows)
+    return Comparison(subject, a.name, b.name, objects, notes)
+
+
+def _skipped(entry: Skipped) -> ObjectDiff:
+    return ObjectDiff(entry.name, "not_compared", problems=(entry.reason,))

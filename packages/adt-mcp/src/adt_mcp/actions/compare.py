@@ -1,0 +1,150 @@
+"""SAPCompare: objects between systems and versions."""
+
+from adt_core import Client, Effect
+from adt_core.errors import InvalidInput
+from adt_core.services import compare
+from adt_core.services.compare import Comparison
+from adt_mcp import tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg, arguments
+from adt_mcp.reply import Reply
+
+_SHOWN = 50
+
+
+@arguments
+class TwoSystems:
+    """Diffs lead from A to B."""
+
+    system_a: str | None = arg("", default=None, more="Left out, it is `system` or the default.")
+    system_b: str = arg("", more="Its lines are the + lines.")
+
+    def clients(self, call: Call) -> tuple[Client, Client]:
+        return call.on(self.system_a) if self.system_a else call.sap, call.on(self.system_b)
+
+
+@arguments
+class OneObject:
+    """An object with all its parts, or one of them."""
+
+    type: str | None = arg("", default=None, more="Found by search if left out.")
+    name: str = arg("", more="Object name.")
+    include: str | None = arg("", default=None, more="Only this include of a class, or main.")
+
+
+@arguments
+class Many(TwoSystems):
+    """All objects are compared and counted, however many diffs are shown."""
+
+    max_objects: int = arg("", default=_SHOWN, more="How many objects get their diffs shown.")
+
+    def __attrs_post_init__(self) -> None:
+        if self.max_objects < 0:
+            raise InvalidInput("maxObjects must not be negative.")
+
+
+@action(
+    tools.COMPARE,
+    "systems",
+    needs=Effect.READ,
+    example={"type": "CLAS", "name": "ZCL_ORDER", "systemB": "PRD"},
+)
+class CompareSystems(TwoSystems, OneObject):
+    """Object.
+
+    Its active version on two systems: a class with its includes, a function group with its
+    members, a dictionary object as its fields. Line endings and trailing blanks do not count.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        a, b = self.clients(call)
+        return _reply(await compare.systems(a, b, self.name, type=self.type, include=self.include))
+
+
+@action(tools.COMPARE, "versions", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
+class CompareVersions(OneObject):
+    """Draft.
+
+    Or any two versions on one system: `from` and `to` are active, inactive, previous, an id from
+    SAPRead VERSIONS, or the number of the transport that a version was released in.
+    """
+
+    old: str = arg("", default="active", name="from")
+    new: str | None = arg(
+        "", default=None, name="to", more="Left out: the draft if `from` is active, else active."
+    )
+
+    async def run(self, call: Call) -> Reply:
+        new = self.new or ("inactive" if self.old.strip().lower() == "active" else "active")
+        found = await compare.versions(
+            call.sap, self.name, type=self.type, old=self.old, new=new, include=self.include
+        )
+        return _reply(found)
+
+
+@action(
+    tools.COMPARE,
+    "transport",
+    needs=Effect.READ,
+    example={"transport": "DEVK900001", "systemB": "QAS"},
+)
+class CompareTransport(Many):
+    """All.
+
+    Every object of a request or task of system A, whole and as it is active now on each system.
+    """
+
+    transport: str = arg("")
+
+    async def run(self, call: Call) -> Reply:
+        found = await compare.transport(*self.clients(call), self.transport)
+        return _reply(found, self.max_objects or _SHOWN)
+
+
+@action(tools.COMPARE, "package", needs=Effect.READ, example={"package": "ZSHOP", "systemB": "PRD"})
+class ComparePackage(Many):
+    """All.
+
+    Every object that either system has in the package or below it, in its active version.
+    """
+
+    package: str = arg("")
+
+    async def run(self, call: Call) -> Reply:
+        found = await compare.package(*self.clients(call), self.package)
+        return _reply(found, self.max_objects or _SHOWN)
+
+
+def _reply(found: Comparison, shown: int = 1) -> Reply:
+    labels = {
+        "different": "different",
+        "only_a": f"only in {found.a}",
+        "only_b": f"only in {found.b}",
+        "not_compared": "NOT COMPARED",
+        "on_neither": "in neither",
+        "same": "same",
+    }
+    totals = {str(status): count for status, count in found.totals.items()}
+    counts = ", ".join(f"{totals[key]} {label}" for key, label in labels.items() if key in totals)
+    changed = f"; +{found.added} -{found.removed} lines" if "different" in totals else ""
+    lines = [f"{found.subject}, {found.a} (-) to {found.b} (+): {counts or 'no objects'}{changed}."]
+    lines += found.notes
+    for status, label in labels.items():
+        for each in (each for each in found.objects if each.status == status):
+            if status != "same" or each.note:
+                sizes = "".join(
+                    f" +{p.added} -{p.removed}"
+                    if p.name == each.name
+                    else f", {p.name} +{p.added} -{p.removed}"
+                    for p in each.parts
+                )
+                note = f" ({each.note})" if each.note else ""
+                lines.append(f"{label}: {each.name}{sizes}{note}")
+                lines += (f"  ! {problem}" for problem in each.problems)
+    different = [each for each in found.objects if each.parts]
+    lines += (part.diff for each in different[:shown] for part in each.parts)
+    if len(different) > shown:
+        lines.append(f"[Diffs of {shown} of {len(different)} objects. Raise maxObjects for more.]")
+    stats = {"added": found.added, "removed": found.removed, "complete": found.is_complete}
+    data = {"totals": totals, **stats, "same": found.is_same, "comparison": found}
+    return Reply("\n".join(lines), data, ok=totals.keys() != {"not_compared"})

@@ -1,0 +1,110 @@
+"""SAPManage: the systems, what they offer, and reports of faults in this server."""
+
+from adt_core import Effect
+from adt_core.services.admin import Features
+from adt_mcp import tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg
+from adt_mcp.reply import Reply
+from adt_mcp.reports import reports_of
+
+
+@action(tools.MANAGE, "systems", needs=Effect.READ, example={}, local=True)
+class ListSystems:
+    """With their permissions.
+
+    From the configuration. No system is contacted.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        config = call.app.config
+        listed = [
+            {
+                "name": system.name,
+                "url": system.url,
+                "client": system.client,
+                "user": system.user,
+                "default": system.name == config.default_system or len(config.systems) == 1,
+                "readOnly": system.policy.read_only,
+                "allows": [str(e.name).lower() for e in Effect if system.policy.allows(e)],
+            }
+            | (
+                {"packages": system.policy.allowed_packages}
+                if system.policy.allows(Effect.WRITE)
+                else {}
+            )
+            for system in config.systems.values()
+        ]
+        return Reply.json({"systems": listed})
+
+
+@action(tools.MANAGE, "ping", needs=Effect.READ, example={})
+class Ping:
+    """Test the logon.
+
+    One cheap request. The first one to a system includes the time to log on.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        seconds = await call.sap.admin.ping()
+        return Reply.json({"system": call.sap.config.name, "ok": True, "ms": round(seconds * 1000)})
+
+
+@action(tools.MANAGE, "probe", needs=Effect.READ, example={})
+class Probe:
+    """Detect features.
+
+    hana, abapGit, gcts, rap, amdp, ui5, transport, ui5repo, flp, and whether this user may search.
+    `available` is null where SAP's answers do not tell.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        return _features(await call.sap.admin.probe())
+
+
+@action(tools.MANAGE, "features", needs=Effect.READ, example={})
+class ShowFeatures:
+    """The last probe.
+
+    SAP is asked only if there was none.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        return _features(await call.sap.admin.features())
+
+
+def _features(found: Features) -> Reply:
+    system = {"abapRelease": found.release, "systemType": "btp" if found.is_cloud else "onprem"}
+    common = {"mode": "auto", "probedAt": found.probed_at}
+    return Reply.json(
+        system
+        | {
+            name: {"available": each.available, "message": each.message, **common}
+            for name, each in found.features.items()
+        }
+    )
+
+
+@action(
+    tools.MANAGE,
+    "report_issue",
+    needs=Effect.READ,
+    example={"name": "SAPRead", "description": "With grep set, endLine has no effect."},
+    local=True,
+)
+class ReportIssue:
+    """A fault in these tools.
+
+    Say what you expected and what happened, without source or data. The report is redacted and
+    saved on this machine. It is sent only if the operator has set ADT_MCP_REPORT_URL.
+    """
+
+    description: str = arg("", more="Up to 4,000 characters.")
+    name: str = arg("", default="", more="The tool or action that it concerns.")
+
+    async def run(self, call: Call) -> Reply:
+        filed = await reports_of(call.app).issue(self.description, tool=self.name)
+        fate = "Sent to the operator's endpoint." if filed.sent else "Not sent anywhere."
+        head = " ".join(filter(None, [f"Saved as {filed.path}.", fate, filed.problem]))
+        data = {"path": str(filed.path), "sent": filed.sent, "report": filed.content}
+        return Reply(f"{head} It reads:\n{filed.content['description']}", data)

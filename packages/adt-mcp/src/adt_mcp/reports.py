@@ -1,0 +1,45 @@
+"""Where this server's fault reports go, as its operator has set it."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from adt_core import AdtError, Config, log
+from adt_core.errors import ConfigError, Refused
+from adt_mcp.coerce import is_blank, plain
+
+if TYPE_CHECKING:
+    from adt_core.services.admin.reports import Reports
+    from adt_mcp.app import App
+
+
+def reports_of(app: "App") -> "Reports":
+    from adt_core.services.admin.reports import Reports
+
+    if os.environ.get("ADT_MCP_REPORTS", "").strip().lower() in {"0", "false", "no", "off"}:
+        raise Refused("Refused: ADT_MCP_REPORTS turns reports off.")
+    try:
+        config = app.config
+    except ConfigError:  # Its hosts and secrets are unknown to the redaction, so nothing is sent.
+        return Reports(Config(systems={}))
+    return Reports(config, os.environ.get("ADT_MCP_REPORT_URL", "").strip() or None)
+
+
+async def report_crash(
+    app: "App", error: Exception, tool: str, arguments: Mapping[str, object]
+) -> str:
+    """File a report with the names of the parameters, never their values. It does not raise.
+
+    The result is a sentence for the caller, or empty.
+    """
+    try:
+        action, given = app.catalog.select(tool, arguments)
+        names = [p.name for p in action.parameters if not is_blank(given.get(plain(p.name)))]
+        filed = await reports_of(app).crash(error, tool=action.id, parameters=names)
+    except AdtError as refusal:
+        log.info("no crash report", reason=refusal.message)
+    except Exception:  # noqa: BLE001 - The first fault is the one to answer with.
+        log.exception("crash report failed")
+    else:
+        return f" A report without your data is in {filed.path}."
+    return ""
