@@ -37,7 +37,7 @@ class RunAtc(Scoped):
     async def run(self, call: Call) -> Reply:
         _check_limit(self.max_results)
         atc = call.sap.atc
-        path = atc.clear_report(self.to_file) if self.to_file else None
+        file = atc.report_file(self.to_file) if self.to_file else None
         report = await atc.run(
             await self.objects(call.sap),
             package=self.package,
@@ -48,9 +48,10 @@ class RunAtc(Scoped):
             background=self.background,
         )
         whole = {"text": _text, "sarif": sarif, "junit": junit}[self.format]
-        if path:
-            atc.save(path, whole(report).rstrip("\n") + "\n")
-            text = f"{_text(report, self.max_results)}\nWrote the {self.format} report to {path}."
+        if file:
+            file.write(whole(report))
+            wrote = f"Wrote the {self.format} report to {file.path}."
+            text = f"{_text(report, self.max_results)}\n{wrote}"
         else:
             text = _text(report, self.max_results) if self.format == "text" else whole(report)
         return Reply(text, report, report.ok)

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from adt_core.errors import Conflict, InvalidInput, StorageError
+from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType, object_type
 from adt_core.ops.atc import Finding, Variant
 from adt_core.ops.quickfix import Delta, QuickFix, proposal_path
-from adt_core.runtime import files
 from adt_core.services import resolve
 from adt_core.services.atc import fixes, runs, state, variants
 from adt_core.services.atc.fixes import FixedSource, FixPreview, QuickFixes
@@ -19,6 +18,7 @@ from adt_core.services.atc.state import ObjectState, PartState, VersionState
 from adt_core.services.atc.variants import Variants
 from adt_core.services.base import Service
 from adt_core.services.navigation.subjects import Subject
+from adt_core.services.report_files import ReportFile, claim
 from adt_core.services.scope import objects_in
 from adt_core.wire.operation import Effect
 
@@ -33,6 +33,7 @@ __all__ = [
     "PartState",
     "QuickFix",
     "QuickFixes",
+    "ReportFile",
     "Variant",
     "Variants",
     "VersionState",
@@ -83,24 +84,15 @@ class Atc(Service):
         )
         return await runs.run(self._link, blank, scope.refs, background=background)
 
-    def clear_report(self, name: str | Path) -> Path:
-        """Remove an earlier report before a run, so that it cannot pass for that run's.
-
-        A path outside the file roots is refused, and so is a file that is no ATC report.
-        """
-        path = self._link.local_path(name)
-        if path.exists() and not (path.is_file() and _REPORT.match(files.read_text(path))):
-            raise Conflict(f"{path} exists, and is no ATC report.", hint="Choose another path.")
-        try:
-            path.unlink(missing_ok=True)
-        except OSError as error:
-            raise StorageError(f"{path} cannot be replaced: {error}") from None
-        return path
+    def report_file(self, name: str | Path) -> ReportFile:
+        """Claim a file before a run. An earlier report goes, lest it stand for a run that fails."""
+        return claim(self._link, name, _REPORT, "ATC report")
 
     def save(self, name: str | Path, text: str) -> Path:
         """Write a report, such as `sarif(report)`, to a file under the file roots."""
-        files.write_text(path := self.clear_report(name), text)
-        return path
+        file = self.report_file(name)
+        file.write(text)
+        return file.path
 
     async def variants(self, pattern: str = "*") -> Variants:
         """The check variants whose names match, and the one that is the system's."""

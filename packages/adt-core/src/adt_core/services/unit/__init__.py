@@ -5,18 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from attrs import frozen
-
 from adt_core import progress
-from adt_core.errors import Conflict, InvalidInput, LimitExceeded, StorageError, Unsupported
+from adt_core.errors import InvalidInput, LimitExceeded, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import unit
 from adt_core.ops.coverage import CoverageNode, Ratio, StatementHits
 from adt_core.ops.unit import Alert, CdsTestCase, Frame, Risk, UnitResult
 from adt_core.policy import setting
-from adt_core.runtime import files
 from adt_core.services.base import Service
+from adt_core.services.report_files import ReportFile, claim
 from adt_core.services.scope import objects_in
 from adt_core.services.unit.filters import Filter
 from adt_core.services.unit.measuring import measured
@@ -42,16 +40,6 @@ __all__ = [
 DEFAULT_TIMEOUT = 300
 
 _REPORT = re.compile(r"\s*(?:\Z|Unit tests of |(?:<[?!][^>]*>\s*)*<(?:testsuites?|coverage)\b)")
-
-
-@frozen
-class ReportFile:
-    """A place under the file roots that is free for a report."""
-
-    path: Path
-
-    def write(self, text: str) -> None:
-        files.write_text(self.path, text + "\n")
 
 
 class Unit(Service):
@@ -153,14 +141,7 @@ class Unit(Service):
 
     def report_file(self, name: str | Path) -> ReportFile:
         """Claim a file before a run. An earlier report goes, lest it stand for a run that fails."""
-        path = self._link.local_path(name)
-        if path.exists() and not (path.is_file() and _REPORT.match(files.read_text(path))):
-            raise Conflict(f"{path} exists, and is no test report.", hint="Choose another path.")
-        try:
-            path.unlink(missing_ok=True)
-        except OSError as error:
-            raise StorageError(f"{path} cannot be replaced: {error}") from None
-        return ReportFile(path)
+        return claim(self._link, name, _REPORT, "test report")
 
     async def cds_test_cases(self, name: str) -> list[CdsTestCase]:
         """The tests that SAP suggests for an active CDS entity."""
