@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from functools import partial
 from urllib.parse import quote
 
-from attrs import frozen
+from attrs import field, frozen
 
-from adt_core.errors import InvalidInput, NotFound
+from adt_core.errors import InvalidInput, NotFound, UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.ops.transport_check import transport_number
 from adt_core.wire import xml
@@ -32,6 +32,8 @@ _OWNERS = {
     "MSAD": "MSAG",
     "FUNC": "FUNC",
 }
+# Some replies spell a task's type out.
+_TASK_TYPES = {"Unclassified": "X", "Development/Correction": "S", "Repair": "R"}
 _PROGRAM_PARTS = {"REPS", "REPT", "CUAD", "DYNP"}
 _CLASS_POOL = re.compile(r"(.{30})(C[PUOIST]|CC(?:DEF|IMP|MAC|AU)|CM\w{3}|I[PUT])")
 _GROUP_POOL = re.compile(r"(/\w+/)?SAPL(.+)")
@@ -49,6 +51,8 @@ class Entry:
     description: str = ""
     locked: bool = False
     """Always False on 7.50, which does not say."""
+    position: str = field(default="", eq=False)
+    """Its place in the list of its task, by which SAP identifies it."""
 
     def __str__(self) -> str:
         return f"{self.pgmid} {self.type} {' '.join(self.name.split())}"
@@ -130,6 +134,8 @@ class TransportRequest(_Header):
     client: str
     tasks: tuple[Task, ...]
     """If it was read by the number of a task, the other tasks may be missing."""
+    own_entries: tuple[Entry, ...] = ()
+    """Those that stand directly under the request."""
 
     def task(self, number: str) -> Task | None:
         return next((task for task in self.tasks if task.number == number), None)
@@ -161,6 +167,59 @@ def decode_request(number: str, response: Response) -> TransportRequest:
     )
 
 
+def list_requests(
+    user: str | None, statuses: str, released: tuple[date, date] | None = None
+) -> Operation[tuple[TransportRequest, ...]]:
+    """Without a status, SAP would list only what was released in the last two weeks."""
+    query = {"user": user, "targets": "true", "requestType": "KWT", "requestStatus": statuses}
+    if released:
+        query["releasedFromDate"], query["releasedToDate"] = (f"{x:%Y%m%d}" for x in released)
+    return Operation(get(REQUESTS, query, accept=ACCEPT), decode_list, Effect.READ)
+
+
+def list_saved(search: str) -> Operation[tuple[TransportRequest, ...]]:
+    request = get(REQUESTS, {"configUri": search, "targets": "true"}, accept=ACCEPT)
+    return Operation(request, decode_list, Effect.READ)
+
+
+def decode_list(response: Response) -> tuple[TransportRequest, ...]:
+    """The levels above the requests repeat, and come and go."""
+    root = xml.parse(response.body, "root")
+    found = {
+        node["number"]: _request(node, list(node.descendants("task")))
+        for node in root.descendants("request")
+    }
+    if "" in found or not (found or all(map(_is_empty_level, root.children()))):
+        raise UnexpectedReply("SAP's list of transport requests is of an unknown shape.")
+    return tuple(found.values())
+
+
+def _is_empty_level(node: xml.Node) -> bool:
+    known = node.name in {"workbench", "customizing", "target", "modifiable", "released", "link"}
+    return bool(known or node["category"]) and all(map(_is_empty_level, node.children()))
+
+
+def saved_searches() -> Operation[list[str]]:
+    path = f"{REQUESTS}/searchconfiguration/configurations"
+    return Operation(get(path, accept=f"{VENDOR}configurations.v1+xml"), _searches, Effect.READ)
+
+
+def _searches(response: Response) -> list[str]:
+    links = xml.parse(response.body, "configurations").children("configuration/link")
+    return [link["href"] for link in links if link["href"]]
+
+
+def targets() -> Operation[dict[str, str]]:
+    accept = f"{VENDOR}nameditems.v1+xml"
+    request = get(f"{REQUESTS}/valuehelp/target", {"maxItemCount": 200}, accept=accept)
+    return Operation(request, _targets, Effect.READ)
+
+
+def _targets(response: Response) -> dict[str, str]:
+    rows = xml.parse(response.body, "namedItemList").children("namedItem")
+    return {row.text("name").strip(): row.text("description").strip() for row in rows}
+
+
 def _request(node: xml.Node, tasks: list[xml.Node]) -> TransportRequest:
     by_number = {task["number"]: task for task in tasks}
     return TransportRequest(
@@ -172,7 +231,8 @@ def _request(node: xml.Node, tasks: list[xml.Node]) -> TransportRequest:
         status=node["status"],
         status_text=node["status_text"],
         changed_at=_time(node["lastchanged_timestamp"]),
-        entries=_entries([node, *tasks]),
+        entries=_entries(x for each in (node, *tasks) for x in each.descendants("abap_object")),
+        own_entries=_entries(node.children("abap_object")),
         target=node["target"],
         target_description=node["target_desc"],
         client=node["source_client"],
@@ -186,18 +246,18 @@ def _task(node: xml.Node, parent: str) -> Task:
         owner=node["owner"],
         description=node["desc"],
         long_description=node.text("long_desc").strip(),
-        type=node["type"],
+        type=_TASK_TYPES.get(node["type"], node["type"]),
         status=node["status"],
         status_text=node["status_text"],
         changed_at=_time(node["lastchanged_timestamp"]),
-        entries=_entries([node]),
+        entries=_entries(node.descendants("abap_object")),
         parent=parent,
     )
 
 
-def _entries(holders: Iterable[xml.Node]) -> tuple[Entry, ...]:
+def _entries(nodes: Iterable[xml.Node]) -> tuple[Entry, ...]:
     found: dict[tuple[str, str, str], Entry] = {}
-    for node in (node for holder in holders for node in holder.descendants("abap_object")):
+    for node in nodes:
         entry = Entry(
             pgmid=node["pgmid"],
             type=node["type"],
@@ -205,6 +265,7 @@ def _entries(holders: Iterable[xml.Node]) -> tuple[Entry, ...]:
             workbench_type=node["wbtype"],
             description=node["obj_desc"] or node["obj_info"],
             locked=node["lock_status"] == "X",
+            position=node["position"],
         )
         key = entry.pgmid, entry.type, entry.name
         if key not in found or entry.locked:

@@ -157,7 +157,9 @@ def _release(call: Call) -> Reply:
                 LogStep(own.number, call.system.sid, call.system.client, "E"),
                 LogStep(own.number, own.target, "ALL", "<"),
             ]
-    message = element("chkrun:checkMessage", prefixed("chkrun", uri=uri, type="E", shortText=obstacle))
+    message = element(
+        "chkrun:checkMessage", prefixed("chkrun", uri=uri, type="E", shortText=obstacle)
+    )
     report = element(
         "chkrun:checkReport",
         xml.xmlns("chkrun"),

@@ -1,7 +1,0 @@
-"""Transport requests."""
-
-from adt_core.services.base import Service
-
-
-class Transports(Service):
-    """`client.transports`."""

@@ -1,0 +1,75 @@
+"""The state of the objects in a request."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from adt_core.errors import AdtError, NoSourceYet, NotFound, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.activation import inactive_objects
+from adt_core.ops.metadata import read_info
+from adt_core.ops.transports import TransportRequest
+from adt_core.services import packages
+from adt_core.services.base import Link
+from adt_core.services.scope import Skipped, objects_in
+
+
+@frozen
+class Contents:
+    """`refs` exist. `inactive` has a line for each object with a draft, whoever saved it."""
+
+    refs: tuple[ObjectRef, ...]
+    skipped: tuple[Skipped, ...]
+    inactive: tuple[str, ...]
+
+
+async def with_members(link: Link, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
+    """A function group's code is in its modules and includes."""
+    groups = [ref for ref in refs if ref.type is types.FUNCTION_GROUP]
+    found = list(refs)
+    for group, rows in (await packages.children(link, groups)).items():
+        if not isinstance(rows, AdtError):
+            found += packages.members(group, rows)
+        elif not isinstance(rows, NotFound):
+            raise rows
+    return list(dict.fromkeys(found))
+
+
+async def inspect(link: Link, request: TransportRequest, number: str) -> Contents:
+    """SAP's list holds only the caller's drafts, so each object is asked as well."""
+    scope = await objects_in(link, transport=number)
+    lookups = {ref: read_info(ref) for ref in await with_members(link, scope.refs)}
+    listing = inactive_objects()
+    results = await link.executor.batch([listing, *lookups.values()])
+    holder = request.task(number) or request
+    names = {entry.main for entry in holder.entries}
+    inactive = {
+        str(draft.ref or f"{draft.type} {draft.name}"): draft.user
+        for draft in results[listing]
+        if number in {draft.task, draft.transport}
+        or draft.ref in lookups
+        or (draft.type[:4], draft.name) in names
+    }
+    absent: dict[ObjectRef, str] = {}
+    for ref, op in lookups.items():
+        info = results.get(op)
+        if isinstance(info, NoSourceYet):
+            inactive.setdefault(str(ref), "")
+        elif isinstance(info, NotFound):
+            absent[ref] = "it does not exist; it may have been deleted"
+        elif isinstance(info, Unsupported):
+            absent[ref] = "this release does not serve its type"
+        elif isinstance(info, AdtError):
+            info.add_note(f"So it is unknown whether {ref} is active.")
+            raise info
+        elif not info.is_active:
+            inactive.setdefault(str(ref), ", ".join(set(info.drafts_of_others("").values())))
+    return Contents(
+        tuple(ref for ref in scope.refs if ref not in absent),
+        (*scope.skipped, *(Skipped(str(ref), why) for ref, why in absent.items())),
+        tuple(
+            f"{name} is inactive" + (f" (draft by {user})" if user else "")
+            for name, user in inactive.items()
+        ),
+    )

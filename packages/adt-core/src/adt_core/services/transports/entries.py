@@ -1,0 +1,175 @@
+"""Putting objects into a request, and taking them out."""
+
+from contextlib import suppress
+from functools import partial
+
+from adt_core.errors import InvalidInput, NoSourceYet, NotFound, TransportError, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.ops import transport_changes as ops
+from adt_core.ops.metadata import read_info
+from adt_core.ops.transport_check import transport_check
+from adt_core.ops.transports import Entry, Task, TransportRequest
+from adt_core.services.base import Link
+from adt_core.services.documents.finding import exact_hits
+from adt_core.services.transports.finding import user_name
+from adt_core.services.transports.lifecycle import require_actions
+from adt_core.services.transports.sending import (
+    Holder,
+    Steps,
+    TransportChange,
+    current,
+    open_for_change,
+    open_tasks,
+    title,
+)
+from adt_core.services.writing.review import confirm
+
+_UNKNOWN = "(unknown)"
+"""In place of a package. Only the mask `*` admits it."""
+
+
+def _code(type: str) -> str:
+    """The type as object lists have it."""
+    row = types.find_type(type)
+    if row and row.in_group:
+        return "FUNC" if row is types.FUNCTION else "REPS"
+    return row.code[:4] if row else type.strip().upper()
+
+
+async def _package(link: Link, code: str, name: str) -> str | None:
+    """The package that SAP reports for an object that exists."""
+    hits = await exact_hits(link, name)
+    prefix = types.FUNCTION.code if code == "FUNC" else code
+    hit = next((each for each in hits if each.type.startswith(prefix)), None)
+    if hit and code == "DEVC":
+        return name
+    row = types.find_type(code)
+    ref = (hit and hit.ref) or (ObjectRef(row, name) if row and not row.in_group else None)
+    if ref:
+        with suppress(NotFound, NoSourceYet, Unsupported):
+            return (await link.executor.run(read_info(ref))).package or _UNKNOWN
+    return (hit.package or _UNKNOWN) if hit else None
+
+
+async def _package_of_entry(link: Link, entry: Entry) -> str:
+    """A deleted object keeps its directory entry, which the transport check reads."""
+    if entry.main is None:
+        return _UNKNOWN
+    code, name = entry.main
+    with suppress(InvalidInput):
+        if package := await _package(link, code, name):
+            return package
+        if row := types.find_type(code):
+            check = await link.executor.run(transport_check(ObjectRef(row, name)))
+            return check.package or _UNKNOWN
+    return _UNKNOWN
+
+
+def _admit(link: Link, package: str, entry: Entry) -> None:
+    with link.executor.auditing_refusals():
+        link.executor.policy.check_package(package, str(entry))
+
+
+def _listed(holder: Holder | None) -> tuple[Entry, ...]:
+    if isinstance(holder, TransportRequest):
+        return holder.own_entries
+    return holder.entries if holder else ()
+
+
+def _same(one: Entry, other: Entry) -> bool:
+    return (one.pgmid, one.type, one.name) == (other.pgmid, other.type, other.name)
+
+
+async def _find(link: Link, number: str, entry: Entry) -> Entry | None:
+    return next((x for x in _listed(await current(link, number)) if _same(x, entry)), None)
+
+
+async def add(link: Link, number: str, type: str, name: str) -> TransportChange:
+    entry = Entry(pgmid="R3TR", type=_code(type), name=object_name(name))
+    if entry.type in {"FUNC", "REPS"}:
+        raise InvalidInput(
+            f"{entry.name} is a part of an object.", hint="Add its function group (FUGR)."
+        )
+    request, named = await open_for_change(link, number)
+    await require_actions(link, "add an object to a request")
+    package = await _package(link, entry.type, entry.name)
+    if package is None:
+        raise NotFound(f"There is no {entry.type} {entry.name}.")
+    _admit(link, package, entry)
+    if package.startswith("$") and request.type != "T":
+        raise TransportError(
+            f"{entry} is in the local package {package}, and cannot be transported.",
+            hint="Move it to a transportable package first.",
+        )
+    if any(_same(each, entry) for each in named.entries):
+        return TransportChange(named.number, (), (f"{entry} is in {named.number} already.",))
+    holder = await _receiver(link, named)
+    await confirm(link, "add_object", title(holder), f"{entry} in {package}", destructive=False)
+
+    async def is_classified() -> bool:
+        found = await current(link, holder.number)
+        return found is not None and found.type != "X"
+
+    async def is_listed() -> bool:
+        return await _find(link, holder.number, entry) is not None
+
+    steps = Steps(link)
+    with steps.telling():
+        if holder.type == "X" and request.type == "K":
+            op = ops.classify(request.number, holder.number)
+            await steps.prove(op, is_classified, f"Made {holder.number} a development task.")
+        op = ops.add_entry(request.number, holder.number, entry, package)
+        await steps.prove(op, is_listed, f"Added {entry} to {title(holder)}.")
+    return steps.result(holder.number)
+
+
+async def _receiver(link: Link, named: Holder) -> Holder:
+    """Entries go into the caller's task. A transport of copies has none."""
+    if isinstance(named, Task) or named.type == "T":
+        return named
+    user = await user_name(link)
+    for task in open_tasks(named):
+        if task.owner == user and task.is_modifiable:
+            return task
+    raise TransportError(
+        f"{user} has no open task in {named.number}.", hint="Name a task, or use add_task first."
+    )
+
+
+async def remove(
+    link: Link, number: str, type: str, name: str, pgmid: str | None
+) -> TransportChange:
+    key, kind = (_code(type), " ".join(name.upper().split())), (pgmid or "").strip().upper()
+    request, named = await open_for_change(link, number)
+    await require_actions(link, "remove an object from a request")
+
+    def is_meant(entry: Entry) -> bool:
+        exact = (entry.type, " ".join(entry.name.split())) == key
+        return (exact or entry.main == key) and kind in {"", entry.pgmid}
+
+    holders: list[Holder] = [*open_tasks(named), named]
+    found = [(each, entry) for each in holders for entry in _listed(each) if is_meant(entry)]
+    if not found:
+        raise NotFound(
+            f"{named.number} has no entry for {' '.join(key)} that can be removed.",
+            hint="Read the request to see its entries. Those of released tasks stay there.",
+        )
+    package = await _package_of_entry(link, found[0][1])
+    _admit(link, package, found[0][1])
+    details = [f"{entry} leaves {each.number}." for each, entry in found]
+    details.append("The object is unlocked, and its changes are no longer transported.")
+    await confirm(link, "remove_object", title(named), "\n".join(details), destructive=True)
+
+    async def is_gone(own: str, entry: Entry) -> bool:
+        return await _find(link, own, entry) is None
+
+    steps = Steps(link)
+    with steps.telling():
+        for each, entry in found:
+            # Read anew each time: a removal can shift the positions.
+            if fresh := await _find(link, each.number, entry):
+                op = ops.remove_entry(request.number, each.number, fresh, package)
+                gone = partial(is_gone, each.number, entry)
+                await steps.prove(op, gone, f"Removed {entry} from {each.number}.")
+    return steps.result(named.number)

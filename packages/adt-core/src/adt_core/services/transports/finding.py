@@ -1,0 +1,122 @@
+"""Finding requests: those of a user, and those of an object."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from attrs import frozen
+
+from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops import system, transports
+from adt_core.ops.transport_check import RequestHeader, transport_check
+from adt_core.ops.transports import TransportRequest
+from adt_core.services.base import Link
+from adt_core.services.system import is_cloud
+from adt_core.services.transports.diff import read_feeds
+
+RELEASED_DAYS = 90
+
+_STATUSES = {"D": "D", "MODIFIABLE": "D", "R": "R", "RELEASED": "R", "*": "DR", "ALL": "DR"}
+_MAX_RELATED = 50
+
+
+@frozen(kw_only=True)
+class Related:
+    """A request that holds an object or carried a version of it. What is unknown is empty."""
+
+    number: str
+    description: str = ""
+    owner: str = ""
+    status: str = ""
+
+
+@frozen(kw_only=True)
+class ObjectHistory:
+    """`related` starts with the `holders`. Those of earlier versions follow, newest first."""
+
+    ref: ObjectRef
+    holders: tuple[RequestHeader, ...]
+    related: tuple[Related, ...]
+    candidates: tuple[RequestHeader, ...]
+    notes: tuple[str, ...] = ()
+
+
+async def user_name(link: Link, name: str | None = None) -> str:
+    """The checked name, or the caller's own."""
+    if not (name and name.strip()):
+        if link.config.user and "@" not in link.config.user:
+            return link.config.user.upper()
+        return (await link.executor.run(system.identity())).user
+    if not re.fullmatch(r"[^\s*]{1,12}", name.strip()):
+        raise InvalidInput(f"{name!r} is not an SAP user name, which has up to 12 characters.")
+    return name.strip().upper()
+
+
+async def requests(
+    link: Link, user: str | None, status: str = "D", days: int = RELEASED_DAYS
+) -> tuple[TransportRequest, ...]:
+    wanted = _STATUSES.get(status.strip().upper())
+    if wanted is None:
+        raise InvalidInput(f"The status is D (modifiable), R (released) or *, not {status!r}.")
+    if not 1 <= days <= 36500:
+        raise InvalidInput(f"The number of days is 1 to 36500, not {days}.")
+    name = None if (user or "").strip() == "*" else await user_name(link, user)
+    today = datetime.now(UTC).date()
+    # The system's clock can be a day ahead.
+    window = (today - timedelta(days), today + timedelta(1)) if "R" in wanted else None
+    found = await link.executor.run(transports.list_requests(name, wanted, window))
+    if not found and await is_cloud(link):
+        found = await _from_saved_searches(link, name)
+    kept = (each for each in found if ("R" if each.is_released else "D") in wanted)
+    return tuple(sorted(kept, key=lambda each: each.number, reverse=True))
+
+
+async def _from_saved_searches(link: Link, user: str | None) -> tuple[TransportRequest, ...]:
+    """Some cloud systems are reported to list nothing in any other way."""
+    found: dict[str, TransportRequest] = {}
+    with suppress(NotFound, Unsupported):
+        for search in await link.executor.run(transports.saved_searches()):
+            listed = await link.executor.run(transports.list_saved(search))
+            found |= {each.number: each for each in listed}
+    return tuple(
+        each
+        for each in found.values()
+        if user in {None, each.owner, *(task.owner for task in each.tasks)}
+    )
+
+
+async def history(link: Link, ref: ObjectRef) -> ObjectHistory:
+    check = await link.executor.run(transport_check(ref))
+    feeds, gaps = await read_feeds(link, [ref])
+    if not (feeds or check.package or check.holders):
+        raise NotFound(f"SAP knows no {ref}. {' '.join(check.refusals)}".strip())
+    related = {
+        x.number: Related(number=x.number, description=x.description, owner=x.owner, status="D")
+        for x in check.holders
+    }
+    tasks = {task for holder in check.holders for task in holder.tasks}
+    versions = sorted(
+        (each for feed in feeds.values() for each in feed if each.transport),
+        key=lambda each: each.timestamp,
+        reverse=True,
+    )
+    for each in versions:
+        if each.transport not in tasks:
+            known = Related(number=each.transport, description=each.title)
+            related.setdefault(each.transport, known)
+    bare = [number for number, each in related.items() if not each.status][:_MAX_RELATED]
+    lookups = {number: transports.read_request(number) for number in bare}
+    results = await link.executor.batch(lookups.values())
+    for number, op in lookups.items():
+        if not isinstance(read := results.get(op), AdtError):
+            related[number] = Related(
+                number=number, description=read.description, owner=read.owner, status=read.status
+            )
+    return ObjectHistory(
+        ref=ref,
+        holders=check.holders,
+        related=tuple(related.values()),
+        candidates=check.candidates,
+        notes=(*check.refusals, *(f"No earlier requests are known of {gap}" for gap in gaps)),
+    )

@@ -1,0 +1,253 @@
+"""Creating, releasing, deleting and handing over requests and tasks."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from attrs import frozen
+
+from adt_core import progress
+from adt_core.errors import (
+    AdtError,
+    InvalidInput,
+    NotFound,
+    Refused,
+    SapError,
+    TimedOut,
+    TransportError,
+    Unsupported,
+)
+from adt_core.objects.refs import object_name
+from adt_core.ops import system, transports
+from adt_core.ops import transport_changes as ops
+from adt_core.ops.transports import REQUESTS, Task, TransportRequest, read_request
+from adt_core.policy import matches
+from adt_core.services.base import Link
+from adt_core.services.transports import finding
+from adt_core.services.transports.contents import inspect
+from adt_core.services.transports.sending import (
+    Holder,
+    Steps,
+    TransportChange,
+    current,
+    open_for_change,
+    open_tasks,
+    title,
+)
+from adt_core.services.writing.review import confirm
+from adt_core.wire.operation import Effect
+
+_MAX_DESCRIPTION = 60
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 5.0
+
+
+@frozen
+class Route:
+    """Where a new request goes: by `package` and `layer`, or by `type` and `target`."""
+
+    package: str
+    layer: str
+    type: str
+    target: str
+
+
+async def require_actions(link: Link, what: str) -> None:
+    """7.50 has the resource, but does not honour the action that a body names."""
+    if not (await link.executor.channel.discovery()).collections.get(REQUESTS):
+        raise Unsupported(f"This release cannot {what} through ADT.", hint="Use transaction SE09.")
+
+
+async def create(link: Link, description: str, route: Route) -> TransportChange:
+    link.executor.require(Effect.TRANSPORT)
+    text, by_target = description.strip(), bool(route.target) or route.type != "K"
+    if not 0 < len(text) <= _MAX_DESCRIPTION or len(text.splitlines()) > 1:
+        raise InvalidInput(
+            f"The description is one line of 1 to {_MAX_DESCRIPTION} characters;"
+            f" this has {len(text)} in {len(text.splitlines())} line(s)."
+        )
+    if route.type not in {"K", "W", "T"}:
+        raise InvalidInput(f"The type of a request is K, W or T, not {route.type!r}.")
+    if by_target and (route.package or route.layer):
+        raise InvalidInput("Give either package and transportLayer, or target and type.")
+    if route.type == "T" and not route.target:
+        raise InvalidInput("A transport of copies needs a target.")
+    pattern = await _admitted_pattern(link)
+    if by_target:
+        await require_actions(link, "create a request by type or target")
+        user, target = await finding.user_name(link), route.target or "LOCAL"
+        op, way = ops.create_for_target(pattern, text, route.type, target, user), f"to {target}"
+    else:
+        package = object_name(route.package or "$TMP")
+        op = ops.create_for_package(pattern, text, package, route.layer)
+        way = f"for package {package} {route.layer}".strip()
+    await confirm(link, "create", f"request '{text}'", f"{route.type}, {way}", destructive=False)
+    known = {each.number for each in await finding.requests(link, None)}
+    new: list[str] = []
+
+    async def has_landed() -> bool:
+        listed = await finding.requests(link, None)
+        new.extend(x.number for x in listed if x.number not in known and x.description == text)
+        return bool(new)
+
+    steps = Steps(link)
+    try:
+        number = await steps.send(op, has_landed) or new[0]
+    except SapError as error:
+        if route.target and error.status == 400:
+            with suppress(AdtError):
+                names = ", ".join(await link.executor.run(transports.targets()))
+                error.hint = f"The targets are: {names or 'none'}."
+        raise
+    steps.done.append(f"Created request {number}.")
+    with steps.telling():
+        request = await link.executor.run(read_request(number))
+    steps.notes.append(
+        f"Its target is {request.target}."
+        if request.target
+        else "It has NO TARGET: a release would transport nothing to another system."
+    )
+    return steps.result(number)
+
+
+async def _admitted_pattern(link: Link) -> str:
+    """The number is not known beforehand, so the policy must admit any that SAP may give."""
+    policy, system_id = link.executor.policy, "###"
+    if not matches(f"{system_id}K9#####", policy.allowed_transports):
+        with suppress(NotFound, Unsupported):
+            system_id = (await link.executor.run(system.identity())).system_id
+    try:
+        with link.executor.auditing_refusals():
+            policy.check_transport(pattern := f"{system_id}K9#####")
+    except Refused as refusal:
+        refusal.add_note("A new request needs a mask that fits any number, such as DEVK9*.")
+        raise
+    return pattern
+
+
+async def release(link: Link, number: str, *, recursive: bool) -> TransportChange:
+    request, holder = await open_for_change(link, number)
+    tasks = open_tasks(holder)
+    if running := [task for task in tasks if not task.is_modifiable]:
+        raise TransportError(f"The release of {title(running[0])} is still running.")
+    if not recursive and (filled := [task for task in tasks if task.entries]):
+        raise TransportError(
+            f"{holder.number} has unreleased tasks: {', '.join(map(title, filled))}.",
+            hint="Release them first, or use release_recursive.",
+        )
+    contents = await inspect(link, request, holder.number)
+    if contents.inactive:
+        raise TransportError(
+            f"Nothing was released: {'; '.join(contents.inactive)}.",
+            hint="Activate first. With inactive objects, SAP's release hangs until it times out.",
+        )
+    # SAP refuses an empty unclassified task, which does not hold its request back.
+    first = [task for task in tasks if recursive and (task.entries or task.type != "X")]
+    details = [
+        f"This cannot be undone. Target: {request.target or 'none'}.",
+        *(f"Also releases {title(task)}." for task in first),
+        *sorted(map(str, holder.entries)),
+    ]
+    await confirm(link, "release", title(holder), "\n".join(details), destructive=True)
+    steps = Steps(link)
+    with steps.telling():
+        for each in [*first, holder]:
+            await _release_one(steps, request, each, is_needed=each is holder or bool(each.entries))
+    if holder is request and not request.target:
+        steps.notes.append("It has no target, so nothing goes to another system.")
+    steps.notes += (f"Not asked for drafts of others: {each}." for each in contents.skipped[:10])
+    return steps.result(holder.number)
+
+
+async def _release_one(
+    steps: Steps, request: TransportRequest, holder: Holder, *, is_needed: bool
+) -> None:
+    progress.report(f"Releasing {holder.number}")
+    op = ops.release(request.number, holder.number)
+    try:
+        landed = partial(_is_released, steps.link, holder.number)
+        remarks = await steps.prove(op, landed, f"Released {title(holder)}.")
+    except TransportError as error:
+        if is_needed:
+            raise
+        remarks = [f"The task is empty, and was passed over. {error.message}"]
+    steps.notes += remarks or ()
+
+
+async def _is_released(link: Link, number: str) -> bool:
+    clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
+    deadline = clock() + link.config.slow_timeout
+    while (found := await current(link, number)) and found.status == "O":
+        if clock() >= deadline:
+            raise TimedOut(f"The release of {number} has started, and is still running.")
+        progress.report(f"SAP is releasing {number}")
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
+    return bool(found and found.is_released)
+
+
+async def delete(link: Link, number: str, *, recursive: bool) -> TransportChange:
+    request, holder = await open_for_change(link, number)
+    if locked := [str(entry) for entry in holder.entries if entry.locked]:
+        more = f" and {len(locked) - 10} more" if len(locked) > 10 else ""
+        raise TransportError(
+            f"Nothing was deleted: {holder.number} holds {', '.join(locked[:10])}{more}.",
+            hint="Take them out with remove_object first. Their changes then have no transport.",
+        )
+    tasks = open_tasks(holder)
+    details = [*(f"With {title(task)}." for task in tasks), *sorted(map(str, holder.entries))]
+    await confirm(link, "delete", title(holder), "\n".join(details), destructive=True)
+
+    async def is_gone(own: str) -> bool:
+        return await current(link, own) is None
+
+    steps = Steps(link)
+    doomed: list[Holder] = [*(tasks if recursive else ()), holder]
+    with steps.telling():
+        for each in doomed:
+            op = ops.delete(request.number, each.number)
+            await steps.prove(op, partial(is_gone, each.number), f"Deleted {title(each)}.")
+    return steps.result(holder.number)
+
+
+async def reassign(link: Link, number: str, owner: str, *, recursive: bool) -> TransportChange:
+    if not owner.strip():
+        raise InvalidInput("No new owner is named.")
+    user = await finding.user_name(link, owner)
+    request, holder = await open_for_change(link, number)
+    covered: list[Holder] = [*(open_tasks(holder) if recursive else ()), holder]
+    moving = [each for each in covered if each.owner != user]
+    if not moving:
+        return TransportChange(holder.number, (), (f"{holder.number} belongs to {user} already.",))
+    details = "\n".join(f"{title(each)} goes to {user}." for each in moving)
+    await confirm(link, "reassign", title(holder), details, destructive=False)
+
+    async def has_moved(own: str) -> bool:
+        found = await current(link, own)
+        return found is not None and found.owner == user
+
+    steps = Steps(link)
+    with steps.telling():
+        for each in moving:
+            op = ops.reassign(request.number, each.number, user)
+            await steps.prove(op, partial(has_moved, each.number), f"Gave {title(each)} to {user}.")
+    return steps.result(holder.number)
+
+
+async def add_task(link: Link, number: str, owner: str | None) -> TransportChange:
+    request, holder = await open_for_change(link, number)
+    if isinstance(holder, Task):
+        raise InvalidInput(f"{holder.number} is a task. Its request is {request.number}.")
+    user = await finding.user_name(link, owner)
+    await confirm(link, "add_task", title(request), f"For {user}.", destructive=False)
+    new: list[str] = []
+
+    async def has_landed() -> bool:
+        tasks = (await link.executor.run(read_request(request.number))).tasks
+        new[:] = (x.number for x in tasks if x.owner == user and not request.task(x.number))
+        return bool(new)
+
+    steps = Steps(link)
+    op = ops.add_task(request.number, user)
+    task = await steps.prove(op, has_landed, f"A new task of {user}.") or new[0]
+    done = f"Added task {task} for {user} to {request.number}."
+    return TransportChange(task, (done,), tuple(steps.notes))

@@ -1,0 +1,121 @@
+"""Sending changes to a request once each, and proving them by reading it back."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from attrs import Factory, define, evolve, frozen
+
+from adt_core.errors import AdtError, NotFound, OutcomeUnknown, TransportError
+from adt_core.ops.transports import Task, TransportRequest, read_request
+from adt_core.services.base import Link
+from adt_core.services.writing.window import send_once
+from adt_core.wire.http import Response
+from adt_core.wire.operation import Effect, Operation
+
+T = TypeVar("T")
+
+Holder = TransportRequest | Task
+
+
+@frozen
+class TransportChange:
+    """What was done to the request or task `number`, as read back. A failure is an exception."""
+
+    number: str
+    done: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
+async def read_whole(link: Link, number: str) -> tuple[TransportRequest, Holder]:
+    """The request with all its tasks, and the request or task that has this number."""
+    request = await link.executor.run(read_request(number))
+    asked = number.strip().upper()
+    if request.number != asked:
+        task = request.task(asked)
+        request = await link.executor.run(read_request(request.number))
+        return request, request.task(asked) or task or request
+    return request, request
+
+
+async def open_for_change(link: Link, number: str) -> tuple[TransportRequest, Holder]:
+    link.executor.require(Effect.TRANSPORT)
+    request, holder = await read_whole(link, number)
+    with link.executor.auditing_refusals():
+        link.executor.policy.check_transport(request.number)
+    if not holder.is_modifiable:
+        state = "released" if holder.is_released else "being released"
+        raise TransportError(f"{holder.number} is {state} already. Nothing was changed.")
+    return request, holder
+
+
+async def current(link: Link, number: str) -> Holder | None:
+    try:
+        request = await link.executor.run(read_request(number))
+    except NotFound:
+        return None
+    return request.task(number) or request
+
+
+def open_tasks(holder: Holder) -> list[Task]:
+    tasks = holder.tasks if isinstance(holder, TransportRequest) else ()
+    return [task for task in tasks if not task.is_released]
+
+
+def title(holder: Holder) -> str:
+    kind = "task" if isinstance(holder, Task) else "request"
+    return f"{kind} {holder.number} ({holder.owner}: {holder.description})"
+
+
+@define
+class Steps:
+    """The changes of one call."""
+
+    link: Link
+    done: list[str] = Factory(list)
+    notes: list[str] = Factory(list)
+
+    async def send(self, op: Operation[T], has_landed: Callable[[], Awaitable[bool]]) -> T | None:
+        """SAP's answer, or None if that was lost and the change was found to be made."""
+        answers: list[T] = []
+
+        def keep(response: Response) -> None:
+            answers.append(op.decode(response))
+
+        kept = evolve(op, decode=keep)  # type: ignore[arg-type]
+        self.notes += await send_once(self.link.executor, kept, has_landed)
+        return answers[0] if answers else None
+
+    async def prove(
+        self, op: Operation[T], has_landed: Callable[[], Awaitable[bool]], what: str
+    ) -> T | None:
+        """SAP answers many of these with 200 whether or not it did anything."""
+        answer = await self.send(op, has_landed)
+        try:
+            landed = await has_landed()
+        except AdtError as error:
+            raise OutcomeUnknown(
+                f"SAP accepted the call, but '{what}' is not confirmed: {error.message}",
+                hint="It was not sent again. Read the request before you repeat it.",
+            ) from error
+        if not landed:
+            self.link.executor.record_read_back(op, landed=False)
+            raise TransportError(
+                f"SAP reported no error, but reading back does not show: {what}",
+                hint="Look at the request in SE09.",
+            )
+        self.done.append(what)
+        return answer
+
+    @contextmanager
+    def telling(self) -> Iterator[None]:
+        """A failure halfway says what was done before it."""
+        try:
+            yield
+        except AdtError as error:
+            if self.done:
+                error.add_note(f"Done before that, and not taken back: {' '.join(self.done)}")
+            raise
+
+    def result(self, number: str) -> TransportChange:
+        return TransportChange(number, tuple(self.done), tuple(self.notes))

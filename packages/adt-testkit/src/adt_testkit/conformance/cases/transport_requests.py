@@ -1,0 +1,27 @@
+"""Reading requests. No case creates, releases or deletes one."""
+
+from adt_testkit.conformance.catalog import case
+from adt_testkit.conformance.trial import Skipped, Trial, expect
+
+
+@case("A listed request can be read by its number")
+async def listed(trial: Trial) -> None:
+    for request in (await trial.sap.transports.list())[:1]:
+        read = await trial.sap.transports.get(request.number)
+        expect(read.is_modifiable, f"{read.number} is listed as modifiable, and is {read.status}.")
+        expect(read.owner == request.owner, f"The owners are {read.owner} and {request.owner}.")
+
+
+@case("A new object shows in its request, its history and the diff", writes=True)
+async def traced(trial: Trial) -> None:
+    if not trial.transport:
+        raise Skipped("It needs a transportable package, and --transport.")
+    transports, ref = trial.sap.transports, await trial.create()
+    request = await transports.get(trial.transport)
+    mains = {entry.main for entry in request.entries}
+    expect((ref.type.name, ref.name) in mains, f"{request.number} does not list {ref}.")
+    related = [each.number for each in (await transports.history(ref.type, ref.name)).related]
+    expect(request.number in related, f"The history has {related}.")
+    found = await transports.diff(request.number)
+    named = {str(part.ref) for part in found.parts} | {each.name for each in found.skipped}
+    expect(str(ref) in named, f"The diff says nothing of {ref}.")
