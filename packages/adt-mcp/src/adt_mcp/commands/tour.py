@@ -52,6 +52,7 @@ async def run(_options: Namespace) -> int:
         guide = Guide(await stack.enter_async_context(mcp.Client(build_server(app), mode="legacy")))
         try:
             await _edit_loop(guide, demo)
+            await _landscape(guide)
         except AdtError as error:
             guide.say(str(error))
             return 1
@@ -64,7 +65,6 @@ async def _edit_loop(guide: Guide, demo: Demo) -> None:
     order: dict[str, Any] = {"type": "CLAS", "name": "ZCL_ORDER"}
     guide.say("The systems DEV, QAS and PRD are simulated. First, find a class and read a method.")
     await guide.call("SAPSearch", query="ZCL_ORD*")
-    await guide.call("SAPRead", **order, method="*")
     await guide.call("SAPRead", **order, method="total")
 
     guide.say("SAP checks each change before it is saved. This one lacks an ENDIF.")
@@ -85,5 +85,15 @@ async def _edit_loop(guide: Guide, demo: Demo) -> None:
     await guide.call("SAPActivate", **order)
     await guide.call("SAPRead", **order, method="discount")
 
+    guide.say("Undo takes our change back, and leaves theirs.")
+    await guide.call("SAPWrite", action="undo", **order, activate=True)
+
     guide.say("Production is read-only, and the request never leaves this machine.")
     await guide.call("SAPWrite", fails=True, system="PRD", **edit, source=ours)
+
+
+async def _landscape(guide: Guide) -> None:
+    guide.say("How does production differ from DEV? Somebody has made a hotfix there.")
+    await guide.call("SAPCompare", action="package", package="ZSHOP", systemB="PRD", maxObjects=1)
+    guide.say("Last, is the open request fit for release? The gate checks, and never releases.")
+    await guide.call("SAPTransport", action="gate", id="DEVK900001")
