@@ -11,6 +11,7 @@ from attrs import frozen
 
 from adt_core.abap.text import source_hash
 from adt_core.errors import Conflict, StorageError
+from adt_core.objects.file_names import INCLUDE_SUFFIXES
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import ObjectInfo
@@ -19,14 +20,6 @@ from adt_core.services.base import Link
 from adt_core.services.sources import Source
 
 FORMAT_VERSION = 1
-
-INCLUDE_SUFFIXES = {
-    "definitions": "locals_def",
-    "implementations": "locals_imp",
-    "macros": "macros",
-    "testclasses": "testclasses",
-}
-"""As abapGit names the files of a class."""
 
 
 @frozen

@@ -5,39 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from adt_core.objects import types
-from adt_core.objects.types import MAIN, Content
+from adt_core.objects import file_names
 from adt_core.ops.atc import Finding
 from adt_core.services.atc.report import AtcReport
-from adt_core.services.download import INCLUDE_SUFFIXES
 from adt_core.wire import xml
 
 _LEVELS = {1: "error", 2: "warning"}
-_EXTENSIONS = {
-    "DDLS": "asddls",
-    "DCLS": "asdcls",
-    "DDLX": "asddlxs",
-    "BDEF": "asbdef",
-    "SRVD": "srvdsrv",
-}
 
 
 def file_name(finding: Finding) -> str:
     """The file in which abapGit keeps the source, or else the object's XML."""
-    ref = finding.ref
-    if ref is None:
-        steps = [finding.object_name, finding.object_type, "xml"]
-    elif ref.group:
-        steps = [ref.group, "fugr", ref.name, "abap"]
-    elif ref.type is types.FUNCTION_GROUP:
-        namespace, slash, bare = ref.name.rpartition("/")
-        steps = [ref.name, "fugr", f"{namespace}{slash}sapl{bare}", "abap"]
-    elif ref.type.content is Content.ABAP:
-        include = [] if finding.part == MAIN else [INCLUDE_SUFFIXES[finding.part]]
-        steps = [ref.name, "prog" if ref.type is types.INCLUDE else ref.type.name, *include, "abap"]
-    else:
-        steps = [ref.name, ref.type.name, _EXTENSIONS.get(ref.type.name, "xml")]
-    return ".".join(steps).replace("/", "#").lower()
+    if finding.ref is None:
+        return file_names.escaped(finding.object_name, finding.object_type, "xml")
+    return file_names.file_name(finding.ref, finding.part)
 
 
 def _rule_id(finding: Finding) -> str:

@@ -5,14 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree as ET
 
-from adt_core.objects import types
+from adt_core.objects import file_names
 from adt_core.objects.refs import Location
-from adt_core.objects.types import MAIN
 from adt_core.ops.coverage import CoverageNode, Ratio, StatementHits
 from adt_core.ops.unit import Alert, UnitResult
 from adt_core.services.unit.model import Coverage, UnitReport
-
-_ABAPGIT_PARTS = {"definitions": "locals_def", "implementations": "locals_imp"}
 
 
 def junit(report: UnitReport) -> str:
@@ -137,17 +134,7 @@ def _rate(node: ET.Element, statements: Ratio, branches: Ratio) -> None:
 
 def file_name(at: Location) -> str:
     """The name that abapGit gives the source, without a folder."""
-    if not at.ref:
-        return ""
-    if at.ref.group:
-        words = [at.ref.group, "fugr", at.ref.name]
-    elif at.ref.type is types.FUNCTION_GROUP:
-        namespace, slash, bare = at.ref.name.rpartition("/")
-        words = [at.ref.name, "fugr", f"{namespace}{slash}sapl{bare}"]
-    else:
-        words = [at.ref.name, at.ref.type.code[:4]]
-        words += [] if at.part == MAIN else [_ABAPGIT_PARTS.get(at.part, at.part)]
-    return ".".join([*words, "abap"]).lower().replace("/", "#")
+    return file_names.file_name(at.ref, at.part) if at.ref else ""
 
 
 def _element(tag: str, **attributes: str) -> ET.Element:

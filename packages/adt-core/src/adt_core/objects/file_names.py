@@ -1,0 +1,88 @@
+"""The names that abapGit gives to files, from an object and back to it."""
+
+from adt_core.errors import InvalidInput
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+
+INCLUDE_SUFFIXES = {
+    "definitions": "locals_def",
+    "implementations": "locals_imp",
+    "macros": "macros",
+    "testclasses": "testclasses",
+}
+
+_EXTENSIONS = {
+    "CLAS": "abap",
+    "INTF": "abap",
+    "PROG": "abap",
+    "DDLS": "asddls",
+    "DCLS": "asdcls",
+    "DDLX": "asddlxs",
+    "BDEF": "asbdef",
+    "SRVD": "srvdsrv",
+}
+_TABLE_EXTENSION = "ddic"
+_PARTS = {suffix: part for part, suffix in INCLUDE_SUFFIXES.items()}
+
+
+def escaped(*steps: str) -> str:
+    """A file or folder name from its steps: `/NS/` is `#ns#`."""
+    return ".".join(steps).replace("/", "#").lower()
+
+
+def unescaped(step: str) -> str:
+    return step.replace("#", "/").upper()
+
+
+def pool_name(group: str, prefix: str) -> str:
+    """The group's main program with `SAPL`, and the start of its includes' names with `L`."""
+    namespace, slash, bare = group.rpartition("/")
+    return f"{namespace}{slash}{prefix}{bare}"
+
+
+def file_name(ref: ObjectRef, part: str = MAIN) -> str:
+    """The file in which abapGit keeps the source, or else the object's XML. Without a folder."""
+    if ref.group:
+        return escaped(ref.group, "fugr", ref.name, "abap")
+    if ref.type is types.FUNCTION_GROUP:
+        return escaped(ref.name, "fugr", pool_name(ref.name, "SAPL"), "abap")
+    kind = ref.type.code[:4]
+    include = [] if part == MAIN else [INCLUDE_SUFFIXES.get(part, part)]
+    return escaped(ref.name, kind, *include, _EXTENSIONS.get(kind, "xml"))
+
+
+def source_file_name(ref: ObjectRef, part: str = MAIN) -> str:
+    """Like `file_name`, but also for the source of a table, which abapGit has only as XML."""
+    if ref.type.name == "TABL" and ref.type.content is Content.DDL:
+        return escaped(ref.name, "tabl", _TABLE_EXTENSION)
+    return file_name(ref, part)
+
+
+def metadata_file_name(ref: ObjectRef) -> str:
+    """The XML that describes an object, or its function group."""
+    return escaped(ref.group or ref.name, ref.type.code[:4], "xml")
+
+
+def parse(name: str) -> tuple[ObjectRef, str] | None:
+    """The object and part whose source a file holds, in any letter case.
+
+    A name cannot tell an include from a program, or a structure from a table.
+    """
+    try:
+        match [unescaped(step) for step in name.split(".")]:
+            case [group, "FUGR", member, "ABAP"]:
+                if member == pool_name(group, "SAPL"):
+                    return ObjectRef(types.FUNCTION_GROUP, group), MAIN
+                is_include = member.startswith(pool_name(group, "L"))
+                row = types.GROUP_INCLUDE if is_include else types.FUNCTION
+                return ObjectRef(row, member, group), MAIN
+            case [own, "CLAS", suffix, "ABAP"] if suffix.lower() in _PARTS:
+                return ObjectRef(types.CLASS, own), _PARTS[suffix.lower()]
+            case [own, "TABL", extension] if extension.lower() == _TABLE_EXTENSION:
+                return ObjectRef(types.TABLE, own), MAIN
+            case [own, kind, extension] if _EXTENSIONS.get(kind) == extension.lower():
+                return ObjectRef(kind, own), MAIN
+    except InvalidInput:
+        pass
+    return None

@@ -1,7 +1,0 @@
-"""ABAP as local files."""
-
-from adt_core.services.base import Service
-
-
-class Sync(Service):
-    """`client.sync`."""

@@ -1,0 +1,209 @@
+"""Copying a package's objects under new names, with their references to each other."""
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from attrs import evolve, field, frozen
+
+from adt_core.abap.rename import rename_abap, rename_cds
+from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
+from adt_core.objects import types
+from adt_core.objects.file_names import pool_name
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.ops.metadata import read_info
+from adt_core.ops.search import quick_search
+from adt_core.runtime.tasks import gather
+from adt_core.services import packages, sources
+from adt_core.services.activation import check_batch_size
+from adt_core.services.base import Link
+from adt_core.services.sync import creating, layout
+from adt_core.services.sync.model import key_of
+from adt_core.services.writing import create
+from adt_core.services.writing.batch import BatchResult, activate_together, run_steps
+from adt_core.services.writing.create import Creation, NewObject
+from adt_core.services.writing.model import WriteOptions
+from adt_core.services.writing.review import review
+
+_SQL_VIEW = re.compile(r"sql(?:View|ViewAppend)Name\s*:\s*'([\w/]+)'", re.IGNORECASE)
+_MAX_SQL_VIEW = 16
+_PROSE_FIELD = re.compile(r"description|label|text|fixedValues|messages", re.IGNORECASE)
+
+
+@frozen(kw_only=True)
+class CloneReport:
+    """With `problems`, or in a dry run, nothing was created and there is no `batch`."""
+
+    names: tuple[tuple[ObjectRef, str], ...]
+    """Each object with its new name, in the order of creation."""
+    problems: tuple[str, ...] = ()
+    skipped: Mapping[str, str] = field(factory=dict)
+    batch: BatchResult | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems and (self.batch is None or self.batch.ok)
+
+
+async def clone(
+    link: Link,
+    source: str,
+    target: str,
+    affixes: tuple[str, str],
+    *,
+    only: Collection[str],
+    options: WriteOptions,
+) -> CloneReport:
+    if not re.fullmatch(r"\w+", "".join(affixes), re.ASCII):
+        raise InvalidInput("Give a suffix or a prefix, of letters, digits and _.")
+    await packages.walk(link, target, recursive=False)
+    refs, skipped = await _listed(link, source, only)
+    texts = await _read(link, refs)
+    refs = layout.in_order({ref: list(own.values()) for ref, own in texts.items()})
+    names, problems = _new_names(texts, affixes)
+    problems += await _taken(link, names)
+    report = CloneReport(names=tuple((ref, names[ref.name]) for ref in refs), skipped=skipped)
+    plans: list[Creation] = []
+    if not problems:
+        plans, problems = await _prepare(link, {r: texts[r] for r in refs}, names, target, options)
+    if problems or options.get("dry_run"):
+        return evolve(report, problems=tuple(problems))
+    verdict = await review(link, [plan.preview for plan in plans])
+    steps = [
+        (plan.header.ref, partial(creating.create_with, link, plan, plan.preview.parts, options))
+        for plan, accepted in zip(plans, verdict.texts, strict=True)
+        if accepted is not None
+    ]
+    batch = await run_steps(link, steps, verdict.notes)
+    if options.get("activate") and batch.ok:
+        batch = await activate_together(link, batch)
+    return evolve(report, batch=batch)
+
+
+async def _listed(
+    link: Link, name: str, only: Collection[str]
+) -> tuple[list[ObjectRef], dict[str, str]]:
+    [package] = (await packages.walk(link, name, recursive=False)).packages
+    refs, skipped = [], {f"DEVC {below}": "a subpackage" for below in package.subpackages}
+    for hit in package.objects:
+        ref = packages.reference(hit)
+        if not ref or Verb.CREATE not in ref.type.verbs or ref.type is types.DOCUMENTATION:
+            skipped[f"{hit.type} {hit.name}"] = "of a type that cannot be copied"
+        elif not only or key_of(ref) in only:
+            refs.append(ref)
+    if unknown := sorted(set(only) - set(map(key_of, refs))):
+        raise InvalidInput(f"{package.name} has nothing to copy by the name {', '.join(unknown)}.")
+    if not refs:
+        raise InvalidInput(f"{package.name} has no objects that can be copied.")
+    for group in [ref for ref in refs if ref.type is types.FUNCTION_GROUP]:
+        members = await packages.group_members(link, group)
+        refs += [ref for ref in members if ref.group and not layout.is_generated(ref)]
+    check_batch_size(len(refs))
+    return refs, skipped
+
+
+async def _read(link: Link, refs: Sequence[ObjectRef]) -> dict[ObjectRef, dict[str, str]]:
+    texts: dict[ObjectRef, dict[str, str]] = {ref: {} for ref in refs}
+    keys: list[sources.Key] = [(ref, part, "inactive") for ref in refs for part in ref.type.parts]
+    for (ref, part, _), got in (await sources.fetch(link, keys)).items():
+        if isinstance(got, AdtError):
+            if not packages.is_absent(part, got):
+                got.add_note(f"This happened while reading {ref.label(part)}.")
+                raise got
+        elif part == MAIN or not all(x.startswith('*"*') for x in got.text.split("\n") if x):
+            texts[ref][part] = got.text
+    return texts
+
+
+def _new_names(
+    texts: Mapping[ObjectRef, Mapping[str, str]], affixes: tuple[str, str]
+) -> tuple[dict[str, str], list[str]]:
+    prefix, suffix = (affix.upper() for affix in affixes)
+
+    def renamed(name: str) -> str:
+        return pool_name(name, prefix) + suffix
+
+    names: dict[str, str] = {}
+    limits: dict[str, int] = {}
+    for ref, own in texts.items():
+        names[ref.name] = renamed(ref.name)
+        limits[ref.name] = min(ref.type.max_name, limits.get(ref.name, ref.type.max_name))
+        group = ref.group or (ref.name if ref.type is types.FUNCTION_GROUP else "")
+        if group:  # The names of its includes follow from the group's.
+            old, new = pool_name(group, "L"), pool_name(renamed(group), "L")
+            names |= {old + end: new + end for end in ("TOP", "UXX")}
+            if ref.type is types.GROUP_INCLUDE and ref.name.startswith(old):
+                names[ref.name] = new + ref.name.removeprefix(old)
+        if ref.type is types.DATA_DEFINITION and (view := _SQL_VIEW.search(own.get(MAIN, ""))):
+            names[view[1].upper()] = renamed(view[1].upper())
+            limits[view[1].upper()] = _MAX_SQL_VIEW
+    problems = [
+        f"{names[old]} has {len(names[old])} characters, and may have {limit}."
+        for old, limit in limits.items()
+        if len(names[old]) > limit
+    ]
+    problems += [
+        f"{new} does not start with Y or Z, as {old} does."
+        for old, new in names.items()
+        if old[0] in "YZ" and new[0] not in "YZ"
+    ]
+    return names, problems
+
+
+async def _taken(link: Link, names: Mapping[str, str]) -> list[str]:
+    """Of any type, since several types share their names."""
+    ops = {new: quick_search(new, 100, None) for new in names.values()}
+    results = await link.executor.batch(ops.values())
+    return [
+        f"{new} exists already, as {hit.type}."
+        for new, op in ops.items()
+        for hit in results[op]
+        if hit.name == new and hit.type != types.PACKAGE.code
+    ]
+
+
+async def _prepare(
+    link: Link,
+    texts: Mapping[ObjectRef, Mapping[str, str]],
+    names: Mapping[str, str],
+    target: str,
+    options: WriteOptions,
+) -> tuple[list[Creation], list[str]]:
+    lookups = {ref: read_info(ref) for ref in texts}
+    infos = await link.executor.batch(lookups.values())
+
+    async def prepare(ref: ObjectRef) -> Creation | str:
+        try:
+            own = {part: _renamed(ref, text, names) for part, text in texts[ref].items()}
+            main, is_document = own.pop(MAIN, ""), ref.type.content is Content.DOCUMENT
+            new = NewObject(
+                type=ref.type,
+                name=names[ref.name],
+                group=names[ref.group] if ref.group else None,
+                source="" if is_document else main,
+                document=main if is_document else None,
+                includes=own,
+                description=infos[lookups[ref]].description[: ref.type.max_description],
+                package=target,
+            )
+            return await create.prepare(
+                link, new, options, object_name(target) if ref.group else None
+            )
+        except (LogonFailed, NetworkError):
+            raise
+        except AdtError as error:
+            return f"{ref}: {error}"
+
+    found = await gather(map(prepare, texts))
+    return [x for x in found if isinstance(x, Creation)], [x for x in found if isinstance(x, str)]
+
+
+def _renamed(ref: ObjectRef, text: str, names: Mapping[str, str]) -> str:
+    if ref.type.content is not Content.DOCUMENT:
+        return (rename_abap if ref.type.content is Content.ABAP else rename_cds)(text, names)
+    for key, value in json.loads(text).items():
+        if isinstance(value, str) and value in names and not _PROSE_FIELD.search(key):
+            text = text.replace(f'"{key}": "{value}"', f'"{key}": "{names[value]}"')
+    return text

@@ -1,0 +1,42 @@
+"""Creating an object part by part, also where SAP has generated it along with its group."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from adt_core.errors import AlreadyExists, Conflict
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.services.base import Link
+from adt_core.services.sync.survey import is_skeleton
+from adt_core.services.writing import create, update
+from adt_core.services.writing.create import Creation
+from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
+
+
+async def create_with(
+    link: Link, plan: Creation, parts: Sequence[PartChange], options: WriteOptions
+) -> ChangeResult:
+    """Create the object with these of its parts."""
+    ref = plan.header.ref
+    if ref.type is types.GROUP_INCLUDE and await create.exists(link, ref):
+        try:
+            return await fill(link, ref, parts[0], options)
+        except Conflict:
+            raise AlreadyExists(f"{ref} exists already.") from None
+    narrowed = evolve(plan, preview=evolve(plan.preview, parts=tuple(parts)))
+    return await create.commit(link, narrowed, options)
+
+
+async def fill(
+    link: Link, ref: ObjectRef, change: PartChange, options: WriteOptions
+) -> ChangeResult:
+    """Give a new object's part its first text, which was reviewed with the creation."""
+
+    def first_text(old: str) -> str:
+        if old != change.after and not is_skeleton(old):
+            raise Conflict(f"{ref.label(change.part)} was written by somebody else meanwhile.")
+        return change.after
+
+    edit = Edit(first_text, change.part, is_own_merge=True)
+    return await update.commit(link, await update.prepare(link, ref, [edit], options), options)

@@ -1,0 +1,41 @@
+"""SAPSync."""
+
+import json
+
+import pytest
+
+from adt_core import Policy
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+async def test_a_round_trip_in_each_output_form(call, sim, tmp_path):
+    assert (await call("SAPSync", action="pull", folder="f", package="$TMP", phase=0)).ok
+    (tmp_path / "f/zorder_report.prog.abap").write_text("REPORT zorder_report.")
+    table = await call("SAPSync", action="status", folder="f", output="table")
+    assert "  zorder_report.prog.abap: local_changed" in table.text
+    assert table.text.endswith("SUMMARY status NOT ok: 8 ok, 1 different")
+    reply = await call("SAPSync", action="sync", folder="f", output="json")
+    objects = json.loads(reply.text.removeprefix("RESULT_JSON "))["objects"]
+    assert [each["object"] for each in objects if each["written_roles"]] == ["PROG:ZORDER_REPORT"]
+    await call("SAPSync", action="activate", folder="f", dryRun=True)
+    assert not sim.is_active("PROG", "ZORDER_REPORT")
+    both = await call("SAPSync", action="activate", folder="f")
+    assert "1 activated\nRESULT_JSON {" in both.text
+
+
+async def test_a_clone_is_a_dry_run_by_default(call, sim):
+    arguments = {"action": "clone_package", "package": "ZSHOP", "target": "$TMP", "suffix": ""}
+    assert "-> ZCL_SHOP_PRICING_VN" in (await call("SAPSync", **arguments)).text
+    assert not sim.exists("CLAS", "ZCL_SHOP_PRICING_VN")
+    assert (await call("SAPSync", **arguments, dryRun=False)).ok
+    assert sim.is_active("CLAS", "ZCL_SHOP_PRICING_VN")
+
+
+async def test_reading_actions_need_no_switch(make_app):
+    app = make_app(Policy())
+    assert (await app.call("SAPSync", {"action": "pull", "folder": "f", "package": "ZSHOP"})).ok
+    assert not (await app.call("SAPSync", {"action": "sync", "folder": "f"})).ok
