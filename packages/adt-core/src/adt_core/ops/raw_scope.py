@@ -115,7 +115,7 @@ def _describes(element: ET.Element, ref: ObjectRef) -> bool:
 
 
 def _listed(body: bytes) -> Scope | None:
-    refs = []
+    refs: list[ObjectRef] = []
     for element in (elements(body) or [])[1:]:
         if _local(element.tag) == "transportnumber" and not element.attrib:
             continue
