@@ -1,7 +1,147 @@
 """Catalogs, groups and tiles of the Fiori launchpad."""
 
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, TypeVar
+
+from adt_core.errors import AdtError, AlreadyExists, InvalidInput, NotFound, SapError
+from adt_core.ops import launchpad as ops
+from adt_core.ops.launchpad import Catalog, Group, NewTile, Tile
 from adt_core.services.base import Service
+from adt_core.services.writing.review import confirm
+from adt_core.services.writing.window import send_once
+from adt_core.wire.operation import Effect, Operation
+
+__all__ = ["Catalog", "Group", "Launchpad", "NewTile", "Tile"]
+
+T = TypeVar("T")
+Named = TypeVar("Named", Catalog, Group)
 
 
 class Launchpad(Service):
-    """`client.launchpad`."""
+    """`client.launchpad`. A catalog is named by its domain id or its full key."""
+
+    async def catalogs(self) -> list[Catalog]:
+        """All catalogs."""
+        return await self._link.executor.run(ops.catalogs())
+
+    async def groups(self) -> list[Group]:
+        """All groups."""
+        return await self._link.executor.run(ops.groups())
+
+    async def tiles(self, catalog: str) -> list[Tile]:
+        """The tiles and target mappings of a catalog."""
+        return await self._link.executor.run(ops.tiles(ops.catalog_key(catalog)))
+
+    async def create_catalog(self, domain_id: str, title: str) -> Catalog:
+        """Create an empty catalog."""
+        self._link.executor.require(Effect.WRITE)
+        name = ops.identifier(domain_id.strip().removeprefix(ops.CATALOG), "domain id")
+
+        async def find() -> Catalog | None:
+            return _named(await self.catalogs(), ops.CATALOG + name)
+
+        return await self._create(ops.create_catalog(name, title), f"catalog {name}", title, find)
+
+    async def create_group(self, group: str, title: str) -> Group:
+        """Create an empty group."""
+        self._link.executor.require(Effect.WRITE)
+        name = ops.identifier(group, "group id")
+
+        async def find() -> Group | None:
+            return _named(await self.groups(), name)
+
+        return await self._create(ops.create_group(name, title), f"group {name}", title, find)
+
+    async def create_tile(self, catalog: str, tile: NewTile) -> Tile:
+        """Add a static tile to a catalog. Its intent opens nothing without a target mapping."""
+        self._link.executor.require(Effect.WRITE)
+        _check(tile)
+        key = (await self._catalog(catalog)).id
+        before = {each.instance_id for each in await self.tiles(key)}
+
+        async def find() -> Tile | None:
+            new = (each for each in await self.tiles(key) if each.instance_id not in before)
+            return next((each for each in new if each.title == tile.title), None)
+
+        await confirm(self._link, "create", f"a tile in {key}", repr(tile), destructive=False)
+        return await self._send(ops.create_tile(key, tile), find)
+
+    async def add_tile_to_group(self, group: str, catalog: str, instance_id: str) -> Tile:
+        """Show a catalog's tile in a group. The result is the group's reference to it."""
+        self._link.executor.require(Effect.WRITE)
+        key, instance_id = (await self._catalog(catalog)).id, instance_id.strip()
+        if not (page := _named(await self.groups(), group.strip())):
+            raise NotFound(f"There is no group {group!r}.", hint="List the groups.")
+        tile = next((x for x in await self.tiles(key) if x.instance_id == instance_id), None)
+        if tile is None or tile.is_mapping:
+            raise NotFound(f"{key} has no tile {instance_id!r}.", hint="List its tiles.")
+        chip = ops.reference(key, instance_id)
+
+        async def find() -> Tile | None:
+            listed = await self._link.executor.run(ops.tiles(page.id))
+            return next((each for each in listed if each.chip_id == chip), None)
+
+        subject = f"tile {instance_id} in group {page.id}"
+        return await self._create(ops.add_to_group(page.id, chip), subject, tile.title, find)
+
+    async def delete_catalog(self, catalog: str) -> Catalog:
+        """Delete a catalog with its tiles. This cannot be undone."""
+        self._link.executor.require(Effect.WRITE)
+        old = await self._catalog(catalog)
+        lines = [f"{x.instance_id} {x.title}" for x in await self.tiles(old.id)]
+        head = f"{old.title}, with {len(lines)} tiles and target mappings. This cannot be undone."
+        details = "\n".join([head, *lines])
+        await confirm(self._link, "delete", f"catalog {old.id}", details, destructive=True)
+
+        async def gone() -> Catalog | None:
+            return None if any(each.id == old.id for each in await self.catalogs()) else old
+
+        return await self._send(ops.delete_catalog(old.id), gone)
+
+    async def _catalog(self, catalog: str) -> Catalog:
+        key = ops.catalog_key(catalog)
+        if found := _named(await self.catalogs(), key):
+            return found
+        raise NotFound(f"There is no catalog {catalog!r}.", hint="List the catalogs.")
+
+    async def _create(
+        self, op: Operation[Any], subject: str, title: str, find: Callable[[], Awaitable[T | None]]
+    ) -> T:
+        if await find():
+            raise AlreadyExists(f"The {subject} exists already.", hint="Nothing was changed.")
+        await confirm(self._link, "create", subject, title, destructive=False)
+        return await self._send(op, find)
+
+    async def _send(self, op: Operation[Any], find: Callable[[], Awaitable[T | None]]) -> T:
+        """Send a change, and give what reading back finds of it."""
+
+        async def has_landed() -> bool:
+            return await find() is not None
+
+        await send_once(self._link.executor, op, has_landed)
+        try:
+            found = await find()
+        except AdtError as error:
+            error.add_note("SAP took the change; only reading it back failed. Do not repeat it.")
+            raise
+        if found is None:
+            self._link.executor.record_read_back(op, landed=False)
+            raise SapError("SAP reported no error, but reading back does not show the change.")
+        return found
+
+
+def _named(items: Iterable[Named], key: str) -> Named | None:
+    """The item of exactly this key, or else of this key in another letter case."""
+    alike = [item for item in items if item.id.upper() == key.upper()]
+    return next((item for item in alike if item.id == key), alike[0] if alike else None)
+
+
+def _check(tile: NewTile) -> None:
+    intent = (tile.semantic_object, tile.semantic_action)
+    if not tile.title.strip() or not (tile.url or all(intent)):
+        raise InvalidInput("A tile needs a title, and a url or a semantic object and action.")
+    if not all(re.fullmatch(r"[\w/]*", part, re.ASCII) for part in intent):
+        raise InvalidInput("A semantic object or action consists of letters, digits, _ and /.")
+    if tile.url and not re.fullmatch(r"(?:https?://|[/#])\S*", tile.url, re.IGNORECASE):
+        raise InvalidInput("A tile's url starts with https://, http://, / or #, and has no blank.")

@@ -13,8 +13,10 @@ from attrs import evolve
 from adt_testkit.simulator import abapgit, object_sets, routes
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.actors import Actor, check_include, lookup, require
+from adt_testkit.simulator.debugger_setup import DebuggerSetup
 from adt_testkit.simulator.documents.setup import DocumentSetup
 from adt_testkit.simulator.faults import Rule
+from adt_testkit.simulator.git_setup import GitSetup
 from adt_testkit.simulator.releases import BATCH, RELEASES
 from adt_testkit.simulator.routes.activation import Preaudits
 from adt_testkit.simulator.routes.atc import Atc, AtcRule
@@ -34,7 +36,7 @@ from adt_testkit.simulator.wire.http import Request
 routes.load()
 
 
-class Simulator(DocumentSetup, TableSetup, TraceSetup, TransportSetup):
+class Simulator(DebuggerSetup, DocumentSetup, GitSetup, TableSetup, TraceSetup, TransportSetup):
     """An SAP system that serves ADT on a loopback port inside `async with`."""
 
     client = "100"

@@ -1,7 +1,0 @@
-"""gCTS and abapGit."""
-
-from adt_core.services.base import Service
-
-
-class Git(Service):
-    """`client.git`."""

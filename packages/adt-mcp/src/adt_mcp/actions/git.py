@@ -1,0 +1,354 @@
+"""SAPGit. The first lines of the docstrings are terse because all sixteen are listed."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import asdict
+
+from adt_core import Effect
+from adt_core.errors import InvalidInput
+from adt_core.services.git import Backend, Credentials, GitObject, GitResult, StagedObject
+from adt_mcp import tools
+from adt_mcp.app import Call
+from adt_mcp.declare import action, arg, arguments
+from adt_mcp.reply import Reply
+
+_URL = "https://git.example.com/demo/hello.git"
+_GCTS = {"repoId": "hello"}
+_ABAPGIT = {"repoId": "000000000001"}
+_OBJECTS = [{"type": "PROG", "name": "ZGIT_HELLO"}]
+_LOG_LINES = 50
+
+
+def _row(item: Any) -> dict[str, object]:
+    names = {"id": "repoId"} if hasattr(item, "backend") else {}
+    names |= {"status_text": "statusText", "imported_at": "importedAt", "is_head": "isHead"}
+    return {names.get(name, name): value for name, value in asdict(item).items() if value}
+
+
+def _answer(backend: str, result: object, notes: Iterable[str] = ()) -> Reply:
+    reply = Reply.json({"backend": backend, "result": result})
+    return Reply("\n".join([reply.text, *(f"[{note}]" for note in notes)]), reply.data)
+
+
+def _done(result: GitResult) -> Reply:
+    entries = sorted(result.log, key=lambda entry: entry.severity != "W")
+    lines = [f"{x.severity} {x.type} {x.name}: {x.text}" for x in entries[:_LOG_LINES]]
+    if len(entries) > _LOG_LINES:
+        lines.append(f"[{_LOG_LINES} of {len(entries)} log entries, warnings first.]")
+    return Reply("\n".join([result.summary, *result.notes, *lines]), result, result.verified)
+
+
+def _objects(items: list[dict[str, Any]] | None) -> list[GitObject]:
+    pairs = [(item.get("type"), item.get("name")) for item in items or () if any(item.values())]
+    if not all(isinstance(part, str) and part.strip() for pair in pairs for part in pair):
+        raise InvalidInput("Each of objects needs type and name.")
+    return [GitObject(str(kind), str(name)) for kind, name in pairs]
+
+
+@arguments
+class _Routed:
+    backend: Backend | None = arg("", default=None, more="By default, chosen to fit the call.")
+
+    def only(self, backend: Backend) -> None:
+        if self.backend not in {None, backend}:
+            raise InvalidInput(f"This action exists only with backend={backend}.")
+
+
+@arguments
+class _InRepository(_Routed):
+    repo_id: str = arg("", default="", more="From list_repos. Required, unless said otherwise.")
+
+
+@arguments
+class _Signed:
+    user: str = arg("", default="", more="On the Git host. gCTS takes credentials only to clone.")
+    password: str = arg("", default="")
+    token: str = arg("", default="", more="In place of password.")
+
+    @property
+    def credentials(self) -> Credentials:
+        return Credentials(self.user.strip(), self.password, self.token.strip())
+
+
+@action(tools.GIT, "list_repos", needs=Effect.READ, example={})
+class ListRepositories(_Routed):
+    """repoIds.
+
+    The repositories of both backends, or of the one that is named.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.git.repositories(backend=self.backend)
+        return _answer(",".join(found.backends), list(map(_row, found.repositories)), found.notes)
+
+
+@action(tools.GIT, "whoami", needs=Effect.READ, example={})
+class WhoAmI(_Routed):
+    """gCTS.
+
+    The SAP user, their scope and their settings. Secrets are hidden.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        self.only("gcts")
+        return _answer("gcts", _row(await call.sap.git.whoami()))
+
+
+@action(tools.GIT, "config", needs=Effect.READ, example={})
+class Settings(_InRepository):
+    """gCTS.
+
+    A repository's settings, or without repoId the known keys. Secrets are hidden.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        self.only("gcts")
+        return _answer("gcts", await call.sap.git.config(self.repo_id))
+
+
+@action(tools.GIT, "branches", needs=Effect.READ, example=_GCTS)
+class Branches(_InRepository):
+    """gCTS.
+
+    A repository's branches. For abapGit, use external_info.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        self.only("gcts")
+        return _answer("gcts", list(map(_row, await call.sap.git.branches(self.repo_id))))
+
+
+@action(tools.GIT, "history", needs=Effect.READ, example=_GCTS)
+class History(_InRepository):
+    """gCTS.
+
+    A repository's commits.
+    """
+
+    limit: int = arg("", default=20)
+
+    async def run(self, call: Call) -> Reply:
+        self.only("gcts")
+        if self.limit < 1:
+            raise InvalidInput("limit must be at least 1.")
+        commits = await call.sap.git.history(self.repo_id)
+        cut = [f"{self.limit} of {len(commits)} commits: raise limit."]
+        rows = list(map(_row, commits[: self.limit]))
+        return _answer("gcts", rows, cut if len(commits) > self.limit else ())
+
+
+@action(tools.GIT, "objects", needs=Effect.READ, example=_GCTS)
+class Objects(_InRepository):
+    """gCTS.
+
+    A repository's objects.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        self.only("gcts")
+        return _answer("gcts", list(map(_row, await call.sap.git.objects(self.repo_id))))
+
+
+@action(tools.GIT, "external_info", needs=Effect.GIT, example={"url": _URL})
+class ExternalInfo(_Signed, _Routed):
+    """abapGit.
+
+    The branches of a remote. It needs the Git permission, because SAP contacts the host.
+    """
+
+    url: str = arg("", more="https only, without credentials.")
+
+    async def run(self, call: Call) -> Reply:
+        self.only("abapgit")
+        remote = await call.sap.git.remote(self.url, credentials=self.credentials)
+        branches = list(map(_row, remote.branches))
+        return _answer("abapgit", {"accessMode": remote.access, "branches": branches})
+
+
+@action(tools.GIT, "check", needs=Effect.GIT, example=_ABAPGIT)
+class Check(_Signed, _InRepository):
+    """abapGit.
+
+    Whether SAP can work with the repository's remote.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        self.only("abapgit")
+        await call.sap.git.check(self.repo_id, credentials=self.credentials)
+        return _answer("abapgit", {"ok": True})
+
+
+@action(tools.GIT, "stage", needs=Effect.GIT, example=_ABAPGIT)
+class Stage(_Signed, _InRepository):
+    """abapGit.
+
+    The objects that differ from the remote, to choose from for push. Nothing is kept.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        def rows(items: Iterable[StagedObject]) -> list[object]:
+            return [_row(item.object) | {"files": item.files} for item in items]
+
+        self.only("abapgit")
+        found = await call.sap.git.stage(self.repo_id, credentials=self.credentials)
+        return _answer("abapgit", {"changed": rows(found.changed), "ignored": rows(found.ignored)})
+
+
+@action(
+    tools.GIT,
+    "clone",
+    needs=Effect.GIT,
+    destructive=True,
+    example={"url": _URL, "package": "$TMP"},
+)
+class Clone(_Signed, _InRepository):
+    """Import.
+
+    Links a remote and imports it, which cannot be undone here. With package it goes through
+    abapGit. Without, through gCTS, where repoId is optional and names the new repository.
+    """
+
+    url: str = arg("", more="https only, without credentials.")
+    package: str | None = arg("", default=None, more="abapGit: an existing package.")
+    branch: str | None = arg("", default=None, more="By default the remote's own default.")
+    transport: str | None = arg("", default=None, more="abapGit, in a transportable package.")
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.git.clone(
+            self.url,
+            package=self.package,
+            repo=self.repo_id,
+            branch=self.branch,
+            transport=self.transport,
+            backend=self.backend,
+            credentials=self.credentials,
+        )
+        return _done(result)
+
+
+@action(tools.GIT, "pull", needs=Effect.GIT, destructive=True, example=_ABAPGIT)
+class Pull(_Signed, _InRepository):
+    """Import.
+
+    Overwrites the repository's objects with the remote's, which cannot be undone here.
+    """
+
+    commit: str | None = arg("", default=None, more="gCTS: this commit, not the newest.")
+    branch: str | None = arg("", default=None, more="abapGit: this branch, not the current.")
+    transport: str | None = arg("", default=None, more="abapGit, in a transportable package.")
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.git.pull(
+            self.repo_id,
+            commit=self.commit,
+            branch=self.branch,
+            transport=self.transport,
+            backend=self.backend,
+            credentials=self.credentials,
+        )
+        return _done(result)
+
+
+@action(
+    tools.GIT, "push", needs=Effect.GIT, example=_ABAPGIT | {"message": "Fix", "objects": _OBJECTS}
+)
+class Push(_Signed, _InRepository):
+    """Export.
+
+    abapGit commits and pushes objects, and needs message. gCTS pushes its local commits.
+    """
+
+    message: str = arg("", default="")
+    objects: list[dict[str, Any]] | None = arg("", default=None, more="{type, name}, from stage.")
+    branch: str | None = arg("", default=None, more="Refused unless it is the current one.")
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.git.push(
+            self.repo_id,
+            self.message,
+            _objects(self.objects),
+            branch=self.branch,
+            backend=self.backend,
+            credentials=self.credentials,
+        )
+        return _done(result)
+
+
+@action(
+    tools.GIT, "commit", needs=Effect.GIT, example=_GCTS | {"message": "Fix", "objects": _OBJECTS}
+)
+class CommitObjects(_InRepository):
+    """gCTS.
+
+    Commits and pushes objects, a package or a transport. For abapGit, use push.
+    """
+
+    message: str = arg("", more="Lines after the first are the description.")
+    objects: list[dict[str, Any]] | None = arg("", default=None, more="{type, name}.")
+    package: str | None = arg("", default=None, more="All of this package.")
+    transport: str | None = arg("", default=None, more="All of this request.")
+    branch: str | None = arg("", default=None, more="Refused unless it is the current one.")
+
+    async def run(self, call: Call) -> Reply:
+        self.only("gcts")
+        chosen = _objects(self.objects)
+        if chosen and (self.package or self.transport):
+            raise InvalidInput("package and transport commit all they hold: give them or objects.")
+        chosen += [GitObject("DEVC", self.package)] if self.package else []
+        result = await call.sap.git.commit(
+            self.repo_id, self.message, chosen, transport=self.transport, branch=self.branch
+        )
+        return _done(result)
+
+
+@action(
+    tools.GIT,
+    "switch_branch",
+    needs=Effect.GIT,
+    destructive=True,
+    example=_GCTS | {"branch": "main"},
+)
+class SwitchBranch(_Signed, _InRepository):
+    """Import.
+
+    gCTS imports the branch at once, and abapGit with the next pull. That cannot be undone here.
+    """
+
+    branch: str = arg("")
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.git.switch_branch(
+            self.repo_id, self.branch, backend=self.backend, credentials=self.credentials
+        )
+        return _done(result)
+
+
+@action(tools.GIT, "create_branch", needs=Effect.GIT, example=_GCTS | {"branch": "feature/x"})
+class CreateBranch(_Signed, _InRepository):
+    """Remote.
+
+    Creates a branch on the remote, from the current commit.
+    """
+
+    branch: str = arg("")
+    commit: str | None = arg("", default=None, more="Refused: neither backend can start there.")
+
+    async def run(self, call: Call) -> Reply:
+        if self.commit:
+            raise InvalidInput("A branch starts at the current commit: leave commit out.")
+        result = await call.sap.git.create_branch(
+            self.repo_id, self.branch, backend=self.backend, credentials=self.credentials
+        )
+        return _done(result)
+
+
+@action(tools.GIT, "unlink", needs=Effect.GIT, destructive=True, example=_ABAPGIT)
+class Unlink(_InRepository):
+    """Forget.
+
+    SAP forgets the repository. The ABAP objects and the remote stay.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        return _done(await call.sap.git.unlink(self.repo_id, backend=self.backend))
