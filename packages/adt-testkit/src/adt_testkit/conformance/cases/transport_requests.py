@@ -1,7 +1,7 @@
 """Reading requests. No case creates, releases or deletes one."""
 
 from adt_testkit.conformance.catalog import case
-from adt_testkit.conformance.trial import Skipped, Trial, expect
+from adt_testkit.conformance.trial import Trial, expect
 
 
 @case("A listed request can be read by its number")
@@ -12,11 +12,13 @@ async def listed(trial: Trial) -> None:
         expect(read.owner == request.owner, f"The owners are {read.owner} and {request.owner}.")
 
 
-@case("A new object shows in its request, its history and the diff", writes=True)
+@case("A new object shows in its request and the diff, a local one in none", writes=True)
 async def traced(trial: Trial) -> None:
-    if not trial.transport:
-        raise Skipped("It needs a transportable package, and --transport.")
     transports, ref = trial.sap.transports, await trial.create()
+    if not trial.transport:
+        holders = (await transports.history(ref.type, ref.name)).holders
+        expect(not holders, f"The local object is held by {holders}.")
+        return
     request = await transports.get(trial.transport)
     mains = {entry.main for entry in request.entries}
     expect((ref.type.name, ref.name) in mains, f"{request.number} does not list {ref}.")
