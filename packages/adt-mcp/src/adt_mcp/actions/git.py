@@ -57,7 +57,7 @@ class _Routed:
 
 @arguments
 class _InRepository(_Routed):
-    repo_id: str = arg("", default="", more="From list_repos. Required, unless said otherwise.")
+    repo_id: str = arg("Most actions need it.", default="", more="From list_repos.")
 
 
 @arguments

@@ -133,7 +133,7 @@ class CreateTile(_InCatalog):
     tile: TileFields = arg("", more="Also takes subtitle, info and id.")
 
     async def run(self, call: Call) -> Reply:
-        tile = await call.sap.launchpad.create_tile(self.catalog_id, NewTile(**asdict(self.tile)))
+        tile = await call.sap.launchpad.create_tile(self.catalog_id, NewTile(**vars(self.tile)))
         note = "" if self.tile.url else f" It opens an app only if {tile.url} has a target mapping."
         return Reply(f"Created the tile, with tileInstanceId {tile.instance_id}.{note}", tile)
 
