@@ -20,7 +20,7 @@ from adt_core.services.base import Link
 from adt_core.services.changes import Changes
 from adt_core.services.context import Context
 from adt_core.services.data import Data
-from adt_core.services.debugger import Debugger
+from adt_core.services.debugger import Debugger, close_debugger
 from adt_core.services.documents import Documents
 from adt_core.services.dumps import Dumps
 from adt_core.services.git import Git
@@ -98,6 +98,7 @@ class Client:
         await uninterrupted(self._close())
 
     async def _close(self) -> None:
+        await close_debugger(self._link)  # Its breakpoints would outlive the logoff.
         # Side by side: the logoff frees every lock, and must not wait for a stuck unlock.
         await asyncio.gather(self._link.executor.channel.session.close(), self._link.memory.stop())
 

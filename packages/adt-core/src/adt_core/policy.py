@@ -55,6 +55,7 @@ class Policy:
     allow_git_writes: bool = False
     allow_execute: bool = False
     allow_debug: bool = False
+    allow_debug_other_users: bool = False
     allow_raw_writes: bool = False
     allowed_packages: tuple[str, ...] = field(default=("$TMP",), converter=_names)
     allowed_transports: tuple[str, ...] = field(default=("*",), converter=_names)

@@ -105,6 +105,8 @@ class SystemConfig:
     """Which changes a reviewer is asked about: `destructive`, `always` or `never`."""
     lock_idle: float = 900
     """After how long without use a lock that is kept across calls is released."""
+    debug_idle: float = 600
+    """After how long without a call a debug session is ended, and its program released."""
     cache_ttl: float = 60
     """How long the results of searches and listings are reused."""
     policy: Policy = Policy()
@@ -120,6 +122,7 @@ class SystemConfig:
             "timeout, slow_timeout and lock_idle must be above 0 and at most 86400": not all(
                 0 < limit <= 86_400 for limit in (self.timeout, self.slow_timeout, self.lock_idle)
             ),
+            "debug_idle must be above 0 and at most 86400": not 0 < self.debug_idle <= 86_400,
             "review must be destructive, always or never": self.review not in _REVIEWS,
             "cache_ttl must not be negative": not self.cache_ttl >= 0,
             "max_concurrent must be at least 1": self.max_concurrent < 1,

@@ -43,6 +43,17 @@ class Channel:
             finally:
                 self.has_batch = other.has_batch if self.has_batch is None else self.has_batch
 
+    @asynccontextmanager
+    async def aside(self) -> AsyncIterator["Channel"]:
+        """A channel for long waits, on a logon of its own and outside the cap."""
+        async with self.session.aside() as session:
+            other = copy.copy(self)
+            other.session = session
+            try:
+                yield other
+            finally:
+                self.revision += 1
+
     async def discovery(self) -> Discovery:
         """The discovery document. It is large and slow, so it is read once, on first need."""
         async with self._discovering:

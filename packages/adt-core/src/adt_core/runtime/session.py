@@ -18,6 +18,7 @@ from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, Transport, get
 
 _SESSION_TYPE = "x-sap-adt-sessiontype"
+_ASIDE_ENDS_WITHIN = 0.5
 
 
 @define(eq=False)
@@ -48,6 +49,8 @@ class Session:
             *([("saml2", "disabled")] if config.disable_saml else []),
         )
         self.authenticator = Authenticator(config, self._transmit)
+        self._sender = self.authenticator
+        self._is_aside = False
 
     async def send(self, request: Request, context: Context | None = None) -> Response:
         """Send a request. It goes a second time only if SAP turned it away before running it."""
@@ -87,7 +90,7 @@ class Session:
         if not (context.logon and context.cookie) or context.ended:
             return await self.send(request)
         last = request.with_headers({_SESSION_TYPE: "stateless"})
-        response = await self.authenticator.send(context.logon.dress(last, context.cookie))
+        response = await self._sender.send(context.logon.dress(last, context.cookie))
         context.ended = response.status < 500
         return response
 
@@ -101,6 +104,18 @@ class Session:
             yield other
         finally:
             await uninterrupted(other._log_off())  # noqa: SLF001
+
+    @asynccontextmanager
+    async def aside(self) -> AsyncIterator["Session"]:
+        """A logon of its own, made now, for requests that wait on a person or a stopped program.
+
+        They take no slot, and can be interrupted even in a context, which the logoff then ends.
+        """
+        async with self.apart() as other:
+            other._sender = Authenticator(self._config, self._carry)  # noqa: SLF001
+            other._is_aside, other._logging_on = True, asyncio.Lock()  # noqa: SLF001
+            await other._logon()  # noqa: SLF001
+            yield other
 
     async def close(self) -> None:
         """Log off, which releases whatever this process still holds."""
@@ -144,18 +159,19 @@ class Session:
 
     async def _exchange(self, logon: Logon, request: Request, context: Context | None) -> Response:
         if context is None:
-            response = await self.authenticator.send(logon.dress(request))
+            response = await self._sender.send(logon.dress(request))
             logon.absorb(response)
             return response
         # Only the reply names the context. Without it, a lock could not be released.
-        return await uninterrupted(self._exchange_stateful(logon, request, context))
+        exchange = self._exchange_stateful(logon, request, context)
+        return await (exchange if self._is_aside else uninterrupted(exchange))
 
     async def _exchange_stateful(
         self, logon: Logon, request: Request, context: Context
     ) -> Response:
         stateful = request.with_headers({_SESSION_TYPE: "stateful"})
         try:
-            response = await self.authenticator.send(logon.dress(stateful, context.cookie))
+            response = await self._sender.send(logon.dress(stateful, context.cookie))
         except NetworkError:
             if not context.cookie:  # A context may exist that only a logoff can end.
                 self._retire(logon)
@@ -175,7 +191,10 @@ class Session:
             return
         if context.cookie and not context.ended:
             try:
-                await self.end_with(get(f"{ADT}/core/discovery"), context)
+                async with asyncio.timeout(_ASIDE_ENDS_WITHIN if self._is_aside else None):
+                    await self.end_with(get(f"{ADT}/core/discovery"), context)
+            except TimeoutError:
+                log.debug("context is busy, and left to the logoff")
             except AdtError as error:
                 log.warning("context not ended", error=error.message)
             if not context.ended:
@@ -192,10 +211,11 @@ class Session:
     async def _transmit(self, request: Request) -> Response:
         # A logoff frees work processes, and must get through when all ours are stuck.
         async with nullcontext() if request.path == LOGOFF else self._slots:
-            started = time.monotonic()
-            response = await self._network().send(
-                evolve(request, query=request.query + self._query)
-            )
+            return await self._carry(request)
+
+    async def _carry(self, request: Request) -> Response:
+        started = time.monotonic()
+        response = await self._network().send(evolve(request, query=request.query + self._query))
         elapsed = round((time.monotonic() - started) * 1000)
         log.debug(
             "request",

@@ -1,0 +1,171 @@
+"""One caller's debug session and background run, from their start to each kind of end."""
+
+import asyncio
+import re
+import secrets
+import time
+from collections.abc import Awaitable
+from typing import TypeVar
+
+from attrs import define, field
+
+from adt_core.errors import AdtError, InvalidInput, NotFound, Refused, Unsupported
+from adt_core.ops import system
+from adt_core.ops.debugger import Listener
+from adt_core.ops.run import run_class
+from adt_core.policy import setting
+from adt_core.runtime.log import log
+from adt_core.runtime.tasks import uninterrupted
+from adt_core.services.base import Link
+from adt_core.services.debugger.lanes import Lane, detached, within
+from adt_core.services.debugger.model import Run
+from adt_core.services.debugger.session import GRACE, News, Session
+
+T = TypeVar("T")
+
+_USER = re.compile(r"[^\s*+,]{1,12}")
+
+
+def _identifier() -> str:
+    return secrets.token_hex(16).upper()
+
+
+@define(eq=False)
+class Desk:
+    """What the debugger's calls share."""
+
+    session: Session | None = None
+    news: News = field(factory=News)
+    turn: asyncio.Lock = field(factory=asyncio.Lock)
+    """Held while a call works on the session, but not while it waits for the program."""
+    pending: str = ""
+    is_terminated: bool = False
+    keeps_listening: bool = False
+    """The listener was asked for, and not only armed for one run."""
+    _ids: tuple[str, str] = field(factory=lambda: (_identifier(), _identifier()))
+    _own_user: str = ""
+    _calls: int = 0
+    _used: float = 0
+    _endings: int = 0
+    _ending: "asyncio.Future[None] | None" = None
+    _keeper: "asyncio.Task[None] | None" = None
+    _runner: "asyncio.Task[None] | None" = None
+
+    async def call(self, work: Awaitable[T]) -> T:
+        """Do the work of one call. If that is cancelled, the whole session ends."""
+        self._calls += 1
+        task = detached(work)
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            await uninterrupted(self.end("a call was cancelled"))
+            task.cancel()
+            raise
+        finally:
+            self._calls -= 1
+            self._used = time.monotonic()
+
+    async def own_user(self, link: Link) -> str:
+        """The logon name may be an alias or an address, for which nothing would ever stop."""
+        if not self._own_user:
+            try:
+                self._own_user = (await link.executor.run(system.identity())).user.upper()
+            except (NotFound, Unsupported):
+                self._own_user = link.config.user.upper()
+        return self._own_user
+
+    async def debuggee(self, link: Link, given: str | None) -> str:
+        """Whose requests a call is about, if that is permitted."""
+        own, session = await self.own_user(link), self.session
+        user = (given or "").strip().upper() or (session.who.user if session else own)
+        if not _USER.fullmatch(user):
+            raise InvalidInput(f"{user[:60]!r} is not the name of one ABAP user.")
+        if user != own and not link.executor.policy.allow_debug_other_users:
+            with link.executor.auditing_refusals():
+                raise Refused(
+                    "Refused by this toolkit's policy, not by SAP: debugging the requests of"
+                    f" {user} needs {setting('allow_debug_other_users')}.",
+                    hint="Only the person who runs it can change that setting.",
+                )
+        if session and session.who.user != user:
+            raise InvalidInput(f"{session.who.user} is being debugged.", hint="Call stop first.")
+        return user
+
+    async def begin(self, link: Link, user: str) -> Session:
+        if self.session:
+            return self.session
+        endings = self._endings
+        if self._ending:
+            await asyncio.wait([self._ending])
+        control = await Lane.open(link)
+        if endings != self._endings:
+            await control.close()
+            raise InvalidInput("The debug session was stopped meanwhile.")
+        self.session = Session(link, Listener(user, *self._ids), self.news, control)
+        self._keeper = link.memory.start(self._keep(link.config.debug_idle))
+        return self.session
+
+    async def _keep(self, limit: float) -> None:
+        while (rest := limit if self._calls else self._used + limit - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(rest)
+        self._keeper = None
+        await self.end(f"it was unused for {limit:g} s, which is {setting('debug_idle')}")
+
+    async def start_run(self, link: Link, name: str, session: Session) -> None:
+        """Log on, arm the listener, and only then start the class in the background."""
+        lane = await Lane.open(link)
+        try:
+            await session.arm(link)
+        except BaseException:
+            await lane.close()
+            raise
+        if session.state != "listening" or session.is_over:
+            await lane.close()
+            raise InvalidInput(
+                f"{name} was not started: the debugger is {session.state}.",
+                hint="poll shows whether another request was caught.",
+            )
+        self.pending, self.is_terminated = name, False
+        self._runner = link.memory.start(self._run(link, lane, name, session))
+
+    async def _run(self, link: Link, lane: Lane, name: str, session: Session) -> None:
+        try:
+            run = Run(name=name, output=await lane.run(link, run_class(name)))
+        except AdtError as error:
+            again = "\nIt was not sent again, and may have run." if error.leaves_doubt else ""
+            run = Run(name=name, error="" if self.is_terminated else f"{error}{again}")
+        finally:
+            await lane.close()
+        if session.state == "listening" and not session.is_over:
+            self.news.notes += [] if run.error else [f"{name} reached no breakpoint."]
+            if not self.keeps_listening:
+                await session.disarm()
+        self.pending = ""
+        self.news.runs.append(run)
+        self.news.stir()
+
+    async def end(self, reason: str = "") -> None:
+        """End the session, or wait for the end that is under way. Faults go into the news."""
+        self._endings += 1
+        if session := self.session:
+            self.session, self.keeps_listening = None, False
+            self._ending = detached(self._end(session, reason))
+        if self._keeper:
+            self._keeper.cancel()
+        if self._ending:
+            await asyncio.wait([self._ending])
+
+    async def _end(self, session: Session, reason: str) -> None:
+        self.news.notes += [f"The debug session was ended: {reason}."] if reason else []
+        try:
+            await session.end()
+        except AdtError as error:
+            log.warning("debugger not cleaned up", error=error.message)
+            self.news.errors.append(str(error))
+
+    async def close(self) -> None:
+        """Before the client logs off. A released run gets a moment to finish."""
+        await self.end()
+        if self._runner and not await within(GRACE, [self._runner]):
+            self._runner.cancel()
+            await within(GRACE, [self._runner])

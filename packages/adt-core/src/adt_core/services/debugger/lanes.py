@@ -1,0 +1,67 @@
+"""The debugger's own logons, and waiting for work that may never end."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from contextlib import AsyncExitStack
+from typing import Any, Self, TypeVar
+
+from attrs import define, evolve
+
+from adt_core.runtime.executor import Executor
+from adt_core.services.base import Link
+from adt_core.wire.operation import Operation
+
+T = TypeVar("T")
+
+_DETACHED: set["asyncio.Future[Any]"] = set()
+
+
+@define
+class Lane:
+    """A logon that outlives the call which opened it. Each caller brings its own limits."""
+
+    _executor: Executor
+    _stack: AsyncExitStack
+    instance: str = ""
+    """The application server that every request must reach."""
+
+    @classmethod
+    async def open(cls, link: Link, *, stateful: bool = False) -> Self:
+        async with AsyncExitStack() as stack:
+            channel = await stack.enter_async_context(link.executor.channel.aside())
+            executor = evolve(link.executor, channel=channel)
+            if stateful:
+                executor = await stack.enter_async_context(executor.stateful(lasting=True))
+            return cls(executor, stack.pop_all())
+
+    async def run(self, link: Link, op: Operation[T]) -> T:
+        if self.instance:
+            header = {"x-sap-adt-server-instance": self.instance}
+            op = evolve(op, request=op.request.with_headers(header))
+        own = self._executor
+        return await evolve(link.executor, channel=own.channel).beside(own).run(op)
+
+    async def close(self) -> None:
+        await self._stack.aclose()
+
+
+def detached(work: Awaitable[T]) -> "asyncio.Future[T]":
+    """Start work that its caller may stop waiting for. It ends with the connection at last."""
+
+    def forget(task: "asyncio.Future[T]") -> None:
+        _DETACHED.discard(task)
+        if not task.cancelled():
+            task.exception()
+
+    task = asyncio.ensure_future(work)
+    _DETACHED.add(task)
+    task.add_done_callback(forget)
+    return task
+
+
+async def within(seconds: float, works: Iterable[Awaitable[object]]) -> bool:
+    """Whether all of them succeeded in time. Those that did not finish go on."""
+    tasks = [detached(work) for work in works]
+    if tasks:
+        await asyncio.wait(tasks, timeout=seconds)
+    return all(task.done() and not task.cancelled() and not task.exception() for task in tasks)

@@ -1,0 +1,80 @@
+"""What the debugger's calls give."""
+
+from typing import Literal
+
+from attrs import frozen
+
+from adt_core.objects.refs import Location
+from adt_core.ops.debugger import Watchpoint
+from adt_core.ops.debugger_variables import Variable
+
+State = Literal["idle", "listening", "stopped", "running", "ended"]
+
+
+@frozen(kw_only=True)
+class Breakpoint:
+    """One of our breakpoints. Its line counts in the active version."""
+
+    id: str = ""
+    uri: str
+    location: Location
+    code: str = ""
+    condition: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@frozen(kw_only=True)
+class Frame:
+    """One call level. Positions count from 1, at the outermost."""
+
+    position: int
+    event: str
+    location: Location
+    include: str
+    include_line: int
+    """SAP's own count, which for a method is not the line of the class's source."""
+
+
+@frozen(kw_only=True)
+class Stop:
+    """Where a program stands, seen from the selected frame."""
+
+    frame: Frame
+    source: tuple[tuple[int, str], ...]
+    stack: tuple[Frame, ...]
+    """The innermost first."""
+    variables: tuple[Variable, ...]
+    breakpoints: tuple[str, ...] = ()
+    watchpoints: tuple[Watchpoint, ...] = ()
+    """With `breakpoints`, what stopped it. Both are empty after a plain step."""
+
+
+@frozen(kw_only=True)
+class Run:
+    """A run of a class that is over."""
+
+    name: str
+    output: str = ""
+    error: str = ""
+
+
+@frozen(kw_only=True)
+class Status:
+    """The debugger's state. `runs`, `notes` and `error` are each handed out once."""
+
+    state: State
+    stop: Stop | None = None
+    runs: tuple[Run, ...] = ()
+    pending: str = ""
+    """The class whose run still goes on."""
+    notes: tuple[str, ...] = ()
+    error: str = ""
+    """What went wrong in the background."""
+
+    @property
+    def output(self) -> str:
+        return "\n".join(run.output for run in self.runs)
+
+    @property
+    def ok(self) -> bool:
+        return not (self.error or any(run.error for run in self.runs))

@@ -1,0 +1,311 @@
+"""One debug session: what it has put on SAP, and how all of that is taken back."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from attrs import define, field
+
+from adt_core.errors import AdtError, InvalidInput, LockLost, OutcomeUnknown, Refused, SapError
+from adt_core.ops import debugger as ops
+from adt_core.ops.debugger import Halt, Listener, Scope, Watchpoint
+from adt_core.services.base import Link
+from adt_core.services.debugger.lanes import Lane, detached, within
+from adt_core.services.debugger.model import Breakpoint, Run, State
+from adt_core.wire.operation import Operation
+
+ARMING = 2.5
+"""SAP gives no sign that a listener is in place. Clients of real systems allow 2 to 4 s."""
+GRACE = 1.5
+"""How long each stage of the clean-up waits for SAP."""
+_POLL = 50
+
+
+@define
+class News:
+    """What happened in the background, until a call hands it out."""
+
+    runs: list[Run] = field(factory=list)
+    notes: list[str] = field(factory=list)
+    errors: list[str] = field(factory=list)
+    _stirred: asyncio.Event = field(factory=asyncio.Event)
+
+    def stir(self) -> None:
+        self._stirred.set()
+        self._stirred = asyncio.Event()
+
+    async def until(self, condition: Callable[[], object], seconds: float | None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    await self._stirred.wait()
+
+
+def is_lost(error: AdtError) -> bool:
+    """The program is no longer attached."""
+    gone = ops.means_ended(error) or ops.subtype(error) == "noSessionAttached"
+    return gone or isinstance(error, LockLost)
+
+
+@define(eq=False)
+class Session:
+    """`control` sets breakpoints and listens, `debug` attaches. Both are logons of their own."""
+
+    link: Link
+    """Of the call that began it. Only the clean-up uses it."""
+    who: Listener
+    news: News
+    control: Lane
+    debug: Lane | None = None
+    state: State = "idle"
+    halt: Halt = field(factory=Halt)
+    frame: int | None = None
+    breakpoints: dict[str, Breakpoint] = field(factory=dict)
+    watchpoints: dict[str, Watchpoint] = field(factory=dict)
+    placed: dict[tuple[Scope, str], str] = field(factory=dict)
+    """Our id for each scope and id that SAP may hold. SAP cannot list them."""
+    count: int = 0
+    is_over: bool = False
+    _in_doubt: bool = False
+    _is_registered: bool = False
+    _is_synced: bool = True
+    _polled: float = 0
+    _worker: "asyncio.Task[None] | None" = None
+    _placing: asyncio.Lock = field(factory=asyncio.Lock)
+
+    @property
+    def is_attached(self) -> bool:
+        return self.state in {"stopped", "running"}
+
+    def attached(self) -> Lane:
+        if self.state != "stopped" or self.debug is None:
+            raise not_stopped(self.state)
+        return self.debug
+
+    async def place(self, link: Link, wanted: dict[str, Breakpoint]) -> None:
+        """Make these the breakpoints. One that SAP refuses is left out, and is an error."""
+        async with self._placing:
+            # An external change would throw an attached debugger out, on 7.50.
+            scope: Scope = "debugger" if self.is_attached else "external"
+            lane = self.attached() if self.is_attached else self.control
+            answers = await self._send(link, lane, scope, wanted) if wanted else {}
+            taken = {key: x.id for key, x in answers.items() if x.id and key in wanted}
+            self.placed |= {(scope, ident): key for key, ident in taken.items()}
+            self._is_synced = scope == "external"
+            # Inside the debugger, an external breakpoint goes by the id that it has outside.
+            stale = [ident for at, ident in self.placed if at in {scope, "external"}]
+            for ident in dict.fromkeys(ident for ident in stale if ident not in taken.values()):
+                await lane.run(link, ops.delete_breakpoint(self.who, scope, ident))
+                self.placed.pop((scope, ident), None)
+            self.breakpoints = {key: each for key, each in wanted.items() if key in taken}
+        for key in wanted.keys() - taken.keys():
+            reason = answers[key].refusal if key in answers else ""
+            raise SapError(
+                f"SAP refused the breakpoint at {wanted[key].uri}: {reason or 'no reason given'}",
+                hint="Choose a line with an executable statement, in the active version.",
+            )
+
+    async def _send(
+        self, link: Link, lane: Lane, scope: Scope, wanted: dict[str, Breakpoint]
+    ) -> dict[str, ops.Placed]:
+        op = ops.set_breakpoints(
+            self.who, scope, {k: (x.uri, x.condition) for k, x in wanted.items()}
+        )
+        before, self._in_doubt = self._in_doubt, self._in_doubt or scope == "external"
+        try:
+            answers = await lane.run(link, op)
+        except AdtError as error:
+            self._in_doubt = self._in_doubt if error.leaves_doubt else before
+            raise
+        self._in_doubt = before
+        return answers
+
+    async def arm(self, link: Link) -> None:
+        """Listen, and return once a request that starts now would be caught."""
+        window = max(1, min(_POLL, int(link.config.slow_timeout) - 30))
+        if self.state in {"idle", "ended"}:
+            await self._begin_listening(link, window)
+        elif self.state == "listening" and self._polled + window - time.monotonic() < ARMING:
+            polled = self._polled  # This poll is about to end, and a gap follows.
+            await self.news.until(lambda: self._polled != polled, ARMING)
+        rest = max(0, self._polled + ARMING - time.monotonic())
+        await self.news.until(lambda: self.state != "listening", rest)
+        if self.news.errors and self.state == "idle":
+            raise SapError(self.news.errors.pop())
+
+    async def _begin_listening(self, link: Link, window: int) -> None:
+        await self.check_conflict(link)
+        if not self._is_synced:
+            await self.place(link, self.breakpoints)
+        debug = self.debug = self.debug or await Lane.open(link, stateful=True)
+        if self.is_over:
+            await debug.close()
+            raise InvalidInput("The debug session was stopped meanwhile.")
+        self.state, self._polled, self._is_registered = "listening", time.monotonic(), True
+        self._worker = link.memory.start(self._listen(link, debug, window))
+
+    async def check_conflict(self, link: Link) -> None:
+        """Refuse while another debugger listens for this user. Other answers decide nothing."""
+        try:
+            await self.control.run(link, ops.check_conflict(self.who))
+        except SapError as error:
+            if ops.subtype(error) == "conflictDetected":
+                raise self._conflict(error) from None
+
+    def _conflict(self, error: SapError) -> SapError:
+        return SapError(
+            f"Another debugger listens for {self.who.user}:"
+            f" {error.properties.get('conflictText', error.text)}",
+            hint="It is not displaced from here. End debugging in that IDE, then try again.",
+        )
+
+    async def _listen(self, link: Link, debug: Lane, window: int) -> None:
+        try:
+            while self._is_registered:
+                self._polled = time.monotonic()
+                self.news.stir()
+                if caught := await self.control.run(link, ops.listen(self.who, window)):
+                    if not caught.is_attachable:
+                        raise SapError(f"{caught.program} was caught, but cannot be attached.")
+                    debug.instance = caught.instance
+                    self._stand(await debug.run(link, ops.attach(self.who, caught)))
+                    return
+                await self.news.until(
+                    lambda: not self._is_registered, self._polled + 1 - time.monotonic()
+                )
+        except AdtError as error:
+            if not self._is_registered:
+                return
+            told = error
+            if isinstance(error, SapError) and ops.subtype(error).startswith("conflict"):
+                told, self._is_registered = self._conflict(error), False
+            await self._let_go("idle", f"The listener has ended. {told}")
+
+    def _stand(self, halt: Halt) -> None:
+        if halt.commits and not self.halt.commits:
+            self.news.notes.append("Non-exclusive mode: each step commits the program's changes.")
+        self.news.notes += [f"SAP cannot evaluate a condition: {x}" for x in halt.bad_conditions]
+        self.state, self.halt, self.frame = "stopped", halt, None
+        self.news.stir()
+
+    async def step(self, link: Link, op: Operation[Halt | None]) -> None:
+        """Start a step. It goes on in the background, because it may take any time."""
+        lane = self.attached()
+        await link.executor.admit(op)
+        self.state = "running"
+        self._worker = link.memory.start(self._step(link, lane, op))
+
+    async def _step(self, link: Link, lane: Lane, op: Operation[Halt | None]) -> None:
+        try:
+            halt = await lane.run(link, op)
+        except AdtError as error:
+            if isinstance(error, SapError | Refused) and not (error.leaves_doubt or is_lost(error)):
+                self.news.errors.append(f"The step failed. {error}")
+                self.state = "stopped"
+                self.news.stir()
+            elif not self.is_over:
+                await self.lose(error)
+        else:
+            if halt:
+                self._stand(halt)
+            else:
+                await self._let_go("ended")
+
+    async def lose(self, error: AdtError) -> None:
+        reason = "its session is gone" if isinstance(error, LockLost) else error.message
+        await self._let_go("idle", f"The program is no longer attached, and may run on: {reason}")
+
+    async def _let_go(self, state: State, error: str = "") -> None:
+        """After a program, nobody's next request is caught until that is asked for again."""
+        debug, self.debug = self.debug, None
+        self.watchpoints.clear()
+        self.placed = {at: key for at, key in self.placed.items() if at[0] == "external"}
+        await within(GRACE, [self._deregister(), *([debug.close()] if debug else [])])
+        self.news.errors += [error] if error else []
+        self.state, self.halt = state, Halt()
+        self.news.stir()
+
+    async def disarm(self) -> bool:
+        """Stop listening. A program that is caught in this very moment is still attached."""
+        worker = self._worker if self.state == "listening" else None
+        done = await within(GRACE, [self._deregister()])
+        if worker:
+            await asyncio.wait([worker], timeout=GRACE / 3)
+            worker.cancel()
+            self.state = "idle" if self.state == "listening" else self.state
+        return done
+
+    async def _deregister(self) -> None:
+        if not self._is_registered:
+            return
+        self._is_registered = self._is_synced = False  # It may take the breakpoints with it.
+        self.news.stir()
+        try:
+            with suppress(SapError):
+                await self.control.run(self.link, ops.delete_listener(self.who))
+            try:
+                await self.control.run(self.link, ops.check_conflict(self.who))
+            except SapError as error:
+                if ops.subtype(error) == "conflictDetected":
+                    return  # An IDE listens by now, and the second form would remove it.
+            await self.control.run(self.link, ops.delete_listener(self.who, by_user=True))
+        except AdtError:
+            self._is_registered = True
+            raise
+
+    async def end(self) -> None:
+        """Take everything back. Each stage has a time limit, and none depends on another."""
+        self.is_over = True
+        if self.state == "stopped":
+            deregistered, _ = await asyncio.gather(self.disarm(), within(GRACE, [self._release()]))
+        else:
+            deregistered = await self.disarm()
+            await within(GRACE, [self._release()])
+        if self._worker:
+            self._worker.cancel()
+        closing = [detached(self.debug.close())] if self.debug else []
+        removed = await within(GRACE, [self._remove_breakpoints()])
+        released = await within(GRACE, closing)
+        await within(GRACE / 3, [self.control.close()])
+        done = {"the stopped program": released or not self.is_attached}
+        done |= {"the listener": deregistered, "the breakpoints": removed}
+        self.state = "idle"
+        self.news.stir()
+        if left := [name for name, is_done in done.items() if not is_done]:
+            raise OutcomeUnknown(
+                f"SAP did not confirm the release of {' and '.join(left)} of {self.who.user}.",
+                hint="SM50 shows a program that still stands. An IDE can delete the breakpoints.",
+            )
+
+    async def _release(self) -> None:
+        """The end of its session frees the program too, and is all that a running one needs."""
+        if self.state != "stopped" or (debug := self.debug) is None:
+            return
+        inner = [ident for scope, ident in self.placed if scope == "debugger"]
+        for op in (
+            *map(ops.delete_watchpoint, self.watchpoints),
+            *(ops.delete_breakpoint(self.who, "debugger", ident) for ident in inner),
+            ops.detach(),
+        ):
+            with suppress(SapError):
+                await debug.run(self.link, op)
+
+    async def _remove_breakpoints(self) -> None:
+        with suppress(TimeoutError):  # A set that is under way brings further ids.
+            async with asyncio.timeout(GRACE / 2), self._placing:
+                pass
+        ids = [ident for scope, ident in self.placed if scope == "external"]
+        deletions = (ops.delete_breakpoint(self.who, "external", ident) for ident in ids)
+        await asyncio.gather(*(self.control.run(self.link, op) for op in deletions))
+        if self._in_doubt:  # A reply was lost, and its ids with it.
+            await self.control.run(self.link, ops.set_breakpoints(self.who, "external", {}))
+
+
+def not_stopped(state: State) -> InvalidInput:
+    if state == "running":
+        return InvalidInput("The program is running.", hint="poll waits for its next stop.")
+    return InvalidInput(
+        f"No program is stopped: the debugger's state is {state}.",
+        hint="Set a breakpoint, then use run_class, or listen and start the program.",
+    )
