@@ -398,6 +398,8 @@ async def test_a_checkout_needs_no_manifest(sim, sap, tmp_path):
     info = await sap.objects.info("CLAS", "ZCL_TAX")
     assert (info.package, info.description) == ("ZSHOP_STOCK", "Taxes")
     assert "IMPORTING\n    VALUE(IV_A)" in sim.source("FUNC", "Z_F")
+    laid_out = "FUNCTION z_f\n  IMPORTING\n    VALUE(iv_a) TYPE i.\n\n\n  WRITE iv_a.\nENDFUNCTION."
+    sim.add("FUNC", "Z_F", laid_out, "ZSHOP_STOCK", group="ZG")
     assert (await sap.sync.status(tmp_path / "repo")).ok
 
 

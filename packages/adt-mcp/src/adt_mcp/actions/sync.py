@@ -30,7 +30,7 @@ class Scoped:
 class OnFolder(Scoped):
     """What the actions on a folder take."""
 
-    folder: str = arg("With manifest.json or abapGit files.")
+    folder: str = arg("", more="With a manifest.json, or files with abapGit's names.")
     package: str | None = arg("", default=None, more="Without a manifest; it is remembered.")
     phase: int | None = arg("", default=None, more="Only this phase of the manifest.")
     output: Literal["both", "table", "json"] = arg(
@@ -139,9 +139,10 @@ class Activate(Changing):
 
 @action(tools.SYNC, "accept_sap", needs=Effect.READ, example=_EXAMPLE | {"objects": ["CLAS:ZCL_X"]})
 class AcceptSap(Changing):
-    """Let sync overwrite SAP's edits; ask the user first.
+    """Let sync overwrite SAP; ask first.
 
-    SAP's texts become the baselines of the named objects. Nothing is written to SAP.
+    Only once the user agreed: SAP's texts become the baselines of the named objects. Nothing is
+    written to SAP.
     """
 
     async def run(self, call: Call) -> Reply:
@@ -221,7 +222,7 @@ def _table(report: SyncReport, shown: list[ObjectOutcome]) -> list[str]:
         lines.append(f"{hidden} objects need no attention, and are not listed.")
     lines += [*_skipped(report.skipped), *report.notes]
     if report.batch_id:
-        lines.append(f"To revert: SAPWrite undo id={report.batch_id}")
+        lines.append(f"To take back all that was done: SAPWrite action=undo id={report.batch_id}")
     counts = ", ".join(f"{count} {word}" for word, count in report.counts.items()) or "no objects"
     verdict = ("ok" if report.ok else "NOT ok") + (", dry run" if report.dry_run else "")
     return [*lines, f"SUMMARY {report.action} {verdict}: {counts}"]

@@ -55,7 +55,7 @@ class Case:
 
 @frozen(kw_only=True)
 class FileStatus:
-    """One part of an object, as the run found it."""
+    """One part of an object, as the run left it."""
 
     part: str
     path: str | None

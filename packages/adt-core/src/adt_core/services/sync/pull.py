@@ -14,8 +14,14 @@ from adt_core.services import packages
 from adt_core.services.packages import PackageTree
 from adt_core.services.sync.compare import CONFLICTS, MERGES
 from adt_core.services.sync.layout import is_generated
-from adt_core.services.sync.model import FileStatus, Item, ObjectOutcome, key_of
+from adt_core.services.sync.model import FileState, FileStatus, Item, ObjectOutcome, key_of
 from adt_core.services.sync.survey import Pair, Run, misplaced
+
+_AFTERWARDS: dict[str, FileState] = {
+    "pulled": "same",
+    "merged": "local_changed",
+    "removed": "missing",
+}
 
 
 async def with_package(run: Run, tree: PackageTree) -> tuple[list[Item], dict[str, str]]:
@@ -73,6 +79,8 @@ def _pull(run: Run, pair: Pair, *, merge: bool) -> ObjectOutcome:
         if part in pair.local or pair.on_sap(part):
             state = pair.state(part)
             done[part], note = _pull_part(run, pair, part, merge=merge)
+            if not run.dry_run:
+                state = _AFTERWARDS.get(done[part], state)
             files.append(FileStatus(part=part, path=name, state=state, note=note or done[part]))
         else:
             pair.record.parts.pop(part, None)

@@ -96,7 +96,7 @@ class Pair:
             return not self.on_sap(part)
         if self.item.ref.type is types.FUNCTION and '\n*"' in self.local[part]:
             with suppress(InvalidInput):
-                return self.outgoing(part).split() == self.sap[part].split()
+                return _as_module(self.outgoing(part)) == _as_module(self.sap[part])
         return False
 
     def merged(self, state: State, part: str) -> str | None:
@@ -131,6 +131,16 @@ class Pair:
             changed_at=info.changed_at if info else None,
             changed_by=info.changed_by if info else None,
         )
+
+
+def _as_module(text: str) -> tuple[list[str], list[str]]:
+    """The signature without its layout and letter case, and the other lines that are not empty."""
+    header = next((each for each in split(text) if each.keyword == "FUNCTION"), None)
+    if header is None:
+        return [], [text]
+    words = [word.text if word.text[0] in "'`" else word.text.upper() for word in header.tokens]
+    rest = text[: header.start] + text[header.end :]
+    return words, [line for line in rest.split("\n") if line]
 
 
 def stored_form(item: Item, text: str) -> str:
@@ -224,9 +234,10 @@ def _recover(run: Run, pair: Pair) -> None:
         sent = run.state.text(base.sending)
         if source_hash(now) == base.sending or (sent is not None and is_alike(sent, now)):
             run.state.settle(key, part, now, base.sending_from)
-        elif base.sap is None and info and info.changed_by.upper() in us:
-            if _is_template(info, now):
-                run.state.settle(key, part, now, None)
+        elif (
+            base.sap is None and info and info.changed_by.upper() in us and _is_template(info, now)
+        ):
+            run.state.settle(key, part, now, None)
 
 
 def _is_template(info: ObjectInfo, text: str) -> bool:
