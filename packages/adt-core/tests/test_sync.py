@@ -417,3 +417,11 @@ async def test_clone(sim, sap):
     assert "ZCL_ORDER_VN exists already, as CLAS/OC." in again.problems
     assert (await sap.sync.clone_package("$ORDER_DDIC", "$COPY", prefix="Y", dry_run=False)).ok
     assert "YZORDER_STATUS" in sim.document("DTEL", "YZORDER_STATE").values()
+
+
+async def test_nothing_in_a_manifest_or_state_is_passed_over(sap, case):
+    make_case(case, [NEW_CLASS, OLD_REPORT | {"phase": None}])
+    assert (await sap.sync.status(case, phase=1)).skipped == {"PROG:ZTAX": "in no phase"}
+    (case / ".push-state.json").write_text('{"version": 1, "systems": {"a": {"package": null}}}')
+    with pytest.raises(errors.StorageError, match="fields of version 1"):
+        await sap.sync.status(case)

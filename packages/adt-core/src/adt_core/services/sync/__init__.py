@@ -181,7 +181,7 @@ def _read(folder: Folder, state: State, package: str | None) -> Case:
             f"{folder.root} has no manifest.json, and no {STATE_FILE} that names its package.",
             hint="Give the package.",
         )
-    return layout.discover(folder, layout.Layout.of(folder), state, package)
+    return layout.discover(folder, layout.Layout.of(folder), state, object_name(package))
 
 
 def _require_system(link: Link, case: Case) -> None:
@@ -256,7 +256,12 @@ def _scope(case: Case, phase: int | None, objects: Sequence[str]) -> list[Item]:
 
 def _report(run: Run, report: SyncReport) -> SyncReport:
     skipped = dict(run.case.skipped)
-    if not run.case.has_manifest:
+    if run.case.has_manifest:
+        done = {each.ref.name for each in report.objects}
+        loose = [i.key for i in run.case.items if i.phase is None and i.ref.name not in done]
+        if any(item.phase is not None for item in run.case.items):
+            skipped |= dict.fromkeys(loose, "in no phase")
+    else:
         present = {item.key for item in run.case.items}
         gone = [key for key, own in run.state.objects.items() if own.parts and key not in present]
         skipped |= dict.fromkeys(gone, "its files are gone, and a sync never deletes")

@@ -73,7 +73,9 @@ class _Document:
 def _converter() -> "Converter":
     from cattrs import Converter
 
-    return Converter(omit_if_default=True, forbid_extra_keys=True)
+    converter = Converter(omit_if_default=True, forbid_extra_keys=True)
+    converter.register_structure_hook(str, lambda value, _: str.strip(value))  # Nothing but text.
+    return converter
 
 
 class State:
