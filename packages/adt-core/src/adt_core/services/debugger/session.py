@@ -73,6 +73,7 @@ class Session:
     _polled: float = 0
     _worker: "asyncio.Task[None] | None" = None
     _placing: asyncio.Lock = field(factory=asyncio.Lock)
+    _leaving: asyncio.Lock = field(factory=asyncio.Lock)
 
     @property
     def is_attached(self) -> bool:
@@ -237,8 +238,11 @@ class Session:
         return done
 
     async def _deregister(self) -> None:
-        if not self._is_registered:
-            return
+        async with self._leaving:  # A second caller must not log off under the first.
+            if self._is_registered:
+                await self._delete_listener()
+
+    async def _delete_listener(self) -> None:
         self._is_registered = self._is_synced = False  # It may take the breakpoints with it.
         self.news.stir()
         try:
