@@ -100,7 +100,7 @@ class Given:
 
     system: object = lambda _sim: None
     calls: tuple = ()
-    """Ids of actions, whose examples run first."""
+    """Ids of actions whose examples run first, or pairs of an id and other arguments."""
     values: dict = attrs.Factory(dict)
     """Arguments that replace those of the example, also where it is an earlier call."""
     arguments: object = lambda _sim, _replies: {}
@@ -142,6 +142,10 @@ def _tour(sim):
     )
 
 
+def _ids(tool, names):
+    return [f"{tool}.{name}" for name in names.split()]
+
+
 def _field(name, reply):
     return re.search(f'"{name}": ?"([^"]+)"', reply.text)[1]
 
@@ -149,8 +153,26 @@ def _field(name, reply):
 _FOLDER = Given(
     values={"package": "$TMP", "phase": 0}, files={"orders/zhello.prog.abap": "REPORT zhello.\n"}
 )
+_ABAPGIT = Given(calls=("SAPGit.clone",))
+_GCTS = Given(calls=(("SAPGit.clone", {"package": ""}),))
+_EDIT = (
+    "SAPWrite.update",
+    {"name": "ZGIT_HELLO", "source": "REPORT zgit_hello.", "activate": True},
+)
+_BREAKPOINT = Given(calls=("SAPDebug.set_breakpoint",))
+_STOPPED = Given(
+    calls=(("SAPDebug.set_breakpoint", {"statement": "DATA(covered)"}), "SAPDebug.run_class")
+)
 
 GIVEN = {
+    **dict.fromkeys(_ids("SAPGit", "check stage pull unlink"), _ABAPGIT),
+    **dict.fromkeys(_ids("SAPGit", "branches history objects switch_branch create_branch"), _GCTS),
+    **dict.fromkeys(_ids("SAPDebug", "delete_breakpoint clear_breakpoints"), _BREAKPOINT),
+    **dict.fromkeys(_ids("SAPDebug", "step variables stack goto_stack stop"), _STOPPED),
+    **dict.fromkeys(_ids("SAPDebug", "set_variable set_watchpoint"), _STOPPED),
+    "SAPGit.push": Given(calls=(*_ABAPGIT.calls, _EDIT)),
+    "SAPGit.commit": Given(calls=(*_GCTS.calls, _EDIT)),
+    "SAPDebug.delete_watchpoint": Given(calls=(*_STOPPED.calls, "SAPDebug.set_watchpoint")),
     "SAPWrite.update": Given(_hello),
     "SAPWrite.delete": Given(_hello),
     "SAPWrite.undo": Given(calls=("SAPWrite.replace",)),
@@ -187,6 +209,7 @@ GIVEN = {
 }
 
 SENDS_NO_CHANGE = {
+    "SAPDebug.poll": "It reports what the listener in the background has found.",
     "SAPManage.implement_note": "ADT has no such endpoint, so it only names the transaction.",
     "SAPWrite.history": "It reads the local journal, which only a system with writes has.",
 }
@@ -200,6 +223,7 @@ def _offline_and_quick(monkeypatch, tmp_path):
     """Without npm on the PATH, linting downloads nothing. Equal policies share their catalog."""
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("adt_core.services.debugger.session.ARMING", 0.03)  # SAP's time to listen.
     monkeypatch.setattr(
         app_module,
         "Catalog",
@@ -243,10 +267,13 @@ class Bench:
             self.state = state_of(self.sim)
         sim, action, app = self.sim, self.action, self._app(policy_with(on, **more))
         permitted = on & LOOKING if more.get("read_only") else on
+        is_listed = action in app.catalog.offered.get(action.tool, ())
         sim.requests.clear()
         try:
-            earlier = [await _call(app, BY_ID[name], {}) for name in self.given.calls]
-            values = self.given.arguments(sim, earlier) if all(r.ok for r in earlier) else {}
+            calls = (c if isinstance(c, tuple) else (c, {}) for c in self.given.calls if is_listed)
+            earlier = [await _call(app, BY_ID[name], values) for name, values in calls]
+            is_ready = earlier and all(each.ok for each in earlier)
+            values = self.given.arguments(sim, earlier) if is_ready else {}
             start = len(sim.requests)
             reply = await _call(app, action, values)
             own = sim.requests[start:]
@@ -268,7 +295,6 @@ class Bench:
         assert not sim.locks, f"{where} left a lock"
         assert not reply.text.startswith("Internal error"), where
 
-        is_listed = action in app.catalog.offered.get(action.tool, ())
         is_refused = isinstance(reply.data, dict) and reply.data.get("error") == "Refused"
         assert is_listed == (switches_of(action.needs) <= permitted and "deny_actions" not in more)
         assert is_listed != is_refused, f"{where} is listed: {is_listed}, but: {reply.text[:300]!r}"
