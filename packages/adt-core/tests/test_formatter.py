@@ -44,7 +44,7 @@ async def test_a_setting_needs_the_write_switch_but_no_package(connect, sim, aud
     sap = connect(Policy(allow_writes=True, allowed_packages=()))
     op = formatter.write_settings(FormatterSettings(indentation=True, style="none"))
     with pytest.raises(Refused, match="names no package"):
-        await sap.run(evolve(op, own_setting=False))
+        await sap.run(evolve(op, packageless=False))
     assert sim.requests == []
     assert (await sap.lint.set_formatter_settings(style="none")).style == "none"
     assert (audit_lines()[-1]["method"], audit_lines()[-1]["ok"]) == ("PUT", True)

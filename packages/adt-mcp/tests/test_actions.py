@@ -87,6 +87,7 @@ async def test_blank_and_foreign_fields_are_ignored(call, sim):
         "SAPWrite", action="EDIT_METHOD", **ORDER, method="total", source="RETURN.", **padding
     )
     assert reply.ok
+    assert reply.remark == "[Ignored, as SAPWrite.edit_method does not take them: package.]"
     assert not any("corrNr" in request.query for request in sim.requests)
 
 

@@ -161,6 +161,10 @@ class App:
             reply = await self.jobs.run(job, partial(_run, runnable, call), listener)
         if action.changes:
             self.pager.outdate()
+        if ignored := self.catalog.unused(action, given):
+            reply = evolve(
+                reply, remark=f"[Ignored, as {action.id} does not take them: {', '.join(ignored)}.]"
+            )
         return self.pager.open(key, reply) if self._settings.paged else reply
 
 

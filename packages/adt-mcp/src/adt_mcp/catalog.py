@@ -81,6 +81,14 @@ class Catalog:
         given = by_plain_name(raw, known, tool.name)
         return self.action(tool, given.get(plain(tool.selector))), given
 
+    def unused(self, action: Action, given: Mapping[str, object]) -> list[str]:
+        """The arguments that say something, but belong to other actions of the tool."""
+        own = {action.tool.selector, *(parameter.name for parameter in action.parameters)}
+        others = (p.name for other in self._all[action.tool] for p in other.parameters)
+        stated = {key for key, value in given.items() if value and not is_blank(value)}
+        taken = set(map(plain, own))
+        return [name for name in dict.fromkeys(others) if plain(name) in stated - taken]
+
 
 def _permits(policy: Policy, action: Action) -> bool:
     return policy.allows(action.needs) and not policy.denies(action.id)

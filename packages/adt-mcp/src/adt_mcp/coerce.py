@@ -98,7 +98,9 @@ def _scalar(value: object, wanted: type, name: str) -> object:
         return int(text.partition(".")[0])
     if wanted is bool and text.lower() in {"true", "false", "yes", "no", "1", "0"}:
         return text.lower() in {"true", "yes", "1"}
-    kind = {str: "text", int: "a whole number", bool: "true or false"}[wanted]
+    if wanted is str:  # Not quoted, as it may be a password.
+        raise InvalidInput(f"{name} must be text, not of type {type(value).__name__}.")
+    kind = {int: "a whole number", bool: "true or false"}[wanted]
     raise InvalidInput(f"{name} must be {kind}, not {text[:60]!r}.")
 
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 _POLICIES = {
     "DEV": Policy.permissive(),
-    "QAS": Policy(read_only=True),
-    "PRD": Policy(read_only=True),
+    "QAS": Policy(read_only=True, allow_data_preview=True),
+    "PRD": Policy(read_only=True, allow_data_preview=True),
 }
 _VOUCHER = """\
 INTERFACE zif_shop_voucher PUBLIC.

@@ -14,8 +14,8 @@ from adt_mcp.tools import Tool
 _COMMON = """\
 Every tool also takes `system`, where several are configured, and `page`, to get the rest of a
 long result by repeating the call. Parameter names are read in any letter case, with or without
-underscores. A blank value counts as left out, and a parameter of another action is ignored.
-`reviewToken` and `accept` answer a request for confirmation."""
+underscores. A blank value counts as left out, and a parameter of another action is ignored,
+with a remark. `reviewToken` and `accept` answer a request for confirmation."""
 
 
 def overview(offered: Mapping[Tool, Sequence[Action]]) -> str:

@@ -18,6 +18,8 @@ class Reply:
     ok: bool = True
     whole_of: Hashable = None
     """Names the source that `text` is all of, so that a part of it is never written back."""
+    remark: str = ""
+    """About the call itself. It stands apart, so that `text` stays source or JSON."""
     proposal: Proposal | None = None
     """The call waits for a review, which the caller of the app can get from a person."""
     delivered: Callable[[], None] = lambda: None

@@ -65,8 +65,9 @@ def build_server(app: App) -> Server[Any]:
                 )
             else:
                 reply = await run(answer=_answer(proposal.token, result))
-        content = types.TextContent(type="text", text=_encodable(reply.text))
-        return types.CallToolResult(content=[content], is_error=not reply.ok)
+        texts = [reply.text, *filter(None, [reply.remark])]
+        content: list[types.ContentBlock] = [types.TextContent(text=_encodable(t)) for t in texts]
+        return types.CallToolResult(content=content, is_error=not reply.ok)
 
     server = Server(
         "adt-mcp",

@@ -56,4 +56,4 @@ def write_settings(settings: FormatterSettings) -> Operation[None]:
     }
     body = xml.element("prettyprintersettings:PrettyPrinterSettings", attributes).document()
     request = post(_SETTINGS, body=body, content_type=_SETTINGS_TYPE, method="PUT")
-    return Operation(request, no_content, Effect.WRITE, own_setting=True)
+    return Operation(request, no_content, Effect.WRITE, packageless=True)

@@ -85,7 +85,7 @@ def operations(verdict: Verdict, secrets: Iterable[str] = ()) -> list[Operation[
         package=next(iter(scope.packages), None),
         transport=next(iter(numbers), None),
         tables=verdict.tables,
-        own_setting=verdict.scope == Scope(),
+        packageless=verdict.scope == Scope(),
         failure=lambda reply: AdtError(reply.problem) if reply.problem else None,
     )
     return [

@@ -126,7 +126,7 @@ class Executor:
         packages = await self._packages_of({ref for op in changes for ref in op.targets})
         for op in changes:
             with self.auditing_refusals(op):
-                is_placed = op.targets or op.package or op.own_setting or op.packageless
+                is_placed = op.targets or op.package or op.packageless
                 if Effect.WRITE in op.effect and not is_placed:
                     self.policy.check_package("", op.request.path)
                 for ref in op.targets:

@@ -1,6 +1,7 @@
 """Local files: only under the configured roots, and never half written."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step, durably. Only its owner can read it."""
+    """Replace the file in one step, durably. A new one is private; an old one keeps its mode."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         handle, draft = tempfile.mkstemp(".tmp", dir=path.parent)
@@ -49,6 +50,8 @@ def write_text(path: Path, text: str) -> None:
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
             Path(draft).replace(path)
         finally:
             Path(draft).unlink(missing_ok=True)

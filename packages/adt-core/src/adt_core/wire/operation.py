@@ -45,10 +45,8 @@ class Operation(Generic[T_co]):
     """The existing objects that it changes. The gate asks SAP for their packages."""
     package: str | None = field(default=None, kw_only=True)
     """The package that it puts something into."""
-    own_setting: bool = field(default=False, kw_only=True)
-    """It changes a setting of the user, which belongs to no package."""
     packageless: bool = field(default=False, kw_only=True)
-    """It changes something that belongs to no package, such as launchpad content."""
+    """It changes something that belongs to no package, such as a setting or launchpad content."""
     creates: ObjectRef | None = field(default=None, kw_only=True)
     transport: str | None = field(default=None, kw_only=True)
     tables: tuple[str, ...] = field(default=(), kw_only=True)

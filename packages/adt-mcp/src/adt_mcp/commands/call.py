@@ -27,6 +27,8 @@ async def run(options: Namespace) -> int:
         task = asyncio.create_task(_converse(app, options.tool, arguments))
         on_stop_signal(task.cancel)
         reply = await task
+    if reply.remark:
+        sys.stderr.write(reply.remark + "\n")
     if options.json:
         document = {"ok": reply.ok, "text": reply.text, "data": reply.data}
         sys.stdout.write(
