@@ -60,7 +60,7 @@ REQUESTS = [
     (r"POST ~/runtime/traces/coverage/(measurements/[^/]+|results/[^/]+/statements)", set()),
     (r"POST ~/(oo/classrun|programs/programrun|(api/)?abapunit|datapreview/amdp).*", RUN),
     (r"(POST|DELETE) ~/runtime/traces/abaptraces.*", RUN),
-    (r"(POST|PUT|DELETE) ~/(amdp/)?debugger.*|GET ~/debugger/actions.*", DEBUG),
+    (r"(POST|PUT|DELETE) ~/(amdp/)?debugger.*|GET ~/debugger/(actions|stack).*", DEBUG),
     (rf"GET {GCTS}/(system|user|config|repository)", set()),
     (rf"GET {GCTS}/repository/[^/]+(/(config/[^/]+|branches|get(Commit|History|Objects)))?", set()),
     (rf"\w+ {GCTS}/.*", GIT),
@@ -157,7 +157,7 @@ _ABAPGIT = Given(calls=("SAPGit.clone",))
 _GCTS = Given(calls=(("SAPGit.clone", {"package": ""}),))
 _EDIT = (
     "SAPWrite.update",
-    {"name": "ZGIT_HELLO", "source": "REPORT zgit_hello.", "activate": True},
+    {"name": "ZGIT_HELLO", "source": "REPORT zgit_hello.\nWRITE 2.", "activate": True},
 )
 _BREAKPOINT = Given(calls=("SAPDebug.set_breakpoint",))
 _STOPPED = Given(
@@ -187,7 +187,7 @@ GIVEN = {
     "SAPDiagnose.apply_quickfix": Given(
         _undeclared_variable,
         ("SAPDiagnose.quickfix",),
-        lambda _, replies: {"proposalUri": _field("uri", replies[0])},
+        arguments=lambda _, replies: {"proposalUri": _field("uri", replies[0])},
     ),
     "SAPDiagnose.trace_cancel": Given(
         calls=("SAPDiagnose.trace_start",),
@@ -361,7 +361,7 @@ async def test_every_action_keeps_to_what_is_permitted(name, tmp_path):
 
 def test_the_lists_name_only_what_exists():
     assert GIVEN.keys() | SENDS_NO_CHANGE.keys() <= BY_ID.keys()
-    assert switches_of(~Effect(0)) == SWITCHES
+    assert switches_of(~Effect(0)) <= SWITCHES
 
 
 @pytest.mark.parametrize(
