@@ -328,3 +328,13 @@ def test_source_and_binary_bodies_are_untouched():
     for body in (b"password = 'x'.\r\n<token>a</token>", b"\x89PNG\x00\xff"):
         reply = raw.decode(judge("GET oo/classes/x/source/main"), (), Response(200, {}, body))
         assert (reply.body, reply.redacted) == (body, False)
+
+
+async def test_another_user_is_debugged_only_with_that_switch(sim, connect):
+    sap = connect(Policy(allow_debug=True))
+    for path, body in [("listeners?requestUser=ANNA", ""), ("breakpoints", '<b requestUser="A"/>')]:
+        with pytest.raises(Refused, match="OTHER_USERS"):
+            await sap.raw.request("POST", f"{A}debugger/{path}", body=body)
+    assert not sim.requests
+    await sap.raw.request("GET", f"{A}debugger/listeners", query={"requestUser": sim.user})
+    assert sim.requests

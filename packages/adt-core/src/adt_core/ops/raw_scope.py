@@ -57,6 +57,15 @@ def transports_of(request: Request, *, anywhere: bool) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (number.strip().upper() for number in found))))
 
 
+def debugs_only(request: Request, user: str) -> bool:
+    """Whether a call of the debugger is known to name no user but this one."""
+    found, fields = elements(request.body), list(request.query)
+    for element in found or ():
+        fields += [(_local(element.tag), element.text or ""), *_attributes(element)]
+    named = {value.strip().upper() for name, value in fields if name.lower().endswith("user")}
+    return named <= {"", user.upper()} and not (found is None and b"<" in request.body)
+
+
 def elements(body: bytes) -> list[ET.Element] | None:
     """All elements, the root first. None if it is not XML that every parser reads alike."""
     if _ODD_XML.search(body):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from adt_core.config import SystemConfig
 from adt_core.errors import AdtError, ConfigError, InvalidInput, LimitExceeded, OutcomeUnknown
-from adt_core.ops import raw, raw_request, raw_rules
+from adt_core.ops import raw, raw_request, raw_rules, raw_scope
 from adt_core.ops.raw import RawReply
 from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
 from adt_core.ops.raw_rules import Verdict
@@ -15,7 +15,7 @@ from adt_core.services.base import Service
 from adt_core.services.writing.review import confirm
 from adt_core.wire.envelope import MAX_PARTS
 from adt_core.wire.http import Request
-from adt_core.wire.operation import Operation
+from adt_core.wire.operation import Effect, Operation
 
 __all__ = ["Raw", "RawReply", "RawRequest"]
 
@@ -77,6 +77,10 @@ class Raw(Service):
     def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
         """What cannot be held against a list passes only where the list admits everything."""
         policy = self._link.executor.policy
+        is_guarded = Effect.DEBUG in op.effect and not policy.allow_debug_other_users
+        if is_guarded and not raw_scope.debugs_only(op.request, self._link.config.user):
+            with self._link.executor.auditing_refusals(op):
+                raise refusal(f"debugging another user needs {setting('allow_debug_other_users')}")
         for is_open, kind, masks in (
             (verdict.scope is None, "package", policy.allowed_packages),
             (verdict.transports is None, "transport", policy.allowed_transports),
