@@ -268,3 +268,10 @@ async def test_the_page_that_7_50_sends_for_a_lock_conflict_is_explained(sap, si
     with pytest.raises(errors.SapError, match="somebody is editing CLAS ZCL_ORDER"):
         await edit(sap)
     assert sim.failed_logons == 0
+
+
+async def test_a_change_that_is_answered_with_a_redirect_is_not_sent_again(sap, sim):
+    sim.on("POST", "*/programs/programs").status(303, "", {"Location": "/elsewhere"})
+    with pytest.raises(errors.OutcomeUnknown):
+        await sap.objects.create("PROG", "ZNEW")
+    assert sum(request.path.endswith("/programs/programs") for request in sim.requests) == 1

@@ -142,7 +142,7 @@ async def test_core_mode_lists_fewer_tools(make_app):
 async def test_annotations_follow_the_effects(make_app):
     app = make_app()
     for tool, actions in zip(app.tools(), app.catalog.offered.values(), strict=True):
-        writes = any(Effect.WRITE in action.needs for action in actions)
+        writes = any(Effect.WRITE in action.needs or action.destructive for action in actions)
         assert not (writes and tool["annotations"]["readOnlyHint"])
 
 

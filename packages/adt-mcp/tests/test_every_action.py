@@ -112,10 +112,6 @@ def _hello(sim):
     sim.add("PROG", "ZHELLO", "REPORT zhello.")
 
 
-def _form_to_edit(sim):
-    sim.add("PROG", "ZORDER_REPORT", "REPORT zorder_report.\nFORM print.\nENDFORM.")
-
-
 def _undeclared_variable(sim):
     lines = sim.source("CLAS", "ZCL_ORDER").split("\n")
     lines.insert(41, "    count = 1.")
@@ -179,7 +175,6 @@ GIVEN = {
     "SAPWrite.unlock": Given(calls=("SAPWrite.lock",)),
     "SAPWrite.scaffold_rap_handlers": Given(_tour),
     "SAPWrite.generate_behavior_implementation": Given(_tour),
-    "SAPWrite.edit_unit": Given(_form_to_edit),
     "SAPWrite.rap_scaffold": Given(values={"dryRun": False}),
     "SAPActivate.activate": Given(calls=("SAPWrite.replace",)),
     "SAPActivate.publish_srvb": Given(_binding),

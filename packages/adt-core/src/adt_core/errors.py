@@ -110,7 +110,7 @@ class SapError(AdtError):
     ) -> None:
         origin = ", ".join(str(part) for part in (status and f"HTTP {status}", type, key) if part)
         super().__init__(f"{text} ({origin})" if origin else text, hint=hint)
-        self.leaves_doubt = status in {406, 502, 503, 504}  # A 406 can come after the work.
+        self.leaves_doubt = status in {302, 303, 406, 502, 503, 504}  # These can follow the work.
         self.text = text
         self.status = status
         self.type = type

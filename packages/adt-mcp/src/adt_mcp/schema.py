@@ -33,7 +33,7 @@ def describe_tool(tool: Tool, actions: Sequence[Action], systems: Sequence[str])
         if all(any(p.name == name and p.required for p in a.parameters) for a in actions)
         or (name == tool.selector and not tool.default)
     ]
-    changes = any(action.needs.changes for action in actions)
+    changes = any(action.needs.changes or action.destructive for action in actions)
     annotations = {"readOnlyHint": not changes}
     if changes:
         annotations["destructiveHint"] = any(action.destructive for action in actions)

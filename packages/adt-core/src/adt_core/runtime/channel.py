@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 
 from attrs import evolve
 
+from attrs import evolve
+
 from adt_core.errors import AdtError, NetworkError, TimedOut, Unreachable
 from adt_core.ops import system
 from adt_core.ops.system import Discovery
@@ -103,7 +105,8 @@ class Channel:
         """A stateless read gets a second try after a dropped connection or a busy signal."""
         if changes or context or request.once:
             try:
-                return await self.session.send(request, context)
+                once = evolve(request, once=True) if changes else request
+                return await self.session.send(once, context)
             finally:
                 self.revision += changes
         try:

@@ -67,6 +67,8 @@ class Session:
                 if last or not _turned_away(response):
                     break
                 self._retire(logon)
+                if request.once and faults.moved_to(response):  # A redirect can follow the work.
+                    break
             except LogonFailed:
                 self._retire(logon)
                 raise

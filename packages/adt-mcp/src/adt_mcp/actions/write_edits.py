@@ -174,7 +174,12 @@ class DeleteMethod(MethodChange):
     "edit_unit",
     needs=Effect.WRITE,
     destructive=True,
-    example={"type": "PROG", "name": "ZORDER_REPORT", "unit": "print", "source": "  WRITE 'Done'."},
+    example={
+        "type": "PROG",
+        "name": "ZORDER_REPORT",
+        "unit": "show_orders",
+        "source": "  WRITE 'Done'.",
+    },
 )
 class EditUnit(Sourced, SourceChange):
     """A FORM or MODULE, by body or block."""
