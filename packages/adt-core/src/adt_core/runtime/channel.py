@@ -7,8 +7,6 @@ from contextlib import asynccontextmanager
 
 from attrs import evolve
 
-from attrs import evolve
-
 from adt_core.errors import AdtError, NetworkError, TimedOut, Unreachable
 from adt_core.ops import system
 from adt_core.ops.system import Discovery
