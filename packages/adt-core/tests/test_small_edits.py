@@ -256,3 +256,11 @@ async def test_a_conflict_on_a_text_symbol_is_cured_by_reading(connect):
         await ours.objects.set_text_symbols(*report, "001=c")
     await ours.documents.text_elements("ZORDER_REPORT")
     assert (await ours.objects.set_text_symbols(*report, "001=c")).written
+
+
+async def test_the_comment_block_of_se37_becomes_the_signature(sap, sim):
+    block = '*"------\n*"*"Local Interface:\n*"  IMPORTING\n*"     VALUE(IV_A) TYPE  I\n*"------'
+    source = f"FUNCTION z_f.\n{block}\n  RETURN.\nENDFUNCTION."
+    result = await sap.objects.create("FUNC", "Z_F", source, group="ZORDER_API")
+    assert "was left out" in result.notes[0]
+    assert "iv_a" in sim.source("FUNC", "Z_F").partition(".")[0].lower()

@@ -118,7 +118,8 @@ class Objects(Reading, Editing):
             )
         else:
             edit = whole_text(ref.type, source, part, expected)
-        return await update.update(self._link, ref, [edit], write_options(options))
+        result = await update.update(self._link, ref, [edit], write_options(options))
+        return result.noted(create.comment_block_note(ref, source))
 
     async def upload(
         self,

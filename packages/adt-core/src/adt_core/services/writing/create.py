@@ -106,6 +106,17 @@ class NewObject:
         }
 
 
+def comment_block_note(ref: ObjectRef, source: str) -> str:
+    has_block = ref.type is types.FUNCTION and any(
+        line.startswith('*"') for line in source.split("\n")
+    )
+    return (
+        'The block of *" lines was left out: ADT has the signature in the FUNCTION statement.'
+        if has_block
+        else ""
+    )
+
+
 def _defines_table(source: str) -> bool:
     words = [token.text.lower() for token in cds.tokenize(source)]
     pairs = set(pairwise(words))
@@ -165,7 +176,7 @@ async def prepare(
         transport=transport,
         check=report,
     )
-    return Creation(header, preview.noted(*notes))
+    return Creation(header, preview.noted(*notes, comment_block_note(ref, new.source)))
 
 
 async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeResult:

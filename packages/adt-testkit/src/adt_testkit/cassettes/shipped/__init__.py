@@ -18,7 +18,9 @@ _CLOCK = {
     r"\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT": "Thu, 01 Jan 2026 12:00:00 GMT",
     r"(?<=DATE>)\d{4}-\d\d-\d\d": "2026-01-01",
     r"(?<=TIME>)\d\d:\d\d:\d\d": "12:00:00",
+    r'(?<=timestamp=\\")\d{14}': "20260101120000",
 }
+_GUID = re.compile(r"\b[0-9A-F]{32}\b")
 _ETAG = re.compile(r"\b\d{14}(00[01])\d+\b")
 
 
@@ -56,6 +58,8 @@ async def record(name: str) -> str:
 def _timeless(text: str) -> str:
     for pattern, fixed in _CLOCK.items():
         text = re.sub(pattern, fixed, text)
+    guids: dict[str, int] = {}
+    text = _GUID.sub(lambda guid: f"A{guids.setdefault(guid[0], len(guids) + 1):031}", text)
     serials: dict[str, int] = {}
     return _ETAG.sub(
         lambda tag: f"20260101120000{tag[1]}{serials.setdefault(tag[0], len(serials) + 1)}", text

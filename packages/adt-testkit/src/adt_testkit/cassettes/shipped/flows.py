@@ -6,11 +6,12 @@ from typing import TypeVar
 
 from attrs import frozen
 
-from adt_core import Client, errors
+from adt_core import Client, ObjectRef, errors
 from adt_testkit.simulator import Simulator
 
 Steps = TypeVar("Steps", bound=Callable[[Client], Awaitable[object]])
 
+ORDER = ObjectRef("CLAS", "ZCL_ORDER")
 HELLO = "REPORT zhello.\nWRITE 'Hello'."
 
 
@@ -77,3 +78,34 @@ async def create_and_delete(sap: Client) -> None:
 async def locked_by_other_user(sap: Client) -> None:
     with suppress(errors.ObjectLocked):
         await sap.objects.replace_method("ZCL_ORDER", "total", "    result = 1.")
+
+
+@flow()
+async def package_contents(sap: Client) -> None:
+    await sap.packages.walk(["ZSHOP"])
+
+
+@flow()
+async def where_used(sap: Client) -> None:
+    await sap.context.usages("ZIF_ORDER", live=True)
+
+
+@flow()
+async def unit_tests(sap: Client) -> None:
+    await sap.unit.run([ORDER])
+
+
+@flow(lambda sim: sim.script_atc("LOOP AT", "Consider REDUCE", 2))
+async def atc_finding(sap: Client) -> None:
+    await sap.atc.run([ORDER])
+
+
+@flow()
+async def sql(sap: Client) -> None:
+    await sap.data.query("SELECT * FROM zorders")
+
+
+@flow()
+async def transports(sap: Client) -> None:
+    await sap.transports.list()
+    await sap.transports.get("DEVK900001")
