@@ -46,3 +46,31 @@ def test_other_files_are_no_sources(name):
 )
 def test_only_references_are_renamed(rename, marked):
     assert rename(marked.replace("§", ""), NAMES) == marked.replace("§", "_2")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "AUTHORITY-CHECK OBJECT 'X' ID 'ZA' FIELD f. GET PARAMETER ID 'ZA' FIELD f.",
+        "SELECT * FROM ('ZA§') WHERE a IN ('ZA') OR b IN ('ZA','B'). ASSIGN ('ZA§=>C') TO <c>.",
+        "MESSAGE ID 'ZA§' TYPE 'E'. CONSTANTS: msgid TYPE symsgid VALUE 'ZA§', c VALUE 'ZA'.",
+    ],
+)
+def test_only_literals_that_name_an_object_are_renamed(marked):
+    assert rename_abap(marked.replace("§", ""), NAMES) == marked.replace("§", "_2")
+
+
+@pytest.mark.parametrize(
+    ("rename", "marked"),
+    [
+        (
+            rename_abap,
+            "DATA: za TYPE za§, t TYPE RANGE OF za§. s = VALUE #( za = CONV za§( za ) ).",
+        ),
+        (rename_abap, "SELECT za, CAST( b AS za§ ) AS za FROM t WHERE za = 1 INTO @s-za."),
+        (rename_cds, "define table t { key za : za§ not null; }"),
+        (rename_cds, "select from t { @A.element: 'za' za, cast(t.za as za§) as za }"),
+    ],
+)
+def test_a_field_named_like_its_type_stays(rename, marked):
+    assert rename(marked.replace("§", ""), NAMES, {"ZA"}) == marked.replace("§", "_2")

@@ -1,75 +1,100 @@
 """Renaming global objects in a source, token by token.
 
-Longer names, components, comments and prose stay. `names` maps old to new, in upper case.
+Longer names, components, comments and prose stay. `names` maps old to new, in upper case. Those
+in `type_names` count only where a type stands, since fields are often named like their types.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from adt_core.abap.cds_tokens import TokenKind, tokenize
+from adt_core.abap.cds_tokens import TokenKind, key_at, tokenize
 from adt_core.abap.statements import Statement, split
 
-_Place = tuple[int, str]
+_Place = tuple[int, str, bool]
+"""An offset, the name there, and whether a type can stand there."""
 
 _NAME = re.compile(r"(?:/\w+/)?\w+")
 _HEAD = re.compile(r"!?((?:/\w+/)?\w+)(?=[~-]|\Z)")
 _NAMING_LITERAL = re.compile(r"['`](?:ABAP:)?((?:/\w+/)?\w+)['`]", re.IGNORECASE)
+_DYNAMIC_NAME = re.compile(r"['`]((?:/\w+/)?\w+)(?:(?:=>|[-~])[\w/~-]+)?['`]")
+_BEFORE_LITERAL = re.compile(r" (FUNCTION|MESSAGE ID|MSGID =|SYMSGID VALUE|SY-MSGID VALUE)\Z")
+_BEFORE_TYPE = re.compile(r" (TYPE|LIKE|REF TO|(TABLE|RANGE|LINE) OF|FOR)\Z")
+_CONSTRUCTORS = frozenset(
+    {"NEW", "VALUE", "CONV", "CAST", "EXACT", "REF", "COND", "SWITCH", "REDUCE", "FILTER"}
+    | {"CORRESPONDING"}
+)
 _SQL_WORD = re.compile(r"--[^\n]*|^\*[^\n]*|'[^'\n]*'|(?<![\w.:])((?:/\w+/)?\w+)", re.MULTILINE)
 _PROSE = frozenset({"LABEL", "QUICKINFO", "HEADING", "TYPENAME", "TYPENAMEPLURAL"})
 
 
-def rename_abap(source: str, names: Mapping[str, str]) -> str:
-    """A literal counts after FUNCTION or ID, and in brackets as a dynamic name."""
+def rename_abap(source: str, names: Mapping[str, str], type_names: Collection[str] = ()) -> str:
+    """A literal counts after FUNCTION, as a message class, and in brackets as a dynamic name."""
     places = (place for statement in split(source) for place in _in_statement(statement))
-    return _replaced(source, places, names)
+    return _replaced(source, places, names, type_names)
 
 
-def rename_cds(source: str, names: Mapping[str, str]) -> str:
+def rename_cds(source: str, names: Mapping[str, str], type_names: Collection[str] = ()) -> str:
     """A literal counts in an annotation that is no label, if it is the name and nothing else."""
-    return _replaced(source, _in_cds(source, 0, is_annotation=False), names)
+    return _replaced(source, _in_cds(source, 0, is_annotation=False), names, type_names)
 
 
 def _in_statement(statement: Statement) -> Iterator[_Place]:
     source = statement.source
     if statement.native:
-        words = _SQL_WORD.finditer(source, statement.start, statement.end)
-        yield from ((word.start(1), word[1]) for word in words if word[1])
+        matches = _SQL_WORD.finditer(source, statement.start, statement.end)
+        yield from ((word.start(1), word[1], False) for word in matches if word[1])
         return
-    before = ""
-    for token in statement.tokens:
-        if found := _NAMING_LITERAL.fullmatch(token.text):
-            is_dynamic = source[max(token.start - 2, 0) : token.start] in {" (", "\n("}
-            if is_dynamic or before in {"FUNCTION", "ID"}:
-                yield token.start + found.start(1), found[1]
+    words = ["", "", *statement.words, ""]
+    for index, token in enumerate(statement.tokens):
+        earlier, before, _, after = words[index : index + 4]
+        lead = f" {earlier} {before}"
+        if found := _DYNAMIC_NAME.fullmatch(token.text):
+            is_tight = source[max(token.start - 2, 0) : token.start] in {" (", "\n("}
+            if (is_tight and after == ")" and earlier != "IN") or _BEFORE_LITERAL.search(lead):
+                yield token.start + found.start(1), found[1], True
         elif (found := _HEAD.match(token.text)) and (
             before not in {"->", "=>"} or "~" in token.text
         ):
-            yield token.start + found.start(1), found[1]
-        before = token.text.upper()
+            is_type = (
+                (after != "=" and bool(_BEFORE_TYPE.search(lead)))
+                or (before in _CONSTRUCTORS and after == "(")
+                or (before == "AS" and after == ")")
+            )
+            yield token.start + found.start(1), found[1], is_type
 
 
 def _in_cds(source: str, offset: int, *, is_annotation: bool) -> Iterator[_Place]:
     before = word = ""
-    for token in tokenize(source):
+    tokens = tokenize(source)
+    for index, token in enumerate(tokens):
         start = offset + token.start
         if token.kind is TokenKind.ANNOTATION:
             yield from _in_cds(token.text[1:], start + 1, is_annotation=True)
         elif token.kind is TokenKind.WORD:
             word = token.key
             if not is_annotation and before != "." and _NAME.fullmatch(token.text):
-                yield start, token.text
+                is_cast = key_at(tokens, index + 1) in {")", "PRESERVING"}
+                is_type = before in {":", "TYPE", "RETURNS"} or (before == "AS" and is_cast)
+                yield start, token.text, is_type
         elif (
             is_annotation
             and word not in _PROSE
             and (found := _NAMING_LITERAL.fullmatch(token.text))
         ):
-            yield start + found.start(1), found[1]
-        before = token.text
+            yield start + found.start(1), found[1], False
+        before = token.text.upper()
 
 
-def _replaced(source: str, places: Iterable[_Place], names: Mapping[str, str]) -> str:
+def _replaced(
+    source: str, places: Iterable[_Place], names: Mapping[str, str], type_names: Collection[str]
+) -> str:
     pieces, end = [], 0
-    for start, old in sorted({place for place in places if place[1].upper() in names}):
+    found = {
+        (start, old)
+        for start, old, is_type in places
+        if old.upper() in names and (is_type or old.upper() not in type_names)
+    }
+    for start, old in sorted(found):
         pieces += [source[end:start], _spelt_like(old, names[old.upper()])]
         end = start + len(old)
     return "".join([*pieces, source[end:]])
