@@ -10,17 +10,18 @@ from attrs import evolve, fields
 from adt_core.config import SystemConfig
 from adt_core.errors import InvalidInput, LimitExceeded, Refused
 from adt_core.objects.refs import object_name
-from adt_core.objects.types import object_type
+from adt_core.objects.types import Content, object_type
 from adt_core.runtime.journal import new_id
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services import packages
 from adt_core.services.base import Link, Service
+from adt_core.services.baselines import Baselines
 from adt_core.services.sync import activating, clone, compare, layout, manifest, pull, push
 from adt_core.services.sync.clone import CloneReport
 from adt_core.services.sync.folder import Folder
-from adt_core.services.sync.model import Case, FileStatus, Item, ObjectOutcome, SyncReport
+from adt_core.services.sync.model import Case, FileStatus, Item, ObjectOutcome, SyncReport, key_of
 from adt_core.services.sync.state import STATE_FILE, State, exclusively
-from adt_core.services.sync.survey import Pair, Run, survey
+from adt_core.services.sync.survey import Pair, Run, misplaced, survey
 from adt_core.services.writing import guards
 from adt_core.services.writing.model import WriteOptions
 
@@ -51,7 +52,7 @@ class Sync(Service):
                 run.case = evolve(
                     run.case, items=tuple(items), skipped={**run.case.skipped, **skipped}
                 )
-            pairs = await survey(run, _scope(run.case, phase, objects))
+            pairs = await _survey(run, _scope(run.case, phase, objects))
             work = asyncio.to_thread(pull.pull, run, pairs, merge=merge)
             return _report(run, SyncReport(action="pull", objects=tuple(await uninterrupted(work))))
 
@@ -66,7 +67,9 @@ class Sync(Service):
     ) -> SyncReport:
         """Compare each file with SAP, and record a baseline for those that have none."""
         async with _opened(self._link, folder, package, dry_run=dry_run) as run:
-            outcomes = await compare.status(run, await _pairs(run, phase, objects))
+            outcomes = await compare.status(
+                run, await _pairs(run, phase, objects, unfiled=not objects)
+            )
             return _report(run, SyncReport(action="status", objects=tuple(outcomes)))
 
     async def check(
@@ -165,8 +168,9 @@ async def _opened(
         _require_system(link, case)
         if not (case.items or is_pull):
             raise InvalidInput(f"{folder.root} has no manifest.json and no abapGit source files.")
+        own = evolve(link, memory=evolve(link.memory, baselines=Baselines()))
         try:
-            yield Run(link, folder, state, case, dry_run)
+            yield Run(own, folder, state, case, dry_run, link.memory.baselines)
         finally:
             await uninterrupted(asyncio.to_thread(state.finish))
 
@@ -200,19 +204,51 @@ async def _list_packages(run: Run) -> packages.PackageTree:
     if tree.truncated:
         raise LimitExceeded(f"{run.case.package} has over {packages.MAX_PACKAGES} packages.")
     run.folders = layout.Layout.of(run.folder).folders(tree)
-    run.state.bind(run.case.package)
     return tree
 
 
+async def _survey(run: Run, items: Sequence[Item]) -> list[Pair]:
+    """The folder takes on another package only if its objects have moved there."""
+    pairs = await survey(run, items)
+    if run.case.has_manifest:
+        return pairs
+    if (old := run.state.bound_package) not in {"", run.case.package}:
+        for pair in pairs:
+            if pair.record.parts and (problems := misplaced(run, pair)):
+                raise InvalidInput(
+                    f"{run.folder.root} holds package {old}, with {pair.item.ref}. {problems[0]}",
+                    hint="Use a folder of its own for each package.",
+                )
+    if not any(pair.record.parts for pair in pairs) and _has_baselines(run) and old:
+        return pairs  # Nothing in this scope tells whether they have.
+    run.state.bind(run.case.package)
+    return pairs
+
+
+def _has_baselines(run: Run) -> bool:
+    return any(run.state.record(item.key).parts for item in run.case.items)
+
+
 async def _pairs(
-    run: Run, phase: int | None, objects: Sequence[str], *, needs_scope: bool = False
+    run: Run,
+    phase: int | None,
+    objects: Sequence[str],
+    *,
+    needs_scope: bool = False,
+    unfiled: bool = False,
 ) -> list[Pair]:
+    """With `unfiled`, the package's objects that have no file count as left out."""
     if needs_scope and run.case.has_manifest and phase is None and not objects:
         raise InvalidInput("With a manifest, give either phase or objects.")
     items = _scope(run.case, phase, objects)
     if not run.case.has_manifest:
-        await _list_packages(run)
-    return await survey(run, items)
+        tree = await _list_packages(run)
+        if unfiled:
+            refs = filter(None, map(packages.reference, tree.objects))
+            keys = {key_of(ref) for ref in refs if ref.type.content is not Content.DOCUMENT}
+            left = dict.fromkeys(sorted(keys - {i.key for i in items}), "on SAP, without a file")
+            run.case = evolve(run.case, skipped={**run.case.skipped, **left})
+    return await _survey(run, items)
 
 
 async def _in_order(run: Run, pairs: list[Pair]) -> list[Pair]:

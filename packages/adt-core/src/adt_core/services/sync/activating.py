@@ -6,6 +6,7 @@ from attrs import evolve
 
 from adt_core.abap.merge import hunks
 from adt_core.abap.statements import split
+from adt_core.errors import Conflict
 from adt_core.services.activation import MAX_OBJECTS, activate
 from adt_core.services.sync.model import ObjectOutcome, SyncReport, at_file
 from adt_core.services.sync.survey import Pair, Run, misplaced, read_texts
@@ -38,6 +39,8 @@ async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
     elif drafts:
         listed = "\n".join(f"{pair.item.ref} {pair.digest}" for pair in drafts)
         await confirm(run.link, "activate", f"{len(drafts)} objects", listed, destructive=False)
+        if run.link.config.review == "always":
+            await _require_unchanged(run, drafts)
         for start in range(0, len(drafts), MAX_OBJECTS):
             some = drafts[start : start + MAX_OBJECTS]
             report = await activate(run.link, [pair.item.ref for pair in some])
@@ -51,6 +54,14 @@ async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
                     pair.outcome(result, *messages, ok=ok), is_active=is_active
                 )
     return SyncReport(action="activate", objects=tuple(outcomes.values()), notes=tuple(notes))
+
+
+async def _require_unchanged(run: Run, drafts: Sequence[Pair]) -> None:
+    """A review can take minutes, and holds no lock."""
+    for pair, now in zip(drafts, await read_texts(run.link, drafts, "inactive"), strict=True):
+        if pair.error or now != pair.sap:
+            why = pair.error or f"{pair.item.ref} changed on SAP during the review."
+            raise Conflict(f"{why} Nothing was activated.", hint="Run status.")
 
 
 def _refusals(run: Run, pair: Pair, active: dict[str, str] | None) -> list[str]:

@@ -29,6 +29,7 @@ from adt_core.services.writing.review import review
 
 _SQL_VIEW = re.compile(r"sql(?:View|ViewAppend)Name\s*:\s*'([\w/]+)'", re.IGNORECASE)
 _MAX_SQL_VIEW = 16
+_TYPES = (types.DOMAIN, types.DATA_ELEMENT, types.TABLE_TYPE)
 _PROSE_FIELD = re.compile(r"description|label|text|fixedValues|messages", re.IGNORECASE)
 
 
@@ -77,6 +78,9 @@ async def clone(
         if accepted is not None
     ]
     batch = await run_steps(link, steps, verdict.notes)
+    if len(steps) < len(plans) and not batch.problem:
+        declined = f"{len(plans) - len(steps)} objects were declined, and the copies may use them."
+        batch = evolve(batch, problem=declined)
     if options.get("activate") and batch.ok:
         batch = await activate_together(link, batch)
     return evolve(report, batch=batch)
@@ -173,10 +177,13 @@ async def _prepare(
 ) -> tuple[list[Creation], list[str]]:
     lookups = {ref: read_info(ref) for ref in texts}
     infos = await link.executor.batch(lookups.values())
+    type_names = {ref.name for ref in texts} - {ref.name for ref in texts if ref.type not in _TYPES}
 
     async def prepare(ref: ObjectRef) -> Creation | str:
         try:
-            own = {part: _renamed(ref, text, names) for part, text in texts[ref].items()}
+            own = {
+                part: _renamed(ref, text, names, type_names) for part, text in texts[ref].items()
+            }
             main, is_document = own.pop(MAIN, ""), ref.type.content is Content.DOCUMENT
             new = NewObject(
                 type=ref.type,
@@ -200,9 +207,12 @@ async def _prepare(
     return [x for x in found if isinstance(x, Creation)], [x for x in found if isinstance(x, str)]
 
 
-def _renamed(ref: ObjectRef, text: str, names: Mapping[str, str]) -> str:
+def _renamed(
+    ref: ObjectRef, text: str, names: Mapping[str, str], type_names: Collection[str]
+) -> str:
     if ref.type.content is not Content.DOCUMENT:
-        return (rename_abap if ref.type.content is Content.ABAP else rename_cds)(text, names)
+        rename = rename_abap if ref.type.content is Content.ABAP else rename_cds
+        return rename(text, names, type_names)
     for key, value in json.loads(text).items():
         if isinstance(value, str) and value in names and not _PROSE_FIELD.search(key):
             text = text.replace(f'"{key}": "{value}"', f'"{key}": "{names[value]}"')

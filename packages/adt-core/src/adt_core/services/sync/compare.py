@@ -34,9 +34,11 @@ def _status(run: Run, pair: Pair, active: dict[str, str] | None) -> ObjectOutcom
     result = "ok" if ok else "different" if pair.info else "missing"
     outcome = evolve(pair.outcome(result, *problems, ok=ok), files=files)
     for file in files:
-        if file.path and pair.on_sap(file.part) and pair.baseline(file.part).sap is None:
+        is_due = file.state != "both_changed" and pair.baseline(file.part).sap is None
+        if file.path and pair.info and is_due:
             local = source_hash(pair.local[file.part]) if file.state == "same" else None
-            run.state.settle(pair.item.key, file.part, pair.sap[file.part], local)
+            text = pair.sap[file.part] if pair.on_sap(file.part) else ""
+            run.state.settle(pair.item.key, file.part, text, local)
     return outcome
 
 
@@ -44,6 +46,8 @@ def _explained(run: Run, pair: Pair, file: FileStatus, active: dict[str, str] | 
     notes, part = [], file.part
     if file.state == "missing":
         notes.append("not on SAP" if part in pair.local else "no such file")
+    if file.state == "differs" and not run.dry_run:
+        notes.append("SAP's text is now the baseline, so a sync overwrites it")
     if file.state == "both_changed":
         notes.append(CONFLICTS if pair.merged(run.state, part) is None else MERGES)
     if active is not None and part in pair.local:

@@ -49,8 +49,10 @@ class Folder:
         files.write_text(self.path(name), text)
 
     def remove(self, name: str) -> None:
+        """Of a link, only the link."""
+        self.path(name)
         try:
-            self.path(name).unlink(missing_ok=True)
+            (self.root / name).unlink(missing_ok=True)
         except OSError as error:
             raise StorageError(f"{name} cannot be removed: {error}") from None
 

@@ -127,7 +127,7 @@ def _both(run: Run, pair: Pair, part: str, *, merge: bool) -> tuple[str, str]:
 
 def _gone(run: Run, pair: Pair, part: str) -> tuple[str, str]:
     base, local = pair.baseline(part), source_hash(pair.local[part])
-    if base.sap is None:
+    if base.sap is None or (pair.info and pair.state(part) == "missing"):
         return "kept", "kept: not on SAP yet" if part == MAIN else ""
     if base.pulled != local:
         return "conflict", "kept: gone from SAP, but not as a pull wrote it"

@@ -20,7 +20,7 @@ from adt_core.errors import (
 from adt_core.objects import types
 from adt_core.objects.types import MAIN
 from adt_core.ops.checks import CheckReport
-from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.runtime.tasks import gather
 from adt_core.services import resolve
 from adt_core.services.sync import compare, creating, layout
@@ -29,6 +29,7 @@ from adt_core.services.sync.survey import Pair, Run, is_skeleton, misplaced
 from adt_core.services.writing import create, update
 from adt_core.services.writing.create import Creation, NewObject
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions, whole_text
+from adt_core.services.writing.parts import is_alike
 from adt_core.services.writing.review import review
 from adt_core.services.writing.update import Plan
 
@@ -263,7 +264,9 @@ async def _update(
     for intent, change in zip(plan.intents, plan.preview.parts, strict=True):
         one = Plan(plan.info, (intent,), evolve(plan.preview, parts=(change,), notes=()))
         send = partial(update.commit, run.link, one, options)
-        await _write(run, job, change, send, is_whole=whole.get(change.part) == change.after)
+        is_whole = whole.get(change.part) == change.after
+        accepted = intent.picture.text if intent.picture else None
+        await _write(run, job, change, send, is_whole=is_whole, accepted=accepted)
     job.result = "written" if job.written else "unchanged"
     if plan.preview.is_partial:
         job.end("partly_written", "What was declined stays a local change.")
@@ -276,16 +279,20 @@ async def _write(
     send: Callable[[], Awaitable[ChangeResult]],
     *,
     is_whole: bool,
+    accepted: str | None = None,
 ) -> None:
-    """Record the intent, write, and record what was read back."""
+    """Record the intent, write, and record what was read back.
+
+    `accepted` is the file without the hunks that a review declined. A baseline never holds those,
+    nor a change that the file lacks: the next pull or sync would take either back.
+    """
     pair, part, state = job.pair, change.part, run.state
     local = source_hash(pair.local[part]) if is_whole and part in pair.local else None
-    if part in pair.local:
+    if part in pair.local and not change.merged:
         base = pair.record.part(part)
         base.sending, base.sending_from = state.keep(change.after), local
     state.save()
-    with run.link.memory.baselines.unmoved(pair.item.ref, part):
-        result = await send()
+    result = await send()
     job.has_changed_sap |= result.written
     job.messages += result.notes
     job.transport = result.transport
@@ -297,14 +304,23 @@ async def _write(
         stored = result.parts[0]
         pair.sap[part] = stored.after
         job.written += [part] if result.written else []
-        if change.merged or stored.merged:  # The file lacks that change, which a pull brings.
-            state.settle(pair.item.key, part, pair.local[part], None)
-            job.messages.append(
-                f"{pair.item.files[part]} was merged with a new change on SAP: pull."
-            )
-        else:
-            state.settle(pair.item.key, part, stored.after, local)
+        text = stored.after
+        if change.merged or stored.merged or await _was_overtaken(run, pair, change, text):
+            text, local = pair.local[part] if accepted is None else accepted, None
+            job.messages.append(f"{pair.item.files[part]} lacks a new change on SAP: pull.")
+        state.settle(pair.item.key, part, text, local)
+        if result.written and run.callers_baselines.get(pair.item.ref, part) is None:
+            run.callers_baselines.filed(pair.item.ref, part, text)
     state.save()
+
+
+async def _was_overtaken(run: Run, pair: Pair, sent: PartChange, now: str) -> bool:
+    """The text that was read back, after the unlock, is not SAP's layout but another user's."""
+    if is_alike(sent.after, now):
+        return False
+    info = await run.link.executor.run(read_info(pair.item.ref))
+    authors = {part.name: part.changed_by for part in info.parts}
+    return authors.get(sent.part, info.changed_by).upper() not in {"", run.link.config.user.upper()}
 
 
 async def _check_all(run: Run, jobs: Sequence[_Job]) -> None:

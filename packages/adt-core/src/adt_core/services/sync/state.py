@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -22,6 +23,7 @@ FORMAT_VERSION = 1
 STATE_FILE = ".push-state.json"
 BASE_FOLDER = ".push-base"
 LOCK_WAIT = 30.0
+_BASE_TEXT = re.compile(rf"{re.escape(BASE_FOLDER)}/[0-9a-f]{{16}}\.txt")
 
 
 @define
@@ -96,6 +98,10 @@ class State:
         systems = (self._own, *self._document.systems.values())
         return next((each.package for each in systems if each.package), "")
 
+    @property
+    def bound_package(self) -> str:
+        return self._own.package
+
     def bind(self, package: str) -> None:
         self._own.package = package
 
@@ -152,7 +158,7 @@ class State:
             for digest in (part.sap, part.sending)
         }
         for name in () if self._dry_run else self._folder.walk(BASE_FOLDER):
-            is_ours = name.endswith(".txt") and not (self._folder.root / name).is_symlink()
+            is_ours = _BASE_TEXT.fullmatch(name) and not (self._folder.root / name).is_symlink()
             if is_ours and name not in needed:
                 self._folder.remove(name)
 

@@ -20,6 +20,7 @@ from adt_core.ops.source import StoredText, Version
 from adt_core.ops.transport_check import transport_check
 from adt_core.services import sources
 from adt_core.services.base import Link
+from adt_core.services.baselines import Baselines
 from adt_core.services.sync.folder import Folder
 from adt_core.services.sync.model import Case, FileState, FileStatus, Item, ObjectOutcome
 from adt_core.services.sync.state import PartRecord, Record, State
@@ -42,6 +43,8 @@ class Run:
     state: State
     case: Case
     dry_run: bool
+    callers_baselines: Baselines
+    """`link` has baselines of its own, since what a file holds is not what the caller has read."""
     folders: Mapping[str, PurePosixPath] = Factory(dict)
     """Without a manifest: the packages of the tree, and where their files are."""
 
@@ -85,11 +88,18 @@ class Pair:
         local = source_hash(self.local[part])
         if local == sap or self._is_equivalent(part):
             return "same"
-        if base.sap is None:
-            return "differs" if self.on_sap(part) else "missing"
+        if base.sap is None or (base.sap == source_hash("") and not self.on_sap(part)):
+            return self._state_of_new(part)
         if local != (base.local or base.sap):
             return "local_changed" if sap == base.sap else "both_changed"
         return "same" if sap == base.sap else "sap_changed"
+
+    def _state_of_new(self, part: str) -> FileState:
+        if not self.on_sap(part):
+            return "missing"
+        # Without a manifest, a known object lacks a baseline only for a part that it lacked.
+        is_known = self.item.action == "either" and self.baseline(MAIN).sap
+        return "both_changed" if is_known else "differs"
 
     def _is_equivalent(self, part: str) -> bool:
         if not self.local[part]:
@@ -190,7 +200,9 @@ async def _look_up(link: Link, pairs: Sequence[Pair]) -> None:
             pair.info = info
         elif isinstance(info, LogonFailed):
             raise info
-        elif not isinstance(info, NotFound | Unsupported):
+        elif isinstance(info, Unsupported) and pair.record.type != ref.type.code:
+            continue  # For a type that was pulled from here, it would be no sign of a deletion.
+        elif not isinstance(info, NotFound):
             pair.error = str(info)
 
 
