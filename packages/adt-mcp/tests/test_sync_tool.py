@@ -39,3 +39,22 @@ async def test_reading_actions_need_no_switch(make_app):
     app = make_app(Policy())
     assert (await app.call("SAPSync", {"action": "pull", "folder": "f", "package": "ZSHOP"})).ok
     assert not (await app.call("SAPSync", {"action": "sync", "folder": "f"})).ok
+
+
+async def test_the_answer_on_600_objects_is_bounded(call, sim, tmp_path):
+    (tmp_path / "f").mkdir()
+    for number in range(600):
+        (tmp_path / f"f/z{number}.prog.abap").write_text(f"REPORT z{number}.")
+    text = (await call("SAPSync", action="status", folder="f", package="$TMP")).text
+    assert "560 more are not listed" in text
+    assert "SUMMARY status NOT ok: 600 missing" in text
+    assert len(text) < 10_000
+
+
+async def test_the_answer_of_a_large_clone_is_bounded(call, sim):
+    for number in range(45):
+        sim.add("PROG", f"Z{number}", f"REPORT z{number}.", "$P")
+    reply = await call("SAPSync", action="clone_package", package="$P", target="$TMP", dryRun=False)
+    assert "and 5 more objects\n45 created, 0 not tried." in reply.text
+    assert "action=undo" in reply.text
+    assert reply.text.count("\n") < 60

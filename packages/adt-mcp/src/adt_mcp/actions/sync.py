@@ -2,8 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
+
+from attrs import evolve
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
@@ -14,8 +16,8 @@ from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
 
 _ALL_UP_TO = 40
-"""With more objects, those that need no attention are only counted."""
-_NAMES, _MESSAGES = 12, 20
+"""With more objects, those that need no attention are only counted, and no more are listed."""
+_NAMES, _MESSAGES, _ALL_MESSAGES = 12, 20, 200
 _EXAMPLE = {"folder": "orders"}
 
 
@@ -41,8 +43,10 @@ class OnFolder(Scoped):
         return {"phase": self.phase or None, "objects": self.objects or ()}
 
     def reply(self, report: SyncReport) -> Reply:
-        is_long = len(report.objects) > _ALL_UP_TO
-        shown = [each for each in report.objects if not (is_long and _is_routine(each))]
+        shown = list(report.objects)
+        if len(shown) > _ALL_UP_TO:
+            notable = sorted((each for each in shown if not _is_routine(each)), key=_urgency)
+            shown = notable[:_ALL_UP_TO]
         lines = [] if self.output == "json" else _table(report, shown)
         if self.output != "table":
             data = json.dumps(_json(report, shown), ensure_ascii=False, separators=(",", ":"))
@@ -182,11 +186,16 @@ class ClonePackage(Scoped):
             activate=True,
             dry_run=self.dry_run is not False,
         )
-        lines = [f"{ref} -> {name}" for ref, name in report.names] + _skipped(report.skipped)
-        if report.batch:
-            lines.append(render.batch(report.batch).text)
+        names = [f"{ref} -> {name}" for ref, name in report.names]
+        lines = _cut(names, _ALL_UP_TO, "objects") + _skipped(report.skipped)
+        if batch := report.batch:
+            if len(names) > _ALL_UP_TO:
+                lines.append(f"{len(batch.results)} created, {len(batch.remaining)} not tried.")
+                notes = tuple(_cut(batch.notes, _ALL_UP_TO, "notes"))
+                batch = evolve(batch, results=batch.results[-2:], remaining=(), notes=notes)
+            lines.append(render.batch(batch).text)
         elif report.problems:
-            lines = ["Nothing was created:", *report.problems, *lines]
+            lines = ["Nothing was created:", *_cut(report.problems, _ALL_UP_TO, "problems"), *lines]
         else:
             lines.append("Dry run: the names are free. Set dryRun=false to create and activate.")
         return Reply("\n".join(lines), report, report.ok)
@@ -197,9 +206,18 @@ def _is_routine(each: ObjectOutcome) -> bool:
     return each.ok and is_usual and not each.messages
 
 
-def _messages(each: ObjectOutcome) -> list[str]:
-    cut = len(each.messages) - _MESSAGES
-    return [*each.messages[:_MESSAGES], *([f"and {cut} more messages"] if cut > 0 else [])]
+def _urgency(each: ObjectOutcome) -> tuple[bool, bool]:
+    return each.ok, each.result == "not_tried"
+
+
+def _cut(lines: Sequence[str], limit: int, what: str) -> list[str]:
+    cut = len(lines) - limit
+    return [*lines[:limit], *([f"and {cut} more {what}"] if cut > 0 else [])]
+
+
+def _messages(each: ObjectOutcome, shown: Sequence[ObjectOutcome]) -> list[str]:
+    """The more objects are listed, the fewer messages each has."""
+    return _cut(each.messages, min(_MESSAGES, _ALL_MESSAGES // len(shown)), "messages")
 
 
 def _table(report: SyncReport, shown: list[ObjectOutcome]) -> list[str]:
@@ -217,10 +235,14 @@ def _table(report: SyncReport, shown: list[ObjectOutcome]) -> list[str]:
                 for file in each.files
                 if file.state != "same" or file.note
             ]
-        lines += [f"  {message}" for message in _messages(each)]
+        lines += [f"  {message}" for message in _messages(each, shown)]
     if hidden := len(report.objects) - len(shown):
-        lines.append(f"{hidden} objects need no attention, and are not listed.")
-    lines += [*_skipped(report.skipped), *report.notes]
+        routine = sum(map(_is_routine, report.objects))
+        if hidden > routine:
+            lines.append(f"{hidden - routine} more are not listed: name objects to see them.")
+        if routine:
+            lines.append(f"{routine} objects need no attention, and are not listed.")
+    lines += [*_skipped(report.skipped), *_cut(report.notes, _ALL_UP_TO, "notes")]
     if report.batch_id:
         lines.append(f"To take back all that was done: SAPWrite action=undo id={report.batch_id}")
     counts = ", ".join(f"{count} {word}" for word, count in report.counts.items()) or "no objects"
@@ -250,7 +272,7 @@ def _json(report: SyncReport, shown: list[ObjectOutcome]) -> dict[str, object]:
             ok=each.ok,
             active=each.is_active,
             files={file.part: file.state for file in each.files},
-            messages=_messages(each),
+            messages=_messages(each, shown),
         )
         | ({"written_roles": each.written_roles} if report.action == "sync" else {})
         for each in shown
@@ -259,7 +281,7 @@ def _json(report: SyncReport, shown: list[ObjectOutcome]) -> dict[str, object]:
         counts=report.counts,
         not_listed=len(report.objects) - len(shown) or None,
         skipped=_skipped(report.skipped),
-        notes=report.notes,
+        notes=_cut(report.notes, _ALL_UP_TO, "notes"),
         batch_id=report.batch_id,
         dry_run=report.dry_run or None,
     )
