@@ -37,3 +37,12 @@ async def test_the_list_needs_a_status_and_its_own_media_type(wire):
     assert "tm:request" not in (await wire.get(CTS, ANY)).text
     one = {"Accept": "application/vnd.sap.adt.transportorganizer.v1+xml"}
     assert (await wire.get(CTS, one)).status == 406
+
+
+@pytest.mark.parametrize(
+    ("recording", "path"),
+    [("user", "/DEVELOPER"), ("users-search", "?querystring=DEV*&maxcount=50")],
+)
+async def test_users_have_the_recorded_names(wire, captures, recording, path):
+    own = names((await wire.get(f"system/users{path}", {"Accept": "application/*"})).text)
+    assert own == names((captures / "system" / f"{recording}.xml").read_bytes())

@@ -162,7 +162,8 @@ class Simulator(DebuggerSetup, DocumentSetup, GitSetup, TableSetup, TraceSetup, 
             if holder := transports.holder(key):
                 raise ValueError(f"{' '.join(key)} is in request {holder.number} already.")
         request = transports.create(description, (owner or self.user).upper())
-        request.tasks[0].objects.update(keys)
+        for key in keys:
+            request.tasks[0].hold(key)
         return request.number
 
     def source(self, type: str, name: str, version: str = "inactive", include: str = MAIN) -> str:

@@ -19,6 +19,8 @@ class Release:
     """Paths that answer 404, with everything below them."""
     media_types: Mapping[str, tuple[str, ...]] = Factory(dict)
     """Versions served per type code, where they are not those of the type table."""
+    unannounced: tuple[str, ...] = ()
+    """Collections that discovery lists without their media types."""
     stateful: bool = True
     """Whether `X-sap-adt-sessiontype` is honoured. Without it no lock outlives its request."""
     modern: bool = True
@@ -62,6 +64,7 @@ RELEASES = {
             "FUGR/F": ("functions.groups.v2",),
             "FUGR/FF": ("functions.fmodules.v2", "functions.fmodules"),
         },
+        unannounced=("cts/transportrequests",),
         stateful=False,
         modern=False,
     ),

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from adt_testkit.simulator.sql import catalog
-from adt_testkit.simulator.sql.standard import TABLES
 from adt_testkit.simulator.sql.tables import Row, Table
 from adt_testkit.simulator.state.repository import now
 from adt_testkit.simulator.state.system import System
@@ -63,16 +62,18 @@ def _log(system: System) -> Iterator[Row]:
 
 
 _NUMBER = {"trkorr": "key char(20)"}
-TABLES["E070"] = Table.of(
+_HEADERS = Table.of(
     _NUMBER
     | {"trfunction": "char(1)", "trstatus": "char(1)", "tarsystem": "char(10)"}
     | {"as4user": "char(12)", "strkorr": "char(20)"}
 )
-TABLES["E07T"] = Table.of(_NUMBER | {"langu": "key lang", "as4text": "char(60)"})
-TABLES["TPALOG"] = Table.of(
+_TEXTS = Table.of(_NUMBER | {"langu": "key lang", "as4text": "char(60)"})
+_LOG = Table.of(
     {"trtime": "key char(14)"}
     | _NUMBER
     | {"tarsystem": "key char(10)", "trcli": "key char(3)", "trstep": "key char(1)"}
     | {"retcode": "char(4)"}
 )
-catalog._COMPUTED.update(E070=_headers, E07T=_texts, TPALOG=_log)  # noqa: SLF001
+catalog.register("E070", _HEADERS, _headers)
+catalog.register("E07T", _TEXTS, _texts)
+catalog.register("TPALOG", _LOG, _log)

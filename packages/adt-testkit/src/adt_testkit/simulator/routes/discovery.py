@@ -1,5 +1,7 @@
 """The service documents and the compatibility graph."""
 
+from attrs import evolve
+
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.releases import BATCH
 from adt_testkit.simulator.routing import COLLECTIONS, Call, Collection, route
@@ -30,7 +32,9 @@ def _full(call: Call) -> Reply:
         for row in types.TYPES
         if row.category
     ]
-    return _service(call, objects + COLLECTIONS)
+    bare = call.system.release.unannounced
+    others = [evolve(each, accepts=()) if each.path in bare else each for each in COLLECTIONS]
+    return _service(call, objects + others)
 
 
 def _announced(call: Call, row: types.ObjectType) -> tuple[str, ...]:

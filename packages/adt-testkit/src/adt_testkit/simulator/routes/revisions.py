@@ -51,7 +51,7 @@ def _feed(call: Call, row: ObjectType) -> Reply:
                     },
                 ),
                 element("atom:id", key),
-                _transport(call, found) if key in {"00000", "99999"} else None,
+                _transport(call, found, each, is_current=key in {"00000", "99999"}),
                 element("atom:updated", metadata.timestamp(each.time)),
             )
             for key, each in versions.items()
@@ -60,8 +60,10 @@ def _feed(call: Call, row: ObjectType) -> Reply:
     return document(root, call.negotiate("application/atom+xml;type=feed"))
 
 
-def _transport(call: Call, found: RepositoryObject) -> Markup | None:
-    request = call.system.transports.holder(found.transport_key)
+def _transport(
+    call: Call, found: RepositoryObject, version: Version, *, is_current: bool
+) -> Markup | None:
+    request = call.system.transports.carrier(found.transport_key, version, is_current=is_current)
     if request is None:
         return None
     link = element(

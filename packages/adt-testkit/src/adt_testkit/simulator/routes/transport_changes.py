@@ -115,12 +115,12 @@ def _change(call: Call) -> Reply:
             raise _refusal("Changes to objects are only allowed in correction/repair")
         if holder and holder is not request and request.type != "T":
             raise _refusal(f"Object R3TR {' '.join(key)} is locked in request {holder.number}")
-        own.objects.add(key)
+        own.hold(key)
     elif action == "removeobject" and modern:
         # With a wrong position, or none, SAP answers 200 and removes nothing.
         places = {each: str(place) for place, each in enumerate(sorted(own.objects), 1)}
         if places.get(key) == _value(entry, "position").lstrip("0"):
-            own.objects.remove(key)
+            del own.objects[key]
     else:
         raise _refusal(f"User action {action} is not supported")
     head = prefixed("tm", targetuser=user, useraction=action, number=own.number)
@@ -148,6 +148,8 @@ def _release(call: Call) -> Reply:
         status, stamp = "abortrelapifail", "0 "
         text = f"Release of transport request/task {own.number} has failed. See Problems view"
     else:
+        if own is request:
+            call.system.transports.seal(request, call.system.repository)
         own.status, own.released = "R", now()
         own.tasks[:] = (task for task in own.tasks if not task.modifiable)
         status, stamp = "released", f"{own.released:%Y%m%d%H%M%S} "

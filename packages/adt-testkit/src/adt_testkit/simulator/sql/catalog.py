@@ -135,3 +135,8 @@ _COMPUTED: dict[str, Callable[[System], Iterator[Row]]] = {
     "CVERS": _components,
     "DD03L": _fields,
 }
+
+
+def register(name: str, table: Table, rows: Callable[[System], Iterator[Row]]) -> None:
+    """Give every system one more of SAP's tables, with rows that are computed on each read."""
+    TABLES[name], _COMPUTED[name] = table, rows

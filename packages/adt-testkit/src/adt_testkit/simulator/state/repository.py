@@ -41,6 +41,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def next_serial() -> int:
+    """Give a number above that of every version so far."""
+    return next(_SERIALS)
+
+
 @frozen
 class Version:
     """One saved text, with LF line ends and no final one."""
@@ -49,7 +54,7 @@ class Version:
     author: str
     active: bool
     time: datetime = Factory(now)
-    serial: int = Factory(lambda: next(_SERIALS))
+    serial: int = Factory(next_serial)
 
     @property
     def etag(self) -> str:

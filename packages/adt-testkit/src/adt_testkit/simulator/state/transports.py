@@ -4,7 +4,7 @@ from datetime import datetime
 
 from attrs import Factory, define, frozen
 
-from adt_testkit.simulator.state.repository import Key, now
+from adt_testkit.simulator.state.repository import Key, Repository, Version, next_serial, now
 from adt_testkit.simulator.wire import errors
 
 TARGETS = {"QAS": "Quality assurance", "PRD": "Production"}
@@ -32,7 +32,10 @@ class Transport:
     type: str = "K"
     status: str = "D"
     tasks: list["Transport"] = Factory(list)
-    objects: set[Key] = Factory(set)
+    objects: dict[Key, int] = Factory(dict)
+    """Each with the serial above which its versions are recorded here."""
+    versions: set[int] = Factory(set)
+    """The serials of the versions that it was released with."""
     changed: datetime = Factory(now)
     target: str = ""
     released: datetime | None = None
@@ -43,6 +46,10 @@ class Transport:
     def modifiable(self) -> bool:
         """Whether it still takes changes."""
         return self.status == "D"
+
+    def hold(self, key: Key) -> None:
+        """Take an object into the list, unless it is there."""
+        self.objects.setdefault(key, next_serial())
 
 
 @define
@@ -123,4 +130,24 @@ class Transports:
             raise errors.SapError(409, "ExceptionResourceLockConflict", text)
         task = self.task_of(request, user)
         task.type = "S" if task.type == "X" else task.type
-        task.objects.add(key)
+        task.hold(key)
+
+    def carrier(self, key: Key, version: Version, *, is_current: bool) -> Transport | None:
+        """Find the request that recorded a version. A current one without goes with the next."""
+        for request in self.requests.values():
+            if version.serial in request.versions:
+                return request
+        holder = self.holder(key)
+        if holder is None or is_current:
+            return holder
+        since = min(x.objects[key] for x in (holder, *holder.tasks) if key in x.objects)
+        return holder if version.serial > since else None
+
+    def seal(self, request: Transport, repository: Repository) -> None:
+        """Tie its versions to a request for good. Call it before the request is released."""
+        for found in repository.objects.values():
+            for part in found.parts.values():
+                for each in filter(None, (*part.history, part.active)):
+                    is_current = each is part.active
+                    if self.carrier(found.transport_key, each, is_current=is_current) is request:
+                        request.versions.add(each.serial)
