@@ -6,6 +6,7 @@ from adt_core.errors import (
     Declined,
     InvalidInput,
     NotFound,
+    OutcomeUnknown,
     Refused,
     SapError,
     TransportError,
@@ -72,10 +73,49 @@ async def test_a_lost_reply_is_read_back(sim, sap):
     assert len(changes(sim)) == 2
 
 
+def shows_as_running(sim, times):
+    running = (
+        f'<root><request number="{REQUEST}"><task number="{TASK}" status="O"/></request></root>'
+    )
+    return lambda: sim.on("GET", f"{CTS}/{TASK}", times=times).status(200, running)
+
+
+async def test_a_running_release_is_awaited(sim, sap):
+    sim.on("POST", "*/newreleasejobs").call(shows_as_running(sim, 2))
+    assert (await sap.transports.release(TASK)).done[0].startswith(f"Released task {TASK}")
+    assert [x.method for x in sim.requests[-4:]] == ["POST", "GET", "GET", "GET"]
+    assert len(changes(sim)) == 1
+
+
+async def test_a_running_release_that_falls_back_is_a_failure(sim, sap):
+    sim.on("POST", "*/newreleasejobs").call(shows_as_running(sim, 1)).status(200, "")
+    with pytest.raises(TransportError, match="reading back does not show"):
+        await sap.transports.release(TASK)
+
+
+async def test_a_release_that_runs_on_is_not_called_done(sim, connect):
+    sim.on("POST", "*/newreleasejobs").call(shows_as_running(sim, None))
+    with pytest.raises(OutcomeUnknown, match="still running"):
+        await connect(slow_timeout=1).transports.release(REQUEST, recursive=True)
+    assert [x.path for x in changes(sim)] == [f"{CTS}/{TASK}/newreleasejobs"]
+
+
+@pytest.mark.parametrize("action", ["reassign", "add_task"])
+async def test_an_unknown_user_is_refused_before_the_change(sim, sap, action):
+    sim.as_user("ANNA")
+    work = getattr(sap.transports, action)
+    with pytest.raises(NotFound, match=r"(?s)no user ANNE.*Similar: ANNA \(Anna\)"):
+        await work(REQUEST, "anne")
+    assert not changes(sim)
+    sim.on("GET", "*/system/users/ANNA").status(404)
+    assert (await work(REQUEST, "anna")).done
+    sim.on("GET", "*/system/users*", times=None).status(403)
+    with pytest.raises(SapError, match="ANNE does not exist"):
+        await work(REQUEST, "anne")
+
+
 async def test_reassign_remove_and_delete(sim, sap):
     sim.as_user("ANNA")
-    with pytest.raises(SapError, match="NOBODY does not exist"):
-        await sap.transports.reassign(REQUEST, "nobody")
     await sap.transports.reassign(REQUEST, "anna", recursive=True)
     assert await sap.transports.list() == ()
     assert [x.tasks[0].owner for x in await sap.transports.list("*")] == ["ANNA"]
@@ -105,6 +145,7 @@ async def test_failure_under_200(sim, sap, audit_lines):
     ],
 )
 async def test_a_200_that_did_nothing(sim, sap, method, work):
+    sim.as_user("ANNA")
     sim.on(method, f"{CTS}/*").status(200, "")
     with pytest.raises(TransportError, match="reading back does not show"):
         await work(sap.transports)
@@ -167,10 +208,16 @@ async def test_destructive_changes_are_confirmed(sim, sap):
     assert (asked, changes(sim)) == (["release", "delete", "remove_object"], [])
 
 
+@pytest.mark.parametrize("sim", [{"release": "750"}], indirect=True)
 async def test_a_release_without_user_actions(sim, sap):
-    sim.on("GET", "/sap/bc/adt/discovery").status(200, "<service/>")
-    with pytest.raises(Unsupported, match="SE09"):
-        await sap.transports.remove_object(REQUEST, *PRICING)
+    for work in (
+        lambda: sap.transports.remove_object(REQUEST, *PRICING),
+        lambda: sap.transports.add_object(REQUEST, *STOCK),
+        lambda: sap.transports.create("Copies", type="T", target="QAS"),
+    ):
+        with pytest.raises(Unsupported, match="SE09"):
+            await work()
+    assert not changes(sim)
 
 
 @pytest.mark.parametrize("sim", [{"release": "cloud"}], indirect=True)
@@ -189,7 +236,7 @@ async def test_history_and_diff(sim, sap):
     history = await sap.transports.history(*PRICING)
     assert [(x.number, x.owner) for x in history.related] == [(REQUEST, "DEVELOPER")]
     found = await sap.transports.diff(REQUEST)
-    assert [(x.part, x.line_counts) for x in found.parts if x.before] == [("main", (1, 0))]
+    assert [(x.part, x.line_counts) for x in found.parts] == [("main", (1, 0))]
     assert not found.skipped
     with pytest.raises(NotFound):
         await sap.transports.history("CLAS", "ZCL_NOWHERE")
@@ -208,6 +255,22 @@ async def test_diff_spans_all_versions_of_the_request(sim, sap):
     sim.on("GET", f"*{path}/source/main/versions").status(200, f"<feed>{feed}</feed>")
     [part] = (await sap.transports.diff(number)).parts
     assert part.diff.endswith(" REPORT zp.\n+* a\n+* b")
+
+
+async def test_each_request_keeps_its_diff_after_the_release(sim, sap):
+    sim.add("PROG", "ZP", "REPORT zp.", "ZSHOP")
+    numbers = []
+    for lines in ("ab", "c"):
+        numbers.append(sim.add_transport(lines, objects=[("PROG", "ZP")]))
+        for line in lines:
+            sim.as_user("ANNA").edit("PROG", "ZP", lambda text, line=line: f"{text}\n* {line}")
+        await sap.transports.release(numbers[-1], recursive=True)
+    [first], [second] = [(await sap.transports.diff(number)).parts for number in numbers]
+    assert first.diff.endswith(" REPORT zp.\n+* a\n+* b")
+    assert second.diff.endswith(" * b\n+* c")
+    assert second.before.transport == numbers[0]
+    related = (await sap.transports.history("PROG", "ZP")).related
+    assert {x.number: x.status for x in related} == dict.fromkeys(numbers, "R")
 
 
 async def test_gate(sim, sap):
@@ -243,6 +306,9 @@ async def test_a_check_that_could_not_run_is_no_go(sim, sap, path, check):
 async def test_tests_that_cannot_be_read_are_no_go(sim, sap):
     sim.on("GET", "*/zcl_shop_pricing/includes/*", times=None).status(403)
     assert statuses(await sap.transports.gate(REQUEST)) == {"unit tests": "not checked"}
+    report = await sap.unit.run(transport=REQUEST)
+    assert report.unread
+    assert set(report.unread) <= set(report.notes)
 
 
 async def test_what_cannot_be_checked_is_no_go(sim, sap):

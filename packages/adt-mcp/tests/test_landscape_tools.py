@@ -93,3 +93,9 @@ async def test_a_crash_is_reported_without_values(call, monkeypatch, tmp_path):
     assert "Internal error" in (await call("SAPManage", **create)).text
     assert not (await call("SAPManage", action="report_issue", description="Wrong")).ok
     assert list(path.parent.iterdir()) == []
+
+
+async def test_ping_shows_the_inactivity_timeout(sim, call):
+    assert (await call("SAPManage", action="ping")).data["inactivityTimeoutSeconds"] == 1800
+    sim.on("GET", "*/core/http/sessions").status(403)
+    assert (await call("SAPManage", action="ping")).data.keys() == {"system", "ok", "ms"}

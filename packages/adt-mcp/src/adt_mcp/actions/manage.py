@@ -42,12 +42,16 @@ class ListSystems:
 class Ping:
     """Test the logon.
 
-    One cheap request. The first one to a system includes the time to log on.
+    `ms` is the time of one cheap request, with the logon if it is the first. Where SAP tells it,
+    `inactivityTimeoutSeconds` is the idle time after which a session and its locks end.
     """
 
     async def run(self, call: Call) -> Reply:
         seconds = await call.sap.admin.ping()
-        return Reply.json({"system": call.sap.config.name, "ok": True, "ms": round(seconds * 1000)})
+        found = {"system": call.sap.config.name, "ok": True, "ms": round(seconds * 1000)}
+        if timeout := await call.sap.admin.inactivity_timeout():
+            found["inactivityTimeoutSeconds"] = timeout
+        return Reply.json(found)
 
 
 @action(tools.MANAGE, "probe", needs=Effect.READ, example={})

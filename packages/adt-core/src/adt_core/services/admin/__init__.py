@@ -2,7 +2,9 @@
 
 import time
 
+from adt_core.errors import LogonFailed, SapError, UnexpectedReply
 from adt_core.objects.types import ObjectType
+from adt_core.ops import users
 from adt_core.ops.locks import keep_alive
 from adt_core.services.admin import basis, features, packages
 from adt_core.services.admin.basis import NoteStatus, SpoolHeader, StartedJob, Unavailable
@@ -31,6 +33,15 @@ class Admin(Service):
         start = time.perf_counter()
         await self._link.executor.run(keep_alive())
         return time.perf_counter() - start
+
+    async def inactivity_timeout(self) -> int | None:
+        """The idle seconds after which SAP ends the session and its locks, if it tells them."""
+        try:
+            return await self._link.executor.run(users.inactivity_timeout())
+        except LogonFailed:
+            raise
+        except (SapError, UnexpectedReply):
+            return None
 
     async def probe(self) -> Features:
         """Ask SAP now which optional services it has."""

@@ -15,6 +15,7 @@ from adt_core.ops.revisions import ACTIVE, DRAFT, Revision
 from adt_core.ops.transports import TransportRequest
 from adt_core.runtime.tasks import gather
 from adt_core.services.base import Link
+from adt_core.services.compare.sides import is_template
 from adt_core.services.revisions import Revisions
 from adt_core.services.scope import Skipped, objects_in
 from adt_core.services.transports.contents import with_members
@@ -137,13 +138,15 @@ async def diff(link: Link, request: TransportRequest, number: str) -> TransportD
         if ref not in shown
     )
 
-    async def compare(ref: ObjectRef, part: str, found: Span) -> PartDiff | Skipped:
+    async def compare(ref: ObjectRef, part: str, found: Span) -> PartDiff | Skipped | None:
         after, before = found.versions[0], found.base
         try:
             old = await Revisions(link).source(before.uri) if before else ""
             new = await Revisions(link).source(after.uri)
         except AdtError as error:
             return Skipped(ref.label(part), error.message)
+        if part != MAIN and is_template(old) and is_template(new):
+            return None
         text = unified_diff(old, new, old_label=_label(before), new_label=_label(after))
         return PartDiff(ref=ref, part=part, before=before, after=after, diff=text)
 

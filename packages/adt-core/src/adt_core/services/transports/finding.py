@@ -6,9 +6,17 @@ from datetime import UTC, datetime, timedelta
 
 from attrs import frozen
 
-from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
+from adt_core.errors import (
+    AdtError,
+    InvalidInput,
+    LogonFailed,
+    NotFound,
+    SapError,
+    UnexpectedReply,
+    Unsupported,
+)
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops import system, transports
+from adt_core.ops import system, transports, users
 from adt_core.ops.transport_check import RequestHeader, transport_check
 from adt_core.ops.transports import TransportRequest
 from adt_core.services.base import Link
@@ -51,6 +59,27 @@ async def user_name(link: Link, name: str | None = None) -> str:
     if not re.fullmatch(r"[^\s*]{1,12}", name.strip()):
         raise InvalidInput(f"{name!r} is not an SAP user name, which has up to 12 characters.")
     return name.strip().upper()
+
+
+async def require_user(link: Link, name: str) -> None:
+    """Refuse a name that neither the lookup nor the search knows. In doubt, the change decides."""
+    if name == link.config.user.upper():
+        return
+    try:
+        with suppress(NotFound):
+            if name in await link.executor.run(users.read_user(name)):
+                return
+        found = await link.executor.run(users.search_users(f"{name[:3]}*"))
+    except LogonFailed:
+        raise
+    except (SapError, UnexpectedReply):
+        return
+    if name not in found and len(found) < users.MAX_FOUND:
+        alike = [f"{key} ({full})" for key, full in found.items() if key.startswith(name[:3])]
+        raise NotFound(
+            f"There is no user {name}. Nothing was changed.",
+            hint=f"Similar: {', '.join(alike[:10])}." if alike else "Look the name up in SU01D.",
+        )
 
 
 async def requests(

@@ -155,7 +155,7 @@ async def _unit(link: Link, number: str, risk: Risk) -> Outcome:
         for status in ("failed", "skipped")
     }
     gaps = [f"{each} was not run: it is riskier than {risk}." for each in report.left_out]
-    gaps += (x for x in report.notes if x.startswith(("The includes of", "The tests in")))
+    gaps += report.unread
     if report.verdict == "skipped":
         gaps += lines["skipped"] or ["No test passed."]
     counts = f"{report.count('passed')} of {len(report.results)} passed"

@@ -218,6 +218,7 @@ async def reassign(link: Link, number: str, owner: str, *, recursive: bool) -> T
     moving = [each for each in covered if each.owner != user]
     if not moving:
         return TransportChange(holder.number, (), (f"{holder.number} belongs to {user} already.",))
+    await finding.require_user(link, user)
     details = "\n".join(f"{title(each)} goes to {user}." for each in moving)
     await confirm(link, "reassign", title(holder), details, destructive=False)
 
@@ -238,6 +239,7 @@ async def add_task(link: Link, number: str, owner: str | None) -> TransportChang
     if isinstance(holder, Task):
         raise InvalidInput(f"{holder.number} is a task. Its request is {request.number}.")
     user = await finding.user_name(link, owner)
+    await finding.require_user(link, user)
     await confirm(link, "add_task", title(request), f"For {user}.", destructive=False)
     new: list[str] = []
 

@@ -86,7 +86,8 @@ class Unit(Service):
         progress.report(f"Running the unit tests of {scope.label}")
         reply = await run.execute()
         results, left_out = run.reconcile(reply.results)
-        notes = [*reply.remarks, *found.notes, *(f"Not tested: {x}." for x in scope.skipped)]
+        notes = [*reply.remarks, *found.unread, *found.notes]
+        notes += (f"Not tested: {x}." for x in scope.skipped)
         ran = [(result.test_class, result.method) for result in results if result.test_class]
         if stray := sum(not chosen.admits(test) for test in ran):
             notes.append(f"SAP ran {stray} tests that the filter does not choose. They count too.")
@@ -108,6 +109,7 @@ class Unit(Service):
             unmatched=unmatched,
             available=tuple(map("->".join, declared)) if unmatched else (),
             drafts=tuple(found.drafts),
+            unread=tuple(found.unread),
             coverage=measure,
             notes=tuple(notes),
         )

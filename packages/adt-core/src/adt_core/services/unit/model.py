@@ -64,6 +64,8 @@ class UnitReport:
     """With `unmatched`, the tests that the source declares."""
     drafts: tuple[ObjectRef, ...] = ()
     """Objects with changes that are not active, and so were not tested."""
+    unread: tuple[str, ...] = ()
+    """Why sources that may declare tests could not be read. These are among the `notes` too."""
     coverage: Coverage | None = None
     notes: tuple[str, ...] = ()
     verdict: Verdict = field(init=False)

@@ -39,6 +39,7 @@ class Survey:
 
     programs: dict[ObjectRef, list[Declared]] = Factory(dict)
     drafts: list[ObjectRef] = Factory(list)
+    unread: list[str] = Factory(list)
     notes: list[str] = Factory(list)
 
 
@@ -89,7 +90,7 @@ async def survey(link: Link, refs: Sequence[ObjectRef], *, must_exist: bool) -> 
     groups = (root for root in holders if root.type is types.FUNCTION_GROUP)
     for group, rows in (await packages.children(link, groups)).items():
         if isinstance(rows, AdtError):
-            found.notes.append(f"The includes of {group} could not be listed: {rows.message}")
+            found.unread.append(f"The includes of {group} could not be listed: {rows.message}")
         else:
             holders[group] += packages.members(group, rows)
     read: dict[ObjectRef, list[Statement]] = {}
@@ -143,7 +144,7 @@ async def _statements(
         if isinstance(outcome, NotFound):
             continue
         if isinstance(outcome, AdtError):
-            found.notes.append(f"The tests in {ref.label(part)} are not known: {outcome.message}")
+            found.unread.append(f"The tests in {ref.label(part)} are not known: {outcome.message}")
         elif ref.type is not types.CLASS or "TESTING" in outcome.text.upper():
             read[ref] += (s for s in split(outcome.text) if s.keyword in {*_KEYWORDS, "INCLUDE"})
     return read
