@@ -267,6 +267,9 @@ async def test_the_transport_list_holds(sim, connect):
         ("DELETE", "cts/transportrequests/devk900002", ""),
         ("PUT", "cts/transportrequests/DEVK900001", '<root number="DEVK90000&#50;"/>'),
         ("POST", "cts/other", ""),
+        ("POST", "cts/transports", "<DATA><DEVCLASS>ZSHOP</DEVCLASS></DATA>"),
+        ("POST", "cts/transportrequests", '<root useraction="newrequest"/>'),
+        ("GET", "cts/transportrequests/DEVK900002/relwithignwarning", ""),
         ("DELETE", "oo/classes/zcl_order?CORRNR=DEVK900002", ""),
         ("POST", "deletion/delete", "<r><transportNumber>DEVK900002</transportNumber></r>"),
     ]:

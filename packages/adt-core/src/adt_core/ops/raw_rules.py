@@ -141,7 +141,7 @@ def _get(request: Request, path: str, loose: str) -> Verdict:
         return _change(request, Effect.RAW)
     if loose.startswith("/runtime/traces") and parameters(request).keys() & {"title", "expiration"}:
         return _change(request, Effect.EXECUTE | Effect.RAW)
-    if re.match(r"/cts/.*(?:releasejobs|relwithignlock|relobjigchkatc)", loose):
+    if re.match(r"/cts/.*(?:releasejobs|relwithign|relobjigchkatc)", loose):
         return _transport(request, path)
     if loose.startswith("/runtime/dump/"):
         has_variables = not re.fullmatch(rf"runtime/dump/{_ID}(?:/summary)?", path)
@@ -219,11 +219,12 @@ def _transport(request: Request, path: str) -> Verdict:
     )
     if not known:
         return Verdict(request, Effect.TRANSPORT | Effect.RAW, None, transports=None)
+    # The number of a new request is not known beforehand.
+    named = None if creates else raw_scope.transports_of(request, anywhere=True)
     if raw_scope.names_objects(request.body):
-        return _change(request, Effect.TRANSPORT)
+        return Verdict(request, Effect.TRANSPORT, None, transports=named)
     homes = [e.text or "" for e in raw_scope.elements(request.body) or () if e.tag == "DEVCLASS"]
     scope = Scope(packages=tuple(filter(None, (name.strip().upper() for name in homes))))
-    named = raw_scope.transports_of(request, anywhere=not creates)
     return Verdict(request, Effect.TRANSPORT, scope, transports=named)
 
 
