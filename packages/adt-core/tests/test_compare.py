@@ -141,3 +141,28 @@ async def test_versions(sap, sim):
     assert await change(old="1", new="00002") == ["-* one", "+* two"]
     with pytest.raises(NotFound, match="00002"):
         await change(old="7")
+
+
+async def test_an_empty_package_on_one_side_is_a_difference(sim, pair):
+    sim.add_package("ZEMPTY")
+    found = await compare.package(*pair, "ZEMPTY")
+    assert (statuses(found), found.is_same) == ({"DEVC ZEMPTY": "only_a"}, False)
+
+
+async def test_a_draft_is_not_the_version_of_its_request(sim, sap):
+    name = "ZCL_SHOP_PRICING"
+    sim.as_user("ANNA").edit("CLAS", name, lambda text: text + "\n* more", activate=False)
+    found = await compare.versions(sap, name, type="CLAS", old="DEVK900001", new="inactive")
+    assert (found.a, found.added) == ("version 00000", 1)
+
+
+async def test_an_empty_member_on_one_side_is_a_difference(sim, pair):
+    sim.add("INCL", "LZORDER_APIF01", "", group="ZORDER_API")
+    [found] = (await compare.systems(*pair, "ZORDER_API", type="FUGR")).objects
+    assert (found.status, len(found.parts)) == ("different", 1)
+    assert "LZORDER_APIF01" in found.parts[0].name
+
+
+async def test_an_unused_include_is_the_same_as_its_version(sap):
+    found = await compare.versions(sap, "ZCL_ORDER", old="0", new="active", include="macros")
+    assert found.is_same

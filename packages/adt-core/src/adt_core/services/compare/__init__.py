@@ -13,14 +13,14 @@ from adt_core.errors import AdtError, InvalidInput, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType, object_type
-from adt_core.ops.revisions import Revision
+from adt_core.ops.revisions import ACTIVE, DRAFT, Revision
 from adt_core.ops.source import Version
 from adt_core.progress import report
 from adt_core.runtime.tasks import gather
 from adt_core.services import resolve
 from adt_core.services.base import Link
 from adt_core.services.compare.model import Comparison, ObjectDiff, PartDiff
-from adt_core.services.compare.sides import COMPARABLE, Texts, judge, read_texts
+from adt_core.services.compare.sides import COMPARABLE, Texts, is_template, judge, read_texts
 from adt_core.services.documents.finding import identify
 from adt_core.services.revisions import Revisions
 from adt_core.services.scope import Scope, Skipped, objects_in
@@ -90,6 +90,8 @@ async def package(a: _Client, b: _Client, name: str) -> Comparison:
         listing = [link.config.name for link, s in zip(links, skipped, strict=True) if entry in s]
         note = f"listed only on {listing[0]}" if len(listing) == 1 else ""
         objects.append(evolve(_skipped(entry), note=note))
+    if not (objects or all(scopes)):  # Nothing else would show that the two differ.
+        objects.append(ObjectDiff(f"DEVC {name}", "only_a" if scopes[0] else "only_b"))
     missing = (link for link, scope in zip(links, scopes, strict=True) if not scope)
     notes = (f"{link.config.name} has no package {name}." for link in missing)
     return evolve(result, objects=tuple(objects), notes=(*result.notes, *notes))
@@ -125,8 +127,10 @@ async def versions(
         if label in _STATES:
             return label, (await read_texts(link, [ref], _STATES[label], part))[0]
         chosen = _revision(history, label)
-        text = await revisions.source(chosen.uri)
-        return f"version {chosen.id}", Texts({ref.label(part or MAIN): normalize(text)})
+        text = normalize(await revisions.source(chosen.uri))
+        is_unused = part != MAIN and is_template(text)
+        texts = {} if is_unused else {ref.label(part or MAIN): text}
+        return f"version {chosen.id}", Texts(texts)
 
     (a, left), (b, right) = await gather(map(side, labels))
     result = judge(ref, a, left, b, right)
@@ -140,12 +144,12 @@ async def versions(
 
 def _revision(history: Sequence[Revision], label: str) -> Revision:
     for each in history:
-        is_kept = each.id not in {"00000", "99999"}
+        is_kept = each.id not in {ACTIVE, DRAFT}
         by_id = label.isdecimal() and label.zfill(5) == each.id
         if (
             by_id
             or (label == "previous" and is_kept)
-            or (label and label == each.transport.lower())
+            or (label and label == each.transport.lower() and each.id != DRAFT)
         ):
             return each
     listed = ", ".join(" ".join(filter(None, (r.id, r.transport))) for r in history[:20])

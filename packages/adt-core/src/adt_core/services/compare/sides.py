@@ -59,7 +59,7 @@ async def read_texts(
         for key in own:
             outcome, label = outcomes[key], key[0].label(key[1])
             if isinstance(outcome, StoredText):
-                if only in {None, key[1]} and (key[1] == MAIN or not _is_template(outcome.text)):
+                if only in {None, key[1]} and (key[1] == MAIN or not is_template(outcome.text)):
                     found[ref].texts[label] = normalize(outcome.text)
             elif ref.type not in COMPARABLE:
                 found[ref].failed[label] = "its type has no text to compare"
@@ -75,7 +75,7 @@ def _is_missing(ref: ObjectRef, main: StoredText | AdtError) -> bool:
     return isinstance(main, NotFound)
 
 
-def _is_template(text: str) -> bool:
+def is_template(text: str) -> bool:
     """SAP fills an unused class include with a comment, which varies by release."""
     return all(line.startswith('*"*') for line in text.split("\n") if line)
 
@@ -99,7 +99,7 @@ def judge(ref: ObjectRef, a: str, left: Texts, b: str, right: Texts) -> ObjectDi
     for part in left.texts | right.texts:
         old, new = left.texts.get(part, ""), right.texts.get(part, "")
         one_sided = not (part in left.texts and part in right.texts)
-        if old != new and not (one_sided and (part in failed or name in failed)):
+        if (part not in failed and name not in failed) if one_sided else old != new:
             diff = unified_diff(old, new, old_label=f"{a} {part}", new_label=f"{b} {part}")
             parts.append(PartDiff(part, diff, *diff_stat(old, new)))
     status: Status = "different" if parts else "not_compared" if problems else "same"
