@@ -152,3 +152,29 @@ async def test_the_listing_fits(make_app):
     [tool] = [x for x in make_app().tools() if x["name"] == "SAPGit"]
     assert len(tool["inputSchema"]["properties"]["action"]["enum"]) == 16
     assert len(json.dumps(tool, separators=(",", ":"))) <= 1300
+
+
+@pytest.mark.parametrize(
+    ("tool", "action", "given", "narrowing"),
+    [
+        ("SAPGit", "clone", {"url": URL}, {"commit": "abcdef1"}),
+        ("SAPGit", "clone", {"url": URL}, {"objects": CHOSEN}),
+        ("SAPGit", "pull", {"repoId": "app"}, {"objects": CHOSEN}),
+        ("SAPGit", "switch_branch", {"repoId": "app", "branch": "b"}, {"objects": CHOSEN}),
+        ("SAPGit", "switch_branch", {"repoId": "app", "branch": "b"}, {"commit": "abcdef1"}),
+        ("SAPGit", "unlink", {"repoId": "app"}, {"branch": "b"}),
+        ("SAPManage", "flp_delete_catalog", {"catalogId": "ZORDERS"}, {"tileInstanceId": "1"}),
+    ],
+)
+async def test_what_cannot_narrow_a_change_is_refused(sim, call, tool, action, given, narrowing):
+    reply = await call(tool, action=action, **given, **narrowing)
+    assert (reply.ok, sim.requests) == (False, [])
+    assert f"leave {next(iter(narrowing))} out" in reply.text
+
+
+async def test_a_commit_takes_a_description(sim, git):
+    good(await git("clone", url=URL, objects=[{"type": "", "name": ""}], commit=""))
+    sim.as_user("ANNA").edit(*PROG, "REPORT two.")
+    good(await git("commit", repoId="app", message="Two", description="Why.", objects=CHOSEN))
+    sent = json.loads(next(x.body for x in sim.requests if x.path.endswith("/commit")))
+    assert (sent["message"], sent["description"]) == ("Two", "Why.")

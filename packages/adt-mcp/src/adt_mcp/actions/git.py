@@ -46,6 +46,10 @@ def _objects(items: list[dict[str, Any]] | None) -> list[GitObject]:
     return [GitObject(str(kind), str(name)) for kind, name in pairs]
 
 
+def _message(subject: str, description: str) -> str:
+    return f"{subject}\n\n{description}" if description else subject
+
+
 @arguments
 class _Routed:
     backend: Backend | None = arg("", default=None, more="By default, chosen to fit the call.")
@@ -57,7 +61,7 @@ class _Routed:
 
 @arguments
 class _InRepository(_Routed):
-    repo_id: str = arg("Most actions need it.", default="", more="From list_repos.")
+    repo_id: str = arg("", default="", more="From list_repos. Most actions need it.")
 
 
 @arguments
@@ -69,6 +73,18 @@ class _Signed:
     @property
     def credentials(self) -> Credentials:
         return Credentials(self.user.strip(), self.password, self.token.strip())
+
+
+@arguments
+class _Importing(_Signed, _InRepository):
+    objects: list[dict[str, Any]] | None = arg("", default=None, more="Refused: it imports all.")
+
+    def require_whole(self, commit: str | None = None) -> None:
+        """Ignoring either would overwrite more than was meant."""
+        if _objects(self.objects):
+            raise InvalidInput("An import takes all objects of the repository: leave objects out.")
+        if commit:
+            raise InvalidInput("Only pull can import a given commit: leave commit out.")
 
 
 @action(tools.GIT, "list_repos", needs=Effect.READ, example={})
@@ -202,7 +218,7 @@ class Stage(_Signed, _InRepository):
     destructive=True,
     example={"url": _URL, "package": "$TMP"},
 )
-class Clone(_Signed, _InRepository):
+class Clone(_Importing):
     """Import.
 
     Links a remote and imports it, which cannot be undone here. With package it goes through
@@ -213,8 +229,10 @@ class Clone(_Signed, _InRepository):
     package: str | None = arg("", default=None, more="abapGit: an existing package.")
     branch: str | None = arg("", default=None, more="By default the remote's own default.")
     transport: str | None = arg("", default=None, more="abapGit, in a transportable package.")
+    commit: str | None = arg("", default=None, more="Refused: it imports the newest.")
 
     async def run(self, call: Call) -> Reply:
+        self.require_whole(self.commit)
         result = await call.sap.git.clone(
             self.url,
             package=self.package,
@@ -228,7 +246,7 @@ class Clone(_Signed, _InRepository):
 
 
 @action(tools.GIT, "pull", needs=Effect.GIT, destructive=True, example=_ABAPGIT)
-class Pull(_Signed, _InRepository):
+class Pull(_Importing):
     """Import.
 
     Overwrites the repository's objects with the remote's, which cannot be undone here.
@@ -239,6 +257,7 @@ class Pull(_Signed, _InRepository):
     transport: str | None = arg("", default=None, more="abapGit, in a transportable package.")
 
     async def run(self, call: Call) -> Reply:
+        self.require_whole()
         result = await call.sap.git.pull(
             self.repo_id,
             commit=self.commit,
@@ -260,13 +279,14 @@ class Push(_Signed, _InRepository):
     """
 
     message: str = arg("", default="")
+    description: str = arg("", default="", more="More lines of the message.")
     objects: list[dict[str, Any]] | None = arg("", default=None, more="{type, name}, from stage.")
     branch: str | None = arg("", default=None, more="Refused unless it is the current one.")
 
     async def run(self, call: Call) -> Reply:
         result = await call.sap.git.push(
             self.repo_id,
-            self.message,
+            _message(self.message, self.description),
             _objects(self.objects),
             branch=self.branch,
             backend=self.backend,
@@ -285,6 +305,7 @@ class CommitObjects(_InRepository):
     """
 
     message: str = arg("", more="Lines after the first are the description.")
+    description: str = arg("", default="", more="More lines of the message.")
     objects: list[dict[str, Any]] | None = arg("", default=None, more="{type, name}.")
     package: str | None = arg("", default=None, more="All of this package.")
     transport: str | None = arg("", default=None, more="All of this request.")
@@ -296,8 +317,9 @@ class CommitObjects(_InRepository):
         if chosen and (self.package or self.transport):
             raise InvalidInput("package and transport commit all they hold: give them or objects.")
         chosen += [GitObject("DEVC", self.package)] if self.package else []
+        message = _message(self.message, self.description)
         result = await call.sap.git.commit(
-            self.repo_id, self.message, chosen, transport=self.transport, branch=self.branch
+            self.repo_id, message, chosen, transport=self.transport, branch=self.branch
         )
         return _done(result)
 
@@ -309,15 +331,17 @@ class CommitObjects(_InRepository):
     destructive=True,
     example=_GCTS | {"branch": "main"},
 )
-class SwitchBranch(_Signed, _InRepository):
+class SwitchBranch(_Importing):
     """Import.
 
     gCTS imports the branch at once, and abapGit with the next pull. That cannot be undone here.
     """
 
     branch: str = arg("")
+    commit: str | None = arg("", default=None, more="Refused: it imports the newest.")
 
     async def run(self, call: Call) -> Reply:
+        self.require_whole(self.commit)
         result = await call.sap.git.switch_branch(
             self.repo_id, self.branch, backend=self.backend, credentials=self.credentials
         )
@@ -350,5 +374,9 @@ class Unlink(_InRepository):
     SAP forgets the repository. The ABAP objects and the remote stay.
     """
 
+    branch: str | None = arg("", default=None, more="Refused: it is the whole repository.")
+
     async def run(self, call: Call) -> Reply:
+        if self.branch:
+            raise InvalidInput("unlink forgets the whole repository: leave branch out.")
         return _done(await call.sap.git.unlink(self.repo_id, backend=self.backend))

@@ -3,6 +3,7 @@
 from attrs import asdict
 
 from adt_core import Effect
+from adt_core.errors import InvalidInput
 from adt_core.services.launchpad import NewTile, Tile
 from adt_mcp import tools
 from adt_mcp.app import Call
@@ -164,6 +165,10 @@ class DeleteCatalog(_InCatalog):
     This cannot be undone.
     """
 
+    tile_instance_id: str = arg("", default="", more="Refused: one tile cannot be deleted.")
+
     async def run(self, call: Call) -> Reply:
+        if self.tile_instance_id:
+            raise InvalidInput("This deletes the catalog with all tiles: leave tileInstanceId out.")
         old = await call.sap.launchpad.delete_catalog(self.catalog_id)
         return Reply(f"Deleted catalog {old.domain_id} with its tiles. This cannot be undone.", old)
