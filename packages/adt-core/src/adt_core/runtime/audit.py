@@ -42,6 +42,7 @@ class AuditLog:
     ) -> None:
         if not self._path:
             return
+        query = dict(op.request.query) if op else {}
         entry = {
             "v": FORMAT_VERSION,
             "ts": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
@@ -51,7 +52,7 @@ class AuditLog:
             "sapUser": self._config.user,
             "method": op and op.request.method,
             "path": op and op.request.path,
-            "action": op and dict(op.request.query).get("_action"),
+            "action": query.get("_action") or query.get("method"),
             "objects": op and ([str(ref) for ref in (op.creates, *op.targets) if ref] or None),
             "package": op and op.package,
             "status": status,
