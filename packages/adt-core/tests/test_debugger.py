@@ -8,7 +8,7 @@ from adt_core.ops import debugger as ops
 from adt_core.ops import debugger_variables as variable_ops
 from adt_core.services.debugger import desk, session
 from adt_core.wire.http import Response
-from adt_testkit.simulator.state.debugger import ProgramStep
+from adt_testkit import ProgramStep
 
 DEMO = ("CLAS", "ZDEMO_RUN")
 WHO = ops.Listener("DEVELOPER", "T", "I")

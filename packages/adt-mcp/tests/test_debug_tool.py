@@ -34,6 +34,18 @@ async def test_debugging_through_the_process(start_server, sim, ending):
     assert (sim.contexts, sim.sessions) == ([], [])
 
 
+async def test_group_user_and_id_are_honoured(call, sim):
+    sim.add("FUNC", "Z_GO", "FUNCTION z_go.\n  CLEAR sy-subrc.\nENDFUNCTION.", group="ZGO")
+    place = {"action": "set_breakpoint", "type": "FUNC", "name": "Z_GO", "statement": "CLEAR"}
+    assert not (await call("SAPDebug", **place, group="ZORDER_API")).ok
+    assert "OTHER_USERS" in (await call("SAPDebug", **place, requestUser="anna")).text
+    assert (await call("SAPDebug", **place, group="ZGO")).ok
+    await call("SAPDebug", action="set_breakpoint", type="CLAS", name="ZDEMO_RUN", line=17)
+    await call("SAPDebug", action="clear_breakpoints", id="1")
+    assert ["ZDEMO_RUN" in each for each in sim.breakpoints] == [True]
+    assert ((await call("SAPDebug", action="detach")).ok, sim.breakpoints) == (True, [])
+
+
 async def test_the_tool_keeps_to_its_share_of_the_listing(make_app):
     [tool] = [each for each in make_app().tools() if each["name"] == "SAPDebug"]
-    assert len(json.dumps(tool, separators=(",", ":"))) <= 1500
+    assert len(json.dumps(tool, separators=(",", ":"))) <= 1650

@@ -7,14 +7,17 @@ if TYPE_CHECKING:
     from adt_testkit.cassettes.cassette import Cassette
     from adt_testkit.cassettes.errors import CassetteError, CassetteMiss
     from adt_testkit.simulator import Simulator
+    from adt_testkit.simulator.state.debugger import Instance, ProgramStep
 
-__all__ = ["Cassette", "CassetteError", "CassetteMiss", "Simulator"]
+__all__ = ["Cassette", "CassetteError", "CassetteMiss", "Instance", "ProgramStep", "Simulator"]
 
 # Imported on first use, so that `import adt_testkit` does not load aiohttp.
 _HOMES = {
     "Cassette": "adt_testkit.cassettes.cassette",
     "CassetteError": "adt_testkit.cassettes.errors",
     "CassetteMiss": "adt_testkit.cassettes.errors",
+    "Instance": "adt_testkit.simulator.state.debugger",
+    "ProgramStep": "adt_testkit.simulator.state.debugger",
     "Simulator": "adt_testkit.simulator",
 }
 

@@ -64,7 +64,9 @@ class Session:
             logon.users += 1
             try:
                 response = await self._exchange(logon, request, context)
-                if last or not _turned_away(response):
+                # A class may print what looks like a logon page, and must not run again for that.
+                is_output = self._is_aside and response.media_type == "text/plain"
+                if last or (is_output and response.status == 200) or not _turned_away(response):
                     break
                 self._retire(logon)
                 if request.once and faults.moved_to(response):  # A redirect can follow the work.

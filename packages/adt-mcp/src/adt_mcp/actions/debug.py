@@ -40,11 +40,12 @@ class SetBreakpoint:
     type: str | None = arg("", default=None)
     name: str | None = arg("", default=None)
     include: str | None = arg("", default=None, more="Such as implementations or testclasses.")
+    group: str | None = arg("", default=None, more="The function group of a FUNC or INCL.")
     line: int | None = arg("", default=None)
     statement: str | None = arg("", default=None, more="Text that only one statement holds.")
     uri: str | None = arg("", default=None, more="A source URI with #start=LINE.")
     condition: str | None = arg("", default=None, more="Such as lv_count > 5.")
-    user: str | None = arg("", default=None, more=_USER)
+    request_user: str | None = arg("", default=None, more=_USER)
 
     async def run(self, call: Call) -> Reply:
         point = await call.sap.debugger.set_breakpoint(
@@ -54,8 +55,9 @@ class SetBreakpoint:
             statement=self.statement,
             uri=self.uri,
             include=self.include,
+            group=self.group,
             condition=self.condition,
-            user=self.user,
+            user=self.request_user,
         )
         when = f" if {point.condition}" if point.condition else ""
         text = f"Breakpoint {point.id} at {place(point.location, point.uri)}{when}: {point.code}"
@@ -77,10 +79,14 @@ class DeleteBreakpoint:
 class ClearBreakpoints:
     """All.
 
-    Only those that were set from here are deleted.
+    Only those that were set from here are deleted. A stopped program stays stopped.
     """
 
+    id: str | None = arg("", default=None, more="Only this one, as with delete_breakpoint.")
+
     async def run(self, call: Call) -> Reply:
+        if self.id:
+            return await DeleteBreakpoint(id=self.id).run(call)
         count = await call.sap.debugger.clear_breakpoints()
         return Reply(f"{count} breakpoint(s) deleted.", {"deleted": count})
 
@@ -109,13 +115,13 @@ class Listen:
     """
 
     seconds: int = arg("", default=0, more=_WAIT)
-    user: str | None = arg("", default=None, more=_USER)
+    request_user: str | None = arg("", default=None, more=_USER)
 
     async def run(self, call: Call) -> Reply:
-        return _status(await call.sap.debugger.listen(self.seconds, user=self.user))
+        return _status(await call.sap.debugger.listen(self.seconds, user=self.request_user))
 
 
-@action(tools.DEBUG, "poll", needs=_DEBUG, example={})
+@action(tools.DEBUG, "poll", needs=_DEBUG, example={}, aliases=("attach",))
 class Poll:
     """State.
 
@@ -233,7 +239,7 @@ class DeleteWatchpoint:
         return Reply(f"Watchpoint {self.id} is deleted.", {"deleted": 1})
 
 
-@action(tools.DEBUG, "stop", needs=_DEBUG, example={})
+@action(tools.DEBUG, "stop", needs=_DEBUG, example={}, aliases=("detach",))
 class StopDebugging:
     """Always call last.
 

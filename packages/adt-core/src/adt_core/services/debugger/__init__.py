@@ -14,13 +14,11 @@ from adt_core.ops import debugger as ops
 from adt_core.ops import debugger_variables as variable_ops
 from adt_core.ops.debugger import StepKind, Watchpoint
 from adt_core.ops.debugger_variables import Variable
-from adt_core.ops.run import run_class
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link, Service
 from adt_core.services.debugger import places
-from adt_core.services.debugger.desk import Desk
+from adt_core.services.debugger.desk import Desk, run_plainly
 from adt_core.services.debugger.inspection import Inspector, excerpt, variable_id
-from adt_core.services.debugger.lanes import Lane
 from adt_core.services.debugger.model import Breakpoint, Frame, Run, Status, Stop
 from adt_core.services.debugger.session import Session, is_lost, not_stopped
 from adt_core.services.writing.review import confirm
@@ -144,8 +142,8 @@ class Debugger(Service):
             user = await desk.debuggee(link, user)
             await confirm(link, "debug", f"requests of {user}", "They can halt.", destructive=False)
             session = await desk.begin(link, user)
-            await session.arm(link)
             desk.keeps_listening = True
+            await session.arm(link)
             if not session.breakpoints:
                 desk.news.notes.append("No breakpoint is set from here.")
         return await self._status(seconds)
@@ -168,16 +166,8 @@ class Debugger(Service):
         session = self._desk.session
         if session and self.breakpoints and session.who.user == await self._desk.own_user(link):
             return await self._desk.call(self._debug_class(session, name, seconds))
-        lane = await Lane.open(link)  # An older logon may not know the newest activation.
-        try:
-            output = await lane.run(link, run_class(name))
-        except AdtError as error:
-            if error.leaves_doubt:
-                error.add_note("It was not sent again, and may have run.")
-            raise
-        finally:
-            await lane.close()
-        return Status(state="ended", runs=(Run(name=name, output=output),))
+        run = await self._desk.call(run_plainly(link, name), debugs=False)
+        return Status(state="ended", runs=(run,))
 
     async def _debug_class(self, session: Session, name: str, seconds: float) -> Status:
         desk = self._desk
@@ -223,6 +213,7 @@ class Debugger(Service):
             await session.step(link, ops.step(kind, uri))
             desk.is_terminated = kind == "terminate"
         status = await self._status(seconds)
+        desk.is_terminated &= status.state != "stopped"
         if kind == "terminate" and status.state == "ended":
             return evolve(status, notes=(*status.notes, "The program was terminated."))
         return status
@@ -331,21 +322,19 @@ class Debugger(Service):
             return bool(is_over or desk.news.runs or desk.news.errors)
 
         await desk.news.until(has_news, seconds)
-        if not (desk.session and desk.session.state == "stopped"):
+        if not desk.is_stopped:
             return self._report(None)
-        async with self._stopped() as (session, inspector):
-            stack, frame, lines = await inspector.stack(session.frame)
-            ours = {ident: key for (_, ident), key in session.placed.items()}
-            watched = (session.watchpoints.get(ident) for ident in session.halt.watchpoints)
-            stop = Stop(
-                frame=frame,
-                source=excerpt(lines, frame.location.line),
-                stack=tuple(stack),
-                variables=tuple(await inspector.in_scope()),
-                breakpoints=tuple(ours.get(ident, ident) for ident in session.halt.breakpoints),
-                watchpoints=tuple(filter(None, watched)),
-            )
-            return self._report(stop)
+        try:
+            async with self._stopped() as (session, inspector):
+                return self._report(await _describe(session, inspector))
+        except InvalidInput:
+            if desk.is_stopped:
+                raise
+            return self._report(None)  # A call beside this one has moved the program on.
+        except AdtError as error:
+            if desk.is_stopped:
+                error.add_note("The program has stopped, but could not be read. Call poll.")
+            raise
 
     def _report(self, stop: Stop | None) -> Status:
         desk, news = self._desk, self._desk.news
@@ -370,6 +359,20 @@ class Debugger(Service):
 async def close_debugger(link: Link) -> None:
     """Release what the debugger holds, within a few seconds whatever SAP does."""
     await link.memory.state(Desk).close()
+
+
+async def _describe(session: Session, inspector: Inspector) -> Stop:
+    stack, frame, lines = await inspector.stack(session.frame)
+    ours = {ident: key for (_, ident), key in session.placed.items()}
+    watched = (session.watchpoints.get(ident) for ident in session.halt.watchpoints)
+    return Stop(
+        frame=frame,
+        source=excerpt(lines, frame.location.line),
+        stack=tuple(stack),
+        variables=tuple(await inspector.in_scope()),
+        breakpoints=tuple(ours.get(ident, ident) for ident in session.halt.breakpoints),
+        watchpoints=tuple(filter(None, watched)),
+    )
 
 
 def _check_wait(seconds: float) -> None:

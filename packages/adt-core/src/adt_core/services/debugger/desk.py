@@ -5,11 +5,11 @@ import re
 import secrets
 import time
 from collections.abc import Awaitable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from attrs import define, field
 
-from adt_core.errors import AdtError, InvalidInput, NotFound, Refused, Unsupported
+from adt_core.errors import AdtError, InvalidInput, NotFound, OutcomeUnknown, Refused, Unsupported
 from adt_core.ops import system
 from adt_core.ops.debugger import Listener
 from adt_core.ops.run import run_class
@@ -49,21 +49,36 @@ class Desk:
     _endings: int = 0
     _ending: "asyncio.Future[None] | None" = None
     _keeper: "asyncio.Task[None] | None" = None
-    _runner: "asyncio.Task[None] | None" = None
+    _works: set["asyncio.Future[Any]"] = field(factory=set)
+    """Calls and runs. Each may hold a logon, so the client must not close under them."""
+    _is_closed: bool = False
 
-    async def call(self, work: Awaitable[T]) -> T:
-        """Do the work of one call. If that is cancelled, the whole session ends."""
-        self._calls += 1
-        task = detached(work)
+    @property
+    def is_stopped(self) -> bool:
+        return self.session is not None and self.session.state == "stopped"
+
+    async def call(self, work: Awaitable[T], *, debugs: bool = True) -> T:
+        """Do the work of one call. If one that `debugs` is cancelled, the whole session ends."""
+        self._calls += debugs
+        task = self._watch(detached(work))
         try:
-            return await asyncio.shield(task)
+            await asyncio.wait([task])
         except asyncio.CancelledError:
-            await uninterrupted(self.end("a call was cancelled"))
-            task.cancel()
+            task.cancel()  # First, or it could begin a new session while this one ends.
+            ending = [self.end("a call was cancelled")] if debugs else []
+            await uninterrupted(asyncio.gather(*ending, within(GRACE, [task])))
             raise
         finally:
-            self._calls -= 1
-            self._used = time.monotonic()
+            self._calls -= debugs
+            self._used = time.monotonic() if debugs else self._used
+        if task.cancelled():
+            raise OutcomeUnknown("The client was closed before SAP answered.")
+        return task.result()
+
+    def _watch(self, task: "asyncio.Future[T]") -> "asyncio.Future[T]":
+        self._works.add(task)
+        task.add_done_callback(self._works.discard)
+        return task
 
     async def own_user(self, link: Link) -> str:
         """The logon name may be an alias or an address, for which nothing would ever stop."""
@@ -98,7 +113,7 @@ class Desk:
         if self._ending:
             await asyncio.wait([self._ending])
         control = await Lane.open(link)
-        if endings != self._endings:
+        if endings != self._endings or self._is_closed:
             await control.close()
             raise InvalidInput("The debug session was stopped meanwhile.")
         self.session = Session(link, Listener(user, *self._ids), self.news, control)
@@ -126,9 +141,9 @@ class Desk:
                 hint="poll shows whether another request was caught.",
             )
         self.pending, self.is_terminated = name, False
-        self._runner = link.memory.start(self._run(link, lane, name, session))
+        self._watch(link.memory.start(self._run(link, lane, name, session, session.catches)))
 
-    async def _run(self, link: Link, lane: Lane, name: str, session: Session) -> None:
+    async def _run(self, link: Link, lane: Lane, name: str, session: Session, catches: int) -> None:
         try:
             run = Run(name=name, output=await lane.run(link, run_class(name)))
         except AdtError as error:
@@ -137,7 +152,8 @@ class Desk:
         finally:
             await lane.close()
         if session.state == "listening" and not session.is_over:
-            self.news.notes += [] if run.error else [f"{name} reached no breakpoint."]
+            if not run.error and session.catches == catches:
+                self.news.notes.append(f"{name} reached no breakpoint.")
             if not self.keeps_listening:
                 await session.disarm()
         self.pending = ""
@@ -165,7 +181,22 @@ class Desk:
 
     async def close(self) -> None:
         """Before the client logs off. A released run gets a moment to finish."""
+        self._is_closed = True
         await self.end()
-        if self._runner and not await within(GRACE, [self._runner]):
-            self._runner.cancel()
-            await within(GRACE, [self._runner])
+        await within(GRACE, self._works)
+        for task in self._works:
+            task.cancel()
+        await within(GRACE, self._works)
+
+
+async def run_plainly(link: Link, name: str) -> Run:
+    """Run a class to its end in a new logon: an older one may not know the newest activation."""
+    lane = await Lane.open(link)
+    try:
+        return Run(name=name, output=await lane.run(link, run_class(name)))
+    except AdtError as error:
+        if error.leaves_doubt:
+            error.add_note("It was not sent again, and may have run.")
+        raise
+    finally:
+        await lane.close()

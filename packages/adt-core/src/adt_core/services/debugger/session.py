@@ -2,12 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from attrs import define, field
 
-from adt_core.errors import AdtError, InvalidInput, LockLost, OutcomeUnknown, Refused, SapError
+from adt_core.errors import (
+    AdtError,
+    InvalidInput,
+    LockLost,
+    OutcomeUnknown,
+    Refused,
+    SapError,
+    Unreachable,
+)
 from adt_core.ops import debugger as ops
 from adt_core.ops.debugger import Halt, Listener, Scope, Watchpoint
 from adt_core.services.base import Link
@@ -67,7 +75,12 @@ class Session:
     """Our id for each scope and id that SAP may hold. SAP cannot list them."""
     count: int = 0
     is_over: bool = False
-    _in_doubt: bool = False
+    catches: int = 0
+    """How many programs the listener has caught, attached or not."""
+    _unsure: dict[str, Breakpoint] = field(factory=dict)
+    """By URI: sent as external, but the reply with their ids did not arrive."""
+    _is_attaching: bool = False
+    _closing: list["asyncio.Future[None]"] = field(factory=list)
     _is_registered: bool = False
     _is_synced: bool = True
     _polled: float = 0
@@ -87,19 +100,22 @@ class Session:
     async def place(self, link: Link, wanted: dict[str, Breakpoint]) -> None:
         """Make these the breakpoints. One that SAP refuses is left out, and is an error."""
         async with self._placing:
+            self._require_open()
             # An external change would throw an attached debugger out, on 7.50.
             scope: Scope = "debugger" if self.is_attached else "external"
             lane = self.attached() if self.is_attached else self.control
-            answers = await self._send(link, lane, scope, wanted) if wanted else {}
+            self._is_synced = False
+            if scope == "external":
+                await self._learn_ids(link)
+            answers = await self._send(link, lane, scope, wanted)
             taken = {key: x.id for key, x in answers.items() if x.id and key in wanted}
-            self.placed |= {(scope, ident): key for key, ident in taken.items()}
-            self._is_synced = scope == "external"
             # Inside the debugger, an external breakpoint goes by the id that it has outside.
             stale = [ident for at, ident in self.placed if at in {scope, "external"}]
             for ident in dict.fromkeys(ident for ident in stale if ident not in taken.values()):
                 await lane.run(link, ops.delete_breakpoint(self.who, scope, ident))
                 self.placed.pop((scope, ident), None)
             self.breakpoints = {key: each for key, each in wanted.items() if key in taken}
+            self._is_synced = scope == "external"
         for key in wanted.keys() - taken.keys():
             reason = answers[key].refusal if key in answers else ""
             raise SapError(
@@ -108,19 +124,34 @@ class Session:
             )
 
     async def _send(
-        self, link: Link, lane: Lane, scope: Scope, wanted: dict[str, Breakpoint]
+        self, link: Link, lane: Lane, scope: Scope, wanted: Mapping[str, Breakpoint]
     ) -> dict[str, ops.Placed]:
+        if not wanted:
+            return {}
         op = ops.set_breakpoints(
             self.who, scope, {k: (x.uri, x.condition) for k, x in wanted.items()}
         )
-        before, self._in_doubt = self._in_doubt, self._in_doubt or scope == "external"
+        before = self._unsure
+        if scope == "external":
+            self._unsure = before | {each.uri: each for each in wanted.values()}
         try:
             answers = await lane.run(link, op)
-        except AdtError as error:
-            self._in_doubt = self._in_doubt if error.leaves_doubt else before
+        except (SapError, Refused, Unreachable) as error:
+            self._unsure = self._unsure if error.leaves_doubt else before
             raise
-        self._in_doubt = before
+        self._unsure = before
+        self.placed |= {(scope, x.id): key for key, x in answers.items() if x.id}
         return answers
+
+    async def _learn_ids(self, link: Link) -> None:
+        """Only its id deletes a breakpoint on 7.50, and only setting it again tells the id."""
+        again = {f"lost{number}": each for number, each in enumerate(self._unsure.values())}
+        await self._send(link, self.control, "external", again)
+        self._unsure = {}
+
+    def _require_open(self) -> None:
+        if self.is_over:
+            raise InvalidInput("The debug session was stopped meanwhile.")
 
     async def arm(self, link: Link) -> None:
         """Listen, and return once a request that starts now would be caught."""
@@ -136,13 +167,15 @@ class Session:
             raise SapError(self.news.errors.pop())
 
     async def _begin_listening(self, link: Link, window: int) -> None:
+        async with self._leaving:  # A removal that is late would take the new listener.
+            self._require_open()
         await self.check_conflict(link)
         if not self._is_synced:
             await self.place(link, self.breakpoints)
         debug = self.debug = self.debug or await Lane.open(link, stateful=True)
         if self.is_over:
             await debug.close()
-            raise InvalidInput("The debug session was stopped meanwhile.")
+        self._require_open()
         self.state, self._polled, self._is_registered = "listening", time.monotonic(), True
         self._worker = link.memory.start(self._listen(link, debug, window))
 
@@ -167,6 +200,7 @@ class Session:
                 self._polled = time.monotonic()
                 self.news.stir()
                 if caught := await self.control.run(link, ops.listen(self.who, window)):
+                    self.catches, self._is_attaching = self.catches + 1, True
                     if not caught.is_attachable:
                         raise SapError(f"{caught.program} was caught, but cannot be attached.")
                     debug.instance = caught.instance
@@ -176,12 +210,14 @@ class Session:
                     lambda: not self._is_registered, self._polled + 1 - time.monotonic()
                 )
         except AdtError as error:
-            if not self._is_registered:
+            if self.is_over or not (self._is_registered or self._is_attaching):
                 return
             told = error
             if isinstance(error, SapError) and ops.subtype(error).startswith("conflict"):
                 told, self._is_registered = self._conflict(error), False
             await self._let_go("idle", f"The listener has ended. {told}")
+        finally:
+            self._is_attaching = False
 
     def _stand(self, halt: Halt) -> None:
         if halt.commits and not self.halt.commits:
@@ -219,27 +255,40 @@ class Session:
 
     async def _let_go(self, state: State, error: str = "") -> None:
         """After a program, nobody's next request is caught until that is asked for again."""
-        debug, self.debug = self.debug, None
+        self._close_debug()
         self.watchpoints.clear()
         self.placed = {at: key for at, key in self.placed.items() if at[0] == "external"}
-        await within(GRACE, [self._deregister(), *([debug.close()] if debug else [])])
+        await within(GRACE, [self._deregister(), *self._closing])
         self.news.errors += [error] if error else []
         self.state, self.halt = state, Halt()
         self.news.stir()
+
+    def _close_debug(self) -> None:
+        self._closing = [each for each in self._closing if not each.done()]
+        if self.debug:
+            self._closing.append(detached(self.debug.close()))
+        self.debug = None
 
     async def disarm(self) -> bool:
         """Stop listening. A program that is caught in this very moment is still attached."""
         worker = self._worker if self.state == "listening" else None
         done = await within(GRACE, [self._deregister()])
-        if worker:
-            await asyncio.wait([worker], timeout=GRACE / 3)
+        if worker is None:
+            return done
+        await asyncio.wait([worker], timeout=GRACE / 3)
+        if done and not (worker.done() or self._is_attaching):
+            # The poll is still open, so it may have reached SAP after the removal.
+            done = await within(GRACE, [self._deregister(again=True)])
+        if self._is_attaching and not self.is_over:
+            await asyncio.wait([worker])  # Cut short, it would hold a program that nobody sees.
+        else:
             worker.cancel()
             self.state = "idle" if self.state == "listening" else self.state
         return done
 
-    async def _deregister(self) -> None:
+    async def _deregister(self, *, again: bool = False) -> None:
         async with self._leaving:  # A second caller must not log off under the first.
-            if self._is_registered:
+            if self._is_registered or again:
                 await self._delete_listener()
 
     async def _delete_listener(self) -> None:
@@ -247,16 +296,25 @@ class Session:
         self.news.stir()
         try:
             with suppress(SapError):
-                await self.control.run(self.link, ops.delete_listener(self.who))
+                await self._insist(ops.delete_listener(self.who))
             try:
-                await self.control.run(self.link, ops.check_conflict(self.who))
+                await self._insist(ops.check_conflict(self.who))
             except SapError as error:
                 if ops.subtype(error) == "conflictDetected":
                     return  # An IDE listens by now, and the second form would remove it.
-            await self.control.run(self.link, ops.delete_listener(self.who, by_user=True))
+            await self._insist(ops.delete_listener(self.who, by_user=True))
         except AdtError:
             self._is_registered = True
             raise
+
+    async def _insist(self, op: Operation[None]) -> None:
+        """For clean-up that is harmless to repeat, and so gets past one dropped connection."""
+        try:
+            await self.control.run(self.link, op)
+        except AdtError as error:
+            if not error.leaves_doubt:
+                raise
+            await self.control.run(self.link, op)
 
     async def end(self) -> None:
         """Take everything back. Each stage has a time limit, and none depends on another."""
@@ -268,9 +326,9 @@ class Session:
             await within(GRACE, [self._release()])
         if self._worker:
             self._worker.cancel()
-        closing = [detached(self.debug.close())] if self.debug else []
+        self._close_debug()
         removed = await within(GRACE, [self._remove_breakpoints()])
-        released = await within(GRACE, closing)
+        released = await within(GRACE, self._closing)
         await within(GRACE / 3, [self.control.close()])
         done = {"the stopped program": released or not self.is_attached}
         done |= {"the listener": deregistered, "the breakpoints": removed}
@@ -296,14 +354,18 @@ class Session:
                 await debug.run(self.link, op)
 
     async def _remove_breakpoints(self) -> None:
-        with suppress(TimeoutError):  # A set that is under way brings further ids.
-            async with asyncio.timeout(GRACE / 2), self._placing:
-                pass
+        if self._placing.locked() or self._unsure:  # Those that are known must not wait for it.
+            await within(GRACE / 3, [self._delete_placed()])
+        async with self._placing:
+            await self._learn_ids(self.link)
+            await self._delete_placed()
+
+    async def _delete_placed(self) -> None:
         ids = [ident for scope, ident in self.placed if scope == "external"]
-        deletions = (ops.delete_breakpoint(self.who, "external", ident) for ident in ids)
-        await asyncio.gather(*(self.control.run(self.link, op) for op in deletions))
-        if self._in_doubt:  # A reply was lost, and its ids with it.
-            await self.control.run(self.link, ops.set_breakpoints(self.who, "external", {}))
+        deletions = [self._insist(ops.delete_breakpoint(self.who, "external", x)) for x in ids]
+        for outcome in await asyncio.gather(*deletions, return_exceptions=True):
+            if outcome:
+                raise outcome
 
 
 def not_stopped(state: State) -> InvalidInput:

@@ -199,4 +199,5 @@ class Debugging:
                 run.is_stopped, run.context, run.watchpoints = False, None, {}
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(run.stirred.wait(), 0.02)
+                async with asyncio.timeout(0.02):  # Before 3.12, wait_for can lose a cancellation.
+                    await run.stirred.wait()
