@@ -91,7 +91,7 @@ async def test_changes_are_audited_and_secrets_are_not(sap, sim, audit_lines, ca
         ("POST", "LOCK", 200, True),
         ("PUT", None, 200, True),
         ("POST", "UNLOCK", 200, True),
-        ("POST", None, 200, False),
+        ("POST", "activate", 200, False),
     ]
     assert (lines[1]["transport"], lines[1]["sapUser"], lines[1]["host"]) == (
         "DEVK900001",
