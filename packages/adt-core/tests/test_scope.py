@@ -100,7 +100,7 @@ async def test_a_transport_gives_main_objects_and_says_what_it_skips(sim, link):
     objects = [("CLAS", "ZCL_ORDER"), ("INCL", "ZORDER_TOP"), ("FUNC", "Z_ORDER_PRICE")]
     number = sim.add_transport("Work", objects=objects)
     extra = {("DEVC", "ZSHOP"), ("TRAN", "ZVA01"), ("PROG", "ZGONE")}
-    sim._system.transports.find(number).objects.update(extra)  # noqa: SLF001
+    sim._system.transports.find(number).objects.update(dict.fromkeys(extra, 0))  # noqa: SLF001
     found = await objects_in(link, transport=number.lower())
     assert found.label == f"transport {number}"
     assert set(map(str, found.refs)) == {"CLAS ZCL_ORDER", "INCL ZORDER_TOP", "FUGR ZORDER_API"}
