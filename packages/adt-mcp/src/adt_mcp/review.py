@@ -11,6 +11,7 @@ from attrs import frozen
 
 from adt_core import Decision, Proposal
 from adt_core.errors import Refused
+from adt_mcp.render import shortened
 from adt_mcp.reply import Reply
 
 _DIFF_LINES = 60
@@ -62,9 +63,7 @@ def describe(proposal: Proposal) -> str:
     """What is to be written is shown whole. Of what is to be deleted, the start is enough."""
     sections = [f"On system {proposal.system}:"]
     for item in proposal.items:
-        lines = item.diff.rstrip("\n").split("\n")
-        if item.kind == "delete" and len(lines) > _DIFF_LINES:
-            lines[_DIFF_LINES:] = [f"... {len(lines) - _DIFF_LINES} more lines"]
+        lines = shortened(item.diff, _DIFF_LINES if item.kind == "delete" else None)
         sections.append("\n".join([str(item), *lines]).rstrip())
     return "\n\n".join(sections)
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from adt_core.abap.text import width
 from adt_core.errors import InvalidInput, LimitExceeded
 
 MAX_LINE = 255
@@ -106,12 +107,12 @@ def wrap(tokens: Sequence[Token]) -> str:
     lines: list[str] = []
     for piece in _pieces(tokens):
         text = one_line(piece)
-        if _length(text) > MAX_LINE:
+        if width(text) > MAX_LINE:
             raise LimitExceeded(
                 f"{text[:40]}... cannot be broken into lines of {MAX_LINE} characters,"
                 " and SAP would drop the rest."
             )
-        if lines and _length(lines[-1] + text) < _WIDTH:
+        if lines and width(lines[-1] + text) < _WIDTH:
             lines[-1] += " " * piece[0].spaced + text
         else:
             lines.append(text)
@@ -126,18 +127,13 @@ def _pieces(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
         apart = (
             token.spaced
             or before.text == ","
-            or (before.text == "(" and _length(token.text) > _WIDTH)
-            or (token.text in {")", ","} and _length(before.text) > _WIDTH)
+            or (before.text == "(" and width(token.text) > _WIDTH)
+            or (token.text in {")", ","} and width(before.text) > _WIDTH)
         )
         if apart and token.text != "*":
             yield tokens[start:index]
             start = index
     yield tokens[start:]
-
-
-def _length(text: str) -> int:
-    """As ABAP counts: in UTF-16 units."""
-    return len(text.encode("utf-16-le")) // 2
 
 
 def _token(kind: str | None, text: str, *, spaced: bool) -> Token:
@@ -177,6 +173,6 @@ def _checked_literal(literal: str) -> str:
             f"SAP turns the run of blanks in {shown} into one blank.",
             hint="Use LIKE, with _ for each blank.",
         )
-    if _length(literal) > MAX_LINE:
+    if width(literal) > MAX_LINE:
         raise LimitExceeded(f"The literal {shown}... is over the limit of 253 characters.")
     return literal

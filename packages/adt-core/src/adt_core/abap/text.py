@@ -31,6 +31,16 @@ def source_hash(text: str) -> str:
     return hashlib.sha256(normalize(text).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
+def width(text: str) -> int:
+    """Return the length in UTF-16 units, as ABAP counts: an emoji takes two places."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def is_template(text: str) -> bool:
+    """Tell whether this is only the comment with which SAP fills an unused class include."""
+    return all(line.startswith('*"*') for line in text.split("\n") if line)
+
+
 def check_limits(text: str, *, abap: bool) -> None:
     """Refuse a text that SAP cannot store whole. With `abap`, the length of lines counts too."""
     if len(text) > MAX_SOURCE_BYTES or len(text.encode(errors="replace")) > MAX_SOURCE_BYTES:
@@ -45,9 +55,7 @@ def check_limits(text: str, *, abap: bool) -> None:
     if not abap:
         return
     for number, line in enumerate(normalize(text).split("\n"), 1):
-        # ABAP counts UTF-16 units, so a character such as an emoji takes two places.
-        length = len(line) if line.isascii() else len(line.encode("utf-16-le")) // 2
-        if length > MAX_LINE_LENGTH:
+        if (length := width(line)) > MAX_LINE_LENGTH:
             raise LimitExceeded(
                 f"Line {number} has {length} characters;"
                 f" the limit of an ABAP line is {MAX_LINE_LENGTH}.",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from adt_core.abap.text import to_lf
+from adt_core.abap.text import to_lf, width
 from adt_core.errors import InvalidInput, LimitExceeded
 
 _MAX_LENGTH = 255
@@ -83,8 +83,7 @@ def _check(symbol: _Symbol, number: int, *, exists: bool) -> None:
 
 
 def _length(symbol: _Symbol) -> int:
-    """ABAP counts UTF-16 units."""
-    units = len(symbol.text.encode("utf-16-le", errors="surrogatepass")) // 2
+    units = width(symbol.text)
     return max(symbol.max_length, units, 1)
 
 

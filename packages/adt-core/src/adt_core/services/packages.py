@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from attrs import evolve, frozen
 
+from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NoSourceYet, NotFound, SapError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
@@ -234,11 +235,6 @@ async def _require_packages(link: Link, names: Iterable[str]) -> None:
         )
 
 
-def _is_placeholder(text: str) -> bool:
-    """SAP fills an unused class include with a comment."""
-    return all(line.startswith('*"*') for line in text.split("\n") if line)
-
-
 class Packages(Service):
     """`client.packages`. Listings are reused for a short while, unless `fresh`."""
 
@@ -326,7 +322,7 @@ class Packages(Service):
                 errors += (
                     [] if is_absent(part, outcome) else [f"{ref.label(part)}: {outcome.message}"]
                 )
-            elif part == MAIN or not _is_placeholder(outcome.text):
+            elif part == MAIN or not is_template(outcome.text):
                 units.append(SourceUnit(ref, part, outcome.text))
                 # The caller may not read all of this, so an earlier baseline is not moved on.
                 if baselines.get(ref, part) is None:

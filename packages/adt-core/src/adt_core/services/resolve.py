@@ -48,7 +48,7 @@ async def for_changing(
         return await _member(link, row, name)
     if row is types.INCLUDE and not group and _GROUP_INCLUDE_NAME.match(name):
         # A group's include can be read like any other, but must be written under its group.
-        hits = await _exact(link, name, None)
+        hits = await exact_hits(link, name, None)
         members = (hit.ref for hit in hits if hit.type == types.GROUP_INCLUDE.code)
         return next(filter(None, members), ObjectRef(row, name))
     return as_named(row, name, group)
@@ -81,13 +81,13 @@ async def main_program(link: Link, ref: ObjectRef, choice: str | None) -> Object
     return next(iter(found.values()), None)
 
 
-async def _exact(link: Link, name: str, type_code: str | None) -> list[Hit]:
+async def exact_hits(link: Link, name: str, type_code: str | None = None) -> list[Hit]:
     hits = await link.executor.run(quick_search(name, 100, type_code))
     return [hit for hit in hits if hit.name == name]
 
 
 async def _member(link: Link, row: ObjectType, name: str) -> ObjectRef:
-    for hit in await _exact(link, name, row.code):
+    for hit in await exact_hits(link, name, row.code):
         if hit.ref and hit.ref.type is row:
             return hit.ref
     raise NotFound(
@@ -106,7 +106,7 @@ async def _readable_table(link: Link, name: str) -> ObjectRef:
 
 
 async def _real_table(link: Link, name: str) -> ObjectRef:
-    for hit in await _exact(link, name, "TABL"):
+    for hit in await exact_hits(link, name, "TABL"):
         if (row := types.find_type(hit.type)) and row in _DICTIONARY:
             ref = ObjectRef(row, name)
             await require_collection(link, ref)

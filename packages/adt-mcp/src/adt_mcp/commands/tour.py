@@ -14,6 +14,7 @@ from adt_core import AdtError
 from adt_core.abap.edits import replace_method
 from adt_mcp.app import App
 from adt_mcp.demo import Demo, start_demo
+from adt_mcp.render import shortened
 from adt_mcp.server import build_server
 from adt_mcp.settings import Settings
 
@@ -35,9 +36,7 @@ class Guide:
         self._console.print(Text(f"> {tool} {shown}", "cyan"))
         result = await self._client.call_tool(tool, arguments)
         text = "\n".join(part.text for part in result.content if part.type == "text")
-        lines = text.split("\n")
-        cut = [f"... {len(lines) - _SHOWN_LINES} more lines"] if len(lines) > _SHOWN_LINES else []
-        body = Text("\n".join([*lines[:_SHOWN_LINES], *cut]), "yellow" if result.is_error else "")
+        body = Text("\n".join(shortened(text, _SHOWN_LINES)), "yellow" if result.is_error else "")
         self._console.print(Padding(body, (0, 2), expand=False))
         if bool(result.is_error) != fails:
             raise AdtError(f"The tour went wrong at {tool}.")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from adt_core.abap.text import width
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -18,7 +19,6 @@ from adt_core.ops.documents.fields import (
     Text,
     Values,
     entries,
-    width,
 )
 from adt_core.wire import xml
 

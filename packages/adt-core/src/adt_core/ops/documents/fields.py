@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from adt_core.abap.text import width
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import object_name
 from adt_core.wire import xml
@@ -123,11 +124,6 @@ class Choice(Text):
 
 def plain(word: str) -> str:
     return re.sub(r"[\s_-]", "", word).upper()
-
-
-def width(text: str) -> int:
-    """ABAP counts UTF-16 units."""
-    return len(text.encode("utf-16-le")) // 2
 
 
 def entries(name: str, value: object, keys: Sequence[str]) -> list[Values]:

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import without_comments
-from adt_core.abap.text import normalize
+from adt_core.abap.text import normalize, width
 from adt_core.errors import AdtError, InvalidInput, SapError, UnexpectedReply
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import Content
@@ -98,13 +98,8 @@ def _name_columns(line: str, *, is_abap: bool) -> list[int]:
     first: dict[str, int] = {}
     for found in _LITERAL_OR_NAME.finditer(without_comments(line) if is_abap else line):
         if found[1]:
-            first.setdefault(found[1].upper(), _width(line[: found.start()]) + 1)
+            first.setdefault(found[1].upper(), width(line[: found.start()]) + 1)
     return list(first.values())
-
-
-def _width(text: str) -> int:
-    """SAP's columns are UTF-16 units."""
-    return len(text.encode("utf-16-le")) // 2
 
 
 async def preview(
@@ -184,7 +179,7 @@ def with_deltas(text: str, deltas: Sequence[Delta]) -> str:
         if (line, column) == (len(lines) + 1, 1):
             return len(text) + 1
         own = lines[line - 1] if 1 <= line <= len(lines) else None
-        if own is None or column - 1 > _width(own):
+        if own is None or column - 1 > width(own):
             raise UnexpectedReply(
                 f"SAP's fix names line {line}, column {column}, outside the text."
             )

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from attrs import evolve
 
-from adt_core.abap.text import normalize
+from adt_core.abap.text import is_template, normalize
 from adt_core.errors import AdtError, InvalidInput, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
@@ -20,7 +20,7 @@ from adt_core.runtime.tasks import gather
 from adt_core.services import resolve
 from adt_core.services.base import Link
 from adt_core.services.compare.model import Comparison, ObjectDiff, PartDiff
-from adt_core.services.compare.sides import COMPARABLE, Texts, is_template, judge, read_texts
+from adt_core.services.compare.sides import COMPARABLE, Texts, judge, read_texts
 from adt_core.services.documents.finding import identify
 from adt_core.services.revisions import Revisions
 from adt_core.services.scope import Scope, Skipped, objects_in

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import define, field
 
 from adt_core.abap.merge import diff_stat, unified_diff
-from adt_core.abap.text import normalize
+from adt_core.abap.text import is_template, normalize
 from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -73,11 +73,6 @@ def _is_missing(ref: ObjectRef, main: StoredText | AdtError) -> bool:
     if isinstance(main, StoredText):
         return not main.text and ref.type.content is Content.DDL
     return isinstance(main, NotFound)
-
-
-def is_template(text: str) -> bool:
-    """SAP fills an unused class include with a comment, which varies by release."""
-    return all(line.startswith('*"*') for line in text.split("\n") if line)
 
 
 def judge(ref: ObjectRef, a: str, left: Texts, b: str, right: Texts) -> ObjectDiff:

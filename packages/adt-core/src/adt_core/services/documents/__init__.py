@@ -32,8 +32,9 @@ from adt_core.ops.filestore import Application, FolderEntry
 from adt_core.ops.states import ApiState, FeatureToggle
 from adt_core.services.base import Service
 from adt_core.services.data.reader import data_or_sql, lookup
-from adt_core.services.documents.finding import exact_hits, identify
+from adt_core.services.documents.finding import identify
 from adt_core.services.documents.versions import Chosen, choose
+from adt_core.services.resolve import exact_hits
 from adt_core.services.sources import Wanted
 from adt_core.wire import xml
 

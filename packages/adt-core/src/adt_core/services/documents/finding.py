@@ -5,14 +5,8 @@ from collections.abc import Collection
 from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import ObjectType
-from adt_core.ops.search import Hit, quick_search
 from adt_core.services.base import Link
-from adt_core.services.resolve import for_reading
-
-
-async def exact_hits(link: Link, name: str, type_code: str | None = None) -> list[Hit]:
-    hits = await link.executor.run(quick_search(name, 100, type_code))
-    return [hit for hit in hits if hit.name == name]
+from adt_core.services.resolve import exact_hits, for_reading
 
 
 async def identify(

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from adt_core import progress
 from adt_core.abap.merge import unified_diff
+from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -15,7 +16,6 @@ from adt_core.ops.revisions import ACTIVE, DRAFT, Revision
 from adt_core.ops.transports import TransportRequest
 from adt_core.runtime.tasks import gather
 from adt_core.services.base import Link
-from adt_core.services.compare.sides import is_template
 from adt_core.services.revisions import Revisions
 from adt_core.services.scope import Skipped, objects_in
 from adt_core.services.transports.contents import with_members

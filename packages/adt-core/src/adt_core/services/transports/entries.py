@@ -11,7 +11,7 @@ from adt_core.ops.metadata import read_info
 from adt_core.ops.transport_check import transport_check
 from adt_core.ops.transports import Entry, Task, TransportRequest
 from adt_core.services.base import Link
-from adt_core.services.documents.finding import exact_hits
+from adt_core.services.resolve import exact_hits
 from adt_core.services.transports.finding import user_name
 from adt_core.services.transports.lifecycle import require_actions
 from adt_core.services.transports.sending import (
