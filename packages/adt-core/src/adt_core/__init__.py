@@ -11,13 +11,14 @@ from adt_core.ops.activation import Draft
 from adt_core.ops.checks import CheckReport, Message
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.search import Hit
-from adt_core.policy import Policy
+from adt_core.policy import Grant, Policy
 from adt_core.progress import on_progress
 from adt_core.proposal import Decision, Proposal, ReviewItem
 from adt_core.runtime.log import log
 from adt_core.services.activation import ActivationReport, ObjectActivation
-from adt_core.services.baselines import provisional_reads
+from adt_core.services.baselines import conversation, provisional_reads
 from adt_core.services.editing import EditOptions
+from adt_core.services.pool import Pool
 from adt_core.services.reading import Excerpt
 from adt_core.services.search import SearchResult
 from adt_core.services.sources import Source
@@ -42,6 +43,7 @@ __all__ = [
     "Effect",
     "Excerpt",
     "FunctionParameter",
+    "Grant",
     "Hit",
     "Location",
     "Message",
@@ -54,6 +56,7 @@ __all__ = [
     "ParameterKind",
     "PartChange",
     "Policy",
+    "Pool",
     "Proposal",
     "Request",
     "Response",
@@ -68,6 +71,7 @@ __all__ = [
     "Verb",
     "WriteOptions",
     "connect",
+    "conversation",
     "errors",
     "load_config",
     "log",

@@ -1,12 +1,14 @@
 """The client: one system, its services and its end."""
 
 import asyncio
+import hashlib
 from types import TracebackType
 from typing import Self, TypeVar
 
 from attrs import evolve
 
 from adt_core.config import Storage, SystemConfig, load_config
+from adt_core.policy import Grant
 from adt_core.proposal import Reviewer
 from adt_core.runtime.audit import AuditLog
 from adt_core.runtime.channel import Channel
@@ -30,6 +32,7 @@ from adt_core.services.memory import Memory
 from adt_core.services.navigation import Navigation
 from adt_core.services.objects import Objects
 from adt_core.services.packages import Packages
+from adt_core.services.pool import Pool
 from adt_core.services.rap import Rap
 from adt_core.services.raw import Raw
 from adt_core.services.revisions import Revisions
@@ -89,6 +92,22 @@ class Client:
         self._link.executor.require(effects, action)
         return Client(evolve(self._link, executor=self._link.executor.limited_to(effects | may)))
 
+    def granted(self, grant: Grant) -> "Client":
+        """A view of this client that may only do what both the system and `grant` permit."""
+        link = self._link
+        policy = grant.within(link.executor.policy)
+        config, executor = evolve(link.config, policy=policy), evolve(link.executor, policy=policy)
+        return Client(evolve(link, config=config, executor=executor))
+
+    def succeed(self, other: "Client") -> None:
+        """Take over what `other` was shown, if it is the same caller's client of the same system.
+
+        After a change of settings, this client's changes then still merge with what others did.
+        """
+        theirs = other._link  # noqa: SLF001
+        if theirs.owner == self._link.owner:
+            self._link.memory.baselines = theirs.memory.baselines
+
     def reviewed_by(self, reviewer: Reviewer) -> "Client":
         """A view of this client that asks `reviewer` where the system's `review` says so."""
         return Client(evolve(self._link, reviewer=reviewer))
@@ -119,16 +138,25 @@ def connect(
     *,
     storage: Storage | None = None,
     transport: Transport | None = None,
+    pool: Pool | None = None,
+    caller: str | None = None,
 ) -> Client:
     """A client for a configured system, the default one, or a `SystemConfig`.
 
     Nothing is sent until the first call. `transport` takes the place of the network.
+    A program that serves several people gives each a client from one `pool`. `caller` names the
+    person in the audit log, and keeps their journal and usage index apart.
     """
     if not isinstance(system, SystemConfig):
         config = load_config()
         system, storage = config.system(system), storage or config.storage
     storage = storage or Storage()
-    channel = Channel(Session(system, transport), system.max_concurrent)
-    executor = Executor(channel, system.policy, AuditLog(storage.audit_file, system))
-    journal = Journal(storage.state / "journal" / system.identity)
-    return Client(Link(system, executor, Memory(), journal, storage))
+    shared, memory = pool or Pool(), Memory()
+    channel = Channel(Session(system, transport, shared.slots(system), shared.account(system)))
+    executor = Executor(channel, system.policy, AuditLog(storage.audit_file, system, caller))
+    owner = system.identity
+    if caller:
+        owner += f"-{hashlib.sha256(caller.encode(errors='replace')).hexdigest()[:16]}"
+    journal = Journal(storage.state / "journal" / owner)
+    common = pool.memory if pool else memory
+    return Client(Link(system, executor, memory, journal, storage, common, owner))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from adt_core.errors import Refused
 from adt_core.wire.operation import Effect
@@ -20,6 +20,8 @@ _SWITCHES = {
     Effect.DEBUG: ("allow_debug",),
     Effect.RAW: ("allow_writes", "allow_raw_writes"),
 }
+
+_WRITING = Effect.TRANSPORT | Effect.GIT | Effect.RAW
 
 SECRET_TABLES = (
     *("USR02", "USH02", "USH02_ARC_TMP", "USRPWDHISTORY", "VUSER001", "VUSR02_PWD"),  # Passwords
@@ -106,6 +108,46 @@ class Policy:
         needed = dict.fromkeys(name for part in effect for name in _SWITCHES[part])
         off = [setting(name) for name in needed if not getattr(self, name)]
         return f"this needs {' and '.join(off)}" if off else ""
+
+
+@frozen
+class Grant:
+    """What one caller of a shared server may do, where the system permits it too."""
+
+    holder: str
+    effects: Effect
+    packages: tuple[str, ...] = field(default=("*",), converter=_names)
+
+    def within(self, policy: Policy) -> Policy:
+        """Of two masks that only overlap, neither counts: one must lie within the other."""
+        ours, theirs = self.packages, policy.allowed_packages
+        common = [m for m in ours if matches(m, theirs)] + [m for m in theirs if matches(m, ours)]
+        values = asdict(policy, recurse=False)
+        values["allowed_packages"] = dict.fromkeys(common)
+        values["grants"] = (*values.get("grants", ()), self)
+        return _Granted(**values)
+
+
+@frozen(kw_only=True)
+class _Granted(Policy):
+    grants: tuple[Grant, ...]
+
+    def check_package(self, package: str, subject: str) -> None:
+        for grant in self.grants:
+            if package and not matches(package, grant.packages):
+                raise _refusal(
+                    f"{subject} belongs in package {package}, and the allowed_packages of caller"
+                    f" {grant.holder} are {','.join(grant.packages) or 'none'}"
+                )
+        super().check_package(package, subject)
+
+    def _obstacle(self, effect: Effect) -> str:
+        needed = effect | Effect.WRITE if effect & _WRITING else effect
+        for grant in self.grants:
+            if lacking := needed & ~grant.effects:
+                rights = " and ".join(str(part.name).lower() for part in lacking)
+                return f"caller {grant.holder} does not have the right {rights}"
+        return super()._obstacle(effect)
 
 
 def _refusal(reason: str) -> Refused:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -14,6 +15,8 @@ from adt_core.errors import ConfigError
 from adt_core.policy import Policy
 
 APP = "adt-mcp"
+LOGON_KEYS = ("user", "password")
+"""The settings of a system that say who logs on, and how."""
 _REVIEWS = ("destructive", "always", "never")
 
 
@@ -174,6 +177,10 @@ class Config:
     origin: str = ""
     """Where this was read from."""
     warnings: tuple[str, ...] = ()
+    path: Path | None = None
+    """The file that this was read from, if any."""
+    server: Mapping[str, Any] = field(factory=dict, repr=False)
+    """The file's tables `server` and `callers`, which are left to adt-mcp to read."""
 
     def system(self, name: str | None = None) -> SystemConfig:
         """The named system; without a name, the default or only one."""

@@ -19,7 +19,8 @@ FORMAT_VERSION = 1
 class AuditLog:
     """Appends to a file that only its owner can read. `tool` comes from structlog's context."""
 
-    def __init__(self, path: Path | None, config: SystemConfig) -> None:
+    def __init__(self, path: Path | None, config: SystemConfig, caller: str | None) -> None:
+        self._caller = caller
         self._path = path
         self._config = config
 
@@ -47,6 +48,7 @@ class AuditLog:
             "v": FORMAT_VERSION,
             "ts": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
             "tool": get_contextvars().get("tool"),
+            "caller": self._caller,
             "system": self._config.name,
             "host": self._config.url,
             "sapUser": self._config.user,

@@ -21,13 +21,12 @@ _MAX_PAUSE = 10
 class Channel:
     """Remembers what this system turned out to accept. It judges nothing: the executor does."""
 
-    def __init__(self, session: Session, in_flight: int) -> None:
+    def __init__(self, session: Session) -> None:
         self.session = session
         self.has_batch: bool | None = None
         """Unknown until the first envelope."""
         self.revision = 0
         """Moves with every change that is sent, which outdates whatever was found out before."""
-        self._in_flight = in_flight
         self._accepted: dict[tuple[str, ...], str] = {}
         self._discovery: Discovery | None = None
         self._discovering = asyncio.Lock()
@@ -70,7 +69,7 @@ class Channel:
         """Answer many reads in few round trips, in any order."""
         groups = await gather(
             self._read_group([requests[index] for index in indexes])
-            for indexes in envelope.spread(len(requests), self._in_flight)
+            for indexes in envelope.spread(len(requests), self.session.slots.for_long)
         )
         return [response for group in groups for response in group]
 

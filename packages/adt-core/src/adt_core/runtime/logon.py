@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 
 from attrs import define, field
 
@@ -54,21 +54,35 @@ class Logon:
         self.cookies = {k: v for k, v in merged.items() if v and k != CONTEXT_COOKIE}
 
 
+@define(eq=False, repr=False)
+class Account:
+    """What all clients that log on as one user must know of each other."""
+
+    rejected: str | None = None
+    turns: asyncio.Semaphore = field(factory=lambda: asyncio.Semaphore(2))
+    proving: asyncio.Lock = field(factory=asyncio.Lock)
+
+    @staticmethod
+    def key(config: SystemConfig) -> Hashable:
+        """Clients with the same key share an account."""
+        return config.identity, config.password
+
+
 class Authenticator:
     """Logs on with a password, and never again with one that SAP has rejected."""
 
-    def __init__(self, config: SystemConfig, send: Send) -> None:
+    def __init__(self, config: SystemConfig, send: Send, account: Account) -> None:
         self._config = config
         self._send = send
-        self._rejected: str | None = None
-        self._turns = asyncio.Semaphore(2)
+        self._account = account
 
     async def log_on(self) -> Logon:
         password = await asyncio.to_thread(self._config.password.reveal)
         credentials = f"{self._config.user}:{password}".encode(errors="surrogateescape")
         logon = Logon(f"Basic {base64.b64encode(credentials).decode()}")
         try:
-            await self._fetch_token(logon)
+            async with self._account.proving:
+                await self._fetch_token(logon)
         except AdtError:
             await self.log_off(logon)
             raise
@@ -79,8 +93,8 @@ class Authenticator:
         authorization = request.headers.get("authorization")
         if not authorization:
             return await self._send(request)
-        async with self._turns:
-            if authorization != self._rejected:
+        async with self._account.turns:
+            if authorization != self._account.rejected:
                 response = await self._send(request)
                 if not faults.wants_logon(response):
                     return response
@@ -88,7 +102,7 @@ class Authenticator:
                     raise Unreachable(
                         f"SAP redirects to {moved}.", hint="Correct the system's URL."
                     )
-                self._rejected = authorization
+                self._account.rejected = authorization
         raise self._rejection()
 
     def _rejection(self) -> LogonFailed:
@@ -102,7 +116,7 @@ class Authenticator:
         )
 
     def forgive(self) -> None:
-        self._rejected = None
+        self._account.rejected = None
 
     async def log_off(self, logon: Logon) -> bool:
         """End the session, and with it all its contexts and locks. False if that failed."""

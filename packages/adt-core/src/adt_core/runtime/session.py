@@ -12,7 +12,8 @@ from adt_core.config import SystemConfig
 from adt_core.errors import AdtError, LockLost, LogonFailed, NetworkError, Unreachable
 from adt_core.objects.refs import ADT
 from adt_core.runtime.log import log
-from adt_core.runtime.logon import CONTEXT_COOKIE, LOGOFF, Authenticator, Logon, cookies_of
+from adt_core.runtime.logon import CONTEXT_COOKIE, LOGOFF, Account, Authenticator, Logon, cookies_of
+from adt_core.runtime.slots import Slots
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, Transport, get
@@ -34,10 +35,15 @@ class Context:
 class Session:
     """All traffic to one system, under one cap on requests in flight."""
 
-    def __init__(self, config: SystemConfig, transport: Transport | None = None) -> None:
+    def __init__(
+        self, config: SystemConfig, transport: Transport | None, slots: Slots, account: Account
+    ) -> None:
         self._config = config
         self._transport = transport
-        self._slots = asyncio.Semaphore(config.max_concurrent)
+        self.slots = slots
+        self._owner = object()
+        slots.owners.add(self._owner)
+        self._account = account
         self._context_slots = asyncio.Semaphore(config.max_concurrent)
         self._logging_on = asyncio.Lock()
         self._current: Logon | None = None
@@ -48,7 +54,7 @@ class Session:
             ("sap-language", config.language),
             *([("saml2", "disabled")] if config.disable_saml else []),
         )
-        self.authenticator = Authenticator(config, self._transmit)
+        self.authenticator = Authenticator(config, self._transmit, account)
         self._sender = self.authenticator
         self._is_aside = False
 
@@ -116,13 +122,14 @@ class Session:
         They take no slot, and can be interrupted even in a context, which the logoff then ends.
         """
         async with self.apart() as other:
-            other._sender = Authenticator(self._config, self._carry)  # noqa: SLF001
+            other._sender = Authenticator(self._config, self._carry, self._account)  # noqa: SLF001
             other._is_aside, other._logging_on = True, asyncio.Lock()  # noqa: SLF001
             await other._logon()  # noqa: SLF001
             yield other
 
     async def close(self) -> None:
         """Log off, which releases whatever this process still holds."""
+        self.slots.owners.discard(self._owner)
         await self._log_off()
         if self._transport:
             await self._transport.close()
@@ -214,7 +221,9 @@ class Session:
 
     async def _transmit(self, request: Request) -> Response:
         # A logoff frees work processes, and must get through when all ours are stuck.
-        async with nullcontext() if request.path == LOGOFF else self._slots:
+        if request.path == LOGOFF:
+            return await self._carry(request)
+        async with self.slots.take(self._owner, is_long=request.slow):
             return await self._carry(request)
 
     async def _carry(self, request: Request) -> Response:

@@ -22,6 +22,10 @@ class Link:
     memory: Memory
     journal: Journal
     storage: Storage
+    common: Memory
+    """For tools that all clients of a pool use together. Nothing from SAP goes in."""
+    owner: str
+    """Names the folders that belong to this caller on this system."""
     reviewer: Reviewer | None = None
     batch: str | None = None
     undoes: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial
 
 from attrs import frozen
@@ -16,6 +16,26 @@ from adt_core.ops.content import SYMBOLS
 _CHARACTERS = 48 * 1024 * 1024
 
 _provisional: ContextVar[list[Callable[[], None]] | None] = ContextVar("provisional", default=None)
+_conversation: ContextVar[str | None] = ContextVar("conversation", default=None)
+
+
+@contextmanager
+def conversation(name: str | None) -> Iterator[None]:
+    """In this block, a change is based on what was last read under `name`.
+
+    This is for one client that serves several agents. For a source that was not read under `name`,
+    the client's latest read counts.
+    """
+    token = _conversation.set(name)
+    try:
+        yield
+    finally:
+        _conversation.reset(token)
+
+
+def _own(ref: ObjectRef, part: str) -> tuple[ObjectRef, str, str | None]:
+    name = _conversation.get()
+    return ref, part, name and f"in {name}"
 
 
 @contextmanager
@@ -55,11 +75,13 @@ class Baselines:
 
     def get(self, ref: ObjectRef, part: str, of_hash: str | None = None) -> Known | None:
         """What the caller knows now, or knew when it was given this hash."""
-        return self._known.get((ref, part, of_hash))
+        own = None if of_hash else self._known.get(_own(ref, part))
+        return own or self._known.get((ref, part, of_hash))
 
     def set(self, ref: ObjectRef, part: str, known: Known, stored: str) -> None:
         """After a merge, SAP holds more than the caller knows: `stored`."""
         self._known[ref, part, None] = self._known[ref, part, source_hash(stored)] = known
+        self._known[_own(ref, part)] = known
 
     def saw(
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
@@ -69,7 +91,7 @@ class Baselines:
         if (held := _provisional.get()) is None:
             note()
         else:
-            held.append(note)
+            held.append(partial(copy_context().run, note))
 
     def filed(self, ref: ObjectRef, part: str, text: str) -> None:
         """A local file holds `text`. What the caller itself was shown stays as it is."""
@@ -79,16 +101,19 @@ class Baselines:
     @contextmanager
     def unmoved(self, ref: ObjectRef, part: str) -> Iterator[None]:
         """Writes in this block come from a file, and teach the caller nothing."""
-        known = self._known.get((ref, part, None))
+        before: dict[tuple[ObjectRef, str, str | None], Known | None] = {
+            (ref, part, None): self._known.get((ref, part, None))
+        }
+        before[_own(ref, part)] = self.get(ref, part)
         try:
             yield
         finally:
-            if known:
-                self._known[ref, part, None] = known
+            self._known.update({key: known for key, known in before.items() if known})
 
     def forget(self, ref: ObjectRef) -> None:
         for part in (*ref.type.parts, SYMBOLS):
             self._known.pop((ref, part, None), None)
+            self._known.pop(_own(ref, part), None)
 
     def _note(self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None) -> None:
         old = self.get(ref, part)

@@ -46,7 +46,7 @@ class WarmupReport:
 
 
 def store_of(link: Link) -> Store:
-    return Store(link.storage.cache / link.config.identity)
+    return Store(link.storage.cache / link.owner)
 
 
 async def warm_up(link: Link, wanted: Sequence[str]) -> WarmupReport:

@@ -1,4 +1,4 @@
-"""One client's abaplint."""
+"""The abaplint of a client, or of its pool."""
 
 import asyncio
 from collections.abc import Collection
@@ -45,8 +45,8 @@ class Engine:
         self._file = link.config.abaplint_config
         self._folder = install.folder_in(link.storage.cache)
         self._time_limit = time_limit or TIME_LIMIT
-        self._state = link.memory.state(_State)
-        self._worker = self._state.worker or Worker(self._folder, link.memory.start)
+        self._state = link.common.state(_State)
+        self._worker = self._state.worker or Worker(self._folder, link.common.start)
         self._state.worker = self._worker
 
     async def prepare(self) -> None:
