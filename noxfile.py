@@ -68,8 +68,9 @@ def cassettes(session: nox.Session) -> None:
 
 @nox.session
 def docs(session: nox.Session) -> None:
-    """Write the tool reference from the declared actions."""
+    """Write the tool reference and the snapshots of `tools/list` from the declared actions."""
     session.run("python", "-m", "adt_mcp.reference", "docs/tools.md")
+    session.run("python", "-m", "adt_mcp.snapshots", "docs/schemas")
 
 
 @nox.session

@@ -93,7 +93,10 @@ class App:
 
     def tools(self) -> list[schema.Json]:
         offered = self.catalog.offered.items()
-        return [schema.describe_tool(tool, actions, self._names) for tool, actions in offered]
+        return [
+            schema.describe_tool(tool, actions, self._names, self._settings)
+            for tool, actions in offered
+        ]
 
     async def call(
         self,

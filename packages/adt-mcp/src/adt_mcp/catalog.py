@@ -33,7 +33,7 @@ def _is_at_home(action: Action) -> bool:
 
 
 class Catalog:
-    """An action is offered if at least one system permits it."""
+    """An action is permitted if at least one system permits it. Core mode offers fewer tools."""
 
     def __init__(
         self, policies: Iterable[Policy], *, core_only: bool = False, added: Iterable[Action] = ()
@@ -42,13 +42,13 @@ class Catalog:
         self._all = {
             tool: [action for action in known if action.tool == tool]
             for tool in dict.fromkeys([*TOOLS, *(action.tool for action in known)])
-            if tool.core or not core_only
         }
-        self.offered = {
+        self.permitted = {
             tool: permitted
             for tool, declared in self._all.items()
             if (permitted := [a for a in declared if any(_permits(p, a) for p in policies)])
         }
+        self.offered = {t: a for t, a in self.permitted.items() if t.core or not core_only}
 
     def tool(self, name: str) -> Tool:
         for tool in self._all:
@@ -66,7 +66,7 @@ class Catalog:
         if tool.open_selector:
             return self.action(tool, None)
         problem = "needs" if is_blank(choice) else f"has no {tool.selector} {choice!r}. Give"
-        listed = ", ".join(action.name for action in self.offered.get(tool, []))
+        listed = ", ".join(action.name for action in self.permitted.get(tool, []))
         raise InvalidInput(f"{tool.name} {problem} {tool.selector} as one of: {listed}.")
 
     def select(self, name: str, raw: Mapping[str, object]) -> tuple[Action, dict[str, Any]]:

@@ -94,6 +94,7 @@ class Action:
     aliases: tuple[str, ...]
     destructive: bool
     local: bool
+    listed: str | None = None
 
     @property
     def id(self) -> str:
@@ -105,6 +106,11 @@ class Action:
         return bool(
             (self.needs | self.may) & ~(Effect.READ | Effect.DATA | Effect.SQL | Effect.EXECUTE)
         )
+
+    @property
+    def built_in(self) -> bool:
+        """It is not a plugin's."""
+        return self.cls.__module__.startswith("adt_mcp.")
 
     @property
     def doc(self) -> str:
@@ -144,9 +150,11 @@ def action(
     aliases: tuple[str, ...] = (),
     destructive: bool = False,
     local: bool = False,
+    listed: str | None = None,
 ) -> Callable[[type[R]], type[R]]:
     """Declare an action. The first line of its docstring is listed, and the rest is its help.
 
+    `listed` replaces that line in the listing: fewer words, or "" where the name says it all.
     `needs` hides it where that is not permitted, and limits the client that it gets. It `may`
     have further effects, where the system permits them.
     A `local` action concerns this server: it needs no system and never becomes a job.
@@ -154,7 +162,7 @@ def action(
 
     def declare(cls: type[R]) -> type[R]:
         cls = arguments(cls)
-        declared = Action(tool, name, cls, needs, may, example, aliases, destructive, local)
+        declared = Action(tool, name, cls, needs, may, example, aliases, destructive, local, listed)
         cls.__action__ = declared  # type: ignore[attr-defined]
         return cls
 

@@ -2,12 +2,15 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+import typing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+
+import attrs
 
 from adt_core import Effect, Policy
 from adt_mcp.catalog import Catalog
-from adt_mcp.declare import Action, Parameter
+from adt_mcp.declare import Action, Parameter, parameters_of
 from adt_mcp.schema import Json, type_schema
 from adt_mcp.tools import Tool
 
@@ -18,11 +21,13 @@ underscores. A blank value counts as left out, and a parameter of another action
 with a remark. `reviewToken` and `accept` answer a request for confirmation."""
 
 
-def overview(offered: Mapping[Tool, Sequence[Action]]) -> str:
+def overview(offered: Mapping[Tool, Sequence[Action]], permitted: Iterable[Tool] = ()) -> str:
     lines = [
         f"- {tool.name}: {tool.description} ({', '.join(action.name for action in actions)})"
         for tool, actions in offered.items()
     ]
+    if unlisted := ", ".join(tool.name for tool in permitted if tool not in offered):
+        lines.append(f"Permitted, but not listed with ADT_MCP_TOOLS=core: {unlisted}.")
     return "\n".join([*lines, "", _COMMON])
 
 
@@ -34,7 +39,7 @@ def action_reference(action: Action) -> str:
     needs = "" if action.needs is Effect.READ else f"Effect: {str(action.needs.name).lower()}."
     aliases = f"Also accepted as: {', '.join(action.aliases)}." if action.aliases else ""
     rows = ["| Parameter | Type | Default | Meaning |", "|---|---|---|---|"]
-    table = "\n".join([*rows, *map(_row, action.parameters)]) if action.parameters else ""
+    table = "\n".join([*rows, *_rows(action.parameters)]) if action.parameters else ""
     example = json.dumps(example_arguments(action), ensure_ascii=False)
     sections = [f"### {action.id}", action.doc, f"{needs} {aliases}".strip(), table]
     return "\n\n".join([*filter(None, sections), f"```json\n{example}\n```"])
@@ -55,12 +60,23 @@ def page() -> str:
     return "\n\n".join([head, *(tool_reference(*entry) for entry in offered.items())]) + "\n"
 
 
-def _row(parameter: Parameter) -> str:
+def _rows(parameters: Iterable[Parameter], prefix: str = "") -> Iterator[str]:
+    """A row for each parameter, followed by those of its members."""
+    for parameter in parameters:
+        name = prefix + parameter.name
+        yield _row(name, parameter)
+        is_list = typing.get_origin(parameter.type) is list
+        member = typing.get_args(parameter.type)[0] if is_list else parameter.type
+        if attrs.has(member):
+            yield from _rows(parameters_of(member), f"{name}[]." if is_list else f"{name}.")
+
+
+def _row(name: str, parameter: Parameter) -> str:
     default = "" if parameter.default is None else "required"
     if default and not parameter.required:
         default = f"`{json.dumps(parameter.default)}`"
     meaning = f"{parameter.doc} {parameter.more}".strip().replace("|", "\\|")
-    return f"| `{parameter.name}` | {_type(type_schema(parameter.type))} | {default} | {meaning} |"
+    return f"| `{name}` | {_type(type_schema(parameter.type))} | {default} | {meaning} |"
 
 
 def _type(schema: Json) -> str:
@@ -68,8 +84,6 @@ def _type(schema: Json) -> str:
         return ", ".join(f"`{option}`" for option in schema["enum"])
     if "items" in schema:
         return f"list of {_type(schema['items'])}"
-    if "properties" in schema:
-        return f"{{{', '.join(schema['properties'])}}}"
     return str(schema["type"])
 
 

@@ -1,53 +1,99 @@
 """The published form of a tool: flat, with one plain type per property, as all clients take it."""
 
 import typing
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 import attrs
 
 from adt_mcp.declare import Action, Parameter, parameters_of
+from adt_mcp.settings import Settings
 from adt_mcp.tools import Tool
 
 Json = dict[str, Any]
 
 _TYPES = {str: "string", int: "integer", bool: "boolean", dict: "object"}
+_ABRIDGED = "Takes more than is listed: see SAPHelp."
 
 
-def describe_tool(tool: Tool, actions: Sequence[Action], systems: Sequence[str]) -> Json:
+def describe_tool(
+    tool: Tool, actions: Sequence[Action], systems: Sequence[str], settings: Settings | None = None
+) -> Json:
     """The entry of `tools/list`, with only the given actions and their parameters."""
-    properties: Json = {}
-    if tool.selector and not tool.open_selector:
-        properties[tool.selector] = {"type": "string", "enum": [a.name for a in actions]}
-    for action in actions:
-        for parameter in action.parameters:
-            _merge(properties, parameter)
-    if len(systems) > 1 and not all(action.local for action in actions):
-        properties["system"] = {"type": "string", "enum": list(systems)}
-    if tool.reviewed:
-        properties |= {"reviewToken": type_schema(str), "accept": type_schema(list[int])}
-    properties["page"] = {"type": "integer"}
+    settings = settings or Settings()
+    properties = _properties(tool, actions)
     always = [
         name
         for name in properties
         if all(any(p.name == name and p.required for p in a.parameters) for a in actions)
         or (name == tool.selector and not tool.default)
     ]
+    described, names = list(actions), set(properties)
+    if settings.core_only:
+        described, names = _essentials(tool, actions)
+        names |= {tool.selector, *always}
+    lines = [tool.description, *_lines(tool, described, always)]
+    if tool.open_selector and len(described) < len(actions):  # There is no enum to name them.
+        lines.append(",".join(action.name for action in actions if action not in described))
+    if len(described) < len(actions) or not names >= set(properties):
+        lines.append(_ABRIDGED)
+
+    properties = {name: schema for name, schema in properties.items() if name in names}
+    if len(systems) > 1 and not all(action.local for action in actions):
+        properties["system"] = {"type": "string", "enum": list(systems)}
+    if tool.reviewed:
+        properties |= {"reviewToken": type_schema(str), "accept": type_schema(list[int])}
+    properties["page"] = {"type": "integer"}
+    arguments = _object(properties, always)
+
     changes = any(action.needs.changes or action.destructive for action in actions)
     annotations = {"readOnlyHint": not changes}
     if changes:
         annotations["destructiveHint"] = any(action.destructive for action in actions)
     return {
         "name": tool.name,
-        "description": "\n".join([tool.description, *(_line(a) for a in actions if tool.selector)]),
-        "inputSchema": _object(properties, always),
+        "description": "\n".join(lines),
+        "inputSchema": _with_nulls(arguments) if settings.nullable_optionals else arguments,
         "annotations": annotations,
     }
 
 
-def _line(action: Action) -> str:
-    needed = [p.name for p in action.parameters if p.required and p.name != action.tool.selector]
-    return f"{action.name}({','.join(needed)}): {action.summary}"
+def _properties(tool: Tool, actions: Sequence[Action]) -> Json:
+    properties: Json = {}
+    if tool.selector and not tool.open_selector:
+        properties[tool.selector] = {"type": "string", "enum": [a.name for a in actions]}
+    for action in actions:
+        for parameter in action.parameters:
+            _merge(properties, parameter)
+    return properties
+
+
+def _essentials(tool: Tool, actions: Sequence[Action]) -> tuple[list[Action], set[str]]:
+    """The actions that core mode describes, and the parameters that it lists."""
+    chosen = tool.essentials
+    whole = [action for action in actions if not (chosen and action.built_in)]
+    names = {parameter.name for action in whole for parameter in action.parameters}
+    if not chosen:
+        return whole, names
+    described = [a for a in actions if a in whole or a.name in chosen.actions.split()]
+    needed = {p.name for action in described for p in action.parameters if p.required}
+    return described, names | needed | set(chosen.parameters.split())
+
+
+def _lines(tool: Tool, actions: Sequence[Action], always: Collection[str]) -> list[str]:
+    """`name(what it requires): what it does`. Actions that read the same share a line."""
+    names: dict[str, list[str]] = {}
+    for action in actions if tool.selector else ():
+        needed = ",".join(
+            p.name
+            for p in action.parameters
+            if p.required and p.name != tool.selector and p.name not in always
+        )
+        words = (action.summary if action.listed is None else action.listed).removesuffix(".")
+        rest = (needed and f"({needed})") + (words and f": {words}")
+        if rest or (tool.open_selector and action.name != tool.default):  # Else the enum says all.
+            names.setdefault(rest, []).append(action.name)
+    return [",".join(alike) + rest for rest, alike in names.items()]
 
 
 def _merge(properties: Json, parameter: Parameter) -> None:
@@ -63,7 +109,8 @@ def _merge(properties: Json, parameter: Parameter) -> None:
 
 
 def _property(parameter: Parameter) -> Json:
-    return type_schema(parameter.type) | ({"description": parameter.doc} if parameter.doc else {})
+    words = parameter.doc.removesuffix(".")
+    return type_schema(parameter.type) | ({"description": words} if words else {})
 
 
 def type_schema(annotation: Any) -> Json:
@@ -86,3 +133,20 @@ def _object(properties: Json, required: list[str]) -> Json:
     return {"type": "object", "properties": properties} | (
         {"required": required} if required else {}
     )
+
+
+def _with_nulls(schema: Json, *, optional: bool = False) -> Json:
+    """A copy in which each optional property, at any depth, also takes null."""
+    copy = dict(schema)
+    if "items" in schema:
+        copy["items"] = _with_nulls(schema["items"])
+    if "properties" in schema:
+        copy["properties"] = {
+            name: _with_nulls(member, optional=name not in schema.get("required", ()))
+            for name, member in schema["properties"].items()
+        }
+    if optional:
+        copy["type"] = [schema["type"], "null"]
+        if "enum" in schema:  # A value must satisfy `type` and `enum` both.
+            copy["enum"] = [*schema["enum"], None]
+    return copy

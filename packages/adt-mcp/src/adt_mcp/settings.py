@@ -5,6 +5,7 @@ from typing import Self
 
 from attrs import frozen
 
+from adt_core.config.values import as_boolean, variable
 from adt_core.errors import ConfigError
 
 
@@ -15,6 +16,7 @@ class Settings:
     core_only: bool = False
     patience: float | None = 45
     paged: bool = True
+    nullable_optionals: bool = False
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -24,4 +26,9 @@ class Settings:
         patience = os.environ.get("ADT_MCP_JOB_AFTER", "").strip() or "45"
         if not patience.replace(".", "", 1).isdecimal():
             raise ConfigError(f"ADT_MCP_JOB_AFTER is a number of seconds, not {patience!r}.")
-        return cls(core_only=tools == "core", patience=float(patience))
+        nullable = "ADT_MCP_NULLABLE_OPTIONALS"
+        return cls(
+            core_only=tools == "core",
+            patience=float(patience),
+            nullable_optionals=as_boolean(variable(nullable) or False, nullable),
+        )

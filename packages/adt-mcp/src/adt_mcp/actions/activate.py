@@ -12,13 +12,17 @@ from adt_mcp.reply import Reply
 class Named:
     """An object in a list."""
 
-    type: str = arg("")
-    name: str = arg("")
-    group: str | None = arg("", default=None)
+    type: str = arg("", more="Object type.")
+    name: str = arg("", more="Object name.")
+    group: str | None = arg("", default=None, more="Function group of a FUNC or an INCL.")
 
 
 @action(
-    tools.ACTIVATE, "activate", needs=Effect.WRITE, example={"type": "CLAS", "name": "ZCL_ORDER"}
+    tools.ACTIVATE,
+    "activate",
+    needs=Effect.WRITE,
+    example={"type": "CLAS", "name": "ZCL_ORDER"},
+    listed="type and name, or objects that depend on each other",
 )
 class Activate:
     """One object (type, name), or several that depend on each other (objects).

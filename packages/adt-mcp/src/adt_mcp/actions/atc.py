@@ -15,7 +15,13 @@ from adt_mcp.reply import Reply
 _REMARKS = 10
 
 
-@action(tools.DIAGNOSE, "atc", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
+@action(
+    tools.DIAGNOSE,
+    "atc",
+    needs=Effect.READ,
+    example={"type": "CLAS", "name": "ZCL_ORDER"},
+    listed="Of an object, package or transport",
+)
 class RunAtc(Scoped):
     """ATC on an object, package or transport.
 
@@ -31,7 +37,9 @@ class RunAtc(Scoped):
     )
     background: bool = arg("", default=False, more="Poll SAP, where a gateway cuts long requests.")
     max_results: int = arg("", default=100, more="Findings in the reply. A report has them all.")
-    format: Literal["text", "sarif", "junit"] = arg("", default="text")
+    format: Literal["text", "sarif", "junit"] = arg(
+        "", default="text", more="`sarif` and `junit` are reports for CI."
+    )
     to_file: str | None = arg("", default=None, more="Write the report there, and reply in text.")
 
     async def run(self, call: Call) -> Reply:
@@ -91,12 +99,12 @@ def _line(finding: Finding) -> str:
     return f"P{finding.priority} {finding.place}: {finding.message} [{finding.check}]{fix}"
 
 
-@action(tools.DIAGNOSE, "atc_variants", needs=Effect.READ, example={"variant": "Z*"})
+@action(tools.DIAGNOSE, "atc_variants", needs=Effect.READ, example={"variant": "Z*"}, listed="")
 class AtcVariants:
     """List check variants."""
 
     variant: str = arg("", default="*", more="A pattern with *.")
-    max_results: int = arg("", default=100)
+    max_results: int = arg("", default=100, more="The most variants to list.")
 
     async def run(self, call: Call) -> Reply:
         _check_limit(self.max_results)

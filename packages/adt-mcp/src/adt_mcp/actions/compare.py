@@ -48,9 +48,10 @@ class Many(TwoSystems):
     "systems",
     needs=Effect.READ,
     example={"type": "CLAS", "name": "ZCL_ORDER", "systemB": "PRD"},
+    listed="",
 )
 class CompareSystems(TwoSystems, OneObject):
-    """Object.
+    """One object on two systems.
 
     Its active version on two systems: a class with its includes, a function group with its
     members, a dictionary object as its fields. Line endings and trailing blanks do not count.
@@ -61,15 +62,21 @@ class CompareSystems(TwoSystems, OneObject):
         return _reply(await compare.systems(a, b, self.name, type=self.type, include=self.include))
 
 
-@action(tools.COMPARE, "versions", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
+@action(
+    tools.COMPARE,
+    "versions",
+    needs=Effect.READ,
+    example={"type": "CLAS", "name": "ZCL_ORDER"},
+    listed="Draft, or from and to",
+)
 class CompareVersions(OneObject):
-    """Draft.
+    """An object's draft against its active version.
 
     Or any two versions on one system: `from` and `to` are active, inactive, previous, an id from
     SAPRead VERSIONS, or the number of the transport that a version was released in.
     """
 
-    old: str = arg("", default="active", name="from")
+    old: str = arg("", default="active", name="from", more="The older version.")
     new: str | None = arg(
         "", default=None, name="to", more="Left out: the draft if `from` is active, else active."
     )
@@ -87,28 +94,35 @@ class CompareVersions(OneObject):
     "transport",
     needs=Effect.READ,
     example={"transport": "DEVK900001", "systemB": "QAS"},
+    listed="",
 )
 class CompareTransport(Many):
-    """All.
+    """A request's objects on two systems.
 
     Every object of a request or task of system A, whole and as it is active now on each system.
     """
 
-    transport: str = arg("")
+    transport: str = arg("", more="Number of the request or task.")
 
     async def run(self, call: Call) -> Reply:
         found = await compare.transport(*self.clients(call), self.transport)
         return _reply(found, self.max_objects or _SHOWN)
 
 
-@action(tools.COMPARE, "package", needs=Effect.READ, example={"package": "ZSHOP", "systemB": "PRD"})
+@action(
+    tools.COMPARE,
+    "package",
+    needs=Effect.READ,
+    example={"package": "ZSHOP", "systemB": "PRD"},
+    listed="",
+)
 class ComparePackage(Many):
-    """All.
+    """A package on two systems.
 
     Every object that either system has in the package or below it, in its active version.
     """
 
-    package: str = arg("")
+    package: str = arg("", more="Package name.")
 
     async def run(self, call: Call) -> Reply:
         found = await compare.package(*self.clients(call), self.package)

@@ -34,7 +34,7 @@ class Dependencies:
     """
 
     type: str = arg("", more="CLAS, INTF, PROG, INCL, FUNC, DDLS, BDEF or TABL.")
-    name: str = arg("")
+    name: str = arg("", more="Object name.")
     source: str | None = arg("Instead of SAP's text.", default=None)
     group: str | None = arg("", default=None, more="Of a FUNC. Looked up if left out.")
     max_deps: int = arg("", default=20, more="At most 200, over all levels.")
@@ -78,7 +78,13 @@ def _contracts(found: DependencyContext) -> str:
     return "\n".join(lines)
 
 
-@action(tools.CONTEXT, "impact", needs=Effect.READ, example={"name": "ZI_ORDER"})
+@action(
+    tools.CONTEXT,
+    "impact",
+    needs=Effect.READ,
+    example={"name": "ZI_ORDER"},
+    listed="What a CDS view reads, and what it can break",
+)
 class CdsImpact:
     """What a CDS view reads, and what a change to it can break.
 
@@ -86,10 +92,14 @@ class CdsImpact:
     views of the same package and stem, and hints when only one side has metadata extensions.
     """
 
-    name: str = arg("")
+    name: str = arg("", more="Name of the CDS view.")
     type: str = arg("", default="DDLS", more="Only DDLS.")
     include_indirect: bool = arg("", default=False, more="Also the consumers of consumers.")
-    sibling_check: bool = arg("", default=True)
+    sibling_check: bool = arg(
+        "",
+        default=True,
+        more="Compare its metadata extensions with those of similarly named views.",
+    )
     sibling_max_candidates: int = arg("", default=4, more="At most 10.")
     max_results: int = arg("", default=100, more="Listed in each bucket. Counts are complete.")
 
@@ -173,7 +183,7 @@ class ListUsages:
     relation, for the packages that it covers and as of its age. Else SAP's where-used list does.
     """
 
-    name: str = arg("")
+    name: str = arg("", more="Object name.")
     type: str | None = arg("", default=None, more="Needed only if several objects have the name.")
     max_results: int = arg("", default=100, more="At most 5,000.")
     live: bool = arg("Skip the index.", default=False)
@@ -209,7 +219,13 @@ def _index(state: IndexState) -> dict[str, object]:
     }
 
 
-@action(tools.MANAGE, "warmup", needs=Effect.READ, example={"packages": ["ZSHOP*"]})
+@action(
+    tools.MANAGE,
+    "warmup",
+    needs=Effect.READ,
+    example={"packages": ["ZSHOP*"]},
+    listed="Index packages for usages",
+)
 class Warmup:
     """Build or refresh the index for usages.
 
@@ -235,7 +251,7 @@ class Warmup:
         )
 
 
-@action(tools.MANAGE, "cache_stats", needs=Effect.READ, example={})
+@action(tools.MANAGE, "cache_stats", needs=Effect.READ, example={}, listed="")
 class ShowCacheStats:
     """What is cached and indexed.
 

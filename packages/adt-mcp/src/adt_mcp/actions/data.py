@@ -26,9 +26,10 @@ def rows_reply(table: Table) -> Reply:
     "TABLE_CONTENTS",
     needs=Effect.DATA,
     example={"name": "ZORDERS", "sqlFilter": "customer = 'ACME'"},
+    listed="",
 )
 class ReadTableContents:
-    """Rows.
+    """The rows of a table.
 
     Of one table, view or CDS entity, in the logon client. Values are in SAP's internal format.
     """
@@ -71,9 +72,9 @@ class ReadBusinessObject:
         )
 
 
-@action(tools.READ, "VARIANTS", needs=Effect.DATA, example={"name": "ZORDER_REPORT"})
+@action(tools.READ, "VARIANTS", needs=Effect.DATA, example={"name": "ZORDER_REPORT"}, listed="")
 class ReadVariants:
-    """Of a report.
+    """The variants of a report.
 
     Names and texts in the logon client. The saved values cannot be read through ADT.
     """

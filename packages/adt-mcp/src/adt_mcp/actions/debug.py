@@ -28,20 +28,21 @@ _STATES = {
     "set_breakpoint",
     needs=_DEBUG,
     example={"type": "CLAS", "name": "ZDEMO_RUN", "statement": "out->write"},
+    listed="type, name, and line or statement; can replace the IDE's",
 )
 class SetBreakpoint:
-    """Can replace the IDE's.
+    """Set a breakpoint. It can replace the IDE's.
 
     Give type and name with line or statement, or give uri. Lines count in the active version.
     Then call run_class, or listen for a request that is started elsewhere.
     SAP keeps one set of breakpoints per user, so those set in Eclipse can be lost.
     """
 
-    type: str | None = arg("", default=None)
-    name: str | None = arg("", default=None)
+    type: str | None = arg("", default=None, more="Object type.")
+    name: str | None = arg("", default=None, more="Object name.")
     include: str | None = arg("", default=None, more="Such as implementations or testclasses.")
     group: str | None = arg("", default=None, more="The function group of a FUNC or INCL.")
-    line: int | None = arg("", default=None)
+    line: int | None = arg("", default=None, more="From 1.")
     statement: str | None = arg("", default=None, more="Text that only one statement holds.")
     uri: str | None = arg("", default=None, more="A source URI with #start=LINE.")
     condition: str | None = arg("", default=None, more="Such as lv_count > 5.")
@@ -64,9 +65,9 @@ class SetBreakpoint:
         return with_notes(text, point, *point.notes)
 
 
-@action(tools.DEBUG, "delete_breakpoint", needs=_DEBUG, example={"id": "1"})
+@action(tools.DEBUG, "delete_breakpoint", needs=_DEBUG, example={"id": "1"}, listed="")
 class DeleteBreakpoint:
-    """One."""
+    """Delete one breakpoint."""
 
     id: str = arg("", more="From set_breakpoint.")
 
@@ -75,9 +76,9 @@ class DeleteBreakpoint:
         return Reply(f"Breakpoint {self.id} is deleted.", {"deleted": 1})
 
 
-@action(tools.DEBUG, "clear_breakpoints", needs=_DEBUG, example={})
+@action(tools.DEBUG, "clear_breakpoints", needs=_DEBUG, example={}, listed="")
 class ClearBreakpoints:
-    """All.
+    """Delete all breakpoints.
 
     Only those that were set from here are deleted. A stopped program stays stopped.
     """
@@ -99,7 +100,7 @@ class RunClass:
     it listens by itself, and the output comes with the step, poll or stop that sees the end.
     """
 
-    name: str = arg("")
+    name: str = arg("", more="Class name.")
     seconds: int = arg("", default=30, more=f"With breakpoints: {_WAIT.lower()}")
 
     async def run(self, call: Call) -> Reply:
@@ -121,9 +122,9 @@ class Listen:
         return _status(await call.sap.debugger.listen(self.seconds, user=self.request_user))
 
 
-@action(tools.DEBUG, "poll", needs=_DEBUG, example={}, aliases=("attach",))
+@action(tools.DEBUG, "poll", needs=_DEBUG, example={}, aliases=("attach",), listed="")
 class Poll:
-    """State.
+    """The state of the debugger.
 
     It shows the stop if there is one, and the output of a run that is over.
     """
@@ -134,14 +135,16 @@ class Poll:
         return _status(await call.sap.debugger.poll(self.seconds))
 
 
-@action(tools.DEBUG, "step", needs=_DEBUG, may=Effect.WRITE, example={"kind": "over"})
+@action(tools.DEBUG, "step", needs=_DEBUG, may=Effect.WRITE, example={"kind": "over"}, listed="")
 class Step:
-    """Shows source, locals.
+    """Go on, and show the source and the locals at the next stop.
 
     jumpToLine skips code, and needs write permission. terminate aborts the program's request.
     """
 
-    kind: StepKind = arg("", default="over")
+    kind: StepKind = arg(
+        "", default="over", more="How far to go. runToLine and jumpToLine need `line` or `uri`."
+    )
     line: int | None = arg("", default=None, more="The target of runToLine and jumpToLine.")
     uri: str | None = arg("", default=None, more="A target in another source.")
     seconds: int = arg("", default=30, more=_WAIT)
@@ -152,15 +155,15 @@ class Step:
         return _status(await step)
 
 
-@action(tools.DEBUG, "variables", needs=_DEBUG, example={"names": ["laps"]})
+@action(tools.DEBUG, "variables", needs=_DEBUG, example={"names": ["laps"]}, listed="")
 class Variables:
-    """Expand.
+    """The values of variables.
 
     Without names it lists those in scope. A name can be ls-field, lt[2], me->attribute or
     @GLOBALS. Structures and objects come with their parts, and tables with a page of rows.
     """
 
-    names: list[str] | None = arg("", default=None)
+    names: list[str] | None = arg("", default=None, more="The variables to show.")
     offset: int = arg("", default=0, more="The table rows to skip.")
     limit: int = arg("", default=20, more="Table rows; at most 200.")
 
@@ -171,18 +174,18 @@ class Variables:
         return Reply("\n".join(_tree(found, self.offset)) or "No variable is in scope.", found)
 
 
-@action(tools.DEBUG, "stack", needs=_DEBUG, example={})
+@action(tools.DEBUG, "stack", needs=_DEBUG, example={}, listed="")
 class Stack:
-    """Frames."""
+    """The frames of the call stack."""
 
     async def run(self, call: Call) -> Reply:
         frames = await call.sap.debugger.stack()
         return Reply("\n".join(map(_frame, frames)), frames)
 
 
-@action(tools.DEBUG, "goto_stack", needs=_DEBUG, example={"position": 1})
+@action(tools.DEBUG, "goto_stack", needs=_DEBUG, example={"position": 1}, listed="")
 class GotoStack:
-    """Frame.
+    """Go to another frame.
 
     It selects the frame whose source and variables are shown, until the next step.
     """
@@ -198,14 +201,15 @@ class GotoStack:
     "set_variable",
     needs=_DEBUG | Effect.WRITE,
     example={"name": "covered", "value": "5"},
+    listed="",
 )
 class SetVariable:
-    """Set.
+    """Set a variable.
 
     It changes a field of the stopped program, and shows what the field then holds.
     """
 
-    name: str = arg("")
+    name: str = arg("", more="The variable.")
     value: str = arg("", keep_blank=True, more="Without quotes.")
 
     async def run(self, call: Call) -> Reply:
@@ -213,24 +217,24 @@ class SetVariable:
         return Reply(_variable(changed), changed)
 
 
-@action(tools.DEBUG, "set_watchpoint", needs=_DEBUG, example={"name": "covered"})
+@action(tools.DEBUG, "set_watchpoint", needs=_DEBUG, example={"name": "covered"}, listed="")
 class SetWatchpoint:
-    """On change.
+    """Stop when a variable changes.
 
     The program must be stopped, and the variable in scope.
     """
 
-    name: str = arg("")
-    condition: str | None = arg("", default=None)
+    name: str = arg("", more="The variable.")
+    condition: str | None = arg("", default=None, more="Stop only if this holds.")
 
     async def run(self, call: Call) -> Reply:
         point = await call.sap.debugger.set_watchpoint(self.name, condition=self.condition)
         return Reply(f"Watchpoint {point.id} on {point.variable}.", point)
 
 
-@action(tools.DEBUG, "delete_watchpoint", needs=_DEBUG, example={"id": "1"})
+@action(tools.DEBUG, "delete_watchpoint", needs=_DEBUG, example={"id": "1"}, listed="")
 class DeleteWatchpoint:
-    """One."""
+    """Delete one watchpoint."""
 
     id: str = arg("", more="From set_watchpoint.")
 

@@ -9,16 +9,22 @@ from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 
 
-@action(tools.DIAGNOSE, "syntax", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
+@action(
+    tools.DIAGNOSE,
+    "syntax",
+    needs=Effect.READ,
+    example={"type": "CLAS", "name": "ZCL_ORDER"},
+    listed="Of the stored text, or unsaved source",
+)
 class Syntax:
     """Check the stored text, or unsaved source.
 
     Errors, and a check that SAP did not run, make the call fail.
     """
 
-    type: str = arg("Object type.")
-    name: str = arg("Object name.")
-    source: str | None = arg("Unsaved text.", default=None)
+    type: str = arg("", more="Object type.")
+    name: str = arg("", more="Object name.")
+    source: str | None = arg("", default=None, more="Unsaved text.")
     include: str | None = arg("The class include that source is for.", default=None)
     group: str | None = arg("Function group.", default=None)
     version: Literal["active", "inactive"] = arg("Default: the newest.", default="inactive")

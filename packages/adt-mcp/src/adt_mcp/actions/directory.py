@@ -29,7 +29,9 @@ class LookUpNames:
     query: str | None = arg("", default=None, more="Names, separated by commas or blanks.")
     object_types: list[str] | None = arg("", default=None, more="Such as TABL or CLAS/OC.")
     object_type: str | None = arg("", default=None, more="One such type.")
-    source: Literal["adt", "db", "both"] = arg("", default="adt")
+    source: Literal["adt", "db", "both"] = arg(
+        "", default="adt", more="Ask SAP's search (`adt`), table TADIR (`db`), or both."
+    )
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.data.directory(

@@ -58,7 +58,7 @@ def _data(found: Header, asked: str = "auto", *notes: str) -> dict[str, Any]:
 
 @arguments
 class _Named:
-    name: str = arg("")
+    name: str = arg("", more="Object name.")
 
 
 @arguments
@@ -74,6 +74,7 @@ class _Versioned(_Named):
     needs=Effect.READ,
     aliases=_aliases(types.DOMAIN),
     example={"name": "ZORDER_STATUS"},
+    listed="",
 )
 class ReadDomain(_Versioned):
     """Domain.
@@ -92,6 +93,7 @@ class ReadDomain(_Versioned):
     needs=Effect.READ,
     aliases=_aliases(types.DATA_ELEMENT),
     example={"name": "ZORDER_STATE"},
+    listed="",
 )
 class ReadDataElement(_Versioned):
     """Data element.
@@ -110,6 +112,7 @@ class ReadDataElement(_Versioned):
     needs=Effect.READ,
     aliases=_aliases(types.TABLE_TYPE),
     example={"name": "ZORDER_TAB"},
+    listed="",
 )
 class ReadTableType(_Versioned):
     """Table type.
@@ -128,6 +131,7 @@ class ReadTableType(_Versioned):
     needs=Effect.READ,
     aliases=_aliases(types.MESSAGE_CLASS),
     example={"name": "ZORDER_MSG"},
+    listed="",
 )
 class ReadMessageClass(_Named):
     """Messages.
@@ -168,6 +172,7 @@ class ReadMessageClass(_Named):
     needs=Effect.READ,
     aliases=_aliases(types.SERVICE_BINDING),
     example={"name": "ZUI_ORDER_O4"},
+    listed="",
 )
 class ReadBinding(_Versioned):
     """Service binding.
@@ -190,7 +195,7 @@ class ReadBinding(_Versioned):
     example={"name": "ZI_ORDER"},
 )
 class ReadDocumentation(_Versioned):
-    """Its Markdown docs.
+    """Markdown docs.
 
     The knowledge transfer document of the object of this name. The text of a node, such as a
     field, follows a line `<!-- node: ID -->`, here and in the `source` that you write.
@@ -229,6 +234,7 @@ class ReadAuthorizationField(_Named):
     needs=Effect.READ,
     aliases=(*_aliases(types.ENHANCEMENT), "ENHO/XHH", "ENHO/XH"),
     example={"name": "ZORDER_CHECKS"},
+    listed="",
 )
 class ReadEnhancement(_Versioned):
     """Enhancement.
@@ -247,9 +253,10 @@ class ReadEnhancement(_Versioned):
     needs=Effect.READ,
     aliases=("FTG2", "FTG2/FT"),
     example={"name": "ZNEW_PRICING"},
+    listed="",
 )
 class ReadFeatureToggle(_Named):
-    """States.
+    """The states of a feature toggle.
 
     Per client and per user, as JSON.
     """
@@ -265,6 +272,7 @@ class ReadFeatureToggle(_Named):
     may=Effect.DATA | Effect.SQL,
     aliases=("VIEW/DV",),
     example={"name": "V_USR_NAME"},
+    listed="",
 )
 class ReadView(_Named):
     """DDIC view.
@@ -285,6 +293,7 @@ class ReadView(_Named):
     may=Effect.DATA | Effect.SQL,
     aliases=("TRAN/T", "transaction"),
     example={"name": "ZORDER_LIST"},
+    listed="",
 )
 class ReadTransaction(_Named):
     """Transaction.
@@ -336,7 +345,7 @@ class OfAnyType(_Named):
     object_type: str | None = arg("Type of name.", default=None, more="Searched for if left out.")
 
 
-@action(tools.READ, "API_STATE", needs=Effect.READ, example={"name": "ZCL_ORDER"})
+@action(tools.READ, "API_STATE", needs=Effect.READ, example={"name": "ZCL_ORDER"}, listed="")
 class ReadApiState(OfAnyType):
     """Release state.
 
@@ -348,7 +357,9 @@ class ReadApiState(OfAnyType):
         return Reply.json({"usableInCloud": found.usable_in_cloud} | compact(found))
 
 
-@action(tools.READ, "TEXT_ELEMENTS", needs=Effect.READ, example={"name": "ZORDER_REPORT"})
+@action(
+    tools.READ, "TEXT_ELEMENTS", needs=Effect.READ, example={"name": "ZORDER_REPORT"}, listed=""
+)
 class ReadTextElements(OfAnyType):
     """Text pool.
 

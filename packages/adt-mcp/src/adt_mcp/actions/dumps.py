@@ -32,7 +32,13 @@ def with_notes(text: str, data: object, *notes: str) -> Reply:
     return Reply("\n".join([text, *(f"[{note}]" for note in notes if note)]), data)
 
 
-@action(tools.DIAGNOSE, "dumps", needs=Effect.READ, example={"user": "DEVELOPER"})
+@action(
+    tools.DIAGNOSE,
+    "dumps",
+    needs=Effect.READ,
+    example={"user": "DEVELOPER"},
+    listed="List, or read one by id",
+)
 class Dumps:
     """List short dumps (ST22), or read one by id.
 
@@ -42,7 +48,7 @@ class Dumps:
     """
 
     id: str | None = arg("", default=None, more="From the list, exactly as written there.")
-    user: str | None = arg("", default=None)
+    user: str | None = arg("", default=None, more="Only this user's dumps.")
     name: str | None = arg("", default=None, more="The program, class or function group.")
     error_type: str | None = arg("", default=None, more="The runtime error, such as CONVT_*.")
     host: str | None = arg("", default=None, more="The application server, or its host.")
@@ -54,7 +60,9 @@ class Dumps:
     )
     until: str | None = arg("", default=None, name="to", more="Like from. A day counts whole.")
     max_results: int = arg("", default=20, more="Dumps, or families.")
-    analysis: Literal["families"] | None = arg("", default=None)
+    analysis: Literal["families"] | None = arg(
+        "", default=None, more="`families` groups dumps that are alike."
+    )
     chapters: list[str] | None = arg(
         "",
         default=None,

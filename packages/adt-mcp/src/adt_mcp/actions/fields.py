@@ -11,19 +11,19 @@ from adt_mcp.declare import arg, arguments, parameters_of
 class FixedValue:
     """One value of a domain, or a range of them."""
 
-    low: str = arg("", default="")
-    high: str | None = arg("", default=None)
-    description: str | None = arg("", default=None)
+    low: str = arg("", default="", more="The value, or the start of a range.")
+    high: str | None = arg("", default=None, more="The end of a range.")
+    description: str | None = arg("", default=None, more="Its short text.")
 
 
 @arguments
 class Message:
     """One message of a message class."""
 
-    number: str = arg("")
-    short_text: str | None = arg("", default=None)
+    number: str = arg("", more="000 to 999.")
+    short_text: str | None = arg("", default=None, more="Up to 73 characters.")
     long_text: str | None = arg("Not writable.", default=None)
-    delete: bool | None = arg("", default=None)
+    delete: bool | None = arg("", default=None, more="Remove this message.")
 
 
 def _field(more: str, doc: str = "") -> Any:

@@ -67,7 +67,7 @@ class _InRepository(_Routed):
 @arguments
 class _Signed:
     user: str = arg("", default="", more="On the Git host. gCTS takes credentials only to clone.")
-    password: str = arg("", default="")
+    password: str = arg("", default="", more="Of `user`, for the remote.")
     token: str = arg("", default="", more="In place of password.")
 
     @property
@@ -87,9 +87,9 @@ class _Importing(_Signed, _InRepository):
             raise InvalidInput("Only pull can import a given commit: leave commit out.")
 
 
-@action(tools.GIT, "list_repos", needs=Effect.READ, example={})
+@action(tools.GIT, "list_repos", needs=Effect.READ, example={}, listed="")
 class ListRepositories(_Routed):
-    """repoIds.
+    """The repositories, with their repoIds.
 
     The repositories of both backends, or of the one that is named.
     """
@@ -99,9 +99,9 @@ class ListRepositories(_Routed):
         return _answer(",".join(found.backends), list(map(_row, found.repositories)), found.notes)
 
 
-@action(tools.GIT, "whoami", needs=Effect.READ, example={})
+@action(tools.GIT, "whoami", needs=Effect.READ, example={}, listed="gCTS")
 class WhoAmI(_Routed):
-    """gCTS.
+    """Who you are to gCTS.
 
     The SAP user, their scope and their settings. Secrets are hidden.
     """
@@ -111,9 +111,9 @@ class WhoAmI(_Routed):
         return _answer("gcts", _row(await call.sap.git.whoami()))
 
 
-@action(tools.GIT, "config", needs=Effect.READ, example={})
+@action(tools.GIT, "config", needs=Effect.READ, example={}, listed="gCTS")
 class Settings(_InRepository):
-    """gCTS.
+    """The settings of gCTS.
 
     A repository's settings, or without repoId the known keys. Secrets are hidden.
     """
@@ -123,9 +123,9 @@ class Settings(_InRepository):
         return _answer("gcts", await call.sap.git.config(self.repo_id))
 
 
-@action(tools.GIT, "branches", needs=Effect.READ, example=_GCTS)
+@action(tools.GIT, "branches", needs=Effect.READ, example=_GCTS, listed="gCTS")
 class Branches(_InRepository):
-    """gCTS.
+    """The branches in gCTS.
 
     A repository's branches. For abapGit, use external_info.
     """
@@ -135,14 +135,14 @@ class Branches(_InRepository):
         return _answer("gcts", list(map(_row, await call.sap.git.branches(self.repo_id))))
 
 
-@action(tools.GIT, "history", needs=Effect.READ, example=_GCTS)
+@action(tools.GIT, "history", needs=Effect.READ, example=_GCTS, listed="gCTS")
 class History(_InRepository):
-    """gCTS.
+    """The commits in gCTS.
 
     A repository's commits.
     """
 
-    limit: int = arg("", default=20)
+    limit: int = arg("", default=20, more="The most commits to list.")
 
     async def run(self, call: Call) -> Reply:
         self.only("gcts")
@@ -154,9 +154,9 @@ class History(_InRepository):
         return _answer("gcts", rows, cut if len(commits) > self.limit else ())
 
 
-@action(tools.GIT, "objects", needs=Effect.READ, example=_GCTS)
+@action(tools.GIT, "objects", needs=Effect.READ, example=_GCTS, listed="gCTS")
 class Objects(_InRepository):
-    """gCTS.
+    """The objects in gCTS.
 
     A repository's objects.
     """
@@ -166,9 +166,9 @@ class Objects(_InRepository):
         return _answer("gcts", list(map(_row, await call.sap.git.objects(self.repo_id))))
 
 
-@action(tools.GIT, "external_info", needs=Effect.GIT, example={"url": _URL})
+@action(tools.GIT, "external_info", needs=Effect.GIT, example={"url": _URL}, listed="abapGit")
 class ExternalInfo(_Signed, _Routed):
-    """abapGit.
+    """A remote as abapGit sees it.
 
     The branches of a remote. It needs the Git permission, because SAP contacts the host.
     """
@@ -182,9 +182,9 @@ class ExternalInfo(_Signed, _Routed):
         return _answer("abapgit", {"accessMode": remote.access, "branches": branches})
 
 
-@action(tools.GIT, "check", needs=Effect.GIT, example=_ABAPGIT)
+@action(tools.GIT, "check", needs=Effect.GIT, example=_ABAPGIT, listed="abapGit")
 class Check(_Signed, _InRepository):
-    """abapGit.
+    """abapGit's check of a repository.
 
     Whether SAP can work with the repository's remote.
     """
@@ -195,9 +195,9 @@ class Check(_Signed, _InRepository):
         return _answer("abapgit", {"ok": True})
 
 
-@action(tools.GIT, "stage", needs=Effect.GIT, example=_ABAPGIT)
+@action(tools.GIT, "stage", needs=Effect.GIT, example=_ABAPGIT, listed="abapGit")
 class Stage(_Signed, _InRepository):
-    """abapGit.
+    """abapGit's local changes.
 
     The objects that differ from the remote, to choose from for push. Nothing is kept.
     """
@@ -217,9 +217,10 @@ class Stage(_Signed, _InRepository):
     needs=Effect.GIT,
     destructive=True,
     example={"url": _URL, "package": "$TMP"},
+    listed="With package, by abapGit",
 )
 class Clone(_Importing):
-    """Import.
+    """Import a remote.
 
     Links a remote and imports it, which cannot be undone here. With package it goes through
     abapGit. Without, through gCTS, where repoId is optional and names the new repository.
@@ -245,9 +246,16 @@ class Clone(_Importing):
         return _done(result)
 
 
-@action(tools.GIT, "pull", needs=Effect.GIT, destructive=True, example=_ABAPGIT)
+@action(
+    tools.GIT,
+    "pull",
+    needs=Effect.GIT,
+    destructive=True,
+    example=_ABAPGIT,
+    listed="Overwrites objects",
+)
 class Pull(_Importing):
-    """Import.
+    """Import the remote's state.
 
     Overwrites the repository's objects with the remote's, which cannot be undone here.
     """
@@ -270,15 +278,19 @@ class Pull(_Importing):
 
 
 @action(
-    tools.GIT, "push", needs=Effect.GIT, example=_ABAPGIT | {"message": "Fix", "objects": _OBJECTS}
+    tools.GIT,
+    "push",
+    needs=Effect.GIT,
+    example=_ABAPGIT | {"message": "Fix", "objects": _OBJECTS},
+    listed="abapGit needs message, objects",
 )
 class Push(_Signed, _InRepository):
-    """Export.
+    """Send changes to the remote.
 
     abapGit commits and pushes objects, and needs message. gCTS pushes its local commits.
     """
 
-    message: str = arg("", default="")
+    message: str = arg("", default="", more="The commit message.")
     description: str = arg("", default="", more="More lines of the message.")
     objects: list[dict[str, Any]] | None = arg("", default=None, more="{type, name}, from stage.")
     branch: str | None = arg("", default=None, more="Refused unless it is the current one.")
@@ -296,10 +308,14 @@ class Push(_Signed, _InRepository):
 
 
 @action(
-    tools.GIT, "commit", needs=Effect.GIT, example=_GCTS | {"message": "Fix", "objects": _OBJECTS}
+    tools.GIT,
+    "commit",
+    needs=Effect.GIT,
+    example=_GCTS | {"message": "Fix", "objects": _OBJECTS},
+    listed="gCTS",
 )
 class CommitObjects(_InRepository):
-    """gCTS.
+    """Commit through gCTS.
 
     Commits and pushes objects, a package or a transport. For abapGit, use push.
     """
@@ -330,14 +346,15 @@ class CommitObjects(_InRepository):
     needs=Effect.GIT,
     destructive=True,
     example=_GCTS | {"branch": "main"},
+    listed="",
 )
 class SwitchBranch(_Importing):
-    """Import.
+    """Go to another branch.
 
     gCTS imports the branch at once, and abapGit with the next pull. That cannot be undone here.
     """
 
-    branch: str = arg("")
+    branch: str = arg("", more="Branch name.")
     commit: str | None = arg("", default=None, more="Refused: it imports the newest.")
 
     async def run(self, call: Call) -> Reply:
@@ -348,14 +365,16 @@ class SwitchBranch(_Importing):
         return _done(result)
 
 
-@action(tools.GIT, "create_branch", needs=Effect.GIT, example=_GCTS | {"branch": "feature/x"})
+@action(
+    tools.GIT, "create_branch", needs=Effect.GIT, example=_GCTS | {"branch": "feature/x"}, listed=""
+)
 class CreateBranch(_Signed, _InRepository):
-    """Remote.
+    """A new branch.
 
     Creates a branch on the remote, from the current commit.
     """
 
-    branch: str = arg("")
+    branch: str = arg("", more="Name of the new branch.")
     commit: str | None = arg("", default=None, more="Refused: neither backend can start there.")
 
     async def run(self, call: Call) -> Reply:
@@ -367,9 +386,9 @@ class CreateBranch(_Signed, _InRepository):
         return _done(result)
 
 
-@action(tools.GIT, "unlink", needs=Effect.GIT, destructive=True, example=_ABAPGIT)
+@action(tools.GIT, "unlink", needs=Effect.GIT, destructive=True, example=_ABAPGIT, listed="")
 class Unlink(_InRepository):
-    """Forget.
+    """End the link to a remote.
 
     SAP forgets the repository. The ABAP objects and the remote stay.
     """

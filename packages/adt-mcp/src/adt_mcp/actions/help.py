@@ -26,10 +26,10 @@ class Help:
         if not self.tool:
             if self.action:
                 raise InvalidInput("Name the tool of that action too.")
-            return Reply(reference.overview(catalog.offered))
+            return Reply(reference.overview(catalog.offered, catalog.permitted))
         tool_name, _, suffix = self.tool.partition(".")
         tool, name = catalog.tool(tool_name), self.action or suffix
-        offered = catalog.offered.get(tool, [])
+        offered = catalog.permitted.get(tool, [])
         chosen = [catalog.action(tool, name)] if name else offered
         if not chosen or chosen[0] not in offered:
             raise InvalidInput(

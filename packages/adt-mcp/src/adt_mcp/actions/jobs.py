@@ -7,7 +7,14 @@ from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 
 
-@action(tools.MANAGE, "job", needs=Effect.READ, example={"id": "j1"}, local=True)
+@action(
+    tools.MANAGE,
+    "job",
+    needs=Effect.READ,
+    example={"id": "j1"},
+    local=True,
+    listed="Await id, or list",
+)
 class CollectJob:
     """Wait for a job's result; without id, list the jobs."""
 
@@ -20,7 +27,7 @@ class CollectJob:
         return Reply.json({name: job.status for name, job in jobs.detached.items()})
 
 
-@action(tools.MANAGE, "job_cancel", needs=Effect.READ, example={"id": "j1"}, local=True)
+@action(tools.MANAGE, "job_cancel", needs=Effect.READ, example={"id": "j1"}, local=True, listed="")
 class CancelJob:
     """Stop a job.
 

@@ -30,9 +30,9 @@ class _InCatalog:
     catalog_id: str = arg("", more="The domain id, or the full key.")
 
 
-@action(tools.MANAGE, "flp_list_catalogs", needs=Effect.READ, example={})
+@action(tools.MANAGE, "flp_list_catalogs", needs=Effect.READ, example={}, listed="")
 class ListCatalogs:
-    """Fiori launchpad.
+    """The catalogs of the Fiori launchpad.
 
     All catalogs, with the number of their tiles and target mappings.
     """
@@ -46,7 +46,7 @@ class ListCatalogs:
         )
 
 
-@action(tools.MANAGE, "flp_list_groups", needs=Effect.READ, example={})
+@action(tools.MANAGE, "flp_list_groups", needs=Effect.READ, example={}, listed="")
 class ListGroups:
     """All groups."""
 
@@ -54,9 +54,9 @@ class ListGroups:
         return Reply.json([asdict(group) for group in await call.sap.launchpad.groups()])
 
 
-@action(tools.MANAGE, "flp_list_tiles", needs=Effect.READ, example=_CATALOG)
+@action(tools.MANAGE, "flp_list_tiles", needs=Effect.READ, example=_CATALOG, listed="")
 class ListTiles(_InCatalog):
-    """With target mappings."""
+    """A catalog's tiles and target mappings."""
 
     async def run(self, call: Call) -> Reply:
         return Reply.json(list(map(_row, await call.sap.launchpad.tiles(self.catalog_id))))
@@ -67,15 +67,16 @@ class ListTiles(_InCatalog):
     "flp_create_catalog",
     needs=Effect.WRITE,
     example={"domainId": "ZSALES", "title": "Sales"},
+    listed="",
 )
 class CreateCatalog:
-    """Empty.
+    """A new, empty catalog.
 
     Launchpad content belongs to no package, and no transport request is named.
     """
 
-    domain_id: str = arg("")
-    title: str = arg("")
+    domain_id: str = arg("", more="Technical name of the new catalog.")
+    title: str = arg("", more="As users see it.")
 
     async def run(self, call: Call) -> Reply:
         catalog = await call.sap.launchpad.create_catalog(self.domain_id, self.title)
@@ -87,15 +88,16 @@ class CreateCatalog:
     "flp_create_group",
     needs=Effect.WRITE,
     example={"groupId": "ZSALES_GROUP", "title": "Sales"},
+    listed="",
 )
 class CreateGroup:
-    """Empty.
+    """A new, empty group.
 
     Launchpad content belongs to no package, and no transport request is named.
     """
 
-    group_id: str = arg("")
-    title: str = arg("")
+    group_id: str = arg("", more="Technical name of the new group.")
+    title: str = arg("", more="As users see it.")
 
     async def run(self, call: Call) -> Reply:
         group = await call.sap.launchpad.create_group(self.group_id, self.title)
@@ -106,15 +108,13 @@ class CreateGroup:
 class TileFields:
     """A static tile."""
 
-    LISTED = ("title", "semanticObject", "semanticAction", "url", "icon")
-
-    title: str = arg("")
-    semantic_object: str = arg("", default="")
-    semantic_action: str = arg("", default="")
+    title: str = arg("", more="As users see it.")
+    semantic_object: str = arg("", default="", more="Of the intent that it opens.")
+    semantic_action: str = arg("", default="", more="Of the intent that it opens.")
     url: str = arg("", default="", more="Opened in place of the intent.")
     icon: str = arg("", default="", more="Such as sap-icon://cart.")
-    subtitle: str = arg("", default="")
-    info: str = arg("", default="")
+    subtitle: str = arg("", default="", more="Shown below the title.")
+    info: str = arg("", default="", more="Shown at the bottom.")
     id: str = arg("", default="", more="A label. SAP assigns the instance id.")
 
 
@@ -124,9 +124,10 @@ class TileFields:
     needs=Effect.WRITE,
     example=_CATALOG
     | {"tile": {"title": "Sales", "semanticObject": "SalesOrder", "semanticAction": "display"}},
+    listed="",
 )
 class CreateTile(_InCatalog):
-    """Static tile.
+    """A new static tile.
 
     It needs a url, or a semantic object and action. No target mapping is created.
     """
@@ -144,11 +145,12 @@ class CreateTile(_InCatalog):
     "flp_add_tile_to_group",
     needs=Effect.WRITE,
     example=_CATALOG | {"groupId": "ZORDERS_GROUP", "tileInstanceId": "00O2TILE00000000000000001"},
+    listed="",
 )
 class AddTileToGroup(_InCatalog):
-    """Show it there."""
+    """Show a tile in a group."""
 
-    group_id: str = arg("")
+    group_id: str = arg("", more="From flp_list_groups.")
     tile_instance_id: str = arg("", more="From flp_list_tiles.")
 
     async def run(self, call: Call) -> Reply:
@@ -158,9 +160,16 @@ class AddTileToGroup(_InCatalog):
         return Reply(f"Added tile {self.tile_instance_id} to group {self.group_id}.", entry)
 
 
-@action(tools.MANAGE, "flp_delete_catalog", needs=Effect.WRITE, destructive=True, example=_CATALOG)
+@action(
+    tools.MANAGE,
+    "flp_delete_catalog",
+    needs=Effect.WRITE,
+    destructive=True,
+    example=_CATALOG,
+    listed="",
+)
 class DeleteCatalog(_InCatalog):
-    """With its tiles.
+    """Delete a catalog with its tiles.
 
     This cannot be undone.
     """

@@ -20,7 +20,9 @@ _RANK = {"error": 0, "warning": 1, "info": 2}
 class Text:
     """A text, or the object whose text it is to be."""
 
-    source: str | None = arg("Or type and name.", default=None, more="Beside it, they describe it.")
+    source: str | None = arg(
+        "", default=None, more="Or type and name. Beside it, they describe it."
+    )
     type: str | None = arg("", default=None, more="Object type. For source it is recognised.")
     name: str | None = arg("", default=None, more="Without source, SAP's newest version is used.")
     include: str | None = arg("", default=None, more="One include of a CLAS.")
@@ -48,6 +50,7 @@ class Ruled:
     "lint",
     needs=Effect.READ,
     example={"source": "DATA n TYPE i.\nADD 1 TO n.", "rules": {"line_length": {"length": 80}}},
+    listed="",
 )
 class Lint(Ruled, Text):
     """Find issues.
@@ -84,9 +87,9 @@ class LintAndFix(Ruled, Text):
         return Reply(text, report, report.ok, whole_of=self.whole_of(call, report.ref))
 
 
-@action(tools.LINT, "list_rules", needs=Effect.READ, example={})
+@action(tools.LINT, "list_rules", needs=Effect.READ, example={}, listed="")
 class ListRules(Ruled):
-    """Those in effect.
+    """The rules in effect.
 
     `rules` has the severity and the options of each; switches that are on are left out.
     """
@@ -108,7 +111,9 @@ class ListRules(Ruled):
         return Reply("\n".join([Reply.json(result).text, *notes]), found)
 
 
-@action(tools.LINT, "format", needs=Effect.READ, example={"source": "report ztest. write 1."})
+@action(
+    tools.LINT, "format", needs=Effect.READ, example={"source": "report ztest. write 1."}, listed=""
+)
 class Format(Text):
     """SAP's pretty printer.
 
@@ -123,17 +128,23 @@ class Format(Text):
         return Reply(text, text, whole_of=self.whole_of(call, ref))
 
 
-@action(tools.LINT, "get_formatter_settings", needs=Effect.READ, example={})
+@action(tools.LINT, "get_formatter_settings", needs=Effect.READ, example={}, listed="")
 class GetFormatterSettings:
-    """Read them."""
+    """The settings of SAP's pretty printer."""
 
     async def run(self, call: Call) -> Reply:
         return _settings(await call.sap.lint.formatter_settings())
 
 
-@action(tools.LINT, "set_formatter_settings", needs=Effect.WRITE, example={"style": "keywordLower"})
+@action(
+    tools.LINT,
+    "set_formatter_settings",
+    needs=Effect.WRITE,
+    example={"style": "keywordLower"},
+    listed="",
+)
 class SetFormatterSettings:
-    """One or both.
+    """Set indentation, style or both.
 
     They hold for the SAP user's other editors too. What you leave out keeps its value.
     """

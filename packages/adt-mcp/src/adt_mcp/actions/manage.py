@@ -9,9 +9,9 @@ from adt_mcp.reply import Reply
 from adt_mcp.reports import reports_of
 
 
-@action(tools.MANAGE, "systems", needs=Effect.READ, example={}, local=True)
+@action(tools.MANAGE, "systems", needs=Effect.READ, example={}, local=True, listed="")
 class ListSystems:
-    """With their permissions.
+    """The systems, with their permissions.
 
     From the configuration. No system is contacted.
     """
@@ -38,7 +38,7 @@ class ListSystems:
         return Reply.json({"systems": listed})
 
 
-@action(tools.MANAGE, "ping", needs=Effect.READ, example={})
+@action(tools.MANAGE, "ping", needs=Effect.READ, example={}, listed="")
 class Ping:
     """Test the logon.
 
@@ -66,9 +66,9 @@ class Probe:
         return _features(await call.sap.admin.probe())
 
 
-@action(tools.MANAGE, "features", needs=Effect.READ, example={})
+@action(tools.MANAGE, "features", needs=Effect.READ, example={}, listed="")
 class ShowFeatures:
-    """The last probe.
+    """The result of the last probe.
 
     SAP is asked only if there was none.
     """

@@ -30,9 +30,9 @@ class ReadNote(OfNote):
         return _reply(await call.sap.admin.note(self.id))
 
 
-@action(tools.MANAGE, "note_status", needs=Effect.READ, may=_TABLES, example=_NOTE)
+@action(tools.MANAGE, "note_status", needs=Effect.READ, may=_TABLES, example=_NOTE, listed="")
 class ReadNoteStatus(OfNote):
-    """Of an SAP Note.
+    """The status of an SAP Note.
 
     From table CWBNTCUST, so it needs the data preview. A note that was never downloaded may still
     apply, or be part of a support package.

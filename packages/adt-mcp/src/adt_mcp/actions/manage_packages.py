@@ -20,9 +20,10 @@ class Recorded:
     "create_package",
     needs=Effect.WRITE,
     example={"name": "$TRAVEL", "description": "Travel demo", "superPackage": "$TMP"},
+    listed="",
 )
 class CreatePackage(Recorded):
-    """New.
+    """A new package.
 
     The new name and the superPackage must both be among the allowed packages.
     """
@@ -34,7 +35,9 @@ class CreatePackage(Recorded):
         "", default=None, more="Left out: the parent's, else HOME with a transport, else LOCAL."
     )
     transport_layer: str | None = arg("", default=None, more="Left out: the parent's.")
-    package_type: PackageType = arg("", default="development")
+    package_type: PackageType = arg(
+        "", default="development", more="Only a development package holds objects."
+    )
 
     async def run(self, call: Call) -> Reply:
         change = await call.sap.admin.create_package(
@@ -55,14 +58,15 @@ class CreatePackage(Recorded):
     needs=Effect.WRITE,
     destructive=True,
     example={"name": "$TRAVEL"},
+    listed="",
 )
 class DeletePackage(Recorded):
-    """If empty.
+    """Delete an empty package.
 
     SAPWrite undo does not bring it back.
     """
 
-    name: str = arg("")
+    name: str = arg("", more="Package name.")
 
     async def run(self, call: Call) -> Reply:
         return _reply(await call.sap.admin.delete_package(self.name, transport=self.transport))
@@ -78,6 +82,7 @@ class DeletePackage(Recorded):
         "newPackage": "ZSHOP",
         "transport": "DEVK900001",
     },
+    listed="Move objectName",
 )
 class ChangePackage(Recorded):
     """Move an object.
@@ -87,9 +92,9 @@ class ChangePackage(Recorded):
 
     object_name: str | None = arg("", default=None, more="This or objectUri.")
     object_type: str | None = arg("", default=None, more="Found by search if left out.")
-    object_uri: str | None = arg("", default=None)
+    object_uri: str | None = arg("", default=None, more="In place of objectType and objectName.")
     old_package: str | None = arg("", default=None, more="If it is elsewhere, it is not moved.")
-    new_package: str = arg("")
+    new_package: str = arg("", more="Where it goes.")
 
     async def run(self, call: Call) -> Reply:
         change = await call.sap.admin.change_package(

@@ -19,8 +19,8 @@ _ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 @arguments
 class _Object:
     type: str | None = arg("", default=None, more="With name, in place of uri.")
-    name: str | None = arg("", default=None)
-    uri: str | None = arg("Or type and name.", default=None, more="A path under /sap/bc/adt/.")
+    name: str | None = arg("", default=None, more="Object name.")
+    uri: str | None = arg("", default=None, more="Or type and name. A path under /sap/bc/adt/.")
 
 
 @arguments
@@ -59,10 +59,14 @@ def _cut(shown: int, found: int, what: str, advice: str = "raise maxResults") ->
 
 
 @action(
-    tools.NAVIGATE, "definition", needs=Effect.READ, example=_ORDER | {"line": 42, "column": 20}
+    tools.NAVIGATE,
+    "definition",
+    needs=Effect.READ,
+    example=_ORDER | {"line": 42, "column": 20},
+    listed="At line and column",
 )
 class FindDefinition(_Text):
-    """Of the name at line and column.
+    """The definition of the name at line and column.
 
     The reply repeats the name that stood there, and quotes the line that it leads to.
     """
@@ -92,7 +96,13 @@ class FindDefinition(_Text):
         return _reply(shown, found.notes)
 
 
-@action(tools.NAVIGATE, "references", needs=Effect.READ, example=_ORDER | {"method": "total"})
+@action(
+    tools.NAVIGATE,
+    "references",
+    needs=Effect.READ,
+    example=_ORDER | {"method": "total"},
+    listed="Where-used list of it, a method or a position",
+)
 class FindReferences(_Part):
     """Where-used list of an object, a method or a position.
 
@@ -156,7 +166,11 @@ def _shortened(text: str) -> str:
 
 
 @action(
-    tools.NAVIGATE, "completion", needs=Effect.READ, example=_ORDER | {"line": 42, "column": 22}
+    tools.NAVIGATE,
+    "completion",
+    needs=Effect.READ,
+    example=_ORDER | {"line": 42, "column": 22},
+    listed="At line and column",
 )
 class Complete(_Text):
     """ABAP proposals at line and column.
@@ -178,7 +192,7 @@ class Complete(_Text):
         return _reply({"proposals": rows, "truncated": found.truncated}, [*found.notes, *cut])
 
 
-@action(tools.NAVIGATE, "hierarchy", needs=Effect.READ, example={"name": "ZCL_ORDER"})
+@action(tools.NAVIGATE, "hierarchy", needs=Effect.READ, example={"name": "ZCL_ORDER"}, listed="")
 class ShowHierarchy(_Text):
     """Superclass, interfaces, subclasses.
 

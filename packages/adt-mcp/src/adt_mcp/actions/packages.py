@@ -36,12 +36,16 @@ class ReadPackage:
     prefix: str | None = arg(
         "", default=None, more="Recursive, but only into subpackages that start so."
     )
-    max_packages: int = arg("", default=DEFAULT_PACKAGES)
+    max_packages: int = arg("", default=DEFAULT_PACKAGES, more="The most packages to visit.")
     full: bool = arg("", default=False, more="List every object, or read 500 sources.")
     max_results: int | None = arg("", default=None, more="How many objects to list or read.")
-    format: Literal["text", "source"] = arg("", default="text")
+    format: Literal["text", "source"] = arg(
+        "", default="text", more="`source` gives the objects' source in place of the list."
+    )
     start_at: int = arg("", default=0, more="format=source: how many objects to skip.")
-    version: Literal["active", "inactive", "auto"] = arg("", default="active")
+    version: Literal["active", "inactive", "auto"] = arg(
+        "", default="active", more="Of the source."
+    )
     force_refresh: bool = arg(
         "", default=False, name="force_refresh", more="Do not reuse a recent listing."
     )

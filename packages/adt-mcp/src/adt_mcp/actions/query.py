@@ -66,10 +66,10 @@ class ValueHelp:
     missing in the language is given in English. Search helps are not evaluated.
     """
 
-    domain: str | None = arg("", default=None)
-    data_element: str | None = arg("", default=None)
-    table: str | None = arg("", default=None)
-    field: str | None = arg("", default=None)
+    domain: str | None = arg("", default=None, more="Domain name.")
+    data_element: str | None = arg("", default=None, more="Data element name.")
+    table: str | None = arg("", default=None, more="Table name, with `field`.")
+    field: str | None = arg("", default=None, more="A field of `table`.")
     language: str | None = arg(
         "", default=None, more="ISO code such as EN, or SAP's key. By default the logon language."
     )
@@ -142,7 +142,7 @@ class Batch:
     run before any file is written. Paths must lie under SAP_FILE_ROOTS.
     """
 
-    queries: list[Query] | None = arg("", default=None)
+    queries: list[Query] | None = arg("", default=None, more="At most 200.")
     file: str | None = arg("", default=None, more='In place of queries: `{"queries": [...]}`.')
     out_dir: str | None = arg("", default=None, name="out_dir", more="The folder for `out`.")
     output: Literal["table", "json", "both"] = arg(

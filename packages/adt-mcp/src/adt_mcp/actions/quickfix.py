@@ -77,7 +77,7 @@ class ApplyQuickfix(_Position):
     exclusive. It needs the permission to write the object, since SAP runs the fix's own code.
     """
 
-    proposal_uri: str = arg("")
+    proposal_uri: str = arg("", more="The `uri` of a proposal from quickfix.")
     proposal_user_content: str | None = arg("", default=None, more="Default: the proposal's own.")
 
     async def run(self, call: Call) -> Reply:

@@ -22,7 +22,7 @@ def _expect(type: str, wanted: ObjectType) -> None:
 class Pool(Writing):
     """The parameters of a change to a behavior pool."""
 
-    type: str = arg("", default="CLAS")
+    type: str = arg("", default="CLAS", more="Only CLAS.")
     name: str = arg("", more="The behavior pool.")
     bdef_name: str | None = arg(
         "", default=None, more="Default: the one after FOR BEHAVIOR OF. Needed for an extension."
@@ -52,6 +52,7 @@ class Pool(Writing):
     "scaffold_rap_handlers",
     needs=Effect.WRITE,
     example={"name": "ZBP_I_TOUR", "autoApply": True},
+    listed="A pool's missing methods",
 )
 class ScaffoldHandlers(Pool):
     """List or add a pool's missing methods.
@@ -78,9 +79,10 @@ class ScaffoldHandlers(Pool):
     "generate_behavior_implementation",
     needs=Effect.WRITE,
     example={"name": "ZBP_I_TOUR"},
+    listed="",
 )
 class GenerateImplementation(Pool):
-    """Add them and activate.
+    """Add a pool's missing methods, and activate it.
 
     Like scaffold_rap_handlers with autoApply, but it activates the pool by default.
     """
@@ -138,11 +140,13 @@ class Scaffold(Writing):
 class Binding:
     """A service binding."""
 
-    type: str = arg("", default="SRVB")
+    type: str = arg("", default="SRVB", more="Only SRVB.")
     name: str = arg("", more="The service binding.")
 
 
-@action(tools.ACTIVATE, "publish_srvb", needs=Effect.WRITE, example={"name": "ZUI_TOUR_O4"})
+@action(
+    tools.ACTIVATE, "publish_srvb", needs=Effect.WRITE, example={"name": "ZUI_TOUR_O4"}, listed=""
+)
 class Publish(Binding):
     """Publish an active binding.
 
@@ -161,9 +165,10 @@ class Publish(Binding):
     needs=Effect.WRITE,
     destructive=True,
     example={"name": "ZUI_TOUR_O4"},
+    listed="",
 )
 class Unpublish(Binding):
-    """Withdraw its service."""
+    """Withdraw a binding's service."""
 
     async def run(self, call: Call) -> Reply:
         _expect(self.type, SERVICE_BINDING)

@@ -28,9 +28,10 @@ _SOURCE_TYPES = dict.fromkeys(
     "source",
     needs=Effect.READ,
     example={"type": "CLAS", "name": "ZCL_ORDER", "method": "total"},
+    listed="",
 )
 class ReadSource:
-    """The default: the source of a type that has one.
+    """The source of a type that has one.
 
     A cached text is confirmed by SAP on every read. Your later changes are taken to be based on
     what you read here, and are merged with what others have changed since. Choose at most one

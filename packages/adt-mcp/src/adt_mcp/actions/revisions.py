@@ -8,9 +8,9 @@ from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 
 
-@action(tools.READ, "VERSIONS", needs=Effect.READ, example={"name": "ZCL_ORDER"})
+@action(tools.READ, "VERSIONS", needs=Effect.READ, example={"name": "ZCL_ORDER"}, listed="")
 class ListVersions(OfAnyType):
-    """History.
+    """The history of an object.
 
     Newest first. The id 00000 is the active version, and 99999 the draft. Each include of a class
     has a history of its own.
@@ -35,9 +35,10 @@ class ListVersions(OfAnyType):
         "versionUri": "/sap/bc/adt/oo/classes/zcl_order/includes/main/versions"
         "/20260101120000/00000/content"
     },
+    listed="",
 )
 class ReadVersion:
-    """A uri of VERSIONS.
+    """The source behind a uri of VERSIONS.
 
     The source at that version. No other kind of URI is read.
     """

@@ -51,8 +51,12 @@ class ScanSource:
         "", default="active", more="Function groups are always read in the active version."
     )
     start_at: int = arg("", default=0, name="start_at", more="The last answer's next_start_at.")
-    max_objects: int = arg("", default=500, name="max_objects")
-    max_hits_per_object: int = arg("", default=100, name="max_hits_per_object")
+    max_objects: int = arg(
+        "", default=500, name="max_objects", more="The most objects to search in one call."
+    )
+    max_hits_per_object: int = arg(
+        "", default=100, name="max_hits_per_object", more="The most lines to report of one object."
+    )
     emit_no_hits: bool = arg(
         "", default=False, name="emit_no_hits", more="Lists the objects without a hit."
     )

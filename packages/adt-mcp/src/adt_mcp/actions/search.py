@@ -22,8 +22,8 @@ class SearchObjects:
     Umlauts are spelt out, since object names are ASCII.
     """
 
-    query: str = arg("Name pattern.")
-    object_type: str | None = arg("Only this type.", default=None)
+    query: str = arg("", more="Name pattern.")
+    object_type: str | None = arg("", default=None, more="Only this type.")
     max_results: int = arg("", default=100, more="At most 5,000.")
     force_refresh: bool = arg(
         "", default=False, name="force_refresh", more="Do not reuse a recent answer."
@@ -66,7 +66,7 @@ class SearchText:
     """
 
     query: str = arg("", more="The text, in any letter case.")
-    object_type: str | None = arg("", default=None)
+    object_type: str | None = arg("", default=None, more="Only objects of this type.")
     package_name: str | None = arg("", default=None, more="A name, or a mask such as Z*.")
     max_results: int = arg("", default=100, more="Lines; at most 5,000.")
 
@@ -98,7 +98,7 @@ class SearchText:
         return Reply("\n".join([Reply.json(rows).text, *notes]), rows, ok)
 
 
-@action(tools.SEARCH, "released_apis", needs=Effect.READ, example={})
+@action(tools.SEARCH, "released_apis", needs=Effect.READ, example={}, listed="")
 class ReleasedApis:
     """The kinds of API release.
 

@@ -78,9 +78,9 @@ class Pull(Changing):
         return self.reply(report)
 
 
-@action(tools.SYNC, "status", needs=Effect.READ, example=_EXAMPLE)
+@action(tools.SYNC, "status", needs=Effect.READ, example=_EXAMPLE, listed="")
 class Status(Changing):
-    """Compare.
+    """Compare the files with SAP.
 
     A file is same, local_changed, sap_changed, both_changed, differs (no baseline), missing or
     extra_on_sap. Files without a baseline get one, so run this before you edit.
@@ -93,9 +93,9 @@ class Status(Changing):
         return self.reply(report)
 
 
-@action(tools.SYNC, "check", needs=Effect.READ, example=_EXAMPLE | {"phase": 1})
+@action(tools.SYNC, "check", needs=Effect.READ, example=_EXAMPLE | {"phase": 1}, listed="")
 class Check(OnFolder):
-    """Syntax.
+    """Check the syntax of the files.
 
     SAP checks the files of objects that it has already. Nothing is saved.
     """
@@ -168,11 +168,11 @@ class ClonePackage(Scoped):
     other are renamed. Lengths and collisions are checked before anything is created.
     """
 
-    package: str = arg("")
+    package: str = arg("", more="The package to copy.")
     target: str = arg("", more="An existing package.")
     suffix: str | None = arg("", default=None, more="Default: _VN, unless there is a prefix.")
     prefix: str = arg("", default="", more="It goes after a namespace.")
-    transport: str | None = arg("", default=None)
+    transport: str | None = arg("", default=None, more="For a transportable target.")
     dry_run: bool | None = arg("", default=None, more="Default: true.")
 
     async def run(self, call: Call) -> Reply:

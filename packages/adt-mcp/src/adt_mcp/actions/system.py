@@ -8,9 +8,9 @@ from adt_mcp.declare import action
 from adt_mcp.reply import Reply
 
 
-@action(tools.READ, "SYSTEM", needs=Effect.READ, example={})
+@action(tools.READ, "SYSTEM", needs=Effect.READ, example={}, listed="")
 class ReadSystem:
-    """SID, release.
+    """The SID and the release.
 
     Also the kernel and database, and the object types that this release does not serve.
     """
@@ -26,9 +26,9 @@ class ReadSystem:
         return Reply.json(({"notes": notes} if notes else {}) | identity | data | compact(platform))
 
 
-@action(tools.READ, "COMPONENTS", needs=Effect.READ, example={})
+@action(tools.READ, "COMPONENTS", needs=Effect.READ, example={}, listed="")
 class ReadComponents:
-    """Installed.
+    """The installed software components.
 
     The software components, with their releases and support packages.
     """
@@ -40,7 +40,7 @@ class ReadComponents:
         return Reply.json(compact(found))
 
 
-@action(tools.READ, "INACTIVE_OBJECTS", needs=Effect.READ, example={})
+@action(tools.READ, "INACTIVE_OBJECTS", needs=Effect.READ, example={}, listed="")
 class ReadInactive:
     """Your drafts.
 

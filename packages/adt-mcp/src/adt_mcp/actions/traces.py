@@ -16,7 +16,7 @@ _OWN = "Default: your own."
 _MAX_INDENT = 20
 
 
-@action(tools.DIAGNOSE, "traces", needs=Effect.READ, example={})
+@action(tools.DIAGNOSE, "traces", needs=Effect.READ, example={}, listed="List, or read one by id")
 class Traces:
     """List profiler traces, or analyse one by id.
 
@@ -25,7 +25,9 @@ class Traces:
     """
 
     id: str | None = arg("", default=None, more="From the list of traces.")
-    analysis: Literal["hitlist", "statements", "dbAccesses"] | None = arg("", default=None)
+    analysis: Literal["hitlist", "statements", "dbAccesses"] | None = arg(
+        "", default=None, more="The view of the trace that `id` names."
+    )
     user: str | None = arg("", default=None, more=_OWN)
     max_results: int = arg("", default=20, more="Traces, or rows; at most 5,000.")
 
@@ -92,7 +94,7 @@ class TraceStart:
         return with_notes(Reply.json(_request(started.request)).text, started, *started.notes, then)
 
 
-@action(tools.DIAGNOSE, "trace_requests", needs=Effect.READ, example={})
+@action(tools.DIAGNOSE, "trace_requests", needs=Effect.READ, example={}, listed="")
 class TraceRequests:
     """List trace requests."""
 
@@ -103,7 +105,13 @@ class TraceRequests:
         return Reply(Reply.json([_request(each) for each in found]).text, found)
 
 
-@action(tools.DIAGNOSE, "trace_cancel", needs=Effect.EXECUTE, example={"id": "5%2c20260915024805"})
+@action(
+    tools.DIAGNOSE,
+    "trace_cancel",
+    needs=Effect.EXECUTE,
+    example={"id": "5%2c20260915024805"},
+    listed="",
+)
 class TraceCancel:
     """Remove a trace request.
 

@@ -54,9 +54,9 @@ def _brief(headers: Iterable[RequestHeader]) -> list[dict[str, str]]:
     return [{"id": x.number, "description": x.description, "owner": x.owner} for x in headers]
 
 
-@action(tools.TRANSPORT, "list", needs=Effect.READ, example={"status": "*"})
+@action(tools.TRANSPORT, "list", needs=Effect.READ, example={"status": "*"}, listed="Yours")
 class List:
-    """Yours.
+    """Your open requests.
 
     Lists workbench and customizing requests and transports of copies, newest first.
     """
@@ -79,9 +79,9 @@ class List:
         return Reply("\n".join(lines), found)
 
 
-@action(tools.TRANSPORT, "get", needs=Effect.READ, example=EXAMPLE)
+@action(tools.TRANSPORT, "get", needs=Effect.READ, example=EXAMPLE, listed="")
 class Get(Numbered):
-    """Contents.
+    """A request's contents.
 
     The request with its tasks and their objects. For a task, its whole request.
     """
@@ -105,9 +105,10 @@ def _entries(entries: Iterable[Entry]) -> list[str]:
     "create",
     needs=Effect.TRANSPORT,
     example={"description": "Net prices", "package": "ZSHOP"},
+    listed="package sets its route",
 )
 class Create:
-    """By package.
+    """A new request.
 
     Opens a request. With neither package nor target it has no target, and transports nothing.
     """
@@ -131,9 +132,16 @@ class Create:
         )
 
 
-@action(tools.TRANSPORT, "release", needs=Effect.TRANSPORT, example=EXAMPLE, destructive=True)
+@action(
+    tools.TRANSPORT,
+    "release",
+    needs=Effect.TRANSPORT,
+    example=EXAMPLE,
+    destructive=True,
+    listed="Final",
+)
 class Release(Numbered):
-    """Final.
+    """Release a request or task.
 
     Releases one request or task, which cannot be undone. Inactive objects prevent it, and so do
     open tasks that hold objects.
@@ -144,10 +152,15 @@ class Release(Numbered):
 
 
 @action(
-    tools.TRANSPORT, "release_recursive", needs=Effect.TRANSPORT, example=EXAMPLE, destructive=True
+    tools.TRANSPORT,
+    "release_recursive",
+    needs=Effect.TRANSPORT,
+    example=EXAMPLE,
+    destructive=True,
+    listed="With tasks",
 )
 class ReleaseRecursive(Numbered):
-    """Tasks too.
+    """Release a request with its tasks.
 
     Releases the open tasks, those of other users too, and then the request.
     """
@@ -156,9 +169,11 @@ class ReleaseRecursive(Numbered):
         return _changed(await call.sap.transports.release(self.id, recursive=True))
 
 
-@action(tools.TRANSPORT, "delete", needs=Effect.TRANSPORT, example=EXAMPLE, destructive=True)
+@action(
+    tools.TRANSPORT, "delete", needs=Effect.TRANSPORT, example=EXAMPLE, destructive=True, listed=""
+)
 class Delete(Numbered):
-    """If empty.
+    """Delete an empty request or task.
 
     Deletes a request or task that holds no locked object. It never takes objects out.
     """
@@ -170,10 +185,14 @@ class Delete(Numbered):
 
 
 @action(
-    tools.TRANSPORT, "reassign", needs=Effect.TRANSPORT, example=EXAMPLE | {"owner": "COLLEAGUE"}
+    tools.TRANSPORT,
+    "reassign",
+    needs=Effect.TRANSPORT,
+    example=EXAMPLE | {"owner": "COLLEAGUE"},
+    listed="",
 )
 class Reassign(Numbered):
-    """Hand over.
+    """Hand a request or task over.
 
     Changes the owner of a request or task.
     """
@@ -188,7 +207,7 @@ class Reassign(Numbered):
 
 @action(tools.TRANSPORT, "check", needs=Effect.READ, example=_OBJECT | {"package": "ZSHOP"})
 class Check(_Named):
-    """If needed.
+    """Whether it needs a request.
 
     Whether creating or changing an object needs a request, and which ones would do.
     """
@@ -221,9 +240,9 @@ class Check(_Named):
         )
 
 
-@action(tools.TRANSPORT, "history", needs=Effect.READ, example=_OBJECT)
+@action(tools.TRANSPORT, "history", needs=Effect.READ, example=_OBJECT, listed="")
 class History(_Named):
-    """Requests.
+    """The requests of an object.
 
     The request that holds an object now, those of its versions, and those it could go into.
     """
@@ -247,9 +266,9 @@ class History(_Named):
         )
 
 
-@action(tools.TRANSPORT, "add_task", needs=Effect.TRANSPORT, example=EXAMPLE)
+@action(tools.TRANSPORT, "add_task", needs=Effect.TRANSPORT, example=EXAMPLE, listed="")
 class AddTask(Numbered):
-    """For owner.
+    """A further task.
 
     Adds a task to a request.
     """
@@ -261,9 +280,9 @@ class AddTask(Numbered):
         return _changed(await call.sap.transports.add_task(self.id, self.owner or self.user))
 
 
-@action(tools.TRANSPORT, "add_object", needs=Effect.TRANSPORT, example=EXAMPLE | _OBJECT)
+@action(tools.TRANSPORT, "add_object", needs=Effect.TRANSPORT, example=EXAMPLE | _OBJECT, listed="")
 class AddObject(Numbered, _Named):
-    """Whole.
+    """Record a whole object.
 
     Records an object in the task, or in your task of the request. Not on 7.50.
     """
@@ -278,9 +297,10 @@ class AddObject(Numbered, _Named):
     needs=Effect.TRANSPORT,
     example=EXAMPLE | _OBJECT,
     destructive=True,
+    listed="",
 )
 class RemoveObject(Numbered, _Named):
-    """Unlocks.
+    """Take an object out, which unlocks it.
 
     Takes out the entries of an object and its parts, whose changes then have no transport. The
     object itself stays. For one part, give type and name as `get` shows them. Not on 7.50.

@@ -61,9 +61,9 @@ def _queue_lines(report: QueueReport) -> Iterator[str]:
             yield f"System {view.system} does not have the request."
 
 
-@action(tools.TRANSPORT, "diff", needs=Effect.READ, example=EXAMPLE)
+@action(tools.TRANSPORT, "diff", needs=Effect.READ, example=EXAMPLE, listed="")
 class Diff(Numbered):
-    """Changes.
+    """What a request changes.
 
     For each source, the request's last active version against the one before its first.
     """

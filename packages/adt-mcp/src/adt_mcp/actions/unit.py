@@ -27,6 +27,7 @@ _FILTER = "CLAS only. Names or patterns with * and ?, with commas."
     needs=Effect.READ,
     may=Effect.EXECUTE,
     example={"type": "CLAS", "name": "ZCL_ORDER"},
+    listed="Of an object, package or transport",
 )
 class UnitTest(Scoped):
     """Run ABAP Unit on an object, package or transport.
@@ -133,7 +134,7 @@ def _names(items: Iterable[object]) -> str:
     return ", ".join(_first(list(map(str, items)), _MAX_NAMES))
 
 
-@action(tools.DIAGNOSE, "cds_testcases", needs=Effect.READ, example={"name": "ZI_ORDER"})
+@action(tools.DIAGNOSE, "cds_testcases", needs=Effect.READ, example={"name": "ZI_ORDER"}, listed="")
 class CdsTestCases:
     """Suggest tests for a CDS view.
 

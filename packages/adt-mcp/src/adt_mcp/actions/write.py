@@ -110,12 +110,14 @@ class Sourced:
 class Parameter:
     """A parameter or an exception of a function module."""
 
-    kind: Literal["importing", "exporting", "changing", "tables", "exceptions", "raising"] = arg("")
-    name: str = arg("")
-    type: str = arg("", default="")
-    by_value: bool = arg("", default=False)
-    default: str = arg("", default="")
-    optional: bool = arg("", default=False)
+    kind: Literal["importing", "exporting", "changing", "tables", "exceptions", "raising"] = arg(
+        "", more="Its section of the signature."
+    )
+    name: str = arg("", more="Of the parameter or exception.")
+    type: str = arg("", default="", more="Such as STRING.")
+    by_value: bool = arg("", default=False, more="Pass it as VALUE(name).")
+    default: str = arg("", default="", more="An ABAP literal or constant.")
+    optional: bool = arg("", default=False, more="The caller may leave it out.")
 
 
 @arguments
@@ -161,9 +163,10 @@ class Whole:
     "create",
     needs=Effect.WRITE,
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hello'."},
+    listed="From source, or fields",
 )
 class Create(Whole, Contents, Change):
-    """From source or fields.
+    """A new object, from source or fields.
 
     A transportable package needs `transport`; the error lists your open requests. SAP checks a
     class, an interface or a CDS view only once it exists, so its draft is kept despite errors.
@@ -171,7 +174,9 @@ class Create(Whole, Contents, Change):
     """
 
     package: str = arg("Default $TMP.", default="$TMP")
-    include: str | None = arg("", default=None, more="Refused: create the class first.")
+    include: str | None = arg(
+        "For changes, as in SAPRead.", default=None, more="Refused: create the class first."
+    )
 
     async def run(self, call: Call) -> Reply:
         self.refuse_parts(
@@ -241,6 +246,7 @@ class Update(Whole, Contents, SourceChange):
     needs=Effect.WRITE,
     destructive=True,
     example={"type": "PROG", "name": "ZHELLO"},
+    listed="",
 )
 class Delete(Whole, Writing, Named):
     """A whole object, after confirmation.
@@ -271,8 +277,8 @@ class Item(Contents, Named):
 
     LISTED: ClassVar = ("type", "name", "source", "description", "package", "transport")
 
-    package: str | None = arg("", default=None)
-    transport: str | None = arg("", default=None)
+    package: str | None = arg("", default=None, more="Default: the batch's.")
+    transport: str | None = arg("", default=None, more="Default: the batch's.")
 
 
 @action(

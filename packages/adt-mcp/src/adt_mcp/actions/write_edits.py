@@ -20,8 +20,8 @@ _ORDER = {"name": "ZCL_ORDER", "method": "total"}
 class Replacement:
     """One exact text and what takes its place."""
 
-    old: str = arg("", keep_blank=True)
-    new: str = arg("", keep_blank=True)
+    old: str = arg("", keep_blank=True, more="Text that occurs once.")
+    new: str = arg("", keep_blank=True, more="What takes its place. Empty deletes.")
 
 
 @action(
@@ -38,7 +38,7 @@ class Replace(SourceChange):
     times, the answer lists the places: include more of the surrounding lines.
     """
 
-    edits: list[Replacement] = arg("")
+    edits: list[Replacement] = arg("", more="All are made, or none.")
 
     async def run(self, call: Call) -> Reply:
         pairs = [(edit.old, edit.new) for edit in self.edits]
@@ -51,7 +51,7 @@ class Replace(SourceChange):
 class MethodChange(SourceChange):
     """The parameters of a change to one method."""
 
-    type: str = arg("", default="CLAS")
+    type: str = arg("", default="CLAS", more="Only CLAS.")
     method: str = arg("", more="Its name. It is also found in local classes and as `zif~name`.")
     local_class: str | None = arg("", default=None, more="Where several have such a method.")
 
@@ -99,7 +99,7 @@ class AddMethod(Sourced, MethodChange):
     A bare name declares a method without parameters, and `zif~name` only adds an implementation.
     """
 
-    visibility: Visibility = arg("", default="public")
+    visibility: Visibility = arg("", default="public", more="The section that declares it.")
     abstract: bool = arg("", default=False, more="No implementation is added.")
 
     async def run(self, call: Call) -> Reply:
@@ -141,11 +141,12 @@ class EditSignature(Sourced, MethodChange):
     "change_method_visibility",
     needs=Effect.WRITE,
     example=_ORDER | {"visibility": "private"},
+    listed="",
 )
 class ChangeVisibility(MethodChange):
     """Move it to another section."""
 
-    visibility: Visibility = arg("")
+    visibility: Visibility = arg("", more="The section to move it to.")
 
     async def run(self, call: Call) -> Reply:
         result = await call.sap.objects.change_visibility(
@@ -158,9 +159,11 @@ class ChangeVisibility(MethodChange):
         return render.change(result)
 
 
-@action(tools.WRITE, "delete_method", needs=Effect.WRITE, destructive=True, example=_ORDER)
+@action(
+    tools.WRITE, "delete_method", needs=Effect.WRITE, destructive=True, example=_ORDER, listed=""
+)
 class DeleteMethod(MethodChange):
-    """Declaration and implementation."""
+    """Remove a method's declaration and implementation."""
 
     async def run(self, call: Call) -> Reply:
         result = await call.sap.objects.delete_method(
@@ -180,6 +183,7 @@ class DeleteMethod(MethodChange):
         "unit": "show_orders",
         "source": "  WRITE 'Done'.",
     },
+    listed="A FORM or MODULE",
 )
 class EditUnit(Sourced, SourceChange):
     """A FORM or MODULE, by body or block."""

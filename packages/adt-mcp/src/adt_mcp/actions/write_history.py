@@ -22,14 +22,14 @@ class Selection:
     name: str | None = arg("", default=None, more="Object name.")
 
 
-@action(tools.WRITE, "history", needs=Effect.WRITE, example=_ORDER)
+@action(tools.WRITE, "history", needs=Effect.WRITE, example=_ORDER, listed="Your changes")
 class History(Selection):
     """Your changes, with diffs.
 
     Newest first, from the journal on this machine. With `id`, diffs are shown whole.
     """
 
-    max_results: int = arg("", default=10)
+    max_results: int = arg("", default=10, more="The most changes to list.")
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.changes.history(
@@ -62,7 +62,12 @@ class History(Selection):
 
 
 @action(
-    tools.WRITE, "undo", needs=Effect.WRITE, destructive=True, example=_ORDER | {"activate": True}
+    tools.WRITE,
+    "undo",
+    needs=Effect.WRITE,
+    destructive=True,
+    example=_ORDER | {"activate": True},
+    listed="By id, or type and name",
 )
 class Undo(Selection, Writing):
     """By id, or an object's latest change.
@@ -97,7 +102,13 @@ class Locking(Named):
             raise InvalidInput("lock and unlock have no dry run. Nothing was changed.")
 
 
-@action(tools.WRITE, "lock", needs=Effect.WRITE, example=_ORDER)
+@action(
+    tools.WRITE,
+    "lock",
+    needs=Effect.WRITE,
+    example=_ORDER,
+    listed="Across calls; no change needs it",
+)
 class Lock(Locking):
     """Keep others out across calls.
 
@@ -112,9 +123,9 @@ class Lock(Locking):
         return Reply(f"Locked {self.name.upper()} until unlock, or {idle:g} s without use.{held}")
 
 
-@action(tools.WRITE, "unlock", needs=Effect.WRITE, example=_ORDER)
+@action(tools.WRITE, "unlock", needs=Effect.WRITE, example=_ORDER, listed="")
 class Unlock(Locking):
-    """Release it."""
+    """Release a lock that `lock` took."""
 
     async def run(self, call: Call) -> Reply:
         if await call.sap.objects.unlock(self.type, self.name, group=self.group):
