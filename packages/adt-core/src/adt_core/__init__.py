@@ -1,6 +1,6 @@
 """An async SDK for SAP's ABAP Development Tools (ADT) REST API. Start with `connect`."""
 
-from adt_core import errors
+from adt_core import blocking, errors
 from adt_core.abap.signature import FunctionParameter, ParameterKind
 from adt_core.client import Client, connect
 from adt_core.config import Config, Secret, Storage, SystemConfig, load_config
@@ -70,6 +70,7 @@ __all__ = [
     "Transport",
     "Verb",
     "WriteOptions",
+    "blocking",
     "connect",
     "conversation",
     "errors",
