@@ -3,7 +3,18 @@
 from adt_core import blocking, errors
 from adt_core.abap.signature import FunctionParameter, ParameterKind
 from adt_core.client import Client, connect
-from adt_core.config import Config, Secret, Storage, SystemConfig, load_config
+from adt_core.config import (
+    Config,
+    Credentials,
+    Proof,
+    Secret,
+    Storage,
+    SystemConfig,
+    TokenCallback,
+    forget_secret,
+    load_config,
+    store_secret,
+)
 from adt_core.errors import AdtError
 from adt_core.objects.refs import Location, ObjectRef
 from adt_core.objects.types import ObjectType, Verb, type_names
@@ -18,6 +29,7 @@ from adt_core.runtime.log import log
 from adt_core.services.activation import ActivationReport, ObjectActivation
 from adt_core.services.baselines import conversation, provisional_reads
 from adt_core.services.editing import EditOptions
+from adt_core.services.logon import LogonStatus
 from adt_core.services.pool import Pool
 from adt_core.services.reading import Excerpt
 from adt_core.services.search import SearchResult
@@ -37,6 +49,7 @@ __all__ = [
     "CheckReport",
     "Client",
     "Config",
+    "Credentials",
     "Decision",
     "Draft",
     "EditOptions",
@@ -46,6 +59,7 @@ __all__ = [
     "Grant",
     "Hit",
     "Location",
+    "LogonStatus",
     "Message",
     "NewObject",
     "ObjectActivation",
@@ -57,6 +71,7 @@ __all__ = [
     "PartChange",
     "Policy",
     "Pool",
+    "Proof",
     "Proposal",
     "Request",
     "Response",
@@ -67,6 +82,7 @@ __all__ = [
     "Storage",
     "SystemConfig",
     "SystemInfo",
+    "TokenCallback",
     "Transport",
     "Verb",
     "WriteOptions",
@@ -74,9 +90,11 @@ __all__ = [
     "connect",
     "conversation",
     "errors",
+    "forget_secret",
     "load_config",
     "log",
     "on_progress",
     "provisional_reads",
+    "store_secret",
     "type_names",
 ]

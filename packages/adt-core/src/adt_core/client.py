@@ -28,6 +28,7 @@ from adt_core.services.dumps import Dumps
 from adt_core.services.git import Git
 from adt_core.services.launchpad import Launchpad
 from adt_core.services.lint import Lint
+from adt_core.services.logon import LogonService
 from adt_core.services.memory import Memory
 from adt_core.services.navigation import Navigation
 from adt_core.services.objects import Objects
@@ -54,6 +55,7 @@ class Client:
     def __init__(self, link: Link) -> None:
         self._link = link
         self.config = link.config
+        self.logon = LogonService(link)
         self.objects = Objects(link)
         self.changes = Changes(link)
         self.rap = Rap(link)

@@ -4,13 +4,23 @@ Each field of SystemConfig and Policy is a key in the file and, as SAP_<KEY>, a 
 """
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from adt_core.config.model import LOGON_KEYS, Config, Secret, Storage, SystemConfig, home
+from adt_core.config.model import (
+    FILE_KEYS,
+    LOGON_KEYS,
+    SECRET_KEYS,
+    Config,
+    Secret,
+    Storage,
+    SystemConfig,
+    home,
+    logon_methods,
+)
 from adt_core.config.values import (
     as_boolean,
     as_list,
@@ -30,9 +40,9 @@ _POLICY = attrs.fields_dict(Policy)
 _SETTINGS = {
     key: field
     for key, field in (attrs.fields_dict(SystemConfig) | _POLICY).items()
-    if key not in {"name", "policy"}
+    if key not in {"name", "policy", "credentials"}
 }
-_REQUIRED = [key for key, field in _SETTINGS.items() if field.default is attrs.NOTHING]
+_NAMES_A_SYSTEM = {"url", "btp_service_key", "btp_service_key_file"}
 _GENERAL = ("version", "default_system", "file_roots", "plugins", "audit", "systems")
 _SERVER = ("server", "callers")
 _EVERYWHERE = ("read_only", "deny_actions")
@@ -46,19 +56,27 @@ def load_config(path: str | Path | None = None, *, in_cwd: bool = True) -> Confi
     If no file roots are set, it is the one root; without `in_cwd` there is none.
     """
     config = _load(path)
-    if config.storage.file_roots is not _NO_ROOTS_SET:
-        return config
-    roots = (Path.cwd(),) if in_cwd else ()
-    return attrs.evolve(config, storage=attrs.evolve(config.storage, file_roots=roots))
+    storage = config.storage
+    private = [file for system in config.systems.values() for file in system.logon_files]
+    if config.path:
+        private += _logon_files(dict(config.server), config.path.parent)
+    if storage.file_roots is _NO_ROOTS_SET:
+        storage = attrs.evolve(storage, file_roots=(Path.cwd(),) if in_cwd else ())
+    return attrs.evolve(config, storage=attrs.evolve(storage, private_files=tuple(private)))
 
 
 def with_logon(system: SystemConfig, table: object, prefix: str, folder: Path) -> SystemConfig:
     """`system` with the logon in a TOML table. Nothing of its own logon carries over."""
     values = _profile_values(as_table(table, prefix, LOGON_KEYS), prefix, folder)
-    if missing := [prefix + key for key in _REQUIRED if key in LOGON_KEYS and key not in values]:
-        raise ConfigError(f"Not set: {', '.join(missing)}.")
+    # What a browser obtains is kept under the user's name. Without one, callers would share it.
+    is_personal = {"btp", "browser"} & set(logon_methods(values).values())
+    _require(values, prefix.__add__, ["user"] if is_personal else [])
     unset: dict[str, Any] = {key: _SETTINGS[key].default for key in LOGON_KEYS}
-    return attrs.evolve(system, **unset | values)
+    try:
+        mapped = attrs.evolve(system, credentials=None, disable_saml=False, **unset | values)
+    except ConfigError as error:
+        raise ConfigError(f"{prefix.rstrip('.')}: {error.message}", hint=error.hint) from None
+    return attrs.evolve(mapped, disable_saml=system.disable_saml and not mapped.uses_sso)
 
 
 def _load(path: str | Path | None) -> Config:
@@ -66,7 +84,7 @@ def _load(path: str | Path | None) -> Config:
     usual = home("config") / "config.toml"
     if named := path or variable("ADT_MCP_CONFIG"):
         return _from_file(Path(named).expanduser().absolute(), variables)
-    if "url" in variables:
+    if _NAMES_A_SYSTEM & variables.keys():
         return _from_variables(variables)
     if usual.exists():
         return _from_file(usual, variables)
@@ -82,8 +100,8 @@ def _variable_name(key: str) -> str:
 
 def _from_variables(variables: Mapping[str, str]) -> Config:
     values = _read(variables, _variable_name)
-    if "password" in values:
-        values["password"] = Secret(variables["password"], "SAP_PASSWORD")
+    for key in values.keys() & SECRET_KEYS:
+        values[key] = Secret(variables[key], _variable_name(key))
     system = _system("DEFAULT", values, _variable_name)
     return Config(
         systems={system.name: system},
@@ -129,7 +147,7 @@ def _from_document(document: dict[str, Any], path: Path, variables: Mapping[str,
         warnings=tuple(
             f"{_variable_name(key)} has no effect beside a configuration file."
             for key in variables
-            if key not in (*_EVERYWHERE, "password")
+            if key not in (*_EVERYWHERE, *SECRET_KEYS)
         ),
     )
     if config.default_system:
@@ -148,16 +166,39 @@ def _profile(name: str, table: object, limits: list[dict[str, Any]], folder: Pat
 
 def _profile_values(table: Mapping[str, Any], prefix: str, folder: Path) -> dict[str, Any]:
     values = _read(table, prefix.__add__)
-    if "password" in values and not Secret(values["password"]).is_reference:
-        raise ConfigError(f'{prefix}password must be a reference: "env:NAME" or "keyring:NAME".')
+    for key in SECRET_KEYS:
+        if key in values and not Secret(values[key]).is_reference:
+            raise ConfigError(f'{prefix}{key} must be a reference: "env:NAME" or "keyring:NAME".')
     return values | {key: folder / v for key, v in values.items() if isinstance(v, Path)}
 
 
 def _system(name: str, values: dict[str, Any], label: Callable[[str], str]) -> SystemConfig:
-    if missing := [label(key) for key in _REQUIRED if key not in values]:
-        raise ConfigError(f"Not set: {', '.join(missing)}.")
+    _require(values, label, [] if _NAMES_A_SYSTEM & values.keys() else ["url"])
     policy = Policy(**{key: values.pop(key) for key in _POLICY if key in values})
     return SystemConfig(name=name, policy=policy, **values)
+
+
+def _require(values: Mapping[str, Any], label: Callable[[str], str], keys: list[str]) -> None:
+    hint = ""
+    if set(logon_methods(values)) <= {"password"}:
+        keys = [*keys, "user", "password"]
+        others = ("client_cert", "bearer_token", "cookie_file", "btp_service_key_file", "sso")
+        hint = f"To log on without a password, set one of {', '.join(map(label, others))}."
+    if missing := [key for key in dict.fromkeys(keys) if key not in values]:
+        names = ", ".join(map(label, missing))
+        raise ConfigError(f"Not set: {names}.", hint=hint if "password" in missing else "")
+
+
+def _logon_files(table: object, folder: Path) -> Iterator[Path]:
+    """Those of callers, at whatever depth their logons stand."""
+    if isinstance(table, list):
+        for item in table:
+            yield from _logon_files(item, folder)
+    elif isinstance(table, dict):
+        for key, value in table.items():
+            if key.lower() in FILE_KEYS and isinstance(value, str) and value:
+                yield folder / as_path(value, key)
+            yield from _logon_files(value, folder)
 
 
 def _plugins(top: Mapping[str, Any]) -> tuple[str, ...]:
@@ -183,6 +224,7 @@ def _read(raw: Mapping[str, Any], label: Callable[[str], str]) -> dict[str, Any]
     return {
         key: _READERS.get(_SETTINGS[key].type, as_text)(value, label(key))
         for key, value in raw.items()
+        if not (key in FILE_KEYS and value == "")
     }
 
 

@@ -1,69 +1,88 @@
 """The configuration as values."""
 
 import hashlib
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
-import platformdirs
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
+from adt_core.config.credentials import Credentials
+from adt_core.config.folders import APP, home
+from adt_core.config.secret import Secret
+from adt_core.config.service_key import read_service_key
 from adt_core.errors import ConfigError
 from adt_core.policy import Policy
 
-APP = "adt-mcp"
-LOGON_KEYS = ("user", "password")
+__all__ = [
+    "APP",
+    "FILE_KEYS",
+    "LOGON_KEYS",
+    "SECRET_KEYS",
+    "SSO_MODES",
+    "Config",
+    "LogonMethod",
+    "Secret",
+    "Storage",
+    "SystemConfig",
+    "home",
+    "logon_methods",
+]
+
+LogonMethod = Literal["password", "certificate", "bearer", "cookies", "btp", "browser", "custom"]
+"""`custom` is a program's own `credentials`, and never comes from a file or a variable."""
+
+SECRET_KEYS = (
+    "password",
+    "client_key_passphrase",
+    "bearer_token",
+    "cookie_string",
+    "btp_service_key",
+)
+"""In the file, these must be references."""
+FILE_KEYS = ("client_cert", "client_key", "cookie_file", "btp_service_key_file")
+"""These name files that open a system."""
+LOGON_KEYS = (
+    "user",
+    *SECRET_KEYS,
+    *FILE_KEYS,
+    "btp_oauth_callback_port",
+    "sso",
+    "browser",
+    "cdp_url",
+)
 """The settings of a system that say who logs on, and how."""
+SSO_MODES = ("visible", "headless", "cdp")
+_CHOOSES: dict[str, LogonMethod] = {
+    "client_cert": "certificate",
+    "bearer_token": "bearer",
+    "cookie_file": "cookies",
+    "cookie_string": "cookies",
+    "btp_service_key": "btp",
+    "btp_service_key_file": "btp",
+    "sso": "browser",
+    "credentials": "custom",
+    "password": "password",
+}
 _REVIEWS = ("destructive", "always", "never")
 
 
-def home(kind: str) -> Path:
-    """The user's folder for `config`, `state` or `cache`. ADT_MCP_HOME moves all three."""
-    if root := os.environ.get("ADT_MCP_HOME"):
-        return Path(root).expanduser() / ("" if kind == "config" else kind)
-    return Path(getattr(platformdirs.PlatformDirs(APP, appauthor=False), f"user_{kind}_dir"))
-
-
-@frozen
-class Secret:
-    """A secret, or an `env:NAME` or `keyring:NAME` reference that is looked up at each use."""
-
-    _value: str = field(repr=False)
-    _origin: str = "the configuration"
-
-    @property
-    def is_reference(self) -> bool:
-        return self._value.startswith(("env:", "keyring:"))
-
-    @property
-    def origin(self) -> str:
-        return self._value if self.is_reference else self._origin
-
-    def reveal(self) -> str:
-        store, _, name = self._value.partition(":")
-        value: str | None = self._value
-        if self.is_reference:
-            value = os.environ.get(name) if store == "env" else _from_keyring(name)
-        if not value:
-            cure = f"Store it with `keyring set {APP} {name}`." if store == "keyring" else ""
-            raise ConfigError(f"There is no password in {self.origin}.", hint=cure)
-        return value
-
-
-def _from_keyring(name: str) -> str | None:
-    import keyring.errors
-
-    try:
-        return keyring.get_password(APP, name)
-    except keyring.errors.KeyringError as error:
-        raise ConfigError(f"The keyring cannot be read for keyring:{name}: {error}") from None
+def logon_methods(values: Mapping[str, object]) -> dict[str, LogonMethod]:
+    """The settings among `values` that choose a logon method. More than one is a conflict."""
+    chosen = {key: method for key, method in _CHOOSES.items() if values.get(key)}
+    if "sso" in chosen:  # There the password is for the identity provider's form.
+        chosen.pop("password", None)
+    return chosen
 
 
 def _secret(value: str | Secret) -> Secret:
     return Secret(value) if isinstance(value, str) else value
+
+
+def _path(value: str | Path | None) -> Path | None:
+    return Path(value).absolute() if value else None
 
 
 def _upper(value: str) -> str:
@@ -82,15 +101,50 @@ def _client(client: str) -> str:
     return client.strip() and client.strip().zfill(3)
 
 
+def _from_key(config: "SystemConfig", name: str) -> str:
+    if not (config.btp_service_key or config.btp_service_key_file):
+        return ""
+    return str(getattr(read_service_key(config.btp_service_key, config.btp_service_key_file), name))
+
+
 @frozen(kw_only=True)
 class SystemConfig:
     """One SAP system. Times are in seconds."""
 
     name: str = field(default="DEFAULT", converter=_upper)
-    url: str = field(converter=_base_url)
-    user: str
-    password: Secret = field(converter=_secret)
-    client: str = field(default="100", converter=_client)
+    user: str = ""
+    """Needed with a password. With other methods SAP is asked, and this is only the fallback."""
+    password: Secret = field(default=Secret(""), converter=_secret)
+    client_cert: Path | None = field(default=None, converter=_path)
+    """A PEM file. Without `client_key` it holds the key too."""
+    client_key: Path | None = field(default=None, converter=_path)
+    client_key_passphrase: Secret = field(default=Secret(""), converter=_secret)
+    bearer_token: Secret = field(default=Secret(""), converter=_secret)
+    cookie_file: Path | None = field(default=None, converter=_path)
+    """In Netscape format."""
+    cookie_string: Secret = field(default=Secret(""), converter=_secret)
+    """As in a Cookie header."""
+    btp_service_key: Secret = field(default=Secret(""), converter=_secret)
+    """The key's JSON text."""
+    btp_service_key_file: Path | None = field(default=None, converter=_path)
+    btp_oauth_callback_port: int = 0
+    """0 takes any free port."""
+    sso: str = field(default="", converter=_lower)
+    """Log on through a browser: `visible`, `headless` or `cdp`."""
+    browser: str = ""
+    """`chrome`, `msedge`, `chromium` or a path. By default ADT_MCP_BROWSER, or the first found."""
+    cdp_url: str = field(default="", repr=False)
+    """By default ADT_MCP_CDP, or http://127.0.0.1:9222."""
+    credentials: Credentials | None = field(default=None, repr=False, hash=False)
+    """A program's own way to log on. It is no key of the file."""
+    url: str = field(
+        default=Factory(lambda self: _from_key(self, "url"), takes_self=True), converter=_base_url
+    )
+    """Needed, unless a service key names it."""
+    client: str = field(
+        default=Factory(lambda self: _from_key(self, "client") or "100", takes_self=True),
+        converter=_client,
+    )
     language: str = field(default="EN", converter=_upper)
     disable_saml: bool = False
     insecure: bool = False
@@ -119,7 +173,7 @@ class SystemConfig:
             "url must be like https://host:port, without user, query or fragment": not _is_base(
                 self.url
             ),
-            "user must not be empty or hold a colon": not self.user.strip() or ":" in self.user,
+            **self._logon_problems(),
             "client must be three digits": not re.fullmatch(r"[0-9]{3}", self.client),
             "language must be a two-letter code": not re.fullmatch(r"[A-Z0-9]{2}", self.language),
             "timeout, slow_timeout and lock_idle must be above 0 and at most 86400": not all(
@@ -133,11 +187,59 @@ class SystemConfig:
         if found := [problem for problem, applies in problems.items() if applies]:
             raise ConfigError(f"System {self.name}: {'; '.join(found)}.")
 
+    def _logon_problems(self) -> dict[str, bool]:
+        chosen, method = self._chosen(), self.logon_method
+        if len(chosen) > 1:
+            return {f"{' and '.join(chosen)} are different ways to log on, so set only one": True}
+        return {
+            "user must not be empty or hold a colon": method == "password"
+            and (not self.user.strip() or ":" in self.user),
+            "sso needs user beside password": method == "browser"
+            and bool(self.password and not self.user.strip()),
+            "sso must be visible, headless or cdp": self.sso not in {"", *SSO_MODES},
+            "client_key and client_key_passphrase need client_cert": not self.client_cert
+            and bool(self.client_key or self.client_key_passphrase),
+            "client_cert needs an https url": method == "certificate"
+            and not self.url.lower().startswith("https:"),
+            "btp_oauth_callback_port must be from 0 to 65535": not (
+                0 <= self.btp_oauth_callback_port <= 65_535
+            ),
+            f"disable_saml turns off the single sign-on that {''.join(chosen)} relies on": (
+                self.disable_saml and self.uses_sso
+            ),
+        }
+
+    def _chosen(self) -> dict[str, LogonMethod]:
+        return logon_methods({key: getattr(self, key) for key in _CHOOSES})
+
+    @property
+    def logon_method(self) -> LogonMethod:
+        """It follows from the settings that are given."""
+        return next(iter(self._chosen().values()), "password")
+
+    @property
+    def uses_sso(self) -> bool:
+        return self.logon_method in {"cookies", "btp", "browser"}
+
+    @property
+    def logon_source(self) -> str:
+        """Where the credentials come from: a file, a reference, a variable or a browser mode."""
+        value = getattr(self, next(iter(self._chosen()), "password"))
+        if isinstance(value, Secret):
+            return value.origin
+        return str(value) if isinstance(value, str | Path) else type(value).__name__
+
+    @property
+    def logon_files(self) -> tuple[Path, ...]:
+        return tuple(path for key in FILE_KEYS if (path := getattr(self, key)))
+
     @property
     def identity(self) -> str:
         """Names the folders that belong to this user on this system and client."""
-        text = f"{self.url.lower()} {self.client} {self.user.upper()}"
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        who = self.user.upper()
+        if not who:  # No user's name has a colon.
+            who = f"{self.logon_method}:{'' if self.sso else self.logon_source}"
+        return hashlib.sha256(f"{self.url.lower()} {self.client} {who}".encode()).hexdigest()[:16]
 
 
 def _is_base(url: str) -> bool:
@@ -159,6 +261,8 @@ class Storage:
     audit_path: Path | None = None
     file_roots: tuple[Path, ...] = field(factory=lambda: (Path.cwd(),))
     """The folders in which callers may have files read and written."""
+    private_files: tuple[Path, ...] = ()
+    """Files that callers never reach, even under a root: cookies, keys and certificates."""
 
     @property
     def audit_file(self) -> Path | None:

@@ -127,6 +127,18 @@ class Session:
             await other._logon()  # noqa: SLF001
             yield other
 
+    @property
+    def is_logged_on(self) -> bool:
+        return self._current is not None
+
+    async def renew(self) -> None:
+        """Start new work in a new logon. Locks stay in the old one until they are released."""
+        if old := self._current:
+            old.users += 1
+            self._retire(old)
+            await self._release(old)
+        await self._logon()
+
     async def close(self) -> None:
         """Log off, which releases whatever this process still holds."""
         self.slots.owners.discard(self._owner)

@@ -1,0 +1,135 @@
+"""Secrets at rest: in the OS keyring or, where that takes none, in files for the owner alone."""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import field, frozen
+
+from adt_core.config.folders import APP, home
+from adt_core.errors import ConfigError, StorageError
+
+FORMAT_VERSION = 1
+_PART = 600
+"""Windows takes 2,560 bytes an entry, and a character has up to four."""
+_SPLIT = re.compile(rf"{APP}-parts:(\d+):(\w+):(\d+)")
+"""The entry of a long value: format version, a mark of this write, and the number of parts."""
+
+
+@frozen
+class Vault:
+    """A file exists only while the keyring lacks the newest value, so it is read first."""
+
+    state: Path = field(factory=lambda: home("state"))
+
+    def file(self, name: str) -> Path:
+        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+        return self.state / "secrets" / f"{digest}.json"
+
+    def read(self, name: str) -> str | None:
+        path = self.file(name)
+        try:
+            stored = json.loads(path.read_text("utf-8"))
+            _check_version(stored["version"], str(path))
+            return str(stored["value"])
+        except (FileNotFoundError, NotADirectoryError):
+            return _from_keyring(name)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise ConfigError(
+                f"{path}, which holds keyring:{name}, cannot be read ({type(error).__name__}).",
+                hint="Store the secret again with `adt-mcp login`.",
+            ) from None
+
+    def write(self, name: str, value: str) -> None:
+        path = self.file(name)
+        try:
+            if _to_keyring(name, value):
+                path.unlink(missing_ok=True)
+                return
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            handle, draft = tempfile.mkstemp(".tmp", dir=path.parent)
+            try:
+                with os.fdopen(handle, "w", encoding="utf-8") as file:
+                    json.dump({"version": FORMAT_VERSION, "name": name, "value": value}, file)
+                Path(draft).replace(path)
+            finally:
+                Path(draft).unlink(missing_ok=True)
+        except OSError as error:
+            raise StorageError(f"The secret cannot be stored in {path.parent}: {error}") from None
+
+    def remove(self, name: str) -> bool:
+        """Whether there was anything to remove."""
+        import keyring.errors
+
+        path = self.file(name)
+        found = path.exists()
+        try:
+            path.unlink(missing_ok=True)
+            if (head := keyring.get_password(APP, name)) is not None:
+                found = True
+                keyring.delete_password(APP, name)
+                _remove_parts(name, head)
+        except keyring.errors.NoKeyringError:
+            pass
+        except (OSError, keyring.errors.KeyringError) as error:
+            raise StorageError(f"keyring:{name} cannot be removed: {error}") from None
+        return found
+
+
+def _check_version(version: object, place: str) -> None:
+    if version != FORMAT_VERSION:
+        raise ConfigError(f"{place} has version {version!r}; this release reads {FORMAT_VERSION}.")
+
+
+def _parts(name: str, head: str | None) -> list[str]:
+    if not (split := _SPLIT.fullmatch(head or "")):
+        return []
+    _check_version(int(split[1]), f"keyring:{name}")
+    return [f"{name}#{split[2]}.{index}" for index in range(int(split[3]))]
+
+
+def _from_keyring(name: str) -> str | None:
+    import keyring.errors
+
+    try:
+        head = keyring.get_password(APP, name)
+        parts = [keyring.get_password(APP, part) or "" for part in _parts(name, head)]
+    except keyring.errors.NoKeyringError:
+        return None
+    except keyring.errors.KeyringError as error:
+        raise ConfigError(
+            f"The keyring cannot be read for keyring:{name}: {error}", hint="Unlock it."
+        ) from None
+    return ("".join(parts) if all(parts) else None) if parts else head
+
+
+def _to_keyring(name: str, value: str) -> bool:
+    """The old value stays whole until the new one is."""
+    import keyring
+
+    head = value
+    if len(value) > _PART or _SPLIT.fullmatch(value):
+        head = f"{APP}-parts:{FORMAT_VERSION}:{secrets.token_hex(4)}:{-(-len(value) // _PART)}"
+    try:
+        before = keyring.get_password(APP, name)
+        for index, part in enumerate(_parts(name, head)):
+            keyring.set_password(APP, part, value[index * _PART : (index + 1) * _PART])
+        keyring.set_password(APP, name, head)
+        _remove_parts(name, before)
+        return _from_keyring(name) == value  # A keyring that is switched off drops it silently.
+    except Exception:  # noqa: BLE001 - Backends pass on the errors of their platform.
+        _remove_parts(name, head)
+        return False
+
+
+def _remove_parts(name: str, head: str | None) -> None:
+    import keyring
+
+    for part in _parts(name, head):
+        with suppress(Exception):
+            keyring.delete_password(APP, part)
