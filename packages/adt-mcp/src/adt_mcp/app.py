@@ -1,6 +1,6 @@
 """From a tool call to its reply, for the MCP server and the command line alike."""
 
-import asyncio
+import copy
 from collections.abc import Mapping
 from functools import cached_property, partial
 
@@ -12,18 +12,22 @@ from adt_core import (
     Client,
     Config,
     Decision,
+    Grant,
     Policy,
+    Pool,
     Proposal,
-    connect,
+    SystemConfig,
     log,
     provisional_reads,
 )
 from adt_core.errors import ConfigError, InvalidInput, SapError
 from adt_mcp import coerce, review, schema
 from adt_mcp.catalog import Catalog, all_actions
+from adt_mcp.clients import Clients
 from adt_mcp.declare import Action, Runnable
 from adt_mcp.jobs import Job, Jobs, Listener
 from adt_mcp.paging import Pager
+from adt_mcp.pending import PendingReviews
 from adt_mcp.plugins import load_plugins
 from adt_mcp.reply import Reply
 from adt_mcp.reports import report_crash
@@ -52,9 +56,14 @@ class Call:
         action, client = self.action, self.app.client(system)
 
         async def reviewer(proposal: Proposal) -> Decision:
-            return review.decide(
-                proposal, self._answer, only_human=client.config.review == "always"
-            )
+            reviews, caller = self.app.reviews, self.app.caller
+            if reviews and (decision := reviews.take(caller, proposal)):
+                return decision
+            only_human = client.config.review == "always"
+            decision = review.decide(proposal, self._answer, only_human=only_human)
+            if reviews:
+                reviews.withdraw(caller, proposal)
+            return decision
 
         return client.limited_to(action.needs, may=action.may, action=action.id).reviewed_by(
             reviewer
@@ -67,35 +76,58 @@ class App:
     With a faulty configuration it still starts, and each call answers with the fault.
     """
 
-    def __init__(self, config: Config | ConfigError, settings: Settings) -> None:
-        self._config = config
-        self._settings = settings
-        self._clients: dict[str, Client] = {}
-        systems = config.systems if isinstance(config, Config) else {}
-        self._names = list(systems)
-        self._policies = [system.policy for system in systems.values()] or [Policy()]
-        added = load_plugins(config.plugins if isinstance(config, Config) else (), all_actions())
-        self.catalog = Catalog(self._policies, core_only=settings.core_only, added=added)
+    def __init__(
+        self,
+        config: Config | ConfigError,
+        settings: Settings,
+        *,
+        caller: str | None = None,
+        pool: Pool | None = None,
+        reviews: PendingReviews | None = None,
+    ) -> None:
+        self.caller = caller
+        self.reviews = reviews
         self.jobs = Jobs(settings.patience)
         self.pager = Pager()
+        self._settings = settings
+        self._clients = Clients(config, caller, pool)
+        self._grant: Grant | None = None
+        self._catalogs: dict[Grant | None, Catalog] = {None: self._new_catalog()}
+
+    def within(self, grant: Grant) -> "App":
+        """A view of this app that lists and does only what `grant` permits too."""
+        view = copy.copy(self)
+        view._grant = grant  # noqa: SLF001
+        return view
+
+    def reconfigure(self, config: Config) -> None:
+        """New calls follow `config`. Those that are running end under the former one."""
+        self._clients.reconfigure(config, self.jobs.tasks)
+        self._catalogs.clear()
+        self.pager.outdate()
 
     @property
     def config(self) -> Config:
-        if isinstance(self._config, ConfigError):
-            raise self._config.with_traceback(None)
-        return self._config
+        config, grant = self._clients.config, self._grant
+        if not grant:
+            return config
+        systems = {n: evolve(s, policy=grant.within(s.policy)) for n, s in config.systems.items()}
+        return evolve(config, systems=systems)
+
+    @property
+    def catalog(self) -> Catalog:
+        if self._grant not in self._catalogs:
+            self._catalogs[self._grant] = self._new_catalog()
+        return self._catalogs[self._grant]
 
     def client(self, name: str | None) -> Client:
-        system = self.config.system(name)
-        if system.name not in self._clients:
-            self._clients[system.name] = connect(system, storage=self.config.storage)
-        return self._clients[system.name]
+        client = self._clients.get(name)
+        return client.granted(self._grant) if self._grant else client
 
     def tools(self) -> list[schema.Json]:
-        offered = self.catalog.offered.items()
+        offered, names = self.catalog.offered.items(), list(self._systems)
         return [
-            schema.describe_tool(tool, actions, self._names, self._settings)
-            for tool, actions in offered
+            schema.describe_tool(tool, actions, names, self._settings) for tool, actions in offered
         ]
 
     async def call(
@@ -121,7 +153,7 @@ class App:
                     )
                 except review.ReviewNeeded as needed:
                     if not can_ask:
-                        return needed.reply()
+                        return needed.reply(self._submit(action, needed.proposal))
                     text = "Nothing was changed: the call needs a review. Repeat it."
                     return Reply(text, ok=False, proposal=None if action.local else needed.proposal)
         except AdtError as error:
@@ -134,9 +166,26 @@ class App:
 
     async def close(self) -> None:
         await self.jobs.close(_GRACE)
-        closing = [asyncio.create_task(client.close()) for client in self._clients.values()]
-        if closing:
-            await asyncio.wait(closing, timeout=_GRACE)
+        await self._clients.close(_GRACE)
+
+    @property
+    def _systems(self) -> Mapping[str, SystemConfig]:
+        return self.config.systems if isinstance(self._clients.loaded, Config) else {}
+
+    @property
+    def _policies(self) -> list[Policy]:
+        return [system.policy for system in self._systems.values()] or [Policy()]
+
+    def _new_catalog(self) -> Catalog:
+        plugins = self.config.plugins if self._systems else ()
+        added = load_plugins(plugins, all_actions())
+        return Catalog(self._policies, core_only=self._settings.core_only, added=added)
+
+    def _submit(self, action: Action, proposal: Proposal) -> str | None:
+        """The link to the change on the admin page, if there is one."""
+        if not self.reviews:
+            return None
+        return f"{self.reviews.url}/{self.reviews.submit(self.caller, action.id, proposal).id}"
 
     async def _call(
         self,

@@ -22,6 +22,9 @@ def parser() -> argparse.ArgumentParser:
         description="Without a command: an MCP server for SAP's ABAP Development Tools, on stdio.",
         parents=[shared],
     )
+    root.add_argument("--http", action="store_true", help="serve MCP at /mcp and the admin at /")
+    root.add_argument("--admin", action="store_true", help="on stdio, serve the web admin too")
+    root.add_argument("--address", metavar="HOST:PORT", help="default: 127.0.0.1:8765")
     root.add_argument("--validate-config", action="store_true", help="the same as `doctor`")
     commands = root.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("tour", help="watch an MCP client work on the demo systems")

@@ -54,6 +54,11 @@ class Jobs:
         self._numbers = itertools.count(1)
         self.detached: dict[str, Job] = {}
 
+    @property
+    def tasks(self) -> list["asyncio.Task[Reply]"]:
+        """The calls that are running now."""
+        return [job.task for job in self._running]
+
     async def run(
         self, job: Job, work: Callable[[], Awaitable[Reply]], listener: Listener | None
     ) -> Reply:
@@ -116,7 +121,7 @@ class Jobs:
 
     async def close(self, grace: float) -> None:
         """Cancel all calls, and give them time to unlock."""
-        tasks = [job.task for job in self._running]
+        tasks = self.tasks
         for task in tasks:
             if not task.cancelling():
                 task.cancel()

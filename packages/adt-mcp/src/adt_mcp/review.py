@@ -35,13 +35,21 @@ class ReviewNeeded(Exception):
         self.is_outdated = is_outdated
         self.only_human = only_human
 
-    def reply(self) -> Reply:
-        """For a model whose client cannot ask."""
+    def reply(self, page: str | None = None) -> Reply:
+        """For a model whose client cannot ask. A person can also decide on the admin's `page`."""
         proposal = self.proposal
+        if self.only_human and page:
+            text = (
+                f"Nothing was changed yet: a person must accept this at {page}\n"
+                f"{describe(proposal)}\nGive the user that link. When they have decided, repeat"
+                " this call unchanged, which applies what they accepted."
+            )
+            return Reply(text, proposal, ok=False)
         if self.only_human:
             raise Refused(
                 "Nothing was changed. With SAP_REVIEW=always a person must accept each change, and"
-                " this client cannot ask one: it does not support MCP elicitation."
+                " this client cannot ask one: it does not support MCP elicitation.",
+                hint="With `adt-mcp --admin` the person can accept it in a browser.",
             )
         numbers = [item.number for item in proposal.items]
         outdated = "The token is for another change, or the text on SAP has changed. "

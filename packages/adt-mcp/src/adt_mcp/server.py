@@ -1,4 +1,4 @@
-"""The MCP protocol over stdio."""
+"""The MCP protocol, and serving it on stdio."""
 
 import itertools
 import os
@@ -11,12 +11,14 @@ from typing import Any
 
 import anyio
 from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.server.stdio import stdio_server
 
+from adt_core import conversation
 from adt_mcp import review
 from adt_mcp.app import App
+from adt_mcp.listing import Announcer
 from adt_mcp.reply import Reply
 from adt_mcp.signals import on_stop_signal
 
@@ -29,45 +31,33 @@ _INSTRUCTIONS = (
 )
 
 
-def build_server(app: App) -> Server[Any]:
+def build_server(
+    app: App | Callable[[ServerRequestContext[Any]], App],
+    *,
+    on_change: Callable[[Callable[[], Awaitable[None]]], object] | None = None,
+) -> Server[Any]:
+    """For one app, or for the app of each request's caller.
+
+    If the tools can change, `on_change` is given the function that tells the clients so.
+    """
+    announcer = Announcer()
+
+    def app_of(context: ServerRequestContext[Any]) -> App:
+        return app if isinstance(app, App) else app(context)
+
     async def list_tools(
-        _context: ServerRequestContext[Any], _params: types.PaginatedRequestParams | None
+        context: ServerRequestContext[Any], _params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(map(types.Tool.model_validate, app.tools())))
+        if context.protocol_version < _STATELESS_ERA:
+            announcer.remember(_session_id(context), context.session)
+        tools = app_of(context).tools()
+        return types.ListToolsResult(tools=list(map(types.Tool.model_validate, tools)))
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        steps = itertools.count(1)
-
-        async def send_progress(step: str) -> None:
-            await context.session.report_progress(next(steps), None, _encodable(step))
-
-        run = partial(
-            app.call, params.name, params.arguments or {}, send_progress, can_ask=_can_ask(context)
-        )
-        reply = await run(answer=_returned_answer(params))
-        while (
-            proposal := reply.proposal
-        ):  # Again if the text on SAP changed while the person thought.
-            message, form = _encodable(review.describe(proposal)), review.form(proposal)
-            if context.protocol_version >= _STATELESS_ERA:
-                question = types.ElicitRequestFormParams(message=message, requested_schema=form)
-                requests: types.InputRequests = {"review": types.ElicitRequest(params=question)}
-                return types.InputRequiredResult(
-                    input_requests=requests, request_state=proposal.token
-                )
-            try:
-                result = await context.session.elicit_form(message, form, context.request_id)
-            except MCPError as error:
-                reply = Reply(
-                    f"Nothing was changed: asking for the review failed ({error}).", ok=False
-                )
-            else:
-                reply = await run(answer=_answer(proposal.token, result))
-        texts = [reply.text, *filter(None, [reply.remark])]
-        content: list[types.ContentBlock] = [types.TextContent(text=_encodable(t)) for t in texts]
-        return types.CallToolResult(content=content, is_error=not reply.ok)
+        with conversation(_session_id(context)):
+            return await _answer_call(app_of(context), context, params)
 
     server = Server(
         "adt-mcp",
@@ -75,12 +65,57 @@ def build_server(app: App) -> Server[Any]:
         instructions=_INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_subscriptions_listen=announcer.listen if on_change else None,
+        get_tool_input_schema=lambda _name: {},  # No parameter is mirrored in a header.
     )
+    if on_change:
+        on_change(announcer.announce)
+        server.create_initialization_options = partial(  # type: ignore[method-assign]
+            server.create_initialization_options, NotificationOptions(tools_changed=True)
+        )
     # It seals `request_state`, so that only a question that we asked can be answered.
     server.middleware.append(
         RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience="adt-mcp")
     )
     return server
+
+
+async def _answer_call(
+    app: App, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+) -> types.CallToolResult | types.InputRequiredResult:
+    steps = itertools.count(1)
+
+    async def send_progress(step: str) -> None:
+        await context.session.report_progress(next(steps), None, _encodable(step))
+
+    run = partial(
+        app.call,
+        params.name,
+        params.arguments or {},
+        send_progress,
+        can_ask=_can_ask(context),
+    )
+    reply = await run(answer=_returned_answer(params))
+    while proposal := reply.proposal:  # Again if the text on SAP changed while the person thought.
+        message, form = _encodable(review.describe(proposal)), review.form(proposal)
+        if context.protocol_version >= _STATELESS_ERA:
+            question = types.ElicitRequestFormParams(message=message, requested_schema=form)
+            requests: types.InputRequests = {"review": types.ElicitRequest(params=question)}
+            return types.InputRequiredResult(input_requests=requests, request_state=proposal.token)
+        try:
+            result = await context.session.elicit_form(message, form, context.request_id)
+        except MCPError as error:
+            reply = Reply(f"Nothing was changed: asking for the review failed ({error}).", ok=False)
+        else:
+            reply = await run(answer=_answer(proposal.token, result))
+    texts = [reply.text, *filter(None, [reply.remark])]
+    content: list[types.ContentBlock] = [types.TextContent(text=_encodable(t)) for t in texts]
+    return types.CallToolResult(content=content, is_error=not reply.ok)
+
+
+def _session_id(context: ServerRequestContext[Any]) -> str | None:
+    """Over HTTP, it tells apart the agents that share a key. Newer clients have none."""
+    return context.request.headers.get("mcp-session-id") if context.request else None
 
 
 def _can_ask(context: ServerRequestContext[Any]) -> bool:
@@ -107,7 +142,10 @@ def _encodable(text: str) -> str:
 
 async def serve_stdio(app: App, clean_up: Callable[[], Awaitable[None]]) -> None:
     """Serve until stdin closes or a signal arrives, clean up, and end the process."""
-    server = build_server(app)
+    await run_on_stdio(build_server(app), clean_up)
+
+
+async def run_on_stdio(server: Server[Any], clean_up: Callable[[], Awaitable[None]]) -> None:
     async with stdio_server() as (incoming, outgoing):
         try:
             with anyio.CancelScope() as scope:

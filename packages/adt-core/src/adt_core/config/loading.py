@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from adt_core.config.locating import config_file
 from adt_core.config.model import (
     FILE_KEYS,
     LOGON_KEYS,
@@ -18,7 +19,6 @@ from adt_core.config.model import (
     Secret,
     Storage,
     SystemConfig,
-    home,
     logon_methods,
 )
 from adt_core.config.values import (
@@ -42,7 +42,6 @@ _SETTINGS = {
     for key, field in (attrs.fields_dict(SystemConfig) | _POLICY).items()
     if key not in {"name", "policy", "credentials"}
 }
-_NAMES_A_SYSTEM = {"url", "btp_service_key", "btp_service_key_file"}
 _GENERAL = ("version", "default_system", "file_roots", "plugins", "audit", "systems")
 _SERVER = ("server", "callers")
 _EVERYWHERE = ("read_only", "deny_actions")
@@ -59,7 +58,7 @@ def load_config(path: str | Path | None = None, *, in_cwd: bool = True) -> Confi
     storage = config.storage
     private = [file for system in config.systems.values() for file in system.logon_files]
     if config.path:
-        private += _logon_files(dict(config.server), config.path.parent)
+        private += [config.path, *_logon_files(dict(config.server), config.path.parent)]
     if storage.file_roots is _NO_ROOTS_SET:
         storage = attrs.evolve(storage, file_roots=(Path.cwd(),) if in_cwd else ())
     return attrs.evolve(config, storage=attrs.evolve(storage, private_files=tuple(private)))
@@ -81,15 +80,12 @@ def with_logon(system: SystemConfig, table: object, prefix: str, folder: Path) -
 
 def _load(path: str | Path | None) -> Config:
     variables = {key: value for key in _SETTINGS if (value := variable(f"SAP_{key.upper()}"))}
-    usual = home("config") / "config.toml"
-    if named := path or variable("ADT_MCP_CONFIG"):
-        return _from_file(Path(named).expanduser().absolute(), variables)
-    if _NAMES_A_SYSTEM & variables.keys():
+    if not (file := config_file(path)):
         return _from_variables(variables)
-    if usual.exists():
-        return _from_file(usual, variables)
+    if path or variable("ADT_MCP_CONFIG") or file.exists():
+        return _from_file(file, variables)
     raise ConfigError(
-        f"No SAP system is configured. Tried: ADT_MCP_CONFIG, SAP_URL and {usual}.",
+        f"No SAP system is configured. Tried: ADT_MCP_CONFIG, SAP_URL and {file}.",
         hint="Set SAP_URL, SAP_USER and SAP_PASSWORD, or try `adt-mcp --demo`.",
     )
 

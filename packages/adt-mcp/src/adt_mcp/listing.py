@@ -1,0 +1,26 @@
+"""Telling clients that the list of tools has changed."""
+
+import asyncio
+from contextlib import suppress
+
+from cachetools import LRUCache
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+
+class Announcer:
+    """Newer clients ask to be told. Older ones are told through their session."""
+
+    def __init__(self) -> None:
+        self._bus = InMemorySubscriptionBus()
+        self.listen = ListenHandler(self._bus)
+        self._sessions: LRUCache[str | None, ServerSession] = LRUCache(256)
+
+    def remember(self, session_id: str | None, session: ServerSession) -> None:
+        self._sessions[session_id] = session
+
+    async def announce(self) -> None:
+        await self._bus.publish(ToolsListChanged())
+        sending = [session.send_tool_list_changed() for session in self._sessions.values()]
+        with suppress(TimeoutError):  # A client that is gone, or does not read, is not waited for.
+            await asyncio.wait_for(asyncio.gather(*sending, return_exceptions=True), 1)
