@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from adt_core.config.locating import config_file
+from adt_core.config.locating import NAMES_A_SYSTEM, config_file
 from adt_core.config.model import (
     FILE_KEYS,
     LOGON_KEYS,
@@ -169,7 +169,7 @@ def _profile_values(table: Mapping[str, Any], prefix: str, folder: Path) -> dict
 
 
 def _system(name: str, values: dict[str, Any], label: Callable[[str], str]) -> SystemConfig:
-    _require(values, label, [] if _NAMES_A_SYSTEM & values.keys() else ["url"])
+    _require(values, label, [] if NAMES_A_SYSTEM & values.keys() else ["url"])
     policy = Policy(**{key: values.pop(key) for key in _POLICY if key in values})
     return SystemConfig(name=name, policy=policy, **values)
 

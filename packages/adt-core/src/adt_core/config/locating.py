@@ -6,12 +6,14 @@ from pathlib import Path
 from adt_core.config.model import home
 from adt_core.config.values import variable
 
+NAMES_A_SYSTEM = {"url", "btp_service_key", "btp_service_key_file"}
+
 
 def config_file(path: str | Path | None = None) -> Path | None:
     """The file that `load_config` reads, even if it is not there yet. None for variables."""
     if named := path or variable("ADT_MCP_CONFIG"):
         return Path(named).expanduser().absolute()
-    from_variables = ("SAP_URL", "SAP_BTP_SERVICE_KEY", "SAP_BTP_SERVICE_KEY_FILE")
+    from_variables = (f"SAP_{key.upper()}" for key in NAMES_A_SYSTEM)
     return None if any(map(variable, from_variables)) else home("config") / "config.toml"
 
 
