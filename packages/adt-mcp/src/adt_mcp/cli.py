@@ -36,6 +36,14 @@ def parser() -> argparse.ArgumentParser:
     call.add_argument("tool", help="such as SAPRead; SAPHelp lists them")
     call.add_argument("arguments", nargs="*", metavar="key=value", help="key:=FILE reads a file")
     call.add_argument("--json", action="store_true", help="print the result as JSON")
+    skills = commands.add_parser("skills", help="list or install the skills for AI agents")
+    verbs = skills.add_subparsers(dest="verb", required=True)
+    listing = verbs.add_parser("list", help="name them, with their state in DIR")
+    listing.add_argument("folder", nargs="?", metavar="DIR")
+    install = verbs.add_parser("install", help="copy them into DIR, such as .claude/skills")
+    install.add_argument("folder", metavar="DIR")
+    install.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+    install.add_argument("--force", action="store_true", help="overwrite files that you edited")
     return root
 
 

@@ -42,10 +42,14 @@ async def start_demo(stack: AsyncExitStack) -> Demo:
         from adt_testkit import Simulator
     except ImportError:
         raise ConfigError("The demo needs adt-testkit: install adt-mcp's extra `demo`.") from None
+    from adt_mcp.demo_legacy import add_dumps, add_legacy
 
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="adt-demo-")))
     simulators = {sid: await stack.enter_async_context(Simulator(sid=sid)) for sid in _POLICIES}
     _diverge(**{sid.lower(): simulator for sid, simulator in simulators.items()})
+    for simulator in simulators.values():
+        add_legacy(simulator)
+    add_dumps(simulators["PRD"])
     systems = {
         sid: SystemConfig(
             name=sid,

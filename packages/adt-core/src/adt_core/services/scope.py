@@ -1,8 +1,8 @@
 """What a run covers: some objects, a package with those below it, or a transport."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from attrs import frozen
+from attrs import field, frozen
 
 from adt_core.errors import InvalidInput, LimitExceeded
 from adt_core.objects import types
@@ -47,6 +47,8 @@ class Scope:
     skipped: tuple[Skipped, ...]
     label: str
     """Such as `CLAS ZCL_ORDER`, `package ZSHOP` or `transport DEVK900001`."""
+    packages: Mapping[ObjectRef | Skipped, str] = field(factory=dict, eq=False)
+    """Where the objects lie that were found by listing a package."""
 
 
 async def objects_in(
@@ -65,13 +67,15 @@ async def objects_in(
         raise InvalidInput("Name exactly one of: an object (type and name), package, transport.")
     if len(objects) > MAX_NAMED:
         raise LimitExceeded(f"{len(objects)} objects are over the limit of {MAX_NAMED} in one run.")
+    listed: dict[ObjectRef | Skipped, str] = {}
     if transport:
         label, found = f"transport {transport}", await _in_transport(link, transport)
     else:
         named = list(dict.fromkeys(objects)) or [ObjectRef(types.PACKAGE, package)]
         roots = [ref.name for ref in named if ref.type is types.PACKAGE]
         found = [ref for ref in named if ref.type is not types.PACKAGE]
-        found += await _in_packages(link, roots) if roots else []
+        listed = await _in_packages(link, roots) if roots else {}
+        found += listed
         one = f"package {roots[0]}" if roots else str(named[0])
         label = one if len(named) == 1 else f"{len(named)} objects"
     unique = dict.fromkeys(found)
@@ -81,17 +85,17 @@ async def objects_in(
             f"There are {len(refs)} objects in {label}, over the limit of {MAX_LISTED} in one run.",
             hint="Run its parts one by one.",
         )
-    return Scope(refs, tuple(each for each in unique if isinstance(each, Skipped)), label)
+    return Scope(refs, tuple(each for each in unique if isinstance(each, Skipped)), label, listed)
 
 
-async def _in_packages(link: Link, names: list[str]) -> list[ObjectRef | Skipped]:
+async def _in_packages(link: Link, names: list[str]) -> dict[ObjectRef | Skipped, str]:
     tree = await packages.walk(link, names, max_packages=packages.MAX_PACKAGES)
     if tree.truncated:
         raise LimitExceeded(f"There are more packages than the limit of {packages.MAX_PACKAGES}.")
-    return [
-        packages.reference(hit) or Skipped(f"{hit.type} {hit.name}", _UNKNOWN_TYPE)
+    return {
+        packages.reference(hit) or Skipped(f"{hit.type} {hit.name}", _UNKNOWN_TYPE): hit.package
         for hit in tree.objects
-    ]
+    }
 
 
 async def _in_transport(link: Link, number: str) -> list[ObjectRef | Skipped]:

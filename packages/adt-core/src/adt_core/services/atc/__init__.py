@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
@@ -21,6 +22,9 @@ from adt_core.services.navigation.subjects import Subject
 from adt_core.services.report_files import ReportFile, claim
 from adt_core.services.scope import objects_in
 from adt_core.wire.operation import Effect
+
+if TYPE_CHECKING:
+    from adt_core.services.clean_core import CleanCoreReport
 
 __all__ = [
     "Atc",
@@ -83,6 +87,35 @@ class Atc(Service):
             notes=(choice.note,) if choice.note else (),
         )
         return await runs.run(self._link, blank, scope.refs, background=background)
+
+    async def clean_core(
+        self,
+        objects: Sequence[ObjectRef] = (),
+        *,
+        package: str | None = None,
+        transport: str | None = None,
+        variant: str | None = None,
+        max_objects: int = 500,
+        allow_skipped: bool = False,
+        background: bool = False,
+    ) -> "CleanCoreReport":
+        """The Clean Core level of each object, and the share and debt score of each package.
+
+        `variant` must consist of SAP's Clean Core checks; without it, one is sought by its name.
+        What could not be checked has no level. An ECC system is refused.
+        """
+        from adt_core.services.clean_core.grading import grade
+
+        return await grade(
+            self._link,
+            objects,
+            package=package,
+            transport=transport,
+            variant=variant,
+            max_objects=max_objects,
+            allow_skipped=allow_skipped,
+            background=background,
+        )
 
     def report_file(self, name: str | Path) -> ReportFile:
         """Claim a file before a run. An earlier report goes, lest it stand for a run that fails."""

@@ -51,7 +51,7 @@ async def run(
     infos = await _await_end(link, started.run_id) if started.run_id else started.infos
     worklist = await link.executor.run(atc.worklist(key))
     findings = await _placed(link, worklist.findings)
-    seen = {*worklist.objects, *(_key(each.ref) for each in findings if each.ref)}
+    seen = {*worklist.objects, *(key_of(each.ref) for each in findings if each.ref)}
     problems = [*blank.problems]
     problems += [f"Tool failure: {text}" for text in (*infos.failures, *worklist.infos.failures)]
     if not worklist.is_complete:
@@ -62,13 +62,14 @@ async def run(
         blank,
         findings=tuple(sorted(findings, key=_order)),
         checked=tuple(" ".join(each) for each in dict.fromkeys(worklist.objects)),
-        unchecked=tuple(ref for ref in refs if _key(ref) not in seen),
+        unchecked=tuple(ref for ref in refs if key_of(ref) not in seen),
         problems=tuple(dict.fromkeys(problems)),
         notes=tuple(dict.fromkeys([*blank.notes, *notes])),
     )
 
 
-def _key(ref: ObjectRef) -> Key:
+def key_of(ref: ObjectRef) -> Key:
+    """The name under which a worklist has the object."""
     whole = ref.container or ref
     return "PROG" if whole.type is types.INCLUDE else whole.type.name, whole.name
 
@@ -84,8 +85,8 @@ async def _draft_notes(link: Link, refs: Sequence[ObjectRef]) -> list[str]:
         drafts = await link.executor.run(inactive_objects())
     except SapError as error:
         return [f"It is unknown whether these objects have drafts: {error.message}"]
-    wanted = set(map(_key, refs))
-    names = sorted({str(x.ref) for x in drafts if x.ref and _key(x.ref) in wanted})
+    wanted = set(map(key_of, refs))
+    names = sorted({str(x.ref) for x in drafts if x.ref and key_of(x.ref) in wanted})
     more = f" and {len(names) - _NAMED_DRAFTS} more" if len(names) > _NAMED_DRAFTS else ""
     listed = ", ".join(names[:_NAMED_DRAFTS]) + more
     return [f"ATC checks active versions. Activate your draft of {listed} first."] if names else []

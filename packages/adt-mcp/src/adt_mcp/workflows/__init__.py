@@ -1,0 +1,1 @@
+"""Prompts and skills. The server imports only `handlers`; the rest is loaded on use."""
