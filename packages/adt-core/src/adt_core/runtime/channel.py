@@ -33,7 +33,7 @@ class Channel:
 
     @asynccontextmanager
     async def apart(self) -> AsyncIterator["Channel"]:
-        """A channel for reads, on a logon of its own."""
+        """A channel on a logon of its own. Its changes do not move this one's revision."""
         async with self.session.apart() as session:
             other = copy.copy(self)
             other.session = session

@@ -62,6 +62,18 @@ class Executor:
         async with self.channel.session.context(lasting=lasting) as context:
             yield evolve(self, context=context)
 
+    @asynccontextmanager
+    async def secluded(self) -> AsyncIterator[Self]:
+        """A lasting ABAP session in a logon of its own.
+
+        In the common one it would put off the logoff that frees a lock whose reply was lost.
+        """
+        async with (
+            self.channel.apart() as channel,
+            evolve(self, channel=channel).stateful(lasting=True) as executor,
+        ):
+            yield executor
+
     def beside(self, other: "Executor") -> Self:
         """An executor with these limits, in the stateful session of another."""
         return evolve(self, context=other._context)  # noqa: SLF001

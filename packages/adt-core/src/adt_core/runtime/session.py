@@ -20,6 +20,7 @@ from adt_core.wire.http import Request, Response, Transport, get
 
 _SESSION_TYPE = "x-sap-adt-sessiontype"
 _ASIDE_ENDS_WITHIN = 0.5
+_LOGOFF_TRIES = 5
 
 
 @define(eq=False)
@@ -48,6 +49,9 @@ class Session:
         self._logging_on = asyncio.Lock()
         self._current: Logon | None = None
         self._open: set[Logon] = set()
+        self._owed: dict[Logon, int] = {}
+        """Logons whose logoff failed, and the tries that are left. They may hold locks."""
+        self._apart: set[Session] = set()
         self._closed = False
         self._query = (
             ("sap-client", config.client),
@@ -82,6 +86,8 @@ class Session:
                 raise
             finally:
                 await self._release(logon)
+        if self._owed and response.status < 500:  # SAP answers again.
+            await uninterrupted(self._log_off_owed())
         return response
 
     @asynccontextmanager
@@ -110,9 +116,11 @@ class Session:
         other = copy.copy(self)
         other._transport = self._network()  # noqa: SLF001
         other._current, other._open = None, set()  # noqa: SLF001
+        self._apart.add(other)
         try:
             yield other
         finally:
+            self._apart.discard(other)
             await uninterrupted(other._log_off())  # noqa: SLF001
 
     @asynccontextmanager
@@ -142,7 +150,9 @@ class Session:
     async def close(self) -> None:
         """Log off, which releases whatever this process still holds."""
         self.slots.owners.discard(self._owner)
-        await self._log_off()
+        for session in (self, *self._apart):
+            await session._log_off()  # noqa: SLF001
+        await self._log_off_owed(at_end=True)
         if self._transport:
             await self._transport.close()
 
@@ -151,7 +161,7 @@ class Session:
         async with self._logging_on:
             logons, self._open, self._current = self._open, set(), None
         for logon in logons:
-            await self.authenticator.log_off(logon)
+            await self._log_off_one(logon)
 
     async def _logon(self) -> Logon:
         async with self._logging_on:  # One request proves the password; the others wait for it.
@@ -176,9 +186,15 @@ class Session:
             self._open.discard(logon)
             await uninterrupted(self._log_off_one(logon))
 
-    async def _log_off_one(self, logon: Logon) -> None:
+    async def _log_off_one(self, logon: Logon, tries: int = _LOGOFF_TRIES) -> None:
         if not await self.authenticator.log_off(logon):
-            self._open.add(logon)  # For one more try at the end.
+            self._owed[logon] = tries - 1
+
+    async def _log_off_owed(self, *, at_end: bool = False) -> None:
+        """The last try is kept for the end."""
+        for logon in [logon for logon, tries in self._owed.items() if tries > 1 or at_end]:
+            if tries := self._owed.pop(logon, 0):
+                await self._log_off_one(logon, tries)
 
     async def _exchange(self, logon: Logon, request: Request, context: Context | None) -> Response:
         if context is None:

@@ -54,7 +54,7 @@ async def hold(link: Link, ref: ObjectRef) -> Lock:
             await drop(link, ref)
         if len(locks_held) >= MAX_HELD:
             raise LimitExceeded(f"At most {MAX_HELD} objects can be kept locked. Unlock one first.")
-        executor = await stack.enter_async_context(link.executor.stateful(lasting=True))
+        executor = await stack.enter_async_context(link.executor.secluded())
         held = Held(await executor.run(locks.lock(ref)), executor, stack.pop_all())
         held.keeper = link.memory.start(_keep(link, ref, held))
         locks_held[ref] = held
