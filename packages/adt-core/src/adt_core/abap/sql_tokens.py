@@ -18,9 +18,9 @@ _WIDTH = 120
 _TOKEN = re.compile(
     r"""
       (?P<blank>[\s\ufeff]+)
-    | (?P<comment>"[^\r\n]*|--(?!\S)[^\r\n]*|/\*.*?\*/)
+    | (?P<comment>"[^\r\n]*|--++(?!\S)[^\r\n]*|/\*.*?\*/)
     | (?P<literal>'(?:[^']|'')*+'|`(?:[^`]|``)*+`)
-    | (?P<foreign>!=|\|\||=>|->|/\*)
+    | (?P<foreign>!=|\|\||=>|->|/\*|--)
     | (?P<word>@?(?:[A-Za-z0-9_$~]|/(?!\*)|-(?=[A-Za-z]))+)
     | (?P<symbol><>|<=|>=|&&|[(),=<>+*-])
     """,
@@ -40,6 +40,7 @@ _ADVICE = {
     "'": "The literal is not closed. A quote inside one is doubled.",
     "`": "The literal is not closed.",
     "/*": "The comment is not closed.",
+    "--": "A comment needs a blank after it, and so does each minus sign.",
     "%": "Database hints are not allowed, and a LIKE pattern needs quotes.",
     "@": _NO_ABAP,
     "=>": _NO_ABAP,

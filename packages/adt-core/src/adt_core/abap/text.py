@@ -41,10 +41,25 @@ def is_template(text: str) -> bool:
     return all(line.startswith('*"*') for line in text.split("\n") if line)
 
 
+def within_limits(text: str, *, abap: bool, keep_blanks: bool = False) -> str:
+    """Return the normalized text, or refuse it. One far too large is not even cut into lines."""
+    if len(text) > MAX_SOURCE_BYTES:
+        least = to_lf(text).rstrip(" \n")
+        if len(least) - least.count(" ") > MAX_SOURCE_BYTES:
+            raise _too_large()
+    text = normalize(text, keep_blanks=keep_blanks)
+    check_limits(text, abap=abap)
+    return text
+
+
+def _too_large() -> LimitExceeded:
+    return LimitExceeded("The source is over the limit of 16 MiB.")
+
+
 def check_limits(text: str, *, abap: bool) -> None:
     """Refuse a text that SAP cannot store whole. With `abap`, the length of lines counts too."""
     if len(text) > MAX_SOURCE_BYTES or len(text.encode(errors="replace")) > MAX_SOURCE_BYTES:
-        raise LimitExceeded("The source is over the limit of 16 MiB.")
+        raise _too_large()
     if found := _NOT_TEXT.search(text):
         number = to_lf(text[: found.start()]).count("\n") + 1
         what = "a NUL character" if found[0] == "\0" else "a lone surrogate"

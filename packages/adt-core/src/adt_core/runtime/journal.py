@@ -56,6 +56,8 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._sizes: dict[str, int] = {}
+        """By file name, so that pruning need not look at each file for each change."""
 
     def add(self, entry: JournalEntry) -> None:
         document = json.dumps({"version": FORMAT_VERSION, **attrs.asdict(entry)}, indent=1)
@@ -66,6 +68,7 @@ class Journal:
                 f"The change was not made, as it cannot be journalled. {error}",
                 hint="Free some space, or move the folder with ADT_MCP_HOME.",
             ) from None
+        self._sizes.pop(self._path(entry.id).name, None)
         self._prune()
 
     def discard(self, entry: JournalEntry) -> None:
@@ -74,23 +77,29 @@ class Journal:
 
     def __iter__(self) -> Iterator[JournalEntry]:
         """The entries, newest first. A damaged one is logged and passed over."""
-        return filter(None, map(_load, self._files()))
+        return filter(None, (_load(self.folder / name) for name in self._names()))
 
     def _path(self, entry_id: str) -> Path:
         return self.folder / f"{entry_id}.json"
 
-    def _files(self) -> list[Path]:
-        return sorted(self.folder.glob("*.json"), reverse=True)
+    def _names(self) -> list[str]:
+        try:
+            names = os.listdir(self.folder)  # noqa: PTH208 - Paths are slow to make and to sort.
+        except OSError:
+            return []
+        return sorted((name for name in names if name.endswith(".json")), reverse=True)
 
     def _prune(self) -> None:
-        size = 0
-        for count, path in enumerate(self._files()):
+        total, sizes = 0, {}
+        for count, name in enumerate(self._names()):
             try:
-                size += path.stat().st_size
-                if count and (count >= MAX_ENTRIES or size > MAX_BYTES):
-                    path.unlink()
+                sizes[name] = self._sizes.get(name) or (self.folder / name).stat().st_size
+                total += sizes[name]
+                if count and (count >= MAX_ENTRIES or total > MAX_BYTES):
+                    (self.folder / name).unlink()
             except OSError:  # Another process is pruning too.
                 continue
+        self._sizes = sizes
 
 
 def _load(path: Path) -> JournalEntry | None:

@@ -6,7 +6,7 @@ from typing import Unpack
 from adt_core.abap import edits, members
 from adt_core.abap.outline import NoSuchUnit
 from adt_core.abap.replace import replace_text
-from adt_core.abap.text import normalize
+from adt_core.abap.text import within_limits
 from adt_core.abap.text_symbols import merge_symbols
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
@@ -39,6 +39,11 @@ def write_options(options: EditOptions) -> WriteOptions:
     return rest
 
 
+def _piece(text: str) -> str:
+    """Checked before it is parsed. The length of lines is judged in the whole source."""
+    return within_limits(text, abap=False)
+
+
 class Editing(Service):
     """The small edits of `client.objects`."""
 
@@ -63,6 +68,9 @@ class Editing(Service):
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
         """Replace each old text, which must occur once, by its new one. All land, or none."""
+        for pair in pairs:
+            for piece in pair:
+                _piece(piece)
         return await self.edit(type, name, lambda text: replace_text(text, pairs), **options)
 
     async def replace_unit(
@@ -70,7 +78,7 @@ class Editing(Service):
     ) -> ChangeResult:
         """Replace a FORM or a MODULE by a bare body or a whole block."""
         return await self.edit(
-            type, name, lambda text: edits.replace_unit(text, unit, normalize(body)), **options
+            type, name, lambda text: edits.replace_unit(text, unit, _piece(body)), **options
         )
 
     async def replace_method(
@@ -85,7 +93,7 @@ class Editing(Service):
         """Replace a method of a class by a bare body or a whole METHOD ... ENDMETHOD block."""
 
         def change(text: str, owner: str | None = local_class) -> str:
-            return edits.replace_method(text, method, normalize(body), local_class=owner)
+            return edits.replace_method(text, method, _piece(body), local_class=owner)
 
         try:  # Most methods are in the main source, and this way costs no extra request.
             return await self.edit(CLASS, name, change, **options)
@@ -104,9 +112,7 @@ class Editing(Service):
         """Replace the METHODS statement of a method."""
 
         def change(text: str, owner: str | None) -> str:
-            return members.replace_declaration(
-                text, method, normalize(declaration), local_class=owner
-            )
+            return members.replace_declaration(text, method, _piece(declaration), local_class=owner)
 
         return await self._edit_member(name, method, local_class, change, options)
 
@@ -157,7 +163,7 @@ class Editing(Service):
         defined, implemented = split_of(
             await class_parts(self._link, ref, options.get("include")), local_class
         )
-        declaration, body = normalize(declaration), body and normalize(body)
+        declaration, body = _piece(declaration), body and _piece(body)
         changes: dict[str, Callable[[str], str]] = {}
         if defined == implemented:
             changes[defined] = lambda text: members.add_method(
@@ -185,7 +191,7 @@ class Editing(Service):
         """Add or change the text symbols given as `KEY=text` lines. `KEY=` removes one."""
         ref = resolve.as_named(type, name, None)
         pool_uri(ref)  # Refuses a type without text symbols.
-        edit = Edit(lambda text: merge_symbols(text, normalize(symbols)), SYMBOLS)
+        edit = Edit(lambda text: merge_symbols(text, _piece(symbols)), SYMBOLS)
         return await update(self._link, ref, [edit], options)
 
     async def _edit_member(

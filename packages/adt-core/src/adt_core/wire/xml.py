@@ -6,8 +6,9 @@ whose `name`, `type` and `version` stand beside attributes of the same local nam
 
 import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
-from xml.parsers.expat import ExpatError
+from xml.parsers.expat import ExpatError, ParserCreate, XMLParserType
 from xml.sax.saxutils import escape, quoteattr
 
 import xmltodict
@@ -112,20 +113,48 @@ def stream(body: bytes, root: str, path: str, visit: Callable[[Node], None]) -> 
 
 
 def _read(body: bytes, **streaming: Any) -> Any:
+    parser = ParserCreate("utf-8", ":")
+
+    def guarded() -> Generator[bytes, None, None]:
+        _guard(parser)  # By now xmltodict has set its handlers.
+        yield from _pieces(body.lstrip())
+
     try:
         return xmltodict.parse(
-            _pieces(body.lstrip()),
-            encoding="utf-8",
+            guarded(),
+            expat=SimpleNamespace(ParserCreate=lambda *_: parser),
             process_namespaces=True,
             namespaces=_PREFIXES,
             strip_whitespace=False,
-            postprocessor=_limit_depth,
             **streaming,
         )
     except ExpatError as error:
         raise UnexpectedReply(f"SAP's reply is not the expected XML: {error}.") from None
-    except ValueError:
-        raise LimitExceeded("The XML declares entities, which are refused.") from None
+
+
+def _guard(parser: XMLParserType) -> None:
+    """Refuse what takes far more memory than bytes, when it opens and not when it closes."""
+    start: Any = parser.StartElementHandler
+    end: Any = parser.EndElementHandler
+    depth = 0
+
+    def enter(name: str, attributes: Any) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > MAX_DEPTH:
+            raise LimitExceeded(f"The XML is nested deeper than the limit of {MAX_DEPTH} levels.")
+        start(name, attributes)
+
+    def leave(name: str) -> None:
+        nonlocal depth
+        depth -= 1
+        end(name)
+
+    def refuse(*_declaration: object) -> None:
+        raise LimitExceeded("The XML declares entities or attribute lists, which are refused.")
+
+    parser.StartElementHandler, parser.EndElementHandler = enter, leave
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
 
 
 def _pieces(body: bytes) -> Generator[bytes, None, None]:
@@ -146,12 +175,6 @@ def _expected(root: Node, names: Sequence[str]) -> Node:
     if names and root.name not in names:
         raise UnexpectedReply(f"SAP answered with <{root.name}> in place of <{names[0]}>.")
     return root
-
-
-def _limit_depth(path: list[Any], key: str, value: Any) -> tuple[str, Any]:
-    if len(path) > MAX_DEPTH:
-        raise LimitExceeded(f"The XML is nested deeper than the limit of {MAX_DEPTH} levels.")
-    return key, value
 
 
 def abap_values(body: bytes) -> Node:

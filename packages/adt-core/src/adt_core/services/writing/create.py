@@ -78,9 +78,8 @@ class NewObject:
             )
         ref = resolve.as_named(self.type, self.name, self.group)
         if ref.type in {types.TABLE, types.STRUCTURE} and self.source.strip():
-            ref = ObjectRef(
-                types.TABLE if _defines_table(self.source) else types.STRUCTURE, ref.name
-            )
+            is_table = _defines_table(storable(ref.type, self.source))
+            ref = ObjectRef(types.TABLE if is_table else types.STRUCTURE, ref.name)
         ref.type.require(Verb.CREATE)
         for what, text, limit in [
             ("name", ref.name, ref.type.max_name),
@@ -99,7 +98,7 @@ class NewObject:
             named = {"description": self.description or ref.name}
             return {MAIN: self.document or documents.change(ref, "", named | given)}
         if ref.type is types.FUNCTION and (source.strip() or self.parameters):
-            source = compose(ref.name, source, self.parameters)
+            source = compose(ref.name, storable(ref.type, source), self.parameters)
         raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}
         return {
             part: text for part in ref.type.parts if (text := storable(ref.type, raw.get(part, "")))

@@ -6,7 +6,7 @@ from typing import Self, TypedDict
 from attrs import evolve, frozen
 
 from adt_core.abap.merge import diff_stat, unified_diff
-from adt_core.abap.text import check_limits, normalize, source_hash
+from adt_core.abap.text import source_hash, within_limits
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType
@@ -56,9 +56,8 @@ class Edit:
 
 def storable(type: ObjectType, source: str) -> str:
     """The text as SAP would store it, if it is within the limits."""
-    text = normalize(source, keep_blanks=type.content is not Content.ABAP)
-    check_limits(text, abap=type.content is Content.ABAP)
-    return text
+    is_abap = type.content is Content.ABAP
+    return within_limits(source, abap=is_abap, keep_blanks=not is_abap)
 
 
 def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -> dict[str, object]:
