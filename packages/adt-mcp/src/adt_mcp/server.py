@@ -13,7 +13,6 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
-from mcp.server.stdio import stdio_server
 
 from adt_core import conversation
 from adt_mcp import review
@@ -21,6 +20,7 @@ from adt_mcp.app import App
 from adt_mcp.listing import Announcer
 from adt_mcp.reply import Reply
 from adt_mcp.signals import on_stop_signal
+from adt_mcp.stdio import bounded_stdio
 
 _STATELESS_ERA = "2026-07-28"
 """From this protocol version on, a server asks by returning, and the client calls again."""
@@ -146,7 +146,7 @@ async def serve_stdio(app: App, clean_up: Callable[[], Awaitable[None]]) -> None
 
 
 async def run_on_stdio(server: Server[Any], clean_up: Callable[[], Awaitable[None]]) -> None:
-    async with stdio_server() as (incoming, outgoing):
+    async with bounded_stdio() as (incoming, outgoing):
         try:
             with anyio.CancelScope() as scope:
                 on_stop_signal(scope.cancel)
