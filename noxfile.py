@@ -61,6 +61,18 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session
+def soak(session: nox.Session) -> None:
+    """Make 10,000 calls under faults. `-- --sabotage merge` shows that the oracle can fail."""
+    session.run("python", "benchmarks/soak.py", *session.posargs)
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Fuzz the parsers, such as with `-- sql --corpus FOLDER --seconds 60`."""
+    session.run("uv", "run", "--group", "fuzz", "python", "fuzz/run.py", *session.posargs)
+
+
+@nox.session
 def cassettes(session: nox.Session) -> None:
     """Record the cassettes that ship with adt-testkit anew, from the simulator."""
     session.run("python", "-m", "adt_testkit.cassettes.shipped")

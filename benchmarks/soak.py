@@ -1,0 +1,159 @@
+"""Many mixed calls through the real server, with faults and a colleague. See docs/robustness.md."""
+
+import argparse
+import asyncio
+import random
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from importlib.util import find_spec
+from pathlib import Path
+
+from mcp_process import MIB, Server, serve
+from soak_caller import Caller
+from soak_oracle import Oracle
+from soak_system import TIMEOUT, StormyFront
+
+from adt_testkit import Simulator
+
+LANES = 6
+ROUND = 500
+"""Calls between two pauses, in which locks, contexts and memory are looked at."""
+SETTLES_WITHIN = 5
+MAX_GROWTH = 3 * MIB
+"""Over the second half of the run."""
+
+# Lines that are appended to modules in a copy of adt_core, and the fault that must then be found.
+SABOTAGE = {
+    "merge": (
+        "lost change",
+        {"services/writing/rebase.py": "merge = lambda base, ours, theirs: ours"},
+    ),
+    "unlock": (
+        "left behind",
+        {
+            "services/writing/window.py": "Window.release = lambda self: asyncio.sleep(0)",
+            "runtime/session.py": "Session._end = lambda self, context: asyncio.sleep(0)\n"
+            "Session.end_with = lambda self, request, context: self.send(request)",
+        },
+    ),
+    "read-back": (
+        "applied though reported as not made",
+        {"errors.py": "NetworkError.leaves_doubt = False"},
+    ),
+    "errors": (
+        "false success",
+        {
+            "services/writing/parts.py": "async def send_once(executor, op, _landed):\n"
+            "    with suppress(AdtError):\n        await executor.run(op)\n    return []"
+        },
+    ),
+    "memory": (
+        "memory grows",
+        {
+            "services/changes.py": "_KEPT, _select = [], _selection\n"
+            "_selection = lambda *given: _KEPT.append(b'x' * 300_000) or _select(*given)"
+        },
+    ),
+}
+
+
+def broken_copy(name: str, folder: Path) -> dict[str, str]:
+    """The result is the variables that make a process import it."""
+    copy = shutil.copytree(Path(find_spec("adt_core").origin).parent, folder / "adt_core")
+    for module, lines in SABOTAGE[name][1].items():
+        (copy / module).write_text(f"{(copy / module).read_text('utf-8')}\n{lines}\n", "utf-8")
+    return {"PYTHONPATH": str(folder)}
+
+
+async def left_behind(front: StormyFront, kept: set[str]) -> str:
+    """Our locks and contexts that outlast a pause, but for those of kept locks."""
+    sim, deadline = front.sim, time.monotonic() + SETTLES_WITHIN
+    while True:
+        await asyncio.sleep(0.1)
+        ours = [lock for lock in sim.locks if lock.user == sim.user]
+        locks = [lock.name for lock in ours if lock.name not in kept]
+        holders = {lock.context for lock in ours if lock.name in kept}
+        contexts = [f"{c.session[:4]}/{c.id[13:17]}" for c in sim.contexts if c.id not in holders]
+        if front.is_idle and not (locks or contexts):
+            return ""
+        if time.monotonic() > deadline:
+            return f"locks {locks}, contexts {contexts} at {front.oracle.now()}"
+
+
+async def drive(server: Server, front: StormyFront, options: argparse.Namespace) -> Caller:
+    oracle, caller = front.oracle, Caller(server, front.oracle, front.trace)
+    dice = [random.Random(f"{options.seed} {lane}") for lane in range(LANES)]
+    sizes, spent, done = [], sum(server.usage.cpu_times()[:2]), 0
+    for until in range(ROUND, options.calls + ROUND, ROUND):
+        front.rate = options.faults
+        await asyncio.gather(*(caller.lane(each, min(until, options.calls)) for each in dice))
+        front.rate = 0
+        if left := await left_behind(front, caller.kept):
+            oracle.fail("left behind", left)
+        sizes.append(server.usage.memory_info().rss)
+        cpu, calls = sum(server.usage.cpu_times()[:2]), caller.calls.total()
+        print(
+            f"{calls:6} calls  RSS {sizes[-1] / MIB:6.1f} MiB"
+            f"  CPU {1000 * (cpu - spent) / max(calls - done, 1):5.1f} ms a call"
+            f"  {len(oracle.faults)} broken promises",
+            flush=True,
+        )
+        spent, done = cpu, calls
+    if (growth := sizes[-1] - sizes[(len(sizes) - 1) // 2]) > MAX_GROWTH:
+        oracle.fail("memory grows", f"by {growth / MIB:.1f} MiB in the second half")
+    return caller
+
+
+async def soak(options: argparse.Namespace, home: Path) -> list[str]:
+    oracle, sim = Oracle(), Simulator()
+    front = StormyFront(sim, oracle, options.seed)
+    variables = {"SAP_TIMEOUT": str(TIMEOUT), "SAP_SLOW_TIMEOUT": str(TIMEOUT)}
+    if options.sabotage:
+        variables |= broken_copy(options.sabotage, home / "broken")
+    async with sim:
+        async with serve(sim.url, home, **variables) as server:
+            caller = await drive(server, front, options)
+        if left := await left_behind(front, set()):
+            oracle.fail("left behind", f"after the exit: {left}")
+    oracle.finish()
+    counts = {
+        "Calls": caller.calls,
+        "Outcomes": caller.outcomes,
+        "Round trips by fault": front.injected,
+        "Colleague": front.colleague,
+    }
+    for title, counted in counts.items():
+        print(f"{title}: {', '.join(f'{n} {what}' for what, n in counted.most_common())}")
+    if options.trace:
+        log = (home / "server.log").read_text("utf-8")
+        options.trace.write_text("\n".join([*front.trace, *oracle.faults, log]), "utf-8")
+    return oracle.faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--faults", type=float, default=0.05, help="share of round trips")
+    parser.add_argument("--trace", type=Path, help="a file for every call and round trip")
+    parser.add_argument(
+        "--sabotage", choices=SABOTAGE, help="break a copy of the SDK; passes if that is noticed"
+    )
+    options = parser.parse_args()
+    if options.calls < 1 or not 0 < options.faults <= 1:
+        parser.error("--calls is at least 1, and --faults is over 0 and up to 1")
+    with tempfile.TemporaryDirectory() as home:
+        faults = asyncio.run(soak(options, Path(home)))
+    kinds = Counter(fault.partition(":")[0] for fault in faults)
+    for kind, count in kinds.items():
+        print(f"BROKEN {count} times: {next(f for f in faults if f.startswith(kind))[:600]}")
+    if options.sabotage:
+        return int(SABOTAGE[options.sabotage][0] not in kinds)
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,181 @@
+"""The caller of the soak test. Like a model, it knows only what the answers told it."""
+
+import asyncio
+import itertools
+import random
+from collections import Counter
+
+from mcp_process import Answer, Server
+from soak_oracle import NOT_MADE, SAVED, Oracle, Slots, slots_in
+from soak_system import CLASSES, FAILING, PROGRAMS, SLOTS, source_of, statement, type_of
+
+CANCELLED = 0.04
+_STEPS = {
+    "read": 14,
+    "search": 5,
+    "scan": 2,
+    "deps": 5,
+    "unittest": 5,
+    "update": 14,
+    "replace": 10,
+    "edit_method": 10,
+    "burst": 4,
+    "delete": 9,
+    "activate": 6,
+    "undo": 7,
+    "lock": 2,
+}
+
+
+class Caller:
+    """Several lanes share it. Each takes one object at a time."""
+
+    def __init__(self, server: Server, oracle: Oracle, trace) -> None:
+        self._server, self._oracle, self._trace = server, oracle, trace
+        self.calls: Counter[str] = Counter()
+        self.outcomes: Counter[str] = Counter()
+        self.kept: set[str] = set()
+        """The objects that it may be keeping locked."""
+        self._pictures: dict[str, Slots] = {}
+        self._absent = set(PROGRAMS)
+        self._free = CLASSES + PROGRAMS
+        self._tokens = (f"o{number}" for number in itertools.count())
+
+    async def lane(self, dice: random.Random, until: int) -> None:
+        while self.calls.total() < until:
+            name = self._free.pop(dice.randrange(len(self._free)))
+            await self._step(dice, name)
+            self._free.append(name)
+
+    async def _step(self, dice: random.Random, name: str) -> None:
+        step = dice.choices(list(_STEPS), list(_STEPS.values()))[0]
+        if name in self.kept and dice.random() < 0.3:
+            await self._unlock(dice, name)
+        elif step in {"search", "scan", "deps", "unittest"}:
+            await self._look(dice, step)
+        elif name in self._absent and step != "undo":
+            await self._create(dice, name)
+        elif step in {"undo", "activate", "lock"}:
+            await getattr(self, f"_{step}")(dice, name)
+        elif step == "read" or name not in self._pictures:
+            await self._read(dice, name)
+        elif name in PROGRAMS and (step in {"delete", "edit_method"} or not self._pictures[name]):
+            await self._write(dice, "delete", name, {})
+            self._pictures.pop(name, None)
+        elif step == "burst":
+            slots = dice.sample(range(SLOTS), 3)
+            await asyncio.gather(*(self._edit(dice, "replace", name, slot) for slot in slots))
+        else:
+            action = "update" if step == "delete" else step
+            await self._edit(dice, action, name, dice.randrange(SLOTS))
+
+    async def _call(self, dice, label: str, tool: str, **arguments) -> Answer | None:
+        self.calls[label] += 1
+        cancel_after = dice.expovariate(1 / 0.02) if dice.random() < CANCELLED else None
+        started = self._oracle.now()
+        answer = await self._server.call(tool, arguments, cancel_after)
+        self._trace.append(f"{started}-{self._oracle.now()} CALL {label} {arguments} -> {answer}")
+        self.outcomes["cancelled" if answer is None else "ok" if answer.ok else "error"] += 1
+        if answer and "Internal error" in answer.text:
+            self._oracle.fail("internal error", f"{label} at {started}")
+        return answer
+
+    async def _on(self, dice, action: str, name: str, **more) -> Answer | None:
+        tool = {"read": "SAPRead", "activate": "SAPActivate"}.get(action, "SAPWrite")
+        more |= {"action": action} if tool == "SAPWrite" else {}
+        return await self._call(dice, action, tool, type=type_of(name), name=name, **more)
+
+    async def _read(self, dice, name: str) -> None:
+        started = self._oracle.now()
+        answer = await self._on(dice, "read", name, version="auto")
+        if not answer or not (answer.ok or "HTTP 404" in answer.text):
+            return
+        state = slots_in(answer.text) if answer.ok else None
+        if state not in [moment.state for moment in self._oracle.during(name, started)]:
+            self._oracle.fail("stale answer", f"{name} at {started}: {answer.text}")
+        if state is None:
+            self._absent.add(name)
+        else:
+            self._pictures[name] = state
+
+    async def _look(self, dice, step: str) -> None:
+        name = dice.choice(CLASSES)
+        named = {"type": "CLAS", "name": name}
+        tool, arguments, expected = {
+            "search": (
+                "SAPSearch",
+                {"query": "ZCL_SOAK*", "maxResults": dice.randint(9, 999)},
+                name,
+            ),
+            "scan": ("SearchSource", {"query": "METHOD m0", "packages": ["$TMP"]}, name),
+            "deps": ("SAPContext", named, "ZIF_ORDER"),
+            "unittest": ("SAPDiagnose", named | {"action": "unittest"}, "1 passed"),
+        }[step]
+        if step == "unittest" and name == FAILING:
+            expected = "It fails"
+        answer = await self._call(dice, step, tool, **arguments)
+        if answer and answer.ok and expected.lower() not in answer.text.lower():
+            self._oracle.fail("false success", f"{step} lacks {expected}: {answer.text}")
+
+    async def _write(self, dice, action: str, name: str, arguments, **details) -> str:
+        seen = dict(self._pictures.get(name, {}))
+        write = self._oracle.begin(action, name, seen=seen, **details)
+        if action != "delete" and dice.random() < 0.25:
+            arguments |= {"activate": True}
+        if answer := await self._on(dice, action, name, **arguments):
+            self._oracle.end(write, answer.text, ok=answer.ok)
+            self.outcomes["merged"] += "Merged with" in answer.text
+            if "Read it again" in answer.text or "is not in" in answer.text:
+                self.outcomes["conflict"] += 1
+                self._pictures.pop(name, None)
+        self.outcomes[f"change {write.verdict}"] += 1
+        return write.verdict
+
+    async def _edit(self, dice, action: str, name: str, slot: int) -> None:
+        token, picture = next(self._tokens), self._pictures[name]
+        sent = picture | {slot: token} if action == "update" else {}
+        new = statement(slot, token)
+        arguments = {
+            "update": {"source": source_of(name, sent)},
+            "replace": {"edits": [{"old": statement(slot, picture[slot]), "new": new}]},
+            "edit_method": {"method": f"m{slot}", "source": new},
+        }[action]
+        verdict = await self._write(
+            dice, action, name, arguments, slot=slot, token=token, sent=sent
+        )
+        if verdict == SAVED:
+            picture[slot] = token
+
+    async def _create(self, dice, name: str) -> None:
+        token = next(self._tokens)
+        sent = {slot: f"{token}_{slot}" for slot in range(SLOTS)}
+        self._pictures.pop(name, None)
+        self._absent.discard(name)
+        source = {"source": source_of(name, sent)}
+        if await self._write(dice, "create", name, source, sent=sent) == SAVED:
+            self._pictures[name] = dict(sent)
+
+    async def _undo(self, dice, name: str) -> None:
+        if await self._write(dice, "undo", name, {}) != NOT_MADE:
+            self._pictures.pop(name, None)
+            self._absent.discard(name)
+
+    async def _activate(self, dice, name: str) -> None:
+        await self._claim(dice, "activate", name, lambda moment: moment.active)
+
+    async def _lock(self, dice, name: str) -> None:
+        answer = await self._claim(dice, "lock", name, lambda moment: moment.locked)
+        if answer is None or answer.ok:
+            self.kept.add(name)
+
+    async def _unlock(self, dice, name: str) -> None:
+        if await self._claim(dice, "unlock", name, lambda moment: not moment.locked):
+            self.kept.discard(name)
+
+    async def _claim(self, dice, action: str, name: str, is_true) -> Answer | None:
+        started = self._oracle.now()
+        answer = await self._on(dice, action, name)
+        claims = answer and answer.ok and "holds no lock" not in answer.text
+        if claims and not any(map(is_true, self._oracle.during(name, started))):
+            self._oracle.fail("false success", f"{action} {name} at {started}: {answer.text}")
+        return answer
