@@ -7,7 +7,7 @@ from attrs import Factory, define, frozen
 
 from adt_core import progress
 from adt_core.abap.table_access import table_accesses
-from adt_core.errors import AdtError
+from adt_core.errors import AdtError, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content
@@ -30,6 +30,13 @@ class _Name:
     kinds: tuple[str, ...]
     in_sql: bool = False
     is_written: bool = False
+
+    @property
+    def is_global(self) -> bool:
+        """Other names can be those of inherited types and internal tables."""
+        is_selected = self.in_sql and not self.is_written
+        is_function = self.kinds == ("FUNC",)
+        return is_selected or is_function or self.name.startswith(("CL_", "IF_", "CX_", "/"))
 
 
 @define
@@ -136,6 +143,8 @@ def _target(
     """
     if isinstance(hits, AdtError):
         return hits
+    if not hits and name.is_global:
+        return NotFound("The search does not find it.")
     rows = [hit for hit in hits if not hit.package.startswith((*own, "$"))]
     if name.in_sql:  # A structure of this name means that the statement is about something else.
         rows = [hit for hit in rows if hit.type != types.STRUCTURE.code]
