@@ -21,6 +21,7 @@ from adt_mcp.listing import Announcer
 from adt_mcp.reply import Reply
 from adt_mcp.signals import on_stop_signal
 from adt_mcp.stdio import bounded_stdio
+from adt_mcp.workflows.handlers import Handlers
 
 _STATELESS_ERA = "2026-07-28"
 """From this protocol version on, a server asks by returning, and the client calls again."""
@@ -59,12 +60,17 @@ def build_server(
         with conversation(_session_id(context)):
             return await _answer_call(app_of(context), context, params)
 
+    workflows = Handlers(lambda context: app_of(context).catalog)
     server = Server(
         "adt-mcp",
         version=version("adt-mcp"),
         instructions=_INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=workflows.list_prompts,
+        on_get_prompt=workflows.get_prompt,
+        on_list_resources=workflows.list_resources,
+        on_read_resource=workflows.read_resource,
         on_subscriptions_listen=announcer.listen if on_change else None,
         get_tool_input_schema=lambda _name: {},  # No parameter is mirrored in a header.
     )
