@@ -13,7 +13,9 @@ nox.options.sessions = ["lint", "tests", "interop"]
 
 WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": None}  # The tests start the server many times.
 PYPROJECT = Path("pyproject.toml")
+CONSTRAINTS = Path("constraints.txt")
 INTEROP = Path("packages/adt-testkit/interop")
+PIN = re.compile(r"[\w.-]+==[\w.!+]+( ; [^/]+)?")
 PINS = re.compile(r"(?<=constraint-dependencies = \[\n).*?(?=^\])", re.DOTALL | re.MULTILINE)
 
 
@@ -24,8 +26,9 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "format", "--check")
     session.run("mypy")
     session.run("lint-imports", "--no-cache")
-    if _with_locked_pins(session) != PYPROJECT.read_text("utf-8"):
-        session.error("The pins in pyproject.toml are out of date: run `uv run nox -s pins`.")
+    for path, text in _pinned_files(session).items():
+        if text != path.read_text("utf-8"):
+            session.error(f"The pins in {path} are out of date: run `uv run nox -s pins`.")
 
 
 @nox.session
@@ -43,6 +46,13 @@ def interop(session: nox.Session) -> None:
     session.chdir(INTEROP)
     session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
     session.run("python", "run.py", *session.posargs)
+
+
+@nox.session
+def install(session: nox.Session) -> None:
+    """Follow docs/installation.md outside the checkout. It needs a package index and bash."""
+    folder = "tests/install"  # The root's fixtures would take away the proxy to that index.
+    session.run("pytest", "-q", f"--confcutdir={folder}", folder, *session.posargs)
 
 
 @nox.session
@@ -87,18 +97,25 @@ def docs(session: nox.Session) -> None:
 
 @nox.session
 def pins(session: nox.Session) -> None:
-    """Write the locked versions to pyproject.toml. `-- upgrade` moves all to the newest first."""
+    """Write the locked versions to pyproject.toml and constraints.txt. `-- upgrade` renews them."""
     if "upgrade" in session.posargs:
         PYPROJECT.write_text(PINS.sub("", PYPROJECT.read_text("utf-8"), count=1), "utf-8")
         session.run("uv", "lock", "--upgrade")
-    PYPROJECT.write_text(_with_locked_pins(session), "utf-8")
+    for path, text in _pinned_files(session).items():
+        path.write_text(text, "utf-8")
 
 
-def _with_locked_pins(session: nox.Session) -> str:
+def _pinned_files(session: nox.Session) -> dict[Path, str]:
     export = (
         "uv export -q --all-packages --all-extras --all-groups"
         " --no-emit-workspace --no-hashes --no-header --no-annotate"
     )
     lines = str(session.run(*export.split(), silent=True)).splitlines()
+    if stray := [line for line in lines if not PIN.fullmatch(line)]:
+        session.error(f"These are not plain pins, and could name a host or a path: {stray}")
     listed = "".join(f'    "{line}",\n' for line in lines)
-    return PINS.sub(listed, PYPROJECT.read_text("utf-8"), count=1)
+    head = "# The tested versions, for installers' option -c. Written by `uv run nox -s pins`."
+    return {
+        PYPROJECT: PINS.sub(listed, PYPROJECT.read_text("utf-8"), count=1),
+        CONSTRAINTS: "\n".join([head, *lines, ""]),
+    }

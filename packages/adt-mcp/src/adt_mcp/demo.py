@@ -41,7 +41,10 @@ async def start_demo(stack: AsyncExitStack) -> Demo:
     try:
         from adt_testkit import Simulator
     except ImportError:
-        raise ConfigError("The demo needs adt-testkit: install adt-mcp's extra `demo`.") from None
+        raise ConfigError(
+            "The demo needs the extra `demo`.",
+            hint="It is on no package index: see docs/installation.md in the repository.",
+        ) from None
     from adt_mcp.demo_legacy import add_dumps, add_legacy
 
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="adt-demo-")))

@@ -75,7 +75,7 @@ def _async_fixture(function: Callable[..., AsyncIterator[Any]]) -> Any:
     except ImportError:
 
         def unavailable() -> None:
-            message = f"{function.__name__} needs pytest-asyncio: install adt-testkit[pytest]."
+            message = f"{function.__name__} needs pytest-asyncio: pip install pytest-asyncio"
             pytest.fail(message, pytrace=False)
 
         return pytest.fixture(unavailable, name=function.__name__)
