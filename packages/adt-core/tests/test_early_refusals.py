@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from adt_core import errors
-from adt_core.abap import sql, text
+from adt_core.abap import cds, cds_tokens, rename, sql, text
 from adt_core.abap.grep import matching_lines
 from adt_core.runtime.journal import Journal, JournalEntry
 from adt_core.wire import xml
@@ -68,6 +68,22 @@ def test_two_minus_signs_never_turn_the_rest_of_a_filter_into_a_comment():
         sql.select_from("t", condition='a = 1 --"why\nAND b = 2')
     ruled = sql.select_from("t", condition="a = 1 -----\nAND b = 2")
     assert str(ruled) == "SELECT * FROM T WHERE a = 1 AND b = 2"
+
+
+def test_annotations_that_are_left_open_do_not_nest():
+    source = "@A: [ " * 2000 + "'ZOLD'"
+    assert rename.rename_cds(source, {"ZOLD": "ZNEW"}) == source.replace("ZOLD", "ZNEW")
+
+
+def test_open_brackets_after_sources_are_not_searched_again(monkeypatch):
+    source = "define view v as select " + "from t ( " * 50 + ") ] { a }"
+    tokens, searches = cds.tokenize(source), []
+    ends = cds_tokens.group_ends(tokens)
+    assert len(ends) == 51
+    assert ends == {at: cds_tokens.after_group(tokens, at) for at in ends}
+    monkeypatch.setattr(cds, "after_group", lambda *given: searches.append(given))
+    assert [each.name for each in cds.parse(source).sources] == ["t"]
+    assert len(searches) < 5
 
 
 def test_pruning_looks_at_no_old_entry_again(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from adt_core.abap.cds_tokens import (
     Token,
     TokenKind,
     after_group,
+    group_ends,
     key_at,
     one_line,
     tokenize,
@@ -226,6 +227,7 @@ def _end_of_path(item: Sequence[Token]) -> str:
 
 
 def _sources(tokens: Sequence[Token]) -> Iterator[DataSource]:
+    ends = group_ends(tokens)
     for index, token in enumerate(tokens):
         before = key_at(tokens, index - 1)
         if token.key in {"FROM", "JOIN"} and before != ".":
@@ -243,7 +245,7 @@ def _sources(tokens: Sequence[Token]) -> Iterator[DataSource]:
             at += 1
         name, at = _word(tokens, at), at + 1
         if key_at(tokens, at) == "(":
-            at = after_group(tokens, at)
+            at = ends[at]
         if name:
             alias = _word(tokens, at + 1) if key_at(tokens, at) == "AS" else ""
             yield DataSource(name, alias, relation)

@@ -86,6 +86,17 @@ def after_group(tokens: Sequence[Token], index: int) -> int:
     return len(tokens)
 
 
+def group_ends(tokens: Sequence[Token]) -> dict[int, int]:
+    """Return `after_group` of every opening bracket, for a reader that also enters the groups."""
+    ends, opened = {}, []
+    for index, token in enumerate(tokens):
+        if (step := _DEPTH.get(token.text, 0)) > 0:
+            opened.append(index)
+        elif step and opened:
+            ends[opened.pop()] = index + 1
+    return ends | dict.fromkeys(opened, len(tokens))
+
+
 def top_level(tokens: Sequence[Token]) -> Iterator[int]:
     """Yield the indexes outside all brackets. An opening bracket stands for its group."""
     index = 0

@@ -69,7 +69,8 @@ def _in_cds(source: str, offset: int, *, is_annotation: bool) -> Iterator[_Place
     for index, token in enumerate(tokens):
         start = offset + token.start
         if token.kind is TokenKind.ANNOTATION:
-            yield from _in_cds(token.text[1:], start + 1, is_annotation=True)
+            # Without any @, so that annotations which are left open do not nest.
+            yield from _in_cds(token.text.replace("@", " "), start, is_annotation=True)
         elif token.kind is TokenKind.WORD:
             word = token.key
             if not is_annotation and before != "." and _NAME.fullmatch(token.text):
