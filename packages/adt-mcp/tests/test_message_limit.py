@@ -1,4 +1,4 @@
-"""A message over the limit is answered, and those around it are served."""
+"""A message or a list over its limit is refused without being read."""
 
 import io
 
@@ -32,3 +32,17 @@ async def test_the_process_names_the_limit_and_goes_on(server):
     _, answer = server.begin("tools/call", {"name": "SAPWrite", "arguments": arguments})
     assert "64 MiB" in (await answer)["error"]["message"]
     assert (await server.call("SAPRead", type="CLAS", name="ZCL_ORDER")).ok
+
+
+@pytest.mark.parametrize(
+    ("tool", "action", "name", "limit"),
+    [
+        ("SAPActivate", "activate", "objects", 500),
+        ("SAPWrite", "batch_create", "objects", 500),
+        ("SAPQuery", "batch", "queries", 200),
+    ],
+)
+async def test_items_are_counted_before_they_are_read(call, tool, action, name, limit):
+    assert "[0]" in (await call(tool, action=action, **{name: [1] * limit})).text
+    reply = await call(tool, action=action, **{name: [1] * (limit + 1)})
+    assert f"over the limit of {limit}" in reply.text

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 
 import attrs
 
-from adt_core.errors import InvalidInput
+from adt_core.errors import InvalidInput, LimitExceeded
 from adt_mcp.declare import parameters_of
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
         value = given.get(plain(parameter.name))
         keeps_text = parameter.keep_blank and parameter.type is not int
         if value is not None and (keeps_text or not is_blank(value)):
-            value = convert(value, parameter.type, parameter.name)
+            value = convert(value, parameter.type, parameter.name, parameter.most)
             is_filler = parameter.type is int and value == 0 and not parameter.required
             if parameter.keep_blank or not is_filler:
                 values[parameter.attribute] = value
@@ -66,15 +66,18 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
     return cls(**values)
 
 
-def convert(value: object, wanted: Any, name: str) -> Any:
+def convert(value: object, wanted: Any, name: str, most: int | None = None) -> Any:
     origin = typing.get_origin(wanted) or wanted
     if origin is Literal:
         return _choice(value, typing.get_args(wanted), name)
     if origin is list:
         [item] = typing.get_args(wanted)
+        items = _items(value, item, name)
+        if most and len(items) > most:
+            raise LimitExceeded(f"{len(items)} {name} are over the limit of {most} in one batch.")
         return [
             convert(v, item, f"{name}[{i}]")
-            for i, v in enumerate(_items(value, item, name))
+            for i, v in enumerate(items)
             if not (item is str and is_blank(v))
         ]
     if origin is dict or attrs.has(wanted):

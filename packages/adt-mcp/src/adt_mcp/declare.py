@@ -35,13 +35,15 @@ def arg(
     more: str = "",
     name: str | None = None,
     keep_blank: bool = False,
+    most: int | None = None,
 ) -> Any:
     """A parameter. `doc` goes into every tool listing, so keep it short; `more` is for SAPHelp.
 
     Its name is the field's in camelCase, unless `name` is given. A blank value, and 0 for an
-    optional number, counts as left out, unless `keep_blank` is set.
+    optional number, counts as left out, unless `keep_blank` is set. A list of over `most` items
+    is refused before they are read.
     """
-    metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank}
+    metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank, "most": most}
     return attrs.field(default=default, metadata=metadata)
 
 
@@ -57,6 +59,7 @@ class Parameter:
     doc: str
     more: str
     keep_blank: bool
+    most: int | None = None
 
     @property
     def required(self) -> bool:
@@ -76,6 +79,7 @@ def parameters_of(cls: type) -> tuple[Parameter, ...]:
             doc=field.metadata["doc"],
             more=field.metadata["more"],
             keep_blank=field.metadata["keep_blank"],
+            most=field.metadata["most"],
         )
 
     return tuple(map(parameter, attrs.fields(cls)))

@@ -34,7 +34,7 @@ class Activate:
     type: str | None = arg("", default=None, more="Object type.")
     name: str | None = arg("", default=None, more="Object name.")
     group: str | None = arg("", default=None, more="Function group; looked up if left out.")
-    objects: list[Named] | None = arg("", default=None, more="At most 500.")
+    objects: list[Named] | None = arg("", default=None, more="At most 500.", most=500)
     preaudit: bool = arg("", default=True, more="Have SAP name the parts that belong together.")
     main_program: str | None = arg("For an INCL used by several programs.", default=None)
 

@@ -142,7 +142,7 @@ class Batch:
     run before any file is written. Paths must lie under SAP_FILE_ROOTS.
     """
 
-    queries: list[Query] | None = arg("", default=None, more="At most 200.")
+    queries: list[Query] | None = arg("", default=None, more="At most 200.", most=200)
     file: str | None = arg("", default=None, more='In place of queries: `{"queries": [...]}`.')
     out_dir: str | None = arg("", default=None, name="out_dir", more="The folder for `out`.")
     output: Literal["table", "json", "both"] = arg(

@@ -300,7 +300,9 @@ class BatchCreate(Writing):
     what exists, and gives the id with which `undo` removes it all.
     """
 
-    objects: list[Item] = arg("Each as for create.", more="At most 500; dependencies first.")
+    objects: list[Item] = arg(
+        "Each as for create.", more="At most 500; dependencies first.", most=500
+    )
     package: str | None = arg("", default=None, more="For objects that name none. Default $TMP.")
     activate: bool = arg("", default=True, more="false leaves drafts.")
     activate_at_end: bool = arg("For objects that refer to each other.", default=False)
