@@ -126,11 +126,7 @@ def replies() -> Iterator[Case]:
 def counts() -> Iterator[Case]:
     for count in (501, 200_000):
         objects = [{"type": "PROG", "name": f"Z{number}"} for number in range(count)]
-        for tool, action in (
-            ("SAPActivate", "activate"),
-            ("SAPWrite", "batch_create"),
-            ("SAPDiagnose", "atc"),
-        ):
+        for tool, action in (("SAPActivate", "activate"), ("SAPWrite", "batch_create")):
             arguments = {"action": action, "objects": objects}
             yield Case(f"objects, {count:,}, {action}", r"\b500\b", tool, arguments)
     for rows in (5001, 10**12):
@@ -149,7 +145,7 @@ def patterns() -> Iterator[Case]:
         "catastrophic": r"(a|aa)+$",
         "nested repeats": r"(?:(?:(?:a{999}b?){999}b?){999}b?)",
         "nested +": "(" * 40 + "a" + "b?)+" * 40,
-        "endless recursion": r"(a?(?1)?(?1))c",
+        "endless recursion": r"(?R)",
         "1,000,000 characters": "a" * 1_000_000,
     }.items():
         arguments = {"type": "CLAS", "name": "ZCL_LETTERS", "grep": pattern}

@@ -8,6 +8,7 @@ from adt_core.abap.rap import behavior, handlers, pool, tables
 from adt_core.abap.text import to_lf
 
 MAX_BYTES = 900
+_KINDS = ("DDLS", "DDLS", "TABL/DT", "BDEF", "DDLX", "DCLS", "SRVD")
 WORDS = [
     *("define root view entity v as select from t ", "define table t { key a : abap.char(1); }"),
     *("association [0..*] to ", "composition of ", " redirected to parent ", " as projection on "),
@@ -15,7 +16,21 @@ WORDS = [
     *("managed implementation in class c unique;", "define behavior for v alias a ", "draft "),
     *("action ( features : instance ) a;", "determination d on save { create; }", "group g "),
     *("validation ", "lock master ", "authorization master ( global ) ", "early numbering "),
-    *("@A.b: [{ c: #D }]", "/*", "*/", "//", "--", "''", "\r\n", "\ufeff", "ß", "İ", "/NS/"),
+    *(
+        "@A.b: [{ c: #D }]",
+        "from t ( ",
+        "@A: [ ",
+        "/*",
+        "*/",
+        "//",
+        "--",
+        "''",
+        "\r\n",
+        "\ufeff",
+        "ß",
+        "İ",
+        "/NS/",
+    ),
 ]
 
 
@@ -40,9 +55,9 @@ def check(data: bytes) -> None:
     attempt(behavior_dependencies, source)
     attempt(tables.parse, "T", {"T": source})
     assert rename.rename_cds(source, {}) == source
-    for kind in ("DDLS", "TABL/DT", "BDEF", "DDLX", "DCLS", "SRVD"):
-        found = attempt(preflight.review_source, kind, "V", source, release=750, cloud=False)
-        assert all(1 <= finding.line <= source.count("\n") + 1 for finding in found or ())
+    kind = _KINDS[sum(data[:8]) % len(_KINDS)]
+    found = attempt(preflight.review_source, kind, "V", source, release=750, cloud=False)
+    assert all(1 <= finding.line <= source.count("\n") + 1 for finding in found or ())
     if (parsed := attempt(behavior.parse, source)) and (
         wanted := attempt(handlers.required, parsed)
     ):

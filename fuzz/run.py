@@ -5,7 +5,6 @@ goes on after a failure, and keeps the shortest input for each place that failed
 """
 
 import argparse
-import hashlib
 import importlib
 import random
 import subprocess
@@ -21,36 +20,47 @@ TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in HERE.glob("fuzz_*.p
 PARSERS = ["adt_core.abap", "adt_core.wire", "adt_core.ops.data", "xmltodict"]
 MAX_SEEDS = 400
 
-PUMP_EVERY = 400
-SMALL, FACTOR = 4000, 8
-SLOW = 0.25
+SMALL, FACTOR = 2000, 8
+SLOW = 0.15
 """Seconds below which the clock says too little."""
 
 
-def require_linear(check, data: bytes) -> None:
-    """Repeat a piece of the input: 8 times the size may take 24 times as long, not 64."""
-    choice = random.Random(data)
-    start = choice.randrange(len(data))
-    piece = data[start : start + choice.choice([1, 2, 4, 8, 16, 40, 120, len(data)])]
+def keep(findings: Path, name: str, error: Exception, data: bytes) -> None:
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    kept = findings / f"{name}-{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
+    if not kept.exists() or len(data) < kept.stat().st_size:
+        kept.write_bytes(data)
 
-    def seconds(size: int) -> float:
-        pumped = data[:start] + piece * (size // len(piece)) + data[start:]
+
+def stretch(name: str, options: argparse.Namespace, corpus: Path) -> int:
+    """Repeat a piece of an input: 8 times the size may take 24 times as long, not 64.
+
+    The fuzzer's own inputs are too short to show that. The result is the number of tries.
+    """
+    target, dice = importlib.import_module(f"fuzz_{name}"), random.Random(options.seed)
+    inputs = sorted(path.read_bytes() for path in corpus.iterdir())
+
+    def seconds(data: bytes) -> float:
         before = time.process_time()
-        check(pumped)
+        try:
+            target.check(data)
+        except Exception as error:  # noqa: BLE001 - Each is a finding.
+            keep(options.findings, name, error, data)
         return time.process_time() - before
 
-    def is_steep() -> bool:
-        large = seconds(SMALL * FACTOR)
-        return large > SLOW and large > 3 * FACTOR * seconds(SMALL)
-
-    if is_steep() and is_steep():
-        raise TimeoutError(f"Time grows faster than the input, when {piece!r} at {start} repeats.")
-
-
-def examine(check, data: bytes) -> None:
-    check(data)
-    if data and zlib.crc32(data) % PUMP_EVERY == 0:
-        require_linear(check, data)
+    deadline, tries = time.monotonic() + options.seconds / 3, 0
+    while time.monotonic() < deadline:
+        data = dice.choice(inputs)
+        at = dice.randint(0, len(data))
+        words = "".join(dice.choices(target.WORDS, k=dice.randint(1, 2))).encode()
+        piece = dice.choice([data[at : at + dice.choice([1, 2, 8, 40, 200])], words]) or words
+        small, large = (
+            data[:at] + piece * (size // len(piece)) + data[at:] for size in (SMALL, SMALL * FACTOR)
+        )
+        if all((t := seconds(large)) > SLOW and t > 3 * FACTOR * seconds(small) for _ in range(2)):
+            (options.findings / f"{name}-steep-{zlib.crc32(piece):08x}").write_bytes(large)
+        tries += 1
+    return tries
 
 
 def fuzz(name: str, options: argparse.Namespace, scratch: Path) -> None:
@@ -71,22 +81,17 @@ def fuzz(name: str, options: argparse.Namespace, scratch: Path) -> None:
 
     def one(data: bytes) -> None:
         try:
-            examine(target.check, data)
+            target.check(data)
         except Exception as error:  # noqa: BLE001 - Each is a finding.
-            last = traceback.extract_tb(error.__traceback__)[-1]
-            place = f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
-            if isinstance(error, TimeoutError):
-                place += f"-{hashlib.sha256(data).hexdigest()[:6]}"
-            kept = options.findings / f"{name}-{place}"
-            if not kept.exists() or len(data) < kept.stat().st_size:
-                kept.write_bytes(data)
+            keep(options.findings, name, error, data)
 
     flags = {
         "max_total_time": options.seconds,
         "max_len": target.MAX_BYTES,
         "seed": options.seed,
         "dict": words,
-        "timeout": 120,
+        "timeout": 60,
+        "report_slow_units": 60,
         "artifact_prefix": f"{options.findings}/{name}-",
     }
     atheris.Setup([name, str(corpus), *(f"-{key}={value}" for key, value in flags.items())], one)
@@ -109,7 +114,7 @@ def main() -> int:
         parser.error(f"no such folder: {', '.join(missing)}")
     if options.replay:
         target = importlib.import_module(f"fuzz_{options.replay.name.partition('-')[0]}")
-        examine(target.check, options.replay.read_bytes())
+        target.check(options.replay.read_bytes())
         return 0
     options.findings.mkdir(parents=True, exist_ok=True)
     if options.worker:
@@ -119,10 +124,17 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             command = [sys.executable, *sys.argv, "--worker", name, scratch]
             done = subprocess.run(command, capture_output=True, check=False)
+            tries = 0 if done.returncode else stretch(name, options, Path(scratch) / "corpus")
         log = done.stderr.decode(errors="replace").splitlines()
         summary = log[-30:] if done.returncode else [line for line in log if "\tDONE " in line]
         found = sorted(options.findings.glob(f"{name}-*"))
-        print(f"{name}:", *summary, *(f"  FOUND {path}" for path in found), sep="\n", flush=True)
+        print(
+            f"{name}: {tries} stretched",
+            *summary,
+            *(f"  FOUND {path}" for path in found),
+            sep="\n",
+            flush=True,
+        )
         failed = failed or bool(found or done.returncode)
     return int(failed)
 
