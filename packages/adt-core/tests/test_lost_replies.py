@@ -1,4 +1,4 @@
-"""A lock whose reply was lost is freed soon, whatever else goes on."""
+"""Faults that the soak test provokes: lost replies to locks and first writes, and long use."""
 
 import pytest
 
@@ -43,3 +43,30 @@ async def test_a_logoff_that_never_works_is_not_repeated_for_ever(sap, sim):
     refusal.times = 0
     await sap.close()
     assert sim.locks == sim.sessions == []
+
+
+@pytest.mark.parametrize("after", [False, True])
+@pytest.mark.parametrize("new", ["object", "include"])
+async def test_saps_template_does_not_pass_for_our_first_text(sap, sim, new, after):
+    sim.on("PUT", "*").drop(after=after)
+    if new == "object":
+        change = sap.objects.create("PROG", "ZNEW", "REPORT znew.\nWRITE 1.")
+    else:
+        change = sap.objects.update("CLAS", "/ACME/CL_X", "DATA n TYPE i.", include="testclasses")
+    if after:
+        assert (await change).ok
+    else:
+        with pytest.raises(errors.AdtError, match=r"is unknown|was not made"):
+            await change
+
+
+async def test_only_the_latest_versions_of_a_source_are_remembered(sap, sim):
+    hashes = []
+    for number in range(33):
+        sim.add("PROG", "ZA", f"REPORT za.\n\n\nWRITE {number}.")
+        hashes.append((await sap.objects.read("PROG", "ZA")).hash)
+    edit = [("REPORT za.", "REPORT za LINE-SIZE 80.")]
+    with pytest.raises(errors.Conflict, match="now has the hash"):
+        await sap.objects.replace("PROG", "ZA", edit, expected_hash=hashes[0])
+    await sap.objects.replace("PROG", "ZA", edit, expected_hash=hashes[1])
+    assert sim.source("PROG", "ZA") == "REPORT za LINE-SIZE 80.\n\n\nWRITE 32."

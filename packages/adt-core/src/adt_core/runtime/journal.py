@@ -110,6 +110,8 @@ def _load(path: Path) -> JournalEntry | None:
                 f"{path} has version {version!r}, not {FORMAT_VERSION}: use a newer release."
             )
         return JournalEntry(**document)
+    except FileNotFoundError:  # Discarded or pruned since the folder was listed.
+        return None
     except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         log.warning("journal entry unreadable", path=str(path), error=str(error))
         return None

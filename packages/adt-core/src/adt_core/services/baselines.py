@@ -14,6 +14,8 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS
 
 _CHARACTERS = 48 * 1024 * 1024
+_VERSIONS = 32
+"""Of one source. A change that names an older hash is refused, where it could have merged."""
 
 _provisional: ContextVar[list[Callable[[], None]] | None] = ContextVar("provisional", default=None)
 _conversation: ContextVar[str | None] = ContextVar("conversation", default=None)
@@ -72,6 +74,7 @@ class Baselines:
         self._known: LRUCache[tuple[ObjectRef, str, str | None], Known] = LRUCache(
             _CHARACTERS, lambda known: min(len(known.text) + 200, _CHARACTERS)
         )
+        self._hashes: LRUCache[tuple[ObjectRef, str], list[str]] = LRUCache(4096)
 
     def get(self, ref: ObjectRef, part: str, of_hash: str | None = None) -> Known | None:
         """What the caller knows now, or knew when it was given this hash."""
@@ -80,8 +83,13 @@ class Baselines:
 
     def set(self, ref: ObjectRef, part: str, known: Known, stored: str) -> None:
         """After a merge, SAP holds more than the caller knows: `stored`."""
-        self._known[ref, part, None] = self._known[ref, part, source_hash(stored)] = known
+        newest = source_hash(stored)
+        self._known[ref, part, None] = self._known[ref, part, newest] = known
         self._known[_own(ref, part)] = known
+        hashes = [*(old for old in self._hashes.get((ref, part), ()) if old != newest), newest]
+        if len(hashes) > _VERSIONS:
+            self._known.pop((ref, part, hashes.pop(0)), None)
+        self._hashes[ref, part] = hashes
 
     def saw(
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from adt_core.errors import AdtError, SapError, StorageError
+from adt_core.abap.text import is_template
+from adt_core.errors import AdtError, SapError, StorageError, UnexpectedReply
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import source
@@ -43,8 +44,15 @@ async def write(
     """Replace `stored` by the new text."""
 
     async def has_landed() -> bool:
-        now = await read(link, window, change.part)
-        return (now.text if now else "") != (stored.text if stored else "")
+        now = (await read(link, window, change.part) or StoredText("")).text
+        if stored and stored.text:
+            return now != stored.text
+        # A new part starts with SAP's template, so any other text is no proof.
+        if is_alike(now, change.after):
+            return True
+        if is_template(now):
+            return False
+        raise UnexpectedReply("SAP holds another text than was sent, perhaps its own template.")
 
     lock = window.lock
     if stored is None:
