@@ -70,3 +70,10 @@ async def test_only_the_latest_versions_of_a_source_are_remembered(sap, sim):
         await sap.objects.replace("PROG", "ZA", edit, expected_hash=hashes[0])
     await sap.objects.replace("PROG", "ZA", edit, expected_hash=hashes[1])
     assert sim.source("PROG", "ZA") == "REPORT za LINE-SIZE 80.\n\n\nWRITE 32."
+
+
+async def test_closing_logs_off_the_logon_of_each_kept_lock(sap, sim):
+    for name in (ORDER, ("PROG", "ZORDER_REPORT"), ("INTF", "ZIF_ORDER")):
+        await sap.objects.lock(*name)
+    await sap.close()
+    assert sim.locks == sim.sessions == []

@@ -51,7 +51,7 @@ class Session:
         self._open: set[Logon] = set()
         self._owed: dict[Logon, int] = {}
         """Logons whose logoff failed, and the tries that are left. They may hold locks."""
-        self._apart: set[Session] = set()
+        self._apart: dict[Session, asyncio.Lock] = {}
         self._closed = False
         self._query = (
             ("sap-client", config.client),
@@ -116,12 +116,18 @@ class Session:
         other = copy.copy(self)
         other._transport = self._network()  # noqa: SLF001
         other._current, other._open = None, set()  # noqa: SLF001
-        self._apart.add(other)
+        self._apart[other] = asyncio.Lock()
         try:
             yield other
         finally:
-            self._apart.discard(other)
-            await uninterrupted(other._log_off())  # noqa: SLF001
+            await uninterrupted(self._end_apart(other))
+
+    async def _end_apart(self, other: "Session") -> None:
+        """Whoever comes second waits, so that the transport outlives the logoff."""
+        if turn := self._apart.get(other):
+            async with turn:
+                await other._log_off()  # noqa: SLF001
+                self._apart.pop(other, None)
 
     @asynccontextmanager
     async def aside(self) -> AsyncIterator["Session"]:
@@ -150,8 +156,7 @@ class Session:
     async def close(self) -> None:
         """Log off, which releases whatever this process still holds."""
         self.slots.owners.discard(self._owner)
-        for session in (self, *self._apart):
-            await session._log_off()  # noqa: SLF001
+        await asyncio.gather(self._log_off(), *map(self._end_apart, list(self._apart)))
         await self._log_off_owed(at_end=True)
         if self._transport:
             await self._transport.close()
