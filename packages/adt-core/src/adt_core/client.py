@@ -147,15 +147,20 @@ def connect(
 
     Nothing is sent until the first call. `transport` takes the place of the network.
     A program that serves several people gives each a client from one `pool`. `caller` names the
-    person in the audit log, and keeps their journal and usage index apart.
+    person in the audit log, and keeps their journal and usage index apart. A client with
+    a `caller` opens no browser window, except in `logon.login`.
     """
     if not isinstance(system, SystemConfig):
         config = load_config()
         system, storage = config.system(system), storage or config.storage
     storage = storage or Storage()
+    if unlisted := [file for file in system.logon_files if file not in storage.private_files]:
+        storage = evolve(storage, private_files=(*storage.private_files, *unlisted))
     shared, memory = pool or Pool(), Memory()
-    channel = Channel(Session(system, transport, shared.slots(system), shared.account(system)))
-    executor = Executor(channel, system.policy, AuditLog(storage.audit_file, system, caller))
+    slots, account = shared.slots(system), shared.account(system)
+    session = Session(system, transport, slots, account, storage.state, interactive=caller is None)
+    audit = AuditLog(storage.audit_file, system, caller, lambda: session.known_user)
+    executor = Executor(Channel(session), system.policy, audit)
     owner = system.identity
     if caller:
         owner += f"-{hashlib.sha256(caller.encode(errors='replace')).hexdigest()[:16]}"

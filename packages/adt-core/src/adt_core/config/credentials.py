@@ -12,7 +12,7 @@ from attrs import field, frozen
 class Proof:
     """What SAP is shown: an Authorization header, cookies, or both.
 
-    Cookies alone stand for a session that somebody else opened. It is never logged off.
+    Cookies stand for a session that somebody else opened. It is never logged off.
     """
 
     authorization: str = field(default="", repr=False)

@@ -1,7 +1,9 @@
 """The users of a system, and the caller's logon session."""
 
+import re
 from urllib.parse import quote
 
+from adt_core.errors import UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.ops.system import FEED
 from adt_core.wire import xml
@@ -33,6 +35,19 @@ def inactivity_timeout() -> Operation[int | None]:
     """It lacks `x-sap-security-session: create`, which could replace a session that has locks."""
     request = get(f"{ADT}/core/http/sessions", accept=f"{VENDOR}core.http.session.v3+xml")
     return Operation(request, decode_inactivity_timeout, Effect.READ)
+
+
+def security_session() -> Operation[str]:
+    """The path whose DELETE logs off, which is the way on a cloud system."""
+    return Operation(inactivity_timeout().request, decode_security_session, Effect.READ)
+
+
+def decode_security_session(response: Response) -> str:
+    for link in xml.parse(response.body, "session").children("link"):
+        is_own = re.fullmatch(rf"{ADT}/core/http/sessions/[\w%=-]+", link["href"], re.ASCII)
+        if link["rel"].endswith("/securitysession") and is_own:
+            return link["href"]
+    raise UnexpectedReply("SAP does not name the security session.")
 
 
 def decode_inactivity_timeout(response: Response) -> int | None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TextIO
@@ -19,7 +20,10 @@ FORMAT_VERSION = 1
 class AuditLog:
     """Appends to a file that only its owner can read. `tool` comes from structlog's context."""
 
-    def __init__(self, path: Path | None, config: SystemConfig, caller: str | None) -> None:
+    def __init__(
+        self, path: Path | None, config: SystemConfig, caller: str | None, user: Callable[[], str]
+    ) -> None:
+        self._user = user
         self._caller = caller
         self._path = path
         self._config = config
@@ -51,7 +55,9 @@ class AuditLog:
             "caller": self._caller,
             "system": self._config.name,
             "host": self._config.url,
-            "sapUser": self._config.user,
+            "sapUser": self._config.user
+            if self._config.logon_method == "password"
+            else self._user() or None,
             "method": op and op.request.method,
             "path": op and op.request.path,
             "action": query.get("_action") or query.get("method"),

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 from adt_core.config import Storage
@@ -23,10 +24,27 @@ def confined(storage: Storage, name: str | Path) -> Path:
     if not any(path.is_relative_to(root) for root in roots):
         listed = ", ".join(map(str, roots)) or "empty"
         raise Refused(f"Refused: {path} is outside {setting('file_roots')}, which is {listed}.")
-    own = (storage.state, storage.cache, home("config") / "config.toml")
+    own = (storage.state, storage.cache, home("state") / "secrets", home("config") / "config.toml")
     if any(path.is_relative_to(place.resolve()) for place in own):
         raise Refused(f"Refused: {path} is one of the toolkit's own files.")
+    if any(_is_same(path, private) for private in storage.private_files):
+        raise Refused(f"Refused: {path} holds the credentials for a system.")
     return path
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    try:
+        return path.samefile(other)  # Whatever the letter case, and through hard links.
+    except OSError:
+        return path == other.resolve()
+
+
+def stamp_of(paths: Iterable[Path]) -> Hashable:
+    """A value that changes when one of the files does."""
+    try:
+        return tuple((s.st_mtime_ns, s.st_size, s.st_ino) for s in map(Path.stat, paths))
+    except OSError:
+        return None
 
 
 def read_text(path: Path) -> str:

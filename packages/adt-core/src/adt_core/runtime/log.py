@@ -10,9 +10,14 @@ import re
 import structlog
 from structlog.typing import EventDict
 
-_SECRET_KEY = re.compile(r"password|secret|token|cookie|authorization|handle", re.IGNORECASE)
+_SECRET_KEY = re.compile(
+    r"password|passphrase|secret|token|cookie|authorization|handle|service_?key|verifier",
+    re.IGNORECASE,
+)
 _SECRET_TEXT = re.compile(
-    r"(?<=://)[^/\s]+(?=@)|(?<=Basic )\S+|(?<=Bearer )\S+|(?<=lockHandle=)[^&\s]+"
+    r"(?<=://)[^/\s]+(?=@)|\beyJ[\w-]+\.[\w.-]+|(?P<label>Basic |Bearer )\S+"
+    r"|(?P<key>lockHandle=|(?:SAP_SESSIONID\w*|MYSAPSSO2|sap-contextid|_token|_verifier|[?&]code)="
+    r"|(?:client_?secret|_token)[\"']: ?[\"'])[^&;\s\"']+"
 )
 
 
@@ -26,7 +31,7 @@ def _masked(key: str, value: object) -> object:
         return "***"
     if isinstance(value, dict):
         return {name: _masked(str(name), item) for name, item in value.items()}
-    return _SECRET_TEXT.sub("***", value) if isinstance(value, str) else value
+    return _SECRET_TEXT.sub(r"\g<label>\g<key>***", value) if isinstance(value, str) else value
 
 
 logging.getLogger("adt_core").addHandler(logging.NullHandler())

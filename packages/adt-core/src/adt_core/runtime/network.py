@@ -1,16 +1,19 @@
 """The transport over real HTTP. No other module knows aiohttp."""
 
+import asyncio
 import ssl
 import urllib.request
+from collections.abc import Hashable
 from urllib.parse import urlsplit
 
 import aiohttp
-import truststore
 from yarl import URL
 
 from adt_core import errors
 from adt_core.config import SystemConfig
 from adt_core.policy import setting
+from adt_core.runtime.files import stamp_of
+from adt_core.runtime.tls import tls_context
 from adt_core.wire.http import Request, Response
 
 MAX_REPLY = 256 * 1024 * 1024
@@ -23,6 +26,11 @@ class HttpTransport:
         self._config = config
         self._url = urlsplit(config.url)
         self._session: aiohttp.ClientSession | None = None
+        self._context: ssl.SSLContext | None = None
+        self._stamp: Hashable = None
+        self._loading = asyncio.Lock()
+        self._accepted: object = None
+        """The TLS context with which the latest reply arrived."""
 
     async def send(self, request: Request) -> Response:
         limit = self._config.slow_timeout if request.slow else self._config.timeout
@@ -39,24 +47,31 @@ class HttpTransport:
         except aiohttp.ClientError as error:
             # Never chained: the repr of some of these holds the Authorization header.
             raise self._translate(error) from None
+        except errors.NetworkError as error:
+            # In TLS 1.3 a refusal of the certificate comes after the handshake, as a hang-up.
+            if self._config.client_cert and self._accepted is not self._context:
+                raise errors.NetworkError(error.message, hint=self._certificate_cure) from None
+            raise
 
     async def close(self) -> None:
         if self._session:
             await self._session.close()
 
     async def _exchange(self, request: Request, limit: float) -> Response:
-        if self._session and self._session.closed:
-            raise errors.Unreachable("The client is closed.")
         self._session = self._session or self._open()
+        tls = await self._tls()
+        if self._session.closed:
+            raise errors.Unreachable("The client is closed.")
         async with self._session.request(
             request.method,
             URL(self._config.url + request.target, encoded=True),
             headers={name.title(): value for name, value in request.headers.items()},
+            ssl=tls,
             data=request.body or None,
             allow_redirects=False,  # A redirect would carry the CSRF token and the body elsewhere.
             timeout=aiohttp.ClientTimeout(total=limit, sock_connect=min(limit / 2, 15)),
         ) as reply:
-            body = bytearray()
+            self._accepted, body = tls, bytearray()
             async for chunk in reply.content.iter_any():
                 body += chunk
                 if max(len(body), reply.content_length or 0) > MAX_REPLY:
@@ -67,7 +82,7 @@ class HttpTransport:
 
     def _open(self) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=self._tls(), limit=0),
+            connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             middlewares=(_never_resend,),
             proxy=self._proxy(),
@@ -75,18 +90,16 @@ class HttpTransport:
             max_field_size=65_536,
         )
 
-    def _tls(self) -> ssl.SSLContext | bool:
-        if self._config.insecure or self._url.scheme != "https":
-            return not self._config.insecure
-        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if self._config.ca_file:
-            try:
-                context.load_verify_locations(self._config.ca_file)
-            except OSError as error:
-                raise errors.ConfigError(
-                    f"{setting('ca_file')}: {self._config.ca_file} is no readable PEM file: {error}"
-                ) from None
-        return context
+    async def _tls(self) -> ssl.SSLContext | bool:
+        """Made anew when the client's certificate changes, as short-lived ones do daily."""
+        config = self._config
+        if self._url.scheme != "https" or (config.insecure and not config.client_cert):
+            return not config.insecure
+        stamp = stamp_of(config.logon_files) if config.client_cert else None
+        async with self._loading:
+            if self._context is None or stamp != self._stamp:
+                self._context, self._stamp = await asyncio.to_thread(tls_context, config), stamp
+            return self._context
 
     def _proxy(self) -> str | None:
         if self._config.proxy is not None or urllib.request.proxy_bypass(self._url.netloc):
@@ -99,6 +112,15 @@ class HttpTransport:
                 f"The certificate of {self._url.netloc} is not trusted: {error.certificate_error}",
                 hint=f"Add the company's CA to the operating system, or set {setting('ca_file')}.",
             )
+        if (
+            isinstance(error, aiohttp.ClientConnectorError)
+            and self._config.client_cert
+            and isinstance(error.os_error, ssl.SSLError | ConnectionResetError)
+        ):
+            return errors.Unreachable(
+                f"{self._url.netloc} broke off the TLS handshake: {error.os_error}",
+                hint=self._certificate_cure,
+            )
         if isinstance(error, aiohttp.ClientHttpProxyError):
             return self._unreachable(f"the proxy answered HTTP {error.status}")
         if isinstance(error, aiohttp.ClientConnectorError):
@@ -106,6 +128,14 @@ class HttpTransport:
         if isinstance(error, aiohttp.InvalidURL | aiohttp.NonHttpUrlClientError):
             return self._unreachable("the URL of the system or of its proxy is not valid")
         return errors.NetworkError(f"SAP's reply broke off ({type(error).__name__}).")
+
+    @property
+    def _certificate_cure(self) -> str:
+        return (
+            f"The server may have refused the certificate {self._config.client_cert}. Check that it"
+            " has not expired, that the file holds its intermediate certificates, and that SAP"
+            " trusts its issuer (STRUST)."
+        )
 
     def _unreachable(self, reason: str) -> errors.Unreachable:
         return errors.Unreachable(

@@ -3,22 +3,22 @@
 import asyncio
 import copy
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from pathlib import Path
 
 from attrs import define, evolve
 
 from adt_core.config import SystemConfig
-from adt_core.errors import AdtError, LockLost, LogonFailed, NetworkError, Unreachable
-from adt_core.objects.refs import ADT
+from adt_core.errors import AdtError, InvalidInput, LockLost, LogonFailed, NetworkError, Unreachable
+from adt_core.runtime.cookies import CONTEXT_COOKIE, cookies_of
 from adt_core.runtime.log import log
-from adt_core.runtime.logon import CONTEXT_COOKIE, LOGOFF, Account, Authenticator, Logon, cookies_of
+from adt_core.runtime.logon import CHEAP, SESSION_TYPE, Account, Authenticator, Expired, Logon
 from adt_core.runtime.slots import Slots
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.wire import faults
-from adt_core.wire.http import Request, Response, Transport, get
+from adt_core.wire.http import Request, Response, Transport
 
-_SESSION_TYPE = "x-sap-adt-sessiontype"
 _ASIDE_ENDS_WITHIN = 0.5
 _LOGOFF_TRIES = 5
 
@@ -34,11 +34,23 @@ class Context:
 
 
 class Session:
-    """All traffic to one system, under one cap on requests in flight."""
+    """All traffic to one system, under one cap on requests in flight.
+
+    A logoff is the last resort for every lock. A borrowed session has none, so there each context
+    is opened by a harmless request: its cookie is then known, whatever becomes of the next reply.
+    """
 
     def __init__(
-        self, config: SystemConfig, transport: Transport | None, slots: Slots, account: Account
+        self,
+        config: SystemConfig,
+        transport: Transport | None,
+        slots: Slots,
+        account: Account,
+        state: Path,
+        *,
+        interactive: bool,
     ) -> None:
+        self._state, self._interactive = state, interactive
         self._config = config
         self._transport = transport
         self.slots = slots
@@ -58,7 +70,8 @@ class Session:
             ("sap-language", config.language),
             *([("saml2", "disabled")] if config.disable_saml else []),
         )
-        self.authenticator = Authenticator(config, self._transmit, account)
+        self._headers = {"x-sap-saml2": "disabled"} if config.disable_saml else {}
+        self.authenticator = Authenticator(config, self._transmit, self._carry, account, state)
         self._sender = self.authenticator
         self._is_aside = False
 
@@ -70,7 +83,7 @@ class Session:
                 raise LockLost("SAP no longer knows the session that held the lock.")
             return response
         for last in (False, True):
-            logon = await self._logon()
+            logon = await self._logon(for_lock=context is not None)
             logon.users += 1
             try:
                 response = await self._exchange(logon, request, context)
@@ -95,6 +108,8 @@ class Session:
         """A fresh context, ended on every way out. That also frees any lock still in it."""
         # One that lasts across calls must not keep the short ones waiting.
         async with nullcontext() if lasting else self._context_slots:
+            for logon in [each for each in self._open if each.orphans]:
+                await self.authenticator.end_contexts(logon, logon.orphans)
             context = Context()
             try:
                 yield context
@@ -105,14 +120,22 @@ class Session:
         """Send a read that also ends the context, which saves a round trip."""
         if not (context.logon and context.cookie) or context.ended:
             return await self.send(request)
-        last = request.with_headers({_SESSION_TYPE: "stateless"})
-        response = await self._sender.send(context.logon.dress(last, context.cookie))
-        context.ended = response.status < 500
+        last = request.with_headers({SESSION_TYPE: "stateless"})
+        logon = context.logon
+        response = await self._sender.send(logon.dress(last, context.cookie))
+        if logon.is_bearer and faults.wants_logon(response):  # The session can outlive its token.
+            response = await self._sender.send(logon.dress(last, context.cookie, bare=True))
+        context.ended = response.status < 500 and response.status != 429
+        if context.ended:
+            logon.contexts.discard(context.cookie)
         return response
 
     @asynccontextmanager
     async def apart(self) -> AsyncIterator["Session"]:
-        """A logon of its own, under the same cap. Its logoff cuts short what still runs in it."""
+        """A logon of its own, under the same cap. Its logoff cuts short what still runs in it.
+
+        With borrowed cookies it is the same session, and SAP finishes what it has begun.
+        """
         other = copy.copy(self)
         other._transport = self._network()  # noqa: SLF001
         other._current, other._open = None, set()  # noqa: SLF001
@@ -136,7 +159,9 @@ class Session:
         They take no slot, and can be interrupted even in a context, which the logoff then ends.
         """
         async with self.apart() as other:
-            other._sender = Authenticator(self._config, self._carry, self._account)  # noqa: SLF001
+            other._sender = Authenticator(  # noqa: SLF001
+                self._config, self._carry, self._carry, self._account, self._state
+            )
             other._is_aside, other._logging_on = True, asyncio.Lock()  # noqa: SLF001
             await other._logon()  # noqa: SLF001
             yield other
@@ -145,13 +170,31 @@ class Session:
     def is_logged_on(self) -> bool:
         return self._current is not None
 
-    async def renew(self) -> None:
-        """Start new work in a new logon. Locks stay in the old one until they are released."""
-        if old := self._current:
-            old.users += 1
-            self._retire(old)
-            await self._release(old)
-        await self._logon()
+    @property
+    def is_borrowed(self) -> bool:
+        ticket = self._account.ticket
+        return bool(ticket and ticket.proof.cookies)
+
+    @property
+    def known_user(self) -> str:
+        """The SAP user as far as is known without a request, or an empty text."""
+        ticket = self._current.ticket if self._current else self._account.ticket
+        if self.authenticator.strategy.is_shared and (ticket is None or ticket.user is None):
+            return ""
+        return (ticket and ticket.user) or self._config.user.strip().upper()
+
+    async def user(self) -> str:
+        """The SAP user. It is empty if neither SAP nor the configuration tells."""
+        if self.authenticator.strategy.is_shared:
+            await self._logon()
+        return self.known_user
+
+    async def renew(self, obtain: Callable[[], Awaitable[None]]) -> None:
+        """Start new work in a new logon. The old one stays if that fails, and for its locks."""
+        self._require_open()
+        with self._noting_problems():
+            await obtain()
+        await self._logon(anew=True)
 
     async def close(self) -> None:
         """Log off, which releases whatever this process still holds."""
@@ -168,17 +211,45 @@ class Session:
         for logon in logons:
             await self._log_off_one(logon)
 
-    async def _logon(self) -> Logon:
+    async def _logon(self, *, for_lock: bool = False, anew: bool = False) -> Logon:
+        self._require_open()
+        with self._noting_problems():
+            with suppress(Expired):
+                return await self._try_logon(for_lock=for_lock, anew=anew)
+            return await self._try_logon(for_lock=for_lock, anew=anew)
+
+    async def _try_logon(self, *, for_lock: bool, anew: bool) -> Logon:
+        # This can wait for a person, so it holds no lock that closing needs, and can be cancelled.
+        interactive = self._interactive and not anew
+        await self.authenticator.renewal.ensure(for_lock=for_lock, interactive=interactive)
         async with self._logging_on:  # One request proves the password; the others wait for it.
-            if self._closed:
-                raise Unreachable("The client is closed.")
+            self._require_open()
+            if self._current and (anew or self.authenticator.is_outdated(self._current)):
+                await uninterrupted(self._log_on())
             while self._current is None:
                 await uninterrupted(self._log_on())
             return self._current
 
     async def _log_on(self) -> None:
-        self._current = await self.authenticator.log_on()
-        self._open.add(self._current)
+        new = await self.authenticator.log_on()
+        old, self._current, self._account.problem = self._current, new, None
+        self._open.add(new)
+        if old:
+            old.users += 1
+            await self._release(old)
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise Unreachable("The client is closed.")
+
+    @contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except AdtError as error:
+            if not (self._closed or isinstance(error, InvalidInput)):
+                self._account.problem = str(error)
+            raise
 
     def _retire(self, logon: Logon) -> None:
         """Start no more work in this logon. Its last user logs it off."""
@@ -207,13 +278,35 @@ class Session:
             logon.absorb(response)
             return response
         # Only the reply names the context. Without it, a lock could not be released.
-        exchange = self._exchange_stateful(logon, request, context)
+        is_first = logon.is_borrowed and not context.logon
+        exchange = (self._open_first if is_first else self._exchange_stateful)(
+            logon, request, context
+        )
         return await (exchange if self._is_aside else uninterrupted(exchange))
+
+    async def _open_first(self, logon: Logon, request: Request, context: Context) -> Response:
+        try:
+            response = await self._exchange_stateful(logon, CHEAP, context)
+        except NetworkError as error:
+            raise Unreachable(error.message, hint=error.hint) from None  # `request` was not sent.
+        if not _turned_away(response):
+            self._require_open()
+            if response.status >= 500 or response.status == 429:
+                raise Unreachable(
+                    f"SAP opened no stateful session (HTTP {response.status}).",
+                    hint="Nothing was changed. Try again later.",
+                )
+            response = await self._exchange_stateful(logon, request, context)
+        if _turned_away(response):  # Nothing ran, so the next try starts afresh.
+            logon.users -= context.logon is not None
+            logon.orphans |= logon.contexts & {context.cookie}
+            context.logon = context.cookie = None
+        return response
 
     async def _exchange_stateful(
         self, logon: Logon, request: Request, context: Context
     ) -> Response:
-        stateful = request.with_headers({_SESSION_TYPE: "stateful"})
+        stateful = request.with_headers({SESSION_TYPE: "stateful"})
         try:
             response = await self._sender.send(logon.dress(stateful, context.cookie))
         except NetworkError:
@@ -222,7 +315,10 @@ class Session:
             raise
         logon.absorb(response)
         cookie = cookies_of(response).get(CONTEXT_COOKIE, context.cookie)
+        logon.contexts.discard(context.cookie or "")
         context.cookie = None if cookie == "0" else cookie
+        if context.cookie and logon.is_borrowed:
+            logon.contexts.add(context.cookie)
         if not context.logon and not _turned_away(response):
             context.logon = logon
             logon.users += 1
@@ -236,12 +332,13 @@ class Session:
         if context.cookie and not context.ended:
             try:
                 async with asyncio.timeout(_ASIDE_ENDS_WITHIN if self._is_aside else None):
-                    await self.end_with(get(f"{ADT}/core/discovery"), context)
+                    await self.end_with(CHEAP, context)
             except TimeoutError:
                 log.debug("context is busy, and left to the logoff")
             except AdtError as error:
                 log.warning("context not ended", error=error.message)
             if not context.ended:
+                context.logon.orphans |= context.logon.contexts & {context.cookie}
                 self._retire(context.logon)
         await self._release(context.logon)
 
@@ -253,15 +350,15 @@ class Session:
         return self._transport
 
     async def _transmit(self, request: Request) -> Response:
-        # A logoff frees work processes, and must get through when all ours are stuck.
-        if request.path == LOGOFF:
-            return await self._carry(request)
         async with self.slots.take(self._owner, is_long=request.slow):
             return await self._carry(request)
 
     async def _carry(self, request: Request) -> Response:
         started = time.monotonic()
-        response = await self._network().send(evolve(request, query=request.query + self._query))
+        whole = evolve(
+            request, query=request.query + self._query, headers=request.headers | self._headers
+        )
+        response = await self._network().send(whole)
         elapsed = round((time.monotonic() - started) * 1000)
         log.debug(
             "request",

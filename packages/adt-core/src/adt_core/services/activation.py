@@ -94,12 +94,12 @@ async def activate(
 async def _foreign_drafts(link: Link, refs: Sequence[ObjectRef]) -> tuple[str, ...]:
     """These lookups also tell the gate the packages."""
     lookups = [read_info(ref) for ref in refs]
-    results = await link.executor.batch(lookups)
+    results, user = await link.executor.batch(lookups), await link.user()
     return tuple(
         f"{info.ref.label(part)} held a draft by {author}, which is part of this activation."
         for info in map(results.get, lookups)
         if isinstance(info, ObjectInfo)
-        for part, author in info.drafts_of_others(link.config.user).items()
+        for part, author in info.drafts_of_others(user).items()
     )
 
 

@@ -6,6 +6,8 @@ from typing import Self
 from attrs import evolve, frozen
 
 from adt_core.config import Storage, SystemConfig
+from adt_core.errors import Unsupported
+from adt_core.policy import setting
 from adt_core.proposal import Reviewer
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.files import confined
@@ -34,6 +36,19 @@ class Link:
     def workflow(self) -> Self:
         """The link for one task, in which the gate need not ask twice for a package."""
         return evolve(self, executor=self.executor.workflow())
+
+    async def user(self) -> str:
+        """The SAP user in upper case. It is empty if unknown, and then nothing counts as theirs."""
+        return await self.executor.channel.session.user()
+
+    async def known_user(self) -> str:
+        """The SAP user, for what cannot be done without."""
+        if user := await self.user():
+            return user
+        raise Unsupported(
+            f"{self.config.name} does not tell which user is logged on.",
+            hint=f"Name your SAP user in {setting('user')}.",
+        )
 
     def local_path(self, name: str | Path) -> Path:
         """The real path of a caller's file, if it lies under the file roots."""

@@ -1,12 +1,14 @@
 """Logging on ahead of the first call, anew, or with a person's help."""
 
+import asyncio
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from attrs import frozen
 
-from adt_core.config.model import LogonMethod
+from adt_core.config import forget_secret
+from adt_core.config.model import SECRET_KEYS, LogonMethod
 from adt_core.services.base import Service
 
 __all__ = ["LogonService", "LogonStatus"]
@@ -18,8 +20,9 @@ class LogonStatus:
 
     method: LogonMethod
     source: str
-    """Where the credentials come from, in words."""
+    """Where the credentials come from: a file, a reference, a variable or a browser mode."""
     state: Literal["untried", "logged_on", "failed"]
+    """A session that SAP has ended since counts as `logged_on` until the next call."""
     user: str | None
     """The SAP user, once known."""
     expires_at: datetime | None
@@ -28,6 +31,8 @@ class LogonStatus:
     """Cause and cure of the last failure."""
     interactive: bool
     """Whether `login` involves a person and a browser."""
+    borrowed: bool = False
+    """The session is a browser's. It is never logged off, so a running read is not cut short."""
 
 
 class LogonService(Service):
@@ -36,25 +41,50 @@ class LogonService(Service):
     def status(self) -> LogonStatus:
         """Nothing is sent or read for it."""
         config, session = self._link.config, self._link.executor.channel.session
+        account = session.authenticator.account
+        end = account.ticket and account.ticket.proof.expires_at
+        works: Literal["logged_on", "untried"] = "logged_on" if session.is_logged_on else "untried"
         return LogonStatus(
             method=config.logon_method,
             source=config.logon_source,
-            state="logged_on" if session.is_logged_on else "untried",
-            user=config.user.upper() or None,
-            expires_at=None,
-            problem=None,
-            interactive=config.logon_method in {"btp", "browser"},
+            state="failed" if account.problem else works,
+            user=session.known_user or None,
+            expires_at=datetime.fromtimestamp(end, UTC) if end and 0 < end < 2**34 else None,
+            problem=account.problem,
+            interactive=session.authenticator.strategy.is_interactive,
+            borrowed=session.is_borrowed,
         )
 
     async def refresh(self) -> LogonStatus:
-        """Log on anew. No window opens, and a rejected password is not sent again."""
-        await self._link.executor.channel.session.renew()
+        """Renew the credentials and log on anew. Locks that are held stay.
+
+        No window opens, and a password that was rejected is not sent again.
+        """
+        session = self._link.executor.channel.session
+        await session.renew(session.authenticator.renewal.force)
         return self.status()
 
     async def login(
-        self,
-        mode: str | None = None,  # noqa: ARG002
-        on_url: Callable[[str], object] | None = None,  # noqa: ARG002
+        self, mode: str | None = None, on_url: Callable[[str], object] | None = None
     ) -> LogonStatus:
-        """Log on, with a person's help where the method needs it."""
-        return await self.refresh()
+        """Log on, with a person's help where the method needs it. They have five minutes.
+
+        `mode` overrides the setting `sso`. With a service key, `on_url` is given the address of
+        the logon page in place of the browser; it may be async. Other methods never call it.
+        """
+        session = self._link.executor.channel.session
+        await session.renew(lambda: session.authenticator.renewal.login(mode, on_url))
+        return self.status()
+
+    async def forget(self, *, configured: bool = False) -> bool:
+        """Remove the tokens, cookies and browser profile that logons have obtained.
+
+        With `configured`, also the secrets behind this system's `keyring:` references.
+        False if there was nothing. Sessions that other processes have open go on.
+        """
+        config, authenticator = self._link.config, self._link.executor.channel.session.authenticator
+        found = [await authenticator.strategy.forget()]
+        authenticator.account.ticket = authenticator.account.failure = None
+        origins = [getattr(config, key).origin for key in SECRET_KEYS if configured]
+        found += [await asyncio.to_thread(forget_secret, origin) for origin in origins]
+        return any(found)

@@ -4,13 +4,13 @@ import asyncio
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from adt_core.config import SystemConfig
-from adt_core.errors import AdtError, ConfigError, InvalidInput, LimitExceeded, OutcomeUnknown
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown
 from adt_core.ops import raw, raw_request, raw_rules, raw_scope
 from adt_core.ops.raw import RawReply
 from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
 from adt_core.ops.raw_rules import Verdict
 from adt_core.policy import matches, setting
+from adt_core.runtime.strategies import known_secrets
 from adt_core.services.base import Service
 from adt_core.services.writing.review import confirm
 from adt_core.wire.envelope import MAX_PARTS
@@ -48,12 +48,13 @@ class Raw(Service):
         link = self._link.workflow()
         with link.executor.auditing_refusals():
             verdicts = [raw_rules.classify(raw_request.build(each)) for each in requests]
-        secrets = [await asyncio.to_thread(_password, link.config)]
+        account = link.executor.channel.session.authenticator.account
+        secrets = await asyncio.to_thread(known_secrets, link.config, link.storage.state, account)
         judged = [raw.operations(verdict, secrets) for verdict in verdicts]
         ops = [own[0] for own in judged]
         await link.executor.admit(*(op for own in judged for op in own))
         for verdict, op in zip(verdicts, ops, strict=True):
-            self._check_reach(verdict, op)
+            await self._check_reach(verdict, op)
         if changes := [verdict for verdict in verdicts if verdict.effect.changes]:
             first = changes[0].request
             more = f" and {len(changes) - 1} more" if changes[1:] else ""
@@ -74,11 +75,11 @@ class Raw(Service):
             raise
         return [_as_reply(results.get(op)) for op in ops]
 
-    def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
+    async def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
         """What cannot be held against a list passes only where the list admits everything."""
         policy = self._link.executor.policy
         is_guarded = Effect.DEBUG in op.effect and not policy.allow_debug_other_users
-        if is_guarded and not raw_scope.debugs_only(op.request, self._link.config.user):
+        if is_guarded and not raw_scope.debugs_only(op.request, await self._link.user()):
             with self._link.executor.auditing_refusals(op):
                 raise refusal(f"debugging another user needs {setting('allow_debug_other_users')}")
         for is_open, kind, masks in (
@@ -92,13 +93,6 @@ class Raw(Service):
                         f" needs {setting(f'allowed_{kind}s')} to be *",
                         "Use the tool for this change, if there is one.",
                     )
-
-
-def _password(config: SystemConfig) -> str:
-    try:
-        return config.password.reveal()
-    except ConfigError:
-        return ""  # If the logon needs one, it says so.
 
 
 def _as_reply(outcome: RawReply | AdtError) -> RawReply:

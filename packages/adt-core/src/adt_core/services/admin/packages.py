@@ -248,9 +248,9 @@ async def _abap_user(link: Link) -> str:
     """The logon name can be an alias or a mail address, which SAP refuses as the responsible."""
     with suppress(NotFound, Unsupported, UnexpectedReply):
         return (await link.executor.run(system.identity())).user
-    if not re.fullmatch(r"[^@\s]{1,12}", link.config.user):
+    if not re.fullmatch(r"[^@\s]{1,12}", user := await link.known_user()):
         raise Unsupported("SAP does not tell the ABAP user that would be responsible.")
-    return link.config.user.upper()
+    return user
 
 
 async def _read_back(what: str, read: Callable[[], Awaitable[T | None]]) -> T:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from adt_core.config import SystemConfig
-from adt_core.errors import ConfigError
+from adt_core.runtime.strategies import known_secrets
 
 _KEYWORDS = (
     "APPEND|CALL|CASE|CLASS|CLEAR|CONSTANTS|DATA|DEFINE|DELETE|ELSE|ELSEIF|END[A-Z]+|FIELD-SYMBOLS"
@@ -21,7 +20,9 @@ _SOURCE = (
     rf"(?i:^ ?(?:{_KEYWORDS})\b(?=.*[_=(:']).*)",
     r"^.*(?:\w[-=]>\w| [-+?]?= |[;{}]$).*",
 )
-_CREDENTIAL = r"pass(?:word|wd)?|pwd|secret|token|api.?key|cookie|authorization|sessionid|mysapsso2"
+_CREDENTIAL = (
+    r"pass(?:word|wd|phrase)?|pwd|secret|token|api.?key|cookie|authorization|sessionid|mysapsso2"
+)
 _PATTERNS = (
     ("[secret]", r"(?s)-----BEGIN .*?(?:-----END [^\n]*|\Z)"),
     ("[url]", r"(?i)\b[a-z][a-z0-9+]{1,10}://\S+"),
@@ -47,8 +48,7 @@ def redact(text: str, systems: Iterable[SystemConfig]) -> str:
     secrets: set[str] = set()
     names: dict[str, str] = {}
     for system in systems:
-        with suppress(ConfigError):
-            secrets.add(system.password.reveal())
+        secrets.update(known_secrets(system))
         for url in map(urlsplit, (system.url, system.proxy or "")):
             host = url.hostname or ""
             label = host.partition(".")[0]

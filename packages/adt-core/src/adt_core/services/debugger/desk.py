@@ -86,7 +86,7 @@ class Desk:
             try:
                 self._own_user = (await link.executor.run(system.identity())).user.upper()
             except (NotFound, Unsupported):
-                self._own_user = link.config.user.upper()
+                self._own_user = await link.known_user()
         return self._own_user
 
     async def debuggee(self, link: Link, given: str | None) -> str:

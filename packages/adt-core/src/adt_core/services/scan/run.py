@@ -66,9 +66,10 @@ async def scan(link: Link, pattern: Pattern, scope: Scope, limits: Limits) -> Sc
         async with asyncio.timeout(limits.timeout):
             return await running.run()
     except TimeoutError:
+        goes_on = " SAP finishes the reads that it has begun: a borrowed session is not logged off."
         raise TimedOut(
             f"The scan was cancelled after its timeout of {limits.timeout:g} s."
-            " Nothing was changed.",
+            f" Nothing was changed.{goes_on * link.executor.channel.session.is_borrowed}",
             hint="With a time budget below the timeout, it answers what it has found so far.",
         ) from None
 

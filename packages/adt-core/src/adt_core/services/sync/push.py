@@ -320,7 +320,7 @@ async def _was_overtaken(run: Run, pair: Pair, sent: PartChange, now: str) -> bo
         return False
     info = await run.link.executor.run(read_info(pair.item.ref))
     authors = {part.name: part.changed_by for part in info.parts}
-    return authors.get(sent.part, info.changed_by).upper() not in {"", run.link.config.user.upper()}
+    return authors.get(sent.part, info.changed_by).upper() not in {"", await run.link.user()}
 
 
 async def _check_all(run: Run, jobs: Sequence[_Job]) -> None:

@@ -184,7 +184,7 @@ async def survey(run: Run, items: Sequence[Item]) -> list[Pair]:
     for pair, texts in zip(present, await read_texts(run.link, present, "inactive"), strict=True):
         pair.sap = texts
         if not pair.error:
-            _recover(run, pair)
+            _recover(run, pair, await run.link.user())
     return pairs
 
 
@@ -229,10 +229,10 @@ async def read_texts(link: Link, pairs: Sequence[Pair], version: Version) -> lis
     return texts
 
 
-def _recover(run: Run, pair: Pair) -> None:
+def _recover(run: Run, pair: Pair, user: str) -> None:
     """Take note of what a run achieved that was cut off before it could save."""
     record, info, key = pair.record, pair.info, pair.item.key
-    us = {"", run.link.config.user.upper()}
+    us = {"", user}
     if record.creating and info:
         if info.created_by.upper() in us and run.covers(info.package):
             record.created_by_this_manifest = record.creating

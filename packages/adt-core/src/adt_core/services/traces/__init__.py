@@ -239,7 +239,7 @@ class Traces(Service):
                 who = await self._link.executor.run(identity())
                 own.user_and_client = who.user.upper(), who.client
             except (NotAuthorized, NotFound, Unsupported):
-                own.user_and_client = config.user.strip().upper(), config.client
+                own.user_and_client = await self._link.known_user(), config.client
         return own.user_and_client
 
 

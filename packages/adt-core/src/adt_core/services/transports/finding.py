@@ -53,8 +53,8 @@ class ObjectHistory:
 async def user_name(link: Link, name: str | None = None) -> str:
     """The checked name, or the caller's own."""
     if not (name and name.strip()):
-        if link.config.user and "@" not in link.config.user:
-            return link.config.user.upper()
+        if "@" not in (own := await link.known_user()):
+            return own
         return (await link.executor.run(system.identity())).user
     if not re.fullmatch(r"[^\s*]{1,12}", name.strip()):
         raise InvalidInput(f"{name!r} is not an SAP user name, which has up to 12 characters.")
@@ -63,7 +63,7 @@ async def user_name(link: Link, name: str | None = None) -> str:
 
 async def require_user(link: Link, name: str) -> None:
     """Refuse a name that neither the lookup nor the search knows. In doubt, the change decides."""
-    if name == link.config.user.upper():
+    if name == await link.user():
         return
     try:
         with suppress(NotFound):

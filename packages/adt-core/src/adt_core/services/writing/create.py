@@ -224,7 +224,7 @@ async def _header(link: Link, new: NewObject, group_package: str | None) -> Head
     ref, package = new.ref, group_package or object_name(new.package or "$TMP")
     if ref.container and not group_package:
         package = (await link.executor.run(read_info(ref.container))).package
-    user, cloud = link.config.user.upper(), await is_cloud(link)
+    user, cloud = await link.user(), await is_cloud(link)
     return Header(
         ref=ref,
         package=package,

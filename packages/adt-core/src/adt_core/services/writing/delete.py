@@ -47,7 +47,7 @@ async def delete(
 ) -> ChangeResult:
     link = guards.begin(link, options)
     plan = await prepare(link, ref, options)
-    _require_seen(link, plan, expected_hash)
+    await _require_seen(link, plan, expected_hash)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True).noted(*await hints.before_delete(link, ref))
     verdict = await review(link, [plan.preview])
@@ -119,7 +119,7 @@ def require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, s
             )
 
 
-def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -> None:
+async def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -> None:
     ref = plan.info.ref
     if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):
         raise Conflict(f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_AGAIN)
@@ -128,7 +128,7 @@ def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -> None
     read = {part for part, seen in known.items() if seen.is_whole} | (
         {MAIN} if expected_hash else set()
     )
-    for part, author in plan.info.drafts_of_others(link.config.user).items():
+    for part, author in plan.info.drafts_of_others(await link.user()).items():
         if part not in read:
             raise Conflict(
                 f"{ref.label(part)} has a draft by {author} that you have not read. It stays.",

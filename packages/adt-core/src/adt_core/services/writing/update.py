@@ -71,7 +71,8 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
     current = {
         part: sources.newest_text(link, ref, part, results.get(op)) for part, op in reads.items()
     }
-    notes = [_unseen(link, info, edit, baselines[edit.part], current[edit.part]) for edit in edits]
+    user = await link.user()
+    notes = [_unseen(user, info, edit, baselines[edit.part], current[edit.part]) for edit in edits]
     intents = tuple(Intent.of(ref, edit, known[edit.part], current[edit.part]) for edit in edits)
     changes = tuple(intent.onto(current[intent.edit.part]) for intent in intents)
     notes += await guards.run_local_checks(link, ref, changes, options)
@@ -185,10 +186,10 @@ async def _check(
     return report
 
 
-def _unseen(link: Link, info: ObjectInfo, edit: Edit, known: Known | None, current: str) -> str:
+def _unseen(user: str, info: ObjectInfo, edit: Edit, known: Known | None, current: str) -> str:
     """A text that the caller never read can be replaced, but not in silence. A draft cannot."""
     label = info.ref.label(edit.part)
-    author = info.drafts_of_others(link.config.user).get(edit.part)
+    author = info.drafts_of_others(user).get(edit.part)
     has_read = edit.expected_hash or (known and known.is_whole)
     if has_read or not (edit.is_whole and current) or edit.apply(current) == current:
         return f"The draft of {label} also holds unactivated changes by {author}." if author else ""

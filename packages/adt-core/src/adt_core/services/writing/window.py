@@ -80,7 +80,7 @@ async def _locked_anew(link: Link, ref: ObjectRef, uri: str | None) -> AsyncIter
             error.add_note(f"On 7.50, this page can also mean that somebody is editing {ref}.")
         elif not window and error.leaves_doubt:
             error.add_note(
-                f"If SAP did lock {ref}, logging off that session frees it in a moment;"
+                f"If SAP did lock {ref}, ending that session frees it in a moment;"
                 " otherwise see SM12."
             )
         raise

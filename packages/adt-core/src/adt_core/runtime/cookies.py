@@ -1,0 +1,128 @@
+"""Cookies as SAP sets them, and as people hand them over."""
+
+import re
+import time
+from collections.abc import Iterable, Mapping
+from urllib.parse import urlsplit
+
+from attrs import field, frozen
+
+from adt_core.config.service_key import LOOPBACK
+from adt_core.errors import ConfigError
+from adt_core.objects.refs import ADT
+from adt_core.wire.http import Response
+
+CONTEXT_COOKIE = "sap-contextid"
+
+_NAME = r"[\w!#$%&'*+.^`|~-]+"
+_PAIR = re.compile(rf"({_NAME})\s*=\s*([ -:<-~]*)", re.ASCII)
+_ROW = re.compile(
+    r"(?:#HttpOnly_)?(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)\s+(?:(-?[\d.]+)\s+|(?<=\t))"
+    r"(\S*)\s*(.*)",
+    re.IGNORECASE,
+)
+_EXPORT = "Log on in the browser, and export its cookies in Netscape format (cookies.txt)."
+
+
+def cookies_of(response: Response) -> dict[str, str]:
+    """The newest value of each name, whatever its path: of two, SAP would take the stale one."""
+    pairs = (header.partition(";")[0].partition("=") for header in response.cookies)
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def has_session(cookies: Iterable[str]) -> bool:
+    return any(name.startswith(("SAP_SESSIONID", "MYSAPSSO2")) for name in cookies)
+
+
+def sendable(cookies: Mapping[str, str]) -> dict[str, str]:
+    """The lender's context is left out: a request of ours would end it, with its locks."""
+    return {
+        name: value
+        for name, value in cookies.items()
+        if value and name.lower() != CONTEXT_COOKIE and _PAIR.fullmatch(f"{name}={value}")
+    }
+
+
+def parse_header(text: str, place: str) -> dict[str, str]:
+    """`name=value; name=value`, also with `Cookie:` before it or quotes around it."""
+    text = re.sub(r"(?s)^(['\"])(.*)\1$", r"\2", text.strip())
+    parts = re.split(r"[;\r\n]", re.sub(r"(?i)^cookie:", "", text))
+    found: dict[str, str] = {}
+    for number, part in enumerate(filter(None, map(str.strip, parts)), 1):
+        if not (pair := _PAIR.fullmatch(part)):
+            raise ConfigError(
+                f"Cookie {number} in {place} is not like name=value, in ASCII.",
+                hint="Copy the whole Cookie header of a request from the browser's developer tools."
+                " One that is shown shortened, with an ellipsis, does not work.",
+            )
+        found.setdefault(pair[1], pair[2])  # Of two, SAP takes the first.
+    if not sendable(found):
+        raise ConfigError(f"There is no cookie in {place}.")
+    return sendable(found)
+
+
+@frozen
+class _Row:
+    domain: str
+    has_subdomains: bool
+    path: str
+    is_secure: bool
+    expires: float
+    name: str
+    value: str = field(repr=False)
+
+    def is_for(self, host: str, path: str) -> bool:
+        own = re.sub(r"(?<!:):\d+$", "", self.domain.lower().lstrip(".")).strip("[]")
+        is_wide = self.has_subdomains or self.domain.startswith(".")
+        is_host = host == own or (is_wide and host.endswith(f".{own}"))
+        return is_host and f"{path}/".startswith(f"{self.path.rstrip('/')}/")
+
+
+def parse_file(text: str, url: str, place: str) -> dict[str, str]:
+    """The cookies that a browser would send to ADT at `url`. `name=value` lines count too."""
+    rows, pairs = [], []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line or (line.startswith("#") and not line.lower().startswith("#httponly_")):
+            continue
+        if row := _ROW.fullmatch(line):
+            wide, secure = (flag.upper() == "TRUE" for flag in (row[2], row[4]))
+            expires = int((row[5] or "").partition(".")[0].lstrip("-") or 0)
+            expires = 0 if (row[5] or "").startswith("-") else expires
+            rows.append(_Row(row[1], wide, row[3], secure, expires, row[6], row[7]))
+        elif "\t" not in line and re.match(rf"(?i)(?:cookie:\s*)?{_NAME}\s*=", line):
+            pairs.append(line)
+        else:
+            looks = "looks like JSON" if line[0] in "[{" else "is not a cookie with 7 fields"
+            raise ConfigError(f"Line {number} of {place} {looks}.", hint=_EXPORT)
+    own = parse_header("\n".join(pairs), place) if pairs else {}
+    return own if own and not rows else _select(rows, url, place) | own
+
+
+def _select(rows: list[_Row], url: str, place: str) -> dict[str, str]:
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    ours = [row for row in rows if row.is_for(host, parts.path + ADT)]
+    if not ours:
+        sap = sorted({row.domain for row in rows if has_session([row.name])})
+        others = f" It has SAP's cookies for {', '.join(sap)}." if sap else ""
+        raise ConfigError(
+            f"There is no cookie for {host} in {place}.{others}",
+            hint=f"The system's URL must name the host that the browser shows. {_EXPORT}",
+        )
+    live = [row for row in ours if not 0 < row.expires < time.time()]
+    is_private = parts.scheme == "https" or host in LOOPBACK
+    safe = [row for row in live if is_private or not row.is_secure]
+    for before, after, problem, hint in (
+        (ours, live, "have expired", _EXPORT),
+        (live, safe, "are for HTTPS only", "Use the system's https URL."),
+    ):
+        had, has = (has_session(row.name for row in each) for each in (before, after))
+        if not after or (had and not has):
+            raise ConfigError(f"The cookies for {host} in {place} {problem}.", hint=hint)
+    safe.sort(key=lambda row: (len(row.path), len(row.domain.lstrip("."))))  # The closest wins.
+    found = {row.name: row.value for row in safe}
+    if has_session(found) and not has_session(sendable(found)):
+        raise ConfigError(f"The session cookie in {place} is empty or damaged.", hint=_EXPORT)
+    if not sendable(found):
+        raise ConfigError(f"The cookies for {host} in {place} are empty.", hint=_EXPORT)
+    return sendable(found)
