@@ -6,10 +6,21 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from adt_testkit.cassettes.cassette import Cassette
     from adt_testkit.cassettes.errors import CassetteError, CassetteMiss
+    from adt_testkit.logon.oauth import OAuthServer
+    from adt_testkit.logon.sso import SsoPage
     from adt_testkit.simulator import Simulator
     from adt_testkit.simulator.state.debugger import Instance, ProgramStep
 
-__all__ = ["Cassette", "CassetteError", "CassetteMiss", "Instance", "ProgramStep", "Simulator"]
+__all__ = [
+    "Cassette",
+    "CassetteError",
+    "CassetteMiss",
+    "Instance",
+    "OAuthServer",
+    "ProgramStep",
+    "Simulator",
+    "SsoPage",
+]
 
 # Imported on first use, so that `import adt_testkit` does not load aiohttp.
 _HOMES = {
@@ -17,8 +28,10 @@ _HOMES = {
     "CassetteError": "adt_testkit.cassettes.errors",
     "CassetteMiss": "adt_testkit.cassettes.errors",
     "Instance": "adt_testkit.simulator.state.debugger",
+    "OAuthServer": "adt_testkit.logon.oauth",
     "ProgramStep": "adt_testkit.simulator.state.debugger",
     "Simulator": "adt_testkit.simulator",
+    "SsoPage": "adt_testkit.logon.sso",
 }
 
 

@@ -17,6 +17,7 @@ from adt_testkit.simulator.debugger_setup import DebuggerSetup
 from adt_testkit.simulator.documents.setup import DocumentSetup
 from adt_testkit.simulator.faults import Rule
 from adt_testkit.simulator.git_setup import GitSetup
+from adt_testkit.simulator.logon_setup import Authority, LogonSetup
 from adt_testkit.simulator.releases import BATCH, RELEASES
 from adt_testkit.simulator.routes.activation import Preaudits
 from adt_testkit.simulator.routes.atc import Atc, AtcRule
@@ -36,7 +37,9 @@ from adt_testkit.simulator.wire.http import Request
 routes.load()
 
 
-class Simulator(DebuggerSetup, DocumentSetup, GitSetup, TableSetup, TraceSetup, TransportSetup):
+class Simulator(
+    DebuggerSetup, DocumentSetup, GitSetup, LogonSetup, TableSetup, TraceSetup, TransportSetup
+):
     """An SAP system that serves ADT on a loopback port inside `async with`."""
 
     client = "100"
@@ -53,6 +56,7 @@ class Simulator(DebuggerSetup, DocumentSetup, GitSetup, TableSetup, TraceSetup, 
         part_latency_ms: float = 0,
         batch: bool | None = None,
         port: int = 0,
+        tls: bool = False,
     ) -> None:
         if release not in RELEASES:
             raise ValueError(f"Unknown release {release!r}. Known: {', '.join(RELEASES)}.")
@@ -63,7 +67,8 @@ class Simulator(DebuggerSetup, DocumentSetup, GitSetup, TableSetup, TraceSetup, 
         self.sid, self.release = sid.upper(), release
         self._system = System(self.sid, self.client, profile, part_latency_ms)
         self._front = Front(self._system, latency_ms)
-        self._port = port
+        self._port, self._tls = port, tls
+        self._authority = None
         self._runner: web.ServerRunner | None = None
         self.set_password(self.user, self.password)
         self.add_package("$TMP", description="Temporary Objects (never transported!)")
@@ -74,7 +79,9 @@ class Simulator(DebuggerSetup, DocumentSetup, GitSetup, TableSetup, TraceSetup, 
         server = web.Server(self._front.handle, access_log=None)
         runner = web.ServerRunner(server, shutdown_timeout=0.1)
         await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", self._port).start()
+        self._authority = Authority() if self._tls else None
+        context = self._authority.server_context() if self._authority else None
+        await web.TCPSite(runner, "127.0.0.1", self._port, ssl_context=context).start()
         self._runner, self._port = runner, runner.addresses[0][1]
         return self
 
@@ -83,13 +90,15 @@ class Simulator(DebuggerSetup, DocumentSetup, GitSetup, TableSetup, TraceSetup, 
         if self._runner:
             await self._runner.cleanup()
         await self._front.stop()
+        if self._authority:
+            self._authority.folder.cleanup()
 
     @property
     def url(self) -> str:
         """The base URL, without a trailing slash."""
         if self._runner is None:
             raise RuntimeError("The simulator has no URL yet: start it with `async with`.")
-        return f"http://127.0.0.1:{self._port}"
+        return f"{'https' if self._tls else 'http'}://127.0.0.1:{self._port}"
 
     def add_package(
         self,

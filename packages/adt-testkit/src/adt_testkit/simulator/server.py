@@ -8,12 +8,14 @@ from aiohttp import web
 from attrs import Factory, define
 
 from adt_testkit.simulator.routing import Call, dispatch
+from adt_testkit.simulator.state.access import Access
 from adt_testkit.simulator.state.sessions import Session
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.wire import errors
 from adt_testkit.simulator.wire.http import HTML, Reply, Request
 
 LOGOFF = "/sap/public/bc/icf/logoff"
+ASSERTIONS = "/sap/saml2/sp/acs/"
 _CONTEXT = "sap-contextid"
 
 
@@ -34,6 +36,8 @@ class Front:
         except ConnectionError:
             return web.Response(status=400)
         request = Request.parse(incoming.method, incoming.raw_path, incoming.headers.items(), body)
+        subject = (incoming.get_extra_info("peercert") or {}).get("subject", ())
+        request.certificate = dict(pair for part in subject for pair in part).get("commonName", "")
         self.requests.append(request)
         work = asyncio.create_task(self._serve(request))
         self._in_flight.add(work)
@@ -79,10 +83,8 @@ class Front:
             system.logons.end_session(known)
             return Reply.of("<html><body>You have been logged off.</body></html>", HTML)
         session = self._log_on(request, system.logons.sessions.get(known))
-        if session is None:
-            return errors.unauthorized(
-                f"SAP NetWeaver Application Server [{system.sid}/{system.client}]"
-            )
+        if session is None or request.path.startswith(ASSERTIONS):
+            return self._challenge(request)
         token = request.headers.get("X-CSRF-Token", "")
         reads = request.method in {"GET", "HEAD", "OPTIONS"}
         if reads or token == session.token:
@@ -96,15 +98,31 @@ class Front:
             _set_cookie(reply, self._session_cookie, session.id)
         return reply
 
+    def _challenge(self, request: Request) -> Reply:
+        system = self.system
+        if (sign_on := system.state(Access).sign_on) and not _disables_saml(request):
+            return sign_on(request)
+        realm = f"SAP NetWeaver Application Server [{system.sid}/{system.client}]"
+        return errors.unauthorized(realm)
+
     def _log_on(self, request: Request, session: Session | None) -> Session | None:
-        """Check a password whenever one is sent, beside a live cookie too."""
-        logons = self.system.logons
+        """Check a password or a token whenever one is sent, beside a live cookie too."""
+        logons, access = self.system.logons, self.system.state(Access)
         client = request.query.get("sap-client") or request.headers.get("sap-client")
         our_client = client in {None, self.system.client}
-        if "Authorization" not in request.headers:
-            return session if our_client else None
-        user, password = _basic(request.headers["Authorization"])
-        if not password or not logons.verify(user if our_client else "", password):
+        authorization = request.headers.get("Authorization")
+        scheme, _, token = (authorization or "").partition(" ")
+        if authorization is None:
+            user = session.user if session else request.certificate.upper()
+        elif scheme.lower() == "bearer":
+            user = access.bearer(token, self.system.sid)
+        elif access.sign_on and not _disables_saml(request):
+            return None
+        else:
+            user, password = _basic(authorization)
+            if not password or not logons.verify(user if our_client else "", password):
+                return None
+        if not our_client or not (user in logons.users or (session and session.user == user)):
             return None
         if session and session.user == user:
             return session
@@ -128,6 +146,10 @@ class Front:
             logons.end_context(context)
             return _set_cookie(reply, _CONTEXT, "0")
         return reply if context.id == cookie else _set_cookie(reply, _CONTEXT, context.id)
+
+
+def _disables_saml(request: Request) -> bool:
+    return "disabled" in {request.query.get("saml2"), request.headers.get("X-SAP-SAML2")}
 
 
 def _basic(authorization: str) -> tuple[str, str]:

@@ -40,6 +40,8 @@ class Request:
     query: dict[str, str] = Factory(lambda self: dict(self.query_items), takes_self=True)
     status: int | None = None
     parts: list["Request"] = Factory(list)
+    certificate: str = ""
+    """The common name in the client's certificate."""
 
     @classmethod
     def parse(

@@ -1,0 +1,1 @@
+"""Stand-ins for the services that log a person on to a simulated system."""

@@ -1,0 +1,34 @@
+"""A small web service on a loopback port."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+from aiohttp import web
+
+
+class Site(ABC):
+    """It serves inside `async with`."""
+
+    _runner: web.ServerRunner | None = None
+
+    async def __aenter__(self) -> Self:
+        self._runner = web.ServerRunner(
+            web.Server(self._handle, access_log=None), shutdown_timeout=0.1
+        )
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._runner:
+            await self._runner.cleanup()
+
+    @property
+    def url(self) -> str:
+        """On `localhost`, so that a browser keeps its cookies apart from the simulator's."""
+        if not (self._runner and self._runner.addresses):
+            raise RuntimeError("It has no URL while it does not run: start it with `async with`.")
+        return f"http://localhost:{self._runner.addresses[0][1]}"
+
+    @abstractmethod
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse: ...

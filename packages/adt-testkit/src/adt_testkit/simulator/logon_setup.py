@@ -1,0 +1,110 @@
+"""Credentials other than the password: certificates, bearer tokens and a browser's cookies."""
+
+import secrets
+import ssl
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from attrs import frozen
+
+from adt_testkit.simulator.state.access import Access
+from adt_testkit.simulator.state.system import System
+
+
+@frozen
+class ClientCertificate:
+    """Two PEM files, which last as long as the simulator runs."""
+
+    cert_file: Path
+    key_file: Path
+
+
+class Authority:
+    """A certificate authority, and the folder of what it has issued."""
+
+    def __init__(self) -> None:
+        import trustme
+
+        self.ca = trustme.CA()
+        self.folder = tempfile.TemporaryDirectory(prefix="adt-testkit-")
+        self.file = Path(self.folder.name, "ca.pem")
+        self.ca.cert_pem.write_to_path(self.file)
+
+    def server_context(self) -> ssl.SSLContext:
+        """It asks for a client's certificate, and also admits a client without one."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.ca.issue_cert("127.0.0.1", "localhost").configure_cert(context)
+        self.ca.configure_trust(context)
+        context.verify_mode = ssl.CERT_OPTIONAL
+        return context
+
+
+class LogonSetup:
+    """The part of `Simulator` that concerns logons. Certificates and tokens need `[logon]`."""
+
+    _system: System
+    _authority: Authority | None
+    user: str
+
+    @property
+    def ca_file(self) -> Path:
+        """The authority that a client must trust."""
+        return self._require_tls().file
+
+    def client_certificate(
+        self,
+        user: str | None = None,
+        *,
+        passphrase: str | None = None,
+        trusted: bool = True,
+        expired: bool = False,
+    ) -> ClientCertificate:
+        """Issue a certificate. Its common name is the user, who must exist for a logon."""
+        import trustme
+        from cryptography.hazmat.primitives import serialization as pem
+
+        authority, name = self._require_tls(), user or self.user
+        end = datetime.now(UTC) + timedelta(days=-1 if expired else 1)
+        issuer = authority.ca if trusted else trustme.CA()
+        issued = issuer.issue_cert("user@example.invalid", common_name=name, not_after=end)
+        key = pem.load_pem_private_key(issued.private_key_pem.bytes(), None)
+        lock = pem.BestAvailableEncryption(passphrase.encode()) if passphrase else None
+        folder = Path(tempfile.mkdtemp(dir=authority.folder.name))
+        files = ClientCertificate(folder / "client.pem", folder / "client.key")
+        issued.cert_chain_pems[0].write_to_path(files.cert_file)
+        files.key_file.write_bytes(
+            key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, lock or pem.NoEncryption())
+        )
+        return files
+
+    def issue_token(self, user: str | None = None, *, lifetime: float = 3600) -> str:
+        """Issue a JWT that this system accepts as a bearer token for `lifetime` seconds."""
+        return self._system.state(Access).issue(user or self.user, self._system.sid, lifetime)
+
+    def revoke_tokens(self) -> None:
+        """Reject all bearer tokens so far, whatever expiry they state. Sessions live on."""
+        self._system.state(Access).key = secrets.token_bytes(32)
+
+    def browser_cookies(self, user: str | None = None) -> dict[str, str]:
+        """Open a session as a person's browser would, and give its cookies."""
+        system = self._system
+        session = system.logons.open_session((user or self.user).upper(), "EN")
+        return {
+            "sap-usercontext": f"sap-client={system.client}",
+            f"SAP_SESSIONID_{system.sid}_{system.client}": session.id,
+        }
+
+    def cookie_file(self, path: Path, user: str | None = None) -> Path:
+        """Write `browser_cookies` in Netscape format."""
+        rows = (
+            f"#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\t{name}\t{value}\n"
+            for name, value in self.browser_cookies(user).items()
+        )
+        path.write_text("# Netscape HTTP Cookie File\n" + "".join(rows), "utf-8")
+        return path
+
+    def _require_tls(self) -> Authority:
+        if self._authority is None:
+            raise RuntimeError("This needs `async with Simulator(tls=True)`.")
+        return self._authority
