@@ -32,6 +32,12 @@ def parser() -> argparse.ArgumentParser:
         "doctor", help="check configuration, logon and features", parents=[shared]
     )
     doctor.add_argument("--setup-lint", action="store_true", help="install abaplint, with npm")
+    login = commands.add_parser("login", help="log on, and store the secret", parents=[shared])
+    login.add_argument("system", nargs="?", metavar="SYSTEM", help="default: the default system")
+    login.add_argument("--mode", choices=("visible", "headless", "cdp"), help="in place of sso")
+    login.add_argument("--no-browser", action="store_true", help="BTP: print the address to open")
+    login.add_argument("--caller", metavar="NAME", help="that caller's own logon")
+    login.add_argument("--forget", action="store_true", help="remove the stored secrets instead")
     call = commands.add_parser("call", help="run one action; exits 1 if it fails", parents=[shared])
     call.add_argument("tool", help="such as SAPRead; SAPHelp lists them")
     call.add_argument("arguments", nargs="*", metavar="key=value", help="key:=FILE reads a file")

@@ -179,7 +179,10 @@ def _require(values: Mapping[str, Any], label: Callable[[str], str], keys: list[
     if set(logon_methods(values)) <= {"password"}:
         keys = [*keys, "user", "password"]
         others = ("client_cert", "bearer_token", "cookie_file", "btp_service_key_file", "sso")
-        hint = f"To log on without a password, set one of {', '.join(map(label, others))}."
+        hint = (
+            f"Set {label('password')} to keyring:NAME, and run `adt-mcp login`. To log on without"
+            f" a password, set one of {', '.join(map(label, others))}."
+        )
     if missing := [key for key in dict.fromkeys(keys) if key not in values]:
         names = ", ".join(map(label, missing))
         raise ConfigError(f"Not set: {names}.", hint=hint if "password" in missing else "")

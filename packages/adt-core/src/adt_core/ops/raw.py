@@ -79,7 +79,7 @@ def operations(verdict: Verdict, secrets: Iterable[str] = ()) -> list[Operation[
     scope, numbers = verdict.scope or Scope(), verdict.transports or ()
     first = _RawOperation(
         evolve(verdict.request, slow=verdict.request.method not in {"GET", "HEAD"}),
-        partial(decode, verdict, tuple(secrets)),
+        partial(decode, verdict, secrets),
         verdict.effect,
         scope.targets,
         package=next(iter(scope.packages), None),
@@ -95,7 +95,7 @@ def operations(verdict: Verdict, secrets: Iterable[str] = ()) -> list[Operation[
     ]
 
 
-def decode(verdict: Verdict, secrets: tuple[str, ...], response: Response) -> RawReply:
+def decode(verdict: Verdict, secrets: Iterable[str], response: Response) -> RawReply:
     request, changes = verdict.request, verdict.effect.changes and not verdict.only_looks
     cookies = (header.partition(";")[0].partition("=")[2] for header in response.cookies)
     known = (

@@ -51,8 +51,6 @@ class Logon:
     """The requests in flight and the contexts that depend on it."""
     contexts: set[str] = field(factory=set)
     """In a borrowed session, the cookies of our contexts, since no logoff will end them."""
-    orphans: set[str] = field(factory=set)
-    """Those of them that nobody uses any more."""
 
     def __attrs_post_init__(self) -> None:
         self.cookies = self.ticket.cookies if self.is_borrowed else dict(self.ticket.cookies)
@@ -150,7 +148,7 @@ class Authenticator:
     async def log_off(self, logon: Logon) -> bool:
         """End all that we hold in the session, and the session if it is ours. False on failure."""
         if logon.is_borrowed:
-            return await self.end_contexts(logon, logon.contexts)
+            return await self._end_contexts(logon)
         try:
             if logon.has_session and not (logon.is_bearer and await self._delete_session(logon)):
                 return (await self._carry(logon.dress(get(LOGOFF), bare=True))).status < 500
@@ -159,8 +157,8 @@ class Authenticator:
             return False
         return True
 
-    async def end_contexts(self, logon: Logon, cookies: set[str]) -> bool:
-        """End contexts of a borrowed session. SAP lets each finish its running request first."""
+    async def _end_contexts(self, logon: Logon) -> bool:
+        """SAP lets each finish its running request first."""
 
         async def end(cookie: str) -> bool:
             try:
@@ -171,10 +169,9 @@ class Authenticator:
             if response.status >= 500 or response.status == 429:
                 return False
             logon.contexts.discard(cookie)
-            logon.orphans.discard(cookie)
             return True
 
-        return all(await asyncio.gather(*map(end, list(cookies))))
+        return all(await asyncio.gather(*map(end, list(logon.contexts))))
 
     async def _delete_session(self, logon: Logon) -> bool:
         """How a cloud system logs off. Without the token, which would open a new session."""

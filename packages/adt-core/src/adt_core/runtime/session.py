@@ -108,8 +108,6 @@ class Session:
         """A fresh context, ended on every way out. That also frees any lock still in it."""
         # One that lasts across calls must not keep the short ones waiting.
         async with nullcontext() if lasting else self._context_slots:
-            for logon in [each for each in self._open if each.orphans]:
-                await self.authenticator.end_contexts(logon, logon.orphans)
             context = Context()
             try:
                 yield context
@@ -299,7 +297,6 @@ class Session:
             response = await self._exchange_stateful(logon, request, context)
         if _turned_away(response):  # Nothing ran, so the next try starts afresh.
             logon.users -= context.logon is not None
-            logon.orphans |= logon.contexts & {context.cookie}
             context.logon = context.cookie = None
         return response
 
@@ -329,6 +326,8 @@ class Session:
     async def _end(self, context: Context) -> None:
         if context.logon is None:
             return
+        if context.logon.is_borrowed and context.cookie not in context.logon.contexts:
+            context.ended = True  # By closing.
         if context.cookie and not context.ended:
             try:
                 async with asyncio.timeout(_ASIDE_ENDS_WITHIN if self._is_aside else None):
@@ -338,7 +337,6 @@ class Session:
             except AdtError as error:
                 log.warning("context not ended", error=error.message)
             if not context.ended:
-                context.logon.orphans |= context.logon.contexts & {context.cookie}
                 self._retire(context.logon)
         await self._release(context.logon)
 

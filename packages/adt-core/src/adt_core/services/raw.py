@@ -10,7 +10,7 @@ from adt_core.ops.raw import RawReply
 from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
 from adt_core.ops.raw_rules import Verdict
 from adt_core.policy import matches, setting
-from adt_core.runtime.strategies import known_secrets
+from adt_core.runtime.strategies import KnownSecrets
 from adt_core.services.base import Service
 from adt_core.services.writing.review import confirm
 from adt_core.wire.envelope import MAX_PARTS
@@ -49,7 +49,7 @@ class Raw(Service):
         with link.executor.auditing_refusals():
             verdicts = [raw_rules.classify(raw_request.build(each)) for each in requests]
         account = link.executor.channel.session.authenticator.account
-        secrets = await asyncio.to_thread(known_secrets, link.config, link.storage.state, account)
+        secrets = await asyncio.to_thread(KnownSecrets, link.config, link.storage.state, account)
         judged = [raw.operations(verdict, secrets) for verdict in verdicts]
         ops = [own[0] for own in judged]
         await link.executor.admit(*(op for own in judged for op in own))

@@ -1,12 +1,23 @@
 """`adt-mcp doctor`: what is set up, what is not, and the cure."""
 
 import asyncio
+import os
 import sys
 import textwrap
 from argparse import Namespace
 from contextlib import AsyncExitStack
 
-from adt_core import AdtError, Client, Config, Effect, Storage, SystemConfig, SystemInfo, connect
+from adt_core import (
+    AdtError,
+    Client,
+    Config,
+    Effect,
+    LogonStatus,
+    Storage,
+    SystemConfig,
+    SystemInfo,
+    connect,
+)
 from adt_core.errors import ConfigError
 from adt_core.services.lint import install_abaplint, installed_abaplint
 from adt_mcp.catalog import all_actions
@@ -39,7 +50,8 @@ async def run(options: Namespace) -> int:
     _show("Configuration", general)
     _show("Lint", [lint])
     for system, findings in zip(config.systems.values(), reports, strict=True):
-        _show(f"{system.name}: {system.url}, client {system.client}, user {system.user}", findings)
+        user = f", user {system.user}" if system.user else ""
+        _show(f"{system.name}: {system.url}, client {system.client}{user}", findings)
     return int(any(verdict == "FAIL" for findings in [[lint], *reports] for verdict, _ in findings))
 
 
@@ -71,13 +83,38 @@ async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
     findings = [("ok", f"Permitted: {effects}{packages}.")]
     if system.insecure:
         findings.append(("note", "The certificate is not verified. Prefer ca_file to insecure."))
+    method = f"Logon method: {system.logon_method} ({system.logon_source})."
+    findings[:0] = [("ok", method), *_exposure(system)]
     try:
         async with connect(system, storage=config.storage) as sap:
-            described = _describe(await sap.system.info(), system)
+            status = await sap.logon.refresh()  # Unlike a first call, it opens no window.
+            described = [*_describe(await sap.system.info(), system), *_logon(status, system)]
             lint = await _lint_rules(sap) if installed_abaplint(config.storage) else []
             return [*described, *findings, *lint]
     except AdtError as error:
         return [("FAIL", str(error)), *findings]
+
+
+def _exposure(system: SystemConfig) -> list[Finding]:
+    files = [system.client_key] if system.client_key else system.logon_files
+    return [
+        ("note", f"Other users of this machine can read {file}. Run chmod 600 on it.")
+        for file in files
+        if os.name == "posix" and file.is_file() and file.stat().st_mode & 0o044
+    ]
+
+
+def _logon(status: LogonStatus, system: SystemConfig) -> list[Finding]:
+    notes = []
+    if not status.user:
+        notes.append("SAP does not tell the user, so your own drafts count as others'. Set user.")
+    elif "@" not in system.user and system.user.strip().upper() not in {"", status.user}:
+        notes.append(f"user is {system.user}, but SAP logs on {status.user}, which is what counts.")
+    if status.expires_at and status.method == "bearer":
+        notes.append(f"The token expires at {status.expires_at:%Y-%m-%d %H:%M} UTC.")
+    if status.borrowed:
+        notes.append("The session is a browser's, and is never logged off from here.")
+    return [("note", note) for note in notes]
 
 
 def _describe(info: SystemInfo, system: SystemConfig) -> list[Finding]:

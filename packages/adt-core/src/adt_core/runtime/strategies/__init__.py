@@ -1,5 +1,6 @@
 """The ways to log on. Each only obtains a proof; sessions and renewal are the same for all."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,18 +29,27 @@ def strategy_for(means: Means) -> Strategy:
     return _STRATEGIES[means.config.logon_method](means)
 
 
-def known_secrets(
-    config: SystemConfig, state: Path | None = None, account: Account | None = None
-) -> list[str]:
-    """What opens this system, configured or obtained, longest first: for masking. This blocks."""
-    found: set[str] = set()
-    for key in SECRET_KEYS:
+class KnownSecrets:
+    """What opens a system, for masking: longest first. Making one blocks, and iterating does not.
+
+    It follows the account, whose token can be renewed between a request and its reply.
+    """
+
+    def __init__(
+        self, config: SystemConfig, state: Path | None = None, account: Account | None = None
+    ) -> None:
+        self._account = account or Account()
+        self._found: set[str] = set()
+        for key in SECRET_KEYS:
+            with suppress(AdtError):
+                self._found.add(getattr(config, key).reveal())
+        means = Means(config, Vault(state) if state else Vault(), self._account)
         with suppress(AdtError):
-            found.add(getattr(config, key).reveal())
-    means = Means(config, Vault(state) if state else Vault(), account or Account())
-    with suppress(AdtError):
-        found.update(strategy_for(means).secrets())
-    if account and (ticket := account.ticket):
-        cookies = [*ticket.proof.cookies.values(), *list(ticket.cookies.values())]
-        found.update(Strategy.telling([ticket.proof.authorization.partition(" ")[2], *cookies]))
-    return sorted(filter(None, found), key=len, reverse=True)
+            self._found.update(strategy_for(means).secrets())
+
+    def __iter__(self) -> Iterator[str]:
+        if ticket := self._account.ticket:
+            token = ticket.proof.authorization.partition(" ")[2]
+            cookies = [*ticket.proof.cookies.values(), *ticket.cookies.values()]
+            self._found.update([token, *Strategy.telling(cookies)])
+        return iter(sorted(filter(None, self._found), key=len, reverse=True))

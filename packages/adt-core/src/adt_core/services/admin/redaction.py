@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
 from adt_core.config import SystemConfig
-from adt_core.runtime.strategies import known_secrets
+from adt_core.runtime.strategies import KnownSecrets
 
 _KEYWORDS = (
     "APPEND|CALL|CASE|CLASS|CLEAR|CONSTANTS|DATA|DEFINE|DELETE|ELSE|ELSEIF|END[A-Z]+|FIELD-SYMBOLS"
@@ -48,7 +48,7 @@ def redact(text: str, systems: Iterable[SystemConfig]) -> str:
     secrets: set[str] = set()
     names: dict[str, str] = {}
     for system in systems:
-        secrets.update(known_secrets(system))
+        secrets.update(KnownSecrets(system))
         for url in map(urlsplit, (system.url, system.proxy or "")):
             host = url.hostname or ""
             label = host.partition(".")[0]
