@@ -73,6 +73,8 @@ def test_only_the_systems_own_live_cookies_are_taken(saved):
         (FILE.replace("\t0\t", "\t9\t").replace("4102444800", "9"), URL, "have expired"),
         ('[{"name": "a"}]', URL, "Line 1 of f looks like JSON"),
         (FILE + "dev.corp.example\t/\ts3cr3t=\n", URL, "Line 11 of f is not a cookie"),
+        (FILE.replace("4102444800", "4 102 444 800"), URL, "Line 3 of f is not a cookie"),
+        (FILE.replace("ticket", "s3cr3t…"), URL, "line 3 of f is damaged"),
         ("", URL, "no cookie for"),
     ],
 )

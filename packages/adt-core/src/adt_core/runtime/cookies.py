@@ -16,11 +16,10 @@ CONTEXT_COOKIE = "sap-contextid"
 
 _NAME = r"[\w!#$%&'*+.^`|~-]+"
 _PAIR = re.compile(rf"({_NAME})\s*=\s*([ -:<-~]*)", re.ASCII)
-_ROW = re.compile(
-    r"(?:#HttpOnly_)?(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)\s+(?:(-?[\d.]+)\s+|(?<=\t))"
-    r"(\S*)\s*(.*)",
-    re.IGNORECASE,
+_HEAD = re.compile(
+    r"(?i)(?:#HttpOnly_)?(\S+) (TRUE|FALSE) (/.*) (TRUE|FALSE) (-?\d{0,20})(?:\.\d+)?"
 )
+"""The fields of a line before name and value."""
 _EXPORT = "Log on in the browser, and export its cookies in Netscape format (cookies.txt)."
 
 
@@ -63,6 +62,7 @@ def parse_header(text: str, place: str) -> dict[str, str]:
 
 @frozen
 class _Row:
+    line: int
     domain: str
     has_subdomains: bool
     path: str
@@ -84,15 +84,16 @@ def parse_file(text: str, url: str, place: str) -> dict[str, str]:
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line or (line.startswith("#") and not line.lower().startswith("#httponly_")):
             continue
-        if row := _ROW.fullmatch(line):
+        # An editor or a chat may have turned the tabs into blanks.
+        fields = [*map(str.strip, line.split("\t" if "\t" in line else None, 6)), "", ""]
+        if row := _HEAD.fullmatch(" ".join(fields[:5])):
             wide, secure = (flag.upper() == "TRUE" for flag in (row[2], row[4]))
-            expires = int((row[5] or "").partition(".")[0].lstrip("-") or 0)
-            expires = 0 if (row[5] or "").startswith("-") else expires
-            rows.append(_Row(row[1], wide, row[3], secure, expires, row[6], row[7]))
+            expires = int(row[5]) if row[5].isdecimal() else 0
+            rows.append(_Row(number, row[1], wide, row[3], secure, expires, *fields[5:7]))
         elif "\t" not in line and re.match(rf"(?i)(?:cookie:\s*)?{_NAME}\s*=", line):
             pairs.append(line)
         else:
-            looks = "looks like JSON" if line[0] in "[{" else "is not a cookie with 7 fields"
+            looks = "looks like JSON" if line[0] in "[{" else "is not a cookie in Netscape format"
             raise ConfigError(f"Line {number} of {place} {looks}.", hint=_EXPORT)
     own = parse_header("\n".join(pairs), place) if pairs else {}
     return own if own and not rows else _select(rows, url, place) | own
@@ -120,9 +121,10 @@ def _select(rows: list[_Row], url: str, place: str) -> dict[str, str]:
         if not after or (had and not has):
             raise ConfigError(f"The cookies for {host} in {place} {problem}.", hint=hint)
     safe.sort(key=lambda row: (len(row.path), len(row.domain.lstrip("."))))  # The closest wins.
-    found = {row.name: row.value for row in safe}
-    if has_session(found) and not has_session(sendable(found)):
-        raise ConfigError(f"The session cookie in {place} is empty or damaged.", hint=_EXPORT)
-    if not sendable(found):
+    for row in safe:
+        is_sap = row.name.upper().startswith(("SAP", "MYSAP"))  # Portals set odd ones of their own.
+        if is_sap and not _PAIR.fullmatch(f"{row.name}={row.value}"):
+            raise ConfigError(f"The cookie in line {row.line} of {place} is damaged.", hint=_EXPORT)
+    if not (found := sendable({row.name: row.value for row in safe})):
         raise ConfigError(f"The cookies for {host} in {place} are empty.", hint=_EXPORT)
-    return sendable(found)
+    return found
