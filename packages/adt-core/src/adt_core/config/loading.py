@@ -35,6 +35,7 @@ from adt_core.policy import Policy
 
 FORMAT_VERSION = 1
 _NO_ROOTS_SET = (Path(),)
+_NO_SYSTEM = ConfigError("It names no system.", hint="Add a table such as [systems.DEV].")
 
 _POLICY = attrs.fields_dict(Policy)
 _SETTINGS = {
@@ -48,13 +49,18 @@ _EVERYWHERE = ("read_only", "deny_actions")
 """These only take away, so they hold for all systems, wherever they are set."""
 
 
-def load_config(path: str | Path | None = None, *, in_cwd: bool = True) -> Config:
+def load_config(
+    path: str | Path | None = None, *, in_cwd: bool = True, may_be_empty: bool = False
+) -> Config:
     """Read `path`, else ADT_MCP_CONFIG, else the SAP_* variables, else the user's file.
 
     The working directory is never searched: a cloned repository could plant a file there.
     If no file roots are set, it is the one root; without `in_cwd` there is none.
+    With `may_be_empty`, the file's table `[systems]` need not hold any.
     """
     config = _load(path)
+    if not (config.systems or may_be_empty):
+        raise ConfigError(f"{config.path}: {_NO_SYSTEM.message}", hint=_NO_SYSTEM.hint)
     storage = config.storage
     private = [file for system in config.systems.values() for file in system.logon_files]
     if config.path:
@@ -113,12 +119,12 @@ def _from_file(path: Path, variables: Mapping[str, str]) -> Config:
     except (OSError, ValueError) as error:
         raise ConfigError(f"{path} cannot be read as TOML in UTF-8: {error}") from None
     try:
-        return _from_document(document, path, variables)
+        return from_document(document, path, variables)
     except ConfigError as error:
         raise ConfigError(f"{path}: {error.message}", hint=error.hint) from None
 
 
-def _from_document(document: dict[str, Any], path: Path, variables: Mapping[str, str]) -> Config:
+def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, str]) -> Config:
     if (version := document.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise ConfigError(f"This release reads version {FORMAT_VERSION}, not {version!r}.")
     top = as_table(document, "", [*_GENERAL, *_SERVER, *_EVERYWHERE])
@@ -130,8 +136,8 @@ def _from_document(document: dict[str, Any], path: Path, variables: Mapping[str,
         name.upper(): _profile(name, table, limits, path.parent)
         for name, table in as_table(top.get("systems", {}), "systems.").items()
     }
-    if not systems:
-        raise ConfigError("It names no system.", hint="Add a table such as [systems.DEV].")
+    if "systems" not in top:
+        raise _NO_SYSTEM
     config = Config(
         systems=systems,
         default_system=as_text(top.get("default_system", ""), "default_system") or None,

@@ -290,6 +290,8 @@ class Config:
         """The named system; without a name, the default or only one."""
         if not name and len(self.systems) == 1:
             return next(iter(self.systems.values()))
+        if not self.systems:
+            raise ConfigError("No SAP system is configured.", hint="Add one in the web admin.")
         chosen = _upper(name or self.default_system or "")
         if chosen not in self.systems:
             problem = f"There is no system {chosen}." if chosen else "Name a system."

@@ -1,15 +1,15 @@
 """Local files: only under the configured roots, and never half written."""
 
-import os
-import shutil
-import tempfile
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 from adt_core.config import Storage
 from adt_core.config.model import home
+from adt_core.config.storing import write_text
 from adt_core.errors import InvalidInput, LimitExceeded, Refused, StorageError
 from adt_core.policy import setting
+
+__all__ = ["confined", "read_text", "stamp_of", "write_text"]
 
 _MAX_BYTES = 64 * 1024 * 1024
 
@@ -24,7 +24,8 @@ def confined(storage: Storage, name: str | Path) -> Path:
     if not any(path.is_relative_to(root) for root in roots):
         listed = ", ".join(map(str, roots)) or "empty"
         raise Refused(f"Refused: {path} is outside {setting('file_roots')}, which is {listed}.")
-    own = (storage.state, storage.cache, home("state") / "secrets", home("config") / "config.toml")
+    own: tuple[Path, ...] = (storage.state, storage.cache, home("config") / "config.toml")
+    own += (home("state"), Path("/proc"))  # Secrets, the admin's token, and our own variables.
     if any(path.is_relative_to(place.resolve()) for place in own):
         raise Refused(f"Refused: {path} is one of the toolkit's own files.")
     if any(_is_same(path, private) for private in storage.private_files):
@@ -56,22 +57,3 @@ def read_text(path: Path) -> str:
         return path.read_text("utf-8-sig")
     except (OSError, ValueError) as error:
         raise StorageError(f"{path} cannot be read as UTF-8 text: {error}") from None
-
-
-def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step, durably. A new one is private; an old one keeps its mode."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, draft = tempfile.mkstemp(".tmp", dir=path.parent)
-        try:
-            with os.fdopen(handle, "w", encoding="utf-8", newline="\n") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, draft)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-    except OSError as error:
-        raise StorageError(f"{path} cannot be written: {error}") from None

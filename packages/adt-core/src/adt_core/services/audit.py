@@ -1,0 +1,170 @@
+"""Reading the audit log, which may be huge, damaged, and growing meanwhile."""
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, date, datetime
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+from attrs import field, frozen
+
+from adt_core.errors import StorageError
+from adt_core.runtime.audit import FORMAT_VERSION
+from adt_core.services.search import check_limit
+
+__all__ = ["AuditEntry", "AuditFilter", "AuditPage", "AuditTrail", "Outcome"]
+
+Outcome = Literal["ok", "failed", "refused", "in doubt"]
+
+_BLOCK = 1024 * 1024
+"""It is also the length from which a line may count as damaged."""
+_SEARCHED = 16 * _BLOCK
+_CALLER = re.compile(rb'"caller": ?("(?:[^"\\\n]|\\.)*")')
+
+
+@frozen(kw_only=True)
+class AuditEntry:
+    """One line. What it does not have is empty."""
+
+    time: datetime
+    outcome: Outcome
+    tool: str
+    caller: str
+    system: str
+    user: str
+    method: str
+    path: str
+    action: str
+    objects: tuple[str, ...]
+    package: str
+    transport: str
+    status: str
+    error: str
+
+
+@frozen(kw_only=True)
+class AuditFilter:
+    """All that is set must hold. Each word of `text` stands in some field. Days are in UTC."""
+
+    text: str = ""
+    system: str = ""
+    caller: str = ""
+    outcome: str = ""
+    since: date | None = None
+    until: date | None = None
+
+    def passes(self, e: AuditEntry) -> bool:
+        pairs = (self.system, e.system), (self.caller, e.caller), (self.outcome, e.outcome)
+        if any(wanted and wanted.lower() != found.lower() for wanted, found in pairs):
+            return False
+        request = e.method, e.path, e.action, *e.objects, e.package, e.transport, e.status
+        said = " ".join([e.tool, e.caller, e.system, e.user, *request, e.error]).lower()
+        return (self.since or date.min) <= e.time.date() <= (self.until or date.max) and all(
+            word in said for word in self.text.lower().split()
+        )
+
+
+@frozen
+class AuditPage:
+    """`older` is the `before` of the next page. `damaged` counts the lines passed over."""
+
+    entries: list[AuditEntry] = field(factory=list)
+    older: int | None = None
+    damaged: int = 0
+
+
+class AuditTrail:
+    """The log at `path`, such as `config.storage.audit_file`. All calls block."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._callers: set[str] = set()
+        self._seen = (0, 0)
+        """The file's inode, and how far it has been searched for callers."""
+        self._searching = threading.Lock()
+
+    def page(
+        self, wanted: AuditFilter | None = None, *, before: int | None = None, limit: int = 50
+    ) -> AuditPage:
+        """Newest first. A call searches 16 MiB at most, so a short page may have an `older` one."""
+        check_limit(limit)
+        entries: list[AuditEntry] = []
+        damaged = 0
+        with self._opened() as file:
+            size = file.seek(0, os.SEEK_END)
+            end = start = size if before is None else max(0, min(before, size))
+            for offset, line in _backwards(file, start):
+                if start - end >= _SEARCHED:
+                    return AuditPage(entries, end, damaged)
+                if not (entry := _entry(line)):
+                    damaged += bool(line.strip())
+                elif not wanted or wanted.passes(entry):
+                    if len(entries) == limit:
+                        return AuditPage(entries, end, damaged)
+                    entries.append(entry)
+                end = offset
+        return AuditPage(entries, None, damaged)
+
+    def callers(self) -> list[str]:
+        """All who are named in the log. Only what was added since the last call is read."""
+        with self._searching, self._opened() as file:
+            inode = 0 if isinstance(file, BytesIO) else os.fstat(file.fileno()).st_ino
+            size = file.seek(0, os.SEEK_END)
+            done = self._seen[1] if self._seen[0] == inode and self._seen[1] <= size else 0
+            file.seek(done)
+            while block := file.read(_BLOCK) + file.readline(_BLOCK):
+                for name in set(_CALLER.findall(block)):
+                    with suppress(ValueError):
+                        self._callers.add(json.loads(name))
+                if block.endswith(b"\n"):
+                    done = file.tell()
+            self._seen = inode, done
+            return sorted(filter(None, self._callers))
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        try:
+            with self.path.open("rb") if self.path.exists() else BytesIO() as file:
+                yield file
+        except OSError as error:
+            raise StorageError(f"The audit log cannot be read: {error}") from None
+
+
+def _backwards(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
+    """The lines before `end`, each with its offset."""
+    while end:
+        start = file.seek(max(0, end - _BLOCK))
+        lines = file.read(end - start).splitlines(keepends=True)
+        if not lines:  # It was cut meanwhile.
+            return
+        for line in reversed(lines[1:] if start and len(lines) > 1 else lines):
+            end -= len(line)
+            yield end, line
+
+
+def _entry(line: bytes) -> AuditEntry | None:
+    try:
+        fields: dict[str, Any] = json.loads(line)
+        if fields["v"] != FORMAT_VERSION:
+            return None
+        same = "tool", "caller", "system", "method", "path", "action", "package", "transport"
+        return AuditEntry(
+            time=datetime.fromisoformat(fields["ts"]).astimezone(UTC),
+            outcome=_outcome(fields),
+            user=str(fields.get("sapUser", "")),
+            objects=tuple(map(str, fields.get("objects", ()))),
+            **{key: str(fields.get(key, "")) for key in (*same, "status", "error")},
+        )
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        return None
+
+
+def _outcome(fields: dict[str, Any]) -> Outcome:
+    if fields.get("inDoubt"):
+        return "in doubt"
+    return "refused" if fields.get("refused") else "ok" if fields["ok"] is True else "failed"
