@@ -50,6 +50,14 @@ def parser() -> argparse.ArgumentParser:
     install.add_argument("folder", metavar="DIR")
     install.add_argument("names", nargs="*", metavar="NAME", help="default: all")
     install.add_argument("--force", action="store_true", help="overwrite files that you edited")
+    admin = commands.add_parser("admin", help="open the web admin of a running server")
+    admin.add_argument("server", nargs="?", metavar="PORT|LINK", help="default: the newest server")
+    admin.add_argument("--print", action="store_true", help="print the link, and open no browser")
+    take = commands.add_parser(
+        "import-config", help="take over a config.json or systems.json", parents=[shared]
+    )
+    take.add_argument("file", metavar="FILE", help="the other server's file, which stays as it is")
+    take.add_argument("--dry-run", action="store_true", help="only show what would be added")
     return root
 
 
@@ -71,7 +79,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     from adt_core import AdtError
 
-    name = "doctor" if options.validate_config else options.command or "serve"
+    name = "doctor" if options.validate_config else (options.command or "serve").replace("-", "_")
     try:
         return int(asyncio.run(importlib.import_module(f"adt_mcp.commands.{name}").run(options)))
     except AdtError as error:

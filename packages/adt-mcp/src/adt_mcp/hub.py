@@ -55,6 +55,10 @@ class Hub:
             raise (self.fault or ConfigError("There is no configuration.")).with_traceback(None)
         return self._config
 
+    @property
+    def recent_callers(self) -> list[str]:
+        return list(filter(None, self._apps))
+
     def app(self, caller: str | None = None) -> App:
         """With all that the systems permit. None is whoever sits at this machine."""
         if caller not in self._apps:

@@ -40,7 +40,8 @@ async def _serve_with_port(options: Namespace, settings: Settings, stack: AsyncE
     hub = await open_hub(options, settings, stack)
     stop = asyncio.Event()
     on_stop_signal(stop.set)
-    await stack.enter_async_context(serving(hub, address, mcp=options.http))
+    link = await stack.enter_async_context(serving(hub, address, mcp=options.http))
+    sys.stderr.write(f"Admin: {link}\n")
     if options.http:
         sys.stderr.write(f"MCP:   {hub.url}/mcp\n")
         await stop.wait()

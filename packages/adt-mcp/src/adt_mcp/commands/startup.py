@@ -45,7 +45,7 @@ async def open_hub(options: Namespace, settings: Settings, stack: AsyncExitStack
         if options.http:
             demo = evolve(demo, storage=evolve(demo.storage, file_roots=()))
         return Hub(lambda: demo, None, settings)
-    load = partial(load_config, options.config, in_cwd=not options.http)
+    load = partial(load_config, options.config, in_cwd=not options.http, may_be_empty=True)
     hub = Hub(load, config_file(options.config), settings)
     if hub.fault and options.http and not is_blank_config(hub.file):
         raise hub.fault  # The file may hold the keys, and without them the port would be open.

@@ -14,6 +14,7 @@ from starlette.routing import BaseRoute, Route
 
 from adt_core import log
 from adt_core.errors import ConfigError
+from adt_mcp.admin.site import admin_site
 from adt_mcp.hub import Hub
 from adt_mcp.web.access import has_authentication
 from adt_mcp.web.guard import Guard
@@ -31,10 +32,11 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving(hub: Hub, address: Address | None = None, *, mcp: bool) -> AsyncIterator[None]:
-    """Serve the admin, and with `mcp` the MCP endpoint. Leaving the block closes `hub`.
+async def serving(hub: Hub, address: Address | None = None, *, mcp: bool) -> AsyncIterator[str]:
+    """Serve the admin, and with `mcp` the MCP endpoint. Gives the admin's logon link.
 
-    New requests then get 503, and running calls have 10 s to finish before they are cancelled.
+    Leaving the block closes `hub`. New requests then get 503, and running calls have 10 s to
+    finish before they are cancelled.
     """
     async with AsyncExitStack() as stack:
         listener, address = _listen(hub, address or hub.web.address, mcp=mcp)
@@ -43,14 +45,15 @@ async def serving(hub: Hub, address: Address | None = None, *, mcp: bool) -> Asy
         hub.serves_mcp = mcp
         routes: list[BaseRoute] = [Route("/health", health)]
         sessions = await stack.enter_async_context(AsyncExitStack())
+        admin, link = await sessions.enter_async_context(admin_site(hub, address.port))
         if mcp:
             routes += await sessions.enter_async_context(mcp_routes(hub))
-        guard = Guard(Starlette(routes=routes), lambda: hub.web, address)
+        guard = Guard(Starlette(routes=[*routes, admin]), lambda: hub.web, address)
         server = _Server(_configure(guard, hub))
         running = asyncio.create_task(server.serve([listener]))
         upkeep = asyncio.create_task(hub.keep_up())
         try:
-            yield
+            yield link
         finally:
             guard.is_closing = True
             upkeep.cancel()

@@ -1,0 +1,1 @@
+"""The web admin: systems, reviews, changes and the audit log, for whoever holds its token."""

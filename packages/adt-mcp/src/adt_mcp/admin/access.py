@@ -1,0 +1,73 @@
+"""Who may use the admin: its token, the tickets that stand in for it, and the sessions."""
+
+import hashlib
+import hmac
+import re
+import secrets
+import time
+
+from attrs import define, field
+from cachetools import TTLCache
+
+from adt_core.config.values import variable
+from adt_core.errors import ConfigError
+
+TOKEN_VARIABLE = "ADT_MCP_ADMIN_TOKEN"  # noqa: S105
+SESSION_LIFETIME = 12 * 3600
+_TICKET_LIFETIME = 300
+_SHORTEST_TOKEN = 16
+
+
+def same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def new_ticket(token: str) -> str:
+    """It logs on once, within five minutes, so it may end up in a log or a browser's history."""
+    return _signed(token, f"{int(time.time()) + _TICKET_LIFETIME}.{secrets.token_hex(8)}")
+
+
+def _signed(token: str, claim: str) -> str:
+    return f"{claim}.{hmac.new(token.encode(), claim.encode(), hashlib.sha256).hexdigest()[:32]}"
+
+
+@define
+class Session:
+    """One browser. `notices` are shown on its next page, each as a tone and a text."""
+
+    id: str = field(factory=secrets.token_urlsafe, repr=False)
+    csrf: str = field(factory=secrets.token_urlsafe, repr=False)
+    notices: list[tuple[str, str]] = field(factory=list)
+
+
+class Access:
+    """The token is random for each start, unless the variable sets one."""
+
+    def __init__(self) -> None:
+        chosen = variable(TOKEN_VARIABLE).strip()
+        if chosen and not re.fullmatch(rf"[!-~]{{{_SHORTEST_TOKEN},}}", chosen):
+            raise ConfigError(
+                f"{TOKEN_VARIABLE} must have at least {_SHORTEST_TOKEN} characters, all ASCII and"
+                " none blank.",
+                hint="`openssl rand -hex 24` makes one.",
+            )
+        self.token = chosen or secrets.token_hex(24)
+        self.is_random = not chosen
+        self.sessions: TTLCache[str, Session] = TTLCache(100, SESSION_LIFETIME)
+        self._used: TTLCache[str, bool] = TTLCache(10_000, 2 * _TICKET_LIFETIME)
+
+    def log_on(self, proof: str) -> Session | None:
+        """With the token, or a ticket."""
+        if not (same(proof, self.token) or self._redeem(proof)):
+            return None
+        session = Session()
+        self.sessions[session.id] = session
+        return session
+
+    def _redeem(self, ticket: str) -> bool:
+        parts = re.fullmatch(r"(([0-9]{1,12})\.[0-9a-f]+)\.[0-9a-f]+", ticket)
+        if not parts or ticket in self._used or int(parts[2]) < time.time():
+            return False
+        if is_ours := same(ticket, _signed(self.token, parts[1])):
+            self._used[ticket] = True
+        return is_ours

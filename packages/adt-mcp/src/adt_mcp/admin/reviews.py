@@ -1,0 +1,50 @@
+"""The pages of pending reviews."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from adt_core import Decision, log
+from adt_core.errors import InvalidInput
+from adt_mcp.admin.visit import Visit
+from adt_mcp.pending import LIFETIME, PendingReview
+
+
+async def overview(visit: Visit) -> Response:
+    reviews = sorted(visit.hub.reviews.all(), key=lambda review: review.decision is not None)
+    return visit.page("reviews", reviews=reviews)
+
+
+async def details(visit: Visit) -> Response:
+    review = _find(visit)
+    shown = review.decision or _suggestion(review)
+    return visit.page("review", review=review, shown=shown, expires=review.asked + LIFETIME)
+
+
+async def decide(visit: Visit) -> Response:
+    review, form = _find(visit), visit.form
+    numbers = [item.number for item in review.proposal.items]
+    decision = Decision(
+        {n for n in numbers if form.get(f"item_{n}") == "accept" and not form.get("decline_all")},
+        {n: note for n in numbers if (note := " ".join(form.get(f"note_{n}", "").split()))},
+    )
+    visit.hub.reviews.decide(review.id, decision)
+    log.info("review decided in the admin", review=review.id, accepted=sorted(decision.accepted))
+    if not decision.accepted:
+        return visit.go("/reviews", "Declined. The agent is told when it repeats its call.")
+    return visit.go(
+        "/reviews",
+        f"Accepted {len(decision.accepted)} of {len(numbers)}. Nothing is written until the agent"
+        " repeats its call: tell it to go on.",
+    )
+
+
+def _find(visit: Visit) -> PendingReview:
+    try:
+        return visit.hub.reviews.find(visit.asked("id"))
+    except InvalidInput as error:
+        raise HTTPException(404, error.message) from None
+
+
+def _suggestion(review: PendingReview) -> Decision:
+    """Only what can be undone freely is accepted beforehand."""
+    return Decision({i.number for i in review.proposal.items if i.kind in {"create", "update"}})

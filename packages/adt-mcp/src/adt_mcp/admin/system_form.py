@@ -1,0 +1,190 @@
+"""The form of a system: its fields, and the way from the file to it and back."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+from attrs import frozen
+
+from adt_core import Policy, Secret, SystemConfig
+from adt_core.config.editing import Profile
+from adt_core.config.model import LOGON_KEYS, SECRET_KEYS, logon_methods
+from adt_core.config.values import as_boolean, as_list, as_number
+from adt_core.errors import ConfigError, InvalidInput
+
+METHODS = {
+    "password": "Password",
+    "browser": "Single sign-on",
+    "btp": "BTP service key",
+    "certificate": "Client certificate",
+    "bearer": "Bearer token",
+    "cookies": "Cookies",
+}
+MODES = {"visible": "In a window", "headless": "Hidden, with the password", "cdp": "My open Chrome"}
+_REVIEWS = {"destructive": "Deletions and releases", "always": "Every change", "never": "Nothing"}
+_NEEDS = {
+    "btp": "a service key or its file",
+    "certificate": "the certificate file",
+    "bearer": "the token",
+    "cookies": "the cookies or their file",
+    "browser": "a browser mode",
+}
+_DEFAULTS: dict[str, object] = {
+    field.name: field.default for cls in (SystemConfig, Policy) for field in attrs.fields(cls)
+}
+
+
+@frozen
+class Field:
+    """A `kept` one is never filled in: left empty, it keeps what the file has."""
+
+    key: str
+    label: str
+    kind: Literal["text", "number", "list", "switch", "choice", "kept"] = "text"
+    hint: str = ""
+    example: str = ""
+    methods: tuple[str, ...] = ()
+    """The logon methods that it belongs to, if not to all."""
+    choices: Mapping[str, str] = attrs.field(factory=dict)
+
+    @property
+    def is_secret(self) -> bool:
+        return self.key in SECRET_KEYS
+
+
+def _logon(key: str, label: str, kind: Any, methods: str, hint: str = "") -> Field:
+    choices = MODES if kind == "choice" else {}
+    return Field(key, label, kind, hint, methods=tuple(methods.split()), choices=choices)
+
+
+GROUPS = {
+    "Connection": (
+        Field("url", "URL", example="https://dev.example.com:44300"),
+        Field("client", "Client", example="100"),
+        Field("language", "Language", example="EN"),
+    ),
+    "Logon": (
+        _logon("user", "User", "text", " ".join(METHODS)),
+        _logon("password", "Password", "kept", "password browser"),
+        _logon("sso", "Browser", "choice", "browser", "For Hidden, enter user and password."),
+        _logon("btp_service_key", "Service key", "kept", "btp", "Its JSON text. It names the URL."),
+        _logon("btp_service_key_file", "Or its file", "kept", "btp"),
+        _logon("client_cert", "Certificate file", "text", "certificate", "PEM."),
+        _logon("client_key", "Key file", "text", "certificate", "Unless the certificate has it."),
+        _logon("client_key_passphrase", "Key passphrase", "kept", "certificate"),
+        _logon("bearer_token", "Token", "kept", "bearer"),
+        _logon("cookie_string", "Cookies", "kept", "cookies", "As in a Cookie header."),
+        _logon("cookie_file", "Or their file", "kept", "cookies", "In Netscape format."),
+    ),
+    "Permissions": (
+        Field("read_only", "Read-only", "switch", "Beats all that changes or runs anything."),
+        Field("allow_writes", "Write", "switch", "Create, change, delete and activate."),
+        Field("allow_data_preview", "Table data", "switch", "Read a named table or view."),
+        Field("allow_free_sql", "Free SQL", "switch", "Run the caller's SELECT."),
+        Field("allow_transport_writes", "Transports", "switch", "Create and release. Needs Write."),
+        Field("allow_git_writes", "Git", "switch", "Pull and push. Needs Write."),
+        Field("allow_execute", "Run code", "switch", "Classes, jobs, risky tests and traces."),
+        Field("allow_debug", "Debug", "switch", "Halts your own live requests."),
+        Field("allow_debug_other_users", "Debug others", "switch", "And other users' requests."),
+        Field("allow_raw_writes", "Raw changes", "switch", "In any package. Needs Write."),
+        Field("allowed_packages", "Writable packages", "list", "With commas; * is any text."),
+        Field("review", "Review", "choice", "What a person must accept first.", choices=_REVIEWS),
+    ),
+    "Advanced": (
+        Field("allowed_transports", "Usable transport requests", "list"),
+        Field("deny_actions", "Denied actions", "list", example="SAPWrite.delete"),
+        Field("timeout", "Timeout in seconds", "number", example="60"),
+        Field("max_concurrent", "Requests at a time", "number", example="8"),
+        Field("ca_file", "CA file", hint="A PEM file to trust beside the system's store."),
+        Field("insecure", "Skip the certificate check", "switch", "Prefer a CA file."),
+        Field("disable_saml", "Bypass single sign-on", "switch", "Ask for the password logon."),
+    ),
+}
+_FIELDS = [field for group in GROUPS.values() for field in group]
+
+
+def method_of(settings: Mapping[str, Any]) -> str:
+    return next(iter(logon_methods(settings).values()), "password")
+
+
+def filled(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The form for a table of the file."""
+    shown = {field.key: _shown(field, settings) for field in _FIELDS if field.kind != "kept"}
+    return without_secrets(shown | {"method": method_of(settings)})
+
+
+def without_secrets(form: Mapping[str, str]) -> dict[str, str]:
+    """What of a form may go to the page."""
+    values = {key: value for key, value in form.items() if key not in SECRET_KEYS}
+    return values | {"url": re.sub(r"(^|(?<=//))[^/]*:.*@", "", form.get("url", ""))}
+
+
+def kept(settings: Mapping[str, Any]) -> dict[str, str]:
+    """For each field that is set and not filled in, where its value is."""
+    keys = [field.key for field in _FIELDS if field.kind == "kept" and settings.get(field.key)]
+    places = {key: str(settings[key]) for key in keys}
+    return {
+        key: place if key not in SECRET_KEYS or place.startswith("env:") else "the stored one"
+        for key, place in places.items()
+    }
+
+
+def submitted(form: Mapping[str, str], old: Mapping[str, Any]) -> Profile:
+    """Only what differs from `old`. With another logon method, nothing of the former one stays."""
+    method = form.get("method", "password")
+    if method not in METHODS:
+        raise InvalidInput("Choose a way to log on.")
+    settings: dict[str, object] = {}
+    if method != method_of(old):
+        settings = {key: None for key in LOGON_KEYS if key in old and key != "user"}
+    rest, secrets = {key: value for key, value in old.items() if key not in settings}, {}
+    fields = [field for field in _FIELDS if method in (field.methods or METHODS)]
+    for field in fields:
+        text = form.get(field.key, "")
+        if field.kind != "kept":
+            if " ".join(text.split()) != " ".join(_shown(field, rest).split()):
+                settings[field.key] = _value(field, text.strip())
+        elif text.strip() and field.is_secret:
+            secrets[field.key] = _secret(field, text)
+        elif text.strip() or form.get(f"drop_{field.key}"):
+            settings[field.key] = text.strip() or None
+    either = {field.key for field in fields if field.kind == "kept"}  # A text, or else its file.
+    if entered := {key for key in either if form.get(key, "").strip()}:
+        settings |= dict.fromkeys(either - entered)
+    if method_of({**old, **settings, **secrets}) != method:
+        raise InvalidInput(f"{METHODS[method]}: enter {_NEEDS.get(method, 'the password')}.")
+    return Profile(settings, secrets)
+
+
+def _secret(field: Field, text: str) -> str:
+    """A reference would send a secret that the person does not know to a URL of their choice."""
+    if Secret(text.strip()).is_reference:
+        raise InvalidInput(
+            f"{field.label}: enter the secret itself.",
+            hint="References such as env:NAME can be set in the file.",
+        )
+    return text if field.key in {"password", "client_key_passphrase"} else text.strip()
+
+
+def _shown(field: Field, settings: Mapping[str, Any]) -> str:
+    has_default = field.kind in {"list", "choice"}
+    value = settings.get(field.key, _DEFAULTS[field.key] if has_default else "")
+    if field.kind == "switch":
+        try:
+            return "on" if as_boolean(value or False, field.key) else ""
+        except ConfigError:
+            return "on" if field.key == "read_only" else ""
+    if field.kind == "choice":
+        return str(value).strip().lower()
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _value(field: Field, text: str) -> object:
+    if field.kind == "switch":
+        return bool(text)
+    if field.kind == "list":  # An empty list must not fall back to a default that permits more.
+        return [item.strip() for item in as_list(text, field.label) if item.strip()]
+    if field.kind == "number" and text:
+        return as_number(int if text.isdecimal() else float)(text, field.label)
+    return text or None
