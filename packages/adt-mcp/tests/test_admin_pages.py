@@ -1,5 +1,6 @@
 import asyncio
 import html
+import json
 import re
 import time
 from contextlib import AsyncExitStack
@@ -19,6 +20,7 @@ from adt_mcp.hub import Hub
 from adt_mcp.settings import Settings
 from adt_mcp.web.port import serving
 from adt_mcp.web.settings import Address
+from adt_testkit import OAuthServer
 
 KEY = "an-api-key-of-ann-0123"
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
@@ -209,6 +211,32 @@ async def test_editing(start, sim):
     assert (system.logon_method, system.lock_idle) == ("bearer", 60)
     assert system.policy.allowed_packages == ()
     assert "read_only = false  # for now" in config_file().read_text()
+
+
+async def test_a_logon_by_browser_waits_in_the_background(start, sim):
+    async def anew():
+        await asyncio.sleep(0.1)
+        return await admin.get("/systems/BTP")
+
+    def logon_link(page):
+        return html.unescape(re.search(r'href="(http[^"]+)"', page.text)[1])
+
+    admin = await start(None)
+    async with OAuthServer(sim) as oauth:
+        key = {"method": "btp", "btp_service_key": json.dumps(oauth.service_key)}
+        await admin.post("/systems/new", name="BTP", **system_form.filled({}) | key)
+        waiting = await admin.post("/systems/BTP/login")
+        assert "Not tested" in (await admin.post("/systems/BTP/cancel")).text
+        page = await admin.post("/systems/BTP/login")
+        while "Open the logon page" not in page.text:
+            assert "Waiting for your logon" in page.text
+            page = await anew()
+        assert await oauth.visit(logon_link(page)) == 200
+        while "Cancel" in page.text:
+            page = await anew()
+        assert ("Connected" in page.text, sim.user in page.text) == (True, True)
+        shown = [waiting, page, await admin.get("/systems/BTP/edit")]
+        assert not any(oauth.client_secret in text_of(each) + each.text for each in shown)
 
 
 async def test_variables_cannot_be_edited(start, sim, monkeypatch):
