@@ -8,6 +8,7 @@ import attrs
 
 from adt_core import Policy, Request, Response, SystemConfig, Transport
 from adt_core.errors import NetworkError, UnexpectedReply
+from adt_core.ops.system import identity
 from adt_core.wire import envelope
 from adt_testkit.cassettes import envelopes, private
 from adt_testkit.cassettes.errors import CassetteError
@@ -53,13 +54,23 @@ class Recorder:
         scrubber = Scrubber(secrets=self._secrets, keep=self._keep)
         headers = (trip.request.headers.get("authorization", "") for trip in trips)
         logons = filter(None, map(private.basic_credentials, headers))
-        user = next((name for name, _ in logons if name), self._system.user)
+        user = next((name for name, _ in logons if name), _told_user(trips) or self._system.user)
         scrubber.learn_system(user, self._system.url)
         exchanges = [exchange for trip in trips for exchange in _unpacked(trip)]
         for exchange in [*exchanges, *map(_without_bodies, trips)]:
             scrubber.learn(exchange)
         stored = tuple(scrubber.exchange(e) for e in exchanges if e.request.path != LOGOFF)
         return Tape(stored, origin, _settings(self._system, scrubber))
+
+
+def _told_user(trips: list[Exchange]) -> str:
+    """Without a password, only SAP's answer names the user."""
+    asked = identity()
+    for trip in trips:
+        if trip.request.path == asked.request.path and isinstance(trip.outcome, Response):
+            with suppress(UnexpectedReply):
+                return asked.decode(trip.outcome).user
+    return ""
 
 
 def stand_in(settings: Mapping[str, Any]) -> SystemConfig:
