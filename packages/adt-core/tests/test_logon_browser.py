@@ -148,5 +148,5 @@ async def test_a_missing_browser_or_extra_is_named(connect, monkeypatch):
     with pytest.raises(errors.ConfigError, match=r"(?s)is not installed.*ADT_MCP_BROWSER"):
         await sap.logon.login()
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
-    with pytest.raises(errors.ConfigError, match=r"adt-mcp\[browser\]"):
+    with pytest.raises(errors.ConfigError, match="extra `browser`"):
         await sap.logon.login("cdp")

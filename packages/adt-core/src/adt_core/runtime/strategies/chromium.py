@@ -98,7 +98,7 @@ async def _playwright(config: SystemConfig) -> AsyncIterator["Playwright"]:
     except ImportError:
         raise ConfigError(
             f"{setting('sso')} needs Playwright, which is not installed.",
-            hint="Install adt-mcp[browser], or adt-core[browser]. It uses your own Chrome or Edge.",
+            hint="Add the package playwright, as the extra `browser` does: docs/installation.md.",
         ) from None
     playwright = await async_playwright().start()
     try:
