@@ -213,7 +213,7 @@ async def test_editing(start, sim):
     assert "read_only = false  # for now" in config_file().read_text()
 
 
-async def test_a_logon_by_browser_waits_in_the_background(start, sim):
+async def test_a_logon_by_browser_waits_in_the_background(start, sim, tmp_path):
     async def anew():
         await asyncio.sleep(0.1)
         return await admin.get("/systems/BTP")
@@ -237,6 +237,11 @@ async def test_a_logon_by_browser_waits_in_the_background(start, sim):
         assert ("Connected" in page.text, sim.user in page.text) == (True, True)
         shown = [waiting, page, await admin.get("/systems/BTP/edit")]
         assert not any(oauth.client_secret in text_of(each) + each.text for each in shown)
+
+    stored = tmp_path / "home" / "state" / "secrets"
+    assert len(list(stored.glob("*.json"))) == 2
+    await admin.post("/systems/BTP/remove", revision=hidden(shown[-1], "revision"))
+    assert list(stored.glob("*.json")) == []
 
 
 async def test_variables_cannot_be_edited(start, sim, monkeypatch):
@@ -295,6 +300,18 @@ async def test_undoing_for_a_caller_whom_only_the_audit_log_knows(start, sim, au
     assert (put["tool"], put["caller"]) == ("admin.undo", "oidc:bob/é")
     assert "admin.undo" in (await admin.get("/audit?text=put&outcome=ok")).text
     assert "nothing left to undo" in (await admin.post(change)).text
+
+
+async def test_undoing_a_batch(start, sim):
+    admin = await start()
+    objects = [{"type": "PROG", "name": n, "source": f"REPORT {n}."} for n in ("ZA", "ZB")]
+    assert (
+        await admin.hub.app().call("SAPWrite", {"action": "batch_create", "objects": objects})
+    ).ok
+    one = await admin.get(await admin.newest_change())
+    page = await admin.undo(re.search(r'href="([^"]+)">part of a batch', one.text)[1])
+    assert ("Deleted PROG ZA" in page.text, "SAPWrite" in page.text) == (True, False)
+    assert not any(sim.exists("PROG", name) for name in ("ZA", "ZB"))
 
 
 async def test_the_agent_does_not_overwrite_an_undo(start, sim):

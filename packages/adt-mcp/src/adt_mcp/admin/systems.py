@@ -9,7 +9,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from adt_core import AdtError, Client, Config, Effect, SystemConfig, log
+from adt_core import AdtError, Client, Config, Effect, SystemConfig, connect, log
 from adt_core.config.editing import ConfigFile, Entry
 from adt_core.config.locating import is_blank_config
 from adt_core.errors import ConfigError, Conflict
@@ -122,8 +122,12 @@ async def confirm_removal(visit: Visit) -> Response:
 
 async def remove(visit: Visit) -> Response:
     name, revision = visit.asked("name").upper(), visit.form.get("revision", "")
+    former = _in_use(visit.hub).get(name)
     await _apply(visit, partial(_file(visit.hub).remove, name, revision=revision))
     await visit.admin.checks.cancel(name)
+    if former and all(s.identity != former.identity for s in _in_use(visit.hub).values()):
+        async with connect(former, storage=visit.hub.config.storage, pool=visit.hub.pool) as sap:
+            await sap.logon.forget()
     log.info("system removed in the admin", system=name)
     if visit.hub.fault:
         return visit.go("/", f"{name} is out of the file, but still in use.", "warn")
@@ -135,6 +139,13 @@ async def _apply(visit: Visit, change: Callable[[], None]) -> None:
         await asyncio.to_thread(change)
         with suppress(ConfigError):  # It is left in `hub.fault`.
             await visit.hub.reload()
+
+
+def _in_use(hub: Hub) -> Mapping[str, SystemConfig]:
+    try:
+        return hub.config.systems
+    except ConfigError:
+        return {}
 
 
 def _client(visit: Visit) -> Client:
