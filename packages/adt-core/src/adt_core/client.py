@@ -2,8 +2,10 @@
 
 import asyncio
 import hashlib
+import importlib
+import sys
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
 from attrs import evolve
 
@@ -16,69 +18,90 @@ from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import Journal
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import uninterrupted
-from adt_core.services.admin import Admin
-from adt_core.services.atc import Atc
 from adt_core.services.base import Link
-from adt_core.services.changes import Changes
-from adt_core.services.context import Context
-from adt_core.services.data import Data
-from adt_core.services.debugger import Debugger, close_debugger
-from adt_core.services.documents import Documents
-from adt_core.services.dumps import Dumps
-from adt_core.services.git import Git
-from adt_core.services.launchpad import Launchpad
-from adt_core.services.lint import Lint
-from adt_core.services.logon import LogonService
 from adt_core.services.memory import Memory
-from adt_core.services.navigation import Navigation
-from adt_core.services.objects import Objects
-from adt_core.services.packages import Packages
 from adt_core.services.pool import Pool
-from adt_core.services.rap import Rap
-from adt_core.services.raw import Raw
-from adt_core.services.revisions import Revisions
-from adt_core.services.search import Search
-from adt_core.services.sync import Sync
-from adt_core.services.system import System
-from adt_core.services.traces import Traces
-from adt_core.services.transports import Transports
-from adt_core.services.unit import Unit
 from adt_core.wire.http import Transport
 from adt_core.wire.operation import Effect, Operation
 
+if TYPE_CHECKING:
+    from adt_core.services.admin import Admin
+    from adt_core.services.atc import Atc
+    from adt_core.services.changes import Changes
+    from adt_core.services.context import Context
+    from adt_core.services.data import Data
+    from adt_core.services.debugger import Debugger
+    from adt_core.services.documents import Documents
+    from adt_core.services.dumps import Dumps
+    from adt_core.services.git import Git
+    from adt_core.services.launchpad import Launchpad
+    from adt_core.services.lint import Lint
+    from adt_core.services.logon import LogonService
+    from adt_core.services.navigation import Navigation
+    from adt_core.services.objects import Objects
+    from adt_core.services.packages import Packages
+    from adt_core.services.rap import Rap
+    from adt_core.services.raw import Raw
+    from adt_core.services.revisions import Revisions
+    from adt_core.services.search import Search
+    from adt_core.services.sync import Sync
+    from adt_core.services.system import System
+    from adt_core.services.traces import Traces
+    from adt_core.services.transports import Transports
+    from adt_core.services.unit import Unit
+
 T = TypeVar("T")
+
+
+class _Service(Generic[T]):
+    """A class in the module `services.<attribute>`, imported and made when it is first used."""
+
+    def __init__(self, class_name: str) -> None:
+        self._class_name = class_name
+
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self._attribute = attribute
+
+    def __get__(self, client: "Client | None", owner: type) -> T:
+        if client is None:
+            return cast("T", self)
+        module = importlib.import_module(f"adt_core.services.{self._attribute}")
+        service: T = getattr(module, self._class_name)(client._link)  # noqa: SLF001
+        setattr(client, self._attribute, service)
+        return service
 
 
 class Client:
     """Made by `connect`. It can be shared by the tasks of one event loop."""
 
+    admin: "_Service[Admin]" = _Service("Admin")
+    atc: "_Service[Atc]" = _Service("Atc")
+    changes: "_Service[Changes]" = _Service("Changes")
+    context: "_Service[Context]" = _Service("Context")
+    data: "_Service[Data]" = _Service("Data")
+    debugger: "_Service[Debugger]" = _Service("Debugger")
+    documents: "_Service[Documents]" = _Service("Documents")
+    dumps: "_Service[Dumps]" = _Service("Dumps")
+    git: "_Service[Git]" = _Service("Git")
+    launchpad: "_Service[Launchpad]" = _Service("Launchpad")
+    lint: "_Service[Lint]" = _Service("Lint")
+    logon: "_Service[LogonService]" = _Service("LogonService")
+    navigation: "_Service[Navigation]" = _Service("Navigation")
+    objects: "_Service[Objects]" = _Service("Objects")
+    packages: "_Service[Packages]" = _Service("Packages")
+    rap: "_Service[Rap]" = _Service("Rap")
+    raw: "_Service[Raw]" = _Service("Raw")
+    revisions: "_Service[Revisions]" = _Service("Revisions")
+    search: "_Service[Search]" = _Service("Search")
+    sync: "_Service[Sync]" = _Service("Sync")
+    system: "_Service[System]" = _Service("System")
+    traces: "_Service[Traces]" = _Service("Traces")
+    transports: "_Service[Transports]" = _Service("Transports")
+    unit: "_Service[Unit]" = _Service("Unit")
+
     def __init__(self, link: Link) -> None:
         self._link = link
         self.config = link.config
-        self.logon = LogonService(link)
-        self.objects = Objects(link)
-        self.changes = Changes(link)
-        self.rap = Rap(link)
-        self.search = Search(link)
-        self.system = System(link)
-        self.debugger = Debugger(link)
-        self.sync = Sync(link)
-        self.raw = Raw(link)
-        self.admin = Admin(link)
-        self.launchpad = Launchpad(link)
-        self.git = Git(link)
-        self.transports = Transports(link)
-        self.revisions = Revisions(link)
-        self.lint = Lint(link)
-        self.traces = Traces(link)
-        self.dumps = Dumps(link)
-        self.atc = Atc(link)
-        self.unit = Unit(link)
-        self.documents = Documents(link)
-        self.data = Data(link)
-        self.context = Context(link)
-        self.navigation = Navigation(link)
-        self.packages = Packages(link)
 
     async def run(self, operation: Operation[T]) -> T:
         """Run a single operation, through the same gate as every other call."""
@@ -119,7 +142,10 @@ class Client:
         await uninterrupted(self._close())
 
     async def _close(self) -> None:
-        await close_debugger(self._link)  # Its breakpoints would outlive the logoff.
+        if "adt_core.services.debugger" in sys.modules:  # Else it holds nothing.
+            from adt_core.services.debugger import close_debugger
+
+            await close_debugger(self._link)  # Its breakpoints would outlive the logoff.
         # Side by side: the logoff frees every lock, and must not wait for a stuck unlock.
         await asyncio.gather(self._link.executor.channel.session.close(), self._link.memory.stop())
 

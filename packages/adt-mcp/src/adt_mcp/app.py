@@ -3,23 +3,12 @@
 import copy
 from collections.abc import Mapping
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from attrs import define, evolve
 from structlog.contextvars import bound_contextvars
 
-from adt_core import (
-    AdtError,
-    Client,
-    Config,
-    Decision,
-    Grant,
-    Policy,
-    Pool,
-    Proposal,
-    SystemConfig,
-    log,
-    provisional_reads,
-)
+from adt_core import AdtError, Config, Decision, Grant, Policy, Proposal, SystemConfig, log
 from adt_core.errors import ConfigError, InvalidInput, SapError
 from adt_mcp import coerce, review, schema
 from adt_mcp.catalog import Catalog, all_actions
@@ -32,6 +21,9 @@ from adt_mcp.plugins import load_plugins
 from adt_mcp.reply import Reply
 from adt_mcp.reports import report_crash
 from adt_mcp.settings import Settings
+
+if TYPE_CHECKING:
+    from adt_core import Client, Pool
 
 _GRACE = 10
 
@@ -47,11 +39,11 @@ class Call:
     _answer: review.Answer | None
 
     @cached_property
-    def sap(self) -> Client:
+    def sap(self) -> "Client":
         """The client of the chosen system, limited to what the action declares that it needs."""
         return self.on(self._system)
 
-    def on(self, system: str | None) -> Client:
+    def on(self, system: str | None) -> "Client":
         """Like `sap`, for another system."""
         action, client = self.action, self.app.client(system)
 
@@ -82,7 +74,7 @@ class App:
         settings: Settings,
         *,
         caller: str | None = None,
-        pool: Pool | None = None,
+        pool: "Pool | None" = None,
         reviews: PendingReviews | None = None,
     ) -> None:
         self.caller = caller
@@ -120,7 +112,7 @@ class App:
             self._catalogs[self._grant] = self._new_catalog()
         return self._catalogs[self._grant]
 
-    def client(self, name: str | None) -> Client:
+    def client(self, name: str | None) -> "Client":
         client = self._clients.get(name)
         return client.granted(self._grant) if self._grant else client
 
@@ -233,6 +225,8 @@ def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
 
 async def _run(runnable: Runnable, call: Call) -> Reply:
     """What the model is never shown must not become the base of its next change."""
+    from adt_core import provisional_reads
+
     with provisional_reads() as confirm:
         return evolve(await runnable.run(call), delivered=confirm)
 

@@ -2,16 +2,21 @@
 
 import asyncio
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from adt_core import Client, Config, Pool, connect
+from adt_core import Config
 from adt_core.errors import ConfigError
+
+if TYPE_CHECKING:
+    from adt_core import Client, Pool
 
 
 class Clients:
     """A client for each system, made on first use."""
 
-    def __init__(self, config: Config | ConfigError, caller: str | None, pool: Pool | None) -> None:
+    def __init__(
+        self, config: Config | ConfigError, caller: str | None, pool: "Pool | None"
+    ) -> None:
         self.loaded = config
         self._caller = caller
         self._pool = pool
@@ -24,7 +29,9 @@ class Clients:
             raise self.loaded.with_traceback(None)
         return self.loaded
 
-    def get(self, name: str | None) -> Client:
+    def get(self, name: str | None) -> "Client":
+        from adt_core import connect
+
         system = self.config.system(name)
         if system.name not in self._current:
             self._current[system.name] = connect(
@@ -48,7 +55,7 @@ class Clients:
         if closing := [asyncio.create_task(client.close()) for client in clients]:
             await asyncio.wait([*closing, *self._retiring.values()], timeout=grace)
 
-    async def _retire(self, client: Client, running: Collection["asyncio.Task[Any]"]) -> None:
+    async def _retire(self, client: "Client", running: Collection["asyncio.Task[Any]"]) -> None:
         try:
             if running:
                 await asyncio.wait(running)

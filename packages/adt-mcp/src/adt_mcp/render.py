@@ -1,14 +1,18 @@
 """The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
 
-from adt_core import ActivationReport, BatchResult, ChangeResult, CheckReport, PartChange
+from typing import TYPE_CHECKING
+
 from adt_core.objects.types import Content
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core import ActivationReport, BatchResult, ChangeResult, CheckReport, PartChange
 
 _DIFF_LINES = 40
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
-def check_lines(report: CheckReport) -> list[str]:
+def check_lines(report: "CheckReport") -> list[str]:
     if report.not_checked is not None:
         verdict = f"NOT CHECKED: {report.not_checked}"
     else:
@@ -16,25 +20,25 @@ def check_lines(report: CheckReport) -> list[str]:
     return [f"Syntax check: {verdict}", *map(str, report.messages)]
 
 
-def activation_lines(report: ActivationReport) -> list[str]:
+def activation_lines(report: "ActivationReport") -> list[str]:
     lines = ["Activated." if report.ok else "Activation FAILED or is incomplete."]
     for item in report.objects:
         lines += [f"{item.ref}: {item.status}", *(f"  {message}" for message in item.messages)]
     return [*lines, *map(str, report.messages), *report.notes]
 
 
-def _if_notable(report: ActivationReport | None) -> list[str]:
+def _if_notable(report: "ActivationReport | None") -> list[str]:
     plain = not report or (
         report.ok and not report.notes and not any(o.messages for o in report.objects)
     )
     return [] if plain or not report else activation_lines(report)
 
 
-def change(result: ChangeResult) -> Reply:
+def change(result: "ChangeResult") -> Reply:
     return Reply("\n".join(change_lines(result)), result, result.ok)
 
 
-def change_lines(result: ChangeResult) -> list[str]:
+def change_lines(result: "ChangeResult") -> list[str]:
     lines = [*filter(None, [result.problem]), _headline(result)]
     for part in result.parts if result.kind != "delete" else ():
         added, removed = part.line_counts
@@ -51,7 +55,7 @@ def change_lines(result: ChangeResult) -> list[str]:
     return [*lines, *result.notes]
 
 
-def _headline(result: ChangeResult) -> str:
+def _headline(result: "ChangeResult") -> str:
     where = f"package {result.package}, " + (
         f"transport {result.transport}" if result.transport else "no transport"
     )
@@ -64,7 +68,7 @@ def _headline(result: ChangeResult) -> str:
     return done if result.kind == "delete" else f"{done} {state}"
 
 
-def _merge_lines(part: PartChange) -> list[str]:
+def _merge_lines(part: "PartChange") -> list[str]:
     head = "Merged with this change, made on SAP since your read:"
     return [head, *shortened(part.merged, _DIFF_LINES)] if part.merged else []
 
@@ -78,7 +82,7 @@ def shortened(text: str, limit: int | None) -> list[str]:
     )
 
 
-def batch(result: BatchResult) -> Reply:
+def batch(result: "BatchResult") -> Reply:
     lines = [
         *filter(None, [result.problem]),
         *(line for r in result.results for line in change_lines(r)),

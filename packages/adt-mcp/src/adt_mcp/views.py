@@ -1,19 +1,22 @@
 """Source and its structure as text for a model."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from adt_core import Excerpt, ObjectInfo, Source
-from adt_core.abap.cds import Element
-from adt_core.abap.outline import Block, Kind
-from adt_core.abap.signature import Signature
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.download import Download
-from adt_core.services.reading import Outline
+
+if TYPE_CHECKING:
+    from adt_core import Excerpt, ObjectInfo, Source
+    from adt_core.abap.cds import Element
+    from adt_core.abap.outline import Block
+    from adt_core.abap.signature import Signature
+    from adt_core.services.download import Download
+    from adt_core.services.reading import Outline
 
 _PARAMETER_KINDS = ("importing", "exporting", "changing", "tables", "exceptions", "raising")
 
 
-def version_notes(found: Sequence[Source], asked: str) -> list[str]:
+def version_notes(found: "Sequence[Source]", asked: str) -> list[str]:
     """What a reader must know about the version before the text."""
     notes = []
     if asked == "inactive" and found and not any(source.has_draft for source in found):
@@ -29,11 +32,11 @@ def version_notes(found: Sequence[Source], asked: str) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _place(source: Source) -> str:
+def _place(source: "Source") -> str:
     return source.ref.name if source.ref.group else source.part
 
 
-def excerpt(found: Excerpt) -> str:
+def excerpt(found: "Excerpt") -> str:
     """The lines under an ABAP comment that says where they are."""
     where = f"{_place(found.source)}:{found.start_line}-{found.end_line}"
     head = (
@@ -44,11 +47,11 @@ def excerpt(found: Excerpt) -> str:
     return f"* {head}\n{found.text}"
 
 
-def concatenated(found: Sequence[Source]) -> str:
+def concatenated(found: "Sequence[Source]") -> str:
     return "\n\n".join(f"* === {s.ref.label(s.part)} ===\n{s.text}" for s in found)
 
 
-def outlines(found: Sequence[Outline]) -> str:
+def outlines(found: "Sequence[Outline]") -> str:
     return "\n".join(
         line
         for part in found
@@ -59,14 +62,16 @@ def outlines(found: Sequence[Outline]) -> str:
     )
 
 
-def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
+def _blocks(blocks: "Sequence[Block]", depth: int) -> Iterator[str]:
+    from adt_core.abap.outline import Kind
+
     for block in blocks:
         kind = "" if block.kind in {Kind.METHOD, Kind.EVENT} else f" {block.kind.upper()}"
         yield f"{'  ' * depth}{block.name}{kind} {block.start_line}-{block.end_line}"
         yield from _blocks(block.children, depth + 1)
 
 
-def method_list(found: Sequence[Outline], owner: str | None) -> str:
+def method_list(found: "Sequence[Outline]", owner: str | None) -> str:
     lines, heading = [], ""
     for part in found:
         for method in part.methods:
@@ -80,7 +85,7 @@ def method_list(found: Sequence[Outline], owner: str | None) -> str:
     return "\n".join(lines) or "No methods."
 
 
-def info(found: ObjectInfo, hashes: Mapping[str, str]) -> str:
+def info(found: "ObjectInfo", hashes: Mapping[str, str]) -> str:
     lines = [
         f"{found.ref} {found.description}",
         f"package: {found.package}",
@@ -96,7 +101,7 @@ def info(found: ObjectInfo, hashes: Mapping[str, str]) -> str:
     return "\n".join(lines + ([f"hash: {hashes[MAIN]}"] if hashes and not found.parts else []))
 
 
-def structured(found: ObjectInfo, parts: Sequence[Source]) -> dict[str, object]:
+def structured(found: "ObjectInfo", parts: "Sequence[Source]") -> dict[str, object]:
     texts = {source.part: source.text for source in parts}
     metadata = {
         "name": found.ref.name,
@@ -111,14 +116,16 @@ def structured(found: ObjectInfo, parts: Sequence[Source]) -> dict[str, object]:
     return {"metadata": metadata} | {part: texts.get(part) for part in found.ref.type.parts}
 
 
-def download(saved: Download) -> str:
+def download(saved: "Download") -> str:
+    from adt_core.services.reading import Outline
+
     lines = [f"Saved {path} (hash {source.hash})" for path, source in saved.files.items()]
     abap = [Outline(s) for s in saved.files.values() if s.ref.type.content is Content.ABAP]
     return "\n".join(filter(None, [*lines, *saved.notes, outlines(abap)]))
 
 
-def elements(found: Sequence[Element]) -> str:
-    def line(element: Element) -> str:
+def elements(found: "Sequence[Element]") -> str:
+    def line(element: "Element") -> str:
         origin = f" = {element.expression}" if element.expression not in {"", element.name} else ""
         kind = "" if element.kind == "field" else f" [{element.kind}]"
         return f"{'key ' if element.is_key else ''}{element.name}{origin}{kind}"
@@ -126,7 +133,7 @@ def elements(found: Sequence[Element]) -> str:
     return "\n".join(map(line, found)) or "The source lists no elements."
 
 
-def signature(found: Signature) -> dict[str, list[dict[str, object]]]:
+def signature(found: "Signature") -> dict[str, list[dict[str, object]]]:
     by_kind: dict[str, list[dict[str, object]]] = {kind: [] for kind in _PARAMETER_KINDS}
     for p in found.parameters:
         fields: dict[str, object] = {"kind": p.kind, "name": p.name.upper(), "type": p.type}

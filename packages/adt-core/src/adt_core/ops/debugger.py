@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from attrs import frozen
 
+from adt_core.choices import StepKind
 from adt_core.errors import AdtError, SapError, UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.wire import xml
@@ -16,7 +17,6 @@ DEBUGGER = f"{ADT}/debugger"
 XML = "application/xml"
 
 Scope = Literal["external", "debugger"]
-StepKind = Literal["into", "over", "return", "continue", "runToLine", "jumpToLine", "terminate"]
 
 _ENDED = {"debuggeeEnded", "terminateDebuggee", "CX_TPDAPI_DEBUGGEE_ENDED"}
 

@@ -1,17 +1,16 @@
 """SAP's pretty printer and its settings."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 from attrs import frozen
 
 from adt_core.abap.text import to_lf
+from adt_core.choices import Style
 from adt_core.errors import InvalidInput, UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.wire import xml
 from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, get, post
 from adt_core.wire.operation import Effect, Operation, no_content
-
-Style = Literal["keywordUpper", "keywordLower", "keywordAuto", "toUpper", "toLower", "none"]
 
 _PRINTER = f"{ADT}/abapsource/prettyprinter"
 _SETTINGS = f"{_PRINTER}/settings"

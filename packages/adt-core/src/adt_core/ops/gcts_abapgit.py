@@ -5,17 +5,17 @@ import html
 import json
 import re
 from collections.abc import Iterable
-from typing import Literal, TypeVar
+from typing import TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 from attrs import evolve, field, frozen
 
+from adt_core.choices import Backend
 from adt_core.errors import AdtError, InvalidInput, SapError, UnexpectedReply
 from adt_core.wire.http import Response
 from adt_core.wire.operation import Operation
 
 T_co = TypeVar("T_co", covariant=True)
-Backend = Literal["gcts", "abapgit"]
 
 HIDDEN = "***"
 ANY_PACKAGE = "*"

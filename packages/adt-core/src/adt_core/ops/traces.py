@@ -2,10 +2,10 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Literal
 
 from attrs import frozen
 
+from adt_core.choices import Process
 from adt_core.errors import InvalidInput, UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.ops.dumps import moment
@@ -17,7 +17,6 @@ from adt_core.wire.operation import Effect, Operation, no_content
 TRACES = f"{ADT}/runtime/traces/abaptraces"
 REQUESTS = f"{TRACES}/requests"
 
-Process = Literal["http", "dialog", "batch", "rfc", "any"]
 
 _ID = re.compile(r"\w(?:[\w-]|%2[cC]|\.(?=\w)){0,199}", re.ASCII)
 _NOT_TRACES = {"requests", "parameters", "processtypes", "objecttypes", "objectreferences"}

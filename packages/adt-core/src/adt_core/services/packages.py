@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from attrs import evolve, frozen
 
 from adt_core.abap.text import is_template
+from adt_core.choices import DEFAULT_PACKAGES
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NoSourceYet, NotFound, SapError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
@@ -23,7 +24,6 @@ from adt_core.services.sources import Key, fetch
 __all__ = ["Hit", "Package", "PackageSource", "PackageTree", "Packages", "SourceUnit"]
 
 MAX_PACKAGES = 5000
-DEFAULT_PACKAGES = 200
 MAX_SOURCES = 500
 
 _FORM_REFUSED = {400, 406, 415}

@@ -1,16 +1,18 @@
 """SAPDiagnose: the ABAP Test Cockpit."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services.atc import AtcReport, Finding, junit, sarif
 from adt_mcp import tools
 from adt_mcp.actions.scope import Scoped
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.atc import AtcReport, Finding
 
 _REMARKS = 10
 
@@ -43,6 +45,8 @@ class RunAtc(Scoped):
     to_file: str | None = arg("", default=None, more="Write the report there, and reply in text.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.atc import junit, sarif
+
         _check_limit(self.max_results)
         atc = call.sap.atc
         file = atc.report_file(self.to_file) if self.to_file else None
@@ -70,7 +74,7 @@ def _check_limit(limit: int) -> None:
         raise InvalidInput(f"maxResults must be at least 1, not {limit}.")
 
 
-def _text(report: AtcReport, limit: int | None = None) -> str:
+def _text(report: "AtcReport", limit: int | None = None) -> str:
     counts = ", ".join(f"{count} of priority {level}" for level, count in report.counts.items())
     found = f"findings: {counts}" if counts else "no findings"
     origin = " (the system's)" if report.is_system_variant else ""
@@ -94,7 +98,7 @@ def _cut(lines: Sequence[str], limit: int | None, what: str) -> list[str]:
     return [*lines[:limit], *([f"[{rest} {what}.]"] if rest > 0 else [])]
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: "Finding") -> str:
     fix = f" (quick fix: {', '.join(finding.quickfixes)})" if finding.has_quickfix else ""
     return f"P{finding.priority} {finding.place}: {finding.message} [{finding.check}]{fix}"
 

@@ -1,13 +1,17 @@
 """SAPCompare: objects between systems and versions."""
 
-from adt_core import Client, Effect
+from typing import TYPE_CHECKING
+
+from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services import compare
-from adt_core.services.compare import Comparison
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core import Client
+    from adt_core.services.compare import Comparison
 
 _SHOWN = 50
 
@@ -19,7 +23,7 @@ class TwoSystems:
     system_a: str | None = arg("", default=None, more="Left out, it is `system` or the default.")
     system_b: str = arg("", more="Its lines are the + lines.")
 
-    def clients(self, call: Call) -> tuple[Client, Client]:
+    def clients(self, call: Call) -> "tuple[Client, Client]":
         return call.on(self.system_a) if self.system_a else call.sap, call.on(self.system_b)
 
 
@@ -58,6 +62,8 @@ class CompareSystems(TwoSystems, OneObject):
     """
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services import compare
+
         a, b = self.clients(call)
         return _reply(await compare.systems(a, b, self.name, type=self.type, include=self.include))
 
@@ -82,6 +88,8 @@ class CompareVersions(OneObject):
     )
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services import compare
+
         new = self.new or ("inactive" if self.old.strip().lower() == "active" else "active")
         found = await compare.versions(
             call.sap, self.name, type=self.type, old=self.old, new=new, include=self.include
@@ -105,6 +113,8 @@ class CompareTransport(Many):
     transport: str = arg("", more="Number of the request or task.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services import compare
+
         found = await compare.transport(*self.clients(call), self.transport)
         return _reply(found, self.max_objects or _SHOWN)
 
@@ -125,11 +135,13 @@ class ComparePackage(Many):
     package: str = arg("", more="Package name.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services import compare
+
         found = await compare.package(*self.clients(call), self.package)
         return _reply(found, self.max_objects or _SHOWN)
 
 
-def _reply(found: Comparison, shown: int = 1) -> Reply:
+def _reply(found: "Comparison", shown: int = 1) -> Reply:
     labels = {
         "different": "different",
         "only_a": f"only in {found.a}",

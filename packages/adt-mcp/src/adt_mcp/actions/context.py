@@ -1,16 +1,19 @@
 """SAPContext, and the actions of SAPManage for its index."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import DATA_DEFINITION, object_type
-from adt_core.services.context import DependencyContext, Impact, IndexState
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.context import DependencyContext, Impact, IndexState
 
 _LISTED = 30
 
@@ -54,7 +57,7 @@ class Dependencies:
         return Reply(_contracts(found), found)
 
 
-def _contracts(found: DependencyContext) -> str:
+def _contracts(found: "DependencyContext") -> str:
     resolved = len(found.contracts)
     lines = [f"* === Dependency context for {found.ref.name} ({resolved} deps resolved) ===", ""]
     lines += [f"* {warning}" for warning in found.warnings]
@@ -118,7 +121,7 @@ class CdsImpact:
         return Reply.json(_impact(found, self.max_results))
 
 
-def _impact(found: Impact, limit: int) -> dict[str, object]:
+def _impact(found: "Impact", limit: int) -> dict[str, object]:
     above = found.upstream
     upstream = {
         "tables": [{"name": name} for name in above.tables],
@@ -211,7 +214,7 @@ class ListUsages:
         )
 
 
-def _index(state: IndexState) -> dict[str, object]:
+def _index(state: "IndexState") -> dict[str, object]:
     return {
         "ageSeconds": round(state.age),
         "packages": _some(state.packages),

@@ -1,19 +1,24 @@
 """SAPRead: what comes from tables."""
 
+from typing import TYPE_CHECKING
+
 from adt_core import Effect
-from adt_core.services.data import Table
-from adt_core.services.data.evidence import row_count
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 
+if TYPE_CHECKING:
+    from adt_core.services.data import Table
+
 MAX_ROWS_HELP = "At most 5,000."
 FILTER_HELP = "Only a condition, such as `MATNR LIKE 'Z%'`: no WHERE, subquery, join or union."
 
 
-def rows_reply(table: Table) -> Reply:
+def rows_reply(table: "Table") -> Reply:
     """The note on cut rows comes first, so that it is on the first page."""
+    from adt_core.services.data.evidence import row_count
+
     head: dict[str, object] = {}
     if table.truncated:
         head["note"] = f"Only {row_count(table)}: narrow it, raise maxRows, or page by key."

@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from adt_core import Effect
-from adt_core.services.debugger import Frame, Status, StepKind, Stop, Variable
+from adt_core.choices import StepKind
 from adt_mcp import tools
 from adt_mcp.actions.dumps import place, with_notes
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.debugger import Frame, Status, Stop, Variable
 
 _DEBUG = Effect.DEBUG
 _USER = "Whose requests stop. Another user needs SAP_ALLOW_DEBUG_OTHER_USERS."
@@ -255,7 +259,7 @@ class StopDebugging:
         return _status(await call.sap.debugger.stop())
 
 
-def _status(status: Status) -> Reply:
+def _status(status: "Status") -> Reply:
     lines = list(_stop(status.stop)) if status.stop else [_STATES.get(status.state, status.state)]
     for run in status.runs:
         told = f"failed: {run.error}" if run.error else f"wrote:\n{run.output}"
@@ -264,7 +268,7 @@ def _status(status: Status) -> Reply:
     return Reply("\n".join(filter(None, [status.error, *lines])), status, status.ok)
 
 
-def _stop(stop: Stop) -> Iterator[str]:
+def _stop(stop: "Stop") -> Iterator[str]:
     causes = [f"breakpoint {ident}" for ident in stop.breakpoints]
     causes += [f"watchpoint {each.id} on {each.variable}" for each in stop.watchpoints]
     yield f"Stopped{' by ' if causes else ''}{', '.join(causes)}: {_frame(stop.frame)}"
@@ -281,12 +285,12 @@ def _stop(stop: Stop) -> Iterator[str]:
         yield f"[{len(stop.variables) - _LOCALS} more: action=variables]"
 
 
-def _frame(frame: Frame) -> str:
+def _frame(frame: "Frame") -> str:
     where = place(frame.location, f"include {frame.include} line {frame.include_line}")
     return f"#{frame.position} {frame.event}, {where}"
 
 
-def _variable(each: Variable, limit: int | None = None) -> str:
+def _variable(each: "Variable", limit: int | None = None) -> str:
     if each.kind == "unknown":
         return f"{each.id}: not known in this frame"
     if each.kind not in {"simple", "string"}:
@@ -298,7 +302,7 @@ def _variable(each: Variable, limit: int | None = None) -> str:
     return f"{each.id} = {shown}{' [cut]' if each.is_cut or value != each.value else ''}"
 
 
-def _tree(found: Sequence[Variable], offset: int, indent: str = "") -> Iterator[str]:
+def _tree(found: "Sequence[Variable]", offset: int, indent: str = "") -> Iterator[str]:
     for each in found:
         yield indent + _variable(each, _VALUE if indent else None)
         yield from _tree(each.children, offset, f"{indent}  ")

@@ -1,13 +1,15 @@
 """SAPSearch: exact names in the object directory."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
-from adt_core.services.data import DirectoryEntry
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.data import DirectoryEntry
 
 
 @action(
@@ -51,7 +53,7 @@ class LookUpNames:
         )
 
 
-def _match(entry: DirectoryEntry) -> dict[str, object]:
+def _match(entry: "DirectoryEntry") -> dict[str, object]:
     match: dict[str, object] = {
         "objectType": entry.type,
         "objectName": entry.name,

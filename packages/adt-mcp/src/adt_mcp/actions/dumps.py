@@ -1,15 +1,17 @@
 """SAPDiagnose: short dumps."""
 
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
 from adt_core.objects.refs import Location
-from adt_core.services.dumps import Dump, DumpEntry, DumpFamilies, DumpList
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.dumps import Dump, DumpEntry, DumpFamilies, DumpList
 
 _USERS = 5
 _NONE = "No dump matches. SAP lists only those of the recent past; ST22 may have older ones."
@@ -89,19 +91,19 @@ class Dumps:
         return _list(await call.sap.dumps.list(**wanted))
 
 
-def _about(dump: DumpEntry) -> dict[str, object]:
+def _about(dump: "DumpEntry") -> dict[str, object]:
     text = {"shortText": dump.short_text} if dump.short_text else {}
     return {"runtimeError": dump.error, "program": dump.program, **text}
 
 
-def _list(found: DumpList) -> Reply:
+def _list(found: "DumpList") -> Reply:
     rows = [_about(x) | {"user": x.user, "updated": utc(x.time), "id": x.id} for x in found.dumps]
     more = f"More than {len(rows)} match: narrow it, raise maxResults, or use analysis=families."
     note = more if found.truncated else "" if rows or found.gap else _NONE
     return with_notes(Reply.json(rows).text, found, note, found.gap)
 
 
-def _families(found: DumpFamilies) -> Reply:
+def _families(found: "DumpFamilies") -> Reply:
     rows = [
         {"count": family.count}
         | _about(family.latest)
@@ -117,7 +119,7 @@ def _families(found: DumpFamilies) -> Reply:
     )
 
 
-def _dump(dump: Dump) -> Reply:
+def _dump(dump: "Dump") -> Reply:
     exception = f" ({dump.exception})" if dump.exception else ""
     lines = [
         f"{dump.error}{exception} in {place(dump.location, dump.program)}",

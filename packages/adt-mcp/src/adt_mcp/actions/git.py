@@ -1,17 +1,20 @@
 """SAPGit. The first lines of the docstrings are terse because all sixteen are listed."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import asdict
 
 from adt_core import Effect
+from adt_core.choices import Backend
 from adt_core.errors import InvalidInput
-from adt_core.services.git import Backend, Credentials, GitObject, GitResult, StagedObject
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.git import Credentials, GitObject, GitResult, StagedObject
 
 _URL = "https://git.example.com/demo/hello.git"
 _GCTS = {"repoId": "hello"}
@@ -31,7 +34,7 @@ def _answer(backend: str, result: object, notes: Iterable[str] = ()) -> Reply:
     return Reply("\n".join([reply.text, *(f"[{note}]" for note in notes)]), reply.data)
 
 
-def _done(result: GitResult) -> Reply:
+def _done(result: "GitResult") -> Reply:
     entries = sorted(result.log, key=lambda entry: entry.severity != "W")
     lines = [f"{x.severity} {x.type} {x.name}: {x.text}" for x in entries[:_LOG_LINES]]
     if len(entries) > _LOG_LINES:
@@ -39,7 +42,9 @@ def _done(result: GitResult) -> Reply:
     return Reply("\n".join([result.summary, *result.notes, *lines]), result, result.verified)
 
 
-def _objects(items: list[dict[str, Any]] | None) -> list[GitObject]:
+def _objects(items: list[dict[str, Any]] | None) -> "list[GitObject]":
+    from adt_core.services.git import GitObject
+
     pairs = [(item.get("type"), item.get("name")) for item in items or () if any(item.values())]
     if not all(isinstance(part, str) and part.strip() for pair in pairs for part in pair):
         raise InvalidInput("Each of objects needs type and name.")
@@ -71,7 +76,9 @@ class _Signed:
     token: str = arg("", default="", more="In place of password.")
 
     @property
-    def credentials(self) -> Credentials:
+    def credentials(self) -> "Credentials":
+        from adt_core.services.git import Credentials
+
         return Credentials(self.user.strip(), self.password, self.token.strip())
 
 
@@ -203,7 +210,7 @@ class Stage(_Signed, _InRepository):
     """
 
     async def run(self, call: Call) -> Reply:
-        def rows(items: Iterable[StagedObject]) -> list[object]:
+        def rows(items: "Iterable[StagedObject]") -> list[object]:
             return [_row(item.object) | {"files": item.files} for item in items]
 
         self.only("abapgit")
@@ -328,6 +335,8 @@ class CommitObjects(_InRepository):
     branch: str | None = arg("", default=None, more="Refused unless it is the current one.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.git import GitObject
+
         self.only("gcts")
         chosen = _objects(self.objects)
         if chosen and (self.package or self.transport):

@@ -1,19 +1,23 @@
 """The launchpad actions of SAPManage."""
 
+from typing import TYPE_CHECKING
+
 from attrs import asdict
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services.launchpad import NewTile, Tile
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
 
+if TYPE_CHECKING:
+    from adt_core.services.launchpad import Tile
+
 _CATALOG = {"catalogId": "ZORDERS"}
 
 
-def _row(tile: Tile) -> dict[str, str]:
+def _row(tile: "Tile") -> dict[str, str]:
     row = {
         "instanceId": tile.instance_id,
         "chipId": tile.chip_id,
@@ -135,6 +139,8 @@ class CreateTile(_InCatalog):
     tile: TileFields = arg("", more="Also takes subtitle, info and id.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.launchpad import NewTile
+
         tile = await call.sap.launchpad.create_tile(self.catalog_id, NewTile(**vars(self.tile)))
         note = "" if self.tile.url else f" It opens an app only if {tile.url} has a target mapping."
         return Reply(f"Created the tile, with tileInstanceId {tile.instance_id}.{note}", tile)

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adt_core import Effect, ObjectRef
+from adt_core.choices import Style
 from adt_core.objects.types import MAIN
-from adt_core.services.lint import FormatterSettings, LintReport, Style
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.lint import FormatterSettings, LintReport
 
 _LISTED = 200
 _RANK = {"error": 0, "warning": 1, "info": 2}
@@ -159,7 +162,7 @@ class SetFormatterSettings:
         )
 
 
-def _settings(settings: FormatterSettings) -> Reply:
+def _settings(settings: "FormatterSettings") -> Reply:
     return Reply.json({"indentation": settings.indentation, "style": settings.style})
 
 
@@ -167,7 +170,7 @@ def _tells(option: str, value: object) -> bool:
     return value is not True and value != [] and option != "maxIssuesPerFile"
 
 
-def _rows(report: LintReport) -> list[dict[str, object]]:
+def _rows(report: "LintReport") -> list[dict[str, object]]:
     """The gravest first, so that a cut never hides an error behind warnings."""
     return [
         {
@@ -184,7 +187,7 @@ def _rows(report: LintReport) -> list[dict[str, object]]:
     ]
 
 
-def _notes(report: LintReport) -> list[str]:
+def _notes(report: "LintReport") -> list[str]:
     total, errors = len(report.issues), len(report.errors)
     notes = [f"{errors} error(s), {total - errors} other issue(s); {report.preset}", *report.notes]
     if total > _LISTED:

@@ -1,12 +1,16 @@
 """SAPManage: the systems, what they offer, and reports of faults in this server."""
 
+from typing import TYPE_CHECKING
+
 from adt_core import Effect
-from adt_core.services.admin import Features
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
 from adt_mcp.reports import reports_of
+
+if TYPE_CHECKING:
+    from adt_core.services.admin import Features
 
 
 @action(tools.MANAGE, "systems", needs=Effect.READ, example={}, local=True, listed="")
@@ -77,7 +81,7 @@ class ShowFeatures:
         return _features(await call.sap.admin.features())
 
 
-def _features(found: Features) -> Reply:
+def _features(found: "Features") -> Reply:
     system = {"abapRelease": found.release, "systemType": "btp" if found.is_cloud else "onprem"}
     common = {"mode": "auto", "probedAt": found.probed_at}
     return Reply.json(

@@ -1,7 +1,6 @@
 """SAPManage: notes, enqueue locks, background jobs and spool, as far as ADT goes."""
 
 from adt_core import Effect
-from adt_core.services.admin import SpoolHeader, Unavailable
 from adt_mcp import tools
 from adt_mcp.actions.documents import compact
 from adt_mcp.app import Call
@@ -76,6 +75,8 @@ class ScheduleJob:
     start_at: str | None = arg("", default=None, more="Only SM36 can wait, so nothing starts.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.admin import Unavailable
+
         job = await call.sap.admin.schedule_job(
             self.name, variant=self.variant, start_at=self.start_at
         )
@@ -95,6 +96,8 @@ class ReadSpool:
     id: str = arg("", more="The spool request's number.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.admin import SpoolHeader
+
         found = await call.sap.admin.spool(self.id)
         if not isinstance(found, SpoolHeader):
             return _reply(found)
@@ -103,5 +106,7 @@ class ReadSpool:
 
 
 def _reply(result: object, *, is_change: bool = False) -> Reply:
+    from adt_core.services.admin import Unavailable
+
     available = not isinstance(result, Unavailable)
     return Reply.json({"available": available} | compact(result), ok=available or not is_change)

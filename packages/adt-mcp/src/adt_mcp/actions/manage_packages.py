@@ -1,11 +1,16 @@
 """SAPManage: creating and deleting packages, and moving objects between them."""
 
+from typing import TYPE_CHECKING
+
 from adt_core import Effect
-from adt_core.services.admin import PackageChange, PackageType
+from adt_core.choices import PackageType
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.admin import PackageChange
 
 
 @arguments
@@ -108,6 +113,6 @@ class ChangePackage(Recorded):
         return _reply(change)
 
 
-def _reply(change: PackageChange) -> Reply:
+def _reply(change: "PackageChange") -> Reply:
     recorded = [f"Recorded in {change.transport}."] if change.transport else []
     return Reply(" ".join([change.summary, *recorded, *change.notes]), change)

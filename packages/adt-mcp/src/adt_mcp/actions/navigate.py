@@ -1,15 +1,17 @@
 """SAPNavigate."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
 from adt_core.objects.types import MAIN
-from adt_core.services.navigation import DataSource, Usage
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.navigation import DataSource, Usage
 
 _SNIPPETS = 5
 _SNIPPET_LENGTH = 160
@@ -145,7 +147,7 @@ class FindReferences(_Part):
         return _reply(shown, notes)
 
 
-def _usage(usage: Usage) -> dict[str, Any]:
+def _usage(usage: "Usage") -> dict[str, Any]:
     quoted, rest = usage.lines[:_SNIPPETS], usage.lines[_SNIPPETS:]
     return _given(
         type=usage.type,
@@ -231,7 +233,7 @@ class ShowCdsDependencies(_Object):
         return Reply("\n".join(lines), root)
 
 
-def _tree(node: DataSource, depth: int, seen: set[str]) -> Iterator[str]:
+def _tree(node: "DataSource", depth: int, seen: set[str]) -> Iterator[str]:
     """A view that recurs is unfolded once."""
     repeated = bool(node.entity and node.sources) and node.name in seen
     seen.add(node.name)

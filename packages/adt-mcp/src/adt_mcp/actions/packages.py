@@ -1,15 +1,18 @@
 """SAPRead of a package."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
+from adt_core.choices import DEFAULT_PACKAGES
 from adt_core.errors import InvalidInput
-from adt_core.services.packages import DEFAULT_PACKAGES, MAX_SOURCES, Hit
 from adt_mcp import tools
 from adt_mcp.actions.search import age_notes
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.packages import Hit
 
 _ENTRIES = 500
 _SOURCES = 50
@@ -100,6 +103,8 @@ class ReadPackage:
         return Reply("\n".join([*notes, Reply.json(data).text]), data)
 
     async def _sources(self, call: Call) -> Reply:
+        from adt_core.services.packages import MAX_SOURCES
+
         found = await call.sap.packages.sources(
             self.name,
             recursive=self._descends,
@@ -123,6 +128,6 @@ class ReadPackage:
         return Reply("\n".join(lines), found, ok=bool(found.units) or not found.errors)
 
 
-def _entry(hit: Hit) -> dict[str, str]:
+def _entry(hit: "Hit") -> dict[str, str]:
     entry = {"type": hit.type, "name": hit.name, "description": hit.description}
     return {key: value for key, value in entry.items() if value}

@@ -1,17 +1,18 @@
 """SAPQuery."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
-from adt_core.services.data import BatchItem, BatchQuery
-from adt_core.services.data.evidence import row_count, table_lines
 from adt_mcp import tools
 from adt_mcp.actions.data import FILTER_HELP, MAX_ROWS_HELP, rows_reply
 from adt_mcp.actions.search import age_notes
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.data import BatchItem
 
 
 @action(
@@ -154,6 +155,8 @@ class Batch:
     )
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.data import BatchQuery
+
         result = await call.sap.data.batch(
             [BatchQuery(q.id, q.sql, q.max_rows, q.return_rows, q.out) for q in self.queries or ()],
             file=self.file,
@@ -168,7 +171,9 @@ class Batch:
             lines += self._lines(item)
         return Reply("\n".join(lines), result, result.ok)
 
-    def _lines(self, item: BatchItem) -> list[str]:
+    def _lines(self, item: "BatchItem") -> list[str]:
+        from adt_core.services.data.evidence import row_count, table_lines
+
         label, paths, table = f"[{item.query.id}]", ", ".join(map(str, item.files)), item.table
         if item.status == "kept":
             return [f"{label} kept {paths}; overwrite=true replaces it"]

@@ -1,11 +1,15 @@
 """SAPDiagnose: quick fixes, and the versions of an object."""
 
+from typing import TYPE_CHECKING
+
 from adt_core import Effect
-from adt_core.services.atc import Delta, QuickFix, VersionState
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.atc import Delta, QuickFix, VersionState
 
 _ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 _EXAMPLE_URI = "/sap/bc/adt/quickfixes/proposals/providers/refactoring/quickfixes/..."
@@ -51,7 +55,7 @@ class Quickfix(_Position):
         return Reply("\n".join([rows, *(f"[{note}]" for note in notes)]), found)
 
 
-def _proposal(fix: QuickFix) -> dict[str, object]:
+def _proposal(fix: "QuickFix") -> dict[str, object]:
     row = {
         "uri": fix.uri,
         "type": fix.type,
@@ -103,7 +107,7 @@ class ApplyQuickfix(_Position):
         return Reply("\n".join(lines), result)
 
 
-def _delta(delta: Delta) -> dict[str, object]:
+def _delta(delta: "Delta") -> dict[str, object]:
     return {
         "source": delta.ref.label(delta.part),
         "range": {
@@ -135,7 +139,7 @@ class ObjectState(_Object):
         )
 
 
-def _version(state: VersionState | None) -> dict[str, object] | None:
+def _version(state: "VersionState | None") -> dict[str, object] | None:
     if state is None:
         return None
     return {"etag": state.etag, "byteLength": state.byte_length, "sha256": state.sha256}

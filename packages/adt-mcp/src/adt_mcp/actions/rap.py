@@ -1,14 +1,18 @@
 """SAPWrite and SAPActivate for RAP: handlers, a service from tables, and its publication."""
 
-from adt_core import Effect, WriteOptions
+from typing import TYPE_CHECKING
+
+from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, MAIN, SERVICE_BINDING, ObjectType, object_type
-from adt_core.services.rap import HandlerReport, Publication, ScaffoldResult
 from adt_mcp import render, tools
 from adt_mcp.actions.write import Writing
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.rap import HandlerReport, Publication, ScaffoldResult
 
 _EXISTING = {"same": "exists", "edited": "exists with edits, which are kept"}
 
@@ -121,6 +125,8 @@ class Scaffold(Writing):
     publish: bool = arg("", default=False, more="Publish the binding afterwards.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core import WriteOptions
+
         result = await call.sap.rap.scaffold(
             self.table,
             self.children or (),
@@ -176,13 +182,13 @@ class Unpublish(Binding):
         return Reply("\n".join(_publication_lines(result)), result)
 
 
-def _publication_lines(result: Publication) -> list[str]:
+def _publication_lines(result: "Publication") -> list[str]:
     state = "published" if result.published else "unpublished"
     verb = "is now" if result.changed else "was already"
     return [f"{result.ref} ({result.protocol}) {verb} {state}.", *result.notes]
 
 
-def _handlers(report: HandlerReport) -> Reply:
+def _handlers(report: "HandlerReport") -> Reply:
     change = report.change
     lines = render.change_lines(change) if change else []
     if not report.missing:
@@ -201,11 +207,11 @@ def _handlers(report: HandlerReport) -> Reply:
     return Reply("\n".join([*lines, *report.notes]), report, report.ok)
 
 
-def _existing_lines(result: ScaffoldResult) -> list[str]:
+def _existing_lines(result: "ScaffoldResult") -> list[str]:
     return [f"{x.ref} {_EXISTING[x.state]}." for x in result.objects if x.state != "new"]
 
 
-def _batch_notes(result: ScaffoldResult) -> list[str]:
+def _batch_notes(result: "ScaffoldResult") -> list[str]:
     """Where the objects go, and what the checks had to say."""
     results = result.batch.results if result.batch else ()
     places = dict.fromkeys(
@@ -215,7 +221,7 @@ def _batch_notes(result: ScaffoldResult) -> list[str]:
     return [*(f"In {place}." for place in places), *remarks]
 
 
-def _plan_lines(result: ScaffoldResult) -> list[str]:
+def _plan_lines(result: "ScaffoldResult") -> list[str]:
     new = [each for each in result.objects if each.state == "new"]
     lines = [f"Dry run, nothing written. dryRun=false would create {len(new)} objects."]
     lines += [*_batch_notes(result), *_existing_lines(result), *result.notes]
@@ -225,7 +231,7 @@ def _plan_lines(result: ScaffoldResult) -> list[str]:
     return lines
 
 
-def _outcome_lines(result: ScaffoldResult) -> list[str]:
+def _outcome_lines(result: "ScaffoldResult") -> list[str]:
     batch, activation = result.batch, result.activation
     lines = [] if result.ok else ["The scaffold FAILED or is incomplete."]
     lines += filter(None, [result.problem])

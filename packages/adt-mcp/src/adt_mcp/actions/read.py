@@ -1,22 +1,21 @@
 """SAPRead: source, whole or in pieces."""
 
 from collections.abc import Awaitable, Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from adt_core import Effect, Source
-from adt_core.abap import cds
-from adt_core.abap.outline import public_section
-from adt_core.abap.signature import parse_signature
+from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import locate
 from adt_core.objects.types import Content, ObjectType
-from adt_core.services.reading import ReadOptions
 from adt_mcp import tools, views
 from adt_mcp.app import Call
 from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core import Source
 
 _SOURCE_TYPES = dict.fromkeys(
     row.name for row in types.TYPES if row.content is not Content.DOCUMENT
@@ -109,6 +108,8 @@ class _Read:
     """One method per view."""
 
     def __init__(self, given: ReadSource, call: Call) -> None:
+        from adt_core.services.reading import ReadOptions
+
         self._given, self._call, self._objects = given, call, call.sap.objects
         self.wants_elements = (given.include or "").strip().lower() == "elements"
         self._options = ReadOptions(
@@ -177,6 +178,8 @@ class _Read:
         return Reply.json(views.structured(await self._objects.info(self.type, self._name), found))
 
     async def public(self) -> Reply:
+        from adt_core.abap.outline import public_section
+
         self._only("section", types.CLASS, types.INTERFACE)
         source = await self._objects.peek(self.type, self._name, **self._options)
         return self._noted([source], public_section(source.text))
@@ -213,12 +216,16 @@ class _Read:
         return self._noted(list(saved.files.values()), views.download(saved), list(saved.files))
 
     async def elements(self) -> Reply:
+        from adt_core.abap import cds
+
         self._only("include=elements", types.DATA_DEFINITION, types.TABLE, types.STRUCTURE)
         source = await self._objects.peek(self.type, self._name, **self._options)
         found = cds.elements(source.text)
         return self._noted([source], views.elements(found), found)
 
     async def signature(self) -> Reply:
+        from adt_core.abap.signature import parse_signature
+
         source = await self._objects.read(self.type, self._name, **self._options)
         data = {"source": source.text, "signature": views.signature(parse_signature(source.text))}
         notes = views.version_notes([source], self._given.version)
@@ -229,7 +236,7 @@ class _Read:
             names = " and ".join(dict.fromkeys(row.name for row in rows))
             raise InvalidInput(f"{view} is for {names}, not for {self.type.name}.")
 
-    def _noted(self, found: list[Source], text: str, data: object = None) -> Reply:
+    def _noted(self, found: "list[Source]", text: str, data: object = None) -> Reply:
         cached = ["[cached:revalidated]"] if found and all(s.from_cache for s in found) else []
         return Reply(
             "\n".join([*cached, *views.version_notes(found, self._given.version), text]), data

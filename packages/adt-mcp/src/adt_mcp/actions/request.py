@@ -1,14 +1,16 @@
 """SAPRequest."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services.raw import RawReply, RawRequest
 from adt_mcp import coerce, tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.raw import RawReply, RawRequest
 
 _BODY = 500_000
 _ERROR_BODY = 4_000
@@ -25,7 +27,9 @@ class Part:
     headers: dict[str, Any] | None = arg("", default=None, more="Accept, Content-Type, If-Match.")
     body: str = arg("", default="", more="Text, sent as UTF-8.")
 
-    def request(self) -> RawRequest:
+    def request(self) -> "RawRequest":
+        from adt_core.services.raw import RawRequest
+
         if not self.path:
             raise InvalidInput("SAPRequest needs path, or parts that each have one.")
         return RawRequest(
@@ -78,7 +82,7 @@ def _is_unused(value: object) -> bool:
     return coerce.is_blank(value) or value == {}
 
 
-def _shown(reply: RawReply, limit: int) -> dict[str, Any]:
+def _shown(reply: "RawReply", limit: int) -> dict[str, Any]:
     limit, text = limit if reply.ok else min(limit, _ERROR_BODY), reply.text
     notes = [f"Failed: {reply.problem}"] if reply.problem else []
     if text is None and reply.ok:

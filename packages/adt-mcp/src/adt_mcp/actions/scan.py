@@ -1,15 +1,17 @@
 """SearchSource."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
 from adt_core.objects.types import MAIN
-from adt_core.services.search import ScannedObject, ScanResult
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.search import ScannedObject, ScanResult
 
 _ALWAYS_STATED = ("by_object_cap", "by_max_objects", "by_timeout")
 
@@ -94,7 +96,7 @@ class ScanSource:
         return Reply.json(answer, ok=not found.read_nothing)
 
 
-def _summary(found: ScanResult) -> dict[str, object]:
+def _summary(found: "ScanResult") -> dict[str, object]:
     """It comes before the hits, so that the first page of a long answer has it."""
     flags = (*_ALWAYS_STATED, *sorted(found.truncated))
     summary = {
@@ -109,7 +111,7 @@ def _summary(found: ScanResult) -> dict[str, object]:
     return {key: value for key, value in summary.items() if value is not None}
 
 
-def _row(found: ScannedObject) -> dict[str, object]:
+def _row(found: "ScannedObject") -> dict[str, object]:
     hits: list[dict[str, object]] = []
     for hit in found.hits:
         unit = {} if hit.part == MAIN else {"include": hit.part}

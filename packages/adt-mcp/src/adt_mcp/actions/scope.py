@@ -1,8 +1,13 @@
 """The parameters of the actions that run on an object, a package or a transport."""
 
-from adt_core import Client, ObjectRef
+from typing import TYPE_CHECKING
+
+from adt_core import ObjectRef
 from adt_core.errors import InvalidInput
 from adt_mcp.declare import arg, arguments
+
+if TYPE_CHECKING:
+    from adt_core import Client
 
 
 @arguments
@@ -15,7 +20,7 @@ class Scoped:
     package: str | None = arg("With subpackages.", default=None, more="In place of type and name.")
     transport: str | None = arg("", default=None, more="A request or task, in place of an object.")
 
-    async def objects(self, sap: Client) -> list[ObjectRef]:
+    async def objects(self, sap: "Client") -> list[ObjectRef]:
         """The objects that `type` and `name` stand for; none if neither is given."""
         if not (self.type or self.name):
             return []

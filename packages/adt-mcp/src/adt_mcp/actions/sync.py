@@ -3,17 +3,19 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import evolve
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services.sync import ObjectOutcome, SyncReport
 from adt_mcp import render, tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.sync import ObjectOutcome, SyncReport
 
 _ALL_UP_TO = 40
 """With more objects, those that need no attention are only counted, and no more are listed."""
@@ -42,7 +44,7 @@ class OnFolder(Scoped):
     def scope(self) -> dict[str, Any]:
         return {"phase": self.phase or None, "objects": self.objects or ()}
 
-    def reply(self, report: SyncReport) -> Reply:
+    def reply(self, report: "SyncReport") -> Reply:
         shown = list(report.objects)
         if len(shown) > _ALL_UP_TO:
             notable = sorted((each for each in shown if not _is_routine(each)), key=_urgency)
@@ -201,12 +203,12 @@ class ClonePackage(Scoped):
         return Reply("\n".join(lines), report, report.ok)
 
 
-def _is_routine(each: ObjectOutcome) -> bool:
+def _is_routine(each: "ObjectOutcome") -> bool:
     is_usual = each.result in {"ok", "unchanged", "clean", "pulled", "created", "activated"}
     return each.ok and is_usual and not each.messages
 
 
-def _urgency(each: ObjectOutcome) -> tuple[bool, bool]:
+def _urgency(each: "ObjectOutcome") -> tuple[bool, bool]:
     return each.ok, each.result == "not_tried"
 
 
@@ -215,12 +217,12 @@ def _cut(lines: Sequence[str], limit: int, what: str) -> list[str]:
     return [*lines[:limit], *([f"and {cut} more {what}"] if cut > 0 else [])]
 
 
-def _messages(each: ObjectOutcome, shown: Sequence[ObjectOutcome]) -> list[str]:
+def _messages(each: "ObjectOutcome", shown: "Sequence[ObjectOutcome]") -> list[str]:
     """The more objects are listed, the fewer messages each has."""
     return _cut(each.messages, min(_MESSAGES, _ALL_MESSAGES // len(shown)), "messages")
 
 
-def _table(report: SyncReport, shown: list[ObjectOutcome]) -> list[str]:
+def _table(report: "SyncReport", shown: "list[ObjectOutcome]") -> list[str]:
     lines = []
     for each in shown:
         facts = [f"{each.ref}: {each.result}", ",".join(each.written_roles), each.transport]
@@ -261,7 +263,7 @@ def _skipped(skipped: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _json(report: SyncReport, shown: list[ObjectOutcome]) -> dict[str, object]:
+def _json(report: "SyncReport", shown: "list[ObjectOutcome]") -> dict[str, object]:
     def given(**values: object) -> dict[str, object]:
         return {key: value for key, value in values.items() if value not in (None, [], {}, ())}
 

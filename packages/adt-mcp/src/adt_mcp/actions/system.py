@@ -1,11 +1,16 @@
 """SAPRead: the system itself, and what waits for activation on it."""
 
-from adt_core import Draft, Effect
+from typing import TYPE_CHECKING
+
+from adt_core import Effect
 from adt_mcp import tools
 from adt_mcp.actions.documents import compact
 from adt_mcp.app import Call
 from adt_mcp.declare import action
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core import Draft
 
 
 @action(tools.READ, "SYSTEM", needs=Effect.READ, example={}, listed="")
@@ -55,7 +60,7 @@ class ReadInactive:
         return Reply.json({"count": len(objects), "objects": list(map(_entry, objects.values()))})
 
 
-def _entry(parts: list[Draft]) -> dict[str, object]:
+def _entry(parts: "list[Draft]") -> dict[str, object]:
     ref = parts[0].ref
     own = next((part for part in parts if not ref or part.type == ref.type.code), None)
     recorded = next((part for part in parts if part.task), parts[0])

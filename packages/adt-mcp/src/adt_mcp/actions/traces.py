@@ -1,16 +1,19 @@
 """SAPDiagnose: the ABAP profiler."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
+from adt_core.choices import Process
 from adt_core.errors import InvalidInput
-from adt_core.services.traces import Analysis, DbAccess, Measured, Process, Trace, TraceRequest
 from adt_mcp import tools
 from adt_mcp.actions.dumps import place, utc, with_notes
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.traces import Analysis, DbAccess, Measured, Trace, TraceRequest
 
 _OWN = "Default: your own."
 _MAX_INDENT = 20
@@ -134,7 +137,7 @@ def _cut(shown: int, total: int) -> str:
     return f"{shown} of {total}: raise maxResults for more." if total > shown else ""
 
 
-def _trace(trace: Trace) -> dict[str, object]:
+def _trace(trace: "Trace") -> dict[str, object]:
     return {
         "id": trace.id,
         "title": trace.title,
@@ -147,7 +150,7 @@ def _trace(trace: Trace) -> dict[str, object]:
     } | ({"aggregated": True} if trace.aggregated else {})
 
 
-def _request(request: TraceRequest) -> dict[str, object]:
+def _request(request: "TraceRequest") -> dict[str, object]:
     return {
         "id": request.id,
         "description": request.description,
@@ -159,24 +162,24 @@ def _request(request: TraceRequest) -> dict[str, object]:
     } | ({} if request.created_by == request.user else {"createdBy": request.created_by})
 
 
-def _hit(row: Measured) -> tuple[object, ...]:
+def _hit(row: "Measured") -> tuple[object, ...]:
     times = _ms(row.net_time), round(row.net_percent, 1), _ms(row.gross_time)
     return *times, row.count, row.description, place(row.location, row.program)
 
 
-def _call(row: Measured) -> tuple[object, ...]:
+def _call(row: "Measured") -> tuple[object, ...]:
     times = _ms(row.gross_time), round(row.gross_percent, 1), _ms(row.net_time)
     indent = ". " * row.level if row.level <= _MAX_INDENT else f"(level {row.level}) "
     return *times, row.count, indent + row.description, place(row.location, row.program)
 
 
-def _access(row: DbAccess) -> tuple[object, ...]:
+def _access(row: "DbAccess") -> tuple[object, ...]:
     what, where = f"{row.statement} {row.table}".strip(), place(row.location, row.program)
     return _ms(row.time), round(row.percent, 1), row.count, row.buffered, what, where
 
 
 def _table(
-    found: Analysis[Any], head: str, rows: Iterable[tuple[object, ...]], *notes: str
+    found: "Analysis[Any]", head: str, rows: Iterable[tuple[object, ...]], *notes: str
 ) -> Reply:
     about = [Reply.json(_trace(found.trace)).text] if found.trace else []
     lines = [" | ".join(map(str, row)) for row in rows]

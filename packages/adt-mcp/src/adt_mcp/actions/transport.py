@@ -1,21 +1,23 @@
 """SAPTransport: requests and their tasks."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services.transports import (
-    RELEASED_DAYS,
-    Entry,
-    RequestHeader,
-    Task,
-    TransportChange,
-    TransportRequest,
-)
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.transports import (
+        Entry,
+        RequestHeader,
+        Task,
+        TransportChange,
+        TransportRequest,
+    )
 
 EXAMPLE = {"id": "DEVK900001"}
 _OBJECT = {"type": "CLAS", "name": "ZCL_SHOP_PRICING"}
@@ -37,11 +39,13 @@ class _Named:
     name: str = arg("", more="Object name.")
 
 
-def _changed(change: TransportChange) -> Reply:
+def _changed(change: "TransportChange") -> Reply:
     return Reply("\n".join([*change.done, *change.notes]), change)
 
 
-def _line(each: TransportRequest | Task) -> str:
+def _line(each: "TransportRequest | Task") -> str:
+    from adt_core.services.transports import TransportRequest
+
     facts = [each.owner, STATUSES.get(each.status, each.status)]
     if isinstance(each, TransportRequest):
         facts += [_KINDS.get(each.type, each.type), f"target {each.target or 'none'}"]
@@ -50,7 +54,7 @@ def _line(each: TransportRequest | Task) -> str:
     return f"{each.number} [{', '.join(facts)}] {each.description}"
 
 
-def _brief(headers: Iterable[RequestHeader]) -> list[dict[str, str]]:
+def _brief(headers: "Iterable[RequestHeader]") -> list[dict[str, str]]:
     return [{"id": x.number, "description": x.description, "owner": x.owner} for x in headers]
 
 
@@ -66,6 +70,8 @@ class List:
     max_results: int = arg("", default=100, more="Requests in the reply.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.transports import RELEASED_DAYS
+
         if self.max_results < 0:
             raise InvalidInput(f"maxResults must be at least 1, not {self.max_results}.")
         found = await call.sap.transports.list(self.user, status=self.status)
@@ -96,7 +102,7 @@ class Get(Numbered):
         return Reply("\n".join(lines), request)
 
 
-def _entries(entries: Iterable[Entry]) -> list[str]:
+def _entries(entries: "Iterable[Entry]") -> list[str]:
     return [f"  {x}" + (f": {x.description}" if x.description else "") for x in entries]
 
 

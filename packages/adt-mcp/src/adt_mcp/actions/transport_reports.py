@@ -1,17 +1,20 @@
 """SAPTransport: where a request is, what it changes, and whether it is fit to go."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from adt_core import Effect
 from adt_core.errors import Refused
-from adt_core.services.transports import QueueReport, SystemView, queue
 from adt_mcp import tools
 from adt_mcp.actions.transport import EXAMPLE, STATUSES, Numbered
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.transports import QueueReport
 
 _MAX_REASONS = 20
 
@@ -27,6 +30,8 @@ class Queue(Numbered):
     systems: list[str] | None = arg("", default=None, more="Default: all.")
 
     async def run(self, call: Call) -> Reply:
+        from adt_core.services.transports import SystemView, queue
+
         config = call.app.config
         clients, denied = [], []
         for name in dict.fromkeys(config.system(x).name for x in self.systems or config.systems):
@@ -39,7 +44,7 @@ class Queue(Numbered):
         return Reply("\n".join(_queue_lines(report)), report, report.is_known)
 
 
-def _queue_lines(report: QueueReport) -> Iterator[str]:
+def _queue_lines(report: "QueueReport") -> Iterator[str]:
     if report.asked != report.number:
         yield f"{report.asked} is a task of {report.number}."
     if not report.is_known:

@@ -1,16 +1,18 @@
 """SAPDiagnose: unit tests."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Final, Literal
+from typing import TYPE_CHECKING, Final, Literal
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services.unit import Coverage, CoverageNode, UnitReport, UnitResult
 from adt_mcp import tools
 from adt_mcp.actions.scope import Scoped
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.unit import Coverage, CoverageNode, UnitReport, UnitResult
 
 _STATUSES: Final = ("failed", "skipped", "passed")
 _TIMEOUTS = range(10, 3601)
@@ -76,7 +78,7 @@ class UnitTest(Scoped):
         return Reply(f"{text}\nWrote {file.path}", report, report.ok)
 
 
-def _lines(report: UnitReport) -> Iterator[str]:
+def _lines(report: "UnitReport") -> Iterator[str]:
     counts = [f"{n} {s}" for s in _STATUSES if (n := report.count(s))]
     counts += [f"{len(report.left_out)} class(es) left out"] if report.left_out else []
     figures = f" ({', '.join(counts)}; {report.seconds:.2f} s)" if counts else ""
@@ -100,7 +102,7 @@ def _lines(report: UnitReport) -> Iterator[str]:
     yield from _first(report.notes, _MAX_LINES)
 
 
-def _result_lines(result: UnitResult) -> Iterator[str]:
+def _result_lines(result: "UnitResult") -> Iterator[str]:
     yield f"{'warning' if result.status == 'passed' else result.status}: {result.name}"
     lines = []
     for alert in result.alerts:
@@ -109,7 +111,7 @@ def _result_lines(result: UnitResult) -> Iterator[str]:
     yield from (f"  {line}" for line in _first(lines, 3 * _MAX_LINES))
 
 
-def _coverage_lines(coverage: Coverage) -> Iterator[str]:
+def _coverage_lines(coverage: "Coverage") -> Iterator[str]:
     yield (
         f"Coverage: statements {coverage.statements}, branches {coverage.branches},"
         f" procedures {coverage.procedures}"
@@ -119,7 +121,7 @@ def _coverage_lines(coverage: Coverage) -> Iterator[str]:
     yield from (f"  {line}" for line in _first([_gap(node) for node in gaps], _MAX_LINES))
 
 
-def _gap(node: CoverageNode) -> str:
+def _gap(node: "CoverageNode") -> str:
     at = node.location
     where = f", {at.ref.label(at.part)} line {at.line}" if at.ref and at.line else ""
     return f"{node.name} {node.statements}{where}"

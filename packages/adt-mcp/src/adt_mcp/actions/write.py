@@ -1,17 +1,8 @@
 """SAPWrite: whole objects."""
 
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from adt_core import (
-    EditOptions,
-    Effect,
-    FunctionParameter,
-    NewObject,
-    ParameterKind,
-    Verb,
-    WriteOptions,
-    type_names,
-)
+from adt_core import Effect, Verb, type_names
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, Content, object_type
 from adt_mcp import render, tools
@@ -19,6 +10,9 @@ from adt_mcp.actions.fields import DocumentFields
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core import EditOptions, FunctionParameter, WriteOptions
 
 _LINT = "false saves despite new errors from abaplint, which runs once it is installed."
 
@@ -55,7 +49,9 @@ class Checked(Writing):
     main_program: str | None = arg("", default=None, more="For an INCL used by several programs.")
 
     @property
-    def options(self) -> WriteOptions:
+    def options(self) -> "WriteOptions":
+        from adt_core import WriteOptions
+
         return WriteOptions(
             transport=self.transport,
             dry_run=self.dry_run,
@@ -82,7 +78,9 @@ class SourceChange(Change):
     )
 
     @property
-    def edit_options(self) -> EditOptions:
+    def edit_options(self) -> "EditOptions":
+        from adt_core import EditOptions
+
         return EditOptions(
             **self.options, include=self.include, group=self.group, expected_hash=self.expected_hash
         )
@@ -128,7 +126,9 @@ class Contents(DocumentFields, Sourced):
     parameters: list[Parameter] | None = arg("FUNC signature.", default=None)
 
     @property
-    def signature(self) -> list[FunctionParameter] | None:
+    def signature(self) -> "list[FunctionParameter] | None":
+        from adt_core import FunctionParameter, ParameterKind
+
         return [
             FunctionParameter(
                 ParameterKind(p.kind), p.name, p.type, p.by_value, p.default, p.optional
@@ -212,6 +212,8 @@ class Update(Whole, Contents, SourceChange):
     """
 
     async def run(self, call: Call) -> Reply:
+        from adt_core import EditOptions
+
         self.refuse_parts("For a piece of the source, use edit_method, edit_unit or replace.")
         objects, has_source = (
             call.sap.objects,
@@ -312,6 +314,8 @@ class BatchCreate(Writing):
     lint_before_write: bool | None = arg("", default=None, more=_LINT)
 
     async def run(self, call: Call) -> Reply:
+        from adt_core import NewObject
+
         items = [
             NewObject(
                 type=item.type,

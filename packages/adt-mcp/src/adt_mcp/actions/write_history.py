@@ -1,13 +1,17 @@
 """SAPWrite: history, undo and locks that last."""
 
+from typing import TYPE_CHECKING
+
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.services.changes import PastChange
 from adt_mcp import render, tools
 from adt_mcp.actions.write import Named, Writing
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.changes import PastChange
 
 _ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 _DIFF_LINES = 12
@@ -43,7 +47,7 @@ class History(Selection):
         )
         return Reply("\n".join(lines + more) or "The journal has no such change.", found)
 
-    def _lines(self, change: PastChange) -> list[str]:
+    def _lines(self, change: "PastChange") -> list[str]:
         entry = change.entry
         marks = [
             entry.transport,

@@ -2,6 +2,7 @@
 
 import time
 
+from adt_core.choices import PackageType
 from adt_core.errors import LogonFailed, SapError, UnexpectedReply
 from adt_core.objects.types import ObjectType
 from adt_core.ops import users
@@ -9,7 +10,7 @@ from adt_core.ops.locks import keep_alive
 from adt_core.services.admin import basis, features, packages
 from adt_core.services.admin.basis import NoteStatus, SpoolHeader, StartedJob, Unavailable
 from adt_core.services.admin.features import Feature, Features
-from adt_core.services.admin.packages import PackageChange, PackageType
+from adt_core.services.admin.packages import PackageChange
 from adt_core.services.base import Service
 
 __all__ = [

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Literal, TypeVar, get_args
+from typing import TypeVar, get_args
 
 from attrs import frozen
 
+from adt_core.choices import PackageType
 from adt_core.errors import (
     AdtError,
     AlreadyExists,
@@ -36,7 +37,6 @@ from adt_core.services.writing.window import Window, send_once
 from adt_core.wire.operation import Effect
 
 T = TypeVar("T")
-PackageType = Literal["development", "structure", "main"]
 
 _LOCAL = {"LOCAL", "ZLOCAL"}
 _NAME_ONE = "Name an open request as `transport`."

@@ -8,11 +8,12 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from attrs import evolve
 
+from adt_core.choices import StepKind
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown, SapError
 from adt_core.objects.refs import object_name
 from adt_core.ops import debugger as ops
 from adt_core.ops import debugger_variables as variable_ops
-from adt_core.ops.debugger import StepKind, Watchpoint
+from adt_core.ops.debugger import Watchpoint
 from adt_core.ops.debugger_variables import Variable
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link, Service

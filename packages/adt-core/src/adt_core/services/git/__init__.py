@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from attrs import evolve, frozen
 
+from adt_core.choices import Backend
 from adt_core.errors import InvalidInput, NotAuthorized, NotFound, SapError, Unsupported
 from adt_core.objects.refs import object_name
 from adt_core.ops import abapgit as abapgit_ops
@@ -11,7 +12,6 @@ from adt_core.ops import gcts as gcts_ops
 from adt_core.ops.abapgit import LogEntry, Remote, StagedObject, Staging
 from adt_core.ops.gcts import Commit, GitUser
 from adt_core.ops.gcts_abapgit import (
-    Backend,
     Branch,
     Credentials,
     GitObject,

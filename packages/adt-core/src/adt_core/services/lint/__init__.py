@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from adt_core.abap.text import check_limits, to_lf
+from adt_core.choices import Style
 from adt_core.config import Storage
 from adt_core.errors import InvalidInput, UnexpectedReply
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, ObjectType, object_type
 from adt_core.ops import formatter
-from adt_core.ops.formatter import FormatterSettings, Style
+from adt_core.ops.formatter import FormatterSettings
 from adt_core.runtime.lint import install
 from adt_core.runtime.lint.install import LintUnavailable
 from adt_core.runtime.lint.worker import Worker

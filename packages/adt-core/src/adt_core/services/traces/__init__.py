@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from attrs import define, field, frozen
 
+from adt_core.choices import Process
 from adt_core.errors import (
     AdtError,
     InvalidInput,
@@ -22,7 +23,7 @@ from adt_core.errors import (
 from adt_core.ops import traces as ops
 from adt_core.ops import traces_analysis as analysis
 from adt_core.ops.system import identity
-from adt_core.ops.traces import Process, Trace, TraceRequest
+from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured, TreeRow
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Service

@@ -1,8 +1,8 @@
 """Which runs a new trace request is for."""
 
+from adt_core.choices import Process
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ADT, object_name
-from adt_core.ops.traces import Process
 
 # The first of each is the default.
 _PAIRS: dict[Process, tuple[str, ...]] = {
