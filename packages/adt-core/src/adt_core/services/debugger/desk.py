@@ -30,6 +30,10 @@ def _identifier() -> str:
     return secrets.token_hex(16).upper()
 
 
+class _Claims(dict[tuple[str, str, str], "Desk"]):
+    """Who debugged each user last, by system and client."""
+
+
 @define(eq=False)
 class Desk:
     """What the debugger's calls share."""
@@ -52,6 +56,10 @@ class Desk:
     _works: set["asyncio.Future[Any]"] = field(factory=set)
     """Calls and runs. Each may hold a logon, so the client must not close under them."""
     _is_closed: bool = False
+
+    @property
+    def is_busy(self) -> bool:
+        return self.session is not None or bool(self._ending and not self._ending.done())
 
     @property
     def is_stopped(self) -> bool:
@@ -116,6 +124,17 @@ class Desk:
         if endings != self._endings or self._is_closed:
             await control.close()
             raise InvalidInput("The debug session was stopped meanwhile.")
+        claims, key = link.common.state(_Claims), (link.config.url, link.config.client, user)
+        if (other := claims.get(key)) and other is not self and other.is_busy:
+            await control.close()
+            raise InvalidInput(
+                f"Another caller of this server is debugging the SAP user {user}, and SAP keeps"
+                " one set of breakpoints for each user.",
+                hint="Wait for them to stop, or have the operator give you your own logon.",
+            )
+        for former in [held for held, desk in claims.items() if desk is self]:
+            del claims[former]
+        claims[key] = self
         self.session = Session(link, Listener(user, *self._ids), self.news, control)
         self._keeper = link.memory.start(self._keep(link.config.debug_idle))
         return self.session
