@@ -55,7 +55,7 @@ class Agent:
         events = [line[5:] for line in (await reply.text()).split("\r\n") if line[:5] == "data:"]
         return json.loads(events[-1])["result"]
 
-    async def call(self, tool, **arguments):
+    async def call(self, tool, /, **arguments):
         result = await self.request("tools/call", {"name": tool, "arguments": arguments})
         return Answer(result["content"][0]["text"], not result.get("isError"))
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from urllib.parse import urlsplit
@@ -38,11 +39,12 @@ async def serving(hub: Hub, address: Address | None = None, *, mcp: bool) -> Asy
     Leaving the block closes `hub`. New requests then get 503, and running calls have 10 s to
     finish before they are cancelled.
     """
+    _check_tls(hub)
     async with AsyncExitStack() as stack:
         listener, address = _listen(hub, address or hub.web.address, mcp=mcp)
         stack.enter_context(listener)
-        _publish(hub, address)
         hub.serves_mcp = mcp
+        _publish(hub, address)
         routes: list[BaseRoute] = [Route("/health", health)]
         sessions = await stack.enter_async_context(AsyncExitStack())
         admin, link = await sessions.enter_async_context(admin_site(hub, address.port))
@@ -101,13 +103,14 @@ def _bind(address: Address) -> socket.socket:
 def _publish(hub: Hub, address: Address) -> None:
     is_any = address.host in {"0.0.0.0", "::"}  # noqa: S104
     named = evolve(address, host=socket.gethostname().lower()) if is_any else address
-    hub.url = hub.web.public_url or f"{'https' if hub.web.tls else 'http'}://{named}"
+    own = f"{'https' if hub.web.tls else 'http'}://{named}"
+    hub.url = (hub.serves_mcp and hub.web.public_url) or own
     hub.reviews.url = f"{hub.url}/reviews"
 
 
 def _configure(app: Guard, hub: Hub) -> uvicorn.Config:
     certificate, key = hub.web.tls or (None, None)
-    config = uvicorn.Config(
+    return uvicorn.Config(
         app,
         lifespan="off",
         ws="none",
@@ -120,8 +123,13 @@ def _configure(app: Guard, hub: Hub) -> uvicorn.Config:
         ssl_certfile=certificate,
         ssl_keyfile=key,
     )
+
+
+def _check_tls(hub: Hub) -> None:
+    if not hub.web.tls:
+        return
+    certificate, key = hub.web.tls
     try:
-        config.load()
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
     except OSError as error:
         raise ConfigError(f"{certificate} and {key} are no usable PEM pair: {error}") from None
-    return config
