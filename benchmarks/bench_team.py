@@ -1,7 +1,8 @@
 """Fifty callers on one `adt-mcp --http` for 60 s. From the 20th second on, one of them scans.
 
 The simulator takes 50 ms a request and 13 ms a batch part. It, the server and the clients are three
-processes. The others pause for up to 2 s between calls, of which one in ten is an edit.
+processes. The others pause for up to 2 s between calls, of which one in ten is an edit with its
+activation.
 """
 
 import asyncio
@@ -81,7 +82,11 @@ class Agent:
             if chance.random() < 0.1:
                 value += 1
                 await self.call(
-                    "SAPWrite", action="update", source=program(self.number, value), **own
+                    "SAPWrite",
+                    action="update",
+                    source=program(self.number, value),
+                    activate=True,
+                    **own,
                 )
             else:
                 assert program(self.number, value) in await self.call("SAPRead", **own)
@@ -94,7 +99,7 @@ class Agent:
             found = await self.call(
                 "SearchSource",
                 query="CALL TRANSACTION",
-                package="ZBENCH",
+                packages="ZBENCH",
                 max_objects=CLASSES,
                 class_includes=False,
             )
@@ -166,7 +171,7 @@ def report(calls, errors, reads, scans, memory, peak, left):  # noqa: PLR0917
     before, after = max(between(memory, 30, 45)), max(between(memory, 45, SECONDS))
     envelope = 0.05 + 0.013 * 300
     targets = {
-        f"{calls} calls, {len(errors)} errors {errors[:1] or ''}": scans and not errors,
+        f"{calls} calls, {len(errors)} errors {errors[-1:] or ''}": scans and not errors,
         f"at most {peak} requests in flight, of {CAP}": peak <= CAP,
         f"no read waited for half of a full envelope, {envelope / 2:.1f} s": max(beside)
         < envelope / 2,

@@ -43,13 +43,22 @@ async def test_a_free_slot_goes_to_whoever_has_the_fewest():
     await bench.end()
 
 
-@pytest.mark.parametrize(("owners", "taken"), [("a", 8), ("ab", 6)])
+@pytest.mark.parametrize(("owners", "taken"), [("a", 8), ("ab", 7), ("abcdefg", 4)])
 async def test_long_requests_leave_room_only_if_there_are_others(owners, taken):
     bench = Bench(8, *owners)
     await bench.ask("a", 20, is_long=True)
     assert len(bench.inside) == taken
     await bench.ask("b", 5)
     assert len(bench.inside) == 8
+    await bench.end()
+
+
+async def test_an_activation_passes_a_scan_but_leaves_room_for_reads():
+    bench = Bench(8, *"abcdefg")
+    await bench.ask("a", 20, is_long=True)
+    for owner in "bcd":
+        await bench.ask(owner, is_long=True)
+    assert bench.inside == list("aaaabc")
     await bench.end()
 
 

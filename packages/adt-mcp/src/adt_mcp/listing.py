@@ -1,11 +1,16 @@
-"""Telling clients that the list of tools has changed."""
+"""Telling clients that the lists of tools and prompts have changed."""
 
 import asyncio
 from contextlib import suppress
 
 from cachetools import LRUCache
 from mcp.server.session import ServerSession
-from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.server.subscriptions import (
+    InMemorySubscriptionBus,
+    ListenHandler,
+    PromptsListChanged,
+    ToolsListChanged,
+)
 
 
 class Announcer:
@@ -21,6 +26,11 @@ class Announcer:
 
     async def announce(self) -> None:
         await self._bus.publish(ToolsListChanged())
-        sending = [session.send_tool_list_changed() for session in self._sessions.values()]
+        await self._bus.publish(PromptsListChanged())
+        sending = [
+            notice
+            for session in self._sessions.values()
+            for notice in (session.send_tool_list_changed(), session.send_prompt_list_changed())
+        ]
         with suppress(TimeoutError):  # A client that is gone, or does not read, is not waited for.
             await asyncio.wait_for(asyncio.gather(*sending, return_exceptions=True), 1)

@@ -77,7 +77,8 @@ def build_server(
     if on_change:
         on_change(announcer.announce)
         server.create_initialization_options = partial(  # type: ignore[method-assign]
-            server.create_initialization_options, NotificationOptions(tools_changed=True)
+            server.create_initialization_options,
+            NotificationOptions(prompts_changed=True, tools_changed=True),
         )
     # It seals `request_state`, so that only a question that we asked can be answered.
     server.middleware.append(

@@ -226,3 +226,11 @@ async def test_a_model_cannot_outvote_a_refusal_on_the_page(team, sim):
                 "Declined" in (await anna.call("SAPWrite", action="delete", **REPORT, **own)).text
             )
     assert sim.exists("PROG", "ZTEAM")
+
+
+@pytest.mark.parametrize("sim", [{"latency_ms": 10}], indirect=True)
+async def test_the_logoffs_at_the_end_keep_to_the_cap(team, sim):
+    async with team(system="max_concurrent = 1") as t:
+        for name in ("anna", "ben", "dora"):
+            await (await t.agent(name)).call("SAPRead", **ORDER)
+    assert (sim.peak_in_flight, sim.sessions) == (1, [])

@@ -206,3 +206,11 @@ async def test_sigterm_lets_a_write_finish_and_leaves_nothing(team, sim):
                 process.kill()
     assert b"ERROR" not in await process.stderr.read()
     assert (sim.locks, sim.contexts, sim.sessions) == ([], [], [])
+
+
+async def test_the_doctor_checks_the_callers(team, run_command):
+    async with team(start=False) as t:
+        t.write('[callers.x]\nsubject = "s"\nprofile = "boss"', callers=())
+        code, output = await run_command("doctor", "--config", str(t.file), DEV_PASSWORD="x")
+    assert code == 1
+    assert "callers.x.profile" in output

@@ -97,8 +97,7 @@ class Logon:
 class Authenticator:
     """Logs on by the configured strategy, and never again with a password that was rejected.
 
-    `send` takes a slot. `carry` does not: a logoff frees work processes, and must get through
-    when all ours are stuck.
+    `send` takes a slot. `carry` is for logging off, and gets through when all ours are stuck.
     """
 
     def __init__(

@@ -71,7 +71,7 @@ class Session:
             *([("saml2", "disabled")] if config.disable_saml else []),
         )
         self._headers = {"x-sap-saml2": "disabled"} if config.disable_saml else {}
-        self.authenticator = Authenticator(config, self._transmit, self._carry, account, state)
+        self.authenticator = Authenticator(config, self._transmit, self._hurry, account, state)
         self._sender = self.authenticator
         self._is_aside = False
 
@@ -350,6 +350,11 @@ class Session:
     async def _transmit(self, request: Request) -> Response:
         async with self.slots.take(self._owner, is_long=request.slow):
             return await self._carry(request)
+
+    async def _hurry(self, request: Request) -> Response:
+        """A logoff frees work processes, so it must not wait for our own stuck requests."""
+        send = self._carry if self.slots.is_stuck_for(self._owner) else self._transmit
+        return await send(request)
 
     async def _carry(self, request: Request) -> Response:
         started = time.monotonic()

@@ -18,7 +18,8 @@ class _Ticket:
 class Slots:
     """A free slot goes to the waiting owner that holds the fewest, and else to the first in line.
 
-    While there are several owners, long requests leave a quarter of the slots to the short ones.
+    Long requests leave a slot free for each other owner, up to half of all. An owner's first one
+    leaves only up to a quarter, so that an activation need not wait for somebody's scan.
     """
 
     def __init__(self, size: int) -> None:
@@ -29,8 +30,12 @@ class Slots:
 
     @property
     def for_long(self) -> int:
-        spared = -(-self._size // 4) if len(self.owners) > 1 else 0
-        return max(self._size - spared, 1)
+        """How many long requests one owner can have in flight."""
+        return self._sparing(2)
+
+    def is_stuck_for(self, owner: Hashable) -> bool:
+        """All slots are taken, and `owner` might wait for a request of its own."""
+        return len(self._held) >= self._size and any(t.owner == owner for t in self._held)
 
     def resize(self, size: int) -> None:
         self._size = size
@@ -51,11 +56,19 @@ class Slots:
                 self._waiting.remove(ticket)
             self._grant()
 
+    def _sparing(self, divisor: int) -> int:
+        others = max(len(self.owners) - 1, 0)
+        return max(self._size - min(others, -(-self._size // divisor)), 1)
+
     def _grant(self) -> None:
         while self._waiting and len(self._held) < self._size:
-            takes_long = sum(ticket.is_long for ticket in self._held) < self.for_long
+            long = [ticket.owner for ticket in self._held if ticket.is_long]
+            takes_first, takes_more = len(long) < self._sparing(4), len(long) < self.for_long
             ready = [
-                t for t in self._waiting if (takes_long or not t.is_long) and not t.granted.done()
+                ticket
+                for ticket in self._waiting
+                if not ticket.granted.done()
+                and (not ticket.is_long or (takes_more if ticket.owner in long else takes_first))
             ]
             if not ready:
                 return

@@ -20,10 +20,12 @@ from adt_core import (
 )
 from adt_core.errors import ConfigError
 from adt_core.services.lint import install_abaplint, installed_abaplint
+from adt_mcp.callers import read_callers
 from adt_mcp.catalog import all_actions
 from adt_mcp.commands.startup import open_config
 from adt_mcp.plugins import load_plugins
 from adt_mcp.settings import Settings
+from adt_mcp.web.settings import WebSettings
 
 Finding = tuple[str, str]
 """`ok`, `note` or `FAIL`, and the text."""
@@ -35,6 +37,7 @@ async def run(options: Namespace) -> int:
             Settings.from_environment()
             config = await open_config(options, stack)
             load_plugins(config.plugins, all_actions())
+            serving = _serving(config)
         except ConfigError as error:
             _show("Configuration", [("FAIL", str(error))])
             if options.setup_lint:
@@ -45,6 +48,7 @@ async def run(options: Namespace) -> int:
     general = [
         ("ok", f"Read from {config.origin}."),
         ("ok", f"Audit log: {config.storage.audit_file or 'off'}."),
+        *serving,
         *(("note", warning) for warning in config.warnings),
     ]
     _show("Configuration", general)
@@ -53,6 +57,12 @@ async def run(options: Namespace) -> int:
         user = f", user {system.user}" if system.user else ""
         _show(f"{system.name}: {system.url}, client {system.client}{user}", findings)
     return int(any(verdict == "FAIL" for findings in [[lint], *reports] for verdict, _ in findings))
+
+
+def _serving(config: Config) -> list[Finding]:
+    callers, oidc = read_callers(config), WebSettings.read(config).oidc
+    findings = [("ok", f"Callers of --http: {', '.join(callers)}.")] if callers else []
+    return findings + ([("ok", f"--http takes tokens of {oidc.issuer}.")] if oidc else [])
 
 
 async def _abaplint(storage: Storage, *, set_up: bool) -> Finding:
