@@ -3,8 +3,8 @@
 import re
 
 _INDENT = re.compile(r"[ \t]*+")
-_REST_OF_LINE = re.compile(r'(?:[ \t]|##\w++(?:\[[^\[\]\n]*+\])*+)*+(?:"[^\n]*+)?(?=\n|\Z)')
-_BLANK_LINES = re.compile(r"(?:[ \t]*+\n)*+")
+_REST_OF_LINE = re.compile(r'(?>[ \t]|##\w++(?>\[[^\[\]\n]*+\])*+)*+(?:"[^\n]*+)?(?=\n|\Z)')
+_BLANK_LINES = re.compile(r"(?>[ \t]*+\n)*+")
 
 
 def line_start(source: str, at: int) -> int:

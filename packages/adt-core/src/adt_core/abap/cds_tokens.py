@@ -36,8 +36,8 @@ class Token(NamedTuple):
 
 
 _TOKEN = re.compile(
-    r"(?P<comment>(?://|--)[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)"
-    r"|(?P<literal>'(?:[^'\\\r\n]++|\\[^\r\n]?|'')*+'?)"
+    r"(?P<comment>(?://|--)[^\r\n]*+|/\*(?>[^*]++|\*(?!/))*+(?:\*/)?)"
+    r"|(?P<literal>'(?>[^'\\\r\n]++|\\[^\r\n]?|'')*+'?)"
     r"|(?P<number>\d++(?:\.\d++)?(?!\w))"
     # A slash right after an operand divides; elsewhere it opens a namespace.
     r'|(?P<word>(?:(?<![\w)])/\w++/|[$#%])?\w++|"[^"\r\n]*+")'

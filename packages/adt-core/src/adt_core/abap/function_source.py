@@ -14,7 +14,7 @@ from adt_core.errors import InvalidInput
 
 _NAME = re.compile(r"(?=.{1,30}\Z)(?:/\w+/)?\w+", re.ASCII)
 _TYPE = re.compile(r"[\w/~=> -]+", re.ASCII)
-_DEFAULT = re.compile(r"(?:'[^'\r\n]*+')++(?:\(\w{3}\))?|(?:`[^`\r\n]*+`)++|[\w/~=>+-]+", re.ASCII)
+_DEFAULT = re.compile(r"(?>'[^'\r\n]*+')++(?:\(\w{3}\))?|(?>`[^`\r\n]*+`)++|[\w/~=>+-]+", re.ASCII)
 _TYPINGS = frozenset({"TYPE", "LIKE", "STRUCTURE"})
 # A parameter with one of these names is written with the escape character.
 _KEYWORDS = _TYPINGS | {"DEFAULT", "OPTIONAL", "OF", "TO", "TABLE", *ParameterKind.__members__}

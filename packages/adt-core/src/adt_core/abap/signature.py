@@ -58,7 +58,7 @@ _TYPE_PREFIXES = re.compile(
     r"(?:(?:STANDARD |SORTED |HASHED |INDEX |ANY )?TABLE OF |REF TO |LINE OF |RANGE OF )*"
     r"(?:(?:STANDARD|SORTED|HASHED|INDEX|ANY) (?=TABLE ))?"
 )
-_COMMENT_BLOCK = re.compile(r'[^\n]*+\n\s*+((?:\*"[^\n]*+\n?)++)')
+_COMMENT_BLOCK = re.compile(r'[^\n]*+\n\s*+((?>\*"[^\n]*+\n?)++)')
 _COMMENT_LINE = re.compile(r'^\*" ++([^\n]*+)', re.MULTILINE)
 
 

@@ -2,7 +2,8 @@
 
 A string template is read as a row of pieces, `|text{`, `}text{` and `}text|`, with ordinary code
 between them. ABAP has no other use for braces, so nesting needs neither a stack nor recursion.
-Every repetition in the patterns is possessive, which keeps them linear on any input.
+Every repetition in the patterns is possessive, which keeps them linear on any input. A repeated
+group is atomic as well, because Python before 3.11.5 otherwise keeps what a failed round has read.
 """
 
 import re
@@ -11,31 +12,31 @@ from typing import NamedTuple
 from adt_core.errors import LimitExceeded
 
 _COMMENT = r'"[^\n]*+|^\*[^\n]*+'
-_PRAGMA = r"\#\#\w++(?:\[[^\[\]\n]*+\])*+"
+_PRAGMA = r"\#\#\w++(?>\[[^\[\]\n]*+\])*+"
 _LITERAL = (
-    r"(?:'[^'\n]*+')++"
-    r"|(?:`[^`\n]*+`)++"
-    r"|[|}](?:[^|{\\\n]++|\\[^\n])*+[|{]"
+    r"(?>'[^'\n]*+')++"
+    r"|(?>`[^`\n]*+`)++"
+    r"|[|}](?>[^|{\\\n]++|\\[^\n])*+[|{]"
 )
 _OPEN_LITERAL = r"['`|}][^\n]*+"
-_GAP = rf"(?:[\s\ufeff]++|{_COMMENT}|(?<=\A\ufeff)\*[^\n]*+|{_PRAGMA})*+"
+_GAP = rf"(?>[\s\ufeff]++|{_COMMENT}|(?<=\A\ufeff)\*[^\n]*+|{_PRAGMA})*+"
 # ABAP reserves no words: `method = 1.` is an assignment, and `form( ).` is a call.
 _KEYWORD = rf'[\w-]++(?![^\s.:,"])(?!{_GAP}(?:[-+*/?]|&&)?=)'
-_WORD = r"(?:[\w/~$%&!]++|-(?=[\w/]))++|<[\w/]++>|[-=]>|[^\s:]"
+_WORD = r"(?>[\w/~$%&!]++|-(?=[\w/]))++|<[\w/]++>|[-=]>|[^\s:]"
 
 
 def _statement_pattern(stops: str) -> re.Pattern[str]:
     """Match the gap before a statement, then its code up to one of `stops` or an open literal."""
-    code = rf"""(?:[^{stops}'`|}}"*#]++|{_LITERAL}|{_COMMENT}|{_PRAGMA}|[*#])*+"""
+    code = rf"""(?>[^{stops}'`|}}"*#]++|{_LITERAL}|{_COMMENT}|{_PRAGMA}|[*#])*+"""
     return re.compile(rf"{_GAP}({_KEYWORD}|){code}", re.MULTILINE)
 
 
 def _native_pattern(closer: str) -> re.Pattern[str]:
     """Match SQL up to the word `closer`, unless that stands in SQL's own quotes or comments."""
-    comment = r"--[^\n]*+|^\*[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+    comment = r"--[^\n]*+|^\*[^\n]*+|/\*(?>[^*]++|\*(?!/))*+(?:\*/)?"
     quoted = r"""'[^'\n]*+'?|"[^"\n]*+"?"""
     other = rf'(?!{closer}\s*+[."#])(?:[:.]?\w++|[\s\S])'
-    return re.compile(rf"(?:\s++|{comment}|{quoted}|{other})*+", re.MULTILINE | re.IGNORECASE)
+    return re.compile(rf"(?>\s++|{comment}|{quoted}|{other})*+", re.MULTILINE | re.IGNORECASE)
 
 
 _STATEMENT = _statement_pattern(".:")

@@ -35,7 +35,7 @@ _DDL = {
     types.TABLE: r"(?:define|extend)\s+(?:table|structure|type)",
 }
 _OPENING = re.compile(
-    r"""(?:\s++|^\*[^\n]*+|"[^\n]*+)*+
+    r"""(?>\s++|^\*[^\n]*+|"[^\n]*+)*+
     (?:(CLASS)\s+([\w/]+)\s+DEFINITION\b(?:(?!\bCREATE\s+PUBLIC|\.)[\s\S]|CREATE\s+PUBLIC)*?\bPUBLIC\b
     |(INTERFACE)\s+([\w/]+)\s+PUBLIC\b
     |(REPORT|PROGRAM|FUNCTION|METHOD)\s+([\w/~]+))""",
