@@ -86,7 +86,7 @@ async def left_behind(front: StormyFront, kept: set[str]) -> str:
 async def drive(server: Server, front: StormyFront, options: argparse.Namespace) -> Caller:
     oracle, caller = front.oracle, Caller(server, front.oracle, front.trace)
     dice = [random.Random(f"{options.seed} {lane}") for lane in range(LANES)]
-    sizes, spent, done = [], sum(server.usage.cpu_times()[:2]), 0
+    sizes, spent, own, done = [], sum(server.usage.cpu_times()[:2]), time.process_time(), 0
     for until in range(ROUND, options.calls + ROUND, ROUND):
         front.rate = options.faults
         await asyncio.gather(*(caller.lane(each, min(until, options.calls)) for each in dice))
@@ -98,10 +98,11 @@ async def drive(server: Server, front: StormyFront, options: argparse.Namespace)
         print(
             f"{calls:6} calls  RSS {sizes[-1] / MIB:6.1f} MiB"
             f"  CPU {1000 * (cpu - spent) / max(calls - done, 1):5.1f} ms a call"
+            f" ({(cpu - spent) / (time.process_time() - own):.2f} of the simulator's)"
             f"  {len(oracle.faults)} broken promises",
             flush=True,
         )
-        spent, done = cpu, calls
+        spent, own, done = cpu, time.process_time(), calls
     if (growth := sizes[-1] - sizes[(len(sizes) - 1) // 2]) > MAX_GROWTH:
         oracle.fail("memory grows", f"by {growth / MIB:.1f} MiB in the second half")
     return caller

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from adt_core import errors
-from adt_core.abap import cds, cds_tokens, rename, sql, text
+from adt_core.abap import cds, cds_tokens, members, rename, sql, text
 from adt_core.abap.grep import matching_lines
 from adt_core.runtime.journal import Journal, JournalEntry
 from adt_core.wire import xml
@@ -84,6 +84,12 @@ def test_open_brackets_after_sources_are_not_searched_again(monkeypatch):
     monkeypatch.setattr(cds, "after_group", lambda *given: searches.append(given))
     assert [each.name for each in cds.parse(source).sources] == ["t"]
     assert len(searches) < 5
+
+
+def test_a_chain_with_an_empty_member_is_named():
+    source = "CLASS a DEFINITION.\nPUBLIC SECTION.\nMETHODS: , m.\nENDCLASS."
+    with pytest.raises(errors.InvalidInput, match="line 3 has an empty member"):
+        members.delete_method(source, "m")
 
 
 def test_pruning_looks_at_no_old_entry_again(tmp_path, monkeypatch):

@@ -86,7 +86,12 @@ def parse_declaration(given: str) -> Declaration:
 
 
 def _name_start(statement: Statement) -> int:
-    return statement.tokens[1].start
+    if len(tokens := statement.tokens) < 2:
+        raise InvalidInput(
+            f"The chain in line {statement.first_line} has an empty member.",
+            hint="Repair that first, by replacing its text.",
+        )
+    return tokens[1].start
 
 
 @frozen
