@@ -62,18 +62,16 @@ class Server:
     async def call(
         self, tool: str, arguments: dict[str, object], cancel_after: float | None = None
     ) -> Answer | None:
-        """None if it was cancelled. An answer that crosses the cancellation still counts."""
+        """None if it was cancelled. As MCP asks, an answer that comes after that is dropped."""
         number, answer = self.request("tools/call", {"name": tool, "arguments": arguments})
         if cancel_after is None:
             return await asyncio.wait_for(answer, 60)
         await asyncio.wait([answer], timeout=cancel_after)
-        if not answer.done():
-            self.notify("notifications/cancelled", {"requestId": number})
-            await self.request("ping", {})[1]
-            await asyncio.wait([answer], timeout=0.05)
-        self._waiting.pop(number, None)
-        was_answered = answer.done() and "Request cancelled" not in answer.result().text
-        return answer.result() if was_answered else None
+        if answer.done():
+            return answer.result()
+        self.notify("notifications/cancelled", {"requestId": number})
+        del self._waiting[number]
+        return None
 
     async def stop(self) -> None:
         self.process.stdin.close()

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from adt_core.ops.metadata import ObjectInfo
     from adt_core.ops.search import Hit
     from adt_core.services.activation import ActivationReport, ObjectActivation
-    from adt_core.services.baselines import conversation, provisional_reads
+    from adt_core.services.baselines import conversation, provisional_reads, revocable_reads
     from adt_core.services.editing import EditOptions
     from adt_core.services.logon import LogonStatus
     from adt_core.services.pool import Pool
@@ -73,6 +73,7 @@ else:
         connect="client",
         conversation="services.baselines",
         provisional_reads="services.baselines",
+        revocable_reads="services.baselines",
     )
 
 __all__ = [
@@ -129,6 +130,7 @@ __all__ = [
     "log",
     "on_progress",
     "provisional_reads",
+    "revocable_reads",
     "store_secret",
     "type_names",
 ]

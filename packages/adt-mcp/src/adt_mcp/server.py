@@ -17,6 +17,7 @@ from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from adt_core import conversation
 from adt_mcp import review
 from adt_mcp.app import App
+from adt_mcp.cancelling import LateCancellations
 from adt_mcp.listing import Announcer
 from adt_mcp.reply import Reply
 from adt_mcp.signals import on_stop_signal
@@ -41,7 +42,7 @@ def build_server(
 
     If the tools can change, `on_change` is given the function that tells the clients so.
     """
-    announcer = Announcer()
+    announcer, late = Announcer(), LateCancellations()
 
     def app_of(context: ServerRequestContext[Any]) -> App:
         return app if isinstance(app, App) else app(context)
@@ -57,8 +58,14 @@ def build_server(
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        with conversation(_session_id(context)):
-            return await _answer_call(app_of(context), context, params)
+        own, session = app_of(context), _session_id(context)
+        with conversation(session), late.answering((id(own), session, str(context.request_id))):
+            return await _answer_call(own, context, params)
+
+    async def cancelled(
+        context: ServerRequestContext[Any], params: types.CancelledNotificationParams
+    ) -> None:
+        late.cancel((id(app_of(context)), _session_id(context), str(params.request_id)))
 
     workflows = Handlers(lambda context: app_of(context).catalog)
     server = Server(
@@ -73,6 +80,9 @@ def build_server(
         on_read_resource=workflows.read_resource,
         on_subscriptions_listen=announcer.listen if on_change else None,
         get_tool_input_schema=lambda _name: {},  # No parameter is mirrored in a header.
+    )
+    server.add_notification_handler(
+        "notifications/cancelled", types.CancelledNotificationParams, cancelled
     )
     if on_change:
         on_change(announcer.announce)

@@ -1,5 +1,6 @@
 """The text of each source as the caller knows it: the base of a three-way merge."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -17,7 +18,11 @@ _CHARACTERS = 48 * 1024 * 1024
 _VERSIONS = 32
 """Of one source. A change that names an older hash is refused, where it could have merged."""
 
-_provisional: ContextVar[list[Callable[[], None]] | None] = ContextVar("provisional", default=None)
+_Revoke = Callable[[], None]
+_Key = tuple[ObjectRef, str, str | None]
+
+_provisional: ContextVar[list[Callable[[], _Revoke]] | None] = ContextVar("held", default=None)
+_revocable: ContextVar[list[_Revoke] | None] = ContextVar("revocable", default=None)
 _conversation: ContextVar[str | None] = ContextVar("conversation", default=None)
 
 
@@ -46,17 +51,41 @@ def provisional_reads() -> Iterator[Callable[[], None]]:
 
     This is for a program that passes texts on, and may fail to.
     """
-    held: list[Callable[[], None]] = []
+    held: list[Callable[[], _Revoke]] = []
 
     def confirm() -> None:
         while held:
-            held.pop(0)()
+            _offer(held.pop(0)())
 
     token = _provisional.set(held)
     try:
         yield confirm
     finally:
         _provisional.reset(token)
+
+
+@contextmanager
+def revocable_reads() -> Iterator[Callable[[], None]]:
+    """Reads that count as seen in this block no longer do once the yielded function is called.
+
+    This is for a program that learns only later that its answer was thrown away.
+    """
+    seen: list[_Revoke] = []
+
+    def revoke() -> None:
+        while seen:
+            seen.pop()()
+
+    token = _revocable.set(seen)
+    try:
+        yield revoke
+    finally:
+        _revocable.reset(token)
+
+
+def _offer(revoke: _Revoke) -> None:
+    if (seen := _revocable.get()) is not None:
+        seen.append(revoke)
 
 
 @frozen
@@ -75,6 +104,7 @@ class Baselines:
             _CHARACTERS, lambda known: min(len(known.text) + 200, _CHARACTERS)
         )
         self._hashes: LRUCache[tuple[ObjectRef, str], list[str]] = LRUCache(4096)
+        self._revoked: deque[tuple[_Key, Known, Known | None]] = deque(maxlen=64)
 
     def get(self, ref: ObjectRef, part: str, of_hash: str | None = None) -> Known | None:
         """What the caller knows now, or knew when it was given this hash."""
@@ -95,9 +125,9 @@ class Baselines:
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
     ) -> None:
         """The caller is shown a text, or some lines of it."""
-        note = partial(self._note, ref, part, text, lines)
+        note = partial(self._note_revocably, ref, part, text, lines)
         if (held := _provisional.get()) is None:
-            note()
+            _offer(note())
         else:
             held.append(partial(copy_context().run, note))
 
@@ -122,6 +152,24 @@ class Baselines:
         for part in (*ref.type.parts, SYMBOLS):
             self._known.pop((ref, part, None), None)
             self._known.pop(_own(ref, part), None)
+
+    def _note_revocably(
+        self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None
+    ) -> _Revoke:
+        before = {key: self._known.get(key) for key in ((ref, part, None), _own(ref, part))}
+        self._note(ref, part, text, lines)
+        return partial(self._revoke, self._known[ref, part, None], before)
+
+    def _revoke(self, noted: Known, before: dict[_Key, Known | None]) -> None:
+        """What a later read or change has put in its place stays, unless that is revoked too."""
+        for key, previous in before.items():
+            self._revoked.append((key, noted, previous))
+            while (now := self._known.get(key)) and (
+                earlier := [old for at, new, old in self._revoked if at == key and new is now]
+            ):
+                del self._known[key]
+                if earlier[0]:
+                    self._known[key] = earlier[0]
 
     def _note(self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None) -> None:
         old = self.get(ref, part)

@@ -1,0 +1,32 @@
+"""A client drops the answer to a call that it has cancelled, even if that was on its way."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+
+from adt_core import revocable_reads
+
+_KEPT = 64
+
+
+class LateCancellations:
+    """What such an answer showed must not become the base of the model's next change."""
+
+    def __init__(self) -> None:
+        self._recent: dict[Hashable, Callable[[], None]] = {}
+
+    @contextmanager
+    def answering(self, call: Hashable) -> Iterator[None]:
+        with revocable_reads() as revoke:
+            try:
+                yield
+            except BaseException:
+                revoke()
+                raise
+        self._recent.pop(call, None)
+        self._recent[call] = revoke
+        if len(self._recent) > _KEPT:
+            del self._recent[next(iter(self._recent))]
+
+    def cancel(self, call: Hashable) -> None:
+        if revoke := self._recent.pop(call, None):
+            revoke()
