@@ -1,7 +1,9 @@
 """Fixtures and settings that the tests of all packages share."""
 
+import ast
 import json
 import os
+import re
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -69,3 +71,27 @@ def audit_lines(tmp_path):
     """Reads the audit log of this test."""
     path = tmp_path / "home" / "state" / "audit.jsonl"
     return lambda: list(map(json.loads, path.read_text("utf-8").splitlines()))
+
+
+@pytest.fixture
+def examples():
+    """Gives the Python examples of a page of the manual, in order."""
+
+    def of(page):
+        text = (Path(__file__).parent / "docs" / page).read_text("utf-8")
+        return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+    return of
+
+
+@pytest.fixture
+def run_example():
+    """Runs an example, which may await, and gives the names that it leaves."""
+
+    async def run(example, **names):
+        code = compile(example, "<example>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        if waiting := eval(code, names):  # noqa: S307
+            await waiting
+        return names
+
+    return run

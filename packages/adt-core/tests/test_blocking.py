@@ -11,7 +11,6 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import pytest
 
@@ -60,10 +59,10 @@ def logoffs(sim):
 
 
 @pytest.mark.usefixtures("variables")
-async def test_the_example_in_the_manual_runs_inside_a_running_loop(sim, capsys):
-    page = (Path(__file__).parents[3] / "docs" / "sdk.md").read_text("utf-8")
-    example = page.partition("## Without await")[2].split("```python\n")[1].partition("```")[0]
-    exec(compile(example, "sdk.md", "exec"), {})
+async def test_the_example_in_the_manual_runs_inside_a_running_loop(
+    sim, capsys, examples, run_example
+):
+    await run_example(examples("sdk.md")[1])
     assert "result = 2." in sim.source(*ORDER, version="active")
     assert "Activating CLAS ZCL_ORDER" in capsys.readouterr().out
     assert (sim.locks, logoffs(sim)) == ([], 1)

@@ -1,9 +1,7 @@
 """Reading, the write path and activation, through the SDK."""
 
-import ast
 import asyncio
 import json
-from pathlib import Path
 
 import pytest
 
@@ -330,13 +328,11 @@ async def test_search(sap, sim):
         await sap.search.objects("Z*", type="nope")
 
 
-async def test_the_example_in_the_manual_runs(sim, monkeypatch):
+async def test_the_example_in_the_manual_runs(sim, monkeypatch, examples, run_example):
     variables = {"URL": sim.url, "USER": sim.user, "PASSWORD": sim.password, "ALLOW_WRITES": "1"}
     for name, value in variables.items():
         monkeypatch.setenv(f"SAP_{name}", value)
-    page = (Path(__file__).parents[3] / "docs" / "sdk.md").read_text("utf-8")
-    example = page.split("```python\n")[1].partition("```")[0]
-    await eval(compile(example, "sdk.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {})
+    await run_example(examples("sdk.md")[0])
     assert "result = 1." in sim.source(*ORDER, version="active")
 
 

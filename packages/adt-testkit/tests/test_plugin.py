@@ -69,12 +69,26 @@ def run(*command, cwd, **variables):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_only_passed_tests_are_saved_and_a_swallowed_miss_fails(tmp_path):
-    def pytest_run(*options, **variables):
+@pytest.fixture
+def pytest_run(tmp_path):
+    def start(*options, **variables):
         plugins = ("-p", "pytest_asyncio.plugin", "-p", "adt_testkit.pytest_plugin")
         command = (sys.executable, "-m", "pytest", "-q", "--strict-markers", *plugins, *options)
         return run(*command, cwd=tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **variables)[1]
 
+    return start
+
+
+def test_the_examples_in_the_manual_record_and_replay(tmp_path, pytest_run, examples):
+    code = "\n".join([*examples("testkit.md"), examples("cassettes.md")[0]])
+    (tmp_path / "test_stamp.py").write_text(code)
+    for options in (("--adt-record=once", "--adt-system=simulator"), ()):
+        output = pytest_run(*options)
+        assert re.search(rf"^{code.count('def test_')} passed in", output, re.MULTILINE), output
+    assert (tmp_path / "cassettes" / "test_stamp" / "test_recorded.json").exists()
+
+
+def test_only_passed_tests_are_saved_and_a_swallowed_miss_fails(tmp_path, pytest_run):
     (tmp_path / "test_it.py").write_text(OUTCOMES)
     output = pytest_run("--adt-record=once", "--adt-system=simulator")
     assert "1 failed, 3 passed, 1 skipped" in output, output
