@@ -1,7 +1,7 @@
 """What a system is and what it offers."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
 from attrs import frozen
@@ -63,6 +63,25 @@ def decode_components(response: Response) -> list[Component]:
         Component(entry.text("id"), *[*entry.text("title").split(";", 3), "", "", ""][:4])
         for entry in xml.parse(response.body, "feed").children("entry")
     ]
+
+
+@frozen
+class Release:
+    """What the components tell. `name` and `level` are those of SAP_BASIS, if that is listed."""
+
+    name: str | None
+    level: str
+    is_cloud: bool
+
+    @property
+    def number(self) -> int | None:
+        return int(self.name) if self.name and self.name.isdecimal() else None
+
+
+def release_of(installed: Iterable[Component]) -> Release:
+    by_name = {each.name: each for each in installed}
+    basis, is_cloud = by_name.get("SAP_BASIS"), "SAP_CLOUD" in by_name
+    return Release(basis.release, basis.level, is_cloud) if basis else Release(None, "", is_cloud)
 
 
 @frozen

@@ -5,7 +5,7 @@ from attrs import frozen
 from adt_core.errors import NotAuthorized, NotFound, Unsupported
 from adt_core.objects.types import TYPES
 from adt_core.ops import system as ops
-from adt_core.ops.system import Component, Identity, Platform
+from adt_core.ops.system import Component, Identity, Platform, Release
 from adt_core.services.base import Link, Service
 
 __all__ = ["Component", "Identity", "Platform", "System", "SystemInfo", "is_cloud"]
@@ -47,11 +47,11 @@ class System(Service):
         results = await executor.batch([identity, components])
         who, installed = results.get(identity), results.get(components)
         discovery = await executor.channel.discovery()
-        releases = {c.name: c.release for c in installed} if isinstance(installed, list) else {}
+        found = ops.release_of(installed if isinstance(installed, list) else ())
         return SystemInfo(
             identity=who if isinstance(who, Identity) else None,
-            release=releases.get("SAP_BASIS"),
-            is_cloud="SAP_CLOUD" in releases,
+            release=found.name,
+            is_cloud=found.is_cloud,
             has_batch=bool(executor.channel.has_batch),
             missing_types=tuple(
                 row.code for row in TYPES if not (row.in_group or discovery.offers(row.collection))
@@ -63,10 +63,15 @@ class System(Service):
         self._link.executor.channel.session.authenticator.forgive()
 
 
-async def is_cloud(link: Link) -> bool:
+async def release(link: Link) -> Release:
+    """SAP is asked once for each client."""
     if link.memory.components is None:
         link.memory.components = await _components(link)
-    return any(component.name == "SAP_CLOUD" for component in link.memory.components)
+    return ops.release_of(link.memory.components)
+
+
+async def is_cloud(link: Link) -> bool:
+    return (await release(link)).is_cloud
 
 
 async def _components(link: Link) -> list[Component]:

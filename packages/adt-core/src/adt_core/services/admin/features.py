@@ -66,7 +66,7 @@ async def probe(link: Link) -> Features:
 
     detected = await gather(map(detect, ops.ENDPOINTS.values()))
     database = machine.database if isinstance(machine, Platform) else ""
-    releases = {each.name: each.release for each in installed}
+    release = system.release_of(installed)
     found = Features(
         features={
             "hana": _hana(database, installed, discovery),
@@ -77,8 +77,8 @@ async def probe(link: Link) -> Features:
                 else Feature(available=True, message="This user may search the repository.")
             ),
         },
-        release=releases.get("SAP_BASIS"),
-        is_cloud="SAP_CLOUD" in releases,
+        release=release.name,
+        is_cloud=release.is_cloud,
         probed_at=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     link.memory.state(LastProbe).found = found

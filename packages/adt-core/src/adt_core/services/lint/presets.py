@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import define, evolve
 
 from adt_core.errors import AdtError, StorageError
-from adt_core.ops.system import Component
+from adt_core.ops.system import Component, release_of
 from adt_core.runtime import files
 from adt_core.services.base import Link
 from adt_core.services.lint.model import Preset
@@ -47,13 +47,12 @@ def severities(preset: Preset) -> dict[str, str]:
 
 def for_components(components: Sequence[Component]) -> Preset | None:
     """None if they do not tell."""
-    by_name = {component.name: component for component in components}
-    if "SAP_CLOUD" in by_name:
+    release = release_of(components)
+    if release.is_cloud:
         return Preset("cloud", "Cloud", "SAP_CLOUD is installed")
-    basis = by_name.get("SAP_BASIS")
-    if not (basis and basis.release.isdecimal()):
+    if release.number is None:
         return None
-    return Preset("onprem", _syntax(int(basis.release), basis.level), f"SAP_BASIS {basis.release}")
+    return Preset("onprem", _syntax(release.number, release.level), f"SAP_BASIS {release.name}")
 
 
 def _syntax(release: int, level: str) -> str:

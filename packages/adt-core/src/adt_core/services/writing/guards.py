@@ -15,11 +15,12 @@ from adt_core.ops.checks import CheckReport, Message
 from adt_core.ops.content import SYMBOLS
 from adt_core.ops.locks import Lock, lock
 from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.system import release_of
 from adt_core.ops.transport_check import TransportCheck, transport_number
 from adt_core.services.base import Link
 from adt_core.services.lint.guard import lint_change
 from adt_core.services.resolve import main_program
-from adt_core.services.system import is_cloud
+from adt_core.services.system import release
 from adt_core.services.writing.model import PartChange, WriteOptions, check_options
 from adt_core.wire.operation import Effect
 
@@ -97,10 +98,10 @@ async def _preflight(
     if not (main and options.get("preflight", True)) or ref.type.content is Content.DOCUMENT:
         return []
     # No rule for ABAP depends on the release, so the edit loop is spared that request.
-    cloud = ref.type.content is Content.DDL and await is_cloud(link)
-    basis = next((c.release for c in link.memory.components or [] if c.name == "SAP_BASIS"), "")
-    release = int(basis) if basis.isdecimal() else None
-    judge = partial(review_source, ref.type.name, ref.name, release=release, cloud=cloud)
+    system = await release(link) if ref.type.content is Content.DDL else release_of(())
+    judge = partial(
+        review_source, ref.type.name, ref.name, release=system.number, cloud=system.is_cloud
+    )
     old = {(found.rule, found.message) for found in judge(main.before)} if main.before else set()
     new = [found for found in judge(main.after) if (found.rule, found.message) not in old]
     lines = [
