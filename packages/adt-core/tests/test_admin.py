@@ -3,9 +3,10 @@ import json
 import pytest
 
 import adt_core
-from adt_core import ObjectRef, Policy, errors
+from adt_core import Decision, ObjectRef, Policy, errors
 from adt_core.ops import metadata, packages, system
 from adt_core.services.admin import NoteStatus, StartedJob, Unavailable
+from adt_core.services.launchpad import NewTile
 from adt_core.wire.faults import raise_for_fault
 from adt_core.wire.http import Response
 
@@ -161,7 +162,7 @@ async def test_a_move_from_another_package_than_stated_is_refused(sap):
         await sap.admin.change_package("ZCL_ORDER", "$ORDER_DDIC", expected="ZSHOP")
 
 
-async def test_an_accepted_change_that_was_not_made_is_no_success(sim, sap):
+async def test_an_accepted_change_that_was_not_made_is_no_success(sim, sap, audit_lines):
     sim.add_package("$EMPTY")
     sim.on("POST", "*/packages").status(201, "")
     sim.on("DELETE", "*/packages/*").status(200, "")
@@ -173,6 +174,7 @@ async def test_an_accepted_change_that_was_not_made_is_no_success(sim, sap):
     ):
         with pytest.raises(errors.UnexpectedReply, match="not made"):
             await attempt
+        assert "Not found on reading back" in str(audit_lines()[-1])
     assert sim.locks == []
 
 
@@ -206,3 +208,13 @@ async def test_note_status_and_spool_come_from_tables(sim, sap, connect):
     assert "SAP_ALLOW_DATA_PREVIEW" in refused.reason
     with pytest.raises(errors.InvalidInput):
         await sap.admin.spool("1 OR 1")
+
+
+async def test_a_tile_added_during_the_review_keeps_its_catalog(sap):
+    async def accept_late(_proposal):
+        await sap.launchpad.create_tile("ZORDERS", NewTile(title="New", url="/new"))
+        return Decision([1])
+
+    with pytest.raises(errors.Conflict, match="changed during the review"):
+        await sap.reviewed_by(accept_late).launchpad.delete_catalog("ZORDERS")
+    assert "New" in [tile.title for tile in await sap.launchpad.tiles("ZORDERS")]

@@ -3,6 +3,7 @@ from attrs import evolve
 
 from adt_core import Decision, Policy
 from adt_core.errors import (
+    Conflict,
     Declined,
     InvalidInput,
     NotFound,
@@ -335,3 +336,27 @@ async def test_queue(sap, connect):
     }
     assert {x.target: x.state for x in after.stages}["QAS"] == "imported-with-errors"
     assert [x.system for x in after.systems if x.problem] == ["PRD", "OFF"]
+
+
+@pytest.mark.parametrize("action", ["release", "delete"])
+async def test_what_joins_a_request_during_the_review_stops_it(sim, sap, action):
+    number = (await sap.transports.create("Shared", package="ZSHOP")).number
+
+    async def accept_late(_proposal):
+        await sap.transports.add_object(number, *STOCK)
+        sim.requests.clear()
+        return Decision([1])
+
+    with pytest.raises(Conflict, match=f"{number} changed during the review"):
+        await getattr(sap.reviewed_by(accept_late).transports, action)(number, recursive=True)
+    assert not changes(sim)
+
+
+async def test_a_draft_saved_during_the_review_stops_the_release(sim, sap):
+    async def accept_late(_proposal):
+        sim.as_user("ANNA").edit(*PRICING, lambda text: text + "\n* more", activate=False)
+        return Decision([1])
+
+    with pytest.raises(TransportError, match="draft by ANNA"):
+        await sap.reviewed_by(accept_late).transports.release(REQUEST, recursive=True)
+    assert not changes(sim)

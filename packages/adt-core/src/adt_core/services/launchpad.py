@@ -4,10 +4,11 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
-from adt_core.errors import AdtError, AlreadyExists, InvalidInput, NotFound, SapError
+from adt_core.errors import AlreadyExists, Conflict, InvalidInput, NotFound, SapError
 from adt_core.ops import launchpad as ops
 from adt_core.ops.launchpad import Catalog, Group, NewTile, Tile
 from adt_core.services.base import Service
+from adt_core.services.proving import prove
 from adt_core.services.writing.review import confirm
 from adt_core.services.writing.window import send_once
 from adt_core.wire.operation import Effect, Operation
@@ -65,7 +66,7 @@ class Launchpad(Service):
             return next((each for each in new if each.title == tile.title), None)
 
         await confirm(self._link, "create", f"a tile in {key}", repr(tile), destructive=False)
-        return await self._send(ops.create_tile(key, tile), find)
+        return await self._send(ops.create_tile(key, tile), find, f"Created a tile in {key}.")
 
     async def add_tile_to_group(self, group: str, catalog: str, instance_id: str) -> Tile:
         """Show a catalog's tile in a group. The result is the group's reference to it."""
@@ -89,15 +90,18 @@ class Launchpad(Service):
         """Delete a catalog with its tiles. This cannot be undone."""
         self._link.executor.require(Effect.WRITE)
         old = await self._catalog(catalog)
-        lines = [f"{x.instance_id} {x.title}" for x in await self.tiles(old.id)]
+        tiles = await self.tiles(old.id)
+        lines = [f"{x.instance_id} {x.title}" for x in tiles]
         head = f"{old.title}, with {len(lines)} tiles and target mappings. This cannot be undone."
         details = "\n".join([head, *lines])
         await confirm(self._link, "delete", f"catalog {old.id}", details, destructive=True)
+        if self._link.reviewer and set(await self.tiles(old.id)) != set(tiles):
+            raise Conflict(f"Catalog {old.id} changed during the review. Nothing was deleted.")
 
         async def gone() -> Catalog | None:
             return None if any(each.id == old.id for each in await self.catalogs()) else old
 
-        return await self._send(ops.delete_catalog(old.id), gone)
+        return await self._send(ops.delete_catalog(old.id), gone, f"Deleted catalog {old.id}.")
 
     async def _catalog(self, catalog: str) -> Catalog:
         key = ops.catalog_key(catalog)
@@ -111,24 +115,18 @@ class Launchpad(Service):
         if await find():
             raise AlreadyExists(f"The {subject} exists already.", hint="Nothing was changed.")
         await confirm(self._link, "create", subject, title, destructive=False)
-        return await self._send(op, find)
+        return await self._send(op, find, f"Created {subject}.")
 
-    async def _send(self, op: Operation[Any], find: Callable[[], Awaitable[T | None]]) -> T:
+    async def _send(
+        self, op: Operation[Any], find: Callable[[], Awaitable[T | None]], what: str
+    ) -> T:
         """Send a change, and give what reading back finds of it."""
 
         async def has_landed() -> bool:
             return await find() is not None
 
         await send_once(self._link.executor, op, has_landed)
-        try:
-            found = await find()
-        except AdtError as error:
-            error.add_note("SAP took the change; only reading it back failed. Do not repeat it.")
-            raise
-        if found is None:
-            self._link.executor.record_read_back(op, landed=False)
-            raise SapError("SAP reported no error, but reading back does not show the change.")
-        return found
+        return await prove(self._link, op, find, what, SapError)
 
 
 def _named(items: Iterable[Named], key: str) -> Named | None:

@@ -1,20 +1,17 @@
 """Creating and deleting packages, and moving objects. Each change is read back."""
 
 import re
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar, get_args
+from typing import get_args
 
 from attrs import frozen
 
 from adt_core.choices import PackageType
 from adt_core.errors import (
-    AdtError,
     AlreadyExists,
     Conflict,
     InvalidInput,
     NotFound,
-    OutcomeUnknown,
     TransportError,
     UnexpectedReply,
     Unsupported,
@@ -31,12 +28,11 @@ from adt_core.services import resolve
 from adt_core.services.base import Link
 from adt_core.services.documents.finding import identify
 from adt_core.services.packages import walk
+from adt_core.services.proving import prove
 from adt_core.services.writing import guards
 from adt_core.services.writing.review import confirm
 from adt_core.services.writing.window import Window, send_once
 from adt_core.wire.operation import Effect
-
-T = TypeVar("T")
 
 _LOCAL = {"LOCAL", "ZLOCAL"}
 _NAME_ONE = "Name an open request as `transport`."
@@ -103,13 +99,14 @@ async def create(
         return await _find(link, name) is not None
 
     notes = await send_once(link.executor, op, exists)
-    stored = await _read_back(f"the creation of package {name}", lambda: _find(link, name))
+    summary = f"Created package {name} in {component}."
+    stored = await prove(link, op, lambda: _find(link, name), summary, UnexpectedReply)
     for label in ("parent", "type", "software_component", "transport_layer"):
         if (value := getattr(stored, label)) != getattr(new, label):
             notes.append(f"SAP stored the {label.replace('_', ' ')} as {value or 'empty'}.")
     if named and not recorded:
         notes.append(f"The package is local, so {named} was not used.")
-    return PackageChange(f"Created package {name} in {component}.", transport, tuple(notes))
+    return PackageChange(summary, transport, tuple(notes))
 
 
 async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
@@ -144,13 +141,15 @@ async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
             transport = guards.transport_under(window.lock, named)
             if found.records_changes and not transport:
                 raise TransportError(f"Package {name} needs a transport request.", hint=_NAME_ONE)
-            notes = await send_once(executor, ops.delete(window.lock, transport), has_landed)
+            op = ops.delete(window.lock, transport)
+            notes = await send_once(executor, op, has_landed)
         finally:
             await window.release()
     if window.unlock_failed and not executor.context_has_ended:
         notes.append(f"Package {name} may still be locked. See SM12.")
-    await _read_back(f"the deletion of package {name}", is_gone)
-    return PackageChange(f"Deleted package {name}.", transport, tuple(notes))
+    summary = f"Deleted package {name}."
+    await prove(link, op, is_gone, summary, UnexpectedReply)
+    return PackageChange(summary, transport, tuple(notes))
 
 
 async def move(
@@ -194,8 +193,9 @@ async def move(
 
     async with link.memory.turn(ref):
         notes = await send_once(link.executor, op, has_moved)
-    await _read_back(f"the move of {ref} to {to}", has_moved)
-    return PackageChange(f"Moved {ref} from {info.package} to {to}.", op.transport, tuple(notes))
+    summary = f"Moved {ref} from {info.package} to {to}."
+    await prove(link, op, has_moved, summary, UnexpectedReply)
+    return PackageChange(summary, op.transport, tuple(notes))
 
 
 async def _movable(
@@ -251,13 +251,3 @@ async def _abap_user(link: Link) -> str:
     if not re.fullmatch(r"[^@\s]{1,12}", user := await link.known_user()):
         raise Unsupported("SAP does not tell the ABAP user that would be responsible.")
     return user
-
-
-async def _read_back(what: str, read: Callable[[], Awaitable[T | None]]) -> T:
-    try:
-        found = await read()
-    except AdtError as error:
-        raise OutcomeUnknown(f"SAP accepted {what}, but reading it back failed: {error}") from error
-    if not found:
-        raise UnexpectedReply(f"SAP accepted {what}, but reading back shows that it was not made.")
-    return found

@@ -64,7 +64,7 @@ async def inspect(link: Link, request: TransportRequest, number: str) -> Content
             info.add_note(f"So it is unknown whether {ref} is active.")
             raise info
         elif not info.is_active:
-            inactive.setdefault(str(ref), ", ".join(set(info.drafts_of_others("").values())))
+            inactive.setdefault(str(ref), ", ".join(sorted({*info.drafts_of_others("").values()})))
     return Contents(
         tuple(ref for ref in scope.refs if ref not in absent),
         (*scope.skipped, *(Skipped(str(ref), why) for ref, why in absent.items())),

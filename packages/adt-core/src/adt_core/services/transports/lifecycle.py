@@ -24,11 +24,12 @@ from adt_core.ops.transports import REQUESTS, Task, TransportRequest, read_reque
 from adt_core.policy import matches
 from adt_core.services.base import Link
 from adt_core.services.transports import finding
-from adt_core.services.transports.contents import inspect
+from adt_core.services.transports.contents import Contents, inspect
 from adt_core.services.transports.sending import (
     Holder,
     Steps,
     TransportChange,
+    confirm_whole,
     current,
     open_for_change,
     open_tasks,
@@ -134,20 +135,16 @@ async def release(link: Link, number: str, *, recursive: bool) -> TransportChang
             f"{holder.number} has unreleased tasks: {', '.join(map(title, filled))}.",
             hint="Release them first, or use release_recursive.",
         )
-    contents = await inspect(link, request, holder.number)
-    if contents.inactive:
-        raise TransportError(
-            f"Nothing was released: {'; '.join(contents.inactive)}.",
-            hint="Activate first. With inactive objects, SAP's release hangs until it times out.",
-        )
+    contents = await _active_contents(link, request, holder)
     # SAP refuses an empty unclassified task, which does not hold its request back.
     first = [task for task in tasks if recursive and (task.entries or task.type != "X")]
     details = [
         f"This cannot be undone. Target: {request.target or 'none'}.",
         *(f"Also releases {title(task)}." for task in first),
-        *sorted(map(str, holder.entries)),
     ]
-    await confirm(link, "release", title(holder), "\n".join(details), destructive=True)
+    await confirm_whole(link, "release", holder, details)
+    if link.reviewer:  # A draft can have been saved meanwhile.
+        contents = await _active_contents(link, request, holder)
     steps = Steps(link)
     with steps.telling():
         for each in [*first, holder]:
@@ -156,6 +153,16 @@ async def release(link: Link, number: str, *, recursive: bool) -> TransportChang
         steps.notes.append("It has no target, so nothing goes to another system.")
     steps.notes += (f"Not asked for drafts of others: {each}." for each in contents.skipped[:10])
     return steps.result(holder.number)
+
+
+async def _active_contents(link: Link, request: TransportRequest, holder: Holder) -> Contents:
+    contents = await inspect(link, request, holder.number)
+    if contents.inactive:
+        raise TransportError(
+            f"Nothing was released: {'; '.join(contents.inactive)}.",
+            hint="Activate first. With inactive objects, SAP's release hangs until it times out.",
+        )
+    return contents
 
 
 async def _release_one(
@@ -194,8 +201,7 @@ async def delete(link: Link, number: str, *, recursive: bool) -> TransportChange
             hint="Take them out with remove_object first. Their changes then have no transport.",
         )
     tasks = open_tasks(holder)
-    details = [*(f"With {title(task)}." for task in tasks), *sorted(map(str, holder.entries))]
-    await confirm(link, "delete", title(holder), "\n".join(details), destructive=True)
+    await confirm_whole(link, "delete", holder, [f"With {title(task)}." for task in tasks])
 
     async def is_gone(own: str) -> bool:
         return await current(link, own) is None

@@ -2,13 +2,16 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from attrs import Factory, define, evolve, frozen
 
-from adt_core.errors import AdtError, NotFound, OutcomeUnknown, TransportError
+from adt_core.errors import AdtError, Conflict, NotFound, TransportError
 from adt_core.ops.transports import Task, TransportRequest, read_request
 from adt_core.services.base import Link
+from adt_core.services.proving import prove
+from adt_core.services.writing.review import confirm
 from adt_core.services.writing.window import send_once
 from adt_core.wire.http import Response
 from adt_core.wire.operation import Effect, Operation
@@ -67,6 +70,21 @@ def title(holder: Holder) -> str:
     return f"{kind} {holder.number} ({holder.owner}: {holder.description})"
 
 
+async def confirm_whole(link: Link, verb: str, holder: Holder, details: list[str]) -> None:
+    """Ask about a change to all that it holds. Colleagues can add to that while a person reads."""
+    lines = [*details, *sorted(map(str, holder.entries))]
+    await confirm(link, verb, title(holder), "\n".join(lines), destructive=True)
+    if link.reviewer and _held((await read_whole(link, holder.number))[1]) != _held(holder):
+        raise Conflict(
+            f"{holder.number} changed during the review. Nothing was done to it.",
+            hint="Look at its tasks and objects again, then repeat the call.",
+        )
+
+
+def _held(holder: Holder) -> set[str]:
+    return {*map(str, holder.entries), *(task.number for task in open_tasks(holder))}
+
+
 @define
 class Steps:
     """The changes of one call."""
@@ -89,21 +107,9 @@ class Steps:
     async def prove(
         self, op: Operation[T], has_landed: Callable[[], Awaitable[bool]], what: str
     ) -> T | None:
-        """SAP answers many of these with 200 whether or not it did anything."""
         answer = await self.send(op, has_landed)
-        try:
-            landed = await has_landed()
-        except AdtError as error:
-            raise OutcomeUnknown(
-                f"SAP accepted the call, but '{what}' is not confirmed: {error.message}",
-                hint="It was not sent again. Read the request before you repeat it.",
-            ) from error
-        if not landed:
-            self.link.executor.record_read_back(op, landed=False)
-            raise TransportError(
-                f"SAP reported no error, but reading back does not show: {what}",
-                hint="Look at the request in SE09.",
-            )
+        failure = partial(TransportError, hint="Look at the request in SE09.")
+        await prove(self.link, op, has_landed, what, failure)
         self.done.append(what)
         return answer
 
