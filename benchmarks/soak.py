@@ -35,8 +35,7 @@ SABOTAGE = {
         "left behind",
         {
             "services/writing/window.py": "Window.release = lambda self: asyncio.sleep(0)",
-            "runtime/session.py": "Session._end = lambda self, context: asyncio.sleep(0)\n"
-            "Session.end_with = lambda self, request, context: self.send(request)",
+            "runtime/context.py": "Context.end = Context.end_with = lambda *_: asyncio.sleep(0)",
         },
     ),
     "read-back": (

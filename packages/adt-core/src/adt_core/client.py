@@ -13,9 +13,11 @@ from adt_core.config import Storage, SystemConfig, load_config
 from adt_core.policy import Grant
 from adt_core.proposal import Reviewer
 from adt_core.runtime.audit import AuditLog
+from adt_core.runtime.authenticator import Authenticator
 from adt_core.runtime.channel import Channel
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import Journal
+from adt_core.runtime.line import Line
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link
@@ -183,8 +185,10 @@ def connect(
     if unlisted := [file for file in system.logon_files if file not in storage.private_files]:
         storage = evolve(storage, private_files=(*storage.private_files, *unlisted))
     shared, memory = pool or Pool(), Memory()
-    slots, account = shared.slots(system), shared.account(system)
-    session = Session(system, transport, slots, account, storage.state, interactive=caller is None)
+    line = Line(system, transport, shared.slots(system))
+    authenticator = Authenticator(system, line, shared.account(system), storage.state)
+    context_slots = asyncio.Semaphore(system.max_concurrent)
+    session = Session(authenticator, context_slots, interactive=caller is None)
     audit = AuditLog(storage.audit_file, system, caller, lambda: session.known_user)
     executor = Executor(Channel(session), system.policy, audit)
     owner = system.identity

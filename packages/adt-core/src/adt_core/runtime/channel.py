@@ -10,7 +10,8 @@ from attrs import evolve
 from adt_core.errors import AdtError, NetworkError, TimedOut, Unreachable
 from adt_core.ops import system
 from adt_core.ops.system import Discovery
-from adt_core.runtime.session import Context, Session
+from adt_core.runtime.context import Context
+from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import gather
 from adt_core.wire import envelope, faults, media
 from adt_core.wire.http import Request, Response
@@ -45,7 +46,7 @@ class Channel:
     @asynccontextmanager
     async def aside(self) -> AsyncIterator["Channel"]:
         """A channel for long waits, on a logon of its own and outside the cap."""
-        async with self.session.aside() as session:
+        async with self.session.apart(aside=True) as session:
             other = copy.copy(self)
             other.session = session
             try:
@@ -67,9 +68,10 @@ class Channel:
 
     async def read_all(self, requests: Sequence[Request]) -> list[Response]:
         """Answer many reads in few round trips, in any order."""
+        in_flight = self.session.authenticator.line.slots.for_long
         groups = await gather(
             self._read_group([requests[index] for index in indexes])
-            for indexes in envelope.spread(len(requests), self.session.slots.for_long)
+            for indexes in envelope.spread(len(requests), in_flight)
         )
         return [response for group in groups for response in group]
 

@@ -13,7 +13,7 @@ from adt_core.ops.transport_check import transport_check
 from adt_core.policy import Policy
 from adt_core.runtime.audit import AuditLog
 from adt_core.runtime.channel import Channel
-from adt_core.runtime.session import Context
+from adt_core.runtime.context import Context
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.wire.http import Response
 from adt_core.wire.operation import Effect, Operation
@@ -87,7 +87,7 @@ class Executor:
     @property
     def context_has_ended(self) -> bool:
         """SAP is known to hold no session, and so no lock, for this executor."""
-        return not self._context or self._context.ended or not self._context.cookie
+        return not (self._context and self._context.is_open)
 
     def allows(self, effect: Effect) -> bool:
         return effect in self._effects and self.policy.allows(effect)

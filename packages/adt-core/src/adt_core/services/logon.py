@@ -43,7 +43,9 @@ class LogonService(Service):
         config, session = self._link.config, self._link.executor.channel.session
         account = session.authenticator.account
         end = account.ticket and account.ticket.proof.expires_at
-        works: Literal["logged_on", "untried"] = "logged_on" if session.is_logged_on else "untried"
+        works: Literal["logged_on", "untried"] = (
+            "logged_on" if session.keeper.current else "untried"
+        )
         return LogonStatus(
             method=config.logon_method,
             source=config.logon_source,
@@ -61,7 +63,7 @@ class LogonService(Service):
         No window opens, and a password that was rejected is not sent again.
         """
         session = self._link.executor.channel.session
-        await session.renew(session.authenticator.renewal.force)
+        await session.keeper.renew(session.authenticator.renewal.force)
         return self.status()
 
     async def login(
@@ -73,7 +75,7 @@ class LogonService(Service):
         the logon page in place of the browser; it may be async. Other methods never call it.
         """
         session = self._link.executor.channel.session
-        await session.renew(lambda: session.authenticator.renewal.login(mode, on_url))
+        await session.keeper.renew(lambda: session.authenticator.renewal.login(mode, on_url))
         return self.status()
 
     async def forget(self, *, configured: bool = False) -> bool:

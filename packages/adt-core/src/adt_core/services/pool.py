@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from adt_core.config import SystemConfig
-from adt_core.runtime.logon import Account
+from adt_core.runtime.account import Account
 from adt_core.runtime.slots import Slots
 from adt_core.services.memory import Memory
 

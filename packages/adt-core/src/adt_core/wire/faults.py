@@ -66,6 +66,15 @@ def context_is_dead(response: Response) -> bool:
     return "ICMENOSESSION" in codes or bool(_DEAD_CONTEXT.search(response.text))
 
 
+def turned_away(response: Response) -> bool:
+    """SAP does not know the session, so the request did not run."""
+    return wants_logon(response) or wants_token(response) or context_is_dead(response)
+
+
+def is_unavailable(response: Response) -> bool:
+    return response.status >= 500 or response.status == 429
+
+
 def raise_for_fault(response: Response, *, expects_page: bool = False) -> None:
     """Raise the error that the reply stands for, if any."""
     if _EXCEPTION.match(response.body):

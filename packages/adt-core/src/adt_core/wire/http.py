@@ -1,7 +1,7 @@
 """HTTP messages as plain values."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Protocol, Self
 from urllib.parse import quote, urlencode
 
@@ -97,6 +97,9 @@ class Response:
     @property
     def media_type(self) -> str:
         return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+Send = Callable[[Request], Awaitable[Response]]
 
 
 class Transport(Protocol):
