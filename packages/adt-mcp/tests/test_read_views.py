@@ -142,7 +142,7 @@ async def test_to_file_keeps_local_work(read, sim, tmp_path):
     sidecar = json.loads((folder / "zcl_order.clas.abap.json").read_bytes())
     assert (sidecar["version"], sidecar["files"][local.name]["part"]) == (1, "implementations")
 
-    sim.as_user("COLLEAGUE").edit(*ORDER.values(), "* empty", include="implementations")
+    sim.as_user("COLLEAGUE").edit(*ORDER.values(), '*"* unused', include="implementations")
     (folder / "zcl_order.clas.macros.abap").write_text("* mine")
     main.write_bytes(b"\xef\xbb\xbf" + main.read_bytes().replace(b"\n", b"\r\n"))
     answer = await read(toFile=str(main))

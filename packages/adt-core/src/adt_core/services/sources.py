@@ -1,13 +1,12 @@
 """Reading source through the cache, which SAP confirms on every read."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Literal
 
 from attrs import frozen
 
-from adt_core.abap.text import source_hash
+from adt_core.abap.text import is_template, source_hash
 from adt_core.errors import AdtError, InvalidInput, NoSourceYet, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
@@ -19,8 +18,6 @@ from adt_core.wire.operation import Operation
 
 Wanted = Literal["active", "inactive", "auto"]
 Key = tuple[ObjectRef, str, Version]
-
-_CODE_LINE = re.compile(r'^(?!\*)[ \t]*+[^"\n]', re.MULTILINE)
 
 
 @frozen(kw_only=True)
@@ -46,8 +43,8 @@ class Source:
 
     @property
     def has_code(self) -> bool:
-        """False for an include that holds only SAP's template comment."""
-        return bool(_CODE_LINE.search(self.text))
+        """False for an include that holds only SAP's template. A user's comments count."""
+        return not is_template(self.text)
 
 
 def conditional_read(link: Link, key: Key) -> Operation[StoredText]:

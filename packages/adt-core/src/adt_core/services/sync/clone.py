@@ -8,6 +8,7 @@ from functools import partial
 from attrs import evolve, field, frozen
 
 from adt_core.abap.rename import rename_abap, rename_cds
+from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects import types
 from adt_core.objects.file_names import pool_name
@@ -116,7 +117,7 @@ async def _read(link: Link, refs: Sequence[ObjectRef]) -> dict[ObjectRef, dict[s
             if not packages.is_absent(part, got):
                 got.add_note(f"This happened while reading {ref.label(part)}.")
                 raise got
-        elif part == MAIN or not all(x.startswith('*"*') for x in got.text.split("\n") if x):
+        elif part == MAIN or not is_template(got.text):
             texts[ref][part] = got.text
     return texts
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from adt_core.abap.text import is_template
 from adt_core.errors import AlreadyExists, Conflict
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
 from adt_core.services.base import Link
 from adt_core.services.sync.survey import is_skeleton
 from adt_core.services.writing import create, update
@@ -32,9 +34,10 @@ async def fill(
     link: Link, ref: ObjectRef, change: PartChange, options: WriteOptions
 ) -> ChangeResult:
     """Give a new object's part its first text, which was reviewed with the creation."""
+    is_unused = is_skeleton if change.part == MAIN else is_template
 
     def first_text(old: str) -> str:
-        if old != change.after and not is_skeleton(old):
+        if old != change.after and not is_unused(old):
             raise Conflict(f"{ref.label(change.part)} was written by somebody else meanwhile.")
         return change.after
 

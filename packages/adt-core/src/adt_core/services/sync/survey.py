@@ -11,7 +11,7 @@ from adt_core import progress
 from adt_core.abap.function_source import compose
 from adt_core.abap.merge import merge
 from adt_core.abap.statements import split
-from adt_core.abap.text import normalize, source_hash
+from adt_core.abap.text import is_template, normalize, source_hash
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NoSourceYet, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.types import MAIN, Content
@@ -68,9 +68,7 @@ class Pair:
 
     def on_sap(self, part: str) -> bool:
         """False for an include that is absent, or holds only SAP's template comment."""
-        lines = self.sap.get(part, "").split("\n")
-        is_used = any(line and not line.startswith('*"*') for line in lines)
-        return bool(self.info) and (part == MAIN or is_used)
+        return bool(self.info) and (part == MAIN or not is_template(self.sap.get(part, "")))
 
     def outgoing(self, part: str) -> str:
         """The file as SAP takes it. abapGit has a module's signature in a comment."""
@@ -116,7 +114,7 @@ class Pair:
 
     @property
     def files(self) -> list[FileStatus]:
-        extra = [p for p, text in self.sap.items() if p not in self.item.files and split(text)]
+        extra = [part for part in self.sap if part not in self.item.files and self.on_sap(part)]
         return [
             FileStatus(part=part, path=self.item.files.get(part), state=self.state(part))
             for part in [*self.item.files, *extra]
@@ -247,12 +245,15 @@ def _recover(run: Run, pair: Pair, user: str) -> None:
         if source_hash(now) == base.sending or (sent is not None and is_alike(sent, now)):
             run.state.settle(key, part, now, base.sending_from)
         elif (
-            base.sap is None and info and info.changed_by.upper() in us and _is_template(info, now)
+            base.sap is None
+            and info
+            and info.changed_by.upper() in us
+            and _is_as_created(info, now)
         ):
             run.state.settle(key, part, now, None)
 
 
-def _is_template(info: ObjectInfo, text: str) -> bool:
+def _is_as_created(info: ObjectInfo, text: str) -> bool:
     """A new table has one field, and the other dictionary sources start empty."""
     if info.ref.type.content is Content.ABAP:
         return is_skeleton(text)

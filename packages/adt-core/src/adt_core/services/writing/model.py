@@ -75,7 +75,7 @@ def whole_text(type: ObjectType, source: str, part: str, expected_hash: str | No
     if not text:
         raise InvalidInput(
             "The source is empty, which would wipe the object.",
-            hint="To clear an include, write a comment line to it.",
+            hint='To clear an include, write the comment line *"* to it.',
         )
     return Edit(lambda _old: text, part, expected_hash, is_whole=True)
 

@@ -6,7 +6,7 @@ from functools import partial
 from attrs import evolve, frozen
 
 from adt_core.abap.merge import merge, unified_diff
-from adt_core.abap.statements import split
+from adt_core.abap.text import is_template
 from adt_core.errors import Conflict, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -139,8 +139,7 @@ def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
 def _require_untouched(plan: Deletion, written: dict[str, str]) -> None:
     """An object that was created is deleted only while it holds nothing but what we put in."""
     for part, text in plan.texts.items():
-        is_template = part not in written and part != SYMBOLS and not split(text)
-        if not is_template and text != written.get(part):
+        if text != written.get(part) and (part in written or not is_template(text)):
             raise Conflict(
                 f"{plan.info.ref.label(part)} was changed after its creation. Nothing was undone.\n"
                 + _later(written.get(part, ""), text),
