@@ -11,17 +11,9 @@ from attrs import evolve
 
 import adt_core
 from adt_testkit import Cassette, CassetteError, Simulator
-from adt_testkit.cassettes.shipped import system_of
+from adt_testkit.simulated import system_of
 
 REPORT = "programs/programs/zorder_report"
-MAIN = """
-import argparse, asyncio, sys
-from adt_testkit.cassettes.commands import add_commands
-parser = argparse.ArgumentParser()
-add_commands(parser.add_subparsers())
-args = parser.parse_args()
-sys.exit(asyncio.run(args.run(args)))
-"""
 
 
 class At:
@@ -104,7 +96,13 @@ async def test_a_taken_port_is_named():
 async def command(*args, **variables):
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", MAIN, *args, env=os.environ | variables, stdout=pipe, stderr=pipe
+        sys.executable,
+        "-m",
+        "adt_testkit",
+        *args,
+        env=os.environ | variables,
+        stdout=pipe,
+        stderr=pipe,
     )
     try:
         found = re.search(r"http://\S+", (await process.stdout.readline()).decode())

@@ -8,7 +8,7 @@ import adt_core
 from adt_core import Request, errors
 from adt_core.wire import envelope
 from adt_testkit import Cassette, CassetteError, CassetteMiss, Simulator
-from adt_testkit.cassettes.shipped import system_of
+from adt_testkit.simulated import system_of
 
 SOURCE = "/sap/bc/adt/programs/programs/za/source/main"
 

@@ -13,8 +13,8 @@ from adt_core import Request, Response, errors
 from adt_testkit import Cassette, CassetteMiss, Simulator
 from adt_testkit.cassettes.player import Player
 from adt_testkit.cassettes.scrubbing import PLACEHOLDER, Scrubber
-from adt_testkit.cassettes.shipped import system_of
 from adt_testkit.cassettes.tape import Exchange, Tape
+from adt_testkit.simulated import system_of
 
 USER, PASSWORD, KEY = "J.QUIMBY", "pä55 w<o>rd&/+", "key-4711-abc"
 SOURCE = Request("GET", "/sap/bc/adt/programs/programs/za/source/main")

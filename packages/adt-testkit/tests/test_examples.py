@@ -1,7 +1,8 @@
 """The examples on the test kit's pages. Those that are tests run in `test_plugin.py`."""
 
-from adt_core import Policy, Storage, SystemConfig
+from adt_core import Storage
 from adt_testkit.conformance.runner import Run
+from adt_testkit.simulated import system_of
 
 
 async def test_the_simulator_page(examples, run_example, wire):
@@ -30,6 +31,5 @@ async def test_the_cassettes_page(examples, run_example, sim, monkeypatch, tmp_p
 async def test_the_conformance_page(examples, run_example, sim):
     [example] = examples("conformance.md")
     case = (await run_example(example, __name__="example"))["activates"]
-    logon = {"url": sim.url, "user": sim.user, "password": sim.password}
-    run = Run(SystemConfig(**logon, policy=Policy.permissive()), Storage(), "$TMP")
+    run = Run(system_of(sim), Storage(), "$TMP")
     assert (await run({"example": [case]})).exit_code == 0

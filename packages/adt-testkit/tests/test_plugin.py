@@ -1,6 +1,7 @@
 """The plugin as a user's project meets it: in a pytest process of its own."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from adt_testkit import Simulator
+import adt_core
+from adt_testkit import OAuthServer, Simulator
 
 PACKAGES = Path(__file__).parents[2]
 
@@ -30,7 +32,7 @@ async def test_edit(adt_client):
 async def test_shipped(adt_client):
     assert "CLASS zcl_order" in (await adt_client.objects.read("CLAS", "ZCL_ORDER")).text
 
-@pytest.mark.adt_simulator(release="750")
+@pytest.mark.adt_simulator(release="750", tls=True)
 async def test_simulated(adt_client, adt_simulator):
     assert (await adt_client.system.info()).release == "750"
     assert adt_simulator.requests
@@ -59,6 +61,7 @@ class TestGroup:
 async def test_named(adt_client):
     assert (await adt_client.search.objects("ZCL*")).hits
 """
+NOBODY_LOGS_ON = "from adt_core.runtime.strategies import btp\ndel btp.callback"
 
 
 def run(*command, cwd, **variables):
@@ -80,7 +83,7 @@ def pytest_run(tmp_path):
 
 
 def test_the_examples_in_the_manual_record_and_replay(tmp_path, pytest_run, examples):
-    code = "\n".join([*examples("testkit.md"), examples("cassettes.md")[0]])
+    code = "\n".join(examples("testkit.md"))
     (tmp_path / "test_stamp.py").write_text(code)
     for options in (("--adt-record=once", "--adt-system=simulator"), ()):
         output = pytest_run(*options)
@@ -152,3 +155,14 @@ async def test_a_project_outside_the_checkout_records_and_replays(tmp_path):
 
     code, output = await asyncio.to_thread(run, *command, cwd=project)
     assert (code, "3 passed" in output) == (0, True), output
+
+
+async def test_a_recording_finds_the_stored_logon(sim, tmp_path, monkeypatch, pytest_run, examples):
+    (tmp_path / "test_it.py").write_text(examples("cassettes.md")[0])
+    async with OAuthServer(sim) as oauth:
+        monkeypatch.setenv("SAP_BTP_SERVICE_KEY", json.dumps(oauth.service_key))
+        async with adt_core.connect() as sap:
+            await sap.logon.login(on_url=oauth.visit)
+        (tmp_path / "conftest.py").write_text(NOBODY_LOGS_ON)
+        output = await asyncio.to_thread(pytest_run, "--adt-record=once")
+    assert "1 passed" in output, output

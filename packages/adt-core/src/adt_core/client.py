@@ -194,6 +194,6 @@ def connect(
     owner = system.identity
     if caller:
         owner += f"-{hashlib.sha256(caller.encode(errors='replace')).hexdigest()[:16]}"
-    journal = Journal(storage.state / "journal" / owner)
+    journal = Journal(storage.journal / owner)
     common = pool.memory if pool else memory
     return Client(Link(system, executor, memory, journal, storage, common, owner))

@@ -14,14 +14,18 @@ from adt_testkit.simulator import command as serve
 _CANNOT_RUN, _INTERRUPTED = 2, 130
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
         prog="adt-testkit", description="A stand-in for SAP in tests of ADT clients."
     )
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    subparsers = root.add_subparsers(required=True, metavar="COMMAND")
     for module in (serve, cassettes, conformance):
         module.add_commands(subparsers)
-    arguments = parser.parse_args(argv)
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
     try:
         return asyncio.run(_until_stopped(arguments))
     except (AdtError, OSError, argparse.ArgumentError) as error:

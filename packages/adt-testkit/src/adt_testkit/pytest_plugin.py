@@ -116,7 +116,7 @@ def adt_system(request: pytest.FixtureRequest, adt_cassette: Cassette | None) ->
         return adt_cassette.system
     if adt_cassette and name != _SIMULATOR:
         return _or_fail(lambda: adt_core.load_config().system(name))
-    from adt_testkit.cassettes.shipped import system_of
+    from adt_testkit.simulated import system_of
 
     return system_of(request.getfixturevalue("adt_simulator"))
 
@@ -128,10 +128,16 @@ async def adt_client(
     tmp_path_factory: pytest.TempPathFactory,
 ) -> AsyncIterator[Client]:
     """A client for `adt_system`, with a journal, an audit log and a cache of its own."""
+    import attrs
+
     import adt_core
 
     folder = tmp_path_factory.mktemp("adt")
-    storage = adt_core.Storage(state=folder / "state", cache=folder / "cache")
+    storage = adt_core.Storage(
+        journal_path=folder / "journal", audit_path=folder / "audit.jsonl", cache=folder / "cache"
+    )
+    if not adt_system.uses_sso:  # Else the user's own state holds what `adt-mcp login` stored.
+        storage = attrs.evolve(storage, state=folder / "state")
     transport = adt_cassette.transport(adt_system) if adt_cassette else None
     async with adt_core.connect(adt_system, storage=storage, transport=transport) as client:
         yield client
@@ -151,7 +157,7 @@ def _open(
             raise CassetteError("adt_cassette takes a path or `shipped`, not both.")
         return Cassette(Cassette.shipped(shipped).path, "none", **options)
     if request.config.getoption("--adt-system") == _SIMULATOR:
-        from adt_testkit.cassettes.shipped import ORIGIN
+        from adt_testkit.simulated import ORIGIN
 
         options.setdefault("origin", ORIGIN)
     file = request.path.parent / (path or f"cassettes/{request.path.stem}/{_name(request)}.json")

@@ -259,10 +259,16 @@ class Storage:
     cache: Path = field(factory=lambda: home("cache"))
     audit_enabled: bool = True
     audit_path: Path | None = None
+    journal_path: Path | None = None
+    """Another folder for the undo history. Stored logons stay in `state`."""
     file_roots: tuple[Path, ...] = field(factory=lambda: (Path.cwd(),))
     """The folders in which callers may have files read and written."""
     private_files: tuple[Path, ...] = ()
     """Files that callers never reach, even under a root: cookies, keys and certificates."""
+
+    @property
+    def journal(self) -> Path:
+        return self.journal_path or self.state / "journal"
 
     @property
     def audit_file(self) -> Path | None:

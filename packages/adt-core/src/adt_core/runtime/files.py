@@ -24,7 +24,12 @@ def confined(storage: Storage, name: str | Path) -> Path:
     if not any(path.is_relative_to(root) for root in roots):
         listed = ", ".join(map(str, roots)) or "empty"
         raise Refused(f"Refused: {path} is outside {setting('file_roots')}, which is {listed}.")
-    own: tuple[Path, ...] = (storage.state, storage.cache, home("config") / "config.toml")
+    own: tuple[Path, ...] = (
+        storage.state,
+        storage.journal,
+        storage.cache,
+        home("config") / "config.toml",
+    )
     own += (home("state"), Path("/proc"))  # Secrets, the admin's token, and our own variables.
     if any(path.is_relative_to(place.resolve()) for place in own):
         raise Refused(f"Refused: {path} is one of the toolkit's own files.")

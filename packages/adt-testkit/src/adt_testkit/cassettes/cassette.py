@@ -97,12 +97,18 @@ class Cassette:
 
     @asynccontextmanager
     async def serve(
-        self, system: SystemConfig | None = None, *, port: int = 0
+        self, system: SystemConfig | None = None, *, port: int = 0, lend_certificate: bool = False
     ) -> AsyncIterator[str]:
         """Record or replay for any client, on a loopback port. Gives the base URL."""
         from adt_testkit.cassettes.server import serving
 
         system = (system if self.recording else None) or self.system
+        if system.client_cert and not lend_certificate:
+            raise CassetteError(
+                f"{system.name} logs on by certificate, which no client can show through a proxy.",
+                hint="With --lend-certificate (lend_certificate=True) the proxy shows it. Every"
+                " program on this machine can then act as you there, until the recording ends.",
+            )
         transport = self.transport(system)
         try:
             async with serving(transport, system.url, port) as url:

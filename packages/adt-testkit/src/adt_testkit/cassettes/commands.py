@@ -1,15 +1,35 @@
 """The commands `adt-testkit record` and `adt-testkit replay`."""
 
 import argparse
+import asyncio
+import os
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from adt_core import load_config
+from adt_core.errors import ConfigError
+from adt_testkit.cassettes.cassette import Cassette
+from adt_testkit.cassettes.errors import CassetteError
+
+_LOGONS = {
+    "certificate": "Every program on this machine is logged on there with your certificate.",
+    "bearer": "The client must send a bearer token of its own.",
+    "btp": "The client must send a bearer token of its own.",
+    "cookies": "The client must send a session's cookies itself.",
+    "browser": "The client must send a session's cookies itself: no browser can log on here.",
+}
 
 
 def add_commands(subparsers: "argparse._SubParsersAction[Any]") -> None:
     record = _command(subparsers, "record", "Record any client, as a proxy to one system.")
     record.add_argument("--system", metavar="NAME", help="a configured system, if not the default")
     record.add_argument("--overwrite", action="store_true", help="replace an existing cassette")
+    record.add_argument(
+        "--lend-certificate", action="store_true", help="show the system's client certificate"
+    )
     _repeatable(record, "--secret-env", "VARIABLE", "also scrub the value of this variable")
     _repeatable(record, "--keep", "NAME", "do not scrub this user or host")
     record.set_defaults(run=_record)
@@ -34,20 +54,18 @@ def _repeatable(parser: argparse.ArgumentParser, flag: str, metavar: str, summar
 
 
 async def _record(args: argparse.Namespace) -> int:
-    from adt_core import load_config
-    from adt_testkit.cassettes.cassette import Cassette
-
     _check_target(args.cassette, overwrite=args.overwrite)
     secrets = [_variable(name) for name in args.secret_env]
     system = load_config().system(args.system)
     cassette = Cassette(args.cassette, "all", secrets=secrets, keep=args.keep)
-    with cassette:
-        async with cassette.serve(system, port=args.port) as url:
-            await _until_stopped(
-                f"Recording {system.name} at {url}\n"
-                "The client logs on itself, and the system's permission switches do not apply.\n"
-                "Ctrl-C stops and saves."
-            )
+    async with cassette.serve(
+        system, port=args.port, lend_certificate=args.lend_certificate
+    ) as url:
+        logon = _LOGONS.get(system.logon_method, "The client logs on itself.")
+        await _until_stopped(
+            f"Recording {system.name} at {url}\n{logon}\n"
+            "The system's permission switches do not apply. Ctrl-C stops and saves."
+        )
     if not cassette.saved:
         _say("Nothing was saved: no request got an answer.")
         return 1
@@ -56,8 +74,6 @@ async def _record(args: argparse.Namespace) -> int:
 
 
 async def _replay(args: argparse.Namespace) -> int:
-    from adt_testkit.cassettes.cassette import Cassette
-
     path = Cassette.shipped(str(args.cassette)).path if args.shipped else args.cassette
     cassette = Cassette(path, "none", ignore_query=args.ignore_query)
     async with cassette.serve(port=args.port) as url:
@@ -72,10 +88,6 @@ async def _replay(args: argparse.Namespace) -> int:
 
 def _check_target(path: Path, *, overwrite: bool) -> None:
     """Find out now, not after an hour of recording, that the file cannot be written."""
-    import tempfile
-
-    from adt_testkit.cassettes.errors import CassetteError
-
     if path.is_dir():
         raise CassetteError(f"{path} is a folder.", hint="Name the cassette's file.")
     if path.exists() and not overwrite:
@@ -88,31 +100,15 @@ def _check_target(path: Path, *, overwrite: bool) -> None:
 
 
 def _variable(name: str) -> str:
-    import os
-
-    from adt_core.errors import ConfigError
-
     if not os.environ.get(name):
         raise ConfigError(f"--secret-env names the variable {name}, which is not set.")
     return os.environ[name]
 
 
 async def _until_stopped(announcement: str) -> None:
-    import asyncio
-    import signal
-
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-    before = {
-        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-        for number in (getattr(signal, name) for name in names if hasattr(signal, name))
-    }
-    try:
-        _say(announcement)
-        await stop.wait()
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    _say(announcement)
+    with suppress(asyncio.CancelledError):
+        await asyncio.Event().wait()
 
 
 def _say(text: str) -> None:

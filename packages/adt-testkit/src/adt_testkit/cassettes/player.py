@@ -17,6 +17,8 @@ _HANDSHAKES = tuple(
     f"/sap/bc/adt/{path}" for path in ("core/discovery", "discovery", "compatibility/graph")
 )
 """Clients read these to get a token or end a context, more or less often as timing has it."""
+_WITHOUT_PASSWORD = ("/sap/bc/adt/core/http/systeminformation", "/sap/bc/adt/core/http/sessions")
+"""Such a logon asks who it is, and how to log off."""
 _SESSION = "SAP_SESSIONID_ADT_000"
 _CONTEXT = "sap-contextid"
 _SESSION_TYPE = "x-sap-adt-sessiontype"
@@ -73,7 +75,9 @@ class Player:
     @property
     def unplayed(self) -> list[Request]:
         left = (e.request for index, e in enumerate(self._exchanges) if index not in self._played)
-        return [request for request in left if request.path not in _HANDSHAKES]
+        return [
+            x for x in left if not (x.path in _HANDSHAKES or x.path.startswith(_WITHOUT_PASSWORD))
+        ]
 
     def answer(self, request: Request) -> Response:
         if request.path == LOGOFF:

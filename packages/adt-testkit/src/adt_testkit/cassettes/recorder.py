@@ -9,7 +9,7 @@ import attrs
 from adt_core import Policy, Request, Response, SystemConfig, Transport
 from adt_core.errors import NetworkError, UnexpectedReply
 from adt_core.ops.system import identity
-from adt_core.wire import envelope
+from adt_core.wire import envelope, faults
 from adt_testkit.cassettes import envelopes, private
 from adt_testkit.cassettes.errors import CassetteError
 from adt_testkit.cassettes.player import LOGOFF
@@ -56,7 +56,8 @@ class Recorder:
         logons = filter(None, map(private.basic_credentials, headers))
         user = next((name for name, _ in logons if name), _told_user(trips) or self._system.user)
         scrubber.learn_system(user, self._system.url)
-        exchanges = [exchange for trip in trips for exchange in _unpacked(trip)]
+        kept = trips if self._system.logon_method == "password" else _without_renewals(trips)
+        exchanges = [exchange for trip in kept for exchange in _unpacked(trip)]
         for exchange in [*exchanges, *map(_without_bodies, trips)]:
             scrubber.learn(exchange)
         stored = tuple(scrubber.exchange(e) for e in exchanges if e.request.path != LOGOFF)
@@ -71,6 +72,20 @@ def _told_user(trips: list[Exchange]) -> str:
             with suppress(UnexpectedReply):
                 return asked.decode(trip.outcome).user
     return ""
+
+
+def _without_renewals(trips: list[Exchange]) -> list[Exchange]:
+    """Drop the refusals that a new token or cookie cured: a replay has nothing to renew."""
+    kept, answered = [], set()
+    for trip in reversed(trips):
+        key = trip.request.method, trip.request.target
+        if isinstance(trip.outcome, Response) and faults.wants_logon(trip.outcome):
+            if key in answered:
+                continue
+        else:
+            answered.add(key)
+        kept.append(trip)
+    return kept[::-1]
 
 
 def stand_in(settings: Mapping[str, Any]) -> SystemConfig:

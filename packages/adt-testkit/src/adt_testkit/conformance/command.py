@@ -11,9 +11,11 @@ from tempfile import TemporaryDirectory
 from attrs import evolve
 
 from adt_core import Policy, Secret, Storage, SystemConfig, errors, load_config
+from adt_core.config.values import as_boolean, variable
 from adt_core.objects.refs import object_name
 from adt_testkit.conformance import catalog
 from adt_testkit.conformance.runner import Run
+from adt_testkit.simulated import system_of
 from adt_testkit.simulator import Simulator
 from adt_testkit.simulator.releases import RELEASES
 
@@ -66,7 +68,7 @@ async def _conformance(arguments: argparse.Namespace) -> int:
         system, storage = await _target(arguments, stack)
         # Changes are audited as always, but stay out of the user's undo history.
         journal = Path(stack.enter_context(TemporaryDirectory()))
-        storage = evolve(storage, state=journal, audit_path=storage.audit_file)
+        storage = evolve(storage, journal_path=journal)
         run = Run(system, storage, package, arguments.transport, arguments.save_cassettes)
         if not arguments.json:
             run.show = _show
@@ -86,15 +88,7 @@ async def _target(
 ) -> tuple[SystemConfig, Storage]:
     if arguments.simulator:
         simulator = await stack.enter_async_context(Simulator(release=arguments.release or "816"))
-        system = SystemConfig(
-            name="SIMULATOR",
-            url=simulator.url,
-            user=simulator.user,
-            password=simulator.password,
-            proxy="",
-            policy=Policy.permissive(),
-        )
-        return system, Storage(audit_enabled=False)
+        return evolve(system_of(simulator), name="SIMULATOR"), Storage(audit_enabled=False)
     if arguments.url is not None:
         return _unconfigured(arguments), Storage()
     config = load_config()
@@ -108,9 +102,11 @@ def _unconfigured(arguments: argparse.Namespace) -> SystemConfig:
     elif sys.stdin.isatty():
         password = Secret(getpass.getpass(f"Password of {arguments.user}: "), "the prompt")
     else:
-        raise errors.ConfigError(f"--url needs the password in {_PASSWORD_VARIABLE}.")
-    switch = os.environ.get("SAP_READ_ONLY", "").strip().lower()
-    read_only = switch not in {"", "0", "f", "false", "n", "no", "off"}
+        raise errors.ConfigError(
+            f"--url needs the password in {_PASSWORD_VARIABLE}.",
+            hint="For any other way to log on, configure the system and use --system.",
+        )
+    read_only = as_boolean(variable("SAP_READ_ONLY") or False, "SAP_READ_ONLY")
     return SystemConfig(
         name="SYSTEM",
         url=arguments.url,

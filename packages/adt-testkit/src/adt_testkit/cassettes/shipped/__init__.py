@@ -9,9 +9,8 @@ from attrs import evolve
 import adt_core
 from adt_testkit.cassettes.cassette import Cassette
 from adt_testkit.cassettes.shipped.flows import FLOWS
+from adt_testkit.simulated import ORIGIN, system_of
 from adt_testkit.simulator import Simulator
-
-ORIGIN = "Recorded from the simulator, not from SAP."
 
 _CLOCK = {
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z": "2026-01-01T12:00:00Z",
@@ -22,19 +21,6 @@ _CLOCK = {
 }
 _GUID = re.compile(r"\b[0-9A-F]{32}\b")
 _ETAG = re.compile(r"\b\d{14}(00[01])\d+\b")
-
-
-def system_of(simulator: Simulator) -> adt_core.SystemConfig:
-    """The simulator as a system on which everything is permitted."""
-    return adt_core.SystemConfig(
-        name=simulator.sid,
-        url=simulator.url,
-        user=simulator.user,
-        password=simulator.password,
-        client=simulator.client,
-        proxy="",
-        policy=adt_core.Policy.permissive(),
-    )
 
 
 async def record(name: str) -> str:
