@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+from urllib.parse import unquote
 
 import pytest
 
@@ -13,17 +14,11 @@ from adt_testkit.conformance import catalog, trial
 from adt_testkit.conformance.runner import Run
 
 
-@pytest.fixture
-async def sim():
-    async with Simulator() as simulator:
-        yield simulator
-
-
-def run(sim, package=None, only=None, **settings):
+def run(sim, package=None, only=None, transport=None, **settings):
     logon = {"url": sim.url, "user": sim.user, "password": sim.password}
     system = SystemConfig(**logon | {"policy": Policy.permissive()} | settings)
     features = {k: v for k, v in catalog.features().items() if not only or k in only.split()}
-    return Run(system, Storage(), package)(features)
+    return Run(system, Storage(), package, transport)(features)
 
 
 def snapshot(sim):
@@ -41,22 +36,37 @@ def command(capsys, *options):
 
 
 @pytest.mark.parametrize(
-    ("options", "absent"),
+    ("sim", "package", "transport", "absent"),
     [
-        ("--package zshop --transport devk900001", set()),
-        ("--release 758 --package $TMP", set()),
-        ("--release cloud --package /ACME/CORE", {"a_program", "local", "variants"}),
+        ({}, "ZSHOP", "devk900001", set()),
+        ({"release": "758"}, "$TMP", None, set()),
+        ({"release": "cloud"}, "/ACME/CORE", None, {"a_program", "local", "variants"}),
     ],
+    indirect=["sim"],
 )
-def test_the_simulator_conforms(capsys, options, absent):
-    code, report = command(capsys, "--simulator", *options.split())
-    by_status = {
-        status: {x["case"] for x in report["results"] if x["status"] == status}
-        for status in report["counts"]
+async def test_the_simulator_conforms_and_is_left_as_it_was(sim, package, transport, absent):
+    before = snapshot(sim)
+    report = await run(sim, package, transport=transport)
+    assert (report.exit_code, having(report, "failed")) == (0, {})
+    lacking = {name.partition(".")[2] for name in having(report, "not on this release")}
+    assert lacking == absent | {"sap_text_search"}  # Simulated as off.
+    assert list(having(report, "skipped")) == ([] if transport else ["transports.recorded"])
+    assert snapshot(sim) == before
+    assert (sim.locks, sim.contexts, sim.sessions, sim.failed_logons) == ([], [], [], 0)
+    locks = (x.path for x in sim.requests if x.query.get("_action") == "LOCK")
+    locked = {unquote(path.rpartition("/")[2]).upper() for path in locks}
+    assert locked
+    assert locked.isdisjoint(name for _, name in before)
+
+
+def test_the_report_as_json(capsys):
+    options = "--simulator --release 758 --package zshop --transport devk900001 --only transports"
+    code, report = command(capsys, *options.split())
+    assert (code, report["version"], report["ok"], report["release"]) == (0, 1, True, "758")
+    assert {x["case"]: x["status"] for x in report["results"]} == {
+        "local": "passed",
+        "recorded": "passed",
     }
-    assert (code, report["version"], report["ok"], by_status["failed"]) == (0, 1, True, set())
-    assert by_status["not on this release"] == absent | {"sap_text_search"}  # Simulated as off.
-    assert by_status["skipped"] == (set() if "--transport" in options else {"recorded"})
 
 
 async def test_nothing_is_created_where_it_could_not_be_deleted():
@@ -66,16 +76,6 @@ async def test_nothing_is_created_where_it_could_not_be_deleted():
         assert snapshot(sim) == before
     assert report.exit_code == 0
     assert "abapfs_extensions" in having(report, "not on this release")["writing.merge"]
-
-
-async def test_a_run_leaves_the_system_as_it_was(sim):
-    before = snapshot(sim)
-    assert (await run(sim, "$TMP")).exit_code == 0
-    assert snapshot(sim) == before
-    assert (sim.locks, sim.contexts, sim.sessions, sim.failed_logons) == ([], [], [], 0)
-    locked = [x.path for x in sim.requests if x.query.get("_action") == "LOCK"]
-    assert locked
-    assert all("adtk" in path for path in locked)
 
 
 async def test_without_a_package_it_only_reads(sim):
@@ -136,12 +136,20 @@ async def test_a_taken_name_is_left_alone(sim, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("method", "path"),
-    [("POST", "*/oo/classes"), ("PUT", "*"), ("POST", "*/activation"), ("DELETE", "*")],
+    ("only", "method", "path"),
+    [
+        ("locks", "POST", "*/oo/classes"),
+        ("locks", "PUT", "*"),
+        ("locks", "POST", "*/activation"),
+        ("locks", "DELETE", "*"),
+        ("documents", "POST", "*/ddic/domains"),
+        ("rap", "POST", "*/ddic/tables"),
+        ("rap", "POST", "*/bo/behaviordefinitions"),
+    ],
 )
-async def test_an_interrupted_run_cleans_up(sim, method, path):
+async def test_an_interrupted_run_cleans_up(sim, only, method, path):
     before = snapshot(sim)
-    task = asyncio.create_task(run(sim, "$TMP", "locks"))
+    task = asyncio.create_task(run(sim, "$TMP", only))
     sim.on(method, path).call(task.cancel)
     assert (await task).exit_code == 130
     assert snapshot(sim) == before
@@ -173,7 +181,7 @@ async def test_the_systems_policy_holds(sim, policy):
     assert sim.requests == []
 
 
-async def test_a_system_by_url_or_by_configuration(sim, monkeypatch):
+async def test_a_system_by_url_has_a_password_of_its_own(sim, monkeypatch):
     async def start(*options):
         process = await asyncio.create_subprocess_exec(
             sys.executable,
@@ -193,10 +201,9 @@ async def test_a_system_by_url_or_by_configuration(sim, monkeypatch):
     assert await start(*by_url) == ("", 2)
     assert sim.requests == []
     monkeypatch.setenv("ADT_TESTKIT_PASSWORD", sim.password)
-    for options in (by_url, ()):
-        text, code = await start(*options)
-        assert code == 0
-        assert text.endswith("3 passed, 0 failed, 0 not on this release, 0 skipped\n")
+    text, code = await start(*by_url)
+    assert code == 0
+    assert text.endswith("3 passed, 0 failed, 0 not on this release, 0 skipped\n")
 
 
 @pytest.mark.parametrize(

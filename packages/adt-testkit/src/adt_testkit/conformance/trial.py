@@ -1,13 +1,14 @@
 """What a case works with: the client, assertions, and objects that are removed afterwards."""
 
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 from attrs import Factory, define
 
 from adt_core import AdtError, Client, Effect, ObjectRef, Operation, SystemInfo, errors
 from adt_core.objects.refs import ADT
+from adt_core.objects.types import object_type
 from adt_core.ops import lifecycle, locks
 from adt_core.ops.source import Version, read_text, write_text
 from adt_core.runtime.executor import Executor
@@ -61,11 +62,6 @@ def refused(kind: type[AdtError], otherwise: str) -> Iterator[None]:
     raise Failed(otherwise)
 
 
-def executor_of(sap: Client) -> Executor:
-    """Contexts and envelopes lie below the client's public calls, and behind the same gate."""
-    return sap._link.executor  # noqa: SLF001
-
-
 def unique_name(package: str = "") -> str:
     """A name for a new object, in the package's namespace if it has one."""
     namespace = package[: package.rfind("/") + 1]
@@ -85,7 +81,8 @@ class Trial:
 
     @property
     def executor(self) -> Executor:
-        return executor_of(self.sap)
+        """Contexts and envelopes lie below the client's public calls, and behind the same gate."""
+        return self.sap._link.executor  # noqa: SLF001
 
     def older_than(self, release: int) -> bool:
         """Whether SAP_BASIS is known to be below this release."""
@@ -114,9 +111,13 @@ class Trial:
         *,
         group: str | None = None,
         activate: bool = True,
+        name: str = "",
+        fields: Mapping[str, object] | None = None,
     ) -> ObjectRef:
-        """Create an object for this case alone. `{name}` in the source stands for its name."""
-        ref = ObjectRef(type, unique_name(self.package), group)
+        """Create an object for this case alone. The source can hold its `{name}` and `{label}`."""
+        ref = ObjectRef(
+            type, name or unique_name(self.package)[: object_type(type).max_name], group
+        )
         label = f"adt-testkit scratch object {secrets.token_hex(4)}"
         # Registered first: a creation can fail, or be cancelled, after the object exists.
         self.defer(f"{ref} in package {self.package}", lambda: self._delete(ref, label))
@@ -124,10 +125,11 @@ class Trial:
             result = await self.sap.objects.create(
                 type,
                 ref.name,
-                source.replace("{name}", ref.name.lower()),
+                source.replace("{name}", ref.name.lower()).replace("{label}", label),
                 package=self.package,
                 description=label,
                 group=group,
+                fields=fields,
                 transport=self.transport,
             )
         except errors.OutcomeUnknown:

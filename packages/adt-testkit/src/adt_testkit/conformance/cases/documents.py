@@ -1,12 +1,7 @@
 """Objects that are XML documents, versions and text elements."""
 
-from contextlib import suppress
-
-from adt_core import errors
-from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import object_type
 from adt_testkit.conformance.catalog import case
-from adt_testkit.conformance.trial import Trial, expect, unique_name
+from adt_testkit.conformance.trial import Trial, expect
 
 
 @case("A domain has a data type", optional=True)
@@ -61,40 +56,13 @@ async def text_symbols(trial: Trial) -> None:
     expect(all(each.max_length for each in found.symbols), f"A symbol of {ref} has none.")
 
 
-async def _create(trial: Trial, type: str, **fields: object) -> ObjectRef:
-    name = unique_name(trial.package)[: object_type(type).max_name]
-    objects, ref = trial.sap.objects, ObjectRef(type, name)
-    label = f"adt-testkit scratch object {ref.name}"
-
-    async def delete() -> None:
-        with suppress(errors.NotFound):
-            info = await objects.info(type, ref.name)
-            expect(info.description == label, "It is not marked as ours, so it was not touched.")
-            result = await objects.delete(type, ref.name, transport=trial.transport)
-            expect(result.ok, f"{result.problem}")
-
-    trial.defer(f"{ref} in package {trial.package}", delete)
-    result = await objects.create(
-        type,
-        ref.name,
-        package=trial.package,
-        description=label,
-        fields=fields,
-        transport=trial.transport,
-    )
-    expect(result.ok, f"Creating {ref}: {result.problem}")
-    return ref
-
-
 @case("New dictionary objects keep their values, labels and row type", writes=True, optional=True)
 async def dictionary_chain(trial: Trial) -> None:
     values = [{"low": "A", "description": "Größe <&>"}]
-    domain = await _create(trial, "DOMA", dataType="CHAR", length=2, fixedValues=values)
-    await trial.activate(domain)
-    element = await _create(trial, "DTEL", typeName=domain.name, shortLabel="Kept")
-    await trial.activate(element)
-    table = await _create(trial, "TTYP", rowType=element.name)
-    await trial.activate(table)
+    fields = {"dataType": "CHAR", "length": 2, "fixedValues": values}
+    domain = await trial.create("DOMA", "", fields=fields)
+    element = await trial.create("DTEL", "", fields={"typeName": domain.name, "shortLabel": "Kept"})
+    table = await trial.create("TTYP", "", fields={"rowType": element.name})
     documents = trial.sap.documents
     texts = [value.description for value in (await documents.domain(domain.name)).fixed_values]
     expect(texts == ["Größe <&>"], f"The fixed values came back as {texts}.")
@@ -105,7 +73,7 @@ async def dictionary_chain(trial: Trial) -> None:
 @case("A message is changed and one removed, and a third stays", writes=True)
 async def messages(trial: Trial) -> None:
     first = [{"number": number, "shortText": "Old &1"} for number in "123"]
-    ref = await _create(trial, "MSAG", messages=first)
+    ref = await trial.create("MSAG", "", fields={"messages": first}, activate=False)
     changes = [{"number": "1", "shortText": "New &1"}, {"number": "2", "delete": True}]
     await trial.sap.objects.update(
         "MSAG", ref.name, fields={"messages": changes}, transport=trial.transport
