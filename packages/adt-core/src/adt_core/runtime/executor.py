@@ -109,6 +109,8 @@ class Executor:
         Reads run in any order. With a change among them, all run in the given order.
         """
         ops = list(ops)
+        if not ops:
+            return Results({})
         await self.admit(*ops)
         requests = [op.request for op in ops]
         if not any(op.effect.changes for op in ops):

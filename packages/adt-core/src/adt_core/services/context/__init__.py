@@ -1,7 +1,8 @@
 """What an object depends on, and what depends on it."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
+from typing import Any, cast
 
 from attrs import evolve, frozen
 
@@ -10,6 +11,7 @@ from adt_core.abap.text import check_limits, to_lf
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LogonFailed
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.runtime.tasks import gather
 from adt_core.services import resolve
 from adt_core.services.base import Service
 from adt_core.services.context.contracts import (
@@ -89,16 +91,21 @@ class Context(Service):
         link = self._link
         ref = await resolve.for_reading(link, row, name, group)
         direct, unread = await own_dependencies(link, ref, source)
-        found = await Collector(link, ref, limit, unread).collect(direct, depth)
+        contracts = Collector(link, ref, limit, unread).collect(direct, depth)
         if not documentation:
-            return found
+            return await contracts
+        works: list[Awaitable[Any]] = [contracts, self._documentation(ref)]
+        found, fields = await gather(works)
+        return evolve(cast("DependencyContext", found), **fields)
+
+    async def _documentation(self, ref: ObjectRef) -> dict[str, object]:
+        """The fields that it adds to a `DependencyContext`."""
         try:
-            return evolve(found, documentation=await Documents(link).documentation(ref.name))
+            return {"documentation": await Documents(self._link).documentation(ref.name)}
         except LogonFailed:
             raise
         except AdtError as error:
-            warning = f"Its documentation could not be read: {error.message}"
-            return evolve(found, warnings=(warning,))
+            return {"warnings": (f"Its documentation could not be read: {error.message}",)}
 
     async def impact(self, name: str, *, indirect: bool = False, siblings: int = 4) -> Impact:
         """The sources and consumers of a CDS data definition.
