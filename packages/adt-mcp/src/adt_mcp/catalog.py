@@ -43,6 +43,7 @@ class Catalog:
             tool: [action for action in known if action.tool == tool]
             for tool in dict.fromkeys([*TOOLS, *(action.tool for action in known)])
         }
+        self._names = {tool: _parameter_names(tool, found) for tool, found in self._all.items()}
         self.permitted = {
             tool: permitted
             for tool, declared in self._all.items()
@@ -72,22 +73,22 @@ class Catalog:
     def select(self, name: str, raw: Mapping[str, object]) -> tuple[Action, dict[str, Any]]:
         """The action of a call, and its arguments under their plain names."""
         tool = self.tool(name)
-        names = [p.name for action in self._all[tool] for p in action.parameters]
-        known = {
-            plain(key): key
-            for key in (tool.selector, *names, *COMMON, *(REVIEW if tool.reviewed else ()))
-            if key
-        }
-        given = by_plain_name(raw, known, tool.name)
+        given = by_plain_name(raw, self._names[tool], tool.name)
         return self.action(tool, given.get(plain(tool.selector))), given
 
     def unused(self, action: Action, given: Mapping[str, object]) -> list[str]:
         """The arguments that say something, but belong to other actions of the tool."""
-        own = {action.tool.selector, *(parameter.name for parameter in action.parameters)}
-        others = (p.name for other in self._all[action.tool] for p in other.parameters)
+        own = (action.tool.selector, *(p.name for p in action.parameters), *COMMON, *REVIEW)
         stated = {key for key, value in given.items() if value and not is_blank(value)}
-        taken = set(map(plain, own))
-        return [name for name in dict.fromkeys(others) if plain(name) in stated - taken]
+        stray = stated - set(map(plain, own))
+        return [name for key, name in self._names[action.tool].items() if key in stray]
+
+
+def _parameter_names(tool: Tool, declared: Iterable[Action]) -> dict[str, str]:
+    """All that a tool takes, under their plain names."""
+    own = (parameter.name for action in declared for parameter in action.parameters)
+    names = (tool.selector, *own, *COMMON, *(REVIEW if tool.reviewed else ()))
+    return {plain(name): name for name in names if name}
 
 
 def _permits(policy: Policy, action: Action) -> bool:

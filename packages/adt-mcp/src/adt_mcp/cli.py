@@ -9,6 +9,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from adt_mcp.preload import preload
+
 
 def parser() -> argparse.ArgumentParser:
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
@@ -77,9 +79,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if options.verbose or os.environ.get("SAP_VERBOSE", "").lower() in {"1", "true", "yes"}:
         logging.getLogger("adt_core").setLevel(logging.DEBUG)
 
+    name = "doctor" if options.validate_config else (options.command or "serve").replace("-", "_")
+    if name == "serve":
+        preload()
+
     from adt_core import AdtError
 
-    name = "doctor" if options.validate_config else (options.command or "serve").replace("-", "_")
     try:
         return int(asyncio.run(importlib.import_module(f"adt_mcp.commands.{name}").run(options)))
     except AdtError as error:

@@ -10,11 +10,13 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
-from mcp import MCPError, types
-from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+from mcp.shared.exceptions import MCPError
 
-from adt_core import conversation
+import adt_core
 from adt_mcp import review
 from adt_mcp.app import App
 from adt_mcp.cancelling import LateCancellations
@@ -59,7 +61,10 @@ def build_server(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         own, session = app_of(context), _session_id(context)
-        with conversation(session), late.answering((id(own), session, str(context.request_id))):
+        with (
+            adt_core.conversation(session),
+            late.answering((id(own), session, str(context.request_id))),
+        ):
             return await _answer_call(own, context, params)
 
     async def cancelled(

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from attrs import frozen
-from mcp import MCPError, types
-from mcp.server import ServerRequestContext
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.shared.exceptions import MCPError
 
 from adt_core.errors import InvalidInput
 from adt_mcp.catalog import Catalog
