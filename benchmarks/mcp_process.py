@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import psutil
 from adt_testkit import Simulator
 
 MIB = 1024 * 1024
+ADT_MCP = (sys.executable, "-m", "adt_mcp")
 
 
 class Answer(NamedTuple):
@@ -22,6 +23,7 @@ class Answer(NamedTuple):
 
     text: str
     ok: bool
+    result: dict | None = None
 
 
 class Server:
@@ -42,7 +44,7 @@ class Server:
                 texts = [each["text"] for each in result.get("content", [])]
                 text = "\n".join(texts) or message.get("error", {}).get("message", "")
                 if not future.done():
-                    future.set_result(Answer(text, not result.get("isError")))
+                    future.set_result(Answer(text, not result.get("isError"), result))
         for future in self._waiting.values():
             if not future.done():
                 future.set_exception(ConnectionError("The server has ended."))
@@ -84,10 +86,15 @@ class Server:
 
 @asynccontextmanager
 async def serve(
-    url: str, home: Path, before: Callable[[], None] | None = None, **variables: str
+    url: str,
+    home: Path,
+    before: Callable[[], None] | None = None,
+    command: Sequence[str] = ADT_MCP,
+    **variables: str,
 ) -> AsyncIterator[Server]:
     """Start it with writes to $TMP. `before` runs in the child. Its log goes to `home`."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("SAP_", "ADT_MCP_"))}
+    settings = ("SAP_", "ADT_MCP_", "ARC1_")
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(settings)}
     own = {
         "SAP_URL": url,
         "SAP_USER": Simulator.user,
@@ -99,7 +106,7 @@ async def serve(
     }
     with (home / "server.log").open("ab") as log:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "adt_mcp"),
+            *command,
             env=inherited | own | variables,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
