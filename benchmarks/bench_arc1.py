@@ -122,16 +122,18 @@ async def our_scan(server):
 
 
 async def arc1_scan(server):
-    """It has none. So list the package, and grep all its classes in parallel calls."""
+    """It has none. Reading all classes in parallel calls is several times faster than its grep."""
     listed = json.loads(await ask(server, "SAPRead", type="DEVC", name=PACKAGE, maxResults=1000))
     names = [each["name"] for each in listed if each["type"] == "CLAS/OC"]
-    texts = await asyncio.gather(
-        *(ask(server, "SAPRead", type="CLAS", name=name, grep=NEEDLE) for name in names)
-    )
+    texts = await asyncio.gather(*(ask(server, "SAPRead", type="CLAS", name=n) for n in names))
+    return hits_in(zip(names, texts, strict=True))
+
+
+def hits_in(texts):
     return [
-        (name, int(line))
-        for name, text in zip(names, texts, strict=True)
-        for line in re.findall(r"^> *(\d+):", text, re.MULTILINE)
+        (name, text[text.index("CLASS ") : text.index(NEEDLE)].count("\n") + 1)
+        for name, text in texts
+        if NEEDLE in text
     ]
 
 
@@ -184,11 +186,7 @@ async def with_latency(who, system):
                 await dependencies(server)
         async with who.timing(SCAN, system):
             hits = await who.scan(server)
-        assert sorted(hits) == [
-            (name, text[: text.index(NEEDLE)].count("\n") + 1)
-            for name, text in SOURCES.items()
-            if NEEDLE in text
-        ]
+        assert sorted(hits) == hits_in(SOURCES.items())
         for number in range(3):
             await time_edit(who, server, system, f"    result = {number}.")
         who.weigh(MEMORY_END, server)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
-from adt_core import revocable_reads
+import adt_core
 
 _KEPT = 64
 
@@ -16,7 +16,7 @@ class LateCancellations:
 
     @contextmanager
     def answering(self, call: Hashable) -> Iterator[None]:
-        with revocable_reads() as revoke:
+        with adt_core.revocable_reads() as revoke:
             try:
                 yield
             except BaseException:

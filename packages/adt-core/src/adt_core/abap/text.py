@@ -21,9 +21,10 @@ def normalize(text: str, *, keep_blanks: bool = False) -> str:
 
     `keep_blanks` is for CDS, where SAP keeps them, so that untouched lines stay as they are.
     """
-    if keep_blanks:
-        return to_lf(text).rstrip(" \n")
-    return "\n".join([line.rstrip(" ") for line in to_lf(text).split("\n")]).rstrip("\n")
+    text = to_lf(text).rstrip(" \n")
+    if keep_blanks or " \n" not in text:
+        return text
+    return "\n".join([line.rstrip(" ") for line in text.split("\n")])
 
 
 def source_hash(text: str) -> str:

@@ -15,6 +15,7 @@ _MIN_PARTS = 20
 """Below this, one more envelope saves less time than it is worth to SAP."""
 
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)', re.IGNORECASE)
+_DELIMITER_END = re.compile(rb"(?:--)?(?=\r\n|\Z)")
 _STATUS = re.compile(r"HTTP/\S+ +(\d{3})")
 
 
@@ -56,11 +57,21 @@ def unpack(response: Response, count: int) -> list[Response]:
     boundary = _BOUNDARY.search(response.headers.get("content-type", ""))
     if not boundary:
         raise UnexpectedReply("SAP's batch reply names no boundary.")
-    delimiter = rb"\r\n--" + re.escape(boundary[1].encode()) + rb"(?:--)?(?=\r\n|\Z)"
-    parts = re.split(delimiter, b"\r\n" + response.body)[1:-1]
+    parts = _split(b"\r\n" + response.body, b"\r\n--" + boundary[1].encode())
     if len(parts) != count:
         raise UnexpectedReply(f"SAP answered {count} batched requests with {len(parts)} replies.")
     return [_reply(part) for part in parts]
+
+
+def _split(body: bytes, delimiter: bytes) -> list[bytes]:
+    """What stands between delimiter lines. A pattern would be compiled anew for each boundary."""
+    parts: list[list[bytes]] = []
+    for piece in body.split(delimiter)[1:]:
+        if end := _DELIMITER_END.match(piece):
+            parts.append([piece[end.end() :]])
+        elif parts:  # A line that only starts like the delimiter is content.
+            parts[-1].append(piece)
+    return [delimiter.join(pieces) for pieces in parts[:-1]]
 
 
 def _reply(part: bytes) -> Response:
