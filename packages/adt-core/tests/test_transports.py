@@ -360,3 +360,10 @@ async def test_a_draft_saved_during_the_review_stops_the_release(sim, sap):
     with pytest.raises(TransportError, match="draft by ANNA"):
         await sap.reviewed_by(accept_late).transports.release(REQUEST, recursive=True)
     assert not changes(sim)
+
+
+async def test_a_long_logon_alias_is_not_taken_for_the_user(sim, connect):
+    who = '{"systemID": "DEV", "client": "001", "userName": "DEVELOPER", "language": "EN"}'
+    sim.on("GET", "*/systeminformation").status(200, who)
+    alias = sim.as_user("FIRSTNAME.LASTNAME")
+    assert [x.number for x in await connect(user=alias.user).transports.list()] == [REQUEST]

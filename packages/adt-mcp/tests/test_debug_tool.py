@@ -22,8 +22,6 @@ async def test_debugging_through_the_process(start_server, sim, ending):
         assert 'LAPS[2]-RUNNER = "Bo"' in await debug("variables", names=["laps"])
         await debug("set_variable", name="me->distance", value="7")
         assert "COVERED = 7" in await debug("step")
-        assert "Covered: 7 m" in await debug("step", kind="continue")
-        await debug("run_class", name="ZDEMO_RUN")
     assert sim.stopped_programs == ["ZDEMO_RUN"]
     if ending == "eof":
         server.process.stdin.close()
@@ -32,6 +30,14 @@ async def test_debugging_through_the_process(start_server, sim, ending):
     assert await asyncio.wait_for(server.process.wait(), 30) == 0
     assert sim.stopped_programs + sim.breakpoints + sim.listeners == []
     assert (sim.contexts, sim.sessions) == ([], [])
+
+
+async def test_the_step_that_ends_a_run_has_its_output(call, monkeypatch):
+    monkeypatch.setattr("adt_core.services.debugger.session.ARMING", 0.15)
+    await call("SAPDebug", action="set_breakpoint", type="CLAS", name="ZDEMO_RUN", line=17)
+    await call("SAPDebug", action="run_class", name="ZDEMO_RUN", seconds=0)
+    await call("SAPDebug", action="set_variable", name="me->distance", value="7")
+    assert "Covered: 7 m" in (await call("SAPDebug", action="step", kind="continue")).text
 
 
 async def test_group_user_and_id_are_honoured(call, sim):

@@ -75,24 +75,24 @@ class Policy:
 
     def check(self, effect: Effect) -> None:
         if obstacle := self._obstacle(effect):
-            raise _refusal(obstacle)
+            raise refusal(obstacle)
 
     def check_package(self, package: str, subject: str) -> None:
         if not package:
-            raise _refusal(f"SAP names no package for {subject}, so it cannot be judged")
+            raise refusal(f"SAP names no package for {subject}, so it cannot be judged")
         if not matches(package, self.allowed_packages):
-            raise _refusal(
+            raise refusal(
                 f"{subject} belongs in package {package}, and {setting('allowed_packages')}"
                 f" is {','.join(self.allowed_packages) or 'empty'}"
             )
 
     def check_transport(self, number: str) -> None:
         if not matches(number, self.allowed_transports):
-            raise _refusal(f"transport {number} is not in {setting('allowed_transports')}")
+            raise refusal(f"transport {number} is not in {setting('allowed_transports')}")
 
     def check_table(self, table: str) -> None:
         if matches(table, self.blocked_tables):
-            raise _refusal(f"table {table} is listed in {setting('blocked_tables')}")
+            raise refusal(f"table {table} is listed in {setting('blocked_tables')}")
 
     def denies(self, action: str) -> bool:
         """Whether `Tool.action` is removed, by its own name or by its tool's."""
@@ -100,7 +100,7 @@ class Policy:
 
     def check_action(self, action: str) -> None:
         if self.denies(action):
-            raise _refusal(f"{action} is listed in {setting('deny_actions')}")
+            raise refusal(f"{action} is listed in {setting('deny_actions')}")
 
     def _obstacle(self, effect: Effect) -> str:
         if self.read_only and effect.changes:
@@ -135,7 +135,7 @@ class _Granted(Policy):
     def check_package(self, package: str, subject: str) -> None:
         for grant in self.grants:
             if package and not matches(package, grant.packages):
-                raise _refusal(
+                raise refusal(
                     f"{subject} belongs in package {package}, and the allowed_packages of caller"
                     f" {grant.holder} are {','.join(grant.packages) or 'none'}"
                 )
@@ -150,7 +150,7 @@ class _Granted(Policy):
         return super()._obstacle(effect)
 
 
-def _refusal(reason: str) -> Refused:
+def refusal(reason: str) -> Refused:
     return Refused(
         f"Refused by this toolkit's policy, not by SAP: {reason}.",
         hint="Only the person who runs it can change that setting.",

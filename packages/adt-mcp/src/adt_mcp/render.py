@@ -12,6 +12,10 @@ _DIFF_LINES = 40
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
+def with_notes(text: str, data: object, *notes: str) -> Reply:
+    return Reply("\n".join([text, *(f"[{note}]" for note in notes if note)]), data)
+
+
 def check_lines(report: "CheckReport") -> list[str]:
     if report.not_checked is not None:
         verdict = f"NOT CHECKED: {report.not_checked}"

@@ -1,8 +1,10 @@
 """What a system is and what it offers."""
 
-from attrs import frozen
+import re
 
-from adt_core.errors import NotAuthorized, NotFound, Unsupported
+from attrs import evolve, frozen
+
+from adt_core.errors import InvalidInput, NotAuthorized, NotFound, UnexpectedReply, Unsupported
 from adt_core.objects.types import TYPES
 from adt_core.ops import system as ops
 from adt_core.ops.system import Component, Identity, Platform, Release
@@ -72,6 +74,33 @@ async def release(link: Link) -> Release:
 
 async def is_cloud(link: Link) -> bool:
     return (await release(link)).is_cloud
+
+
+class _Identities(dict[str, Identity]):
+    """By the name that is logged on, which a new browser logon can change."""
+
+
+async def own_identity(link: Link) -> Identity:
+    """The ABAP user and client. The logon name can be an alias or a mail address.
+
+    Where SAP does not tell, they are those of the logon, and the system id is empty.
+    """
+    known, name = link.memory.state(_Identities), await link.user()
+    if name not in known:
+        try:
+            who = await link.executor.run(ops.identity())
+            known[name] = evolve(who, user=who.user.upper())
+        except (*_ABSENT, UnexpectedReply):
+            config = link.config
+            known[name] = Identity("", config.client, await link.known_user(), config.language)
+    return known[name]
+
+
+def one_user(name: str) -> str:
+    """The name in upper case, unless SAP could read it as a mask or a list."""
+    if not re.fullmatch(r"[^\s*+,]{1,12}", user := name.strip().upper()):
+        raise InvalidInput(f"{user[:60]!r} is not the name of one SAP user.")
+    return user
 
 
 async def _components(link: Link) -> list[Component]:

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from adt_core import Client
     from adt_core.services.compare import Comparison
 
-_SHOWN = 50
-
 
 @arguments
 class TwoSystems:
@@ -40,7 +38,7 @@ class OneObject:
 class Many(TwoSystems):
     """All objects are compared and counted, however many diffs are shown."""
 
-    max_objects: int = arg("", default=_SHOWN, more="How many objects get their diffs shown.")
+    max_objects: int = arg("", default=50, more="How many objects get their diffs shown.")
 
     def __attrs_post_init__(self) -> None:
         if self.max_objects < 0:
@@ -116,7 +114,7 @@ class CompareTransport(Many):
         from adt_core.services import compare
 
         found = await compare.transport(*self.clients(call), self.transport)
-        return _reply(found, self.max_objects or _SHOWN)
+        return _reply(found, self.max_objects)
 
 
 @action(
@@ -138,7 +136,7 @@ class ComparePackage(Many):
         from adt_core.services import compare
 
         found = await compare.package(*self.clients(call), self.package)
-        return _reply(found, self.max_objects or _SHOWN)
+        return _reply(found, self.max_objects)
 
 
 def _reply(found: "Comparison", shown: int = 1) -> Reply:

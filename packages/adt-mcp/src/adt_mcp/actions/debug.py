@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from adt_core import Effect
 from adt_core.choices import StepKind
 from adt_mcp import tools
-from adt_mcp.actions.dumps import place, with_notes
+from adt_mcp.actions.dumps import place
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
+from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class SetBreakpoint:
         point = await call.sap.debugger.set_breakpoint(
             self.type,
             self.name,
-            line=self.line or None,
+            line=self.line,
             statement=self.statement,
             uri=self.uri,
             include=self.include,
@@ -108,7 +109,7 @@ class RunClass:
     seconds: int = arg("", default=30, more=f"With breakpoints: {_WAIT.lower()}")
 
     async def run(self, call: Call) -> Reply:
-        return _status(await call.sap.debugger.run_class(self.name, seconds=self.seconds or 30))
+        return _status(await call.sap.debugger.run_class(self.name, seconds=self.seconds))
 
 
 @action(tools.DEBUG, "listen", needs=_DEBUG, example={})
@@ -154,8 +155,7 @@ class Step:
     seconds: int = arg("", default=30, more=_WAIT)
 
     async def run(self, call: Call) -> Reply:
-        line, seconds = self.line or None, self.seconds or 30
-        step = call.sap.debugger.step(self.kind, line=line, uri=self.uri, seconds=seconds)
+        step = call.sap.debugger.step(self.kind, line=self.line, uri=self.uri, seconds=self.seconds)
         return _status(await step)
 
 
@@ -173,7 +173,7 @@ class Variables:
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.debugger.variables(
-            self.names or (), offset=self.offset, limit=self.limit or 20
+            self.names or (), offset=self.offset, limit=self.limit
         )
         return Reply("\n".join(_tree(found, self.offset)) or "No variable is in scope.", found)
 

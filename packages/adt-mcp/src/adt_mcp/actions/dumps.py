@@ -8,6 +8,7 @@ from adt_core.objects.refs import Location
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
+from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -28,10 +29,6 @@ def place(location: Location, program: str) -> str:
     group = f" of group {location.ref.group}" if location.ref.group else ""
     line = f" line {location.line}" if location.line else ""
     return f"{location.ref.label(location.part)}{group}{line}"
-
-
-def with_notes(text: str, data: object, *notes: str) -> Reply:
-    return Reply("\n".join([text, *(f"[{note}]" for note in notes if note)]), data)
 
 
 @action(

@@ -1,4 +1,4 @@
-"""SAPGit. The first lines of the docstrings are terse because all sixteen are listed."""
+"""SAPGit: gCTS and abapGit."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from adt_core.errors import InvalidInput
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
+from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def _row(item: Any) -> dict[str, object]:
 
 def _answer(backend: str, result: object, notes: Iterable[str] = ()) -> Reply:
     reply = Reply.json({"backend": backend, "result": result})
-    return Reply("\n".join([reply.text, *(f"[{note}]" for note in notes)]), reply.data)
+    return with_notes(reply.text, reply.data, *notes)
 
 
 def _done(result: "GitResult") -> Reply:
@@ -96,10 +97,7 @@ class _Importing(_Signed, _InRepository):
 
 @action(tools.GIT, "list_repos", needs=Effect.READ, example={}, listed="")
 class ListRepositories(_Routed):
-    """The repositories, with their repoIds.
-
-    The repositories of both backends, or of the one that is named.
-    """
+    """The repositories of both backends or the named one, with their repoIds."""
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.git.repositories(backend=self.backend)
@@ -132,10 +130,7 @@ class Settings(_InRepository):
 
 @action(tools.GIT, "branches", needs=Effect.READ, example=_GCTS, listed="gCTS")
 class Branches(_InRepository):
-    """The branches in gCTS.
-
-    A repository's branches. For abapGit, use external_info.
-    """
+    """The branches of a gCTS repository. For abapGit, use external_info."""
 
     async def run(self, call: Call) -> Reply:
         self.only("gcts")
@@ -144,10 +139,7 @@ class Branches(_InRepository):
 
 @action(tools.GIT, "history", needs=Effect.READ, example=_GCTS, listed="gCTS")
 class History(_InRepository):
-    """The commits in gCTS.
-
-    A repository's commits.
-    """
+    """The commits of a gCTS repository."""
 
     limit: int = arg("", default=20, more="The most commits to list.")
 
@@ -163,10 +155,7 @@ class History(_InRepository):
 
 @action(tools.GIT, "objects", needs=Effect.READ, example=_GCTS, listed="gCTS")
 class Objects(_InRepository):
-    """The objects in gCTS.
-
-    A repository's objects.
-    """
+    """The objects of a gCTS repository."""
 
     async def run(self, call: Call) -> Reply:
         self.only("gcts")
@@ -191,10 +180,7 @@ class ExternalInfo(_Signed, _Routed):
 
 @action(tools.GIT, "check", needs=Effect.GIT, example=_ABAPGIT, listed="abapGit")
 class Check(_Signed, _InRepository):
-    """abapGit's check of a repository.
-
-    Whether SAP can work with the repository's remote.
-    """
+    """Whether abapGit can work with the repository's remote."""
 
     async def run(self, call: Call) -> Reply:
         self.only("abapgit")
@@ -378,10 +364,7 @@ class SwitchBranch(_Importing):
     tools.GIT, "create_branch", needs=Effect.GIT, example=_GCTS | {"branch": "feature/x"}, listed=""
 )
 class CreateBranch(_Signed, _InRepository):
-    """A new branch.
-
-    Creates a branch on the remote, from the current commit.
-    """
+    """Create a branch on the remote, from the current commit."""
 
     branch: str = arg("", more="Name of the new branch.")
     commit: str | None = arg("", default=None, more="Refused: neither backend can start there.")

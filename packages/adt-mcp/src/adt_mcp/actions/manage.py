@@ -82,7 +82,8 @@ class ShowFeatures:
 
 
 def _features(found: "Features") -> Reply:
-    system = {"abapRelease": found.release, "systemType": "btp" if found.is_cloud else "onprem"}
+    kind = "btp" if found.is_cloud else "onprem" if found.release else None
+    system = {"abapRelease": found.release, "systemType": kind}
     common = {"mode": "auto", "probedAt": found.probed_at}
     return Reply.json(
         system

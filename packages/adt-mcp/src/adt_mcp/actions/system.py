@@ -33,10 +33,7 @@ class ReadSystem:
 
 @action(tools.READ, "COMPONENTS", needs=Effect.READ, example={}, listed="")
 class ReadComponents:
-    """The installed software components.
-
-    The software components, with their releases and support packages.
-    """
+    """The installed software components, with their releases and support packages."""
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.system.components()

@@ -7,9 +7,10 @@ from adt_core import Effect
 from adt_core.choices import Process
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
-from adt_mcp.actions.dumps import place, utc, with_notes
+from adt_mcp.actions.dumps import place, utc
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
+from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -40,11 +41,9 @@ class Traces:
             if self.analysis:
                 raise InvalidInput("analysis needs the id of a trace. Leave both out for the list.")
             listed = await traces.list(user=self.user, limit=limit)
-            note = _cut(len(listed.traces), listed.total) if listed.total else ""
+            rows = Reply.json([_trace(x) for x in listed.traces]).text
             none = "" if listed.total else f"{listed.user} has no traces."
-            return with_notes(
-                Reply.json([_trace(x) for x in listed.traces]).text, listed, note, none
-            )
+            return with_notes(rows, listed, _cut(len(listed.traces), listed.total), none)
         if self.analysis == "dbAccesses":
             accesses = await traces.db_accesses(self.id, limit=limit)
             head = "ms | % of run | count | buffered | access | from"

@@ -75,7 +75,7 @@ class List:
         if self.max_results < 0:
             raise InvalidInput(f"maxResults must be at least 1, not {self.max_results}.")
         found = await call.sap.transports.list(self.user, status=self.status)
-        shown = found[: self.max_results or 100]
+        shown = found[: self.max_results]
         head = f"{len(found)} request(s)."
         if self.status.strip().upper() not in {"D", "MODIFIABLE"}:
             head += f" Released ones are those of the last {RELEASED_DAYS} days."
@@ -198,10 +198,7 @@ class Delete(Numbered):
     listed="",
 )
 class Reassign(Numbered):
-    """Hand a request or task over.
-
-    Changes the owner of a request or task.
-    """
+    """Change the owner of a request or task."""
 
     owner: str = arg("", more="An SAP user.")
     recursive: bool = arg("", default=False, more="The open tasks too.")
@@ -274,10 +271,7 @@ class History(_Named):
 
 @action(tools.TRANSPORT, "add_task", needs=Effect.TRANSPORT, example=EXAMPLE, listed="")
 class AddTask(Numbered):
-    """A further task.
-
-    Adds a task to a request.
-    """
+    """Add a task to a request."""
 
     owner: str | None = arg("", default=None, more="Default: you.")
     user: str | None = arg("", default=None, more="The same as owner.")

@@ -107,10 +107,7 @@ class Gate(Numbered):
 
     async def run(self, call: Call) -> Reply:
         report = await call.sap.transports.gate(
-            self.id,
-            variant=self.variant,
-            fail_on=self.fail_on or 2,  # A filler of 0 must not switch ATC off.
-            allow_skipped=self.allow_skipped,
+            self.id, variant=self.variant, fail_on=self.fail_on, allow_skipped=self.allow_skipped
         )
         lines = [f"{'GO' if report.go else 'NO-GO'} for {report.number}. Nothing was released."]
         for check in report.checks:

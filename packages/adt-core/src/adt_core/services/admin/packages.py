@@ -20,7 +20,6 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate, object_name
 from adt_core.objects.types import ObjectType, object_type
 from adt_core.ops import packages as ops
-from adt_core.ops import system
 from adt_core.ops.metadata import read_info
 from adt_core.ops.packages import PackageInfo
 from adt_core.ops.transport_check import transport_check, transport_number
@@ -29,6 +28,7 @@ from adt_core.services.base import Link
 from adt_core.services.documents.finding import identify
 from adt_core.services.packages import walk
 from adt_core.services.proving import prove
+from adt_core.services.system import own_identity
 from adt_core.services.writing import guards
 from adt_core.services.writing.review import confirm
 from adt_core.services.writing.window import Window, send_once
@@ -245,9 +245,7 @@ async def _existing(link: Link, name: str) -> PackageInfo:
 
 
 async def _abap_user(link: Link) -> str:
-    """The logon name can be an alias or a mail address, which SAP refuses as the responsible."""
-    with suppress(NotFound, Unsupported, UnexpectedReply):
-        return (await link.executor.run(system.identity())).user
-    if not re.fullmatch(r"[^@\s]{1,12}", user := await link.known_user()):
+    """SAP refuses a mail address as the responsible."""
+    if not re.fullmatch(r"[^@\s]{1,12}", user := (await own_identity(link)).user):
         raise Unsupported("SAP does not tell the ABAP user that would be responsible.")
     return user

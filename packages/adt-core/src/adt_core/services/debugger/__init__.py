@@ -22,6 +22,7 @@ from adt_core.services.debugger.desk import Desk, run_plainly
 from adt_core.services.debugger.inspection import Inspector, excerpt, variable_id
 from adt_core.services.debugger.model import Breakpoint, Frame, Run, Status, Stop
 from adt_core.services.debugger.session import Session, is_lost, not_stopped
+from adt_core.services.system import own_identity
 from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Effect
 
@@ -165,7 +166,7 @@ class Debugger(Service):
         link.executor.require(Effect.EXECUTE | Effect.DEBUG if self.breakpoints else Effect.EXECUTE)
         await confirm(link, "run", f"CLAS {name}", "It can change any data.", destructive=False)
         session = self._desk.session
-        if session and self.breakpoints and session.who.user == await self._desk.own_user(link):
+        if session and self.breakpoints and session.who.user == (await own_identity(link)).user:
             return await self._desk.call(self._debug_class(session, name, seconds))
         run = await self._desk.call(run_plainly(link, name), debugs=False)
         return Status(state="ended", runs=(run,))

@@ -1,7 +1,6 @@
 """One caller's debug session and background run, from their start to each kind of end."""
 
 import asyncio
-import re
 import secrets
 import time
 from collections.abc import Awaitable
@@ -9,21 +8,19 @@ from typing import Any, TypeVar
 
 from attrs import define, field
 
-from adt_core.errors import AdtError, InvalidInput, NotFound, OutcomeUnknown, Refused, Unsupported
-from adt_core.ops import system
+from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
 from adt_core.ops.debugger import Listener
 from adt_core.ops.run import run_class
-from adt_core.policy import setting
+from adt_core.policy import refusal, setting
 from adt_core.runtime.log import log
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link
 from adt_core.services.debugger.lanes import Lane, detached, within
 from adt_core.services.debugger.model import Run
 from adt_core.services.debugger.session import GRACE, News, Session
+from adt_core.services.system import one_user, own_identity
 
 T = TypeVar("T")
-
-_USER = re.compile(r"[^\s*+,]{1,12}")
 
 
 def _identifier() -> str:
@@ -47,7 +44,6 @@ class Desk:
     keeps_listening: bool = False
     """The listener was asked for, and not only armed for one run."""
     _ids: tuple[str, str] = field(factory=lambda: (_identifier(), _identifier()))
-    _own_user: str = ""
     _calls: int = 0
     _used: float = 0
     _endings: int = 0
@@ -88,28 +84,14 @@ class Desk:
         task.add_done_callback(self._works.discard)
         return task
 
-    async def own_user(self, link: Link) -> str:
-        """The logon name may be an alias or an address, for which nothing would ever stop."""
-        if not self._own_user:
-            try:
-                self._own_user = (await link.executor.run(system.identity())).user.upper()
-            except (NotFound, Unsupported):
-                self._own_user = await link.known_user()
-        return self._own_user
-
     async def debuggee(self, link: Link, given: str | None) -> str:
         """Whose requests a call is about, if that is permitted."""
-        own, session = await self.own_user(link), self.session
-        user = (given or "").strip().upper() or (session.who.user if session else own)
-        if not _USER.fullmatch(user):
-            raise InvalidInput(f"{user[:60]!r} is not the name of one ABAP user.")
+        own, session = (await own_identity(link)).user, self.session
+        user = one_user((given or "").strip() or (session.who.user if session else own))
         if user != own and not link.executor.policy.allow_debug_other_users:
             with link.executor.auditing_refusals():
-                raise Refused(
-                    "Refused by this toolkit's policy, not by SAP: debugging the requests of"
-                    f" {user} needs {setting('allow_debug_other_users')}.",
-                    hint="Only the person who runs it can change that setting.",
-                )
+                switch = setting("allow_debug_other_users")
+                raise refusal(f"debugging the requests of {user} needs {switch}")
         if session and session.who.user != user:
             raise InvalidInput(f"{session.who.user} is being debugged.", hint="Call stop first.")
         return user

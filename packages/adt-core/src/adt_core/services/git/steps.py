@@ -9,7 +9,7 @@ from attrs import frozen
 from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown, Refused, SapError
 from adt_core.ops.abapgit import LogEntry
 from adt_core.ops.gcts_abapgit import ANY_PACKAGE, Known, Repository
-from adt_core.policy import matches, setting
+from adt_core.policy import matches, refusal, setting
 from adt_core.progress import report
 from adt_core.services.base import Link
 from adt_core.services.packages import MAX_PACKAGES, walk
@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 NO_UNDO = "This cannot be undone here: the journal does not hold what Git overwrites."
 OVERWRITES = f"Objects are overwritten or deleted, uncommitted changes included. {NO_UNDO}"
+PARTLY = "Some objects may have been imported all the same, which cannot be undone here."
 
 
 @frozen
@@ -71,10 +72,9 @@ async def judge_packages(link: Link, repository: Repository) -> None:
                 if not tree.truncated:
                     return
                 cause = f"it has more than {MAX_PACKAGES}"
-        raise Refused(
-            f"Refused by this toolkit's policy, not by SAP: the packages of {subject} cannot be"
-            f" determined ({cause}), so {setting('allowed_packages')} must be *.",
-            hint="Only the person who runs it can change that setting.",
+        raise refusal(
+            f"the packages of {subject} cannot be determined ({cause}), so"
+            f" {setting('allowed_packages')} must be *"
         )
 
 
@@ -146,6 +146,3 @@ def describe(known: Known | None) -> str:
     now = known.repository
     facts = {"status": now.status_text or now.status, "branch": now.branch, "commit": now.commit}
     return f"Now: {', '.join(f'{name} {value}' for name, value in facts.items() if value)}."
-
-
-PARTLY = "Some objects may have been imported all the same, which cannot be undone here."

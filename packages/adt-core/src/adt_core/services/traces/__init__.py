@@ -1,33 +1,29 @@
 """Runtime traces."""
 
 import builtins
-import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Generic, TypeVar
 
-from attrs import define, field, frozen
+from attrs import frozen
 
 from adt_core.choices import Process
 from adt_core.errors import (
     AdtError,
-    InvalidInput,
     LimitExceeded,
-    NotAuthorized,
     NotFound,
     OutcomeUnknown,
     SapError,
     UnexpectedReply,
-    Unsupported,
 )
 from adt_core.ops import traces as ops
 from adt_core.ops import traces_analysis as analysis
-from adt_core.ops.system import identity
 from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured, TreeRow
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Service
 from adt_core.services.search import check_limit
+from adt_core.services.system import one_user, own_identity
 from adt_core.services.traces.scope import scope
 from adt_core.wire.operation import Effect, Operation
 
@@ -90,10 +86,8 @@ class Started:
     notes: tuple[str, ...]
 
 
-@define
-class _Own:
-    user_and_client: tuple[str, str] | None = None
-    requests: set[str] = field(factory=set)
+class _OwnRequests(set[str]):
+    """The ids of those that this client made."""
 
 
 class Traces(Service):
@@ -156,11 +150,11 @@ class Traces(Service):
         )
         _check_bounds(max_executions, expires_hours, title)
         parameters = ops.parameters(title, aggregate=aggregate, sql_trace=sql_trace)
-        user, (own_user, client) = await self._user(user), await self._identity()
+        user, own = await self._user(user), await own_identity(self._link)
         order = ops.Order(
             description=title,
             user=user,
-            client=client,
+            client=own.client,
             process=process,
             object_type=object_type,
             object_name=object_name,
@@ -171,7 +165,7 @@ class Traces(Service):
         notes = []
         if object_name and request.object_name.upper() != object_name.upper():
             notes.append(f"SAP traces {request.object_name or 'any run'}, NOT {object_name}.")
-        if user == own_user and process in {"http", "any"} and not request.object_name:
+        if user == own.user and process in {"http", "any"} and not request.object_name:
             notes.append(_USED_UP)
         return Started(request, tuple(notes))
 
@@ -180,7 +174,7 @@ class Traces(Service):
 
         A request that this client made can always be removed. Any other needs EXECUTE.
         """
-        key, own = ops.request_id(id), self._link.memory.state(_Own).requests
+        key, own = ops.request_id(id), self._link.memory.state(_OwnRequests)
         try:
             await self._link.executor.run(ops.cancel(key, own=key in own))
         except NotFound as error:
@@ -191,7 +185,7 @@ class Traces(Service):
         return True
 
     async def _create(self, order: ops.Order, parameters_id: str) -> TraceRequest:
-        executor, own = self._link.executor, self._link.memory.state(_Own).requests
+        executor, own = self._link.executor, self._link.memory.state(_OwnRequests)
         op = ops.create(order, parameters_id)
         try:
             listed = await executor.run(op)
@@ -227,21 +221,7 @@ class Traces(Service):
         return trace if isinstance(trace, Trace) else None, results[op]
 
     async def _user(self, given: str | None) -> str:
-        user = (given or "").strip().upper()
-        if user and not re.fullmatch(r"[^\s*+,]{1,12}", user):
-            raise InvalidInput(f"{user[:60]!r} is not the name of one SAP user.")
-        return user or (await self._identity())[0]
-
-    async def _identity(self) -> tuple[str, str]:
-        """The logon name may be an alias or an address, for which SAP would trace nothing."""
-        own, config = self._link.memory.state(_Own), self._link.config
-        if own.user_and_client is None:
-            try:
-                who = await self._link.executor.run(identity())
-                own.user_and_client = who.user.upper(), who.client
-            except (NotAuthorized, NotFound, Unsupported):
-                own.user_and_client = await self._link.known_user(), config.client
-        return own.user_and_client
+        return one_user(given) if given and given.strip() else (await own_identity(self._link)).user
 
 
 def _check_bounds(executions: int, hours: float, description: str) -> None:

@@ -16,11 +16,11 @@ from adt_core.errors import (
     Unsupported,
 )
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops import system, transports, users
+from adt_core.ops import transports, users
 from adt_core.ops.transport_check import RequestHeader, transport_check
 from adt_core.ops.transports import TransportRequest
 from adt_core.services.base import Link
-from adt_core.services.system import is_cloud
+from adt_core.services.system import is_cloud, own_identity
 from adt_core.services.transports.diff import read_feeds
 
 RELEASED_DAYS = 90
@@ -53,9 +53,8 @@ class ObjectHistory:
 async def user_name(link: Link, name: str | None = None) -> str:
     """The checked name, or the caller's own."""
     if not (name and name.strip()):
-        if "@" not in (own := await link.known_user()):
-            return own
-        return (await link.executor.run(system.identity())).user
+        own = await link.known_user()
+        return own if re.fullmatch(r"[^@\s]{1,12}", own) else (await own_identity(link)).user
     if not re.fullmatch(r"[^\s*]{1,12}", name.strip()):
         raise InvalidInput(f"{name!r} is not an SAP user name, which has up to 12 characters.")
     return name.strip().upper()
