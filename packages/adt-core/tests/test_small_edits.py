@@ -264,3 +264,25 @@ async def test_the_comment_block_of_se37_becomes_the_signature(sap, sim):
     result = await sap.objects.create("FUNC", "Z_F", source, group="ZORDER_API")
     assert "was left out" in result.notes[0]
     assert "iv_a" in sim.source("FUNC", "Z_F").partition(".")[0].lower()
+
+
+async def test_a_method_is_added_to_local_types_outside_the_main_source(sap, sim):
+    types = "INTERFACE lif.\nENDINTERFACE.\nCLASS lcl DEFINITION ABSTRACT.\nENDCLASS."
+    await sap.objects.update(*ORDER, types, include="definitions")
+    await sap.objects.update(
+        *ORDER, "CLASS lcl IMPLEMENTATION.\nENDCLASS.", include="implementations"
+    )
+    await sap.objects.add_method("ZCL_ORDER", "run", local_class="lif")
+    assert "lif.\n  METHODS run." in sim.source(*ORDER, include="definitions")
+    for method, body, cause in [("go", "x = 1.", "cannot have a body"), ("lif~run", "", "by its")]:
+        with pytest.raises(errors.InvalidInput, match=cause):
+            await sap.objects.add_method(
+                "ZCL_ORDER", method, body, abstract=True, local_class="lcl"
+            )
+
+
+async def test_a_table_that_was_missing_is_found_once_it_exists(sap, sim):
+    with pytest.raises(errors.NotFound):
+        await sap.objects.info("TABL", "ZLATE")
+    sim.add("TABL", "ZLATE", "define table zlate { key id : abap.int4; }")
+    assert (await sap.objects.info("TABL", "ZLATE")).ref.type.code == "TABL/DT"

@@ -425,3 +425,9 @@ async def test_nothing_in_a_manifest_or_state_is_passed_over(sap, case):
     (case / ".push-state.json").write_text('{"version": 1, "systems": {"a": {"package": null}}}')
     with pytest.raises(errors.StorageError, match="fields of version 1"):
         await sap.sync.status(case)
+
+
+async def test_an_object_in_no_phase_is_named_beside_its_namesake(sap, case):
+    view = {"type": "DDLS", "name": "ZTAX", "action": "edit", "files": {"main": "CLAS/tax.abap"}}
+    make_case(case, [OLD_REPORT, view])
+    assert (await sap.sync.status(case, phase=1)).skipped == {"DDLS:ZTAX": "in no phase"}

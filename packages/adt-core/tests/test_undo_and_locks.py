@@ -249,3 +249,36 @@ async def test_a_dead_kept_lock_stops_one_activation_only(sap, sim):
     with pytest.raises(errors.LockLost):
         await sap.objects.activate(ObjectRef(*ORDER))
     assert (await sap.objects.activate(ObjectRef(*ORDER))).ok
+
+
+async def test_a_stranded_lock_is_named_also_if_nothing_was_left_to_write(sap, sim):
+    def overtake():
+        colleague(sim, "five", "six")
+        sim.on("POST", "*", query={"_action": "UNLOCK"}).call(
+            lambda: sim.on("*", "*", times=None).status(500)
+        ).status(500)
+
+    await sap.objects.read(*ORDER)
+    sim.on("POST", "*", query={"_action": "LOCK"}).call(overtake)
+    result = await sap.objects.replace(*ORDER, [("five", "six")])
+    assert not result.written
+    assert "may still be locked" in result.notes[-1]
+
+
+async def test_a_deletion_says_if_the_journal_lacks_the_text_symbols(sap, sim):
+    sim.on("GET", "*/source/symbols", times=None).status(500)
+    assert "text symbols" in (await sap.objects.delete(*ORDER)).notes[0]
+
+
+async def test_an_undo_fails_if_the_text_symbols_did_not_come_back(sap, sim):
+    await sap.objects.set_text_symbols(*ORDER, "001=One")
+    await sap.objects.delete(*ORDER)
+    sim.on("PUT", "*/source/symbols").status(200)
+    assert "(symbols) is unchanged" in (await sap.changes.undo(**LATEST)).results[0].problem
+
+
+async def test_an_undo_activates_an_include_in_the_named_program(sap, sim):
+    sim.add("PROG", "ZOUTER", "REPORT zouter.\nINCLUDE zorder_top.")
+    options = {"activate": True, "main_program": "ZOUTER"}
+    change = await sap.objects.edit("INCL", "ZORDER_TOP", lambda text: f"{text}\n*", **options)
+    assert (await sap.changes.undo(change.journal_id, **options)).results[0].is_active

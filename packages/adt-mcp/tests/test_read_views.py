@@ -162,3 +162,11 @@ async def test_to_file_stays_under_the_roots(read, sim, tmp_path, audit_lines):
     for path in ("../out.abap", "link/out.abap", str(tmp_path / "out.abap")):
         assert "SAP_FILE_ROOTS" in await read(toFile=path)
     assert (sim.requests, len(audit_lines())) == ([], 3)
+
+
+async def test_the_outline_of_a_group_has_each_member_as_data(call, sim):
+    sim.add("FUGR", "ZG")
+    for name in ("Z_A", "Z_B"):
+        sim.add("FUNC", name, f"FUNCTION {name}.\nENDFUNCTION.", group="ZG")
+    reply = await call("SAPRead", type="FUGR", name="ZG", format="outline")
+    assert {"main", "Z_A", "Z_B"} <= reply.data.keys()

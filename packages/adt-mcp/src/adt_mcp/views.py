@@ -32,13 +32,13 @@ def version_notes(found: "Sequence[Source]", asked: str) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _place(source: "Source") -> str:
+def place(source: "Source") -> str:
     return source.ref.name if source.ref.group else source.part
 
 
 def excerpt(found: "Excerpt") -> str:
     """The lines under an ABAP comment that says where they are."""
-    where = f"{_place(found.source)}:{found.start_line}-{found.end_line}"
+    where = f"{place(found.source)}:{found.start_line}-{found.end_line}"
     head = (
         f"{found.owner}=>{found.name} {where}"
         if found.name
@@ -56,7 +56,7 @@ def outlines(found: "Sequence[Outline]") -> str:
         line
         for part in found
         for line in (
-            f"{_place(part.source)} ({part.source.line_count} lines)",
+            f"{place(part.source)} ({part.source.line_count} lines)",
             *_blocks(part.blocks, 1),
         )
     )
@@ -77,7 +77,7 @@ def method_list(found: "Sequence[Outline]", owner: str | None) -> str:
         for method in part.methods:
             if owner and owner.lower() != method.owner.lower():
                 continue
-            if heading != (heading := f"{method.owner.lower()} ({_place(part.source)})"):
+            if heading != (heading := f"{method.owner.lower()} ({place(part.source)})"):
                 lines.append(heading)
             lines.append(
                 "  " + " ".join(filter(None, [method.lines, method.visibility, method.signature]))

@@ -165,7 +165,9 @@ class Editing(Service):
         )
         declaration, body = _piece(declaration), body and _piece(body)
         changes: dict[str, Callable[[str], str]] = {}
-        if defined == implemented:
+        if defined == implemented or not members.needs_implementation(
+            declaration, abstract=abstract
+        ):
             changes[defined] = lambda text: members.add_method(
                 text,
                 declaration,
@@ -177,12 +179,11 @@ class Editing(Service):
             return await self._apply(ref, changes, options)
         if "~" not in declaration or " " in declaration.strip():
             changes[defined] = lambda text: members.add_declaration(
-                text, declaration, visibility=visibility, abstract=abstract, local_class=local_class
+                text, declaration, visibility=visibility, local_class=local_class
             )
-        if body or members.needs_implementation(declaration, abstract=abstract):
-            changes[implemented] = lambda text: members.add_implementation(
-                text, declaration, body, local_class=local_class
-            )
+        changes[implemented] = lambda text: members.add_implementation(
+            text, declaration, body, local_class=local_class
+        )
         return await self._apply(ref, changes, options)
 
     async def set_text_symbols(

@@ -1,6 +1,7 @@
 """From a type and a name to the object that SAP really has."""
 
 import re
+from contextlib import suppress
 
 from adt_core.errors import InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
@@ -32,8 +33,12 @@ async def for_reading(
     key = (row.name, name)
     if key not in link.memory.resolved:
         is_table = row in _DICTIONARY
-        find = _readable_table(link, name) if is_table else for_changing(link, row, name, None)
-        link.memory.resolved[key] = await find
+        ref = await (
+            _readable_table(link, name) if is_table else for_changing(link, row, name, None)
+        )
+        if ref is None:  # Not remembered, since it may yet be created as either.
+            return ObjectRef(types.STRUCTURE, name)
+        link.memory.resolved[key] = ref
     return link.memory.resolved[key]
 
 
@@ -96,13 +101,11 @@ async def _member(link: Link, row: ObjectType, name: str) -> ObjectRef:
     )
 
 
-async def _readable_table(link: Link, name: str) -> ObjectRef:
-    table, structure = (ObjectRef(row, name) for row in _DICTIONARY)
-    try:
-        await link.executor.run(read_info(table))
-    except (NotFound, Unsupported):
-        return structure
-    return table
+async def _readable_table(link: Link, name: str) -> ObjectRef | None:
+    for row in _DICTIONARY:
+        with suppress(NotFound, Unsupported):
+            return (await link.executor.run(read_info(ObjectRef(row, name)))).ref
+    return None
 
 
 async def _real_table(link: Link, name: str) -> ObjectRef:

@@ -155,10 +155,8 @@ class _Read:
 
     async def outline(self) -> Reply:
         found = await self._objects.outline(self.type, self._name, **self._options)
-        parts = [part.source for part in found]
-        return self._noted(
-            parts, views.outlines(found), {part.source.part: part.blocks for part in found}
-        )
+        blocks = {views.place(part.source): part.blocks for part in found}
+        return self._noted([part.source for part in found], views.outlines(found), blocks)
 
     async def info(self) -> Reply:
         info = await self._objects.info(self.type, self._name, group=self._options["group"])

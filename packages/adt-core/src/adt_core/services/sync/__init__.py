@@ -293,8 +293,8 @@ def _scope(case: Case, phase: int | None, objects: Sequence[str]) -> list[Item]:
 def _report(run: Run, report: SyncReport) -> SyncReport:
     skipped = dict(run.case.skipped)
     if run.case.has_manifest:
-        done = {each.ref.name for each in report.objects}
-        loose = [i.key for i in run.case.items if i.phase is None and i.ref.name not in done]
+        done = {key_of(each.ref) for each in report.objects}
+        loose = [i.key for i in run.case.items if i.phase is None and i.key not in done]
         if any(item.phase is not None for item in run.case.items):
             skipped |= dict.fromkeys(loose, "in no phase")
     else:

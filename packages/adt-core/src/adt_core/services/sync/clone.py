@@ -83,7 +83,7 @@ async def clone(
         declined = f"{len(plans) - len(steps)} objects were declined, and the copies may use them."
         batch = evolve(batch, problem=declined)
     if options.get("activate") and batch.ok:
-        batch = await activate_together(link, batch)
+        batch = await activate_together(link, batch, options)
     return evolve(report, batch=batch)
 
 

@@ -66,7 +66,9 @@ async def create_all(
     accepted = [plan for plan, texts in zip(plans, verdict.texts, strict=True) if texts is not None]
     unchecked = () if wants_activation else ("The syntax of these drafts was NOT CHECKED.",)
     batch = await run_steps(link, list(map(step, accepted)), verdict.notes + unchecked)
-    return await activate_together(link, batch) if wants_activation and activate_at_end else batch
+    if wants_activation and activate_at_end:
+        return await activate_together(link, batch, options)
+    return batch
 
 
 async def run_steps(link: Link, steps: Sequence[Step], notes: tuple[str, ...]) -> BatchResult:
@@ -89,13 +91,13 @@ async def run_steps(link: Link, steps: Sequence[Step], notes: tuple[str, ...]) -
     )
 
 
-async def activate_together(link: Link, batch: BatchResult) -> BatchResult:
+async def activate_together(link: Link, batch: BatchResult, options: WriteOptions) -> BatchResult:
     """Activate what the batch has left inactive, which also checks its syntax."""
     refs = [r.ref for r in batch.results if r.kind != "delete" and not (r.is_active or r.problem)]
     if not refs:
         return batch
     try:
-        report = await activate(link, refs)
+        report = await activate(link, refs, program=options.get("main_program"))
     except AdtError as error:
         problem = f"The drafts are saved, but their activation failed: {error}"
         return evolve(batch, problem="\n".join(filter(None, [batch.problem, problem])))

@@ -20,7 +20,7 @@ from adt_core.ops.transport_check import transport_check
 from adt_core.services import hints, sources
 from adt_core.services.base import Link
 from adt_core.services.held import release_held
-from adt_core.services.packages import group_members
+from adt_core.services.packages import group_members, is_absent
 from adt_core.services.writing import guards
 from adt_core.services.writing.create import exists
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions
@@ -63,16 +63,17 @@ async def prepare(
     info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
     transport = await guards.admit_change(link, ref, results.get(transport_op), options)
     await _require_no_members(link, ref, going_too)
+    texts, gap = await _texts(link, ref)
     preview = ChangeResult(
         kind="delete",
         ref=ref,
         package=info.package,
         written=False,
         is_active=info.is_active,
-        parts=tuple(PartChange(part, text, "") for part, text in (await _texts(link, ref)).items()),
+        parts=tuple(PartChange(part, text, "") for part, text in texts.items()),
         transport=transport,
     )
-    return Deletion(info, preview)
+    return Deletion(info, preview.noted(gap))
 
 
 async def commit(link: Link, plan: Deletion) -> ChangeResult:
@@ -85,7 +86,7 @@ async def commit(link: Link, plan: Deletion) -> ChangeResult:
             return not await exists(link, ref)
 
         result = evolve(result, transport=guards.transport_under(window.lock, result.transport))
-        now = await _texts(link, ref)
+        now, _ = await _texts(link, ref)
         require_same(ref, dict.fromkeys(now, "") | plan.texts, now)
         await _require_no_members(link, ref, ())
         entry = journal_entry(link, result, plan.info.description)
@@ -136,17 +137,21 @@ async def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -
             )
 
 
-async def _texts(link: Link, ref: ObjectRef) -> dict[str, str]:
-    """The parts that are not empty. Text symbols are among them where SAP gives them."""
+async def _texts(link: Link, ref: ObjectRef) -> tuple[dict[str, str], str]:
+    """The parts that are not empty, with the text symbols or else a note that those are missing."""
     reads = {part: read_content(ref, part, "inactive") for part in ref.type.parts}
     pool = [read_content(ref, SYMBOLS, "inactive")] if ref.type.text_pool else []
     results = await link.executor.batch([*reads.values(), *pool])
     texts = {
         part: sources.newest_text(link, ref, part, results.get(op)) for part, op in reads.items()
     }
-    if pool and not isinstance(symbols := results.get(pool[0]), AdtError):
-        texts[SYMBOLS] = symbols.text
-    return {part: text for part, text in texts.items() if text}
+    gap = ""
+    for symbols in map(results.get, pool):
+        if not isinstance(symbols, AdtError):
+            texts[SYMBOLS] = symbols.text
+        elif not is_absent(SYMBOLS, symbols):
+            gap = f"An undo cannot restore its text symbols, as reading failed: {symbols.message}"
+    return {part: text for part, text in texts.items() if text}, gap
 
 
 async def _require_no_members(link: Link, ref: ObjectRef, going_too: Collection[ObjectRef]) -> None:

@@ -66,9 +66,10 @@ def split_of(parts: Sequence[Source], local_class: str | None) -> tuple[str, str
         block.kind: source.part
         for source in parts
         for block in outline(source.text)
-        if local_class and block.name.lower() == local_class.strip().lower()
+        if block.kind in {Kind.DEFINITION, Kind.IMPLEMENTATION, Kind.INTERFACE}
+        and block.name.lower() == (local_class or "").strip().lower()
     }
     if local_class and not places:
         raise NoSuchUnit(f"{parts[0].ref} has no local class {local_class}.")
-    defined = places.get(Kind.DEFINITION) or places.get(Kind.IMPLEMENTATION) or parts[0].part
+    defined = places.get(Kind.DEFINITION) or next(iter(places.values()), parts[0].part)
     return defined, places.get(Kind.IMPLEMENTATION, defined)

@@ -60,7 +60,7 @@ async def undo(link: Link, entries: Sequence[JournalEntry], options: WriteOption
             marked = evolve(link, undoes=tuple(entry.id for entry in own))
             steps.append((own[0].ref, partial(_commit, marked, plan, texts, own[-1], options)))
     batch = await run_steps(link, steps, notes + verdict.notes)
-    return await activate_together(link, batch) if options.get("activate") else batch
+    return await activate_together(link, batch, options) if options.get("activate") else batch
 
 
 async def _prepare(
@@ -117,7 +117,8 @@ async def _commit(
     if symbols := entry.before.get(SYMBOLS):
         options = options | WriteOptions(transport=result.transport)
         edit = Edit(lambda _old: symbols, SYMBOLS, is_own_merge=True)
-        await update.commit(link, await update.prepare(link, ref, [edit], options), options)
+        pool = await update.commit(link, await update.prepare(link, ref, [edit], options), options)
+        result = evolve(result, problem=result.problem or pool.problem).noted(*pool.notes)
     return result
 
 

@@ -126,17 +126,17 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
         if _texts(changes) != _texts(_changed(result.parts)):
             result = evolve(result, check=await _check(link, ref, changes, options))
         result = evolve(result, parts=changes, transport=transport)
-        if not _changed(changes):
-            return evolve(result, is_active=(await link.executor.run(read_info(ref))).is_active)
-        entry = journal_entry(link, evolve(result, parts=_changed(changes)), plan.info.description)
-        async with journalled(link, entry) as written:
-            for change in _changed(changes):
-                await parts.write(link, window, change, stored[change.part], transport)
-                written.append(ref.label(change.part))
-        known = {intent.edit.part: _known_after(link, intent) for intent in intents}
-        result = await parts.read_back(
-            link, window, evolve(result, journal_id=entry.id), known, entry
-        )
+        if changed := _changed(changes):
+            entry = journal_entry(link, evolve(result, parts=changed), plan.info.description)
+            async with journalled(link, entry) as written:
+                for change in changed:
+                    await parts.write(link, window, change, stored[change.part], transport)
+                    written.append(ref.label(change.part))
+            known = {intent.edit.part: _known_after(link, intent) for intent in intents}
+            result = evolve(result, journal_id=entry.id)
+            result = await parts.read_back(link, window, result, known, entry)
+        else:
+            result = evolve(result, is_active=(await link.executor.run(read_info(ref))).is_active)
     return result.noted(*window.notes)
 
 
