@@ -33,6 +33,12 @@ class Secret:
     def origin(self) -> str:
         return self._value if self.is_reference else self._origin
 
+    @property
+    def how_to_replace(self) -> str:
+        if self.stored_as:
+            return "Store a new one in the web admin or with `adt-mcp login`; it needs no restart."
+        return "A new value there counts after a restart; one from the keyring, at once."
+
     def reveal(self, what: str = "password") -> str:
         store, _, name = self._value.partition(":")
         value: str | None = self._value

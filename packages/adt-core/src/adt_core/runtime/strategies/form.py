@@ -38,8 +38,8 @@ class Form:
             return ""
         return (
             "To keep the account from being locked, the password from"
-            f" {self._config.password.origin} is not sent again. If it is wrong, correct it and"
-            " restart; a change in the keyring needs no restart. Otherwise: "
+            f" {self._config.password.origin} is not sent again."
+            f" {self._config.password.how_to_replace} If the password is right: "
         )
 
     def succeeded(self) -> None:

@@ -31,9 +31,9 @@ class Password(Strategy):
         return (
             f"the logon of {config.user} to client {config.client}, with the password from"
             f" {config.password.origin}",
-            "To keep the account from being locked, this password is not sent again. Correct"
-            " it and restart; a change in the keyring needs no restart. If single sign-on takes"
-            " over the logon, set SAP_DISABLE_SAML=true.",
+            "To keep the account from being locked, this password is not sent again."
+            f" {config.password.how_to_replace} If single sign-on takes over the logon, turn on"
+            f" {setting('disable_saml')}.",
         )
 
 
@@ -74,7 +74,7 @@ class Bearer(Strategy):
         return [self._token()]
 
     def rejection(self, proof: Proof) -> tuple[str, str]:
-        cure = "Supply a new one and restart; a change in the keyring needs no restart."
+        cure = self._config.bearer_token.how_to_replace
         what = f"the token from {self._config.bearer_token.origin}"
         if proof.expires_at and 0 < proof.expires_at < time.time():
             ended = datetime.fromtimestamp(proof.expires_at, UTC)
@@ -119,13 +119,13 @@ class Cookies(Strategy):
         elif clients and config.client not in clients:
             cause = f"which are for client {', '.join(sorted(clients))}, not {config.client}"
         then = (
-            "export the cookies again, HttpOnly ones too. The new file needs no restart"
+            "export the cookies again, HttpOnly ones too. The new file needs no restart."
             if config.cookie_file
-            else "copy the Cookie header again. Only a change in the keyring needs no restart"
+            else f"copy the Cookie header again. {config.cookie_string.how_to_replace}"
         )
         return (
             f"the cookies from {config.logon_source}, {cause}",
-            f"Log on to client {config.client} in the browser, then {then}.",
+            f"Log on to client {config.client} in the browser, then {then}",
         )
 
 
