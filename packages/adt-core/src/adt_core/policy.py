@@ -118,6 +118,11 @@ class Grant:
     effects: Effect
     packages: tuple[str, ...] = field(default=("*",), converter=_names)
 
+    def covers(self, other: "Grant") -> bool:
+        """Whether it permits all that `other` does."""
+        has_packages = all(matches(mask, self.packages) for mask in other.packages)
+        return other.effects in self.effects and has_packages
+
     def within(self, policy: Policy) -> Policy:
         """Of two masks that only overlap, neither counts: one must lie within the other."""
         ours, theirs = self.packages, policy.allowed_packages

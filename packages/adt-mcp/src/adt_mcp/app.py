@@ -16,6 +16,7 @@ from adt_mcp.clients import Clients
 from adt_mcp.declare import Action, Runnable
 from adt_mcp.jobs import Job, Jobs, Listener
 from adt_mcp.paging import Pager
+from adt_mcp.paths import without_own_paths
 from adt_mcp.pending import PendingReviews
 from adt_mcp.plugins import load_plugins
 from adt_mcp.reply import Reply
@@ -92,9 +93,14 @@ class App:
         view._grant = grant  # noqa: SLF001
         return view
 
-    def reconfigure(self, config: Config) -> None:
-        """New calls follow `config`. Those that are running end under the former one."""
-        self._clients.reconfigure(config, self.jobs.tasks)
+    def reconfigure(self, config: Config, *, end_work: bool = False) -> None:
+        """New calls follow `config`. Those that are running end under the former one.
+
+        With `end_work` they are cancelled, and all sessions end with their locks and debugging.
+        """
+        if end_work:
+            self.jobs.cancel_all()
+        self._clients.reconfigure(config, self.jobs.tasks, replace_all=end_work)
         self._catalogs.clear()
         self.pager.outdate()
 
@@ -136,6 +142,24 @@ class App:
         If the caller `can_ask` a person, a reply may have a `proposal`, and the call is repeated
         with the person's `answer`. The model's own answer then does not count.
         """
+        reply = await self._reply(tool, arguments, listener, answer, can_ask=can_ask)
+        if self.caller and not reply.ok:
+            return evolve(reply, text=without_own_paths(reply.text, self._clients.loaded))
+        return reply
+
+    async def close(self) -> None:
+        await self.jobs.close(_GRACE)
+        await self._clients.close(_GRACE)
+
+    async def _reply(
+        self,
+        tool: str,
+        arguments: Mapping[str, object],
+        listener: Listener | None,
+        answer: review.Answer | None,
+        *,
+        can_ask: bool,
+    ) -> Reply:
         try:
             action, given = self.catalog.select(tool, arguments)
             with bound_contextvars(tool=action.id):
@@ -155,10 +179,6 @@ class App:
             text = f"Internal error in adt-mcp ({type(error).__name__}); its log has the details."
             text += await report_crash(self, error, tool, arguments)
             return _failure(AdtError(text, hint="Check the object's state before you go on."))
-
-    async def close(self) -> None:
-        await self.jobs.close(_GRACE)
-        await self._clients.close(_GRACE)
 
     @property
     def _systems(self) -> Mapping[str, SystemConfig]:

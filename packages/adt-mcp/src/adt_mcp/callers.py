@@ -37,6 +37,8 @@ PROFILES = {
     "developer-sql": (*_DEVELOPER, "sql"),
     "admin": ("admin",),
 }
+TOKEN_CALLER = "oidc:"  # noqa: S105
+"""With the subject, the name of a caller who has a token and no table."""
 _KEYS = ("api_key", "subject", "profile", "scopes", "allowed_packages", "systems")
 _SHORTEST_KEY = 16
 
@@ -55,6 +57,14 @@ class Caller:
     key_hash: bytes | None = field(default=None, repr=False)
     subject: str | None = None
     systems: Mapping[str, SystemConfig] = field(factory=dict)
+
+    def keeps_all_of(self, former: "Caller") -> bool:
+        """No right was taken away, and no way to get in."""
+        return (
+            self.grant.covers(former.grant)
+            and former.key_hash in {None, self.key_hash}
+            and former.subject in {None, self.subject}
+        )
 
 
 def hashed(key: str) -> bytes:
@@ -83,11 +93,11 @@ def _from_table(name: str, table: object, config: Config) -> Caller:
     if not re.fullmatch(r"[\w.@-]+", name):
         raise ConfigError(f"The name of caller {name!r} may hold letters, digits and . @ _ - only.")
     values = as_table(table, prefix, _KEYS)
-    if not values.keys() & {"api_key", "subject"}:
+    subject = as_text(values.get("subject", ""), f"{prefix}subject").strip()
+    if not (subject or "api_key" in values):
         raise ConfigError(f"Caller {name} needs an api_key, or the subject of an OIDC token.")
     if "api_key" in values and not values.keys() & {"profile", "scopes"}:
         raise ConfigError(f"Caller {name} needs a profile or scopes for its api_key.")
-    subject = as_text(values.get("subject", ""), f"{prefix}subject").strip()
     folder = config.path.parent if config.path else Path()
     logons = as_table(values.get("systems", {}), f"{prefix}systems.")
     if unknown := [system for system in map(str.upper, logons) if system not in config.systems]:
@@ -109,12 +119,19 @@ def _from_table(name: str, table: object, config: Config) -> Caller:
 def _from_variable() -> list[Caller]:
     label = "ADT_MCP_API_KEYS" if variable("ADT_MCP_API_KEYS") else "ARC1_API_KEYS"
     callers = []
-    for number, entry in enumerate(filter(str.strip, variable(label).split(",")), 1):
+    for number, entry in enumerate(filter(str.strip, re.split("[,\n]", variable(label))), 1):
         key, _, profile = (part.strip() for part in entry.rpartition(":"))
-        if not key or profile.lower() not in PROFILES:  # Never quoted: it may be part of the key.
-            raise ConfigError(
-                f"Entry {number} of {label} must be KEY:PROFILE.",
+        holds_another = re.search(rf"(?i):({'|'.join(PROFILES)})[;|\s]", key)
+        if not key or holds_another or profile.lower() not in PROFILES:
+            raise ConfigError(  # Nothing is quoted: it may be part of a key.
+                f"Entry {number} of {label} must be KEY:PROFILE, without quotes, and with a comma"
+                " before the next.",
                 hint=f"The profiles are {', '.join(PROFILES)}.",
+            )
+        if Secret(key).is_reference:
+            raise ConfigError(
+                f"Key {number} of {label} must be the key itself.",
+                hint="A reference can stand in a [callers.NAME] table.",
             )
         key_hash = _long_enough(key, f"Key {number} of {label}")
         name = f"key:{key_hash.hex()[:8]}"
@@ -128,7 +145,7 @@ def _grant(name: str, values: Mapping[str, Any], prefix: str) -> Grant:
     if "profile" in values and profile not in PROFILES:
         raise ConfigError(f"{prefix}profile must be one of {', '.join(PROFILES)}, not {profile!r}.")
     scopes = [s.strip().lower() for s in as_list(values.get("scopes", []), f"{prefix}scopes")]
-    if unknown := [scope for scope in scopes if scope not in SCOPES]:
+    if unknown := [scope for scope in scopes if scope and scope not in SCOPES]:
         raise ConfigError(f"{prefix}scopes has {unknown[0]!r}. There are: {', '.join(SCOPES)}.")
     is_limited = values.keys() & {"profile", "scopes"}
     grant = Grant(name, effects_of([*PROFILES.get(profile, ()), *scopes] if is_limited else SCOPES))

@@ -39,12 +39,14 @@ class Clients:
             )
         return self._current[system.name]
 
-    def reconfigure(self, config: Config, running: Collection["asyncio.Task[Any]"]) -> None:
+    def reconfigure(
+        self, config: Config, running: Collection["asyncio.Task[Any]"], *, replace_all: bool
+    ) -> None:
         """A client whose settings differ is replaced, and logs off when `running` have ended."""
         is_moved = isinstance(self.loaded, Config) and self.loaded.storage != config.storage
         self.loaded = config
         for name, old in list(self._current.items()):
-            if is_moved or config.systems.get(name) != old.config:
+            if replace_all or is_moved or config.systems.get(name) != old.config:
                 del self._current[name]
                 self._retiring[old] = asyncio.create_task(self._retire(old, running))
                 if name in config.systems:

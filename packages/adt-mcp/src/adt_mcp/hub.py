@@ -2,15 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from attrs import evolve
 
-from adt_core import Config, Pool, log
-from adt_core.errors import ConfigError
+from adt_core import Config, Grant, Pool, log
+from adt_core.errors import ConfigError, Unreachable
 from adt_mcp.app import App
-from adt_mcp.callers import Caller, read_callers
+from adt_mcp.callers import SCOPES, TOKEN_CALLER, Caller, effects_of, read_callers
 from adt_mcp.catalog import all_actions
 from adt_mcp.pending import PendingReviews
 from adt_mcp.plugins import load_plugins
@@ -20,6 +20,7 @@ from adt_mcp.web.settings import WebSettings
 _LOOK_EVERY = 1
 _FORGET_AFTER = 24 * 3600
 """Seconds without a call, after which a caller's memory is freed."""
+_NEED_A_RESTART = ("address", "public_url", "tls", "max_body")
 
 
 class Hub:
@@ -41,6 +42,8 @@ class Hub:
         self._load = load
         self._apps: dict[str | None, App] = {}
         self._last_call: dict[str | None, float] = {}
+        self._reloading = asyncio.Lock()
+        self._is_closed = False
         self._stamp = self._file_stamp()
         self._config: Config | None = None
         try:
@@ -48,6 +51,8 @@ class Hub:
         except ConfigError as error:
             self.fault = error
         self.callers, self.web = self._checked(self._config)
+        self.is_open = not (self.callers or self.web.oidc)
+        """There has never been authentication. Taking the last key away does not open it again."""
 
     @property
     def config(self) -> Config:
@@ -61,6 +66,8 @@ class Hub:
 
     def app(self, caller: str | None = None) -> App:
         """With all that the systems permit. None is whoever sits at this machine."""
+        if self._is_closed:
+            raise Unreachable("The server is shutting down. Nothing was run.")
         if caller not in self._apps:
             config: Config | ConfigError
             try:
@@ -73,18 +80,33 @@ class Hub:
         self._last_call[caller] = time.monotonic()
         return self._apps[caller]
 
+    def app_within(self, grant: Grant) -> App:
+        """With what is left of `grant`: the configuration may have changed since it was given."""
+        caller = self._admitted(grant.holder)
+        now = caller.grant if caller else Grant(grant.holder, effects_of(()))
+        return self.app(grant.holder).within(evolve(now, effects=now.effects & grant.effects))
+
+    def require_authentication(self, remote_names: Sequence[str]) -> None:
+        if remote_names and self.serves_mcp and self.is_open:
+            raise ConfigError(
+                f"Refused to serve as {remote_names[0]} without authentication: anyone who reaches"
+                " it could act on SAP with your logon.",
+                hint="Set ADT_MCP_API_KEYS or SAP_OIDC_ISSUER, or add a [callers.NAME] table.",
+            )
+
     async def reload(self) -> None:
         """Apply the configuration as it is now. A faulty one raises, and the former one stays."""
-        self._stamp = self._file_stamp()
-        try:
-            config = await asyncio.to_thread(self._load)
-            self.callers, self.web = await asyncio.to_thread(self._checked, config)
-        except ConfigError as error:
-            self.fault = error
-            raise
-        self._config, self.fault = config, None
-        for caller, app in self._apps.items():
-            app.reconfigure(self._config_of(caller))
+        async with self._reloading:  # Else an older reading could be the last to arrive.
+            self._stamp = self._file_stamp()
+            try:
+                config = await asyncio.to_thread(self._load)
+                callers, web = await asyncio.to_thread(self._checked, config)
+                if not (callers or web.oidc):
+                    self.require_authentication(web.remote_names)
+            except ConfigError as error:
+                self.fault = error
+                raise
+            self._apply(config, callers, web)
         for listener in self.listeners:
             await listener()
 
@@ -99,6 +121,8 @@ class Hub:
                     await self.reload()
                 except ConfigError as error:
                     log.error("the former configuration stays", error=str(error))
+                except Exception:  # noqa: BLE001 - Else no later edit could take a key away.
+                    log.exception("the former configuration stays")
             before = now
             await self._forget_idle()
 
@@ -108,6 +132,7 @@ class Hub:
             await asyncio.wait(running, timeout=patience)
 
     async def close(self) -> None:
+        self._is_closed = True
         await asyncio.gather(*(app.close() for app in self._apps.values()))
         await self.pool.close()
 
@@ -115,6 +140,29 @@ class Hub:
     def _checked(config: Config | None) -> tuple[dict[str, Caller], WebSettings]:
         load_plugins(config.plugins if config else (), all_actions())
         return read_callers(config), WebSettings.read(config)
+
+    def _apply(self, config: Config, callers: dict[str, Caller], web: WebSettings) -> None:
+        before = {name: self._admitted(name) for name in self._apps}
+        started = evolve(web, **{key: getattr(self.web, key) for key in _NEED_A_RESTART})
+        if started != web:
+            log.warning("address, public_url, max_body and the TLS files change with a restart")
+        self._config, self.callers, self.web, self.fault = config, callers, started, None
+        self.is_open = self.is_open and not (callers or web.oidc)
+        for name, app in self._apps.items():
+            old, new = before[name], self._admitted(name)
+            has_lost = bool(old and not (new and new.keeps_all_of(old)))
+            app.reconfigure(self._config_of(name), end_work=has_lost)
+
+    def _admitted(self, name: str | None) -> Caller | None:
+        """The most that whoever goes by this name can have now."""
+        anybody = Caller(name=name or "", grant=Grant(name or "", effects_of(SCOPES)))
+        if name is None:
+            return anybody if self.is_open or not self.serves_mcp else None
+        if caller := self.callers.get(name):
+            return caller if self.web.oidc else evolve(caller, subject=None)
+        named = {f"{TOKEN_CALLER}{c.subject}" for c in self.callers.values() if c.subject}
+        is_by_token = self.web.oidc and name.startswith(TOKEN_CALLER) and name not in named
+        return anybody if is_by_token else None
 
     def _config_of(self, caller: str | None) -> Config:
         own = self.callers[caller].systems if caller in self.callers else {}

@@ -117,15 +117,17 @@ class Jobs:
         job.task.cancel()
         await asyncio.wait([job.task])
         self.detached.pop(job.id or "", None)
-        return _result(job)
+        return _result(job, was_asked_to_stop=True)
+
+    def cancel_all(self) -> None:
+        for task in self.tasks:
+            if not task.cancelling():
+                task.cancel()
 
     async def close(self, grace: float) -> None:
         """Cancel all calls, and give them time to unlock."""
-        tasks = self.tasks
-        for task in tasks:
-            if not task.cancelling():
-                task.cancel()
-        if tasks:
+        self.cancel_all()
+        if tasks := self.tasks:
             await asyncio.wait(tasks, timeout=grace)
 
     def _detach(self, job: Job) -> None:
@@ -145,8 +147,9 @@ async def _follow(job: Job, listener: Listener | None) -> None:
             await listener(job.step)
 
 
-def _result(job: Job) -> Reply:
+def _result(job: Job, *, was_asked_to_stop: bool = False) -> Reply:
     if not job.task.cancelled():
         return job.task.result()
     state = " SAP may have done the work all the same: check the state." if job.changes else ""
-    return Reply(f"{job.label} was cancelled.{state}", {"job": job.id, "status": "cancelled"})
+    data = {"job": job.id, "status": "cancelled"}
+    return Reply(f"{job.label} was cancelled.{state}", data, ok=was_asked_to_stop)

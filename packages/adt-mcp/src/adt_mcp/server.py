@@ -60,17 +60,17 @@ def build_server(
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        own, session = app_of(context), _session_id(context)
+        caller, session = app_of(context).caller, _session_id(context)
         with (
             adt_core.conversation(session),
-            late.answering((id(own), session, str(context.request_id))),
+            late.answering((caller, session, str(context.request_id))),
         ):
-            return await _answer_call(own, context, params)
+            return await _answer_call(app_of, context, params)
 
     async def cancelled(
         context: ServerRequestContext[Any], params: types.CancelledNotificationParams
     ) -> None:
-        late.cancel((id(app_of(context)), _session_id(context), str(params.request_id)))
+        late.cancel((app_of(context).caller, _session_id(context), str(params.request_id)))
 
     workflows = Handlers(lambda context: app_of(context).catalog)
     server = Server(
@@ -103,21 +103,21 @@ def build_server(
 
 
 async def _answer_call(
-    app: App, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    app_of: Callable[[ServerRequestContext[Any]], App],
+    context: ServerRequestContext[Any],
+    params: types.CallToolRequestParams,
 ) -> types.CallToolResult | types.InputRequiredResult:
     steps = itertools.count(1)
 
     async def send_progress(step: str) -> None:
         await context.session.report_progress(next(steps), None, _encodable(step))
 
-    run = partial(
-        app.call,
-        params.name,
-        params.arguments or {},
-        send_progress,
-        can_ask=_can_ask(context),
-    )
-    reply = await run(answer=_returned_answer(params))
+    async def run(answer: review.Answer | None) -> Reply:
+        app = app_of(context)  # The caller's rights may change while a person thinks.
+        arguments, can_ask = params.arguments or {}, _can_ask(context)
+        return await app.call(params.name, arguments, send_progress, can_ask=can_ask, answer=answer)
+
+    reply = await run(_returned_answer(params))
     while proposal := reply.proposal:  # Again if the text on SAP changed while the person thought.
         message, form = _encodable(review.describe(proposal)), review.form(proposal)
         if context.protocol_version >= _STATELESS_ERA:
@@ -129,7 +129,7 @@ async def _answer_call(
         except MCPError as error:
             reply = Reply(f"Nothing was changed: asking for the review failed ({error}).", ok=False)
         else:
-            reply = await run(answer=_answer(proposal.token, result))
+            reply = await run(_answer(proposal.token, result))
     texts = [reply.text, *filter(None, [reply.remark])]
     content: list[types.ContentBlock] = [types.TextContent(text=_encodable(t)) for t in texts]
     return types.CallToolResult(content=content, is_error=not reply.ok)

@@ -157,6 +157,31 @@ async def test_callers_cannot_reach_the_servers_files(team, tmp_path, monkeypatc
     assert not (tmp_path / "x.abap").exists()
 
 
+async def test_callers_are_not_told_the_servers_paths(team, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with team() as t:
+        anna, state = await t.agent("anna"), t.hub.config.storage.state
+        answers = [
+            await anna.call("SAPManage", action="report_issue", description="It is slow."),
+            await anna.call("SAPRead", toFile="x.abap", **REPORT),
+        ]
+        (state / "journal").write_text("A file is in the way.")
+        answers.append(await update(anna, "1", "5"))
+    assert "<state>" in answers[-1].text
+    assert [answer.text for answer in answers if str(tmp_path) in answer.text] == []
+
+
+async def test_an_answer_that_is_cancelled_late_does_not_count_as_read(team, sim):
+    async with team() as t:
+        anna = await t.agent("anna")
+        await anna.call("SAPRead", **REPORT)
+        sim.as_user("OTHER").edit("PROG", "ZTEAM", TEXT.replace("1", "5"))
+        await anna.call("SAPRead", **REPORT)
+        await anna.post("notifications/cancelled", {"requestId": 2})
+        await anna.request("ping", {})
+        assert "Merged" in (await update(anna, "4", "8")).text
+
+
 async def test_the_configuration_file_is_out_of_reach_inside_a_root(team, tmp_path, monkeypatch):
     monkeypatch.setenv("SAP_FILE_ROOTS", str(tmp_path))
     async with team() as t:

@@ -3,14 +3,17 @@ import re
 import signal
 import ssl
 import sys
+import threading
 
 import pytest
 import trustme
+from mcp import types
 
 from adt_core import load_config
 from adt_core.errors import ConfigError
 from adt_mcp import hub
 from adt_mcp.callers import read_callers
+from adt_mcp.web.port import serving
 from adt_mcp.web.settings import Address, WebSettings
 
 REPORT = {"type": "PROG", "name": "ZORDER_REPORT"}
@@ -34,6 +37,117 @@ async def test_a_changed_file_applies_without_a_restart(team, sim, monkeypatch, 
         t.write(callers=())
         await until(lambda: not t.hub.callers)
         assert (await t.stranger().hello()).status == 401
+
+
+ANNA = '[callers.anna]\napi_key = "env:KEY_anna"\n'
+
+
+@pytest.mark.parametrize(
+    ("table", "is_ended"),
+    [
+        ("", True),
+        (ANNA + 'profile = "viewer"', True),
+        (ANNA + 'profile = "admin"\nallowed_packages = "ZSHOP*"', True),
+        ('[callers.anna]\napi_key = "env:KEY_vic"\nprofile = "admin"', True),
+        (ANNA + 'profile = "admin"\nsubject = "more"', False),
+    ],
+)
+async def test_a_caller_who_loses_a_right_keeps_no_lock_debugger_or_call(
+    team, sim, until, table, is_ended
+):
+    sim.add("PROG", "ZTEAM", "REPORT zteam.\nWRITE 1.")
+    async with team(callers=["anna", "ben"]) as t:
+        anna, ben = await t.agent("anna"), await t.agent("ben")
+        await ben.call("SAPWrite", action="lock", type="CLAS", name="ZCL_ORDER")
+        await anna.call("SAPWrite", action="lock", **REPORT)
+        await anna.call("SAPDebug", action="set_breakpoint", type="PROG", name="ZTEAM", line=2)
+        assert (len(sim.locks), len(sim.breakpoints)) == (2, 1)
+        t.write(table, callers=["ben"])
+        sim.on("POST", "*/activation").call(t.hub.reload)
+        answer = await anna.call("SAPActivate", type="PROG", name="ZTEAM")
+        assert (answer.ok, "was cancelled" in answer.text) == (not is_ended, is_ended)
+        left = (1, 0) if is_ended else (2, 1)
+        await until(lambda: (len(sim.locks), len(sim.breakpoints)) == left)
+
+
+async def test_the_first_key_ends_the_work_of_those_without_one(team, sim, until):
+    async with team(callers=()) as t:
+        assert (await (await t.agent()).call("SAPWrite", action="lock", **REPORT)).ok
+        for callers in (["anna"], []):
+            t.write(callers=callers)
+            await t.hub.reload()
+        await until(lambda: not sim.locks)
+        assert (await t.stranger().hello()).status == 401
+
+
+async def test_tokens_work_ends_with_their_issuer(team, sim, issuer, until):
+    async with team(f'[server]\noidc_issuer = "{issuer.url}"\noidc_audience = "adt-mcp"') as t:
+        agent = await t.agent(issuer.token("x", "write"))
+        assert (await agent.call("SAPWrite", action="lock", **REPORT)).ok
+        t.write()
+        await t.hub.reload()
+        await until(lambda: not sim.locks)
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_review_does_not_keep_a_right_that_was_taken_away(team, sim, mode):
+    async def accept(_context, _params):
+        t.write(ANNA + 'profile = "viewer"', callers=())
+        await t.hub.reload()
+        return types.ElicitResult(action="accept", content={"accept_1": True})
+
+    async with team() as t, t.official("anna", mode=mode, elicitation_callback=accept) as client:
+        result = await client.call_tool("SAPWrite", {"action": "delete", **REPORT})
+        assert "does not have the right write" in result.content[0].text
+        assert "clean_core_create" not in [p.name for p in (await client.list_prompts()).prompts]
+    assert sim.exists(**REPORT)
+
+
+async def test_a_slow_reload_does_not_bring_a_removed_key_back(team, monkeypatch, until):
+    has_read, may_go_on = threading.Event(), threading.Event()
+
+    def slow_at_first(config):
+        if not has_read.is_set():
+            has_read.set()
+            may_go_on.wait(30)
+        return read_callers(config)
+
+    async with team() as t:
+        monkeypatch.setattr(hub, "read_callers", slow_at_first)
+        first = asyncio.create_task(t.hub.reload())
+        await until(has_read.is_set)
+        t.write(callers=["ben"])
+        second = asyncio.create_task(t.hub.reload())
+        await asyncio.wait([second], timeout=0.1)
+        may_go_on.set()
+        await asyncio.gather(first, second)
+        assert list(t.hub.callers) == ["ben"]
+
+
+async def test_the_file_is_still_followed_after_an_internal_fault(team, monkeypatch, until, caplog):
+    monkeypatch.setattr(hub, "_LOOK_EVERY", 0.01)
+    async with team() as t:
+        monkeypatch.setattr(hub, "read_callers", None)
+        t.write(callers=["anna", "ben"])
+        await until(lambda: "former configuration stays" in caplog.text)
+        monkeypatch.setattr(hub, "read_callers", read_callers)
+        t.write(callers=["ben"])
+        await until(lambda: list(t.hub.callers) == ["ben"])
+
+
+async def test_an_edit_gives_an_open_server_no_remote_name(team):
+    async with team(callers=()) as t:
+        t.write('[server]\nallowed_hosts = ["adt.example"]', callers=())
+        with pytest.raises(ConfigError, match="without authentication"):
+            await t.hub.reload()
+        assert (await t.stranger(Host="adt.example").hello()).status == 421
+
+
+async def test_the_admin_beside_stdio_refuses_a_remote_address(team):
+    async with team() as t:
+        with pytest.raises(ConfigError, match="loopback only"):
+            async with serving(t.hub, Address("0.0.0.0", 0), mcp=False):
+                pass
 
 
 async def test_a_change_of_settings_loses_neither_a_running_write_nor_what_was_read(team, sim):
@@ -123,6 +237,7 @@ async def test_it_serves_tls(team, tmp_path):
         ('[server]\npublic_url = "https://x/adt"', "without a path"),
         ('[server]\nallowed_origins = "*"', "like https://"),
         ("[server]\nrate_limit = -1", "negative"),
+        ('[callers.x]\nsubject = " "', "needs an api_key"),
         ('[server]\noidc_issuer = "https://x"', "oidc_audience"),
         ('[server]\noidc_issuer = "http://x"\noidc_audience = "a"', "https URL"),
         ('[callers.x]\napi_key = "plain-0123456789abcdef"\nprofile = "admin"', "reference"),
@@ -145,11 +260,25 @@ async def test_a_faulty_setting_is_named(team, table, cause):
         _ = read_callers(config), WebSettings.read(config)
 
 
-def test_a_faulty_key_is_not_quoted(monkeypatch):
-    monkeypatch.setenv("ADT_MCP_API_KEYS", "secret-0123456789:part-of-it")
-    with pytest.raises(ConfigError, match="Entry 1") as caught:
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "secret-0123456789:part-of-it",
+        "secret-0123456789:viewer;part-of-it-0123456:admin",
+        '"secret-0123456789-part-of-it:viewer"',
+        "env:A_LONG_NAME_part-of-it:admin",
+    ],
+)
+def test_a_faulty_key_is_refused_and_not_quoted(monkeypatch, keys):
+    monkeypatch.setenv("ADT_MCP_API_KEYS", keys)
+    with pytest.raises(ConfigError, match="1 of ADT_MCP_API_KEYS") as caught:
         read_callers(None)
     assert "part-of-it" not in str(caught.value)
+
+
+def test_keys_may_stand_on_lines_of_their_own(monkeypatch):
+    monkeypatch.setenv("ADT_MCP_API_KEYS", f"{'a' * 16}:viewer\r\n{'b' * 16}:admin\r\n")
+    assert len(read_callers(None)) == 2
 
 
 @pytest.mark.parametrize(

@@ -215,7 +215,7 @@ def _storage(top: Mapping[str, Any], folder: Path) -> Storage:
     audit = as_table(top.get("audit", {}), "audit.", ["enabled", "path"])
     named = variable("SAP_FILE_ROOTS") or top.get("file_roots")
     listed = [] if named is None else as_list(named, "file_roots")
-    roots = tuple(folder / Path(root.strip()).expanduser() for root in listed if root.strip())
+    roots = tuple(folder / as_path(root.strip(), "file_roots") for root in listed if root.strip())
     enabled = variable("ADT_MCP_AUDIT") or audit.get("enabled", True)
     path = variable("ADT_MCP_AUDIT_FILE") or audit.get("path")
     return Storage(

@@ -39,7 +39,10 @@ def as_text(value: object, label: str) -> str:
 
 
 def as_path(value: object, label: str) -> Path:
-    return Path(as_text(value, label)).expanduser()
+    try:
+        return Path(as_text(value, label)).expanduser()
+    except RuntimeError:
+        raise ConfigError(f"{label} is {value!r}, and there is no such home folder.") from None
 
 
 def as_boolean(value: object, label: str) -> bool:

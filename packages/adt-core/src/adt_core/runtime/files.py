@@ -23,7 +23,7 @@ def confined(storage: Storage, name: str | Path) -> Path:
         raise InvalidInput(f"{str(name)!r} is not a usable path: {error}") from None
     if not any(path.is_relative_to(root) for root in roots):
         listed = ", ".join(map(str, roots)) or "empty"
-        raise Refused(f"Refused: {path} is outside {setting('file_roots')}, which is {listed}.")
+        raise Refused(f"Refused: {name} is outside {setting('file_roots')}, which is {listed}.")
     own: tuple[Path, ...] = (
         storage.state,
         storage.journal,

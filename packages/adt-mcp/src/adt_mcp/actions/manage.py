@@ -114,6 +114,7 @@ class ReportIssue:
     async def run(self, call: Call) -> Reply:
         filed = await reports_of(call.app).issue(self.description, tool=self.name)
         fate = "Sent to the operator's endpoint." if filed.sent else "Not sent anywhere."
-        head = " ".join(filter(None, [f"Saved as {filed.path}.", fate, filed.problem]))
+        place = filed.path.name if call.app.caller else filed.path
+        head = " ".join(filter(None, [f"Saved as {place}.", fate, filed.problem]))
         data = {"path": str(filed.path), "sent": filed.sent, "report": filed.content}
         return Reply(f"{head} It reads:\n{filed.content['description']}", data)

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from adt_core import Grant, log
-from adt_mcp.callers import SCOPES, effects_of, hashed
+from adt_mcp.callers import SCOPES, TOKEN_CALLER, effects_of, hashed
 from adt_mcp.hub import Hub
 from adt_mcp.web.guard import RateLimit, peer, refusal
 from adt_mcp.web.settings import Oidc
@@ -30,17 +30,12 @@ class Visitor(AuthenticatedUser):
         self.grant = grant
 
 
-def has_authentication(hub: Hub) -> bool:
-    return bool(hub.callers or hub.web.oidc)
-
-
 class Access:
-    """Once there has been authentication, taking away the last key does not open the server."""
+    """Lets a request through as a `Visitor`, unless the server is open."""
 
     def __init__(self, app: ASGIApp, hub: Hub) -> None:
         self._app = app
         self._hub = hub
-        self._is_open = not has_authentication(hub)
         self._verifier: Verifier | None = None
         self._rate, self._failures = RateLimit(), RateLimit()
 
@@ -48,8 +43,7 @@ class Access:
         await (await self._refusal(scope) or self._app)(scope, receive, send)
 
     async def _refusal(self, scope: Scope) -> Response | None:
-        self._is_open = self._is_open and not has_authentication(self._hub)
-        if self._is_open:
+        if self._hub.is_open:
             return self._rate.refusal(None, self._hub.web.rate_limit)
         found = await self._identify(Headers(scope=scope))
         if isinstance(found, Response):
@@ -96,7 +90,7 @@ class Access:
         for caller in self._hub.callers.values():
             if caller.subject == subject:
                 return evolve(caller.grant, effects=caller.grant.effects & effects)
-        return Grant(f"oidc:{subject}", effects)
+        return Grant(TOKEN_CALLER + subject, effects)
 
     def _challenge(self, status: int, error: str, why: str) -> Response:
         fields = {"realm": "adt-mcp", "error": error, "error_description": error and why}

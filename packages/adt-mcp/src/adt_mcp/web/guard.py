@@ -75,7 +75,8 @@ class Guard:
             return refusal(403, "foreign_origin", "Pages of that origin may not use this server.")
         if self.is_closing:
             return refusal(503, "closing", "The server is shutting down.", {"Retry-After": "5"})
-        if scope["path"] == "/mcp":  # There it is counted by caller.
+        # MCP is counted by caller. Behind a proxy, others' requests would use up a health check's.
+        if scope["path"] in {"/mcp", "/mcp/", "/health"}:
             return None
         return self._rate.refusal(peer(scope), 1200)
 

@@ -6,7 +6,6 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from urllib.parse import urlsplit
 
 import uvicorn
 from attrs import evolve
@@ -17,7 +16,6 @@ from adt_core import log
 from adt_core.errors import ConfigError
 from adt_mcp.admin.site import admin_site
 from adt_mcp.hub import Hub
-from adt_mcp.web.access import has_authentication
 from adt_mcp.web.guard import Guard
 from adt_mcp.web.settings import Address, is_loopback
 from adt_mcp.web.site import health, mcp_routes
@@ -41,9 +39,9 @@ async def serving(hub: Hub, address: Address | None = None, *, mcp: bool) -> Asy
     """
     _check_tls(hub)
     async with AsyncExitStack() as stack:
-        listener, address = _listen(hub, address or hub.web.address, mcp=mcp)
-        stack.enter_context(listener)
         hub.serves_mcp = mcp
+        listener, address = _listen_for_mcp(hub, address) if mcp else _listen_locally(hub, address)
+        stack.enter_context(listener)
         _publish(hub, address)
         routes: list[BaseRoute] = [Route("/health", health)]
         sessions = await stack.enter_async_context(AsyncExitStack())
@@ -67,37 +65,38 @@ async def serving(hub: Hub, address: Address | None = None, *, mcp: bool) -> Asy
             await running
 
 
-def _listen(hub: Hub, chosen: Address | None, *, mcp: bool) -> tuple[socket.socket, Address]:
-    address = chosen or Address()
-    names = (address.host, urlsplit(hub.web.public_url).hostname, *hub.web.allowed_hosts)
-    if remote := [name for name in names if name and not is_loopback(name)]:
-        if not mcp:
-            address = address if is_loopback(address.host) else Address()
-        elif not has_authentication(hub):
-            raise hub.fault or ConfigError(
-                f"Refused to serve as {remote[0]} without authentication: anyone who reaches it"
-                " could act on SAP with your logon.",
-                hint="Set ADT_MCP_API_KEYS or SAP_OIDC_ISSUER, or add a [callers.NAME] table.",
-            )
-        elif not (hub.web.tls or hub.web.public_url.startswith("https:")):
-            log.warning("Keys travel unencrypted. Set server.tls_cert, or use a proxy with TLS.")
+def _listen_for_mcp(hub: Hub, chosen: Address | None) -> tuple[socket.socket, Address]:
+    address = chosen or hub.web.address or Address()
+    remote = hub.web.remote_names if is_loopback(address.host) else [address.host]
+    hub.require_authentication(remote)
+    if remote and not (hub.web.tls or hub.web.public_url.startswith("https:")):
+        log.warning("Keys travel unencrypted. Set server.tls_cert, or use a proxy with TLS.")
+    return _listen(address)
+
+
+def _listen_locally(hub: Hub, chosen: Address | None) -> tuple[socket.socket, Address]:
+    if chosen and not is_loopback(chosen.host):
+        raise ConfigError(f"--admin listens on loopback only, not {chosen}.", hint="Use --http.")
+    if chosen:
+        return _listen(chosen)
+    usual = hub.web.address
     try:
-        listener = _bind(address)
-    except OSError as error:
-        if mcp or chosen:
-            reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-            raise ConfigError(
-                f"Cannot listen on {address}: {reason}.", hint="Choose another with --address."
-            ) from None
-        listener = _bind(evolve(address, port=0))  # Each window of an editor starts a server.
-    return listener, evolve(address, port=listener.getsockname()[1])
+        return _listen(usual if usual and is_loopback(usual.host) else Address())
+    except ConfigError:
+        return _listen(Address(port=0))  # Each window of an editor starts a server.
 
 
-def _bind(address: Address) -> socket.socket:
+def _listen(address: Address) -> tuple[socket.socket, Address]:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    listener = socket.create_server((address.host, address.port), family=family)
+    try:
+        listener = socket.create_server((address.host, address.port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise ConfigError(
+            f"Cannot listen on {address}: {reason}.", hint="Choose another with --address."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Else 40 ms on each reply.
-    return listener
+    return listener, evolve(address, port=listener.getsockname()[1])
 
 
 def _publish(hub: Hub, address: Address) -> None:

@@ -82,6 +82,12 @@ class WebSettings:
     tls: tuple[Path, Path] | None = None
     oidc: Oidc | None = None
 
+    @property
+    def remote_names(self) -> list[str]:
+        """The names by which other machines are to reach the server."""
+        names = (urlsplit(self.public_url).hostname, *self.allowed_hosts)
+        return [name for name in names if name and not is_loopback(name)]
+
     @classmethod
     def read(cls, config: Config | None) -> Self:
         table = as_table(config.server.get("server", {}) if config else {}, "server.", _VARIABLES)

@@ -39,9 +39,7 @@ async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
 
     def app_of(context: ServerRequestContext[Any]) -> App:
         visitor = context.request.scope.get("user") if context.request else None
-        if isinstance(visitor, Visitor):
-            return hub.app(visitor.grant.holder).within(visitor.grant)
-        return hub.app()
+        return hub.app_within(visitor.grant) if isinstance(visitor, Visitor) else hub.app()
 
     async def metadata(_request: Request) -> Response:
         if not hub.web.oidc:
@@ -65,6 +63,7 @@ async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
     async with sessions.run():
         yield [
             Route("/mcp", endpoint),
+            Route("/mcp/", endpoint),
             Route(METADATA, described),
             Route(f"{METADATA}/mcp", described),
         ]

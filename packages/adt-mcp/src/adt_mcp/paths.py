@@ -1,0 +1,18 @@
+"""A caller on another machine is not told where the server keeps its files."""
+
+from adt_core import Config, Storage
+from adt_core.config.folders import home
+from adt_core.errors import ConfigError
+
+
+def without_own_paths(text: str, config: Config | ConfigError) -> str:
+    """The file roots stay, since callers work with them."""
+    storage = config.storage if isinstance(config, Config) else Storage()
+    systems = config.systems.values() if isinstance(config, Config) else ()
+    files = [*storage.private_files, storage.audit_path, *(system.ca_file for system in systems)]
+    names = {file: file.name for file in files if file}
+    names |= {storage.state: "<state>", storage.cache: "<cache>", home("config"): "<config>"}
+    for path in sorted(names, key=lambda path: -len(str(path))):
+        if not any(root.is_relative_to(path) for root in storage.file_roots):
+            text = text.replace(str(path), names[path])
+    return text
