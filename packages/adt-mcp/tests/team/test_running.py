@@ -237,6 +237,8 @@ async def test_it_serves_tls(team, tmp_path):
         ('[server]\npublic_url = "https://x/adt"', "without a path"),
         ('[server]\nallowed_origins = "*"', "like https://"),
         ("[server]\nrate_limit = -1", "negative"),
+        ('[server]\nallowed_hosts = "a.example b.example"', "with commas"),
+        ('[server]\noidc_issuer = "https://x"\noidc_audience = ""', "oidc_audience"),
         ('[callers.x]\nsubject = " "', "needs an api_key"),
         ('[server]\noidc_issuer = "https://x"', "oidc_audience"),
         ('[server]\noidc_issuer = "http://x"\noidc_audience = "a"', "https URL"),

@@ -10,7 +10,7 @@ import httpx2
 import jwt
 
 from adt_core import log
-from adt_mcp.web.settings import Oidc, is_safe_url
+from adt_mcp.web.settings import DISCOVERY, Oidc, is_safe_url
 
 _ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 _ALGORITHMS.append("EdDSA")
@@ -88,7 +88,7 @@ class Verifier:
         base = self.oidc.issuer.rstrip("/")
         try:
             async with asyncio.timeout(10), httpx2.AsyncClient() as http:
-                reply = await http.get(f"{base}/.well-known/openid-configuration")
+                reply = await http.get(base + DISCOVERY)
                 described = reply.raise_for_status().json()
                 issuer, keys_url = described["issuer"], described["jwks_uri"]
                 if issuer.rstrip("/") != base or not is_safe_url(keys_url):

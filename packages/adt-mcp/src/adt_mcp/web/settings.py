@@ -1,6 +1,7 @@
 """The `[server]` table of the configuration, and the variables that beat it."""
 
 import ipaddress
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +14,7 @@ from adt_core.config.values import as_list, as_number, as_path, as_table, as_tex
 from adt_core.errors import ConfigError
 
 DEFAULT_PORT = 8765
+DISCOVERY = "/.well-known/openid-configuration"
 _VARIABLES = {
     "address": ("SAP_HTTP_ADDR", "ARC1_HTTP_ADDR"),
     "public_url": ("ADT_MCP_PUBLIC_URL", "ARC1_PUBLIC_URL"),
@@ -91,7 +93,7 @@ class WebSettings:
     @classmethod
     def read(cls, config: Config | None) -> Self:
         table = as_table(config.server.get("server", {}) if config else {}, "server.", _VARIABLES)
-        given = {key: (value, f"server.{key}") for key, value in table.items()}
+        given = {key: (value, f"server.{key}") for key, value in table.items() if value != ""}
         if port := variable("ADT_MCP_PORT"):
             host = Address.parse(as_text(*given.get("address", ("", ""))), "server.address").host
             given["address"] = f"{str(Address(host)).rpartition(':')[0]}:{port}", "ADT_MCP_PORT"
@@ -126,7 +128,7 @@ def _tls(given: _Given, folder: Path) -> tuple[Path, Path] | None:
 def _oidc(given: _Given) -> Oidc | None:
     if not _both(given, "oidc_issuer", "oidc_audience"):
         return None
-    issuer = as_text(*given["oidc_issuer"]).strip()
+    issuer = as_text(*given["oidc_issuer"]).strip().removesuffix(DISCOVERY)
     if not is_safe_url(issuer):
         raise ConfigError(f"{given['oidc_issuer'][1]} must be an https URL, not {issuer!r}.")
     return Oidc(
@@ -167,9 +169,9 @@ def _origins(value: object, label: str) -> tuple[str, ...]:
 
 
 def _hosts(value: object, label: str) -> tuple[str, ...]:
-    names = [item for item in as_list(value, label) if item.strip()]
-    if any("*" in name for name in names):
-        raise ConfigError(f"{label} takes whole host names, without *.")
+    names = [item.strip() for item in as_list(value, label) if item.strip()]
+    if wrong := [name for name in names if re.search(r"[*/;\s]", name)]:
+        raise ConfigError(f"{label} takes whole host names, with commas between, not {wrong[0]!r}.")
     return tuple(Address.parse(name, label).host for name in names)
 
 
