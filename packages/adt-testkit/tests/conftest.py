@@ -2,6 +2,7 @@
 
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
+from xml.etree import ElementTree as ET
 
 import aiohttp
 import pytest
@@ -158,3 +159,16 @@ async def start_wire():
 @pytest.fixture
 async def wire(start_wire):
     return await start_wire()
+
+
+@pytest.fixture
+def names():
+    """Gives every path to an element or attribute of a document, with namespaces."""
+
+    def walk(node, above):
+        path = f"{above} {node.tag}"
+        yield from (path, *(f"{path} @{name}" for name in node.attrib))
+        for child in node:
+            yield from walk(child, path)
+
+    return lambda text: set(walk(ET.fromstring(text), ""))

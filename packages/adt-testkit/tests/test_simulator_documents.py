@@ -2,7 +2,6 @@
 
 import json
 import re
-from xml.etree import ElementTree as ET
 
 import pytest
 
@@ -21,16 +20,6 @@ FIELDS = {
     "SRVB": {"serviceDefinition": "ZSD", "bindingType": "ODATA_V4_UI"},
     "SKTD": {"refObjectType": "DDLS", "source": "# Orders\n\n" + "数量 " * 40 + "."},
 }
-
-
-def names(text):
-    def walk(node, above):
-        path = f"{above} {node.tag}"
-        yield from (path, *(f"{path} @{name}" for name in node.attrib))
-        for child in node:
-            yield from walk(child, path)
-
-    return set(walk(ET.fromstring(text), ""))
 
 
 @pytest.mark.parametrize(
@@ -70,7 +59,7 @@ def names(text):
         ("bsp/folder-listing.xml", "filestore/ui5-bsp/objects/ZX/content", ""),
     ],
 )
-async def test_no_name_is_invented(wire, captures, recording, path, adds):
+async def test_no_name_is_invented(wire, captures, recording, path, adds, names):
     for kind in ("SRVB", "AUTH", "VIEW"):
         wire.sim.add_document(kind, "ZX")
     wire.sim.add_document("ENHO", "ZX", implementations=[{"name": "A"}])

@@ -1,7 +1,5 @@
 """The simulator's where-used replies beside recorded ones, and its strictness."""
 
-from xml.etree import ElementTree as ET
-
 import pytest
 
 PATH = "repository/informationsystem/usageReferences"
@@ -14,16 +12,6 @@ def body(root, more=""):
     return f"<u:{root} {namespace}><u:affectedObjects/>{more}</u:{root}>"
 
 
-def names(text):
-    def walk(node, above):
-        path = f"{above} {node.tag}"
-        yield from (path, *(f"{path} @{name}" for name in node.attrib))
-        for child in node:
-            yield from walk(child, path)
-
-    return set(walk(ET.fromstring(text), ""))
-
-
 @pytest.mark.parametrize(
     ("recording", "path", "root"),
     [
@@ -31,7 +19,7 @@ def names(text):
         ("scope-cloud.xml", f"{PATH}/scope?{ORDER}", "usageScopeRequest"),
     ],
 )
-async def test_names_are_the_recorded_ones(wire, captures, recording, path, root):
+async def test_names_are_the_recorded_ones(wire, captures, recording, path, root, names):
     reply = await wire.post(path, body(root))
     assert names(reply.text) == names((captures / "whereused" / recording).read_bytes())
 

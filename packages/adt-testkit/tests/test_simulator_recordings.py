@@ -16,19 +16,6 @@ SEARCH = "repository/informationsystem/search?operation=quickSearch&query=Z*"
 PROBES = {"750": "ecc-750-sp31", "758": "s4-758", "816": "abap-816"}
 
 
-def names(text):
-    """Every path to an element or attribute, with namespaces."""
-
-    def walk(node, above):
-        path = f"{above} {node.tag}"
-        yield path
-        yield from (f"{path} @{name}" for name in node.attrib)
-        for child in node:
-            yield from walk(child, path)
-
-    return set(walk(ET.fromstring(text), ""))
-
-
 def leaves(paths):
     return {re.sub(r"\{.*?\}", "", path.rpartition(" ")[2]) for path in paths}
 
@@ -117,7 +104,7 @@ def case(recording, ask, *, release="816", lacks="", adds=""):
         ),
     ],
 )
-async def test_names_match(captures, start_wire, recording, ask, release, lacks, adds):
+async def test_names_match(captures, start_wire, recording, ask, release, lacks, adds, names):
     wire = await start_wire(release=release)
     wire.sim.add_package("$CHILD", "$TMP")
     wire.sim.as_user("DEVELOPER").edit("CLAS", "ZCL_SHOP_PRICING", "IF a.", activate=False)
@@ -138,7 +125,7 @@ async def test_names_match(captures, start_wire, recording, ask, release, lacks,
         ("functions_groups_SUNI", "functions/groups/zorder_api"),
     ],
 )
-async def test_metadata_invents_no_name(captures, start_wire, release, name, uri):
+async def test_metadata_invents_no_name(captures, start_wire, release, name, uri, names):
     wire = await start_wire(release=release)
     ours = names((await wire.get(uri)).text)
     assert ours - names(probe(captures, release, name)["body"]) == set()
@@ -204,7 +191,7 @@ async def test_discovery_lists_only_what_sap_lists(captures, wire):
     assert all(f"<app:accept>{accept}<" in real for _, accept, scheme in ours if not scheme)
 
 
-async def test_check_messages_have_the_recorded_shape(captures, wire):
+async def test_check_messages_have_the_recorded_shape(captures, wire, names):
     wire.sim.script_syntax_error("LOOP AT", "No.")
     real = ET.parse(captures / "transports/release-blocked.xml").find(".//{*}checkReport")
     ours = ET.fromstring((await wire.check(ORDER)).text)[0]

@@ -1,22 +1,10 @@
 """The simulated profiler answers with the names that a real one sent."""
 
-from xml.etree import ElementTree as ET
-
 import pytest
 
 import adt_core
 
 BASE = "runtime/traces/abaptraces"
-
-
-def names(text):
-    def walk(node, above):
-        path = f"{above} {node.tag}"
-        yield from (path, *(f"{path} @{name}" for name in node.attrib))
-        for child in node:
-            yield from walk(child, path)
-
-    return set(walk(ET.fromstring(text), ""))
 
 
 @pytest.mark.parametrize(
@@ -28,7 +16,7 @@ def names(text):
         ("db-accesses.xml", "{id}/dbAccesses", {"table"}),
     ],
 )
-async def test_names_match(captures, wire, recording, path, lacks):
+async def test_names_match(captures, wire, recording, path, lacks, names):
     sim = wire.sim
     config = adt_core.SystemConfig(
         url=sim.url, user=sim.user, password=sim.password, policy=adt_core.Policy.permissive()

@@ -2,16 +2,19 @@
 
 import itertools
 import time
-from typing import Any, Self
+from typing import Any
 
 import jwt
 from aiohttp import web
-from aiohttp.test_utils import TestServer
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
+from adt_testkit.logon.site import Site
 
-class Issuer:
+
+class Issuer(Site):
     """It publishes its metadata and keys on loopback. `token` stands in for a user's logon."""
+
+    _host = "127.0.0.1"
 
     def __init__(self, audience: str = "adt-mcp", *, algorithm: str = "ES256") -> None:
         if algorithm not in {"ES256", "RS256"}:
@@ -23,14 +26,6 @@ class Issuer:
         self._numbers = itertools.count(1)
         self._keys: dict[str, ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey] = {}
         self.rotate()
-        app = web.Application()
-        app.router.add_get("/.well-known/openid-configuration", self._describe)
-        app.router.add_get("/keys", self._list_keys)
-        self._server = TestServer(app, host="127.0.0.1")
-
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self._server.port}"
 
     def rotate(self, *, keep_old: bool = True) -> None:
         """Sign with a new key from now on."""
@@ -50,19 +45,16 @@ class Issuer:
         payload = {name: value for name, value in stated.items() if value is not None}
         return jwt.encode(payload, key, self._algorithm, {"kid": key_id})
 
-    async def __aenter__(self) -> Self:
-        await self._server.start_server()
-        return self
-
-    async def __aexit__(self, *_exception: object) -> None:
-        await self._server.close()
-
-    async def _describe(self, _request: web.Request) -> web.Response:
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        if request.path == "/keys":
+            return self._list_keys()
+        if request.path != "/.well-known/openid-configuration":
+            return web.Response(status=404)
         if self.is_down:
-            raise web.HTTPServiceUnavailable
+            return web.Response(status=503)
         return web.json_response({"issuer": self.url, "jwks_uri": f"{self.url}/keys"})
 
-    async def _list_keys(self, _request: web.Request) -> web.Response:
+    def _list_keys(self) -> web.Response:
         self.key_requests += 1
         codec = jwt.get_algorithm_by_name(self._algorithm)
         keys = [

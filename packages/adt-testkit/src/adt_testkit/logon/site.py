@@ -9,6 +9,8 @@ from aiohttp import web
 class Site(ABC):
     """It serves inside `async with`."""
 
+    _host = "localhost"
+    """So that a browser keeps its cookies apart from the simulator's."""
     _runner: web.ServerRunner | None = None
 
     async def __aenter__(self) -> Self:
@@ -25,10 +27,9 @@ class Site(ABC):
 
     @property
     def url(self) -> str:
-        """On `localhost`, so that a browser keeps its cookies apart from the simulator's."""
         if not (self._runner and self._runner.addresses):
             raise RuntimeError("It has no URL while it does not run: start it with `async with`.")
-        return f"http://localhost:{self._runner.addresses[0][1]}"
+        return f"http://{self._host}:{self._runner.addresses[0][1]}"
 
     @abstractmethod
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse: ...

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.documents import store
-from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
+from adt_testkit.simulator.state.repository import MAIN, RepositoryObject, Version
 from adt_testkit.simulator.state.system import System
 
 
@@ -24,6 +24,17 @@ def require(system: System, type_name: str, name: str) -> RepositoryObject:
     if found is None:
         raise LookupError(f"The simulated system {system.sid} has no {type_name} {name}.")
     return found
+
+
+def stored_version(found: RepositoryObject, part: str, version: str) -> Version:
+    """Find the `active` version of a part, or as `inactive` its newest, or raise LookupError."""
+    if version not in {"active", "inactive"}:
+        raise ValueError(f"The version is 'active' or 'inactive', not {version!r}.")
+    own = found.parts.get(part)
+    stored = own and (own.active if version == "active" else own.newest)
+    if not stored:
+        raise LookupError(f"{found.type.kind} {found.name} has no {version} version of {part!r}.")
+    return stored
 
 
 def check_include(row: types.ObjectType, include: str) -> None:

@@ -12,7 +12,7 @@ from attrs import evolve
 
 from adt_testkit.simulator import abapgit, object_sets, routes
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator.actors import Actor, check_include, lookup, require
+from adt_testkit.simulator.actors import Actor, check_include, lookup, require, stored_version
 from adt_testkit.simulator.debugger_setup import DebuggerSetup
 from adt_testkit.simulator.documents.setup import DocumentSetup
 from adt_testkit.simulator.faults import Rule
@@ -177,13 +177,7 @@ class Simulator(
 
     def source(self, type: str, name: str, version: str = "inactive", include: str = MAIN) -> str:
         """Give a source with LF line ends and no final one. `inactive` means the newest."""
-        if version not in {"active", "inactive"}:
-            raise ValueError(f"The version is 'active' or 'inactive', not {version!r}.")
-        part = require(self._system, type, name).parts.get(include)
-        found = part and (part.active if version == "active" else part.newest)
-        if not found:
-            raise LookupError(f"{type} {name} has no {version} version of {include!r}.")
-        return found.text
+        return stored_version(require(self._system, type, name), include, version).text
 
     def exists(self, type: str, name: str) -> bool:
         """Tell whether the object exists, active or not."""

@@ -1,6 +1,7 @@
 """The XML that describes objects and refers to them."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
 from adt_testkit.simulator import object_types as types
@@ -30,6 +31,22 @@ def references(rows: list[Attributes]) -> Markup:
     return element("adtcore:objectReferences", xmlns("adtcore"), *children)
 
 
+def named_items(items: Iterable[tuple[str, str]], total: int) -> Markup:
+    """Write a value help, from names and descriptions. `total` counts those left out too."""
+    rows = (
+        element(
+            "nameditem:namedItem",
+            element("nameditem:name", name),
+            element("nameditem:description", description),
+            element("nameditem:data"),
+        )
+        for name, description in items
+    )
+    namespace = {"xmlns:nameditem": "http://www.sap.com/adt/nameditem"}
+    count = element("nameditem:totalItemCount", str(total))
+    return element("nameditem:namedItemList", namespace, count, *rows)
+
+
 def link(href: str, relation: str, **more: str | None) -> Markup:
     """Write an `atom:link` with one of ADT's relations."""
     return element("atom:link", {"href": href, "rel": RELATIONS + relation}, more, xmlns("atom"))
@@ -37,10 +54,7 @@ def link(href: str, relation: str, **more: str | None) -> Markup:
 
 def describe(system: System, found: RepositoryObject, row: ObjectType, version: str) -> Markup:
     """Write the metadata of a source object, as the collection of `row` serves it."""
-    shown = {
-        name: (part.active if version == "active" else None) or part.newest
-        for name, part in found.parts.items()
-    }
+    shown = {name: part.shown(version) for name, part in found.parts.items()}
     latest = max(shown.values(), key=lambda each: each.serial)
     dialect = "cloudDevelopment" if system.release.cloud else "standard"
     abap = row.language == "abap"

@@ -41,8 +41,7 @@ def main_program(found: RepositoryObject) -> str:
     """Name the program that an object is compiled as."""
     owner = found.group or found
     if owner.type is types.GROUP:
-        namespace, slash, bare = owner.name.rpartition("/")
-        return f"{namespace}{slash}SAPL{bare}"
+        return types.group_program("SAPL", owner.name)
     return f"{owner.name:=<30}CP" if owner.type is types.CLASS else owner.name
 
 

@@ -226,3 +226,9 @@ def named(name: str) -> ObjectType:
     if name.upper() not in _BY_NAME:
         raise ValueError(f"Unknown object type {name!r}. Known: {', '.join(sorted(_BY_NAME))}.")
     return _BY_NAME[name.upper()]
+
+
+def group_program(prefix: str, group: str) -> str:
+    """Name a program of a function group: `SAPL` and `/DMO/G` give `/DMO/SAPLG`."""
+    namespace, slash, bare = group.rpartition("/")
+    return f"{namespace}{slash}{prefix}{bare}"

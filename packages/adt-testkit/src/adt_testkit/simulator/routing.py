@@ -152,8 +152,7 @@ async def dispatch(call: Call) -> Reply:
 def _find(call: Call) -> Handler | None:
     request = call.request
     if not call.system.release.serves(request.path.removeprefix(ADT)):
-        text = f"Resource  {request.path} does not exist."
-        raise SapError(404, "ExceptionResourceNotFound", text)
+        raise errors.no_resource(request.path)
     for resource in _RESOURCES.get(_area(request.path), ()):
         if found := resource.pattern.fullmatch(request.path):
             break

@@ -225,5 +225,4 @@ class _Loader:
 
 def _pool(group: str, prefix: str) -> str:
     """Spell a program of a function group as files do: `/DMO/G` has `#dmo#saplg`."""
-    namespace, slash, bare = group.rpartition("/")
-    return f"{namespace}{slash}{prefix}{bare}".replace("/", "#").lower()
+    return types.group_program(prefix, group).replace("/", "#").lower()

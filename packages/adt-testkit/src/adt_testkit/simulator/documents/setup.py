@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator.actors import require
+from adt_testkit.simulator.actors import require, stored_version
 from adt_testkit.simulator.documents import store
 from adt_testkit.simulator.documents.extras import ApiContract, Application, Extras
 from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObject
@@ -31,13 +31,8 @@ class DocumentSetup:
 
     def document(self, type: str, name: str, version: str = "inactive") -> dict[str, Any]:
         """Give the fields of a document. `inactive` means the newest."""
-        if version not in {"active", "inactive"}:
-            raise ValueError(f"The version is 'active' or 'inactive', not {version!r}.")
         found = require(self._system, type, name)
-        stored = found.parts[MAIN].active if version == "active" else found.parts[MAIN].newest
-        if not stored:
-            raise LookupError(f"{type} {name} has no active version.")
-        return store.blank(found.type) | store.load(stored)
+        return store.blank(found.type) | store.load(stored_version(found, MAIN, version))
 
     def is_published(self, binding: str) -> bool:
         """Tell whether the service of a binding is published."""

@@ -105,21 +105,8 @@ def _variants(call: Call) -> Reply:
     pattern = "" if call.system.release.cloud else query.get("name", "").upper()
     names = [name for name in call.system.state(Atc).variants if fnmatchcase(name, pattern)]
     limit = query.get("maxItemCount", "")
-    rows = (
-        element(
-            "nameditem:namedItem",
-            element("nameditem:name", name),
-            element("nameditem:description", f"Checks of {name}"),
-            element("nameditem:data"),
-        )
-        for name in names[: int(limit) if limit.isdecimal() else None]
-    )
-    root = element(
-        "nameditem:namedItemList",
-        {"xmlns:nameditem": "http://www.sap.com/adt/nameditem"},
-        element("nameditem:totalItemCount", str(len(names))),
-        *rows,
-    )
+    first = names[: int(limit) if limit.isdecimal() else None]
+    root = metadata.named_items(((name, f"Checks of {name}") for name in first), len(names))
     return xml.document(root, media_type)
 
 

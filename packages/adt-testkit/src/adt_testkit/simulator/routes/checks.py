@@ -43,8 +43,8 @@ def _report(call: Call, node: ET.Element) -> Markup:
         return _verdict(uri, "notProcessed", f"Resource {address.name} does not exist.")
     if found and found.type is types.INCLUDE and not _has_context(call, found, node):
         return _verdict(uri, "notProcessed", f"Select a main program for include {found.name}")
-    sources = _stored(found, xml.attribute(node, "chkrun:version")) if found else {}
-    sources.update(unsaved)
+    parts, version = found.parts if found else {}, xml.attribute(node, "chkrun:version")
+    sources = {name: part.shown(version).text for name, part in parts.items()} | unsaved
     base = found.uri if found else urlsplit(uri).path.removesuffix("/source/main")
     messages = [
         element(
@@ -64,13 +64,6 @@ def _verdict(uri: str, status: str, text: str, *messages: Markup) -> Markup:
         prefixed("chkrun", reporter=_REPORTER, triggeringUri=uri, status=status, statusText=text),
         element("chkrun:checkMessageList", *messages) if messages else None,
     )
-
-
-def _stored(found: RepositoryObject, version: str) -> dict[str, str]:
-    return {
-        name: ((part.active if version == "active" else None) or part.newest).text
-        for name, part in found.parts.items()
-    }
 
 
 def _artifacts(node: ET.Element) -> dict[str, str]:

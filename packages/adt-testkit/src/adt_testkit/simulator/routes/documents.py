@@ -36,8 +36,7 @@ def _read(call: Call, row: ObjectType) -> Reply:
     if row is types.DOCUMENTATION and call.params["name"] != found.name.lower():
         raise errors.not_found(found.name)
     media_type = call.negotiate(*call.system.media_types(row) or [XML])
-    part = found.parts[MAIN]
-    version = (call.request.query.get("version") == "active" and part.active) or part.newest
+    version = found.parts[MAIN].shown(call.request.query.get("version"))
     etag = version.etag + "P" * found.published
     reply = Reply(304)
     if call.request.headers.get("If-None-Match") != etag:
@@ -144,5 +143,5 @@ def _long_text(call: Call) -> Reply:
 @route("GET", "enhancements/enhoxhh/{name}/source/main")
 def _plug_in_source(call: Call) -> Reply:
     part = workbench.target(call, types.PLUG_IN).parts[MAIN]
-    version = (call.request.query.get("version") == "active" and part.active) or part.newest
+    version = part.shown(call.request.query.get("version"))
     return Reply.of(store.load(version)["source"].replace("\n", "\r\n"), call.negotiate(TEXT))

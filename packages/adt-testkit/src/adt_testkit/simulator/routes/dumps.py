@@ -11,7 +11,7 @@ from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.dumps import CHAPTERS, Dump, Dumps
 from adt_testkit.simulator.state.repository import now
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.http import ADT, HTML, TEXT, Reply, vendor
+from adt_testkit.simulator.wire.http import ADT, FEED, HTML, TEXT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, document, element, xmlns
 
 _DETAIL_TYPE = vendor("runtime.dump.v1")
@@ -40,7 +40,7 @@ _Filter = Callable[[Dump], bool]
 @route("GET", "runtime/dumps")
 def _feed(call: Call) -> Reply:
     system, query = call.system, call.request.query
-    media_type = call.negotiate("application/atom+xml;type=feed")
+    media_type = call.negotiate(FEED)
     top, first, last = query.get("$top", "100"), query.get("from", "0"), query.get("to", "9" * 14)
     if not (top.isdecimal() and first.isdecimal() and last.isdecimal()):
         raise _bad_query()

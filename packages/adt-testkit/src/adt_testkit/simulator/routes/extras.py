@@ -9,10 +9,9 @@ from adt_testkit.simulator import metadata
 from adt_testkit.simulator.documents.extras import ApiContract, Extras
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.http import ADT, Reply, vendor
+from adt_testkit.simulator.wire.http import ADT, FEED, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, document, element, prefixed, xmlns
 
-_FEED = "application/atom+xml;type=feed"
 _BYTES = "application/octet-stream"
 _STORE = Collection(
     "filestore/ui5-bsp/objects",
@@ -32,7 +31,7 @@ def _feed(call: Call, title: str, entries: list[Markup]) -> Reply:
         element("atom:title", title),
         *entries,
     )
-    return document(root, call.negotiate(_FEED))
+    return document(root, call.negotiate(FEED))
 
 
 def _entry(path: str, *content: Markup) -> Markup:
@@ -66,7 +65,7 @@ def _content(call: Call) -> Reply:
         raise errors.not_found(path)
     entries = []
     for child in sorted(f"{path}/{name}" for name in below):
-        term, media_type = ("file", _BYTES) if child in files else ("folder", _FEED)
+        term, media_type = ("file", _BYTES) if child in files else ("folder", FEED)
         source = {"type": media_type, "src": f"./{quote(child, safe='')}/content"}
         category = element("atom:category", {"term": term})
         entries.append(_entry(child, category, element("atom:content", source)))

@@ -89,11 +89,6 @@ def _group(call: Call, root: ET.Element) -> RepositoryObject:
     return group
 
 
-def _include_prefix(group: str) -> str:
-    namespace, slash, bare = group.rpartition("/")
-    return f"{namespace}{slash}L{bare}"
-
-
 def _check_header(new: RepositoryObject, root: ET.Element) -> None:
     row = new.type
     if (
@@ -103,7 +98,9 @@ def _check_header(new: RepositoryObject, root: ET.Element) -> None:
         or xml.attribute(root, "adtcore:type") not in {"", row.code}
     ):
         raise errors.invalid_data("Check of condition failed")
-    prefix = _include_prefix(new.group.name) if new.group and row is types.GROUP_INCLUDE else ""
+    prefix = (
+        types.group_program("L", new.group.name) if new.group and row is types.GROUP_INCLUDE else ""
+    )
     well_formed = _NAME.fullmatch(new.name) and len(new.name) <= row.longest_name
     if not well_formed or not new.name.startswith(prefix):
         text = f"{new.name} is not a valid name for the type {row.label}"
@@ -125,7 +122,7 @@ def _check_cloud(call: Call, new: RepositoryObject, root: ET.Element) -> None:
 
 def _add_frame(call: Call, group: RepositoryObject) -> None:
     """Give a new function group its frame program and the two includes named there."""
-    prefix = _include_prefix(group.name)
+    prefix = types.group_program("L", group.name)
     texts = {f"{prefix}TOP": f"FUNCTION-POOL {group.name.lower()}.", f"{prefix}UXX": "* generated"}
     group.save(MAIN, "\n".join(f"  INCLUDE {name.lower()}." for name in texts), call.user)
     for name, text in texts.items():
@@ -146,7 +143,7 @@ def unlock(call: Call, key: Key) -> Reply:
     """Release a lock. A wrong handle releases nothing, and is answered alike."""
     action, logons = call.parameter("_action"), call.system.logons
     if action != "UNLOCK":
-        raise SapError(400, "ExceptionResourceBadRequest", f"Action {action} is not supported")
+        raise errors.bad_request(f"Action {action} is not supported")
     handle, held = call.parameter("lockHandle"), logons.holds(call.context, key)
     if held and held.handle == handle:
         del logons.locks[key]

@@ -30,13 +30,17 @@ def _create(call: Call) -> Reply:
     parent = xml.attribute(root[2], "adtcore:name").upper()
     component = xml.attribute(root[4].find(xml.qualified("pak:softwareComponent")), "pak:name")
     if responsible not in call.system.logons.users:
-        raise _refusal(f"Enter a valid user, not {responsible}, as the person responsible")
+        raise errors.bad_request(
+            f"Enter a valid user, not {responsible}, as the person responsible"
+        )
     if name in packages:
         raise SapError(400, "ExceptionResourceAlreadyExists", f"Package {name} already exists")
     if parent not in packages and (parent or call.system.release.cloud):
-        raise _refusal(f"Package {parent} does not exist")
+        raise errors.bad_request(f"Package {parent} does not exist")
     if component not in ({"LOCAL"} if name.startswith("$") else {"LOCAL", "HOME"}):
-        raise _refusal(f"Package {name} may not be assigned to software component {component}")
+        raise errors.bad_request(
+            f"Package {name} may not be assigned to software component {component}"
+        )
     description = xml.attribute(root, "adtcore:description")
     new = Package(name, parent or None, component != "LOCAL", description, responsible)
     new.type = xml.attribute(root[1], "pak:packageType")
@@ -77,7 +81,7 @@ def _delete(call: Call) -> Reply:
         raise errors.invalid_handle(package.name, handle)
     used = {each.package for each in repository.objects.values()}
     if package.name in used | {each.parent for each in repository.packages.values()}:
-        raise _refusal(f"Package {package.name} still contains objects")
+        raise errors.bad_request(f"Package {package.name} still contains objects")
     _record(call, package)
     del repository.packages[package.name]
     return Reply()
@@ -87,7 +91,7 @@ def _delete(call: Call) -> Reply:
 def _move(call: Call) -> Reply:
     if call.parameter("step") == "preview":
         if call.parameter("rel") != _RELATION:
-            raise _refusal("The refactoring is not supported")
+            raise errors.bad_request("The refactoring is not supported")
         root = call.document(f"{_MOVE}changePackageRefactoring")
         generic = root.find(f"{_GENERIC}genericRefactoring")
         if generic is None:
@@ -98,7 +102,7 @@ def _move(call: Call) -> Reply:
             transport.text = transport.text or (holder.number if holder else "")
         return Reply.of(ET.tostring(root, "unicode"), XML)
     if call.parameter("step") != "execute":
-        raise _refusal("The step is not supported")
+        raise errors.bad_request("The step is not supported")
     root = call.document(f"{_GENERIC}genericRefactoring")
     found, target = _planned(call, root)
     if held := call.system.logons.locks.get(found.key):
@@ -128,7 +132,3 @@ def _record(call: Call, package: Package) -> None:
     if package.transportable:
         number = call.request.query.get("corrNr", "")
         call.system.transports.record(("DEVC", package.name), number, call.user)
-
-
-def _refusal(text: str) -> SapError:
-    return SapError(400, "ExceptionResourceBadRequest", text)

@@ -7,13 +7,11 @@ from adt_testkit.simulator.documents import store
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject
 from adt_testkit.simulator.wire import errors, xml
-from adt_testkit.simulator.wire.http import Reply
-
-_ABAP_DATA = "application/vnd.sap.as+xml"
+from adt_testkit.simulator.wire.http import ABAP_XML, Reply
 
 
 def _job(version: str, published: bool, call: Call) -> Reply:  # noqa: FBT001
-    call.negotiate(_ABAP_DATA)
+    call.negotiate(ABAP_XML)
     if version == "V2":
         call.parameter("servicename")
         call.parameter("serviceversion")
@@ -60,7 +58,7 @@ def _obstacle(call: Call, found: RepositoryObject, *, published: bool) -> str:
 
 def _verdict(severity: str, text: str) -> Reply:
     data = xml.abap_data(xml.fields(SEVERITY=severity, SHORT_TEXT=text, LONG_TEXT=""))
-    return xml.document(data, _ABAP_DATA)
+    return xml.document(data, ABAP_XML)
 
 
 def _register() -> None:

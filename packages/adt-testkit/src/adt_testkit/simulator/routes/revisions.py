@@ -7,7 +7,7 @@ from adt_testkit.simulator.object_types import ObjectType
 from adt_testkit.simulator.routing import Call
 from adt_testkit.simulator.state.repository import MAIN, RepositoryObject, Version
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.http import ADT, TEXT, Reply, vendor
+from adt_testkit.simulator.wire.http import ADT, FEED, TEXT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, document, element, xmlns
 from adt_testkit.simulator.workbench import typed_route
 
@@ -57,7 +57,7 @@ def _feed(call: Call, row: ObjectType) -> Reply:
             for key, each in versions.items()
         ),
     )
-    return document(root, call.negotiate("application/atom+xml;type=feed"))
+    return document(root, call.negotiate(FEED))
 
 
 def _transport(

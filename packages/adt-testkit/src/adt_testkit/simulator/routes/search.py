@@ -12,6 +12,7 @@ from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import Package, Repository, RepositoryObject
 from adt_testkit.simulator.state.system import System
+from adt_testkit.simulator.wire import errors
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import ADT, XML, Reply
 from adt_testkit.simulator.wire.xml import Attributes, core, document
@@ -42,14 +43,14 @@ class _Hit(NamedTuple):
 @route("POST", _PATH)
 def _posted(call: Call) -> Reply:
     call.parameter("ris_request_type")
-    raise SapError(400, "ExceptionResourceBadRequest", "Only the quick search is simulated")
+    raise errors.bad_request("Only the quick search is simulated")
 
 
 @route("GET", _PATH, listed=_SEARCH)
 def _search(call: Call) -> Reply:
     limit = call.request.query.get("maxResults", "100")
     if call.parameter("operation") != "quickSearch" or not limit.isdecimal():
-        raise SapError(400, "ExceptionResourceBadRequest", "Invalid operation or maxResults")
+        raise errors.bad_request("Invalid operation or maxResults")
     media_type = call.negotiate(XML)
     hits = filter(_selection(call), _named(call.system.repository, call.parameter("query").upper()))
     first = nsmallest(int(limit), hits, key=lambda hit: hit[:2])

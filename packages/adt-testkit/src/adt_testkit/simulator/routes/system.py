@@ -7,7 +7,7 @@ from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.server import LOGOFF
 from adt_testkit.simulator.state.repository import now
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.http import ADT, Reply, vendor
+from adt_testkit.simulator.wire.http import ADT, FEED, Reply, vendor
 from adt_testkit.simulator.wire.xml import document, element, xmlns
 
 _IDENTITY = "core/http/systeminformation"
@@ -69,7 +69,7 @@ def _feed(call: Call, title: str, entries: dict[str, str]) -> Reply:
             for key, value in entries.items()
         ),
     )
-    return document(root, call.negotiate("application/atom+xml;type=feed"))
+    return document(root, call.negotiate(FEED))
 
 
 @route("GET", "core/http/sessions")

@@ -1,10 +1,11 @@
 """SAP's text search, switched off as on every measured system, and the release states."""
 
+from adt_testkit.simulator.metadata import named_items
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.wire import errors
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import XML, Reply
-from adt_testkit.simulator.wire.xml import document, element
+from adt_testkit.simulator.wire.xml import document
 
 _TEXT = "repository/informationsystem/textsearch"
 _STATES = "repository/informationsystem/releasestates"
@@ -36,19 +37,5 @@ def _support(call: Call) -> Reply:
 
 @route("GET", _STATES, listed=Collection(_STATES, "Release States", (_SCHEME, "releasestates")))
 def _states(call: Call) -> Reply:
-    rows = (
-        element(
-            "nameditem:namedItem",
-            element("nameditem:name", name),
-            element("nameditem:description", description),
-            element("nameditem:data"),
-        )
-        for name, description in _RELEASE_STATES.items()
-    )
-    root = element(
-        "nameditem:namedItemList",
-        {"xmlns:nameditem": "http://www.sap.com/adt/nameditem"},
-        element("nameditem:totalItemCount", str(len(_RELEASE_STATES))),
-        *rows,
-    )
+    root = named_items(_RELEASE_STATES.items(), len(_RELEASE_STATES))
     return document(root, call.negotiate(XML))

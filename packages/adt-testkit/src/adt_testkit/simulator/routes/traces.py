@@ -8,14 +8,13 @@ from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import now
 from adt_testkit.simulator.state.traces import Profiler, Step, Trace, TraceRequest
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.http import ADT, XML, Reply, vendor
+from adt_testkit.simulator.wire.http import ADT, FEED, XML, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, document, element, xmlns
 
 _BASE = "runtime/traces/abaptraces"
 _URI = ADT + _BASE
 _NAMESPACE = f"http://www.sap.com/adt/{_BASE}"
 _TRC = {"xmlns:trc": _NAMESPACE}
-_FEED = "application/atom+xml;type=feed"
 _ENTRY = "application/atom+xml;type=entry"
 _PARAMETERS = (
     *("allMiscAbapStatements", "allProceduralUnits", "allInternalTableEvents", "allDynproEvents"),
@@ -47,7 +46,7 @@ def _feed(call: Call, title: str, entries: list[Markup]) -> Reply:
         element("atom:updated", timestamp(now())),
         *entries,
     )
-    return document(root, call.negotiate(_FEED))
+    return document(root, call.negotiate(FEED))
 
 
 @route("POST", f"{_BASE}/parameters")
@@ -66,7 +65,7 @@ def _parameters(call: Call) -> Reply:
 
 @route("POST", f"{_BASE}/requests", listed=_listed("/requests", "Trace requests", "trace-requests"))
 def _create(call: Call) -> Reply:
-    call.negotiate(_FEED)
+    call.negotiate(FEED)
     profiler, query = call.system.state(Profiler), call.request.query
     process = call.parameter("processType").partition(f"{_URI}/processtypes/")[2]
     kind = call.parameter("objectType").partition(f"{_URI}/objecttypes/")[2]

@@ -8,14 +8,12 @@ from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import Package, RepositoryObject
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.errors import SapError
-from adt_testkit.simulator.wire.http import ADT, Reply, vendor
+from adt_testkit.simulator.wire.http import ABAP_XML, ADT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, abap_data, document, element, fields
 
 _NODES = "repository/nodestructure"
 _FOLDERS = "repository/informationsystem/virtualfolders/contents"
-_ABAP_XML = "application/vnd.sap.as+xml"
-_TREE = f"{_ABAP_XML}; charset=utf-8; dataname=com.sap.adt.RepositoryObjectTreeContent"
+_TREE = f"{ABAP_XML}; charset=utf-8; dataname=com.sap.adt.RepositoryObjectTreeContent"
 _VFS = "http://www.sap.com/adt/ris/virtualFolders"
 _PACKAGE, _ROOT_KEY = "DEVC/K", "000000"
 _FLAGS = (
@@ -40,7 +38,7 @@ def _children(system: System, kind: str, name: str) -> list[_Child]:
         group = repository.objects.get((types.GROUP.pool, name))
         below, objects = [], repository.members(group) if group else []
     else:
-        raise SapError(400, "ExceptionResourceBadRequest", f"Parent type {kind} is not simulated")
+        raise errors.bad_request(f"Parent type {kind} is not simulated")
     return [
         *(_Child(_PACKAGE, each.name, "Subpackages", each) for each in below),
         *(_Child(each.type.code, each.name, each.type.label, each) for each in objects),
@@ -53,7 +51,7 @@ def _children(system: System, kind: str, name: str) -> list[_Child]:
     listed=Collection(_NODES, "Node Structure", ("adt/categories/respository", "nodestructure")),
 )
 def _nodes(call: Call) -> Reply:
-    call.negotiate(_ABAP_XML)
+    call.negotiate(ABAP_XML)
     kind, parent = call.parameter("parent_type"), call.parameter("parent_name").upper()
     children = _children(call.system, kind, parent)
     if not children:
@@ -61,7 +59,7 @@ def _nodes(call: Call) -> Reply:
     labels = {child.code: child.label for child in children}
     keys = {code: f"{number:06d}" for number, code in enumerate(sorted(labels), 2)}
     if call.request.body:
-        asked = {key.text for key in call.document("asx:abap", _ABAP_XML).iter("TV_NODEKEY")}
+        asked = {key.text for key in call.document("asx:abap", ABAP_XML).iter("TV_NODEKEY")}
         asked |= {keys.get(_PACKAGE)} if _ROOT_KEY in asked else set()
         rows = [_row(call.system, child) for child in children if keys[child.code] in asked]
     else:
@@ -118,7 +116,7 @@ def _objects(call: Call) -> Reply:
     value = root.findtext("v:preselection[@facet='package']/v:value", "", {"v": _VFS}).upper()
     if not value.startswith("..") or root.find("v:facetorder/v:facet", {"v": _VFS}) is not None:
         text = "Only the objects directly in one package are simulated"
-        raise SapError(400, "ExceptionResourceBadRequest", text)
+        raise errors.bad_request(text)
     rows = [
         element(
             "vfs:object",

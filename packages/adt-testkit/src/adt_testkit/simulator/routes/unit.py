@@ -13,8 +13,7 @@ from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.syntax import Checker
 from adt_testkit.simulator.unit_tests import RISKS, Outcome, UnitClass, UnitScript, declared
-from adt_testkit.simulator.wire import xml
-from adt_testkit.simulator.wire.errors import SapError
+from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.http import XML, Reply, vendor
 from adt_testkit.simulator.wire.xml import Attributes, Markup, core, element
 
@@ -63,13 +62,12 @@ def _run(call: Call) -> Reply:
 def _cds_test_cases(call: Call) -> Reply:
     """Every view gets the one suggestion that SAP makes for a view without expressions."""
     if int(call.system.release.components["SAP_BASIS"]) < _FIRST_WITH_CDS_CASES:
-        text = f"Resource  {call.request.path} does not exist."
-        raise SapError(404, "ExceptionResourceNotFound", text)
+        raise errors.no_resource(call.request.path)
     media_type = call.negotiate(vendor("aunit.dbtestdoubles.cds.testcases.v1"))
     name = call.parameter("ddlsourceName").upper()
     found = call.system.repository.objects.get(("DDLS", name))
     if not (found and any(part.active for part in found.parts.values())):
-        raise SapError(400, "ExceptionResourceBadRequest", f"CDS view {name} does not exist")
+        raise errors.bad_request(f"CDS view {name} does not exist")
     values = {
         "title": f"Test {name}.",
         "testMethod": "test_cds_view",

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from adt_testkit.simulator.metadata import timestamp
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import now
-from adt_testkit.simulator.wire.http import ADT, Reply
+from adt_testkit.simulator.wire.http import ADT, FEED, Reply
 from adt_testkit.simulator.wire.xml import document, element, xmlns
 
 _PATH = "system/users"
@@ -47,4 +47,4 @@ def _feed(call: Call, names: Iterable[str]) -> Reply:
         element("atom:updated", timestamp(now())),
         *entries,
     )
-    return document(root, call.negotiate("application/atom+xml;type=feed"))
+    return document(root, call.negotiate(FEED))

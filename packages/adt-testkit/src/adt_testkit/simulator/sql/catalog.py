@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from attrs import evolve
 
+from adt_testkit.simulator.object_sets import main_program
 from adt_testkit.simulator.sql.standard import SAMPLE_ROWS, TABLES
 from adt_testkit.simulator.sql.tables import AddedTables, Column, Row, Table
 from adt_testkit.simulator.state.repository import MAIN
@@ -100,8 +101,7 @@ def _directory(system: System) -> Iterator[Row]:
 def _functions(system: System) -> Iterator[Row]:
     for found in system.repository.objects.values():
         if found.group and found.type.code == "FUGR/FF":
-            namespace, slash, group = found.group.name.rpartition("/")
-            yield {"FUNCNAME": found.name, "PNAME": f"{namespace}{slash}SAPL{group}"}
+            yield {"FUNCNAME": found.name, "PNAME": main_program(found)}
 
 
 def _components(system: System) -> Iterator[Row]:

@@ -86,6 +86,10 @@ class Part:
             raise LookupError("This part has never been saved.")
         return version
 
+    def shown(self, version: str | None) -> Version:
+        """The active version if that is asked for and exists, and else the newest."""
+        return self.active if self.active and version == "active" else self.newest
+
     def activate(self) -> None:
         """Make the draft the active version."""
         if self.draft:

@@ -48,6 +48,16 @@ def not_found(name: str) -> SapError:
     return SapError(404, "ExceptionResourceNotFound", text, "SADT_RESOURCE/002", name)
 
 
+def no_resource(path: str) -> SapError:
+    """The release lacks the endpoint. The two blanks are SAP's."""
+    return SapError(404, "ExceptionResourceNotFound", f"Resource  {path} does not exist.")
+
+
+def bad_request(text: str) -> SapError:
+    """The request makes no sense."""
+    return SapError(400, "ExceptionResourceBadRequest", text)
+
+
 def missing_parameter(name: str) -> SapError:
     """A query parameter is absent."""
     text = f"Parameter {name} could not be found."

@@ -10,6 +10,7 @@ ADT = "/sap/bc/adt/"
 TEXT = "text/plain"
 HTML = "text/html"
 XML = "application/xml"
+FEED = "application/atom+xml;type=feed"
 ABAP_XML = "application/vnd.sap.as+xml"
 
 

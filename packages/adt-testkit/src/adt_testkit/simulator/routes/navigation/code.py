@@ -8,6 +8,7 @@ from adt_testkit.simulator.routes.navigation.symbols import SELECTORS, Resolver,
 from adt_testkit.simulator.routes.navigation.tokens import NAME, Place
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import Repository, RepositoryObject
+from adt_testkit.simulator.wire import errors
 from adt_testkit.simulator.wire.http import ABAP_XML, TEXT, XML, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, abap_data, core, document, element, fields, xmlns
 
@@ -42,16 +43,16 @@ def _cursor(call: Call) -> tuple[Resolver, int, int]:
     item, part = symbols.addressed(call.system.repository, uri)
     at = symbols.position(uri)
     if not (part and at):
-        raise symbols.bad_request("The URI must be that of a source, with a position")
+        raise errors.bad_request("The URI must be that of a source, with a position")
     source = call.request.body.decode(errors="replace").replace("\r\n", "\n")
     if not 1 <= at[0] <= source.count("\n") + 1 or not source:
-        raise symbols.bad_request("The position lies outside of the source")
+        raise errors.bad_request("The position lies outside of the source")
     return Resolver(call.system.repository, Text(item, part, source)), *at
 
 
 def _choice(call: Call, name: str, *allowed: str) -> str:
     if call.parameter(name) not in allowed:
-        raise symbols.bad_request(f"The parameter {name} is one of {', '.join(allowed)}")
+        raise errors.bad_request(f"The parameter {name} is one of {', '.join(allowed)}")
     return call.parameter(name)
 
 
@@ -66,7 +67,7 @@ def _target(call: Call) -> Reply:
     index = resolver.text.parsed.index_at(line, column)
     found = None if index is None else resolver.resolve(index)
     if found is None:
-        raise symbols.bad_request("No navigation target was found")
+        raise errors.bad_request("No navigation target was found")
     if isinstance(found, RepositoryObject):
         token, text = symbols.own_name(found), symbols.main_text(found)
         uri = f"{text.uri}#start={token.line},{token.column}" if text.source else found.uri
@@ -137,7 +138,7 @@ def _hierarchy(call: Call) -> Reply:
     index = resolver.text.parsed.index_at(line, column)
     start = None if index is None else resolver.type_named(resolver.text.parsed.tokens[index].text)
     if start is None:
-        raise symbols.bad_request("The position is not on a class or an interface")
+        raise errors.bad_request("The position is not on a class or an interface")
     found: list[tuple[Symbol, Symbol | None]] = [(start, None)]
     seen = {start.identity}
     for each, _ in found:

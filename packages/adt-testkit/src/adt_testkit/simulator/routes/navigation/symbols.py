@@ -17,7 +17,6 @@ from adt_testkit.simulator.state.repository import (
     source_path,
 )
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.errors import SapError
 
 SELECTORS = {"=>", "->", "~"}
 _POSITION = re.compile(r"#start=(\d+),(\d+)")
@@ -63,16 +62,11 @@ class Symbol:
         return f"{self.text.uri}#start={token.line},{token.column}"
 
 
-def bad_request(text: str) -> SapError:
-    """Refuse a request that makes no sense."""
-    return SapError(400, "ExceptionResourceBadRequest", text)
-
-
 def addressed(repository: Repository, uri: str) -> tuple[RepositoryObject, str | None]:
     """Look up the object and the part that a `uri` parameter names."""
     address = Address.parse(uri)
     if address is None:
-        raise bad_request(f"No URI-Mapping defined for URI {uri}")
+        raise errors.bad_request(f"No URI-Mapping defined for URI {uri}")
     found = repository.find(address)
     if found is None:
         raise errors.not_found(address.name)

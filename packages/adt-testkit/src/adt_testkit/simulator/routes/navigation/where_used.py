@@ -14,7 +14,6 @@ from adt_testkit.simulator.routes.navigation.tokens import Place, Token
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import MAIN, Package, Repository, RepositoryObject
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import XML, Reply, vendor
 from adt_testkit.simulator.wire.xml import Attributes, Markup, core, document, element, xmlns
 
@@ -96,13 +95,13 @@ def _target(call: Call) -> _Target:
     item, part = symbols.addressed(repository, uri)
     if not (at := symbols.position(uri)):
         if "#type=" in uri:
-            raise symbols.bad_request("A member must be named by its position")
+            raise errors.bad_request("A member must be named by its position")
         return item
     for text in symbols.active_texts(item):
         index = text.parsed.index_at(*at) if text.part == part else None
         if index is not None and (found := Resolver(repository, text).resolve(index)):
             return found
-    raise symbols.bad_request("The position names nothing that has a where-used list")
+    raise errors.bad_request("The position names nothing that has a where-used list")
 
 
 def _name(target: _Target) -> str:
@@ -129,8 +128,7 @@ def _payload(call: Call) -> str:
 @route("POST", f"{_PATH}References/scope")
 def _scope(call: Call) -> Reply:
     if not call.system.release.modern:
-        text = f"Resource  {call.request.path} does not exist."
-        raise SapError(404, "ExceptionResourceNotFound", text)
+        raise errors.no_resource(call.request.path)
     call.document(f"{_NS}usageScopeRequest", _media("scope.request"))
     media_type, target, u = (
         call.negotiate(_media("scope.response")),
