@@ -1,16 +1,13 @@
 """The classes and interfaces of a source, each with the halves of it that the source holds."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from attrs import Factory, define
 
 from adt_core.abap._declarations import KEYWORDS, Member
-from adt_core.abap.outline import Block, Kind, NoSuchUnit, outline, split_name
+from adt_core.abap.outline import Block, Kind, NoSuchUnit, is_global, listing, outline, split_name
 from adt_core.abap.statements import Statement, split
 from adt_core.errors import InvalidInput
-
-_MAX_LISTED = 100
 
 
 @define
@@ -61,8 +58,7 @@ def classes(source: str) -> list[Class]:
             owner.implementation = block
             continue
         owner.definition = block
-        words = statements[index[block.start]].words
-        owner.is_global = any(b == "PUBLIC" and a != "CREATE" for a, b in pairwise(words))
+        owner.is_global = is_global(statements[index[block.start]].words)
         for part in sections(block) or [block]:
             first = last = index[part.start] + 1
             while last < len(statements) and statements[last].end <= part.body_end:
@@ -98,7 +94,7 @@ def find_class(source: str, name: str | None) -> Class:
         matches = [owner for owner in found if owner.is_global] or found
     if len(matches) == 1:
         return matches[0]
-    names = _listing([owner.name for owner in found])
+    names = listing([owner.name for owner in found])
     if matches:
         raise InvalidInput(
             f"The source has several classes: {names}.", hint="Name the local class that is meant."
@@ -134,12 +130,12 @@ def find_member(
     if len(matches) == 1:
         return matches[0]
     if matches:
-        listing = _listing([f"{owner.name}=>{n}".lower() for owner, n in matches])
+        listed = listing([f"{owner.name}=>{n}".lower() for owner, n in matches])
         raise InvalidInput(
-            f"The method name {name} is ambiguous: {listing}.",
+            f"The method name {name} is ambiguous: {listed}.",
             hint="Give the name in full, as it is listed here.",
         )
-    hint = f"It has: {_listing(existing)}." if existing else "It has none."
+    hint = f"It has: {listing(existing)}." if existing else "It has none."
     if declared and "~" in wanted:
         hint = "An interface method is declared in its interface; change it there."
     raise NoSuchUnit(
@@ -147,8 +143,3 @@ def find_member(
         + (f" in class {qualifier}." if qualifier else " in this source."),
         hint=hint,
     )
-
-
-def _listing(names: Sequence[str]) -> str:
-    more = len(names) - _MAX_LISTED
-    return ", ".join(names[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")

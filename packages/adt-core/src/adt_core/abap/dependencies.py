@@ -13,6 +13,7 @@ from attrs import frozen
 
 from adt_core.abap import cds
 from adt_core.abap.cds_tokens import TokenKind, key_at, tokenize
+from adt_core.abap.outline import is_global
 from adt_core.abap.statements import split
 
 
@@ -73,7 +74,7 @@ def dependencies(*sources: str) -> list[Dependency]:
                 continue
             keyword = statement.keyword
             if keyword in {"CLASS", "INTERFACE"}:
-                is_own = _is_global(words)
+                is_own = is_global(words)
             local.update(_declared(keyword, words))
             for each in _in_statement(keyword, words):
                 # What a local class extends or implements, the object merely uses.
@@ -139,10 +140,6 @@ def _merged(found: Iterable[Dependency]) -> list[Dependency]:
         relation = min(known.relation, each.relation, key=_RANK.__getitem__)
         merged[each.name, family[0]] = Dependency(each.name, types, relation)
     return sorted(merged.values(), key=lambda each: _RANK[each.relation])
-
-
-def _is_global(header: Sequence[str]) -> bool:
-    return any(word == "PUBLIC" and before != "CREATE" for before, word in pairwise(header))
 
 
 def _declared(keyword: str, words: Sequence[str]) -> list[str]:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from adt_core.abap import _layout as layout
 from adt_core.abap.outline import (
     CLOSING_KEYWORDS,
     Block,
     Kind,
     NoSuchUnit,
     find_method,
+    listing,
     opened_kind,
     outline,
 )
@@ -16,9 +18,7 @@ from adt_core.abap.statements import Statement, split, starts_native_sql
 from adt_core.abap.text import to_lf
 from adt_core.errors import InvalidInput
 
-_INDENT = re.compile(r"[ \t]*+")
 _LINE_END = re.compile(r'[ \t\r]*+(?:"[^\n]*+)?(?=\n)')
-_MAX_LISTED = 100
 
 
 def replace_method(source: str, name: str, body: str, *, local_class: str | None = None) -> str:
@@ -67,18 +67,15 @@ def _find_unit(source: str, name: str) -> Block:
     matches = [(t, unit) for t, unit in units if wanted in (t, t[1:], t[:2], t[1:2])]
     if len(matches) == 1:
         return matches[0][1]
-    listed = matches or units
-    listing = ", ".join(f"{' '.join(t)} (line {b.start_line})" for t, b in listed[:_MAX_LISTED])
-    if len(listed) > _MAX_LISTED:
-        listing += f" and {len(listed) - _MAX_LISTED} more"
+    listed = listing([f"{' '.join(t)} (line {b.start_line})" for t, b in matches or units])
     if matches:
         raise InvalidInput(
-            f"The name {name} is ambiguous: {listing}.",
+            f"The name {name} is ambiguous: {listed}.",
             hint="Give the name in full, as it is listed here.",
         )
     raise NoSuchUnit(
         f"There is no FORM or MODULE {name} in this source.",
-        hint=f"It has: {listing}." if units else "It has none; they may be in an include.",
+        hint=f"It has: {listed}." if units else "It has none; they may be in an include.",
     )
 
 
@@ -110,11 +107,9 @@ def _from_body(source: str, unit: Block, body: str) -> str:
     # A comment on the line of the header, such as "#EC NEEDED, belongs to the header.
     if rest := _LINE_END.match(source, unit.body_start):
         header += rest[0]
-    closer_line = source.rfind("\n", 0, unit.body_end) + 1
-    indent = _INDENT.match(source, closer_line)
-    if not indent or indent.end() != unit.body_end:
-        indent = _INDENT.match(source, source.rfind("\n", 0, unit.start) + 1)
-    return f"{header}\n{lines}{indent[0] if indent else ''}{source[unit.body_end : unit.end]}"
+    has_own_line = layout.starts_line(source, unit.body_end)
+    indent = layout.indent_at(source, unit.body_end if has_own_line else unit.start)
+    return f"{header}\n{lines}{indent}{source[unit.body_end : unit.end]}"
 
 
 def _from_block(source: str, unit: Block, block: str, statements: Sequence[Statement]) -> str:

@@ -286,7 +286,7 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
         return matches[0]
     if matches:
         raise InvalidInput(
-            f"The method name {name} is ambiguous: {_listing(matches, qualified=True)}.",
+            f"The method name {name} is ambiguous: {_method_listing(matches, qualified=True)}.",
             hint="Give the name in full, as it is listed here.",
         )
     existing = in_scope or [method for block in blocks for method in _methods_in(block)]
@@ -294,7 +294,7 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
     raise NoSuchUnit(
         f"There is no implementation of method {name}"
         + (f" in class {owner}." if owner else " in this source."),
-        hint=f"It implements: {_listing(existing, qualified=several)}."
+        hint=f"It implements: {_method_listing(existing, qualified=several)}."
         if existing
         else "It implements no methods.",
     )
@@ -327,13 +327,18 @@ def _synonyms(
     return synonyms
 
 
-def _listing(found: Sequence[Block], *, qualified: bool) -> str:
+def _method_listing(found: Sequence[Block], *, qualified: bool) -> str:
     names = [
         f"{method.owner:.61}=>{method.name:.61}" if qualified and method.owner else method.name
-        for method in found[:_MAX_LISTED]
+        for method in found
     ]
-    more = len(found) - len(names)
-    return ", ".join(names) + (f" and {more} more" if more else "")
+    return listing(names)
+
+
+def listing(names: Sequence[str]) -> str:
+    """Return names for an error's text, which must stay short however many there are."""
+    more = len(names) - _MAX_LISTED
+    return ", ".join(names[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def public_section(source: str) -> str:
@@ -346,7 +351,7 @@ def public_section(source: str) -> str:
     candidates = [b for b in _blocks(statements) if b.kind in {Kind.DEFINITION, Kind.INTERFACE}]
     if not candidates:
         raise NoSuchUnit("The source defines no class or interface, so it has no public section.")
-    block = next((b for b in candidates if _is_global(headers[b.start])), candidates[0])
+    block = next((b for b in candidates if is_global(headers[b.start].words)), candidates[0])
     if block.kind is Kind.INTERFACE:
         code = source[block.start : block.end]
     else:
@@ -356,5 +361,6 @@ def public_section(source: str) -> str:
     return "\n".join(filter(None, (line.rstrip() for line in without_comments(code).split("\n"))))
 
 
-def _is_global(header: Statement) -> bool:
-    return any(word == "PUBLIC" and before != "CREATE" for before, word in pairwise(header.words))
+def is_global(header: Sequence[str]) -> bool:
+    """Tell from the words of its opening statement whether a class or interface is global."""
+    return any(word == "PUBLIC" and before != "CREATE" for before, word in pairwise(header))

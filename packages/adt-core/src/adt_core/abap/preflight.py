@@ -8,7 +8,7 @@ from attrs import frozen
 
 from adt_core.abap import cds
 from adt_core.abap.cds_tokens import Token, TokenKind, after_group, key_at, tokenize, top_level
-from adt_core.abap.outline import Kind, opened_kind
+from adt_core.abap.outline import Kind, is_global, opened_kind
 from adt_core.abap.statements import split
 from adt_core.abap.text import to_lf
 
@@ -101,8 +101,7 @@ def _abap_name(kind: str, name: str, source: str) -> Iterator[Finding]:
         if opened_kind(statement) is not wanted:
             continue
         words = statement.words
-        is_global = any(b == "PUBLIC" and a != "CREATE" for a, b in pairwise(words))
-        if (is_global or kind == "FUNC") and words[1] != name.upper():
+        if (is_global(words) or kind == "FUNC") and words[1] != name.upper():
             message = _other_name(statement.tokens[1].text, name)
             yield Finding("object-name", blocks=True, message=message, line=statement.first_line)
 

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from adt_core.errors import AdtError, InvalidInput, NotFound, UnexpectedReply
 from adt_core.objects.refs import ADT, ObjectRef
+from adt_core.ops.metadata import is_active
 from adt_core.wire import xml
 from adt_core.wire.http import Response, get, post
 from adt_core.wire.operation import Effect, Operation
@@ -49,7 +50,7 @@ def decode_binding(ref: ObjectRef, response: Response) -> Binding:
     services, binding = root.child("services"), root.child("binding")
     return Binding(
         ref=ref,
-        is_active=root["adtcore:version"] in {"active", ""},
+        is_active=is_active(root),
         published=root["published"] == "true",
         protocol=f"{binding['type']} {binding['version']}".strip().upper(),
         service=services["name"] or ref.name,

@@ -2,12 +2,12 @@
 
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content
-from adt_core.ops import documents
+from adt_core.ops import documents, locks
 from adt_core.ops.documents.text_elements import pool_uri
 from adt_core.ops.locks import Lock
 from adt_core.ops.source import StoredText, Version, decode_text, read_text, write_text
-from adt_core.wire.http import VENDOR, Response, get, post
-from adt_core.wire.operation import Effect, Operation, no_content
+from adt_core.wire.http import VENDOR, Response, get
+from adt_core.wire.operation import Effect, Operation
 
 SYMBOLS = "symbols"
 """The part that stands for the text symbols of a program, class or function group."""
@@ -36,15 +36,8 @@ def write_content(
 ) -> Operation[None]:
     """Replace `stored`, which must have been read under this lock if it is a document."""
     if part == SYMBOLS:
-        request = post(
-            f"{pool_uri(lock.ref)}/source/symbols",
-            {"lockHandle": lock.handle, "corrNr": transport},
-            body=text,
-            content_type=_SYMBOLS_TYPE,
-            accept=_SYMBOLS_TYPE,
-            method="PUT",
-        )
-        return Operation(request, no_content, Effect.WRITE, (lock.ref,), transport=transport)
+        path, kind = f"{pool_uri(lock.ref)}/source/symbols", _SYMBOLS_TYPE
+        return locks.change(lock, "PUT", path, transport, body=text, content_type=kind, accept=kind)
     if lock.ref.type.content is Content.DOCUMENT:
         return documents.write_document(lock, stored.body, text, transport, language)
     return write_text(lock, part, text, transport)

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops import documents
+from adt_core.ops import documents, locks
 from adt_core.ops.locks import Lock
 from adt_core.wire import xml
 from adt_core.wire.http import post
@@ -74,5 +74,4 @@ def reference(ref: ObjectRef, name: str) -> xml.Element:
 
 
 def delete(lock: Lock, transport: str | None) -> Operation[None]:
-    request = post(lock.ref.uri, {"lockHandle": lock.handle, "corrNr": transport}, method="DELETE")
-    return Operation(request, no_content, Effect.WRITE, (lock.ref,), transport=transport)
+    return locks.change(lock, "DELETE", lock.ref.uri, transport)

@@ -45,6 +45,22 @@ def unlock(held: Lock) -> Operation[None]:
     return Operation(request, no_content, Effect.WRITE, (held.ref,), cleanup=True)
 
 
+def change(
+    held: Lock,
+    method: str,
+    path: str,
+    transport: str | None,
+    *,
+    body: str | bytes = b"",
+    content_type: str | None = None,
+    accept: str = "*/*",
+) -> Operation[None]:
+    """A change to the locked object."""
+    query = {"lockHandle": held.handle, "corrNr": transport}
+    request = post(path, query, body=body, content_type=content_type, accept=accept, method=method)
+    return Operation(request, no_content, Effect.WRITE, (held.ref,), transport=transport)
+
+
 def keep_alive() -> Operation[None]:
     """A cheap request, which resets the idle time of the session that it is sent in."""
     return Operation(get(f"{ADT}/core/discovery"), no_content, Effect.READ)

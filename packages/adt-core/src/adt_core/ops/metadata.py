@@ -70,7 +70,7 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
     parts = tuple(
         PartInfo(
             name=node["includeType"],
-            is_active=_is_active(node),
+            is_active=is_active(node),
             changed_at=node["adtcore:changedAt"],
             changed_by=node["adtcore:changedBy"],
         )
@@ -83,7 +83,7 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
             or root.child("adtcore:containerRef")["adtcore:packageName"]
         ).upper(),
         description=root["adtcore:description"],
-        is_active=_is_active(root) and all(part.is_active for part in parts),
+        is_active=is_active(root) and all(part.is_active for part in parts),
         language=root["adtcore:masterLanguage"],
         language_version=root["adtcore:abapLanguageVersion"],
         responsible=root["adtcore:responsible"],
@@ -98,5 +98,5 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
     )
 
 
-def _is_active(node: xml.Node) -> bool:
+def is_active(node: xml.Node) -> bool:
     return node["adtcore:version"] in {"active", ""}

@@ -9,10 +9,11 @@ from adt_core.abap.text import normalize
 from adt_core.errors import UnexpectedReply
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content
+from adt_core.ops import locks
 from adt_core.ops.locks import Lock
 from adt_core.wire import xml
-from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, get, post
-from adt_core.wire.operation import Effect, Operation, no_content
+from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, get
+from adt_core.wire.operation import Effect, Operation
 
 Version = Literal["active", "inactive"]
 
@@ -52,14 +53,8 @@ def decode_text(
 
 
 def write_text(lock: Lock, part: str, text: str, transport: str | None) -> Operation[None]:
-    request = post(
-        lock.ref.source_uri(part),
-        {"lockHandle": lock.handle, "corrNr": transport},
-        body=text,
-        content_type=PLAIN_TEXT,
-        method="PUT",
-    )
-    return Operation(request, no_content, Effect.WRITE, (lock.ref,), transport=transport)
+    path = lock.ref.source_uri(part)
+    return locks.change(lock, "PUT", path, transport, body=text, content_type=PLAIN_TEXT)
 
 
 def create_include(lock: Lock, part: str, transport: str | None) -> Operation[None]:
@@ -70,10 +65,6 @@ def create_include(lock: Lock, part: str, transport: str | None) -> Operation[No
         "adtcore:name": "dummy",
         "class:includeType": part,
     }
-    request = post(
-        f"{lock.ref.uri}/includes",
-        {"lockHandle": lock.handle, "corrNr": transport},
-        body=xml.element("class:abapClassInclude", attributes).document(),
-        content_type=f"{VENDOR}oo.classincludes+xml",
-    )
-    return Operation(request, no_content, Effect.WRITE, (lock.ref,), transport=transport)
+    body = xml.element("class:abapClassInclude", attributes).document()
+    path, kind = f"{lock.ref.uri}/includes", f"{VENDOR}oo.classincludes+xml"
+    return locks.change(lock, "POST", path, transport, body=body, content_type=kind)

@@ -6,13 +6,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from adt_core import progress
-from adt_core.errors import (
-    AdtError,
-    InvalidInput,
-    LimitExceeded,
-    LockLost,
-    ObjectLocked,
-)
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LockLost, ObjectLocked
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import activation as ops
@@ -38,6 +32,10 @@ class ObjectActivation:
     status: Status
     messages: tuple[Message, ...] = ()
 
+    @property
+    def ok(self) -> bool:
+        return self.status in {"active", "warning"}
+
 
 @frozen
 class ActivationReport:
@@ -50,7 +48,7 @@ class ActivationReport:
 
     @property
     def ok(self) -> bool:
-        return all(item.status in {"active", "warning"} for item in self.objects)
+        return all(item.ok for item in self.objects)
 
 
 def check_batch_size(count: int) -> None:
@@ -106,10 +104,7 @@ async def _foreign_drafts(link: Link, refs: Sequence[ObjectRef]) -> tuple[str, .
 async def _attempt(
     link: Link, drafts: Sequence[Draft], *, preaudit: bool
 ) -> tuple[ActivationReply | AdtError, tuple[Draft, ...] | AdtError]:
-    activation, listing = (
-        ops.activate(drafts, preaudit=preaudit),
-        ops.inactive_objects(),
-    )
+    activation, listing = ops.activate(drafts, preaudit=preaudit), ops.inactive_objects()
     await link.executor.admit(activation)
     held = [kept for ref in activation.targets if (kept := link.memory.state(HeldLocks).use(ref))]
     try:

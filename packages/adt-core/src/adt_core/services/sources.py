@@ -47,6 +47,11 @@ class Source:
         return not is_template(self.text)
 
 
+def check_version(wanted: Wanted) -> None:
+    if wanted not in {"active", "inactive", "auto"}:
+        raise InvalidInput(f"The version is active, inactive or auto, not {wanted!r}.")
+
+
 def conditional_read(link: Link, key: Key) -> Operation[StoredText]:
     return read_content(*key, known=link.memory.texts.get(key))
 
@@ -99,8 +104,7 @@ async def read_parts(
     link: Link, parts: Sequence[tuple[ObjectRef, str]], wanted: Wanted, *, fresh: bool = False
 ) -> list[Source]:
     """Like `read_source`, for many parts. Includes that do not exist are left out."""
-    if wanted not in {"active", "inactive", "auto"}:
-        raise InvalidInput(f"The version is active, inactive or auto, not {wanted!r}.")
+    check_version(wanted)
     pairs: list[tuple[Key, Key]] = [((*part, "inactive"), (*part, "active")) for part in parts]
     if fresh:
         for key in chain(*pairs):

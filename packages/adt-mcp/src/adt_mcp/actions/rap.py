@@ -125,8 +125,6 @@ class Scaffold(Writing):
     publish: bool = arg("", default=False, more="Publish the binding afterwards.")
 
     async def run(self, call: Call) -> Reply:
-        from adt_core import WriteOptions
-
         result = await call.sap.rap.scaffold(
             self.table,
             self.children or (),
@@ -136,7 +134,9 @@ class Scaffold(Writing):
             odata_version=self.odata_version,
             category=self.category,
             publish=self.publish,
-            **WriteOptions(transport=self.transport, dry_run=self.dry_run, activate=self.activate),
+            transport=self.transport,
+            dry_run=self.dry_run,
+            activate=self.activate,
         )
         lines = _plan_lines(result) if result.dry_run else _outcome_lines(result)
         return Reply("\n".join(lines), result, result.ok)

@@ -50,17 +50,15 @@ class Checked(Writing):
 
     @property
     def options(self) -> "WriteOptions":
-        from adt_core import WriteOptions
-
-        return WriteOptions(
-            transport=self.transport,
-            dry_run=self.dry_run,
-            activate=self.activate,
-            check=self.check_before_write,
-            preflight=self.preflight_before_write,
-            lint=self.lint_before_write,
-            main_program=self.main_program,
-        )
+        return {
+            "transport": self.transport,
+            "dry_run": self.dry_run,
+            "activate": self.activate,
+            "check": self.check_before_write,
+            "preflight": self.preflight_before_write,
+            "lint": self.lint_before_write,
+            "main_program": self.main_program,
+        }
 
 
 @arguments
@@ -212,13 +210,9 @@ class Update(Whole, Contents, SourceChange):
     """
 
     async def run(self, call: Call) -> Reply:
-        from adt_core import EditOptions
-
         self.refuse_parts("For a piece of the source, use edit_method, edit_unit or replace.")
-        objects, has_source = (
-            call.sap.objects,
-            object_type(self.type).content is not Content.DOCUMENT,
-        )
+        objects = call.sap.objects
+        has_source = object_type(self.type).content is not Content.DOCUMENT
         text = await self.text(call, required=has_source and not self.parameters)
         if has_source and self.source_file:
             result = await objects.upload(
@@ -234,7 +228,7 @@ class Update(Whole, Contents, SourceChange):
                 (call.sap.config.name, ref, ref.type.part(self.include))
             )
             fields = {} if has_source else self.fields | {"description": self.description}
-            options = self.edit_options | EditOptions(group=ref.group)
+            options = self.edit_options | {"group": ref.group}
             result = await objects.update(
                 ref.type, ref.name, text, fields=fields, parameters=self.signature, **options
             )

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops import locks
 from adt_core.ops.documents.bindings import BindingCodec
 from adt_core.ops.documents.codec import Codec
 from adt_core.ops.documents.dictionary import DataElementCodec, DomainCodec, TableTypeCodec
@@ -19,8 +20,8 @@ from adt_core.ops.documents.messages import MessageClassCodec
 from adt_core.ops.locks import Lock
 from adt_core.ops.source import Version
 from adt_core.wire import xml
-from adt_core.wire.http import VENDOR, get, post
-from adt_core.wire.operation import Effect, Operation, no_content
+from adt_core.wire.http import VENDOR, get
+from adt_core.wire.operation import Effect, Operation
 
 CODECS: Mapping[types.ObjectType, type[Codec]] = {
     types.DOMAIN: DomainCodec,
@@ -105,14 +106,8 @@ def write_document(
     if language:
         # Without it, the texts of messages are stored under a blank language.
         root.set("@adtcore:language", language)
-    request = post(
-        ref.uri,
-        {"lockHandle": lock.handle, "corrNr": transport},
-        body=root.markup().document(),
-        content_type=VENDOR + ref.type.media_type,
-        method="PUT",
-    )
-    return Operation(request, no_content, Effect.WRITE, (ref,), transport=transport)
+    document, kind = root.markup().document(), VENDOR + ref.type.media_type
+    return locks.change(lock, "PUT", ref.uri, transport, body=document, content_type=kind)
 
 
 def _codec(ref: ObjectRef) -> Codec:

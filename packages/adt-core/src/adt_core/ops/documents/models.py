@@ -7,6 +7,7 @@ from attrs import frozen
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents import CODECS
+from adt_core.ops.metadata import is_active
 from adt_core.ops.source import Version
 from adt_core.wire import xml
 
@@ -35,10 +36,6 @@ def header(root: xml.Node) -> dict[str, Any]:
         "version": "active" if is_active(root) else "inactive",
         "has_draft": not is_active(root),
     }
-
-
-def is_active(root: xml.Node) -> bool:
-    return root["adtcore:version"] in {"active", ""}
 
 
 def _values(row: types.ObjectType, root: xml.Node) -> dict[str, Any]:

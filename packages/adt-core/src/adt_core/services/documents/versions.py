@@ -5,11 +5,12 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from adt_core.errors import InvalidInput, NotFound
-from adt_core.ops.documents.models import Header, is_active
+from adt_core.errors import NotFound
+from adt_core.ops.documents.models import Header
+from adt_core.ops.metadata import is_active
 from adt_core.ops.source import Version
 from adt_core.services.base import Link
-from adt_core.services.sources import Wanted
+from adt_core.services.sources import Wanted, check_version
 from adt_core.wire import xml
 from adt_core.wire.operation import Operation
 
@@ -35,8 +36,7 @@ async def choose(
     wanted: Wanted,
 ) -> Chosen:
     """The newest version says whether it is a draft, so only a draft costs a second request."""
-    if wanted not in {"active", "inactive", "auto"}:
-        raise InvalidInput(f"The version is active, inactive or auto, not {wanted!r}.")
+    check_version(wanted)
     body = await link.executor.run(read("inactive"))
     root = parse(body)
     newest = Chosen(body, root, has_draft=not is_active(root))

@@ -8,18 +8,18 @@ from adt_core.abap.merge import hunks
 from adt_core.abap.statements import split
 from adt_core.errors import Conflict
 from adt_core.services.activation import MAX_OBJECTS, activate
-from adt_core.services.sync.model import ObjectOutcome, SyncReport, at_file
-from adt_core.services.sync.survey import Pair, Run, misplaced, read_texts
+from adt_core.services.sync.model import SyncReport, at_file
+from adt_core.services.sync.survey import Pair, Run, active_texts, misplaced, read_texts
 from adt_core.services.writing.review import confirm
 
 _SHOWN = 10
+_FAILURES = {"error": "errors", "unverified": "unverified"}
 _ADDITIONS = frozenset({"FOR", "PUBLIC", "INHERITING", "ABSTRACT", "FINAL", "CREATE", "SHARED"})
 
 
 async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
-    drafts = [pair for pair in pairs if pair.info and not (pair.info.is_active or pair.error)]
-    texts = await read_texts(run.link, drafts, "active")
-    active = {pair.item.key: own for pair, own in zip(drafts, texts, strict=True)}
+    active = await active_texts(run.link, pairs)
+    drafts = [pair for pair in pairs if pair.item.key in active]
     refusals = [_refusals(run, pair, active.get(pair.item.key)) for pair in pairs]
     if any(refusals):
         objects = (
@@ -30,9 +30,7 @@ async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
             action="activate", objects=tuple(objects), notes=("Nothing was activated.",)
         )
 
-    outcomes: dict[str, ObjectOutcome] = {
-        p.item.key: p.outcome("unchanged", ok=True) for p in pairs
-    }
+    outcomes = {pair.item.key: pair.outcome("unchanged", ok=True) for pair in pairs}
     notes: list[str] = []
     if run.dry_run:
         outcomes |= {pair.item.key: pair.outcome("would_activate", ok=True) for pair in drafts}
@@ -46,12 +44,11 @@ async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
             report = await activate(run.link, [pair.item.ref for pair in some])
             notes += [*map(str, report.messages), *report.notes]
             for pair, each in zip(some, report.objects, strict=True):
-                ok = each.status in {"active", "warning"}
-                result = "activated" if ok else "errors" if each.status == "error" else each.status
+                result = "activated" if each.ok else _FAILURES[each.status]
                 messages = (at_file(pair.item, message) for message in each.messages)
-                is_active = None if each.status == "unverified" else ok
+                is_active = None if each.status == "unverified" else each.ok
                 outcomes[pair.item.key] = evolve(
-                    pair.outcome(result, *messages, ok=ok), is_active=is_active
+                    pair.outcome(result, *messages, ok=each.ok), is_active=is_active
                 )
     return SyncReport(action="activate", objects=tuple(outcomes.values()), notes=tuple(notes))
 

@@ -11,7 +11,7 @@ from adt_core.objects import types
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
 from adt_core.services.sync.model import FileStatus, ObjectOutcome, at_file
-from adt_core.services.sync.survey import Pair, Run, misplaced, read_texts
+from adt_core.services.sync.survey import Pair, Run, active_texts, misplaced
 from adt_core.services.writing import guards
 
 MERGES = "merges cleanly: pull with merge"
@@ -19,10 +19,8 @@ CONFLICTS = "no clean merge: merge it by hand, or accept_sap"
 
 
 async def status(run: Run, pairs: Sequence[Pair]) -> list[ObjectOutcome]:
-    drafts = [pair for pair in pairs if pair.info and not (pair.info.is_active or pair.error)]
-    active = await read_texts(run.link, drafts, "active")
-    by_key = {pair.item.key: texts for pair, texts in zip(drafts, active, strict=True)}
-    return [_status(run, pair, by_key.get(pair.item.key)) for pair in pairs]
+    active = await active_texts(run.link, pairs)
+    return [_status(run, pair, active.get(pair.item.key)) for pair in pairs]
 
 
 def _status(run: Run, pair: Pair, active: dict[str, str] | None) -> ObjectOutcome:

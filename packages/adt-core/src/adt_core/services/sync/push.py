@@ -30,7 +30,7 @@ from adt_core.services.writing import create, update
 from adt_core.services.writing.create import Creation, NewObject
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions, whole_text
 from adt_core.services.writing.parts import is_alike
-from adt_core.services.writing.review import review
+from adt_core.services.writing.review import Verdict, review
 from adt_core.services.writing.update import Plan
 
 _FATAL = (NetworkError, OutcomeUnknown, LogonFailed, StorageError)
@@ -75,9 +75,10 @@ async def push(run: Run, pairs: Sequence[Pair], transport: str | None) -> SyncRe
                 for part in plan.preview.parts
             ]
     else:
-        verdict = await review(run.link, [plan.preview for _, plan in planned]) if planned else None
-        notes = verdict.notes if verdict else ()
-        if await _commit_all(run, planned, verdict.texts if verdict else [], options):
+        previews = [plan.preview for _, plan in planned]
+        verdict = await review(run.link, previews) if previews else Verdict([])
+        notes = verdict.notes
+        if await _commit_all(run, planned, verdict.texts, options):
             await _check_all(run, jobs)
         else:
             notes += ("The run stopped, and no syntax was checked. Run it again to go on.",)

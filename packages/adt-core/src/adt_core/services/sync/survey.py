@@ -151,10 +151,6 @@ def _as_module(text: str) -> tuple[list[str], list[str]]:
     return words, [line for line in rest.split("\n") if line]
 
 
-def stored_form(item: Item, text: str) -> str:
-    return normalize(text, keep_blanks=item.ref.type.content is not Content.ABAP)
-
-
 def misplaced(run: Run, pair: Pair) -> list[str]:
     if pair.info and not run.covers(pair.info.package):
         return [f"It is in package {pair.info.package}, not in {run.case.package}."]
@@ -165,10 +161,11 @@ async def survey(run: Run, items: Sequence[Item]) -> list[Pair]:
     """What cannot be read, on either side, is the `error` of its object."""
     pairs = [Pair(item, run.state.record(item.key)) for item in items]
     for pair in pairs:
+        is_abap = pair.item.ref.type.content is Content.ABAP
         try:
             for part, name in pair.item.files.items():
                 if (text := run.folder.read(name)) is not None:
-                    pair.local[part] = stored_form(pair.item, text)
+                    pair.local[part] = normalize(text, keep_blanks=not is_abap)
         except AdtError as error:
             pair.error = str(error)
     progress.report(f"Comparing {len(pairs)} objects with SAP")
@@ -225,6 +222,13 @@ async def read_texts(link: Link, pairs: Sequence[Pair], version: Version) -> lis
             elif not isinstance(got, NotFound) or key[1:] == (MAIN, "inactive"):
                 pair.error = str(got)
     return texts
+
+
+async def active_texts(link: Link, pairs: Sequence[Pair]) -> dict[str, dict[str, str]]:
+    """By key, the active version of each object that has a draft."""
+    drafts = [pair for pair in pairs if pair.info and not (pair.info.is_active or pair.error)]
+    texts = await read_texts(link, drafts, "active")
+    return {pair.item.key: own for pair, own in zip(drafts, texts, strict=True)}
 
 
 def _recover(run: Run, pair: Pair, user: str) -> None:

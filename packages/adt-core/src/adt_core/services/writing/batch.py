@@ -101,7 +101,7 @@ async def activate_together(link: Link, batch: BatchResult, options: WriteOption
     except AdtError as error:
         problem = f"The drafts are saved, but their activation failed: {error}"
         return evolve(batch, problem="\n".join(filter(None, [batch.problem, problem])))
-    active = {item.ref for item in report.objects if item.status in {"active", "warning"}}
+    active = {item.ref for item in report.objects if item.ok}
     results = tuple(evolve(r, is_active=True) if r.ref in active else r for r in batch.results)
     return evolve(batch, results=results, activation=report)
 

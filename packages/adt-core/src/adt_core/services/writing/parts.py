@@ -8,7 +8,6 @@ from attrs import evolve
 
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, SapError, StorageError, UnexpectedReply
-from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import source
 from adt_core.ops.content import SYMBOLS, read_content, write_content
@@ -97,7 +96,9 @@ async def read_back(
         parts.append(evolve(sent, after=text))
     if laid_out:
         await amend(link, evolve(entry, after={**entry.after, **laid_out}))
-    is_active = result.is_active if parts[0].part == SYMBOLS else needs_no_activation(ref)
+    is_active = (
+        result.is_active if parts[0].part == SYMBOLS else Verb.ACTIVATE not in ref.type.verbs
+    )
     return evolve(result, parts=tuple(parts), written=True, is_active=is_active, problem=problem)
 
 
@@ -105,7 +106,3 @@ async def amend(link: Link, entry: JournalEntry) -> None:
     """Journal what SAP really holds, so that an undo does not take it for a later change."""
     with suppress(StorageError):
         await asyncio.to_thread(link.journal.add, entry)
-
-
-def needs_no_activation(ref: ObjectRef) -> bool:
-    return Verb.ACTIVATE not in ref.type.verbs
