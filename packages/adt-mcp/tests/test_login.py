@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from adt_core import Secret, store_secret
 from adt_mcp import cli
 from adt_testkit import OAuthServer
 
@@ -47,6 +48,25 @@ async def test_login_says_how_to_use_a_password_that_had_no_reference(command, s
     reference = output.rpartition("SAP_PASSWORD=")[2].rstrip(".\n")
     assert (await command("doctor", SAP_PASSWORD=reference))[0] == 0
     assert "--mode needs the setting sso" in (await command("login", "--mode", "cdp"))[1]
+
+
+@pytest.mark.parametrize("sim", [{"tls": True}], indirect=True)
+async def test_login_replaces_a_stored_passphrase_that_is_outdated(command, sim):
+    files = sim.client_certificate(passphrase="new")
+    variables = NO_PASSWORD | {
+        "SAP_CA_FILE": str(sim.ca_file),
+        "SAP_CLIENT_CERT": str(files.cert_file),
+        "SAP_CLIENT_KEY": str(files.key_file),
+        "SAP_CLIENT_KEY_PASSPHRASE": store_secret("P", "old"),
+    }
+    assert (await command("login", typed="new", **variables))[0] == 0
+    assert Secret("keyring:P").reveal() == "new"
+
+
+async def test_login_asks_before_it_would_send_a_stored_password_to_the_form(command):
+    variables = {"SAP_SSO": "headless", "SAP_PASSWORD": store_secret("P", "old")}
+    _, output = await command("login", ADT_MCP_BROWSER="/no/such/browser", **variables)
+    assert "No password was given, so nothing was sent" in output
 
 
 async def test_a_caller_logs_on_with_their_own(command, sim, tmp_path):

@@ -72,24 +72,12 @@ async def _log_on(system: SystemConfig, config: Config, options: Namespace) -> N
 
 
 def _wanted(system: SystemConfig, mode: str) -> list[str]:
-    """What is the logon itself is always asked for. The rest only while the keyring lacks it."""
-    keys = []
-    for key in _ASKED:
-        secret: Secret = getattr(system, key)
-        is_aid = key == "client_key_passphrase" or (key == "password" and mode == "headless")
-        if is_aid:
-            keys += [key] if secret.stored_as and _is_missing(secret) else []
-        elif not system.sso and (secret.stored_as or (secret and key == "password")):
-            keys.append(key)
-    return keys
-
-
-def _is_missing(secret: Secret) -> bool:
-    try:
-        secret.reveal()
-    except ConfigError:
-        return True
-    return False
+    """Also those that are stored: they may be outdated, and a try would count as a failed logon."""
+    if system.sso:
+        return ["password"] if mode == "headless" and system.password.stored_as else []
+    if system.logon_method == "password":
+        return ["password"]
+    return [key for key in _ASKED if getattr(system, key).stored_as]
 
 
 def _ask(system: SystemConfig, key: str) -> str:
