@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import time
+from types import SimpleNamespace
 
 import keyring
 import keyring.backend
@@ -22,6 +23,7 @@ from adt_testkit import SsoPage
 ORDER = ("CLAS", "ZCL_ORDER")
 TLS = pytest.mark.parametrize("sim", [{"tls": True}], indirect=True)
 URL = "https://sap.invalid"
+ELSEWHERE = {"systemID": "DEV", "client": "200", "userName": "ANNA", "language": "EN"}
 
 
 @pytest.fixture
@@ -166,6 +168,66 @@ async def test_a_token_revoked_under_the_lock_fails_the_write_and_frees_the_lock
     assert sum(request.method == "PUT" for request in sim.requests) == 1
 
 
+def test_a_pool_never_takes_new_credentials_for_those_of_a_closed_client():
+    pool = adt_core.Pool()
+    configs = (SystemConfig(url=URL, credentials=TokenCallback(print)) for _ in range(50))
+    # Python soon gives the address of a dropped object to a new one.
+    assert len({pool.account(config) for config in configs}) == 50
+    shared = SystemConfig(url=URL, credentials=SimpleNamespace(obtain=print))  # It has no hash.
+    assert pool.account(shared) is pool.account(shared)
+
+
+@pytest.mark.parametrize("sim", [{"latency_ms": 20, "batch": False}], indirect=True)
+async def test_reads_that_each_open_a_session_leave_only_one(by, sim):
+    sap = by(bearer_token=sim.issue_token())
+    await sap.admin.ping()
+    sim.expire_sessions()
+    await asyncio.gather(*(sap.search.objects(f"Z{number}*") for number in range(6)))
+    assert len(sim.sessions) == 1
+    await edit(sap)
+    await sap.close()
+    assert sim.sessions == []
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "body"),
+    [
+        ("*/systeminformation", 200, json.dumps(ELSEWHERE)),
+        ("*/discovery", 403, "No authorization"),
+    ],
+)
+async def test_a_token_for_the_wrong_client_or_user_is_not_clung_to(by, sim, path, status, body):
+    sim.set_password("ANNA", "x")
+    sap = by(bearer_token=adt_core.store_secret("T", sim.issue_token("ANNA")))
+    sim.on("GET", path, times=1 if status == 200 else 2).status(status, body)
+    with pytest.raises(errors.SapError):
+        await sap.admin.ping()
+    adt_core.store_secret("T", sim.issue_token())
+    assert (await sap.system.info()).identity.user == "DEVELOPER"
+
+
+@pytest.mark.parametrize(
+    ("variable", "content"),
+    [
+        ("SAP_BTP_SERVICE_KEY_FILE", '{"uaa": {"clientsecret": "s3cr3t"}}'),
+        ("SAP_COOKIE_FILE", "a=b; SAP_SESSIONID_DEV_100=s3cr3t"),
+        ("SAP_COOKIE_FILE", "host\tFALSE\t/\tFALSE\t0\tGATE\ts3cr3t"),
+        ("SAP_CLIENT_CERT", "-----BEGIN PRIVATE KEY----- s3cr3t"),
+    ],
+)
+def test_a_secret_in_place_of_its_file_name_is_not_quoted(monkeypatch, variable, content):
+    monkeypatch.setenv("SAP_URL", URL)
+    monkeypatch.setenv(variable, content)
+    with pytest.raises(errors.ConfigError, match="name of a file") as caught:
+        load_config()
+    assert "s3cr3t" not in str(caught.value)
+
+
+def test_two_browsers_are_two_logons():
+    first, second = (SystemConfig(url=URL, sso="cdp", cdp_url=f"http://[::1]:{n}") for n in (1, 2))
+    assert first.identity != second.identity
+
+
 async def test_a_wrong_password_from_own_credentials_is_sent_once(by, sim):
     class Basic:
         async def obtain(self, *, renew):
@@ -229,8 +291,7 @@ async def test_only_a_known_user_may_replace_an_unread_draft(by, sim, tells, con
 
 
 async def test_a_logon_that_leads_to_another_client_is_refused(by, sim):
-    who = {"systemID": "DEV", "client": "200", "userName": "DEVELOPER", "language": "EN"}
-    sim.on("GET", "*/systeminformation", times=None).status(200, json.dumps(who))
+    sim.on("GET", "*/systeminformation", times=None).status(200, json.dumps(ELSEWHERE))
     with pytest.raises(errors.LogonFailed, match="leads to client 200, not 100"):
         await edit(by(bearer_token=sim.issue_token()))
     assert sim.sessions == []

@@ -79,6 +79,23 @@ async def test_other_processes_use_the_stored_logon_and_share_its_rotation(make,
             await client.admin.ping()
 
 
+async def test_a_stored_logon_that_has_ended_too_is_renewed_in_the_same_call(make, oauth, sim):
+    idle, busy = make(), make()
+    await idle.logon.login(on_url=oauth.visit)
+    for client in (busy, idle):
+        sim.revoke_tokens()
+        await client.admin.ping()
+    assert oauth.requests["refresh_token"] == 2
+
+
+async def test_forgetting_keeps_the_key_that_the_configuration_needs(make, oauth):
+    with pytest.raises(errors.ConfigError, match="one line, with `keyring set adt-mcp K`"):
+        make(btp_service_key="keyring:K")
+    sap = make(btp_service_key=adt_core.store_secret("K", json.dumps(oauth.service_key)))
+    assert not await sap.logon.forget(configured=True)
+    assert make(btp_service_key="keyring:K").config.url == sap.config.url
+
+
 async def test_only_a_local_client_opens_the_browser_and_only_once(make, oauth, monkeypatch):
     opens = "import sys, urllib.request as u; print('noise'); u.urlopen(sys.argv[1])"
     monkeypatch.setattr(callback, "_OPEN", opens)

@@ -252,9 +252,10 @@ async def test_the_logoff_passes_stuck_requests(connect, sim):
         await writing
 
 
-async def test_a_failed_logoff_is_tried_again_at_the_end(sap, sim):
+@pytest.mark.parametrize("fault", [("drop",), ("status", 503), ("status", 429)])
+async def test_a_failed_logoff_is_tried_again_at_the_end(sap, sim, fault):
     sim.on("POST", "*", query={"_action": "LOCK"}).drop(after=True)
-    sim.on("GET", "*/logoff").drop()
+    getattr(sim.on("GET", "*/logoff"), fault[0])(*fault[1:])
     with pytest.raises(errors.NetworkError, match="SM12"):
         await edit(sap)
     await sap.close()

@@ -66,6 +66,7 @@ _CHOOSES: dict[str, LogonMethod] = {
     "credentials": "custom",
     "password": "password",
 }
+_CONTENT = re.compile(r"[\t\n]|-----BEGIN|\{.*clientsecret|(?:SAP_SESSIONID\w*|MYSAPSSO2)=")
 _REVIEWS = ("destructive", "always", "never")
 
 
@@ -82,6 +83,11 @@ def _secret(value: str | Secret) -> Secret:
 
 
 def _path(value: str | Path | None) -> Path | None:
+    if _CONTENT.search(str(value)):  # Messages quote a path, so it must not be the secret itself.
+        raise ConfigError(
+            f"One of {', '.join(FILE_KEYS)} holds credentials in place of the name of a file.",
+            hint="Save them to a file and name that, or use cookie_string or btp_service_key.",
+        )
     return Path(value).absolute() if value else None
 
 
@@ -238,7 +244,7 @@ class SystemConfig:
         """Names the folders that belong to this user on this system and client."""
         who = self.user.upper()
         if not who:  # No user's name has a colon.
-            who = f"{self.logon_method}:{'' if self.sso else self.logon_source}"
+            who = f"{self.logon_method}:{self.cdp_url if self.sso else self.logon_source}"
         return hashlib.sha256(f"{self.url.lower()} {self.client} {who}".encode()).hexdigest()[:16]
 
 

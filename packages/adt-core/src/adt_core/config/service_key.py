@@ -29,12 +29,16 @@ def read_service_key(inline: Secret, file: Path | None) -> ServiceKey:
     place = f"The service key in {file or inline.origin}"
     try:
         document = json.loads(file.read_bytes() if file else inline.reveal("service key"))
+    except ConfigError as error:  # `login` cannot store it: the configuration needs it to load.
+        cure = f"Store its JSON as one line, with `keyring set adt-mcp {inline.stored_as}`."
+        raise ConfigError(error.message, hint=cure if inline.stored_as else "") from None
     except OSError as error:
         raise ConfigError(f"{place} cannot be read: {error.strerror}.", hint=_CURE) from None
     except json.JSONDecodeError as error:
         raise ConfigError(
             f"{place} is not JSON: {error.msg}, in line {error.lineno}.",
-            hint=f"Keep only what stands from the first {{ to the last }}. {_CURE}",
+            hint="Keep only what stands from the first { to the last }. The name of a file belongs"
+            f" in btp_service_key_file. {_CURE}",
         ) from None
     except (ValueError, RecursionError):
         raise ConfigError(f"{place} is not JSON in UTF-8.", hint=_CURE) from None

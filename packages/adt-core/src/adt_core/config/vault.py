@@ -2,16 +2,15 @@
 
 import hashlib
 import json
-import os
 import re
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from attrs import field, frozen
 
 from adt_core.config.folders import APP, home
+from adt_core.config.storing import write_text
 from adt_core.errors import ConfigError, StorageError
 
 FORMAT_VERSION = 1
@@ -52,13 +51,7 @@ class Vault:
                 path.unlink(missing_ok=True)
                 return
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            handle, draft = tempfile.mkstemp(".tmp", dir=path.parent)
-            try:
-                with os.fdopen(handle, "w", encoding="utf-8") as file:
-                    json.dump({"version": FORMAT_VERSION, "name": name, "value": value}, file)
-                Path(draft).replace(path)
-            finally:
-                Path(draft).unlink(missing_ok=True)
+            write_text(path, json.dumps({"version": FORMAT_VERSION, "name": name, "value": value}))
         except OSError as error:
             raise StorageError(f"The secret cannot be stored in {path.parent}: {error}") from None
 

@@ -39,6 +39,13 @@ class Failure:
     at: float = field(factory=time.monotonic)
 
 
+@frozen
+class _Same:
+    """Compares by identity. It keeps the object alive, since another could get its address."""
+
+    _object: object = field(eq=id)
+
+
 @define(eq=False, repr=False)
 class Account:
     """What all clients that log on as one user must know of each other."""
@@ -59,4 +66,4 @@ class Account:
     def key(config: SystemConfig) -> Hashable:
         """Clients with the same key share an account."""
         sources = (getattr(config, key) for key in (*SECRET_KEYS, *FILE_KEYS))
-        return config.identity, config.logon_method, id(config.credentials), *sources
+        return config.identity, config.logon_method, _Same(config.credentials), *sources

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from adt_core.config import Proof, SystemConfig
 from adt_core.config.vault import Vault
-from adt_core.errors import AdtError, LogonFailed, SapError, UnexpectedReply, Unreachable
+from adt_core.errors import (
+    AdtError,
+    LogonFailed,
+    NotAuthorized,
+    SapError,
+    UnexpectedReply,
+    Unreachable,
+)
 from adt_core.objects.refs import ADT
 from adt_core.ops import system, users
 from adt_core.policy import setting
@@ -59,10 +66,12 @@ class Authenticator:
         try:
             async with self.account.proving:
                 await self._fetch_token(logon)
-                ticket.is_new = False
                 if self.strategy.is_shared and ticket.user is None:
                     await self._identify(logon)
-        except AdtError:
+                ticket.is_new = False
+        except AdtError as error:
+            if isinstance(error, LogonFailed | NotAuthorized) and not ticket.is_rejected:
+                self.renewal.reject(ticket, error)  # Another user's or client's may replace it.
             await self.log_off(logon)
             raise
         return logon
@@ -106,7 +115,7 @@ class Authenticator:
             return await self._end_contexts(logon)
         try:
             if logon.has_session and not (logon.is_bearer and await self._delete_session(logon)):
-                return (await self._send_bare(logon, _LOGOFF)).status < 500
+                return not faults.is_unavailable(await self._send_bare(logon, _LOGOFF))
         except AdtError as error:
             log.warning("logoff failed", error=error.message)
             return False

@@ -33,6 +33,10 @@ def has_session(cookies: Iterable[str]) -> bool:
     return any(name.startswith(("SAP_SESSIONID", "MYSAPSSO2")) for name in cookies)
 
 
+def session_ids(cookies: Mapping[str, str]) -> set[str]:
+    return {value for name, value in cookies.items() if value and name.startswith("SAP_SESSIONID")}
+
+
 def sendable(cookies: Mapping[str, str]) -> dict[str, str]:
     """The lender's context is left out: a request of ours would end it, with its locks."""
     return {

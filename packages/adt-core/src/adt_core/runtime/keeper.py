@@ -25,8 +25,9 @@ class Keeper:
     async def logon(self, *, for_lock: bool = False, anew: bool = False) -> Logon:
         self.require_open()
         with self._noting_problems():
-            with suppress(Expired):
-                return await self._try_logon(for_lock=for_lock, anew=anew)
+            for _ in ("our own credentials", "those that another process has stored"):
+                with suppress(Expired):
+                    return await self._try_logon(for_lock=for_lock, anew=anew)
             return await self._try_logon(for_lock=for_lock, anew=anew)
 
     async def renew(self, obtain: Callable[[], Awaitable[None]]) -> None:

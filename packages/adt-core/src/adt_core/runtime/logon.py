@@ -6,7 +6,7 @@ from attrs import define, field
 
 from adt_core.objects.refs import ADT
 from adt_core.runtime.account import Ticket
-from adt_core.runtime.cookies import CONTEXT_COOKIE, cookies_of, has_session
+from adt_core.runtime.cookies import CONTEXT_COOKIE, cookies_of, has_session, session_ids
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, get
 
@@ -63,6 +63,18 @@ class Logon:
             "x-csrf-token": "" if request.method == "GET" else self.token,
         }
         return request.with_headers({name: value for name, value in headers.items() if value})
+
+    def stray(self, response: Response, sent_in: set[str]) -> "Logon | None":
+        """The session that a reply names, if another reply has already replaced the expired one.
+
+        With a token, a certificate or a ticket, SAP opens one for each request that was under way.
+        """
+        own, named = session_ids(self.cookies), session_ids(cookies_of(response))
+        if self.is_borrowed or not (own and named) or own in (sent_in, named):
+            return None
+        other = Logon(self.ticket)
+        other.absorb(response)
+        return other
 
     def absorb(self, response: Response) -> None:
         if self.is_borrowed and faults.wants_logon(response):

@@ -8,6 +8,7 @@ from functools import partial
 from adt_core.errors import LockLost, LogonFailed
 from adt_core.runtime.authenticator import Authenticator
 from adt_core.runtime.context import Context
+from adt_core.runtime.cookies import session_ids
 from adt_core.runtime.keeper import Keeper
 from adt_core.runtime.logon import Logon
 from adt_core.runtime.tasks import uninterrupted
@@ -138,6 +139,10 @@ class Session:
             # Only the reply names the context. Without it, a lock could not be released.
             exchange = context.exchange(logon, request)
             return await (exchange if self._is_aside else uninterrupted(exchange))
+        sent_in = session_ids(logon.cookies)
         response = await self._send(logon.dress(request))
-        logon.absorb(response)
+        if stray := logon.stray(response, sent_in):
+            await uninterrupted(self.authenticator.log_off(stray))
+        else:
+            logon.absorb(response)
         return response

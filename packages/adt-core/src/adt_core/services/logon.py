@@ -81,12 +81,14 @@ class LogonService(Service):
     async def forget(self, *, configured: bool = False) -> bool:
         """Remove the tokens, cookies and browser profile that logons have obtained.
 
-        With `configured`, also the secrets behind this system's `keyring:` references.
+        With `configured`, also the secrets behind this system's `keyring:` references, but for a
+        service key, without which the configuration would not load.
         False if there was nothing. Sessions that other processes have open go on.
         """
         config, authenticator = self._link.config, self._link.executor.channel.session.authenticator
         found = [await authenticator.strategy.forget()]
         authenticator.account.ticket = authenticator.account.failure = None
-        origins = [getattr(config, key).origin for key in SECRET_KEYS if configured]
+        keys = set(SECRET_KEYS) - {"btp_service_key"} if configured else ()
+        origins = [getattr(config, key).origin for key in keys]
         found += [await asyncio.to_thread(forget_secret, origin) for origin in origins]
         return any(found)

@@ -1,6 +1,7 @@
 """Single sign-on in the user's own browser, whose session we then borrow."""
 
 import asyncio
+import re
 import shutil
 import time
 from collections.abc import Iterable
@@ -134,7 +135,7 @@ class Browser(base.Storing):
             if time.monotonic() > deadline:
                 raise _NeedsPerson(
                     f"The logon to {name} was not finished within {limit:g} s. The browser stands"
-                    f" at {page.url.partition('?')[0]}.",
+                    f" at {re.split('[?#;]', page.url)[0]}.",
                     hint=(form.cure if form else "") + by_hand,
                 )
             await asyncio.sleep(0.1)

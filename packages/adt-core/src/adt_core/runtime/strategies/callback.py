@@ -99,7 +99,7 @@ class Callback:
 
 
 def plain_environment() -> dict[str, str]:
-    """For a browser: without our secrets, and without TERM, which would choose a text browser."""
+    """For a browser: without the SAP_* secrets, or TERM, which would choose a text browser."""
     return {k: v for k, v in os.environ.items() if k != "TERM" and not k.startswith("SAP_")}
 
 
