@@ -337,3 +337,17 @@ def test_diff_rows():
         ("gap", None, None, "", "", ""),
         ("add", None, 21, "@@", "", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    ("method", "key", "text"),
+    [
+        ("cookies", "cookie_file", "MYSAPSSO2=s3cret/x; a=b"),
+        ("btp", "btp_service_key_file", '{ "clientsecret": "s3cret"}'),
+        ("certificate", "client_key", "-----BEGIN PRIVATE KEY----- s3cret"),
+    ],
+)
+async def test_a_secret_in_place_of_its_file_is_neither_saved_nor_shown(start, method, key, text):
+    page = await (await start()).edit(method=method, **{key: text})
+    assert "not its contents" in page.text
+    assert "s3cret" not in page.text + config_file().read_text()

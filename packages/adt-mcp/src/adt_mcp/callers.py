@@ -101,7 +101,10 @@ def _from_table(name: str, table: object, config: Config) -> Caller:
     folder = config.path.parent if config.path else Path()
     logons = as_table(values.get("systems", {}), f"{prefix}systems.")
     if unknown := [system for system in map(str.upper, logons) if system not in config.systems]:
-        raise ConfigError(f"{prefix}systems names {unknown[0]}, and there is no such system.")
+        raise ConfigError(
+            f"{prefix}systems names {unknown[0]}, and there is no such system.",
+            hint="To remove a system, first take the callers' logons to it out of the file.",
+        )
     return Caller(
         name=name,
         grant=_grant(name, values, prefix),

@@ -9,7 +9,8 @@ def without_own_paths(text: str, config: Config | ConfigError) -> str:
     """The file roots stay, since callers work with them."""
     storage = config.storage if isinstance(config, Config) else Storage()
     systems = config.systems.values() if isinstance(config, Config) else ()
-    files = [*storage.private_files, storage.audit_path, *(system.ca_file for system in systems)]
+    files = [*storage.private_files, storage.audit_path, storage.journal_path]
+    files += [system.ca_file for system in systems]
     names = {file: file.name for file in files if file}
     names |= {storage.state: "<state>", storage.cache: "<cache>", home("config"): "<config>"}
     for path in sorted(names, key=lambda path: -len(str(path))):

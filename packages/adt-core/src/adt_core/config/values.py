@@ -39,8 +39,10 @@ def as_text(value: object, label: str) -> str:
 
 
 def as_path(value: object, label: str) -> Path:
+    if "\0" in (text := as_text(value, label)):
+        raise ConfigError(f"{label} holds a NUL character, which no path has.")
     try:
-        return Path(as_text(value, label)).expanduser()
+        return Path(text).expanduser()
     except RuntimeError:
         raise ConfigError(f"{label} is {value!r}, and there is no such home folder.") from None
 

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from adt_core import Policy, Secret, SystemConfig
 from adt_core.config.editing import Profile
-from adt_core.config.model import LOGON_KEYS, SECRET_KEYS, logon_methods
+from adt_core.config.model import FILE_KEYS, LOGON_KEYS, SECRET_KEYS, logon_methods
 from adt_core.config.values import as_boolean, as_list, as_number
 from adt_core.errors import ConfigError, InvalidInput
 
@@ -30,6 +30,8 @@ _NEEDS = {
     "cookies": "the cookies or their file",
     "browser": "a browser mode",
 }
+_NO_PATH = re.compile(r'^[^/\\]*=|\{\s*"|-----BEGIN|\t(TRUE|FALSE)\t')
+"""Cookies, a service key or a private key, pasted where the name of their file belongs."""
 _DEFAULTS: dict[str, object] = {
     field.name: field.default for cls in (SystemConfig, Policy) for field in attrs.fields(cls)
 }
@@ -116,8 +118,13 @@ def filled(settings: Mapping[str, Any]) -> dict[str, str]:
 
 def without_secrets(form: Mapping[str, str]) -> dict[str, str]:
     """What of a form may go to the page."""
-    values = {key: value for key, value in form.items() if key not in SECRET_KEYS}
+    hidden = {*SECRET_KEYS, *_pasted(form)}
+    values = {key: value for key, value in form.items() if key not in hidden}
     return values | {"url": re.sub(r"(^|(?<=//))[^/]*:.*@", "", form.get("url", ""))}
+
+
+def _pasted(form: Mapping[str, str]) -> list[str]:
+    return [key for key in FILE_KEYS if _NO_PATH.search(form.get(key, ""))]
 
 
 def kept(settings: Mapping[str, Any]) -> dict[str, str]:
@@ -141,7 +148,7 @@ def submitted(form: Mapping[str, str], old: Mapping[str, Any]) -> Profile:
     rest, secrets = {key: value for key, value in old.items() if key not in settings}, {}
     fields = [field for field in _FIELDS if method in (field.methods or METHODS)]
     for field in fields:
-        text = form.get(field.key, "")
+        text = _entered(field, form)
         if field.kind != "kept":
             if " ".join(text.split()) != " ".join(_shown(field, rest).split()):
                 settings[field.key] = _value(field, text.strip())
@@ -155,6 +162,12 @@ def submitted(form: Mapping[str, str], old: Mapping[str, Any]) -> Profile:
     if method_of({**old, **settings, **secrets}) != method:
         raise InvalidInput(f"{METHODS[method]}: enter {_NEEDS.get(method, 'the password')}.")
     return Profile(settings, secrets)
+
+
+def _entered(field: Field, form: Mapping[str, str]) -> str:
+    if field.key in _pasted(form):
+        raise InvalidInput(f"{field.label}: enter the path of a file, not its contents.")
+    return form.get(field.key, "")
 
 
 def _secret(field: Field, text: str) -> str:
