@@ -31,7 +31,8 @@ async def test_without_configuration_it_starts_and_says_what_it_tried(start_serv
 
 async def test_a_slow_call_becomes_a_job_that_starts_once(start_server, sim):
     server, proceed = await start_server(ADT_MCP_JOB_AFTER="1.5"), asyncio.Event()
-    await server.call("SAPRead", **ORDER)
+    while "goes on as job" in (await server.call("SAPRead", **ORDER)).text:
+        pass  # On a busy machine the first call is slow too.
     sim.on("POST", "*/activation", times=None).call(proceed.wait)
     for _ in range(2):
         assert "goes on as job j" in (await server.call("SAPActivate", **ORDER)).text
