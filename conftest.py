@@ -32,7 +32,7 @@ def captures():
 def _private_environment(monkeypatch, tmp_path):
     """Keep every test away from the developer's systems, proxies and stored state."""
     for name in list(os.environ):
-        if name.startswith(("SAP_", "ADT_MCP_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("SAP_", "ADT_MCP_", "ARC1_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ADT_MCP_HOME", str(tmp_path / "home"))
 

@@ -341,3 +341,16 @@ async def test_another_user_is_debugged_only_with_that_switch(sim, connect):
     assert not sim.requests
     await sap.raw.request("GET", f"{A}debugger/listeners", query={"requestUser": sim.user})
     assert sim.requests
+
+
+async def test_the_request_that_holds_the_object_counts_although_it_is_not_named(sim, connect):
+    path = "/sap/bc/adt/oo/classes/zcl_shop_pricing/source/main"
+    sap = connect(evolve(Policy.permissive(), allowed_transports="DEVK900077"))
+    for query in ({}, {"corrNr": "DEVK900077"}):
+        with pytest.raises(Refused, match="transport DEVK900001 is not in"):
+            await sap.raw.request("PUT", path, query=query, body="* x")
+    assert not [request for request in sim.requests if request.method == "PUT"]
+    await sap.raw.request("PUT", path.replace("shop_pricing", "order"), body="* local")
+    sap = connect(evolve(Policy.permissive(), allowed_transports="DEVK900001"))
+    await sap.raw.request("PUT", path, body="* x")
+    assert sum(request.method == "PUT" for request in sim.requests) == 2

@@ -57,6 +57,7 @@ REQUESTS = [
     (r"POST ~/(navigation/target|docu/abap/langu|checkruns|quickfixes/evaluation)", set()),
     (r"POST ~/(cts/transportchecks|deletion/check|atc/worklists|atc/runs)", set()),
     (r"POST ~/(oo/validation/objectname|(\w+|ddic/\w+|acm/dcl)/validation)", set()),
+    (r"POST ~/ddic/ddl/createstatements/[^/]+", set()),
     (r"POST ~/runtime/traces/coverage/(measurements/[^/]+|results/[^/]+/statements)", set()),
     (r"POST ~/(oo/classrun|programs/programrun|(api/)?abapunit|datapreview/amdp).*", RUN),
     (r"(POST|DELETE) ~/runtime/traces/abaptraces.*", RUN),

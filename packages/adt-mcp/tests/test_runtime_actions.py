@@ -58,5 +58,10 @@ async def test_tracing_is_offered_only_with_execute(make_app):
     app = make_app(Policy())
     [tool] = [tool for tool in app.tools() if tool["name"] == "SAPDiagnose"]
     offered = set(tool["inputSchema"]["properties"]["action"]["enum"])
-    assert {name for name in offered if "trace" in name} == {"traces", "trace_requests"}
+    assert {name for name in offered if "trace" in name} == {
+        "traces",
+        "trace_requests",
+        "sql_trace_state",
+        "sql_trace_directory",
+    }
     assert "SAP_ALLOW_EXECUTE" in (await app.call("SAPDiagnose", {"action": "trace_start"})).text

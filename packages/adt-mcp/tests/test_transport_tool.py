@@ -12,7 +12,17 @@ async def test_the_listing_is_small_and_follows_the_policy(make_app):
 
     assert len(json.dumps(listed(make_app()), separators=(",", ":"))) <= 1440  # 60 for `system`
     actions = listed(make_app(Policy()))["inputSchema"]["properties"]["action"]["enum"]
-    assert actions == ["list", "get", "check", "history", "queue", "diff", "gate"]
+    assert actions == [
+        "list",
+        "get",
+        "targets",
+        "layers",
+        "check",
+        "history",
+        "queue",
+        "diff",
+        "gate",
+    ]
 
 
 async def test_reading(call):

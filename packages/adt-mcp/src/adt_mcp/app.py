@@ -9,7 +9,14 @@ from attrs import define, evolve
 from structlog.contextvars import bound_contextvars
 
 from adt_core import AdtError, Config, Decision, Grant, Policy, Proposal, SystemConfig, log
-from adt_core.errors import ConfigError, InvalidInput, SapError
+from adt_core.errors import (
+    ConfigError,
+    InvalidInput,
+    MediaTypeRefused,
+    SapError,
+    ShortDump,
+    UnexpectedReply,
+)
 from adt_mcp import coerce, review, schema
 from adt_mcp.catalog import Catalog, all_actions
 from adt_mcp.clients import Clients
@@ -27,6 +34,8 @@ if TYPE_CHECKING:
     from adt_core import Client, Pool
 
 _GRACE = 10
+_OUR_FAULT = (MediaTypeRefused, ShortDump, UnexpectedReply)
+"""Replies which suggest that a request, or our reading of its answer, does not suit the release."""
 
 
 @define(slots=False)
@@ -173,6 +182,8 @@ class App:
                     text = "Nothing was changed: the call needs a review. Repeat it."
                     return Reply(text, ok=False, proposal=None if action.local else needed.proposal)
         except AdtError as error:
+            if isinstance(error, _OUR_FAULT):
+                await report_crash(self, error, tool, arguments)
             return _failure(error)
         except Exception as error:  # noqa: BLE001 - The server must outlive a fault in one action.
             log.exception("action failed", tool=tool)

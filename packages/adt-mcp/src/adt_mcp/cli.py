@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from adt_mcp import flags
 from adt_mcp.preload import preload
 
 
@@ -22,6 +23,7 @@ def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="adt-mcp",
         description="Without a command: an MCP server for SAP's ABAP Development Tools, on stdio.",
+        epilog=flags.HELP,
         parents=[shared],
     )
     root.add_argument("--http", action="store_true", help="serve MCP at /mcp and the admin at /")
@@ -68,15 +70,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     root = parser()
+    variables, words = flags.split_settings(argv)
     options, rest = root.parse_known_args(
-        argv, argparse.Namespace(demo=False, config=None, verbose=False, setup_lint=False)
+        words, argparse.Namespace(demo=False, config=None, verbose=False, setup_lint=False)
     )
     if options.command == "call" and not any(word.startswith("-") for word in rest):
         options.arguments += rest  # Those that follow a flag.
     elif rest:
         root.error(f"unrecognized arguments: {' '.join(rest)}")
+    if variables and (options.demo or options.command == "tour"):
+        root.error(f"the demo systems take no settings, such as {', '.join(variables)}")
+    os.environ.update(variables)
     logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
-    if options.verbose or os.environ.get("SAP_VERBOSE", "").lower() in {"1", "true", "yes"}:
+    verbose = os.environ.get("SAP_VERBOSE") or os.environ.get("SAP_ADT_MCP_DEBUG", "")
+    if options.verbose or verbose.lower() in {"1", "true", "yes"}:
         logging.getLogger("adt_core").setLevel(logging.DEBUG)
 
     name = "doctor" if options.validate_config else (options.command or "serve").replace("-", "_")

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 def reports_of(app: "App") -> "Reports":
     from adt_core.services.admin.reports import Reports
 
-    if os.environ.get("ADT_MCP_REPORTS", "").strip().lower() in {"0", "false", "no", "off"}:
-        raise Refused("Refused: ADT_MCP_REPORTS turns reports off.")
+    for name in ("ADT_MCP_REPORTS", "SAP_ADT_MCP_REPORT"):
+        if os.environ.get(name, "").strip().lower() in {"0", "false", "no", "off"}:
+            raise Refused(f"Refused: {name} turns reports off.")
     try:
         config = app.config
     except ConfigError:  # Its hosts and secrets are unknown to the redaction, so nothing is sent.

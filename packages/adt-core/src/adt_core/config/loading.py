@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from adt_core.config import foreign
 from adt_core.config.locating import NAMES_A_SYSTEM, config_file
 from adt_core.config.model import (
     FILE_KEYS,
@@ -67,7 +68,11 @@ def load_config(
         private += [config.path, *_logon_files(dict(config.server), config.path.parent)]
     if storage.file_roots is _NO_ROOTS_SET:
         storage = attrs.evolve(storage, file_roots=(Path.cwd(),) if in_cwd else ())
-    return attrs.evolve(config, storage=attrs.evolve(storage, private_files=tuple(private)))
+    return attrs.evolve(
+        config,
+        storage=attrs.evolve(storage, private_files=tuple(private)),
+        warnings=(*config.warnings, *foreign.without_effect()),
+    )
 
 
 def with_logon(system: SystemConfig, table: object, prefix: str, folder: Path) -> SystemConfig:
@@ -86,10 +91,17 @@ def with_logon(system: SystemConfig, table: object, prefix: str, folder: Path) -
 
 def _load(path: str | Path | None) -> Config:
     variables = {key: value for key in _SETTINGS if (value := variable(f"SAP_{key.upper()}"))}
+    denied = foreign.denied_actions(variables.get("deny_actions", ""))
+    variables["deny_actions"] = ",".join([*denied, *foreign.actions_turned_off()])
+    theirs = foreign.foreign_settings()
     if not (file := config_file(path)):
-        return _from_variables(variables)
+        return _from_variables({key: value for key, (value, _) in theirs.items()} | variables)
     if path or variable("ADT_MCP_CONFIG") or file.exists():
-        return _from_file(file, variables)
+        config = _from_file(file, variables)
+        unused = (
+            f"Beside a file, set {key} there, not {name}." for key, (_, name) in theirs.items()
+        )
+        return attrs.evolve(config, warnings=(*config.warnings, *unused))
     raise ConfigError(
         f"No SAP system is configured. Tried: ADT_MCP_CONFIG, SAP_URL and {file}.",
         hint="Set SAP_URL, SAP_USER and SAP_PASSWORD, or try `adt-mcp --demo`.",
@@ -216,7 +228,9 @@ def _storage(top: Mapping[str, Any], folder: Path) -> Storage:
     named = variable("SAP_FILE_ROOTS") or top.get("file_roots")
     listed = [] if named is None else as_list(named, "file_roots")
     roots = tuple(folder / as_path(root.strip(), "file_roots") for root in listed if root.strip())
-    enabled = variable("ADT_MCP_AUDIT") or audit.get("enabled", True)
+    enabled = (
+        variable("ADT_MCP_AUDIT") or variable("SAP_ADT_MCP_AUDIT") or audit.get("enabled", True)
+    )
     path = variable("ADT_MCP_AUDIT_FILE") or audit.get("path")
     return Storage(
         audit_enabled=as_boolean(enabled, "audit.enabled (ADT_MCP_AUDIT)"),

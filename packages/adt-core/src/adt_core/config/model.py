@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -18,6 +18,7 @@ from adt_core.policy import Policy
 
 __all__ = [
     "APP",
+    "FEATURES",
     "FILE_KEYS",
     "LOGON_KEYS",
     "SECRET_KEYS",
@@ -55,6 +56,7 @@ LOGON_KEYS = (
 )
 """The settings of a system that say who logs on, and how."""
 SSO_MODES = ("visible", "headless", "cdp")
+_SYSTEM_TYPES = ("auto", "onprem", "btp")
 _CHOOSES: dict[str, LogonMethod] = {
     "client_cert": "certificate",
     "bearer_token": "bearer",
@@ -67,6 +69,7 @@ _CHOOSES: dict[str, LogonMethod] = {
     "password": "password",
 }
 _CONTENT = re.compile(r"[\t\n]|-----BEGIN|\{.*clientsecret|(?:SAP_SESSIONID\w*|MYSAPSSO2)=")
+FEATURES = ("hana", "abapGit", "gcts", "rap", "amdp", "ui5", "transport", "ui5repo", "flp")
 _REVIEWS = ("destructive", "always", "never")
 
 
@@ -97,6 +100,16 @@ def _upper(value: str) -> str:
 
 def _lower(value: str) -> str:
     return value.strip().lower()
+
+
+def _release(text: str) -> str:
+    return text.strip().replace(".", "")
+
+
+def _features(names: str | Iterable[str]) -> tuple[str, ...]:
+    spelling = {name.lower(): name for name in FEATURES}
+    listed = map(_lower, names.split(",") if isinstance(names, str) else names)
+    return tuple(spelling.get(name, name) for name in listed if name)
 
 
 def _base_url(url: str) -> str:
@@ -172,6 +185,15 @@ class SystemConfig:
     """After how long without a call a debug session is ended, and its program released."""
     cache_ttl: float = 60
     """How long the results of searches and listings are reused."""
+    cache: bool = True
+    """Without it no source is kept for SAP to confirm, and no result is reused."""
+    system_type: str = field(default="auto", converter=_lower)
+    """`onprem` or `btp`, in place of what SAP's list of components says."""
+    abap_release: str = field(default="", converter=_release)
+    """That of SAP_BASIS, such as 758, in place of what SAP says."""
+    features_on: tuple[str, ...] = field(default=(), converter=_features)
+    features_off: tuple[str, ...] = field(default=(), converter=_features)
+    """A probe takes these as given. A Git backend that is off is never asked."""
     policy: Policy = Policy()
 
     def __attrs_post_init__(self) -> None:
@@ -189,6 +211,12 @@ class SystemConfig:
             "review must be destructive, always or never": self.review not in _REVIEWS,
             "cache_ttl must not be negative": not self.cache_ttl >= 0,
             "max_concurrent must be at least 1": self.max_concurrent < 1,
+            "system_type must be auto, onprem or btp": self.system_type not in _SYSTEM_TYPES,
+            "abap_release must be like 758": not re.fullmatch(r"([0-9]{3})?", self.abap_release),
+            f"features_on and features_off take {', '.join(FEATURES)}": not set(
+                FEATURES
+            ).issuperset(self.features_on + self.features_off),
+            "a feature cannot be both on and off": bool({*self.features_on} & {*self.features_off}),
         }
         if found := [problem for problem, applies in problems.items() if applies]:
             raise ConfigError(f"System {self.name}: {'; '.join(found)}.")

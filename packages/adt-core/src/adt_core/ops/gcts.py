@@ -214,7 +214,9 @@ def system() -> Operation[System]:
 def user() -> Operation[GitUser]:
     def read(document: Json) -> GitUser:
         row = _member(document, "user")
-        return GitUser(_text(row, "user"), _mask_of(row)(_text(row, "scope")), _settings(row))
+        scope = row.get("scope")
+        text = json.dumps(scope) if isinstance(scope, dict | list) else _text(row, "scope")
+        return GitUser(_text(row, "user"), _mask_of(row)(text), _settings(row))
 
     return _call(_get("user"), read, Mask())
 

@@ -42,6 +42,7 @@ _READING_POSTS = "|".join(
         r"navigation/target|docu/abap/langu|checkruns|quickfixes/evaluation",
         r"cts/transportchecks|deletion/check|oo/validation/objectname",
         rf"(?:{'|'.join(_VALIDATIONS)})/validation",
+        rf"ddic/ddl/createstatements/{_NAME}",
         rf"runtime/traces/coverage/(?:measurements/{_ID}|results/{_ID}/statements)",
     ]
 )

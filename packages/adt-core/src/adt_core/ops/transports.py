@@ -217,7 +217,34 @@ def targets() -> Operation[dict[str, str]]:
 
 def _targets(response: Response) -> dict[str, str]:
     rows = xml.parse(response.body, "namedItemList").children("namedItem")
-    return {row.text("name").strip(): row.text("description").strip() for row in rows}
+    return {row.text("name").strip(): _plain(row.text("description")) for row in rows}
+
+
+@frozen
+class Layer:
+    """A transport layer. `target` is where its route leads, in SAP's words, if SAP tells."""
+
+    name: str
+    description: str
+    target: str
+
+
+def layers() -> Operation[list[Layer]]:
+    accept = f"{VENDOR}nameditems.v1+xml"
+    request = get(f"{ADT}/packages/valuehelps/transportlayers", accept=accept)
+    return Operation(request, decode_layers, Effect.READ)
+
+
+def decode_layers(response: Response) -> list[Layer]:
+    return [
+        Layer(row.text("name").strip(), _plain(row.text("description")), _plain(row.text("data")))
+        for row in xml.parse(response.body, "namedItemList").children("namedItem")
+    ]
+
+
+def _plain(text: str) -> str:
+    """Some texts of a value help hold HTML."""
+    return " ".join(re.sub(r"</?[a-zA-Z]+ ?/?>", " ", text).split())
 
 
 def _request(node: xml.Node, tasks: list[xml.Node]) -> TransportRequest:

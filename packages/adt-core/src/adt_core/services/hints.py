@@ -10,6 +10,7 @@ from adt_core.services.navigation import references
 
 _ACTIVATION_ORDER = ("DDLS", "DCLS", "DDLX", "BDEF", "CLAS", "SRVD", "SRVB")
 _LISTED = 20
+_IN_USE = "039"
 
 
 async def explain_refused_save(link: Link, ref: ObjectRef, text: str, error: SapError) -> None:
@@ -46,6 +47,18 @@ async def before_delete(link: Link, ref: ObjectRef) -> tuple[str, ...]:
         " If views refer to each other, take out the composition, activate, then delete."
     )
     return await _advice(link, ref, text, reverse=True)
+
+
+async def after_refused_delete(link: Link, ref: ObjectRef, error: SapError) -> tuple[str, ...]:
+    """SAP's record of dependencies can lag behind a deletion, and counts only active sources."""
+    advice = await before_delete(link, ref)
+    if ref.type is not types.DATA_DEFINITION or not (error.key and error.key.number == _IN_USE):
+        return advice
+    lagging = (
+        "If its users were deleted just now, wait a little and try again. If they were changed to"
+        " do without it, activate them first."
+    )
+    return (*(advice or [f"The where-used list names no user of {ref}."]), lagging)
 
 
 async def _advice(

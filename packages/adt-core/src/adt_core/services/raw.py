@@ -4,14 +4,18 @@ import asyncio
 import hashlib
 from collections.abc import Mapping, Sequence
 
+from attrs import evolve
+
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown
+from adt_core.objects.refs import ADT
 from adt_core.ops import raw, raw_request, raw_rules, raw_scope
 from adt_core.ops.raw import RawReply
 from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
 from adt_core.ops.raw_rules import Verdict
+from adt_core.ops.transport_check import transport_check
 from adt_core.policy import matches, setting
 from adt_core.runtime.strategies import KnownSecrets
-from adt_core.services.base import Service
+from adt_core.services.base import Link, Service
 from adt_core.services.writing.review import confirm
 from adt_core.wire.envelope import MAX_PARTS
 from adt_core.wire.http import Request
@@ -55,6 +59,7 @@ class Raw(Service):
         await link.executor.admit(*(op for own in judged for op in own))
         for verdict, op in zip(verdicts, ops, strict=True):
             await self._check_reach(verdict, op)
+        await _check_holders(link, ops)
         if changes := [verdict for verdict in verdicts if verdict.effect.changes]:
             first = changes[0].request
             more = f" and {len(changes) - 1} more" if changes[1:] else ""
@@ -93,6 +98,18 @@ class Raw(Service):
                         f" needs {setting(f'allowed_{kind}s')} to be *",
                         "Use the tool for this change, if there is one.",
                     )
+
+
+async def _check_holders(link: Link, ops: Sequence[Operation[RawReply]]) -> None:
+    """SAP records a change in the request that holds the object, whether it is named or not."""
+    if matches("*", link.executor.policy.allowed_transports):
+        return
+    recorded = [op for op in ops if not op.request.path.startswith(f"{ADT}/activation")]
+    checks = {ref: transport_check(ref) for op in recorded for ref in op.targets}
+    results = await link.executor.batch(checks.values())
+    for op in recorded:
+        holders = (each for ref in op.targets for each in results[checks[ref]].holders)
+        await link.executor.admit(*(evolve(op, transport=each.number) for each in holders))
 
 
 def _as_reply(outcome: RawReply | AdtError) -> RawReply:

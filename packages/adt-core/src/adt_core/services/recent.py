@@ -40,6 +40,6 @@ async def recent(
         answers.kept[key] = known
         return cast("T", known[1]), asked - known[0]
     answer = await ask()
-    if link.config.cache_ttl > 0 and channel.revision == revision:
+    if link.config.cache and link.config.cache_ttl > 0 and channel.revision == revision:
         answers.kept[key] = (asked, answer)
     return answer, None

@@ -115,6 +115,7 @@ class Search(Service):
         query: str,
         packages: str | Iterable[str],
         *,
+        regex: bool = False,
         query2: str | None = None,
         exclude: str | Iterable[str] = (),
         exclude_comments: bool = False,
@@ -132,10 +133,13 @@ class Search(Service):
     ) -> ScanResult:
         """Find lines by reading the sources in packages, which may be masks such as `Z*`.
 
+        With `regex`, `query` is a regular expression; the other texts stay plain.
         After `time_budget` seconds it answers what it has. After `timeout` it raises `TimedOut`.
         """
+        plain = [] if regex else [query]
         pattern = Pattern(
-            required=[query, query2] if query2 else [query],
+            required=[*plain, query2] if query2 else plain,
+            expression=search_term(query) if regex else "",
             excluded=exclude,
             skip_comments=exclude_comments,
         )

@@ -59,7 +59,8 @@ def conditional_read(link: Link, key: Key) -> Operation[StoredText]:
 def remember(link: Link, key: Key, outcome: StoredText | AdtError) -> StoredText | AdtError:
     """Bring the cache in line with the outcome of a read. A class without source is empty."""
     if isinstance(outcome, StoredText):
-        link.memory.keep(*key, outcome)
+        if link.config.cache:
+            link.memory.keep(*key, outcome)
         return outcome
     link.memory.texts.pop(key, None)
     return StoredText("") if isinstance(outcome, NoSourceYet) else outcome

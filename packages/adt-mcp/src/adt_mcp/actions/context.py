@@ -7,6 +7,7 @@ from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import DATA_DEFINITION, object_type
 from adt_mcp import tools
+from adt_mcp.actions.documents import compact
 from adt_mcp.app import Call
 from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
@@ -214,6 +215,31 @@ class ListUsages:
         )
 
 
+@action(tools.CONTEXT, "structure", needs=Effect.READ, example={"name": "ZORDERS"}, listed="")
+class ShowStructure:
+    """The includes and appends of a table.
+
+    Of an active table or structure, as a tree. Appends come from SAP's where-used list. A node
+    with a `problem` was not expanded.
+    """
+
+    name: str = arg("", more="Table or structure.")
+    type: str = arg("", default="TABL", more="Only TABL.")
+
+    async def run(self, call: Call) -> Reply:
+        if object_type(self.type).name != "TABL":
+            raise InvalidInput(f"structure is for TABL, not for {self.type}.")
+        found = await call.sap.context.structure(self.name)
+        kinds = [node.kind for node in found.tree.walk()]
+        summary = {
+            "includes": kinds.count("include"),
+            "appends": kinds.count("append"),
+            "unresolved": sum(bool(node.problem) for node in found.tree.walk()),
+        }
+        head = {"name": found.tree.structure, "type": "TABL", "summary": summary}
+        return Reply.json(head | compact(found))
+
+
 def _index(state: "IndexState") -> dict[str, object]:
     return {
         "ageSeconds": round(state.age),
@@ -266,7 +292,7 @@ class ShowCacheStats:
         index = stats.index
         return Reply.json(
             {
-                "enabled": True,
+                "enabled": call.sap.config.cache,
                 "warmupAvailable": index is not None,
                 "sourceCount": stats.sources,
                 "edgeCount": index.edges if index else 0,

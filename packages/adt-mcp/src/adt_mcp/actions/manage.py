@@ -84,11 +84,15 @@ class ShowFeatures:
 def _features(found: "Features") -> Reply:
     kind = "btp" if found.is_cloud else "onprem" if found.release else None
     system = {"abapRelease": found.release, "systemType": kind}
-    common = {"mode": "auto", "probedAt": found.probed_at}
     return Reply.json(
         system
         | {
-            name: {"available": each.available, "message": each.message, **common}
+            name: {
+                "available": each.available,
+                "message": each.message,
+                "mode": each.mode,
+                "probedAt": found.probed_at,
+            }
             for name, each in found.features.items()
         }
     )

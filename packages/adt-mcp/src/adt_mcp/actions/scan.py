@@ -33,6 +33,7 @@ class ScanSource:
 
     query: str = arg("Substring, any case.")
     packages: list[str] = arg("Names or * masks.", more="A mask finds at most 1,000 packages.")
+    regex: bool = arg("", default=False, more="query is a regular expression, in any case.")
     query2: str | None = arg("Also on that line.", default=None)
     exclude: list[str] | None = arg("", default=None, more="Drops lines with any of up to 3 texts.")
     exclude_comments: bool = arg(
@@ -76,6 +77,7 @@ class ScanSource:
         found = await call.sap.search.scan(
             self.query,
             split_names(self.packages),
+            regex=self.regex,
             query2=self.query2,
             exclude=self.exclude or (),
             exclude_comments=self.exclude_comments,

@@ -48,6 +48,8 @@ class SearchObjects:
             notes.append(f"[More than {len(rows)} objects match: narrow it, or raise maxResults.]")
         if not rows:
             notes.append(f"[No object is named {found.query}. Use * for the rest of a name.]")
+            if "*" not in found.query:
+                notes.append("[A field is no object: SAPQuery finds its tables in DD03L.]")
         return Reply("\n".join([Reply.json(rows).text, *notes]), rows)
 
 

@@ -17,16 +17,19 @@ if TYPE_CHECKING:
 class ReadSystem:
     """The SID and the release.
 
-    Also the kernel and database, and the object types that this release does not serve.
+    Also the product, the support package, whether the release has ABAP Cloud, the kernel and
+    database, and the object types that this release does not serve.
     """
 
     async def run(self, call: Call) -> Reply:
         info, platform = await call.sap.system.info(), await call.sap.system.platform()
         data = compact(info)
         notes = [] if info.identity else ["This release does not tell its system id."]
-        if not info.release:
+        if not (info.release or info.is_cloud):
             del data["isCloud"]
             notes.append("SAP did not list its components: the release and isCloud are unknown.")
+        if info.has_abap_cloud is not None:
+            data["hasAbapCloud"] = info.has_abap_cloud
         identity = data.pop("identity", {})
         return Reply.json(({"notes": notes} if notes else {}) | identity | data | compact(platform))
 

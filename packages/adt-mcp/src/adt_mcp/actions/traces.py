@@ -79,6 +79,7 @@ class TraceStart:
     max_executions: int = arg("", default=1, more="At most 100.")
     expires_hours: int = arg("", default=1, more="At most 24.")
     aggregate: bool = arg("", default=False, more="A smaller trace, without the call tree.")
+    sql_trace: bool = arg("", default=False, more="Have SAP record an SQL trace of the run too.")
     description: str | None = arg("", default=None, more="The title; up to 60 characters.")
 
     async def run(self, call: Call) -> Reply:
@@ -91,6 +92,7 @@ class TraceStart:
             expires_hours=self.expires_hours,
             description=self.description,
             aggregate=self.aggregate,
+            sql_trace=self.sql_trace,
         )
         then = f"Now run it, then call action=traces user={started.request.user}."
         return with_notes(Reply.json(_request(started.request)).text, started, *started.notes, then)

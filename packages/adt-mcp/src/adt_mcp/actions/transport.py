@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
+from adt_mcp.actions.documents import compact
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
@@ -100,6 +101,29 @@ class Get(Numbered):
         for task in request.tasks:
             lines += [f"Task {_line(task)}", *(_entries(task.entries) or ["  no objects"])]
         return Reply("\n".join(lines), request)
+
+
+@action(tools.TRANSPORT, "targets", needs=Effect.READ, example={}, listed="")
+class Targets:
+    """Where a new request can go.
+
+    The values of `target` for create. Not on 7.50.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.transports.targets()
+        return Reply.json([{"name": name, "description": text} for name, text in found.items()])
+
+
+@action(tools.TRANSPORT, "layers", needs=Effect.READ, example={}, listed="")
+class Layers:
+    """The transport layers.
+
+    The values of `transportLayer`, for create and for a new package. Not on 7.50.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        return Reply.json(compact(await call.sap.transports.layers()))
 
 
 def _entries(entries: "Iterable[Entry]") -> list[str]:

@@ -35,7 +35,7 @@ class UnitTest(Scoped):
     """Run ABAP Unit on an object, package or transport.
 
     The verdict is passed, failed, skipped or no tests, and the call fails unless it is passed.
-    Tests run the active version. Those that pass are counted, not listed.
+    Tests run the active version. Those that pass are counted, and listed with `full`.
     """
 
     test_class: str | None = arg("Names, * patterns.", default=None, more=_FILTER)
@@ -49,6 +49,7 @@ class UnitTest(Scoped):
         "", default="text", more="cobertura measures coverage by itself."
     )
     to_file: str | None = arg("", default=None, more="Write the report here, and answer in text.")
+    full: bool = arg("", default=False, more="Also list every test, with its status and time.")
 
     async def run(self, call: Call) -> Reply:
         unit = call.sap.unit
@@ -65,7 +66,8 @@ class UnitTest(Scoped):
             coverage="lines" if self.format == "cobertura" else self.coverage,
             timeout=self.timeout,
         )
-        document = text = "\n".join(_lines(report))
+        each = (f"{x.status}: {x.name} ({x.seconds:.3f} s)" for x in report.results if self.full)
+        document = text = "\n".join([*_lines(report), *each])
         if self.format == "junit":
             document = unit.junit(report)
         elif self.format == "cobertura":

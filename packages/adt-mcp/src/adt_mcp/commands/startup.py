@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from adt_core import Config, load_config, log
+from adt_core import Config, Policy, load_config, log
 from adt_core.config.locating import config_file, is_blank_config
 from adt_core.errors import ConfigError
 from adt_mcp.app import App
+from adt_mcp.catalog import all_actions
 from adt_mcp.demo import start_demo
+from adt_mcp.plugins import load_plugins
 from adt_mcp.settings import Settings
 
 if TYPE_CHECKING:
@@ -19,7 +21,23 @@ if TYPE_CHECKING:
 
 
 async def open_config(options: Namespace, stack: AsyncExitStack) -> Config:
-    return (await start_demo(stack)).config if options.demo else load_config(options.config)
+    if options.demo:
+        return (await start_demo(stack)).config
+    return _checked(load_config(options.config))
+
+
+def _checked(config: Config) -> Config:
+    """With a warning for each denial that is mistyped, and so guards nothing."""
+    entries = dict.fromkeys(x for s in config.systems.values() for x in s.policy.deny_actions)
+    if not entries:
+        return config
+    actions = [*all_actions(), *load_plugins(config.plugins, all_actions())]
+    idle = (
+        f"{entry} in SAP_DENY_ACTIONS (deny_actions) names no tool or action, so denies nothing."
+        for entry in entries
+        if not any(Policy(deny_actions=[entry]).denies(action.id) for action in actions)
+    )
+    return evolve(config, warnings=(*config.warnings, *idle))
 
 
 async def open_app(options: Namespace, settings: Settings, stack: AsyncExitStack) -> App:
@@ -46,7 +64,7 @@ async def open_hub(options: Namespace, settings: Settings, stack: AsyncExitStack
             demo = evolve(demo, storage=evolve(demo.storage, file_roots=()))
         return Hub(lambda: demo, None, settings)
     load = partial(load_config, options.config, in_cwd=not options.http, may_be_empty=True)
-    hub = Hub(load, config_file(options.config), settings)
+    hub = Hub(lambda: _checked(load()), config_file(options.config), settings)
     if hub.fault and options.http and not is_blank_config(hub.file):
         raise hub.fault  # The file may hold the keys, and without them the port would be open.
     for message in [str(hub.fault)] if hub.fault else hub.config.warnings:

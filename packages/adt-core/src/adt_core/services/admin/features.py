@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from attrs import define, frozen
 
@@ -21,6 +21,7 @@ from adt_core.ops.search import quick_search
 from adt_core.ops.system import Component, Discovery, Platform
 from adt_core.runtime.tasks import gather
 from adt_core.services.base import Link
+from adt_core.services.system import as_configured
 from adt_core.wire.operation import Operation
 
 _BUSY = {429, 502, 503, 504}
@@ -32,6 +33,8 @@ class Feature:
 
     available: bool | None
     message: str
+    mode: Literal["auto", "on", "off"] = "auto"
+    """Other than `auto` where the configuration decides, and SAP was not asked."""
 
 
 @frozen(kw_only=True)
@@ -57,19 +60,28 @@ async def probe(link: Link) -> Features:
     search = quick_search("CL_ABAP_TYPEDESCR", 1)
     results = await link.executor.batch([components, platform, search])
     installed, machine, hits = results.get(components), results.get(platform), results.get(search)
-    installed = [] if isinstance(installed, AdtError) else installed
+    installed = as_configured(link.config, [] if isinstance(installed, AdtError) else installed)
+    said = "By the configuration."
+    given = {
+        **dict.fromkeys(link.config.features_on, Feature(available=True, message=said, mode="on")),
+        **dict.fromkeys(
+            link.config.features_off, Feature(available=False, message=said, mode="off")
+        ),
+    }
 
-    async def detect(endpoint: ops.Endpoint) -> Feature:
+    async def detect(name: str, endpoint: ops.Endpoint) -> Feature:
+        if name in given:
+            return given[name]
         if (endpoint.listed or endpoint.path) in discovery.collections:
             return Feature(available=True, message="Listed in discovery.")
         return await _ask(link, ops.knock(endpoint))
 
-    detected = await gather(map(detect, ops.ENDPOINTS.values()))
+    detected = await gather(map(detect, ops.ENDPOINTS, ops.ENDPOINTS.values()))
     database = machine.database if isinstance(machine, Platform) else ""
     release = system.release_of(installed)
     found = Features(
         features={
-            "hana": _hana(database, installed, discovery),
+            "hana": given.get("hana") or _hana(database, installed, discovery),
             **dict(zip(ops.ENDPOINTS, detected, strict=True)),
             "search": (
                 Feature(available=False, message=hits.message)

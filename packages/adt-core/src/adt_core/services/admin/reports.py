@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 from attrs import frozen
 
 from adt_core.config import Config
-from adt_core.errors import InvalidInput, LimitExceeded, StorageError
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, SapError, StorageError
 from adt_core.runtime.files import read_text, write_text
 from adt_core.services.admin.redaction import redact
 
@@ -64,7 +64,10 @@ class Reports:
             f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}:{line}"
             for frame, line in traceback.walk_tb(error.__traceback__)
         ]
-        fault = {"kind": "crash", "tool": tool, "error": type(error).__name__}
+        kind = "reply" if isinstance(error, AdtError) else "crash"
+        fault: dict[str, Any] = {"kind": kind, "tool": tool, "error": type(error).__name__}
+        if isinstance(error, SapError):
+            fault["status"] = error.status
         return await asyncio.to_thread(
             self._file,
             fault | {"frames": frames[-_MAX_FRAMES:]},

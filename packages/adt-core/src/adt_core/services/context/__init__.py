@@ -22,6 +22,7 @@ from adt_core.services.context.contracts import (
     own_dependencies,
 )
 from adt_core.services.context.impact import MAX_SIBLINGS, Consumer, Impact, impact
+from adt_core.services.context.structure import Structure, StructureNode, structure
 from adt_core.services.context.usages import IndexState, Usages, User, index_state, usages
 from adt_core.services.context.warmup import WarmupReport, store_of, warm_up
 from adt_core.services.documents import Documents
@@ -36,6 +37,8 @@ __all__ = [
     "Impact",
     "IndexState",
     "Relation",
+    "Structure",
+    "StructureNode",
     "Unresolved",
     "Usages",
     "User",
@@ -118,6 +121,13 @@ class Context(Service):
         return await impact(
             self._link, ref, indirect=indirect, max_siblings=min(siblings, MAX_SIBLINGS)
         )
+
+    async def structure(self, name: str, *, appends: bool = True) -> Structure:
+        """The tree of includes and appends of an active table or structure.
+
+        Finding the appends takes a where-used list for each node.
+        """
+        return await structure(self._link, object_name(name), appends=appends)
 
     async def usages(
         self, name: str, *, type: str | None = None, limit: int = 100, live: bool = False

@@ -10,7 +10,7 @@ from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
-from adt_core.ops import documents, filestore, states
+from adt_core.ops import documents, filestore, server_driven, states
 from adt_core.ops.content import SYMBOLS, read_content
 from adt_core.ops.data import MAX_ROWS
 from adt_core.ops.documents import models, reads, text_elements
@@ -29,6 +29,7 @@ from adt_core.ops.documents.models import (
 )
 from adt_core.ops.documents.text_elements import TextElement
 from adt_core.ops.filestore import Application, FolderEntry
+from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle
 from adt_core.services.base import Service
 from adt_core.services.data.reader import data_or_sql, lookup
@@ -51,6 +52,7 @@ __all__ = [
     "Header",
     "KnowledgeDocument",
     "MessageClass",
+    "ServerDrivenObject",
     "ServiceBinding",
     "TableType",
     "TextElement",
@@ -172,6 +174,12 @@ class Documents(Service):
 
     async def feature_toggle(self, name: str) -> FeatureToggle:
         return await self._link.executor.run(states.feature_toggle(name))
+
+    async def server_driven(self, type: str, name: str) -> ServerDrivenObject:
+        """An EVTB, EVTO, DESD, DTSC, CSNM or COTA, with its JSON source."""
+        header, source = server_driven.reads(type, name)
+        results = await self._link.executor.batch([header, source])
+        return evolve(results[header], source=results[source])
 
     async def api_state(self, name: str, *, type: str | ObjectType | None = None) -> ApiState:
         """Without `type`, the object is found by search."""

@@ -22,6 +22,7 @@ from adt_core.ops.gcts_abapgit import (
     remote_url,
 )
 from adt_core.ops.transport_check import transport_number
+from adt_core.policy import setting
 from adt_core.services.base import Service
 from adt_core.services.git import abapgit, gcts, steps
 from adt_core.services.git.steps import GitResult, refuse_unused
@@ -46,6 +47,7 @@ __all__ = [
 
 _LISTS = {"gcts": gcts_ops.repositories, "abapgit": abapgit_ops.repositories}
 _ANONYMOUS = Credentials()
+_TURNED_OFF = f"See {setting('features_off')}."
 _NO_BACKEND = (
     "gCTS needs the service cts_abapvcs in SICF. On premise, abapGit needs its ADT_Backend add-on."
 )
@@ -245,6 +247,10 @@ class Git(Service):
         if backend and backend not in _LISTS:
             raise InvalidInput("The backend is gcts or abapgit.")
         lists, names = {}, [backend] if backend else list(_LISTS)
+        off = {name.lower() for name in self._link.config.features_off}
+        if off.issuperset(names):
+            raise Unsupported(f"{' and '.join(names)}: turned off.", hint=_TURNED_OFF)
+        names = [name for name in names if name not in off]
         refusals: dict[str, SapError] = {}
         for name in names:
             try:

@@ -14,7 +14,7 @@ from adt_core.ops.system import Component, release_of
 from adt_core.runtime import files
 from adt_core.services.base import Link
 from adt_core.services.lint.model import Preset
-from adt_core.services.system import is_cloud
+from adt_core.services.system import as_configured, is_cloud
 
 NEWEST = "v816"
 
@@ -104,6 +104,10 @@ def _file(link: Link) -> Path:
 
 
 def _current(link: Link) -> Preset | None:
+    config = link.config
+    if config.system_type == "btp" or config.abap_release:
+        preset = for_components(as_configured(config, link.memory.components or []))
+        return preset and evolve(preset, origin="as configured")
     preset = for_components(link.memory.components or [])
     if preset and evolve(preset, origin="as last seen") != _remembered(link):
         record = {"v": _FORMAT_VERSION, "preset": preset.name, "syntax": preset.abap_version}
@@ -113,6 +117,12 @@ def _current(link: Link) -> Preset | None:
 
 
 def _remembered(link: Link) -> Preset | None:
+    preset = _stored(link)
+    is_overruled = preset and preset.name == "cloud" and link.config.system_type == "onprem"
+    return None if is_overruled else preset
+
+
+def _stored(link: Link) -> Preset | None:
     with suppress(OSError, ValueError):
         match json.loads(_file(link).read_bytes()):
             case {"v": version, "preset": "cloud" | "onprem" as name, "syntax": str(syntax)}:

@@ -9,6 +9,7 @@ from adt_core.objects.refs import locate, object_name
 from adt_core.objects.types import find_type
 from adt_core.ops.cds_graph import DataSource, dependency_graph
 from adt_core.ops.navigation import Proposal
+from adt_core.ops.sql_analysis import create_statements
 from adt_core.ops.where_used import Usage, UsageLine
 from adt_core.services.base import Service
 from adt_core.services.navigation.cursor import (
@@ -169,6 +170,11 @@ class Navigation(Service):
             return await self._link.executor.run(dependency_graph(ref))
         except MediaTypeRefused:
             return await self._link.executor.run(dependency_graph(ref, old_release=True))
+
+    async def cds_sql(self, name: str) -> list[str]:
+        """Give the statements that create an active CDS view in the database."""
+        ref, _ = await Subject("DDLS", name, None).part(self._link)
+        return await self._link.executor.run(create_statements(ref))
 
     async def _whole(self, subject: Subject) -> tuple[str, str]:
         """The URI to ask about, and what to call it. Search finds that of a type unknown to us."""

@@ -6,6 +6,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
+from adt_core.abap.grep import matching_lines
 from adt_core.abap.text import MAX_LINE_LENGTH
 from adt_core.errors import InvalidInput, LimitExceeded
 from adt_core.objects.refs import ObjectRef
@@ -52,8 +53,12 @@ class Pattern:
     required: tuple[str, ...] = field(converter=_terms)
     excluded: tuple[str, ...] = field(converter=_terms)
     skip_comments: bool
+    expression: str = ""
+    """A regular expression that the line must match as well."""
 
     def __attrs_post_init__(self) -> None:
+        if self.expression:
+            matching_lines(search_term(self.expression), [])  # Refuses a faulty one at once.
         if len(self.excluded) > MAX_EXCLUDES:
             raise LimitExceeded(f"At most {MAX_EXCLUDES} texts can be excluded.")
 
@@ -63,10 +68,15 @@ class Pattern:
         return all(term in lower for term in self.required)
 
     def find(self, ref: ObjectRef, part: str, text: str) -> Iterator[LineHit]:
-        for number, line in enumerate(text.split("\n"), 1):
+        lines = text.split("\n")
+        numbered: Iterable[tuple[int, str]] = enumerate(lines, 1)
+        if self.expression:
+            numbered = ((n, lines[n - 1]) for n in matching_lines(self.expression, lines))
+        first = self.required[0] if self.required else ""
+        for number, line in numbered:
             folded = line.lower()
             if (
-                self.required[0] in folded
+                first in folded
                 and all(term in folded for term in self.required[1:])
                 and not any(term in folded for term in self.excluded)
                 and not (self.skip_comments and _is_comment(line, ref.type.content))

@@ -14,7 +14,7 @@ from time import monotonic
 from attrs import define, evolve, field
 from cachetools import LRUCache
 
-from adt_core.errors import AdtError, InvalidInput, ShortDump, TimedOut
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, ShortDump, TimedOut
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
@@ -33,6 +33,8 @@ _ENVELOPE = 150
 """Reads per envelope. It bounds memory, and how long other calls and the time budget wait."""
 _SINGLES = 20
 """The same without envelopes."""
+_MATCHING = 10
+"""The seconds that a regular expression may take on one wave, during which nothing else runs."""
 
 _Read = Operation[list[LineHit]]
 
@@ -81,6 +83,8 @@ class _Scan:
         self._scans = link.memory.state(_Scans)
         self._gaps = Gaps()
         self._started = monotonic()
+        self._matching_time = 0.0
+        self._overrun: LimitExceeded | None = None
 
     async def run(self) -> ScanResult:
         async with AsyncExitStack() as stack:
@@ -193,11 +197,14 @@ class _Scan:
 
     async def _read(self, units: list[_Unit]) -> None:
         ops = [self._matching(*unit) for unit in units]
+        self._matching_time = 0
         try:
             results = await self._link.executor.batch(ops)
             outcomes = [results.get(op) for op in ops]
         except ShortDump:  # One source can take its envelope down, and would block every retry.
             outcomes = await gather(map(self._alone, ops))
+        if self._overrun:
+            raise self._overrun
         for (each, ref, part), outcome in zip(units, outcomes, strict=True):
             each.unread -= 1
             if isinstance(outcome, list):
@@ -212,14 +219,25 @@ class _Scan:
     def _matching(self, each: _Open, ref: ObjectRef, part: str) -> _Read:
         in_group = each.target.ref.type is types.FUNCTION_GROUP
         read = read_text(ref, part, "active" if in_group else self._scope.version)
-        most = self._limits.max_hits_per_object + 1
 
         def decode(reply: Response) -> list[LineHit]:
-            if reply.status == 200 and not self._pattern.may_match(reply.text):
+            if self._overrun or (reply.status == 200 and not self._pattern.may_match(reply.text)):
                 return []
-            return list(islice(self._pattern.find(ref, part, read.decode(reply).text), most))
+            return self._find(ref, part, read.decode(reply).text)
 
         return Operation(read.request, decode, read.effect)
+
+    def _find(self, ref: ObjectRef, part: str, text: str) -> list[LineHit]:
+        """An expression that is too slow ends the scan, or each source would pay for it."""
+        started, most = monotonic(), self._limits.max_hits_per_object + 1
+        try:
+            hits = list(islice(self._pattern.find(ref, part, text), most))
+        except LimitExceeded as error:
+            hits, self._overrun = [], error
+        self._matching_time += monotonic() - started
+        if self._pattern.expression and self._matching_time > _MATCHING:
+            self._overrun = LimitExceeded(f"The pattern ran over the limit of {_MATCHING} s.")
+        return hits
 
     def _closed(self, each: _Open) -> ScannedObject:
         cap = self._limits.max_hits_per_object

@@ -16,8 +16,10 @@ from adt_core.errors import (
     SapError,
     UnexpectedReply,
 )
+from adt_core.ops import sql_analysis
 from adt_core.ops import traces as ops
 from adt_core.ops import traces_analysis as analysis
+from adt_core.ops.sql_analysis import InstanceTrace
 from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured, TreeRow
 from adt_core.runtime.tasks import uninterrupted
@@ -30,6 +32,7 @@ from adt_core.wire.operation import Effect, Operation
 __all__ = [
     "Analysis",
     "DbAccess",
+    "InstanceTrace",
     "Measured",
     "Process",
     "Started",
@@ -124,6 +127,14 @@ class Traces(Service):
     async def requests(self, *, user: str | None = None) -> builtins.list[TraceRequest]:
         """The trace requests of a user."""
         return await self._link.executor.run(ops.requests(await self._user(user)))
+
+    async def sql_trace_state(self) -> builtins.list[InstanceTrace]:
+        """What transaction ST05 is recording, on each application server."""
+        return await self._link.executor.run(sql_analysis.trace_state())
+
+    async def sql_trace_directory(self) -> str:
+        """The web page that shows the records of ST05, which ADT does not serve. May be empty."""
+        return await self._link.executor.run(sql_analysis.trace_directory())
 
     async def start(
         self,

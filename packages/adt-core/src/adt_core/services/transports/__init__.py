@@ -4,7 +4,7 @@ from adt_core.objects.refs import object_name
 from adt_core.objects.types import ObjectType
 from adt_core.ops import transports as ops
 from adt_core.ops.transport_check import RequestHeader, TransportCheck, transport_check
-from adt_core.ops.transports import Entry, Task, TransportRequest
+from adt_core.ops.transports import Entry, Layer, Task, TransportRequest
 from adt_core.ops.unit import Risk
 from adt_core.services import resolve
 from adt_core.services.base import Service
@@ -20,6 +20,7 @@ __all__ = [
     "Entry",
     "GateCheck",
     "GateReport",
+    "Layer",
     "ObjectHistory",
     "PartDiff",
     "QueueReport",
@@ -56,6 +57,10 @@ class Transports(Service):
     async def targets(self) -> dict[str, str]:
         """The targets that a new request can have, with their descriptions."""
         return await self._link.executor.run(ops.targets())
+
+    async def layers(self) -> tuple[Layer, ...]:
+        """The transport layers that a package or a new request can have."""
+        return tuple(await self._link.executor.run(ops.layers()))
 
     async def check(
         self,

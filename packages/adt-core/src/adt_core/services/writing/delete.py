@@ -95,7 +95,7 @@ async def commit(link: Link, plan: Deletion) -> ChangeResult:
                 op = lifecycle.delete(window.lock, result.transport)
                 window.notes += await send_once(window.executor, op, is_gone)
         except SapError as error:
-            for note in await hints.before_delete(link, ref):
+            for note in await hints.after_refused_delete(link, ref, error):
                 error.add_note(note)
             raise
     with suppress(OutcomeUnknown):  # A lock on what is gone must not hide the deletion.

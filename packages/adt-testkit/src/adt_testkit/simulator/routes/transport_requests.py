@@ -68,13 +68,24 @@ def _tree(call: Call, found: list[Transport], *, by_target: bool) -> Markup:
 
 @route("GET", _PATH + "/valuehelp/target")
 def _targets(call: Call) -> Reply:
+    return _value_help(call, [(name, text, "") for name, text in TARGETS.items()])
+
+
+@route("GET", "packages/valuehelps/transportlayers")
+def _layers(call: Call) -> Reply:
+    own = (f"Z{call.system.sid}", "Standard layer", call.system.transports.route)
+    return _value_help(call, [own, ("SAP", "SAP objects", "")])
+
+
+def _value_help(call: Call, items: list[tuple[str, str, str]]) -> Reply:
     rows = (
         element(
             "nameditem:namedItem",
             element("nameditem:name", name),
             element("nameditem:description", text),
+            element("nameditem:data", data),
         )
-        for name, text in TARGETS.items()
+        for name, text, data in items
     )
     namespace = {"xmlns:nameditem": "http://www.sap.com/adt/nameditem"}
     root = element("nameditem:namedItemList", namespace, *rows)
