@@ -129,10 +129,10 @@ def _logon(status: LogonStatus, system: SystemConfig) -> list[Finding]:
 
 def _describe(info: SystemInfo, system: SystemConfig) -> list[Finding]:
     who = f" to {info.identity.system_id} as {info.identity.user}" if info.identity else ""
-    kind = "cloud" if info.is_cloud else "on-premise"
+    kind = ", cloud" if info.is_cloud else ", on-premise" if info.release else ""
     findings = [
         ("ok", f"Logged on{who}."),
-        ("ok", f"SAP_BASIS {info.release or 'unknown'}, {kind}."),
+        ("ok", f"SAP_BASIS {info.release or 'unknown'}{kind}."),
     ]
     if not info.has_batch:
         findings.append(("note", "No batch endpoint: results are the same, with more requests."))

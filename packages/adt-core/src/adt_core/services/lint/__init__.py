@@ -30,6 +30,7 @@ from adt_core.services.lint.model import (
 from adt_core.services.lint.rules import Configuration
 from adt_core.services.memory import Memory
 from adt_core.services.reading import Reading, TypeName
+from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Effect
 
 __all__ = [
@@ -152,12 +153,10 @@ class Lint(Service):
         )
         if wanted == old:
             return old
+        await confirm(self._link, "set", "the formatter", _described(wanted), destructive=False)
         await self._link.executor.run(formatter.write_settings(wanted))
         if (now := await self.formatter_settings()) != wanted:
-            raise UnexpectedReply(
-                f"SAP accepted the settings, but holds style {now.style} with indentation"
-                f" {'on' if now.indentation else 'off'}."
-            )
+            raise UnexpectedReply(f"SAP accepted the settings, but holds {_described(now)}.")
         return now
 
     async def _configured(self, rules: RuleOverrides | None) -> tuple[Engine, Configuration]:
@@ -183,6 +182,10 @@ class Lint(Service):
         if not any(source.text for source in found):
             raise InvalidInput(f"{ref} has no source to lint.")
         return {source.part: source.text for source in found}
+
+
+def _described(settings: FormatterSettings) -> str:
+    return f"style {settings.style} with indentation {'on' if settings.indentation else 'off'}"
 
 
 def _given(

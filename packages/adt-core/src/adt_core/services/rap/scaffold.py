@@ -20,7 +20,7 @@ from adt_core.errors import (
     Unsupported,
 )
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import MAIN
+from adt_core.objects.types import BEHAVIOR_DEFINITION, MAIN
 from adt_core.ops.bindings import Binding, read_binding
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.search import quick_search
@@ -29,7 +29,7 @@ from adt_core.services import bindings, resolve, sources
 from adt_core.services.activation import ActivationReport, activate
 from adt_core.services.base import Link
 from adt_core.services.bindings import Publication
-from adt_core.services.system import System
+from adt_core.services.system import release
 from adt_core.services.writing.batch import BatchResult, create_all
 from adt_core.services.writing.create import NewObject
 from adt_core.services.writing.model import WriteOptions
@@ -136,14 +136,14 @@ async def scaffold(link: Link, request: Request, options: WriteOptions) -> Scaff
 
 
 async def _strict_mode(link: Link) -> str:
-    system = await System(link).info()
-    release = int(system.release) if system.release and system.release.isdecimal() else None
-    if "BDEF/BDO" in system.missing_types or (release and release < _OLDEST_RELEASE):
+    system, discovery = await release(link), await link.executor.channel.discovery()
+    is_old = system.number is not None and system.number < _OLDEST_RELEASE
+    if is_old or not discovery.offers(BEHAVIOR_DEFINITION.collection):
         raise Unsupported(
             f"The generated service needs SAP_BASIS {_OLDEST_RELEASE} or later with RAP;"
-            f" this system has {system.release or 'no behavior definitions'}."
+            f" this system has {system.name if is_old else 'no behavior definitions'}."
         )
-    return "strict" if release == _OLDEST_RELEASE else "strict ( 2 )"
+    return "strict" if system.number == _OLDEST_RELEASE else "strict ( 2 )"
 
 
 async def _tables(link: Link, named: Sequence[str]) -> list[Table]:

@@ -27,6 +27,7 @@ from adt_core.services.base import Service
 from adt_core.services.search import check_limit
 from adt_core.services.system import one_user, own_identity
 from adt_core.services.traces.scope import scope
+from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Effect, Operation
 
 __all__ = [
@@ -162,6 +163,9 @@ class Traces(Service):
         _check_bounds(max_executions, expires_hours, title)
         parameters = ops.parameters(title, aggregate=aggregate, sql_trace=sql_trace)
         user, own = await self._user(user), await own_identity(self._link)
+        what = f"{(name or 'anything').strip()} ({process})"
+        details = f"Up to {max_executions} run(s) of {what}, within {expires_hours:g} hour(s)."
+        await confirm(self._link, "trace", f"runs of {user}", details, destructive=False)
         order = ops.Order(
             description=title,
             user=user,
@@ -186,6 +190,10 @@ class Traces(Service):
         A request that this client made can always be removed. Any other needs EXECUTE.
         """
         key, own = ops.request_id(id), self._link.memory.state(_OwnRequests)
+        if key not in own:
+            self._link.executor.require(Effect.EXECUTE)
+            details = "It was not made by this client."
+            await confirm(self._link, "cancel", f"trace request {key}", details, destructive=False)
         try:
             await self._link.executor.run(ops.cancel(key, own=key in own))
         except NotFound as error:

@@ -21,6 +21,7 @@ from adt_core.services.unit.measuring import measured
 from adt_core.services.unit.model import Coverage, LeftOut, UnitReport
 from adt_core.services.unit.running import Run, placed
 from adt_core.services.unit.survey import survey
+from adt_core.services.writing.review import confirm
 
 __all__ = [
     "Alert",
@@ -75,6 +76,9 @@ class Unit(Service):
         refs = [r for r in scope.refs if transport or r in objects or r.type is not types.INCLUDE]
         progress.report(f"Finding the tests of {scope.label}")
         found = await survey(link, refs, must_exist=named)
+        if risk != "harmless":
+            details = f"Up to risk level {risk}, in {', '.join(map(str, found.programs))}."
+            await confirm(link, "run", f"unit tests of {scope.label}", details, destructive=False)
         run = Run(
             link=link,
             programs=found.programs,
