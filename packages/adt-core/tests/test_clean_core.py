@@ -157,6 +157,26 @@ async def test_another_variant_counts_only_if_it_is_named(sim, connect):
     assert (named.grades[0].level, "hold only if DEFAULT" in named.notes[0]) == ("D", True)
 
 
+async def test_an_unconfirmed_variant_gives_no_level(sim, grade):
+    """SAP would run DEFAULT for it, whose errors are not level D."""
+    sim.script_atc("REPORT", "Slow", 1)
+    sim.on("GET", "*/atc/variants").status(404)
+    found = await grade(RELEASED, variant="Z_TYPO")
+    assert (found.level, found.debt, "cannot be confirmed" in found.gaps[0]) == (None, 0, True)
+
+
+async def test_the_limit_changes_no_level(sim, sap):
+    sim.add("TABL", "/OWN/T", "define table /own/t { key id : abap.char(4); }", "/OWN/P")
+    sim.add("PROG", "ZP", "REPORT zp.\nDELETE FROM /own/t.", "/OWN/P")
+    [found] = (await sap.atc.clean_core(package="/OWN/P", max_objects=1)).grades
+    assert (found.ref, found.level) == (PROGRAM, "A")
+
+
+async def test_an_include_of_an_own_function_group_is_not_passed_over(grade):
+    found = await grade("INCLUDE lzotherf01.")
+    assert (found.level, "LZOTHERF01 could not be read" in found.gaps[0]) == (None, True)
+
+
 async def test_ecc_is_refused(sim, sap):
     feed = (
         "<feed><entry><id>SAP_APPL</id><title>618;SAPK-61801;0001;Logistics</title></entry></feed>"

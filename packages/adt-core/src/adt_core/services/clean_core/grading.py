@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from adt_core.errors import AdtError, InvalidInput, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.atc import Finding, Key
@@ -11,7 +13,7 @@ from adt_core.services.atc import runs, variants
 from adt_core.services.atc.report import AtcReport
 from adt_core.services.base import Link
 from adt_core.services.clean_core.model import CleanCoreReport, Grade, LeftOut, once
-from adt_core.services.clean_core.uses import Survey, survey
+from adt_core.services.clean_core.uses import Survey, own_prefixes, survey
 from adt_core.services.scope import objects_in
 from adt_core.services.system import System
 
@@ -24,6 +26,11 @@ _NO_VARIANT = (
     "ATC did not run: the system lists no Clean Core variant, and the priorities of other checks"
     " are no levels. If one of its variants has SAP's Clean Core checks, name it as `variant`."
 )
+_UNCONFIRMED = (
+    "ATC did not run: SAP lists no variants, so {} cannot be confirmed. For an unknown name it"
+    " would run DEFAULT, whose priorities are no levels."
+)
+_UNLISTED = "ATC's result does not list it."
 _DRAFT = "It has a draft, and only active versions are checked."
 
 
@@ -49,20 +56,14 @@ async def grade(
     if len(objects) == len(refs) == 1 and isinstance(missing := infos[refs[0]], NotFound):
         raise missing
     atc = AtcReport(scope=scope.label, variant="", is_system_variant=False, fail_on=1)
-    problems: tuple[str, ...] = (_NO_VARIANT,)
-    if choice:
-        blank = AtcReport(
-            scope=scope.label,
-            variant=choice.name,
-            is_system_variant=choice.is_system_variant,
-            fail_on=1,
-            problems=(choice.doubt,) if choice.doubt else (),
-        )
-        atc = await runs.run(link, blank, refs, background=background)
-        problems = atc.problems
+    if choice and not choice.doubt:
+        atc = evolve(atc, variant=choice.name, is_system_variant=choice.is_system_variant)
+        atc = await runs.run(link, atc, refs, background=background)
         notes += _about_variant(choice.name)
+    else:
+        atc = evolve(atc, problems=(_UNCONFIRMED.format(choice.name) if choice else _NO_VARIANT,))
     notes += [f"{x} is graded with all of {x.container}." for x in scope.refs if x.container]
-    surveys, findings = await survey(link, refs), _by_object(atc.findings)
+    surveys, findings = await survey(link, refs, own_prefixes(every)), _by_object(atc.findings)
     grades = [
         _grade(
             ref,
@@ -70,7 +71,7 @@ async def grade(
             scope.packages.get(ref, ""),
             surveys[ref],
             findings.get(runs.key_of(ref), []),
-            gaps=[*problems, *(["ATC's result does not list it."] if ref in atc.unchecked else [])],
+            gaps=[*atc.problems, *([_UNLISTED] if ref in atc.unchecked else [])],
         )
         for ref in refs
     ]
@@ -79,11 +80,11 @@ async def grade(
     left_out += [LeftOut(x.name, scope.packages.get(x, ""), x.reason) for x in scope.skipped]
     return CleanCoreReport(
         scope=scope.label,
-        variant=choice.name if choice else None,
+        variant=atc.variant or None,
         grades=tuple(sorted(grades, key=_worst_first)),
         left_out=tuple(left_out),
         allow_skipped=allow_skipped,
-        problems=problems,
+        problems=atc.problems,
         notes=(*notes, *atc.notes),
     )
 

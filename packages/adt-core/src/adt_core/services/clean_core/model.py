@@ -150,7 +150,7 @@ class CleanCoreReport:
 
     scope: str
     variant: str | None
-    """None if the system has no Clean Core variant, so that ATC did not run."""
+    """None if SAP confirms no Clean Core variant, so that ATC did not run."""
     grades: tuple[Grade, ...]
     left_out: tuple[LeftOut, ...] = ()
     allow_skipped: bool = False

@@ -16,10 +16,12 @@ from adt_core.ops.states import ApiState, api_state
 from adt_core.services import packages, sources
 from adt_core.services.base import Link
 from adt_core.services.clean_core.model import ApiUse
-from adt_core.services.context.contracts import uses
+from adt_core.services.context.contracts import design_parts, uses
 from adt_core.services.context.lookup import choose, named
 
 _WITH_USES = {types.DATA_DEFINITION, types.BEHAVIOR_DEFINITION, types.TABLE, types.STRUCTURE}
+_OWN_INCLUDES = ("MY", "MZ", "LY", "LZ")
+"""Those of the customer's module pools and function groups."""
 _CLASSIC_VIEW = "VIEW/DV"
 _DATA = ("DDLS", "TABL")
 
@@ -49,10 +51,16 @@ class Survey:
     gaps: list[str] = Factory(list)
 
 
-async def survey(link: Link, refs: Sequence[ObjectRef]) -> dict[ObjectRef, Survey]:
+def own_prefixes(refs: Sequence[ObjectRef]) -> tuple[str, ...]:
+    """How the names of the customer's objects and packages start."""
+    return "Y", "Z", *{_namespace(ref.name) for ref in refs} - {""}
+
+
+async def survey(
+    link: Link, refs: Sequence[ObjectRef], own: tuple[str, ...]
+) -> dict[ObjectRef, Survey]:
     """Each name is searched for, and each state is read, once for all objects."""
     found = {ref: Survey() for ref in refs}
-    own = ("Y", "Z", *{_namespace(ref.name) for ref in refs} - {""})
     await _read(link, found, own)
     foreign = {x.name for each in found.values() for x in each.names if not x.name.startswith(own)}
     progress.report(f"Looking up {len(foreign)} names")
@@ -93,7 +101,10 @@ async def _read(link: Link, found: Mapping[ObjectRef, Survey], own: tuple[str, .
             waiting[group] += packages.members(group, rows)
     while waiting:
         progress.report(f"Reading the sources of {len(waiting)} objects")
-        keys = {ref: [key for each in todo for key in _keys(each)] for ref, todo in waiting.items()}
+        keys: dict[ObjectRef, list[sources.Key]] = {
+            ref: [(each, part, "active") for each in todo for part in design_parts(each)]
+            for ref, todo in waiting.items()
+        }
         texts = await sources.fetch(link, (key for each in keys.values() for key in each))
         waiting = {}
         for ref, own_keys in keys.items():
@@ -105,11 +116,6 @@ async def _read(link: Link, found: Mapping[ObjectRef, Survey], own: tuple[str, .
                     each.gaps.append(f"{holder.label(part)} could not be read: {outcome.message}")
             if includes := await asyncio.to_thread(_parse, ref, each, own):
                 waiting[ref] = includes
-
-
-def _keys(ref: ObjectRef) -> list[sources.Key]:
-    """What only tests use is left to ATC."""
-    return [(ref, part, "active") for part in ref.type.parts if part != "testclasses"]
 
 
 def _parse(ref: ObjectRef, found: Survey, own: tuple[str, ...]) -> list[ObjectRef]:
@@ -128,7 +134,7 @@ def _parse(ref: ObjectRef, found: Survey, own: tuple[str, ...]) -> list[ObjectRe
         ObjectRef(types.INCLUDE, each.name)
         for each in used
         if each.types == ("INCL",)
-        and each.name.startswith((*own, "MY", "MZ"))
+        and each.name.startswith((*own, *_OWN_INCLUDES))
         and each.name not in read
         and not (ref.type is types.FUNCTION_GROUP and each.name.startswith(generated))
     ]

@@ -126,13 +126,13 @@ def _newest(ref: ObjectRef, part: str = MAIN) -> Key:
     return ref, part, "inactive"
 
 
-def _design_parts(ref: ObjectRef) -> list[str]:
+def design_parts(ref: ObjectRef) -> list[str]:
     """What only tests use is no part of the design."""
     return [part for part in ref.type.parts if part != "testclasses"]
 
 
 async def _parts(link: Link, ref: ObjectRef) -> list[str]:
-    keys = [_newest(ref, part) for part in _design_parts(ref)]
+    keys = [_newest(ref, part) for part in design_parts(ref)]
     texts = []
     for (_, part, _), outcome in (await fetch(link, keys)).items():
         if isinstance(outcome, StoredText):
@@ -251,7 +251,7 @@ class Collector:
     async def _below(self, read: list[_Read]) -> list[_Lead]:
         """What the objects use in turn. A class's includes tell which of its names are local."""
         texts = {ref: [source] for _, ref, source in read}
-        keys = (_newest(ref, part) for ref in texts for part in _design_parts(ref)[1:])
+        keys = (_newest(ref, part) for ref in texts for part in design_parts(ref)[1:])
         for (ref, part, _), outcome in (await fetch(self.link, keys)).items():
             if isinstance(outcome, StoredText):
                 texts[ref].append(outcome.text)
