@@ -167,6 +167,14 @@ async def test_a_line_that_counts_from_a_method(sim, sap):
     assert [(x.line, x.column) for x in report.findings] == [(None, None), (35, 5)]
 
 
+async def test_the_verdict_outlives_a_failure_to_place_a_line(sim, sap):
+    at = f"{ORDER[0].source_uri()}#type=CLAS%2FOM;name=TOTAL;start=2,4"
+    worklist(sim, f'<finding priority="1" location="{at}"/>')
+    sim.on("GET", "*/source/main", times=None).drop()
+    report = await sap.atc.run(ORDER)
+    assert (report.verdict, report.findings[0].line) == ("failed", None)
+
+
 @pytest.mark.parametrize(
     ("path", "file"),
     [

@@ -10,16 +10,12 @@ from adt_core import progress
 from adt_core.errors import AdtError, SapError, TimedOut
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate
-from adt_core.objects.types import Content
 from adt_core.ops import atc
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.atc import Finding, Infos, Key, Worklist
-from adt_core.ops.source import StoredText
-from adt_core.ops.where_used import member_in
-from adt_core.services import sources
 from adt_core.services.atc.report import AtcReport
 from adt_core.services.base import Link
-from adt_core.services.navigation.positions import Placer
+from adt_core.services.navigation.positions import placers
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 _NAMED_DRAFTS = 10
@@ -123,17 +119,10 @@ def _missing_findings(infos: Infos, worklist: Worklist, fail_on: int) -> list[st
 
 async def _placed(link: Link, findings: Sequence[Finding]) -> list[Finding]:
     """Give the findings whose position counts from a method their line in the whole source."""
-    relative: dict[Finding, sources.Key] = {
-        each: (each.ref, each.part, "active")
-        for each in findings
-        if each.ref and each.ref.type.content is Content.ABAP and member_in(each.uri)
-    }
-    texts = await sources.fetch(link, relative.values())
-    placers = {key: Placer(x.text) for key, x in texts.items() if isinstance(x, StoredText)}
+    placer = await placers(link, (each.uri for each in findings))
 
     def place(finding: Finding) -> Finding:
-        placer = placers.get(relative[finding]) if finding in relative else None
-        line = placer.line(finding.uri) if placer else None
+        line = placer(finding.uri).line(finding.uri)
         if not line:
             return finding
         return evolve(finding, line=line, column=(locate(finding.uri).column or 0) + 1)

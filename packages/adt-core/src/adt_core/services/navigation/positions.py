@@ -1,13 +1,16 @@
 """Positions: from a caller's to SAP's, and from SAP's to a line of the whole source."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from adt_core.abap.outline import Block, Kind, outline
-from adt_core.errors import InvalidInput
+from adt_core.errors import AdtError, InvalidInput
 from adt_core.objects.refs import ADT, locate
+from adt_core.objects.types import Content
 from adt_core.ops.where_used import member_in
+from adt_core.services.base import Link
+from adt_core.services.sources import Key, fetch
 
 _ADT_URI = re.compile(rf"{ADT}/[!-~]+")
 _IDENTIFIER = re.compile(r"<[\w/]+>|(?:/\w+/)?[\w$%]+")
@@ -79,6 +82,26 @@ class Placer:
         matches = [number for number, text in enumerate(self.lines, 1) if text.strip() == first]
         sure = [number for number in (counted, given) if number in matches]
         return sure[0] if sure else matches[0] if len(matches) == 1 else None
+
+
+async def placers(link: Link, uris: Iterable[str]) -> Callable[[str], Placer]:
+    """A placer for each URI. Only the active sources in which one names a member are read.
+
+    If that fails, those positions have no line: a result is worth more than its line numbers.
+    """
+    keys: dict[str, Key] = {
+        uri: (at.ref, at.part, "active")
+        for uri in uris
+        if member_in(uri) and (at := locate(uri)).ref
+        if at.ref.type.content is not Content.DOCUMENT
+    }
+    try:
+        texts = await fetch(link, keys.values())
+    except AdtError:
+        texts = {}
+    read = {key: Placer(x.text) for key, x in texts.items() if not isinstance(x, AdtError)}
+    by_uri, blank = {uri: read[key] for uri, key in keys.items() if key in read}, Placer("")
+    return lambda uri: by_uri.get(uri, blank)
 
 
 def _walk(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -17,14 +17,12 @@ from adt_core.errors import (
     Unsupported,
 )
 from adt_core.objects.refs import locate
-from adt_core.objects.types import Content, find_type
+from adt_core.objects.types import find_type
 from adt_core.ops import where_used
 from adt_core.ops.metadata import read_info
-from adt_core.ops.source import StoredText
-from adt_core.ops.where_used import Snippet, Usage, UsageLine, member_in
-from adt_core.services import sources
+from adt_core.ops.where_used import Snippet, Usage, UsageLine
 from adt_core.services.base import Link
-from adt_core.services.navigation.positions import Placer, adt_uri
+from adt_core.services.navigation.positions import adt_uri, placers
 from adt_core.services.recent import recent
 from adt_core.services.search import check_limit
 from adt_core.wire import xml
@@ -152,15 +150,10 @@ async def _with_lines(link: Link, result: References, identifiers: list[str]) ->
             raise
         return evolve(result, notes=(*result.notes, f"SAP gave no lines: {error.message}"))
     found = await asyncio.to_thread(where_used.read_snippets, body)
-    relative = {each.uri for group in found.values() for each in group if member_in(each.uri)}
-    keys = {key for uri in relative if (key := _source_key(uri))}
-    texts = await sources.fetch(link, keys)
-    placers = {key: Placer(t.text) for key, t in texts.items() if isinstance(t, StoredText)}
+    placer = await placers(link, (each.uri for group in found.values() for each in group))
 
     def line(snippet: Snippet) -> UsageLine:
-        key = _source_key(snippet.uri)
-        placer = (placers.get(key) if key else None) or Placer("")
-        number = placer.line(snippet.uri, snippet.text)
+        number = placer(snippet.uri).line(snippet.uri, snippet.text)
         return UsageLine(line=number, text=snippet.text, part=locate(snippet.uri).part)
 
     def filled() -> tuple[Usage, ...]:
@@ -170,9 +163,3 @@ async def _with_lines(link: Link, result: References, identifiers: list[str]) ->
         )
 
     return evolve(result, usages=await asyncio.to_thread(filled))
-
-
-def _source_key(uri: str) -> sources.Key | None:
-    at = locate(uri)
-    has_source = at.ref and at.ref.type.content is not Content.DOCUMENT
-    return (at.ref, at.part, "active") if at.ref and has_source else None

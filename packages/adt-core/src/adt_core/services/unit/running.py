@@ -7,13 +7,10 @@ from attrs import evolve, frozen
 
 from adt_core.errors import AdtError, TimedOut
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Content
 from adt_core.ops import unit
 from adt_core.ops.unit import Alert, Frame, Risk, RunResult, UnitResult
-from adt_core.ops.where_used import member_in
 from adt_core.services.base import Link
-from adt_core.services.navigation.positions import Placer
-from adt_core.services.sources import Key, fetch
+from adt_core.services.navigation.positions import placers
 from adt_core.services.unit.filters import Filter
 from adt_core.services.unit.model import LeftOut
 from adt_core.services.unit.survey import Declared
@@ -97,22 +94,10 @@ def _skipped(program: str, test_class: str, why: str) -> UnitResult:
 async def placed(link: Link, results: Sequence[UnitResult]) -> tuple[UnitResult, ...]:
     """Turn the lines that count from a method's start into lines of the whole source."""
     frames = (frame for result in results for alert in result.alerts for frame in alert.stack)
-    keys: dict[Frame, Key] = {
-        frame: (at.ref, at.part, "active")
-        for frame in frames
-        if member_in(frame.uri) and (at := frame.location).ref
-        if at.ref.type.content is Content.ABAP
-    }
-    try:
-        texts = await fetch(link, keys.values())
-    except AdtError:  # The verdict is worth more than a line number.
-        texts = {}
-    placers = {key: Placer(x.text) for key, x in texts.items() if not isinstance(x, AdtError)}
+    placer = await placers(link, (frame.uri for frame in frames))
 
     def place(frame: Frame) -> Frame:
-        if frame not in keys:
-            return frame
-        line = placers[keys[frame]].line(frame.uri) if keys[frame] in placers else None
+        line = placer(frame.uri).line(frame.uri)
         return evolve(frame, location=evolve(frame.location, line=line))
 
     return tuple(
