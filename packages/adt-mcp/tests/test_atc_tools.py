@@ -77,9 +77,10 @@ async def test_a_report_replaces_only_a_report(sim, tmp_path, format):
         assert (
             "no ATC report" in (await app.call("SAPDiagnose", arguments | {"toFile": "notes"})).text
         )
-        assert (await app.call("SAPDiagnose", arguments)).ok
-        assert "ZSYSTEM_DEFAULT" in (root / "atc").read_text()
-        assert not (await app.call("SAPDiagnose", arguments | {"variant": "NONE"})).ok
+        for fault in ({"variant": "NONE"}, {"maxResults": -1}):
+            assert (await app.call("SAPDiagnose", arguments)).ok
+            assert "ZSYSTEM_DEFAULT" in (root / "atc").read_text()
+            assert not (await app.call("SAPDiagnose", arguments | fault)).ok
     assert [(each.name, each.read_text()) for each in root.iterdir()] == [("notes", "Mine")]
 
 

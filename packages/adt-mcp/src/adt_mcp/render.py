@@ -1,6 +1,7 @@
 """The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from adt_core.objects.types import Content
 from adt_mcp.reply import Reply
@@ -12,8 +13,26 @@ _DIFF_LINES = 40
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
-def with_notes(text: str, data: object, *notes: str) -> Reply:
-    return Reply("\n".join([text, *(f"[{note}]" for note in notes if note)]), data)
+def with_notes(text: str, data: object, *notes: str, ok: bool = True) -> Reply:
+    return Reply("\n".join([text, *(f"[{note}]" for note in notes if note)]), data, ok)
+
+
+def age_note(age: float | None) -> str:
+    """Marks an answer that SAP was not asked for again."""
+    if age is None:
+        return ""
+    return f"cached {age:.0f} s ago; force_refresh=true shows others' changes since"
+
+
+def cut(lines: Sequence[str], limit: int | None, what: str) -> list[str]:
+    """The first lines, and a note such as `[3 more notes]` on the rest."""
+    rest = len(lines) - limit if limit else 0
+    return [*lines[:limit], *([f"[{rest} {what}]"] if rest > 0 else [])]
+
+
+def filled(**members: object) -> dict[str, Any]:
+    """A JSON object without the members that are empty."""
+    return {key: value for key, value in members.items() if value}
 
 
 def check_lines(report: "CheckReport") -> list[str]:

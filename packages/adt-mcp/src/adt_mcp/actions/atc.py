@@ -1,6 +1,5 @@
 """SAPDiagnose: the ABAP Test Cockpit."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
@@ -9,6 +8,7 @@ from adt_mcp import tools
 from adt_mcp.actions.scope import Scoped
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
+from adt_mcp.render import cut
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -47,9 +47,9 @@ class RunAtc(Scoped):
     async def run(self, call: Call) -> Reply:
         from adt_core.services.atc import junit, sarif
 
-        _check_limit(self.max_results)
         atc = call.sap.atc
         file = atc.report_file(self.to_file) if self.to_file else None
+        _check_limit(self.max_results)
         report = await atc.run(
             await self.objects(call.sap),
             package=self.package,
@@ -84,18 +84,13 @@ def _text(report: "AtcReport", limit: int | None = None) -> str:
     head = f"ATC {report.verdict.upper()}: {report.scope}, variant {report.variant}{origin}."
     lines = [
         f"{head} {checked or 'Nothing was checked'}.",
-        *_cut([*report.gaps, *left_out], few, "more gaps; toFile gets all"),
-        *_cut(list(map(_line, report.findings)), limit, "more findings: raise maxResults"),
-        *_cut(report.notes, few, "more notes; toFile gets all"),
+        *cut([*report.gaps, *left_out], few, "more gaps; toFile gets all."),
+        *cut(list(map(_line, report.findings)), limit, "more findings: raise maxResults."),
+        *cut(report.notes, few, "more notes; toFile gets all."),
     ]
     if report.skipped and not report.allow_skipped:
         lines.append("allowSkipped=true accepts what was left out.")
     return "\n".join(lines)
-
-
-def _cut(lines: Sequence[str], limit: int | None, what: str) -> list[str]:
-    rest = len(lines) - limit if limit else 0
-    return [*lines[:limit], *([f"[{rest} {what}.]"] if rest > 0 else [])]
 
 
 def _line(finding: "Finding") -> str:
@@ -116,7 +111,7 @@ class AtcVariants:
         rows = [f"{x.name}: {x.description}" if x.description else x.name for x in found.variants]
         lines = [
             f"The system's variant: {found.system_variant or 'none is set'}",
-            *_cut(rows, self.max_results, "more: narrow `variant`, or raise maxResults"),
+            *cut(rows, self.max_results, "more: narrow `variant`, or raise maxResults."),
         ]
         if found.truncated:
             lines.append("[SAP's own list was cut: narrow `variant`.]")

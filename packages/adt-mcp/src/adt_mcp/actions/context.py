@@ -11,6 +11,7 @@ from adt_mcp.actions.documents import compact
 from adt_mcp.app import Call
 from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
+from adt_mcp.render import filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -22,10 +23,6 @@ _LISTED = 30
 def _some(names: Sequence[str]) -> list[str]:
     more = len(names) - _LISTED
     return [*names[:_LISTED], f"and {more} more"] if more > 0 else [*names]
-
-
-def _filled(**members: object) -> dict[str, object]:
-    return {key: value for key, value in members.items() if value}
 
 
 @action(tools.CONTEXT, "deps", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
@@ -137,7 +134,7 @@ def _impact(found: "Impact", limit: int) -> dict[str, object]:
     direct = sum(each.is_direct for rows in found.downstream.values() for each in rows)
     downstream: dict[str, object] = {
         bucket: [
-            {"name": x.name, "type": x.type, **_filled(indirect=not x.is_direct)}
+            {"name": x.name, "type": x.type, **filled(indirect=not x.is_direct)}
             for x in rows[:limit]
         ]
         for bucket, rows in found.downstream.items()
@@ -173,7 +170,7 @@ def _impact(found: "Impact", limit: int) -> dict[str, object]:
             "downstreamTotal": total,
             "downstreamDirect": direct,
         },
-        **_filled(
+        **filled(
             consistencyHints=[*found.hints], siblingExtensionAnalysis=siblings, warnings=warnings
         ),
     }
@@ -210,7 +207,7 @@ class ListUsages:
                     for user in found.users
                 ],
                 "source": "index" if found.index else "live",
-                **_filled(index=found.index and _index(found.index), notes=notes),
+                **filled(index=found.index and _index(found.index), notes=notes),
             }
         )
 
@@ -244,7 +241,7 @@ def _index(state: "IndexState") -> dict[str, object]:
     return {
         "ageSeconds": round(state.age),
         "packages": _some(state.packages),
-        **_filled(unreadable=_some(state.unreadable)),
+        **filled(unreadable=_some(state.unreadable)),
     }
 
 
@@ -297,6 +294,6 @@ class ShowCacheStats:
                 "sourceCount": stats.sources,
                 "edgeCount": index.edges if index else 0,
                 "nodeCount": index.objects if index else 0,
-                **_filled(index=index and _index(index) | {"bytes": index.size}),
+                **filled(index=index and _index(index) | {"bytes": index.size}),
             }
         )

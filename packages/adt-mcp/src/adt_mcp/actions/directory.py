@@ -6,6 +6,7 @@ from adt_core import Effect
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
+from adt_mcp.render import filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -45,10 +46,9 @@ class LookUpNames:
             {"name": name, "found": bool(entries), "matches": list(map(_match, entries))}
             for name, entries in found.matches.items()
         ]
-        trouble = {"splitBrain": found.split_brain, "warnings": found.warnings}
         return Reply.json(
             {"count": sum(map(len, found.matches.values())), "missing": found.missing}
-            | {key: value for key, value in trouble.items() if value}
+            | filled(splitBrain=found.split_brain, warnings=found.warnings)
             | {"lookups": lookups}
         )
 
@@ -62,4 +62,4 @@ def _match(entry: "DirectoryEntry") -> dict[str, object]:
         "uri": entry.uri,
         "_origin": entry.origin,
     }
-    return match | ({"deleted": True} if entry.deleted else {})
+    return match | filled(deleted=entry.deleted)

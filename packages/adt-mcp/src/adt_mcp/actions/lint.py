@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
+from attrs import evolve
+
 from adt_core import Effect, ObjectRef
 from adt_core.choices import Style
 from adt_core.objects.types import MAIN
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
+from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -65,8 +68,7 @@ class Lint(Ruled, Text):
 
     async def run(self, call: Call) -> Reply:
         report = await call.sap.lint.check(self.source, rules=self.rules, **self.subject)
-        text = "\n".join([Reply.json(_rows(report)).text, *_notes(report)])
-        return Reply(text, report, report.ok)
+        return _reply(_rows(report), report)
 
 
 @action(
@@ -86,8 +88,7 @@ class LintAndFix(Ruled, Text):
             "fixedRules": report.fixed_rules,
             "remainingIssues": _rows(report),
         }
-        text = "\n".join([Reply.json(result).text, *_notes(report)])
-        return Reply(text, report, report.ok, whole_of=self.whole_of(call, report.ref))
+        return evolve(_reply(result, report), whole_of=self.whole_of(call, report.ref))
 
 
 @action(tools.LINT, "list_rules", needs=Effect.READ, example={}, listed="")
@@ -110,8 +111,7 @@ class ListRules(Ruled):
             ],
             "disabledRuleNames": found.disabled,
         }
-        notes = (f"[{note}]" for note in (found.preset, *found.notes))
-        return Reply("\n".join([Reply.json(result).text, *notes]), found)
+        return with_notes(Reply.json(result).text, found, str(found.preset), *found.notes)
 
 
 @action(
@@ -187,11 +187,11 @@ def _rows(report: "LintReport") -> list[dict[str, object]]:
     ]
 
 
-def _notes(report: "LintReport") -> list[str]:
+def _reply(shown: object, report: "LintReport") -> Reply:
     total, errors = len(report.issues), len(report.errors)
     notes = [f"{errors} error(s), {total - errors} other issue(s); {report.preset}", *report.notes]
     if total > _LISTED:
         counts = Counter(issue.rule for issue in report.issues).most_common()
         by_rule = ", ".join(f"{rule} {count}" for rule, count in counts)
         notes.append(f"Cut at {_LISTED} of {total}: {by_rule}. Turn rules off to see the others.")
-    return [f"[{note}]" for note in notes]
+    return with_notes(Reply.json(shown).text, report, *notes, ok=report.ok)

@@ -8,6 +8,7 @@ from adt_core.objects.types import MAIN
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
+from adt_mcp.render import filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -52,10 +53,6 @@ def _reply(shown: dict[str, Any], notes: Sequence[str]) -> Reply:
     return Reply.json(shown | ({"notes": list(notes)} if notes else {}))
 
 
-def _given(**fields: object) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value}
-
-
 def _cut(shown: int, found: int, what: str, advice: str = "raise maxResults") -> list[str]:
     return [f"{shown} of {found} {what} are shown: {advice}."] if shown < found else []
 
@@ -87,8 +84,8 @@ class FindDefinition(_Text):
         shown: dict[str, Any] = {"symbol": found.symbol, "found": bool(found.target)}
         if target := found.target:
             if ref := target.ref:
-                shown |= _given(type=ref.type.name, name=ref.name, group=ref.group)
-            shown |= _given(
+                shown |= filled(type=ref.type.name, name=ref.name, group=ref.group)
+            shown |= filled(
                 include=target.part != MAIN and target.part,
                 line=target.line,
                 column=target.column,
@@ -149,7 +146,7 @@ class FindReferences(_Part):
 
 def _usage(usage: "Usage") -> dict[str, Any]:
     quoted, rest = usage.lines[:_SNIPPETS], usage.lines[_SNIPPETS:]
-    return _given(
+    return filled(
         type=usage.type,
         name=usage.name,
         member=usage.member,
@@ -157,7 +154,7 @@ def _usage(usage: "Usage") -> dict[str, Any]:
         packageName=usage.package,
         test=usage.is_test,
         indirect=not usage.is_direct,
-        lines=[_given(line=x.line, snippet=_shortened(x.text)) for x in quoted],
+        lines=[filled(line=x.line, snippet=_shortened(x.text)) for x in quoted],
         moreLines=[x.line for x in rest],
         uri=usage.uri.partition("#")[0],
     )
@@ -188,7 +185,7 @@ class Complete(_Text):
             **self._where(), column=self.column, limit=self.max_results
         )
         rows = [
-            _given(text=x.text, typed=x.typed, inherited=x.is_inherited) for x in found.proposals
+            filled(text=x.text, typed=x.typed, inherited=x.is_inherited) for x in found.proposals
         ]
         cut = _cut(len(rows), found.found, "proposals", "type more, or raise maxResults")
         return _reply({"proposals": rows, "truncated": found.truncated}, [*found.notes, *cut])
@@ -212,7 +209,7 @@ class ShowHierarchy(_Text):
             "superclass": found.superclass,
             "interfaces": list(found.interfaces),
             below: list(found.subtypes),
-            **_given(inherited=list(found.inherited), truncated=found.truncated),
+            **filled(inherited=list(found.inherited), truncated=found.truncated),
         }
         return _reply(shown, [*found.notes, *_cut(len(found.subtypes), found.found, below)])
 

@@ -6,9 +6,9 @@ from adt_core import Effect
 from adt_core.choices import DEFAULT_PACKAGES
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
-from adt_mcp.actions.search import age_notes
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
+from adt_mcp.render import age_note, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _ENTRIES = 500
 _SOURCES = 50
-_MORE_PACKAGES = "[There are more packages: raise maxPackages, or give a prefix.]"
+_MORE_PACKAGES = "There are more packages: raise maxPackages, or give a prefix."
 
 
 @action(
@@ -67,9 +67,9 @@ class ReadPackage:
 
     async def _level(self, call: Call, limit: int | None) -> Reply:
         package = await call.sap.packages.contents(self.name, fresh=self.force_refresh)
-        shown, notes = package.objects[:limit], age_notes(package.age)
+        shown, notes = package.objects[:limit], [age_note(package.age)]
         if cut := len(shown) < len(package.objects):
-            notes.append(f"[The first {len(shown)} objects. full=true lists all.]")
+            notes.append(f"The first {len(shown)} objects. full=true lists all.")
         data = {
             "package": package.name,
             "total": len(package.objects),
@@ -78,17 +78,17 @@ class ReadPackage:
             "subpackages": package.subpackages,
             "entries": [_entry(hit) for hit in shown],
         }
-        return Reply("\n".join([*notes, Reply.json(data).text]), data)
+        return _listing(data, notes)
 
     async def _tree(self, call: Call, limit: int | None) -> Reply:
         tree = await call.sap.packages.walk(
             self.name, max_packages=self.max_packages, prefix=self.prefix, fresh=self.force_refresh
         )
-        total, notes = len(tree.objects), age_notes(tree.age)
+        total, notes = len(tree.objects), [age_note(tree.age)]
         if tree.truncated:
             notes.append(_MORE_PACKAGES)
         if not (listed := limit is None or total <= limit):
-            notes.append(f"[More than {limit} objects, so only counts. full=true lists all.]")
+            notes.append(f"More than {limit} objects, so only counts. full=true lists all.")
         packages = []
         for package in tree.packages:
             row = {"name": package.name, "parent": package.parent, "counts": package.counts}
@@ -100,7 +100,7 @@ class ReadPackage:
             "truncated": tree.truncated,
             "packages": packages,
         }
-        return Reply("\n".join([*notes, Reply.json(data).text]), data)
+        return _listing(data, notes)
 
     async def _sources(self, call: Call) -> Reply:
         from adt_core.services.packages import MAX_SOURCES
@@ -119,7 +119,7 @@ class ReadPackage:
         more = f" Go on with startAt={found.next_start_at}." if found.next_start_at else ""
         lines = [f"[{count} of {found.total} objects with source; {which}.{more}]"]
         if found.packages_truncated:
-            lines.append(_MORE_PACKAGES)
+            lines.append(f"[{_MORE_PACKAGES}]")
         if found.without_source:
             others = ", ".join(f"{number} {kind}" for kind, number in found.without_source.items())
             lines.append(f"[Not included: {others}.]")
@@ -129,5 +129,9 @@ class ReadPackage:
 
 
 def _entry(hit: "Hit") -> dict[str, str]:
-    entry = {"type": hit.type, "name": hit.name, "description": hit.description}
-    return {key: value for key, value in entry.items() if value}
+    return filled(type=hit.type, name=hit.name, description=hit.description)
+
+
+def _listing(data: object, notes: list[str]) -> Reply:
+    """The notes come first, so that they are on the first page."""
+    return Reply("\n".join([*(f"[{note}]" for note in notes if note), Reply.json(data).text]), data)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from adt_core import Effect
 from adt_mcp import tools
 from adt_mcp.actions.data import FILTER_HELP, MAX_ROWS_HELP, rows_reply
-from adt_mcp.actions.search import age_notes
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
+from adt_mcp.render import age_note, filled, with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -91,25 +91,23 @@ class ValueHelp:
             max_rows=self.max_rows,
             fresh=self.force_refresh,
         )
-        named = {
-            "dataElement": found.data_element,
-            "domain": found.domain,
-            "language": found.language,
-            "checkTable": found.check_table,
-            "textTable": found.text_table,
-            "fixedValues": [
-                {"value": v.low} | ({"to": v.high} if v.high else {}) | {"text": v.text}
-                for v in found.fixed_values
+        data = filled(
+            dataElement=found.data_element,
+            domain=found.domain,
+            language=found.language,
+            checkTable=found.check_table,
+            textTable=found.text_table,
+            fixedValues=[
+                {"value": v.low, **filled(to=v.high), "text": v.text} for v in found.fixed_values
             ],
-        }
-        data: dict[str, object] = {key: value for key, value in named.items() if value}
+        )
         data |= {} if found.rows is None else {"rows": found.rows}
-        notes = age_notes(found.age)
+        notes = [age_note(found.age)]
         if found.truncated:
-            notes.append(f"[There are more than {self.max_rows} values: raise maxRows.]")
+            notes.append(f"There are more than {self.max_rows} values: raise maxRows.")
         if not found.fixed_values and not found.check_table:
-            notes.append("[No fixed values and no check table. Search helps are not evaluated.]")
-        return Reply("\n".join([Reply.json(data).text, *notes]), data)
+            notes.append("No fixed values and no check table. Search helps are not evaluated.")
+        return with_notes(Reply.json(data).text, data, *notes)
 
 
 @arguments

@@ -6,6 +6,7 @@ from adt_core import Effect
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
+from adt_mcp.render import filled, with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -51,21 +52,19 @@ class Quickfix(_Position):
         notes = [*found.notes]
         if not found.proposals:
             notes.append(f"No fix for line {self.line}, which reads: {found.line_text.strip()}")
-        rows = Reply.json(list(map(_proposal, found.proposals))).text
-        return Reply("\n".join([rows, *(f"[{note}]" for note in notes)]), found)
+        return with_notes(Reply.json(list(map(_proposal, found.proposals))).text, found, *notes)
 
 
 def _proposal(fix: "QuickFix") -> dict[str, object]:
-    row = {
-        "uri": fix.uri,
-        "type": fix.type,
-        "name": fix.name,
-        "description": fix.description,
-        "userContent": fix.user_content,
-        "line": fix.line,
-        "column": fix.column,
-    }
-    return {key: value for key, value in row.items() if value}
+    return filled(
+        uri=fix.uri,
+        type=fix.type,
+        name=fix.name,
+        description=fix.description,
+        userContent=fix.user_content,
+        line=fix.line,
+        column=fix.column,
+    )
 
 
 @action(

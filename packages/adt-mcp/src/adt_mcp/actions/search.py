@@ -5,14 +5,8 @@ from adt_core.objects.types import MAIN
 from adt_mcp import tools
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg
+from adt_mcp.render import age_note, with_notes
 from adt_mcp.reply import Reply
-
-
-def age_notes(age: float | None) -> list[str]:
-    """Marks an answer that SAP was not asked for again."""
-    if age is None:
-        return []
-    return [f"[cached {age:.0f} s ago; force_refresh=true shows others' changes since]"]
 
 
 @action(tools.SEARCH, "object", needs=Effect.READ, example={"query": "ZCL_ORDER*"})
@@ -43,14 +37,14 @@ class SearchObjects:
             }
             for hit in found.hits
         ]
-        notes = age_notes(found.age)
+        notes = [age_note(found.age)]
         if found.truncated:
-            notes.append(f"[More than {len(rows)} objects match: narrow it, or raise maxResults.]")
+            notes.append(f"More than {len(rows)} objects match: narrow it, or raise maxResults.")
         if not rows:
-            notes.append(f"[No object is named {found.query}. Use * for the rest of a name.]")
+            notes.append(f"No object is named {found.query}. Use * for the rest of a name.")
             if "*" not in found.query:
-                notes.append("[A field is no object: SAPQuery finds its tables in DD03L.]")
-        return Reply("\n".join([Reply.json(rows).text, *notes]), rows)
+                notes.append("A field is no object: SAPQuery finds its tables in DD03L.")
+        return with_notes(Reply.json(rows).text, rows, *notes)
 
 
 @action(
@@ -88,16 +82,16 @@ class SearchText:
         ]
         notes, ok = [], True
         if found.truncated:
-            notes.append("[There may be more hits: narrow it, or raise maxResults.]")
+            notes.append("There may be more hits: narrow it, or raise maxResults.")
         if scan := found.scan:
             notes.append(
-                f"[From a scan of {len(scan.objects)} of {scan.total_targets} objects,"
-                " in place of SAP's text search.]"
+                f"From a scan of {len(scan.objects)} of {scan.total_targets} objects,"
+                " in place of SAP's text search."
             )
-            notes += [f"[NOT SEARCHED: {e}]" for each in scan.unreadable for e in each.errors]
-            notes += [f"[{problem}]" for problem in scan.problems]
+            notes += [f"NOT SEARCHED: {e}" for each in scan.unreadable for e in each.errors]
+            notes += scan.problems
             ok = not scan.read_nothing
-        return Reply("\n".join([Reply.json(rows).text, *notes]), rows, ok)
+        return with_notes(Reply.json(rows).text, rows, *notes, ok=ok)
 
 
 @action(tools.SEARCH, "released_apis", needs=Effect.READ, example={}, listed="")
@@ -110,5 +104,5 @@ class ReleasedApis:
     async def run(self, call: Call) -> Reply:
         states = await call.sap.search.release_states()
         rows = [{"name": state.name, "description": state.description} for state in states]
-        note = "[These are kinds of release. For one object's state: SAPRead type=API_STATE.]"
-        return Reply(f"{Reply.json(rows).text}\n{note}", rows)
+        note = "These are kinds of release. For one object's state: SAPRead type=API_STATE."
+        return with_notes(Reply.json(rows).text, rows, note)

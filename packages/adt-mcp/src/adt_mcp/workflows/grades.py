@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from adt_core.services.clean_core import ApiUse, CleanCoreReport, Figures, Grade, level_of
+from adt_mcp.render import cut
 
 _REASONS, _NAMES, _NOTES = 3, 20, 10
 
@@ -20,16 +21,16 @@ def describe(report: CleanCoreReport) -> str:
         if grade.level == "A" and is_many:
             continue
         reasons = list(_reasons(grade, report.problems))
-        shown = _cut(reasons, _REASONS if is_many else len(reasons), "more: grade it alone")
+        shown = cut(reasons, _REASONS if is_many else len(reasons), "more: grade it alone")
         lines += [_headline(grade), *(f"  {reason}" for reason in shown)]
     if is_many and (clean := [str(each.ref) for each in report.grades if each.level == "A"]):
-        lines.append(f"Level A: {', '.join(_cut(clean, _NAMES, 'more'))}")
+        lines.append(f"Level A: {', '.join(cut(clean, _NAMES, 'more'))}")
     for reason in dict.fromkeys(each.reason for each in report.left_out):
         names = [each.name for each in report.left_out if each.reason == reason]
-        lines.append(f"Left out, as {reason}: {', '.join(_cut(names, _NAMES, 'more'))}")
+        lines.append(f"Left out, as {reason}: {', '.join(cut(names, _NAMES, 'more'))}")
     if report.left_out and not report.allow_skipped:
         lines.append("maxResults raises the limit; allowSkipped=true accepts what was left out.")
-    return "\n".join([*lines, *_cut(report.notes, _NOTES, "more notes")])
+    return "\n".join([*lines, *cut(report.notes, _NOTES, "more notes")])
 
 
 def _figures(figures: Figures) -> str:
@@ -76,8 +77,3 @@ def _unreleased(use: ApiUse) -> str:
     state = "released, but not for ABAP Cloud" if use.state == "RELEASED" else use.state
     successors = f" Successor: {', '.join(use.successors)}." if use.successors else ""
     return f"Uses {use.type} {use.name}: {state}.{successors}"
-
-
-def _cut(items: Sequence[str], limit: int, what: str) -> list[str]:
-    rest = len(items) - limit
-    return [*items[:limit], *([f"[{rest} {what}]"] if rest > 0 else [])]
