@@ -90,8 +90,9 @@ def cassettes(session: nox.Session) -> None:
 
 @nox.session
 def docs(session: nox.Session) -> None:
-    """Write the tool reference and the snapshots of `tools/list` from the declared actions."""
+    """Write the references of tools and settings, and the snapshots of `tools/list`."""
     session.run("python", "-m", "adt_mcp.reference", "docs/tools.md")
+    session.run("python", "-m", "adt_mcp.config_reference", "docs/configuration.md")
     session.run("python", "-m", "adt_mcp.snapshots", "docs/schemas")
 
 

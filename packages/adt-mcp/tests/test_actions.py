@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from adt_core import Effect, Policy
-from adt_mcp import coerce, reference
+from adt_mcp import coerce, config_reference, reference
 from adt_mcp.catalog import all_actions
 from adt_mcp.declare import arg, arguments
 
@@ -117,6 +117,12 @@ async def test_each_example_is_a_valid_call_of_its_action(make_app, action):
 def test_the_reference_page_is_current():
     page = Path(__file__).parents[3] / "docs" / "tools.md"
     assert page.read_text("utf-8") == reference.page(), "Run `uv run nox -s docs`."
+
+
+def test_the_configuration_reference_is_current():
+    page = (Path(__file__).parents[3] / "docs" / "configuration.md").read_text("utf-8")
+    assert page == config_reference.refreshed(page), "Run `uv run nox -s docs`."
+    assert "| `max_concurrent` | `SAP_MAX_CONCURRENT` | number | `8` | Requests in flight." in page
 
 
 async def test_a_denied_action_is_absent_everywhere(make_app, sim):

@@ -50,19 +50,33 @@ class Policy:
     """The switches of one system. By default it can only be read."""
 
     read_only: bool = False
+    """Nothing may change or run anything, whatever else is set."""
     allow_data_preview: bool = False
+    """Reading a named table or view, value help, and our own dictionary queries."""
     allow_free_sql: bool = False
+    """The caller's own SELECT."""
     allow_writes: bool = False
+    """Creating, changing, deleting and activating objects."""
     allow_transport_writes: bool = False
+    """With `allow_writes`, changing transport requests."""
     allow_git_writes: bool = False
+    """With `allow_writes`, changing Git repositories."""
     allow_execute: bool = False
+    """Running classes and jobs, unit tests above risk level harmless, and arming traces."""
     allow_debug: bool = False
+    """The debugger. Changing a variable or jumping also needs `allow_writes`."""
     allow_debug_other_users: bool = False
+    """With `allow_debug`, debugging another user's requests."""
     allow_raw_writes: bool = False
+    """With `allow_writes`, changes through a raw request."""
     allowed_packages: tuple[str, ...] = field(default=("$TMP",), converter=_names)
+    """The packages whose objects may be changed. `*` in a name stands for any text."""
     allowed_transports: tuple[str, ...] = field(default=("*",), converter=_names)
+    """The requests that may be used or changed."""
     blocked_tables: tuple[str, ...] = field(default=SECRET_TABLES, converter=_names)
+    """Tables that neither a preview nor SQL may read."""
     deny_actions: tuple[str, ...] = field(default=(), converter=_names)
+    """Tools or actions to remove, such as `SAPWrite.delete`. `*` stands for any text."""
 
     @classmethod
     def permissive(cls) -> "Policy":

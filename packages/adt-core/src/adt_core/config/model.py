@@ -134,20 +134,25 @@ class SystemConfig:
     user: str = ""
     """Needed with a password. With other methods SAP is asked, and this is only the fallback."""
     password: Secret = field(default=Secret(""), converter=_secret)
+    """For a password logon, or for the form of a headless browser logon."""
     client_cert: Path | None = field(default=None, converter=_path)
     """A PEM file. Without `client_key` it holds the key too."""
     client_key: Path | None = field(default=None, converter=_path)
+    """The certificate's private key, as a PEM file."""
     client_key_passphrase: Secret = field(default=Secret(""), converter=_secret)
+    """For an encrypted key."""
     bearer_token: Secret = field(default=Secret(""), converter=_secret)
+    """An OAuth access token."""
     cookie_file: Path | None = field(default=None, converter=_path)
-    """In Netscape format."""
+    """The cookies of a browser logon, in Netscape format."""
     cookie_string: Secret = field(default=Secret(""), converter=_secret)
-    """As in a Cookie header."""
+    """The same, as in a Cookie header."""
     btp_service_key: Secret = field(default=Secret(""), converter=_secret)
-    """The key's JSON text."""
+    """The JSON text of a service key for the BTP ABAP environment."""
     btp_service_key_file: Path | None = field(default=None, converter=_path)
+    """The same, as a file."""
     btp_oauth_callback_port: int = 0
-    """0 takes any free port."""
+    """Where the browser returns to after a BTP logon. 0 takes any free port."""
     sso: str = field(default="", converter=_lower)
     """Log on through a browser: `visible`, `headless` or `cdp`."""
     browser: str = ""
@@ -159,32 +164,42 @@ class SystemConfig:
     url: str = field(
         default=Factory(lambda self: _from_key(self, "url"), takes_self=True), converter=_base_url
     )
-    """Needed, unless a service key names it."""
+    """Like https://host:44300. It is required, unless a service key names it."""
     client: str = field(
         default=Factory(lambda self: _from_key(self, "client") or "100", takes_self=True),
         converter=_client,
     )
+    """By default 100, or that of the service key."""
     language: str = field(default="EN", converter=_upper)
+    """The logon language, and the original language of new objects."""
     disable_saml: bool = False
+    """Ask for the password logon in place of single sign-on. Not with cookies, BTP or `sso`."""
     insecure: bool = False
+    """Do not verify the system's certificate."""
     ca_file: Path | None = None
+    """A PEM file to trust beside the operating system's store."""
     proxy: str | None = field(default=None, repr=False)
-    """By default as the environment says. An empty text means no proxy."""
+    """By default as HTTPS_PROXY, HTTP_PROXY and NO_PROXY say. In the file, empty means none."""
     timeout: float = 60
+    """How long a request may take."""
     slow_timeout: float = 900
+    """The same for activations, runs and large batches."""
     max_concurrent: int = 8
+    """Requests in flight. Each takes a work process that people share."""
     check_before_write: bool = True
+    """Syntax errors that a change introduces block it."""
     lint_before_write: bool = True
-    """It applies once abaplint is installed."""
+    """So do abaplint's parser errors, once it is installed."""
     abaplint_config: Path | None = None
+    """An `abaplint.jsonc` with your own rules."""
     review: str = field(default="destructive", converter=_lower)
-    """Which changes a reviewer is asked about: `destructive`, `always` or `never`."""
+    """Which changes a person confirms: `destructive`, `always` or `never`."""
     lock_idle: float = 900
     """After how long without use a lock that is kept across calls is released."""
     debug_idle: float = 600
     """After how long without a call a debug session is ended, and its program released."""
     cache_ttl: float = 60
-    """How long the results of searches and listings are reused."""
+    """How long the results of searches and listings are reused. 0 turns that off."""
     cache: bool = True
     """Without it no source is kept for SAP to confirm, and no result is reused."""
     system_type: str = field(default="auto", converter=_lower)
@@ -192,8 +207,9 @@ class SystemConfig:
     abap_release: str = field(default="", converter=_release)
     """That of SAP_BASIS, such as 758, in place of what SAP says."""
     features_on: tuple[str, ...] = field(default=(), converter=_features)
+    """Features that a probe takes as present."""
     features_off: tuple[str, ...] = field(default=(), converter=_features)
-    """A probe takes these as given. A Git backend that is off is never asked."""
+    """Features that a probe takes as absent. A Git backend that is off is never asked."""
     policy: Policy = Policy()
 
     def __attrs_post_init__(self) -> None:
