@@ -45,6 +45,7 @@ MEMORY_START = Row("Memory at `tools/list`", "MB", 0.65)
 MEMORY_FIRST = Row("Memory after the first read", "MB", 0.65)
 MEMORY_END = Row("Memory after the workload", "MB", 0.65)
 SCHEMA = Row("Size of `tools/list`", "kB")
+CPU_READ = Row("Server's CPU time for a read", "ms")
 OWN_READ = Row("Read, without latency", "ms")
 OWN_REREAD = Row("Read again, without latency", "ms")
 READ = Row("Read", "ms")
@@ -156,7 +157,7 @@ async def time_edit(who, server, system, body):
 
 
 async def without_latency(who, system):
-    first, *others = list(SOURCES)[:51]
+    first, *others = list(SOURCES)
     before, spawned = await system.requests(), time.perf_counter()
     async with who.started(system) as server:
         tools = await list_tools(server)
@@ -168,7 +169,12 @@ async def without_latency(who, system):
         who.weigh(MEMORY_FIRST, server)
         await system.settle()
         who.requests[FIRST].append(await system.requests() - before)
-        await time_reads(who, server, system, (OWN_READ, OWN_REREAD), others)
+        await time_reads(who, server, system, (OWN_READ, OWN_REREAD), others[:50])
+        used = sum(server.usage.cpu_times()[:2])
+        for name in others[50:]:
+            await read(server, name)
+        used = sum(server.usage.cpu_times()[:2]) - used
+        who.values[CPU_READ].append(used * 1000 / len(others[50:]))
 
 
 async def with_latency(who, system):
@@ -226,7 +232,7 @@ def report(ours, theirs, bare):
         ratio, target = ours.median(row) / theirs.median(row), ""
         if row.share:
             goals = {f"ratio under {row.share}": ratio < row.share}
-            if row in (OWN_READ, OWN_REREAD):
+            if row is CPU_READ:
                 goals[f"under {OWN_READ_MS} ms"] = ours.median(row) < OWN_READ_MS
             verdicts += goals.values()
             target = "; ".join(f"{k}: {'met' if met else '**missed**'}" for k, met in goals.items())

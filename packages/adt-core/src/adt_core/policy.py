@@ -117,6 +117,8 @@ class Policy:
             raise refusal(f"{action} is listed in {setting('deny_actions')}")
 
     def _obstacle(self, effect: Effect) -> str:
+        if effect is Effect.READ:
+            return ""
         if self.read_only and effect.changes:
             return f"the system is read-only, by {setting('read_only')}"
         needed = dict.fromkeys(name for part in effect for name in _SWITCHES[part])

@@ -44,6 +44,10 @@ class Catalog:
             for tool in dict.fromkeys([*TOOLS, *(action.tool for action in known)])
         }
         self._names = {tool: _parameter_names(tool, found) for tool, found in self._all.items()}
+        self._actions = {
+            tool: {plain(name): a for a in reversed(found) for name in (a.name, *a.aliases)}
+            for tool, found in self._all.items()
+        }
         self.permitted = {
             tool: permitted
             for tool, declared in self._all.items()
@@ -61,9 +65,8 @@ class Catalog:
     def action(self, tool: Tool, choice: object) -> Action:
         """The action that a value of the selector names. It may be one that is not permitted."""
         name = plain(tool.default or "") if is_blank(choice) else plain(str(choice).strip())
-        for action in self._all[tool]:
-            if name in map(plain, (action.name, *action.aliases)):
-                return action
+        if action := self._actions[tool].get(name):
+            return action
         if tool.open_selector:
             return self.action(tool, None)
         problem = "needs" if is_blank(choice) else f"has no {tool.selector} {choice!r}. Give"

@@ -3,7 +3,7 @@
 import inspect
 import typing
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, dataclass_transform
 
@@ -104,7 +104,7 @@ class Action:
     def id(self) -> str:
         return f"{self.tool.name}.{self.name}"
 
-    @property
+    @cached_property
     def changes(self) -> bool:
         """It can alter what SAP holds, which outdates what was found out before."""
         return bool(

@@ -115,7 +115,8 @@ async def read_parts(
     settled = {old: new for new, old in pairs if cached[new] and cached[new] == cached[old]}
     texts = await fetch(link, (key for key in cached if key not in settled))
     texts |= {old: texts[new] for old, new in settled.items() if texts[new] is cached[new]}
-    texts |= await fetch(link, (key for key in settled if key not in texts))
+    if moved := [key for key in settled if key not in texts]:
+        texts |= await fetch(link, moved)
 
     found = []
     for new, old in pairs:

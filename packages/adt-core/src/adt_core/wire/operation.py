@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Flag, auto
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from attrs import field, frozen
@@ -28,7 +29,7 @@ class Effect(Flag):
     RAW = auto()
     """A change in the caller's own words, which cannot be tied to a package."""
 
-    @property
+    @cached_property
     def changes(self) -> bool:
         """It changes or runs something, so it is audited and never sent twice."""
         return bool(self & ~(Effect.READ | Effect.DATA | Effect.SQL))
