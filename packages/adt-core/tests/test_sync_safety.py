@@ -180,6 +180,22 @@ async def test_a_draft_saved_during_the_review_is_not_activated(sim, connect, fi
     assert sim.source("PROG", "ZTAX", "active") == REPORT
 
 
+async def test_a_failed_activation_keeps_the_results_before_it(sim, sap, file, monkeypatch):
+    monkeypatch.setattr("adt_core.services.sync.activating.MAX_OBJECTS", 1)
+    file.write_text(changed(1))
+    for name in ("zu", "zv"):
+        file.with_name(f"{name}.prog.abap").write_text(f"REPORT {name}.")
+    await sap.sync.sync("f")
+    with at_step("Activating PROG ZU", lambda: sim.as_user("ANNA").lock("PROG", "ZU")):
+        report = await sap.sync.activate("f")
+    assert [each.result for each in report.objects] == ["activated", "failed", "not_tried"]
+    assert [each.ok for each in report.objects] == [True, False, False]
+    assert "ANNA" in report.notes[0]
+    assert sim.source("PROG", "ZTAX", "active") == changed(1)
+    with pytest.raises(errors.ObjectLocked):  # With nothing done, there is nothing to hide.
+        await sap.sync.activate("f")
+
+
 async def test_a_second_package_does_not_take_the_folder_over(sim, sap, file):
     with pytest.raises(errors.InvalidInput, match=r"holds package \$P"):
         await sap.sync.pull("f", "ZSHOP")

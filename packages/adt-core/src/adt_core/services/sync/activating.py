@@ -6,9 +6,9 @@ from attrs import evolve
 
 from adt_core.abap.merge import hunks
 from adt_core.abap.statements import split
-from adt_core.errors import Conflict
+from adt_core.errors import AdtError, Conflict
 from adt_core.services.activation import MAX_OBJECTS, activate
-from adt_core.services.sync.model import SyncReport, at_file
+from adt_core.services.sync.model import ObjectOutcome, SyncReport, at_file
 from adt_core.services.sync.survey import Pair, Run, active_texts, misplaced, read_texts
 from adt_core.services.writing.review import confirm
 
@@ -39,18 +39,36 @@ async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
         await confirm(run.link, "activate", f"{len(drafts)} objects", listed, destructive=False)
         if run.link.config.review == "always":
             await _require_unchanged(run, drafts)
-        for start in range(0, len(drafts), MAX_OBJECTS):
-            some = drafts[start : start + MAX_OBJECTS]
-            report = await activate(run.link, [pair.item.ref for pair in some])
-            notes += [*map(str, report.messages), *report.notes]
-            for pair, each in zip(some, report.objects, strict=True):
-                result = "activated" if each.ok else _FAILURES[each.status]
-                messages = (at_file(pair.item, message) for message in each.messages)
-                is_active = None if each.status == "unverified" else each.ok
-                outcomes[pair.item.key] = evolve(
-                    pair.outcome(result, *messages, ok=each.ok), is_active=is_active
-                )
+        done, notes = await _in_chunks(run, drafts)
+        outcomes |= done
     return SyncReport(action="activate", objects=tuple(outcomes.values()), notes=tuple(notes))
+
+
+async def _in_chunks(
+    run: Run, drafts: Sequence[Pair]
+) -> tuple[dict[str, ObjectOutcome], list[str]]:
+    """Once a chunk has run, an error is part of the report, so that it hides no result."""
+    outcomes = {pair.item.key: pair.outcome("not_tried", ok=False) for pair in drafts}
+    notes: list[str] = []
+    for start in range(0, len(drafts), MAX_OBJECTS):
+        some = drafts[start : start + MAX_OBJECTS]
+        try:
+            report = await activate(run.link, [pair.item.ref for pair in some])
+        except AdtError as error:
+            if not start:
+                raise
+            outcomes |= {pair.item.key: pair.outcome("failed", ok=False) for pair in some}
+            notes.insert(0, f"The activation stopped after {start} objects: {error}")
+            break
+        notes += [*map(str, report.messages), *report.notes]
+        for pair, each in zip(some, report.objects, strict=True):
+            result = "activated" if each.ok else _FAILURES[each.status]
+            messages = (at_file(pair.item, message) for message in each.messages)
+            is_active = None if each.status == "unverified" else each.ok
+            outcomes[pair.item.key] = evolve(
+                pair.outcome(result, *messages, ok=each.ok), is_active=is_active
+            )
+    return outcomes, notes
 
 
 async def _require_unchanged(run: Run, drafts: Sequence[Pair]) -> None:
