@@ -281,6 +281,22 @@ async def test_a_method_is_added_to_local_types_outside_the_main_source(sap, sim
             )
 
 
+@pytest.mark.parametrize("first", ["definitions", "implementations"])
+async def test_the_name_of_a_new_method_can_give_its_local_class(sap, sim, first):
+    parts = {"definitions": "", "implementations": ""}
+    parts[first] += "CLASS lcl DEFINITION.\n  PUBLIC SECTION.\nENDCLASS.\n"
+    parts["implementations"] += "CLASS lcl IMPLEMENTATION.\nENDCLASS."
+    for part, text in parts.items():
+        sim.as_user("COLLEAGUE").edit(*ORDER, text, include=part)
+    await sap.objects.add_method("ZCL_ORDER", "LCL=>run", "RETURN.")
+    await sap.objects.add_method("ZCL_ORDER", "lcl->lif~go")
+    assert "METHODS run." in sim.source(*ORDER, include=first)
+    assert "METHOD run.\n    RETURN." in sim.source(*ORDER, include="implementations")
+    assert "METHOD lif~go." in sim.source(*ORDER, include="implementations")
+    with pytest.raises(errors.InvalidInput, match="names class lcl"):
+        await sap.objects.add_method("ZCL_ORDER", "lcl=>stop", local_class="other")
+
+
 async def test_a_table_that_was_missing_is_found_once_it_exists(sap, sim):
     with pytest.raises(errors.NotFound):
         await sap.objects.info("TABL", "ZLATE")

@@ -26,6 +26,11 @@ def method_name(declaration_or_name: str) -> str:
     return _given(declaration_or_name, None)[0]
 
 
+def class_name(declaration_or_name: str, local_class: str | None) -> str | None:
+    """Return the class that a name of the form `class=>method` gives, or else `local_class`."""
+    return _given(declaration_or_name, local_class)[2]
+
+
 def needs_implementation(declaration_or_name: str, *, abstract: bool = False) -> bool:
     """Tell whether a class must implement the method, which it must unless that is abstract."""
     declaration = _given(declaration_or_name, None)[1]

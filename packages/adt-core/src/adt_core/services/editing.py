@@ -160,10 +160,11 @@ class Editing(Service):
     ) -> ChangeResult:
         """Declare and implement a method. `declaration` is a METHODS statement or just a name."""
         ref = ObjectRef(CLASS, name)
+        declaration, body = _piece(declaration), body and _piece(body)
+        local_class = members.class_name(declaration, local_class)
         defined, implemented = split_of(
             await class_parts(self._link, ref, options.get("include")), local_class
         )
-        declaration, body = _piece(declaration), body and _piece(body)
         changes: dict[str, Callable[[str], str]] = {}
         if defined == implemented or not members.needs_implementation(
             declaration, abstract=abstract
