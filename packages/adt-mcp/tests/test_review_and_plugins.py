@@ -129,9 +129,9 @@ async def test_a_batch_with_fields_files_and_parameters(make_app, sim, tmp_path,
     assert not sim.exists("FUNC", "Z_F")
 
 
-def example_plugin():
-    page = (Path(__file__).parents[3] / "docs" / "plugins.md").read_text("utf-8")
-    return page.split("```python\n")[1].partition("```")[0]
+@pytest.fixture
+def plugin(examples):
+    return examples("plugins.md")[0]
 
 
 @pytest.fixture
@@ -147,8 +147,8 @@ def install(tmp_path):
     return install
 
 
-async def test_a_plugin_runs_only_if_named_and_under_the_gate(start_server, install, sim):
-    variables = install(example_plugin())
+async def test_a_plugin_runs_only_if_named_and_under_the_gate(start_server, install, plugin, sim):
+    variables = install(plugin)
     unnamed = await start_server(**variables | {"ADT_MCP_PLUGINS": ""})
     assert "has no action 'stamp'" in (await unnamed.call("SAPWrite", action="stamp", **ORDER)).text
     server = await start_server(**variables)
@@ -166,6 +166,6 @@ async def test_a_plugin_runs_only_if_named_and_under_the_gate(start_server, inst
         ('"stamp"', '"update"', "SAPWrite.update is taken"),
     ],
 )
-async def test_a_faulty_plugin_is_refused_by_name(run_command, install, old, new, message):
-    code, output = await run_command(**install(example_plugin().replace(old, new)))
+async def test_a_faulty_plugin_is_refused_by_name(run_command, install, plugin, old, new, message):
+    code, output = await run_command(**install(plugin.replace(old, new)))
     assert (code, "The plugin stamp is refused" in output, message in output) == (2, True, True)

@@ -55,6 +55,6 @@ async def test_the_answer_of_a_large_clone_is_bounded(call, sim):
     for number in range(45):
         sim.add("PROG", f"Z{number}", f"REPORT z{number}.", "$P")
     reply = await call("SAPSync", action="clone_package", package="$P", target="$TMP", dryRun=False)
-    assert "and 5 more objects\n45 created, 0 not tried." in reply.text
+    assert "[5 more objects]\n45 created, 0 not tried." in reply.text
     assert "action=undo" in reply.text
     assert reply.text.count("\n") < 60

@@ -189,15 +189,19 @@ class ClonePackage(Scoped):
             dry_run=self.dry_run is not False,
         )
         names = [f"{ref} -> {name}" for ref, name in report.names]
-        lines = _cut(names, _ALL_UP_TO, "objects") + _skipped(report.skipped)
+        lines = render.cut(names, _ALL_UP_TO, "more objects") + _skipped(report.skipped)
         if batch := report.batch:
             if len(names) > _ALL_UP_TO:
                 lines.append(f"{len(batch.results)} created, {len(batch.remaining)} not tried.")
-                notes = tuple(_cut(batch.notes, _ALL_UP_TO, "notes"))
+                notes = tuple(render.cut(batch.notes, _ALL_UP_TO, "more notes"))
                 batch = evolve(batch, results=batch.results[-2:], remaining=(), notes=notes)
             lines.append(render.batch(batch).text)
         elif report.problems:
-            lines = ["Nothing was created:", *_cut(report.problems, _ALL_UP_TO, "problems"), *lines]
+            lines = [
+                "Nothing was created:",
+                *render.cut(report.problems, _ALL_UP_TO, "more problems"),
+                *lines,
+            ]
         else:
             lines.append("Dry run: the names are free. Set dryRun=false to create and activate.")
         return Reply("\n".join(lines), report, report.ok)
@@ -212,14 +216,9 @@ def _urgency(each: "ObjectOutcome") -> tuple[bool, bool]:
     return each.ok, each.result == "not_tried"
 
 
-def _cut(lines: Sequence[str], limit: int, what: str) -> list[str]:
-    cut = len(lines) - limit
-    return [*lines[:limit], *([f"and {cut} more {what}"] if cut > 0 else [])]
-
-
 def _messages(each: "ObjectOutcome", shown: "Sequence[ObjectOutcome]") -> list[str]:
     """The more objects are listed, the fewer messages each has."""
-    return _cut(each.messages, min(_MESSAGES, _ALL_MESSAGES // len(shown)), "messages")
+    return render.cut(each.messages, min(_MESSAGES, _ALL_MESSAGES // len(shown)), "more messages")
 
 
 def _table(report: "SyncReport", shown: "list[ObjectOutcome]") -> list[str]:
@@ -244,7 +243,7 @@ def _table(report: "SyncReport", shown: "list[ObjectOutcome]") -> list[str]:
             lines.append(f"{hidden - routine} more are not listed: name objects to see them.")
         if routine:
             lines.append(f"{routine} objects need no attention, and are not listed.")
-    lines += [*_skipped(report.skipped), *_cut(report.notes, _ALL_UP_TO, "notes")]
+    lines += [*_skipped(report.skipped), *render.cut(report.notes, _ALL_UP_TO, "more notes")]
     if report.batch_id:
         lines.append(f"To take back all that was done: SAPWrite action=undo id={report.batch_id}")
     counts = ", ".join(f"{count} {word}" for word, count in report.counts.items()) or "no objects"
@@ -283,7 +282,7 @@ def _json(report: "SyncReport", shown: "list[ObjectOutcome]") -> dict[str, objec
         counts=report.counts,
         not_listed=len(report.objects) - len(shown) or None,
         skipped=_skipped(report.skipped),
-        notes=_cut(report.notes, _ALL_UP_TO, "notes"),
+        notes=render.cut(report.notes, _ALL_UP_TO, "more notes"),
         batch_id=report.batch_id,
         dry_run=report.dry_run or None,
     )
