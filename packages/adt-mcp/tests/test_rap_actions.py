@@ -1,6 +1,10 @@
 """The RAP actions, as a model calls them."""
 
 import re
+import sys
+
+import mcp
+import pytest
 
 SCAFFOLD = {"action": "rap_scaffold", "table": "ZORDERS", "name": "SALES"}
 
@@ -56,3 +60,24 @@ async def test_a_name_of_the_wrong_type(call):
     reply = await call("SAPActivate", action="publish_srvb", type="SRVD", name="ZUI_SALES")
     assert not reply.ok
     assert "name of a SRVB" in reply.text
+
+
+@pytest.mark.parametrize("action", ["publish_srvb", "unpublish_srvb"])
+async def test_a_person_decides_on_a_publication(call, environment, sim, action):
+    await call("SAPWrite", **SCAFFOLD, dryRun=False, publish=action == "unpublish_srvb")
+    before, answers = sim.is_published("ZUI_SALES_O4"), [False, True]
+
+    async def person(_context, question):
+        assert f"1. {action.removesuffix('_srvb')} SRVB ZUI_SALES_O4" in question.message
+        return mcp.types.ElicitResult(action="accept", content={"accept_1": answers.pop(0)})
+
+    variables = environment | {"SAP_REVIEW": "always", "ADT_MCP_TOOLS": "core"}
+    command = mcp.StdioServerParameters(
+        command=sys.executable, args=["-m", "adt_mcp"], env=variables
+    )
+    async with mcp.Client(command, elicitation_callback=person) as client:
+        for is_declined, state in [(True, before), (False, not before), (False, not before)]:
+            result = await client.call_tool(
+                "SAPActivate", {"action": action, "name": "ZUI_SALES_O4"}
+            )
+            assert (result.is_error, sim.is_published("ZUI_SALES_O4")) == (is_declined, state)

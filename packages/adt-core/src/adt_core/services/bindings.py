@@ -7,6 +7,7 @@ from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.bindings import Binding, publication, read_binding
 from adt_core.services.base import Link
+from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Effect
 
 __all__ = ["Publication", "is_published", "set_published"]
@@ -28,8 +29,17 @@ async def is_published(link: Link, ref: ObjectRef) -> bool:
     return (await link.executor.run(read_binding(ref))).published
 
 
-async def set_published(link: Link, ref: ObjectRef, published: bool) -> Publication:  # noqa: FBT001
-    """Publish or withdraw the service. Unless the binding confirms it, this raises."""
+async def set_published(
+    link: Link,
+    ref: ObjectRef,
+    published: bool,  # noqa: FBT001
+    *,
+    ask: bool = False,
+) -> Publication:
+    """Publish or withdraw the service. Unless the binding confirms it, this raises.
+
+    `ask` is for a change of its own, as against a step of one that has had its review.
+    """
     link.executor.require(Effect.WRITE)
     link = link.workflow()
     async with link.memory.turn(ref):
@@ -39,6 +49,11 @@ async def set_published(link: Link, ref: ObjectRef, published: bool) -> Publicat
             return result
         if published and not binding.is_active:
             raise InvalidInput(f"{ref} is inactive.", hint="Activate it, then publish it.")
+        if ask:
+            await link.executor.admit(publication(binding, published=published))
+            verb, state = ("publish", "can") if published else ("unpublish", "can no longer")
+            details = f"Its service ({binding.protocol}) {state} be called."
+            await confirm(link, verb, str(ref), details, destructive=False)
         notes = await _send(link, binding, published=published)
     return evolve(result, changed=True, notes=notes)
 

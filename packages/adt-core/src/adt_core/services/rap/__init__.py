@@ -90,8 +90,12 @@ class Rap(Service):
 
     async def publish(self, binding: str) -> Publication:
         """Publish the service of an active binding. It can take minutes."""
-        return await bindings.set_published(self._link, ObjectRef("SRVB", binding), published=True)
+        return await bindings.set_published(
+            self._link, ObjectRef("SRVB", binding), published=True, ask=True
+        )
 
     async def unpublish(self, binding: str) -> Publication:
         """Withdraw the service of a binding."""
-        return await bindings.set_published(self._link, ObjectRef("SRVB", binding), published=False)
+        return await bindings.set_published(
+            self._link, ObjectRef("SRVB", binding), published=False, ask=True
+        )
