@@ -282,3 +282,10 @@ async def test_an_undo_activates_an_include_in_the_named_program(sap, sim):
     options = {"activate": True, "main_program": "ZOUTER"}
     change = await sap.objects.edit("INCL", "ZORDER_TOP", lambda text: f"{text}\n*", **options)
     assert (await sap.changes.undo(change.journal_id, **options)).results[0].is_active
+
+
+async def test_a_lock_that_the_logoff_frees_is_no_cause_for_a_warning(sap, sim, caplog):
+    await sap.objects.lock("CLAS", "ZCL_ORDER")
+    sim.on("POST", "*", query={"_action": "UNLOCK"}).delay(0.2)
+    await sap.close()
+    assert (sim.locks, caplog.messages) == ([], [])

@@ -76,7 +76,9 @@ class Context:
         except TimeoutError:
             log.debug("context is busy, and left to the logoff")
         except AdtError as error:
-            log.warning("context not ended", error=error.message)
+            # Closing logs off, and warns by itself if that fails.
+            note = log.debug if self._keeper.is_closed else log.warning
+            note("context is left to the logoff", error=error.message)
         if self.is_open:
             self._keeper.retire(logon)
         await self._keeper.release(logon)
