@@ -7,11 +7,13 @@ import shutil
 import sys
 
 import pytest
+from attrs import evolve
 
 from adt_core import Storage, load_config
 from adt_core.errors import InvalidInput
 from adt_core.ops.system import Component
 from adt_core.runtime.lint import install
+from adt_core.runtime.strategies.callback import plain_environment
 from adt_core.services.lint import LintUnavailable, install_abaplint, presets, subjects
 
 WORKS = """
@@ -60,6 +62,22 @@ async def test_installations_that_race_leave_one(npm, folder, monkeypatch):
     arguments, variables = json.loads((folder / "seen.json").read_text())
     assert arguments[:2] == ["ci", "--ignore-scripts"]
     assert "SAP_PASSWORD" not in variables
+
+
+async def test_neither_npm_nor_a_browser_gets_a_secret(npm, folder, monkeypatch, tmp_path):
+    secrets = ["dev_pw", "CI_KEY", "CI_PW", "OWN_PW", "ADT_MCP_API_KEYS", "ARC1_API_KEYS"]
+    for name in [*secrets, "ADT_MCP_ADMIN_TOKEN"]:
+        monkeypatch.setenv(name, "s3cret")
+    monkeypatch.setenv("NPM_TOKEN", "theirs")
+    (file := tmp_path / "config.toml").write_text(
+        '[systems.DEV]\nurl = "http://127.0.0.1:1"\nuser = "ME"\npassword = "env:dev_pw"\n'
+        '[callers.ci]\napi_key = "env:CI_KEY"\nsystems.DEV.password = "env:CI_PW"'
+    )
+    evolve(load_config(file).system("DEV"), password="env:OWN_PW")
+    npm(WORKS)
+    await install.install(folder)
+    for seen in json.loads((folder / "seen.json").read_text())[1], plain_environment():
+        assert {*secrets, "ADT_MCP_ADMIN_TOKEN", "NPM_TOKEN"} & set(seen) == {"NPM_TOKEN"}
 
 
 async def test_an_interrupted_or_failed_installation_leaves_nothing(npm, folder):

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from adt_core.config import foreign
+from adt_core.config.environment import note_references
 from adt_core.config.locating import NAMES_A_SYSTEM, config_file
 from adt_core.config.model import (
     FILE_KEYS,
@@ -139,6 +140,7 @@ def _from_file(path: Path, variables: Mapping[str, str]) -> Config:
 def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, str]) -> Config:
     if (version := document.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise ConfigError(f"This release reads version {FORMAT_VERSION}, not {version!r}.")
+    note_references(document)  # Also those of callers, which only an HTTP server reads.
     top = as_table(document, "", [*_GENERAL, *_SERVER, *_EVERYWHERE])
     limits = [
         _read({key: source[key] for key in _EVERYWHERE if key in source}, label)

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from attrs import Factory, field, frozen
 
 from adt_core.config.credentials import Credentials
+from adt_core.config.environment import note_references
 from adt_core.config.folders import APP, home
 from adt_core.config.secret import Secret
 from adt_core.config.service_key import read_service_key
@@ -82,7 +83,9 @@ def logon_methods(values: Mapping[str, object]) -> dict[str, LogonMethod]:
 
 
 def _secret(value: str | Secret) -> Secret:
-    return Secret(value) if isinstance(value, str) else value
+    secret = Secret(value) if isinstance(value, str) else value
+    note_references(secret.origin if secret else None)
+    return secret
 
 
 def _path(value: str | Path | None) -> Path | None:

@@ -16,6 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from adt_core import progress
+from adt_core.config.environment import without_secrets
 from adt_core.errors import AdtError, StorageError
 from adt_core.runtime.tasks import uninterrupted
 
@@ -111,12 +112,11 @@ def _prepare(draft: Path) -> None:
 
 async def _run(npm: str, draft: Path) -> None:
     # npm keeps the other variables: they name the registry, its token, proxies and certificates.
-    variables = {k: v for k, v in os.environ.items() if not k.upper().startswith("SAP_")}
     process = await asyncio.create_subprocess_exec(
         npm,
         *_NPM_CI,
         cwd=draft,
-        env=variables,
+        env=without_secrets(),
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,

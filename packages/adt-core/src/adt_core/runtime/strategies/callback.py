@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import os
 import secrets
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from urllib.parse import parse_qsl
 
 from adt_core.config import SystemConfig
+from adt_core.config.environment import without_secrets
 from adt_core.errors import LogonFailed
 from adt_core.policy import setting
 from adt_core.progress import report
@@ -99,8 +99,8 @@ class Callback:
 
 
 def plain_environment() -> dict[str, str]:
-    """For a browser: without the SAP_* secrets, or TERM, which would choose a text browser."""
-    return {k: v for k, v in os.environ.items() if k != "TERM" and not k.startswith("SAP_")}
+    """For a browser: without secrets, or TERM, which would choose a text browser."""
+    return {k: v for k, v in without_secrets().items() if k != "TERM"}
 
 
 @asynccontextmanager
