@@ -19,6 +19,7 @@ from adt_mcp.hub import Hub
 from adt_mcp.server import build_server
 from adt_mcp.web.access import METADATA, Access, Visitor
 from adt_mcp.web.guard import refusal
+from adt_mcp.web.sessions import SessionShares
 
 _CORS: dict[str, Any] = {  # The guard has judged the origin by now.
     "allow_origin_regex": ".*",
@@ -58,7 +59,8 @@ async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
         security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         max_request_body_size=hub.web.max_body,
     )
-    endpoint = CORSMiddleware(Access(AuthContextMiddleware(sessions.handle_request), hub), **_CORS)
+    shared = SessionShares(sessions.handle_request)
+    endpoint = CORSMiddleware(Access(AuthContextMiddleware(shared), hub), **_CORS)
     described = CORSMiddleware(Route("/{rest:path}", metadata), **_CORS)
     async with sessions.run():
         yield [
