@@ -86,3 +86,33 @@ async def test_package_source(sim, call):
     rest = await call("SAPRead", **given, startAt=1)
     assert not rest.ok
     assert "[NOT READ: CLAS ZCL_SHOP_STOCK: No authorization" in rest.text
+
+
+async def test_a_transport_or_named_objects_are_searched_in_either_letter_case(server, sim):
+    for kind, name in [("PROG", "ZA"), ("INTF", "ZIF_A"), ("PROG", "ZOUT"), ("FUGR", "ZG")]:
+        sim.add(kind, name, "Needle.\nNEEDLE x.", "ZSHOP")
+    sim.add("FUNC", "Z_F", "needle.", "ZSHOP", group="ZG")
+    number = sim.add_transport("T", objects=[("PROG", "ZA"), ("INTF", "ZIF_A"), ("FUGR", "ZG")])
+
+    async def hits(query="needle", **more):
+        reply = await server.call("SearchSource", query=query, **more)
+        assert reply.ok, reply.text
+        return {row["name"]: len(row["hits"]) for row in json.loads(reply.text)["results"]}
+
+    assert await hits(transport=number.lower()) == {"ZA": 2, "ZIF_A": 2, "ZG": 3}
+    assert await hits(transport=number, object_types=["FUNC"]) == {"ZG": 1}
+    assert await hits(transport=number, start_at=1, max_objects=1) == {"ZIF_A": 2}
+    assert await hits(objects=["intf:zif_a", "FUNC:Z_F"]) == {"ZIF_A": 2, "Z_F": 1}
+    exact = {"objects": ["PROG:ZA"], "case_sensitive": True}
+    assert await hits(**exact) == {}
+    assert await hits("N.EDLE", regex=True, **exact) == {"ZA": 1}
+    assert await hits("NEEDLE", exclude=["X"], **exact) == {"ZA": 1}
+    for wrong, cause in [
+        ({}, "packages, transport or objects"),
+        ({"packages": ["ZSHOP"], "transport": number}, "only one of"),
+        ({"objects": ["ZA"]}, "TYPE:NAME"),
+        ({"objects": ["DOMA:ZD"]}, "no source text"),
+        ({"objects": ["PROG:ZNONE"]}, "ZNONE"),
+    ]:
+        reply = await server.call("SearchSource", query="x", **wrong)
+        assert (reply.ok, cause in reply.text) == (False, True), reply.text

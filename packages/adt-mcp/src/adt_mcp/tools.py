@@ -58,7 +58,7 @@ SEARCH = Tool(
 )
 SEARCH_SOURCE = Tool(
     "SearchSource",
-    "Find text in the ABAP source of packages. To go on, pass next_start_at as start_at.",
+    "Find text in packages, a transport or objects. Resume with start_at=next_start_at.",
     selector="",
     default="scan",
 )

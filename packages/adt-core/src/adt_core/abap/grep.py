@@ -28,8 +28,10 @@ def _unrolled_size(pattern: str) -> int:
     return len(pattern) * single * math.prod(groups)
 
 
-def matching_lines(pattern: str, lines: Sequence[str]) -> list[int]:
-    """The numbers of the lines that match, from 1. Letter case does not matter."""
+def matching_lines(
+    pattern: str, lines: Sequence[str], *, case_sensitive: bool = False
+) -> list[int]:
+    """The numbers of the lines that match, from 1."""
     import regex
 
     if len(pattern) > MAX_PATTERN or _unrolled_size(pattern) > _MAX_UNROLLED:
@@ -37,7 +39,7 @@ def matching_lines(pattern: str, lines: Sequence[str]) -> list[int]:
             f"A pattern has at most {MAX_PATTERN} characters, and small repeat counts."
         )
     try:
-        compiled = regex.compile(pattern, regex.IGNORECASE)
+        compiled = regex.compile(pattern, 0 if case_sensitive else regex.IGNORECASE)
     except (regex.error, RecursionError) as error:
         raise InvalidInput(
             f"{pattern!r} is not a regular expression: {error}.",

@@ -7,7 +7,7 @@ from typing import Literal
 from attrs import frozen
 
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, MediaTypeRefused, Unsupported
-from adt_core.objects.refs import object_name
+from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import find_type
 from adt_core.ops.search import Hit, quick_search
 from adt_core.ops.text_search import (
@@ -113,8 +113,11 @@ class Search(Service):
     async def scan(
         self,
         query: str,
-        packages: str | Iterable[str],
+        packages: str | Iterable[str] = (),
         *,
+        transport: str | None = None,
+        objects: Iterable[ObjectRef] = (),
+        case_sensitive: bool = False,
         regex: bool = False,
         query2: str | None = None,
         exclude: str | Iterable[str] = (),
@@ -133,6 +136,7 @@ class Search(Service):
     ) -> ScanResult:
         """Find lines by reading the sources in packages, which may be masks such as `Z*`.
 
+        In their place, `transport` or `objects` can say what to read.
         With `regex`, `query` is a regular expression; the other texts stay plain.
         After `time_budget` seconds it answers what it has. After `timeout` it raises `TimedOut`.
         """
@@ -142,6 +146,7 @@ class Search(Service):
             expression=search_term(query) if regex else "",
             excluded=exclude,
             skip_comments=exclude_comments,
+            case_sensitive=case_sensitive,
         )
         scope = Scope(
             packages=packages,
@@ -150,6 +155,8 @@ class Search(Service):
             names=name_pattern(object_filter or "*"),
             version=version,
             class_includes=class_includes,
+            transport=(transport or "").strip().upper(),
+            objects=tuple(objects),
         )
         limits = Limits(
             start_at=start_at,

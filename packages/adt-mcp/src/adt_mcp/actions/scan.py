@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
+from adt_core.errors import InvalidInput
 from adt_core.objects.types import MAIN
-from adt_mcp import tools
+from adt_mcp import render, tools
 from adt_mcp.app import Call
 from adt_mcp.coerce import split_names
 from adt_mcp.declare import action, arg
@@ -23,7 +24,7 @@ _ALWAYS_STATED = ("by_object_cap", "by_max_objects", "by_timeout")
     example={"query": "SELECT", "packages": ["$TMP", "ZSHOP*"], "exclude_comments": True},
 )
 class ScanSource:
-    """Find lines by reading the sources of packages.
+    """Find lines by reading the sources of packages, a transport or named objects.
 
     `truncated` says what cut the answer. An object under `unreadable` was not searched in full.
     If there is a `next_start_at`, repeat the call with it as `start_at`. When it equals
@@ -31,9 +32,18 @@ class ScanSource:
     One scan runs per system at a time, on a logon of its own; others wait for it.
     """
 
-    query: str = arg("Substring, any case.")
-    packages: list[str] = arg("Names or * masks.", more="A mask finds at most 1,000 packages.")
-    regex: bool = arg("", default=False, more="query is a regular expression, in any case.")
+    query: str = arg("Substring.")
+    packages: list[str] | None = arg(
+        "Names or * masks.", default=None, more="A mask finds at most 1,000 packages."
+    )
+    transport: str | None = arg("", default=None, more="A request or task, in place of packages.")
+    objects: list[str] | None = arg(
+        "TYPE:NAME", default=None, more="At most 500, in place of packages."
+    )
+    case_sensitive: bool = arg(
+        "", default=False, name="case_sensitive", more="For query, query2 and exclude."
+    )
+    regex: bool = arg("", default=False, more="query is a regular expression.")
     query2: str | None = arg("Also on that line.", default=None)
     exclude: list[str] | None = arg("", default=None, more="Drops lines with any of up to 3 texts.")
     exclude_comments: bool = arg(
@@ -44,7 +54,8 @@ class ScanSource:
         "Default PROG FUGR CLAS.",
         default=None,
         name="object_types",
-        more="PROG covers includes. Other types with source, such as INTF and DDLS, work too.",
+        more="PROG covers includes. Other types with source, such as INTF and DDLS, work too."
+        " With transport or objects, the default is all of them.",
     )
     object_filter: str | None = arg("Name glob.", default=None, name="object_filter")
     class_includes: bool = arg(
@@ -74,9 +85,13 @@ class ScanSource:
     )
 
     async def run(self, call: Call) -> Reply:
+        named = [_named(each) for each in split_names(self.objects)]
         found = await call.sap.search.scan(
             self.query,
             split_names(self.packages),
+            transport=self.transport,
+            objects=await call.sap.objects.resolve_all(named) if named else (),
+            case_sensitive=self.case_sensitive,
             regex=self.regex,
             query2=self.query2,
             exclude=self.exclude or (),
@@ -96,6 +111,13 @@ class ScanSource:
         if self.emit_no_hits:
             answer["no_hits"] = [str(each.ref) for each in found.no_hits]
         return Reply.json(answer, ok=not found.read_nothing)
+
+
+def _named(text: str) -> tuple[str, str, None]:
+    kind, _, name = text.partition(":")
+    if not (kind and name):
+        raise InvalidInput(f"An object is given as TYPE:NAME, such as CLAS:ZCL_X, not {text!r}.")
+    return kind, name, None
 
 
 def _summary(found: "ScanResult") -> dict[str, object]:
@@ -120,5 +142,5 @@ def _row(found: "ScannedObject") -> dict[str, object]:
         if (hit.type, hit.name) != (found.ref.type.name, found.ref.name):
             unit = {"type": hit.type, "name": hit.name}
         hits.append({**unit, "line": hit.line, "text": hit.text})
-    row = {"type": found.ref.type.name, "name": found.ref.name, "package": found.package}
-    return {**row, **({"capped": True} if found.capped else {}), "hits": hits}
+    row = {"type": found.ref.type.name, "name": found.ref.name}
+    return {**row, **render.filled(package=found.package, capped=found.capped), "hits": hits}

@@ -1,7 +1,7 @@
 """What a scan looks for, and what it answers."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from attrs import field, frozen
@@ -35,7 +35,7 @@ def search_term(text: str) -> str:
 
 
 def _terms(texts: str | Iterable[str]) -> tuple[str, ...]:
-    return tuple(search_term(text).lower() for text in _several(texts))
+    return tuple(map(search_term, _several(texts)))
 
 
 def _several(items: str | Iterable[str]) -> tuple[str, ...]:
@@ -48,13 +48,14 @@ def _names(items: str | Iterable[str]) -> tuple[str, ...]:
 
 @frozen(kw_only=True)
 class Pattern:
-    """A line matches if it has all `required` texts and no `excluded` one, in any letter case."""
+    """A line matches if it has all `required` texts and no `excluded` one."""
 
     required: tuple[str, ...] = field(converter=_terms)
     excluded: tuple[str, ...] = field(converter=_terms)
     skip_comments: bool
     expression: str = ""
     """A regular expression that the line must match as well."""
+    case_sensitive: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.expression:
@@ -64,21 +65,29 @@ class Pattern:
 
     def may_match(self, text: str) -> bool:
         """A quick test that rules most sources out."""
-        lower = text.lower()
-        return all(term in lower for term in self.required)
+        fold = self._fold
+        folded = fold(text)
+        return all(fold(term) in folded for term in self.required)
+
+    @property
+    def _fold(self) -> Callable[[str], str]:
+        return str if self.case_sensitive else str.lower
 
     def find(self, ref: ObjectRef, part: str, text: str) -> Iterator[LineHit]:
         lines = text.split("\n")
         numbered: Iterable[tuple[int, str]] = enumerate(lines, 1)
         if self.expression:
-            numbered = ((n, lines[n - 1]) for n in matching_lines(self.expression, lines))
-        first = self.required[0] if self.required else ""
+            numbers = matching_lines(self.expression, lines, case_sensitive=self.case_sensitive)
+            numbered = ((n, lines[n - 1]) for n in numbers)
+        fold = self._fold
+        first, *others = map(fold, self.required or [""])
+        excluded = list(map(fold, self.excluded))
         for number, line in numbered:
-            folded = line.lower()
+            folded = fold(line)
             if (
                 first in folded
-                and all(term in folded for term in self.required[1:])
-                and not any(term in folded for term in self.excluded)
+                and all(term in folded for term in others)
+                and not any(term in folded for term in excluded)
                 and not (self.skip_comments and _is_comment(line, ref.type.content))
             ):
                 yield LineHit(ref.type.name, ref.name, part, number, line.strip()[:MAX_LINE_LENGTH])
@@ -100,10 +109,15 @@ class Scope:
     names: str
     version: Literal["active", "inactive"]
     class_includes: bool
+    transport: str = ""
+    objects: tuple[ObjectRef, ...] = ()
 
     def __attrs_post_init__(self) -> None:
-        if not self.packages:
-            raise InvalidInput("No package is named.")
+        given = sum(map(bool, (self.packages, self.transport, self.objects)))
+        if not given:
+            raise InvalidInput("No package is named.", hint="Give packages, transport or objects.")
+        if given > 1:
+            raise InvalidInput("Give only one of packages, transport and objects.")
         if self.version not in {"active", "inactive"}:
             raise InvalidInput(f"The version is active or inactive, not {self.version!r}.")
 
@@ -133,6 +147,7 @@ class ScannedObject:
 
     ref: ObjectRef
     package: str
+    """Empty for an object that was named, or is in a transport."""
     hits: tuple[LineHit, ...]
     capped: bool
     errors: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""From package names and masks to the objects that a scan reads."""
+"""From package names and masks, a transport or named objects to the objects that a scan reads."""
 
 import re
 from fnmatch import fnmatchcase
@@ -13,6 +13,7 @@ from adt_core.ops.search import quick_search
 from adt_core.services.base import Link
 from adt_core.services.packages import MAX_PACKAGES, reference, walk
 from adt_core.services.scan.model import Cut, Scope
+from adt_core.services.scope import objects_in
 
 MASK_WINDOW = 1000
 DEFAULT_TYPES = ("PROG", "FUGR", "CLAS")
@@ -44,6 +45,8 @@ class Gaps:
 
 def type_codes(scope: Scope) -> set[str]:
     """The slash codes of the sources to read."""
+    if not (scope.types or scope.packages):
+        return {row.code for row in types.TYPES if row.content is not Content.DOCUMENT}
     codes: set[str] = set()
     for name in scope.types or DEFAULT_TYPES:
         row = object_type(name)
@@ -63,6 +66,8 @@ def check_packages(scope: Scope) -> None:
 
 async def find_targets(link: Link, scope: Scope, gaps: Gaps) -> list[Target]:
     """Sorted by package, type and name, so that a position means the same in the next call."""
+    if not scope.packages:
+        return await _listed(link, scope, gaps)
     found = await walk(
         link,
         await _roots(link, scope.packages, gaps),
@@ -75,9 +80,7 @@ async def find_targets(link: Link, scope: Scope, gaps: Gaps) -> list[Target]:
     )
     if found.truncated:
         gaps.cuts.add("by_max_packages")
-    codes = type_codes(scope)
-    if codes & _FAMILIES["FUGR"]:
-        codes = codes - _FAMILIES["FUGR"] | {types.FUNCTION_GROUP.code}
+    codes = _root_codes(scope)
     targets: dict[ObjectRef, Target] = {}
     for hit in sorted(found.objects, key=lambda hit: (hit.package, hit.type, hit.name)):
         if hit.type not in codes or not fnmatchcase(hit.name, scope.names):
@@ -87,6 +90,28 @@ async def find_targets(link: Link, scope: Scope, gaps: Gaps) -> list[Target]:
         else:
             gaps.problems.append(f"{hit.type} {hit.name} has a name that cannot be addressed.")
     return list(targets.values())
+
+
+def _root_codes(scope: Scope) -> set[str]:
+    """The members of a function group are reached through it."""
+    codes = type_codes(scope)
+    if codes & _FAMILIES["FUGR"]:
+        return codes - _FAMILIES["FUGR"] | {types.FUNCTION_GROUP.code}
+    return codes
+
+
+async def _listed(link: Link, scope: Scope, gaps: Gaps) -> list[Target]:
+    for ref in scope.objects:
+        if ref.type.content is Content.DOCUMENT:
+            raise InvalidInput(f"{ref} has no source text to search.")
+    found = await objects_in(link, objects=scope.objects, transport=scope.transport)
+    gaps.problems += [f"Not searched: {each}." for each in found.skipped]
+    codes = type_codes(scope) | _root_codes(scope)
+    return [
+        Target(ref, "")
+        for ref in sorted(found.refs, key=lambda ref: (ref.type.code, ref.name))
+        if ref.type.code in codes and fnmatchcase(ref.name, scope.names)
+    ]
 
 
 async def _roots(link: Link, packages: tuple[str, ...], gaps: Gaps) -> list[str]:
