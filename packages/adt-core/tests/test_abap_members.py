@@ -258,3 +258,12 @@ def test_a_move_changes_one_visibility(source, name, visibility):
     assert facts(result) == facts(source) | {name: (visibility, facts(source)[name][1])}
     assert [w for w in code(result, name) if w[0] != "PROTECTED"] == code(source, name)
     assert result.count('"! doc') == source.count('"! doc')
+
+
+def test_a_method_that_is_declared_over_and_over_is_not_deleted():
+    def source(times):
+        return f"CLASS a DEFINITION.\nPUBLIC SECTION.\n{'METHODS: m, n.' * times}\nENDCLASS."
+
+    assert "m" not in delete_method(source(20), "m").split("SECTION")[1]
+    with pytest.raises(InvalidInput, match="in 21 places"):
+        delete_method(source(21), "m")

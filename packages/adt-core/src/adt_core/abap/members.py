@@ -20,6 +20,9 @@ from adt_core.errors import InvalidInput
 _VISIBILITIES = ("public", "protected", "private")
 _STEP = "  "
 
+_MAX_PLACES = 20
+"""How often a method that is deleted may occur. The source is parsed anew after each removal."""
+
 
 def method_name(declaration_or_name: str) -> str:
     """Return the name of the method that a declaration, or a bare name, stands for."""
@@ -192,6 +195,14 @@ def delete_method(source: str, name: str, *, local_class: str | None = None) -> 
     while True:
         methods = owner.methods
         members = [*owner.declared, *(alias for alias, _ in owner.aliases)]
+        places = sum(m.name.upper() in names for m in methods) + sum(
+            m.name in names for m in members
+        )
+        if places > _MAX_PLACES:
+            raise InvalidInput(
+                f"{owner.name} has {name} in {places} places; the limit is {_MAX_PLACES}.",
+                hint="Replace the source as a whole.",
+            )
         if method := next((m for m in methods if m.name.upper() in names), None):
             require_closed(method)
             first, last = method is methods[0], method is methods[-1]
