@@ -86,8 +86,11 @@ def _check_method(source: str, method, new: str) -> None:
 def _is_sound(source: str) -> bool:
     """Each block is closed and occurs once, each definition has a section, no statement is open."""
     blocks, shape = outline.outline(source), _shape(source)
+    # A method counts as closed even if the period before its ENDMETHOD is missing.
+    ends = {statement.end for statement in split(source) if statement.keyword == "ENDMETHOD"}
     return (
-        len({(block.kind, block.name.upper()) for block in blocks}) == len(blocks)
+        all(method.end in ends for method in outline.methods(source))
+        and len({(block.kind, block.name.upper()) for block in blocks}) == len(blocks)
         and all(closed or kind is Kind.SECTION for kind, _, closed in shape)
         and all(block.children for block in blocks if block.kind is Kind.DEFINITION)
         and all(statement.terminator or statement.native for statement in split(source))
