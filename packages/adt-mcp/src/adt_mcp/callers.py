@@ -136,7 +136,7 @@ def _from_variable() -> list[Caller]:
                 f"Key {number} of {label} must be the key itself.",
                 hint="A reference can stand in a [callers.NAME] table.",
             )
-        key_hash = _long_enough(key, f"Key {number} of {label}")
+        key_hash = hashed(strong(key, f"Key {number} of {label}"))
         name = f"key:{key_hash.hex()[:8]}"
         grant = _grant(name, {"profile": profile}, "")
         callers.append(Caller(name=name, grant=grant, key_hash=key_hash))
@@ -166,13 +166,14 @@ def _key(value: object, label: str) -> bytes:
         key = secret.reveal()
     except ConfigError as error:
         raise ConfigError(f"{label}: {error.message}", hint=error.hint) from None
-    return _long_enough(key.strip(), label)
+    return hashed(strong(key.strip(), label))
 
 
-def _long_enough(key: str, label: str) -> bytes:
+def strong(key: str, label: str) -> str:
+    """An API key or the admin's token, if it is too long to guess and fits in a header."""
     if not re.fullmatch(rf"[!-~]{{{_SHORTEST_KEY},}}", key):
         raise ConfigError(
             f"{label} must have at least {_SHORTEST_KEY} characters, all ASCII and none blank.",
             hint="`openssl rand -hex 24` makes one.",
         )
-    return hashed(key)
+    return key

@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from adt_core import Config, Grant, Pool, log
+from adt_core.config.storing import stamp_of
 from adt_core.errors import ConfigError, Unreachable
 from adt_mcp.app import App
 from adt_mcp.callers import SCOPES, TOKEN_CALLER, Caller, effects_of, read_callers
@@ -169,11 +170,7 @@ class Hub:
         return evolve(self.config, systems={**self.config.systems, **own})
 
     def _file_stamp(self) -> object:
-        try:
-            status = self.file.stat() if self.file else None
-        except OSError:
-            return None
-        return status and (status.st_mtime_ns, status.st_size, status.st_ino)
+        return stamp_of([self.file] if self.file else [])
 
     async def _forget_idle(self) -> None:
         for caller in filter(None, list(self._apps)):

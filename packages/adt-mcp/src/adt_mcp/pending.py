@@ -33,8 +33,7 @@ class PendingReviews:
 
     def all(self) -> list[PendingReview]:
         """Oldest first."""
-        expiry = datetime.now(UTC) - LIFETIME
-        self._reviews = {key: r for key, r in self._reviews.items() if r.asked > expiry}
+        self._drop_expired()
         return list(self._reviews.values())
 
     def find(self, review_id: str) -> PendingReview:
@@ -54,7 +53,7 @@ class PendingReviews:
 
     def take(self, caller: str | None, proposal: Proposal) -> Decision | None:
         """An acceptance counts once. A refusal stays, so that the caller cannot outvote it."""
-        self.all()
+        self._drop_expired()
         review = self._reviews.get(_id(caller, proposal))
         if not (review and review.decision):
             return None
@@ -65,6 +64,10 @@ class PendingReviews:
     def withdraw(self, caller: str | None, proposal: Proposal) -> None:
         """It was decided in the caller's own client."""
         self._reviews.pop(_id(caller, proposal), None)
+
+    def _drop_expired(self) -> None:
+        expiry = datetime.now(UTC) - LIFETIME
+        self._reviews = {key: r for key, r in self._reviews.items() if r.asked > expiry}
 
 
 def _id(caller: str | None, proposal: Proposal) -> str:

@@ -37,7 +37,6 @@ from adt_core.policy import Policy
 
 FORMAT_VERSION = 1
 _NO_ROOTS_SET = (Path(),)
-_NO_SYSTEM = ConfigError("It names no system.", hint="Add a table such as [systems.DEV].")
 
 _POLICY = attrs.fields_dict(Policy)
 _SETTINGS = {
@@ -62,7 +61,7 @@ def load_config(
     """
     config = _load(path)
     if not (config.systems or may_be_empty):
-        raise ConfigError(f"{config.path}: {_NO_SYSTEM.message}", hint=_NO_SYSTEM.hint)
+        raise _no_system(f"{config.path}: ")
     storage = config.storage
     private = [file for system in config.systems.values() for file in system.logon_files]
     if config.path:
@@ -109,6 +108,10 @@ def _load(path: str | Path | None) -> Config:
     )
 
 
+def _no_system(prefix: str = "") -> ConfigError:
+    return ConfigError(f"{prefix}It names no system.", hint="Add a table such as [systems.DEV].")
+
+
 def _variable_name(key: str) -> str:
     return f"SAP_{key.upper()}"
 
@@ -151,7 +154,7 @@ def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, 
         for name, table in as_table(top.get("systems", {}), "systems.").items()
     }
     if "systems" not in top:
-        raise _NO_SYSTEM
+        raise _no_system()
     config = Config(
         systems=systems,
         default_system=as_text(top.get("default_system", ""), "default_system") or None,

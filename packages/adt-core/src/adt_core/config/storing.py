@@ -1,8 +1,9 @@
-"""Writing a file so that it is never seen half written."""
+"""Writing a file so that it is never seen half written, and noticing that one has changed."""
 
 import os
 import shutil
 import tempfile
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 from adt_core.errors import StorageError
@@ -25,3 +26,11 @@ def write_text(path: Path, text: str) -> None:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(f"{path} cannot be written: {error}") from None
+
+
+def stamp_of(paths: Iterable[Path]) -> Hashable:
+    """A value that changes when one of the files does."""
+    try:
+        return tuple((s.st_mtime_ns, s.st_size, s.st_ino) for s in map(Path.stat, paths))
+    except OSError:
+        return None

@@ -1,6 +1,5 @@
 """Local files: only under the configured roots, and never half written."""
 
-from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 from adt_core.config import Storage
@@ -9,7 +8,7 @@ from adt_core.config.storing import write_text
 from adt_core.errors import InvalidInput, LimitExceeded, Refused, StorageError
 from adt_core.policy import setting
 
-__all__ = ["confined", "read_text", "stamp_of", "write_text"]
+__all__ = ["confined", "read_text", "write_text"]
 
 _MAX_BYTES = 64 * 1024 * 1024
 
@@ -43,14 +42,6 @@ def _is_same(path: Path, other: Path) -> bool:
         return path.samefile(other)  # Whatever the letter case, and through hard links.
     except OSError:
         return path == other.resolve()
-
-
-def stamp_of(paths: Iterable[Path]) -> Hashable:
-    """A value that changes when one of the files does."""
-    try:
-        return tuple((s.st_mtime_ns, s.st_size, s.st_ino) for s in map(Path.stat, paths))
-    except OSError:
-        return None
 
 
 def read_text(path: Path) -> str:

@@ -11,8 +11,8 @@ from yarl import URL
 
 from adt_core import errors
 from adt_core.config import SystemConfig
+from adt_core.config.storing import stamp_of
 from adt_core.policy import setting
-from adt_core.runtime.files import stamp_of
 from adt_core.runtime.tls import tls_context
 from adt_core.wire.http import Request, Response
 

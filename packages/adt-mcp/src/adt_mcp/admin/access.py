@@ -10,12 +10,11 @@ from attrs import define, field
 from cachetools import TTLCache
 
 from adt_core.config.values import variable
-from adt_core.errors import ConfigError
+from adt_mcp.callers import strong
 
 TOKEN_VARIABLE = "ADT_MCP_ADMIN_TOKEN"  # noqa: S105
 SESSION_LIFETIME = 12 * 3600
 _TICKET_LIFETIME = 300
-_SHORTEST_TOKEN = 16
 
 
 def same(given: str, expected: str) -> bool:
@@ -45,13 +44,7 @@ class Access:
 
     def __init__(self) -> None:
         chosen = variable(TOKEN_VARIABLE).strip()
-        if chosen and not re.fullmatch(rf"[!-~]{{{_SHORTEST_TOKEN},}}", chosen):
-            raise ConfigError(
-                f"{TOKEN_VARIABLE} must have at least {_SHORTEST_TOKEN} characters, all ASCII and"
-                " none blank.",
-                hint="`openssl rand -hex 24` makes one.",
-            )
-        self.token = chosen or secrets.token_hex(24)
+        self.token = strong(chosen, TOKEN_VARIABLE) if chosen else secrets.token_hex(24)
         self.is_random = not chosen
         self.sessions: TTLCache[str, Session] = TTLCache(100, SESSION_LIFETIME)
         self._used: TTLCache[str, bool] = TTLCache(10_000, 2 * _TICKET_LIFETIME)

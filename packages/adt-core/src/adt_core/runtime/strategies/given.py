@@ -8,11 +8,11 @@ from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime
 
 from adt_core.config import Proof
+from adt_core.config.storing import stamp_of
 from adt_core.errors import AdtError, ConfigError, LogonFailed
 from adt_core.policy import setting
 from adt_core.runtime import cookies
 from adt_core.runtime.account import Ticket
-from adt_core.runtime.files import stamp_of
 from adt_core.runtime.strategies.base import Strategy
 
 

@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 from attrs import frozen
 
 from adt_core.config import Config
+from adt_core.config.service_key import LOOPBACK
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, SapError, StorageError
 from adt_core.runtime.files import read_text, write_text
 from adt_core.services.admin.redaction import redact
@@ -117,7 +118,7 @@ def _send(endpoint: str, content: dict[str, Any]) -> str:
         if url.scheme == "https":
             opener.add_handler(urllib.request.ProxyHandler())
             opener.add_handler(urllib.request.HTTPSHandler())
-        elif url.scheme == "http" and url.hostname in {"localhost", "127.0.0.1", "::1"}:
+        elif url.scheme == "http" and url.hostname in LOOPBACK:
             opener.add_handler(urllib.request.HTTPHandler())
         else:
             return "The endpoint must be an https URL, or http on loopback."
