@@ -55,6 +55,7 @@ class Simulator(
         latency_ms: float = 0,
         part_latency_ms: float = 0,
         batch: bool | None = None,
+        stateful: bool | None = None,
         port: int = 0,
         tls: bool = False,
     ) -> None:
@@ -64,6 +65,8 @@ class Simulator(
         if batch is not None:
             others = tuple(path for path in profile.missing if path != BATCH)
             profile = evolve(profile, missing=others if batch else (*others, BATCH))
+        if stateful is not None:
+            profile = evolve(profile, stateful=stateful)
         self.sid, self.release = sid.upper(), release
         self._system = System(self.sid, self.client, profile, part_latency_ms)
         self._front = Front(self._system, latency_ms)

@@ -49,6 +49,7 @@ RELEASES = {
             "ddic/srvd",
             "ddic/tables",
             "ddic/tabletypes",
+            "deletion",
             "documentation/ktd",
             "enhancements/enhoxhb",
             "enhancements/enhoxhh",
