@@ -17,6 +17,11 @@ class AdtError(Exception):
         self.message = message
         self.hint = hint or self.hint
 
+    @property
+    def may_be_running(self) -> bool:
+        """ADT itself has not answered, so it may still be at work."""
+        return self.leaves_doubt
+
     def __str__(self) -> str:
         return "\n".join(filter(None, [self.message, self.hint, *getattr(self, "__notes__", [])]))
 
@@ -65,6 +70,7 @@ class OutcomeUnknown(AdtError):
     """A change was sent, and neither its reply nor a later read tells whether it was made."""
 
     hint = "It was not sent again. Read the object to see its state before you repeat the change."
+    leaves_doubt = True
 
 
 class UnexpectedReply(AdtError):
@@ -110,12 +116,18 @@ class SapError(AdtError):
     ) -> None:
         origin = ", ".join(str(part) for part in (status and f"HTTP {status}", type, key) if part)
         super().__init__(f"{text} ({origin})" if origin else text, hint=hint)
-        self.leaves_doubt = status in {302, 303, 406, 502, 503, 504}  # These can follow the work.
+        self.leaves_doubt = status >= 500 or status in {302, 303, 406}  # These can follow the work.
         self.text = text
         self.status = status
         self.type = type
         self.key = key
         self.properties = dict(properties or {})
+
+    @property
+    def may_be_running(self) -> bool:
+        # The ICM and gateways give up on a request without stopping it.
+        is_from_adt = self.status == 500 and self.type and "timed out" not in self.text.lower()
+        return self.leaves_doubt and not is_from_adt
 
 
 class LogonFailed(SapError):

@@ -21,6 +21,8 @@ class Effects:
     calls: list[Callable[[], object]] = Factory(list)
     reply: Reply | None = None
     drop: Literal["before", "after"] | None = None
+    work_first: bool = False
+    cut_off: bool = False
     expire: bool = False
     outer_only: bool = False
 
@@ -31,6 +33,17 @@ class Effects:
         for function in self.calls:
             if inspect.isawaitable(result := function()):
                 await result
+        return None if self.work_first else self._injected()
+
+    def after(self, real: Reply) -> Reply:
+        """Give the reply that the client gets, once the work is done."""
+        injected = self._injected() if self.work_first else None
+        if injected:
+            for cookie in real.headers.getall("Set-Cookie", ()):
+                injected.headers.add("Set-Cookie", cookie)
+        return injected or real
+
+    def _injected(self) -> Reply | None:
         return self.reply and evolve(self.reply, headers=self.reply.headers.copy())
 
 
@@ -54,9 +67,15 @@ class Rule:
         )
 
     def status(
-        self, status: int, body: str | bytes | None = None, headers: Mapping[str, str] | None = None
+        self,
+        status: int,
+        body: str | bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+        *,
+        after: bool = False,
     ) -> Self:
-        """Answer this instead of doing the work."""
+        """Answer this: instead of doing the work, or after it."""
+        self.effects.work_first = after
         content = body.encode() if isinstance(body, str) else body or b""
         reply = Reply.of(
             "", XML if content.startswith(b"<?xml") else TEXT, status, {**(headers or {})}
@@ -77,6 +96,12 @@ class Rule:
     def drop(self, *, after: bool = False) -> Self:
         """Close the connection without an answer: before the work is done, or after."""
         self.effects.drop = "after" if after else "before"
+        self.effects.outer_only = True
+        return self
+
+    def cut_off(self) -> Self:
+        """Do the work, and close the connection in the middle of the reply."""
+        self.effects.cut_off = True
         self.effects.outer_only = True
         return self
 
@@ -110,7 +135,9 @@ class Faults:
             counted = counted or rule.times is not None
             total.seconds += own.seconds
             total.calls += own.calls
-            total.reply = total.reply or own.reply
+            if own.reply and not total.reply:
+                total.reply, total.work_first = own.reply, own.work_first
+            total.cut_off = total.cut_off or own.cut_off
             total.drop = total.drop or own.drop
             total.expire = total.expire or own.expire
         return total
