@@ -246,8 +246,8 @@ async def test_create_uses_the_logon_language_and_keeps_text_as_text(connect, si
 
 async def test_a_create_that_stops_halfway_says_what_exists(sap, sim):
     sim.on("PUT", "*").status(500)
-    with pytest.raises(errors.SapError, match="PROG ZNEW now exists"):
-        await sap.objects.create("PROG", "ZNEW", "REPORT znew.")
+    with pytest.raises(errors.AdtError, match="PROG ZNEW now exists"):
+        await sap.objects.create("PROG", "ZNEW", "REPORT znew.\nWRITE 1.")
     result = await sap.objects.create("CLAS", "ZCL_NEW", "CLASS zcl_new DEFINITION.", activate=True)
     assert (result.written, result.ok, bool(result.check.errors)) == (True, False, True)
 

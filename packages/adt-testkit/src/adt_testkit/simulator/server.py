@@ -7,6 +7,7 @@ from contextlib import nullcontext, suppress
 from aiohttp import web
 from attrs import Factory, define
 
+from adt_testkit.simulator.faults import Effects
 from adt_testkit.simulator.routing import Call, dispatch
 from adt_testkit.simulator.state.access import Access
 from adt_testkit.simulator.state.sessions import Session
@@ -39,7 +40,8 @@ class Front:
         subject = (incoming.get_extra_info("peercert") or {}).get("subject", ())
         request.certificate = dict(pair for part in subject for pair in part).get("commonName", "")
         self.requests.append(request)
-        work = asyncio.create_task(self._serve(request))
+        effects = self.system.faults.draw(request)
+        work = asyncio.create_task(self._serve(request, effects))
         self._in_flight.add(work)
         work.add_done_callback(self._in_flight.discard)
         self.peak_in_flight = max(self.peak_in_flight, len(self._in_flight))
@@ -49,6 +51,8 @@ class Front:
                 incoming.transport.abort()
             return web.Response()
         request.status = reply.status
+        if effects.cut_off:
+            return await _cut_off(incoming, reply)
         return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
 
     async def stop(self) -> None:
@@ -61,9 +65,8 @@ class Front:
     def _session_cookie(self) -> str:
         return f"SAP_SESSIONID_{self.system.sid}_{self.system.client}"
 
-    async def _serve(self, request: Request) -> Reply | None:
+    async def _serve(self, request: Request, effects: Effects) -> Reply | None:
         logons = self.system.logons
-        effects = self.system.faults.draw(request)
         if self.latency_ms:
             await asyncio.sleep(self.latency_ms / 1000)
         context = None if request.path == LOGOFF else logons.contexts.get(request.cookie(_CONTEXT))
@@ -73,7 +76,7 @@ class Front:
                 logons.end_session(request.cookie(self._session_cookie))
             if effects.drop == "before":
                 return None
-            reply = injected or await self._answer(request)
+            reply = injected or effects.after(await self._answer(request))
         return None if effects.drop else reply
 
     async def _answer(self, request: Request) -> Reply:
@@ -146,6 +149,17 @@ class Front:
             logons.end_context(context)
             return _set_cookie(reply, _CONTEXT, "0")
         return reply if context.id == cookie else _set_cookie(reply, _CONTEXT, context.id)
+
+
+async def _cut_off(incoming: web.BaseRequest, reply: Reply) -> web.StreamResponse:
+    """Send half of a body that was announced as longer, and hang up."""
+    response = web.StreamResponse(status=reply.status, headers=reply.headers)
+    response.content_length = len(reply.body) + 1
+    await response.prepare(incoming)
+    await response.write(reply.body[: len(reply.body) // 2])
+    if incoming.transport:
+        incoming.transport.close()
+    return response
 
 
 def _disables_saml(request: Request) -> bool:

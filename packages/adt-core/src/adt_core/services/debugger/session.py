@@ -137,7 +137,7 @@ class Session:
         try:
             answers = await lane.run(link, op)
         except (SapError, Refused, Unreachable) as error:
-            self._unsure = self._unsure if error.leaves_doubt else before
+            self._unsure = self._unsure if error.may_be_running else before
             raise
         self._unsure = before
         self.placed |= {(scope, x.id): key for key, x in answers.items() if x.id}
@@ -237,7 +237,9 @@ class Session:
         try:
             halt = await lane.run(link, op)
         except AdtError as error:
-            if isinstance(error, SapError | Refused) and not (error.leaves_doubt or is_lost(error)):
+            if isinstance(error, SapError | Refused) and not (
+                error.may_be_running or is_lost(error)
+            ):
                 self.news.errors.append(f"The step failed. {error}")
                 self.state = "stopped"
                 self.news.stir()

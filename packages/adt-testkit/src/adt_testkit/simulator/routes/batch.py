@@ -22,12 +22,13 @@ async def _batch(call: Call) -> Reply:
         if system.part_latency_ms:
             due += system.part_latency_ms / 1000  # So that late wake-ups do not add up.
             await asyncio.sleep(due - time.monotonic())
-        reply = await system.faults.draw(part, part=True).before()
+        effects = system.faults.draw(part, part=True)
+        reply = await effects.before()
         if call.session.id not in system.logons.sessions:
             return errors.dead_context()  # A logoff cuts a running envelope.
         if part.path == ADT + BATCH:
             reply = errors.invalid_data("Envelopes cannot be nested").reply()
-        reply = reply or await dispatch(evolve(call, request=part))
+        reply = reply or effects.after(await dispatch(evolve(call, request=part)))
         part.status = reply.status
         replies.append(reply)
     return multipart.pack(replies)
