@@ -17,6 +17,7 @@ _LOGON = re.compile(
     re.IGNORECASE,
 )
 _DEAD_CONTEXT = re.compile(r"session (?:timed out|no longer exists|not found)", re.IGNORECASE)
+_TIMED_OUT = re.compile(r"(?:^|>|500)\s*connection timed out|ICM_HTTP_TIMEOUT", re.IGNORECASE)
 _PAGE_TEXTS = [
     re.compile(r"id=\"msgText\"[^>]*>([^<]+)"),
     re.compile(r"<title>([^<]+)", re.IGNORECASE),
@@ -29,12 +30,40 @@ _BY_STATUS: dict[int, type[SapError]] = {
     415: errors.MediaTypeRefused,
     423: errors.LockLost,
 }
-_BY_KEY: dict[str, type[SapError]] = {
-    "EU/510": errors.ObjectLocked,
-    "SADT_RESOURCE/007": errors.NoSourceYet,
-}
 _BUSY = "SAP or a gateway before it is overloaded or down. Try again later."
+_GAVE_UP = (
+    "SAP's web server stopped waiting (icm/server_port_<n>, PROCTIMEOUT). The work may go on."
+)
 _NEEDS_REQUEST = "Name an open transport request; transaction SE09 lists and creates them."
+_IS_TASK = "This is a task. Name the request that it belongs to; transaction SE09 shows it."
+_IS_HELD = "Name the request that holds the object, or release that one first (SE09)."
+_IN_USE = "Remove the uses first; a where-used search lists them."
+_NOT_CREATABLE = "ADT cannot create this kind of object on this release. Use SAP GUI."
+_UNCLEAR = (
+    "If an authorization is missing, transaction SU53 shows it. SAP also gives this status for an"
+    " object that is being edited (SM12), and for a package or request that cannot be used."
+)
+_Kind = tuple[type[SapError], str]
+"""An error class, and a hint in place of its own."""
+_BY_ID: dict[str, _Kind] = {
+    "EU/510": (errors.ObjectLocked, ""),
+    "SADT_RESOURCE/007": (errors.NoSourceYet, ""),
+    "CTS_WBO_API/020": (errors.TransportRefused, _IS_HELD),
+    "CTS_WBO_API/037": (errors.TransportRefused, _IS_TASK),
+    "ExceptionResourceAlreadyExists": (errors.AlreadyExists, ""),
+    "ExceptionResourceCreationFailure SADT_RESOURCE/010": (errors.Unsupported, _NOT_CREATABLE),
+    "ExceptionContentHandlerNotFound": (errors.MediaTypeRefused, ""),
+}
+"""By T100 key, type id or both, which do not depend on the logon language."""
+_FORBIDDEN: dict[str, _Kind] = {
+    r"(?i)authori[sz]|berechtig|\bS_[A-Z]": (errors.NotAuthorized, ""),
+    r"is currently editing|bearbeitet bereits": (errors.ObjectLocked, ""),
+    r"is referenced in other": (SapError, _IN_USE),
+    r"is not a change request": (errors.TransportRefused, _IS_TASK),
+    r"locked in (?:request|task)": (errors.TransportRefused, _IS_HELD),
+    r"\b[A-Z][A-Z\d]{2}K\d[A-Z\d]{5}\b": (errors.TransportRefused, _NEEDS_REQUEST),
+}
+"""What a 403 without a key means, by its text. The first match counts."""
 
 
 def is_page(response: Response) -> bool:
@@ -110,12 +139,9 @@ def _from_exception(response: Response) -> SapError:
         )
     type_id = root.child("type")["id"]
     text = root.text("localizedMessage").strip() or root.text("message").strip() or type_id
-    kind = _BY_KEY.get(str(key)) or _BY_STATUS.get(response.status, SapError)
-    if type_id == "ExceptionResourceAlreadyExists":
-        kind = errors.AlreadyExists
-    elif response.status == 404 and key is None and "/sap/bc/" in text:
-        kind = errors.Unsupported
-    hint = _NEEDS_REQUEST if "corrNr" in text else ""
+    ids = (str(key), type_id, f"{type_id} {key}")
+    known = (_BY_ID[each] for each in ids if each in _BY_ID)
+    kind, hint = next(known, None) or _by_text(response.status, text, key)
     return kind(
         text,
         status=response.status,
@@ -126,10 +152,25 @@ def _from_exception(response: Response) -> SapError:
     )
 
 
+def _by_text(status: int, text: str, key: MessageKey | None) -> _Kind:
+    if status == 403:
+        found = (kind for pattern, kind in _FORBIDDEN.items() if re.search(pattern, text))
+        return next(found, (errors.NotAuthorized, _UNCLEAR))
+    if status == 404 and key is None and "/sap/bc/" in text:
+        return errors.Unsupported, ""
+    if "corrNr" in text:
+        return errors.TransportRefused, _NEEDS_REQUEST
+    return _BY_STATUS.get(status, SapError), ""
+
+
 def _from_page(response: Response) -> SapError:
     text, status = _summary(response), response.status
     if status == 404 or "cannot be reached" in text:
         return errors.Unsupported(text, status=status)
+    if status == 500 and _TIMED_OUT.search(response.text):
+        error = SapError("Connection timed out", status=status, hint=_GAVE_UP)
+        error.leaves_doubt = True
+        return error
     if status == 500:
         return errors.ShortDump(text, status=status)
     hint = _BUSY if status in {429, 502, 503, 504} else ""

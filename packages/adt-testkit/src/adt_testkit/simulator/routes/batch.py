@@ -5,6 +5,7 @@ import time
 
 from attrs import evolve
 
+from adt_testkit.simulator.batch_faults import BatchFault
 from adt_testkit.simulator.releases import BATCH
 from adt_testkit.simulator.routing import Call, dispatch, route
 from adt_testkit.simulator.wire import errors, multipart
@@ -17,6 +18,9 @@ async def _batch(call: Call) -> Reply:
     call.negotiate("multipart/mixed")
     system = call.system
     call.request.parts = multipart.unpack(call.request)
+    fault = system.state(BatchFault)
+    if refusal := fault.refusal():
+        return refusal
     replies, due = [], time.monotonic()
     for part in call.request.parts:
         if system.part_latency_ms:
@@ -31,4 +35,4 @@ async def _batch(call: Call) -> Reply:
         reply = reply or effects.after(await dispatch(evolve(call, request=part)))
         part.status = reply.status
         replies.append(reply)
-    return multipart.pack(replies)
+    return fault.answer(call.request.parts, replies)
