@@ -180,6 +180,10 @@ class LockLost(SapError):
     )
 
 
+class TransportRefused(SapError, TransportError):
+    """SAP itself refused the transport request that was named, or the lack of one."""
+
+
 class MediaTypeRefused(SapError):
     """No media type that we tried suits this release."""
 

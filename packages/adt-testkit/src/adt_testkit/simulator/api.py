@@ -13,6 +13,7 @@ from attrs import evolve
 from adt_testkit.simulator import abapgit, object_sets, routes
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.actors import Actor, check_include, lookup, require, stored_version
+from adt_testkit.simulator.batch_faults import BatchSetup
 from adt_testkit.simulator.debugger_setup import DebuggerSetup
 from adt_testkit.simulator.documents.setup import DocumentSetup
 from adt_testkit.simulator.faults import Rule
@@ -38,7 +39,14 @@ routes.load()
 
 
 class Simulator(
-    DebuggerSetup, DocumentSetup, GitSetup, LogonSetup, TableSetup, TraceSetup, TransportSetup
+    BatchSetup,
+    DebuggerSetup,
+    DocumentSetup,
+    GitSetup,
+    LogonSetup,
+    TableSetup,
+    TraceSetup,
+    TransportSetup,
 ):
     """An SAP system that serves ADT on a loopback port inside `async with`."""
 
@@ -54,7 +62,7 @@ class Simulator(
         sample: bool = True,
         latency_ms: float = 0,
         part_latency_ms: float = 0,
-        batch: bool | None = None,
+        batch: bool | str | None = None,
         stateful: bool | None = None,
         port: int = 0,
         tls: bool = False,
@@ -69,6 +77,8 @@ class Simulator(
             profile = evolve(profile, stateful=stateful)
         self.sid, self.release = sid.upper(), release
         self._system = System(self.sid, self.client, profile, part_latency_ms)
+        if isinstance(batch, str):
+            self.break_batch(batch)
         self._front = Front(self._system, latency_ms)
         self._port, self._tls = port, tls
         self._authority = None
