@@ -19,7 +19,7 @@ TIMEOUT = "Connection timed out"
 
 async def delete_report(sap, sim, fault, *, look_fails=False, in_order=False):
     ref = ObjectRef(types.PROGRAM, "ZORDER_REPORT")
-    plain = sap.executor
+    plain = sap._link.executor  # noqa: SLF001
 
     async def is_gone(_answer):
         if look_fails:
