@@ -114,3 +114,15 @@ async def test_no_change_without_audit_log_and_journal(sap, sim, tmp_path, block
     with pytest.raises(errors.StorageError):
         await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
     assert (sim.is_active("CLAS", "ZCL_ORDER"), sim.locks) == (True, [])
+
+
+async def test_a_batch_with_a_change_is_sent_singly_and_in_order(sap, sim):
+    ops = [operation(Effect.READ), operation(Effect.EXECUTE), operation(Effect.READ)]
+    ops = [
+        attrs.evolve(op, request=attrs.evolve(op.request, query={"n": str(n)}))
+        for n, op in enumerate(ops)
+    ]
+    results = await sap._link.executor.batch(ops)  # noqa: SLF001
+    assert [results[op] for op in ops] == [200, 200, 200]
+    assert [r.query["n"] for r in sim.requests if "n" in r.query] == ["0", "1", "2"]
+    assert not any(r.path.endswith("/batch") for r in sim.requests)

@@ -189,6 +189,8 @@ class SystemConfig:
     """The same for activations, runs and large batches."""
     max_concurrent: int = 8
     """Requests in flight. Each takes a work process that people share."""
+    batch: bool = True
+    """Reads share a request, where the system offers that. Changes never do."""
     check_before_write: bool = True
     """Syntax errors that a change introduces block it."""
     lint_before_write: bool = True

@@ -106,18 +106,15 @@ class Executor:
     async def batch(self, ops: Iterable[Operation[Any]]) -> Results:
         """Run stateless operations in few round trips. If the gate refuses one, none is sent.
 
-        Reads run in any order. With a change among them, all run in the given order.
+        Reads share envelopes, and run in any order. With a change among them, all are sent
+        singly and in the given order: an envelope that fails would leave every part in doubt.
         """
         ops = list(ops)
         if not ops:
             return Results({})
         await self.admit(*ops)
-        requests = [op.request for op in ops]
         if not any(op.effect.changes for op in ops):
-            return await self._deliver(ops, self.channel.read_all(requests))
-        results = await self._deliver(ops, self.channel.send_envelope(requests, changes=True))
-        if results.outcomes:
-            return results
+            return await self._deliver(ops, self.channel.read_all([op.request for op in ops]))
         outcomes: dict[Operation[Any], object] = {}
         for op in ops:
             try:

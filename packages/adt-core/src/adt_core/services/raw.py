@@ -41,9 +41,9 @@ class Raw(Service):
         return (await self.batch([one]))[0]
 
     async def batch(self, requests: Sequence[RawRequest]) -> list[RawReply]:
-        """Send requests in one envelope, where the system has that. One refusal stops them all.
+        """Send reads in one envelope, where the system has that. One refusal stops them all.
 
-        With a change among them they run in order, and a failed one does not stop the rest.
+        With a change among them they go singly, in order, and a failed one does not stop the rest.
         """
         if not requests:
             raise InvalidInput("There is no request to send.")
