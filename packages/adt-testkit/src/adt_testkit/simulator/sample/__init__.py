@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from adt_testkit.simulator.sample.documents import load_documents
 from adt_testkit.simulator.sample.runnable import load_runnable
+from adt_testkit.simulator.sample.standard import load_standard
 
 if TYPE_CHECKING:
     from adt_testkit.simulator.api import Simulator
@@ -42,5 +43,6 @@ def load_sample(simulator: "Simulator") -> None:
             kind, name, _text(stem), package, description=description, includes=tests, group=group
         )
     load_documents(simulator)
+    load_standard(simulator)
     load_runnable(simulator, _text("zdemo_run.clas"))
     simulator.add_transport("Shop: net prices", objects=[("CLAS", "ZCL_SHOP_PRICING")])

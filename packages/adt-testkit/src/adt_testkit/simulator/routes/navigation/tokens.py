@@ -89,7 +89,7 @@ def parse(text: str, language: str | None) -> Parsed:
     parsed = Parsed(list(_tokens(text, _ABAP if language == "abap" else _CDS)))
     if language == "abap":
         reader = _Reader(parsed)
-        for statement in _statements(parsed.tokens):
+        for statement in chained(parsed.tokens):
             reader.read(statement)
     return parsed
 
@@ -106,8 +106,8 @@ def _tokens(text: str, pattern: re.Pattern[str]) -> Iterator[Token]:
             position = rest.end()
 
 
-def _statements(tokens: list[Token]) -> Iterator[list[Token]]:
-    """Chains are expanded."""
+def chained(tokens: list[Token]) -> Iterator[list[Token]]:
+    """Split tokens into statements, with chains expanded."""
     prefix: list[Token] = []
     words: list[Token] = []
     for token in [*tokens, Token(".", 0, 0)]:
