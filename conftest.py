@@ -68,9 +68,14 @@ def sap(connect):
 
 @pytest.fixture
 def audit_lines(tmp_path):
-    """Reads the audit log of this test."""
+    """Reads the audit log of this test, without the lines that announce a request."""
     path = tmp_path / "home" / "state" / "audit.jsonl"
-    return lambda: list(map(json.loads, path.read_text("utf-8").splitlines()))
+
+    def read():
+        lines = map(json.loads, path.read_text("utf-8").splitlines())
+        return [line for line in lines if line.get("event") != "sending"]
+
+    return read
 
 
 @pytest.fixture
