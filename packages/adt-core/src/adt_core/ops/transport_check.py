@@ -10,6 +10,7 @@ from adt_core.wire import xml
 from adt_core.wire.http import Response, post
 from adt_core.wire.operation import Effect, Operation
 
+LOCAL_COMPONENTS = frozenset({"LOCAL", "ZLOCAL"})
 _MEDIA_TYPE = (
     "application/vnd.sap.as+xml; charset=UTF-8; dataname=com.sap.adt.transport.service.checkData"
 )
@@ -49,12 +50,17 @@ class TransportCheck:
     candidates: tuple[RequestHeader, ...] = ()
     refusals: tuple[str, ...] = ()
 
+    def request_of(self, number: str) -> str | None:
+        """The request that is or has this number, if it is among the holders and candidates."""
+        known = (*self.holders, *self.candidates)
+        return next((each.number for each in known if number in {each.number, *each.tasks}), None)
+
     def choose(self, ref: ObjectRef, named: str | None) -> str | None:
         """The request to record a change in. The named one is never swapped for another."""
         if self.refusals:
             raise TransportError(f"SAP's transport check refuses {ref}: {' '.join(self.refusals)}")
         for holder in self.holders:
-            if named in {None, holder.number, *holder.tasks}:
+            if named in {None, holder.number}:
                 return holder.number
         if self.holders:
             raise TransportError(
@@ -84,11 +90,13 @@ def transport_check(ref: ObjectRef, new_in: str | None = None) -> Operation[Tran
 def decode_transport_check(response: Response) -> TransportCheck:
     data = xml.abap_values(response.body)
     holders = tuple(map(_header, data.children("LOCKS/CTS_OBJECT_LOCK/LOCK_HOLDER")))
+    is_new_in_recorded = (data.text("OPERATION"), data.text("KORRFLAG")) == ("I", "X")
+    needs_request = data.text("RECORDING") == "X" or (is_new_in_recorded and not holders)
     return TransportCheck(
         package=data.text("DEVCLASS"),
         software_component=data.text("DLVUNIT"),
-        is_local=data.text("DLVUNIT") == "LOCAL" and not (holders or data.text("RECORDING")),
-        needs_request=data.text("RECORDING") == "X",
+        is_local=data.text("DLVUNIT") in LOCAL_COMPONENTS and not (holders or needs_request),
+        needs_request=needs_request,
         holders=holders,
         candidates=tuple(map(_header, data.children("REQUESTS/CTS_REQUEST"))),
         refusals=tuple(

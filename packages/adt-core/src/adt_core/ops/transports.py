@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from attrs import field, frozen
 
-from adt_core.errors import InvalidInput, NotFound, UnexpectedReply
+from adt_core.errors import InvalidInput, NotFound, SapError, UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.ops.transport_check import transport_number
 from adt_core.wire import xml
@@ -151,7 +151,28 @@ def read_request(number: str) -> Operation[TransportRequest]:
     if not checked:
         raise InvalidInput("No transport request is named.")
     request = get(request_uri(checked), accept=ACCEPT)
-    return Operation(request, partial(decode_request, checked), Effect.READ)
+    return _ReadOne(request, partial(decode_request, checked), Effect.READ, number=checked)
+
+
+@frozen(eq=False)
+class _ReadOne(Operation[TransportRequest]):
+    """A deleted or unknown number gets 404 on 7.58, and on 7.54 a 400 whose text names it."""
+
+    number: str = field(kw_only=True)
+
+    def finish(self, response: Response) -> TransportRequest:
+        try:
+            return super().finish(response)
+        except SapError as error:
+            is_old_form = (error.status, error.type) == (400, "ADT_TM_COMMON_EXCEPTION")
+            if isinstance(error, NotFound) or (is_old_form and self.number in error.text):
+                raise _unknown(self.number) from error
+            raise
+
+
+def _unknown(number: str) -> NotFound:
+    text = f"There is no transport request or task {number}."
+    return NotFound(text, hint="Check the number in SE09.")
 
 
 def decode_request(number: str, response: Response) -> TransportRequest:
@@ -162,9 +183,7 @@ def decode_request(number: str, response: Response) -> TransportRequest:
         tasks = [*node.descendants("task"), *beside]
         if any(each["number"] == number for each in (node, *tasks)):
             return _request(node, tasks)
-    raise NotFound(
-        f"There is no transport request or task {number}.", hint="Check the number in SE09."
-    )
+    raise _unknown(number)
 
 
 def list_requests(

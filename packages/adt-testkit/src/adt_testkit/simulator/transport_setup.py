@@ -15,11 +15,24 @@ class TransportSetup:
 
     _system: System
 
-    def script_release_failure(self, number: str, message: str) -> None:
-        """Make the release of a request or task fail under HTTP 200. An empty text ends that."""
+    def script_release_failure(self, number: str, message: str, *, releases: bool = False) -> None:
+        """Make the release of a request or task fail under HTTP 200. An empty text ends that.
+
+        With `releases` it only reports the failure, as SAP does for PU/238.
+        """
         if self._system.transports.find(number) is None:
             raise LookupError(f"There is no request or task {number}.")
-        self._system.transports.locate(number)[1].obstacle = message
+        own = self._system.transports.locate(number)[1]
+        own.obstacle, own.overcomes = message, releases
+
+    def script_old_transport_organizer(self) -> None:
+        """Answer the number of a deleted or unknown request with 400, as 7.54 does."""
+        self._system.transports.unknown_status = 400
+
+    def transport_of(self, type: str, name: str) -> str | None:
+        """Give the open request that holds an object, by its directory entry."""
+        holder = self._system.transports.holder((type.upper(), name.upper()))
+        return holder.number if holder else None
 
     def log_import(self, number: str, return_code: int = 0) -> None:
         """Log a finished import into this system. No object changes."""

@@ -22,20 +22,18 @@ from adt_core.objects.types import ObjectType, object_type
 from adt_core.ops import packages as ops
 from adt_core.ops.metadata import read_info
 from adt_core.ops.packages import PackageInfo
-from adt_core.ops.transport_check import transport_check, transport_number
-from adt_core.services import resolve
+from adt_core.ops.transport_check import LOCAL_COMPONENTS, transport_check, transport_number
+from adt_core.services import recording, resolve
 from adt_core.services.base import Link
 from adt_core.services.documents.finding import identify
 from adt_core.services.packages import walk
 from adt_core.services.proving import prove
+from adt_core.services.recording import NAME_ONE, request_for
 from adt_core.services.system import own_identity
 from adt_core.services.writing import guards
 from adt_core.services.writing.review import confirm
 from adt_core.services.writing.window import Window, send_once
 from adt_core.wire.operation import Effect
-
-_LOCAL = {"LOCAL", "ZLOCAL"}
-_NAME_ONE = "Name an open request as `transport`."
 
 
 @frozen
@@ -73,9 +71,9 @@ async def create(
     usual = above.software_component if above else "HOME" if named else "LOCAL"
     component = (software_component or ("LOCAL" if name[0] == "$" else usual)).strip().upper()
     model = above if above and above.software_component == component else None
-    recorded = model.records_changes if model else component not in _LOCAL
+    recorded = model.records_changes if model else component not in LOCAL_COMPONENTS
     if recorded and not named:
-        raise TransportError(f"A package of {component} needs a transport request.", hint=_NAME_ONE)
+        raise TransportError(f"A package of {component} needs a transport request.", hint=NAME_ONE)
     layer = transport_layer or (model.transport_layer if model else "")
     new = PackageInfo(
         name=name,
@@ -87,7 +85,7 @@ async def create(
         records_changes=recorded,
         responsible=await _abap_user(link),
     )
-    transport = named if recorded else None
+    transport = await request_for(link, named) if recorded else None
     op = ops.create(new, link.config.language, transport)
     await link.executor.admit(op)
     details = (
@@ -119,10 +117,7 @@ async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
             f"Package {name} is not empty. It holds {len(inside)}: {', '.join(inside[:10])}.",
             hint="Delete or move its objects and subpackages first.",
         )
-    named = named if found.records_changes else None
-    if named:
-        with link.executor.auditing_refusals():
-            link.executor.policy.check_transport(named)
+    named = await request_for(link, named) if found.records_changes else None
     details = f"{found.description}\nIt is empty. This is not journalled. Transport: {named or '-'}"
     await confirm(link, "delete", f"package {name}", details, destructive=True)
 
@@ -140,7 +135,7 @@ async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
         try:
             transport = guards.transport_under(window.lock, named)
             if found.records_changes and not transport:
-                raise TransportError(f"Package {name} needs a transport request.", hint=_NAME_ONE)
+                raise TransportError(f"Package {name} needs a transport request.", hint=NAME_ONE)
             op = ops.delete(window.lock, transport)
             notes = await send_once(executor, op, has_landed)
         finally:
@@ -166,23 +161,23 @@ async def move(
     _admit(link, to)
     ref = await _movable(link, type, name, uri)
     info = await link.executor.run(read_info(ref))
-    await link.executor.admit(ops.move(info, to, named))
+    await link.executor.admit(ops.move(info, to, None))
     if info.package == to:
         return PackageChange(f"{ref} is in package {to} already. Nothing was changed.")
     if expected and object_name(expected) != info.package:
         raise Conflict(f"{ref} is in package {info.package}, not in {object_name(expected)}.")
     check = transport_check(ref)
     answer = (await link.executor.batch([check])).get(check)
-    transport = guards.choose_transport(ref, answer, {"transport": named})
+    transport = await recording.choose(link, ref, answer, named)
     recorded: bool | None = None
     with suppress(Unsupported):  # 7.50 does not serve packages, so its preview has to judge.
         recorded = (await _existing(link, to)).records_changes
-    transport = transport or (None if recorded is False else named)
+    transport = transport or (None if recorded is False else await request_for(link, named))
     offered = await link.executor.run(ops.preview_move(info, to, transport))
     if transport and offered and offered != transport:
         raise TransportError(f"SAP would record the move in {offered}, not in {transport}.")
     if recorded and not (transport or offered):
-        raise TransportError(f"Package {to} needs a transport request.", hint=_NAME_ONE)
+        raise TransportError(f"Package {to} needs a transport request.", hint=NAME_ONE)
     op = ops.move(info, to, transport or offered or None)
     await link.executor.admit(op)
     details = f"From {info.package} to {to}. Transport: {op.transport or '-'}"

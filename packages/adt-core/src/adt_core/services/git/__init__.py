@@ -26,6 +26,7 @@ from adt_core.policy import setting
 from adt_core.services.base import Service
 from adt_core.services.git import abapgit, gcts, steps
 from adt_core.services.git.steps import GitResult, refuse_unused
+from adt_core.services.recording import request_for
 from adt_core.wire.operation import Effect
 
 __all__ = [
@@ -138,7 +139,7 @@ class Git(Service):
             url,
             object_name(package),
             branch,
-            transport=transport_number(transport),
+            transport=await request_for(self._link, transport),
             credentials=_for_abapgit(credentials),
         )
 
@@ -160,7 +161,7 @@ class Git(Service):
             refuse_unused("gCTS", branch=other, transport=transport)
             return await gcts.pull(self._link, known, commit)
         refuse_unused("abapGit", commit=commit)
-        number = transport_number(transport)
+        number = await request_for(self._link, transport)
         return await abapgit.pull(self._link, known, branch, number, credentials)
 
     async def push(

@@ -11,6 +11,7 @@ from adt_core.ops.gcts_abapgit import Credentials, GitObject, Known, Mask, Repos
 from adt_core.services.base import Link
 from adt_core.services.git import steps
 from adt_core.services.git.steps import NO_UNDO, OVERWRITES, GitResult, label
+from adt_core.services.recording import request_for
 from adt_core.wire.operation import Operation
 
 
@@ -101,9 +102,9 @@ async def switch_branch(link: Link, known: Known, branch: str) -> GitResult:
 async def commit(link: Link, known: Known, message: str, chosen: Sequence[GitObject]) -> GitResult:
     await steps.judge_packages(link, known.repository)
     op = gcts.commit(known, message, chosen)
-    recorded = [evolve(op, transport=x.name) for x in chosen if x.type == "TRANSPORT"]
-    await link.executor.admit(*recorded)
-    op = next(iter(recorded), op)
+    # Here a number selects objects, so a task stays a task. Its request is what is judged.
+    for number in (each.name for each in chosen if each.type == "TRANSPORT"):
+        op = evolve(op, transport=await request_for(link, number, must_be_open=False))
     details = f"Commit and push {', '.join(map(str, chosen))}: {known.mask(message)}"
     await steps.ask(link, op, "commit", known, details, destructive=False)
     now = await _move(link, known, op)

@@ -122,8 +122,10 @@ def _wanted(call: Call, git: Git, repo: Linked, body: dict[str, str]) -> Files:
     package = call.system.repository.packages.get(repo.package)
     if package is None:
         raise GitFailure(f"Package {repo.package} does not exist")
-    if package.transportable and not body.get("transportRequest"):
-        raise GitFailure("No transport request was supplied")
+    number = body.get("transportRequest", "")
+    request = call.system.transports.requests.get(number)
+    if package.transportable and not (request and request.modifiable):
+        raise GitFailure(f"Transport request {number} does not exists or is already released")
     repo.branch = branch
     return files
 

@@ -130,5 +130,6 @@ def _package(call: Call, name: str) -> Package:
 
 def _record(call: Call, package: Package) -> None:
     if package.transportable:
-        number = call.request.query.get("corrNr", "")
-        call.system.transports.record(("DEVC", package.name), number, call.user)
+        key, number = ("DEVC", package.name), call.request.query.get("corrNr", "")
+        is_new = package.name not in call.system.repository.packages
+        call.system.transports.record(key, number, call.user, creating=is_new)

@@ -5,19 +5,16 @@ from xml.etree import ElementTree as ET
 from adt_testkit.simulator.routes.transport_requests import NAMESPACES, ONE, TM, link, request_node
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import now
-from adt_testkit.simulator.state.transports import TARGETS, LogStep, Transport
+from adt_testkit.simulator.state.transports import TARGETS, LogStep, Transport, organizer_refusal
 from adt_testkit.simulator.wire import xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import ABAP_XML, ADT, Reply
 from adt_testkit.simulator.wire.xml import element, prefixed
 
 _PATH = "cts/transportrequests"
+_FAILED, _INACTIVE = "abortrelapifail", "abortrelinacobj"
 _ROOT = f"{{{TM}}}root"
 _CREATION = Collection("cts/transports", "Transports", ("adt/categories/cts", "transports"))
-
-
-def _refusal(text: str) -> SapError:
-    return SapError(400, "ADT_TM_COMMON_EXCEPTION", text, "SCTS_ADT_MSG/009")
 
 
 def _value(node: ET.Element | None, name: str) -> str:
@@ -30,14 +27,16 @@ def _child(root: ET.Element, path: str) -> ET.Element | None:
 
 def _known_user(call: Call, name: str) -> str:
     if name not in call.system.logons.users:
-        raise _refusal(f"User {name} does not exist in the system (or locked)")
+        raise organizer_refusal(
+            f"User {name} does not exist in the system (or locked)", "SCTS_ADT_MSG/009"
+        )
     return name
 
 
 def _modifiable(call: Call) -> tuple[Transport, Transport]:
     request, own = call.system.transports.locate(call.params["number"])
     if not own.modifiable:
-        raise _refusal(f"Request/task {own.number} is already released")
+        raise organizer_refusal(f"Request/task {own.number} already released (not modifiable)")
     return request, own
 
 
@@ -71,11 +70,11 @@ def _create_for_target(call: Call) -> Reply:
     new = _child(root, "tm:request")
     target, kind = _value(new, "target"), _value(new, "type")
     if _value(root, "useraction") != "newrequest" or not call.system.release.modern:
-        raise _refusal("User action is not supported")
+        raise organizer_refusal("User action is not supported")
     if target not in {*TARGETS, "LOCAL"}:
-        raise _refusal(f"Target {target} does not exist")
+        raise organizer_refusal(f"Target {target} does not exist")
     if kind not in {"K", "W", "T"}:
-        raise _refusal(f"Specified request type or task type {kind} is unknown")
+        raise organizer_refusal(f"Specified request type or task type {kind} is unknown")
     request = _open(call, _value(new, "desc"), target if target in TARGETS else "", kind)
     reply = element("tm:root", NAMESPACES, request_node(call, request, request.tasks))
     return xml.document(reply, media_type, 201)
@@ -86,7 +85,7 @@ def _add_task(call: Call) -> Reply:
     root, media_type = call.document(_ROOT, "text/plain"), call.negotiate(ONE)
     request, own = _modifiable(call)
     if own is not request or request.type == "T":
-        raise _refusal(f"{own.number} cannot have tasks")
+        raise organizer_refusal(f"{own.number} cannot have tasks")
     user = _known_user(call, _value(root, "targetuser"))
     task = call.system.transports.add_task(request, user, "X")
     uri = f"{ADT}{_PATH}/{task.number}"
@@ -107,31 +106,35 @@ def _change(call: Call) -> Reply:
     elif action == "changetasktype" and modern:
         kind = _value(_child(root, "tm:task"), "type")
         if own is request or kind not in {"S", "R", "X"}:
-            raise _refusal(f"Specified request type or task type {kind} is unknown")
+            raise organizer_refusal(f"Specified request type or task type {kind} is unknown")
         own.type = kind
     elif action == "addobject" and modern:
         holder = call.system.transports.holder(key)
         if own.type == "X":
-            raise _refusal("Changes to objects are only allowed in correction/repair")
+            raise organizer_refusal("Changes to objects are only allowed in correction/repair")
         if holder and holder is not request and request.type != "T":
-            raise _refusal(f"Object R3TR {' '.join(key)} is locked in request {holder.number}")
+            raise organizer_refusal(
+                f"Object R3TR {' '.join(key)} is locked in request {holder.number}"
+            )
         own.hold(key)
     elif action == "removeobject" and modern:
         # With a wrong position, or none, SAP answers 200 and removes nothing.
-        places = {each: str(place) for place, each in enumerate(sorted(own.objects), 1)}
-        if places.get(key) == _value(entry, "position").lstrip("0"):
+        if own.positions().get(key) == _value(entry, "position"):
             del own.objects[key]
     else:
-        raise _refusal(f"User action {action} is not supported")
+        raise organizer_refusal(f"User action {action} is not supported")
     head = prefixed("tm", targetuser=user, useraction=action, number=own.number)
     return xml.document(element("tm:root", NAMESPACES, head), media_type)
 
 
 @route("DELETE", _PATH + "/{number}")
 def _delete(call: Call) -> Reply:
+    if call.system.transports.find(call.params["number"]) is None:
+        return Reply()
     request, own = _modifiable(call)
     if own.type != "T" and any(each.objects for each in (own, *own.tasks)):
-        raise _refusal(f"Request/task {own.number} cannot be deleted: it contains locked objects")
+        text = f"Request/task {own.number} cannot be deleted because it contains locked objects"
+        raise organizer_refusal(text)
     if own is request:
         del call.system.transports.requests[own.number]
     else:
@@ -143,22 +146,17 @@ def _delete(call: Call) -> Reply:
 def _release(call: Call) -> Reply:
     media_type = call.negotiate(ONE)
     request, own = call.system.transports.locate(call.params["number"])
-    obstacle, uri = _obstacle(call, own), f"{ADT}{_PATH}/{own.number}"
-    if obstacle:
-        status, stamp = "abortrelapifail", "0 "
-        text = f"Release of transport request/task {own.number} has failed. See Problems view"
-    else:
-        if own is request:
-            call.system.transports.seal(request, call.system.repository)
-        own.status, own.released = "R", now()
-        own.tasks[:] = (task for task in own.tasks if not task.modifiable)
-        status, stamp = "released", f"{own.released:%Y%m%d%H%M%S} "
-        text = f"Transport request/task {own.number} was successfully released"
-        if own is request and own.target:
-            call.system.transports.log += [
-                LogStep(own.number, call.system.sid, call.system.client, "E"),
-                LogStep(own.number, own.target, "ALL", "<"),
-            ]
+    (status, obstacle), uri = _obstacle(call, own), f"{ADT}{_PATH}/{own.number}"
+    is_released = not obstacle or (own.overcomes and obstacle == own.obstacle)
+    if is_released:
+        _mark_released(call, request, own)
+    # The time stamp proves nothing: two kinds of failure have a real one.
+    stamp = f"{now():%Y%m%d%H%M%S} " if is_released or status == _INACTIVE else "0 "
+    text = (
+        f"Release of transport request/task {own.number} has failed. See Problems view"
+        if obstacle
+        else f"Transport request/task {own.number} was successfully released"
+    )
     message = element(
         "chkrun:checkMessage", prefixed("chkrun", uri=uri, type="E", shortText=obstacle)
     )
@@ -174,16 +172,32 @@ def _release(call: Call) -> Reply:
     return xml.document(root, media_type)
 
 
-def _obstacle(call: Call, own: Transport) -> str:
+def _mark_released(call: Call, request: Transport, own: Transport) -> None:
+    """A task hands its entries and their locks to the request, and keeps an unlocked copy."""
+    transports = call.system.transports
+    if own is request:
+        transports.seal(request, call.system.repository)
+    else:
+        request.objects = own.objects | request.objects
+    own.status, own.released = "R", now()
+    own.tasks[:] = (task for task in own.tasks if not task.modifiable)
+    if own is request and own.target:
+        transports.log += [
+            LogStep(own.number, call.system.sid, call.system.client, "E"),
+            LogStep(own.number, own.target, "ALL", "<"),
+        ]
+
+
+def _obstacle(call: Call, own: Transport) -> tuple[str, str]:
+    """The status of the release report, and its error."""
     if not own.modifiable:
-        return f"Request/task {own.number} is already released"
+        return _FAILED, f"Request/task {own.number} is already released"
     if own.type == "X":
-        return f"Task {own.number} is unclassified (it cannot be released)"
+        return _FAILED, f"Task {own.number} is unclassified (it cannot be released)"
     for task in own.tasks:
         if task.modifiable and task.objects:
-            return f"Referencing task {task.number} is not yet released"
-    keys = {key for each in (own, *own.tasks) for key in each.objects}
+            return _FAILED, f"Referencing task {task.number} is not yet released"
     for found in call.system.repository.objects.values():
-        if found.drafts and found.transport_key in keys:
-            return f"Object {found.name} is inactive"
-    return own.obstacle
+        if found.drafts and found.transport_key in own.objects:
+            return _INACTIVE, f"Object {found.transport_key[0]} {found.name} is inactive"
+    return _FAILED if own.obstacle else "released", own.obstacle

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
+from adt_testkit.simulator import object_types, workbench
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import Key, now
 from adt_testkit.simulator.state.transports import TARGETS, Transport
 from adt_testkit.simulator.wire import xml
-from adt_testkit.simulator.wire.errors import SapError
-from adt_testkit.simulator.wire.http import ADT, Reply, vendor
+from adt_testkit.simulator.wire.http import ABAP_XML, ADT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed
 
 _PATH = "cts/transportrequests"
@@ -17,6 +17,7 @@ NAMESPACES = {"xmlns:tm": TM, **xml.xmlns("adtcore", "atom")}
 _LIST = Collection(
     _PATH, "Transport Management", ("adt/categories/cts", "transportmanagement"), (ONE,)
 )
+_TASK_TYPES = {"S": "Development/Correction", "R": "Repair", "X": "Unclassified"}
 _CATEGORIES = {"workbench": "KT", "customizing": "W"}
 
 
@@ -96,22 +97,31 @@ def _value_help(call: Call, items: list[tuple[str, str, str]]) -> Reply:
 def _read(call: Call) -> Reply:
     media_type = call.negotiate(ONE)
     number = call.params["number"]
-    request = call.system.transports.find(number)
-    if request is None:
-        if call.system.release.modern:
-            raise SapError(404, "ExceptionResourceNotFound", f"Request {number} does not exist")
+    if not (call.system.release.modern or call.system.transports.find(number)):
         return xml.document(_own_list(call), media_type)
-    task = next((each for each in request.tasks if each.number == number), None)
+    request, asked = call.system.transports.locate(number)
+    task = None if asked is request else asked
     if task:
         content = [request_node(call, request, []), _node(call, task, request)]
     else:
         content = [request_node(call, request, request.tasks)]
-    asked = task or request
     head = core(name=number, type="RQRQ", changedAt=f"{asked.changed:%Y-%m-%dT%H:%M:%SZ}")
     people = core(changedBy=asked.owner, createdBy=asked.owner)
-    kind = prefixed("tm", object_type="T" if task else request.type)
+    kind = prefixed("tm", object_type="T" if task else "R")
     root = element("tm:root", NAMESPACES, kind, head, people, link(asked), *content)
     return xml.document(root, media_type)
+
+
+@route("GET", "oo/classes/{name}/transports")
+def _holder(call: Call) -> Reply:
+    """The request that holds a class, in the shape of a lock's result. Without one, no body."""
+    found = workbench.target(call, object_types.CLASS)
+    media_type = call.negotiate(f"{ABAP_XML}; charset=utf-8; dataname=com.sap.adt.lock.result2")
+    holder = call.system.transports.holder(found.transport_key)
+    if holder is None:
+        return Reply()
+    data = xml.fields(CORRNR=holder.number, CORRUSER=holder.owner, CORRTEXT=holder.description)
+    return xml.document(xml.abap_data(data), media_type)
 
 
 def _own_list(call: Call) -> Markup:
@@ -131,36 +141,44 @@ def _node(call: Call, own: Transport, parent: Transport | None, *tasks: Markup) 
         parent=parent.number if parent else "",
         owner=own.owner,
         desc=own.description,
-        type=own.type,
+        type=_TASK_TYPES.get(own.type, own.type) if parent else own.type,
         status=own.status,
         status_text="Modifiable" if own.modifiable else "Released",
-        target=(parent or own).target,
+        target=own.target,
         target_desc=None if parent else TARGETS.get(own.target, ""),
         source_client=None if parent else call.system.client,
         lastchanged_timestamp=f"{own.changed:%Y%m%d%H%M%S}",
         uri=f"{ADT}{_PATH}/{own.number}",
     )
-    locked = (parent or own).modifiable and own.type != "T"
-    entries = (
-        _entry(call, key, position, locked=locked)
-        for position, key in enumerate(sorted(own.objects), 1)
-    )
+    locked = own.modifiable and own.type != "T"
+    released = (task for task in own.tasks if not task.modifiable)
+    entries = [
+        *(_comment(task, place) for place, task in enumerate(released, 1)),
+        *(_entry(call, key, place, locked=locked) for key, place in own.positions().items()),
+    ]
     tag = "tm:task" if parent else "tm:request"
     return element(tag, head, element("tm:long_desc"), link(own), *entries, *tasks)
 
 
-def _entry(call: Call, key: Key, position: int, *, locked: bool) -> Markup:
+def _comment(task: Transport, place: int) -> Markup:
+    """The line that the release of a task leaves in its request."""
+    name = f"{task.number} {task.released:%Y%m%d %H%M%S} {task.owner}"
+    head = prefixed("tm", pgmid="CORR", type="RELE", name=name, position=f"{place:06}")
+    return element("tm:abap_object", head, prefixed("tm", obj_info="Comment Entry: Released"))
+
+
+def _entry(call: Call, key: Key, position: str, *, locked: bool) -> Markup:
     found = call.system.repository.objects.get(key)
     head = prefixed(
         "tm",
         pgmid="R3TR",
         type=key[0],
         name=key[1],
-        wbtype=key[0],
+        wbtype=found.type.code if found else key[0],
         uri=found.uri if found else None,
         obj_desc=found.description if found else "",
         lock_status=("X" if locked else "") if call.system.release.modern else None,
-        position=str(position),
+        position=position,
     )
     return element("tm:abap_object", head)
 

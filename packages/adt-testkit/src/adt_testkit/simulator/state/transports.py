@@ -10,6 +10,16 @@ from adt_testkit.simulator.wire import errors
 TARGETS = {"QAS": "Quality assurance", "PRD": "Production"}
 
 
+def organizer_refusal(text: str, t100: str = "") -> errors.SapError:
+    """The Transport Organizer has one status and type for all that it refuses."""
+    return errors.SapError(400, "ADT_TM_COMMON_EXCEPTION", text, t100)
+
+
+def _unusable(text: str) -> errors.SapError:
+    """A `corrNr` that cannot be used. No authorization is missing."""
+    return errors.SapError(403, "ExceptionResourceNoAuthorization", text)
+
+
 @frozen
 class LogStep:
     """A line of table TPALOG."""
@@ -40,12 +50,19 @@ class Transport:
     target: str = ""
     released: datetime | None = None
     obstacle: str = ""
-    """Why its release fails, if that is scripted."""
+    """The failure that its release reports, if that is scripted."""
+    overcomes: bool = False
+    """It is released in spite of that report."""
 
     @property
     def modifiable(self) -> bool:
         """Whether it still takes changes."""
         return self.status == "D"
+
+    def positions(self) -> dict[Key, str]:
+        """The place of each object in the list, after the comments on released tasks."""
+        first = 1 + sum(not task.modifiable for task in self.tasks)
+        return {key: f"{place:06}" for place, key in enumerate(sorted(self.objects), first)}
 
     def hold(self, key: Key) -> None:
         """Take an object into the list, unless it is there."""
@@ -59,6 +76,8 @@ class Transports:
     sid: str
     requests: dict[str, Transport] = Factory(dict)
     log: list[LogStep] = Factory(list)
+    unknown_status: int = 404
+    """How an unknown number reads. On 7.54 it is 400."""
     _last: int = 900000
 
     def _number(self) -> str:
@@ -84,12 +103,16 @@ class Transports:
         return request.tasks[-1]
 
     def locate(self, number: str) -> tuple[Transport, Transport]:
-        """Give the request, and the request or task with this number, or refuse with 404."""
+        """Give the request, and the request or task with this number, or refuse."""
         request = self.find(number)
         if request is None:
-            text = f"Request {number} does not exist"
-            raise errors.SapError(404, "ExceptionResourceNotFound", text)
+            if self.unknown_status == 400:
+                raise organizer_refusal(self._no_such(number))
+            raise errors.not_found(f"Transport Request/Task {number}")
         return request, next(x for x in (request, *request.tasks) if x.number == number)
+
+    def _no_such(self, number: str) -> str:
+        return f"Task/request {number} does not exist in system {self.sid}"
 
     def task_of(self, request: Transport, user: str) -> Transport:
         """Find or create the user's open task."""
@@ -108,26 +131,42 @@ class Transports:
     def holder(self, key: Key) -> Transport | None:
         """Find the open request that has the object. A transport of copies locks nothing."""
         for request in (each for each in self.requests.values() if each.type != "T"):
-            if request.modifiable and any(key in x.objects for x in (request, *request.tasks)):
+            if any(x.modifiable and key in x.objects for x in (request, *request.tasks)):
                 return request
         return None
 
-    def record(self, key: Key, number: str, user: str) -> None:
-        """Record a change under `corrNr`, or refuse it."""
+    def record(self, key: Key, number: str, user: str, *, creating: bool = False) -> None:
+        """Record a change under `corrNr`, or refuse it. A create without one gets a new request."""
+        holder = self.holder(key)
+        if creating and not number:
+            number = (holder or self.create("Generated Request for Change Recording", user)).number
         if not number:
             text = "Parameter corrNr could not be found."
             raise errors.SapError(400, "ExceptionParameterNotFound", text)
-        request, holder = self.find(number), self.holder(key)
+        request = self.find(number)
         if request is None:
-            raise errors.no_access(f"Request {number} does not exist")
-        if not request.modifiable:
-            raise errors.no_access(f"Request {number} is already released")
-        if holder and holder is not request:
-            text = (
-                f"Object R3TR {' '.join(key)} is already locked"
-                f" in request {holder.number} of user {holder.owner}"
+            raise _unusable(self._no_such(number))
+        if request.number != number:
+            text = f"Request {number} is not a change request"
+            if creating:
+                raise _unusable(text)
+            raise errors.SapError(
+                400, "ExceptionResourceCreationFailure", text, "CTS_WBO_API/037", number, "S"
             )
-            raise errors.SapError(409, "ExceptionResourceLockConflict", text)
+        if not request.modifiable:
+            raise _unusable(f"Request {number} is already released")
+        if holder and holder is not request:
+            entry = f"R3TR {' '.join(key)}"
+            text = f"Object {entry} is already locked in request {holder.number}"
+            error = errors.SapError(
+                500,
+                "ExceptionResourceSaveFailure",
+                f"{text} of user {holder.owner}",
+                "CTS_WBO_API/020",
+                *(entry, number, holder.number, holder.owner),
+            )
+            error.properties["corrNr"] = holder.number
+            raise error
         task = self.task_of(request, user)
         task.type = "S" if task.type == "X" else task.type
         task.hold(key)
