@@ -116,7 +116,7 @@ async def test_the_test_include_must_be_created(wire):
 async def test_a_transportable_object_needs_the_request_that_holds_it(wire):
     other = wire.sim.add_transport("Other")
     assert "<CORRNR>DEVK900001<" in (await wire.try_lock(PRICING, {})).text
-    for query, status in [("", 400), ("%20", 500), ("DEVK999999", 403), (other, 409)]:
+    for query, status in [("", 400), ("%20", 500), ("DEVK999999", 403), (other, 500)]:
         assert (await wire.write(PRICING, "* x", f"&corrNr={query}")).status == status
     assert wire.sim.is_active("CLAS", "ZCL_SHOP_PRICING")
     assert (await wire.write(PRICING, "* x", "&corrNr=DEVK900001")).status == 200

@@ -70,4 +70,5 @@ def record_change(call: Call, found: RepositoryObject) -> None:
     if number.isspace():
         raise errors.SapError(500, "ExceptionResourceSaveFailure", "Invalid request number")
     if call.system.repository.packages[found.package].transportable:
-        call.system.transports.record(found.transport_key, number, call.user)
+        is_new = call.request.method == "POST" and found.key not in call.system.repository.objects
+        call.system.transports.record(found.transport_key, number, call.user, creating=is_new)

@@ -28,7 +28,7 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
-from adt_core.services import resolve, sources
+from adt_core.services import recording, resolve, sources
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
 from adt_core.services.system import is_cloud
@@ -160,7 +160,9 @@ async def prepare(
     check_ops = [checks.check(ref, "inactive", texts)] if wanted else []
     results = await link.executor.batch([info_op, transport_op, *check_ops])
     _require_free(ref, results.get(info_op))
-    transport = guards.choose_transport(ref, results.get(transport_op), options)
+    transport = await recording.choose(
+        link, ref, results.get(transport_op), options.get("transport"), new_in=header.package
+    )
     await link.executor.admit(evolve(gate_op, transport=transport))
     report = guards.as_report(results.get(check_ops[0])) if check_ops else None
     if report and report.errors and not report.not_checked:

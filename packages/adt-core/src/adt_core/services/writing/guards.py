@@ -17,6 +17,7 @@ from adt_core.ops.locks import Lock, lock
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.system import release_of
 from adt_core.ops.transport_check import TransportCheck, transport_number
+from adt_core.services import recording
 from adt_core.services.base import Link
 from adt_core.services.lint.guard import lint_change
 from adt_core.services.resolve import main_program
@@ -44,20 +45,12 @@ def info_from(
     return info
 
 
-def choose_transport(
-    ref: ObjectRef, answer: TransportCheck | AdtError, options: WriteOptions
-) -> str | None:
-    """If the transport check itself failed, the lock and the write still have their say."""
-    named = transport_number(options.get("transport"))
-    return named if isinstance(answer, AdtError) else answer.choose(ref, named)
-
-
 async def admit_change(
     link: Link, ref: ObjectRef, answer: TransportCheck | AdtError, options: WriteOptions
 ) -> str | None:
     """Ask the gate before anything is locked. The result is the transport to use."""
     await link.executor.admit(lock(ref))
-    transport = choose_transport(ref, answer, options)
+    transport = await recording.choose(link, ref, answer, options.get("transport"))
     if transport:
         await link.executor.admit(evolve(lock(ref), transport=transport))
     return transport
