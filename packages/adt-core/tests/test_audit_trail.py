@@ -50,7 +50,7 @@ def test_paging_misses_nothing_while_the_log_grows(trail, monkeypatch):
 
 
 def test_damaged_lines_are_counted(trail):
-    damaged = [b"\xff\x00\n", b"[1]\n", line(0, v=2), line(0, ts=5), b"[" * 5000 + b"\n"]
+    damaged = [b"\xff\x00\n", b"[1]\n", line(0, v=3), line(0, ts=5), b"[" * 5000 + b"\n"]
     saved = b"\xef\xbb\xbf" + line(1).replace(b"\n", b"\r\n\r\n")
     trail.path.write_bytes(saved + b"".join(damaged) + line(2) + line(3)[:20])
     assert (paths(page := trail.page()), page.damaged) == (["/2", "/1"], 6)
@@ -82,6 +82,40 @@ def test_filters(trail, wanted, found):
         + line(3, ts="2026-03-02T00:00:00.000Z")
     )
     assert paths(trail.page(wanted)) == found
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        (AuditFilter(name="zpay"), ["/4", "/3", "/1"]),
+        (AuditFilter(name=" CLAS  ZPAY "), ["/4", "/1"]),
+        (AuditFilter(name="ZPAY_*"), ["/2"]),
+        (AuditFilter(text="zpay"), ["/5", "/4", "/3", "/1"]),
+        (AuditFilter(text="zpay_* /2"), ["/2"]),
+    ],
+)
+def test_a_name_is_found_exactly(trail, wanted, found):
+    names = ["CLAS ZPAY", "CLAS ZPAY_X", "PROG ZPAY", "ZPAY", "PROG /NS/ZPAY"]
+    trail.path.write_bytes(b"".join(line(n, objects=[name]) for n, name in enumerate(names, 1)))
+    assert paths(trail.page(wanted)) == found
+
+
+def test_a_request_shows_once_with_its_newest_line_on_whichever_page(trail):
+    sent = {"v": 2, "event": "sending", "ok": False, "inDoubt": True}
+    trail.path.write_bytes(
+        line("killed", id="a", **sent)
+        + line("slow", id="b", **sent)
+        + line("old format")
+        + line("slow", id="b", v=2, event="result")
+    )
+    first = trail.page(limit=1)
+    entries = first.entries + trail.page(before=first.older).entries
+    assert [(e.path, e.outcome) for e in entries] == [
+        ("/slow", "ok"),
+        ("/old format", "ok"),
+        ("/killed", "in doubt"),
+    ]
+    assert paths(trail.page(AuditFilter(outcome="in doubt"))) == ["/killed"]
 
 
 def test_callers_follow_the_file(trail):

@@ -7,12 +7,15 @@ from attrs import field, frozen
 
 @frozen
 class ReviewItem:
-    """One hunk of an update, or a whole change such as a deletion. `kind` is a verb."""
+    """What is accepted or declined as one: hunks of an update, or a change such as a deletion."""
 
     number: int
     kind: str
+    """A verb."""
     subject: str
     diff: str
+    """A unified diff or, for a change that is not one of text, what it does."""
+    destructive: bool = False
 
     def __str__(self) -> str:
         return f"{self.number}. {self.kind} {self.subject}."
@@ -20,11 +23,13 @@ class ReviewItem:
 
 @frozen
 class Proposal:
-    """`token` is the same exactly as long as the change and the text under it are."""
+    """`token` is the same exactly as long as all that is shown, and the text under it, are."""
 
     system: str
     items: tuple[ReviewItem, ...]
     token: str
+    details: tuple[str, ...] = ()
+    """What goes with the accepted items, such as their activation, transport and description."""
 
 
 @frozen
@@ -33,6 +38,15 @@ class Decision:
 
     accepted: Collection[int] = ()
     notes: Mapping[int, str] = field(factory=dict)
+
+    def report(self, proposal: Proposal) -> tuple[str, ...]:
+        """A line for each item that is declined or has a note."""
+        return tuple(
+            f"{'Accepted' if item.number in self.accepted else 'Declined'} in review: {item}"
+            + (f" Note: {note}" if (note := self.notes.get(item.number)) else "")
+            for item in proposal.items
+            if item.number not in self.accepted or self.notes.get(item.number)
+        )
 
 
 Reviewer = Callable[[Proposal], Awaitable[Decision]]

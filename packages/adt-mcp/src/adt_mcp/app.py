@@ -46,7 +46,7 @@ class Call:
     action: Action
     listener: Listener | None
     _system: str | None
-    _answer: review.Answer | None
+    reviewing: review.Reviewing
 
     @cached_property
     def sap(self) -> "Client":
@@ -56,17 +56,7 @@ class Call:
     def on(self, system: str | None) -> "Client":
         """Like `sap`, for another system."""
         action, client = self.action, self.app.client(system)
-
-        async def reviewer(proposal: Proposal) -> Decision:
-            reviews, caller = self.app.reviews, self.app.caller
-            if reviews and (decision := reviews.take(caller, proposal)):
-                return decision
-            only_human = client.config.review == "always"
-            decision = review.decide(proposal, self._answer, only_human=only_human)
-            if reviews:
-                reviews.withdraw(caller, proposal)
-            return decision
-
+        reviewer = partial(self.reviewing.decide, only_human=client.config.review == "always")
         return client.limited_to(action.needs, may=action.may, action=action.id).reviewed_by(
             reviewer
         )
@@ -88,7 +78,7 @@ class App:
         reviews: PendingReviews | None = None,
     ) -> None:
         self.caller = caller
-        self.reviews = reviews
+        self.reviews = reviews or PendingReviews()
         self.jobs = Jobs(settings.patience)
         self.pager = Pager()
         self._settings = settings
@@ -206,7 +196,7 @@ class App:
 
     def _submit(self, action: Action, proposal: Proposal) -> str | None:
         """The link to the change on the admin page, if there is one."""
-        if not self.reviews:
+        if not self.reviews.url:
             return None
         return f"{self.reviews.url}/{self.reviews.submit(self.caller, action.id, proposal).id}"
 
@@ -219,8 +209,9 @@ class App:
     ) -> Reply:
         common = {k: v for k in ("system", "page") if not coerce.is_blank(v := given.get(k))}
         page = coerce.convert(common.get("page", 1), int, "page") or 1
+        chosen = coerce.convert(common.get("system", ""), str, "system")
         call = Call(
-            self, action, listener, coerce.convert(common.get("system", ""), str, "system"), answer
+            self, action, listener, chosen, review.Reviewing(self.reviews, self.caller, answer)
         )
         if action.local and all(policy.denies(action.id) for policy in self._policies):
             self._policies[0].check_action(action.id)
@@ -230,16 +221,15 @@ class App:
         if page != 1:
             return self.pager.page(key, page)
         if action.local:
-            reply = await runnable.run(call)
+            reply = await call.reviewing.around(partial(runnable.run, call))
         else:
             job = Job(action.id, key, action.changes)
             reply = await self.jobs.run(job, partial(_run, runnable, call), listener)
         if action.changes:
             self.pager.outdate()
         if ignored := self.catalog.unused(action, given):
-            reply = evolve(
-                reply, remark=f"[Ignored, as {action.id} does not take them: {', '.join(ignored)}.]"
-            )
+            remark = f"[Ignored, as {action.id} does not take them: {', '.join(ignored)}.]"
+            reply = evolve(reply, remark=f"{reply.remark}\n{remark}".lstrip())
         return self.pager.open(key, reply) if self._settings.paged else reply
 
 
@@ -259,7 +249,8 @@ async def _run(runnable: Runnable, call: Call) -> Reply:
     from adt_core import provisional_reads
 
     with provisional_reads() as confirm:
-        return evolve(await runnable.run(call), delivered=confirm)
+        reply = await call.reviewing.around(partial(runnable.run, call))
+        return evolve(reply, delivered=confirm)
 
 
 def _failure(error: AdtError) -> Reply:

@@ -34,7 +34,7 @@ class Hub:
         """Where the admin is reached, without a closing slash. It is set once the port is open."""
         self.serves_mcp = False
         """MCP is at `/mcp` of that URL, and not on stdio."""
-        self.reviews = PendingReviews("")
+        self.reviews = PendingReviews()
         self.fault: ConfigError | None = None
         """Why the configuration was not taken, the last time that it was read."""
         self.listeners: list[Callable[[], Awaitable[None]]] = []

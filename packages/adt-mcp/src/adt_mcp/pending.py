@@ -1,15 +1,17 @@
-"""Changes that wait for a person's decision on the admin page."""
+"""Changes that wait for a person's decision, and the decisions that were made."""
 
 import hashlib
 from datetime import UTC, datetime, timedelta
 
 from attrs import define, field
 
-from adt_core import Decision, Proposal
+from adt_core import Decision, Proposal, ReviewItem
 from adt_core.errors import InvalidInput
 
 LIFETIME = timedelta(hours=1)
 _PER_CALLER = 50
+_REMEMBERED = 2000
+"""How many declined or annotated items are remembered for each caller."""
 
 
 @define
@@ -22,18 +24,24 @@ class PendingReview:
     proposal: Proposal
     asked: datetime = field(factory=lambda: datetime.now(UTC))
     decision: Decision | None = None
+    is_running: bool = False
+    """A call is applying the decision."""
+    failure: str = ""
+    """Why the last call that tried to apply the decision changed nothing."""
 
 
 class PendingReviews:
     """A decision holds for one caller and one exact change. `url` is where a person makes it."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str = "") -> None:
         self.url = url
         self._reviews: dict[str, PendingReview] = {}
+        self._verdicts: dict[str | None, dict[str, tuple[bool, str]]] = {}
 
     def all(self) -> list[PendingReview]:
         """Oldest first."""
-        self._drop_expired()
+        expiry = datetime.now(UTC) - LIFETIME
+        self._reviews = {k: r for k, r in self._reviews.items() if r.asked > expiry or r.is_running}
         return list(self._reviews.values())
 
     def find(self, review_id: str) -> PendingReview:
@@ -49,26 +57,67 @@ class PendingReviews:
         return self._reviews.setdefault(review.id, review)
 
     def decide(self, review_id: str, decision: Decision) -> None:
-        self.find(review_id).decision = decision
+        review = self.find(review_id)
+        if review.is_running:
+            raise InvalidInput("The agent is applying your earlier decision, so this one is lost.")
+        review.decision, review.failure = decision, ""
+        self.remember(review.caller, review.proposal, decision)
 
-    def take(self, caller: str | None, proposal: Proposal) -> Decision | None:
-        """An acceptance counts once. A refusal stays, so that the caller cannot outvote it."""
-        self._drop_expired()
-        review = self._reviews.get(_id(caller, proposal))
+    def take(self, caller: str | None, proposal: Proposal) -> PendingReview | None:
+        """The decided review of this change. An acceptance is the taker's until `settle`.
+
+        A refusal stays, so that the caller cannot outvote it.
+        """
+        review = {review.id: review for review in self.all()}.get(_id(caller, proposal))
         if not (review and review.decision):
             return None
-        if review.decision.accepted:
-            del self._reviews[review.id]
-        return review.decision
+        if review.is_running:
+            raise InvalidInput("Another call is applying this change. Wait for its answer.")
+        review.is_running = bool(review.decision.accepted)
+        return review
+
+    def settle(self, review: PendingReview, failure: str = "") -> None:
+        """An acceptance counts once, unless its call ended in a `failure` and changed nothing."""
+        if review.is_running:
+            review.is_running, review.failure = False, failure
+            if not failure:
+                self._reviews.pop(review.id, None)
 
     def withdraw(self, caller: str | None, proposal: Proposal) -> None:
         """It was decided in the caller's own client."""
         self._reviews.pop(_id(caller, proposal), None)
 
-    def _drop_expired(self) -> None:
-        expiry = datetime.now(UTC) - LIFETIME
-        self._reviews = {key: r for key, r in self._reviews.items() if r.asked > expiry}
+    def remember(self, caller: str | None, proposal: Proposal, decision: Decision) -> None:
+        """Keep what a person declined or noted, for when an item is put before them again."""
+        verdicts = self._verdicts.get(caller, {})
+        for item in proposal.items:
+            key, note = _content(proposal, item), decision.notes.get(item.number, "")
+            verdicts.pop(key, None)
+            if note or item.number not in decision.accepted:
+                verdicts[key] = item.number not in decision.accepted, note
+        self._verdicts[caller] = dict(list(verdicts.items())[-_REMEMBERED:])
+
+    def suggestion(self, caller: str | None, proposal: Proposal) -> Decision:
+        """What a form starts with. It accepts what can be undone freely and was not declined."""
+        verdicts, accepted, notes = self._verdicts.get(caller, {}), set(), {}
+        for item in proposal.items:
+            was_declined, note = verdicts.get(_content(proposal, item), (False, ""))
+            if item.kind in {"create", "update"} and not (item.destructive or was_declined):
+                accepted.add(item.number)
+            if note:
+                notes[item.number] = note
+        return Decision(accepted, notes)
 
 
 def _id(caller: str | None, proposal: Proposal) -> str:
-    return hashlib.sha256(ascii((caller, proposal.token)).encode()).hexdigest()[:16]
+    return _digest(caller, proposal.token)
+
+
+def _content(proposal: Proposal, item: ReviewItem) -> str:
+    """Names an item whatever its number, its line numbers and the lines around it."""
+    changed = [line for line in item.diff.split("\n") if line.startswith(("+", "-"))]
+    return _digest(proposal.system, item.kind, item.subject, changed)
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

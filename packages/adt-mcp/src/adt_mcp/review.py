@@ -4,13 +4,14 @@ A call that needs a review stops before it locks anything. With the answer, it r
 start, and goes through only if it arrives at the very same change.
 """
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from adt_core import Decision, Proposal
+from adt_core import AdtError, Decision, Proposal, changes_made
 from adt_core.errors import Refused
+from adt_mcp.pending import PendingReview, PendingReviews
 from adt_mcp.render import shortened
 from adt_mcp.reply import Reply
 
@@ -61,32 +62,76 @@ class ReviewNeeded(Exception):
         return Reply(text, proposal, ok=False)
 
 
-def decide(proposal: Proposal, answer: Answer | None, *, only_human: bool) -> Decision:
-    if answer and answer.token == proposal.token and (answer.is_human or not only_human):
-        return answer.decision
-    raise ReviewNeeded(proposal, is_outdated=answer is not None, only_human=only_human)
+class Reviewing:
+    """The reviews of one call: where their decisions come from, and what becomes of them."""
+
+    def __init__(self, reviews: PendingReviews, caller: str | None, answer: Answer | None) -> None:
+        self._reviews, self._caller, self._answer = reviews, caller, answer
+        self._taken: list[PendingReview] = []
+        self._report: list[str] = []
+
+    async def decide(self, proposal: Proposal, *, only_human: bool) -> Decision:
+        """A decision on the admin page beats the answer that came with the call."""
+        answer = self._answer
+        if (review := self._reviews.take(self._caller, proposal)) and review.decision:
+            self._taken.append(review)
+            decision = review.decision
+        elif answer and answer.token == proposal.token and (answer.is_human or not only_human):
+            decision = answer.decision
+            self._reviews.withdraw(self._caller, proposal)
+            if answer.is_human:
+                self._reviews.remember(self._caller, proposal, decision)
+        else:
+            raise ReviewNeeded(proposal, is_outdated=answer is not None, only_human=only_human)
+        self._report += decision.report(proposal)
+        return decision
+
+    async def around(self, work: Callable[[], Awaitable[Reply]]) -> Reply:
+        """Do the call. However it ends, the model learns what was declined or noted."""
+        failure = ""
+        with changes_made() as made:
+            try:
+                reply = await work()
+                failure = "" if reply.ok else reply.text
+            except AdtError as error:
+                failure = str(error)
+                for line in self._untold(failure):
+                    error.add_note(line)
+                raise
+            except ReviewNeeded:
+                failure = "The call needs a further review."
+                raise
+            finally:
+                for review in self._taken:
+                    self._reviews.settle(review, "" if made else failure)
+        remarks = filter(None, [reply.remark, *self._untold(reply.text)])
+        return evolve(reply, remark="\n".join(remarks))
+
+    def _untold(self, text: str) -> list[str]:
+        return [line for line in self._report if line not in text]
 
 
 def describe(proposal: Proposal) -> str:
     """What is to be written is shown whole. Of what is to be deleted, the start is enough."""
-    sections = [f"On system {proposal.system}:"]
+    sections = ["\n".join([f"On system {proposal.system}:", *proposal.details])]
     for item in proposal.items:
         lines = shortened(item.diff, _DIFF_LINES if item.kind == "delete" else None)
         sections.append("\n".join([str(item), *lines]).rstrip())
     return "\n\n".join(sections)
 
 
-def form(proposal: Proposal) -> dict[str, Any]:
-    """The schema of an elicitation form. Only what can be undone freely is ticked beforehand."""
+def form(proposal: Proposal, suggestion: Decision) -> dict[str, Any]:
+    """The schema of an elicitation form."""
     properties: dict[str, Any] = {}
     for item in proposal.items:
-        accept = {
+        number, note = item.number, suggestion.notes.get(item.number)
+        properties[f"accept_{number}"] = {
             "type": "boolean",
             "title": f"Accept {item}",
-            "default": item.kind in {"create", "update"},
+            "default": number in suggestion.accepted,
         }
-        properties[f"accept_{item.number}"] = accept
-        properties[f"note_{item.number}"] = {"type": "string", "title": f"Note on {item.number}"}
+        preset = {"default": note} if note else {}
+        properties[f"note_{number}"] = {"type": "string", "title": f"Note on {number}", **preset}
     required = [name for name in properties if name.startswith("accept_")]
     return {"type": "object", "properties": properties, "required": required}
 

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime
+from fnmatch import fnmatchcase
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
@@ -14,22 +15,24 @@ from typing import Any, BinaryIO, Literal
 from attrs import field, frozen
 
 from adt_core.errors import StorageError
-from adt_core.runtime.audit import FORMAT_VERSION
 from adt_core.services.search import check_limit
 
 __all__ = ["AuditEntry", "AuditFilter", "AuditPage", "AuditTrail", "Outcome"]
 
-Outcome = Literal["ok", "failed", "refused", "in doubt"]
+Outcome = Literal["ok", "failed", "refused", "in doubt", "accepted", "declined"]
+"""The last two are those of a review. It counts as accepted if any item was."""
 
+_VERSIONS = (1, 2)
 _BLOCK = 1024 * 1024
 """It is also the length from which a line may count as damaged."""
 _SEARCHED = 16 * _BLOCK
+_ID = re.compile(rb'"id": ?"([\w-]+)"')
 _CALLER = re.compile(rb'"caller": ?("(?:[^"\\\n]|\\.)*")')
 
 
 @frozen(kw_only=True)
 class AuditEntry:
-    """One line. What it does not have is empty."""
+    """The newest line about one request, a refusal or a review. What it lacks is empty."""
 
     time: datetime
     outcome: Outcome
@@ -45,13 +48,21 @@ class AuditEntry:
     transport: str
     status: str
     error: str
+    id: str = ""
+    """All lines about one request have the same."""
+    reviewer: str = ""
+    review: tuple[str, ...] = ()
+    """Each item with its decision and note."""
 
 
 @frozen(kw_only=True)
 class AuditFilter:
-    """All that is set must hold. Each word of `text` stands in some field. Days are in UTC."""
+    """All that is set must hold. Days are in UTC. In `text` and `name`, `*` is any text."""
 
     text: str = ""
+    """Each of its words stands, as a whole word, in some field."""
+    name: str = ""
+    """Of an object, with or without its type: `ZCL_ORDER` or `CLAS ZCL_ORDER`."""
     system: str = ""
     caller: str = ""
     outcome: str = ""
@@ -62,11 +73,25 @@ class AuditFilter:
         pairs = (self.system, e.system), (self.caller, e.caller), (self.outcome, e.outcome)
         if any(wanted and wanted.lower() != found.lower() for wanted, found in pairs):
             return False
+        if not (self.since or date.min) <= e.time.date() <= (self.until or date.max):
+            return False
+        if self.name.strip() and not any(_is_named(found, self.name) for found in e.objects):
+            return False
         request = e.method, e.path, e.action, *e.objects, e.package, e.transport, e.status
-        said = " ".join([e.tool, e.caller, e.system, e.user, *request, e.error]).lower()
-        return (self.since or date.min) <= e.time.date() <= (self.until or date.max) and all(
-            word in said for word in self.text.lower().split()
-        )
+        said = " ".join([e.tool, e.caller, e.system, e.user, *request, e.error, *e.review]).lower()
+        return all(_has_word(said, word) for word in self.text.lower().split())
+
+
+def _is_named(label: str, wanted: str) -> bool:
+    """A refusal may know an object only by its name, and then fits any type."""
+    pairs = zip(label.upper().split()[::-1], wanted.upper().split()[::-1], strict=False)
+    return all(fnmatchcase(found, mask) for found, mask in pairs)
+
+
+def _has_word(text: str, mask: str) -> bool:
+    if "*" in mask:
+        return any(fnmatchcase(word, mask) for word in re.findall(r"[\w$]+", text) + text.split())
+    return bool(re.search(rf"(?<!\w(?=\w)){re.escape(mask)}(?!(?<=\w)\w)", text))
 
 
 @frozen
@@ -98,15 +123,21 @@ class AuditTrail:
         with self._opened() as file:
             size = file.seek(0, os.SEEK_END)
             end = start = size if before is None else max(0, min(before, size))
+            file.seek(start)
+            settled = (
+                {found.decode() for found in _ID.findall(file.read(_SEARCHED))} if before else set()
+            )
             for offset, line in _backwards(file, start):
                 if start - end >= _SEARCHED:
                     return AuditPage(entries, end, damaged)
                 if not (entry := _entry(line)):
                     damaged += bool(line.strip())
-                elif not wanted or wanted.passes(entry):
+                elif entry.id not in settled and (not wanted or wanted.passes(entry)):
                     if len(entries) == limit:
                         return AuditPage(entries, end, damaged)
                     entries.append(entry)
+                if entry and entry.id:
+                    settled.add(entry.id)
                 end = offset
         return AuditPage(entries, None, damaged)
 
@@ -150,7 +181,7 @@ def _backwards(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
 def _entry(line: bytes) -> AuditEntry | None:
     try:
         fields: dict[str, Any] = json.loads(line)
-        if fields["v"] != FORMAT_VERSION:
+        if fields["v"] not in _VERSIONS:
             return None
         same = "tool", "caller", "system", "method", "path", "action", "package", "transport"
         return AuditEntry(
@@ -158,13 +189,26 @@ def _entry(line: bytes) -> AuditEntry | None:
             outcome=_outcome(fields),
             user=str(fields.get("sapUser", "")),
             objects=tuple(map(str, fields.get("objects", ()))),
-            **{key: str(fields.get(key, "")) for key in (*same, "status", "error")},
+            review=tuple(_review(fields)),
+            **{
+                key: str(fields.get(key, ""))
+                for key in (*same, "status", "error", "id", "reviewer")
+            },
         )
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
         return None
 
 
+def _review(fields: dict[str, Any]) -> Iterator[str]:
+    for verdict in ("accepted", "declined"):
+        for item in fields.get(verdict, ()):
+            note = fields.get("notes", {}).get(item.partition(".")[0])
+            yield f"{verdict.title()}: {item}" + (f" Note: {note}" if note else "")
+
+
 def _outcome(fields: dict[str, Any]) -> Outcome:
+    if fields.get("event") == "review":
+        return "accepted" if fields["ok"] is True else "declined"
     if fields.get("inDoubt"):
         return "in doubt"
     return "refused" if fields.get("refused") else "ok" if fields["ok"] is True else "failed"

@@ -12,7 +12,7 @@ from adt_mcp.admin.visit import Visit
 
 
 async def overview(visit: Visit) -> Response:
-    texts = {key: visit.asked(key) for key in ("text", "system", "caller", "outcome")}
+    texts = {key: visit.asked(key) for key in ("name", "text", "system", "caller", "outcome")}
     days = {key: visit.asked(key) for key in ("since", "until")}
     wanted = AuditFilter(since=_day(days["since"]), until=_day(days["until"]), **texts)
     before = int(offset[:20]) if (offset := visit.asked("before")).isdecimal() else None

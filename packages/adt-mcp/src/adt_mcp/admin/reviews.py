@@ -16,7 +16,7 @@ async def overview(visit: Visit) -> Response:
 
 async def details(visit: Visit) -> Response:
     review = _find(visit)
-    shown = review.decision or _suggestion(review)
+    shown = review.decision or visit.hub.reviews.suggestion(review.caller, review.proposal)
     return visit.page("review", review=review, shown=shown, expires=review.asked + LIFETIME)
 
 
@@ -43,8 +43,3 @@ def _find(visit: Visit) -> PendingReview:
         return visit.hub.reviews.find(visit.asked("id"))
     except InvalidInput as error:
         raise HTTPException(404, error.message) from None
-
-
-def _suggestion(review: PendingReview) -> Decision:
-    """Only what can be undone freely is accepted beforehand."""
-    return Decision({i.number for i in review.proposal.items if i.kind in {"create", "update"}})

@@ -1,21 +1,35 @@
 """Putting a prepared change before a person, hunk by hunk. No lock is held meanwhile."""
 
+import asyncio
 import hashlib
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from attrs import frozen
+from attrs import astuple, frozen
 
-from adt_core.abap.merge import apply_hunks, hunks, unified_diff
+from adt_core.abap.hunk_groups import Group, grouped
+from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_diff
 from adt_core.errors import Declined, Refused
 from adt_core.objects.types import MAIN, Content
 from adt_core.policy import setting
-from adt_core.proposal import Proposal, ReviewItem
+from adt_core.proposal import Decision, Proposal, ReviewItem
 from adt_core.services.base import Link
-from adt_core.services.writing.model import ChangeResult, PartChange
+from adt_core.services.writing.model import ChangeResult, WriteOptions
 
-_MAX_HUNKS = 40
-"""A part with more is reviewed as a whole."""
+_MOST_UNITS = 4
+"""How many methods an item's subject names."""
+
+
+@frozen
+class Question:
+    """An item that is not a change of text. A destructive one is asked about by default."""
+
+    kind: str
+    subject: str
+    details: str = ""
+    destructive: bool = False
 
 
 @frozen
@@ -24,51 +38,47 @@ class Verdict:
 
     texts: list[dict[str, str] | None]
     notes: tuple[str, ...] = ()
+    declined: tuple[Question, ...] = ()
 
 
-async def review(link: Link, changes: Sequence[ChangeResult]) -> Verdict:
-    """Ask if the system's setting calls for it. If nothing at all is accepted, that is an error."""
-    is_due = _is_due(link, destructive=any(change.kind == "delete" for change in changes))
-    pieces = [_pieces(change) for change in changes] if is_due else []
-    if not (link.reviewer and any(pieces)):
-        return Verdict([{part.part: part.after for part in change.parts} for change in changes])
+async def review(
+    link: Link,
+    changes: Sequence[ChangeResult],
+    options: WriteOptions,
+    questions: Sequence[Question] = (),
+    *,
+    destructive: bool = False,
+) -> Verdict:
+    """Ask if the system's setting calls for it. A deletion is always destructive.
 
-    numbered = [
-        (change, piece) for change, own in zip(changes, pieces, strict=True) for piece in own
+    It is an error if no change is accepted or, where no text changes, no question.
+    """
+    risky = destructive or any(change.kind == "delete" for change in changes)
+    is_due = _is_due(link, destructive=risky or any(q.destructive for q in questions))
+    pieces = await asyncio.to_thread(lambda: list(map(_pieces, changes))) if is_due else []
+    if not (is_due and link.reviewer and (any(pieces) or questions)):
+        return Verdict([_after(change) for change in changes])
+
+    written = [
+        Question(change.kind, piece.subject, piece.diff, destructive or change.kind == "delete")
+        for change, own in zip(changes, pieces, strict=True)
+        for piece in own
     ]
-    items = tuple(
-        ReviewItem(
-            number, change.kind, f"{change.ref.label(piece.part)} in {change.package}", piece.diff
-        )
-        for number, (change, piece) in enumerate(numbered, 1)
-    )
-    decision = await link.reviewer(Proposal(link.config.name, items, _token(link, _facts(changes))))
-    notes = tuple(
-        f"{'Accepted' if item.number in decision.accepted else 'Declined'} in review: {item}"
-        + (f" Note: {note}" if (note := decision.notes.get(item.number)) else "")
-        for item in items
-        if item.number not in decision.accepted or decision.notes.get(item.number)
-    )
-    if not any(item.number in decision.accepted for item in items):
-        with link.executor.auditing_refusals():
-            raise Declined("\n".join(["Nothing was changed.", *notes]))
-    taken = iter(item.number in decision.accepted for item in items)
+    proposal = _proposal(link, [*written, *questions], changes, options)
+    decision = await link.reviewer(proposal)
+    _require_accepted(link, proposal, decision, len(written) or len(questions))
+    taken = iter(item.number in decision.accepted for item in proposal.items)
     chosen = [[piece for piece in own if next(taken)] for own in pieces]
-    return Verdict([_texts(*triple) for triple in zip(changes, pieces, chosen, strict=True)], notes)
+    return Verdict(
+        [_texts(*triple) for triple in zip(changes, pieces, chosen, strict=True)],
+        decision.report(proposal),
+        tuple(question for question in questions if not next(taken)),
+    )
 
 
 async def confirm(link: Link, kind: str, subject: str, details: str, *, destructive: bool) -> None:
     """Ask about a change that is not one of text, such as a release. Declining it is an error."""
-    if not (_is_due(link, destructive=destructive) and link.reviewer):
-        return
-    item = ReviewItem(1, kind, subject, details)
-    decision = await link.reviewer(
-        Proposal(link.config.name, (item,), _token(link, [kind, subject, details]))
-    )
-    if item.number not in decision.accepted:
-        note = f" Note: {decision.notes[1]}" if decision.notes.get(1) else ""
-        with link.executor.auditing_refusals():
-            raise Declined(f"Nothing was changed. Declined in review: {item}{note}")
+    await review(link, [], {}, [Question(kind, subject, details, destructive)])
 
 
 def _is_due(link: Link, *, destructive: bool) -> bool:
@@ -81,69 +91,99 @@ def _is_due(link: Link, *, destructive: bool) -> bool:
     return mode == "always" or (mode == "destructive" and destructive)
 
 
+def _require_accepted(link: Link, proposal: Proposal, decision: Decision, count: int) -> None:
+    """At least one of the first `count` items."""
+    if not any(item.number in decision.accepted for item in proposal.items[:count]):
+        with link.executor.auditing_refusals():
+            raise Declined("\n".join(["Nothing was changed.", *decision.report(proposal)]))
+
+
+def _proposal(
+    link: Link, asked: Sequence[Question], changes: Sequence[ChangeResult], options: WriteOptions
+) -> Proposal:
+    items = tuple(ReviewItem(number, *astuple(own)) for number, own in enumerate(asked, 1))
+    details = tuple(_details(changes, options))
+    texts = [(c.ref.uri, [(p.part, p.before, p.after) for p in c.parts]) for c in changes]
+    facts = json.dumps([link.config.identity, list(map(astuple, items)), details, texts])
+    token = hashlib.sha256(facts.encode()).hexdigest()[:16]
+    return Proposal(link.config.name, items, token, details)
+
+
+def _details(changes: Sequence[ChangeResult], options: WriteOptions) -> Iterator[str]:
+    if any(change.kind != "delete" for change in changes):
+        within = f", within {name}" if (name := options.get("main_program")) else ""
+        yield (
+            f"Activation: yes{within}. What you accept goes live."
+            if options.get("activate")
+            else "Activation: no. This call leaves a draft."
+        )
+        if options.get("check") is False:
+            yield "Syntax check: errors do not stop the write."
+    by_transport = defaultdict(list)
+    for change in changes:
+        by_transport[change.transport or "none"].append(str(change.ref))
+    for transport, names in by_transport.items():
+        which = f", for {', '.join(names)}" if len(by_transport) > 1 else ""
+        yield f"Transport: {transport}{which}."
+    for change in changes:
+        if change.description:
+            yield f"Description of {change.ref}: {change.description}"
+        yield from (f"{change.ref}: {note}" if len(changes) > 1 else note for note in change.notes)
+
+
 @frozen
 class _Piece:
-    """One hunk of a part, or without `index` all of the part or object."""
+    """What one item changes. Without `hunks`, that is all of the object."""
 
-    part: str
+    subject: str
     diff: str
-    index: int | None = None
+    hunks: tuple[tuple[str, Hunk], ...] = ()
 
 
 def _pieces(change: ChangeResult) -> list[_Piece]:
-    if change.kind != "update":
+    changed = [part for part in change.parts if part.after != part.before]
+    if change.kind != "update" or (changed and change.ref.type.content is Content.DOCUMENT):
         diffs = (
-            unified_diff(p.before, p.after, old_label=p.part, new_label=p.part)
-            for p in change.parts
+            unified_diff(p.before, p.after, old_label=p.part, new_label=p.part) for p in changed
         )
-        return [_Piece(MAIN, "\n".join(diffs))]
-    return [
-        piece
-        for part in change.parts
-        if part.after != part.before
-        for piece in _split(change, part)
-    ]
+        return [_Piece(f"{change.ref.label(MAIN)} in {change.package}", "\n".join(diffs))]
+    before = {part.part: part.before for part in changed}
+    if change.ref.type.content is Content.ABAP:
+        groups = grouped(before, {part.part: part.after for part in changed})
+    else:
+        groups = [Group(((p.part, hunk),)) for p in changed for hunk in hunks(p.before, p.after)]
+    lines = {part: text.split("\n") if text else [] for part, text in before.items()}
+    return [_piece(change, group, lines) for group in groups]
 
 
-def _split(change: ChangeResult, part: PartChange) -> list[_Piece]:
-    found = hunks(part.before, part.after)
-    if change.ref.type.content is Content.DOCUMENT or len(found) > _MAX_HUNKS:
-        return [_Piece(part.part, part.diff)]
-    return [
-        _Piece(
-            part.part,
-            unified_diff(part.before, apply_hunks(part.before, [hunk])).split("\n", 2)[2],
-            index,
-        )
-        for index, hunk in enumerate(found)
-    ]
+def _piece(change: ChangeResult, group: Group, lines: dict[str, list[str]]) -> _Piece:
+    shown = {
+        part: show_hunks(lines[part], [hunk for _, hunk in own])
+        for part, own in groupby(group.hunks, lambda placed: placed[0])
+    }
+    (part, diff), *others = shown.items()
+    if others:
+        part, diff = MAIN, "\n".join(f"--- {p}\n+++ {p}\n{text}" for p, text in shown.items())
+    units = list(group.units[:_MOST_UNITS])
+    if more := len(group.units) - len(units):
+        units.append(f"{more} more")
+    subject = ", ".join([f"{change.ref.label(part)} in {change.package}", *units])
+    return _Piece(subject, diff, group.hunks)
 
 
 def _texts(
     change: ChangeResult, offered: list[_Piece], chosen: list[_Piece]
 ) -> dict[str, str] | None:
     if len(chosen) == len(offered):
-        return {part.part: part.after for part in change.parts}
+        return _after(change)
     if not chosen:
         return None
-    texts = {}
-    for part in change.parts:
-        indexes = [piece.index for piece in chosen if piece.part == part.part]
-        kept = (
-            h
-            for i, h in enumerate(hunks(part.before, part.after))
-            if i in indexes or None in indexes
-        )
-        texts[part.part] = apply_hunks(part.before, kept)
-    return texts
+    kept = [placed for piece in chosen for placed in piece.hunks]
+    return {
+        own.part: apply_hunks(own.before, [hunk for part, hunk in kept if part == own.part])
+        for own in change.parts
+    }
 
 
-def _facts(changes: Sequence[ChangeResult]) -> list[object]:
-    return [
-        (c.kind, c.ref.uri, c.package, c.transport, [(p.part, p.before, p.after) for p in c.parts])
-        for c in changes
-    ]
-
-
-def _token(link: Link, facts: Sequence[object]) -> str:
-    return hashlib.sha256(json.dumps([link.config.identity, facts]).encode()).hexdigest()[:16]
+def _after(change: ChangeResult) -> dict[str, str]:
+    return {part.part: part.after for part in change.parts}
