@@ -112,9 +112,9 @@ async def test_only_accepted_hunks_are_written(connect, sim):
 
 async def test_the_accepted_hunks_are_checked_again(connect, sim):
     sap = connect(review="always").reviewed_by(deciding(sim, Decision({1}), []))
-    edits = [
-        ("    DATA(amount) = total( ).", "    DO.\n    DATA(amount) = total( )."),
-        ("100.\n    ENDIF.", "100.\n    ENDIF.\n    ENDDO."),
+    edits = [  # The two ends of a common block would be one item.
+        ("    DATA(amount) = total( ).", "    INTERFACE lif.\n    DATA(amount) = total( )."),
+        ("100.\n    ENDIF.", "100.\n    ENDIF.\n    ENDINTERFACE."),
     ]
     with pytest.raises(errors.CheckFailed):
         await sap.objects.replace(*ORDER, edits)

@@ -21,6 +21,7 @@ from adt_core.objects.types import ObjectType, Verb, type_names
 from adt_core.policy import Grant, Policy
 from adt_core.progress import on_progress
 from adt_core.proposal import Decision, Proposal, ReviewItem
+from adt_core.runtime.changes_made import changes_made
 from adt_core.runtime.log import log
 from adt_core.wire.http import Request, Response, Transport
 from adt_core.wire.operation import Effect, Operation
@@ -122,6 +123,7 @@ __all__ = [
     "Verb",
     "WriteOptions",
     "blocking",
+    "changes_made",
     "connect",
     "conversation",
     "errors",

@@ -119,7 +119,9 @@ async def _answer_call(
 
     reply = await run(_returned_answer(params))
     while proposal := reply.proposal:  # Again if the text on SAP changed while the person thought.
-        message, form = _encodable(review.describe(proposal)), review.form(proposal)
+        app = app_of(context)
+        form = review.form(proposal, app.reviews.suggestion(app.caller, proposal))
+        message = _encodable(review.describe(proposal))
         if context.protocol_version >= _STATELESS_ERA:
             question = types.ElicitRequestFormParams(message=message, requested_schema=form)
             requests: types.InputRequests = {"review": types.ElicitRequest(params=question)}

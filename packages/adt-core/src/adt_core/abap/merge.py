@@ -158,14 +158,19 @@ def unified_diff(
     """Show the hunks in the unified format, without a final newline. Equal texts give ""."""
     if context < 0:
         raise InvalidInput(f"The number of context lines must not be negative, but is {context}.")
+    shown = show_hunks(_lines(old), hunks(old, new), context)
+    return shown and f"--- {old_label}\n+++ {new_label}\n{shown}"
+
+
+def show_hunks(lines: Sequence[str], chosen: Iterable[Hunk], context: int = 3) -> str:
+    """Show some hunks of the old `lines`, given in order, as if there were no others."""
     groups: list[list[Hunk]] = []
-    for hunk in hunks(old, new):
+    for hunk in chosen:
         if groups and hunk.old_start - groups[-1][-1].old_end <= 2 * context:
             groups[-1].append(hunk)
         else:
             groups.append([hunk])
-    lines = _lines(old)
-    shown = [f"--- {old_label}", f"+++ {new_label}"] if groups else []
+    shown, shift = [], 0
     for group in groups:
         first, last = group[0], group[-1]
         lead, trail = (
@@ -173,7 +178,9 @@ def unified_diff(
             min(context, len(lines) - last.old_end),
         )
         old_range = _range(first.old_start - lead, last.old_end + trail)
-        new_range = _range(first.new_start - lead, last.new_end + trail)
+        new_start = first.old_start + shift
+        shift += sum(len(hunk.added) - len(hunk.removed) for hunk in group)
+        new_range = _range(new_start - lead, last.old_end + shift + trail)
         shown.append(f"@@ -{old_range} +{new_range} @@")
         done = first.old_start - lead
         for hunk in group:

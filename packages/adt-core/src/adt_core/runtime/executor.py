@@ -12,6 +12,7 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.transport_check import transport_check
 from adt_core.policy import Policy
 from adt_core.runtime.audit import AuditLog
+from adt_core.runtime.changes_made import note_change
 from adt_core.runtime.channel import Channel
 from adt_core.runtime.context import Context
 from adt_core.runtime.tasks import uninterrupted
@@ -203,6 +204,7 @@ class Executor:
             cause = error if isinstance(error, AdtError) else NetworkError("Cancelled.")
             for op in (op for op in ops if op.effect.changes):
                 self._audit.record(op, None, cause)
+                note_change(op, cause)
             raise
         pairs = zip(ops, responses, strict=True) if responses else ()
         return Results({op: self._finish(op, response) for op, response in pairs})
@@ -217,4 +219,5 @@ class Executor:
         if op.effect.changes:
             failure = outcome if isinstance(outcome, AdtError) else op.failure(outcome)
             self._audit.record(op, response.status, failure)
+            note_change(op, outcome if isinstance(outcome, AdtError) else None)
         return outcome

@@ -72,7 +72,7 @@ async def clone(
         plans, problems = await _prepare(link, {r: texts[r] for r in refs}, names, target, options)
     if problems or options.get("dry_run"):
         return evolve(report, problems=tuple(problems))
-    verdict = await review(link, [plan.preview for plan in plans])
+    verdict = await review(link, [plan.preview for plan in plans], options)
     steps = [
         (plan.header.ref, partial(creating.create_with, link, plan, plan.preview.parts, options))
         for plan, accepted in zip(plans, verdict.texts, strict=True)

@@ -76,7 +76,7 @@ async def push(run: Run, pairs: Sequence[Pair], transport: str | None) -> SyncRe
             ]
     else:
         previews = [plan.preview for _, plan in planned]
-        verdict = await review(run.link, previews) if previews else Verdict([])
+        verdict = await review(run.link, previews, options) if previews else Verdict([])
         notes = verdict.notes
         if await _commit_all(run, planned, verdict.texts, options):
             await _check_all(run, jobs)

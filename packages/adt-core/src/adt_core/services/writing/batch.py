@@ -50,8 +50,9 @@ async def create_all(
     plans = await _prepare_all(link, items, options)
     if options.get("dry_run"):
         return BatchResult(results=tuple(evolve(plan.preview, dry_run=True) for plan in plans))
-    verdict = await review(link, [plan.preview for plan in plans])
     wants_activation = options.get("activate", True)
+    shown = options | WriteOptions(activate=wants_activation)
+    verdict = await review(link, [plan.preview for plan in plans], shown)
     one_by_one = wants_activation and not activate_at_end
 
     def step(plan: Creation) -> Step:

@@ -135,7 +135,7 @@ async def create(link: Link, new: NewObject, options: WriteOptions) -> ChangeRes
     plan = await prepare(link, new, options)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True)
-    verdict = await review(link, [plan.preview])
+    verdict = await review(link, [plan.preview], options)
     result = (await commit(link, plan, options)).noted(*verdict.notes)
     return await activate_if_asked(link, result, options)
 
@@ -175,6 +175,7 @@ async def prepare(
         is_active=False,
         parts=changes,
         transport=transport,
+        description=header.description,
         check=report,
     )
     return Creation(header, preview.noted(*notes, comment_block_note(ref, new.source)))

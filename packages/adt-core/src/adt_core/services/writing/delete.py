@@ -50,7 +50,7 @@ async def delete(
     await _require_seen(link, plan, expected_hash)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True).noted(*await hints.before_delete(link, ref))
-    verdict = await review(link, [plan.preview])
+    verdict = await review(link, [plan.preview], options)
     return (await commit(link, plan)).noted(*verdict.notes)
 
 

@@ -117,6 +117,8 @@ class ChangeResult:
     dry_run: bool = False
     parts: tuple[PartChange, ...] = ()
     transport: str | None = None
+    description: str = ""
+    """The one that a new object gets."""
     check: CheckReport | None = None
     """None if no syntax check was asked for."""
     activation: ActivationReport | None = None

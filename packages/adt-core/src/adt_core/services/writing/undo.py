@@ -53,7 +53,7 @@ async def undo(link: Link, entries: Sequence[JournalEntry], options: WriteOption
             results=tuple(evolve(p.preview, dry_run=True) for _, p in plans), notes=notes
         )
 
-    verdict = await review(link, [plan.preview for _, plan in plans])
+    verdict = await review(link, [plan.preview for _, plan in plans], options)
     steps: list[Step] = []
     for (own, plan), texts in zip(plans, verdict.texts, strict=True):
         if texts is not None:

@@ -44,7 +44,7 @@ async def update(
     plan = await prepare(link, ref, edits, options)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True)
-    verdict = await review(link, [plan.preview])
+    verdict = await review(link, [plan.preview], options)
     plan = await narrowed(link, plan, verdict.texts[0] or {}, options)
     result = (await commit(link, plan, options)).noted(*verdict.notes)
     if result.written:
