@@ -1,6 +1,6 @@
 """The one path to SAP, and the gate on it."""
 
-from collections.abc import AsyncIterator, Awaitable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self, TypeVar, cast
 
@@ -11,6 +11,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.transport_check import transport_check
 from adt_core.policy import Policy
+from adt_core.proposal import Decision, Proposal
 from adt_core.runtime.audit import AuditLog
 from adt_core.runtime.changes_made import note_change
 from adt_core.runtime.channel import Channel
@@ -95,7 +96,7 @@ class Executor:
 
     async def run(self, op: Operation[T]) -> T:
         await self.admit(op)
-        return (await self._deliver([op], self._send(op, self._context)))[op]
+        return Results({op: await self._deliver(op, self._context)})[op]
 
     async def run_last(self, op: Operation[T]) -> T:
         """Run a read, and end the stateful context with the same request."""
@@ -115,11 +116,12 @@ class Executor:
             return Results({})
         await self.admit(*ops)
         if not any(op.effect.changes for op in ops):
-            return await self._deliver(ops, self.channel.read_all([op.request for op in ops]))
+            replies = zip(ops, await self.channel.read_all([op.request for op in ops]), strict=True)
+            return Results({op: self._finish(op, reply) for op, reply in replies})
         outcomes: dict[Operation[Any], object] = {}
         for op in ops:
             try:
-                outcomes[op] = (await self._deliver([op], self._send(op, None)))[op]
+                outcomes[op] = await self._deliver(op, None)
             except AdtError as error:
                 outcomes[op] = error
         return Results(outcomes)
@@ -147,25 +149,41 @@ class Executor:
                     self.policy.check_package(op.package, "the new object")
                 if op.transport:
                     self.policy.check_transport(op.transport)
-        self._audit.require_writable()
 
-    def require(self, effect: Effect, action: str | None = None) -> None:
+    def require(
+        self, effect: Effect, action: str | None = None, *, about: Iterable[object] = ()
+    ) -> None:
         """Fail now, before any preparation, if the gate would refuse this effect."""
-        with self.auditing_refusals():
+        with self.auditing_refusals(about=about):
             self._check_effect(effect)
             if action:
                 self.policy.check_action(action)
 
     def record_read_back(self, op: Operation[Any], *, landed: bool) -> None:
         """Add to the audit log what became of a change whose reply was lost."""
-        self._audit.record(op, None, None if landed else AdtError("Not found on reading back."))
+        error = None if landed else AdtError("Not found on reading back.")
+        self._audit.record(op, None, error, "read_back")
+
+    def record_review(
+        self,
+        proposal: Proposal,
+        decision: Decision,
+        *,
+        about: Iterable[object] = (),
+        by: str | None = None,
+    ) -> None:
+        """Add to the audit log what a reviewer decided `about` these objects."""
+        self._audit.record_review(proposal, decision, about, by)
 
     @contextmanager
-    def auditing_refusals(self, op: Operation[Any] | None = None) -> Iterator[None]:
+    def auditing_refusals(
+        self, op: Operation[Any] | None = None, *, about: Iterable[object] = ()
+    ) -> Iterator[None]:
+        """Log a refusal in the block. It names the objects of `op`, or those it is `about`."""
         try:
             yield
         except Refused as refusal:
-            self._audit.record(op, None, refusal)
+            self._audit.record_refusal(op, refusal, about)
             raise
 
     def _check_effect(self, effect: Effect) -> None:
@@ -184,30 +202,24 @@ class Executor:
                 known[ref] = results[op].package
         return known
 
-    async def _send(self, op: Operation[Any], context: Context | None) -> list[Response]:
-        return [await self.channel.send(op.request, context, changes=op.effect.changes)]
-
-    async def _deliver(
-        self, ops: Sequence[Operation[Any]], sending: Awaitable[list[Response] | None]
-    ) -> Results:
-        work = self._settle(ops, sending)
+    async def _deliver(self, op: Operation[Any], context: Context | None) -> object:
+        """The decoded reply, or the error that it reports."""
+        if not op.effect.changes:
+            return self._finish(op, await self.channel.send(op.request, context, changes=False))
+        self._audit.announce(op)
         # A write is seen through even if the caller cancels, so that its outcome is on record.
-        brief = any(op.effect.changes for op in ops) and not any(op.request.slow for op in ops)
-        return await (uninterrupted(work) if brief else work)
+        work = self._change(op, context)
+        return await (work if op.request.slow else uninterrupted(work))
 
-    async def _settle(
-        self, ops: Sequence[Operation[Any]], sending: Awaitable[list[Response] | None]
-    ) -> Results:
+    async def _change(self, op: Operation[Any], context: Context | None) -> object:
         try:
-            responses = await sending
+            response = await self.channel.send(op.request, context, changes=True)
         except BaseException as error:
             cause = error if isinstance(error, AdtError) else NetworkError("Cancelled.")
-            for op in (op for op in ops if op.effect.changes):
-                self._audit.record(op, None, cause)
-                note_change(op, cause)
+            self._audit.record(op, None, cause)
+            note_change(op, cause)
             raise
-        pairs = zip(ops, responses, strict=True) if responses else ()
-        return Results({op: self._finish(op, response) for op, response in pairs})
+        return self._finish(op, response)
 
     def _finish(self, op: Operation[Any], response: Response) -> object:
         try:
