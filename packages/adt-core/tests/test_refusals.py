@@ -27,7 +27,7 @@ def exception(type_id, text, key=""):
         ("errors/corrnr-is-task-403.xml", 403, errors.TransportRefused, "This is a task"),
         ("errors/corrnr-unknown-403.xml", 403, errors.TransportRefused, "Name an open"),
         ("errors/corrnr-missing-400.xml", 400, errors.TransportRefused, "Name an open"),
-        ("errors/held-by-other-request-500.xml", 500, errors.TransportRefused, "that holds"),
+        ("errors/held-by-other-request-500.xml", 500, errors.TransportRefused, "Name A4HK900131"),
         ("errors/create-not-supported-400.xml", 400, errors.Unsupported, "cannot create"),
         ("errors/not-acceptable-406.xml", 406, errors.MediaTypeRefused, ""),
         ("errors/short-dump-500.html", 500, errors.ShortDump, "ST22"),
@@ -45,6 +45,7 @@ def test_recorded_refusals(captures, name, status, kind, hint):
 def test_the_request_that_holds_an_object_is_named(captures):
     error = fault(500, (captures / "errors/held-by-other-request-500.xml").read_bytes())
     assert isinstance(error, errors.TransportError)
+    assert not error.leaves_doubt
     assert (str(error.key), error.properties["corrNr"]) == ("CTS_WBO_API/020", "A4HK900131")
 
 

@@ -39,6 +39,16 @@ class Failure:
     at: float = field(factory=time.monotonic)
 
 
+@define
+class Traits:
+    """What a system, and the gateways before it, have turned out to need."""
+
+    lists_batch: bool | None = None
+    """Its core discovery lists the batch envelope. It is unknown until the first logon."""
+    batch_problem: str = ""
+    """Why envelopes were given up."""
+
+
 @frozen
 class _Same:
     """Compares by identity. It keeps the object alive, since another could get its address."""
@@ -55,6 +65,7 @@ class Account:
     turns: asyncio.Semaphore = field(factory=lambda: asyncio.Semaphore(2))
     proving: asyncio.Lock = field(factory=asyncio.Lock)
     renewing: asyncio.Lock = field(factory=asyncio.Lock)
+    traits: Traits = field(factory=Traits)
     ticket: Ticket | None = None
     failure: Failure | None = None
     problem: str | None = None

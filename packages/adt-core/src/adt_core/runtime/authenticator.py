@@ -24,7 +24,7 @@ from adt_core.runtime.logon import CHEAP, STATELESS, Logon, is_password
 from adt_core.runtime.renewal import Renewal
 from adt_core.runtime.strategies import strategy_for
 from adt_core.runtime.strategies.base import Means
-from adt_core.wire import faults
+from adt_core.wire import envelope, faults
 from adt_core.wire.http import Request, Response, get
 
 _LOGOFF = get("/sap/public/bc/icf/logoff")
@@ -39,7 +39,7 @@ class Authenticator:
     """Logs on by the configured strategy, and never again with a password that was rejected."""
 
     def __init__(self, config: SystemConfig, line: Line, account: Account, state: Path) -> None:
-        self._config = config
+        self.config = config
         self._owed: dict[Logon, int] = {}
         """Logons whose logoff failed, and the tries that are left. They may hold locks."""
         self.line = line
@@ -55,7 +55,7 @@ class Authenticator:
         ticket = logon.ticket if logon else self.account.ticket
         if self.strategy.is_shared and (ticket is None or ticket.user is None):
             return ""
-        return (ticket and ticket.user) or self._config.user.strip().upper()
+        return (ticket and ticket.user) or self.config.user.strip().upper()
 
     def is_outdated(self, logon: Logon) -> bool:
         return self.strategy.is_shared and logon.ticket is not self.account.ticket
@@ -158,6 +158,8 @@ class Authenticator:
             if self.strategy.is_shared and _is_rejection(response, leads_to_sso=logon.is_borrowed):
                 raise self._reject(logon.ticket)
             logon.absorb(response)
+            if path == "core/discovery":
+                self.account.traits.lists_batch = _lists_batch(response)
             token = response.headers.get("x-csrf-token", "")
             if token and token.lower() != "required":
                 logon.token = token
@@ -167,7 +169,7 @@ class Authenticator:
 
     async def _identify(self, logon: Logon) -> None:
         """Neither a token, a cookie nor a certificate tells us the user, or binds the client."""
-        op, config = system.identity(), self._config
+        op, config = system.identity(), self.config
         response = await self.send(logon.dress(op.request))
         try:
             who = op.finish(response)
@@ -190,9 +192,16 @@ class Authenticator:
     def _reject(self, ticket: Ticket) -> LogonFailed:
         what, hint = self.strategy.rejection(ticket.proof)
         kind = LogonFailed if ticket.is_new else Expired
-        error = kind(f"{self._config.name} rejected {what}.", hint=hint)
+        error = kind(f"{self.config.name} rejected {what}.", hint=hint)
         self.renewal.reject(ticket, error)
         return error
+
+
+def _lists_batch(core_discovery: Response) -> bool:
+    try:
+        return system.discovery().finish(core_discovery).offers(envelope.COLLECTION)
+    except AdtError:
+        return False
 
 
 def _is_rejection(response: Response, *, leads_to_sso: bool = False) -> bool:

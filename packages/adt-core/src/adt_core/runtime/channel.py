@@ -7,10 +7,18 @@ from contextlib import asynccontextmanager
 
 from attrs import evolve
 
-from adt_core.errors import AdtError, NetworkError, TimedOut, Unreachable
+from adt_core.errors import (
+    AdtError,
+    LimitExceeded,
+    NetworkError,
+    TimedOut,
+    UnexpectedReply,
+    Unreachable,
+)
 from adt_core.ops import system
 from adt_core.ops.system import Discovery
 from adt_core.runtime.context import Context
+from adt_core.runtime.log import log
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import gather
 from adt_core.wire import envelope, faults, media
@@ -24,13 +32,24 @@ class Channel:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.has_batch: bool | None = None
-        """Unknown until the first envelope."""
+        self._traits = session.authenticator.account.traits
         self.revision = 0
         """Moves with every change that is sent, which outdates whatever was found out before."""
         self._accepted: dict[tuple[str, ...], str] = {}
         self._discovery: Discovery | None = None
         self._discovering = asyncio.Lock()
+
+    @property
+    def has_batch(self) -> bool | None:
+        """Whether reads go in envelopes. It is unknown until the first logon."""
+        if self.batch_problem or not self.session.authenticator.config.batch:
+            return False
+        return self._traits.lists_batch
+
+    @property
+    def batch_problem(self) -> str:
+        """Why envelopes were given up on this system, if they were."""
+        return self._traits.batch_problem
 
     @asynccontextmanager
     async def apart(self) -> AsyncIterator["Channel"]:
@@ -38,10 +57,7 @@ class Channel:
         async with self.session.apart() as session:
             other = copy.copy(self)
             other.session = session
-            try:
-                yield other
-            finally:
-                self.has_batch = other.has_batch if self.has_batch is None else self.has_batch
+            yield other
 
     @asynccontextmanager
     async def aside(self) -> AsyncIterator["Channel"]:
@@ -67,38 +83,61 @@ class Channel:
         return await self._negotiate(request, response, context, changes=changes)
 
     async def read_all(self, requests: Sequence[Request]) -> list[Response]:
-        """Answer many reads in few round trips, in any order."""
-        in_flight = self.session.authenticator.line.slots.for_long
-        groups = await gather(
-            self._read_group([requests[index] for index in indexes])
-            for indexes in envelope.spread(len(requests), in_flight)
-        )
-        return [response for group in groups for response in group]
-
-    async def send_envelope(
-        self, requests: Sequence[Request], *, changes: bool
-    ) -> list[Response] | None:
-        """The replies in order, or None if nothing ran and single requests must be sent."""
-        if len(requests) < 2 or self.has_batch is False:
-            return None
-        packed = envelope.pack([self._adapt(request) for request in requests])
-        packed = evolve(packed, once=any(request.once for request in requests))
-        response = await self._send(packed, None, changes=changes)
-        if not (envelope.is_served(response) or _is_about_logon(response)):
-            self.has_batch = False
-            return None
-        faults.raise_for_fault(response)
-        self.has_batch = True
-        return envelope.unpack(response, len(requests))
+        """Answer many reads, in few round trips where the system can. They run in any order."""
+        if self.has_batch is None:
+            await self.session.keeper.logon()
+        groups = envelope.plan(requests, self.session.authenticator.line.slots.for_long)
+        answers = await gather(self._read_group([requests[i] for i in group]) for group in groups)
+        replies: dict[int, Response] = {}
+        for group, answer in zip(groups, answers, strict=True):
+            replies.update(zip(group, answer, strict=True))
+        return [replies[index] for index in range(len(requests))]
 
     async def _read_group(self, requests: Sequence[Request]) -> list[Response]:
-        replies = await self.send_envelope(requests, changes=False)
-        if replies is None:
-            return await gather(self.send(request, None, changes=False) for request in requests)
-        return [
-            await self._negotiate(request, reply, None, changes=False)
-            for request, reply in zip(requests, replies, strict=True)
-        ]
+        if len(requests) < 2 or not self.has_batch:
+            return await self._read_singly(requests)
+        adapted = [self._adapt(request) for request in requests]
+        try:
+            reply = await self._send(envelope.pack(adapted), None, changes=False)
+            parts = envelope.unpack(reply, len(requests))
+        except Unreachable:
+            raise
+        except (NetworkError, UnexpectedReply, LimitExceeded) as error:
+            replies = await self._read_singly(requests)
+            if not all(map(faults.is_unavailable, replies)):  # Else the whole system is down.
+                self._give_up_envelopes(error.message)
+            return replies
+        return await self._confirmed(requests, adapted, parts)
+
+    async def _confirmed(
+        self, requests: Sequence[Request], sent: Sequence[Request], parts: Sequence[Response]
+    ) -> list[Response]:
+        """Ask again for each doubtful part, and for all if the envelope proves unreliable."""
+
+        async def repeat(index: int) -> Response:
+            request, part = requests[index], parts[index]
+            single = await self._send(sent[index], None, changes=False)
+            if single.status != part.status or not envelope.is_doubtful(sent[index], single):
+                self._give_up_envelopes(
+                    f"{request.method} {request.path} got another reply in an envelope"
+                    f" (HTTP {part.status}) than alone (HTTP {single.status})."
+                )
+            return await self._negotiate(request, single, None, changes=False)
+
+        doubts = [i for i, part in enumerate(parts) if envelope.is_doubtful(sent[i], part)]
+        replies = dict(zip(doubts, await gather(map(repeat, doubts)), strict=True))
+        if self.batch_problem:
+            rest = [index for index in range(len(parts)) if index not in replies]
+            replies |= zip(rest, await self._read_singly([requests[i] for i in rest]), strict=True)
+        return [replies.get(index, part) for index, part in enumerate(parts)]
+
+    async def _read_singly(self, requests: Sequence[Request]) -> list[Response]:
+        return await gather(self.send(request, None, changes=False) for request in requests)
+
+    def _give_up_envelopes(self, problem: str) -> None:
+        if not self.batch_problem:
+            log.warning("reads go singly from now on", reason=problem)
+            self._traits.batch_problem = problem
 
     async def _send(self, request: Request, context: Context | None, *, changes: bool) -> Response:
         """A stateless read gets a second try after a dropped connection or a busy signal."""
@@ -128,12 +167,17 @@ class Channel:
         *,
         changes: bool,
     ) -> Response:
-        header = media.REFUSED_HEADER.get(response.status, "")
-        # A 406 can come after the work is done, so a change or a run is only repeated on 415.
-        if header not in request.headers or ((changes or request.once) and response.status == 406):
+        header = media.refused_header(request, response)
+        # A reply's type can be refused after the work, so a change or a run is not repeated then.
+        if header not in request.headers or ((changes or request.once) and header == "accept"):
             return response
-        offered = media.named_types(response) or await self._announced(request.path)
-        for candidate in media.alternatives(header, request.headers[header], offered):
+        sent = request.headers[header]
+        if response.status == 400:
+            candidates = media.unversioned(sent, request.path)
+        else:
+            offered = media.named_types(response) or await self._announced(request.path)
+            candidates = media.alternatives(header, sent, offered)
+        for candidate in candidates:
             other = self._adapt(request).with_headers({header: candidate})
             retry = await self._send(other, context, changes=changes)
             if retry.status != response.status:
@@ -164,7 +208,3 @@ def _resource(request: Request, header: str) -> tuple[str, ...]:
         str(len(segments)),
         *segments[:6],
     )
-
-
-def _is_about_logon(response: Response) -> bool:
-    return faults.wants_logon(response) or faults.wants_token(response)

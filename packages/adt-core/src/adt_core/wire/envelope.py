@@ -1,13 +1,16 @@
-"""The batch envelope: many requests in one round trip."""
+"""The batch envelope: many reads in one round trip."""
 
 import re
 import uuid
+from collections import defaultdict
 from collections.abc import Sequence
 
-from adt_core.errors import UnexpectedReply
+from adt_core.errors import NotFound, SapError, UnexpectedReply
 from adt_core.objects.refs import ADT
+from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, post
 
+COLLECTION = "communication/batch"
 MAX_PARTS = 300
 """The largest envelope that is known to work."""
 
@@ -17,6 +20,8 @@ _MIN_PARTS = 20
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)', re.IGNORECASE)
 _DELIMITER_END = re.compile(rb"(?:--)?(?=\r\n|\Z)")
 _STATUS = re.compile(r"HTTP/\S+ +(\d{3})")
+_CHECKS = f"{ADT}/checkruns"
+_CHECKED = re.compile(rb'adtcore:uri="([^"]*)')
 
 
 def pack(requests: Sequence[Request]) -> Request:
@@ -25,7 +30,7 @@ def pack(requests: Sequence[Request]) -> Request:
     if not requests[-1].body:
         body += b"\r\n"  # As measured. After a body it might count as content.
     return post(
-        f"{ADT}/communication/batch",
+        f"{ADT}/{COLLECTION}",
         body=body + f"--{boundary}--\r\n".encode(),
         content_type=f"multipart/mixed; boundary={boundary}",
         accept="multipart/mixed",
@@ -45,15 +50,10 @@ def _part(request: Request) -> bytes:
     return "\r\n".join(lines).encode() + b"\r\n\r\n" + request.body + b"\r\n"
 
 
-def is_served(response: Response) -> bool:
-    """False if this reply shows that the system has no batch endpoint, so that no part ran."""
-    if response.status < 300:
-        return response.media_type == "multipart/mixed"
-    return response.status not in {403, 404, 405}
-
-
 def unpack(response: Response, count: int) -> list[Response]:
     """The replies, in the order of the `count` requests."""
+    if response.status >= 300 or response.media_type != "multipart/mixed":
+        raise UnexpectedReply(f"SAP answered an envelope with HTTP {response.status} and no parts.")
     boundary = _BOUNDARY.search(response.headers.get("content-type", ""))
     if not boundary:
         raise UnexpectedReply("SAP's batch reply names no boundary.")
@@ -83,6 +83,57 @@ def _reply(part: bytes) -> Response:
         raise UnexpectedReply("A part of SAP's batch reply has no status line.")
     headers = (line.partition(":") for line in lines if line)
     return Response(int(status[1]), {name: value.strip() for name, _, value in headers}, body)
+
+
+def is_doubtful(request: Request, reply: Response) -> bool:
+    """The reply to this part could be the envelope's doing, so only a single request can tell."""
+    if reply.status == 304:
+        known = request.headers.get("if-none-match")
+        return not known or reply.headers.get("etag", known) != known
+    if reply.status == 404:  # The resource itself must say so, not the routing before it.
+        try:
+            faults.raise_for_fault(reply)
+        except (SapError, UnexpectedReply) as error:
+            return not isinstance(error, NotFound)
+    length, accept = reply.headers.get("content-length", ""), request.headers.get("accept", "")
+    is_xml, is_text = reply.media_type.endswith("xml"), reply.media_type == "text/plain"
+    return (
+        reply.status // 100 != 2
+        or (length.isdecimal() and int(length) > len(reply.body))
+        or (is_xml and reply.body.rstrip()[-1:] not in b">")
+        or (accept == "text/plain" and (is_xml or reply.media_type == "text/html"))
+        or (accept.endswith("xml") and "text/" not in accept and is_text and bool(reply.body))
+    )
+
+
+def plan(requests: Sequence[Request], in_flight: int) -> list[list[int]]:
+    """Group reads, by their indexes, into envelopes. A group of one is a single request.
+
+    The parts of an envelope share an ABAP session, and nobody has measured what they leave in its
+    buffers. So two versions of a resource travel apart, as do two checks of an object, and a check,
+    which can hold unsaved text, comes after the reads. A run goes alone: it cannot be repeated.
+    """
+    variants: defaultdict[object, list[object]] = defaultdict(list)
+    layers: defaultdict[int, list[int]] = defaultdict(list)
+    groups = [[index] for index, request in enumerate(requests) if request.once]
+    for index, request in enumerate(requests):
+        if not request.once:
+            subject, variant = _subject(request)
+            if variant not in variants[subject]:
+                variants[subject].append(variant)
+            layers[variants[subject].index(variant)].append(index)
+    for layer in layers.values():
+        for span in spread(len(layer), in_flight):
+            indexes = layer[span.start : span.stop]
+            groups.append(sorted(indexes, key=lambda index: requests[index].path == _CHECKS))
+    return groups
+
+
+def _subject(request: Request) -> tuple[object, object]:
+    """What a request is about, and which form of that it wants."""
+    if request.path == _CHECKS and (checked := _CHECKED.search(request.body)):
+        return checked[1], request.body
+    return request.path, dict(request.query).get("version")
 
 
 def spread(count: int, in_flight: int) -> list[range]:

@@ -142,7 +142,9 @@ def _from_exception(response: Response) -> SapError:
     ids = (str(key), type_id, f"{type_id} {key}")
     known = (_BY_ID[each] for each in ids if each in _BY_ID)
     kind, hint = next(known, None) or _by_text(response.status, text, key)
-    return kind(
+    if holder := kind is errors.TransportRefused and properties.get("corrNr"):
+        hint = f"Name {holder}, which holds the object, or release that request first (SE09)."
+    error = kind(
         text,
         status=response.status,
         type=type_id,
@@ -150,6 +152,8 @@ def _from_exception(response: Response) -> SapError:
         properties=properties,
         hint=hint,
     )
+    error.leaves_doubt &= kind is not errors.TransportRefused  # Certain, though it may be a 500.
+    return error
 
 
 def _by_text(status: int, text: str, key: MessageKey | None) -> _Kind:
@@ -168,9 +172,7 @@ def _from_page(response: Response) -> SapError:
     if status == 404 or "cannot be reached" in text:
         return errors.Unsupported(text, status=status)
     if status == 500 and _TIMED_OUT.search(response.text):
-        error = SapError("Connection timed out", status=status, hint=_GAVE_UP)
-        error.leaves_doubt = True
-        return error
+        return SapError("Connection timed out", status=status, hint=_GAVE_UP)
     if status == 500:
         return errors.ShortDump(text, status=status)
     hint = _BUSY if status in {429, 502, 503, 504} else ""

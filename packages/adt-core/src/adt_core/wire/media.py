@@ -3,12 +3,27 @@
 import re
 from collections.abc import Iterable
 
-from adt_core.wire.http import Response
-
-REFUSED_HEADER = {406: "accept", 415: "content-type"}
+from adt_core.objects.refs import locate
+from adt_core.wire.http import VENDOR, Request, Response
 
 _NAMED = re.compile(r"\b(?:application|text)/[\w.+-]*\w")
 _VERSION = re.compile(r"\.v(\d+)")
+
+
+def refused_header(request: Request, response: Response) -> str:
+    """The header whose media type the reply refuses, or an empty text."""
+    if response.status == 400 and b'"ExceptionContentHandlerNotFound"' in response.body:  # 7.40
+        sent = request.headers.get("content-type", "").partition(";")[0]
+        return "content-type" if sent and sent in response.text else "accept"
+    return {406: "accept", 415: "content-type"}.get(response.status, "")
+
+
+def unversioned(refused: str, path: str) -> list[str]:
+    """What 7.40 takes: the resource's own type without a version, and no wildcard."""
+    ref = locate(path).ref
+    own = VENDOR + ref.type.media_type if ref and ref.uri == path else refused
+    plain = _VERSION.sub("", own)
+    return [plain] if plain != refused else []
 
 
 def named_types(refusal: Response) -> list[str]:

@@ -135,7 +135,8 @@ def _describe(info: SystemInfo, system: SystemConfig) -> list[Finding]:
         ("ok", f"SAP_BASIS {info.release or 'unknown'}{kind}."),
     ]
     if not info.has_batch:
-        findings.append(("note", "No batch endpoint: results are the same, with more requests."))
+        why = "No batch endpoint that works" if system.batch else "The setting batch is off"
+        findings.append(("note", f"{why}: results are the same, with more requests."))
     if info.missing_types:
         findings.append(("note", f"Not on this release: {', '.join(info.missing_types)}."))
     if info.release and info.release < "751" and system.policy.allows(Effect.WRITE):

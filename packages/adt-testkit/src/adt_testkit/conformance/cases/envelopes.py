@@ -3,7 +3,7 @@
 from typing import Any
 
 from adt_core import ObjectRef, Operation, errors
-from adt_core.ops import activation, checks
+from adt_core.ops import checks
 from adt_core.ops.source import StoredText, read_text
 from adt_core.runtime.executor import Results
 from adt_testkit.conformance.catalog import case
@@ -19,8 +19,10 @@ from adt_testkit.conformance.trial import (
 
 async def _together(trial: Trial, *operations: Operation[Any]) -> Results:
     results = await trial.executor.batch(operations)
-    if not trial.executor.channel.has_batch:
-        raise NotOnRelease("There is no batch endpoint, so the SDK sends single requests.")
+    channel = trial.executor.channel
+    expect(not channel.batch_problem, f"The SDK gave up envelopes. {channel.batch_problem}")
+    if not channel.has_batch:
+        raise NotOnRelease("The batch endpoint is not listed or is off, so reads go singly.")
     return results
 
 
@@ -48,26 +50,13 @@ async def etag(trial: Trial) -> None:
     expect(results[outdated] == known, "An outdated ETag did not get the source and its ETag.")
 
 
-@case("A part with a body works, first or last")
+@case("A part with a body works, last or not")
 async def body(trial: Trial) -> None:
     ref = await trial.existing_class()
     text = {"main": BROKEN_CLASS.format(name=ref.name)}
     first, last = (checks.check(ref, "active", text) for _ in range(2))
     read = read_text(ref, "main", "active")
     results = await _together(trial, first, read, last)
-    expect(results[read].text, "The part after a body came back empty.")
+    expect(results[read].text, "The part beside a body came back empty.")
     for op in (first, last):
         expect(results[op].errors, f"The check found no error. {results[op].not_checked or ''}")
-
-
-@case("An activation in an envelope is seen by the next part, and lasts", writes=True)
-async def activates(trial: Trial) -> None:
-    ref = await trial.create()
-    await trial.edit_elsewhere(ref, "`first`", "`draft`")
-    activate = activation.activate([activation.as_draft(ref)], preaudit=False)
-    listing = activation.inactive_objects()
-    results = await _together(trial, activate, listing)
-    if failure := results[activate].failure():
-        raise failure
-    expect(all(x.ref != ref for x in results[listing]), "The next part still lists it as inactive.")
-    expect("`draft`" in await trial.text(ref, "active"), "The activation did not last.")
