@@ -65,7 +65,7 @@ FAULTS = {
     "Tool failure": lambda sim: sim.script_atc_failure("Check crashed"),
     "does not list it": lambda sim: _worklist(sim, "<worklist/>"),
     "broke down": lambda sim: sim.script_atc("REPORT", "No RFC", 3, message_id="RFC_ERROR"),
-    "no Clean Core variant": lambda sim: sim.on("GET", "*/atc/variants").status(404),
+    "no Clean Core variant": lambda sim: sim.on("GET", "*/atc/variants", times=2).status(404),
     "no release state for CL_RELEASED": lambda sim: sim.on("GET", "*/apireleases/*").status(404),
     "could not be looked up": lambda sim: sim.on("GET", "*/search", times=None).status(500),
     "could not be read": lambda sim: sim.on("GET", "*/zp/source/main", times=None).status(500),
@@ -160,7 +160,7 @@ async def test_another_variant_counts_only_if_it_is_named(sim, connect):
 async def test_an_unconfirmed_variant_gives_no_level(sim, grade):
     """SAP would run DEFAULT for it, whose errors are not level D."""
     sim.script_atc("REPORT", "Slow", 1)
-    sim.on("GET", "*/atc/variants").status(404)
+    sim.on("GET", "*/atc/variants", times=2).status(404)
     found = await grade(RELEASED, variant="Z_TYPO")
     assert (found.level, found.debt, "cannot be confirmed" in found.gaps[0]) == (None, 0, True)
 

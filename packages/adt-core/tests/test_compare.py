@@ -65,7 +65,7 @@ async def test_a_package_tells_one_sided_moved_and_unread_objects(pair, sim, qas
     qas.add("DDLS", "ZI_OLD", "define view zi_old", "ZSHOP_STOCK")
     sim.add("PROG", "ZMOVED", "REPORT zmoved.", "ZSHOP")
     qas.add("PROG", "ZMOVED", "REPORT zmoved.", "$TMP")
-    qas.on("GET", "*/zcl_shop_stock/includes/macros").status(403, "No authorization")
+    qas.on("GET", "*/zcl_shop_stock/includes/macros", times=2).status(403, "No authorization")
     found = await compare.package(*pair, "zshop")
     assert statuses(found) == {
         "CLAS ZCL_SHOP_STOCK": "not_compared",

@@ -121,7 +121,7 @@ async def test_a_behavior_definition_leads_to_its_entity_and_class(sim, sap):
 
 
 async def test_an_unreadable_dependency_is_named_with_the_cause(sim, sap):
-    sim.on("GET", "*/zif_order/source/main").status(500, "Out of memory")
+    sim.on("GET", "*/zif_order/source/main", times=2).status(500, "Out of memory")
     found = await sap.context.dependencies("FUNC", "Z_ORDER_PRICE")
     assert names(found) == ["ZCL_ORDER"]
     assert [(x.name, "Out of memory" in x.reason) for x in found.unresolved] == [

@@ -87,7 +87,7 @@ async def test_the_age_is_that_of_the_oldest_package(sap, monkeypatch):
 
 async def test_an_unreadable_object_is_reported_and_keeps_its_entry(sim, sap):
     await sap.context.warmup("$TMP")
-    sim.on("GET", "*/zcl_order/source/main").status(500, "Busy")
+    sim.on("GET", "*/zcl_order/source/main", times=2).status(500, "Busy")
     assert [each.name for each in (await sap.context.warmup()).failed] == ["CLAS ZCL_ORDER"]
     found = await sap.context.usages("ZIF_ORDER")
     assert ("ZCL_ORDER" in users(found), found.index.unreadable) == (True, ("CLAS ZCL_ORDER",))
@@ -146,7 +146,7 @@ async def test_a_deleted_package_drops_out_with_its_subpackages(sim, sap):
     program(sim, "ZP", "ZSHOP_STOCK")
     await sap.context.warmup(["ZSHOP", "$TMP"])
     nothing = '<c:objectReferences xmlns:c="http://www.sap.com/adt/core"/>'
-    sim.on("GET", "*/search", query={"query": "ZSHOP"}).status(200, nothing)
+    sim.on("GET", "*/search", query={"query": "ZSHOP"}, times=2).status(200, nothing)
     assert (await sap.context.warmup()).removed == 3
     found = await sap.context.usages("ZIF_ORDER")
     assert (found.index.packages, "ZP" in users(found)) == (("$TMP",), False)

@@ -149,7 +149,7 @@ async def test_only_errors_that_the_change_introduces_block_it(sap, sim):
 async def test_a_check_that_did_not_run_is_not_clean_and_does_not_block(sap, sim):
     report = await sap.objects.check("CLAS", "ZCL_NEW", SOURCES["CLAS"])
     assert (report.ok, bool(report.not_checked)) == (False, True)
-    sim.on("POST", "*/checkruns").status(500, "Dump")
+    sim.on("POST", "*/checkruns", times=None).status(500, "Dump")
     result = await sap.objects.update(*ORDER, sim.source(*ORDER) + "\n*")
     assert (result.written, result.check.not_checked) == (True, "Dump (HTTP 500)")
 

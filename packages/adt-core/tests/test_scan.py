@@ -193,8 +193,8 @@ async def test_a_second_scan_waits_for_the_first(sim, sap):
 @BOTH
 @pytest.mark.usefixtures("mixed")
 async def test_what_cannot_be_read_is_not_without_hits(sim, sap):
-    sim.on("GET", "*cl_b/includes/macros").status(403, "No authorization")
-    sim.on("GET", "*/ztop/source/main").status(404, "Gone")
+    sim.on("GET", "*cl_b/includes/macros", times=None).status(403, "No authorization")
+    sim.on("GET", "*/ztop/source/main", times=None).status(404, "Gone")
     sim.on("POST", "*/nodestructure", query={"parent_name": "ZG"}).status(500, "Broken")
     found = await sap.search.scan("needle", "ZP")
     assert names(found.unreadable) == ["ZG", "/ACME/CL_B", "ZTOP"]
@@ -212,7 +212,7 @@ async def test_a_forbidden_subpackage_is_reported(sim, sap):
 async def test_an_envelope_that_dumps_is_read_singly(sim, sap):
     programs(sim, 3)
     sim.on("POST", "*/batch", times=None).status(500, "Dump")
-    sim.on("GET", "*/z001/source/main").status(500, "Dump")
+    sim.on("GET", "*/z001/source/main", times=None).status(500, "Dump")
     found = await sap.search.scan("needle", "ZP")
     assert (len(found.hits), names(found.unreadable)) == (2, ["Z001"])
 
@@ -220,10 +220,10 @@ async def test_an_envelope_that_dumps_is_read_singly(sim, sap):
 async def test_a_failure_midway_keeps_the_hits_so_far(sim, connect, monkeypatch):
     programs(sim, 4)
     monkeypatch.setattr(run, "_ENVELOPE", 2)
-    sim.on("GET", "*/z001/*").call(lambda: sim.on("POST", "*/batch").status(502, "Gateway"))
+    sim.on("GET", "*/z001/*").call(lambda: sim.on("*", "*", times=6).drop())
     found = await connect(max_concurrent=1).search.scan("needle", "ZP")
     assert (len(found.hits), found.next_start_at, found.truncated) == (2, 2, {"by_error"})
-    assert "Gateway" in found.problems[0]
+    assert "dropped" in found.problems[0]
 
 
 async def test_a_scan_does_not_count_as_having_read_a_source(sim, sap):

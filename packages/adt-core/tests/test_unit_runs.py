@@ -163,11 +163,12 @@ async def test_a_broken_run_is_an_error_and_is_not_sent_again(sim, sap, fault, m
     assert runs(sim) == 1
 
 
-async def test_a_run_in_an_envelope_is_not_sent_again(sim, sap):
-    rule = sim.on("POST", "*/batch", times=None).drop(after=True)
+async def test_runs_stay_out_of_envelopes_and_are_not_sent_again(sim, sap):
+    rule = sim.on("POST", RUNS, times=None).drop(after=True)
     with pytest.raises(errors.NetworkError):
         await sap._link.executor.batch(unit.run_tests([r.uri]) for r in ORDER + MIXED)  # noqa: SLF001
-    assert rule.hits == 1
+    bodies = [request.body for request in sim.requests if request.method == "POST"]
+    assert 0 < rule.hits == len(bodies) == len(set(bodies))
 
 
 async def test_a_logon_page_is_no_result(sim, sap):

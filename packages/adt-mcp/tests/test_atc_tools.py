@@ -163,7 +163,7 @@ async def test_object_state(sim, diagnose, sap):
     sim.as_user("COLLEAGUE").edit("CLAS", "ZCL_ORDER", "* ä", activate=False)
     sim.requests.clear()
     state = json.loads((await diagnose("object_state", **ORDER)).text)
-    assert len(sim.requests) == 1
+    assert len(sim.requests) == 2  # An envelope for each version.
     main, *includes = state["parts"]
     assert (state["isActive"], state["divergent"], main["divergent"]) == (False, True, True)
     assert [part["divergent"] for part in includes] == [False] * 4

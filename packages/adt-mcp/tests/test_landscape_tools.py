@@ -103,5 +103,5 @@ async def test_ping_shows_the_inactivity_timeout(sim, call):
 
 async def test_a_system_that_hides_its_components_is_not_called_on_premise(sim, call):
     assert (await call("SAPManage", action="probe")).data["systemType"] == "onprem"
-    sim.on("GET", "*/system/components").status(403)
+    sim.on("GET", "*/system/components", times=2).status(403)
     assert (await call("SAPManage", action="probe")).data["systemType"] is None

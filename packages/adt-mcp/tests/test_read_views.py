@@ -40,11 +40,11 @@ def read(_with_locals, call):
     return read
 
 
-async def test_the_outline_covers_the_parts_with_code_in_one_request(read, sim):
+async def test_the_outline_covers_the_parts_with_code_in_one_envelope_per_version(read, sim):
     await read(method="total")
     sim.requests.clear()
     lines = (await read(format="outline")).split("\n")
-    assert len(sim.requests) == 1
+    assert len(sim.requests) == 2
     assert [line.split()[0] for line in lines if line[0] != " "] == [
         "main",
         "implementations",

@@ -82,7 +82,7 @@ async def test_package_source(sim, call):
         "[1 of 2 objects with source; active versions. Go on with startAt=1.]\n"
         f"=== CLAS ZCL_SHOP_PRICING ===\n{sim.source('CLAS', 'ZCL_SHOP_PRICING')}"
     )
-    sim.on("GET", "*/zcl_shop_stock/source/main").status(403, "No authorization")
+    sim.on("GET", "*/zcl_shop_stock/source/main", times=2).status(403, "No authorization")
     rest = await call("SAPRead", **given, startAt=1)
     assert not rest.ok
     assert "[NOT READ: CLAS ZCL_SHOP_STOCK: No authorization" in rest.text

@@ -14,14 +14,13 @@ from time import monotonic
 from attrs import define, evolve, field
 from cachetools import LRUCache
 
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, ShortDump, TimedOut
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, TimedOut
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.source import read_text
 from adt_core.ops.text_search import LineHit
 from adt_core.progress import report
-from adt_core.runtime.tasks import gather
 from adt_core.services.base import Link
 from adt_core.services.packages import children, is_absent, members
 from adt_core.services.scan.model import Limits, Pattern, ScannedObject, ScanResult, Scope
@@ -198,11 +197,8 @@ class _Scan:
     async def _read(self, units: list[_Unit]) -> None:
         ops = [self._matching(*unit) for unit in units]
         self._matching_time = 0
-        try:
-            results = await self._link.executor.batch(ops)
-            outcomes = [results.get(op) for op in ops]
-        except ShortDump:  # One source can take its envelope down, and would block every retry.
-            outcomes = await gather(map(self._alone, ops))
+        results = await self._link.executor.batch(ops)
+        outcomes = [results.get(op) for op in ops]
         if self._overrun:
             raise self._overrun
         for (each, ref, part), outcome in zip(units, outcomes, strict=True):
@@ -212,9 +208,6 @@ class _Scan:
                 del each.hits[self._limits.max_hits_per_object + 1 :]
             elif not is_absent(part, outcome):
                 each.errors.append(f"{ref.label(part)}: {outcome.message}")
-
-    async def _alone(self, op: _Read) -> list[LineHit] | AdtError:
-        return (await self._link.executor.batch([op])).get(op)
 
     def _matching(self, each: _Open, ref: ObjectRef, part: str) -> _Read:
         in_group = each.target.ref.type is types.FUNCTION_GROUP
