@@ -18,6 +18,16 @@ _CREATION = (
 )
 
 
+class ReleaseFailed(TransportError):
+    """The report of a release names a failure. SAP can release in spite of it (PU/238)."""
+
+    leaves_doubt = True
+
+    @property
+    def may_be_running(self) -> bool:
+        return False
+
+
 def _action(name: str, number: str | None, *content: xml.Element, user: str | None = None) -> bytes:
     head = {"tm:number": number, "tm:targetuser": user, "tm:useraction": name}
     return xml.element("tm:root", {"xmlns:tm": f"{xml.SAP}cts/adt/tm"} | head, *content).document()
@@ -81,14 +91,15 @@ def release(parent: str, number: str) -> Operation[list[str]]:
 
 
 def decode_release(number: str, response: Response) -> list[str]:
-    """SAP's remarks. A refusal comes under 200, and a reply without a report proves nothing."""
+    """SAP's remarks. A failure comes under 200. Neither it nor its absence proves anything."""
     if not response.body.strip():
         return []
     reports = list(xml.parse(response.body, "root").descendants("checkReport"))
     messages = [f"{x.severity}: {x.text}" for report in reports for x in check_messages(report)]
     if failed := [x["statusText"] or x["status"] for x in reports if x["status"] != "released"]:
-        raise TransportError(
-            "\n".join([f"SAP did not release {number}: {' '.join(failed)}", *messages]),
+        text = " ".join(" ".join(failed).split())
+        raise ReleaseFailed(
+            "\n".join([f"SAP's report on {number}: {text}", *messages]),
             hint="Remove the cause, or release it in SE09.",
         )
     return messages

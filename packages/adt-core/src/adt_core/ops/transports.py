@@ -98,7 +98,7 @@ class _Header:
     type: str
     """Requests are K, W or T, and tasks S, R, Q or X."""
     status: str
-    """D and L are modifiable, O is being released, R and N are released."""
+    """D and L are modifiable, O and P are being released, R and N are released."""
     status_text: str
     changed_at: datetime | None
     """By the system's clock, without a time zone."""
@@ -114,6 +114,10 @@ class _Header:
         return self.status in {"D", "L"}
 
     @property
+    def is_being_released(self) -> bool:
+        return self.status in {"O", "P"}
+
+    @property
     def is_released(self) -> bool:
         return self.status in {"R", "N"}
 
@@ -127,7 +131,7 @@ class Task(_Header):
 
 @frozen(kw_only=True)
 class TransportRequest(_Header):
-    """A request. `entries` are its own and those of `tasks`, each once."""
+    """A request. `entries` are what it transports: its own and those of open tasks, each once."""
 
     target: str
     target_description: str
@@ -187,9 +191,12 @@ def decode_request(number: str, response: Response) -> TransportRequest:
 
 
 def list_requests(
-    user: str | None, statuses: str, released: tuple[date, date] | None = None
+    user: str, statuses: str, released: tuple[date, date] | None = None
 ) -> Operation[tuple[TransportRequest, ...]]:
-    """Without a status, SAP would list only what was released in the last two weeks."""
+    """`user` can be `*`; without one SAP would take the caller.
+
+    Without a status, it would list only what was released in the last two weeks.
+    """
     query = {"user": user, "targets": "true", "requestType": "KWT", "requestStatus": statuses}
     if released:
         query["releasedFromDate"], query["releasedToDate"] = (f"{x:%Y%m%d}" for x in released)
@@ -268,6 +275,15 @@ def _plain(text: str) -> str:
 
 def _request(node: xml.Node, tasks: list[xml.Node]) -> TransportRequest:
     by_number = {task["number"]: task for task in tasks}
+    own = node.children("abap_object")
+    # A released task keeps a copy of the entries that it handed on, even of those removed since.
+    handed_on = {each["name"].partition(" ")[0] for each in own if each["type"] == "RELE"}
+    in_tasks = [
+        entry
+        for task in tasks
+        if task["number"] not in handed_on
+        for entry in task.descendants("abap_object")
+    ]
     return TransportRequest(
         number=node["number"],
         owner=node["owner"],
@@ -277,8 +293,8 @@ def _request(node: xml.Node, tasks: list[xml.Node]) -> TransportRequest:
         status=node["status"],
         status_text=node["status_text"],
         changed_at=_time(node["lastchanged_timestamp"]),
-        entries=_entries(x for each in (node, *tasks) for x in each.descendants("abap_object")),
-        own_entries=_entries(node.children("abap_object")),
+        entries=_entries([*own, *node.children("all_objects/abap_object"), *in_tasks]),
+        own_entries=_entries(own),
         target=node["target"],
         target_description=node["target_desc"],
         client=node["source_client"],

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from adt_core.errors import AlreadyExists, Conflict, InvalidInput, NotFound, SapError
+from adt_core.errors import AlreadyExists, Conflict, InvalidInput, NotFound
 from adt_core.ops import launchpad as ops
 from adt_core.ops.launchpad import Catalog, Group, NewTile, Tile
+from adt_core.services import outcome
 from adt_core.services.base import Service
-from adt_core.services.proving import prove
 from adt_core.services.writing.review import confirm
-from adt_core.services.writing.window import send_once
 from adt_core.wire.operation import Effect, Operation
 
 __all__ = ["Catalog", "Group", "Launchpad", "NewTile", "Tile"]
@@ -66,7 +65,7 @@ class Launchpad(Service):
             return next((each for each in new if each.title == tile.title), None)
 
         await confirm(self._link, "create", f"a tile in {key}", repr(tile), destructive=False)
-        return await self._send(ops.create_tile(key, tile), find, f"Created a tile in {key}.")
+        return await self._send(ops.create_tile(key, tile), find, f"the new tile in {key}")
 
     async def add_tile_to_group(self, group: str, catalog: str, instance_id: str) -> Tile:
         """Show a catalog's tile in a group. The result is the group's reference to it."""
@@ -101,7 +100,7 @@ class Launchpad(Service):
         async def gone() -> Catalog | None:
             return None if any(each.id == old.id for each in await self.catalogs()) else old
 
-        return await self._send(ops.delete_catalog(old.id), gone, f"Deleted catalog {old.id}.")
+        return await self._send(ops.delete_catalog(old.id), gone, f"the deletion of {old.id}")
 
     async def _catalog(self, catalog: str) -> Catalog:
         key = ops.catalog_key(catalog)
@@ -115,18 +114,13 @@ class Launchpad(Service):
         if await find():
             raise AlreadyExists(f"The {subject} exists already.", hint="Nothing was changed.")
         await confirm(self._link, "create", subject, title, destructive=False)
-        return await self._send(op, find, f"Created {subject}.")
+        return await self._send(op, find, f"the new {subject}")
 
     async def _send(
         self, op: Operation[Any], find: Callable[[], Awaitable[T | None]], what: str
     ) -> T:
         """Send a change, and give what reading back finds of it."""
-
-        async def has_landed() -> bool:
-            return await find() is not None
-
-        await send_once(self._link.executor, op, has_landed)
-        return await prove(self._link, op, find, what, SapError)
+        return cast("T", (await outcome.send(self._link.executor, op, lambda _: find(), what)).state)
 
 
 def _named(items: Iterable[Named], key: str) -> Named | None:

@@ -23,16 +23,16 @@ from adt_core.ops import packages as ops
 from adt_core.ops.metadata import read_info
 from adt_core.ops.packages import PackageInfo
 from adt_core.ops.transport_check import LOCAL_COMPONENTS, transport_check, transport_number
-from adt_core.services import recording, resolve
+from adt_core.services import outcome, recording, resolve
 from adt_core.services.base import Link
 from adt_core.services.documents.finding import identify
 from adt_core.services.packages import walk
-from adt_core.services.proving import prove
+from adt_core.services.outcome import Answer
 from adt_core.services.recording import NAME_ONE, request_for
 from adt_core.services.system import own_identity
 from adt_core.services.writing import guards
 from adt_core.services.writing.review import confirm
-from adt_core.services.writing.window import Window, send_once
+from adt_core.services.writing.window import Window
 from adt_core.wire.operation import Effect
 
 
@@ -93,18 +93,19 @@ async def create(
     )
     await confirm(link, "create", f"package {name}", details, destructive=False)
 
-    async def exists() -> bool:
-        return await _find(link, name) is not None
 
-    notes = await send_once(link.executor, op, exists)
-    summary = f"Created package {name} in {component}."
-    stored = await prove(link, op, lambda: _find(link, name), summary, UnexpectedReply)
+    async def find(answer: Answer[None]) -> PackageInfo | None:
+        """After a refusal, a package of this name would be a colleague's."""
+        return None if answer.is_refusal else await _find(link, name)
+
+    made = await outcome.send(link.executor, op, find, f"package {name}", not_made=UnexpectedReply)
+    stored, notes = made.state, list(made.notes)
     for label in ("parent", "type", "software_component", "transport_layer"):
         if (value := getattr(stored, label)) != getattr(new, label):
             notes.append(f"SAP stored the {label.replace('_', ' ')} as {value or 'empty'}.")
     if named and not recorded:
         notes.append(f"The package is local, so {named} was not used.")
-    return PackageChange(summary, transport, tuple(notes))
+    return PackageChange(f"Created package {name} in {component}.", transport, tuple(notes))
 
 
 async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
@@ -121,30 +122,30 @@ async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
     details = f"{found.description}\nIt is empty. This is not journalled. Transport: {named or '-'}"
     await confirm(link, "delete", f"package {name}", details, destructive=True)
 
-    async def is_gone() -> bool:
-        return await _find(link, name) is None
-
     ref = ObjectRef(types.PACKAGE, name)
     async with link.memory.turn(ref), link.executor.stateful() as executor:
         window = Window(executor, await executor.run(ops.lock(name)))
 
-        async def has_landed() -> bool:
-            await window.settle()
-            return await is_gone()
+        async def is_gone(answer: Answer[None]) -> bool:
+            if answer.failure and answer.failure.may_be_running:
+                await window.settle()
+            return await _find(link, name) is None
 
         try:
             transport = guards.transport_under(window.lock, named)
             if found.records_changes and not transport:
                 raise TransportError(f"Package {name} needs a transport request.", hint=NAME_ONE)
             op = ops.delete(window.lock, transport)
-            notes = await send_once(executor, op, has_landed)
+            what = f"the deletion of package {name}"
+            gone = await outcome.send(
+                executor, op, is_gone, what, in_order=True, not_made=UnexpectedReply
+            )
         finally:
             await window.release()
+    notes = list(gone.notes)
     if window.unlock_failed and not executor.context_has_ended:
         notes.append(f"Package {name} may still be locked. See SM12.")
-    summary = f"Deleted package {name}."
-    await prove(link, op, is_gone, summary, UnexpectedReply)
-    return PackageChange(summary, transport, tuple(notes))
+    return PackageChange(f"Deleted package {name}.", transport, tuple(notes))
 
 
 async def move(
@@ -183,14 +184,13 @@ async def move(
     details = f"From {info.package} to {to}. Transport: {op.transport or '-'}"
     await confirm(link, "move", str(ref), details, destructive=False)
 
-    async def has_moved() -> bool:
+    async def has_moved(_: object) -> bool:
         return (await link.executor.run(read_info(ref))).package == to
 
     async with link.memory.turn(ref):
-        notes = await send_once(link.executor, op, has_moved)
-    summary = f"Moved {ref} from {info.package} to {to}."
-    await prove(link, op, has_moved, summary, UnexpectedReply)
-    return PackageChange(summary, op.transport, tuple(notes))
+        what = f"the move of {ref}"
+        moved = await outcome.send(link.executor, op, has_moved, what, not_made=UnexpectedReply)
+    return PackageChange(f"Moved {ref} from {info.package} to {to}.", op.transport, moved.notes)
 
 
 async def _movable(

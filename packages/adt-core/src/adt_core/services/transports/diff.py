@@ -102,10 +102,8 @@ def span(feed: Sequence[Revision], numbers: Collection[str], *, is_open: bool) -
     ]
     if not own:
         return None
-    older = saved[own[-1] + 1 :]
-    # A version without a request is a snapshot taken on the way, not a state that was shipped.
-    base = next((each for each in older if each.transport), older[-1] if older else None)
-    return Span(saved[own[0] : own[-1] + 1], base)
+    # The version before need not name a request: shipped ones without any do occur.
+    return Span(saved[own[0] : own[-1] + 1], next(iter(saved[own[-1] + 1 :]), None))
 
 
 async def diff(link: Link, request: TransportRequest, number: str) -> TransportDiff:

@@ -107,20 +107,22 @@ async def add(link: Link, number: str, type: str, name: str) -> TransportChange:
     holder = await _receiver(link, named)
     await confirm(link, "add_object", title(holder), f"{entry} in {package}", destructive=False)
 
-    async def is_classified() -> bool:
+    async def is_classified(_: object) -> bool:
         found = await current(link, holder.number)
         return found is not None and found.type != "X"
 
-    async def is_listed() -> bool:
+    async def is_listed(_: object) -> bool:
         return await _find(link, holder.number, entry) is not None
 
     steps = Steps(link)
     with steps.telling():
         if holder.type == "X" and request.type == "K":
             op = ops.classify(request.number, holder.number)
-            await steps.prove(op, is_classified, f"Made {holder.number} a development task.")
+            done = f"Made {holder.number} a development task."
+            await steps.make(op, is_classified, f"the new type of {holder.number}", done)
         op = ops.add_entry(request.number, holder.number, entry, package)
-        await steps.prove(op, is_listed, f"Added {entry} to {title(holder)}.")
+        done = f"Added {entry} to {title(holder)}."
+        await steps.make(op, is_listed, f"{entry} in {holder.number}", done)
     return steps.result(holder.number)
 
 
@@ -161,7 +163,7 @@ async def remove(
     details.append("The object is unlocked, and its changes are no longer transported.")
     await confirm(link, "remove_object", title(named), "\n".join(details), destructive=True)
 
-    async def is_gone(own: str, entry: Entry) -> bool:
+    async def is_gone(own: str, entry: Entry, _: object) -> bool:
         return await _find(link, own, entry) is None
 
     steps = Steps(link)
@@ -171,5 +173,6 @@ async def remove(
             if fresh := await _find(link, each.number, entry):
                 op = ops.remove_entry(request.number, each.number, fresh, package)
                 gone = partial(is_gone, each.number, entry)
-                await steps.prove(op, gone, f"Removed {entry} from {each.number}.")
+                done = f"Removed {entry} from {each.number}."
+                await steps.make(op, gone, f"the removal of {entry}", done)
     return steps.result(named.number)

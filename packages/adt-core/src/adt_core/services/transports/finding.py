@@ -89,7 +89,7 @@ async def requests(
         raise InvalidInput(f"The status is D (modifiable), R (released) or *, not {status!r}.")
     if not 1 <= days <= 36500:
         raise InvalidInput(f"The number of days is 1 to 36500, not {days}.")
-    name = None if (user or "").strip() == "*" else await user_name(link, user)
+    name = "*" if (user or "").strip() == "*" else await user_name(link, user)
     today = datetime.now(UTC).date()
     # The system's clock can be a day ahead.
     window = (today - timedelta(days), today + timedelta(1)) if "R" in wanted else None
@@ -100,7 +100,7 @@ async def requests(
     return tuple(sorted(kept, key=lambda each: each.number, reverse=True))
 
 
-async def _from_saved_searches(link: Link, user: str | None) -> tuple[TransportRequest, ...]:
+async def _from_saved_searches(link: Link, user: str) -> tuple[TransportRequest, ...]:
     """Some cloud systems are reported to list nothing in any other way."""
     found: dict[str, TransportRequest] = {}
     with suppress(NotFound, Unsupported):
@@ -110,7 +110,7 @@ async def _from_saved_searches(link: Link, user: str | None) -> tuple[TransportR
     return tuple(
         each
         for each in found.values()
-        if user in {None, each.owner, *(task.owner for task in each.tasks)}
+        if user in {"*", each.owner, *(task.owner for task in each.tasks)}
     )
 
 

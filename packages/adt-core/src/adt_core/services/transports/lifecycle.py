@@ -23,6 +23,7 @@ from adt_core.ops import transport_changes as ops
 from adt_core.ops.transports import REQUESTS, Task, TransportRequest, read_request
 from adt_core.policy import matches
 from adt_core.services.base import Link
+from adt_core.services.outcome import Answer
 from adt_core.services.transports import finding
 from adt_core.services.transports.contents import Contents, inspect
 from adt_core.services.transports.sending import (
@@ -53,7 +54,7 @@ class Route:
 
 
 async def require_actions(link: Link, what: str) -> None:
-    """7.50 has the resource, but does not honour the action that a body names."""
+    """7.50 has the resource, but honours no action on it other than a change of owner."""
     if not (await link.executor.channel.discovery()).collections.get(REQUESTS):
         raise Unsupported(f"This release cannot {what} through ADT.", hint="Use transaction SE09.")
 
@@ -83,31 +84,30 @@ async def create(link: Link, description: str, route: Route) -> TransportChange:
         way = f"for package {package} {route.layer}".strip()
     await confirm(link, "create", f"request '{text}'", f"{route.type}, {way}", destructive=False)
     known = {each.number for each in await finding.requests(link, None)}
-    new: list[str] = []
 
-    async def has_landed() -> bool:
-        listed = await finding.requests(link, None)
-        new.extend(x.number for x in listed if x.number not in known and x.description == text)
-        return bool(new)
+    async def find(answer: Answer[str]) -> list[TransportRequest]:
+        if answer.reply:
+            with suppress(NotFound):
+                return [await link.executor.run(read_request(answer.reply))]
+        listed = () if answer.is_refusal else await finding.requests(link, None)
+        return [x for x in listed if x.number not in known and x.description == text]
 
     steps = Steps(link)
     try:
-        number = await steps.send(op, has_landed) or new[0]
+        request = (await steps.make(op, find, f"the new request '{text}'")).state[0]
     except SapError as error:
         if route.target and error.status == 400:
             with suppress(AdtError):
                 names = ", ".join(await link.executor.run(transports.targets()))
                 error.hint = f"The targets are: {names or 'none'}."
         raise
-    steps.done.append(f"Created request {number}.")
-    with steps.telling():
-        request = await link.executor.run(read_request(number))
+    steps.done.append(f"Created request {request.number}.")
     steps.notes.append(
         f"Its target is {request.target}."
         if request.target
         else "It has NO TARGET: a release would transport nothing to another system."
     )
-    return steps.result(number)
+    return steps.result(request.number)
 
 
 async def _admitted_pattern(link: Link) -> str:
@@ -127,6 +127,7 @@ async def _admitted_pattern(link: Link) -> str:
 
 async def release(link: Link, number: str, *, recursive: bool) -> TransportChange:
     request, holder = await open_for_change(link, number)
+    await require_actions(link, "release a request or task")
     tasks = open_tasks(holder)
     if running := [task for task in tasks if not task.is_modifiable]:
         raise TransportError(f"The release of {title(running[0])} is still running.")
@@ -160,7 +161,7 @@ async def _active_contents(link: Link, request: TransportRequest, holder: Holder
     if contents.inactive:
         raise TransportError(
             f"Nothing was released: {'; '.join(contents.inactive)}.",
-            hint="Activate first. With inactive objects, SAP's release hangs until it times out.",
+            hint="Activate first. With inactive objects, SAP refuses the release, or hangs.",
         )
     return contents
 
@@ -171,19 +172,26 @@ async def _release_one(
     progress.report(f"Releasing {holder.number}")
     op = ops.release(request.number, holder.number)
     try:
-        landed = partial(_is_released, steps.link, holder.number)
-        remarks = await steps.prove(op, landed, f"Released {title(holder)}.")
+        result = await steps.make(
+            op,
+            lambda _: _is_released(steps.link, holder.number),
+            f"the release of {holder.number}",
+            f"Released {title(holder)}.",
+        )
     except TransportError as error:
         if is_needed:
             raise
-        remarks = [f"The task is empty, and was passed over. {error.message}"]
-    steps.notes += remarks or ()
+        steps.notes.append(f"The task is empty, and was passed over. {error.message}")
+        return
+    steps.notes += result.reply or ()
+    if result.answer.failure and holder is request and request.target:
+        steps.notes.append("Whether its export is complete shows in its logs in SE09.")
 
 
 async def _is_released(link: Link, number: str) -> bool:
     clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
     deadline = clock() + link.config.slow_timeout
-    while (found := await current(link, number)) and found.status == "O":
+    while (found := await current(link, number)) and found.is_being_released:
         if clock() >= deadline:
             raise TimedOut(f"The release of {number} has started, and is still running.")
         progress.report(f"SAP is releasing {number}")
@@ -203,7 +211,7 @@ async def delete(link: Link, number: str, *, recursive: bool) -> TransportChange
     tasks = open_tasks(holder)
     await confirm_whole(link, "delete", holder, [f"With {title(task)}." for task in tasks])
 
-    async def is_gone(own: str) -> bool:
+    async def is_gone(own: str, _: object) -> bool:
         return await current(link, own) is None
 
     steps = Steps(link)
@@ -211,7 +219,8 @@ async def delete(link: Link, number: str, *, recursive: bool) -> TransportChange
     with steps.telling():
         for each in doomed:
             op = ops.delete(request.number, each.number)
-            await steps.prove(op, partial(is_gone, each.number), f"Deleted {title(each)}.")
+            what, done = f"the deletion of {each.number}", f"Deleted {title(each)}."
+            await steps.make(op, partial(is_gone, each.number), what, done)
     return steps.result(holder.number)
 
 
@@ -228,7 +237,7 @@ async def reassign(link: Link, number: str, owner: str, *, recursive: bool) -> T
     details = "\n".join(f"{title(each)} goes to {user}." for each in moving)
     await confirm(link, "reassign", title(holder), details, destructive=False)
 
-    async def has_moved(own: str) -> bool:
+    async def has_moved(own: str, _: object) -> bool:
         found = await current(link, own)
         return found is not None and found.owner == user
 
@@ -236,7 +245,8 @@ async def reassign(link: Link, number: str, owner: str, *, recursive: bool) -> T
     with steps.telling():
         for each in moving:
             op = ops.reassign(request.number, each.number, user)
-            await steps.prove(op, partial(has_moved, each.number), f"Gave {title(each)} to {user}.")
+            what, done = f"the new owner of {each.number}", f"Gave {title(each)} to {user}."
+            await steps.make(op, partial(has_moved, each.number), what, done)
     return steps.result(holder.number)
 
 
@@ -247,15 +257,14 @@ async def add_task(link: Link, number: str, owner: str | None) -> TransportChang
     user = await finding.user_name(link, owner)
     await finding.require_user(link, user)
     await confirm(link, "add_task", title(request), f"For {user}.", destructive=False)
-    new: list[str] = []
 
-    async def has_landed() -> bool:
+    async def find(answer: Answer[str]) -> list[str]:
         tasks = (await link.executor.run(read_request(request.number))).tasks
-        new[:] = (x.number for x in tasks if x.owner == user and not request.task(x.number))
-        return bool(new)
+        new = [x.number for x in tasks if x.owner == user and not request.task(x.number)]
+        return [number for number in new if answer.reply in {None, number}]
 
     steps = Steps(link)
     op = ops.add_task(request.number, user)
-    task = await steps.prove(op, has_landed, f"A new task of {user}.") or new[0]
+    task = (await steps.make(op, find, f"a new task of {user}")).state[0]
     done = f"Added task {task} for {user} to {request.number}."
     return TransportChange(task, (done,), tuple(steps.notes))

@@ -1,22 +1,22 @@
-"""Sending changes to a request once each, and proving them by reading it back."""
+"""What the changes to a request share: opening it, asking the person, and telling the steps."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, frozen
 
 from adt_core.errors import AdtError, Conflict, NotFound, TransportError
 from adt_core.ops.transports import Task, TransportRequest, read_request
+from adt_core.services import outcome
 from adt_core.services.base import Link
-from adt_core.services.proving import prove
+from adt_core.services.outcome import Answer, Outcome
 from adt_core.services.writing.review import confirm
-from adt_core.services.writing.window import send_once
-from adt_core.wire.http import Response
 from adt_core.wire.operation import Effect, Operation
 
-T = TypeVar("T")
+R = TypeVar("R")
+S = TypeVar("S")
 
 Holder = TransportRequest | Task
 
@@ -93,25 +93,19 @@ class Steps:
     done: list[str] = Factory(list)
     notes: list[str] = Factory(list)
 
-    async def send(self, op: Operation[T], has_landed: Callable[[], Awaitable[bool]]) -> T | None:
-        """SAP's answer, or None if that was lost and the change was found to be made."""
-        answers: list[T] = []
-
-        def keep(response: Response) -> None:
-            answers.append(op.decode(response))
-
-        kept = evolve(op, decode=keep)  # type: ignore[arg-type]
-        self.notes += await send_once(self.link.executor, kept, has_landed)
-        return answers[0] if answers else None
-
-    async def prove(
-        self, op: Operation[T], has_landed: Callable[[], Awaitable[bool]], what: str
-    ) -> T | None:
-        answer = await self.send(op, has_landed)
-        failure = partial(TransportError, hint="Look at the request in SE09.")
-        await prove(self.link, op, has_landed, what, failure)
-        self.done.append(what)
-        return answer
+    async def make(
+        self,
+        op: Operation[R],
+        look: Callable[[Answer[R]], Awaitable[S]],
+        what: str,
+        done: str = "",
+    ) -> Outcome[R, S]:
+        """Make one change, which `look` must find. `done` tells the caller of it."""
+        not_made = partial(TransportError, hint="Look at the request in SE09.")
+        result = await outcome.send(self.link.executor, op, look, what, not_made=not_made)
+        self.notes += result.notes
+        self.done += filter(None, [done])
+        return result
 
     @contextmanager
     def telling(self) -> Iterator[None]:

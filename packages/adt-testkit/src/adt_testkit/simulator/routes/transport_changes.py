@@ -145,6 +145,8 @@ def _delete(call: Call) -> Reply:
 @route("POST", _PATH + "/{number}/newreleasejobs")
 def _release(call: Call) -> Reply:
     media_type = call.negotiate(ONE)
+    if not call.system.release.modern:
+        raise organizer_refusal("user action newreleasejobs is not supported")
     request, own = call.system.transports.locate(call.params["number"])
     (status, obstacle), uri = _obstacle(call, own), f"{ADT}{_PATH}/{own.number}"
     is_released = not obstacle or (own.overcomes and obstacle == own.obstacle)
@@ -177,6 +179,7 @@ def _mark_released(call: Call, request: Transport, own: Transport) -> None:
     transports = call.system.transports
     if own is request:
         transports.seal(request, call.system.repository)
+        own.reads_in_release = 1  # The export goes on after the report.
     else:
         request.objects = own.objects | request.objects
     own.status, own.released = "R", now()

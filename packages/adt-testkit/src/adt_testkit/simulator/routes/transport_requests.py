@@ -1,12 +1,15 @@
 """Listing and reading transport requests and their tasks."""
 
 from datetime import timedelta
+from fnmatch import fnmatchcase
+
+from attrs import evolve
 
 from adt_testkit.simulator import object_types, workbench
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import Key, now
 from adt_testkit.simulator.state.transports import TARGETS, Transport
-from adt_testkit.simulator.wire import xml
+from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.http import ABAP_XML, ADT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed
 
@@ -17,6 +20,7 @@ NAMESPACES = {"xmlns:tm": TM, **xml.xmlns("adtcore", "atom")}
 _LIST = Collection(
     _PATH, "Transport Management", ("adt/categories/cts", "transportmanagement"), (ONE,)
 )
+_STATUSES = {"D": "Modifiable", "O": "Release Started", "R": "Released"}
 _TASK_TYPES = {"S": "Development/Correction", "R": "Repair", "X": "Unclassified"}
 _CATEGORIES = {"workbench": "KT", "customizing": "W"}
 
@@ -25,14 +29,14 @@ _CATEGORIES = {"workbench": "KT", "customizing": "W"}
 def _list(call: Call) -> Reply:
     media_type = call.negotiate(vendor("transportorganizertree.v1"))
     query = call.request.query
-    user, statuses = query.get("user"), query.get("requestStatus", "R")
+    user, statuses = query.get("user") or call.user, query.get("requestStatus", "R")
     first = query.get("releasedFromDate", f"{now() - timedelta(14):%Y%m%d}")
     last = query.get("releasedToDate", "99991231")
     found = [
         each
         for each in call.system.transports.requests.values()
         if each.status in statuses and each.type in query.get("requestType", "KWT")
-        if not user or any(x.owner == user for x in (each, *each.tasks))
+        if any(fnmatchcase(x.owner, user) for x in (each, *each.tasks))
         if not each.released or first <= f"{each.released:%Y%m%d}" <= last
     ]
     tree = _tree(call, found, by_target=query.get("targets") == "true")
@@ -69,6 +73,8 @@ def _tree(call: Call, found: list[Transport], *, by_target: bool) -> Markup:
 
 @route("GET", _PATH + "/valuehelp/target")
 def _targets(call: Call) -> Reply:
+    if not call.system.release.modern:
+        raise errors.no_resource(call.request.path)
     return _value_help(call, [(name, text, "") for name, text in TARGETS.items()])
 
 
@@ -101,6 +107,9 @@ def _read(call: Call) -> Reply:
         return xml.document(_own_list(call), media_type)
     request, asked = call.system.transports.locate(number)
     task = None if asked is request else asked
+    if request.reads_in_release:
+        request.reads_in_release -= 1
+        request = evolve(request, status="O")
     if task:
         content = [request_node(call, request, []), _node(call, task, request)]
     else:
@@ -143,7 +152,7 @@ def _node(call: Call, own: Transport, parent: Transport | None, *tasks: Markup) 
         desc=own.description,
         type=_TASK_TYPES.get(own.type, own.type) if parent else own.type,
         status=own.status,
-        status_text="Modifiable" if own.modifiable else "Released",
+        status_text=_STATUSES[own.status],
         target=own.target,
         target_desc=None if parent else TARGETS.get(own.target, ""),
         source_client=None if parent else call.system.client,

@@ -53,6 +53,8 @@ class Transport:
     """The failure that its release reports, if that is scripted."""
     overcomes: bool = False
     """It is released in spite of that report."""
+    reads_in_release: int = 0
+    """For how many reads its release still shows as running."""
 
     @property
     def modifiable(self) -> bool:
