@@ -174,7 +174,7 @@ async def test_an_accepted_change_that_was_not_made_is_no_success(sim, sap, audi
     ):
         with pytest.raises(errors.UnexpectedReply, match="not made"):
             await attempt
-        assert "Not found on reading back" in str(audit_lines()[-1])
+    assert sum("Not found on reading back" in str(line) for line in audit_lines()) == 3
     assert sim.locks == []
 
 

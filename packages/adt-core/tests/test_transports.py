@@ -133,7 +133,8 @@ async def test_failure_under_200(sim, sap, audit_lines):
     sim.script_release_failure(REQUEST, "No route")
     with pytest.raises(TransportError, match=f"(?s)No route.*Done before.*Released task {TASK}"):
         await sap.transports.release(REQUEST, recursive=True)
-    assert "No route" in str(audit_lines()[-1])
+    assert "No route" in str(audit_lines()[-2])
+    assert not audit_lines()[-1]["ok"]
 
 
 @pytest.mark.parametrize(

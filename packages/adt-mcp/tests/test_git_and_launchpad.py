@@ -88,7 +88,12 @@ async def test_imports_are_judged_and_confirmed(sim, git, make_app, where, repo)
 async def test_errors_under_200_are_failures(sim, git, audit_lines, where, repo, background):
     good(await git("clone", url=URL, **where))
     sim.script_git(import_error="Syntax error", background=background)
+    sim.add_git_commit(URL, {PROG: "REPORT two.", ("PROG", "ZMORE"): "REPORT zmore."})
     reply = await git("pull", repoId=repo)
+    if where and not background:  # The add-on keeps the errors to itself.
+        assert not reply.ok
+        assert "2 differ from the remote: PROG ZAPP, PROG ZMORE." in reply.text
+        return
     assert (reply.ok, audit_lines()[-1]["ok"]) == (False, False)
     assert ("Syntax error" if where else "return code 8") in reply.text
 
@@ -96,7 +101,7 @@ async def test_errors_under_200_are_failures(sim, git, audit_lines, where, repo,
 async def test_a_changing_get_is_sent_once(sim, git):
     good(await git("clone", url=URL))
     sim.on("GET", "*/pullByCommit").drop(after=True)
-    assert (await git("pull", repoId="app")).data["error"] == "OutcomeUnknown"
+    assert "the change was made" in good(await git("pull", repoId="app"))
     assert sum(x.path.endswith("pullByCommit") for x in sim.requests) == 1
 
 

@@ -63,6 +63,11 @@ class StagedObject:
     def object(self) -> GitObject:
         return GitObject(self.type.partition("/")[0].upper(), self.name.upper())
 
+    @property
+    def is_only_local(self) -> bool:
+        """The remote has none of the files that differ."""
+        return all(x.get("localState") == "A" and not x.get("remoteState") for x in self.files)
+
 
 @frozen
 class Staging:
@@ -87,13 +92,8 @@ def _document(root: str, namespace: str, **values: str | None) -> bytes:
     return xml.element(f"g:{root}", {"xmlns:g": _NAMESPACE + namespace}, *members).document()
 
 
-def _in_body(credentials: Credentials) -> dict[str, str]:
-    secret = credentials.password or credentials.token
-    return {"remoteUser": credentials.user, "remotePassword": secret}
-
-
 def _signed(request: Request, credentials: Credentials) -> Request:
-    secret = base64.b64encode((credentials.password or credentials.token).encode()).decode()
+    secret = base64.b64encode(credentials.secret.encode()).decode()
     headers = {"username": credentials.user, "password": secret} if credentials else {}
     return evolve(request.with_headers(headers), slow=True)
 
@@ -145,9 +145,10 @@ def remote(url: str, credentials: Credentials) -> Operation[Remote]:
         )
         return Remote(root.text("accessMode"), tuple(branches))
 
+    values = {"url": url, "user": credentials.user, "password": credentials.secret}
     request = post(
         f"{BASE}/externalrepoinfo",
-        body=_document("externalRepoInfoRequest", "externalRepo", url=url, **_in_body(credentials)),
+        body=_document("externalRepoInfoRequest", "externalRepo", **values),
         content_type=_media("repo.info.ext.request.v2"),
         accept=_media("repo.info.ext.response.v2"),
     )
@@ -159,13 +160,14 @@ def _decode_log(response: Response, mask: Mask) -> list[LogEntry]:
     rows = xml.parse(response.body).descendants("abapObject") if response.body.strip() else ()
     entries = [
         LogEntry(
-            node.text("type"),
-            node.text("name"),
-            node.text("package"),
+            row.text("type"),
+            row.text("name"),
+            row.text("package"),
             node.text("msgType") or node.text("status"),
             mask(node.text("msgText")),
         )
-        for node in rows
+        for row in rows
+        for node in (row, *row.children("abapLogObjectChildren"))
     ]
     if failed := [entry for entry in entries if entry.severity in {"E", "A", "X"}]:
         lines = [f"{x.type} {x.name}: {x.text}" for x in failed[:_SHOWN_ERRORS]]
@@ -221,7 +223,7 @@ def pull(
 
 def _import_values(branch: str, transport: str | None, credentials: Credentials) -> dict[str, str]:
     values = {"branchName": branch and full_ref(branch), "transportRequest": transport or ""}
-    return values | _in_body(credentials)
+    return values | {"remoteUser": credentials.user, "remotePassword": credentials.secret}
 
 
 def check(known: Known, credentials: Credentials) -> Operation[None]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from attrs import evolve, frozen
@@ -81,6 +82,15 @@ class Activity:
 
 @frozen(eq=False)
 class _Call(GitOperation[T_co]):
+    def finish(self, response: Response) -> T_co:
+        """A repository whose remote is gone is read as usual, but under status 500."""
+        if response.status == 500 and not self.effect.changes:
+            with suppress(UnexpectedReply):
+                if result := _document(response).get("result"):
+                    body = json.dumps({"result": result}).encode()
+                    response = evolve(response, status=200, body=body)
+        return super().finish(response)
+
     def raise_own_fault(self, response: Response) -> None:
         try:
             document = _document(response)
@@ -116,9 +126,9 @@ def _raise_for_log(document: Json, status: int, mask: Mask) -> None:
     text = mask(" | ".join(dict.fromkeys(texts)))[:2000]
     if "No relation between system and repository" in text:
         raise NotFound(text, status=status, hint="List the repositories to see their ids.")
-    if re.search("already (?:exists|cloned)", text):
+    if re.search("already (?:exists|cloned|created by)", text):
         raise AlreadyExists(text, status=status)
-    raise (NotAuthorized if status == 403 else SapError)(text, status=status)
+    raise (NotAuthorized if status == 403 else SapError)(text, status=status, type="gCTS")
 
 
 def _text(row: Json, key: str) -> str:

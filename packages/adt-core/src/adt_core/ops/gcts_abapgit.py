@@ -44,6 +44,10 @@ class Credentials:
     def __bool__(self) -> bool:
         return bool(self.user or self.password or self.token)
 
+    @property
+    def secret(self) -> str:
+        return self.password or self.token
+
 
 @frozen
 class Mask:

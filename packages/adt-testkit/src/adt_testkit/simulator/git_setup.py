@@ -34,6 +34,10 @@ class GitSetup:
         """Give the sources at the tip of a remote's branch."""
         return dict(self._system.state(Git).remotes[url].branches[branch][-1].files)
 
+    def remove_git_remote(self, url: str) -> None:
+        """Delete a remote on its host. The repositories that are linked to it stay."""
+        del self._system.state(Git).remotes[url]
+
     def script_git(
         self,
         *,

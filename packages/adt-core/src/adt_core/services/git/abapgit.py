@@ -3,11 +3,10 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from typing import Any, TypeVar
 
 from attrs import evolve
 
-from adt_core.errors import AdtError, AlreadyExists, InvalidInput, OutcomeUnknown, SapError
+from adt_core.errors import AdtError, AlreadyExists, InvalidInput, SapError, TimedOut
 from adt_core.ops import abapgit
 from adt_core.ops.abapgit import LogEntry
 from adt_core.ops.gcts_abapgit import Credentials, GitObject, Known, Mask, Repository
@@ -15,10 +14,9 @@ from adt_core.policy import matches
 from adt_core.progress import report
 from adt_core.services.base import Link
 from adt_core.services.git import steps
-from adt_core.services.git.steps import NO_UNDO, OVERWRITES, GitResult, label
+from adt_core.services.git.steps import NO_UNDO, OVERWRITES, GitResult, Seen, label
+from adt_core.services.outcome import Answer
 from adt_core.wire.operation import Operation
-
-T = TypeVar("T")
 
 _RUNNING = "R"
 _FAILED = {"E", "A"}
@@ -28,7 +26,7 @@ _LONGEST_PAUSE = 5
 async def _current(link: Link, known: Known) -> Known | None:
     """A repository that is being linked has no key yet, and is told by its package."""
     old = known.repository
-    for each in await steps.read_back(link, abapgit.repositories()):
+    for each in await link.executor.run(abapgit.repositories()):
         now = each.repository
         if now.id == old.id if old.id else now.package == old.package:
             now = evolve(now, status_text=known.mask(now.status_text))
@@ -36,31 +34,16 @@ async def _current(link: Link, known: Known) -> Known | None:
     return None
 
 
-async def _send(link: Link, known: Known, op: Operation[T]) -> T:
-    async def state() -> str:
-        return steps.describe(await _current(link, known))
-
-    return await steps.send(link, op, state)
-
-
-async def _settled(link: Link, known: Known, op: Operation[Any]) -> Known:
-    """The repository once its background job has ended."""
+async def _look(link: Link, before: Known) -> Seen:
+    """The repository once its job has ended. A status or log of an earlier run does not count."""
     deadline, pause = time.monotonic() + link.config.slow_timeout, 0.05
-    while (now := await _current(link, known)) and now.repository.status == _RUNNING:
+    while (now := await _current(link, before)) and now.repository.status == _RUNNING:
         if time.monotonic() > deadline:
-            raise OutcomeUnknown(
-                f"abapGit is still at work after {link.config.slow_timeout:g} s.",
-                hint="Do not repeat it. The list of repositories shows when it has ended.",
-            )
+            raise TimedOut(f"abapGit is still at work after {link.config.slow_timeout:g} s.")
         report("abapGit is at work")
         await asyncio.sleep(pause := min(pause * 2, _LONGEST_PAUSE))
     if now is None:
-        raise steps.failed(link, op, "abapGit reported no error, but does not list the repository.")
-    return now
-
-
-async def _log(link: Link, op: Operation[Any], before: Known, now: Known) -> list[LogEntry]:
-    """The log of this run, if it has one. A status or log from an earlier run is not its own."""
+        return Seen(before, "abapGit does not list the repository.")
     old, new = before.repository, now.repository
     has_log = now.log_link not in {"", before.log_link}
     is_new = has_log or (new.status, new.status_text) != (old.status, old.status_text)
@@ -70,28 +53,45 @@ async def _log(link: Link, op: Operation[Any], before: Known, now: Known) -> lis
         entries = await link.executor.run(abapgit.log(now)) if has_log else []
     except AdtError as error:
         if has_failed or (isinstance(error, SapError) and not error.status):
-            raise steps.failed(link, op, f"{verdict} {error.message}") from None
-        raise OutcomeUnknown(f"{verdict} Its log could not be read: {error.message}") from None
-    if has_failed:
-        raise steps.failed(link, op, verdict)
-    return entries
+            return Seen(now, f"{verdict} {error.message}")
+        raise
+    return Seen(now, verdict if has_failed else "", tuple(entries))
 
 
-def _imported(
-    link: Link, verb: str, before: Known, now: Known, log: Sequence[LogEntry]
-) -> GitResult:
-    new, notes = now.repository, [NO_UNDO]
-    touched = {entry.package for entry in log if entry.package}
+async def _import(link: Link, before: Known, op: Operation[list[LogEntry]], what: str) -> Seen:
+    async def look(answer: Answer[list[LogEntry]]) -> Seen:
+        seen = await _look(link, before)
+        is_stamped = seen.known.repository.imported_at != before.repository.imported_at
+        if answer.is_refusal or (answer.failure and not (seen.log or is_stamped)):
+            return evolve(seen, lack=seen.lack or "abapGit shows no finished import.")
+        return evolve(seen, log=seen.log or tuple(answer.reply or ()))
+
+    return await steps.change(link, op, look, what)
+
+
+async def _imported(link: Link, verb: str, seen: Seen, credentials: Credentials) -> GitResult:
+    new, notes = seen.known.repository, [NO_UNDO, *seen.notes]
+    touched = {entry.package for entry in seen.log if entry.package}
     if outside := [x for x in touched if not matches(x, link.executor.policy.allowed_packages)]:
         notes.append(f"It reached packages that are not allowed: {', '.join(sorted(outside))}.")
-    is_stamped = new.imported_at != before.repository.imported_at and new.status not in _FAILED
     summary = f"{verb} {label(new)}, branch {new.branch}, into {new.package}."
-    if not (verified := bool(log) or is_stamped):
-        summary = (
-            f"NOT VERIFIED: abapGit reported no error for {label(new)}, but shows neither a log nor"
-            " a new import time. Read the objects."
-        )
-    return GitResult(summary, new, tuple(notes), tuple(log), verified)
+    if doubt := "" if seen.log else await _differences(link, seen.known, credentials):
+        summary = f"NOT VERIFIED: abapGit gives no log of the import into {new.package}. {doubt}"
+    return GitResult(summary, new, tuple(notes), seen.log, verified=not doubt)
+
+
+async def _differences(link: Link, known: Known, credentials: Credentials) -> str:
+    """The add-on drops the log of an import, errors included. Only a comparison shows them."""
+    try:
+        staging = await link.executor.run(abapgit.stage(known, credentials))
+    except AdtError as error:
+        return f"Comparing with the remote failed: {error.message}"
+    names = [
+        str(each.object)
+        for each in (*staging.changed, *staging.ignored)
+        if each.type and not each.is_only_local
+    ]
+    return f"{len(names)} differ from the remote: {', '.join(names[:20])}." if names else ""
 
 
 async def _prepare(link: Link, known: Known) -> None:
@@ -127,20 +127,11 @@ async def clone(
             raise InvalidInput("The remote names no default branch: give one, or credentials.")
         op = abapgit.link(known, url, branch, transport, credentials)
     with steps.noting(f"The link may exist now: list the repositories. {steps.PARTLY}"):
-        log = await _send(link, known, op)
-        now = await _settled(link, known, op)
-        log = log or await _log(link, op, known, now)
-        if not (log or now.repository.imported_at):  # This backend has only linked it.
-            return await _pull(
-                link, now, abapgit.pull(now, branch, transport, credentials), "Cloned"
-            )
-    return _imported(link, "Cloned", known, now, log)
-
-
-async def _pull(link: Link, known: Known, op: Operation[list[LogEntry]], verb: str) -> GitResult:
-    log = await _send(link, known, op)
-    now = await _settled(link, known, op)
-    return _imported(link, verb, known, now, await _log(link, op, known, now) or log)
+        seen = await _import(link, known, op, "the clone")
+        if not (seen.log or seen.known.repository.imported_at):  # This backend only links.
+            op = abapgit.pull(seen.known, branch, transport, credentials)
+            seen = await _import(link, seen.known, op, "the pull")
+    return await _imported(link, "Cloned", seen, credentials)
 
 
 async def pull(
@@ -151,7 +142,8 @@ async def pull(
     op = abapgit.pull(known, branch, transport, credentials)
     await steps.ask(link, op, "pull", known, f"From {branch}. {OVERWRITES}", destructive=True)
     with steps.noting(steps.PARTLY):
-        return await _pull(link, known, op, "Pulled")
+        seen = await _import(link, known, op, "the pull")
+    return await _imported(link, "Pulled", seen, credentials)
 
 
 async def push(
@@ -177,42 +169,61 @@ async def push(
     op = abapgit.push(known, staging, chosen, message, credentials)
     details = f"{', '.join(map(str, wanted))}: {known.mask(message)}"
     await steps.ask(link, op, "push", known, details, destructive=False)
-    await _send(link, known, op)
-    now = await _settled(link, known, op)
-    log = await _log(link, op, known, now)
-    after = await steps.read_back(link, abapgit.stage(known, credentials))
-    if left := [str(x.object) for x in after.changed if x.object in wanted]:
-        raise steps.failed(link, op, f"After the push, these still differ: {', '.join(left)}.")
-    new = now.repository
+
+    async def look(_: object) -> Seen:
+        seen = await _look(link, known)
+        if seen.lack:
+            return seen
+        after = await link.executor.run(abapgit.stage(known, credentials))
+        left = ", ".join(str(x.object) for x in after.changed if x.object in wanted)
+        return evolve(seen, lack=left and f"After the push, these still differ: {left}.")
+
+    seen = await steps.change(link, op, look, "the push")
+    new = seen.known.repository
     summary = f"Pushed {', '.join(map(str, wanted))} to {new.branch} of {label(new)}."
-    return GitResult(summary, new, log=tuple(log))
+    return GitResult(summary, new, seen.notes, seen.log)
 
 
 async def set_branch(
     link: Link, known: Known, branch: str, credentials: Credentials, *, create: bool
 ) -> GitResult:
     await _prepare(link, known)
+
+    async def is_on_remote() -> bool:
+        remote = await link.executor.run(abapgit.remote(known.repository.url, credentials))
+        return abapgit.full_ref(branch) in {each.ref for each in remote.branches}
+
+    async def look(_: object) -> Seen:
+        seen = await _look(link, known)
+        now = seen.known.repository.branch
+        if seen.lack or now == branch or (create and await is_on_remote()):
+            return seen
+        return evolve(seen, lack=f"abapGit is on branch {now}. Is {branch} on the remote?")
+
+    if create and await is_on_remote():  # abapGit would switch to it without a word.
+        raise steps.branch_exists(branch)
     op = abapgit.set_branch(known, branch, credentials, create=create)
     note = f"The objects follow the branch with the next pull at the latest. {NO_UNDO}"
     verb, details = ("branch", f"New branch {branch}.") if create else ("switch", f"To {branch}.")
     notes = () if create else (note,)
     await steps.ask(link, op, verb, known, " ".join([details, *notes]), destructive=not create)
-    await _send(link, known, op)
-    new = (await _settled(link, known, op)).repository
-    if new.branch == branch:
-        done = "Created, and switched" if create else "Switched"
-        return GitResult(f"{done} {label(new)} to {branch}.", new, notes)
-    if create:
-        text = f"NOT VERIFIED: abapGit took the new branch {branch}, but stays on {new.branch}."
-        return GitResult(text, new, verified=False)
-    raise steps.failed(link, op, f"abapGit reported no error, but is on branch {new.branch}.")
+    seen = await steps.change(link, op, look, f"branch {branch}")
+    new = seen.known.repository
+    summary = (
+        f"Created branch {branch}. The {label(new)} is on {new.branch}."
+        if create
+        else f"Switched {label(new)} to {branch}."
+    )
+    return GitResult(summary, new, (*notes, *seen.notes))
 
 
 async def unlink(link: Link, known: Known) -> GitResult:
-    op = abapgit.unlink(known)
+    op, old = abapgit.unlink(known), known.repository
     await _prepare(link, known)
     await steps.ask(link, op, "unlink", known, "The objects stay.", destructive=True)
-    await _send(link, known, op)
-    if await _current(link, known):
-        raise steps.failed(link, op, "abapGit reported no error, but still lists the repository.")
-    return GitResult(f"Unlinked {label(known.repository)}. The objects stay.", known.repository)
+
+    async def look(_: object) -> Seen:
+        return Seen(known, "abapGit still lists it." if await _current(link, known) else "")
+
+    seen = await steps.change(link, op, look, f"the unlinking of {label(old)}")
+    return GitResult(f"Unlinked {label(old)}. The objects stay.", old, seen.notes)

@@ -1,7 +1,7 @@
 """Changes through gCTS. A repository has no package, so moving objects needs all of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
@@ -10,35 +10,44 @@ from adt_core.ops import gcts
 from adt_core.ops.gcts_abapgit import Credentials, GitObject, Known, Mask, Repository
 from adt_core.services.base import Link
 from adt_core.services.git import steps
-from adt_core.services.git.steps import NO_UNDO, OVERWRITES, GitResult, label
+from adt_core.services.git.steps import NO_UNDO, OVERWRITES, GitResult, Seen, label
+from adt_core.services.outcome import Answer
 from adt_core.services.recording import request_for
 from adt_core.wire.operation import Operation
 
 
-async def _send(link: Link, known: Known, op: Operation[str]) -> str:
-    async def state() -> str:
-        listed = await link.executor.run(gcts.repositories())
-        now = next((x for x in listed if x.repository.id == known.repository.id), None)
-        recorded = await link.executor.run(gcts.activities(known)) if now else []
-        last = "".join(f" Last activity: {x.type}, return code {x.rc}." for x in recorded[:1])
-        return steps.describe(now) + last
+async def _move(
+    link: Link,
+    known: Known,
+    op: Operation[str],
+    what: str,
+    wrong: Callable[[Repository], str] = lambda _: "",
+) -> Seen:
+    """Make a change that runs the transport tools, whose verdict is only in the activities.
 
-    return await steps.send(link, op, state)
-
-
-async def _move(link: Link, known: Known, op: Operation[str]) -> Repository:
-    """Send a change that runs the transport tools, whose verdict is only in the activities."""
+    `wrong` tells how a repository differs from the one that is wanted.
+    """
     before = await link.executor.run(gcts.activities(known))
-    target = await _send(link, known, op)
-    now = (await steps.read_back(link, gcts.repository(known))).repository
-    for each in await steps.read_back(link, gcts.activities(known)):
-        if each.failed and each not in before:
-            raise steps.failed(link, op, f"gCTS ended {each.type} with return code {each.rc}.")
-    if now.status == "CREATED":
-        raise steps.failed(link, op, "gCTS reported no error, but the repository is not cloned.")
-    if target and target != now.commit:
-        raise steps.failed(link, op, f"gCTS reported commit {target}, but is at {now.commit}.")
-    return now
+
+    async def look(answer: Answer[str]) -> Seen:
+        new = [x for x in await link.executor.run(gcts.activities(known)) if x not in before]
+        found = await link.executor.run(gcts.repository(known))
+        now, target = found.repository, answer.reply
+        lacks = [
+            *(f"gCTS ended {x.type} with return code {x.rc}." for x in new if x.failed),
+            now.status == "CREATED" and "The repository is not cloned.",
+            answer.failure and not new and f"gCTS records nothing new, and is at {now.commit}.",
+            target and target != now.commit and f"gCTS reported {target}, but is at {now.commit}.",
+        ]
+        lack = next((x for x in lacks if x), "") or wrong(now)
+        return Seen(found, lack, has_run=bool(new or target))
+
+    return await steps.change(link, op, look, what)
+
+
+async def _is_listed(link: Link, known: Known) -> bool:
+    listed = await link.executor.run(gcts.repositories())
+    return any(each.repository.id == known.repository.id for each in listed)
 
 
 async def clone(
@@ -50,19 +59,25 @@ async def clone(
     planned = Repository(backend="gcts", id=rid, url=url, branch=branch or "")
     known = Known(planned, Mask().adding(credentials))
     await steps.judge_packages(link, planned)
-    if any(x.repository.id == rid for x in await link.executor.run(gcts.repositories())):
+    if await _is_listed(link, known):
         raise AlreadyExists(f"There is a {label(planned)}.", hint="Pull it, or give another id.")
     op = gcts.create(known, url, (await link.executor.run(gcts.system())).vsid, credentials)
     notes = ["gCTS keeps the credentials in the repository's settings."] if credentials else []
     if branch:
         notes.append(f"gCTS imports the default branch before it switches to {branch}.")
     await steps.ask(link, op, "clone", known, " ".join([OVERWRITES, *notes]), destructive=True)
-    await _send(link, known, op)
+
+    async def look(_: object) -> Seen:
+        return Seen(known, "" if await _is_listed(link, known) else "gCTS does not list it.")
+
+    notes += (await steps.change(link, op, look, f"the new {label(planned)}")).notes
     with steps.noting(f"The {label(planned)} was created: unlink it to start over. {steps.PARTLY}"):
-        now = await _move(link, known, gcts.clone(known))
-        if branch and branch != now.branch:
-            now = await _switch(link, evolve(known, repository=now), branch)
-    return GitResult(f"Cloned {label(now)} at {now.commit}.", now, (NO_UNDO, *notes))
+        seen = await _move(link, known, gcts.clone(known), "the clone")
+        if branch and branch != seen.known.repository.branch:
+            notes += seen.notes
+            seen = await _switch(link, evolve(known, repository=seen.known.repository), branch)
+    now = seen.known.repository
+    return GitResult(f"Cloned {label(now)} at {now.commit}.", now, (NO_UNDO, *notes, *seen.notes))
 
 
 async def pull(link: Link, known: Known, commit: str | None) -> GitResult:
@@ -72,20 +87,26 @@ async def pull(link: Link, known: Known, commit: str | None) -> GitResult:
     op, start = gcts.pull(known, commit), known.repository.commit
     details = f"From {start} to {commit or 'the newest commit'}. {OVERWRITES}"
     await steps.ask(link, op, "pull", known, details, destructive=True)
+
+    def wrong(now: Repository) -> str:
+        is_there = now.commit.startswith(commit or "")
+        return "" if is_there else f"gCTS is at {now.commit}, not at {commit}."
+
     with steps.noting(steps.PARTLY):
-        now = await _move(link, known, op)
-        if commit and not now.commit.startswith(commit):
-            raise steps.failed(link, op, f"gCTS is at {now.commit}, not at {commit}.")
+        seen = await _move(link, known, op, "the pull", wrong)
+    now = seen.known.repository
+    if not seen.has_run and start == now.commit:
+        text = f"NOT VERIFIED: gCTS shows no sign of a pull, and {label(now)} stays at {start}."
+        return GitResult(text, now, verified=False)
     moved = f"from {start} to {now.commit}" if start != now.commit else f"and it stays at {start}"
-    return GitResult(f"Pulled {label(now)} {moved}.", now, (NO_UNDO,))
+    return GitResult(f"Pulled {label(now)} {moved}.", now, (NO_UNDO, *seen.notes))
 
 
-async def _switch(link: Link, known: Known, branch: str) -> Repository:
-    op = gcts.switch(known, branch)
-    now = await _move(link, known, op)
-    if now.branch != branch:
-        raise steps.failed(link, op, f"gCTS reported no error, but is on branch {now.branch}.")
-    return now
+async def _switch(link: Link, known: Known, branch: str) -> Seen:
+    def wrong(now: Repository) -> str:
+        return "" if now.branch == branch else f"gCTS is on branch {now.branch}."
+
+    return await _move(link, known, gcts.switch(known, branch), f"the switch to {branch}", wrong)
 
 
 async def switch_branch(link: Link, known: Known, branch: str) -> GitResult:
@@ -95,8 +116,10 @@ async def switch_branch(link: Link, known: Known, branch: str) -> GitResult:
     op = gcts.switch(known, branch)
     await steps.ask(link, op, "switch", known, f"To {branch}. {OVERWRITES}", destructive=True)
     with steps.noting(steps.PARTLY):
-        now = await _switch(link, known, branch)
-    return GitResult(f"Switched {label(now)} to {branch}, at {now.commit}.", now, (NO_UNDO,))
+        seen = await _switch(link, known, branch)
+    now = seen.known.repository
+    summary = f"Switched {label(now)} to {branch}, at {now.commit}."
+    return GitResult(summary, now, (NO_UNDO, *seen.notes))
 
 
 async def commit(link: Link, known: Known, message: str, chosen: Sequence[GitObject]) -> GitResult:
@@ -107,36 +130,50 @@ async def commit(link: Link, known: Known, message: str, chosen: Sequence[GitObj
         op = evolve(op, transport=await request_for(link, number, must_be_open=False))
     details = f"Commit and push {', '.join(map(str, chosen))}: {known.mask(message)}"
     await steps.ask(link, op, "commit", known, details, destructive=False)
-    now = await _move(link, known, op)
+    seen = await _move(link, known, op, "the commit")
+    now = seen.known.repository
     if now.commit == known.repository.commit:
         text = f"No commit was made: {label(now)} stays at {now.commit}. Perhaps nothing differs."
         return GitResult(text, now, verified=False)
-    return GitResult(f"Committed and pushed {now.commit} in {label(now)}.", now)
+    return GitResult(f"Committed and pushed {now.commit} in {label(now)}.", now, seen.notes)
 
 
 async def push(link: Link, known: Known) -> GitResult:
     await steps.judge_packages(link, known.repository)
     op = gcts.push(known)
     await steps.ask(link, op, "push", known, "All local commits.", destructive=False)
-    now = await _move(link, known, op)
-    return GitResult(f"gCTS accepted the push of {label(now)}, at {now.commit}.", now)
+    seen = await _move(link, known, op, "the push")
+    now = seen.known.repository
+    unseen = "gCTS does not show what the remote has: look there for this commit."
+    summary = f"gCTS accepted the push of {label(now)}, at {now.commit}."
+    return GitResult(summary, now, (unseen, *seen.notes))
 
 
 async def create_branch(link: Link, known: Known, branch: str) -> GitResult:
+    async def is_listed() -> bool:
+        return branch in {each.name for each in await link.executor.run(gcts.branches(known))}
+
+    async def look(_: object) -> Seen:
+        lack = "" if await is_listed() else f"gCTS lists no branch {branch}."
+        return Seen(await link.executor.run(gcts.repository(known)), lack)
+
+    if await is_listed():
+        raise steps.branch_exists(branch)
     op = gcts.create_branch(known, branch)
     await steps.ask(link, op, "branch", known, f"New branch {branch}.", destructive=False)
-    await _send(link, known, op)
-    if branch not in {x.name for x in await steps.read_back(link, gcts.branches(known))}:
-        raise steps.failed(link, op, f"gCTS reported no error, but lists no branch {branch}.")
-    now = (await steps.read_back(link, gcts.repository(known))).repository
-    return GitResult(f"Created branch {branch}. The {label(now)} is on {now.branch}.", now)
+    seen = await steps.change(link, op, look, f"the new branch {branch}")
+    now = seen.known.repository
+    summary = f"Created branch {branch}. The {label(now)} is on {now.branch}."
+    return GitResult(summary, now, seen.notes)
 
 
 async def unlink(link: Link, known: Known) -> GitResult:
     op, old = gcts.unlink(known), known.repository
     details = "Its settings, and commits that were not pushed, are lost."
     await steps.ask(link, op, "unlink", known, details, destructive=True)
-    await _send(link, known, op)
-    if any(x.repository.id == old.id for x in await steps.read_back(link, gcts.repositories())):
-        raise steps.failed(link, op, "gCTS reported no error, but still lists the repository.")
-    return GitResult(f"Unlinked {label(old)}.", old)
+
+    async def look(_: object) -> Seen:
+        return Seen(known, "gCTS still lists it." if await _is_listed(link, known) else "")
+
+    seen = await steps.change(link, op, look, f"the unlinking of {label(old)}")
+    return GitResult(f"Unlinked {label(old)}.", old, seen.notes)

@@ -4,14 +4,16 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown, Refused, SapError
+from adt_core.errors import AdtError, AlreadyExists, InvalidInput, Refused, SapError
 from adt_core.ops.abapgit import LogEntry
 from adt_core.ops.gcts_abapgit import ANY_PACKAGE, Known, Repository
 from adt_core.policy import matches, refusal, setting
 from adt_core.progress import report
+from adt_core.services import outcome
 from adt_core.services.base import Link
+from adt_core.services.outcome import Answer
 from adt_core.services.packages import MAX_PACKAGES, walk
 from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Operation
@@ -44,6 +46,10 @@ def refuse_unused(backend: str, **given: object) -> None:
     """Ignoring one of these would make the call do something else than was meant."""
     if names := [name for name, value in given.items() if value]:
         raise InvalidInput(f"{backend} takes no {' or '.join(names)} here. Nothing was changed.")
+
+
+def branch_exists(branch: str) -> AlreadyExists:
+    return AlreadyExists(f"Branch {branch} exists already.", hint="Switch to it, or name another.")
 
 
 def require_https(link: Link, known: Known) -> None:
@@ -96,38 +102,30 @@ async def ask(
     )
 
 
-async def send(link: Link, op: Operation[T], state: Callable[[], Awaitable[str]]) -> T:
-    """Send a change once. If its reply is lost, SAP may still be at it: tell what it shows now."""
+@frozen
+class Seen:
+    """A repository as it was read after a change. `lack` says what it lacks of that change."""
+
+    known: Known
+    lack: str = ""
+    log: tuple[LogEntry, ...] = ()
+    notes: tuple[str, ...] = ()
+    has_run: bool = True
+    """False if neither the reply nor SAP's records tell of any work."""
+
+
+async def change(
+    link: Link, op: Operation[T], look: Callable[[Answer[T]], Awaitable[Seen]], what: str
+) -> Seen:
+    """Make a change. If it fails, the error tells what the repository lacks."""
     report("Waiting for SAP and the Git host")
-    try:
-        return await link.executor.run(op)
-    except AdtError as error:
-        if not error.leaves_doubt:
-            raise
-        try:
-            now = await state()
-        except AdtError as second:
-            now = f"Reading back failed too: {second.message}"
-        raise OutcomeUnknown(
-            f"{error.message} SAP may have done the work, or may still be at it. {now}",
-            hint="It was not sent again. List the repositories before you repeat it.",
-        ) from None
-
-
-async def read_back(link: Link, op: Operation[T]) -> T:
-    try:
-        return await link.executor.run(op)
-    except AdtError as error:
-        raise OutcomeUnknown(
-            f"SAP took the request, but reading its outcome failed: {error.message}",
-            hint="List the repositories before you repeat it.",
-        ) from None
-
-
-def failed(link: Link, op: Operation[Any], text: str) -> SapError:
-    """The error for a change that SAP took without complaint, but did not make."""
-    link.executor.record_read_back(op, landed=False)
-    return SapError(text)
+    result = await outcome.attempt(link.executor, op, look, what, shows=lambda seen: not seen.lack)
+    if not result.error:
+        return evolve(result.state, notes=result.notes)
+    if not result.answer.failure:
+        raise SapError(result.state.lack)
+    result.error.add_note(result.state.lack)
+    raise result.error
 
 
 @contextmanager
@@ -138,11 +136,3 @@ def noting(note: str) -> Iterator[None]:
     except AdtError as error:
         error.add_note(note)
         raise
-
-
-def describe(known: Known | None) -> str:
-    if known is None:
-        return "The repository is not listed now."
-    now = known.repository
-    facts = {"status": now.status_text or now.status, "branch": now.branch, "commit": now.commit}
-    return f"Now: {', '.join(f'{name} {value}' for name, value in facts.items() if value)}."

@@ -69,8 +69,9 @@ def _branch(ref: str) -> str:
     return ref.removeprefix(_HEADS)
 
 
-def _row(repo: Linked) -> str:
-    status, text = ("S", "Pulled successfully" if repo.runs else "Linked")
+def _row(repo: Linked, *, has_jobs: bool) -> str:
+    """The add-on has no jobs, and so neither a status nor a log."""
+    status, text = ("S", "Pulled successfully" if repo.runs else "Linked") if has_jobs else ("", "")
     if repo.polls_left:
         repo.polls_left -= 1
         status, text = "R", "Pull is running"
@@ -98,14 +99,15 @@ def _row(repo: Linked) -> str:
 @_serves("GET", "repos")
 def _list(call: Call, git: Git) -> Reply:
     media_type = call.negotiate(_media("repos.v2"))
-    return _answer("repositories", "repositories", media_type, *map(_row, git.abapgit.values()))
+    rows = (_row(repo, has_jobs=git.background) for repo in git.abapgit.values())
+    return _answer("repositories", "repositories", media_type, *rows)
 
 
 @_serves("POST", "externalrepoinfo")
 def _info(call: Call, git: Git) -> Reply:
     media_type = call.negotiate(_media("repo.info.ext.response.v2"))
     body = _read(call, "externalRepoInfoRequest", "externalRepo", "repo.info.ext.request.v2")
-    remote = git.reach(body.get("url", ""), body.get("remotePassword", ""))
+    remote = git.reach(body.get("url", ""), body.get("password", ""))
     rows = (
         _fields(name=_HEADS + name, displayName=name, sha1=line[-1].id, isHead="" if n else "X")
         for n, (name, line) in enumerate(remote.branches.items())
@@ -126,6 +128,8 @@ def _wanted(call: Call, git: Git, repo: Linked, body: dict[str, str]) -> Files:
     request = call.system.transports.requests.get(number)
     if package.transportable and not (request and request.modifiable):
         raise GitFailure(f"Transport request {number} does not exists or is already released")
+    if package.transportable and not git.background and request and request.owner != call.user:
+        raise GitFailure(f"Transport {number} is not owned by {call.user}")
     repo.branch = branch
     return files
 
@@ -134,18 +138,19 @@ def _import(call: Call, git: Git, repo: Linked, files: Files) -> Reply:
     if not git.import_error:
         state.import_files(call.system, files, repo.package, call.user)
     outcome = ("E", git.import_error) if git.import_error else ("S", "Imported")
-    repo.log, repo.runs = [(key, *outcome) for key in files], repo.runs + 1
-    repo.polls_left = int(git.background)
+    repo.log = [(key, *outcome) for key in files if git.background]
+    repo.runs, repo.polls_left = repo.runs + 1, int(git.background)
     return Reply(202) if git.background else _entries(call, repo)
 
 
 def _entries(call: Call, repo: Linked) -> Reply:
     rows = (
-        _fields(type=kind, name=name, package=repo.package, msgType=severity, msgText=text)
+        _fields(type=kind, name=name, package=repo.package, status=severity)
+        + element("g:abapLogObjectChildren", _fields(msgType=severity, msgText=text))
         for (kind, name), severity, text in repo.log
     )
     media_type = call.negotiate(_media("repo.object.v2"))
-    entries = (element("g:abapObject", row) for row in rows)
+    entries = (element("g:abapObject", xml.Markup(row)) for row in rows)
     return _answer("abapObjects", "abapObjects", media_type, *entries)
 
 
@@ -181,7 +186,16 @@ def _check(call: Call, git: Git) -> Reply:
 def _stage(call: Call, git: Git) -> Reply:
     media_type, (repo, remote) = call.negotiate(_media("repo.stage.v1")), _open(call, git)
     theirs, rows = remote.line(repo.branch)[-1].files, []
-    for each in state.below(call.system, repo.package):
+    local = list(state.below(call.system, repo.package))
+    only_remote = (
+        element(
+            "g:abapgitobject",
+            xml.core(name=name, type=kind),
+            element("g:abapgitfile", xml.prefixed("g", remoteState="A")),
+        )
+        for kind, name in sorted(theirs.keys() - {each.transport_key for each in local})
+    )
+    for each in local:
         if not state.export_files([each]).items() <= theirs.items():
             kind, name = key = each.transport_key
             file = xml.prefixed(
@@ -200,7 +214,7 @@ def _stage(call: Call, git: Git) -> Reply:
         media_type,
         element("g:unstaged_objects", *rows),
         element("g:staged_objects"),
-        element("g:ignored_objects"),
+        element("g:ignored_objects", *only_remote),
         element("g:abapgit_comment", {"g:comment": ""}, *people),
     )
 
@@ -222,10 +236,10 @@ def _push(call: Call, git: Git) -> Reply:
 @_serves("POST", f"{_ONE}/branches/{{ref}}")
 def _switch(call: Call, git: Git) -> Reply:
     (repo, remote), branch = _open(call, git), _branch(call.params["ref"])
-    if call.parameter("create") == "true":
+    if call.parameter("create") == "true" and branch not in remote.branches:
         remote.fork(branch, repo.branch)
-    remote.line(branch)
-    repo.branch = branch
+    if branch in remote.branches:  # An unknown branch is no error.
+        repo.branch = branch
     return Reply()
 
 

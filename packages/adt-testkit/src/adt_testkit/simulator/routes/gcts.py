@@ -27,7 +27,10 @@ def _serves(method: str, path: str) -> Callable[[Handler], Handler]:
                 return errors.no_endpoint()
             call.negotiate(_JSON)
             try:
-                return Reply.of(json.dumps(handler(call, git)), _JSON)
+                document = handler(call, git)
+                return Reply.of(
+                    json.dumps(document), _JSON, 500 if "exception" in document else 200
+                )
             except (GitFailure, KeyError, ValueError, TypeError) as error:
                 log = [{"severity": "ERROR", "message": str(error)}]
                 return Reply.of(json.dumps({"exception": str(error), "log": log}), _JSON, 500)
@@ -74,9 +77,11 @@ def _row(repo: Linked) -> Json:
     }
 
 
-def _record(repo: Linked, kind: str, commit: Commit, rc: str = "0") -> Json:
+def _record(repo: Linked, kind: str, commit: Commit, rc: str = "") -> Json:
+    """A return code of zero is left out."""
     step = {"fromCommit": repo.commit, "toCommit": commit.id}
-    repo.activities.insert(0, step | {"type": kind, "rc": rc, "id": str(len(repo.activities))})
+    row = {"type": kind, "id": str(len(repo.activities))}
+    repo.activities.insert(0, step | row | ({"rc": rc} if rc else {}))
     repo.commit = commit.id
     return step
 
@@ -84,7 +89,7 @@ def _record(repo: Linked, kind: str, commit: Commit, rc: str = "0") -> Json:
 def _import(call: Call, git: Git, kind: str, commit: Commit) -> Json:
     if not git.import_error:
         state.import_files(call.system, commit.files, "$TMP", call.user)
-    return _record(_linked(call, git), kind, commit, "8" if git.import_error else "0")
+    return _record(_linked(call, git), kind, commit, "8" if git.import_error else "")
 
 
 @_serves("GET", "system")
@@ -113,7 +118,7 @@ def _create(call: Call, git: Git) -> Json:
     body = _body(call)
     rid, data = body["repository"], body["data"]
     if rid in git.gcts:
-        raise GitFailure(f"Repository {rid} already exists")
+        raise GitFailure(f"Repository {rid} was already created by user {call.user}")
     if (data["rid"], data["vsid"]) != (rid, call.system.sid):
         raise GitFailure("Wrong id or virtual system")
     git.gcts[rid] = Linked(rid, data["url"], config={x["key"]: x["value"] for x in data["config"]})
@@ -122,7 +127,9 @@ def _create(call: Call, git: Git) -> Json:
 
 @_serves("GET", _ONE)
 def _one(call: Call, git: Git) -> Json:
-    return {"result": _row(_linked(call, git))}
+    repo = _linked(call, git)
+    is_lost = repo.commit and repo.url not in git.remotes
+    return {"result": _row(repo)} | ({"exception": "Remote not found"} if is_lost else {})
 
 
 @_serves("DELETE", _ONE)
