@@ -54,7 +54,7 @@ async def test_the_life_of_each_type(wire, code, collection, root):
     assert "AlreadyExists" in (await wire.create(collection, root, name)).text
     assert (await wire.write(uri, "* größer")).status == 200
     assert not wire.sim.is_active(code, name)
-    await wire.activate(uri)
+    await wire.activate(uri, preaudit="false")
     assert (await wire.get(f"{uri}/source/main?version=active")).text.rstrip() == "* größer"
     described = (await wire.get(uri)).text
     assert f'adtcore:type="{code}"' in described

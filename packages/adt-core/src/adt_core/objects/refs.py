@@ -75,6 +75,11 @@ class ObjectRef:
     def container(self) -> "ObjectRef | None":
         return ObjectRef(types.FUNCTION_GROUP, self.group) if self.group else None
 
+    def generated(self, prefix: str, suffix: str = "") -> str:
+        """A name that SAP derives from a group's: `SAPL` and `/DMO/G` give `/DMO/SAPLG`."""
+        namespace, slash, bare = self.name.rpartition("/")
+        return f"{namespace}{slash}{prefix}{bare}{suffix}"
+
     def source_uri(self, part: str = MAIN) -> str:
         if self.type.content is Content.DOCUMENT:
             raise InvalidInput(f"A {self.type.label} has no source text.")

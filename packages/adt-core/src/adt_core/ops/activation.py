@@ -1,12 +1,14 @@
-"""Activation, and the list of inactive objects that alone proves it."""
+"""Activation, and the list of the user's inactive objects."""
 
 from collections.abc import Sequence
 
 from attrs import frozen
 
 from adt_core.errors import AdtError
+from adt_core.objects import types
 from adt_core.objects.refs import ADT, ObjectRef, locate
 from adt_core.ops.checks import Message, in_context, message
+from adt_core.ops.documents.text_elements import pool_owner, pool_uri
 from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, Response, get, post
 from adt_core.wire.operation import Effect, Operation
@@ -29,7 +31,7 @@ class Draft:
     @property
     def ref(self) -> ObjectRef | None:
         """The object that it is, or is a part of."""
-        return locate(self.uri).ref or locate(self.parent_uri).ref
+        return locate(self.uri).ref or pool_owner(self.uri) or locate(self.parent_uri).ref
 
 
 @frozen
@@ -47,6 +49,17 @@ class ActivationReply:
 
 def as_draft(ref: ObjectRef, main_program: ObjectRef | None = None) -> Draft:
     return Draft(uri=in_context(ref, main_program), type=ref.type.code, name=ref.name)
+
+
+def frame_program(group: ObjectRef) -> Draft:
+    """A group's main source is activated as an object of its own, and only with the group."""
+    return Draft(
+        uri=group.source_uri(), type=types.GROUP_INCLUDE.code, name=group.generated("SAPL")
+    )
+
+
+def text_pool(owner: ObjectRef) -> Draft:
+    return Draft(uri=pool_uri(owner), type="", name=owner.name)
 
 
 def activate(drafts: Sequence[Draft], *, preaudit: bool) -> Operation[ActivationReply]:

@@ -14,7 +14,7 @@ from adt_core.wire.operation import Effect, Operation
 
 @frozen(kw_only=True)
 class PartInfo:
-    """The state of one class include."""
+    """The state of one class include, or of text elements."""
 
     name: str
     is_active: bool
@@ -45,16 +45,17 @@ class ObjectInfo:
     root_entity: str = ""
     """The behavior definition that a behavior pool implements."""
 
-    def drafts_of_others(self, user: str) -> dict[str, str]:
-        """The parts whose unactivated version somebody else saved, and who that was."""
+    @property
+    def drafts(self) -> dict[str, str]:
+        """The parts that have an unactivated version, and who saved it."""
         states: dict[str, PartInfo | ObjectInfo] = {part.name: part for part in self.parts} or {
             MAIN: self
         }
-        return {
-            name: state.changed_by
-            for name, state in states.items()
-            if not state.is_active and state.changed_by.upper() not in {"", user.upper()}
-        }
+        return {name: state.changed_by for name, state in states.items() if not state.is_active}
+
+    def drafts_of_others(self, user: str) -> dict[str, str]:
+        own = {"", user.upper()}
+        return {part: author for part, author in self.drafts.items() if author.upper() not in own}
 
 
 def read_info(ref: ObjectRef) -> Operation[ObjectInfo]:
@@ -67,15 +68,7 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
     root = xml.parse(response.body)
     if not root["adtcore:name"]:  # The root element differs by type, so its name tells nothing.
         raise UnexpectedReply(f"SAP's answer is not the metadata of {ref}.")
-    parts = tuple(
-        PartInfo(
-            name=node["includeType"],
-            is_active=is_active(node),
-            changed_at=node["adtcore:changedAt"],
-            changed_by=node["adtcore:changedBy"],
-        )
-        for node in root.children("include")
-    )
+    parts = tuple(part_info(node["includeType"], node) for node in root.children("include"))
     return ObjectInfo(
         ref=ref,
         package=(
@@ -95,6 +88,15 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
         fixed_point_arithmetic=root["fixPointArithmetic"] == "true",
         category=root["category"],
         root_entity=root.child("rootEntityRef")["adtcore:name"].upper(),
+    )
+
+
+def part_info(name: str, node: xml.Node) -> PartInfo:
+    return PartInfo(
+        name=name,
+        is_active=is_active(node),
+        changed_at=node["adtcore:changedAt"],
+        changed_by=node["adtcore:changedBy"],
     )
 
 

@@ -1,25 +1,38 @@
 """Activating objects, and proving that they are active."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
-from attrs import evolve, frozen
+from attrs import define, evolve, field, frozen
 
 from adt_core import progress
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LockLost, ObjectLocked
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import activation as ops
-from adt_core.ops.activation import ActivationReply, Draft
+from adt_core.ops.activation import Draft
 from adt_core.ops.checks import Message
-from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops.documents.text_elements import read_pool_state
+from adt_core.ops.metadata import read_info
 from adt_core.services import hints
+from adt_core.services.activation_request import Attempt, attempt
+from adt_core.services.activation_scope import Scope, survey
 from adt_core.services.base import Link
-from adt_core.services.held import HeldLocks, drop
 from adt_core.services.resolve import main_program
 from adt_core.wire.operation import Effect
 
 MAX_OBJECTS = 500
+
+_DICTIONARY = (types.DOMAIN, types.DATA_ELEMENT, types.STRUCTURE, types.TABLE, types.TABLE_TYPE)
+_DICTIONARY_AT_ONCE = 5
+"""SAP spreads their activation over work processes, and many can use those up."""
+_NOT_TOGETHER = re.compile(r"(?i)\bED0?64\b|no next.*previous object")
+_STILL_INACTIVE = "The object is still inactive."
+_TEXTS_INACTIVE = "Its text elements are still inactive."
 
 Status = Literal["active", "warning", "error", "unverified"]
 
@@ -71,114 +84,199 @@ async def activate(
     check_batch_size(len(refs))
     for ref in refs:
         ref.type.require(Verb.ACTIVATE)
-    drafts = [ops.as_draft(ref, await main_program(link, ref, program)) for ref in refs]
-    notes = await _foreign_drafts(link, refs)
+    programs = {ref: await main_program(link, ref, program) for ref in refs}
+    scope = await survey(link, refs)
+    # The gate has its say on all, before the first of several requests is sent.
+    await link.executor.admit(ops.activate(list(map(ops.as_draft, scope.refs)), preaudit=preaudit))
+    notes = _foreign_drafts(scope, await link.user())
     progress.report(f"Activating {refs[0] if len(refs) == 1 else f'{len(refs)} objects'}")
-    async with link.memory.turn(*refs):
-        reply, waiting = await _attempt(link, drafts, preaudit=preaudit)
-        if isinstance(reply, ActivationReply) and reply.asks is not None:
-            # Only our objects' own parts: the list can hold drafts that nobody asked to activate.
-            own = [draft for draft in reply.asks if draft.ref in refs and not draft.deleted]
-            listed = {draft.ref for draft in own}
-            if own:
-                rest = [draft for draft in drafts if draft.ref not in listed]
-                reply, waiting = await _attempt(link, own + rest, preaudit=False)
-    report = await _judge(link, refs, reply, waiting)
+    run = _Run(link, scope, programs, preaudit)
+    async with link.memory.turn(*scope.refs):
+        report = await run.all()
     if len(refs) == 1 and not report.ok:
         notes += await hints.after_failed_activation(link, refs[0])
-    return evolve(report, notes=notes)
+    return evolve(report, notes=notes + report.notes)
 
 
-async def _foreign_drafts(link: Link, refs: Sequence[ObjectRef]) -> tuple[str, ...]:
-    """These lookups also tell the gate the packages."""
-    lookups = [read_info(ref) for ref in refs]
-    results, user = await link.executor.batch(lookups), await link.user()
+def _foreign_drafts(scope: Scope, user: str) -> tuple[str, ...]:
     return tuple(
-        f"{info.ref.label(part)} held a draft by {author}, which is part of this activation."
-        for info in map(results.get, lookups)
-        if isinstance(info, ObjectInfo)
-        for part, author in info.drafts_of_others(user).items()
+        f"{draft.ref.label(draft.part)} held a draft by {draft.author}, which is part of this"
+        " activation."
+        for draft in scope.pending
+        if draft.author.upper() not in {"", user.upper()}
     )
 
 
-async def _attempt(
-    link: Link, drafts: Sequence[Draft], *, preaudit: bool
-) -> tuple[ActivationReply | AdtError, tuple[Draft, ...] | AdtError]:
-    activation, listing = ops.activate(drafts, preaudit=preaudit), ops.inactive_objects()
-    await link.executor.admit(activation)
-    held = [kept for ref in activation.targets if (kept := link.memory.state(HeldLocks).use(ref))]
-    try:
-        if held:  # From any other session, SAP would hold our own lock against us.
-            reply = await link.executor.beside(held[0].executor).run(activation)
-            return reply, (await link.executor.batch([listing])).get(listing)
-        results = await link.executor.batch([activation, listing])
-        return results[activation], results.get(listing)
-    except AdtError as lost:
-        if held and isinstance(lost, ObjectLocked):
-            lost.add_note("You keep it locked yourself: unlock it, then activate.")
-        if held and isinstance(lost, LockLost):
-            await drop(link, held[0].lock.ref)
-            lost.add_note(f"{held[0].lock.ref} is no longer kept locked.")
-        if not lost.leaves_doubt:
-            raise
+@define
+class _Run:
+    """The requests of one activation, and the latest verdict on each object."""
+
+    link: Link
+    scope: Scope
+    programs: dict[ObjectRef, ObjectRef | None]
+    preaudit: bool
+    verdicts: dict[ObjectRef, ObjectActivation] = field(factory=dict)
+    loose: dict[Message, list[ObjectRef]] = field(factory=dict)
+    """The messages that name no object, and the objects of their request."""
+    left_out: dict[str, None] = field(factory=dict)
+    """What SAP listed, and nobody had named."""
+    has_sent: bool = False
+
+    async def all(self) -> ActivationReport:
+        scope, refs = self.scope, self.scope.refs
+        for ref in scope.texts:
+            if not (scope.has_draft(ref) or any(x.container == ref for x in refs)):
+                self.verdicts[ref] = ObjectActivation(ref, "active")
         try:
-            return lost, await link.executor.run(listing)
+            await self._objects([ref for ref in refs if ref not in self.verdicts])
+            await self._texts([ref for ref in scope.texts if self._verdict(ref).ok])
         except AdtError as error:
-            return lost, error
+            if not self.has_sent:
+                raise
+            self.loose[Message("error", f"The activation stopped: {error}")] = []
+            for ref in filter(lambda ref: self._verdict(ref).ok, scope.texts):
+                self._add(ref, "error", Message("error", _TEXTS_INACTIVE))
+        for ref, cause in scope.unread.items():
+            text = f"Whether its text elements are active could not be read: {cause.message}"
+            self._add(ref, "warning", Message("warning", text))
+        return self._report()
+
+    def _report(self) -> ActivationReport:
+        extra = [ref for ref in self.scope.refs if ref not in self.scope.along]
+        for ref, more in self.scope.along.items():
+            for each in map(self._verdict, more):
+                label = f"{each.ref}, which goes with it, is still inactive."
+                own = (
+                    evolve(m, text=label) if m.text == _STILL_INACTIVE else m for m in each.messages
+                )
+                self._add(ref, each.status, *own)
+        report = ActivationReport(tuple(map(self._verdict, self.scope.along)), tuple(self.loose))
+        notes = []
+        if done := [str(ref) for ref in extra if self._verdict(ref).ok]:
+            notes.append(f"Activated along: {', '.join(done)}.")
+        if self.left_out and not report.ok:
+            listed = ", ".join(self.left_out)
+            notes.append(f"SAP also listed {listed}. Name those that belong with it too.")
+        return evolve(report, notes=(*notes, *self.scope.notes))
+
+    async def _objects(self, refs: list[ObjectRef]) -> None:
+        waiting = sorted(
+            (ref for ref in refs if ref.type in _DICTIONARY),
+            key=lambda ref: _DICTIONARY.index(ref.type),
+        )
+        # One may need another that comes later, so those that fail get a new turn while any pass.
+        while len(waiting) > _DICTIONARY_AT_ONCE:
+            for start in range(0, len(waiting), _DICTIONARY_AT_ONCE):
+                await self._together(waiting[start : start + _DICTIONARY_AT_ONCE])
+            failed = [ref for ref in waiting if not self._verdict(ref).ok]
+            waiting = failed if failed != waiting else []
+        await self._together([x for x in refs if x in waiting or x.type not in _DICTIONARY])
+
+    async def _together(self, refs: list[ObjectRef]) -> None:
+        if not refs or any(each.status == "unverified" for each in self.verdicts.values()):
+            return
+        drafts = [ops.as_draft(ref, self.programs.get(ref)) for ref in refs]
+        drafts += [ops.frame_program(ref) for ref in refs if ref.type is types.FUNCTION_GROUP]
+        lookups = {ref: read_info(ref) for ref in refs}
+        has_draft = any(map(self.scope.has_draft, refs))
+        sent = await attempt(
+            self.link, drafts, lookups, preaudit=self.preaudit, has_draft=has_draft
+        )
+        if listed := self._ours(sent.asks or (), refs):
+            uris = {draft.uri.partition("?")[0].lower() for draft in listed}
+            listed += [x for x in drafts if x.uri.partition("?")[0] not in uris]
+            sent = await attempt(self.link, listed, lookups, preaudit=False, has_draft=has_draft)
+        self.has_sent = True
+        messages = _messages(sent)
+        errors = [found.text for found in messages if found.severity == "error"]
+        if len(refs) > 1 and errors and all(map(_NOT_TOGETHER.search, errors)):
+            for ref in refs:
+                await self._together([ref])
+            return
+        self.loose = {m: about for m, about in self.loose.items() if not set(about) & set(refs)}
+        # A message without a place can only be about what was asked for, if that is one object.
+        named = [ref for ref in refs if ref in self.scope.along]
+        sole = named[0] if len(named) == 1 and sent.answer.reply else None
+        owners = {m: m.location.ref if m.location.ref in lookups else sole for m in messages}
+        self.loose |= {found: refs for found, owner in owners.items() if not owner}
+        for ref in refs:
+            own = tuple(found for found in messages if owners[found] == ref)
+            self.verdicts[ref] = _judge(
+                ref, own, is_active=sent.active[ref], had_draft=self.scope.has_draft(ref)
+            )
+
+    def _ours(self, listed: Sequence[Draft], refs: list[ObjectRef]) -> list[Draft]:
+        """SAP's list without the drafts that nobody asked to activate."""
+        kept = []
+        for draft in (each for each in listed if not each.deleted):
+            if draft.ref and (draft.ref in refs or self.scope.is_harmless(draft.ref)):
+                kept.append(draft)
+            elif draft.ref not in self.scope.along:
+                self.left_out[str(draft.ref or draft.name)] = None
+        return kept
+
+    async def _texts(self, owners: list[ObjectRef]) -> None:
+        """Text elements follow their owner. A new program has taken them along already."""
+        for ref in owners:
+            lookup = read_pool_state(ref)
+            if not (self.has_sent and (await self.link.executor.run(lookup)).is_active):
+                draft = ops.text_pool(ref)
+                sent = await attempt(
+                    self.link, [draft], {ref: lookup}, preaudit=False, has_draft=True
+                )
+                verdict = _judge(ref, _messages(sent), is_active=sent.active[ref], had_draft=True)
+                if verdict.status == "error":
+                    verdict = await self._stuck_texts(verdict)
+                self._add(ref, verdict.status, *verdict.messages)
+            self.has_sent = True
+            del self.scope.texts[ref]
+
+    async def _stuck_texts(self, verdict: ObjectActivation) -> ObjectActivation:
+        """SAP can leave the empty pool of a class or group inactive for good."""
+        ref, said = verdict.ref, [m for m in verdict.messages if m.text != _STILL_INACTIVE]
+        with suppress(AdtError):
+            symbols = read_content(ref, SYMBOLS, "inactive")
+            if not (
+                said or ref.type is types.PROGRAM or (await self.link.executor.run(symbols)).text
+            ):
+                text = "It has no text symbols, and SAP keeps their empty pool inactive."
+                return ObjectActivation(ref, "warning", (Message("warning", text),))
+        return evolve(verdict, messages=(Message("error", _TEXTS_INACTIVE), *said))
+
+    def _verdict(self, ref: ObjectRef) -> ObjectActivation:
+        unsent = Message("error", "Not tried, as an earlier request failed or may still run.")
+        return self.verdicts.get(ref) or ObjectActivation(ref, "error", (unsent,))
+
+    def _add(self, ref: ObjectRef, status: Status, *messages: Message) -> None:
+        """Add the verdict on something that goes with the object. The worse one counts."""
+        old = self._verdict(ref)
+        order: list[Status] = ["active", "warning", "unverified", "error"]
+        worse = max(old.status, status, key=order.index)
+        self.verdicts[ref] = ObjectActivation(ref, worse, old.messages + messages)
 
 
-async def _judge(
-    link: Link,
-    refs: Sequence[ObjectRef],
-    reply: ActivationReply | AdtError,
-    waiting: tuple[Draft, ...] | AdtError,
-) -> ActivationReport:
-    messages = _messages(reply)
-    inactive: dict[ObjectRef, bool | None]
-    if isinstance(waiting, AdtError) or any(m.severity == "error" for m in messages):
-        # The list holds only the user's own drafts, so in doubt each object is asked.
-        inactive = await _ask_each(link, refs)
-    else:
-        inactive = dict.fromkeys(refs, False)
-    if not isinstance(waiting, AdtError):
-        inactive |= {ref: True for draft in waiting if (ref := draft.ref) and ref in refs}
-
-    def judge(ref: ObjectRef) -> ObjectActivation:
-        alone = len(refs) == 1 and isinstance(reply, ActivationReply)
-        own = tuple(m for m in messages if alone or m.location.ref == ref)
-        severities = {m.severity for m in own}
-        if "error" in severities or (inactive[ref] and isinstance(reply, ActivationReply)):
-            return ObjectActivation(ref, "error", own or (_STILL_INACTIVE,))
-        if inactive[ref] is not False:
-            return ObjectActivation(ref, "unverified", own)
-        return ObjectActivation(ref, "warning" if "warning" in severities else "active", own)
-
-    objects = tuple(map(judge, refs))
-    assigned = {found for item in objects for found in item.messages}
-    return ActivationReport(objects, tuple(m for m in messages if m not in assigned))
+def _judge(
+    ref: ObjectRef, messages: tuple[Message, ...], *, is_active: bool | None, had_draft: bool
+) -> ObjectActivation:
+    """An error counts unless the draft that the object had is now in force."""
+    severities = {found.severity for found in messages}
+    if "error" in severities and not (is_active and had_draft):
+        return ObjectActivation(ref, "error", messages)
+    if is_active is None:
+        return ObjectActivation(ref, "unverified", messages)
+    if not is_active:
+        return ObjectActivation(ref, "error", (*messages, Message("error", _STILL_INACTIVE)))
+    return ObjectActivation(ref, "warning" if severities - {"info"} else "active", messages)
 
 
-_STILL_INACTIVE = Message("error", "The object is still inactive.")
-
-
-def _messages(reply: ActivationReply | AdtError) -> tuple[Message, ...]:
-    if isinstance(reply, AdtError):
-        text = "The activation was not sent again, and SAP may still be working on it."
-        return (Message("error", f"{reply.message} {text}"),)
+def _messages(sent: Attempt) -> tuple[Message, ...]:
+    reply, failure = sent.answer.reply, sent.answer.failure
+    if reply is None:
+        is_open = None in sent.active.values()
+        state = "SAP may still be working on it" if is_open else "its outcome was read back"
+        text = f"{failure.message if failure else ''} The activation was not sent again; {state}."
+        return (Message("warning", text),)
     if reply.asks is None:
         return reply.messages
     names = dict.fromkeys(str(draft.ref or draft.name) for draft in reply.asks)
     return (Message("error", f"SAP activates this only together with: {', '.join(names)}."),)
-
-
-async def _ask_each(link: Link, refs: Sequence[ObjectRef]) -> dict[ObjectRef, bool | None]:
-    lookups = {ref: read_info(ref) for ref in refs}
-    try:
-        results = await link.executor.batch(lookups.values())
-    except AdtError:
-        return dict.fromkeys(refs)
-    infos = {ref: results.get(op) for ref, op in lookups.items()}
-    return {
-        ref: not info.is_active if isinstance(info, ObjectInfo) else None
-        for ref, info in infos.items()
-    }

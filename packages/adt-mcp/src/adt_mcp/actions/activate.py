@@ -28,7 +28,8 @@ class Activate:
     """One object (type, name), or several that depend on each other (objects).
 
     The answer gives each object's state as read back from SAP: active, warning, error or
-    unverified. Drafts that you did not name are never activated along.
+    unverified. An object's text elements go with it. So do your own drafts in a function group
+    that you name, and the group's main program with a member. No other draft is activated along.
     """
 
     type: str | None = arg("", default=None, more="Object type.")

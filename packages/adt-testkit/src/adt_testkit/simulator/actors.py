@@ -75,6 +75,15 @@ class Actor:
         values = store.changed(found.type, store.blank(found.type) | store.newest(found), fields)
         store.save(self._system, found, values, self.user, active=activate)
 
+    def edit_text_elements(
+        self, type: str, name: str, text: str, category: str = "symbols", *, activate: bool = True
+    ) -> None:
+        """Save one category of text elements, unchecked, in the form that ADT serves."""
+        found = require(self._system, type, name)
+        found.save_texts(category, text, self.user)
+        if activate:
+            found.text_draft = None
+
     def lock(self, type: str, name: str) -> None:
         """Hold the object's lock until `unlock`."""
         found = self._unlocked(type, name)

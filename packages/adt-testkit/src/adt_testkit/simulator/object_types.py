@@ -232,3 +232,8 @@ def group_program(prefix: str, group: str) -> str:
     """Name a program of a function group: `SAPL` and `/DMO/G` give `/DMO/SAPLG`."""
     namespace, slash, bare = group.rpartition("/")
     return f"{namespace}{slash}{prefix}{bare}"
+
+
+def text_code(row: ObjectType) -> str:
+    """Give the type code of the text elements of a program, class or function group."""
+    return "CLAS/OCX" if row is CLASS else f"{row.kind}/PX"

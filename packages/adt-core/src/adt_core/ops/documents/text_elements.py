@@ -1,14 +1,22 @@
 """Reading text symbols, selection texts and list headings."""
 
+import re
+from urllib.parse import unquote
+
 from attrs import frozen
 
 from adt_core.abap.text import to_lf
 from adt_core.errors import InvalidInput
+from adt_core.objects import types
 from adt_core.objects.refs import ADT, ObjectRef, segment
+from adt_core.ops.metadata import PartInfo, part_info
+from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, Response, get
 from adt_core.wire.operation import Effect, Operation
 
 CATEGORIES = ("symbols", "selections", "headings")
+
+_POOL_URI = re.compile(rf"{ADT}/textelements/(\w+)/([^/?#]+)")
 
 
 @frozen
@@ -28,6 +36,26 @@ def pool_uri(ref: ObjectRef) -> str:
             hint="Programs, classes and function groups have them.",
         )
     return f"{ADT}/textelements/{ref.type.text_pool}/{segment(ref.name)}"
+
+
+def pool_owner(uri: str) -> ObjectRef | None:
+    """The object whose text elements the URI names, if it is of that kind."""
+    if match := _POOL_URI.match(uri):
+        for row in types.TYPES:
+            if row.text_pool == match[1]:
+                return ObjectRef(row, unquote(match[2]))
+    return None
+
+
+def read_pool_state(ref: ObjectRef) -> Operation[PartInfo]:
+    """Only this tells whether the texts are active. The owner's metadata does not."""
+    accept = f"{VENDOR}textelements.v1+xml, application/*;q=0.8"
+    request = get(pool_uri(ref), {"version": "inactive"}, accept=accept)
+    return Operation(request, decode_pool_state, Effect.READ)
+
+
+def decode_pool_state(response: Response) -> PartInfo:
+    return part_info(CATEGORIES[0], xml.parse(response.body, "textElement"))
 
 
 def read_elements(ref: ObjectRef, category: str) -> Operation[tuple[TextElement, ...]]:

@@ -31,3 +31,14 @@ async def failure(trial: Trial) -> None:
     expect(not report.ok, "The activation was reported as a success.")
     expect(any(x.location.line for x in report.objects[0].messages), "No message names a line.")
     expect("IS INITIAL" not in await trial.text(ref, "active"), "The faulty source is active.")
+
+
+@case("Text symbols are inactive until their own URI is activated", writes=True)
+async def text_symbols(trial: Trial) -> None:
+    ref, objects = await trial.create(), trial.sap.objects
+    await objects.set_text_symbols("CLAS", ref.name, "001=One", transport=trial.transport)
+    same = await objects.set_text_symbols("CLAS", ref.name, "001=One", transport=trial.transport)
+    expect(not same.is_active, "The saved symbols are active without an activation.")
+    await trial.activate(ref)
+    same = await objects.set_text_symbols("CLAS", ref.name, "001=One", transport=trial.transport)
+    expect(same.is_active, "They are inactive after the activation.")

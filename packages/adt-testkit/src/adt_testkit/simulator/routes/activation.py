@@ -1,6 +1,7 @@
 """Activation and the list of inactive objects."""
 
-from urllib.parse import parse_qs, quote, urlsplit
+import re
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from attrs import Factory, define
 
@@ -12,10 +13,15 @@ from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.state.transports import Transport
 from adt_testkit.simulator.syntax import Checker
 from adt_testkit.simulator.wire import errors, xml
-from adt_testkit.simulator.wire.http import ADT, XML, Reply, vendor
+from adt_testkit.simulator.wire.http import ADT, TEXT, XML, Reply, vendor
 from adt_testkit.simulator.wire.xml import Attributes, Markup, core, element, prefixed
 
 _LIST_TYPE = vendor("inactivectsobjects.v1")
+_TEXT_PART = "text elements"
+_TEXTS = re.compile(rf"(?i){ADT}textelements/(\w+)/([^/?#]+)")
+_DICTIONARY = {types.DOMAIN, types.DATA_ELEMENT, types.TABLE, types.STRUCTURE, types.TABLE_TYPE}
+_TOO_MANY = 47
+"""So many dictionary objects in one request have used up the work processes of a small system."""
 _SCHEME = "adt/categories/activation"
 _ACTIVATION = Collection("activation", "Activation", (_SCHEME, "activationruns"))
 _INACTIVE = Collection(
@@ -35,6 +41,10 @@ class _Run:
     """The parts that a request names, and what SAP has to say about them."""
 
     chosen: dict[RepositoryObject, set[str]] = Factory(dict)
+    texts: list[RepositoryObject] = Factory(list)
+    """The objects whose text elements it names."""
+    frames: set[RepositoryObject] = Factory(set)
+    """The function groups whose main program it names."""
     messages: list[Markup] = Factory(list)
 
     def say(self, subject: str, text: str, severity: str = "E", href: str | None = None) -> None:
@@ -54,18 +64,11 @@ def _activate(call: Call) -> Reply:
     run = _Run()
     for node in root.findall("adtcore:objectReference", xml.NAMESPACES):
         _choose(call, run, xml.attribute(node, "adtcore:uri"))
-    scripted = system.state(Preaudits).keys
-    asking = [each for each in run.chosen if each.key in scripted and _pending(system, each)]
-    if asking and call.request.query.get("preauditRequested") == "true":
-        own = _drafts_of(system, call.user)
-        listed = {each: list(each.drafts) for each in run.chosen if each.drafts} | own
-        return _inactive_objects(system, listed)
-    activated = False
-    for found, parts in run.chosen.items():
-        if _passes(system, run, found, parts) and parts & found.drafts.keys():
-            activated = True
-            for part in parts:
-                found.parts[part].activate()
+    if sum(each.type in _DICTIONARY for each in run.chosen) >= _TOO_MANY:
+        return Reply.of("No free dialog work process", TEXT, 503)
+    if call.request.query.get("preauditRequested") == "true" and (asked := _question(call, run)):
+        return _inactive_objects(system, asked)
+    activated = _carry_out(call, run)
     if not system.release.modern and not run.messages:
         return Reply()
     done = {"checkExecuted": True, "activationExecuted": activated, "generationExecuted": activated}
@@ -73,12 +76,71 @@ def _activate(call: Call) -> Reply:
     return xml.document(element("chkl:messages", xml.xmlns("chkl"), properties, *run.messages), XML)
 
 
+def _carry_out(call: Call, run: _Run) -> bool:
+    """Activate what passes, and tell whether there was any."""
+    activated = False
+    for found, parts in run.chosen.items():
+        if found.type is types.GROUP and not _is_complete(call, run, found):
+            continue
+        if _passes(call.system, run, found, parts) and parts & found.drafts.keys():
+            activated = True
+            if found.type is types.PROGRAM and not found.parts[MAIN].active:
+                found.text_draft = None
+            for part in parts:
+                found.parts[part].activate()
+    for found in run.texts:
+        # The texts of a new program become active only with its first activation.
+        if found.text_draft and (found.type is not types.PROGRAM or found.parts[MAIN].active):
+            activated, found.text_draft = True, None
+    return activated
+
+
+def _question(call: Call, run: _Run) -> dict[RepositoryObject, list[str]]:
+    """List the drafts to choose from, if SAP asks."""
+    system, own = call.system, _drafts_of(call.system, call.user)
+    scripted = system.state(Preaudits).keys
+    if any(each.key in scripted and _pending(system, each) for each in run.chosen):
+        return {each: list(each.drafts) for each in run.chosen if each.drafts} | own
+    listed: dict[RepositoryObject, list[str]] = {}
+    for group in (each for each in run.chosen if each.type is types.GROUP):
+        members = system.repository.members(group)
+        if any(each in own for each in (group, *members)):
+            # The two generated includes are listed whether or not they are active.
+            named = (x for x in members if x in own or x.name.endswith(("TOP", "UXX")))
+            listed |= {each: [MAIN] for each in (group, *named)}
+    return listed
+
+
 def _pending(system: System, found: RepositoryObject) -> bool:
     return any(each.drafts for each in (found, *system.repository.members(found)))
 
 
+def _is_complete(call: Call, run: _Run, group: RepositoryObject) -> bool:
+    """Without its main program or its changed members, a group stays as it is, in silence."""
+    repository = call.system.repository
+    if repository.packages[group.package].transportable and group not in run.frames:
+        return False
+    waiting = _drafts_of(call.system, call.user).keys() & repository.members(group)
+    return not waiting or any(each.group is group for each in run.chosen)
+
+
+def _choose_texts(call: Call, run: _Run, row: types.ObjectType, name: str) -> None:
+    found = call.system.repository.find(Address(row, name))
+    if found is None:
+        run.say(name, f"{row.label} {name} does not exist")
+    elif lock := call.system.logons.locks.get(found.text_key):
+        raise errors.being_edited(lock.user, name)
+    else:
+        run.texts.append(found)
+
+
 def _choose(call: Call, run: _Run, uri: str) -> None:
     system, address = call.system, Address.parse(uri)
+    if (texts := _TEXTS.fullmatch(uri)) and texts[1] in types.TEXT_POOLS:
+        _choose_texts(call, run, types.TEXT_POOLS[texts[1]], unquote(texts[2]).upper())
+        return
+    if Address.package(uri) in system.repository.packages:
+        return  # A package has no inactive version.
     if address is None:
         raise errors.invalid_data("Check of condition failed")
     subject = f"{address.type.label} {address.name}"
@@ -93,6 +155,8 @@ def _choose(call: Call, run: _Run, uri: str) -> None:
         run.say(subject, f"Select a main program for include {found.name}")
         return
     parts = run.chosen.setdefault(found, set())
+    if address.part and found.type is types.GROUP:
+        run.frames.add(found)
     if address.part:
         parts.update({address.part} & found.parts.keys())
     elif found.type is not types.CLASS or found.key not in system.state(Preaudits).keys:
@@ -119,8 +183,8 @@ def _passes(system: System, run: _Run, found: RepositoryObject, parts: set[str])
 @route("GET", _INACTIVE.path, listed=_INACTIVE)
 def _list(call: Call) -> Reply:
     system = call.system
-    drafts = _drafts_of(system, call.request.query.get("USERNAME", call.user).upper())
-    if call.negotiate(XML, *([_LIST_TYPE] if system.release.modern else [])) == _LIST_TYPE:
+    drafts = _drafts_of(system, call.request.query.get("USERNAME", call.user).upper(), texts=True)
+    if call.negotiate(*([_LIST_TYPE] if system.release.modern else []), XML) == _LIST_TYPE:
         return _inactive_objects(system, drafts)
     rows: list[Attributes] = [
         {**metadata.reference(x), **core(packageName=x.package if x.type is types.CLASS else None)}
@@ -129,19 +193,24 @@ def _list(call: Call) -> Reply:
     return xml.document(metadata.references(rows), XML)
 
 
-def _drafts_of(system: System, user: str) -> dict[RepositoryObject, list[str]]:
+def _drafts_of(
+    system: System, user: str, *, texts: bool = False
+) -> dict[RepositoryObject, list[str]]:
     drafts: dict[RepositoryObject, list[str]] = {}
     for found in system.repository.objects.values():
         for name, part in found.parts.items():
             if part.draft and part.draft.author == user:
                 drafts.setdefault(found, []).append(name)
+        if texts and found.text_draft and found.text_draft.author == user:
+            drafts.setdefault(found, []).append(_TEXT_PART)
     return drafts
 
 
 def _inactive_objects(system: System, drafts: dict[RepositoryObject, list[str]]) -> Reply:
     headers, entries = {}, []
     for found, parts in drafts.items():
-        user = found.drafts[parts[0]].author
+        newest = found.parts[parts[0]].newest if parts[0] in found.parts else found.text_draft
+        user = newest.author if newest else found.author
         transport = None
         if request := system.transports.holder(found.transport_key):
             head = _transport(request, None)
@@ -171,7 +240,15 @@ def _references(found: RepositoryObject, parts: list[str]) -> list[Attributes]:
     more = core(
         parentUri=found.group.uri if found.group else None, description=found.description or None
     )
-    rows: list[Attributes] = [{**metadata.reference(found), **more}]
+    rows: list[Attributes] = []
+    if _TEXT_PART in parts:
+        parts = [part for part in parts if part != _TEXT_PART]
+        rows.append(core(uri=found.text_uri, type=types.text_code(found.type), name=found.name))
+    if parts:
+        rows.append({**metadata.reference(found), **more})
+    if parts and found.type is types.GROUP:
+        uri, name = f"{found.uri}/{source_path(MAIN)}", types.group_program("SAPL", found.name)
+        rows.append(core(uri=uri, type="FUGR/I", name=name, parentUri=found.uri))
     for part in parts if found.type is types.CLASS else ():
         uri, code = f"{found.uri}/{source_path(part)}", f"CLAS/OCN/{part}"
         if part == MAIN:

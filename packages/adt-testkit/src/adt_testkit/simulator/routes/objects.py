@@ -50,6 +50,8 @@ def _create(call: Call, row: ObjectType) -> Reply:
     system.repository.add(new)
     if row is types.GROUP:
         _add_frame(call, new)
+    if new.group and row is types.GROUP_INCLUDE:
+        _name_in_frame(call, new.group, new)
     if row.language == "abap":
         return Reply()
     reply = xml.document(metadata.describe(system, new, row, ""), system.media_types(row)[0], 201)
@@ -129,6 +131,13 @@ def _add_frame(call: Call, group: RepositoryObject) -> None:
         include = RepositoryObject(types.GROUP_INCLUDE, name, group.package, call.user, group=group)
         include.save(MAIN, text, call.user, active=True)
         call.system.repository.add(include)
+
+
+def _name_in_frame(call: Call, group: RepositoryObject, include: RepositoryObject) -> None:
+    """A new include leaves the main program of its group with a draft that names it."""
+    frame = group.parts[MAIN].newest
+    line = "" if include.name in frame.included else f"\nINCLUDE {include.name.lower()}."
+    group.save(MAIN, frame.text + line, call.user)
 
 
 @typed_route("POST", "/{name}")

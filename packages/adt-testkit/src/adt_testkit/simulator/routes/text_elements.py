@@ -4,12 +4,12 @@ import re
 
 from attrs import evolve
 
+from adt_testkit.simulator import metadata, workbench
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator import workbench
 from adt_testkit.simulator.routes import objects
 from adt_testkit.simulator.routing import COLLECTIONS, Call, Collection, route
 from adt_testkit.simulator.state.repository import RepositoryObject
-from adt_testkit.simulator.wire import errors
+from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import Reply, vendor
 
@@ -31,12 +31,16 @@ COLLECTIONS.extend(
 )
 
 
-def _pool(call: Call) -> RepositoryObject:
-    """The object, under the key that its text elements are locked with."""
+def _owner(call: Call) -> RepositoryObject:
     if call.params["kind"] not in types.TEXT_POOLS:
         raise errors.not_found(call.params["kind"])
-    found = workbench.target(call, types.TEXT_POOLS[call.params["kind"]])
-    return evolve(found, type=evolve(found.type, kind="REPT", pool=f"REPT {found.type.pool}"))
+    return workbench.target(call, types.TEXT_POOLS[call.params["kind"]])
+
+
+def _pool(call: Call) -> RepositoryObject:
+    """A copy of the object, under the key that its text elements are locked with."""
+    found = _owner(call)
+    return evolve(found, type=evolve(found.type, kind="REPT", pool=found.text_key[0]))
 
 
 def _media_type(call: Call) -> str:
@@ -53,9 +57,26 @@ def _lock_or_unlock(call: Call) -> Reply:
     return objects.unlock(call, pool.key)
 
 
+@route("GET", "textelements/{kind}/{name}")
+def _metadata(call: Call) -> Reply:
+    found = _owner(call)
+    draft = found.text_draft if call.request.query.get("version") != "active" else None
+    root = xml.element(
+        "rept:textElement",
+        {"xmlns:rept": "http://www.sap.com/adt/textelements", **xml.xmlns("adtcore")},
+        xml.core(name=found.name, type=types.text_code(found.type)),
+        xml.core(version="inactive" if draft else "active"),
+        xml.core(changedBy=draft.author if draft else found.author),
+        metadata.container(call.system, found),
+    )
+    return xml.document(root, call.negotiate(vendor("textelements.v1")))
+
+
 @route("GET", "textelements/{kind}/{name}/source/{category}")
 def _read(call: Call) -> Reply:
-    text = _pool(call).text_pool.get(call.params["category"], "")
+    found, wants_active = _owner(call), call.request.query.get("version") == "active"
+    texts = found.text_draft.active if found.text_draft and wants_active else found.text_pool
+    text = texts.get(call.params["category"], "")
     return Reply.of(text.replace("\n", "\r\n"), call.negotiate(_media_type(call)))
 
 
@@ -67,7 +88,7 @@ def _write(call: Call) -> Reply:
     workbench.require_lock(call, pool)
     text = _checked(category, call.request.body.decode(errors="replace"))
     workbench.record_change(call, pool)
-    pool.text_pool[category] = text
+    _owner(call).save_texts(category, text, call.user)
     return _read(call)
 
 

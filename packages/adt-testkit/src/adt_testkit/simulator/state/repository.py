@@ -97,6 +97,15 @@ class Part:
             self.active, self.draft = Version(self.draft.text, self.draft.author, active=True), None
 
 
+@frozen
+class TextDraft:
+    """Says that an object's text elements wait for activation."""
+
+    author: str
+    active: dict[str, str]
+    """The texts that are in force meanwhile, by category."""
+
+
 @define
 class Package:
     """A development package."""
@@ -139,7 +148,8 @@ class RepositoryObject:
     language: str = "EN"
     """Its original language."""
     text_pool: dict[str, str] = Factory(dict)
-    """Its text elements, by category."""
+    """Its newest text elements, by category."""
+    text_draft: TextDraft | None = None
     published: bool = False
     """Of a service binding."""
 
@@ -170,6 +180,23 @@ class RepositoryObject:
     def drafts(self) -> dict[str, Version]:
         """The inactive versions, by part."""
         return {name: part.draft for name, part in self.parts.items() if part.draft}
+
+    @property
+    def text_key(self) -> Key:
+        """What its text elements are locked with."""
+        return f"REPT {self.type.pool}", self.name
+
+    @property
+    def text_uri(self) -> str:
+        """Where ADT serves its text elements."""
+        kind = next(kind for kind, row in types.TEXT_POOLS.items() if row is self.type)
+        return f"{ADT}textelements/{kind}/{segment(self.name)}"
+
+    def save_texts(self, category: str, text: str, author: str) -> None:
+        """Store one category of its text elements as a draft."""
+        active = self.text_draft.active if self.text_draft else dict(self.text_pool)
+        self.text_draft = TextDraft(author, active)
+        self.text_pool[category] = text
 
     def save(self, part: str, text: str, author: str, *, active: bool = False) -> None:
         """Store a text as SAP does: as lines, which in ABAP have no trailing blanks."""
