@@ -198,7 +198,8 @@ class Simulator(
 
     def is_active(self, type: str, name: str) -> bool:
         """Tell whether no part of the object has a draft."""
-        return not require(self._system, type, name).drafts
+        found = require(self._system, type, name)
+        return not (found.drafts or found.text_draft)
 
     def as_user(self, user: str) -> Actor:
         """Act as somebody else. A new user can also log on, with `password`."""

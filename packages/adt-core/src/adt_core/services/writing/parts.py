@@ -10,7 +10,7 @@ from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, SapError, StorageError, UnexpectedReply
 from adt_core.objects.types import Verb
 from adt_core.ops import source
-from adt_core.ops.content import SYMBOLS, read_content, write_content
+from adt_core.ops.content import read_content, write_content
 from adt_core.ops.source import StoredText
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services import hints, sources
@@ -96,9 +96,7 @@ async def read_back(
         parts.append(evolve(sent, after=text))
     if laid_out:
         await amend(link, evolve(entry, after={**entry.after, **laid_out}))
-    is_active = (
-        result.is_active if parts[0].part == SYMBOLS else Verb.ACTIVATE not in ref.type.verbs
-    )
+    is_active = Verb.ACTIVATE not in ref.type.verbs
     return evolve(result, parts=tuple(parts), written=True, is_active=is_active, problem=problem)
 
 

@@ -18,6 +18,7 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.transport_check import transport_check
 from adt_core.services import hints, sources
 from adt_core.services.activation import activate
+from adt_core.services.activation_scope import has_text_draft
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
 from adt_core.services.writing import guards, parts
@@ -117,6 +118,8 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
     result, ref = plan.preview, plan.info.ref
     intents = [i for i, p in zip(plan.intents, result.parts, strict=True) if p.after != p.before]
     if not intents:
+        if result.is_active and result.parts[0].part == SYMBOLS:
+            return evolve(result, is_active=not await has_text_draft(link, ref))
         return result
     progress.report(f"Writing {ref}")
     async with locked(link, ref, text_pool=intents[0].edit.part == SYMBOLS) as window:
