@@ -11,14 +11,18 @@ from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
-from mcp_process import MIB, Server, serve
-from soak_caller import Caller
+from mcp_process import MIB
+from soak_caller import Chat, Work
 from soak_oracle import Oracle
+from soak_process import Process
 from soak_system import TIMEOUT, StormyFront
 
 from adt_testkit import Simulator
 
-LANES = 6
+PROCESSES, CHATS = 3, 2
+"""The first process runs throughout, so that its memory can be watched."""
+RESTART_AFTER = 150
+"""Calls, on average, until one of the others is ended."""
 ROUND = 500
 """Calls between two pauses, in which locks, contexts and memory are looked at."""
 SETTLES_WITHIN = 5
@@ -82,29 +86,38 @@ async def left_behind(front: StormyFront, kept: set[str]) -> str:
             return f"locks {locks}, contexts {contexts} at {front.oracle.now()}"
 
 
-async def drive(server: Server, front: StormyFront, options: argparse.Namespace) -> Caller:
-    oracle, caller = front.oracle, Caller(server, front.oracle, front.trace)
-    dice = [random.Random(f"{options.seed} {lane}") for lane in range(LANES)]
-    sizes, spent, own, done = [], sum(server.usage.cpu_times()[:2]), time.process_time(), 0
-    for until in range(ROUND, options.calls + ROUND, ROUND):
+async def restart_often(processes: list[Process], work: Work, until: int, dice) -> None:
+    while (due := work.calls.total() + dice.randint(1, 2 * RESTART_AFTER)) < until:
+        while work.calls.total() < due:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        await dice.choice(processes).restart(dice)
+
+
+async def drive(processes: list[Process], front: StormyFront, options: argparse.Namespace) -> Work:
+    oracle, work, watched = front.oracle, Work(), processes[0].server.usage
+    chats = [
+        Chat(process, work, oracle, front.trace, random.Random(f"{options.seed} {number}"))
+        for number, process in enumerate(processes * CHATS)
+    ]
+    sizes, dice = [], random.Random(options.seed)
+    for until in (min(n, options.calls) for n in range(ROUND, options.calls + ROUND, ROUND)):
         front.rate = options.faults
-        await asyncio.gather(*(caller.lane(each, min(until, options.calls)) for each in dice))
+        restarts = restart_often(processes[1:], work, until, dice)
+        await asyncio.gather(restarts, *(chat.run(until) for chat in chats))
         front.rate = 0
-        if left := await left_behind(front, caller.kept):
+        for process in processes:  # A process sends nothing before its first call.
+            await process.call("SAPRead", {"type": "INTF", "name": "ZIF_ORDER"})
+        if left := await left_behind(front, set().union(*(each.kept for each in processes))):
             oracle.fail("left behind", left)
-        sizes.append(server.usage.memory_info().rss)
-        cpu, calls = sum(server.usage.cpu_times()[:2]), caller.calls.total()
+        sizes.append(watched.memory_info().rss)
         print(
-            f"{calls:6} calls  RSS {sizes[-1] / MIB:6.1f} MiB"
-            f"  CPU {1000 * (cpu - spent) / max(calls - done, 1):5.1f} ms a call"
-            f" ({(cpu - spent) / (time.process_time() - own):.2f} of the simulator's)"
+            f"{work.calls.total():6} calls  RSS {sizes[-1] / MIB:6.1f} MiB"
             f"  {len(oracle.faults)} broken promises",
             flush=True,
         )
-        spent, own, done = cpu, time.process_time(), calls
     if (growth := sizes[-1] - sizes[(len(sizes) - 1) // 2]) > MAX_GROWTH:
         oracle.fail("memory grows", f"by {growth / MIB:.1f} MiB in the second half")
-    return caller
+    return work
 
 
 async def soak(options: argparse.Namespace, home: Path) -> list[str]:
@@ -114,14 +127,19 @@ async def soak(options: argparse.Namespace, home: Path) -> list[str]:
     if options.sabotage:
         variables |= broken_copy(options.sabotage, home / "broken")
     async with sim:
-        async with serve(sim.url, home, **variables) as server:
-            caller = await drive(server, front, options)
+        processes = [Process(sim.url, home, variables) for _ in range(PROCESSES)]
+        try:
+            await asyncio.gather(*(each.start() for each in processes))
+            work = await drive(processes, front, options)
+        finally:
+            await asyncio.gather(*(each.stop() for each in processes))
         if left := await left_behind(front, set()):
             oracle.fail("left behind", f"after the exit: {left}")
     oracle.finish()
     counts = {
-        "Calls": caller.calls,
-        "Outcomes": caller.outcomes,
+        "Calls": work.calls,
+        "Outcomes": work.outcomes,
+        "Processes ended": sum((each.ends for each in processes), Counter()),
         "Round trips by fault": front.injected,
         "Colleague": front.colleague,
     }

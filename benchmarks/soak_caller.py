@@ -1,15 +1,18 @@
-"""The caller of the soak test. Like a model, it knows only what the answers told it."""
+"""A chat of the soak test. Like a model, it knows only what the answers told it."""
 
 import asyncio
 import itertools
 import random
+import re
 from collections import Counter
 
-from mcp_process import Answer, Server
-from soak_oracle import NOT_MADE, SAVED, Oracle, Slots, slots_in
+from mcp_process import Answer
+from soak_oracle import NOT_MADE, OPEN, SAVED, Oracle, Slots, slots_in
+from soak_process import Process
 from soak_system import CLASSES, FAILING, PROGRAMS, SLOTS, source_of, statement, type_of
 
 CANCELLED = 0.04
+_CONFLICT = re.compile("Read it again|is not in|expectedHash")
 _STEPS = {
     "read": 14,
     "search": 5,
@@ -27,24 +30,32 @@ _STEPS = {
 }
 
 
-class Caller:
-    """Several lanes share it. Each takes one object at a time."""
+class Work:
+    """What all chats share. One chat at a time takes an object, and none sees another's answers."""
 
-    def __init__(self, server: Server, oracle: Oracle, trace) -> None:
-        self._server, self._oracle, self._trace = server, oracle, trace
+    def __init__(self) -> None:
         self.calls: Counter[str] = Counter()
         self.outcomes: Counter[str] = Counter()
-        self.kept: set[str] = set()
-        """The objects that it may be keeping locked."""
+        self.free = CLASSES + PROGRAMS
+        self.tokens = (f"o{number}" for number in itertools.count())
+
+
+class Chat:
+    """The server cannot tell it from the other chats, of its own process or of another."""
+
+    def __init__(self, process: Process, work: Work, oracle: Oracle, trace, dice) -> None:
+        self._process, self._oracle, self._trace, self._dice = process, oracle, trace, dice
+        self.calls, self.outcomes = work.calls, work.outcomes
+        self._free, self._tokens = work.free, work.tokens
+        self.kept = process.kept
         self._pictures: dict[str, Slots] = {}
         self._absent = set(PROGRAMS)
-        self._free = CLASSES + PROGRAMS
-        self._tokens = (f"o{number}" for number in itertools.count())
 
-    async def lane(self, dice: random.Random, until: int) -> None:
+    async def run(self, until: int) -> None:
         while self.calls.total() < until:
-            name = self._free.pop(dice.randrange(len(self._free)))
-            await self._step(dice, name)
+            await self._process.ready()
+            name = self._free.pop(self._dice.randrange(len(self._free)))
+            await self._step(self._dice, name)
             self._free.append(name)
 
     async def _step(self, dice: random.Random, name: str) -> None:
@@ -73,7 +84,7 @@ class Caller:
         self.calls[label] += 1
         cancel_after = dice.expovariate(1 / 0.02) if dice.random() < CANCELLED else None
         started = self._oracle.now()
-        answer = await self._server.call(tool, arguments, cancel_after)
+        answer = await self._process.call(tool, arguments, cancel_after)
         self._trace.append(f"{started}-{self._oracle.now()} CALL {label} {arguments} -> {answer}")
         self.outcomes["cancelled" if answer is None else "ok" if answer.ok else "error"] += 1
         if answer and "Internal error" in answer.text:
@@ -97,6 +108,7 @@ class Caller:
             self._absent.add(name)
         else:
             self._pictures[name] = state
+            self._absent.discard(name)
 
     async def _look(self, dice, step: str) -> None:
         name = dice.choice(CLASSES)
@@ -125,7 +137,9 @@ class Caller:
         if answer := await self._on(dice, action, name, **arguments):
             self._oracle.end(write, answer.text, ok=answer.ok)
             self.outcomes["merged"] += "Merged with" in answer.text
-            if "Read it again" in answer.text or "is not in" in answer.text:
+            if "HTTP 404" in answer.text:
+                self._pictures.pop(name, None)
+            if _CONFLICT.search(answer.text):
                 self.outcomes["conflict"] += 1
                 self._pictures.pop(name, None)
         self.outcomes[f"change {write.verdict}"] += 1
@@ -156,7 +170,10 @@ class Caller:
             self._pictures[name] = dict(sent)
 
     async def _undo(self, dice, name: str) -> None:
-        if await self._write(dice, "undo", name, {}) != NOT_MADE:
+        verdict = await self._write(dice, "undo", name, {})
+        if verdict == OPEN:  # Not knowing the outcome, it tries again.
+            await self._write(dice, "undo", name, {})
+        if verdict != NOT_MADE:
             self._pictures.pop(name, None)
             self._absent.discard(name)
 
@@ -164,8 +181,9 @@ class Caller:
         await self._claim(dice, "activate", name, lambda moment: moment.active)
 
     async def _lock(self, dice, name: str) -> None:
+        server = self._process.server
         answer = await self._claim(dice, "lock", name, lambda moment: moment.locked)
-        if answer is None or answer.ok:
+        if (answer is None or answer.ok) and self._process.server is server:
             self.kept.add(name)
 
     async def _unlock(self, dice, name: str) -> None:

@@ -71,7 +71,8 @@ class Oracle:
         self._clock = itertools.count()
         self._writes: dict[str, list[Write]] = defaultdict(list)
         self._by_token: dict[str, Write] = {}
-        self._edits: set[tuple[str, int, str | None, str | None]] = set()
+        self._edits: dict[str, list[set[tuple[int, str | None, str | None]]]] = defaultdict(list)
+        """Our edits that are not undone, oldest first: each slot with its old and new token."""
         self._deleted: dict[str, list[Slots]] = defaultdict(list)
 
     def now(self) -> int:
@@ -147,16 +148,26 @@ class Oracle:
     def _editor(self, name: str, changes) -> Write | None:
         fresh = [w for _, _, t in changes if (w := self._by_token.get(t)) and not w.landed]
         if not fresh:
-            is_reversal = all((name, slot, new, old) in self._edits for slot, old, new in changes)
-            return self._latest(name, "undo") if is_reversal or not changes[0][2] else None
+            return self._undoer(name, changes)
         write = fresh[0]
         for slot, old, new in changes:
             wanted = write.token if slot == write.slot else write.sent.get(slot)
             knew = slot == write.slot and old == write.seen.get(slot)
             if new != wanted or (self._is_owed(old) and not knew):
                 return None
-            self._edits.add((name, slot, old, new))
+        self._edits[name].append(set(changes))
         return write
+
+    def _undoer(self, name: str, changes) -> Write | None:
+        """An undo must take back our latest edit that still stands, whatever failed before."""
+        edits, edit = self._edits[name], {(slot, new, old) for slot, old, new in changes}
+        if edit in edits:
+            if edit != edits[-1]:
+                self.fail("wrong undo", f"{name} at {self.now()}: {edit}, not {edits[-1]}")
+            edits.remove(edit)
+        elif changes[0][2]:
+            return None
+        return self._latest(name, "undo")
 
     def _is_owed(self, token: str) -> bool:
         """All must survive, but for a change of ours whose outcome we were never told."""

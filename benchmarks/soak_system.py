@@ -12,6 +12,7 @@ from soak_oracle import Oracle, Slots, slots_in
 
 from adt_testkit import Simulator
 from adt_testkit.simulator import object_types
+from adt_testkit.simulator.faults import Effects
 from adt_testkit.simulator.server import Front
 from adt_testkit.simulator.wire.http import Reply, Request
 
@@ -90,7 +91,7 @@ class StormyFront(Front):
     def is_idle(self) -> bool:
         return not self._in_flight
 
-    async def _serve(self, request: Request) -> Reply | None:
+    async def _serve(self, request: Request, _effects: Effects) -> Reply | None:
         self.requests.clear()
         if self.rate and self._random.random() < 0.06:
             self._let_colleague_act()
@@ -100,7 +101,9 @@ class StormyFront(Front):
         self.injected[fault] += 1
         self._arm(fault, request)
         started = self.oracle.now()
-        reply = await super()._serve(request)
+        effects = self.system.faults.draw(request)
+        self.system.faults.rules.clear()
+        reply = await super()._serve(request, effects)
         self._observe(ours=True)
         self.trace.append(
             f"{started}-{self.oracle.now()} {request.method} {request.path}"
@@ -110,18 +113,19 @@ class StormyFront(Front):
         )
         if fault == "timeout after":
             await asyncio.sleep(TIMEOUT * 1.2)
-        return Reply(self._random.choice([502, 503, 504])) if fault == "5xx after" else reply
+        return reply
 
     def _arm(self, fault: str, request: Request) -> None:
         """The rule meets this very request, since nothing is awaited before it is drawn."""
-        self.system.faults.rules.clear()
         sessions = self.system.logons.sessions
         if fault.startswith("drop"):
             self.sim.on("*", "*").drop(after=fault == "drop after")
         elif fault == "timeout before":
             self.sim.on("*", "*").delay(TIMEOUT * self._random.choice([1.2, 1.2, 2.4]))
-        elif fault == "5xx before":
-            self.sim.on("*", "*").status(self._random.choice([500, 502, 503, 504]))
+        elif fault.startswith("5xx"):
+            status = self._random.choice([500, 502, 503, 504])
+            text = "Connection timed out" if status == 500 else ""
+            self.sim.on("*", "*").status(status, text, after=fault == "5xx after")
         elif fault == "session expired":
             self.sim.on("*", "*").expire_session()
         elif fault == "token expired" and (key := request.cookie(self._session_cookie)) in sessions:
