@@ -1,5 +1,6 @@
 """Checks and chores. `uv run nox` runs what a change must pass."""
 
+import json
 import os
 import re
 import shutil
@@ -38,14 +39,19 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
-def interop(session: nox.Session) -> None:
-    """Run the npm package abap-adt-api against the simulator. `-- FILE` picks test files."""
-    if not (shutil.which("node") and shutil.which("npm")):
-        stop = session.error if os.environ.get("CI") else session.skip
-        stop("The interop tests need Node.js 20 or newer, with npm")
-    session.chdir(INTEROP)
-    session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
-    session.run("python", "run.py", *session.posargs)
+@nox.parametrize("client", ["abap-adt-api", "arc-1"])
+def interop(session: nox.Session, client: str) -> None:
+    """Run other projects' npm packages against the simulator."""
+    folder = INTEROP / client
+    needed = int(json.loads((folder / "package.json").read_bytes())["engines"]["node"].lstrip(">="))
+    has_node = shutil.which("node") and shutil.which("npm")
+    version = str(session.run("node", "--version", silent=True)) if has_node else "v0."
+    if int(version[1:].partition(".")[0]) < needed:
+        stop = session.error if os.environ.get("CI") and needed <= 20 else session.skip
+        stop(f"This client needs Node.js {needed} or newer, with npm")
+    with session.chdir(folder):
+        session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+    session.run("python", str(INTEROP / "run.py"), *map(str, sorted(folder.glob("*.test.js"))))
 
 
 @nox.session

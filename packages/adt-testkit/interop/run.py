@@ -1,14 +1,12 @@
 #!/usr/bin/env python3
-"""Runs every `*.test.js` here against a simulator of each release. `nox -s interop` calls it."""
+"""Runs the given Node test files against a simulator of each release. `nox -s interop` calls it."""
 
 import asyncio
 import os
 import sys
-from pathlib import Path
 
 from adt_testkit import Simulator
 
-HERE = Path(__file__).parent
 RELEASES = ("816", "758", "750", "cloud")
 
 
@@ -31,7 +29,7 @@ async def passes(release: str, tests: list[str]) -> bool:
         logon = {"URL": sim.url, "USER": sim.user, "PASSWORD": sim.password, "CLIENT": sim.client}
         own = {f"SIMULATOR_{name}": value for name, value in (logon | {"RELEASE": release}).items()}
         node = await asyncio.create_subprocess_exec(
-            "node", "--test", "--test-reporter=spec", *tests, cwd=HERE, env=inherited | own
+            "node", "--test", "--test-reporter=spec", *tests, env=inherited | own
         )
         if await node.wait():
             return False
@@ -43,6 +41,5 @@ async def passes(release: str, tests: list[str]) -> bool:
 
 
 if __name__ == "__main__":
-    files = sys.argv[1:] or sorted(path.name for path in HERE.glob("*.test.js"))
-    verdicts = [asyncio.run(passes(release, files)) for release in RELEASES]
+    verdicts = [asyncio.run(passes(release, sys.argv[1:])) for release in RELEASES]
     sys.exit(not all(verdicts))

@@ -1,4 +1,4 @@
-// What the tests share. run.py starts the simulator and sets the variables.
+// What the tests share. ../run.py starts the simulator and sets the variables.
 import { test } from "node:test"
 import adt from "abap-adt-api"
 
