@@ -68,7 +68,9 @@ def test_variables_can_only_take_away_from_the_file(load, monkeypatch):
     config = load(FILE)
     assert not config.system().policy.allows(Effect.WRITE)
     assert not config.system().policy.allows(Effect.SQL)
-    assert config.warnings == ("SAP_ALLOW_FREE_SQL has no effect beside a configuration file.",)
+    assert config.warnings == (
+        "SAP_ALLOW_FREE_SQL cannot permit more than the configuration file does.",
+    )
 
 
 @pytest.mark.parametrize(

@@ -122,13 +122,15 @@ async def test_blocked_tables_are_refused_unsent_and_audited(sap, sim, audit_lin
         sap.data.query("SELECT * FROM t000 WHERE EXISTS ( SELECT * FROM usr02 )"),
         sap.data.query("SELECT mtext FROM t000 UNION SELECT bname FROM usr02"),
     ):
-        with pytest.raises(errors.Refused, match="SAP_BLOCKED_TABLES"):
+        with pytest.raises(errors.Refused, match="SAP_UNBLOCKED_TABLES"):
             await attempt
     assert (sim.requests, len(audit_lines())) == ([], 5)
 
 
 async def test_each_switch_opens_only_its_own_calls(connect):
-    preview = connect(Policy(allow_data_preview=True, blocked_tables="T005*"))
+    preview = connect(
+        Policy(allow_data_preview=True, blocked_tables="T005*", unblocked_tables="USR02")
+    )
     assert len(await preview.data.preview("usr02", columns=["bname"])) == 1
     with pytest.raises(errors.Refused, match="SAP_ALLOW_FREE_SQL"):
         await preview.data.query("SELECT * FROM t000")

@@ -26,18 +26,33 @@ _WRITING = Effect.TRANSPORT | Effect.GIT | Effect.RAW
 SECRET_TABLES = (
     *("USR02", "USH02", "USH02_ARC_TMP", "USRPWDHISTORY", "VUSER001", "VUSR02_PWD"),  # Passwords
     *("RFCDES", "RSECTAB", "RSECACTB", "SSF_PSE_D"),  # Destinations, the secure store and keys
+    # Employees' and applicants' infotypes. PA* alone would take in patch tables such as PAT01.
+    *(f"{kind}{digit}*" for kind in ("PA", "PB") for digit in range(10)),
+    *(f"PCL{number}" for number in range(1, 6)),  # Payroll results
+    *("HRPY_RGDIR", "P2RX_*", "PPOIX", "PPOPX"),
+    *("LFBK", "KNBK", "BUT0BK", "TIBAN", "REGUH", "REGUP", "PAYR"),  # Bank details and payments
+    *("BUT0CC", "CCARD", "VCNUM"),  # Payment cards
 )
+"""Blocked on every system, unless it lists them in `unblocked_tables`."""
 
 
-def _names(names: str | Iterable[str]) -> tuple[str, ...]:
-    listed = names.split(",") if isinstance(names, str) else names
-    return tuple(name.strip() for name in listed if name.strip())
+def names_in(names: str | Iterable[str]) -> tuple[str, ...]:
+    """Commas and blanks separate names, also within one item of a list."""
+    text = names if isinstance(names, str) else " ".join(names)
+    return tuple(text.replace(",", " ").split())
 
 
 def matches(name: str, masks: Iterable[str]) -> bool:
     """Whether a name fits one of the masks, in which `*` is any text. Case does not matter."""
     patterns = (".*".join(map(re.escape, re.split(r"\*+", mask))) for mask in masks)
     return any(re.fullmatch(pattern, name, re.IGNORECASE) for pattern in patterns)
+
+
+def common_masks(first: Iterable[str], second: Iterable[str]) -> tuple[str, ...]:
+    """What both lists admit. Of two masks that only overlap, neither counts."""
+    ours, theirs = names_in(first), names_in(second)
+    common = [m for m in ours if matches(m, theirs)] + [m for m in theirs if matches(m, ours)]
+    return tuple({mask.upper(): mask for mask in common}.values())
 
 
 def setting(name: str) -> str:
@@ -69,20 +84,24 @@ class Policy:
     """With `allow_debug`, debugging another user's requests."""
     allow_raw_writes: bool = False
     """With `allow_writes`, changes through a raw request."""
-    allowed_packages: tuple[str, ...] = field(default=("$TMP",), converter=_names)
+    allow_productive_changes: bool = False
+    """Changing or running anything in a client that SAP marks as productive."""
+    allowed_packages: tuple[str, ...] = field(default=("$TMP",), converter=names_in)
     """The packages whose objects may be changed. `*` in a name stands for any text."""
-    allowed_transports: tuple[str, ...] = field(default=("*",), converter=_names)
+    allowed_transports: tuple[str, ...] = field(default=("*",), converter=names_in)
     """The requests that may be used or changed."""
-    blocked_tables: tuple[str, ...] = field(default=SECRET_TABLES, converter=_names)
-    """Tables that neither a preview nor SQL may read."""
-    deny_actions: tuple[str, ...] = field(default=(), converter=_names)
+    blocked_tables: tuple[str, ...] = field(default=(), converter=names_in)
+    """Tables and views whose rows are never read, beside the built-in list."""
+    unblocked_tables: tuple[str, ...] = field(default=(), converter=names_in)
+    """Exceptions from the built-in list, and views to read although their tables are unknown."""
+    deny_actions: tuple[str, ...] = field(default=(), converter=names_in)
     """Tools or actions to remove, such as `SAPWrite.delete`. `*` stands for any text."""
 
     @classmethod
     def permissive(cls) -> "Policy":
         """Everything, in every package: for simulators and sandboxes."""
         switches: dict[str, Any] = {name: True for names in _SWITCHES.values() for name in names}
-        return cls(allowed_packages="*", **switches)
+        return cls(allowed_packages="*", allow_productive_changes=True, **switches)
 
     def allows(self, effect: Effect) -> bool:
         return not self._obstacle(effect)
@@ -104,9 +123,20 @@ class Policy:
         if not matches(number, self.allowed_transports):
             raise refusal(f"transport {number} is not in {setting('allowed_transports')}")
 
-    def check_table(self, table: str) -> None:
+    def check_table(self, table: str, through: str = "") -> None:
+        """`through` is the view that reads it."""
+        subject = f"{through} reads {table}, which" if through else f"table {table}"
         if matches(table, self.blocked_tables):
-            raise refusal(f"table {table} is listed in {setting('blocked_tables')}")
+            raise refusal(f"{subject} is listed in {setting('blocked_tables')}")
+        if matches(table, SECRET_TABLES) and not matches(table, self.unblocked_tables):
+            raise refusal(
+                f"{subject} holds credentials, personnel or bank data, and is not listed in"
+                f" {setting('unblocked_tables')}"
+            )
+
+    @property
+    def blocks_tables(self) -> bool:
+        return bool(self.blocked_tables) or "*" not in self.unblocked_tables
 
     def denies(self, action: str) -> bool:
         """Whether `Tool.action` is removed, by its own name or by its tool's."""
@@ -132,7 +162,7 @@ class Grant:
 
     holder: str
     effects: Effect
-    packages: tuple[str, ...] = field(default=("*",), converter=_names)
+    packages: tuple[str, ...] = field(default=("*",), converter=names_in)
 
     def covers(self, other: "Grant") -> bool:
         """Whether it permits all that `other` does."""
@@ -140,11 +170,8 @@ class Grant:
         return other.effects in self.effects and has_packages
 
     def within(self, policy: Policy) -> Policy:
-        """Of two masks that only overlap, neither counts: one must lie within the other."""
-        ours, theirs = self.packages, policy.allowed_packages
-        common = [m for m in ours if matches(m, theirs)] + [m for m in theirs if matches(m, ours)]
         values = asdict(policy, recurse=False)
-        values["allowed_packages"] = dict.fromkeys(common)
+        values["allowed_packages"] = common_masks(self.packages, policy.allowed_packages)
         values["grants"] = (*values.get("grants", ()), self)
         return _Granted(**values)
 

@@ -65,6 +65,19 @@ def parser() -> argparse.ArgumentParser:
     return root
 
 
+def _apply(variables: Sequence[tuple[str, str]], *, demo: bool) -> None:
+    if not variables:  # Without flags, start-up does not wait for these imports.
+        return
+    from adt_core.config.limits import STRICTER
+    from adt_core.config.loading import set_variable
+    from adt_core.errors import ConfigError
+
+    for name, text in variables:
+        if demo and name.removeprefix("SAP_").lower() not in STRICTER:
+            raise ConfigError(f"The demo systems take only restrictions, and not {name}.")
+        set_variable(name, text)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -78,9 +91,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.arguments += rest  # Those that follow a flag.
     elif rest:
         root.error(f"unrecognized arguments: {' '.join(rest)}")
-    if variables and (options.demo or options.command == "tour"):
-        root.error(f"the demo systems take no settings, such as {', '.join(variables)}")
-    os.environ.update(variables)
+    if variables and options.command == "tour":
+        root.error(f"the tour takes no settings, such as {variables[0][0]}")
     logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
     verbose = os.environ.get("SAP_VERBOSE") or os.environ.get("SAP_ADT_MCP_DEBUG", "")
     if options.verbose or verbose.lower() in {"1", "true", "yes"}:
@@ -93,6 +105,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     from adt_core import AdtError
 
     try:
+        _apply(variables, demo=options.demo)
         return int(asyncio.run(importlib.import_module(f"adt_mcp.commands.{name}").run(options)))
     except AdtError as error:
         sys.stderr.write(f"{error}\n")

@@ -8,16 +8,17 @@ FLAGS = (
     *("allow-writes", "allow-data-preview", "allow-free-sql", "allow-transport-writes"),
     *("allow-git-writes", "allowed-packages", "allowed-transports", "deny-actions"),
     *("lint-before-write", "check-before-write", "abaplint-config", "max-concurrent"),
+    *("allow-execute", "allow-debug", "allow-raw-writes", "blocked-tables", "review"),
 )
 """No secret is among them: other users of a machine can read a command line."""
 
 HELP = f"--NAME=VALUE sets the variable SAP_NAME, for: {', '.join(FLAGS)}."
 
 
-def split_settings(argv: Sequence[str] | None) -> tuple[dict[str, str], list[str]]:
-    """The variables that the flags stand for, and the other words."""
+def split_settings(argv: Sequence[str] | None) -> tuple[list[tuple[str, str]], list[str]]:
+    """The variable and value that each flag stands for, and the other words."""
     parser = argparse.ArgumentParser("adt-mcp", add_help=False, allow_abbrev=False, usage=HELP)
     for flag in FLAGS:
-        parser.add_argument(f"--{flag}", default=argparse.SUPPRESS)
+        parser.add_argument(f"--{flag}", action="append", default=[])
     given, rest = parser.parse_known_args(argv)
-    return {f"SAP_{key.upper()}": value for key, value in vars(given).items()}, rest
+    return [(f"SAP_{key.upper()}", v) for key, values in vars(given).items() for v in values], rest

@@ -3,8 +3,10 @@
 Each field of SystemConfig and Policy is a key in the file and, as SAP_<KEY>, a variable.
 """
 
+import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import attrs
 
 from adt_core.config import foreign
 from adt_core.config.environment import note_references
+from adt_core.config.limits import STRICTER, common_folders, limited, permits_more
 from adt_core.config.locating import NAMES_A_SYSTEM, config_file
 from adt_core.config.model import (
     FILE_KEYS,
@@ -46,8 +49,8 @@ _SETTINGS = {
 }
 _GENERAL = ("version", "default_system", "file_roots", "plugins", "audit", "systems")
 _SERVER = ("server", "callers")
-_EVERYWHERE = ("read_only", "deny_actions")
-"""These only take away, so they hold for all systems, wherever they are set."""
+_EVERYWHERE = ("read_only", "deny_actions", "blocked_tables")
+"""These only take away, so they can stand at the top of the file, for all systems."""
 
 
 def load_config(
@@ -89,10 +92,37 @@ def with_logon(system: SystemConfig, table: object, prefix: str, folder: Path) -
     return attrs.evolve(mapped, disable_saml=system.disable_saml and not mapped.uses_sso)
 
 
-def _load(path: str | Path | None) -> Config:
-    variables = {key: value for key in _SETTINGS if (value := variable(f"SAP_{key.upper()}"))}
+def restricted(system: SystemConfig) -> SystemConfig:
+    """`system` under the restrictions among the SAP_* variables. They permit nothing more."""
+    return limited(system, _limits(_variables()))
+
+
+def set_variable(name: str, text: str) -> None:
+    """Set a SAP_* variable. If it has a restricting value already, the stricter one holds."""
+    key, old = name.removeprefix("SAP_").lower(), variable(name)
+    if key in STRICTER and old:
+        both = (
+            foreign.denied_actions(x) if key == "deny_actions" else x
+            for x in (old, text.strip() or old)
+        )
+        value = STRICTER[key](*(_limits({key: each})[key] for each in both))
+        # A blank variable counts as unset, so a comma stands for an empty list.
+        text = ",".join(value) or "," if isinstance(value, tuple) else str(value).lower()
+    os.environ[name] = text
+
+
+def _variables() -> dict[str, str]:
+    variables = {key: value for key in _SETTINGS if (value := variable(_variable_name(key)))}
     denied = foreign.denied_actions(variables.get("deny_actions", ""))
-    variables["deny_actions"] = ",".join([*denied, *foreign.actions_turned_off()])
+    return variables | {"deny_actions": ",".join([*denied, *foreign.actions_turned_off()])}
+
+
+def _limits(variables: Mapping[str, object]) -> dict[str, Any]:
+    return _read({key: text for key, text in variables.items() if key in STRICTER}, _variable_name)
+
+
+def _load(path: str | Path | None) -> Config:
+    variables = _variables()
     theirs = foreign.foreign_settings()
     if not (file := config_file(path)):
         return _from_variables({key: value for key, (value, _) in theirs.items()} | variables)
@@ -145,12 +175,10 @@ def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, 
         raise ConfigError(f"This release reads version {FORMAT_VERSION}, not {version!r}.")
     note_references(document)  # Also those of callers, which only an HTTP server reads.
     top = as_table(document, "", [*_GENERAL, *_SERVER, *_EVERYWHERE])
-    limits = [
-        _read({key: source[key] for key in _EVERYWHERE if key in source}, label)
-        for source, label in ((top, str), (variables, _variable_name))
-    ]
+    general = _read({key: top[key] for key in _EVERYWHERE if key in top}, str)
+    limits = _limits(variables)
     systems = {
-        name.upper(): _profile(name, table, limits, path.parent)
+        name.upper(): limited(limited(_profile(name, table, path.parent), general), limits)
         for name, table in as_table(top.get("systems", {}), "systems.").items()
     }
     if "systems" not in top:
@@ -163,23 +191,26 @@ def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, 
         origin=str(path),
         path=path,
         server={key: top[key] for key in _SERVER if key in top},
-        warnings=tuple(
-            f"{_variable_name(key)} has no effect beside a configuration file."
-            for key in variables
-            if key not in (*_EVERYWHERE, *SECRET_KEYS)
-        ),
+        warnings=tuple(_idle_variables(variables, limits, list(systems.values()))),
     )
     if config.default_system:
         config.system(config.default_system)
     return config
 
 
-def _profile(name: str, table: object, limits: list[dict[str, Any]], folder: Path) -> SystemConfig:
+def _idle_variables(
+    variables: Mapping[str, str], limits: Mapping[str, Any], systems: list[SystemConfig]
+) -> Iterator[str]:
+    for key in variables:
+        if key not in (*limits, *SECRET_KEYS):
+            yield f"{_variable_name(key)} has no effect beside a configuration file."
+        elif key in limits and permits_more(key, limits[key], systems):
+            yield f"{_variable_name(key)} cannot permit more than the configuration file does."
+
+
+def _profile(name: str, table: object, folder: Path) -> SystemConfig:
     prefix = f"systems.{name.upper()}."
     values = _profile_values(as_table(table, prefix, _SETTINGS), prefix, folder)
-    layers = [values, *limits]
-    values["read_only"] = any(layer.get("read_only") for layer in layers)
-    values["deny_actions"] = [item for layer in layers for item in layer.get("deny_actions", [])]
     return _system(name, values, prefix.__add__)
 
 
@@ -230,9 +261,8 @@ def _plugins(top: Mapping[str, Any]) -> tuple[str, ...]:
 
 def _storage(top: Mapping[str, Any], folder: Path) -> Storage:
     audit = as_table(top.get("audit", {}), "audit.", ["enabled", "path"])
-    named = variable("SAP_FILE_ROOTS") or top.get("file_roots")
-    listed = [] if named is None else as_list(named, "file_roots")
-    roots = tuple(folder / as_path(root.strip(), "file_roots") for root in listed if root.strip())
+    named = (variable("SAP_FILE_ROOTS") or None, top.get("file_roots"))
+    roots = [_roots(listed, folder) for listed in named if listed is not None]
     enabled = (
         variable("ADT_MCP_AUDIT") or variable("SAP_ADT_MCP_AUDIT") or audit.get("enabled", True)
     )
@@ -240,8 +270,13 @@ def _storage(top: Mapping[str, Any], folder: Path) -> Storage:
     return Storage(
         audit_enabled=as_boolean(enabled, "audit.enabled (ADT_MCP_AUDIT)"),
         audit_path=folder / as_path(path, "audit.path") if path else None,
-        file_roots=_NO_ROOTS_SET if named is None else roots,
+        file_roots=reduce(common_folders, roots) if roots else _NO_ROOTS_SET,
     )
+
+
+def _roots(listed: object, folder: Path) -> tuple[Path, ...]:
+    names = filter(None, map(str.strip, as_list(listed, "file_roots")))
+    return tuple(folder / as_path(name, "file_roots") for name in names)
 
 
 def _read(raw: Mapping[str, Any], label: Callable[[str], str]) -> dict[str, Any]:

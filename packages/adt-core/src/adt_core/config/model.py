@@ -22,6 +22,7 @@ __all__ = [
     "FEATURES",
     "FILE_KEYS",
     "LOGON_KEYS",
+    "REVIEWS",
     "SECRET_KEYS",
     "SSO_MODES",
     "Config",
@@ -71,7 +72,8 @@ _CHOOSES: dict[str, LogonMethod] = {
 }
 _CONTENT = re.compile(r"[\t\n]|-----BEGIN|\{.*clientsecret|(?:SAP_SESSIONID\w*|MYSAPSSO2)=")
 FEATURES = ("hana", "abapGit", "gcts", "rap", "amdp", "ui5", "transport", "ui5repo", "flp")
-_REVIEWS = ("destructive", "always", "never")
+REVIEWS = ("never", "destructive", "always")
+"""From the least review to the most."""
 
 
 def logon_methods(values: Mapping[str, object]) -> dict[str, LogonMethod]:
@@ -229,7 +231,7 @@ class SystemConfig:
                 0 < limit <= 86_400 for limit in (self.timeout, self.slow_timeout, self.lock_idle)
             ),
             "debug_idle must be above 0 and at most 86400": not 0 < self.debug_idle <= 86_400,
-            "review must be destructive, always or never": self.review not in _REVIEWS,
+            "review must be destructive, always or never": self.review not in REVIEWS,
             "cache_ttl must not be negative": not self.cache_ttl >= 0,
             "max_concurrent must be at least 1": self.max_concurrent < 1,
             "system_type must be auto, onprem or btp": self.system_type not in _SYSTEM_TYPES,

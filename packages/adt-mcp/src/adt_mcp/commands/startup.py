@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from adt_core import Config, Policy, load_config, log
+from adt_core.config.loading import restricted
 from adt_core.config.locating import config_file, is_blank_config
 from adt_core.errors import ConfigError
 from adt_mcp.app import App
@@ -20,9 +21,15 @@ if TYPE_CHECKING:
     from adt_mcp.hub import Hub
 
 
+async def _demo_config(stack: AsyncExitStack) -> Config:
+    config = (await start_demo(stack)).config
+    systems = {name: restricted(system) for name, system in config.systems.items()}
+    return _checked(evolve(config, systems=systems))
+
+
 async def open_config(options: Namespace, stack: AsyncExitStack) -> Config:
     if options.demo:
-        return (await start_demo(stack)).config
+        return await _demo_config(stack)
     return _checked(load_config(options.config))
 
 
@@ -59,7 +66,7 @@ async def open_hub(options: Namespace, settings: Settings, stack: AsyncExitStack
     from adt_mcp.hub import Hub
 
     if options.demo:
-        demo = (await start_demo(stack)).config
+        demo = await _demo_config(stack)
         if options.http:
             demo = evolve(demo, storage=evolve(demo.storage, file_roots=()))
         return Hub(lambda: demo, None, settings)
