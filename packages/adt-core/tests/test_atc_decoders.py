@@ -49,6 +49,11 @@ def test_run_status(reply):
     )
 
 
+def test_status_of_a_run_that_goes_on(reply):
+    status = atc.decode_run_status(reply("atc/run-status-running.xml"))
+    assert status == atc.RunStatus("running", "Check Objects")
+
+
 def test_worklist_with_a_finding(reply):
     worklist = atc.decode_worklist(reply("atc/worklist-findings.xml"))
     ref = ObjectRef("PROG", "Z_CREATE_BOOKING_SAMPLES")

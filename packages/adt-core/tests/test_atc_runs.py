@@ -7,6 +7,7 @@ import pytest
 
 from adt_core import ObjectRef, Policy, errors
 from adt_core.services.atc import junit, sarif
+from adt_testkit.simulator.routes.atc import overcount
 
 ORDER = [ObjectRef("CLAS", "ZCL_ORDER")]
 XML = {"Content-Type": "application/xml"}
@@ -89,9 +90,38 @@ async def test_an_empty_package_is_not_clean(sim, sap):
 async def test_a_result_that_sap_has_cut_is_not_clean(sim, sap):
     worklist(sim, more='objectSetIsComplete="false"')
     assert (await sap.atc.run(ORDER)).verdict == "incomplete"
-    sim.script_atc("LOOP AT", "No.")
-    worklist(sim)
-    assert "counted 1 more" in (await sap.atc.run(ORDER)).gaps[0]
+
+
+@pytest.mark.parametrize("sim", [{"release": "750"}, {"release": "758"}], indirect=True)
+@pytest.mark.parametrize("background", [False, True])
+async def test_statistics_are_no_count_of_the_worklist(sim, sap, monkeypatch, background):
+    monkeypatch.setattr("adt_core.services.atc.runs._QUIET", 0.2)
+    sim.script_atc("LOOP AT", "No.", 3)
+    overcount(sim, 44)
+    report = await sap.atc.run(ORDER, background=background)
+    assert (report.verdict, report.counts, report.gaps) == ("passed", {3: 1}, ())
+
+
+@pytest.mark.parametrize("sim", [{"release": x} for x in ("750", "758", "cloud")], indirect=True)
+@pytest.mark.parametrize("background", [False, True])
+async def test_a_worklist_that_still_fills_is_read_again(sim, sap, background):
+    sim.script_atc("ENDCLASS", "No.")
+    names = ["ZCL_ORDER", "ZCL_SHOP_PRICING", "ZCL_SHOP_STOCK"]
+    report = await sap.atc.run([ObjectRef("CLAS", name) for name in names], background=background)
+    assert (sorted({x.object_name for x in report.findings}), report.gaps) == (names, ())
+
+
+async def test_a_worklist_that_never_settles_has_no_verdict(sim, connect):
+    overcount(sim, 1)
+    with pytest.raises(errors.TimedOut, match="not settled"):
+        await connect(slow_timeout=0.3).atc.run(ORDER, background=False)
+
+
+async def test_a_run_that_was_not_created_is_not_waited_for(sim, sap):
+    sim.on("GET", "*/atc/runs/*", times=None).status(200, '<run status="Not Created"/>', XML)
+    report = await sap.atc.run(ORDER)
+    assert report.verdict == "incomplete"
+    assert report.gaps[0] == "Tool failure: the run did not finish (Not Created)"
 
 
 @pytest.mark.parametrize(
@@ -116,7 +146,7 @@ async def test_a_lost_run_is_not_started_again(sim, sap):
 )
 async def test_a_background_run_is_read_after_its_end(sim, sap, status):
     sim.script_atc("LOOP AT", "No.")
-    report = await sap.atc.run(ORDER, background=True)
+    report = await sap.atc.run(ORDER)
     assert [x.place for x in report.findings] == ["CLAS ZCL_ORDER, line 35"]
     assert [each.status for each in runs(sim)] == [status]
 

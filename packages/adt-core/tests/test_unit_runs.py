@@ -37,11 +37,26 @@ def runs(sim):
 @BOTH_FORMS
 async def test_a_harmless_run_is_a_read_and_names_what_it_left_out(connect):
     report = await connect(Policy()).unit.run(MIXED)
-    assert (report.verdict, report.count("passed"), report.notes) == ("passed", 5, ())
+    assert (report.verdict, report.count("passed"), report.notes) == ("skipped", 5, ())
     assert list(map(str, report.left_out)) == [
         "ZCL_MIXED LTC_DB (dangerous)",
-        "ZCL_MIXED UNRATED (critical)",
+        "ZCL_MIXED UNRATED (critical, as it has no RISK LEVEL)",
     ]
+
+
+async def test_a_failing_class_without_a_risk_level_does_not_pass_unseen(sim, sap):
+    sim.script_unit_tests("CLAS", "ZCL_MIXED", failed={"UNRATED->RISKY": "No."})
+    report = await sap.unit.run(MIXED)
+    assert (report.ok, ET.fromstring(sap.unit.junit(report)).get("errors")) == (False, "1")
+    assert (await sap.unit.run(MIXED, risk="critical")).verdict == "failed"
+    assert (await sap.unit.run(MIXED, test_class="LTC_JOB")).verdict == "passed"
+
+
+@pytest.mark.parametrize("refs", [ORDER, [ObjectRef("CLAS", "ZCL_SHOP_STOCK")]])
+async def test_tests_that_could_not_be_looked_for_are_no_pass(sim, sap, refs):
+    sim.on("GET", "*/includes/testclasses", times=None).status(403, "No.")
+    report = await sap.unit.run(refs)
+    assert (report.verdict, len(report.unread)) == ("skipped", 1)
 
 
 async def test_riskier_tests_need_execute_and_are_audited(sim, connect, audit_lines):
@@ -208,7 +223,7 @@ async def test_packages_and_transports(sim, sap):
     ):
         report = await sap.unit.run(**how)
         assert {x.program for x in report.results} == {x.program for x in report.left_out}
-        assert (report.verdict, {x.program for x in report.results}) == ("passed", programs)
+        assert (report.verdict, {x.program for x in report.results}) == ("skipped", programs)
 
 
 async def test_no_tests_and_no_object_differ(sim, sap):

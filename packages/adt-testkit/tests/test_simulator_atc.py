@@ -15,10 +15,10 @@ async def test_a_worklist_is_empty_until_its_background_run_has_finished(capture
     started = await wire.post(f"atc/runs?worklistId={key}&clientWait=false", RUN)
     assert (started.status, started.text) == (201, "")
     assert (await wire.get(f"atc/runs/{key}")).status == 404
-    for state in ("running", "finished"):
+    for state in ("Running", "Completed"):
         assert "ZCL_ORDER" not in (await wire.get(f"atc/worklists/{key}")).text
         status = (await wire.get(started.headers["Location"])).text
-        assert f'runs:status="{state}"' in status
+        assert f'<atc:run status="{state}"' in status
     assert "ZCL_ORDER" in (await wire.get(f"atc/worklists/{key}")).text
     recorded = ET.parse(captures / "atc/run-status-completed.xml").findall("{*}link")
     assert ET.fromstring(status).find(".//{*}link").get("rel") == recorded[-1].get("rel")

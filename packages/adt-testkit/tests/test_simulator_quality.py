@@ -115,7 +115,7 @@ async def test_a_finding_lasts_until_its_line_is_mended(wire):
 async def test_a_misspelt_variant_runs_default(wire):
     wire.sim.script_atc("LOOP AT", "strict", variant="ZSTRICT")
     wire.sim.script_atc("LOOP AT", "default", variant="DEFAULT")
-    for variant, expected in {"zstrict": "strict", "ZSTRIKT": "default", "": "default"}.items():
+    for variant, expected in {"ZSTRICT": "strict", "zstrict": "default", "": "default"}.items():
         assert [text for text, _ in findings(await wire.atc(ORDER, variant=variant))] == [expected]
 
 

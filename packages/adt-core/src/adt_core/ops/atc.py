@@ -77,7 +77,7 @@ class Infos:
     """What SAP says about a run beside its findings."""
 
     statistics: Counter[int] | None = None
-    """The number of findings by priority."""
+    """Findings by priority, as SAP counts them. The worklist can have far fewer."""
     failures: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
@@ -182,7 +182,8 @@ def decode_run(response: Response) -> Started:
 
 
 def run_status(run_id: str) -> Operation[RunStatus]:
-    request = get(f"{_ATC}/runs/{run_id}", accept=f"{VENDOR}backgroundrun.v1+xml")
+    accept = f"application/vnd.sap.atc.run.v1+xml, {VENDOR}backgroundrun.v1+xml"
+    request = get(f"{_ATC}/runs/{run_id}", accept=accept)
     return Operation(request, decode_run_status, Effect.READ)
 
 
@@ -199,7 +200,9 @@ def decode_run_status(response: Response) -> RunStatus:
         failed = [f"{phase['title']}: {phase['status']}" for phase in phases]
         infos = _infos(root)
         return RunStatus("finished", text, evolve(infos, failures=(*infos.failures, *failed)))
-    return RunStatus("failed" if _ENDED_BADLY.search(status) else "running", text)
+    if status == "not created" or _ENDED_BADLY.search(status):
+        return RunStatus("failed", ": ".join(dict.fromkeys([root["status"], text])))
+    return RunStatus("running", text)
 
 
 def worklist(worklist_id: str) -> Operation[Worklist]:

@@ -24,11 +24,12 @@ class Hit:
 
 
 def quick_search(query: str, limit: int, object_type: str | None = None) -> Operation[list[Hit]]:
+    """SAP's rows as they come. `services.name_search` knows what is wrong with them."""
     parameters: dict[str, str | int | None] = {
         "operation": "quickSearch",
         "query": query,
         "maxResults": limit,
-        "objectType": object_type,
+        "objectType": None if object_type == "FUGR/I" else object_type,  # It would match nothing.
     }
     path = f"{ADT}/repository/informationsystem/search"
     return Operation(get(path, parameters, accept="application/xml"), decode_hits, Effect.READ)

@@ -6,10 +6,10 @@ from typing import Literal
 
 from attrs import frozen
 
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, MediaTypeRefused, Unsupported
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, Unsupported
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import find_type
-from adt_core.ops.search import Hit, quick_search
+from adt_core.ops.search import Hit
 from adt_core.ops.text_search import (
     LineHit,
     ReleaseState,
@@ -18,6 +18,7 @@ from adt_core.ops.text_search import (
     text_search,
 )
 from adt_core.services.base import Service
+from adt_core.services.name_search import by_name
 from adt_core.services.recent import recent
 from adt_core.services.scan.model import (
     Limits,
@@ -96,19 +97,13 @@ class Search(Service):
         """Find objects by name. `*` stands for any text. A recent answer serves unless `fresh`."""
         check_limit(limit)
         pattern, code = name_pattern(query), type_filter(type) if type else None
-        op = quick_search(pattern, limit + 1, code)
-        try:
-            hits, age = await recent(
-                self._link,
-                ("objects", pattern, code, limit),
-                lambda: self._link.executor.run(op),
-                fresh=fresh,
-            )
-        except MediaTypeRefused:
-            if not code:
-                raise
-            raise InvalidInput(f"SAP's search does not know the object type {code}.") from None
-        return SearchResult(pattern, tuple(hits[:limit]), len(hits) > limit, age)
+        (hits, truncated), age = await recent(
+            self._link,
+            ("objects", pattern, code, limit),
+            lambda: by_name(self._link, pattern, code, limit),
+            fresh=fresh,
+        )
+        return SearchResult(pattern, tuple(hits), truncated, age)
 
     async def scan(
         self,

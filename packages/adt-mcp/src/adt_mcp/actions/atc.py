@@ -37,7 +37,7 @@ class RunAtc(Scoped):
     allow_skipped: bool = arg(
         "", default=False, more="Pass although objects of unsupported types were left out."
     )
-    background: bool = arg("", default=False, more="Poll SAP, where a gateway cuts long requests.")
+    background: bool = arg("", default=True, more="false: wait in one request, without polling.")
     max_results: int = arg("", default=100, more="Findings in the reply. A report has them all.")
     format: Literal["text", "sarif", "junit"] = arg(
         "", default="text", more="`sarif` and `junit` are reports for CI."

@@ -98,7 +98,10 @@ def _lines(report: "UnitReport") -> Iterator[str]:
         yield f"... {len(notable) - _MAX_TESTS} more; format=junit has them all."
     if report.left_out:
         yield f"Left out, as riskier than {report.risk}: {_names(report.left_out)}"
-        yield "To run them, raise riskLevel, which needs SAP_ALLOW_EXECUTE."
+        yield (
+            "They were not tested. Raise riskLevel, which needs SAP_ALLOW_EXECUTE;"
+            " or declare RISK LEVEL HARMLESS in a class that changes no data."
+        )
     if report.coverage:
         yield from _coverage_lines(report.coverage)
     yield from _first(report.notes, _MAX_LINES)

@@ -64,13 +64,13 @@ class Atc(Service):
         variant: str | None = None,
         fail_on: int = 2,
         allow_skipped: bool = False,
-        background: bool = False,
+        background: bool = True,
     ) -> AtcReport:
         """Check the active version of objects, of a package tree or of a transport's objects.
 
         Without `variant` the system's runs. Priorities 1 to `fail_on` fail the run. What cannot
-        be sent to ATC makes it incomplete, unless `allow_skipped`. With `background`, SAP is
-        polled, for gateways that cut long requests.
+        be sent to ATC makes it incomplete, unless `allow_skipped`. The run is polled to its end;
+        without `background`, one long request waits for it.
         """
         if not 0 <= fail_on <= 4:
             raise InvalidInput(f"failOn is a priority from 1 to 4, or 0 for none, not {fail_on}.")
@@ -97,7 +97,7 @@ class Atc(Service):
         variant: str | None = None,
         max_objects: int = 500,
         allow_skipped: bool = False,
-        background: bool = False,
+        background: bool = True,
     ) -> "CleanCoreReport":
         """The Clean Core level of each object, and the share and debt score of each package.
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from attrs import evolve
 
@@ -17,9 +17,11 @@ from adt_core.services.atc.report import AtcReport
 from adt_core.services.base import Link
 from adt_core.services.navigation.positions import placers
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 _NAMED_DRAFTS = 10
-_BACKGROUND = "SAP ran this in the background, where it may not report checks that failed to run."
+_QUIET = 10.0
+"""Seconds without a change after which a worklist that lacks counted findings has settled."""
+_QUIET_WHEN_COUNTED = 0.5
 
 
 async def run(
@@ -39,26 +41,25 @@ async def run(
         )
     except AdtError as error:
         if error.leaves_doubt:
-            error.add_note(
-                "The ATC run may still be going on, and was not started again."
-                " With `background`, a long run needs no long request."
-            )
+            error.add_note("The ATC run may still be going on, and was not started again.")
         raise
-    infos = await _await_end(link, started.run_id) if started.run_id else started.infos
-    worklist = await link.executor.run(atc.worklist(key))
+    if started.run_id:
+        infos = await _await_end(link, started.run_id)
+        worklist = await link.executor.run(atc.worklist(key))
+    else:
+        infos = started.infos
+        worklist = await _settled(link, key, infos, refs)
     findings = await _placed(link, worklist.findings)
-    seen = {*worklist.objects, *(key_of(each.ref) for each in findings if each.ref)}
     problems = [*blank.problems]
     problems += [f"Tool failure: {text}" for text in (*infos.failures, *worklist.infos.failures)]
     if not worklist.is_complete:
         problems.append("SAP marks its result as incomplete.")
-    problems += _missing_findings(infos, worklist, blank.fail_on)
-    notes += [*infos.remarks, *worklist.infos.remarks, *([_BACKGROUND] if started.run_id else [])]
+    notes += [*infos.remarks, *worklist.infos.remarks]
     return evolve(
         blank,
         findings=tuple(sorted(findings, key=_order)),
         checked=tuple(" ".join(each) for each in dict.fromkeys(worklist.objects)),
-        unchecked=tuple(ref for ref in refs if key_of(ref) not in seen),
+        unchecked=_unlisted(refs, worklist),
         problems=tuple(dict.fromkeys(problems)),
         notes=tuple(dict.fromkeys([*blank.notes, *notes])),
     )
@@ -88,33 +89,59 @@ async def _draft_notes(link: Link, refs: Sequence[ObjectRef]) -> list[str]:
     return [f"ATC checks active versions. Activate your draft of {listed} first."] if names else []
 
 
-async def _await_end(link: Link, run_id: str) -> Infos:
-    """A worklist that is read too early is empty, and looks complete."""
+async def _polls(link: Link) -> AsyncIterator[float]:
+    """Yield the seconds that have passed, at growing intervals, until `slow_timeout`."""
     clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
-    deadline = clock() + link.config.slow_timeout
-    while (status := await link.executor.run(atc.run_status(run_id))).state == "running":
-        if clock() >= deadline:
-            raise TimedOut(
-                f"The ATC run {run_id} has not ended after {link.config.slow_timeout:g} s."
-                f" SAP says: {status.text}.",
-                hint="It goes on in SAP. Check fewer objects, or raise slow_timeout.",
-            )
-        progress.report(f"ATC: {status.text}")
+    start = clock()
+    while (passed := clock() - start) < link.config.slow_timeout:
+        yield passed
         await asyncio.sleep(pause)
         pause = min(2 * pause, _LONGEST_PAUSE)
-    if status.state == "failed":
-        return Infos(failures=(f"the run did not finish ({status.text})",))
-    return status.infos
 
 
-def _missing_findings(infos: Infos, worklist: Worklist, fail_on: int) -> list[str]:
-    """SAP's count can be off by one. That is let pass unless it would change the verdict."""
-    listed = Counter(finding.priority for finding in worklist.findings)
-    missing = (infos.statistics or Counter()) - listed
-    decides = any(x <= fail_on for x in missing) and not any(x <= fail_on for x in listed)
-    if missing.total() > 1 or decides or (missing and not listed):
-        return [f"SAP counted {missing.total()} more finding(s) than its result lists."]
-    return []
+def _not_ended(link: Link, state: str) -> TimedOut:
+    return TimedOut(
+        f"The ATC run has not ended after {link.config.slow_timeout:g} s. {state}.",
+        hint="It goes on in SAP. Check fewer objects, or raise slow_timeout.",
+    )
+
+
+async def _await_end(link: Link, run_id: str) -> Infos:
+    """A worklist that is read too early is empty or partial, and looks complete."""
+    text = ""
+    async for _ in _polls(link):
+        status = await link.executor.run(atc.run_status(run_id))
+        if status.state == "failed":
+            return Infos(failures=(f"the run did not finish ({status.text})",))
+        if status.state == "finished":
+            return status.infos
+        progress.report(f"ATC: {(text := status.text)}")
+    raise _not_ended(link, f"SAP says of run {run_id}: {text}")
+
+
+async def _settled(link: Link, key: str, infos: Infos, refs: Sequence[ObjectRef]) -> Worklist:
+    """Read the worklist of a run that has no status, until it is full or has stopped growing.
+
+    Statistics that it meets are a sign of its end. Those that it misses prove nothing.
+    """
+    last, changed = None, 0.0
+    async for passed in _polls(link):
+        worklist = await link.executor.run(atc.worklist(key))
+        listed = Counter(finding.priority for finding in worklist.findings)
+        is_counted = infos.statistics is not None and infos.statistics <= listed
+        if is_counted and not _unlisted(refs, worklist):
+            return worklist
+        if worklist != last:
+            last, changed = worklist, passed
+        elif passed - changed >= (_QUIET_WHEN_COUNTED if is_counted else _QUIET):
+            return worklist
+        progress.report(f"ATC: {len(worklist.findings)} finding(s) so far")
+    raise _not_ended(link, "Its worklist has not settled")
+
+
+def _unlisted(refs: Sequence[ObjectRef], worklist: Worklist) -> tuple[ObjectRef, ...]:
+    seen = {*worklist.objects, *(key_of(each.ref) for each in worklist.findings if each.ref)}
+    return tuple(ref for ref in refs if key_of(ref) not in seen)
 
 
 async def _placed(link: Link, findings: Sequence[Finding]) -> list[Finding]:

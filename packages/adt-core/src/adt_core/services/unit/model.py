@@ -18,9 +18,11 @@ class LeftOut:
     program: str
     test_class: str
     risk: Risk
+    states_risk: bool = True
 
     def __str__(self) -> str:
-        return f"{self.program} {self.test_class} ({self.risk})"
+        why = "" if self.states_risk else ", as it has no RISK LEVEL"
+        return f"{self.program} {self.test_class} ({self.risk}{why})"
 
 
 @frozen
@@ -72,12 +74,13 @@ class UnitReport:
 
     @verdict.default
     def _verdict(self) -> Verdict:
-        """A test may skip itself in a passing run. A class that SAP did not run may not."""
+        """A test may skip itself in a passing run. Nothing else may stay untested."""
         if self.count("failed"):
             return "failed"
-        if not (self.results or self.left_out):
+        if not (self.results or self.left_out or self.unread):
             return "no tests"
-        incomplete = self.unmatched or any(not result.method for result in self.results)
+        not_run = any(not result.method for result in self.results)
+        incomplete = not_run or self.left_out or self.unmatched or self.unread
         return "passed" if self.count("passed") and not incomplete else "skipped"
 
     @property

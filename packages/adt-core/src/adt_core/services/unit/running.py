@@ -78,7 +78,7 @@ class Run:
                     if listed.isdisjoint({key, (ref.name, ""), ("", "")}):
                         missing.append(_skipped(*key, _NOT_RUN))
                     continue
-                left_out.append(LeftOut(*key, each.risk))
+                left_out.append(LeftOut(*key, each.risk, each.states_risk))
                 if self.filter.names(each):
                     why = f"It was asked for by name, but its risk level is {each.risk}."
                     missing.append(_skipped(*key, why))

@@ -31,6 +31,7 @@ class Declared:
     parent: str = ""
     abstract: bool = False
     methods: tuple[str, ...] = ()
+    states_risk: bool = True
 
 
 @define
@@ -55,7 +56,8 @@ def declared(statements: Iterable[Statement]) -> list[Declared]:
             if current:
                 level = _after(words, "LEVEL").lower()
                 risk = next((each for each in RISKS if each == level), RISKS[-1])
-                found[current] = Declared(current, risk, _after(words, "FROM"), "ABSTRACT" in words)
+                traits = _after(words, "FROM"), "ABSTRACT" in words
+                found[current] = Declared(current, risk, *traits, states_risk=bool(level))
         elif current and _after(words, "FOR") == "TESTING":
             found[current] = evolve(found[current], methods=(*found[current].methods, words[1]))
     complete = (evolve(each, methods=_inherited(each, dict(found))) for each in found.values())

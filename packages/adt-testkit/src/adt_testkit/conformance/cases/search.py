@@ -28,6 +28,15 @@ async def pattern(trial: Trial) -> None:
         expect(fits, f"{hit.type} {hit.name} is no class that matches {start}*.")
 
 
+@case("Tables and structures have their own type, package and description")
+async def descriptions(trial: Trial) -> None:
+    for code in (None, "TABL/DT"):
+        for hit in (await trial.sap.search.objects("T000*", type=code, limit=5)).hits:
+            expect(code in {None, hit.type}, f"{hit.name} is a {hit.type}.")
+            own = await trial.sap.run(quick_search(hit.name, 100))
+            expect(hit in own, f"The list has {hit}, and the search for its name {own}.")
+
+
 @case("An unused name gives no hits and no error")
 async def no_hits(trial: Trial) -> None:
     hits = (await trial.sap.search.objects(unique_name())).hits

@@ -59,10 +59,10 @@ async def missing_class(trial: Trial) -> None:
         await trial.sap.unit.run([ObjectRef("CLAS", unique_name())])
 
 
-@case("A harmless run passes, and leaves the riskier class out", writes=True)
+@case("A harmless run leaves the riskier class out, and is no pass", writes=True)
 async def harmless(trial: Trial) -> None:
     report = await trial.sap.unit.run([await _tested_class(trial)])
-    expect(report.ok and report.count("passed") == 2, f"The results are {report.results}.")
+    expect(not report.ok and report.count("passed") == 2, f"The results are {report.results}.")
     left_out = [each.test_class for each in report.left_out]
     expect(left_out == ["LTCL_RISKY"], f"Left out are {left_out}.")
 

@@ -1,11 +1,13 @@
 """ATC variants, runs and worklists. Every finding is scripted."""
 
 import hashlib
+import math
 import secrets
 import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from attrs import Factory, define, frozen
 
@@ -18,6 +20,9 @@ from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.http import ADT, TEXT, XML, Reply, segment, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed, xmlns
 
+if TYPE_CHECKING:
+    from adt_testkit.simulator.api import Simulator
+
 SYSTEM_VARIANT = "ZSYSTEM_DEFAULT"
 _FALLBACK_VARIANT = "DEFAULT"
 _SCHEME = "adt/categories/atc"
@@ -25,6 +30,7 @@ _CUSTOMIZING = Collection("atc/customizing", "ATC customizing", (_SCHEME, "atccu
 _WORKLISTS = Collection("atc/worklists", "ATC worklist", (_SCHEME, "atcworklists"))
 _RUNS = Collection("atc/runs", "ATC runs", (_SCHEME, "atcruns"))
 _ALL, _LAST_RUN = "0" * 32, "9" * 32
+_PHASES = ("Determine Object Keys", "Check Objects", "Link to Worklist", "Postprocessing")
 _RESULT_RELATION = "http://www.sap.com/abap/checks/atc/relations/results/worklistid"
 
 
@@ -54,11 +60,13 @@ class _Worklist:
     objects: dict[RepositoryObject, list[_Finding]] = Factory(dict)
     failures: tuple[str, ...] = ()
     """Of a background run, whose own reply has no room for them."""
+    is_filling: bool = False
+    """The next read lists only the first third of the objects, and yet says it is complete."""
 
 
 @define
 class _BackgroundRun:
-    """It is running when first asked. Its worklist stays as it was until it has finished."""
+    """It is running when first asked. Its worklist stays as it was until it has ended."""
 
     key: str
     result: _Worklist | None
@@ -73,12 +81,19 @@ class Atc:
     failures: list[str] = Factory(list)
     worklists: dict[str, _Worklist] = Factory(dict)
     runs: dict[str, _BackgroundRun] = Factory(dict)
+    unlisted: int = 0
+    """How many errors a run's statistics count beyond those in its worklist."""
 
     @property
     def variants(self) -> list[str]:
         """The two that every system has, and those that a rule names."""
         named = (rule.variant for rule in self.rules if rule.variant)
         return sorted({_FALLBACK_VARIANT, SYSTEM_VARIANT, *named})
+
+
+def overcount(simulator: "Simulator", count: int) -> None:
+    """Have each run's statistics count this many errors that its worklist never lists."""
+    simulator._system.state(Atc).unlisted = count  # noqa: SLF001
 
 
 @route("GET", _CUSTOMIZING.path, listed=_CUSTOMIZING)
@@ -112,9 +127,9 @@ def _variants(call: Call) -> Reply:
 
 @route("POST", _WORKLISTS.path, listed=_WORKLISTS)
 def _create_worklist(call: Call) -> Reply:
-    """An unknown or absent variant means DEFAULT, and SAP does not say so."""
+    """An unknown, absent or lower-case variant means DEFAULT, and SAP does not say so."""
     atc, media_type = call.system.state(Atc), call.negotiate(TEXT)
-    variant = call.request.query.get("checkVariant", "").upper()
+    variant = call.request.query.get("checkVariant", "")
     key = _identifier(secrets.token_hex())
     atc.worklists[key] = _Worklist(variant if variant in atc.variants else _FALLBACK_VARIANT)
     return Reply.of(key, media_type)
@@ -147,8 +162,9 @@ def _run(call: Call) -> Reply:
         return reply
     priorities = []
     if result:
-        atc.worklists[key] = result
+        atc.worklists[key], result.is_filling = result, True
         priorities = [x.rule.priority for findings in result.objects.values() for x in findings]
+        priorities += [1] * atc.unlisted
     statistics = ",".join(str(priorities.count(priority)) for priority in (1, 2, 3))
     infos = [*(("TOOL_FAILURE", text) for text in atc.failures), ("FINDING_STATS", statistics)]
     summary = element(
@@ -163,23 +179,50 @@ def _run(call: Call) -> Reply:
 
 @route("GET", "atc/runs/{id}")
 def _run_status(call: Call) -> Reply:
-    atc, media_type = call.system.state(Atc), call.negotiate(vendor("backgroundrun.v1"))
+    """Cloud answers as for any background run, and other releases in ATC's own format."""
+    atc, cloud = call.system.state(Atc), call.system.release.cloud
+    media_type = call.negotiate(
+        vendor("backgroundrun.v1") if cloud else "application/vnd.sap.atc.run.v1+xml"
+    )
     if not (run := atc.runs.get(call.params["id"])):
         raise errors.not_found(call.params["id"])
     run.polls += 1
-    result = None
+    link = None
     if run.polls > 1:
         if run.result:
             atc.worklists[run.key], run.result = run.result, None
         target = {"href": f"{ADT}atc/worklists/{run.key}", "rel": _RESULT_RELATION}
-        result = element("runs:result", element("atom:link", target, xmlns("atom")))
-    root = element(
+        link = element("atom:link", target, xmlns("atom"))
+    return xml.document(_background_run(link) if cloud else _atc_run(link), media_type)
+
+
+def _background_run(link: Markup | None) -> Markup:
+    return element(
         "runs:run",
-        {"runs:status": "finished" if result else "running"},
+        {"runs:status": "finished" if link else "running"},
         {"xmlns:runs": "http://www.sap.com/adt/backgroundruns"},
-        result,
+        link and element("runs:result", link),
     )
-    return xml.document(root, media_type)
+
+
+def _atc_run(link: Markup | None) -> Markup:
+    states = ["Completed"] * 4 if link else ["Completed", "In Process", "Undefined", "Undefined"]
+    phases = (
+        element("atc:phase", {"title": title, "status": state, "number": str(number)})
+        for number, (title, state) in enumerate(zip(_PHASES, states, strict=True), 1)
+    )
+    progress = {
+        "phase": None if link else "2",
+        "description": "Run Completed" if link else _PHASES[1],
+    }
+    return element(
+        "atc:run",
+        {"status": "Completed" if link else "Running"},
+        xmlns("atc"),
+        element("atc:progress", progress),
+        element("atc:phases", *phases),
+        link,
+    )
 
 
 def _check(system: System, found: RepositoryObject, variant: str) -> Iterator[_Finding]:
@@ -199,6 +242,9 @@ def _info(kind: str, text: str) -> Markup:
 def _worklist(call: Call) -> Reply:
     key, media_type = call.params["id"], call.negotiate("application/atc.worklist.v1+xml")
     worklist = call.system.state(Atc).worklists.get(key, _Worklist(_FALLBACK_VARIANT))
+    objects = list(worklist.objects.items())
+    if worklist.is_filling:
+        objects, worklist.is_filling = objects[: math.ceil(len(objects) / 3)], False
     sets = [(_ALL, "All Objects", "ALL")]
     if worklist.objects:
         sets.append((_LAST_RUN, "Last Check Run", "LAST_RUN"))
@@ -212,7 +258,7 @@ def _worklist(call: Call) -> Reply:
         prefixed("atcworklist", usedObjectSet=sets[-1][0], objectSetIsComplete=True),
         xmlns("atcworklist"),
         element("atcworklist:objectSets", *listed),
-        element("atcworklist:objects", *(_object(key, *each) for each in worklist.objects.items())),
+        element("atcworklist:objects", *(_object(key, *each) for each in objects)),
         element("atcworklist:infos", *(_info("TOOL_FAILURE", x) for x in worklist.failures)),
     )
     return xml.document(root, media_type)

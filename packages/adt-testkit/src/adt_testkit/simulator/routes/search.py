@@ -29,7 +29,7 @@ _SEARCH = Collection(
         ),
     ),
 )
-_PACKAGE, _ENTITY = "DEVC/K", "STOB/DO"
+_PACKAGE, _ENTITY, _MODULE = "DEVC/K", "STOB/DO", "FUGR/FF"
 # Types that SAP knows, whether or not the simulator can hold objects of them.
 _KNOWN = {row.code[:4] for row in types.TYPES} | {"DEVC", "STOB"}
 
@@ -54,7 +54,23 @@ def _search(call: Call) -> Reply:
     media_type = call.negotiate(XML)
     hits = filter(_selection(call), _named(call.system.repository, call.parameter("query").upper()))
     first = nsmallest(int(limit), hits, key=lambda hit: hit[:2])
-    return document(metadata.references([_row(call.system, hit) for hit in first]), media_type)
+    if call.request.query_values("objectType"):
+        # Rows of a search by type have no description, and only a module's has its package.
+        rows = [_row(call.system, hit, "", with_package=hit.code == _MODULE) for hit in first]
+    else:
+        rows = [_row(call.system, hit, text) for hit, text in _mispaired(first)]
+    return document(metadata.references(rows), media_type)
+
+
+def _mispaired(hits: list[_Hit]) -> Iterator[tuple[_Hit, str]]:
+    """Tables and programs are sorted by subtype, and their descriptions stay sorted by name."""
+    by_subtype = {
+        kind: iter(sorted((hit for hit in hits if hit.code[:4] == kind), key=lambda hit: hit.code))
+        for kind in ("TABL", "PROG")
+    }
+    for hit in hits:
+        others = by_subtype.get(hit.code[:4])
+        yield next(others) if others else hit, hit.item.description
 
 
 def _named(repository: Repository, mask: str) -> Iterator[_Hit]:
@@ -75,28 +91,36 @@ def _named(repository: Repository, mask: str) -> Iterator[_Hit]:
 
 def _selection(call: Call) -> Callable[[_Hit], bool]:
     system, values = call.system, call.request.query_values
-    codes = tuple("FUGR/FF" if x.upper() == "FUNC" else x.upper() for x in values("objectType"))
+    codes = {_filter_code(code.upper()) for code in values("objectType")}
     if unknown := [code for code in codes if code.partition("/")[0] not in _KNOWN]:
         raise SapError(406, "ExceptionResourceNotAcceptable", f"Unknown object type {unknown[0]}")
     packages = {name.upper() for name in values("packageName")}
     users = {name.upper() for name in values("userName")}
-    if not system.release.modern:
-        codes, packages = tuple(code[:4] for code in codes), set()
+    if not system.release.modern or "DEVC" in codes:
+        packages = set()
 
     def selected(hit: _Hit) -> bool:
         item = hit.item
-        if codes and hit.code not in codes and hit.code[:4] not in codes:
+        if codes and (hit.code == "FUGR/I" or _filter_code(hit.code) not in codes):
             return False
-        if isinstance(item, Package):
-            return not users or item.responsible in users
-        if packages and packages.isdisjoint(system.repository.ancestry(item.package)):
+        home = item.name if isinstance(item, Package) else item.package
+        if packages and packages.isdisjoint(system.repository.ancestry(home)):
             return False
-        return not users or item.author in users
+        return (
+            not users or (item.responsible if isinstance(item, Package) else item.author) in users
+        )
 
     return selected
 
 
-def _row(system: System, hit: _Hit) -> Attributes:
+def _filter_code(code: str) -> str:
+    """The part after the slash counts only in a function group. `FUGR` alone means the group."""
+    if code in {"FUNC", _MODULE}:
+        return _MODULE
+    return code if code == "FUGR/I" else code.partition("/")[0]
+
+
+def _row(system: System, hit: _Hit, description: str, *, with_package: bool = True) -> Attributes:
     name, code, item = hit
     uri = item.uri
     if not system.release.serves(uri.removeprefix(ADT)):
@@ -111,6 +135,6 @@ def _row(system: System, hit: _Hit) -> Attributes:
         uri=uri,
         type=code,
         name=name if system.release.modern else f"{name} ({label})",
-        packageName=package,
-        description=item.description or None,
+        packageName=package if with_package else None,
+        description=description or None,
     )

@@ -34,17 +34,40 @@ _ALERTS = {
 
 @route("POST", _RUNS.path, listed=_RUNS)
 def _run(call: Call) -> Reply:
-    system = call.system
     root = call.document("aunit:runConfiguration", *_CONFIGS)
     media_type = call.negotiate(*_RESULTS)
+    result = run(
+        call.system,
+        object_sets.selected(call.system.repository, root),
+        risks=switched_on(root, "options/testRiskLevels"),
+        durations=switched_on(root, "options/testDurations"),
+        coverage=root.find("external/coverage[@active='true']") is not None,
+    )
+    return xml.document(result, media_type)
+
+
+def switched_on(request: ET.Element, path: str) -> set[str]:
+    """Name the attributes of an option that are true."""
+    return {name for node in request.iterfind(path) for name, on in node.items() if on == "true"}
+
+
+def run(
+    system: System,
+    chosen: dict[RepositoryObject, list[str]],
+    *,
+    risks: set[str],
+    durations: set[str],
+    coverage: bool,
+) -> Markup:
+    """Run the tests that these URIs chose. Without risk levels or durations, none is selected."""
     runs = [
         _Program(system, found, [unquote(uri).upper() for uri in uris])
-        for found, uris in object_sets.selected(system.repository, root).items()
+        for found, uris in chosen.items()
         if found.type in {types.CLASS, types.PROGRAM, types.GROUP}
     ]
-    programs = [each.run(root) for each in runs]
+    programs = [each.run(risks, durations) for each in runs]
     external = None
-    if root.find("external/coverage[@active='true']") is not None:
+    if coverage:
         uri = unit_coverage.measure(system, [test for each in runs for test in each.executed])
         external = element("external", element("coverage", core(uri=uri), xml.xmlns("adtcore")))
     alerts = None
@@ -54,8 +77,7 @@ def _run(call: Call) -> Reply:
         alerts = element("alerts", element("alert", head, title, element("stack")))
     elif not system.release.modern:
         alerts = element("alerts")
-    result = element("aunit:runResult", xml.xmlns("aunit"), external, alerts, *programs)
-    return xml.document(result, media_type)
+    return element("aunit:runResult", xml.xmlns("aunit"), external, alerts, *programs)
 
 
 @route("GET", "aunit/dbtestdoubles/cds/testcases")
@@ -89,11 +111,12 @@ class _Program:
     executed: list[tuple[Text, int]] = Factory(list)
     """Where the tests that ran are implemented."""
 
-    def run(self, configuration: ET.Element) -> Markup | None:
+    def run(self, risks: set[str], durations: set[str]) -> Markup | None:
         sources = list(object_sets.texts(self.system.repository, self.found))
         if content := self._compile(sources):
             return self._node("program", metadata.reference(self.found), content)
-        classes = [self._class(each) for each in declared(sources) if _admits(configuration, each)]
+        admitted = (x for x in declared(sources) if x.risk in risks and x.duration in durations)
+        classes = list(map(self._class, admitted))
         if not any(classes):
             return None
         content = element("testClasses", *classes)
@@ -190,12 +213,3 @@ class _Program:
 
 def _code(source: Text) -> str:
     return source.holder.type.code if source.part == MAIN else f"CLAS/OCN/{source.part}"
-
-
-def _admits(configuration: ET.Element, unit: UnitClass) -> bool:
-    """A request without risk levels or durations selects nothing."""
-    levels = {"options/testRiskLevels": unit.risk, "options/testDurations": unit.duration}
-    return all(
-        any(node.get(level) == "true" for node in configuration.findall(path))
-        for path, level in levels.items()
-    )

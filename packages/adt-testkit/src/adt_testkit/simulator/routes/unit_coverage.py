@@ -14,8 +14,9 @@ from adt_testkit.simulator.wire.xml import Markup, core, element
 _COV = "http://www.sap.com/adt/cov"
 _NAMESPACES = {"xmlns:cov": _COV, **xml.xmlns("adtcore", "atom")}
 _RELATIONS = f"http://www.sap.com/adt/relations/{COVERAGE}/results/"
+_SCOV = "application/xml+scov"
 _RESULT = "F"
-"""SAP keeps the result under another id than the measurement. Here it has this in front."""
+"""A result's id is the measurement's with this in front. Statements are served under both."""
 
 _Ran = list[tuple[Procedure, bool]]
 
@@ -56,7 +57,7 @@ def _program(found: RepositoryObject, ran: _Ran, base: str) -> Markup:
         for each, executed in ran
     )
     href = f"{base}/{quote(pool, safe='')}/{quote(found.name, safe='')}"
-    link = element("atom:link", {"href": href, "rel": f"{_RELATIONS}statements"})
+    link = element("atom:link", {"href": href, "rel": f"{_RELATIONS}statements", "type": _SCOV})
     own = _node(uri, found.type.code, found.name, ran, link, element("nodes", *leaves))
     return _node(uri, found.type.code, pool, ran, element("nodes", own))
 
@@ -82,8 +83,7 @@ def _node(uri: str, code: str, name: str, ran: _Ran, *content: Markup) -> Markup
 def _statements(call: Call) -> Reply:
     request = call.document(f"{{{_COV}}}statementsBulkRequest", XML)
     media_type = call.negotiate(XML)
-    key = call.params["id"]
-    measurement = _measurement(call, key[1:] if key.startswith(_RESULT) else "")
+    measurement = _measurement(call, call.params["id"].removeprefix(_RESULT))
     links = (node.get("get", "").split("/") for node in request.findall("statementsRequest"))
     pools = {unquote(steps[-2]) for steps in links if len(steps) > 1}
     answers = (

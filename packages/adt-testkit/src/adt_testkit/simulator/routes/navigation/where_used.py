@@ -32,6 +32,7 @@ _REFERENCES = Collection(
     ),
 )
 _SNIPPETS = Collection(f"{_PATH}Snippets", "Usage Snippets", (_CATEGORY, "usageSnippets"))
+_FIRST_IN_LOWER_CASE = 816
 _LABELS = {
     MAIN: "Class Definition",
     "definitions": "Local Class Definitions",
@@ -71,13 +72,14 @@ class _Issued:
 
 @frozen
 class _Writer:
-    """The prefix differs between systems."""
+    """The prefix differs between systems, and some clients read only one of the two."""
 
     prefix: str
 
     @classmethod
     def of(cls, call: Call) -> "_Writer":
-        return cls("usagereferences" if call.system.release.cloud else "usageReferences")
+        is_new = int(call.system.release.components["SAP_BASIS"]) >= _FIRST_IN_LOWER_CASE
+        return cls("usagereferences" if is_new else "usageReferences")
 
     def __call__(self, name: str, *content: Attributes | str | None) -> Markup:
         return element(f"{self.prefix}:{name}", *content)
