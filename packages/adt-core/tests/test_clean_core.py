@@ -186,12 +186,14 @@ async def test_ecc_is_refused(sim, sap):
         await sap.atc.clean_core(package="ZSHOP")
 
 
-async def test_recorded_findings(sim, sap, captures):
+async def test_recorded_findings(sim, sap, captures, monkeypatch):
+    monkeypatch.setattr("adt_core.services.atc.runs._QUIET", 0)
     name = "Z_CREATE_BOOKING_SAMPLES"
     sim.add("PROG", name, f"REPORT {name}.")
 
     async def graded():
-        _worklist(sim, (captures / "atc/worklist-findings.xml").read_bytes())
+        recorded = (captures / "atc/worklist-findings.xml").read_bytes()
+        sim.on("GET", "*/atc/worklists/*", times=None).status(200, recorded, XML)
         [found] = (await sap.atc.clean_core([ObjectRef("PROG", name)])).grades
         return found.level, found.at_best, found.debt
 

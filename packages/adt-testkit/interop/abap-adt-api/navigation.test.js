@@ -4,7 +4,7 @@ import { ADT, release, scenario } from "./client.js"
 const ORDER = `${ADT}/oo/classes/zcl_order/source/main`
 const INTERFACE = `${ADT}/oo/interfaces/zif_order`
 
-// This client matches the prefix `usageReferences:` literally, and cloud systems send another.
+// This client matches the prefix `usageReferences:` literally, and newer systems send another.
 scenario("reads a where-used list and its snippets", async client => {
   const rows = await client.usageReferences(INTERFACE)
   const owner = rows.find(row => row["adtcore:name"] === "ZCL_ORDER")
@@ -13,7 +13,7 @@ scenario("reads a where-used list and its snippets", async client => {
   const [{ snippets }] = await client.usageReferenceSnippets(members)
   assert.equal(snippets[0].content.trim(), "INTERFACES zif_order.")
   assert.deepEqual(snippets[0].uri.start, { line: 4, column: 15 })
-}, { skip: release === "cloud" })
+}, { skip: ["816", "cloud"].includes(release) })
 
 scenario("finds a definition and an implementation", async client => {
   const source = await client.getObjectSource(ORDER)

@@ -23,7 +23,7 @@ class CleanCore(Scoped):
     )
     max_results: int = arg("", default=500, more="Objects to grade. The rest is left out.")
     allow_skipped: bool = arg("", default=False, more="Succeed although objects were left out.")
-    background: bool = arg("", default=False, more="Poll SAP, where a gateway cuts long requests.")
+    background: bool = arg("", default=True, more="false: wait in one request, without polling.")
 
     async def run(self, call: Call) -> Reply:
         from adt_mcp.workflows.grades import describe

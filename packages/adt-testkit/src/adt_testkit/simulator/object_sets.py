@@ -46,14 +46,18 @@ def main_program(found: RepositoryObject) -> str:
 
 
 def selected(repository: Repository, root: ET.Element) -> dict[RepositoryObject, list[str]]:
-    """Map each object of the inclusive sets to the URIs that chose it. Unknown URIs choose none.
+    """Give what the inclusive sets of a request choose."""
+    nodes = root.findall(".//objectSet[@kind='inclusive']//adtcore:objectReference", xml.NAMESPACES)
+    return chosen_by(repository, [xml.attribute(node, "adtcore:uri") for node in nodes])
+
+
+def chosen_by(repository: Repository, uris: list[str]) -> dict[RepositoryObject, list[str]]:
+    """Map each object to the URIs that chose it. Unknown URIs choose none.
 
     A package stands for its own objects, and a member of a function group for the group.
     """
     chosen: dict[RepositoryObject, list[str]] = {}
-    path = ".//objectSet[@kind='inclusive']//adtcore:objectReference"
-    for node in root.findall(path, xml.NAMESPACES):
-        uri = xml.attribute(node, "adtcore:uri")
+    for uri in uris:
         for found in _at(repository, uri):
             chosen.setdefault(found.group or found, []).append(uri)
     return chosen

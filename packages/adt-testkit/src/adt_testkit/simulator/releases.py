@@ -39,6 +39,8 @@ RELEASES = {
         database="ORACLE",
         missing=(
             BATCH,
+            "abapunit/results",
+            "abapunit/runs",
             "apireleases",
             "aps/iam/auth",
             "bo/behaviordefinitions",

@@ -10,10 +10,10 @@ from adt_core.errors import AdtError, LogonFailed
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.metadata import read_info
-from adt_core.ops.search import quick_search
 from adt_core.runtime.tasks import gather
 from adt_core.services.base import Link
 from adt_core.services.context.lookup import named
+from adt_core.services.name_search import by_name
 from adt_core.services.navigation import References, references
 from adt_core.services.search import MAX_RESULTS
 from adt_core.services.sources import read_source
@@ -159,15 +159,13 @@ async def _siblings(link: Link, ref: ObjectRef, limit: int, warnings: list[str])
     stem = re.sub(r"_?\d+$", "", ref.name)
     if len(stem.rpartition("/")[2]) < _MIN_STEM:
         stem = ref.name
-    info = read_info(ref)
-    search = quick_search(f"{stem}*", _SEARCHED_SIBLINGS, ref.type.name)
-    results = await link.executor.batch([info, search])
-    package = results[info].package
-    if len(results[search]) >= _SEARCHED_SIBLINGS:
+    package = (await link.executor.run(read_info(ref))).package
+    hits, truncated = await by_name(link, f"{stem}*", ref.type.name, _SEARCHED_SIBLINGS)
+    if truncated:
         warnings.append(
             f"Siblings were sought among {_SEARCHED_SIBLINGS} views named {stem}* only."
         )
-    names = sorted({hit.name for hit in results[search] if hit.package == package} - {ref.name})
+    names = sorted({hit.name for hit in hits if hit.package == package} - {ref.name})
 
     async def check(name: str) -> Sibling | None:
         other = ObjectRef(ref.type, name)
