@@ -5,13 +5,22 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import pytest
 
 from adt_core import Policy
-from adt_core.errors import InvalidInput, NotFound, UnexpectedReply
+from adt_core.errors import InvalidInput, NotFound, Refused, SapError, UnexpectedReply
 from adt_core.ops import dumps, dumps_text
 from adt_core.ops.dumps_text import Heading
 from adt_core.wire.http import Response
 
 EAST = timezone(timedelta(hours=2))
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
+
+
+@pytest.fixture(autouse=True)
+def _clock(monkeypatch):
+    for clock in (
+        "adt_testkit.simulator.routes.dumps.now",
+        "adt_core.services.dumps.selection._now",
+    ):
+        monkeypatch.setattr(clock, lambda: NOON + timedelta(days=1))
 
 
 @pytest.fixture
@@ -102,6 +111,7 @@ async def test_filters_hold_even_where_sap_ignores_them(sim, connect, ignored):
         ({}, "app10 app2 app1"),
         ({"user": " anna "}, "app10 app1"),
         ({"user": "ANN"}, ""),
+        ({"user": "AN*"}, "app10 app1"),
         ({"user": "*", "error": "convt*"}, "app10 app1"),
         ({"error": "C*W"}, "app10"),
         ({"program": "zcl_order"}, "app1"),
@@ -112,7 +122,7 @@ async def test_filters_hold_even_where_sap_ignores_them(sim, connect, ignored):
         ({"since": date(2026, 3, 2), "until": "2026-03-02"}, "app2"),
         ({"until": "20260301233000"}, "app1"),
         ({"since": "2026-03-01T22:00:00Z", "until": "2026-03-01T23:00:00Z"}, "app2"),
-        ({"since": "0001-01-01T00:00Z", "until": "99991231"}, "app10 app2 app1"),
+        ({"since": "2026-02-24T00:00Z", "until": "99991231"}, "app10 app2 app1"),
     ):
         found = await sap.dumps.list(**wanted)
         assert " ".join(x.host.partition("_")[0] for x in found.dumps) == hosts, wanted
@@ -172,7 +182,7 @@ async def test_chapters_in_any_language_and_variables_on_request(sim, sap, langu
     dump = await sap.dumps.read(key, full=True)
     assert [x.name for x in dump.chapters][::5] == ["shortText", "callStack"]
     assert (dump.chapters[0].text, dump.location.line, dump.notes) == ("Größe", 8, ())
-    assert list(dump.other_chapters) == ["variables"]
+    assert list(dump.other_chapters) == ["kap9", "variables"]
     assert "4711" not in repr(dump)
     assert ">>>>>|  DATA(order)" in dump.text
     for word in ("variables", "KAP10", dump.other_chapters["variables"]):
@@ -184,14 +194,52 @@ async def test_chapters_in_any_language_and_variables_on_request(sim, sap, langu
         await sap.dumps.read(key, ["stack"])
 
 
+async def test_chapters_with_data_need_the_data_switch(sim, connect):
+    key = sim.add_dump("X", "FUNC", "Z_ORDER_PRICE", 8, variables={"PAY": "4711"})
+    sap = connect(Policy())
+    for word in ("variables", "kap10", "Selected Variables", "kap9", "callStack, variables"):
+        for full in (False, True):
+            with pytest.raises(Refused, match="SAP_ALLOW_DATA_PREVIEW"):
+                await sap.dumps.read(key, word, full=full)
+    assert not [each for each in sim.requests if each.path.endswith("/formatted")]
+    with pytest.raises(Refused):
+        await sap.run(dumps.text(key))
+    dump = await sap.dumps.read(key, "callStack", full=True)
+    assert ("4711" in repr(dump), "name the chapter kap9" in dump.text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("sim", "days", "covered"),
+    [({}, 7, "from 2026-02-24 on"), ({"release": "750"}, 1, "24 hours")],
+    indirect=["sim"],
+)
+async def test_a_period_beyond_the_feed_is_said(sim, sap, days, covered):
+    first = NOON + timedelta(days=1 - days)
+    for time in (first, first - timedelta(days=1)):
+        sim.add_dump("X", "PROG", "ZORDER_REPORT", time=time)
+    found = await sap.dumps.list(since=first)
+    assert (len(found.dumps), found.gap) == (1, "")
+    for period in ({"since": "0001-01-01T00:00Z"}, {"until": first - timedelta(days=1)}):
+        found = await sap.dumps.families(**period)
+        assert (found.dump_count, covered in found.gap) == (int("since" in period), True)
+
+
+async def test_the_recorded_refusal_of_a_filter_is_no_empty_list(sim, sap, recorded):
+    body = recorded("query-invalid-400.xml").body
+    sim.on("GET", "*/runtime/dumps").status(400, body, {"Content-Type": "application/xml"})
+    with pytest.raises(SapError, match="Data is invalid and could not be converted") as raised:
+        await sap.dumps.list(user="ANNA")
+    assert raised.value.status == 400
+
+
 def test_variables_do_not_leak_when_the_contents_are_wrong():
     rule = "-" * 100
     text = f"{rule}\r\n|Code |\r\n| 1|a |\r\n{rule}\r\n\r\n{rule}\r\n|Vars |\r\n| 4711 |\r\n{rule}"
     listed = [Heading("kap8", "Code", 2), Heading("kap10", "Other title", 7)]
     assert [x.text for x in dumps_text.chapters(text, listed)] == ["1|a"]
-    assert dumps_text.without_variables(text, listed) is None
-    assert dumps_text.without_variables(text, []) is None
-    assert "4711" not in dumps_text.without_variables(text, [Heading("kap10", "Vars", 99)])
+    assert dumps_text.without_data(text, listed) is None
+    assert dumps_text.without_data(text, []) is None
+    assert "4711" not in dumps_text.without_data(text, [Heading("kap10", "Vars", 99)])
 
 
 async def test_ids_in_every_spelling(sim, sap):

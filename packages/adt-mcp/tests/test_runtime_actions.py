@@ -11,7 +11,10 @@ def rows(reply):
     return json.loads(reply.text.partition("\n")[0])
 
 
-async def test_from_families_to_one_dump(sim, call):
+async def test_from_families_to_one_dump(sim, call, monkeypatch):
+    monkeypatch.setattr(
+        "adt_testkit.simulator.routes.dumps.now", lambda: datetime(2026, 3, 3, tzinfo=UTC)
+    )
     assert "No dump matches" in (await call("SAPDiagnose", action="dumps")).text
     for day, error in enumerate(["TIME_OUT", "TIME_OUT", "CONVT_NO_NUMBER"], 1):
         time = datetime(2026, 3, day, tzinfo=UTC)

@@ -140,9 +140,14 @@ async def test_a_run_of_nothing_looks_clean(wire):
         ("$query=and(equals(colour,RED))", None),
         ("$query=and(equals(user,BERT)", None),
         ("$top=many", None),
+        ("$query=and(notEquals(user,ANNA))", "B"),
+        ("$query=and(contains(user,ANN))", None),
     ],
 )
-async def test_the_dump_feed_filters(wire, query, expected):
+async def test_the_dump_feed_filters(wire, query, expected, monkeypatch):
+    monkeypatch.setattr(
+        "adt_testkit.simulator.routes.dumps.now", lambda: datetime(2026, 1, 3, tzinfo=UTC)
+    )
     for day, (error, user) in enumerate({"A": "ANNA", "B": "BERT", "C": "ANNA"}.items(), 1):
         time = datetime(2026, 1, day, tzinfo=UTC)
         wire.sim.add_dump(error, "CLAS", "ZCL_ORDER", user=user, time=time)

@@ -102,11 +102,16 @@ def position(uri: str) -> Location:
 
 
 def condition(attribute: str, mask: str) -> str:
-    """The closest that SAP's filter comes to a mask. It is empty for one that fits anything."""
+    """The closest that SAP's filter comes to a mask. It is empty where SAP cannot narrow it.
+
+    For `user`, SAP has no `contains`.
+    """
     if not re.fullmatch(r"[^(),\s]+", mask):
         raise InvalidInput(f"The {attribute} {mask!r} cannot hold blanks, commas or parentheses.")
+    if "*" not in mask:
+        return f"equals ( {attribute} , {mask.upper()} )"
     text = max(mask.upper().split("*"), key=len)
-    return text and f"{'contains' if '*' in mask else 'equals'} ( {attribute} , {text} )"
+    return f"contains ( {attribute} , {text} )" if text and attribute != "user" else ""
 
 
 def feed(
@@ -175,6 +180,7 @@ def decode_head(response: Response) -> Head:
     )
 
 
-def text(id: str) -> Operation[str]:
+def text(id: str, effect: Effect = Effect.DATA) -> Operation[str]:
+    """The whole text has business data. `READ` is for a caller that hands none of it on."""
     request = get(f"{ADT}/runtime/dump/{dump_id(id)}/formatted", accept="text/plain")
-    return Operation(request, lambda response: response.text.replace("\r\n", "\n"), Effect.READ)
+    return Operation(request, lambda response: response.text.replace("\r\n", "\n"), effect)

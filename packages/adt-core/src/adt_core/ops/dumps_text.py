@@ -5,7 +5,7 @@ Titles follow the language of the dump, so chapters are known by SAP's technical
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from attrs import frozen
 
@@ -20,7 +20,14 @@ NAMES = {
     "kap11": "callStack",
     "kap10": VARIABLES,
 }
-HIDDEN = "[The values of variables are left out.]"
+HIDDEN = "[Left out, as it can hold business data. To get it, name the chapter {}.]"
+
+# Chapters that describe the error, the code and the system. The others list variables, system
+# fields, attributes of exceptions, rows of internal tables or memory, or are not known to us.
+_WITHOUT_DATA = {
+    NAMES.get(key, key)
+    for key in (f"kap{x}" for x in (0, 1, 2, 3, 4, 5, 6, "6a", 7, 8, 11, 13, 14))
+}
 
 _ANCHORS = {
     "WHATHAPPENED": "kap1",
@@ -61,6 +68,10 @@ class Chapter:
     text: str
 
 
+def holds_data(name: str) -> bool:
+    return name not in _WITHOUT_DATA
+
+
 def chapters(text: str, headings: Sequence[Heading]) -> list[Chapter]:
     """The chapters that the text has, in its order and without their frames."""
     lines = text.split("\n")
@@ -76,14 +87,18 @@ def chapters(text: str, headings: Sequence[Heading]) -> list[Chapter]:
     return found
 
 
-def without_variables(text: str, headings: Sequence[Heading]) -> str | None:
-    """The whole text except that chapter. None if there is no telling where it stands."""
+def without_data(text: str, headings: Sequence[Heading], kept: Collection[str] = ()) -> str | None:
+    """The whole text except the chapters with data that are not `kept`.
+
+    None if there is no telling where one of them stands.
+    """
     lines = text.split("\n")
-    spans = [(start, end) for each, start, end in _spans(lines, headings) if each.name == VARIABLES]
-    if not headings or len(spans) != sum(each.name == VARIABLES for each in headings):
+    hidden = {each for each in headings if holds_data(each.name) and each.name not in kept}
+    spans = [span for span in _spans(lines, headings) if span[0] in hidden]
+    if not headings or len(spans) != len(hidden):
         return None
-    for start, end in reversed(spans):
-        lines[start + 1 : end] = [HIDDEN, ""]
+    for heading, start, end in reversed(spans):
+        lines[start + 1 : end] = [HIDDEN.format(heading.name), ""]
     return "\n".join(lines)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from adt_core.services.dumps import Dump, DumpEntry, DumpFamilies, DumpList
 
 _USERS = 5
-_NONE = "No dump matches. SAP lists only those of the recent past; ST22 may have older ones."
+_NONE = "No dump matches. SAP lists 8 days (7.50: 24 hours); ST22 may have older ones."
 
 
 def utc(time: datetime) -> str:
@@ -35,6 +35,7 @@ def place(location: Location, program: str) -> str:
     tools.DIAGNOSE,
     "dumps",
     needs=Effect.READ,
+    may=Effect.DATA,
     example={"user": "DEVELOPER"},
     listed="List, or read one by id",
 )
@@ -43,7 +44,8 @@ class Dumps:
 
     The list is of all users, newest first, and its filters take * as wildcard.
     analysis=families counts the dumps by runtime error and program.
-    The values of variables are business data, and are shown only with chapters=["variables"].
+    SAP lists today and the seven days before; 7.50 about 24 hours.
+    The values of variables are business data: chapters=["variables"] needs SAP_ALLOW_DATA_PREVIEW.
     """
 
     id: str | None = arg("", default=None, more="From the list, exactly as written there.")

@@ -12,10 +12,11 @@ from adt_core.objects.refs import Location
 from adt_core.ops import dumps as ops
 from adt_core.ops import dumps_text
 from adt_core.ops.dumps import DumpEntry
-from adt_core.ops.dumps_text import NAMES, VARIABLES, Chapter, Heading
+from adt_core.ops.dumps_text import NAMES, VARIABLES, Chapter, Heading, holds_data
 from adt_core.services.base import Service
 from adt_core.services.dumps.selection import Bound, make_filter, select
 from adt_core.services.search import check_limit
+from adt_core.wire.operation import Effect
 
 __all__ = ["Chapter", "Dump", "DumpEntry", "DumpFamilies", "DumpFamily", "DumpList", "Dumps"]
 
@@ -132,17 +133,23 @@ class Dumps(Service):
     ) -> Dump:
         """One dump, with the named chapters or else those that locate the fault.
 
-        The chapter `variables` holds business data. It is left out, of the `full` text too,
-        unless it is named.
+        `variables`, and other chapters that list values, hold business data. They need DATA,
+        and are left out, of the `full` text too, unless they are named.
         """
-        key = ops.dump_id(id)
+        executor, key = self._link.executor, ops.dump_id(id)
         listed = [chapters] if isinstance(chapters, str) else chapters
         asked = [word.strip() for item in listed for word in item.split(",") if word.strip()]
-        head_op, text_op = ops.head(key), ops.text(key)
-        results = await self._link.executor.batch([head_op, text_op])
+        head_op, text_op = ops.head(key), ops.text(key, Effect.READ)
         notes = []
         try:
-            head, text = results[head_op], results[text_op]
+            if asked:  # Only the dump's own titles tell which chapters are meant.
+                head = await executor.run(head_op)
+                if any(holds_data(_chapter_name(word, head.headings)) for word in asked):
+                    text_op = ops.text(key)
+                text = await executor.run(text_op)
+            else:
+                results = await executor.batch([head_op, text_op])
+                head, text = results[head_op], results[text_op]
             found = dumps_text.chapters(text, head.headings)
         except LogonFailed:
             raise
@@ -156,12 +163,12 @@ class Dumps(Service):
             notes.append(f"Not in the text that SAP gave: {', '.join(dict.fromkeys(absent))}.")
         elif not shown:
             notes.append("SAP's text has none of the usual chapters.")
-        if full and text is not None and VARIABLES not in names:
-            text = dumps_text.without_variables(text, head.headings)
+        if full and text is not None:
+            text = dumps_text.without_data(text, head.headings, names)
             if text is None:
                 notes.append(
-                    "The full text is withheld: there is no telling where the values of variables"
-                    f" stand in it. Name the chapter {VARIABLES} to get it with them."
+                    "The full text is withheld: there is no telling where business data stands"
+                    " in it. Ask for its chapters by name."
                 )
         return Dump(
             id=key,

@@ -11,10 +11,12 @@ from adt_core.ops.dumps import DumpEntry
 from adt_core.policy import matches
 from adt_core.progress import report
 from adt_core.services.base import Link
+from adt_core.services.system import release
 
 Bound = str | date | None
 
 _MAX_PAGES = 10
+_LAST_WITH_ONE_DAY = 750
 _WIDEST_ZONE = timedelta(hours=14)
 _DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
 
@@ -85,7 +87,8 @@ async def select(link: Link, wanted: Filter, enough: int | None) -> tuple[list[D
     masks = {"user": wanted.user, "runtimeError": wanted.error}
     conditions = [ops.condition(name, mask) for name, mask in masks.items() if mask]
     since, until = _for_sap(wanted.since, -_WIDEST_ZONE), _for_sap(wanted.until, _WIDEST_ZONE)
-    top = ops.PAGE if wanted.program or wanted.host else min(enough or ops.PAGE, ops.PAGE)
+    is_sifted_here = wanted.program or wanted.host or "*" in wanted.user
+    top = ops.PAGE if is_sifted_here else min(enough or ops.PAGE, ops.PAGE)
     seen: dict[str, DumpEntry] = {}
     gaps: list[str] = []
     for _ in range(_MAX_PAGES):
@@ -108,4 +111,26 @@ async def select(link: Link, wanted: Filter, enough: int | None) -> tuple[list[D
         report(f"Read {len(seen)} dumps")
     else:
         gaps.append(f"Only the {len(seen)} dumps back to {until} were read: end the period there.")
+    if not (enough and len(found) >= enough):
+        gaps += await _beyond_the_feed(link, wanted.since or wanted.until)
     return sorted(found, key=lambda dump: (dump.time, dump.id), reverse=True), " ".join(gaps)
+
+
+async def _beyond_the_feed(link: Link, earliest: datetime | None) -> list[str]:
+    """SAP cuts a period to the days that its feed covers, and does not say so."""
+    if earliest is None:
+        return []
+    age = _now() - (earliest if earliest.tzinfo else earliest.replace(tzinfo=UTC))
+    if age <= timedelta(hours=24):
+        return []
+    if ((await release(link)).number or _LAST_WITH_ONE_DAY + 1) <= _LAST_WITH_ONE_DAY:
+        covered = "about the last 24 hours on this release"
+    elif earliest.date() < (first := _now().date() - timedelta(days=7)):
+        covered = f"today and the seven days before, from {first} on"
+    else:
+        return []
+    return [f"The period was NOT READ WHOLE: SAP lists only {covered}. ST22 has older dumps."]
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

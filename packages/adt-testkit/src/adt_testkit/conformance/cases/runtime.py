@@ -1,5 +1,7 @@
 """Short dumps and profiler traces. Nothing is made to dump, and no trace is requested."""
 
+from datetime import UTC, datetime, timedelta
+
 from adt_core import errors
 from adt_core.ops import dumps
 from adt_testkit.conformance.catalog import case
@@ -23,6 +25,13 @@ async def dump_filters(trial: Trial) -> None:
     for attribute, mask in (("user", "NO_SUCH_USER"), ("runtimeError", "*NO_SUCH_ERROR*")):
         items = await trial.sap.run(dumps.feed(1, [dumps.condition(attribute, mask)]))
         expect(not items, f"The filter on {attribute} is ignored.")
+
+
+@case("A mask for the user is taken, and the feed is as short as we say", optional=True)
+async def dump_window(trial: Trial) -> None:
+    await trial.sap.dumps.list(user="NO_SUCH*")
+    found = await trial.sap.dumps.list(until=datetime.now(UTC) - timedelta(days=10))
+    expect(found.gap and not found.dumps, f"The feed has {len(found.dumps)} older dump(s).")
 
 
 @case("Traces and requests are listed, and a finished trace, if any, has hits", optional=True)

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Callable
-from datetime import UTC
+from datetime import UTC, timedelta
 from urllib.parse import quote, urlencode
 
 from adt_testkit.simulator.metadata import RELATIONS, timestamp
@@ -31,7 +31,14 @@ _ANCHORS = {
     "kap8": "SOURCE",
     "kap11": "STACK",
 }
-_COMPARISON = re.compile(r"(equals|contains)\((\w+),([^(),]+)\)")
+_OPERATORS: dict[str, Callable[[str, str], bool]] = {
+    "equals": str.__eq__,
+    "notEquals": str.__ne__,
+    "contains": str.__contains__,
+    "notContains": lambda text, part: part not in text,
+}
+_USER_OPERATORS = ("equals", "notEquals")
+_COMPARISON = re.compile(rf"({'|'.join(_OPERATORS)})\((\w+),([^(),]+)\)")
 _JUNCTION = re.compile(r"(and|or)\(")
 
 _Filter = Callable[[Dump], bool]
@@ -48,7 +55,7 @@ def _feed(call: Call) -> Reply:
     dumps = [
         dump
         for dump in sorted(system.state(Dumps).by_id.values(), key=lambda x: x.id, reverse=True)
-        if first <= f"{dump.time:%Y%m%d%H%M%S}" <= last and wanted(dump)
+        if first <= f"{dump.time:%Y%m%d%H%M%S}" <= last and wanted(dump) and _is_recent(call, dump)
     ]
     own = f"{call.request.path}?{urlencode(call.request.query_items, quote_via=quote)}".rstrip("?")
     icon = f"adt://{system.sid}{ADT}feeds/icons/sap/public/bc/adt/runtimeerrors/feed_icon.gif"
@@ -64,6 +71,13 @@ def _feed(call: Call) -> Reply:
         *(_entry(call, dump) for dump in dumps[: int(top)]),
     )
     return document(root, media_type)
+
+
+def _is_recent(call: Call, dump: Dump) -> bool:
+    """The feed has today and the seven days before; that of 7.50 has 24 hours."""
+    if not call.system.release.modern:
+        return now() - dump.time <= timedelta(hours=24)
+    return now().astimezone(dump.time.tzinfo).date() - dump.time.date() <= timedelta(days=7)
 
 
 def _bad_query() -> errors.SapError:
@@ -85,7 +99,9 @@ def _filter(expression: str) -> _Filter:
 
 def _condition(text: str, start: int) -> tuple[_Filter, int]:
     if (found := _COMPARISON.match(text, start)) and found[2] in _FIELDS:
-        compare = str.__eq__ if found[1] == "equals" else str.__contains__
+        if found[2] == "user" and found[1] not in _USER_OPERATORS:
+            raise _bad_query()
+        compare = _OPERATORS[found[1]]
         name, value = _FIELDS[found[2]], found[3].upper()
         return lambda dump: compare(getattr(dump, name), value), found.end()
     junction = _JUNCTION.match(text, start)

@@ -15,6 +15,7 @@ CHAPTERS = {
     "kap3": ("Error analysis", "ABAP Developer View", 3),
     "kap7": ("Information on where terminated", "ABAP Developer View", 3),
     "kap8": ("Source Code Extract", "ABAP Developer View", 3),
+    "kap9": ("Contents of system fields", "ABAP Developer View", 3),
     "kap11": ("Active Calls/Events", "ABAP Developer View", 3),
     "kap10": ("Selected Variables", "ABAP Developer View", 3),
 }
@@ -24,6 +25,7 @@ _GERMAN = {
     "kap3": "Fehleranalyse",
     "kap7": "Informationen zur Abbruchstelle",
     "kap8": "Ausschnitt Quelltext",
+    "kap9": "Inhalt der Systemfelder",
     "kap11": "Aktive Aufrufe/Ereignisse",
     "kap10": "Ausgewählte Variablen",
 }
@@ -63,6 +65,8 @@ class Dump:
     def chapters(self) -> dict[str, list[str]]:
         """Give the lines of each chapter."""
         values = [x for name, value in self.variables.items() for x in (name, *_wrapped(value))]
+        # A message has put the first value into a system field.
+        fields = [f"SY-MSGV1|{value}"[:_WIDTH] for value in self.variables.values()][:1]
         cause = f'The exception "{self.exception}" was not caught.' if self.exception else self.text
         return {
             "kap0": _wrapped(self.text),
@@ -74,7 +78,7 @@ class Dump:
                 for number, text in self.extract()
             ],
             "kap11": [f"    1 {self.program:<40} {self.include:<40} {self.line:>5}"],
-        } | ({"kap10": values} if values else {})
+        } | ({"kap9": fields, "kap10": values} if values else {})
 
     def formatted(self) -> tuple[str, dict[str, int]]:
         """Give the whole text, and the line of each chapter's title in it."""
