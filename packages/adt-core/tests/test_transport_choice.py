@@ -156,3 +156,37 @@ async def test_a_failed_check_never_lets_sap_make_up_a_request(sim, sap):
         made = await sap.objects.create("PROG", name, package=package, transport=TASK)
         assert (made.written, made.transport) == (True, None)
     assert [x.number for x in await sap.transports.list()] == [REQUEST]
+
+
+@pytest.mark.parametrize("sim", [{"batch": False}], indirect=True)
+async def test_the_holder_is_named_when_only_the_write_finds_it(sim, sap):
+    held = []
+
+    def take():
+        held.append(sim.add_transport("Anna's", "ANNA", [("PROG", "ZOLD")]))
+
+    sim.on("PUT", "*/zold/source/main").call(take)
+    with pytest.raises(TransportError) as caught:
+        await update(sap, REQUEST)
+    assert caught.value.properties["corrNr"] == held[0]
+    assert held[0] in caught.value.hint
+    assert (sim.source("PROG", "ZOLD"), sim.locks) == ("REPORT zold.", [])
+
+
+async def test_sync_takes_a_task(sim, connect, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sap, folder = connect(), tmp_path / "checkout"
+    await sap.sync.pull(folder, package="ZSHOP")
+    [file] = folder.rglob("zold.prog.abap")
+    file.write_text("REPORT zold.\nWRITE 2.\n")
+    await sap.sync.sync(folder, transport=TASK)
+    assert sim.transport_of("PROG", "ZOLD") == REQUEST
+
+
+async def test_a_gcts_commit_of_a_task_is_judged_by_its_request(sim, connect):
+    git = connect(allowing(REQUEST)).git
+    await git.clone(URL)
+    await git.commit("shop", "Prices", transport=TASK)
+    assert ("CLAS", "ZCL_SHOP_PRICING") in sim.git_sources(URL)
+    with pytest.raises(Refused, match=REQUEST):
+        await connect(allowing(TASK)).git.commit("shop", "Prices", transport=TASK)

@@ -1,8 +1,9 @@
 import pytest
 
-from adt_core import Response
-from adt_core.errors import TransportError, UnexpectedReply
-from adt_core.ops import revisions, transport_changes, transports
+from adt_core import ObjectRef, Response
+from adt_core.errors import AlreadyExists, NotFound, SapError, TransportError, UnexpectedReply
+from adt_core.ops import gcts, revisions, transport_changes, transports
+from adt_core.ops.gcts_abapgit import Credentials, Known, Mask, Repository
 from adt_core.ops.transport_check import decode_transport_check
 from adt_core.services.transports.diff import span
 from adt_core.services.transports.landscape import Step, stages
@@ -10,7 +11,7 @@ from adt_core.services.transports.landscape import Step, stages
 
 @pytest.fixture
 def body(captures):
-    return lambda name: Response(200, body=(captures / "transports" / f"{name}.xml").read_bytes())
+    return lambda name, status=200: Response(status, body=(captures / "transports" / f"{name}.xml").read_bytes())
 
 
 def tree(inner):
@@ -116,3 +117,85 @@ def test_clients_are_judged_apart():
         ("100", "imported", 4),
         ("200", "imported-with-errors", 8),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "cause"),
+    [
+        ("release-inactive-object", "A4HK900122", "Object REPS ZMCP_CTS_REL is inactive"),
+        (
+            "release-aborted-yet-released",
+            "A4HK900125",
+            "Error in pre-export methods for request A4HK900125",
+        ),
+    ],
+)
+def test_a_recorded_failure_of_a_release_is_no_proof(body, name, number, cause):
+    with pytest.raises(TransportError) as caught:
+        transport_changes.decode_release(number, body(name))
+    assert caught.value.message.split("\n") == [
+        f"SAP's report on {number}: Release of transport request/task {number} has failed"
+        " See Problems view",
+        f"error: {cause}",
+    ]
+    assert (caught.value.leaves_doubt, caught.value.may_be_running) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "number"),
+    [("not-found-400-754", 400, "A4HK900119"), ("not-found-758", 404, "A4HK000000")],
+)
+def test_a_recorded_unknown_request(body, name, status, number):
+    with pytest.raises(NotFound, match=f"^There is no transport request or task {number}"):
+        transports.read_request(number).finish(body(name, status))
+
+
+def test_a_recorded_refusal_to_delete_does_not_mean_gone(body):
+    op = transport_changes.delete("A4HK900117", "A4HK900118")
+    with pytest.raises(SapError) as caught:
+        op.finish(body("delete-locked-objects-400", 400))
+    error = caught.value
+    assert (type(error), error.type) == (SapError, "ADT_TM_COMMON_EXCEPTION")
+    assert error.text.endswith("A4HK900118 cannot be deleted because it contains locked objects")
+
+
+def test_a_recorded_check_that_refuses(body):
+    check = decode_transport_check(body("check-refused"))
+    text = "Customer object PROG ZMCP_CTS_PROBE9 cannot be assigned to package SABAPDEMOS"
+    assert (check.package, check.software_component) == ("SABAPDEMOS", "SAP_BASIS")
+    assert (check.refusals, check.is_local) == ((text,), False)
+    with pytest.raises(TransportError, match=text):
+        check.choose(ObjectRef("PROG", "ZMCP_CTS_PROBE9"), "A4HK900111")
+
+
+def test_a_recorded_check_knows_the_request_of_a_task(body):
+    check = decode_transport_check(body("check-locked-in-request"))
+    found = [check.request_of(f"DEVK90020{n}") for n in "123"]
+    assert found == ["DEVK900201", "DEVK900201", None]
+
+
+def test_a_new_object_in_a_recording_package_needs_a_request(body):
+    reply = body("check-transportable").body.replace(b"<RECORDING>X</RECORDING>", b"<RECORDING/>")
+    assert decode_transport_check(Response(200, body=reply)).needs_request
+
+
+def test_the_version_before_need_not_name_a_request():
+    links = {"00003": "OURS", "00002": "", "00001": "EARLIER"}
+    feed = [
+        revisions.Revision(id=key, transport=number, author="", timestamp="", title="", uri="")
+        for key, number in links.items()
+    ]
+    assert span(feed, {"OURS"}, is_open=False).base.id == "00002"
+
+
+@pytest.mark.parametrize("status", ["O", "P"])
+def test_a_running_release(status):
+    reply = tree(f'<tm:request tm:number="DEVK900001" tm:status="{status}"/>')
+    assert transports.decode_request("DEVK900001", reply).is_being_released
+
+
+def test_a_gcts_repository_that_another_user_has_created():
+    known = Known(Repository(backend="gcts", id="app", url=""), Mask())
+    reply = '{"log": [{"message": "Repository app was already created by user ANNA"}]}'
+    with pytest.raises(AlreadyExists, match="ANNA"):
+        gcts.create(known, "https://h/app", "DEV", Credentials()).finish(Response(500, body=reply))

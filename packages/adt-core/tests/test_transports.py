@@ -32,7 +32,7 @@ def limited(**limits):
 
 
 def statuses(report):
-    return {x.name: x.status for x in report.checks if x.status != "passed"}
+    return {x.name: x.status for x in report.checks if x.reasons}
 
 
 async def test_from_creation_to_release(sim, sap):
@@ -368,3 +368,40 @@ async def test_a_long_logon_alias_is_not_taken_for_the_user(sim, connect):
     sim.on("GET", "*/systeminformation").status(200, who)
     alias = sim.as_user("FIRSTNAME.LASTNAME")
     assert [x.number for x in await connect(user=alias.user).transports.list()] == [REQUEST]
+
+
+async def test_code_without_tests_never_shows_as_passed(sim, sap):
+    report = await sap.transports.gate(REQUEST)
+    assert (report.go, report.checks[-1].status) == (True, "not tested")
+    report = await sap.transports.gate(REQUEST, require_tests=True)
+    assert (report.go, statuses(report)) == (False, {"unit tests": "not tested"})
+    number = sim.add_transport("Types", objects=[("TABL", "ZORDERS"), ("INTF", "ZIF_ORDER")])
+    report = await sap.transports.gate(number, require_tests=True)
+    assert (report.go, report.checks[-1].status) == (True, "not applicable")
+
+
+async def test_a_test_class_without_a_risk_level_is_no_go(sim, sap):
+    tests = "CLASS ltc DEFINITION FOR TESTING.\nMETHODS m FOR TESTING.\nENDCLASS."
+    sim.add("CLAS", "ZCL_T", includes={"testclasses": tests})
+    number = sim.add_transport("Both", objects=[("CLAS", "ZCL_T"), ("CLAS", "ZCL_ORDER")])
+    assert statuses(await sap.transports.gate(number))["unit tests"] == "not checked"
+
+
+async def test_a_diff_leaves_out_what_the_request_did_not_touch(sim, sap):
+    for name in ("Z_A", "Z_B"):
+        sim.add("FUNC", name, f"FUNCTION {name}.\nENDFUNCTION.", "ZSHOP", group="ZFG")
+    sim.add("INCL", "LSVIMDAT", "* SAP's own", "ZSHOP", group="ZFG")
+    number = sim.add_transport("Group", objects=[("FUGR", "ZFG")])
+    path = "/sap/bc/adt/functions/groups/zfg/fmodules/z_b/source/main/versions"
+    unmarked = f'<feed><entry><id>00000</id><content src="{path}/1/00000/content"/></entry></feed>'
+    sim.on("GET", path).status(200, unmarked)
+    found = await sap.transports.diff(number)
+    assert {x.ref.name for x in found.parts} == {"ZFG", "Z_A"}
+
+
+async def test_a_task_type_in_another_language(sim, sap):
+    number = (await sap.transports.create("Neu")).number
+    task = '<task number="DEVK900004" owner="DEVELOPER" type="Unklassifiziert" status="D"/>'
+    german = f'<root><request number="{number}" type="K" status="D">{task}</request></root>'
+    sim.on("GET", f"{CTS}/{number}").status(200, german)
+    assert len((await sap.transports.add_object(number, *STOCK)).done) == 2

@@ -39,7 +39,10 @@ async def test_reading(call):
 
 
 async def test_a_no_go_fails_the_call(sim, call):
-    assert (await call(TOOL, action="gate", id=REQUEST)).text.startswith("GO for")
+    text = (await call(TOOL, action="gate", id=REQUEST)).text
+    assert text.startswith(f"GO for {REQUEST}, but NOT TESTED.")
+    assert text.endswith("unit tests: NOT TESTED (its code has no tests)")
+    assert not (await call(TOOL, action="gate", id=REQUEST, requireTests=True)).ok
     sim.script_atc("ENDMETHOD", "Too long", 2)
     reply = await call(TOOL, action="gate", id=REQUEST, failOn=0)
     assert not reply.ok

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 EXAMPLE = {"id": "DEVK900001"}
 _OBJECT = {"type": "CLAS", "name": "ZCL_SHOP_PRICING"}
-STATUSES = {"D": "modifiable", "L": "protected", "O": "being released"}
+STATUSES = {"D": "modifiable", "L": "protected", "O": "being released", "P": "being released"}
 STATUSES |= {"R": "released", "N": "released"}
 _KINDS = {"K": "workbench", "W": "customizing", "T": "copies"}
 
@@ -96,10 +96,12 @@ class Get(Numbered):
     async def run(self, call: Call) -> Reply:
         request = await call.sap.transports.get(self.id)
         in_tasks = {str(entry) for task in request.tasks for entry in task.entries}
+        transported = set(map(str, request.entries))  # A released task also lists removed ones.
         lines = [f"Request {_line(request)}", *filter(None, [request.long_description])]
         lines += _entries(x for x in request.entries if str(x) not in in_tasks)
         for task in request.tasks:
-            lines += [f"Task {_line(task)}", *(_entries(task.entries) or ["  no objects"])]
+            held = _entries(x for x in task.entries if str(x) in transported)
+            lines += [f"Task {_line(task)}", *(held or ["  no objects"])]
         return Reply("\n".join(lines), request)
 
 

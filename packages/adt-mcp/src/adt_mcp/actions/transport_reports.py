@@ -16,6 +16,7 @@ from adt_mcp.reply import Reply
 if TYPE_CHECKING:
     from adt_core.services.transports import QueueReport
 
+_CALM = {"passed", "not applicable"}
 _MAX_REASONS = 20
 
 
@@ -96,7 +97,8 @@ class Gate(Numbered):
     """Go/no-go: ATC, tests.
 
     Checks inactive objects, syntax, ATC and harmless unit tests. A check that could not run means
-    no-go, and a no-go fails the call. It never releases.
+    no-go, and a no-go fails the call. Code without any test is a go that says NOT TESTED. It never
+    releases.
     """
 
     variant: str | None = arg("", default=None, more="Of ATC. Default: the system's.")
@@ -104,14 +106,18 @@ class Gate(Numbered):
     allow_skipped: bool = arg(
         "", default=False, more="Go although some entries, such as table contents, were left out."
     )
+    require_tests: bool = arg("", default=False, more="No-go for code without any test.")
 
     async def run(self, call: Call) -> Reply:
         report = await call.sap.transports.gate(
-            self.id, variant=self.variant, fail_on=self.fail_on, allow_skipped=self.allow_skipped
+            self.id, variant=self.variant, fail_on=self.fail_on, allow_skipped=self.allow_skipped, require_tests=self.require_tests
         )
-        lines = [f"{'GO' if report.go else 'NO-GO'} for {report.number}. Nothing was released."]
+        verdict = f"{'GO' if report.go else 'NO-GO'} for {report.number}"
+        if report.go and any(check.status == "not tested" for check in report.checks):
+            verdict += ", but NOT TESTED"
+        lines = [f"{verdict}. Nothing was released."]
         for check in report.checks:
-            status = check.status if check.status == "passed" else check.status.upper()
+            status = check.status if check.status in _CALM else check.status.upper()
             lines.append(
                 f"{check.name}: {status}" + (f" ({check.summary})" if check.summary else "")
             )

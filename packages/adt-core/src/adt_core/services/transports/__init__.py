@@ -139,13 +139,15 @@ class Transports(Service):
         fail_on: int = 2,
         risk: Risk = "harmless",
         allow_skipped: bool = False,
+        require_tests: bool = False,
     ) -> GateReport:
         """Go or no-go, from inactive objects, syntax, ATC and unit tests. It never releases.
 
         Entries that cannot be checked, such as table contents, prevent a go unless `allow_skipped`.
+        Code without any test is `not tested`, which prevents a go only with `require_tests`.
         """
         request, holder = await read_whole(self._link, number)
         rules = gate.Criteria(
-            variant=variant, fail_on=fail_on, risk=risk, allow_skipped=allow_skipped
+            variant=variant, fail_on=fail_on, risk=risk, allow_skipped=allow_skipped, require_tests=require_tests
         )
         return await gate.gate(self._link, request, holder.number, rules)

@@ -30,10 +30,16 @@ async def with_members(link: Link, refs: Sequence[ObjectRef]) -> list[ObjectRef]
     found = list(refs)
     for group, rows in (await packages.children(link, groups)).items():
         if not isinstance(rows, AdtError):
-            found += packages.members(group, rows)
+            found += (each for each in packages.members(group, rows) if _belongs(each, group))
         elif not isinstance(rows, NotFound):
             raise rows
     return list(dict.fromkeys(found))
+
+
+def _belongs(member: ObjectRef, group: ObjectRef) -> bool:
+    """A group also lists the includes that it only uses, such as SAP's LSVIM*."""
+    namespace, slash, name = group.name.rpartition("/")
+    return member.type is types.FUNCTION or member.name.startswith(f"{namespace}{slash}L{name}")
 
 
 async def inspect(link: Link, request: TransportRequest, number: str) -> Contents:

@@ -111,11 +111,17 @@ async def diff(link: Link, request: TransportRequest, number: str) -> TransportD
     progress.report(f"Reading the versions of {len(scope.refs)} objects")
     feeds, gaps = await read_feeds(link, scope.refs)
     numbers = {request.number, *(task.number for task in request.tasks)}
-    spans = {
-        key: found
-        for key, feed in feeds.items()
-        if (found := span(feed, numbers, is_open=request.is_modifiable))
+    # Where one part names the request, the active versions of the others are not its work.
+    marked = {
+        ref.container or ref
+        for (ref, _), feed in feeds.items()
+        if any(each.transport in numbers and each.id != DRAFT for each in feed)
     }
+    spans = {}
+    for (ref, part), feed in feeds.items():
+        is_open = request.is_modifiable and (ref.container or ref) not in marked
+        if found := span(feed, numbers, is_open=is_open):
+            spans[ref, part] = found
     notes = [
         f"{ref.label(part)} has a draft, which is not shown and would not be transported."
         for (ref, part), feed in feeds.items()

@@ -116,7 +116,8 @@ async def add(link: Link, number: str, type: str, name: str) -> TransportChange:
 
     steps = Steps(link)
     with steps.telling():
-        if holder.type == "X" and request.type == "K":
+        # SAP spells a task's type out in the logon language, so an empty one may be unclassified.
+        if request.type == "K" and holder.type not in {"S", "R"} and not holder.entries:
             op = ops.classify(request.number, holder.number)
             done = f"Made {holder.number} a development task."
             await steps.make(op, is_classified, f"the new type of {holder.number}", done)

@@ -1,6 +1,7 @@
 """Go or no-go for a request. Nothing here changes or releases it."""
 
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import partial
 from typing import Literal
 
 from attrs import field, frozen
@@ -19,7 +20,10 @@ from adt_core.services.scope import MAX_NAMED
 from adt_core.services.transports.contents import Contents, inspect
 from adt_core.services.unit import Unit
 
-Status = Literal["passed", "failed", "not checked"]
+Status = Literal["passed", "failed", "not checked", "not tested", "not applicable"]
+"""`not tested` is code without any test. `not applicable` is a check with nothing to look at."""
+
+_TESTABLE = (types.CLASS, types.PROGRAM, types.INCLUDE, types.FUNCTION_GROUP)
 
 
 @frozen
@@ -34,7 +38,7 @@ class GateCheck:
 
 @frozen
 class GateReport:
-    """It is a `go` only if every check ran and passed."""
+    """It is a `go` only if every check ran, and none has a reason against it."""
 
     number: str
     checks: tuple[GateCheck, ...]
@@ -43,7 +47,7 @@ class GateReport:
 
     @go.default
     def _go(self) -> bool:
-        return bool(self.checks) and all(each.status == "passed" for each in self.checks)
+        return bool(self.checks) and not any(each.reasons for each in self.checks)
 
 
 @frozen(kw_only=True)
@@ -54,6 +58,7 @@ class Criteria:
     fail_on: int
     risk: Risk
     allow_skipped: bool
+    require_tests: bool
 
 
 async def gate(link: Link, request: TransportRequest, number: str, rules: Criteria) -> GateReport:
@@ -77,15 +82,11 @@ async def gate(link: Link, request: TransportRequest, number: str, rules: Criter
     found = (
         _judged("objects", f"{len(contents.refs)} to check", (), gaps),
         _judged("inactive objects", "", contents.inactive, ()),
-        await _attempt("syntax", _syntax(link, contents.refs)),
-        await _attempt("ATC", _atc(link, contents, number, rules)),
-        await _attempt("unit tests", _unit(link, number, rules.risk)),
+        await _attempt("syntax", partial(_syntax, link, contents.refs)),
+        await _attempt("ATC", partial(_atc, link, contents, number, rules)),
+        await _attempt("unit tests", partial(_unit, link, contents.refs, number, rules)),
     )
     return GateReport(number, found, tuple(notes))
-
-
-Outcome = tuple[str, Sequence[str], Sequence[str]]
-"""A summary, the failures, and what could not be checked."""
 
 
 def _judged(name: str, summary: str, failures: Iterable[str], gaps: Iterable[str]) -> GateCheck:
@@ -94,17 +95,19 @@ def _judged(name: str, summary: str, failures: Iterable[str], gaps: Iterable[str
     return GateCheck(name, status, summary, failed + missing)
 
 
-async def _attempt(name: str, check: Awaitable[Outcome]) -> GateCheck:
+async def _attempt(name: str, check: Callable[[str], Awaitable[GateCheck]]) -> GateCheck:
     progress.report(f"Gate: {name}")
     try:
-        return _judged(name, *await check)
+        return await check(name)
     except AdtError as error:
         return _judged(name, "", (), [str(error)])
 
 
-async def _syntax(link: Link, refs: Sequence[ObjectRef]) -> Outcome:
+async def _syntax(link: Link, refs: Sequence[ObjectRef], name: str) -> GateCheck:
     """An include is checked in each of its main programs."""
     sources = [ref for ref in refs if ref.type.content is not types.Content.DOCUMENT]
+    if not sources:
+        return GateCheck(name, "not applicable", "no object has source")
     lookups = {ref: main_programs(ref) for ref in sources if ref.type is types.INCLUDE}
     mains = await link.executor.batch(lookups.values())
     runs = []
@@ -121,10 +124,10 @@ async def _syntax(link: Link, refs: Sequence[ObjectRef]) -> Outcome:
         failures += [str(x) if x.location.ref else f"{ref}: {x}" for x in report.errors]
         if report.not_checked is not None:
             gaps.append(f"{ref}: {report.not_checked}")
-    return f"{len(sources)} source(s)", failures, gaps
+    return _judged(name, f"{len(sources)} source(s)", failures, gaps)
 
 
-async def _atc(link: Link, contents: Contents, number: str, rules: Criteria) -> Outcome:
+async def _atc(link: Link, contents: Contents, number: str, rules: Criteria, name: str) -> GateCheck:
     named = len(contents.refs) <= MAX_NAMED  # Naming them keeps deleted objects out of the run.
     report = await Atc(link).run(
         contents.refs if named else (),
@@ -134,8 +137,9 @@ async def _atc(link: Link, contents: Contents, number: str, rules: Criteria) -> 
         allow_skipped=True,
     )
     failures = [_finding(each) for each in report.findings if report.fails(each)]
-    gaps = report.gaps or (() if report.checked else ("SAP confirms no checked object.",))
-    return f"variant {report.variant}, {len(report.findings)} finding(s)", failures, gaps
+    unconfirmed = ("SAP confirms no checked object.",) if report.verdict == "incomplete" else ()
+    summary = f"variant {report.variant}, {len(report.findings)} finding(s)"
+    return _judged(name, summary, failures, report.gaps or unconfirmed)
 
 
 def _finding(found: Finding) -> str:
@@ -144,8 +148,15 @@ def _finding(found: Finding) -> str:
     return f"priority {found.priority}: {found.message} [{where}{line}]"
 
 
-async def _unit(link: Link, number: str, risk: Risk) -> Outcome:
-    report = await Unit(link).run(transport=number, risk=risk)
+async def _unit(
+    link: Link, refs: Sequence[ObjectRef], number: str, rules: Criteria, name: str
+) -> GateCheck:
+    if not any((ref.container or ref).type in _TESTABLE for ref in refs):
+        return GateCheck(name, "not applicable", "no object can hold tests")
+    report = await Unit(link).run(transport=number, risk=rules.risk)
+    if report.verdict == "no tests" and not report.unread:
+        reasons = ("requireTests asks for at least one.",) if rules.require_tests else ()
+        return GateCheck(name, "not tested", "its code has no tests", reasons)
     lines = {
         status: [
             f"{x.name} {status}: {'; '.join(alert.title for alert in x.alerts)}"
@@ -154,9 +165,9 @@ async def _unit(link: Link, number: str, risk: Risk) -> Outcome:
         ]
         for status in ("failed", "skipped")
     }
-    gaps = [f"{each} was not run: it is riskier than {risk}." for each in report.left_out]
+    gaps = [f"{each} was not run: it is riskier than {rules.risk}." for each in report.left_out]
     gaps += report.unread
     if report.verdict == "skipped":
-        gaps += lines["skipped"] or ["No test passed."]
+        gaps = [*gaps, *lines["skipped"]] or ["No test passed."]
     counts = f"{report.count('passed')} of {len(report.results)} passed"
-    return "there are none" if report.verdict == "no tests" else counts, lines["failed"], gaps
+    return _judged(name, counts, lines["failed"], gaps)

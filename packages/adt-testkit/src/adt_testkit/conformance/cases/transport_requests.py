@@ -1,7 +1,8 @@
 """Reading requests. No case creates, releases or deletes one."""
 
+from adt_core import errors
 from adt_testkit.conformance.catalog import case
-from adt_testkit.conformance.trial import Trial, expect
+from adt_testkit.conformance.trial import Trial, expect, refused
 
 
 @case("A listed request can be read by its number")
@@ -27,3 +28,19 @@ async def traced(trial: Trial) -> None:
     found = await transports.diff(request.number)
     named = {str(part.ref) for part in found.parts} | {each.name for each in found.skipped}
     expect(str(ref) in named, f"The diff says nothing of {ref}.")
+
+
+@case("An unknown number is not found, and a task leads to its request")
+async def numbers(trial: Trial) -> None:
+    with refused(errors.NotFound, "SAP gave a request for a number that none can have."):
+        await trial.sap.transports.get("ZZZK000000")
+    for request in [each for each in await trial.sap.transports.list() if each.tasks][:1]:
+        found = (await trial.sap.transports.get(request.tasks[0].number)).number
+        expect(found == request.number, f"A task of {request.number} leads to {found}.")
+
+
+@case("The requests of all users include one's own")
+async def of_all(trial: Trial) -> None:
+    own = {each.number for each in await trial.sap.transports.list()}
+    missing = own - {each.number for each in await trial.sap.transports.list("*")}
+    expect(not missing, f"The list for * lacks {sorted(missing)}.")

@@ -27,3 +27,17 @@ async def recorded(trial: Trial) -> None:
     answer = await trial.sap.run(transport_check(await trial.create()))
     numbers = {number for each in answer.holders for number in (each.number, *each.tasks)}
     expect(trial.transport in numbers, f"It is held by {sorted(numbers) or 'no request'}.")
+
+
+@case("A new object can be recorded under a task's number", writes=True)
+async def under_task(trial: Trial) -> None:
+    if not trial.transport:
+        raise Skipped("It needs a transportable package, and --transport.")
+    request = await trial.sap.transports.get(trial.transport)
+    task = next((each for each in request.tasks if each.is_modifiable), None)
+    if task is None:
+        raise Skipped(f"{request.number} has no open task.")
+    trial.transport = task.number
+    answer = await trial.sap.run(transport_check(await trial.create()))
+    numbers = [each.number for each in answer.holders]
+    expect(request.number in numbers, f"It is held by {numbers or 'no request'}.")

@@ -181,11 +181,9 @@ def _commit(call: Call, git: Git) -> Json:
         if kind == "FULL_PACKAGE":
             chosen += state.below(system, name)
         elif kind == "TRANSPORT":
-            held = {
-                x: system.transports.holder(x.transport_key)
-                for x in system.repository.objects.values()
-            }
-            chosen += [x for x, holder in held.items() if holder and holder.number == name]
+            own = system.transports.locate(name)[1]
+            keys = {key for each in (own, *own.tasks) for key in each.objects}
+            chosen += [x for x in system.repository.objects.values() if x.transport_key in keys]
         elif found := lookup(system, kind, name):
             chosen.append(found)
         else:
