@@ -20,24 +20,12 @@ async def local(trial: Trial) -> None:
     expect(answer.is_local and not answer.needs_request, f"SAP answered {answer}.")
 
 
-@case("A new object is recorded in the named request", writes=True)
+@case("A new object is recorded in the request, also under a task's number", writes=True)
 async def recorded(trial: Trial) -> None:
     if not trial.transport:
         raise Skipped("It needs a transportable package, and --transport.")
-    answer = await trial.sap.run(transport_check(await trial.create()))
-    numbers = {number for each in answer.holders for number in (each.number, *each.tasks)}
-    expect(trial.transport in numbers, f"It is held by {sorted(numbers) or 'no request'}.")
-
-
-@case("A new object can be recorded under a task's number", writes=True)
-async def under_task(trial: Trial) -> None:
-    if not trial.transport:
-        raise Skipped("It needs a transportable package, and --transport.")
     request = await trial.sap.transports.get(trial.transport)
-    task = next((each for each in request.tasks if each.is_modifiable), None)
-    if task is None:
-        raise Skipped(f"{request.number} has no open task.")
-    trial.transport = task.number
+    trial.transport = next((x.number for x in request.tasks if x.is_modifiable), request.number)
     answer = await trial.sap.run(transport_check(await trial.create()))
     numbers = [each.number for each in answer.holders]
     expect(request.number in numbers, f"It is held by {numbers or 'no request'}.")
