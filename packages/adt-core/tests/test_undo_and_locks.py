@@ -74,7 +74,7 @@ async def test_the_journal_is_private_bounded_and_versioned(sap, journal, monkey
     middle.write_text("{")
     oldest.write_bytes(b"\xef\xbb\xbf" + oldest.read_bytes().replace(b"\n", b"\r\n"))
     assert [change.entry.id for change in await sap.changes.history()] == [ids[4], ids[2]]
-    oldest.write_text(json.dumps({"version": 2}))
+    oldest.write_text(json.dumps({"version": 3}))
     with pytest.raises(errors.StorageError, match="newer release"):
         await sap.changes.history()
 

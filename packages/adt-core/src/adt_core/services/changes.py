@@ -2,17 +2,21 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Unpack
 
 from attrs import frozen
 
-from adt_core.errors import InvalidInput
+from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects.refs import object_name
 from adt_core.objects.types import ObjectType, object_type
 from adt_core.runtime.journal import JournalEntry
+from adt_core.runtime.log import log
 from adt_core.services.base import Service
 from adt_core.services.search import check_limit
+from adt_core.services.writing import settling
 from adt_core.services.writing.batch import BatchResult
 from adt_core.services.writing.model import PartChange, WriteOptions
 from adt_core.services.writing.undo import undo
@@ -20,17 +24,40 @@ from adt_core.services.writing.undo import undo
 __all__ = ["Changes", "JournalEntry", "PastChange"]
 
 
+_SECONDS_TO_LOOK = 5
+
+
 @frozen
 class PastChange:
-    """A journalled change. It may be one whose outcome never became known."""
+    """A journalled change. `entry.state` tells whether it is known to have reached SAP."""
 
     entry: JournalEntry
     is_undone: bool
+    undo: JournalEntry | None = None
+    """The entry that took it back."""
 
     @property
     def parts(self) -> list[PartChange]:
         before, after = self.entry.before, self.entry.after
         return [PartChange(p, before.get(p, ""), after.get(p, "")) for p in {**before, **after}]
+
+    @property
+    def awaits_activation(self) -> bool:
+        """It is undone, or is an undo, in the draft only."""
+        return (self.undo or self.entry).awaits_activation
+
+    @property
+    def marks(self) -> list[str]:
+        """In a few words each, all that sets it apart from a change that is simply in force."""
+        entry = self.entry
+        marks = {
+            "sent, outcome not known yet": entry.state == "sent",
+            entry.state: entry.state in {"in doubt", "not made"},
+            "unfinished": entry.state == "confirmed" and not entry.is_complete,
+            "undone": self.is_undone,
+            "undo not activated": self.awaits_activation,
+        }
+        return [mark for mark, applies in marks.items() if applies]
 
 
 class Changes(Service):
@@ -44,10 +71,19 @@ class Changes(Service):
         id: str | None = None,
         limit: int = 20,
     ) -> list[PastChange]:
-        """Changes, newest first. Nothing is asked of SAP."""
+        """Changes, newest first. SAP is asked only about those whose outcome is still open."""
         check_limit(limit)
         selects = _selection(type, name, id)
-        return await self._find(lambda change: selects(change.entry), limit)
+        find = partial(self._find, lambda change: selects(change.entry), limit)
+        found = await find()
+        entries = {e.id: e for change in found for e in (change.entry, change.undo) if e}
+        if not (unsettled := list(filter(settling.is_open, entries.values()))):
+            return found
+        with suppress(TimeoutError, LogonFailed, NetworkError):  # The history works without SAP.
+            async with asyncio.timeout(_SECONDS_TO_LOOK):
+                for entry in unsettled:
+                    await self._settle(entry)
+        return await find()
 
     async def undo(
         self,
@@ -77,15 +113,24 @@ class Changes(Service):
             )
         return await undo(self._link, [change.entry for change in found], options)
 
+    async def _settle(self, entry: JournalEntry) -> None:
+        try:
+            await settling.settle(self._link, entry)
+        except (LogonFailed, NetworkError):
+            raise
+        except AdtError as error:
+            log.info("journal entry not settled", id=entry.id, error=error.message)
+
     async def _find(
         self, wanted: Callable[[PastChange], bool], limit: int | None
     ) -> list[PastChange]:
-        undone: set[str] = set()
+        undone: dict[str, JournalEntry] = {}
 
         def judge(entry: JournalEntry) -> PastChange:
-            if entry.id not in undone:  # An undo that was itself undone no longer counts.
-                undone.update(entry.undoes)
-            return PastChange(entry, entry.id in undone)
+            # An undo that was itself undone no longer counts.
+            if entry.is_complete and entry.id not in undone:
+                undone.update(dict.fromkeys(entry.undoes, entry))
+            return PastChange(entry, entry.id in undone, undone.get(entry.id))
 
         found = islice(filter(wanted, map(judge, self._link.journal)), limit)
         return await asyncio.to_thread(lambda: list(found))

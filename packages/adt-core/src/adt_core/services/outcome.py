@@ -102,10 +102,7 @@ async def attempt(
     except AdtError as error:
         if failure and answer.is_refusal:
             raise failure from None
-        said = failure.message if failure else "SAP reported no error."
-        raise OutcomeUnknown(
-            f"{said} The outcome of {what} is unknown, as reading back failed: {error.message}"
-        ) from error
+        raise unknown(what, failure, error) from error
     if shows(state):
         if not failure:
             return Outcome(answer, state)
@@ -126,6 +123,13 @@ async def attempt(
         f"SAP reported no error, but the change was not made: reading back does not show {what}."
     )
     return Outcome(answer, state, error=failure or not_made(claim))
+
+
+def unknown(what: str, failure: AdtError | None, look_failure: AdtError) -> OutcomeUnknown:
+    said = _sentence(failure.message) if failure else "SAP reported no error."
+    return OutcomeUnknown(
+        f"{said} The outcome of {what} is unknown, as reading back failed: {look_failure.message}"
+    )
 
 
 async def _run(executor: Executor, op: Operation[R]) -> Answer[R]:

@@ -30,7 +30,8 @@ class Selection:
 class History(Selection):
     """Your changes, with diffs.
 
-    Newest first, from the journal on this machine. With `id`, diffs are shown whole.
+    Newest first, from the journal on this machine. With `id`, diffs are shown whole. A change
+    whose outcome was unknown is looked up on SAP, and stays marked IN DOUBT or is NOT MADE.
     """
 
     max_results: int = arg("", default=10, more="The most changes to list.")
@@ -53,7 +54,7 @@ class History(Selection):
             entry.transport,
             entry.batch and f"batch {entry.batch}",
             entry.undoes and f"undoes {' '.join(entry.undoes)}",
-            change.is_undone and "UNDONE",
+            *(mark.upper() for mark in change.marks),
         ]
         lines = [", ".join([f"{entry.id} {entry.kind} {entry.ref}", *(str(m) for m in marks if m)])]
         for part in change.parts:
@@ -78,7 +79,8 @@ class Undo(Selection, Writing):
 
     Later changes to other lines are kept; later changes to the same lines stop it. A created
     object is deleted if nobody has changed it since, and a deleted one is created again. Undoing
-    by object again goes one change further back.
+    by object again goes one change further back; after an undo that failed, it finishes that one.
+    Without `activate` the undo is a draft, and the undone code still runs.
     """
 
     activate: bool = arg("", default=False, more="Activate afterwards.")

@@ -5,18 +5,18 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from attrs import evolve, frozen
 
-from adt_core.errors import AdtError, InvalidInput
+from adt_core.errors import AdtError, AlreadyExists, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.runtime.journal import new_id
 from adt_core.runtime.tasks import gather
 from adt_core.services.activation import ActivationReport, activate, check_batch_size
 from adt_core.services.base import Link
-from adt_core.services.writing import create, guards
+from adt_core.services.writing import create, guards, resuming, update
 from adt_core.services.writing.create import Creation, NewObject
 from adt_core.services.writing.model import ChangeResult, WriteOptions
 from adt_core.services.writing.review import review
-from adt_core.services.writing.update import activate_if_asked
+from adt_core.services.writing.update import Plan, activate_if_asked
 
 Step = tuple[ObjectRef, Callable[[], Awaitable[ChangeResult]]]
 
@@ -44,10 +44,12 @@ async def create_all(
     """Create in the given order, and stop at the first failure.
 
     Each object is activated at once, or all together at the end. With `activate=False`, none is.
+    If an earlier attempt stopped halfway, this one goes on from there, in the same batch.
     """
-    link = evolve(guards.begin(link, options), batch=link.batch or new_id())
+    link = guards.begin(link, options)
     check_batch_size(len(items))
-    plans = await _prepare_all(link, items, options)
+    plans, resumed = await _prepare_all(link, items, options)
+    link = evolve(link, batch=link.batch or resumed or new_id())
     if options.get("dry_run"):
         return BatchResult(results=tuple(evolve(plan.preview, dry_run=True) for plan in plans))
     wants_activation = options.get("activate", True)
@@ -55,18 +57,25 @@ async def create_all(
     verdict = await review(link, [plan.preview for plan in plans], shown)
     one_by_one = wants_activation and not activate_at_end
 
-    def step(plan: Creation) -> Step:
+    def step(plan: Creation | Plan, texts: dict[str, str]) -> Step:
         async def run() -> ChangeResult:
-            result = await create.commit(link, plan, options)
+            if isinstance(plan, Creation):
+                result = await create.commit(link, plan, options)
+            else:
+                rest = await update.narrowed(link, plan, texts, options)
+                result = (await update.commit(link, rest, options)).noted(
+                    "An earlier attempt at this batch had created it."
+                )
             return await activate_if_asked(
                 link, result, options | WriteOptions(activate=one_by_one)
             )
 
-        return plan.header.ref, run
+        return plan.preview.ref, run
 
-    accepted = [plan for plan, texts in zip(plans, verdict.texts, strict=True) if texts is not None]
+    decided = zip(plans, verdict.texts, strict=True)
+    steps = [step(plan, texts) for plan, texts in decided if texts is not None]
     unchecked = () if wants_activation else ("The syntax of these drafts was NOT CHECKED.",)
-    batch = await run_steps(link, list(map(step, accepted)), verdict.notes + unchecked)
+    batch = await run_steps(link, steps, verdict.notes + unchecked)
     if wants_activation and activate_at_end:
         return await activate_together(link, batch, options)
     return batch
@@ -109,8 +118,11 @@ async def activate_together(link: Link, batch: BatchResult, options: WriteOption
 
 async def _prepare_all(
     link: Link, items: Sequence[NewObject], options: WriteOptions
-) -> list[Creation]:
-    """All faults are told together. No syntax is checked, as the objects build on each other."""
+) -> tuple[list[Creation | Plan], str | None]:
+    """The plans, and the id of the batch that they resume.
+
+    All faults are told together. No syntax is checked, as the objects build on each other.
+    """
     unchecked = evolve(link, config=evolve(link.config, check_before_write=False))
     faults: list[AdtError] = []
     groups = {
@@ -119,10 +131,13 @@ async def _prepare_all(
         if types.find_type(getattr(item.type, "code", str(item.type))) is types.FUNCTION_GROUP
     }
 
-    async def prepare(number: int, item: NewObject) -> Creation | None:
+    earlier = resuming.EarlierBatch(link, items)
+
+    async def prepare(number: int, item: NewObject) -> Creation | Plan | None:
         try:
             package = groups.get(item.ref.group or "")
-            return await create.prepare(unchecked, item, options, package and object_name(package))
+            package = package and object_name(package)
+            return await resuming.prepare(unchecked, item, options, package, earlier.creation)
         except AdtError as error:
             error.add_note(f"(Object {number}, {item.name}.)")
             faults.append(error)
@@ -131,13 +146,15 @@ async def _prepare_all(
     first = await prepare(1, items[0])  # Alone, since it finds out about the system for all.
     rest = await gather(prepare(number, item) for number, item in enumerate(items[1:], 2))
     plans = [plan for plan in (first, *rest) if plan]
-    counts = Counter(str(plan.header.ref) for plan in plans)
+    counts = Counter(str(plan.preview.ref) for plan in plans)
     faults += [
         InvalidInput(f"{name} is listed twice.") for name, count in counts.items() if count > 1
     ]
+    if not faults and all(isinstance(p, Plan) and resuming.is_done(p, options) for p in plans):
+        faults = [AlreadyExists(f"{plan.preview.ref} exists already.") for plan in plans]
     if faults:
         for fault in faults[1:]:
             faults[0].add_note(str(fault))
         faults[0].add_note("Nothing was created.")
         raise faults[0]
-    return plans
+    return plans, earlier.id

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
 from attrs import evolve, frozen
 
@@ -9,23 +10,26 @@ from adt_core import progress
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import split
 from adt_core.abap.text import source_hash
-from adt_core.errors import AdtError, Conflict, InvalidInput, OutcomeUnknown, SapError
+from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeUnknown, SapError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Verb
-from adt_core.ops import lifecycle
-from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops import deletion, lifecycle
 from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.search import main_programs
 from adt_core.ops.transport_check import transport_check
-from adt_core.services import hints, sources
+from adt_core.runtime.journal import JournalEntry
+from adt_core.services import hints, outcome, presence
 from adt_core.services.base import Link
 from adt_core.services.held import release_held
-from adt_core.services.packages import group_members, is_absent
-from adt_core.services.writing import guards
-from adt_core.services.writing.create import exists
+from adt_core.services.writing import guards, inventory
+from adt_core.services.writing.inventory import Inventory
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions
 from adt_core.services.writing.review import review
-from adt_core.services.writing.window import journal_entry, journalled, locked, send_once
+from adt_core.services.writing.window import Window, amend, journal_entry, journalled, locked
+from adt_core.wire.operation import Operation
+
+T = TypeVar("T")
 
 _AGAIN = "Read it again with version=auto, and decide whether it should still go."
 
@@ -36,10 +40,13 @@ class Deletion:
 
     info: ObjectInfo
     preview: ChangeResult
+    found: Inventory
+    going_too: Collection[ObjectRef]
+    """The members of a group that the same call deletes or changes first."""
 
     @property
     def texts(self) -> dict[str, str]:
-        return {change.part: change.before for change in self.preview.parts}
+        return self.found.texts
 
 
 async def delete(
@@ -49,7 +56,9 @@ async def delete(
     plan = await prepare(link, ref, options)
     await _require_seen(link, plan, expected_hash)
     if options.get("dry_run"):
-        return evolve(plan.preview, dry_run=True).noted(*await hints.before_delete(link, ref))
+        return evolve(plan.preview, dry_run=True).noted(
+            *await _users(link, ref), *await hints.before_delete(link, ref)
+        )
     verdict = await review(link, [plan.preview], options)
     return (await commit(link, plan)).noted(*verdict.notes)
 
@@ -62,52 +71,108 @@ async def prepare(
     results = await link.executor.batch([info_op, transport_op])
     info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
     transport = await guards.admit_change(link, ref, results.get(transport_op), options)
-    await _require_no_members(link, ref, going_too)
-    texts, gap = await _texts(link, ref)
+    found = await inventory.take(link, info)
+    _require_no_code(ref, found, going_too)
     preview = ChangeResult(
         kind="delete",
         ref=ref,
         package=info.package,
         written=False,
         is_active=info.is_active,
-        parts=tuple(PartChange(part, text, "") for part, text in texts.items()),
+        parts=_as_changes(found.texts),
         transport=transport,
     )
-    return Deletion(info, preview.noted(gap))
+    return Deletion(info, preview.noted(*inventory.losses(ref, found)), found, going_too)
 
 
 async def commit(link: Link, plan: Deletion) -> ChangeResult:
     result, ref = plan.preview, plan.info.ref
     progress.report(f"Deleting {ref}")
+    by_service = await _takes_the_service(link, ref)
+    if by_service:  # It would hold our own lock against us.
+        await release_held(link, ref)
     async with locked(link, ref) as window:
-
-        async def is_gone() -> bool:
-            await window.settle()
-            return not await exists(link, ref)
-
         result = evolve(result, transport=guards.transport_under(window.lock, result.transport))
-        now, _ = await _texts(link, ref)
-        require_same(ref, dict.fromkeys(now, "") | plan.texts, now)
-        await _require_no_members(link, ref, ())
-        entry = journal_entry(link, result, plan.info.description)
-        try:
-            async with journalled(link, entry):
-                op = lifecycle.delete(window.lock, result.transport)
-                window.notes += await send_once(window.executor, op, is_gone)
-        except SapError as error:
-            for note in await hints.after_refused_delete(link, ref, error):
-                error.add_note(note)
-            raise
+        now = await _take_again(link, plan)
+        result = evolve(result, parts=_as_changes(now.texts))
+        entry = evolve(journal_entry(link, result, plan.info.description), metadata=now.metadata)
+        if not by_service:
+            op = lifecycle.delete(window.lock, result.transport)
+            result = await _send(link, op, result, entry, window)
+    if by_service:
+        async with link.memory.turn(ref):
+            result = await _send(link, deletion.delete(ref, result.transport), result, entry, None)
     with suppress(OutcomeUnknown):  # A lock on what is gone must not hide the deletion.
         await release_held(link, ref)
     link.memory.baselines.forget(ref)
-    result = evolve(result, written=True, is_active=False, journal_id=entry.id).noted(*window.notes)
-    try:
-        if await exists(link, ref):
-            return evolve(result, problem=f"SAP accepted the deletion, but {ref} still exists.")
-    except AdtError as error:
-        return result.noted(f"SAP accepted the deletion, but confirming it failed: {error.message}")
-    return result
+    return result.noted(*window.notes)
+
+
+async def _takes_the_service(link: Link, ref: ObjectRef) -> bool:
+    """A DELETE of a message class can leave an enqueue that blocks creating it again."""
+    is_needed = ref.type is types.MESSAGE_CLASS
+    return is_needed and (await link.executor.channel.discovery()).offers(deletion.COLLECTION)
+
+
+async def _take_again(link: Link, plan: Deletion) -> Inventory:
+    """Under the lock: nothing has changed, and all that the plan had is still to be journalled."""
+    ref = plan.info.ref
+    now = await inventory.take(link, plan.info)
+    _require_no_code(ref, now, ())
+    now.texts |= {part: plan.texts[part] for part in now.unread if part in plan.texts}
+    before, after = (inventory.comparable(ref, x.texts, plan.going_too) for x in (plan.found, now))
+    skipped = {*plan.found.unread, *(inventory.INCLUDE + member.name for member in plan.going_too)}
+    known = {
+        part: before.get(part, "")
+        for part in before | after
+        if part not in skipped and not part.startswith(inventory.ACTIVE)
+    }
+    require_same(ref, known, after)
+    return now
+
+
+async def _send(
+    link: Link, op: Operation[T], result: ChangeResult, entry: JournalEntry, window: Window | None
+) -> ChangeResult:
+    ref = result.ref
+
+    async def is_gone(answer: outcome.Answer[T]) -> bool:
+        if window and answer.failure and answer.failure.may_be_running:
+            await window.settle()
+        return not await presence.exists(link, ref)
+
+    executor, what = (window or link).executor, f"the deletion of {ref}"
+    async with journalled(link, entry):
+        done = await outcome.attempt(executor, op, is_gone, what, in_order=bool(window))
+        if done.error and done.answer.failure:
+            raise await _explained(link, ref, done.error)
+    # SAP can go on serving what it has deleted, so the entry stays even if the object seems to.
+    await amend(link, evolve(entry, state="in doubt" if done.error else "confirmed"))
+    problem = f"SAP accepted the deletion, but {ref} still exists." if done.error else None
+    result = evolve(result, written=True, is_active=False, journal_id=entry.id, problem=problem)
+    return result.noted(*done.notes)
+
+
+async def _explained(link: Link, ref: ObjectRef, error: AdtError) -> AdtError:
+    if isinstance(error, NotFound):
+        hint = "It still exists. This is how 7.50 refuses to delete what is in use."
+        error = SapError(error.text, status=error.status, type=error.type, key=error.key, hint=hint)
+    if isinstance(error, SapError):
+        for note in (*await _users(link, ref), *await hints.after_refused_delete(link, ref, error)):
+            error.add_note(note)
+    return error
+
+
+async def _users(link: Link, ref: ObjectRef) -> list[str]:
+    if ref.type is types.INCLUDE:
+        with suppress(AdtError):
+            if names := [hit.name for hit in await link.executor.run(main_programs(ref))]:
+                return [f"SAP does not delete {ref} while these include it: {', '.join(names)}."]
+    return []
+
+
+def _as_changes(texts: Mapping[str, str]) -> tuple[PartChange, ...]:
+    return tuple(PartChange(part, text, "") for part, text in texts.items())
 
 
 def require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, str]) -> None:
@@ -137,33 +202,13 @@ async def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -
             )
 
 
-async def _texts(link: Link, ref: ObjectRef) -> tuple[dict[str, str], str]:
-    """The parts that are not empty, with the text symbols or else a note that those are missing."""
-    reads = {part: read_content(ref, part, "inactive") for part in ref.type.parts}
-    pool = [read_content(ref, SYMBOLS, "inactive")] if ref.type.text_pool else []
-    results = await link.executor.batch([*reads.values(), *pool])
-    texts = {
-        part: sources.newest_text(link, ref, part, results.get(op)) for part, op in reads.items()
-    }
-    gap = ""
-    for symbols in map(results.get, pool):
-        if not isinstance(symbols, AdtError):
-            texts[SYMBOLS] = symbols.text
-        elif not is_absent(SYMBOLS, symbols):
-            gap = f"An undo cannot restore its text symbols, as reading failed: {symbols.message}"
-    return {part: text for part, text in texts.items() if text}, gap
-
-
-async def _require_no_members(link: Link, ref: ObjectRef, going_too: Collection[ObjectRef]) -> None:
-    """A function group would take its members' code with it, past the journal."""
-    if ref.type is not types.FUNCTION_GROUP:
-        return
-    members = [member for member in await group_members(link, ref) if member not in going_too]
-    found = await sources.read_parts(link, [(member, MAIN) for member in members], "auto")
+def _require_no_code(ref: ObjectRef, found: Inventory, going_too: Collection[ObjectRef]) -> None:
+    """A function group would take its members' code with it, which nobody has asked for."""
     kept = [
-        str(source.ref)
-        for source in found
-        if any(s.keyword not in {"FUNCTION-POOL", "INCLUDE"} for s in split(source.text))
+        str(member)
+        for member, text in found.members.items()
+        if member not in going_too
+        and any(s.keyword not in {"FUNCTION-POOL", "INCLUDE"} for s in split(text))
     ]
     if kept:
         raise InvalidInput(

@@ -1,23 +1,22 @@
 """Reading and writing one part under a lock, be it source, a document or text symbols."""
 
-import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
 
 from attrs import evolve
 
+from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
-from adt_core.errors import AdtError, SapError, StorageError, UnexpectedReply
-from adt_core.objects.types import Verb
+from adt_core.errors import AdtError, SapError, UnexpectedReply
+from adt_core.objects.types import Content, Verb
 from adt_core.ops import source
 from adt_core.ops.content import read_content, write_content
 from adt_core.ops.source import StoredText
 from adt_core.runtime.journal import JournalEntry
-from adt_core.services import hints, sources
+from adt_core.services import hints, outcome, sources
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
 from adt_core.services.writing.model import ChangeResult, PartChange
-from adt_core.services.writing.window import Window, send_once
+from adt_core.services.writing.window import Window, amend
 
 
 def is_alike(one: str, other: str) -> bool:
@@ -31,10 +30,10 @@ async def read(link: Link, window: Window, part: str, *, last: bool = False) -> 
     ref = window.lock.ref
     run = window.executor.run_last if last and not window.is_kept else window.executor.run
     try:
-        outcome = await run(read_content(ref, part, "inactive"))
+        stored = await run(read_content(ref, part, "inactive"))
     except AdtError as error:
         return sources.newest(link, ref, part, error)
-    return sources.newest(link, ref, part, outcome)
+    return sources.newest(link, ref, part, stored)
 
 
 async def write(
@@ -42,14 +41,16 @@ async def write(
 ) -> None:
     """Replace `stored` by the new text."""
 
-    async def has_landed() -> bool:
+    async def has_landed(answer: outcome.Answer[None]) -> bool:
+        if not answer.failure:  # `read_back` judges it, with the request that ends the session.
+            return True
         now = (await read(link, window, change.part) or StoredText("")).text
         if stored and stored.text:
             return now != stored.text
         # A new part starts with SAP's template, so any other text is no proof.
         if is_alike(now, change.after):
             return True
-        if is_template(now):
+        if is_template(now) or (lock.ref.type.content is Content.ABAP and is_skeleton(now)):
             return False
         raise UnexpectedReply("SAP holds another text than was sent, perhaps its own template.")
 
@@ -59,10 +60,13 @@ async def write(
     old, language = stored or StoredText(""), link.config.language
     op = write_content(lock, change.part, old, change.after, transport, language=language)
     try:
-        window.notes += await send_once(window.executor, op, has_landed)
+        what = f"the write to {lock.ref.label(change.part)}"
+        done = await outcome.send(window.executor, op, has_landed, what, in_order=True)
     except SapError as error:
         await hints.explain_refused_save(link, lock.ref, change.after, error)
         raise
+    window.notes += done.notes
+    window.writes[change.part] = op
 
 
 async def read_back(
@@ -76,17 +80,17 @@ async def read_back(
     await window.release()
     ref, parts, problem, laid_out = result.ref, [], result.problem, {}
     for sent in result.parts:
-        text = sent.after
         try:
-            stored = await read(link, window, sent.part, last=sent is result.parts[-1])
-            text = stored.text if stored else ""
+            text = await _text_afterwards(link, window, sent.part, last=sent is result.parts[-1])
         except AdtError as error:
-            window.notes.append(f"SAP took the text, but reading it back failed: {error.message}")
+            await amend(link, evolve(entry, state="in doubt"))
+            raise outcome.unknown(f"the write to {ref.label(sent.part)}", None, error) from error
         if text != sent.after and is_alike(text, sent.after):
             laid_out[sent.part] = text
             window.notes.append("SAP has laid the text out anew.")
         elif text == sent.before != sent.after:
             problem = f"SAP accepted the write, but {ref.label(sent.part)} is unchanged."
+            window.executor.record_read_back(window.writes[sent.part], landed=False)
         elif text != sent.after:
             window.notes.append("SAP now holds another text than was sent: read it again.")
         picture = known[sent.part]
@@ -94,13 +98,17 @@ async def read_back(
             picture = evolve(picture, text=text)
         link.memory.baselines.set(ref, sent.part, picture, text)
         parts.append(evolve(sent, after=text))
-    if laid_out:
-        await amend(link, evolve(entry, after={**entry.after, **laid_out}))
+    # The journal gets SAP's layout, so that an undo does not take it for a later change.
+    entry = evolve(entry, after={**entry.after, **laid_out})
+    await amend(link, evolve(entry, state="confirmed" if problem == result.problem else "in doubt"))
     is_active = Verb.ACTIVATE not in ref.type.verbs
     return evolve(result, parts=tuple(parts), written=True, is_active=is_active, problem=problem)
 
 
-async def amend(link: Link, entry: JournalEntry) -> None:
-    """Journal what SAP really holds, so that an undo does not take it for a later change."""
-    with suppress(StorageError):
-        await asyncio.to_thread(link.journal.add, entry)
+async def _text_afterwards(link: Link, window: Window, part: str, *, last: bool) -> str:
+    """The write is over, so any session can tell if its own no longer does."""
+    try:
+        stored = await read(link, window, part, last=last)
+    except AdtError:
+        stored = await read(link, evolve(window, executor=link.executor), part)
+    return stored.text if stored else ""

@@ -1,132 +1,236 @@
-"""Reverting journalled changes through the write path, so that later work is never overwritten."""
+"""Reverting journalled changes through the write path, so that later work is never overwritten.
 
-from collections.abc import Sequence
+A change counts as undone only once its undo has run to the end. Each step can be repeated, so an
+undo that failed anywhere is finished by calling it again.
+"""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
-from attrs import evolve, frozen
+from attrs import Factory, define, evolve
 
-from adt_core.abap.merge import merge, unified_diff
+from adt_core.abap.merge import unified_diff
 from adt_core.abap.text import is_template
-from adt_core.errors import Conflict, NotFound
+from adt_core.errors import AdtError, Conflict, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops.content import SYMBOLS
-from adt_core.ops.documents.revert import revert
 from adt_core.runtime.journal import JournalEntry, new_id
-from adt_core.services import bindings
+from adt_core.services import bindings, presence
 from adt_core.services.base import Link
-from adt_core.services.writing import create, delete, guards, update
-from adt_core.services.writing.batch import BatchResult, Step, activate_together, run_steps
-from adt_core.services.writing.create import Creation, NewObject
+from adt_core.services.writing import create, delete, guards, inventory, restoring, settling, update
+from adt_core.services.writing.batch import BatchResult, activate_together, run_steps
+from adt_core.services.writing.create import Creation
 from adt_core.services.writing.delete import Deletion
 from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions
-from adt_core.services.writing.parts import amend
 from adt_core.services.writing.review import review
 from adt_core.services.writing.update import Plan
-from adt_core.services.writing.window import journal_entry
+from adt_core.services.writing.window import amend
 
 
-@frozen
+@define
 class _Reversal:
     """All that the chosen entries did to one object, newest first, and how to take it back."""
 
     entries: list[JournalEntry]
-    plan: Plan | Creation | Deletion | None
+    plan: Plan | Creation | Deletion | None = None
+    members: list[ChangeResult] = Factory(list)
+    """The includes that came back with a function group."""
+
+    @property
+    def ref(self) -> ObjectRef:
+        return self.entries[0].ref
+
+    @property
+    def made(self) -> list[JournalEntry]:
+        return [entry for entry in self.entries if entry.state != "not made"]
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(entry.id for entry in self.entries)
+
+    @property
+    def restores(self) -> bool:
+        return self.made[0].kind == "delete" and self.made[-1].kind != "create"
 
 
 async def undo(link: Link, entries: Sequence[JournalEntry], options: WriteOptions) -> BatchResult:
     """Revert `entries`, which are newest first. All is checked before anything is written."""
     link = evolve(guards.begin(link, options), batch=new_id())
-    by_object: dict[ObjectRef, list[JournalEntry]] = {}
+    entries = [await settling.settle(link, entry) for entry in entries]
+    reversals: dict[ObjectRef, _Reversal] = {}
     for entry in entries:
-        by_object.setdefault(entry.ref, []).append(entry)
+        reversals.setdefault(entry.ref, _Reversal([])).entries.append(entry)
     # What was there before may have had faults, and objects of a batch build on each other.
     options = options | WriteOptions(check=options.get("check") or False, preflight=False)
-    planned = [
-        _Reversal(own, await _prepare(link, own, entries, options)) for own in by_object.values()
-    ]
-    plans = [(r.entries, r.plan) for r in planned if r.plan]
-    notes = tuple(f"{r.entries[0].ref} is gone already." for r in planned if not r.plan)
+    made = [entry for entry in entries if entry.state != "not made"]
+    for each in reversals.values():
+        async with _naming_the_author(link, each.ref):
+            each.plan = await _prepare(link, each, made, options)
+    idle = [each for each in reversals.values() if not each.plan]
+    notes = tuple(
+        f"{each.ref} is gone already."
+        if each.made
+        else f"The change to {each.ref} never reached SAP, so there is nothing to take back."
+        for each in idle
+    )
+    plans = _in_order([(each, each.plan) for each in reversals.values() if each.plan])
+    previews = [plan.preview for _, plan in plans]
     if options.get("dry_run"):
-        return BatchResult(
-            results=tuple(evolve(p.preview, dry_run=True) for _, p in plans), notes=notes
-        )
+        return BatchResult(results=tuple(evolve(p, dry_run=True) for p in previews), notes=notes)
 
-    verdict = await review(link, [plan.preview for _, plan in plans], options)
-    steps: list[Step] = []
-    for (own, plan), texts in zip(plans, verdict.texts, strict=True):
-        if texts is not None:
-            marked = evolve(link, undoes=tuple(entry.id for entry in own))
-            steps.append((own[0].ref, partial(_commit, marked, plan, texts, own[-1], options)))
+    verdict = await review(link, previews, options)
+    steps = [
+        (each.ref, partial(_commit, evolve(link, undoes=each.ids), each, plan, texts, options))
+        for (each, plan), texts in zip(plans, verdict.texts, strict=True)
+        if texts is not None
+    ]
     batch = await run_steps(link, steps, notes + verdict.notes)
-    return await activate_together(link, batch, options) if options.get("activate") else batch
+    members = [member for each in reversals.values() for member in each.members]
+    batch = evolve(batch, results=(*batch.results, *members))
+    if options.get("activate"):
+        batch = await activate_together(link, batch, options)
+    for each in idle:
+        await _finish(link, each, awaits_activation=False)
+    results = [
+        await _conclude(link, reversals[r.ref], r, batch, options) if r.ref in reversals else r
+        for r in batch.results
+    ]
+    return evolve(batch, results=tuple(results))
 
 
 async def _prepare(
-    link: Link, own: list[JournalEntry], everything: Sequence[JournalEntry], options: WriteOptions
+    link: Link, reversal: _Reversal, everything: Sequence[JournalEntry], options: WriteOptions
 ) -> Plan | Creation | Deletion | None:
-    oldest, ref = own[-1], own[0].ref
-    if oldest.kind == "create":
-        created = [entry.ref for entry in everything if entry.kind == "create"]
+    own, ref = reversal.made, reversal.ref
+    if not own:
+        return None
+    if own[-1].kind == "create":
+        members = [entry for entry in everything if entry.ref.container == ref]
         try:
-            plan = await delete.prepare(link, ref, options, going_too=created)
+            plan = await delete.prepare(link, ref, options, {entry.ref for entry in members})
         except NotFound:
+            if await presence.exists(link, ref):
+                raise
             return None
-        _require_untouched(
-            plan, {part: text for e in reversed(own) for part, text in e.after.items()}
-        )
+        await _require_untouched(link, plan, own, members)
         return plan
-    if own[0].kind == "delete":
-        deleted = {
-            e.name: e.package
-            for e in everything
-            if e.kind == "delete" and e.ref.type is types.FUNCTION_GROUP
-        }
-        return await create.prepare(
-            link, _as_it_was(own[0], options), options, deleted.get(ref.group or "")
+    if reversal.restores:
+        groups = (e for e in everything if e.kind == "delete" and e.ref == ref.container)
+        return await restoring.prepare(
+            link, own[0], options, next((e.package for e in groups), None)
         )
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
         for part in dict.fromkeys(part for entry in own for part in entry.after)
     ]
-    return await update.prepare(link, ref, edits, options)
+    return await update.prepare(link, ref, edits, options) if edits else None
+
+
+def _in_order(
+    plans: list[tuple[_Reversal, Plan | Creation | Deletion]],
+) -> list[tuple[_Reversal, Plan | Creation | Deletion]]:
+    """SAP refuses to delete an include that is in use, so each waits for all that name it."""
+    waiting = [p for p in plans if isinstance(p[1], Deletion) and p[0].ref.type is types.INCLUDE]
+    ordered = [pair for pair in plans if pair not in waiting]
+    while waiting:
+        sources = " ".join(part.before for _, plan in waiting for part in plan.preview.parts)
+        used = set(re.findall(r"\bINCLUDE[\s:]+([\w/]+)", sources.upper()))
+        free = [pair for pair in waiting if pair[0].ref.name not in used] or waiting
+        ordered, waiting = ordered + free, [pair for pair in waiting if pair not in free]
+    return ordered
 
 
 async def _commit(
     link: Link,
+    reversal: _Reversal,
     plan: Plan | Creation | Deletion,
     texts: dict[str, str],
-    entry: JournalEntry,
     options: WriteOptions,
 ) -> ChangeResult:
-    ref = plan.preview.ref
-    if isinstance(plan, Plan):
-        plan = await update.narrowed(link, plan, texts, options)
-        # What is only partly taken back does not count as undone.
-        link = evolve(link, undoes=()) if plan.preview.is_partial else link
-        result = await update.commit(link, plan, options)
-        if not result.written and link.undoes:  # Somebody has taken it back already.
-            await amend(link, journal_entry(link, evolve(result, parts=()), plan.info.description))
+    async with _naming_the_author(link, reversal.ref):
+        if isinstance(plan, Deletion):
+            if reversal.ref.type is types.SERVICE_BINDING:
+                await bindings.set_published(link, reversal.ref, published=False)
+            return await delete.commit(link, plan)
+        if isinstance(plan, Plan):
+            plan = await update.narrowed(link, plan, texts, options)
+            result = await update.commit(link, plan, options)
+        else:
+            result = await create.commit(link, plan, options)
+        if reversal.restores and result.ok:
+            result, *reversal.members = await restoring.complete(
+                link, reversal.made[0], result, options
+            )
         return result
-    if isinstance(plan, Deletion):
-        if ref.type is types.SERVICE_BINDING:
-            await bindings.set_published(link, ref, published=False)
-        return await delete.commit(link, plan)
-    result = await create.commit(link, plan, options)
-    if symbols := entry.before.get(SYMBOLS):
-        options = options | WriteOptions(transport=result.transport)
-        edit = Edit(lambda _old: symbols, SYMBOLS, is_own_merge=True)
-        pool = await update.commit(link, await update.prepare(link, ref, [edit], options), options)
-        result = evolve(result, problem=result.problem or pool.problem).noted(*pool.notes)
-    return result
+
+
+async def _conclude(
+    link: Link, reversal: _Reversal, result: ChangeResult, batch: BatchResult, options: WriteOptions
+) -> ChangeResult:
+    """Record that the object's undo is done, if it is, and say what SAP runs now."""
+    is_draft = result.kind != "delete" and not result.is_active
+    verdicts = batch.activation.objects if batch.activation else ()
+    is_judged = any(v.ref == result.ref and v.status != "unverified" for v in verdicts)
+    is_broken = result.problem or result.is_partial or not all(m.ok for m in reversal.members)
+    if is_broken or (is_draft and options.get("activate") and not is_judged):
+        return result.noted(f"The undo of {result.ref} is not finished: repeat it.")
+    awaits = is_draft and (reversal.restores or await _is_still_active(link, reversal))
+    await _finish(link, reversal, awaits_activation=awaits)
+    if not awaits:
+        return result
+    now = "it cannot be used yet" if reversal.restores else "THE UNDONE CHANGE STILL RUNS"
+    return result.noted(f"The undo is only a draft: {now}. Activate {result.ref}.")
+
+
+async def _is_still_active(link: Link, reversal: _Reversal) -> bool:
+    """The active version holds a change that was undone, or that cannot be ruled out."""
+    parts = {part for entry in reversal.made for part in entry.after}
+    if SYMBOLS in parts:  # They cannot be read by version.
+        return True
+    try:
+        active = await settling.read_texts(link, reversal.ref, parts, "active")
+    except AdtError as error:
+        return not isinstance(error, NotFound)
+    return any(
+        settling.holds(entry, part, active[part]) is not False
+        for entry in reversal.made
+        for part in entry.after
+    )
+
+
+async def _finish(link: Link, reversal: _Reversal, *, awaits_activation: bool) -> None:
+    """Complete the undo's entry. That is an earlier attempt's, if nothing was left to write."""
+    newest, done = reversal.entries[0], None
+    for entry in await settling.entries_since(link, newest):
+        if set(entry.undoes) & set(reversal.ids) and not entry.is_complete:
+            with suppress(AdtError):
+                settled = await settling.settle(link, entry)
+                done = settled if settled.state == "confirmed" else done
+    if not done:  # Somebody has taken it back already.
+        blank = evolve(newest, kind="update", before={}, after={}, metadata="", batch=link.batch)
+        done = blank.anew()
+        with suppress(AdtError):
+            await asyncio.to_thread(link.journal.add, done)
+    await amend(
+        link,
+        evolve(
+            done,
+            state="confirmed",
+            undoes=reversal.ids,
+            is_complete=True,
+            awaits_activation=awaits_activation,
+        ),
+    )
 
 
 def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
     for entry in (entry for entry in entries if part in entry.after):
-        before, after = entry.before[part], entry.after[part]
-        is_document = entry.ref.type.content is Content.DOCUMENT
-        reverted = revert(before, after, text) if is_document else merge(after, before, text)
+        reverted = settling.without(entry, part, text)
         if reverted is None:
             raise Conflict(
                 f"{entry.ref.label(part)} was changed again in the same lines after {entry.id}."
@@ -137,31 +241,59 @@ def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
     return text
 
 
-def _require_untouched(plan: Deletion, written: dict[str, str]) -> None:
+async def _require_untouched(
+    link: Link, plan: Deletion, own: Sequence[JournalEntry], members: Sequence[JournalEntry]
+) -> None:
     """An object that was created is deleted only while it holds nothing but what we put in."""
-    for part, text in plan.texts.items():
-        if text != written.get(part) and (part in written or not is_template(text)):
-            raise Conflict(
-                f"{plan.info.ref.label(part)} was changed after its creation. Nothing was undone.\n"
-                + _later(written.get(part, ""), text),
-                hint="Undo the later change first, or delete the object.",
-            )
+    info, ref, user = plan.info, plan.info.ref, await link.user()
+    if plan.found.unread:
+        part, reason = next(iter(plan.found.unread.items()))
+        raise Conflict(
+            f"{ref.label(part)} cannot be read, so it may hold somebody's work: {reason}"
+            " Nothing was undone.",
+            hint="Try again, or delete the object.",
+        )
+    written = {part: text for entry in reversed(own) for part, text in entry.after.items()}
+    knows_includes = any(part.startswith(inventory.INCLUDE) for part in written)
+    for entry in reversed(members):
+        written |= inventory.as_parts({entry.ref: entry.after.get(MAIN, "")})
+    written = inventory.comparable(ref, written, plan.going_too)
+    now = dict(inventory.comparable(ref, plan.texts, plan.going_too))
+    # SAP takes some descriptions from the source, so only another's change of one counts.
+    if settling.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
+        written["description"], now["description"] = own[-1].description, info.description
+    for part, text in now.items():
+        is_unused = part not in written and is_template(text)
+        if text == written.get(part) or is_unused or part.startswith(inventory.ACTIVE):
+            continue
+        author = ""
+        if part.startswith(inventory.INCLUDE):
+            include = await presence.find(link, inventory.include_of(ref, part))
+            author = include.changed_by if include else ""
+            # Without a record of what SAP generated, the author has to tell.
+            if not (knows_includes or part in written or settling.is_another(author, user)):
+                continue
+        raise Conflict(
+            f"{ref.label(part)} was changed after its creation{author and f', last by {author}'}."
+            " Nothing was undone.\n" + _later(written.get(part, ""), text),
+            hint="Undo the later change first, or delete the object.",
+        )
 
 
-def _as_it_was(entry: JournalEntry, options: WriteOptions) -> NewObject:
-    ref, main = entry.ref, entry.before.get(MAIN, "")
-    is_document = ref.type.content is Content.DOCUMENT
-    return NewObject(
-        type=ref.type,
-        name=ref.name,
-        group=ref.group,
-        package=entry.package,
-        description=entry.description,
-        transport=options.get("transport"),
-        source="" if is_document else main,
-        document=main if is_document else None,
-        includes={part: text for part, text in entry.before.items() if part in ref.type.includes},
-    )
+@asynccontextmanager
+async def _naming_the_author(link: Link, ref: ObjectRef) -> AsyncIterator[None]:
+    """A conflict says whom to talk to."""
+    try:
+        yield
+    except Conflict as conflict:
+        with suppress(AdtError):
+            info, user = await presence.find(link, ref), await link.user()
+            authors = {info.changed_by, *(part.changed_by for part in info.parts)} if info else ()
+            if others := sorted(name for name in authors if settling.is_another(name, user)):
+                conflict.message = (
+                    f"{ref} was last changed by {', '.join(others)}. {conflict.message}"
+                )
+        raise
 
 
 def _later(ours: str, now: str) -> str:

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from attrs import define, field
+from attrs import define, evolve, field
 
-from adt_core.errors import AdtError, LockLost, OutcomeUnknown
+from adt_core.errors import AdtError, LockLost, OutcomeUnknown, StorageError
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
 from adt_core.ops.documents.text_elements import pool_uri
@@ -29,6 +29,8 @@ class Window:
     is_kept: bool = False
     """The lock was taken before this change, and stays after it."""
     notes: list[str] = field(factory=list)
+    writes: dict[str, Operation[None]] = field(factory=dict)
+    """By part."""
     _released: bool = False
     unlock_failed: bool = False
 
@@ -135,14 +137,22 @@ def journal_entry(link: Link, change: ChangeResult, description: str) -> Journal
         after={p.part: p.after for p in change.parts if change.kind != "delete"},
         batch=link.batch,
         undoes=link.undoes,
+        state="sent",
+        is_complete=not link.undoes,
     )
+
+
+async def amend(link: Link, entry: JournalEntry, *, was: JournalEntry | None = None) -> None:
+    """Journal what has become known. If that fails, a later look finds it out again."""
+    with suppress(StorageError):
+        await asyncio.to_thread(link.journal.replace, entry, was=was)
 
 
 @asynccontextmanager
 async def journalled(link: Link, entry: JournalEntry) -> AsyncIterator[list[str]]:
     """Journal before the block. The entry stays unless it is certain that nothing was changed.
 
-    The block adds to the list whatever it has written.
+    The block adds to the list whatever it has written. Confirming the entry is up to the caller.
     """
     await asyncio.to_thread(link.journal.add, entry)
     written: list[str] = []
@@ -151,7 +161,9 @@ async def journalled(link: Link, entry: JournalEntry) -> AsyncIterator[list[str]
     except AdtError as error:
         if written:
             error.add_note(f"Written before this failure: {', '.join(written)}.")
-        elif not isinstance(error, OutcomeUnknown):
+        if written or error.leaves_doubt:
+            await amend(link, evolve(entry, state="in doubt"))
+        else:
             with suppress(OSError):
                 link.journal.discard(entry)
         raise

@@ -1,0 +1,48 @@
+"""The deletion service. It takes the lock itself, and answers 200 when it refuses, too."""
+
+from attrs import frozen
+
+from adt_core.errors import SapError
+from adt_core.objects.refs import ADT, ObjectRef
+from adt_core.wire import xml
+from adt_core.wire.http import VENDOR, Response, post
+from adt_core.wire.operation import Effect, Operation
+
+COLLECTION = "deletion/delete"
+
+
+@frozen
+class DeletionReply:
+    """The flag is the verdict: a success can come with a message, too."""
+
+    is_deleted: bool
+    messages: tuple[str, ...]
+
+    def failure(self) -> SapError | None:
+        if self.is_deleted:
+            return None
+        return SapError(" ".join(self.messages) or "SAP refused the deletion without a reason.")
+
+
+def delete(ref: ObjectRef, transport: str | None) -> Operation[DeletionReply]:
+    number = xml.element("del:transportNumber", {}, transport or "")
+    body = xml.element(
+        "del:deletionRequest",
+        {"xmlns:del": f"{xml.SAP}adt/deletion", **xml.ADTCORE},
+        xml.element("del:object", {"adtcore:uri": ref.uri}, number),
+    )
+    request = post(
+        f"{ADT}/{COLLECTION}",
+        body=body.document(),
+        content_type=f"{VENDOR}deletion.request.v1+xml",
+        accept=f"{VENDOR}deletion.response.v1+xml",
+    )
+    return Operation(
+        request, decode, Effect.WRITE, (ref,), transport=transport, failure=DeletionReply.failure
+    )
+
+
+def decode(response: Response) -> DeletionReply:
+    result = xml.parse(response.body, "deletionResult").child("object")
+    texts = (message.text("text").strip() for message in result.children("message"))
+    return DeletionReply(result["isDeleted"] == "true", tuple(filter(None, texts)))

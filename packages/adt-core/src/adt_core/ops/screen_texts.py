@@ -1,0 +1,33 @@
+"""Selection texts and list headings, each as the one text that SAP serves."""
+
+from adt_core.abap.text import to_lf
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops import locks
+from adt_core.ops.documents.text_elements import CATEGORIES, parse_elements, pool_uri, read_elements
+from adt_core.ops.locks import Lock
+from adt_core.wire.http import VENDOR, Response
+from adt_core.wire.operation import Effect, Operation
+
+_UNSET = {"", "?..."}
+"""SAP lists all five headings, and the fields of the selection screen, with or without a text."""
+
+
+def categories(ref: ObjectRef) -> tuple[str, ...]:
+    return CATEGORIES[1:] if ref.type.text_pool and ref.type is not types.CLASS else ()
+
+
+def read(ref: ObjectRef, category: str) -> Operation[str]:
+    return Operation(read_elements(ref, category).request, decode, Effect.READ)
+
+
+def decode(response: Response) -> str:
+    """Empty if nobody has set a text."""
+    elements = parse_elements(response.text)
+    is_set = any(each.from_dictionary or each.text.strip() not in _UNSET for each in elements)
+    return to_lf(response.text).rstrip("\n") if is_set else ""
+
+
+def write(lock: Lock, category: str, text: str, transport: str | None) -> Operation[None]:
+    path, kind = f"{pool_uri(lock.ref)}/source/{category}", f"{VENDOR}textelements.{category}.v1"
+    return locks.change(lock, "PUT", path, transport, body=text, content_type=kind, accept=kind)

@@ -1,0 +1,136 @@
+"""All that ADT can read of an object, which is what a deletion must put into the journal."""
+
+from collections.abc import Collection
+
+from attrs import Factory, define
+
+from adt_core.abap.text import to_lf
+from adt_core.errors import AdtError, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops import documents, screen_texts
+from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops.documents import reads
+from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.source import StoredText
+from adt_core.services import sources
+from adt_core.services.base import Link
+from adt_core.services.packages import group_members, is_absent
+
+INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
+"""How the names of those parts begin that are not one of the object's own sources."""
+
+_SCREENS = "screens and GUI statuses"
+_OUT_OF_REACH = {
+    types.PROGRAM: f"{_SCREENS}, variants",
+    types.FUNCTION_GROUP: _SCREENS,
+    types.FUNCTION: "test data",
+    types.TABLE: "THE TABLE'S ROWS, indexes, technical settings",
+    types.TABLE_TYPE: "secondary keys",
+    types.SERVICE_BINDING: "services after the first",
+}
+
+
+@define
+class Inventory:
+    """The texts that are not empty, by part."""
+
+    texts: dict[str, str] = Factory(dict)
+    metadata: str = ""
+    members: dict[ObjectRef, str] = Factory(dict)
+    """The sources of a function group's modules and includes."""
+    unread: dict[str, str] = Factory(dict)
+    """Why a part could not be read."""
+
+    def add(self, part: str, text: str | AdtError) -> None:
+        if not isinstance(text, AdtError):
+            self.texts |= {part: text} if text else {}
+        elif not (is_absent(part, text) or isinstance(text, Unsupported)):
+            self.unread[part] = text.message
+
+
+async def take(link: Link, info: ObjectInfo) -> Inventory:
+    """Read it all. Failing to read a source is an error; failing at anything else is noted."""
+    ref, found = info.ref, Inventory()
+    newest = {part: read_content(ref, part, "inactive") for part in ref.type.parts}
+    beside = {SYMBOLS: read_content(ref, SYMBOLS, "inactive")} if ref.type.text_pool else {}
+    if not info.is_active:
+        beside |= {ACTIVE + part: read_content(ref, part, "active") for part in newest}
+    pool = {name: screen_texts.read(ref, name) for name in screen_texts.categories(ref)}
+    metadata = documents.read_document(ref, "inactive")
+    results = await link.executor.batch(
+        [*newest.values(), *beside.values(), *pool.values(), metadata]
+    )
+
+    for part, op in newest.items():
+        found.add(part, sources.newest_text(link, ref, part, results.get(op)))
+    for part, op in beside.items():
+        stored = results.get(op)
+        text = stored.text if isinstance(stored, StoredText) else stored
+        if not (part.startswith(ACTIVE) and text == found.texts.get(part.removeprefix(ACTIVE))):
+            found.add(part, text)
+    for part, read in pool.items():
+        found.add(part, results.get(read))
+    if isinstance(body := results.get(metadata), bytes):
+        found.metadata = to_lf(body.decode(errors="replace"))
+    if ref.type is types.MESSAGE_CLASS:
+        pages = reads.long_texts(ref, documents.root_of(ref, results[newest[MAIN]].body))
+        results = await link.executor.batch(pages.values())
+        for number, page in pages.items():
+            found.add(LONG_TEXT + number, results.get(page))
+    found.members = await member_sources(link, ref)
+    found.texts |= as_parts(found.members)
+    return found
+
+
+def include_of(group: ObjectRef, part: str) -> ObjectRef:
+    return ObjectRef(types.GROUP_INCLUDE, part.removeprefix(INCLUDE), group.name)
+
+
+async def member_sources(link: Link, ref: ObjectRef) -> dict[ObjectRef, str]:
+    if ref.type is not types.FUNCTION_GROUP:
+        return {}
+    members = [(member, MAIN) for member in await group_members(link, ref)]
+    return {each.ref: each.text for each in await sources.read_parts(link, members, "auto")}
+
+
+def as_parts(members: dict[ObjectRef, str]) -> dict[str, str]:
+    """The includes, but for the list of modules, which SAP alone writes."""
+    return {
+        INCLUDE + member.name: text
+        for member, text in members.items()
+        if text and member.type is not types.FUNCTION and not member.name.endswith("UXX")
+    }
+
+
+def comparable(
+    ref: ObjectRef, texts: dict[str, str], members: Collection[ObjectRef]
+) -> dict[str, str]:
+    """Without the lines that SAP itself keeps for these members in a group's main source."""
+    names = {member.name for member in members if member.container == ref}
+    if not (names and MAIN in texts):
+        return texts
+    kept = (
+        line
+        for line in texts[MAIN].split("\n")
+        if line.strip() and not names.intersection(line.upper().replace(".", " ").split()[1:2])
+    )
+    return texts | {MAIN: "\n".join(kept)}
+
+
+def losses(ref: ObjectRef, found: Inventory) -> list[str]:
+    """What an undo of the deletion would not bring back, for the person who decides on it."""
+    notes = [
+        f"An undo cannot restore its {'text symbols' if part == SYMBOLS else part},"
+        f" as reading failed: {reason}"
+        for part, reason in found.unread.items()
+    ]
+    if by_hand := [part for part in found.texts if part.startswith((ACTIVE, LONG_TEXT))]:
+        notes.append(
+            f"An undo cannot restore these, but the history has them: {', '.join(by_hand)}."
+        )
+    common = "translations, documentation, older versions"
+    attributes = "attributes other than the description" if ref.type.content is Content.ABAP else ""
+    listed = ", ".join(filter(None, [_OUT_OF_REACH.get(ref.type), common, attributes]))
+    return [*notes, f"An undo does not bring back: {listed}."]

@@ -1,0 +1,114 @@
+"""Bringing a deleted object back from its journal entry."""
+
+from functools import partial
+
+from attrs import evolve
+
+from adt_core.errors import Conflict
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops import screen_texts
+from adt_core.ops.content import SYMBOLS
+from adt_core.runtime.journal import JournalEntry
+from adt_core.services import outcome, presence
+from adt_core.services.base import Link
+from adt_core.services.writing import create, guards, inventory, resuming, settling, update
+from adt_core.services.writing.create import Creation, NewObject
+from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions
+from adt_core.services.writing.update import Plan
+from adt_core.services.writing.window import Window, amend, locked
+
+
+async def prepare(
+    link: Link, entry: JournalEntry, options: WriteOptions, group_package: str | None
+) -> Creation | Plan:
+    ref, main = entry.ref, entry.before.get(MAIN, "")
+    is_document = ref.type.content is Content.DOCUMENT
+    new = NewObject(
+        type=ref.type,
+        name=ref.name,
+        group=ref.group,
+        package=entry.package,
+        description=entry.description,
+        transport=options.get("transport"),
+        source="" if is_document else main,
+        document=main if is_document else None,
+        includes={part: text for part, text in entry.before.items() if part in ref.type.includes},
+    )
+    return await resuming.prepare(
+        link, new, options, group_package, lambda _: _attempt(link, entry)
+    )
+
+
+async def complete(
+    link: Link, entry: JournalEntry, result: ChangeResult, options: WriteOptions
+) -> list[ChangeResult]:
+    """Write what the creation does not take: text elements, and a group's includes.
+
+    The first result is the object's. Repeating this does no harm.
+    """
+    ref, members = entry.ref, []
+    options = options | WriteOptions(transport=result.transport)
+    if symbols := entry.before.get(SYMBOLS):
+        pool = await _write(link, ref, _edit(ref, SYMBOLS, "", symbols), options)
+        is_active = result.is_active and pool.is_active
+        result = evolve(result, problem=pool.problem, is_active=is_active).noted(*pool.notes)
+    attempt = await _attempt(link, entry)
+    texts = {c: entry.before[c] for c in screen_texts.categories(ref) if c in entry.before}
+    if texts and attempt:
+        await amend(link, evolve(attempt, after={**attempt.after, **texts}))
+        async with locked(link, ref, text_pool=True) as window:
+            transport = guards.transport_under(window.lock, result.transport)
+            for category, text in texts.items():
+                await _write_screen_texts(window, category, text, transport)
+        result = evolve(result, is_active=False).noted(*window.notes)
+    for part, text in entry.before.items():
+        if part.startswith(inventory.INCLUDE):
+            include = inventory.include_of(ref, part)
+            generated = attempt.after.get(part) if attempt else None
+            members.append(await _write_include(link, include, text, generated, options))
+    if left := [p for p in entry.before if p.startswith((inventory.ACTIVE, inventory.LONG_TEXT))]:
+        result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")
+    return [result, *(member for member in members if member.written or not member.is_active)]
+
+
+async def _attempt(link: Link, deletion: JournalEntry) -> JournalEntry | None:
+    """The creation by the latest undo of this deletion."""
+    later = reversed(await settling.entries_since(link, deletion))
+    return next((e for e in later if e.kind == "create" and deletion.id in e.undoes), None)
+
+
+async def _write_include(
+    link: Link, ref: ObjectRef, text: str, generated: str | None, options: WriteOptions
+) -> ChangeResult:
+    if await presence.exists(link, ref):
+        return await _write(link, ref, _edit(ref, MAIN, generated, text), options)
+    new = NewObject(type=ref.type, name=ref.name, group=ref.group, source=text)
+    return await create.commit(link, await create.prepare(link, new, options), options)
+
+
+def _edit(ref: ObjectRef, part: str, generated: str | None, text: str) -> Edit:
+    return Edit(partial(_replacing, ref.label(part), generated, text), part, is_own_merge=True)
+
+
+async def _write(link: Link, ref: ObjectRef, edit: Edit, options: WriteOptions) -> ChangeResult:
+    return await update.commit(link, await update.prepare(link, ref, [edit], options), options)
+
+
+def _replacing(label: str, generated: str | None, text: str, now: str) -> str:
+    """If it is unknown what SAP generated, any text is replaced. The journal keeps it."""
+    if generated is not None and now not in {generated, text}:
+        raise Conflict(f"{label} was written by somebody else meanwhile, and stays as it is.")
+    return text
+
+
+async def _write_screen_texts(
+    window: Window, category: str, text: str, transport: str | None
+) -> None:
+    ref = window.lock.ref
+    read = partial(window.executor.run, screen_texts.read(ref, category))
+    now = await read()
+    if now != _replacing(ref.label(category), "", text, now):
+        op, what = screen_texts.write(window.lock, category, text, transport), ref.label(category)
+        done = await outcome.send(window.executor, op, lambda _: read(), what, in_order=True)
+        window.notes += done.notes
