@@ -196,7 +196,7 @@ async def test_the_replaced_text_is_journalled_unless_sap_refuses(sap, sim, tmp_
     [file] = (tmp_path / "home" / "state" / "journal").rglob("*.json")
     entry = json.loads(file.read_bytes())
     assert (entry["version"], entry["id"], entry["before"]) == (
-        1,
+        2,
         result.journal_id,
         {"main": before},
     )

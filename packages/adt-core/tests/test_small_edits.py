@@ -205,7 +205,8 @@ async def test_a_batch_is_checked_whole_before_the_first_write(connect, sim):
 async def test_a_batch_that_stops_says_what_exists(sap, sim, at_end):
     transport = sim.add_transport("Batch")
     sim.on("PUT", "*/zb/*").status(500)
-    items = [program("ZA", package="ZSHOP", transport=transport), program("ZB"), program("ZC")]
+    second = NewObject(type="PROG", name="ZB", source="REPORT zb.\nWRITE 1.")
+    items = [program("ZA", package="ZSHOP", transport=transport), second, program("ZC")]
     batch = await sap.objects.create_all(items, activate_at_end=at_end)
     [done] = batch.results
     assert (batch.ok, done.is_active, done.transport) == (False, True, transport)

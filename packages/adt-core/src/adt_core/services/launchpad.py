@@ -120,7 +120,9 @@ class Launchpad(Service):
         self, op: Operation[Any], find: Callable[[], Awaitable[T | None]], what: str
     ) -> T:
         """Send a change, and give what reading back finds of it."""
-        return cast("T", (await outcome.send(self._link.executor, op, lambda _: find(), what)).state)
+        return cast(
+            "T", (await outcome.send(self._link.executor, op, lambda _: find(), what)).state
+        )
 
 
 def _named(items: Iterable[Named], key: str) -> Named | None:

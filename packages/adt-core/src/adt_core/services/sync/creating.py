@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
 from adt_core.errors import AlreadyExists, Conflict
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
+from adt_core.services import presence
 from adt_core.services.base import Link
-from adt_core.services.sync.survey import is_skeleton
 from adt_core.services.writing import create, update
 from adt_core.services.writing.create import Creation
 from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
@@ -21,7 +22,7 @@ async def create_with(
 ) -> ChangeResult:
     """Create the object with these of its parts."""
     ref = plan.header.ref
-    if ref.type is types.GROUP_INCLUDE and await create.exists(link, ref):
+    if ref.type is types.GROUP_INCLUDE and await presence.exists(link, ref):
         try:
             return await fill(link, ref, parts[0], options)
         except Conflict:

@@ -7,6 +7,7 @@ from functools import partial
 from attrs import Factory, define, evolve
 
 from adt_core import progress
+from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import source_hash
 from adt_core.errors import (
     AdtError,
@@ -22,10 +23,10 @@ from adt_core.objects.types import MAIN
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.runtime.tasks import gather
-from adt_core.services import resolve
+from adt_core.services import presence, resolve
 from adt_core.services.sync import compare, creating, layout
 from adt_core.services.sync.model import ObjectOutcome, SyncReport
-from adt_core.services.sync.survey import Pair, Run, is_skeleton, misplaced
+from adt_core.services.sync.survey import Pair, Run, misplaced
 from adt_core.services.writing import create, update
 from adt_core.services.writing.create import Creation, NewObject
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions, whole_text
@@ -238,7 +239,7 @@ async def _create(run: Run, job: _Job, plan: Creation, options: WriteOptions) ->
         except _FATAL:
             raise
         except AdtError as error:
-            is_ours = not isinstance(error, AlreadyExists) and await create.exists(run.link, ref)
+            is_ours = not isinstance(error, AlreadyExists) and await presence.exists(run.link, ref)
             if is_ours or error.leaves_doubt:
                 job.has_changed_sap = True
             else:  # Whoever creates it from now on, it was not this case.

@@ -10,6 +10,7 @@ from attrs import Factory, define, evolve
 from adt_core import progress
 from adt_core.abap.function_source import compose
 from adt_core.abap.merge import merge
+from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.statements import split
 from adt_core.abap.text import is_template, normalize, source_hash
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NoSourceYet, NotFound, Unsupported
@@ -25,13 +26,6 @@ from adt_core.services.sync.folder import Folder
 from adt_core.services.sync.model import Case, FileState, FileStatus, Item, ObjectOutcome
 from adt_core.services.sync.state import PartRecord, Record, State
 from adt_core.services.writing.parts import is_alike
-
-_SKELETON = frozenset(
-    {
-        *("CLASS", "PUBLIC", "PROTECTED", "PRIVATE", "ENDCLASS", "INTERFACE", "ENDINTERFACE"),
-        *("REPORT", "PROGRAM", "FUNCTION", "ENDFUNCTION", "FUNCTION-POOL", "INCLUDE"),
-    }
-)
 
 
 @define
@@ -262,8 +256,3 @@ def _is_as_created(info: ObjectInfo, text: str) -> bool:
     if info.ref.type.content is Content.ABAP:
         return is_skeleton(text)
     return not text or (info.ref.type.name == "TABL" and not info.is_active and text.count(";") < 2)
-
-
-def is_skeleton(text: str) -> bool:
-    """ABAP as SAP generates it for a new object."""
-    return all(statement.keyword in _SKELETON for statement in split(text))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from itertools import pairwise
 
 from attrs import evolve, field, frozen
@@ -28,11 +27,11 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
-from adt_core.services import recording, resolve, sources
+from adt_core.services import presence, recording, resolve
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
 from adt_core.services.system import is_cloud
-from adt_core.services.writing import guards, parts
+from adt_core.services.writing import guards, parts, settling
 from adt_core.services.writing.model import (
     ChangeResult,
     PartChange,
@@ -187,40 +186,20 @@ async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeRes
     entry = journal_entry(link, result, plan.header.description)
     async with link.memory.turn(ref), journalled(link, entry):
         op = lifecycle.create(plan.header, result.transport)
-        notes = await send_once(link.executor, op, lambda: exists(link, ref))
+        notes = await send_once(link.executor, op, lambda: presence.exists(link, ref))
     link.memory.baselines.forget(ref)
     link.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
-    if not any(change.part == MAIN for change in result.parts):
-        entry = await _journal_as_is(link, entry, [MAIN])
+    entry = await settling.journal_generated(link, entry)
     try:
         return await _fill(link, result, entry, options) if result.parts else result
     except AdtError as error:
-        await _journal_as_is(link, entry, list(entry.after))
+        await settling.journal_failed_fill(link, entry, error)
+        lacks = "perhaps without" if error.leaves_doubt else "without"
         error.add_note(
-            f"{ref} now exists, inactive and without all this content: update or delete it."
+            f"{ref} now exists, inactive and {lacks} all this content: update or delete it."
         )
         raise
-
-
-async def _journal_as_is(link: Link, entry: JournalEntry, which: list[str]) -> JournalEntry:
-    """For parts that hold SAP's template rather than our text."""
-    with suppress(AdtError):
-        found = await sources.fetch(link, [(entry.ref, part, "inactive") for part in which])
-        texts = {
-            key[1]: got.text if isinstance(got, StoredText) else "" for key, got in found.items()
-        }
-        entry = evolve(entry, after={**entry.after, **texts})
-        await parts.amend(link, entry)
-    return entry
-
-
-async def exists(link: Link, ref: ObjectRef) -> bool:
-    try:
-        await link.executor.run(read_info(ref))
-    except (NoSourceYet, NotFound) as error:
-        return isinstance(error, NoSourceYet)
-    return True
 
 
 async def _header(link: Link, new: NewObject, group_package: str | None) -> Header:
