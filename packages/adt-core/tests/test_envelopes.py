@@ -149,7 +149,7 @@ async def test_7_40_gets_its_own_media_types_without_a_version():
             self.types = []
 
         async def send(self, request):
-            if "discovery" in request.path:
+            if request.path.endswith(("discovery", "logoff")):
                 return Response(200, {"x-csrf-token": "t"})
             self.types.append(
                 sent := request.headers.get("content-type", request.headers["accept"])

@@ -228,16 +228,16 @@ def test_two_browsers_are_two_logons():
     assert first.identity != second.identity
 
 
-async def test_a_wrong_password_from_own_credentials_is_sent_once(by, sim):
+async def test_a_wrong_password_from_own_credentials_goes_again_only_on_request(by, sim):
     class Basic:
         async def obtain(self, *, renew):
             return Proof(authorization=f"Basic {base64.b64encode(b'DEVELOPER:no').decode()}")
 
     sap = by(credentials=Basic())
-    for attempt in (sap.admin.ping, sap.logon.refresh, sap.logon.login, sap.admin.ping):
+    for attempt in (sap.admin.ping, sap.admin.ping, sap.logon.refresh, sap.admin.ping):
         with pytest.raises(errors.LogonFailed, match="credentials from Basic"):
             await attempt()
-    assert sim.failed_logons == 1
+    assert sim.failed_logons == 2
 
 
 async def test_a_failing_callback_is_not_quoted_nor_repeated_at_once(by):
@@ -259,11 +259,11 @@ async def test_refresh_keeps_locks_and_a_working_session_and_spares_the_account(
     await sap.objects.lock(*ORDER)
     await sap.logon.refresh()
     sim.set_password(sim.user, "changed")
-    for attempt in (sap.logon.refresh, sap.logon.refresh, sap.logon.login):
+    for attempt in (sap.logon.refresh, sap.logon.login) * 3:
         with pytest.raises(errors.LogonFailed, match="not sent again"):
             await attempt()
     await edit(sap)
-    assert (sim.failed_logons, len(sim.locks)) == (1, 1)
+    assert (sim.failed_logons, len(sim.locks)) == (3, 1)
 
 
 async def test_a_password_logon_does_not_ask_for_the_user(sap, sim):

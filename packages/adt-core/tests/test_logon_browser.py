@@ -11,7 +11,6 @@ import pytest
 
 import adt_core
 from adt_core import SystemConfig, errors
-from adt_core.runtime.account import Account
 from adt_core.runtime.strategies import form
 from adt_testkit import SsoPage
 
@@ -77,7 +76,8 @@ async def test_a_wrong_password_is_typed_once_and_a_second_factor_is_named(conne
     with pytest.raises(errors.LogonFailed, match="rejected the password") as caught:
         await sap.admin.ping()
     assert "s3cr3t" not in str(caught.value)
-    for attempt in (sap.admin.ping, sap.logon.refresh):
+    other = connect(sso="headless", user=sso.email, password="keyring:P")
+    for attempt in (sap.admin.ping, other.admin.ping):
         with pytest.raises(errors.LogonFailed, match="not sent again"):
             await attempt()
     assert (sso.failed_logons, len(starts(chromium))) == (1, 2)
@@ -140,7 +140,7 @@ async def test_cdp_borrows_from_the_users_browser_and_leaves_it_as_it_was(
 )
 def test_the_password_is_not_typed_into_a_foreign_page_in_the_clear(origin, refusal):
     config = SystemConfig(url="http://sap.example:8000", sso="headless", user="ME", password="x")
-    assert form.Form(config, Account(), "x")._refusal(origin) == refusal  # noqa: SLF001
+    assert form.Form(config, None, "x")._refusal(origin) == refusal  # noqa: SLF001
 
 
 async def test_a_missing_browser_or_extra_is_named(connect, monkeypatch):

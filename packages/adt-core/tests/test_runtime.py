@@ -215,7 +215,7 @@ async def test_without_session_cookies_a_changed_password_costs_two_logons_at_mo
 
         async def send(self, request):
             await asyncio.sleep(0)
-            self.failures += self.changed
+            self.failures += self.changed and "authorization" in request.headers
             return Response(401 if self.changed else 200, {"x-csrf-token": "t"})
 
         async def close(self):

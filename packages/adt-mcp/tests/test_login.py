@@ -93,12 +93,12 @@ async def test_doctor_names_the_faults_of_cookies(command, sim, tmp_path):
     assert (code, "whose session has ended" in output) == (1, True)
 
 
-async def test_refresh_logon_does_not_send_a_rejected_password_again(call, sim):
+async def test_refresh_logon_stops_retrying_before_the_user_is_locked(call, sim):
     assert json.loads((await call("SAPManage", action="refresh_logon")).text)["user"] == sim.user
     sim.set_password(sim.user, "changed")
     for _ in range(6):
         assert "not sent again" in (await call("SAPManage", action="refresh_logon")).text
-    assert sim.failed_logons == 1
+    assert sim.failed_logons == 3
 
 
 async def test_a_server_uses_the_logon_that_the_command_has_stored(environment, start_server, sim):

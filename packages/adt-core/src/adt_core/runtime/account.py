@@ -9,6 +9,7 @@ from attrs import Factory, define, field, frozen
 from adt_core.config import Proof, SystemConfig
 from adt_core.config.model import FILE_KEYS, SECRET_KEYS
 from adt_core.errors import AdtError
+from adt_core.runtime.rejections import Rejections
 
 
 @define(eq=False, repr=False)
@@ -47,6 +48,10 @@ class Traits:
     """Its core discovery lists the batch envelope. It is unknown until the first logon."""
     batch_problem: str = ""
     """Why envelopes were given up."""
+    needs_password: bool = False
+    """A session cookie alone is turned away."""
+    injects_context: bool = False
+    """A proxy keeps the cookie of a stateful context, and adds it to requests that have none."""
 
 
 @frozen
@@ -60,14 +65,15 @@ class _Same:
 class Account:
     """What all clients that log on as one user must know of each other."""
 
-    rejected: str | None = None
-    """The credentials with a password that must not be sent again."""
+    rejections: Rejections = field(factory=Rejections)
     turns: asyncio.Semaphore = field(factory=lambda: asyncio.Semaphore(2))
     proving: asyncio.Lock = field(factory=asyncio.Lock)
     renewing: asyncio.Lock = field(factory=asyncio.Lock)
     traits: Traits = field(factory=Traits)
     ticket: Ticket | None = None
     failure: Failure | None = None
+    aliased: str | None = None
+    """The SAP user behind a logon name that cannot be one. It is empty if SAP does not tell."""
     problem: str | None = None
     """Why the latest logon failed."""
     unsaved: str | None = None

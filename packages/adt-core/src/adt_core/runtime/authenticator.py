@@ -1,7 +1,9 @@
 """Opening and closing a security session, without ever locking the account."""
 
 import asyncio
+import re
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from adt_core.config import Proof, SystemConfig
@@ -18,17 +20,24 @@ from adt_core.objects.refs import ADT
 from adt_core.ops import system, users
 from adt_core.policy import setting
 from adt_core.runtime.account import Account, Ticket
+from adt_core.runtime.cookies import CONTEXT_COOKIE, has_session
 from adt_core.runtime.line import Line
 from adt_core.runtime.log import log
 from adt_core.runtime.logon import CHEAP, STATELESS, Logon, is_password
+from adt_core.runtime.open_sessions import OpenSessions
+from adt_core.runtime.rejections import PasswordGuard
 from adt_core.runtime.renewal import Renewal
 from adt_core.runtime.strategies import strategy_for
 from adt_core.runtime.strategies.base import Means
+from adt_core.runtime.tasks import uninterrupted
 from adt_core.wire import envelope, faults
 from adt_core.wire.http import Request, Response, get
 
 _LOGOFF = get("/sap/public/bc/icf/logoff")
 _LOGOFF_TRIES = 5
+_FETCH = {"x-csrf-token": "fetch"}
+_ADOPTED_END_WITHIN = 5
+_USER_NAME = re.compile(r"[^@\s]{0,12}")
 
 
 class Expired(LogonFailed):
@@ -42,6 +51,8 @@ class Authenticator:
         self.config = config
         self._owed: dict[Logon, int] = {}
         """Logons whose logoff failed, and the tries that are left. They may hold locks."""
+        self._state = None if line.is_replay else state
+        self.open_sessions = OpenSessions(config, self._state)
         self.line = line
         self.account = account
         self.strategy = strategy_for(Means(config, Vault(state), account, self._try_cookies))
@@ -51,21 +62,31 @@ class Authenticator:
     def owes_logoffs(self) -> bool:
         return bool(self._owed)
 
+    @property
+    def uses_alias(self) -> bool:
+        """The name that goes with the password, such as a mail address, cannot be a SAP user."""
+        return not (self.strategy.is_shared or _USER_NAME.fullmatch(self.config.user.strip()))
+
     def user_of(self, logon: Logon | None) -> str:
         ticket = logon.ticket if logon else self.account.ticket
         if self.strategy.is_shared and (ticket is None or ticket.user is None):
             return ""
-        return (ticket and ticket.user) or self.config.user.strip().upper()
+        return (ticket and ticket.user) or self.account.aliased or self.config.user.strip().upper()
 
     def is_outdated(self, logon: Logon) -> bool:
         return self.strategy.is_shared and logon.ticket is not self.account.ticket
 
     async def log_on(self) -> Logon:
         ticket = self.account.ticket or await self.strategy.obtain(None, interactive=False)
-        logon = Logon(ticket)
+        logon, authorization = Logon(ticket, self.account.traits), ticket.proof.authorization
+        guard = self.guard(authorization) if is_password(authorization) else None
+        self.open_sessions.logons.add(logon)
         try:
-            async with self.account.proving:
+            async with self.account.proving, guard.alone() if guard else nullcontext():
                 await self._fetch_token(logon)
+                if guard:
+                    guard.clear()
+                self.open_sessions.save()
                 if self.strategy.is_shared and ticket.user is None:
                     await self._identify(logon)
                 ticket.is_new = False
@@ -74,29 +95,46 @@ class Authenticator:
                 self.renewal.reject(ticket, error)  # Another user's or client's may replace it.
             await self.log_off(logon)
             raise
+        await self.end_abandoned(logon)
         return logon
 
+    async def end_abandoned(self, own: Logon) -> None:
+        """Log off what killed processes have left open, which frees their locks."""
+        if adopted := self.open_sessions.adopt(own):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_ADOPTED_END_WITHIN):
+                    await asyncio.gather(*map(self.log_off, adopted))
+
     async def send(self, request: Request, *, capped: bool = True) -> Response:
-        """Send a request. Of those that carry the password, at most two are under way."""
-        send = self.line.send if capped else self.line.send_uncapped
-        authorization = request.headers.get("authorization", "")
-        if not is_password(authorization):
-            return await send(request)
-        async with self.account.turns:
-            if authorization != self.account.rejected:
-                response = await send(request)
-                if not _is_rejection(response):
-                    return response
-                self.account.rejected = authorization
-        ticket = self.account.ticket
-        is_ours = ticket and ticket.proof.authorization == authorization
-        raise self._reject(ticket if ticket and is_ours else Ticket(Proof()))
+        self.open_sessions.save()
+        response = await self._send_guarded(request, capped=capped)
+        if faults.context_is_dead(response):
+            is_ours = CONTEXT_COOKIE in request.headers.get("cookie", "")
+            self.account.traits.injects_context |= not is_ours
+        return response
+
+    async def needs_password(self, logon: Logon) -> bool:
+        """Find out whether a gateway turns the cookies of this new session away."""
+        traits = self.account.traits
+        if not (is_password(logon.ticket.proof.authorization) and logon.has_session):
+            return False
+        if not traits.needs_password:
+            is_refused = faults.asks_for_credentials(await self._send_bare(logon, CHEAP))
+            traits.needs_password |= is_refused
+        return traits.needs_password
+
+    def guard(self, authorization: str) -> PasswordGuard:
+        return PasswordGuard(self.config, self._state, self.account.rejections, authorization)
 
     def forgive(self) -> None:
-        self.account.rejected = self.account.failure = None
+        """Permit one more try with a rejected password, if that cannot lock the user."""
+        self.account.rejections.may_retry, self.account.failure = True, None
 
     async def log_off(self, logon: Logon, tries: int = _LOGOFF_TRIES) -> None:
-        if not await self._end(logon):
+        if await self._end(logon):
+            self.open_sessions.logons.discard(logon)
+            self.open_sessions.save()
+        else:
             self._owed[logon] = tries - 1
 
     async def repeat_logoffs(self, *, at_end: bool = False) -> None:
@@ -105,7 +143,26 @@ class Authenticator:
             if tries := self._owed.pop(logon, 0):
                 await self.log_off(logon, tries)
 
-    async def _send_bare(self, logon: Logon, request: Request, context: str = "") -> Response:
+    async def _send_guarded(self, request: Request, *, capped: bool) -> Response:
+        """Of the requests that carry the password, at most two are under way."""
+        send = self.line.send if capped else self.line.send_uncapped
+        authorization = request.headers.get("authorization", "")
+        if not is_password(authorization):
+            return await send(request)
+        guard = self.guard(authorization)
+        async with self.account.turns:
+            if await guard.admits():
+                response = await send(request)
+                if not _rejects_password(request, response):
+                    return response
+                await uninterrupted(guard.rejected())
+        ticket = self.account.ticket
+        is_ours = ticket and ticket.proof.authorization == authorization
+        raise self._reject(ticket if ticket and is_ours else Ticket(Proof()), guard.advice)
+
+    async def _send_bare(
+        self, logon: Logon, request: Request, context: str | None = None
+    ) -> Response:
         """For ending things. With the token or password, SAP would open a new session."""
         return await self.line.send_urgent(logon.dress(request, context, bare=True))
 
@@ -113,13 +170,18 @@ class Authenticator:
         """End all that we hold in the session, and the session if it is ours. False on failure."""
         if logon.is_borrowed:
             return await self._end_contexts(logon)
+        if not (logon.has_session or logon.token):  # A proxy may keep or rename the cookies.
+            return True
         try:
-            if logon.has_session and not (logon.is_bearer and await self._delete_session(logon)):
-                return not faults.is_unavailable(await self._send_bare(logon, _LOGOFF))
+            if logon.is_bearer and logon.has_session and await self._delete_session(logon):
+                return True
+            response = await self._send_bare(logon, _LOGOFF)
+            if faults.asks_for_credentials(response) and await self.needs_password(logon):
+                response = await self.send(logon.dress(_LOGOFF), capped=False)
         except AdtError as error:
             log.warning("logoff failed", error=error.message)
             return False
-        return True
+        return not faults.is_unavailable(response)
 
     async def _end_contexts(self, logon: Logon) -> bool:
         """SAP lets each finish its running request first."""
@@ -149,23 +211,33 @@ class Authenticator:
         return response.status < 300 and not faults.wants_logon(response)
 
     async def _fetch_token(self, logon: Logon) -> None:
+        response = await self._ask_for_token(logon, "core/discovery")
+        if faults.context_is_dead(response):  # A proxy has added one, which is now kept out.
+            response = await self._ask_for_token(logon, "core/discovery")
+        lists_batch = _lists_batch(response)
         # 7.40 gives no token on the short document; the full one is slow on new systems.
-        for path in ("core/discovery", "discovery"):
-            if logon.ticket.is_rejected:
-                raise self._reject(logon.ticket)
-            request = get(f"{ADT}/{path}").with_headers({"x-csrf-token": "fetch"})
-            response = await self.send(logon.dress(request))
-            if self.strategy.is_shared and _is_rejection(response, leads_to_sso=logon.is_borrowed):
-                raise self._reject(logon.ticket)
-            logon.absorb(response)
-            if path == "core/discovery":
-                self.account.traits.lists_batch = _lists_batch(response)
-            token = response.headers.get("x-csrf-token", "")
-            if token and token.lower() != "required":
-                logon.token = token
-                return
-        faults.raise_for_fault(response)
-        raise UnexpectedReply("SAP issued no CSRF token.", hint="Is this URL an ABAP system?")
+        if not (logon.token or _is_web_page(response)):  # A page may count as a failed logon.
+            response = await self._ask_for_token(logon, "discovery")
+        if not logon.token:
+            faults.raise_for_fault(response)
+            raise UnexpectedReply("SAP issued no CSRF token.", hint="Is this URL an ABAP system?")
+        self.account.traits.lists_batch = lists_batch
+
+    async def _ask_for_token(self, logon: Logon, path: str) -> Response:
+        if logon.ticket.is_rejected:
+            raise self._reject(logon.ticket)
+        response = await self.send(logon.dress(get(f"{ADT}/{path}").with_headers(_FETCH)))
+        is_refused = faults.wants_logon(response)
+        if logon.is_borrowed:  # Expired cookies lead to a redirect or a page of any look.
+            is_refused = is_refused or _is_web_page(response) or faults.context_is_dead(response)
+        elif is_refused and faults.moved_to(response):
+            raise Unreachable(f"SAP redirects to {faults.moved_to(response)}.", hint=faults.MOVED)
+        if is_refused:
+            raise self._reject(logon.ticket)
+        logon.absorb(response)
+        if (token := response.headers.get("x-csrf-token", "")).lower() != "required":
+            logon.token = token
+        return response
 
     async def _identify(self, logon: Logon) -> None:
         """Neither a token, a cookie nor a certificate tells us the user, or binds the client."""
@@ -184,15 +256,15 @@ class Authenticator:
         logon.ticket.user = who.user.strip().upper()
 
     async def _try_cookies(self, cookies: Mapping[str, str]) -> dict[str, str] | None:
-        logon = Logon(Ticket(Proof(cookies=cookies)))
+        logon = Logon(Ticket(Proof(cookies=cookies)), self.account.traits)
         response = await self.line.send(logon.dress(CHEAP))
         logon.absorb(response)
         return None if faults.wants_logon(response) else logon.cookies
 
-    def _reject(self, ticket: Ticket) -> LogonFailed:
+    def _reject(self, ticket: Ticket, advice: str = "") -> LogonFailed:
         what, hint = self.strategy.rejection(ticket.proof)
         kind = LogonFailed if ticket.is_new else Expired
-        error = kind(f"{self.config.name} rejected {what}.", hint=hint)
+        error = kind(f"{self.config.name} rejected {what}.", hint=f"{hint} {advice}".strip())
         self.renewal.reject(ticket, error)
         return error
 
@@ -204,11 +276,17 @@ def _lists_batch(core_discovery: Response) -> bool:
         return False
 
 
-def _is_rejection(response: Response, *, leads_to_sso: bool = False) -> bool:
-    """Where cookies have expired, a redirect or a page of any look is the way to the logon."""
-    if leads_to_sso:
-        is_page = response.status == 200 and faults.is_page(response) and response.body.strip()
-        return faults.wants_logon(response) or bool(is_page) or faults.context_is_dead(response)
-    if moved := faults.wants_logon(response) and faults.moved_to(response):
-        raise Unreachable(f"SAP redirects to {moved}.", hint="Correct the system's URL.")
-    return faults.wants_logon(response)
+def _is_web_page(response: Response) -> bool:
+    return response.status == 200 and faults.is_page(response) and bool(response.body.strip())
+
+
+def _rejects_password(request: Request, response: Response) -> bool:
+    if not _FETCH.items() <= request.headers.items():
+        return faults.asks_for_credentials(response) and not faults.is_output(response)
+    # A page from SAP itself, with neither token nor session, is a no in any language.
+    names = [*response.headers, *response.cookies]
+    is_sap = any(name.startswith("sap-") for name in names)
+    is_logged_on = "x-csrf-token" in names or has_session(names)
+    return faults.asks_for_credentials(response) or (
+        _is_web_page(response) and is_sap and not is_logged_on
+    )

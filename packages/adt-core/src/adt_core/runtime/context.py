@@ -23,6 +23,8 @@ class Context:
         """Set by the first request that SAP runs."""
         self._keeper, self._send = keeper, send
         self._cookie: str | None = None
+        self._is_named = False
+        """A reply has carried its cookie. A proxy may keep or drop that."""
         self._ended = False
 
     @property
@@ -79,13 +81,14 @@ class Context:
             # Closing logs off, and warns by itself if that fails.
             note = log.debug if self._keeper.is_closed else log.warning
             note("context is left to the logoff", error=error.message)
-        if self.is_open:
+        if self.is_open or not (self._is_named or logon.is_borrowed):
             self._keeper.retire(logon)
         await self._keeper.release(logon)
 
     async def _exchange(self, logon: Logon, request: Request) -> Response:
+        sent = self._cookie or ("" if self.logon and not self._is_named else None)
         try:
-            response = await self._send(logon.dress(request.with_headers(STATEFUL), self._cookie))
+            response = await self._send(logon.dress(request.with_headers(STATEFUL), sent))
         except NetworkError:
             if not self._cookie:  # A context may exist that only a logoff can end.
                 self._keeper.retire(logon)
@@ -94,6 +97,7 @@ class Context:
         cookie = cookies_of(response).get(CONTEXT_COOKIE, self._cookie)
         logon.contexts.discard(self._cookie or "")
         self._cookie = None if cookie == "0" else cookie
+        self._is_named |= bool(self._cookie)
         if self._cookie and logon.is_borrowed:
             logon.contexts.add(self._cookie)
         if not self.logon and not faults.turned_away(response):

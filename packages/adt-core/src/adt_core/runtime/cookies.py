@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
+from email.utils import parsedate_tz
 from urllib.parse import urlsplit
 
 from attrs import field, frozen
@@ -20,13 +21,25 @@ _HEAD = re.compile(
     r"(?i)(?:#HttpOnly_)?(\S+) (TRUE|FALSE) (/.*) (TRUE|FALSE) (-?\d{0,20})(?:\.\d+)?"
 )
 """The fields of a line before name and value."""
+_MAX_AGE = re.compile(r"(?i);\s*max-age=(-?\d{1,18})")
+_EXPIRES = re.compile(r"(?i);\s*expires=([^;]+)")
 _EXPORT = "Log on in the browser, and export its cookies in Netscape format (cookies.txt)."
 
 
 def cookies_of(response: Response) -> dict[str, str]:
-    """The newest value of each name, whatever its path: of two, SAP would take the stale one."""
-    pairs = (header.partition(";")[0].partition("=") for header in response.cookies)
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    """The newest value of each name, whatever its path: of two, SAP would take the stale one.
+
+    That of a deleted cookie is empty.
+    """
+    pairs = ((header, *header.partition(";")[0].partition("=")) for header in response.cookies)
+    return {name.strip(): "" if _is_deleted(h) else value.strip() for h, name, _, value in pairs}
+
+
+def _is_deleted(header: str) -> bool:
+    if age := _MAX_AGE.search(header):
+        return int(age[1]) <= 0
+    date = (expires := _EXPIRES.search(header)) and parsedate_tz(expires[1])
+    return date[:3] < time.gmtime(time.time() - 86_400)[:3] if date else False  # Clocks differ.
 
 
 def has_session(cookies: Iterable[str]) -> bool:

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from adt_core.config import SystemConfig
 from adt_core.runtime.log import log
+from adt_core.runtime.redirects import Redirects
 from adt_core.runtime.slots import Slots
 from adt_core.wire.http import Request, Response, Transport
 
@@ -16,6 +17,8 @@ class Line:
     def __init__(self, config: SystemConfig, transport: Transport | None, slots: Slots) -> None:
         self._config = config
         self._transport = transport
+        self.is_replay = bool(getattr(transport, "is_replay", False))
+        """The transport answers from a recording, so no user or session is at stake."""
         self.slots = slots
         slots.owners.add(self)
         self._query = (
@@ -38,7 +41,7 @@ class Line:
         if self._transport is None:
             from adt_core.runtime.network import HttpTransport
 
-            self._transport = HttpTransport(self._config)
+            self._transport = Redirects(self._config.url, HttpTransport(self._config))
         started = time.monotonic()
         whole = evolve(
             request, query=request.query + self._query, headers=request.headers | self._headers

@@ -5,7 +5,7 @@ import time
 from attrs import define, field
 
 from adt_core.objects.refs import ADT
-from adt_core.runtime.account import Ticket
+from adt_core.runtime.account import Ticket, Traits
 from adt_core.runtime.cookies import CONTEXT_COOKIE, cookies_of, has_session, session_ids
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, get
@@ -25,6 +25,7 @@ class Logon:
     """Its CSRF token is only good together with its cookies."""
 
     ticket: Ticket
+    traits: Traits
     cookies: dict[str, str] = field(init=False)
     token: str = ""
     users: int = 0
@@ -49,16 +50,21 @@ class Logon:
         return bool(authorization) and not is_password(authorization)
 
     def dress(self, request: Request, context: str | None = None, *, bare: bool = False) -> Request:
-        """Add the credentials. The password goes only where no cookie can stand in for it.
+        """Add the credentials; with `bare`, only the cookies.
 
-        A token goes everywhere, unless it would only cost a context its locks by having expired.
+        The password goes only where no cookie can stand in for it. A token goes everywhere,
+        unless it would only cost a context its locks by having expired. An empty `context` is one
+        whose cookie a proxy has kept.
         """
         proof = self.ticket.proof
         has_expired = proof.expires_at is not None and proof.expires_at - 5 < time.time()
-        bare = bare or not self.is_bearer or bool(context and has_expired)
-        cookies = self.cookies | ({CONTEXT_COOKIE: context} if context else {})
+        is_needed = not (context and has_expired) if self.is_bearer else self.traits.needs_password
+        bare = bare or (self.has_session and not is_needed)
+        cookies = dict(self.cookies)
+        if context or (context is None and self.traits.injects_context):
+            cookies[CONTEXT_COOKIE] = context or ""  # SAP takes the first, even if it is empty.
         headers = {
-            "authorization": "" if bare and self.has_session else proof.authorization,
+            "authorization": "" if bare else proof.authorization,
             "cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
             "x-csrf-token": "" if request.method == "GET" else self.token,
         }
@@ -72,7 +78,7 @@ class Logon:
         own, named = session_ids(self.cookies), session_ids(cookies_of(response))
         if self.is_borrowed or not (own and named) or own in (sent_in, named):
             return None
-        other = Logon(self.ticket)
+        other = Logon(self.ticket, self.traits)
         other.absorb(response)
         return other
 

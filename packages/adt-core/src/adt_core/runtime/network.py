@@ -102,9 +102,10 @@ class HttpTransport:
             return self._context
 
     def _proxy(self) -> str | None:
-        if self._config.proxy is not None or urllib.request.proxy_bypass(self._url.netloc):
-            return self._config.proxy or None
-        return urllib.request.getproxies().get(self._url.scheme)
+        proxy = self._config.proxy
+        if proxy is None and not urllib.request.proxy_bypass(self._url.netloc):
+            proxy = urllib.request.getproxies().get(self._url.scheme)
+        return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None
 
     def _translate(self, error: aiohttp.ClientError) -> errors.NetworkError:
         if isinstance(error, aiohttp.ClientConnectorCertificateError):

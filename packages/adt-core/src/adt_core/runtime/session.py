@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 
-from adt_core.errors import LockLost, LogonFailed
+from adt_core.errors import LockLost, LogonFailed, SapError, UnexpectedReply
+from adt_core.ops import system
 from adt_core.runtime.authenticator import Authenticator
 from adt_core.runtime.context import Context
 from adt_core.runtime.cookies import session_ids
@@ -47,7 +48,11 @@ class Session:
             logon = await self.keeper.logon(for_lock=context is not None)
             logon.users += 1
             try:
+                if context:
+                    await self.authenticator.end_abandoned(logon)
                 response = await self._exchange(logon, request, context)
+                if last and await self._lacked_password(logon, response):
+                    response = await self._exchange(logon, request, context)
                 if last or self._has_run(response):
                     break
                 self.keeper.retire(logon)
@@ -113,8 +118,16 @@ class Session:
 
     async def user(self) -> str:
         """The SAP user. It is empty if neither SAP nor the configuration tells."""
+        account = self.authenticator.account
         if self.authenticator.strategy.is_shared:
             await self.keeper.logon()
+        elif self.authenticator.uses_alias and account.aliased is None:
+            op = system.identity()
+            response = await self.send(op.request)
+            try:
+                account.aliased = op.finish(response).user.strip().upper()
+            except (SapError, UnexpectedReply):
+                account.aliased = None if faults.is_unavailable(response) else ""
         return self.known_user
 
     async def log_off(self) -> None:
@@ -127,12 +140,16 @@ class Session:
         line.slots.owners.discard(line)
         await self.log_off()
         await self.authenticator.repeat_logoffs(at_end=True)
+        self.authenticator.open_sessions.close()
         await line.close()
 
     def _has_run(self, response: Response) -> bool:
         # A class may print what looks like a logon page, and must not run again for that.
-        is_output = response.status == 200 and response.media_type == "text/plain"
-        return (self._is_aside and is_output) or not faults.turned_away(response)
+        return (self._is_aside and faults.is_output(response)) or not faults.turned_away(response)
+
+    async def _lacked_password(self, logon: Logon, response: Response) -> bool:
+        is_refused = not self._has_run(response) and faults.asks_for_credentials(response)
+        return is_refused and await self.authenticator.needs_password(logon)
 
     async def _exchange(self, logon: Logon, request: Request, context: Context | None) -> Response:
         if context:
@@ -145,4 +162,5 @@ class Session:
             await uninterrupted(self.authenticator.log_off(stray))
         else:
             logon.absorb(response)
+            self.authenticator.open_sessions.save()
         return response

@@ -1,7 +1,7 @@
 """Logging on ahead of the first call, anew, or with a person's help."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -9,6 +9,7 @@ from attrs import frozen
 
 from adt_core.config import forget_secret
 from adt_core.config.model import SECRET_KEYS, LogonMethod
+from adt_core.runtime.rejections import basic
 from adt_core.services.base import Service
 
 __all__ = ["LogonService", "LogonStatus"]
@@ -60,11 +61,18 @@ class LogonService(Service):
     async def refresh(self) -> LogonStatus:
         """Renew the credentials and log on anew. Locks that are held stay.
 
-        No window opens, and a password that was rejected is not sent again.
+        No window opens. A rejected password is tried again, unless that could lock the user.
         """
         session = self._link.executor.channel.session
-        await session.keeper.renew(session.authenticator.renewal.force)
-        return self.status()
+        return await self._retry(session.authenticator.renewal.force)
+
+    async def verify(self) -> LogonStatus:
+        """Try the credentials on a new logon, whatever session is open.
+
+        It is `refresh`, but that a token or cookies which have not expired are not renewed.
+        """
+        renewal = self._link.executor.channel.session.authenticator.renewal
+        return await self._retry(lambda: renewal.ensure(for_lock=False, interactive=False))
 
     async def login(
         self, mode: str | None = None, on_url: Callable[[str], object] | None = None
@@ -74,12 +82,11 @@ class LogonService(Service):
         `mode` overrides the setting `sso`. With a service key, `on_url` is given the address of
         the logon page in place of the browser; it may be async. Other methods never call it.
         """
-        session = self._link.executor.channel.session
-        await session.keeper.renew(lambda: session.authenticator.renewal.login(mode, on_url))
-        return self.status()
+        renewal = self._link.executor.channel.session.authenticator.renewal
+        return await self._retry(lambda: renewal.login(mode, on_url))
 
     async def forget(self, *, configured: bool = False) -> bool:
-        """Remove the tokens, cookies and browser profile that logons have obtained.
+        """Remove what logons have left: tokens, cookies, browser profile and failed attempts.
 
         With `configured`, also the secrets behind this system's `keyring:` references, but for a
         service key, without which the configuration would not load.
@@ -87,8 +94,18 @@ class LogonService(Service):
         """
         config, authenticator = self._link.config, self._link.executor.channel.session.authenticator
         found = [await authenticator.strategy.forget()]
+        found.append(authenticator.guard(basic(config.user, "")).clear())
         authenticator.account.ticket = authenticator.account.failure = None
         keys = set(SECRET_KEYS) - {"btp_service_key"} if configured else ()
         origins = [getattr(config, key).origin for key in keys]
         found += [await asyncio.to_thread(forget_secret, origin) for origin in origins]
         return any(found)
+
+    async def _retry(self, obtain: Callable[[], Awaitable[None]]) -> LogonStatus:
+        session = self._link.executor.channel.session
+        session.authenticator.forgive()
+        try:
+            await session.keeper.renew(obtain)
+        finally:
+            session.authenticator.account.rejections.may_retry = False
+        return self.status()

@@ -16,6 +16,12 @@ _LOGON = re.compile(
     rb"SAMLRequest|saml2/idp|/oauth/authorize|sap-system-login|type=[\"']?password",
     re.IGNORECASE,
 )
+_LOGON_FAILED = re.compile(
+    rb"<(?:title|h1)[^>]*>[^<]*(?:log ?[oi]n (?:fail|error)|authentication fail|anmeldung fehlg)"
+    rb"|errorTextHeader\">(?:\s|<span[^>]*>)*401\b",
+    re.IGNORECASE,
+)
+"""By a page's heading only: the text of a dump can be about somebody else's logon."""
 _DEAD_CONTEXT = re.compile(r"session (?:timed out|no longer exists|not found)", re.IGNORECASE)
 _TIMED_OUT = re.compile(r"(?:^|>|500)\s*connection timed out|ICM_HTTP_TIMEOUT", re.IGNORECASE)
 _PAGE_TEXTS = [
@@ -34,6 +40,9 @@ _BUSY = "SAP or a gateway before it is overloaded or down. Try again later."
 _GAVE_UP = (
     "SAP's web server stopped waiting (icm/server_port_<n>, PROCTIMEOUT). The work may go on."
 )
+MOVED = "Correct the system's URL. Only reads are followed, and only to the same host and port."
+_NO_COOKIES = "SAP refused a new token too. A proxy before it may be dropping SAP's cookies."
+_NO_CONTEXT = "A proxy that drops the cookie sap-contextid has the same effect."
 _NEEDS_REQUEST = "Name an open transport request; transaction SE09 lists and creates them."
 _IS_TASK = "This is a task. Name the request that it belongs to; transaction SE09 shows it."
 _IS_HELD = "Name the request that holds the object, or release that one first (SE09)."
@@ -70,11 +79,19 @@ def is_page(response: Response) -> bool:
     return response.media_type == "text/html" or bool(_PAGE.match(response.body))
 
 
+def is_output(response: Response) -> bool:
+    """Plain text, such as a class prints. It may look like a logon page."""
+    return response.status == 200 and response.media_type == "text/plain"
+
+
 def wants_logon(response: Response) -> bool:
-    """The request did not run: it met a 401, a redirect or a logon page."""
+    """The request did not run: it met a 401, a redirect, a logon page or a failed logon's."""
     if response.status in {301, 302, 303, 307, 308, 401}:
         return True
-    return response.status == 200 and is_page(response) and bool(_LOGON.search(response.body))
+    if not is_page(response):
+        return False
+    has_form = response.status == 200 and _LOGON.search(response.body)
+    return bool(has_form or _LOGON_FAILED.search(response.body))
 
 
 def moved_to(response: Response) -> str:
@@ -82,6 +99,10 @@ def moved_to(response: Response) -> str:
     location = response.headers.get("location", "")
     is_logon = _LOGON.search(location.encode(errors="replace"))
     return "" if is_logon or response.status // 100 != 3 else location.partition("?")[0]
+
+
+def asks_for_credentials(response: Response) -> bool:
+    return wants_logon(response) and not moved_to(response)
 
 
 def wants_token(response: Response) -> bool:
@@ -108,6 +129,10 @@ def raise_for_fault(response: Response, *, expects_page: bool = False) -> None:
     """Raise the error that the reply stands for, if any."""
     if _EXCEPTION.match(response.body):
         raise _from_exception(response)
+    if wants_logon(response) and (target := moved_to(response)):
+        raise errors.LogonFailed(f"SAP redirects to {target}.", status=response.status, hint=MOVED)
+    if wants_token(response):
+        raise errors.LogonFailed(_summary(response), status=response.status, hint=_NO_COOKIES)
     if wants_logon(response):
         raise errors.LogonFailed(
             f"SAP asked for a logon in place of an answer: {_summary(response)}",
@@ -162,6 +187,8 @@ def _by_text(status: int, text: str, key: MessageKey | None) -> _Kind:
         return next(found, (errors.NotAuthorized, _UNCLEAR))
     if status == 404 and key is None and "/sap/bc/" in text:
         return errors.Unsupported, ""
+    if status == 423:
+        return errors.LockLost, f"{errors.LockLost.hint} {_NO_CONTEXT}"
     if "corrNr" in text:
         return errors.TransportRefused, _NEEDS_REQUEST
     return _BY_STATUS.get(status, SapError), ""

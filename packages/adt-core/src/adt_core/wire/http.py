@@ -103,7 +103,10 @@ Send = Callable[[Request], Awaitable[Response]]
 
 
 class Transport(Protocol):
-    """Carries one request to one system. It never retries, redirects or keeps cookies."""
+    """Carries one request to one system. It never retries or keeps cookies.
+
+    One that answers from a recording has the attribute `is_replay = True`.
+    """
 
     async def send(self, request: Request) -> Response: ...
 

@@ -11,9 +11,9 @@ from adt_mcp.reply import Reply
 class RefreshLogon:
     """Log on anew.
 
-    Reads the cookie file again, refreshes the token, or asks the browser. It opens no window, keeps
-    the locks that are held, and does not send a rejected password again. An expired logon is
-    renewed without it.
+    Reads the cookie file again, refreshes the token, or asks the browser. It opens no window, and
+    keeps the locks that are held. A rejected password is tried again, until three logons in a row
+    have failed: call it only once the user is unlocked. An expired logon is renewed without it.
     """
 
     async def run(self, call: Call) -> Reply:

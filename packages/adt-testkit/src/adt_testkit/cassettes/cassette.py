@@ -11,6 +11,7 @@ from attrs import frozen
 
 from adt_core import Request, Response, SystemConfig, Transport
 from adt_core.errors import ConfigError
+from adt_core.runtime.redirects import Redirects
 from adt_testkit.cassettes import tape
 from adt_testkit.cassettes.errors import CassetteError, CassetteMiss
 from adt_testkit.cassettes.player import Player
@@ -87,13 +88,18 @@ class Cassette:
 
     def transport(self, system: SystemConfig | None = None) -> Transport:
         """What `adt_core.connect` takes. Only a recording needs `system`, and saves on close."""
+        return self._transport(system, follows=True)
+
+    def _transport(self, system: SystemConfig | None, *, follows: bool) -> Transport:
         if self._player:
             return _Replaying(self._player)
         from adt_core.runtime.network import HttpTransport
 
         system = system or self.system
         self._recorder.admit(system)
-        return _Recording(self._recorder, HttpTransport(system), self._closed)
+        direct = HttpTransport(system)
+        network = Redirects(system.url, direct) if follows else direct
+        return _Recording(self._recorder, network, self._closed)
 
     @asynccontextmanager
     async def serve(
@@ -109,7 +115,7 @@ class Cassette:
                 hint="With --lend-certificate (lend_certificate=True) the proxy shows it. Every"
                 " program on this machine can then act as you there, until the recording ends.",
             )
-        transport = self.transport(system)
+        transport = self._transport(system, follows=False)
         try:
             async with serving(transport, system.url, port) as url:
                 yield url
@@ -144,6 +150,7 @@ def _listed(values: Iterable[str]) -> list[str]:
 @frozen
 class _Replaying:
     _player: Player
+    is_replay = True
 
     async def send(self, request: Request) -> Response:
         await asyncio.sleep(0)  # As on a network, other tasks get their turn.

@@ -1,4 +1,4 @@
-"""Credentials other than the password: certificates, bearer tokens and a browser's cookies."""
+"""Other ways in than user and password: certificates, tokens, cookies, aliases and gateways."""
 
 import secrets
 import ssl
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from adt_testkit.simulator.gateway import GATEWAYS, Gateway
 from adt_testkit.simulator.state.access import Access
 from adt_testkit.simulator.state.system import System
 
@@ -103,6 +104,16 @@ class LogonSetup:
         )
         path.write_text("# Netscape HTTP Cookie File\n" + "".join(rows), "utf-8")
         return path
+
+    def add_alias(self, alias: str, user: str | None = None) -> None:
+        """Let a user log on under another name, such as a mail address."""
+        self._system.logons.aliases[alias.upper()] = (user or self.user).upper()
+
+    def set_gateway(self, *behaviours: str) -> None:
+        """Put a gateway with these of `GATEWAYS` before the system. None removes it."""
+        if unknown := set(behaviours) - set(GATEWAYS):
+            raise ValueError(f"Unknown gateway {min(unknown)!r}. Known: {', '.join(GATEWAYS)}.")
+        self._system.state(Gateway).behaviours = frozenset(behaviours)
 
     def _require_tls(self) -> Authority:
         if self._authority is None:

@@ -8,6 +8,7 @@ from aiohttp import web
 from attrs import Factory, define
 
 from adt_testkit.simulator.faults import Effects
+from adt_testkit.simulator.gateway import Gateway
 from adt_testkit.simulator.routing import Call, dispatch
 from adt_testkit.simulator.state.access import Access
 from adt_testkit.simulator.state.sessions import Session
@@ -76,7 +77,8 @@ class Front:
                 logons.end_session(request.cookie(self._session_cookie))
             if effects.drop == "before":
                 return None
-            reply = injected or effects.after(await self._answer(request))
+            gateway = self.system.state(Gateway)
+            reply = injected or effects.after(await gateway.forward(request, self._answer))
         return None if effects.drop else reply
 
     async def _answer(self, request: Request) -> Reply:
@@ -122,7 +124,8 @@ class Front:
         elif access.sign_on and not _disables_saml(request):
             return None
         else:
-            user, password = _basic(authorization)
+            name, password = _basic(authorization)
+            user = logons.aliases.get(name, name)
             if not password or not logons.verify(user if our_client else "", password):
                 return None
         if not our_client or not (user in logons.users or (session and session.user == user)):

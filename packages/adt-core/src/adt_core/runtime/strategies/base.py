@@ -2,10 +2,9 @@
 
 import asyncio
 import json
-import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from attrs import frozen
@@ -15,6 +14,7 @@ from adt_core.config.vault import Vault
 from adt_core.errors import ConfigError, InvalidInput, LogonFailed, StorageError
 from adt_core.runtime.account import Account, Ticket
 from adt_core.runtime.log import log
+from adt_core.runtime.process_lock import locked
 
 FORMAT_VERSION = 1
 PATIENCE = 300
@@ -122,29 +122,11 @@ class Storing(Strategy):
             log.warning("logon not stored, so it ends with this process", error=error.message)
             account.unsaved = text
 
-    @asynccontextmanager
-    async def _alone(self) -> AsyncIterator[None]:
+    def _alone(self) -> AbstractAsyncContextManager[None]:
         """Among all processes: a refresh token is good once, and a profile fits one browser."""
-        import filelock
-
+        busy = LogonFailed(
+            f"Another logon to {self._config.name} is under way.",
+            hint="Finish it or close its window, and try again.",
+        )
         path = self._means.vault.file(self._name).with_suffix(".lock")
-        lock = filelock.FileLock(path, thread_local=False)
-        deadline = time.monotonic() + self._config.timeout
-        while True:
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                lock.acquire(blocking=False)
-                break
-            except filelock.Timeout:
-                if time.monotonic() > deadline:
-                    raise LogonFailed(
-                        f"Another logon to {self._config.name} is under way.",
-                        hint="Finish it or close its window, and try again.",
-                    ) from None
-                await asyncio.sleep(0.05)
-            except OSError:  # Where nothing can be stored, nothing is shared.
-                break
-        try:
-            yield
-        finally:
-            lock.release()
+        return locked(path, self._config.timeout, busy)

@@ -17,6 +17,7 @@ from adt_core.objects.refs import ADT
 from adt_core.progress import report
 from adt_core.runtime import cookies
 from adt_core.runtime.account import Ticket
+from adt_core.runtime.rejections import PasswordGuard, basic
 from adt_core.runtime.strategies import base, chromium
 from adt_core.runtime.strategies.form import Form
 
@@ -87,7 +88,9 @@ class Browser(base.Storing):
             if mode == "headless":
                 wanted = fills and config.password
                 password = await asyncio.to_thread(config.password.reveal) if wanted else ""
-                form = Form(config, self._means.account, password)
+                state, known = self._means.vault.state, self._means.account.rejections
+                guard = PasswordGuard(config, state, known, basic(config.user, password))
+                form = Form(config, guard, password)
             async with chromium.launched(config, self._profile, visible=not form) as context:
                 page = context.pages[0] if context.pages else await context.new_page()
                 found = await self._wait(context, page, form)

@@ -1,6 +1,5 @@
 """Filling in an identity provider's logon form. The password is submitted once at most."""
 
-import hashlib
 import re
 import time
 from typing import TYPE_CHECKING
@@ -8,7 +7,7 @@ from urllib.parse import urlsplit
 
 from adt_core.config import SystemConfig
 from adt_core.config.service_key import LOOPBACK
-from adt_core.runtime.account import Account
+from adt_core.runtime.rejections import PasswordGuard
 
 if TYPE_CHECKING:
     from playwright.async_api import ElementHandle, Page
@@ -25,16 +24,15 @@ _SETTLES_IN = 1.0
 class Form:
     """Without a password it only tells when a form stands in the way."""
 
-    def __init__(self, config: SystemConfig, account: Account, password: str) -> None:
-        self._config, self._account, self._password = config, account, password
-        text = f"{config.user}:{password}".encode(errors="surrogateescape")
-        self._mark = hashlib.sha256(text).hexdigest()
+    def __init__(self, config: SystemConfig, guard: PasswordGuard, password: str) -> None:
+        self._config, self._guard, self._password = config, guard, password
         self._has_named = self._has_submitted = False
+        self._is_admitted: bool | None = None
         self._obstacle, self._since = "", 0.0
 
     @property
     def cure(self) -> str:
-        if not self._password or self._account.rejected != self._mark:
+        if not self._has_submitted and self._is_admitted is not False:
             return ""
         return (
             "To keep the account from being locked, the password from"
@@ -44,7 +42,7 @@ class Form:
 
     def succeeded(self) -> None:
         if self._has_submitted:
-            self._account.rejected = None
+            self._guard.clear()
 
     async def advance(self, page: "Page") -> str:
         """Take the next step, if there is one. The answer is what stops the logon for good."""
@@ -72,6 +70,8 @@ class Form:
             return f"{where} asks for a new password."
         if self._has_submitted:
             return await self._verdict(passwords, where)
+        if self._password and self._is_admitted is None:
+            self._is_admitted = await self._guard.admits()
         if reason := self._refusal(origin):
             return f"{where} {reason}."
         return await self._fill(passwords, texts, where)
@@ -85,7 +85,7 @@ class Form:
     def _refusal(self, origin: str) -> str:
         if not self._password:
             return "waits for a person"
-        if self._account.rejected == self._mark:
+        if self._is_admitted is False:
             return "was given this password before, without success"
         url, own = urlsplit(origin), urlsplit(self._config.url)
         is_private = url.scheme == "https" or url.hostname in LOOPBACK
@@ -107,7 +107,8 @@ class Form:
             await name.fill(self._config.user, timeout=5000)
         await passwords[0].fill(self._password, timeout=5000)
         # It counts as rejected until the logon is known to have worked.
-        self._has_submitted, self._account.rejected = True, self._mark
+        self._has_submitted = True
+        await self._guard.rejected()
         await passwords[0].press("Enter", timeout=5000)
         return ""
 

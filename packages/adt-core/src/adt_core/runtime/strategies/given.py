@@ -1,7 +1,6 @@
 """Strategies whose proof is handed to us: password, certificate, token, cookies, or a callback."""
 
 import asyncio
-import base64
 import re
 import time
 from collections.abc import Hashable, Iterable
@@ -13,6 +12,7 @@ from adt_core.errors import AdtError, ConfigError, LogonFailed
 from adt_core.policy import setting
 from adt_core.runtime import cookies
 from adt_core.runtime.account import Ticket
+from adt_core.runtime.rejections import basic
 from adt_core.runtime.strategies.base import Strategy
 
 
@@ -23,8 +23,7 @@ class Password(Strategy):
 
     async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
         password = await asyncio.to_thread(self._config.password.reveal)
-        credentials = f"{self._config.user}:{password}".encode(errors="surrogateescape")
-        return Ticket(Proof(authorization=f"Basic {base64.b64encode(credentials).decode()}"))
+        return Ticket(Proof(authorization=basic(self._config.user, password)))
 
     def rejection(self, proof: Proof) -> tuple[str, str]:
         config = self._config

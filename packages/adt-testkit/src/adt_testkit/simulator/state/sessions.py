@@ -59,6 +59,8 @@ class Logons:
     """Who may log on, who has, and what they hold."""
 
     users: dict[str, User] = Factory(dict)
+    aliases: dict[str, str] = Factory(dict)
+    """Other logon names, such as mail addresses, and their users."""
     sessions: dict[str, Session] = Factory(dict)
     contexts: dict[str, Context] = Factory(dict)
     locks: dict[Key, Lock] = Factory(dict)

@@ -1,0 +1,136 @@
+"""Passwords that were rejected, so that no process locks the user by sending one again."""
+
+import asyncio
+import base64
+import hashlib
+import json
+import secrets
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from pathlib import Path
+
+from attrs import Factory, asdict, define, frozen
+
+from adt_core.config import SystemConfig
+from adt_core.config.storing import write_text
+from adt_core.errors import StorageError, Unreachable
+from adt_core.runtime.log import log
+from adt_core.runtime.process_lock import locked
+
+FORMAT_VERSION = 1
+MAX_FAILURES = 3
+"""Retries stop at this many failed logons in a row. By default SAP locks a user at five."""
+
+
+@frozen
+class _Record:
+    """The failed logons of one user since the last that worked."""
+
+    salt: str = Factory(lambda: secrets.token_hex(16))
+    digests: list[str] = Factory(list)
+    """The scrypt hash of the password of each."""
+    version: int = FORMAT_VERSION
+
+
+@define(repr=False)
+class Rejections:
+    """What a process keeps of them in memory."""
+
+    may_retry: bool = False
+    """Somebody has asked for one more try."""
+    unsaved: dict[str, _Record] = Factory(dict)
+    digests: dict[tuple[str, str], str] = Factory(dict)
+    """By salt and secret, since each takes a twentieth of a second."""
+
+
+def basic(user: str, password: str) -> str:
+    """The value of an Authorization header."""
+    credentials = f"{user}:{password}".encode(errors="surrogateescape")
+    return f"Basic {base64.b64encode(credentials).decode()}"
+
+
+class PasswordGuard:
+    """Judges one password of one user. Without a `state` folder it knows only this process."""
+
+    def __init__(
+        self, config: SystemConfig, state: Path | None, memory: Rejections, authorization: str
+    ) -> None:
+        self._config, self._memory = config, memory
+        # With single sign-on turned off, the same password goes to another judge.
+        self._secret = f"{config.disable_saml} {authorization}"
+        user = b""
+        with suppress(ValueError):
+            user = base64.b64decode(authorization.partition(" ")[2]).partition(b":")[0].upper()
+        account = f"{config.url.lower()} {config.client} {config.logon_method} ".encode() + user
+        self._name = hashlib.sha256(account).hexdigest()[:16]
+        self._path = state and state / "rejected" / f"{self._name}.json"
+
+    def alone(self) -> AbstractAsyncContextManager[None]:
+        """Processes log on in turn, so that each knows what became of the one before."""
+        busy = Unreachable(f"Another process still waits for {self._config.name} to log it on.")
+        if not self._path:
+            return nullcontext()
+        return locked(self._path.with_suffix(".lock"), self._config.timeout, busy)
+
+    async def admits(self) -> bool:
+        """Whether the password may be sent now. This uses up a retry that was asked for."""
+        may_retry, self._memory.may_retry = self._memory.may_retry, False
+        record = self._load()
+        if not record.digests or await self._digest(record.salt) not in record.digests:
+            return True
+        return may_retry and len(record.digests) < MAX_FAILURES
+
+    async def rejected(self) -> None:
+        record = self._load()
+        if not record.digests:
+            self._save(record)  # Two failures at once must agree on the salt.
+        digest = await self._digest(record.salt)
+        latest = self._load()
+        earlier = latest.digests if latest.salt == record.salt else []
+        self._save(_Record(record.salt, [*earlier, digest]))
+
+    def clear(self) -> bool:
+        """Forget the user's failures, as SAP does after a logon. False if there were none."""
+        found = bool(self._load().digests)
+        self._memory.unsaved.pop(self._name, None)
+        if self._path:
+            with suppress(OSError):
+                self._path.unlink()
+        return found
+
+    @property
+    def advice(self) -> str:
+        """How to have the same password tried again."""
+        if len(self._load().digests) < MAX_FAILURES:
+            return "If it is right and the user has been unlocked, `adt-mcp doctor` tries it again."
+        return (
+            f"After {MAX_FAILURES} failed logons no retry sends it either. Once it works in SAP"
+            f" GUI, run `adt-mcp login {self._config.name} --forget`."
+        )
+
+    async def _digest(self, salt: str) -> str:
+        known, key = self._memory.digests, (salt, self._secret)
+        if key not in known:
+            digest = await asyncio.to_thread(
+                hashlib.scrypt, self._secret.encode(), salt=salt.encode(), n=2**14, r=8, p=1
+            )
+            known[key] = digest.hex()
+        return known[key]
+
+    def _load(self) -> _Record:
+        """What cannot be read counts as absent, which costs one failed logon."""
+        if self._name in self._memory.unsaved or not self._path:
+            return self._memory.unsaved.get(self._name, _Record())
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            stored = json.loads(self._path.read_bytes())
+            if stored["version"] == FORMAT_VERSION:
+                return _Record(str(stored["salt"]), list(stored["digests"]))
+        return _Record()
+
+    def _save(self, record: _Record) -> None:
+        self._memory.unsaved[self._name] = record
+        if self._path:
+            try:
+                write_text(self._path, json.dumps(asdict(record)))
+                del self._memory.unsaved[self._name]
+            except StorageError as error:
+                log.warning("other processes may repeat a failed logon", error=error.message)

@@ -1,0 +1,157 @@
+"""A gateway may differ from SAP."""
+
+import asyncio
+
+import pytest
+
+from adt_core import Effect, Operation, Response, errors
+from adt_core.wire import faults
+from adt_core.wire.http import get, post
+
+ORDER = ("CLAS", "ZCL_ORDER")
+
+
+async def edit(sap, value=42):
+    await sap.objects.read(*ORDER)
+    return await sap.objects.replace_method(
+        "ZCL_ORDER", "total", f"result = {value}.", activate=True
+    )
+
+
+def status_of(request, effect=Effect.READ):
+    return Operation(request, lambda reply: reply.status, effect, packageless=True)
+
+
+@pytest.mark.parametrize(
+    "gateway",
+    [
+        "needs-password",
+        "needs-password logon-page-200",
+        "keeps-cookies",
+        "keeps-context",
+        "adds-cookies",
+        "redirects",
+        "needs-password adds-cookies redirects",
+    ],
+)
+async def test_the_edit_loop_works_and_leaves_nothing(connect, sim, gateway):
+    sim.set_gateway(*gateway.split())
+    for first in (1, 3):  # The second client meets what the gateway has kept of the first.
+        sap = connect()
+        await asyncio.gather(*(sap.objects.read(*ORDER) for _ in range(5)))
+        for value in (first, first + 1):
+            assert (await edit(sap, value)).is_active
+            assert f"result = {value}." in sim.source(*ORDER, "active")
+        await sap.close()
+        assert (sim.locks, sim.contexts, sim.sessions, sim.failed_logons) == ([], [], [], 0)
+    assert sum(request.method == "PUT" for request in sim.requests) == 4
+
+
+async def test_a_resource_that_asks_for_a_logon_does_not_get_the_password(sap, sim):
+    sim.on("GET", "*/source/main", times=None).status(401)
+    with pytest.raises(errors.LogonFailed):
+        await sap.objects.read(*ORDER)
+    assert {r.path for r in sim.requests if "authorization" in r.headers} == {
+        "/sap/bc/adt/core/discovery"
+    }
+
+
+async def test_behind_a_gateway_a_changed_password_does_not_lock_the_user(sap, sim):
+    sim.set_gateway("needs-password")
+    await sap.objects.read(*ORDER)
+    sim.set_password(sim.user, "Another")
+    reads = (sap.objects.read(*ORDER) for _ in range(10))
+    outcomes = await asyncio.gather(*reads, return_exceptions=True)
+    await sap.close()
+    assert all(isinstance(outcome, errors.LogonFailed) for outcome in outcomes)
+    assert sim.failed_logons <= 2
+
+
+@pytest.mark.parametrize("status", [200, 403, 500])
+async def test_a_page_that_says_the_logon_failed_counts_as_one(connect, sim, status):
+    sim.set_gateway(f"logon-page-{status}")
+    sap = connect(password="wrong")
+    for _ in range(6):
+        with pytest.raises(errors.LogonFailed, match="not sent again"):
+            await sap.objects.read(*ORDER)
+    assert sim.failed_logons == 1
+
+
+@pytest.mark.parametrize(("headers", "sent"), [({"sap-system": "DEV"}, 1), ({}, 3)])
+async def test_a_page_in_any_language_counts_if_it_comes_from_sap(sap, sim, headers, sent):
+    sim.on("GET", "*", times=None).status(200, "<html><title>ログオン失敗</title>", headers)
+    for _ in range(3):
+        with pytest.raises(errors.LogonFailed):
+            await sap.objects.read(*ORDER)
+    assert len(sim.requests) == sent
+
+
+def test_a_dump_about_another_logon_is_no_failed_logon(captures):
+    page = (captures / "errors/short-dump-500.html").read_bytes()
+    assert not faults.wants_logon(Response(500, {}, page.replace(b"Division", b"Logon failed")))
+
+
+async def test_without_any_cookie_reads_work_and_a_change_names_the_cause(sap, sim):
+    sim.set_gateway("drops-cookies")
+    assert (await sap.objects.read(*ORDER)).text
+    with pytest.raises(errors.LogonFailed, match="cookies"):
+        await edit(sap)
+    assert (sim.locks, sim.is_active(*ORDER)) == ([], True)
+
+
+async def test_a_dropped_context_cookie_strands_no_lock(sap, sim):
+    sim.set_gateway("drops-context")
+    with pytest.raises(errors.LockLost, match="sap-contextid"):
+        await edit(sap)
+    assert (sim.locks, sim.contexts, sim.is_active(*ORDER)) == ([], [], True)
+
+
+async def test_a_read_follows_a_redirect_and_a_change_does_not(sap, sim):
+    target = {"Location": f"{sim.url}/sap/bc/adt/oo/classes/zcl_order"}
+    sim.on("*", "/old", times=None).status(307, "", target)
+    assert await sap.run(status_of(get("/old"))) == 200
+    assert sim.requests[-1].query["sap-client"] == "100"
+    sim.requests.clear()
+    for op in (status_of(post("/old"), Effect.WRITE), status_of(post("/old"))):
+        with pytest.raises(errors.SapError, match="redirects to"):
+            await sap.run(op)
+    assert not any("zcl_order" in request.path for request in sim.requests)
+    assert [request.path for request in sim.requests].count("/old") == 3
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["https://127.0.0.1:{port}/x", "http://127.0.0.1:1/x", "//localhost:{port}/x", "http://[", ""],
+)
+async def test_credentials_follow_no_redirect_to_another_origin(sap, sim, target):
+    location = target.format(port=sim.url.rpartition(":")[2])
+    sim.on("GET", "*").status(302, "", {"Location": location})
+    with pytest.raises(errors.AdtError):
+        await sap.objects.read(*ORDER)
+    assert len(sim.requests) == 1
+
+
+async def test_a_redirect_in_circles_ends(sap, sim):
+    sim.on("GET", "*", times=None).status(302, "", {"Location": "/again"})
+    with pytest.raises(errors.Unreachable, match="redirects to /again"):
+        await sap.objects.read(*ORDER)
+    assert len(sim.requests) == 2
+
+
+async def test_a_proxy_needs_no_scheme(connect, sim, monkeypatch):
+    address = sim.url.removeprefix("http://")
+    sim.on("GET", "http://127.0.0.1:1/*", times=None).status(502, "Reached the proxy")
+    monkeypatch.setenv("HTTP_PROXY", address)
+    for options in ({}, {"proxy": address}):
+        with pytest.raises(errors.SapError, match="Reached the proxy"):
+            await connect(url="http://127.0.0.1:1", **options).objects.read(*ORDER)
+
+
+async def test_with_a_mail_address_as_logon_the_own_draft_is_ones_own(connect, sim):
+    sim.add_alias("dev@example.com")
+    sap = connect(user="dev@example.com")
+    await sap.objects.read(*ORDER)
+    for value in (1, 2):
+        result = await sap.objects.replace_method("ZCL_ORDER", "total", f"result = {value}.")
+    assert (result.notes, sap.logon.status().user) == ((), sim.user)
+    assert sum(request.path.endswith("/systeminformation") for request in sim.requests) == 1
