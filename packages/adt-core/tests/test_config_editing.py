@@ -61,10 +61,12 @@ def test_a_change_touches_only_its_own_lines(file, start, end):
     assert file.path.read_bytes() == (start + expected.replace("\n", end)).encode()
 
 
-def test_removing_keeps_the_comments_of_what_follows(file):
+def test_removing_keeps_the_comments(file):
     file.remove("DEV")
+    inner = "# url (removed)  # behind the VPN\n# rotated monthly\n"
+    inner += '    # "$TMP" (removed)  # scratch\n\n'
     assert file.path.read_text() == (
-        TEXT[: TEXT.index("[systems.DEV]")] + TEXT[TEXT.index("# Careful!") :]
+        TEXT[: TEXT.index("[systems.DEV]")] + inner + TEXT[TEXT.index("# Careful!") :]
     )
     file.remove("PRD")
     assert "# The log\n[audit]" in file.path.read_text()
@@ -97,7 +99,9 @@ def test_every_way_to_write_a_table_can_be_edited(file, text):
     file.update("DEV", Profile({"user": "YOU", "client": "200"}))
     system = load_config(file.path).system("DEV")
     assert (system.user, system.client) == ("YOU", "200")
-    file.remove("DEV")
+    file.update("DEV", Profile(), new_name="S4")
+    assert load_config(file.path).system("S4").client == "200"
+    file.remove("S4")
     assert set(load_config(file.path).systems) == {"QAS", *others}
 
 
@@ -128,7 +132,38 @@ def test_the_first_file_and_its_secrets(tmp_path, stored):
     file.add({"DEV": NEW})
     assert (stored(), load_config(file.path).system().name) == (["newer", "s3cret"], "QAS")
     file.remove("QAS")
-    assert (stored(), load_config(file.path).system().name) == (["s3cret"], "DEV")
+    assert (stored(), list(load_config(file.path).systems)) == (["s3cret"], ["DEV"])
+
+
+def test_no_system_takes_the_place_of_a_removed_default(file):
+    file.update("DEV", Profile(), is_default=True)
+    file.remove("DEV")
+    for change in (lambda: None, lambda: file.add({"QAS": NEW}), lambda: file.remove("QAS")):
+        change()
+        with pytest.raises(ConfigError, match="Name a system"):
+            load_config(file.path).system()
+    file.update("PRD", Profile(), is_default=True)
+    assert load_config(file.path).system().name == "PRD"
+
+
+def test_a_comment_outlasts_its_key_or_item(file):
+    file.path.write_text(
+        text := TEXT.replace("'ME'\n", "'M#E'\nclient = '200' # rotated monthly\n")
+    )
+    file.update("DEV", Profile({"client": None, "allowed_packages": ["ZOLD"]}))
+    assert file.path.read_text() == text.replace(
+        "client = '200' #", "# client (removed)  #"
+    ).replace('"$TMP",  #', '# "$TMP" (removed)  #')
+
+
+def test_renaming_changes_the_name_wherever_it_means_the_system(file):
+    text = 'default_system = "{}"  # DEV\n' + TEXT.replace("systems.DEV", "systems.{}")
+    text += '[callers.dev.systems.{}]\nuser = "DEV"\npassword = "env:A"\n'
+    file.path.write_text(text.format("dev", "DEV", "'dev'"))
+    with pytest.raises(Conflict, match="PRD already"):
+        file.update("DEV", Profile(), new_name="prd")
+    file.update("DEV", Profile(), new_name="s4.100")
+    assert file.path.read_text() == text.format("S4.100", '"S4.100"', '"S4.100"')
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ async def test_no_page_opens_without_the_token_and_no_form_without_csrf(start, s
     pages = [(method, re.sub(r"\{.*?\}", "DEV", path)) for method, path, _ in site._PAGES]  # noqa: SLF001
     for method, path in pages:
         page = await admin.http.request(method, path, headers={"Authorization": f"Bearer {KEY}"})
-        assert "Or enter the admin token" in page.text, path
+        assert "this command opens the admin" in page.text, path
     for wrong in (KEY, "é", f"{int(time.time()) + 60}.00.00"):
         assert (await admin.http.post("/login", data={"token": wrong})).status_code == 403
     token = admin.link.rpartition("=")[2]
@@ -154,7 +154,12 @@ async def test_a_chosen_token_is_not_printed_and_a_ticket_works_once(start, monk
         expired = running_servers()[0].link()
     admin.http.cookies.clear()
     assert [(await admin.get(link)).status_code for link in (admin.link, expired)] == [403, 403]
+    assert (await admin.get("/login", params={"token": token})).status_code == 403
+    assert token not in (running_servers()[0].token)
     assert (await admin.http.post("/login", data={"token": token})).url.path == "/"
+
+    restarted = await start(log_on=False)
+    assert (await restarted.get(admin.link.removeprefix(admin.hub.url))).status_code == 403
 
 
 async def test_no_tool_reads_the_token(start, tmp_path, monkeypatch):
@@ -173,7 +178,7 @@ async def test_from_no_file_to_a_system_and_back(start, sim):
     form = system_form.filled({}) | {"name": "dev", "user": sim.user, "password": "wrong-one"}
     faulty = await admin.post("/systems/new", **form | {"url": f"me:pw@{MARKUP}"})
     assert (faulty.status_code, config_file().exists()) == (422, False)
-    assert ("url must be like" in faulty.text, hidden(faulty, "name")) == (True, "dev")
+    assert ("URL must be like" in faulty.text, hidden(faulty, "name")) == (True, "dev")
     assert not re.search("wrong-one|me:pw|<img src=x", faulty.text)
 
     await admin.post("/systems/new", **form | {"url": sim.url})
@@ -211,6 +216,23 @@ async def test_editing(start, sim):
     assert (system.logon_method, system.lock_idle) == ("bearer", 60)
     assert system.policy.allowed_packages == ()
     assert "read_only = false  # for now" in config_file().read_text()
+
+
+async def test_lists_and_missing_entries(start, sim):
+    admin = await start()
+    await admin.edit(allowed_packages="$TMP Z*;Y*, /NS/*")
+    assert admin.hub.config.system().policy.allowed_packages == ("$TMP", "Z*", "Y*", "/NS/*")
+    form = system_form.filled({}) | {"name": "QAS", "url": sim.url, "user": "ME"}
+    text = text_of(await admin.post("/systems/new", **form))
+    assert ("Enter the password." in text, "keyring" in text) == (True, False)
+
+
+async def test_a_decision_is_logged_though_the_agent_never_returns(start):
+    admin = await start('allow_writes = true\nreview = "always"')
+    path = re.search(r"/reviews/\w+", (await admin.hub.app().call("SAPWrite", REPLACE)).text)[0]
+    await admin.post(path, note_2="Keep five")
+    text = text_of(await admin.get("/audit?name=zcl_order&outcome=declined"))
+    assert ("Note: Keep five" in text, "a person, in the web admin" in text) == (True, True)
 
 
 async def test_a_logon_by_browser_waits_in_the_background(start, sim, tmp_path):
@@ -296,7 +318,7 @@ async def test_undoing_for_a_caller_whom_only_the_audit_log_knows(start, sim, au
 
     assert "undone" in (await admin.undo(change, activate="on")).text
     assert (sim.source(**ORDER, version="active"), sim.locks) == (later(original), [])
-    put = [line for line in audit_lines() if line["method"] == "PUT"][-1]
+    put = [line for line in audit_lines() if line.get("method") == "PUT"][-1]
     assert (put["tool"], put["caller"]) == ("admin.undo", "oidc:bob/é")
     assert "admin.undo" in (await admin.get("/audit?text=put&outcome=ok")).text
     assert "nothing left to undo" in (await admin.post(change)).text

@@ -1,21 +1,16 @@
-"""The admin of the real `adt-mcp` process in a real browser, and its commands."""
+"""The commands around the admin, and its Connect snippet, with real processes."""
 
+import html
 import json
 import os
 import re
-import shutil
 
+import httpx2
+import mcp
 import pytest
-from playwright.async_api import async_playwright, expect
 
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
-MARKUP = "<img src=x onerror=alert(1)>"
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+REPLACE = {"action": "replace", **ORDER, "edits": [{"old": "five", "new": "six"}]}
 
 
 @pytest.fixture
@@ -23,96 +18,43 @@ def environment():
     return dict(os.environ)
 
 
-@pytest.fixture
-async def page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield await browser.new_page(permissions=["clipboard-read", "clipboard-write"])
-        await browser.close()
-
-
-async def press(page, name, role="button"):
-    await page.get_by_role(role, name=name).first.click()
-
-
-async def shows(page, text):
-    await expect(page.locator("main")).to_contain_text(text, timeout=30_000)
-
-
-async def add_and_test(page, sim):
-    await press(page, "Add a system", "link")
-    for label, value in {"Name": "dev", "URL": sim.url, "User": sim.user}.items():
-        await page.get_by_role("textbox", name=label, exact=True).fill(value)
-    await expect(page.locator("#bearer_token")).to_be_hidden()
-    await page.get_by_role("checkbox", name=re.compile(r"^Write")).check()
-    await page.get_by_label("Review", exact=True).select_option("always")
-    await page.locator("#password").fill(sim.password)
-    await page.keyboard.press("Enter")
-    await shows(page, "DEV is saved")
-    await press(page, "Test")
-    await shows(page, "Connected")
-
-
-async def browse_in_a_narrow_window(page):
-    await page.set_viewport_size({"width": 360, "height": 700})
-    for name in ("Systems", "Changes", "Audit log", "Connect"):
-        await press(page, name, "link")
-        await shows(page, name)
-        await page.wait_for_load_state()
-        assert await page.evaluate("document.documentElement.scrollWidth") <= 360, name
-    await press(page, "Copy")
-    copied = json.loads(await page.evaluate("navigator.clipboard.readText()"))
-    assert "--admin" in copied["mcpServers"]["adt"]["args"]
-
-
-async def test_add_test_review_and_undo(page, sim, start_server, run_command, audit_lines):
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on(
-        "console", lambda said: said.type in {"warning", "error"} and complaints.append(said.text)
+async def test_the_snippet_starts_a_server_with_the_same_limits(
+    sim, start_server, run_command, tmp_path
+):
+    (file := tmp_path / "systems.toml").write_text(
+        f'[systems.DEV]\nurl = "{sim.url}"\nuser = "{sim.user}"\npassword = "env:DEV_SECRET"\n'
+        "allow_writes = true\nallow_free_sql = true\n"
     )
-    page.on("pageerror", complaints.append)
-    page.on("dialog", complaints.append)
+    limits = {"SAP_READ_ONLY": "true", "SAP_FEATURE_TRANSPORT": "off", "ADT_MCP_AUDIT": "1"}
+    secrets = {"DEV_SECRET": sim.password, "ADT_MCP_ADMIN_TOKEN": "the-admins-own-token"}
+    flags = "--admin", "--address=0", f"--config={file}", "--deny-actions=SAPQuery"
+    server = await start_server(*flags, **limits | secrets)
+    async with httpx2.AsyncClient(follow_redirects=True) as http:
+        page = await http.get((await run_command("admin", "--print"))[1].strip() + "&next=/connect")
+    text = html.unescape(re.search(r'(?s)id="snippet-1">(.*?)</pre>', page.text)[1])
+    snippet = json.loads(text)["mcpServers"]["adt"]
+    assert [snippet["env"][name] for name in secrets] == [f"YOUR_{name}" for name in secrets]
 
-    server = await start_server("--admin", "--address", "0")  # Its client cannot elicit.
-    link = (await run_command("admin", "--print"))[1].strip()
-    await page.goto(link)
-    await add_and_test(page, sim)
+    command = mcp.StdioServerParameters(
+        command=snippet["command"], args=snippet["args"], env=snippet["env"] | secrets
+    )
+    async with mcp.Client(command) as client:
+        listed = {tool.name for tool in (await client.list_tools()).tools}
+        assert not (await client.call_tool("SAPRead", ORDER)).is_error
+        assert (await client.call_tool("SAPWrite", REPLACE)).is_error
+    assert listed == set(await server.tools())
+    assert not listed & {"SAPQuery", "SAPTransport"}
 
-    original = sim.source(**ORDER)
-    edits = [{"old": "A sales order", "new": MARKUP}, {"old": "five", "new": "six"}]
-    asked = await server.call("SAPWrite", action="replace", **ORDER, edits=edits)
-    assert (asked.ok, sim.source(**ORDER), "token=" in asked.text) == (False, original, False)
-    await press(page, "Log out")
-    await page.goto(re.search(r"http\S+/reviews/\w+", asked.text)[0])
-    await shows(page, "Or enter the admin token")
-    await page.goto((await run_command("admin", "--print"))[1].strip())
-    await expect(page.locator(".diff .add").first).to_contain_text(MARKUP)
-    await page.get_by_role("radio", name="Decline").nth(1).check()
-    await page.get_by_label("Note on item 2").fill("It is five.")
-    await press(page, "Save decision")
-    await shows(page, "Accepted 1 of 2")
-    done = await server.call("SAPWrite", action="replace", **ORDER, edits=edits)
-    assert (done.ok, "It is five." in done.text) == (True, True)
-    assert sim.source(**ORDER) == original.replace("A sales order", MARKUP)
-
-    await press(page, "Changes", "link")
-    await press(page, "CLAS ZCL_ORDER", "link")
-    await press(page, "Undo…")
-    await expect(page.locator(".diff .del")).to_contain_text(MARKUP)
-    await press(page, "Undo on DEV")
-    await shows(page, "Updated CLAS ZCL_ORDER")
-    assert (sim.source(**ORDER), audit_lines()[-1]["tool"]) == (original, "admin.undo")
-
-    await browse_in_a_narrow_window(page)
-    origin = link.partition("login")[0]
-    assert ([url for url in requests if not url.startswith(origin)], complaints) == ([], [])
     server.process.kill()
     await server.process.wait()
     code, output = await run_command("admin", "--print")
     assert (code, "No server with a web admin is running" in output) == (2, True)
+
+
+async def test_the_demo_is_reviewed_if_the_variable_says_so(start_server):
+    server = await start_server("--demo", "--admin", "--address=0", SAP_REVIEW="always")
+    answer = await server.call("SAPWrite", **REPLACE)
+    assert (answer.ok, "a person must accept this at" in answer.text) == (False, True)
 
 
 async def test_import_config_command(run_command, sim, tmp_path):

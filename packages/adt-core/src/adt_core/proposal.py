@@ -30,6 +30,7 @@ class Proposal:
     token: str
     details: tuple[str, ...] = ()
     """What goes with the accepted items, such as their activation, transport and description."""
+    objects: tuple[str, ...] = ()
 
 
 @frozen
@@ -38,6 +39,8 @@ class Decision:
 
     accepted: Collection[int] = ()
     notes: Mapping[int, str] = field(factory=dict)
+    by: str = field(default="", eq=False)
+    """Who decided, for the audit log."""
 
     def report(self, proposal: Proposal) -> tuple[str, ...]:
         """A line for each item that is declined or has a note."""

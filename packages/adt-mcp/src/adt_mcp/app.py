@@ -123,6 +123,8 @@ class App:
 
     def tools(self) -> list[schema.Json]:
         offered, names = self.catalog.offered.items(), list(self._systems)
+        if len(names) == 1 and self.config.default_name:
+            names = []
         return [
             schema.describe_tool(tool, actions, names, self._settings) for tool, actions in offered
         ]
@@ -239,8 +241,9 @@ def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
     if coerce.is_blank(given.get("accept")):
         raise InvalidInput("reviewToken needs accept: the numbers that the user accepted.")
     accepted = coerce.convert(given["accept"], list[int], "accept")
+    decision = Decision(accepted, by="the caller, with the review token")
     return review.Answer(
-        coerce.convert(token, str, "reviewToken").strip(), Decision(accepted), is_human=False
+        coerce.convert(token, str, "reviewToken").strip(), decision, is_human=False
     )
 
 

@@ -143,5 +143,6 @@ def from_form(token: str, content: Mapping[str, object] | None) -> Answer:
     decision = Decision(
         {number for kind, number, value in numbered if kind == "accept" and value is True},
         {number: str(value) for kind, number, value in numbered if kind == "note" and value},
+        by="the user, in their client",
     )
     return Answer(token, decision, is_human=True)

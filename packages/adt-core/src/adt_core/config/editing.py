@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from attrs import define, field, frozen
 from filelock import FileLock
@@ -69,8 +69,10 @@ class _Draft:
     @property
     def entries(self) -> dict[str, Entry]:
         top, entries = self.top, {}
-        default = str(top.get("default_system", "")).strip().upper()
-        for name, table in as_table(top.get("systems", {}), "systems.").items():
+        tables, named = as_table(top.get("systems", {}), "systems."), top.get("default_system", "")
+        only = next(iter(tables)) if len(tables) == 1 and named is not False else ""
+        default = str(named or only).strip().upper()
+        for name, table in tables.items():
             settings = as_table(table, f"systems.{name.upper()}.")
             revision = hashlib.sha256(ascii((settings, default == name.upper())).encode())
             entries[name.upper()] = Entry(
@@ -88,6 +90,23 @@ class _Draft:
             )
         return entry
 
+    def free_name(self, given: str) -> str:
+        name = given.strip().upper()
+        if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+            raise InvalidInput(
+                "A system's name has 1 to 40 letters, digits and _ . - and starts with a"
+                " letter or a digit."
+            )
+        if name in self.entries:
+            raise Conflict(f"There is a system {name} already.")
+        return name
+
+    def rename(self, old: str, given: str) -> None:
+        new = self.free_name(given)
+        if str(self.top.get("default_system")).strip().upper() == old:
+            self.set_default(new)
+        self.text = toml_text.with_table_renamed(self.text, "systems", old, new)
+
     def values(self, name: str, profile: Profile) -> dict[str, object]:
         """A secret gets a new name each time, so the old one works until the file is replaced."""
         values = {key.lower(): value for key, value in profile.settings.items()}
@@ -100,7 +119,8 @@ class _Draft:
             values[key] = f"keyring:{label}"
         return values
 
-    def set_default(self, name: str | None) -> None:
+    def set_default(self, name: str | Literal[False] | None) -> None:
+        """With False, not even the only system is the default."""
         self.text = toml_text.with_top_value(self.text, "default_system", name)
 
 
@@ -127,16 +147,9 @@ class ConfigFile:
         """A system that was the only one stays the default, unless `default` names another."""
         with self._editing(dry_run=dry_run) as draft:
             if len(former := draft.entries) == 1:
-                default = default or next(iter(former))
+                default = default or next((n for n, old in former.items() if old.is_default), None)
             for given, profile in profiles.items():
-                name = given.strip().upper()
-                if not re.fullmatch(r"\w[\w.-]{0,39}", name):
-                    raise InvalidInput(
-                        "A system's name has 1 to 40 letters, digits and _ . - and starts with a"
-                        " letter or a digit."
-                    )
-                if name in draft.entries:
-                    raise Conflict(f"There is a system {name} already.")
+                name = draft.free_name(given)
                 values = {k: v for k, v in draft.values(name, profile).items() if v is not None}
                 draft.text = toml_text.with_table(draft.text, "systems", name, values)
             if default:
@@ -149,10 +162,13 @@ class ConfigFile:
         *,
         revision: str | None = None,
         is_default: bool | None = None,
+        new_name: str | None = None,
     ) -> None:
         """Keys that `profile` does not name stay. With `revision`, a newer table is refused.
 
         If the change lets somebody else receive the logon, it must name the secrets again.
+        The only system does not stop being the default. A new name also goes into
+        `default_system` and the callers' logons.
         """
         name = name.strip().upper()
         with self._editing() as draft:
@@ -161,15 +177,23 @@ class ConfigFile:
             _require_secrets_again(name, old.settings, values, draft.top)
             changed = {k: v for k, v in values.items() if v != old.settings.get(k)}
             draft.text = toml_text.with_values(draft.text, "systems", name, changed)
-            if is_default not in {None, old.is_default}:
-                draft.set_default(name if is_default else None)
+            if is_default not in {None, old.is_default} and (is_default or len(draft.entries) > 1):
+                draft.set_default(name if is_default else False)
+            if new_name is not None and new_name.strip().upper() != name:
+                draft.rename(name, new_name)
 
     def remove(self, name: str, *, revision: str | None = None) -> None:
-        """Secrets that this class stored for it are forgotten too."""
+        """Secrets that this class stored for it are forgotten too.
+
+        If it was the default, no other takes its place: calls must then name their system.
+        """
         name = name.strip().upper()
         with self._editing() as draft:
-            if draft.entry(name, revision).is_default:
+            was_default = draft.entry(name, revision).is_default
+            if len(draft.entries) == 1:
                 draft.set_default(None)
+            elif was_default:
+                draft.set_default(False)
             draft.text = toml_text.without_table(draft.text, "systems", name)
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Edits to the text of a TOML file that leave every other line as it is.
+"""Edits to the text of a TOML file that leave every other line, and every comment, as it is.
 
 tomlkit counts the comments above a header to the table before it. Left to itself, it would put a
 new key below them, and delete them with that table.
@@ -6,13 +6,20 @@ new key below them, and delete them with that table.
 
 import re
 import secrets
+import tomllib
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 import tomlkit
 from tomlkit.items import Array, InlineTable, Table
 
 _HEADER_WITH_COMMENTS = re.compile(r"(?:^[ \t]*\n)*(?:^[ \t]*#.*\n)*^[ \t]*\[", re.MULTILINE)
+_BASIC_STRING = r'"""(?:\\[\s\S]|[^\\])*?"{3,5}|"(?:\\.|[^"\\\n])*"'
+_LITERAL_STRING = r"'''[\s\S]*?'{3,5}|'[^'\n]*'"
+_STRING_OR_COMMENT = re.compile(f"{_BASIC_STRING}|{_LITERAL_STRING}|(#.*)")
 
 
 def spelling(table: Mapping[str, Any], key: str) -> str:
@@ -25,7 +32,7 @@ def with_top_value(text: str, key: str, value: object) -> str:
     document = tomlkit.parse(text)
     if value is None or spelling(document, key) in document:
         _set(document, key, value)
-        return document.as_string()
+        return _with_comments_of(text, document.as_string())
     first = _HEADER_WITH_COMMENTS.search(text)
     at = first.start() if first else len(text)
     return text[:at] + tomlkit.dumps({key: value}) + text[at:]
@@ -52,22 +59,67 @@ def with_values(text: str, parent: str, name: str, values: Mapping[str, object])
         _set(table, key, value)
     if below:
         table.value.body.extend(below)
-    return str(document.as_string())
+    return _with_comments_of(text, document.as_string())
 
 
 def without_table(text: str, parent: str, name: str) -> str:
-    """Comments above the header and below the last key stay."""
     document: Any = tomlkit.parse(text)
     parent = spelling(document, parent)
-    name = spelling(document[parent], name)
-    table, mark = document[parent][name], secrets.token_hex(16)
-    if below := _cut_closing_comments(table):
-        table.value.body[:] = below
-        table.comment(mark)
-    else:
-        del document[parent][name]
-    text = re.sub(rf"^.*{mark}\n\n*", "", document.as_string(), flags=re.MULTILINE)
+    del document[parent][spelling(document[parent], name)]
+    text = _with_comments_of(text, document.as_string())
     return text if parent in tomlkit.parse(text) else text + tomlkit.dumps({parent: {}})
+
+
+def with_table_renamed(text: str, parent: str, old: str, new: str) -> str:
+    """In each table named `parent`, at any depth, and however the key is written."""
+    mark, key = f"x{secrets.token_hex(16)}", tomlkit.key(new).as_string()
+
+    def renamed(found: re.Match[str]) -> str:
+        """The parser tells whether this occurrence of the name is that key."""
+        with suppress(tomllib.TOMLDecodeError):
+            marked = tomllib.loads(text[: found.start()] + mark + text[found.end() :])
+            if _has_key(marked, parent, mark):
+                return key
+        return found[0]
+
+    return re.sub(rf"""(["']?){re.escape(old)}\1""", renamed, text, flags=re.IGNORECASE)
+
+
+def _has_key(table: Mapping[str, Any], parent: str, key: str) -> bool:
+    return any(
+        (name.lower() == parent and key in inner) or _has_key(inner, parent, key)
+        for name, inner in table.items()
+        if isinstance(inner, dict)
+    )
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    """`new` with the comments that it has lost, each where it stood.
+
+    One from the end of a line gets a line of its own, which names the key but not its value.
+    """
+    comments = _comments(old)
+    lost = Counter(comments.values()) - Counter(_comments(new).values())
+    before, after, result = old.split("\n"), new.split("\n"), []
+    for tag, i, end, j, stop in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        kept: list[str] = []
+        for number in range(i, i if tag == "equal" else end):
+            line, comment = before[number], comments.get(number, "")
+            if lost[comment] and not any(own.endswith(comment) for own in after[j:stop]):
+                lost[comment] -= 1
+                code = line.removesuffix(comment).partition("=")[0].strip(" \t,")
+                indent = line[: len(line) - len(line.lstrip())]
+                kept.append(f"{indent}# {code} (removed)  {comment}" if code else line)
+            elif kept and kept[-1] and not line.strip():
+                kept.append("")
+        result += kept + after[j:stop]
+    return "\n".join(result)
+
+
+def _comments(text: str) -> dict[int, str]:
+    """By the index of their line."""
+    found = _STRING_OR_COMMENT.finditer(text)
+    return {text.count("\n", 0, match.start()): match[1] for match in found if match[1]}
 
 
 def _cut_closing_comments(table: object) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Who may use the admin: its token, the tickets that stand in for it, and the sessions."""
+"""Who may use the admin: the tickets in its links, a chosen token, and the sessions."""
 
 import hashlib
 import hmac
@@ -21,13 +21,13 @@ def same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
-def new_ticket(token: str) -> str:
+def new_ticket(key: str) -> str:
     """It logs on once, within five minutes, so it may end up in a log or a browser's history."""
-    return _signed(token, f"{int(time.time()) + _TICKET_LIFETIME}.{secrets.token_hex(8)}")
+    return _signed(key, f"{int(time.time()) + _TICKET_LIFETIME}.{secrets.token_hex(8)}")
 
 
-def _signed(token: str, claim: str) -> str:
-    return f"{claim}.{hmac.new(token.encode(), claim.encode(), hashlib.sha256).hexdigest()[:32]}"
+def _signed(key: str, claim: str) -> str:
+    return f"{claim}.{hmac.new(key.encode(), claim.encode(), hashlib.sha256).hexdigest()[:32]}"
 
 
 @define
@@ -40,18 +40,18 @@ class Session:
 
 
 class Access:
-    """The token is random for each start, unless the variable sets one."""
+    """Tickets are signed with a key of this start, so that none outlasts the record of its use."""
 
     def __init__(self) -> None:
         chosen = variable(TOKEN_VARIABLE).strip()
-        self.token = strong(chosen, TOKEN_VARIABLE) if chosen else secrets.token_hex(24)
-        self.is_random = not chosen
+        self.token = chosen and strong(chosen, TOKEN_VARIABLE)
+        self.key = secrets.token_hex(24)
         self.sessions: TTLCache[str, Session] = TTLCache(100, SESSION_LIFETIME)
         self._used: TTLCache[str, bool] = TTLCache(10_000, 2 * _TICKET_LIFETIME)
 
-    def log_on(self, proof: str) -> Session | None:
-        """With the token, or a ticket."""
-        if not (same(proof, self.token) or self._redeem(proof)):
+    def log_on(self, *, token: str, ticket: str) -> Session | None:
+        """With either. The token is never taken from a link, which a browser would keep."""
+        if not ((token and same(token, self.token)) or self._redeem(ticket)):
             return None
         session = Session()
         self.sessions[session.id] = session
@@ -61,6 +61,6 @@ class Access:
         parts = re.fullmatch(r"(([0-9]{1,12})\.[0-9a-f]+)\.[0-9a-f]+", ticket)
         if not parts or ticket in self._used or int(parts[2]) < time.time():
             return False
-        if is_ours := same(ticket, _signed(self.token, parts[1])):
+        if is_ours := same(ticket, _signed(self.key, parts[1])):
             self._used[ticket] = True
         return is_ours

@@ -2,10 +2,13 @@
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
+from structlog.contextvars import bound_contextvars
 
-from adt_core import Decision, log
+from adt_core import Decision
 from adt_core.errors import InvalidInput
+from adt_core.runtime.audit import AuditLog
 from adt_mcp.admin.visit import Visit
+from adt_mcp.hub import Hub
 from adt_mcp.pending import LIFETIME, PendingReview
 
 
@@ -26,9 +29,10 @@ async def decide(visit: Visit) -> Response:
     decision = Decision(
         {n for n in numbers if form.get(f"item_{n}") == "accept" and not form.get("decline_all")},
         {n: note for n in numbers if (note := " ".join(form.get(f"note_{n}", "").split()))},
+        by="a person, in the web admin",
     )
     visit.hub.reviews.decide(review.id, decision)
-    log.info("review decided in the admin", review=review.id, accepted=sorted(decision.accepted))
+    _record(visit.hub, review, decision)
     if not decision.accepted:
         return visit.go("/reviews", "Declined. The agent is told when it repeats its call.")
     return visit.go(
@@ -36,6 +40,15 @@ async def decide(visit: Visit) -> Response:
         f"Accepted {len(decision.accepted)} of {len(numbers)}. Nothing is written until the agent"
         " repeats its call: tell it to go on.",
     )
+
+
+def _record(hub: Hub, review: PendingReview, decision: Decision) -> None:
+    """At once, since the agent may never repeat its call."""
+    proposal, config = review.proposal, hub.app(review.caller).config
+    if system := config.systems.get(proposal.system):
+        audit = AuditLog(config.storage.audit_file, system, review.caller, lambda: system.user)
+        with bound_contextvars(tool="admin.review"):
+            audit.record_review(proposal, decision, proposal.objects, decision.by)
 
 
 def _find(visit: Visit) -> PendingReview:

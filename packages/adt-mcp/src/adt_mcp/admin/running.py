@@ -26,6 +26,7 @@ class RunningServer:
     url: str
     port: int
     token: str = field(repr=False)
+    """The key that signs its tickets."""
     started: float = field(factory=time.time)
 
     def link(self) -> str:

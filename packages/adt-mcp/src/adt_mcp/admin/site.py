@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import parse_qsl, quote, unquote
 
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
@@ -68,7 +68,7 @@ _PAGES: list[tuple[str, str, _Handler]] = [
 
 @asynccontextmanager
 async def admin_site(hub: Hub, port: int) -> AsyncIterator[tuple[BaseRoute, str]]:
-    """The route that takes all remaining paths, and a link that logs on."""
+    """The route that takes all remaining paths, and a link that logs on once."""
     admin = Admin(hub, port)
     _require_own_token(admin)
     routes: list[BaseRoute] = [
@@ -84,13 +84,10 @@ async def admin_site(hub: Hub, port: int) -> AsyncIterator[tuple[BaseRoute, str]
         middleware=[Middleware(RequestBodyLimitMiddleware, _MAX_BODY)],
         exception_handlers={404: partial(_not_found, admin)},
     )
-    server = RunningServer(hub.url, port, admin.access.token)
-    # An MCP client keeps a stdio server's stderr in a file, and a chosen token outlasts the start.
-    lasting = hub.serves_mcp and admin.access.is_random
-    link = f"{hub.url}/login?{urlencode({'token': server.token})}" if lasting else server.link()
+    server = RunningServer(hub.url, port, admin.access.key)
     with noted(server):
         try:
-            yield Mount("", partial(_with_headers, app)), link
+            yield Mount("", partial(_with_headers, app)), server.link()
         finally:
             await admin.close()
 
@@ -150,18 +147,22 @@ def _to_logon(visit: Visit) -> Response:
 
 
 def _logon_page(visit: Visit, problem: str = "") -> Response:
-    return visit.page("login", 403 if problem else 200, problem=problem, port=visit.admin.port)
+    port, has_token = visit.admin.port, bool(visit.admin.access.token)
+    return visit.page(
+        "login", 403 if problem else 200, problem=problem, port=port, has_token=has_token
+    )
 
 
 async def _log_on(visit: Visit) -> Response:
-    proof = visit.form.get("token", "").strip() or visit.asked("token")
-    if not (visit.session or proof):
+    token, ticket = visit.form.get("token", "").strip(), visit.asked("token")
+    if not (visit.session or token or ticket):
         return _logon_page(visit)
     _require_own_token(visit.admin)
-    session = visit.admin.access.log_on(proof) if proof else None
+    session = visit.admin.access.log_on(token=token, ticket=ticket)
     if not (session := visit.session or session):
         log.info("admin logon refused", address=peer(visit.request.scope))
-        return _logon_page(visit, "That is not this server's token, or the link is used up.")
+        used = "This link is used up: each works once, within five minutes."
+        return _logon_page(visit, "That is not this server's token." if token else used)
     remembered = visit.request.cookies.get(_cookie(visit, "_next")["key"], "")
     wanted = visit.asked("next") or unquote(remembered)
     response = visit.go(wanted if re.fullmatch(r"/[a-z][\w/%.=&?+-]*", wanted) else "/")

@@ -8,13 +8,32 @@ import subprocess
 import sys
 from typing import Any
 
+import attrs
 from starlette.responses import Response
 
+from adt_core import Policy, SystemConfig
+from adt_core.config.model import SECRET_KEYS
 from adt_core.config.values import variable
 from adt_mcp.admin.visit import Visit
 from adt_mcp.hub import Hub
 
-_PLAIN = re.compile(r"URL|CLIENT|LANGUAGE|USER|SSO|REVIEW|READ_ONLY|INSECURE|(ALLOW|DENY)\w+")
+_OURS = ("SAP_", "ADT_MCP_", "ARC1_")
+_OF_THE_PORT = re.compile(
+    r"SAP_(TRANSPORT|HTTP_ADDR)|ADT_MCP_CONFIG|(ADT_MCP|ARC1)_(PORT|HTTP_ADDR)"
+)
+"""The snippet's arguments settle these."""
+_SETTINGS = {
+    f"SAP_{key.upper()}"
+    for cls in (SystemConfig, Policy)
+    for key in attrs.fields_dict(cls)
+    if key not in SECRET_KEYS
+}
+_PLAIN = re.compile(
+    r"SAP_(FILE_ROOTS|VERBOSE|FEATURE_\w+|ADT_MCP_(AUDIT|REPORT|DEBUG|CACHE_TTL_MS))"
+    r"|ADT_MCP_(HOME|TOOLS|PLUGINS|AUDIT|AUDIT_FILE|REPORTS|JOB_AFTER|NULLABLE_OPTIONALS|BROWSER)"
+    r"|ARC1_(MAX_CONCURRENT|CACHE)"
+)
+"""With `_SETTINGS`, the variables that are known to hold no secret."""
 
 
 async def overview(visit: Visit) -> Response:
@@ -47,20 +66,28 @@ def _over_http(hub: Hub) -> dict[str, Any]:
 
 
 def _on_stdio(hub: Hub) -> dict[str, Any]:
+    """All our variables go along, as any may restrict. The flags have become variables."""
     arguments = ["-m", "adt_mcp", "--admin"]
-    variables = {name: variable(name) for name in ("ADT_MCP_HOME",) if variable(name)}
+    names = {n for n in os.environ if n.startswith(_OURS) and not _OF_THE_PORT.fullmatch(n)}
     if hub.file:
         arguments += ["--config", str(hub.file)]
     elif not hub.fault and hub.config.origin == "the demo":
         arguments += ["--demo"]
-    else:
-        variables |= {name: _shown(name) for name in sorted(os.environ) if name.startswith("SAP_")}
+    variables = {name: _shown(name) for name in sorted(filter(variable, names | _referenced(hub)))}
     server = {"type": "stdio", "command": sys.executable, "args": arguments}
     return server | ({"env": variables} if variables else {})
 
 
+def _referenced(hub: Hub) -> set[str]:
+    """The variables that the systems take secrets from."""
+    systems = () if hub.fault else hub.config.systems.values()
+    origins = [secret.origin for s in systems for key in SECRET_KEYS if (secret := getattr(s, key))]
+    return {origin.removeprefix("env:") for origin in origins if origin.startswith("env:")}
+
+
 def _shown(name: str) -> str:
-    """Only values that are known to be no secret."""
-    key, value = name.removeprefix("SAP_"), variable(name)
-    is_plain = _PLAIN.fullmatch(key) and "@" not in value
-    return value if is_plain else f"YOUR_{key}"
+    value = variable(name)
+    has_logon = name.endswith(("URL", "PROXY")) and "@" in value
+    if has_logon or not (name in _SETTINGS or _PLAIN.fullmatch(name)):
+        return f"YOUR_{name.removeprefix('SAP_')}"
+    return value

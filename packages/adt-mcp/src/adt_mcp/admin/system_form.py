@@ -10,8 +10,9 @@ from attrs import frozen
 from adt_core import Policy, Secret, SystemConfig
 from adt_core.config.editing import Profile
 from adt_core.config.model import FILE_KEYS, LOGON_KEYS, SECRET_KEYS, logon_methods
-from adt_core.config.values import as_boolean, as_list, as_number
+from adt_core.config.values import as_boolean, as_number
 from adt_core.errors import ConfigError, InvalidInput
+from adt_core.policy import names_in
 
 METHODS = {
     "password": "Password",
@@ -22,7 +23,11 @@ METHODS = {
     "cookies": "Cookies",
 }
 MODES = {"visible": "In a window", "headless": "Hidden, with the password", "cdp": "My open Chrome"}
-_REVIEWS = {"destructive": "Deletions and releases", "always": "Every change", "never": "Nothing"}
+_REVIEWS = {
+    "destructive": "What destroys or releases",
+    "always": "Every change",
+    "never": "Nothing",
+}
 _NEEDS = {
     "btp": "a service key or its file",
     "certificate": "the certificate file",
@@ -90,12 +95,22 @@ GROUPS = {
         Field("allow_debug", "Debug", "switch", "Halts your own live requests."),
         Field("allow_debug_other_users", "Debug others", "switch", "And other users' requests."),
         Field("allow_raw_writes", "Raw changes", "switch", "In any package. Needs Write."),
-        Field("allowed_packages", "Writable packages", "list", "With commas; * is any text."),
+        Field(
+            "allow_productive_changes",
+            "Also if productive",
+            "switch",
+            "Else a client that SAP marks as productive is read-only.",
+        ),
+        Field(
+            "allowed_packages", "Writable packages", "list", "Such as $TMP, Z*. A * is any text."
+        ),
         Field("review", "Review", "choice", "What a person must accept first.", choices=_REVIEWS),
     ),
     "Advanced": (
         Field("allowed_transports", "Usable transport requests", "list"),
         Field("deny_actions", "Denied actions", "list", example="SAPWrite.delete"),
+        Field("blocked_tables", "Blocked tables", "list", "Beside the built-in list."),
+        Field("unblocked_tables", "Unblocked tables", "list", "Exceptions from the built-in list."),
         Field("timeout", "Timeout in seconds", "number", example="60"),
         Field("max_concurrent", "Requests at a time", "number", example="8"),
         Field("ca_file", "CA file", hint="A PEM file to trust beside the system's store."),
@@ -159,9 +174,25 @@ def submitted(form: Mapping[str, str], old: Mapping[str, Any]) -> Profile:
     either = {field.key for field in fields if field.kind == "kept"}  # A text, or else its file.
     if entered := {key for key in either if form.get(key, "").strip()}:
         settings |= dict.fromkeys(either - entered)
-    if method_of({**old, **settings, **secrets}) != method:
-        raise InvalidInput(f"{METHODS[method]}: enter {_NEEDS.get(method, 'the password')}.")
+    _require_complete(method, {**old, **settings, **secrets})
     return Profile(settings, secrets)
+
+
+def in_its_terms(problem: str) -> str:
+    """An error of the configuration, with the form's labels in place of the file's keys."""
+    labels = {field.key: field.label for field in _FIELDS}
+    problem = re.sub(r"^System \S+: |^systems\.\S+\.(?=\w+ )", "", problem)
+    return re.sub(r"(?:^|(?<=; ))\w+", lambda found: labels.get(found[0], found[0]), problem)
+
+
+def _require_complete(method: str, settings: Mapping[str, Any]) -> None:
+    if method_of(settings) != method:
+        raise InvalidInput(f"{METHODS[method]}: enter {_NEEDS.get(method, 'the password')}.")
+    needed = {"url": "the URL"} if method != "btp" else {}
+    if method == "password":
+        needed |= {"user": "the user", "password": "the password"}
+    if missing := [words for key, words in needed.items() if not settings.get(key)]:
+        raise InvalidInput(f"Enter {' and '.join(missing)}.")
 
 
 def _entered(field: Field, form: Mapping[str, str]) -> str:
@@ -197,7 +228,7 @@ def _value(field: Field, text: str) -> object:
     if field.kind == "switch":
         return bool(text)
     if field.kind == "list":  # An empty list must not fall back to a default that permits more.
-        return [item.strip() for item in as_list(text, field.label) if item.strip()]
+        return list(names_in(text.replace(";", ",")))
     if field.kind == "number" and text:
         return as_number(int if text.isdecimal() else float)(text, field.label)
     return text or None

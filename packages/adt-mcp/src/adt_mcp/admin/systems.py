@@ -11,7 +11,9 @@ from starlette.responses import Response
 
 from adt_core import AdtError, Client, Config, Effect, SystemConfig, connect, log
 from adt_core.config.editing import ConfigFile, Entry
+from adt_core.config.limits import STRICTER
 from adt_core.config.locating import is_blank_config
+from adt_core.config.values import variable
 from adt_core.errors import ConfigError, Conflict
 from adt_mcp.admin import system_form
 from adt_mcp.admin.visit import Visit, link
@@ -90,25 +92,36 @@ async def cancel(visit: Visit) -> Response:
 async def form(visit: Visit) -> Response:
     entry = await _entry(visit)
     values = system_form.filled(entry.settings)
+    values |= {"name": visit.asked("name").upper()}
     values |= {"revision": entry.revision, "is_default": "on" * entry.is_default}
     return _form_page(visit, entry, values)
 
 
 async def save(visit: Visit) -> Response:
     file, entry = _file(visit.hub), Entry({}, "", is_default=False)
-    name = (visit.asked("name") or visit.form.get("name", "")).strip().upper()
+    former = visit.asked("name").upper()
+    name = visit.form.get("name", former).strip().upper()
     is_default = bool(visit.form.get("is_default"))
     try:
         entry = await _entry(visit, may_be_gone=True)
         profile = system_form.submitted(visit.form, entry.settings)
-        if visit.asked("name"):
+        if former:
             revision = visit.form.get("revision", "")
-            change = partial(file.update, name, profile, revision=revision, is_default=is_default)
+            change = partial(
+                file.update,
+                former,
+                profile,
+                revision=revision,
+                is_default=is_default,
+                new_name=name,
+            )
         else:
             change = partial(file.add, {name: profile}, default=name if is_default else None)
         await _apply(visit, change)
     except AdtError as error:
         return _form_page(visit, entry, system_form.without_secrets(visit.form), error)
+    if former != name:
+        await visit.admin.checks.cancel(former)
     log.info("system saved in the admin", system=name)
     if visit.hub.fault:
         return visit.go("/", f"{name} is saved, but not in use yet.", "warn")
@@ -116,8 +129,11 @@ async def save(visit: Visit) -> Response:
 
 
 async def confirm_removal(visit: Visit) -> Response:
-    revision = (await _entry(visit)).revision
-    return visit.page("remove", name=visit.asked("name").upper(), revision=revision)
+    entry, name = await _entry(visit), visit.asked("name").upper()
+    leaves_no_default = entry.is_default and len(_in_use(visit.hub)) > 1
+    return visit.page(
+        "remove", name=name, revision=entry.revision, leaves_no_default=leaves_no_default
+    )
 
 
 async def remove(visit: Visit) -> Response:
@@ -159,7 +175,7 @@ def _facts(visit: Visit, system: SystemConfig) -> dict[str, Any]:
     found = last.features.features if last and last.features else {}
     return {
         "system": system,
-        "is_default": system.name == (visit.hub.config.default_system or "").strip().upper(),
+        "is_default": system.name == visit.hub.config.default_name,
         "method": system_form.METHODS.get(system.logon_method, system.logon_method),
         "rights": {label: system.policy.allows(effect) for effect, label in _RIGHTS.items()},
         "check": last,
@@ -201,9 +217,11 @@ def _form_page(
         name=visit.asked("name").upper(),
         values=values,
         kept=system_form.kept(entry.settings),
-        problem=error,
+        problem=error and system_form.in_its_terms(str(error)),
         is_stale=values.get("revision", "") != entry.revision,
         had_secret=any(key not in values for key in visit.form),
+        is_only_default=entry.is_default and len(_in_use(visit.hub)) == 1,
+        limits=[name for key in STRICTER if variable(name := f"SAP_{key.upper()}")],
         groups=system_form.GROUPS,
         methods=system_form.METHODS,
     )

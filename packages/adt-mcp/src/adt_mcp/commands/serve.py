@@ -44,6 +44,7 @@ async def _serve_with_port(options: Namespace, settings: Settings, stack: AsyncE
     sys.stderr.write(f"Admin: {link}\n")
     if options.http:
         sys.stderr.write(f"MCP:   {hub.url}/mcp\n")
+        sys.stderr.write("The link works once, for five minutes. `adt-mcp admin` opens another.\n")
         await stop.wait()
     else:
         server = build_server(lambda _context: hub.app(), on_change=hub.listeners.append)

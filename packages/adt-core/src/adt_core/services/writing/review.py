@@ -14,7 +14,7 @@ from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_di
 from adt_core.errors import Declined, Refused
 from adt_core.objects.types import MAIN, Content
 from adt_core.policy import setting
-from adt_core.proposal import Decision, Proposal, ReviewItem
+from adt_core.proposal import Proposal, ReviewItem
 from adt_core.services.base import Link
 from adt_core.services.writing.model import ChangeResult, WriteOptions
 
@@ -66,7 +66,9 @@ async def review(
     ]
     proposal = _proposal(link, [*written, *questions], changes, options)
     decision = await link.reviewer(proposal)
-    _require_accepted(link, proposal, decision, len(written) or len(questions))
+    link.executor.record_review(proposal, decision, about=proposal.objects, by=decision.by or None)
+    if not any(item.number in decision.accepted for item in proposal.items[: len(written) or None]):
+        raise Declined("\n".join(["Nothing was changed.", *decision.report(proposal)]))
     taken = iter(item.number in decision.accepted for item in proposal.items)
     chosen = [[piece for piece in own if next(taken)] for own in pieces]
     return Verdict(
@@ -91,13 +93,6 @@ def _is_due(link: Link, *, destructive: bool) -> bool:
     return mode == "always" or (mode == "destructive" and destructive)
 
 
-def _require_accepted(link: Link, proposal: Proposal, decision: Decision, count: int) -> None:
-    """At least one of the first `count` items."""
-    if not any(item.number in decision.accepted for item in proposal.items[:count]):
-        with link.executor.auditing_refusals():
-            raise Declined("\n".join(["Nothing was changed.", *decision.report(proposal)]))
-
-
 def _proposal(
     link: Link, asked: Sequence[Question], changes: Sequence[ChangeResult], options: WriteOptions
 ) -> Proposal:
@@ -106,7 +101,7 @@ def _proposal(
     texts = [(c.ref.uri, [(p.part, p.before, p.after) for p in c.parts]) for c in changes]
     facts = json.dumps([link.config.identity, list(map(astuple, items)), details, texts])
     token = hashlib.sha256(facts.encode()).hexdigest()[:16]
-    return Proposal(link.config.name, items, token, details)
+    return Proposal(link.config.name, items, token, details, tuple(str(c.ref) for c in changes))
 
 
 def _details(changes: Sequence[ChangeResult], options: WriteOptions) -> Iterator[str]:
