@@ -131,7 +131,8 @@ async def test_by_default_only_deletions_are_reviewed(sap, sim, audit_lines):
     ):
         with pytest.raises(errors.Declined):
             await attempt
-    assert (sim.exists("PROG", "ZA"), len(seen), audit_lines()[-1]["refused"]) == (True, 2, True)
+    assert (sim.exists("PROG", "ZA"), len(seen)) == (True, 2)
+    assert audit_lines()[-1]["declined"] == ["1. delete PROG ZA in $TMP."]
 
 
 async def test_a_kept_lock_serves_changes_and_activation(sap, sim):

@@ -19,7 +19,10 @@ _ABRIDGED = "Takes more than is listed: see SAPHelp."
 def describe_tool(
     tool: Tool, actions: Sequence[Action], systems: Sequence[str], settings: Settings | None = None
 ) -> Json:
-    """The entry of `tools/list`, with only the given actions and their parameters."""
+    """The entry of `tools/list`, with only the given actions and their parameters.
+
+    `systems` are the choices of `system`, if there is a choice to make.
+    """
     settings = settings or Settings()
     properties = _properties(tool, actions)
     always = [
@@ -39,7 +42,7 @@ def describe_tool(
         lines.append(_ABRIDGED)
 
     properties = {name: schema for name, schema in properties.items() if name in names}
-    if len(systems) > 1 and not all(action.local for action in actions):
+    if systems and not all(action.local for action in actions):
         properties["system"] = {"type": "string", "enum": list(systems)}
     if tool.reviewed:
         properties |= {"reviewToken": type_schema(str), "accept": type_schema(list[int])}

@@ -185,7 +185,8 @@ def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, 
         raise _no_system()
     config = Config(
         systems=systems,
-        default_system=as_text(top.get("default_system", ""), "default_system") or None,
+        default_system=as_text(top.get("default_system") or "", "default_system") or None,
+        require_system=top.get("default_system") is False,
         storage=_storage(top, path.parent),
         plugins=_plugins(top),
         origin=str(path),

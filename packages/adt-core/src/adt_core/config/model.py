@@ -338,6 +338,8 @@ class Config:
 
     systems: Mapping[str, SystemConfig]
     default_system: str | None = None
+    require_system: bool = field(default=False, kw_only=True)
+    """Even the only system must be named. In the file, that is `default_system = false`."""
     storage: Storage = field(factory=Storage)
     plugins: tuple[str, ...] = ()
     """The installed plugins that the server is to load."""
@@ -349,13 +351,18 @@ class Config:
     server: Mapping[str, Any] = field(factory=dict, repr=False)
     """The file's tables `server` and `callers`, which are left to adt-mcp to read."""
 
+    @property
+    def default_name(self) -> str | None:
+        """Where a call goes that names no system."""
+        if len(self.systems) == 1 and not self.require_system:
+            return next(iter(self.systems))
+        return _upper(self.default_system or "") or None
+
     def system(self, name: str | None = None) -> SystemConfig:
         """The named system; without a name, the default or only one."""
-        if not name and len(self.systems) == 1:
-            return next(iter(self.systems.values()))
         if not self.systems:
             raise ConfigError("No SAP system is configured.", hint="Add one in the web admin.")
-        chosen = _upper(name or self.default_system or "")
+        chosen = _upper(name or self.default_name or "")
         if chosen not in self.systems:
             problem = f"There is no system {chosen}." if chosen else "Name a system."
             raise ConfigError(f"{problem} Configured: {', '.join(self.systems)}.")

@@ -28,7 +28,7 @@ class ListSystems:
                 "url": system.url,
                 "client": system.client,
                 "user": system.user,
-                "default": system.name == config.default_system or len(config.systems) == 1,
+                "default": system.name == config.default_name,
                 "readOnly": system.policy.read_only,
                 "allows": [str(e.name).lower() for e in Effect if system.policy.allows(e)],
             }
