@@ -190,3 +190,22 @@ async def test_a_gcts_commit_of_a_task_is_judged_by_its_request(sim, connect):
     assert ("CLAS", "ZCL_SHOP_PRICING") in sim.git_sources(URL)
     with pytest.raises(Refused, match=REQUEST):
         await connect(allowing(TASK)).git.commit("shop", "Prices", transport=TASK)
+
+
+async def test_a_deleted_object_stays_in_its_package_until_the_release(sim, sap, connect):
+    await sap.objects.create("PROG", "ZNEW", REPORT, package="ZEMPTY", transport=TASK)
+    await sap.objects.delete("PROG", "ZNEW")
+    with pytest.raises(SapError, match="until their request is released"):
+        await delete_package(sap, TASK)
+    narrow = connect(evolve(Policy.permissive(), allowed_packages="ZSHOP"))
+    with pytest.raises(Refused, match="package ZEMPTY"):
+        await narrow.transports.remove_object(REQUEST, "PROG", "ZNEW")
+    await sap.transports.release(REQUEST, recursive=True)
+    assert (await delete_package(sap, sim.add_transport("Later"))).summary.startswith("Deleted")
+
+
+async def test_a_rap_scaffold_takes_a_task(sim, sap):
+    fields = "key client : abap.clnt not null;\nkey id : sysuuid_x16 not null;"
+    sim.add("TABL", "ZTOUR", f"define table ztour {{\n{fields}\n}}", "ZSHOP")
+    assert (await sap.rap.scaffold("ZTOUR", package="ZSHOP", dry_run=False, transport=TASK)).ok
+    assert {x.query["corrNr"] for x in changes(sim) if "corrNr" in x.query} == {REQUEST}

@@ -363,11 +363,19 @@ async def test_a_draft_saved_during_the_review_stops_the_release(sim, sap):
     assert not changes(sim)
 
 
-async def test_a_long_logon_alias_is_not_taken_for_the_user(sim, connect):
-    who = '{"systemID": "DEV", "client": "001", "userName": "DEVELOPER", "language": "EN"}'
-    sim.on("GET", "*/systeminformation").status(200, who)
-    alias = sim.as_user("FIRSTNAME.LASTNAME")
-    assert [x.number for x in await connect(user=alias.user).transports.list()] == [REQUEST]
+@pytest.mark.parametrize("alias", ["FIRSTNAME.LASTNAME", "SHORT"])
+async def test_a_logon_alias_is_not_taken_for_the_user(sim, connect, alias):
+    sim.add_alias(alias)
+    transports = connect(user=alias).transports
+    assert [x.number for x in await transports.list()] == [REQUEST]
+    if len(alias) > 12:
+        assert "for DEVELOPER" in (await transports.add_task(REQUEST)).done[0]
+
+
+async def test_a_new_request_that_cannot_be_read_is_named(sim, sap):
+    sim.on("GET", f"{CTS}/DEVK900003").status(403)
+    with pytest.raises(OutcomeUnknown, match="SAP named it DEVK900003"):
+        await sap.transports.create("New")
 
 
 async def test_code_without_tests_never_shows_as_passed(sim, sap):

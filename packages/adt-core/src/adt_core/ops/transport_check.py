@@ -90,12 +90,14 @@ def transport_check(ref: ObjectRef, new_in: str | None = None) -> Operation[Tran
 def decode_transport_check(response: Response) -> TransportCheck:
     data = xml.abap_values(response.body)
     holders = tuple(map(_header, data.children("LOCKS/CTS_OBJECT_LOCK/LOCK_HOLDER")))
-    is_new_in_recorded = (data.text("OPERATION"), data.text("KORRFLAG")) == ("I", "X")
+    is_recorded = data.text("KORRFLAG") == "X"
+    is_new_in_recorded = is_recorded and data.text("OPERATION") == "I"
     needs_request = data.text("RECORDING") == "X" or (is_new_in_recorded and not holders)
     return TransportCheck(
         package=data.text("DEVCLASS"),
         software_component=data.text("DLVUNIT"),
-        is_local=data.text("DLVUNIT") in LOCAL_COMPONENTS and not (holders or needs_request),
+        is_local=data.text("DLVUNIT") in LOCAL_COMPONENTS
+        and not (holders or needs_request or is_recorded),
         needs_request=needs_request,
         holders=holders,
         candidates=tuple(map(_header, data.children("REQUESTS/CTS_REQUEST"))),

@@ -191,9 +191,9 @@ def decode_request(number: str, response: Response) -> TransportRequest:
 
 
 def list_requests(
-    user: str, statuses: str, released: tuple[date, date] | None = None
+    user: str | None, statuses: str, released: tuple[date, date] | None = None
 ) -> Operation[tuple[TransportRequest, ...]]:
-    """`user` can be `*`; without one SAP would take the caller.
+    """`user` can be `*`; without one SAP takes the caller.
 
     Without a status, it would list only what was released in the last two weeks.
     """

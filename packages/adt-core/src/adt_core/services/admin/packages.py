@@ -12,6 +12,7 @@ from adt_core.errors import (
     Conflict,
     InvalidInput,
     NotFound,
+    SapError,
     TransportError,
     UnexpectedReply,
     Unsupported,
@@ -26,14 +27,16 @@ from adt_core.ops.transport_check import LOCAL_COMPONENTS, transport_check, tran
 from adt_core.services import outcome, recording, resolve
 from adt_core.services.base import Link
 from adt_core.services.documents.finding import identify
-from adt_core.services.packages import walk
 from adt_core.services.outcome import Answer
+from adt_core.services.packages import walk
 from adt_core.services.recording import NAME_ONE, request_for
 from adt_core.services.system import own_identity
 from adt_core.services.writing import guards
 from adt_core.services.writing.review import confirm
 from adt_core.services.writing.window import Window
 from adt_core.wire.operation import Effect
+
+_DELETED_OBJECTS = "Deleted objects stay in their package until their request is released."
 
 
 @frozen
@@ -93,16 +96,17 @@ async def create(
     )
     await confirm(link, "create", f"package {name}", details, destructive=False)
 
-
     async def find(answer: Answer[None]) -> PackageInfo | None:
         """After a refusal, a package of this name would be a colleague's."""
         return None if answer.is_refusal else await _find(link, name)
 
     made = await outcome.send(link.executor, op, find, f"package {name}", not_made=UnexpectedReply)
     stored, notes = made.state, list(made.notes)
-    for label in ("parent", "type", "software_component", "transport_layer"):
-        if (value := getattr(stored, label)) != getattr(new, label):
-            notes.append(f"SAP stored the {label.replace('_', ' ')} as {value or 'empty'}.")
+    notes += (
+        f"SAP stored the {label.replace('_', ' ')} as {value or 'empty'}."
+        for label in ("parent", "type", "software_component", "transport_layer")
+        if (value := getattr(stored, label)) != getattr(new, label)
+    )
     if named and not recorded:
         notes.append(f"The package is local, so {named} was not used.")
     return PackageChange(f"Created package {name} in {component}.", transport, tuple(notes))
@@ -140,6 +144,10 @@ async def delete(link: Link, name: str, transport: str | None) -> PackageChange:
             gone = await outcome.send(
                 executor, op, is_gone, what, in_order=True, not_made=UnexpectedReply
             )
+        except SapError as error:
+            if error.status == 400 and found.records_changes:
+                error.hint = error.hint or _DELETED_OBJECTS
+            raise
         finally:
             await window.release()
     notes = list(gone.notes)

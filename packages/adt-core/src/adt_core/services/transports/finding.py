@@ -89,13 +89,15 @@ async def requests(
         raise InvalidInput(f"The status is D (modifiable), R (released) or *, not {status!r}.")
     if not 1 <= days <= 36500:
         raise InvalidInput(f"The number of days is 1 to 36500, not {days}.")
-    name = "*" if (user or "").strip() == "*" else await user_name(link, user)
+    name = (user or "").strip() or None  # SAP knows the caller, also behind an alias.
+    if name not in {None, "*"}:
+        name = await user_name(link, name)
     today = datetime.now(UTC).date()
     # The system's clock can be a day ahead.
     window = (today - timedelta(days), today + timedelta(1)) if "R" in wanted else None
     found = await link.executor.run(transports.list_requests(name, wanted, window))
     if not found and await is_cloud(link):
-        found = await _from_saved_searches(link, name)
+        found = await _from_saved_searches(link, name or await user_name(link))
     kept = (each for each in found if ("R" if each.is_released else "D") in wanted)
     return tuple(sorted(kept, key=lambda each: each.number, reverse=True))
 

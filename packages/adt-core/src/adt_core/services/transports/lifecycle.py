@@ -84,14 +84,7 @@ async def create(link: Link, description: str, route: Route) -> TransportChange:
         way = f"for package {package} {route.layer}".strip()
     await confirm(link, "create", f"request '{text}'", f"{route.type}, {way}", destructive=False)
     known = {each.number for each in await finding.requests(link, None)}
-
-    async def find(answer: Answer[str]) -> list[TransportRequest]:
-        if answer.reply:
-            with suppress(NotFound):
-                return [await link.executor.run(read_request(answer.reply))]
-        listed = () if answer.is_refusal else await finding.requests(link, None)
-        return [x for x in listed if x.number not in known and x.description == text]
-
+    find = partial(_new_requests, link, text, known)
     steps = Steps(link)
     try:
         request = (await steps.make(op, find, f"the new request '{text}'")).state[0]
@@ -108,6 +101,21 @@ async def create(link: Link, description: str, route: Route) -> TransportChange:
         else "It has NO TARGET: a release would transport nothing to another system."
     )
     return steps.result(request.number)
+
+
+async def _new_requests(
+    link: Link, text: str, known: set[str], answer: Answer[str]
+) -> list[TransportRequest]:
+    """The request that SAP named. If it named none, those with this text that were not `known`."""
+    if not answer.reply:
+        listed = () if answer.is_refusal else await finding.requests(link, None)
+        return [x for x in listed if x.number not in known and x.description == text]
+    try:
+        return [await link.executor.run(read_request(answer.reply))]
+    except NotFound:
+        return []
+    except AdtError as error:
+        raise AdtError(f"{error.message} SAP named it {answer.reply}.") from error
 
 
 async def _admitted_pattern(link: Link) -> str:

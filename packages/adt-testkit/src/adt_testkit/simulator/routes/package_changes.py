@@ -79,7 +79,8 @@ def _delete(call: Call) -> Reply:
     held = call.system.logons.holds(call.context, ("DEVC", package.name))
     if held is None or held.handle != handle:
         raise errors.invalid_handle(package.name, handle)
-    used = {each.package for each in repository.objects.values()}
+    existing = {each.transport_key: each.package for each in repository.objects.values()}
+    used = set((call.system.transports.directory() | existing).values())
     if package.name in used | {each.parent for each in repository.packages.values()}:
         raise errors.bad_request(f"Package {package.name} still contains objects")
     _record(call, package)

@@ -26,7 +26,8 @@ def _check(call: Call) -> Reply:
         raise errors.SapError(400, "uriMappingError", "No URI-Mapping defined for URI")
     key = address.type.code[:4], address.group or address.name
     known = system.repository.find(address) or system.repository.objects.get(key)
-    name = known.package if known else asked.get("DEVCLASS", "").upper()
+    stated = asked.get("DEVCLASS", "").upper() or system.transports.directory().get(key, "")
+    name = known.package if known else stated
     exists = name in system.repository.packages
     package = system.repository.packages.get(name, Package(name))
     holder = system.transports.holder(key) if package.transportable else None

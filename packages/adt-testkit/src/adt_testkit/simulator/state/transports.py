@@ -78,6 +78,8 @@ class Transports:
     sid: str
     requests: dict[str, Transport] = Factory(dict)
     log: list[LogStep] = Factory(list)
+    packages: dict[Key, str] = Factory(dict)
+    """Of recorded objects. A deleted one keeps its directory entry while a request holds it."""
     unknown_status: int = 404
     """How an unknown number reads. On 7.54 it is 400."""
     _last: int = 900000
@@ -136,6 +138,10 @@ class Transports:
             if any(x.modifiable and key in x.objects for x in (request, *request.tasks)):
                 return request
         return None
+
+    def directory(self) -> dict[Key, str]:
+        """The packages of the objects that open requests hold, deleted ones too."""
+        return {key: package for key, package in self.packages.items() if self.holder(key)}
 
     def record(self, key: Key, number: str, user: str, *, creating: bool = False) -> None:
         """Record a change under `corrNr`, or refuse it. A create without one gets a new request."""
