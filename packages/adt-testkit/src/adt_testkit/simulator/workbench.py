@@ -72,3 +72,4 @@ def record_change(call: Call, found: RepositoryObject) -> None:
     if call.system.repository.packages[found.package].transportable:
         is_new = call.request.method == "POST" and found.key not in call.system.repository.objects
         call.system.transports.record(found.transport_key, number, call.user, creating=is_new)
+        call.system.transports.packages[found.transport_key] = found.package
