@@ -5,6 +5,8 @@ import asyncio
 import pytest
 
 from adt_core import Effect, Operation, Response, errors
+from adt_core.runtime import authenticator
+from adt_core.runtime.cookies import cookies_of
 from adt_core.wire import faults
 from adt_core.wire.http import get, post
 
@@ -64,7 +66,7 @@ async def test_behind_a_gateway_a_changed_password_does_not_lock_the_user(sap, s
     outcomes = await asyncio.gather(*reads, return_exceptions=True)
     await sap.close()
     assert all(isinstance(outcome, errors.LogonFailed) for outcome in outcomes)
-    assert sim.failed_logons <= 2
+    assert sim.failed_logons <= 3
 
 
 @pytest.mark.parametrize("status", [200, 403, 500])
@@ -155,3 +157,63 @@ async def test_with_a_mail_address_as_logon_the_own_draft_is_ones_own(connect, s
         result = await sap.objects.replace_method("ZCL_ORDER", "total", f"result = {value}.")
     assert (result.notes, sap.logon.status().user) == ((), sim.user)
     assert sum(request.path.endswith("/systeminformation") for request in sim.requests) == 1
+
+
+async def test_a_right_password_that_an_old_session_turns_away_is_not_blocked(sap, sim, connect):
+    sim.set_gateway("needs-password")
+    await sap.objects.read(*ORDER)
+    sim.on("POST", "*/checkruns").status(401)
+    assert (await sap.objects.check(*ORDER)).ok
+    sim.on("GET", "*/search", times=2).status(401)
+    with pytest.raises(errors.LogonFailed):
+        await sap.search.objects("Z*")
+    assert (await connect().search.objects("Z*")).hits
+
+
+async def test_sap_marks_its_logon_page_with_a_header(sap, sim):
+    await sap.objects.read(*ORDER)
+    sim.on("PUT", "*").status(200, "", {"sap-err-id": "ICFLOGONREQUIRED"})
+    with pytest.raises(errors.LockLost):
+        await edit(sap)
+
+
+@pytest.mark.parametrize("sim", [{"release": "cloud"}], indirect=True)
+async def test_a_cloud_system_is_asked_for_a_session_whose_logoff_frees_locks(connect, sim):
+    sap = connect(password="", bearer_token=sim.issue_token())
+    sim.on("POST", "*", query={"_action": "LOCK"}).drop(after=True)
+    with pytest.raises(errors.NetworkError):
+        await edit(sap)
+    await sap.close()
+    assert (sim.locks, sim.sessions) == ([], [])
+
+
+async def test_a_lost_database_connection_gets_a_new_session(sap, sim):
+    await sap.objects.read(*ORDER)
+    [old] = sim.sessions
+    sim.on("GET", "*/search").status(500, "Database connection is not open")
+    assert (await sap.search.objects("Z*")).hits
+    assert [session.id == old.id for session in sim.sessions] == [False]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "value"),
+    [
+        ("Max-Age=0", ""),
+        ("expires=Tue, 01-Jan-1980 00:00:01 GMT", ""),
+        ("Expires=Thu, 01 Jan 1970 00:00:00 GMT; Max-Age=60", "x"),
+        ("expires=Fri, 31 Dec 9999 23:59:59 GMT", "x"),
+        ("expires=never", "x"),
+    ],
+)
+def test_a_cookie_is_deleted_by_its_age(attributes, value):
+    assert cookies_of(Response(200, cookies=(f"a=x; {attributes}",))) == {"a": value}
+
+
+async def test_long_requests_with_the_password_hold_up_no_others(sap, sim, monkeypatch):
+    monkeypatch.setattr(authenticator, "_REJECTED_WITHIN", 0.05)
+    sim.set_gateway("needs-password")
+    await sap.objects.read(*ORDER)
+    third = asyncio.Event()
+    sim.on("GET", "*/search", times=2).call(third.wait)
+    sim.on("GET", "*/search").call(third.set)
+    assert len(await asyncio.gather(*(sap.search.objects(f"Z{x}*") for x in "ABC"))) == 3

@@ -209,7 +209,7 @@ async def test_proxies(connect, sim, monkeypatch):
         assert (await connect(proxy=f"http://{address}").search.objects("Z*")).hits == ()
 
 
-async def test_without_session_cookies_a_changed_password_costs_two_logons_at_most():
+async def test_without_session_cookies_a_changed_password_costs_three_logons_at_most():
     class Cookieless:
         changed, failures = False, 0
 
@@ -230,7 +230,7 @@ async def test_without_session_cookies_a_changed_password_costs_two_logons_at_mo
             *(sap.run(probe) for _ in range(20)), return_exceptions=True
         )
     assert all(isinstance(outcome, errors.LogonFailed) for outcome in outcomes)
-    assert server.failures <= 2
+    assert server.failures <= 3
 
 
 async def test_a_redirect_is_not_blamed_on_the_password(sap, sim):

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 
 from adt_core.config import Proof, SystemConfig
@@ -36,12 +36,15 @@ from adt_core.wire.http import Request, Response, get
 _LOGOFF = get("/sap/public/bc/icf/logoff")
 _LOGOFF_TRIES = 5
 _FETCH = {"x-csrf-token": "fetch"}
+_NEW_SESSION = {"x-sap-security-session": "create"}
+"""Cloud systems open none unless asked, and then no logoff can free a lock."""
 _ADOPTED_END_WITHIN = 5
+_REJECTED_WITHIN = 5
 _USER_NAME = re.compile(r"[^@\s]{0,12}")
 
 
 class Expired(LogonFailed):
-    """SAP rejected credentials that were not new, so a renewal may help."""
+    """SAP rejected credentials that were not new, so a renewal or a new logon may help."""
 
 
 class Authenticator:
@@ -144,18 +147,20 @@ class Authenticator:
                 await self.log_off(logon, tries)
 
     async def _send_guarded(self, request: Request, *, capped: bool) -> Response:
-        """Of the requests that carry the password, at most two are under way."""
+        """Of the requests that carry the password, at most two await its verdict."""
         send = self.line.send if capped else self.line.send_uncapped
         authorization = request.headers.get("authorization", "")
         if not is_password(authorization):
             return await send(request)
-        guard = self.guard(authorization)
-        async with self.account.turns:
-            if await guard.admits():
+        guard, is_logon = self.guard(authorization), request.headers.get("x-csrf-token") == "fetch"
+        async with _turn(self.account.turns):
+            if await guard.admits(is_logon=is_logon):
                 response = await send(request)
-                if not _rejects_password(request, response):
+                if not _rejects_password(response, is_logon=is_logon):
                     return response
-                await uninterrupted(guard.rejected())
+                await uninterrupted(guard.rejected(is_logon=is_logon))
+        if not is_logon:
+            raise Expired(f"{self.config.name} no longer takes the password in this session.")
         ticket = self.account.ticket
         is_ours = ticket and ticket.proof.authorization == authorization
         raise self._reject(ticket if ticket and is_ours else Ticket(Proof()), guard.advice)
@@ -226,7 +231,8 @@ class Authenticator:
     async def _ask_for_token(self, logon: Logon, path: str) -> Response:
         if logon.ticket.is_rejected:
             raise self._reject(logon.ticket)
-        response = await self.send(logon.dress(get(f"{ADT}/{path}").with_headers(_FETCH)))
+        headers = _FETCH if logon.has_session else _FETCH | _NEW_SESSION
+        response = await self.send(logon.dress(get(f"{ADT}/{path}").with_headers(headers)))
         is_refused = faults.wants_logon(response)
         if logon.is_borrowed:  # Expired cookies lead to a redirect or a page of any look.
             is_refused = is_refused or _is_web_page(response) or faults.context_is_dead(response)
@@ -269,6 +275,17 @@ class Authenticator:
         return error
 
 
+@asynccontextmanager
+async def _turn(turns: asyncio.Semaphore) -> AsyncIterator[None]:
+    """A request that runs for long has passed the logon, and must not hold up the others."""
+    await turns.acquire()
+    with ExitStack() as held:
+        held.callback(turns.release)
+        timer = asyncio.get_running_loop().call_later(_REJECTED_WITHIN, held.close)
+        held.callback(timer.cancel)
+        yield
+
+
 def _lists_batch(core_discovery: Response) -> bool:
     try:
         return system.discovery().finish(core_discovery).offers(envelope.COLLECTION)
@@ -280,8 +297,8 @@ def _is_web_page(response: Response) -> bool:
     return response.status == 200 and faults.is_page(response) and bool(response.body.strip())
 
 
-def _rejects_password(request: Request, response: Response) -> bool:
-    if not _FETCH.items() <= request.headers.items():
+def _rejects_password(response: Response, *, is_logon: bool) -> bool:
+    if not is_logon:
         return faults.asks_for_credentials(response) and not faults.is_output(response)
     # A page from SAP itself, with neither token nor session, is a no in any language.
     names = [*response.headers, *response.cookies]

@@ -153,6 +153,8 @@ class Channel:
             raise
         except NetworkError:
             return await self.session.send(request)
+        if faults.lost_database(response):  # The session has been replaced meanwhile.
+            return await self.session.send(request)
         if response.status not in {429, 503}:
             return response
         pause = response.headers.get("retry-after", "")

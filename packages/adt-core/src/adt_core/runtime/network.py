@@ -1,9 +1,11 @@
 """The transport over real HTTP. No other module knows aiohttp."""
 
 import asyncio
+import socket
 import ssl
 import urllib.request
 from collections.abc import Hashable
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -82,7 +84,7 @@ class HttpTransport:
 
     def _open(self) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, socket_factory=_kept_alive),
             cookie_jar=aiohttp.DummyCookieJar(),
             middlewares=(_never_resend,),
             proxy=self._proxy(),
@@ -143,6 +145,16 @@ class HttpTransport:
             f"Cannot connect to {self._url.netloc}: {reason}.",
             hint="Check the URL, the VPN and the proxy settings.",
         )
+
+
+def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
+    """Firewalls drop a connection that is silent for minutes, as it is during a long run."""
+    connection = socket.socket(*address[:3])
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE"):  # The second is its name on macOS.
+        with suppress(AttributeError, OSError):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), 60)
+    return connection
 
 
 async def _never_resend(

@@ -28,6 +28,8 @@ class _Record:
     salt: str = Factory(lambda: secrets.token_hex(16))
     digests: list[str] = Factory(list)
     """The scrypt hash of the password of each."""
+    final: list[str] = Factory(list)
+    """Those that a new logon had. Within an old session, SAP also turns a right password away."""
     version: int = FORMAT_VERSION
 
 
@@ -71,22 +73,25 @@ class PasswordGuard:
             return nullcontext()
         return locked(self._path.with_suffix(".lock"), self._config.timeout, busy)
 
-    async def admits(self) -> bool:
-        """Whether the password may be sent now. This uses up a retry that was asked for."""
-        may_retry, self._memory.may_retry = self._memory.may_retry, False
+    async def admits(self, *, is_logon: bool = True) -> bool:
+        """Whether the password may be sent now. A logon uses up a retry that was asked for."""
+        may_retry = is_logon and self._memory.may_retry
+        self._memory.may_retry &= not is_logon
         record = self._load()
-        if not record.digests or await self._digest(record.salt) not in record.digests:
+        if not record.digests or (digest := await self._digest(record.salt)) not in record.digests:
             return True
-        return may_retry and len(record.digests) < MAX_FAILURES
+        is_open = may_retry or (is_logon and digest not in record.final)
+        return is_open and len(record.digests) < MAX_FAILURES
 
-    async def rejected(self) -> None:
+    async def rejected(self, *, is_logon: bool = True) -> None:
         record = self._load()
         if not record.digests:
             self._save(record)  # Two failures at once must agree on the salt.
         digest = await self._digest(record.salt)
-        latest = self._load()
-        earlier = latest.digests if latest.salt == record.salt else []
-        self._save(_Record(record.salt, [*earlier, digest]))
+        if (latest := self._load()).salt == record.salt:
+            record = latest
+        final = [*record.final, digest] if is_logon else record.final
+        self._save(_Record(record.salt, [*record.digests, digest], final))
 
     def clear(self) -> bool:
         """Forget the user's failures, as SAP does after a logon. False if there were none."""
@@ -123,7 +128,7 @@ class PasswordGuard:
         with suppress(OSError, ValueError, LookupError, TypeError):
             stored = json.loads(self._path.read_bytes())
             if stored["version"] == FORMAT_VERSION:
-                return _Record(str(stored["salt"]), list(stored["digests"]))
+                return _Record(str(stored["salt"]), list(stored["digests"]), list(stored["final"]))
         return _Record()
 
     def _save(self, record: _Record) -> None:

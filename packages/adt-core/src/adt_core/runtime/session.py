@@ -7,7 +7,7 @@ from functools import partial
 
 from adt_core.errors import LockLost, LogonFailed, SapError, UnexpectedReply
 from adt_core.ops import system
-from adt_core.runtime.authenticator import Authenticator
+from adt_core.runtime.authenticator import Authenticator, Expired
 from adt_core.runtime.context import Context
 from adt_core.runtime.cookies import session_ids
 from adt_core.runtime.keeper import Keeper
@@ -48,19 +48,16 @@ class Session:
             logon = await self.keeper.logon(for_lock=context is not None)
             logon.users += 1
             try:
-                if context:
-                    await self.authenticator.end_abandoned(logon)
-                response = await self._exchange(logon, request, context)
-                if last and await self._lacked_password(logon, response):
-                    response = await self._exchange(logon, request, context)
+                response = await self._attempt(logon, request, context, last=last)
                 if last or self._has_run(response):
                     break
                 self.keeper.retire(logon)
                 if request.once and faults.moved_to(response):  # A redirect can follow the work.
                     break
-            except LogonFailed:
+            except LogonFailed as error:
                 self.keeper.retire(logon)
-                raise
+                if last or not isinstance(error, Expired):
+                    raise
             finally:
                 await self.keeper.release(logon)
         if self.authenticator.owes_logoffs and response.status < 500:  # SAP answers again.
@@ -147,9 +144,19 @@ class Session:
         # A class may print what looks like a logon page, and must not run again for that.
         return (self._is_aside and faults.is_output(response)) or not faults.turned_away(response)
 
-    async def _lacked_password(self, logon: Logon, response: Response) -> bool:
-        is_refused = not self._has_run(response) and faults.asks_for_credentials(response)
-        return is_refused and await self.authenticator.needs_password(logon)
+    async def _attempt(
+        self, logon: Logon, request: Request, context: Context | None, *, last: bool
+    ) -> Response:
+        """The `last` one is in a new logon, whose cookies only a gateway would turn away."""
+        if context:
+            await self.authenticator.end_abandoned(logon)
+        response = await self._exchange(logon, request, context)
+        is_refused = last and faults.asks_for_credentials(response) and not self._has_run(response)
+        if is_refused and await self.authenticator.needs_password(logon):
+            response = await self._exchange(logon, request, context)
+        if faults.lost_database(response):
+            self.keeper.retire(logon)
+        return response
 
     async def _exchange(self, logon: Logon, request: Request, context: Context | None) -> Response:
         if context:

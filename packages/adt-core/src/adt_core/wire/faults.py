@@ -88,6 +88,8 @@ def wants_logon(response: Response) -> bool:
     """The request did not run: it met a 401, a redirect, a logon page or a failed logon's."""
     if response.status in {301, 302, 303, 307, 308, 401}:
         return True
+    if response.headers.get("sap-err-id") == "ICFLOGONREQUIRED":
+        return True
     if not is_page(response):
         return False
     has_form = response.status == 200 and _LOGON.search(response.body)
@@ -119,6 +121,11 @@ def context_is_dead(response: Response) -> bool:
 def turned_away(response: Response) -> bool:
     """SAP does not know the session, so the request did not run."""
     return wants_logon(response) or wants_token(response) or context_is_dead(response)
+
+
+def lost_database(response: Response) -> bool:
+    """The work process has lost its database connection, which a new session cures."""
+    return response.status == 500 and b"database connection is not open" in response.body.lower()
 
 
 def is_unavailable(response: Response) -> bool:

@@ -10,4 +10,7 @@ class CassetteError(AdtError):
 class CassetteMiss(CassetteError):
     """The cassette has no answer left for a request."""
 
-    hint = "If the request is meant to be like this, record the cassette again."
+    hint = (
+        "If the request is meant to be like this, record the cassette again. That is also needed"
+        " where a newer release sends other requests for a call; the changelog names those calls."
+    )

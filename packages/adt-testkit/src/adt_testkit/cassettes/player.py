@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from attrs import evolve
 
 from adt_core import Request, Response
+from adt_core.wire import envelope
 from adt_testkit.cassettes import envelopes, matching, private
 from adt_testkit.cassettes.errors import CassetteMiss
 from adt_testkit.cassettes.scrubbing import OWN_USER, PLACEHOLDER, cased_like, within_base64
@@ -17,6 +18,8 @@ _HANDSHAKES = tuple(
     f"/sap/bc/adt/{path}" for path in ("core/discovery", "discovery", "compatibility/graph")
 )
 """Clients read these to get a token or end a context, more or less often as timing has it."""
+_OPTIONAL = (*_HANDSHAKES, f"/sap/bc/adt/{envelope.COLLECTION}")
+"""An envelope is stored under its own path only if it failed, and need not be tried again."""
 _WITHOUT_PASSWORD = ("/sap/bc/adt/core/http/systeminformation", "/sap/bc/adt/core/http/sessions")
 """Such a logon asks who it is, and how to log off."""
 _SESSION = "SAP_SESSIONID_ADT_000"
@@ -64,6 +67,8 @@ class Player:
         self.misses: list[CassetteMiss] = []
         self._name, self._ignored, self._exchanges = name, ignored, tape.exchanges
         self._played: set[int] = set()
+        self._doubted: set[int] = set()
+        """Played as parts that a client asks for again, singly."""
         self._names = _Names()
         self._places: defaultdict[str, list[int]] = defaultdict(list)
         for index, exchange in enumerate(tape.exchanges):
@@ -76,7 +81,7 @@ class Player:
     def unplayed(self) -> list[Request]:
         left = (e.request for index, e in enumerate(self._exchanges) if index not in self._played)
         return [
-            x for x in left if not (x.path in _HANDSHAKES or x.path.startswith(_WITHOUT_PASSWORD))
+            x for x in left if not (x.path in _OPTIONAL or x.path.startswith(_WITHOUT_PASSWORD))
         ]
 
     def answer(self, request: Request) -> Response:
@@ -99,14 +104,20 @@ class Player:
         failed, first = self._next(outline), self._next(parts[0])
         if failed and (first is None or failed[0] < first[0]):
             return self._single(outline)
-        return envelopes.pack_replies([self._single(part) for part in parts])
+        return envelopes.pack_replies([self._single(part, is_part=True) for part in parts])
 
-    def _single(self, request: Request) -> Response:
+    def _single(self, request: Request, *, is_part: bool = False) -> Response:
         if found := self._next(request):
             index, news = found
             self._played.add(index)
             self._names.bound |= news
-            return self._reply(request, index)
+            reply = self._reply(request, index)
+            if is_part and envelope.is_doubtful(request, reply):
+                self._doubted.add(index)
+            return reply
+        if not is_part and (again := self._doubted & dict(self._recordings(request)).keys()):
+            self._doubted.remove(max(again))
+            return self._reply(request, max(again))
         if request.path in _HANDSHAKES and request.method in {"GET", "HEAD"}:
             if earlier := self._recordings(request):
                 return self._reply(request, max(earlier)[0])

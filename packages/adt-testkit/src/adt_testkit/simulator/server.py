@@ -87,6 +87,9 @@ class Front:
         if request.path == LOGOFF:
             system.logons.end_session(known)
             return Reply.of("<html><body>You have been logged off.</body></html>", HTML)
+        binding = f"sap-XSRF_{system.sid}_{system.client}"
+        if "Authorization" in request.headers and known not in system.logons.sessions:
+            known = request.cookie(binding)
         session = self._log_on(request, system.logons.sessions.get(known))
         if session is None or request.path.startswith(ASSERTIONS):
             return self._challenge(request)
@@ -100,7 +103,10 @@ class Front:
             reply.headers["x-csrf-token"] = session.token
         if session.id != known:
             _set_cookie(reply, "sap-usercontext", f"sap-client={system.client}")
-            _set_cookie(reply, self._session_cookie, session.id)
+            # Unless it is asked for a security session, a cloud system only binds the CSRF token.
+            is_asked = request.headers.get("x-sap-security-session") == "create"
+            is_session = is_asked or not system.release.cloud
+            _set_cookie(reply, self._session_cookie if is_session else binding, session.id)
         return reply
 
     def _challenge(self, request: Request) -> Reply:
