@@ -59,6 +59,7 @@ class TransportCheck:
         """The request to record a change in. The named one is never swapped for another."""
         if self.refusals:
             raise TransportError(f"SAP's transport check refuses {ref}: {' '.join(self.refusals)}")
+        named = named and (self.request_of(named) or named)
         for holder in self.holders:
             if named in {None, holder.number}:
                 return holder.number

@@ -55,8 +55,8 @@ async def choose(
         if new_in is None:
             return await request_for(link, number)
         answer = await _judge_by_package(link, new_in, answer, is_named=bool(number))
-    if number and not (answer.is_local or answer.refusals):
-        number = answer.request_of(number) or await request_for(link, number)
+    if number and not (answer.is_local or answer.refusals or answer.request_of(number)):
+        number = await request_for(link, number)
     return answer.choose(ref, number)
 
 
