@@ -117,6 +117,26 @@ async def test_a_worklist_that_never_settles_has_no_verdict(sim, connect):
         await connect(slow_timeout=0.3).atc.run(ORDER, background=False)
 
 
+async def test_clean_objects_that_findings_crowd_out_are_checked_again(sim, sap):
+    sim.script_atc("LOOP AT items", "No.", 3)
+    report = await sap.atc.run([*ORDER, ObjectRef("INTF", "ZIF_ORDER")])
+    assert (report.verdict, report.checked) == ("passed", ("CLAS ZCL_ORDER", "INTF ZIF_ORDER"))
+    assert [b"zcl_order" in each.body for each in runs(sim)] == [True, False]
+    assert len(report.findings) == 1
+
+
+@pytest.mark.parametrize("sim", [{"release": "750"}, {"release": "758"}], indirect=True)
+async def test_dictionary_objects_that_sap_is_silent_on_are_named(sap):
+    element, table = ObjectRef("DTEL", "BUKRS"), ObjectRef("TABL", "T000")
+    report = await sap.atc.run([*ORDER, element, table])
+    assert (report.verdict, report.unreported, report.gaps) == ("passed", (element,), ())
+    assert "TABL T000" in report.checked
+    assert "nothing on DTEL BUKRS" in report.notes[0]
+    assert (await sap.atc.run([element])).verdict == "incomplete"
+    misspelt = await sap.atc.run([*ORDER, missing := ObjectRef("DTEL", "BUKRZ")])
+    assert (misspelt.verdict, misspelt.unchecked) == ("incomplete", (missing,))
+
+
 async def test_a_run_that_was_not_created_is_not_waited_for(sim, sap):
     sim.on("GET", "*/atc/runs/*", times=None).status(200, '<run status="Not Created"/>', XML)
     report = await sap.atc.run(ORDER)

@@ -173,6 +173,18 @@ async def test_a_lost_reply_is_read_back_and_never_resent(sim, sap):
     assert await sap.traces.requests() == [request]
 
 
+async def test_the_list_tells_whether_a_request_was_cancelled(sim, sap, connect):
+    request = (await sap.traces.start(user="ANNA")).request
+    sim.on("DELETE", "*/requests/*").status(200)
+    with pytest.raises(errors.SapError, match="does not show the removal"):
+        await sap.traces.cancel(request.id)
+    sim.on("DELETE", "*/requests/*").drop()
+    with pytest.raises(errors.OutcomeUnknown):
+        await connect().traces.cancel(request.id)
+    sim.on("DELETE", "*/requests/*").status(500, "Connection timed out", after=True)
+    assert await sap.traces.cancel(request.id) is True
+
+
 async def test_no_parameters_no_request(sim, sap):
     sim.on("POST", "*/parameters").status(200)
     with pytest.raises(errors.UnexpectedReply, match="nothing is traced"):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
+from urllib.parse import quote
 
 from attrs import evolve, frozen
 
@@ -81,6 +82,9 @@ class Infos:
     failures: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
+    def __add__(self, other: "Infos") -> "Infos":
+        return Infos(None, self.failures + other.failures, self.remarks + other.remarks)
+
 
 @frozen
 class Started:
@@ -101,12 +105,27 @@ class RunStatus:
 
 @frozen(kw_only=True)
 class Worklist:
-    """A checked object is listed even if it has no findings."""
+    """A listed object was checked. One without findings may be missing although it was."""
 
     objects: tuple[Key, ...]
     findings: tuple[Finding, ...]
     is_complete: bool
     infos: Infos
+
+    def __add__(self, other: "Worklist") -> "Worklist":
+        """An include's findings can come with both its own run and its program's."""
+        known = {(each.uri, each.check_id, each.message) for each in self.findings}
+        new = (x for x in other.findings if (x.uri, x.check_id, x.message) not in known)
+        return Worklist(
+            objects=self.objects + other.objects,
+            findings=(*self.findings, *new),
+            is_complete=self.is_complete and other.is_complete,
+            infos=self.infos + other.infos,
+        )
+
+
+def object_uri(key: Key) -> str:
+    return f"{_ATC}/objects/R3TR/{key[0]}/{quote(key[1], safe='')}"
 
 
 def system_variant() -> Operation[str]:

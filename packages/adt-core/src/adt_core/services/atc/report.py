@@ -26,6 +26,8 @@ class AtcReport:
     """The objects that SAP confirms, such as `CLAS ZCL_ORDER`."""
     unchecked: tuple[ObjectRef, ...] = ()
     """Sent to SAP, but missing from its result."""
+    unreported: tuple[ObjectRef, ...] = ()
+    """Likewise missing, but they exist and hold no ABAP. Most variants have no check for them."""
     skipped: tuple[Skipped, ...] = ()
     """In the package or transport, but never sent."""
     allow_skipped: bool = False
@@ -40,7 +42,7 @@ class AtcReport:
             return "failed"
         if self.gaps or not self.checked:
             return "incomplete"
-        return "passed" if self.findings or self.skipped else "clean"
+        return "passed" if self.findings or self.skipped or self.unreported else "clean"
 
     @property
     def ok(self) -> bool:

@@ -1,8 +1,8 @@
-"""One ATC run: started once, seen to its end, and compared with what was asked for."""
+"""An ATC run: seen to its end, and compared with what was asked for."""
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 
 from attrs import evolve
 
@@ -13,12 +13,14 @@ from adt_core.objects.refs import ObjectRef, locate
 from adt_core.ops import atc
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.atc import Finding, Infos, Key, Worklist
+from adt_core.ops.search import quick_search
 from adt_core.services.atc.report import AtcReport
 from adt_core.services.base import Link
 from adt_core.services.navigation.positions import placers
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
-_NAMED_DRAFTS = 10
+_NAMED = 10
+_WITH_CODE = {"CLAS", "INTF", "PROG", "FUGR"}
 _QUIET = 10.0
 """Seconds without a change after which a worklist that lacks counted findings has settled."""
 _QUIET_WHEN_COUNTED = 0.5
@@ -33,12 +35,40 @@ async def run(
         return evolve(blank, problems=(f"There is nothing to check in {blank.scope}.",))
     notes = [f"{ref} is checked with all of {ref.container}." for ref in named if ref.container]
     notes += await _draft_notes(link, refs)
-    key = await link.executor.run(atc.create_worklist(blank.variant))
     progress.report(f"Checking {blank.scope} with {blank.variant}")
-    try:
-        started = await link.executor.run(
-            atc.run(key, (ref.uri for ref in refs), background=background)
+    result = await _check(link, blank.variant, refs, background=background)
+    rest = _unlisted(refs, result)
+    if result.findings and rest and not result.infos.failures:
+        # Beside objects with findings, SAP leaves clean ones out. On their own it lists them.
+        progress.report(f"Checking the {len(rest)} object(s) that SAP did not list")
+        result += await _check(link, blank.variant, rest, background=background)
+        rest = _unlisted(rest, result)
+    problems = [*blank.problems, *(f"Tool failure: {text}" for text in result.infos.failures)]
+    if not result.is_complete:
+        problems.append("SAP marks its result as incomplete.")
+    if unreported := await _existing(link, [x for x in rest if key_of(x)[0] not in _WITH_CODE]):
+        notes.append(
+            f"SAP reports nothing on {_listed(map(str, unreported))}."
+            " That is usual where the variant has no check for a type."
         )
+    return evolve(
+        blank,
+        findings=tuple(sorted(await _placed(link, result.findings), key=_order)),
+        checked=tuple(" ".join(each) for each in dict.fromkeys(result.objects)),
+        unchecked=tuple(ref for ref in rest if ref not in unreported),
+        unreported=tuple(unreported),
+        problems=tuple(dict.fromkeys(problems)),
+        notes=tuple(dict.fromkeys([*blank.notes, *notes, *result.infos.remarks])),
+    )
+
+
+async def _check(
+    link: Link, variant: str, refs: Sequence[ObjectRef], *, background: bool
+) -> Worklist:
+    """One run's final worklist, with what the run itself reported."""
+    key = await link.executor.run(atc.create_worklist(variant))
+    try:
+        started = await link.executor.run(atc.run(key, map(_uri, refs), background=background))
     except AdtError as error:
         if error.leaves_doubt:
             error.add_note("The ATC run may still be going on, and was not started again.")
@@ -49,20 +79,30 @@ async def run(
     else:
         infos = started.infos
         worklist = await _settled(link, key, infos, refs)
-    findings = await _placed(link, worklist.findings)
-    problems = [*blank.problems]
-    problems += [f"Tool failure: {text}" for text in (*infos.failures, *worklist.infos.failures)]
-    if not worklist.is_complete:
-        problems.append("SAP marks its result as incomplete.")
-    notes += [*infos.remarks, *worklist.infos.remarks]
-    return evolve(
-        blank,
-        findings=tuple(sorted(findings, key=_order)),
-        checked=tuple(" ".join(each) for each in dict.fromkeys(worklist.objects)),
-        unchecked=_unlisted(refs, worklist),
-        problems=tuple(dict.fromkeys(problems)),
-        notes=tuple(dict.fromkeys([*blank.notes, *notes])),
-    )
+    return evolve(worklist, infos=infos + worklist.infos)
+
+
+def _uri(ref: ObjectRef) -> str:
+    """7.50 cannot map the URI of a table, but every release takes ATC's own."""
+    return atc.object_uri(key) if (key := key_of(ref))[0] in {"TABL", "DTEL", "DOMA"} else ref.uri
+
+
+async def _existing(link: Link, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
+    """ATC is just as silent on an object that does not exist."""
+    ops = {ref: quick_search(ref.name, 100) for ref in refs}
+    results = await link.executor.batch(ops.values())
+    return [
+        ref
+        for ref, op in ops.items()
+        if not isinstance(hits := results.get(op), AdtError)
+        and any((hit.type[:4], hit.name) == (ref.type.code[:4], ref.name) for hit in hits)
+    ]
+
+
+def _listed(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
+    return ", ".join(ordered[:_NAMED]) + more
 
 
 def key_of(ref: ObjectRef) -> Key:
@@ -83,10 +123,8 @@ async def _draft_notes(link: Link, refs: Sequence[ObjectRef]) -> list[str]:
     except SapError as error:
         return [f"It is unknown whether these objects have drafts: {error.message}"]
     wanted = set(map(key_of, refs))
-    names = sorted({str(x.ref) for x in drafts if x.ref and key_of(x.ref) in wanted})
-    more = f" and {len(names) - _NAMED_DRAFTS} more" if len(names) > _NAMED_DRAFTS else ""
-    listed = ", ".join(names[:_NAMED_DRAFTS]) + more
-    return [f"ATC checks active versions. Activate your draft of {listed} first."] if names else []
+    listed = _listed(str(x.ref) for x in drafts if x.ref and key_of(x.ref) in wanted)
+    return [f"ATC checks active versions. Activate your draft of {listed} first."] if listed else []
 
 
 async def _polls(link: Link) -> AsyncIterator[float]:

@@ -64,6 +64,8 @@ async def grade(
         atc = evolve(atc, problems=(_UNCONFIRMED.format(choice.name) if choice else _NO_VARIANT,))
     notes += [f"{x} is graded with all of {x.container}." for x in scope.refs if x.container]
     surveys, findings = await survey(link, refs, own_prefixes(every)), _by_object(atc.findings)
+    # ATC lists no domain or data element under any variant, so their own uses grade them.
+    unlisted = {*atc.unchecked, *(x for x in atc.unreported if x.type.name not in {"DOMA", "DTEL"})}
     grades = [
         _grade(
             ref,
@@ -71,7 +73,7 @@ async def grade(
             scope.packages.get(ref, ""),
             surveys[ref],
             findings.get(runs.key_of(ref), []),
-            gaps=[*atc.problems, *([_UNLISTED] if ref in atc.unchecked else [])],
+            gaps=[*atc.problems, *([_UNLISTED] if ref in unlisted else [])],
         )
         for ref in refs
     ]

@@ -1,20 +1,17 @@
 """Runtime traces."""
 
 import builtins
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from attrs import frozen
 
 from adt_core.choices import Process
 from adt_core.errors import (
-    AdtError,
     LimitExceeded,
     NotFound,
-    OutcomeUnknown,
     SapError,
-    UnexpectedReply,
 )
 from adt_core.ops import sql_analysis
 from adt_core.ops import traces as ops
@@ -23,6 +20,7 @@ from adt_core.ops.sql_analysis import InstanceTrace
 from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured, TreeRow
 from adt_core.runtime.tasks import uninterrupted
+from adt_core.services import outcome
 from adt_core.services.base import Service
 from adt_core.services.search import check_limit
 from adt_core.services.system import one_user, own_identity
@@ -90,8 +88,8 @@ class Started:
     notes: tuple[str, ...]
 
 
-class _OwnRequests(set[str]):
-    """The ids of those that this client made."""
+class _OwnRequests(dict[str, str]):
+    """The traced user of each request that this client made, by its id."""
 
 
 class Traces(Service):
@@ -176,8 +174,8 @@ class Traces(Service):
             expires=(datetime.now(UTC) + timedelta(hours=expires_hours)).replace(microsecond=0),
             max_executions=max_executions,
         )
-        request = await uninterrupted(self._create(order, await executor.run(parameters)))
-        notes = []
+        started = await uninterrupted(self._create(order, await executor.run(parameters)))
+        request, notes = started.request, [*started.notes]
         if object_name and request.object_name.upper() != object_name.upper():
             notes.append(f"SAP traces {request.object_name or 'any run'}, NOT {object_name}.")
         if user == own.user and process in {"http", "any"} and not request.object_name:
@@ -189,13 +187,22 @@ class Traces(Service):
 
         A request that this client made can always be removed. Any other needs EXECUTE.
         """
-        key, own = ops.request_id(id), self._link.memory.state(_OwnRequests)
+        link, key = self._link, ops.request_id(id)
+        own = link.memory.state(_OwnRequests)
         if key not in own:
-            self._link.executor.require(Effect.EXECUTE)
+            link.executor.require(Effect.EXECUTE)
             details = "It was not made by this client."
-            await confirm(self._link, "cancel", f"trace request {key}", details, destructive=False)
+            await confirm(link, "cancel", f"trace request {key}", details, destructive=False)
+
+        async def is_gone(answer: outcome.Answer[None]) -> bool:
+            """SAP lists requests by user, and does not tell whose another client's is."""
+            if answer.failure and (answer.is_refusal or key not in own):
+                raise answer.failure
+            return all(each.id != key for each in await self.requests(user=own.get(key)))
+
         try:
-            await self._link.executor.run(ops.cancel(key, own=key in own))
+            op = ops.cancel(key, own=key in own)
+            await outcome.send(link.executor, op, is_gone, f"the removal of trace request {key}")
         except NotFound as error:
             if key in own:
                 return False
@@ -203,29 +210,21 @@ class Traces(Service):
             raise
         return True
 
-    async def _create(self, order: ops.Order, parameters_id: str) -> TraceRequest:
+    async def _create(self, order: ops.Order, parameters_id: str) -> Started:
         executor, own = self._link.executor, self._link.memory.state(_OwnRequests)
-        op = ops.create(order, parameters_id)
-        try:
-            listed = await executor.run(op)
-            found = listed if len(listed) == 1 else _made_for(order, listed, own)
-            if not found:
-                raise UnexpectedReply("SAP's reply does not hold the new trace request.")
-        except AdtError as error:
-            if not (error.leaves_doubt or isinstance(error, UnexpectedReply)):
-                raise
-            try:
-                found = _made_for(order, await executor.run(ops.requests(order.user)), own)
-            except AdtError:
-                found = []
-            if not found:
-                raise OutcomeUnknown(
-                    f"The trace request was sent, but is not confirmed: {error.message}",
-                    hint="It was not sent again. List the trace requests before you repeat it.",
-                ) from error
-            executor.record_read_back(op, landed=True)
-        own.add(ops.request_id(found[-1].id))
-        return found[-1]
+
+        async def made(answer: outcome.Answer[builtins.list[TraceRequest]]) -> TraceRequest | None:
+            if answer.reply and len(answer.reply) == 1:
+                return answer.reply[0]
+            listed = answer.reply or await executor.run(ops.requests(order.user))
+            return next(reversed(_made_for(order, listed, own)), None)
+
+        sent = await outcome.send(
+            executor, ops.create(order, parameters_id), made, "the trace request"
+        )
+        request = cast("TraceRequest", sent.state)
+        own[ops.request_id(request.id)] = order.user
+        return Started(request, sent.notes)
 
     async def _analyse(
         self, id: str, op: Operation[builtins.list[T]], hint: str
@@ -252,7 +251,9 @@ def _check_bounds(executions: int, hours: float, description: str) -> None:
         raise LimitExceeded(f"A trace's description has at most {_MAX_DESCRIPTION} characters.")
 
 
-def _made_for(order: ops.Order, listed: list[TraceRequest], known: set[str]) -> list[TraceRequest]:
+def _made_for(
+    order: ops.Order, listed: list[TraceRequest], known: Container[str]
+) -> list[TraceRequest]:
     wanted = order.user, order.description, order.expires
     return [x for x in listed if (x.user, x.description, x.expires) == wanted and x.id not in known]
 

@@ -37,6 +37,15 @@ async def runs(trial: Trial) -> None:
     expect(blocking.counts == polled.counts, f"They found {blocking.counts} and {polled.counts}.")
 
 
+@case("Each of several classes is confirmed, and a table does not break the run", optional=True)
+async def several(trial: Trial) -> None:
+    hits = (await trial.sap.search.objects("Z*", type="CLAS", limit=3)).hits
+    refs = [hit.ref for hit in hits if hit.ref]
+    report = await trial.sap.atc.run([*refs, ObjectRef("TABL", "T000")])
+    missing = [str(ref) for ref in report.unchecked if ref in refs]
+    expect(not missing, f"SAP's result lacks {missing}.")
+
+
 @case("A quick fix implements a method, and saves nothing", writes=True, optional=True)
 async def quick_fix(trial: Trial) -> None:
     ref = await trial.create()

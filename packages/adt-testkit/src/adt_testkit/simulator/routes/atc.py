@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
+from xml.etree import ElementTree as ET
 
 from attrs import Factory, define, frozen
 
@@ -30,6 +32,7 @@ _CUSTOMIZING = Collection("atc/customizing", "ATC customizing", (_SCHEME, "atccu
 _WORKLISTS = Collection("atc/worklists", "ATC worklist", (_SCHEME, "atcworklists"))
 _RUNS = Collection("atc/runs", "ATC runs", (_SCHEME, "atcruns"))
 _ALL, _LAST_RUN = "0" * 32, "9" * 32
+_OBJECTS = f"{ADT}atc/objects/R3TR/"
 _PHASES = ("Determine Object Keys", "Check Objects", "Link to Worklist", "Postprocessing")
 _RESULT_RELATION = "http://www.sap.com/abap/checks/atc/relations/results/worklistid"
 
@@ -150,8 +153,8 @@ def _run(call: Call) -> Reply:
     result = None
     if worklist := atc.worklists.get(key):  # A made-up id is accepted, and checks nothing.
         result = _Worklist(worklist.variant)
-        for found in object_sets.selected(system.repository, root):
-            result.objects[found] = list(_check(system, found, worklist.variant))
+        checked = {x: list(_check(system, x, worklist.variant)) for x in _selected(system, root)}
+        result.objects = _reported(system, checked)
     if call.request.query.get("clientWait") == "false" and system.release.modern:
         if result:
             result.failures = tuple(atc.failures)
@@ -175,6 +178,32 @@ def _run(call: Call) -> Reply:
         element("atcworklist:infos", *(_info(*info) for info in infos)),
     )
     return xml.document(summary, media_type)
+
+
+def _selected(system: System, request: ET.Element) -> list[RepositoryObject]:
+    """An object is named by its own URI, if the release serves that, or by ATC's."""
+    uris = []
+    for uri in object_sets.references(request):
+        if uri.startswith(_OBJECTS):
+            key = tuple(map(unquote, uri.removeprefix(_OBJECTS).split("/")))
+            uris += (x.uri for x in system.repository.objects.values() if x.transport_key == key)
+        elif system.release.serves(uri.removeprefix(ADT)) or uri.startswith(f"{ADT}packages/"):
+            uris.append(uri)
+        else:
+            raise errors.SapError(500, "uriMappingError", f"No URI-Mapping defined for URI {uri}")
+    return list(object_sets.chosen_by(system.repository, uris))
+
+
+def _reported(
+    system: System, checked: dict[RepositoryObject, list[_Finding]]
+) -> dict[RepositoryObject, list[_Finding]]:
+    """Domains and data elements are never listed. On premises, findings crowd out clean objects."""
+    only_findings = any(checked.values()) and not system.release.cloud
+    return {
+        found: findings
+        for found, findings in checked.items()
+        if findings or not (only_findings or found.transport_key[0] in {"DOMA", "DTEL"})
+    }
 
 
 @route("GET", "atc/runs/{id}")
@@ -270,7 +299,7 @@ def _object(worklist: str, found: RepositoryObject, findings: list[_Finding]) ->
     rows = (_finding(item, index, each, found.author) for index, each in enumerate(findings, 1))
     return element(
         "atcobject:object",
-        core(uri=f"{ADT}atc/objects/R3TR/{kind}/{segment(name).upper()}", type=kind, name=name),
+        core(uri=f"{_OBJECTS}{kind}/{segment(name).upper()}", type=kind, name=name),
         core(packageName=found.package),
         {"atcobject:author": found.author},
         xmlns("atcobject", "adtcore"),
