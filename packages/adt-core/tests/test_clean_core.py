@@ -58,7 +58,7 @@ async def test_levels(grade, code, level, debt):
 
 
 def _worklist(sim, body):
-    sim.on("GET", "*/atc/worklists/*").status(200, body, XML)
+    sim.on("GET", "*/atc/worklists/*", times=None).status(200, body, XML)
 
 
 FAULTS = {
@@ -192,8 +192,7 @@ async def test_recorded_findings(sim, sap, captures, monkeypatch):
     sim.add("PROG", name, f"REPORT {name}.")
 
     async def graded():
-        recorded = (captures / "atc/worklist-findings.xml").read_bytes()
-        sim.on("GET", "*/atc/worklists/*", times=None).status(200, recorded, XML)
+        _worklist(sim, (captures / "atc/worklist-findings.xml").read_bytes())
         [found] = (await sap.atc.clean_core([ObjectRef("PROG", name)])).grades
         return found.level, found.at_best, found.debt
 

@@ -47,8 +47,13 @@ def main_program(found: RepositoryObject) -> str:
 
 def selected(repository: Repository, root: ET.Element) -> dict[RepositoryObject, list[str]]:
     """Give what the inclusive sets of a request choose."""
+    return chosen_by(repository, references(root))
+
+
+def references(root: ET.Element) -> list[str]:
+    """List the URIs in the inclusive sets of a request."""
     nodes = root.findall(".//objectSet[@kind='inclusive']//adtcore:objectReference", xml.NAMESPACES)
-    return chosen_by(repository, [xml.attribute(node, "adtcore:uri") for node in nodes])
+    return [xml.attribute(node, "adtcore:uri") for node in nodes]
 
 
 def chosen_by(repository: Repository, uris: list[str]) -> dict[RepositoryObject, list[str]]:
