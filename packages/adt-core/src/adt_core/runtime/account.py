@@ -66,7 +66,6 @@ class Account:
     """What all clients that log on as one user must know of each other."""
 
     rejections: Rejections = field(factory=Rejections)
-    turns: asyncio.Semaphore = field(factory=lambda: asyncio.Semaphore(2))
     proving: asyncio.Lock = field(factory=asyncio.Lock)
     renewing: asyncio.Lock = field(factory=asyncio.Lock)
     traits: Traits = field(factory=Traits)

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Mapping
-from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from adt_core.config import Proof, SystemConfig
@@ -20,7 +20,7 @@ from adt_core.objects.refs import ADT
 from adt_core.ops import system, users
 from adt_core.policy import setting
 from adt_core.runtime.account import Account, Ticket
-from adt_core.runtime.cookies import CONTEXT_COOKIE, has_session
+from adt_core.runtime.cookies import CONTEXT_COOKIE
 from adt_core.runtime.line import Line
 from adt_core.runtime.log import log
 from adt_core.runtime.logon import CHEAP, STATELESS, Logon, is_password
@@ -29,7 +29,6 @@ from adt_core.runtime.rejections import PasswordGuard
 from adt_core.runtime.renewal import Renewal
 from adt_core.runtime.strategies import strategy_for
 from adt_core.runtime.strategies.base import Means
-from adt_core.runtime.tasks import uninterrupted
 from adt_core.wire import envelope, faults
 from adt_core.wire.http import Request, Response, get
 
@@ -39,7 +38,6 @@ _FETCH = {"x-csrf-token": "fetch"}
 _NEW_SESSION = {"x-sap-security-session": "create"}
 """Cloud systems open none unless asked, and then no logoff can free a lock."""
 _ADOPTED_END_WITHIN = 5
-_REJECTED_WITHIN = 5
 _USER_NAME = re.compile(r"[^@\s]{0,12}")
 
 
@@ -147,20 +145,18 @@ class Authenticator:
                 await self.log_off(logon, tries)
 
     async def _send_guarded(self, request: Request, *, capped: bool) -> Response:
-        """Of the requests that carry the password, at most two await its verdict."""
         send = self.line.send if capped else self.line.send_uncapped
         authorization = request.headers.get("authorization", "")
         if not is_password(authorization):
             return await send(request)
         guard, is_logon = self.guard(authorization), request.headers.get("x-csrf-token") == "fetch"
-        async with _turn(self.account.turns):
-            if await guard.admits(is_logon=is_logon):
-                response = await send(request)
-                if not _rejects_password(response, is_logon=is_logon):
-                    return response
-                await uninterrupted(guard.rejected(is_logon=is_logon))
+        if response := await guard.send(send, request, is_logon=is_logon):
+            return response
         if not is_logon:
-            raise Expired(f"{self.config.name} no longer takes the password in this session.")
+            raise Expired(
+                f"{self.config.name} no longer takes the password in this session.",
+                hint="Try again: the next call logs on anew.",
+            )
         ticket = self.account.ticket
         is_ours = ticket and ticket.proof.authorization == authorization
         raise self._reject(ticket if ticket and is_ours else Ticket(Proof()), guard.advice)
@@ -221,7 +217,9 @@ class Authenticator:
             response = await self._ask_for_token(logon, "core/discovery")
         lists_batch = _lists_batch(response)
         # 7.40 gives no token on the short document; the full one is slow on new systems.
-        if not (logon.token or _is_web_page(response)):  # A page may count as a failed logon.
+        if not (
+            logon.token or faults.is_filled_page(response)
+        ):  # A page may count as a failed logon.
             response = await self._ask_for_token(logon, "discovery")
         if not logon.token:
             faults.raise_for_fault(response)
@@ -235,7 +233,9 @@ class Authenticator:
         response = await self.send(logon.dress(get(f"{ADT}/{path}").with_headers(headers)))
         is_refused = faults.wants_logon(response)
         if logon.is_borrowed:  # Expired cookies lead to a redirect or a page of any look.
-            is_refused = is_refused or _is_web_page(response) or faults.context_is_dead(response)
+            is_refused = (
+                is_refused or faults.is_filled_page(response) or faults.context_is_dead(response)
+            )
         elif is_refused and faults.moved_to(response):
             raise Unreachable(f"SAP redirects to {faults.moved_to(response)}.", hint=faults.MOVED)
         if is_refused:
@@ -275,35 +275,8 @@ class Authenticator:
         return error
 
 
-@asynccontextmanager
-async def _turn(turns: asyncio.Semaphore) -> AsyncIterator[None]:
-    """A request that runs for long has passed the logon, and must not hold up the others."""
-    await turns.acquire()
-    with ExitStack() as held:
-        held.callback(turns.release)
-        timer = asyncio.get_running_loop().call_later(_REJECTED_WITHIN, held.close)
-        held.callback(timer.cancel)
-        yield
-
-
 def _lists_batch(core_discovery: Response) -> bool:
     try:
         return system.discovery().finish(core_discovery).offers(envelope.COLLECTION)
     except AdtError:
         return False
-
-
-def _is_web_page(response: Response) -> bool:
-    return response.status == 200 and faults.is_page(response) and bool(response.body.strip())
-
-
-def _rejects_password(response: Response, *, is_logon: bool) -> bool:
-    if not is_logon:
-        return faults.asks_for_credentials(response) and not faults.is_output(response)
-    # A page from SAP itself, with neither token nor session, is a no in any language.
-    names = [*response.headers, *response.cookies]
-    is_sap = any(name.startswith("sap-") for name in names)
-    is_logged_on = "x-csrf-token" in names or has_session(names)
-    return faults.asks_for_credentials(response) or (
-        _is_web_page(response) and is_sap and not is_logged_on
-    )

@@ -5,7 +5,14 @@ import base64
 import hashlib
 import json
 import secrets
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import AsyncIterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    ExitStack,
+    asynccontextmanager,
+    nullcontext,
+    suppress,
+)
 from pathlib import Path
 
 from attrs import Factory, asdict, define, frozen
@@ -13,12 +20,17 @@ from attrs import Factory, asdict, define, frozen
 from adt_core.config import SystemConfig
 from adt_core.config.storing import write_text
 from adt_core.errors import StorageError, Unreachable
+from adt_core.runtime.cookies import has_session
 from adt_core.runtime.log import log
 from adt_core.runtime.process_lock import locked
+from adt_core.runtime.tasks import uninterrupted
+from adt_core.wire import faults
+from adt_core.wire.http import Request, Response, Send
 
 FORMAT_VERSION = 1
 MAX_FAILURES = 3
 """Retries stop at this many failed logons in a row. By default SAP locks a user at five."""
+_REJECTED_WITHIN = 5
 
 
 @frozen
@@ -39,6 +51,8 @@ class Rejections:
 
     may_retry: bool = False
     """Somebody has asked for one more try."""
+    turns: asyncio.Semaphore = Factory(lambda: asyncio.Semaphore(2))
+    """Of the requests that carry the password, at most two await its verdict."""
     unsaved: dict[str, _Record] = Factory(dict)
     digests: dict[tuple[str, str], str] = Factory(dict)
     """By salt and secret, since each takes a twentieth of a second."""
@@ -73,6 +87,16 @@ class PasswordGuard:
             return nullcontext()
         return locked(self._path.with_suffix(".lock"), self._config.timeout, busy)
 
+    async def send(self, send: Send, request: Request, *, is_logon: bool) -> Response | None:
+        """The reply, or None if the password is held back or is rejected now."""
+        async with _turn(self._memory.turns):
+            if await self.admits(is_logon=is_logon):
+                response = await send(request)
+                if not _rejects_password(response, is_logon=is_logon):
+                    return response
+                await uninterrupted(self.rejected(is_logon=is_logon))
+        return None
+
     async def admits(self, *, is_logon: bool = True) -> bool:
         """Whether the password may be sent now. A logon uses up a retry that was asked for."""
         may_retry = is_logon and self._memory.may_retry
@@ -106,7 +130,7 @@ class PasswordGuard:
     def advice(self) -> str:
         """How to have the same password tried again."""
         if len(self._load().digests) < MAX_FAILURES:
-            return "If it is right and the user has been unlocked, `adt-mcp doctor` tries it again."
+            return "If the user was locked and is unlocked now, `adt-mcp doctor` tries it again."
         return (
             f"After {MAX_FAILURES} failed logons no retry sends it either. Once it works in SAP"
             f" GUI, run `adt-mcp login {self._config.name} --forget`."
@@ -139,3 +163,26 @@ class PasswordGuard:
                 del self._memory.unsaved[self._name]
             except StorageError as error:
                 log.warning("other processes may repeat a failed logon", error=error.message)
+
+
+@asynccontextmanager
+async def _turn(turns: asyncio.Semaphore) -> AsyncIterator[None]:
+    """A request that runs for long has passed the logon, and must not hold up the others."""
+    await turns.acquire()
+    with ExitStack() as held:
+        held.callback(turns.release)
+        timer = asyncio.get_running_loop().call_later(_REJECTED_WITHIN, held.close)
+        held.callback(timer.cancel)
+        yield
+
+
+def _rejects_password(response: Response, *, is_logon: bool) -> bool:
+    if not is_logon:
+        return faults.asks_for_credentials(response) and not faults.is_output(response)
+    # A page from SAP itself, with neither token nor session, is a no in any language.
+    names = [*response.headers, *response.cookies]
+    is_sap = any(name.startswith("sap-") for name in names)
+    is_logged_on = "x-csrf-token" in names or has_session(names)
+    return faults.asks_for_credentials(response) or (
+        faults.is_filled_page(response) and is_sap and not is_logged_on
+    )

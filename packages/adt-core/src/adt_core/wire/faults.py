@@ -79,6 +79,11 @@ def is_page(response: Response) -> bool:
     return response.media_type == "text/html" or bool(_PAGE.match(response.body))
 
 
+def is_filled_page(response: Response) -> bool:
+    """A page under 200, other than the empty one with which 7.40 answers an unknown path."""
+    return response.status == 200 and is_page(response) and bool(response.body.strip())
+
+
 def is_output(response: Response) -> bool:
     """Plain text, such as a class prints. It may look like a logon page."""
     return response.status == 200 and response.media_type == "text/plain"
