@@ -1,11 +1,12 @@
 """Enqueue locks. A handle is only good in the stateful context that obtained it."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from attrs import field, frozen
 
 from adt_core.errors import UnexpectedReply
-from adt_core.objects.refs import ADT, ObjectRef
+from adt_core.objects.refs import ADT, ObjectRef, segment
 from adt_core.wire import xml
 from adt_core.wire.http import Response, get, post
 from adt_core.wire.operation import Effect, Operation, no_content
@@ -13,6 +14,7 @@ from adt_core.wire.operation import Effect, Operation, no_content
 _ACCEPT = (
     "application/vnd.sap.as+xml;charset=UTF-8;dataname=com.sap.adt.lock.result, application/*;q=0.8"
 )
+_ACCEPT_FOR_MESSAGE = "application/vnd.sap.as+xml;charset=UTF-8;dataname=com.sap.adt.StatusMessage"
 
 
 @frozen
@@ -25,11 +27,30 @@ class Lock:
     """The request that holds the object already."""
     uri: str | None = None
     """What is locked, if that is not the object itself."""
+    messages: Mapping[str, str] = field(factory=dict, repr=False, hash=False)
+    """The handles of the messages that are locked along with their class, by number."""
 
 
-def lock(ref: ObjectRef, uri: str | None = None) -> Operation[Lock]:
-    request = post(uri or ref.uri, {"_action": "LOCK", "accessMode": "MODIFY"}, accept=_ACCEPT)
+def lock(ref: ObjectRef, uri: str | None = None, *, message: str | None = None) -> Operation[Lock]:
+    """Once a `message` is locked, SAP grants only the lock of its class that names it."""
+    saving = {"msgNo": message, "onSave": "X"} if message else {}
+    query = {"_action": "LOCK", "accessMode": "MODIFY", **saving}
+    request = post(uri or ref.uri, query, accept=_ACCEPT)
     return Operation(request, partial(decode_lock, ref, uri=uri), Effect.WRITE, (ref,))
+
+
+def lock_message(ref: ObjectRef, number: str) -> Operation[Lock]:
+    """SAP refuses it while the class is locked, by this session too."""
+    uri = f"{ref.uri}/messages/{segment(number)}"
+    query = {"_action": "LOCK_MSG", "accessMode": "MODIFY"}
+    request = post(uri, query, content_type="text/plain", accept=_ACCEPT_FOR_MESSAGE)
+    return Operation(request, partial(decode_lock, ref, uri=uri), Effect.WRITE, (ref,))
+
+
+def unlock_messages(ref: ObjectRef, numbers: Sequence[str]) -> Operation[None]:
+    uri, body = f"{ref.uri}/messages/{segment(numbers[-1])}", f"[{', '.join(numbers)}]"
+    request = post(uri, {"_action": "UNLOCK_ALL"}, body=body, content_type="text/plain")
+    return Operation(request, no_content, Effect.WRITE, (ref,), cleanup=True)
 
 
 def decode_lock(ref: ObjectRef, response: Response, uri: str | None = None) -> Lock:

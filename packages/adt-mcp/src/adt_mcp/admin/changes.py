@@ -3,19 +3,33 @@
 import asyncio
 import hashlib
 import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 
 from attrs import frozen
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from structlog.contextvars import bound_contextvars
 
-from adt_core import AdtError, BatchResult, Client, Decision, Effect, Proposal, connect
+from adt_core import (
+    ActivationReport,
+    AdtError,
+    BatchResult,
+    Client,
+    Decision,
+    Effect,
+    ObjectRef,
+    Proposal,
+    connect,
+)
+from adt_core.errors import InvalidInput
 from adt_core.services.changes import PastChange
 from adt_mcp import render
 from adt_mcp.admin.visit import Visit, link
 
 _PAGE = 50
 _MOST = 5000
+_HOLDS_DATA = {"TABL", "DTEL", "DOMA"}
 
 
 @frozen
@@ -35,11 +49,16 @@ async def overview(visit: Visit) -> Response:
     # Two names for the same system and user share a journal. The one that can undo is shown.
     systems = sorted(hub.config.systems.values(), key=lambda s: not s.policy.allows(Effect.WRITE))
     found: dict[str, tuple[str, str | None, PastChange]] = {}
+    problem = None
     for caller in [None, *callers]:
         for system in (system.name for system in systems):
             if asked["system"] in {"", system} and asked["caller"] in {"", caller}:
                 changes = hub.app(caller).client(system).changes
-                for change in await changes.history(name=asked["name"], limit=page * _PAGE + 1):
+                try:
+                    listed = await changes.history(*_object(asked["name"]), limit=page * _PAGE + 1)
+                except InvalidInput as error:
+                    listed, problem = [], str(error)
+                for change in listed:
                     found.setdefault(change.entry.id, (system, caller, change))
     shown = [found[key] for key in sorted(found, reverse=True)[(page - 1) * _PAGE : page * _PAGE]]
     return visit.page(
@@ -50,7 +69,14 @@ async def overview(visit: Visit) -> Response:
         has_older=len(found) > page * _PAGE,
         systems=list(hub.config.systems),
         callers=callers,
+        problem=problem,
     )
+
+
+def _object(asked: str) -> tuple[str | None, str]:
+    """The type and the name in `ZCL_ORDER` or, as the list shows it, `CLAS ZCL_ORDER`."""
+    kind, _, name = " ".join(asked.split()).rpartition(" ")
+    return kind or None, name
 
 
 def _row(system: str, caller: str | None, change: PastChange) -> _Row:
@@ -67,6 +93,10 @@ async def undo(visit: Visit) -> Response:
     owner = await _owner(visit)
     preview = problem = None
     try:
+        if "activate_undo" in visit.form:
+            report = await visit.admin.carry_through(_activate(visit, owner))
+            text = "\n".join(render.activation_lines(report))
+            return visit.go(_own_link(visit), text, "good" if report.ok else "bad")
         preview, result = await visit.admin.carry_through(_undo(visit, owner))
         if result:
             return visit.go(_own_link(visit), _report(result), "good" if result.ok else "bad")
@@ -77,24 +107,63 @@ async def undo(visit: Visit) -> Response:
     return await _page(visit, owner, preview, problem)
 
 
-async def _undo(visit: Visit, owner: Client) -> tuple[BatchResult, BatchResult | None]:
-    """The plan and, if that is the one that the person confirmed, the result."""
-    hub, chosen, caller = visit.hub, visit.asked("id"), visit.asked("caller") or None
-    transport, activate = visit.form.get("transport", "").strip() or None, "activate" in visit.form
+@asynccontextmanager
+async def _acting_for(visit: Visit, owner: Client) -> AsyncIterator[Client]:
     # In the caller's own client the undone text would count as read, and the agent's next update
     # would overwrite it without a merge.
+    hub, caller = visit.hub, visit.asked("caller") or None
     own = connect(owner.config, storage=hub.config.storage, pool=hub.pool, caller=caller)
     with bound_contextvars(tool="admin.undo"):
         async with own as sap:
-            plan = await sap.changes.undo(chosen, transport=transport, dry_run=True)
-            if visit.form.get("confirmed") != _seal(plan):
-                return plan, None
-            changes = sap.reviewed_by(_confirmed_on_the_page).changes
-            return plan, await changes.undo(chosen, transport=transport, activate=activate)
+            yield sap.reviewed_by(_confirmed_on_the_page)
+
+
+async def _undo(visit: Visit, owner: Client) -> tuple[BatchResult, BatchResult | None]:
+    """The plan and, if that is the one that the person confirmed, the result."""
+    chosen = visit.asked("id")
+    transport, activate = visit.form.get("transport", "").strip() or None, "activate" in visit.form
+    async with _acting_for(visit, owner) as sap:
+        plan = await sap.changes.undo(chosen, transport=transport, dry_run=True)
+        if visit.form.get("confirmed") != _seal(plan):
+            return plan, None
+        return plan, await sap.changes.undo(chosen, transport=transport, activate=activate)
+
+
+async def _activate(visit: Visit, owner: Client) -> ActivationReport:
+    async with _acting_for(visit, owner) as sap:
+        refs = await _drafts_of_undo(
+            sap, await sap.changes.history(id=visit.asked("id"), limit=_MOST)
+        )
+        if not refs:
+            raise InvalidInput("Nothing was activated: the undo is active, or no longer the draft.")
+        return await sap.objects.activate(*refs)
+
+
+async def _drafts_of_undo(sap: Client, changes: Sequence[PastChange]) -> list[ObjectRef]:
+    """The objects whose draft is an undo, without a later change that would go live with it."""
+    undos = {c.entry.ref: (c.undo or c.entry).id for c in changes if c.awaits_activation}
+    return [
+        ref
+        for ref, undo_id in undos.items()
+        if (await sap.changes.history(ref.type, ref.name, limit=1))[0].entry.id == undo_id
+    ]
+
+
+def _activates_by_default(preview: BatchResult) -> bool:
+    """The undone code runs now. Activating a dictionary object can drop data, so that is asked."""
+    kept = [result for result in preview.results if result.kind != "delete"]
+    return all(
+        (r.kind == "create" or r.is_active) and r.ref.type.name not in _HOLDS_DATA for r in kept
+    )
 
 
 async def _confirmed_on_the_page(proposal: Proposal) -> Decision:
-    return Decision([item.number for item in proposal.items])
+    """The page has shown the texts, but not a colleague's draft that would go live with them."""
+    unseen = [i.number for i in proposal.items if i.kind == "activate" and i.destructive]
+    return Decision(
+        [item.number for item in proposal.items if item.number not in unseen],
+        dict.fromkeys(unseen, "It would put a draft in force that this page has not shown."),
+    )
 
 
 def _report(result: BatchResult) -> str:
@@ -139,6 +208,8 @@ async def _page(
         here=_own_link(visit),
         preview=preview,
         seal=preview and _seal(preview),
+        activates=preview and _activates_by_default(preview),
+        drafts=await _drafts_of_undo(owner, changes),
         problem=problem,
         transport=visit.form.get("transport", ""),
     )

@@ -1,9 +1,12 @@
 """Message classes."""
 
+import json
+
 from adt_core.errors import InvalidInput
 from adt_core.ops.documents.codec import Codec
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Digits, Switch, Text, Values, entries
+from adt_core.ops.locks import Lock
 from adt_core.wire import xml
 
 _MESSAGE = {
@@ -70,6 +73,21 @@ class MessageClassCodec(Codec):
         for number, message in left.items():
             nodes[number].remove()
             _fill(root.add("deletedmessages"), message)
+
+
+def touched(before: str, after: str) -> list[str]:
+    """The numbers of the messages that a change of the editable text alters or deletes."""
+    old, new = (json.loads(text)["messages"] for text in (before, after))
+    kept = {message["number"]: message for message in new}
+    return [message["number"] for message in old if kept.get(message["number"]) != message]
+
+
+def add_handles(root: Tree, lock: Lock) -> None:
+    """Under a kept lock, no message can be locked. The handle of the class then stands in."""
+    for name, otherwise in ("messages", None), ("deletedmessages", lock.handle):
+        for node in root.children(name):
+            if handle := lock.messages.get(node.get("msgno"), otherwise):
+                node.set("@lockhandle", handle)
 
 
 def _fill(node: Tree, message: Values) -> None:

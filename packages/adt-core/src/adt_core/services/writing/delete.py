@@ -1,7 +1,7 @@
 """Deleting an object, after its content is in the journal."""
 
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
 from attrs import evolve, frozen
@@ -14,15 +14,16 @@ from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeU
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Verb
-from adt_core.ops import deletion, lifecycle
-from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops import activation, deletion, lifecycle, locks, screen_texts
+from adt_core.ops.documents.text_elements import pool_uri, read_pool_state
+from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.search import main_programs
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services import hints, outcome, presence
 from adt_core.services.base import Link
 from adt_core.services.held import release_held
-from adt_core.services.writing import guards, inventory
+from adt_core.services.writing import guards, inventory, settling
 from adt_core.services.writing.inventory import Inventory
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions
 from adt_core.services.writing.review import review
@@ -43,6 +44,8 @@ class Deletion:
     found: Inventory
     going_too: Collection[ObjectRef]
     """The members of a group that the same call deletes or changes first."""
+    text_pool: PartInfo | None
+    """The state of text elements that the object's own lock does not cover."""
 
     @property
     def texts(self) -> dict[str, str]:
@@ -82,7 +85,17 @@ async def prepare(
         parts=_as_changes(found.texts),
         transport=transport,
     )
-    return Deletion(info, preview.noted(*inventory.losses(ref, found)), found, going_too)
+    preview, pool = preview.noted(*inventory.losses(ref, found)), await _text_pool(link, ref)
+    if pool and not pool.is_active:
+        if settling.is_another(pool.changed_by, await link.user()):
+            raise Conflict(
+                f"The text elements of {ref} have a draft by {pool.changed_by}. It stays.",
+                hint="SAP would leave that draft behind. Have it activated first.",
+            )
+        preview = preview.noted(
+            "The draft of its text elements is activated first, as SAP would leave it behind."
+        )
+    return Deletion(info, preview, found, going_too, pool)
 
 
 async def commit(link: Link, plan: Deletion) -> ChangeResult:
@@ -91,7 +104,10 @@ async def commit(link: Link, plan: Deletion) -> ChangeResult:
     by_service = await _takes_the_service(link, ref)
     if by_service:  # It would hold our own lock against us.
         await release_held(link, ref)
-    async with locked(link, ref) as window:
+    if plan.text_pool and not plan.text_pool.is_active:
+        await _take_again(link, plan)
+        result = result.noted(await _activate_texts(link, ref))
+    async with locked(link, ref) as window, _texts_locked(window, plan):
         result = evolve(result, transport=guards.transport_under(window.lock, result.transport))
         now = await _take_again(link, plan)
         result = evolve(result, parts=_as_changes(now.texts))
@@ -106,6 +122,40 @@ async def commit(link: Link, plan: Deletion) -> ChangeResult:
         await release_held(link, ref)
     link.memory.baselines.forget(ref)
     return result.noted(*window.notes)
+
+
+async def _text_pool(link: Link, ref: ObjectRef) -> PartInfo | None:
+    if screen_texts.categories(ref):
+        with suppress(SapError):  # Old releases do not serve them.
+            return await link.executor.run(read_pool_state(ref))
+    return None
+
+
+async def _activate_texts(link: Link, ref: ObjectRef) -> str:
+    """A note if they stay a draft, as those of a program that was never active do."""
+    op = activation.activate([activation.text_pool(ref)], preaudit=False)
+    async with link.memory.turn(ref):
+        done = await outcome.attempt(
+            link.executor,
+            op,
+            lambda _: link.executor.run(read_pool_state(ref)),
+            f"the activation of the texts of {ref}",
+            shows=lambda pool: pool.is_active,
+        )
+    return "SAP did not activate the texts, so it may list their draft still." if done.error else ""
+
+
+@asynccontextmanager
+async def _texts_locked(window: Window, plan: Deletion) -> AsyncIterator[None]:
+    """Keep out whoever edits the text elements, or would begin to."""
+    ref = plan.info.ref
+    held = plan.text_pool and await window.executor.run(locks.lock(ref, pool_uri(ref)))
+    try:
+        yield
+    finally:
+        if held:
+            with suppress(AdtError):  # The end of the session frees it as well.
+                await window.executor.run(locks.unlock(held))
 
 
 async def _takes_the_service(link: Link, ref: ObjectRef) -> bool:

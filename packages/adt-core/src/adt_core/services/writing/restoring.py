@@ -14,7 +14,7 @@ from adt_core.services import outcome, presence
 from adt_core.services.base import Link
 from adt_core.services.writing import create, guards, inventory, resuming, settling, update
 from adt_core.services.writing.create import Creation, NewObject
-from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions
+from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core.services.writing.update import Plan
 from adt_core.services.writing.window import Window, amend, locked
 
@@ -57,7 +57,9 @@ async def complete(
     texts = {c: entry.before[c] for c in screen_texts.categories(ref) if c in entry.before}
     if texts and attempt:
         await amend(link, evolve(attempt, after={**attempt.after, **texts}))
-        async with locked(link, ref, text_pool=True) as window:
+        async with locked(
+            link, ref, [PartChange(c, "", text) for c, text in texts.items()]
+        ) as window:
             transport = guards.transport_under(window.lock, result.transport)
             for category, text in texts.items():
                 await _write_screen_texts(window, category, text, transport)

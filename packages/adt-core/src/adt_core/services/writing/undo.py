@@ -6,13 +6,15 @@ undo that failed anywhere is finished by calling it again.
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Container, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from attrs import Factory, define, evolve
 
 from adt_core.abap.merge import unified_diff
+from adt_core.abap.statements import split
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, Conflict, NotFound
 from adt_core.objects import types
@@ -134,15 +136,29 @@ async def _prepare(
 def _in_order(
     plans: list[tuple[_Reversal, Plan | Creation | Deletion]],
 ) -> list[tuple[_Reversal, Plan | Creation | Deletion]]:
-    """SAP refuses to delete an include that is in use, so each waits for all that name it."""
-    waiting = [p for p in plans if isinstance(p[1], Deletion) and p[0].ref.type is types.INCLUDE]
-    ordered = [pair for pair in plans if pair not in waiting]
-    while waiting:
-        sources = " ".join(part.before for _, plan in waiting for part in plan.preview.parts)
-        used = set(re.findall(r"\bINCLUDE[\s:]+([\w/]+)", sources.upper()))
-        free = [pair for pair in waiting if pair[0].ref.name not in used] or waiting
-        ordered, waiting = ordered + free, [pair for pair in waiting if pair not in free]
+    """SAP refuses to delete what is in use, so each deletion waits for those of its users."""
+    uses = {each.ref: _used_by(plan) for each, plan in plans if isinstance(plan, Deletion)}
+    users = Counter(name for names in uses.values() for name in names)
+    pending, ordered = list(plans), []
+    while pending:
+        free = (i for i, (each, _) in enumerate(pending) if not _waits(each.ref, uses, users))
+        ordered.append(pending.pop(next(free, 0)))
+        users.subtract(uses.get(ordered[-1][0].ref, ()))
     return ordered
+
+
+def _waits(ref: ObjectRef, deleted: Container[ObjectRef], users: Counter[str]) -> bool:
+    is_guarded = ref.type is types.INCLUDE or ref.type.content is not Content.ABAP
+    return is_guarded and ref in deleted and users[ref.name] > 0
+
+
+def _used_by(plan: Deletion) -> set[str]:
+    """The words of its texts that may name an include, or a dictionary or CDS object."""
+    ref, texts = plan.info.ref, list(plan.texts.values())
+    if ref.type.content is Content.ABAP:
+        statements = (s for text in texts for s in split(text) if s.keyword == "INCLUDE")
+        texts = [token.text for statement in statements for token in statement.tokens]
+    return set(re.findall(r"[\w/]+", " ".join(texts).upper())) - {ref.name}
 
 
 async def _commit(

@@ -1,22 +1,24 @@
 """The time between LOCK and UNLOCK."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from attrs import define, evolve, field
 
 from adt_core.errors import AdtError, LockLost, OutcomeUnknown, StorageError
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
-from adt_core.ops.documents.text_elements import pool_uri
+from adt_core.ops.documents import messages
+from adt_core.ops.documents.text_elements import CATEGORIES, pool_uri
 from adt_core.ops.locks import Lock
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services.base import Link
 from adt_core.services.held import HeldLocks, drop
-from adt_core.services.writing.model import ChangeResult
+from adt_core.services.writing.model import ChangeResult, PartChange
 from adt_core.wire.operation import Operation
 
 
@@ -40,6 +42,8 @@ class Window:
             self._released = True
             try:
                 await self.executor.run(locks.unlock(self.lock))
+                if numbers := list(self.lock.messages):
+                    await self.executor.run(locks.unlock_messages(self.lock.ref, numbers))
             except AdtError:
                 self.unlock_failed = True
 
@@ -49,12 +53,21 @@ class Window:
 
 
 @asynccontextmanager
-async def locked(link: Link, ref: ObjectRef, *, text_pool: bool = False) -> AsyncIterator[Window]:
-    """Lock in a session of its own, and unlock on every way out. A held lock is used and kept."""
+async def locked(
+    link: Link, ref: ObjectRef, changes: Sequence[PartChange] = ()
+) -> AsyncIterator[Window]:
+    """Lock in a session of its own, and unlock on every way out. A held lock is used and kept.
+
+    The planned `changes` tell what to lock: text elements and messages have locks of their own.
+    """
+    text_pool = any(change.part in CATEGORIES for change in changes)
+    is_messages = changes and ref.type is types.MESSAGE_CLASS
+    numbers = messages.touched(changes[0].before, changes[0].after) if is_messages else []
     async with link.memory.turn(ref):
         held = None if text_pool else link.memory.state(HeldLocks).use(ref)
         if held is None:
-            async with _locked_anew(link, ref, pool_uri(ref) if text_pool else None) as window:
+            uri = pool_uri(ref) if text_pool else None
+            async with _locked_anew(link, ref, uri, numbers) as window:
                 yield window
             return
         try:
@@ -66,11 +79,18 @@ async def locked(link: Link, ref: ObjectRef, *, text_pool: bool = False) -> Asyn
 
 
 @asynccontextmanager
-async def _locked_anew(link: Link, ref: ObjectRef, uri: str | None) -> AsyncIterator[Window]:
+async def _locked_anew(
+    link: Link, ref: ObjectRef, uri: str | None, numbers: Sequence[str]
+) -> AsyncIterator[Window]:
     window = None
     try:
         async with link.executor.stateful() as executor:
-            window = Window(executor, await executor.run(locks.lock(ref, uri)))
+            # If a later lock is refused, the end of the session frees the earlier ones.
+            handles = {n: (await executor.run(locks.lock_message(ref, n))).handle for n in numbers}
+            held = await executor.run(
+                locks.lock(ref, uri, message=numbers[-1] if numbers else None)
+            )
+            window = Window(executor, evolve(held, messages=handles))
             try:
                 yield window
             finally:

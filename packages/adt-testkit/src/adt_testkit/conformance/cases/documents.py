@@ -1,7 +1,9 @@
 """Objects that are XML documents, versions and text elements."""
 
+from adt_core import errors
+from adt_core.ops import locks
 from adt_testkit.conformance.catalog import case
-from adt_testkit.conformance.trial import Trial, expect
+from adt_testkit.conformance.trial import Trial, expect, refused
 
 
 @case("A domain has a data type", optional=True)
@@ -81,3 +83,20 @@ async def messages(trial: Trial) -> None:
     found = (await trial.sap.documents.message_class(ref.name)).messages
     texts = {message.number: message.short_text for message in found}
     expect(texts == {"001": "New &1", "003": "Old &1"}, f"The messages are now {texts}.")
+
+
+@case("A deleted message class can be created again at once", writes=True)
+async def message_class_again(trial: Trial) -> None:
+    fields = {"messages": [{"number": "1", "shortText": "Kept"}]}
+    ref = await trial.create("MSAG", "", fields=fields, activate=False)
+    deleted = await trial.sap.objects.delete("MSAG", ref.name, transport=trial.transport)
+    undone = await trial.sap.changes.undo(deleted.journal_id, transport=trial.transport)
+    expect(deleted.ok and undone.ok, deleted.problem or undone.problem or "It is not back.")
+
+
+@case("A message cannot be locked while its class is", writes=True, optional=True)
+async def message_and_class(trial: Trial) -> None:
+    ref = await trial.create("MSAG", "", activate=False)
+    async with trial.locked(ref) as (context, _):
+        with refused(errors.ObjectLocked, "SAP granted both locks."):
+            await context.run(locks.lock_message(ref, "001"))

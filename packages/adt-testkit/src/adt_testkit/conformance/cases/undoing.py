@@ -1,7 +1,8 @@
 """Small edits, undo and locks that are kept across calls."""
 
+from adt_core import errors
 from adt_testkit.conformance.catalog import case
-from adt_testkit.conformance.trial import Trial, expect
+from adt_testkit.conformance.trial import NotOnRelease, Trial, expect, refused
 
 
 @case("An edit is undone, and a later one is kept", writes=True)
@@ -46,3 +47,32 @@ async def text_symbols(trial: Trial) -> None:
         ref.type, ref.name, "001=Trial", transport=trial.transport
     )
     expect(result.ok and "001=Trial" in result.parts[0].after, "The symbol was not stored.")
+
+
+@case("A deleted class comes back with its source", writes=True)
+async def deletion(trial: Trial) -> None:
+    ref = await trial.create()
+    before = await trial.text(ref, "inactive")
+    deleted = await trial.sap.objects.delete(ref.type, ref.name, transport=trial.transport)
+    expect(deleted.ok, deleted.problem or "")
+    undone = await trial.sap.changes.undo(deleted.journal_id, transport=trial.transport)
+    expect(undone.ok, undone.problem or "The undo failed.")
+    expect(await trial.text(ref, "inactive") == before, "It came back with another text.")
+
+
+@case("The undo of a create tells what SAP generates from a change", writes=True, optional=True)
+async def generated_content(trial: Trial) -> None:
+    for kind in ("INTF", "FUGR") if trial.system.is_cloud else ("INTF", "FUGR", "PROG"):
+        ref = await trial.create(kind, "", activate=False)
+        undone = await trial.sap.changes.undo(type=kind, name=ref.name, transport=trial.transport)
+        expect(undone.ok, undone.problem or f"{ref} was not deleted.")
+
+
+@case("An include that a program uses is not deleted", writes=True, optional=True)
+async def include_in_use(trial: Trial) -> None:
+    if trial.system.is_cloud:
+        raise NotOnRelease("ABAP Cloud has no programs.")
+    include = await trial.create("INCL", "DATA n TYPE i.", activate=False)
+    await trial.create("PROG", f"REPORT.\nINCLUDE {include.name}.")
+    with refused(errors.SapError, "SAP deleted it."):
+        await trial.sap.objects.delete(include.type, include.name, transport=trial.transport)

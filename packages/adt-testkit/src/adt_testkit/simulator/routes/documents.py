@@ -6,7 +6,7 @@ from xml.etree import ElementTree as ET
 
 from adt_testkit.simulator import metadata, workbench
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator.documents import store
+from adt_testkit.simulator.documents import message_locks, store
 from adt_testkit.simulator.documents.layouts import LAYOUTS
 from adt_testkit.simulator.documents.schema import Values
 from adt_testkit.simulator.object_types import ObjectType
@@ -26,8 +26,21 @@ _KEPT_ON_CREATE = {
 }
 
 typed_route("GET", "", [row for row in LAYOUTS if row.category])(objects.bare_collection)
-typed_route("POST", "/{name}", types.WRITABLE_DOCUMENTS)(objects.lock_or_unlock)
-typed_route("DELETE", "/{name}", types.WRITABLE_DOCUMENTS)(objects.delete)
+_LOCKED_WHOLE = [row for row in types.WRITABLE_DOCUMENTS if row is not types.MESSAGE_CLASS]
+typed_route("POST", "/{name}", _LOCKED_WHOLE)(objects.lock_or_unlock)
+route("POST", "messageclass/{name}")(message_locks.lock_or_unlock_class)
+route("POST", "messageclass/{name}/messages/{number}")(message_locks.lock_or_unlock_message)
+
+
+@typed_route("DELETE", "/{name}", types.WRITABLE_DOCUMENTS)
+def _delete(call: Call, row: ObjectType) -> Reply:
+    found = workbench.target(call, row)
+    reply = objects.delete(call, row)
+    # The deletion service comes here too, but not over HTTP. Older releases are unmeasured.
+    is_direct = "X-sap-adt-sessiontype" in call.request.headers
+    if row is types.MESSAGE_CLASS and is_direct and call.system.release.serves("deletion"):
+        message_locks.leave_enqueue(call, found)
+    return reply
 
 
 @typed_route("GET", "/{name}", LAYOUTS)
@@ -52,6 +65,8 @@ def _create(call: Call, row: ObjectType) -> Reply:
     new, sent = objects.admit(call, row, root), _values(row, root)
     if row is types.DOCUMENTATION:
         _check_documented(call, new, root)
+    elif row is types.MESSAGE_CLASS:
+        message_locks.require_no_enqueue(call, new)
     kept = _KEPT_ON_CREATE.get(row, set(sent)) | {"description"}
     values = store.blank(row) | {key: value for key, value in sent.items() if key in kept}
     _check(row, values)
@@ -86,6 +101,7 @@ def _write(call: Call, row: ObjectType) -> Reply:
     root = call.document(row.tag, *system.media_types(row))
     old, values = store.newest(found), store.blank(row) | _values(row, root)
     if row is types.MESSAGE_CLASS:
+        _check_handles(call, found, root)
         values["messages"] = _merged_messages(old, values, root)
     elif row is types.DOCUMENTATION:
         values = old | {"description": values["description"], "nodes": _nodes(old, values)}
@@ -106,6 +122,15 @@ def _values(row: ObjectType, root: ET.Element) -> Values:
 def _check(row: ObjectType, values: Values) -> None:
     if row is types.BINDING and not values["service_definition"]:
         raise errors.invalid_data("A service binding needs a service definition")
+
+
+def _check_handles(call: Call, found: RepositoryObject, root: ET.Element) -> None:
+    """A message is deleted only under its lock. It can be changed without one."""
+    namespace = f"{{{types.MESSAGE_CLASS.namespace}}}"
+    for node in root:
+        handle = node.get(f"{namespace}lockhandle", "")
+        if handle or node.tag == f"{namespace}deletedmessages":
+            message_locks.require_handle(call, found, node.get(f"{namespace}msgno", ""), handle)
 
 
 def _merged_messages(old: Values, sent: Values, root: ET.Element) -> list[Values]:
