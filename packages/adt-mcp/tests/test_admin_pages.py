@@ -324,6 +324,32 @@ async def test_undoing_for_a_caller_whom_only_the_audit_log_knows(start, sim, au
     assert "nothing left to undo" in (await admin.post(change)).text
 
 
+async def test_an_undo_of_running_code_activates_or_offers_to(start, sim):
+    admin, original = await start(), sim.source(**ORDER)
+    assert (await admin.hub.app().call("SAPWrite", REPLACE | {"activate": True})).ok
+    change = await admin.newest_change()
+    assert 'name="activate" checked' in (await admin.post(change)).text
+    assert "STILL RUNS" in (await admin.undo(change)).text
+    assert "Only a draft. Activate" in (await admin.get("/changes")).text
+    assert "Activate CLAS ZCL_ORDER" in (await admin.get(change)).text
+    await admin.post(change, activate_undo="1")
+    assert sim.source(**ORDER, version="active") == original
+    assert "Only a draft" not in (await admin.get("/changes")).text
+
+
+async def test_the_filter_takes_a_type_and_a_conflict_names_the_colleague(start, sim):
+    admin = await start()
+    assert (await admin.hub.app().call("SAPWrite", REPLACE)).ok
+    for asked, shown in {
+        " clas  zcl_order": "+2",
+        "PROG ZCL_ORDER": "None fits",
+        "NOPE ZCL_ORDER": "Unknown object type",
+    }.items():
+        assert shown in text_of(await admin.get("/changes", params={"name": asked}))
+    sim.as_user("ANNA").edit("CLAS", "ZCL_ORDER", lambda text: text.replace("six", "ten"))
+    assert "last changed by ANNA" in (await admin.post(await admin.newest_change())).text
+
+
 async def test_undoing_a_batch(start, sim):
     admin = await start()
     objects = [{"type": "PROG", "name": n, "source": f"REPORT {n}."} for n in ("ZA", "ZB")]

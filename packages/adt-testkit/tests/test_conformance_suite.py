@@ -40,7 +40,12 @@ def command(capsys, *options):
     [
         ({}, "ZSHOP", "devk900001", set()),
         ({"release": "758"}, "$TMP", None, set()),
-        ({"release": "cloud"}, "/ACME/CORE", None, {"a_program", "local", "variants"}),
+        (
+            {"release": "cloud"},
+            "/ACME/CORE",
+            None,
+            {"a_program", "include_in_use", "local", "variants"},
+        ),
     ],
     indirect=["sim"],
 )

@@ -9,7 +9,7 @@ from attrs import Factory, define
 from adt_core import AdtError, Client, Effect, ObjectRef, Operation, SystemInfo, errors
 from adt_core.objects.refs import ADT
 from adt_core.objects.types import object_type
-from adt_core.ops import lifecycle, locks
+from adt_core.ops import deletion, lifecycle, locks
 from adt_core.ops.source import Version, read_text, write_text
 from adt_core.runtime.executor import Executor
 from adt_core.wire.http import get
@@ -191,8 +191,12 @@ class Trial:
                 raise
         expect(label in descriptions, "It is not marked as ours, so it was not touched.")
         # Not `objects.delete`, which would take an edit made elsewhere for a colleague's.
-        async with self.locked(ref) as (context, held):
-            await context.run(lifecycle.delete(held, held.transport or self.transport))
+        discovery = await self.executor.channel.discovery()
+        if ref.type.name == "MSAG" and discovery.offers(deletion.COLLECTION):  # Leaves no enqueue.
+            await self.executor.run(deletion.delete(ref, self.transport))
+        else:
+            async with self.locked(ref) as (context, held):
+                await context.run(lifecycle.delete(held, held.transport or self.transport))
         with refused(errors.NotFound, "SAP accepted the deletion, but it still exists."):
             await objects.info(ref.type, ref.name, group=ref.group)
 

@@ -16,7 +16,7 @@ from adt_core.ops.documents.dictionary import DataElementCodec, DomainCodec, Tab
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Values
 from adt_core.ops.documents.markdown import DocumentationCodec
-from adt_core.ops.documents.messages import MessageClassCodec
+from adt_core.ops.documents.messages import MessageClassCodec, add_handles
 from adt_core.ops.locks import Lock
 from adt_core.ops.source import Version
 from adt_core.wire import xml
@@ -103,6 +103,7 @@ def write_document(
     old = codec.read(root_of(ref, body))
     root = Tree.parse(body)
     codec.write(root, old, _load(codec, text))
+    add_handles(root, lock)
     if language:
         # Without it, the texts of messages are stored under a blank language.
         root.set("@adtcore:language", language)

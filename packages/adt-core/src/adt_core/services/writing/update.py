@@ -122,7 +122,7 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
             return evolve(result, is_active=not await has_text_draft(link, ref))
         return result
     progress.report(f"Writing {ref}")
-    async with locked(link, ref, text_pool=intents[0].edit.part == SYMBOLS) as window:
+    async with locked(link, ref, _changed(result.parts)) as window:
         transport = guards.transport_under(window.lock, result.transport)
         stored = {i.edit.part: await parts.read(link, window, i.edit.part) for i in intents}
         changes = tuple(i.onto(now.text if (now := stored[i.edit.part]) else "") for i in intents)

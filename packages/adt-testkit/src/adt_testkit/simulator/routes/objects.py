@@ -5,6 +5,7 @@ from xml.etree import ElementTree as ET
 
 from adt_testkit.simulator import metadata, workbench
 from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.in_use import require_unused
 from adt_testkit.simulator.object_types import ObjectType
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, Address, Key, RepositoryObject
@@ -190,6 +191,7 @@ def delete(call: Call, row: ObjectType) -> Reply:
     for member in call.system.repository.members(found):
         if held := call.system.logons.locks.get(member.key):
             raise errors.being_edited(held.user, member.name)
+    require_unused(call.system, found)
     workbench.record_change(call, found)
     call.system.repository.remove(found)
     return Reply()
