@@ -37,6 +37,25 @@ async def test_it_reads_what_the_toolkit_writes(connect, tmp_path):
     assert page.entries[2].objects == ("CLAS ZCL_ORDER",)
 
 
+def test_lines_that_the_first_release_wrote_open_whole(trail):
+    trail.path.write_text(
+        '{"v": 1, "ts": "2026-12-31T13:02:29.262Z", "system": "DEFAULT", "host":'
+        ' "http://127.0.0.1:44899", "sapUser": "DEVELOPER", "method": "POST", "path":'
+        ' "/sap/bc/adt/programs/programs", "objects": ["PROG ZPAY"], "package": "$TMP",'
+        ' "status": 200, "ok": true}\n'
+        '{"v": 1, "ts": "2026-12-31T13:02:29.426Z", "system": "DEFAULT", "host":'
+        ' "http://127.0.0.1:44899", "sapUser": "DEVELOPER", "method": "POST", "path":'
+        ' "/sap/bc/adt/datapreview/freestyle", "ok": false, "refused": true, "error":'
+        " \"Refused by this toolkit's policy, not by SAP: this needs SAP_ALLOW_FREE_SQL"
+        ' (allow_free_sql in the configuration file)."}\n'
+    )
+    assert [(e.outcome, e.objects, e.package, e.status, e.user) for e in trail.page().entries] == [
+        ("refused", (), "", "", "DEVELOPER"),
+        ("ok", ("PROG ZPAY",), "$TMP", "200", "DEVELOPER"),
+    ]
+    assert len(trail.page(AuditFilter(text="sap_allow_free_sql")).entries) == 1
+
+
 def test_paging_misses_nothing_while_the_log_grows(trail, monkeypatch):
     monkeypatch.setattr(audit, "_BLOCK", 200)
     assert trail.page() == audit.AuditPage()

@@ -128,6 +128,12 @@ async def test_add_test_rename_and_remove_a_system(start, sim):
     await admin.shows("S4D is saved")
     await admin.press("Test")
     await admin.shows("Connected")
+    sim.set_password(sim.user, "changed-on-sap")
+    await admin.press("Test")
+    await admin.shows("rejected the logon")
+    sim.set_password(sim.user, sim.password)
+    await admin.press("Test")
+    await admin.shows("Connected")
 
     await admin.follow("Remove")
     await admin.shows("It is the default system")
@@ -162,7 +168,8 @@ async def test_review_search_and_undo(start, sim):
         assert not (await admin.write(action="create", type="PROG", name=name, package="ZSHOP"))[0]
     await admin.follow("Audit log")
     rows = page.locator("tbody tr")
-    for name, outcome, found in [("zpay", "refused", "ZPAY"), ("zcl_order", "accepted", "five.")]:
+    searches = [("zpay", "refused", "ZPAY"), ("zcl_order", "partly accepted", "It is five.")]
+    for name, outcome, found in searches:
         await admin.fill(name=name)
         await page.get_by_label("Outcome").select_option(outcome)
         await admin.press("Filter")

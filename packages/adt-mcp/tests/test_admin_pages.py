@@ -182,9 +182,9 @@ async def test_from_no_file_to_a_system_and_back(start, sim):
     assert not re.search("wrong-one|me:pw|<img src=x", faulty.text)
 
     await admin.post("/systems/new", **form | {"url": sim.url})
-    for _ in range(2):
+    for _ in range(6):
         assert "rejected the logon" in (await admin.post("/systems/DEV/test")).text
-    assert sim.failed_logons == 1
+    assert sim.failed_logons == 3  # By default, SAP locks a user at 5.
     await admin.edit(password=sim.password, allow_writes="on")
     assert "Connected" in (await admin.post("/systems/DEV/test")).text
     assert (await admin.hub.app().call("SAPWrite", REPLACE)).ok
@@ -225,6 +225,18 @@ async def test_lists_and_missing_entries(start, sim):
     form = system_form.filled({}) | {"name": "QAS", "url": sim.url, "user": "ME"}
     text = text_of(await admin.post("/systems/new", **form))
     assert ("Enter the password." in text, "keyring" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "limit", ["read_only = true", 'deny_actions = ["SAPWrite.create"]', 'allowed_packages = ["Y*"]']
+)
+async def test_the_refusals_of_one_object_are_found(start, limit):
+    admin = await start(f"allow_writes = true\n{limit}")
+    for name in ("ZPAY", "ZPAY_X"):
+        create = {"action": "create", "type": "PROG", "name": name}
+        assert not (await admin.hub.app().call("SAPWrite", create)).ok
+    page = await admin.get("/audit?name=zpay&outcome=refused")
+    assert (page.text.count(">refused</span>"), "ZPAY_X" in page.text) == (1, False)
 
 
 async def test_a_decision_is_logged_though_the_agent_never_returns(start):

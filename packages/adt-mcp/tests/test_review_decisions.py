@@ -39,7 +39,7 @@ async def decided(app, arguments, accepted, notes=None):
     ("more", "shown"),
     [
         ({"activate": True}, "Activation: yes"),
-        ({"description": "Another"}, "Description of PROG ZX: Another"),
+        ({"description": "Another"}, "Description of PROG ZX: 'Another'"),
         ({"checkBeforeWrite": False}, "errors do not stop the write"),
     ],
 )
@@ -51,6 +51,13 @@ async def test_a_call_that_does_more_is_asked_about_again(app, sim, more, shown)
     )
     reply = await app.call("SAPWrite", CREATE | more)
     assert (reply.ok, shown in reply.text, sim.exists("PROG", "ZX")) == (False, True, False)
+
+
+async def test_another_transport_is_asked_about_again(app, sim):
+    first, other = (sim.add_transport(text) for text in ("One", "Another"))
+    await decided(app, CREATE | {"package": "ZSHOP", "transport": first}, [1])
+    again = await asked(app, CREATE | {"package": "ZSHOP", "transport": other})
+    assert (again.decision, f"Transport: {other}." in again.proposal.details) == (None, True)
 
 
 async def test_a_decision_outlasts_a_lock_and_then_counts_once(app, sim):

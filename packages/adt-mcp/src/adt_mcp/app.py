@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from adt_core import Client, Pool
 
 _GRACE = 10
+_MOST_OBJECTS = 500
 _OUR_FAULT = (MediaTypeRefused, ShortDump, UnexpectedReply)
 """Replies which suggest that a request, or our reading of its answer, does not suit the release."""
 
@@ -163,7 +164,7 @@ class App:
     ) -> Reply:
         try:
             action, given = self.catalog.select(tool, arguments)
-            with bound_contextvars(tool=action.id):
+            with bound_contextvars(tool=action.id, objects=_objects_in(given)):
                 try:
                     return await self._call(
                         action, given, listener, answer if can_ask else _answer_in(given)
@@ -233,6 +234,19 @@ class App:
             remark = f"[Ignored, as {action.id} does not take them: {', '.join(ignored)}.]"
             reply = evolve(reply, remark=f"{reply.remark}\n{remark}".lstrip())
         return self.pager.open(key, reply) if self._settings.paged else reply
+
+
+def _objects_in(given: Mapping[str, object]) -> list[str]:
+    """What the arguments name, for the audit lines of a call that is refused before it starts."""
+    listed = given.get("objects")
+    found = []
+    for item in [given, *(listed[:_MOST_OBJECTS] if isinstance(listed, list) else ())]:
+        fields = item if isinstance(item, Mapping) else {"name": item}
+        name = fields.get("name") or fields.get("table") or fields.get("id")
+        if isinstance(name, str) and name.strip():
+            words = (word for word in (fields.get("type"), name) if isinstance(word, str))
+            found.append(" ".join(word.strip().upper()[:120] for word in words).strip())
+    return found
 
 
 def _answer_in(given: Mapping[str, object]) -> review.Answer | None:

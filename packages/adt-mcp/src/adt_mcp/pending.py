@@ -8,7 +8,7 @@ from attrs import define, field
 from adt_core import Decision, Proposal, ReviewItem
 from adt_core.errors import InvalidInput
 
-LIFETIME = timedelta(hours=1)
+_LIFETIME = timedelta(hours=1)
 _PER_CALLER = 50
 _REMEMBERED = 2000
 """How many declined or annotated items are remembered for each caller."""
@@ -23,6 +23,7 @@ class PendingReview:
     action: str
     proposal: Proposal
     asked: datetime = field(factory=lambda: datetime.now(UTC))
+    expires: datetime = field(factory=lambda: datetime.now(UTC) + _LIFETIME)
     decision: Decision | None = None
     is_running: bool = False
     """A call is applying the decision."""
@@ -40,8 +41,8 @@ class PendingReviews:
 
     def all(self) -> list[PendingReview]:
         """Oldest first."""
-        expiry = datetime.now(UTC) - LIFETIME
-        self._reviews = {k: r for k, r in self._reviews.items() if r.asked > expiry or r.is_running}
+        now = datetime.now(UTC)
+        self._reviews = {k: r for k, r in self._reviews.items() if r.expires > now or r.is_running}
         return list(self._reviews.values())
 
     def find(self, review_id: str) -> PendingReview:
@@ -61,6 +62,7 @@ class PendingReviews:
         if review.is_running:
             raise InvalidInput("The agent is applying your earlier decision, so this one is lost.")
         review.decision, review.failure = decision, ""
+        review.expires = datetime.now(UTC) + _LIFETIME
         self.remember(review.caller, review.proposal, decision)
 
     def take(self, caller: str | None, proposal: Proposal) -> PendingReview | None:

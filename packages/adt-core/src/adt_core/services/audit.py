@@ -19,8 +19,8 @@ from adt_core.services.search import check_limit
 
 __all__ = ["AuditEntry", "AuditFilter", "AuditPage", "AuditTrail", "Outcome"]
 
-Outcome = Literal["ok", "failed", "refused", "in doubt", "accepted", "declined"]
-"""The last two are those of a review. It counts as accepted if any item was."""
+Outcome = Literal["ok", "failed", "refused", "in doubt", "accepted", "partly accepted", "declined"]
+"""The last three are those of a review."""
 
 _VERSIONS = (1, 2)
 _BLOCK = 1024 * 1024
@@ -200,7 +200,7 @@ def _entry(line: bytes) -> AuditEntry | None:
 
 
 def _review(fields: dict[str, Any]) -> Iterator[str]:
-    for verdict in ("accepted", "declined"):
+    for verdict in ("declined", "accepted"):
         for item in fields.get(verdict, ()):
             note = fields.get("notes", {}).get(item.partition(".")[0])
             yield f"{verdict.title()}: {item}" + (f" Note: {note}" if note else "")
@@ -208,7 +208,9 @@ def _review(fields: dict[str, Any]) -> Iterator[str]:
 
 def _outcome(fields: dict[str, Any]) -> Outcome:
     if fields.get("event") == "review":
-        return "accepted" if fields["ok"] is True else "declined"
+        if not fields["accepted"]:
+            return "declined"
+        return "partly accepted" if fields["declined"] else "accepted"
     if fields.get("inDoubt"):
         return "in doubt"
     return "refused" if fields.get("refused") else "ok" if fields["ok"] is True else "failed"

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from attrs import define, field
 
 from adt_core import AdtError, Client, SystemConfig, SystemInfo, log
+from adt_core.errors import LogonFailed
 from adt_core.services.admin import Features
 
 _BRIEFLY = 3
@@ -22,6 +23,7 @@ class Check:
     url: str | None = None
     """Where the person is to log on."""
     problem: str | None = None
+    is_rejected: bool = False
     info: SystemInfo | None = None
     features: Features | None = None
     seconds: float = 0
@@ -69,11 +71,14 @@ async def _run(check: Check, sap: Client, mode: str | None) -> None:
         if check.awaits_person:
             await sap.logon.login(mode, show)
             check.awaits_person = False
+        else:  # An open session would outlast a changed password.
+            await sap.logon.verify()
         info, features = await sap.system.info(), await sap.admin.probe()
         check.seconds = await sap.admin.ping()
         check.info, check.features = info, features
     except AdtError as error:
         check.problem = str(error)
+        check.is_rejected = isinstance(error, LogonFailed)
     except Exception as error:  # noqa: BLE001 - Else the page would show a test without an end.
         log.exception("test failed", system=check.system.name)
         check.problem = f"Internal error ({type(error).__name__}); the log has the details."

@@ -23,14 +23,16 @@ class Row:
     tail: str = ""
 
 
-def rows(diff: str) -> list[Row]:
-    """A text that is no diff, such as the contents of a transport request, gives notes.
+def spelt_out(text: str) -> str:
+    """With codes in place of the characters that would hide or reorder text."""
+    return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
-    Characters that would hide or reorder code are spelt out.
-    """
+
+def rows(diff: str) -> list[Row]:
+    """A text that is no diff, such as the contents of a transport request, gives notes."""
     found: list[Row] = []
     old = new = old_left = new_left = 0
-    for line in _UNSEEN.sub(lambda m: f"<U+{ord(m[0]):04X}>", diff).split("\n"):
+    for line in spelt_out(diff).split("\n"):
         if old_left > 0 or new_left > 0:
             kind = _KINDS.get(line[:1], "same")
             in_old, in_new = kind != "add", kind != "del"

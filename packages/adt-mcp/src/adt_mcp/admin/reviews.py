@@ -9,7 +9,7 @@ from adt_core.errors import InvalidInput
 from adt_core.runtime.audit import AuditLog
 from adt_mcp.admin.visit import Visit
 from adt_mcp.hub import Hub
-from adt_mcp.pending import LIFETIME, PendingReview
+from adt_mcp.pending import PendingReview
 
 
 async def overview(visit: Visit) -> Response:
@@ -20,7 +20,7 @@ async def overview(visit: Visit) -> Response:
 async def details(visit: Visit) -> Response:
     review = _find(visit)
     shown = review.decision or visit.hub.reviews.suggestion(review.caller, review.proposal)
-    return visit.page("review", review=review, shown=shown, expires=review.asked + LIFETIME)
+    return visit.page("review", review=review, shown=shown)
 
 
 async def decide(visit: Visit) -> Response:

@@ -28,6 +28,7 @@ _REVIEWS = {
     "always": "Every change",
     "never": "Nothing",
 }
+_PRODUCTIVE = "Else a client that SAP marks so is read-only."
 _NEEDS = {
     "btp": "a service key or its file",
     "certificate": "the certificate file",
@@ -96,12 +97,6 @@ GROUPS = {
         Field("allow_debug_other_users", "Debug others", "switch", "And other users' requests."),
         Field("allow_raw_writes", "Raw changes", "switch", "In any package. Needs Write."),
         Field(
-            "allow_productive_changes",
-            "Also if productive",
-            "switch",
-            "Else a client that SAP marks as productive is read-only.",
-        ),
-        Field(
             "allowed_packages", "Writable packages", "list", "Such as $TMP, Z*. A * is any text."
         ),
         Field("review", "Review", "choice", "What a person must accept first.", choices=_REVIEWS),
@@ -114,6 +109,7 @@ GROUPS = {
         Field("timeout", "Timeout in seconds", "number", example="60"),
         Field("max_concurrent", "Requests at a time", "number", example="8"),
         Field("ca_file", "CA file", hint="A PEM file to trust beside the system's store."),
+        Field("allow_productive_changes", "Change a productive client", "switch", _PRODUCTIVE),
         Field("insecure", "Skip the certificate check", "switch", "Prefer a CA file."),
         Field("disable_saml", "Bypass single sign-on", "switch", "Ask for the password logon."),
     ),

@@ -37,7 +37,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals["link"] = link
-    templates.filters |= {"diff_rows": diffs.rows, "utc": _utc}
+    templates.filters |= {"diff_rows": diffs.rows, "spelt_out": diffs.spelt_out, "utc": _utc}
     return templates
 
 

@@ -122,7 +122,7 @@ def _details(changes: Sequence[ChangeResult], options: WriteOptions) -> Iterator
         yield f"Transport: {transport}{which}."
     for change in changes:
         if change.description:
-            yield f"Description of {change.ref}: {change.description}"
+            yield f"Description of {change.ref}: {change.description!r}"
         yield from (f"{change.ref}: {note}" if len(changes) > 1 else note for note in change.notes)
 
 
