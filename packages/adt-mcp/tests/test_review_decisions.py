@@ -53,6 +53,16 @@ async def test_a_call_that_does_more_is_asked_about_again(app, sim, more, shown)
     assert (reply.ok, shown in reply.text, sim.exists("PROG", "ZX")) == (False, True, False)
 
 
+async def test_a_repeat_that_only_activates_is_asked_about(app, sim):
+    await decided(app, CREATE, [1])
+    (await app.call("SAPWrite", CREATE)).delivered()
+    activating = CREATE | {"action": "update", "activate": True}
+    [item] = (await decided(app, activating, [1])).proposal.items
+    assert (str(item), sim.is_active("PROG", "ZX")) == ("1. activate PROG ZX.", False)
+    assert (await app.call("SAPWrite", activating)).ok
+    assert sim.is_active("PROG", "ZX")
+
+
 async def test_another_transport_is_asked_about_again(app, sim):
     first, other = (sim.add_transport(text) for text in ("One", "Another"))
     await decided(app, CREATE | {"package": "ZSHOP", "transport": first}, [1])

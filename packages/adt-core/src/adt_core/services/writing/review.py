@@ -56,6 +56,8 @@ async def review(
     risky = destructive or any(change.kind == "delete" for change in changes)
     is_due = _is_due(link, destructive=risky or any(q.destructive for q in questions))
     pieces = await asyncio.to_thread(lambda: list(map(_pieces, changes))) if is_due else []
+    if options.get("activate") and not (any(pieces) or questions):
+        questions = _activation(changes)
     if not (is_due and link.reviewer and (any(pieces) or questions)):
         return Verdict([_after(change) for change in changes])
 
@@ -81,6 +83,11 @@ async def review(
 async def confirm(link: Link, kind: str, subject: str, details: str, *, destructive: bool) -> None:
     """Ask about a change that is not one of text, such as a release. Declining it is an error."""
     await review(link, [], {}, [Question(kind, subject, details, destructive)])
+
+
+def _activation(changes: Sequence[ChangeResult]) -> list[Question]:
+    drafts = ", ".join(str(change.ref) for change in changes if not change.is_active)
+    return [Question("activate", drafts, "The draft has this text already.")] if drafts else []
 
 
 def _is_due(link: Link, *, destructive: bool) -> bool:
