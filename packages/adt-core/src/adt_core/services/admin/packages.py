@@ -93,6 +93,7 @@ async def create(
     await link.executor.admit(op)
     details = (
         f"{description}\nBelow {parent or 'no package'}, in {component}, {transport or 'local'}"
+        f"\nType {type}, transport layer {new.transport_layer or 'none'}"
     )
     await confirm(link, "create", f"package {name}", details, destructive=False)
 

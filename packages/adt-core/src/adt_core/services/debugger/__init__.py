@@ -105,6 +105,7 @@ class Debugger(Service):
         async with desk.turn:
             user = await desk.debuggee(link, user)
             warning = f"This can replace the breakpoints that {user} has set in an IDE."
+            warning += f"\nCondition: {condition}" if condition else ""
             await confirm(link, "debug", point.uri, warning, destructive=False)
             session = await desk.begin(link, user)
             same = (each.id for each in self.breakpoints if each.uri == point.uri)
