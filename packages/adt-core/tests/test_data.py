@@ -100,7 +100,7 @@ async def test_a_long_list_gives_the_same_rows_in_chunks(sap, sim):
     ids = [1, *range(10, 1500), "02", "0001", 3]
     table = await sap.data.lookup("zorders", ["order_id"], {"order_id": ids})
     assert [int(row["ORDER_ID"]) for row in table] == [1, 2, 3]
-    assert (len(previews(sim)), table.truncated) == (2, False)
+    assert (len(previews(sim)), table.truncated) == (3, False)  # One asks what ZORDERS is.
     for max_rows in (1, 2):
         cut = await sap.data.lookup("zorders", where={"order_id": ids}, max_rows=max_rows)
         assert (len(cut), cut.truncated, cut.total) == (max_rows, True, 3)
@@ -231,3 +231,61 @@ async def test_variants(sap, sim):
     assert await sap.data.variants("zplain") == []
     with pytest.raises(errors.NotFound):
         await sap.data.variants("ztypo")
+
+
+def test_the_recorded_count_is_one_row(captures):
+    table = decode_table(
+        Response(200, {}, (captures / "datapreview/freestyle-count.xml").read_bytes())
+    )
+    assert (table.rows, table.total, table.truncated) == ([{"N": 250}], 1, False)
+
+
+def test_the_recorded_refusal_under_200_is_no_empty_table(captures):
+    reply = Response(200, {}, (captures / "datapreview/cds-with-parameters.xml").read_bytes())
+    with pytest.raises(errors.SapError) as caught:
+        decode_table(reply)
+    assert caught.value.text == "Data preview not supported for view with parameters"
+
+
+async def test_a_count_is_one_row_whatever_sap_calls_the_total(sap):
+    table = await sap.data.query("SELECT COUNT(*) AS n FROM zorders")
+    assert (table.rows, table.total, table.truncated) == ([{"N": 5}], 1, False)
+
+
+async def test_columns_of_one_name_are_all_kept(sap, sim):
+    sim.add_table(
+        "za", {"status": "char(1)", "status_2": "char(1)"}, [{"status": "A", "status_2": "C"}]
+    )
+    sim.add_table("zb", {"status": "char(1)"}, [{"status": "B"}])
+    table = await sap.data.query(
+        "SELECT a~status, b~status, a~status_2 FROM za AS a CROSS JOIN zb AS b"
+    )
+    assert table.rows == table.texts == [{"STATUS": "A", "STATUS_3": "B", "STATUS_2": "C"}]
+
+
+async def test_a_view_with_parameters(sap, sim):
+    sim.add(
+        "DDLS",
+        "ZI_OF",
+        "define view entity ZI_OF with parameters p_who : abap.char(20) as select from zorders"
+        " { key order_id, customer } where customer = $parameters.p_who",
+    )
+    table = await sap.data.preview("ZI_OF", parameters={"p_who": "O'NEILL"})
+    assert table.texts == [{"ORDER_ID": "0000000003", "CUSTOMER": "O'NEILL"}]
+    with pytest.raises(errors.SapError, match=r"(?s)P_WHO.*`parameters`"):
+        await sap.data.preview("ZI_OF")
+    reply = await sap.raw.request("POST", "/sap/bc/adt/datapreview/ddic?ddicEntityName=ZI_OF")
+    assert (reply.status, reply.ok) == (200, False)
+    assert reply.problem.endswith("not supported for view with parameters")
+
+
+async def test_the_simulated_preview_of_one_table(sap):
+    path = "/sap/bc/adt/datapreview/ddic"
+    query = {"ddicEntityName": "ZORDERS", "rowNumber": 2}
+    for body, columns in (("", 5), ("SELECT ZORDERS~ORDER_ID FROM ZORDERS", 1)):
+        reply = await sap.raw.request("POST", path, query=query, body=body)
+        table = decode_table(Response(200, {}, reply.body))
+        assert (len(table), len(table.columns)) == (3, columns)
+        assert "totalRows>0<" in reply.text
+    about = await sap.raw.request("GET", f"{path}/T000/metadata")
+    assert 'name="CCCATEGORY"' in about.text

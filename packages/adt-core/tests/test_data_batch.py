@@ -113,3 +113,28 @@ async def test_queries_from_a_file(sap, work):
         save(**query)
         with pytest.raises(errors.InvalidInput, match=message):
             await sap.data.batch(file="q.json", out_dir=".", overwrite=True)
+
+
+async def test_a_failed_query_replaces_the_earlier_evidence(sap, work):
+    def queries(first):
+        return [BatchQuery("a", first, out="a.txt"), BatchQuery("b", "t000", out="b.txt")]
+
+    options = {"out_dir": "out", "output": "both", "stop_on_error": True}
+    await sap.data.batch(queries("SELECT mtext FROM t000"), **options)
+    failed = await sap.data.batch(queries("SELECT nope\nFROM t000"), overwrite=True, **options)
+    assert [item.status for item in failed.items] == ["failed", "not_run"]
+    _, statement, error = (work / "out/a.txt").read_text().splitlines()
+    assert statement == "SELECT nope FROM t000"
+    assert error.startswith('ERROR: Unknown column name "NOPE".')
+    assert (
+        (work / "out/b.txt").read_text().endswith("ERROR: Not run, as an earlier query failed.\n")
+    )
+    document = json.loads((work / "out/a.json").read_text())
+    assert (document["error"], "rows" in document) == (error, False)
+
+    again = await sap.data.batch(queries("SELECT mtext FROM t000"), **options)
+    assert [item.status for item in again.items] == [
+        "ok",
+        "ok",
+    ]  # An error is not kept as a result.
+    assert (work / "out/a.txt").read_text().endswith("(2 rows)\n")

@@ -338,9 +338,9 @@ async def test_another_user_is_debugged_only_with_that_switch(sim, connect):
     for path, body in [("listeners?requestUser=ANNA", ""), ("breakpoints", '<b requestUser="A"/>')]:
         with pytest.raises(Refused, match="OTHER_USERS"):
             await sap.raw.request("POST", f"{A}debugger/{path}", body=body)
-    assert not sim.requests
+    assert not any("debugger" in request.path for request in sim.requests)
     await sap.raw.request("GET", f"{A}debugger/listeners", query={"requestUser": sim.user})
-    assert sim.requests
+    assert sim.requests[-1].path.endswith("debugger/listeners")
 
 
 async def test_the_request_that_holds_the_object_counts_although_it_is_not_named(sim, connect):

@@ -17,9 +17,9 @@ async def test_rows_with_a_note_when_cut(call):
 
 
 async def test_cds_parameters_are_sent_as_literals(call, sim):
+    sim.add("DDLS", "ZV", "define view entity ZV as select from zorders { key order_id }")
     await call("SAPQuery", action="preview", name="zv", parameters={"p_name": "a'b", "p_n": 2})
-    sent = next(request for request in sim.requests if "datapreview" in request.path)
-    assert sent.body == b"SELECT * FROM ZV( P_NAME = 'a''b', P_N = '2' )"
+    assert sim.requests[-1].body == b"SELECT * FROM ZV( P_NAME = 'a''b', P_N = '2' )"
 
 
 async def test_a_filter_is_no_way_to_free_sql(make_app, sim):

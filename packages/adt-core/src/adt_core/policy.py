@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from attrs import asdict, field, frozen
 
+from adt_core.denials import ALL_EDITS, EDIT_ACTIONS, WAYS, Ways
 from adt_core.errors import Refused
 from adt_core.wire.operation import Effect
 
@@ -95,7 +97,7 @@ class Policy:
     unblocked_tables: tuple[str, ...] = field(default=(), converter=names_in)
     """Exceptions from the built-in list, and views to read although their tables are unknown."""
     deny_actions: tuple[str, ...] = field(default=(), converter=names_in)
-    """Tools or actions to remove, such as `SAPWrite.delete`. `*` stands for any text."""
+    """Tools or actions to remove, such as `SAPWrite.delete`, with every other way to them."""
 
     @classmethod
     def permissive(cls) -> "Policy":
@@ -139,12 +141,32 @@ class Policy:
         return bool(self.blocked_tables) or "*" not in self.unblocked_tables
 
     def denies(self, action: str) -> bool:
-        """Whether `Tool.action` is removed, by its own name or by its tool's."""
-        return any(matches(name, self.deny_actions) for name in (action, action.partition(".")[0]))
+        """Whether `Tool.action` is removed: by name, with its tool, or as another way to one."""
+        return (
+            _is_listed(action, self.deny_actions) or action in _denials(self.deny_actions).actions
+        )
 
     def check_action(self, action: str) -> None:
-        if self.denies(action):
+        if _is_listed(action, self.deny_actions):
             raise refusal(f"{action} is listed in {setting('deny_actions')}")
+        if cause := _denials(self.deny_actions).actions.get(action):
+            raise _denied(action, cause)
+
+    def check_request(self, call: str, *, raw: bool) -> None:
+        """`call` is spelled as in `denials`."""
+        for ways, cause in _denials(self.deny_actions).closed:
+            patterns = filter(None, (ways.request, ways.raw if raw else ""))
+            if any(re.match(pattern, call) for pattern in patterns):
+                raise _denied("this request", cause)
+
+    def denied_calls(self, service: str) -> dict[str, Refused]:
+        """The methods of a client's service that stand for a denied action, with their refusals."""
+        return {
+            call.partition(".")[2]: _denied(call, cause)
+            for ways, cause in _denials(self.deny_actions).closed
+            for call in ways.calls.split()
+            if call.startswith(f"{service}.")
+        }
 
     def _obstacle(self, effect: Effect) -> str:
         if effect is Effect.READ:
@@ -154,6 +176,35 @@ class Policy:
         needed = dict.fromkeys(name for part in effect for name in _SWITCHES[part])
         off = [setting(name) for name in needed if not getattr(self, name)]
         return f"this needs {' and '.join(off)}" if off else ""
+
+
+def _is_listed(action: str, masks: Iterable[str]) -> bool:
+    return any(matches(name, masks) for name in (action, action.partition(".")[0]))
+
+
+@frozen
+class _Denials:
+    """What a list of denied actions closes. The texts name the listed action that causes it."""
+
+    actions: dict[str, str]
+    closed: list[tuple[Ways, str]]
+
+
+@lru_cache
+def _denials(masks: tuple[str, ...]) -> _Denials:
+    actions = {action: action for action in WAYS if _is_listed(action, masks)}
+    closed = [(WAYS[action], action) for action in actions]
+    if actions.keys() >= set(EDIT_ACTIONS):
+        closed.append((ALL_EDITS, "each edit of SAPWrite"))
+    for ways, cause in closed:  # It grows meanwhile.
+        for other in sorted(set(ways.also.split()) - actions.keys()):
+            actions[other] = cause
+            closed.append((WAYS.get(other, Ways()), cause))
+    return _Denials(actions, closed)
+
+
+def _denied(way: str, cause: str) -> Refused:
+    return refusal(f"{way} has the effect of {cause}, which is listed in {setting('deny_actions')}")
 
 
 @frozen

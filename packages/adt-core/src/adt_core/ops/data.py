@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from datetime import date, time
 from decimal import Decimal
 from functools import cached_property
-from itertools import zip_longest
+from itertools import count, zip_longest
 
 from attrs import frozen
 
 from adt_core.abap.sql import Select
-from adt_core.errors import LimitExceeded, UnexpectedReply
+from adt_core.errors import LimitExceeded, SapError, UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.wire import xml
 from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, post
@@ -127,17 +127,34 @@ def freestyle(select: Select, max_rows: int, effect: Effect) -> Operation[Table]
     )
 
 
+def _distinct(names: list[str]) -> list[str]:
+    """As `a~status, b~status` shows, SAP can repeat a name. The second becomes STATUS_2."""
+    taken = set(names)
+    found: dict[str, None] = {}
+    for name in names:
+        candidates = (f"{name}_{number}" for number in count(2))
+        free = next(x for x in candidates if x not in taken) if name in found else name
+        taken.add(free)
+        found[free] = None
+    return list(found)
+
+
 def decode_table(response: Response, max_rows: int = MAX_ROWS, sql: str = "") -> Table:
     root = xml.parse(response.body, "tableData")
+    nodes = root.children("columns")
+    for message in root.children("message"):  # SAP can refuse under 200.
+        if not nodes or message["severity"] in {"E", "A"}:
+            raise SapError(message["text"] or "SAP refused the preview without a reason.")
     columns, values = [], []
-    for node in root.children("columns"):
-        column = Column(node.child("metadata")["name"].upper(), node.child("metadata")["type"])
+    names = _distinct([node.child("metadata")["name"].upper() for node in nodes])
+    for name, node in zip(names, nodes, strict=True):
+        column = Column(name, node.child("metadata")["type"])
         trim = str.strip if column.is_number else lambda cell: cell.rstrip(" ")
         columns.append(column)
         values.append([trim(cell.text()) for cell in node.children("dataSet/data")])
     counted = root.text("totalRows").strip()
     reported = int(counted) if counted.isdecimal() else 0
-    if not all(column.name for column in columns) or (reported and not columns):
+    if not all(names) or (reported and not columns):
         raise UnexpectedReply("SAP's reply does not hold the rows column by column.")
     cells = tuple(zip_longest(*values, fillvalue=""))
     if len(cells) > max_rows:

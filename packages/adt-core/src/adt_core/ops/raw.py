@@ -1,5 +1,6 @@
 """A raw request as an operation, and its reply without secrets."""
 
+import html
 import json
 import re
 from collections.abc import Iterable
@@ -34,6 +35,7 @@ _XML_SECRET = re.compile(
     rf"(<[\w:]{{0,40}}(?:{_SENSITIVE})>)(<!\[CDATA\[.*?]]>|[^<]+)", re.IGNORECASE
 )
 _JSON_SECRET = re.compile(rf'((?:{_SENSITIVE})"\s*:\s*")((?:[^"\\]|\\.)+)', re.IGNORECASE)
+_PREVIEW_MESSAGE = re.compile(r'<dataPreview:message\b[^>]*:text="([^"]*)')
 _NOT_DONE = re.compile(
     r'<(?:\w+:)?msg\b[^>]*\btype="[EAX]"|isDeleted="false"|activationExecuted="false"'
     r"|<(?:\w+:)?inactiveObjects\b|<SEVERITY>ERROR<|status=\"abortrel|\"severity\":\s*\"ERROR\""
@@ -85,6 +87,7 @@ def operations(verdict: Verdict, secrets: Iterable[str] = ()) -> list[Operation[
         package=next(iter(scope.packages), None),
         transport=next(iter(numbers), None),
         tables=verdict.tables,
+        raw=True,
         packageless=verdict.scope == Scope(),
         failure=lambda reply: AdtError(reply.problem) if reply.problem else None,
     )
@@ -159,6 +162,8 @@ def _problem(response: Response, *, changes: bool) -> str:
         return error.message[:500]
     if response.status // 100 != 2:
         return f"SAP answered HTTP {response.status}."
+    if (said := _PREVIEW_MESSAGE.search(response.text)) and ":columns>" not in response.text:
+        return f"SAP gave no rows: {html.unescape(said[1])}"
     if changes and _NOT_DONE.search(response.text):
         return "SAP's reply says that the change was not made, or not all of it."
     return ""

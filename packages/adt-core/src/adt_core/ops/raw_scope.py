@@ -57,13 +57,13 @@ def transports_of(request: Request, *, anywhere: bool) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (number.strip().upper() for number in found))))
 
 
-def debugs_only(request: Request, user: str) -> bool:
-    """Whether a call of the debugger is known to name no user but this one."""
+def debugged_users(request: Request) -> set[str] | None:
+    """The users whom a call of the debugger names. None if its body cannot be read."""
     found, fields = elements(request.body), list(request.query)
     for element in found or ():
         fields += [(_local(element.tag), element.text or ""), *_attributes(element)]
     named = {value.strip().upper() for name, value in fields if name.lower().endswith("user")}
-    return named <= {"", user.upper()} and not (found is None and b"<" in request.body)
+    return None if found is None and b"<" in request.body else named - {""}
 
 
 def elements(body: bytes) -> list[ET.Element] | None:

@@ -4,14 +4,13 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Self, TypeVar, cast
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
-from adt_core.errors import AdtError, NetworkError, NoSourceYet, Refused
-from adt_core.objects.refs import ObjectRef
-from adt_core.ops.metadata import ObjectInfo, read_info
-from adt_core.ops.transport_check import transport_check
-from adt_core.policy import Policy
+from adt_core.errors import AdtError, NetworkError, Refused
+from adt_core.ops.metadata import ObjectInfo
+from adt_core.policy import Policy, refusal, setting
 from adt_core.proposal import Decision, Proposal
+from adt_core.runtime import gate
 from adt_core.runtime.audit import AuditLog
 from adt_core.runtime.changes_made import note_change
 from adt_core.runtime.channel import Channel
@@ -48,15 +47,16 @@ class Executor:
     policy: Policy
     _audit: AuditLog
     _effects: Effect = ~Effect(0)
-    _packages: dict[ObjectRef, str] | None = None
+    _task: gate.TaskFacts | None = None
     _context: Context | None = None
+    facts: gate.ClientFacts = field(factory=gate.ClientFacts)
 
     def limited_to(self, effects: Effect) -> Self:
         return evolve(self, effects=self._effects & (effects | Effect.READ))
 
     def workflow(self) -> Self:
-        """An executor for one short task, whose gate reuses the packages that SAP has reported."""
-        return evolve(self, packages={}) if self._packages is None else self
+        """An executor for one short task, whose gate reuses what SAP has told it."""
+        return evolve(self, task=gate.TaskFacts()) if self._task is None else self
 
     @asynccontextmanager
     async def stateful(self, *, lasting: bool = False) -> AsyncIterator[Self]:
@@ -92,7 +92,7 @@ class Executor:
         return not (self._context and self._context.is_open)
 
     def allows(self, effect: Effect) -> bool:
-        return effect in self._effects and self.policy.allows(effect)
+        return effect in self._effects and self.policy.allows(effect) and not self._spares(effect)
 
     async def run(self, op: Operation[T]) -> T:
         await self.admit(op)
@@ -127,35 +127,24 @@ class Executor:
         return Results(outcomes)
 
     async def admit(self, *ops: Operation[Any]) -> None:
-        """The gate. It raises `Refused`, and sends nothing but lookups of packages."""
+        """The gate. It raises `Refused`, and sends nothing but the reads that it needs to judge."""
         judged = [op for op in ops if not op.cleanup]
-        for op in judged:
-            with self.auditing_refusals(op):
-                self._check_effect(op.effect)
-                for table in op.tables:
-                    self.policy.check_table(table)
-        changes = [op for op in judged if op.effect.changes]
-        if not changes:
-            return
-        packages = await self._packages_of({ref for op in changes for ref in op.targets})
-        for op in changes:
-            with self.auditing_refusals(op):
-                is_placed = op.targets or op.package or op.packageless
-                if Effect.WRITE in op.effect and not is_placed:
-                    self.policy.check_package("", op.request.path)
-                for ref in op.targets:
-                    self.policy.check_package(packages[ref], str(ref))
-                if op.package:
-                    self.policy.check_package(op.package, "the new object")
-                if op.transport:
-                    self.policy.check_transport(op.transport)
+        try:
+            await gate.admit(self, judged, self._task or gate.TaskFacts())
+        except AdtError as error:
+            error.leaves_doubt = False  # Whatever became of such a read, `ops` were not sent.
+            raise
+
+    async def look_up(self, op: Operation[T]) -> T:
+        """Run a stateless read of the gate's own, whose answer no caller sees. It is not judged."""
+        return op.finish(await self.channel.send(op.request, None, changes=False))
 
     def require(
         self, effect: Effect, action: str | None = None, *, about: Iterable[object] = ()
     ) -> None:
         """Fail now, before any preparation, if the gate would refuse this effect."""
         with self.auditing_refusals(about=about):
-            self._check_effect(effect)
+            self.check_effect(effect)
             if action:
                 self.policy.check_action(action)
 
@@ -186,21 +175,20 @@ class Executor:
             self._audit.record_refusal(op, refusal, about)
             raise
 
-    def _check_effect(self, effect: Effect) -> None:
+    def check_effect(self, effect: Effect) -> None:
         self.policy.check(effect)
         if effect not in self._effects:
             raise Refused(f"Refused: this client is limited to {self._effects}, without {effect}.")
+        if self._spares(effect):
+            raise refusal(
+                "SAP marks this client as productive, so it is read-only without"
+                f" {setting('allow_productive_changes')}"
+            )
 
-    async def _packages_of(self, refs: set[ObjectRef]) -> dict[ObjectRef, str]:
-        known = dict(self._packages or {})
-        lookups = {ref: read_info(ref) for ref in refs if ref not in known}
-        results = await self.batch(lookups.values())
-        for ref, op in lookups.items():
-            if isinstance(results.get(op), NoSourceYet):
-                known[ref] = (await self.run(transport_check(ref))).package
-            else:
-                known[ref] = results[op].package
-        return known
+    def _spares(self, effect: Effect) -> bool:
+        """Whether this would change a client that is known to be productive."""
+        is_guarded = effect.changes and not self.policy.allow_productive_changes
+        return is_guarded and bool(self.facts.is_productive)
 
     async def _deliver(self, op: Operation[Any], context: Context | None) -> object:
         """The decoded reply, or the error that it reports."""
@@ -226,8 +214,8 @@ class Executor:
             outcome = op.finish(response)
         except AdtError as error:
             outcome = error
-        if isinstance(outcome, ObjectInfo) and self._packages is not None:
-            self._packages[outcome.ref] = outcome.package
+        if isinstance(outcome, ObjectInfo) and self._task:
+            self._task.packages[outcome.ref] = outcome.package
         if op.effect.changes:
             failure = outcome if isinstance(outcome, AdtError) else op.failure(outcome)
             self._audit.record(op, response.status, failure)

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
+from adt_core.denials import UNKNOWN_CHANGE
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown
 from adt_core.objects.refs import ADT
-from adt_core.ops import raw, raw_request, raw_rules, raw_scope
+from adt_core.ops import raw, raw_request, raw_rules
 from adt_core.ops.raw import RawReply
 from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
 from adt_core.ops.raw_rules import Verdict
@@ -58,7 +59,7 @@ class Raw(Service):
         ops = [own[0] for own in judged]
         await link.executor.admit(*(op for own in judged for op in own))
         for verdict, op in zip(verdicts, ops, strict=True):
-            await self._check_reach(verdict, op)
+            self._check_reach(verdict, op)
         await _check_holders(link, ops)
         if changes := [verdict for verdict in verdicts if verdict.effect.changes]:
             first = changes[0].request
@@ -80,13 +81,12 @@ class Raw(Service):
             raise
         return [_as_reply(results.get(op)) for op in ops]
 
-    async def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
+    def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
         """What cannot be held against a list passes only where the list admits everything."""
         policy = self._link.executor.policy
-        is_guarded = Effect.DEBUG in op.effect and not policy.allow_debug_other_users
-        if is_guarded and not raw_scope.debugs_only(op.request, await self._link.user()):
-            with self._link.executor.auditing_refusals(op):
-                raise refusal(f"debugging another user needs {setting('allow_debug_other_users')}")
+        if verdict.scope is None and Effect.RAW in op.effect:
+            for action in UNKNOWN_CHANGE:
+                self._link.executor.require(op.effect, action)
         for is_open, kind, masks in (
             (verdict.scope is None, "package", policy.allowed_packages),
             (verdict.transports is None, "transport", policy.allowed_transports),

@@ -54,6 +54,8 @@ class Operation(Generic[T_co]):
     """The tables and views whose data it reads."""
     cleanup: bool = field(default=False, kw_only=True)
     """It only releases what this process holds, which no policy may prevent."""
+    raw: bool = field(default=False, kw_only=True)
+    """The caller worded the request, so it is no step of some other work."""
     expects_page: bool = field(default=False, kw_only=True)
     """The answer is HTML, which is otherwise the sign of a logon page."""
     failure: Callable[[Any], AdtError | None] = field(default=lambda _result: None, kw_only=True)

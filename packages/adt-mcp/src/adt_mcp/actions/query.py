@@ -177,7 +177,7 @@ class Batch:
             return [f"{label} kept {paths}; overwrite=true replaces it"]
         if item.status != "ok" or table is None:
             state = f"FAILED: {item.error}" if item.error else "not run"
-            return [f"{label} {state}", *([f"{paths} is from an earlier run."] if paths else [])]
+            return [f"{label} {state}", *([f"{paths} holds the error."] if paths else [])]
         shown = min(item.query.shown, len(table))
         head = f"{label} {row_count(table)}" + (f" -> {paths}" if paths else "")
         if not shown:

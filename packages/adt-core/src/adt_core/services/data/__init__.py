@@ -5,6 +5,7 @@ from pathlib import Path
 
 from adt_core.abap.sql import Where, parse, select_from
 from adt_core.ops.data import MAX_ROWS, Column, Table
+from adt_core.runtime.lineage import OWN_TABLES
 from adt_core.services.base import Service
 from adt_core.services.data import batch, directory, reader, table_objects
 from adt_core.services.data.batch import BatchItem, BatchResult
@@ -61,6 +62,8 @@ class Data(Service):
         max_rows: int = MAX_ROWS,
     ) -> Table:
         """The rows in which each column of `where` has that value, or one of those listed."""
+        if table.strip().upper() not in OWN_TABLES:
+            self._link.executor.require(Effect.DATA, "SAPQuery.preview", about=[table])
         return await reader.lookup(
             self._link, table, columns, where, order_by=order_by, max_rows=max_rows
         )

@@ -32,7 +32,7 @@ class BatchItem:
     table: Table | None = None
     error: AdtError | None = None
     files: tuple[Path, ...] = ()
-    """Those written. Unless the status is `ok`, those that an earlier run left."""
+    """Those written: the rows, or why there are none. If `kept`, those of an earlier run."""
 
 
 @frozen
@@ -60,6 +60,7 @@ async def run(
         raise InvalidInput("Give either queries or a file that holds them.")
     if output not in get_args(Output):
         raise InvalidInput(f"The output is table, json or both, not {output!r}.")
+    link = link.workflow()
     source = link.local_path(file) if file else None
     queries = batch_input.load(source) if source else queries
     batch_input.check(queries)
@@ -69,16 +70,15 @@ async def run(
 
     async def one(query: BatchQuery) -> BatchItem:
         async with turns:
-            old = _existing(targets[query.id])
-            if old and not overwrite:
-                item = BatchItem(query, "kept")
+            if not overwrite and (old := _existing(targets[query.id])):
+                item = BatchItem(query, "kept", files=old)
             elif stop_on_error and any(item.error for item in finished):
                 item = BatchItem(query, "not_run")
             else:
                 item = await _ask(link, query)
             finished.append(item)
             report(f"{len(finished)} of {len(queries)} queries")
-            return evolve(item, files=old)
+            return item
 
     items = await gather(map(one, queries))
     system, time = link.config.name, datetime.now().astimezone()
@@ -93,13 +93,16 @@ async def run(
 
 
 def _existing(paths: dict[str, Path]) -> tuple[Path, ...]:
-    return tuple(path for path in paths.values() if path.exists())
+    return tuple(
+        path for path in paths.values() if path.exists() and not evidence.holds_failure(path)
+    )
 
 
 async def _ask(link: Link, query: BatchQuery) -> BatchItem:
     try:
         if sql.is_name(query.sql):
             select, effect = sql.select_from(query.sql), reader.data_or_sql(link)
+            link.executor.require(effect, "SAPQuery.preview", about=select.tables)
         else:
             select, effect = sql.parse(query.sql), Effect.SQL
         return BatchItem(query, "ok", await reader.read(link, select, query.max_rows, effect))
@@ -113,13 +116,18 @@ async def _ask(link: Link, query: BatchQuery) -> BatchItem:
 def _write(
     item: BatchItem, paths: dict[str, Path], system: str, time: datetime, *, overwrite: bool
 ) -> BatchItem:
-    if item.table is None:
+    """A failed query gets its file too, or that of an earlier run would pass for its result."""
+    if item.status == "kept":
         return item
     if not overwrite and (old := _existing(paths)):  # It appeared while the queries ran.
-        return evolve(item, status="kept", files=old)
+        return evolve(item, status="kept", files=old) if item.status == "ok" else item
+    cause = item.error.message if item.error else "Not run, as an earlier query failed."
+    result = evidence.Failure(item.query.sql, cause) if item.table is None else item.table
     try:
         for kind, path in paths.items():
-            files.write_text(path, _WRITERS[kind](item.table, system, time))
+            files.write_text(path, _WRITERS[kind](result, system, time))
     except StorageError as error:
+        if item.error:
+            error.add_note(f"The query had failed too: {cause}")
         return evolve(item, status="failed", error=error)
     return evolve(item, files=tuple(paths.values()))

@@ -3,12 +3,27 @@
 import json
 import re
 from datetime import datetime
+from pathlib import Path
+
+from attrs import frozen
 
 from adt_core.ops.data import Table
 
 _VERSION = 1
 _CELL = 200
+_LONGEST_FAILURE = 1_000_000
+_FAILED = re.compile(
+    r'\[data_preview\] .*\n.*\nERROR: .*\n|\{\n "version": .*\n(?: ".*\n){3} "error": ".*\n\}\n'
+)
 _BREAKS = re.compile("\r\n|[\x00-\x1f\x7f\x85\u2028\u2029]")
+
+
+@frozen
+class Failure:
+    """A query that gave no rows, and why."""
+
+    sql: str
+    error: str
 
 
 def table_lines(table: Table, shown: int | None = None) -> list[str]:
@@ -23,23 +38,40 @@ def row_count(table: Table) -> str:
     return f"{len(table)} of {table.total or f'more than {len(table)}'} rows"
 
 
-def as_text(table: Table, system: str, time: datetime) -> str:
+def as_text(result: Table | Failure, system: str, time: datetime) -> str:
     head = f"[data_preview] system {_cell(system)} | {time:%Y-%m-%d %H:%M}"
-    return "\n".join([head, table.sql, *table_lines(table), f"({row_count(table)})\n"])
+    if isinstance(result, Failure):
+        lines = (head, result.sql, f"ERROR: {result.error}")
+        return "".join(_BREAKS.sub(" ", line) + "\n" for line in lines)
+    return "\n".join([head, result.sql, *table_lines(result), f"({row_count(result)})\n"])
 
 
-def as_json(table: Table, system: str, time: datetime) -> str:
-    document = {
+def as_json(result: Table | Failure, system: str, time: datetime) -> str:
+    document: dict[str, object] = {
         "version": _VERSION,
         "system": system,
         "time": time.isoformat(timespec="seconds"),
-        "sql": table.sql,
-        "columns": [{"name": column.name, "type": column.type} for column in table.columns],
-        "rows": table.cells,
-        "truncated": table.truncated,
-        "total": table.total,
+        "sql": result.sql,
     }
+    if isinstance(result, Failure):
+        document["error"] = f"ERROR: {result.error}"
+    else:
+        document |= {
+            "columns": [{"name": column.name, "type": column.type} for column in result.columns],
+            "rows": result.cells,
+            "truncated": result.truncated,
+            "total": result.total,
+        }
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
+
+
+def holds_failure(path: Path) -> bool:
+    """Whether this is the file of a failed query, which a later run may replace unasked."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return bool(_FAILED.fullmatch(file.read(_LONGEST_FAILURE)))
+    except (OSError, ValueError):
+        return False
 
 
 def _cell(value: str) -> str:

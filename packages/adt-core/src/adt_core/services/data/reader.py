@@ -28,7 +28,7 @@ _DIALECT = (
 
 async def read(link: Link, select: Select, max_rows: int, effect: Effect) -> Table:
     try:
-        return await _read_chunks(link, select, max_rows, effect)
+        return await _read_chunks(link.workflow(), select, max_rows, effect)
     except SapError as error:
         raise await _explained(link, select, effect, error) from None
 
@@ -86,7 +86,7 @@ async def _explained(link: Link, select: Select, effect: Effect, error: SapError
     if key == _NOT_AUTHORIZED:
         hint = f"{NotAuthorized.hint} A cloud system shows only its own and released objects."
         return _recast(error, NotAuthorized, hint)
-    if key == _UNKNOWN_TABLE:
+    if key == _UNKNOWN_TABLE or (isinstance(error, NotFound) and not error.status):
         return _recast(error, NotFound, await _similar_tables(link, select, error))
     if error.status == 404:
         return _recast(error, Unsupported, "This system does not serve the data preview.")
@@ -94,6 +94,10 @@ async def _explained(link: Link, select: Select, effect: Effect, error: SapError
         hints = [error.hint, _DIALECT]
         if key == _UNKNOWN_COLUMN and (known := await _columns(link, select, effect, error)):
             hints = [known]
+        if "parameter" in error.text.lower():
+            hints.append(
+                "A view's parameters follow its name, or go into `parameters` of a preview."
+            )
         keys = [token.key for token in select.tokens]
         if "WHERE" in keys and any(
             word.rpartition("~")[2] in {"MANDT", "CLIENT"} for word in keys[keys.index("WHERE") :]

@@ -39,3 +39,36 @@ async def unknown_table(trial: Trial) -> None:
     if await _readable(trial):
         with refused(errors.NotFound, "A table that does not exist had rows."):
             await trial.sap.data.preview(unique_name())
+
+
+@case("T000 tells the role of this client", optional=True)
+async def client_role(trial: Trial) -> None:
+    if await _readable(trial):
+        table = await trial.sap.data.lookup("T000", ["MANDT", "CCCATEGORY"])
+        clients = [row["MANDT"] for row in table.texts]
+        expect(trial.sap.config.client in clients, f"It lists only {clients}.")
+
+
+@case("The dictionary tells a table from a view", optional=True)
+async def dictionary(trial: Trial) -> None:
+    if await _readable(trial):
+        table = await trial.sap.data.lookup("DD02L", where={"TABNAME": "T000", "AS4LOCAL": "A"})
+        classes = [row["TABCLASS"] for row in table.texts]
+        expect(classes == ["TRANSP"], f"The class of T000 is {classes}.")
+        await trial.sap.data.lookup("DD26S", ["VIEWNAME", "TABNAME"], {"AS4LOCAL": "A"}, max_rows=1)
+        await trial.sap.data.lookup(
+            "DDLDEPENDENCY", ["OBJECTNAME", "DDLNAME"], {"OBJECTTYPE": "VIEW"}, max_rows=1
+        )
+
+
+@case("Two columns of one name both arrive, and a count is one row", optional=True)
+async def columns_and_count(trial: Trial) -> None:
+    if await _readable(trial):
+        if not trial.executor.allows(Effect.SQL):
+            raise Skipped("It needs a configured system with SAP_ALLOW_FREE_SQL.")
+        pair = await trial.sap.data.query(
+            "SELECT a~mandt, b~mandt FROM t000 AS a INNER JOIN t000 AS b ON a~mandt = b~mandt"
+        )
+        expect(len(pair.rows[0]) == 2, f"It gave {pair.rows[0]}.")
+        count = await trial.sap.data.query("SELECT COUNT(*) AS n FROM t000")
+        expect((len(count), count.truncated) == (1, False), f"It gave {count}.")

@@ -55,6 +55,19 @@ def table_names(tokens: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(next((t for t in tokens[i:] if t != "("), "") for i in starts))
 
 
+def without_arguments(tokens: Sequence[str]) -> tuple[list[str], dict[str, dict[str, str]]]:
+    """Take out the `( name = value, ... )` that follows a view, and give the values by view."""
+    rest, arguments = list(tokens), {}
+    for index in reversed(range(1, len(rest) - 1)):
+        is_view = rest[index - 1] in {"FROM", "JOIN"} and rest[index] != "("
+        if is_view and rest[index + 1] == "(" and ")" in rest[index:]:
+            given = rest[index + 2 : rest.index(")", index)]
+            values = (value.strip("'`").replace("''", "'") for value in given[2::4])
+            arguments[rest[index]] = dict(zip(given[::4], values, strict=False))
+            del rest[index + 1 : index + len(given) + 3]
+    return rest, arguments
+
+
 def bare(token: str) -> str:
     """Drop the table from `table~column`."""
     return token.rpartition("~")[2]

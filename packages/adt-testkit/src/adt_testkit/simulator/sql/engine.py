@@ -20,7 +20,7 @@ _AGGREGATES = {"COUNT", "SUM", "MIN", "MAX", "AVG"}
 
 @frozen
 class Result:
-    """All rows. `counted` is what SAP calls their total, which is 0 beside an aggregate."""
+    """All rows. `counted` is SAP's total of them, or for an aggregate 0 or the count."""
 
     columns: list[Column]
     rows: list[tuple[object, ...]]
@@ -31,8 +31,11 @@ def run(system: System, statement: str) -> Result:
     """Answer a statement, or raise SAP's refusal."""
     import sqlite3
 
-    tokens = dialect.tokens_of(statement)
-    tables = {name: _table(system, name) for name in dialect.table_names(tokens)}
+    tokens, arguments = dialect.without_arguments(dialect.tokens_of(statement))
+    tables = {
+        name: _with_arguments(name, table_of(system, name), arguments.get(name, {}))
+        for name in dialect.table_names(tokens)
+    }
     if not tables:
         raise dialect.refusal("The FROM clause is missing")
     known = {c.name: c for table in reversed(tables.values()) for c in table.columns}
@@ -57,10 +60,27 @@ def run(system: System, statement: str) -> Result:
         for i, name in enumerate(names)
     ]
     aggregate = _AGGREGATES & set(tokens[: tokens.index("FROM")]) and "GROUP" not in tokens
+    if aggregate and tokens[1] == "COUNT" and system.release.modern:
+        return Result(columns, rows, rows[0][0])
     return Result(columns, rows, 0 if aggregate else len(rows))
 
 
-def _table(system: System, name: str) -> Table:
+def _with_arguments(name: str, table: Table, given: Mapping[str, str]) -> Table:
+    if odd := sorted(given.keys() ^ table.parameters.keys()):
+        fault = "does not exist" if odd[0] in given else "was not bound"
+        raise dialect.refusal(f'The parameter "{odd[0]}" of "{name}" {fault}')
+    columns = {column.name: column for column in table.columns}
+    wanted = [(columns[c], given[parameter]) for parameter, c in table.parameters.items() if c]
+    rows = [
+        row
+        for row in table.rows
+        if all(c.stored(row.get(c.name)) == c.stored(value) for c, value in wanted)
+    ]
+    return evolve(table, rows=rows)
+
+
+def table_of(system: System, name: str) -> Table:
+    """Give a table or view, or raise SAP's refusal to show it."""
     table = catalog.find(system, name)
     if table is None:
         raise dialect.refusal(f"Cannot find '{name}'", "022", name)
@@ -100,7 +120,7 @@ def _result_column(
     if not expression and not name.startswith("COUNT"):
         raise dialect.refusal("An expression in the SELECT list needs a name: use AS")
     if not expression or expression[0] == "COUNT":
-        return Column(name if expression else "COUNT", "INT4")
+        return Column(name if expression else "COUNT", "INT8")
     source = next((known[word] for word in map(dialect.bare, expression) if word in known), None)
     if expression[0] == "AVG":
         return Column(name, "FLTP")

@@ -29,6 +29,18 @@ class TableSetup:
         checked = _checked(name, table, rows)
         self._system.state(AddedTables).rows.setdefault(name.upper(), []).extend(checked)
 
+    def add_view(self, name: str, table: str) -> None:
+        """Add a classic view that shows all of a table, or of another view."""
+        self._system.state(AddedTables).views[name.upper()] = table.upper()
+
+    def replace_table(self, name: str, view: str) -> None:
+        """Give a table a replacement object: SQL on the table then reads that view."""
+        self._system.state(AddedTables).replacements[name.upper()] = view.upper()
+
+    def set_client_role(self, role: str) -> None:
+        """Set the client's CCCATEGORY in T000, such as P for productive."""
+        self._system.state(AddedTables).client_role = role
+
 
 def _checked(name: str, table: Table, rows: Iterable[Row]) -> list[Row]:
     columns = {column.name: column for column in table.columns}

@@ -41,10 +41,20 @@ TABLES = {
         | {"checktable": _NAME, "frkart": "char(4)"},
         [("T005T", "LAND1", "A", "T005", "TEXT")],
     ),
+    "DD02L": Table.of(
+        {"tabname": _KEY_NAME, "as4local": _ACTIVE, "tabclass": "char(8)", "viewref": _NAME}
+    ),
+    "DD26S": Table.of(
+        {"viewname": _KEY_NAME, "as4local": _ACTIVE, "tabname": _KEY_NAME, "tabpos": "key numc(4)"}
+    ),
+    "DDLDEPENDENCY": Table.of(
+        {"ddlname": "key char(40)", "objectname": "key char(40)", "state": _ACTIVE}
+        | {"objecttype": "key char(4)"}
+    ),
     "T000": Table.of(
-        {"mandt": "key char(3)", "mtext": "char(25)", "cccategory": "char(1)"}
-        | {"cccoractiv": "char(1)"},
-        [("000", "Reference", "S", "2"), ("100", "Development", "C", "1")],
+        {"mandt": "key char(3)", "mtext": "char(25)", "ort01": "char(25)", "mwaer": "cuky(5)"}
+        | {"cccategory": "char(1)", "cccoractiv": "char(1)", "logsys": "char(10)"},
+        [("000", "Reference", "Walldorf", "EUR", "S", "2")],
     ),
     "T002": Table.of(
         {"spras": _LANGUAGE, "laiso": "char(2)"}, [("E", "EN"), ("D", "DE"), ("쁩", "VI")]

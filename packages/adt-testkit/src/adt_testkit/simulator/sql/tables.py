@@ -96,6 +96,8 @@ class Table:
 
     columns: list[Column]
     rows: list[Row] = Factory(list)
+    parameters: dict[str, str] = Factory(dict)
+    """Those of a CDS view, each with the column that must equal it, if any."""
 
     @classmethod
     def of(cls, columns: Mapping[str, str], rows: Iterable[Iterable[object]] = ()) -> "Table":
@@ -116,3 +118,8 @@ class AddedTables:
 
     tables: dict[str, Table] = Factory(dict)
     rows: dict[str, list[Row]] = Factory(dict)
+    views: dict[str, str] = Factory(dict)
+    """Classic views, each with the table whose rows it shows."""
+    replacements: dict[str, str] = Factory(dict)
+    """Tables whose rows come from a view."""
+    client_role: str = "C"

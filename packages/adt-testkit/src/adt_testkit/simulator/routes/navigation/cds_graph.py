@@ -8,6 +8,7 @@ from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.routes.navigation import symbols
 from adt_testkit.simulator.routes.navigation.tokens import NAME
 from adt_testkit.simulator.routing import Call, Collection, route
+from adt_testkit.simulator.sql.catalog import sql_views
 from adt_testkit.simulator.state.repository import RepositoryObject
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.wire import errors
@@ -66,6 +67,12 @@ def _selected(words: list[str]) -> Iterator[tuple[str, str]]:
         name = next((each for each in words[index + 1 :] if each != "("), "")
         if _NAME.fullmatch(name) and words[index - 1] != ".":
             yield name, relation
+    for index, word in enumerate(words):  # An association is joined once an element follows it.
+        if word == "ASSOCIATION" and "AS" in words[index:]:
+            at = words.index("AS", index)
+            paths = [i for i, pair in enumerate(pairwise(words)) if pair == (words[at + 1], ".")]
+            if "{" in words[at:] and any(i > words.index("{", at) for i in paths):
+                yield words[at - 1], "LEFT_OUTER_JOIN"
 
 
 def _view(
@@ -78,11 +85,13 @@ def _view(
         for item in system.repository.objects.values()
         if item.type is types.ACCESS_CONTROL and ("ON", entity) in pairwise(_words(item))
     ]
+    kind = "CDS_PROJECTION_VIEW" if "PROJECTION" in words else kind
+    is_function = ("TABLE", "FUNCTION") in pairwise(words)  # SAP does not tell what it reads.
     properties = {
-        "TYPE": "CDS_PROJECTION_VIEW" if "PROJECTION" in words else kind,
+        "TYPE": "CDS_TABLE_FUNCTION" if is_function else kind,
         "RELATION": relation,
         "ENTITY_NAME": entity,
-        "NODE_NAME": entity,
+        "NODE_NAME": next((k for k, v in sql_views(system).items() if v == view.name), entity),
     }
     if system.release.modern:
         properties |= {"DB_EXISTS": "X", "AC_STATE": "DEFINED" if controls else "NONE"}
