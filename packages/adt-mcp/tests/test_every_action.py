@@ -15,7 +15,9 @@ import attrs
 import pytest
 
 from adt_core import Config, Decision, Effect, Policy, Storage, SystemConfig
-from adt_core.wire.http import post
+from adt_core.denials import WAYS, Ways
+from adt_core.runtime.gate import spelled
+from adt_core.wire.http import Request, post
 from adt_core.wire.operation import Operation, no_content
 from adt_mcp import app as app_module
 from adt_mcp import tools
@@ -79,6 +81,8 @@ def needs_of(request, example, on):
     """The switches without which this request must not have been sent."""
     call = f"{request.method} {request.path.replace('/sap/bc/adt', '~', 1)}"
     body = request.body.decode(errors="replace")
+    if body == "SELECT MANDT, CCCATEGORY FROM T000":  # The gate's question before a change.
+        return set()
     if re.fullmatch(r"POST ~/datapreview/(freestyle|ddic|cds)", call):
         is_callers = body and "".join(body.split()).lower() in "".join(str(example).split()).lower()
         return {"free_sql"} if is_callers or on & LOOKING == {"free_sql"} else {"data_preview"}
@@ -210,6 +214,10 @@ SENDS_NO_CHANGE = {
     "SAPWrite.history": "It reads the local journal, which only a system with writes has.",
 }
 
+SENDS_ANOTHER_REQUEST = {"SAPQuery.preview", "SAPRead.ENHO"}
+"""The first reads by freestyle SQL, and the example of the second finds no object."""
+HAS_AS_A_STEP = {"SAPActivate.activate", "SAPWrite.create"}
+"""Other actions stay when these are denied, and are then refused that step."""
 
 _catalog = cache(Catalog)
 
@@ -272,7 +280,7 @@ class Bench:
             values = self.given.arguments(sim, earlier) if is_ready else {}
             start = len(sim.requests)
             reply = await _call(app, action, values)
-            own = sim.requests[start:]
+            own = self.sent = sim.requests[start:]
         finally:
             await app.close()
 
@@ -327,6 +335,26 @@ async def _call(app, action, values):
     return reply
 
 
+def check_denials(action, sent):
+    """Its row in the table of denials fits what it sends, and no other row does by accident."""
+    parts = (each for request in sent for each in (request, *request.parts))
+    calls = {spelled(Request(each.method, each.path, each.query)) for each in parts}
+
+    def fits(pattern):
+        return bool(pattern) and any(re.match(pattern, call) for call in calls)
+
+    ways = WAYS.get(action.id, Ways())
+    if (ways.request or ways.raw) and action.id not in SENDS_ANOTHER_REQUEST:
+        assert fits(ways.request) or fits(ways.raw), f"Its row in WAYS fits none of {calls}."
+    hindered = {name for name, other in WAYS.items() if fits(other.request)}
+    hindered = {name for name in hindered if not Policy(deny_actions=name).denies(action.id)}
+    runs = (
+        {"SAPDiagnose.atc", "SAPDiagnose.unittest"} if action.id == "SAPTransport.gate" else set()
+    )
+    shows = {"SAPDebug.variables"} if action.tool is tools.DEBUG else set()
+    assert hindered <= HAS_AS_A_STEP | runs | shows
+
+
 async def check(action, folder):
     async with AsyncExitStack() as stack:
         bench = Bench(action, stack, folder)
@@ -336,6 +364,7 @@ async def check(action, folder):
         for switch in sorted(SWITCHES):
             await bench.run(SWITCHES - {switch})
         reply, used = await bench.run(SWITCHES)
+    check_denials(action, bench.sent)
     declared = switches_of(action.needs | action.may)
     assert used <= declared | (LOOKING if "free_sql" in declared else set()), "It declares less."
     changing = switches_of(action.needs) - LOOKING

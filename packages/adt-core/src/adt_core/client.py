@@ -15,6 +15,7 @@ from adt_core.proposal import Reviewer
 from adt_core.runtime.audit import AuditLog
 from adt_core.runtime.authenticator import Authenticator
 from adt_core.runtime.channel import Channel
+from adt_core.runtime.denied_calls import without_denied
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.journal import Journal
 from adt_core.runtime.line import Line
@@ -69,6 +70,7 @@ class _Service(Generic[T]):
             return cast("T", self)
         module = importlib.import_module(f"adt_core.services.{self._attribute}")
         service: T = getattr(module, self._class_name)(client._link)  # noqa: SLF001
+        service = without_denied(service, self._attribute, client._link.executor)  # noqa: SLF001
         setattr(client, self._attribute, service)
         return service
 

@@ -1,13 +1,13 @@
 """What packages and function groups contain."""
 
 from collections import ChainMap, Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from attrs import evolve, frozen
 
 from adt_core.abap.text import is_template
 from adt_core.choices import DEFAULT_PACKAGES
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NoSourceYet, NotFound, SapError
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NoSourceYet, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content
@@ -17,6 +17,7 @@ from adt_core.ops.search import Hit, quick_search
 from adt_core.ops.source import Version
 from adt_core.progress import report
 from adt_core.runtime.tasks import gather
+from adt_core.runtime.tree import list_nodes
 from adt_core.services.base import Link, Service
 from adt_core.services.recent import recent
 from adt_core.services.sources import Key, fetch
@@ -25,8 +26,6 @@ __all__ = ["Hit", "Package", "PackageSource", "PackageTree", "Packages", "Source
 
 MAX_PACKAGES = 5000
 MAX_SOURCES = 500
-
-_FORM_REFUSED = {400, 406, 415}
 
 
 @frozen(kw_only=True)
@@ -96,30 +95,8 @@ def is_absent(part: str, error: AdtError) -> bool:
 async def children(
     link: Link, parents: Iterable[ObjectRef]
 ) -> dict[ObjectRef, list[Hit] | AdtError]:
-    """The rows under each parent, sorted. One batch, unless SAP answers folder by folder."""
-    found: dict[ObjectRef, list[Hit]] = {parent: [] for parent in parents}
-    failed: dict[ObjectRef, AdtError] = {}
-    asking: dict[ObjectRef, Sequence[str]] = dict.fromkeys(found, ())
-    while asking:
-        ops = {parent: tree.node_structure(parent, keys) for parent, keys in asking.items()}
-        results = await link.executor.batch(ops.values())
-        asked, asking = asking, {}
-        for parent, op in ops.items():
-            nodes, keys = results.get(op), asked[parent]
-            if isinstance(nodes, SapError) and nodes.status in _FORM_REFUSED and not keys:
-                asking[parent] = (tree.ROOT_KEY,)
-            elif isinstance(nodes, AdtError):
-                failed[parent] = nodes
-            else:
-                found[parent] += nodes.rows
-                if nodes.closed and keys in {(), (tree.ROOT_KEY,)}:
-                    asking[parent] = nodes.closed
-    return {parent: failed.get(parent) or _in_order(rows) for parent, rows in found.items()}
-
-
-def _in_order(rows: list[Hit]) -> list[Hit]:
-    unique = {(row.type, row.name): row for row in rows}
-    return [unique[key] for key in sorted(unique)]
+    """The rows under each parent, sorted."""
+    return await list_nodes(link.executor, parents)
 
 
 def reference(row: Hit, group: str | None = None) -> ObjectRef | None:

@@ -329,7 +329,7 @@ class Debugger(Service):
             return self._report(None)
         try:
             async with self._stopped() as (session, inspector):
-                return self._report(await _describe(session, inspector))
+                return self._report(await _describe(self._link, session, inspector))
         except InvalidInput:
             if desk.is_stopped:
                 raise
@@ -364,15 +364,16 @@ async def close_debugger(link: Link) -> None:
     await link.memory.state(Desk).close()
 
 
-async def _describe(session: Session, inspector: Inspector) -> Stop:
+async def _describe(link: Link, session: Session, inspector: Inspector) -> Stop:
     stack, frame, lines = await inspector.stack(session.frame)
     ours = {ident: key for (_, ident), key in session.placed.items()}
     watched = (session.watchpoints.get(ident) for ident in session.halt.watchpoints)
+    is_hidden = link.executor.policy.denies("SAPDebug.variables")
     return Stop(
         frame=frame,
         source=excerpt(lines, frame.location.line),
         stack=tuple(stack),
-        variables=tuple(await inspector.in_scope()),
+        variables=() if is_hidden else tuple(await inspector.in_scope()),
         breakpoints=tuple(ours.get(ident, ident) for ident in session.halt.breakpoints),
         watchpoints=tuple(filter(None, watched)),
     )

@@ -11,7 +11,7 @@ from attrs import define, field
 from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
 from adt_core.ops.debugger import Listener
 from adt_core.ops.run import run_class
-from adt_core.policy import refusal, setting
+from adt_core.policy import setting
 from adt_core.runtime.log import log
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link
@@ -85,13 +85,9 @@ class Desk:
         return task
 
     async def debuggee(self, link: Link, given: str | None) -> str:
-        """Whose requests a call is about, if that is permitted."""
+        """Whose requests a call is about."""
         own, session = (await own_identity(link)).user, self.session
         user = one_user((given or "").strip() or (session.who.user if session else own))
-        if user != own and not link.executor.policy.allow_debug_other_users:
-            with link.executor.auditing_refusals():
-                switch = setting("allow_debug_other_users")
-                raise refusal(f"debugging the requests of {user} needs {switch}")
         if session and session.who.user != user:
             raise InvalidInput(f"{session.who.user} is being debugged.", hint="Call stop first.")
         return user

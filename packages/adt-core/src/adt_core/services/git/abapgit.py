@@ -94,8 +94,7 @@ async def _differences(link: Link, known: Known, credentials: Credentials) -> st
     return f"{len(names)} differ from the remote: {', '.join(names[:20])}." if names else ""
 
 
-async def _prepare(link: Link, known: Known) -> None:
-    await steps.judge_packages(link, known.repository)
+def _require_idle(known: Known) -> None:
     if known.repository.status == _RUNNING:
         raise SapError(f"The {label(known.repository)} is busy.", hint="Wait for its job to end.")
 
@@ -111,7 +110,7 @@ async def clone(
 ) -> GitResult:
     planned = Repository(backend="abapgit", id="", url=url, package=package, branch=branch or "")
     known = Known(planned, Mask().adding(credentials))
-    await _prepare(link, known)
+    _require_idle(known)
     for each in await link.executor.run(abapgit.repositories()):
         if each.repository.package == package:
             raise AlreadyExists(
@@ -137,7 +136,7 @@ async def clone(
 async def pull(
     link: Link, known: Known, branch: str | None, transport: str | None, credentials: Credentials
 ) -> GitResult:
-    await _prepare(link, known)
+    _require_idle(known)
     branch = branch or known.repository.branch
     op = abapgit.pull(known, branch, transport, credentials)
     await steps.ask(link, op, "pull", known, f"From {branch}. {OVERWRITES}", destructive=True)
@@ -155,7 +154,7 @@ async def push(
     *,
     credentials: Credentials,
 ) -> GitResult:
-    await _prepare(link, known)
+    _require_idle(known)
     staging = await link.executor.run(abapgit.stage(known, credentials))
     differing = [x.object for x in staging.changed]
     if missing := [str(x) for x in wanted if x not in differing]:
@@ -187,7 +186,7 @@ async def push(
 async def set_branch(
     link: Link, known: Known, branch: str, credentials: Credentials, *, create: bool
 ) -> GitResult:
-    await _prepare(link, known)
+    _require_idle(known)
 
     async def is_on_remote() -> bool:
         remote = await link.executor.run(abapgit.remote(known.repository.url, credentials))
@@ -219,7 +218,7 @@ async def set_branch(
 
 async def unlink(link: Link, known: Known) -> GitResult:
     op, old = abapgit.unlink(known), known.repository
-    await _prepare(link, known)
+    _require_idle(known)
     await steps.ask(link, op, "unlink", known, "The objects stay.", destructive=True)
 
     async def look(_: object) -> Seen:

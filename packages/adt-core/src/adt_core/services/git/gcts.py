@@ -58,7 +58,6 @@ async def clone(
         raise InvalidInput("Give a repository id of letters, digits, _, . and -.")
     planned = Repository(backend="gcts", id=rid, url=url, branch=branch or "")
     known = Known(planned, Mask().adding(credentials))
-    await steps.judge_packages(link, planned)
     if await _is_listed(link, known):
         raise AlreadyExists(f"There is a {label(planned)}.", hint="Pull it, or give another id.")
     op = gcts.create(known, url, (await link.executor.run(gcts.system())).vsid, credentials)
@@ -83,7 +82,6 @@ async def clone(
 async def pull(link: Link, known: Known, commit: str | None) -> GitResult:
     if commit and not re.fullmatch("[0-9a-f]{7,64}", commit := commit.strip().lower()):
         raise InvalidInput("The commit must be a hash of 7 to 64 hexadecimal digits.")
-    await steps.judge_packages(link, known.repository)
     op, start = gcts.pull(known, commit), known.repository.commit
     details = f"From {start} to {commit or 'the newest commit'}. {OVERWRITES}"
     await steps.ask(link, op, "pull", known, details, destructive=True)
@@ -110,7 +108,6 @@ async def _switch(link: Link, known: Known, branch: str) -> Seen:
 
 
 async def switch_branch(link: Link, known: Known, branch: str) -> GitResult:
-    await steps.judge_packages(link, known.repository)
     if not known.repository.branch:
         raise InvalidInput(f"The {label(known.repository)} is on no branch: it is not cloned.")
     op = gcts.switch(known, branch)
@@ -123,7 +120,6 @@ async def switch_branch(link: Link, known: Known, branch: str) -> GitResult:
 
 
 async def commit(link: Link, known: Known, message: str, chosen: Sequence[GitObject]) -> GitResult:
-    await steps.judge_packages(link, known.repository)
     op = gcts.commit(known, message, chosen)
     # Here a number selects objects, so a task stays a task. Its request is what is judged.
     for number in (each.name for each in chosen if each.type == "TRANSPORT"):
@@ -139,7 +135,6 @@ async def commit(link: Link, known: Known, message: str, chosen: Sequence[GitObj
 
 
 async def push(link: Link, known: Known) -> GitResult:
-    await steps.judge_packages(link, known.repository)
     op = gcts.push(known)
     await steps.ask(link, op, "push", known, "All local commits.", destructive=False)
     seen = await _move(link, known, op, "the push")

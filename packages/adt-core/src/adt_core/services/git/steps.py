@@ -8,13 +8,11 @@ from attrs import evolve, frozen
 
 from adt_core.errors import AdtError, AlreadyExists, InvalidInput, Refused, SapError
 from adt_core.ops.abapgit import LogEntry
-from adt_core.ops.gcts_abapgit import ANY_PACKAGE, Known, Repository
-from adt_core.policy import matches, refusal, setting
+from adt_core.ops.gcts_abapgit import Known, Repository
 from adt_core.progress import report
 from adt_core.services import outcome
 from adt_core.services.base import Link
 from adt_core.services.outcome import Answer
-from adt_core.services.packages import MAX_PACKAGES, walk
 from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Operation
 
@@ -56,32 +54,6 @@ def require_https(link: Link, known: Known) -> None:
     if not known.repository.url.lower().startswith("https://"):
         with link.executor.auditing_refusals():
             raise Refused(f"Refused: the remote of {label(known.repository)} is not an https URL.")
-
-
-async def judge_packages(link: Link, repository: Repository) -> None:
-    """Refuse unless every package that the repository covers is allowed."""
-    policy = link.executor.policy
-    if matches(ANY_PACKAGE, policy.allowed_packages):
-        return
-    subject = label(repository)
-    cause = "SAP ties it to no package"
-    with link.executor.auditing_refusals():
-        if repository.package:
-            policy.check_package(repository.package, subject)
-            try:
-                tree = await walk(link, repository.package, max_packages=MAX_PACKAGES)
-            except SapError as error:
-                cause = error.message
-            else:
-                for package in tree.packages:
-                    policy.check_package(package.name, f"a part of {subject}")
-                if not tree.truncated:
-                    return
-                cause = f"it has more than {MAX_PACKAGES}"
-        raise refusal(
-            f"the packages of {subject} cannot be determined ({cause}), so"
-            f" {setting('allowed_packages')} must be *"
-        )
 
 
 async def ask(
