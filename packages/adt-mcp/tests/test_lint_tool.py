@@ -197,7 +197,9 @@ async def test_cloud_is_strict_and_remembered_for_writes(connect, sim):
 
     sap = connect()
     with pytest.raises(CheckFailed, match='"CALL"'):
-        await sap.objects.replace_method("ZCL_ORDER", "discount", "CALL SCREEN 100.")
+        await sap.objects.replace_method(
+            "ZCL_ORDER", "discount", "CALL SCREEN 100.", check=False, lint=True
+        )
     assert (await sap.objects.replace_method("ZCL_ORDER", "discount", "result = 1.")).written
 
 
@@ -238,9 +240,23 @@ async def test_the_configuration_file_lies_between_preset_and_call(connect, tmp_
     assert result.notes[0].startswith("NOT LINTED: ")
 
 
-async def test_only_parser_errors_that_a_change_introduces_block_it(call, sim):
+async def test_what_abaplint_cannot_parse_is_left_to_sap(call, sim):
+    source = "REPORT znew.\nREAD TABLE rows INTO DATA(row) WHERE id > 1 AND LOOKS NEWER."
+    new = {"type": "PROG", "name": "ZNEW", "source": source}
+    reply = await call("SAPWrite", action="create", activate=True, **new)
+    assert (reply.ok, sim.is_active("PROG", "ZNEW")) == (True, True)
+    assert "warning: " in reply.text
+    assert "[parser_error, line 2]" in reply.text
+    assert (await call("SAPWrite", action="batch_create", objects=[new | {"name": "ZMORE"}])).ok
+    sim.script_syntax_error("WRTE", "Unknown statement")
+    reply = await call("SAPWrite", action="update", **new | {"source": f"{source}\nWRTE 1."})
+    assert (reply.ok, "Unknown statement" in reply.text) == (False, True)
+
+
+async def test_asked_for_alone_only_the_parser_errors_of_a_change_block_it(call, sim):
     def write(body, **options):
         source = f"REPORT zold.\n{body}"
+        options = {"checkBeforeWrite": False, "lintBeforeWrite": True} | options
         return call("SAPWrite", action="update", type="PROG", name="ZOLD", source=source, **options)
 
     sim.add("PROG", "ZOLD", "REPORT zold.\nWRTE 1.")
@@ -261,7 +277,9 @@ async def test_only_parser_errors_that_a_change_introduces_block_it(call, sim):
 
     assert not (await write("OOPS 1.", preflightBeforeWrite=False)).ok
     objects = [{"type": "PROG", "name": "ZNEW", "source": "REPORT znew.\nWRTE 1."}]
-    assert not (await call("SAPWrite", action="batch_create", objects=objects)).ok
+    assert not (
+        await call("SAPWrite", action="batch_create", objects=objects, lintBeforeWrite=True)
+    ).ok
     assert not sim.exists("PROG", "ZNEW")
     assert (
         await call("SAPWrite", action="batch_create", objects=objects, lintBeforeWrite=False)

@@ -1,5 +1,6 @@
 """Checks of a source that need no SAP system. Only what is certainly wrong blocks a write."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -14,6 +15,7 @@ from adt_core.abap.text import to_lf
 
 _TABLE_ENTITY_RELEASE = 757
 _LAST_RELEASE_WITHOUT_AUTHORIZATION_NONE = 758
+_LAST_RELEASE_WITH_DEFINE_TYPE = 750
 _DRAFT_ADMIN = "SYCH_BDL_DRAFT_ADMIN_INC"
 _RESERVED = frozenset(
     {
@@ -81,6 +83,8 @@ def review_source(
     kind = "FUNC" if type_name == "FUGR/FF" else type_name.partition("/")[0]
     if kind in {"CLAS", "INTF", "FUNC"}:
         return list(_abap_name(kind, name, source))
+    if kind == "FUGR" and type_name != "FUGR/I":
+        return list(_group_frame(name, source))
     if kind not in _CHECKS:
         return []
     tokens = tokenize(source)
@@ -104,6 +108,19 @@ def _abap_name(kind: str, name: str, source: str) -> Iterator[Finding]:
         if (is_global(words) or kind == "FUNC") and words[1] != name.upper():
             message = _other_name(statement.tokens[1].text, name)
             yield Finding("object-name", blocks=True, message=message, line=statement.first_line)
+
+
+def _group_frame(name: str, source: str) -> Iterator[Finding]:
+    """SAP saves and activates a group's main program without its modules."""
+    namespace, slash, bare = name.upper().rpartition("/")
+    stem = f"{namespace}{slash}L{bare}U"
+    included = (each.words[1:2] for each in split(source) if each.keyword == "INCLUDE")
+    if not any(re.fullmatch(re.escape(stem) + r"(XX|\d\d)", "".join(word)) for word in included):
+        message = (
+            f"The main source of a group needs INCLUDE {stem}XX. Without it, every call of its"
+            " function modules ends in a short dump."
+        )
+        yield Finding("module-include", blocks=True, message=message, line=1)
 
 
 def _name_at(subject: _Subject, index: int | None, *, blocks: bool) -> Iterator[Finding]:
@@ -183,6 +200,10 @@ def _table(subject: _Subject) -> Iterator[Finding]:
     if at is not None and definition.kind.startswith("extend"):
         at = at + 2 if key_at(subject.code, at + 1) == "WITH" else None
     yield from _name_at(subject, at, blocks=True)
+    if subject.release and subject.release <= _LAST_RELEASE_WITH_DEFINE_TYPE:
+        for end in subject.find("DEFINE", "STRUCTURE"):
+            message = f"Release {subject.release} writes a structure as `define type`."
+            yield subject.finding("define-type", subject.code[end - 1], message, blocks=True)
     for item in _items(subject, ";"):
         code = item.code[key_at(item.code, 0) == "KEY" and key_at(item.code, 1) != ":" :]
         if _DRAFT_ADMIN in (t.key for t in code) and key_at(code, 0) != '"%ADMIN"':
@@ -299,3 +320,16 @@ _CHECKS: dict[str, Callable[[_Subject], Iterator[Finding]]] = {
     "SRVD": _service,
     "DCLS": _access_control,
 }
+
+
+def stray_comment_lines(source: str) -> list[int]:
+    """The comment lines of a class that stand after its definition, but in no method."""
+    lines = to_lf(source).split("\n")
+    gaps = {"ENDCLASS": {"CLASS"}, "CLASS": {"METHOD"}, "ENDMETHOD": {"METHOD", "ENDCLASS"}}
+    return [
+        number
+        for before, after in pairwise(split(source))
+        if after.keyword in gaps.get(before.keyword, ())
+        for number in range(before.last_line + 1, after.first_line)
+        if lines[number - 1].strip()
+    ]

@@ -144,6 +144,7 @@ FUNCTION_GROUP = ObjectType(
     namespace="adt/functions/groups",
     text_pool="functiongroups",
     max_name=26,
+    max_description=40,
 )
 FUNCTION = ObjectType(
     name="FUNC",
@@ -154,6 +155,7 @@ FUNCTION = ObjectType(
     media_type="functions.fmodules.v3+xml",
     root="abapFunctionModule",
     namespace="adt/functions/fmodules",
+    max_description=74,
 )
 GROUP_INCLUDE = ObjectType(
     name="INCL",

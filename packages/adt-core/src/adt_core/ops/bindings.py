@@ -1,6 +1,7 @@
 """Publishing the service of a service binding, and withdrawing it."""
 
 from functools import partial
+from urllib.parse import quote
 
 from attrs import frozen
 
@@ -8,7 +9,7 @@ from adt_core.errors import AdtError, InvalidInput, NotFound, UnexpectedReply
 from adt_core.objects.refs import ADT, ObjectRef
 from adt_core.ops.metadata import is_active
 from adt_core.wire import xml
-from adt_core.wire.http import Response, get, post
+from adt_core.wire.http import VENDOR, Response, get, post
 from adt_core.wire.operation import Effect, Operation
 
 
@@ -19,11 +20,18 @@ class Binding:
     ref: ObjectRef
     is_active: bool
     published: bool
+    """This can stay true after the service is gone. `read_published` has the real state."""
     protocol: str
     """Such as `ODATA V4`."""
     service: str
     service_version: str
     definition: str
+
+    @property
+    def collection(self) -> str | None:
+        """Where its service is described and published. Only OData has such a place."""
+        kinds = {"ODATA V2": "odatav2", "ODATA V4": "odatav4"}
+        return f"{ADT}/businessservices/{kinds[self.protocol]}" if self.protocol in kinds else None
 
 
 @frozen
@@ -59,8 +67,27 @@ def decode_binding(ref: ObjectRef, response: Response) -> Binding:
     )
 
 
+def read_published(binding: Binding) -> Operation[bool]:
+    """The name stays in upper case: in lower case, SAP describes a service that does not exist."""
+    query = {
+        "servicename": binding.service,
+        "serviceversion": binding.service_version,
+        "srvdname": binding.definition,
+    }
+    newest = "odatav4.v2" if binding.protocol == "ODATA V4" else "odatav2.v3"
+    accept = f"{VENDOR}businessservices.{newest}+xml, application/*;q=0.8"
+    request = get(f"{binding.collection}/{quote(binding.ref.name, safe='')}", query, accept=accept)
+    return Operation(request, decode_published, Effect.READ)
+
+
+def decode_published(response: Response) -> bool:
+    """V4 has the state on the service group, and V2 on the service."""
+    root = xml.parse(response.body, "serviceGroup", "serviceList")
+    return (root["published"] or root.child("services")["published"]) == "true"
+
+
 def publication(binding: Binding, *, published: bool) -> Operation[JobReply]:
-    if binding.protocol not in {"ODATA V2", "ODATA V4"}:
+    if not binding.collection:
         raise InvalidInput(
             f"Only OData bindings can be published, and {binding.ref} is of type"
             f" {binding.protocol or 'unknown'}."
@@ -73,7 +100,7 @@ def publication(binding: Binding, *, published: bool) -> Operation[JobReply]:
     )
     job = "publishjobs" if published else "unpublishjobs"
     request = post(
-        f"{ADT}/businessservices/{'odatav4' if is_v4 else 'odatav2'}/{job}",
+        f"{binding.collection}/{job}",
         {"servicename": name, "serviceversion": binding.service_version},
         body=xml.element("adtcore:objectReferences", xml.ADTCORE, reference).document(),
         content_type="application/xml",

@@ -1,12 +1,14 @@
 """SAP's syntax check, of stored or of unsaved text."""
 
 import base64
+import re
 from collections.abc import Mapping
 from typing import Literal
 from urllib.parse import quote
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from adt_core.objects import types
 from adt_core.objects.refs import ADT, Location, ObjectRef, locate
 from adt_core.ops.source import Version
 from adt_core.wire import xml
@@ -16,6 +18,7 @@ from adt_core.wire.operation import Effect, Operation
 Severity = Literal["error", "warning", "info"]
 
 _SEVERITIES: dict[str, Severity] = {"W": "warning", "I": "info", "S": "info"}
+_NO_PROGRAM_STATEMENT = re.compile(r"REPORT-?/PROGRAM")
 
 
 @frozen
@@ -89,7 +92,25 @@ def check(
         content_type=f"{VENDOR}checkobjects+xml",
         accept=f"{VENDOR}checkmessages+xml",
     )
-    return Operation(request, decode_check, Effect.READ)
+    return Operation(
+        request, lambda response: _without_false_errors(ref, decode_check(response)), Effect.READ
+    )
+
+
+def _without_false_errors(ref: ObjectRef, report: CheckReport) -> CheckReport:
+    """Two errors are known to come for objects that then activate."""
+    if ref.type is types.STRUCTURE:  # On technical settings, which a structure does not have.
+        messages = (
+            evolve(m, severity="warning") if m in report.errors and "INTTAB" in m.text else m
+            for m in report.messages
+        )
+        return evolve(report, messages=tuple(messages))
+    if ref.type is types.FUNCTION_GROUP and report.errors:
+        first = report.errors[0].text
+        if _NO_PROGRAM_STATEMENT.search(first):
+            why = f'SAP says "{first}", as it can for a group that was never activated.'
+            return CheckReport(not_checked=f"{why} Its activation checks it.")
+    return report
 
 
 def decode_check(response: Response) -> CheckReport:

@@ -2,6 +2,8 @@
 
 from attrs import frozen
 
+from adt_core.abap.extensions import Extension
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import documents, locks
 from adt_core.ops.locks import Lock
@@ -22,6 +24,9 @@ class Header:
     language_version: str | None = None
     document: str | None = None
     """The fields of a type that has no source, as `ops.documents` writes them."""
+    extension: Extension | None = None
+    """What an object is created as is final: a definition refuses the source of an extension."""
+    fixed_point_arithmetic: bool = True
 
 
 def create(header: Header, transport: str | None) -> Operation[None]:
@@ -35,6 +40,11 @@ def create(header: Header, transport: str | None) -> Operation[None]:
         "adtcore:description": header.description,
         **{f"o:{name}": value for name, value in ref.type.create_attributes.items()},
     }
+    if ref.type in {types.PROGRAM, types.FUNCTION_GROUP}:
+        attributes["xmlns:abapsource"] = f"{xml.SAP}adt/abapsource"
+        attributes["abapsource:fixPointArithmetic"] = str(header.fixed_point_arithmetic).lower()
+    if ref.type is types.SERVICE_DEFINITION and header.extension:
+        attributes["o:srvdSourceType"] = "X"
     if group:
         parent = reference(group, "adtcore:containerRef")
     else:
@@ -46,10 +56,11 @@ def create(header: Header, transport: str | None) -> Operation[None]:
             "adtcore:abapLanguageVersion": header.language_version,
         }
     content = documents.create_content(ref, header.document) if header.document else []
+    children = [*_template(header), parent, *content]
     request = post(
         ref.collection_uri,
         {"corrNr": transport},
-        body=xml.element(f"o:{ref.type.root}", attributes, parent, *content).document(),
+        body=xml.element(f"o:{ref.type.root}", attributes, *children).document(),
         content_type=documents.create_media_type(ref),
     )
     targets, package = ((group,), None) if group else ((), header.package)
@@ -62,6 +73,23 @@ def create(header: Header, transport: str | None) -> Operation[None]:
         creates=ref,
         transport=transport,
     )
+
+
+def _template(header: Header) -> list[xml.Element]:
+    """It must come before the package, or SAP ignores it."""
+    row, extension = header.ref.type, header.extension
+    if extension and row is types.BEHAVIOR_DEFINITION:
+        given = {"base_bdef": extension.base, "interface_bdef": extension.interface}
+    elif extension and row is types.STRUCTURE:
+        given = {"base_structure": extension.base}
+    else:
+        return []
+    properties = (
+        xml.element("adtcore:adtProperty", {"adtcore:key": key}, value)
+        for key, value in given.items()
+        if value
+    )
+    return [xml.element("adtcore:adtTemplate", None, *properties)]
 
 
 def reference(ref: ObjectRef, name: str) -> xml.Element:

@@ -44,6 +44,8 @@ class ObjectInfo:
     """Of a class, such as `behaviorPool`."""
     root_entity: str = ""
     """The behavior definition that a behavior pool implements."""
+    processing_type: str = ""
+    """Of a function module: `normal`, `rfc` or `update`."""
 
     @property
     def drafts(self) -> dict[str, str]:
@@ -88,6 +90,7 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
         fixed_point_arithmetic=root["fixPointArithmetic"] == "true",
         category=root["category"],
         root_entity=root.child("rootEntityRef")["adtcore:name"].upper(),
+        processing_type=root["processingType"],
     )
 
 

@@ -1,5 +1,6 @@
 """Reading and writing source text."""
 
+import re
 from functools import partial
 from typing import Literal
 
@@ -17,6 +18,8 @@ from adt_core.wire.operation import Effect, Operation
 
 Version = Literal["active", "inactive"]
 
+_ACTIVE_TAG = re.compile(r'(W/)?"?\d{14}001')
+
 
 @frozen
 class StoredText:
@@ -26,6 +29,11 @@ class StoredText:
     etag: str = ""
     body: bytes = field(default=b"", repr=False)
     """The XML that the text was made from, if the object is a document."""
+
+    @property
+    def may_be_draft(self) -> bool:
+        """An active version's tag is a time and 001. Only the metadata is proof, though."""
+        return bool(self.etag) and not _ACTIVE_TAG.match(self.etag)
 
 
 def read_text(

@@ -1,11 +1,12 @@
-"""Publishing a service binding, with the binding's own state as the only proof."""
+"""Publishing a service binding, with the service's own state as the only proof."""
 
 from attrs import evolve, frozen
 
 from adt_core import progress
-from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
+from adt_core.errors import AdtError, InvalidInput, NotFound, OutcomeUnknown, SapError, Unsupported
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.bindings import Binding, publication, read_binding
+from adt_core.ops.bindings import Binding, publication, read_binding, read_published
+from adt_core.services import outcome
 from adt_core.services.base import Link
 from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Effect
@@ -26,7 +27,7 @@ class Publication:
 
 
 async def is_published(link: Link, ref: ObjectRef) -> bool:
-    return (await link.executor.run(read_binding(ref))).published
+    return await _state(link, await link.executor.run(read_binding(ref)))
 
 
 async def set_published(
@@ -36,7 +37,7 @@ async def set_published(
     *,
     ask: bool = False,
 ) -> Publication:
-    """Publish or withdraw the service. Unless the binding confirms it, this raises.
+    """Publish or withdraw the service. Unless reading back confirms it, this raises.
 
     `ask` is for a change of its own, as against a step of one that has had its review.
     """
@@ -45,7 +46,7 @@ async def set_published(
     async with link.memory.turn(ref):
         binding = await link.executor.run(read_binding(ref))
         result = Publication(ref=ref, published=published, changed=False, protocol=binding.protocol)
-        if binding.published == published:
+        if await _state(link, binding) == published:
             return result
         if published and not binding.is_active:
             raise InvalidInput(f"{ref} is inactive.", hint="Activate it, then publish it.")
@@ -62,34 +63,39 @@ async def _send(link: Link, binding: Binding, *, published: bool) -> tuple[str, 
     ref, verb = binding.ref, "publish" if published else "unpublish"
     op = publication(binding, published=published)
     progress.report(f"Asking SAP to {verb} {ref}, which can take minutes")
+
+    def not_made(text: str) -> AdtError:
+        hint = "See transactions /IWFND/V4_ADMIN (OData V4) or /IWFND/MAINT_SERVICE (V2)."
+        return AdtError(f"{ref} is not {verb}ed. {text}", hint=hint)
+
+    sent = await outcome.attempt(
+        link.executor,
+        op,
+        lambda _answer: is_published(link, ref),
+        f"the {'publication' if published else 'withdrawal'} of {ref}",
+        shows=lambda state: state == published,
+        not_made=not_made,
+    )
+    reply = sent.reply
+    if isinstance(sent.error, OutcomeUnknown):
+        sent.error.hint = "The request was not sent again. Read the binding in a few minutes."
+    elif sent.error and reply and reply.failure():
+        raise AdtError(f"SAP refused to {verb} {ref}: {sent.error.message}")
+    if sent.error:
+        raise sent.error
+    has_news = reply and reply.text and reply.severity.upper() != "OK"
+    return sent.notes or ((reply.text,) if reply and has_news else ())
+
+
+async def _state(link: Link, binding: Binding) -> bool:
+    """The binding's own flag counts only where SAP has no description of the service."""
+    if not binding.collection:
+        return binding.published
     try:
-        reply = await link.executor.run(op)
-    except AdtError as error:
-        if not error.leaves_doubt:
+        return await link.executor.run(read_published(binding))
+    except (NotFound, Unsupported):
+        return binding.published
+    except SapError as error:
+        if binding.is_active or error.leaves_doubt:
             raise
-        landed = await _state(link, ref, error.message) == published
-        link.executor.record_read_back(op, landed=landed)
-        if not landed:
-            raise OutcomeUnknown(
-                f"{error.message} So far {ref} is not {verb}ed, but SAP may still be working.",
-                hint="The request was not sent again. Read the binding in a few minutes.",
-            ) from error
-        return (f"{error.message} Reading back shows that it is {verb}ed.",)
-    if refusal := reply.failure():
-        raise AdtError(f"SAP refused to {verb} {ref}: {refusal.message}")
-    if await _state(link, ref, f"SAP accepted the request to {verb} {ref}.") != published:
-        link.executor.record_read_back(op, landed=False)
-        raise AdtError(
-            f"SAP reported no error, but {ref} is not {verb}ed. {reply.text}".strip(),
-            hint="See transactions /IWFND/V4_ADMIN (OData V4) or /IWFND/MAINT_SERVICE (V2).",
-        )
-    return (reply.text,) if reply.text and reply.severity.upper() != "OK" else ()
-
-
-async def _state(link: Link, ref: ObjectRef, so_far: str) -> bool:
-    try:
-        return await is_published(link, ref)
-    except AdtError as error:
-        raise OutcomeUnknown(
-            f"{so_far} The outcome is unknown, as reading it back failed: {error.message}"
-        ) from error
+        return binding.published

@@ -1,5 +1,6 @@
 """Advice that goes with a result or an error. Getting it never makes a change fail."""
 
+from adt_core.abap.preflight import stray_comment_lines
 from adt_core.errors import AdtError, SapError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -11,10 +12,17 @@ from adt_core.services.navigation import references
 _ACTIVATION_ORDER = ("DDLS", "DCLS", "DDLX", "BDEF", "CLAS", "SRVD", "SRVB")
 _LISTED = 20
 _IN_USE = "039"
+_STRAY_COMMENT = "OO_SOURCE_BASED/012"
 
 
 async def explain_refused_save(link: Link, ref: ObjectRef, text: str, error: SapError) -> None:
-    """SAP refuses a faulty dictionary or CDS source with little reason. Its check has more."""
+    """SAP refuses a faulty source with little reason, and without a line."""
+    if str(error.key) == _STRAY_COMMENT and (lines := stray_comment_lines(text)):
+        listed = ", ".join(map(str, lines[:_LISTED]))
+        error.add_note(
+            f"Comments stand outside the methods: line {listed}. Move them into a method or into"
+            " the definition."
+        )
     if type(error) is not SapError or ref.type.content is not Content.DDL:
         return
     details = [*(error.key.variables if error.key else ())]

@@ -84,6 +84,11 @@ class Actor:
         if activate:
             found.text_draft = None
 
+    def withdraw_service(self, binding: str) -> None:
+        """Withdraw a service in the gateway, which its binding does not notice."""
+        found = require(self._system, "SRVB", binding)
+        found.published, found.withdrawn = False, found.published
+
     def lock(self, type: str, name: str) -> None:
         """Hold the object's lock until `unlock`."""
         found = self._unlocked(type, name)

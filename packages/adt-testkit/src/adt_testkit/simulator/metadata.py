@@ -62,14 +62,18 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
     history = _history(found, latest, active=all(each.active for each in shown.values()))
     if row is types.GROUP and not system.release.modern:
         history = {**history, **core(createdAt=None)}
+    source_type = "S" if found.extends is None else "X"
+    module = {"releaseState": "notReleased", "processingType": "normal", **found.attributes}
     return element(
         row.root,
         _class_traits(shown[MAIN].text) if row is types.CLASS else None,
         {"abapoo:modeled": False, **xmlns("abapoo")} if row.pool == "CLAS" else None,
         {"group:lockedByEditor": False} if row is types.GROUP else None,
-        {"srvd:srvdSourceType": "S"} if row is types.SERVICE else None,
+        {"srvd:srvdSourceType": source_type} if row is types.SERVICE else None,
+        prefixed("fmodule", **module) if row is types.FUNCTION else None,
         {"abapsource:sourceUri": None if row is types.CLASS else "source/main"},
-        prefixed("abapsource", fixPointArithmetic=abap, activeUnicodeCheck=abap),
+        prefixed("abapsource", fixPointArithmetic=abap and found.fixed_point),
+        prefixed("abapsource", activeUnicodeCheck=abap),
         core(responsible=found.author, masterLanguage=found.language, masterSystem=system.sid),
         core(abapLanguageVersion=dialect if system.release.modern else None),
         core(name=found.name, type=row.code),
@@ -88,7 +92,7 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
 
 def longest_description(row: ObjectType) -> int:
     """Give the length of a type's description field."""
-    return 70 if row.pool == "PROG" else 60
+    return {"PROG": 70, "FUNC": 74, "FUGR": 40}.get(row.pool, 60)
 
 
 def _history(found: RepositoryObject, version: Version, *, active: bool) -> Attributes:

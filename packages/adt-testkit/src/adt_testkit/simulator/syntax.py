@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from attrs import Factory, define, frozen
 
@@ -19,6 +20,7 @@ _ABAP = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _TEMPLATE_TEXT = re.compile(r"(?:[^|{\\\n]|\\.)*([|{]?)")
+_COMMENT_LINE = re.compile(r'\n(?:\*|[ \t]*")')
 _ASSIGNMENT = re.compile(r"(?:[-+*/?]|&&)?=")
 _NATIVE_END = {
     "METHOD": re.compile(r"(?im)^(?!\*)[^\"\n]*?\b(?=ENDMETHOD\s*\.)"),
@@ -56,12 +58,15 @@ class Checker:
 
     scripted: list[tuple[str, str, str]] = Factory(list)
 
-    def check(self, row: ObjectType, source: str) -> list[Finding]:
+    def check(self, row: ObjectType, source: str, *, fixed_point: bool = True) -> list[Finding]:
         """Give the first computed fault, as a compiler stops there, and all scripted ones."""
         findings = []
         try:
             if row.language == "abap":
-                _check_blocks(list(_statements(source)))
+                found = list(_statements(source))
+                _check_blocks(found)
+                if not fixed_point:
+                    _check_host_variables(found)
             elif row.language == "cds":
                 _check_braces(source)
         except _FaultError as fault:
@@ -165,6 +170,22 @@ def _check_nesting(keywords: list[tuple[int, str]]) -> None:
     if stack:
         offset, name = stack[-1]
         raise _FaultError(f'Incorrect nesting: "{name}" is not closed by "END{name}".', offset)
+
+
+def _check_host_variables(statements: list[_Statement]) -> None:
+    for offset, words in statements:
+        if any(word.startswith("@") for word in words):
+            text = "This ABAP SQL statement needs fixed point arithmetic to be switched on."
+            raise _FaultError(text, offset)
+
+
+def has_stray_comment(source: str) -> bool:
+    """Tell whether a class has a comment line after its definition that is in no method."""
+    gap_ends = {"ENDCLASS": {"CLASS"}, "CLASS": {"METHOD"}, "ENDMETHOD": {"METHOD", "ENDCLASS"}}
+    return any(
+        after[0] in gap_ends.get(before[0], ()) and _COMMENT_LINE.search(source, start, end)
+        for (start, before), (end, after) in pairwise(statements(source))
+    )
 
 
 def _check_braces(source: str) -> None:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from adt_core.errors import AdtError, CheckFailed
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
@@ -20,11 +22,12 @@ _BLOCKING = {"onprem": {"parser_error"}, "cloud": {"parser_error", "cloud_types"
 
 
 async def lint_change(
-    link: Link, ref: ObjectRef, changes: Sequence[PartChange], *, asked: bool
+    link: Link, ref: ObjectRef, changes: Sequence[PartChange], *, asked: bool, parser_decides: bool
 ) -> list[str]:
     """Raise the errors that a change introduces. The result is its notes.
 
     That abaplint is not installed is only said if the lint was `asked` for by name.
+    Unless the `parser_decides`, what abaplint cannot parse is a warning.
     """
     changed = [c for c in changes if c.after != c.before and c.after and c.part in ref.type.parts]
     if not changed or ref.type.content is not Content.ABAP:
@@ -35,6 +38,8 @@ async def lint_change(
         issues = await _introduced(link, ref, changed)
     except AdtError as error:
         return [f"NOT LINTED: {error.message} {error.hint}".strip()]
+    if not parser_decides:
+        issues = [evolve(x, severity="warning") if x.rule == "parser_error" else x for x in issues]
     errors = [issue for issue in issues if issue.severity == "error"]
     if errors:
         raise CheckFailed(

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from attrs import evolve, field, frozen
 
 from adt_core import progress
 from adt_core.abap import cds
+from adt_core.abap.extensions import extension_of
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
 from adt_core.errors import (
@@ -27,7 +29,7 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
-from adt_core.services import presence, recording, resolve
+from adt_core.services import checking, recording, resolve
 from adt_core.services.base import Link
 from adt_core.services.baselines import Known
 from adt_core.services.system import is_cloud
@@ -40,9 +42,11 @@ from adt_core.services.writing.model import (
     storable,
 )
 from adt_core.services.writing.review import review
+from adt_core.services.writing.shell import create_shell, delete_shell, require_locks
 from adt_core.services.writing.update import activate_if_asked
-from adt_core.services.writing.window import journal_entry, journalled, locked, send_once
+from adt_core.services.writing.window import Window, journal_entry, journalled, locked
 
+_EXTENSIBLE = {types.BEHAVIOR_DEFINITION, types.SERVICE_DEFINITION, types.STRUCTURE}
 _ABAP_USER = re.compile(r"[^@\s]{1,12}")
 
 
@@ -66,6 +70,8 @@ class NewObject:
     transport: str | None = None
     document: str | None = None
     """All fields as the journal holds them, in place of `fields`."""
+    fixed_point_arithmetic: bool = True
+    """Of a program or function group. Without it, ABAP SQL takes no host variables with `@`."""
 
     @property
     def ref(self) -> ObjectRef:
@@ -156,14 +162,18 @@ async def prepare(
 
     info_op, transport_op = read_info(ref), transport_check(ref, header.package)
     wanted = guards.wants_check(link, ref, texts, options)
-    check_ops = [checks.check(ref, "inactive", texts)] if wanted else []
+    is_checkable = not (ref.type in checking.PROGRAMS or header.extension)
+    check_ops = [checks.check(ref, "inactive", texts)] if wanted and is_checkable else []
     results = await link.executor.batch([info_op, transport_op, *check_ops])
     _require_free(ref, results.get(info_op))
     transport = await recording.choose(
         link, ref, results.get(transport_op), options.get("transport"), new_in=header.package
     )
     await link.executor.admit(evolve(gate_op, transport=transport))
-    report = guards.as_report(results.get(check_ops[0])) if check_ops else None
+    if texts:
+        await require_locks(link)
+    report = checking.NOT_YET if wanted else None
+    report = guards.as_report(results.get(check_ops[0])) if check_ops else report
     if report and report.errors and not report.not_checked:
         raise guards.check_failed(ref, list(report.errors))
     preview = ChangeResult(
@@ -185,21 +195,12 @@ async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeRes
     progress.report(f"Creating {ref}")
     entry = journal_entry(link, result, plan.header.description)
     async with link.memory.turn(ref), journalled(link, entry):
-        op = lifecycle.create(plan.header, result.transport)
-        notes = await send_once(link.executor, op, lambda: presence.exists(link, ref))
+        notes = await create_shell(link, plan.header, result.transport)
     link.memory.baselines.forget(ref)
     link.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
     entry = await settling.journal_generated(link, entry)
-    try:
-        return await _fill(link, result, entry, options) if result.parts else result
-    except AdtError as error:
-        await settling.journal_failed_fill(link, entry, error)
-        lacks = "perhaps without" if error.leaves_doubt else "without"
-        error.add_note(
-            f"{ref} now exists, inactive and {lacks} all this content: update or delete it."
-        )
-        raise
+    return await _fill(link, result, entry, options) if result.parts else result
 
 
 async def _header(link: Link, new: NewObject, group_package: str | None) -> Header:
@@ -215,6 +216,8 @@ async def _header(link: Link, new: NewObject, group_package: str | None) -> Head
         responsible=user if _ABAP_USER.fullmatch(user) and not cloud else None,
         language_version="cloudDevelopment" if cloud else None,
         document=new.texts[MAIN] if ref.type.content is Content.DOCUMENT else None,
+        extension=extension_of(new.texts.get(MAIN, "")) if ref.type in _EXTENSIBLE else None,
+        fixed_point_arithmetic=new.fixed_point_arithmetic,
     )
 
 
@@ -230,22 +233,48 @@ def _require_free(ref: ObjectRef, info: ObjectInfo | AdtError) -> None:
 async def _fill(
     link: Link, result: ChangeResult, entry: JournalEntry, options: WriteOptions
 ) -> ChangeResult:
-    ref = result.ref
-    async with locked(link, ref) as window:
-        transport = guards.transport_under(window.lock, result.transport)
-        for change in result.parts:
-            stored = None if change.part == "testclasses" else StoredText("")
-            if ref.type.content is Content.DOCUMENT:  # The create keeps some fields, not all.
-                stored = await parts.read(link, window, MAIN)
-            if not stored or stored.text != change.after:
-                await parts.write(link, window, change, stored, transport)
-        known = {change.part: Known(change.after, is_whole=True) for change in result.parts}
-        result = await parts.read_back(
-            link, window, evolve(result, transport=transport), known, entry
+    ref, is_deleted = result.ref, False
+    try:
+        async with locked(link, ref) as window:
+            transport = guards.transport_under(window.lock, result.transport)
+            try:
+                await _write(link, window, result.parts[0], transport)
+            except AdtError as refusal:
+                is_deleted = await delete_shell(link, window, refusal, transport)
+                raise
+            for change in result.parts[1:]:
+                await _write(link, window, change, transport)
+            known = {change.part: Known(change.after, is_whole=True) for change in result.parts}
+            result = await parts.read_back(
+                link, window, evolve(result, transport=transport), known, entry
+            )
+    except AdtError as error:
+        if is_deleted:
+            with suppress(OSError):
+                link.journal.discard(entry)
+            error.add_note(f"The empty {ref} was deleted again: correct the call and repeat it.")
+            raise
+        await settling.journal_failed_fill(link, entry, error)
+        lacks = "perhaps without" if error.leaves_doubt else "without"
+        error.add_note(
+            f"{ref} now exists, inactive and {lacks} all this content: update or delete it."
         )
-    result = result.noted(*window.notes)
-    if result.check and result.check.not_checked:  # SAP checks some types only once they exist.
-        report = await guards.run_check(link, ref, None, options)
-        problem = f"{ref} exists as a draft, but has syntax errors." if report.errors else None
-        result = evolve(result, check=report, problem=result.problem or problem)
-    return result
+        raise
+    return await _checked_late(link, result.noted(*window.notes), options)
+
+
+async def _write(link: Link, window: Window, change: PartChange, transport: str | None) -> None:
+    stored = None if change.part == "testclasses" else StoredText("")
+    if window.lock.ref.type.content is Content.DOCUMENT:  # The create keeps some fields, not all.
+        stored = await parts.read(link, window, MAIN)
+    if not stored or stored.text != change.after:
+        await parts.write(link, window, change, stored, transport)
+
+
+async def _checked_late(link: Link, result: ChangeResult, options: WriteOptions) -> ChangeResult:
+    """SAP checks most types only once they exist."""
+    if not (result.check and result.check.not_checked):
+        return result
+    report = await guards.run_check(link, result.ref, None, options)
+    problem = f"{result.ref} exists as a draft, but has syntax errors." if report.errors else None
+    return evolve(result, check=report, problem=result.problem or problem)

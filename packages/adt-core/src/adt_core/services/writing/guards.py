@@ -17,7 +17,7 @@ from adt_core.ops.locks import Lock, lock
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.system import release_of
 from adt_core.ops.transport_check import TransportCheck, transport_number
-from adt_core.services import recording
+from adt_core.services import checking, recording
 from adt_core.services.base import Link
 from adt_core.services.lint.guard import lint_change
 from adt_core.services.resolve import main_program
@@ -80,7 +80,9 @@ async def run_local_checks(
     lint = options.get("lint")
     by_default = link.config.lint_before_write and options.get("check") is not False
     if by_default if lint is None else lint:
-        notes += await lint_change(link, ref, changes, asked=bool(lint))
+        # abaplint lags behind ABAP. Its parser has the last word only if it alone was asked for.
+        is_alone = bool(lint) and not wants_check(link, ref, [c.part for c in changes], options)
+        notes += await lint_change(link, ref, changes, asked=bool(lint), parser_decides=is_alone)
     return notes
 
 
@@ -118,7 +120,10 @@ def as_report(outcome: CheckReport | AdtError) -> CheckReport:
 async def run_check(
     link: Link, ref: ObjectRef, unsaved: Mapping[str, str] | None, options: WriteOptions
 ) -> CheckReport:
+    """For an object that is known to exist."""
     try:
+        if not unsaved:
+            return await checking.check(link, ref, program=options.get("main_program"))
         program = await main_program(link, ref, options.get("main_program"))
         return await link.executor.run(checks.check(ref, "inactive", unsaved, program))
     except AdtError as error:

@@ -1,5 +1,6 @@
 """Activation, and the list of inactive objects."""
 
+from adt_core import ObjectRef
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import (
     Trial,
@@ -42,3 +43,23 @@ async def text_symbols(trial: Trial) -> None:
     await trial.activate(ref)
     same = await objects.set_text_symbols("CLAS", ref.name, "001=One", transport=trial.transport)
     expect(same.is_active, "They are inactive after the activation.")
+
+
+@case("A function group is activated with its changed include and new module", writes=True)
+async def group(trial: Trial) -> None:
+    ref = await trial.create("FUGR", "")
+    module = await trial.create(
+        "FUNC", "FUNCTION {name}.\nENDFUNCTION.", group=ref.name, activate=False
+    )
+    top = ObjectRef("FUGR/I", ref.generated("L", "TOP"), ref.name)
+    await trial.sap.objects.edit(
+        top.type,
+        top.name,
+        lambda text: f"{text}\nDATA count TYPE i.",
+        group=ref.name,
+        transport=trial.transport,
+    )
+    await trial.activate(ref)
+    for each in (ref, module, top):
+        info = await trial.sap.objects.info(each.type, each.name, group=each.group)
+        expect(info.is_active, f"{each} is still inactive.")

@@ -4,6 +4,7 @@ from adt_core import errors
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import (
     BROKEN_CLASS,
+    NotOnRelease,
     Trial,
     expect,
     refused,
@@ -42,3 +43,32 @@ async def blocks_a_write(trial: Trial) -> None:
             ref.name, "one", "IF result IS INITIAL.", transport=trial.transport
         )
     expect("`first`" in await trial.text(ref, "inactive"), "The source has changed.")
+
+
+@case("A new report takes modern SQL, and is clean while it has no draft", writes=True)
+async def new_report(trial: Trial) -> None:
+    if trial.system.is_cloud:
+        raise NotOnRelease("ABAP Cloud has no reports.")
+    ref = await trial.create(
+        "PROG", "REPORT {name}.\nSELECT mandt FROM t000 INTO TABLE @DATA(rows)."
+    )
+    info = await trial.sap.objects.info("PROG", ref.name)
+    expect(info.fixed_point_arithmetic, "It was created without fixed-point arithmetic.")
+    report = await trial.sap.objects.check("PROG", ref.name)
+    expect(report.ok, f"The check says: {report.not_checked or report.errors}")
+
+
+@case("A comment between methods is saved, or else refused with its line", writes=True)
+async def comment_between_methods(trial: Trial) -> None:
+    ref = await trial.create()
+    try:
+        await trial.sap.objects.edit(
+            "CLAS",
+            ref.name,
+            lambda text: text.replace("  METHOD two.", "* remark\n  METHOD two."),
+            transport=trial.transport,
+        )
+    except errors.SapError as error:
+        expect("outside the methods" in str(error), f"The refusal is not explained: {error}")
+    else:
+        expect("* remark" in await trial.text(ref, "inactive"), "The comment was dropped.")

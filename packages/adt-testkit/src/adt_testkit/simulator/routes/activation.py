@@ -173,7 +173,8 @@ def _context_is_clear(system: System, include: RepositoryObject, uri: str) -> bo
 def _passes(system: System, run: _Run, found: RepositoryObject, parts: set[str]) -> bool:
     passed = True
     for part in sorted(parts):
-        for each in system.state(Checker).check(found.type, found.parts[part].newest.text):
+        text, fixed_point = found.parts[part].newest.text, (found.group or found).fixed_point
+        for each in system.state(Checker).check(found.type, text, fixed_point=fixed_point):
             href = f"{found.uri}/{source_path(part)}#start={each.line},{each.column}"
             run.say(f"{found.type.label} {found.name}", each.text, each.severity, href)
             passed = passed and not each.fails

@@ -7,17 +7,27 @@ from xml.etree import ElementTree as ET
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject, source_path
-from adt_testkit.simulator.syntax import Checker
+from adt_testkit.simulator.syntax import Checker, Finding
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.http import ADT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, element, prefixed
 
 _REPORTER = "abapCheckRun"
 _CHECKS = Collection("checkruns", "Check", ("adt/categories/check", "checkruns"))
+_NO_PROGRAM = "The REPORT/PROGRAM statement is missing, or the program type is INCLUDE."
 _CHECKED_WHEN_ABSENT = {
     *(types.PROGRAM, types.GROUP, types.TABLE, types.STRUCTURE),
     *(types.METADATA_EXTENSION, types.SERVICE),
 }
+
+
+@route("GET", "checkruns/reporters")
+def _reporters(call: Call) -> Reply:
+    kinds = dict.fromkeys(f"{row.code[:4]}*" for row in types.SOURCE_TYPES)
+    supported = (element("chkrun:supportedType", kind) for kind in kinds)
+    reporter = element("chkrun:reporter", {"chkrun:name": _REPORTER}, *supported)
+    root = element("chkrun:checkReporters", xml.xmlns("chkrun"), reporter)
+    return xml.document(root, call.negotiate(vendor("reporters")))
 
 
 @route("POST", _CHECKS.path, listed=_CHECKS)
@@ -53,9 +63,21 @@ def _report(call: Call, node: ET.Element) -> Markup:
             prefixed("chkrun", type=each.severity, shortText=each.text),
         )
         for part, text in sources.items()
-        for each in system.state(Checker).check(address.type, text)
+        for each in _findings(call, address, text, is_draft=version == "inactive" and not unsaved)
     ]
     return _verdict(uri, "processed", f"Object {address.name} has been checked", *messages)
+
+
+def _findings(call: Call, address: Address, text: str, *, is_draft: bool) -> list[Finding]:
+    """`is_draft` says that the stored inactive version is asked for."""
+    found = call.system.repository.find(address)
+    if found and is_draft and found.type in {types.PROGRAM, types.GROUP}:
+        main = found.parts[MAIN]
+        if not main.draft or (found.type is types.GROUP and not main.active):
+            return [Finding(_NO_PROGRAM, 1, 0)]  # SAP checks an empty text.
+    # A program that does not exist is checked without fixed-point arithmetic.
+    fixed_point = bool(found and (found.group or found).fixed_point)
+    return call.system.state(Checker).check(address.type, text, fixed_point=fixed_point)
 
 
 def _verdict(uri: str, status: str, text: str, *messages: Markup) -> Markup:

@@ -16,6 +16,8 @@ from adt_testkit.simulator.workbench import typed_route
 
 _NAME = re.compile(r"(/[A-Z0-9_]+/)?[A-Z0-9_]+")
 _LONGEST_USER = 12
+_FIXED_POINT = "{http://www.sap.com/adt/abapsource}fixPointArithmetic"
+_BASES = {types.BEHAVIOR: "base_bdef", types.STRUCTURE: "base_structure"}
 
 
 @typed_route("GET", "")
@@ -33,6 +35,24 @@ def _metadata(call: Call, row: ObjectType) -> Reply:
     media_type = call.negotiate(*call.system.media_types(row), listed=row.language != "abap")
     version = call.request.query.get("version", "")
     return xml.document(metadata.describe(call.system, found, row, version), media_type)
+
+
+@typed_route("PUT", "/{name}", [types.FUNCTION])
+def _change_attributes(call: Call, row: ObjectType) -> Reply:
+    """Replace a module's metadata. Its create ignores these attributes."""
+    found = workbench.target(call, row)
+    root = call.document(row.tag, *call.system.media_types(row))
+    workbench.require_lock(call, found)
+    own = f"{{{row.namespace}}}"
+    given = {key.removeprefix(own): value for key, value in root.items() if key.startswith(own)}
+    description = xml.attribute(root, "adtcore:description")
+    is_known = given.get("processingType", "normal") in {"normal", "rfc", "update"}
+    if not is_known or len(description) > metadata.longest_description(row):
+        raise errors.invalid_data("Unexpected Case in Branch")
+    workbench.record_change(call, found)
+    found.attributes, found.description = given, description
+    found.save(MAIN, found.parts[MAIN].newest.text, call.user)
+    return Reply()
 
 
 @route("GET", "programs/includes/{name}/mainprograms")
@@ -72,6 +92,9 @@ def admit(call: Call, row: ObjectType, root: ET.Element) -> RepositoryObject:
     stated = xml.attribute(root, "adtcore:masterLanguage").upper()
     new.language = group.language if group else stated or call.session.language
     _check_header(new, root)
+    if row in {types.PROGRAM, types.GROUP}:
+        new.fixed_point = root.get(_FIXED_POINT) == "true"
+    new.extends = _base(row, root)
     if system.release.cloud:
         _check_cloud(call, new, root)
     if package not in system.repository.packages:
@@ -80,6 +103,17 @@ def admit(call: Call, row: ObjectType, root: ET.Element) -> RepositoryObject:
         text = f"Resource {row.label} {name} does already exist."
         raise SapError(400, "ExceptionResourceAlreadyExists", text)
     return new
+
+
+def _base(row: ObjectType, root: ET.Element) -> str | None:
+    """Read what makes an extension. A template that follows the package is ignored."""
+    if row is types.SERVICE:
+        return "" if root.get(f"{{{row.namespace}}}srvdSourceType") == "X" else None
+    if len(root) and root[0].tag == xml.qualified("adtcore:adtTemplate"):
+        for each in root[0]:
+            if xml.attribute(each, "adtcore:key") == _BASES.get(row) and each.text:
+                return each.text.upper()
+    return None
 
 
 def _group(call: Call, root: ET.Element) -> RepositoryObject:

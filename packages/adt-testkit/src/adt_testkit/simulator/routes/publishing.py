@@ -7,7 +7,9 @@ from adt_testkit.simulator.documents import store
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject
 from adt_testkit.simulator.wire import errors, xml
-from adt_testkit.simulator.wire.http import ABAP_XML, Reply
+from adt_testkit.simulator.wire.http import ABAP_XML, Reply, vendor
+
+_CATEGORIES = "http://www.sap.com/categories/"
 
 
 def _job(version: str, published: bool, call: Call) -> Reply:  # noqa: FBT001
@@ -26,7 +28,7 @@ def _job(version: str, published: bool, call: Call) -> Reply:  # noqa: FBT001
         return _verdict("ERROR", f"No OData {version} service binding for {name} exists")
     if refusal := _obstacle(call, found, published=published):
         return _verdict("ERROR", refusal)
-    found.published = published
+    found.published, found.withdrawn = published, False
     return _verdict("OK", f"{name} {'published' if published else 'unpublished'} locally")
 
 
@@ -56,6 +58,39 @@ def _obstacle(call: Call, found: RepositoryObject, *, published: bool) -> str:
     return ""
 
 
+def _details(version: str, call: Call) -> Reply:
+    """A name in lower case or an unknown version is no error, but a service that is not created."""
+    prefix, query = f"odata{version.lower()}", call.request.query
+    newest = "v3" if version == "V2" else "v2"
+    media_type = call.negotiate(vendor(f"businessservices.{prefix}.{newest}"))
+    name, number = call.params["name"], query.get("serviceversion", "")
+    found = _binding(call, version, name)
+    active = found.parts[MAIN].active if found else None
+    created = bool(active and store.load(active)["version"] == number)
+    published = bool(found and created and found.published)
+    service = query.get("servicename", name)
+    url = f"/sap/opu/odata/sap/{service}"
+    if version == "V4":
+        url = f"/sap/opu/odata4/sap/{name}/srvd/sap/{service}/{number}/".lower()
+    state = xml.prefixed(prefix, published=published)
+    services = xml.element(
+        f"{prefix}:services",
+        xml.prefixed(prefix, serviceId=service, serviceVersion=number, created=created),
+        xml.prefixed(prefix, serviceUrl=url if published or version == "V4" else ""),
+        state if version == "V2" else None,
+        xml.element(
+            "serviceInfo:serviceInformation",
+            {"xmlns:serviceInfo": f"{_CATEGORIES}serviceinformation"},
+            xml.prefixed("serviceInfo", name=service, version=number),
+        ),
+    )
+    namespace = {f"xmlns:{prefix}": _CATEGORIES + prefix}
+    if version == "V2":
+        return xml.document(xml.element("odatav2:serviceList", namespace, services), media_type)
+    head = {**namespace, **state, **xml.core(name=name), **xml.xmlns("adtcore")}
+    return xml.document(xml.element("odatav4:serviceGroup", head, services), media_type)
+
+
 def _verdict(severity: str, text: str) -> Reply:
     data = xml.abap_data(xml.fields(SEVERITY=severity, SHORT_TEXT=text, LONG_TEXT=""))
     return xml.document(data, ABAP_XML)
@@ -63,6 +98,9 @@ def _verdict(severity: str, text: str) -> Reply:
 
 def _register() -> None:
     for version in ("V2", "V4"):
+        route("GET", f"businessservices/odata{version.lower()}/{{name}}")(
+            partial(_details, version)
+        )
         for job, published in (("publishjobs", True), ("unpublishjobs", False)):
             path = f"businessservices/odata{version.lower()}/{job}"
             route("POST", path)(partial(_job, version, published))

@@ -8,6 +8,7 @@ from adt_testkit.simulator import workbench
 from adt_testkit.simulator.object_types import ObjectType
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
+from adt_testkit.simulator.syntax import has_stray_comment
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import TEXT, Reply, vendor
@@ -15,6 +16,10 @@ from adt_testkit.simulator.workbench import typed_route
 
 _LONGEST_LINE = 255
 _SIGNATURE_COMMENT = re.compile(r'(?im)^\*"\s*(?:\*"|IMPORTING|EXPORTING|CHANGING|TABLES)')
+_EXTENSION = re.compile(r"(?im)^\s*extend\s+(?:behavior|service|type)\s")
+_EMPTY_UNTIL_ACTIVE = {types.VIEW, types.SERVICE}
+"""Other types that were never activated read as their draft."""
+_SCAN_FAILURE = "ExceptionResourceScanDuringSaveFailure"
 _SAVE_FAILURE = "ExceptionResourceSaveFailure"
 
 
@@ -29,18 +34,17 @@ def _part(call: Call) -> str:
 @typed_route("GET", "/{name}/includes/{part}", [types.CLASS])
 def _read(call: Call, row: ObjectType) -> Reply:
     key = row.pool, call.params["name"].upper()
-    if row in {types.VIEW, types.SERVICE} and key in call.system.repository.deleted:
+    if row in _EMPTY_UNTIL_ACTIVE and key in call.system.repository.deleted:
         return Reply.of("", TEXT)
     found, name = workbench.readable(call, row), _part(call)
     if name not in found.parts:
         raise errors.not_found(f"{found.name:=<30}CCAU")
     call.negotiate(TEXT)
     part = found.parts[name]
-    version = part.active if call.request.query.get("version") == "active" else part.newest
-    if version is None:
-        # Never activated: the active version is what SAP generated at creation, if anything.
-        text = row.template.format(name=found.name.lower()) if name == MAIN else ""
-        return Reply.of(text.replace("\n", "\r\n"), TEXT)
+    wanted = call.request.query.get("version")
+    if wanted == "active" and not part.active and (name != MAIN or row in _EMPTY_UNTIL_ACTIVE):
+        return Reply.of("", TEXT)
+    version = part.shown(wanted)
     headers = {"ETag": version.etag, "Last-Modified": format_datetime(version.time, usegmt=True)}
     if call.request.headers.get("If-None-Match") == version.etag:
         reply = Reply(304)
@@ -84,8 +88,22 @@ def _acceptable_text(call: Call, found: RepositoryObject) -> str:
                 raise SapError(400, _SAVE_FAILURE, message)
     if found.type is types.FUNCTION and _SIGNATURE_COMMENT.search(text):
         message = "Parameter comment blocks are not allowed"
-        raise SapError(400, _SAVE_FAILURE, message, "FUNC_ADT/028")
+        raise SapError(400, _SCAN_FAILURE, message, "FUNC_ADT/028")
+    if found.type is types.CLASS and _part(call) == MAIN and has_stray_comment(text):
+        message = "The class contains unknown comments which can't be stored"
+        raise SapError(400, _SCAN_FAILURE, message, "OO_SOURCE_BASED/012")
+    if found.type.language == "cds":
+        _check_kind(call, found, text)
     return text
+
+
+def _check_kind(call: Call, found: RepositoryObject, text: str) -> None:
+    """What an object was created as cannot be changed by its source."""
+    message = "Can't save due to errors in source"
+    if found.extends is None and _EXTENSION.search(text) and found.type is not types.VIEW:
+        raise SapError(400, _SAVE_FAILURE, message, "SBD_MESSAGES/007")
+    if not call.system.release.modern and re.search(r"(?im)^\s*define\s+structure\s", text):
+        raise SapError(405, _SAVE_FAILURE, message)
 
 
 @route("POST", "oo/classes/{name}/includes")

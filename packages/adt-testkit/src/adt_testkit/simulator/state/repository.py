@@ -152,6 +152,14 @@ class RepositoryObject:
     text_draft: TextDraft | None = None
     published: bool = False
     """Of a service binding."""
+    withdrawn: bool = False
+    """A service that was withdrawn in the gateway. Its binding still says that it is published."""
+    fixed_point: bool = True
+    """Whether a program or function group has fixed-point arithmetic."""
+    extends: str | None = None
+    """Of an extension or append structure: its base, which is empty for a service."""
+    attributes: dict[str, str] = Factory(dict)
+    """Of a function module, such as `processingType`."""
 
     @property
     def key(self) -> Key:
@@ -180,6 +188,11 @@ class RepositoryObject:
     def drafts(self) -> dict[str, Version]:
         """The inactive versions, by part."""
         return {name: part.draft for name, part in self.parts.items() if part.draft}
+
+    @property
+    def claims_published(self) -> bool:
+        """What a binding's own document says."""
+        return self.published or self.withdrawn
 
     @property
     def text_key(self) -> Key:
