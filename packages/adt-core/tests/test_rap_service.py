@@ -208,7 +208,7 @@ async def test_a_lost_reply_is_read_back_and_never_resent(sap, sim, binding):
     lost = sim.on("POST", JOBS, times=None).drop(after=True)
     assert "Reading back" in (await sap.rap.publish("ZSB")).notes[0]
     lost.drop()
-    with pytest.raises(OutcomeUnknown, match="may still be working"):
+    with pytest.raises(OutcomeUnknown, match="may follow"):
         await sap.rap.unpublish("ZSB")
     assert lost.hits == 2
 

@@ -279,6 +279,7 @@ async def test_a_creation_whose_first_write_failed_is_completed(sim, sap, case, 
     make_case(case, [OLD_REPORT | {"type": kind, "name": "ZNEW", "action": "create"}])
     (case / "r.abap").write_text(text)
     sim.on("PUT", "*").status(400)
+    sim.on("DELETE", "*").status(403)
     assert results(await sap.sync.sync(case, phase=1)) == {"ZNEW": "failed"}
     assert results(await sap.sync.sync(case, phase=1)) == {"ZNEW": "written"}
     assert sim.source(kind, "ZNEW") == text
@@ -389,7 +390,7 @@ async def test_a_checkout_needs_no_manifest(sim, sap, tmp_path):
     (tmp_path / "repo/.abapgit.xml").write_text("<a><STARTING_FOLDER>/src/</STARTING_FOLDER></a>")
     (source / "ZCL_TAX.CLAS.ABAP").write_text(CLASS)
     (source / "zcl_tax.clas.xml").write_text("<a><DESCRIPT>Taxes</DESCRIPT></a>")
-    (source / "zg.fugr.saplzg.abap").write_text("INCLUDE lzgtop.")
+    (source / "zg.fugr.saplzg.abap").write_text("INCLUDE lzgtop.\nINCLUDE lzguxx.")
     (source / "zg.fugr.z_f.abap").write_text(
         'FUNCTION z_f.\n*"  IMPORTING\n*"     VALUE(IV_A) TYPE  I\n  WRITE iv_a.\nENDFUNCTION.'
     )

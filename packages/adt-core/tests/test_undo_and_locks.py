@@ -191,6 +191,7 @@ async def test_any_later_change_keeps_a_created_object(sap, sim, source, theirs)
 
 async def test_a_create_whose_source_was_refused_can_be_undone(sap, sim):
     sim.on("PUT", "*").status(400)
+    sim.on("DELETE", "*").status(403)
     with pytest.raises(errors.SapError):
         await sap.objects.create(
             "INTF", "ZIF_A", "INTERFACE zif_a PUBLIC.\n  METHODS m.\nENDINTERFACE."

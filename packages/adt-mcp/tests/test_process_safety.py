@@ -199,6 +199,6 @@ async def test_round_trips(server, sim):
     sim.requests.clear()
     assert "Syntax check: no errors" in (await server.call("SAPWrite", **EDIT)).text
     assert (await server.call("SAPActivate", **ORDER)).ok
-    assert len(sim.requests) == 8
-    assert sim.requests[-1].parts[-1].path.endswith("/inactiveobjects")
+    assert len(sim.requests) == 9
+    assert sim.requests[-1].path.endswith("/zcl_order")
     assert "result = 42." in sim.source("CLAS", "ZCL_ORDER", version="active")

@@ -44,7 +44,7 @@ def command(capsys, *options):
             {"release": "cloud"},
             "/ACME/CORE",
             None,
-            {"a_program", "include_in_use", "local", "variants"},
+            {"a_program", "include_in_use", "local", "new_report", "variants"},
         ),
     ],
     indirect=["sim"],

@@ -12,13 +12,13 @@ from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content
-from adt_core.ops import checks, documents
+from adt_core.ops import documents
 from adt_core.ops.activation import Draft, inactive_objects
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.source import Version
 from adt_core.runtime import files
 from adt_core.runtime.tasks import gather
-from adt_core.services import activation, download, held, resolve
+from adt_core.services import activation, checking, download, held, resolve
 from adt_core.services.activation import ActivationReport
 from adt_core.services.editing import Editing, EditOptions, write_options
 from adt_core.services.reading import Reading, TypeName
@@ -199,8 +199,7 @@ class Objects(Reading, Editing):
         if source is not None:
             check_limits(source, abap=False)
             unsaved = {ref.type.part(include): normalize(source)}
-        program = await resolve.main_program(self._link, ref, main_program)
-        return await self._link.executor.run(checks.check(ref, version, unsaved, program))
+        return await checking.check(self._link, ref, unsaved, version=version, program=main_program)
 
     async def activate(
         self, *refs: ObjectRef, preaudit: bool = True, main_program: str | None = None

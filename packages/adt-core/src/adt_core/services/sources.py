@@ -118,6 +118,9 @@ async def read_parts(
     if moved := [key for key in settled if key not in texts]:
         texts |= await fetch(link, moved)
 
+    never_active = await _never_activated(
+        link, (new[0] for new, old in pairs if new[1] == MAIN and _is_twice(texts[new], texts[old]))
+    )
     found = []
     for new, old in pairs:
         ref, part, _ = new
@@ -131,6 +134,8 @@ async def read_parts(
         if not newest.text and part == MAIN:  # A deleted CDS source reads as empty.
             await link.executor.run(read_info(ref))
         chosen, version, has_draft = _choose(newest, active, wanted)
+        if ref in never_active and part == MAIN:
+            version, has_draft = "inactive", True
         from_cache = chosen is cached[new] or chosen is cached[old]
         found.append(
             Source(
@@ -143,6 +148,17 @@ async def read_parts(
             )
         )
     return found
+
+
+def _is_twice(newest: StoredText | AdtError, active: StoredText | AdtError) -> bool:
+    """Where there is no active version, SAP sends the draft in its place."""
+    return isinstance(active, StoredText) and active == newest and active.may_be_draft
+
+
+async def _never_activated(link: Link, refs: Iterable[ObjectRef]) -> set[ObjectRef]:
+    lookups = {ref: read_info(ref) for ref in refs}
+    results = await link.executor.batch(lookups.values())
+    return {ref for ref, op in lookups.items() if MAIN in results[op].drafts}
 
 
 def _choose(

@@ -32,6 +32,7 @@ from adt_core.ops.filestore import Application, FolderEntry
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle
 from adt_core.services.base import Service
+from adt_core.services.bindings import is_published
 from adt_core.services.data.reader import data_or_sql, lookup
 from adt_core.services.documents.finding import identify
 from adt_core.services.documents.versions import Chosen, choose
@@ -89,7 +90,9 @@ class Documents(Service):
 
     async def service_binding(self, name: str, *, version: Wanted = "active") -> ServiceBinding:
         found = await self._shown(types.SERVICE_BINDING, name, version)
-        return found.decoded(models.service_binding)
+        binding = found.decoded(models.service_binding)
+        ref = ObjectRef(types.SERVICE_BINDING, name)
+        return evolve(binding, published=binding.published and await is_published(self._link, ref))
 
     async def knowledge_document(
         self, name: str, *, version: Wanted = "active"

@@ -92,7 +92,9 @@ async def run_checks(
         progress.report(f"Checking the syntax of {len(asked)} objects")
     refs = [(pair.item.ref, texts) for pair, texts in asked]
     ops = {
-        r: checks.check(r, "inactive", texts) for r, texts in refs if r.type is not types.INCLUDE
+        r: checks.check(r, "inactive", texts)
+        for r, texts in refs
+        if r.type not in {types.INCLUDE, types.FUNCTION_GROUP}  # These need a lookup first.
     }
     results = await run.link.executor.batch(ops.values())
     return [

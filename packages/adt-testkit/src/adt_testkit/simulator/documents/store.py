@@ -96,7 +96,9 @@ def describe(system: System, found: RepositoryObject, version: Version) -> Marku
     dialect = "cloudDevelopment" if system.release.cloud else "standard"
     return element(
         row.root,
-        prefixed("srvb", published=found.published, bindingCreated=bool(found.parts[MAIN].active))
+        prefixed(
+            "srvb", published=found.claims_published, bindingCreated=bool(found.parts[MAIN].active)
+        )
         if row is types.BINDING
         else None,
         core(responsible=found.author, masterLanguage=found.language, masterSystem=system.sid),
