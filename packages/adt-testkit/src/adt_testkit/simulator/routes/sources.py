@@ -18,7 +18,7 @@ _LONGEST_LINE = 255
 _SIGNATURE_COMMENT = re.compile(r'(?im)^\*"\s*(?:\*"|IMPORTING|EXPORTING|CHANGING|TABLES)')
 _EXTENSION = re.compile(r"(?im)^\s*extend\s+(?:behavior|service|type)\s")
 _EMPTY_UNTIL_ACTIVE = {types.VIEW, types.SERVICE}
-"""Other types that were never activated read as their draft."""
+"""A class that was never activated reads as SAP's skeleton, and other types as their draft."""
 _SCAN_FAILURE = "ExceptionResourceScanDuringSaveFailure"
 _SAVE_FAILURE = "ExceptionResourceSaveFailure"
 
@@ -44,6 +44,9 @@ def _read(call: Call, row: ObjectType) -> Reply:
     wanted = call.request.query.get("version")
     if wanted == "active" and not part.active and (name != MAIN or row in _EMPTY_UNTIL_ACTIVE):
         return Reply.of("", TEXT)
+    if wanted == "active" and not part.active and row is types.CLASS:
+        skeleton = row.template.format(name=found.name.lower())
+        return Reply.of(skeleton.replace("\n", "\r\n"), TEXT)
     version = part.shown(wanted)
     headers = {"ETag": version.etag, "Last-Modified": format_datetime(version.time, usegmt=True)}
     if call.request.headers.get("If-None-Match") == version.etag:
