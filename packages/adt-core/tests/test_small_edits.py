@@ -95,7 +95,7 @@ async def test_methods_of_the_global_class(sap, sim):
 
 async def test_a_function_keeps_its_signature_unless_it_is_replaced(sap, sim):
     function = ("FUNC", "Z_ORDER_PRICE")
-    signature = sim.source(*function).partition(".")[0]
+    signature = (await sap.objects.read(*function)).text.partition(".")[0]
     for source in ("  WRITE 1.", "FUNCTION z_order_price.\n  WRITE 2.\nENDFUNCTION."):
         await sap.objects.update(*function, source)
         assert sim.source(*function).startswith(signature + ".")
@@ -249,10 +249,10 @@ async def test_files_do_not_move_the_base_of_an_inline_update(connect, sim, tmp_
     assert sim.source(*ORDER) == f"* file\n{text.replace('five', 'six')}\n* inline"
 
 
-async def test_a_conflict_on_a_text_symbol_is_cured_by_reading(connect):
-    ours, theirs, report = connect(), connect(), ("PROG", "ZORDER_REPORT")
-    await ours.objects.set_text_symbols(*report, "001=a")
-    await theirs.objects.set_text_symbols(*report, "001=b")
+async def test_a_conflict_on_a_text_symbol_is_cured_by_reading(connect, sim):
+    ours, report = connect(), ("PROG", "ZORDER_REPORT")
+    await ours.objects.set_text_symbols(*report, "001=a", overwrite=True)
+    sim.as_user("ANNA").edit_text_elements(*report, "@MaxLength:20\n001=b")
     with pytest.raises(errors.Conflict):
         await ours.objects.set_text_symbols(*report, "001=c")
     await ours.documents.text_elements("ZORDER_REPORT")

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from adt_core.ops.metadata import ObjectInfo
     from adt_core.ops.search import Hit
     from adt_core.services.activation import ActivationReport, ObjectActivation
-    from adt_core.services.baselines import conversation, provisional_reads, revocable_reads
+    from adt_core.services.baselines import provisional_reads, revocable_reads
     from adt_core.services.editing import EditOptions
     from adt_core.services.logon import LogonStatus
     from adt_core.services.pool import Pool
@@ -72,7 +72,6 @@ else:
         SystemInfo="services.system",
         WriteOptions="services.writing.model",
         connect="client",
-        conversation="services.baselines",
         provisional_reads="services.baselines",
         revocable_reads="services.baselines",
     )
@@ -125,7 +124,6 @@ __all__ = [
     "blocking",
     "changes_made",
     "connect",
-    "conversation",
     "errors",
     "forget_secret",
     "load_config",

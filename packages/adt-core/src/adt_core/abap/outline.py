@@ -1,8 +1,9 @@
 """The blocks of an ABAP source, its methods and their declarations."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
+from functools import partial
 from itertools import pairwise
 
 from attrs import Factory, define, frozen
@@ -51,6 +52,11 @@ class Block:
     body_end: int
     closed: bool
 
+    @property
+    def lines(self) -> range:
+        """Its lines, counted from 0."""
+        return range(self.start_line - 1, self.end_line)
+
 
 @frozen
 class MethodDeclaration:
@@ -66,6 +72,8 @@ class MethodDeclaration:
     end_line: int
     signature: str
 
+
+_Members = tuple[Block, list[tuple[str, Statement]]]
 
 _CLOSERS = {
     Kind.DEFINITION: "ENDCLASS",
@@ -218,7 +226,7 @@ def methods(source: str) -> list[Block]:
 
 def _members(
     statements: Sequence[Statement], blocks: Sequence[Block], *keywords: str
-) -> Iterator[tuple[Block, list[tuple[str, Statement]]]]:
+) -> Iterator[_Members]:
     """Yield each definition and interface with its statements of `keywords`, by visibility."""
     wanted = [s for s in reversed(statements) if s.keyword in keywords and not s.in_macro]
     for block in blocks:
@@ -260,10 +268,21 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
     The name may start with `class=>` or `class->`. It is tried as it is, then as an alias, then
     as the method of any interface.
     """
-    owner, wanted = split_name(name, local_class)
+    return method_finder(source)(name, local_class)
+
+
+def method_finder(source: str) -> Callable[[str, str | None], Block]:
+    """Return `find_method` for one source, which is parsed only once."""
     statements = split(source)
     blocks = _blocks(statements)
-    synonyms = _synonyms(statements, blocks, wanted)
+    return partial(_find_method, blocks, list(_members(statements, blocks, "ALIASES")))
+
+
+def _find_method(
+    blocks: Sequence[Block], aliases: Sequence[_Members], name: str, local_class: str | None
+) -> Block:
+    owner, wanted = split_name(name, local_class)
+    synonyms = _synonyms(aliases, wanted)
     exact, aliased, inherited = [], [], []
     in_scope = []
     for block in blocks:
@@ -313,12 +332,10 @@ def split_name(name: str, local_class: str | None) -> tuple[str, str]:
     return qualifier, method.upper()
 
 
-def _synonyms(
-    statements: Sequence[Statement], blocks: Sequence[Block], name: str
-) -> dict[str, set[str]]:
+def _synonyms(aliases: Sequence[_Members], name: str) -> dict[str, set[str]]:
     """Return the other names that ALIASES gives `name` in each class. Either may be implemented."""
     synonyms: dict[str, set[str]] = {}
-    for block, members in _members(statements, blocks, "ALIASES"):
+    for block, members in aliases:
         names = synonyms.setdefault(block.name.upper(), set())
         for _, statement in members:
             match statement.words:

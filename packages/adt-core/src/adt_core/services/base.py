@@ -12,6 +12,7 @@ from adt_core.proposal import Reviewer
 from adt_core.runtime.executor import Executor
 from adt_core.runtime.files import confined
 from adt_core.runtime.journal import Journal
+from adt_core.services.baselines import Baselines
 from adt_core.services.memory import Memory
 
 
@@ -28,6 +29,7 @@ class Link:
     """For tools that all clients of a pool use together. Nothing from SAP goes in."""
     owner: str
     """Names the folders that belong to this caller on this system."""
+    baselines: Baselines
     reviewer: Reviewer | None = None
     batch: str | None = None
     undoes: tuple[str, ...] = ()

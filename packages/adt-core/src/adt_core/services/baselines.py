@@ -1,48 +1,37 @@
-"""The text of each source as the caller knows it: the base of a three-way merge."""
+"""The versions of each source that the caller knows: the bases of three-way merges."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from functools import partial
 
-from attrs import frozen
-from cachetools import LRUCache
+from attrs import evolve, frozen
 
-from adt_core.abap.merge import Hunk, apply_hunks, hunks
+from adt_core.abap.merge import Hunk, hunks
 from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS
+from adt_core.services.baseline_store import BaselineStore, Sighting
 
-_CHARACTERS = 48 * 1024 * 1024
-_VERSIONS = 32
-"""Of one source. A change that names an older hash is refused, where it could have merged."""
+_Steps = list[Callable[[], None]]
 
-_Revoke = Callable[[], None]
-_Key = tuple[ObjectRef, str, str | None]
-
-_provisional: ContextVar[list[Callable[[], _Revoke]] | None] = ContextVar("held", default=None)
-_revocable: ContextVar[list[_Revoke] | None] = ContextVar("revocable", default=None)
-_conversation: ContextVar[str | None] = ContextVar("conversation", default=None)
+_provisional: ContextVar[_Steps | None] = ContextVar("provisional", default=None)
+_revocable: ContextVar[_Steps | None] = ContextVar("revocable", default=None)
 
 
 @contextmanager
-def conversation(name: str | None) -> Iterator[None]:
-    """In this block, a change is based on what was last read under `name`.
+def _collecting(variable: ContextVar[_Steps | None]) -> Iterator[Callable[[], None]]:
+    steps: _Steps = []
 
-    This is for one client that serves several agents. For a source that was not read under `name`,
-    the client's latest read counts.
-    """
-    token = _conversation.set(name)
+    def run() -> None:
+        while steps:
+            steps.pop(0)()
+
+    token = variable.set(steps)
     try:
-        yield
+        yield run
     finally:
-        _conversation.reset(token)
-
-
-def _own(ref: ObjectRef, part: str) -> tuple[ObjectRef, str, str | None]:
-    name = _conversation.get()
-    return ref, part, name and f"in {name}"
+        variable.reset(token)
 
 
 @contextmanager
@@ -51,17 +40,8 @@ def provisional_reads() -> Iterator[Callable[[], None]]:
 
     This is for a program that passes texts on, and may fail to.
     """
-    held: list[Callable[[], _Revoke]] = []
-
-    def confirm() -> None:
-        while held:
-            _offer(held.pop(0)())
-
-    token = _provisional.set(held)
-    try:
+    with _collecting(_provisional) as confirm:
         yield confirm
-    finally:
-        _provisional.reset(token)
 
 
 @contextmanager
@@ -70,117 +50,138 @@ def revocable_reads() -> Iterator[Callable[[], None]]:
 
     This is for a program that learns only later that its answer was thrown away.
     """
-    seen: list[_Revoke] = []
-
-    def revoke() -> None:
-        while seen:
-            seen.pop()()
-
-    token = _revocable.set(seen)
-    try:
+    with _collecting(_revocable) as revoke:
         yield revoke
-    finally:
-        _revocable.reset(token)
 
 
-def _offer(revoke: _Revoke) -> None:
-    if (seen := _revocable.get()) is not None:
-        seen.append(revoke)
-
-
-@frozen
-class Known:
-    """Unless `is_whole`, the caller has been shown only pieces of the text."""
+@frozen(eq=False)
+class Baseline:
+    """A text that the caller may have in mind since a sighting."""
 
     text: str
-    is_whole: bool
+    seen: bytes
+    """For each line, 1 if the caller was shown it or wrote it."""
+    sighting: Sighting
+    is_pieced: bool = False
+    """It is what the caller knew before, with the sighting's lines put in."""
+
+    @property
+    def is_whole(self) -> bool:
+        return all(self.seen)
 
 
 class Baselines:
     """One per caller and system."""
 
-    def __init__(self) -> None:
-        self._known: LRUCache[tuple[ObjectRef, str, str | None], Known] = LRUCache(
-            _CHARACTERS, lambda known: min(len(known.text) + 200, _CHARACTERS)
-        )
-        self._hashes: LRUCache[tuple[ObjectRef, str], list[str]] = LRUCache(4096)
-        self._revoked: deque[tuple[_Key, Known, Known | None]] = deque(maxlen=64)
-
-    def get(self, ref: ObjectRef, part: str, of_hash: str | None = None) -> Known | None:
-        """What the caller knows now, or knew when it was given this hash."""
-        own = None if of_hash else self._known.get(_own(ref, part))
-        return own or self._known.get((ref, part, of_hash))
-
-    def set(self, ref: ObjectRef, part: str, known: Known, stored: str) -> None:
-        """After a merge, SAP holds more than the caller knows: `stored`."""
-        newest = source_hash(stored)
-        self._known[ref, part, None] = self._known[ref, part, newest] = known
-        self._known[_own(ref, part)] = known
-        hashes = [*(old for old in self._hashes.get((ref, part), ()) if old != newest), newest]
-        if len(hashes) > _VERSIONS:
-            self._known.pop((ref, part, hashes.pop(0)), None)
-        self._hashes[ref, part] = hashes
+    def __init__(self, store: BaselineStore) -> None:
+        self._store = store
 
     def saw(
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
     ) -> None:
-        """The caller is shown a text, or some lines of it."""
-        note = partial(self._note_revocably, ref, part, text, lines)
-        if (held := _provisional.get()) is None:
-            _offer(note())
-        else:
-            held.append(partial(copy_context().run, note))
+        """The caller is shown a text, or some lines of it, which count from 0."""
+        self._read([(ref, part, Sighting(text, None if lines is None else tuple(lines), "read"))])
 
-    def filed(self, ref: ObjectRef, part: str, text: str) -> None:
-        """A local file holds `text`. What the caller itself was shown stays as it is."""
-        with self.unmoved(ref, part):
-            self.set(ref, part, Known(text, is_whole=True), text)
+    def saw_all(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
+        """The caller is shown these parts whole."""
+        self._read([(ref, part, Sighting(text, how="read")) for ref, part, text in texts])
 
-    @contextmanager
-    def unmoved(self, ref: ObjectRef, part: str) -> Iterator[None]:
-        """Writes in this block come from a file, and teach the caller nothing."""
-        before: dict[tuple[ObjectRef, str, str | None], Known | None] = {
-            (ref, part, None): self._known.get((ref, part, None))
-        }
-        before[_own(ref, part)] = self.get(ref, part)
-        try:
-            yield
-        finally:
-            self._known.update({key: known for key, known in before.items() if known})
+    def set(self, ref: ObjectRef, part: str, sighting: Sighting, stored: str) -> None:
+        """Record a write or a refusal, after which SAP holds the text `stored`."""
+        self._store.add([(_name(ref, part), evolve(sighting, hash=source_hash(stored)))])
+
+    def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
+        """Oldest first."""
+        return list(_baselines(self._store.of(_name(ref, part))))
+
+    def get(self, ref: ObjectRef, part: str) -> Baseline | None:
+        """What the caller read or wrote last."""
+        return latest(self.all(ref, part))
 
     def forget(self, ref: ObjectRef) -> None:
         for part in (*ref.type.parts, SYMBOLS):
-            self._known.pop((ref, part, None), None)
-            self._known.pop(_own(ref, part), None)
+            self._store.remove(_name(ref, part))
 
-    def _note_revocably(
-        self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None
-    ) -> _Revoke:
-        before = {key: self._known.get(key) for key in ((ref, part, None), _own(ref, part))}
-        self._note(ref, part, text, lines)
-        return partial(self._revoke, self._known[ref, part, None], before)
+    def _read(self, sightings: list[tuple[ObjectRef, str, Sighting]]) -> None:
+        named = [
+            (_name(ref, part), evolve(each, hash=source_hash(each.text)))
+            for ref, part, each in sightings
+        ]
 
-    def _revoke(self, noted: Known, before: dict[_Key, Known | None]) -> None:
-        """What a later read or change has put in its place stays, unless that is revoked too."""
-        for key, previous in before.items():
-            self._revoked.append((key, noted, previous))
-            while (now := self._known.get(key)) and (
-                earlier := [old for at, new, old in self._revoked if at == key and new is now]
-            ):
-                del self._known[key]
-                if earlier[0]:
-                    self._known[key] = earlier[0]
+        def record() -> None:
+            self._store.add(named)
+            if (revocations := _revocable.get()) is not None:
+                revocations += (partial(self._store.remove, name, s.id) for name, s in named)
 
-    def _note(self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None) -> None:
-        old = self.get(ref, part)
-        if lines is None or old is None:
-            self.set(ref, part, Known(text, is_whole=lines is None), text)
-            return
-        noticed = [h for h in hunks(old.text, text) if any(_shows(span, h) for span in lines)]
-        self.set(ref, part, Known(apply_hunks(old.text, noticed), old.is_whole), text)
+        if (held := _provisional.get()) is None:
+            record()
+        else:
+            held.append(record)
 
 
-def _shows(lines: range, hunk: Hunk) -> bool:
+def latest(baselines: Sequence[Baseline]) -> Baseline | None:
+    return next((b for b in reversed(baselines) if b.sighting.how != "refusal"), None)
+
+
+def _name(ref: ObjectRef, part: str) -> str:
+    return f"{ref.uri} {part}"
+
+
+def _baselines(sightings: Iterable[Sighting]) -> Iterator[Baseline]:
+    """Each sighting as it is and, if it is of some lines only, pieced into what was known."""
+    known: Baseline | None = None
+    shown: dict[str, bytearray] = {}
+    for sighting in sightings:
+        text = sighting.text
+        count = text.count("\n") + 1
+        spans = [range(count)] if sighting.lines is None else sighting.lines
+        alone = Baseline(text, bytes(_marked(bytearray(count), spans)), sighting)
+        yield alone
+        if sighting.how == "refusal":
+            continue
+        seen = _marked(shown.setdefault(text, bytearray(count)), spans)
+        if known is None or sighting.lines is None:
+            known = alone
+        else:
+            gaps = {span.start for span in spans if not span}
+            known = Baseline(*_pieced(known, text, seen, gaps), sighting, is_pieced=True)
+            yield known
+
+
+def _marked(seen: bytearray, spans: Iterable[range]) -> bytearray:
+    for span in spans:
+        seen[span.start : span.stop] = b"\1" * len(seen[span.start : span.stop])
+    return seen
+
+
+def _pieced(old: Baseline, text: str, seen: bytearray, gaps: set[int]) -> tuple[str, bytes]:
+    """The old text with those changes towards `text` that lie in the lines seen of that."""
+    if text == old.text:
+        return text, _either(old.seen, seen)
+    before = old.text.split("\n") if old.text else []
+    lines: list[str] = []
+    marks = bytearray()
+    i = j = 0
+    for hunk in hunks(old.text, text):
+        lines += before[i : hunk.old_start]
+        marks += _either(old.seen[i : hunk.old_start], seen[j : hunk.new_start])
+        if _is_noticed(hunk, seen, gaps):
+            lines += hunk.added
+            marks += b"\1" * len(hunk.added)
+        else:
+            lines += hunk.removed
+            marks += old.seen[hunk.old_start : hunk.old_end]
+        i, j = hunk.old_end, hunk.new_end
+    marks += _either(old.seen[i : len(before)], seen[j:])
+    return "\n".join(lines + before[i:]), bytes(marks) or b"\1"
+
+
+def _is_noticed(hunk: Hunk, seen: bytearray, gaps: set[int]) -> bool:
     """A removal shows only between two lines that are both shown."""
-    first, last = hunk.new_start + 1, hunk.new_start + len(hunk.added)
-    return first in lines and last in lines
+    if hunk.added:
+        return all(seen[hunk.new_start : hunk.new_end])
+    return hunk.new_start in gaps or all(seen[max(hunk.new_start - 1, 0) : hunk.new_start + 1])
+
+
+def _either(one: bytes, other: bytearray) -> bytes:
+    return (int.from_bytes(one) | int.from_bytes(other[: len(one)])).to_bytes(len(one))

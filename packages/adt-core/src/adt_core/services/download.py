@@ -100,17 +100,8 @@ def _load(sidecar: Path) -> dict[str, Any]:
     raise StorageError(f"{sidecar} {problem}. Nothing was written.", hint="Move it away.")
 
 
-@frozen
-class Origin:
-    """What a sidecar says about one file."""
-
-    sidecar: Path
-    part: str
-    hash: str
-
-
-def origin_of(link: Link, file: Path, ref: ObjectRef) -> Origin | None:
-    """None unless the file was downloaded from this object on this system."""
+def recorded(link: Link, file: Path, ref: ObjectRef) -> tuple[Path, str, str] | None:
+    """The sidecar, part and hash of a file that was downloaded from this object on this system."""
     stem, _, suffix = file.stem.rpartition(".")
     main = f"{stem}{file.suffix}" if suffix in INCLUDE_SUFFIXES.values() else file.name
     for name in dict.fromkeys([file.name, main]):
@@ -119,13 +110,13 @@ def origin_of(link: Link, file: Path, ref: ObjectRef) -> Origin | None:
         entry = document.get("files", {}).get(file.name)
         source = (document.get("system"), document.get("object"))
         if entry and source == (link.config.name, {"type": ref.type.code, "name": ref.name}):
-            return Origin(sidecar, entry.get("part", MAIN), entry["hash"])
+            return sidecar, entry.get("part", MAIN), entry["hash"]
     return None
 
 
-def rebase(origin: Origin, file: Path, text: str) -> None:
+def rebase(sidecar: Path, file: Path, text: str) -> None:
     """Record that the file is now based on this text. If that fails, the next upload conflicts."""
     with suppress(StorageError, KeyError):
-        document = _load(origin.sidecar)
+        document = _load(sidecar)
         document["files"][file.name]["hash"] = source_hash(text)
-        files.write_text(origin.sidecar, json.dumps(document, indent=2) + "\n")
+        files.write_text(sidecar, json.dumps(document, indent=2) + "\n")

@@ -1,10 +1,14 @@
 """Changes to an existing object that do not resend it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Unpack
 
+from attrs import evolve
+
 from adt_core.abap import edits, members
-from adt_core.abap.outline import NoSuchUnit
+from adt_core.abap.outline import NoSuchUnit, find_method
 from adt_core.abap.replace import replace_text
 from adt_core.abap.text import within_limits
 from adt_core.abap.text_symbols import merge_symbols
@@ -14,7 +18,7 @@ from adt_core.objects.types import CLASS
 from adt_core.ops.content import SYMBOLS
 from adt_core.ops.documents.text_elements import pool_uri
 from adt_core.services import resolve
-from adt_core.services.base import Service
+from adt_core.services.base import Link, Service
 from adt_core.services.reading import TypeName
 from adt_core.services.writing.members import class_parts, owner_of, parts_that_take, split_of
 from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions
@@ -28,7 +32,9 @@ class EditOptions(WriteOptions, total=False):
     """One part of a class. Methods are found without it."""
     group: str | None
     expected_hash: str | None
-    """The text that the change is based on. By default, the one that was read last."""
+    """The text that the change is based on. By default, the nearest that was read or written."""
+    overwrite: bool
+    """Replace whatever SAP holds, read or not. This is for scripts that own their objects."""
 
 
 def write_options(options: EditOptions) -> WriteOptions:
@@ -36,12 +42,32 @@ def write_options(options: EditOptions) -> WriteOptions:
     rest.pop("include", None)
     rest.pop("group", None)
     rest.pop("expected_hash", None)
+    rest.pop("overwrite", None)
     return rest
+
+
+async def apply(
+    link: Link, ref: ObjectRef, found: Sequence[Edit], options: EditOptions
+) -> ChangeResult:
+    """Make edits on the base that the options name. A hash is of the part that is replaced."""
+    expected, overwrite = options.get("expected_hash"), options.get("overwrite", False)
+    meant = [edit.part for edit in found if edit.replaces] or [edit.part for edit in found]
+    if expected and len(meant) > 1:
+        raise InvalidInput(f"One hash cannot stand for the parts {' and '.join(meant)}.")
+    based = [
+        evolve(edit, expected_hash=expected if edit.part in meant else None, overwrite=overwrite)
+        for edit in found
+    ]
+    return await update(link, ref, based, write_options(options))
 
 
 def _piece(text: str) -> str:
     """Checked before it is parsed. The length of lines is judged in the whole source."""
     return within_limits(text, abap=False)
+
+
+def _implementation(method: str, local_class: str | None, text: str) -> range:
+    return find_method(text, method, local_class=local_class).lines
 
 
 class Editing(Service):
@@ -55,10 +81,7 @@ class Editing(Service):
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
         """Change a source by a pure function of its text, which may be called several times."""
-        ref = await resolve.for_changing(self._link, type, name, options.get("group"))
-        part = ref.type.part(options.get("include"))
-        ref.source_uri(part)  # Refuses a type without source.
-        return await self._apply(ref, {part: change}, options)
+        return await self._edit_part(type, name, Edit(change), options)
 
     async def replace(
         self,
@@ -77,9 +100,12 @@ class Editing(Service):
         self, type: TypeName, name: str, unit: str, body: str, **options: Unpack[EditOptions]
     ) -> ChangeResult:
         """Replace a FORM or a MODULE by a bare body or a whole block."""
-        return await self.edit(
-            type, name, lambda text: edits.replace_unit(text, unit, _piece(body)), **options
+        edit = Edit(
+            lambda text: edits.replace_unit(text, unit, _piece(body)),
+            replaces=True,
+            piece=lambda text: edits.find_unit(text, unit).lines,
         )
+        return await self._edit_part(type, name, edit, options)
 
     async def replace_method(
         self,
@@ -95,10 +121,12 @@ class Editing(Service):
         def change(text: str, owner: str | None = local_class) -> str:
             return edits.replace_method(text, method, _piece(body), local_class=owner)
 
+        lines = partial(_implementation, method)
+        edit = Edit(change, replaces=True, piece=partial(lines, local_class))
         try:  # Most methods are in the main source, and this way costs no extra request.
-            return await self.edit(CLASS, name, change, **options)
+            return await self._edit_part(CLASS, name, edit, options)
         except NoSuchUnit:
-            return await self._edit_member(name, method, local_class, change, options)
+            return await self._edit_member(name, method, local_class, change, options, lines=lines)
 
     async def replace_signature(
         self,
@@ -114,7 +142,10 @@ class Editing(Service):
         def change(text: str, owner: str | None) -> str:
             return members.replace_declaration(text, method, _piece(declaration), local_class=owner)
 
-        return await self._edit_member(name, method, local_class, change, options)
+        def lines(owner: str | None, text: str) -> range:
+            return members.declaration_lines(text, method, local_class=owner)
+
+        return await self._edit_member(name, method, local_class, change, options, lines=lines)
 
     async def change_visibility(
         self,
@@ -145,7 +176,8 @@ class Editing(Service):
         def change(text: str, owner: str | None) -> str:
             return members.delete_method(text, method, local_class=owner)
 
-        return await self._edit_member(name, method, local_class, change, options)
+        lines = partial(_implementation, method)
+        return await self._edit_member(name, method, local_class, change, options, lines=lines)
 
     async def add_method(
         self,
@@ -188,13 +220,21 @@ class Editing(Service):
         return await self._apply(ref, changes, options)
 
     async def set_text_symbols(
-        self, type: TypeName, name: str, symbols: str, **options: Unpack[WriteOptions]
+        self, type: TypeName, name: str, symbols: str, **options: Unpack[EditOptions]
     ) -> ChangeResult:
         """Add or change the text symbols given as `KEY=text` lines. `KEY=` removes one."""
         ref = resolve.as_named(type, name, None)
         pool_uri(ref)  # Refuses a type without text symbols.
-        edit = Edit(lambda text: merge_symbols(text, _piece(symbols)), SYMBOLS)
-        return await update(self._link, ref, [edit], options)
+        edit = Edit(lambda text: merge_symbols(text, _piece(symbols)), SYMBOLS, replaces=True)
+        return await apply(self._link, ref, [edit], options)
+
+    async def _edit_part(
+        self, type: TypeName, name: str, edit: Edit, options: EditOptions
+    ) -> ChangeResult:
+        ref = await resolve.for_changing(self._link, type, name, options.get("group"))
+        part = ref.type.part(options.get("include"))
+        ref.source_uri(part)  # Refuses a type without source.
+        return await apply(self._link, ref, [evolve(edit, part=part)], options)
 
     async def _edit_member(
         self,
@@ -203,7 +243,10 @@ class Editing(Service):
         local_class: str | None,
         change: Callable[[str, str | None], str],
         options: EditOptions,
+        *,
+        lines: Callable[[str | None, str], range] | None = None,
     ) -> ChangeResult:
+        """`lines` finds what the change drops without quoting it."""
         ref = ObjectRef(CLASS, name)
         parts = await class_parts(self._link, ref, options.get("include"))
         owner = owner_of(parts, method, local_class)
@@ -211,13 +254,17 @@ class Editing(Service):
         def bound(text: str) -> str:
             return change(text, owner)
 
-        return await self._apply(ref, dict.fromkeys(parts_that_take(parts, bound), bound), options)
+        found = {part: Edit(bound, part) for part in parts_that_take(parts, bound)}
+        for source in parts:
+            if lines and source.part in found:
+                with suppress(NoSuchUnit):
+                    lines(owner, source.text)
+                    piece = partial(lines, owner)
+                    found[source.part] = Edit(bound, source.part, replaces=True, piece=piece)
+        return await apply(self._link, ref, list(found.values()), options)
 
     async def _apply(
         self, ref: ObjectRef, changes: dict[str, Callable[[str], str]], options: EditOptions
     ) -> ChangeResult:
-        expected = options.get("expected_hash")
-        if expected and len(changes) > 1:
-            raise InvalidInput(f"One hash cannot stand for the parts {' and '.join(changes)}.")
-        found = [Edit(change, part, expected) for part, change in changes.items()]
-        return await update(self._link, ref, found, write_options(options))
+        found = [Edit(change, part) for part, change in changes.items()]
+        return await apply(self._link, ref, found, options)

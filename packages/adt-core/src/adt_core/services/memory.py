@@ -13,7 +13,6 @@ from cachetools import LRUCache
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.source import StoredText, Version
 from adt_core.ops.system import Component
-from adt_core.services.baselines import Baselines
 
 T = TypeVar("T")
 
@@ -27,7 +26,6 @@ class Memory:
     texts: LRUCache[tuple[ObjectRef, str, Version], StoredText] = field(
         factory=lambda: LRUCache(_CHARACTERS, lambda stored: len(stored.text) + 200)
     )
-    baselines: Baselines = field(factory=Baselines)
     resolved: LRUCache[tuple[str, str], ObjectRef] = field(factory=lambda: LRUCache(4096))
     components: list[Component] | None = None
     _turns: WeakValueDictionary[ObjectRef, asyncio.Lock] = field(factory=WeakValueDictionary)

@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
+
+from attrs import evolve
 
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
@@ -18,11 +21,11 @@ from adt_core.ops.checks import CheckReport
 from adt_core.ops.source import Version
 from adt_core.runtime import files
 from adt_core.runtime.tasks import gather
-from adt_core.services import activation, checking, download, held, resolve
+from adt_core.services import activation, checking, held, origins, resolve
 from adt_core.services.activation import ActivationReport
-from adt_core.services.editing import Editing, EditOptions, write_options
+from adt_core.services.editing import Editing, EditOptions, apply
 from adt_core.services.reading import Reading, TypeName
-from adt_core.services.writing import batch, create, delete, update
+from adt_core.services.writing import batch, create, delete
 from adt_core.services.writing.batch import BatchResult
 from adt_core.services.writing.create import NewObject
 from adt_core.services.writing.model import (
@@ -34,6 +37,25 @@ from adt_core.services.writing.model import (
     whole_text,
 )
 from adt_core.services.writing.parts import is_alike
+
+
+def _replacement(
+    ref: ObjectRef,
+    include: str | None,
+    source: str,
+    fields: Mapping[str, object],
+    parameters: Sequence[FunctionParameter] | None,
+) -> Edit:
+    part, given = ref.type.part(include), document_fields(ref, fields, source)
+    if ref.type.content is Content.DOCUMENT:
+        if not given:
+            raise InvalidInput(f"No field of {ref} is given.")
+        return Edit(lambda old: documents.change(ref, old, given), part, replaces=True)
+    if ref.type is types.FUNCTION and (source.strip() or parameters is not None):
+        text = storable(ref.type, source)
+        composed = partial(compose, ref.name, text, parameters)
+        return Edit(composed, part, is_whole=bool(text), replaces=True)
+    return whole_text(ref.type, source, part)
 
 
 class Objects(Reading, Editing):
@@ -101,24 +123,13 @@ class Objects(Reading, Editing):
     ) -> ChangeResult:
         """Replace a source, or set fields of an object that has none.
 
-        What others changed since it was read is merged in, or conflicts. Fields that are not
-        given survive, and so does a function module's signature.
+        What others changed since it was read is merged in, or conflicts. Text that was never read
+        is replaced only with `overwrite`. Fields that are not given survive, and so does a
+        function module's signature.
         """
         ref = await self.resolve(type, name, group=options.get("group"))
-        part, expected = ref.type.part(options.get("include")), options.get("expected_hash")
-        given = document_fields(ref, fields or {}, source)
-        if ref.type.content is Content.DOCUMENT:
-            if not given:
-                raise InvalidInput(f"No field of {ref} is given.")
-            edit = Edit(lambda text: documents.change(ref, text, given), part, expected)
-        elif ref.type is types.FUNCTION and (source.strip() or parameters is not None):
-            text = storable(ref.type, source)
-            edit = Edit(
-                lambda old: compose(ref.name, text, parameters, old), part, expected, bool(text)
-            )
-        else:
-            edit = whole_text(ref.type, source, part, expected)
-        result = await update.update(self._link, ref, [edit], write_options(options))
+        edit = _replacement(ref, options.get("include"), source, fields or {}, parameters)
+        result = await apply(self._link, ref, [edit], options)
         return result.noted(create.comment_block_note(ref, source))
 
     async def upload(
@@ -130,27 +141,26 @@ class Objects(Reading, Editing):
         parameters: Sequence[FunctionParameter] | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Like `update`, from a file. One that was downloaded is based on that download."""
-        file, text = self._link.local_path(path), await self.read_file(path)
+        """Like `update`, from a file. One that was downloaded or pulled is based on that text."""
+        link = self._link
+        file, text = link.local_path(path), await self.read_file(path)
         ref = await self.resolve(type, name, group=options.get("group"))
-        origin = await asyncio.to_thread(download.origin_of, self._link, file, ref)
         options["group"] = ref.group
+        origin = await asyncio.to_thread(origins.origin_of, link, file, ref)
         if not origin:
             return await self.update(ref.type, ref.name, text, parameters=parameters, **options)
         if ref.type.part(options.get("include") or origin.part) != origin.part:
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
-        options["include"] = origin.part
-        options["expected_hash"] = options.get("expected_hash") or origin.hash
-        baselines, text = self._link.memory.baselines, storable(ref.type, text)
-        with baselines.unmoved(ref, origin.part):
-            result = await self.update(ref.type, ref.name, text, parameters=parameters, **options)
-        change = result.parts[0]
+        if origin.text is None and not options.get("overwrite"):
+            options["expected_hash"] = options.get("expected_hash") or origin.hash
+        edit = evolve(_replacement(ref, origin.part, text, {}, parameters), base=origin.text)
+        result = await apply(link, ref, [edit], options)
+        change, text = result.parts[0], storable(ref.type, text)
         if result.written and change.after != change.before and not result.is_partial:
             # After a merge, the file lacks what was merged in, and must not pass for SAP's text.
             base = text if change.merged or not is_alike(text, change.after) else change.after
-            baselines.filed(ref, change.part, base)
-            await asyncio.to_thread(download.rebase, origin, file, base)
-        return result
+            await origin.move(base, text)
+        return result.noted(create.comment_block_note(ref, text))
 
     async def read_file(self, path: str | Path) -> str:
         """The text of a local file under the file roots."""

@@ -1,7 +1,8 @@
 """Reading a source whole, or just the piece that is needed."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -9,7 +10,7 @@ from attrs import frozen
 
 from adt_core.abap import outline
 from adt_core.abap.grep import matching_lines
-from adt_core.abap.outline import Block, NoSuchUnit
+from adt_core.abap.outline import Block, MethodDeclaration, NoSuchUnit
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -47,7 +48,7 @@ class Excerpt:
 
     @property
     def text(self) -> str:
-        return "\n".join(self.source.text.split("\n")[self.start_line - 1 : self.end_line])
+        return "\n".join(self.source.lines[self.start_line - 1 : self.end_line])
 
 
 @frozen
@@ -75,11 +76,11 @@ class Outline:
 
     source: Source
 
-    @property
+    @cached_property
     def blocks(self) -> list[Block]:
         return outline.outline(self.source.text)
 
-    @property
+    @cached_property
     def methods(self) -> list[MethodInfo]:
         """The declared methods, then those that are only implemented here."""
         text = self.source.text
@@ -106,7 +107,7 @@ class Reading(Service):
     async def read(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:
         """The main source, or the named include."""
         source = await self.peek(type, name, **options)
-        self._link.memory.baselines.saw(source.ref, source.part, source.text)
+        self._link.baselines.saw(source.ref, source.part, source.text)
         return source
 
     async def peek(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:
@@ -138,8 +139,7 @@ class Reading(Service):
     ) -> list[Source]:
         """The main source with a class's includes, or with a function group's members."""
         found = await self.peek_all(type, name, **options)
-        for source in found:
-            self._link.memory.baselines.saw(source.ref, source.part, source.text)
+        self._link.baselines.saw_all((s.ref, s.part, s.text) for s in found)
         return found
 
     async def members(self, group: str) -> list[ObjectRef]:
@@ -157,7 +157,35 @@ class Reading(Service):
         if types.object_type(type).content is not types.Content.ABAP:
             raise InvalidInput("Only ABAP source has an outline.")
         found = await self.peek_all(type, name, **options)
-        return [Outline(source) for source in found if source.part == MAIN or source.has_code]
+        outlines = [Outline(source) for source in found if source.part == MAIN or source.has_code]
+        await asyncio.to_thread(lambda: [each.blocks for each in outlines])
+        return outlines
+
+    async def list_methods(
+        self,
+        type: TypeName,
+        name: str,
+        *,
+        local_class: str | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> list[Outline]:
+        """Like `outline`. The signatures, or those of one class, count as read."""
+        found = await self.outline(type, name, **options)
+        await asyncio.to_thread(lambda: [each.methods for each in found])
+        for each in found:
+            await self._declared(
+                each.source, lambda d: d.owner.lower() == (local_class or d.owner).lower()
+            )
+        return found
+
+    async def read_public(
+        self, type: TypeName, name: str, **options: Unpack[ReadOptions]
+    ) -> tuple[Source, str]:
+        """A source, and its public section without comments. Only that counts as read."""
+        source = await self.peek(type, name, **options)
+        section = await asyncio.to_thread(outline.public_section, source.text)
+        await self._declared(source, lambda declared: declared.visibility == "public")
+        return source, section
 
     async def read_methods(
         self,
@@ -170,10 +198,10 @@ class Reading(Service):
         """Methods of a class, from its main source or else from its local classes."""
         parts = [await self.peek(types.CLASS, name, **options)]
         try:
-            found = [locate_method(parts, method, local_class) for method in methods]
+            found = await asyncio.to_thread(locate_methods, parts, methods, local_class)
         except NoSuchUnit:
             parts = await self.peek_all(types.CLASS, name, **options)
-            found = [locate_method(parts, method, local_class) for method in methods]
+            found = await asyncio.to_thread(locate_methods, parts, methods, local_class)
         return self._shown(found)
 
     async def read_method(self, name: str, method: str, **options: Unpack[ReadOptions]) -> Excerpt:
@@ -206,7 +234,7 @@ class Reading(Service):
         found: list[Excerpt] = []
         searched = await self.peek_all(type, name, **options)
         for source in searched:
-            for number in await asyncio.to_thread(matching_lines, pattern, source.text.split("\n")):
+            for number in await asyncio.to_thread(matching_lines, pattern, source.lines):
                 start, end = max(number - around, 1), min(number + around, source.line_count)
                 if found and found[-1].source is source and start <= found[-1].end_line + 1:
                     start = found.pop().start_line
@@ -223,14 +251,19 @@ class Reading(Service):
         found = await self.peek_all(type, name, **options)
         info = await self._link.executor.run(read_info(found[0].ref))
         result = await asyncio.to_thread(download.save, self._link, target, info, found)
-        for source in found:
-            self._link.memory.baselines.filed(source.ref, source.part, source.text)
+        self._link.baselines.saw_all((s.ref, s.part, s.text) for s in found)
         return result
+
+    async def _declared(
+        self, source: Source, is_shown: Callable[[MethodDeclaration], bool]
+    ) -> None:
+        found = filter(is_shown, await asyncio.to_thread(outline.declarations, source.text))
+        self._shown([Excerpt(source, each.start_line, each.end_line) for each in found])
 
     def _shown(self, excerpts: list[Excerpt]) -> list[Excerpt]:
         for source in {id(excerpt.source): excerpt.source for excerpt in excerpts}.values():
-            shown = [range(e.start_line, e.end_line + 1) for e in excerpts if e.source is source]
-            self._link.memory.baselines.saw(source.ref, source.part, source.text, shown)
+            shown = [range(e.start_line - 1, e.end_line) for e in excerpts if e.source is source]
+            self._link.baselines.saw(source.ref, source.part, source.text, shown)
         return excerpts
 
 
@@ -241,12 +274,24 @@ def _draft_hint(source: Source) -> str:
     return ""
 
 
-def locate_method(parts: Sequence[Source], method: str, local_class: str | None) -> Excerpt:
+def locate_methods(
+    parts: Sequence[Source], methods: Sequence[str], local_class: str | None
+) -> list[Excerpt]:
     """The global class has the first claim on a name. Among local classes it must be unique."""
+    finder = cache(outline.method_finder)
+    return [_locate(finder, parts, method, local_class) for method in methods]
+
+
+def _locate(
+    finder: Callable[[str], Callable[[str, str | None], Block]],
+    parts: Sequence[Source],
+    method: str,
+    local_class: str | None,
+) -> Excerpt:
     found, misses = [], []
     for source in parts:
         try:
-            block = outline.find_method(source.text, method, local_class=local_class)
+            block = finder(source.text)(method, local_class)
         except NoSuchUnit as miss:
             misses += [f"{source.part}: {miss.hint}"] if source.has_code else []
             continue

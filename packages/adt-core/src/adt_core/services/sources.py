@@ -1,6 +1,7 @@
 """Reading source through the cache, which SAP confirms on every read."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Literal
 
@@ -37,9 +38,13 @@ class Source:
     def hash(self) -> str:
         return source_hash(self.text)
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
     @property
     def line_count(self) -> int:
-        return self.text.count("\n") + 1
+        return len(self.lines)
 
     @property
     def has_code(self) -> bool:

@@ -176,17 +176,17 @@ class _Read:
         return Reply.json(views.structured(await self._objects.info(self.type, self._name), found))
 
     async def public(self) -> Reply:
-        from adt_core.abap.outline import public_section
-
         self._only("section", types.CLASS, types.INTERFACE)
-        source = await self._objects.peek(self.type, self._name, **self._options)
-        return self._noted([source], public_section(source.text))
+        source, section = await self._objects.read_public(self.type, self._name, **self._options)
+        return self._noted([source], section)
 
     async def methods(self) -> Reply:
         given = self._given
         names = split_names([given.method or "", *(given.methods or [])]) or ["*"]
         if "*" in names:
-            found = await self._objects.outline(self.type, self._name, **self._options)
+            found = await self._objects.list_methods(
+                self.type, self._name, local_class=given.local_class, **self._options
+            )
             listed = views.method_list(found, given.local_class)
             return self._noted([part.source for part in found], listed, [p.methods for p in found])
         self._only("method", types.CLASS)

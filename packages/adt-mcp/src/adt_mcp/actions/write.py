@@ -67,20 +67,33 @@ class Change(Checked, Named):
 
 
 @arguments
-class SourceChange(Change):
+class Based:
+    """The text that a change is based on."""
+
+    expected_hash: str | None = arg(
+        "", default=None, more="Of the text that you based this on. Default: the nearest you read."
+    )
+    overwrite: bool = arg(
+        "Scripts only.", default=False, more="Replaces what SAP holds, even if you never read it."
+    )
+
+
+@arguments
+class SourceChange(Based, Change):
     """The parameters of a change to existing source."""
 
     include: str | None = arg(f"CLAS: {' '.join(CLASS.includes)}.", default=None)
-    expected_hash: str | None = arg(
-        "", default=None, more="Of the text that you based this on. Default: your last read."
-    )
 
     @property
     def edit_options(self) -> "EditOptions":
         from adt_core import EditOptions
 
         return EditOptions(
-            **self.options, include=self.include, group=self.group, expected_hash=self.expected_hash
+            **self.options,
+            include=self.include,
+            group=self.group,
+            expected_hash=self.expected_hash,
+            overwrite=self.overwrite,
         )
 
 
@@ -204,9 +217,10 @@ class Create(Whole, Contents, Change):
 class Update(Whole, Contents, SourceChange):
     """Replace the whole source, or set fields.
 
-    What others changed since you read it is merged in. If both changed the same lines, nothing
-    is written and the answer holds their diff. Fields that you leave out survive, and so does a
-    function module's signature. `description` can be changed only for types without source.
+    What others changed since you read it is merged in. If both changed the same lines, or you have
+    not read what this replaces, nothing is written: the answer shows that text, and the
+    `expectedHash` to go on with. Fields that you leave out survive, and so does a function
+    module's signature. `description` can be changed only for types without source.
     """
 
     async def run(self, call: Call) -> Reply:

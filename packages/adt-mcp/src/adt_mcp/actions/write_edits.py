@@ -6,7 +6,7 @@ from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, object_type
 from adt_mcp import render, tools
-from adt_mcp.actions.write import Named, SourceChange, Sourced, Writing
+from adt_mcp.actions.write import Based, Named, SourceChange, Sourced, Writing
 from adt_mcp.app import Call
 from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
@@ -206,7 +206,7 @@ class EditUnit(Sourced, SourceChange):
     destructive=True,
     example={"type": "PROG", "name": "ZORDER_REPORT", "source": "001=Open orders"},
 )
-class EditTextSymbols(Sourced, Writing, Named):
+class EditTextSymbols(Sourced, Based, Writing, Named):
     """source has KEY=text lines.
 
     Other symbols survive, and `KEY=` removes one. For PROG, CLAS and FUGR. Some releases need the
@@ -223,5 +223,7 @@ class EditTextSymbols(Sourced, Writing, Named):
             transport=self.transport,
             dry_run=self.dry_run,
             activate=self.activate,
+            expected_hash=self.expected_hash,
+            overwrite=self.overwrite,
         )
         return render.change(result)

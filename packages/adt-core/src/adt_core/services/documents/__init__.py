@@ -1,6 +1,7 @@
 """Reading everything that is not plain source."""
 
-from collections.abc import Container
+import re
+from collections.abc import Container, Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -76,6 +77,16 @@ class TextElements:
     headings: tuple[TextElement, ...] = ()
 
 
+def _message_lines(text: str, numbers: Container[str]) -> Iterator[range]:
+    """The lines of a message class's editable text, without those of all other messages."""
+    is_shown = True
+    for index, line in enumerate(text.split("\n")):
+        if found := re.fullmatch(r' +"number": "(.*)",?', line):
+            is_shown = found[1] in numbers
+        if is_shown or not line.startswith(" " * 6):
+            yield range(index, index + 1)
+
+
 class Documents(Service):
     """`client.documents`. Later changes are taken to be based on what is read here."""
 
@@ -124,7 +135,7 @@ class Documents(Service):
         wanted = [m.number for m in messages if m.number in ops][: max(max_long_texts, 0)]
         results = await self._link.executor.batch(ops[number] for number in wanted)
         texts = {n: text for n in wanted if isinstance(text := results.get(ops[n]), str)}
-        self._saw(ref, found, whole=len(messages) == whole.total)
+        self._saw(ref, found, None if numbers is None else {m.number for m in messages})
         return evolve(
             whole, messages=tuple(evolve(m, long_text=texts.get(m.number)) for m in messages)
         )
@@ -203,7 +214,7 @@ class Documents(Service):
         symbols = read_content(ref, SYMBOLS, "inactive")
         results = await self._link.executor.batch([symbols, *ops])
         pool = results[symbols].text
-        self._link.memory.baselines.saw(ref, SYMBOLS, pool)
+        self._link.baselines.saw(ref, SYMBOLS, pool)
         return TextElements(ref, text_elements.parse_elements(pool), *(results[op] for op in ops))
 
     async def ui5_applications(self, pattern: str = "*") -> list[Application]:
@@ -221,12 +232,13 @@ class Documents(Service):
     async def _shown(self, row: ObjectType, name: str, version: Wanted) -> Chosen:
         ref = ObjectRef(row, name)
         found = await self._read(ref, version)
-        self._saw(ref, found, whole=True)
+        self._saw(ref, found)
         return found
 
-    def _saw(self, ref: ObjectRef, found: Chosen, *, whole: bool) -> None:
+    def _saw(self, ref: ObjectRef, found: Chosen, messages: Container[str] | None = None) -> None:
         text = documents.editable_text(ref, found.body)
-        self._link.memory.baselines.saw(ref, MAIN, text, None if whole else ())
+        lines = None if messages is None else list(_message_lines(text, messages))
+        self._link.baselines.saw(ref, MAIN, text, lines)
 
     async def _rows(
         self, table: str, columns: tuple[str, ...], where: dict[str, str]

@@ -11,7 +11,6 @@ from adt_core.abap.rap import handlers, pool
 from adt_core.abap.rap.behavior import Behavior
 from adt_core.abap.rap.handlers import Handler, Targets
 from adt_core.abap.rap.pool import Addition
-from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
@@ -92,7 +91,7 @@ async def complete_pool(
     if options is None:
         return report
     edits = [
-        Edit(partial(_completed, behavior, wanted, texts, part), part, source_hash(texts[part]))
+        Edit(partial(_completed, behavior, wanted, texts, part), part, base=texts[part])
         for part in completion.texts or [pool.HOME]
     ]
     change = await update(link, ref, edits, options)

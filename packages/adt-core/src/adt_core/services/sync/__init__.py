@@ -15,7 +15,6 @@ from adt_core.runtime.journal import new_id
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services import packages
 from adt_core.services.base import Link, Service
-from adt_core.services.baselines import Baselines
 from adt_core.services.sync import activating, clone, compare, layout, manifest, pull, push
 from adt_core.services.sync.clone import CloneReport
 from adt_core.services.sync.folder import Folder
@@ -168,9 +167,8 @@ async def _opened(
         _require_system(link, case)
         if not (case.items or is_pull):
             raise InvalidInput(f"{folder.root} has no manifest.json and no abapGit source files.")
-        own = evolve(link, memory=evolve(link.memory, baselines=Baselines()))
         try:
-            yield Run(own, folder, state, case, dry_run, link.memory.baselines)
+            yield Run(link, folder, state, case, dry_run)
         finally:
             await uninterrupted(asyncio.to_thread(state.finish))
 

@@ -169,9 +169,8 @@ async def _prepare_update(run: Run, pair: Pair, options: WriteOptions) -> Plan |
             run.state.settle(pair.item.key, part, now, source_hash(pair.local[part]))
             continue
         # Past the refusals, this text is the baseline, or the file holds all that it adds to that.
-        run.link.memory.baselines.filed(ref, part, now)
         try:
-            edits.append(whole_text(ref.type, pair.outgoing(part), part, source_hash(now)))
+            edits.append(evolve(whole_text(ref.type, pair.outgoing(part), part), base=now))
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}", hint=error.hint) from None
     if edits and ref.type.name == "TABL":
@@ -311,8 +310,6 @@ async def _write(
             text, local = pair.local[part] if accepted is None else accepted, None
             job.messages.append(f"{pair.item.files[part]} lacks a new change on SAP: pull.")
         state.settle(pair.item.key, part, text, local)
-        if result.written and run.callers_baselines.get(pair.item.ref, part) is None:
-            run.callers_baselines.filed(pair.item.ref, part, text)
     state.save()
 
 

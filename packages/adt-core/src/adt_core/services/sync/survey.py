@@ -21,7 +21,6 @@ from adt_core.ops.source import StoredText, Version
 from adt_core.ops.transport_check import transport_check
 from adt_core.services import sources
 from adt_core.services.base import Link
-from adt_core.services.baselines import Baselines
 from adt_core.services.sync.folder import Folder
 from adt_core.services.sync.model import Case, FileState, FileStatus, Item, ObjectOutcome
 from adt_core.services.sync.state import PartRecord, Record, State
@@ -37,8 +36,6 @@ class Run:
     state: State
     case: Case
     dry_run: bool
-    callers_baselines: Baselines
-    """`link` has baselines of its own, since what a file holds is not what the caller has read."""
     folders: Mapping[str, PurePosixPath] = Factory(dict)
     """Without a manifest: the packages of the tree, and where their files are."""
 

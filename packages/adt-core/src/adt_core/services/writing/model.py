@@ -47,9 +47,17 @@ class Edit:
     apply: Callable[[str], str]
     part: str = MAIN
     expected_hash: str | None = None
-    """The text that the caller based it on. By default, the text that it read last."""
+    """Names the text that the caller based it on. By default, that is found by content."""
+    base: str | None = None
+    """The text that it is based on, where a file's records say so."""
+    overwrite: bool = False
+    """It is based on whatever text SAP holds."""
     is_whole: bool = False
     """It replaces the text without looking at it."""
+    replaces: bool = False
+    """It drops lines that it does not quote, so the caller must have seen those."""
+    piece: Callable[[str], range] | None = None
+    """Finds the lines, counted from 0, that it replaces in a text, such as those of a method."""
     is_own_merge: bool = False
     """It finds conflicts itself, so it is applied to whatever text SAP holds."""
 
@@ -70,14 +78,14 @@ def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -
     return given | ({"source": source} if source.strip() else {})
 
 
-def whole_text(type: ObjectType, source: str, part: str, expected_hash: str | None) -> Edit:
+def whole_text(type: ObjectType, source: str, part: str) -> Edit:
     text = storable(type, source)
     if not text:
         raise InvalidInput(
             "The source is empty, which would wipe the object.",
             hint='To clear an include, write the comment line *"* to it.',
         )
-    return Edit(lambda _old: text, part, expected_hash, is_whole=True)
+    return Edit(lambda _old: text, part, is_whole=True, replaces=True)
 
 
 @frozen

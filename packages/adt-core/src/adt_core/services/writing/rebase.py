@@ -1,16 +1,29 @@
 """Carrying an edit over to the text that SAP holds now, without losing anyone's change."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core.abap.merge import hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
 from adt_core.errors import Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS
-from adt_core.services.baselines import Known
+from adt_core.services.baseline_store import Sighting
+from adt_core.services.baselines import Baseline, latest
+from adt_core.services.writing.ancestry import Ancestry, Candidate, lost_lines, nearest
 from adt_core.services.writing.model import Edit, PartChange, storable
+
+_MAX_SHOWN = 50_000
+"""Characters of SAP's text in a refusal."""
+_MAX_QUOTED = 5
+_READ_AGAIN = "Read it with version=auto, and make the change on that text."
+
+OnRefusal = Callable[[Sighting], None]
+"""Is told what a refusal shows to the caller."""
 
 
 @frozen
@@ -22,40 +35,66 @@ class Intent:
     base: str
     wanted: str
     """What the caller takes the result to be."""
-    picture: Known | None = None
+    picture: Sighting | None = None
     """What the caller will know afterwards, if a review has made that something else."""
+    note: str = ""
 
     @classmethod
-    def of(cls, ref: ObjectRef, edit: Edit, known: str | None, current: str) -> "Intent":
-        """`known` is the caller's baseline, if there is one."""
-        if known is None and edit.expected_hash not in {None, source_hash(current)}:
-            raise Conflict(
-                f"{ref.label(edit.part)} now has the hash {source_hash(current)}, not"
-                f" {edit.expected_hash}. Nothing was written.",
-                hint="Read it again with version=auto, and redo the change on that text.",
-            )
-        if known is not None and known != current and not edit.is_own_merge:
-            with suppress(InvalidInput):  # It may aim at something that only the new text has.
-                return cls(ref, edit, known, _apply(ref, edit, known))
-        return cls(ref, edit, current, _apply(ref, edit, current))
+    def on(cls, ref: ObjectRef, edit: Edit, base: str) -> "Intent":
+        return cls(ref, edit, base, _apply(ref, edit, base))
 
-    def onto(self, current: str) -> PartChange:
+    def onto(self, current: str, on_refusal: OnRefusal | None = None) -> PartChange:
         if current == self.base:
             return PartChange(self.edit.part, current, self.wanted)
         if self.edit.is_own_merge:
             return PartChange(self.edit.part, current, _apply(self.ref, self.edit, current))
-        theirs = unified_diff(
-            self.base, current, old_label="as you read it", new_label="on SAP now"
-        )
+        if (result := self.result_on(current)) is None:
+            why = "is no longer as you read it, and your change conflicts with that"
+            raise self.refusal(why, current, on_refusal)
+        return PartChange(self.edit.part, current, result, _diff(self.base, current))
+
+    def result_on(self, current: str) -> str | None:
+        """None if the edit conflicts with what has changed since its base."""
+        if current == self.base:
+            return self.wanted
         result = self._repeat_on(current) or merge(self.base, self.wanted, current)
         # Sending back the text as it was read is an attempt to revert, which a merge would ignore.
         if result is None or (self.wanted == self.base and result == current):
-            raise Conflict(
-                f"{self.ref.label(self.edit.part)} is no longer as you read it, and your"
-                f" change conflicts with that. Nothing was written.\n{theirs}",
-                hint="Read it again with version=auto, and redo the change on that text.",
-            )
-        return PartChange(self.edit.part, current, storable(self.ref.type, result), theirs)
+            return None
+        return storable(self.ref.type, result)
+
+    def sighting(self, text: str | None = None) -> Sighting:
+        """What the caller knows by this write. `text` stands in for the wanted one."""
+        if self.picture:
+            return self.picture
+        edit, text = self.edit, self.wanted if text is None else text
+        # Whoever writes from a file, or needs no read to write, may not be the one who read.
+        has_left = edit.is_own_merge or (edit.replaces and edit.base is None)
+        lines = [range(hunk.new_start, hunk.new_end) for hunk in hunks(self.base, text)]
+        if edit.piece:
+            with suppress(InvalidInput):
+                lines.append(edit.piece(text))
+        origin = source_hash(self.base) if has_left else None
+        return Sighting(text, None if edit.is_whole else tuple(lines), origin=origin)
+
+    def refusal(self, why: str, current: str, on_refusal: OnRefusal | None) -> Conflict:
+        """It shows what the caller has to know, and the hash with which it can then go on."""
+        lines, shown = None, _diff(self.base, current)
+        if not shown:
+            shown = current
+            if self.edit.piece:
+                lines = (piece := self.edit.piece(current),)
+                shown = "\n".join(current.split("\n")[piece.start : piece.stop])
+        head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
+        if len(shown) > _MAX_SHOWN:
+            return Conflict(head, hint=_READ_AGAIN)
+        if on_refusal:
+            on_refusal(Sighting(current, lines, "refusal", source_hash(self.base)))
+        return Conflict(
+            f"{head}\n{shown}",
+            hint="Keep what should stay of the text on SAP now, and send the change again with"
+            f" expectedHash={source_hash(current)}.",
+        )
 
     def _repeat_on(self, current: str) -> str | None:
         """A partial edit applies directly if it meets the very lines that it met before."""
@@ -65,6 +104,117 @@ class Intent:
                 if _patch(current, result) == _patch(self.base, self.wanted):
                     return result
         return None
+
+
+class Rebase:
+    """Finds the text that one edit was made from, among the versions that the caller knows."""
+
+    def __init__(self, ref: ObjectRef, edit: Edit, baselines: Sequence[Baseline]) -> None:
+        self.ref, self._baselines = ref, baselines
+        self.edit = edit = evolve(edit, apply=cache(edit.apply))
+        self._ancestry = Ancestry(lambda text: _apply(ref, edit, text), edit.piece)
+
+    @property
+    def last_known(self) -> str:
+        known = latest(self._baselines)
+        return known.text if known else ""
+
+    def intent(self, current: str, author: str = "", on_refusal: OnRefusal | None = None) -> Intent:
+        """`author` is the other person whose draft `current` is."""
+        edit = self.edit
+        if (base := self._given_base(current)) is not None:
+            with suppress(InvalidInput):  # It may aim at something that only the new text has.
+                return self._on(base)
+        elif not self._changes_nothing(current):
+            shown = [each for each in self._baselines if each.sighting.how != "refusal"]
+            if candidates := self._ancestry.candidates(shown):
+                return self._likeliest(candidates, current, on_refusal)
+        intent = self._on(current)
+        if not edit.replaces:
+            return intent
+        piece = edit.piece(current) if edit.piece else None
+        if any(True for _ in lost_lines(hunks(current, intent.wanted), piece)):
+            whose = f", in an unactivated draft by {author}" if author else ""
+            why = f"holds text that you have not read and this would replace{whose}"
+            raise intent.refusal(why, current, on_refusal)
+        return intent
+
+    def _on(self, base: str) -> Intent:
+        return Intent.on(self.ref, self.edit, base)
+
+    def _changes_nothing(self, current: str) -> bool:
+        with suppress(InvalidInput):
+            return self._on(current).wanted == current
+        return False
+
+    def _given_base(self, current: str) -> str | None:
+        """None if only the edit's content can tell."""
+        edit = self.edit
+        if edit.expected_hash:
+            return self._named(edit.expected_hash, current)
+        if edit.overwrite or edit.is_own_merge:
+            return current
+        if edit.base is not None:
+            return edit.base
+        return None if edit.replaces else self.last_known or current
+
+    def _named(self, hash: str, current: str) -> str:
+        """After a merge or a partial read, the caller knows less than the text with that hash."""
+        named = [each for each in self._baselines if each.sighting.hash == hash]
+        if self.edit.replaces:
+            refused = [each for each in named if each.sighting.how == "refusal"]
+            if found := self._ancestry.candidates(refused) or self._ancestry.candidates(named):
+                return nearest(found)[0].text
+        if named:
+            return named[-1].text
+        if hash != source_hash(current):
+            raise Conflict(
+                f"{self.ref.label(self.edit.part)} now has the hash {source_hash(current)}, not"
+                f" {hash[:40]}. Nothing was written.",
+                hint=_READ_AGAIN,
+            )
+        return current
+
+    def _likeliest(
+        self, candidates: list[Candidate], current: str, on_refusal: OnRefusal | None
+    ) -> Intent:
+        held = [
+            each
+            for each in candidates
+            if each is candidates[-1]
+            or not self._ancestry.is_outgrown(each, self._baselines, current)
+        ]
+        plausible = nearest(held)
+        *rivals, intent = (self._on(each.text) for each in plausible)
+        if rivals and (result := intent.result_on(current)) is not None:
+            for rival in rivals:
+                if rival.result_on(current) != result:
+                    why = (
+                        "was shown to you in several versions, and your text may be made from one"
+                        " that lacks these changes"
+                    )
+                    stale = intent if rival.base == current else rival
+                    raise stale.refusal(why, current, on_refusal)
+        passed_over = [each for each in nearest(candidates) if each not in held]
+        return evolve(intent, note=_replaced(plausible[-1], passed_over))
+
+
+def _replaced(base: Candidate, passed_over: Sequence[Candidate]) -> str:
+    """A note on the lines that go, although the text alone does not prove that they were known."""
+    lines: Counter[str] = Counter()
+    for older in passed_over:
+        lines |= base.removed - older.removed
+    quoted = [f"-{line}" for line in lines if line.strip()]
+    if not quoted:
+        return ""
+    more = [f"and {len(quoted) - _MAX_QUOTED} more"] if len(quoted) > _MAX_QUOTED else []
+    return "\n".join(
+        ["It replaces these lines of an earlier change:", *quoted[:_MAX_QUOTED], *more]
+    )
+
+
+def _diff(base: str, current: str) -> str:
+    return unified_diff(base, current, old_label="as you read it", new_label="on SAP now")
 
 
 def _apply(ref: ObjectRef, edit: Edit, text: str) -> str:

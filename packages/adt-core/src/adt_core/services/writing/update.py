@@ -1,7 +1,7 @@
 """Changing an existing object."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
 from attrs import evolve, frozen
 
@@ -15,15 +15,16 @@ from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import SYMBOLS
 from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 from adt_core.services import hints, sources
 from adt_core.services.activation import activate
 from adt_core.services.activation_scope import has_text_draft
 from adt_core.services.base import Link
-from adt_core.services.baselines import Known
+from adt_core.services.baseline_store import Sighting
 from adt_core.services.writing import guards, parts
 from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
-from adt_core.services.writing.rebase import Intent
+from adt_core.services.writing.rebase import Intent, Rebase
 from adt_core.services.writing.review import review
 from adt_core.services.writing.window import journal_entry, journalled, locked
 
@@ -57,13 +58,15 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
     """Package, transport, current text and syntax check, in one envelope where possible."""
     ref.type.require(Verb.UPDATE)
     progress.report(f"Checking {ref}")
-    baselines = {e.part: link.memory.baselines.get(ref, e.part, e.expected_hash) for e in edits}
-    known = {part: baseline.text if baseline else None for part, baseline in baselines.items()}
-    info_op, transport_op = read_info(ref), transport_check(ref)
-    reads = {part: sources.conditional_read(link, (ref, part, "inactive")) for part in known}
-    guess = (
-        _guess(link, ref, edits, known) if guards.wants_check(link, ref, known, options) else None
+    rebases = await asyncio.to_thread(
+        lambda: {e.part: Rebase(ref, e, link.baselines.all(ref, e.part)) for e in edits}
     )
+    info_op, transport_op = read_info(ref), transport_check(ref)
+    reads = {part: sources.conditional_read(link, (ref, part, "inactive")) for part in rebases}
+    guess = None
+    if guards.wants_check(link, ref, rebases, options):
+        cached = {part: link.memory.texts.get((ref, part, "inactive")) for part in rebases}
+        guess = await asyncio.to_thread(_guess, ref, rebases, cached)
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
     results = await link.executor.batch([info_op, transport_op, *reads.values(), *check_ops])
 
@@ -72,10 +75,17 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
     current = {
         part: sources.newest_text(link, ref, part, results.get(op)) for part, op in reads.items()
     }
-    user = await link.user()
-    notes = [_unseen(user, info, edit, baselines[edit.part], current[edit.part]) for edit in edits]
-    intents = tuple(Intent.of(ref, edit, known[edit.part], current[edit.part]) for edit in edits)
-    changes = tuple(intent.onto(current[intent.edit.part]) for intent in intents)
+    authors = info.drafts_of_others(await link.user())
+    carried = [
+        await asyncio.to_thread(_carry_over, link, rebase, current[part], authors.get(part, ""))
+        for part, rebase in rebases.items()
+    ]
+    intents, changes = tuple(pair[0] for pair in carried), tuple(pair[1] for pair in carried)
+    notes = [intent.note for intent in intents] + [
+        f"The draft of {ref.label(part)} also holds unactivated changes by {author}."
+        for part, author in authors.items()
+        if part in rebases
+    ]
     notes += await guards.run_local_checks(link, ref, changes, options)
     early = guards.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
     preview = ChangeResult(
@@ -101,9 +111,7 @@ async def narrowed(link: Link, plan: Plan, texts: Mapping[str, str], options: Wr
         # The caller's picture: its own text without the declined hunks.
         picture = merge(change.after, intent.wanted, text) or intent.base
         edit = evolve(intent.edit, is_whole=True, is_own_merge=False)
-        seen = link.memory.baselines.get(intent.ref, change.part)
-        is_whole = intent.edit.is_whole or bool(seen and seen.is_whole)
-        intents.append(Intent(intent.ref, edit, change.before, text, Known(picture, is_whole)))
+        intents.append(Intent(intent.ref, edit, change.before, text, intent.sighting(picture)))
         changes.append(evolve(change, after=text))
     check = await _check(link, plan.info.ref, changes, options)
     return Plan(
@@ -135,7 +143,7 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
                 for change in changed:
                     await parts.write(link, window, change, stored[change.part], transport)
                     written.append(ref.label(change.part))
-            known = {intent.edit.part: _known_after(link, intent) for intent in intents}
+            known = {intent.edit.part: intent.sighting() for intent in intents}
             result = evolve(result, journal_id=entry.id)
             result = await parts.read_back(link, window, result, known, entry)
         else:
@@ -156,20 +164,27 @@ async def activate_if_asked(
     return evolve(result, activation=report, is_active=report.ok)
 
 
+def _carry_over(link: Link, rebase: Rebase, current: str, author: str) -> tuple[Intent, PartChange]:
+    def on_refusal(shown: Sighting) -> None:
+        link.baselines.set(rebase.ref, rebase.edit.part, shown, current)
+
+    intent = rebase.intent(current, author, on_refusal)
+    return intent, intent.onto(current, on_refusal)
+
+
 def _guess(
-    link: Link, ref: ObjectRef, edits: Sequence[Edit], known: Mapping[str, str | None]
+    ref: ObjectRef, rebases: Mapping[str, Rebase], cached: Mapping[str, StoredText | None]
 ) -> dict[str, str] | None:
     """The likely result, so that its check can travel with the first envelope."""
     if ref.type is types.INCLUDE:  # Its main program must be looked up first.
         return None
     guess = {}
-    for edit in edits:
-        cached = link.memory.texts.get((ref, edit.part, "inactive"))
-        if not (cached or edit.is_whole):
+    for part, rebase in rebases.items():
+        text = stored.text if (stored := cached[part]) else rebase.last_known
+        if not (text or stored or rebase.edit.is_whole):
             return None
-        text = cached.text if cached else known[edit.part] or ""
         try:
-            guess[edit.part] = Intent.of(ref, edit, known[edit.part], text).onto(text).after
+            guess[part] = rebase.intent(text).onto(text).after
         except (Conflict, InvalidInput):
             return None
     return guess
@@ -187,34 +202,6 @@ async def _check(
     report = report or await guards.run_check(link, ref, _texts(changes), options)
     await guards.block_new_errors(link, ref, report, options)
     return report
-
-
-def _unseen(user: str, info: ObjectInfo, edit: Edit, known: Known | None, current: str) -> str:
-    """A text that the caller never read can be replaced, but not in silence. A draft cannot."""
-    label = info.ref.label(edit.part)
-    author = info.drafts_of_others(user).get(edit.part)
-    has_read = edit.expected_hash or (known and known.is_whole)
-    if has_read or not (edit.is_whole and current) or edit.apply(current) == current:
-        return f"The draft of {label} also holds unactivated changes by {author}." if author else ""
-    if author or (known and not info.is_active):
-        raise Conflict(
-            f"{label} has an unactivated draft by {author or info.changed_by}, which you have not"
-            " read in full and this would replace. Nothing was written.",
-            hint="Read it with version=auto, and base the change on that text.",
-        )
-    return f"You had not read {label}: its text, last changed by {info.changed_by}, is replaced."
-
-
-def _known_after(link: Link, intent: Intent) -> Known:
-    """The caller's picture after its edit, with its other edits that landed in the meantime."""
-    if intent.picture:
-        return intent.picture
-    known = link.memory.baselines.get(intent.ref, intent.edit.part)
-    if intent.edit.is_whole or known is None:
-        return Known(intent.wanted, intent.edit.is_whole)
-    with suppress(Conflict):
-        return Known(intent.onto(known.text).after, known.is_whole)
-    return known
 
 
 def _texts(changes: Sequence[PartChange]) -> dict[str, str]:
