@@ -193,6 +193,7 @@ async def with_latency(who, system):
         async with who.timing(SCAN, system):
             hits = await who.scan(server)
         assert sorted(hits) == hits_in(SOURCES.items())
+        await ask(server, "SAPRead", type="CLAS", name=ROOT)
         for number in range(3):
             await time_edit(who, server, system, f"    result = {number}.")
         who.weigh(MEMORY_END, server)

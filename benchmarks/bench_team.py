@@ -76,6 +76,7 @@ class Agent:
     async def work(self, clock, reads):
         chance, value = random.Random(self.number), 0
         own = {"type": "PROG", "name": f"ZTEAM_{self.number}"}
+        await self.call("SAPRead", **own)
         while clock() < SECONDS:
             await asyncio.sleep(chance.uniform(0, 2))
             began = clock()

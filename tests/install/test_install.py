@@ -117,6 +117,7 @@ import importlib, pkgutil, adt_core
 for module in pkgutil.walk_packages(adt_core.__path__, "adt_core."):
     importlib.import_module(module.name)
 with adt_core.blocking.connect() as sap:
+    sap.objects.read_method("ZCL_ORDER", "total")
     assert sap.objects.replace_method("ZCL_ORDER", "total", "    result = 7.", activate=True).ok
 """
 WITH_THE_KIT = """

@@ -24,7 +24,7 @@ def trail(tmp_path):
 
 
 async def test_it_reads_what_the_toolkit_writes(connect, tmp_path):
-    await connect().objects.replace_method("ZCL_ORDER", "total", "    result = 1.")
+    await connect().objects.replace_method("ZCL_ORDER", "total", "    result = 1.", overwrite=True)
     with pytest.raises(Refused):
         await connect(Policy()).objects.delete("CLAS", "ZCL_ORDER")
     page = AuditTrail(tmp_path / "home" / "state" / "audit.jsonl").page()

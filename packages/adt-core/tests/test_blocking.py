@@ -102,7 +102,7 @@ def test_views_block_and_keep_their_limits(writer):
     reader = writer.limited_to(Effect.READ)
     assert reader.objects.read(*ORDER).text
     with pytest.raises(Refused):
-        reader.objects.replace_method(*TOTAL)
+        reader.objects.replace_method(*TOTAL, overwrite=True)
 
 
 def test_two_clients_meet_in_one_call_and_share_a_pool(sim):
@@ -133,7 +133,11 @@ def test_callbacks_run_on_the_calling_thread_and_may_use_the_client(sap, sim):
         return Decision([1])
 
     with adt_core.on_progress(note):
-        assert sap.reviewed_by(reviewer).objects.replace_method(*TOTAL, activate=True).ok
+        assert (
+            sap.reviewed_by(reviewer)
+            .objects.replace_method(*TOTAL, activate=True, overwrite=True)
+            .ok
+        )
     assert len(seen) > 1
     assert set(seen) == {(threading.current_thread(), True)}
 
@@ -145,7 +149,7 @@ def test_an_async_reviewer_works_too(sap):
 
     for reviewer in (decline, lambda proposal: decline(proposal)):  # noqa: PLW0108
         with pytest.raises(Declined):
-            sap.reviewed_by(reviewer=reviewer).objects.replace_method(*TOTAL)
+            sap.reviewed_by(reviewer=reviewer).objects.replace_method(*TOTAL, overwrite=True)
 
 
 def test_an_edit_that_uses_the_client_fails_where_it_would_hang(writer, sim):
@@ -164,16 +168,16 @@ def test_a_callback_that_raises_leaves_nothing(sap, writer, sim, place, error):
         raise error
 
     calls = {
-        "reviewer": lambda: sap.reviewed_by(fail).objects.replace_method(*TOTAL),
+        "reviewer": lambda: sap.reviewed_by(fail).objects.replace_method(*TOTAL, overwrite=True),
         "edit": lambda: writer.objects.edit(*ORDER, fail),
         "listener": adt_core.on_progress(fail)(
-            lambda: writer.objects.replace_method(*TOTAL, activate=True)
+            lambda: writer.objects.replace_method(*TOTAL, activate=True, overwrite=True)
         ),
     }
     with pytest.raises(error):
         calls[place]()
     assert sim.locks == []
-    assert writer.objects.replace_method("ZCL_ORDER", "total", "    result = 3.").ok
+    assert writer.objects.replace_method("ZCL_ORDER", "total", "    result = 3.", overwrite=True).ok
 
 
 def test_ctrl_c_cancels_the_call_and_unlocks_before_it_is_raised(writer, sim):
@@ -186,7 +190,7 @@ def test_ctrl_c_cancels_the_call_and_unlocks_before_it_is_raised(writer, sim):
 
     sim.on("PUT", "*/source/main").call(interrupt)
     with pytest.raises(KeyboardInterrupt):
-        writer.objects.replace_method(*TOTAL, activate=True)
+        writer.objects.replace_method(*TOTAL, activate=True, overwrite=True)
     assert held
     assert sim.locks == []
     assert "result = 2." not in sim.source(*ORDER, version="active")

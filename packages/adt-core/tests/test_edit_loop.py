@@ -105,13 +105,13 @@ async def test_expected_hash_works_across_processes(connect, colleague):
     assert (
         await connect().objects.update(*ORDER, read.text + "\n* 1", expected_hash=read.hash)
     ).written
-    with pytest.raises(errors.Conflict, match=read.hash):
+    with pytest.raises(errors.Conflict, match="no longer as you read it"):
         await connect().objects.update(*ORDER, read.text + "\n* 2", expected_hash=read.hash)
 
 
-async def test_an_unread_text_is_not_replaced_in_silence(connect, sim, colleague):
-    result = await connect().objects.update(*ORDER, sim.source(*ORDER) + "\n* 1")
-    assert "You had not read CLAS ZCL_ORDER" in result.notes[0]
+async def test_an_unread_text_is_not_replaced(connect, sim, colleague):
+    with pytest.raises(errors.Conflict, match="text that you have not read"):
+        await connect().objects.update(*ORDER, SOURCES["CLAS"])
     colleague("five", "six", activate=False)
     with pytest.raises(errors.Conflict, match="draft by COLLEAGUE"):
         await connect().objects.update(*ORDER, SOURCES["CLAS"])
@@ -132,6 +132,7 @@ async def test_delete_spares_an_object_that_changed(sap, sim, colleague):
 async def test_only_errors_that_the_change_introduces_block_it(sap, sim):
     sim.script_syntax_error("old_fault", "Old")
     sim.script_syntax_error("new_fault", "New")
+    await sap.objects.read(*ORDER)
     with pytest.raises(errors.CheckFailed, match=r"Old \[CLAS ZCL_ORDER, line 35"):
         await sap.objects.replace_method("ZCL_ORDER", "total", "old_fault( ).")
     assert sim.is_active(*ORDER)
@@ -189,7 +190,7 @@ async def test_a_missing_test_include_is_created(sap, sim):
 
 async def test_the_replaced_text_is_journalled_unless_sap_refuses(sap, sim, tmp_path):
     before = sim.source(*ORDER)
-    result = await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+    result = await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     sim.on("PUT", "*").status(400)
     with pytest.raises(errors.SapError):
         await sap.objects.replace_method("ZCL_ORDER", "total", "CLEAR result.")
@@ -204,7 +205,9 @@ async def test_the_replaced_text_is_journalled_unless_sap_refuses(sap, sim, tmp_
 
 async def test_an_accepted_write_that_changed_nothing_is_no_success(sap, sim):
     sim.on("PUT", "*").status(200, "")
-    result = await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", activate=True)
+    result = await sap.objects.replace_method(
+        "ZCL_ORDER", "total", "RETURN.", activate=True, overwrite=True
+    )
     assert (result.ok, result.activation) == (False, None)
     sim.on("DELETE", "*").status(200, "")
     assert "still exists" in (await sap.objects.delete("PROG", "ZORDER_REPORT")).problem
@@ -227,7 +230,7 @@ async def test_transports(sap, sim):
 async def test_a_foreign_lock_is_reported(sap, sim):
     sim.as_user("COLLEAGUE").lock(*ORDER)
     with pytest.raises(errors.ObjectLocked, match="COLLEAGUE"):
-        await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+        await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     assert len(sim.locks) == 1
 
 
@@ -275,7 +278,7 @@ async def test_a_table_is_read_as_a_structure_but_never_written_as_one(sap, sim)
 
 async def test_the_second_phase_takes_only_the_objects_own_parts(sap, sim):
     await sap.objects.edit("PROG", "ZORDER_REPORT", lambda text: text + "\n* unrelated")
-    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     sim.script_preaudit(*ORDER)
     assert (await sap.objects.activate(REF)).ok
     assert (sim.is_active(*ORDER), sim.is_active("PROG", "ZORDER_REPORT")) == (True, False)
@@ -285,7 +288,7 @@ async def test_each_object_of_an_activation_gets_its_own_verdict(sap, sim):
     sim.script_syntax_error("fault", "Broken")
     sim.script_syntax_error("doubt", "Odd", severity="W")
     await sap.objects.edit("PROG", "ZORDER_REPORT", lambda text: text + "\ndoubt.")
-    await sap.objects.replace_method("ZCL_ORDER", "total", "fault.", check=False)
+    await sap.objects.replace_method("ZCL_ORDER", "total", "fault.", check=False, overwrite=True)
     refs = REF, ObjectRef("PROG", "ZORDER_REPORT"), ObjectRef("INTF", "ZIF_ORDER")
     report = await sap.objects.activate(*refs)
     assert (report.ok, [o.status for o in report.objects]) == (
@@ -295,7 +298,7 @@ async def test_each_object_of_an_activation_gets_its_own_verdict(sap, sim):
 
 
 async def test_an_activation_is_believed_only_after_reading_back(sap, sim):
-    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     sim.on("POST", "*/activation").status(200, "")
     assert (await sap.objects.activate(REF)).objects[0].status == "error"
 
@@ -303,7 +306,7 @@ async def test_an_activation_is_believed_only_after_reading_back(sap, sim):
 @pytest.mark.parametrize("sim", [{"batch": False}], indirect=True)
 @pytest.mark.parametrize(("done", "status"), [(True, "active"), (False, "unverified")])
 async def test_an_activation_without_reply_is_looked_up_not_repeated(sap, sim, done, status):
-    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     sim.on("POST", "*/activation").drop(after=done)
     assert (await sap.objects.activate(REF)).objects[0].status == status
     assert sum(request.path.endswith("/activation") for request in sim.requests) == 1
@@ -357,11 +360,12 @@ async def test_a_removal_beside_a_method_that_was_read_stays_unseen(sap, sim, co
 async def test_another_users_draft_is_never_dropped_or_activated_in_silence(sap, sim, colleague):
     colleague("five", "six", activate=False)
     sim.as_user("OTHER").edit(*ORDER, "* new tests", include="testclasses", activate=False)
+    await sap.objects.read_method("ZCL_ORDER", "total")
     assert (
         "changes by COLLEAGUE"
         in (await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")).notes[0]
     )
-    with pytest.raises(errors.Conflict, match="not read in full"):
+    with pytest.raises(errors.Conflict, match="have not read"):
         await sap.objects.update(*ORDER, SOURCES["CLAS"])
     with pytest.raises(errors.Conflict, match="draft by OTHER"):
         await sap.objects.delete(*ORDER)
@@ -377,18 +381,18 @@ async def test_a_group_include_is_one_object_for_reads_and_writes(sap, sim):
 
 
 async def test_sending_back_the_active_text_does_not_activate_the_draft(sap, sim):
-    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     active = (await sap.objects.read(*ORDER)).text
     with pytest.raises(errors.Conflict):
         await sap.objects.update(*ORDER, active, activate=True)
-    await sap.objects.read(*ORDER, version="auto")
-    await sap.objects.update(*ORDER, active, activate=True)
+    draft = await sap.objects.read(*ORDER, version="auto")
+    await sap.objects.update(*ORDER, active, activate=True, expected_hash=draft.hash)
     assert sim.source(*ORDER) == sim.source(*ORDER, version="active") == active
 
 
 async def test_an_edit_that_a_parallel_call_made_first_is_still_activated(sap, sim):
     edits = (
-        sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", activate=a)
+        sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", activate=a, overwrite=True)
         for a in (False, True)
     )
     assert (await asyncio.gather(*edits))[1].is_active == sim.is_active(*ORDER) is True

@@ -36,7 +36,9 @@ def mixed_reads():
 
 @pytest.mark.parametrize("fault", [None, *BATCH_FAULTS])
 async def test_every_kind_of_envelope_gives_what_single_requests_give(connect, sim, fault):
-    await connect(batch=False).objects.replace_method("ZCL_ORDER", "total", "    result = 42.")
+    await connect(batch=False).objects.replace_method(
+        "ZCL_ORDER", "total", "    result = 42.", overwrite=True
+    )
     expected = await outcomes(connect(batch=False), *mixed_reads())
     assert (envelopes(sim), expected[1] != expected[2]) == ([], True)
     if fault:
@@ -110,7 +112,9 @@ async def test_the_clients_of_a_pool_learn_from_each_other(sim):
 
 
 async def test_a_change_never_travels_in_an_envelope(sap, sim):
-    result = await sap.objects.replace_method("ZCL_ORDER", "total", "result = 1.", activate=True)
+    result = await sap.objects.replace_method(
+        "ZCL_ORDER", "total", "result = 1.", activate=True, overwrite=True
+    )
     paths = [part.path for each in envelopes(sim) for part in each.parts]
     assert (result.is_active, bool(paths)) == (True, True)
     assert "/sap/bc/adt/activation" not in paths

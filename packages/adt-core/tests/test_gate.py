@@ -67,7 +67,7 @@ async def test_a_limited_client_cannot_do_more(sap):
 async def test_the_holding_transport_must_be_allowed(connect, sim):
     sap = connect(Policy(allow_writes=True, allowed_packages="ZSHOP", allowed_transports="DEVK91*"))
     with pytest.raises(errors.Refused, match="DEVK900001 is not in SAP_ALLOWED_TRANSPORTS"):
-        await sap.objects.replace_method("ZCL_SHOP_PRICING", "net_price", "RETURN.")
+        await sap.objects.replace_method("ZCL_SHOP_PRICING", "net_price", "RETURN.", overwrite=True)
     assert not any("_action" in request.query for request in sim.requests)
 
 
@@ -84,7 +84,7 @@ async def test_changes_are_audited_and_secrets_are_not(sap, sim, audit_lines, ca
     caplog.set_level(logging.DEBUG, "adt_core")
     sim.script_syntax_error("RETURN", "Broken")
     await sap.objects.replace_method(
-        "ZCL_SHOP_PRICING", "net_price", "RETURN.", check=False, activate=True
+        "ZCL_SHOP_PRICING", "net_price", "RETURN.", check=False, activate=True, overwrite=True
     )
     lines = audit_lines()
     assert [(line["method"], line.get("action"), line["status"], line["ok"]) for line in lines] == [
@@ -112,7 +112,7 @@ async def test_no_change_without_audit_log_and_journal(sap, sim, tmp_path, block
     obstacle.parent.mkdir(parents=True)
     obstacle.touch()
     with pytest.raises(errors.StorageError):
-        await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+        await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     assert (sim.is_active("CLAS", "ZCL_ORDER"), sim.locks) == (True, [])
 
 

@@ -16,7 +16,7 @@ ORDER = ("CLAS", "ZCL_ORDER")
 async def edit(sap, value=42):
     await sap.objects.read(*ORDER)
     return await sap.objects.replace_method(
-        "ZCL_ORDER", "total", f"result = {value}.", activate=True
+        "ZCL_ORDER", "total", f"result = {value}.", activate=True, overwrite=True
     )
 
 
@@ -154,7 +154,9 @@ async def test_with_a_mail_address_as_logon_the_own_draft_is_ones_own(connect, s
     sap = connect(user="dev@example.com")
     await sap.objects.read(*ORDER)
     for value in (1, 2):
-        result = await sap.objects.replace_method("ZCL_ORDER", "total", f"result = {value}.")
+        result = await sap.objects.replace_method(
+            "ZCL_ORDER", "total", f"result = {value}.", overwrite=True
+        )
     assert (result.notes, sap.logon.status().user) == ((), sim.user)
     assert sum(request.path.endswith("/systeminformation") for request in sim.requests) == 1
 

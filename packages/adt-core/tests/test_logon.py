@@ -41,7 +41,7 @@ def by_certificate(by, sim):
 
 
 def edit(sap):
-    return sap.objects.replace_method("ZCL_ORDER", "total", "    result = 42.")
+    return sap.objects.replace_method("ZCL_ORDER", "total", "    result = 42.", overwrite=True)
 
 
 class Tokens:

@@ -57,7 +57,7 @@ async def test_headless_fills_two_steps_once_and_then_uses_what_it_stored(
     options = {"sso": "headless", "user": sso.email, "password": sso.password}
     sap = connect(**options)
     await asyncio.gather(*(sap.admin.ping() for _ in range(5)))
-    await sap.objects.replace_method("ZCL_ORDER", "total", "    result = 42.")
+    await sap.objects.replace_method("ZCL_ORDER", "total", "    result = 42.", overwrite=True)
     assert sap.logon.status().user == "DEVELOPER"
     await sap.close()
     later = connect(**options)

@@ -41,7 +41,7 @@ async def sap(connect, sim, jar):
 
 
 def edit(sap):
-    return sap.objects.replace_method("ZCL_ORDER", "total", "    result = 42.")
+    return sap.objects.replace_method("ZCL_ORDER", "total", "    result = 42.", overwrite=True)
 
 
 @pytest.mark.parametrize(

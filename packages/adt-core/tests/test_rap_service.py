@@ -231,7 +231,11 @@ async def test_a_scaffold_is_a_dry_run_by_default(sap, sim, tour):
 async def test_a_second_scaffold_changes_nothing(sap, sim, tour):
     assert (await sap.rap.scaffold("ZTOUR", dry_run=False, publish=True)).ok
     await sap.objects.replace_method(
-        "ZBP_I_TOUR", "get_global_authorizations", "    RETURN.", include="implementations"
+        "ZBP_I_TOUR",
+        "get_global_authorizations",
+        "    RETURN.",
+        include="implementations",
+        overwrite=True,
     )
     count = len(sim.requests)
     again = await sap.rap.scaffold("ZTOUR", dry_run=False, publish=True)

@@ -16,7 +16,9 @@ ORDER = ("CLAS", "ZCL_ORDER")
 
 
 def edit(sap, **options):
-    return sap.objects.replace_method("ZCL_ORDER", "total", "    result = 42.", **options)
+    return sap.objects.replace_method(
+        "ZCL_ORDER", "total", "    result = 42.", overwrite=True, **options
+    )
 
 
 def count(sim, method):

@@ -87,7 +87,7 @@ async def test_matching(sim, sap, query, options, expected):
 
 @pytest.mark.usefixtures("mixed")
 async def test_drafts_are_read_except_in_function_groups(sim, sap):
-    await sap.objects.update("CLAS", "ZCL_A", "* draft")
+    await sap.objects.update("CLAS", "ZCL_A", "* draft", overwrite=True)
     sim.add("FUNC", "Z_G", "* old", "ZP", group="ZG")
     sim.as_user(sim.user).edit("FUNC", "Z_G", "* draft", activate=False)
     assert not (await sap.search.scan("draft", "ZP")).hits

@@ -82,6 +82,7 @@ async def test_bad_arguments_name_their_cause_and_reach_no_system(call, sim, too
 
 
 async def test_blank_and_foreign_fields_are_ignored(call, sim):
+    await call("SAPRead", **ORDER)
     padding = {"transport": " ", "include": "", "group": None, "package": "ZOTHER", "page": 0}
     reply = await call(
         "SAPWrite", action="EDIT_METHOD", **ORDER, method="total", source="RETURN.", **padding
@@ -192,7 +193,7 @@ async def test_a_cancelled_job_releases_its_lock(make_app, sim, until):
     app, proceed = make_app(patience=0.05), asyncio.Event()
     sim.on("POST", "*", query={"_action": "LOCK"}).call(proceed.wait)
     edit = {"action": "edit_method", **ORDER, "method": "total", "source": "RETURN."}
-    job = (await app.call("SAPWrite", edit)).data["job"]
+    job = (await app.call("SAPWrite", edit | {"overwrite": True})).data["job"]
     await until(lambda: any("_action" in request.query for request in sim.requests))
     asyncio.get_running_loop().call_later(0.05, proceed.set)
     assert (

@@ -156,9 +156,10 @@ _FOLDER = Given(
 )
 _ABAPGIT = Given(calls=("SAPGit.clone",))
 _GCTS = Given(calls=(("SAPGit.clone", {"package": ""}),))
+_UNREAD = {"overwrite": True}
 _EDIT = (
     "SAPWrite.update",
-    {"name": "ZGIT_HELLO", "source": "REPORT zgit_hello.\nWRITE 2.", "activate": True},
+    {"name": "ZGIT_HELLO", "source": "REPORT zgit_hello.\nWRITE 2.", "activate": True} | _UNREAD,
 )
 _BREAKPOINT = Given(calls=("SAPDebug.set_breakpoint",))
 _STOPPED = Given(
@@ -174,7 +175,12 @@ GIVEN = {
     "SAPGit.push": Given(calls=(*_ABAPGIT.calls, _EDIT)),
     "SAPGit.commit": Given(calls=(*_GCTS.calls, _EDIT)),
     "SAPDebug.delete_watchpoint": Given(calls=(*_STOPPED.calls, "SAPDebug.set_watchpoint")),
-    "SAPWrite.update": Given(_hello),
+    "SAPWrite.update": Given(_hello, values=_UNREAD),
+    **dict.fromkeys(
+        _ids("SAPWrite", "edit_method edit_method_signature delete_method edit_unit"),
+        Given(values=_UNREAD),
+    ),
+    "SAPWrite.edit_text_symbols": Given(values=_UNREAD),
     "SAPWrite.delete": Given(_hello),
     "SAPWrite.undo": Given(calls=("SAPWrite.replace",)),
     "SAPWrite.unlock": Given(calls=("SAPWrite.lock",)),

@@ -198,9 +198,11 @@ async def test_cloud_is_strict_and_remembered_for_writes(connect, sim):
     sap = connect()
     with pytest.raises(CheckFailed, match='"CALL"'):
         await sap.objects.replace_method(
-            "ZCL_ORDER", "discount", "CALL SCREEN 100.", check=False, lint=True
+            "ZCL_ORDER", "discount", "CALL SCREEN 100.", check=False, lint=True, overwrite=True
         )
-    assert (await sap.objects.replace_method("ZCL_ORDER", "discount", "result = 1.")).written
+    assert (
+        await sap.objects.replace_method("ZCL_ORDER", "discount", "result = 1.", overwrite=True)
+    ).written
 
 
 async def test_the_configuration_file_lies_between_preset_and_call(connect, tmp_path):

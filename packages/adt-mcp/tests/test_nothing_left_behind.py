@@ -172,7 +172,9 @@ async def test_a_running_client_frees_them_before_it_locks(sim, holder, connect)
     sim.requests.clear()
     await connect().close()
     assert (sim.requests, len(sim.locks)) == ([], 1)
-    assert (await sap.objects.replace_method("ZCL_ORDER", "total", "result = 1.")).written
+    assert (
+        await sap.objects.replace_method("ZCL_ORDER", "total", "result = 1.", overwrite=True)
+    ).written
 
 
 async def test_a_borrowed_session_loses_only_our_context(sim, holder, state, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 EDIT = {"action": "edit_method", **ORDER, "method": "total", "source": "    result = 42."}
+EDIT |= {"overwrite": True}
 LOCK = {"_action": "LOCK"}
 
 

@@ -141,7 +141,7 @@ async def test_a_form_comes_back_as_it_was_filled_in(make_app, sim):
     "change",
     [
         {"action": "add_method", "method": "METHODS rebate.", "source": "RETURN."},
-        {"action": "delete_method", "method": "total"},
+        {"action": "delete_method", "method": "total", "overwrite": True},
     ],
 )
 async def test_declaration_and_body_are_one_item(app, change):

@@ -51,7 +51,9 @@ async def read_report(sap):
 
 async def edit_report(sap):
     before = await read_report(sap)
-    await sap.objects.update("PROG", "ZORDER_REPORT", "REPORT zorder_report.", activate=True)
+    await sap.objects.update(
+        "PROG", "ZORDER_REPORT", "REPORT zorder_report.", activate=True, overwrite=True
+    )
     return before, await read_report(sap)
 
 

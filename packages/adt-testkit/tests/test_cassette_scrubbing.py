@@ -49,9 +49,11 @@ async def test_planted_secrets_are_not_stored_and_the_cassette_still_replays(tmp
 
     async def steps(sap):
         await sap.objects.create("PROG", "ZPLANT", "REPORT zplant.", description=f"Of {USER}")
-        await sap.objects.update("PROG", "ZPLANT", source, activate=True)
+        await sap.objects.update("PROG", "ZPLANT", source, activate=True, overwrite=True)
         with pytest.raises(errors.ObjectLocked, match=r"(?i)zebedee"):
-            await sap.objects.update("PROG", "ZORDER_REPORT", "REPORT zorder_report.")
+            await sap.objects.update(
+                "PROG", "ZORDER_REPORT", "REPORT zorder_report.", overwrite=True
+            )
         await sap.system.info()
         return (await sap.objects.read("PROG", "ZPLANT", force_refresh=True)).text
 

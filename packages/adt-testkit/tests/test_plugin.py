@@ -25,6 +25,7 @@ pytestmark = pytest.mark.asyncio
 
 @pytest.mark.adt_cassette
 async def test_edit(adt_client):
+    await adt_client.objects.read("PROG", "ZORDER_REPORT")
     await adt_client.objects.update("PROG", "ZORDER_REPORT", "REPORT one.", activate=True)
     assert (await adt_client.objects.read("PROG", "ZORDER_REPORT")).text == "REPORT one."
 

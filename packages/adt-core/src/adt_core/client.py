@@ -22,6 +22,8 @@ from adt_core.runtime.line import Line
 from adt_core.runtime.session import Session
 from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.base import Link
+from adt_core.services.baseline_store import BaselineStore
+from adt_core.services.baselines import Baselines
 from adt_core.services.memory import Memory
 from adt_core.services.pool import Pool
 from adt_core.wire.http import Transport
@@ -128,15 +130,6 @@ class Client:
         config, executor = evolve(link.config, policy=policy), evolve(link.executor, policy=policy)
         return Client(evolve(link, config=config, executor=executor))
 
-    def succeed(self, other: "Client") -> None:
-        """Take over what `other` was shown, if it is the same caller's client of the same system.
-
-        After a change of settings, this client's changes then still merge with what others did.
-        """
-        theirs = other._link  # noqa: SLF001
-        if theirs.owner == self._link.owner:
-            self._link.memory.baselines = theirs.memory.baselines
-
     def reviewed_by(self, reviewer: Reviewer) -> "Client":
         """A view of this client that asks `reviewer` where the system's `review` says so."""
         return Client(evolve(self._link, reviewer=reviewer))
@@ -198,4 +191,5 @@ def connect(
         owner += f"-{hashlib.sha256(caller.encode(errors='replace')).hexdigest()[:16]}"
     journal = Journal(storage.journal / owner)
     common = pool.memory if pool else memory
-    return Client(Link(system, executor, memory, journal, storage, common, owner))
+    baselines = Baselines(BaselineStore(storage.state / "shown", owner))
+    return Client(Link(system, executor, memory, journal, storage, common, owner, baselines))

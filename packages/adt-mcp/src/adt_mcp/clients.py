@@ -49,8 +49,6 @@ class Clients:
             if replace_all or is_moved or config.systems.get(name) != old.config:
                 del self._current[name]
                 self._retiring[old] = asyncio.create_task(self._retire(old, running))
-                if name in config.systems:
-                    self.get(name).succeed(old)
 
     async def close(self, grace: float) -> None:
         clients = [*self._current.values(), *self._retiring]

@@ -16,7 +16,6 @@ from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.shared.exceptions import MCPError
 
-import adt_core
 from adt_mcp import review
 from adt_mcp.app import App
 from adt_mcp.cancelling import LateCancellations
@@ -61,10 +60,7 @@ def build_server(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         caller, session = app_of(context).caller, _session_id(context)
-        with (
-            adt_core.conversation(session),
-            late.answering((caller, session, str(context.request_id))),
-        ):
+        with late.answering((caller, session, str(context.request_id))):
             return await _answer_call(app_of, context, params)
 
     async def cancelled(

@@ -17,8 +17,8 @@ def _report(sim):
     sim.add("PROG", "ZTEAM", TEXT)
 
 
-def update(agent, old, new):
-    return agent.call("SAPWrite", action="update", source=TEXT.replace(old, new), **REPORT)
+def update(agent, old, new, **more):
+    return agent.call("SAPWrite", action="update", source=TEXT.replace(old, new), **REPORT, **more)
 
 
 async def test_a_viewer_cannot_call_what_is_not_listed(team, sim):
@@ -53,7 +53,7 @@ async def test_scopes_end_at_the_switches_and_packages(team):
         assert "SAP_ALLOW_GIT_WRITES" in (await anna.call("SAPGit", action="pull", repoId="x")).text
         refused = await dora.call("SAPActivate", type="CLAS", name="ZCL_SHOP_STOCK")
         assert "allowed_packages of caller dora are $TMP" in refused.text
-        assert (await update(dora, "1", "5")).ok
+        assert (await update(dora, "1", "5", overwrite=True)).ok
 
 
 async def test_a_caller_has_their_own_logon_and_name_in_the_audit(
@@ -63,7 +63,7 @@ async def test_a_caller_has_their_own_logon_and_name_in_the_audit(
     monkeypatch.setenv("BEN_DEV", "Ben-Passw0rd")
     async with team('[callers.ben.systems.dev]\nuser = "BEN"\npassword = "env:BEN_DEV"') as t:
         assert (await (await t.agent("ben")).call("SAPActivate", **REPORT)).ok
-        assert (await update(await t.agent("anna"), "1", "5")).ok
+        assert (await update(await t.agent("anna"), "1", "5", overwrite=True)).ok
     assert {(x["caller"], x["sapUser"]) for x in audit_lines()} == {
         ("ben", "BEN"),
         ("anna", sim.user),
@@ -106,14 +106,14 @@ async def test_a_new_session_still_knows_what_its_caller_read(team, sim):
 async def test_locks_and_undo_stay_with_their_caller(team, sim):
     async with team() as t:
         anna, ben = await t.agent("anna"), await t.agent("ben")
-        await update(anna, "1", "5")
+        await update(anna, "1", "5", overwrite=True)
         assert "ZTEAM" in (await anna.call("SAPWrite", action="history")).text
         assert "ZTEAM" not in (await ben.call("SAPWrite", action="history")).text
         assert "nothing left to undo" in (await ben.call("SAPWrite", action="undo", **REPORT)).text
         assert (await anna.call("SAPWrite", action="lock", **REPORT)).ok
         await ben.call("SAPWrite", action="unlock", **REPORT)
         assert len(sim.locks) == 1
-        assert not (await update(ben, "2", "6")).ok
+        assert not (await update(ben, "2", "6", overwrite=True)).ok
         assert sim.source("PROG", "ZTEAM") == TEXT.replace("1", "5")
     assert (sim.locks, sim.contexts) == ([], [])
 

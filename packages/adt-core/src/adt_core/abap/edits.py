@@ -36,7 +36,7 @@ def replace_unit(source: str, name: str, body: str) -> str:
     A bare body keeps the parameters of a FORM. To tell units of one name apart, `name` may start
     with FORM or MODULE, and end in INPUT or OUTPUT.
     """
-    return _replace(source, _find_unit(source, name), body)
+    return _replace(source, find_unit(source, name), body)
 
 
 def require_closed(block: Block) -> None:
@@ -59,7 +59,7 @@ def _title(source: str, unit: Block) -> list[str]:
     return words
 
 
-def _find_unit(source: str, name: str) -> Block:
+def find_unit(source: str, name: str) -> Block:
     wanted = name.upper().split()
     if not wanted:
         raise InvalidInput("The name of the FORM or MODULE is empty.")

@@ -173,6 +173,12 @@ def replace_declaration(
     return next(m for m in members if m.statement.start == member.statement.start).removed()
 
 
+def declaration_lines(source: str, name: str, *, local_class: str | None = None) -> range:
+    """Return the lines of a method's METHODS statement, counted from 0."""
+    statement = _declared(source, name, local_class)[1].statement
+    return range(statement.first_line - 1, statement.last_line)
+
+
 def change_visibility(
     source: str, name: str, visibility: str, *, local_class: str | None = None
 ) -> str:

@@ -293,7 +293,6 @@ class Packages(Service):
                 errors.append(f"The members of {root}: {rows.message}")
             else:
                 keys += [(member, MAIN, version) for member in members(root, rows)]
-        baselines = self._link.memory.baselines
         for (ref, part, _), outcome in (await fetch(self._link, keys)).items():
             if isinstance(outcome, AdtError):
                 errors += (
@@ -301,9 +300,7 @@ class Packages(Service):
                 )
             elif part == MAIN or not is_template(outcome.text):
                 units.append(SourceUnit(ref, part, outcome.text))
-                # The caller may not read all of this, so an earlier baseline is not moved on.
-                if baselines.get(ref, part) is None:
-                    baselines.saw(ref, part, outcome.text)
+        self._link.baselines.saw_all((unit.ref, unit.part, unit.text) for unit in units)
         return units, errors
 
     async def _described(self, name: str) -> Package:

@@ -31,7 +31,7 @@ from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services import checking, recording, resolve
 from adt_core.services.base import Link
-from adt_core.services.baselines import Known
+from adt_core.services.baseline_store import Sighting
 from adt_core.services.system import is_cloud
 from adt_core.services.writing import guards, parts, settling
 from adt_core.services.writing.model import (
@@ -196,10 +196,12 @@ async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeRes
     entry = journal_entry(link, result, plan.header.description)
     async with link.memory.turn(ref), journalled(link, entry):
         notes = await create_shell(link, plan.header, result.transport)
-    link.memory.baselines.forget(ref)
+    link.baselines.forget(ref)
     link.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
     entry = await settling.journal_generated(link, entry)
+    if MAIN not in {change.part for change in result.parts} and (own := entry.after.get(MAIN)):
+        link.baselines.set(ref, MAIN, Sighting(own), own)
     return await _fill(link, result, entry, options) if result.parts else result
 
 
@@ -244,7 +246,7 @@ async def _fill(
                 raise
             for change in result.parts[1:]:
                 await _write(link, window, change, transport)
-            known = {change.part: Known(change.after, is_whole=True) for change in result.parts}
+            known = {change.part: Sighting(change.after) for change in result.parts}
             result = await parts.read_back(
                 link, window, evolve(result, transport=transport), known, entry
             )

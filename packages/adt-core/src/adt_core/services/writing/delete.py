@@ -120,7 +120,7 @@ async def commit(link: Link, plan: Deletion) -> ChangeResult:
             result = await _send(link, deletion.delete(ref, result.transport), result, entry, None)
     with suppress(OutcomeUnknown):  # A lock on what is gone must not hide the deletion.
         await release_held(link, ref)
-    link.memory.baselines.forget(ref)
+    link.baselines.forget(ref)
     return result.noted(*window.notes)
 
 
@@ -239,7 +239,7 @@ async def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -
     ref = plan.info.ref
     if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):
         raise Conflict(f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_AGAIN)
-    known = {p: seen for p in ref.type.parts if (seen := link.memory.baselines.get(ref, p))}
+    known = {p: seen for p in ref.type.parts if (seen := link.baselines.get(ref, p))}
     require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
     read = {part for part, seen in known.items() if seen.is_whole} | (
         {MAIN} if expected_hash else set()

@@ -14,7 +14,7 @@ from adt_core.ops.source import StoredText
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services import hints, outcome, sources
 from adt_core.services.base import Link
-from adt_core.services.baselines import Known
+from adt_core.services.baseline_store import Sighting
 from adt_core.services.writing.model import ChangeResult, PartChange
 from adt_core.services.writing.window import Window, amend
 
@@ -73,7 +73,7 @@ async def read_back(
     link: Link,
     window: Window,
     result: ChangeResult,
-    known: Mapping[str, Known],
+    known: Mapping[str, Sighting],
     entry: JournalEntry,
 ) -> ChangeResult:
     """Unlock, and see what SAP made of the text. `known` is what the caller takes it to be."""
@@ -96,7 +96,7 @@ async def read_back(
         picture = known[sent.part]
         if sent.part in laid_out and picture.text == sent.after:
             picture = evolve(picture, text=text)
-        link.memory.baselines.set(ref, sent.part, picture, text)
+        link.baselines.set(ref, sent.part, picture, text)
         parts.append(evolve(sent, after=text))
     # The journal gets SAP's layout, so that an undo does not take it for a later change.
     entry = evolve(entry, after={**entry.after, **laid_out})

@@ -64,7 +64,9 @@ async def syntax_error(sap: Client) -> None:
 
 @flow()
 async def edit_method(sap: Client) -> None:
-    await sap.objects.replace_method("ZCL_ORDER", "total", "    result = 1.", activate=True)
+    await sap.objects.replace_method(
+        "ZCL_ORDER", "total", "    result = 1.", activate=True, overwrite=True
+    )
     await sap.objects.read("CLAS", "ZCL_ORDER")
 
 
@@ -77,7 +79,7 @@ async def create_and_delete(sap: Client) -> None:
 @flow(lambda sim: sim.as_user("COLLEAGUE").lock("CLAS", "ZCL_ORDER"))
 async def locked_by_other_user(sap: Client) -> None:
     with suppress(errors.ObjectLocked):
-        await sap.objects.replace_method("ZCL_ORDER", "total", "    result = 1.")
+        await sap.objects.replace_method("ZCL_ORDER", "total", "    result = 1.", overwrite=True)
 
 
 @flow()
