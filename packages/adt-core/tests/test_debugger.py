@@ -43,9 +43,11 @@ def test_every_recording_is_decoded(captures):
         return Response(status, body=(captures / "debugger" / f"{name}.xml").read_bytes())
 
     at = "KIND=0.SOURCETYPE=ABAP.MAIN_PROGRAM=ZMCP_DBG_DEMO.INCLUDE=ZMCP_DBG_DEMO.LINE_NR="
-    assert ops.decode_breakpoints(reply("breakpoint-set")) == {"bp84": ops.Placed(f"{at}84", "")}
+    assert ops.decode_breakpoints(reply("breakpoint-set")) == {
+        "bp84": ops.Placed(f"{at}84", "", 84)
+    }
     assert ops.decode_debuggee(reply("listener-hit")) == ops.Debuggee(
-        "1A2263E0A4E31FE1A3A74D40077B3650", "DEVELOPER", "ZMCP_DBG_DEMO", True, ""
+        "1A2263E0A4E31FE1A3A74D40077B3650", "DEVELOPER", "ZMCP_DBG_DEMO", True, "a4hsandbox_A4H_00"
     )
     assert ops.decode_halt(reply("attach")) == ops.Halt((f"{at}84",))
     assert ops.step("return").finish(reply("step-return")) == ops.Halt((f"{at}93",))
@@ -92,8 +94,7 @@ async def test_the_simulator_uses_recorded_names(sap, captures, monkeypatch):
     recorded = set().union(*(names(x.read_bytes()) for x in (captures / "debugger").iterdir()))
     assert len(seen) > 30
     # No recording shows a watchpoint that is reached.
-    assert [pair for pair in seen - recorded if "atchpoint" not in "".join(pair)] == []
-    assert len(seen - recorded) == 3
+    assert {name for _, name in seen - recorded} == {"reachedWatchpoints", "watchpoint"}
 
 
 async def test_steps_frames_and_variables(sap, sim):
@@ -111,7 +112,8 @@ async def test_steps_frames_and_variables(sap, sim):
         assert (await debugger.step("return")).stop.frame.location.line == 16
         watch = await debugger.set_watchpoint("covered")
         stop = (await debugger.step("continue")).stop
-        assert (stop.watchpoints, values(stop.variables)["COVERED"]) == ((watch,), "-100")
+        assert stop.watchpoints == (ops.Watchpoint(watch.id, "COVERED", "-100"),)
+        assert values(stop.variables)["COVERED"] == "-100"
         await debugger.delete_watchpoint(watch.id)
         assert (await debugger.step("jumpToLine", line=17)).stop.frame.location.line == 17
         assert (await debugger.step("runToLine", line=18)).stop.frame.location.line == 18
@@ -191,7 +193,7 @@ async def test_a_late_attach_and_another_debugger_are_reported(sap, connect, sim
         await connect().debugger.set_breakpoint(*DEMO, line=17)
     await sim.start_program(*DEMO)
     assert "no longer available" in (await sap.debugger.poll(10)).error
-    assert (sim.listeners, len(sim.breakpoints)) == ([], 1)
+    assert (sim.listeners, len(sap.debugger.breakpoints)) == ([], 1)
 
 
 async def test_a_run_needs_only_execute_and_is_sent_once(connect, sim):
@@ -222,3 +224,65 @@ async def test_a_clean_up_that_sap_does_not_confirm_is_reported(sap, sim, monkey
     assert (status.ok, status.output) == (False, "Covered: 1200 m")
     assert "the breakpoints of DEVELOPER" in status.error
     assert sim.stopped_programs + sim.listeners + sim.contexts == []
+
+
+@pytest.mark.parametrize("sim", [{"release": "cloud"}], indirect=True)
+async def test_the_attach_goes_to_the_programs_server(sap):
+    assert (await stopped(sap)).frame.location.line == 18
+
+
+async def test_a_program_that_dumps_is_shown_as_dead(sap, sim):
+    steps = [ProgramStep(line=15, declares={"ZERO": 0}, dumps="COMPUTE_INT_ZERODIVIDE")]
+    sim.script_program(*DEMO, steps)
+    with pytest.raises(errors.ShortDump, match="COMPUTE_INT_ZERODIVIDE"):
+        await sap.debugger.run_class("ZDEMO_RUN")
+    stop = await stopped(sap)
+    assert (stop.runtime_error, values(stop.variables)) == ("COMPUTE_INT_ZERODIVIDE", {"ZERO": "0"})
+    with pytest.raises(errors.InvalidInput, match="has ended with COMPUTE_INT_ZERODIVIDE"):
+        await sap.debugger.step()
+    assert not (await sap.debugger.stop()).ok
+    assert remains(sim) == []
+
+
+async def test_deleting_a_breakpoint_may_be_slow(sap, sim, monkeypatch):
+    monkeypatch.setattr(session, "GRACE", 0.5)
+    await stopped(sap)
+    sim.on("DELETE", "*/debugger/breakpoints/*").call(lambda: asyncio.sleep(0.6))
+    assert (await sap.debugger.stop()).error == ""
+
+
+async def test_a_released_program_is_not_caught_again(sap, sim):
+    await stopped(sap, 15)
+    sim.on("DELETE", "*/debugger/listeners").call(lambda: asyncio.sleep(0.2))
+    assert (await sap.debugger.stop()).output == "Covered: 1200 m"
+
+
+async def test_the_stack_tells_whether_a_refused_step_ended_the_program(sap, sim):
+    await stopped(sap)
+    refusal = sim.on("POST", "*/debugger", query={"method": "stepContinue"})
+    refusal.status(400, "Invalid data")
+    status = await sap.debugger.step("continue")
+    assert (status.state, "Invalid data" in status.error) == ("stopped", True)
+    sim.on("POST", "*/debugger", query={"method": "stepContinue"}).status(400, "No", after=True)
+    status = await sap.debugger.step("continue")
+    assert (status.state, status.ok, status.output) == ("ended", True, "Covered: 1200 m")
+
+
+async def test_a_breakpoint_stands_where_sap_put_it(sap, sim):
+    uri = "/sap/bc/adt/oo/classes/zdemo_run/source/main#start=18"
+    moved = f'<breakpoints><breakpoint clientId="1" id="X" uri="{uri}"/></breakpoints>'
+    moved = moved.replace(" uri", ' xmlns:adtcore="http://www.sap.com/adt/core" adtcore:uri')
+    sim.on("POST", "*/debugger/breakpoints").status(200, moved)
+    point = await sap.debugger.set_breakpoint(*DEMO, line=17)
+    assert (point.location.line, "out->write" in point.code) == (18, True)
+    assert [each.uri for each in sap.debugger.breakpoints] == [uri]
+
+
+async def test_the_variable_tells_whether_it_was_set(sap, sim):
+    await stopped(sap)
+    setting = {"method": "setVariableValue"}
+    sim.on("POST", "*/debugger", query=setting).status(500, "Connection timed out", after=True)
+    assert (await sap.debugger.set_variable("covered", "7")).value == "7"
+    sim.on("POST", "*/debugger", query=setting).status(200)
+    with pytest.raises(errors.SapError, match="still reads '7'"):
+        await sap.debugger.set_variable("covered", "8")

@@ -198,3 +198,19 @@ async def test_access_controls_are_no_data_sources(sim, sap):
     assert (root.access_controls, [x.name for x in root.sources]) == (("ZROLE",), ["ZORDERS"])
     with pytest.raises(errors.InvalidInput, match="Only a CDS view"):
         await sap.navigation.cds_dependencies("CLAS", "ZCL_ORDER")
+
+
+async def test_a_declaration_is_its_own_definition(sap):
+    found = await sap.navigation.definition(uri=ORDER, line=12, column=15)
+    assert (place(found), found.notes) == (("ZCL_ORDER", "main", 12, 13), ())
+
+
+async def test_the_recorded_target(captures, sim, sap):
+    body = (captures / "navigation/target-definition.xml").read_bytes()
+    sim.add("INTF", "ZIF_I91_PROBE", "INTERFACE zif_i91_probe." + "\n" * 7 + "  METHODS process.")
+    sim.on("POST", "*/navigation/target").status(200, body, {"Content-Type": "application/xml"})
+    found = await sap.navigation.definition(uri=ORDER, line=42, column=20)
+    assert (place(found), found.target.text) == (
+        ("ZIF_I91_PROBE", "main", 8, 11),
+        "METHODS process.",
+    )

@@ -305,3 +305,31 @@ async def test_the_simulator_uses_the_recorded_names(sap, captures):
 async def test_cds_test_cases_name_the_release_they_need(sap):
     with pytest.raises(errors.Unsupported, match=r"8\.16"):
         await sap.unit.cds_test_cases("ZI_ORDER")
+
+
+async def test_tests_that_come_from_a_global_class_are_not_overlooked(sim, sap):
+    base = (
+        "CLASS zcl_base DEFINITION PUBLIC ABSTRACT FOR TESTING.\nPUBLIC SECTION.\n"
+        "METHODS shared FOR TESTING.\nENDCLASS.\nCLASS zcl_base IMPLEMENTATION.\n"
+        "METHOD shared.\nENDMETHOD.\nENDCLASS."
+    )
+    local = (
+        "class ok definition for testing risk level harmless. methods t for testing. endclass.\n"
+        "class heir definition for testing inheriting from zcl_base. endclass.\n"
+        "class double definition for testing inheriting from zcl_order. endclass."
+    )
+    sim.add("CLAS", "ZCL_BASE", base)
+    sim.add("CLAS", "ZCL_HEIR", includes={"testclasses": local})
+    refs = [ObjectRef("CLAS", "ZCL_HEIR")]
+    report = await sap.unit.run(refs)
+    assert (report.verdict, [x.test_class for x in report.left_out]) == ("skipped", ["HEIR"])
+    report = await sap.unit.run(refs, method="sha*", risk="critical")
+    assert [(x.test_class, x.method) for x in report.results] == [("HEIR", "SHARED")]
+
+
+async def test_coverage_names_the_programs_that_its_figures_leave_out(sap):
+    untested = ObjectRef("CLAS", "ZCL_SHOP_STOCK")
+    report = await sap.unit.run([*ORDER, untested], coverage=True)
+    assert report.coverage.unmeasured == (untested,)
+    assert "figures leave out" in report.notes[0]
+    assert (await sap.unit.run(ORDER, coverage=True)).notes == ()

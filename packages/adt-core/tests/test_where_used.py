@@ -293,3 +293,27 @@ async def test_search_finds_the_uri_of_a_type_that_the_sdk_cannot_open(sim, sap)
     sim.on("POST", "*/usageReferences/scope").status(404, "No")
     sim.on("POST", "*/usageReferences", query={"uri": uri}).status(200, result())
     assert (await sap.navigation.references("SFPF", "zform")).subject == "SFPF/5F ZFORM"
+
+
+def test_recorded_uses_of_an_interface_method(captures):
+    listed = where_used.read_usages(
+        (captures / "whereused/result-interface-method.xml").read_bytes()
+    )
+    assert listed.total == 2
+    assert [(x.type, x.name, x.member, x.package, x.is_direct) for x, _ in listed.entries] == [
+        ("CLAS/OC", "ZCL_I91_PROBE", "RUN", "$TMP", True),
+        ("CLAS/OC", "ZCL_I91_PROBE", "ZIF_I91_PROBE~PROCESS", "$TMP", True),
+        ("CLAS/OC", "ZCL_I91_PROBE2", "ZIF_I91_PROBE~PROCESS", "$TMP", True),
+    ]
+
+
+@pytest.mark.parametrize(("kind", "user"), [("DTEL", "TABL/DT T001"), ("DOMA", "DTEL/DE BUKRS")])
+async def test_users_of_dictionary_types(sap, kind, user):
+    found = await sap.navigation.references(kind, "BUKRS")
+    assert [f"{x.type} {x.name}" for x in found.usages] == [user]
+
+
+async def test_an_empty_list_for_an_object_of_sap_names_the_index(sim, sap):
+    sim.on("POST", "*/usageReferences", times=None).status(200, result())
+    assert "SAPRSEUB" in (await sap.navigation.references("TABL", "T000")).notes[0]
+    assert (await sap.navigation.references("CLAS", "ZCL_ORDER")).notes == ()

@@ -1,5 +1,6 @@
 """The debugger's breakpoints and listener, and steering a program that is attached."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 from urllib.parse import quote
@@ -9,6 +10,7 @@ from attrs import frozen
 from adt_core.choices import StepKind
 from adt_core.errors import AdtError, SapError, UnexpectedReply
 from adt_core.objects.refs import ADT
+from adt_core.ops.dumps import position
 from adt_core.wire import xml
 from adt_core.wire.http import Query, Response, get, post
 from adt_core.wire.operation import Effect, Operation, no_content
@@ -18,7 +20,12 @@ XML = "application/xml"
 
 Scope = Literal["external", "debugger"]
 
-_ENDED = {"debuggeeEnded", "terminateDebuggee", "CX_TPDAPI_DEBUGGEE_ENDED"}
+_ENDED = {
+    "debuggeeEnded",
+    "terminateDebuggee",
+    "CX_TPDAPI_DEBUGGEE_ENDED",
+    "CX_TPDA_SYS_COMM_DBGSESSIONEND",
+}
 
 
 @frozen
@@ -44,6 +51,8 @@ class Placed:
 
     id: str
     refusal: str
+    line: int | None = None
+    """Where it stands, which can be a statement near the line that was asked for."""
 
 
 @frozen
@@ -55,7 +64,18 @@ class Debuggee:
     program: str
     is_attachable: bool
     instance: str
-    """Its application server, if that is not the one that answered."""
+    """Its application server."""
+    runtime_error: str = ""
+    """Set if it has not reached a breakpoint, but dumped."""
+
+
+@frozen
+class Watchpoint:
+    """Stops the program when a variable changes. `value` is the one that SAP last gave."""
+
+    id: str
+    variable: str
+    value: str
 
 
 @frozen
@@ -63,10 +83,11 @@ class Halt:
     """Why a program stands. SAP gives no position with it."""
 
     breakpoints: tuple[str, ...] = ()
-    watchpoints: tuple[str, ...] = ()
+    watchpoints: tuple[Watchpoint, ...] = ()
     bad_conditions: tuple[str, ...] = ()
     commits: bool = False
     """Every step commits the program's database work."""
+    runtime_error: str = ""
 
 
 @frozen
@@ -80,15 +101,6 @@ class StackEntry:
     event_type: str
     event: str
     uri: str
-
-
-@frozen
-class Watchpoint:
-    """Stops the program when a variable changes."""
-
-    id: str
-    variable: str
-    value: str
 
 
 def subtype(error: AdtError) -> str:
@@ -122,7 +134,12 @@ def set_breakpoints(
 
 def decode_breakpoints(response: Response) -> dict[str, Placed]:
     nodes = xml.parse(response.body, "breakpoints").children("breakpoint")
-    return {node["clientId"]: Placed(node["id"], node["errorMessage"]) for node in nodes}
+    return {
+        node["clientId"]: Placed(
+            node["id"], node["errorMessage"], position(node["adtcore:uri"]).line
+        )
+        for node in nodes
+    }
 
 
 def delete_breakpoint(who: Listener, scope: Scope, id: str) -> Operation[None]:
@@ -143,12 +160,14 @@ def decode_debuggee(response: Response) -> Debuggee | None:
     node = xml.abap_values(response.body).child("STPDA_DEBUGGEE")
     if not node.text("DEBUGGEE_ID"):
         raise UnexpectedReply("The listener's answer names no program.")
+    dump = (node.text("DUMP_ID") or node.text("DUMPID")).strip() or "a runtime error"
     return Debuggee(
         id=node.text("DEBUGGEE_ID"),
         user=node.text("DEBUGGEE_USER"),
         program=node.text("PRG_CURR"),
         is_attachable=node.text("IS_ATTACH_IMPOSSIBLE") not in {"true", "X"},
-        instance=node.text("INSTANCE_NAME") if node.text("IS_SAME_SERVER") == "false" else "",
+        instance=node.text("INSTANCE_NAME"),
+        runtime_error=dump if "MORTEM" in node.text("DBGEE_KIND") else "",
     )
 
 
@@ -203,7 +222,7 @@ def decode_halt(response: Response) -> Halt:
     reached = root.children("reachedBreakpoints/breakpoint")
     return Halt(
         tuple(node["id"] for node in reached),
-        tuple(node["id"] for node in root.children("reachedWatchpoints/*")),
+        tuple(map(_watchpoint, root.children("reachedWatchpoints/watchpoint"))),
         tuple(filter(None, (node["unresolvableCondition"] for node in reached))),
         commits=root["isNonExclusive"] == "true",
     )
@@ -247,10 +266,13 @@ def set_watchpoint(variable: str, condition: str | None) -> Operation[list[Watch
 
 
 def decode_watchpoints(response: Response) -> list[Watchpoint]:
-    return [
-        Watchpoint(node["id"], node["variableName"], node.text("currentValue").rstrip())
-        for node in xml.parse(response.body, "watchpoints").children("watchpoint")
-    ]
+    return list(map(_watchpoint, xml.parse(response.body, "watchpoints").children("watchpoint")))
+
+
+def _watchpoint(node: xml.Node) -> Watchpoint:
+    """SAP names no type here, and ABAP puts a number's sign last."""
+    value = re.sub(r"^ *([\d.]+)-$", r"-\1", node.text("currentValue").rstrip())
+    return Watchpoint(node["id"], node["variableName"], value)
 
 
 def delete_watchpoint(id: str) -> Operation[None]:

@@ -270,7 +270,11 @@ def _status(status: "Status") -> Reply:
 
 def _stop(stop: "Stop") -> Iterator[str]:
     causes = [f"breakpoint {ident}" for ident in stop.breakpoints]
-    causes += [f"watchpoint {each.id} on {each.variable}" for each in stop.watchpoints]
+    for each in stop.watchpoints:
+        now = f", now {each.value[:_VALUE]}" if each.value else ""
+        causes.append(f"watchpoint {each.id} on {each.variable}{now}")
+    if stop.runtime_error:
+        yield f"The program has DUMPED with {stop.runtime_error}. Look at it, then call stop."
     yield f"Stopped{' by ' if causes else ''}{', '.join(causes)}: {_frame(stop.frame)}"
     for number, text in stop.source:
         yield f"{'>' if number == stop.frame.location.line else ' '}{number:>4} {text}".rstrip()

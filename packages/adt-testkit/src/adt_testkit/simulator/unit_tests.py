@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal
 
 from attrs import Factory, define
 
-from adt_testkit.simulator.object_sets import Text
-from adt_testkit.simulator.state.repository import Key
+from adt_testkit.simulator.object_sets import Text, texts
+from adt_testkit.simulator.state.repository import MAIN, Key, Repository
 from adt_testkit.simulator.syntax import statements
 
 if TYPE_CHECKING:
@@ -44,8 +44,15 @@ class UnitClass:
     methods: dict[str, tuple[Text, int]] = Factory(dict)
 
 
-def declared(sources: Iterable[Text]) -> list[UnitClass]:
+def declared(repository: Repository, sources: Iterable[Text]) -> list[UnitClass]:
     """List the classes that a run would execute, with their inherited tests."""
+    runnable = (x for x in _classes(repository, sources).values() if x.methods and not x.abstract)
+    return sorted(runnable, key=lambda each: each.name)
+
+
+def _classes(
+    repository: Repository, sources: Iterable[Text], below: tuple[str, ...] = ()
+) -> dict[str, UnitClass]:
     classes: dict[str, UnitClass] = {}
     parents: dict[str, str] = {}
     for source in sources:
@@ -61,10 +68,13 @@ def declared(sources: Iterable[Text]) -> list[UnitClass]:
             elif current and _is_test(words, current):
                 current.methods[words[1]] = source, line
     for each in classes.values():  # A superclass is defined before its subclasses.
-        if parent := classes.get(parents[each.name]):
+        parent = classes.get(name := parents[each.name])
+        if not parent and name not in below and (found := repository.objects.get(("CLAS", name))):
+            main = (text for text in texts(repository, found) if text.part == MAIN)
+            parent = _classes(repository, main, (*below, name)).get(name)
+        if parent:
             each.methods = parent.methods | each.methods
-    runnable = (each for each in classes.values() if each.methods and not each.abstract)
-    return sorted(runnable, key=lambda each: each.name)
+    return classes
 
 
 def _is_test(words: list[str], owner: UnitClass) -> bool:

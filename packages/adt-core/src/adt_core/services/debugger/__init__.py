@@ -16,6 +16,7 @@ from adt_core.ops import debugger_variables as variable_ops
 from adt_core.ops.debugger import Watchpoint
 from adt_core.ops.debugger_variables import Variable
 from adt_core.runtime.tasks import uninterrupted
+from adt_core.services import outcome
 from adt_core.services.base import Link, Service
 from adt_core.services.debugger import places
 from adt_core.services.debugger.desk import Desk, run_plainly
@@ -115,8 +116,12 @@ class Debugger(Service):
                 raise LimitExceeded(f"SAP takes at most {_MAX_BREAKPOINTS} breakpoints.")
             if is_first := not session.count:
                 await session.check_conflict(link)
-            await session.place(link, wanted)
+            armed = (await session.place(link, wanted))[ident].line
             session.count = max(session.count, int(ident))
+            if armed and armed != point.location.line:
+                moved = await places.by_uri(link, point.uri, armed)
+                point = evolve(point, uri=moved.uri, location=moved.location, code=moved.code)
+                session.breakpoints[ident] = point
             return evolve(point, notes=(*point.notes, warning)) if is_first else point
 
     @_call
@@ -205,6 +210,8 @@ class Debugger(Service):
             )
         link.executor.require(ops.step_effect(kind))
         async with self._stopped() as (session, inspector):
+            if error := session.halt.runtime_error:
+                raise InvalidInput(f"The program has ended with {error}.", hint="Call stop.")
             if line and not uri:
                 at = (await inspector.stack(session.frame))[1].location
                 if at.ref is None:
@@ -264,11 +271,18 @@ class Debugger(Service):
                 what = "read-only" if before.read_only else before.kind
                 raise InvalidInput(f"{ident} cannot be set: it is {what} in this frame.")
             await confirm(link, "set", ident, f"{before.value!r} to {value!r}", destructive=False)
-            await inspector.lane.run(link, variable_ops.set_value(ident, value))
-            [after] = await inspector.read([ident])
-            if after.value == before.value and not _is_same(after.value, value):
-                raise SapError(f"{ident} is unchanged: it still reads {after.value!r}.")
-            return after
+            sent = await outcome.attempt(
+                inspector.lane.executor(link),
+                inspector.lane.routed(variable_ops.set_value(ident, value)),
+                lambda _: inspector.read([ident]),
+                f"the new value of {ident}",
+                shows=lambda now: now[0].value != before.value or _is_same(before.value, value),
+                in_order=True,
+            )
+            if sent.error:
+                sent.error.add_note(f"{ident} still reads {before.value!r}.")
+                raise sent.error
+            return sent.state[0]
 
     @_call
     async def set_watchpoint(self, name: str, *, condition: str | None = None) -> Watchpoint:
@@ -367,15 +381,16 @@ async def close_debugger(link: Link) -> None:
 async def _describe(link: Link, session: Session, inspector: Inspector) -> Stop:
     stack, frame, lines = await inspector.stack(session.frame)
     ours = {ident: key for (_, ident), key in session.placed.items()}
-    watched = (session.watchpoints.get(ident) for ident in session.halt.watchpoints)
     is_hidden = link.executor.policy.denies("SAPDebug.variables")
+    watched = (evolve(x, value="") if is_hidden else x for x in session.halt.watchpoints)
     return Stop(
         frame=frame,
         source=excerpt(lines, frame.location.line),
         stack=tuple(stack),
         variables=() if is_hidden else tuple(await inspector.in_scope()),
         breakpoints=tuple(ours.get(ident, ident) for ident in session.halt.breakpoints),
-        watchpoints=tuple(filter(None, watched)),
+        watchpoints=tuple(watched),
+        runtime_error=session.halt.runtime_error,
     )
 
 

@@ -144,8 +144,7 @@ class Desk:
         try:
             run = Run(name=name, output=await lane.run(link, run_class(name)))
         except AdtError as error:
-            again = "\nIt was not sent again, and may have run." if error.leaves_doubt else ""
-            run = Run(name=name, error="" if self.is_terminated else f"{error}{again}")
+            run = Run(name=name, error="" if self.is_terminated else str(_explained(error)))
         finally:
             await lane.close()
         if session.state == "listening" and not session.is_over:
@@ -192,8 +191,13 @@ async def run_plainly(link: Link, name: str) -> Run:
     try:
         return Run(name=name, output=await lane.run(link, run_class(name)))
     except AdtError as error:
-        if error.leaves_doubt:
-            error.add_note("It was not sent again, and may have run.")
+        _explained(error)
         raise
     finally:
         await lane.close()
+
+
+def _explained(error: AdtError) -> AdtError:
+    if error.leaves_doubt:
+        error.add_note("It was not sent again, and may have run.")
+    return error

@@ -64,6 +64,7 @@ class Inspector:
         roots = (await self._children(["@ROOT"])).get("@ROOT", [])
         scopes = [each.id for each in roots if each.kind == "scope"]
         found = [each for each in roots if each.kind != "scope"]
+        found += await self.read([x for x in scopes if not x.startswith("@")])  # ME, on 8.16.
         near = [ident for ident in scopes if ident in {"@PARAMETERS", "@LOCALS"}]
         for group in (near, [ident for ident in scopes if ident == _GLOBALS]):
             children = await self._children(group)

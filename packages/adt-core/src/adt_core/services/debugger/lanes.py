@@ -34,12 +34,18 @@ class Lane:
                 executor = await stack.enter_async_context(executor.stateful(lasting=True))
             return cls(executor, stack.pop_all())
 
+    def executor(self, link: Link) -> Executor:
+        return evolve(link.executor, channel=self._executor.channel).beside(self._executor)
+
+    def routed(self, op: Operation[T]) -> Operation[T]:
+        """The load balancer of a cloud system reads `saplb`, and ADT itself the other header."""
+        if not self.instance:
+            return op
+        headers = dict.fromkeys(("saplb", "x-sap-adt-server-instance"), self.instance)
+        return evolve(op, request=op.request.with_headers(headers))
+
     async def run(self, link: Link, op: Operation[T]) -> T:
-        if self.instance:
-            header = {"x-sap-adt-server-instance": self.instance}
-            op = evolve(op, request=op.request.with_headers(header))
-        own = self._executor
-        return await evolve(link.executor, channel=own.channel).beside(own).run(op)
+        return await self.executor(link).run(self.routed(op))
 
     async def close(self) -> None:
         await self._stack.aclose()

@@ -47,6 +47,8 @@ class Stop:
     breakpoints: tuple[str, ...] = ()
     watchpoints: tuple[Watchpoint, ...] = ()
     """With `breakpoints`, what stopped it. Both are empty after a plain step."""
+    runtime_error: str = ""
+    """Set if the program has dumped. This is then its last state, and it cannot go on."""
 
 
 @frozen(kw_only=True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from adt_core.errors import (
     AdtError,
@@ -97,7 +97,7 @@ class Session:
             raise not_stopped(self.state)
         return self.debug
 
-    async def place(self, link: Link, wanted: dict[str, Breakpoint]) -> None:
+    async def place(self, link: Link, wanted: dict[str, Breakpoint]) -> dict[str, ops.Placed]:
         """Make these the breakpoints. One that SAP refuses is left out, and is an error."""
         async with self._placing:
             self._require_open()
@@ -122,6 +122,7 @@ class Session:
                 f"SAP refused the breakpoint at {wanted[key].uri}: {reason or 'no reason given'}",
                 hint="Choose a line with an executable statement, in the active version.",
             )
+        return answers
 
     async def _send(
         self, link: Link, lane: Lane, scope: Scope, wanted: Mapping[str, Breakpoint]
@@ -204,7 +205,8 @@ class Session:
                     if not caught.is_attachable:
                         raise SapError(f"{caught.program} was caught, but cannot be attached.")
                     debug.instance = caught.instance
-                    self._stand(await debug.run(link, ops.attach(self.who, caught)))
+                    halt = await debug.run(link, ops.attach(self.who, caught))
+                    self._stand(evolve(halt, runtime_error=caught.runtime_error))
                     return
                 await self.news.until(
                     lambda: not self._is_registered, self._polled + 1 - time.monotonic()
@@ -240,6 +242,9 @@ class Session:
             if isinstance(error, SapError | Refused) and not (
                 error.may_be_running or is_lost(error)
             ):
+                if isinstance(error, SapError) and await _has_ended(link, lane):
+                    await self._let_go("ended")
+                    return
                 self.news.errors.append(f"The step failed. {error}")
                 self.state = "stopped"
                 self.news.stir()
@@ -294,7 +299,7 @@ class Session:
                 await self._delete_listener()
 
     async def _delete_listener(self) -> None:
-        self._is_registered = self._is_synced = False  # It may take the breakpoints with it.
+        self._is_registered = self._is_synced = False  # It takes the breakpoints with it.
         self.news.stir()
         try:
             with suppress(SapError):
@@ -321,15 +326,13 @@ class Session:
     async def end(self) -> None:
         """Take everything back. Each stage has a time limit, and none depends on another."""
         self.is_over = True
-        if self.state == "stopped":
-            deregistered, _ = await asyncio.gather(self.disarm(), within(GRACE, [self._release()]))
-        else:
-            deregistered = await self.disarm()
-            await within(GRACE, [self._release()])
+        deregistered = await self.disarm()  # First, or it would catch the released program again.
+        await within(GRACE, [self._release()])
         if self._worker:
             self._worker.cancel()
         self._close_debug()
-        removed = await within(GRACE, [self._remove_breakpoints()])
+        # Outside a debugger, SAP takes up to 3 s to delete a breakpoint.
+        removed = await within(3 * GRACE, [self._remove_breakpoints()])
         released = await within(GRACE, self._closing)
         await within(GRACE / 3, [self.control.close()])
         done = {"the stopped program": released or not self.is_attached}
@@ -368,6 +371,15 @@ class Session:
         for outcome in await asyncio.gather(*deletions, return_exceptions=True):
             if outcome:
                 raise outcome
+
+
+async def _has_ended(link: Link, lane: Lane) -> bool:
+    """Some releases report a program's end as a plain 400. Then it has no stack any more."""
+    try:
+        await lane.run(link, ops.stack(by_post=True))
+    except AdtError as error:
+        return is_lost(error)
+    return False
 
 
 def not_stopped(state: State) -> InvalidInput:

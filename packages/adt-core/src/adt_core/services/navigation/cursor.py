@@ -15,6 +15,8 @@ from adt_core.services.navigation.positions import Placer, identifier_at, line_a
 from adt_core.services.navigation.subjects import Document
 
 _NOTHING_THERE = {400, 404, 422}
+_IS_HERE = "ED", "263"
+"""The message with which SAP refuses to go from a declaration to itself."""
 
 
 @frozen(kw_only=True)
@@ -73,6 +75,8 @@ async def definition(
         if error.status not in _NOTHING_THERE or isinstance(error, Unsupported):
             raise
         uri, reason = "", f"SAP names no target: {error.message}"
+        if (error.properties.get("T100KEY-ID"), error.properties.get("T100KEY-NO")) == _IS_HERE:
+            uri = f"{document.uri}#start={position[0]},{name.start()}"
     if not uri:
         return Definition(symbol=name[0], target=None, notes=(reason, *document.notes))
     target = await _target(link, document, uri)

@@ -33,6 +33,7 @@ _DEFAULT_SCOPE = (
     "This system offers no choice of scope. Its default scope can leave out types such as"
     " function modules, transactions and enhancements."
 )
+_NO_INDEX = "Uses in SAP's own code are listed only where report SAPRSEUB has built their index."
 
 
 @frozen(kw_only=True)
@@ -83,9 +84,11 @@ async def _search(
     within = await _scope(link, uri, code, indirect=indirect)
     body = await link.executor.run(where_used.usages(uri, within))
     result, identifiers = await asyncio.to_thread(_select, body, code, limit, indirect=indirect)
+    notes = [] if within else [_DEFAULT_SCOPE]
     if not result.found and (ref := locate(uri).ref):
         await link.executor.run(read_info(ref))  # "Unused" must not stand for "misspelt".
-    return result if within else evolve(result, notes=(_DEFAULT_SCOPE,)), identifiers
+        notes += [] if ref.name.startswith(("Y", "Z")) else [_NO_INDEX]
+    return evolve(result, notes=tuple(notes)), identifiers
 
 
 def _type_code(name: str) -> str:

@@ -31,6 +31,8 @@ class Coverage:
 
     nodes: tuple[CoverageNode, ...]
     lines: tuple[StatementHits, ...] = ()
+    unmeasured: tuple[ObjectRef, ...] = ()
+    """Programs that no test reached, or that have no statements. SAP counts none of theirs."""
 
     @property
     def statements(self) -> Ratio:

@@ -24,7 +24,7 @@ _KEYWORDS = {"CLASS", "METHODS", "ENDCLASS"}
 
 @frozen
 class Declared:
-    """A class FOR TESTING, with the tests that it inherits from local classes."""
+    """A class FOR TESTING, with the tests that it inherits."""
 
     name: str
     risk: Risk
@@ -44,8 +44,8 @@ class Survey:
     notes: list[str] = Factory(list)
 
 
-def declared(statements: Iterable[Statement]) -> list[Declared]:
-    """The classes that have tests to run. Their includes may come in any order."""
+def _test_classes(statements: Iterable[Statement]) -> dict[str, Declared]:
+    """The classes FOR TESTING, with their own tests. Their includes may come in any order."""
     found: dict[str, Declared] = {}
     current = ""
     for statement in (each for each in statements if each.keyword in _KEYWORDS):
@@ -60,7 +60,11 @@ def declared(statements: Iterable[Statement]) -> list[Declared]:
                 found[current] = Declared(current, risk, *traits, states_risk=bool(level))
         elif current and _after(words, "FOR") == "TESTING":
             found[current] = evolve(found[current], methods=(*found[current].methods, words[1]))
-    complete = (evolve(each, methods=_inherited(each, dict(found))) for each in found.values())
+    return found
+
+
+def _runnable(own: dict[str, Declared], parents: dict[str, Declared]) -> list[Declared]:
+    complete = (evolve(each, methods=_inherited(each, parents | own)) for each in own.values())
     return [each for each in complete if each.methods and not each.abstract]
 
 
@@ -104,9 +108,30 @@ async def survey(link: Link, refs: Sequence[ObjectRef], *, must_exist: bool) -> 
                 own[:] = dict.fromkeys([*own, *included])
     asked = set(named)
     await _look_up(link, [ref for ref in read if ref not in asked], found)
-    for root, own in holders.items():
-        found.programs[root] = declared(each for holder in own for each in read[holder])
+    classes = {
+        root: _test_classes(each for holder in own for each in read[holder])
+        for root, own in holders.items()
+    }
+    parents = await _global_parents(link, classes.values(), found)
+    found.programs = {root: _runnable(own, parents) for root, own in classes.items()}
     return found
+
+
+async def _global_parents(
+    link: Link, programs: Iterable[dict[str, Declared]], found: Survey
+) -> dict[str, Declared]:
+    """The global test classes from which these inherit, at any distance."""
+    wanted = {each.parent for own in programs for each in own.values() if each.parent not in own}
+    parents: dict[str, Declared] = {}
+    asked = {""}
+    while names := sorted(wanted - asked):
+        asked.update(names)
+        hits = (packages.reference(packages.Hit(type=types.CLASS.code, name=x)) for x in names)
+        for ref, statements in (await _statements(link, list(filter(None, hits)), found)).items():
+            if parent := _test_classes(statements).get(ref.name):
+                parents[ref.name] = parent
+                wanted.add(parent.parent)
+    return parents
 
 
 def _has_code(ref: ObjectRef) -> bool:

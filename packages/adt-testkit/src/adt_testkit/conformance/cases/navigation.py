@@ -26,13 +26,16 @@ CLASS {name} IMPLEMENTATION.
 ENDCLASS."""
 
 
-@case("A call in unsaved text leads to its declaration")
+@case("A call in unsaved text leads to its declaration, and so does that itself")
 async def definition(trial: Trial) -> None:
     ref = await trial.existing_class()
     source = _PROBE.replace("{name}", ref.name.lower())
-    found = await trial.sap.navigation.definition(uri=ref.uri, source=source, line=12, column=9)
-    at = found.target and (found.target.line, found.target.column)
-    expect(at == (3, 13), f"Expected line 3, column 13, and got {found}.")
+    for line, column in ((12, 9), (3, 13)):
+        found = await trial.sap.navigation.definition(
+            uri=ref.uri, source=source, line=line, column=column
+        )
+        at = found.target and (found.target.line, found.target.column)
+        expect(at == (3, 13), f"Expected line 3, column 13, and got {found}.")
 
 
 @case("Completion offers the methods of unsaved text")

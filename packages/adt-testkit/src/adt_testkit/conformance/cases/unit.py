@@ -31,6 +31,17 @@ CLASS ltcl_risky IMPLEMENTATION.
     cl_abap_unit_assert=>assert_not_initial( 3 ).
   ENDMETHOD.
 ENDCLASS."""
+_UNTESTED = """\
+CLASS {name} DEFINITION PUBLIC CREATE PUBLIC.
+  PUBLIC SECTION.
+    METHODS idle RETURNING VALUE(result) TYPE i.
+ENDCLASS.
+
+CLASS {name} IMPLEMENTATION.
+  METHOD idle.
+    result = 1.
+  ENDMETHOD.
+ENDCLASS."""
 
 
 async def _tested_class(trial: Trial) -> ObjectRef:
@@ -81,3 +92,12 @@ async def coverage(trial: Trial) -> None:
     rates = {node.name: node.statements.rate for node in leaves}
     expect(rates == {"ONE": 1, "TWO": 0}, f"The rates are {rates}. {' '.join(report.notes)}")
     expect(report.coverage and report.coverage.lines, " ".join(report.notes))
+
+
+@case("Coverage names a class that no test reached", writes=True)
+async def unreached(trial: Trial) -> None:
+    tested, other = await _tested_class(trial), await trial.create(source=_UNTESTED)
+    report = await trial.sap.unit.run([tested, other], coverage=True)
+    found = report.coverage
+    counted = found and any(node.location.ref == other for node in found.leaves)
+    expect(counted or (found and found.unmeasured == (other,)), f"The coverage is {found}.")

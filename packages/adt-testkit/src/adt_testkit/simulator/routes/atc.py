@@ -182,7 +182,7 @@ def _run(call: Call) -> Reply:
 
 def _selected(system: System, request: ET.Element) -> list[RepositoryObject]:
     """An object is named by its own URI, if the release serves that, or by ATC's."""
-    uris = []
+    uris: list[str] = []
     for uri in object_sets.references(request):
         if uri.startswith(_OBJECTS):
             key = tuple(map(unquote, uri.removeprefix(_OBJECTS).split("/")))

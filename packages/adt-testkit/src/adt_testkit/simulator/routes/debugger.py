@@ -15,7 +15,7 @@ from adt_testkit.simulator.state.debugger import Breakpoint, Debuggee, Debugging
 from adt_testkit.simulator.state.repository import MAIN, Address
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.errors import SapError
-from adt_testkit.simulator.wire.http import ABAP_XML, ADT, TEXT, XML, Reply
+from adt_testkit.simulator.wire.http import ABAP_XML, ADT, HTML, TEXT, XML, Reply
 from adt_testkit.simulator.wire.xml import Markup, element
 
 _NAMESPACE = "http://www.sap.com/adt/debugger"
@@ -40,9 +40,23 @@ async def run_class(call: Call) -> Reply:
     if not (active and "if_oo_adt_classrun" in active.text.lower()):
         return Reply.of("Error: Class does not implement if_oo_adt_classrun~main method!", TEXT)
     run = Debuggee(call.user, state.scripts.get(found.key, []))
-    if (await state.play(call.system.logons, run)).is_terminated:
-        raise _failed("The program was terminated in the debugger")
+    await state.play(call.system.logons, run)
+    if run.is_terminated or run.error:
+        return _error_page(run.error or "Communication failure")
     return Reply.of("".join(f"{line}\n" for line in run.output), TEXT)
+
+
+def _error_page(text: str) -> Reply:
+    """A request whose program is ended gets the web server's page, and no ADT exception."""
+    body = element("p", {"class": "detailText"}, element("span", {"id": "msgText"}, text))
+    head = "<head><title>Application Server Error</title></head>"
+    reply = Reply.of(f"<!DOCTYPE html>\n<html>{head}<body>{body}</body></html>", HTML)
+    reply.status = 500
+    return reply
+
+
+def _instance(call: Call) -> str:
+    return f"simulator_{call.system.sid}_00"
 
 
 def _attached(call: Call) -> Debuggee:
@@ -135,14 +149,19 @@ async def listen(call: Call) -> Reply:
         LINE_CURR=str(step.line),
         IS_ATTACH_IMPOSSIBLE="false",
         IS_SAME_SERVER="true",
+        INSTANCE_NAME=_instance(call),
+        DBGEE_KIND="PMORTEM" if run.error else "DEBUGGEE",
+        DUMP_ID=run.error,
     )
     return xml.document(xml.abap_data(element("STPDA_DEBUGGEE", fields)), call.negotiate(ABAP_XML))
 
 
 @route("DELETE", "debugger/listeners")
 def delete_listener(call: Call) -> Reply:
-    """Remove the named IDE's registration, or without an id any."""
+    """Remove the named IDE's registration, or without an id any. The breakpoints go too."""
     listeners, user = call.system.state(Debugging).listeners, call.parameter("requestUser")
+    if call.system.release.modern:
+        call.system.state(Debugging).breakpoints.pop(user, None)
     if (old := listeners.get(user)) and call.request.query.get("ideId") in {None, old.ide}:
         del listeners[user]
         if old.poll and not old.poll.done():
@@ -206,8 +225,10 @@ def _resume(run: Debuggee) -> None:
 
 
 def _attach(call: Call) -> Reply:
+    """On cloud, a new session lands on another server than the program's unless it is routed."""
     call.negotiate(XML)
-    for run in call.system.state(Debugging).running:
+    is_there = not call.system.release.cloud or call.request.headers.get("saplb") == _instance(call)
+    for run in call.system.state(Debugging).running if is_there else ():
         if run.id == call.parameter("debuggeeId") and run.is_stopped and not run.context:
             run.context = call.context.id if call.context else "none"
             return _halt("dbg:attach", run)
@@ -215,12 +236,14 @@ def _attach(call: Call) -> Reply:
 
 
 def _halt(root: str, run: Debuggee) -> Reply:
+    hits = (element("dbg:breakpoint", {"id": ident}) for ident in run.reached[0])
+    changes = (_watchpoint(run, ident) for ident in run.reached[1])
     lists = (
-        element(f"dbg:reached{kind.title()}s", *(element(f"dbg:{kind}", {"id": x}) for x in ids))
-        for kind, ids in zip(("breakpoint", "watchpoint"), run.reached, strict=True)
-        if ids
+        element("dbg:reachedBreakpoints", *hits) if run.reached[0] else None,
+        element("reachedWatchpoints", *changes) if run.reached[1] else None,
     )
-    head = {"debugSessionId": run.id, "isNonExclusive": "false", "isSteppingPossible": "true"}
+    can_step = "false" if run.error else "true"
+    head = {"debugSessionId": run.id, "isNonExclusive": "false", "isSteppingPossible": can_step}
     return xml.document(element(root, _DBG, head, *lists), XML)
 
 
@@ -268,7 +291,7 @@ def _row(id: str, value: Any) -> Markup:
         NAME=id,
         DECLARED_TYPE_NAME=technical,
         META_TYPE=kind,
-        VALUE=f"{abs(value)}{'-' if value < 0 else ' '}" if kind == "simple" else str(shown),
+        VALUE=_signed(value) if kind == "simple" else str(shown),
         TECHNICAL_TYPE=technical,
         TABLE_LINES=str(len(value) if kind == "table" else 0),
     )
@@ -282,8 +305,8 @@ def _asked(call: Call, path: str) -> list[str]:
 
 def _variables(call: Call, run: Debuggee) -> Reply:
     slots = {ident: run.slot(ident) for ident in _asked(call, "STPDA_ADT_VARIABLE/ID")}
-    rows = (_row(ident, slot[0][slot[1]]) for ident, slot in slots.items() if slot)
-    return xml.document(xml.abap_data(*rows), call.negotiate(ABAP_XML))
+    rows = [_row(ident, slot[0][slot[1]]) for ident, slot in slots.items() if slot]
+    return xml.document(xml.abap_data(*rows), call.negotiate(ABAP_XML)) if rows else Reply()
 
 
 def _children(call: Call, run: Debuggee) -> Reply:
@@ -347,9 +370,19 @@ def set_watchpoint(call: Call) -> Reply:
         raise _failed(f"The variable {name} is not known here")
     ident, value = str(max(map(int, run.watchpoints), default=0) + 1), deepcopy(slot[0][slot[1]])
     run.watchpoints[ident] = name, call.request.query.get("condition", ""), value
-    head = {"id": ident, "variableName": name}
-    point = element("watchpoint", head, element("currentValue", f"{value} "))
-    return xml.document(element("dbg:watchpoints", _DBG, point), XML)
+    return xml.document(element("dbg:watchpoints", _DBG, _watchpoint(run, ident)), XML)
+
+
+def _watchpoint(run: Debuggee, ident: str) -> Markup:
+    name, _, value = run.watchpoints[ident]
+    shown = _signed(value) if isinstance(value, int) else str(value)
+    return element(
+        "watchpoint", {"id": ident, "variableName": name}, element("currentValue", shown)
+    )
+
+
+def _signed(number: int) -> str:
+    return f"{abs(number)}{'-' if number < 0 else ' '}"
 
 
 @route("DELETE", "debugger/watchpoints/{id}")

@@ -115,7 +115,8 @@ class _Program:
         sources = list(object_sets.texts(self.system.repository, self.found))
         if content := self._compile(sources):
             return self._node("program", metadata.reference(self.found), content)
-        admitted = (x for x in declared(sources) if x.risk in risks and x.duration in durations)
+        every = declared(self.system.repository, sources)
+        admitted = (x for x in every if x.risk in risks and x.duration in durations)
         classes = list(map(self._class, admitted))
         if not any(classes):
             return None

@@ -51,7 +51,10 @@ def _tree(call: Call) -> Reply:
 
 
 def _program(found: RepositoryObject, ran: _Ran, base: str) -> Markup:
+    """A program that never ran has a total of 0, however many statements it has."""
     pool, uri = object_sets.main_program(found), ran[0][0].source.at(1)
+    if not any(executed for _, executed in ran):
+        return _node(uri, found.type.code, pool, [])
     leaves = (
         _node(each.source.at(each.line, 9), "CLAS/OM", each.name, [(each, executed)])
         for each, executed in ran

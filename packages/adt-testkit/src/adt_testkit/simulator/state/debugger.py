@@ -37,6 +37,8 @@ class ProgramStep:
     """Variables of this frame that exist before the statement runs."""
     sets: Mapping[str, Any] = Factory(dict)
     writes: str | Callable[[Mapping[str, Any]], str] | None = None
+    dumps: str = ""
+    """The runtime error with which the program ends here."""
 
 
 Script = list[tuple[ProgramStep, Text]]
@@ -75,6 +77,8 @@ class Debuggee:
     is_stopped: bool = False
     is_over: bool = False
     is_terminated: bool = False
+    error: str = ""
+    """The runtime error that has ended it. A debugger can still look at it."""
     breakpoints: dict[str, Breakpoint] = Factory(dict)
     watchpoints: dict[str, tuple[str, str, Any]] = Factory(dict)
     reached: tuple[list[str], list[str]] = Factory(lambda: ([], []))
@@ -168,9 +172,14 @@ class Debugging:
                 if self._stops(run, is_watched=is_watched):
                     index = run.index
                     await self._stand(logons, run)
-                    is_watched, run.cursor = False, -1
+                    run.cursor = -1
                     if run.index != index or run.is_terminated:
                         continue
+                if run.step.dumps:
+                    run.error, run.reached = run.step.dumps, ([], [])
+                    if is_watched and run.user in self.listeners and not run.context:
+                        await self._stand(logons, run)
+                    break
                 run.execute()
         finally:
             self.running.remove(run)

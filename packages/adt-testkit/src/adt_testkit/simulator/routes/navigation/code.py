@@ -73,6 +73,10 @@ def _target(call: Call) -> Reply:
         uri = f"{text.uri}#start={token.line},{token.column}" if text.source else found.uri
     else:
         uri = (_implementation(resolver, found) if wanted == "implementation" else found).uri
+    own = resolver.text.parsed.tokens[index or 0]
+    if uri == f"{resolver.text.uri}#start={own.line},{own.column}":
+        told = "Definition location found; where-used list may be possible"
+        raise errors.SapError(400, "NavigationFailure", told, "ED/263")
     return document(element("adtcore:objectReference", core(uri=uri), xmlns("adtcore")), media_type)
 
 

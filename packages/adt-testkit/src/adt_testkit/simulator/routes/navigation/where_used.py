@@ -8,6 +8,7 @@ from xml.etree import ElementTree as ET
 from attrs import Factory, define, frozen
 
 from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.documents import store
 from adt_testkit.simulator.routes.navigation import symbols
 from adt_testkit.simulator.routes.navigation.symbols import Resolver, Symbol, Text
 from adt_testkit.simulator.routes.navigation.tokens import Place, Token
@@ -197,6 +198,8 @@ def _all_uses(repository: Repository, target: _Target, *, indirect: bool) -> lis
 def _uses(repository: Repository, target: _Target, *, direct: bool) -> Iterator[_Use]:
     name = _name(target)
     for item in repository.objects.values():
+        if _is_typed_by(item, target):
+            yield _Use(Text(item, MAIN, ""), None, [], direct)
         for text in symbols.active_texts(item) if item is not target else ():
             if name not in text.source.upper():
                 continue
@@ -207,11 +210,21 @@ def _uses(repository: Repository, target: _Target, *, direct: bool) -> Iterator[
             yield from (_Use(text, method, tokens, direct) for method, tokens in groups.items())
 
 
+def _is_typed_by(item: RepositoryObject, target: _Target) -> bool:
+    """A data element has no source, and uses its domain."""
+    is_domain = isinstance(target, RepositoryObject) and target.type is types.DOMAIN
+    if not (is_domain and item.type is types.DATA_ELEMENT and (active := item.parts[MAIN].active)):
+        return False
+    values = store.load(active)
+    return (values["type_kind"], values["type_name"]) == ("domain", _name(target))
+
+
 def _means(resolver: Resolver, index: int, target: _Target) -> bool:
     found, text = resolver.resolve(index), resolver.text
     if not (isinstance(found, Symbol) and isinstance(target, Symbol)):
         return found is target
     declares = target.identity == (text.item, text.part, text.parsed.tokens[index])
+    # The body of a class's own method is no use of it. That of an interface's method is one.
     implements = text.parsed.before(index) == "METHOD" and text.parsed.before(index, 2) != "CALL"
     return found.identity == target.identity and not (declares or implements)
 
