@@ -228,7 +228,8 @@ class Simulator(
     ) -> None:
         """Give messages by `CLASS->METHOD` or `CLASS`. The object's other tests pass."""
         found = require(self._system, type, name)
-        classes = declared(object_sets.texts(self._system.repository, found, drafts=True))
+        repository = self._system.repository
+        classes = declared(repository, object_sets.texts(repository, found, drafts=True))
         known = {x.name for x in classes} | {f"{x.name}->{m}" for x in classes for m in x.methods}
         given: dict[Outcome, Mapping[str, str] | None]
         given = {"warned": warned, "skipped": skipped, "raised": raised, "failed": failed}
