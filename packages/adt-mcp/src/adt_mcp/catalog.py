@@ -16,6 +16,13 @@ from adt_mcp.tools import TOOLS, Tool
 COMMON = ("system", "page")
 """The parameters that every tool takes."""
 REVIEW = ("reviewToken", "accept")
+_CANNOT_NARROW = {
+    *("description", "message", "package", "transport", "recursive", "mainProgram", "overwrite"),
+    *("activate", "activateAtEnd", "checkBeforeWrite", "preflightBeforeWrite", "lintBeforeWrite"),
+    *("maxResults", "limit", "password", "token"),
+}
+"""They say how a change is made, and not what it covers. Any other argument might."""
+_FILLERS = {"false", "no", "0", "[]", "{}", "main"}
 
 
 @cache
@@ -77,7 +84,28 @@ class Catalog:
         """The action of a call, and its arguments under their plain names."""
         tool = self.tool(name)
         given = by_plain_name(raw, self._names[tool], tool.name)
-        return self.action(tool, given.get(plain(tool.selector))), given
+        action = self.action(tool, given.get(plain(tool.selector)))
+        if action.destructive and action in self.permitted.get(tool, ()):
+            self._refuse_narrowing(action, given)
+        return action, given
+
+    def _refuse_narrowing(self, action: Action, given: Mapping[str, object]) -> None:
+        """`delete messages=[...]` means some messages. Ignoring that would delete their class."""
+        for name in self.unused(action, given):
+            takers = [
+                (a, p) for a in self._all[action.tool] for p in a.parameters if p.name == name
+            ]
+            value = str(given[plain(name)]).strip().lower()
+            defaults = (str(p.default).lower() for _, p in takers if not p.required and p.default)
+            if name in _CANNOT_NARROW or value in {*_FILLERS, *defaults} - {"true"}:
+                continue
+            others = [a.name for a, _ in takers if a in self.permitted[action.tool]]
+            raise InvalidInput(
+                f"{action.id} does not take {name}, so it could change more than was meant."
+                " Nothing was changed.",
+                hint=f"Leave {name} out to mean the whole"
+                + (f", or use an action that takes it: {', '.join(others)}." if others else "."),
+            )
 
     def unused(self, action: Action, given: Mapping[str, object]) -> list[str]:
         """The arguments that say something, but belong to other actions of the tool."""

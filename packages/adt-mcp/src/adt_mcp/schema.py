@@ -13,15 +13,25 @@ from adt_mcp.tools import Tool
 Json = dict[str, Any]
 
 _TYPES = {str: "string", int: "integer", bool: "boolean", dict: "object"}
+_ADDING_FILES = {"toFile"}
+"""Parameters that write a local file, but over none that holds other work."""
+_REPLACING_FILES = {"folder", "out_dir"}
+_ALTER_THE_SERVER = {"SAPManage.report_issue", "SAPManage.job_cancel", "SAPManage.refresh_logon"}
 _ABRIDGED = "Takes more than is listed: see SAPHelp."
 
 
 def describe_tool(
-    tool: Tool, actions: Sequence[Action], systems: Sequence[str], settings: Settings | None = None
+    tool: Tool,
+    actions: Sequence[Action],
+    systems: Sequence[str],
+    settings: Settings | None = None,
+    *,
+    has_files: bool = True,
 ) -> Json:
     """The entry of `tools/list`, with only the given actions and their parameters.
 
     `systems` are the choices of `system`, if there is a choice to make.
+    Without `has_files` there are no file roots, so no parameter can write a file.
     """
     settings = settings or Settings()
     properties = _properties(tool, actions)
@@ -49,16 +59,24 @@ def describe_tool(
     properties["page"] = {"type": "integer"}
     arguments = _object(properties, always)
 
-    changes = any(action.needs.changes or action.destructive for action in actions)
-    annotations = {"readOnlyHint": not changes}
-    if changes:
-        annotations["destructiveHint"] = any(action.destructive for action in actions)
     return {
         "name": tool.name,
         "description": "\n".join(lines),
         "inputSchema": _with_nulls(arguments) if settings.nullable_optionals else arguments,
-        "annotations": annotations,
+        "annotations": _annotations(actions, has_files=has_files),
     }
+
+
+def _annotations(actions: Sequence[Action], *, has_files: bool) -> Json:
+    """A client skips its question on their word, so they tell the most that the tool can do."""
+    names = {p.name for action in actions for p in action.parameters if has_files}
+    replaces = bool(names & _REPLACING_FILES) or any(
+        action.destructive or (action.needs | action.may).changes for action in actions
+    )
+    adds = bool(names & _ADDING_FILES) or any(action.id in _ALTER_THE_SERVER for action in actions)
+    if not (replaces or adds):
+        return {"readOnlyHint": True}
+    return {"readOnlyHint": False, "destructiveHint": replaces}
 
 
 def _properties(tool: Tool, actions: Sequence[Action]) -> Json:

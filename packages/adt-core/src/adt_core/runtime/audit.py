@@ -64,12 +64,13 @@ class AuditLog:
     def record_review(
         self, proposal: Proposal, decision: Decision, about: Iterable[object], by: str | None
     ) -> None:
-        accepted = [item for item in proposal.items if item.number in decision.accepted]
+        numbers = set(decision.accepted)
+        accepted = [item for item in proposal.items if item.number in numbers]
         fields: dict[str, object] = {
             "objects": list(dict.fromkeys(map(str, about))),
             "ok": bool(accepted),
             "accepted": list(map(str, accepted)),
-            "declined": [str(item) for item in proposal.items if item not in accepted],
+            "declined": [str(item) for item in proposal.items if item.number not in numbers],
             "notes": dict(decision.notes) or None,
         }
         self._append(self._line("review", fields, token=proposal.token, reviewer=by))

@@ -1,5 +1,6 @@
 """Local files: only under the configured roots, and never half written."""
 
+import os
 from pathlib import Path
 
 from adt_core.config import Storage
@@ -10,6 +11,8 @@ from adt_core.policy import setting
 
 __all__ = ["confined", "read_text", "write_text"]
 
+_MAX_NAME = 255
+_MAX_PATH = 1000
 _MAX_BYTES = 64 * 1024 * 1024
 
 
@@ -20,6 +23,12 @@ def confined(storage: Storage, name: str | Path) -> Path:
         path = (Path(*roots[:1]) / Path(name).expanduser()).resolve()
     except (OSError, RuntimeError, ValueError) as error:
         raise InvalidInput(f"{str(name)!r} is not a usable path: {error}") from None
+    longest_name = max(len(os.fsencode(part)) for part in path.parts)
+    if longest_name > _MAX_NAME or len(os.fsencode(path)) > _MAX_PATH:
+        raise LimitExceeded(
+            f"The path {str(name)[:60]}... is too long: the limits are {_MAX_PATH:,} bytes for all"
+            f" of it, and {_MAX_NAME} for each name in it."
+        )
     if not any(path.is_relative_to(root) for root in roots):
         listed = ", ".join(map(str, roots)) or "empty"
         raise Refused(f"Refused: {name} is outside {setting('file_roots')}, which is {listed}.")
