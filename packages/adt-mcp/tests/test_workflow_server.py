@@ -19,6 +19,7 @@ async def test_a_client_gets_prompts_and_skills(environment, mode):
         prompts = (await client.list_prompts()).prompts
         review = await client.get_prompt("clean_core_review", {"package": "ZSHOP"})
         resources = (await client.list_resources()).resources
+        assert (await client.list_resource_templates()).resource_templates == []
         texts = {x.name: (await client.read_resource(x.uri)).contents[0].text for x in resources}
         with pytest.raises(mcp.MCPError, match="needs object and type"):
             await client.get_prompt("clean_core_grade", {"object": " "})

@@ -4,6 +4,22 @@ from collections.abc import Mapping
 
 from attrs import field, frozen
 
+_LONGEST_LINE = 2000
+_LONGEST_MESSAGE = 30_000
+_KEPT = 300
+
+
+def _without_echo(text: str) -> str:
+    """A line or a message this long quotes a huge input. Its ends are enough to tell which."""
+    lines = (_ends(line, _LONGEST_LINE, _KEPT) for line in text.split("\n"))
+    return _ends("\n".join(lines), _LONGEST_MESSAGE, _LONGEST_LINE)
+
+
+def _ends(text: str, longest: int, kept: int) -> str:
+    if len(text) <= longest:
+        return text
+    return f"{text[:kept]}[... {len(text) - 2 * kept:,} more characters ...]{text[-kept:]}"
+
 
 class AdtError(Exception):
     """The root of the tree. `hint` is the next step, and may be empty."""
@@ -11,11 +27,13 @@ class AdtError(Exception):
     hint = ""
     leaves_doubt = False
     """SAP may have run the request in spite of this error."""
+    quotes_source = False
+    """The caller needs all of its text, so none of it is left out."""
 
     def __init__(self, message: str, *, hint: str = "") -> None:
-        super().__init__(message)
-        self.message = message
-        self.hint = hint or self.hint
+        self.message = message if self.quotes_source else _without_echo(message)
+        self.hint = (hint if self.quotes_source else _without_echo(hint)) or self.hint
+        super().__init__(self.message)
 
     @property
     def may_be_running(self) -> bool:
@@ -44,6 +62,8 @@ class Refused(AdtError):
 
 class Declined(Refused):
     """The person who reviewed the change accepted none of it."""
+
+    quotes_source = True
 
 
 class StorageError(AdtError):
@@ -80,9 +100,13 @@ class UnexpectedReply(AdtError):
 class Conflict(AdtError):
     """The object changed since the caller saw it, and the changes do not merge."""
 
+    quotes_source = True
+
 
 class CheckFailed(AdtError):
     """SAP's syntax check found errors that the change would introduce."""
+
+    quotes_source = True
 
 
 class TransportError(AdtError):

@@ -124,10 +124,12 @@ class App:
 
     def tools(self) -> list[schema.Json]:
         offered, names = self.catalog.offered.items(), list(self._systems)
+        has_files = not names or bool(self.config.storage.file_roots)
         if len(names) == 1 and self.config.default_name:
             names = []
         return [
-            schema.describe_tool(tool, actions, names, self._settings) for tool, actions in offered
+            schema.describe_tool(tool, actions, names, self._settings, has_files=has_files)
+            for tool, actions in offered
         ]
 
     async def call(

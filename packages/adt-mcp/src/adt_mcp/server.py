@@ -78,6 +78,7 @@ def build_server(
         on_list_prompts=workflows.list_prompts,
         on_get_prompt=workflows.get_prompt,
         on_list_resources=workflows.list_resources,
+        on_list_resource_templates=workflows.list_resource_templates,
         on_read_resource=workflows.read_resource,
         on_subscriptions_listen=announcer.listen if on_change else None,
         get_tool_input_schema=lambda _name: {},  # No parameter is mirrored in a header.

@@ -66,6 +66,12 @@ class Handlers:
         ]
         return types.ListResourcesResult(resources=resources)
 
+    async def list_resource_templates(
+        self, _context: _Context, _params: types.PaginatedRequestParams | None
+    ) -> types.ListResourceTemplatesResult:
+        """There are none, but clients ask every server that has resources."""
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
     async def read_resource(
         self, context: _Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
