@@ -105,7 +105,8 @@ class Front:
             _set_cookie(reply, "sap-usercontext", f"sap-client={system.client}")
             # Unless it is asked for a security session, a cloud system only binds the CSRF token.
             is_asked = request.headers.get("x-sap-security-session") == "create"
-            is_session = is_asked or not system.release.cloud
+            by_token = request.headers.get("Authorization", "").lower().startswith("bearer ")
+            is_session = is_asked or not (system.release.cloud and by_token)
             _set_cookie(reply, self._session_cookie if is_session else binding, session.id)
         return reply
 
