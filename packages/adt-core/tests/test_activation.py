@@ -180,3 +180,17 @@ async def test_objects_that_sap_cannot_take_together_go_one_by_one(sap, sim):
     rule.status(200, body)
     report = await sap.objects.activate(*(result.ref for result in results))
     assert (report.ok, report.messages, len(activations(sim))) == (True, (), 3)
+
+
+async def test_a_sync_activates_no_member_that_it_has_not_checked(
+    connect, sim, module, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    sap = connect()
+    await sap.sync.pull(folder := tmp_path / "all", "$TMP")
+    file = folder / "zorder_api.fugr.saplzorder_api.abap"
+    file.write_text(remark(file.read_text()))
+    await sap.objects.edit(*MODULE, remark)
+    assert (await sap.sync.sync(folder, objects=["FUGR:ZORDER_API"])).ok
+    assert (await sap.sync.activate(folder, objects=["FUGR:ZORDER_API"])).ok
+    assert (sim.is_active(*GROUP), sim.is_active(*MODULE)) == (True, False)

@@ -195,3 +195,8 @@ async def test_a_binding_that_only_claims_to_be_published_is_published(sap, sim,
     assert not (await sap.documents.service_binding("/NS/SB")).published
     assert (await sap.rap.publish("/NS/SB")).changed
     assert sim.is_published("/NS/SB")
+
+
+async def test_a_missing_module_is_not_found_although_its_source_is_a_server_error(sap):
+    with pytest.raises(errors.NotFound):
+        await sap.objects.read("FUNC", "Z_NONE", group=GROUP[1])

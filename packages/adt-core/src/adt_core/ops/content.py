@@ -22,7 +22,7 @@ def read_content(
         return StoredText(documents.editable_text(ref, response.body), body=response.body)
 
     if part == SYMBOLS:
-        request = get(f"{pool_uri(ref)}/source/symbols", accept=_SYMBOLS_TYPE)
+        request = get(f"{pool_uri(ref)}/source/symbols", {"version": version}, accept=_SYMBOLS_TYPE)
         return Operation(request, lambda response: decode_text(None, response), Effect.READ)
     if ref.type.content is Content.DOCUMENT:
         return Operation(

@@ -77,7 +77,9 @@ async def activate(
     *,
     preaudit: bool = True,
     program: str | None = None,
+    members: bool = True,
 ) -> ActivationReport:
+    """Without `members`, a function group does not take its changed members along."""
     link = link.workflow()
     link.executor.require(Effect.WRITE)
     refs = list(dict.fromkeys(refs))
@@ -85,7 +87,7 @@ async def activate(
     for ref in refs:
         ref.type.require(Verb.ACTIVATE)
     programs = {ref: await main_program(link, ref, program) for ref in refs}
-    scope = await survey(link, refs)
+    scope = await survey(link, refs, members=members)
     # The gate has its say on all, before the first of several requests is sent.
     await link.executor.admit(ops.activate(list(map(ops.as_draft, scope.refs)), preaudit=preaudit))
     notes = _foreign_drafts(scope, await link.user())

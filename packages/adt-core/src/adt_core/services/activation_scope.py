@@ -58,7 +58,7 @@ class Scope:
         return ref in self.infos and (self.infos[ref].is_active or _is_generated(ref))
 
 
-async def survey(link: Link, refs: Sequence[ObjectRef]) -> Scope:
+async def survey(link: Link, refs: Sequence[ObjectRef], *, members: bool = True) -> Scope:
     """These lookups also tell the gate the packages."""
     relatives = dict(zip(refs, await gather(_relatives(link, ref) for ref in refs), strict=True))
     lookups = {x: read_info(x) for ref, more in relatives.items() for x in (ref, *more)}
@@ -83,8 +83,9 @@ async def survey(link: Link, refs: Sequence[ObjectRef]) -> Scope:
     user, along, notes = await link.user(), {}, []
     for ref, more in relatives.items():
         drafts = [x for x in more if x in infos and not (infos[x].is_active or _is_generated(x))]
-        if ref.container and ref.container not in drafts:
-            drafts = []  # The group is in force, so a member does not need its drafts.
+        # A member needs the frame of its group only while the group is inactive.
+        if not (ref.container in drafts if ref.container else members):
+            drafts = []
         others = {
             x: infos[x].drafts_of_others(user).get(MAIN) for x in drafts if x not in relatives
         }

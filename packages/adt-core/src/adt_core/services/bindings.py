@@ -80,7 +80,9 @@ async def _send(link: Link, binding: Binding, *, published: bool) -> tuple[str, 
     if isinstance(sent.error, OutcomeUnknown):
         sent.error.hint = "The request was not sent again. Read the binding in a few minutes."
     elif sent.error and reply and reply.failure():
-        raise AdtError(f"SAP refused to {verb} {ref}: {sent.error.message}")
+        early = "Straight after a publication SAP can refuse this: try again in some minutes."
+        refusal = f"SAP refused to {verb} {ref}: {sent.error.message}"
+        raise AdtError(refusal, hint="" if published else early)
     if sent.error:
         raise sent.error
     has_news = reply and reply.text and reply.severity.upper() != "OK"

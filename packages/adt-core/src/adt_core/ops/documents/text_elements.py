@@ -60,7 +60,7 @@ def decode_pool_state(response: Response) -> PartInfo:
 
 def read_elements(ref: ObjectRef, category: str) -> Operation[tuple[TextElement, ...]]:
     accept = f"{VENDOR}textelements.{category}.v1"
-    request = get(f"{pool_uri(ref)}/source/{category}", accept=accept)
+    request = get(f"{pool_uri(ref)}/source/{category}", {"version": "inactive"}, accept=accept)
     return Operation(request, decode_elements, Effect.READ)
 
 

@@ -36,6 +36,10 @@ def _read(call: Call, row: ObjectType) -> Reply:
     key = row.pool, call.params["name"].upper()
     if row in _EMPTY_UNTIL_ACTIVE and key in call.system.repository.deleted:
         return Reply.of("", TEXT)
+    if row is types.FUNCTION and key not in call.system.repository.objects:
+        error = SapError(500, "FUNCTION", "An exception was raised", "SY/530")
+        error.properties["LONGTEXT"] = f"Function module {key[1]} does not exist"
+        raise error
     found, name = workbench.readable(call, row), _part(call)
     if name not in found.parts:
         raise errors.not_found(f"{found.name:=<30}CCAU")
