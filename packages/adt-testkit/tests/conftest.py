@@ -58,6 +58,7 @@ class Wire:
     async def log_on(self, user="DEVELOPER", password=Simulator.password, client="100"):
         basic = aiohttp.encode_basic_auth(user, password)
         headers = {"Authorization": basic, "X-CSRF-Token": "fetch"}
+        headers["x-sap-security-session"] = "create"
         reply = await self.get(f"core/discovery?sap-client={client}", headers)
         self.token = reply.headers.get("x-csrf-token")
         return reply

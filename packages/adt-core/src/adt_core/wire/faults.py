@@ -24,6 +24,8 @@ _LOGON_FAILED = re.compile(
 """By a page's heading only: the text of a dump can be about somebody else's logon."""
 _DEAD_CONTEXT = re.compile(r"session (?:timed out|no longer exists|not found)", re.IGNORECASE)
 _TIMED_OUT = re.compile(r"(?:^|>|500)\s*connection timed out|ICM_HTTP_TIMEOUT", re.IGNORECASE)
+_NO_MODULE = re.compile(r"FL ?651|does not exist")
+"""In the long text of the 500 that the source of a missing function module gets."""
 _PAGE_TEXTS = [
     re.compile(r"id=\"msgText\"[^>]*>([^<]+)"),
     re.compile(r"<title>([^<]+)", re.IGNORECASE),
@@ -181,6 +183,8 @@ def _from_exception(response: Response) -> SapError:
     kind, hint = next(known, None) or _by_text(response.status, text, key)
     if holder := kind is errors.TransportRefused and properties.get("corrNr"):
         hint = f"Name {holder}, which holds the object, or release that request first (SE09)."
+    if type_id == "FUNCTION" and _NO_MODULE.search(properties.get("LONGTEXT", "")):
+        return errors.NotFound("The function module does not exist.", type=type_id)
     error = kind(
         text,
         status=response.status,

@@ -53,7 +53,7 @@ async def _in_chunks(
     for start in range(0, len(drafts), MAX_OBJECTS):
         some = drafts[start : start + MAX_OBJECTS]
         try:
-            report = await activate(run.link, [pair.item.ref for pair in some])
+            report = await activate(run.link, [pair.item.ref for pair in some], members=False)
         except AdtError as error:
             if not start:
                 raise
