@@ -2,7 +2,7 @@
 
 import pytest
 
-from adt_core import errors
+from adt_core import NewObject, errors
 
 REPORT = ("PROG", "ZORDER_REPORT")
 GROUP = ("FUGR", "ZORDER_API")
@@ -200,3 +200,17 @@ async def test_a_binding_that_only_claims_to_be_published_is_published(sap, sim,
 async def test_a_missing_module_is_not_found_although_its_source_is_a_server_error(sap):
     with pytest.raises(errors.NotFound):
         await sap.objects.read("FUNC", "Z_NONE", group=GROUP[1])
+
+
+async def test_a_group_with_a_new_include_can_be_undone_as_a_batch(sap, sim):
+    include = NewObject(type="INCL", name="LZNEWF01", group="ZNEW", source="FORM f.\nENDFORM.")
+    batch = await sap.objects.create_all([NewObject(type="FUGR", name="ZNEW"), include])
+    assert batch.ok
+    assert (await sap.changes.undo(batch.batch_id)).ok
+    assert not sim.exists("FUGR", "ZNEW")
+
+
+async def test_the_line_of_a_deleted_include_stays_as_a_comment(sap, sim):
+    await sap.objects.create("INCL", "LZORDER_APIF01", group=GROUP[1])
+    await sap.objects.delete("INCL", "LZORDER_APIF01")
+    assert sim.source(*GROUP).endswith("\n*INCLUDE lzorder_apif01.")

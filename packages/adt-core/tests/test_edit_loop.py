@@ -367,6 +367,7 @@ async def test_another_users_draft_is_never_dropped_or_activated_in_silence(sap,
     )
     with pytest.raises(errors.Conflict, match="have not read"):
         await sap.objects.update(*ORDER, SOURCES["CLAS"])
+    await sap.objects.read(*ORDER, version="auto")
     with pytest.raises(errors.Conflict, match="draft by OTHER"):
         await sap.objects.delete(*ORDER)
     assert "(testclasses) held a draft by OTHER" in (await sap.objects.activate(REF)).notes[0]

@@ -228,4 +228,14 @@ def delete(call: Call, row: ObjectType) -> Reply:
     require_unused(call.system, found)
     workbench.record_change(call, found)
     call.system.repository.remove(found)
+    if found.group and found.type is types.GROUP_INCLUDE:
+        _comment_out(call, found.group, found)
     return Reply()
+
+
+def _comment_out(call: Call, group: RepositoryObject, include: RepositoryObject) -> None:
+    """The main program keeps the line of a deleted include, as a comment."""
+    frame = group.parts[MAIN].newest
+    line = rf"(?im)^[ \t]*(INCLUDE {re.escape(include.name)}\.)"
+    if (text := re.sub(line, r"*\1", frame.text)) != frame.text:
+        group.save(MAIN, text, call.user, active=frame.active)
