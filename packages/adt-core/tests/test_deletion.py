@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from attrs import evolve
 
 from adt_core import Decision, NewObject, ObjectRef, errors
 from adt_core.ops import deletion, documents, screen_texts
@@ -127,6 +128,30 @@ async def test_the_review_names_what_cannot_come_back(sap, sim):
     assert (table.before["active main"], messages.before["long text 002"]) == (active, long_text)
     assert 'adtcore:name="ZORDERS"' in table.metadata
     assert "long text 002" in "".join((await sap.changes.undo(messages.id)).results[0].notes)
+
+
+async def test_an_undo_that_activates_leaves_the_draft_a_draft(sap, sim):
+    sim.add(*REPORT, "REPORT za.\nWRITE 1.")
+    sim.as_user("ANNA").edit(*REPORT, "REPORT za.\nWRITE 'half'.", activate=False)
+    await sap.objects.read(*REPORT, version="auto")
+    deleted = await sap.objects.delete(*REPORT)
+    assert (await sap.changes.undo(deleted.journal_id, activate=True)).ok
+    versions = [sim.source(*REPORT, version) for version in ("active", "inactive")]
+    assert versions == ["REPORT za.\nWRITE 1.", "REPORT za.\nWRITE 'half'."]
+
+
+@pytest.mark.parametrize("is_on", [False, True])
+async def test_a_program_comes_back_with_its_arithmetic(sap, is_on):
+    await sap.objects.create_all([NewObject(type="PROG", name="ZA", fixed_point_arithmetic=is_on)])
+    await sap.changes.undo((await sap.objects.delete(*REPORT)).journal_id)
+    assert (await sap.objects.info(*REPORT)).fixed_point_arithmetic == is_on
+
+
+async def test_denying_deletion_covers_the_deletion_service(connect, sap, sim):
+    created = await sap.objects.create("MSAG", "ZM")
+    denied = connect(evolve(sap.config.policy, deny_actions=("SAPWrite.delete",)))
+    result = await denied.changes.undo(created.journal_id)
+    assert ("Refused" in result.problem, sim.exists("MSAG", "ZM")) == (True, True)
 
 
 async def test_a_draft_of_the_texts_is_not_left_behind(sap, sim):
@@ -268,3 +293,9 @@ def test_headings_without_a_text_count_as_none():
     lines = ["listHeader=", "", *(f"columnHeader_{n}=" for n in range(1, 5))]
     assert screen_texts.decode(reply("\r\n".join(lines))) == ""
     assert screen_texts.decode(reply("P_DATE  =Date\r\n")) == "P_DATE  =Date"
+
+
+async def test_a_missing_function_module_is_not_found_although_its_source_is_a_500(sap):
+    await sap.objects.create(*GROUP)
+    with pytest.raises(errors.NotFound):
+        await sap.objects.read("FUNC", "Z_NONE", group="ZG")

@@ -1,6 +1,7 @@
 """The journal's states and limits, and undo under faults."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -242,3 +243,55 @@ async def test_what_release_1_journalled_opens_whole_and_can_be_undone(sap, sim,
     assert sim.text_elements("PROG", "ZGONE") == "@MaxLength:10\n001=Hello"
     gone = [("PROG", "ZFIRST"), ("FUGR", "ZGROUP"), ("MSAG", "ZNOTES")]
     assert not any(sim.exists(*each) for each in gone)
+
+
+async def under_fault(sap, sim, dice, call):
+    """From some request on, a few fail in one way. The result is None for an error."""
+    rules, length = [], dice.choice([1, 2, 99])
+    status = dice.choice([None, None, (502,), TIMEOUT])
+    after, countdown = dice.random() < 0.5, dice.randrange(1, 16)
+
+    def count():
+        if rules[0].hits == countdown:
+            rules.append(sim.on("*", "*/adt/*", times=length))
+            rules[1].status(*status, after=after) if status else rules[1].drop(after=after)
+
+    rules.append(sim.on("*", "*/adt/*", times=None).call(count))
+    try:
+        return await call(sap)
+    except errors.AdtError:
+        return None
+    finally:
+        for rule in rules:
+            rule.times = 0
+        await sap.close()
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_undos_under_random_faults_walk_back_one_change_each(connect, sim, seed):
+    dice, target = random.Random(seed), {"type": "PROG", "name": "ZA"}
+    sim.add("PROG", "ZA", "REPORT za.")
+
+    def state():
+        return sim.source("PROG", "ZA") if sim.exists("PROG", "ZA") else None
+
+    def change(sap):
+        if state() is None:
+            return sap.objects.create("PROG", "ZA", f"REPORT za.\nWRITE {dice.random()}.")
+        if dice.random() < 0.3:
+            return sap.objects.delete("PROG", "ZA")
+        return sap.objects.edit("PROG", "ZA", lambda text: f"{text}\nWRITE {dice.random()}.")
+
+    sap, earlier = connect(), []
+    for _ in range(6):
+        before, entries = state(), len(await sap.changes.history(limit=99))
+        await under_fault(connect(), sim, dice, change)
+        is_journalled = len(await sap.changes.history(limit=99)) > entries
+        assert is_journalled or state() == before
+        earlier += [before] * is_journalled
+    while earlier:
+        result = await under_fault(connect(), sim, dice, lambda sap: sap.changes.undo(**target))
+        assert (result and result.ok) or (await sap.changes.undo(**target)).ok
+        assert (state(), sim.locks) == (earlier.pop(), [])
+    with pytest.raises(errors.InvalidInput, match="nothing left"):
+        await sap.changes.undo(**target)

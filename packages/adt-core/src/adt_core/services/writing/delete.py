@@ -85,7 +85,7 @@ async def prepare(
         parts=_as_changes(found.texts),
         transport=transport,
     )
-    preview, pool = preview.noted(*inventory.losses(ref, found)), await _text_pool(link, ref)
+    preview, pool = preview.noted(*inventory.losses(info, found)), await _text_pool(link, ref)
     if pool and not pool.is_active:
         if settling.is_another(pool.changed_by, await link.user()):
             raise Conflict(
@@ -149,7 +149,7 @@ async def _activate_texts(link: Link, ref: ObjectRef) -> str:
 async def _texts_locked(window: Window, plan: Deletion) -> AsyncIterator[None]:
     """Keep out whoever edits the text elements, or would begin to."""
     ref = plan.info.ref
-    held = plan.text_pool and await window.executor.run(locks.lock(ref, pool_uri(ref)))
+    held = await window.executor.run(locks.lock(ref, pool_uri(ref))) if plan.text_pool else None
     try:
         yield
     finally:
@@ -170,14 +170,13 @@ async def _take_again(link: Link, plan: Deletion) -> Inventory:
     now = await inventory.take(link, plan.info)
     _require_no_code(ref, now, ())
     now.texts |= {part: plan.texts[part] for part in now.unread if part in plan.texts}
-    before, after = (inventory.comparable(ref, x.texts, plan.going_too) for x in (plan.found, now))
     skipped = {*plan.found.unread, *(inventory.INCLUDE + member.name for member in plan.going_too)}
     known = {
-        part: before.get(part, "")
-        for part in before | after
+        part: plan.texts.get(part, "")
+        for part in plan.texts | now.texts
         if part not in skipped and not part.startswith(inventory.ACTIVE)
     }
-    require_same(ref, known, after)
+    _require_same(ref, known, now.texts)
     return now
 
 
@@ -225,8 +224,9 @@ def _as_changes(texts: Mapping[str, str]) -> tuple[PartChange, ...]:
     return tuple(PartChange(part, text, "") for part, text in texts.items())
 
 
-def require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, str]) -> None:
-    for part, old in known.items():
+def _require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, str]) -> None:
+    texts = inventory.comparable(ref, texts)
+    for part, old in inventory.comparable(ref, known).items():
         if old != (text := texts.get(part, "")):
             raise Conflict(
                 f"{ref.label(part)} was changed on SAP since you saw it. It was not deleted.\n"
@@ -240,7 +240,7 @@ async def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -
     if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):
         raise Conflict(f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_AGAIN)
     known = {p: seen for p in ref.type.parts if (seen := link.baselines.get(ref, p))}
-    require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
+    _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
     read = {part for part, seen in known.items() if seen.is_whole} | (
         {MAIN} if expected_hash else set()
     )

@@ -1,6 +1,7 @@
 """All that ADT can read of an object, which is what a deletion must put into the journal."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Iterable, Mapping
 
 from attrs import Factory, define
 
@@ -8,7 +9,7 @@ from adt_core.abap.text import to_lf
 from adt_core.errors import AdtError, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
+from adt_core.objects.types import MAIN
 from adt_core.ops import documents, screen_texts
 from adt_core.ops.content import SYMBOLS, read_content
 from adt_core.ops.documents import reads
@@ -23,7 +24,7 @@ INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
 
 _SCREENS = "screens and GUI statuses"
 _OUT_OF_REACH = {
-    types.PROGRAM: f"{_SCREENS}, variants",
+    types.PROGRAM: f"{_SCREENS}, variants, program attributes",
     types.FUNCTION_GROUP: _SCREENS,
     types.FUNCTION: "test data",
     types.TABLE: "THE TABLE'S ROWS, indexes, technical settings",
@@ -104,33 +105,38 @@ def as_parts(members: dict[ObjectRef, str]) -> dict[str, str]:
     }
 
 
-def comparable(
-    ref: ObjectRef, texts: dict[str, str], members: Collection[ObjectRef]
-) -> dict[str, str]:
-    """Without the lines that SAP itself keeps for these members in a group's main source."""
-    names = {member.name for member in members if member.container == ref}
-    if not (names and MAIN in texts):
-        return texts
-    kept = (
-        line
-        for line in texts[MAIN].split("\n")
-        if line.strip() and not names.intersection(line.upper().replace(".", " ").split()[1:2])
-    )
-    return texts | {MAIN: "\n".join(kept)}
+def comparable(ref: ObjectRef, texts: Mapping[str, str]) -> dict[str, str]:
+    """Without the lines that SAP adds to a group's main source for each new include."""
+    if ref.type is not types.FUNCTION_GROUP or MAIN not in texts:
+        return dict(texts)
+    added = re.compile(rf"(?i)\s*(INCLUDE\s+{re.escape(ref.generated('L'))}\w+\s*\.\s*)?")
+    kept = (line for line in texts[MAIN].split("\n") if not added.fullmatch(line))
+    return {**texts, MAIN: "\n".join(kept)}
 
 
-def losses(ref: ObjectRef, found: Inventory) -> list[str]:
+def by_hand(parts: Iterable[str]) -> list[str]:
+    """The parts that a creation cannot write."""
+    return [part for part in parts if part.startswith((ACTIVE, LONG_TEXT))]
+
+
+def losses(info: ObjectInfo, found: Inventory) -> list[str]:
     """What an undo of the deletion would not bring back, for the person who decides on it."""
     notes = [
         f"An undo cannot restore its {'text symbols' if part == SYMBOLS else part},"
         f" as reading failed: {reason}"
         for part, reason in found.unread.items()
     ]
-    if by_hand := [part for part in found.texts if part.startswith((ACTIVE, LONG_TEXT))]:
-        notes.append(
-            f"An undo cannot restore these, but the history has them: {', '.join(by_hand)}."
-        )
-    common = "translations, documentation, older versions"
-    attributes = "attributes other than the description" if ref.type.content is Content.ABAP else ""
-    listed = ", ".join(filter(None, [_OUT_OF_REACH.get(ref.type), common, attributes]))
-    return [*notes, f"An undo does not bring back: {listed}."]
+    notes += [
+        f"It has a draft. An undo restores the {part} version too only if it activates."
+        for part in found.texts
+        if part.startswith(ACTIVE)
+    ]
+    if long_texts := [part for part in found.texts if part.startswith(LONG_TEXT)]:
+        notes.append(f"An undo cannot write {', '.join(long_texts)}. The history has the text.")
+    lost = [
+        info.processing_type not in {"", "normal"} and f"processing type {info.processing_type}",
+        info.category not in {"", "generalObjectType"} and f"class category {info.category}",
+        _OUT_OF_REACH.get(info.ref.type),
+        "translations, documentation, older versions",
+    ]
+    return [*notes, f"An undo does not bring back: {', '.join(x for x in lost if x)}."]

@@ -4,7 +4,9 @@ from functools import partial
 
 from attrs import evolve
 
-from adt_core.errors import Conflict
+from adt_core.abap.skeleton import is_skeleton
+from adt_core.errors import AdtError, Conflict
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import screen_texts
@@ -22,7 +24,8 @@ from adt_core.services.writing.window import Window, amend, locked
 async def prepare(
     link: Link, entry: JournalEntry, options: WriteOptions, group_package: str | None
 ) -> Creation | Plan:
-    ref, main = entry.ref, entry.before.get(MAIN, "")
+    ref, texts = entry.ref, {**entry.before, **active_versions(entry, options)}
+    main = texts.get(MAIN, "")
     is_document = ref.type.content is Content.DOCUMENT
     new = NewObject(
         type=ref.type,
@@ -33,11 +36,41 @@ async def prepare(
         transport=options.get("transport"),
         source="" if is_document else main,
         document=main if is_document else None,
-        includes={part: text for part, text in entry.before.items() if part in ref.type.includes},
+        includes={part: text for part, text in texts.items() if part in ref.type.includes},
+        fixed_point_arithmetic='fixPointArithmetic="false"' not in entry.metadata,
     )
     return await resuming.prepare(
         link, new, options, group_package, lambda _: _attempt(link, entry)
     )
+
+
+def active_versions(entry: JournalEntry, options: WriteOptions) -> dict[str, str]:
+    """What was in force beside a draft, by part. An undo that activates must not take the draft."""
+    found = {
+        part: entry.before[inventory.ACTIVE + part]
+        for part in entry.ref.type.parts
+        if options.get("activate") and inventory.ACTIVE + part in entry.before
+    }
+    # This is what SAP serves as the active version of a class that never had one.
+    is_generated = entry.ref.type is types.CLASS and MAIN in found and is_skeleton(found[MAIN])
+    return {} if is_generated else found
+
+
+async def add_drafts(
+    link: Link, entry: JournalEntry, result: ChangeResult, options: WriteOptions
+) -> ChangeResult:
+    """Put the drafts back, on top of the active versions that the object was created with."""
+    ref, active = entry.ref, active_versions(entry, options)
+    if not active:
+        return result
+    edits = [_edit(ref, part, None, entry.before.get(part, "")) for part in active]
+    options = options | WriteOptions(transport=result.transport)
+    try:
+        drafts = await update.commit(link, await update.prepare(link, ref, edits, options), options)
+    except AdtError as error:
+        return evolve(result, problem=f"Its draft is only in the history of {entry.id}: {error}")
+    note = "Its last active version was restored, and then its draft, which stays inactive."
+    return evolve(result, problem=drafts.problem, parts=drafts.parts).noted(note)
 
 
 async def complete(
@@ -57,9 +90,8 @@ async def complete(
     texts = {c: entry.before[c] for c in screen_texts.categories(ref) if c in entry.before}
     if texts and attempt:
         await amend(link, evolve(attempt, after={**attempt.after, **texts}))
-        async with locked(
-            link, ref, [PartChange(c, "", text) for c, text in texts.items()]
-        ) as window:
+        changes = [PartChange(category, "", text) for category, text in texts.items()]
+        async with locked(link, ref, changes) as window:
             transport = guards.transport_under(window.lock, result.transport)
             for category, text in texts.items():
                 await _write_screen_texts(window, category, text, transport)
@@ -69,7 +101,8 @@ async def complete(
             include = inventory.include_of(ref, part)
             generated = attempt.after.get(part) if attempt else None
             members.append(await _write_include(link, include, text, generated, options))
-    if left := [p for p in entry.before if p.startswith((inventory.ACTIVE, inventory.LONG_TEXT))]:
+    restored = {inventory.ACTIVE + part for part in active_versions(entry, options)}
+    if left := [part for part in inventory.by_hand(entry.before) if part not in restored]:
         result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")
     return [result, *(member for member in members if member.written or not member.is_active)]
 

@@ -42,6 +42,7 @@ class _Reversal:
     plan: Plan | Creation | Deletion | None = None
     members: list[ChangeResult] = Factory(list)
     """The includes that came back with a function group."""
+    is_finished: bool = False
 
     @property
     def ref(self) -> ObjectRef:
@@ -76,7 +77,7 @@ async def undo(link: Link, entries: Sequence[JournalEntry], options: WriteOption
     idle = [each for each in reversals.values() if not each.plan]
     notes = tuple(
         f"{each.ref} is gone already."
-        if each.made
+        if each.made and each.made[-1].kind == "create"
         else f"The change to {each.ref} never reached SAP, so there is nothing to take back."
         for each in idle
     )
@@ -102,7 +103,9 @@ async def undo(link: Link, entries: Sequence[JournalEntry], options: WriteOption
         await _conclude(link, reversals[r.ref], r, batch, options) if r.ref in reversals else r
         for r in batch.results
     ]
-    return evolve(batch, results=tuple(results))
+    again = ("The undo is not finished. Repeat it: it goes on, and no further back.",)
+    is_open = not all(each.is_finished for each in reversals.values())
+    return evolve(batch, results=tuple(results), notes=batch.notes + (again if is_open else ()))
 
 
 async def _prepare(
@@ -194,9 +197,13 @@ async def _conclude(
     is_judged = any(v.ref == result.ref and v.status != "unverified" for v in verdicts)
     is_broken = result.problem or result.is_partial or not all(m.ok for m in reversal.members)
     if is_broken or (is_draft and options.get("activate") and not is_judged):
-        return result.noted(f"The undo of {result.ref} is not finished: repeat it.")
+        return result
     awaits = is_draft and (reversal.restores or await _is_still_active(link, reversal))
     await _finish(link, reversal, awaits_activation=awaits)
+    if reversal.restores:
+        result = await restoring.add_drafts(link, reversal.made[0], result, options)
+    elif not result.written:
+        result = result.noted("An earlier undo, or somebody else, had taken the change back.")
     if not awaits:
         return result
     now = "it cannot be used yet" if reversal.restores else "THE UNDONE CHANGE STILL RUNS"
@@ -221,7 +228,7 @@ async def _is_still_active(link: Link, reversal: _Reversal) -> bool:
 
 async def _finish(link: Link, reversal: _Reversal, *, awaits_activation: bool) -> None:
     """Complete the undo's entry. That is an earlier attempt's, if nothing was left to write."""
-    newest, done = reversal.entries[0], None
+    newest, done, reversal.is_finished = reversal.entries[0], None, True
     for entry in await settling.entries_since(link, newest):
         if set(entry.undoes) & set(reversal.ids) and not entry.is_complete:
             with suppress(AdtError):
@@ -273,8 +280,8 @@ async def _require_untouched(
     knows_includes = any(part.startswith(inventory.INCLUDE) for part in written)
     for entry in reversed(members):
         written |= inventory.as_parts({entry.ref: entry.after.get(MAIN, "")})
-    written = inventory.comparable(ref, written, plan.going_too)
-    now = dict(inventory.comparable(ref, plan.texts, plan.going_too))
+    written = inventory.comparable(ref, written)
+    now = inventory.comparable(ref, plan.texts)
     # SAP takes some descriptions from the source, so only another's change of one counts.
     if settling.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
         written["description"], now["description"] = own[-1].description, info.description

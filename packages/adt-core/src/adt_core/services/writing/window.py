@@ -1,13 +1,12 @@
 """The time between LOCK and UNLOCK."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from attrs import define, evolve, field
 
-from adt_core.errors import AdtError, LockLost, OutcomeUnknown, StorageError
+from adt_core.errors import AdtError, LockLost, StorageError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
@@ -116,32 +115,6 @@ def _may_be_stranded(window: Window) -> bool:
 
 def _stranded(ref: ObjectRef) -> str:
     return f"{ref} may still be locked: neither its unlock nor its session end worked. See SM12."
-
-
-async def send_once(
-    executor: Executor, op: Operation[Any], has_landed: Callable[[], Awaitable[bool]]
-) -> list[str]:
-    """Send a change. If its reply is lost, look at what is true. The result is a note on that."""
-    try:
-        await executor.run(op)
-    except AdtError as error:
-        if not error.leaves_doubt:
-            raise
-        try:
-            landed = await has_landed()
-        except AdtError as second:
-            raise OutcomeUnknown(
-                f"{error.message} Whether the change was made is unknown, as reading it back"
-                f" failed too: {second.message}"
-            ) from error
-        executor.record_read_back(op, landed=landed)
-        if landed:
-            return [f"{error.message} Reading back shows that the change was made."]
-        if op.request.method == "POST":  # Outside a context, our read can overtake it.
-            raise OutcomeUnknown(f"{error.message} So far the change is not on SAP.") from error
-        error.add_note("Reading back shows that the change was not made. It was not sent again.")
-        raise
-    return []
 
 
 def journal_entry(link: Link, change: ChangeResult, description: str) -> JournalEntry:
