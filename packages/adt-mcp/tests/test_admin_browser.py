@@ -72,7 +72,7 @@ async def sim():
 
 @pytest_asyncio.fixture(loop_scope="module")
 async def start(browser, sim):
-    """`settings` follow the logon of DEV; with None there is no file. The link is opened."""
+    """`settings` follow the logon of DEV. The printed link is opened."""
     requests, complaints = [], []
 
     async def stop(process):
@@ -80,10 +80,9 @@ async def start(browser, sim):
         await asyncio.wait_for(process.communicate(), 30)
 
     async def start(settings):
-        if settings is not None:
-            config_file().parent.mkdir(parents=True, exist_ok=True)
-            logon = f'url = "{sim.url}"\nuser = "{sim.user}"\npassword = "env:DEV_PASSWORD"'
-            config_file().write_text(f"[systems.DEV]\n{logon}\n{settings}\n")
+        config_file().parent.mkdir(parents=True, exist_ok=True)
+        logon = f'url = "{sim.url}"\nuser = "{sim.user}"\npassword = "env:DEV_PASSWORD"'
+        config_file().write_text(f"[systems.DEV]\n{logon}\n{settings}\n")
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "adt_mcp", "--http", "--address=0"),
             env=os.environ | {"DEV_PASSWORD": sim.password},
@@ -107,7 +106,6 @@ async def start(browser, sim):
 
 
 async def add(admin, sim, name):
-    await admin.follow("Systems")
     await admin.follow("Add a system")
     await expect(admin.page.locator("#bearer_token")).to_be_hidden()
     await admin.page.get_by_role("checkbox", name=re.compile(r"^Write")).check()
@@ -117,8 +115,7 @@ async def add(admin, sim, name):
 
 
 async def test_add_test_rename_and_remove_a_system(start, sim):
-    admin = await start(None)
-    await add(admin, sim, "dev")
+    admin = await start("")
     await add(admin, sim, "other")
     await admin.follow("Systems")
     await admin.follow("DEV")

@@ -9,7 +9,6 @@ from mcp import types
 
 from adt_core import Decision
 from adt_mcp.server import build_server
-from adt_testkit.simulator.syntax import Checker, Finding
 
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 EDITS = [{"old": "A sales order", "new": "An order"}, {"old": "five", "new": "six"}]
@@ -85,24 +84,19 @@ async def test_a_decision_outlasts_a_lock_and_then_counts_once(app, sim):
     assert review not in app.reviews.all()
 
 
-async def test_a_decision_outlasts_a_syntax_error(app, sim, monkeypatch):
-    review = await decided(app, REPLACE, [1], {2: "It is five."})
-    # Only the accepted hunk without the other is faulty.
-    check = Checker.check
-    fault = [Finding("Half a change", 1, 0)]
-    monkeypatch.setattr(
-        Checker,
-        "check",
-        lambda self, row, text: (
-            fault if "An order" in text and "five" in text else check(self, row, text)
-        ),
-    )
+async def test_a_decision_outlasts_a_syntax_error(app, sim):
+    edits = [  # Unlike the ends of a common block, these are two items.
+        {"old": "    DATA(amount) =", "new": "    INTERFACE lif.\n    DATA(amount) ="},
+        {"old": "100.\n    ENDIF.", "new": "100.\n    ENDIF.\n    ENDINTERFACE."},
+    ]
+    change = REPLACE | {"edits": edits}
+    review = await decided(app, change, [1], {2: "Leave it open."})
     for _ in range(2):
-        failed = await app.call("SAPWrite", REPLACE)
-        assert ("Half a change" in failed.text, "It is five." in failed.text) == (True, True)
+        failed = await app.call("SAPWrite", change)
+        assert (failed.data["error"], "Leave it open." in failed.text) == ("CheckFailed", True)
     assert (review in app.reviews.all(), sim.is_active(**ORDER)) == (True, True)
     app.reviews.decide(review.id, Decision([1, 2]))
-    assert (await app.call("SAPWrite", REPLACE)).ok
+    assert (await app.call("SAPWrite", change)).ok
 
 
 async def test_an_acceptance_is_spent_by_a_write_whose_activation_fails(app, sim):

@@ -14,7 +14,10 @@ from typing import Any, BinaryIO, Literal
 
 from attrs import field, frozen
 
+from adt_core.config import SystemConfig
 from adt_core.errors import StorageError
+from adt_core.proposal import Decision, Proposal
+from adt_core.runtime.audit import AuditLog
 from adt_core.services.search import check_limit
 
 __all__ = ["AuditEntry", "AuditFilter", "AuditPage", "AuditTrail", "Outcome"]
@@ -156,6 +159,13 @@ class AuditTrail:
                     done = file.tell()
             self._seen = inode, done
             return sorted(filter(None, self._callers))
+
+    def record_review(
+        self, system: SystemConfig, caller: str | None, proposal: Proposal, decision: Decision
+    ) -> None:
+        """Add a decision that was made outside a call, which would log it itself."""
+        log = AuditLog(self.path, system, caller, lambda: system.user)
+        log.record_review(proposal, decision, proposal.objects, decision.by or None)
 
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:

@@ -6,9 +6,7 @@ from structlog.contextvars import bound_contextvars
 
 from adt_core import Decision
 from adt_core.errors import InvalidInput
-from adt_core.runtime.audit import AuditLog
 from adt_mcp.admin.visit import Visit
-from adt_mcp.hub import Hub
 from adt_mcp.pending import PendingReview
 
 
@@ -32,7 +30,7 @@ async def decide(visit: Visit) -> Response:
         by="a person, in the web admin",
     )
     visit.hub.reviews.decide(review.id, decision)
-    _record(visit.hub, review, decision)
+    _record(visit, review, decision)
     if not decision.accepted:
         return visit.go("/reviews", "Declined. The agent is told when it repeats its call.")
     return visit.go(
@@ -42,13 +40,12 @@ async def decide(visit: Visit) -> Response:
     )
 
 
-def _record(hub: Hub, review: PendingReview, decision: Decision) -> None:
+def _record(visit: Visit, review: PendingReview, decision: Decision) -> None:
     """At once, since the agent may never repeat its call."""
-    proposal, config = review.proposal, hub.app(review.caller).config
-    if system := config.systems.get(proposal.system):
-        audit = AuditLog(config.storage.audit_file, system, review.caller, lambda: system.user)
+    system = visit.hub.app(review.caller).config.systems.get(review.proposal.system)
+    if system and (trail := visit.admin.trail):
         with bound_contextvars(tool="admin.review"):
-            audit.record_review(proposal, decision, proposal.objects, decision.by)
+            trail.record_review(system, review.caller, review.proposal, decision)
 
 
 def _find(visit: Visit) -> PendingReview:
