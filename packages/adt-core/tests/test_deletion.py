@@ -9,6 +9,7 @@ from adt_core import Decision, NewObject, ObjectRef, errors
 from adt_core.ops import deletion, documents, screen_texts
 from adt_core.ops.documents import models, reads
 from adt_core.ops.locks import Lock
+from adt_core.services import presence
 from adt_core.wire.http import Response
 
 REPORT, GROUP, TOP = ("PROG", "ZA"), ("FUGR", "ZG"), ("FUGR/I", "LZGTOP")
@@ -299,3 +300,24 @@ async def test_a_missing_function_module_is_not_found_although_its_source_is_a_5
     await sap.objects.create(*GROUP)
     with pytest.raises(errors.NotFound):
         await sap.objects.read("FUNC", "Z_NONE", group="ZG")
+
+
+@pytest.mark.parametrize(
+    ("recording", "target", "is_answer"),
+    [
+        ("abap-816/ddic_domains_ABAP_BOOL", ("DOMA", "ABAP_BOOL"), True),
+        ("s4-758/functions_groups_SPOP", ("FUGR", "SPOP"), True),
+        ("ecc-750-sp31/functions_groups_SPOP", ("FUGR", "SPOP"), True),
+        ("nw-750-sp02/programs_includes_RSDBCPRE_source_main", ("INCL", "RSDBCPRE"), True),
+        ("nw-750-sp02/ddic_domains_MANDT", ("DOMA", "MANDT"), False),
+    ],
+)
+async def test_which_recorded_404_means_absent(sap, sim, captures, recording, target, is_answer):
+    body = json.loads((captures / f"probe/{recording}.json").read_bytes())["body"]
+    sim.on("GET", f"*/{target[1]}", times=None).status(404, body)
+    asking = presence.exists(sap._link, ObjectRef(*target))  # noqa: SLF001
+    if is_answer:
+        assert await asking is False
+    else:  # The release lacks the endpoint, and the domain exists all the same.
+        with pytest.raises(errors.Unsupported):
+            await asking

@@ -106,10 +106,10 @@ def as_parts(members: dict[ObjectRef, str]) -> dict[str, str]:
 
 
 def comparable(ref: ObjectRef, texts: Mapping[str, str]) -> dict[str, str]:
-    """Without the lines that SAP adds to a group's main source for each new include."""
+    """Without the lines of a group's main source that SAP adds or comments out for an include."""
     if ref.type is not types.FUNCTION_GROUP or MAIN not in texts:
         return dict(texts)
-    added = re.compile(rf"(?i)\s*(INCLUDE\s+{re.escape(ref.generated('L'))}\w+\s*\.\s*)?")
+    added = re.compile(rf"(?i)\*?\s*(INCLUDE\s+{re.escape(ref.generated('L'))}\w+\s*\.\s*)?")
     kept = (line for line in texts[MAIN].split("\n") if not added.fullmatch(line))
     return {**texts, MAIN: "\n".join(kept)}
 
