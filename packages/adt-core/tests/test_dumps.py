@@ -162,6 +162,18 @@ async def test_paging_reaches_old_dumps_once_each(sim, sap):
     assert [request.query["$top"] for request in sim.requests] == ["6"]
 
 
+@pytest.mark.parametrize("sim", [{"release": "750"}, {"release": "758"}], indirect=True)
+@pytest.mark.parametrize("hours", [-5, 2])
+async def test_no_dump_is_missed_whichever_clock_sap_filters_by(sim, sap, monkeypatch, hours):
+    monkeypatch.setattr(dumps, "PAGE", 3)
+    zone = timezone(timedelta(hours=hours))
+    times = [(NOON + timedelta(hours=9, minutes=10 * n)).astimezone(zone) for n in range(8)]
+    keys = [sim.add_dump("X", "PROG", "ZORDER_REPORT", time=time) for time in times]
+    first, last = (time.replace(tzinfo=None) for time in (times[1], times[6]))
+    found = await sap.dumps.list(since=first, until=last)
+    assert ([dump.id for dump in found.dumps], found.gap) == (keys[6:0:-1], "")
+
+
 async def test_what_paging_cannot_reach_is_said(sim, sap, monkeypatch):
     monkeypatch.setattr(dumps, "PAGE", 3)
     for seconds in (0, 9, 9, 9, 9):

@@ -120,7 +120,7 @@ def feed(
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> Operation[list[FeedItem]]:
-    """The newest dumps that meet all conditions. The times are the system's, and inclusive."""
+    """The newest dumps that meet all conditions. The times are inclusive."""
     joined = " , ".join(filter(None, conditions))
     query: dict[str, str | int | None] = {
         "$top": top,

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from attrs import define, field
 
 from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
-from adt_core.ops.debugger import Listener
+from adt_core.ops.debugger import Listener, check_conflict
 from adt_core.ops.run import run_class
 from adt_core.policy import setting
 from adt_core.runtime.log import log
@@ -88,6 +88,8 @@ class Desk:
         """Whose requests a call is about."""
         own, session = (await own_identity(link)).user, self.session
         user = one_user((given or "").strip() or (session.who.user if session else own))
+        # A refusal must come before a session for that user begins.
+        await link.executor.admit(check_conflict(Listener(user, *self._ids)))
         if session and session.who.user != user:
             raise InvalidInput(f"{session.who.user} is being debugged.", hint="Call stop first.")
         return user

@@ -3,7 +3,7 @@
 import builtins
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from attrs import frozen
 
@@ -14,7 +14,7 @@ from adt_core.ops import dumps_text
 from adt_core.ops.dumps import DumpEntry
 from adt_core.ops.dumps_text import NAMES, VARIABLES, Chapter, Heading, holds_data
 from adt_core.services.base import Service
-from adt_core.services.dumps.selection import Bound, make_filter, select
+from adt_core.services.dumps.selection import WIDEST_ZONE, Bound, make_filter, select
 from adt_core.services.search import check_limit
 from adt_core.wire.operation import Effect
 
@@ -187,9 +187,12 @@ class Dumps(Service):
 
     async def _from_feed(self, id: str, cause: SapError) -> tuple[ops.Head, builtins.list[Chapter]]:
         """Where a system does not serve single dumps, its feed still has their summaries."""
-        when = ops.id_parts(id)[0]
-        items = await self._link.executor.run(ops.feed(ops.PAGE, (), when, when)) if when else []
-        item = next((each for each in items if each.entry.id.lower() == id.lower()), None)
+        when, item = ops.id_parts(id)[0], None
+        for margin in (timedelta(), WIDEST_ZONE):  # SAP may read the times as UTC.
+            if when and not item:
+                op = ops.feed(ops.PAGE, (), when - margin, when + margin)
+                items = await self._link.executor.run(op)
+                item = next((each for each in items if each.entry.id.lower() == id.lower()), None)
         if item is None:
             if isinstance(cause, NotFound):
                 cause.hint = "Take the id from the list of dumps, with all its %20."

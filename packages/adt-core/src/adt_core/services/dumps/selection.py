@@ -17,7 +17,7 @@ Bound = str | date | None
 
 _MAX_PAGES = 10
 _LAST_WITH_ONE_DAY = 750
-_WIDEST_ZONE = timedelta(hours=14)
+WIDEST_ZONE = timedelta(hours=14)
 _DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
 
 
@@ -78,19 +78,26 @@ def _bound(given: Bound, of_day: time) -> datetime | None:
 
 
 def _for_sap(bound: datetime | None, margin: timedelta) -> datetime | None:
-    """The system's zone is not known, so a bound with a zone is widened to hold in any."""
-    return bound.astimezone(UTC).replace(tzinfo=None) + margin if bound and bound.tzinfo else bound
+    """Neither the system's zone is known, nor whether it filters by that or by UTC."""
+    if bound is None:
+        return None
+    return (bound.astimezone(UTC).replace(tzinfo=None) if bound.tzinfo else bound) + margin
+
+
+def _clocks(dump: DumpEntry) -> dict[str, datetime]:
+    return {"system": dump.system_time, "UTC": dump.time.astimezone(UTC).replace(tzinfo=None)}
 
 
 async def select(link: Link, wanted: Filter, enough: int | None) -> tuple[list[DumpEntry], str]:
     """Page back until `enough` match. Gives them newest first, and why some may be missing."""
     masks = {"user": wanted.user, "runtimeError": wanted.error}
     conditions = [ops.condition(name, mask) for name, mask in masks.items() if mask]
-    since, until = _for_sap(wanted.since, -_WIDEST_ZONE), _for_sap(wanted.until, _WIDEST_ZONE)
+    since, until = _for_sap(wanted.since, -WIDEST_ZONE), _for_sap(wanted.until, WIDEST_ZONE)
     is_sifted_here = wanted.program or wanted.host or "*" in wanted.user
     top = ops.PAGE if is_sifted_here else min(enough or ops.PAGE, ops.PAGE)
     seen: dict[str, DumpEntry] = {}
     gaps: list[str] = []
+    clocks = ["system", "UTC"]
     for _ in range(_MAX_PAGES):
         items = await link.executor.run(ops.feed(top, conditions, since, until))
         page = {item.entry.id: item.entry for item in items}
@@ -99,18 +106,26 @@ async def select(link: Link, wanted: Filter, enough: int | None) -> tuple[list[D
         found = [dump for dump in seen.values() if wanted.admits(dump)]
         if len(page) < top or (enough and len(found) >= enough):
             break
-        oldest = min(dump.system_time for dump in page.values())
-        if since and oldest < since:
+        last = min(page.values(), key=lambda dump: dump.time)
+        if wanted.since and _like(wanted.since, last) < wanted.since:
             break
-        if until and oldest > until:
-            gaps.append(f"SAP does not page back beyond {oldest}, so older dumps were not read.")
+        # A clock by which a dump lies after the bound is not the one that SAP filters by.
+        clocks = [
+            x for x in clocks if not until or all(_clocks(d)[x] <= until for d in page.values())
+        ]
+        if not clocks:
+            gaps.append(
+                f"SAP does not page back beyond {last.system_time}, so older dumps were not read."
+            )
             break
-        if stuck:
-            gaps.append(f"Of the dumps at {oldest}, SAP hands out only {top}.")
+        oldest = max(_clocks(last)[clock] for clock in clocks)
+        if stuck := stuck and oldest == until:
+            gaps.append(f"Of the dumps at {last.system_time}, SAP hands out only {top}.")
         until, top = oldest - timedelta(seconds=stuck), ops.PAGE
         report(f"Read {len(seen)} dumps")
     else:
-        gaps.append(f"Only the {len(seen)} dumps back to {until} were read: end the period there.")
+        back = min(dump.system_time for dump in seen.values())
+        gaps.append(f"Only the {len(seen)} dumps back to {back} were read: end the period there.")
     if not (enough and len(found) >= enough):
         gaps += await _beyond_the_feed(link, wanted.since or wanted.until)
     return sorted(found, key=lambda dump: (dump.time, dump.id), reverse=True), " ".join(gaps)

@@ -16,8 +16,9 @@ async def newest_dump(trial: Trial) -> None:
         dump = await trial.sap.dumps.read(item.entry.id)
         expect(dump.error == item.entry.error, f"{item.entry.error} was read as {dump.error}.")
         expect(dump.chapters, f"No chapter was found. {' '.join(dump.notes)}")
-        same = await trial.sap.run(dumps.feed(dumps.PAGE, (), *[item.entry.system_time] * 2))
-        expect(item.entry in [x.entry for x in same], "from and to are not by the system's clock.")
+        time = item.entry.system_time
+        same = await trial.sap.dumps.list(since=time, until=time)
+        expect(item.entry in same.dumps, f"The period of its own second lacks it. {same.gap}")
 
 
 @case("SAP itself filters dumps by user and runtime error", optional=True)

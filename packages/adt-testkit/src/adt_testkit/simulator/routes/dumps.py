@@ -55,7 +55,7 @@ def _feed(call: Call) -> Reply:
     dumps = [
         dump
         for dump in sorted(system.state(Dumps).by_id.values(), key=lambda x: x.id, reverse=True)
-        if first <= f"{dump.time:%Y%m%d%H%M%S}" <= last and wanted(dump) and _is_recent(call, dump)
+        if first <= _stamp(call, dump) <= last and wanted(dump) and _is_recent(call, dump)
     ]
     own = f"{call.request.path}?{urlencode(call.request.query_items, quote_via=quote)}".rstrip("?")
     icon = f"adt://{system.sid}{ADT}feeds/icons/sap/public/bc/adt/runtimeerrors/feed_icon.gif"
@@ -71,6 +71,11 @@ def _feed(call: Call) -> Reply:
         *(_entry(call, dump) for dump in dumps[: int(top)]),
     )
     return document(root, media_type)
+
+
+def _stamp(call: Call, dump: Dump) -> str:
+    """Clients say that `from` and `to` are the system's time. A 7.50 recording has them in UTC."""
+    return f"{dump.time if call.system.release.modern else dump.time.astimezone(UTC):%Y%m%d%H%M%S}"
 
 
 def _is_recent(call: Call, dump: Dump) -> bool:
