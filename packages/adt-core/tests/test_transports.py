@@ -222,16 +222,6 @@ async def test_a_release_without_user_actions(sim, sap):
     assert not changes(sim)
 
 
-@pytest.mark.parametrize("sim", [{"release": "cloud"}], indirect=True)
-async def test_an_empty_list_on_cloud_falls_back_to_saved_searches(sim, sap):
-    assert await sap.transports.list("ANNA") == ()
-    saved = '<configurations><configuration><link href="/x"/></configuration></configurations>'
-    sim.on("GET", f"{CTS}/searchconfiguration/configurations").status(200, saved)
-    found = '<root><request number="TRLK900001" owner="ANNA" status="D"/></root>'
-    sim.on("GET", CTS, query={"configUri": "/x"}).status(200, found)
-    assert [x.number for x in await sap.transports.list("ANNA")] == ["TRLK900001"]
-
-
 @pytest.mark.parametrize("sim", [{"release": "750"}, {"release": "816"}], indirect=True)
 async def test_history_and_diff(sim, sap):
     sim.as_user("ANNA").edit(*PRICING, lambda text: text + "\n* more")

@@ -64,6 +64,11 @@ class StagedObject:
         return GitObject(self.type.partition("/")[0].upper(), self.name.upper())
 
     @property
+    def is_in_repository(self) -> bool:
+        """It is in one of the repository's packages. Other states leave that open."""
+        return any(x.get("localState") in {"A", "M"} for x in self.files)
+
+    @property
     def is_only_local(self) -> bool:
         """The remote has none of the files that differ."""
         return all(x.get("localState") == "A" and not x.get("remoteState") for x in self.files)

@@ -195,16 +195,17 @@ def list_requests(
 ) -> Operation[tuple[TransportRequest, ...]]:
     """`user` can be `*`; without one SAP takes the caller.
 
-    Without a status, it would list only what was released in the last two weeks.
+    Without a status, it would list only what was released in the last two weeks. With `targets`,
+    it would leave out released requests that have no target.
     """
-    query = {"user": user, "targets": "true", "requestType": "KWT", "requestStatus": statuses}
+    query = {"user": user, "requestType": "KWT", "requestStatus": statuses}
     if released:
         query["releasedFromDate"], query["releasedToDate"] = (f"{x:%Y%m%d}" for x in released)
     return Operation(get(REQUESTS, query, accept=ACCEPT), decode_list, Effect.READ)
 
 
 def list_saved(search: str) -> Operation[tuple[TransportRequest, ...]]:
-    request = get(REQUESTS, {"configUri": search, "targets": "true"}, accept=ACCEPT)
+    request = get(REQUESTS, {"configUri": search}, accept=ACCEPT)
     return Operation(request, decode_list, Effect.READ)
 
 
@@ -330,7 +331,7 @@ def _entries(nodes: Iterable[xml.Node]) -> tuple[Entry, ...]:
             position=node["position"],
         )
         key = entry.pgmid, entry.type, entry.name
-        if key not in found or entry.locked:
+        if key not in found or entry.locked >= found[key].locked:  # The last row, or a locked one.
             found[key] = entry
     return tuple(found.values())
 

@@ -59,7 +59,14 @@ def _brief(headers: "Iterable[RequestHeader]") -> list[dict[str, str]]:
     return [{"id": x.number, "description": x.description, "owner": x.owner} for x in headers]
 
 
-@action(tools.TRANSPORT, "list", needs=Effect.READ, example={"status": "*"}, listed="Yours")
+@action(
+    tools.TRANSPORT,
+    "list",
+    needs=Effect.READ,
+    may=Effect.DATA | Effect.SQL,
+    example={"status": "*"},
+    listed="Yours",
+)
 class List:
     """Your open requests.
 
@@ -80,10 +87,10 @@ class List:
         head = f"{len(found)} request(s)."
         if self.status.strip().upper() not in {"D", "MODIFIABLE"}:
             head += f" Released ones are those of the last {RELEASED_DAYS} days."
-        lines = [head, *map(_line, shown)]
+        lines = [f"{head} {found.doubt}".strip(), *map(_line, shown)]
         if len(shown) < len(found):
             lines.append(f"... {len(found) - len(shown)} more; raise maxResults.")
-        return Reply("\n".join(lines), found)
+        return Reply("\n".join(lines), tuple(found))
 
 
 @action(tools.TRANSPORT, "get", needs=Effect.READ, example=EXAMPLE, listed="")

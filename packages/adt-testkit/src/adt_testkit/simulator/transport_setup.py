@@ -29,18 +29,34 @@ class TransportSetup:
         """Answer the number of a deleted or unknown request with 400, as 7.54 does."""
         self._system.transports.unknown_status = 400
 
+    def script_hidden_requests(self, *, saved_search: bool = False) -> None:
+        """List modifiable requests only through a saved search, which the user may have."""
+        self._system.transports.hides_modifiable = True
+        self._system.transports.has_saved_search = saved_search
+
+    def script_repeated_entry(
+        self, task: str, type: str, name: str, *, removable: bool = True
+    ) -> None:
+        """Give an object of a task a second row. Unless `removable`, SAP refuses with TR/292."""
+        own, key = self._system.transports.locate(task)[1], (type.upper(), name.upper())
+        if key not in own.objects:
+            raise LookupError(f"{task} does not hold {type} {name}.")
+        own.repeated[key] = removable
+
     def transport_of(self, type: str, name: str) -> str | None:
         """Give the open request that holds an object, by its directory entry."""
         holder = self._system.transports.holder((type.upper(), name.upper()))
         return holder.number if holder else None
 
-    def log_import(self, number: str, return_code: int = 0) -> None:
+    def log_import(self, number: str, return_code: int = 0, *, logs_end: bool = True) -> None:
         """Log a finished import into this system. No object changes."""
         system, log = self._system, self._system.transports.log
         start = max([now(), *(each.time for each in log)])
-        for second, (step, code) in enumerate([("I", return_code), ("!", 0)], 1):
+        steps = [("I", return_code), ("!", 0)] if logs_end else [("I", return_code)]
+        call = f"{start:%Y%m%d%H%M%S}{len(log):06}"
+        for second, (step, code) in enumerate(steps, 1):
             time = start + timedelta(seconds=second)
-            log.append(LogStep(number, system.sid, system.client, step, code, time))
+            log.append(LogStep(number, system.sid, system.client, step, code, time, call))
 
 
 def _headers(system: System) -> Iterator[Row]:
@@ -71,6 +87,7 @@ def _log(system: System) -> Iterator[Row]:
             "TRCLI": each.client,
             "TRSTEP": each.step,
             "RETCODE": f"{each.return_code:04}",
+            "TPSTAT_KEY": each.call,
         }
 
 
@@ -85,7 +102,7 @@ _LOG = Table.of(
     {"trtime": "key char(14)"}
     | _NUMBER
     | {"tarsystem": "key char(10)", "trcli": "key char(3)", "trstep": "key char(1)"}
-    | {"retcode": "char(4)"}
+    | {"retcode": "char(4)", "tpstat_key": "char(20)"}
 )
 catalog.register("E070", _HEADERS, _headers)
 catalog.register("E07T", _TEXTS, _texts)

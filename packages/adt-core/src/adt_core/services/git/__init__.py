@@ -303,7 +303,7 @@ def _for_abapgit(credentials: Credentials) -> Credentials:
 
 def _require_branch(known: Known, branch: str | None) -> None:
     if branch and branch_name(branch) != known.repository.branch:
-        raise InvalidInput(f"The repository is on {known.repository.branch}: switch branch first.")
+        raise steps.other_branch(known)
 
 
 def _distinct(objects: Iterable[GitObject]) -> list[GitObject]:

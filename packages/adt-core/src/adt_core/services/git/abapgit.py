@@ -10,10 +10,9 @@ from adt_core.errors import AdtError, AlreadyExists, InvalidInput, SapError, Tim
 from adt_core.ops import abapgit
 from adt_core.ops.abapgit import LogEntry
 from adt_core.ops.gcts_abapgit import Credentials, GitObject, Known, Mask, Repository
-from adt_core.policy import matches
 from adt_core.progress import report
 from adt_core.services.base import Link
-from adt_core.services.git import steps
+from adt_core.services.git import import_scope, steps
 from adt_core.services.git.steps import NO_UNDO, OVERWRITES, GitResult, Seen, label
 from adt_core.services.outcome import Answer
 from adt_core.wire.operation import Operation
@@ -71,9 +70,6 @@ async def _import(link: Link, before: Known, op: Operation[list[LogEntry]], what
 
 async def _imported(link: Link, verb: str, seen: Seen, credentials: Credentials) -> GitResult:
     new, notes = seen.known.repository, [NO_UNDO, *seen.notes]
-    touched = {entry.package for entry in seen.log if entry.package}
-    if outside := [x for x in touched if not matches(x, link.executor.policy.allowed_packages)]:
-        notes.append(f"It reached packages that are not allowed: {', '.join(sorted(outside))}.")
     summary = f"{verb} {label(new)}, branch {new.branch}, into {new.package}."
     if doubt := "" if seen.log else await _differences(link, seen.known, credentials):
         summary = f"NOT VERIFIED: abapGit gives no log of the import into {new.package}. {doubt}"
@@ -110,7 +106,7 @@ async def clone(
 ) -> GitResult:
     planned = Repository(backend="abapgit", id="", url=url, package=package, branch=branch or "")
     known = Known(planned, Mask().adding(credentials))
-    _require_idle(known)
+    import_scope.judge_clone(link)
     for each in await link.executor.run(abapgit.repositories()):
         if each.repository.package == package:
             raise AlreadyExists(
@@ -138,8 +134,13 @@ async def pull(
 ) -> GitResult:
     _require_idle(known)
     branch = branch or known.repository.branch
+    if branch != known.repository.branch and await import_scope.is_add_on(link, known):
+        raise steps.other_branch(known)  # It would pull its own without a word.
     op = abapgit.pull(known, branch, transport, credentials)
+    await import_scope.judge_pull(link, known, credentials)
     await steps.ask(link, op, "pull", known, f"From {branch}. {OVERWRITES}", destructive=True)
+    if link.reviewer:  # The remote can move while a person reads.
+        await import_scope.judge_pull(link, known, credentials)
     with steps.noting(steps.PARTLY):
         seen = await _import(link, known, op, "the pull")
     return await _imported(link, "Pulled", seen, credentials)

@@ -50,6 +50,10 @@ def branch_exists(branch: str) -> AlreadyExists:
     return AlreadyExists(f"Branch {branch} exists already.", hint="Switch to it, or name another.")
 
 
+def other_branch(known: Known) -> InvalidInput:
+    return InvalidInput(f"The repository is on {known.repository.branch}: switch branch first.")
+
+
 def require_https(link: Link, known: Known) -> None:
     if not known.repository.url.lower().startswith("https://"):
         with link.executor.auditing_refusals():

@@ -10,9 +10,10 @@ from adt_core.services import resolve
 from adt_core.services.base import Service
 from adt_core.services.transports import diff, entries, finding, gate, lifecycle
 from adt_core.services.transports.diff import PartDiff, TransportDiff
-from adt_core.services.transports.finding import RELEASED_DAYS, ObjectHistory, Related
+from adt_core.services.transports.finding import ObjectHistory, Related
 from adt_core.services.transports.gate import GateCheck, GateReport
 from adt_core.services.transports.landscape import QueueReport, Stage, SystemView, queue
+from adt_core.services.transports.listing import RELEASED_DAYS, RequestList, requests
 from adt_core.services.transports.sending import TransportChange, read_whole
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "QueueReport",
     "Related",
     "RequestHeader",
+    "RequestList",
     "Stage",
     "SystemView",
     "Task",
@@ -43,12 +45,13 @@ class Transports(Service):
 
     async def list(
         self, user: str | None = None, *, status: str = "D", days: int = RELEASED_DAYS
-    ) -> tuple[TransportRequest, ...]:
+    ) -> RequestList:
         """The requests of the caller, a user or `*`, newest first.
 
-        `status` is D (modifiable), R (released in the last `days`) or `*`.
+        `status` is D (modifiable), R (released in the last `days`) or `*`. The result is a
+        tuple, whose `doubt` says if some may be missing.
         """
-        return await finding.requests(self._link, user, status, days)
+        return await requests(self._link, user, status, days)
 
     async def get(self, number: str) -> TransportRequest:
         """The request with all its tasks and entries."""
@@ -148,6 +151,10 @@ class Transports(Service):
         """
         request, holder = await read_whole(self._link, number)
         rules = gate.Criteria(
-            variant=variant, fail_on=fail_on, risk=risk, allow_skipped=allow_skipped, require_tests=require_tests
+            variant=variant,
+            fail_on=fail_on,
+            risk=risk,
+            allow_skipped=allow_skipped,
+            require_tests=require_tests,
         )
         return await gate.gate(self._link, request, holder.number, rules)

@@ -1,9 +1,15 @@
 """Putting objects into a request, and taking them out."""
 
 from contextlib import suppress
-from functools import partial
 
-from adt_core.errors import InvalidInput, NoSourceYet, NotFound, TransportError, Unsupported
+from adt_core.errors import (
+    InvalidInput,
+    NoSourceYet,
+    NotFound,
+    SapError,
+    TransportError,
+    Unsupported,
+)
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops import transport_changes as ops
@@ -24,8 +30,9 @@ from adt_core.services.transports.sending import (
     title,
 )
 from adt_core.services.writing.review import confirm
+from adt_core.wire.operation import Operation
 
-_UNKNOWN = "(unknown)"
+UNKNOWN_PACKAGE = "(unknown)"
 """In place of a package. Only the mask `*` admits it."""
 
 
@@ -37,7 +44,7 @@ def _code(type: str) -> str:
     return row.code[:4] if row else type.strip().upper()
 
 
-async def _package(link: Link, code: str, name: str) -> str | None:
+async def package_of(link: Link, code: str, name: str) -> str | None:
     """The package that SAP reports for an object that exists."""
     hits = await exact_hits(link, name)
     prefix = types.FUNCTION.code if code == "FUNC" else code
@@ -48,22 +55,22 @@ async def _package(link: Link, code: str, name: str) -> str | None:
     ref = (hit and hit.ref) or (ObjectRef(row, name) if row and not row.in_group else None)
     if ref:
         with suppress(NotFound, NoSourceYet, Unsupported):
-            return (await link.executor.run(read_info(ref))).package or _UNKNOWN
-    return (hit.package or _UNKNOWN) if hit else None
+            return (await link.executor.run(read_info(ref))).package or UNKNOWN_PACKAGE
+    return (hit.package or UNKNOWN_PACKAGE) if hit else None
 
 
 async def _package_of_entry(link: Link, entry: Entry) -> str:
     """A deleted object keeps its directory entry, which the transport check reads."""
     if entry.main is None:
-        return _UNKNOWN
+        return UNKNOWN_PACKAGE
     code, name = entry.main
     with suppress(InvalidInput):
-        if package := await _package(link, code, name):
+        if package := await package_of(link, code, name):
             return package
         if row := types.find_type(code):
             check = await link.executor.run(transport_check(ObjectRef(row, name)))
-            return check.package or _UNKNOWN
-    return _UNKNOWN
+            return check.package or UNKNOWN_PACKAGE
+    return UNKNOWN_PACKAGE
 
 
 def _admit(link: Link, package: str, entry: Entry) -> None:
@@ -93,7 +100,7 @@ async def add(link: Link, number: str, type: str, name: str) -> TransportChange:
         )
     request, named = await open_for_change(link, number)
     await require_actions(link, "add an object to a request")
-    package = await _package(link, entry.type, entry.name)
+    package = await package_of(link, entry.type, entry.name)
     if package is None:
         raise NotFound(f"There is no {entry.type} {entry.name}.")
     _admit(link, package, entry)
@@ -164,16 +171,25 @@ async def remove(
     details.append("The object is unlocked, and its changes are no longer transported.")
     await confirm(link, "remove_object", title(named), "\n".join(details), destructive=True)
 
-    async def is_gone(own: str, entry: Entry, _: object) -> bool:
-        return await _find(link, own, entry) is None
-
     steps = Steps(link)
     with steps.telling():
         for each, entry in found:
-            # Read anew each time: a removal can shift the positions.
-            if fresh := await _find(link, each.number, entry):
-                op = ops.remove_entry(request.number, each.number, fresh, package)
-                gone = partial(is_gone, each.number, entry)
-                done = f"Removed {entry} from {each.number}."
-                await steps.make(op, gone, f"the removal of {entry}", done)
+            # Read anew each time: a removal can shift the positions, and an entry can repeat.
+            while row := await _find(link, each.number, entry):
+                op = ops.remove_entry(request.number, each.number, row, package)
+                await _remove_row(steps, op, each.number, row)
     return steps.result(named.number)
+
+
+async def _remove_row(steps: Steps, op: Operation[None], own: str, row: Entry) -> None:
+    async def is_gone(_: object) -> bool:
+        """Another row of the same object stands before this one, or is not locked."""
+        left = await _find(steps.link, own, row)
+        return left is None or (left.locked, left.position) < (row.locked, row.position)
+
+    try:
+        await steps.make(op, is_gone, f"the removal of {row}", f"Removed {row} from {own}.")
+    except SapError as error:
+        if str(error.key) == "TR/292":
+            error.hint = f"{own} lists it more than once. Delete the extra row in SE09 first."
+        raise

@@ -1,8 +1,7 @@
-"""Finding requests: those of a user, and those of an object."""
+"""Finding users, and the requests of an object."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 from attrs import frozen
 
@@ -13,19 +12,14 @@ from adt_core.errors import (
     NotFound,
     SapError,
     UnexpectedReply,
-    Unsupported,
 )
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import transports, users
 from adt_core.ops.transport_check import RequestHeader, transport_check
-from adt_core.ops.transports import TransportRequest
 from adt_core.services.base import Link
-from adt_core.services.system import is_cloud, own_identity
+from adt_core.services.system import own_identity
 from adt_core.services.transports.diff import read_feeds
 
-RELEASED_DAYS = 90
-
-_STATUSES = {"D": "D", "MODIFIABLE": "D", "R": "R", "RELEASED": "R", "*": "DR", "ALL": "DR"}
 _MAX_RELATED = 50
 
 
@@ -79,41 +73,6 @@ async def require_user(link: Link, name: str) -> None:
             f"There is no user {name}. Nothing was changed.",
             hint=f"Similar: {', '.join(alike[:10])}." if alike else "Look the name up in SU01D.",
         )
-
-
-async def requests(
-    link: Link, user: str | None, status: str = "D", days: int = RELEASED_DAYS
-) -> tuple[TransportRequest, ...]:
-    wanted = _STATUSES.get(status.strip().upper())
-    if wanted is None:
-        raise InvalidInput(f"The status is D (modifiable), R (released) or *, not {status!r}.")
-    if not 1 <= days <= 36500:
-        raise InvalidInput(f"The number of days is 1 to 36500, not {days}.")
-    name = (user or "").strip() or None  # SAP knows the caller, also behind an alias.
-    if name not in {None, "*"}:
-        name = await user_name(link, name)
-    today = datetime.now(UTC).date()
-    # The system's clock can be a day ahead.
-    window = (today - timedelta(days), today + timedelta(1)) if "R" in wanted else None
-    found = await link.executor.run(transports.list_requests(name, wanted, window))
-    if not found and await is_cloud(link):
-        found = await _from_saved_searches(link, name or await user_name(link))
-    kept = (each for each in found if ("R" if each.is_released else "D") in wanted)
-    return tuple(sorted(kept, key=lambda each: each.number, reverse=True))
-
-
-async def _from_saved_searches(link: Link, user: str) -> tuple[TransportRequest, ...]:
-    """Some cloud systems are reported to list nothing in any other way."""
-    found: dict[str, TransportRequest] = {}
-    with suppress(NotFound, Unsupported):
-        for search in await link.executor.run(transports.saved_searches()):
-            listed = await link.executor.run(transports.list_saved(search))
-            found |= {each.number: each for each in listed}
-    return tuple(
-        each
-        for each in found.values()
-        if user in {"*", each.owner, *(task.owner for task in each.tasks)}
-    )
 
 
 async def history(link: Link, ref: ObjectRef) -> ObjectHistory:

@@ -45,6 +45,8 @@ class Step:
     client: str
     step: str
     return_code: int
+    call: str = ""
+    """The key that the steps of one call of tp share."""
 
 
 @frozen
@@ -115,7 +117,7 @@ async def _view(client: Reachable, number: str) -> SystemView:
     try:
         heads = await rows("E070", "TRSTATUS AS4USER TARSYSTEM STRKORR")
         texts = await rows("E07T", "AS4TEXT") if heads else ()
-        log = await rows("TPALOG", "TRTIME TARSYSTEM TRCLI TRSTEP RETCODE")
+        log = await rows("TPALOG", "TRTIME TARSYSTEM TRCLI TRSTEP RETCODE TPSTAT_KEY")
     except AdtError as error:
         return SystemView(system=client.config.name, problem=error.message)
     status, owner, target, parent = heads[0] if heads else ("", "", "", "")
@@ -126,7 +128,7 @@ async def _view(client: Reachable, number: str) -> SystemView:
         target=target,
         parent=parent,
         description=texts[0][0] if texts else "",
-        steps=tuple(Step(row[0], row[1], row[2], row[3], _code(row[4])) for row in log),
+        steps=tuple(Step(row[0], row[1], row[2], row[3], _code(row[4]), row[5]) for row in log),
     )
 
 
@@ -170,11 +172,17 @@ def _judge(target: str, client: str, steps: list[Step]) -> Stage:
 
 
 def _latest_import(steps: list[Step]) -> list[Step]:
-    """A run is over once it has ended or aborted. An earlier failure does not count."""
+    """A run is over once it has ended or aborted, or another call of tp imports again.
+
+    An earlier failure does not count.
+    """
     run: list[Step] = []
     for each in steps:
         is_over = any(x.step == _END or x.return_code >= _ABORT for x in run)
-        if is_over and each.step in _IMPORT - {_END}:
+        is_again = each.step in {"H", "A", "I"} and any(
+            x.step == "I" and x.call != each.call for x in run
+        )
+        if is_again or (is_over and each.step in _IMPORT - {_END}):
             run = []
         if each.step in _IMPORT or (run and each.step in _AFTER_IMPORT):
             run.append(each)

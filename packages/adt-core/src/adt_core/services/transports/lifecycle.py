@@ -24,7 +24,7 @@ from adt_core.ops.transports import REQUESTS, Task, TransportRequest, read_reque
 from adt_core.policy import matches
 from adt_core.services.base import Link
 from adt_core.services.outcome import Answer
-from adt_core.services.transports import finding
+from adt_core.services.transports import finding, listing
 from adt_core.services.transports.contents import Contents, inspect
 from adt_core.services.transports.sending import (
     Holder,
@@ -83,7 +83,7 @@ async def create(link: Link, description: str, route: Route) -> TransportChange:
         op = ops.create_for_package(pattern, text, package, route.layer)
         way = f"for package {package} {route.layer}".strip()
     await confirm(link, "create", f"request '{text}'", f"{route.type}, {way}", destructive=False)
-    known = {each.number for each in await finding.requests(link, None)}
+    known = {each.number for each in await listing.requests(link, None)}
     find = partial(_new_requests, link, text, known)
     steps = Steps(link)
     try:
@@ -108,7 +108,7 @@ async def _new_requests(
 ) -> list[TransportRequest]:
     """The request that SAP named. If it named none, those with this text that were not `known`."""
     if not answer.reply:
-        listed = () if answer.is_refusal else await finding.requests(link, None)
+        listed = () if answer.is_refusal else await listing.requests(link, None)
         return [x for x in listed if x.number not in known and x.description == text]
     try:
         return [await link.executor.run(read_request(answer.reply))]

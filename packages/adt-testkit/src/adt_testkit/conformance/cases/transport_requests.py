@@ -1,6 +1,7 @@
 """Reading requests. No case creates, releases or deletes one."""
 
 from adt_core import errors
+from adt_core.ops.transports import list_requests
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import Trial, expect, refused
 
@@ -37,6 +38,13 @@ async def numbers(trial: Trial) -> None:
     for request in [each for each in await trial.sap.transports.list() if each.tasks][:1]:
         found = (await trial.sap.transports.get(request.tasks[0].number)).number
         expect(found == request.number, f"A task of {request.number} leads to {found}.")
+
+
+@case("The list shows modifiable requests without a saved search")
+async def not_hidden(trial: Trial) -> None:
+    shown = {each.number for each in await trial.sap.run(list_requests(None, "D"))}
+    missing = {each.number for each in await trial.sap.transports.list()} - shown
+    expect(not missing, f"Only E070 or a saved search shows {sorted(missing)}.")
 
 
 @case("The requests of all users include one's own")

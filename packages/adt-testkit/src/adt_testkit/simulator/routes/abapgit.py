@@ -168,6 +168,8 @@ def _link(call: Call, git: Git) -> Reply:
 @_serves("POST", f"{_ONE}/pull")
 def _pull(call: Call, git: Git) -> Reply:
     repo, body = _linked(call, git), _read(call, "repository", "repositories", "repo.v3")
+    if not git.background:  # The add-on does not read the branch.
+        body["branchName"] = _HEADS + repo.branch
     return _import(call, git, repo, _wanted(call, git, repo, body))
 
 

@@ -119,8 +119,10 @@ def _change(call: Call) -> Reply:
         own.hold(key)
     elif action == "removeobject" and modern:
         # With a wrong position, or none, SAP answers 200 and removes nothing.
-        if own.positions().get(key) == _value(entry, "position"):
-            del own.objects[key]
+        if own.rows().get(_value(entry, "position")) == key:
+            if not own.repeated.get(key, True):
+                raise organizer_refusal("Object entry exists more than once", "TR/292")
+            del (own.repeated if key in own.repeated else own.objects)[key]
     else:
         raise organizer_refusal(f"User action {action} is not supported")
     head = prefixed("tm", targetuser=user, useraction=action, number=own.number)

@@ -14,6 +14,8 @@ from adt_testkit.simulator.wire.http import ABAP_XML, ADT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed
 
 _PATH = "cts/transportrequests"
+_SEARCHES = f"{_PATH}/searchconfiguration/configurations"
+_SAVED_SEARCH = f"{ADT}{_SEARCHES}/{1:032X}"
 TM = "http://www.sap.com/cts/adt/tm"
 ONE = vendor("transportorganizer.v1")
 NAMESPACES = {"xmlns:tm": TM, **xml.xmlns("adtcore", "atom")}
@@ -28,19 +30,36 @@ _CATEGORIES = {"workbench": "KT", "customizing": "W"}
 @route("GET", _PATH, listed=_LIST)
 def _list(call: Call) -> Reply:
     media_type = call.negotiate(vendor("transportorganizertree.v1"))
-    query = call.request.query
+    query, transports = call.request.query, call.system.transports
     user, statuses = query.get("user") or call.user, query.get("requestStatus", "R")
+    if transports.has_saved_search and query.get("configUri") == _SAVED_SEARCH:
+        user, statuses = call.user, "DR"
+    elif transports.hides_modifiable:
+        statuses = statuses.replace("D", "")
+    by_target = query.get("targets") == "true"
     first = query.get("releasedFromDate", f"{now() - timedelta(14):%Y%m%d}")
     last = query.get("releasedToDate", "99991231")
     found = [
         each
-        for each in call.system.transports.requests.values()
+        for each in transports.requests.values()
+        if each.target or not (by_target and each.released)
         if each.status in statuses and each.type in query.get("requestType", "KWT")
         if any(fnmatchcase(x.owner, user) for x in (each, *each.tasks))
         if not each.released or first <= f"{each.released:%Y%m%d}" <= last
     ]
-    tree = _tree(call, found, by_target=query.get("targets") == "true")
-    return xml.document(tree, media_type)
+    return xml.document(_tree(call, found, by_target=by_target), media_type)
+
+
+@route("GET", _SEARCHES)
+def _saved_searches(call: Call) -> Reply:
+    own = element("configuration:configuration", element("atom:link", {"href": _SAVED_SEARCH}))
+    root = element(
+        "configurations:configurations",
+        {f"xmlns:{x}": f"http://www.sap.com/adt/{x}" for x in ("configuration", "configurations")},
+        xml.xmlns("atom"),
+        own if call.system.transports.has_saved_search else None,
+    )
+    return xml.document(root, call.negotiate(vendor("configurations.v1")))
 
 
 def _tree(call: Call, found: list[Transport], *, by_target: bool) -> Markup:
@@ -163,7 +182,7 @@ def _node(call: Call, own: Transport, parent: Transport | None, *tasks: Markup) 
     released = (task for task in own.tasks if not task.modifiable)
     entries = [
         *(_comment(task, place) for place, task in enumerate(released, 1)),
-        *(_entry(call, key, place, locked=locked) for key, place in own.positions().items()),
+        *(_entry(call, key, place, locked=locked) for place, key in own.rows().items()),
     ]
     tag = "tm:task" if parent else "tm:request"
     return element(tag, head, element("tm:long_desc"), link(own), *entries, *tasks)

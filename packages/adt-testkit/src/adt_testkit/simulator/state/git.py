@@ -100,7 +100,7 @@ class Git:
 
 
 def import_files(system: System, files: Files, package: str, user: str) -> None:
-    """Overwrite or create the objects, as active."""
+    """Overwrite the objects, in whatever package they are, or create them, as active."""
     for (kind, name), text in files.items():
         found = lookup(system, kind, name)
         found = found or RepositoryObject(types.named(kind), name, package, user)

@@ -30,6 +30,8 @@ class LogStep:
     step: str
     return_code: int = 0
     time: datetime = Factory(now)
+    call: str = ""
+    """The key that the steps of one call of tp share."""
 
 
 @define(eq=False)
@@ -55,16 +57,19 @@ class Transport:
     """It is released in spite of that report."""
     reads_in_release: int = 0
     """For how many reads its release still shows as running."""
+    repeated: dict[Key, bool] = Factory(dict)
+    """The objects with a second row in the list, and whether such a row can be removed."""
 
     @property
     def modifiable(self) -> bool:
         """Whether it still takes changes."""
         return self.status == "D"
 
-    def positions(self) -> dict[Key, str]:
-        """The place of each object in the list, after the comments on released tasks."""
+    def rows(self) -> dict[str, Key]:
+        """The objects by their place in the list, after the comments on released tasks."""
         first = 1 + sum(not task.modifiable for task in self.tasks)
-        return {key: f"{place:06}" for place, key in enumerate(sorted(self.objects), first)}
+        keys = sorted([*self.objects, *self.repeated])
+        return {f"{place:06}": key for place, key in enumerate(keys, first)}
 
     def hold(self, key: Key) -> None:
         """Take an object into the list, unless it is there."""
@@ -82,6 +87,9 @@ class Transports:
     """Of recorded objects. A deleted one keeps its directory entry while a request holds it."""
     unknown_status: int = 404
     """How an unknown number reads. On 7.54 it is 400."""
+    hides_modifiable: bool = False
+    """Only a saved search lists modifiable requests."""
+    has_saved_search: bool = False
     _last: int = 900000
 
     def _number(self) -> str:
