@@ -40,8 +40,12 @@ def decode_applications(response: Response) -> list[Application]:
 
 
 def content(application: str, path: str) -> Operation[list[FolderEntry] | bytes]:
-    name = object_name(application)
-    steps = [step for step in path.strip().replace("\\", "/").split("/") if step not in {"", "."}]
+    """A path may also follow the name. Its letter case counts."""
+    given = application.strip()
+    head = given.split("/")[: 3 if given.startswith("/") else 1]
+    name = object_name("/".join(head))
+    path = f"{given[len(name) :]}/{path.strip()}"
+    steps = [step for step in path.replace("\\", "/").split("/") if step not in {"", "."}]
     if ".." in steps:
         raise InvalidInput(f"The path {path!r} leaves the application.")
 

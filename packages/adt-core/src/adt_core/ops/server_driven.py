@@ -1,4 +1,4 @@
-"""Reading server-driven objects: types of newer releases with one header and a JSON source."""
+"""Reading server-driven objects: types of newer releases with one header and one source."""
 
 from attrs import frozen
 
@@ -20,7 +20,7 @@ _COLLECTIONS = {
 
 @frozen(kw_only=True)
 class ServerDrivenObject:
-    """The newest version, which `version` names. `source` is JSON text."""
+    """The newest version, which `version` names. `source` is JSON, or DDL for a DTSC."""
 
     name: str
     type: str

@@ -14,7 +14,8 @@ from adt_core.wire.operation import Effect, Operation
 
 _BASE = f"{ADT}/repository/informationsystem"
 _SWITCHED_OFF = {"SADT_REST/020", "SRIS_SEARCH/006"}
-_NAME = re.compile(r"objectName:([^,;&#\s]+)")
+_NAME = re.compile(r"objectName:([^,;&#=\s]+)")
+"""A class is named by its pool, which pads the name with `=`."""
 _LINE = re.compile(r"(?:#start=|position:)(\d+)")
 _MARK = re.compile(r"</?b>")
 
@@ -58,6 +59,11 @@ def text_search(
     }
     request = evolve(get(f"{_BASE}/textsearch", query), slow=True)
     return Operation(request, decode_text_search, Effect.READ)
+
+
+def short_type(code: str) -> str:
+    """A type as the search names it. Another spelling finds nothing, without an error."""
+    return "FUNC" if code == "FUGR/FF" else code.partition("/")[0]
 
 
 def is_unavailable(error: AdtError) -> bool:

@@ -15,6 +15,7 @@ from adt_core.ops.text_search import (
     ReleaseState,
     is_unavailable,
     release_states,
+    short_type,
     text_search,
 )
 from adt_core.services.base import Service
@@ -172,7 +173,7 @@ class Search(Service):
         if package and "*" in package:
             return await self._scanned(query, type, package, limit)
         row = find_type(type or "")
-        code = row.name if row else (type or "").strip().upper()
+        code = short_type(row.code if row else (type or "").strip().upper())
         op = text_search(query, limit + 1, code, object_name(package) if package else None)
         try:
             page = await self._link.executor.run(op)

@@ -17,7 +17,7 @@ from adt_mcp.reply import Reply
     listed="Also EVTO DESD DTSC CSNM COTA",
 )
 class ReadServerDriven:
-    """An object whose source is JSON.
+    """A server-driven object.
 
     An event binding, event object, external schema, static cache, CSN model or communication
     target: a line about it, then its source. Most need SAP_BASIS 8.16. They cannot be changed here.

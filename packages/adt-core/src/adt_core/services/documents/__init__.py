@@ -190,7 +190,7 @@ class Documents(Service):
         return await self._link.executor.run(states.feature_toggle(name))
 
     async def server_driven(self, type: str, name: str) -> ServerDrivenObject:
-        """An EVTB, EVTO, DESD, DTSC, CSNM or COTA, with its JSON source."""
+        """An EVTB, EVTO, DESD, DTSC, CSNM or COTA, with its source."""
         header, source = server_driven.reads(type, name)
         results = await self._link.executor.batch([header, source])
         return evolve(results[header], source=results[source])
