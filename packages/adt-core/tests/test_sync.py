@@ -100,7 +100,9 @@ async def test_baselines_guard_sap(sim, sap, case):
     only = {"objects": ["prog:ztax"]}
     edit(case / "r.abap", "1", "9")
     assert "run status first" in (await sap.sync.sync(case, **only)).objects[0].messages[0]
+    assert "accept_sap" in (await sap.sync.status(case, **only)).objects[0].files[0].note
     assert states(await sap.sync.status(case, **only)) == ["differs"]
+    await sap.sync.accept_sap(case, **only)
     assert states(await sap.sync.status(case, **only)) == ["local_changed"]
     sim.as_user("ANNA").edit("PROG", "ZTAX", REPORT.replace("1", "7"))
     assert states(await sap.sync.status(case, **only)) == ["both_changed"]
@@ -297,11 +299,19 @@ async def test_two_runs_take_turns(sim, sap, connect, case, monkeypatch):
     both = await asyncio.gather(*(each.sync.sync(case, phase=1) for each in (sap, connect())))
     assert sorted(results(report)["ZCL_TAX"] for report in both) == ["created", "unchanged"]
     monkeypatch.setattr(state_module, "LOCK_WAIT", 0.01)
-    first, second = await asyncio.gather(
-        sap.sync.status(case), sap.sync.status(case), return_exceptions=True
-    )
-    assert first.ok
-    assert isinstance(second, errors.Conflict)
+    proceed, has_begun = asyncio.Event(), asyncio.Event()
+
+    async def hold():
+        has_begun.set()
+        await proceed.wait()
+
+    sim.on("GET", "*/ztax").call(hold)
+    first = asyncio.create_task(sap.sync.status(case))
+    await has_begun.wait()
+    with pytest.raises(errors.Conflict, match="Another run"):
+        await sap.sync.status(case)
+    proceed.set()
+    assert (await first).ok
 
 
 async def test_files_as_windows_saves_them(sim, sap, case):

@@ -1,5 +1,6 @@
 """What every workflow works with."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Self
 
@@ -30,7 +31,10 @@ class Link:
     owner: str
     """Names the folders that belong to this caller on this system."""
     baselines: Baselines
+    caller: str | None = None
     reviewer: Reviewer | None = None
+    accepted_drafts: frozenset[Hashable] = frozenset()
+    """The drafts of others whose activation has passed the review."""
     batch: str | None = None
     undoes: tuple[str, ...] = ()
     """With `batch`, what the journal notes about the changes made through this link."""

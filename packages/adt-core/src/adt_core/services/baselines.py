@@ -73,8 +73,13 @@ class Baseline:
 class Baselines:
     """One per caller and system."""
 
-    def __init__(self, store: BaselineStore) -> None:
+    def __init__(self, store: BaselineStore, *, is_recording: bool = True) -> None:
         self._store = store
+        self._add = store.add if is_recording else lambda _sightings: None
+
+    def unrecorded(self) -> "Baselines":
+        """The same, for work that the caller does not get to see."""
+        return Baselines(self._store, is_recording=False)
 
     def saw(
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
@@ -88,7 +93,7 @@ class Baselines:
 
     def set(self, ref: ObjectRef, part: str, sighting: Sighting, stored: str) -> None:
         """Record a write or a refusal, after which SAP holds the text `stored`."""
-        self._store.add([(_name(ref, part), evolve(sighting, hash=source_hash(stored)))])
+        self._add([(_name(ref, part), evolve(sighting, hash=source_hash(stored)))])
 
     def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
         """Oldest first."""
@@ -109,7 +114,7 @@ class Baselines:
         ]
 
         def record() -> None:
-            self._store.add(named)
+            self._add(named)
             if (revocations := _revocable.get()) is not None:
                 revocations += (partial(self._store.remove, name, s.id) for name, s in named)
 

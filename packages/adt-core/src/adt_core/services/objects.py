@@ -28,6 +28,7 @@ from adt_core.services.reading import Reading, TypeName
 from adt_core.services.writing import batch, create, delete
 from adt_core.services.writing.batch import BatchResult
 from adt_core.services.writing.create import NewObject
+from adt_core.services.writing.draft_review import review_activation
 from adt_core.services.writing.model import (
     ChangeResult,
     Edit,
@@ -214,8 +215,13 @@ class Objects(Reading, Editing):
     async def activate(
         self, *refs: ObjectRef, preaudit: bool = True, main_program: str | None = None
     ) -> ActivationReport:
-        """Activate objects together. A failure is in the report, not an exception."""
-        return await activation.activate(self._link, refs, preaudit=preaudit, program=main_program)
+        """Activate objects together. A failure is in the report, not an exception.
+
+        A draft that holds another person's work is put before the reviewer, if there is one.
+        """
+        return await activation.activate(
+            self._link, refs, preaudit=preaudit, program=main_program, ask=review_activation
+        )
 
     async def inactive(self) -> tuple[Draft, ...]:
         """The user's objects and parts that wait for activation."""

@@ -85,7 +85,7 @@ class Status(Changing):
     """Compare the files with SAP.
 
     A file is same, local_changed, sap_changed, both_changed, differs (no baseline), missing or
-    extra_on_sap. Files without a baseline get one, so run this before you edit.
+    extra_on_sap. A file that is as on SAP gets a baseline, so run this before you edit.
     """
 
     async def run(self, call: Call) -> Reply:

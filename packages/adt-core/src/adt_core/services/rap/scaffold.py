@@ -32,6 +32,7 @@ from adt_core.services.bindings import Publication
 from adt_core.services.system import release
 from adt_core.services.writing.batch import BatchResult, create_all
 from adt_core.services.writing.create import NewObject
+from adt_core.services.writing.draft_review import review_ahead
 from adt_core.services.writing.model import WriteOptions
 
 MAX_TABLES = 20
@@ -113,6 +114,8 @@ async def scaffold(link: Link, request: Request, options: WriteOptions) -> Scaff
         ref for ref, info in existing.items() if states[ref] == "same" and not info.is_active
     ]
     wants_active = bool(options.get("activate"))
+    if wants_active and waiting and not result.dry_run:
+        link = await review_ahead(link, waiting)
     if new := [ref for ref in generated if states[ref] == "new"]:
         items = [_new_object(generated[ref], shape, request) for ref in new]
         now = wants_active and not waiting

@@ -64,7 +64,7 @@ class Sync(Service):
         objects: Sequence[str] = (),
         dry_run: bool = False,
     ) -> SyncReport:
-        """Compare each file with SAP, and record a baseline for those that have none."""
+        """Compare each file with SAP, and record the baselines that the texts prove."""
         async with _opened(self._link, folder, package, dry_run=dry_run) as run:
             outcomes = await compare.status(
                 run, await _pairs(run, phase, objects, unfiled=not objects)

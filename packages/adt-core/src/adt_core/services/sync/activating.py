@@ -10,7 +10,7 @@ from adt_core.errors import AdtError, Conflict
 from adt_core.services.activation import MAX_OBJECTS, activate
 from adt_core.services.sync.model import ObjectOutcome, SyncReport, at_file
 from adt_core.services.sync.survey import Pair, Run, active_texts, misplaced, read_texts
-from adt_core.services.writing.review import confirm
+from adt_core.services.writing.draft_review import review_ahead
 
 _SHOWN = 10
 _FAILURES = {"error": "errors", "unverified": "unverified"}
@@ -35,9 +35,8 @@ async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
     if run.dry_run:
         outcomes |= {pair.item.key: pair.outcome("would_activate", ok=True) for pair in drafts}
     elif drafts:
-        listed = "\n".join(f"{pair.item.ref} {pair.digest}" for pair in drafts)
-        await confirm(run.link, "activate", f"{len(drafts)} objects", listed, destructive=False)
-        if run.link.config.review == "always":
+        run.link = await review_ahead(run.link, [pair.item.ref for pair in drafts])
+        if run.link.accepted_drafts:
             await _require_unchanged(run, drafts)
         done, notes = await _in_chunks(run, drafts)
         outcomes |= done

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from adt_core import progress
+from adt_core.abap.merge import hunks
 from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
@@ -13,8 +14,10 @@ from adt_core.ops.checks import CheckReport
 from adt_core.services.sync.model import FileStatus, ObjectOutcome, at_file
 from adt_core.services.sync.survey import Pair, Run, active_texts, misplaced
 from adt_core.services.writing import guards
+from adt_core.services.writing.ancestry import lost_lines
 
 MERGES = "merges cleanly: pull with merge"
+NO_BASELINE = "it lacks lines that SAP has: compare the two, then accept_sap"
 CONFLICTS = "no clean merge: merge it by hand, or accept_sap"
 
 
@@ -26,26 +29,37 @@ async def status(run: Run, pairs: Sequence[Pair]) -> list[ObjectOutcome]:
 def _status(run: Run, pair: Pair, active: dict[str, str] | None) -> ObjectOutcome:
     if pair.error:
         return pair.outcome("failed", pair.error, ok=False)
+    for part, text in (active or {}).items():
+        # A file that is the active version was made from that, and not from the draft.
+        if pair.state(part) == "differs" and source_hash(pair.local[part]) == source_hash(text):
+            run.state.settle(pair.item.key, part, text, None)
     files = tuple(_explained(run, pair, file, active) for file in pair.files)
     problems = misplaced(run, pair)
     ok = bool(pair.info) and not problems and all(file.state == "same" for file in files)
     result = "ok" if ok else "different" if pair.info else "missing"
     outcome = evolve(pair.outcome(result, *problems, ok=ok), files=files)
     for file in files:
-        is_due = file.state != "both_changed" and pair.baseline(file.part).sap is None
-        if file.path and pair.info and is_due:
-            local = source_hash(pair.local[file.part]) if file.state == "same" else None
-            text = pair.sap[file.part] if pair.on_sap(file.part) else ""
-            run.state.settle(pair.item.key, file.part, text, local)
+        part = file.part
+        if file.path and pair.info and pair.baseline(part).sap is None and _holds_sap(pair, part):
+            local = source_hash(pair.local[part]) if file.state == "same" else None
+            text = pair.sap[part] if pair.on_sap(part) else ""
+            run.state.settle(pair.item.key, part, text, local)
     return outcome
+
+
+def _holds_sap(pair: Pair, part: str) -> bool:
+    """Writing the file would drop nothing of SAP's text, so that can be its baseline."""
+    if pair.state(part) == "same" or not pair.on_sap(part):
+        return True
+    return part in pair.local and not lost_lines(hunks(pair.sap[part], pair.local[part]), None)
 
 
 def _explained(run: Run, pair: Pair, file: FileStatus, active: dict[str, str] | None) -> FileStatus:
     notes, part = [], file.part
     if file.state == "missing":
         notes.append("not on SAP" if part in pair.local else "no such file")
-    if file.state == "differs" and not run.dry_run:
-        notes.append("SAP's text is now the baseline, so a sync overwrites it")
+    if file.state == "differs" and not _holds_sap(pair, part):
+        notes.append(NO_BASELINE)
     if file.state == "both_changed":
         notes.append(CONFLICTS if pair.merged(run.state, part) is None else MERGES)
     if active is not None and part in pair.local:

@@ -48,6 +48,15 @@ class Folder:
     def write(self, name: str, text: str) -> None:
         files.write_text(self.path(name), text)
 
+    def append(self, name: str, text: str) -> None:
+        try:
+            with self.path(name).open("a", encoding="utf-8", newline="\n") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise StorageError(f"{name} cannot be written: {error}") from None
+
     def remove(self, name: str) -> None:
         """Of a link, only the link."""
         self.path(name)

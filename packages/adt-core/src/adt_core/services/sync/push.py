@@ -263,7 +263,9 @@ async def _update(
     whole = {change.part: change.after for change in plan.preview.parts if not change.merged}
     plan = await update.narrowed(run.link, plan, texts, options)
     for intent, change in zip(plan.intents, plan.preview.parts, strict=True):
-        one = Plan(plan.info, (intent,), evolve(plan.preview, parts=(change,), notes=()))
+        one = evolve(
+            plan, intents=(intent,), preview=evolve(plan.preview, parts=(change,), notes=())
+        )
         send = partial(update.commit, run.link, one, options)
         is_whole = whole.get(change.part) == change.after
         accepted = intent.picture.text if intent.picture else None
@@ -292,7 +294,7 @@ async def _write(
     if part in pair.local and not change.merged:
         base = pair.record.part(part)
         base.sending, base.sending_from = state.keep(change.after), local
-    state.save()
+    state.save(pair.item.key)
     result = await send()
     job.has_changed_sap |= result.written
     job.messages += result.notes
@@ -310,7 +312,7 @@ async def _write(
             text, local = pair.local[part] if accepted is None else accepted, None
             job.messages.append(f"{pair.item.files[part]} lacks a new change on SAP: pull.")
         state.settle(pair.item.key, part, text, local)
-    state.save()
+    state.save(pair.item.key)
 
 
 async def _was_overtaken(run: Run, pair: Pair, sent: PartChange, now: str) -> bool:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 STATE_FILE = ".push-state.json"
 BASE_FOLDER = ".push-base"
+LOG_FILE = f"{BASE_FOLDER}/.changes.jsonl"
+"""What a run has recorded since it wrote the state file. Only a run that was killed leaves it."""
 LOCK_WAIT = 30.0
 _BASE_TEXT = re.compile(rf"{re.escape(BASE_FOLDER)}/[0-9a-f]{{16}}\.txt")
 
@@ -71,6 +73,17 @@ class _Document:
     systems: dict[str, _System]
 
 
+@define
+class _Change:
+    """A line of the log. It counts only on top of the state file that has the hash `after`."""
+
+    version: int
+    after: str
+    system: str
+    key: str
+    record: Record
+
+
 @cache
 def _converter() -> "Converter":
     from cattrs import Converter
@@ -88,9 +101,12 @@ class State:
         self._document = _load(folder)
         # Not the system's name, which another machine may give to another system.
         address = hashlib.sha256(f"{config.url.lower()} {config.client}".encode()).hexdigest()
-        self._own = self._document.systems.setdefault(address[:16], _System())
+        self._address = address[:16]
+        self._own = self._document.systems.setdefault(self._address, _System())
         self.objects = self._own.objects
         self._texts: dict[str, str] = {}
+        self._written: str | None = None
+        """The hash of the state file, once this run has written it."""
 
     @property
     def package(self) -> str:
@@ -134,8 +150,11 @@ class State:
         record.local = None if local == record.sap else local
         record.sending = record.sending_from = None
 
-    def save(self) -> None:
-        """Texts first, so that the state never names one that is not there."""
+    def save(self, key: str | None = None) -> None:
+        """Texts first, so that the state never names one that is not there.
+
+        If only the record `key` has changed since the last save, that is appended to the log.
+        """
         if self._dry_run:
             return
         while self._texts:
@@ -143,7 +162,14 @@ class State:
             name = f"{BASE_FOLDER}/{digest}.txt"
             if self._folder.read(name) != text:
                 self._folder.write(name, text)
-        self._folder.write(STATE_FILE, json.dumps(_converter().unstructure(self._document)) + "\n")
+        if key and self._written:
+            line = _Change(FORMAT_VERSION, self._written, self._address, key, self.objects[key])
+            self._folder.append(LOG_FILE, json.dumps(_converter().unstructure(line)) + "\n")
+            return
+        text = json.dumps(_converter().unstructure(self._document)) + "\n"
+        self._folder.write(STATE_FILE, text)
+        self._folder.remove(LOG_FILE)
+        self._written = source_hash(text)
 
     def finish(self) -> None:
         """Save, and drop the texts that nothing refers to any more."""
@@ -173,7 +199,14 @@ def _load(folder: Folder) -> _Document:
         raw = json.loads(text)
         version = raw.get("version") if isinstance(raw, dict) else None
         if version == FORMAT_VERSION:
-            return _converter().structure(raw, _Document)
+            document = _converter().structure(raw, _Document)
+            digest = source_hash(text)
+            # What follows the last line break was cut off, and its write was never sent.
+            for line in (folder.read(LOG_FILE) or "").split("\n")[:-1]:
+                change = _converter().structure(json.loads(line), _Change)
+                if change.after == digest:
+                    document.systems[change.system].objects[change.key] = change.record
+            return document
         problem = f"has version {version!r}, and this release reads version {FORMAT_VERSION}"
     except (ValueError, RecursionError) as error:
         problem = f"is not JSON: {error}"

@@ -6,7 +6,7 @@ the text leaves it open, all that are plausible are returned.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import zip_longest
 
@@ -40,14 +40,16 @@ class Candidate:
         return is_nearer and (is_quoted or self.removed <= other.removed)
 
 
-def lost_lines(changes: Sequence[Hunk], piece: range | None) -> Iterator[int]:
+def lost_lines(changes: Sequence[Hunk], piece: range | None) -> list[int]:
     """The indexes of the lines with content that the changes remove from `piece`, or anywhere."""
     kept = {line.strip(" ,") for hunk in changes for line in hunk.added}
-    for hunk in changes:
-        for index, line in enumerate(hunk.removed, hunk.old_start):
-            is_kept = line.strip(" ,") in kept or _NO_CONTENT.fullmatch(line)
-            if not is_kept and (piece is None or index in piece):
-                yield index
+    return [
+        index
+        for hunk in changes
+        for index, line in enumerate(hunk.removed, hunk.old_start)
+        if line.strip(" ,") not in kept and not _NO_CONTENT.fullmatch(line)
+        if piece is None or index in piece
+    ]
 
 
 class Ancestry:
@@ -117,7 +119,7 @@ class Ancestry:
             piece = self._piece(baseline.text)
         except InvalidInput:  # It aims at something that this version lacks.
             return False
-        needed = list(lost_lines(changes, piece))
+        needed = lost_lines(changes, piece)
         if not needed:  # Whoever only adds lines has seen the place for them.
             needed = [max(h.old_start - 1, 0) for h in changes] or list(piece or ())
         return bool(needed) and all(baseline.seen[index] for index in needed)

@@ -133,7 +133,7 @@ class Rebase:
         if not edit.replaces:
             return intent
         piece = edit.piece(current) if edit.piece else None
-        if any(True for _ in lost_lines(hunks(current, intent.wanted), piece)):
+        if lost_lines(hunks(current, intent.wanted), piece):
             whose = f", in an unactivated draft by {author}" if author else ""
             why = f"holds text that you have not read and this would replace{whose}"
             raise intent.refusal(why, current, on_refusal)

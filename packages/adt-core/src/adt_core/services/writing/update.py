@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from adt_core import progress
 from adt_core.abap.merge import merge
@@ -14,18 +14,25 @@ from adt_core.objects.types import Verb
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import SYMBOLS
+from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
-from adt_core.services import hints, sources
+from adt_core.services import authors, hints, sources
 from adt_core.services.activation import activate
-from adt_core.services.activation_scope import has_text_draft
+from adt_core.services.activation_scope import (
+    Pending,
+    drafts_in,
+    has_pool,
+    has_text_draft,
+    pending_in,
+)
 from adt_core.services.base import Link
 from adt_core.services.baseline_store import Sighting
 from adt_core.services.writing import guards, parts
+from adt_core.services.writing.draft_review import review_change
 from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core.services.writing.rebase import Intent, Rebase
-from adt_core.services.writing.review import review
 from adt_core.services.writing.window import journal_entry, journalled, locked
 
 
@@ -36,6 +43,9 @@ class Plan:
     info: ObjectInfo
     intents: tuple[Intent, ...]
     preview: ChangeResult
+    drafts: Mapping[str, str] = field(factory=dict)
+    """Who saved the draft of each part, according to SAP."""
+    pending: Sequence[Pending] = ()
 
 
 async def update(
@@ -46,7 +56,7 @@ async def update(
     plan = await prepare(link, ref, edits, options)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True)
-    verdict = await review(link, [plan.preview], options)
+    link, verdict = await review_change(link, [plan.preview], plan.pending, options)
     plan = await narrowed(link, plan, verdict.texts[0] or {}, options)
     result = (await commit(link, plan, options)).noted(*verdict.notes)
     if result.written:
@@ -68,22 +78,28 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
         cached = {part: link.memory.texts.get((ref, part, "inactive")) for part in rebases}
         guess = await asyncio.to_thread(_guess, ref, rebases, cached)
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
-    results = await link.executor.batch([info_op, transport_op, *reads.values(), *check_ops])
+    needs_pool = (options.get("activate") or SYMBOLS in reads) and await has_pool(link, ref)
+    pool_ops = [read_pool_state(ref)] if needs_pool else []
+    results = await link.executor.batch(
+        [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
+    )
 
     info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
     transport = await guards.admit_change(link, ref, results.get(transport_op), options)
     current = {
         part: sources.newest_text(link, ref, part, results.get(op)) for part, op in reads.items()
     }
-    authors = info.drafts_of_others(await link.user())
+    drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
+    pending = await pending_in(link, ref, drafts)
+    others = {draft.part: draft.others for draft in pending if draft.others}
     carried = [
-        await asyncio.to_thread(_carry_over, link, rebase, current[part], authors.get(part, ""))
+        await asyncio.to_thread(_carry_over, link, rebase, current[part], others.get(part, ""))
         for part, rebase in rebases.items()
     ]
     intents, changes = tuple(pair[0] for pair in carried), tuple(pair[1] for pair in carried)
     notes = [intent.note for intent in intents] + [
         f"The draft of {ref.label(part)} also holds unactivated changes by {author}."
-        for part, author in authors.items()
+        for part, author in others.items()
         if part in rebases
     ]
     notes += await guards.run_local_checks(link, ref, changes, options)
@@ -98,7 +114,7 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
         transport=transport,
         check=await _check(link, ref, changes, options, early),
     )
-    return Plan(info, intents, preview.noted(*notes))
+    return Plan(info, intents, preview.noted(*notes), drafts, pending)
 
 
 async def narrowed(link: Link, plan: Plan, texts: Mapping[str, str], options: WriteOptions) -> Plan:
@@ -114,11 +130,8 @@ async def narrowed(link: Link, plan: Plan, texts: Mapping[str, str], options: Wr
         intents.append(Intent(intent.ref, edit, change.before, text, intent.sighting(picture)))
         changes.append(evolve(change, after=text))
     check = await _check(link, plan.info.ref, changes, options)
-    return Plan(
-        plan.info,
-        tuple(intents),
-        evolve(plan.preview, parts=tuple(changes), check=check, is_partial=True),
-    )
+    preview = evolve(plan.preview, parts=tuple(changes), check=check, is_partial=True)
+    return evolve(plan, intents=tuple(intents), preview=preview)
 
 
 async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
@@ -138,6 +151,7 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
             result = evolve(result, check=await _check(link, ref, changes, options))
         result = evolve(result, parts=changes, transport=transport)
         if changed := _changed(changes):
+            await _note_authors(link, plan, changed)
             entry = journal_entry(link, evolve(result, parts=changed), plan.info.description)
             async with journalled(link, entry) as written:
                 for change in changed:
@@ -162,6 +176,22 @@ async def activate_if_asked(
     except AdtError as error:
         return evolve(result, problem=f"The draft is saved, but its activation failed: {error}")
     return evolve(result, activation=report, is_active=report.ok)
+
+
+async def _note_authors(link: Link, plan: Plan, changed: Sequence[PartChange]) -> None:
+    """Under the lock. If a text has moved since the plan, SAP is asked again whose it is."""
+    ref, drafts = plan.info.ref, plan.drafts
+    if Verb.ACTIVATE not in ref.type.verbs:
+        return
+    planned = {change.part: change.before for change in plan.preview.parts}
+    if any(change.before != planned[change.part] for change in changed):
+        info = await link.executor.run(read_info(ref))
+        wants_pool = SYMBOLS in planned and await has_pool(link, ref)
+        drafts = drafts_in(
+            info, await link.executor.run(read_pool_state(ref)) if wants_pool else None
+        )
+    for change in changed:
+        await authors.note_write(link, ref, change.part, drafts.get(change.part))
 
 
 def _carry_over(link: Link, rebase: Rebase, current: str, author: str) -> tuple[Intent, PartChange]:

@@ -1,0 +1,177 @@
+"""Nobody's unactivated work goes live without a person's consent."""
+
+import pytest
+
+import adt_core
+from adt_core import Decision, errors
+from adt_core.objects.refs import ObjectRef
+
+REPORT = ("PROG", "ZA")
+REF = ObjectRef(*REPORT)
+TEXT = "REPORT za.\nWRITE 'a'.\n\nWRITE 'b'.\n\nWRITE 'c'."
+
+
+class Person:
+    """Accepts everything, or all but activations."""
+
+    def __init__(self, sim, *, activates):
+        self.sim, self.activates, self.items, self.puts = sim, activates, [], []
+
+    async def __call__(self, proposal):
+        self.items += [item for item in proposal.items if item.kind == "activate"]
+        self.puts.append(sum(request.method == "PUT" for request in self.sim.requests))
+        return Decision([i.number for i in proposal.items if self.activates or i not in self.items])
+
+
+@pytest.fixture(autouse=True)
+def _report(sim):
+    sim.add(*REPORT, TEXT)
+
+
+@pytest.fixture
+def anna(sim):
+    def edit(**options):
+        half = lambda text: text.replace("'c'", "'half done'")  # noqa: E731
+        sim.as_user("ANNA").edit(*REPORT, half, **{"activate": False} | options)
+
+    return edit
+
+
+@pytest.fixture
+async def callers(sap):
+    async with (
+        adt_core.connect(sap.config, caller="ben") as ben,
+        adt_core.connect(sap.config, caller="cara") as cara,
+    ):
+        yield ben, cara
+
+
+def change(sap, old="'a'", **options):
+    return sap.objects.replace(*REPORT, [(old, "'ours'")], **options)
+
+
+def live(sim):
+    return sim.source(*REPORT, version="active")
+
+
+@pytest.mark.parametrize("activates", [True, False])
+async def test_a_change_asks_before_it_writes(sap, sim, anna, activates):
+    anna()
+    person = Person(sim, activates=activates)
+    result = await change(sap.reviewed_by(person), activate=True)
+    [item] = person.items
+    assert (item.subject, item.destructive) == ("the draft of PROG ZA by ANNA", True)
+    assert "+WRITE 'half done'." in item.diff
+    assert person.puts == [0]
+    assert "'ours'" in sim.source(*REPORT)
+    assert result.ok == result.is_active == ("half done" in live(sim)) == activates
+
+
+async def test_without_a_reviewer_the_change_is_refused(sap, connect, sim, anna):
+    anna()
+    with pytest.raises(errors.Conflict, match=r"(?s)by ANNA.*half done.*Nothing was written"):
+        await change(sap, activate=True)
+    assert "'ours'" not in sim.source(*REPORT)
+    assert (await change(connect(review="never"), activate=True)).is_active
+
+
+async def test_her_share_is_remembered_once_sap_names_only_us(sap, connect, sim, anna):
+    anna()
+    await change(sap)
+    assert (await sap.objects.info(*REPORT)).changed_by == sim.user
+    person = Person(sim, activates=False)
+    with pytest.raises(errors.Declined, match="by ANNA"):
+        await connect().reviewed_by(person).objects.activate(REF)
+    assert live(sim) == TEXT
+
+    person = Person(sim, activates=True)
+    assert (await sap.reviewed_by(person).objects.activate(REF)).ok
+    assert (await change(sap.reviewed_by(person), "'b'", activate=True)).is_active
+    assert len(person.items) == 1
+
+
+async def test_her_share_ends_with_her_own_activation(sap, sim, anna):
+    anna()
+    await change(sap)
+    anna(activate=True)
+    assert (await change(sap, "'b'", activate=True)).is_active
+
+
+async def test_a_draft_that_arrives_before_the_lock_is_not_activated(sap, sim, anna):
+    sim.on("POST", "*", query={"_action": "LOCK"}).call(anna)
+    result = await change(sap, activate=True)
+    assert (result.written, result.ok, live(sim)) == (True, False, TEXT)
+    assert "draft by ANNA" in result.problem
+
+
+async def test_a_draft_that_changes_during_the_review_is_not_activated(sap, sim, anna):
+    async def slow(_proposal):
+        sim.as_user("ANNA").edit(*REPORT, TEXT + "\nWRITE 'more'.", activate=False)
+        return Decision([1])
+
+    anna()
+    with pytest.raises(errors.Conflict, match="during the review"):
+        await sap.reviewed_by(slow).objects.activate(REF)
+    assert live(sim) == TEXT
+
+
+async def test_an_undo_with_activation_asks_too(sap, sim, anna):
+    done = await change(sap, activate=True)
+    anna()
+    person = Person(sim, activates=False)
+    result = await sap.reviewed_by(person).changes.undo(done.journal_id, activate=True)
+    assert (result.ok, len(person.items), person.puts) == (False, 1, [1])
+    assert "half done" not in live(sim)
+
+
+async def test_her_text_symbols_count_as_a_draft(sap, sim):
+    sim.as_user("ANNA").edit_text_elements(*REPORT, "@MaxLength:9\n001=Half", activate=False)
+    with pytest.raises(errors.Conflict, match=r"(?s)\(symbols\) by ANNA.*001=Half"):
+        await change(sap, activate=True)
+
+
+async def test_a_sync_does_not_activate_the_draft_that_it_pulled(
+    connect, sim, anna, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    anna()
+    sap, only = connect().reviewed_by(Person(sim, activates=False)), {"objects": ["PROG:ZA"]}
+    await sap.sync.pull("work", "$TMP", **only)
+    file = tmp_path / "work" / "za.prog.abap"
+    file.write_text(file.read_text().replace("'a'", "'ours'"))
+    assert (await sap.sync.sync("work", **only)).ok
+    with pytest.raises(errors.Declined, match="by ANNA"):
+        await sap.sync.activate("work", **only)
+    assert live(sim) == TEXT
+
+
+async def test_callers_on_one_sap_user_are_told_apart(callers, sim):
+    ben, cara = callers
+    await change(ben)
+    with pytest.raises(errors.Conflict, match="draft by ben"):
+        await cara.objects.update(*REPORT, TEXT.replace("'b'", "'hers'"))
+    with pytest.raises(errors.Conflict, match="draft by ben"):
+        await cara.objects.delete(*REPORT)
+    assert "changes by ben" in (await change(cara, "'b'")).notes[0]
+    for one, other in ((cara, "ben"), (ben, "cara")):
+        with pytest.raises(errors.Declined, match=f"by {other}"):
+            await one.reviewed_by(Person(sim, activates=False)).objects.activate(REF)
+    assert live(sim) == TEXT
+
+
+async def test_a_new_object_is_the_draft_of_its_caller(callers, sim):
+    ben, cara = callers
+    new = (await ben.objects.create("PROG", "ZNEW", "REPORT znew.")).ref
+    person = Person(sim, activates=False)
+    with pytest.raises(errors.Declined, match="by ben"):
+        await cara.reviewed_by(person).objects.activate(new)
+    assert (await ben.reviewed_by(person).objects.activate(new)).ok
+
+
+async def test_reviewing_always_covers_ones_own_activation(sap, connect, sim):
+    await change(sap)
+    person = Person(sim, activates=False)
+    with pytest.raises(errors.Declined):
+        await connect(review="always").reviewed_by(person).objects.activate(REF)
+    [item] = person.items
+    assert ("+WRITE 'ours'." in item.diff, item.destructive) == (True, False)
