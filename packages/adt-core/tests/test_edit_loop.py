@@ -360,7 +360,7 @@ async def test_a_removal_beside_a_method_that_was_read_stays_unseen(sap, sim, co
 async def test_another_users_draft_is_never_dropped_or_activated_in_silence(sap, sim, colleague):
     colleague("five", "six", activate=False)
     sim.as_user("OTHER").edit(*ORDER, "* new tests", include="testclasses", activate=False)
-    await sap.objects.read_method("ZCL_ORDER", "total")
+    await sap.objects.read_method("ZCL_ORDER", "total", version="auto")
     assert (
         "changes by COLLEAGUE"
         in (await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")).notes[0]
@@ -370,7 +370,9 @@ async def test_another_users_draft_is_never_dropped_or_activated_in_silence(sap,
     await sap.objects.read(*ORDER, version="auto")
     with pytest.raises(errors.Conflict, match="draft by OTHER"):
         await sap.objects.delete(*ORDER)
-    assert "(testclasses) held a draft by OTHER" in (await sap.objects.activate(REF)).notes[0]
+    tests, main = sorted((await sap.objects.activate(REF)).notes)
+    assert "held a draft by COLLEAGUE" in main
+    assert "(testclasses) held a draft by OTHER" in tests
 
 
 async def test_a_group_include_is_one_object_for_reads_and_writes(sap, sim):

@@ -130,6 +130,13 @@ class Client:
         config, executor = evolve(link.config, policy=policy), evolve(link.executor, policy=policy)
         return Client(evolve(link, config=config, executor=executor))
 
+    def on_behalf(self) -> "Client":
+        """A view of this client for somebody who acts for its caller, such as an administrator.
+
+        What it reads and writes does not count as seen, so the caller's changes merge with it.
+        """
+        return Client(evolve(self._link, baselines=self._link.baselines.unrecorded()))
+
     def reviewed_by(self, reviewer: Reviewer) -> "Client":
         """A view of this client that asks `reviewer` where the system's `review` says so."""
         return Client(evolve(self._link, reviewer=reviewer))
@@ -192,4 +199,6 @@ def connect(
     journal = Journal(storage.journal / owner)
     common = pool.memory if pool else memory
     baselines = Baselines(BaselineStore(storage.state / "shown", owner))
-    return Client(Link(system, executor, memory, journal, storage, common, owner, baselines))
+    return Client(
+        Link(system, executor, memory, journal, storage, common, owner, baselines, caller)
+    )

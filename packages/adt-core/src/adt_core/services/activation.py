@@ -1,14 +1,14 @@
 """Activating objects, and proving that they are active."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Literal
 
 from attrs import define, evolve, field, frozen
 
 from adt_core import progress
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded
+from adt_core.errors import AdtError, Conflict, InvalidInput, LimitExceeded
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
@@ -18,9 +18,9 @@ from adt_core.ops.checks import Message
 from adt_core.ops.content import SYMBOLS, read_content
 from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import read_info
-from adt_core.services import hints
+from adt_core.services import authors, hints
 from adt_core.services.activation_request import Attempt, attempt
-from adt_core.services.activation_scope import Scope, survey
+from adt_core.services.activation_scope import Pending, Scope, survey
 from adt_core.services.base import Link
 from adt_core.services.resolve import main_program
 from adt_core.wire.operation import Effect
@@ -78,8 +78,12 @@ async def activate(
     preaudit: bool = True,
     program: str | None = None,
     members: bool = True,
+    ask: Callable[[Link, Sequence[Pending]], Awaitable[Link]] | None = None,
 ) -> ActivationReport:
-    """Without `members`, a function group does not take its changed members along."""
+    """Others' drafts must have passed the review: earlier, or now through `ask`.
+
+    Without `members`, a function group does not take its changed members along.
+    """
     link = link.workflow()
     link.executor.require(Effect.WRITE)
     refs = list(dict.fromkeys(refs))
@@ -90,23 +94,31 @@ async def activate(
     scope = await survey(link, refs, members=members)
     # The gate has its say on all, before the first of several requests is sent.
     await link.executor.admit(ops.activate(list(map(ops.as_draft, scope.refs)), preaudit=preaudit))
-    notes = _foreign_drafts(scope, await link.user())
+    link = await ask(link, scope.pending) if ask else link
+    notes = _foreign_drafts(link, scope)
     progress.report(f"Activating {refs[0] if len(refs) == 1 else f'{len(refs)} objects'}")
     run = _Run(link, scope, programs, preaudit)
     async with link.memory.turn(*scope.refs):
         report = await run.all()
+    for draft in scope.pending:
+        if (verdict := run.verdicts.get(draft.ref)) and verdict.ok:
+            authors.forget(link, draft.ref, draft.part)
     if len(refs) == 1 and not report.ok:
         notes += await hints.after_failed_activation(link, refs[0])
     return evolve(report, notes=notes + report.notes)
 
 
-def _foreign_drafts(scope: Scope, user: str) -> tuple[str, ...]:
-    return tuple(
-        f"{draft.ref.label(draft.part)} held a draft by {draft.author}, which is part of this"
-        " activation."
-        for draft in scope.pending
-        if draft.author.upper() not in {"", user.upper()}
-    )
+def _foreign_drafts(link: Link, scope: Scope) -> tuple[str, ...]:
+    notes = []
+    for draft in (each for each in scope.pending if each.others):
+        label = draft.ref.label(draft.part)
+        if link.config.review != "never" and draft.key not in link.accepted_drafts:
+            raise Conflict(
+                f"{label} holds a draft by {draft.others}, whose activation nobody has accepted.",
+                hint="Ask them. An activation by itself puts that draft before the user.",
+            )
+        notes.append(f"{label} held a draft by {draft.others}, which is part of this activation.")
+    return tuple(notes)
 
 
 @define

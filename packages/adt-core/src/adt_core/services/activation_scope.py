@@ -1,8 +1,8 @@
 """What an activation covers: the named objects, their texts, and the drafts that they need."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core.errors import AdtError, NoSourceYet, NotFound, Unsupported
 from adt_core.objects import types
@@ -11,6 +11,7 @@ from adt_core.objects.types import MAIN
 from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.runtime.tasks import gather
+from adt_core.services import authors
 from adt_core.services.base import Link
 from adt_core.services.packages import group_members
 
@@ -23,7 +24,12 @@ class Pending:
 
     ref: ObjectRef
     part: str
-    author: str
+    others: str
+    """The other people whose work it holds. It is empty for the caller's own draft."""
+
+    @property
+    def key(self) -> tuple[ObjectRef, str, str]:
+        return self.ref, self.part, self.others
 
 
 @frozen
@@ -38,17 +44,11 @@ class Scope:
     unread: dict[ObjectRef, AdtError]
     """The owners of whose text elements SAP does not tell the state."""
     notes: tuple[str, ...]
+    pending: tuple[Pending, ...] = ()
 
     @property
     def refs(self) -> list[ObjectRef]:
         return list(dict.fromkeys(x for ref, more in self.along.items() for x in (ref, *more)))
-
-    @property
-    def pending(self) -> list[Pending]:
-        found = [Pending(ref, state.name, state.changed_by) for ref, state in self.texts.items()]
-        for info in filter(None, map(self.infos.get, self.refs)):
-            found += [Pending(info.ref, *each) for each in info.drafts.items()]
-        return found
 
     def has_draft(self, ref: ObjectRef) -> bool:
         return ref not in self.infos or not self.infos[ref].is_active
@@ -62,7 +62,7 @@ async def survey(link: Link, refs: Sequence[ObjectRef], *, members: bool = True)
     """These lookups also tell the gate the packages."""
     relatives = dict(zip(refs, await gather(_relatives(link, ref) for ref in refs), strict=True))
     lookups = {x: read_info(x) for ref, more in relatives.items() for x in (ref, *more)}
-    pools = {ref: read_pool_state(ref) for ref in refs if await _has_pool(link, ref)}
+    pools = {ref: read_pool_state(ref) for ref in refs if await has_pool(link, ref)}
     results = await link.executor.batch([*lookups.values(), *pools.values()])
     infos = {
         ref: results[op]
@@ -80,14 +80,16 @@ async def survey(link: Link, refs: Sequence[ObjectRef], *, members: bool = True)
         elif not isinstance(state, NotFound | Unsupported):
             unread[ref] = state
 
-    user, along, notes = await link.user(), {}, []
+    along, notes = {}, []
     for ref, more in relatives.items():
         drafts = [x for x in more if x in infos and not (infos[x].is_active or _is_generated(x))]
         # A member needs the frame of its group only while the group is inactive.
         if not (ref.container in drafts if ref.container else members):
             drafts = []
         others = {
-            x: infos[x].drafts_of_others(user).get(MAIN) for x in drafts if x not in relatives
+            x: (await authors.others(link, x, infos[x].drafts)).get(MAIN)
+            for x in drafts
+            if x not in relatives
         }
         along[ref] = tuple(x for x, author in others.items() if not author)
         notes += [
@@ -95,7 +97,23 @@ async def survey(link: Link, refs: Sequence[ObjectRef], *, members: bool = True)
             for x, author in others.items()
             if author
         ]
-    return Scope(along, infos, texts, unread, tuple(dict.fromkeys(notes)))
+    scope = Scope(along, infos, texts, unread, tuple(dict.fromkeys(notes)))
+    pending = []
+    for ref in filter(infos.__contains__, scope.refs):
+        pending += await pending_in(link, ref, drafts_in(infos[ref], texts.get(ref)))
+    return evolve(scope, pending=tuple(pending))
+
+
+def drafts_in(info: ObjectInfo, pool: PartInfo | AdtError | None) -> dict[str, str]:
+    """Who saved the draft of each part, with the text elements if their state is known."""
+    if isinstance(pool, PartInfo) and not pool.is_active:
+        return info.drafts | {pool.name: pool.changed_by}
+    return info.drafts
+
+
+async def pending_in(link: Link, ref: ObjectRef, drafts: Mapping[str, str]) -> list[Pending]:
+    others = await authors.others(link, ref, drafts)
+    return [Pending(ref, part, others.get(part, "")) for part in drafts]
 
 
 async def has_text_draft(link: Link, ref: ObjectRef) -> bool:
@@ -116,7 +134,7 @@ def _is_generated(ref: ObjectRef) -> bool:
     return bool(ref.container and ref.name == ref.container.generated("L", _MODULE_LIST))
 
 
-async def _has_pool(link: Link, ref: ObjectRef) -> bool:
+async def has_pool(link: Link, ref: ObjectRef) -> bool:
     if not ref.type.text_pool:
         return False
     return (await link.executor.channel.discovery()).offers(f"textelements/{ref.type.text_pool}")

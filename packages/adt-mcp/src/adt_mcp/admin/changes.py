@@ -109,13 +109,11 @@ async def undo(visit: Visit) -> Response:
 
 @asynccontextmanager
 async def _acting_for(visit: Visit, owner: Client) -> AsyncIterator[Client]:
-    # In the caller's own client the undone text would count as read, and the agent's next update
-    # would overwrite it without a merge.
     hub, caller = visit.hub, visit.asked("caller") or None
     own = connect(owner.config, storage=hub.config.storage, pool=hub.pool, caller=caller)
     with bound_contextvars(tool="admin.undo"):
         async with own as sap:
-            yield sap.reviewed_by(_confirmed_on_the_page)
+            yield sap.on_behalf().reviewed_by(_confirmed_on_the_page)
 
 
 async def _undo(visit: Visit, owner: Client) -> tuple[BatchResult, BatchResult | None]:

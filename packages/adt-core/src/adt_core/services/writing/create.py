@@ -29,7 +29,7 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
-from adt_core.services import checking, recording, resolve
+from adt_core.services import authors, checking, recording, resolve
 from adt_core.services.base import Link
 from adt_core.services.baseline_store import Sighting
 from adt_core.services.system import is_cloud
@@ -194,6 +194,9 @@ async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeRes
     result, ref = plan.preview, plan.header.ref
     progress.report(f"Creating {ref}")
     entry = journal_entry(link, result, plan.header.description)
+    if Verb.ACTIVATE in ref.type.verbs:
+        for part in ref.type.parts:
+            await authors.note_write(link, ref, part, None)
     async with link.memory.turn(ref), journalled(link, entry):
         notes = await create_shell(link, plan.header, result.transport)
     link.baselines.forget(ref)

@@ -20,7 +20,7 @@ from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.search import main_programs
 from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.journal import JournalEntry
-from adt_core.services import hints, outcome, presence
+from adt_core.services import authors, hints, outcome, presence
 from adt_core.services.base import Link
 from adt_core.services.held import release_held
 from adt_core.services.writing import guards, inventory, settling
@@ -244,7 +244,7 @@ async def _require_seen(link: Link, plan: Deletion, expected_hash: str | None) -
     read = {part for part, seen in known.items() if seen.is_whole} | (
         {MAIN} if expected_hash else set()
     )
-    for part, author in plan.info.drafts_of_others(await link.user()).items():
+    for part, author in (await authors.others(link, ref, plan.info.drafts)).items():
         if part not in read:
             raise Conflict(
                 f"{ref.label(part)} has a draft by {author} that you have not read. It stays.",

@@ -28,8 +28,8 @@ from adt_core.services.writing import create, delete, guards, inventory, restori
 from adt_core.services.writing.batch import BatchResult, activate_together, run_steps
 from adt_core.services.writing.create import Creation
 from adt_core.services.writing.delete import Deletion
+from adt_core.services.writing.draft_review import review_change
 from adt_core.services.writing.model import ChangeResult, Edit, WriteOptions
-from adt_core.services.writing.review import review
 from adt_core.services.writing.update import Plan
 from adt_core.services.writing.window import amend
 
@@ -86,7 +86,8 @@ async def undo(link: Link, entries: Sequence[JournalEntry], options: WriteOption
     if options.get("dry_run"):
         return BatchResult(results=tuple(evolve(p, dry_run=True) for p in previews), notes=notes)
 
-    verdict = await review(link, previews, options)
+    pending = [draft for _, plan in plans if isinstance(plan, Plan) for draft in plan.pending]
+    link, verdict = await review_change(link, previews, pending, options)
     steps = [
         (each.ref, partial(_commit, evolve(link, undoes=each.ids), each, plan, texts, options))
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
