@@ -39,8 +39,8 @@ async def test_a_slow_call_becomes_a_job_that_starts_once(start_server, sim):
     [job] = json.loads((await server.call("SAPManage", action="job")).text)
     proceed.set()
     assert (await server.call("SAPManage", action="job", id=job)).text.startswith("Activated.")
-    parts = [part.path for request in sim.requests for part in request.parts]
-    assert parts.count("/sap/bc/adt/activation") == 1
+    paths = [request.path for request in sim.requests]
+    assert paths.count("/sap/bc/adt/activation") == 1
     assert "Activating CLAS ZCL_ORDER" in [n["params"]["message"] for n in server.notifications]
 
 
