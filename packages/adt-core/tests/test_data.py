@@ -289,3 +289,20 @@ async def test_the_simulated_preview_of_one_table(sap):
         assert "totalRows>0<" in reply.text
     about = await sap.raw.request("GET", f"{path}/T000/metadata")
     assert 'name="CCCATEGORY"' in about.text
+
+
+@pytest.mark.parametrize(
+    ("sql", "said"),
+    [
+        ("SELECT mandt FROM t000 EXCEPT SELECT mandt FROM t000", "NOT EXISTS"),
+        ("SELECT * FROM t000 AS a FULL OUTER JOIN t000 AS b ON a~mandt = b~mandt", "no FULL JOIN"),
+        ("SELECT SUM( amount ) OVER( ) AS s FROM zorders", "no window functions"),
+        ("SELECT COUNT(*) AS n FROM zorders GROUP BY customer", "grouping columns beside"),
+        ("SELECT o~amount FROM zorders o", "AS before an alias"),
+        ("SELECT amount FROM zorders WHERE amount LIKE '1%'", "character-like"),
+        ("SELECT DISTINCT customer FROM zorders ORDER BY amount", "missing in the SELECT list"),
+    ],
+)
+async def test_forms_that_live_systems_refuse(sap, sql, said):
+    with pytest.raises(errors.SapError, match=said):
+        await sap.data.query(sql)

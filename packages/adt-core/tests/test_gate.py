@@ -126,3 +126,31 @@ async def test_a_batch_with_a_change_is_sent_singly_and_in_order(sap, sim):
     assert [results[op] for op in ops] == [200, 200, 200]
     assert [r.query["n"] for r in sim.requests if "n" in r.query] == ["0", "1", "2"]
     assert not any(r.path.endswith("/batch") for r in sim.requests)
+
+
+async def test_no_call_of_the_debugger_reaches_another_user(connect, sim):
+    sap = connect(Policy(allow_debug=True))
+    debugger = sap.debugger
+    for name, place in (
+        ("set_breakpoint", {"type": "CLAS", "name": "ZDEMO_RUN", "line": 18}),
+        ("listen", {}),
+    ):
+        with pytest.raises(errors.Refused, match="requests of ANNA needs SAP_ALLOW_DEBUG_OTHER"):
+            await getattr(debugger, name)(**place, user="anna")
+    listeners = get("/sap/bc/adt/debugger/listeners", {"requestUser": "ANNA"})
+    with pytest.raises(errors.Refused, match="ANNA"):
+        await sap.run(Operation(listeners, lambda r: r.status, Effect.DEBUG))
+    assert not any("debugger" in request.path for request in sim.requests)
+    await debugger.set_breakpoint("CLAS", "ZDEMO_RUN", line=18)
+
+
+async def test_a_git_operation_needs_every_package_below_its_own(connect, sim):
+    sim.add_package("$GIT")
+    sim.add_package("$OTHER", parent="$GIT")
+    pull = operation(Effect.GIT, package="$GIT")
+    switches = {"allow_writes": True, "allow_git_writes": True}
+    with pytest.raises(
+        errors.Refused, match=r"a part of the repository belongs in package \$OTHER"
+    ):
+        await connect(Policy(allowed_packages="$GIT", **switches)).run(pull)
+    assert await connect(Policy(allowed_packages="$GIT,$OTHER", **switches)).run(pull) == 200

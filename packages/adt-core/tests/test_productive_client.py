@@ -14,7 +14,7 @@ POLICY = attrs.evolve(
     allow_free_sql=False,
 )
 CHANGES = {
-    "edit": lambda sap: sap.objects.replace_method("ZCL_ORDER", "total", "RETURN."),
+    "edit": lambda sap: sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True),
     "create": lambda sap: sap.objects.create("PROG", "ZNEW", "REPORT znew."),
     "release": lambda sap: sap.transports.release("DEVK900002"),
     "run": lambda sap: sap.debugger.run_class("ZDEMO_RUN"),

@@ -109,3 +109,9 @@ def test_a_table_that_is_blocked_by_name_cannot_be_unblocked(from_file):
 @pytest.mark.parametrize("table", ["PAT01", "T512W", "BNKA", "CDPOS", "USR21"])
 def test_tables_that_developers_need_stay_open(table):
     assert Policy().check_table(table) is None
+
+
+def test_the_blocked_sources_of_arc_1_are_blocked(from_file, monkeypatch):
+    monkeypatch.setenv("SAP_BLOCKED_DATA_SOURCES", "ZPAY")
+    monkeypatch.setenv("SAP_BLOCKED_TABLES", "ZBONUS")
+    assert from_file().system().policy.blocked_tables == ("ZBONUS", "ZPAY")

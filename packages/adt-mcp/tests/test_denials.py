@@ -89,10 +89,12 @@ async def test_a_delete(connect, sim):
             await sap.raw.request(method, f"{ADT}/{path}")
     with refused():
         await sap.raw.request("DELETE", f"{ADT}/ddic/lockobjects/sources/ezorder")
-    undone = await sap.changes.undo(type="PROG", name="ZNEW")
-    assert (undone.ok, "SAP_DENY_ACTIONS" in undone.problem) == (False, True)
+    sim.requests.clear()
+    with refused():
+        await sap.changes.undo(type="PROG", name="ZNEW")
+    assert not any("_action" in request.query for request in sim.requests)
     assert (sim.source("PROG", "ZNEW", "inactive"), sim.locks) == ("REPORT znew.", [])
-    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.")
+    await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", overwrite=True)
     assert (await sap.changes.undo(type="CLAS", name="ZCL_ORDER")).ok
 
 
@@ -107,7 +109,9 @@ async def test_a_create(connect, sim):
 
 async def test_an_activation(connect, sim):
     sap = connect(denying("SAPActivate.activate"))
-    result = await sap.objects.replace_method("ZCL_ORDER", "total", "RETURN.", activate=True)
+    result = await sap.objects.replace_method(
+        "ZCL_ORDER", "total", "RETURN.", overwrite=True, activate=True
+    )
     assert (result.written, result.is_active, result.ok) == (True, False, False)
     assert "SAP_DENY_ACTIONS" in result.problem
     assert not any("/activation" in r.path and r.method == "POST" for r in sim.requests)
@@ -161,7 +165,9 @@ async def test_a_step_of_other_work_is_closed_only_to_raw_requests(connect):
     with refused():
         await sap.raw.request("POST", f"{ADT}/checkruns")
     with pytest.raises(errors.CheckFailed):
-        await sap.objects.replace_method("ZCL_SHOP_PRICING", "net_price", "IF 1 = 1.")
+        await sap.objects.replace_method(
+            "ZCL_SHOP_PRICING", "net_price", "IF 1 = 1.", overwrite=True
+        )
 
 
 async def test_a_run_is_not_started_by_the_transport_gate(connect, sim):

@@ -67,7 +67,7 @@ async def test_dialect(wire, sql, expected):
     [
         ("SELECT * FROM nothing", ">022<"),
         ("SELECT nothing FROM t000", ">004<"),
-        ("SELECT * FROM t000 LIMIT 1", "Syntax error"),
+        ("SELECT * FROM t000 LIMIT 1", "invalid here"),
         ("SELECT * FROM t000 ORDER BY mandt DESC", "Syntax error"),
         ("SELECT\r\n * FROM t000", "FROM clause"),
         ('SELECT * FROM t000 " all', "INTO"),

@@ -114,7 +114,11 @@ def set_variable(name: str, text: str) -> None:
 def _variables() -> dict[str, str]:
     variables = {key: value for key in _SETTINGS if (value := variable(_variable_name(key)))}
     denied = foreign.denied_actions(variables.get("deny_actions", ""))
-    return variables | {"deny_actions": ",".join([*denied, *foreign.actions_turned_off()])}
+    blocked = variables.get("blocked_tables", ""), variable("SAP_BLOCKED_DATA_SOURCES")  # ARC-1's.
+    return variables | {
+        "deny_actions": ",".join([*denied, *foreign.actions_turned_off()]),
+        "blocked_tables": ",".join(blocked),
+    }
 
 
 def _limits(variables: Mapping[str, object]) -> dict[str, Any]:

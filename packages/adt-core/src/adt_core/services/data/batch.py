@@ -107,7 +107,7 @@ async def _ask(link: Link, query: BatchQuery) -> BatchItem:
             select, effect = sql.parse(query.sql), Effect.SQL
         return BatchItem(query, "ok", await reader.read(link, select, query.max_rows, effect))
     except (LogonFailed, Unreachable) as error:
-        error.add_note("The batch was given up, and no file was written.")
+        error.add_note("The batch was given up, and no file was written. Any there are older.")
         raise
     except AdtError as error:
         return BatchItem(query, "failed", error=error)

@@ -1,5 +1,6 @@
 """Running one statement, and telling the caller what to do about SAP's refusal."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -20,10 +21,21 @@ _NOT_AUTHORIZED = "ADT_DATAPREVIEW_MSG/023"
 _LISTED_COLUMNS = 60
 _HINTED_TABLES = 4
 _DIALECT = (
-    "This is ABAP SQL: commas between columns, alias~field, AS for expressions, blanks inside"
+    "This is ABAP SQL: commas between columns, alias~field, AS before an alias, blanks inside"
     " brackets, quoted decimals, no literal longer than its column. Older releases refuse some"
     " joins and subqueries."
 )
+_REFUSED_FORMS = {
+    r" (INTERSECT|EXCEPT) ": "Write IN or NOT EXISTS in place of INTERSECT and EXCEPT.",
+    r" FULL (OUTER )?JOIN ": "There is no FULL JOIN: write a UNION of two outer joins.",
+    r" OVER \(": "The data preview runs no window functions.",
+    r"^SELECT COUNT \( \* \) (AS \S+ )?FROM .* GROUP BY ": (
+        "List the grouping columns beside COUNT(*): alone, SAP takes it for a single value."
+    ),
+    r" WHERE (.* )?(\S+~)?(MANDT|CLIENT)( |$)": (
+        "Leave the client column out of the condition: the logon client applies."
+    ),
+}
 
 
 async def read(link: Link, select: Select, max_rows: int, effect: Effect) -> Table:
@@ -94,17 +106,18 @@ async def _explained(link: Link, select: Select, effect: Effect, error: SapError
         hints = [error.hint, _DIALECT]
         if key == _UNKNOWN_COLUMN and (known := await _columns(link, select, effect, error)):
             hints = [known]
-        if "parameter" in error.text.lower():
-            hints.append(
-                "A view's parameters follow its name, or go into `parameters` of a preview."
-            )
-        keys = [token.key for token in select.tokens]
-        if "WHERE" in keys and any(
-            word.rpartition("~")[2] in {"MANDT", "CLIENT"} for word in keys[keys.index("WHERE") :]
-        ):
-            hints.append("Leave the client column out of the condition: the logon client applies.")
+        hints += _advice(select, error)
         error.hint = " ".join(filter(None, hints))
     return error
+
+
+def _advice(select: Select, error: SapError) -> list[str]:
+    """On forms that live systems refuse, in words that do not name the cause."""
+    words = " ".join("'" if token.kind == "literal" else token.key for token in select.tokens)
+    advice = [hint for pattern, hint in _REFUSED_FORMS.items() if re.search(pattern, words)]
+    if "parameter" in error.text.lower():
+        advice.append("A view's parameters follow its name, or go into `parameters` of a preview.")
+    return advice
 
 
 def _recast(error: SapError, kind: type[SapError], hint: str) -> SapError:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from adt_testkit.simulator.routing import Call, Collection, route
-from adt_testkit.simulator.sql import dialect, engine
+from adt_testkit.simulator.sql import catalog, dialect, engine
 from adt_testkit.simulator.sql.tables import Column
 from adt_testkit.simulator.wire.http import TEXT, XML, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, document, element, prefixed
@@ -49,6 +49,8 @@ def _freestyle(call: Call) -> Reply:
 def _entity(call: Call) -> Reply:
     """The body is empty or a whole SELECT. SAP gives one row more than asked, and counts none."""
     name, limit = call.parameter("ddicEntityName").upper(), _limit(call)
+    if not catalog.find(call.system, name):  # Unlike freestyle SQL, this names no message key.
+        raise dialect.refusal(f"Table/View {name} not found")
     if engine.table_of(call.system, name).parameters:
         text = "Data preview not supported for view with parameters"
         message = element("dataPreview:message", prefixed("dataPreview", text=text, severity="I"))

@@ -12,7 +12,7 @@ _SAME = frozenset(
     re.findall(
         r"\S+",
         """SELECT DISTINCT FROM AS INNER LEFT RIGHT OUTER CROSS JOIN ON WHERE AND OR NOT IN LIKE
-        ESCAPE BETWEEN IS NULL EXISTS GROUP BY HAVING ORDER UNION ALL INTERSECT EXCEPT CASE WHEN
+        ESCAPE BETWEEN IS NULL EXISTS GROUP BY HAVING ORDER UNION ALL CASE WHEN
         THEN ELSE END ( ) , * + - / = < > <= >= <>""",
     )
 )
@@ -73,14 +73,32 @@ def bare(token: str) -> str:
     return token.rpartition("~")[2]
 
 
+def check_clauses(tokens: Sequence[str]) -> None:
+    """Refuse what SQLite would run, and SAP's data preview does not."""
+    for word in {"INTERSECT", "EXCEPT", "FULL", "OVER"} & set(tokens):
+        raise refusal(f'"{word}" is invalid here (due to grammar)', "004")
+    for keyword, name, alias in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if keyword in {"FROM", "JOIN"} and name != "(" and alias not in _SAME:
+            raise refusal(f'"{alias}" is invalid here (due to grammar)', "004")
+    listed = tokens[1 : tokens.index("FROM")]
+    if listed[:4] == ["COUNT", "(", "*", ")"] and "," not in listed and "GROUP" in tokens:
+        raise refusal('Incorrect nesting: "CATCH" is not within the open "TRY"', "004")
+    if listed[:1] == ["DISTINCT"] and "*" not in listed and "ORDER" in tokens:
+        for word in set(tokens[tokens.index("ORDER") :]) - {*listed, *_SAME, *_RENAMED}:
+            raise refusal(f'"{word}" from the ORDER BY clause is missing in the SELECT list')
+
+
 def check_conditions(tokens: Sequence[str], columns: Mapping[str, Column]) -> None:
-    """Refuse the client column in WHERE, and a literal that is longer than its column."""
+    """Refuse in WHERE the client column, LIKE on a number, and a literal longer than its column."""
     compared: Column | None = None
+    column: Column | None = None
     for token in tokens[tokens.index("WHERE") :] if "WHERE" in tokens else ():
         if token[0] == "'" and compared:
             if 0 < compared.length < len(token[1:-1].replace("''", "'").rstrip()):
                 raise refusal(f"{token} is not a valid value for {compared.name}")
         elif token not in {"=", "<>", "IN", "NOT", "(", ","}:
+            if token == "LIKE" and column and column.is_number:  # noqa: S105
+                raise refusal("A LIKE condition can only be used with character-like fields")
             column = columns.get(bare(token))
             if column and column.type == "CLNT":
                 raise refusal(f'The client field "{column.name}" cannot be specified in WHERE')

@@ -39,6 +39,7 @@ def run(system: System, statement: str) -> Result:
     if not tables:
         raise dialect.refusal("The FROM clause is missing")
     known = {c.name: c for table in reversed(tables.values()) for c in table.columns}
+    dialect.check_clauses(tokens)
     dialect.check_conditions(tokens, known)
     with closing(sqlite3.connect(":memory:")) as database:
         database.create_collation("NUMC", _compare_digits)
@@ -60,7 +61,7 @@ def run(system: System, statement: str) -> Result:
         for i, name in enumerate(names)
     ]
     aggregate = _AGGREGATES & set(tokens[: tokens.index("FROM")]) and "GROUP" not in tokens
-    if aggregate and tokens[1] == "COUNT" and system.release.modern:
+    if aggregate and tokens[1] == "COUNT":
         return Result(columns, rows, rows[0][0])
     return Result(columns, rows, 0 if aggregate else len(rows))
 
