@@ -28,7 +28,7 @@ from adt_core.services.writing.inventory import Inventory
 from adt_core.services.writing.model import ChangeResult, PartChange, WriteOptions
 from adt_core.services.writing.review import review
 from adt_core.services.writing.window import Window, amend, journal_entry, journalled, locked
-from adt_core.wire.operation import Operation
+from adt_core.wire.operation import Effect, Operation
 
 T = TypeVar("T")
 
@@ -70,6 +70,7 @@ async def prepare(
     link: Link, ref: ObjectRef, options: WriteOptions, going_too: Collection[ObjectRef] = ()
 ) -> Deletion:
     ref.type.require(Verb.DELETE)
+    link.executor.require(Effect.WRITE, "SAPWrite.delete", about=[ref])  # Also for an undo.
     info_op, transport_op = read_info(ref), transport_check(ref)
     results = await link.executor.batch([info_op, transport_op])
     info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
