@@ -4,6 +4,7 @@ import errno
 import json
 
 import pytest
+from attrs import evolve
 
 from adt_core import Decision, Effect, ObjectRef, Policy, Proposal, errors
 from adt_core.proposal import ReviewItem
@@ -90,3 +91,20 @@ async def test_a_review_gets_a_line_without_the_source(sap, log):
         }.items()
     )
     assert "secret_code" not in log.read_text()
+
+
+@pytest.mark.parametrize("policy", [Policy(), evolve(Policy.permissive(), deny_actions="*")])
+async def test_each_refused_change_of_the_sdk_names_its_object(connect, log, policy):
+    sap = connect(policy)
+    for change in (
+        lambda: sap.objects.create("PROG", "zpay", "REPORT zpay."),
+        lambda: sap.objects.update("PROG", "zpay", "REPORT zpay."),
+        lambda: sap.objects.replace_method("zpay", "total", "RETURN."),
+        lambda: sap.objects.delete("PROG", "zpay"),
+        lambda: sap.objects.lock("PROG", "zpay"),
+        lambda: sap.transports.release("DEVK900001"),
+    ):
+        with pytest.raises(errors.Refused):
+            await change()
+    names = [line["objects"][0].split()[-1] for line in lines_of(log)]
+    assert names == [*["ZPAY"] * 5, "DEVK900001"]

@@ -17,17 +17,19 @@ def without_denied(service: S, name: str, executor: Executor) -> S:
     if not denied:
         return service
     front = copy.copy(service)
-    for method, _ in inspect.getmembers(type(service), inspect.iscoroutinefunction):
-        refusal = denied.get(method)
-        setattr(
-            front, method, _refusing(refusal, executor) if refusal else getattr(service, method)
-        )
+    for key, _ in inspect.getmembers(type(service), inspect.iscoroutinefunction):
+        method = getattr(service, key)
+        setattr(front, key, _refusing(method, denied[key], executor) if key in denied else method)
     return front
 
 
-def _refusing(refusal: Refused, executor: Executor) -> Callable[..., Awaitable[NoReturn]]:
-    async def refuse(*_args: object, **_options: object) -> NoReturn:
-        with executor.auditing_refusals():
+def _refusing(
+    method: Callable[..., object], refusal: Refused, executor: Executor
+) -> Callable[..., Awaitable[NoReturn]]:
+    async def refuse(*args: object, **options: object) -> NoReturn:
+        given = inspect.signature(method).bind(*args, **options).arguments
+        about = [str(given[key]).upper() for key in ("name", "number") if given.get(key)]
+        with executor.auditing_refusals(about=about):
             raise Refused(refusal.message, hint=refusal.hint)
 
     return refuse
