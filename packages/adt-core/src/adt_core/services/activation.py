@@ -85,8 +85,8 @@ async def activate(
     Without `members`, a function group does not take its changed members along.
     """
     link = link.workflow()
-    link.executor.require(Effect.WRITE)
     refs = list(dict.fromkeys(refs))
+    link.executor.require(Effect.WRITE, about=refs)
     check_batch_size(len(refs))
     for ref in refs:
         ref.type.require(Verb.ACTIVATE)

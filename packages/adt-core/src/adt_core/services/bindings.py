@@ -41,7 +41,7 @@ async def set_published(
 
     `ask` is for a change of its own, as against a step of one that has had its review.
     """
-    link.executor.require(Effect.WRITE)
+    link.executor.require(Effect.WRITE, about=[ref])
     link = link.workflow()
     async with link.memory.turn(ref):
         binding = await link.executor.run(read_binding(ref))

@@ -44,7 +44,7 @@ class HeldLocks(dict[ObjectRef, Held]):
 async def hold(link: Link, ref: ObjectRef) -> Lock:
     """Lock, or renew a lock that is held. Changes and activations then use it."""
     link = link.workflow()
-    link.executor.require(Effect.WRITE)
+    link.executor.require(Effect.WRITE, about=[ref])
     ref.type.require(Verb.UPDATE)
     locks_held = link.memory.state(HeldLocks)
     async with link.memory.turn(ref), AsyncExitStack() as stack:

@@ -42,7 +42,7 @@ async def read_whole(link: Link, number: str) -> tuple[TransportRequest, Holder]
 
 
 async def open_for_change(link: Link, number: str) -> tuple[TransportRequest, Holder]:
-    link.executor.require(Effect.TRANSPORT)
+    link.executor.require(Effect.TRANSPORT, about=[number])
     request, holder = await read_whole(link, number)
     with link.executor.auditing_refusals():
         link.executor.policy.check_transport(request.number)

@@ -136,7 +136,7 @@ class Creation:
 
 
 async def create(link: Link, new: NewObject, options: WriteOptions) -> ChangeResult:
-    link = guards.begin(link, options)
+    link = guards.begin(link, options, new.name.upper())
     plan = await prepare(link, new, options)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True)

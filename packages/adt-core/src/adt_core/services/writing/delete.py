@@ -55,7 +55,7 @@ class Deletion:
 async def delete(
     link: Link, ref: ObjectRef, expected_hash: str | None, options: WriteOptions
 ) -> ChangeResult:
-    link = guards.begin(link, options)
+    link = guards.begin(link, options, ref)
     plan = await prepare(link, ref, options)
     await _require_seen(link, plan, expected_hash)
     if options.get("dry_run"):

@@ -26,10 +26,10 @@ from adt_core.services.writing.model import PartChange, WriteOptions, check_opti
 from adt_core.wire.operation import Effect
 
 
-def begin(link: Link, options: WriteOptions) -> Link:
+def begin(link: Link, options: WriteOptions, *about: object) -> Link:
     """The link for one change. What can be refused without SAP is refused here."""
     check_options(options)
-    link.executor.require(Effect.WRITE)
+    link.executor.require(Effect.WRITE, about=about)
     transport_number(options.get("transport"))
     return link.workflow()
 

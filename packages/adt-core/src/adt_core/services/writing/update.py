@@ -52,7 +52,7 @@ async def update(
     link: Link, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
 ) -> ChangeResult:
     """Apply at most one edit per part, all under one lock."""
-    link = guards.begin(link, options)
+    link = guards.begin(link, options, ref)
     plan = await prepare(link, ref, edits, options)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True)
