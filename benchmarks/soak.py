@@ -124,6 +124,7 @@ async def soak(options: argparse.Namespace, home: Path) -> list[str]:
     oracle, sim = Oracle(), Simulator()
     front = StormyFront(sim, oracle, options.seed)
     variables = {"SAP_TIMEOUT": str(TIMEOUT), "SAP_SLOW_TIMEOUT": str(TIMEOUT)}
+    variables["SAP_REVIEW"] = "destructive"  # The default, which the benchmarks turn off.
     if options.sabotage:
         variables |= broken_copy(options.sabotage, home / "broken")
     async with sim:

@@ -13,6 +13,7 @@ from soak_system import CLASSES, FAILING, PROGRAMS, SLOTS, source_of, statement,
 
 CANCELLED = 0.04
 _CONFLICT = re.compile("Read it again|is not in|expectedHash")
+_REVIEW = re.compile(r"reviewToken=(\w+).*accept=(\[[\d, ]+\])")
 _STEPS = {
     "read": 14,
     "search": 5,
@@ -94,7 +95,16 @@ class Chat:
     async def _on(self, dice, action: str, name: str, **more) -> Answer | None:
         tool = {"read": "SAPRead", "activate": "SAPActivate"}.get(action, "SAPWrite")
         more |= {"action": action} if tool == "SAPWrite" else {}
-        return await self._call(dice, action, tool, type=type_of(name), name=name, **more)
+        more |= {"type": type_of(name), "name": name}
+        answer = await self._call(dice, action, tool, **more)
+        if not (answer and (asked := _REVIEW.search(answer.text))):
+            return answer
+        # The person accepts all but the deletion of lines that this chat has not seen.
+        if action == "delete" and slots_in(answer.text) != self._pictures.get(name):
+            self.outcomes["declined"] += 1
+            return answer
+        self.outcomes["reviewed"] += 1
+        return await self._call(dice, action, tool, **more, reviewToken=asked[1], accept=asked[2])
 
     async def _read(self, dice, name: str) -> None:
         started = self._oracle.now()
