@@ -206,7 +206,7 @@ async def test_a_group_with_a_new_include_can_be_undone_as_a_batch(sap, sim):
     include = NewObject(type="INCL", name="LZNEWF01", group="ZNEW", source="FORM f.\nENDFORM.")
     batch = await sap.objects.create_all([NewObject(type="FUGR", name="ZNEW"), include])
     assert batch.ok
-    assert (await sap.changes.undo(batch.batch_id)).ok
+    assert (await sap.changes.undo(batch.batch_id)).problem is None
     assert not sim.exists("FUGR", "ZNEW")
 
 

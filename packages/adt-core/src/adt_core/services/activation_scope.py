@@ -62,7 +62,7 @@ async def survey(link: Link, refs: Sequence[ObjectRef], *, members: bool = True)
     """These lookups also tell the gate the packages."""
     relatives = dict(zip(refs, await gather(_relatives(link, ref) for ref in refs), strict=True))
     lookups = {x: read_info(x) for ref, more in relatives.items() for x in (ref, *more)}
-    pools = {ref: read_pool_state(ref) for ref in refs if await has_pool(link, ref)}
+    pools = {ref: read_pool_state(ref) for ref in refs if ref.type.text_pool}
     results = await link.executor.batch([*lookups.values(), *pools.values()])
     infos = {
         ref: results[op]
@@ -132,9 +132,3 @@ async def _relatives(link: Link, ref: ObjectRef) -> list[ObjectRef]:
 
 def _is_generated(ref: ObjectRef) -> bool:
     return bool(ref.container and ref.name == ref.container.generated("L", _MODULE_LIST))
-
-
-async def has_pool(link: Link, ref: ObjectRef) -> bool:
-    if not ref.type.text_pool:
-        return False
-    return (await link.executor.channel.discovery()).offers(f"textelements/{ref.type.text_pool}")
