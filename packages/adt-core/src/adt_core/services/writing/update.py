@@ -23,7 +23,6 @@ from adt_core.services.activation import activate
 from adt_core.services.activation_scope import (
     Pending,
     drafts_in,
-    has_pool,
     has_text_draft,
     pending_in,
 )
@@ -78,7 +77,7 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
         cached = {part: link.memory.texts.get((ref, part, "inactive")) for part in rebases}
         guess = await asyncio.to_thread(_guess, ref, rebases, cached)
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
-    needs_pool = (options.get("activate") or SYMBOLS in reads) and await has_pool(link, ref)
+    needs_pool = (options.get("activate") or SYMBOLS in reads) and ref.type.text_pool
     pool_ops = [read_pool_state(ref)] if needs_pool else []
     results = await link.executor.batch(
         [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
@@ -186,7 +185,7 @@ async def _note_authors(link: Link, plan: Plan, changed: Sequence[PartChange]) -
     planned = {change.part: change.before for change in plan.preview.parts}
     if any(change.before != planned[change.part] for change in changed):
         info = await link.executor.run(read_info(ref))
-        wants_pool = SYMBOLS in planned and await has_pool(link, ref)
+        wants_pool = SYMBOLS in planned
         drafts = drafts_in(
             info, await link.executor.run(read_pool_state(ref)) if wants_pool else None
         )
