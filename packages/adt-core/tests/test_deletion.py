@@ -141,6 +141,16 @@ async def test_an_undo_that_activates_leaves_the_draft_a_draft(sap, sim):
     assert versions == ["REPORT za.\nWRITE 1.", "REPORT za.\nWRITE 'half'."]
 
 
+async def test_an_undo_does_not_activate_a_colleagues_first_draft(sap, sim):
+    await sap.objects.create(*REPORT)
+    sim.as_user("ANNA").edit(*REPORT, "REPORT za.\nWRITE 'half'.", activate=False)
+    await sap.objects.read(*REPORT, version="auto")
+    deleted = await sap.objects.delete(*REPORT)
+    with pytest.raises(errors.Conflict, match="draft by ANNA"):
+        await sap.changes.undo(deleted.journal_id, activate=True)
+    assert (await sap.changes.undo(deleted.journal_id)).ok
+
+
 @pytest.mark.parametrize("is_on", [False, True])
 async def test_a_program_comes_back_with_its_arithmetic(sap, is_on):
     await sap.objects.create_all([NewObject(type="PROG", name="ZA", fixed_point_arithmetic=is_on)])
@@ -149,10 +159,10 @@ async def test_a_program_comes_back_with_its_arithmetic(sap, is_on):
 
 
 async def test_denying_deletion_covers_the_deletion_service(connect, sap, sim):
-    created = await sap.objects.create("MSAG", "ZM")
     denied = connect(evolve(sap.config.policy, deny_actions=("SAPWrite.delete",)))
-    result = await denied.changes.undo(created.journal_id)
-    assert ("Refused" in result.problem, sim.exists("MSAG", "ZM")) == (True, True)
+    with pytest.raises(errors.Refused):
+        await denied.run(deletion.delete(ObjectRef(*MESSAGES), None))
+    assert sim.exists(*MESSAGES)
 
 
 async def test_a_draft_of_the_texts_is_not_left_behind(sap, sim):

@@ -11,6 +11,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import screen_texts
 from adt_core.ops.content import SYMBOLS
+from adt_core.ops.metadata import decode_info
 from adt_core.runtime.journal import JournalEntry
 from adt_core.services import outcome, presence
 from adt_core.services.base import Link
@@ -19,6 +20,7 @@ from adt_core.services.writing.create import Creation, NewObject
 from adt_core.services.writing.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core.services.writing.update import Plan
 from adt_core.services.writing.window import Window, amend, locked
+from adt_core.wire.http import Response
 
 
 async def prepare(
@@ -26,6 +28,15 @@ async def prepare(
 ) -> Creation | Plan:
     ref, texts = entry.ref, {**entry.before, **active_versions(entry, options)}
     main = texts.get(MAIN, "")
+    if options.get("activate") and entry.metadata:
+        info = decode_info(ref, Response(200, {}, entry.metadata.encode()))
+        for part, author in info.drafts_of_others(await link.user()).items():
+            if part not in active_versions(entry, options):
+                raise Conflict(
+                    f"{ref.label(part)} was a draft by {author} that has never been active."
+                    " Nothing was undone.",
+                    hint="Undo without activate.",
+                )
     is_document = ref.type.content is Content.DOCUMENT
     new = NewObject(
         type=ref.type,
