@@ -65,6 +65,18 @@ async def test_a_lost_logon_writes_nothing(sap, sim, work):
     assert not (work / "out").exists()
 
 
+@pytest.mark.parametrize("overwrite", [True, False])
+async def test_a_lost_logon_leaves_no_earlier_result_as_its_own(sap, sim, work, overwrite):
+    queries = [BatchQuery(name, "t000", out=f"{name}.txt") for name in "ab"]
+    await sap.data.batch(queries[:1], out_dir="out", output="both")
+    sim.set_password(sim.user, "changed")
+    sim.expire_sessions()
+    with pytest.raises(errors.LogonFailed, match="given up"):
+        await sap.data.batch(queries, out_dir="out", output="both", overwrite=overwrite)
+    found = {file.name: "ERROR: " in file.read_text() for file in (work / "out").iterdir()}
+    assert found == {"a.txt": overwrite, "a.json": overwrite}
+
+
 def writing(*outs):
     return [BatchQuery(str(n), "t000", out=out) for n, out in enumerate(outs)]
 

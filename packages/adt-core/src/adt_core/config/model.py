@@ -291,6 +291,11 @@ class SystemConfig:
         return tuple(path for key in FILE_KEYS if (path := getattr(self, key)))
 
     @property
+    def address(self) -> str:
+        """Stands for the URL and client in files that people share. A rename leaves it alone."""
+        return hashlib.sha256(f"{self.url.lower()} {self.client}".encode()).hexdigest()[:16]
+
+    @property
     def identity(self) -> str:
         """Names the folders that belong to this user on this system and client."""
         who = self.user.upper()

@@ -69,6 +69,7 @@ def save(link: Link, path: Path, info: ObjectInfo, found: Sequence[Source]) -> D
     document = {
         "version": FORMAT_VERSION,
         "system": link.config.name,
+        "address": link.config.address,
         "object": {"type": info.ref.type.code, "name": info.ref.name},
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "files": {
@@ -108,10 +109,17 @@ def recorded(link: Link, file: Path, ref: ObjectRef) -> tuple[Path, str, str] | 
         sidecar = files.confined(link.storage, file.with_name(f"{name}.json"))
         document = _load(sidecar)
         entry = document.get("files", {}).get(file.name)
-        source = (document.get("system"), document.get("object"))
-        if entry and source == (link.config.name, {"type": ref.type.code, "name": ref.name}):
+        is_of_object = document.get("object") == {"type": ref.type.code, "name": ref.name}
+        if entry and is_of_object and _is_from(link, document):
             return sidecar, entry.get("part", MAIN), entry["hash"]
     return None
+
+
+def _is_from(link: Link, document: Mapping[str, Any]) -> bool:
+    """A name can change, or pass to another system. It counts only where there is no address."""
+    if "address" in document:
+        return bool(document["address"] == link.config.address)
+    return document.get("system") == link.config.name
 
 
 def rebase(sidecar: Path, file: Path, text: str) -> None:

@@ -80,16 +80,25 @@ async def run(
             report(f"{len(finished)} of {len(queries)} queries")
             return item
 
-    items = await gather(map(one, queries))
-    system, time = link.config.name, datetime.now().astimezone()
-
-    def write_all() -> tuple[BatchItem, ...]:
+    def write_all(items: Sequence[BatchItem]) -> tuple[BatchItem, ...]:
+        system, time = link.config.name, datetime.now().astimezone()
         return tuple(
             _write(item, targets[item.query.id], system, time, overwrite=overwrite)
             for item in items
         )
 
-    return BatchResult(await uninterrupted(asyncio.to_thread(write_all)))
+    try:
+        items = await gather(map(one, queries))
+    except (LogonFailed, Unreachable) as error:
+        stale = [query for query in queries if overwrite and _existing(targets[query.id])]
+        failed = [BatchItem(query, "failed", error=AdtError(error.message)) for query in stale]
+        written = await uninterrupted(asyncio.to_thread(write_all, failed))
+        done = "its earlier files now hold this error" if stale else "no file was written"
+        error.add_note(f"The batch was given up, and {done}.")
+        if stuck := [item.query.id for item in written if not item.files]:
+            error.add_note(f"The earlier files of {', '.join(stuck)} could not be replaced.")
+        raise
+    return BatchResult(await uninterrupted(asyncio.to_thread(write_all, items)))
 
 
 def _existing(paths: dict[str, Path]) -> tuple[Path, ...]:
@@ -106,8 +115,7 @@ async def _ask(link: Link, query: BatchQuery) -> BatchItem:
         else:
             select, effect = sql.parse(query.sql), Effect.SQL
         return BatchItem(query, "ok", await reader.read(link, select, query.max_rows, effect))
-    except (LogonFailed, Unreachable) as error:
-        error.add_note("The batch was given up, and no file was written. Any there are older.")
+    except (LogonFailed, Unreachable):
         raise
     except AdtError as error:
         return BatchItem(query, "failed", error=error)

@@ -1,6 +1,5 @@
 """What a folder remembers about each system: `.push-state.json`, and the base texts beside it."""
 
-import hashlib
 import json
 import re
 from collections.abc import AsyncIterator
@@ -99,9 +98,7 @@ class State:
     def __init__(self, folder: Folder, config: SystemConfig, *, dry_run: bool) -> None:
         self._folder, self._dry_run = folder, dry_run
         self._document = _load(folder)
-        # Not the system's name, which another machine may give to another system.
-        address = hashlib.sha256(f"{config.url.lower()} {config.client}".encode()).hexdigest()
-        self._address = address[:16]
+        self._address = config.address
         self._own = self._document.systems.setdefault(self._address, _System())
         self.objects = self._own.objects
         self._texts: dict[str, str] = {}
