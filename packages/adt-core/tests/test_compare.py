@@ -25,6 +25,25 @@ def statuses(found):
     return {each.name: each.status for each in found.objects if each.status != "same"}
 
 
+@pytest.mark.parametrize(
+    ("type", "name", "category"),
+    [("PROG", "ZORDER_REPORT", "selections"), ("CLAS", "ZCL_ORDER", "symbols")],
+)
+async def test_other_text_elements_are_a_difference(pair, qas, type, name, category):
+    qas.set_text_elements(type, name, "001=Hotfix", category)
+    for found in await compare.systems(*pair, name), await compare.package(*pair, "$TMP"):
+        parts = [part for each in found.objects for part in each.parts]
+        assert [part.name for part in parts] == [f"{type} {name} ({category})"]
+        assert "+001=Hotfix" in parts[0].diff
+
+
+@pytest.mark.parametrize("qas", [{"release": "750"}], indirect=True)
+async def test_text_elements_that_a_release_lacks_are_no_difference(pair):
+    found = await compare.systems(*pair, "ZORDER_REPORT")
+    assert found.is_same
+    assert found.notes == ("QAS serves no text elements, so none were compared.",)
+
+
 async def test_includes_members_and_documents_are_compared(pair, qas):
     anna = qas.as_user("ANNA")
     anna.edit("CLAS", "ZCL_ORDER", lambda text: text + "\n* more", include="testclasses")

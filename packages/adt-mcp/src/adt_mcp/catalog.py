@@ -118,7 +118,7 @@ class Catalog:
 def _parameter_names(tool: Tool, declared: Iterable[Action]) -> dict[str, str]:
     """All that a tool takes, under their plain names."""
     own = (parameter.name for action in declared for parameter in action.parameters)
-    names = (tool.selector, *own, *COMMON, *(REVIEW if tool.reviewed else ()))
+    names = (tool.selector, *own, *COMMON, *REVIEW)
     return {plain(name): name for name in names if name}
 
 

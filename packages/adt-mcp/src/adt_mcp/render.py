@@ -105,7 +105,7 @@ def shortened(text: str, limit: int | None) -> list[str]:
     )
 
 
-def batch(result: "BatchResult") -> Reply:
+def batch(result: "BatchResult", *, offers_undo: bool = True) -> Reply:
     lines = [
         *filter(None, [result.problem]),
         *(line for r in result.results for line in change_lines(r)),
@@ -113,7 +113,7 @@ def batch(result: "BatchResult") -> Reply:
     if result.remaining:
         lines.append(f"Not tried: {', '.join(map(str, result.remaining))}.")
     lines += _if_notable(result.activation)
-    if result.batch_id and (result.problem or len(result.results) > 1):
+    if offers_undo and result.batch_id and (result.problem or len(result.results) > 1):
         lines.append(f"To take back all that was done: SAPWrite action=undo id={result.batch_id}")
     verdict = [] if result.ok else ["The batch FAILED or is incomplete."]
     return Reply("\n".join([*verdict, *lines, *result.notes]), result, result.ok)

@@ -27,7 +27,7 @@ class Tool:
     open_selector: bool = False
     """The selector is an argument too: a value that names no action goes to the default one."""
     reviewed: bool = False
-    """Its changes can come up for review, so it takes the answer to one."""
+    """It lists the parameters that answer a review. Every tool takes them."""
     essentials: Essentials | None = None
     """Without them, core mode lists the tool whole."""
 
@@ -82,6 +82,7 @@ WRITE = Tool(
     essentials=Essentials(
         "create update delete batch_create replace edit_method add_method undo",
         "group source include description package transport dryRun activate activateAtEnd"
+        " expectedHash"
         " preflightBeforeWrite lintBeforeWrite parameters bdefName targetAlias autoApply"
         " dataType length decimals outputLength conversionExit signExists lowercase fixedValues"
         " valueTable typeKind typeName shortLabel mediumLabel longLabel headingLabel searchHelp"
@@ -93,6 +94,7 @@ ACTIVATE = Tool(
     "SAPActivate",
     "Activate drafts.",
     default="activate",
+    reviewed=True,
     core=True,
     essentials=Essentials("activate", "type name objects preaudit"),
 )

@@ -94,7 +94,7 @@ class Undo(Selection, Writing):
             dry_run=self.dry_run,
             activate=self.activate,
         )
-        return render.batch(result)
+        return render.batch(result, offers_undo=result.ok)  # A failed undo is to be repeated.
 
 
 @arguments

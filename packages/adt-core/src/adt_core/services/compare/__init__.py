@@ -4,6 +4,7 @@ Nothing that is read here becomes the base of a later change.
 """
 
 from collections.abc import Awaitable, Sequence
+from functools import partial
 from typing import Protocol, TypeVar
 
 from attrs import evolve
@@ -20,7 +21,7 @@ from adt_core.runtime.tasks import gather
 from adt_core.services import resolve
 from adt_core.services.base import Link
 from adt_core.services.compare.model import Comparison, ObjectDiff, PartDiff
-from adt_core.services.compare.sides import COMPARABLE, Texts, judge, read_texts
+from adt_core.services.compare.sides import COMPARABLE, Texts, judge, read_texts, read_with_elements
 from adt_core.services.documents.finding import identify
 from adt_core.services.revisions import Revisions
 from adt_core.services.scope import Scope, Skipped, objects_in
@@ -52,9 +53,9 @@ async def systems(
     known = found[0] or found[1]
     if known:
         part = known.type.part(include) if include else None
+        read = partial(read_texts, version="active", only=part) if part else read_with_elements
         sides = await gather(
-            _on(link, read_texts(link, [ref or known], "active", part))
-            for link, ref in zip(links, found, strict=True)
+            _on(link, read(link, [ref or known])) for link, ref in zip(links, found, strict=True)
         )
         result = _between(links, known.label(part or MAIN), [known], sides)
         if result.objects[0].status != "on_neither":
@@ -209,7 +210,7 @@ async def _listing(link: Link, name: str) -> Scope | None:
 
 async def _many(links: list[Link], subject: str, refs: Sequence[ObjectRef]) -> Comparison:
     report(f"Reading {len(refs)} objects on both systems")
-    sides = await gather(_on(link, read_texts(link, refs, "active")) for link in links)
+    sides = await gather(_on(link, read_with_elements(link, refs)) for link in links)
     return _between(links, subject, refs, sides)
 
 
@@ -220,6 +221,9 @@ def _between(
     notes: tuple[str, ...] = ()
     if a.language != b.language:
         notes = (f"The logon languages are {a.language} and {b.language}, so labels may differ.",)
+    for link, side in zip(links, sides, strict=True):
+        if any(texts.unserved for texts in side):
+            notes += (f"{link.config.name} serves no text elements, so none were compared.",)
     rows = zip(refs, *sides, strict=True)
     objects = tuple(judge(ref, a.name, left, b.name, right) for ref, left, right in rows)
     return Comparison(subject, a.name, b.name, objects, notes)

@@ -10,6 +10,8 @@ from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
+from adt_core.ops import screen_texts
+from adt_core.ops.content import SYMBOLS
 from adt_core.ops.documents import CODECS
 from adt_core.ops.source import StoredText, Version
 from adt_core.services import packages
@@ -27,6 +29,8 @@ class Texts:
     texts: dict[str, str] = field(factory=dict)
     failed: dict[str, str] = field(factory=dict)
     exists: bool = True
+    unserved: set[str] = field(factory=set)
+    """The parts that this release does not offer."""
 
 
 async def read_texts(
@@ -68,6 +72,27 @@ async def read_texts(
     return [found[ref] for ref in refs]
 
 
+async def read_with_elements(link: Link, refs: Sequence[ObjectRef]) -> list[Texts]:
+    """The active versions, and the text elements, of which SAP serves only the newest."""
+    found = dict(zip(refs, await read_texts(link, refs, "active"), strict=True))
+    ops = {
+        (ref, category): screen_texts.read(ref, category)
+        for ref in refs
+        if ref.type.text_pool and found[ref].exists
+        for category in (SYMBOLS, *screen_texts.categories(ref))
+    }
+    results = await link.executor.batch(ops.values())
+    for (ref, category), op in ops.items():
+        outcome, label = results.get(op), ref.label(category)
+        if isinstance(outcome, Unsupported):
+            found[ref].unserved.add(label)
+        elif isinstance(outcome, str):
+            found[ref].texts |= {label: outcome} if outcome else {}
+        elif not isinstance(outcome, NotFound):
+            found[ref].failed[label] = outcome.message
+    return [found[ref] for ref in refs]
+
+
 def _is_missing(ref: ObjectRef, main: StoredText | AdtError) -> bool:
     """A deleted CDS source reads as empty."""
     if isinstance(main, StoredText):
@@ -89,7 +114,7 @@ def judge(ref: ObjectRef, a: str, left: Texts, b: str, right: Texts) -> ObjectDi
         return ObjectDiff(
             name, "only_a" if left.exists else "only_b" if right.exists else "on_neither"
         )
-    failed = left.failed.keys() | right.failed.keys()
+    failed = {*left.failed, *right.failed, *left.unserved, *right.unserved}
     parts = []
     for part in left.texts | right.texts:
         old, new = left.texts.get(part, ""), right.texts.get(part, "")

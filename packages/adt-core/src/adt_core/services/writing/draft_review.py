@@ -11,6 +11,7 @@ from attrs import evolve
 from adt_core.abap.merge import unified_diff
 from adt_core.errors import AdtError, Conflict, Declined, NotFound
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops import screen_texts
 from adt_core.ops.content import SYMBOLS
 from adt_core.ops.source import StoredText, Version
 from adt_core.services import sources
@@ -70,7 +71,9 @@ async def _questions(link: Link, drafts: Sequence[Pending]) -> list[Question]:
     for draft in drafts:
         active, newest = (_text(found[draft.ref, draft.part, version]) for version in _VERSIONS)
         if draft.part == SYMBOLS:
-            details = f"SAP gives no older version to compare. The text symbols are:\n{newest}"
+            texts = {SYMBOLS: newest, **await _screen_texts(link, draft.ref)}
+            listed = (f"\n--- {name}\n{text}" for name, text in texts.items() if text)
+            details = f"SAP gives no older version to compare. The texts are:{''.join(listed)}"
         else:
             diff = unified_diff(active, newest, old_label="active", new_label="draft")
             details = diff or "Its text is that of the active version."
@@ -78,6 +81,15 @@ async def _questions(link: Link, drafts: Sequence[Pending]) -> list[Question]:
         subject = f"the draft of {draft.ref.label(draft.part)}{whose}"
         questions.append(Question("activate", subject, details, destructive=bool(draft.others)))
     return questions
+
+
+async def _screen_texts(link: Link, ref: ObjectRef) -> dict[str, str]:
+    """Selection texts and headings are activated with the symbols."""
+    ops = {name: screen_texts.read(ref, name) for name in screen_texts.categories(ref)}
+    results = await link.executor.batch(ops.values())
+    return {
+        name: results[op] for name, op in ops.items() if not isinstance(results.get(op), NotFound)
+    }
 
 
 def _text(outcome: StoredText | AdtError) -> str:
