@@ -1,5 +1,7 @@
 """Handlers, scaffolds and publication against the simulator."""
 
+import re
+
 import pytest
 
 from adt_core import ObjectRef, Policy
@@ -180,6 +182,21 @@ async def test_publish_and_unpublish(sap, sim, binding, version):
     assert (await sap.rap.unpublish("ZSB")).changed
     assert not sim.is_published("ZSB")
     assert len(changes(sim)) == 2
+
+
+async def test_a_second_service_version_is_published_too(sap, sim, binding):
+    binding(odata_version="V2")
+    uri = ObjectRef("SRVB", "ZSB").uri
+    text = (await sap.raw.request("GET", uri)).text
+    first = re.search(r"(?s)<srvb:content .*</srvb:content>", text)[0]
+    both = text.replace(first, first + first.replace("0001", "0002"))
+    sim.on("GET", uri, times=None).status(200, both, {"Content-Type": "application/xml"})
+    with pytest.raises(AdtError, match=r"(?s)no such service version.*ZSVC 0002"):
+        await sap.rap.publish("ZSB")
+    jobs = [r.query["serviceversion"] for r in sim.requests if r.path.endswith("/publishjobs")]
+    assert jobs == ["0001", "0002"]
+    assert sim.is_published("ZSB")
+    assert not await sap.rap.is_published("ZSB")
 
 
 async def test_an_inactive_binding_is_refused_by_us_and_by_sap(sap, sim, binding):

@@ -99,7 +99,7 @@ async def test_a_phase_is_synced_activated_and_undone(sim, sap, case):
 async def test_baselines_guard_sap(sim, sap, case):
     only = {"objects": ["prog:ztax"]}
     edit(case / "r.abap", "1", "9")
-    assert "run status first" in (await sap.sync.sync(case, **only)).objects[0].messages[0]
+    assert "accept_sap" in (await sap.sync.sync(case, **only)).objects[0].messages[0]
     assert "accept_sap" in (await sap.sync.status(case, **only)).objects[0].files[0].note
     assert states(await sap.sync.status(case, **only)) == ["differs"]
     await sap.sync.accept_sap(case, **only)

@@ -3,7 +3,7 @@
 from functools import partial
 from urllib.parse import quote
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core.errors import AdtError, InvalidInput, NotFound, UnexpectedReply
 from adt_core.objects.refs import ADT, ObjectRef
@@ -26,6 +26,8 @@ class Binding:
     service: str
     service_version: str
     definition: str
+    further: tuple["Binding", ...] = ()
+    """The same for each of its other services and versions."""
 
     @property
     def collection(self) -> str | None:
@@ -55,16 +57,21 @@ def decode_binding(ref: ObjectRef, response: Response) -> Binding:
     if not response.body.strip():
         raise NotFound(f"SAP has no metadata for {ref}.")
     root = xml.parse(response.body, "serviceBinding")
-    services, binding = root.child("services"), root.child("binding")
-    return Binding(
-        ref=ref,
-        is_active=is_active(root),
-        published=root["published"] == "true",
-        protocol=f"{binding['type']} {binding['version']}".strip().upper(),
-        service=services["name"] or ref.name,
-        service_version=services.child("content")["version"] or "0001",
-        definition=services.child("content/serviceDefinition")["adtcore:name"].upper(),
+    binding = root.child("binding")
+    first, *further = (
+        Binding(
+            ref=ref,
+            is_active=is_active(root),
+            published=root["published"] == "true",
+            protocol=f"{binding['type']} {binding['version']}".strip().upper(),
+            service=service["name"] or ref.name,
+            service_version=content["version"] or "0001",
+            definition=content.child("serviceDefinition")["adtcore:name"].upper(),
+        )
+        for service in root.children("services") or [root.child("services")]
+        for content in service.children("content") or [service.child("content")]
     )
+    return evolve(first, further=tuple(further))
 
 
 def read_published(binding: Binding) -> Operation[bool]:

@@ -27,7 +27,9 @@ class Publication:
 
 
 async def is_published(link: Link, ref: ObjectRef) -> bool:
-    return await _state(link, await link.executor.run(read_binding(ref)))
+    """Whether all of its services and versions are."""
+    binding = await link.executor.run(read_binding(ref))
+    return all([await _state(link, each) for each in (binding, *binding.further)])
 
 
 async def set_published(
@@ -46,7 +48,9 @@ async def set_published(
     async with link.memory.turn(ref):
         binding = await link.executor.run(read_binding(ref))
         result = Publication(ref=ref, published=published, changed=False, protocol=binding.protocol)
-        if await _state(link, binding) == published:
+        services = (binding, *binding.further)
+        due = [each for each in services if await _state(link, each) != published]
+        if not due:
             return result
         if published and not binding.is_active:
             raise InvalidInput(f"{ref} is inactive.", hint="Activate it, then publish it.")
@@ -55,7 +59,15 @@ async def set_published(
             verb, state = ("publish", "can") if published else ("unpublish", "can no longer")
             details = f"Its service ({binding.protocol}) {state} be called."
             await confirm(link, verb, str(ref), details, destructive=False)
-        notes = await _send(link, binding, published=published)
+        notes = await _send(link, due[0], published=published)
+        for each in due[1:]:
+            if await _state(link, each) != published:  # V4 takes its services together.
+                try:
+                    notes += await _send(link, each, published=published)
+                except AdtError as error:
+                    which = f"{each.service} {each.service_version}"
+                    error.add_note(f"That is about service {which}. Those before it are done.")
+                    raise
     return evolve(result, changed=True, notes=notes)
 
 
@@ -64,6 +76,10 @@ async def _send(link: Link, binding: Binding, *, published: bool) -> tuple[str, 
     op = publication(binding, published=published)
     progress.report(f"Asking SAP to {verb} {ref}, which can take minutes")
 
+    async def state_now(_answer: object) -> bool:
+        now = await link.executor.run(read_binding(ref))
+        return await _state(link, evolve(binding, published=now.published))
+
     def not_made(text: str) -> AdtError:
         hint = "See transactions /IWFND/V4_ADMIN (OData V4) or /IWFND/MAINT_SERVICE (V2)."
         return AdtError(f"{ref} is not {verb}ed. {text}", hint=hint)
@@ -71,7 +87,7 @@ async def _send(link: Link, binding: Binding, *, published: bool) -> tuple[str, 
     sent = await outcome.attempt(
         link.executor,
         op,
-        lambda _answer: is_published(link, ref),
+        state_now,
         f"the {'publication' if published else 'withdrawal'} of {ref}",
         shows=lambda state: state == published,
         not_made=not_made,

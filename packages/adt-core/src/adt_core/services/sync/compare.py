@@ -40,14 +40,14 @@ def _status(run: Run, pair: Pair, active: dict[str, str] | None) -> ObjectOutcom
     outcome = evolve(pair.outcome(result, *problems, ok=ok), files=files)
     for file in files:
         part = file.part
-        if file.path and pair.info and pair.baseline(part).sap is None and _holds_sap(pair, part):
+        if file.path and pair.info and pair.baseline(part).sap is None and holds_sap(pair, part):
             local = source_hash(pair.local[part]) if file.state == "same" else None
             text = pair.sap[part] if pair.on_sap(part) else ""
             run.state.settle(pair.item.key, part, text, local)
     return outcome
 
 
-def _holds_sap(pair: Pair, part: str) -> bool:
+def holds_sap(pair: Pair, part: str) -> bool:
     """Writing the file would drop nothing of SAP's text, so that can be its baseline."""
     if pair.state(part) == "same" or not pair.on_sap(part):
         return True
@@ -58,7 +58,7 @@ def _explained(run: Run, pair: Pair, file: FileStatus, active: dict[str, str] | 
     notes, part = [], file.part
     if file.state == "missing":
         notes.append("not on SAP" if part in pair.local else "no such file")
-    if file.state == "differs" and not _holds_sap(pair, part):
+    if file.state == "differs" and not holds_sap(pair, part):
         notes.append(NO_BASELINE)
     if file.state == "both_changed":
         notes.append(CONFLICTS if pair.merged(run.state, part) is None else MERGES)

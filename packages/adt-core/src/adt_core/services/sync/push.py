@@ -102,7 +102,8 @@ def _refusals(run: Run, pair: Pair) -> list[str]:
     for part, name in item.files.items():
         state = pair.state(part)
         if state == "differs" and not _is_generated_for_us(run, pair):
-            problems.append(f"{name} has no baseline yet: run status first.")
+            advice = "run status first" if compare.holds_sap(pair, part) else compare.NO_BASELINE
+            problems.append(f"{name} has no baseline yet; {advice}.")
         elif state == "sap_changed" or (
             state == "both_changed" and pair.merged(run.state, part) != pair.local[part]
         ):
