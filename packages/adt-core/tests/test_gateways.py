@@ -66,7 +66,16 @@ async def test_behind_a_gateway_a_changed_password_does_not_lock_the_user(sap, s
     outcomes = await asyncio.gather(*reads, return_exceptions=True)
     await sap.close()
     assert all(isinstance(outcome, errors.LogonFailed) for outcome in outcomes)
-    assert sim.failed_logons <= 3
+    assert sim.failed_logons == 2
+
+
+async def test_behind_a_gateway_an_expired_session_does_not_use_up_the_logon(sap, sim):
+    sim.set_gateway("needs-password")
+    await sap.objects.read(*ORDER)
+    sim.on("GET", "*/source/main", times=1).status(401)
+    sim.expire_sessions()
+    sources = await asyncio.gather(*(sap.objects.read(*ORDER) for _ in range(10)))
+    assert all(source.text for source in sources)
 
 
 @pytest.mark.parametrize("status", [200, 403, 500])

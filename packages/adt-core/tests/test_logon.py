@@ -263,7 +263,7 @@ async def test_refresh_keeps_locks_and_a_working_session_and_spares_the_account(
         with pytest.raises(errors.LogonFailed, match="not sent again"):
             await attempt()
     await edit(sap)
-    assert (sim.failed_logons, len(sim.locks)) == (3, 1)
+    assert (sim.failed_logons, len(sim.locks)) == (2, 1)
 
 
 async def test_a_password_logon_does_not_ask_for_the_user(sap, sim):

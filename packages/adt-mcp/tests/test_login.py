@@ -98,7 +98,7 @@ async def test_refresh_logon_stops_retrying_before_the_user_is_locked(call, sim)
     sim.set_password(sim.user, "changed")
     for _ in range(6):
         assert "not sent again" in (await call("SAPManage", action="refresh_logon")).text
-    assert sim.failed_logons == 3
+    assert sim.failed_logons == 2
 
 
 async def test_a_server_uses_the_logon_that_the_command_has_stored(environment, start_server, sim):

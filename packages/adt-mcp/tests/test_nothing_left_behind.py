@@ -112,7 +112,7 @@ async def test_retries_do_not_add_up_to_a_lock(sim, connect, retry):
     for _ in range(8):
         with pytest.raises(errors.LogonFailed) as caught:
             await getattr(connect().logon, retry)()
-    assert (sim.failed_logons, "--forget" in caught.value.hint) == (3, True)
+    assert (sim.failed_logons, "--forget" in caught.value.hint) == (2, True)
     sim.set_password(sim.user, sim.password)
     assert await connect().logon.forget()
     assert (await connect().objects.read(*ORDER)).text

@@ -30,8 +30,8 @@ async def test_refusals_come_in_saps_order(start_wire):
     assert "ExceptionInvalidData" in (await wire.post("checkruns", "<a")).text
 
 
-@pytest.mark.parametrize(("failures", "status"), [(4, 200), (5, 401)])
-async def test_five_wrong_passwords_lock_the_user(start_wire, failures, status):
+@pytest.mark.parametrize(("failures", "status"), [(2, 200), (3, 401)])
+async def test_three_wrong_passwords_lock_the_user(start_wire, failures, status):
     wire = await start_wire(log_on=False)
     for _ in range(failures):
         assert (await wire.log_on(password="wrong")).status == 401

@@ -28,8 +28,8 @@ from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, Send
 
 FORMAT_VERSION = 1
-MAX_FAILURES = 3
-"""Retries stop at this many failed logons in a row. By default SAP locks a user at five."""
+MAX_FAILURES = 2
+"""Retries stop at this many failed logons in a row. Many systems lock a user at three."""
 _REJECTED_WITHIN = 5
 
 
@@ -51,8 +51,11 @@ class Rejections:
 
     may_retry: bool = False
     """Somebody has asked for one more try."""
-    turns: asyncio.Semaphore = Factory(lambda: asyncio.Semaphore(2))
-    """Of the requests that carry the password, at most two await its verdict."""
+    turns: asyncio.Lock = Factory(asyncio.Lock)
+    """Of the requests that carry the password, one at a time awaits its verdict.
+
+    So a rejection within a session leaves room for the new logon that tells its cause.
+    """
     unsaved: dict[str, _Record] = Factory(dict)
     digests: dict[tuple[str, str], str] = Factory(dict)
     """By salt and secret, since each takes a twentieth of a second."""
@@ -130,7 +133,7 @@ class PasswordGuard:
     def advice(self) -> str:
         """How to have the same password tried again."""
         if len(self._load().digests) < MAX_FAILURES:
-            return "If the user was locked and is unlocked now, `adt-mcp doctor` tries it again."
+            return "If the user was locked and is unlocked now, `adt-mcp doctor` tries once more."
         return (
             f"After {MAX_FAILURES} failed logons no retry sends it either. Once it works in SAP"
             f" GUI, run `adt-mcp login {self._config.name} --forget`."
@@ -166,7 +169,7 @@ class PasswordGuard:
 
 
 @asynccontextmanager
-async def _turn(turns: asyncio.Semaphore) -> AsyncIterator[None]:
+async def _turn(turns: asyncio.Lock) -> AsyncIterator[None]:
     """A request that runs for long has passed the logon, and must not hold up the others."""
     await turns.acquire()
     with ExitStack() as held:

@@ -117,7 +117,9 @@ class Session:
         """The SAP user. It is empty if neither SAP nor the configuration tells."""
         account = self.authenticator.account
         if self.authenticator.strategy.is_shared:
-            await self.keeper.logon()
+            logon = self.keeper.current
+            if not (logon and logon.users):  # A lock in it must not wait for a renewal.
+                await self.keeper.logon()
         elif self.authenticator.uses_alias and account.aliased is None:
             op = system.identity()
             response = await self.send(op.request)

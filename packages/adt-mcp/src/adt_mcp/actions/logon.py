@@ -12,8 +12,8 @@ class RefreshLogon:
     """Log on anew.
 
     Reads the cookie file again, refreshes the token, or asks the browser. It opens no window, and
-    keeps the locks that are held. A rejected password is tried again, until three logons in a row
-    have failed: call it only once the user is unlocked. An expired logon is renewed without it.
+    keeps the locks that are held. A rejected password is tried just once more, so call it only
+    when the user is unlocked. An expired logon is renewed without it.
     """
 
     async def run(self, call: Call) -> Reply:

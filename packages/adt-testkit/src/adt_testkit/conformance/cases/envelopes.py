@@ -4,7 +4,9 @@ from typing import Any
 
 from adt_core import ObjectRef, Operation, errors
 from adt_core.ops import checks
+from adt_core.ops.activation import inactive_objects
 from adt_core.ops.source import StoredText, read_text
+from adt_core.ops.transport_check import transport_check
 from adt_core.runtime.executor import Results
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import (
@@ -60,3 +62,11 @@ async def body(trial: Trial) -> None:
     expect(results[read].text, "The part beside a body came back empty.")
     for op in (first, last):
         expect(results[op].errors, f"The check found no error. {results[op].not_checked or ''}")
+
+
+@case("A transport check and the inactive list answer in an envelope as they do singly")
+async def before_a_write(trial: Trial) -> None:
+    operations = transport_check(await trial.existing_class()), inactive_objects()
+    results = await _together(trial, *operations)
+    for op in operations:
+        expect(results[op] == await trial.sap.run(op), f"{op.request.path} answers differently.")

@@ -8,7 +8,8 @@ from attrs import Factory, define, field, frozen
 from adt_testkit.simulator.state.repository import Key, RepositoryObject
 from adt_testkit.simulator.wire import errors
 
-FAILS_TO_USER_LOCK = 5
+FAILS_TO_USER_LOCK = 3
+"""A common setting. SAP's default is 5."""
 
 
 def _identifier() -> str:
