@@ -52,8 +52,13 @@ async def test_a_setting_needs_the_write_switch_but_no_package(connect, sim, aud
 
 async def test_a_setting_that_sap_did_not_keep_is_no_success(sap, sim):
     sim.on("PUT", "*/prettyprinter/settings").status(200)
-    with pytest.raises(UnexpectedReply, match="holds style keywordUpper"):
+    with pytest.raises(UnexpectedReply, match="does not show the formatter's style toLower"):
         await sap.lint.set_formatter_settings(style="toLower")
+
+
+async def test_a_setting_that_sap_kept_is_a_success_although_the_reply_is_lost(sap, sim):
+    sim.on("PUT", "*/prettyprinter/settings", times=None).cut_off()
+    assert (await sap.lint.set_formatter_settings(style="toLower")).style == "toLower"
 
 
 def test_settings_without_their_attributes_are_not_guessed():

@@ -119,3 +119,15 @@ def test_server_driven_objects(reply):
     assert json.loads(text)["header"]["description"] == schema.description
     event = server_driven.decode_header(reply("objects/server-driven-evtb.xml"))
     assert (event.name, event.type) == ("S_BUSINESSPARTNER_CHANGE", "EVTB/EVB")
+
+
+def test_a_table(reply):
+    table = info(reply, "table")
+    assert (table.package, table.description, table.is_active) == ("STRM_T000", "Clients", True)
+    assert (table.changed_at, table.changed_by) == ("2018-05-28T11:14:26Z", "SAP")
+
+
+def test_metadata_without_a_version_counts_as_active(reply):
+    found = info(reply, "transaction-server-driven")
+    assert (found.package, found.description, found.is_active) == ("$TMP", "abapgit", True)
+    assert (found.language_version, found.created_by) == ("standard", "DEVELOPER")

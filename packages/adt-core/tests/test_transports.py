@@ -265,6 +265,15 @@ async def test_each_request_keeps_its_diff_after_the_release(sim, sap):
     assert {x.number: x.status for x in related} == dict.fromkeys(numbers, "R")
 
 
+@pytest.mark.parametrize(("code", "status"), [(["ZCL_ORDER"], "passed"), ([], "not checked")])
+async def test_the_gate_names_what_atc_is_silent_on(sim, sap, code, status):
+    objects = [("DTEL", "BUKRS"), *(("CLAS", name) for name in code)]
+    report = await sap.transports.gate(sim.add_transport("Silent", objects=objects))
+    (atc,) = (check for check in report.checks if check.name == "ATC")
+    assert (atc.status, report.go) == (status, status == "passed")
+    assert "nothing on DTEL BUKRS" in atc.summary
+
+
 async def test_gate(sim, sap):
     objects = [("CLAS", "ZCL_ORDER"), ("PROG", "ZORDER_REPORT"), ("FUGR", "ZFG")]
     sim.add("FUNC", "Z_F", "FUNCTION z_f.\nENDFUNCTION.", group="ZFG")

@@ -184,7 +184,7 @@ async def test_from_no_file_to_a_system_and_back(start, sim):
     await admin.post("/systems/new", **form | {"url": sim.url})
     for _ in range(6):
         assert "rejected the logon" in (await admin.post("/systems/DEV/test")).text
-    assert sim.failed_logons == 3  # By default, SAP locks a user at 5.
+    assert sim.failed_logons == 2  # Many systems lock a user at 3.
     await admin.edit(password=sim.password, allow_writes="on")
     assert "Connected" in (await admin.post("/systems/DEV/test")).text
     assert (await admin.hub.app().call("SAPWrite", REPLACE)).ok

@@ -71,7 +71,7 @@ class Agent:
         await self.ask("SAPDiagnose", action="syntax", **it)
         await self.write("replace", it, edits=[{"old": old, "new": new}], activate=True)
         assert self.active(it) == before.replace(old, new) != before
-        await self.write("undo", {"type": it["type"], "name": it["name"]}, activate=True)
+        await self.write("undo", it, activate=True)
         assert self.active(it) == before
 
 

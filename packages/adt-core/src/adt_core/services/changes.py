@@ -68,12 +68,13 @@ class Changes(Service):
         type: str | ObjectType | None = None,
         name: str | None = None,
         *,
+        group: str | None = None,
         id: str | None = None,
         limit: int = 20,
     ) -> list[PastChange]:
         """Changes, newest first. SAP is asked only about those whose outcome is still open."""
         check_limit(limit)
-        selects = _selection(type, name, id)
+        selects = _selection(type, name, group, id)
         find = partial(self._find, lambda change: selects(change.entry), limit)
         found = await find()
         entries = {e.id: e for change in found for e in (change.entry, change.undo) if e}
@@ -91,12 +92,13 @@ class Changes(Service):
         *,
         type: str | ObjectType | None = None,
         name: str | None = None,
+        group: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> BatchResult:
         """Revert a change or a batch, or the latest change to an object that is not yet undone."""
         if not (id or name):
             raise InvalidInput("Name the change by its id, or an object by its type and name.")
-        selects = _selection(type, name, id)
+        selects = _selection(type, name, group, id)
 
         def is_open(change: PastChange) -> bool:
             return (
@@ -137,11 +139,13 @@ class Changes(Service):
 
 
 def _selection(
-    type: str | ObjectType | None, name: str | None, id: str | None
+    type: str | ObjectType | None, name: str | None, group: str | None, id: str | None
 ) -> Callable[[JournalEntry], bool]:
     kind, wanted = type and object_type(type).name, name and object_name(name)
+    within = group and object_name(group)
     return lambda entry: (
         (not id or id.strip() in {entry.id, entry.batch})
         and (not wanted or entry.name == wanted)
+        and (not within or (entry.ref.container or entry.ref).name == within)
         and (not kind or object_type(entry.type).name == kind)
     )

@@ -24,6 +24,7 @@ class Selection:
     id: str | None = arg("Of a change or batch.", default=None)
     type: str | None = arg("", default=None, more="Object type.")
     name: str | None = arg("", default=None, more="Object name.")
+    group: str | None = arg("", default=None, more="Only this function group and its members.")
 
 
 @action(tools.WRITE, "history", needs=Effect.WRITE, example=_ORDER, listed="Your changes")
@@ -38,7 +39,7 @@ class History(Selection):
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.changes.history(
-            self.type, self.name, id=self.id, limit=self.max_results
+            self.type, self.name, group=self.group, id=self.id, limit=self.max_results
         )
         lines = [line for change in found for line in self._lines(change)]
         more = (
@@ -90,6 +91,7 @@ class Undo(Selection, Writing):
             self.id,
             type=self.type,
             name=self.name,
+            group=self.group,
             transport=self.transport,
             dry_run=self.dry_run,
             activate=self.activate,

@@ -29,7 +29,7 @@ from adt_testkit.simulator.state.dumps import Dump, Dumps
 from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObject, now, source_path
 from adt_testkit.simulator.state.sessions import Context, Lock, Session, User
 from adt_testkit.simulator.state.system import System
-from adt_testkit.simulator.syntax import Checker
+from adt_testkit.simulator.syntax import Checker, extended
 from adt_testkit.simulator.trace_setup import TraceSetup
 from adt_testkit.simulator.transport_setup import TransportSetup
 from adt_testkit.simulator.unit_tests import Outcome, UnitScript, declared
@@ -157,6 +157,7 @@ class Simulator(
             self.add("FUGR", group, package=package)
         owner = require(self._system, "FUGR", group) if group else None
         new = RepositoryObject(row, name.upper(), package.upper(), self.user, description, owner)
+        new.extends = extended(source) if row.language == "cds" else None
         for include, text in texts.items():
             new.save(include, text, self.user, active=active)
         if old := repository.objects.get(new.key):

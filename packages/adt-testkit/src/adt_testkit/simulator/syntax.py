@@ -27,6 +27,7 @@ _NATIVE_END = {
     "EXEC": re.compile(r"(?im)^(?!\*)[^\"\n]*?\b(?=ENDEXEC\s*\.)"),
 }
 _CDS = re.compile(r"""//.*|--.*|/\*[\s\S]*?\*/|'(?:[^'\\\n]|\\.)*'|"[^"\n]*"|[{}]""")
+_EXTENSION = re.compile(r"(?im)^\s*extend\s+(?:behavior\s+for|service|type)\s+([\w/]+)")
 
 _Statement = tuple[int, list[str]]
 
@@ -186,6 +187,12 @@ def has_stray_comment(source: str) -> bool:
         after[0] in gap_ends.get(before[0], ()) and _COMMENT_LINE.search(source, start, end)
         for (start, before), (end, after) in pairwise(statements(source))
     )
+
+
+def extended(source: str) -> str | None:
+    """Name what the source of a behavior, service or structure extension extends."""
+    found = _EXTENSION.search(source)
+    return found[1].upper() if found else None
 
 
 def _check_braces(source: str) -> None:

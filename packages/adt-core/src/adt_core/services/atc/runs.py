@@ -48,7 +48,7 @@ async def run(
         problems.append("SAP marks its result as incomplete.")
     if unreported := await _existing(link, [x for x in rest if key_of(x)[0] not in _WITH_CODE]):
         notes.append(
-            f"SAP reports nothing on {_listed(map(str, unreported))}."
+            f"SAP reports nothing on {listed(map(str, unreported))}."
             " That is usual where the variant has no check for a type."
         )
     return evolve(
@@ -99,7 +99,7 @@ async def _existing(link: Link, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
     ]
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     ordered = sorted(set(names))
     more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
     return ", ".join(ordered[:_NAMED]) + more
@@ -123,8 +123,8 @@ async def _draft_notes(link: Link, refs: Sequence[ObjectRef]) -> list[str]:
     except SapError as error:
         return [f"It is unknown whether these objects have drafts: {error.message}"]
     wanted = set(map(key_of, refs))
-    listed = _listed(str(x.ref) for x in drafts if x.ref and key_of(x.ref) in wanted)
-    return [f"ATC checks active versions. Activate your draft of {listed} first."] if listed else []
+    names = listed(str(x.ref) for x in drafts if x.ref and key_of(x.ref) in wanted)
+    return [f"ATC checks active versions. Activate your draft of {names} first."] if names else []
 
 
 async def _polls(link: Link) -> AsyncIterator[float]:
@@ -165,8 +165,8 @@ async def _settled(link: Link, key: str, infos: Infos, refs: Sequence[ObjectRef]
     last, changed = None, 0.0
     async for passed in _polls(link):
         worklist = await link.executor.run(atc.worklist(key))
-        listed = Counter(finding.priority for finding in worklist.findings)
-        is_counted = infos.statistics is not None and infos.statistics <= listed
+        found = Counter(finding.priority for finding in worklist.findings)
+        is_counted = infos.statistics is not None and infos.statistics <= found
         if is_counted and not _unlisted(refs, worklist):
             return worklist
         if worklist != last:

@@ -15,7 +15,7 @@ from adt_core.ops.formatter import FormatterSettings
 from adt_core.runtime.lint import install
 from adt_core.runtime.lint.install import LintUnavailable
 from adt_core.runtime.lint.worker import Worker
-from adt_core.services import resolve, sources
+from adt_core.services import outcome, resolve, sources
 from adt_core.services.base import Service
 from adt_core.services.lint import presets, subjects
 from adt_core.services.lint.engine import Engine, ask_or_install
@@ -154,10 +154,15 @@ class Lint(Service):
         if wanted == old:
             return old
         await confirm(self._link, "set", "the formatter", _described(wanted), destructive=False)
-        await self._link.executor.run(formatter.write_settings(wanted))
-        if (now := await self.formatter_settings()) != wanted:
-            raise UnexpectedReply(f"SAP accepted the settings, but holds {_described(now)}.")
-        return now
+        done = await outcome.send(
+            self._link.executor,
+            formatter.write_settings(wanted),
+            lambda _: self.formatter_settings(),
+            f"the formatter's {_described(wanted)}",
+            shows=lambda now: now == wanted,
+            not_made=UnexpectedReply,
+        )
+        return done.state
 
     async def _configured(self, rules: RuleOverrides | None) -> tuple[Engine, Configuration]:
         engine = Engine(self._link)

@@ -15,6 +15,7 @@ from adt_core.ops.search import main_programs
 from adt_core.ops.transports import TransportRequest
 from adt_core.ops.unit import Risk
 from adt_core.services.atc import Atc, Finding
+from adt_core.services.atc.runs import listed
 from adt_core.services.base import Link
 from adt_core.services.scope import MAX_NAMED
 from adt_core.services.transports.contents import Contents, inspect
@@ -127,7 +128,9 @@ async def _syntax(link: Link, refs: Sequence[ObjectRef], name: str) -> GateCheck
     return _judged(name, f"{len(sources)} source(s)", failures, gaps)
 
 
-async def _atc(link: Link, contents: Contents, number: str, rules: Criteria, name: str) -> GateCheck:
+async def _atc(
+    link: Link, contents: Contents, number: str, rules: Criteria, name: str
+) -> GateCheck:
     named = len(contents.refs) <= MAX_NAMED  # Naming them keeps deleted objects out of the run.
     report = await Atc(link).run(
         contents.refs if named else (),
@@ -139,6 +142,8 @@ async def _atc(link: Link, contents: Contents, number: str, rules: Criteria, nam
     failures = [_finding(each) for each in report.findings if report.fails(each)]
     unconfirmed = ("SAP confirms no checked object.",) if report.verdict == "incomplete" else ()
     summary = f"variant {report.variant}, {len(report.findings)} finding(s)"
+    if report.unreported:
+        summary += f"; SAP reports nothing on {listed(map(str, report.unreported))}"
     return _judged(name, summary, failures, report.gaps or unconfirmed)
 
 

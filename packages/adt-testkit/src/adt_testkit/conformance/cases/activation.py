@@ -63,3 +63,17 @@ async def group(trial: Trial) -> None:
     for each in (ref, module, top):
         info = await trial.sap.objects.info(each.type, each.name, group=each.group)
         expect(info.is_active, f"{each} is still inactive.")
+
+
+@case("Activating an object without a draft is a success", writes=True)
+async def nothing_to_activate(trial: Trial) -> None:
+    await trial.activate(await trial.create())
+
+
+@case("A new include of a group is activated with the group's main program", writes=True)
+async def new_include(trial: Trial) -> None:
+    ref = await trial.create("FUGR", "")
+    name = ref.generated("L", "F01")
+    await trial.create("FUGR/I", "FORM one.\nENDFORM.", group=ref.name, name=name)
+    expect(name in (await trial.text(ref, "active")).upper(), "The active group does not list it.")
+    expect((await trial.sap.objects.info("FUGR", ref.name)).is_active, "The group is inactive.")

@@ -72,3 +72,13 @@ async def comment_between_methods(trial: Trial) -> None:
         expect("outside the methods" in str(error), f"The refusal is not explained: {error}")
     else:
         expect("* remark" in await trial.text(ref, "inactive"), "The comment was dropped.")
+
+
+@case("The check of a new structure does not stop its activation", writes=True, optional=True)
+async def new_structure(trial: Trial) -> None:
+    keyword = "type" if trial.older_than(751) else "structure"
+    source = (
+        "@EndUserText.label : '{label}'\n@AbapCatalog.enhancement.category : #NOT_EXTENSIBLE\n"
+        f"define {keyword} {{name}} {{\n  amount : abap.int4;\n}}"
+    )
+    await trial.create("TABL/DS", source)

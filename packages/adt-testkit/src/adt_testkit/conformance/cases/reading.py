@@ -1,7 +1,9 @@
 """Reading source, and revalidating it."""
 
-from adt_core import errors
+from adt_core import Effect, Operation, errors
 from adt_core.ops.source import read_text
+from adt_core.wire import xml
+from adt_core.wire.http import get
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import (
     Trial,
@@ -71,3 +73,12 @@ async def drafts(trial: Trial) -> None:
     expect(await trial.text(ref, "active") == active, "Saving a draft changed the active version.")
     info = await trial.sap.objects.info("CLAS", ref.name)
     expect(not info.is_active, "The metadata does not show the draft.")
+
+
+@case("A description has at most 74 characters for a module, and 40 for a group", optional=True)
+async def description_limits(trial: Trial) -> None:
+    for kind, limit in (("FUNC", "74"), ("FUGR", "40")):
+        ref = await trial.existing(kind)
+        op = Operation(get(ref.uri), lambda reply: xml.parse(reply.body), Effect.READ)
+        stated = (await trial.sap.run(op))["adtcore:descriptionTextLimit"]
+        expect(stated == limit, f"The metadata of {ref} states {stated or 'no limit'}.")

@@ -8,7 +8,7 @@ from adt_testkit.simulator import workbench
 from adt_testkit.simulator.object_types import ObjectType
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
-from adt_testkit.simulator.syntax import has_stray_comment
+from adt_testkit.simulator.syntax import extended, has_stray_comment
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import TEXT, Reply, vendor
@@ -16,7 +16,6 @@ from adt_testkit.simulator.workbench import typed_route
 
 _LONGEST_LINE = 255
 _SIGNATURE_COMMENT = re.compile(r'(?im)^\*"\s*(?:\*"|IMPORTING|EXPORTING|CHANGING|TABLES)')
-_EXTENSION = re.compile(r"(?im)^\s*extend\s+(?:behavior|service|type)\s")
 _EMPTY_UNTIL_ACTIVE = {types.VIEW, types.SERVICE}
 """A class that was never activated reads as SAP's skeleton, and other types as their draft."""
 _SCAN_FAILURE = "ExceptionResourceScanDuringSaveFailure"
@@ -107,7 +106,7 @@ def _acceptable_text(call: Call, found: RepositoryObject) -> str:
 def _check_kind(call: Call, found: RepositoryObject, text: str) -> None:
     """What an object was created as cannot be changed by its source."""
     message = "Can't save due to errors in source"
-    if found.extends is None and _EXTENSION.search(text) and found.type is not types.VIEW:
+    if found.extends is None and extended(text) and found.type is not types.VIEW:
         raise SapError(400, _SAVE_FAILURE, message, "SBD_MESSAGES/007")
     if not call.system.release.modern and re.search(r"(?im)^\s*define\s+structure\s", text):
         raise SapError(405, _SAVE_FAILURE, message)
