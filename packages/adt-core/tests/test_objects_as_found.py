@@ -32,3 +32,27 @@ async def test_history_and_undo_keep_to_the_group_that_is_named(sap, sim):
         await sap.changes.undo(name=TOP[1], group="ZOTHER")
     assert (await sap.changes.undo(name=TOP[1], group="zorder_api")).ok
     assert sim.source(*TOP) == before
+
+
+async def test_a_deleted_include_comes_back_to_its_place_in_the_group(sap, sim):
+    frame = '  INCLUDE LZFOUNDTOP.   " Global data\n  INCLUDE LZFOUNDUXX.\n* INCLUDE LZFOUNDF...'
+    sim.add("FUGR", "ZFOUND", frame)
+    sim.add("INCL", "LZFOUNDTOP", "FUNCTION-POOL zfound.", group="ZFOUND")
+    await sap.objects.delete("INCL", "LZFOUNDTOP")
+    assert sim.source("FUGR", "ZFOUND").startswith("*INCLUDE")
+    assert (await sap.changes.undo(name="LZFOUNDTOP", activate=True)).ok
+    assert (sim.source("FUGR", "ZFOUND", "active"), sim.is_active("FUGR", "ZFOUND")) == (
+        frame,
+        True,
+    )
+    with pytest.raises(errors.InvalidInput, match="nothing left to undo"):
+        await sap.changes.undo(group="ZFOUND", name="LZFOUNDTOP")
+
+
+async def test_a_view_keeps_the_blanks_of_its_last_line(sap, sim):
+    source = "define view entity ZFOUND as select from zorders {  \n  key id\n} "
+    sim.add("DDLS", "ZFOUND", source)
+    await sap.objects.edit("DDLS", "ZFOUND", lambda text: f"// new\n{text}")
+    assert sim.source("DDLS", "ZFOUND") == f"// new\n{source}"
+    assert (await sap.changes.undo(name="ZFOUND")).ok
+    assert sim.source("DDLS", "ZFOUND") == source
