@@ -71,6 +71,14 @@ async def test_has_only_what_sap_sends(wire, names, captures, path, recording):
     assert names((await wire.get(f"{path}/objectstructure")).text) <= names(recorded)
 
 
+@pytest.mark.parametrize("release", ["750", "cloud"])
+async def test_a_class_has_only_what_its_release_sends(start_wire, names, captures, release):
+    wire = await start_wire(release=release)
+    wire.sim.add("CLAS", "ZCL_X", SOURCE.replace(" FINAL", ""))  # The recorded one of 750 is not.
+    recorded = (captures / f"objects/objectstructure-class-{release}.xml").read_text("utf-8")
+    assert names((await wire.get("oo/classes/zcl_x/objectstructure")).text) <= names(recorded)
+
+
 async def test_750_has_a_groups_members_only_in_the_generic_tree(start_wire):
     wire = await start_wire(release="750")
     assert (await wire.get("functions/groups/zorder_api/objectstructure")).status == 404

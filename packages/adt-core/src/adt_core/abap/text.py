@@ -21,8 +21,11 @@ def normalize(text: str, *, keep_blanks: bool = False) -> str:
 
     `keep_blanks` is for CDS, where SAP keeps them, so that untouched lines stay as they are.
     """
-    text = to_lf(text).rstrip(" \n")
-    if keep_blanks or " \n" not in text:
+    whole = to_lf(text)
+    text = whole.rstrip(" \n")
+    if keep_blanks and text:
+        return text + whole[len(text) :].partition("\n")[0]
+    if " \n" not in text:
         return text
     return "\n".join([line.rstrip(" ") for line in text.split("\n")])
 

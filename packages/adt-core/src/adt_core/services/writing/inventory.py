@@ -1,7 +1,7 @@
 """All that ADT can read of an object, which is what a deletion must put into the journal."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from attrs import Factory, define
 
@@ -21,6 +21,8 @@ from adt_core.services.packages import group_members, is_absent
 
 INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
 """How the names of those parts begin that are not one of the object's own sources."""
+GROUP_LINE = "line in its group"
+"""The line that names an include in its group's main source. A deletion comments it out."""
 
 _SCREENS = "screens and GUI statuses"
 _OUT_OF_REACH = {
@@ -80,9 +82,26 @@ async def take(link: Link, info: ObjectInfo) -> Inventory:
         results = await link.executor.batch(pages.values())
         for number, page in pages.items():
             found.add(LONG_TEXT + number, results.get(page))
+    if ref.type is types.GROUP_INCLUDE and ref.container:
+        (frame,) = await sources.read_parts(link, [(ref.container, MAIN)], "auto")
+        found.add(GROUP_LINE, next(filter(_names(ref), frame.text.split("\n")), ""))
     found.members = await member_sources(link, ref)
     found.texts |= as_parts(found.members)
     return found
+
+
+def _names(include: ObjectRef) -> Callable[[str], object]:
+    return re.compile(rf"(?i)\s*INCLUDE\s+{re.escape(include.name)}\s*\.").match
+
+
+def with_line_back(include: ObjectRef, line: str, frame: str) -> str:
+    """A group's main source with a restored include in its old place, and not where SAP adds it."""
+    lines = frame.split("\n")
+    comments = (at for at, x in enumerate(lines) if x[:1] == "*" and x[1:].strip() == line.strip())
+    if (place := next(comments, None)) is None:
+        return frame
+    lines[place] = line
+    return "\n".join(x for at, x in enumerate(lines) if at == place or not _names(include)(x))
 
 
 def include_of(group: ObjectRef, part: str) -> ObjectRef:

@@ -112,6 +112,10 @@ async def complete(
             include = inventory.include_of(ref, part)
             generated = attempt.after.get(part) if attempt else None
             members.append(await _write_include(link, include, text, generated, options))
+    if ref.container and (line := entry.before.get(inventory.GROUP_LINE)):
+        edit = Edit(partial(inventory.with_line_back, ref, line), MAIN, is_own_merge=True)
+        frame = await _write(link, ref.container, edit, options)
+        result = evolve(result, problem=result.problem or frame.problem)
     restored = {inventory.ACTIVE + part for part in active_versions(entry, options)}
     if left := [part for part in inventory.by_hand(entry.before) if part not in restored]:
         result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")

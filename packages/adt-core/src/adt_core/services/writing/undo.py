@@ -288,7 +288,8 @@ async def _require_untouched(
         written["description"], now["description"] = own[-1].description, info.description
     for part, text in now.items():
         is_unused = part not in written and is_template(text)
-        if text == written.get(part) or is_unused or part.startswith(inventory.ACTIVE):
+        is_beside = part.startswith((inventory.ACTIVE, inventory.GROUP_LINE))
+        if text == written.get(part) or is_unused or is_beside:
             continue
         author = ""
         if part.startswith(inventory.INCLUDE):
