@@ -195,6 +195,27 @@ async def test_the_hash_of_a_merge_stands_for_what_the_caller_sent(sap, sim, ann
     assert sim.source(*REPORT) == TEXT.replace("'a'", "'hers'").replace("'b'", "'again'")
 
 
+async def test_a_text_from_before_a_delete_does_not_replace_the_new_object(sap, sim):
+    await sap.objects.read(*REPORT)
+    await sap.objects.delete(*REPORT)
+    await sap.objects.create(*REPORT, "REPORT za.\nWRITE 'new'.")
+    await refusal(send(sap, "'a'", "'old chat'"), "'new'")
+    await sap.objects.update(*REPORT, "REPORT za.\nWRITE 'new'.\nWRITE 'more'.")
+    assert "'more'" in sim.source(*REPORT)
+
+
+@pytest.mark.parametrize("words", ["xxx", "xyz"])
+async def test_a_script_creates_edits_and_deletes_again_and_again(sap, sim, words):
+    await sap.objects.delete(*REPORT)
+    for word in words:
+        await sap.objects.create(*REPORT, TEXT)
+        for new in (f"'{word}1'", f"'{word}2'"):
+            await send(sap, "'a'", new)
+            assert sim.source(*REPORT) == TEXT.replace("'a'", new)
+        await sap.objects.set_text_symbols(*REPORT, f"001={word}")
+        await sap.objects.delete(*REPORT)
+
+
 async def test_a_pulled_file_is_based_on_its_pull(connect, sim, anna, tmp_path):
     sap, file = connect(), tmp_path / "work" / "za.prog.abap"
     await sap.sync.pull("work", "$TMP", objects=["PROG:ZA"])

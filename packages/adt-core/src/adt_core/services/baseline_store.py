@@ -37,6 +37,7 @@ CREATE TABLE IF NOT EXISTS sightings (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL, source TEXT NOT NULL, time REAL NOT NULL,
     how TEXT NOT NULL, digest TEXT NOT NULL, lines TEXT NOT NULL, hash TEXT NOT NULL, origin TEXT);
 CREATE INDEX IF NOT EXISTS by_source ON sightings (source);
+CREATE INDEX IF NOT EXISTS by_id ON sightings (id);
 CREATE INDEX IF NOT EXISTS by_time ON sightings (time);
 CREATE INDEX IF NOT EXISTS by_digest ON sightings (digest);
 CREATE TRIGGER IF NOT EXISTS drop_unused_text AFTER DELETE ON sightings
@@ -65,9 +66,10 @@ class Sighting:
     text: str
     lines: tuple[range, ...] | None = None
     """Counted from 0. An empty range is a place where lines were removed. None is all lines."""
-    how: Literal["read", "write", "refusal"] = "write"
+    how: Literal["read", "write", "refusal", "reset"] = "write"
+    """A reset has no text: the caller deleted or created the object."""
     origin: str | None = None
-    """Of a write or a refusal: the hash of the version that the caller has thereby left behind."""
+    """The hash of the version that the caller has thereby left behind."""
     hash: str = ""
     """Of the text on SAP, which after a merge holds more than `text`."""
     id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)
@@ -92,13 +94,11 @@ class BaselineStore:
         saved = self._run(lambda db: _select(db, source)) or []
         return saved + [sighting for name, sighting in list(self._unsaved) if name == source]
 
-    def remove(self, source: str, id: str | None = None) -> None:
-        """One sighting of a source, or all of them."""
-        for name, sighting in list(self._unsaved):
-            if name == source and id in {None, sighting.id}:
-                self._unsaved.remove((name, sighting))
-        query = "DELETE FROM sightings WHERE source = ? AND id = coalesce(?, id)"
-        self._run(lambda db: db.execute(query, (source, id)))
+    def remove(self, id: str) -> None:
+        for entry in list(self._unsaved):
+            if entry[1].id == id:
+                self._unsaved.remove(entry)
+        self._run(lambda db: db.execute("DELETE FROM sightings WHERE id = ?", (id,)))
 
     def _run(self, work: "Callable[[Connection], T]") -> T | None:
         """One transaction. None if it failed."""

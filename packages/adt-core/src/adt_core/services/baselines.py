@@ -103,9 +103,16 @@ class Baselines:
         """What the caller read or wrote last."""
         return latest(self.all(ref, part))
 
-    def forget(self, ref: ObjectRef) -> None:
-        for part in (*ref.type.parts, SYMBOLS):
-            self._store.remove(_name(ref, part))
+    def start_anew(self, ref: ObjectRef) -> None:
+        """The caller deleted or created the object. Another chat may still have its old text."""
+        resets = []
+        for name in (_name(ref, part) for part in (*ref.type.parts, SYMBOLS)):
+            if (earlier := self._store.of(name)) and earlier[-1].how != "reset":
+                last = earlier[-1]
+                is_read = any(each.how == "read" and each.hash == last.hash for each in earlier)
+                origin = None if is_read else source_hash(last.text)
+                resets.append((name, Sighting("", how="reset", origin=origin)))
+        self._add(resets)
 
     def _read(self, sightings: list[tuple[ObjectRef, str, Sighting]]) -> None:
         named = [
@@ -116,7 +123,7 @@ class Baselines:
         def record() -> None:
             self._add(named)
             if (revocations := _revocable.get()) is not None:
-                revocations += (partial(self._store.remove, name, s.id) for name, s in named)
+                revocations += (partial(self._store.remove, each.id) for _, each in named)
 
         if (held := _provisional.get()) is None:
             record()
@@ -124,8 +131,14 @@ class Baselines:
             held.append(record)
 
 
+def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:
+    """Without those of an object of the same name that was deleted."""
+    resets = (index for index, each in enumerate(baselines, 1) if each.sighting.how == "reset")
+    return baselines[max(resets, default=0) :]
+
+
 def latest(baselines: Sequence[Baseline]) -> Baseline | None:
-    return next((b for b in reversed(baselines) if b.sighting.how != "refusal"), None)
+    return next((b for b in reversed(since_reset(baselines)) if b.sighting.how != "refusal"), None)
 
 
 def _name(ref: ObjectRef, part: str) -> str:
@@ -142,7 +155,9 @@ def _baselines(sightings: Iterable[Sighting]) -> Iterator[Baseline]:
         spans = [range(count)] if sighting.lines is None else sighting.lines
         alone = Baseline(text, bytes(_marked(bytearray(count), spans)), sighting)
         yield alone
-        if sighting.how == "refusal":
+        if sighting.how == "reset":
+            known = None
+        if sighting.how in {"refusal", "reset"}:
             continue
         seen = _marked(shown.setdefault(text, bytearray(count)), spans)
         if known is None or sighting.lines is None:

@@ -1,6 +1,7 @@
 """Reading a source whole, or just the piece that is needed."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -261,9 +262,11 @@ class Reading(Service):
         self._shown([Excerpt(source, each.start_line, each.end_line) for each in found])
 
     def _shown(self, excerpts: list[Excerpt]) -> list[Excerpt]:
-        for source in {id(excerpt.source): excerpt.source for excerpt in excerpts}.values():
-            shown = [range(e.start_line - 1, e.end_line) for e in excerpts if e.source is source]
-            self._link.baselines.saw(source.ref, source.part, source.text, shown)
+        spans: defaultdict[Source, list[range]] = defaultdict(list)
+        for each in excerpts:
+            spans[each.source].append(range(each.start_line - 1, each.end_line))
+        for source, lines in spans.items():
+            self._link.baselines.saw(source.ref, source.part, source.text, lines)
         return excerpts
 
 

@@ -1,5 +1,6 @@
 """SAPRead: source, whole or in pieces."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Literal
 
@@ -211,7 +212,8 @@ class _Read:
         saved = await self._objects.download(
             self.type, self._name, self._given.to_file or "", **self._options
         )
-        return self._noted(list(saved.files.values()), views.download(saved), list(saved.files))
+        text = await asyncio.to_thread(views.download, saved)
+        return self._noted(list(saved.files.values()), text, list(saved.files))
 
     async def elements(self) -> Reply:
         from adt_core.abap import cds

@@ -5,10 +5,11 @@ the text leaves it open, all that are plausible are returned.
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 from attrs import Factory, define
 
@@ -19,6 +20,7 @@ from adt_core.services.baselines import Baseline
 
 _NO_CONTENT = re.compile(r'\*"\*.*|[\s\[\]{},]*|\s*"\w+": (""|\[\]?|\{\}?|0|false|null),?')
 """SAP's template comment, an empty line, and in a document a bracket or a field that is not set."""
+_BLOCK_END = re.compile(r"\s*END(METHOD|FORM|MODULE)\b", re.IGNORECASE)
 
 
 @define(eq=False)
@@ -32,6 +34,11 @@ class Candidate:
     @property
     def text(self) -> str:
         return self.versions[-1].text
+
+    def lines_beyond(self, other: "Candidate") -> list[str]:
+        """The lines that the replacement drops from this version, and that the other never had."""
+        dropped = self.removed - other.removed - self.added
+        return [line for line in dropped if not _NO_CONTENT.fullmatch(line)]
 
     def beats(self, other: "Candidate") -> bool:
         """It is nearer, and not just because the replacement drops fewer lines of it."""
@@ -58,16 +65,36 @@ class Ancestry:
     def __init__(
         self, apply: Callable[[str], str], piece: Callable[[str], range] | None = None
     ) -> None:
-        self._apply = apply
-        self._piece = cache(piece) if piece else lambda _text: None
-        self._changes = cache(lambda text: hunks(text, apply(text)))
+        self._edit, self._find = apply, piece
+        self._block: tuple[str, str, list[str]] | None = None
+        """The first and last line of a block that it replaces, and the lines that it puts there."""
+        self._made = cache(self._make)
+        self._changes = cache(lambda text: hunks(text, self._made(text)[0]))
+
+    def _make(self, text: str) -> tuple[str, range | None]:
+        """The result on a version, and the piece in it. Only the first is parsed."""
+        lines = text.split("\n")
+        if self._block and lines.count(self._block[0]) == 1:
+            first, last, new = self._block
+            with suppress(ValueError):
+                start = lines.index(first)
+                stop = lines.index(last, start) + 1
+                if not any(map(_BLOCK_END.match, lines[start : stop - 1])):
+                    return "\n".join(lines[:start] + new + lines[stop:]), range(start, stop)
+        result, piece = self._edit(text), self._find(text) if self._find else None
+        if piece and _BLOCK_END.match(lines[piece[-1]]) and lines.count(lines[piece.start]) == 1:
+            head, tail, after = lines[: piece.start], lines[piece.stop :], result.split("\n")
+            new = after[len(head) : len(after) - len(tail)]
+            if head + new + tail == after:
+                self._block = lines[piece.start], lines[piece[-1]], new
+        return result, piece
 
     def candidates(self, baselines: Sequence[Baseline]) -> list[Candidate]:
         """Only versions count of which the caller has seen what it replaces. The latest is last."""
         found: dict[object, Candidate] = {}
         for baseline in filter(self._is_seen, baselines):
             changes = self._changes(baseline.text)
-            key = tuple((hunk.removed, hunk.added) for hunk in changes)
+            key = self._patch(baseline.text)
             found[key] = (
                 found.pop(key)
                 if key in found
@@ -95,7 +122,7 @@ class Ancestry:
             for sighting, following in zip_longest(sightings, sightings[1:])
             if sighting.origin in hashes
             and sighting.id not in own
-            and (sighting.how == "write" or (following and following.how != "refusal"))
+            and (sighting.how != "refusal" or (following and following.how != "refusal"))
         ]
         reads = sum(v.sighting.how == "read" and not v.is_pieced for v in candidate.versions)
         order = [sighting.id for sighting in sightings]
@@ -106,23 +133,45 @@ class Ancestry:
     def _builds_on(self, old: str, new: str, current: str) -> bool:
         """The replacement repeats, changes or just reverts what `new` did to `old`."""
         if not (changes := self._changes(old)):
-            return new == current
+            with suppress(InvalidInput):
+                return self._patch(new) == self._patch(current)
+            return False
         mine = {(hunk.old_start, hunk.removed, hunk.added) for hunk in changes}
         repeats = any((h.old_start, h.removed, h.added) in mine for h in hunks(old, new))
-        return repeats or merge(old, self._apply(old), new) is None
+        return repeats or merge(old, self._made(old)[0], new) is None
+
+    def _patch(self, text: str) -> tuple[object, ...]:
+        return tuple((hunk.removed, hunk.added) for hunk in self._changes(text))
 
     def _is_seen(self, baseline: Baseline) -> bool:
         try:
-            changes = self._changes(baseline.text)
-            if baseline.is_whole:
-                return True
-            piece = self._piece(baseline.text)
+            changes, piece = self._changes(baseline.text), self._made(baseline.text)[1]
         except InvalidInput:  # It aims at something that this version lacks.
             return False
+        if baseline.is_whole:
+            return True
         needed = lost_lines(changes, piece)
         if not needed:  # Whoever only adds lines has seen the place for them.
             needed = [max(h.old_start - 1, 0) for h in changes] or list(piece or ())
         return bool(needed) and all(baseline.seen[index] for index in needed)
+
+
+def unproven(
+    lines: Collection[str], kept: Iterable[str], baselines: Sequence[Baseline]
+) -> set[str]:
+    """Those of `lines` that whoever wrote a text with the lines `kept` may never have seen.
+
+    A line is proven by a kept one that was never shown without it.
+    """
+    if not lines:
+        return set()
+    shown = {(b.text, b.seen) for b in baselines if not b.is_pieced}
+    occasions: defaultdict[str, int] = defaultdict(int)
+    for bit, (text, seen) in enumerate(shown):
+        for line in compress(text.split("\n"), seen):
+            occasions[line] |= 1 << bit
+    proofs = {occasions[line] for line in kept if line.strip()} - {0}
+    return {line for line in lines if all(proof & ~occasions[line] for proof in proofs)}
 
 
 def nearest(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -1,6 +1,5 @@
 """Carrying an edit over to the text that SAP holds now, without losing anyone's change."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -13,13 +12,17 @@ from adt_core.errors import Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS
 from adt_core.services.baseline_store import Sighting
-from adt_core.services.baselines import Baseline, latest
-from adt_core.services.writing.ancestry import Ancestry, Candidate, lost_lines, nearest
+from adt_core.services.baselines import Baseline, latest, since_reset
+from adt_core.services.writing.ancestry import Ancestry, Candidate, lost_lines, nearest, unproven
 from adt_core.services.writing.model import Edit, PartChange, storable
 
 _MAX_SHOWN = 50_000
 """Characters of SAP's text in a refusal."""
-_MAX_QUOTED = 5
+_MAX_QUOTED = 8
+_AMBIGUOUS = (
+    "was shown to you in several versions, and your text may be made from one that lacks these"
+    " changes"
+)
 _READ_AGAIN = "Read it with version=auto, and make the change on that text."
 
 OnRefusal = Callable[[Sighting], None]
@@ -63,6 +66,12 @@ class Intent:
             return None
         return storable(self.ref.type, result)
 
+    def piece_in(self, text: str) -> range:
+        """The lines of the piece that the edit replaces. There may be none."""
+        with suppress(InvalidInput):
+            return self.edit.piece(text) if self.edit.piece else range(0)
+        return range(0)
+
     def sighting(self, text: str | None = None) -> Sighting:
         """What the caller knows by this write. `text` stands in for the wanted one."""
         if self.picture:
@@ -71,9 +80,8 @@ class Intent:
         # Whoever writes from a file, or needs no read to write, may not be the one who read.
         has_left = edit.is_own_merge or (edit.replaces and edit.base is None)
         lines = [range(hunk.new_start, hunk.new_end) for hunk in hunks(self.base, text)]
-        if edit.piece:
-            with suppress(InvalidInput):
-                lines.append(edit.piece(text))
+        if piece := self.piece_in(text):
+            lines.append(piece)
         origin = source_hash(self.base) if has_left else None
         return Sighting(text, None if edit.is_whole else tuple(lines), origin=origin)
 
@@ -82,8 +90,8 @@ class Intent:
         lines, shown = None, _diff(self.base, current)
         if not shown:
             shown = current
-            if self.edit.piece:
-                lines = (piece := self.edit.piece(current),)
+            if piece := self.piece_in(current):
+                lines = (piece,)
                 shown = "\n".join(current.split("\n")[piece.start : piece.stop])
         head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
         if len(shown) > _MAX_SHOWN:
@@ -111,7 +119,9 @@ class Rebase:
 
     def __init__(self, ref: ObjectRef, edit: Edit, baselines: Sequence[Baseline]) -> None:
         self.ref, self._baselines = ref, baselines
-        self.edit = edit = evolve(edit, apply=cache(edit.apply))
+        self.edit = edit = evolve(
+            edit, apply=cache(edit.apply), piece=edit.piece and cache(edit.piece)
+        )
         self._ancestry = Ancestry(lambda text: _apply(ref, edit, text), edit.piece)
 
     @property
@@ -121,19 +131,13 @@ class Rebase:
 
     def intent(self, current: str, author: str = "", on_refusal: OnRefusal | None = None) -> Intent:
         """`author` is the other person whose draft `current` is."""
-        edit = self.edit
         if (base := self._given_base(current)) is not None:
             with suppress(InvalidInput):  # It may aim at something that only the new text has.
                 return self._on(base)
-        elif not self._changes_nothing(current):
-            shown = [each for each in self._baselines if each.sighting.how != "refusal"]
-            if candidates := self._ancestry.candidates(shown):
-                return self._likeliest(candidates, current, on_refusal)
+        elif not self._changes_nothing(current) and (candidates := self._candidates(current)):
+            return self._likeliest(candidates, current, on_refusal)
         intent = self._on(current)
-        if not edit.replaces:
-            return intent
-        piece = edit.piece(current) if edit.piece else None
-        if lost_lines(hunks(current, intent.wanted), piece):
+        if self.edit.replaces and self._drops_lines(current):
             whose = f", in an unactivated draft by {author}" if author else ""
             why = f"holds text that you have not read and this would replace{whose}"
             raise intent.refusal(why, current, on_refusal)
@@ -141,6 +145,21 @@ class Rebase:
 
     def _on(self, base: str) -> Intent:
         return Intent.on(self.ref, self.edit, base)
+
+    def _drops_lines(self, text: str) -> bool:
+        piece = self.edit.piece(text) if self.edit.piece else None
+        return bool(lost_lines(hunks(text, self._on(text).wanted), piece))
+
+    def _candidates(self, current: str) -> list[Candidate]:
+        """Those of a deleted object count too, unless its history is just being repeated."""
+        every = self._ancestry.candidates(_shown(self._baselines))
+        recent = since_reset(self._baselines)
+        if len(recent) < len(self._baselines):
+            is_repeat = any(not (each.removed or each.added) for each in every)
+            with suppress(InvalidInput):
+                if is_repeat or not self._drops_lines(current):
+                    return self._ancestry.candidates(_shown(recent))
+        return every
 
     def _changes_nothing(self, current: str) -> bool:
         with suppress(InvalidInput):
@@ -184,32 +203,40 @@ class Rebase:
             if each is candidates[-1]
             or not self._ancestry.is_outgrown(each, self._baselines, current)
         ]
-        plausible = nearest(held)
-        *rivals, intent = (self._on(each.text) for each in plausible)
-        if rivals and (result := intent.result_on(current)) is not None:
-            for rival in rivals:
-                if rival.result_on(current) != result:
-                    why = (
-                        "was shown to you in several versions, and your text may be made from one"
-                        " that lacks these changes"
-                    )
-                    stale = intent if rival.base == current else rival
-                    raise stale.refusal(why, current, on_refusal)
-        passed_over = [each for each in nearest(candidates) if each not in held]
-        return evolve(intent, note=_replaced(plausible[-1], passed_over))
+        *rivals, base = nearest(held)
+        intent = self._on(base.text)
+        if (result := intent.result_on(current)) is None:
+            return intent
+        # The nearest can be pieced together from what different chats saw.
+        doubtful = self._doubtful(intent, base, candidates)
+        rivals += [each for each in held if doubtful.intersection(base.lines_beyond(each))]
+        for rival in (self._on(each.text) for each in reversed(rivals)):
+            if rival.result_on(current) != result:
+                stale = intent if rival.base == current else rival
+                raise stale.refusal(_AMBIGUOUS, current, on_refusal)
+        gone = doubtful - set(result.split("\n"))
+        return evolve(intent, note=_replaced([line for line in base.removed if line in gone]))
+
+    def _doubtful(self, intent: Intent, base: Candidate, every: Sequence[Candidate]) -> set[str]:
+        """The lines that it drops, although its text does not prove that they were known."""
+        kept = intent.wanted.split("\n")
+        if not self.edit.is_whole:
+            piece = intent.piece_in(intent.wanted)
+            kept = kept[piece.start : piece.stop]
+        younger = {line for other in every for line in base.lines_beyond(other)}
+        return unproven(younger, kept, _shown(self._baselines))
 
 
-def _replaced(base: Candidate, passed_over: Sequence[Candidate]) -> str:
-    """A note on the lines that go, although the text alone does not prove that they were known."""
-    lines: Counter[str] = Counter()
-    for older in passed_over:
-        lines |= base.removed - older.removed
-    quoted = [f"-{line}" for line in lines if line.strip()]
-    if not quoted:
-        return ""
-    more = [f"and {len(quoted) - _MAX_QUOTED} more"] if len(quoted) > _MAX_QUOTED else []
-    return "\n".join(
-        ["It replaces these lines of an earlier change:", *quoted[:_MAX_QUOTED], *more]
+def _shown(baselines: Sequence[Baseline]) -> list[Baseline]:
+    """What a refusal showed is a base only for who names its hash."""
+    return [each for each in baselines if each.sighting.how in {"read", "write"}]
+
+
+def _replaced(lines: Sequence[str]) -> str:
+    quoted = [f"-{line}" for line in lines[:_MAX_QUOTED]]
+    more = [f"and {len(lines) - _MAX_QUOTED} more"] if len(lines) > _MAX_QUOTED else []
+    return "\n".join(["It replaces these lines of an earlier change:", *quoted, *more]) * bool(
+        lines
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve, field, frozen
 
 from adt_core import progress
-from adt_core.abap.merge import merge
+from adt_core.abap.merge import hunks, merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -96,11 +96,8 @@ async def prepare(link: Link, ref: ObjectRef, edits: Sequence[Edit], options: Wr
         for part, rebase in rebases.items()
     ]
     intents, changes = tuple(pair[0] for pair in carried), tuple(pair[1] for pair in carried)
-    notes = [intent.note for intent in intents] + [
-        f"The draft of {ref.label(part)} also holds unactivated changes by {author}."
-        for part, author in others.items()
-        if part in rebases
-    ]
+    notes = [intent.note for intent in intents]
+    notes += [await _on_draft(link, ref, c, others[c.part]) for c in changes if c.part in others]
     notes += await guards.run_local_checks(link, ref, changes, options)
     early = guards.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
     preview = ChangeResult(
@@ -142,6 +139,7 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
             return evolve(result, is_active=not await has_text_draft(link, ref))
         return result
     progress.report(f"Writing {ref}")
+    known = await asyncio.to_thread(lambda: {i.edit.part: i.sighting() for i in intents})
     async with locked(link, ref, _changed(result.parts)) as window:
         transport = guards.transport_under(window.lock, result.transport)
         stored = {i.edit.part: await parts.read(link, window, i.edit.part) for i in intents}
@@ -156,7 +154,6 @@ async def commit(link: Link, plan: Plan, options: WriteOptions) -> ChangeResult:
                 for change in changed:
                     await parts.write(link, window, change, stored[change.part], transport)
                     written.append(ref.label(change.part))
-            known = {intent.edit.part: intent.sighting() for intent in intents}
             result = evolve(result, journal_id=entry.id)
             result = await parts.read_back(link, window, result, known, entry)
         else:
@@ -175,6 +172,17 @@ async def activate_if_asked(
     except AdtError as error:
         return evolve(result, problem=f"The draft is saved, but its activation failed: {error}")
     return evolve(result, activation=report, is_active=report.ok)
+
+
+async def _on_draft(link: Link, ref: ObjectRef, change: PartChange, others: str) -> str:
+    """A note on what becomes of the work that others have in the draft."""
+    label = ref.label(change.part)
+    [active] = (await sources.fetch(link, [(ref, change.part, "active")])).values()
+    if isinstance(active, StoredText) and (drafted := hunks(active.text, change.before)):
+        lines = set(change.after.split("\n"))
+        if not any(lines & set(h.added) if h.added else set(h.removed) - lines for h in drafted):
+            return f"This replaces the unactivated changes by {others} in {label}."
+    return f"The draft of {label} also holds unactivated changes by {others}."
 
 
 async def _note_authors(link: Link, plan: Plan, changed: Sequence[PartChange]) -> None:

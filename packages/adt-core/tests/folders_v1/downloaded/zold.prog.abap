@@ -1,0 +1,4 @@
+REPORT zold.
+WRITE 'a'.
+
+WRITE 'b'.
