@@ -89,6 +89,7 @@ async def test_with_review_always_a_token_is_not_enough(make_app, sim):
 
 async def test_every_change_has_a_dry_run_that_writes_nothing(make_app, sim):
     app, tried = make_app(), []
+    await app.call("SAPRead", ORDER)
     for action in app.catalog.offered[app.catalog.tool("SAPWrite")]:
         if action.name not in {"history", "unlock"}:
             assert "dryRun" in [parameter.name for parameter in action.parameters], action.id

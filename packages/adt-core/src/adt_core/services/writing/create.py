@@ -199,7 +199,7 @@ async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeRes
             await authors.note_write(link, ref, part, None)
     async with link.memory.turn(ref), journalled(link, entry):
         notes = await create_shell(link, plan.header, result.transport)
-    link.baselines.forget(ref)
+    link.baselines.start_anew(ref)
     link.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
     entry = await settling.journal_generated(link, entry)

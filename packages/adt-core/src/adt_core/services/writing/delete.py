@@ -121,7 +121,7 @@ async def commit(link: Link, plan: Deletion) -> ChangeResult:
             result = await _send(link, deletion.delete(ref, result.transport), result, entry, None)
     with suppress(OutcomeUnknown):  # A lock on what is gone must not hide the deletion.
         await release_held(link, ref)
-    link.baselines.forget(ref)
+    link.baselines.start_anew(ref)
     return result.noted(*window.notes)
 
 
