@@ -233,11 +233,11 @@ def _shown(baselines: Sequence[Baseline]) -> list[Baseline]:
 
 
 def _replaced(lines: Sequence[str]) -> str:
+    if not lines:
+        return ""
     quoted = [f"-{line}" for line in lines[:_MAX_QUOTED]]
     more = [f"and {len(lines) - _MAX_QUOTED} more"] if len(lines) > _MAX_QUOTED else []
-    return "\n".join(["It replaces these lines of an earlier change:", *quoted, *more]) * bool(
-        lines
-    )
+    return "\n".join(["It replaces these lines of an earlier change:", *quoted, *more])
 
 
 def _diff(base: str, current: str) -> str:
