@@ -274,7 +274,7 @@ if hasattr(os, "fork"):
         sys.exit()
     os.waitpid(child, 0)
 # Like a logoff that must resolve a host name, the journal needs a worker thread.
-atexit.register(sap.objects.replace_method, "ZCL_ORDER", "total", "    result = 2.")
+atexit.register(sap.objects.replace_method, "ZCL_ORDER", "total", "    result = 2.", overwrite=True)
 sys.exit(3)
 """
 

@@ -275,17 +275,17 @@ async def test_a_password_logon_does_not_ask_for_the_user(sap, sim):
     ("tells", "configured", "is_own"),
     [(True, "", True), (True, "ANNA", True), (False, "developer", True), (False, "", False)],
 )
-async def test_only_a_known_user_may_replace_an_unread_draft(by, sim, tells, configured, is_own):
+async def test_only_a_known_user_has_drafts_of_their_own(by, sim, tells, configured, is_own):
     sim.add("PROG", "ZDRAFT", "REPORT zdraft.", active=False)
     if not tells:
         sim.on("GET", "*/systeminformation", times=None).status(404)
     sap = by(bearer_token=sim.issue_token(), user=configured)
+    change = sap.objects.update("PROG", "ZDRAFT", "REPORT zdraft.\nWRITE 1.", activate=True)
     if is_own:
-        await sap.objects.update("PROG", "ZDRAFT", "REPORT zdraft.\nWRITE 1.")
-        assert "WRITE 1" in sim.source("PROG", "ZDRAFT")
+        assert (await change).is_active
         return
-    with pytest.raises(errors.Conflict, match="draft by DEVELOPER"):
-        await sap.objects.update("PROG", "ZDRAFT", "REPORT zdraft.\nWRITE 1.")
+    with pytest.raises(errors.Conflict, match="by DEVELOPER"):
+        await change
     with pytest.raises(errors.Unsupported, match="SAP_USER"):
         await sap.debugger.set_breakpoint("CLAS", "ZDEMO_RUN", line=17)
 

@@ -145,7 +145,13 @@ async def test_each_kind_of_source_is_read_as_what_it_is(sap, sim):
     assert (await fix("write 1.\n" * 150)).source == "WRITE 1.\n" * 150
 
     await sap.objects.update(
-        "CLAS", "ZCL_ORDER", "WRTE 1.", include="testclasses", check=False, lint=False
+        "CLAS",
+        "ZCL_ORDER",
+        "WRTE 1.",
+        include="testclasses",
+        check=False,
+        lint=False,
+        overwrite=True,
     )
     [error] = (await check(type="CLAS", name="ZCL_ORDER")).errors
     assert (error.part, error.line) == ("testclasses", 1)
@@ -292,6 +298,7 @@ async def test_a_write_sends_no_more_for_its_lint_and_outlives_it(
     connect, sim, workers, monkeypatch
 ):
     async def requests_of_an_edit(sap, value):
+        await sap.objects.read_method("ZCL_ORDER", "discount", version="auto")
         start = len(sim.requests)
         result = await sap.objects.replace_method("ZCL_ORDER", "discount", f"result = {value}.")
         assert result.written

@@ -6,8 +6,8 @@ import signal
 import pytest
 
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
-EDIT = {"action": "edit_method", **ORDER, "method": "total", "source": "    result = 42."}
-EDIT |= {"overwrite": True}
+AFTER_READ = {"action": "edit_method", **ORDER, "method": "total", "source": "    result = 42."}
+EDIT = AFTER_READ | {"overwrite": True}
 LOCK = {"_action": "LOCK"}
 
 
@@ -36,7 +36,7 @@ async def test_a_colleagues_change_survives_update_and_edit_method(server, sim, 
     assert '+    " Large orders get ten percent off.' in answer.text
 
     interfere("A sales order", "A purchase order")
-    assert (await server.call("SAPWrite", **EDIT)).ok
+    assert (await server.call("SAPWrite", **AFTER_READ)).ok
     for piece in ("ten percent", "A purchase order", "quantity < 1", "result = 42."):
         assert piece in sim.source("CLAS", "ZCL_ORDER")
 
@@ -44,13 +44,13 @@ async def test_a_colleagues_change_survives_update_and_edit_method(server, sim, 
 async def test_a_change_to_the_same_method_is_refused_with_the_diff(server, sim):
     await server.call("SAPRead", **ORDER, method="total")
     colleague_edits(sim, "result + item-quantity", "result + 2 * item-quantity")
-    answer = await server.call("SAPWrite", **EDIT)
+    answer = await server.call("SAPWrite", **AFTER_READ)
     assert not answer.ok
     assert "+      result = result + 2 * item-quantity" in answer.text
     assert puts(sim) == []
 
     await server.call("SAPRead", **ORDER, method="total", version="auto")
-    assert (await server.call("SAPWrite", **EDIT)).ok
+    assert (await server.call("SAPWrite", **AFTER_READ)).ok
 
 
 async def twenty_calls(server):
@@ -198,7 +198,7 @@ async def test_round_trips(server, sim):
     assert [request.status for request in sim.requests] == [304]
 
     sim.requests.clear()
-    assert "Syntax check: no errors" in (await server.call("SAPWrite", **EDIT)).text
+    assert "Syntax check: no errors" in (await server.call("SAPWrite", **AFTER_READ)).text
     assert (await server.call("SAPActivate", **ORDER)).ok
     assert len(sim.requests) == 9
     assert sim.requests[-1].path.endswith("/zcl_order")

@@ -7,9 +7,9 @@ import sys
 import mcp
 import pytest
 
-NEVER = r"""(jinja2|jsonschema|jwt|keyring|playwright|pygments|rich|sqlite3|tomlkit|adt_testkit
+NEVER = r"""(jinja2|jsonschema|jwt|keyring|playwright|pygments|rich|tomlkit|adt_testkit
     |adt_core\.blocking|adt_mcp\.(admin|hub|web)|mcp\.client|mcp\.server\.mcpserver)\b"""
-NOT_BEFORE_A_CALL = r"(aiohttp|regex|adt_core\.(abap|client|ops|services))\b"
+NOT_BEFORE_A_CALL = r"(aiohttp|regex|sqlite3|adt_core\.(abap|client|ops|services))\b"
 NOT_FOR_A_READ = r"adt_core\.services\.(admin|atc|data|debugger|git|rap|sync|transports|unit)\b"
 
 # The real server. At the end of its input it prints what it has loaded.

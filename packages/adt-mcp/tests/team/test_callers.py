@@ -166,7 +166,7 @@ async def test_callers_are_not_told_the_servers_paths(team, tmp_path, monkeypatc
             await anna.call("SAPRead", toFile="x.abap", **REPORT),
         ]
         (state / "journal").write_text("A file is in the way.")
-        answers.append(await update(anna, "1", "5"))
+        answers.append(await update(anna, "1", "5", overwrite=True))
     assert "<state>" in answers[-1].text
     assert [answer.text for answer in answers if str(tmp_path) in answer.text] == []
 
@@ -226,6 +226,8 @@ async def test_a_decision_on_the_page_holds_once_and_for_one_caller(team, sim):
         anna, ben = await t.agent("anna"), await t.agent("ben")
         source = TEXT.replace("1", "5").replace("4", "8")
         change = {"action": "update", "source": source, **REPORT}
+        for agent in (anna, ben):
+            await agent.call("SAPRead", **REPORT)
         asked = await anna.call("SAPWrite", **change)
         [review] = t.hub.reviews.all()
         assert f"{t.url}/reviews/{review.id}" in asked.text

@@ -328,6 +328,7 @@ async def test_sigterm_lets_a_write_finish_and_leaves_nothing(team, sim):
                     await asyncio.sleep(0.02)
 
             sim.on("PUT", "*/source/main").call(stop)
+            await anna.call("SAPRead", **REPORT)
             answer = await anna.call("SAPWrite", action="update", source="REPORT z.", **REPORT)
             assert answer.ok
             assert await asyncio.wait_for(process.wait(), 30) == 0

@@ -203,7 +203,9 @@ async def commit(link: Link, plan: Creation, options: WriteOptions) -> ChangeRes
     link.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
     entry = await settling.journal_generated(link, entry)
-    if MAIN not in {change.part for change in result.parts} and (own := entry.after.get(MAIN)):
+    # The skeleton counts as the caller's text. Not so a group's, which SAP goes on changing.
+    is_bare = ref.type is not types.FUNCTION_GROUP and all(c.part != MAIN for c in result.parts)
+    if is_bare and (own := entry.after.get(MAIN)):
         link.baselines.set(ref, MAIN, Sighting(own), own)
     return await _fill(link, result, entry, options) if result.parts else result
 
