@@ -300,7 +300,9 @@ async def test_a_write_sends_no_more_for_its_lint_and_outlives_it(
     async def requests_of_an_edit(sap, value):
         await sap.objects.read_method("ZCL_ORDER", "discount", version="auto")
         start = len(sim.requests)
-        result = await sap.objects.replace_method("ZCL_ORDER", "discount", f"result = {value}.")
+        result = await sap.objects.replace_method(
+            "ZCL_ORDER", "discount", f"result = {value}.", overwrite=True
+        )
         assert result.written
         return [(r.method, r.path, len(r.parts)) for r in sim.requests[start:]], result.notes
 
