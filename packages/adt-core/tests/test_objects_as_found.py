@@ -49,8 +49,8 @@ async def test_a_deleted_include_comes_back_to_its_place_in_the_group(sap, sim):
         await sap.changes.undo(group="ZFOUND", name="LZFOUNDTOP")
 
 
-async def test_a_view_keeps_the_blanks_of_its_last_line(sap, sim):
-    source = "define view entity ZFOUND as select from zorders {  \n  key id\n} "
+async def test_a_view_keeps_the_blanks_of_its_last_lines(sap, sim):
+    source = "define view entity ZFOUND as select from zorders {  \n  key id\n} \n  "
     sim.add("DDLS", "ZFOUND", source)
     await sap.objects.edit("DDLS", "ZFOUND", lambda text: f"// new\n{text}")
     assert sim.source("DDLS", "ZFOUND") == f"// new\n{source}"

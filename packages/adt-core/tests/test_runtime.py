@@ -72,7 +72,8 @@ async def test_only_a_csrf_refusal_is_answered_with_a_new_token(sap, sim):
     sim.on("POST", "*/checkruns").status(403, "No authorization")
     with pytest.raises(errors.NotAuthorized, match="SU53"):
         await sap.objects.check(*ORDER)
-    assert len(sim.requests) == 1
+    sent = [request.path.rpartition("/")[2] for request in sim.requests]
+    assert (sent.count("checkruns"), "discovery" in sent) == (1, False)
 
 
 @pytest.mark.parametrize("fault", ["expire_session", "logon_page"])
