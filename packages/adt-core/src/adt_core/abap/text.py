@@ -24,7 +24,7 @@ def normalize(text: str, *, keep_blanks: bool = False) -> str:
     whole = to_lf(text)
     text = whole.rstrip(" \n")
     if keep_blanks and text:
-        return text + whole[len(text) :].partition("\n")[0]
+        return whole.rstrip("\n")
     if " \n" not in text:
         return text
     return "\n".join([line.rstrip(" ") for line in text.split("\n")])
