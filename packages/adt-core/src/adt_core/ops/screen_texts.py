@@ -17,6 +17,12 @@ def categories(ref: ObjectRef) -> tuple[str, ...]:
     return CATEGORIES[1:] if ref.type.text_pool and ref.type is not types.CLASS else ()
 
 
+def read_all(ref: ObjectRef) -> dict[str, Operation[str]]:
+    """The symbols too, by category. It is empty for a type without text elements."""
+    names = (CATEGORIES[0], *categories(ref)) if ref.type.text_pool else ()
+    return {name: read(ref, name) for name in names}
+
+
 def read(ref: ObjectRef, category: str) -> Operation[str]:
     return Operation(read_elements(ref, category).request, decode, Effect.READ)
 

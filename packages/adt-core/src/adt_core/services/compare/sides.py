@@ -11,7 +11,6 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import screen_texts
-from adt_core.ops.content import SYMBOLS
 from adt_core.ops.documents import CODECS
 from adt_core.ops.source import StoredText, Version
 from adt_core.services import packages
@@ -76,10 +75,10 @@ async def read_with_elements(link: Link, refs: Sequence[ObjectRef]) -> list[Text
     """The active versions, and the text elements, of which SAP serves only the newest."""
     found = dict(zip(refs, await read_texts(link, refs, "active"), strict=True))
     ops = {
-        (ref, category): screen_texts.read(ref, category)
+        (ref, category): op
         for ref in refs
-        if ref.type.text_pool and found[ref].exists
-        for category in (SYMBOLS, *screen_texts.categories(ref))
+        if found[ref].exists
+        for category, op in screen_texts.read_all(ref).items()
     }
     results = await link.executor.batch(ops.values())
     for (ref, category), op in ops.items():

@@ -1,5 +1,6 @@
 """Copying a package's objects under new names, with their references to each other."""
 
+import asyncio
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -9,11 +10,12 @@ from attrs import evolve, field, frozen
 
 from adt_core.abap.rename import rename_abap, rename_cds
 from adt_core.abap.text import is_template
-from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
+from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.file_names import pool_name
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.ops import screen_texts
 from adt_core.ops.metadata import read_info
 from adt_core.ops.search import quick_search
 from adt_core.runtime.tasks import gather
@@ -22,10 +24,10 @@ from adt_core.services.activation import check_batch_size
 from adt_core.services.base import Link
 from adt_core.services.sync import creating, layout
 from adt_core.services.sync.model import key_of
-from adt_core.services.writing import create
+from adt_core.services.writing import create, restoring
 from adt_core.services.writing.batch import BatchResult, activate_together, run_steps
 from adt_core.services.writing.create import Creation, NewObject
-from adt_core.services.writing.model import WriteOptions
+from adt_core.services.writing.model import ChangeResult, WriteOptions
 from adt_core.services.writing.review import review
 
 _SQL_VIEW = re.compile(r"sql(?:View|ViewAppend)Name\s*:\s*'([\w/]+)'", re.IGNORECASE)
@@ -72,10 +74,11 @@ async def clone(
         plans, problems = await _prepare(link, {r: texts[r] for r in refs}, names, target, options)
     if problems or options.get("dry_run"):
         return evolve(report, problems=tuple(problems))
+    elements = await _text_elements(link, refs)
     verdict = await review(link, [plan.preview for plan in plans], options)
     steps = [
-        (plan.header.ref, partial(creating.create_with, link, plan, plan.preview.parts, options))
-        for plan, accepted in zip(plans, verdict.texts, strict=True)
+        (plan.header.ref, partial(_copy, link, plan, elements[ref], options))
+        for ref, plan, accepted in zip(refs, plans, verdict.texts, strict=True)
         if accepted is not None
     ]
     batch = await run_steps(link, steps, verdict.notes)
@@ -85,6 +88,31 @@ async def clone(
     if options.get("activate") and batch.ok:
         batch = await activate_together(link, batch, options)
     return evolve(report, batch=batch)
+
+
+async def _copy(
+    link: Link, plan: Creation, elements: Mapping[str, str], options: WriteOptions
+) -> ChangeResult:
+    result = await creating.create_with(link, plan, plan.preview.parts, options)
+    if result.problem or not elements:
+        return result
+    creation = await asyncio.to_thread(
+        next, (entry for entry in link.journal if entry.id == result.journal_id), None
+    )
+    return await restoring.add_text_elements(link, result, elements, creation, options)
+
+
+async def _text_elements(link: Link, refs: Sequence[ObjectRef]) -> dict[ObjectRef, dict[str, str]]:
+    ops = {ref: screen_texts.read_all(ref) for ref in refs}
+    results = await link.executor.batch(op for own in ops.values() for op in own.values())
+    return {
+        ref: {
+            category: results[op]
+            for category, op in own.items()
+            if not isinstance(results.get(op), NotFound | Unsupported) and results[op]
+        }
+        for ref, own in ops.items()
+    }
 
 
 async def _listed(
@@ -195,6 +223,7 @@ async def _prepare(
                 includes=own,
                 description=infos[lookups[ref]].description[: ref.type.max_description],
                 package=target,
+                fixed_point_arithmetic=infos[lookups[ref]].fixed_point_arithmetic,
             )
             return await create.prepare(
                 link, new, options, object_name(target) if ref.group else None

@@ -1,5 +1,6 @@
 """Bringing a deleted object back from its journal entry."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from attrs import evolve
@@ -93,20 +94,8 @@ async def complete(
     """
     ref, members = entry.ref, []
     options = options | WriteOptions(transport=result.transport)
-    if symbols := entry.before.get(SYMBOLS):
-        pool = await _write(link, ref, _edit(ref, SYMBOLS, "", symbols), options)
-        is_active = result.is_active and pool.is_active
-        result = evolve(result, problem=pool.problem, is_active=is_active).noted(*pool.notes)
     attempt = await _attempt(link, entry)
-    texts = {c: entry.before[c] for c in screen_texts.categories(ref) if c in entry.before}
-    if texts and attempt:
-        await amend(link, evolve(attempt, after={**attempt.after, **texts}))
-        changes = [PartChange(category, "", text) for category, text in texts.items()]
-        async with locked(link, ref, changes) as window:
-            transport = guards.transport_under(window.lock, result.transport)
-            for category, text in texts.items():
-                await _write_screen_texts(window, category, text, transport)
-        result = evolve(result, is_active=False).noted(*window.notes)
+    result = await add_text_elements(link, result, entry.before, attempt, options)
     for part, text in entry.before.items():
         if part.startswith(inventory.INCLUDE):
             include = inventory.include_of(ref, part)
@@ -120,6 +109,31 @@ async def complete(
     if left := [part for part in inventory.by_hand(entry.before) if part not in restored]:
         result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")
     return [result, *(member for member in members if member.written or not member.is_active)]
+
+
+async def add_text_elements(
+    link: Link,
+    result: ChangeResult,
+    parts: Mapping[str, str],
+    creation: JournalEntry | None,
+    options: WriteOptions,
+) -> ChangeResult:
+    """Give a new object the text elements that are among `parts`."""
+    ref, options = result.ref, options | WriteOptions(transport=result.transport)
+    if symbols := parts.get(SYMBOLS):
+        pool = await _write(link, ref, _edit(ref, SYMBOLS, "", symbols), options)
+        is_active = result.is_active and pool.is_active
+        result = evolve(result, problem=pool.problem, is_active=is_active).noted(*pool.notes)
+    texts = {c: parts[c] for c in screen_texts.categories(ref) if c in parts}
+    if texts and creation:
+        await amend(link, evolve(creation, after={**creation.after, **texts}))
+        changes = [PartChange(category, "", text) for category, text in texts.items()]
+        async with locked(link, ref, changes) as window:
+            transport = guards.transport_under(window.lock, result.transport)
+            for category, text in texts.items():
+                await _write_screen_texts(window, category, text, transport)
+        result = evolve(result, is_active=False).noted(*window.notes)
+    return result
 
 
 async def _attempt(link: Link, deletion: JournalEntry) -> JournalEntry | None:
