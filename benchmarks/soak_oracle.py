@@ -18,7 +18,7 @@ SAVED, NOT_MADE, OPEN = "saved", "not made", "open"
 _SLOT = re.compile(r"'slot (\d) (\w+)'")
 _DONE = re.compile(r"^(?:Created|Updated|Deleted) ", re.MULTILINE)
 _DOUBT = re.compile(
-    "was made is unknown|So far the change is not on SAP|now exists|Written before|SAP accepted"
+    "is unknown, as|does not show on SAP, but|now exists|Written before|SAP accepted"
 )
 
 
