@@ -11,7 +11,9 @@ from adt_core.services.transports.landscape import Step, stages
 
 @pytest.fixture
 def body(captures):
-    return lambda name, status=200: Response(status, body=(captures / "transports" / f"{name}.xml").read_bytes())
+    return lambda name, status=200: Response(
+        status, body=(captures / "transports" / f"{name}.xml").read_bytes()
+    )
 
 
 def tree(inner):
@@ -134,8 +136,10 @@ def test_a_recorded_failure_of_a_release_is_no_proof(body, name, number, cause):
     with pytest.raises(TransportError) as caught:
         transport_changes.decode_release(number, body(name))
     assert caught.value.message.split("\n") == [
-        f"SAP's report on {number}: Release of transport request/task {number} has failed"
-        " See Problems view",
+        (
+            f"SAP's report on {number}: Release of transport request/task {number} has failed"
+            " See Problems view"
+        ),
         f"error: {cause}",
     ]
     assert (caught.value.leaves_doubt, caught.value.may_be_running) == (True, False)

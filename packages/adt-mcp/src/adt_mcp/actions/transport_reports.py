@@ -110,7 +110,11 @@ class Gate(Numbered):
 
     async def run(self, call: Call) -> Reply:
         report = await call.sap.transports.gate(
-            self.id, variant=self.variant, fail_on=self.fail_on, allow_skipped=self.allow_skipped, require_tests=self.require_tests
+            self.id,
+            variant=self.variant,
+            fail_on=self.fail_on,
+            allow_skipped=self.allow_skipped,
+            require_tests=self.require_tests,
         )
         verdict = f"{'GO' if report.go else 'NO-GO'} for {report.number}"
         if report.go and any(check.status == "not tested" for check in report.checks):

@@ -57,6 +57,8 @@ class _Names:
             is_user = placeholder.upper().startswith("ADTUSER")
             return cased_like(placeholder, value) if is_user else value
 
+        # A text that is sent may spell the recorded user's name. The drafts are still the logon's.
+        text = text.replace(f'changedBy="{OWN_USER}"', f'changedBy="{self.logon_user.upper()}"')
         return PLACEHOLDER.sub(lambda found: meaning(found[0]), text)
 
 
