@@ -103,7 +103,7 @@ def peak_megabytes():
 
 
 async def main():
-    import adt_core.runtime.network  # noqa: F401 - Or the first job alone would pay for it.
+    import adt_core._session.network  # noqa: F401 - Or the first job alone would pay for it.
 
     small, sent, hits = await measure("1,000 classes", scan, 1000, batch=True)
     single, _, _ = await measure("1,000 classes, single requests", singles, 1000, batch=False)

@@ -33,13 +33,13 @@ MAX_GROWTH = 3 * MIB
 SABOTAGE = {
     "merge": (
         "lost change",
-        {"services/writing/rebase.py": "merge = lambda base, ours, theirs: ours"},
+        {"_write/rebase.py": "merge = lambda base, ours, theirs: ours"},
     ),
     "unlock": (
         "left behind",
         {
-            "services/writing/window.py": "Window.release = lambda self: asyncio.sleep(0)",
-            "runtime/context.py": "Context.end = Context.end_with = lambda *_: asyncio.sleep(0)",
+            "_write/lock_scope.py": "LockScope.release = lambda self: asyncio.sleep(0)",
+            "_session/context.py": "Context.end = Context.end_with = lambda *_: asyncio.sleep(0)",
         },
     ),
     "read-back": (
@@ -49,7 +49,7 @@ SABOTAGE = {
     "errors": (
         "false success",
         {
-            "services/writing/parts.py": "async def send_once(executor, op, _landed):\n"
+            "_write/parts.py": "async def send_once(executor, op, _landed):\n"
             "    with suppress(AdtError):\n        await executor.run(op)\n    return []"
         },
     ),

@@ -33,7 +33,7 @@ async def test_debugging_through_the_process(start_server, sim, ending):
 
 
 async def test_the_step_that_ends_a_run_has_its_output(call, monkeypatch):
-    monkeypatch.setattr("adt_core.services.debugger.session.ARMING", 0.15)
+    monkeypatch.setattr("adt_core.services.debugger._session.ARMING", 0.15)
     await call("SAPDebug", action="set_breakpoint", type="CLAS", name="ZDEMO_RUN", line=17)
     await call("SAPDebug", action="run_class", name="ZDEMO_RUN", seconds=0)
     await call("SAPDebug", action="set_variable", name="me->distance", value="7")

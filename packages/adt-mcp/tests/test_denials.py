@@ -6,7 +6,7 @@ import attrs
 import pytest
 
 from adt_core import Policy, errors
-from adt_core.denials import ALL_EDITS, EDIT_ACTIONS, WAYS
+from adt_core._denials import ALL_EDITS, EDIT_ACTIONS, WAYS
 from adt_core.services.data import BatchQuery
 from adt_mcp.catalog import Catalog, all_actions
 

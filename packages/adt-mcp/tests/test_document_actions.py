@@ -45,7 +45,7 @@ async def test_a_draft_is_flagged_and_read_on_request(sim, read):
 
 async def test_a_read_is_the_base_of_later_changes_but_a_lookup_is_not(sim, sap):
     sim.add_document("SKTD", "ZI_ORDER", nodes=[{"id": "ZI_ORDER", "text": "# Orders"}])
-    ref, baselines = await sap.objects.resolve("SKTD", "ZI_ORDER"), sap._link.baselines  # noqa: SLF001
+    ref, baselines = await sap.objects.resolve("SKTD", "ZI_ORDER"), sap._ctx.baselines  # noqa: SLF001
     assert await sap.documents.documentation("zi_order") == "# Orders"
     assert await sap.documents.documentation("ZCL_ORDER") is None
     assert baselines.get(ref, "main") is None

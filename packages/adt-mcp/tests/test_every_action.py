@@ -15,8 +15,8 @@ import attrs
 import pytest
 
 from adt_core import Config, Decision, Effect, Policy, Storage, SystemConfig
-from adt_core.denials import WAYS, Ways
-from adt_core.runtime.gate import spelled
+from adt_core._denials import WAYS, Ways
+from adt_core._gate.gate import spelled
 from adt_core.wire.http import Request, post
 from adt_core.wire.operation import Operation, no_content
 from adt_mcp import app as app_module
@@ -233,7 +233,7 @@ def _offline_and_quick(monkeypatch, tmp_path):
     """Without npm on the PATH, linting downloads nothing. Equal policies share their catalog."""
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("adt_core.services.debugger.session.ARMING", 0.03)  # SAP's time to listen.
+    monkeypatch.setattr("adt_core.services.debugger._session.ARMING", 0.03)  # SAP's time to listen.
     monkeypatch.setattr(
         app_module,
         "Catalog",

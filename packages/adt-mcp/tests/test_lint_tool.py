@@ -12,9 +12,11 @@ from types import SimpleNamespace
 import pytest
 
 from adt_core import Storage
+from adt_core._lint import engine, presets
+from adt_core._lint.node.install import folder_in
+from adt_core._write import lint_check
 from adt_core.errors import CheckFailed, ConfigError, InvalidInput
-from adt_core.runtime.lint.install import folder_in
-from adt_core.services.lint import LintUnavailable, engine, guard, install_abaplint, presets
+from adt_core.services.lint import LintUnavailable, install_abaplint
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("npm") or os.environ.get("CI")), reason="abaplint needs Node.js with npm"
@@ -310,7 +312,7 @@ async def test_a_write_sends_no_more_for_its_lint_and_outlives_it(
     assert workers == []
     assert await requests_of_an_edit(connect(), 2) == (without, ())
     assert len(workers) == 1
-    monkeypatch.setattr(guard, "_TIME_LIMIT", 1e-6)
+    monkeypatch.setattr(lint_check, "_TIME_LIMIT", 1e-6)
     _, [note] = await requests_of_an_edit(connect(), 3)
     assert note.startswith("NOT LINTED: abaplint did not answer")
 

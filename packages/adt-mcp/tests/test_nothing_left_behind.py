@@ -9,8 +9,8 @@ import pytest
 
 import adt_core
 from adt_core import errors
+from adt_core._gate.files import confined
 from adt_core.config import Storage
-from adt_core.runtime.files import confined
 
 ORDER = ("CLAS", "ZCL_ORDER")
 READ = ("call", "SAPRead", "type=CLAS", "name=ZCL_ORDER")

@@ -62,7 +62,7 @@ class TestGroup:
 async def test_named(adt_client):
     assert (await adt_client.search.objects("ZCL*")).hits
 """
-NOBODY_LOGS_ON = "from adt_core.runtime.strategies import btp\ndel btp.callback"
+NOBODY_LOGS_ON = "from adt_core._session.auth import btp\ndel btp.callback"
 
 
 def run(*command, cwd, **variables):

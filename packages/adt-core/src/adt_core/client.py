@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
 from attrs import evolve
 
+from adt_core._context.base import ServiceContext
+from adt_core._context.baseline_store import BaselineStore
+from adt_core._context.baselines import Baselines
+from adt_core._context.memory import Memory
+from adt_core._context.pool import Pool
+from adt_core._gate.audit import AuditLog
+from adt_core._gate.denied_calls import without_denied
+from adt_core._gate.executor import Executor
+from adt_core._gate.journal import Journal
+from adt_core._session.authenticator import Authenticator
+from adt_core._session.channel import Channel
+from adt_core._session.connection import Connection
+from adt_core._session.session import Session
+from adt_core._util.tasks import uninterrupted
 from adt_core.config import Storage, SystemConfig, load_config
 from adt_core.policy import Grant
 from adt_core.proposal import Reviewer
-from adt_core.runtime.audit import AuditLog
-from adt_core.runtime.authenticator import Authenticator
-from adt_core.runtime.channel import Channel
-from adt_core.runtime.denied_calls import without_denied
-from adt_core.runtime.executor import Executor
-from adt_core.runtime.journal import Journal
-from adt_core.runtime.line import Line
-from adt_core.runtime.session import Session
-from adt_core.runtime.tasks import uninterrupted
-from adt_core.services.base import Link
-from adt_core.services.baseline_store import BaselineStore
-from adt_core.services.baselines import Baselines
-from adt_core.services.memory import Memory
-from adt_core.services.pool import Pool
 from adt_core.wire.http import Transport
 from adt_core.wire.operation import Effect, Operation
 
@@ -71,8 +71,8 @@ class _Service(Generic[T]):
         if client is None:
             return cast("T", self)
         module = importlib.import_module(f"adt_core.services.{self._attribute}")
-        service: T = getattr(module, self._class_name)(client._link)  # noqa: SLF001
-        service = without_denied(service, self._attribute, client._link.executor)  # noqa: SLF001
+        service: T = getattr(module, self._class_name)(client._ctx)  # noqa: SLF001
+        service = without_denied(service, self._attribute, client._ctx.executor)  # noqa: SLF001
         setattr(client, self._attribute, service)
         return service
 
@@ -105,13 +105,13 @@ class Client:
     transports: "_Service[Transports]" = _Service("Transports")
     unit: "_Service[Unit]" = _Service("Unit")
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self.config = link.config
+    def __init__(self, ctx: ServiceContext) -> None:
+        self._ctx = ctx
+        self.config = ctx.config
 
     async def run(self, operation: Operation[T]) -> T:
         """Run a single operation, through the same gate as every other call."""
-        return await self._link.executor.run(operation)
+        return await self._ctx.executor.run(operation)
 
     def limited_to(
         self, effects: Effect, *, may: Effect = Effect.READ, action: str | None = None
@@ -120,38 +120,38 @@ class Client:
 
         It is refused at once if the system forbids `effects`, or denies the named `Tool.action`.
         """
-        self._link.executor.require(effects, action)
-        return Client(evolve(self._link, executor=self._link.executor.limited_to(effects | may)))
+        self._ctx.executor.require(effects, action)
+        return Client(evolve(self._ctx, executor=self._ctx.executor.limited_to(effects | may)))
 
     def granted(self, grant: Grant) -> "Client":
         """A view of this client that may only do what both the system and `grant` permit."""
-        link = self._link
-        policy = grant.within(link.executor.policy)
-        config, executor = evolve(link.config, policy=policy), evolve(link.executor, policy=policy)
-        return Client(evolve(link, config=config, executor=executor))
+        ctx = self._ctx
+        policy = grant.within(ctx.executor.policy)
+        config, executor = evolve(ctx.config, policy=policy), evolve(ctx.executor, policy=policy)
+        return Client(evolve(ctx, config=config, executor=executor))
 
     def on_behalf(self) -> "Client":
         """A view of this client for somebody who acts for its caller, such as an administrator.
 
         What it reads and writes does not count as seen, so the caller's changes merge with it.
         """
-        return Client(evolve(self._link, baselines=self._link.baselines.unrecorded()))
+        return Client(evolve(self._ctx, baselines=self._ctx.baselines.unrecorded()))
 
     def reviewed_by(self, reviewer: Reviewer) -> "Client":
         """A view of this client that asks `reviewer` where the system's `review` says so."""
-        return Client(evolve(self._link, reviewer=reviewer))
+        return Client(evolve(self._ctx, reviewer=reviewer))
 
     async def close(self) -> None:
         """Log off, which releases all locks. A cancellation does not cut this short."""
         await uninterrupted(self._close())
 
     async def _close(self) -> None:
-        if "adt_core.services.debugger" in sys.modules:  # Else it holds nothing.
+        if "adt_core.services.debugger._service" in sys.modules:  # Else it holds nothing.
             from adt_core.services.debugger import close_debugger
 
-            await close_debugger(self._link)  # Its breakpoints would outlive the logoff.
+            await close_debugger(self._ctx)  # Its breakpoints would outlive the logoff.
         # Side by side: the logoff frees every lock, and must not wait for a stuck unlock.
-        await asyncio.gather(self._link.executor.channel.session.close(), self._link.memory.stop())
+        await asyncio.gather(self._ctx.executor.channel.session.close(), self._ctx.memory.stop())
 
     async def __aenter__(self) -> Self:
         return self
@@ -187,7 +187,7 @@ def connect(
     if unlisted := [file for file in system.logon_files if file not in storage.private_files]:
         storage = evolve(storage, private_files=(*storage.private_files, *unlisted))
     shared, memory = pool or Pool(), Memory()
-    line = Line(system, transport, shared.slots(system))
+    line = Connection(system, transport, shared.slots(system))
     authenticator = Authenticator(system, line, shared.account(system), storage.state)
     context_slots = asyncio.Semaphore(system.max_concurrent)
     session = Session(authenticator, context_slots, interactive=caller is None)
@@ -200,5 +200,5 @@ def connect(
     common = pool.memory if pool else memory
     baselines = Baselines(BaselineStore(storage.state / "shown", owner))
     return Client(
-        Link(system, executor, memory, journal, storage, common, owner, baselines, caller)
+        ServiceContext(system, executor, memory, journal, storage, common, owner, baselines, caller)
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import asdict, field, frozen
 
-from adt_core.denials import ALL_EDITS, EDIT_ACTIONS, WAYS, Ways
+from adt_core._denials import ALL_EDITS, EDIT_ACTIONS, WAYS, Ways
 from adt_core.errors import Refused
 from adt_core.wire.operation import Effect
 

@@ -9,12 +9,12 @@ from adt_core.errors import ConfigError, Refused
 from adt_mcp.coerce import is_blank, plain
 
 if TYPE_CHECKING:
-    from adt_core.services.admin.reports import Reports
+    from adt_core.services.admin import Reports
     from adt_mcp.app import App
 
 
 def reports_of(app: "App") -> "Reports":
-    from adt_core.services.admin.reports import Reports
+    from adt_core.services.admin import Reports
 
     for name in ("ADT_MCP_REPORTS", "SAP_ADT_MCP_REPORT"):
         if os.environ.get(name, "").strip().lower() in {"0", "false", "no", "off"}:

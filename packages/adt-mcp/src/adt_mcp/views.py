@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from adt_core.abap.cds import Element
     from adt_core.abap.outline import Block
     from adt_core.abap.signature import Signature
-    from adt_core.services.download import Download
-    from adt_core.services.reading import Outline
+    from adt_core.services.objects import Download, Outline
 
 _PARAMETER_KINDS = ("importing", "exporting", "changing", "tables", "exceptions", "raising")
 
@@ -117,7 +116,7 @@ def structured(found: "ObjectInfo", parts: "Sequence[Source]") -> dict[str, obje
 
 
 def download(saved: "Download") -> str:
-    from adt_core.services.reading import Outline
+    from adt_core.services.objects import Outline
 
     lines = [f"Saved {path} (hash {source.hash})" for path, source in saved.files.items()]
     abap = [Outline(s) for s in saved.files.values() if s.ref.type.content is Content.ABAP]

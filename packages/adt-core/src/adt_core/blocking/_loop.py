@@ -16,9 +16,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from adt_core import progress
+from adt_core._util import progress
+from adt_core._util.log import log
 from adt_core.errors import InvalidInput
-from adt_core.runtime.log import log
 
 T = TypeVar("T")
 

@@ -218,4 +218,4 @@ def _each(convert: Callable[[Any], Any], value: Any) -> Any:
 
 def _connection(client: Client) -> int:
     """The same for a client and its views."""
-    return id(client._link.memory)  # noqa: SLF001
+    return id(client._ctx.memory)  # noqa: SLF001

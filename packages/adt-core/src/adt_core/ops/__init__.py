@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from adt_core import _lazy
+from adt_core._util import lazy
 
 if not TYPE_CHECKING:
-    __getattr__ = _lazy.attributes(__name__)
+    __getattr__ = lazy.attributes(__name__)

@@ -14,13 +14,24 @@ from typing import Any, BinaryIO, Literal
 
 from attrs import field, frozen
 
+from adt_core._gate.audit import AuditLog
+from adt_core._repository.name_search import check_limit
 from adt_core.config import SystemConfig
 from adt_core.errors import StorageError
-from adt_core.proposal import Decision, Proposal
-from adt_core.runtime.audit import AuditLog
-from adt_core.services.search import check_limit
+from adt_core.proposal import Decision, Proposal, ReviewItem
 
-__all__ = ["AuditEntry", "AuditFilter", "AuditPage", "AuditTrail", "Outcome"]
+__all__ = [
+    "AuditEntry",
+    "AuditFilter",
+    "AuditPage",
+    "AuditTrail",
+    "Decision",
+    "Outcome",
+    "Proposal",
+    "ReviewItem",
+    "SystemConfig",
+]
+
 
 Outcome = Literal["ok", "failed", "refused", "in doubt", "accepted", "partly accepted", "declined"]
 """The last three are those of a review."""

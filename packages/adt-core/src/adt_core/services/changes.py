@@ -9,19 +9,36 @@ from typing import Unpack
 
 from attrs import frozen
 
+from adt_core._context.base import Service
+from adt_core._gate.journal import JournalEntry
+from adt_core._repository.name_search import check_limit
+from adt_core._util.log import log
+from adt_core._write import settling
+from adt_core._write.activation import ActivationReport, ObjectActivation
+from adt_core._write.batch import BatchResult
+from adt_core._write.model import ChangeResult, PartChange, WriteOptions
+from adt_core._write.undo import undo
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
-from adt_core.objects.refs import object_name
+from adt_core.objects.refs import Location, ObjectRef, object_name
 from adt_core.objects.types import ObjectType, object_type
-from adt_core.runtime.journal import JournalEntry
-from adt_core.runtime.log import log
-from adt_core.services.base import Service
-from adt_core.services.search import check_limit
-from adt_core.services.writing import settling
-from adt_core.services.writing.batch import BatchResult
-from adt_core.services.writing.model import PartChange, WriteOptions
-from adt_core.services.writing.undo import undo
+from adt_core.ops.checks import CheckReport, Message
 
-__all__ = ["Changes", "JournalEntry", "PastChange"]
+__all__ = [
+    "ActivationReport",
+    "BatchResult",
+    "ChangeResult",
+    "Changes",
+    "CheckReport",
+    "JournalEntry",
+    "Location",
+    "Message",
+    "ObjectActivation",
+    "ObjectRef",
+    "ObjectType",
+    "PartChange",
+    "PastChange",
+    "WriteOptions",
+]
 
 
 _SECONDS_TO_LOOK = 5
@@ -110,14 +127,14 @@ class Changes(Service):
         found = await self._find(is_open, None if id else 1)
         if not found:
             raise InvalidInput(
-                f"On {self._link.config.name} there is nothing left to undo for {id or name}.",
+                f"On {self._ctx.config.name} there is nothing left to undo for {id or name}.",
                 hint="The history lists what it has.",
             )
-        return await undo(self._link, [change.entry for change in found], options)
+        return await undo(self._ctx, [change.entry for change in found], options)
 
     async def _settle(self, entry: JournalEntry) -> None:
         try:
-            await settling.settle(self._link, entry)
+            await settling.settle(self._ctx, entry)
         except (LogonFailed, NetworkError):
             raise
         except AdtError as error:
@@ -134,7 +151,7 @@ class Changes(Service):
                 undone.update(dict.fromkeys(entry.undoes, entry))
             return PastChange(entry, entry.id in undone, undone.get(entry.id))
 
-        found = islice(filter(wanted, map(judge, self._link.journal)), limit)
+        found = islice(filter(wanted, map(judge, self._ctx.journal)), limit)
         return await asyncio.to_thread(lambda: list(found))
 
 

@@ -4,15 +4,16 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar, cast
 
+from adt_core._context.base import Service
+from adt_core._write import outcome
+from adt_core._write.review import confirm
 from adt_core.errors import AlreadyExists, Conflict, InvalidInput, NotFound
 from adt_core.ops import launchpad as ops
 from adt_core.ops.launchpad import Catalog, Group, NewTile, Tile
-from adt_core.services import outcome
-from adt_core.services.base import Service
-from adt_core.services.writing.review import confirm
 from adt_core.wire.operation import Effect, Operation
 
 __all__ = ["Catalog", "Group", "Launchpad", "NewTile", "Tile"]
+
 
 T = TypeVar("T")
 Named = TypeVar("Named", Catalog, Group)
@@ -23,19 +24,19 @@ class Launchpad(Service):
 
     async def catalogs(self) -> list[Catalog]:
         """All catalogs."""
-        return await self._link.executor.run(ops.catalogs())
+        return await self._ctx.executor.run(ops.catalogs())
 
     async def groups(self) -> list[Group]:
         """All groups."""
-        return await self._link.executor.run(ops.groups())
+        return await self._ctx.executor.run(ops.groups())
 
     async def tiles(self, catalog: str) -> list[Tile]:
         """The tiles and target mappings of a catalog."""
-        return await self._link.executor.run(ops.tiles(ops.catalog_key(catalog)))
+        return await self._ctx.executor.run(ops.tiles(ops.catalog_key(catalog)))
 
     async def create_catalog(self, domain_id: str, title: str) -> Catalog:
         """Create an empty catalog."""
-        self._link.executor.require(Effect.WRITE)
+        self._ctx.executor.require(Effect.WRITE)
         name = ops.identifier(domain_id.strip().removeprefix(ops.CATALOG), "domain id")
 
         async def find() -> Catalog | None:
@@ -45,7 +46,7 @@ class Launchpad(Service):
 
     async def create_group(self, group: str, title: str) -> Group:
         """Create an empty group."""
-        self._link.executor.require(Effect.WRITE)
+        self._ctx.executor.require(Effect.WRITE)
         name = ops.identifier(group, "group id")
 
         async def find() -> Group | None:
@@ -55,7 +56,7 @@ class Launchpad(Service):
 
     async def create_tile(self, catalog: str, tile: NewTile) -> Tile:
         """Add a static tile to a catalog. Its intent opens nothing without a target mapping."""
-        self._link.executor.require(Effect.WRITE)
+        self._ctx.executor.require(Effect.WRITE)
         _check(tile)
         key = (await self._catalog(catalog)).id
         before = {each.instance_id for each in await self.tiles(key)}
@@ -64,12 +65,12 @@ class Launchpad(Service):
             new = (each for each in await self.tiles(key) if each.instance_id not in before)
             return next((each for each in new if each.title == tile.title), None)
 
-        await confirm(self._link, "create", f"a tile in {key}", repr(tile), destructive=False)
+        await confirm(self._ctx, "create", f"a tile in {key}", repr(tile), destructive=False)
         return await self._send(ops.create_tile(key, tile), find, f"the new tile in {key}")
 
     async def add_tile_to_group(self, group: str, catalog: str, instance_id: str) -> Tile:
         """Show a catalog's tile in a group. The result is the group's reference to it."""
-        self._link.executor.require(Effect.WRITE)
+        self._ctx.executor.require(Effect.WRITE)
         key, instance_id = (await self._catalog(catalog)).id, instance_id.strip()
         if not (page := _named(await self.groups(), group.strip())):
             raise NotFound(f"There is no group {group!r}.", hint="List the groups.")
@@ -79,7 +80,7 @@ class Launchpad(Service):
         chip = ops.reference(key, instance_id)
 
         async def find() -> Tile | None:
-            listed = await self._link.executor.run(ops.tiles(page.id))
+            listed = await self._ctx.executor.run(ops.tiles(page.id))
             return next((each for each in listed if each.chip_id == chip), None)
 
         subject = f"tile {instance_id} in group {page.id}"
@@ -87,14 +88,14 @@ class Launchpad(Service):
 
     async def delete_catalog(self, catalog: str) -> Catalog:
         """Delete a catalog with its tiles. This cannot be undone."""
-        self._link.executor.require(Effect.WRITE)
+        self._ctx.executor.require(Effect.WRITE)
         old = await self._catalog(catalog)
         tiles = await self.tiles(old.id)
         lines = [f"{x.instance_id} {x.title}" for x in tiles]
         head = f"{old.title}, with {len(lines)} tiles and target mappings. This cannot be undone."
         details = "\n".join([head, *lines])
-        await confirm(self._link, "delete", f"catalog {old.id}", details, destructive=True)
-        if self._link.reviewer and set(await self.tiles(old.id)) != set(tiles):
+        await confirm(self._ctx, "delete", f"catalog {old.id}", details, destructive=True)
+        if self._ctx.reviewer and set(await self.tiles(old.id)) != set(tiles):
             raise Conflict(f"Catalog {old.id} changed during the review. Nothing was deleted.")
 
         async def gone() -> Catalog | None:
@@ -113,16 +114,14 @@ class Launchpad(Service):
     ) -> T:
         if await find():
             raise AlreadyExists(f"The {subject} exists already.", hint="Nothing was changed.")
-        await confirm(self._link, "create", subject, title, destructive=False)
+        await confirm(self._ctx, "create", subject, title, destructive=False)
         return await self._send(op, find, f"the new {subject}")
 
     async def _send(
         self, op: Operation[Any], find: Callable[[], Awaitable[T | None]], what: str
     ) -> T:
         """Send a change, and give what reading back finds of it."""
-        return cast(
-            "T", (await outcome.send(self._link.executor, op, lambda _: find(), what)).state
-        )
+        return cast("T", (await outcome.send(self._ctx.executor, op, lambda _: find(), what)).state)
 
 
 def _named(items: Iterable[Named], key: str) -> Named | None:

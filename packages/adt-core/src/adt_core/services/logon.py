@@ -7,10 +7,10 @@ from typing import Literal
 
 from attrs import frozen
 
+from adt_core._context.base import Service
+from adt_core._session.rejections import basic
 from adt_core.config import forget_secret
 from adt_core.config.model import SECRET_KEYS, LogonMethod
-from adt_core.runtime.rejections import basic
-from adt_core.services.base import Service
 
 __all__ = ["LogonService", "LogonStatus"]
 
@@ -41,7 +41,7 @@ class LogonService(Service):
 
     def status(self) -> LogonStatus:
         """Nothing is sent or read for it."""
-        config, session = self._link.config, self._link.executor.channel.session
+        config, session = self._ctx.config, self._ctx.executor.channel.session
         account = session.authenticator.account
         end = account.ticket and account.ticket.proof.expires_at
         works: Literal["logged_on", "untried"] = (
@@ -63,7 +63,7 @@ class LogonService(Service):
 
         No window opens. A rejected password is tried again, unless that could lock the user.
         """
-        session = self._link.executor.channel.session
+        session = self._ctx.executor.channel.session
         return await self._retry(session.authenticator.renewal.force)
 
     async def verify(self) -> LogonStatus:
@@ -71,7 +71,7 @@ class LogonService(Service):
 
         It is `refresh`, but that a token or cookies which have not expired are not renewed.
         """
-        renewal = self._link.executor.channel.session.authenticator.renewal
+        renewal = self._ctx.executor.channel.session.authenticator.renewal
         return await self._retry(lambda: renewal.ensure(for_lock=False, interactive=False))
 
     async def login(
@@ -82,7 +82,7 @@ class LogonService(Service):
         `mode` overrides the setting `sso`. With a service key, `on_url` is given the address of
         the logon page in place of the browser; it may be async. Other methods never call it.
         """
-        renewal = self._link.executor.channel.session.authenticator.renewal
+        renewal = self._ctx.executor.channel.session.authenticator.renewal
         return await self._retry(lambda: renewal.login(mode, on_url))
 
     async def forget(self, *, configured: bool = False) -> bool:
@@ -92,7 +92,7 @@ class LogonService(Service):
         service key, without which the configuration would not load.
         False if there was nothing. Sessions that other processes have open go on.
         """
-        config, authenticator = self._link.config, self._link.executor.channel.session.authenticator
+        config, authenticator = self._ctx.config, self._ctx.executor.channel.session.authenticator
         found = [await authenticator.strategy.forget()]
         found.append(authenticator.guard(basic(config.user, "")).clear())
         authenticator.account.ticket = authenticator.account.failure = None
@@ -102,7 +102,7 @@ class LogonService(Service):
         return any(found)
 
     async def _retry(self, obtain: Callable[[], Awaitable[None]]) -> LogonStatus:
-        session = self._link.executor.channel.session
+        session = self._ctx.executor.channel.session
         session.authenticator.forgive()
         try:
             await session.keeper.renew(obtain)

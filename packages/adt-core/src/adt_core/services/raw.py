@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
-from adt_core.denials import UNKNOWN_CHANGE
+from adt_core._context.base import Service, ServiceContext
+from adt_core._denials import UNKNOWN_CHANGE
+from adt_core._session.auth import KnownSecrets
+from adt_core._write.review import confirm
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown
 from adt_core.objects.refs import ADT
 from adt_core.ops import raw, raw_request, raw_rules
@@ -15,9 +18,6 @@ from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
 from adt_core.ops.raw_rules import Verdict
 from adt_core.ops.transport_check import transport_check
 from adt_core.policy import matches, setting
-from adt_core.runtime.strategies import KnownSecrets
-from adt_core.services.base import Link, Service
-from adt_core.services.writing.review import confirm
 from adt_core.wire.envelope import MAX_PARTS
 from adt_core.wire.http import Request
 from adt_core.wire.operation import Effect, Operation
@@ -50,22 +50,22 @@ class Raw(Service):
             raise InvalidInput("There is no request to send.")
         if len(requests) > MAX_PARTS:
             raise LimitExceeded(f"A batch has at most {MAX_PARTS} parts, not {len(requests)}.")
-        link = self._link.workflow()
-        with link.executor.auditing_refusals():
+        ctx = self._ctx.workflow()
+        with ctx.executor.auditing_refusals():
             verdicts = [raw_rules.classify(raw_request.build(each)) for each in requests]
-        account = link.executor.channel.session.authenticator.account
-        secrets = await asyncio.to_thread(KnownSecrets, link.config, link.storage.state, account)
+        account = ctx.executor.channel.session.authenticator.account
+        secrets = await asyncio.to_thread(KnownSecrets, ctx.config, ctx.storage.state, account)
         judged = [raw.operations(verdict, secrets) for verdict in verdicts]
         ops = [own[0] for own in judged]
-        await link.executor.admit(*(op for own in judged for op in own))
+        await ctx.executor.admit(*(op for own in judged for op in own))
         for verdict, op in zip(verdicts, ops, strict=True):
             self._check_reach(verdict, op)
-        await _check_holders(link, ops)
+        await _check_holders(ctx, ops)
         if changes := [verdict for verdict in verdicts if verdict.effect.changes]:
             first = changes[0].request
             more = f" and {len(changes) - 1} more" if changes[1:] else ""
             await confirm(
-                link,
+                ctx,
                 "send",
                 f"{first.method} {first.path}{more}, without syntax check, merge or undo",
                 "\n\n".join(_shown(verdict.request) for verdict in changes),
@@ -73,8 +73,8 @@ class Raw(Service):
             )
         try:
             if len(ops) == 1:
-                return [await link.executor.run(ops[0])]
-            results = await link.executor.batch(ops)
+                return [await ctx.executor.run(ops[0])]
+            results = await ctx.executor.batch(ops)
         except AdtError as error:
             if changes and error.leaves_doubt:
                 raise OutcomeUnknown(f"{error.message} SAP may have made the change.") from error
@@ -83,16 +83,16 @@ class Raw(Service):
 
     def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
         """What cannot be held against a list passes only where the list admits everything."""
-        policy = self._link.executor.policy
+        policy = self._ctx.executor.policy
         if verdict.scope is None and Effect.RAW in op.effect:
             for action in UNKNOWN_CHANGE:
-                self._link.executor.require(op.effect, action)
+                self._ctx.executor.require(op.effect, action)
         for is_open, kind, masks in (
             (verdict.scope is None, "package", policy.allowed_packages),
             (verdict.transports is None, "transport", policy.allowed_transports),
         ):
             if is_open and not matches("*", masks):
-                with self._link.executor.auditing_refusals(op):
+                with self._ctx.executor.auditing_refusals(op):
                     raise refusal(
                         f"{op.request.method} {op.request.path} cannot be tied to a {kind}, so it"
                         f" needs {setting(f'allowed_{kind}s')} to be *",
@@ -100,16 +100,16 @@ class Raw(Service):
                     )
 
 
-async def _check_holders(link: Link, ops: Sequence[Operation[RawReply]]) -> None:
+async def _check_holders(ctx: ServiceContext, ops: Sequence[Operation[RawReply]]) -> None:
     """SAP records a change in the request that holds the object, whether it is named or not."""
-    if matches("*", link.executor.policy.allowed_transports):
+    if matches("*", ctx.executor.policy.allowed_transports):
         return
     recorded = [op for op in ops if not op.request.path.startswith(f"{ADT}/activation")]
     checks = {ref: transport_check(ref) for op in recorded for ref in op.targets}
-    results = await link.executor.batch(checks.values())
+    results = await ctx.executor.batch(checks.values())
     for op in recorded:
         holders = (each for ref in op.targets for each in results[checks[ref]].holders)
-        await link.executor.admit(*(evolve(op, transport=each.number) for each in holders))
+        await ctx.executor.admit(*(evolve(op, transport=each.number) for each in holders))
 
 
 def _as_reply(outcome: RawReply | AdtError) -> RawReply:

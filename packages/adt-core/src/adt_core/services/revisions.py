@@ -4,16 +4,16 @@ from contextlib import suppress
 
 from attrs import frozen
 
+from adt_core._context.base import Service
+from adt_core._repository.identifying import identify
 from adt_core.errors import NotFound, Unsupported
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import ObjectType
 from adt_core.ops import revisions as ops
 from adt_core.ops.documents import CODECS, editable_text
 from adt_core.ops.revisions import Revision
-from adt_core.services.base import Service
-from adt_core.services.documents.finding import identify
 
-__all__ = ["History", "Revision", "Revisions"]
+__all__ = ["History", "ObjectRef", "ObjectType", "Revision", "Revisions"]
 
 
 @frozen
@@ -37,20 +37,20 @@ class Revisions(Service):
         group: str | None = None,
     ) -> History:
         """Without `type`, the object is found by search."""
-        ref = await identify(self._link, type, name, ops.VERSIONED, group)
+        ref = await identify(self._ctx, type, name, ops.VERSIONED, group)
         part = ref.type.part(include)
         *first, last = ops.feeds(ref, part)
         for op in first:
             with suppress(NotFound, Unsupported):
-                return History(ref, part, tuple(await self._link.executor.run(op)))
-        return History(ref, part, tuple(await self._link.executor.run(last)))
+                return History(ref, part, tuple(await self._ctx.executor.run(op)))
+        return History(ref, part, tuple(await self._ctx.executor.run(last)))
 
     async def source(self, uri: str) -> str:
         """The text at a revision's `uri`; of a document, its fields as JSON. No other URI is read.
 
         It is not taken as the base of later changes.
         """
-        text = await self._link.executor.run(ops.content(uri))
+        text = await self._ctx.executor.run(ops.content(uri))
         ref = locate(uri.strip()).ref
         if ref and ref.type in CODECS and text.startswith("<"):
             return editable_text(ref, text.encode())

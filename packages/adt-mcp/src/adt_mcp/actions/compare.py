@@ -60,10 +60,10 @@ class CompareSystems(TwoSystems, OneObject):
     """
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services import compare
+        from adt_core.services.compare import _service
 
         a, b = self.clients(call)
-        return _reply(await compare.systems(a, b, self.name, type=self.type, include=self.include))
+        return _reply(await _service.systems(a, b, self.name, type=self.type, include=self.include))
 
 
 @action(
@@ -86,10 +86,10 @@ class CompareVersions(OneObject):
     )
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services import compare
+        from adt_core.services.compare import _service
 
         new = self.new or ("inactive" if self.old.strip().lower() == "active" else "active")
-        found = await compare.versions(
+        found = await _service.versions(
             call.sap, self.name, type=self.type, old=self.old, new=new, include=self.include
         )
         return _reply(found)
@@ -111,9 +111,9 @@ class CompareTransport(Many):
     transport: str = arg("", more="Number of the request or task.")
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services import compare
+        from adt_core.services.compare import _service
 
-        found = await compare.transport(*self.clients(call), self.transport)
+        found = await _service.transport(*self.clients(call), self.transport)
         return _reply(found, self.max_objects)
 
 
@@ -133,9 +133,9 @@ class ComparePackage(Many):
     package: str = arg("", more="Package name.")
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services import compare
+        from adt_core.services.compare import _service
 
-        found = await compare.package(*self.clients(call), self.package)
+        found = await _service.package(*self.clients(call), self.package)
         return _reply(found, self.max_objects)
 
 

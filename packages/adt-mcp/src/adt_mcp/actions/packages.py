@@ -12,7 +12,7 @@ from adt_mcp.render import age_note, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.packages import Hit
+    from adt_core import Hit
 
 _ENTRIES = 500
 _SOURCES = 50

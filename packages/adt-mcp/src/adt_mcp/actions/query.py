@@ -170,7 +170,7 @@ class Batch:
         return Reply("\n".join(lines), result, result.ok)
 
     def _lines(self, item: "BatchItem") -> list[str]:
-        from adt_core.services.data.evidence import row_count, table_lines
+        from adt_core.services.data import row_count, table_lines
 
         label, paths, table = f"[{item.query.id}]", ", ".join(map(str, item.files)), item.table
         if item.status == "kept":

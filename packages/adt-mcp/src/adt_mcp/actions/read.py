@@ -109,7 +109,7 @@ class _Read:
     """One method per view."""
 
     def __init__(self, given: ReadSource, call: Call) -> None:
-        from adt_core.services.reading import ReadOptions
+        from adt_core.services.objects import ReadOptions
 
         self._given, self._call, self._objects = given, call, call.sap.objects
         self.wants_elements = (given.include or "").strip().lower() == "elements"

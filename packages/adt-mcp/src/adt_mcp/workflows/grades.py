@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from adt_core.services.clean_core import ApiUse, CleanCoreReport, Figures, Grade, level_of
+from adt_core.services.atc import ApiUse, CleanCoreReport, Figures, Grade, level_of
 from adt_mcp.render import cut
 
 _REASONS, _NAMES, _NOTES = 3, 20, 10

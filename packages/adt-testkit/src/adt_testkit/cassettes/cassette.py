@@ -10,8 +10,8 @@ from typing import Literal, Self, get_args
 from attrs import frozen
 
 from adt_core import Request, Response, SystemConfig, Transport
+from adt_core._session.redirects import Redirects
 from adt_core.errors import ConfigError
-from adt_core.runtime.redirects import Redirects
 from adt_testkit.cassettes import tape
 from adt_testkit.cassettes.errors import CassetteError, CassetteMiss
 from adt_testkit.cassettes.player import Player
@@ -93,7 +93,7 @@ class Cassette:
     def _transport(self, system: SystemConfig | None, *, follows: bool) -> Transport:
         if self._player:
             return _Replaying(self._player)
-        from adt_core.runtime.network import HttpTransport
+        from adt_core._session.network import HttpTransport
 
         system = system or self.system
         self._recorder.admit(system)

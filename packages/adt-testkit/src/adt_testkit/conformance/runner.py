@@ -9,8 +9,8 @@ from attrs import define, evolve, field
 
 import adt_testkit
 from adt_core import AdtError, Client, Effect, ObjectRef, Storage, SystemConfig, connect, errors
+from adt_core._util.tasks import uninterrupted
 from adt_core.ops.transport_check import transport_check, transport_number
-from adt_core.runtime.tasks import uninterrupted
 from adt_core.services.system import SystemInfo
 from adt_testkit.conformance.catalog import Case
 from adt_testkit.conformance.report import Report, Result, Status

@@ -7,11 +7,11 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from attrs import Factory, define
 
 from adt_core import AdtError, Client, Effect, ObjectRef, Operation, SystemInfo, errors
+from adt_core._gate.executor import Executor
 from adt_core.objects.refs import ADT
 from adt_core.objects.types import object_type
 from adt_core.ops import deletion, lifecycle, locks
 from adt_core.ops.source import Version, read_text, write_text
-from adt_core.runtime.executor import Executor
 from adt_core.wire.http import get
 from adt_core.wire.operation import no_content
 
@@ -82,7 +82,7 @@ class Trial:
     @property
     def executor(self) -> Executor:
         """Contexts and envelopes lie below the client's public calls, and behind the same gate."""
-        return self.sap._link.executor  # noqa: SLF001
+        return self.sap._ctx.executor  # noqa: SLF001
 
     def older_than(self, release: int) -> bool:
         """Whether SAP_BASIS is known to be below this release."""

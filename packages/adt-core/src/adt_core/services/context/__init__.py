@@ -1,34 +1,23 @@
 """What an object depends on, and what depends on it."""
 
-import asyncio
-from collections.abc import Awaitable, Iterable
-from typing import Any, cast
-
-from attrs import evolve, frozen
-
+from adt_core.abap.cds import Association
 from adt_core.abap.dependencies import Relation
-from adt_core.abap.text import check_limits, to_lf
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LogonFailed
-from adt_core.objects import types
-from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.runtime.tasks import gather
-from adt_core.services import resolve
-from adt_core.services.base import Service
-from adt_core.services.context.contracts import (
-    Collector,
+from adt_core.objects.refs import ObjectRef
+from adt_core.services.context._contracts import (
     Contract,
     DependencyContext,
     Unresolved,
-    own_dependencies,
+    design_parts,
+    uses,
 )
-from adt_core.services.context.impact import MAX_SIBLINGS, Consumer, Impact, impact
-from adt_core.services.context.structure import Structure, StructureNode, structure
-from adt_core.services.context.usages import IndexState, Usages, User, index_state, usages
-from adt_core.services.context.warmup import WarmupReport, store_of, warm_up
-from adt_core.services.documents import Documents
-from adt_core.services.search import check_limit
+from adt_core.services.context._impact import Consumer, Impact, Sibling, Siblings, Upstream
+from adt_core.services.context._service import CacheStats, Context
+from adt_core.services.context._structure import Structure, StructureNode
+from adt_core.services.context._usages import IndexState, Usages, User
+from adt_core.services.context._warmup import WarmupReport
 
 __all__ = [
+    "Association",
     "CacheStats",
     "Consumer",
     "Context",
@@ -36,123 +25,17 @@ __all__ = [
     "DependencyContext",
     "Impact",
     "IndexState",
+    "ObjectRef",
     "Relation",
+    "Sibling",
+    "Siblings",
     "Structure",
     "StructureNode",
     "Unresolved",
+    "Upstream",
     "Usages",
     "User",
     "WarmupReport",
+    "design_parts",
+    "uses",
 ]
-
-MAX_DEPTH = 3
-MAX_DEPENDENCIES = 200
-
-_ROOT_TYPES = ("CLAS", "INTF", "PROG", "INCL", "FUNC", "DDLS", "BDEF", "TABL")
-
-
-@frozen(kw_only=True)
-class CacheStats:
-    """The texts in this client's memory, and the usage index on disk, if there is one."""
-
-    sources: int
-    characters: int
-    index: IndexState | None
-
-
-class Context(Service):
-    """`client.context`."""
-
-    async def dependencies(
-        self,
-        type: str,
-        name: str,
-        *,
-        group: str | None = None,
-        source: str | None = None,
-        depth: int = 1,
-        limit: int = 20,
-        documentation: bool = True,
-    ) -> DependencyContext:
-        """The public contracts of what an object uses, each confirmed by SAP, drafts included.
-
-        `source` stands in for the object's own text; the object then need not exist.
-        """
-        if not 1 <= depth <= MAX_DEPTH:
-            raise LimitExceeded(f"The depth is 1 to {MAX_DEPTH}, not {depth}.")
-        if not 1 <= limit <= MAX_DEPENDENCIES:
-            raise LimitExceeded(
-                f"The number of dependencies is 1 to {MAX_DEPENDENCIES}, not {limit}."
-            )
-        if (row := types.object_type(type)).name not in _ROOT_TYPES:
-            raise InvalidInput(
-                f"Dependencies are known for {', '.join(_ROOT_TYPES)}, not {row.name}."
-            )
-        if source is not None:
-            check_limits(source, abap=False)
-            source = to_lf(source)
-        link = self._link
-        ref = await resolve.for_reading(link, row, name, group)
-        direct, unread = await own_dependencies(link, ref, source)
-        contracts = Collector(link, ref, limit, unread).collect(direct, depth)
-        if not documentation:
-            return await contracts
-        works: list[Awaitable[Any]] = [contracts, self._documentation(ref)]
-        found, fields = await gather(works)
-        return evolve(cast("DependencyContext", found), **fields)
-
-    async def _documentation(self, ref: ObjectRef) -> dict[str, object]:
-        """The fields that it adds to a `DependencyContext`."""
-        try:
-            return {"documentation": await Documents(self._link).documentation(ref.name)}
-        except LogonFailed:
-            raise
-        except AdtError as error:
-            return {"warnings": (f"Its documentation could not be read: {error.message}",)}
-
-    async def impact(self, name: str, *, indirect: bool = False, siblings: int = 4) -> Impact:
-        """The sources and consumers of a CDS data definition.
-
-        Up to `siblings` variants of it, at most 10, are compared for metadata extensions.
-        """
-        if siblings < 0:
-            raise InvalidInput(f"The number of siblings is 0 or more, not {siblings}.")
-        ref = ObjectRef(types.DATA_DEFINITION, name)
-        return await impact(
-            self._link, ref, indirect=indirect, max_siblings=min(siblings, MAX_SIBLINGS)
-        )
-
-    async def structure(self, name: str, *, appends: bool = True) -> Structure:
-        """The tree of includes and appends of an active table or structure.
-
-        Finding the appends takes a where-used list for each node.
-        """
-        return await structure(self._link, object_name(name), appends=appends)
-
-    async def usages(
-        self, name: str, *, type: str | None = None, limit: int = 100, live: bool = False
-    ) -> Usages:
-        """The objects that use this one.
-
-        The index answers for classes, interfaces and function modules, unless `live` is set.
-        Its answer holds for its packages, as of its age. Anything else is asked of SAP.
-        """
-        check_limit(limit)
-        return await usages(self._link, object_name(name), type, limit, live=live)
-
-    async def warmup(self, packages: str | Iterable[str] = ()) -> WarmupReport:
-        """Add packages, by name or `*` mask, and their subpackages to the usage index.
-
-        Without any, all that it covers are refreshed. Only changed sources are transferred.
-        """
-        return await warm_up(self._link, [packages] if isinstance(packages, str) else [*packages])
-
-    async def cache_stats(self) -> CacheStats:
-        """What is cached. Nothing is sent to SAP."""
-        coverage = await asyncio.to_thread(store_of(self._link).coverage)
-        texts = self._link.memory.texts
-        return CacheStats(
-            sources=len(texts),
-            characters=sum(len(stored.text) for stored in texts.values()),
-            index=index_state(coverage),
-        )

@@ -1,256 +1,60 @@
 """Reading everything that is not plain source."""
 
-import re
-from collections.abc import Container, Iterator
-from fnmatch import fnmatchcase
-from functools import partial
-
-from attrs import evolve, frozen
-
-from adt_core.errors import AdtError, NotFound, Unsupported
-from adt_core.objects import types
-from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import MAIN, ObjectType
-from adt_core.ops import documents, filestore, server_driven, states
-from adt_core.ops.content import SYMBOLS, read_content
-from adt_core.ops.data import MAX_ROWS
-from adt_core.ops.documents import models, reads, text_elements
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import ObjectType
 from adt_core.ops.documents.models import (
     AuthorizationField,
+    BadiImplementation,
+    BoundService,
     DataElement,
     Domain,
     Enhancement,
+    FixedValue,
     Header,
     KnowledgeDocument,
+    Message,
     MessageClass,
+    Reference,
     ServiceBinding,
     TableType,
     Transaction,
     View,
+    ViewField,
 )
 from adt_core.ops.documents.text_elements import TextElement
 from adt_core.ops.filestore import Application, FolderEntry
 from adt_core.ops.server_driven import ServerDrivenObject
-from adt_core.ops.states import ApiState, FeatureToggle
-from adt_core.services.base import Service
-from adt_core.services.bindings import is_published
-from adt_core.services.data.reader import data_or_sql, lookup
-from adt_core.services.documents.finding import identify
-from adt_core.services.documents.versions import Chosen, choose
-from adt_core.services.resolve import exact_hits
-from adt_core.services.sources import Wanted
-from adt_core.wire import xml
+from adt_core.ops.states import ApiState, Contract, FeatureToggle, ToggleState
+from adt_core.services.documents._service import Documents, TextElements
 
 __all__ = [
     "ApiState",
     "Application",
     "AuthorizationField",
+    "BadiImplementation",
+    "BoundService",
+    "Contract",
     "DataElement",
     "Documents",
     "Domain",
     "Enhancement",
     "FeatureToggle",
+    "FixedValue",
     "FolderEntry",
     "Header",
     "KnowledgeDocument",
+    "Message",
     "MessageClass",
+    "ObjectRef",
+    "ObjectType",
+    "Reference",
     "ServerDrivenObject",
     "ServiceBinding",
     "TableType",
     "TextElement",
     "TextElements",
+    "ToggleState",
     "Transaction",
     "View",
+    "ViewField",
 ]
-
-_RELEASABLE = [row for row in types.TYPES if row not in {types.DOCUMENTATION, types.PACKAGE}]
-_WITH_TEXTS = [row for row in types.TYPES if row.text_pool]
-
-
-@frozen
-class TextElements:
-    """The texts of a program, class or function group. A class has only symbols."""
-
-    ref: ObjectRef
-    symbols: tuple[TextElement, ...] = ()
-    selections: tuple[TextElement, ...] = ()
-    headings: tuple[TextElement, ...] = ()
-
-
-def _message_lines(text: str, numbers: Container[str]) -> Iterator[range]:
-    """The lines of a message class's editable text, without those of all other messages."""
-    is_shown = True
-    for index, line in enumerate(text.split("\n")):
-        if found := re.fullmatch(r' +"number": "(.*)",?', line):
-            is_shown = found[1] in numbers
-        if is_shown or not line.startswith(" " * 6):
-            yield range(index, index + 1)
-
-
-class Documents(Service):
-    """`client.documents`. Later changes are taken to be based on what is read here."""
-
-    async def domain(self, name: str, *, version: Wanted = "active") -> Domain:
-        return (await self._shown(types.DOMAIN, name, version)).decoded(models.domain)
-
-    async def data_element(self, name: str, *, version: Wanted = "active") -> DataElement:
-        return (await self._shown(types.DATA_ELEMENT, name, version)).decoded(models.data_element)
-
-    async def table_type(self, name: str, *, version: Wanted = "active") -> TableType:
-        return (await self._shown(types.TABLE_TYPE, name, version)).decoded(models.table_type)
-
-    async def service_binding(self, name: str, *, version: Wanted = "active") -> ServiceBinding:
-        found = await self._shown(types.SERVICE_BINDING, name, version)
-        binding = found.decoded(models.service_binding)
-        ref = ObjectRef(types.SERVICE_BINDING, name)
-        return evolve(binding, published=binding.published and await is_published(self._link, ref))
-
-    async def knowledge_document(
-        self, name: str, *, version: Wanted = "active"
-    ) -> KnowledgeDocument:
-        found = await self._shown(types.DOCUMENTATION, name, version)
-        return found.decoded(models.knowledge_document)
-
-    async def documentation(self, name: str) -> str | None:
-        """The Markdown that documents the object of this name, if any. It sets no baseline."""
-        try:
-            found = await self._read(ObjectRef(types.DOCUMENTATION, name), "active")
-        except (NotFound, Unsupported):
-            return None
-        return found.decoded(models.knowledge_document).markdown or None
-
-    async def message_class(
-        self, name: str, *, numbers: Container[int] | None = None, max_long_texts: int = 50
-    ) -> MessageClass:
-        """Each long text is a request to SAP, so only the first `max_long_texts` are read."""
-        ref = ObjectRef(types.MESSAGE_CLASS, name)
-        found = await self._read(ref, "auto")
-        whole = found.decoded(models.message_class)
-        messages = [
-            message
-            for message in whole.messages
-            if numbers is None or (message.number.isdecimal() and int(message.number) in numbers)
-        ]
-        ops = reads.long_texts(ref, found.root)
-        wanted = [m.number for m in messages if m.number in ops][: max(max_long_texts, 0)]
-        results = await self._link.executor.batch(ops[number] for number in wanted)
-        texts = {n: text for n in wanted if isinstance(text := results.get(ops[n]), str)}
-        self._saw(ref, found, None if numbers is None else {m.number for m in messages})
-        return evolve(
-            whole, messages=tuple(evolve(m, long_text=texts.get(m.number)) for m in messages)
-        )
-
-    async def authorization_field(self, name: str) -> AuthorizationField:
-        found = await self._read(ObjectRef(types.AUTHORIZATION_FIELD, name), "auto")
-        return found.decoded(models.authorization_field)
-
-    async def enhancement(self, name: str, *, version: Wanted = "active") -> Enhancement:
-        """A BAdI implementation, a source code plug-in with its source, or another kind."""
-        ref = ObjectRef(types.ENHANCEMENT, name)
-        hits = await exact_hits(self._link, ref.name, "ENHO")
-        if not hits:
-            raise NotFound(f"The search finds no {ref.type.label} {ref.name}.")
-        if hits[0].ref == ref:
-            return (await self._read(ref, version)).decoded(models.enhancement)
-        is_plug_in = f"/{reads.PLUG_IN}/" in hits[0].uri
-        kind = reads.PLUG_IN if is_plug_in else reads.OTHER_ENHANCEMENT
-        read = partial(reads.enhancement, kind, ref.name)
-        found = (await choose(self._link, read, xml.parse, version)).decoded(models.enhancement)
-        if not is_plug_in:
-            return found
-        source = await self._link.executor.run(reads.plug_in_source(ref.name, found.version))
-        return evolve(found, source=source.text)
-
-    async def transaction(self, code: str) -> Transaction:
-        """Its program comes from table TSTC, if reading data is permitted."""
-        code = reads.transaction_code(code)
-        root = await self._link.executor.run(reads.classic_object("TRAN/T", code))
-        found = Transaction(**models.header(root))
-        rows = await self._rows("TSTC", ("PGMNA", "DYPNO"), {"TCODE": code})
-        if isinstance(rows, str):
-            return evolve(found, left_out=rows)
-        return evolve(found, program=rows[0]["PGMNA"], screen=rows[0]["DYPNO"])
-
-    async def view(self, name: str) -> View:
-        """A dictionary view. Its fields come from table DD27S, if reading data is permitted."""
-        name = object_name(name)
-        root = await self._link.executor.run(reads.classic_object("VIEW/DV", name))
-        found = View(**models.header(root))
-        columns = ("OBJPOS", "VIEWFIELD", "TABNAME", "FIELDNAME", "KEYFLAG")
-        rows = await self._rows("DD27S", columns, {"VIEWNAME": name, "AS4LOCAL": "A"})
-        if isinstance(rows, str):
-            return evolve(found, left_out=rows)
-        fields = (
-            models.ViewField(r["VIEWFIELD"], r["TABNAME"], r["FIELDNAME"], r["KEYFLAG"] == "X")
-            for r in sorted(rows, key=lambda row: row["OBJPOS"].zfill(4))
-        )
-        return evolve(found, fields=tuple(fields))
-
-    async def feature_toggle(self, name: str) -> FeatureToggle:
-        return await self._link.executor.run(states.feature_toggle(name))
-
-    async def server_driven(self, type: str, name: str) -> ServerDrivenObject:
-        """An EVTB, EVTO, DESD, DTSC, CSNM or COTA, with its source."""
-        header, source = server_driven.reads(type, name)
-        results = await self._link.executor.batch([header, source])
-        return evolve(results[header], source=results[source])
-
-    async def api_state(self, name: str, *, type: str | ObjectType | None = None) -> ApiState:
-        """Without `type`, the object is found by search."""
-        ref = await identify(self._link, type, name, _RELEASABLE)
-        try:
-            return await self._link.executor.run(states.api_state(ref.uri))
-        except NotFound as error:
-            error.hint = f"Either there is no {ref}, or a {ref.type.label} cannot be released."
-            raise
-
-    async def text_elements(
-        self, name: str, *, type: str | ObjectType | None = None
-    ) -> TextElements:
-        """Without `type`, the object is found by search."""
-        ref = await identify(self._link, type, name, _WITH_TEXTS)
-        categories = () if ref.type is types.CLASS else text_elements.CATEGORIES[1:]
-        ops = [text_elements.read_elements(ref, category) for category in categories]
-        symbols = read_content(ref, SYMBOLS, "inactive")
-        results = await self._link.executor.batch([symbols, *ops])
-        pool = results[symbols].text
-        self._link.baselines.saw(ref, SYMBOLS, pool)
-        return TextElements(ref, text_elements.parse_elements(pool), *(results[op] for op in ops))
-
-    async def ui5_applications(self, pattern: str = "*") -> list[Application]:
-        found = await self._link.executor.run(filestore.applications())
-        return [each for each in found if fnmatchcase(each.name, pattern.strip().upper())]
-
-    async def ui5_content(self, application: str, path: str = "") -> list[FolderEntry] | bytes:
-        """The entries of a folder, or the bytes of a file."""
-        return await self._link.executor.run(filestore.content(application, path))
-
-    async def _read(self, ref: ObjectRef, version: Wanted) -> Chosen:
-        read, parse = partial(documents.read_document, ref), partial(documents.root_of, ref)
-        return await choose(self._link, read, parse, version)
-
-    async def _shown(self, row: ObjectType, name: str, version: Wanted) -> Chosen:
-        ref = ObjectRef(row, name)
-        found = await self._read(ref, version)
-        self._saw(ref, found)
-        return found
-
-    def _saw(self, ref: ObjectRef, found: Chosen, messages: Container[str] | None = None) -> None:
-        text = documents.editable_text(ref, found.body)
-        lines = None if messages is None else list(_message_lines(text, messages))
-        self._link.baselines.saw(ref, MAIN, text, lines)
-
-    async def _rows(
-        self, table: str, columns: tuple[str, ...], where: dict[str, str]
-    ) -> list[dict[str, str]] | str:
-        """At least one row, or the reason why there is none."""
-        effect = data_or_sql(self._link)
-        if not self._link.executor.allows(effect):
-            return f"Reading table {table} needs SAP_ALLOW_DATA_PREVIEW=true."
-        try:
-            found = await lookup(
-                self._link, table, columns, where, max_rows=MAX_ROWS, effect=effect
-            )
-        except AdtError as error:
-            return f"Table {table} could not be read: {error.message}"
-        return found.texts or f"Table {table} has no entry for it."

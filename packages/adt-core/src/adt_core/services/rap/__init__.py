@@ -1,101 +1,31 @@
 """RAP: handlers for a behaviour pool, a service from tables, and its publication."""
 
-from collections.abc import Sequence
-from typing import Unpack
-
+from adt_core._write.activation import ActivationReport, ObjectActivation
+from adt_core._write.batch import BatchResult
+from adt_core._write.bindings import Publication
+from adt_core._write.model import ChangeResult, PartChange, WriteOptions
 from adt_core.abap.rap.pool import Addition
-from adt_core.errors import InvalidInput
-from adt_core.objects.refs import ObjectRef
-from adt_core.services import bindings
-from adt_core.services.base import Service
-from adt_core.services.bindings import Publication
-from adt_core.services.rap import pools, scaffold
-from adt_core.services.rap.pools import HandlerReport
-from adt_core.services.rap.scaffold import PlannedObject, ScaffoldResult
-from adt_core.services.writing import guards
-from adt_core.services.writing.model import WriteOptions
+from adt_core.objects.refs import Location, ObjectRef
+from adt_core.ops.checks import CheckReport, Message
+from adt_core.services.rap._pools import HandlerReport
+from adt_core.services.rap._scaffold import PlannedObject, ScaffoldResult
+from adt_core.services.rap._service import Rap
 
-__all__ = ["Addition", "HandlerReport", "PlannedObject", "Publication", "Rap", "ScaffoldResult"]
-
-_CATEGORIES = {"0": True, "UI": True, "1": False, "API": False, "WEBAPI": False}
-
-
-class Rap(Service):
-    """`client.rap`."""
-
-    async def missing_handlers(
-        self, pool: str, *, behavior: str | None = None, alias: str | None = None
-    ) -> HandlerReport:
-        """The methods that a behaviour pool lacks, by the newest versions. This only reads.
-
-        `behavior` is needed for the pool of an extension. `alias` limits it to one entity.
-        """
-        return await pools.complete_pool(self._link, ObjectRef("CLAS", pool), behavior, alias, None)
-
-    async def add_handlers(
-        self,
-        pool: str,
-        *,
-        behavior: str | None = None,
-        alias: str | None = None,
-        **options: Unpack[WriteOptions],
-    ) -> HandlerReport:
-        """Add the missing methods with empty bodies, and the local classes that they need."""
-        link = guards.begin(self._link, options)
-        return await pools.complete_pool(link, ObjectRef("CLAS", pool), behavior, alias, options)
-
-    async def scaffold(
-        self,
-        table: str,
-        children: Sequence[str] = (),
-        *,
-        package: str = "$TMP",
-        name: str | None = None,
-        draft: bool = False,
-        odata_version: str = "V4",
-        category: str = "UI",
-        publish: bool = False,
-        **options: Unpack[WriteOptions],
-    ) -> ScaffoldResult:
-        """Build a managed service on tables. It is a dry run unless `dry_run=False` is given.
-
-        The objects are activated unless `activate=False`. `category` is UI or API.
-        """
-        options = {"dry_run": True, "activate": True, **options}
-        link = guards.begin(self._link, options)
-        version = f"V{odata_version.strip().upper().removeprefix('V')}"
-        ui = _CATEGORIES.get(category.replace(" ", "").upper())
-        if version not in {"V2", "V4"}:
-            raise InvalidInput(f"The OData version is V2 or V4, not {odata_version!r}.")
-        if ui is None:
-            raise InvalidInput(f"The category is 0 (UI) or 1 (API), not {category!r}.")
-        if publish and not options["activate"]:
-            raise InvalidInput(
-                "Only an active binding can be published, so `publish` needs `activate`."
-            )
-        request = scaffold.Request(
-            tables=(table, *([children] if isinstance(children, str) else children)),
-            package=package,
-            name=name,
-            draft=draft,
-            odata_version=version,
-            ui=ui,
-            publish=publish,
-        )
-        return await scaffold.scaffold(link, request, options)
-
-    async def is_published(self, binding: str) -> bool:
-        """Whether the service of a binding is published."""
-        return await bindings.is_published(self._link, ObjectRef("SRVB", binding))
-
-    async def publish(self, binding: str) -> Publication:
-        """Publish the service of an active binding. It can take minutes."""
-        return await bindings.set_published(
-            self._link, ObjectRef("SRVB", binding), published=True, ask=True
-        )
-
-    async def unpublish(self, binding: str) -> Publication:
-        """Withdraw the service of a binding."""
-        return await bindings.set_published(
-            self._link, ObjectRef("SRVB", binding), published=False, ask=True
-        )
+__all__ = [
+    "ActivationReport",
+    "Addition",
+    "BatchResult",
+    "ChangeResult",
+    "CheckReport",
+    "HandlerReport",
+    "Location",
+    "Message",
+    "ObjectActivation",
+    "ObjectRef",
+    "PartChange",
+    "PlannedObject",
+    "Publication",
+    "Rap",
+    "ScaffoldResult",
+    "WriteOptions",
+]

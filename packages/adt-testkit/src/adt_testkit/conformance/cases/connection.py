@@ -1,7 +1,7 @@
 """The logon, what a system says about itself, and contexts."""
 
+from adt_core._session.logon import CHEAP
 from adt_core.ops import system
-from adt_core.runtime.logon import CHEAP
 from adt_core.wire import faults
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import (
@@ -40,10 +40,10 @@ async def context(trial: Trial) -> None:
 async def logoff(trial: Trial) -> None:
     if trial.sap.config.logon_method != "password":
         raise Skipped("It needs a logon by password.")
-    async with trial.executor.channel.session.apart() as session:
+    async with trial.executor.channel.session.separate_logon() as session:
         logon, line = await session.keeper.logon(), session.authenticator.line
         logon.cookies.pop("MYSAPSSO2", None)  # A ticket would open another session.
-        request = logon.dress(CHEAP, bare=True)
+        request = logon.with_credentials(CHEAP, bare=True)
         if faults.turned_away(await line.send(request)):
             raise Skipped("Cookies alone are turned away, so the SDK always sends the password.")
     expect(faults.turned_away(await line.send(request)), "The session outlived its logoff.")

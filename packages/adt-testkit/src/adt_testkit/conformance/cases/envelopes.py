@@ -3,11 +3,11 @@
 from typing import Any
 
 from adt_core import ObjectRef, Operation, errors
+from adt_core._gate.executor import Results
 from adt_core.ops import checks
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.source import StoredText, read_text
 from adt_core.ops.transport_check import transport_check
-from adt_core.runtime.executor import Results
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import (
     BROKEN_CLASS,

@@ -1,9 +1,9 @@
 """Listing packages, and searching their source."""
 
 from adt_core import ObjectRef, errors
+from adt_core._repository.packages import members
 from adt_core.ops import tree
 from adt_core.ops.text_search import is_unavailable, text_search
-from adt_core.services.packages import members
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import NotOnRelease, Trial, expect, refused, unique_name
 

@@ -3,8 +3,8 @@
 import secrets
 from functools import partial
 
+from adt_core._util.tasks import uninterrupted
 from adt_core.errors import Unsupported
-from adt_core.runtime.tasks import uninterrupted
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import NotOnRelease, Trial, expect
 

@@ -17,7 +17,7 @@ async def round_trip(trial: Trial) -> None:
     entry = {"type": "CLAS", "name": ref.name, "action": "edit", "phase": 1}
     manifest = {"package": trial.package, "objects": [entry | {"files": {"main": "main.abap"}}]}
     with tempfile.TemporaryDirectory() as name:
-        folder, link = Path(name), trial.sap._link  # noqa: SLF001
+        folder, link = Path(name), trial.sap._ctx  # noqa: SLF001
         sync = Sync(evolve(link, storage=evolve(link.storage, file_roots=(folder,))))
         (folder / "manifest.json").write_text(json.dumps(manifest), "utf-8")
         expect((await sync.pull(folder)).counts == {"pulled": 1}, "The pull wrote no file.")

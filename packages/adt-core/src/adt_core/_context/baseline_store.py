@@ -1,0 +1,165 @@
+"""The texts that one caller was shown or wrote on one system, in a file that processes share."""
+
+import hashlib
+import json
+import os
+import time
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from attrs import field, frozen
+
+from adt_core._util.log import log
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+T = TypeVar("T")
+
+FORMAT_VERSION = 1
+"""Each version has a file of its own."""
+MAX_BYTES = 64 * 1024 * 1024
+MAX_AGE = 30 * 24 * 3600
+MAX_TEXTS = 32
+"""Of one source: so many that were read, and as many that were written or shown in a refusal."""
+
+_MAX_SIGHTINGS = 500
+_MAX_UNSAVED = 1000
+_SCHEMA = """
+PRAGMA synchronous = OFF;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS texts (digest TEXT PRIMARY KEY, packed BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS sightings (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL, source TEXT NOT NULL, time REAL NOT NULL,
+    how TEXT NOT NULL, digest TEXT NOT NULL, lines TEXT NOT NULL, hash TEXT NOT NULL, origin TEXT);
+CREATE INDEX IF NOT EXISTS by_source ON sightings (source);
+CREATE INDEX IF NOT EXISTS by_id ON sightings (id);
+CREATE INDEX IF NOT EXISTS by_time ON sightings (time);
+CREATE INDEX IF NOT EXISTS by_digest ON sightings (digest);
+CREATE TRIGGER IF NOT EXISTS drop_unused_text AFTER DELETE ON sightings
+    WHEN NOT EXISTS (SELECT 1 FROM sightings WHERE digest = old.digest)
+    BEGIN DELETE FROM texts WHERE digest = old.digest; END;
+"""
+_PRUNE_SOURCE = """
+DELETE FROM sightings WHERE source = :source AND (how = 'read') = :is_read AND number NOT IN (
+    SELECT number FROM sightings WHERE source = :source AND (how = 'read') = :is_read
+    AND digest IN (
+        SELECT digest FROM sightings WHERE source = :source AND (how = 'read') = :is_read
+        GROUP BY digest ORDER BY max(number) DESC LIMIT :texts)
+    ORDER BY number DESC LIMIT :sightings)
+"""
+_PRUNE_FILE = """
+DELETE FROM sightings WHERE source IN (
+    SELECT source FROM sightings GROUP BY source ORDER BY max(number)
+    LIMIT (SELECT count(DISTINCT source) / 8 + 1 FROM sightings))
+"""
+
+
+@frozen
+class Sighting:
+    """One occasion on which the caller came to know a text, or some lines of it."""
+
+    text: str
+    lines: tuple[range, ...] | None = None
+    """Counted from 0. An empty range is a place where lines were removed. None is all lines."""
+    how: Literal["read", "write", "refusal", "reset"] = "write"
+    """A reset has no text: the caller deleted or created the object."""
+    origin: str | None = None
+    """The hash of the version that the caller has thereby left behind."""
+    hash: str = ""
+    """Of the text on SAP, which after a merge holds more than `text`."""
+    id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)
+
+
+class BaselineStore:
+    """It never fails: what cannot be saved stays in memory, and is tried again with the next."""
+
+    def __init__(self, folder: Path, owner: str) -> None:
+        self.path = folder / f"{owner}-{FORMAT_VERSION}.sqlite"
+        self._unsaved: deque[tuple[str, Sighting]] = deque(maxlen=_MAX_UNSAVED)
+
+    def add(self, sightings: Iterable[tuple[str, Sighting]]) -> None:
+        """Each comes with the name of its source."""
+        pending = [*self._unsaved, *sightings]
+        self._unsaved.clear()
+        if pending and not self._run(lambda db: _insert(db, pending)):
+            self._unsaved.extend(pending)
+
+    def of(self, source: str) -> list[Sighting]:
+        """Oldest first."""
+        saved = self._run(lambda db: _select(db, source)) or []
+        return saved + [sighting for name, sighting in list(self._unsaved) if name == source]
+
+    def remove(self, id: str) -> None:
+        for entry in list(self._unsaved):
+            if entry[1].id == id:
+                self._unsaved.remove(entry)
+        self._run(lambda db: db.execute("DELETE FROM sightings WHERE id = ?", (id,)))
+
+    def _run(self, work: "Callable[[Connection], T]") -> T | None:
+        """One transaction. None if it failed."""
+        import sqlite3
+
+        try:
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)
+            with closing(sqlite3.connect(self.path, timeout=2)) as db, db:
+                db.executescript(_SCHEMA)
+                return work(db)
+        except (OSError, sqlite3.Error, zlib.error) as error:
+            log.warning("shown versions not on disk", path=str(self.path), error=str(error))
+            if type(error) in {sqlite3.DatabaseError, zlib.error}:  # The file is damaged.
+                with suppress(OSError):
+                    self.path.unlink()
+            return None
+
+
+def _insert(db: "Connection", sightings: list[tuple[str, Sighting]]) -> bool:
+    now = time.time()
+    db.execute("DELETE FROM sightings WHERE time < ?", (now - MAX_AGE,))
+    for source, each in sightings:
+        data = each.text.encode(errors="surrogatepass")
+        digest = hashlib.sha256(data).hexdigest()[:32]
+        if not db.execute("SELECT 1 FROM texts WHERE digest = ?", (digest,)).fetchone():
+            db.execute("INSERT INTO texts VALUES (?, ?)", (digest, zlib.compress(data, 1)))
+        lines = json.dumps(each.lines and [(span.start, span.stop) for span in each.lines])
+        db.execute(
+            "INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (each.id, source, now, each.how, digest, lines, each.hash, each.origin),
+        )
+        limits = {"texts": MAX_TEXTS, "sightings": _MAX_SIGHTINGS}
+        db.execute(_PRUNE_SOURCE, {"source": source, "is_read": each.how == "read", **limits})
+    # Whole sources go, so that a change to one is refused rather than based on a wrong version.
+    while _size(db) > MAX_BYTES and db.execute(_PRUNE_FILE).rowcount:
+        pass
+    return True
+
+
+def _size(db: "Connection") -> int:
+    pages, free, size = (
+        db.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
+
+
+def _select(db: "Connection", source: str) -> list[Sighting]:
+    rows = db.execute(
+        "SELECT digest, packed, lines, how, origin, hash, id FROM sightings JOIN texts"
+        " USING (digest) WHERE source = ? AND time >= ? ORDER BY number",
+        (source, time.time() - MAX_AGE),
+    )
+    texts: dict[str, str] = {}
+    found = []
+    for digest, packed, lines, *rest in rows:
+        if digest not in texts:
+            texts[digest] = zlib.decompress(packed).decode(errors="surrogatepass")
+        spans = json.loads(lines)
+        ranges = None if spans is None else tuple(range(*span) for span in spans)
+        found.append(Sighting(texts[digest], ranges, *rest))
+    return found

@@ -1,0 +1,207 @@
+"""The versions of each source that the caller knows: the bases of three-way merges."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+
+from attrs import evolve, frozen
+
+from adt_core._context.baseline_store import BaselineStore, Sighting
+from adt_core.abap.merge import Hunk, hunks
+from adt_core.abap.text import source_hash
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.content import SYMBOLS
+
+_Steps = list[Callable[[], None]]
+
+_provisional: ContextVar[_Steps | None] = ContextVar("provisional", default=None)
+_revocable: ContextVar[_Steps | None] = ContextVar("revocable", default=None)
+
+
+@contextmanager
+def _collecting(variable: ContextVar[_Steps | None]) -> Iterator[Callable[[], None]]:
+    steps: _Steps = []
+
+    def run() -> None:
+        while steps:
+            steps.pop(0)()
+
+    token = variable.set(steps)
+    try:
+        yield run
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def provisional_reads() -> Iterator[Callable[[], None]]:
+    """Reads in this block count as seen only once the yielded function is called.
+
+    This is for a program that passes texts on, and may fail to.
+    """
+    with _collecting(_provisional) as confirm:
+        yield confirm
+
+
+@contextmanager
+def revocable_reads() -> Iterator[Callable[[], None]]:
+    """Reads that count as seen in this block no longer do once the yielded function is called.
+
+    This is for a program that learns only later that its answer was thrown away.
+    """
+    with _collecting(_revocable) as revoke:
+        yield revoke
+
+
+@frozen(eq=False)
+class Baseline:
+    """A text that the caller may have in mind since a sighting."""
+
+    text: str
+    seen: bytes
+    """For each line, 1 if the caller was shown it or wrote it."""
+    sighting: Sighting
+    is_pieced: bool = False
+    """It is what the caller knew before, with the sighting's lines put in."""
+
+    @property
+    def is_whole(self) -> bool:
+        return all(self.seen)
+
+
+class Baselines:
+    """One per caller and system."""
+
+    def __init__(self, store: BaselineStore, *, is_recording: bool = True) -> None:
+        self._store = store
+        self._add = store.add if is_recording else lambda _sightings: None
+
+    def unrecorded(self) -> "Baselines":
+        """The same, for work that the caller does not get to see."""
+        return Baselines(self._store, is_recording=False)
+
+    def saw(
+        self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
+    ) -> None:
+        """The caller is shown a text, or some lines of it, which count from 0."""
+        self._read([(ref, part, Sighting(text, None if lines is None else tuple(lines), "read"))])
+
+    def saw_all(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
+        """The caller is shown these parts whole."""
+        self._read([(ref, part, Sighting(text, how="read")) for ref, part, text in texts])
+
+    def set(self, ref: ObjectRef, part: str, sighting: Sighting, stored: str) -> None:
+        """Record a write or a refusal, after which SAP holds the text `stored`."""
+        self._add([(_name(ref, part), evolve(sighting, hash=source_hash(stored)))])
+
+    def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
+        """Oldest first."""
+        return list(_baselines(self._store.of(_name(ref, part))))
+
+    def get(self, ref: ObjectRef, part: str) -> Baseline | None:
+        """What the caller read or wrote last."""
+        return latest(self.all(ref, part))
+
+    def start_anew(self, ref: ObjectRef) -> None:
+        """The caller deleted or created the object. Another chat may still have its old text."""
+        resets = []
+        for name in (_name(ref, part) for part in (*ref.type.parts, SYMBOLS)):
+            if (earlier := self._store.of(name)) and earlier[-1].how != "reset":
+                last = earlier[-1]
+                is_read = any(each.how == "read" and each.hash == last.hash for each in earlier)
+                origin = None if is_read else source_hash(last.text)
+                resets.append((name, Sighting("", how="reset", origin=origin)))
+        self._add(resets)
+
+    def _read(self, sightings: list[tuple[ObjectRef, str, Sighting]]) -> None:
+        named = [
+            (_name(ref, part), evolve(each, hash=source_hash(each.text)))
+            for ref, part, each in sightings
+        ]
+
+        def record() -> None:
+            self._add(named)
+            if (revocations := _revocable.get()) is not None:
+                revocations += (partial(self._store.remove, each.id) for _, each in named)
+
+        if (held := _provisional.get()) is None:
+            record()
+        else:
+            held.append(record)
+
+
+def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:
+    """Without those of an object of the same name that was deleted."""
+    resets = (index for index, each in enumerate(baselines, 1) if each.sighting.how == "reset")
+    return baselines[max(resets, default=0) :]
+
+
+def latest(baselines: Sequence[Baseline]) -> Baseline | None:
+    return next((b for b in reversed(since_reset(baselines)) if b.sighting.how != "refusal"), None)
+
+
+def _name(ref: ObjectRef, part: str) -> str:
+    return f"{ref.uri} {part}"
+
+
+def _baselines(sightings: Iterable[Sighting]) -> Iterator[Baseline]:
+    """Each sighting as it is and, if it is of some lines only, pieced into what was known."""
+    known: Baseline | None = None
+    shown: dict[str, bytearray] = {}
+    for sighting in sightings:
+        text = sighting.text
+        count = text.count("\n") + 1
+        spans = [range(count)] if sighting.lines is None else sighting.lines
+        alone = Baseline(text, bytes(_marked(bytearray(count), spans)), sighting)
+        yield alone
+        if sighting.how == "reset":
+            known = None
+        if sighting.how in {"refusal", "reset"}:
+            continue
+        seen = _marked(shown.setdefault(text, bytearray(count)), spans)
+        if known is None or sighting.lines is None:
+            known = alone
+        else:
+            gaps = {span.start for span in spans if not span}
+            known = Baseline(*_pieced(known, text, seen, gaps), sighting, is_pieced=True)
+            yield known
+
+
+def _marked(seen: bytearray, spans: Iterable[range]) -> bytearray:
+    for span in spans:
+        seen[span.start : span.stop] = b"\1" * len(seen[span.start : span.stop])
+    return seen
+
+
+def _pieced(old: Baseline, text: str, seen: bytearray, gaps: set[int]) -> tuple[str, bytes]:
+    """The old text with those changes towards `text` that lie in the lines seen of that."""
+    if text == old.text:
+        return text, _either(old.seen, seen)
+    before = old.text.split("\n") if old.text else []
+    lines: list[str] = []
+    marks = bytearray()
+    i = j = 0
+    for hunk in hunks(old.text, text):
+        lines += before[i : hunk.old_start]
+        marks += _either(old.seen[i : hunk.old_start], seen[j : hunk.new_start])
+        if _is_noticed(hunk, seen, gaps):
+            lines += hunk.added
+            marks += b"\1" * len(hunk.added)
+        else:
+            lines += hunk.removed
+            marks += old.seen[hunk.old_start : hunk.old_end]
+        i, j = hunk.old_end, hunk.new_end
+    marks += _either(old.seen[i : len(before)], seen[j:])
+    return "\n".join(lines + before[i:]), bytes(marks) or b"\1"
+
+
+def _is_noticed(hunk: Hunk, seen: bytearray, gaps: set[int]) -> bool:
+    """A removal shows only between two lines that are both shown."""
+    if hunk.added:
+        return all(seen[hunk.new_start : hunk.new_end])
+    return hunk.new_start in gaps or all(seen[max(hunk.new_start - 1, 0) : hunk.new_start + 1])
+
+
+def _either(one: bytes, other: bytearray) -> bytes:
+    return (int.from_bytes(one) | int.from_bytes(other[: len(one)])).to_bytes(len(one))

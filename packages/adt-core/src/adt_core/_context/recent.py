@@ -1,0 +1,45 @@
+"""Answers that are reused for a short while, because agents repeat their questions.
+
+SAP does not confirm these, so nothing that leads to a change may rely on them.
+"""
+
+from collections.abc import Awaitable, Callable, Hashable
+from time import monotonic
+from typing import Any, TypeVar, cast
+
+from attrs import define, field
+from cachetools import LRUCache
+
+from adt_core._context.base import ServiceContext
+
+T = TypeVar("T")
+
+_ANSWERS = 64
+
+
+@define
+class _Answers:
+    revision: int = 0
+    kept: LRUCache[Hashable, tuple[float, Any]] = field(factory=lambda: LRUCache(_ANSWERS))
+
+
+async def recent(
+    ctx: ServiceContext, key: Hashable, ask: Callable[[], Awaitable[T]], *, fresh: bool = False
+) -> tuple[T, float | None]:
+    """The answer, and its age in seconds if it was reused, which the caller must pass on.
+
+    `key` names the question with all its arguments. The answer is shared, so it must be immutable.
+    """
+    answers, channel = ctx.memory.state(_Answers), ctx.executor.channel
+    revision, asked = channel.revision, monotonic()
+    if answers.revision != revision:
+        answers.revision = revision
+        answers.kept.clear()
+    known = answers.kept.pop(key, None)
+    if known and not fresh and asked - known[0] < ctx.config.cache_ttl:
+        answers.kept[key] = known
+        return cast("T", known[1]), asked - known[0]
+    answer = await ask()
+    if ctx.config.cache and ctx.config.cache_ttl > 0 and channel.revision == revision:
+        answers.kept[key] = (asked, answer)
+    return answer, None

@@ -1,0 +1,35 @@
+"""Refusing the methods of a service that stand for a denied action."""
+
+import copy
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import NoReturn, TypeVar
+
+from adt_core._gate.executor import Executor
+from adt_core.errors import Refused
+
+S = TypeVar("S")
+
+
+def without_denied(service: S, name: str, executor: Executor) -> S:
+    """The service as its caller gets it. Its methods still use each other as steps."""
+    denied = executor.policy.denied_calls(name)
+    if not denied:
+        return service
+    front = copy.copy(service)
+    for key, _ in inspect.getmembers(type(service), inspect.iscoroutinefunction):
+        method = getattr(service, key)
+        setattr(front, key, _refusing(method, denied[key], executor) if key in denied else method)
+    return front
+
+
+def _refusing(
+    method: Callable[..., object], refusal: Refused, executor: Executor
+) -> Callable[..., Awaitable[NoReturn]]:
+    async def refuse(*args: object, **options: object) -> NoReturn:
+        given = inspect.signature(method).bind(*args, **options).arguments
+        about = [str(given[key]).upper() for key in ("name", "number") if given.get(key)]
+        with executor.auditing_refusals(about=about):
+            raise Refused(refusal.message, hint=refusal.hint)
+
+    return refuse

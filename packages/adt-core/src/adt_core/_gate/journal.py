@@ -1,0 +1,173 @@
+"""The journal: what each change replaced, on disk before the change is sent."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import attrs
+from attrs import field, frozen
+
+from adt_core._gate.files import write_text
+from adt_core._util.log import log
+from adt_core.errors import StorageError
+from adt_core.objects.refs import ObjectRef
+
+FORMAT_VERSION = 2
+MAX_ENTRIES = 2000
+MAX_BYTES = 256 * 1024 * 1024
+
+Kind = Literal["create", "update", "delete"]
+State = Literal["sent", "confirmed", "in doubt", "not made"]
+
+
+def new_id() -> str:
+    """Ids sort by time."""
+    return f"{datetime.now(UTC):%y%m%d-%H%M%S-%f}{os.urandom(1).hex()}"
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _ids(listed: Iterable[str]) -> tuple[str, ...]:
+    return tuple(listed)
+
+
+@frozen(kw_only=True)
+class JournalEntry:
+    """One change to one object. Texts are keyed by source part."""
+
+    id: str = field(factory=new_id)
+    time: str = field(factory=_now)
+    kind: Kind
+    type: str
+    name: str
+    group: str | None = None
+    package: str
+    description: str = ""
+    transport: str | None = None
+    before: Mapping[str, str] = field(factory=dict)
+    after: Mapping[str, str] = field(factory=dict)
+    batch: str | None = None
+    """The id of the group of changes that are undone together."""
+    undoes: tuple[str, ...] = field(default=(), converter=_ids)
+    state: State = "confirmed"
+    """`sent` until its outcome is known. `not made` was in doubt, and then not found on SAP."""
+    is_complete: bool = True
+    """False for a change that stopped halfway, and for an undo until it has run to its end."""
+    awaits_activation: bool = False
+    """An undo that is only a draft, while the active version is as the undone change left it."""
+    metadata: str = field(default="", repr=False)
+    """SAP's document on a deleted object, with the attributes that an undo does not restore."""
+
+    def anew(self) -> "JournalEntry":
+        return attrs.evolve(self, id=new_id(), time=_now())
+
+    @property
+    def ref(self) -> ObjectRef:
+        return ObjectRef(self.type, self.name, self.group)
+
+
+class Journal:
+    """One JSON file per entry, readable by its owner only. Processes can share the folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._sizes: dict[str, int] = {}
+        """By file name, so that pruning need not look at each file for each change."""
+        self._batches: dict[str, str | None] = {}
+
+    def add(self, entry: JournalEntry) -> None:
+        try:
+            self._write(entry)
+        except StorageError as error:
+            raise StorageError(
+                f"The change was not made, as it cannot be journalled. {error}",
+                hint="Free some space, or move the folder with ADT_MCP_HOME.",
+            ) from None
+        self._prune()
+
+    def replace(self, entry: JournalEntry, *, was: JournalEntry | None = None) -> None:
+        """Store what has become known, unless the entry is gone or is no longer as it `was`."""
+        path = self._path(entry.id)
+        if _load(path) == was if was else path.exists():
+            self._write(entry)
+
+    def discard(self, entry: JournalEntry) -> None:
+        """Drop the entry of a change that SAP refused."""
+        self._path(entry.id).unlink(missing_ok=True)
+
+    def __iter__(self) -> Iterator[JournalEntry]:
+        """The entries, newest first. A damaged one is logged and passed over."""
+        return filter(None, (_load(self.folder / name) for name in self._names()))
+
+    def since(self, entry_id: str) -> list[JournalEntry]:
+        """The entries after this one, oldest first."""
+        names = (name for name in reversed(self._names()) if name > self._path(entry_id).name)
+        return list(filter(None, (_load(self.folder / name) for name in names)))
+
+    def _write(self, entry: JournalEntry) -> None:
+        document = json.dumps({"version": FORMAT_VERSION, **attrs.asdict(entry)}, indent=1)
+        write_text(self._path(entry.id), document)
+        self._sizes.pop(self._path(entry.id).name, None)
+
+    def _path(self, entry_id: str) -> Path:
+        return self.folder / f"{entry_id}.json"
+
+    def _names(self) -> list[str]:
+        try:
+            names = os.listdir(self.folder)  # noqa: PTH208 - Paths are slow to make and to sort.
+        except OSError:
+            return []
+        return sorted((name for name in names if name.endswith(".json")), reverse=True)
+
+    def _prune(self) -> None:
+        """Drop what is over the limits. A batch stays whole until all of it is."""
+        total, sizes = 0, {}
+        kept: list[str] = []
+        old: list[str] = []
+        for count, name in enumerate(self._names()):
+            with suppress(OSError):  # Another process is pruning too.
+                sizes[name] = self._sizes.get(name) or (self.folder / name).stat().st_size
+                total += sizes[name]
+                is_over = count and (count >= MAX_ENTRIES or total > MAX_BYTES)
+                (old if is_over else kept).append(name)
+        self._sizes = sizes
+        self._batches = {name: batch for name, batch in self._batches.items() if name in sizes}
+
+        @cache
+        def is_needed(batch: str | None) -> bool:
+            return bool(batch) and any(self._batch(name) == batch for name in reversed(kept))
+
+        for name in [name for name in old if not is_needed(self._batch(name))]:
+            with suppress(OSError):
+                (self.folder / name).unlink()
+
+    def _batch(self, name: str) -> str | None:
+        if name not in self._batches:
+            self._batches[name] = None
+            with suppress(OSError, ValueError, AttributeError):
+                document = json.loads((self.folder / name).read_text("utf-8-sig"))
+                self._batches[name] = str(document.get("batch") or "")
+        return self._batches[name]
+
+
+def _load(path: Path) -> JournalEntry | None:
+    try:
+        document = json.loads(path.read_text("utf-8-sig"))
+        # What version 1 lacks has its default: each of its entries counted as made.
+        if (version := document.pop("version")) not in {1, FORMAT_VERSION}:
+            raise StorageError(
+                f"{path} has version {version!r}, not {FORMAT_VERSION}: use a newer release."
+            )
+        return JournalEntry(**document)
+    except FileNotFoundError:  # Discarded or pruned since the folder was listed.
+        return None
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        log.warning("journal entry unreadable", path=str(path), error=str(error))
+        return None

@@ -1,0 +1,1 @@
+"""Reads that several features share: names, sources, packages, positions and the release."""

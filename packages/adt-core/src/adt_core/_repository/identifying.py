@@ -1,0 +1,36 @@
+"""From a name to its object, where the caller need not say the type."""
+
+from collections.abc import Collection
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.resolve import exact_hits, for_reading
+from adt_core.errors import InvalidInput, NotFound
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import ObjectType
+
+
+async def identify(
+    ctx: ServiceContext,
+    type: str | ObjectType | None,
+    name: str,
+    among: Collection[ObjectType],
+    group: str | None = None,
+) -> ObjectRef:
+    """Without `type`, the search must find just one object of this name `among` those types."""
+    if type:
+        return await for_reading(ctx, type, name, group)
+    name = object_name(name)
+    rows = {row.code: row for row in among}
+    hits = {hit.type: hit for hit in await exact_hits(ctx, name) if hit.type in rows}
+    if not hits:
+        kinds = ", ".join(dict.fromkeys(row.name for row in among))
+        raise NotFound(f"The search finds no object {name} of any of the types {kinds}.")
+    if len(hits) > 1:
+        raise InvalidInput(
+            f"There are several objects named {name}: {', '.join(hits)}.",
+            hint="Say which type you mean (`objectType`).",
+        )
+    [(code, hit)] = hits.items()
+    if hit.ref and hit.ref.type is rows[code]:
+        return hit.ref
+    return await for_reading(ctx, rows[code], name, group)

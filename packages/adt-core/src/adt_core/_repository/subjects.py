@@ -1,0 +1,99 @@
+"""What a question is about: an object given by URI or by name, its text, and a position in it."""
+
+import re
+
+from attrs import frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import resolve
+from adt_core._repository.positions import Placer, adt_uri
+from adt_core._repository.sources import Wanted, read_source
+from adt_core.abap.outline import NoSuchUnit, declarations
+from adt_core.abap.statements import without_comments
+from adt_core.abap.text import check_limits, to_lf
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ObjectRef, locate, object_name
+
+
+@frozen
+class Subject:
+    """The caller's way of naming an object."""
+
+    type: str | None = None
+    name: str | None = None
+    uri: str | None = None
+    group: str | None = None
+    include: str | None = None
+
+    def checked_uri(self) -> str:
+        """The URI, or nothing if type and name stand for it."""
+        if not self.uri:
+            if not (self.type and self.name):
+                raise InvalidInput("Give `uri`, or `type` and `name`.")
+            return ""
+        uri = adt_uri(self.uri)
+        ref = locate(uri).ref
+        if ref and self.name and object_name(self.name) != ref.name:
+            raise InvalidInput(f"The URI is of {ref}, but the name is {self.name}. Give only one.")
+        return uri
+
+    async def part(self, ctx: ServiceContext) -> tuple[ObjectRef, str]:
+        if not (uri := self.checked_uri()):
+            ref = await resolve.for_reading(ctx, self.type or "", self.name or "", self.group)
+            return ref, ref.type.part(self.include)
+        at = locate(uri)
+        if not at.ref:
+            raise InvalidInput(f"{uri} is not of an object whose source can be read.")
+        return at.ref, at.ref.type.part(self.include or at.part)
+
+    async def open(self, ctx: ServiceContext, source: str | None, version: Wanted) -> "Document":
+        """The caller's text, or else SAP's. The caller's baseline stays as it is."""
+        ref, part = await self.part(ctx)
+        uri, asked = ref.source_uri(part), self.uri or ""
+        if source is not None:
+            check_limits(source, abap=False)
+            return Document(ref, part, uri, to_lf(source), asked)
+        stored = await read_source(ctx, ref, part, version)
+        passed_over = stored.has_draft and stored.version == "active"
+        note = f"This is about the active version of {ref.label(part)}; a draft exists."
+        return Document(ref, part, uri, stored.text, asked, (note,) if passed_over else ())
+
+
+@frozen
+class Document:
+    """One source part, as it is sent to SAP."""
+
+    ref: ObjectRef
+    part: str
+    uri: str
+    text: str
+    _asked: str
+    notes: tuple[str, ...] = ()
+
+    def position(self, line: int | None, column: int | None) -> tuple[int, int]:
+        """The caller's position, or else the one in its URI. Both numbers count from 1."""
+        if line is None and column is None:
+            given = locate(self._asked).column
+            line = Placer(self.text).line(self._asked)
+            column = None if given is None else given + 1
+        if line is None or column is None:
+            raise InvalidInput("Give `line` and `column`, both counted from 1.")
+        return line, column
+
+    def declaration(self, method: str) -> tuple[int, int]:
+        """The position of a method's name in its declaration."""
+        declared, lines = declarations(self.text), self.text.split("\n")
+        word = re.compile(rf"(?<![\w/-]){re.escape(method.strip())}(?![\w-])", re.IGNORECASE)
+        matching = [each for each in declared if word.fullmatch(each.name)]
+        if len(matching) > 1:
+            places = ", ".join(f"{each.owner} in line {each.start_line}" for each in matching)
+            raise InvalidInput(f"{method} is declared by {places}. Give `line` and `column`.")
+        for each in matching:
+            for number in range(each.start_line, each.end_line + 1):
+                if found := word.search(without_comments(lines[number - 1])):
+                    return number, found.start() + 1
+        names = ", ".join(each.name for each in declared[:100]) or "none"
+        raise NoSuchUnit(
+            f"{self.ref.label(self.part)} declares no method {method}. It declares: {names}.",
+            hint="For a method of an interface or a superclass, ask about that type.",
+        )

@@ -1,0 +1,1 @@
+"""The only code that talks to SAP: HTTP, logon, cookies, stateful sessions and envelopes."""

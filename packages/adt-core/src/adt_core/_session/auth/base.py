@@ -1,0 +1,132 @@
+"""What a strategy is, and what it works with."""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+from attrs import frozen
+
+from adt_core._session.account import Account, Ticket
+from adt_core._util.log import log
+from adt_core._util.process_lock import locked
+from adt_core.config import Proof, SystemConfig
+from adt_core.config.vault import Vault
+from adt_core.errors import ConfigError, InvalidInput, LogonFailed, StorageError
+
+FORMAT_VERSION = 1
+PATIENCE = 300
+"""How long a person has to log on, in seconds."""
+
+OnUrl = Callable[[str], object]
+TryCookies = Callable[[Mapping[str, str]], Awaitable[dict[str, str] | None]]
+
+
+@frozen
+class Means:
+    """`try_cookies` shows cookies to SAP. It gives them back, updated, if they open a session."""
+
+    config: SystemConfig
+    vault: Vault
+    account: Account
+    try_cookies: TryCookies | None = None
+
+
+class Strategy(ABC):
+    """One way to get a proof. What must outlast a call is kept in the account."""
+
+    is_shared = True
+    """One ticket serves all logons until it is rejected or expires."""
+    is_costly = False
+    """Obtaining asks a server or a person, so a failure is not repeated at once."""
+    is_interactive = False
+
+    def __init__(self, means: Means) -> None:
+        self._means = means
+        self._config = means.config
+
+    @abstractmethod
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
+        """A proof, if possible another than `stale`. Only with `interactive` may a window open."""
+
+    @abstractmethod
+    def rejection(self, proof: Proof) -> tuple[str, str]:
+        """What SAP rejected, and the cure."""
+
+    async def login(self, mode: str | None, on_url: OnUrl | None) -> Ticket:
+        self._refuse_mode(mode)
+        ticket = self._means.account.ticket
+        return await self.obtain(ticket.proof if ticket else None, interactive=True)
+
+    async def forget(self) -> bool:
+        """Remove what was obtained and stored. False if there was nothing."""
+        return False
+
+    def stamp(self) -> Hashable:
+        """Changes with the files that the proof is read from."""
+        return None
+
+    def secrets(self) -> Iterable[str]:
+        """Those inside the configured ones, and those obtained. This blocks."""
+        return ()
+
+    @staticmethod
+    def telling(values: Iterable[str]) -> list[str]:
+        """Without cookie values such as `EN` or `sap-client=100`, which occur in any text."""
+        return [value for value in values if len(value) >= 12 and not value.startswith("sap-")]
+
+    def _refuse_mode(self, mode: str | None) -> None:
+        if mode:
+            raise InvalidInput(
+                f"{self._config.name} logs on by {self._config.logon_method}, which has no mode.",
+                hint="Modes belong to a logon through the browser, which the setting sso turns on.",
+            )
+
+
+class Storing(Strategy):
+    """A strategy whose secrets outlast the process, and are shared with the user's others."""
+
+    is_costly = True
+    is_interactive = True
+
+    @property
+    def _name(self) -> str:
+        return f"logon-{self._config.logon_method}-{self._config.identity}"
+
+    @property
+    def _login_command(self) -> str:
+        return f"adt-mcp login {self._config.name}"
+
+    async def forget(self) -> bool:
+        self._means.account.unsaved = None
+        return await asyncio.to_thread(self._means.vault.remove, self._name)
+
+    def _load(self) -> dict[str, Any]:
+        """What cannot be read counts as absent: a logon replaces it."""
+        try:
+            text = self._means.account.unsaved or self._means.vault.read(self._name)
+            stored = json.loads(text or "{}")
+        except (ConfigError, ValueError) as error:
+            log.warning("stored logon not read", error=str(error))
+            return {}
+        return stored if isinstance(stored, dict) and stored.get("v") == FORMAT_VERSION else {}
+
+    def _save(self, **values: object) -> None:
+        account, text = self._means.account, json.dumps({"v": FORMAT_VERSION, **values})
+        try:
+            self._means.vault.write(self._name, text)
+            account.unsaved = None
+        except StorageError as error:
+            log.warning("logon not stored, so it ends with this process", error=error.message)
+            account.unsaved = text
+
+    def _alone(self) -> AbstractAsyncContextManager[None]:
+        """Among all processes: a refresh token is good once, and a profile fits one browser."""
+        busy = LogonFailed(
+            f"Another logon to {self._config.name} is under way.",
+            hint="Finish it or close its window, and try again.",
+        )
+        path = self._means.vault.file(self._name).with_suffix(".lock")
+        return locked(path, self._config.timeout, busy)

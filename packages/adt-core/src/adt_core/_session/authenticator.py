@@ -1,0 +1,286 @@
+"""Opening and closing a security session, without ever locking the account."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from adt_core._session.account import Account, Ticket
+from adt_core._session.auth import strategy_for
+from adt_core._session.auth.base import Means
+from adt_core._session.connection import Connection
+from adt_core._session.cookies import CONTEXT_COOKIE
+from adt_core._session.logon import CHEAP, STATELESS, Logon, is_password
+from adt_core._session.open_sessions import OpenSessions
+from adt_core._session.rejections import PasswordGuard
+from adt_core._session.renewal import Renewal
+from adt_core._util.log import log
+from adt_core.config import Proof, SystemConfig
+from adt_core.config.vault import Vault
+from adt_core.errors import (
+    AdtError,
+    LogonFailed,
+    NotAuthorized,
+    SapError,
+    UnexpectedReply,
+    Unreachable,
+)
+from adt_core.objects.refs import ADT
+from adt_core.ops import system, users
+from adt_core.policy import setting
+from adt_core.wire import envelope, faults
+from adt_core.wire.http import Request, Response, get
+
+_LOGOFF = get("/sap/public/bc/icf/logoff")
+_LOGOFF_TRIES = 5
+_FETCH = {"x-csrf-token": "fetch"}
+_NEW_SESSION = {"x-sap-security-session": "create"}
+"""Cloud systems open none unless asked, and then no logoff can free a lock."""
+_ADOPTED_END_WITHIN = 5
+_USER_NAME = re.compile(r"[^@\s]{0,12}")
+
+
+class Expired(LogonFailed):
+    """SAP rejected credentials that were not new, so a renewal or a new logon may help."""
+
+
+class Authenticator:
+    """Logs on by the configured strategy, and never again with a password that was rejected."""
+
+    def __init__(
+        self, config: SystemConfig, line: Connection, account: Account, state: Path
+    ) -> None:
+        self.config = config
+        self._owed: dict[Logon, int] = {}
+        """Logons whose logoff failed, and the tries that are left. They may hold locks."""
+        self._state = None if line.is_replay else state
+        self.open_sessions = OpenSessions(config, self._state)
+        self.line = line
+        self.account = account
+        self.strategy = strategy_for(Means(config, Vault(state), account, self._try_cookies))
+        self.renewal = Renewal(self.strategy, account)
+
+    @property
+    def owes_logoffs(self) -> bool:
+        return bool(self._owed)
+
+    @property
+    def uses_alias(self) -> bool:
+        """The name that goes with the password, such as a mail address, cannot be a SAP user."""
+        return not (self.strategy.is_shared or _USER_NAME.fullmatch(self.config.user.strip()))
+
+    def user_of(self, logon: Logon | None) -> str:
+        ticket = logon.ticket if logon else self.account.ticket
+        if self.strategy.is_shared and (ticket is None or ticket.user is None):
+            return ""
+        return (ticket and ticket.user) or self.account.aliased or self.config.user.strip().upper()
+
+    def is_outdated(self, logon: Logon) -> bool:
+        return self.strategy.is_shared and logon.ticket is not self.account.ticket
+
+    async def log_on(self) -> Logon:
+        ticket = self.account.ticket or await self.strategy.obtain(None, interactive=False)
+        logon, authorization = Logon(ticket, self.account.traits), ticket.proof.authorization
+        guard = self.guard(authorization) if is_password(authorization) else None
+        self.open_sessions.logons.add(logon)
+        try:
+            async with self.account.proving, guard.alone() if guard else nullcontext():
+                await self._fetch_token(logon)
+                if guard:
+                    guard.clear()
+                self.open_sessions.save()
+                if self.strategy.is_shared and ticket.user is None:
+                    await self._identify(logon)
+                ticket.is_new = False
+        except AdtError as error:
+            if isinstance(error, LogonFailed | NotAuthorized) and not ticket.is_rejected:
+                self.renewal.reject(ticket, error)  # Another user's or client's may replace it.
+            await self.log_off(logon)
+            raise
+        await self.end_abandoned(logon)
+        return logon
+
+    async def end_abandoned(self, own: Logon) -> None:
+        """Log off what killed processes have left open, which frees their locks."""
+        if adopted := self.open_sessions.adopt(own):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_ADOPTED_END_WITHIN):
+                    await asyncio.gather(*map(self.log_off, adopted))
+
+    async def send(self, request: Request, *, capped: bool = True) -> Response:
+        self.open_sessions.save()
+        response = await self._send_guarded(request, capped=capped)
+        if faults.context_is_dead(response):
+            is_ours = CONTEXT_COOKIE in request.headers.get("cookie", "")
+            self.account.traits.injects_context |= not is_ours
+        return response
+
+    async def needs_password(self, logon: Logon) -> bool:
+        """Find out whether a gateway turns the cookies of this new session away."""
+        traits = self.account.traits
+        if not (is_password(logon.ticket.proof.authorization) and logon.has_session):
+            return False
+        if not traits.needs_password:
+            is_refused = faults.asks_for_credentials(await self._send_bare(logon, CHEAP))
+            traits.needs_password |= is_refused
+        return traits.needs_password
+
+    def guard(self, authorization: str) -> PasswordGuard:
+        return PasswordGuard(self.config, self._state, self.account.rejections, authorization)
+
+    def forgive(self) -> None:
+        """Permit one more try with a rejected password, if that cannot lock the user."""
+        self.account.rejections.may_retry, self.account.failure = True, None
+
+    async def log_off(self, logon: Logon, tries: int = _LOGOFF_TRIES) -> None:
+        if await self._end(logon):
+            self.open_sessions.logons.discard(logon)
+            self.open_sessions.save()
+        else:
+            self._owed[logon] = tries - 1
+
+    async def repeat_logoffs(self, *, at_end: bool = False) -> None:
+        """Those that failed. The last try is kept for the end."""
+        for logon in [logon for logon, tries in self._owed.items() if tries > 1 or at_end]:
+            if tries := self._owed.pop(logon, 0):
+                await self.log_off(logon, tries)
+
+    async def _send_guarded(self, request: Request, *, capped: bool) -> Response:
+        send = self.line.send if capped else self.line.send_uncapped
+        authorization = request.headers.get("authorization", "")
+        if not is_password(authorization):
+            return await send(request)
+        guard, is_logon = self.guard(authorization), request.headers.get("x-csrf-token") == "fetch"
+        if response := await guard.send(send, request, is_logon=is_logon):
+            return response
+        if not is_logon:
+            raise Expired(
+                f"{self.config.name} no longer takes the password in this session.",
+                hint="Try again: the next call logs on anew.",
+            )
+        ticket = self.account.ticket
+        is_ours = ticket and ticket.proof.authorization == authorization
+        raise self._reject(ticket if ticket and is_ours else Ticket(Proof()), guard.advice)
+
+    async def _send_bare(
+        self, logon: Logon, request: Request, context: str | None = None
+    ) -> Response:
+        """For ending things. With the token or password, SAP would open a new session."""
+        return await self.line.send_urgent(logon.with_credentials(request, context, bare=True))
+
+    async def _end(self, logon: Logon) -> bool:
+        """End all that we hold in the session, and the session if it is ours. False on failure."""
+        if logon.is_borrowed:
+            return await self._end_contexts(logon)
+        if not (logon.has_session or logon.token):  # A proxy may keep or rename the cookies.
+            return True
+        try:
+            if logon.is_bearer and logon.has_session and await self._delete_session(logon):
+                return True
+            response = await self._send_bare(logon, _LOGOFF)
+            if faults.asks_for_credentials(response) and await self.needs_password(logon):
+                response = await self.send(logon.with_credentials(_LOGOFF), capped=False)
+        except AdtError as error:
+            log.warning("logoff failed", error=error.message)
+            return False
+        return not faults.is_unavailable(response)
+
+    async def _end_contexts(self, logon: Logon) -> bool:
+        """SAP lets each finish its running request first."""
+
+        async def end(cookie: str) -> bool:
+            try:
+                response = await self._send_bare(logon, CHEAP.with_headers(STATELESS), cookie)
+            except AdtError as error:
+                log.warning("context not ended; SM12 shows its locks", error=error.message)
+                return False
+            if faults.is_unavailable(response):
+                return False
+            logon.contexts.discard(cookie)
+            return True
+
+        return all(await asyncio.gather(*map(end, list(logon.contexts))))
+
+    async def _delete_session(self, logon: Logon) -> bool:
+        """How a cloud system logs off."""
+        op = users.security_session()
+        try:
+            path = op.finish(await self._send_bare(logon, op.request))
+        except (SapError, UnexpectedReply):
+            return False
+        headers = {"accept": "*/*", "x-sap-security-session": "use"}
+        response = await self._send_bare(logon, Request("DELETE", path, (), headers))
+        return response.status < 300 and not faults.wants_logon(response)
+
+    async def _fetch_token(self, logon: Logon) -> None:
+        response = await self._ask_for_token(logon, "core/discovery")
+        if faults.context_is_dead(response):  # A proxy has added one, which is now kept out.
+            response = await self._ask_for_token(logon, "core/discovery")
+        lists_batch = _lists_batch(response)
+        # 7.40 gives no token on the short document; the full one is slow on new systems.
+        if not (
+            logon.token or faults.is_filled_page(response)
+        ):  # A page may count as a failed logon.
+            response = await self._ask_for_token(logon, "discovery")
+        if not logon.token:
+            faults.raise_for_fault(response)
+            raise UnexpectedReply("SAP issued no CSRF token.", hint="Is this URL an ABAP system?")
+        self.account.traits.lists_batch = lists_batch
+
+    async def _ask_for_token(self, logon: Logon, path: str) -> Response:
+        if logon.ticket.is_rejected:
+            raise self._reject(logon.ticket)
+        headers = _FETCH if logon.has_session else _FETCH | _NEW_SESSION
+        response = await self.send(
+            logon.with_credentials(get(f"{ADT}/{path}").with_headers(headers))
+        )
+        is_refused = faults.wants_logon(response)
+        if logon.is_borrowed:  # Expired cookies lead to a redirect or a page of any look.
+            is_refused = (
+                is_refused or faults.is_filled_page(response) or faults.context_is_dead(response)
+            )
+        elif is_refused and faults.moved_to(response):
+            raise Unreachable(f"SAP redirects to {faults.moved_to(response)}.", hint=faults.MOVED)
+        if is_refused:
+            raise self._reject(logon.ticket)
+        logon.absorb(response)
+        if (token := response.headers.get("x-csrf-token", "")).lower() != "required":
+            logon.token = token
+        return response
+
+    async def _identify(self, logon: Logon) -> None:
+        """Neither a token, a cookie nor a certificate tells us the user, or binds the client."""
+        op, config = system.identity(), self.config
+        response = await self.send(logon.with_credentials(op.request))
+        try:
+            who = op.finish(response)
+        except (SapError, UnexpectedReply):
+            logon.ticket.user = "" if response.status < 500 else None
+            return
+        if who.client.zfill(3) != config.client:
+            raise LogonFailed(
+                f"The logon to {config.name} leads to client {who.client}, not {config.client}.",
+                hint=f"Log on to client {config.client}, or correct {setting('client')}.",
+            )
+        logon.ticket.user = who.user.strip().upper()
+
+    async def _try_cookies(self, cookies: Mapping[str, str]) -> dict[str, str] | None:
+        logon = Logon(Ticket(Proof(cookies=cookies)), self.account.traits)
+        response = await self.line.send(logon.with_credentials(CHEAP))
+        logon.absorb(response)
+        return None if faults.wants_logon(response) else logon.cookies
+
+    def _reject(self, ticket: Ticket, advice: str = "") -> LogonFailed:
+        what, hint = self.strategy.rejection(ticket.proof)
+        kind = LogonFailed if ticket.is_new else Expired
+        error = kind(f"{self.config.name} rejected {what}.", hint=f"{hint} {advice}".strip())
+        self.renewal.reject(ticket, error)
+        return error
+
+
+def _lists_batch(core_discovery: Response) -> bool:
+    try:
+        return system.discovery().finish(core_discovery).offers(envelope.COLLECTION)
+    except AdtError:
+        return False

@@ -1,0 +1,212 @@
+"""Getting requests answered by one system: retries of reads, media types and envelopes."""
+
+import asyncio
+import copy
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from attrs import evolve
+
+from adt_core._session.context import Context
+from adt_core._session.session import Session
+from adt_core._util.log import log
+from adt_core._util.tasks import gather
+from adt_core.errors import (
+    AdtError,
+    LimitExceeded,
+    NetworkError,
+    TimedOut,
+    UnexpectedReply,
+    Unreachable,
+)
+from adt_core.ops import system
+from adt_core.ops.system import Discovery
+from adt_core.wire import envelope, faults, media
+from adt_core.wire.http import Request, Response
+
+_MAX_PAUSE = 10
+
+
+class Channel:
+    """Remembers what this system turned out to accept. It judges nothing: the executor does."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._traits = session.authenticator.account.traits
+        self.revision = 0
+        """Moves with every change that is sent, which outdates whatever was found out before."""
+        self._accepted: dict[tuple[str, ...], str] = {}
+        self._discovery: Discovery | None = None
+        self._discovering = asyncio.Lock()
+
+    @property
+    def has_batch(self) -> bool | None:
+        """Whether reads go in envelopes. It is unknown until the first logon."""
+        if self.batch_problem or not self.session.authenticator.config.batch:
+            return False
+        return self._traits.lists_batch
+
+    @property
+    def batch_problem(self) -> str:
+        """Why envelopes were given up on this system, if they were."""
+        return self._traits.batch_problem
+
+    @asynccontextmanager
+    async def separate_logon(self) -> AsyncIterator["Channel"]:
+        """A channel on a logon of its own. Its changes do not move this one's revision."""
+        async with self.session.separate_logon() as session:
+            other = copy.copy(self)
+            other.session = session
+            yield other
+
+    @asynccontextmanager
+    async def uncapped_logon(self) -> AsyncIterator["Channel"]:
+        """A channel for long waits, on a logon of its own and outside the cap."""
+        async with self.session.separate_logon(aside=True) as session:
+            other = copy.copy(self)
+            other.session = session
+            try:
+                yield other
+            finally:
+                self.revision += 1
+
+    async def discovery(self) -> Discovery:
+        """The discovery document. It is large and slow, so it is read once, on first need."""
+        async with self._discovering:
+            if self._discovery is None:
+                op = system.discovery()
+                self._discovery = op.finish(await self._send(op.request, None, changes=False))
+            return self._discovery
+
+    async def send(self, request: Request, context: Context | None, *, changes: bool) -> Response:
+        response = await self._send(self._adapt(request), context, changes=changes)
+        return await self._negotiate(request, response, context, changes=changes)
+
+    async def read_all(self, requests: Sequence[Request]) -> list[Response]:
+        """Answer many reads, in few round trips where the system can. They run in any order."""
+        if self.has_batch is None:
+            await self.session.keeper.logon()
+        groups = envelope.plan(requests, self.session.authenticator.line.slots.for_long)
+        answers = await gather(self._read_group([requests[i] for i in group]) for group in groups)
+        replies: dict[int, Response] = {}
+        for group, answer in zip(groups, answers, strict=True):
+            replies.update(zip(group, answer, strict=True))
+        return [replies[index] for index in range(len(requests))]
+
+    async def _read_group(self, requests: Sequence[Request]) -> list[Response]:
+        if len(requests) < 2 or not self.has_batch:
+            return await self._read_singly(requests)
+        adapted = [self._adapt(request) for request in requests]
+        try:
+            reply = await self._send(envelope.pack(adapted), None, changes=False)
+            parts = envelope.unpack(reply, len(requests))
+        except Unreachable:
+            raise
+        except (NetworkError, UnexpectedReply, LimitExceeded) as error:
+            replies = await self._read_singly(requests)
+            if not all(map(faults.is_unavailable, replies)):  # Else the whole system is down.
+                self._give_up_envelopes(error.message)
+            return replies
+        return await self._confirmed(requests, adapted, parts)
+
+    async def _confirmed(
+        self, requests: Sequence[Request], sent: Sequence[Request], parts: Sequence[Response]
+    ) -> list[Response]:
+        """Ask again for each doubtful part, and for all if the envelope proves unreliable."""
+
+        async def repeat(index: int) -> Response:
+            request, part = requests[index], parts[index]
+            single = await self._send(sent[index], None, changes=False)
+            if single.status != part.status or not envelope.is_doubtful(sent[index], single):
+                self._give_up_envelopes(
+                    f"{request.method} {request.path} got another reply in an envelope"
+                    f" (HTTP {part.status}) than alone (HTTP {single.status})."
+                )
+            return await self._negotiate(request, single, None, changes=False)
+
+        doubts = [i for i, part in enumerate(parts) if envelope.is_doubtful(sent[i], part)]
+        replies = dict(zip(doubts, await gather(map(repeat, doubts)), strict=True))
+        if self.batch_problem:
+            rest = [index for index in range(len(parts)) if index not in replies]
+            replies |= zip(rest, await self._read_singly([requests[i] for i in rest]), strict=True)
+        return [replies.get(index, part) for index, part in enumerate(parts)]
+
+    async def _read_singly(self, requests: Sequence[Request]) -> list[Response]:
+        return await gather(self.send(request, None, changes=False) for request in requests)
+
+    def _give_up_envelopes(self, problem: str) -> None:
+        if not self.batch_problem:
+            log.warning("reads go singly from now on", reason=problem)
+            self._traits.batch_problem = problem
+
+    async def _send(self, request: Request, context: Context | None, *, changes: bool) -> Response:
+        """A stateless read gets a second try after a dropped connection or a busy signal."""
+        if changes or context or request.once:
+            try:
+                once = evolve(request, once=True) if changes else request
+                return await self.session.send(once, context)
+            finally:
+                self.revision += changes
+        try:
+            response = await self.session.send(request)
+        except (TimedOut, Unreachable):
+            raise
+        except NetworkError:
+            return await self.session.send(request)
+        if faults.lost_database(response):  # The session has been replaced meanwhile.
+            return await self.session.send(request)
+        if response.status not in {429, 503}:
+            return response
+        pause = response.headers.get("retry-after", "")
+        await asyncio.sleep(min(int(pause), _MAX_PAUSE) if pause.isdecimal() else 1)
+        return await self.session.send(request)
+
+    async def _negotiate(
+        self,
+        request: Request,
+        response: Response,
+        context: Context | None,
+        *,
+        changes: bool,
+    ) -> Response:
+        header = media.refused_header(request, response)
+        # A reply's type can be refused after the work, so a change or a run is not repeated then.
+        if header not in request.headers or ((changes or request.once) and header == "accept"):
+            return response
+        sent = request.headers[header]
+        if response.status == 400:
+            candidates = media.unversioned(sent, request.path)
+        else:
+            offered = media.named_types(response) or await self._announced(request.path)
+            candidates = media.alternatives(header, sent, offered)
+        for candidate in candidates:
+            other = self._adapt(request).with_headers({header: candidate})
+            retry = await self._send(other, context, changes=changes)
+            if retry.status != response.status:
+                self._accepted[_resource(request, header)] = candidate
+                return retry
+        return response
+
+    async def _announced(self, path: str) -> Sequence[str]:
+        try:
+            return (await self.discovery()).media_types(path)
+        except AdtError:
+            return ()
+
+    def _adapt(self, request: Request) -> Request:
+        if not self._accepted:
+            return request
+        known = {name: self._accepted.get(_resource(request, name)) for name in request.headers}
+        return request.with_headers({name: value for name, value in known.items() if value})
+
+
+def _resource(request: Request, header: str) -> tuple[str, ...]:
+    """Requests with the same key get the same media type."""
+    segments = request.path.split("/")
+    return (
+        request.method,
+        header,
+        request.headers[header],
+        str(len(segments)),
+        *segments[:6],
+    )

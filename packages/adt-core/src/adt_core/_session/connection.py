@@ -1,0 +1,58 @@
+"""The way out to one system: its cap on requests in flight, and what every request carries."""
+
+import time
+
+from attrs import evolve
+
+from adt_core._session.redirects import Redirects
+from adt_core._session.slots import Slots
+from adt_core._util.log import log
+from adt_core.config import SystemConfig
+from adt_core.wire.http import Request, Response, Transport
+
+
+class Connection:
+    """All logons of a client use one. It knows nothing of credentials."""
+
+    def __init__(self, config: SystemConfig, transport: Transport | None, slots: Slots) -> None:
+        self._config = config
+        self._transport = transport
+        self.is_replay = bool(getattr(transport, "is_replay", False))
+        """The transport answers from a recording, so no user or session is at stake."""
+        self.slots = slots
+        slots.owners.add(self)
+        self._query = (
+            ("sap-client", config.client),
+            ("sap-language", config.language),
+            *([("saml2", "disabled")] if config.disable_saml else []),
+        )
+        self._headers = {"x-sap-saml2": "disabled"} if config.disable_saml else {}
+
+    async def send(self, request: Request) -> Response:
+        async with self.slots.take(self, is_long=request.slow):
+            return await self.send_uncapped(request)
+
+    async def send_urgent(self, request: Request) -> Response:
+        """A logoff frees work processes, so it must not wait for our own stuck requests."""
+        send = self.send_uncapped if self.slots.is_stuck_for(self) else self.send
+        return await send(request)
+
+    async def send_uncapped(self, request: Request) -> Response:
+        if self._transport is None:
+            from adt_core._session.network import HttpTransport
+
+            self._transport = Redirects(self._config.url, HttpTransport(self._config))
+        started = time.monotonic()
+        whole = evolve(
+            request, query=request.query + self._query, headers=request.headers | self._headers
+        )
+        response = await self._transport.send(whole)
+        ms = round((time.monotonic() - started) * 1000)
+        log.debug(
+            "request", method=request.method, path=request.path, status=response.status, ms=ms
+        )
+        return response
+
+    async def close(self) -> None:
+        if self._transport:
+            await self._transport.close()

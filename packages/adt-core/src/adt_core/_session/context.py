@@ -1,0 +1,110 @@
+"""A stateful ABAP session, from its first request to its end."""
+
+import asyncio
+
+from adt_core._session.cookies import CONTEXT_COOKIE, cookies_of
+from adt_core._session.logon import CHEAP, STATEFUL, STATELESS, Logon
+from adt_core._session.logon_manager import LogonManager
+from adt_core._util.log import log
+from adt_core.errors import AdtError, NetworkError, Unreachable
+from adt_core.wire import faults
+from adt_core.wire.http import Request, Response, Send
+
+
+class Context:
+    """It owns the locks that are taken in it.
+
+    A logoff is the last resort for every lock. A borrowed session has none, so there a context
+    is opened by a harmless request: its cookie is then known, whatever becomes of the next reply.
+    """
+
+    def __init__(self, keeper: LogonManager, send: Send) -> None:
+        self.logon: Logon | None = None
+        """Set by the first request that SAP runs."""
+        self._keeper, self._send = keeper, send
+        self._cookie: str | None = None
+        self._is_named = False
+        """A reply has carried its cookie. A proxy may keep or drop that."""
+        self._ended = False
+
+    @property
+    def is_open(self) -> bool:
+        """SAP may hold a session, and so a lock, for it."""
+        return bool(self._cookie) and not self._ended
+
+    async def exchange(self, logon: Logon, request: Request) -> Response:
+        if self.logon or not logon.is_borrowed:
+            return await self._exchange(logon, request)
+        try:
+            response = await self._exchange(logon, CHEAP)
+        except NetworkError as error:
+            raise Unreachable(error.message, hint=error.hint) from None  # `request` was not sent.
+        if not faults.turned_away(response):
+            self._keeper.require_open()
+            if faults.is_unavailable(response):
+                raise Unreachable(
+                    f"SAP opened no stateful session (HTTP {response.status}).",
+                    hint="Nothing was changed. Try again later.",
+                )
+            response = await self._exchange(logon, request)
+        if faults.turned_away(response):  # Nothing ran, so the next try starts afresh.
+            logon.users -= self.logon is not None
+            self.logon = self._cookie = None
+        return response
+
+    async def end_with(self, request: Request) -> Response | None:
+        """Send a read that also ends the context. None if there is nothing to end."""
+        logon, cookie = self.logon, self._cookie
+        if not (logon and cookie) or self._ended:
+            return None
+        last = request.with_headers(STATELESS)
+        response = await self._send(logon.with_credentials(last, cookie))
+        if logon.is_bearer and faults.wants_logon(response):  # The session can outlive its token.
+            response = await self._send(logon.with_credentials(last, cookie, bare=True))
+        self._ended = not faults.is_unavailable(response)
+        if self._ended:
+            logon.contexts.discard(cookie)
+        return response
+
+    async def end(self, within: float | None) -> None:
+        """If SAP does not confirm it, the logon is given up, so that its logoff frees the locks."""
+        if (logon := self.logon) is None:
+            return
+        if logon.is_borrowed and self._cookie not in logon.contexts:
+            self._ended = True  # By closing.
+        try:
+            async with asyncio.timeout(within):
+                await self.end_with(CHEAP)
+        except TimeoutError:
+            log.debug("context is busy, and left to the logoff")
+        except AdtError as error:
+            # Closing logs off, and warns by itself if that fails.
+            note = log.debug if self._keeper.is_closed else log.warning
+            note("context is left to the logoff", error=error.message)
+        if self.is_open or not (self._is_named or logon.is_borrowed):
+            self._keeper.retire(logon)
+        await self._keeper.release(logon)
+
+    async def _exchange(self, logon: Logon, request: Request) -> Response:
+        sent = self._cookie or ("" if self.logon and not self._is_named else None)
+        try:
+            response = await self._send(
+                logon.with_credentials(request.with_headers(STATEFUL), sent)
+            )
+        except NetworkError:
+            if not self._cookie:  # A context may exist that only a logoff can end.
+                self._keeper.retire(logon)
+            raise
+        logon.absorb(response)
+        cookie = cookies_of(response).get(CONTEXT_COOKIE, self._cookie)
+        logon.contexts.discard(self._cookie or "")
+        self._cookie = None if cookie == "0" else cookie
+        self._is_named |= bool(self._cookie)
+        if self._cookie and logon.is_borrowed:
+            logon.contexts.add(self._cookie)
+        if not self.logon and not faults.turned_away(response):
+            self.logon = logon
+            logon.users += 1
+            if not self._cookie and response.status >= 500:  # A gateway may have lost the reply.
+                self._keeper.retire(logon)
+        return response

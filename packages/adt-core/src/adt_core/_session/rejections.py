@@ -1,0 +1,191 @@
+"""Passwords that were rejected, so that no process locks the user by sending one again."""
+
+import asyncio
+import base64
+import hashlib
+import json
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    ExitStack,
+    asynccontextmanager,
+    nullcontext,
+    suppress,
+)
+from pathlib import Path
+
+from attrs import Factory, asdict, define, frozen
+
+from adt_core._session.cookies import has_session
+from adt_core._util.log import log
+from adt_core._util.process_lock import locked
+from adt_core._util.tasks import uninterrupted
+from adt_core.config import SystemConfig
+from adt_core.config.storing import write_text
+from adt_core.errors import StorageError, Unreachable
+from adt_core.wire import faults
+from adt_core.wire.http import Request, Response, Send
+
+FORMAT_VERSION = 1
+MAX_FAILURES = 2
+"""Retries stop at this many failed logons in a row. Many systems lock a user at three."""
+_REJECTED_WITHIN = 5
+
+
+@frozen
+class _Record:
+    """The failed logons of one user since the last that worked."""
+
+    salt: str = Factory(lambda: secrets.token_hex(16))
+    digests: list[str] = Factory(list)
+    """The scrypt hash of the password of each."""
+    final: list[str] = Factory(list)
+    """Those that a new logon had. Within an old session, SAP also turns a right password away."""
+    version: int = FORMAT_VERSION
+
+
+@define(repr=False)
+class Rejections:
+    """What a process keeps of them in memory."""
+
+    may_retry: bool = False
+    """Somebody has asked for one more try."""
+    turns: asyncio.Lock = Factory(asyncio.Lock)
+    """Of the requests that carry the password, one at a time awaits its verdict.
+
+    So a rejection within a session leaves room for the new logon that tells its cause.
+    """
+    unsaved: dict[str, _Record] = Factory(dict)
+    digests: dict[tuple[str, str], str] = Factory(dict)
+    """By salt and secret, since each takes a twentieth of a second."""
+
+
+def basic(user: str, password: str) -> str:
+    """The value of an Authorization header."""
+    credentials = f"{user}:{password}".encode(errors="surrogateescape")
+    return f"Basic {base64.b64encode(credentials).decode()}"
+
+
+class PasswordGuard:
+    """Judges one password of one user. Without a `state` folder it knows only this process."""
+
+    def __init__(
+        self, config: SystemConfig, state: Path | None, memory: Rejections, authorization: str
+    ) -> None:
+        self._config, self._memory = config, memory
+        # With single sign-on turned off, the same password goes to another judge.
+        self._secret = f"{config.disable_saml} {authorization}"
+        user = b""
+        with suppress(ValueError):
+            user = base64.b64decode(authorization.partition(" ")[2]).partition(b":")[0].upper()
+        account = f"{config.url.lower()} {config.client} {config.logon_method} ".encode() + user
+        self._name = hashlib.sha256(account).hexdigest()[:16]
+        self._path = state and state / "rejected" / f"{self._name}.json"
+
+    def alone(self) -> AbstractAsyncContextManager[None]:
+        """Processes log on in turn, so that each knows what became of the one before."""
+        busy = Unreachable(f"Another process still waits for {self._config.name} to log it on.")
+        if not self._path:
+            return nullcontext()
+        return locked(self._path.with_suffix(".lock"), self._config.timeout, busy)
+
+    async def send(self, send: Send, request: Request, *, is_logon: bool) -> Response | None:
+        """The reply, or None if the password is held back or is rejected now."""
+        async with _turn(self._memory.turns):
+            if await self.admits(is_logon=is_logon):
+                response = await send(request)
+                if not _rejects_password(response, is_logon=is_logon):
+                    return response
+                await uninterrupted(self.rejected(is_logon=is_logon))
+        return None
+
+    async def admits(self, *, is_logon: bool = True) -> bool:
+        """Whether the password may be sent now. A logon uses up a retry that was asked for."""
+        may_retry = is_logon and self._memory.may_retry
+        self._memory.may_retry &= not is_logon
+        record = self._load()
+        if not record.digests or (digest := await self._digest(record.salt)) not in record.digests:
+            return True
+        is_open = may_retry or (is_logon and digest not in record.final)
+        return is_open and len(record.digests) < MAX_FAILURES
+
+    async def rejected(self, *, is_logon: bool = True) -> None:
+        record = self._load()
+        if not record.digests:
+            self._save(record)  # Two failures at once must agree on the salt.
+        digest = await self._digest(record.salt)
+        if (latest := self._load()).salt == record.salt:
+            record = latest
+        final = [*record.final, digest] if is_logon else record.final
+        self._save(_Record(record.salt, [*record.digests, digest], final))
+
+    def clear(self) -> bool:
+        """Forget the user's failures, as SAP does after a logon. False if there were none."""
+        found = bool(self._load().digests)
+        self._memory.unsaved.pop(self._name, None)
+        if self._path:
+            with suppress(OSError):
+                self._path.unlink()
+        return found
+
+    @property
+    def advice(self) -> str:
+        """How to have the same password tried again."""
+        if len(self._load().digests) < MAX_FAILURES:
+            return "If the user was locked and is unlocked now, `adt-mcp doctor` tries once more."
+        return (
+            f"After {MAX_FAILURES} failed logons no retry sends it either. Once it works in SAP"
+            f" GUI, run `adt-mcp login {self._config.name} --forget`."
+        )
+
+    async def _digest(self, salt: str) -> str:
+        known, key = self._memory.digests, (salt, self._secret)
+        if key not in known:
+            digest = await asyncio.to_thread(
+                hashlib.scrypt, self._secret.encode(), salt=salt.encode(), n=2**14, r=8, p=1
+            )
+            known[key] = digest.hex()
+        return known[key]
+
+    def _load(self) -> _Record:
+        """What cannot be read counts as absent, which costs one failed logon."""
+        if self._name in self._memory.unsaved or not self._path:
+            return self._memory.unsaved.get(self._name, _Record())
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            stored = json.loads(self._path.read_bytes())
+            if stored["version"] == FORMAT_VERSION:
+                return _Record(str(stored["salt"]), list(stored["digests"]), list(stored["final"]))
+        return _Record()
+
+    def _save(self, record: _Record) -> None:
+        self._memory.unsaved[self._name] = record
+        if self._path:
+            try:
+                write_text(self._path, json.dumps(asdict(record)))
+                del self._memory.unsaved[self._name]
+            except StorageError as error:
+                log.warning("other processes may repeat a failed logon", error=error.message)
+
+
+@asynccontextmanager
+async def _turn(turns: asyncio.Lock) -> AsyncIterator[None]:
+    """A request that runs for long has passed the logon, and must not hold up the others."""
+    await turns.acquire()
+    with ExitStack() as held:
+        held.callback(turns.release)
+        timer = asyncio.get_running_loop().call_later(_REJECTED_WITHIN, held.close)
+        held.callback(timer.cancel)
+        yield
+
+
+def _rejects_password(response: Response, *, is_logon: bool) -> bool:
+    if not is_logon:
+        return faults.asks_for_credentials(response) and not faults.is_output(response)
+    # A page from SAP itself, with neither token nor session, is a no in any language.
+    names = [*response.headers, *response.cookies]
+    is_sap = any(name.startswith("sap-") for name in names)
+    is_logged_on = "x-csrf-token" in names or has_session(names)
+    return faults.asks_for_credentials(response) or (
+        faults.is_filled_page(response) and is_sap and not is_logged_on
+    )

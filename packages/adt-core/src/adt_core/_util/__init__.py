@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of SAP: logging, progress, tasks, locks between processes."""

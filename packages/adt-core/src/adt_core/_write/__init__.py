@@ -1,0 +1,1 @@
+"""The one write path: check, review, lock, merge, journal, write, read back, activate, undo."""

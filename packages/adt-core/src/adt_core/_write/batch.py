@@ -1,0 +1,162 @@
+"""Creating many objects in one go, checked as a whole before the first is written."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+
+from attrs import evolve, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import new_id
+from adt_core._util.tasks import gather
+from adt_core._write import create, guards, resuming, update
+from adt_core._write.activation import ActivationReport, activate, check_batch_size
+from adt_core._write.create import Creation, NewObject
+from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.review import review
+from adt_core._write.update import Plan, activate_if_asked
+from adt_core.errors import AdtError, AlreadyExists, InvalidInput
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+
+Step = tuple[ObjectRef, Callable[[], Awaitable[ChangeResult]]]
+
+
+@frozen(kw_only=True)
+class BatchResult:
+    """What was done, what failed, and what was not tried. `batch_id` undoes all that was done."""
+
+    results: tuple[ChangeResult, ...]
+    batch_id: str | None = None
+    problem: str | None = None
+    remaining: tuple[ObjectRef, ...] = ()
+    activation: ActivationReport | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        done = not self.problem and all(result.ok for result in self.results)
+        return done and (self.activation is None or self.activation.ok)
+
+
+async def create_all(
+    ctx: ServiceContext, items: Sequence[NewObject], *, activate_at_end: bool, options: WriteOptions
+) -> BatchResult:
+    """Create in the given order, and stop at the first failure.
+
+    Each object is activated at once, or all together at the end. With `activate=False`, none is.
+    If an earlier attempt stopped halfway, this one goes on from there, in the same batch.
+    """
+    ctx = guards.begin(ctx, options)
+    check_batch_size(len(items))
+    plans, resumed = await _prepare_all(ctx, items, options)
+    ctx = evolve(ctx, batch=ctx.batch or resumed or new_id())
+    if options.get("dry_run"):
+        return BatchResult(results=tuple(evolve(plan.preview, dry_run=True) for plan in plans))
+    wants_activation = options.get("activate", True)
+    shown = options | WriteOptions(activate=wants_activation)
+    verdict = await review(ctx, [plan.preview for plan in plans], shown)
+    one_by_one = wants_activation and not activate_at_end
+
+    def step(plan: Creation | Plan, texts: dict[str, str]) -> Step:
+        async def run() -> ChangeResult:
+            if isinstance(plan, Creation):
+                result = await create.commit(ctx, plan, options)
+            else:
+                rest = await update.narrowed(ctx, plan, texts, options)
+                result = (await update.commit(ctx, rest, options)).noted(
+                    "An earlier attempt at this batch had created it."
+                )
+            return await activate_if_asked(ctx, result, options | WriteOptions(activate=one_by_one))
+
+        return plan.preview.ref, run
+
+    decided = zip(plans, verdict.texts, strict=True)
+    steps = [step(plan, texts) for plan, texts in decided if texts is not None]
+    unchecked = () if wants_activation else ("The syntax of these drafts was NOT CHECKED.",)
+    batch = await run_steps(ctx, steps, verdict.notes + unchecked)
+    if wants_activation and activate_at_end:
+        return await activate_together(ctx, batch, options)
+    return batch
+
+
+async def run_steps(
+    ctx: ServiceContext, steps: Sequence[Step], notes: tuple[str, ...]
+) -> BatchResult:
+    results: list[ChangeResult] = []
+    problem, remaining = None, [ref for ref, _ in steps]
+    for ref, run in steps:
+        remaining.pop(0)
+        try:
+            results.append(await run())
+        except AdtError as error:
+            problem = f"{ref} failed: {error}"
+        if problem or not results[-1].ok:
+            break
+    return BatchResult(
+        results=tuple(results),
+        batch_id=ctx.batch,
+        problem=problem,
+        remaining=tuple(remaining),
+        notes=notes,
+    )
+
+
+async def activate_together(
+    ctx: ServiceContext, batch: BatchResult, options: WriteOptions
+) -> BatchResult:
+    """Activate what the batch has left inactive, which also checks its syntax."""
+    refs = [r.ref for r in batch.results if r.kind != "delete" and not (r.is_active or r.problem)]
+    if not refs:
+        return batch
+    try:
+        report = await activate(ctx, refs, program=options.get("main_program"))
+    except AdtError as error:
+        problem = f"The drafts are saved, but their activation failed: {error}"
+        return evolve(batch, problem="\n".join(filter(None, [batch.problem, problem])))
+    active = {item.ref for item in report.objects if item.ok}
+    results = tuple(evolve(r, is_active=True) if r.ref in active else r for r in batch.results)
+    return evolve(batch, results=results, activation=report)
+
+
+async def _prepare_all(
+    ctx: ServiceContext, items: Sequence[NewObject], options: WriteOptions
+) -> tuple[list[Creation | Plan], str | None]:
+    """The plans, and the id of the batch that they resume.
+
+    All faults are told together. No syntax is checked, as the objects build on each other.
+    """
+    unchecked = evolve(ctx, config=evolve(ctx.config, check_before_write=False))
+    faults: list[AdtError] = []
+    groups = {
+        item.name.upper(): item.package or "$TMP"
+        for item in items
+        if types.find_type(getattr(item.type, "code", str(item.type))) is types.FUNCTION_GROUP
+    }
+
+    earlier = resuming.EarlierBatch(ctx, items)
+
+    async def prepare(number: int, item: NewObject) -> Creation | Plan | None:
+        try:
+            package = groups.get(item.ref.group or "")
+            package = package and object_name(package)
+            return await resuming.prepare(unchecked, item, options, package, earlier.creation)
+        except AdtError as error:
+            error.add_note(f"(Object {number}, {item.name}.)")
+            faults.append(error)
+            return None
+
+    first = await prepare(1, items[0])  # Alone, since it finds out about the system for all.
+    rest = await gather(prepare(number, item) for number, item in enumerate(items[1:], 2))
+    plans = [plan for plan in (first, *rest) if plan]
+    counts = Counter(str(plan.preview.ref) for plan in plans)
+    faults += [
+        InvalidInput(f"{name} is listed twice.") for name, count in counts.items() if count > 1
+    ]
+    if not faults and all(isinstance(p, Plan) and resuming.is_done(p, options) for p in plans):
+        faults = [AlreadyExists(f"{plan.preview.ref} exists already.") for plan in plans]
+    if faults:
+        for fault in faults[1:]:
+            faults[0].add_note(str(fault))
+        faults[0].add_note("Nothing was created.")
+        raise faults[0]
+    return plans, earlier.id

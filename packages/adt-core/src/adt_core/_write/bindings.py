@@ -1,0 +1,119 @@
+"""Publishing a service binding, with the service's own state as the only proof."""
+
+from attrs import evolve, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._util import progress
+from adt_core._write import outcome
+from adt_core._write.review import confirm
+from adt_core.errors import AdtError, InvalidInput, NotFound, OutcomeUnknown, SapError, Unsupported
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.bindings import Binding, publication, read_binding, read_published
+from adt_core.wire.operation import Effect
+
+__all__ = ["Publication", "is_published", "set_published"]
+
+
+@frozen(kw_only=True)
+class Publication:
+    """The state of a binding's service, as it was read back."""
+
+    ref: ObjectRef
+    published: bool
+    changed: bool
+    """False if it was in this state already."""
+    protocol: str
+    notes: tuple[str, ...] = ()
+
+
+async def is_published(ctx: ServiceContext, ref: ObjectRef) -> bool:
+    """Whether all of its services and versions are."""
+    binding = await ctx.executor.run(read_binding(ref))
+    return all([await _state(ctx, each) for each in (binding, *binding.further)])
+
+
+async def set_published(
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    published: bool,  # noqa: FBT001
+    *,
+    ask: bool = False,
+) -> Publication:
+    """Publish or withdraw the service. Unless reading back confirms it, this raises.
+
+    `ask` is for a change of its own, as against a step of one that has had its review.
+    """
+    ctx.executor.require(Effect.WRITE, about=[ref])
+    ctx = ctx.workflow()
+    async with ctx.memory.turn(ref):
+        binding = await ctx.executor.run(read_binding(ref))
+        result = Publication(ref=ref, published=published, changed=False, protocol=binding.protocol)
+        services = (binding, *binding.further)
+        due = [each for each in services if await _state(ctx, each) != published]
+        if not due:
+            return result
+        if published and not binding.is_active:
+            raise InvalidInput(f"{ref} is inactive.", hint="Activate it, then publish it.")
+        if ask:
+            await ctx.executor.admit(publication(binding, published=published))
+            verb, state = ("publish", "can") if published else ("unpublish", "can no longer")
+            details = f"Its service ({binding.protocol}) {state} be called."
+            await confirm(ctx, verb, str(ref), details, destructive=False)
+        notes = await _send(ctx, due[0], published=published)
+        for each in due[1:]:
+            if await _state(ctx, each) != published:  # V4 takes its services together.
+                try:
+                    notes += await _send(ctx, each, published=published)
+                except AdtError as error:
+                    which = f"{each.service} {each.service_version}"
+                    error.add_note(f"That is about service {which}. Those before it are done.")
+                    raise
+    return evolve(result, changed=True, notes=notes)
+
+
+async def _send(ctx: ServiceContext, binding: Binding, *, published: bool) -> tuple[str, ...]:
+    ref, verb = binding.ref, "publish" if published else "unpublish"
+    op = publication(binding, published=published)
+    progress.report(f"Asking SAP to {verb} {ref}, which can take minutes")
+
+    async def state_now(_answer: object) -> bool:
+        now = await ctx.executor.run(read_binding(ref))
+        return await _state(ctx, evolve(binding, published=now.published))
+
+    def not_made(text: str) -> AdtError:
+        hint = "See transactions /IWFND/V4_ADMIN (OData V4) or /IWFND/MAINT_SERVICE (V2)."
+        return AdtError(f"{ref} is not {verb}ed. {text}", hint=hint)
+
+    sent = await outcome.attempt(
+        ctx.executor,
+        op,
+        state_now,
+        f"the {'publication' if published else 'withdrawal'} of {ref}",
+        shows=lambda state: state == published,
+        not_made=not_made,
+    )
+    reply = sent.reply
+    if isinstance(sent.error, OutcomeUnknown):
+        sent.error.hint = "The request was not sent again. Read the binding in a few minutes."
+    elif sent.error and reply and reply.failure():
+        early = "Straight after a publication SAP can refuse this: try again in some minutes."
+        refusal = f"SAP refused to {verb} {ref}: {sent.error.message}"
+        raise AdtError(refusal, hint="" if published else early)
+    if sent.error:
+        raise sent.error
+    has_news = reply and reply.text and reply.severity.upper() != "OK"
+    return sent.notes or ((reply.text,) if reply and has_news else ())
+
+
+async def _state(ctx: ServiceContext, binding: Binding) -> bool:
+    """The binding's own flag counts only where SAP has no description of the service."""
+    if not binding.collection:
+        return binding.published
+    try:
+        return await ctx.executor.run(read_published(binding))
+    except (NotFound, Unsupported):
+        return binding.published
+    except SapError as error:
+        if binding.is_active or error.leaves_doubt:
+            raise
+        return binding.published

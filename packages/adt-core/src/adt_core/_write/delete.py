@@ -1,0 +1,275 @@
+"""Deleting an object, after its content is in the journal."""
+
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
+
+from attrs import evolve, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import JournalEntry
+from adt_core._repository import presence
+from adt_core._util import progress
+from adt_core._write import authors, guards, hints, inventory, outcome, settling
+from adt_core._write.held import release_held
+from adt_core._write.inventory import Inventory
+from adt_core._write.lock_scope import LockScope, amend, journal_entry, journalled, locked
+from adt_core._write.model import ChangeResult, PartChange, WriteOptions
+from adt_core._write.review import review
+from adt_core.abap.merge import unified_diff
+from adt_core.abap.statements import split
+from adt_core.abap.text import source_hash
+from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeUnknown, SapError
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Verb
+from adt_core.ops import activation, deletion, lifecycle, locks, screen_texts
+from adt_core.ops.documents.text_elements import pool_uri, read_pool_state
+from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
+from adt_core.ops.search import main_programs
+from adt_core.ops.transport_check import transport_check
+from adt_core.wire.operation import Effect, Operation
+
+T = TypeVar("T")
+
+_AGAIN = "Read it again with version=auto, and decide whether it should still go."
+
+
+@frozen
+class Deletion:
+    """A deletion that has passed every check that needs no lock."""
+
+    info: ObjectInfo
+    preview: ChangeResult
+    found: Inventory
+    going_too: Collection[ObjectRef]
+    """The members of a group that the same call deletes or changes first."""
+    text_pool: PartInfo | None
+    """The state of text elements that the object's own lock does not cover."""
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return self.found.texts
+
+
+async def delete(
+    ctx: ServiceContext, ref: ObjectRef, expected_hash: str | None, options: WriteOptions
+) -> ChangeResult:
+    ctx = guards.begin(ctx, options, ref)
+    plan = await prepare(ctx, ref, options)
+    await _require_seen(ctx, plan, expected_hash)
+    if options.get("dry_run"):
+        return evolve(plan.preview, dry_run=True).noted(
+            *await _users(ctx, ref), *await hints.before_delete(ctx, ref)
+        )
+    verdict = await review(ctx, [plan.preview], options)
+    return (await commit(ctx, plan)).noted(*verdict.notes)
+
+
+async def prepare(
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    options: WriteOptions,
+    going_too: Collection[ObjectRef] = (),
+) -> Deletion:
+    ref.type.require(Verb.DELETE)
+    ctx.executor.require(Effect.WRITE, "SAPWrite.delete", about=[ref])  # Also for an undo.
+    info_op, transport_op = read_info(ref), transport_check(ref)
+    results = await ctx.executor.batch([info_op, transport_op])
+    info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
+    transport = await guards.admit_change(ctx, ref, results.get(transport_op), options)
+    found = await inventory.take(ctx, info)
+    _require_no_code(ref, found, going_too)
+    preview = ChangeResult(
+        kind="delete",
+        ref=ref,
+        package=info.package,
+        written=False,
+        is_active=info.is_active,
+        parts=_as_changes(found.texts),
+        transport=transport,
+    )
+    preview, pool = preview.noted(*inventory.losses(info, found)), await _text_pool(ctx, ref)
+    if pool and not pool.is_active:
+        if settling.is_another(pool.changed_by, await ctx.user()):
+            raise Conflict(
+                f"The text elements of {ref} have a draft by {pool.changed_by}. It stays.",
+                hint="SAP would leave that draft behind. Have it activated first.",
+            )
+        preview = preview.noted(
+            "The draft of its text elements is activated first, as SAP would leave it behind."
+        )
+    return Deletion(info, preview, found, going_too, pool)
+
+
+async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
+    result, ref = plan.preview, plan.info.ref
+    progress.report(f"Deleting {ref}")
+    by_service = await _takes_the_service(ctx, ref)
+    if by_service:  # It would hold our own lock against us.
+        await release_held(ctx, ref)
+    if plan.text_pool and not plan.text_pool.is_active:
+        await _take_again(ctx, plan)
+        result = result.noted(await _activate_texts(ctx, ref))
+    async with locked(ctx, ref) as window, _texts_locked(window, plan):
+        result = evolve(result, transport=guards.transport_under(window.lock, result.transport))
+        now = await _take_again(ctx, plan)
+        result = evolve(result, parts=_as_changes(now.texts))
+        entry = evolve(journal_entry(ctx, result, plan.info.description), metadata=now.metadata)
+        if not by_service:
+            op = lifecycle.delete(window.lock, result.transport)
+            result = await _send(ctx, op, result, entry, window)
+    if by_service:
+        async with ctx.memory.turn(ref):
+            result = await _send(ctx, deletion.delete(ref, result.transport), result, entry, None)
+    with suppress(OutcomeUnknown):  # A lock on what is gone must not hide the deletion.
+        await release_held(ctx, ref)
+    ctx.baselines.start_anew(ref)
+    return result.noted(*window.notes)
+
+
+async def _text_pool(ctx: ServiceContext, ref: ObjectRef) -> PartInfo | None:
+    if screen_texts.categories(ref):
+        with suppress(SapError):  # Old releases do not serve them.
+            return await ctx.executor.run(read_pool_state(ref))
+    return None
+
+
+async def _activate_texts(ctx: ServiceContext, ref: ObjectRef) -> str:
+    """A note if they stay a draft, as those of a program that was never active do."""
+    op = activation.activate([activation.text_pool(ref)], preaudit=False)
+    async with ctx.memory.turn(ref):
+        done = await outcome.attempt(
+            ctx.executor,
+            op,
+            lambda _: ctx.executor.run(read_pool_state(ref)),
+            f"the activation of the texts of {ref}",
+            shows=lambda pool: pool.is_active,
+        )
+    return "SAP did not activate the texts, so it may list their draft still." if done.error else ""
+
+
+@asynccontextmanager
+async def _texts_locked(window: LockScope, plan: Deletion) -> AsyncIterator[None]:
+    """Keep out whoever edits the text elements, or would begin to."""
+    ref = plan.info.ref
+    held = await window.executor.run(locks.lock(ref, pool_uri(ref))) if plan.text_pool else None
+    try:
+        yield
+    finally:
+        if held:
+            with suppress(AdtError):  # The end of the session frees it as well.
+                await window.executor.run(locks.unlock(held))
+
+
+async def _takes_the_service(ctx: ServiceContext, ref: ObjectRef) -> bool:
+    """A DELETE of a message class can leave an enqueue that blocks creating it again."""
+    is_needed = ref.type is types.MESSAGE_CLASS
+    return is_needed and (await ctx.executor.channel.discovery()).offers(deletion.COLLECTION)
+
+
+async def _take_again(ctx: ServiceContext, plan: Deletion) -> Inventory:
+    """Under the lock: nothing has changed, and all that the plan had is still to be journalled."""
+    ref = plan.info.ref
+    now = await inventory.take(ctx, plan.info)
+    _require_no_code(ref, now, ())
+    now.texts |= {part: plan.texts[part] for part in now.unread if part in plan.texts}
+    skipped = {*plan.found.unread, *(inventory.INCLUDE + member.name for member in plan.going_too)}
+    known = {
+        part: plan.texts.get(part, "")
+        for part in plan.texts | now.texts
+        if part not in skipped and not part.startswith(inventory.ACTIVE)
+    }
+    _require_same(ref, known, now.texts)
+    return now
+
+
+async def _send(
+    ctx: ServiceContext,
+    op: Operation[T],
+    result: ChangeResult,
+    entry: JournalEntry,
+    window: LockScope | None,
+) -> ChangeResult:
+    ref = result.ref
+
+    async def is_gone(answer: outcome.Answer[T]) -> bool:
+        if window and answer.failure and answer.failure.may_be_running:
+            await window.settle()
+        return not await presence.exists(ctx, ref)
+
+    executor, what = (window or ctx).executor, f"the deletion of {ref}"
+    async with journalled(ctx, entry):
+        done = await outcome.attempt(executor, op, is_gone, what, in_order=bool(window))
+        if done.error and done.answer.failure:
+            raise await _explained(ctx, ref, done.error)
+    # SAP can go on serving what it has deleted, so the entry stays even if the object seems to.
+    await amend(ctx, evolve(entry, state="in doubt" if done.error else "confirmed"))
+    problem = f"SAP accepted the deletion, but {ref} still exists." if done.error else None
+    result = evolve(result, written=True, is_active=False, journal_id=entry.id, problem=problem)
+    return result.noted(*done.notes)
+
+
+async def _explained(ctx: ServiceContext, ref: ObjectRef, error: AdtError) -> AdtError:
+    if isinstance(error, NotFound):
+        hint = "It still exists. This is how 7.50 refuses to delete what is in use."
+        error = SapError(error.text, status=error.status, type=error.type, key=error.key, hint=hint)
+    if isinstance(error, SapError):
+        for note in (*await _users(ctx, ref), *await hints.after_refused_delete(ctx, ref, error)):
+            error.add_note(note)
+    return error
+
+
+async def _users(ctx: ServiceContext, ref: ObjectRef) -> list[str]:
+    if ref.type is types.INCLUDE:
+        with suppress(AdtError):
+            if names := [hit.name for hit in await ctx.executor.run(main_programs(ref))]:
+                return [f"SAP does not delete {ref} while these include it: {', '.join(names)}."]
+    return []
+
+
+def _as_changes(texts: Mapping[str, str]) -> tuple[PartChange, ...]:
+    return tuple(PartChange(part, text, "") for part, text in texts.items())
+
+
+def _require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, str]) -> None:
+    texts = inventory.comparable(ref, texts)
+    for part, old in inventory.comparable(ref, known).items():
+        if old != (text := texts.get(part, "")):
+            raise Conflict(
+                f"{ref.label(part)} was changed on SAP since you saw it. It was not deleted.\n"
+                + unified_diff(old, text, old_label="as you saw it", new_label="on SAP now"),
+                hint=_AGAIN,
+            )
+
+
+async def _require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
+    ref = plan.info.ref
+    if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):
+        raise Conflict(f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_AGAIN)
+    known = {p: seen for p in ref.type.parts if (seen := ctx.baselines.get(ref, p))}
+    _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
+    read = {part for part, seen in known.items() if seen.is_whole} | (
+        {MAIN} if expected_hash else set()
+    )
+    for part, author in (await authors.others(ctx, ref, plan.info.drafts)).items():
+        if part not in read:
+            raise Conflict(
+                f"{ref.label(part)} has a draft by {author} that you have not read. It stays.",
+                hint=_AGAIN,
+            )
+
+
+def _require_no_code(ref: ObjectRef, found: Inventory, going_too: Collection[ObjectRef]) -> None:
+    """A function group would take its members' code with it, which nobody has asked for."""
+    kept = [
+        str(member)
+        for member, text in found.members.items()
+        if member not in going_too
+        and any(s.keyword not in {"FUNCTION-POOL", "INCLUDE"} for s in split(text))
+    ]
+    if kept:
+        raise InvalidInput(
+            f"{ref} still has code in {', '.join(kept)}.",
+            hint="Delete its modules and empty its includes first; each of those can be undone.",
+        )

@@ -1,0 +1,161 @@
+"""All that ADT can read of an object, which is what a deletion must put into the journal."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+from attrs import Factory, define
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import sources
+from adt_core._repository.packages import group_members, is_absent
+from adt_core.abap.text import to_lf
+from adt_core.errors import AdtError, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
+from adt_core.ops import documents, screen_texts
+from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops.documents import reads
+from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.source import StoredText
+
+INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
+"""How the names of those parts begin that are not one of the object's own sources."""
+GROUP_LINE = "line in its group"
+"""The line that names an include in its group's main source. A deletion comments it out."""
+
+_SCREENS = "screens and GUI statuses"
+_OUT_OF_REACH = {
+    types.PROGRAM: f"{_SCREENS}, variants, program attributes",
+    types.FUNCTION_GROUP: _SCREENS,
+    types.FUNCTION: "test data",
+    types.TABLE: "THE TABLE'S ROWS, indexes, technical settings",
+    types.TABLE_TYPE: "secondary keys",
+    types.SERVICE_BINDING: "services after the first",
+}
+
+
+@define
+class Inventory:
+    """The texts that are not empty, by part."""
+
+    texts: dict[str, str] = Factory(dict)
+    metadata: str = ""
+    members: dict[ObjectRef, str] = Factory(dict)
+    """The sources of a function group's modules and includes."""
+    unread: dict[str, str] = Factory(dict)
+    """Why a part could not be read."""
+
+    def add(self, part: str, text: str | AdtError) -> None:
+        if not isinstance(text, AdtError):
+            self.texts |= {part: text} if text else {}
+        elif not (is_absent(part, text) or isinstance(text, Unsupported)):
+            self.unread[part] = text.message
+
+
+async def take(ctx: ServiceContext, info: ObjectInfo) -> Inventory:
+    """Read it all. Failing to read a source is an error; failing at anything else is noted."""
+    ref, found = info.ref, Inventory()
+    newest = {part: read_content(ref, part, "inactive") for part in ref.type.parts}
+    beside = {SYMBOLS: read_content(ref, SYMBOLS, "inactive")} if ref.type.text_pool else {}
+    if not info.is_active:
+        beside |= {ACTIVE + part: read_content(ref, part, "active") for part in newest}
+    pool = {name: screen_texts.read(ref, name) for name in screen_texts.categories(ref)}
+    metadata = documents.read_document(ref, "inactive")
+    results = await ctx.executor.batch(
+        [*newest.values(), *beside.values(), *pool.values(), metadata]
+    )
+
+    for part, op in newest.items():
+        found.add(part, sources.newest_text(ctx, ref, part, results.get(op)))
+    for part, op in beside.items():
+        stored = results.get(op)
+        text = stored.text if isinstance(stored, StoredText) else stored
+        if not (part.startswith(ACTIVE) and text == found.texts.get(part.removeprefix(ACTIVE))):
+            found.add(part, text)
+    for part, read in pool.items():
+        found.add(part, results.get(read))
+    if isinstance(body := results.get(metadata), bytes):
+        found.metadata = to_lf(body.decode(errors="replace"))
+    if ref.type is types.MESSAGE_CLASS:
+        pages = reads.long_texts(ref, documents.root_of(ref, results[newest[MAIN]].body))
+        results = await ctx.executor.batch(pages.values())
+        for number, page in pages.items():
+            found.add(LONG_TEXT + number, results.get(page))
+    if ref.type is types.GROUP_INCLUDE and ref.container:
+        (frame,) = await sources.read_parts(ctx, [(ref.container, MAIN)], "auto")
+        found.add(GROUP_LINE, next(filter(_names(ref), frame.text.split("\n")), ""))
+    found.members = await member_sources(ctx, ref)
+    found.texts |= as_parts(found.members)
+    return found
+
+
+def _names(include: ObjectRef) -> Callable[[str], object]:
+    return re.compile(rf"(?i)\s*INCLUDE\s+{re.escape(include.name)}\s*\.").match
+
+
+def with_line_back(include: ObjectRef, line: str, frame: str) -> str:
+    """A group's main source with a restored include in its old place, and not where SAP adds it."""
+    lines = frame.split("\n")
+    comments = (at for at, x in enumerate(lines) if x[:1] == "*" and x[1:].strip() == line.strip())
+    if (place := next(comments, None)) is None:
+        return frame
+    lines[place] = line
+    return "\n".join(x for at, x in enumerate(lines) if at == place or not _names(include)(x))
+
+
+def include_of(group: ObjectRef, part: str) -> ObjectRef:
+    return ObjectRef(types.GROUP_INCLUDE, part.removeprefix(INCLUDE), group.name)
+
+
+async def member_sources(ctx: ServiceContext, ref: ObjectRef) -> dict[ObjectRef, str]:
+    if ref.type is not types.FUNCTION_GROUP:
+        return {}
+    members = [(member, MAIN) for member in await group_members(ctx, ref)]
+    return {each.ref: each.text for each in await sources.read_parts(ctx, members, "auto")}
+
+
+def as_parts(members: dict[ObjectRef, str]) -> dict[str, str]:
+    """The includes, but for the list of modules, which SAP alone writes."""
+    return {
+        INCLUDE + member.name: text
+        for member, text in members.items()
+        if text and member.type is not types.FUNCTION and not member.name.endswith("UXX")
+    }
+
+
+def comparable(ref: ObjectRef, texts: Mapping[str, str]) -> dict[str, str]:
+    """Without the lines of a group's main source that SAP adds or comments out for an include."""
+    if ref.type is not types.FUNCTION_GROUP or MAIN not in texts:
+        return dict(texts)
+    added = re.compile(rf"(?i)\*?\s*(INCLUDE\s+{re.escape(ref.generated('L'))}\w+\s*\.\s*)?")
+    kept = (line for line in texts[MAIN].split("\n") if not added.fullmatch(line))
+    return {**texts, MAIN: "\n".join(kept)}
+
+
+def by_hand(parts: Iterable[str]) -> list[str]:
+    """The parts that a creation cannot write."""
+    return [part for part in parts if part.startswith((ACTIVE, LONG_TEXT))]
+
+
+def losses(info: ObjectInfo, found: Inventory) -> list[str]:
+    """What an undo of the deletion would not bring back, for the person who decides on it."""
+    notes = [
+        f"An undo cannot restore its {'text symbols' if part == SYMBOLS else part},"
+        f" as reading failed: {reason}"
+        for part, reason in found.unread.items()
+    ]
+    notes += [
+        f"It has a draft. An undo restores the {part} version too only if it activates."
+        for part in found.texts
+        if part.startswith(ACTIVE)
+    ]
+    if long_texts := [part for part in found.texts if part.startswith(LONG_TEXT)]:
+        notes.append(f"An undo cannot write {', '.join(long_texts)}. The history has the text.")
+    lost = [
+        info.processing_type not in {"", "normal"} and f"processing type {info.processing_type}",
+        info.category not in {"", "generalObjectType"} and f"class category {info.category}",
+        _OUT_OF_REACH.get(info.ref.type),
+        "translations, documentation, older versions",
+    ]
+    return [*notes, f"An undo does not bring back: {', '.join(x for x in lost if x)}."]

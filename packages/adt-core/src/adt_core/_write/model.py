@@ -1,0 +1,145 @@
+"""What goes into the write path, and what comes out."""
+
+from collections.abc import Callable, Mapping
+from typing import Self, TypedDict
+
+from attrs import evolve, frozen
+
+from adt_core._gate.journal import Kind
+from adt_core._write.activation import ActivationReport
+from adt_core.abap.merge import diff_stat, unified_diff
+from adt_core.abap.text import source_hash, within_limits
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content, ObjectType
+from adt_core.ops.checks import CheckReport
+
+
+class WriteOptions(TypedDict, total=False):
+    """The keyword arguments that every change takes."""
+
+    transport: str | None
+    """The request to record it in. By default, the one that holds the object."""
+    check: bool | None
+    """Whether syntax errors that it introduces block it. By default, as configured."""
+    dry_run: bool
+    """Prepare and check, but write nothing."""
+    preflight: bool
+    """Whether our own checks of CDS and RAP rules run. They do by default."""
+    lint: bool | None
+    """Whether errors that abaplint finds in it block it. By default as configured, but not with
+    `check=False`, which asks for a draft in spite of errors."""
+    activate: bool
+    main_program: str | None
+    """For an include that is used by several programs."""
+
+
+def check_options(options: WriteOptions) -> None:
+    """A misspelt `dry_run` must not become a write."""
+    if unknown := options.keys() - WriteOptions.__annotations__.keys():
+        raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
+
+
+@frozen
+class Edit:
+    """A change to one source part, as a function from the old text to the new."""
+
+    apply: Callable[[str], str]
+    part: str = MAIN
+    expected_hash: str | None = None
+    """Names the text that the caller based it on. By default, that is found by content."""
+    base: str | None = None
+    """The text that it is based on, where a file's records say so."""
+    overwrite: bool = False
+    """It is based on whatever text SAP holds."""
+    is_whole: bool = False
+    """It replaces the text without looking at it."""
+    replaces: bool = False
+    """It drops lines that it does not quote, so the caller must have seen those."""
+    piece: Callable[[str], range] | None = None
+    """Finds the lines, counted from 0, that it replaces in a text, such as those of a method."""
+    is_own_merge: bool = False
+    """It finds conflicts itself, so it is applied to whatever text SAP holds."""
+
+
+def storable(type: ObjectType, source: str) -> str:
+    """The text as SAP would store it, if it is within the limits."""
+    is_abap = type.content is Content.ABAP
+    return within_limits(source, abap=is_abap, keep_blanks=not is_abap)
+
+
+def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -> dict[str, object]:
+    """The fields that a caller sets. The Markdown of a documentation counts as one."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    if ref.type.content is not Content.DOCUMENT:
+        if stated := [name for name, value in given.items() if value]:
+            raise InvalidInput(f"A {ref.type.label} has source, and no field {stated[0]}.")
+        return {}
+    return given | ({"source": source} if source.strip() else {})
+
+
+def whole_text(type: ObjectType, source: str, part: str) -> Edit:
+    text = storable(type, source)
+    if not text:
+        raise InvalidInput(
+            "The source is empty, which would wipe the object.",
+            hint='To clear an include, write the comment line *"* to it.',
+        )
+    return Edit(lambda _old: text, part, is_whole=True, replaces=True)
+
+
+@frozen
+class PartChange:
+    """What happens to one source part."""
+
+    part: str
+    before: str
+    after: str
+    merged: str = ""
+    """The diff of what had changed on SAP since the caller read it, and was kept."""
+
+    @property
+    def hash(self) -> str:
+        return source_hash(self.after)
+
+    @property
+    def diff(self) -> str:
+        return unified_diff(self.before, self.after)
+
+    @property
+    def line_counts(self) -> tuple[int, int]:
+        """Lines added and removed."""
+        return diff_stat(self.before, self.after)
+
+
+@frozen(kw_only=True)
+class ChangeResult:
+    """The true outcome of a change."""
+
+    kind: Kind
+    ref: ObjectRef
+    package: str
+    written: bool
+    """False after a dry run, and if SAP held this text already."""
+    is_active: bool
+    dry_run: bool = False
+    parts: tuple[PartChange, ...] = ()
+    transport: str | None = None
+    description: str = ""
+    """The one that a new object gets."""
+    check: CheckReport | None = None
+    """None if no syntax check was asked for."""
+    activation: ActivationReport | None = None
+    journal_id: str | None = None
+    problem: str | None = None
+    """Why the outcome falls short of what was asked, although the change was made."""
+    is_partial: bool = False
+    """A review declined some of it."""
+    notes: tuple[str, ...] = ()
+
+    def noted(self, *notes: str) -> Self:
+        return evolve(self, notes=(*self.notes, *filter(None, notes)))
+
+    @property
+    def ok(self) -> bool:
+        return self.problem is None and (self.activation is None or self.activation.ok)

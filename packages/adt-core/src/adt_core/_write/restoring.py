@@ -1,0 +1,178 @@
+"""Bringing a deleted object back from its journal entry."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from attrs import evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import JournalEntry
+from adt_core._repository import presence
+from adt_core._write import create, guards, inventory, outcome, resuming, settling, update
+from adt_core._write.create import Creation, NewObject
+from adt_core._write.lock_scope import LockScope, amend, locked
+from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
+from adt_core._write.update import Plan
+from adt_core.abap.skeleton import is_skeleton
+from adt_core.errors import AdtError, Conflict
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops import screen_texts
+from adt_core.ops.content import SYMBOLS
+from adt_core.ops.metadata import decode_info
+from adt_core.wire.http import Response
+
+
+async def prepare(
+    ctx: ServiceContext, entry: JournalEntry, options: WriteOptions, group_package: str | None
+) -> Creation | Plan:
+    ref, texts = entry.ref, {**entry.before, **active_versions(entry, options)}
+    main = texts.get(MAIN, "")
+    if options.get("activate") and entry.metadata:
+        info = decode_info(ref, Response(200, {}, entry.metadata.encode()))
+        for part, author in info.drafts_of_others(await ctx.user()).items():
+            if part not in active_versions(entry, options):
+                raise Conflict(
+                    f"{ref.label(part)} was a draft by {author} that has never been active."
+                    " Nothing was undone.",
+                    hint="Undo without activate.",
+                )
+    is_document = ref.type.content is Content.DOCUMENT
+    new = NewObject(
+        type=ref.type,
+        name=ref.name,
+        group=ref.group,
+        package=entry.package,
+        description=entry.description,
+        transport=options.get("transport"),
+        source="" if is_document else main,
+        document=main if is_document else None,
+        includes={part: text for part, text in texts.items() if part in ref.type.includes},
+        fixed_point_arithmetic='fixPointArithmetic="false"' not in entry.metadata,
+    )
+    return await resuming.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
+
+
+def active_versions(entry: JournalEntry, options: WriteOptions) -> dict[str, str]:
+    """What was in force beside a draft, by part. An undo that activates must not take the draft."""
+    found = {
+        part: entry.before[inventory.ACTIVE + part]
+        for part in entry.ref.type.parts
+        if options.get("activate") and inventory.ACTIVE + part in entry.before
+    }
+    # This is what SAP serves as the active version of a class that never had one.
+    is_generated = entry.ref.type is types.CLASS and MAIN in found and is_skeleton(found[MAIN])
+    return {} if is_generated else found
+
+
+async def add_drafts(
+    ctx: ServiceContext, entry: JournalEntry, result: ChangeResult, options: WriteOptions
+) -> ChangeResult:
+    """Put the drafts back, on top of the active versions that the object was created with."""
+    ref, active = entry.ref, active_versions(entry, options)
+    if not active:
+        return result
+    edits = [_edit(ref, part, None, entry.before.get(part, "")) for part in active]
+    options = options | WriteOptions(transport=result.transport)
+    try:
+        drafts = await update.commit(ctx, await update.prepare(ctx, ref, edits, options), options)
+    except AdtError as error:
+        return evolve(result, problem=f"Its draft is only in the history of {entry.id}: {error}")
+    note = "Its last active version was restored, and then its draft, which stays inactive."
+    return evolve(result, problem=drafts.problem, parts=drafts.parts).noted(note)
+
+
+async def complete(
+    ctx: ServiceContext, entry: JournalEntry, result: ChangeResult, options: WriteOptions
+) -> list[ChangeResult]:
+    """Write what the creation does not take: text elements, and a group's includes.
+
+    The first result is the object's. Repeating this does no harm.
+    """
+    ref, members = entry.ref, []
+    options = options | WriteOptions(transport=result.transport)
+    attempt = await _attempt(ctx, entry)
+    result = await add_text_elements(ctx, result, entry.before, attempt, options)
+    for part, text in entry.before.items():
+        if part.startswith(inventory.INCLUDE):
+            include = inventory.include_of(ref, part)
+            generated = attempt.after.get(part) if attempt else None
+            members.append(await _write_include(ctx, include, text, generated, options))
+    if ref.container and (line := entry.before.get(inventory.GROUP_LINE)):
+        edit = Edit(partial(inventory.with_line_back, ref, line), MAIN, is_own_merge=True)
+        frame = await _write(ctx, ref.container, edit, options)
+        result = evolve(result, problem=result.problem or frame.problem)
+    restored = {inventory.ACTIVE + part for part in active_versions(entry, options)}
+    if left := [part for part in inventory.by_hand(entry.before) if part not in restored]:
+        result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")
+    return [result, *(member for member in members if member.written or not member.is_active)]
+
+
+async def add_text_elements(
+    ctx: ServiceContext,
+    result: ChangeResult,
+    parts: Mapping[str, str],
+    creation: JournalEntry | None,
+    options: WriteOptions,
+) -> ChangeResult:
+    """Give a new object the text elements that are among `parts`."""
+    ref, options = result.ref, options | WriteOptions(transport=result.transport)
+    if symbols := parts.get(SYMBOLS):
+        pool = await _write(ctx, ref, _edit(ref, SYMBOLS, "", symbols), options)
+        is_active = result.is_active and pool.is_active
+        result = evolve(result, problem=pool.problem, is_active=is_active).noted(*pool.notes)
+    texts = {c: parts[c] for c in screen_texts.categories(ref) if c in parts}
+    if texts and creation:
+        await amend(ctx, evolve(creation, after={**creation.after, **texts}))
+        changes = [PartChange(category, "", text) for category, text in texts.items()]
+        async with locked(ctx, ref, changes) as window:
+            transport = guards.transport_under(window.lock, result.transport)
+            for category, text in texts.items():
+                await _write_screen_texts(window, category, text, transport)
+        result = evolve(result, is_active=False).noted(*window.notes)
+    return result
+
+
+async def _attempt(ctx: ServiceContext, deletion: JournalEntry) -> JournalEntry | None:
+    """The creation by the latest undo of this deletion."""
+    later = reversed(await settling.entries_since(ctx, deletion))
+    return next((e for e in later if e.kind == "create" and deletion.id in e.undoes), None)
+
+
+async def _write_include(
+    ctx: ServiceContext, ref: ObjectRef, text: str, generated: str | None, options: WriteOptions
+) -> ChangeResult:
+    if await presence.exists(ctx, ref):
+        return await _write(ctx, ref, _edit(ref, MAIN, generated, text), options)
+    new = NewObject(type=ref.type, name=ref.name, group=ref.group, source=text)
+    return await create.commit(ctx, await create.prepare(ctx, new, options), options)
+
+
+def _edit(ref: ObjectRef, part: str, generated: str | None, text: str) -> Edit:
+    return Edit(partial(_replacing, ref.label(part), generated, text), part, is_own_merge=True)
+
+
+async def _write(
+    ctx: ServiceContext, ref: ObjectRef, edit: Edit, options: WriteOptions
+) -> ChangeResult:
+    return await update.commit(ctx, await update.prepare(ctx, ref, [edit], options), options)
+
+
+def _replacing(label: str, generated: str | None, text: str, now: str) -> str:
+    """If it is unknown what SAP generated, any text is replaced. The journal keeps it."""
+    if generated is not None and now not in {generated, text}:
+        raise Conflict(f"{label} was written by somebody else meanwhile, and stays as it is.")
+    return text
+
+
+async def _write_screen_texts(
+    window: LockScope, category: str, text: str, transport: str | None
+) -> None:
+    ref = window.lock.ref
+    read = partial(window.executor.run, screen_texts.read(ref, category))
+    now = await read()
+    if now != _replacing(ref.label(category), "", text, now):
+        op, what = screen_texts.write(window.lock, category, text, transport), ref.label(category)
+        done = await outcome.send(window.executor, op, lambda _: read(), what, in_order=True)
+        window.notes += done.notes

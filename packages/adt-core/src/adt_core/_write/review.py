@@ -1,0 +1,196 @@
+"""Putting a prepared change before a person, hunk by hunk. No lock is held meanwhile."""
+
+import asyncio
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from attrs import astuple, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core.abap.hunk_groups import Group, grouped
+from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_diff
+from adt_core.errors import Declined, Refused
+from adt_core.objects.types import MAIN, Content
+from adt_core.policy import setting
+from adt_core.proposal import Proposal, ReviewItem
+
+_MOST_UNITS = 4
+"""How many methods an item's subject names."""
+
+
+@frozen
+class Question:
+    """An item that is not a change of text. A destructive one is asked about by default."""
+
+    kind: str
+    subject: str
+    details: str = ""
+    destructive: bool = False
+
+
+@frozen
+class Verdict:
+    """For each change, the texts to write by part; None if all of it was declined."""
+
+    texts: list[dict[str, str] | None]
+    notes: tuple[str, ...] = ()
+    declined: tuple[Question, ...] = ()
+
+
+async def review(
+    ctx: ServiceContext,
+    changes: Sequence[ChangeResult],
+    options: WriteOptions,
+    questions: Sequence[Question] = (),
+    *,
+    destructive: bool = False,
+) -> Verdict:
+    """Ask if the system's setting calls for it. A deletion is always destructive.
+
+    It is an error if no change is accepted or, where no text changes, no question.
+    """
+    risky = destructive or any(change.kind == "delete" for change in changes)
+    is_due = _is_due(ctx, destructive=risky or any(q.destructive for q in questions))
+    pieces = await asyncio.to_thread(lambda: list(map(_pieces, changes))) if is_due else []
+    if options.get("activate") and not (any(pieces) or questions):
+        questions = _activation(changes)
+    if not (is_due and ctx.reviewer and (any(pieces) or questions)):
+        return Verdict([_after(change) for change in changes])
+
+    written = [
+        Question(change.kind, piece.subject, piece.diff, destructive or change.kind == "delete")
+        for change, own in zip(changes, pieces, strict=True)
+        for piece in own
+    ]
+    proposal = _proposal(ctx, [*written, *questions], changes, options)
+    decision = await ctx.reviewer(proposal)
+    ctx.executor.record_review(proposal, decision, about=proposal.objects, by=decision.by or None)
+    if not any(item.number in decision.accepted for item in proposal.items[: len(written) or None]):
+        raise Declined("\n".join(["Nothing was changed.", *decision.report(proposal)]))
+    taken = iter(item.number in decision.accepted for item in proposal.items)
+    chosen = [[piece for piece in own if next(taken)] for own in pieces]
+    return Verdict(
+        [_texts(*triple) for triple in zip(changes, pieces, chosen, strict=True)],
+        decision.report(proposal),
+        tuple(question for question in questions if not next(taken)),
+    )
+
+
+async def confirm(
+    ctx: ServiceContext, kind: str, subject: str, details: str, *, destructive: bool
+) -> None:
+    """Ask about a change that is not one of text, such as a release. Declining it is an error."""
+    await review(ctx, [], {}, [Question(kind, subject, details, destructive)])
+
+
+def _activation(changes: Sequence[ChangeResult]) -> list[Question]:
+    drafts = ", ".join(str(change.ref) for change in changes if not change.is_active)
+    return [Question("activate", drafts, "The draft has this text already.")] if drafts else []
+
+
+def _is_due(ctx: ServiceContext, *, destructive: bool) -> bool:
+    mode = ctx.config.review
+    if mode == "always" and ctx.reviewer is None:
+        with ctx.executor.auditing_refusals():
+            raise Refused(
+                f"Refused: {setting('review')} is always, and this client has no reviewer."
+            )
+    return mode == "always" or (mode == "destructive" and destructive)
+
+
+def _proposal(
+    ctx: ServiceContext,
+    asked: Sequence[Question],
+    changes: Sequence[ChangeResult],
+    options: WriteOptions,
+) -> Proposal:
+    items = tuple(ReviewItem(number, *astuple(own)) for number, own in enumerate(asked, 1))
+    details = tuple(_details(changes, options))
+    texts = [(c.ref.uri, [(p.part, p.before, p.after) for p in c.parts]) for c in changes]
+    facts = json.dumps([ctx.config.identity, list(map(astuple, items)), details, texts])
+    token = hashlib.sha256(facts.encode()).hexdigest()[:16]
+    return Proposal(ctx.config.name, items, token, details, tuple(str(c.ref) for c in changes))
+
+
+def _details(changes: Sequence[ChangeResult], options: WriteOptions) -> Iterator[str]:
+    if any(change.kind != "delete" for change in changes):
+        within = f", within {name}" if (name := options.get("main_program")) else ""
+        yield (
+            f"Activation: yes{within}. What you accept goes live."
+            if options.get("activate")
+            else "Activation: no. This call leaves a draft."
+        )
+        if options.get("check") is False:
+            yield "Syntax check: errors do not stop the write."
+    by_transport = defaultdict(list)
+    for change in changes:
+        by_transport[change.transport or "none"].append(str(change.ref))
+    for transport, names in by_transport.items():
+        which = f", for {', '.join(names)}" if len(by_transport) > 1 else ""
+        yield f"Transport: {transport}{which}."
+    for change in changes:
+        if change.description:
+            yield f"Description of {change.ref}: {change.description!r}"
+        yield from (f"{change.ref}: {note}" if len(changes) > 1 else note for note in change.notes)
+
+
+@frozen
+class _Piece:
+    """What one item changes. Without `hunks`, that is all of the object."""
+
+    subject: str
+    diff: str
+    hunks: tuple[tuple[str, Hunk], ...] = ()
+
+
+def _pieces(change: ChangeResult) -> list[_Piece]:
+    changed = [part for part in change.parts if part.after != part.before]
+    if change.kind != "update" or (changed and change.ref.type.content is Content.DOCUMENT):
+        diffs = (
+            unified_diff(p.before, p.after, old_label=p.part, new_label=p.part) for p in changed
+        )
+        return [_Piece(f"{change.ref.label(MAIN)} in {change.package}", "\n".join(diffs))]
+    before = {part.part: part.before for part in changed}
+    if change.ref.type.content is Content.ABAP:
+        groups = grouped(before, {part.part: part.after for part in changed})
+    else:
+        groups = [Group(((p.part, hunk),)) for p in changed for hunk in hunks(p.before, p.after)]
+    lines = {part: text.split("\n") if text else [] for part, text in before.items()}
+    return [_piece(change, group, lines) for group in groups]
+
+
+def _piece(change: ChangeResult, group: Group, lines: dict[str, list[str]]) -> _Piece:
+    shown = {
+        part: show_hunks(lines[part], [hunk for _, hunk in own])
+        for part, own in groupby(group.hunks, lambda placed: placed[0])
+    }
+    (part, diff), *others = shown.items()
+    if others:
+        part, diff = MAIN, "\n".join(f"--- {p}\n+++ {p}\n{text}" for p, text in shown.items())
+    units = list(group.units[:_MOST_UNITS])
+    if more := len(group.units) - len(units):
+        units.append(f"{more} more")
+    subject = ", ".join([f"{change.ref.label(part)} in {change.package}", *units])
+    return _Piece(subject, diff, group.hunks)
+
+
+def _texts(
+    change: ChangeResult, offered: list[_Piece], chosen: list[_Piece]
+) -> dict[str, str] | None:
+    if len(chosen) == len(offered):
+        return _after(change)
+    if not chosen:
+        return None
+    kept = [placed for piece in chosen for placed in piece.hunks]
+    return {
+        own.part: apply_hunks(own.before, [hunk for part, hunk in kept if part == own.part])
+        for own in change.parts
+    }
+
+
+def _after(change: ChangeResult) -> dict[str, str]:
+    return {part.part: part.after for part in change.parts}

@@ -1,0 +1,207 @@
+"""Finding out what became of journalled changes whose outcome is not known yet."""
+
+import asyncio
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from attrs import evolve, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import JournalEntry
+from adt_core._repository import presence
+from adt_core._repository.packages import is_absent
+from adt_core._write import inventory
+from adt_core._write.activation_scope import has_text_draft
+from adt_core._write.lock_scope import amend
+from adt_core._write.parts import is_alike
+from adt_core.abap.merge import merge
+from adt_core.abap.skeleton import is_skeleton
+from adt_core.abap.text import is_template
+from adt_core.errors import AdtError
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops.documents.revert import revert
+from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.source import Version
+
+_MAY_STILL_ARRIVE = timedelta(hours=1)
+"""So long, a change that was not found is looked for again: SAP may have been slow at it."""
+
+
+@frozen
+class _Seen:
+    """An object as it was after a change. `info` is missing if a later entry tells all."""
+
+    texts: Mapping[str, str]
+    info: ObjectInfo | None = None
+
+
+def is_open(entry: JournalEntry) -> bool:
+    """A look at SAP could tell more than the journal does."""
+    if entry.state == "not made":
+        return datetime.now(UTC) - datetime.fromisoformat(entry.time) < _MAY_STILL_ARRIVE
+    return entry.state != "confirmed" or entry.awaits_activation
+
+
+async def settle(ctx: ServiceContext, entry: JournalEntry) -> JournalEntry:
+    """The entry with what SAP shows now, which is also stored."""
+    if not is_open(entry):
+        return entry
+    async with ctx.memory.turn(entry.ref):
+        if entry.state == "confirmed":
+            settled = evolve(entry, awaits_activation=await _has_draft(ctx, entry))
+        else:
+            settled = _judge(entry, await _look(ctx, entry), await ctx.user())
+        if settled != entry:
+            await amend(ctx, settled, was=entry)
+    return settled
+
+
+async def entries_since(ctx: ServiceContext, entry: JournalEntry) -> list[JournalEntry]:
+    """The later entries on the same object, oldest first."""
+    later = await asyncio.to_thread(ctx.journal.since, entry.id)
+    return [each for each in later if each.ref == entry.ref]
+
+
+async def read_texts(
+    ctx: ServiceContext, ref: ObjectRef, parts: Iterable[str], version: Version = "inactive"
+) -> dict[str, str]:
+    reads = {part: read_content(ref, part, version) for part in parts}
+    results = await ctx.executor.batch(reads.values())
+    texts = {}
+    for part, op in reads.items():
+        stored = results.get(op)
+        texts[part] = (
+            "" if isinstance(stored, AdtError) and is_absent(part, stored) else results[op].text
+        )
+    return texts
+
+
+def without(entry: JournalEntry, part: str, text: str) -> str | None:
+    """`text` with an update taken out. None if the same lines were changed again."""
+    before, after = entry.before[part], entry.after[part]
+    is_document = entry.ref.type.content is Content.DOCUMENT
+    return revert(before, after, text) if is_document else merge(after, before, text)
+
+
+def holds(entry: JournalEntry, part: str, text: str) -> bool | None:
+    """Whether an update is in a text. None if later changes hide that."""
+    before, after = entry.before[part], entry.after[part]
+    if text == before:
+        return False
+    if is_alike(text, after):
+        return True
+    if not before and is_template(text):  # A new include was made, but never written.
+        return False
+    reverted = without(entry, part, text)
+    return None if reverted is None else reverted != text
+
+
+async def journal_generated(ctx: ServiceContext, entry: JournalEntry) -> JournalEntry:
+    """Note what SAP generated for a new object, lest an undo take it for somebody's work."""
+    ref, is_empty = entry.ref, not entry.after
+    with suppress(AdtError):
+        generated = {} if MAIN in entry.after else await read_texts(ctx, ref, [MAIN])
+        generated |= inventory.as_parts(await inventory.member_sources(ctx, ref))
+        if generated or is_empty:
+            state = "confirmed" if is_empty else entry.state
+            entry = evolve(entry, after={**entry.after, **generated}, state=state)
+            await amend(ctx, entry)
+    return entry
+
+
+async def journal_failed_fill(ctx: ServiceContext, entry: JournalEntry, error: AdtError) -> None:
+    """A new object did not get all its content. Note what it holds, unless more may arrive."""
+    entry = evolve(entry, state="in doubt")
+    await amend(ctx, entry)
+    if not error.leaves_doubt:
+        with suppress(AdtError):
+            await settle(ctx, entry)
+
+
+async def _has_draft(ctx: ServiceContext, entry: JournalEntry) -> bool:
+    info = await presence.find(ctx, entry.ref)
+    if info and info.is_active and SYMBOLS in entry.after:
+        return await has_text_draft(ctx, entry.ref)
+    return bool(info and not info.is_active)
+
+
+async def _look(ctx: ServiceContext, entry: JournalEntry) -> _Seen | None:
+    """None if the object was absent. What our next change replaced is the earliest look."""
+    ref = entry.ref
+    texts: dict[str, str] = {}
+    parts = [part for part in entry.after if part in {*ref.type.parts, SYMBOLS}]
+    if entry.kind == "create" and MAIN not in parts:
+        parts.append(MAIN)
+    for later in await entries_since(ctx, entry):
+        if later.kind == "create":
+            return None
+        texts = {**later.before, **texts}
+        if later.kind == "delete" or texts.keys() >= set(parts):
+            return _Seen({part: texts.get(part, "") for part in parts})
+    if not (info := await presence.find(ctx, ref)):
+        return None
+    texts |= await read_texts(ctx, ref, (part for part in parts if part not in texts))
+    return _Seen({part: texts[part] for part in parts}, info)
+
+
+def _judge(entry: JournalEntry, seen: _Seen | None, user: str) -> JournalEntry:
+    if entry.kind == "delete":
+        return evolve(entry, state="not made" if seen else "confirmed")
+    if entry.kind == "create":
+        if not seen or (seen.info and is_another(seen.info.created_by, user)):
+            return evolve(entry, state="not made")
+        return _judge_content(entry, seen, user)
+    verdicts = {part: seen and holds(entry, part, seen.texts[part]) for part in entry.after}
+    if not seen or None in verdicts.values():
+        return entry if entry.state == "not made" else evolve(entry, state="in doubt")
+    made = [part for part in entry.after if verdicts[part]]
+    if not made:
+        return evolve(entry, state="not made")
+    return evolve(
+        entry,
+        state="confirmed",
+        before={part: entry.before[part] for part in made},
+        after=_as_stored(entry, made, seen),
+        is_complete=entry.is_complete and len(made) == len(verdicts),
+    )
+
+
+def _judge_content(entry: JournalEntry, seen: _Seen, user: str) -> JournalEntry:
+    """The object was created. Parts that were never written hold what SAP generated."""
+    is_ours = not (seen.info and is_another(seen.info.changed_by, user))
+    unwritten = {
+        part: text
+        for part, text in seen.texts.items()
+        if not (part in entry.after and is_alike(text, entry.after[part]))
+        and (is_template(text) or (is_ours and part == MAIN and _is_generated(entry.ref, seen)))
+    }
+    return evolve(
+        entry,
+        state="confirmed",
+        after=_as_stored(entry, list(entry.after), seen) | unwritten,
+        is_complete=entry.is_complete and not unwritten.keys() & entry.after.keys(),
+    )
+
+
+def _as_stored(entry: JournalEntry, parts: Sequence[str], seen: _Seen) -> dict[str, str]:
+    """Our texts, in SAP's layout where that is all the difference."""
+    pairs = {part: (entry.after[part], seen.texts.get(part, "")) for part in parts}
+    return {part: now if is_alike(now, ours) else ours for part, (ours, now) in pairs.items()}
+
+
+def _is_generated(ref: ObjectRef, seen: _Seen) -> bool:
+    text = seen.texts[MAIN]
+    if ref.type.content is Content.ABAP:
+        return is_skeleton(text)
+    if ref.type is types.MESSAGE_CLASS:
+        return not json.loads(text)["messages"]
+    return not (seen.info and seen.info.is_active)
+
+
+def is_another(author: str, user: str) -> bool:
+    return bool(author and user) and author.upper() != user

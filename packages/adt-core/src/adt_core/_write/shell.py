@@ -1,0 +1,73 @@
+"""The empty object that a create makes, before its first text is written."""
+
+from contextlib import suppress
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import presence
+from adt_core._repository.system import release
+from adt_core._write import outcome
+from adt_core._write.lock_scope import LockScope
+from adt_core.errors import AdtError, SapError, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops import lifecycle, locks
+from adt_core.ops.lifecycle import Header
+
+_FIRST_RELEASE_WITH_SESSIONS = 751
+
+
+async def require_locks(ctx: ServiceContext) -> None:
+    """Where no lock holds, an object can be created, but neither written nor deleted."""
+    number = (await release(ctx)).number
+    if not number or number >= _FIRST_RELEASE_WITH_SESSIONS:
+        return
+    async with ctx.executor.stateful() as session:
+        await session.run(locks.keep_alive())
+        if session.context_has_ended:
+            raise Unsupported(
+                f"This system (release {number}) keeps no lock between requests, so the new object"
+                " could not be written. Nothing was created.",
+                hint="Below 7.51, writing needs the enhancement abapfs_extensions on the server.",
+            )
+
+
+async def create_shell(
+    ctx: ServiceContext, header: Header, transport: str | None
+) -> tuple[str, ...]:
+    """The result is the notes on it."""
+
+    async def is_made(answer: outcome.Answer[None]) -> bool:
+        # After a success, the lock or read that follows fails if the object is not there.
+        if not answer.failure:
+            return True
+        return await _is_ours(ctx, header.ref)
+
+    op = lifecycle.create(header, transport)
+    return (await outcome.send(ctx.executor, op, is_made, f"the creation of {header.ref}")).notes
+
+
+async def delete_shell(
+    ctx: ServiceContext, window: LockScope, refusal: AdtError, transport: str | None
+) -> bool:
+    """Take the create back, if SAP has refused the first text. False if the object stays."""
+    ref = window.lock.ref
+    # A message class that is deleted this way can stay enqueued.
+    if type(refusal) is not SapError or refusal.status >= 500 or ref.type is types.MESSAGE_CLASS:
+        return False
+
+    async def is_gone(_answer: outcome.Answer[None]) -> bool:
+        await window.settle()
+        return not await presence.exists(ctx, ref)
+
+    with suppress(AdtError):
+        if await _is_ours(ctx, ref):
+            op, what = lifecycle.delete(window.lock, transport), f"the deletion of {ref}"
+            await outcome.send(window.executor, op, is_gone, what, in_order=True)
+            return True
+    return False
+
+
+async def _is_ours(ctx: ServiceContext, ref: ObjectRef) -> bool:
+    """It exists, and nobody else has saved it."""
+    info = await presence.find(ctx, ref)
+    return bool(info and info.changed_by.upper() in {"", (await ctx.user()).upper()})

@@ -1,0 +1,337 @@
+"""Reverting journalled changes through the write path, so that later work is never overwritten.
+
+A change counts as undone only once its undo has run to the end. Each step can be repeated, so an
+undo that failed anywhere is finished by calling it again.
+"""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import AsyncIterator, Container, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from attrs import Factory, define, evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import JournalEntry, new_id
+from adt_core._repository import presence
+from adt_core._write import bindings, create, delete, guards, inventory, restoring, settling, update
+from adt_core._write.batch import BatchResult, activate_together, run_steps
+from adt_core._write.create import Creation
+from adt_core._write.delete import Deletion
+from adt_core._write.draft_review import review_change
+from adt_core._write.lock_scope import amend
+from adt_core._write.model import ChangeResult, Edit, WriteOptions
+from adt_core._write.update import Plan
+from adt_core.abap.merge import unified_diff
+from adt_core.abap.statements import split
+from adt_core.abap.text import is_template
+from adt_core.errors import AdtError, Conflict, NotFound
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops.content import SYMBOLS
+
+
+@define
+class _Reversal:
+    """All that the chosen entries did to one object, newest first, and how to take it back."""
+
+    entries: list[JournalEntry]
+    plan: Plan | Creation | Deletion | None = None
+    members: list[ChangeResult] = Factory(list)
+    """The includes that came back with a function group."""
+    is_finished: bool = False
+
+    @property
+    def ref(self) -> ObjectRef:
+        return self.entries[0].ref
+
+    @property
+    def made(self) -> list[JournalEntry]:
+        return [entry for entry in self.entries if entry.state != "not made"]
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(entry.id for entry in self.entries)
+
+    @property
+    def restores(self) -> bool:
+        return self.made[0].kind == "delete" and self.made[-1].kind != "create"
+
+
+async def undo(
+    ctx: ServiceContext, entries: Sequence[JournalEntry], options: WriteOptions
+) -> BatchResult:
+    """Revert `entries`, which are newest first. All is checked before anything is written."""
+    ctx = evolve(guards.begin(ctx, options), batch=new_id())
+    entries = [await settling.settle(ctx, entry) for entry in entries]
+    reversals: dict[ObjectRef, _Reversal] = {}
+    for entry in entries:
+        reversals.setdefault(entry.ref, _Reversal([])).entries.append(entry)
+    # What was there before may have had faults, and objects of a batch build on each other.
+    options = options | WriteOptions(check=options.get("check") or False, preflight=False)
+    made = [entry for entry in entries if entry.state != "not made"]
+    for each in reversals.values():
+        async with _naming_the_author(ctx, each.ref):
+            each.plan = await _prepare(ctx, each, made, options)
+    idle = [each for each in reversals.values() if not each.plan]
+    notes = tuple(
+        f"{each.ref} is gone already."
+        if each.made and each.made[-1].kind == "create"
+        else f"The change to {each.ref} never reached SAP, so there is nothing to take back."
+        for each in idle
+    )
+    plans = _in_order([(each, each.plan) for each in reversals.values() if each.plan])
+    previews = [plan.preview for _, plan in plans]
+    if options.get("dry_run"):
+        return BatchResult(results=tuple(evolve(p, dry_run=True) for p in previews), notes=notes)
+
+    pending = [draft for _, plan in plans if isinstance(plan, Plan) for draft in plan.pending]
+    ctx, verdict = await review_change(ctx, previews, pending, options)
+    steps = [
+        (each.ref, partial(_commit, evolve(ctx, undoes=each.ids), each, plan, texts, options))
+        for (each, plan), texts in zip(plans, verdict.texts, strict=True)
+        if texts is not None
+    ]
+    batch = await run_steps(ctx, steps, notes + verdict.notes)
+    members = [member for each in reversals.values() for member in each.members]
+    batch = evolve(batch, results=(*batch.results, *members))
+    if options.get("activate"):
+        batch = await activate_together(ctx, batch, options)
+    for each in idle:
+        await _finish(ctx, each, awaits_activation=False)
+    results = [
+        await _conclude(ctx, reversals[r.ref], r, batch, options) if r.ref in reversals else r
+        for r in batch.results
+    ]
+    again = ("The undo is not finished. Repeat it: it goes on, and no further back.",)
+    is_open = not all(each.is_finished for each in reversals.values())
+    return evolve(batch, results=tuple(results), notes=batch.notes + (again if is_open else ()))
+
+
+async def _prepare(
+    ctx: ServiceContext,
+    reversal: _Reversal,
+    everything: Sequence[JournalEntry],
+    options: WriteOptions,
+) -> Plan | Creation | Deletion | None:
+    own, ref = reversal.made, reversal.ref
+    if not own:
+        return None
+    if own[-1].kind == "create":
+        members = [entry for entry in everything if entry.ref.container == ref]
+        try:
+            plan = await delete.prepare(ctx, ref, options, {entry.ref for entry in members})
+        except NotFound:
+            if await presence.exists(ctx, ref):
+                raise
+            return None
+        await _require_untouched(ctx, plan, own, members)
+        return plan
+    if reversal.restores:
+        groups = (e for e in everything if e.kind == "delete" and e.ref == ref.container)
+        return await restoring.prepare(
+            ctx, own[0], options, next((e.package for e in groups), None)
+        )
+    edits = [
+        Edit(partial(_revert, own, part), part, is_own_merge=True)
+        for part in dict.fromkeys(part for entry in own for part in entry.after)
+    ]
+    return await update.prepare(ctx, ref, edits, options) if edits else None
+
+
+def _in_order(
+    plans: list[tuple[_Reversal, Plan | Creation | Deletion]],
+) -> list[tuple[_Reversal, Plan | Creation | Deletion]]:
+    """SAP refuses to delete what is in use, so each deletion waits for those of its users."""
+    uses = {each.ref: _used_by(plan) for each, plan in plans if isinstance(plan, Deletion)}
+    users = Counter(name for names in uses.values() for name in names)
+    pending, ordered = list(plans), []
+    while pending:
+        free = (i for i, (each, _) in enumerate(pending) if not _waits(each.ref, uses, users))
+        ordered.append(pending.pop(next(free, 0)))
+        users.subtract(uses.get(ordered[-1][0].ref, ()))
+    return ordered
+
+
+def _waits(ref: ObjectRef, deleted: Container[ObjectRef], users: Counter[str]) -> bool:
+    is_guarded = ref.type is types.INCLUDE or ref.type.content is not Content.ABAP
+    return is_guarded and ref in deleted and users[ref.name] > 0
+
+
+def _used_by(plan: Deletion) -> set[str]:
+    """The words of its texts that may name an include, or a dictionary or CDS object."""
+    ref, texts = plan.info.ref, list(plan.texts.values())
+    if ref.type.content is Content.ABAP:
+        statements = (s for text in texts for s in split(text) if s.keyword == "INCLUDE")
+        texts = [token.text for statement in statements for token in statement.tokens]
+    return set(re.findall(r"[\w/]+", " ".join(texts).upper())) - {ref.name}
+
+
+async def _commit(
+    ctx: ServiceContext,
+    reversal: _Reversal,
+    plan: Plan | Creation | Deletion,
+    texts: dict[str, str],
+    options: WriteOptions,
+) -> ChangeResult:
+    async with _naming_the_author(ctx, reversal.ref):
+        if isinstance(plan, Deletion):
+            if reversal.ref.type is types.SERVICE_BINDING:
+                await bindings.set_published(ctx, reversal.ref, published=False)
+            return await delete.commit(ctx, plan)
+        if isinstance(plan, Plan):
+            plan = await update.narrowed(ctx, plan, texts, options)
+            result = await update.commit(ctx, plan, options)
+        else:
+            result = await create.commit(ctx, plan, options)
+        if reversal.restores and result.ok:
+            result, *reversal.members = await restoring.complete(
+                ctx, reversal.made[0], result, options
+            )
+        return result
+
+
+async def _conclude(
+    ctx: ServiceContext,
+    reversal: _Reversal,
+    result: ChangeResult,
+    batch: BatchResult,
+    options: WriteOptions,
+) -> ChangeResult:
+    """Record that the object's undo is done, if it is, and say what SAP runs now."""
+    is_draft = result.kind != "delete" and not result.is_active
+    verdicts = batch.activation.objects if batch.activation else ()
+    is_judged = any(v.ref == result.ref and v.status != "unverified" for v in verdicts)
+    is_broken = result.problem or result.is_partial or not all(m.ok for m in reversal.members)
+    if is_broken or (is_draft and options.get("activate") and not is_judged):
+        return result
+    awaits = is_draft and (reversal.restores or await _is_still_active(ctx, reversal))
+    await _finish(ctx, reversal, awaits_activation=awaits)
+    if reversal.restores:
+        result = await restoring.add_drafts(ctx, reversal.made[0], result, options)
+    elif not result.written:
+        result = result.noted("An earlier undo, or somebody else, had taken the change back.")
+    if not awaits:
+        return result
+    now = "it cannot be used yet" if reversal.restores else "THE UNDONE CHANGE STILL RUNS"
+    return result.noted(f"The undo is only a draft: {now}. Activate {result.ref}.")
+
+
+async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool:
+    """The active version holds a change that was undone, or that cannot be ruled out."""
+    parts = {part for entry in reversal.made for part in entry.after}
+    if SYMBOLS in parts:  # They cannot be read by version.
+        return True
+    try:
+        active = await settling.read_texts(ctx, reversal.ref, parts, "active")
+    except AdtError as error:
+        return not isinstance(error, NotFound)
+    return any(
+        settling.holds(entry, part, active[part]) is not False
+        for entry in reversal.made
+        for part in entry.after
+    )
+
+
+async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation: bool) -> None:
+    """Complete the undo's entry. That is an earlier attempt's, if nothing was left to write."""
+    newest, done, reversal.is_finished = reversal.entries[0], None, True
+    for entry in await settling.entries_since(ctx, newest):
+        if set(entry.undoes) & set(reversal.ids) and not entry.is_complete:
+            with suppress(AdtError):
+                settled = await settling.settle(ctx, entry)
+                done = settled if settled.state == "confirmed" else done
+    if not done:  # Somebody has taken it back already.
+        blank = evolve(newest, kind="update", before={}, after={}, metadata="", batch=ctx.batch)
+        done = blank.anew()
+        with suppress(AdtError):
+            await asyncio.to_thread(ctx.journal.add, done)
+    await amend(
+        ctx,
+        evolve(
+            done,
+            state="confirmed",
+            undoes=reversal.ids,
+            is_complete=True,
+            awaits_activation=awaits_activation,
+        ),
+    )
+
+
+def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
+    for entry in (entry for entry in entries if part in entry.after):
+        reverted = settling.without(entry, part, text)
+        if reverted is None:
+            raise Conflict(
+                f"{entry.ref.label(part)} was changed again in the same lines after {entry.id}."
+                " Nothing was undone.\n" + _later(entry.after[part], text),
+                hint="Undo the later change first, or make the edit by hand.",
+            )
+        text = reverted
+    return text
+
+
+async def _require_untouched(
+    ctx: ServiceContext,
+    plan: Deletion,
+    own: Sequence[JournalEntry],
+    members: Sequence[JournalEntry],
+) -> None:
+    """An object that was created is deleted only while it holds nothing but what we put in."""
+    info, ref, user = plan.info, plan.info.ref, await ctx.user()
+    if plan.found.unread:
+        part, reason = next(iter(plan.found.unread.items()))
+        raise Conflict(
+            f"{ref.label(part)} cannot be read, so it may hold somebody's work: {reason}"
+            " Nothing was undone.",
+            hint="Try again, or delete the object.",
+        )
+    written = {part: text for entry in reversed(own) for part, text in entry.after.items()}
+    knows_includes = any(part.startswith(inventory.INCLUDE) for part in written)
+    for entry in reversed(members):
+        written |= inventory.as_parts({entry.ref: entry.after.get(MAIN, "")})
+    written = inventory.comparable(ref, written)
+    now = inventory.comparable(ref, plan.texts)
+    # SAP takes some descriptions from the source, so only another's change of one counts.
+    if settling.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
+        written["description"], now["description"] = own[-1].description, info.description
+    for part, text in now.items():
+        is_unused = part not in written and is_template(text)
+        is_beside = part.startswith((inventory.ACTIVE, inventory.GROUP_LINE))
+        if text == written.get(part) or is_unused or is_beside:
+            continue
+        author = ""
+        if part.startswith(inventory.INCLUDE):
+            include = await presence.find(ctx, inventory.include_of(ref, part))
+            author = include.changed_by if include else ""
+            # Without a record of what SAP generated, the author has to tell.
+            if not (knows_includes or part in written or settling.is_another(author, user)):
+                continue
+        raise Conflict(
+            f"{ref.label(part)} was changed after its creation{author and f', last by {author}'}."
+            " Nothing was undone.\n" + _later(written.get(part, ""), text),
+            hint="Undo the later change first, or delete the object.",
+        )
+
+
+@asynccontextmanager
+async def _naming_the_author(ctx: ServiceContext, ref: ObjectRef) -> AsyncIterator[None]:
+    """A conflict says whom to talk to."""
+    try:
+        yield
+    except Conflict as conflict:
+        with suppress(AdtError):
+            info, user = await presence.find(ctx, ref), await ctx.user()
+            authors = {info.changed_by, *(part.changed_by for part in info.parts)} if info else ()
+            if others := sorted(name for name in authors if settling.is_another(name, user)):
+                conflict.message = (
+                    f"{ref} was last changed by {', '.join(others)}. {conflict.message}"
+                )
+        raise
+
+
+def _later(ours: str, now: str) -> str:
+    return unified_diff(ours, now, old_label="as we left it", new_label="on SAP now")

@@ -1,0 +1,250 @@
+"""Changing an existing object."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from attrs import evolve, field, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._context.baseline_store import Sighting
+from adt_core._repository import sources
+from adt_core._util import progress
+from adt_core._write import authors, guards, hints, parts
+from adt_core._write.activation import activate
+from adt_core._write.activation_scope import Pending, drafts_in, has_text_draft, pending_in
+from adt_core._write.draft_review import review_change
+from adt_core._write.lock_scope import journal_entry, journalled, locked
+from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
+from adt_core._write.rebase import Intent, Rebase
+from adt_core.abap.merge import hunks, merge
+from adt_core.errors import AdtError, Conflict, InvalidInput
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import Verb
+from adt_core.ops import checks
+from adt_core.ops.checks import CheckReport
+from adt_core.ops.content import SYMBOLS
+from adt_core.ops.documents.text_elements import read_pool_state
+from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.source import StoredText
+from adt_core.ops.transport_check import transport_check
+
+
+@frozen
+class Plan:
+    """An update that has passed every check that needs no lock."""
+
+    info: ObjectInfo
+    intents: tuple[Intent, ...]
+    preview: ChangeResult
+    drafts: Mapping[str, str] = field(factory=dict)
+    """Who saved the draft of each part, according to SAP."""
+    pending: Sequence[Pending] = ()
+
+
+async def update(
+    ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
+) -> ChangeResult:
+    """Apply at most one edit per part, all under one lock."""
+    ctx = guards.begin(ctx, options, ref)
+    plan = await prepare(ctx, ref, edits, options)
+    if options.get("dry_run"):
+        return evolve(plan.preview, dry_run=True)
+    ctx, verdict = await review_change(ctx, [plan.preview], plan.pending, options)
+    plan = await narrowed(ctx, plan, verdict.texts[0] or {}, options)
+    result = (await commit(ctx, plan, options)).noted(*verdict.notes)
+    if result.written:
+        result = result.noted(*await hints.after_update(ctx, ref))
+    return await activate_if_asked(ctx, result, options)
+
+
+async def prepare(
+    ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
+) -> Plan:
+    """Package, transport, current text and syntax check, in one envelope where possible."""
+    ref.type.require(Verb.UPDATE)
+    progress.report(f"Checking {ref}")
+    rebases = await asyncio.to_thread(
+        lambda: {e.part: Rebase(ref, e, ctx.baselines.all(ref, e.part)) for e in edits}
+    )
+    info_op, transport_op = read_info(ref), transport_check(ref)
+    reads = {part: sources.conditional_read(ctx, (ref, part, "inactive")) for part in rebases}
+    guess = None
+    if guards.wants_check(ctx, ref, rebases, options):
+        cached = {part: ctx.memory.texts.get((ref, part, "inactive")) for part in rebases}
+        guess = await asyncio.to_thread(_guess, ref, rebases, cached)
+    check_ops = [checks.check(ref, "inactive", guess)] if guess else []
+    needs_pool = (options.get("activate") or SYMBOLS in reads) and ref.type.text_pool
+    pool_ops = [read_pool_state(ref)] if needs_pool else []
+    results = await ctx.executor.batch(
+        [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
+    )
+
+    info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
+    transport = await guards.admit_change(ctx, ref, results.get(transport_op), options)
+    current = {
+        part: sources.newest_text(ctx, ref, part, results.get(op)) for part, op in reads.items()
+    }
+    drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
+    pending = await pending_in(ctx, ref, drafts)
+    others = {draft.part: draft.others for draft in pending if draft.others}
+    carried = [
+        await asyncio.to_thread(_carry_over, ctx, rebase, current[part], others.get(part, ""))
+        for part, rebase in rebases.items()
+    ]
+    intents, changes = tuple(pair[0] for pair in carried), tuple(pair[1] for pair in carried)
+    notes = [intent.note for intent in intents]
+    notes += [await _on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others]
+    notes += await guards.run_local_checks(ctx, ref, changes, options)
+    early = guards.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
+    preview = ChangeResult(
+        kind="update",
+        ref=ref,
+        package=info.package,
+        written=False,
+        is_active=info.is_active,
+        parts=changes,
+        transport=transport,
+        check=await _check(ctx, ref, changes, options, early),
+    )
+    return Plan(info, intents, preview.noted(*notes), drafts, pending)
+
+
+async def narrowed(
+    ctx: ServiceContext, plan: Plan, texts: Mapping[str, str], options: WriteOptions
+) -> Plan:
+    """The plan with only the hunks that a review accepted, checked again."""
+    if texts == _texts(plan.preview.parts):
+        return plan
+    intents, changes = [], []
+    for intent, change in zip(plan.intents, plan.preview.parts, strict=True):
+        text = texts[change.part]
+        # The caller's picture: its own text without the declined hunks.
+        picture = merge(change.after, intent.wanted, text) or intent.base
+        edit = evolve(intent.edit, is_whole=True, is_own_merge=False)
+        intents.append(Intent(intent.ref, edit, change.before, text, intent.sighting(picture)))
+        changes.append(evolve(change, after=text))
+    check = await _check(ctx, plan.info.ref, changes, options)
+    preview = evolve(plan.preview, parts=tuple(changes), check=check, is_partial=True)
+    return evolve(plan, intents=tuple(intents), preview=preview)
+
+
+async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> ChangeResult:
+    """Lock, carry the edits over to the newest text, journal it, and write."""
+    result, ref = plan.preview, plan.info.ref
+    intents = [i for i, p in zip(plan.intents, result.parts, strict=True) if p.after != p.before]
+    if not intents:
+        if result.is_active and result.parts[0].part == SYMBOLS:
+            return evolve(result, is_active=not await has_text_draft(ctx, ref))
+        return result
+    progress.report(f"Writing {ref}")
+    known = await asyncio.to_thread(lambda: {i.edit.part: i.sighting() for i in intents})
+    async with locked(ctx, ref, _changed(result.parts)) as window:
+        transport = guards.transport_under(window.lock, result.transport)
+        stored = {i.edit.part: await parts.read(ctx, window, i.edit.part) for i in intents}
+        changes = tuple(i.onto(now.text if (now := stored[i.edit.part]) else "") for i in intents)
+        if _texts(changes) != _texts(_changed(result.parts)):
+            result = evolve(result, check=await _check(ctx, ref, changes, options))
+        result = evolve(result, parts=changes, transport=transport)
+        if changed := _changed(changes):
+            await _note_authors(ctx, plan, changed)
+            entry = journal_entry(ctx, evolve(result, parts=changed), plan.info.description)
+            async with journalled(ctx, entry) as written:
+                for change in changed:
+                    await parts.write(ctx, window, change, stored[change.part], transport)
+                    written.append(ref.label(change.part))
+            result = evolve(result, journal_id=entry.id)
+            result = await parts.read_back(ctx, window, result, known, entry)
+        else:
+            result = evolve(result, is_active=(await ctx.executor.run(read_info(ref))).is_active)
+    return result.noted(*window.notes)
+
+
+async def activate_if_asked(
+    ctx: ServiceContext, result: ChangeResult, options: WriteOptions
+) -> ChangeResult:
+    """A failure here must not hide that the write took place."""
+    if not options.get("activate") or result.is_active or result.problem:
+        return result
+    try:
+        report = await activate(ctx, [result.ref], program=options.get("main_program"))
+    except AdtError as error:
+        return evolve(result, problem=f"The draft is saved, but its activation failed: {error}")
+    return evolve(result, activation=report, is_active=report.ok)
+
+
+async def _on_draft(ctx: ServiceContext, ref: ObjectRef, change: PartChange, others: str) -> str:
+    """A note on what becomes of the work that others have in the draft."""
+    label = ref.label(change.part)
+    [active] = (await sources.fetch(ctx, [(ref, change.part, "active")])).values()
+    if isinstance(active, StoredText) and (drafted := hunks(active.text, change.before)):
+        lines = set(change.after.split("\n"))
+        if not any(lines & set(h.added) if h.added else set(h.removed) - lines for h in drafted):
+            return f"This replaces the unactivated changes by {others} in {label}."
+    return f"The draft of {label} also holds unactivated changes by {others}."
+
+
+async def _note_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartChange]) -> None:
+    """Under the lock. If a text has moved since the plan, SAP is asked again whose it is."""
+    ref, drafts = plan.info.ref, plan.drafts
+    if Verb.ACTIVATE not in ref.type.verbs:
+        return
+    planned = {change.part: change.before for change in plan.preview.parts}
+    if any(change.before != planned[change.part] for change in changed):
+        info = await ctx.executor.run(read_info(ref))
+        wants_pool = SYMBOLS in planned
+        drafts = drafts_in(
+            info, await ctx.executor.run(read_pool_state(ref)) if wants_pool else None
+        )
+    for change in changed:
+        await authors.note_write(ctx, ref, change.part, drafts.get(change.part))
+
+
+def _carry_over(
+    ctx: ServiceContext, rebase: Rebase, current: str, author: str
+) -> tuple[Intent, PartChange]:
+    def on_refusal(shown: Sighting) -> None:
+        ctx.baselines.set(rebase.ref, rebase.edit.part, shown, current)
+
+    intent = rebase.intent(current, author, on_refusal)
+    return intent, intent.onto(current, on_refusal)
+
+
+def _guess(
+    ref: ObjectRef, rebases: Mapping[str, Rebase], cached: Mapping[str, StoredText | None]
+) -> dict[str, str] | None:
+    """The likely result, so that its check can travel with the first envelope."""
+    if ref.type is types.INCLUDE:  # Its main program must be looked up first.
+        return None
+    guess = {}
+    for part, rebase in rebases.items():
+        text = stored.text if (stored := cached[part]) else rebase.last_known
+        if not (text or stored or rebase.edit.is_whole):
+            return None
+        try:
+            guess[part] = rebase.intent(text).onto(text).after
+        except (Conflict, InvalidInput):
+            return None
+    return guess
+
+
+async def _check(
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    changes: Sequence[PartChange],
+    options: WriteOptions,
+    report: CheckReport | None = None,
+) -> CheckReport | None:
+    if not (guards.wants_check(ctx, ref, _texts(changes), options) and _changed(changes)):
+        return None
+    report = report or await guards.run_check(ctx, ref, _texts(changes), options)
+    await guards.block_new_errors(ctx, ref, report, options)
+    return report
+
+
+def _texts(changes: Sequence[PartChange]) -> dict[str, str]:
+    return {change.part: change.after for change in changes}
+
+
+def _changed(changes: Sequence[PartChange]) -> tuple[PartChange, ...]:
+    return tuple(change for change in changes if change.after != change.before)

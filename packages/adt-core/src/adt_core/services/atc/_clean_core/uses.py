@@ -1,0 +1,175 @@
+"""Which objects of SAP the active sources name, and whether SAP has released them."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from attrs import Factory, define, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import packages, sources
+from adt_core._repository.lookup import choose, named
+from adt_core._util import progress
+from adt_core.abap.table_access import table_accesses
+from adt_core.errors import AdtError, NotFound
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import Content
+from adt_core.ops.search import Hit
+from adt_core.ops.states import ApiState, api_state
+from adt_core.services.atc._clean_core.model import ApiUse
+from adt_core.services.context import design_parts, uses
+
+_WITH_USES = {types.DATA_DEFINITION, types.BEHAVIOR_DEFINITION, types.TABLE, types.STRUCTURE}
+_OWN_INCLUDES = ("MY", "MZ", "LY", "LZ")
+"""Those of the customer's module pools and function groups."""
+_CLASSIC_VIEW = "VIEW/DV"
+_DATA = ("DDLS", "TABL")
+
+
+@frozen
+class _Name:
+    name: str
+    kinds: tuple[str, ...]
+    in_sql: bool = False
+    is_written: bool = False
+
+    @property
+    def is_global(self) -> bool:
+        """Other names can be those of inherited types and internal tables."""
+        is_selected = self.in_sql and not self.is_written
+        is_function = self.kinds == ("FUNC",)
+        return is_selected or is_function or self.name.startswith(("CL_", "IF_", "CX_", "/"))
+
+
+@define
+class Survey:
+    """What was found out about one object."""
+
+    texts: dict[tuple[ObjectRef, str], str] = Factory(dict)
+    names: list[_Name] = Factory(list)
+    uses: list[ApiUse] = Factory(list)
+    gaps: list[str] = Factory(list)
+
+
+def own_prefixes(refs: Sequence[ObjectRef]) -> tuple[str, ...]:
+    """How the names of the customer's objects and packages start."""
+    return "Y", "Z", *{_namespace(ref.name) for ref in refs} - {""}
+
+
+async def survey(
+    ctx: ServiceContext, refs: Sequence[ObjectRef], own: tuple[str, ...]
+) -> dict[ObjectRef, Survey]:
+    """Each name is searched for, and each state is read, once for all objects."""
+    found = {ref: Survey() for ref in refs}
+    await _read(ctx, found, own)
+    foreign = {x.name for each in found.values() for x in each.names if not x.name.startswith(own)}
+    progress.report(f"Looking up {len(foreign)} names")
+    hits = await named(ctx, sorted(foreign))
+    targets = {
+        name: _target(name, hits[name.name], own)
+        for each in found.values()
+        for name in each.names
+        if name.name in foreign
+    }
+    ops = {ref: api_state(ref.uri) for ref in targets.values() if isinstance(ref, ObjectRef)}
+    results = await ctx.executor.batch(ops.values())
+    for each in found.values():
+        for name in each.names:
+            match targets.get(name):
+                case ObjectRef() as ref:
+                    each.uses.append(_use(ref.type.name, name, results.get(ops[ref])))
+                case Hit():
+                    each.uses.append(_use("VIEW", name, None))
+                case AdtError() as error:
+                    each.gaps.append(f"{name.name} could not be looked up: {error.message}")
+    return found
+
+
+def _namespace(name: str) -> str:
+    return name[: name.rfind("/") + 1]
+
+
+async def _read(
+    ctx: ServiceContext, found: Mapping[ObjectRef, Survey], own: tuple[str, ...]
+) -> None:
+    """Read all objects, then the customer's includes that they name, level by level."""
+    waiting = {ref: [ref] for ref in found if ref.type.content is Content.ABAP}
+    waiting |= {ref: [ref] for ref in found if ref.type in _WITH_USES}
+    groups = [ref for ref in found if ref.type is types.FUNCTION_GROUP]
+    for group, rows in (await packages.children(ctx, groups)).items():
+        if isinstance(rows, AdtError):
+            found[group].gaps.append(f"Its members could not be listed: {rows.message}")
+        else:
+            waiting[group] += packages.members(group, rows)
+    while waiting:
+        progress.report(f"Reading the sources of {len(waiting)} objects")
+        keys: dict[ObjectRef, list[sources.Key]] = {
+            ref: [(each, part, "active") for each in todo for part in design_parts(each)]
+            for ref, todo in waiting.items()
+        }
+        texts = await sources.fetch(ctx, (key for each in keys.values() for key in each))
+        waiting = {}
+        for ref, own_keys in keys.items():
+            each = found[ref]
+            for holder, part, version in own_keys:
+                outcome = texts[holder, part, version]
+                each.texts[holder, part] = "" if isinstance(outcome, AdtError) else outcome.text
+                if isinstance(outcome, AdtError) and not packages.is_absent(part, outcome):
+                    each.gaps.append(f"{holder.label(part)} could not be read: {outcome.message}")
+            if includes := await asyncio.to_thread(_parse, ref, each, own):
+                waiting[ref] = includes
+
+
+def _parse(ref: ObjectRef, found: Survey, own: tuple[str, ...]) -> list[ObjectRef]:
+    """Note the names in the texts so far, and give the includes that are still to be read."""
+    texts = list(found.texts.values())
+    used = uses(ref, texts)
+    found.names = [_Name(each.name, each.types) for each in used if each.types != ("INCL",)]
+    if ref.type.content is Content.ABAP:
+        found.names += [
+            _Name(each.name, _DATA, in_sql=True, is_written=each.writes)
+            for each in table_accesses(*texts)
+        ]
+    namespace, read = _namespace(ref.name), {holder.name for holder, _ in found.texts}
+    generated = f"{namespace}L{ref.name.removeprefix(namespace)}"  # The frame of a function group.
+    return [
+        ObjectRef(types.INCLUDE, each.name)
+        for each in used
+        if each.types == ("INCL",)
+        and each.name.startswith((*own, *_OWN_INCLUDES))
+        and each.name not in read
+        and not (ref.type is types.FUNCTION_GROUP and each.name.startswith(generated))
+    ]
+
+
+def _target(
+    name: _Name, hits: list[Hit] | AdtError, own: tuple[str, ...]
+) -> ObjectRef | Hit | AdtError | None:
+    """The object, or the row of a classic view. None for a name that is local or the customer's.
+
+    A generated object, such as ENQUEUE_EZORDER, is the customer's by its package.
+    """
+    if isinstance(hits, AdtError):
+        return hits
+    if not hits and name.is_global:
+        return NotFound("The search does not find it.")
+    rows = [hit for hit in hits if not hit.package.startswith((*own, "$"))]
+    if name.in_sql:  # A structure of this name means that the statement is about something else.
+        rows = [hit for hit in rows if hit.type != types.STRUCTURE.code]
+    if isinstance(ref := choose(name.name, rows, name.kinds), ObjectRef):
+        return ref
+    return next((hit for hit in rows if hit.type == _CLASSIC_VIEW and name.kinds == _DATA), None)
+
+
+def _use(kind: str, name: _Name, found: ApiState | AdtError | None) -> ApiUse:
+    if not isinstance(found, ApiState):
+        return ApiUse(type=kind, name=name.name, state=None, is_written=name.is_written)
+    states = [each.state for each in found.contracts if each.state not in {"", "NOT_RELEASED"}]
+    return ApiUse(
+        type=kind,
+        name=name.name,
+        state="RELEASED" if found.usable_in_cloud else next(iter(states), "NOT_RELEASED"),
+        is_released=found.usable_in_cloud,
+        successors=tuple(dict.fromkeys(x for each in found.contracts for x in each.successors)),
+        is_written=name.is_written,
+    )

@@ -1,0 +1,197 @@
+"""An ATC run: seen to its end, and compared with what was asked for."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+from attrs import evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.positions import placers
+from adt_core._util import progress
+from adt_core.errors import AdtError, SapError, TimedOut
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, locate
+from adt_core.ops import atc
+from adt_core.ops.activation import inactive_objects
+from adt_core.ops.atc import Finding, Infos, Key, Worklist
+from adt_core.ops.search import quick_search
+from adt_core.services.atc._report import AtcReport
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
+_NAMED = 10
+_WITH_CODE = {"CLAS", "INTF", "PROG", "FUGR"}
+_QUIET = 10.0
+"""Seconds without a change after which a worklist that lacks counted findings has settled."""
+_QUIET_WHEN_COUNTED = 0.5
+
+
+async def run(
+    ctx: ServiceContext, blank: AtcReport, named: Sequence[ObjectRef], *, background: bool
+) -> AtcReport:
+    """Fill in a report that so far has only its settings."""
+    refs = list(dict.fromkeys(ref.container or ref for ref in named))
+    if not refs:
+        return evolve(blank, problems=(f"There is nothing to check in {blank.scope}.",))
+    notes = [f"{ref} is checked with all of {ref.container}." for ref in named if ref.container]
+    notes += await _draft_notes(ctx, refs)
+    progress.report(f"Checking {blank.scope} with {blank.variant}")
+    result = await _check(ctx, blank.variant, refs, background=background)
+    rest = _unlisted(refs, result)
+    if result.findings and rest and not result.infos.failures:
+        # Beside objects with findings, SAP leaves clean ones out. On their own it lists them.
+        progress.report(f"Checking the {len(rest)} object(s) that SAP did not list")
+        result += await _check(ctx, blank.variant, rest, background=background)
+        rest = _unlisted(rest, result)
+    problems = [*blank.problems, *(f"Tool failure: {text}" for text in result.infos.failures)]
+    if not result.is_complete:
+        problems.append("SAP marks its result as incomplete.")
+    if unreported := await _existing(ctx, [x for x in rest if key_of(x)[0] not in _WITH_CODE]):
+        notes.append(
+            f"SAP reports nothing on {listed(map(str, unreported))}."
+            " That is usual where the variant has no check for a type."
+        )
+    return evolve(
+        blank,
+        findings=tuple(sorted(await _placed(ctx, result.findings), key=_order)),
+        checked=tuple(" ".join(each) for each in dict.fromkeys(result.objects)),
+        unchecked=tuple(ref for ref in rest if ref not in unreported),
+        unreported=tuple(unreported),
+        problems=tuple(dict.fromkeys(problems)),
+        notes=tuple(dict.fromkeys([*blank.notes, *notes, *result.infos.remarks])),
+    )
+
+
+async def _check(
+    ctx: ServiceContext, variant: str, refs: Sequence[ObjectRef], *, background: bool
+) -> Worklist:
+    """One run's final worklist, with what the run itself reported."""
+    key = await ctx.executor.run(atc.create_worklist(variant))
+    try:
+        started = await ctx.executor.run(atc.run(key, map(_uri, refs), background=background))
+    except AdtError as error:
+        if error.leaves_doubt:
+            error.add_note("The ATC run may still be going on, and was not started again.")
+        raise
+    if started.run_id:
+        infos = await _await_end(ctx, started.run_id)
+        worklist = await ctx.executor.run(atc.worklist(key))
+    else:
+        infos = started.infos
+        worklist = await _settled(ctx, key, infos, refs)
+    return evolve(worklist, infos=infos + worklist.infos)
+
+
+def _uri(ref: ObjectRef) -> str:
+    """7.50 cannot map the URI of a table, but every release takes ATC's own."""
+    return atc.object_uri(key) if (key := key_of(ref))[0] in {"TABL", "DTEL", "DOMA"} else ref.uri
+
+
+async def _existing(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
+    """ATC is just as silent on an object that does not exist."""
+    ops = {ref: quick_search(ref.name, 100) for ref in refs}
+    results = await ctx.executor.batch(ops.values())
+    return [
+        ref
+        for ref, op in ops.items()
+        if not isinstance(hits := results.get(op), AdtError)
+        and any((hit.type[:4], hit.name) == (ref.type.code[:4], ref.name) for hit in hits)
+    ]
+
+
+def listed(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
+    return ", ".join(ordered[:_NAMED]) + more
+
+
+def key_of(ref: ObjectRef) -> Key:
+    """The name under which a worklist has the object."""
+    whole = ref.container or ref
+    return "PROG" if whole.type is types.INCLUDE else whole.type.name, whole.name
+
+
+def _order(finding: Finding) -> tuple[int, str, str, int]:
+    source = finding.ref.label(finding.part) if finding.ref else ""
+    return finding.priority, finding.object_name, source, finding.line or 0
+
+
+async def _draft_notes(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[str]:
+    """Whoever has just saved a change would take the verdict for one on that change."""
+    try:
+        drafts = await ctx.executor.run(inactive_objects())
+    except SapError as error:
+        return [f"It is unknown whether these objects have drafts: {error.message}"]
+    wanted = set(map(key_of, refs))
+    names = listed(str(x.ref) for x in drafts if x.ref and key_of(x.ref) in wanted)
+    return [f"ATC checks active versions. Activate your draft of {names} first."] if names else []
+
+
+async def _polls(ctx: ServiceContext) -> AsyncIterator[float]:
+    """Yield the seconds that have passed, at growing intervals, until `slow_timeout`."""
+    clock, pause = asyncio.get_running_loop().time, _FIRST_PAUSE
+    start = clock()
+    while (passed := clock() - start) < ctx.config.slow_timeout:
+        yield passed
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+def _not_ended(ctx: ServiceContext, state: str) -> TimedOut:
+    return TimedOut(
+        f"The ATC run has not ended after {ctx.config.slow_timeout:g} s. {state}.",
+        hint="It goes on in SAP. Check fewer objects, or raise slow_timeout.",
+    )
+
+
+async def _await_end(ctx: ServiceContext, run_id: str) -> Infos:
+    """A worklist that is read too early is empty or partial, and looks complete."""
+    text = ""
+    async for _ in _polls(ctx):
+        status = await ctx.executor.run(atc.run_status(run_id))
+        if status.state == "failed":
+            return Infos(failures=(f"the run did not finish ({status.text})",))
+        if status.state == "finished":
+            return status.infos
+        progress.report(f"ATC: {(text := status.text)}")
+    raise _not_ended(ctx, f"SAP says of run {run_id}: {text}")
+
+
+async def _settled(
+    ctx: ServiceContext, key: str, infos: Infos, refs: Sequence[ObjectRef]
+) -> Worklist:
+    """Read the worklist of a run that has no status, until it is full or has stopped growing.
+
+    Statistics that it meets are a sign of its end. Those that it misses prove nothing.
+    """
+    last, changed = None, 0.0
+    async for passed in _polls(ctx):
+        worklist = await ctx.executor.run(atc.worklist(key))
+        found = Counter(finding.priority for finding in worklist.findings)
+        is_counted = infos.statistics is not None and infos.statistics <= found
+        if is_counted and not _unlisted(refs, worklist):
+            return worklist
+        if worklist != last:
+            last, changed = worklist, passed
+        elif passed - changed >= (_QUIET_WHEN_COUNTED if is_counted else _QUIET):
+            return worklist
+        progress.report(f"ATC: {len(worklist.findings)} finding(s) so far")
+    raise _not_ended(ctx, "Its worklist has not settled")
+
+
+def _unlisted(refs: Sequence[ObjectRef], worklist: Worklist) -> tuple[ObjectRef, ...]:
+    seen = {*worklist.objects, *(key_of(each.ref) for each in worklist.findings if each.ref)}
+    return tuple(ref for ref in refs if key_of(ref) not in seen)
+
+
+async def _placed(ctx: ServiceContext, findings: Sequence[Finding]) -> list[Finding]:
+    """Give the findings whose position counts from a method their line in the whole source."""
+    placer = await placers(ctx, (each.uri for each in findings))
+
+    def place(finding: Finding) -> Finding:
+        line = placer(finding.uri).line(finding.uri)
+        if not line:
+            return finding
+        return evolve(finding, line=line, column=(locate(finding.uri).column or 0) + 1)
+
+    return list(map(place, findings))

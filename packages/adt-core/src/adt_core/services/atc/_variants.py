@@ -1,0 +1,73 @@
+"""Which variant runs. For a name that it does not know, SAP silently runs DEFAULT."""
+
+import difflib
+from fnmatch import fnmatchcase
+
+from attrs import frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core.errors import AdtError, InvalidInput, MediaTypeRefused, NotFound, Unsupported
+from adt_core.ops import atc
+from adt_core.ops.atc import Variant
+
+_FALLBACK = "DEFAULT"
+_NO_LIST = (NotFound, Unsupported, MediaTypeRefused)
+
+
+@frozen(kw_only=True)
+class Variants:
+    """Some systems list no variants, although they have some."""
+
+    system_variant: str | None
+    variants: tuple[Variant, ...]
+    truncated: bool = False
+
+
+@frozen
+class Choice:
+    """`doubt` says why SAP may run another variant than this."""
+
+    name: str
+    is_system_variant: bool
+    doubt: str | None = None
+    note: str | None = None
+
+
+async def read(ctx: ServiceContext, pattern: str = "*") -> Variants:
+    pattern = pattern.strip().upper() or "*"
+    setting, listing = atc.system_variant(), atc.variants(pattern)
+    results = await ctx.executor.batch([setting, listing])
+    outcome = results.get(listing)
+    if isinstance(outcome, AdtError) and not isinstance(outcome, _NO_LIST):
+        raise outcome
+    rows = [] if isinstance(outcome, AdtError) else outcome
+    # Discovery does not announce the `name` parameter, so a release may ignore it.
+    matching = (row for row in rows if fnmatchcase(row.name.upper(), pattern))
+    return Variants(
+        system_variant=results[setting] or None,
+        variants=tuple(sorted(matching, key=lambda row: row.name)),
+        truncated=len(rows) >= atc.MAX_VARIANTS,
+    )
+
+
+async def choose(ctx: ServiceContext, asked: str | None) -> Choice:
+    if not (wanted := (asked or "").strip().upper()):
+        if name := await ctx.executor.run(atc.system_variant()):
+            return Choice(name, is_system_variant=True)
+        note = f"The system names no check variant, so {_FALLBACK} ran."
+        return Choice(_FALLBACK, is_system_variant=False, note=note)
+    known = await read(ctx)
+    rows = known.variants
+    if known.truncated:
+        rows += (await read(ctx, wanted)).variants
+    names = {name.upper(): name for name in (known.system_variant, *(x.name for x in rows)) if name}
+    if wanted in names:
+        return Choice(names[wanted], names[wanted] == known.system_variant)
+    if not rows:
+        doubt = f"SAP lists no variants, so {wanted} is unconfirmed: if it is unknown, DEFAULT ran."
+        return Choice(wanted, is_system_variant=False, doubt=None if wanted == _FALLBACK else doubt)
+    nearest = difflib.get_close_matches(wanted, names, n=5, cutoff=0)
+    raise InvalidInput(
+        f"The system has no check variant {wanted[:60]!r}; SAP would run {_FALLBACK} in its place.",
+        hint=f"The nearest names: {', '.join(names[name] for name in nearest)}.",
+    )

@@ -1,0 +1,237 @@
+"""Comparing objects between two systems, or between two versions on one.
+
+Nothing that is read here becomes the base of a later change.
+"""
+
+from collections.abc import Awaitable, Sequence
+from functools import partial
+from typing import Protocol, TypeVar
+
+from attrs import evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import resolve
+from adt_core._repository.identifying import identify
+from adt_core._repository.scope import Scope, Skipped, objects_in
+from adt_core._util.progress import report
+from adt_core._util.tasks import gather
+from adt_core.abap.text import is_template, normalize
+from adt_core.errors import AdtError, InvalidInput, NotFound
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import MAIN, ObjectType, object_type
+from adt_core.ops.revisions import ACTIVE, DRAFT, Revision
+from adt_core.ops.source import Version
+from adt_core.services.compare._model import Comparison, ObjectDiff
+from adt_core.services.compare._sides import (
+    COMPARABLE,
+    Texts,
+    judge,
+    read_texts,
+    read_with_elements,
+)
+from adt_core.services.revisions import Revisions
+
+T = TypeVar("T")
+
+
+_STATES: dict[str, Version] = {"active": "active", "inactive": "inactive", "draft": "inactive"}
+
+
+class _Client(Protocol):
+    _ctx: ServiceContext
+
+
+async def systems(
+    a: _Client,
+    b: _Client,
+    name: str,
+    *,
+    type: str | ObjectType | None = None,
+    include: str | None = None,
+    group: str | None = None,
+) -> Comparison:
+    """The active version of one object. Without `type`, it is found by search."""
+    links = _pair(a, b)
+    found = await gather(_on(ctx, _find(ctx, type, name, group)) for ctx in links)
+    known = found[0] or found[1]
+    if known:
+        part = known.type.part(include) if include else None
+        read = partial(read_texts, version="active", only=part) if part else read_with_elements
+        sides = await gather(
+            _on(ctx, read(ctx, [ref or known])) for ctx, ref in zip(links, found, strict=True)
+        )
+        result = _between(links, known.label(part or MAIN), [known], sides)
+        if result.objects[0].status != "on_neither":
+            return result
+    names = " nor ".join(ctx.config.name for ctx in links)
+    raise NotFound(f"Neither {names} has an active {known or object_name(name)}.")
+
+
+async def transport(a: _Client, b: _Client, number: str) -> Comparison:
+    """The active versions of the objects in a request or task of system `a`."""
+    links = _pair(a, b)
+    scope = await _on(links[0], objects_in(links[0], transport=number))
+    result = await _many(links, scope.label, scope.refs)
+    return evolve(result, objects=(*result.objects, *map(_skipped, scope.skipped)))
+
+
+async def package(a: _Client, b: _Client, name: str) -> Comparison:
+    """The active versions of all that either system has in a package and those below it."""
+    links, name = _pair(a, b), object_name(name)
+    scopes = await gather(_on(ctx, _listing(ctx, name)) for ctx in links)
+    if not any(scopes):
+        raise NotFound(f"Neither system has a package {name}.")
+    left, right = ({str(each): each for each in scope.refs} if scope else {} for scope in scopes)
+    refs = sorted((right | left).values(), key=str)
+    result = await _many(links, f"package {name}", refs)
+    objects = []
+    for each in result.objects:
+        moved = each.status in {"same", "different"} and (each.name in left) != (each.name in right)
+        where = result.b if each.name in left else result.a
+        objects.append(evolve(each, note=f"outside {name} on {where}") if moved else each)
+    skipped = [set(scope.skipped if scope else ()) for scope in scopes]
+    for entry in sorted(skipped[0] | skipped[1], key=str):
+        listing = [ctx.config.name for ctx, s in zip(links, skipped, strict=True) if entry in s]
+        note = f"listed only on {listing[0]}" if len(listing) == 1 else ""
+        objects.append(evolve(_skipped(entry), note=note))
+    if not (objects or all(scopes)):  # Nothing else would show that the two differ.
+        objects.append(ObjectDiff(f"DEVC {name}", "only_a" if scopes[0] else "only_b"))
+    missing = (ctx for ctx, scope in zip(links, scopes, strict=True) if not scope)
+    notes = (f"{ctx.config.name} has no package {name}." for ctx in missing)
+    return evolve(result, objects=tuple(objects), notes=(*result.notes, *notes))
+
+
+async def versions(
+    client: _Client,
+    name: str,
+    *,
+    type: str | ObjectType | None = None,
+    old: str = "active",
+    new: str = "inactive",
+    include: str | None = None,
+    group: str | None = None,
+) -> Comparison:
+    """Each side is `active`, `inactive`, `previous`, a version's id, or its transport's number.
+
+    Each include has a history of its own, so an earlier version is of one: `include`, or main.
+    """
+    ctx, labels = _link_of(client), [old.strip().lower(), new.strip().lower()]
+    ref = await _find(ctx, type, name, group)
+    if ref is None:
+        raise NotFound(f"The search finds no object {object_name(name)}.")
+    earlier = any(label not in _STATES for label in labels)
+    part = ref.type.part(include) if include or earlier else None
+    revisions = Revisions(ctx)
+    history: Sequence[Revision] = ()
+    if earlier:
+        found = await revisions.list(ref.name, type=ref.type, include=part, group=ref.group)
+        history = found.revisions
+
+    async def side(label: str) -> tuple[str, Texts]:
+        if label in _STATES:
+            return label, (await read_texts(ctx, [ref], _STATES[label], part))[0]
+        chosen = _revision(history, label)
+        text = normalize(await revisions.source(chosen.uri))
+        is_unused = part != MAIN and is_template(text)
+        texts = {} if is_unused else {ref.label(part or MAIN): text}
+        return f"version {chosen.id}", Texts(texts)
+
+    (a, left), (b, right) = await gather(map(side, labels))
+    result = judge(ref, a, left, b, right)
+    if result.status == "on_neither":
+        raise NotFound(f"There is no {ref} in either version.")
+    notes: tuple[str, ...] = ()
+    if earlier and not include and (ref.type.includes or ref.type is types.FUNCTION_GROUP):
+        notes = ("Only the main source was compared: each include has a history of its own.",)
+    return Comparison(ref.label(part or MAIN), a, b, (result,), notes)
+
+
+def _revision(history: Sequence[Revision], label: str) -> Revision:
+    for each in history:
+        is_kept = each.id not in {ACTIVE, DRAFT}
+        by_id = label.isdecimal() and label.zfill(5) == each.id
+        if (
+            by_id
+            or (label == "previous" and is_kept)
+            or (label and label == each.transport.lower() and each.id != DRAFT)
+        ):
+            return each
+    listed = ", ".join(" ".join(filter(None, (r.id, r.transport))) for r in history[:20])
+    raise NotFound(
+        f"There is no version {label!r}.",
+        hint=f"Give active, inactive, previous, or one of the newest: {listed or 'none'}.",
+    )
+
+
+def _link_of(client: _Client) -> ServiceContext:
+    return client._ctx  # noqa: SLF001
+
+
+def _pair(a: _Client, b: _Client) -> list[ServiceContext]:
+    links = [_link_of(a), _link_of(b)]
+    if len({(ctx.config.url.lower(), ctx.config.client) for ctx in links}) == 1:
+        raise InvalidInput(
+            f"Both sides are the system {links[0].config.name}.",
+            hint="Name another system, or compare versions.",
+        )
+    return links
+
+
+async def _on(ctx: ServiceContext, work: Awaitable[T]) -> T:
+    try:
+        return await work
+    except AdtError as error:
+        error.add_note(f"This happened on {ctx.config.name}.")
+        raise
+
+
+async def _find(
+    ctx: ServiceContext, type: str | ObjectType | None, name: str, group: str | None
+) -> ObjectRef | None:
+    """Each system is asked by itself, as a module can be in another group there."""
+    row = object_type(type) if type else None
+    if row and row not in COMPARABLE:
+        raise InvalidInput(f"Objects of type {row.name} have no text to compare.")
+    try:
+        if row is None:
+            return await identify(ctx, None, name, COMPARABLE, group)
+        if row in {types.TABLE, types.STRUCTURE}:
+            return ObjectRef(row, name)
+        return await resolve.for_changing(ctx, row, name, group)
+    except NotFound:
+        return None
+
+
+async def _listing(ctx: ServiceContext, name: str) -> Scope | None:
+    try:
+        return await objects_in(ctx, package=name)
+    except NotFound as error:
+        if error.status:  # A listing failed, which does not show that the package is missing.
+            raise
+        return None
+
+
+async def _many(links: list[ServiceContext], subject: str, refs: Sequence[ObjectRef]) -> Comparison:
+    report(f"Reading {len(refs)} objects on both systems")
+    sides = await gather(_on(ctx, read_with_elements(ctx, refs)) for ctx in links)
+    return _between(links, subject, refs, sides)
+
+
+def _between(
+    links: list[ServiceContext], subject: str, refs: Sequence[ObjectRef], sides: list[list[Texts]]
+) -> Comparison:
+    a, b = (ctx.config for ctx in links)
+    notes: tuple[str, ...] = ()
+    if a.language != b.language:
+        notes = (f"The logon languages are {a.language} and {b.language}, so labels may differ.",)
+    for ctx, side in zip(links, sides, strict=True):
+        if any(texts.unserved for texts in side):
+            notes += (f"{ctx.config.name} serves no text elements, so none were compared.",)
+    rows = zip(refs, *sides, strict=True)
+    objects = tuple(judge(ref, a.name, left, b.name, right) for ref, left, right in rows)
+    return Comparison(subject, a.name, b.name, objects, notes)
+
+
+def _skipped(entry: Skipped) -> ObjectDiff:
+    return ObjectDiff(entry.name, "not_compared", problems=(entry.reason,))

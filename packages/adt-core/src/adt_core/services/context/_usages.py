@@ -1,0 +1,140 @@
+"""Who uses an object: from the index if it can tell, and else from SAP."""
+
+import asyncio
+import time
+
+from attrs import frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.lookup import named
+from adt_core._repository.name_search import MAX_RESULTS
+from adt_core.abap.dependencies import Relation
+from adt_core.errors import AdtError, InvalidInput, NotFound, StorageError
+from adt_core.objects.types import find_type
+from adt_core.ops.search import Hit
+from adt_core.services.context._store import Coverage
+from adt_core.services.context._warmup import store_of
+from adt_core.services.navigation import references
+
+_TARGETS = frozenset({"CLAS", "INTF", "FUNC"})
+"""The types whose every static use the index records. It does not see SQL or dictionary types."""
+
+
+@frozen(kw_only=True)
+class IndexState:
+    """The usage index. `age` is the seconds since its oldest package was refreshed."""
+
+    packages: tuple[str, ...]
+    age: float
+    objects: int
+    edges: int
+    unreadable: tuple[str, ...]
+    """Objects whose entry is missing, or older than `age`."""
+    size: int
+
+
+@frozen(kw_only=True)
+class User:
+    """An object that uses another. SAP's own list does not say how, so there it is always USES."""
+
+    name: str
+    type: str
+    package: str
+    relation: Relation = Relation.USES
+
+
+@frozen(kw_only=True)
+class Usages:
+    """`index` is the index that answered, or None for SAP's where-used list."""
+
+    name: str
+    users: tuple[User, ...]
+    total: int
+    truncated: bool
+    index: IndexState | None = None
+    notes: tuple[str, ...] = ()
+
+
+def index_state(coverage: Coverage) -> IndexState | None:
+    if coverage.checked is None:
+        return None
+    return IndexState(
+        packages=coverage.packages,
+        age=max(time.time() - coverage.checked, 0),
+        objects=coverage.objects,
+        edges=coverage.edges,
+        unreadable=coverage.unreadable,
+        size=coverage.size,
+    )
+
+
+async def usages(
+    ctx: ServiceContext, name: str, kind: str | None, limit: int, *, live: bool
+) -> Usages:
+    kind = _short(kind.strip().upper()) if kind else None
+    if live or kind not in {None, *_TARGETS}:
+        return await _live(ctx, await _only(ctx, name, kind), limit)
+    try:
+        coverage, edges, own_types = await asyncio.to_thread(store_of(ctx).users, name)
+    except StorageError as error:
+        return await _live(ctx, await _only(ctx, name, kind), limit, error.message)
+    state = index_state(coverage)
+    if kind is None and len(own_types) == 1:
+        [kind] = own_types
+    if not (state and kind in own_types & _TARGETS):
+        hit = await _only(ctx, name, kind)  # "Unused" must not stand for "misspelt".
+        kind = _short(hit.type)
+        if not (state and kind in _TARGETS):
+            return await _live(ctx, hit, limit)
+    users = [
+        User(name=e.name, type=e.type, package=e.package, relation=Relation(e.relation))
+        for e in edges
+        if kind in e.types.split()
+    ]
+    return Usages(
+        name=name,
+        users=tuple(users[:limit]),
+        total=len(users),
+        truncated=len(users) > limit,
+        index=state,
+    )
+
+
+async def _live(ctx: ServiceContext, hit: Hit, limit: int, *notes: str) -> Usages:
+    found = await references(ctx, hit.uri, limit=MAX_RESULTS, fresh=True)
+    everyone = (User(name=u.name, type=_short(u.type), package=u.package) for u in found.usages)
+    itself = (hit.name, _short(hit.type))
+    users = [user for user in dict.fromkeys(everyone) if (user.name, user.type) != itself]
+    return Usages(
+        name=hit.name,
+        users=tuple(users[:limit]),
+        total=max(found.total, len(users)) if found.truncated else len(users),
+        truncated=found.truncated or len(users) > limit,
+        notes=(*notes, *found.notes),
+    )
+
+
+def _short(code: str) -> str:
+    row = find_type(code)
+    return row.name if row else code.partition("/")[0]
+
+
+async def _only(ctx: ServiceContext, name: str, kind: str | None) -> Hit:
+    """The one object of this name. What merely accompanies a CDS entity gives way to it."""
+    hits = (await named(ctx, [name]))[name]
+    if isinstance(hits, AdtError):
+        raise hits
+    by_type = {_short(hit.type): hit for hit in hits}
+    if "STOB" in by_type:
+        by_type.setdefault("DDLS", by_type.pop("STOB"))
+    if kind is None and len(by_type) > 1:
+        main = by_type.keys() - {"DCLS", "DDLX", "BDEF", "SKTD", "DEVC"}
+        if len(main) != 1:
+            raise InvalidInput(
+                f"Several objects are named {name}: {', '.join(sorted(by_type))}.",
+                hint="Give the type.",
+            )
+        kind = main.pop()
+    if hit := by_type.get(kind or next(iter(by_type), "")):
+        return hit
+    raise NotFound(f"The search finds no {kind or 'object'} {name}.")

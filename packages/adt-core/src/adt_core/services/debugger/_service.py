@@ -1,0 +1,398 @@
+"""The service `client.debugger`."""
+
+import typing
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from attrs import evolve
+
+from adt_core._context.base import Service, ServiceContext
+from adt_core._repository.system import own_identity
+from adt_core._util.tasks import uninterrupted
+from adt_core._write import outcome
+from adt_core._write.review import confirm
+from adt_core.choices import StepKind
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown, SapError
+from adt_core.objects.refs import object_name
+from adt_core.ops import debugger as ops
+from adt_core.ops import debugger_variables as variable_ops
+from adt_core.ops.debugger import Watchpoint
+from adt_core.ops.debugger_variables import Variable
+from adt_core.services.debugger import _places
+from adt_core.services.debugger._inspection import Inspector, excerpt, variable_id
+from adt_core.services.debugger._model import Breakpoint, Frame, Status, Stop
+from adt_core.services.debugger._session import Session, is_lost, not_stopped
+from adt_core.services.debugger._state import DebuggerState, run_plainly
+from adt_core.wire.operation import Effect
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MAX_BREAKPOINTS = 30
+_MAX_NAMES = 50
+_MAX_ROWS = 200
+_OUTPUT_WAIT = 5
+
+
+def _call(
+    method: Callable[Concatenate["Debugger", P], Awaitable[T]],
+) -> Callable[Concatenate["Debugger", P], Coroutine[Any, Any, T]]:
+    """A call that needs the debug switch, counts as use, and ends the session if cancelled."""
+
+    @wraps(method)
+    async def guarded(self: "Debugger", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        self._ctx.executor.require(Effect.DEBUG)
+        return await self._desk.call(method(self, *args, **kwargs))
+
+    return guarded
+
+
+class Debugger(Service):
+    """`client.debugger`. Leaving `async with` calls `stop`. `seconds` bounds a call's wait."""
+
+    @property
+    def _desk(self) -> DebuggerState:
+        return self._ctx.memory.state(DebuggerState)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        await uninterrupted(self._desk.end())
+        if kind is None and (error := self._take_errors()):
+            raise OutcomeUnknown(error, hint="The debug session has ended.")
+
+    @property
+    def breakpoints(self) -> list[Breakpoint]:
+        """Ours. SAP cannot list a user's breakpoints."""
+        return list(self._desk.session.breakpoints.values()) if self._desk.session else []
+
+    @_call
+    async def set_breakpoint(
+        self,
+        type: str | None = None,
+        name: str | None = None,
+        *,
+        line: int | None = None,
+        statement: str | None = None,
+        uri: str | None = None,
+        include: str | None = None,
+        group: str | None = None,
+        condition: str | None = None,
+        user: str | None = None,
+    ) -> Breakpoint:
+        """Stop at a line, a URI, or the one statement that holds a text, in any class include."""
+        ctx, desk = self._ctx, self._desk
+        if uri and not (name or statement):
+            point = await _places.by_uri(ctx, uri, line)
+        elif type and name and not uri:
+            point = await _places.by_name(ctx, (type, name, group), include, line, statement)
+        else:
+            raise InvalidInput("Give either uri, or type and name with a line or a statement.")
+        async with desk.turn:
+            user = await desk.debuggee(ctx, user)
+            warning = f"This can replace the breakpoints that {user} has set in an IDE."
+            warning += f"\nCondition: {condition}" if condition else ""
+            await confirm(ctx, "debug", point.uri, warning, destructive=False)
+            session = await desk.begin(ctx, user)
+            same = (each.id for each in self.breakpoints if each.uri == point.uri)
+            ident = next(same, str(session.count + 1))
+            point = evolve(point, id=ident, condition=(condition or "").strip())
+            if len(wanted := session.breakpoints | {ident: point}) > _MAX_BREAKPOINTS:
+                raise LimitExceeded(f"SAP takes at most {_MAX_BREAKPOINTS} breakpoints.")
+            if is_first := not session.count:
+                await session.check_conflict(ctx)
+            armed = (await session.place(ctx, wanted))[ident].line
+            session.count = max(session.count, int(ident))
+            if armed and armed != point.location.line:
+                moved = await _places.by_uri(ctx, point.uri, armed)
+                point = evolve(point, uri=moved.uri, location=moved.location, code=moved.code)
+                session.breakpoints[ident] = point
+            return evolve(point, notes=(*point.notes, warning)) if is_first else point
+
+    @_call
+    async def delete_breakpoint(self, id: str) -> None:
+        async with self._desk.turn:
+            rest = {each.id: each for each in self.breakpoints}
+            if not (rest.pop(id.strip(), None) and self._desk.session):
+                raise _no_such("breakpoint", id, list(rest))
+            await self._desk.session.place(self._ctx, rest)
+
+    @_call
+    async def clear_breakpoints(self) -> int:
+        """Delete all of ours, and give their number."""
+        async with self._desk.turn:
+            count = len(self.breakpoints)
+            if self._desk.session:
+                await self._desk.session.place(self._ctx, {})
+            return count
+
+    @_call
+    async def listen(self, seconds: float = 0, *, user: str | None = None) -> Status:
+        """Catch and attach the next request that reaches a breakpoint, also after this returns."""
+        _check_wait(seconds)
+        ctx, desk = self._ctx, self._desk
+        async with desk.turn:
+            user = await desk.debuggee(ctx, user)
+            await confirm(ctx, "debug", f"requests of {user}", "They can halt.", destructive=False)
+            session = await desk.begin(ctx, user)
+            desk.keeps_listening = True
+            await session.arm(ctx)
+            if not session.breakpoints:
+                desk.news.notes.append("No breakpoint is set from here.")
+        return await self._status(seconds)
+
+    @_call
+    async def poll(self, seconds: float = 0) -> Status:
+        """The state, with the stop if there is one, and the output of a run that is over."""
+        _check_wait(seconds)
+        return await self._status(seconds)
+
+    async def run_class(self, name: str, *, seconds: float = 30) -> Status:
+        """Run `IF_OO_ADT_CLASSRUN~MAIN`. With breakpoints, wait up to `seconds` for a stop.
+
+        Without any it waits for the end, and a failure is raised.
+        """
+        ctx, name = self._ctx, object_name(name)
+        _check_wait(seconds)
+        ctx.executor.require(Effect.EXECUTE | Effect.DEBUG if self.breakpoints else Effect.EXECUTE)
+        await confirm(ctx, "run", f"CLAS {name}", "It can change any data.", destructive=False)
+        session = self._desk.session
+        if session and self.breakpoints and session.who.user == (await own_identity(ctx)).user:
+            return await self._desk.call(self._debug_class(session, name, seconds))
+        run = await self._desk.call(run_plainly(ctx, name), debugs=False)
+        return Status(state="ended", runs=(run,))
+
+    async def _debug_class(self, session: Session, name: str, seconds: float) -> Status:
+        desk = self._desk
+        async with desk.turn:
+            if session.is_attached or desk.pending:
+                raise InvalidInput(
+                    f"{name} was not started: {desk.pending or 'a program'} has not ended.",
+                    hint="Let it finish with step or stop. poll shows where it is.",
+                )
+            desk.keeps_listening &= session.state == "listening"
+            await desk.start_run(self._ctx, name, session)
+        await desk.news.until(lambda: not desk.pending or session.state == "stopped", seconds)
+        return await self._status(0)
+
+    @_call
+    async def step(
+        self,
+        kind: StepKind = "over",
+        *,
+        line: int | None = None,
+        uri: str | None = None,
+        seconds: float = 30,
+    ) -> Status:
+        """Go on to the next stop or the end. `line` counts in the selected frame's source."""
+        ctx, desk = self._ctx, self._desk
+        _check_wait(seconds)
+        if kind not in (kinds := typing.get_args(StepKind)):
+            raise InvalidInput(f"A step is one of {', '.join(kinds)}; not {kind!r}.")
+        if kind.endswith("ToLine") != bool(line or uri):
+            raise InvalidInput(
+                "line or uri goes with runToLine and jumpToLine, and only with them."
+            )
+        ctx.executor.require(ops.step_effect(kind))
+        async with self._stopped() as (session, inspector):
+            if error := session.halt.runtime_error:
+                raise InvalidInput(f"The program has ended with {error}.", hint="Call stop.")
+            if line and not uri:
+                at = (await inspector.stack(session.frame))[1].location
+                if at.ref is None:
+                    raise InvalidInput("SAP names no source for this frame.", hint="Give uri.")
+                uri = at.ref.source_uri(at.part)
+            uri = (await _places.by_uri(ctx, uri, line)).uri if uri else None
+            if kind in {"jumpToLine", "terminate"}:
+                await confirm(ctx, kind, "the stopped program", uri or "", destructive=False)
+            await session.step(ctx, ops.step(kind, uri))
+            desk.is_terminated = kind == "terminate"
+        status = await self._status(seconds)
+        desk.is_terminated &= status.state != "stopped"
+        if kind == "terminate" and status.state == "ended":
+            return evolve(status, notes=(*status.notes, "The program was terminated."))
+        return status
+
+    @_call
+    async def stack(self) -> list[Frame]:
+        """The innermost frame first."""
+        async with self._stopped() as (_, inspector):
+            return (await inspector.stack())[0]
+
+    @_call
+    async def select_frame(self, position: int) -> Status:
+        """Look at another frame, until the next step. The program does not move."""
+        async with self._stopped() as (session, inspector):
+            positions = [frame.position for frame in (await inspector.stack())[0]]
+            if position not in positions:
+                raise InvalidInput(f"The stack has positions {positions[-1]} to {positions[0]}.")
+            await inspector.lane.run(self._ctx, ops.select_frame(position))
+            session.frame = position
+        return await self._status(0)
+
+    @_call
+    async def variables(
+        self, names: Sequence[str] = (), *, offset: int = 0, limit: int = 20
+    ) -> list[Variable]:
+        """Those in scope; or the named ones, expanded, with `limit` rows after `offset`."""
+        ids = [variable_id(name) for name in ([names] if isinstance(names, str) else names)]
+        if len(ids) > _MAX_NAMES or offset < 0 or not 0 < limit <= _MAX_ROWS:
+            raise LimitExceeded(
+                f"Ask for at most {_MAX_NAMES} names and 1 to {_MAX_ROWS} rows, from offset 0 on."
+            )
+        async with self._stopped() as (_, inspector):
+            if not ids:
+                return await inspector.in_scope()
+            return await inspector.expand(await inspector.read(ids), offset, limit)
+
+    @_call
+    async def set_variable(self, name: str, value: str) -> Variable:
+        """Change a field, and give it as it then reads: SAP converts and shortens values."""
+        ctx, ident = self._ctx, variable_id(name)
+        ctx.executor.require(Effect.DEBUG | Effect.WRITE)
+        async with self._stopped() as (_, inspector):
+            [before] = await inspector.read([ident])
+            if before.read_only or before.kind not in {"simple", "string"}:
+                what = "read-only" if before.read_only else before.kind
+                raise InvalidInput(f"{ident} cannot be set: it is {what} in this frame.")
+            await confirm(ctx, "set", ident, f"{before.value!r} to {value!r}", destructive=False)
+            sent = await outcome.attempt(
+                inspector.lane.executor(ctx),
+                inspector.lane.routed(variable_ops.set_value(ident, value)),
+                lambda _: inspector.read([ident]),
+                f"the new value of {ident}",
+                shows=lambda now: now[0].value != before.value or _is_same(before.value, value),
+                in_order=True,
+            )
+            if sent.error:
+                sent.error.add_note(f"{ident} still reads {before.value!r}.")
+                raise sent.error
+            return sent.state[0]
+
+    @_call
+    async def set_watchpoint(self, name: str, *, condition: str | None = None) -> Watchpoint:
+        """Stop when a variable in scope changes. It lasts as long as this program."""
+        ident = variable_id(name)
+        async with self._stopped() as (session, inspector):
+            listed = await inspector.lane.run(self._ctx, ops.set_watchpoint(ident, condition))
+            found = [each for each in listed if each.variable.upper() == ident]
+            if not found:
+                raise SapError(f"SAP set no watchpoint on {ident}.")
+            new = next((each for each in found if each.id not in session.watchpoints), found[0])
+            session.watchpoints[new.id] = new
+            return new
+
+    @_call
+    async def delete_watchpoint(self, id: str) -> None:
+        async with self._stopped() as (session, inspector):
+            if id.strip() not in session.watchpoints:
+                raise _no_such("watchpoint", id, list(session.watchpoints))
+            await inspector.lane.run(self._ctx, ops.delete_watchpoint(id.strip()))
+            del session.watchpoints[id.strip()]
+
+    async def stop(self) -> Status:
+        """Let the program run on, remove our breakpoints and listener, and collect the output."""
+        desk = self._desk
+        await uninterrupted(desk.end())
+        await desk.news.until(lambda: not desk.pending, _OUTPUT_WAIT)
+        return self._report(None)
+
+    @asynccontextmanager
+    async def _stopped(self) -> AsyncIterator[tuple[Session, Inspector]]:
+        async with self._desk.turn:
+            if (session := self._desk.session) is None:
+                error = not_stopped("idle")
+                for note in self._desk.news.notes:
+                    error.add_note(note)
+                raise error
+            try:
+                yield session, Inspector(self._ctx, session.attached())
+            except AdtError as error:
+                if not is_lost(error):
+                    raise
+                await session.lose(error)
+                raise SapError(self._take_errors()) from None
+
+    async def _status(self, seconds: float) -> Status:
+        desk = self._desk
+
+        def has_news() -> bool:
+            state = desk.session.state if desk.session else "idle"
+            if state in {"stopped", "running"}:
+                return state == "stopped"
+            is_over = state != "listening" and not desk.pending
+            return bool(is_over or desk.news.runs or desk.news.errors)
+
+        await desk.news.until(has_news, seconds)
+        if not desk.is_stopped:
+            return self._report(None)
+        try:
+            async with self._stopped() as (session, inspector):
+                return self._report(await _describe(self._ctx, session, inspector))
+        except InvalidInput:
+            if desk.is_stopped:
+                raise
+            return self._report(None)  # A call beside this one has moved the program on.
+        except AdtError as error:
+            if desk.is_stopped:
+                error.add_note("The program has stopped, but could not be read. Call poll.")
+            raise
+
+    def _report(self, stop: Stop | None) -> Status:
+        desk, news = self._desk, self._desk.news
+        state = desk.session.state if desk.session else "idle"
+        runs, notes, news.runs, news.notes = news.runs, news.notes, [], []
+        if state in {"idle", "ended"} and (desk.pending or runs):
+            state = "running" if desk.pending else "ended"
+        return Status(
+            state=state,
+            stop=stop,
+            runs=tuple(runs),
+            pending=desk.pending,
+            notes=tuple(notes),
+            error=self._take_errors(),
+        )
+
+    def _take_errors(self) -> str:
+        errors, self._desk.news.errors = self._desk.news.errors, []
+        return "\n".join(errors)
+
+
+async def close_debugger(ctx: ServiceContext) -> None:
+    """Release what the debugger holds, within a few seconds whatever SAP does."""
+    await ctx.memory.state(DebuggerState).close()
+
+
+async def _describe(ctx: ServiceContext, session: Session, inspector: Inspector) -> Stop:
+    stack, frame, lines = await inspector.stack(session.frame)
+    ours = {ident: key for (_, ident), key in session.placed.items()}
+    is_hidden = ctx.executor.policy.denies("SAPDebug.variables")
+    watched = (evolve(x, value="") if is_hidden else x for x in session.halt.watchpoints)
+    return Stop(
+        frame=frame,
+        source=excerpt(lines, frame.location.line),
+        stack=tuple(stack),
+        variables=() if is_hidden else tuple(await inspector.in_scope()),
+        breakpoints=tuple(ours.get(ident, ident) for ident in session.halt.breakpoints),
+        watchpoints=tuple(watched),
+        runtime_error=session.halt.runtime_error,
+    )
+
+
+def _check_wait(seconds: float) -> None:
+    if not 0 <= seconds <= 3600:
+        raise InvalidInput(f"seconds is from 0 to 3600, not {seconds}.")
+
+
+def _no_such(kind: str, id: str, known: list[str]) -> InvalidInput:
+    return InvalidInput(f"There is no {kind} {id[:60]!r}. Ours: {', '.join(known) or 'none'}.")
+
+
+def _is_same(shown: str, given: str) -> bool:
+    try:
+        return float(shown) == float(given)
+    except ValueError:
+        return shown.strip() == given.strip()

@@ -1,0 +1,399 @@
+"""One debug session: what it has put on SAP, and how all of that is taken back."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from attrs import define, evolve, field
+
+from adt_core._context.base import ServiceContext
+from adt_core.errors import (
+    AdtError,
+    InvalidInput,
+    LockLost,
+    OutcomeUnknown,
+    Refused,
+    SapError,
+    Unreachable,
+)
+from adt_core.ops import debugger as ops
+from adt_core.ops.debugger import Halt, Listener, Scope, Watchpoint
+from adt_core.services.debugger._logons import DebuggerLogon, detached, within
+from adt_core.services.debugger._model import Breakpoint, Run, State
+from adt_core.wire.operation import Operation
+
+ARMING = 2.5
+"""SAP gives no sign that a listener is in place. Clients of real systems allow 2 to 4 s."""
+GRACE = 1.5
+"""How long each stage of the clean-up waits for SAP."""
+_POLL = 50
+
+
+@define
+class News:
+    """What happened in the background, until a call hands it out."""
+
+    runs: list[Run] = field(factory=list)
+    notes: list[str] = field(factory=list)
+    errors: list[str] = field(factory=list)
+    _stirred: asyncio.Event = field(factory=asyncio.Event)
+
+    def stir(self) -> None:
+        self._stirred.set()
+        self._stirred = asyncio.Event()
+
+    async def until(self, condition: Callable[[], object], seconds: float | None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    await self._stirred.wait()
+
+
+def is_lost(error: AdtError) -> bool:
+    """The program is no longer attached."""
+    gone = ops.means_ended(error) or ops.subtype(error) == "noSessionAttached"
+    return gone or isinstance(error, LockLost)
+
+
+@define(eq=False)
+class Session:
+    """`control` sets breakpoints and listens, `debug` attaches. Both are logons of their own."""
+
+    ctx: ServiceContext
+    """Of the call that began it. Only the clean-up uses it."""
+    who: Listener
+    news: News
+    control: DebuggerLogon
+    debug: DebuggerLogon | None = None
+    state: State = "idle"
+    halt: Halt = field(factory=Halt)
+    frame: int | None = None
+    breakpoints: dict[str, Breakpoint] = field(factory=dict)
+    watchpoints: dict[str, Watchpoint] = field(factory=dict)
+    placed: dict[tuple[Scope, str], str] = field(factory=dict)
+    """Our id for each scope and id that SAP may hold. SAP cannot list them."""
+    count: int = 0
+    is_over: bool = False
+    catches: int = 0
+    """How many programs the listener has caught, attached or not."""
+    _unsure: dict[str, Breakpoint] = field(factory=dict)
+    """By URI: sent as external, but the reply with their ids did not arrive."""
+    _is_attaching: bool = False
+    _closing: list["asyncio.Future[None]"] = field(factory=list)
+    _is_registered: bool = False
+    _is_synced: bool = True
+    _polled: float = 0
+    _worker: "asyncio.Task[None] | None" = None
+    _placing: asyncio.Lock = field(factory=asyncio.Lock)
+    _leaving: asyncio.Lock = field(factory=asyncio.Lock)
+
+    @property
+    def is_attached(self) -> bool:
+        return self.state in {"stopped", "running"}
+
+    def attached(self) -> DebuggerLogon:
+        if self.state != "stopped" or self.debug is None:
+            raise not_stopped(self.state)
+        return self.debug
+
+    async def place(
+        self, ctx: ServiceContext, wanted: dict[str, Breakpoint]
+    ) -> dict[str, ops.Placed]:
+        """Make these the breakpoints. One that SAP refuses is left out, and is an error."""
+        async with self._placing:
+            self._require_open()
+            # An external change would throw an attached debugger out, on 7.50.
+            scope: Scope = "debugger" if self.is_attached else "external"
+            lane = self.attached() if self.is_attached else self.control
+            self._is_synced = False
+            if scope == "external":
+                await self._learn_ids(ctx)
+            answers = await self._send(ctx, lane, scope, wanted)
+            taken = {key: x.id for key, x in answers.items() if x.id and key in wanted}
+            # Inside the debugger, an external breakpoint goes by the id that it has outside.
+            stale = [ident for at, ident in self.placed if at in {scope, "external"}]
+            for ident in dict.fromkeys(ident for ident in stale if ident not in taken.values()):
+                await lane.run(ctx, ops.delete_breakpoint(self.who, scope, ident))
+                self.placed.pop((scope, ident), None)
+            self.breakpoints = {key: each for key, each in wanted.items() if key in taken}
+            self._is_synced = scope == "external"
+        for key in wanted.keys() - taken.keys():
+            reason = answers[key].refusal if key in answers else ""
+            raise SapError(
+                f"SAP refused the breakpoint at {wanted[key].uri}: {reason or 'no reason given'}",
+                hint="Choose a line with an executable statement, in the active version.",
+            )
+        return answers
+
+    async def _send(
+        self,
+        ctx: ServiceContext,
+        lane: DebuggerLogon,
+        scope: Scope,
+        wanted: Mapping[str, Breakpoint],
+    ) -> dict[str, ops.Placed]:
+        if not wanted:
+            return {}
+        op = ops.set_breakpoints(
+            self.who, scope, {k: (x.uri, x.condition) for k, x in wanted.items()}
+        )
+        before = self._unsure
+        if scope == "external":
+            self._unsure = before | {each.uri: each for each in wanted.values()}
+        try:
+            answers = await lane.run(ctx, op)
+        except (SapError, Refused, Unreachable) as error:
+            self._unsure = self._unsure if error.may_be_running else before
+            raise
+        self._unsure = before
+        self.placed |= {(scope, x.id): key for key, x in answers.items() if x.id}
+        return answers
+
+    async def _learn_ids(self, ctx: ServiceContext) -> None:
+        """Only its id deletes a breakpoint on 7.50, and only setting it again tells the id."""
+        again = {f"lost{number}": each for number, each in enumerate(self._unsure.values())}
+        await self._send(ctx, self.control, "external", again)
+        self._unsure = {}
+
+    def _require_open(self) -> None:
+        if self.is_over:
+            raise InvalidInput("The debug session was stopped meanwhile.")
+
+    async def arm(self, ctx: ServiceContext) -> None:
+        """Listen, and return once a request that starts now would be caught."""
+        window = max(1, min(_POLL, int(ctx.config.slow_timeout) - 30))
+        if self.state in {"idle", "ended"}:
+            await self._begin_listening(ctx, window)
+        elif self.state == "listening" and self._polled + window - time.monotonic() < ARMING:
+            polled = self._polled  # This poll is about to end, and a gap follows.
+            await self.news.until(lambda: self._polled != polled, ARMING)
+        rest = max(0, self._polled + ARMING - time.monotonic())
+        await self.news.until(lambda: self.state != "listening", rest)
+        if self.news.errors and self.state == "idle":
+            raise SapError(self.news.errors.pop())
+
+    async def _begin_listening(self, ctx: ServiceContext, window: int) -> None:
+        async with self._leaving:  # A removal that is late would take the new listener.
+            self._require_open()
+        await self.check_conflict(ctx)
+        if not self._is_synced:
+            await self.place(ctx, self.breakpoints)
+        debug = self.debug = self.debug or await DebuggerLogon.open(ctx, stateful=True)
+        if self.is_over:
+            await debug.close()
+        self._require_open()
+        self.state, self._polled, self._is_registered = "listening", time.monotonic(), True
+        self._worker = ctx.memory.start(self._listen(ctx, debug, window))
+
+    async def check_conflict(self, ctx: ServiceContext) -> None:
+        """Refuse while another debugger listens for this user. Other answers decide nothing."""
+        try:
+            await self.control.run(ctx, ops.check_conflict(self.who))
+        except SapError as error:
+            if ops.subtype(error) == "conflictDetected":
+                raise self._conflict(error) from None
+
+    def _conflict(self, error: SapError) -> SapError:
+        return SapError(
+            f"Another debugger listens for {self.who.user}:"
+            f" {error.properties.get('conflictText', error.text)}",
+            hint="It is not displaced from here. End debugging in that IDE, then try again.",
+        )
+
+    async def _listen(self, ctx: ServiceContext, debug: DebuggerLogon, window: int) -> None:
+        try:
+            while self._is_registered:
+                self._polled = time.monotonic()
+                self.news.stir()
+                if caught := await self.control.run(ctx, ops.listen(self.who, window)):
+                    self.catches, self._is_attaching = self.catches + 1, True
+                    if not caught.is_attachable:
+                        raise SapError(f"{caught.program} was caught, but cannot be attached.")
+                    debug.instance = caught.instance
+                    halt = await debug.run(ctx, ops.attach(self.who, caught))
+                    self._stand(evolve(halt, runtime_error=caught.runtime_error))
+                    return
+                await self.news.until(
+                    lambda: not self._is_registered, self._polled + 1 - time.monotonic()
+                )
+        except AdtError as error:
+            if self.is_over or not (self._is_registered or self._is_attaching):
+                return
+            told = error
+            if isinstance(error, SapError) and ops.subtype(error).startswith("conflict"):
+                told, self._is_registered = self._conflict(error), False
+            await self._let_go("idle", f"The listener has ended. {told}")
+        finally:
+            self._is_attaching = False
+
+    def _stand(self, halt: Halt) -> None:
+        if halt.commits and not self.halt.commits:
+            self.news.notes.append("Non-exclusive mode: each step commits the program's changes.")
+        self.news.notes += [f"SAP cannot evaluate a condition: {x}" for x in halt.bad_conditions]
+        self.state, self.halt, self.frame = "stopped", halt, None
+        self.news.stir()
+
+    async def step(self, ctx: ServiceContext, op: Operation[Halt | None]) -> None:
+        """Start a step. It goes on in the background, because it may take any time."""
+        lane = self.attached()
+        await ctx.executor.admit(op)
+        self.state = "running"
+        self._worker = ctx.memory.start(self._step(ctx, lane, op))
+
+    async def _step(
+        self, ctx: ServiceContext, lane: DebuggerLogon, op: Operation[Halt | None]
+    ) -> None:
+        try:
+            halt = await lane.run(ctx, op)
+        except AdtError as error:
+            if isinstance(error, SapError | Refused) and not (
+                error.may_be_running or is_lost(error)
+            ):
+                if isinstance(error, SapError) and await _has_ended(ctx, lane):
+                    await self._let_go("ended")
+                    return
+                self.news.errors.append(f"The step failed. {error}")
+                self.state = "stopped"
+                self.news.stir()
+            elif not self.is_over:
+                await self.lose(error)
+        else:
+            if halt:
+                self._stand(halt)
+            else:
+                await self._let_go("ended")
+
+    async def lose(self, error: AdtError) -> None:
+        reason = "its session is gone" if isinstance(error, LockLost) else error.message
+        await self._let_go("idle", f"The program is no longer attached, and may run on: {reason}")
+
+    async def _let_go(self, state: State, error: str = "") -> None:
+        """After a program, nobody's next request is caught until that is asked for again."""
+        self._close_debug()
+        self.watchpoints.clear()
+        self.placed = {at: key for at, key in self.placed.items() if at[0] == "external"}
+        await within(GRACE, [self._deregister(), *self._closing])
+        self.news.errors += [error] if error else []
+        self.state, self.halt = state, Halt()
+        self.news.stir()
+
+    def _close_debug(self) -> None:
+        self._closing = [each for each in self._closing if not each.done()]
+        if self.debug:
+            self._closing.append(detached(self.debug.close()))
+        self.debug = None
+
+    async def disarm(self) -> bool:
+        """Stop listening. A program that is caught in this very moment is still attached."""
+        worker = self._worker if self.state == "listening" else None
+        done = await within(GRACE, [self._deregister()])
+        if worker is None:
+            return done
+        await asyncio.wait([worker], timeout=GRACE / 3)
+        if done and not (worker.done() or self._is_attaching):
+            # The poll is still open, so it may have reached SAP after the removal.
+            done = await within(GRACE, [self._deregister(again=True)])
+        if self._is_attaching and not self.is_over:
+            await asyncio.wait([worker])  # Cut short, it would hold a program that nobody sees.
+        else:
+            worker.cancel()
+            self.state = "idle" if self.state == "listening" else self.state
+        return done
+
+    async def _deregister(self, *, again: bool = False) -> None:
+        async with self._leaving:  # A second caller must not log off under the first.
+            if self._is_registered or again:
+                await self._delete_listener()
+
+    async def _delete_listener(self) -> None:
+        self._is_registered = self._is_synced = False  # It takes the breakpoints with it.
+        self.news.stir()
+        try:
+            with suppress(SapError):
+                await self._insist(ops.delete_listener(self.who))
+            try:
+                await self._insist(ops.check_conflict(self.who))
+            except SapError as error:
+                if ops.subtype(error) == "conflictDetected":
+                    return  # An IDE listens by now, and the second form would remove it.
+            await self._insist(ops.delete_listener(self.who, by_user=True))
+        except AdtError:
+            self._is_registered = True
+            raise
+
+    async def _insist(self, op: Operation[None]) -> None:
+        """For clean-up that is harmless to repeat, and so gets past one dropped connection."""
+        try:
+            await self.control.run(self.ctx, op)
+        except AdtError as error:
+            if not error.leaves_doubt:
+                raise
+            await self.control.run(self.ctx, op)
+
+    async def end(self) -> None:
+        """Take everything back. Each stage has a time limit, and none depends on another."""
+        self.is_over = True
+        deregistered = await self.disarm()  # First, or it would catch the released program again.
+        await within(GRACE, [self._release()])
+        if self._worker:
+            self._worker.cancel()
+        self._close_debug()
+        # Outside a debugger, SAP takes up to 3 s to delete a breakpoint.
+        removed = await within(3 * GRACE, [self._remove_breakpoints()])
+        released = await within(GRACE, self._closing)
+        await within(GRACE / 3, [self.control.close()])
+        done = {"the stopped program": released or not self.is_attached}
+        done |= {"the listener": deregistered, "the breakpoints": removed}
+        self.state = "idle"
+        self.news.stir()
+        if left := [name for name, is_done in done.items() if not is_done]:
+            raise OutcomeUnknown(
+                f"SAP did not confirm the release of {' and '.join(left)} of {self.who.user}.",
+                hint="SM50 shows a program that still stands. An IDE can delete the breakpoints.",
+            )
+
+    async def _release(self) -> None:
+        """The end of its session frees the program too, and is all that a running one needs."""
+        if self.state != "stopped" or (debug := self.debug) is None:
+            return
+        inner = [ident for scope, ident in self.placed if scope == "debugger"]
+        for op in (
+            *map(ops.delete_watchpoint, self.watchpoints),
+            *(ops.delete_breakpoint(self.who, "debugger", ident) for ident in inner),
+            ops.detach(),
+        ):
+            with suppress(SapError):
+                await debug.run(self.ctx, op)
+
+    async def _remove_breakpoints(self) -> None:
+        if self._placing.locked() or self._unsure:  # Those that are known must not wait for it.
+            await within(GRACE / 3, [self._delete_placed()])
+        async with self._placing:
+            await self._learn_ids(self.ctx)
+            await self._delete_placed()
+
+    async def _delete_placed(self) -> None:
+        ids = [ident for scope, ident in self.placed if scope == "external"]
+        deletions = [self._insist(ops.delete_breakpoint(self.who, "external", x)) for x in ids]
+        for outcome in await asyncio.gather(*deletions, return_exceptions=True):
+            if outcome:
+                raise outcome
+
+
+async def _has_ended(ctx: ServiceContext, lane: DebuggerLogon) -> bool:
+    """Some releases report a program's end as a plain 400. Then it has no stack any more."""
+    try:
+        await lane.run(ctx, ops.stack(by_post=True))
+    except AdtError as error:
+        return is_lost(error)
+    return False
+
+
+def not_stopped(state: State) -> InvalidInput:
+    if state == "running":
+        return InvalidInput("The program is running.", hint="poll waits for its next stop.")
+    return InvalidInput(
+        f"No program is stopped: the debugger's state is {state}.",
+        hint="Set a breakpoint, then use run_class, or listen and start the program.",
+    )

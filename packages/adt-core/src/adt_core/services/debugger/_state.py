@@ -1,0 +1,207 @@
+"""One caller's debug session and background run, from their start to each kind of end."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Awaitable
+from typing import Any, TypeVar
+
+from attrs import define, field
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.system import one_user, own_identity
+from adt_core._util.log import log
+from adt_core._util.tasks import uninterrupted
+from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
+from adt_core.ops.debugger import Listener, check_conflict
+from adt_core.ops.run import run_class
+from adt_core.policy import setting
+from adt_core.services.debugger._logons import DebuggerLogon, detached, within
+from adt_core.services.debugger._model import Run
+from adt_core.services.debugger._session import GRACE, News, Session
+
+T = TypeVar("T")
+
+
+def _identifier() -> str:
+    return secrets.token_hex(16).upper()
+
+
+class _Claims(dict[tuple[str, str, str], "DebuggerState"]):
+    """Who debugged each user last, by system and client."""
+
+
+@define(eq=False)
+class DebuggerState:
+    """What the debugger's calls share."""
+
+    session: Session | None = None
+    news: News = field(factory=News)
+    turn: asyncio.Lock = field(factory=asyncio.Lock)
+    """Held while a call works on the session, but not while it waits for the program."""
+    pending: str = ""
+    is_terminated: bool = False
+    keeps_listening: bool = False
+    """The listener was asked for, and not only armed for one run."""
+    _ids: tuple[str, str] = field(factory=lambda: (_identifier(), _identifier()))
+    _calls: int = 0
+    _used: float = 0
+    _endings: int = 0
+    _ending: "asyncio.Future[None] | None" = None
+    _keeper: "asyncio.Task[None] | None" = None
+    _works: set["asyncio.Future[Any]"] = field(factory=set)
+    """Calls and runs. Each may hold a logon, so the client must not close under them."""
+    _is_closed: bool = False
+
+    @property
+    def is_busy(self) -> bool:
+        return self.session is not None or bool(self._ending and not self._ending.done())
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.session is not None and self.session.state == "stopped"
+
+    async def call(self, work: Awaitable[T], *, debugs: bool = True) -> T:
+        """Do the work of one call. If one that `debugs` is cancelled, the whole session ends."""
+        self._calls += debugs
+        task = self._watch(detached(work))
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            task.cancel()  # First, or it could begin a new session while this one ends.
+            ending = [self.end("a call was cancelled")] if debugs else []
+            await uninterrupted(asyncio.gather(*ending, within(GRACE, [task])))
+            raise
+        finally:
+            self._calls -= debugs
+            self._used = time.monotonic() if debugs else self._used
+        if task.cancelled():
+            raise OutcomeUnknown("The client was closed before SAP answered.")
+        return task.result()
+
+    def _watch(self, task: "asyncio.Future[T]") -> "asyncio.Future[T]":
+        self._works.add(task)
+        task.add_done_callback(self._works.discard)
+        return task
+
+    async def debuggee(self, ctx: ServiceContext, given: str | None) -> str:
+        """Whose requests a call is about."""
+        own, session = (await own_identity(ctx)).user, self.session
+        user = one_user((given or "").strip() or (session.who.user if session else own))
+        # A refusal must come before a session for that user begins.
+        await ctx.executor.admit(check_conflict(Listener(user, *self._ids)))
+        if session and session.who.user != user:
+            raise InvalidInput(f"{session.who.user} is being debugged.", hint="Call stop first.")
+        return user
+
+    async def begin(self, ctx: ServiceContext, user: str) -> Session:
+        if self.session:
+            return self.session
+        endings = self._endings
+        if self._ending:
+            await asyncio.wait([self._ending])
+        control = await DebuggerLogon.open(ctx)
+        if endings != self._endings or self._is_closed:
+            await control.close()
+            raise InvalidInput("The debug session was stopped meanwhile.")
+        claims, key = ctx.common.state(_Claims), (ctx.config.url, ctx.config.client, user)
+        if (other := claims.get(key)) and other is not self and other.is_busy:
+            await control.close()
+            raise InvalidInput(
+                f"Another caller of this server is debugging the SAP user {user}, and SAP keeps"
+                " one set of breakpoints for each user.",
+                hint="Wait for them to stop, or have the operator give you your own logon.",
+            )
+        for former in [held for held, desk in claims.items() if desk is self]:
+            del claims[former]
+        claims[key] = self
+        self.session = Session(ctx, Listener(user, *self._ids), self.news, control)
+        self._keeper = ctx.memory.start(self._keep(ctx.config.debug_idle))
+        return self.session
+
+    async def _keep(self, limit: float) -> None:
+        while (rest := limit if self._calls else self._used + limit - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(rest)
+        self._keeper = None
+        await self.end(f"it was unused for {limit:g} s, which is {setting('debug_idle')}")
+
+    async def start_run(self, ctx: ServiceContext, name: str, session: Session) -> None:
+        """Log on, arm the listener, and only then start the class in the background."""
+        lane = await DebuggerLogon.open(ctx)
+        try:
+            await session.arm(ctx)
+        except BaseException:
+            await lane.close()
+            raise
+        if session.state != "listening" or session.is_over:
+            await lane.close()
+            raise InvalidInput(
+                f"{name} was not started: the debugger is {session.state}.",
+                hint="poll shows whether another request was caught.",
+            )
+        self.pending, self.is_terminated = name, False
+        self._watch(ctx.memory.start(self._run(ctx, lane, name, session, session.catches)))
+
+    async def _run(
+        self, ctx: ServiceContext, lane: DebuggerLogon, name: str, session: Session, catches: int
+    ) -> None:
+        try:
+            run = Run(name=name, output=await lane.run(ctx, run_class(name)))
+        except AdtError as error:
+            run = Run(name=name, error="" if self.is_terminated else str(_explained(error)))
+        finally:
+            await lane.close()
+        if session.state == "listening" and not session.is_over:
+            if not run.error and session.catches == catches:
+                self.news.notes.append(f"{name} reached no breakpoint.")
+            if not self.keeps_listening:
+                await session.disarm()
+        self.pending = ""
+        self.news.runs.append(run)
+        self.news.stir()
+
+    async def end(self, reason: str = "") -> None:
+        """End the session, or wait for the end that is under way. Faults go into the news."""
+        self._endings += 1
+        if session := self.session:
+            self.session, self.keeps_listening = None, False
+            self._ending = detached(self._end(session, reason))
+        if self._keeper:
+            self._keeper.cancel()
+        if self._ending:
+            await asyncio.wait([self._ending])
+
+    async def _end(self, session: Session, reason: str) -> None:
+        self.news.notes += [f"The debug session was ended: {reason}."] if reason else []
+        try:
+            await session.end()
+        except AdtError as error:
+            log.warning("debugger not cleaned up", error=error.message)
+            self.news.errors.append(str(error))
+
+    async def close(self) -> None:
+        """Before the client logs off. A released run gets a moment to finish."""
+        self._is_closed = True
+        await self.end()
+        await within(GRACE, self._works)
+        for task in self._works:
+            task.cancel()
+        await within(GRACE, self._works)
+
+
+async def run_plainly(ctx: ServiceContext, name: str) -> Run:
+    """Run a class to its end in a new logon: an older one may not know the newest activation."""
+    lane = await DebuggerLogon.open(ctx)
+    try:
+        return Run(name=name, output=await lane.run(ctx, run_class(name)))
+    except AdtError as error:
+        _explained(error)
+        raise
+    finally:
+        await lane.close()
+
+
+def _explained(error: AdtError) -> AdtError:
+    if error.leaves_doubt:
+        error.add_note("It was not sent again, and may have run.")
+    return error

@@ -1,0 +1,226 @@
+"""The service `client.dumps`."""
+
+import builtins
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from attrs import frozen
+
+from adt_core._context.base import Service
+from adt_core._repository.name_search import check_limit
+from adt_core.errors import InvalidInput, LogonFailed, NotFound, SapError
+from adt_core.objects.refs import Location
+from adt_core.ops import dumps as ops
+from adt_core.ops import dumps_text
+from adt_core.ops.dumps import DumpEntry
+from adt_core.ops.dumps_text import NAMES, VARIABLES, Chapter, Heading, holds_data
+from adt_core.services.dumps._selection import WIDEST_ZONE, Bound, make_filter, select
+from adt_core.wire.operation import Effect
+
+_USUAL = tuple(name for name in NAMES.values() if name != VARIABLES)
+
+
+@frozen
+class DumpList:
+    """Dumps, newest first."""
+
+    dumps: tuple[DumpEntry, ...]
+    truncated: bool
+    """More than the limit match."""
+    gap: str
+    """Says which part of the period was not read. Empty if there is none."""
+
+
+@frozen(kw_only=True)
+class DumpFamily:
+    """The dumps with one runtime error in one program."""
+
+    count: int
+    users: tuple[str, ...]
+    first: datetime
+    latest: DumpEntry
+
+
+@frozen
+class DumpFamilies:
+    """Families, the largest first. The two totals include those beyond the limit."""
+
+    families: tuple[DumpFamily, ...]
+    total: int
+    dump_count: int
+    gap: str
+
+
+@frozen(kw_only=True)
+class Dump:
+    """One dump."""
+
+    id: str
+    error: str
+    exception: str
+    program: str
+    user: str
+    time: datetime
+    host: str
+    location: Location
+    """Where the program ended, in the source as it was then."""
+    chapters: tuple[Chapter, ...]
+    other_chapters: dict[str, str]
+    """The titles, by name, of the chapters that were not asked for."""
+    text: str | None
+    """The whole text, if it was asked for."""
+    notes: tuple[str, ...]
+
+
+class Dumps(Service):
+    """`client.dumps`.
+
+    `user`, `error`, `program` and `host` are masks with `*`. `since` and `until` are inclusive:
+    dates, times, or those as text. Without a zone they are by the system's clock.
+    """
+
+    async def list(
+        self,
+        *,
+        user: str | None = None,
+        error: str | None = None,
+        program: str | None = None,
+        host: str | None = None,
+        since: Bound = None,
+        until: Bound = None,
+        limit: int = 20,
+    ) -> DumpList:
+        """The newest dumps, of all users unless one is named."""
+        check_limit(limit)
+        wanted = make_filter(user, error, program, host, since=since, until=until)
+        found, gap = await select(self._ctx, wanted, limit + 1)
+        return DumpList(tuple(found[:limit]), len(found) > limit, gap)
+
+    async def families(
+        self,
+        *,
+        user: str | None = None,
+        error: str | None = None,
+        program: str | None = None,
+        host: str | None = None,
+        since: Bound = None,
+        until: Bound = None,
+        limit: int = 20,
+    ) -> DumpFamilies:
+        """Count the dumps by runtime error and program. `limit` is the number of families."""
+        check_limit(limit)
+        wanted = make_filter(user, error, program, host, since=since, until=until)
+        found, gap = await select(self._ctx, wanted, None)
+        groups: dict[tuple[str, str], list[DumpEntry]] = {}
+        for dump in found:
+            groups.setdefault((dump.error, dump.program), []).append(dump)
+        families = tuple(
+            DumpFamily(
+                count=len(dumps),
+                users=tuple(sorted({dump.user for dump in dumps})),
+                first=dumps[-1].time,
+                latest=dumps[0],
+            )
+            for dumps in sorted(groups.values(), key=len, reverse=True)[:limit]
+        )
+        return DumpFamilies(families, len(groups), len(found), gap)
+
+    async def read(
+        self, id: str, chapters: str | Iterable[str] = (), *, full: bool = False
+    ) -> Dump:
+        """One dump, with the named chapters or else those that locate the fault.
+
+        `variables`, and other chapters that list values, hold business data. They need DATA,
+        and are left out, of the `full` text too, unless they are named.
+        """
+        executor, key = self._ctx.executor, ops.dump_id(id)
+        listed = [chapters] if isinstance(chapters, str) else chapters
+        asked = [word.strip() for item in listed for word in item.split(",") if word.strip()]
+        head_op, text_op = ops.head(key), ops.text(key, Effect.READ)
+        notes = []
+        try:
+            if asked:  # Only the dump's own titles tell which chapters are meant.
+                head = await executor.run(head_op)
+                if any(holds_data(_chapter_name(word, head.headings)) for word in asked):
+                    text_op = ops.text(key)
+                text = await executor.run(text_op)
+            else:
+                results = await executor.batch([head_op, text_op])
+                head, text = results[head_op], results[text_op]
+            found = dumps_text.chapters(text, head.headings)
+        except LogonFailed:
+            raise
+        except SapError as error:
+            (head, found), text = await self._from_feed(key, error), None
+            notes.append(f"Only the summary can be read. For the whole dump: {error.message}")
+        names = [_chapter_name(word, head.headings) for word in asked]
+        shown = [chapter for chapter in found if chapter.name in (names or _USUAL)]
+        expected = names or [each.name for each in head.headings if each.name in _USUAL]
+        if absent := [name for name in expected if name not in {each.name for each in shown}]:
+            notes.append(f"Not in the text that SAP gave: {', '.join(dict.fromkeys(absent))}.")
+        elif not shown:
+            notes.append("SAP's text has none of the usual chapters.")
+        if full and text is not None:
+            text = dumps_text.without_data(text, head.headings, names)
+            if text is None:
+                notes.append(
+                    "The full text is withheld: there is no telling where business data stands"
+                    " in it. Ask for its chapters by name."
+                )
+        return Dump(
+            id=key,
+            error=head.error,
+            exception=head.exception,
+            program=head.program,
+            user=head.user,
+            time=head.time,
+            host=head.host,
+            location=ops.position(head.uri),
+            chapters=tuple(shown),
+            other_chapters={each.name: each.title for each in found if each not in shown},
+            text=text if full else None,
+            notes=tuple(notes),
+        )
+
+    async def _from_feed(self, id: str, cause: SapError) -> tuple[ops.Head, builtins.list[Chapter]]:
+        """Where a system does not serve single dumps, its feed still has their summaries."""
+        when, item = ops.id_parts(id)[0], None
+        for margin in (timedelta(), WIDEST_ZONE):  # SAP may read the times as UTC.
+            if when and not item:
+                op = ops.feed(ops.PAGE, (), when - margin, when + margin)
+                items = await self._ctx.executor.run(op)
+                item = next((each for each in items if each.entry.id.lower() == id.lower()), None)
+        if item is None:
+            if isinstance(cause, NotFound):
+                cause.hint = "Take the id from the list of dumps, with all its %20."
+            raise cause
+        entry, summary = item.entry, item.summary
+        found = dumps_text.summary_chapters(summary)
+        if entry.short_text:
+            found.insert(0, Chapter(NAMES["kap0"], "Short Text", entry.short_text))
+        head = ops.Head(
+            error=entry.error,
+            exception=dumps_text.exception(summary),
+            program=entry.program,
+            user=entry.user,
+            time=entry.time,
+            host=entry.host,
+            uri=dumps_text.termination(summary),
+            headings=tuple(Heading(each.name, each.title, 0) for each in found),
+        )
+        return head, found
+
+
+def _chapter_name(word: str, headings: Sequence[Heading]) -> str:
+    """A chapter is named by our name, by SAP's technical one, or by its title in this dump."""
+    known = [*headings, *(Heading(key, "", 0) for key in NAMES)]
+    for each in known:
+        if _plain(word) in {_plain(text) for text in (each.name, each.key, each.title) if text}:
+            return each.name
+    names = ", ".join(dict.fromkeys(each.name for each in known))
+    raise InvalidInput(f"A dump has no chapter {word[:60]!r}. There are: {names}.")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()

@@ -1,0 +1,70 @@
+"""Where an abapGit import would write.
+
+abapGit overwrites an object of the remote in whatever package that object is. The gate judges the
+repository's packages; this judges the rest.
+"""
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.system import is_cloud
+from adt_core._util.tasks import gather
+from adt_core.errors import InvalidInput, Refused
+from adt_core.objects import types
+from adt_core.ops import abapgit
+from adt_core.ops.gcts_abapgit import ANY_PACKAGE, Credentials, GitObject, Known
+from adt_core.policy import refusal, setting
+from adt_core.services.transports import UNKNOWN_PACKAGE, package_of
+
+
+async def is_add_on(ctx: ServiceContext, known: Known) -> bool:
+    """The backend of ABAP Cloud works in jobs, and the on-premise add-on has no status."""
+    return not (known.repository.status or known.repository.status_text or await is_cloud(ctx))
+
+
+def judge_clone(ctx: ServiceContext) -> None:
+    """Nothing lists the objects of a remote before it is linked, and linking may import them."""
+    if not _allows_every_package(ctx):
+        with ctx.executor.auditing_refusals():
+            raise _undetermined("SAP does not tell what a remote holds before it is cloned")
+
+
+async def judge_pull(ctx: ServiceContext, known: Known, credentials: Credentials) -> None:
+    """The add-on's stage lists every object that differs from the remote, which a pull writes."""
+    if _allows_every_package(ctx):
+        return
+    with ctx.executor.auditing_refusals():
+        if not await is_add_on(ctx, known):
+            raise _undetermined("this backend is not known to list them")
+        staging = await ctx.executor.run(abapgit.stage(known, credentials))
+        rows = (*staging.changed, *staging.ignored)
+        named = [x.object for x in rows if x.type and not x.is_in_repository]
+        for each, package in zip(named, await gather(_home(ctx, x) for x in named), strict=True):
+            if package == UNKNOWN_PACKAGE:
+                raise _undetermined(f"SAP does not tell where {each} is")
+            if package:
+                ctx.executor.policy.check_package(package, f"{each}, which the pull would write,")
+
+
+async def _home(ctx: ServiceContext, each: GitObject) -> str | None:
+    """None for a new object. The search does not cover all types, so it cannot show that alone."""
+    if each.type == "DEVC":
+        return each.name
+    try:
+        package = await package_of(ctx, each.type, each.name)
+    except InvalidInput:
+        return UNKNOWN_PACKAGE
+    return package or (None if types.find_type(each.type) else UNKNOWN_PACKAGE)
+
+
+def _allows_every_package(ctx: ServiceContext) -> bool:
+    try:
+        ctx.executor.policy.check_package(ANY_PACKAGE, "")
+    except Refused:
+        return False
+    return True
+
+
+def _undetermined(cause: str) -> Refused:
+    return refusal(
+        f"abapGit overwrites objects of the same name in any package, and {cause}, so"
+        f" {setting('allowed_packages')} must be *"
+    )

@@ -1,0 +1,120 @@
+"""The steps that every Git change takes: judge, ask, send once, and look at what is true."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._util.progress import report
+from adt_core._write import outcome
+from adt_core._write.outcome import Answer
+from adt_core._write.review import confirm
+from adt_core.errors import AdtError, AlreadyExists, InvalidInput, Refused, SapError
+from adt_core.ops.abapgit import LogEntry
+from adt_core.ops.gcts_abapgit import Known, Repository
+from adt_core.wire.operation import Operation
+
+T = TypeVar("T")
+
+NO_UNDO = "This cannot be undone here: the journal does not hold what Git overwrites."
+OVERWRITES = f"Objects are overwritten or deleted, uncommitted changes included. {NO_UNDO}"
+PARTLY = "Some objects may have been imported all the same, which cannot be undone here."
+
+
+@frozen
+class GitResult:
+    """A change, with the repository as it was read back."""
+
+    summary: str
+    repository: Repository
+    notes: tuple[str, ...] = ()
+    log: tuple[LogEntry, ...] = ()
+    verified: bool = True
+    """False if SAP reported no error, but also shows no sign of the work."""
+
+
+def label(repository: Repository) -> str:
+    kind = "gCTS" if repository.backend == "gcts" else "abapGit"
+    return f"{kind} repository {repository.id or repository.url}"
+
+
+def refuse_unused(backend: str, **given: object) -> None:
+    """Ignoring one of these would make the call do something else than was meant."""
+    if names := [name for name, value in given.items() if value]:
+        raise InvalidInput(f"{backend} takes no {' or '.join(names)} here. Nothing was changed.")
+
+
+def branch_exists(branch: str) -> AlreadyExists:
+    return AlreadyExists(f"Branch {branch} exists already.", hint="Switch to it, or name another.")
+
+
+def other_branch(known: Known) -> InvalidInput:
+    return InvalidInput(f"The repository is on {known.repository.branch}: switch branch first.")
+
+
+def require_https(ctx: ServiceContext, known: Known) -> None:
+    if not known.repository.url.lower().startswith("https://"):
+        with ctx.executor.auditing_refusals():
+            raise Refused(f"Refused: the remote of {label(known.repository)} is not an https URL.")
+
+
+async def ask(
+    ctx: ServiceContext,
+    op: Operation[Any],
+    verb: str,
+    known: Known,
+    details: str,
+    *,
+    destructive: bool,
+) -> None:
+    """Nobody is asked about a change that the gate would refuse."""
+    await ctx.executor.admit(op)
+    repository = known.repository
+    facts = {
+        "Remote": repository.url,
+        "Branch": repository.branch,
+        "Package": repository.package,
+        "Transport": op.transport,
+    }
+    lines = [f"{name}: {value}" for name, value in facts.items() if value]
+    await confirm(
+        ctx, verb, label(repository), "\n".join([*lines, details]), destructive=destructive
+    )
+
+
+@frozen
+class Seen:
+    """A repository as it was read after a change. `lack` says what it lacks of that change."""
+
+    known: Known
+    lack: str = ""
+    log: tuple[LogEntry, ...] = ()
+    notes: tuple[str, ...] = ()
+    has_run: bool = True
+    """False if neither the reply nor SAP's records tell of any work."""
+
+
+async def change(
+    ctx: ServiceContext, op: Operation[T], look: Callable[[Answer[T]], Awaitable[Seen]], what: str
+) -> Seen:
+    """Make a change. If it fails, the error tells what the repository lacks."""
+    report("Waiting for SAP and the Git host")
+    result = await outcome.attempt(ctx.executor, op, look, what, shows=lambda seen: not seen.lack)
+    if not result.error:
+        return evolve(result.state, notes=result.notes)
+    if not result.answer.failure:
+        raise SapError(result.state.lack)
+    result.error.add_note(result.state.lack)
+    raise result.error
+
+
+@contextmanager
+def noting(note: str) -> Iterator[None]:
+    """Tell what state a failure leaves."""
+    try:
+        yield
+    except AdtError as error:
+        error.add_note(note)
+        raise

@@ -1,0 +1,205 @@
+"""The service `client.lint`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from adt_core._context.base import Service
+from adt_core._context.memory import Memory
+from adt_core._lint import presets, subjects
+from adt_core._lint.engine import Engine, ask_or_install
+from adt_core._lint.model import FixReport, LintReport, RuleOverrides, RuleSet
+from adt_core._lint.node import install
+from adt_core._lint.node.worker import Worker
+from adt_core._lint.rules import Configuration
+from adt_core._repository import resolve, sources
+from adt_core._write import outcome
+from adt_core._write.review import confirm
+from adt_core.abap.text import check_limits, to_lf
+from adt_core.choices import Style
+from adt_core.config import Storage
+from adt_core.errors import InvalidInput, UnexpectedReply
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import MAIN, Content, ObjectType, object_type
+from adt_core.ops import formatter
+from adt_core.ops.formatter import FormatterSettings
+from adt_core.services.objects import Reading, TypeName
+from adt_core.wire.operation import Effect
+
+
+class Lint(Service):
+    """`client.lint`. Each call takes `source`, or the `type` and `name` of what SAP has.
+
+    Beside `source`, these two only say what it is. The first lint installs abaplint.
+    """
+
+    async def check(
+        self,
+        source: str | None = None,
+        *,
+        type: TypeName | None = None,
+        name: str | None = None,
+        include: str | None = None,
+        group: str | None = None,
+        rules: RuleOverrides | None = None,
+    ) -> LintReport:
+        """Of a stored object, the newest version is linted, and of a class all its includes."""
+        row, texts = _given(source, type, name, include)
+        subjects.require_lintable(row)
+        engine, configuration = await self._configured(rules)
+        if row and name and not texts:
+            ref = await resolve.for_reading(self._ctx, row, name, group)
+            wanted = [row.part(include)] if include else row.parts
+            row, texts = ref.type, await self._stored(ref, wanted)
+        subject = subjects.subject(row, name and object_name(name), texts)
+        issues = await engine.lint(subject, configuration)
+        return LintReport(
+            issues=issues,
+            preset=configuration.preset,
+            notes=configuration.notes_on(issues),
+        )
+
+    async def fix(
+        self,
+        source: str | None = None,
+        *,
+        type: TypeName | None = None,
+        name: str | None = None,
+        include: str | None = None,
+        group: str | None = None,
+        rules: RuleOverrides | None = None,
+    ) -> FixReport:
+        """Apply abaplint's fixes to one text, until none is left. Nothing is saved."""
+        row, texts = _given(source, type, name, include)
+        subjects.require_lintable(row)
+        engine, configuration = await self._configured(rules)
+        ref = None
+        if row and name and not texts:
+            stored = await self._read(row, name, include, group)
+            ref, row, texts = stored.ref, stored.ref.type, {stored.part: stored.text}
+        subject = subjects.subject(row, name and object_name(name), texts)
+        text, applied, issues = await engine.fix(subject, configuration)
+        return FixReport(
+            source=text,
+            applied=len(applied),
+            fixed_rules=tuple(sorted(set(applied))),
+            ref=ref,
+            issues=issues,
+            preset=configuration.preset,
+            notes=configuration.notes_on(issues),
+        )
+
+    async def rules(self, rules: RuleOverrides | None = None) -> RuleSet:
+        """What a lint with these overrides would run."""
+        _, configuration = await self._configured(rules)
+        return configuration.rule_set
+
+    async def format(
+        self,
+        source: str | None = None,
+        *,
+        type: TypeName | None = None,
+        name: str | None = None,
+        include: str | None = None,
+        group: str | None = None,
+    ) -> str:
+        """ABAP as SAP's pretty printer writes it, by the stored settings. Nothing is saved."""
+        row, texts = _given(source, type, name, include)
+        if row and row.content is not Content.ABAP:
+            raise InvalidInput(f"SAP's pretty printer is for ABAP, not for a {row.label}.")
+        if row and name and not texts:
+            stored = await self._read(row, name, include, group)
+            texts = {stored.part: stored.text}
+        [text] = texts.values()
+        check_limits(text, abap=True)
+        return await self._ctx.executor.run(formatter.pretty_print(text))
+
+    async def formatter_settings(self) -> FormatterSettings:
+        return await self._ctx.executor.run(formatter.read_settings())
+
+    async def set_formatter_settings(
+        self, *, indentation: bool | None = None, style: Style | None = None
+    ) -> FormatterSettings:
+        """Change one setting or both. The result is what SAP holds afterwards."""
+        if indentation is None and style is None:
+            raise InvalidInput("Give indentation, style or both.")
+        if style is not None:
+            formatter.check_style(style)
+        self._ctx.executor.require(Effect.WRITE)
+        old = await self.formatter_settings()
+        wanted = FormatterSettings(
+            old.indentation if indentation is None else indentation, style or old.style
+        )
+        if wanted == old:
+            return old
+        await confirm(self._ctx, "set", "the formatter", _described(wanted), destructive=False)
+        done = await outcome.send(
+            self._ctx.executor,
+            formatter.write_settings(wanted),
+            lambda _: self.formatter_settings(),
+            f"the formatter's {_described(wanted)}",
+            shows=lambda now: now == wanted,
+            not_made=UnexpectedReply,
+        )
+        return done.state
+
+    async def _configured(self, rules: RuleOverrides | None) -> tuple[Engine, Configuration]:
+        engine = Engine(self._ctx)
+        await engine.prepare()
+        configuration = await engine.configure(await presets.detect(self._ctx))
+        configuration.add_rules(rules or {})
+        return engine, configuration
+
+    async def _read(
+        self, row: ObjectType, name: str, include: str | None, group: str | None
+    ) -> sources.Source:
+        """It counts as read, so that writing the result back merges what others did meanwhile."""
+        return await Reading(self._ctx).read(
+            row, name, include=include, group=group, version="inactive"
+        )
+
+    async def _stored(self, ref: ObjectRef, parts: Sequence[str]) -> dict[str, str]:
+        if len(parts) == 1:
+            found = [await sources.read_source(self._ctx, ref, parts[0], "inactive")]
+        else:
+            found = await sources.read_parts(self._ctx, [(ref, p) for p in parts], "inactive")
+        if not any(source.text for source in found):
+            raise InvalidInput(f"{ref} has no source to lint.")
+        return {source.part: source.text for source in found}
+
+
+def _described(settings: FormatterSettings) -> str:
+    return f"style {settings.style} with indentation {'on' if settings.indentation else 'off'}"
+
+
+def _given(
+    source: str | None, type: TypeName | None, name: str | None, include: str | None
+) -> tuple[ObjectType | None, dict[str, str]]:
+    """The type, and the text by its part. There is no text if it is to be read from SAP."""
+    row = object_type(type) if type else None
+    if source is None and row and name:
+        return row, {}
+    text = to_lf(source or "")
+    if not text.strip():
+        raise InvalidInput("Give a source that is not empty, or the type and name of an object.")
+    check_limits(text, abap=False)
+    if (include or MAIN).strip().lower() != MAIN:
+        row = row or types.CLASS
+        return row, {row.part(include): text}
+    return row or subjects.guess_type(text), {MAIN: text}
+
+
+def installed_abaplint(storage: Storage) -> Path | None:
+    """Its folder, if it is there."""
+    folder = install.folder_in(storage.cache)
+    return folder if install.is_installed(folder) else None
+
+
+async def install_abaplint(storage: Storage) -> Path:
+    """Install or repair it ahead of its first use, and try it out. This needs no SAP system."""
+    folder, memory = install.folder_in(storage.cache), Memory()
+    try:
+        await ask_or_install(Worker(folder, memory.start), folder, {"op": "catalog"})
+    finally:
+        await memory.stop()
+    return folder

@@ -1,0 +1,59 @@
+"""Reading, changing, checking and activating repository objects."""
+
+from adt_core._repository.sources import Source
+from adt_core._write.activation import ActivationReport, ObjectActivation
+from adt_core._write.batch import BatchResult
+from adt_core._write.create import NewObject
+from adt_core._write.model import ChangeResult, PartChange, WriteOptions
+from adt_core.abap.outline import Block, Kind
+from adt_core.abap.signature import FunctionParameter, ParameterKind
+from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.types import ObjectType
+from adt_core.ops.activation import Draft
+from adt_core.ops.checks import CheckReport, Message
+from adt_core.ops.metadata import ObjectInfo, PartInfo
+from adt_core.services.objects._download import Download
+from adt_core.services.objects._editing import EditOptions
+from adt_core.services.objects._reading import (
+    Excerpt,
+    Matches,
+    MethodInfo,
+    Outline,
+    Reading,
+    ReadOptions,
+    TypeName,
+)
+from adt_core.services.objects._service import Objects
+
+__all__ = [
+    "ActivationReport",
+    "BatchResult",
+    "Block",
+    "ChangeResult",
+    "CheckReport",
+    "Download",
+    "Draft",
+    "EditOptions",
+    "Excerpt",
+    "FunctionParameter",
+    "Kind",
+    "Location",
+    "Matches",
+    "Message",
+    "MethodInfo",
+    "NewObject",
+    "ObjectActivation",
+    "ObjectInfo",
+    "ObjectRef",
+    "ObjectType",
+    "Objects",
+    "Outline",
+    "ParameterKind",
+    "PartChange",
+    "PartInfo",
+    "ReadOptions",
+    "Reading",
+    "Source",
+    "TypeName",
+    "WriteOptions",
+]

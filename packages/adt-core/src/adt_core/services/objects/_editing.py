@@ -1,0 +1,270 @@
+"""Changes to an existing object that do not resend it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Unpack
+
+from attrs import evolve
+
+from adt_core._context.base import Service, ServiceContext
+from adt_core._repository import resolve
+from adt_core._write.members import class_parts, owner_of, parts_that_take, split_of
+from adt_core._write.model import ChangeResult, Edit, WriteOptions
+from adt_core._write.update import update
+from adt_core.abap import edits, members
+from adt_core.abap.outline import NoSuchUnit, find_method
+from adt_core.abap.replace import replace_text
+from adt_core.abap.text import within_limits
+from adt_core.abap.text_symbols import merge_symbols
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import CLASS
+from adt_core.ops.content import SYMBOLS
+from adt_core.ops.documents.text_elements import pool_uri
+from adt_core.services.objects._reading import TypeName
+
+
+class EditOptions(WriteOptions, total=False):
+    """The keyword arguments of a change to existing source."""
+
+    include: str | None
+    """One part of a class. Methods are found without it."""
+    group: str | None
+    expected_hash: str | None
+    """The text that the change is based on. By default, the nearest that was read or written."""
+    overwrite: bool
+    """Replace whatever SAP holds, read or not. This is for scripts that own their objects."""
+
+
+def write_options(options: EditOptions) -> WriteOptions:
+    rest = options.copy()
+    rest.pop("include", None)
+    rest.pop("group", None)
+    rest.pop("expected_hash", None)
+    rest.pop("overwrite", None)
+    return rest
+
+
+async def apply(
+    ctx: ServiceContext, ref: ObjectRef, found: Sequence[Edit], options: EditOptions
+) -> ChangeResult:
+    """Make edits on the base that the options name. A hash is of the part that is replaced."""
+    expected, overwrite = options.get("expected_hash"), options.get("overwrite", False)
+    meant = [edit.part for edit in found if edit.replaces] or [edit.part for edit in found]
+    if expected and len(meant) > 1:
+        raise InvalidInput(f"One hash cannot stand for the parts {' and '.join(meant)}.")
+    based = [
+        evolve(edit, expected_hash=expected if edit.part in meant else None, overwrite=overwrite)
+        for edit in found
+    ]
+    return await update(ctx, ref, based, write_options(options))
+
+
+def _piece(text: str) -> str:
+    """Checked before it is parsed. The length of lines is judged in the whole source."""
+    return within_limits(text, abap=False)
+
+
+def _implementation(method: str, local_class: str | None, text: str) -> range:
+    return find_method(text, method, local_class=local_class).lines
+
+
+class Editing(Service):
+    """The small edits of `client.objects`."""
+
+    async def edit(
+        self,
+        type: TypeName,
+        name: str,
+        change: Callable[[str], str],
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Change a source by a pure function of its text, which may be called several times."""
+        return await self._edit_part(type, name, Edit(change), options)
+
+    async def replace(
+        self,
+        type: TypeName,
+        name: str,
+        pairs: Sequence[tuple[str, str]],
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Replace each old text, which must occur once, by its new one. All land, or none."""
+        for pair in pairs:
+            for piece in pair:
+                _piece(piece)
+        return await self.edit(type, name, lambda text: replace_text(text, pairs), **options)
+
+    async def replace_unit(
+        self, type: TypeName, name: str, unit: str, body: str, **options: Unpack[EditOptions]
+    ) -> ChangeResult:
+        """Replace a FORM or a MODULE by a bare body or a whole block."""
+        edit = Edit(
+            lambda text: edits.replace_unit(text, unit, _piece(body)),
+            replaces=True,
+            piece=lambda text: edits.find_unit(text, unit).lines,
+        )
+        return await self._edit_part(type, name, edit, options)
+
+    async def replace_method(
+        self,
+        name: str,
+        method: str,
+        body: str,
+        *,
+        local_class: str | None = None,
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Replace a method of a class by a bare body or a whole METHOD ... ENDMETHOD block."""
+
+        def change(text: str, owner: str | None = local_class) -> str:
+            return edits.replace_method(text, method, _piece(body), local_class=owner)
+
+        lines = partial(_implementation, method)
+        edit = Edit(change, replaces=True, piece=partial(lines, local_class))
+        try:  # Most methods are in the main source, and this way costs no extra request.
+            return await self._edit_part(CLASS, name, edit, options)
+        except NoSuchUnit:
+            return await self._edit_member(name, method, local_class, change, options, lines=lines)
+
+    async def replace_signature(
+        self,
+        name: str,
+        method: str,
+        declaration: str,
+        *,
+        local_class: str | None = None,
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Replace the METHODS statement of a method."""
+
+        def change(text: str, owner: str | None) -> str:
+            return members.replace_declaration(text, method, _piece(declaration), local_class=owner)
+
+        def lines(owner: str | None, text: str) -> range:
+            return members.declaration_lines(text, method, local_class=owner)
+
+        return await self._edit_member(name, method, local_class, change, options, lines=lines)
+
+    async def change_visibility(
+        self,
+        name: str,
+        method: str,
+        visibility: str,
+        *,
+        local_class: str | None = None,
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Move the declaration of a method to the public, protected or private section."""
+
+        def change(text: str, owner: str | None) -> str:
+            return members.change_visibility(text, method, visibility, local_class=owner)
+
+        return await self._edit_member(name, method, local_class, change, options)
+
+    async def delete_method(
+        self,
+        name: str,
+        method: str,
+        *,
+        local_class: str | None = None,
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Remove the declaration and the implementation of a method."""
+
+        def change(text: str, owner: str | None) -> str:
+            return members.delete_method(text, method, local_class=owner)
+
+        lines = partial(_implementation, method)
+        return await self._edit_member(name, method, local_class, change, options, lines=lines)
+
+    async def add_method(
+        self,
+        name: str,
+        declaration: str,
+        body: str | None = None,
+        *,
+        visibility: str = "public",
+        abstract: bool = False,
+        local_class: str | None = None,
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Declare and implement a method. `declaration` is a METHODS statement or just a name."""
+        ref = ObjectRef(CLASS, name)
+        declaration, body = _piece(declaration), body and _piece(body)
+        local_class = members.class_name(declaration, local_class)
+        defined, implemented = split_of(
+            await class_parts(self._ctx, ref, options.get("include")), local_class
+        )
+        changes: dict[str, Callable[[str], str]] = {}
+        if defined == implemented or not members.needs_implementation(
+            declaration, abstract=abstract
+        ):
+            changes[defined] = lambda text: members.add_method(
+                text,
+                declaration,
+                body,
+                visibility=visibility,
+                abstract=abstract,
+                local_class=local_class,
+            )
+            return await self._apply(ref, changes, options)
+        if "~" not in declaration or " " in declaration.strip():
+            changes[defined] = lambda text: members.add_declaration(
+                text, declaration, visibility=visibility, local_class=local_class
+            )
+        changes[implemented] = lambda text: members.add_implementation(
+            text, declaration, body, local_class=local_class
+        )
+        return await self._apply(ref, changes, options)
+
+    async def set_text_symbols(
+        self, type: TypeName, name: str, symbols: str, **options: Unpack[EditOptions]
+    ) -> ChangeResult:
+        """Add or change the text symbols given as `KEY=text` lines. `KEY=` removes one."""
+        ref = resolve.as_named(type, name, None)
+        pool_uri(ref)  # Refuses a type without text symbols.
+        edit = Edit(lambda text: merge_symbols(text, _piece(symbols)), SYMBOLS, replaces=True)
+        return await apply(self._ctx, ref, [edit], options)
+
+    async def _edit_part(
+        self, type: TypeName, name: str, edit: Edit, options: EditOptions
+    ) -> ChangeResult:
+        ref = await resolve.for_changing(self._ctx, type, name, options.get("group"))
+        part = ref.type.part(options.get("include"))
+        ref.source_uri(part)  # Refuses a type without source.
+        return await apply(self._ctx, ref, [evolve(edit, part=part)], options)
+
+    async def _edit_member(
+        self,
+        name: str,
+        method: str,
+        local_class: str | None,
+        change: Callable[[str, str | None], str],
+        options: EditOptions,
+        *,
+        lines: Callable[[str | None, str], range] | None = None,
+    ) -> ChangeResult:
+        """`lines` finds what the change drops without quoting it."""
+        ref = ObjectRef(CLASS, name)
+        parts = await class_parts(self._ctx, ref, options.get("include"))
+        owner = owner_of(parts, method, local_class)
+
+        def bound(text: str) -> str:
+            return change(text, owner)
+
+        found = {part: Edit(bound, part) for part in parts_that_take(parts, bound)}
+        for source in parts:
+            if lines and source.part in found:
+                with suppress(NoSuchUnit):
+                    lines(owner, source.text)
+                    piece = partial(lines, owner)
+                    found[source.part] = Edit(bound, source.part, replaces=True, piece=piece)
+        return await apply(self._ctx, ref, list(found.values()), options)
+
+    async def _apply(
+        self, ref: ObjectRef, changes: dict[str, Callable[[str], str]], options: EditOptions
+    ) -> ChangeResult:
+        found = [Edit(change, part) for part, change in changes.items()]
+        return await apply(self._ctx, ref, found, options)

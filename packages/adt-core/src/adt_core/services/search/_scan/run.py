@@ -1,0 +1,249 @@
+"""One scan: its turn, its logon, and its waves of reads.
+
+Texts are matched as they are decoded and then dropped. They enter neither the source cache nor
+the caller's baselines, since the caller sees only single lines of them.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, aclosing
+from itertools import islice
+from time import monotonic
+
+from attrs import define, evolve, field
+from cachetools import LRUCache
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.packages import children, is_absent, members
+from adt_core._util.progress import report
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, TimedOut
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
+from adt_core.ops.source import read_text
+from adt_core.ops.text_search import LineHit
+from adt_core.services.search._scan.model import Limits, Pattern, ScannedObject, ScanResult, Scope
+from adt_core.services.search._scan.targets import (
+    Gaps,
+    Target,
+    check_packages,
+    find_targets,
+    type_codes,
+)
+from adt_core.wire.http import Response
+from adt_core.wire.operation import Operation
+
+_ENVELOPE = 150
+"""Reads per envelope. It bounds memory, and how long other calls and the time budget wait."""
+_SINGLES = 20
+"""The same without envelopes."""
+_MATCHING = 10
+"""The seconds that a regular expression may take on one wave, during which nothing else runs."""
+
+_Read = Operation[list[LineHit]]
+
+
+@define
+class _Scans:
+    turn: asyncio.Lock = field(factory=asyncio.Lock)
+    answered: LRUCache[tuple[Pattern, Scope, int], list[Target]] = field(
+        factory=lambda: LRUCache(8)
+    )
+    """The targets before a `next_start_at`, which hold its place when objects come and go."""
+
+
+@define
+class _Open:
+    """A target whose units are being read."""
+
+    target: Target
+    unread: int = 0
+    hits: list[LineHit] = field(factory=list)
+    errors: list[str] = field(factory=list)
+
+
+_Unit = tuple[_Open, ObjectRef, str]
+
+
+async def scan(ctx: ServiceContext, pattern: Pattern, scope: Scope, limits: Limits) -> ScanResult:
+    check_packages(scope)
+    running = _Scan(ctx, pattern, scope, limits)
+    try:
+        async with asyncio.timeout(limits.timeout):
+            return await running.run()
+    except TimeoutError:
+        goes_on = " SAP finishes the reads that it has begun: a borrowed session is not logged off."
+        raise TimedOut(
+            f"The scan was cancelled after its timeout of {limits.timeout:g} s."
+            f" Nothing was changed.{goes_on * ctx.executor.channel.session.is_borrowed}",
+            hint="With a time budget below the timeout, it answers what it has found so far.",
+        ) from None
+
+
+class _Scan:
+    def __init__(self, ctx: ServiceContext, pattern: Pattern, scope: Scope, limits: Limits) -> None:
+        self._ctx, self._pattern, self._scope, self._limits = ctx, pattern, scope, limits
+        self._codes = type_codes(scope)
+        self._scans = ctx.memory.state(_Scans)
+        self._gaps = Gaps()
+        self._started = monotonic()
+        self._matching_time = 0.0
+        self._overrun: LimitExceeded | None = None
+
+    async def run(self) -> ScanResult:
+        async with AsyncExitStack() as stack:
+            try:
+                async with asyncio.timeout(self._limits.time_budget):
+                    if self._scans.turn.locked():
+                        report("Waiting for another scan of this system")
+                    await stack.enter_async_context(self._scans.turn)
+                    executor = await stack.enter_async_context(self._ctx.executor.separate_logon())
+                    self._ctx = evolve(self._ctx, executor=executor)
+                    targets = await find_targets(self._ctx, self._scope, self._gaps)
+            except TimeoutError:
+                self._gaps.cuts.add("by_timeout")
+                return self._result([], None)
+            targets = self._resumed(targets)
+            done = await self._collect(targets[self._limits.start_at :])
+        end = self._limits.start_at + len(done)
+        if end < len(targets):
+            self._scans.answered[self._pattern, self._scope, end] = targets[:end]
+        return self._result(done, len(targets))
+
+    def _resumed(self, targets: list[Target]) -> list[Target]:
+        start = self._limits.start_at
+        before = self._scans.answered.get((self._pattern, self._scope, start), [])
+        seen = {target.ref for target in before}
+        targets = before + [target for target in targets if target.ref not in seen]
+        if start > len(targets):
+            raise InvalidInput(f"start_at is {start}, but there are {len(targets)} targets.")
+        return targets
+
+    def _result(self, done: list[ScannedObject], total: int | None) -> ScanResult:
+        end = self._limits.start_at + len(done)
+        if any(each.capped for each in done):
+            self._gaps.cuts.add("by_object_cap")
+        return ScanResult(
+            objects=tuple(done),
+            total_targets=total,
+            next_start_at=None if end == total else end,
+            truncated=frozenset(self._gaps.cuts),
+            problems=tuple(self._gaps.problems),
+        )
+
+    async def _collect(self, targets: list[Target]) -> list[ScannedObject]:
+        taken = targets[: self._limits.max_objects]
+        done: list[ScannedObject] = []
+        hits = 0
+        try:
+            async with aclosing(self._objects(taken)) as objects:
+                async for scanned in objects:
+                    done.append(scanned)
+                    hits += len(scanned.hits)
+                    if hits >= self._limits.max_hits and len(done) < len(targets):
+                        self._gaps.cuts.add("by_total_hits")
+                        break
+        except AdtError as error:
+            if not done:
+                raise
+            self._gaps.cuts.add("by_error")
+            self._gaps.problems.append(f"The scan stopped early: {error}")
+        if len(taken) < len(targets):
+            self._gaps.cuts.add("by_max_objects")
+        return done
+
+    async def _objects(self, targets: list[Target]) -> AsyncGenerator[ScannedObject, None]:
+        """Whole objects, in order. One with many units can span several waves."""
+        waiting, opened, units = deque(targets), deque[_Open](), deque[_Unit]()
+        while waiting or opened:
+            report(f"Scanned {len(targets) - len(waiting) - len(opened)} of {len(targets)} objects")
+            single = self._ctx.executor.channel.has_batch is False
+            size = self._ctx.config.max_concurrent * (_SINGLES if single else _ENVELOPE)
+            if self._out_of_time():
+                return
+            if len(units) < size:
+                fresh = [_Open(waiting.popleft()) for _ in range(min(size, len(waiting)))]
+                opened += fresh
+                units += await self._units(fresh)
+                if self._out_of_time():
+                    return
+            await self._read([units.popleft() for _ in range(min(size, len(units)))])
+            while opened and not opened[0].unread:
+                yield self._closed(opened.popleft())
+
+    def _out_of_time(self) -> bool:
+        budget = self._limits.time_budget
+        if budget is not None and monotonic() - self._started >= budget:
+            self._gaps.cuts.add("by_timeout")
+        return "by_timeout" in self._gaps.cuts
+
+    async def _units(self, fresh: list[_Open]) -> list[_Unit]:
+        refs = (each.target.ref for each in fresh)
+        groups = await children(self._ctx, (r for r in refs if r.type is types.FUNCTION_GROUP))
+        units: list[_Unit] = []
+        for each in fresh:
+            root = each.target.ref
+            rows = groups.get(root, [])
+            if isinstance(rows, AdtError):
+                each.errors.append(f"The members of {root}: {rows.message}")
+                rows = []
+            # A group can also include programs' includes. They belong to its code.
+            inner = [ref for ref in members(root, rows) if self._reads(ref, root)]
+            own = root.type.parts if self._scope.class_includes else (MAIN,)
+            parts = [(root, part) for part in own if root.type.code in self._codes]
+            parts += [(ref, MAIN) for ref in inner]
+            each.unread = len(parts)
+            units += [(each, ref, part) for ref, part in parts]
+        return units
+
+    def _reads(self, member: ObjectRef, group: ObjectRef) -> bool:
+        return member.type.code in self._codes or group.type.code in self._codes
+
+    async def _read(self, units: list[_Unit]) -> None:
+        ops = [self._matching(*unit) for unit in units]
+        self._matching_time = 0
+        results = await self._ctx.executor.batch(ops)
+        outcomes = [results.get(op) for op in ops]
+        if self._overrun:
+            raise self._overrun
+        for (each, ref, part), outcome in zip(units, outcomes, strict=True):
+            each.unread -= 1
+            if isinstance(outcome, list):
+                each.hits += outcome
+                del each.hits[self._limits.max_hits_per_object + 1 :]
+            elif not is_absent(part, outcome):
+                each.errors.append(f"{ref.label(part)}: {outcome.message}")
+
+    def _matching(self, each: _Open, ref: ObjectRef, part: str) -> _Read:
+        in_group = each.target.ref.type is types.FUNCTION_GROUP
+        read = read_text(ref, part, "active" if in_group else self._scope.version)
+
+        def decode(reply: Response) -> list[LineHit]:
+            if self._overrun or (reply.status == 200 and not self._pattern.may_match(reply.text)):
+                return []
+            return self._find(ref, part, read.decode(reply).text)
+
+        return Operation(read.request, decode, read.effect)
+
+    def _find(self, ref: ObjectRef, part: str, text: str) -> list[LineHit]:
+        """An expression that is too slow ends the scan, or each source would pay for it."""
+        started, most = monotonic(), self._limits.max_hits_per_object + 1
+        try:
+            hits = list(islice(self._pattern.find(ref, part, text), most))
+        except LimitExceeded as error:
+            hits, self._overrun = [], error
+        self._matching_time += monotonic() - started
+        if self._pattern.expression and self._matching_time > _MATCHING:
+            self._overrun = LimitExceeded(f"The pattern ran over the limit of {_MATCHING} s.")
+        return hits
+
+    def _closed(self, each: _Open) -> ScannedObject:
+        cap = self._limits.max_hits_per_object
+        return ScannedObject(
+            ref=each.target.ref,
+            package=each.target.package,
+            hits=tuple(each.hits[:cap]),
+            capped=len(each.hits) > cap,
+            errors=tuple(each.errors),
+        )

@@ -1,0 +1,251 @@
+"""Copying a package's objects under new names, with their references to each other."""
+
+import asyncio
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from attrs import evolve, field, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import packages, sources
+from adt_core._util.tasks import gather
+from adt_core._write import create, restoring
+from adt_core._write.activation import check_batch_size
+from adt_core._write.batch import BatchResult, activate_together, run_steps
+from adt_core._write.create import Creation, NewObject
+from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.review import review
+from adt_core.abap.rename import rename_abap, rename_cds
+from adt_core.abap.text import is_template
+from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError, NotFound, Unsupported
+from adt_core.objects import types
+from adt_core.objects.file_names import pool_name
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.ops import screen_texts
+from adt_core.ops.metadata import read_info
+from adt_core.ops.search import quick_search
+from adt_core.services.sync import _creating, _layout
+from adt_core.services.sync._model import key_of
+
+_SQL_VIEW = re.compile(r"sql(?:View|ViewAppend)Name\s*:\s*'([\w/]+)'", re.IGNORECASE)
+_MAX_SQL_VIEW = 16
+_TYPES = (types.DOMAIN, types.DATA_ELEMENT, types.TABLE_TYPE)
+_PROSE_FIELD = re.compile(r"description|label|text|fixedValues|messages", re.IGNORECASE)
+
+
+@frozen(kw_only=True)
+class CloneReport:
+    """With `problems`, or in a dry run, nothing was created and there is no `batch`."""
+
+    names: tuple[tuple[ObjectRef, str], ...]
+    """Each object with its new name, in the order of creation."""
+    problems: tuple[str, ...] = ()
+    skipped: Mapping[str, str] = field(factory=dict)
+    batch: BatchResult | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems and (self.batch is None or self.batch.ok)
+
+
+async def clone(
+    ctx: ServiceContext,
+    source: str,
+    target: str,
+    affixes: tuple[str, str],
+    *,
+    only: Collection[str],
+    options: WriteOptions,
+) -> CloneReport:
+    if not re.fullmatch(r"\w+", "".join(affixes), re.ASCII):
+        raise InvalidInput("Give a suffix or a prefix, of letters, digits and _.")
+    await packages.walk(ctx, target, recursive=False)
+    refs, skipped = await _listed(ctx, source, only)
+    texts = await _read(ctx, refs)
+    refs = _layout.in_order({ref: list(own.values()) for ref, own in texts.items()})
+    names, problems = _new_names(texts, affixes)
+    problems += await _taken(ctx, names)
+    report = CloneReport(names=tuple((ref, names[ref.name]) for ref in refs), skipped=skipped)
+    plans: list[Creation] = []
+    if not problems:
+        plans, problems = await _prepare(ctx, {r: texts[r] for r in refs}, names, target, options)
+    if problems or options.get("dry_run"):
+        return evolve(report, problems=tuple(problems))
+    elements = await _text_elements(ctx, refs)
+    verdict = await review(ctx, [plan.preview for plan in plans], options)
+    steps = [
+        (plan.header.ref, partial(_copy, ctx, plan, elements[ref], options))
+        for ref, plan, accepted in zip(refs, plans, verdict.texts, strict=True)
+        if accepted is not None
+    ]
+    batch = await run_steps(ctx, steps, verdict.notes)
+    if len(steps) < len(plans) and not batch.problem:
+        declined = f"{len(plans) - len(steps)} objects were declined, and the copies may use them."
+        batch = evolve(batch, problem=declined)
+    if options.get("activate") and batch.ok:
+        batch = await activate_together(ctx, batch, options)
+    return evolve(report, batch=batch)
+
+
+async def _copy(
+    ctx: ServiceContext, plan: Creation, elements: Mapping[str, str], options: WriteOptions
+) -> ChangeResult:
+    result = await _creating.create_with(ctx, plan, plan.preview.parts, options)
+    if result.problem or not elements:
+        return result
+    creation = await asyncio.to_thread(
+        next, (entry for entry in ctx.journal if entry.id == result.journal_id), None
+    )
+    return await restoring.add_text_elements(ctx, result, elements, creation, options)
+
+
+async def _text_elements(
+    ctx: ServiceContext, refs: Sequence[ObjectRef]
+) -> dict[ObjectRef, dict[str, str]]:
+    ops = {ref: screen_texts.read_all(ref) for ref in refs}
+    results = await ctx.executor.batch(op for own in ops.values() for op in own.values())
+    return {
+        ref: {
+            category: results[op]
+            for category, op in own.items()
+            if not isinstance(results.get(op), NotFound | Unsupported) and results[op]
+        }
+        for ref, own in ops.items()
+    }
+
+
+async def _listed(
+    ctx: ServiceContext, name: str, only: Collection[str]
+) -> tuple[list[ObjectRef], dict[str, str]]:
+    [package] = (await packages.walk(ctx, name, recursive=False)).packages
+    refs, skipped = [], {f"DEVC {below}": "a subpackage" for below in package.subpackages}
+    for hit in package.objects:
+        ref = packages.reference(hit)
+        if not ref or Verb.CREATE not in ref.type.verbs or ref.type is types.DOCUMENTATION:
+            skipped[f"{hit.type} {hit.name}"] = "of a type that cannot be copied"
+        elif not only or key_of(ref) in only:
+            refs.append(ref)
+    if unknown := sorted(set(only) - set(map(key_of, refs))):
+        raise InvalidInput(f"{package.name} has nothing to copy by the name {', '.join(unknown)}.")
+    if not refs:
+        raise InvalidInput(f"{package.name} has no objects that can be copied.")
+    for group in [ref for ref in refs if ref.type is types.FUNCTION_GROUP]:
+        members = await packages.group_members(ctx, group)
+        refs += [ref for ref in members if ref.group and not _layout.is_generated(ref)]
+    check_batch_size(len(refs))
+    return refs, skipped
+
+
+async def _read(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> dict[ObjectRef, dict[str, str]]:
+    texts: dict[ObjectRef, dict[str, str]] = {ref: {} for ref in refs}
+    keys: list[sources.Key] = [(ref, part, "inactive") for ref in refs for part in ref.type.parts]
+    for (ref, part, _), got in (await sources.fetch(ctx, keys)).items():
+        if isinstance(got, AdtError):
+            if not packages.is_absent(part, got):
+                got.add_note(f"This happened while reading {ref.label(part)}.")
+                raise got
+        elif part == MAIN or not is_template(got.text):
+            texts[ref][part] = got.text
+    return texts
+
+
+def _new_names(
+    texts: Mapping[ObjectRef, Mapping[str, str]], affixes: tuple[str, str]
+) -> tuple[dict[str, str], list[str]]:
+    prefix, suffix = (affix.upper() for affix in affixes)
+
+    def renamed(name: str) -> str:
+        return pool_name(name, prefix) + suffix
+
+    names: dict[str, str] = {}
+    limits: dict[str, int] = {}
+    for ref, own in texts.items():
+        names[ref.name] = renamed(ref.name)
+        limits[ref.name] = min(ref.type.max_name, limits.get(ref.name, ref.type.max_name))
+        group = ref.group or (ref.name if ref.type is types.FUNCTION_GROUP else "")
+        if group:  # The names of its includes follow from the group's.
+            old, new = pool_name(group, "L"), pool_name(renamed(group), "L")
+            names |= {old + end: new + end for end in ("TOP", "UXX")}
+            if ref.type is types.GROUP_INCLUDE and ref.name.startswith(old):
+                names[ref.name] = new + ref.name.removeprefix(old)
+        if ref.type is types.DATA_DEFINITION and (view := _SQL_VIEW.search(own.get(MAIN, ""))):
+            names[view[1].upper()] = renamed(view[1].upper())
+            limits[view[1].upper()] = _MAX_SQL_VIEW
+    problems = [
+        f"{names[old]} has {len(names[old])} characters, and may have {limit}."
+        for old, limit in limits.items()
+        if len(names[old]) > limit
+    ]
+    problems += [
+        f"{new} does not start with Y or Z, as {old} does."
+        for old, new in names.items()
+        if old[0] in "YZ" and new[0] not in "YZ"
+    ]
+    return names, problems
+
+
+async def _taken(ctx: ServiceContext, names: Mapping[str, str]) -> list[str]:
+    """Of any type, since several types share their names."""
+    ops = {new: quick_search(new, 100, None) for new in names.values()}
+    results = await ctx.executor.batch(ops.values())
+    return [
+        f"{new} exists already, as {hit.type}."
+        for new, op in ops.items()
+        for hit in results[op]
+        if hit.name == new and hit.type != types.PACKAGE.code
+    ]
+
+
+async def _prepare(
+    ctx: ServiceContext,
+    texts: Mapping[ObjectRef, Mapping[str, str]],
+    names: Mapping[str, str],
+    target: str,
+    options: WriteOptions,
+) -> tuple[list[Creation], list[str]]:
+    lookups = {ref: read_info(ref) for ref in texts}
+    infos = await ctx.executor.batch(lookups.values())
+    type_names = {ref.name for ref in texts} - {ref.name for ref in texts if ref.type not in _TYPES}
+
+    async def prepare(ref: ObjectRef) -> Creation | str:
+        try:
+            own = {
+                part: _renamed(ref, text, names, type_names) for part, text in texts[ref].items()
+            }
+            main, is_document = own.pop(MAIN, ""), ref.type.content is Content.DOCUMENT
+            new = NewObject(
+                type=ref.type,
+                name=names[ref.name],
+                group=names[ref.group] if ref.group else None,
+                source="" if is_document else main,
+                document=main if is_document else None,
+                includes=own,
+                description=infos[lookups[ref]].description[: ref.type.max_description],
+                package=target,
+                fixed_point_arithmetic=infos[lookups[ref]].fixed_point_arithmetic,
+            )
+            return await create.prepare(
+                ctx, new, options, object_name(target) if ref.group else None
+            )
+        except (LogonFailed, NetworkError):
+            raise
+        except AdtError as error:
+            return f"{ref}: {error}"
+
+    found = await gather(map(prepare, texts))
+    return [x for x in found if isinstance(x, Creation)], [x for x in found if isinstance(x, str)]
+
+
+def _renamed(
+    ref: ObjectRef, text: str, names: Mapping[str, str], type_names: Collection[str]
+) -> str:
+    if ref.type.content is not Content.DOCUMENT:
+        rename = rename_abap if ref.type.content is Content.ABAP else rename_cds
+        return rename(text, names, type_names)
+    for key, value in json.loads(text).items():
+        if isinstance(value, str) and value in names and not _PROSE_FIELD.search(key):
+            text = text.replace(f'"{key}": "{value}"', f'"{key}": "{names[value]}"')
+    return text

@@ -1,0 +1,345 @@
+"""Writing a folder to SAP: judge every part, review once, then write and record part by part."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from attrs import Factory, define, evolve
+
+from adt_core._repository import presence, resolve
+from adt_core._util import progress
+from adt_core._util.tasks import gather
+from adt_core._write import create, update
+from adt_core._write.create import Creation, NewObject
+from adt_core._write.model import ChangeResult, PartChange, WriteOptions, whole_text
+from adt_core._write.parts import is_alike
+from adt_core._write.review import Verdict, review
+from adt_core._write.update import Plan
+from adt_core.abap.skeleton import is_skeleton
+from adt_core.abap.text import source_hash
+from adt_core.errors import (
+    AdtError,
+    AlreadyExists,
+    InvalidInput,
+    LogonFailed,
+    NetworkError,
+    OutcomeUnknown,
+    StorageError,
+)
+from adt_core.objects import types
+from adt_core.objects.types import MAIN
+from adt_core.ops.checks import CheckReport
+from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.services.sync import _compare, _creating, _layout
+from adt_core.services.sync._model import ObjectOutcome, SyncReport
+from adt_core.services.sync._survey import Pair, Run, misplaced
+
+_FATAL = (NetworkError, OutcomeUnknown, LogonFailed, StorageError)
+_UNTOUCHED = frozenset({"refused", "failed", "declined", "not_tried"})
+
+
+@define
+class _Job:
+    pair: Pair
+    plan: Plan | Creation | None = None
+    result: str = "unchanged"
+    ok: bool = True
+    messages: list[str] = Factory(list)
+    written: list[str] = Factory(list)
+    transport: str | None = None
+    has_changed_sap: bool = False
+
+    def end(self, result: str, *messages: str) -> None:
+        self.result, self.ok = result, False
+        self.messages += messages
+
+    def outcome(self) -> ObjectOutcome:
+        outcome = self.pair.outcome(self.result, *dict.fromkeys(self.messages), ok=self.ok)
+        return evolve(outcome, written_roles=tuple(self.written), transport=self.transport)
+
+
+async def push(run: Run, pairs: Sequence[Pair], transport: str | None) -> SyncReport:
+    # Objects build on each other, so their syntax is checked once all drafts are there.
+    options = WriteOptions(transport=transport, check=False)
+    jobs = [_Job(pair) for pair in pairs]
+    await _prepare_all(run, jobs, options)
+    planned = [(job, job.plan) for job in jobs if job.plan]
+    notes: tuple[str, ...] = ()
+    if run.dry_run:
+        for job, plan in planned:
+            job.result = "would_create" if isinstance(plan, Creation) else "would_write"
+            job.transport = plan.preview.transport
+            job.messages += [
+                "{}: +{} -{}".format(
+                    job.pair.item.files.get(part.part, "fields"), *part.line_counts
+                )
+                for part in plan.preview.parts
+            ]
+    else:
+        previews = [plan.preview for _, plan in planned]
+        verdict = await review(run.ctx, previews, options) if previews else Verdict([])
+        notes = verdict.notes
+        if await _commit_all(run, planned, verdict.texts, options):
+            await _check_all(run, jobs)
+        else:
+            notes += ("The run stopped, and no syntax was checked. Run it again to go on.",)
+    return SyncReport(
+        action="sync",
+        objects=tuple(job.outcome() for job in jobs),
+        notes=notes,
+        batch_id=run.ctx.batch if any(job.has_changed_sap for job in jobs) else None,
+    )
+
+
+def _refusals(run: Run, pair: Pair) -> list[str]:
+    item, owned = pair.item, pair.record.created_by_this_manifest == run.case.owner
+    if problems := _compare.absent_files(pair) + misplaced(run, pair):
+        return problems
+    if not pair.info:
+        return _why_not_create(pair, owned=owned)
+    if item.action == "create" and not owned:
+        return ['It exists, and this case did not create it: change its "action" to "edit".']
+    for part, name in item.files.items():
+        state = pair.state(part)
+        if state == "differs" and not _is_generated_for_us(run, pair):
+            advice = "run status first" if _compare.holds_sap(pair, part) else _compare.NO_BASELINE
+            problems.append(f"{name} has no baseline yet; {advice}.")
+        elif state == "sap_changed" or (
+            state == "both_changed" and pair.merged(run.state, part) != pair.local[part]
+        ):
+            problems.append(
+                f"{name} is {state}: SAP's text changed since the baseline. Pull with merge,"
+                " or accept_sap if the user agrees to overwrite it."
+            )
+    return problems
+
+
+def _why_not_create(pair: Pair, *, owned: bool) -> list[str]:
+    item = pair.item
+    if item.action == "edit":
+        return ['It is not on SAP, and "action": "edit" never creates.']
+    if item.files and not pair.local.get(MAIN):
+        return ["It is not on SAP, and its main source is missing or empty."]
+    if item.action == "either" and pair.baseline(MAIN).sap and not owned:
+        return ["It was deleted on SAP. Pull to follow that, or accept_sap to create it again."]
+    return []
+
+
+def _is_generated_for_us(run: Run, pair: Pair) -> bool:
+    group = run.state.objects.get(f"FUGR:{pair.item.ref.group}")
+    is_ours = bool(group and group.created_by_this_manifest == run.case.owner)
+    return is_ours and pair.item.ref.type is types.GROUP_INCLUDE and is_skeleton(pair.sap[MAIN])
+
+
+async def _prepare_all(run: Run, jobs: list[_Job], options: WriteOptions) -> None:
+    new_groups: dict[str, str] = {}
+    slots = asyncio.Semaphore(8)
+
+    async def prepare(job: _Job) -> None:
+        pair, ref = job.pair, job.pair.item.ref
+        pair.record.checked = None
+        if pair.error:
+            job.end("failed", pair.error)
+        elif problems := _refusals(run, pair):
+            job.end("refused", *problems)
+        else:
+            try:
+                async with slots:
+                    if pair.info:
+                        job.plan = await _prepare_update(run, pair, options)
+                    else:
+                        job.plan = await _prepare_creation(run, job, options, new_groups)
+            except _FATAL:
+                raise
+            except AdtError as error:
+                job.end("refused", str(error))
+        if job.plan:
+            job.messages += job.plan.preview.notes
+        if isinstance(job.plan, Creation) and ref.type is types.FUNCTION_GROUP:
+            new_groups[ref.name] = job.plan.header.package
+
+    await gather(prepare(job) for job in jobs if not job.pair.item.ref.group)
+    await gather(prepare(job) for job in jobs if job.pair.item.ref.group)
+
+
+async def _prepare_update(run: Run, pair: Pair, options: WriteOptions) -> Plan | None:
+    ref, edits = pair.item.ref, []
+    for part, name in pair.item.files.items():
+        now = pair.sap.get(part, "")
+        if pair.state(part) == "same":
+            run.state.settle(pair.item.key, part, now, source_hash(pair.local[part]))
+            continue
+        # Past the refusals, this text is the baseline, or the file holds all that it adds to that.
+        try:
+            edits.append(evolve(whole_text(ref.type, pair.outgoing(part), part), base=now))
+        except InvalidInput as error:
+            raise InvalidInput(f"{name}: {error.message}", hint=error.hint) from None
+    if edits and ref.type.name == "TABL":
+        ref = await resolve.for_changing(run.ctx, ref.type, ref.name, None)
+    return await update.prepare(run.ctx, ref, edits, options) if edits else None
+
+
+async def _prepare_creation(
+    run: Run, job: _Job, options: WriteOptions, new_groups: dict[str, str]
+) -> Creation:
+    item, texts, package = job.pair.item, job.pair.local, run.case.package
+    if run.folders:
+        package, is_exact = _layout.package_for(item, run.folders)
+        if not is_exact:
+            job.messages.append(f"Its folder has no package on SAP, so it goes into {package}.")
+    new = NewObject(
+        type=item.ref.type,
+        name=item.ref.name,
+        group=item.ref.group,
+        source=texts.get(MAIN, ""),
+        includes={part: text for part, text in texts.items() if part != MAIN},
+        fields=item.fields,
+        description=item.description,
+        package=package,
+    )
+    plan = await create.prepare(run.ctx, new, options, new_groups.get(item.ref.group or ""))
+    job.pair.item = evolve(item, ref=plan.header.ref)
+    return plan
+
+
+async def _commit_all(
+    run: Run,
+    planned: Sequence[tuple[_Job, Plan | Creation]],
+    accepted: Sequence[dict[str, str] | None],
+    options: WriteOptions,
+) -> bool:
+    """False if it had to stop. A failure that concerns one object does not stop the others."""
+    is_going = True
+    for number, ((job, plan), texts) in enumerate(zip(planned, accepted, strict=True), 1):
+        if texts is None or not is_going:
+            job.end("declined" if texts is None else "not_tried")
+            continue
+        progress.report(f"Syncing {number} of {len(planned)}: {job.pair.item.ref}")
+        try:
+            if isinstance(plan, Creation):
+                await _create(run, job, plan, options)
+            else:
+                await _update(run, job, plan, texts, options)
+        except AdtError as error:
+            job.end("failed", str(error))
+            is_going = not isinstance(error, _FATAL)
+            job.has_changed_sap |= error.leaves_doubt
+    return is_going
+
+
+async def _create(run: Run, job: _Job, plan: Creation, options: WriteOptions) -> None:
+    record, ref = job.pair.record, plan.header.ref
+    main, *includes = plan.preview.parts
+    record.parts.clear()
+    record.created_by_this_manifest, record.creating = None, run.case.owner
+
+    async def send() -> ChangeResult:
+        try:
+            result = await _creating.create_with(run.ctx, plan, [main], options)
+        except _FATAL:
+            raise
+        except AdtError as error:
+            is_ours = not isinstance(error, AlreadyExists) and await presence.exists(run.ctx, ref)
+            if is_ours or error.leaves_doubt:
+                job.has_changed_sap = True
+            else:  # Whoever creates it from now on, it was not this case.
+                record.creating = None
+                record.parts.clear()
+            raise
+        record.created_by_this_manifest, record.creating = run.case.owner, None
+        job.pair.info = ObjectInfo(ref=ref, package=result.package, is_active=False)
+        return result
+
+    await _write(run, job, main, send, is_whole=True)
+    options = options | WriteOptions(transport=job.transport)
+    for change in includes:
+        fill = partial(_creating.fill, run.ctx, ref, change, options)
+        await _write(run, job, change, fill, is_whole=True)
+    job.result = "created"
+
+
+async def _update(
+    run: Run, job: _Job, plan: Plan, texts: dict[str, str], options: WriteOptions
+) -> None:
+    whole = {change.part: change.after for change in plan.preview.parts if not change.merged}
+    plan = await update.narrowed(run.ctx, plan, texts, options)
+    for intent, change in zip(plan.intents, plan.preview.parts, strict=True):
+        one = evolve(
+            plan, intents=(intent,), preview=evolve(plan.preview, parts=(change,), notes=())
+        )
+        send = partial(update.commit, run.ctx, one, options)
+        is_whole = whole.get(change.part) == change.after
+        accepted = intent.picture.text if intent.picture else None
+        await _write(run, job, change, send, is_whole=is_whole, accepted=accepted)
+    job.result = "written" if job.written else "unchanged"
+    if plan.preview.is_partial:
+        job.end("partly_written", "What was declined stays a local change.")
+
+
+async def _write(
+    run: Run,
+    job: _Job,
+    change: PartChange,
+    send: Callable[[], Awaitable[ChangeResult]],
+    *,
+    is_whole: bool,
+    accepted: str | None = None,
+) -> None:
+    """Record the intent, write, and record what was read back.
+
+    `accepted` is the file without the hunks that a review declined. A baseline never holds those,
+    nor a change that the file lacks: the next pull or sync would take either back.
+    """
+    pair, part, state = job.pair, change.part, run.state
+    local = source_hash(pair.local[part]) if is_whole and part in pair.local else None
+    if part in pair.local and not change.merged:
+        base = pair.record.part(part)
+        base.sending, base.sending_from = state.keep(change.after), local
+    state.save(pair.item.key)
+    result = await send()
+    job.has_changed_sap |= result.written
+    job.messages += result.notes
+    job.transport = result.transport
+    if result.written and pair.info:
+        pair.info = evolve(pair.info, is_active=result.is_active)
+    if result.problem:
+        raise AdtError(result.problem)
+    if part in pair.local:
+        stored = result.parts[0]
+        pair.sap[part] = stored.after
+        job.written += [part] if result.written else []
+        text = stored.after
+        if change.merged or stored.merged or await _was_overtaken(run, pair, change, text):
+            text, local = pair.local[part] if accepted is None else accepted, None
+            job.messages.append(f"{pair.item.files[part]} lacks a new change on SAP: pull.")
+        state.settle(pair.item.key, part, text, local)
+    state.save(pair.item.key)
+
+
+async def _was_overtaken(run: Run, pair: Pair, sent: PartChange, now: str) -> bool:
+    """The text that was read back, after the unlock, is not SAP's layout but another user's."""
+    if is_alike(sent.after, now):
+        return False
+    info = await run.ctx.executor.run(read_info(pair.item.ref))
+    authors = {part.name: part.changed_by for part in info.parts}
+    return authors.get(sent.part, info.changed_by).upper() not in {"", await run.ctx.user()}
+
+
+async def _check_all(run: Run, jobs: Sequence[_Job]) -> None:
+    """Check the drafts, and note which may be activated."""
+    drafts = [
+        job
+        for job in jobs
+        if job.result not in _UNTOUCHED and job.pair.info and not job.pair.info.is_active
+    ]
+    asked = [job for job in drafts if job.pair.item.files]
+    try:
+        reports = await _compare.run_checks(run, [(job.pair, None) for job in asked])
+    except AdtError as error:
+        reports = [CheckReport(not_checked=error.message)] * len(asked)
+    for job, report in zip(asked, reports, strict=True):
+        job.messages += _compare.findings(job.pair, report)
+        if not report.ok:
+            job.end("errors" if report.errors else "not_checked")
+    for job in drafts:
+        job.pair.record.checked = job.pair.digest if job.ok else None

@@ -1,0 +1,257 @@
+"""Comparing files with SAP and with their baselines, in few round trips."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from attrs import Factory, define, evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import sources
+from adt_core._util import progress
+from adt_core._write.parts import is_alike
+from adt_core.abap.function_source import compose
+from adt_core.abap.merge import merge
+from adt_core.abap.skeleton import is_skeleton
+from adt_core.abap.statements import split
+from adt_core.abap.text import is_template, normalize, source_hash
+from adt_core.errors import AdtError, InvalidInput, LogonFailed, NoSourceYet, NotFound, Unsupported
+from adt_core.objects import types
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.source import StoredText, Version
+from adt_core.ops.transport_check import transport_check
+from adt_core.services.sync._folder import Folder
+from adt_core.services.sync._model import Case, FileState, FileStatus, Item, ObjectOutcome
+from adt_core.services.sync._state import PartRecord, Record, State
+
+
+@define
+class Run:
+    """One action on one folder."""
+
+    ctx: ServiceContext
+    folder: Folder
+    state: State
+    case: Case
+    dry_run: bool
+    folders: Mapping[str, PurePosixPath] = Factory(dict)
+    """Without a manifest: the packages of the tree, and where their files are."""
+
+    def covers(self, package: str) -> bool:
+        return package == self.case.package or package in self.folders
+
+
+@define
+class Pair:
+    """An object's files and SAP's newest texts, by part. Absent ones are left out."""
+
+    item: Item
+    record: Record
+    local: dict[str, str] = Factory(dict)
+    sap: dict[str, str] = Factory(dict)
+    info: ObjectInfo | None = None
+    error: str | None = None
+
+    def baseline(self, part: str) -> PartRecord:
+        return self.record.parts.get(part) or PartRecord()
+
+    def on_sap(self, part: str) -> bool:
+        """False for an include that is absent, or holds only SAP's template comment."""
+        return bool(self.info) and (part == MAIN or not is_template(self.sap.get(part, "")))
+
+    def outgoing(self, part: str) -> str:
+        """The file as SAP takes it. abapGit has a module's signature in a comment."""
+        ref, text = self.item.ref, self.local[part]
+        if ref.type is types.FUNCTION and text:
+            return compose(ref.name, text, None, self.sap.get(part, ""))
+        return text
+
+    def state(self, part: str) -> FileState:
+        if part not in self.item.files:
+            return "extra_on_sap"
+        if part not in self.local or not self.info:
+            return "missing"
+        base, sap = self.baseline(part), source_hash(self.sap.get(part, ""))
+        local = source_hash(self.local[part])
+        if local == sap or self._is_equivalent(part):
+            return "same"
+        if base.sap is None or (base.sap == source_hash("") and not self.on_sap(part)):
+            return self._state_of_new(part)
+        if local != (base.local or base.sap):
+            return "local_changed" if sap == base.sap else "both_changed"
+        return "same" if sap == base.sap else "sap_changed"
+
+    def _state_of_new(self, part: str) -> FileState:
+        if not self.on_sap(part):
+            return "missing"
+        # Without a manifest, a known object lacks a baseline only for a part that it lacked.
+        is_known = self.item.action == "either" and self.baseline(MAIN).sap
+        return "both_changed" if is_known else "differs"
+
+    def _is_equivalent(self, part: str) -> bool:
+        if not self.local[part]:
+            return not self.on_sap(part)
+        if self.item.ref.type is types.FUNCTION and '\n*"' in self.local[part]:
+            with suppress(InvalidInput):
+                return _as_module(self.outgoing(part)) == _as_module(self.sap[part])
+        return False
+
+    def merged(self, state: State, part: str) -> str | None:
+        """The clean three-way merge, if there is one."""
+        base = state.text(self.baseline(part).sap)
+        return None if base is None else merge(base, self.local[part], self.sap.get(part, ""))
+
+    @property
+    def files(self) -> list[FileStatus]:
+        extra = [part for part in self.sap if part not in self.item.files and self.on_sap(part)]
+        return [
+            FileStatus(part=part, path=self.item.files.get(part), state=self.state(part))
+            for part in [*self.item.files, *extra]
+        ]
+
+    @property
+    def digest(self) -> str:
+        both = [(p, self.local.get(p, ""), self.sap.get(p, "")) for p in self.item.files]
+        hashes = [(part, source_hash(local), source_hash(sap)) for part, local, sap in both]
+        return hashlib.sha256(repr(hashes).encode()).hexdigest()[:16]
+
+    def outcome(self, result: str, *messages: str, ok: bool) -> ObjectOutcome:
+        info = self.info
+        return ObjectOutcome(
+            ref=self.item.ref,
+            result=result,
+            ok=ok,
+            files=() if self.error else tuple(self.files),
+            messages=messages,
+            package=info.package if info else None,
+            is_active=info.is_active if info else None,
+            changed_at=info.changed_at if info else None,
+            changed_by=info.changed_by if info else None,
+        )
+
+
+def _as_module(text: str) -> tuple[list[str], list[str]]:
+    """The signature without its layout and letter case, and the other lines that are not empty."""
+    header = next((each for each in split(text) if each.keyword == "FUNCTION"), None)
+    if header is None:
+        return [], [text]
+    words = [word.text if word.text[0] in "'`" else word.text.upper() for word in header.tokens]
+    rest = text[: header.start] + text[header.end :]
+    return words, [line for line in rest.split("\n") if line]
+
+
+def misplaced(run: Run, pair: Pair) -> list[str]:
+    if pair.info and not run.covers(pair.info.package):
+        return [f"It is in package {pair.info.package}, not in {run.case.package}."]
+    return []
+
+
+async def survey(run: Run, items: Sequence[Item]) -> list[Pair]:
+    """What cannot be read, on either side, is the `error` of its object."""
+    pairs = [Pair(item, run.state.record(item.key)) for item in items]
+    for pair in pairs:
+        is_abap = pair.item.ref.type.content is Content.ABAP
+        try:
+            for part, name in pair.item.files.items():
+                if (text := run.folder.read(name)) is not None:
+                    pair.local[part] = normalize(text, keep_blanks=not is_abap)
+        except AdtError as error:
+            pair.error = str(error)
+    progress.report(f"Comparing {len(pairs)} objects with SAP")
+    await _look_up(run.ctx, pairs)
+    # A file does not say whether SAP has its TABL as a table or as a structure.
+    tables = [p for p in pairs if p.item.ref.type is types.TABLE and not (p.info or p.error)]
+    for pair in tables:
+        pair.item = evolve(pair.item, ref=evolve(pair.item.ref, type=types.STRUCTURE))
+    await _look_up(run.ctx, tables)
+    present = [pair for pair in pairs if pair.info and not pair.error]
+    for pair, texts in zip(present, await read_texts(run.ctx, present, "inactive"), strict=True):
+        pair.sap = texts
+        if not pair.error:
+            _recover(run, pair, await run.ctx.user())
+    return pairs
+
+
+async def _look_up(ctx: ServiceContext, pairs: Sequence[Pair]) -> None:
+    ops = [read_info(pair.item.ref) for pair in pairs]
+    results = await ctx.executor.batch(ops)
+    for pair, op in zip(pairs, ops, strict=True):
+        ref, info = pair.item.ref, results.get(op)
+        if isinstance(info, NoSourceYet):
+            package = (await ctx.executor.run(transport_check(ref))).package
+            pair.info = ObjectInfo(ref=ref, package=package, is_active=False)
+        elif isinstance(info, ObjectInfo):
+            pair.info = info
+        elif isinstance(info, LogonFailed):
+            raise info
+        elif isinstance(info, Unsupported) and pair.record.type != ref.type.code:
+            continue  # For a type that was pulled from here, it would be no sign of a deletion.
+        elif not isinstance(info, NotFound):
+            pair.error = str(info)
+
+
+async def read_texts(
+    ctx: ServiceContext, pairs: Sequence[Pair], version: Version
+) -> list[dict[str, str]]:
+    """For each pair the texts by part. A failed read becomes the pair's error."""
+    refs = [pair.item.ref for pair in pairs]
+    keys = [
+        [
+            (ref, part, version)
+            for part in ref.type.parts
+            if ref.type.content is not Content.DOCUMENT
+        ]
+        for ref in refs
+    ]
+    found = await sources.fetch(ctx, (key for own in keys for key in own))
+    texts: list[dict[str, str]] = []
+    for pair, own in zip(pairs, keys, strict=True):
+        texts.append({})
+        for key in own:
+            if isinstance(got := found[key], StoredText):
+                texts[-1][key[1]] = got.text
+            elif not isinstance(got, NotFound) or key[1:] == (MAIN, "inactive"):
+                pair.error = str(got)
+    return texts
+
+
+async def active_texts(ctx: ServiceContext, pairs: Sequence[Pair]) -> dict[str, dict[str, str]]:
+    """By key, the active version of each object that has a draft."""
+    drafts = [pair for pair in pairs if pair.info and not (pair.info.is_active or pair.error)]
+    texts = await read_texts(ctx, drafts, "active")
+    return {pair.item.key: own for pair, own in zip(drafts, texts, strict=True)}
+
+
+def _recover(run: Run, pair: Pair, user: str) -> None:
+    """Take note of what a run achieved that was cut off before it could save."""
+    record, info, key = pair.record, pair.info, pair.item.key
+    us = {"", user}
+    if record.creating and info:
+        if info.created_by.upper() in us and run.covers(info.package):
+            record.created_by_this_manifest = record.creating
+        else:
+            record.parts.clear()
+        record.creating = None
+    for part, base in record.parts.items():
+        now = pair.sap.get(part, "")
+        if base.sending is None or source_hash(now) == base.sap:
+            continue
+        sent = run.state.text(base.sending)
+        if source_hash(now) == base.sending or (sent is not None and is_alike(sent, now)):
+            run.state.settle(key, part, now, base.sending_from)
+        elif (
+            base.sap is None
+            and info
+            and info.changed_by.upper() in us
+            and _is_as_created(info, now)
+        ):
+            run.state.settle(key, part, now, None)
+
+
+def _is_as_created(info: ObjectInfo, text: str) -> bool:
+    """A new table has one field, and the other dictionary sources start empty."""
+    if info.ref.type.content is Content.ABAP:
+        return is_skeleton(text)
+    return not text or (info.ref.type.name == "TABL" and not info.is_active and text.count(";") < 2)

@@ -1,0 +1,287 @@
+"""The service `client.traces`."""
+
+import builtins
+from collections.abc import Callable, Container, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Generic, TypeVar, cast
+
+from attrs import frozen
+
+from adt_core._context.base import Service
+from adt_core._repository.name_search import check_limit
+from adt_core._repository.system import one_user, own_identity
+from adt_core._util.tasks import uninterrupted
+from adt_core._write import outcome
+from adt_core._write.review import confirm
+from adt_core.choices import Process
+from adt_core.errors import (
+    LimitExceeded,
+    NotFound,
+    SapError,
+)
+from adt_core.ops import sql_analysis
+from adt_core.ops import traces as ops
+from adt_core.ops import traces_analysis as analysis
+from adt_core.ops.sql_analysis import InstanceTrace
+from adt_core.ops.traces import Trace, TraceRequest
+from adt_core.ops.traces_analysis import DbAccess, Measured, TreeRow
+from adt_core.services.traces._scope import scope
+from adt_core.wire.operation import Effect, Operation
+
+T = TypeVar("T")
+
+_MAX_HOURS = 24
+_MAX_EXECUTIONS = 100
+_MAX_DESCRIPTION = 60
+_STATE_NOTES = {
+    "active": "The run is still being traced, so the figures are not final.",
+    "error": "The trace ended with an error, so the figures may be incomplete.",
+    "size limit": "The trace stopped at its size limit, and covers only the start of the run.",
+    "time limit": "The trace stopped at its time limit, and covers only the start of the run.",
+}
+_USED_UP = (
+    "Any HTTP request of this user uses up an execution, this client's next calls included."
+    " To avoid that, name what is to be traced."
+)
+
+
+@frozen
+class TraceList:
+    """A user's traces, newest first. `total` includes those beyond the limit."""
+
+    user: str
+    traces: tuple[Trace, ...]
+    total: int
+
+
+@frozen(kw_only=True)
+class Analysis(Generic[T]):
+    """The costliest rows of a trace. The totals include the rows beyond the limit."""
+
+    trace: Trace | None
+    """None if SAP does not describe the trace."""
+    rows: tuple[T, ...]
+    total: int
+    total_time: int
+    """The sum of the net times or of the access times, in microseconds."""
+    notes: tuple[str, ...]
+
+
+@frozen
+class Started:
+    """A new request, as SAP stored it."""
+
+    request: TraceRequest
+    notes: tuple[str, ...]
+
+
+class _OwnRequests(dict[str, str]):
+    """The traced user of each request that this client made, by its id."""
+
+
+class Traces(Service):
+    """`client.traces`. Where `user` is left out, it is the one who is logged on."""
+
+    async def list(self, *, user: str | None = None, limit: int = 20) -> TraceList:
+        """The traces that a user's runs have left."""
+        check_limit(limit)
+        user = await self._user(user)
+        found = await self._ctx.executor.run(ops.traces(user))
+        found.sort(key=lambda trace: trace.time, reverse=True)
+        return TraceList(user, tuple(found[:limit]), len(found))
+
+    async def hitlist(self, id: str, *, limit: int = 20) -> Analysis[Measured]:
+        """The calls and statements with the most net time."""
+        check_limit(limit)
+        trace, rows = await self._analyse(id, analysis.hitlist(id), "")
+        return _result(trace, rows, _costliest(rows, _net, limit), _net)
+
+    async def statements(self, id: str, *, limit: int = 20) -> Analysis[Measured]:
+        """The call tree, cut to the most gross time. Callees follow their caller, by cost."""
+        check_limit(limit)
+        hint = "An aggregated trace has no call tree: read the hit list, or trace without that."
+        trace, rows = await self._analyse(id, analysis.statements(id), hint)
+        return _result(trace, [row.measured for row in rows], _tree(rows, limit), _net)
+
+    async def db_accesses(self, id: str, *, limit: int = 20) -> Analysis[DbAccess]:
+        """The database accesses that took the most time."""
+        check_limit(limit)
+        hint = "Some systems need an aggregated trace for this. The hit list has `DB:` rows too."
+        trace, rows = await self._analyse(id, analysis.db_accesses(id), hint)
+        return _result(trace, rows, _costliest(rows, _access_time, limit), _access_time)
+
+    async def requests(self, *, user: str | None = None) -> builtins.list[TraceRequest]:
+        """The trace requests of a user."""
+        return await self._ctx.executor.run(ops.requests(await self._user(user)))
+
+    async def sql_trace_state(self) -> builtins.list[InstanceTrace]:
+        """What transaction ST05 is recording, on each application server."""
+        return await self._ctx.executor.run(sql_analysis.trace_state())
+
+    async def sql_trace_directory(self) -> str:
+        """The web page that shows the records of ST05, which ADT does not serve. May be empty."""
+        return await self._ctx.executor.run(sql_analysis.trace_directory())
+
+    async def start(
+        self,
+        type: str | None = None,
+        name: str | None = None,
+        *,
+        process: Process | None = None,
+        user: str | None = None,
+        max_executions: int = 1,
+        expires_hours: float = 1,
+        description: str | None = None,
+        aggregate: bool = False,
+        sql_trace: bool = False,
+    ) -> Started:
+        """Have SAP trace the next runs of a PROG, TRAN, FUNC, CLAS or URL. It runs nothing itself.
+
+        The request outlives this client, until it is used up, expires or is cancelled.
+        """
+        executor = self._ctx.executor
+        executor.require(Effect.EXECUTE)
+        process, object_type, object_name = scope(process, type, name)
+        title = (
+            " ".join((description or "").split()) or (name or process).strip()[:_MAX_DESCRIPTION]
+        )
+        _check_bounds(max_executions, expires_hours, title)
+        parameters = ops.parameters(title, aggregate=aggregate, sql_trace=sql_trace)
+        user, own = await self._user(user), await own_identity(self._ctx)
+        what = f"{(name or 'anything').strip()} ({process})"
+        details = f"Up to {max_executions} run(s) of {what}, within {expires_hours:g} hour(s)."
+        await confirm(self._ctx, "trace", f"runs of {user}", details, destructive=False)
+        order = ops.Order(
+            description=title,
+            user=user,
+            client=own.client,
+            process=process,
+            object_type=object_type,
+            object_name=object_name,
+            expires=(datetime.now(UTC) + timedelta(hours=expires_hours)).replace(microsecond=0),
+            max_executions=max_executions,
+        )
+        started = await uninterrupted(self._create(order, await executor.run(parameters)))
+        request, notes = started.request, [*started.notes]
+        if object_name and request.object_name.upper() != object_name.upper():
+            notes.append(f"SAP traces {request.object_name or 'any run'}, NOT {object_name}.")
+        if user == own.user and process in {"http", "any"} and not request.object_name:
+            notes.append(_USED_UP)
+        return Started(request, tuple(notes))
+
+    async def cancel(self, id: str) -> bool:
+        """Remove a request, and leave its traces. False if it was ours and is gone already.
+
+        A request that this client made can always be removed. Any other needs EXECUTE.
+        """
+        ctx, key = self._ctx, ops.request_id(id)
+        own = ctx.memory.state(_OwnRequests)
+        if key not in own:
+            ctx.executor.require(Effect.EXECUTE)
+            details = "It was not made by this client."
+            await confirm(ctx, "cancel", f"trace request {key}", details, destructive=False)
+
+        async def is_gone(answer: outcome.Answer[None]) -> bool:
+            """SAP lists requests by user, and does not tell whose another client's is."""
+            if answer.failure and (answer.is_refusal or key not in own):
+                raise answer.failure
+            return all(each.id != key for each in await self.requests(user=own.get(key)))
+
+        try:
+            op = ops.cancel(key, own=key in own)
+            await outcome.send(ctx.executor, op, is_gone, f"the removal of trace request {key}")
+        except NotFound as error:
+            if key in own:
+                return False
+            error.hint = "Take the id from the list of trace requests."
+            raise
+        return True
+
+    async def _create(self, order: ops.Order, parameters_id: str) -> Started:
+        executor, own = self._ctx.executor, self._ctx.memory.state(_OwnRequests)
+
+        async def made(answer: outcome.Answer[builtins.list[TraceRequest]]) -> TraceRequest | None:
+            if answer.reply and len(answer.reply) == 1:
+                return answer.reply[0]
+            listed = answer.reply or await executor.run(ops.requests(order.user))
+            return next(reversed(_made_for(order, listed, own)), None)
+
+        sent = await outcome.send(
+            executor, ops.create(order, parameters_id), made, "the trace request"
+        )
+        request = cast("TraceRequest", sent.state)
+        own[ops.request_id(request.id)] = order.user
+        return Started(request, sent.notes)
+
+    async def _analyse(
+        self, id: str, op: Operation[builtins.list[T]], hint: str
+    ) -> tuple[Trace | None, builtins.list[T]]:
+        about = ops.trace(id)
+        results = await self._ctx.executor.batch([about, op])
+        rows, trace = results.get(op), results.get(about)
+        if isinstance(rows, NotFound):
+            rows.hint = "Take the id from the list of traces. A request's id is not a trace's."
+        elif isinstance(rows, SapError) and rows.status == 400:
+            rows.hint = hint
+        return trace if isinstance(trace, Trace) else None, results[op]
+
+    async def _user(self, given: str | None) -> str:
+        return one_user(given) if given and given.strip() else (await own_identity(self._ctx)).user
+
+
+def _check_bounds(executions: int, hours: float, description: str) -> None:
+    if not 1 <= executions <= _MAX_EXECUTIONS:
+        raise LimitExceeded(f"A request traces 1 to {_MAX_EXECUTIONS} runs, not {executions}.")
+    if not 0 < hours <= _MAX_HOURS:
+        raise LimitExceeded(f"A request lasts over 0 and up to {_MAX_HOURS} hours, not {hours}.")
+    if len(description) > _MAX_DESCRIPTION:
+        raise LimitExceeded(f"A trace's description has at most {_MAX_DESCRIPTION} characters.")
+
+
+def _made_for(
+    order: ops.Order, listed: list[TraceRequest], known: Container[str]
+) -> list[TraceRequest]:
+    wanted = order.user, order.description, order.expires
+    return [x for x in listed if (x.user, x.description, x.expires) == wanted and x.id not in known]
+
+
+def _net(row: Measured) -> int:
+    return row.net_time
+
+
+def _access_time(row: DbAccess) -> int:
+    return row.time
+
+
+def _costliest(rows: Sequence[T], cost: Callable[[T], int], limit: int) -> list[T]:
+    return sorted(rows, key=cost, reverse=True)[:limit]
+
+
+def _tree(rows: Sequence[TreeRow], limit: int) -> list[Measured]:
+    """A caller takes at least as long as its callee, so the costliest rows make a whole tree."""
+    kept = sorted(rows, key=lambda row: (-row.measured.gross_time, row.measured.level))[:limit]
+    levels = {row.id: row.measured.level for row in kept}
+    callees: dict[str | None, list[TreeRow]] = {}
+    for row in reversed(kept):
+        has_caller = levels.get(row.caller_id, row.measured.level) < row.measured.level
+        callees.setdefault(row.caller_id if has_caller else None, []).append(row)
+    ordered, waiting = [], callees.pop(None, [])
+    while waiting:
+        row = waiting.pop()
+        ordered.append(row.measured)
+        waiting += callees.pop(row.id, [])
+    return ordered
+
+
+def _result(
+    trace: Trace | None, rows: Sequence[T], shown: Sequence[T], cost: Callable[[T], int]
+) -> Analysis[T]:
+    state = trace.state if trace else ""
+    unknown = "SAP does not say that the trace is complete."
+    return Analysis(
+        trace=trace,
+        rows=tuple(shown),
+        total=len(rows),
+        total_time=sum(map(cost, rows)),
+        notes=() if state == "finished" else (_STATE_NOTES.get(state, unknown),),
+    )

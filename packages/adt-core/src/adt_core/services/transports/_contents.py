@@ -1,0 +1,81 @@
+"""The state of the objects in a request."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import packages
+from adt_core._repository.scope import Skipped, objects_in
+from adt_core.errors import AdtError, NoSourceYet, NotFound, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.activation import inactive_objects
+from adt_core.ops.metadata import read_info
+from adt_core.ops.transports import TransportRequest
+
+
+@frozen
+class Contents:
+    """`refs` exist. `inactive` has a line for each object with a draft, whoever saved it."""
+
+    refs: tuple[ObjectRef, ...]
+    skipped: tuple[Skipped, ...]
+    inactive: tuple[str, ...]
+
+
+async def with_members(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
+    """A function group's code is in its modules and includes."""
+    groups = [ref for ref in refs if ref.type is types.FUNCTION_GROUP]
+    found = list(refs)
+    for group, rows in (await packages.children(ctx, groups)).items():
+        if not isinstance(rows, AdtError):
+            found += (each for each in packages.members(group, rows) if _belongs(each, group))
+        elif not isinstance(rows, NotFound):
+            raise rows
+    return list(dict.fromkeys(found))
+
+
+def _belongs(member: ObjectRef, group: ObjectRef) -> bool:
+    """A group also lists the includes that it only uses, such as SAP's LSVIM*."""
+    namespace, slash, name = group.name.rpartition("/")
+    return member.type is types.FUNCTION or member.name.startswith(f"{namespace}{slash}L{name}")
+
+
+async def inspect(ctx: ServiceContext, request: TransportRequest, number: str) -> Contents:
+    """SAP's list holds only the caller's drafts, so each object is asked as well."""
+    scope = await objects_in(ctx, transport=number)
+    lookups = {ref: read_info(ref) for ref in await with_members(ctx, scope.refs)}
+    listing = inactive_objects()
+    results = await ctx.executor.batch([listing, *lookups.values()])
+    holder = request.task(number) or request
+    names = {entry.main for entry in holder.entries}
+    inactive = {
+        str(draft.ref or f"{draft.type} {draft.name}"): draft.user
+        for draft in results[listing]
+        if number in {draft.task, draft.transport}
+        or draft.ref in lookups
+        or (draft.type[:4], draft.name) in names
+    }
+    absent: dict[ObjectRef, str] = {}
+    for ref, op in lookups.items():
+        info = results.get(op)
+        if isinstance(info, NoSourceYet):
+            inactive.setdefault(str(ref), "")
+        elif isinstance(info, NotFound):
+            absent[ref] = "it does not exist; it may have been deleted"
+        elif isinstance(info, Unsupported):
+            absent[ref] = "this release does not serve its type"
+        elif isinstance(info, AdtError):
+            info.add_note(f"So it is unknown whether {ref} is active.")
+            raise info
+        elif not info.is_active:
+            inactive.setdefault(str(ref), ", ".join(sorted({*info.drafts_of_others("").values()})))
+    return Contents(
+        tuple(ref for ref in scope.refs if ref not in absent),
+        (*scope.skipped, *(Skipped(str(ref), why) for ref, why in absent.items())),
+        tuple(
+            f"{name} is inactive" + (f" (draft by {user})" if user else "")
+            for name, user in inactive.items()
+        ),
+    )

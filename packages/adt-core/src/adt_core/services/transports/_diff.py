@@ -1,0 +1,170 @@
+"""What a request changes on this system, from the versions that name it."""
+
+from collections.abc import Collection, Sequence
+
+from attrs import frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.scope import Skipped, objects_in
+from adt_core._util import progress
+from adt_core._util.tasks import gather
+from adt_core.abap.merge import unified_diff
+from adt_core.abap.text import is_template
+from adt_core.errors import AdtError, NotFound, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
+from adt_core.ops import revisions
+from adt_core.ops.revisions import ACTIVE, DRAFT, Revision
+from adt_core.ops.transports import TransportRequest
+from adt_core.services.revisions import Revisions
+from adt_core.services.transports._contents import with_members
+
+Feeds = dict[tuple[ObjectRef, str], list[Revision]]
+
+
+@frozen(kw_only=True)
+class PartDiff:
+    """One source part. Without `before`, SAP keeps no earlier version, and all lines are new."""
+
+    ref: ObjectRef
+    part: str
+    before: Revision | None
+    after: Revision
+    diff: str
+    """Unified. Empty if the two versions have the same text."""
+
+    @property
+    def line_counts(self) -> tuple[int, int]:
+        """Added and removed."""
+        signs = [line[:1] for line in self.diff.split("\n")[2:]]
+        return signs.count("+"), signs.count("-")
+
+
+@frozen(kw_only=True)
+class TransportDiff:
+    """What is `skipped` was not compared, and may well have changed."""
+
+    number: str
+    parts: tuple[PartDiff, ...]
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+
+
+async def read_feeds(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> tuple[Feeds, list[Skipped]]:
+    """The versions of every part, and why some have none."""
+    refs = await with_members(ctx, refs)
+    gaps = [
+        Skipped(str(ref), "SAP serves no versions of its type")
+        for ref in refs
+        if ref.type not in revisions.VERSIONED
+    ]
+    waiting = {
+        (ref, part): revisions.feeds(ref, part)
+        for ref in refs
+        if ref.type in revisions.VERSIONED
+        for part in ref.type.parts
+    }
+    feeds: Feeds = {}
+    while waiting:
+        results = await ctx.executor.batch(ops[0] for ops in waiting.values())
+        asked, waiting = waiting, {}
+        for (ref, part), (op, *others) in asked.items():
+            feed = results.get(op)
+            absent = isinstance(feed, NotFound | Unsupported)
+            if not isinstance(feed, AdtError):
+                feeds[ref, part] = feed
+            elif absent and others:
+                waiting[ref, part] = others
+            elif not absent or (part == MAIN and not _is_group_with_members(ref, refs)):
+                gaps.append(Skipped(ref.label(part), feed.message))
+    return feeds, gaps
+
+
+def _is_group_with_members(ref: ObjectRef, refs: Sequence[ObjectRef]) -> bool:
+    return ref.type is types.FUNCTION_GROUP and any(each.group == ref.name for each in refs)
+
+
+@frozen
+class Span:
+    """The versions from a request's newest to its oldest, and the one that it started from."""
+
+    versions: Sequence[Revision]
+    base: Revision | None
+
+
+def span(feed: Sequence[Revision], numbers: Collection[str], *, is_open: bool) -> Span | None:
+    saved = [each for each in feed if each.id != DRAFT]
+    own = [
+        index
+        for index, each in enumerate(saved)
+        if each.transport in numbers or (is_open and each.id == ACTIVE and not each.transport)
+    ]
+    if not own:
+        return None
+    # The version before need not name a request: shipped ones without any do occur.
+    return Span(saved[own[0] : own[-1] + 1], next(iter(saved[own[-1] + 1 :]), None))
+
+
+async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> TransportDiff:
+    scope = await objects_in(ctx, transport=number)
+    progress.report(f"Reading the versions of {len(scope.refs)} objects")
+    feeds, gaps = await read_feeds(ctx, scope.refs)
+    numbers = {request.number, *(task.number for task in request.tasks)}
+    # Where one part names the request, the active versions of the others are not its work.
+    marked = {
+        ref.container or ref
+        for (ref, _), feed in feeds.items()
+        if any(each.transport in numbers and each.id != DRAFT for each in feed)
+    }
+    spans = {}
+    for (ref, part), feed in feeds.items():
+        is_open = request.is_modifiable and (ref.container or ref) not in marked
+        if found := span(feed, numbers, is_open=is_open):
+            spans[ref, part] = found
+    notes = [
+        f"{ref.label(part)} has a draft, which is not shown and would not be transported."
+        for (ref, part), feed in feeds.items()
+        if request.is_modifiable and any(each.id == DRAFT for each in feed)
+    ]
+    notes += (
+        f"The diff of {ref.label(part)} includes a version of {each.transport}."
+        for (ref, part), found in spans.items()
+        for each in found.versions
+        if each.transport and each.transport not in numbers
+    )
+    if number != request.number:
+        notes.append(f"These are the task's objects, with all changes of {request.number}.")
+    shown = {ref.container or ref for ref, _ in spans}
+    gaps += (
+        Skipped(str(ref), "none of its active versions names the request")
+        for ref in dict.fromkeys(ref.container or ref for ref, _ in feeds)
+        if ref not in shown
+    )
+
+    async def compare(ref: ObjectRef, part: str, found: Span) -> PartDiff | Skipped | None:
+        after, before = found.versions[0], found.base
+        try:
+            old = await Revisions(ctx).source(before.uri) if before else ""
+            new = await Revisions(ctx).source(after.uri)
+        except AdtError as error:
+            return Skipped(ref.label(part), error.message)
+        if part != MAIN and is_template(old) and is_template(new):
+            return None
+        text = unified_diff(old, new, old_label=_label(before), new_label=_label(after))
+        return PartDiff(ref=ref, part=part, before=before, after=after, diff=text)
+
+    compared = await gather(compare(*key, found) for key, found in spans.items())
+    return TransportDiff(
+        number=number,
+        parts=tuple(each for each in compared if isinstance(each, PartDiff)),
+        skipped=(*scope.skipped, *gaps, *(x for x in compared if isinstance(x, Skipped))),
+        notes=tuple(notes),
+    )
+
+
+def _label(revision: Revision | None) -> str:
+    if revision is None:
+        return "no earlier version"
+    name = "active" if revision.id == ACTIVE else f"version {revision.id}"
+    return f"{name} {revision.transport}".strip()

@@ -1,0 +1,195 @@
+"""Putting objects into a request, and taking them out."""
+
+from contextlib import suppress
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository.resolve import exact_hits
+from adt_core._write.review import confirm
+from adt_core.errors import (
+    InvalidInput,
+    NoSourceYet,
+    NotFound,
+    SapError,
+    TransportError,
+    Unsupported,
+)
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.ops import transport_changes as ops
+from adt_core.ops.metadata import read_info
+from adt_core.ops.transport_check import transport_check
+from adt_core.ops.transports import Entry, Task, TransportRequest
+from adt_core.services.transports._finding import user_name
+from adt_core.services.transports._lifecycle import require_actions
+from adt_core.services.transports._sending import (
+    Holder,
+    Steps,
+    TransportChange,
+    current,
+    open_for_change,
+    open_tasks,
+    title,
+)
+from adt_core.wire.operation import Operation
+
+UNKNOWN_PACKAGE = "(unknown)"
+"""In place of a package. Only the mask `*` admits it."""
+
+
+def _code(type: str) -> str:
+    """The type as object lists have it."""
+    row = types.find_type(type)
+    if row and row.in_group:
+        return "FUNC" if row is types.FUNCTION else "REPS"
+    return row.code[:4] if row else type.strip().upper()
+
+
+async def package_of(ctx: ServiceContext, code: str, name: str) -> str | None:
+    """The package that SAP reports for an object that exists."""
+    hits = await exact_hits(ctx, name)
+    prefix = types.FUNCTION.code if code == "FUNC" else code
+    hit = next((each for each in hits if each.type.startswith(prefix)), None)
+    if hit and code == "DEVC":
+        return name
+    row = types.find_type(code)
+    ref = (hit and hit.ref) or (ObjectRef(row, name) if row and not row.in_group else None)
+    if ref:
+        with suppress(NotFound, NoSourceYet, Unsupported):
+            return (await ctx.executor.run(read_info(ref))).package or UNKNOWN_PACKAGE
+    return (hit.package or UNKNOWN_PACKAGE) if hit else None
+
+
+async def _package_of_entry(ctx: ServiceContext, entry: Entry) -> str:
+    """A deleted object keeps its directory entry, which the transport check reads."""
+    if entry.main is None:
+        return UNKNOWN_PACKAGE
+    code, name = entry.main
+    with suppress(InvalidInput):
+        if package := await package_of(ctx, code, name):
+            return package
+        if row := types.find_type(code):
+            check = await ctx.executor.run(transport_check(ObjectRef(row, name)))
+            return check.package or UNKNOWN_PACKAGE
+    return UNKNOWN_PACKAGE
+
+
+def _admit(ctx: ServiceContext, package: str, entry: Entry) -> None:
+    with ctx.executor.auditing_refusals():
+        ctx.executor.policy.check_package(package, str(entry))
+
+
+def _listed(holder: Holder | None) -> tuple[Entry, ...]:
+    if isinstance(holder, TransportRequest):
+        return holder.own_entries
+    return holder.entries if holder else ()
+
+
+def _same(one: Entry, other: Entry) -> bool:
+    return (one.pgmid, one.type, one.name) == (other.pgmid, other.type, other.name)
+
+
+async def _find(ctx: ServiceContext, number: str, entry: Entry) -> Entry | None:
+    return next((x for x in _listed(await current(ctx, number)) if _same(x, entry)), None)
+
+
+async def add(ctx: ServiceContext, number: str, type: str, name: str) -> TransportChange:
+    entry = Entry(pgmid="R3TR", type=_code(type), name=object_name(name))
+    if entry.type in {"FUNC", "REPS"}:
+        raise InvalidInput(
+            f"{entry.name} is a part of an object.", hint="Add its function group (FUGR)."
+        )
+    request, named = await open_for_change(ctx, number)
+    await require_actions(ctx, "add an object to a request")
+    package = await package_of(ctx, entry.type, entry.name)
+    if package is None:
+        raise NotFound(f"There is no {entry.type} {entry.name}.")
+    _admit(ctx, package, entry)
+    if package.startswith("$") and request.type != "T":
+        raise TransportError(
+            f"{entry} is in the local package {package}, and cannot be transported.",
+            hint="Move it to a transportable package first.",
+        )
+    if any(_same(each, entry) for each in named.entries):
+        return TransportChange(named.number, (), (f"{entry} is in {named.number} already.",))
+    holder = await _receiver(ctx, named)
+    await confirm(ctx, "add_object", title(holder), f"{entry} in {package}", destructive=False)
+
+    async def is_classified(_: object) -> bool:
+        found = await current(ctx, holder.number)
+        return found is not None and found.type != "X"
+
+    async def is_listed(_: object) -> bool:
+        return await _find(ctx, holder.number, entry) is not None
+
+    steps = Steps(ctx)
+    with steps.telling():
+        # SAP spells a task's type out in the logon language, so an empty one may be unclassified.
+        if request.type == "K" and holder.type not in {"S", "R"} and not holder.entries:
+            op = ops.classify(request.number, holder.number)
+            done = f"Made {holder.number} a development task."
+            await steps.make(op, is_classified, f"the new type of {holder.number}", done)
+        op = ops.add_entry(request.number, holder.number, entry, package)
+        done = f"Added {entry} to {title(holder)}."
+        await steps.make(op, is_listed, f"{entry} in {holder.number}", done)
+    return steps.result(holder.number)
+
+
+async def _receiver(ctx: ServiceContext, named: Holder) -> Holder:
+    """Entries go into the caller's task. A transport of copies has none."""
+    if isinstance(named, Task) or named.type == "T":
+        return named
+    user = await user_name(ctx)
+    for task in open_tasks(named):
+        if task.owner == user and task.is_modifiable:
+            return task
+    raise TransportError(
+        f"{user} has no open task in {named.number}.", hint="Name a task, or use add_task first."
+    )
+
+
+async def remove(
+    ctx: ServiceContext, number: str, type: str, name: str, pgmid: str | None
+) -> TransportChange:
+    key, kind = (_code(type), " ".join(name.upper().split())), (pgmid or "").strip().upper()
+    request, named = await open_for_change(ctx, number)
+    await require_actions(ctx, "remove an object from a request")
+
+    def is_meant(entry: Entry) -> bool:
+        exact = (entry.type, " ".join(entry.name.split())) == key
+        return (exact or entry.main == key) and kind in {"", entry.pgmid}
+
+    holders: list[Holder] = [*open_tasks(named), named]
+    found = [(each, entry) for each in holders for entry in _listed(each) if is_meant(entry)]
+    if not found:
+        raise NotFound(
+            f"{named.number} has no entry for {' '.join(key)} that can be removed.",
+            hint="Read the request to see its entries. Those of released tasks stay there.",
+        )
+    package = await _package_of_entry(ctx, found[0][1])
+    _admit(ctx, package, found[0][1])
+    details = [f"{entry} leaves {each.number}." for each, entry in found]
+    details.append("The object is unlocked, and its changes are no longer transported.")
+    await confirm(ctx, "remove_object", title(named), "\n".join(details), destructive=True)
+
+    steps = Steps(ctx)
+    with steps.telling():
+        for each, entry in found:
+            # Read anew each time: a removal can shift the positions, and an entry can repeat.
+            while row := await _find(ctx, each.number, entry):
+                op = ops.remove_entry(request.number, each.number, row, package)
+                await _remove_row(steps, op, each.number, row)
+    return steps.result(named.number)
+
+
+async def _remove_row(steps: Steps, op: Operation[None], own: str, row: Entry) -> None:
+    async def is_gone(_: object) -> bool:
+        """Another row of the same object stands before this one, or is not locked."""
+        left = await _find(steps.ctx, own, row)
+        return left is None or (left.locked, left.position) < (row.locked, row.position)
+
+    try:
+        await steps.make(op, is_gone, f"the removal of {row}", f"Removed {row} from {own}.")
+    except SapError as error:
+        if str(error.key) == "TR/292":
+            error.hint = f"{own} lists it more than once. Delete the extra row in SE09 first."
+        raise

@@ -1,0 +1,38 @@
+"""A copy shows the same texts and computes the same numbers as its original."""
+
+import pytest
+
+from adt_core._write.create import NewObject
+
+TEXTS = {"symbols": "@MaxLength:9\n001=Orders", "selections": "P_A=Customer"}
+
+
+async def clone(sap, sim):
+    sim.add_package("$COPY")
+    report = await sap.sync.clone_package("$P", "$COPY", activate=True, dry_run=False)
+    assert report.ok, report
+    return report
+
+
+async def test_text_elements_are_copied_and_undone(sap, sim):
+    sim.add("PROG", "ZA", "REPORT za.\nPARAMETERS p_a TYPE i.\nWRITE TEXT-001.", "$P")
+    for category, text in TEXTS.items():
+        sim.set_text_elements("PROG", "ZA", text, category)
+    report = await clone(sap, sim)
+    for category in TEXTS:
+        copy, original = (sim.text_elements("PROG", name, category) for name in ("ZA_VN", "ZA"))
+        assert copy == original
+    assert sim.is_active("PROG", "ZA_VN")
+    assert (await sap.changes.undo(report.batch.batch_id)).ok
+    assert not sim.exists("PROG", "ZA_VN")
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+async def test_fixed_point_arithmetic_is_copied(sap, sim, is_on):
+    sim.add_package("$P")
+    new = NewObject(
+        type="PROG", name="ZA", source="REPORT za.", package="$P", fixed_point_arithmetic=is_on
+    )
+    assert (await sap.objects.create_all([new])).ok
+    await clone(sap, sim)
+    assert (await sap.objects.info("PROG", "ZA_VN")).fixed_point_arithmetic is is_on
