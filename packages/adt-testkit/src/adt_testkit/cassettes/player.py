@@ -1,5 +1,6 @@
 """Answering requests from a tape."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -52,14 +53,16 @@ class _Names:
     def restore(self, text: str) -> str:
         meanings = {OWN_USER: self.logon_user} | self.bound
 
-        def meaning(placeholder: str) -> str:
+        def meaning(found: re.Match[str]) -> str:
+            placeholder = found[0]
+            # A text that was sent may spell the recorded user. Their drafts stay the logon's own.
+            if placeholder == OWN_USER and text.endswith('changedBy="', 0, found.start()):
+                return self.logon_user.upper()
             value = meanings.get(placeholder.upper(), placeholder)
             is_user = placeholder.upper().startswith("ADTUSER")
             return cased_like(placeholder, value) if is_user else value
 
-        # A text that is sent may spell the recorded user's name. The drafts are still the logon's.
-        text = text.replace(f'changedBy="{OWN_USER}"', f'changedBy="{self.logon_user.upper()}"')
-        return PLACEHOLDER.sub(lambda found: meaning(found[0]), text)
+        return PLACEHOLDER.sub(meaning, text)
 
 
 class Player:
