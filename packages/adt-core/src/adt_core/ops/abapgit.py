@@ -11,12 +11,12 @@ from adt_core.objects.refs import ADT
 from adt_core.ops.gcts_abapgit import (
     ANY_PACKAGE,
     Branch,
-    Credentials,
+    GitCredentials,
     GitObject,
     GitOperation,
-    Known,
     Mask,
     Repository,
+    RepositoryHandle,
     path_segment,
     secrets_in,
 )
@@ -88,8 +88,8 @@ def _media(name: str) -> str:
     return f"application/abapgit.adt.{name}+xml"
 
 
-def _at(known: Known, *rest: str) -> str:
-    return "/".join([BASE, "repos", path_segment(known.repository.id), *rest])
+def _at(handle: RepositoryHandle, *rest: str) -> str:
+    return "/".join([BASE, "repos", path_segment(handle.repository.id), *rest])
 
 
 def _document(root: str, namespace: str, **values: str | None) -> bytes:
@@ -97,7 +97,7 @@ def _document(root: str, namespace: str, **values: str | None) -> bytes:
     return xml.element(f"g:{root}", {"xmlns:g": _NAMESPACE + namespace}, *members).document()
 
 
-def _signed(request: Request, credentials: Credentials) -> Request:
+def _signed(request: Request, credentials: GitCredentials) -> Request:
     secret = base64.b64encode(credentials.secret.encode()).decode()
     headers = {"username": credentials.user, "password": secret} if credentials else {}
     return evolve(request.with_headers(headers), slow=True)
@@ -107,16 +107,16 @@ def full_ref(branch: str) -> str:
     return branch if branch.startswith("refs/") else f"refs/heads/{branch}"
 
 
-def repositories() -> Operation[list[Known]]:
+def repositories() -> Operation[list[RepositoryHandle]]:
     request = get(f"{BASE}/repos", accept=_media("repos.v2"))
     return GitOperation(request, _decode_repositories, Effect.READ)
 
 
-def _decode_repositories(response: Response) -> list[Known]:
-    return list(map(_known, xml.parse(response.body, "repositories").children("repository")))
+def _decode_repositories(response: Response) -> list[RepositoryHandle]:
+    return list(map(_handle, xml.parse(response.body, "repositories").children("repository")))
 
 
-def _known(node: xml.Node) -> Known:
+def _handle(node: xml.Node) -> RepositoryHandle:
     def text(*names: str) -> str:
         return "".join(node.text(name) for name in names).strip()
 
@@ -132,10 +132,10 @@ def _known(node: xml.Node) -> Known:
         imported_at=imported if imported.strip("0.") else "",
     )
     links = {link["type"]: link["href"] for link in node.children("link")}
-    return Known(repository, mask, links.get("log_link", ""))
+    return RepositoryHandle(repository, mask, links.get("log_link", ""))
 
 
-def remote(url: str, credentials: Credentials) -> Operation[Remote]:
+def remote(url: str, credentials: GitCredentials) -> Operation[Remote]:
     def decode(response: Response) -> Remote:
         root = xml.parse(response.body, "externalRepoInfo")
         branches = (
@@ -182,16 +182,18 @@ def _decode_log(response: Response, mask: Mask) -> list[LogEntry]:
     return entries
 
 
-def log(known: Known) -> Operation[list[LogEntry]]:
+def log(handle: RepositoryHandle) -> Operation[list[LogEntry]]:
     """The link is followed only to a log of this repository."""
-    if not re.fullmatch(re.escape(_at(known, "log")) + r"(?:/[\w-]+)?", known.log_link, re.ASCII):
+    if not re.fullmatch(re.escape(_at(handle, "log")) + r"(?:/[\w-]+)?", handle.log_link, re.ASCII):
         raise UnexpectedReply("SAP's link to the log leads elsewhere, and was not followed.")
-    request = get(known.log_link, accept=_media("repo.object.v2"))
-    return GitOperation(request, lambda r: _decode_log(r, known.mask), Effect.READ, mask=known.mask)
+    request = get(handle.log_link, accept=_media("repo.object.v2"))
+    return GitOperation(
+        request, lambda r: _decode_log(r, handle.mask), Effect.READ, mask=handle.mask
+    )
 
 
 def _import(
-    path: str, known: Known, transport: str | None, **values: str
+    path: str, handle: RepositoryHandle, transport: str | None, **values: str
 ) -> Operation[list[LogEntry]]:
     request = post(
         path,
@@ -202,47 +204,53 @@ def _import(
     )
     return GitOperation(
         request,
-        lambda response: _decode_log(response, known.mask),
+        lambda response: _decode_log(response, handle.mask),
         Effect.GIT,
-        package=known.repository.package or ANY_PACKAGE,
+        package=handle.repository.package or ANY_PACKAGE,
         transport=transport,
-        mask=known.mask,
+        mask=handle.mask,
     )
 
 
 def link(
-    known: Known, url: str, branch: str, transport: str | None, credentials: Credentials
+    handle: RepositoryHandle,
+    url: str,
+    branch: str,
+    transport: str | None,
+    credentials: GitCredentials,
 ) -> Operation[list[LogEntry]]:
     """Some backends import at once, and others wait for a pull."""
-    values = {"package": known.repository.package, "url": url}
+    values = {"package": handle.repository.package, "url": url}
     values |= _import_values(branch, transport, credentials)
-    return _import(f"{BASE}/repos", known, transport, **values)
+    return _import(f"{BASE}/repos", handle, transport, **values)
 
 
 def pull(
-    known: Known, branch: str, transport: str | None, credentials: Credentials
+    handle: RepositoryHandle, branch: str, transport: str | None, credentials: GitCredentials
 ) -> Operation[list[LogEntry]]:
     values = _import_values(branch, transport, credentials)
-    return _import(_at(known, "pull"), known, transport, **values)
+    return _import(_at(handle, "pull"), handle, transport, **values)
 
 
-def _import_values(branch: str, transport: str | None, credentials: Credentials) -> dict[str, str]:
+def _import_values(
+    branch: str, transport: str | None, credentials: GitCredentials
+) -> dict[str, str]:
     values = {"branchName": branch and full_ref(branch), "transportRequest": transport or ""}
     return values | {"remoteUser": credentials.user, "remotePassword": credentials.secret}
 
 
-def check(known: Known, credentials: Credentials) -> Operation[None]:
+def check(handle: RepositoryHandle, credentials: GitCredentials) -> Operation[None]:
     def decode(response: Response) -> None:
-        if text := " ".join(known.mask(response.text).split()):
+        if text := " ".join(handle.mask(response.text).split()):
             raise SapError(f"abapGit's check reports: {text[:500]}")
 
-    request = _signed(post(_at(known, "checks")), credentials)
-    return GitOperation(request, decode, Effect.GIT, mask=known.mask)
+    request = _signed(post(_at(handle, "checks")), credentials)
+    return GitOperation(request, decode, Effect.GIT, mask=handle.mask)
 
 
-def stage(known: Known, credentials: Credentials) -> Operation[Staging]:
-    request = _signed(get(_at(known, "stage"), accept=_media("repo.stage.v1")), credentials)
-    return GitOperation(request, _decode_staging, Effect.GIT, mask=known.mask)
+def stage(handle: RepositoryHandle, credentials: GitCredentials) -> Operation[Staging]:
+    request = _signed(get(_at(handle, "stage"), accept=_media("repo.stage.v1")), credentials)
+    return GitOperation(request, _decode_staging, Effect.GIT, mask=handle.mask)
 
 
 def _decode_staging(response: Response) -> Staging:
@@ -272,11 +280,11 @@ def _decode_staging(response: Response) -> Staging:
 
 
 def push(
-    known: Known,
+    handle: RepositoryHandle,
     staging: Staging,
     chosen: Sequence[StagedObject],
     message: str,
-    credentials: Credentials,
+    credentials: GitCredentials,
 ) -> Operation[None]:
     def one(item: StagedObject) -> xml.Element:
         names = {"adtcore:name": item.name, "adtcore:type": item.type, "adtcore:uri": item.uri}
@@ -304,21 +312,21 @@ def push(
             ),
         ),
     )
-    request = post(_at(known, "push"), body=root.document(), content_type=_media("repo.stage.v1"))
-    return _change(known, _signed(request, credentials))
+    request = post(_at(handle, "push"), body=root.document(), content_type=_media("repo.stage.v1"))
+    return _change(handle, _signed(request, credentials))
 
 
 def set_branch(
-    known: Known, branch: str, credentials: Credentials, *, create: bool
+    handle: RepositoryHandle, branch: str, credentials: GitCredentials, *, create: bool
 ) -> Operation[None]:
-    path = _at(known, "branches", path_segment(full_ref(branch)))
-    return _change(known, _signed(post(path, {"create": str(create).lower()}), credentials))
+    path = _at(handle, "branches", path_segment(full_ref(branch)))
+    return _change(handle, _signed(post(path, {"create": str(create).lower()}), credentials))
 
 
-def unlink(known: Known) -> Operation[None]:
-    return _change(known, post(_at(known), method="DELETE"))
+def unlink(handle: RepositoryHandle) -> Operation[None]:
+    return _change(handle, post(_at(handle), method="DELETE"))
 
 
-def _change(known: Known, request: Request) -> Operation[None]:
-    package = known.repository.package or ANY_PACKAGE
-    return GitOperation(request, no_content, Effect.GIT, package=package, mask=known.mask)
+def _change(handle: RepositoryHandle, request: Request) -> Operation[None]:
+    package = handle.repository.package or ANY_PACKAGE
+    return GitOperation(request, no_content, Effect.GIT, package=package, mask=handle.mask)

@@ -18,7 +18,7 @@ from adt_core.wire.operation import Effect, Operation, no_content
 DEBUGGER = f"{ADT}/debugger"
 XML = "application/xml"
 
-Scope = Literal["external", "debugger"]
+BreakpointScope = Literal["external", "debugger"]
 
 _ENDED = {
     "debuggeeEnded",
@@ -114,10 +114,10 @@ def means_ended(error: AdtError) -> bool:
 
 
 def set_breakpoints(
-    who: Listener, scope: Scope, wanted: Mapping[str, tuple[str, str]]
+    listener: Listener, scope: BreakpointScope, wanted: Mapping[str, tuple[str, str]]
 ) -> Operation[dict[str, Placed]]:
     """Send the complete set, each as a URI and a condition under a key of ours."""
-    head = {"xmlns:dbg": f"{xml.SAP}adt/debugger", **xml.ADTCORE, "scope": scope, **who.query}
+    head = {"xmlns:dbg": f"{xml.SAP}adt/debugger", **xml.ADTCORE, "scope": scope, **listener.query}
     head |= {"systemDebugging": "false", "deactivated": "false"}
     points = (
         xml.element(
@@ -142,13 +142,13 @@ def decode_breakpoints(response: Response) -> dict[str, Placed]:
     }
 
 
-def delete_breakpoint(who: Listener, scope: Scope, id: str) -> Operation[None]:
-    return _delete(f"breakpoints/{quote(id, safe='')}", {"scope": scope} | who.query)
+def delete_breakpoint(listener: Listener, scope: BreakpointScope, id: str) -> Operation[None]:
+    return _delete(f"breakpoints/{quote(id, safe='')}", {"scope": scope} | listener.query)
 
 
-def listen(who: Listener, seconds: int) -> Operation[Debuggee | None]:
+def listen(listener: Listener, seconds: int) -> Operation[Debuggee | None]:
     """The long poll. It never takes over from another debugger."""
-    query = who.query | {"timeout": str(seconds)}
+    query = listener.query | {"timeout": str(seconds)}
     query |= {"checkConflict": "true", "isNotifiedOnConflict": "true"}
     request = post(f"{DEBUGGER}/listeners", query, accept="application/vnd.sap.as+xml", slow=True)
     return Operation(request, decode_debuggee, Effect.DEBUG)
@@ -171,20 +171,20 @@ def decode_debuggee(response: Response) -> Debuggee | None:
     )
 
 
-def check_conflict(who: Listener) -> Operation[None]:
-    request = get(f"{DEBUGGER}/listeners", who.query | {"checkConflict": "true"})
+def check_conflict(listener: Listener) -> Operation[None]:
+    request = get(f"{DEBUGGER}/listeners", listener.query | {"checkConflict": "true"})
     return Operation(request, no_content, Effect.DEBUG)
 
 
-def delete_listener(who: Listener, *, by_user: bool = False) -> Operation[None]:
+def delete_listener(listener: Listener, *, by_user: bool = False) -> Operation[None]:
     """Some systems match the registration only `by_user`, which hits any debugger's."""
-    exact = who.query | {"checkConflict": "false", "notifyConflict": "true"}
-    return _delete("listeners", who.of_user if by_user else exact)
+    exact = listener.query | {"checkConflict": "false", "notifyConflict": "true"}
+    return _delete("listeners", listener.of_user if by_user else exact)
 
 
-def attach(who: Listener, debuggee: Debuggee) -> Operation[Halt]:
+def attach(listener: Listener, debuggee: Debuggee) -> Operation[Halt]:
     query = {"method": "attach", "debuggeeId": debuggee.id, "dynproDebugging": "true"}
-    request = post(DEBUGGER, query | who.of_user, accept=XML, once=True)
+    request = post(DEBUGGER, query | listener.of_user, accept=XML, once=True)
     return Operation(request, decode_halt, Effect.DEBUG)
 
 

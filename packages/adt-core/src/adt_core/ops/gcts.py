@@ -13,12 +13,12 @@ from adt_core.ops.gcts_abapgit import (
     ANY_PACKAGE,
     HIDDEN,
     Branch,
-    Credentials,
+    GitCredentials,
     GitObject,
     GitOperation,
-    Known,
     Mask,
     Repository,
+    RepositoryHandle,
     path_segment,
     secrets_in,
 )
@@ -36,7 +36,7 @@ _HARMLESS_KEY = re.compile("(?:TYPE|ENDPOINT|STATE|METHOD)$", re.IGNORECASE)
 
 
 @frozen
-class System:
+class GctsSystem:
     """`vsid` is the virtual system that new repositories go to."""
 
     sid: str
@@ -174,8 +174,8 @@ def _post(path: str, body: Json | None = None) -> Request:
     return post(f"{BASE}/{path}", body=json.dumps(body), content_type=_JSON, accept=_JSON)
 
 
-def _at(known: Known, *rest: str) -> str:
-    return "/".join(["repository", path_segment(known.repository.id), *rest])
+def _at(handle: RepositoryHandle, *rest: str) -> str:
+    return "/".join(["repository", path_segment(handle.repository.id), *rest])
 
 
 def _pairs(owner: Json) -> dict[str, str]:
@@ -199,7 +199,7 @@ def _settings(owner: Json) -> dict[str, str]:
     return {k: HIDDEN if v and _is_secret(k) else mask(v) for k, v in _pairs(owner).items()}
 
 
-def _known(row: Json) -> Known:
+def _handle(row: Json) -> RepositoryHandle:
     repository = Repository(
         backend="gcts",
         id=_text(row, "rid"),
@@ -208,15 +208,17 @@ def _known(row: Json) -> Known:
         commit=_text(row, "currentCommit"),
         status=_text(row, "status"),
     )
-    return Known(repository, _mask_of(row))
+    return RepositoryHandle(repository, _mask_of(row))
 
 
-def system() -> Operation[System]:
-    def read(document: Json) -> System:
+def system() -> Operation[GctsSystem]:
+    def read(document: Json) -> GctsSystem:
         row = _member(document, "result")
         checks = {_text(x, "name"): _text(x, "status") for x in _rows(row, "status")}
         vsid = next((x for x in row.get("availableVsid") or () if isinstance(x, str)), "")
-        return System(_text(row, "sid"), _text(row, "version"), vsid or _text(row, "sid"), checks)
+        return GctsSystem(
+            _text(row, "sid"), _text(row, "version"), vsid or _text(row, "sid"), checks
+        )
 
     return _call(_get("system"), read, Mask())
 
@@ -231,67 +233,71 @@ def user() -> Operation[GitUser]:
     return _call(_get("user"), read, Mask())
 
 
-def config(known: Known | None) -> Operation[dict[str, str]]:
-    if known:
-        return _call(_get(_at(known)), lambda d: _settings(_member(d, "result")), known.mask)
+def config(handle: RepositoryHandle | None) -> Operation[dict[str, str]]:
+    if handle:
+        return _call(_get(_at(handle)), lambda d: _settings(_member(d, "result")), handle.mask)
     return _call(_get("config"), lambda d: _settings({"config": _rows(d, "config")}), Mask())
 
 
-def repositories() -> Operation[list[Known]]:
-    return _call(_get("repository"), lambda d: list(map(_known, _rows(d, "result"))), Mask())
+def repositories() -> Operation[list[RepositoryHandle]]:
+    return _call(_get("repository"), lambda d: list(map(_handle, _rows(d, "result"))), Mask())
 
 
-def repository(known: Known) -> Operation[Known]:
-    return _call(_get(_at(known)), lambda d: _known(_member(d, "result")), known.mask)
+def repository(handle: RepositoryHandle) -> Operation[RepositoryHandle]:
+    return _call(_get(_at(handle)), lambda d: _handle(_member(d, "result")), handle.mask)
 
 
-def branches(known: Known) -> Operation[list[Branch]]:
+def branches(handle: RepositoryHandle) -> Operation[list[Branch]]:
     def read(document: Json) -> list[Branch]:
         rows = _rows(document, "branches")
         return [Branch(_text(x, "name"), _text(x, "ref"), _text(x, "type")) for x in rows]
 
-    return _call(_get(_at(known, "branches")), read, known.mask)
+    return _call(_get(_at(handle, "branches")), read, handle.mask)
 
 
-def commits(known: Known) -> Operation[list[Commit]]:
+def commits(handle: RepositoryHandle) -> Operation[list[Commit]]:
     def commit(row: Json) -> Commit:
         author, email = _text(row, "author"), _text(row, "authorMail")
-        message = known.mask(_text(row, "message"))
+        message = handle.mask(_text(row, "message"))
         return Commit(_text(row, "id"), author, email, _text(row, "date"), message)
 
-    request = _get(_at(known, "getCommit"))
-    return _call(request, lambda d: list(map(commit, _rows(d, "commits"))), known.mask)
+    request = _get(_at(handle, "getCommit"))
+    return _call(request, lambda d: list(map(commit, _rows(d, "commits"))), handle.mask)
 
 
-def activities(known: Known) -> Operation[list[Activity]]:
+def activities(handle: RepositoryHandle) -> Operation[list[Activity]]:
     def read(document: Json) -> list[Activity]:
         return [
             Activity(_text(x, "type"), _text(x, "toCommit"), _text(x, "rc").strip(), json.dumps(x))
             for x in _rows(document, "result")
         ]
 
-    return _call(_get(_at(known, "getHistory"), {"limit": 20, "offset": 0}), read, known.mask)
+    return _call(_get(_at(handle, "getHistory"), {"limit": 20, "offset": 0}), read, handle.mask)
 
 
-def objects(known: Known) -> Operation[list[GitObject]]:
+def objects(handle: RepositoryHandle) -> Operation[list[GitObject]]:
     def read(document: Json) -> list[GitObject]:
         return [GitObject(_text(x, "type"), _text(x, "object")) for x in _rows(document, "objects")]
 
-    return _call(_get(_at(known, "getObjects")), read, known.mask)
+    return _call(_get(_at(handle, "getObjects")), read, handle.mask)
 
 
-def _change(known: Known, request: Request, package: str | None = ANY_PACKAGE) -> Operation[str]:
+def _change(
+    handle: RepositoryHandle, request: Request, package: str | None = ANY_PACKAGE
+) -> Operation[str]:
     """The result is the commit that SAP says it arrived at, if it names one."""
 
     def read(document: Json) -> str:
         result = document.get("result")
         return _text(result if isinstance(result, dict) else document, "toCommit")
 
-    return _call(evolve(request, slow=True), read, known.mask, Effect.GIT, package)
+    return _call(evolve(request, slow=True), read, handle.mask, Effect.GIT, package)
 
 
-def create(known: Known, url: str, vsid: str, credentials: Credentials) -> Operation[str]:
-    rid = known.repository.id
+def create(
+    handle: RepositoryHandle, url: str, vsid: str, credentials: GitCredentials
+) -> Operation[str]:
+    rid = handle.repository.id
     given = {"USER": credentials.user, "PWD": credentials.password, "TOKEN": credentials.token}
     data = {
         "rid": rid,
@@ -303,27 +309,27 @@ def create(known: Known, url: str, vsid: str, credentials: Credentials) -> Opera
         "connection": "ssl",
         "config": [{"key": f"CLIENT_VCS_AUTH_{k}", "value": v} for k, v in given.items() if v],
     }
-    return _change(known, _post("repository", {"repository": rid, "data": data}))
+    return _change(handle, _post("repository", {"repository": rid, "data": data}))
 
 
-def clone(known: Known) -> Operation[str]:
-    return _change(known, _post(_at(known, "clone")))
+def clone(handle: RepositoryHandle) -> Operation[str]:
+    return _change(handle, _post(_at(handle, "clone")))
 
 
-def pull(known: Known, commit: str | None) -> Operation[str]:
-    return _change(known, _get(_at(known, "pullByCommit"), {"request": commit}))
+def pull(handle: RepositoryHandle, commit: str | None) -> Operation[str]:
+    return _change(handle, _get(_at(handle, "pullByCommit"), {"request": commit}))
 
 
-def switch(known: Known, branch: str) -> Operation[str]:
-    path = _at(known, "branches", path_segment(known.repository.branch), "switch")
-    return _change(known, _get(path, {"branch": branch}))
+def switch(handle: RepositoryHandle, branch: str) -> Operation[str]:
+    path = _at(handle, "branches", path_segment(handle.repository.branch), "switch")
+    return _change(handle, _get(path, {"branch": branch}))
 
 
-def push(known: Known) -> Operation[str]:
-    return _change(known, _get(_at(known, "push")))
+def push(handle: RepositoryHandle) -> Operation[str]:
+    return _change(handle, _get(_at(handle, "push")))
 
 
-def commit(known: Known, message: str, chosen: Sequence[GitObject]) -> Operation[str]:
+def commit(handle: RepositoryHandle, message: str, chosen: Sequence[GitObject]) -> Operation[str]:
     subject, _, description = message.strip().partition("\n")
     body = {
         "message": subject.strip(),
@@ -334,13 +340,13 @@ def commit(known: Known, message: str, chosen: Sequence[GitObject]) -> Operation
             for x in chosen
         ],
     }
-    return _change(known, _post(_at(known, "commit"), body))
+    return _change(handle, _post(_at(handle, "commit"), body))
 
 
-def create_branch(known: Known, branch: str) -> Operation[str]:
+def create_branch(handle: RepositoryHandle, branch: str) -> Operation[str]:
     body = {"branch": branch, "type": "global", "isSymbolic": False, "isPeeled": False}
-    return _change(known, _post(_at(known, "branches"), body), None)
+    return _change(handle, _post(_at(handle, "branches"), body), None)
 
 
-def unlink(known: Known) -> Operation[str]:
-    return _change(known, evolve(_get(_at(known)), method="DELETE"), None)
+def unlink(handle: RepositoryHandle) -> Operation[str]:
+    return _change(handle, evolve(_get(_at(handle)), method="DELETE"), None)

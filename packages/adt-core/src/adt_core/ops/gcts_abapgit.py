@@ -34,7 +34,7 @@ _BAD_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.
 
 
 @frozen
-class Credentials:
+class GitCredentials:
     """For the Git host. A token stands in for the password where a backend knows no tokens."""
 
     user: str = field(default="", repr=False)
@@ -55,7 +55,7 @@ class Mask:
 
     secrets: tuple[str, ...] = field(default=(), repr=False)
 
-    def adding(self, credentials: Credentials) -> "Mask":
+    def adding(self, credentials: GitCredentials) -> "Mask":
         user, keys = credentials.user, (credentials.password, credentials.token)
         return Mask((*self.secrets, user, *keys, *(f"{user}:{key}" for key in keys if key)))
 
@@ -129,7 +129,7 @@ class Repository:
 
 
 @frozen
-class Known:
+class RepositoryHandle:
     """A repository, with what SAP said about it that is not for callers."""
 
     repository: Repository

@@ -25,7 +25,7 @@ _BY_STATUS = {403: errors.NotAuthorized, 404: errors.NotFound, 409: errors.Alrea
 
 
 @frozen
-class Catalog:
+class TileCatalog:
     """`id` is the full key, and `domain_id` the name that people use."""
 
     id: str
@@ -37,7 +37,7 @@ class Catalog:
 
 
 @frozen
-class Group:
+class TileGroup:
     """A group of tiles on the home page."""
 
     id: str
@@ -115,9 +115,9 @@ def catalog_key(catalog: str) -> str:
     return name if name.startswith("X-SAP-UI2-") else CATALOG + name
 
 
-def _catalog(row: Json) -> Catalog:
+def _catalog(row: Json) -> TileCatalog:
     count = _text(row, "chipCount").strip()
-    return Catalog(
+    return TileCatalog(
         _text(row, "id"),
         _text(row, "domainId"),
         _text(row, "title"),
@@ -153,15 +153,17 @@ def _list(
     return _Call(request, decode, Effect.READ)
 
 
-def catalogs() -> Operation[list[Catalog]]:
+def catalogs() -> Operation[list[TileCatalog]]:
     query = {"$select": "id,domainId,title,type,scope,chipCount"}
     return _list("Catalogs", query, lambda rows: list(map(_catalog, rows)))
 
 
-def groups() -> Operation[list[Group]]:
-    def read(rows: list[Json]) -> list[Group]:
+def groups() -> Operation[list[TileGroup]]:
+    def read(rows: list[Json]) -> list[TileGroup]:
         return [
-            Group(_text(x, "id"), _text(x, "title")) for x in rows if x.get("catalogId") == GROUPS
+            TileGroup(_text(x, "id"), _text(x, "title"))
+            for x in rows
+            if x.get("catalogId") == GROUPS
         ]
 
     return _list("Pages", {"$filter": f"catalogId eq '{GROUPS}'"}, read)

@@ -6,7 +6,7 @@ from functools import partial
 from adt_core.errors import TransportError, UnexpectedReply
 from adt_core.objects.refs import ADT
 from adt_core.ops.checks import check_messages
-from adt_core.ops.transports import REQUESTS, Entry, request_uri
+from adt_core.ops.transports import REQUESTS, TransportEntry, request_uri
 from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, Request, Response, post
 from adt_core.wire.operation import Effect, Operation, no_content
@@ -129,18 +129,18 @@ def classify(parent: str, task: str) -> Operation[None]:
     return Operation(request, no_content, Effect.TRANSPORT, transport=parent)
 
 
-def add_entry(parent: str, number: str, entry: Entry, package: str) -> Operation[None]:
+def add_entry(parent: str, number: str, entry: TransportEntry, package: str) -> Operation[None]:
     request = _put(number, "addobject", _listing(entry))
     return Operation(request, no_content, Effect.TRANSPORT, transport=parent, package=package)
 
 
-def remove_entry(parent: str, number: str, entry: Entry, package: str) -> Operation[None]:
+def remove_entry(parent: str, number: str, entry: TransportEntry, package: str) -> Operation[None]:
     """Without the entry's position, SAP answers 200 and does nothing."""
     request = _put(number, "removeobject", _listing(entry))
     return Operation(request, no_content, Effect.TRANSPORT, transport=parent, package=package)
 
 
-def _listing(entry: Entry) -> xml.Element:
+def _listing(entry: TransportEntry) -> xml.Element:
     key = {"tm:pgmid": entry.pgmid, "tm:type": entry.type, "tm:name": entry.name}
     more = {"tm:position": entry.position or None, "tm:obj_desc": entry.description or None}
     return xml.element("tm:request", None, xml.element("tm:abap_object", key | more))

@@ -40,7 +40,7 @@ _GROUP_POOL = re.compile(r"(/\w+/)?SAPL(.+)")
 
 
 @frozen(kw_only=True)
-class Entry:
+class TransportEntry:
     """One line of an object list: an object (`R3TR`), a part of one (`LIMU`), or something else."""
 
     pgmid: str
@@ -102,7 +102,7 @@ class _Header:
     status_text: str
     changed_at: datetime | None
     """By the system's clock, without a time zone."""
-    entries: tuple[Entry, ...]
+    entries: tuple[TransportEntry, ...]
 
     @property
     def uri(self) -> str:
@@ -138,7 +138,7 @@ class TransportRequest(_Header):
     client: str
     tasks: tuple[Task, ...]
     """If it was read by the number of a task, the other tasks may be missing."""
-    own_entries: tuple[Entry, ...] = ()
+    own_entries: tuple[TransportEntry, ...] = ()
     """Those that stand directly under the request."""
 
     def task(self, number: str) -> Task | None:
@@ -318,10 +318,10 @@ def _task(node: xml.Node, parent: str) -> Task:
     )
 
 
-def _entries(nodes: Iterable[xml.Node]) -> tuple[Entry, ...]:
-    found: dict[tuple[str, str, str], Entry] = {}
+def _entries(nodes: Iterable[xml.Node]) -> tuple[TransportEntry, ...]:
+    found: dict[tuple[str, str, str], TransportEntry] = {}
     for node in nodes:
-        entry = Entry(
+        entry = TransportEntry(
             pgmid=node["pgmid"],
             type=node["type"],
             name=node["name"].rstrip(),

@@ -9,24 +9,24 @@ from adt_core._write import outcome
 from adt_core._write.review import confirm
 from adt_core.errors import AlreadyExists, Conflict, InvalidInput, NotFound
 from adt_core.ops import launchpad as ops
-from adt_core.ops.launchpad import Catalog, Group, NewTile, Tile
+from adt_core.ops.launchpad import NewTile, Tile, TileCatalog, TileGroup
 from adt_core.wire.operation import Effect, Operation
 
-__all__ = ["Catalog", "Group", "Launchpad", "NewTile", "Tile"]
+__all__ = ["Launchpad", "NewTile", "Tile", "TileCatalog", "TileGroup"]
 
 
 T = TypeVar("T")
-Named = TypeVar("Named", Catalog, Group)
+Named = TypeVar("Named", TileCatalog, TileGroup)
 
 
 class Launchpad(Service):
     """`client.launchpad`. A catalog is named by its domain id or its full key."""
 
-    async def catalogs(self) -> list[Catalog]:
+    async def catalogs(self) -> list[TileCatalog]:
         """All catalogs."""
         return await self._ctx.executor.run(ops.catalogs())
 
-    async def groups(self) -> list[Group]:
+    async def groups(self) -> list[TileGroup]:
         """All groups."""
         return await self._ctx.executor.run(ops.groups())
 
@@ -34,22 +34,22 @@ class Launchpad(Service):
         """The tiles and target mappings of a catalog."""
         return await self._ctx.executor.run(ops.tiles(ops.catalog_key(catalog)))
 
-    async def create_catalog(self, domain_id: str, title: str) -> Catalog:
+    async def create_catalog(self, domain_id: str, title: str) -> TileCatalog:
         """Create an empty catalog."""
         self._ctx.executor.require(Effect.WRITE)
         name = ops.identifier(domain_id.strip().removeprefix(ops.CATALOG), "domain id")
 
-        async def find() -> Catalog | None:
+        async def find() -> TileCatalog | None:
             return _named(await self.catalogs(), ops.CATALOG + name)
 
         return await self._create(ops.create_catalog(name, title), f"catalog {name}", title, find)
 
-    async def create_group(self, group: str, title: str) -> Group:
+    async def create_group(self, group: str, title: str) -> TileGroup:
         """Create an empty group."""
         self._ctx.executor.require(Effect.WRITE)
         name = ops.identifier(group, "group id")
 
-        async def find() -> Group | None:
+        async def find() -> TileGroup | None:
             return _named(await self.groups(), name)
 
         return await self._create(ops.create_group(name, title), f"group {name}", title, find)
@@ -86,7 +86,7 @@ class Launchpad(Service):
         subject = f"tile {instance_id} in group {page.id}"
         return await self._create(ops.add_to_group(page.id, chip), subject, tile.title, find)
 
-    async def delete_catalog(self, catalog: str) -> Catalog:
+    async def delete_catalog(self, catalog: str) -> TileCatalog:
         """Delete a catalog with its tiles. This cannot be undone."""
         self._ctx.executor.require(Effect.WRITE)
         old = await self._catalog(catalog)
@@ -98,12 +98,12 @@ class Launchpad(Service):
         if self._ctx.reviewer and set(await self.tiles(old.id)) != set(tiles):
             raise Conflict(f"Catalog {old.id} changed during the review. Nothing was deleted.")
 
-        async def gone() -> Catalog | None:
+        async def gone() -> TileCatalog | None:
             return None if any(each.id == old.id for each in await self.catalogs()) else old
 
         return await self._send(ops.delete_catalog(old.id), gone, f"the deletion of {old.id}")
 
-    async def _catalog(self, catalog: str) -> Catalog:
+    async def _catalog(self, catalog: str) -> TileCatalog:
         key = ops.catalog_key(catalog)
         if found := _named(await self.catalogs(), key):
             return found

@@ -25,7 +25,7 @@ _WRITERS = {"table": _evidence.as_text, "json": _evidence.as_json}
 
 
 @frozen
-class BatchItem:
+class QueryResult:
     """`kept`: its file exists, and was left as it is. `not_run`: an earlier query failed."""
 
     query: BatchQuery
@@ -37,10 +37,10 @@ class BatchItem:
 
 
 @frozen
-class BatchResult:
+class QueryBatchResult:
     """One item per query, in their order."""
 
-    items: tuple[BatchItem, ...]
+    items: tuple[QueryResult, ...]
 
     @property
     def ok(self) -> bool:
@@ -56,7 +56,7 @@ async def run(
     output: Output,
     overwrite: bool,
     stop_on_error: bool,
-) -> BatchResult:
+) -> QueryBatchResult:
     if bool(queries) == bool(file):
         raise InvalidInput("Give either queries or a file that holds them.")
     if output not in get_args(Output):
@@ -67,21 +67,21 @@ async def run(
     _batch_input.check(queries)
     targets = _batch_input.targets(ctx, queries, out_dir, output, source)
     turns = asyncio.Semaphore(1 if stop_on_error else _IN_PARALLEL)
-    finished: list[BatchItem] = []
+    finished: list[QueryResult] = []
 
-    async def one(query: BatchQuery) -> BatchItem:
+    async def one(query: BatchQuery) -> QueryResult:
         async with turns:
             if not overwrite and (old := _existing(targets[query.id])):
-                item = BatchItem(query, "kept", files=old)
+                item = QueryResult(query, "kept", files=old)
             elif stop_on_error and any(item.error for item in finished):
-                item = BatchItem(query, "not_run")
+                item = QueryResult(query, "not_run")
             else:
                 item = await _ask(ctx, query)
             finished.append(item)
             report(f"{len(finished)} of {len(queries)} queries")
             return item
 
-    def write_all(items: Sequence[BatchItem]) -> tuple[BatchItem, ...]:
+    def write_all(items: Sequence[QueryResult]) -> tuple[QueryResult, ...]:
         system, time = ctx.config.name, datetime.now().astimezone()
         return tuple(
             _write(item, targets[item.query.id], system, time, overwrite=overwrite)
@@ -92,14 +92,14 @@ async def run(
         items = await gather(map(one, queries))
     except (LogonFailed, Unreachable) as error:
         stale = [query for query in queries if overwrite and _existing(targets[query.id])]
-        failed = [BatchItem(query, "failed", error=AdtError(error.message)) for query in stale]
+        failed = [QueryResult(query, "failed", error=AdtError(error.message)) for query in stale]
         written = await uninterrupted(asyncio.to_thread(write_all, failed))
         done = "its earlier files now hold this error" if stale else "no file was written"
         error.add_note(f"The batch was given up, and {done}.")
         if stuck := [item.query.id for item in written if not item.files]:
             error.add_note(f"The earlier files of {', '.join(stuck)} could not be replaced.")
         raise
-    return BatchResult(await uninterrupted(asyncio.to_thread(write_all, items)))
+    return QueryBatchResult(await uninterrupted(asyncio.to_thread(write_all, items)))
 
 
 def _existing(paths: dict[str, Path]) -> tuple[Path, ...]:
@@ -108,30 +108,30 @@ def _existing(paths: dict[str, Path]) -> tuple[Path, ...]:
     )
 
 
-async def _ask(ctx: ServiceContext, query: BatchQuery) -> BatchItem:
+async def _ask(ctx: ServiceContext, query: BatchQuery) -> QueryResult:
     try:
         if sql.is_name(query.sql):
             select, effect = sql.select_from(query.sql), table_reads.data_or_sql(ctx)
             ctx.executor.require(effect, "SAPQuery.preview", about=select.tables)
         else:
             select, effect = sql.parse(query.sql), Effect.SQL
-        return BatchItem(query, "ok", await table_reads.read(ctx, select, query.max_rows, effect))
+        return QueryResult(query, "ok", await table_reads.read(ctx, select, query.max_rows, effect))
     except (LogonFailed, Unreachable):
         raise
     except AdtError as error:
-        return BatchItem(query, "failed", error=error)
+        return QueryResult(query, "failed", error=error)
 
 
 def _write(
-    item: BatchItem, paths: dict[str, Path], system: str, time: datetime, *, overwrite: bool
-) -> BatchItem:
+    item: QueryResult, paths: dict[str, Path], system: str, time: datetime, *, overwrite: bool
+) -> QueryResult:
     """A failed query gets its file too, or that of an earlier run would pass for its result."""
     if item.status == "kept":
         return item
     if not overwrite and (old := _existing(paths)):  # It appeared while the queries ran.
         return evolve(item, status="kept", files=old) if item.status == "ok" else item
     cause = item.error.message if item.error else "Not run, as an earlier query failed."
-    result = _evidence.Failure(item.query.sql, cause) if item.table is None else item.table
+    result = _evidence.FailedQuery(item.query.sql, cause) if item.table is None else item.table
     try:
         for kind, path in paths.items():
             files.write_text(path, _WRITERS[kind](result, system, time))

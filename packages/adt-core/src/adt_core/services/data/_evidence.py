@@ -19,7 +19,7 @@ _BREAKS = re.compile("\r\n|[\x00-\x1f\x7f\x85\u2028\u2029]")
 
 
 @frozen
-class Failure:
+class FailedQuery:
     """A query that gave no rows, and why."""
 
     sql: str
@@ -38,22 +38,22 @@ def row_count(table: Table) -> str:
     return f"{len(table)} of {table.total or f'more than {len(table)}'} rows"
 
 
-def as_text(result: Table | Failure, system: str, time: datetime) -> str:
+def as_text(result: Table | FailedQuery, system: str, time: datetime) -> str:
     head = f"[data_preview] system {_cell(system)} | {time:%Y-%m-%d %H:%M}"
-    if isinstance(result, Failure):
+    if isinstance(result, FailedQuery):
         lines = (head, result.sql, f"ERROR: {result.error}")
         return "".join(_BREAKS.sub(" ", line) + "\n" for line in lines)
     return "\n".join([head, result.sql, *table_lines(result), f"({row_count(result)})\n"])
 
 
-def as_json(result: Table | Failure, system: str, time: datetime) -> str:
+def as_json(result: Table | FailedQuery, system: str, time: datetime) -> str:
     document: dict[str, object] = {
         "version": _VERSION,
         "system": system,
         "time": time.isoformat(timespec="seconds"),
         "sql": result.sql,
     }
-    if isinstance(result, Failure):
+    if isinstance(result, FailedQuery):
         document["error"] = f"ERROR: {result.error}"
     else:
         document |= {

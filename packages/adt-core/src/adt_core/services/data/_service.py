@@ -9,11 +9,11 @@ from adt_core._repository import table_reads
 from adt_core.abap.sql import Where, parse, select_from
 from adt_core.ops.data import MAX_ROWS, Table
 from adt_core.services.data import _batch, _directory, _table_objects
-from adt_core.services.data._batch import BatchResult
+from adt_core.services.data._batch import QueryBatchResult
 from adt_core.services.data._batch_input import BatchQuery, Output
 from adt_core.services.data._directory import DirectoryResult, DirectorySource
-from adt_core.services.data._table_objects import BorMethod, BorSource, Variant
-from adt_core.services.data._value_help import Subject, ValueHelp, value_help
+from adt_core.services.data._table_objects import BorMethod, BorSource, ReportVariant
+from adt_core.services.data._value_help import ValueHelp, ValueHelpSubject, value_help
 from adt_core.wire.operation import Effect
 
 
@@ -66,7 +66,9 @@ class Data(Service):
         fresh: bool = False,
     ) -> ValueHelp:
         """Fixed values, else the check table with texts. A recent answer serves unless `fresh`."""
-        subject = Subject.of(domain=domain, data_element=data_element, table=table, field=field)
+        subject = ValueHelpSubject.of(
+            domain=domain, data_element=data_element, table=table, field=field
+        )
         return await value_help(
             self._ctx,
             subject,
@@ -85,7 +87,7 @@ class Data(Service):
         output: Output = "table",
         overwrite: bool = False,
         stop_on_error: bool = False,
-    ) -> BatchResult:
+    ) -> QueryBatchResult:
         """Run up to 200 queries, given here or in a JSON `file`, and write their evidence files."""
         return await _batch.run(
             self._ctx,
@@ -111,6 +113,6 @@ class Data(Service):
         """The implementation of one of them."""
         return await _table_objects.bor_source(self._ctx, name, method)
 
-    async def variants(self, program: str) -> list[Variant]:
+    async def variants(self, program: str) -> list[ReportVariant]:
         """The variants of a report in the logon client."""
         return await _table_objects.variants(self._ctx, program)

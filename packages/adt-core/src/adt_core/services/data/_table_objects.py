@@ -37,7 +37,7 @@ class BorSource:
 
 
 @frozen(kw_only=True)
-class Variant:
+class ReportVariant:
     """A saved selection of a report. Its values lie in a cluster, which SQL cannot read."""
 
     name: str
@@ -80,7 +80,7 @@ async def bor_source(ctx: ServiceContext, name: str, method: str) -> BorSource:
     return BorSource(found, block[0], stored.text.count("\n", 0, block.start()) + 1, located=True)
 
 
-async def variants(ctx: ServiceContext, program: str) -> list[Variant]:
+async def variants(ctx: ServiceContext, program: str) -> list[ReportVariant]:
     report = _name(program, 40, "program")
     rows = _whole(await lookup(ctx, "VARID", where={"REPORT": report}))
     if not rows:
@@ -94,7 +94,7 @@ async def variants(ctx: ServiceContext, program: str) -> list[Variant]:
     for row in rows:
         day = row.get("AEDAT") or row.get("EDAT")
         found.append(
-            Variant(
+            ReportVariant(
                 name=str(row["VARIANT"]),
                 text=best.get(str(row["VARIANT"]), ""),
                 protected=row.get("PROTECTED") == "X",

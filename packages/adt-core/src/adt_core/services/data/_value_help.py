@@ -19,7 +19,7 @@ Row = dict[str, str]
 
 
 @frozen
-class FixedValue:
+class DomainValue:
     """One value, which may be empty, or the range from `low` to `high`."""
 
     low: str
@@ -36,7 +36,7 @@ class ValueHelp:
     domain: str = ""
     check_table: str = ""
     text_table: str = ""
-    fixed_values: tuple[FixedValue, ...] = ()
+    fixed_values: tuple[DomainValue, ...] = ()
     rows: tuple[Mapping[str, str], ...] | None = None
     """The check table's keys with their texts. None if it was not read."""
     truncated: bool = False
@@ -45,7 +45,7 @@ class ValueHelp:
 
 
 @frozen(kw_only=True)
-class Subject:
+class ValueHelpSubject:
     """What the help is for. Names that are not given are empty."""
 
     domain: str = ""
@@ -54,7 +54,7 @@ class Subject:
     field: str = ""
 
     @classmethod
-    def of(cls, **given: str | None) -> "Subject":
+    def of(cls, **given: str | None) -> "ValueHelpSubject":
         names = {key: sql_name(v, key.replace("_", " ")) for key, v in given.items() if v}
         if names.keys() not in ({"domain"}, {"data_element"}, {"table", "field"}):
             raise InvalidInput(
@@ -67,7 +67,7 @@ class Subject:
 
 async def value_help(
     ctx: ServiceContext,
-    subject: Subject,
+    subject: ValueHelpSubject,
     *,
     language: str | None,
     both: bool,
@@ -103,7 +103,7 @@ async def _one(ctx: ServiceContext, what: str, table: str, columns: str, where: 
     raise NotFound(f"The dictionary has no active {what}.")
 
 
-async def _origin(ctx: ServiceContext, subject: Subject, language: str) -> ValueHelp:
+async def _origin(ctx: ServiceContext, subject: ValueHelpSubject, language: str) -> ValueHelp:
     """Follow the field to its data element and domain. Its own check table wins."""
     element, domain, check_table = subject.data_element, subject.domain, ""
     if subject.table:
@@ -124,7 +124,7 @@ async def _origin(ctx: ServiceContext, subject: Subject, language: str) -> Value
     )
 
 
-async def _fixed_values(ctx: ServiceContext, found: ValueHelp) -> list[FixedValue]:
+async def _fixed_values(ctx: ServiceContext, found: ValueHelp) -> list[DomainValue]:
     values = await _active(ctx, "DD07L", "VALPOS DOMVALUE_L DOMVALUE_H", {"DOMNAME": found.domain})
     if not values:
         return []
@@ -133,7 +133,7 @@ async def _fixed_values(ctx: ServiceContext, found: ValueHelp) -> list[FixedValu
     rows.sort(key=lambda row: row["DDLANGUAGE"] == found.language)
     texts = {row["VALPOS"]: row["DDTEXT"] for row in rows if row["DDTEXT"]}
     return [
-        FixedValue(row["DOMVALUE_L"], row["DOMVALUE_H"], texts.get(row["VALPOS"], ""))
+        DomainValue(row["DOMVALUE_L"], row["DOMVALUE_H"], texts.get(row["VALPOS"], ""))
         for row in sorted(values, key=lambda row: row["VALPOS"])
     ]
 

@@ -4,16 +4,16 @@ from adt_core.choices import StepKind
 from adt_core.objects.refs import Location, ObjectRef
 from adt_core.ops.debugger import Watchpoint
 from adt_core.ops.debugger_variables import Variable
-from adt_core.services.debugger._model import Breakpoint, Frame, Run, Status, Stop
+from adt_core.services.debugger._model import Breakpoint, ClassRun, StackFrame, Status, Stop
 from adt_core.services.debugger._service import Debugger, close_debugger
 
 __all__ = [
     "Breakpoint",
+    "ClassRun",
     "Debugger",
-    "Frame",
     "Location",
     "ObjectRef",
-    "Run",
+    "StackFrame",
     "Status",
     "StepKind",
     "Stop",

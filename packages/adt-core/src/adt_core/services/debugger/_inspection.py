@@ -15,7 +15,7 @@ from adt_core.ops.debugger_variables import Variable
 from adt_core.ops.source import Version
 from adt_core.ops.where_used import member_in
 from adt_core.services.debugger._logons import DebuggerLogon
-from adt_core.services.debugger._model import Frame
+from adt_core.services.debugger._model import StackFrame
 
 _ACTIVE: Version = "active"
 _AROUND = 3
@@ -34,20 +34,22 @@ class Inspector:
     """Reads through the session that is attached."""
 
     ctx: ServiceContext
-    lane: DebuggerLogon
+    logon: DebuggerLogon
 
-    async def stack(self, selected: int | None = None) -> tuple[list[Frame], Frame, list[str]]:
+    async def stack(
+        self, selected: int | None = None
+    ) -> tuple[list[StackFrame], StackFrame, list[str]]:
         """All frames, the selected or innermost one, and its source if that can be read."""
         try:
-            entries = await self.lane.run(self.ctx, ops.stack())
+            entries = await self.logon.run(self.ctx, ops.stack())
         except (NotFound, Unsupported) as error:
             if ops.subtype(error) == "noSessionAttached":
                 raise
-            entries = await self.lane.run(self.ctx, ops.stack(by_post=True))
+            entries = await self.logon.run(self.ctx, ops.stack(by_post=True))
         chosen = next((each for each in entries if each.position == selected), entries[0])
         placers = await self._sources([x for x in entries if x is chosen or member_in(x.uri)])
         frames = {
-            entry: Frame(
+            entry: StackFrame(
                 position=entry.position,
                 event=f"{entry.event_type} {entry.event}".strip(),
                 location=evolve(locate(entry.uri), line=_line(entry, placers.get(entry))),
@@ -75,7 +77,7 @@ class Inspector:
     async def read(self, ids: Sequence[str]) -> list[Variable]:
         """These variables, in this order. One that SAP does not know has the kind `unknown`."""
         plain = [ident for ident in ids if not ident.startswith("@")]
-        found = await self.lane.run(self.ctx, variable_ops.variables(plain)) if plain else []
+        found = await self.logon.run(self.ctx, variable_ops.variables(plain)) if plain else []
         known = {each.id.upper(): each for each in found}
         return [
             known.get(ident)
@@ -107,7 +109,7 @@ class Inspector:
 
     async def _children(self, ids: Sequence[str]) -> dict[str, list[Variable]]:
         op = variable_ops.children(dict.fromkeys(ids))
-        return await self.lane.run(self.ctx, op) if ids else {}
+        return await self.logon.run(self.ctx, op) if ids else {}
 
     async def _sources(self, entries: list[ops.StackEntry]) -> dict[ops.StackEntry, Placer]:
         places = {entry: locate(entry.uri) for entry in entries}

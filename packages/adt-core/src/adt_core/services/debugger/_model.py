@@ -24,7 +24,7 @@ class Breakpoint:
 
 
 @frozen(kw_only=True)
-class Frame:
+class StackFrame:
     """One call level. Positions count from 1, at the outermost."""
 
     position: int
@@ -39,9 +39,9 @@ class Frame:
 class Stop:
     """Where a program stands, seen from the selected frame."""
 
-    frame: Frame
+    frame: StackFrame
     source: tuple[tuple[int, str], ...]
-    stack: tuple[Frame, ...]
+    stack: tuple[StackFrame, ...]
     """The innermost first."""
     variables: tuple[Variable, ...]
     breakpoints: tuple[str, ...] = ()
@@ -52,7 +52,7 @@ class Stop:
 
 
 @frozen(kw_only=True)
-class Run:
+class ClassRun:
     """A run of a class that is over."""
 
     name: str
@@ -66,7 +66,7 @@ class Status:
 
     state: State
     stop: Stop | None = None
-    runs: tuple[Run, ...] = ()
+    runs: tuple[ClassRun, ...] = ()
     pending: str = ""
     """The class whose run still goes on."""
     notes: tuple[str, ...] = ()

@@ -22,9 +22,9 @@ from adt_core.ops.debugger import Watchpoint
 from adt_core.ops.debugger_variables import Variable
 from adt_core.services.debugger import _places
 from adt_core.services.debugger._inspection import Inspector, excerpt, variable_id
-from adt_core.services.debugger._model import Breakpoint, Frame, Status, Stop
-from adt_core.services.debugger._session import Session, is_lost, not_stopped
-from adt_core.services.debugger._state import DebuggerState, run_plainly
+from adt_core.services.debugger._model import Breakpoint, StackFrame, Status, Stop
+from adt_core.services.debugger._session import DebugSession, is_lost, not_stopped
+from adt_core.services.debugger._state import DebuggerState, run_without_debugger
 from adt_core.wire.operation import Effect
 
 P = ParamSpec("P")
@@ -44,7 +44,7 @@ def _call(
     @wraps(method)
     async def guarded(self: "Debugger", /, *args: P.args, **kwargs: P.kwargs) -> T:
         self._ctx.executor.require(Effect.DEBUG)
-        return await self._desk.call(method(self, *args, **kwargs))
+        return await self._shared.call(method(self, *args, **kwargs))
 
     return guarded
 
@@ -53,21 +53,21 @@ class Debugger(Service):
     """`client.debugger`. Leaving `async with` calls `stop`. `seconds` bounds a call's wait."""
 
     @property
-    def _desk(self) -> DebuggerState:
+    def _shared(self) -> DebuggerState:
         return self._ctx.memory.state(DebuggerState)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        await uninterrupted(self._desk.end())
+        await uninterrupted(self._shared.end())
         if kind is None and (error := self._take_errors()):
             raise OutcomeUnknown(error, hint="The debug session has ended.")
 
     @property
     def breakpoints(self) -> list[Breakpoint]:
         """Ours. SAP cannot list a user's breakpoints."""
-        return list(self._desk.session.breakpoints.values()) if self._desk.session else []
+        return list(self._shared.session.breakpoints.values()) if self._shared.session else []
 
     @_call
     async def set_breakpoint(
@@ -84,19 +84,19 @@ class Debugger(Service):
         user: str | None = None,
     ) -> Breakpoint:
         """Stop at a line, a URI, or the one statement that holds a text, in any class include."""
-        ctx, desk = self._ctx, self._desk
+        ctx, shared = self._ctx, self._shared
         if uri and not (name or statement):
             point = await _places.by_uri(ctx, uri, line)
         elif type and name and not uri:
             point = await _places.by_name(ctx, (type, name, group), include, line, statement)
         else:
             raise InvalidInput("Give either uri, or type and name with a line or a statement.")
-        async with desk.turn:
-            user = await desk.debuggee(ctx, user)
+        async with shared.lock:
+            user = await shared.debuggee(ctx, user)
             warning = f"This can replace the breakpoints that {user} has set in an IDE."
             warning += f"\nCondition: {condition}" if condition else ""
             await confirm(ctx, "debug", point.uri, warning, destructive=False)
-            session = await desk.begin(ctx, user)
+            session = await shared.begin(ctx, user)
             same = (each.id for each in self.breakpoints if each.uri == point.uri)
             ident = next(same, str(session.count + 1))
             point = evolve(point, id=ident, condition=(condition or "").strip())
@@ -114,34 +114,34 @@ class Debugger(Service):
 
     @_call
     async def delete_breakpoint(self, id: str) -> None:
-        async with self._desk.turn:
+        async with self._shared.lock:
             rest = {each.id: each for each in self.breakpoints}
-            if not (rest.pop(id.strip(), None) and self._desk.session):
+            if not (rest.pop(id.strip(), None) and self._shared.session):
                 raise _no_such("breakpoint", id, list(rest))
-            await self._desk.session.place(self._ctx, rest)
+            await self._shared.session.place(self._ctx, rest)
 
     @_call
     async def clear_breakpoints(self) -> int:
         """Delete all of ours, and give their number."""
-        async with self._desk.turn:
+        async with self._shared.lock:
             count = len(self.breakpoints)
-            if self._desk.session:
-                await self._desk.session.place(self._ctx, {})
+            if self._shared.session:
+                await self._shared.session.place(self._ctx, {})
             return count
 
     @_call
     async def listen(self, seconds: float = 0, *, user: str | None = None) -> Status:
         """Catch and attach the next request that reaches a breakpoint, also after this returns."""
         _check_wait(seconds)
-        ctx, desk = self._ctx, self._desk
-        async with desk.turn:
-            user = await desk.debuggee(ctx, user)
+        ctx, shared = self._ctx, self._shared
+        async with shared.lock:
+            user = await shared.debuggee(ctx, user)
             await confirm(ctx, "debug", f"requests of {user}", "They can halt.", destructive=False)
-            session = await desk.begin(ctx, user)
-            desk.keeps_listening = True
+            session = await shared.begin(ctx, user)
+            shared.keeps_listening = True
             await session.arm(ctx)
             if not session.breakpoints:
-                desk.news.notes.append("No breakpoint is set from here.")
+                shared.inbox.notes.append("No breakpoint is set from here.")
         return await self._status(seconds)
 
     @_call
@@ -159,23 +159,23 @@ class Debugger(Service):
         _check_wait(seconds)
         ctx.executor.require(Effect.EXECUTE | Effect.DEBUG if self.breakpoints else Effect.EXECUTE)
         await confirm(ctx, "run", f"CLAS {name}", "It can change any data.", destructive=False)
-        session = self._desk.session
-        if session and self.breakpoints and session.who.user == (await own_identity(ctx)).user:
-            return await self._desk.call(self._debug_class(session, name, seconds))
-        run = await self._desk.call(run_plainly(ctx, name), debugs=False)
+        session = self._shared.session
+        if session and self.breakpoints and session.listener.user == (await own_identity(ctx)).user:
+            return await self._shared.call(self._debug_class(session, name, seconds))
+        run = await self._shared.call(run_without_debugger(ctx, name), debugs=False)
         return Status(state="ended", runs=(run,))
 
-    async def _debug_class(self, session: Session, name: str, seconds: float) -> Status:
-        desk = self._desk
-        async with desk.turn:
-            if session.is_attached or desk.pending:
+    async def _debug_class(self, session: DebugSession, name: str, seconds: float) -> Status:
+        shared = self._shared
+        async with shared.lock:
+            if session.is_attached or shared.pending:
                 raise InvalidInput(
-                    f"{name} was not started: {desk.pending or 'a program'} has not ended.",
+                    f"{name} was not started: {shared.pending or 'a program'} has not ended.",
                     hint="Let it finish with step or stop. poll shows where it is.",
                 )
-            desk.keeps_listening &= session.state == "listening"
-            await desk.start_run(self._ctx, name, session)
-        await desk.news.until(lambda: not desk.pending or session.state == "stopped", seconds)
+            shared.keeps_listening &= session.state == "listening"
+            await shared.start_run(self._ctx, name, session)
+        await shared.inbox.until(lambda: not shared.pending or session.state == "stopped", seconds)
         return await self._status(0)
 
     @_call
@@ -188,7 +188,7 @@ class Debugger(Service):
         seconds: float = 30,
     ) -> Status:
         """Go on to the next stop or the end. `line` counts in the selected frame's source."""
-        ctx, desk = self._ctx, self._desk
+        ctx, shared = self._ctx, self._shared
         _check_wait(seconds)
         if kind not in (kinds := typing.get_args(StepKind)):
             raise InvalidInput(f"A step is one of {', '.join(kinds)}; not {kind!r}.")
@@ -209,15 +209,15 @@ class Debugger(Service):
             if kind in {"jumpToLine", "terminate"}:
                 await confirm(ctx, kind, "the stopped program", uri or "", destructive=False)
             await session.step(ctx, ops.step(kind, uri))
-            desk.is_terminated = kind == "terminate"
+            shared.is_terminated = kind == "terminate"
         status = await self._status(seconds)
-        desk.is_terminated &= status.state != "stopped"
+        shared.is_terminated &= status.state != "stopped"
         if kind == "terminate" and status.state == "ended":
             return evolve(status, notes=(*status.notes, "The program was terminated."))
         return status
 
     @_call
-    async def stack(self) -> list[Frame]:
+    async def stack(self) -> list[StackFrame]:
         """The innermost frame first."""
         async with self._stopped() as (_, inspector):
             return (await inspector.stack())[0]
@@ -229,7 +229,7 @@ class Debugger(Service):
             positions = [frame.position for frame in (await inspector.stack())[0]]
             if position not in positions:
                 raise InvalidInput(f"The stack has positions {positions[-1]} to {positions[0]}.")
-            await inspector.lane.run(self._ctx, ops.select_frame(position))
+            await inspector.logon.run(self._ctx, ops.select_frame(position))
             session.frame = position
         return await self._status(0)
 
@@ -260,8 +260,8 @@ class Debugger(Service):
                 raise InvalidInput(f"{ident} cannot be set: it is {what} in this frame.")
             await confirm(ctx, "set", ident, f"{before.value!r} to {value!r}", destructive=False)
             sent = await outcome.attempt(
-                inspector.lane.executor(ctx),
-                inspector.lane.routed(variable_ops.set_value(ident, value)),
+                inspector.logon.executor(ctx),
+                inspector.logon.routed(variable_ops.set_value(ident, value)),
                 lambda _: inspector.read([ident]),
                 f"the new value of {ident}",
                 shows=lambda now: now[0].value != before.value or _is_same(before.value, value),
@@ -277,7 +277,7 @@ class Debugger(Service):
         """Stop when a variable in scope changes. It lasts as long as this program."""
         ident = variable_id(name)
         async with self._stopped() as (session, inspector):
-            listed = await inspector.lane.run(self._ctx, ops.set_watchpoint(ident, condition))
+            listed = await inspector.logon.run(self._ctx, ops.set_watchpoint(ident, condition))
             found = [each for each in listed if each.variable.upper() == ident]
             if not found:
                 raise SapError(f"SAP set no watchpoint on {ident}.")
@@ -290,22 +290,22 @@ class Debugger(Service):
         async with self._stopped() as (session, inspector):
             if id.strip() not in session.watchpoints:
                 raise _no_such("watchpoint", id, list(session.watchpoints))
-            await inspector.lane.run(self._ctx, ops.delete_watchpoint(id.strip()))
+            await inspector.logon.run(self._ctx, ops.delete_watchpoint(id.strip()))
             del session.watchpoints[id.strip()]
 
     async def stop(self) -> Status:
         """Let the program run on, remove our breakpoints and listener, and collect the output."""
-        desk = self._desk
-        await uninterrupted(desk.end())
-        await desk.news.until(lambda: not desk.pending, _OUTPUT_WAIT)
+        shared = self._shared
+        await uninterrupted(shared.end())
+        await shared.inbox.until(lambda: not shared.pending, _OUTPUT_WAIT)
         return self._report(None)
 
     @asynccontextmanager
-    async def _stopped(self) -> AsyncIterator[tuple[Session, Inspector]]:
-        async with self._desk.turn:
-            if (session := self._desk.session) is None:
+    async def _stopped(self) -> AsyncIterator[tuple[DebugSession, Inspector]]:
+        async with self._shared.lock:
+            if (session := self._shared.session) is None:
                 error = not_stopped("idle")
-                for note in self._desk.news.notes:
+                for note in self._shared.inbox.notes:
                     error.add_note(note)
                 raise error
             try:
@@ -317,47 +317,47 @@ class Debugger(Service):
                 raise SapError(self._take_errors()) from None
 
     async def _status(self, seconds: float) -> Status:
-        desk = self._desk
+        shared = self._shared
 
         def has_news() -> bool:
-            state = desk.session.state if desk.session else "idle"
+            state = shared.session.state if shared.session else "idle"
             if state in {"stopped", "running"}:
                 return state == "stopped"
-            is_over = state != "listening" and not desk.pending
-            return bool(is_over or desk.news.runs or desk.news.errors)
+            is_over = state != "listening" and not shared.pending
+            return bool(is_over or shared.inbox.runs or shared.inbox.errors)
 
-        await desk.news.until(has_news, seconds)
-        if not desk.is_stopped:
+        await shared.inbox.until(has_news, seconds)
+        if not shared.is_stopped:
             return self._report(None)
         try:
             async with self._stopped() as (session, inspector):
                 return self._report(await _describe(self._ctx, session, inspector))
         except InvalidInput:
-            if desk.is_stopped:
+            if shared.is_stopped:
                 raise
             return self._report(None)  # A call beside this one has moved the program on.
         except AdtError as error:
-            if desk.is_stopped:
+            if shared.is_stopped:
                 error.add_note("The program has stopped, but could not be read. Call poll.")
             raise
 
     def _report(self, stop: Stop | None) -> Status:
-        desk, news = self._desk, self._desk.news
-        state = desk.session.state if desk.session else "idle"
-        runs, notes, news.runs, news.notes = news.runs, news.notes, [], []
-        if state in {"idle", "ended"} and (desk.pending or runs):
-            state = "running" if desk.pending else "ended"
+        shared, inbox = self._shared, self._shared.inbox
+        state = shared.session.state if shared.session else "idle"
+        runs, notes, inbox.runs, inbox.notes = inbox.runs, inbox.notes, [], []
+        if state in {"idle", "ended"} and (shared.pending or runs):
+            state = "running" if shared.pending else "ended"
         return Status(
             state=state,
             stop=stop,
             runs=tuple(runs),
-            pending=desk.pending,
+            pending=shared.pending,
             notes=tuple(notes),
             error=self._take_errors(),
         )
 
     def _take_errors(self) -> str:
-        errors, self._desk.news.errors = self._desk.news.errors, []
+        errors, self._shared.inbox.errors = self._shared.inbox.errors, []
         return "\n".join(errors)
 
 
@@ -366,7 +366,7 @@ async def close_debugger(ctx: ServiceContext) -> None:
     await ctx.memory.state(DebuggerState).close()
 
 
-async def _describe(ctx: ServiceContext, session: Session, inspector: Inspector) -> Stop:
+async def _describe(ctx: ServiceContext, session: DebugSession, inspector: Inspector) -> Stop:
     stack, frame, lines = await inspector.stack(session.frame)
     ours = {ident: key for (_, ident), key in session.placed.items()}
     is_hidden = ctx.executor.policy.denies("SAPDebug.variables")

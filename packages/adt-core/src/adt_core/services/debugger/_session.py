@@ -18,9 +18,9 @@ from adt_core.errors import (
     Unreachable,
 )
 from adt_core.ops import debugger as ops
-from adt_core.ops.debugger import Halt, Listener, Scope, Watchpoint
+from adt_core.ops.debugger import BreakpointScope, Halt, Listener, Watchpoint
 from adt_core.services.debugger._logons import DebuggerLogon, detached, within
-from adt_core.services.debugger._model import Breakpoint, Run, State
+from adt_core.services.debugger._model import Breakpoint, ClassRun, State
 from adt_core.wire.operation import Operation
 
 ARMING = 2.5
@@ -31,23 +31,23 @@ _POLL = 50
 
 
 @define
-class News:
+class Inbox:
     """What happened in the background, until a call hands it out."""
 
-    runs: list[Run] = field(factory=list)
+    runs: list[ClassRun] = field(factory=list)
     notes: list[str] = field(factory=list)
     errors: list[str] = field(factory=list)
-    _stirred: asyncio.Event = field(factory=asyncio.Event)
+    _changed: asyncio.Event = field(factory=asyncio.Event)
 
-    def stir(self) -> None:
-        self._stirred.set()
-        self._stirred = asyncio.Event()
+    def notify(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
 
     async def until(self, condition: Callable[[], object], seconds: float | None) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():
-                    await self._stirred.wait()
+                    await self._changed.wait()
 
 
 def is_lost(error: AdtError) -> bool:
@@ -57,13 +57,13 @@ def is_lost(error: AdtError) -> bool:
 
 
 @define(eq=False)
-class Session:
+class DebugSession:
     """`control` sets breakpoints and listens, `debug` attaches. Both are logons of their own."""
 
     ctx: ServiceContext
     """Of the call that began it. Only the clean-up uses it."""
-    who: Listener
-    news: News
+    listener: Listener
+    inbox: Inbox
     control: DebuggerLogon
     debug: DebuggerLogon | None = None
     state: State = "idle"
@@ -71,7 +71,7 @@ class Session:
     frame: int | None = None
     breakpoints: dict[str, Breakpoint] = field(factory=dict)
     watchpoints: dict[str, Watchpoint] = field(factory=dict)
-    placed: dict[tuple[Scope, str], str] = field(factory=dict)
+    placed: dict[tuple[BreakpointScope, str], str] = field(factory=dict)
     """Our id for each scope and id that SAP may hold. SAP cannot list them."""
     count: int = 0
     is_over: bool = False
@@ -104,17 +104,17 @@ class Session:
         async with self._placing:
             self._require_open()
             # An external change would throw an attached debugger out, on 7.50.
-            scope: Scope = "debugger" if self.is_attached else "external"
-            lane = self.attached() if self.is_attached else self.control
+            scope: BreakpointScope = "debugger" if self.is_attached else "external"
+            logon = self.attached() if self.is_attached else self.control
             self._is_synced = False
             if scope == "external":
                 await self._learn_ids(ctx)
-            answers = await self._send(ctx, lane, scope, wanted)
+            answers = await self._send(ctx, logon, scope, wanted)
             taken = {key: x.id for key, x in answers.items() if x.id and key in wanted}
             # Inside the debugger, an external breakpoint goes by the id that it has outside.
             stale = [ident for at, ident in self.placed if at in {scope, "external"}]
             for ident in dict.fromkeys(ident for ident in stale if ident not in taken.values()):
-                await lane.run(ctx, ops.delete_breakpoint(self.who, scope, ident))
+                await logon.run(ctx, ops.delete_breakpoint(self.listener, scope, ident))
                 self.placed.pop((scope, ident), None)
             self.breakpoints = {key: each for key, each in wanted.items() if key in taken}
             self._is_synced = scope == "external"
@@ -129,20 +129,20 @@ class Session:
     async def _send(
         self,
         ctx: ServiceContext,
-        lane: DebuggerLogon,
-        scope: Scope,
+        logon: DebuggerLogon,
+        scope: BreakpointScope,
         wanted: Mapping[str, Breakpoint],
     ) -> dict[str, ops.Placed]:
         if not wanted:
             return {}
         op = ops.set_breakpoints(
-            self.who, scope, {k: (x.uri, x.condition) for k, x in wanted.items()}
+            self.listener, scope, {k: (x.uri, x.condition) for k, x in wanted.items()}
         )
         before = self._unsure
         if scope == "external":
             self._unsure = before | {each.uri: each for each in wanted.values()}
         try:
-            answers = await lane.run(ctx, op)
+            answers = await logon.run(ctx, op)
         except (SapError, Refused, Unreachable) as error:
             self._unsure = self._unsure if error.may_be_running else before
             raise
@@ -167,11 +167,11 @@ class Session:
             await self._begin_listening(ctx, window)
         elif self.state == "listening" and self._polled + window - time.monotonic() < ARMING:
             polled = self._polled  # This poll is about to end, and a gap follows.
-            await self.news.until(lambda: self._polled != polled, ARMING)
+            await self.inbox.until(lambda: self._polled != polled, ARMING)
         rest = max(0, self._polled + ARMING - time.monotonic())
-        await self.news.until(lambda: self.state != "listening", rest)
-        if self.news.errors and self.state == "idle":
-            raise SapError(self.news.errors.pop())
+        await self.inbox.until(lambda: self.state != "listening", rest)
+        if self.inbox.errors and self.state == "idle":
+            raise SapError(self.inbox.errors.pop())
 
     async def _begin_listening(self, ctx: ServiceContext, window: int) -> None:
         async with self._leaving:  # A removal that is late would take the new listener.
@@ -189,7 +189,7 @@ class Session:
     async def check_conflict(self, ctx: ServiceContext) -> None:
         """Refuse while another debugger listens for this user. Other answers decide nothing."""
         try:
-            await self.control.run(ctx, ops.check_conflict(self.who))
+            await self.control.run(ctx, ops.check_conflict(self.listener))
         except SapError as error:
             if ops.subtype(error) == "conflictDetected":
                 raise self._conflict(error) from None
@@ -205,16 +205,16 @@ class Session:
         try:
             while self._is_registered:
                 self._polled = time.monotonic()
-                self.news.stir()
-                if caught := await self.control.run(ctx, ops.listen(self.who, window)):
+                self.inbox.notify()
+                if caught := await self.control.run(ctx, ops.listen(self.listener, window)):
                     self.catches, self._is_attaching = self.catches + 1, True
                     if not caught.is_attachable:
                         raise SapError(f"{caught.program} was caught, but cannot be attached.")
                     debug.instance = caught.instance
-                    halt = await debug.run(ctx, ops.attach(self.who, caught))
-                    self._stand(evolve(halt, runtime_error=caught.runtime_error))
+                    halt = await debug.run(ctx, ops.attach(self.listener, caught))
+                    self._mark_stopped(evolve(halt, runtime_error=caught.runtime_error))
                     return
-                await self.news.until(
+                await self.inbox.until(
                     lambda: not self._is_registered, self._polled + 1 - time.monotonic()
                 )
         except AdtError as error:
@@ -223,60 +223,62 @@ class Session:
             told = error
             if isinstance(error, SapError) and ops.subtype(error).startswith("conflict"):
                 told, self._is_registered = self._conflict(error), False
-            await self._let_go("idle", f"The listener has ended. {told}")
+            await self._finish_program("idle", f"The listener has ended. {told}")
         finally:
             self._is_attaching = False
 
-    def _stand(self, halt: Halt) -> None:
+    def _mark_stopped(self, halt: Halt) -> None:
         if halt.commits and not self.halt.commits:
-            self.news.notes.append("Non-exclusive mode: each step commits the program's changes.")
-        self.news.notes += [f"SAP cannot evaluate a condition: {x}" for x in halt.bad_conditions]
+            self.inbox.notes.append("Non-exclusive mode: each step commits the program's changes.")
+        self.inbox.notes += [f"SAP cannot evaluate a condition: {x}" for x in halt.bad_conditions]
         self.state, self.halt, self.frame = "stopped", halt, None
-        self.news.stir()
+        self.inbox.notify()
 
     async def step(self, ctx: ServiceContext, op: Operation[Halt | None]) -> None:
         """Start a step. It goes on in the background, because it may take any time."""
-        lane = self.attached()
+        logon = self.attached()
         await ctx.executor.admit(op)
         self.state = "running"
-        self._worker = ctx.memory.start(self._step(ctx, lane, op))
+        self._worker = ctx.memory.start(self._step(ctx, logon, op))
 
     async def _step(
-        self, ctx: ServiceContext, lane: DebuggerLogon, op: Operation[Halt | None]
+        self, ctx: ServiceContext, logon: DebuggerLogon, op: Operation[Halt | None]
     ) -> None:
         try:
-            halt = await lane.run(ctx, op)
+            halt = await logon.run(ctx, op)
         except AdtError as error:
             if isinstance(error, SapError | Refused) and not (
                 error.may_be_running or is_lost(error)
             ):
-                if isinstance(error, SapError) and await _has_ended(ctx, lane):
-                    await self._let_go("ended")
+                if isinstance(error, SapError) and await _has_ended(ctx, logon):
+                    await self._finish_program("ended")
                     return
-                self.news.errors.append(f"The step failed. {error}")
+                self.inbox.errors.append(f"The step failed. {error}")
                 self.state = "stopped"
-                self.news.stir()
+                self.inbox.notify()
             elif not self.is_over:
                 await self.lose(error)
         else:
             if halt:
-                self._stand(halt)
+                self._mark_stopped(halt)
             else:
-                await self._let_go("ended")
+                await self._finish_program("ended")
 
     async def lose(self, error: AdtError) -> None:
         reason = "its session is gone" if isinstance(error, LockLost) else error.message
-        await self._let_go("idle", f"The program is no longer attached, and may run on: {reason}")
+        await self._finish_program(
+            "idle", f"The program is no longer attached, and may run on: {reason}"
+        )
 
-    async def _let_go(self, state: State, error: str = "") -> None:
+    async def _finish_program(self, state: State, error: str = "") -> None:
         """After a program, nobody's next request is caught until that is asked for again."""
         self._close_debug()
         self.watchpoints.clear()
         self.placed = {at: key for at, key in self.placed.items() if at[0] == "external"}
         await within(GRACE, [self._deregister(), *self._closing])
-        self.news.errors += [error] if error else []
+        self.inbox.errors += [error] if error else []
         self.state, self.halt = state, Halt()
-        self.news.stir()
+        self.inbox.notify()
 
     def _close_debug(self) -> None:
         self._closing = [each for each in self._closing if not each.done()]
@@ -308,21 +310,21 @@ class Session:
 
     async def _delete_listener(self) -> None:
         self._is_registered = self._is_synced = False  # It takes the breakpoints with it.
-        self.news.stir()
+        self.inbox.notify()
         try:
             with suppress(SapError):
-                await self._insist(ops.delete_listener(self.who))
+                await self._send_with_retry(ops.delete_listener(self.listener))
             try:
-                await self._insist(ops.check_conflict(self.who))
+                await self._send_with_retry(ops.check_conflict(self.listener))
             except SapError as error:
                 if ops.subtype(error) == "conflictDetected":
                     return  # An IDE listens by now, and the second form would remove it.
-            await self._insist(ops.delete_listener(self.who, by_user=True))
+            await self._send_with_retry(ops.delete_listener(self.listener, by_user=True))
         except AdtError:
             self._is_registered = True
             raise
 
-    async def _insist(self, op: Operation[None]) -> None:
+    async def _send_with_retry(self, op: Operation[None]) -> None:
         """For clean-up that is harmless to repeat, and so gets past one dropped connection."""
         try:
             await self.control.run(self.ctx, op)
@@ -346,7 +348,7 @@ class Session:
         done = {"the stopped program": released or not self.is_attached}
         done |= {"the listener": deregistered, "the breakpoints": removed}
         self.state = "idle"
-        self.news.stir()
+        self.inbox.notify()
         if left := [name for name, is_done in done.items() if not is_done]:
             raise OutcomeUnknown(
                 f"SAP did not confirm the release of {' and '.join(left)} of {self.who.user}.",
@@ -360,7 +362,7 @@ class Session:
         inner = [ident for scope, ident in self.placed if scope == "debugger"]
         for op in (
             *map(ops.delete_watchpoint, self.watchpoints),
-            *(ops.delete_breakpoint(self.who, "debugger", ident) for ident in inner),
+            *(ops.delete_breakpoint(self.listener, "debugger", ident) for ident in inner),
             ops.detach(),
         ):
             with suppress(SapError):
@@ -375,16 +377,18 @@ class Session:
 
     async def _delete_placed(self) -> None:
         ids = [ident for scope, ident in self.placed if scope == "external"]
-        deletions = [self._insist(ops.delete_breakpoint(self.who, "external", x)) for x in ids]
+        deletions = [
+            self._send_with_retry(ops.delete_breakpoint(self.listener, "external", x)) for x in ids
+        ]
         for outcome in await asyncio.gather(*deletions, return_exceptions=True):
             if outcome:
                 raise outcome
 
 
-async def _has_ended(ctx: ServiceContext, lane: DebuggerLogon) -> bool:
+async def _has_ended(ctx: ServiceContext, logon: DebuggerLogon) -> bool:
     """Some releases report a program's end as a plain 400. Then it has no stack any more."""
     try:
-        await lane.run(ctx, ops.stack(by_post=True))
+        await logon.run(ctx, ops.stack(by_post=True))
     except AdtError as error:
         return is_lost(error)
     return False

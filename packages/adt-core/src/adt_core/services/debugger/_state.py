@@ -17,8 +17,8 @@ from adt_core.ops.debugger import Listener, check_conflict
 from adt_core.ops.run import run_class
 from adt_core.policy import setting
 from adt_core.services.debugger._logons import DebuggerLogon, detached, within
-from adt_core.services.debugger._model import Run
-from adt_core.services.debugger._session import GRACE, News, Session
+from adt_core.services.debugger._model import ClassRun
+from adt_core.services.debugger._session import GRACE, DebugSession, Inbox
 
 T = TypeVar("T")
 
@@ -35,9 +35,9 @@ class _Claims(dict[tuple[str, str, str], "DebuggerState"]):
 class DebuggerState:
     """What the debugger's calls share."""
 
-    session: Session | None = None
-    news: News = field(factory=News)
-    turn: asyncio.Lock = field(factory=asyncio.Lock)
+    session: DebugSession | None = None
+    inbox: Inbox = field(factory=Inbox)
+    lock: asyncio.Lock = field(factory=asyncio.Lock)
     """Held while a call works on the session, but not while it waits for the program."""
     pending: str = ""
     is_terminated: bool = False
@@ -48,8 +48,8 @@ class DebuggerState:
     _used: float = 0
     _endings: int = 0
     _ending: "asyncio.Future[None] | None" = None
-    _keeper: "asyncio.Task[None] | None" = None
-    _works: set["asyncio.Future[Any]"] = field(factory=set)
+    _idle_timer: "asyncio.Task[None] | None" = None
+    _tasks: set["asyncio.Future[Any]"] = field(factory=set)
     """Calls and runs. Each may hold a logon, so the client must not close under them."""
     _is_closed: bool = False
 
@@ -80,21 +80,21 @@ class DebuggerState:
         return task.result()
 
     def _watch(self, task: "asyncio.Future[T]") -> "asyncio.Future[T]":
-        self._works.add(task)
-        task.add_done_callback(self._works.discard)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
         return task
 
     async def debuggee(self, ctx: ServiceContext, given: str | None) -> str:
         """Whose requests a call is about."""
         own, session = (await own_identity(ctx)).user, self.session
-        user = one_user((given or "").strip() or (session.who.user if session else own))
+        user = one_user((given or "").strip() or (session.listener.user if session else own))
         # A refusal must come before a session for that user begins.
         await ctx.executor.admit(check_conflict(Listener(user, *self._ids)))
-        if session and session.who.user != user:
+        if session and session.listener.user != user:
             raise InvalidInput(f"{session.who.user} is being debugged.", hint="Call stop first.")
         return user
 
-    async def begin(self, ctx: ServiceContext, user: str) -> Session:
+    async def begin(self, ctx: ServiceContext, user: str) -> DebugSession:
         if self.session:
             return self.session
         endings = self._endings
@@ -112,53 +112,58 @@ class DebuggerState:
                 " one set of breakpoints for each user.",
                 hint="Wait for them to stop, or have the operator give you your own logon.",
             )
-        for former in [held for held, desk in claims.items() if desk is self]:
+        for former in [held for held, shared in claims.items() if shared is self]:
             del claims[former]
         claims[key] = self
-        self.session = Session(ctx, Listener(user, *self._ids), self.news, control)
-        self._keeper = ctx.memory.start(self._keep(ctx.config.debug_idle))
+        self.session = DebugSession(ctx, Listener(user, *self._ids), self.inbox, control)
+        self._idle_timer = ctx.memory.start(self._end_when_idle(ctx.config.debug_idle))
         return self.session
 
-    async def _keep(self, limit: float) -> None:
+    async def _end_when_idle(self, limit: float) -> None:
         while (rest := limit if self._calls else self._used + limit - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(rest)
-        self._keeper = None
+        self._idle_timer = None
         await self.end(f"it was unused for {limit:g} s, which is {setting('debug_idle')}")
 
-    async def start_run(self, ctx: ServiceContext, name: str, session: Session) -> None:
+    async def start_run(self, ctx: ServiceContext, name: str, session: DebugSession) -> None:
         """Log on, arm the listener, and only then start the class in the background."""
-        lane = await DebuggerLogon.open(ctx)
+        logon = await DebuggerLogon.open(ctx)
         try:
             await session.arm(ctx)
         except BaseException:
-            await lane.close()
+            await logon.close()
             raise
         if session.state != "listening" or session.is_over:
-            await lane.close()
+            await logon.close()
             raise InvalidInput(
                 f"{name} was not started: the debugger is {session.state}.",
                 hint="poll shows whether another request was caught.",
             )
         self.pending, self.is_terminated = name, False
-        self._watch(ctx.memory.start(self._run(ctx, lane, name, session, session.catches)))
+        self._watch(ctx.memory.start(self._run(ctx, logon, name, session, session.catches)))
 
     async def _run(
-        self, ctx: ServiceContext, lane: DebuggerLogon, name: str, session: Session, catches: int
+        self,
+        ctx: ServiceContext,
+        logon: DebuggerLogon,
+        name: str,
+        session: DebugSession,
+        catches: int,
     ) -> None:
         try:
-            run = Run(name=name, output=await lane.run(ctx, run_class(name)))
+            run = ClassRun(name=name, output=await logon.run(ctx, run_class(name)))
         except AdtError as error:
-            run = Run(name=name, error="" if self.is_terminated else str(_explained(error)))
+            run = ClassRun(name=name, error="" if self.is_terminated else str(_explained(error)))
         finally:
-            await lane.close()
+            await logon.close()
         if session.state == "listening" and not session.is_over:
             if not run.error and session.catches == catches:
-                self.news.notes.append(f"{name} reached no breakpoint.")
+                self.inbox.notes.append(f"{name} reached no breakpoint.")
             if not self.keeps_listening:
                 await session.disarm()
         self.pending = ""
-        self.news.runs.append(run)
-        self.news.stir()
+        self.inbox.runs.append(run)
+        self.inbox.notify()
 
     async def end(self, reason: str = "") -> None:
         """End the session, or wait for the end that is under way. Faults go into the news."""
@@ -166,39 +171,39 @@ class DebuggerState:
         if session := self.session:
             self.session, self.keeps_listening = None, False
             self._ending = detached(self._end(session, reason))
-        if self._keeper:
-            self._keeper.cancel()
+        if self._idle_timer:
+            self._idle_timer.cancel()
         if self._ending:
             await asyncio.wait([self._ending])
 
-    async def _end(self, session: Session, reason: str) -> None:
-        self.news.notes += [f"The debug session was ended: {reason}."] if reason else []
+    async def _end(self, session: DebugSession, reason: str) -> None:
+        self.inbox.notes += [f"The debug session was ended: {reason}."] if reason else []
         try:
             await session.end()
         except AdtError as error:
             log.warning("debugger not cleaned up", error=error.message)
-            self.news.errors.append(str(error))
+            self.inbox.errors.append(str(error))
 
     async def close(self) -> None:
         """Before the client logs off. A released run gets a moment to finish."""
         self._is_closed = True
         await self.end()
-        await within(GRACE, self._works)
-        for task in self._works:
+        await within(GRACE, self._tasks)
+        for task in self._tasks:
             task.cancel()
-        await within(GRACE, self._works)
+        await within(GRACE, self._tasks)
 
 
-async def run_plainly(ctx: ServiceContext, name: str) -> Run:
+async def run_without_debugger(ctx: ServiceContext, name: str) -> ClassRun:
     """Run a class to its end in a new logon: an older one may not know the newest activation."""
-    lane = await DebuggerLogon.open(ctx)
+    logon = await DebuggerLogon.open(ctx)
     try:
-        return Run(name=name, output=await lane.run(ctx, run_class(name)))
+        return ClassRun(name=name, output=await logon.run(ctx, run_class(name)))
     except AdtError as error:
         _explained(error)
         raise
     finally:
-        await lane.close()
+        await logon.close()
 
 
 def _explained(error: AdtError) -> AdtError:

@@ -22,7 +22,7 @@ _DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
 
 
 @frozen
-class Filter:
+class DumpFilter:
     """Masks, and a period. A time without a zone is by the system's clock."""
 
     user: str
@@ -51,12 +51,12 @@ def _like(bound: datetime, dump: DumpEntry) -> datetime:
     return dump.time if bound.tzinfo else dump.system_time
 
 
-def make_filter(*masks: str | None, since: Bound, until: Bound) -> Filter:
+def make_filter(*masks: str | None, since: Bound, until: Bound) -> DumpFilter:
     user, error, program, host = ((mask or "").strip() for mask in masks)
     first, last = _bound(since, time.min), _bound(until, time(23, 59, 59))
     if first and last and bool(first.tzinfo) == bool(last.tzinfo) and first > last:
         raise InvalidInput(f"The period starts at {first}, after its end at {last}.")
-    return Filter(user, error, program, host, first, last)
+    return DumpFilter(user, error, program, host, first, last)
 
 
 def _bound(given: Bound, of_day: time) -> datetime | None:
@@ -89,7 +89,7 @@ def _clocks(dump: DumpEntry) -> dict[str, datetime]:
 
 
 async def select(
-    ctx: ServiceContext, wanted: Filter, enough: int | None
+    ctx: ServiceContext, wanted: DumpFilter, enough: int | None
 ) -> tuple[list[DumpEntry], str]:
     """Page back until `enough` match. Gives them newest first, and why some may be missing."""
     masks = {"user": wanted.user, "runtimeError": wanted.error}

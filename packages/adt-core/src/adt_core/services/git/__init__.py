@@ -3,7 +3,7 @@
 from adt_core.choices import Backend
 from adt_core.ops.abapgit import LogEntry, Remote, StagedObject, Staging
 from adt_core.ops.gcts import Commit, GitUser
-from adt_core.ops.gcts_abapgit import Branch, Credentials, GitObject, Repository
+from adt_core.ops.gcts_abapgit import Branch, GitCredentials, GitObject, Repository
 from adt_core.services.git._service import Git, Repositories
 from adt_core.services.git._steps import GitResult
 
@@ -11,8 +11,8 @@ __all__ = [
     "Backend",
     "Branch",
     "Commit",
-    "Credentials",
     "Git",
+    "GitCredentials",
     "GitObject",
     "GitResult",
     "GitUser",

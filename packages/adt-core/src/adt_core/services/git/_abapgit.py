@@ -12,9 +12,9 @@ from adt_core._write.outcome import Answer
 from adt_core.errors import AdtError, AlreadyExists, InvalidInput, SapError, TimedOut
 from adt_core.ops import abapgit
 from adt_core.ops.abapgit import LogEntry
-from adt_core.ops.gcts_abapgit import Credentials, GitObject, Known, Mask, Repository
+from adt_core.ops.gcts_abapgit import GitCredentials, GitObject, Mask, Repository, RepositoryHandle
 from adt_core.services.git import _import_scope, _steps
-from adt_core.services.git._steps import NO_UNDO, OVERWRITES, GitResult, Seen, label
+from adt_core.services.git._steps import NO_UNDO, OVERWRITES, GitResult, ReadBack, label
 from adt_core.wire.operation import Operation
 
 _RUNNING = "R"
@@ -22,18 +22,18 @@ _FAILED = {"E", "A"}
 _LONGEST_PAUSE = 5
 
 
-async def _current(ctx: ServiceContext, known: Known) -> Known | None:
+async def _current(ctx: ServiceContext, handle: RepositoryHandle) -> RepositoryHandle | None:
     """A repository that is being linked has no key yet, and is told by its package."""
-    old = known.repository
+    old = handle.repository
     for each in await ctx.executor.run(abapgit.repositories()):
         now = each.repository
         if now.id == old.id if old.id else now.package == old.package:
-            now = evolve(now, status_text=known.mask(now.status_text))
-            return evolve(each, repository=now, mask=known.mask)
+            now = evolve(now, status_text=handle.mask(now.status_text))
+            return evolve(each, repository=now, mask=handle.mask)
     return None
 
 
-async def _look(ctx: ServiceContext, before: Known) -> Seen:
+async def _look(ctx: ServiceContext, before: RepositoryHandle) -> ReadBack:
     """The repository once its job has ended. A status or log of an earlier run does not count."""
     deadline, pause = time.monotonic() + ctx.config.slow_timeout, 0.05
     while (now := await _current(ctx, before)) and now.repository.status == _RUNNING:
@@ -42,7 +42,7 @@ async def _look(ctx: ServiceContext, before: Known) -> Seen:
         report("abapGit is at work")
         await asyncio.sleep(pause := min(pause * 2, _LONGEST_PAUSE))
     if now is None:
-        return Seen(before, "abapGit does not list the repository.")
+        return ReadBack(before, "abapGit does not list the repository.")
     old, new = before.repository, now.repository
     has_log = now.log_link not in {"", before.log_link}
     is_new = has_log or (new.status, new.status_text) != (old.status, old.status_text)
@@ -52,17 +52,17 @@ async def _look(ctx: ServiceContext, before: Known) -> Seen:
         entries = await ctx.executor.run(abapgit.log(now)) if has_log else []
     except AdtError as error:
         if has_failed or (isinstance(error, SapError) and not error.status):
-            return Seen(now, f"{verdict} {error.message}")
+            return ReadBack(now, f"{verdict} {error.message}")
         raise
-    return Seen(now, verdict if has_failed else "", tuple(entries))
+    return ReadBack(now, verdict if has_failed else "", tuple(entries))
 
 
 async def _import(
-    ctx: ServiceContext, before: Known, op: Operation[list[LogEntry]], what: str
-) -> Seen:
-    async def look(answer: Answer[list[LogEntry]]) -> Seen:
+    ctx: ServiceContext, before: RepositoryHandle, op: Operation[list[LogEntry]], what: str
+) -> ReadBack:
+    async def look(answer: Answer[list[LogEntry]]) -> ReadBack:
         seen = await _look(ctx, before)
-        is_stamped = seen.known.repository.imported_at != before.repository.imported_at
+        is_stamped = seen.handle.repository.imported_at != before.repository.imported_at
         if answer.is_refusal or (answer.failure and not (seen.log or is_stamped)):
             return evolve(seen, lack=seen.lack or "abapGit shows no finished import.")
         return evolve(seen, log=seen.log or tuple(answer.reply or ()))
@@ -71,19 +71,21 @@ async def _import(
 
 
 async def _imported(
-    ctx: ServiceContext, verb: str, seen: Seen, credentials: Credentials
+    ctx: ServiceContext, verb: str, seen: ReadBack, credentials: GitCredentials
 ) -> GitResult:
-    new, notes = seen.known.repository, [NO_UNDO, *seen.notes]
+    new, notes = seen.handle.repository, [NO_UNDO, *seen.notes]
     summary = f"{verb} {label(new)}, branch {new.branch}, into {new.package}."
-    if doubt := "" if seen.log else await _differences(ctx, seen.known, credentials):
+    if doubt := "" if seen.log else await _differences(ctx, seen.handle, credentials):
         summary = f"NOT VERIFIED: abapGit gives no log of the import into {new.package}. {doubt}"
     return GitResult(summary, new, tuple(notes), seen.log, verified=not doubt)
 
 
-async def _differences(ctx: ServiceContext, known: Known, credentials: Credentials) -> str:
+async def _differences(
+    ctx: ServiceContext, handle: RepositoryHandle, credentials: GitCredentials
+) -> str:
     """The add-on drops the log of an import, errors included. Only a comparison shows them."""
     try:
-        staging = await ctx.executor.run(abapgit.stage(known, credentials))
+        staging = await ctx.executor.run(abapgit.stage(handle, credentials))
     except AdtError as error:
         return f"Comparing with the remote failed: {error.message}"
     names = [
@@ -94,9 +96,9 @@ async def _differences(ctx: ServiceContext, known: Known, credentials: Credentia
     return f"{len(names)} differ from the remote: {', '.join(names[:20])}." if names else ""
 
 
-def _require_idle(known: Known) -> None:
-    if known.repository.status == _RUNNING:
-        raise SapError(f"The {label(known.repository)} is busy.", hint="Wait for its job to end.")
+def _require_idle(handle: RepositoryHandle) -> None:
+    if handle.repository.status == _RUNNING:
+        raise SapError(f"The {label(handle.repository)} is busy.", hint="Wait for its job to end.")
 
 
 async def clone(
@@ -106,10 +108,10 @@ async def clone(
     branch: str | None,
     *,
     transport: str | None,
-    credentials: Credentials,
+    credentials: GitCredentials,
 ) -> GitResult:
     planned = Repository(backend="abapgit", id="", url=url, package=package, branch=branch or "")
-    known = Known(planned, Mask().adding(credentials))
+    handle = RepositoryHandle(planned, Mask().adding(credentials))
     _import_scope.judge_clone(ctx)
     for each in await ctx.executor.run(abapgit.repositories()):
         if each.repository.package == package:
@@ -117,54 +119,54 @@ async def clone(
                 f"Package {package} is linked to {label(each.repository)}.",
                 hint="Pull that, or unlink it.",
             )
-    op = abapgit.link(known, url, branch or "", transport, credentials)
-    await _steps.ask(ctx, op, "clone", known, OVERWRITES, destructive=True)
+    op = abapgit.link(handle, url, branch or "", transport, credentials)
+    await _steps.ask(ctx, op, "clone", handle, OVERWRITES, destructive=True)
     if not branch:
         offered = (await ctx.executor.run(abapgit.remote(url, credentials))).branches
         branch = next((x.ref for x in offered if x.is_head and x.ref != "HEAD"), None)
         if not branch:
             raise InvalidInput("The remote names no default branch: give one, or credentials.")
-        op = abapgit.link(known, url, branch, transport, credentials)
+        op = abapgit.link(handle, url, branch, transport, credentials)
     with _steps.noting(f"The link may exist now: list the repositories. {_steps.PARTLY}"):
-        seen = await _import(ctx, known, op, "the clone")
-        if not (seen.log or seen.known.repository.imported_at):  # This backend only links.
-            op = abapgit.pull(seen.known, branch, transport, credentials)
-            seen = await _import(ctx, seen.known, op, "the pull")
+        seen = await _import(ctx, handle, op, "the clone")
+        if not (seen.log or seen.handle.repository.imported_at):  # This backend only links.
+            op = abapgit.pull(seen.handle, branch, transport, credentials)
+            seen = await _import(ctx, seen.handle, op, "the pull")
     return await _imported(ctx, "Cloned", seen, credentials)
 
 
 async def pull(
     ctx: ServiceContext,
-    known: Known,
+    handle: RepositoryHandle,
     branch: str | None,
     transport: str | None,
-    credentials: Credentials,
+    credentials: GitCredentials,
 ) -> GitResult:
-    _require_idle(known)
-    branch = branch or known.repository.branch
-    if branch != known.repository.branch and await _import_scope.is_add_on(ctx, known):
-        raise _steps.other_branch(known)  # It would pull its own without a word.
-    op = abapgit.pull(known, branch, transport, credentials)
-    await _import_scope.judge_pull(ctx, known, credentials)
-    await _steps.ask(ctx, op, "pull", known, f"From {branch}. {OVERWRITES}", destructive=True)
+    _require_idle(handle)
+    branch = branch or handle.repository.branch
+    if branch != handle.repository.branch and await _import_scope.is_add_on(ctx, handle):
+        raise _steps.other_branch(handle)  # It would pull its own without a word.
+    op = abapgit.pull(handle, branch, transport, credentials)
+    await _import_scope.judge_pull(ctx, handle, credentials)
+    await _steps.ask(ctx, op, "pull", handle, f"From {branch}. {OVERWRITES}", destructive=True)
     if ctx.reviewer:  # The remote can move while a person reads.
-        await _import_scope.judge_pull(ctx, known, credentials)
+        await _import_scope.judge_pull(ctx, handle, credentials)
     with _steps.noting(_steps.PARTLY):
-        seen = await _import(ctx, known, op, "the pull")
+        seen = await _import(ctx, handle, op, "the pull")
     return await _imported(ctx, "Pulled", seen, credentials)
 
 
 async def push(
     ctx: ServiceContext,
-    known: Known,
+    handle: RepositoryHandle,
     message: str,
     wanted: Sequence[GitObject],
     author: tuple[str, str] | None,
     *,
-    credentials: Credentials,
+    credentials: GitCredentials,
 ) -> GitResult:
-    _require_idle(known)
-    staging = await ctx.executor.run(abapgit.stage(known, credentials))
+    _require_idle(handle)
+    staging = await ctx.executor.run(abapgit.stage(handle, credentials))
     differing = [x.object for x in staging.changed]
     if missing := [str(x) for x in wanted if x not in differing]:
         raise InvalidInput(
@@ -174,49 +176,54 @@ async def push(
     if author:
         staging = evolve(staging, author=author, committer=author)
     chosen = [x for x in staging.changed if x.object in wanted]
-    op = abapgit.push(known, staging, chosen, message, credentials)
-    details = f"{', '.join(map(str, wanted))}: {known.mask(message)}"
-    await _steps.ask(ctx, op, "push", known, details, destructive=False)
+    op = abapgit.push(handle, staging, chosen, message, credentials)
+    details = f"{', '.join(map(str, wanted))}: {handle.mask(message)}"
+    await _steps.ask(ctx, op, "push", handle, details, destructive=False)
 
-    async def look(_: object) -> Seen:
-        seen = await _look(ctx, known)
+    async def look(_: object) -> ReadBack:
+        seen = await _look(ctx, handle)
         if seen.lack:
             return seen
-        after = await ctx.executor.run(abapgit.stage(known, credentials))
+        after = await ctx.executor.run(abapgit.stage(handle, credentials))
         left = ", ".join(str(x.object) for x in after.changed if x.object in wanted)
         return evolve(seen, lack=left and f"After the push, these still differ: {left}.")
 
     seen = await _steps.change(ctx, op, look, "the push")
-    new = seen.known.repository
+    new = seen.handle.repository
     summary = f"Pushed {', '.join(map(str, wanted))} to {new.branch} of {label(new)}."
     return GitResult(summary, new, seen.notes, seen.log)
 
 
 async def set_branch(
-    ctx: ServiceContext, known: Known, branch: str, credentials: Credentials, *, create: bool
+    ctx: ServiceContext,
+    handle: RepositoryHandle,
+    branch: str,
+    credentials: GitCredentials,
+    *,
+    create: bool,
 ) -> GitResult:
-    _require_idle(known)
+    _require_idle(handle)
 
     async def is_on_remote() -> bool:
-        remote = await ctx.executor.run(abapgit.remote(known.repository.url, credentials))
+        remote = await ctx.executor.run(abapgit.remote(handle.repository.url, credentials))
         return abapgit.full_ref(branch) in {each.ref for each in remote.branches}
 
-    async def look(_: object) -> Seen:
-        seen = await _look(ctx, known)
-        now = seen.known.repository.branch
+    async def look(_: object) -> ReadBack:
+        seen = await _look(ctx, handle)
+        now = seen.handle.repository.branch
         if seen.lack or now == branch or (create and await is_on_remote()):
             return seen
         return evolve(seen, lack=f"abapGit is on branch {now}. Is {branch} on the remote?")
 
     if create and await is_on_remote():  # abapGit would switch to it without a word.
         raise _steps.branch_exists(branch)
-    op = abapgit.set_branch(known, branch, credentials, create=create)
+    op = abapgit.set_branch(handle, branch, credentials, create=create)
     note = f"The objects follow the branch with the next pull at the latest. {NO_UNDO}"
     verb, details = ("branch", f"New branch {branch}.") if create else ("switch", f"To {branch}.")
     notes = () if create else (note,)
-    await _steps.ask(ctx, op, verb, known, " ".join([details, *notes]), destructive=not create)
+    await _steps.ask(ctx, op, verb, handle, " ".join([details, *notes]), destructive=not create)
     seen = await _steps.change(ctx, op, look, f"branch {branch}")
-    new = seen.known.repository
+    new = seen.handle.repository
     summary = (
         f"Created branch {branch}. The {label(new)} is on {new.branch}."
         if create
@@ -225,13 +232,13 @@ async def set_branch(
     return GitResult(summary, new, (*notes, *seen.notes))
 
 
-async def unlink(ctx: ServiceContext, known: Known) -> GitResult:
-    op, old = abapgit.unlink(known), known.repository
-    _require_idle(known)
-    await _steps.ask(ctx, op, "unlink", known, "The objects stay.", destructive=True)
+async def unlink(ctx: ServiceContext, handle: RepositoryHandle) -> GitResult:
+    op, old = abapgit.unlink(handle), handle.repository
+    _require_idle(handle)
+    await _steps.ask(ctx, op, "unlink", handle, "The objects stay.", destructive=True)
 
-    async def look(_: object) -> Seen:
-        return Seen(known, "abapGit still lists it." if await _current(ctx, known) else "")
+    async def look(_: object) -> ReadBack:
+        return ReadBack(handle, "abapGit still lists it." if await _current(ctx, handle) else "")
 
     seen = await _steps.change(ctx, op, look, f"the unlinking of {label(old)}")
     return GitResult(f"Unlinked {label(old)}. The objects stay.", old, seen.notes)

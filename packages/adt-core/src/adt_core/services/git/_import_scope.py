@@ -10,14 +10,14 @@ from adt_core._util.tasks import gather
 from adt_core.errors import InvalidInput, Refused
 from adt_core.objects import types
 from adt_core.ops import abapgit
-from adt_core.ops.gcts_abapgit import ANY_PACKAGE, Credentials, GitObject, Known
+from adt_core.ops.gcts_abapgit import ANY_PACKAGE, GitCredentials, GitObject, RepositoryHandle
 from adt_core.policy import refusal, setting
 from adt_core.services.transports import UNKNOWN_PACKAGE, package_of
 
 
-async def is_add_on(ctx: ServiceContext, known: Known) -> bool:
+async def is_add_on(ctx: ServiceContext, handle: RepositoryHandle) -> bool:
     """The backend of ABAP Cloud works in jobs, and the on-premise add-on has no status."""
-    return not (known.repository.status or known.repository.status_text or await is_cloud(ctx))
+    return not (handle.repository.status or handle.repository.status_text or await is_cloud(ctx))
 
 
 def judge_clone(ctx: ServiceContext) -> None:
@@ -27,14 +27,16 @@ def judge_clone(ctx: ServiceContext) -> None:
             raise _undetermined("SAP does not tell what a remote holds before it is cloned")
 
 
-async def judge_pull(ctx: ServiceContext, known: Known, credentials: Credentials) -> None:
+async def judge_pull(
+    ctx: ServiceContext, handle: RepositoryHandle, credentials: GitCredentials
+) -> None:
     """The add-on's stage lists every object that differs from the remote, which a pull writes."""
     if _allows_every_package(ctx):
         return
     with ctx.executor.auditing_refusals():
-        if not await is_add_on(ctx, known):
+        if not await is_add_on(ctx, handle):
             raise _undetermined("this backend is not known to list them")
-        staging = await ctx.executor.run(abapgit.stage(known, credentials))
+        staging = await ctx.executor.run(abapgit.stage(handle, credentials))
         rows = (*staging.changed, *staging.ignored)
         named = [x.object for x in rows if x.type and not x.is_in_repository]
         for each, package in zip(named, await gather(_home(ctx, x) for x in named), strict=True):

@@ -15,11 +15,11 @@ from adt_core.ops.abapgit import Remote, Staging
 from adt_core.ops.gcts import Commit, GitUser
 from adt_core.ops.gcts_abapgit import (
     Branch,
-    Credentials,
+    GitCredentials,
     GitObject,
-    Known,
     Mask,
     Repository,
+    RepositoryHandle,
     branch_name,
     remote_url,
 )
@@ -30,7 +30,7 @@ from adt_core.services.git._steps import GitResult, refuse_unused
 from adt_core.wire.operation import Effect
 
 _LISTS = {"gcts": gcts_ops.repositories, "abapgit": abapgit_ops.repositories}
-_ANONYMOUS = Credentials()
+_ANONYMOUS = GitCredentials()
 _TURNED_OFF = f"See {setting('features_off')}."
 _NO_BACKEND = (
     "gCTS needs the service cts_abapvcs in SICF. On premise, abapGit needs its ADT_Backend add-on."
@@ -52,7 +52,7 @@ class Git(Service):
     async def repositories(self, *, backend: Backend | None = None) -> Repositories:
         """The repositories of one backend, or of both."""
         lists, notes = await self._lists(backend)
-        found = (known.repository for listed in lists.values() for known in listed)
+        found = (handle.repository for listed in lists.values() for handle in listed)
         return Repositories(tuple(lists), tuple(found), tuple(notes))
 
     async def whoami(self) -> GitUser:
@@ -64,8 +64,8 @@ class Git(Service):
         """The settings of a gCTS repository, or the keys that gCTS knows. Secrets are hidden."""
         if not repo:
             await self._lists("gcts")
-        known = await self._find(repo, "gcts") if repo else None
-        return await self._ctx.executor.run(gcts_ops.config(known))
+        handle = await self._find(repo, "gcts") if repo else None
+        return await self._ctx.executor.run(gcts_ops.config(handle))
 
     async def branches(self, repo: str) -> list[Branch]:
         """The branches of a gCTS repository."""
@@ -79,22 +79,22 @@ class Git(Service):
         """The objects of a gCTS repository."""
         return await self._ctx.executor.run(gcts_ops.objects(await self._find(repo, "gcts")))
 
-    async def remote(self, url: str, *, credentials: Credentials = _ANONYMOUS) -> Remote:
+    async def remote(self, url: str, *, credentials: GitCredentials = _ANONYMOUS) -> Remote:
         """Have abapGit ask a Git host for its branches."""
         self._ctx.executor.require(Effect.GIT)
         op = abapgit_ops.remote(remote_url(url), _for_abapgit(credentials))
         await self._lists("abapgit")
         return await self._ctx.executor.run(op)
 
-    async def check(self, repo: str, *, credentials: Credentials = _ANONYMOUS) -> None:
+    async def check(self, repo: str, *, credentials: GitCredentials = _ANONYMOUS) -> None:
         """Raise an error unless abapGit can work with the repository's remote."""
-        known = await self._open(repo, "abapgit", credentials)
-        await self._ctx.executor.run(abapgit_ops.check(known, credentials))
+        handle = await self._open(repo, "abapgit", credentials)
+        await self._ctx.executor.run(abapgit_ops.check(handle, credentials))
 
-    async def stage(self, repo: str, *, credentials: Credentials = _ANONYMOUS) -> Staging:
+    async def stage(self, repo: str, *, credentials: GitCredentials = _ANONYMOUS) -> Staging:
         """The objects of an abapGit repository that differ from the remote. Nothing is kept."""
-        known = await self._open(repo, "abapgit", credentials)
-        return await self._ctx.executor.run(abapgit_ops.stage(known, credentials))
+        handle = await self._open(repo, "abapgit", credentials)
+        return await self._ctx.executor.run(abapgit_ops.stage(handle, credentials))
 
     async def clone(
         self,
@@ -105,7 +105,7 @@ class Git(Service):
         branch: str | None = None,
         transport: str | None = None,
         backend: Backend | None = None,
-        credentials: Credentials = _ANONYMOUS,
+        credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
         """Link a remote and import it: by abapGit into `package`, or by gCTS as `repo`."""
         self._ctx.executor.require(Effect.GIT)
@@ -134,18 +134,18 @@ class Git(Service):
         branch: str | None = None,
         transport: str | None = None,
         backend: Backend | None = None,
-        credentials: Credentials = _ANONYMOUS,
+        credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
         """Import from the remote. `commit` is for gCTS; `branch` and `transport` for abapGit."""
-        known = await self._open(repo, backend, credentials)
+        handle = await self._open(repo, backend, credentials)
         branch = branch and branch_name(branch)
-        if known.repository.backend == "gcts":
-            other = branch and branch != known.repository.branch
+        if handle.repository.backend == "gcts":
+            other = branch and branch != handle.repository.branch
             refuse_unused("gCTS", branch=other, transport=transport)
-            return await _gcts.pull(self._ctx, known, commit)
+            return await _gcts.pull(self._ctx, handle, commit)
         refuse_unused("abapGit", commit=commit)
         number = await request_for(self._ctx, transport)
-        return await _abapgit.pull(self._ctx, known, branch, number, credentials)
+        return await _abapgit.pull(self._ctx, handle, branch, number, credentials)
 
     async def push(
         self,
@@ -156,21 +156,21 @@ class Git(Service):
         branch: str | None = None,
         author: tuple[str, str] | None = None,
         backend: Backend | None = None,
-        credentials: Credentials = _ANONYMOUS,
+        credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
         """Commit and push objects by abapGit, or push the local commits of gCTS.
 
         `branch` must be the current one. `author` is a name and an e-mail address.
         """
-        known, chosen = await self._open(repo, backend, credentials), _distinct(objects)
-        _require_branch(known, branch)
-        if known.repository.backend == "gcts":
+        handle, chosen = await self._open(repo, backend, credentials), _distinct(objects)
+        _require_branch(handle, branch)
+        if handle.repository.backend == "gcts":
             refuse_unused("gCTS", message=message, objects=chosen, author=author)
-            return await _gcts.push(self._ctx, known)
+            return await _gcts.push(self._ctx, handle)
         if not (message.strip() and chosen):
             raise InvalidInput("A push needs message and objects.", hint="Stage lists the objects.")
         return await _abapgit.push(
-            self._ctx, known, message, chosen, author, credentials=credentials
+            self._ctx, handle, message, chosen, author, credentials=credentials
         )
 
     async def commit(
@@ -183,13 +183,13 @@ class Git(Service):
         branch: str | None = None,
     ) -> GitResult:
         """Commit and push by gCTS. DEVC is a whole package. `branch` must be the current one."""
-        known = await self._open(repo, "gcts", _ANONYMOUS)
-        _require_branch(known, branch)
+        handle = await self._open(repo, "gcts", _ANONYMOUS)
+        _require_branch(handle, branch)
         number = transport_number(transport)
         chosen = _distinct([*objects, *([GitObject("TRANSPORT", number)] if number else [])])
         if not (message.strip() and chosen):
             raise InvalidInput("A commit needs a message, and objects or a transport.")
-        return await _gcts.commit(self._ctx, known, message, chosen)
+        return await _gcts.commit(self._ctx, handle, message, chosen)
 
     async def switch_branch(
         self,
@@ -197,13 +197,13 @@ class Git(Service):
         branch: str,
         *,
         backend: Backend | None = None,
-        credentials: Credentials = _ANONYMOUS,
+        credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
         """Go to another branch. gCTS imports it at once."""
-        known, branch = await self._open(repo, backend, credentials), branch_name(branch)
-        if known.repository.backend == "gcts":
-            return await _gcts.switch_branch(self._ctx, known, branch)
-        return await _abapgit.set_branch(self._ctx, known, branch, credentials, create=False)
+        handle, branch = await self._open(repo, backend, credentials), branch_name(branch)
+        if handle.repository.backend == "gcts":
+            return await _gcts.switch_branch(self._ctx, handle, branch)
+        return await _abapgit.set_branch(self._ctx, handle, branch, credentials, create=False)
 
     async def create_branch(
         self,
@@ -211,22 +211,24 @@ class Git(Service):
         branch: str,
         *,
         backend: Backend | None = None,
-        credentials: Credentials = _ANONYMOUS,
+        credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
         """Create a branch on the remote, from the current one."""
-        known, branch = await self._open(repo, backend, credentials), branch_name(branch)
-        if known.repository.backend == "gcts":
-            return await _gcts.create_branch(self._ctx, known, branch)
-        return await _abapgit.set_branch(self._ctx, known, branch, credentials, create=True)
+        handle, branch = await self._open(repo, backend, credentials), branch_name(branch)
+        if handle.repository.backend == "gcts":
+            return await _gcts.create_branch(self._ctx, handle, branch)
+        return await _abapgit.set_branch(self._ctx, handle, branch, credentials, create=True)
 
     async def unlink(self, repo: str, *, backend: Backend | None = None) -> GitResult:
         """Make SAP forget a repository."""
         self._ctx.executor.require(Effect.GIT)
-        known = await self._find(repo, backend)
-        unlink = _gcts.unlink if known.repository.backend == "gcts" else _abapgit.unlink
-        return await unlink(self._ctx, known)
+        handle = await self._find(repo, backend)
+        unlink = _gcts.unlink if handle.repository.backend == "gcts" else _abapgit.unlink
+        return await unlink(self._ctx, handle)
 
-    async def _lists(self, backend: str | None) -> tuple[dict[str, list[Known]], list[str]]:
+    async def _lists(
+        self, backend: str | None
+    ) -> tuple[dict[str, list[RepositoryHandle]], list[str]]:
         """The lists also tell which backends there are, so nothing is probed or remembered."""
         if backend and backend not in _LISTS:
             raise InvalidInput("The backend is gcts or abapgit.")
@@ -248,14 +250,14 @@ class Git(Service):
             raise next(iter(refusals.values()), absent)
         return lists, [f"{name} was not listed: {x.message}" for name, x in refusals.items()]
 
-    async def _find(self, repo: str, backend: Backend | None) -> Known:
+    async def _find(self, repo: str, backend: Backend | None) -> RepositoryHandle:
         lists, notes = await self._lists(backend)
-        listed = [known for each in lists.values() for known in each]
-        found = [known for known in listed if known.repository.id == repo.strip()]
+        listed = [handle for each in lists.values() for handle in each]
+        found = [handle for handle in listed if handle.repository.id == repo.strip()]
         if len(found) > 1:
             raise InvalidInput("Both backends have a repository of this id: name the backend.")
         if not found:
-            ids = ", ".join(known.repository.id for known in listed[:30]) or "none"
+            ids = ", ".join(handle.repository.id for handle in listed[:30]) or "none"
             hint = " ".join([f"Repositories of {' and '.join(lists)}: {ids}.", *notes])
             if not repo.strip():
                 raise InvalidInput("This needs repoId.", hint=hint)
@@ -264,19 +266,21 @@ class Git(Service):
             return await self._ctx.executor.run(gcts_ops.repository(found[0]))
         return found[0]
 
-    async def _open(self, repo: str, backend: Backend | None, credentials: Credentials) -> Known:
+    async def _open(
+        self, repo: str, backend: Backend | None, credentials: GitCredentials
+    ) -> RepositoryHandle:
         """A repository whose remote is about to be contacted."""
         self._ctx.executor.require(Effect.GIT)
-        known = await self._find(repo, backend)
-        _steps.require_https(self._ctx, known)
-        if known.repository.backend == "gcts" and credentials:
+        handle = await self._find(repo, backend)
+        _steps.require_https(self._ctx, handle)
+        if handle.repository.backend == "gcts" and credentials:
             raise InvalidInput(
                 "gCTS takes credentials only with a clone, and uses the stored ones after that."
             )
-        return evolve(known, mask=known.mask.adding(_for_abapgit(credentials)))
+        return evolve(handle, mask=handle.mask.adding(_for_abapgit(credentials)))
 
 
-def _for_abapgit(credentials: Credentials) -> Credentials:
+def _for_abapgit(credentials: GitCredentials) -> GitCredentials:
     if credentials and not (
         credentials.user and bool(credentials.password) != bool(credentials.token)
     ):
@@ -284,9 +288,9 @@ def _for_abapgit(credentials: Credentials) -> Credentials:
     return credentials
 
 
-def _require_branch(known: Known, branch: str | None) -> None:
-    if branch and branch_name(branch) != known.repository.branch:
-        raise _steps.other_branch(known)
+def _require_branch(handle: RepositoryHandle, branch: str | None) -> None:
+    if branch and branch_name(branch) != handle.repository.branch:
+        raise _steps.other_branch(handle)
 
 
 def _distinct(objects: Iterable[GitObject]) -> list[GitObject]:

@@ -13,7 +13,7 @@ from adt_core._write.outcome import Answer
 from adt_core._write.review import confirm
 from adt_core.errors import AdtError, AlreadyExists, InvalidInput, Refused, SapError
 from adt_core.ops.abapgit import LogEntry
-from adt_core.ops.gcts_abapgit import Known, Repository
+from adt_core.ops.gcts_abapgit import Repository, RepositoryHandle
 from adt_core.wire.operation import Operation
 
 T = TypeVar("T")
@@ -50,28 +50,28 @@ def branch_exists(branch: str) -> AlreadyExists:
     return AlreadyExists(f"Branch {branch} exists already.", hint="Switch to it, or name another.")
 
 
-def other_branch(known: Known) -> InvalidInput:
-    return InvalidInput(f"The repository is on {known.repository.branch}: switch branch first.")
+def other_branch(handle: RepositoryHandle) -> InvalidInput:
+    return InvalidInput(f"The repository is on {handle.repository.branch}: switch branch first.")
 
 
-def require_https(ctx: ServiceContext, known: Known) -> None:
-    if not known.repository.url.lower().startswith("https://"):
+def require_https(ctx: ServiceContext, handle: RepositoryHandle) -> None:
+    if not handle.repository.url.lower().startswith("https://"):
         with ctx.executor.auditing_refusals():
-            raise Refused(f"Refused: the remote of {label(known.repository)} is not an https URL.")
+            raise Refused(f"Refused: the remote of {label(handle.repository)} is not an https URL.")
 
 
 async def ask(
     ctx: ServiceContext,
     op: Operation[Any],
     verb: str,
-    known: Known,
+    handle: RepositoryHandle,
     details: str,
     *,
     destructive: bool,
 ) -> None:
     """Nobody is asked about a change that the gate would refuse."""
     await ctx.executor.admit(op)
-    repository = known.repository
+    repository = handle.repository
     facts = {
         "Remote": repository.url,
         "Branch": repository.branch,
@@ -85,10 +85,10 @@ async def ask(
 
 
 @frozen
-class Seen:
+class ReadBack:
     """A repository as it was read after a change. `lack` says what it lacks of that change."""
 
-    known: Known
+    handle: RepositoryHandle
     lack: str = ""
     log: tuple[LogEntry, ...] = ()
     notes: tuple[str, ...] = ()
@@ -97,8 +97,11 @@ class Seen:
 
 
 async def change(
-    ctx: ServiceContext, op: Operation[T], look: Callable[[Answer[T]], Awaitable[Seen]], what: str
-) -> Seen:
+    ctx: ServiceContext,
+    op: Operation[T],
+    look: Callable[[Answer[T]], Awaitable[ReadBack]],
+    what: str,
+) -> ReadBack:
     """Make a change. If it fails, the error tells what the repository lacks."""
     report("Waiting for SAP and the Git host")
     result = await outcome.attempt(ctx.executor, op, look, what, shows=lambda seen: not seen.lack)

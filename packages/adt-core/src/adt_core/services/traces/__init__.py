@@ -5,7 +5,7 @@ from adt_core.objects.refs import Location, ObjectRef
 from adt_core.ops.sql_analysis import InstanceTrace
 from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured
-from adt_core.services.traces._service import Analysis, Started, TraceList, Traces
+from adt_core.services.traces._service import Analysis, StartedTrace, TraceList, Traces
 
 __all__ = [
     "Analysis",
@@ -15,7 +15,7 @@ __all__ = [
     "Measured",
     "ObjectRef",
     "Process",
-    "Started",
+    "StartedTrace",
     "Trace",
     "TraceList",
     "TraceRequest",

@@ -68,7 +68,7 @@ class Analysis(Generic[T]):
 
 
 @frozen
-class Started:
+class StartedTrace:
     """A new request, as SAP stored it."""
 
     request: TraceRequest
@@ -134,7 +134,7 @@ class Traces(Service):
         description: str | None = None,
         aggregate: bool = False,
         sql_trace: bool = False,
-    ) -> Started:
+    ) -> StartedTrace:
         """Have SAP trace the next runs of a PROG, TRAN, FUNC, CLAS or URL. It runs nothing itself.
 
         The request outlives this client, until it is used up, expires or is cancelled.
@@ -167,7 +167,7 @@ class Traces(Service):
             notes.append(f"SAP traces {request.object_name or 'any run'}, NOT {object_name}.")
         if user == own.user and process in {"http", "any"} and not request.object_name:
             notes.append(_USED_UP)
-        return Started(request, tuple(notes))
+        return StartedTrace(request, tuple(notes))
 
     async def cancel(self, id: str) -> bool:
         """Remove a request, and leave its traces. False if it was ours and is gone already.
@@ -197,7 +197,7 @@ class Traces(Service):
             raise
         return True
 
-    async def _create(self, order: ops.Order, parameters_id: str) -> Started:
+    async def _create(self, order: ops.Order, parameters_id: str) -> StartedTrace:
         executor, own = self._ctx.executor, self._ctx.memory.state(_OwnRequests)
 
         async def made(answer: outcome.Answer[builtins.list[TraceRequest]]) -> TraceRequest | None:
@@ -211,7 +211,7 @@ class Traces(Service):
         )
         request = cast("TraceRequest", sent.state)
         own[ops.request_id(request.id)] = order.user
-        return Started(request, sent.notes)
+        return StartedTrace(request, sent.notes)
 
     async def _analyse(
         self, id: str, op: Operation[builtins.list[T]], hint: str

@@ -5,10 +5,10 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.revisions import Revision
 from adt_core.ops.transport_check import RequestHeader, TransportCheck
-from adt_core.ops.transports import Entry, Layer, Task, TransportRequest
-from adt_core.services.transports._diff import PartDiff, TransportDiff
+from adt_core.ops.transports import Layer, Task, TransportEntry, TransportRequest
+from adt_core.services.transports._diff import TransportDiff, TransportPartDiff
 from adt_core.services.transports._entries import UNKNOWN_PACKAGE, package_of
-from adt_core.services.transports._finding import ObjectHistory, Related
+from adt_core.services.transports._finding import ObjectHistory, RelatedRequest
 from adt_core.services.transports._gate import GateCheck, GateReport
 from adt_core.services.transports._landscape import QueueReport, Stage, SystemView, queue
 from adt_core.services.transports._listing import RELEASED_DAYS, RequestList
@@ -18,16 +18,14 @@ from adt_core.services.transports._service import Transports
 __all__ = [
     "RELEASED_DAYS",
     "UNKNOWN_PACKAGE",
-    "Entry",
     "GateCheck",
     "GateReport",
     "Layer",
     "ObjectHistory",
     "ObjectRef",
     "ObjectType",
-    "PartDiff",
     "QueueReport",
-    "Related",
+    "RelatedRequest",
     "RequestHeader",
     "RequestList",
     "Revision",
@@ -38,6 +36,8 @@ __all__ = [
     "TransportChange",
     "TransportCheck",
     "TransportDiff",
+    "TransportEntry",
+    "TransportPartDiff",
     "TransportRequest",
     "Transports",
     "package_of",

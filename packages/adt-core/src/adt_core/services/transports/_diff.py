@@ -24,7 +24,7 @@ Feeds = dict[tuple[ObjectRef, str], list[Revision]]
 
 
 @frozen(kw_only=True)
-class PartDiff:
+class TransportPartDiff:
     """One source part. Without `before`, SAP keeps no earlier version, and all lines are new."""
 
     ref: ObjectRef
@@ -46,7 +46,7 @@ class TransportDiff:
     """What is `skipped` was not compared, and may well have changed."""
 
     number: str
-    parts: tuple[PartDiff, ...]
+    parts: tuple[TransportPartDiff, ...]
     skipped: tuple[Skipped, ...]
     notes: tuple[str, ...]
 
@@ -142,7 +142,7 @@ async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> T
         if ref not in shown
     )
 
-    async def compare(ref: ObjectRef, part: str, found: Span) -> PartDiff | Skipped | None:
+    async def compare(ref: ObjectRef, part: str, found: Span) -> TransportPartDiff | Skipped | None:
         after, before = found.versions[0], found.base
         try:
             old = await Revisions(ctx).source(before.uri) if before else ""
@@ -152,12 +152,12 @@ async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> T
         if part != MAIN and is_template(old) and is_template(new):
             return None
         text = unified_diff(old, new, old_label=_label(before), new_label=_label(after))
-        return PartDiff(ref=ref, part=part, before=before, after=after, diff=text)
+        return TransportPartDiff(ref=ref, part=part, before=before, after=after, diff=text)
 
     compared = await gather(compare(*key, found) for key, found in spans.items())
     return TransportDiff(
         number=number,
-        parts=tuple(each for each in compared if isinstance(each, PartDiff)),
+        parts=tuple(each for each in compared if isinstance(each, TransportPartDiff)),
         skipped=(*scope.skipped, *gaps, *(x for x in compared if isinstance(x, Skipped))),
         notes=tuple(notes),
     )

@@ -18,7 +18,7 @@ from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops import transport_changes as ops
 from adt_core.ops.metadata import read_info
 from adt_core.ops.transport_check import transport_check
-from adt_core.ops.transports import Entry, Task, TransportRequest
+from adt_core.ops.transports import Task, TransportEntry, TransportRequest
 from adt_core.services.transports._finding import user_name
 from adt_core.services.transports._lifecycle import require_actions
 from adt_core.services.transports._sending import (
@@ -59,7 +59,7 @@ async def package_of(ctx: ServiceContext, code: str, name: str) -> str | None:
     return (hit.package or UNKNOWN_PACKAGE) if hit else None
 
 
-async def _package_of_entry(ctx: ServiceContext, entry: Entry) -> str:
+async def _package_of_entry(ctx: ServiceContext, entry: TransportEntry) -> str:
     """A deleted object keeps its directory entry, which the transport check reads."""
     if entry.main is None:
         return UNKNOWN_PACKAGE
@@ -73,27 +73,27 @@ async def _package_of_entry(ctx: ServiceContext, entry: Entry) -> str:
     return UNKNOWN_PACKAGE
 
 
-def _admit(ctx: ServiceContext, package: str, entry: Entry) -> None:
+def _admit(ctx: ServiceContext, package: str, entry: TransportEntry) -> None:
     with ctx.executor.auditing_refusals():
         ctx.executor.policy.check_package(package, str(entry))
 
 
-def _listed(holder: Holder | None) -> tuple[Entry, ...]:
+def _listed(holder: Holder | None) -> tuple[TransportEntry, ...]:
     if isinstance(holder, TransportRequest):
         return holder.own_entries
     return holder.entries if holder else ()
 
 
-def _same(one: Entry, other: Entry) -> bool:
+def _same(one: TransportEntry, other: TransportEntry) -> bool:
     return (one.pgmid, one.type, one.name) == (other.pgmid, other.type, other.name)
 
 
-async def _find(ctx: ServiceContext, number: str, entry: Entry) -> Entry | None:
+async def _find(ctx: ServiceContext, number: str, entry: TransportEntry) -> TransportEntry | None:
     return next((x for x in _listed(await current(ctx, number)) if _same(x, entry)), None)
 
 
 async def add(ctx: ServiceContext, number: str, type: str, name: str) -> TransportChange:
-    entry = Entry(pgmid="R3TR", type=_code(type), name=object_name(name))
+    entry = TransportEntry(pgmid="R3TR", type=_code(type), name=object_name(name))
     if entry.type in {"FUNC", "REPS"}:
         raise InvalidInput(
             f"{entry.name} is a part of an object.", hint="Add its function group (FUGR)."
@@ -154,7 +154,7 @@ async def remove(
     request, named = await open_for_change(ctx, number)
     await require_actions(ctx, "remove an object from a request")
 
-    def is_meant(entry: Entry) -> bool:
+    def is_meant(entry: TransportEntry) -> bool:
         exact = (entry.type, " ".join(entry.name.split())) == key
         return (exact or entry.main == key) and kind in {"", entry.pgmid}
 
@@ -181,7 +181,7 @@ async def remove(
     return steps.result(named.number)
 
 
-async def _remove_row(steps: Steps, op: Operation[None], own: str, row: Entry) -> None:
+async def _remove_row(steps: Steps, op: Operation[None], own: str, row: TransportEntry) -> None:
     async def is_gone(_: object) -> bool:
         """Another row of the same object stands before this one, or is not locked."""
         left = await _find(steps.ctx, own, row)

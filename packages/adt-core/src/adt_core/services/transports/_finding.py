@@ -24,7 +24,7 @@ _MAX_RELATED = 50
 
 
 @frozen(kw_only=True)
-class Related:
+class RelatedRequest:
     """A request that holds an object or carried a version of it. What is unknown is empty."""
 
     number: str
@@ -39,7 +39,7 @@ class ObjectHistory:
 
     ref: ObjectRef
     holders: tuple[RequestHeader, ...]
-    related: tuple[Related, ...]
+    related: tuple[RelatedRequest, ...]
     candidates: tuple[RequestHeader, ...]
     notes: tuple[str, ...] = ()
 
@@ -81,7 +81,9 @@ async def history(ctx: ServiceContext, ref: ObjectRef) -> ObjectHistory:
     if not (feeds or check.package or check.holders):
         raise NotFound(f"SAP knows no {ref}. {' '.join(check.refusals)}".strip())
     related = {
-        x.number: Related(number=x.number, description=x.description, owner=x.owner, status="D")
+        x.number: RelatedRequest(
+            number=x.number, description=x.description, owner=x.owner, status="D"
+        )
         for x in check.holders
     }
     tasks = {task for holder in check.holders for task in holder.tasks}
@@ -92,14 +94,14 @@ async def history(ctx: ServiceContext, ref: ObjectRef) -> ObjectHistory:
     )
     for each in versions:
         if each.transport not in tasks:
-            known = Related(number=each.transport, description=each.title)
+            known = RelatedRequest(number=each.transport, description=each.title)
             related.setdefault(each.transport, known)
     bare = [number for number, each in related.items() if not each.status][:_MAX_RELATED]
     lookups = {number: transports.read_request(number) for number in bare}
     results = await ctx.executor.batch(lookups.values())
     for number, op in lookups.items():
         if not isinstance(read := results.get(op), AdtError):
-            related[number] = Related(
+            related[number] = RelatedRequest(
                 number=number, description=read.description, owner=read.owner, status=read.status
             )
     return ObjectHistory(
