@@ -7,7 +7,7 @@ import pytest
 
 from adt_core import errors
 from adt_core.ops import abapgit, gcts, launchpad
-from adt_core.ops.gcts_abapgit import Known, Mask, Repository
+from adt_core.ops.gcts_abapgit import Mask, Repository, RepositoryHandle
 from adt_core.wire.http import Response
 
 
@@ -56,7 +56,7 @@ def test_launchpad_recordings(captures):
 )
 def test_a_log_link_is_confined(tail):
     with pytest.raises(errors.UnexpectedReply, match="not followed"):
-        abapgit.log(Known(Repository(backend="abapgit", id="1", url=""), Mask(), tail))
+        abapgit.log(RepositoryHandle(Repository(backend="abapgit", id="1", url=""), Mask(), tail))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from adt_core import ObjectRef, Response
 from adt_core.errors import AlreadyExists, NotFound, SapError, TransportError, UnexpectedReply
 from adt_core.ops import gcts, revisions, transport_changes, transports
-from adt_core.ops.gcts_abapgit import Credentials, Known, Mask, Repository
+from adt_core.ops.gcts_abapgit import GitCredentials, Mask, Repository, RepositoryHandle
 from adt_core.ops.transport_check import decode_transport_check
 from adt_core.services.transports._diff import span
 from adt_core.services.transports._landscape import Step, stages
@@ -199,7 +199,9 @@ def test_a_running_release(status):
 
 
 def test_a_gcts_repository_that_another_user_has_created():
-    known = Known(Repository(backend="gcts", id="app", url=""), Mask())
+    known = RepositoryHandle(Repository(backend="gcts", id="app", url=""), Mask())
     reply = '{"log": [{"message": "Repository app was already created by user ANNA"}]}'
     with pytest.raises(AlreadyExists, match="ANNA"):
-        gcts.create(known, "https://h/app", "DEV", Credentials()).finish(Response(500, body=reply))
+        gcts.create(known, "https://h/app", "DEV", GitCredentials()).finish(
+            Response(500, body=reply)
+        )

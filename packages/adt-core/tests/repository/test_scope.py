@@ -7,7 +7,7 @@ import pytest
 
 from adt_core import ObjectRef, Response, errors
 from adt_core._repository.scope import objects_in
-from adt_core.ops.transports import Entry, decode_request, read_request
+from adt_core.ops.transports import TransportEntry, decode_request, read_request
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_entries_are_collected_at_any_depth_and_once():
     ],
 )
 def test_parts_belong_to_main_objects(pgmid, type, name, main):
-    assert Entry(pgmid=pgmid, type=type, name=name).main == main
+    assert TransportEntry(pgmid=pgmid, type=type, name=name).main == main
 
 
 @pytest.mark.parametrize("name", ["request.xml", "task.xml"])

@@ -11,7 +11,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops.search import Hit, quick_search
 from adt_core.ops.transport_check import transport_number
-from adt_core.ops.transports import Entry, read_request
+from adt_core.ops.transports import TransportEntry, read_request
 
 __all__ = ["Scope", "Skipped"]
 
@@ -110,7 +110,7 @@ async def _in_transport(ctx: ServiceContext, number: str) -> list[ObjectRef | Sk
     ]
 
 
-def _placed(entry: Entry) -> ObjectRef | Skipped | tuple[str, str]:
+def _placed(entry: TransportEntry) -> ObjectRef | Skipped | tuple[str, str]:
     """The main object of an entry, or its type and name if the search must tell what it is."""
     if entry.main is None:
         return Skipped(str(entry), "it belongs to no object that ADT can open")

@@ -14,7 +14,7 @@ from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.debugger import Frame, Status, Stop, Variable
+    from adt_core.services.debugger import StackFrame, Status, Stop, Variable
 
 _DEBUG = Effect.DEBUG
 _USER = "Whose requests stop. Another user needs SAP_ALLOW_DEBUG_OTHER_USERS."
@@ -289,7 +289,7 @@ def _stop(stop: "Stop") -> Iterator[str]:
         yield f"[{len(stop.variables) - _LOCALS} more: action=variables]"
 
 
-def _frame(frame: "Frame") -> str:
+def _frame(frame: "StackFrame") -> str:
     where = place(frame.location, f"include {frame.include} line {frame.include_line}")
     return f"#{frame.position} {frame.event}, {where}"
 

@@ -15,7 +15,7 @@ from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.git import Credentials, GitObject, GitResult, StagedObject
+    from adt_core.services.git import GitCredentials, GitObject, GitResult, StagedObject
 
 _URL = "https://git.example.com/demo/hello.git"
 _GCTS = {"repoId": "hello"}
@@ -77,10 +77,10 @@ class _Signed:
     token: str = arg("", default="", more="In place of password.")
 
     @property
-    def credentials(self) -> "Credentials":
-        from adt_core.services.git import Credentials
+    def credentials(self) -> "GitCredentials":
+        from adt_core.services.git import GitCredentials
 
-        return Credentials(self.user.strip(), self.password, self.token.strip())
+        return GitCredentials(self.user.strip(), self.password, self.token.strip())
 
 
 @arguments

@@ -12,7 +12,7 @@ from adt_mcp.render import age_note, filled, with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.data import BatchItem
+    from adt_core.services.data import QueryResult
 
 
 @action(
@@ -169,7 +169,7 @@ class Batch:
             lines += self._lines(item)
         return Reply("\n".join(lines), result, result.ok)
 
-    def _lines(self, item: "BatchItem") -> list[str]:
+    def _lines(self, item: "QueryResult") -> list[str]:
         from adt_core.services.data import row_count, table_lines
 
         label, paths, table = f"[{item.query.id}]", ", ".join(map(str, item.files)), item.table
