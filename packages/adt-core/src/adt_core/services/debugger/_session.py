@@ -196,7 +196,7 @@ class DebugSession:
 
     def _conflict(self, error: SapError) -> SapError:
         return SapError(
-            f"Another debugger listens for {self.who.user}:"
+            f"Another debugger listens for {self.listener.user}:"
             f" {error.properties.get('conflictText', error.text)}",
             hint="It is not displaced from here. End debugging in that IDE, then try again.",
         )
@@ -351,7 +351,7 @@ class DebugSession:
         self.inbox.notify()
         if left := [name for name, is_done in done.items() if not is_done]:
             raise OutcomeUnknown(
-                f"SAP did not confirm the release of {' and '.join(left)} of {self.who.user}.",
+                f"SAP did not confirm the release of {' and '.join(left)} of {self.listener.user}.",
                 hint="SM50 shows a program that still stands. An IDE can delete the breakpoints.",
             )
 

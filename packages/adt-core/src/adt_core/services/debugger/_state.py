@@ -91,7 +91,9 @@ class DebuggerState:
         # A refusal must come before a session for that user begins.
         await ctx.executor.admit(check_conflict(Listener(user, *self._ids)))
         if session and session.listener.user != user:
-            raise InvalidInput(f"{session.who.user} is being debugged.", hint="Call stop first.")
+            raise InvalidInput(
+                f"{session.listener.user} is being debugged.", hint="Call stop first."
+            )
         return user
 
     async def begin(self, ctx: ServiceContext, user: str) -> DebugSession:
