@@ -13,10 +13,10 @@ from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
     from adt_core.services.transports import (
-        Entry,
         RequestHeader,
         Task,
         TransportChange,
+        TransportEntry,
         TransportRequest,
     )
 
@@ -135,7 +135,7 @@ class Layers:
         return Reply.json(compact(await call.sap.transports.layers()))
 
 
-def _entries(entries: "Iterable[Entry]") -> list[str]:
+def _entries(entries: "Iterable[TransportEntry]") -> list[str]:
     return [f"  {x}" + (f": {x.description}" if x.description else "") for x in entries]
 
 
