@@ -3,7 +3,7 @@ from attrs import astuple
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adt_core.abap.cds import Association, DataSource, elements, parse, tokenize
+from adt_core.abap.cds import Association, CdsSource, elements, parse, tokenize
 
 VIEW = """\
 @EndUserText.label: 'from zfake { it''s, // no comment }'
@@ -51,9 +51,9 @@ def test_sources_and_links_come_from_code_alone():
     view = parse(VIEW)
     assert (view.name, view.kind) == ("/ACME/I_Order", "root view entity")
     assert view.sources == (
-        DataSource("zorders", "o", "from"),
-        DataSource("/acme/item", "i", "join"),
-        DataSource("zthird", "", "join"),
+        CdsSource("zorders", "o", "from"),
+        CdsSource("/acme/item", "i", "join"),
+        CdsSource("zthird", "", "join"),
     )
     assert view.compositions == (Association("_Items", "ZI_Item", "[0..*]"),)
     assert view.associations == (
@@ -69,7 +69,7 @@ def test_projection():
         _Items : redirected to composition child ZC_Item, _Up : redirected to parent ZC_Up }"""
     )
     assert [e.kind for e in view.elements] == ["field", "calculated", "association", "association"]
-    assert view.sources == (DataSource("ZI", "", "projection"),)
+    assert view.sources == (CdsSource("ZI", "", "projection"),)
     assert [(x.name, x.target) for x in view.compositions + view.associations] == [
         ("_Items", "ZC_Item"),
         ("_Up", "ZC_Up"),

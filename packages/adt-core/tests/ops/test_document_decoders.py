@@ -59,8 +59,8 @@ def test_message_class(root):
     document = root("probe/nw-750-sp02/messageclass_00.json")
     found = models.message_class(document)
     assert found.messages[:2] == (
-        models.Message("000", "", documented=False),
-        models.Message("001", "&1&2&3&4&5&6&7&8", documented=True),
+        models.MessageText("000", "", documented=False),
+        models.MessageText("001", "&1&2&3&4&5&6&7&8", documented=True),
     )
     long_texts = reads.long_texts(ObjectRef("MSAG", "00"), document)
     assert len(long_texts) == sum(message.documented for message in found.messages) > 100
@@ -95,7 +95,7 @@ def test_authorization_fields(root):
 def test_enhancement(root):
     found = models.enhancement(root("objects/enhancement-implementation.xml"))
     assert found.technology == "BADI_IMPL"
-    assert found.referenced_objects == (models.Reference("ENHS/XSB", "BCF_REMOTE_TCD"),)
+    assert found.referenced_objects == (models.NamedObject("ENHS/XSB", "BCF_REMOTE_TCD"),)
     assert [astuple(each)[2:] for each in found.badi_implementations] == [
         ("CL_SFW_TCD", "BCF_TCD_REMOTE_BADI", "BCF_REMOTE_TCD", True, False),
         ("CL_SFW_TCD_B", "BCF_TCD_REMOTE_BADI", "", False, True),

@@ -13,7 +13,7 @@ from adt_core.ops.search import Hit, quick_search
 from adt_core.ops.transport_check import transport_number
 from adt_core.ops.transports import TransportEntry, read_request
 
-__all__ = ["Scope", "Skipped"]
+__all__ = ["ObjectScope", "Skipped"]
 
 MAX_NAMED = 500
 MAX_LISTED = 5000
@@ -40,7 +40,7 @@ class Skipped:
 
 
 @frozen
-class Scope:
+class ObjectScope:
     """Each object once, and never a package, which SAP would take for all that is in it."""
 
     refs: tuple[ObjectRef, ...]
@@ -57,7 +57,7 @@ async def objects_in(
     objects: Sequence[ObjectRef] = (),
     package: str | None = None,
     transport: str | None = None,
-) -> Scope:
+) -> ObjectScope:
     """List one of the three, fresh from SAP. A package among `objects` stands for its contents.
 
     Named objects are not looked up, and a transport can list objects that were deleted since.
@@ -85,7 +85,9 @@ async def objects_in(
             f"There are {len(refs)} objects in {label}, over the limit of {MAX_LISTED} in one run.",
             hint="Run its parts one by one.",
         )
-    return Scope(refs, tuple(each for each in unique if isinstance(each, Skipped)), label, listed)
+    return ObjectScope(
+        refs, tuple(each for each in unique if isinstance(each, Skipped)), label, listed
+    )
 
 
 async def _in_packages(ctx: ServiceContext, names: list[str]) -> dict[ObjectRef | Skipped, str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import Factory, define
 
-from adt_core.abap._declarations import KEYWORDS, Member
+from adt_core.abap._declarations import KEYWORDS, DeclaredMember
 from adt_core.abap.outline import Block, Kind, NoSuchUnit, is_global, listing, outline, split_name
 from adt_core.abap.statements import Statement, split
 from adt_core.errors import InvalidInput
@@ -18,14 +18,14 @@ class Class:
     definition: Block | None = None
     implementation: Block | None = None
     is_global: bool = False
-    members: list[Member] = Factory(list)
+    members: list[DeclaredMember] = Factory(list)
 
     @property
     def is_interface(self) -> bool:
         return self.definition is not None and self.definition.kind is Kind.INTERFACE
 
     @property
-    def declared(self) -> list[Member]:
+    def declared(self) -> list[DeclaredMember]:
         return [member for member in self.members if member.statement.keyword in KEYWORDS]
 
     @property
@@ -34,7 +34,7 @@ class Class:
         return [child for child in children if child.kind is Kind.METHOD]
 
     @property
-    def aliases(self) -> list[tuple[Member, str]]:
+    def aliases(self) -> list[tuple[DeclaredMember, str]]:
         """Each ALIASES statement, and what it stands for."""
         found = (m for m in self.members if m.statement.keyword == "ALIASES")
         return [(member, member.statement.words[-1]) for member in found]
@@ -72,7 +72,7 @@ def sections(definition: Block) -> list[Block]:
     return [child for child in definition.children if child.kind is Kind.SECTION]
 
 
-def _members(statements: Sequence[Statement], visibility: str) -> Iterator[Member]:
+def _members(statements: Sequence[Statement], visibility: str) -> Iterator[DeclaredMember]:
     chains: list[list[Statement]] = []
     for statement in statements:
         if not statement.prefix or not chains:
@@ -82,7 +82,9 @@ def _members(statements: Sequence[Statement], visibility: str) -> Iterator[Membe
         shared = tuple(chain)
         for statement in chain:
             if not statement.in_macro and len(statement.words) > 1:
-                yield Member(statement, shared, visibility, chain is chains[0], chain is chains[-1])
+                yield DeclaredMember(
+                    statement, shared, visibility, chain is chains[0], chain is chains[-1]
+                )
 
 
 def find_class(source: str, name: str | None) -> Class:

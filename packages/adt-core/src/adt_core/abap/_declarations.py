@@ -95,7 +95,7 @@ def _name_start(statement: Statement) -> int:
 
 
 @frozen
-class Member:
+class DeclaredMember:
     """A statement of a class definition, with the chain that it is part of."""
 
     statement: Statement

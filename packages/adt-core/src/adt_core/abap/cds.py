@@ -7,7 +7,7 @@ from enum import StrEnum
 from attrs import evolve, frozen
 
 from adt_core.abap.cds_tokens import (
-    Token,
+    CdsToken,
     TokenKind,
     after_group,
     group_ends,
@@ -19,11 +19,11 @@ from adt_core.abap.cds_tokens import (
 
 __all__ = [
     "Association",
-    "DataSource",
-    "Definition",
-    "Element",
+    "CdsDefinition",
+    "CdsElement",
+    "CdsSource",
+    "CdsToken",
     "ElementKind",
-    "Token",
     "TokenKind",
     "elements",
     "parse",
@@ -41,7 +41,7 @@ class ElementKind(StrEnum):
 
 
 @frozen
-class Element:
+class CdsElement:
     """An element as it is written. `expression` is what it selects, or else its type."""
 
     name: str
@@ -51,7 +51,7 @@ class Element:
 
 
 @frozen
-class DataSource:
+class CdsSource:
     """What a definition builds on. `relation` is from, join, projection, extends or include."""
 
     name: str
@@ -70,7 +70,7 @@ class Association:
 
 
 @frozen
-class Definition:
+class CdsDefinition:
     """A parsed source. Names keep their letter case.
 
     `kind` is the words before the name, such as `root view entity` or `extend view`. `classes`
@@ -79,8 +79,8 @@ class Definition:
 
     name: str
     kind: str
-    elements: tuple[Element, ...]
-    sources: tuple[DataSource, ...]
+    elements: tuple[CdsElement, ...]
+    sources: tuple[CdsSource, ...]
     associations: tuple[Association, ...]
     compositions: tuple[Association, ...]
     classes: tuple[str, ...]
@@ -97,12 +97,12 @@ _LINKS = frozenset({"ASSOCIATION", "COMPOSITION", "REDIRECTED"})
 _IMPLEMENTED_BY = re.compile(r"'ABAP:([\w/]+)'", re.IGNORECASE)
 
 
-def elements(source: str) -> list[Element]:
+def elements(source: str) -> list[CdsElement]:
     """Return the elements of a view, entity, table or structure; of a union, its first branch."""
     return list(parse(source).elements)
 
 
-def parse(source: str) -> Definition:
+def parse(source: str) -> CdsDefinition:
     """Read a definition. Of a source with syntax errors, it holds what could be recognised."""
     everything = tokenize(source)
     tokens = [token for token in everything if token.kind is not TokenKind.ANNOTATION]
@@ -123,9 +123,9 @@ def parse(source: str) -> Definition:
         for index, item in enumerate(names[: len(found)]):
             found[index] = evolve(found[index], name=item[0].text)
 
-    sources = [DataSource(name, "", "extends")] if name and header[0] == "EXTEND" else []
+    sources = [CdsSource(name, "", "extends")] if name and header[0] == "EXTEND" else []
     sources += _sources(tokens)
-    return Definition(
+    return CdsDefinition(
         name=name,
         kind=" ".join(word.lower() for word in header if word != "DEFINE"),
         elements=tuple(found),
@@ -136,12 +136,12 @@ def parse(source: str) -> Definition:
     )
 
 
-def _word(tokens: Sequence[Token], index: int) -> str:
+def _word(tokens: Sequence[CdsToken], index: int) -> str:
     is_word = 0 <= index < len(tokens) and tokens[index].kind is TokenKind.WORD
     return tokens[index].text if is_word else ""
 
 
-def _element_list(tokens: Sequence[Token], header: list[str]) -> tuple[Sequence[Token], bool]:
+def _element_list(tokens: Sequence[CdsToken], header: list[str]) -> tuple[Sequence[CdsToken], bool]:
     """Return the tokens of the element list, and whether its elements are declared by type."""
     typed = not {"VIEW", "HIERARCHY"} & set(header)
     select = None
@@ -157,24 +157,24 @@ def _element_list(tokens: Sequence[Token], header: list[str]) -> tuple[Sequence[
     return [], typed
 
 
-def _items(tokens: Sequence[Token], separator: str) -> list[Sequence[Token]]:
+def _items(tokens: Sequence[CdsToken], separator: str) -> list[Sequence[CdsToken]]:
     cuts = [index for index in top_level(tokens) if tokens[index].text == separator]
     spans = zip([-1, *cuts], [*cuts, len(tokens)], strict=True)
     return [tokens[start + 1 : end] for start, end in spans if start + 1 < end]
 
 
-def _without(item: Sequence[Token], word: str) -> tuple[bool, Sequence[Token]]:
+def _without(item: Sequence[CdsToken], word: str) -> tuple[bool, Sequence[CdsToken]]:
     """Take a leading keyword off an element."""
     present = len(item) > 1 and item[0].key == word and item[1].key not in {":", ".", "AS"}
     return present, item[present:]
 
 
-def _declared(item: Sequence[Token]) -> Element:
+def _declared(item: Sequence[CdsToken]) -> CdsElement:
     """Read `key name : type not null with foreign key ...`."""
     is_key, item = _without(item, "KEY")
     name, rest = (item[0].text, item[2:]) if key_at(item, 1) == ":" else ("", item)
     if key_at(rest, 0) in _LINKS:
-        return Element(name, one_line(rest), is_key, ElementKind.ASSOCIATION)
+        return CdsElement(name, one_line(rest), is_key, ElementKind.ASSOCIATION)
     kind = ElementKind.INCLUDE if key_at(rest, 0) == "INCLUDE" else ElementKind.FIELD
     ends = (
         index
@@ -182,18 +182,18 @@ def _declared(item: Sequence[Token]) -> Element:
         if rest[index].key in {"NOT", "WITH", "EXTEND"} and key_at(rest, index + 1) != "SUFFIX"
     )
     text = one_line(rest[: next(ends, len(rest))])
-    return Element(name or _word(rest, 1) or text, text, is_key, kind)
+    return CdsElement(name or _word(rest, 1) or text, text, is_key, kind)
 
 
-def _selected(item: Sequence[Token], associations: set[str]) -> Element:
+def _selected(item: Sequence[CdsToken], associations: set[str]) -> CdsElement:
     """Read `key expression as alias : addition`."""
     is_key, item = _without(item, "KEY")
     virtual, item = _without(item, "VIRTUAL")
     if virtual:
-        return Element(
+        return CdsElement(
             item[0].text, f"virtual {one_line(item[2:])}", is_key, ElementKind.CALCULATED
         )
-    addition: Sequence[Token] = []
+    addition: Sequence[CdsToken] = []
     for index in top_level(item):
         # After an operator, a colon opens the name of a parameter.
         if item[index].key == ":" and key_at(item, index + 1) in {*_LINKS, "LOCALIZED"}:
@@ -207,12 +207,12 @@ def _selected(item: Sequence[Token], associations: set[str]) -> Element:
         kind = ElementKind.ASSOCIATION
     else:
         kind = ElementKind.FIELD if last else ElementKind.CALCULATED
-    return Element(alias or last or one_line(item), one_line(item), is_key, kind)
+    return CdsElement(alias or last or one_line(item), one_line(item), is_key, kind)
 
 
-def _end_of_path(item: Sequence[Token]) -> str:
+def _end_of_path(item: Sequence[CdsToken]) -> str:
     """Return the last name of `a._b[filter].c`, or nothing for any other expression."""
-    steps: list[Token] = []
+    steps: list[CdsToken] = []
     for index in top_level(item):
         parameters = item[index].key == "(" and key_at(item, index + 2) == ":"
         if item[index].key != "[" and not parameters:
@@ -226,7 +226,7 @@ def _end_of_path(item: Sequence[Token]) -> str:
     return names[-1].text if is_path else ""
 
 
-def _sources(tokens: Sequence[Token]) -> Iterator[DataSource]:
+def _sources(tokens: Sequence[CdsToken]) -> Iterator[CdsSource]:
     ends = group_ends(tokens)
     for index, token in enumerate(tokens):
         before = key_at(tokens, index - 1)
@@ -248,10 +248,10 @@ def _sources(tokens: Sequence[Token]) -> Iterator[DataSource]:
             at = ends[at]
         if name:
             alias = _word(tokens, at + 1) if key_at(tokens, at) == "AS" else ""
-            yield DataSource(name, alias, relation)
+            yield CdsSource(name, alias, relation)
 
 
-def _links(tokens: Sequence[Token]) -> Iterator[tuple[bool, Association]]:
+def _links(tokens: Sequence[CdsToken]) -> Iterator[tuple[bool, Association]]:
     """Yield each association, and whether it is a composition."""
     at = 0
     while at < len(tokens):
@@ -278,7 +278,7 @@ def _links(tokens: Sequence[Token]) -> Iterator[tuple[bool, Association]]:
             yield owns, Association(name, target, cardinality, to_parent)
 
 
-def _classes(tokens: Sequence[Token]) -> Iterator[str]:
+def _classes(tokens: Sequence[CdsToken]) -> Iterator[str]:
     for index, token in enumerate(tokens):
         if token.kind is TokenKind.ANNOTATION:
             yield from _IMPLEMENTED_BY.findall(token.text)

@@ -17,7 +17,7 @@ class TokenKind(StrEnum):
     COMMENT = "comment"
 
 
-class Token(NamedTuple):
+class CdsToken(NamedTuple):
     """A piece of source and its offset. An annotation is one token, with its value."""
 
     kind: TokenKind
@@ -47,11 +47,11 @@ _KINDS = {kind.value: kind for kind in TokenKind}
 _DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
-def tokenize(source: str, *, comments: bool = False) -> list[Token]:
+def tokenize(source: str, *, comments: bool = False) -> list[CdsToken]:
     """Return the tokens in order. Any text has some: an open literal ends with its line."""
-    raw = [Token(_KINDS[m.lastgroup or ""], m[0], m.start()) for m in _TOKEN.finditer(source)]
+    raw = [CdsToken(_KINDS[m.lastgroup or ""], m[0], m.start()) for m in _TOKEN.finditer(source)]
     code = [token for token in raw if token.kind is not TokenKind.COMMENT]
-    tokens: list[Token] = []
+    tokens: list[CdsToken] = []
     index = 0
     while index < len(code):
         token = code[index]
@@ -59,11 +59,11 @@ def tokenize(source: str, *, comments: bool = False) -> list[Token]:
         if token.text == "@":
             index = _after_annotation(code, index)
             text = source[token.start : code[index - 1].end]
-            token = Token(TokenKind.ANNOTATION, text, token.start)
+            token = CdsToken(TokenKind.ANNOTATION, text, token.start)
         tokens.append(token)
     if not comments:
         return tokens
-    merged: list[Token] = []
+    merged: list[CdsToken] = []
     remarks = (token for token in raw if token.kind is TokenKind.COMMENT)
     for token in sorted([*tokens, *remarks], key=lambda token: token.start):
         if not merged or token.start >= merged[-1].end:
@@ -71,12 +71,12 @@ def tokenize(source: str, *, comments: bool = False) -> list[Token]:
     return merged
 
 
-def key_at(tokens: Sequence[Token], index: int) -> str:
+def key_at(tokens: Sequence[CdsToken], index: int) -> str:
     """Return the key of the token at `index`, or nothing beyond either end."""
     return tokens[index].key if 0 <= index < len(tokens) else ""
 
 
-def after_group(tokens: Sequence[Token], index: int) -> int:
+def after_group(tokens: Sequence[CdsToken], index: int) -> int:
     """Return the index after the bracket that closes the one at `index`, or the end."""
     depth = 0
     for position in range(index, len(tokens)):
@@ -86,7 +86,7 @@ def after_group(tokens: Sequence[Token], index: int) -> int:
     return len(tokens)
 
 
-def group_ends(tokens: Sequence[Token]) -> dict[int, int]:
+def group_ends(tokens: Sequence[CdsToken]) -> dict[int, int]:
     """Return `after_group` of every opening bracket, for a reader that also enters the groups."""
     ends, opened = {}, []
     for index, token in enumerate(tokens):
@@ -97,7 +97,7 @@ def group_ends(tokens: Sequence[Token]) -> dict[int, int]:
     return ends | dict.fromkeys(opened, len(tokens))
 
 
-def top_level(tokens: Sequence[Token]) -> Iterator[int]:
+def top_level(tokens: Sequence[CdsToken]) -> Iterator[int]:
     """Yield the indexes outside all brackets. An opening bracket stands for its group."""
     index = 0
     while index < len(tokens):
@@ -105,7 +105,7 @@ def top_level(tokens: Sequence[Token]) -> Iterator[int]:
         index = after_group(tokens, index)
 
 
-def one_line(tokens: Sequence[Token]) -> str:
+def one_line(tokens: Sequence[CdsToken]) -> str:
     """Return the tokens with one blank wherever the source has a gap."""
     return "".join(
         token.text if not index or token.start == tokens[index - 1].end else f" {token.text}"
@@ -113,7 +113,7 @@ def one_line(tokens: Sequence[Token]) -> str:
     )
 
 
-def _after_annotation(code: Sequence[Token], index: int) -> int:
+def _after_annotation(code: Sequence[CdsToken], index: int) -> int:
     """Skip the name and the value of an annotation, from the token after its `@`."""
     index += 1 + (key_at(code, index) == "<")
     while key_at(code, index) == ".":

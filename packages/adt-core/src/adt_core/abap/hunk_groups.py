@@ -20,7 +20,7 @@ _WORD = re.compile(r"[\w/]+")
 
 
 @frozen
-class Group:
+class HunkGroup:
     """Hunks, each with its source part, and the units that they are in, such as `method total`."""
 
     hunks: tuple[tuple[str, Hunk], ...]
@@ -88,7 +88,7 @@ class _Side:
         return total
 
 
-def grouped(before: Mapping[str, str], after: Mapping[str, str]) -> list[Group]:
+def grouped(before: Mapping[str, str], after: Mapping[str, str]) -> list[HunkGroup]:
     """The hunks of an object's ABAP sources, which are given by part, in their order.
 
     These are one group: the declaration and the body of a unit that is added, removed or given
@@ -124,7 +124,7 @@ def grouped(before: Mapping[str, str], after: Mapping[str, str]) -> list[Group]:
             if (interface := unit.name.partition("~")[0]) in interfaces:
                 ties[interface].append(index)
     return [
-        Group(
+        HunkGroup(
             tuple(found[index] for index in members),
             tuple({u.key: u.label for index in members for u in units[index]}.values()),
         )

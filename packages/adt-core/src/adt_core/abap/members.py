@@ -10,7 +10,7 @@ from attrs import evolve
 
 from adt_core.abap import _layout as layout
 from adt_core.abap._classes import Class, find_class, find_member, sections
-from adt_core.abap._declarations import Declaration, Member, checked_name, parse_declaration
+from adt_core.abap._declarations import Declaration, DeclaredMember, checked_name, parse_declaration
 from adt_core.abap.edits import replace_method, require_closed
 from adt_core.abap.outline import Block, Kind, NoSuchUnit, opened_kind, split_name
 from adt_core.abap.statements import split
@@ -255,7 +255,7 @@ def _definition(owner: Class) -> Block:
     return owner.definition
 
 
-def _declared(source: str, name: str, local_class: str | None) -> tuple[Class, Member]:
+def _declared(source: str, name: str, local_class: str | None) -> tuple[Class, DeclaredMember]:
     owner, found = find_member(source, name, local_class, declared=True)
     _definition(owner)
     return owner, next(member for member in owner.declared if member.name == found)
@@ -309,7 +309,7 @@ def _declare(source: str, owner: Class, declaration: Declaration, visibility: st
     return layout.insert_after(source, at, text)
 
 
-def _model(members: Sequence[Member]) -> Member | None:
+def _model(members: Sequence[DeclaredMember]) -> DeclaredMember | None:
     """Return the last member that starts a line, whose layout a new one follows."""
     starting = (m for m in reversed(members) if layout.starts_line(m.source, m.chain[0].start))
     return next(starting, None)

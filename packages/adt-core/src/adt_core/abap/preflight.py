@@ -8,7 +8,7 @@ from itertools import pairwise
 from attrs import frozen
 
 from adt_core.abap import cds
-from adt_core.abap.cds_tokens import Token, TokenKind, after_group, key_at, tokenize, top_level
+from adt_core.abap.cds_tokens import CdsToken, TokenKind, after_group, key_at, tokenize, top_level
 from adt_core.abap.outline import Kind, is_global, opened_kind
 from adt_core.abap.statements import split
 from adt_core.abap.text import to_lf
@@ -33,7 +33,7 @@ _NOT_BUILT_IN = {"UNAME": "syuname", "BOOLEAN": "abap_boolean"}
 
 
 @frozen
-class Finding:
+class PreflightFinding:
     """What a check found. `line` counts from 1."""
 
     rule: str
@@ -48,13 +48,15 @@ class _Subject:
 
     name: str
     source: str
-    tokens: Sequence[Token]
-    code: Sequence[Token]
+    tokens: Sequence[CdsToken]
+    code: Sequence[CdsToken]
     release: int | None
     cloud: bool
 
-    def finding(self, rule: str, at: Token, message: str, *, blocks: bool = False) -> Finding:
-        return Finding(rule, blocks, message, self.source.count("\n", 0, at.start) + 1)
+    def finding(
+        self, rule: str, at: CdsToken, message: str, *, blocks: bool = False
+    ) -> PreflightFinding:
+        return PreflightFinding(rule, blocks, message, self.source.count("\n", 0, at.start) + 1)
 
     def find(self, *keys: str) -> Iterator[int]:
         """Yield the index in `code` after each row of these words and symbols."""
@@ -68,13 +70,13 @@ class _Subject:
 class _Item:
     """An element of the list in braces, and the names of its annotations in upper case."""
 
-    code: Sequence[Token]
+    code: Sequence[CdsToken]
     annotations: Sequence[str]
 
 
 def review_source(
     type_name: str, name: str, source: str, *, release: int | None, cloud: bool
-) -> list[Finding]:
+) -> list[PreflightFinding]:
     """Return what is wrong or doubtful in the source of an object, in the order of its lines.
 
     `type_name` is a type such as DDLS or TABL/DT, and `release` that of SAP_BASIS, such as 758.
@@ -98,7 +100,7 @@ def _other_name(declared: str, name: str) -> str:
     return f"The source declares {declared}, but the object is {name}. Use one name for both."
 
 
-def _abap_name(kind: str, name: str, source: str) -> Iterator[Finding]:
+def _abap_name(kind: str, name: str, source: str) -> Iterator[PreflightFinding]:
     """Local classes and interfaces have names of their own, so only a global one is judged."""
     wanted = {"CLAS": Kind.DEFINITION, "INTF": Kind.INTERFACE, "FUNC": Kind.FUNCTION}[kind]
     for statement in split(source):
@@ -107,10 +109,12 @@ def _abap_name(kind: str, name: str, source: str) -> Iterator[Finding]:
         words = statement.words
         if (is_global(words) or kind == "FUNC") and words[1] != name.upper():
             message = _other_name(statement.tokens[1].text, name)
-            yield Finding("object-name", blocks=True, message=message, line=statement.first_line)
+            yield PreflightFinding(
+                "object-name", blocks=True, message=message, line=statement.first_line
+            )
 
 
-def _group_frame(name: str, source: str) -> Iterator[Finding]:
+def _group_frame(name: str, source: str) -> Iterator[PreflightFinding]:
     """SAP saves and activates a group's main program without its modules."""
     namespace, slash, bare = name.upper().rpartition("/")
     stem = f"{namespace}{slash}L{bare}U"
@@ -120,17 +124,17 @@ def _group_frame(name: str, source: str) -> Iterator[Finding]:
             f"The main source of a group needs INCLUDE {stem}XX. Without it, every call of its"
             " function modules ends in a short dump."
         )
-        yield Finding("module-include", blocks=True, message=message, line=1)
+        yield PreflightFinding("module-include", blocks=True, message=message, line=1)
 
 
-def _name_at(subject: _Subject, index: int | None, *, blocks: bool) -> Iterator[Finding]:
+def _name_at(subject: _Subject, index: int | None, *, blocks: bool) -> Iterator[PreflightFinding]:
     for token in subject.code[index : index + 1] if index is not None else ():
         if token.kind is TokenKind.WORD and token.key != subject.name.upper():
             message = _other_name(token.text, subject.name)
             yield subject.finding("object-name", token, message, blocks=blocks)
 
 
-def _name_index(subject: _Subject, definition: cds.Definition) -> int | None:
+def _name_index(subject: _Subject, definition: cds.CdsDefinition) -> int | None:
     texts = (at for at, token in enumerate(subject.code) if token.text == definition.name)
     return next(texts, None)
 
@@ -150,7 +154,7 @@ def _items(subject: _Subject, separator: str) -> Iterator[_Item]:
             yield _Item(code, [path for token in notes for path in _paths(token)])
 
 
-def _paths(annotation: Token) -> Iterator[str]:
+def _paths(annotation: CdsToken) -> Iterator[str]:
     """Yield the full names that an annotation sets: `@A: { b: 1, c.d }` sets A.B and A.C.D."""
     tokens = tokenize(annotation.text[1:].removeprefix("<"))
     prefixes, path, index = [""], "", 0
@@ -175,7 +179,7 @@ def _paths(annotation: Token) -> Iterator[str]:
         yield prefixes[-1] + path
 
 
-def _built_in_type(code: Sequence[Token], index: int) -> str:
+def _built_in_type(code: Sequence[CdsToken], index: int) -> str:
     """Return X if `abap.x` stands at the index."""
     built_in = (key_at(code, index), key_at(code, index + 1)) == ("ABAP", ".")
     return key_at(code, index + 2) if built_in else ""
@@ -183,7 +187,7 @@ def _built_in_type(code: Sequence[Token], index: int) -> str:
 
 def _reference(
     subject: _Subject, item: _Item, field: str, type_: str, *, blocks: bool
-) -> Iterator[Finding]:
+) -> Iterator[PreflightFinding]:
     if type_ in _REFERENCES:
         rule, annotation, what = _REFERENCES[type_]
         if annotation.upper() not in item.annotations:
@@ -194,7 +198,7 @@ def _reference(
             yield subject.finding(rule, item.code[0], message, blocks=blocks)
 
 
-def _table(subject: _Subject) -> Iterator[Finding]:
+def _table(subject: _Subject) -> Iterator[PreflightFinding]:
     definition = cds.parse(subject.source)
     at = _name_index(subject, definition)
     if at is not None and definition.kind.startswith("extend"):
@@ -220,7 +224,7 @@ def _table(subject: _Subject) -> Iterator[Finding]:
             yield from _reference(subject, item, code[0].text, type_, blocks=True)
 
 
-def _data_definition(subject: _Subject) -> Iterator[Finding]:
+def _data_definition(subject: _Subject) -> Iterator[PreflightFinding]:
     definition = cds.parse(subject.source)
     kind, release = definition.kind, subject.release
     if not kind.startswith("extend"):
@@ -263,7 +267,7 @@ def _cast_type(expression: str) -> str:
     return _built_in_type(inner, casts[-1] + 1) if casts else ""
 
 
-def _behavior(subject: _Subject) -> Iterator[Finding]:
+def _behavior(subject: _Subject) -> Iterator[PreflightFinding]:
     code, release = subject.code, subject.release
     root = next(subject.find("DEFINE", "BEHAVIOR", "FOR"), None)
     if code[0].key != "EXTENSION":
@@ -282,7 +286,7 @@ def _behavior(subject: _Subject) -> Iterator[Finding]:
             yield subject.finding("header-etag", code[end - 2], message)
 
 
-def _metadata_extension(subject: _Subject) -> Iterator[Finding]:
+def _metadata_extension(subject: _Subject) -> Iterator[PreflightFinding]:
     notes = [(t, list(_paths(t))) for t in subject.tokens if t.kind is TokenKind.ANNOTATION]
     if not any("METADATA.LAYER" in paths for _, paths in notes):
         message = "A metadata extension needs a layer, such as @Metadata.layer: #CUSTOMER."
@@ -304,15 +308,15 @@ def _metadata_extension(subject: _Subject) -> Iterator[Finding]:
                 yield subject.finding("duplicate-annotation", item.code[0], message)
 
 
-def _service(subject: _Subject) -> Iterator[Finding]:
+def _service(subject: _Subject) -> Iterator[PreflightFinding]:
     return _name_at(subject, next(subject.find("DEFINE", "SERVICE"), None), blocks=True)
 
 
-def _access_control(subject: _Subject) -> Iterator[Finding]:
+def _access_control(subject: _Subject) -> Iterator[PreflightFinding]:
     return _name_at(subject, next(subject.find("DEFINE", "ROLE"), None), blocks=False)
 
 
-_CHECKS: dict[str, Callable[[_Subject], Iterator[Finding]]] = {
+_CHECKS: dict[str, Callable[[_Subject], Iterator[PreflightFinding]]] = {
     "TABL": _table,
     "DDLS": _data_definition,
     "BDEF": _behavior,

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
-from adt_core.abap.sql_tokens import END, Token, one_line, quote, tokenize, wrap
+from adt_core.abap.sql_tokens import END, SqlToken, one_line, quote, tokenize, wrap
 from adt_core.errors import InvalidInput
 
 Where = Mapping[str, str | int | Iterable[str | int]]
@@ -47,7 +47,7 @@ _BEFORE_A_NUMBER = {
 class Select:
     """A statement that `parse` has accepted. `tables` are upper case, views included."""
 
-    tokens: tuple[Token, ...]
+    tokens: tuple[SqlToken, ...]
     tables: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -125,11 +125,11 @@ def chunks(select: Select, size: int = IN_LIST_CHUNK) -> list[Select]:
     return [select]
 
 
-def _spaced(tokens: Sequence[Token]) -> list[Token]:
+def _spaced(tokens: Sequence[SqlToken]) -> list[SqlToken]:
     return [tokens[0]._replace(spaced=True), *tokens[1:]]
 
 
-def _disjoint_lists(values: Sequence[Token], size: int) -> list[str]:
+def _disjoint_lists(values: Sequence[SqlToken], size: int) -> list[str]:
     """Spellings that can match the same row, such as '1', '01' and 1, stay in one list."""
     alike: dict[object, dict[str, None]] = {}
     for value in values:
@@ -170,7 +170,7 @@ def _condition(text: str) -> str:
     return one_line(tokens)
 
 
-def _accept(tokens: list[Token]) -> Select:
+def _accept(tokens: list[SqlToken]) -> Select:
     if not tokens or tokens[0].key != "SELECT":
         found = f"starts with {tokens[0].text[:40]}" if tokens else "is empty"
         raise InvalidInput(f"Only one SELECT can be run, and this statement {found}.")
@@ -198,7 +198,7 @@ def _accept(tokens: list[Token]) -> Select:
     return Select(tuple(tokens), tuple(dict.fromkeys(tables)))
 
 
-def _depths(tokens: Sequence[Token]) -> list[int]:
+def _depths(tokens: Sequence[SqlToken]) -> list[int]:
     """How many brackets enclose each token. A bracket itself counts as outside."""
     depths, depth = [], 0
     for token in tokens:
@@ -212,7 +212,7 @@ def _depths(tokens: Sequence[Token]) -> list[int]:
     return depths
 
 
-def _check_dialect(tokens: Sequence[Token], index: int, *, outer: bool, sorting: bool) -> None:
+def _check_dialect(tokens: Sequence[SqlToken], index: int, *, outer: bool, sorting: bool) -> None:
     before, key, after = tokens[index - 1], tokens[index].key, tokens[index + 1]
     found, hint = key, _FORBIDDEN.get((key,))
     if (key, after.key) in _FORBIDDEN:
@@ -229,14 +229,14 @@ def _check_dialect(tokens: Sequence[Token], index: int, *, outer: bool, sorting:
         raise InvalidInput(f"The SQL cannot have {found}.", hint=hint)
 
 
-def _names_a_connection(before: Token, after: Token) -> bool:
+def _names_a_connection(before: SqlToken, after: SqlToken) -> bool:
     """CONNECTION is also a common name of a column or an alias, which no operand precedes."""
     introduces = before.key in _CLAUSES | {"AS", "CASE", "WHEN", "THEN", "ELSE"}
     follows_operand = before.kind != "symbol" or before.text == ")"
     return follows_operand and not introduces and after is not END
 
 
-def _check_not_dynamic(tokens: Sequence[Token], index: int) -> None:
+def _check_not_dynamic(tokens: Sequence[SqlToken], index: int) -> None:
     """In `WHERE (text)` SAP compiles the text at run time, and it could name any table."""
     before, first = tokens[index - 1], tokens[index + 1]
     in_clause = before.key in _CLAUSES
@@ -264,7 +264,7 @@ def _check_no_comma_join(keys: Sequence[str], depths: Sequence[int]) -> None:
             raise InvalidInput("FROM cannot list tables with commas.", hint="Write a JOIN.")
 
 
-def _table(tokens: Sequence[Token], index: int) -> str:
+def _table(tokens: Sequence[SqlToken], index: int) -> str:
     while tokens[index].text == "(":
         index += 1
     name = tokens[index].key

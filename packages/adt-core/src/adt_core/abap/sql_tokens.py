@@ -50,7 +50,7 @@ _ADVICE = {
 _USE_LIKE = "Use LIKE, with _ in its place."
 
 
-class Token(NamedTuple):
+class SqlToken(NamedTuple):
     """`spaced` tells whether a blank stands before it, which matters in ABAP."""
 
     kind: Literal["word", "literal", "symbol", "end"]
@@ -63,14 +63,14 @@ class Token(NamedTuple):
         return self.text if self.kind == "literal" else self.text.upper()
 
 
-END = Token("end", "")
+END = SqlToken("end", "")
 
 
-def tokenize(text: str) -> list[Token]:
+def tokenize(text: str) -> list[SqlToken]:
     """The tokens without comments, and without a final `.` or `;`."""
     if len(text) > MAX_STATEMENT:
         raise LimitExceeded(f"The SQL is over the limit of {MAX_STATEMENT:,} characters.")
-    tokens: list[Token] = []
+    tokens: list[SqlToken] = []
     position, spaced, closer = 0, True, ""
     while position < len(text):
         last = tokens[-1] if tokens else END
@@ -99,11 +99,11 @@ def quote(value: object) -> str:
     return _checked_literal("'" + str(value).replace("'", "''") + "'")
 
 
-def one_line(tokens: Sequence[Token]) -> str:
+def one_line(tokens: Sequence[SqlToken]) -> str:
     return "".join(" " * token.spaced + token.text for token in tokens).lstrip()
 
 
-def wrap(tokens: Sequence[Token]) -> str:
+def wrap(tokens: Sequence[SqlToken]) -> str:
     """Short lines, none of which starts with `*`. SAP_BASIS 7.40 splits them only at CRLF."""
     lines: list[str] = []
     for piece in _pieces(tokens):
@@ -120,7 +120,7 @@ def wrap(tokens: Sequence[Token]) -> str:
     return "\r\n".join(lines)
 
 
-def _pieces(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
+def _pieces(tokens: Sequence[SqlToken]) -> Iterator[Sequence[SqlToken]]:
     """The runs that stay on one line. Only a literal of nearly a line parts from its brackets."""
     start = 0
     for index in range(1, len(tokens)):
@@ -137,13 +137,13 @@ def _pieces(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
     yield tokens[start:]
 
 
-def _token(kind: str | None, text: str, *, spaced: bool) -> Token:
+def _token(kind: str | None, text: str, *, spaced: bool) -> SqlToken:
     if kind == "literal":
-        return Token("literal", _checked_literal(text), spaced)
-    return Token("word" if kind == "word" else "symbol", text, spaced)
+        return SqlToken("literal", _checked_literal(text), spaced)
+    return SqlToken("word" if kind == "word" else "symbol", text, spaced)
 
 
-def _comment_line(text: str, position: int, last: Token) -> re.Match[str] | None:
+def _comment_line(text: str, position: int, last: SqlToken) -> re.Match[str] | None:
     """A `*` in the first column starts a comment, unless it plainly means all columns."""
     if text[position] != "*" or text[max(position - 1, 0) : position] not in "\r\n\ufeff":
         return None
@@ -152,7 +152,7 @@ def _comment_line(text: str, position: int, last: Token) -> re.Match[str] | None
     return None if expected and line and _ALL_COLUMNS.match(line[0]) else line
 
 
-def _check_not_meant_as_text(skipped: str, last: Token) -> None:
+def _check_not_meant_as_text(skipped: str, last: SqlToken) -> None:
     if skipped[0] == '"' and '"' in skipped[1:] and last.key in {"=", "<>", "<", ">", "LIKE"}:
         raise InvalidInput(
             f"In ABAP SQL {skipped[:40]} is a comment.", hint="Put text in single quotes."

@@ -13,7 +13,7 @@ from adt_core.wire.operation import Effect, Operation, no_content
 
 
 @frozen(kw_only=True)
-class Header:
+class CreationHeader:
     """What a new object starts with. The language must be the logon language."""
 
     ref: ObjectRef
@@ -29,7 +29,7 @@ class Header:
     fixed_point_arithmetic: bool = True
 
 
-def create(header: Header, transport: str | None) -> Operation[None]:
+def create(header: CreationHeader, transport: str | None) -> Operation[None]:
     """Create an empty, inactive object."""
     ref, group = header.ref, header.ref.container
     attributes: dict[str, str | None] = {
@@ -75,7 +75,7 @@ def create(header: Header, transport: str | None) -> Operation[None]:
     )
 
 
-def _template(header: Header) -> list[xml.Element]:
+def _template(header: CreationHeader) -> list[xml.Element]:
     """It must come before the package, or SAP ignores it."""
     row, extension = header.ref.type, header.extension
     if extension and row is types.BEHAVIOR_DEFINITION:

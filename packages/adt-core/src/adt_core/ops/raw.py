@@ -11,8 +11,8 @@ from attrs import evolve, field, frozen
 
 from adt_core.errors import AdtError
 from adt_core.objects.refs import ADT
-from adt_core.ops.raw_rules import GCTS, Verdict
-from adt_core.ops.raw_scope import Scope
+from adt_core.ops.raw_rules import GCTS, RawVerdict
+from adt_core.ops.raw_scope import RawScope
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response
 from adt_core.wire.operation import Operation
@@ -76,9 +76,9 @@ class _RawOperation(Operation[RawReply]):
         return self.decode(response)
 
 
-def operations(verdict: Verdict, secrets: Iterable[str] = ()) -> list[Operation[RawReply]]:
+def operations(verdict: RawVerdict, secrets: Iterable[str] = ()) -> list[Operation[RawReply]]:
     """The operation to run, then one for the gate alone for each further package and transport."""
-    scope, numbers = verdict.scope or Scope(), verdict.transports or ()
+    scope, numbers = verdict.scope or RawScope(), verdict.transports or ()
     first = _RawOperation(
         evolve(verdict.request, slow=verdict.request.method not in {"GET", "HEAD"}),
         partial(decode, verdict, secrets),
@@ -88,7 +88,7 @@ def operations(verdict: Verdict, secrets: Iterable[str] = ()) -> list[Operation[
         transport=next(iter(numbers), None),
         tables=verdict.tables,
         raw=True,
-        packageless=verdict.scope == Scope(),
+        packageless=verdict.scope == RawScope(),
         failure=lambda reply: AdtError(reply.problem) if reply.problem else None,
     )
     return [
@@ -98,7 +98,7 @@ def operations(verdict: Verdict, secrets: Iterable[str] = ()) -> list[Operation[
     ]
 
 
-def decode(verdict: Verdict, secrets: Iterable[str], response: Response) -> RawReply:
+def decode(verdict: RawVerdict, secrets: Iterable[str], response: Response) -> RawReply:
     request, changes = verdict.request, verdict.effect.changes and not verdict.only_looks
     cookies = (header.partition(";")[0].partition("=")[2] for header in response.cookies)
     known = (

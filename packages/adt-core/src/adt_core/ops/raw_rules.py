@@ -15,7 +15,7 @@ from adt_core.objects.refs import ADT
 from adt_core.ops import raw_scope
 from adt_core.ops.data import check_max_rows
 from adt_core.ops.raw_request import folded, parameters, refusal
-from adt_core.ops.raw_scope import Scope
+from adt_core.ops.raw_scope import RawScope
 from adt_core.wire.http import Request
 from adt_core.wire.operation import Effect
 
@@ -74,12 +74,12 @@ _ENTITIES = rf"(?:Catalogs|Pages)(?:{_KEY})?|(?:Pages{_KEY}/)?PageChipInstances(
 
 
 @frozen
-class Verdict:
+class RawVerdict:
     """`request` is what may be sent. Without a `scope`, it could change any package."""
 
     request: Request
     effect: Effect
-    scope: Scope | None = Scope()
+    scope: RawScope | None = RawScope()
     tables: tuple[str, ...] = ()
     transports: tuple[str, ...] | None = ()
     """None if it could change any transport."""
@@ -87,7 +87,7 @@ class Verdict:
     """It needs a switch for changes, although it makes none."""
 
 
-def classify(request: Request) -> Verdict:
+def classify(request: Request) -> RawVerdict:
     """Judge a request that `raw_request.build` has made, or raise `Refused`."""
     for root, judge in ((ADT, _adt), (GCTS, _gcts), (_LAUNCHPAD, _launchpad)):
         if request.path.startswith(f"{root}/"):
@@ -102,12 +102,12 @@ def _gets(request: Request) -> bool:
     return request.method in {"GET", "HEAD"}
 
 
-def _change(request: Request, effect: Effect, scope: Scope | None = None) -> Verdict:
+def _change(request: Request, effect: Effect, scope: RawScope | None = None) -> RawVerdict:
     named = raw_scope.transports_of(request, anywhere=scope is None)
-    return Verdict(request, effect, scope, transports=named)
+    return RawVerdict(request, effect, scope, transports=named)
 
 
-def _adt(request: Request, path: str, loose: str) -> Verdict:
+def _adt(request: Request, path: str, loose: str) -> RawVerdict:
     if re.match(r"/(?:security/reentranceticket|core/http/sessions)", loose):
         raise refusal("this path issues logon tickets or ends sessions")
     if re.match(r"/(?:communication|debugger)/batch", loose):
@@ -115,7 +115,7 @@ def _adt(request: Request, path: str, loose: str) -> Verdict:
             "a ready-made envelope hides its requests", "List them in `parts`: each is judged."
         )
     if request.method == "POST" and _only_reads(request, path):
-        return Verdict(evolve(request, once=path in _ATC_POSTS), Effect.READ)
+        return RawVerdict(evolve(request, once=path in _ATC_POSTS), Effect.READ)
     for start, judge in (
         (r"/datapreview", _data),
         (r"/(?:amdp/)?debugger", _debugger),
@@ -137,7 +137,7 @@ def _only_reads(request: Request, path: str) -> bool:
     return bool(re.fullmatch(_READING_POSTS, path))
 
 
-def _get(request: Request, path: str, loose: str) -> Verdict:
+def _get(request: Request, path: str, loose: str) -> RawVerdict:
     if loose.startswith("/navigation/indexupdate"):
         return _change(request, Effect.RAW)
     if loose.startswith("/runtime/traces") and parameters(request).keys() & {"title", "expiration"}:
@@ -146,26 +146,28 @@ def _get(request: Request, path: str, loose: str) -> Verdict:
         return _transport(request, path)
     if loose.startswith("/runtime/dump/"):
         has_variables = not re.fullmatch(rf"runtime/dump/{_ID}(?:/summary)?", path)
-        return Verdict(request, Effect.DATA if has_variables else Effect.READ)
-    return Verdict(request, Effect.READ)
+        return RawVerdict(request, Effect.DATA if has_variables else Effect.READ)
+    return RawVerdict(request, Effect.READ)
 
 
-def _other(request: Request, path: str) -> Verdict:
+def _other(request: Request, path: str) -> RawVerdict:
     if (request.method, path) == ("PUT", "abapsource/prettyprinter/settings"):
-        return Verdict(request, Effect.RAW)
+        return RawVerdict(request, Effect.RAW)
     return _change(request, Effect.RAW, raw_scope.scope_of(request))
 
 
-def _run(request: Request, path: str, _loose: str) -> Verdict:
+def _run(request: Request, path: str, _loose: str) -> RawVerdict:
     if re.fullmatch(_RUNS, f"{request.method} {path}"):
-        return Verdict(request, Effect.EXECUTE)
+        return RawVerdict(request, Effect.EXECUTE)
     return _change(request, Effect.EXECUTE | Effect.RAW)
 
 
-def _data(request: Request, path: str, _loose: str) -> Verdict:
+def _data(request: Request, path: str, _loose: str) -> RawVerdict:
     columns = re.fullmatch(r"datapreview/(?:ddic|cds)/([^/]+)/metadata", path)
     if columns and _gets(request) and not request.query:
-        return Verdict(request, Effect.DATA, tables=(sql.sql_name(columns[1].replace("%2f", "/")),))
+        return RawVerdict(
+            request, Effect.DATA, tables=(sql.sql_name(columns[1].replace("%2f", "/")),)
+        )
     kind, given = path.removeprefix("datapreview/"), parameters(request)
     key = {"freestyle": "", "ddic": "ddicEntityName", "cds": "ddlSourceName"}.get(kind)
     unknown = given.keys() - {"rownumber", "dataaging", (key or "").lower()}
@@ -182,17 +184,17 @@ def _data(request: Request, path: str, _loose: str) -> Verdict:
     query = named | {"rowNumber": rows, "dataAging": given.get("dataaging", "")}
     request = evolve(request, query=query)
     if key and not request.body.strip():
-        return Verdict(evolve(request, body=b""), Effect.DATA, tables=tuple(named.values()))
+        return RawVerdict(evolve(request, body=b""), Effect.DATA, tables=tuple(named.values()))
     try:
         select = sql.parse(request.body.decode("utf-8-sig"))
     except UnicodeError:
         raise InvalidInput("The SQL is not valid UTF-8 text.") from None
     # SAP cuts long lines, so it gets the statement as it was understood here.
     checked = evolve(request, body=select.wrapped)
-    return Verdict(checked, Effect.SQL, tables=(*named.values(), *select.tables))
+    return RawVerdict(checked, Effect.SQL, tables=(*named.values(), *select.tables))
 
 
-def _debugger(request: Request, path: str, loose: str) -> Verdict:
+def _debugger(request: Request, path: str, loose: str) -> RawVerdict:
     call, method = f"{request.method} {path}", parameters(request).get("method", "")
     if loose.startswith("/amdp"):
         return _change(request, Effect.DEBUG | Effect.EXECUTE | Effect.SQL | Effect.RAW)
@@ -201,17 +203,17 @@ def _debugger(request: Request, path: str, loose: str) -> Verdict:
         rf"|PUT debugger/stack/type/{_ID}/position/\d+",
         call,
     ):
-        return Verdict(request, Effect.DEBUG, only_looks=True)
+        return RawVerdict(request, Effect.DEBUG, only_looks=True)
     if (call == "POST debugger" and method in _DEBUGGER_STEERS) or re.fullmatch(
         r"(?:POST|DELETE) debugger/(?:listeners|(?:breakpoints|watchpoints)(?:/[^/]+)?)", call
     ):
-        return Verdict(request, Effect.DEBUG)
+        return RawVerdict(request, Effect.DEBUG)
     if call == "POST debugger" and method in {"setVariableValue", "stepJumpToLine"}:
-        return Verdict(request, Effect.DEBUG | Effect.WRITE)
+        return RawVerdict(request, Effect.DEBUG | Effect.WRITE)
     return _change(request, Effect.DEBUG | Effect.RAW)
 
 
-def _transport(request: Request, path: str) -> Verdict:
+def _transport(request: Request, path: str) -> RawVerdict:
     call = f"{request.method} {path}"
     creates = call in {"POST cts/transports", "POST cts/transportrequests"}
     one = "cts/transportrequests/[A-Za-z0-9]{10}"
@@ -219,36 +221,36 @@ def _transport(request: Request, path: str) -> Verdict:
         rf"(?:PUT|DELETE) {one}|POST {one}/(?:tasks|newreleasejobs)", call
     )
     if not known:
-        return Verdict(request, Effect.TRANSPORT | Effect.RAW, None, transports=None)
+        return RawVerdict(request, Effect.TRANSPORT | Effect.RAW, None, transports=None)
     # The number of a new request is not known beforehand.
     named = None if creates else raw_scope.transports_of(request, anywhere=True)
     if raw_scope.names_objects(request.body):
-        return Verdict(request, Effect.TRANSPORT, None, transports=named)
+        return RawVerdict(request, Effect.TRANSPORT, None, transports=named)
     homes = [e.text or "" for e in raw_scope.elements(request.body) or () if e.tag == "DEVCLASS"]
-    scope = Scope(packages=tuple(filter(None, (name.strip().upper() for name in homes))))
-    return Verdict(request, Effect.TRANSPORT, scope, transports=named)
+    scope = RawScope(packages=tuple(filter(None, (name.strip().upper() for name in homes))))
+    return RawVerdict(request, Effect.TRANSPORT, scope, transports=named)
 
 
-def _abapgit(request: Request, path: str, _loose: str) -> Verdict:
+def _abapgit(request: Request, path: str, _loose: str) -> RawVerdict:
     call = f"{'GET' if _gets(request) else request.method} {path}"
     if re.fullmatch(rf"GET abapgit/repos(?:/{_ID}(?:/(?:status|log(?:/{_ID})?))?)?", call):
-        return Verdict(request, Effect.READ)
+        return RawVerdict(request, Effect.READ)
     found = raw_scope.elements(request.body)
     if request.body and found is None:
         raise InvalidInput("The body for abapGit must be plain XML in UTF-8.")
     _require_https([e.text or "" for e in found or () if e.tag.lower().endswith("url")])
     repo = f"abapgit/repos/{_ID}"
     if re.fullmatch(rf"GET {repo}/stage|POST {repo}/checks|POST abapgit/externalrepoinfo", call):
-        return Verdict(request, Effect.GIT, only_looks=True)
+        return RawVerdict(request, Effect.GIT, only_looks=True)
     known = re.fullmatch(
         rf"POST abapgit/repos|POST {repo}/(?:pull|push|branches/[^/]+)|DELETE {repo}", call
     )
     return _change(request, Effect.GIT if known else Effect.GIT | Effect.RAW)
 
 
-def _gcts(request: Request, path: str, _loose: str) -> Verdict:
+def _gcts(request: Request, path: str, _loose: str) -> RawVerdict:
     if _gets(request) and re.fullmatch(_GCTS_READS, path):
-        return Verdict(request, Effect.READ)
+        return RawVerdict(request, Effect.READ)
     _require_https(re.findall(r'"url"\s*:\s*"([^"]*)', request.body.decode(errors="replace")))
     known = re.fullmatch(_GCTS_CHANGES, f"{request.method} {path}")
     return _change(request, Effect.GIT if known else Effect.GIT | Effect.RAW)
@@ -260,12 +262,12 @@ def _require_https(urls: list[str]) -> None:
             raise refusal("a Git URL must start with https:// and hold no credentials")
 
 
-def _launchpad(request: Request, path: str, loose: str) -> Verdict:
+def _launchpad(request: Request, path: str, loose: str) -> RawVerdict:
     given = parameters(request)
     if "$filter" in given and "pagechipinstances" in loose + given.get("$expand", "").lower():
         raise refusal("$filter on PageChipInstances ends in a short dump")
     if _gets(request) and re.fullmatch(rf"|\$metadata|{_ENTITIES}", path):
-        return Verdict(request, Effect.READ)
+        return RawVerdict(request, Effect.READ)
     if re.fullmatch(_ENTITIES, path):
         return _change(request, Effect.RAW)
     raise refusal("of the launchpad service, only Catalogs, Pages and PageChipInstances are known")

@@ -23,14 +23,14 @@ _ODD_XML = re.compile(rb"<!DOCTYPE|\x00|<\?xml[^>]*encoding\s*=\s*+[\"'](?!utf-8
 
 
 @frozen
-class Scope:
+class RawScope:
     """The existing objects that are changed, and the packages that something is put into."""
 
     targets: tuple[ObjectRef, ...] = ()
     packages: tuple[str, ...] = ()
 
 
-def scope_of(request: Request) -> Scope | None:
+def scope_of(request: Request) -> RawScope | None:
     """None unless all that the request changes is known."""
     if parameters(request).keys() - _OWN_PARAMETERS:
         return None
@@ -123,7 +123,7 @@ def _describes(element: ET.Element, ref: ObjectRef) -> bool:
     return set(names) <= {ref.name} and set(kinds) <= {ref.type.code[:4]}
 
 
-def _listed(body: bytes) -> Scope | None:
+def _listed(body: bytes) -> RawScope | None:
     refs: list[ObjectRef] = []
     for element in (elements(body) or [])[1:]:
         if _local(element.tag) == "transportnumber" and not element.attrib:
@@ -136,10 +136,10 @@ def _listed(body: bytes) -> Scope | None:
         if not all(found):
             return None
         refs += filter(None, found)
-    return Scope(_with_groups(*refs)) if refs else None
+    return RawScope(_with_groups(*refs)) if refs else None
 
 
-def _homes(found: list[ET.Element]) -> Scope | None:
+def _homes(found: list[ET.Element]) -> RawScope | None:
     """Where a metadata document says that its object belongs."""
     packages, groups = [], []
     for element in found:
@@ -152,27 +152,27 @@ def _homes(found: list[ET.Element]) -> Scope | None:
             if len(named) != 1 or not named[0] or not _describes(element, named[0]):
                 return None
             groups.append(named[0])
-    return Scope(tuple(groups), tuple(dict.fromkeys(name.strip().upper() for name in packages)))
+    return RawScope(tuple(groups), tuple(dict.fromkeys(name.strip().upper() for name in packages)))
 
 
-def _created(request: Request) -> Scope | None:
+def _created(request: Request) -> RawScope | None:
     member = _object_at(f"{request.path}/x") if request.method == "POST" else None
     if not member or canonical(member.collection_uri) != request.path.lower():
         return None
     homes = _homes(elements(request.body) or [])
     if homes and member.container:
-        return Scope(_with_groups(member.container, *homes.targets), homes.packages)
+        return RawScope(_with_groups(member.container, *homes.targets), homes.packages)
     return homes if homes and homes.packages else None
 
 
-def _addressed(request: Request) -> Scope | None:
+def _addressed(request: Request) -> RawScope | None:
     ref = _object_at(request.path)
     if ref is None:
         return None
     if not request.body or _is_source(request):
-        return Scope(_with_groups(ref))
+        return RawScope(_with_groups(ref))
     found = elements(request.body)
     if not found or not (request.path.endswith("/includes") or _describes(found[0], ref)):
         return None
     homes = _homes(found)
-    return homes and Scope(_with_groups(ref, *homes.targets), homes.packages)
+    return homes and RawScope(_with_groups(ref, *homes.targets), homes.packages)

@@ -17,7 +17,7 @@ _RELEASE_TYPES = ", ".join(
 
 
 @frozen(kw_only=True)
-class Contract:
+class ReleaseContract:
     """The state under one of the contracts C0 to C4."""
 
     contract: str
@@ -35,7 +35,7 @@ class ApiState:
     name: str
     type: str
     is_any_contract_released: bool
-    contracts: tuple[Contract, ...]
+    contracts: tuple[ReleaseContract, ...]
 
     @property
     def usable_in_cloud(self) -> bool:
@@ -56,7 +56,7 @@ def decode_api_state(response: Response) -> ApiState:
         type=subject["adtcore:type"],
         is_any_contract_released=root.child("apiCatalogData")["isAnyContractReleased"] == "true",
         contracts=tuple(
-            Contract(
+            ReleaseContract(
                 contract=node["contract"] or f"C{number}",
                 state=node.child("status")["state"],
                 state_description=node.child("status")["stateDescription"],

@@ -67,7 +67,7 @@ class Snippet:
 
 
 @frozen
-class Scope:
+class UsageScope:
     """What SAP offers to search in. All but the selection goes back as it came."""
 
     types: tuple[str, ...]
@@ -97,7 +97,7 @@ class Scope:
         )
 
 
-def scope(uri: str) -> Operation[Scope]:
+def scope(uri: str) -> Operation[UsageScope]:
     request = post(
         f"{_PATH}References/scope",
         {"uri": uri},
@@ -108,9 +108,9 @@ def scope(uri: str) -> Operation[Scope]:
     return Operation(request, decode_scope, Effect.READ)
 
 
-def decode_scope(response: Response) -> Scope:
+def decode_scope(response: Response) -> UsageScope:
     root = xml.parse(response.body, "usageScopeResult")
-    return Scope(tuple(node["name"] for node in root.children("objectTypes/type")), root)
+    return UsageScope(tuple(node["name"] for node in root.children("objectTypes/type")), root)
 
 
 def usages(uri: str, within: xml.Element | None = None) -> Operation[bytes]:

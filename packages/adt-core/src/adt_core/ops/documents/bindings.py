@@ -12,11 +12,11 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents.codec import DESCRIPTION, Codec
 from adt_core.ops.documents.dictionary import refer
 from adt_core.ops.documents.dom import Tree
-from adt_core.ops.documents.fields import Choice, Digits, Name, Text, Values, plain
+from adt_core.ops.documents.fields import ChoiceField, Digits, Name, Text, Values, plain
 from adt_core.wire import xml
 
 _SPELLED_OUT = re.compile(r"(?:ODATA)?(V[24])?(UI|(?:WEB)?API)?")
-_CATEGORY = Choice(
+_CATEGORY = ChoiceField(
     "binding@category", options="01", aliases={"UI": "0", "API": "1", "WebAPI": "1"}, default="0"
 )
 
@@ -38,7 +38,7 @@ class BindingCodec(Codec):
         "serviceDefinition": Name("services/content/serviceDefinition@adtcore:name"),
         "version": Digits("services/content@version", 4, default="0001"),
         "bindingType": _BindingType("binding@type", default="ODATA"),
-        "odataVersion": Choice(
+        "odataVersion": ChoiceField(
             "binding@version", options=("V2", "V4"), aliases={"2": "V2", "4": "V4"}, default="V2"
         ),
         "category": _CATEGORY,

@@ -1,7 +1,7 @@
 """The dictionary's built-in data types, and the lengths that go with them."""
 
 from adt_core.errors import InvalidInput
-from adt_core.ops.documents.fields import Choice, Values
+from adt_core.ops.documents.fields import ChoiceField, Values
 
 _FIXED_LENGTH = {
     "INT1": 3, "INT2": 5, "INT4": 10, "INT8": 19, "FLTP": 16, "PREC": 2,
@@ -26,9 +26,9 @@ _ALIASES = {
 }  # fmt: skip
 
 
-def data_type(path: str) -> Choice:
+def data_type(path: str) -> ChoiceField:
     options = sorted([*_FIXED_LENGTH, *_MAX_LENGTH, *_UNBOUNDED])
-    return Choice(path, options=options, aliases=_ALIASES)
+    return ChoiceField(path, options=options, aliases=_ALIASES)
 
 
 def settle_length(key: str, old: Values, new: Values, given: Values) -> None:

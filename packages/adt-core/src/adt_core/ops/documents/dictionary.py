@@ -11,7 +11,7 @@ from adt_core.ops.documents import builtin
 from adt_core.ops.documents.codec import DESCRIPTION, Codec, empty
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import (
-    Choice,
+    ChoiceField,
     Digits,
     Name,
     Number,
@@ -126,7 +126,7 @@ class DataElementCodec(Codec):
 
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
-        "typeKind": Choice(
+        "typeKind": ChoiceField(
             "dataElement/typeKind",
             options=(
                 *("domain", "predefinedAbapType"),
@@ -212,7 +212,7 @@ class TableTypeCodec(Codec):
     _BUILTIN = builtin.data_type("rowType/builtInType/dataType")
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
-        "rowTypeKind": Choice(
+        "rowTypeKind": ChoiceField(
             "rowType/typeKind",
             options=(
                 *("dictionaryType", "predefinedAbapType", "refToPredefinedAbapType"),
@@ -226,21 +226,21 @@ class TableTypeCodec(Codec):
         "decimals": Number("rowType/builtInType/decimals", 6),
         "rangeType": Name("rowType/rangeType"),
         "initialRowCount": Number("initialRowCount", 5),
-        "accessType": Choice(
+        "accessType": ChoiceField(
             "accessType",
             options=("standard", "sorted", "hashed", "index", "notSpecified"),
             default="standard",
         ),
-        "keyDefinition": Choice(
+        "keyDefinition": ChoiceField(
             "primaryKey/definition",
             options=("standard", "rowType", "keyComponents", "empty", "notSpecified"),
             default="standard",
         ),
-        "keyKind": Choice(
+        "keyKind": ChoiceField(
             "primaryKey/kind", options=("nonUnique", "unique", "notSpecified"), default="nonUnique"
         ),
         "keyAlias": Name("primaryKey/alias"),
-        "secondaryKeys": Choice(
+        "secondaryKeys": ChoiceField(
             "secondaryKeys/allowed",
             options=("allowed", "notAllowed", "notSpecified"),
             default="notSpecified",

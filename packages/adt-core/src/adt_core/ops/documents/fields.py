@@ -104,7 +104,7 @@ class Switch(Text):
 
 
 @frozen
-class Choice(Text):
+class ChoiceField(Text):
     """One of some words, in any letter case."""
 
     options: Sequence[str] = field(kw_only=True)

@@ -13,7 +13,7 @@ from adt_core.wire import xml
 
 
 @frozen(kw_only=True)
-class Header:
+class DocumentHeader:
     """What every document has. `version` is not always the one that was asked for."""
 
     name: str
@@ -43,7 +43,7 @@ def _values(row: types.ObjectType, root: xml.Node) -> dict[str, Any]:
 
 
 @frozen
-class FixedValue:
+class DomainValue:
     """One value of a domain, or with `high` a range."""
 
     low: str
@@ -52,7 +52,7 @@ class FixedValue:
 
 
 @frozen(kw_only=True)
-class Domain(Header):
+class Domain(DocumentHeader):
     """DOMA."""
 
     data_type: str
@@ -63,7 +63,7 @@ class Domain(Header):
     sign_exists: bool
     lowercase: bool
     value_table: str
-    fixed_values: tuple[FixedValue, ...]
+    fixed_values: tuple[DomainValue, ...]
 
 
 def domain(root: xml.Node) -> Domain:
@@ -78,12 +78,12 @@ def domain(root: xml.Node) -> Domain:
         sign_exists=values["signExists"],
         lowercase=values["lowercase"],
         value_table=values["valueTable"],
-        fixed_values=tuple(FixedValue(**entry) for entry in values["fixedValues"]),
+        fixed_values=tuple(DomainValue(**entry) for entry in values["fixedValues"]),
     )
 
 
 @frozen(kw_only=True)
-class DataElement(Header):
+class DataElement(DocumentHeader):
     """DTEL. With a domain, the data type and lengths are the domain's."""
 
     type_kind: str
@@ -124,7 +124,7 @@ def data_element(root: xml.Node) -> DataElement:
 
 
 @frozen(kw_only=True)
-class TableType(Header):
+class TableType(DocumentHeader):
     """TTYP. Only a built-in row type has a length."""
 
     row_type: str
@@ -155,7 +155,7 @@ def table_type(root: xml.Node) -> TableType:
 
 
 @frozen
-class Message:
+class MessageText:
     """`long_text` is None unless it was read."""
 
     number: str
@@ -165,16 +165,16 @@ class Message:
 
 
 @frozen(kw_only=True)
-class MessageClass(Header):
+class MessageClass(DocumentHeader):
     """MSAG. `total` also counts the messages that were not asked for."""
 
     total: int
-    messages: tuple[Message, ...]
+    messages: tuple[MessageText, ...]
 
 
 def message_class(root: xml.Node) -> MessageClass:
     messages = tuple(
-        Message(node["msgno"], node["msgtext"], node["documented"] == "true")
+        MessageText(node["msgno"], node["msgtext"], node["documented"] == "true")
         for node in root.children("messages")
     )
     return MessageClass(**header(root), total=len(messages), messages=messages)
@@ -191,7 +191,7 @@ class BoundService:
 
 
 @frozen(kw_only=True)
-class ServiceBinding(Header):
+class ServiceBinding(DocumentHeader):
     """SRVB."""
 
     binding_type: str
@@ -227,7 +227,7 @@ def service_binding(root: xml.Node) -> ServiceBinding:
 
 
 @frozen(kw_only=True)
-class KnowledgeDocument(Header):
+class KnowledgeDocument(DocumentHeader):
     """SKTD. In `markdown`, a node's text follows a line `<!-- node: ID -->`."""
 
     ref_object_type: str
@@ -248,7 +248,7 @@ def knowledge_document(root: xml.Node) -> KnowledgeDocument:
 
 
 @frozen(kw_only=True)
-class AuthorizationField(Header):
+class AuthorizationField(DocumentHeader):
     """AUTH. `roll_name` is its data element."""
 
     roll_name: str
@@ -276,7 +276,7 @@ def authorization_field(root: xml.Node) -> AuthorizationField:
 
 
 @frozen
-class Reference:
+class NamedObject:
     """An object of any type."""
 
     type: str
@@ -297,11 +297,11 @@ class BadiImplementation:
 
 
 @frozen(kw_only=True)
-class Enhancement(Header):
+class Enhancement(DocumentHeader):
     """ENHO. Only a source code plug-in has `source`."""
 
     technology: str
-    referenced_objects: tuple[Reference, ...]
+    referenced_objects: tuple[NamedObject, ...]
     badi_implementations: tuple[BadiImplementation, ...]
     source: str | None = None
 
@@ -313,7 +313,7 @@ def enhancement(root: xml.Node) -> Enhancement:
         **header(root),
         technology=common["toolType"],
         referenced_objects=tuple(
-            dict.fromkeys(Reference(node["adtcore:type"], node["adtcore:name"]) for node in used)
+            dict.fromkeys(NamedObject(node["adtcore:type"], node["adtcore:name"]) for node in used)
         ),
         badi_implementations=tuple(
             BadiImplementation(
@@ -331,7 +331,7 @@ def enhancement(root: xml.Node) -> Enhancement:
 
 
 @frozen(kw_only=True)
-class Transaction(Header):
+class Transaction(DocumentHeader):
     """TRAN. ADT does not tell its program: `left_out` says why the tables did not either."""
 
     program: str | None = None
@@ -350,7 +350,7 @@ class ViewField:
 
 
 @frozen(kw_only=True)
-class View(Header):
+class View(DocumentHeader):
     """A dictionary view. ADT does not tell its fields: see `Transaction`."""
 
     fields: tuple[ViewField, ...] | None = None
