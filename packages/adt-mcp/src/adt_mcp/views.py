@@ -7,7 +7,7 @@ from adt_core.objects.types import MAIN, Content
 
 if TYPE_CHECKING:
     from adt_core import Excerpt, ObjectInfo, Source
-    from adt_core.abap.cds import Element
+    from adt_core.abap.cds import CdsElement
     from adt_core.abap.outline import Block
     from adt_core.abap.signature import Signature
     from adt_core.services.objects import Download, Outline
@@ -123,8 +123,8 @@ def download(saved: "Download") -> str:
     return "\n".join(filter(None, [*lines, *saved.notes, outlines(abap)]))
 
 
-def elements(found: "Sequence[Element]") -> str:
-    def line(element: "Element") -> str:
+def elements(found: "Sequence[CdsElement]") -> str:
+    def line(element: "CdsElement") -> str:
         origin = f" = {element.expression}" if element.expression not in {"", element.name} else ""
         kind = "" if element.kind == "field" else f" [{element.kind}]"
         return f"{'key ' if element.is_key else ''}{element.name}{origin}{kind}"

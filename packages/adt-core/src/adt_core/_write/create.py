@@ -35,7 +35,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, ObjectType, Verb
 from adt_core.ops import checks, documents, lifecycle
-from adt_core.ops.lifecycle import Header
+from adt_core.ops.lifecycle import CreationHeader
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
@@ -125,7 +125,7 @@ def _defines_table(source: str) -> bool:
 class Creation:
     """A creation that has passed every check."""
 
-    header: Header
+    header: CreationHeader
     preview: ChangeResult
 
 
@@ -204,12 +204,12 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
     return await _fill(ctx, result, entry, options) if result.parts else result
 
 
-async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None) -> Header:
+async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None) -> CreationHeader:
     ref, package = new.ref, group_package or object_name(new.package or "$TMP")
     if ref.container and not group_package:
         package = (await ctx.executor.run(read_info(ref.container))).package
     user, cloud = await ctx.user(), await is_cloud(ctx)
-    return Header(
+    return CreationHeader(
         ref=ref,
         package=package,
         description=new.description or ref.name,

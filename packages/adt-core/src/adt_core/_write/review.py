@@ -11,7 +11,7 @@ from attrs import astuple, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._write.model import ChangeResult, WriteOptions
-from adt_core.abap.hunk_groups import Group, grouped
+from adt_core.abap.hunk_groups import HunkGroup, grouped
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_diff
 from adt_core.errors import Declined, Refused
 from adt_core.objects.types import MAIN, Content
@@ -158,12 +158,14 @@ def _pieces(change: ChangeResult) -> list[_Piece]:
     if change.ref.type.content is Content.ABAP:
         groups = grouped(before, {part.part: part.after for part in changed})
     else:
-        groups = [Group(((p.part, hunk),)) for p in changed for hunk in hunks(p.before, p.after)]
+        groups = [
+            HunkGroup(((p.part, hunk),)) for p in changed for hunk in hunks(p.before, p.after)
+        ]
     lines = {part: text.split("\n") if text else [] for part, text in before.items()}
     return [_piece(change, group, lines) for group in groups]
 
 
-def _piece(change: ChangeResult, group: Group, lines: dict[str, list[str]]) -> _Piece:
+def _piece(change: ChangeResult, group: HunkGroup, lines: dict[str, list[str]]) -> _Piece:
     shown = {
         part: show_hunks(lines[part], [hunk for _, hunk in own])
         for part, own in groupby(group.hunks, lambda placed: placed[0])

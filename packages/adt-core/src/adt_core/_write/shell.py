@@ -11,7 +11,7 @@ from adt_core.errors import AdtError, SapError, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import lifecycle, locks
-from adt_core.ops.lifecycle import Header
+from adt_core.ops.lifecycle import CreationHeader
 
 _FIRST_RELEASE_WITH_SESSIONS = 751
 
@@ -32,7 +32,7 @@ async def require_locks(ctx: ServiceContext) -> None:
 
 
 async def create_shell(
-    ctx: ServiceContext, header: Header, transport: str | None
+    ctx: ServiceContext, header: CreationHeader, transport: str | None
 ) -> tuple[str, ...]:
     """The result is the notes on it."""
 

@@ -15,7 +15,7 @@ from adt_core.objects.refs import ADT
 from adt_core.ops import raw, raw_request, raw_rules
 from adt_core.ops.raw import RawReply
 from adt_core.ops.raw_request import QueryValue, RawRequest, refusal
-from adt_core.ops.raw_rules import Verdict
+from adt_core.ops.raw_rules import RawVerdict
 from adt_core.ops.transport_check import transport_check
 from adt_core.policy import matches, setting
 from adt_core.wire.envelope import MAX_PARTS
@@ -81,7 +81,7 @@ class Raw(Service):
             raise
         return [_as_reply(results.get(op)) for op in ops]
 
-    def _check_reach(self, verdict: Verdict, op: Operation[RawReply]) -> None:
+    def _check_reach(self, verdict: RawVerdict, op: Operation[RawReply]) -> None:
         """What cannot be held against a list passes only where the list admits everything."""
         policy = self._ctx.executor.policy
         if verdict.scope is None and Effect.RAW in op.effect:

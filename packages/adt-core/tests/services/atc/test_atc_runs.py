@@ -196,7 +196,9 @@ async def test_what_was_left_out_is_never_clean(sim, sap, monkeypatch):
     from adt_core.services.atc import _service
 
     async def listed(*_, **__):
-        return scope.Scope(tuple(ORDER), (scope.Skipped("XSLT ZX", "no such type"),), "package Z")
+        return scope.ObjectScope(
+            tuple(ORDER), (scope.Skipped("XSLT ZX", "no such type"),), "package Z"
+        )
 
     monkeypatch.setattr(_service, "objects_in", listed)
     assert (await sap.atc.run(package="Z")).gaps == ("Left out XSLT ZX: no such type.",)

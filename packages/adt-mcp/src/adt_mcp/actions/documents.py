@@ -15,7 +15,7 @@ from adt_mcp.declare import action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.documents import Header
+    from adt_core.services.documents import DocumentHeader
 
 _LISTED_APPLICATIONS = 200
 _LISTED_NODES = 40
@@ -39,7 +39,7 @@ def _aliases(row: ObjectType) -> tuple[str, ...]:
     return tuple(name for name in (row.code, *row.aliases) if name != row.name)
 
 
-def _version_notes(found: "Header", asked: str) -> list[str]:
+def _version_notes(found: "DocumentHeader", asked: str) -> list[str]:
     if asked == "inactive" and not found.has_draft:
         return ["No inactive draft exists for this object; this is the active version."]
     if asked == "active" and found.version == "inactive":
@@ -49,7 +49,7 @@ def _version_notes(found: "Header", asked: str) -> list[str]:
     return []
 
 
-def _data(found: "Header", asked: str = "auto", *notes: str) -> dict[str, Any]:
+def _data(found: "DocumentHeader", asked: str = "auto", *notes: str) -> dict[str, Any]:
     data: dict[str, Any] = compact(found)
     del data["version"], data["hasDraft"]
     data.pop("leftOut", None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from adt_core.abap.cds_tokens import Token, TokenKind, after_group, key_at, tokenize, top_level
+from adt_core.abap.cds_tokens import CdsToken, TokenKind, after_group, key_at, tokenize, top_level
 from adt_core.abap.text import to_lf
 from adt_core.errors import InvalidInput
 
@@ -104,14 +104,14 @@ def parse(source: str) -> Behavior:
     )
 
 
-def _refusal(source: str, token: Token, problem: str) -> InvalidInput:
+def _refusal(source: str, token: CdsToken, problem: str) -> InvalidInput:
     line = source.count("\n", 0, token.start) + 1
     return InvalidInput(f"Line {line} of the behavior definition {problem}.")
 
 
-def _check_brackets(source: str, tokens: Sequence[Token]) -> None:
+def _check_brackets(source: str, tokens: Sequence[CdsToken]) -> None:
     """With a bracket astray, members would silently go to the wrong entity."""
-    stack: list[Token] = []
+    stack: list[CdsToken] = []
     for token in tokens:
         if token.key in {"(", "[", "{"}:
             stack.append(token)
@@ -123,11 +123,13 @@ def _check_brackets(source: str, tokens: Sequence[Token]) -> None:
         raise _refusal(source, stack[-1], f"has a {stack[-1].key} that is never closed")
 
 
-def _opens_entity(tokens: Sequence[Token], at: int) -> bool:
+def _opens_entity(tokens: Sequence[CdsToken], at: int) -> bool:
     return key_at(tokens, at) in {"DEFINE", "EXTEND"} and key_at(tokens, at + 1) == "BEHAVIOR"
 
 
-def _statements(tokens: Sequence[Token]) -> Iterator[tuple[Sequence[Token], Sequence[Token]]]:
+def _statements(
+    tokens: Sequence[CdsToken],
+) -> Iterator[tuple[Sequence[CdsToken], Sequence[CdsToken]]]:
     """Yield the head of each statement, and what stands in the braces that end it, if any."""
     start = 0
     for at in top_level(tokens):
@@ -143,12 +145,12 @@ def _statements(tokens: Sequence[Token]) -> Iterator[tuple[Sequence[Token], Sequ
         yield tokens[start:], []
 
 
-def _phrase(tokens: Sequence[Token]) -> Phrase:
+def _phrase(tokens: Sequence[CdsToken]) -> Phrase:
     outside = (tokens[at] for at in top_level(tokens))
     return Phrase(tuple(token.key for token in outside if token.kind is TokenKind.WORD))
 
 
-def _after(tokens: Sequence[Token], *words: str) -> int:
+def _after(tokens: Sequence[CdsToken], *words: str) -> int:
     """Return the index after the first occurrence of the words, or the end."""
     for at in top_level(tokens):
         if all(key_at(tokens, at + n) == word for n, word in enumerate(words)):
@@ -156,15 +158,15 @@ def _after(tokens: Sequence[Token], *words: str) -> int:
     return len(tokens)
 
 
-def _word(tokens: Sequence[Token], at: int) -> str:
+def _word(tokens: Sequence[CdsToken], at: int) -> str:
     return tokens[at].text if at < len(tokens) and tokens[at].kind is TokenKind.WORD else ""
 
 
-def _pool(tokens: Sequence[Token]) -> str:
+def _pool(tokens: Sequence[CdsToken]) -> str:
     return _word(tokens, _after(tokens, "IN", "CLASS")).upper()
 
 
-def _options(tokens: Sequence[Token], at: int) -> tuple[frozenset[str], int]:
+def _options(tokens: Sequence[CdsToken], at: int) -> tuple[frozenset[str], int]:
     """Read the parentheses at `at`, if there are any, and return the index after them."""
     if key_at(tokens, at) != "(":
         return frozenset(), at
@@ -172,7 +174,7 @@ def _options(tokens: Sequence[Token], at: int) -> tuple[frozenset[str], int]:
     return frozenset("".join(token.key for token in tokens[at + 1 : end - 1]).split(",")), end
 
 
-def _entity(source: str, head: Sequence[Token], body: Sequence[Token]) -> Entity:
+def _entity(source: str, head: Sequence[CdsToken], body: Sequence[CdsToken]) -> Entity:
     name, clauses = _word(head, 3), head[4:]
     if key_at(head, 2) != "FOR" or not name:
         raise _refusal(source, head[0], "names no entity")
@@ -196,11 +198,11 @@ def _entity(source: str, head: Sequence[Token], body: Sequence[Token]) -> Entity
     )
 
 
-def _members(body: Sequence[Token], depth: int = 0) -> tuple[Member, ...]:
+def _members(body: Sequence[CdsToken], depth: int = 0) -> tuple[Member, ...]:
     return tuple(filter(None, (_member(*each, depth) for each in _statements(body))))
 
 
-def _member(head: Sequence[Token], body: Sequence[Token], depth: int = 0) -> Member | None:
+def _member(head: Sequence[CdsToken], body: Sequence[CdsToken], depth: int = 0) -> Member | None:
     at = 0
     modifiers = set()
     while key_at(head, at) in _MODIFIERS or key_at(head, at) == "KEY":

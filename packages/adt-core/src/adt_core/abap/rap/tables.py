@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve, frozen
 
 from adt_core.abap import cds
-from adt_core.abap.cds_tokens import Token, TokenKind, after_group, key_at, one_line, tokenize
+from adt_core.abap.cds_tokens import CdsToken, TokenKind, after_group, key_at, one_line, tokenize
 from adt_core.abap.text import to_lf
 from adt_core.errors import InvalidInput
 
@@ -139,11 +139,11 @@ def _included(field: Field, suffix: str, *, is_key: bool) -> Field:
     return evolve(field, name=name, is_key=is_key, reference=reference, foreign_key=foreign_key)
 
 
-def _items(tokens: Sequence[Token]) -> Iterator[tuple[list[str], list[Token]]]:
+def _items(tokens: Sequence[CdsToken]) -> Iterator[tuple[list[str], list[CdsToken]]]:
     """Yield the annotations and the code of each item between the braces."""
     start = next((at for at, token in enumerate(tokens) if token.key == "{"), len(tokens))
     notes: list[str] = []
-    code: list[Token] = []
+    code: list[CdsToken] = []
     for token in tokens[start + 1 :]:
         if token.kind is TokenKind.ANNOTATION:
             notes.append(token.text)
@@ -162,7 +162,7 @@ def _reference(notes: Sequence[str], own: Sequence[str]) -> Reference | None:
     return Reference(found[1].lower().startswith("amount"), table, found[3].lower())
 
 
-def _foreign_key(tokens: Sequence[Token], own: Sequence[str]) -> ForeignKey | None:
+def _foreign_key(tokens: Sequence[CdsToken], own: Sequence[str]) -> ForeignKey | None:
     """Read `with foreign key [0..*,1] table where field = own.field and ...`."""
     keys = [token.key for token in tokens]
     if "FOREIGN" not in keys:

@@ -12,7 +12,7 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve
 from adt_core._repository.identifying import identify
-from adt_core._repository.scope import Scope, Skipped, objects_in
+from adt_core._repository.scope import ObjectScope, Skipped, objects_in
 from adt_core._util.progress import report
 from adt_core._util.tasks import gather
 from adt_core.abap.text import is_template, normalize
@@ -203,7 +203,7 @@ async def _find(
         return None
 
 
-async def _listing(ctx: ServiceContext, name: str) -> Scope | None:
+async def _listing(ctx: ServiceContext, name: str) -> ObjectScope | None:
     try:
         return await objects_in(ctx, package=name)
     except NotFound as error:

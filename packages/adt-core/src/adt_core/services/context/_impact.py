@@ -118,7 +118,7 @@ async def impact(
     )
 
 
-async def _upstream(ctx: ServiceContext, definition: cds.Definition) -> Upstream:
+async def _upstream(ctx: ServiceContext, definition: cds.CdsDefinition) -> Upstream:
     tables: list[str] = []
     views: list[str] = []
     unresolved: list[str] = []

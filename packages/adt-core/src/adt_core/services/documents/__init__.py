@@ -7,14 +7,14 @@ from adt_core.ops.documents.models import (
     BadiImplementation,
     BoundService,
     DataElement,
+    DocumentHeader,
     Domain,
+    DomainValue,
     Enhancement,
-    FixedValue,
-    Header,
     KnowledgeDocument,
-    Message,
     MessageClass,
-    Reference,
+    MessageText,
+    NamedObject,
     ServiceBinding,
     TableType,
     Transaction,
@@ -24,7 +24,7 @@ from adt_core.ops.documents.models import (
 from adt_core.ops.documents.text_elements import TextElement
 from adt_core.ops.filestore import Application, FolderEntry
 from adt_core.ops.server_driven import ServerDrivenObject
-from adt_core.ops.states import ApiState, Contract, FeatureToggle, ToggleState
+from adt_core.ops.states import ApiState, FeatureToggle, ReleaseContract, ToggleState
 from adt_core.services.documents._service import Documents, TextElements
 
 __all__ = [
@@ -33,21 +33,21 @@ __all__ = [
     "AuthorizationField",
     "BadiImplementation",
     "BoundService",
-    "Contract",
     "DataElement",
+    "DocumentHeader",
     "Documents",
     "Domain",
+    "DomainValue",
     "Enhancement",
     "FeatureToggle",
-    "FixedValue",
     "FolderEntry",
-    "Header",
     "KnowledgeDocument",
-    "Message",
     "MessageClass",
+    "MessageText",
+    "NamedObject",
     "ObjectRef",
     "ObjectType",
-    "Reference",
+    "ReleaseContract",
     "ServerDrivenObject",
     "ServiceBinding",
     "TableType",

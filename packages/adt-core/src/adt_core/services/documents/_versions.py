@@ -8,13 +8,13 @@ from attrs import evolve, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository.sources import Wanted, check_version
 from adt_core.errors import NotFound
-from adt_core.ops.documents.models import Header
+from adt_core.ops.documents.models import DocumentHeader
 from adt_core.ops.metadata import is_active
 from adt_core.ops.source import Version
 from adt_core.wire import xml
 from adt_core.wire.operation import Operation
 
-H = TypeVar("H", bound=Header)
+H = TypeVar("H", bound=DocumentHeader)
 
 
 @frozen
