@@ -156,7 +156,7 @@ async def test_kept_locks_do_not_starve_other_writes(connect, sim):
 
 @pytest.mark.parametrize("ending", ["idle", "close", "delete"])
 async def test_a_kept_lock_is_kept_alive_and_always_ends(connect, sim, monkeypatch, ending):
-    monkeypatch.setattr("adt_core._write.held.KEEP_ALIVE", 0.01)
+    monkeypatch.setattr("adt_core._write.locking.held_locks.KEEP_ALIVE", 0.01)
     sap, pinged = connect(lock_idle=0.3 if ending == "idle" else 60), asyncio.Event()
     await sap.objects.lock(*ORDER)
     sim.on("GET", "*/core/discovery").call(pinged.set)

@@ -8,10 +8,11 @@ from attrs import evolve, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import new_id
 from adt_core._util.tasks import gather
-from adt_core._write import create, guards, resuming, update
-from adt_core._write.activation import ActivationReport, activate, check_batch_size
+from adt_core._write import create, resume, update
+from adt_core._write.activation import activate, check_batch_size
+from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation, NewObject
-from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.model import ActivationReport, ChangeResult, WriteOptions
 from adt_core._write.review import review
 from adt_core._write.update import Plan, activate_if_asked
 from adt_core.errors import AdtError, AlreadyExists, InvalidInput
@@ -46,7 +47,7 @@ async def create_all(
     Each object is activated at once, or all together at the end. With `activate=False`, none is.
     If an earlier attempt stopped halfway, this one goes on from there, in the same batch.
     """
-    ctx = guards.begin(ctx, options)
+    ctx = prechecks.begin(ctx, options)
     check_batch_size(len(items))
     plans, resumed = await _prepare_all(ctx, items, options)
     ctx = evolve(ctx, batch=ctx.batch or resumed or new_id())
@@ -133,13 +134,13 @@ async def _prepare_all(
         if types.find_type(getattr(item.type, "code", str(item.type))) is types.FUNCTION_GROUP
     }
 
-    earlier = resuming.EarlierBatch(ctx, items)
+    earlier = resume.EarlierBatch(ctx, items)
 
     async def prepare(number: int, item: NewObject) -> Creation | Plan | None:
         try:
             package = groups.get(item.ref.group or "")
             package = package and object_name(package)
-            return await resuming.prepare(unchecked, item, options, package, earlier.creation)
+            return await resume.prepare(unchecked, item, options, package, earlier.creation)
         except AdtError as error:
             error.add_note(f"(Object {number}, {item.name}.)")
             faults.append(error)
@@ -152,7 +153,7 @@ async def _prepare_all(
     faults += [
         InvalidInput(f"{name} is listed twice.") for name, count in counts.items() if count > 1
     ]
-    if not faults and all(isinstance(p, Plan) and resuming.is_done(p, options) for p in plans):
+    if not faults and all(isinstance(p, Plan) and resume.is_done(p, options) for p in plans):
         faults = [AlreadyExists(f"{plan.preview.ref} exists already.") for plan in plans]
     if faults:
         for fault in faults[1:]:

@@ -13,11 +13,15 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import checking, resolve
 from adt_core._repository.system import is_cloud
 from adt_core._util import progress
-from adt_core._write import authors, guards, parts, recording, settling
-from adt_core._write.lock_scope import LockScope, journal_entry, journalled, locked
+from adt_core._write import parts
+from adt_core._write.activation import authors
+from adt_core._write.checks import prechecks, transport_choice
+from adt_core._write.empty_object import create_shell, delete_shell, require_locks
+from adt_core._write.journal import reconcile
+from adt_core._write.journal.entries import journal_entry, journalled
+from adt_core._write.locking.scope import LockScope, locked
 from adt_core._write.model import ChangeResult, PartChange, WriteOptions, document_fields, storable
 from adt_core._write.review import review
-from adt_core._write.shell import create_shell, delete_shell, require_locks
 from adt_core._write.update import activate_if_asked
 from adt_core.abap import cds
 from adt_core.abap.extensions import extension_of
@@ -130,7 +134,7 @@ class Creation:
 
 
 async def create(ctx: ServiceContext, new: NewObject, options: WriteOptions) -> ChangeResult:
-    ctx = guards.begin(ctx, options, new.name.upper())
+    ctx = prechecks.begin(ctx, options, new.name.upper())
     plan = await prepare(ctx, new, options)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True)
@@ -152,24 +156,24 @@ async def prepare(
     await ctx.executor.admit(gate_op)
     await resolve.require_collection(ctx, ref)
     changes = tuple(PartChange(part, "", text) for part, text in texts.items())
-    notes = await guards.run_local_checks(ctx, ref, changes, options)
+    notes = await prechecks.run_local_checks(ctx, ref, changes, options)
 
     info_op, transport_op = read_info(ref), transport_check(ref, header.package)
-    wanted = guards.wants_check(ctx, ref, texts, options)
+    wanted = prechecks.wants_check(ctx, ref, texts, options)
     is_checkable = not (ref.type in checking.PROGRAMS or header.extension)
     check_ops = [checks.check(ref, "inactive", texts)] if wanted and is_checkable else []
     results = await ctx.executor.batch([info_op, transport_op, *check_ops])
     _require_free(ref, results.get(info_op))
-    transport = await recording.choose(
+    transport = await transport_choice.choose(
         ctx, ref, results.get(transport_op), options.get("transport"), new_in=header.package
     )
     await ctx.executor.admit(evolve(gate_op, transport=transport))
     if texts:
         await require_locks(ctx)
     report = checking.NOT_YET if wanted else None
-    report = guards.as_report(results.get(check_ops[0])) if check_ops else report
+    report = prechecks.as_report(results.get(check_ops[0])) if check_ops else report
     if report and report.errors and not report.not_checked:
-        raise guards.check_failed(ref, list(report.errors))
+        raise prechecks.check_failed(ref, list(report.errors))
     preview = ChangeResult(
         kind="create",
         ref=ref,
@@ -196,7 +200,7 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
     ctx.baselines.start_anew(ref)
     ctx.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
-    entry = await settling.journal_generated(ctx, entry)
+    entry = await reconcile.journal_generated(ctx, entry)
     # The skeleton counts as the caller's text. Not so a group's, which SAP goes on changing.
     is_bare = ref.type is not types.FUNCTION_GROUP and all(c.part != MAIN for c in result.parts)
     if is_bare and (own := entry.after.get(MAIN)):
@@ -236,18 +240,18 @@ async def _fill(
 ) -> ChangeResult:
     ref, is_deleted = result.ref, False
     try:
-        async with locked(ctx, ref) as window:
-            transport = guards.transport_under(window.lock, result.transport)
+        async with locked(ctx, ref) as scope:
+            transport = prechecks.transport_under(scope.lock, result.transport)
             try:
-                await _write(ctx, window, result.parts[0], transport)
+                await _write(ctx, scope, result.parts[0], transport)
             except AdtError as refusal:
-                is_deleted = await delete_shell(ctx, window, refusal, transport)
+                is_deleted = await delete_shell(ctx, scope, refusal, transport)
                 raise
             for change in result.parts[1:]:
-                await _write(ctx, window, change, transport)
+                await _write(ctx, scope, change, transport)
             known = {change.part: Sighting(change.after) for change in result.parts}
             result = await parts.read_back(
-                ctx, window, evolve(result, transport=transport), known, entry
+                ctx, scope, evolve(result, transport=transport), known, entry
             )
     except AdtError as error:
         if is_deleted:
@@ -255,23 +259,23 @@ async def _fill(
                 ctx.journal.discard(entry)
             error.add_note(f"The empty {ref} was deleted again: correct the call and repeat it.")
             raise
-        await settling.journal_failed_fill(ctx, entry, error)
+        await reconcile.journal_failed_fill(ctx, entry, error)
         lacks = "perhaps without" if error.leaves_doubt else "without"
         error.add_note(
             f"{ref} now exists, inactive and {lacks} all this content: update or delete it."
         )
         raise
-    return await _checked_late(ctx, result.noted(*window.notes), options)
+    return await _checked_late(ctx, result.noted(*scope.notes), options)
 
 
 async def _write(
-    ctx: ServiceContext, window: LockScope, change: PartChange, transport: str | None
+    ctx: ServiceContext, scope: LockScope, change: PartChange, transport: str | None
 ) -> None:
     stored = None if change.part == "testclasses" else StoredText("")
-    if window.lock.ref.type.content is Content.DOCUMENT:  # The create keeps some fields, not all.
-        stored = await parts.read(ctx, window, MAIN)
+    if scope.lock.ref.type.content is Content.DOCUMENT:  # The create keeps some fields, not all.
+        stored = await parts.read(ctx, scope, MAIN)
     if not stored or stored.text != change.after:
-        await parts.write(ctx, window, change, stored, transport)
+        await parts.write(ctx, scope, change, stored, transport)
 
 
 async def _checked_late(
@@ -280,6 +284,6 @@ async def _checked_late(
     """SAP checks most types only once they exist."""
     if not (result.check and result.check.not_checked):
         return result
-    report = await guards.run_check(ctx, result.ref, None, options)
+    report = await prechecks.run_check(ctx, result.ref, None, options)
     problem = f"{result.ref} exists as a draft, but has syntax errors." if report.errors else None
     return evolve(result, check=report, problem=result.problem or problem)

@@ -10,10 +10,14 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._util import progress
-from adt_core._write import authors, guards, hints, inventory, outcome, settling
-from adt_core._write.held import release_held
-from adt_core._write.inventory import Inventory
-from adt_core._write.lock_scope import LockScope, amend, journal_entry, journalled, locked
+from adt_core._write import hints, outcome
+from adt_core._write.activation import authors
+from adt_core._write.checks import prechecks
+from adt_core._write.journal import backup, reconcile
+from adt_core._write.journal.backup import Inventory
+from adt_core._write.journal.entries import amend, journal_entry, journalled
+from adt_core._write.locking.held_locks import release_held
+from adt_core._write.locking.scope import LockScope, locked
 from adt_core._write.model import ChangeResult, PartChange, WriteOptions
 from adt_core._write.review import review
 from adt_core.abap.merge import unified_diff
@@ -55,7 +59,7 @@ class Deletion:
 async def delete(
     ctx: ServiceContext, ref: ObjectRef, expected_hash: str | None, options: WriteOptions
 ) -> ChangeResult:
-    ctx = guards.begin(ctx, options, ref)
+    ctx = prechecks.begin(ctx, options, ref)
     plan = await prepare(ctx, ref, options)
     await _require_seen(ctx, plan, expected_hash)
     if options.get("dry_run"):
@@ -76,9 +80,9 @@ async def prepare(
     ctx.executor.require(Effect.WRITE, "SAPWrite.delete", about=[ref])  # Also for an undo.
     info_op, transport_op = read_info(ref), transport_check(ref)
     results = await ctx.executor.batch([info_op, transport_op])
-    info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
-    transport = await guards.admit_change(ctx, ref, results.get(transport_op), options)
-    found = await inventory.take(ctx, info)
+    info = prechecks.info_from(ref, results.get(info_op), results.get(transport_op))
+    transport = await prechecks.admit_change(ctx, ref, results.get(transport_op), options)
+    found = await backup.take(ctx, info)
     _require_no_code(ref, found, going_too)
     preview = ChangeResult(
         kind="delete",
@@ -89,9 +93,9 @@ async def prepare(
         parts=_as_changes(found.texts),
         transport=transport,
     )
-    preview, pool = preview.noted(*inventory.losses(info, found)), await _text_pool(ctx, ref)
+    preview, pool = preview.noted(*backup.losses(info, found)), await _text_pool(ctx, ref)
     if pool and not pool.is_active:
-        if settling.is_another(pool.changed_by, await ctx.user()):
+        if reconcile.is_another(pool.changed_by, await ctx.user()):
             raise Conflict(
                 f"The text elements of {ref} have a draft by {pool.changed_by}. It stays.",
                 hint="SAP would leave that draft behind. Have it activated first.",
@@ -111,21 +115,21 @@ async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
     if plan.text_pool and not plan.text_pool.is_active:
         await _take_again(ctx, plan)
         result = result.noted(await _activate_texts(ctx, ref))
-    async with locked(ctx, ref) as window, _texts_locked(window, plan):
-        result = evolve(result, transport=guards.transport_under(window.lock, result.transport))
+    async with locked(ctx, ref) as scope, _texts_locked(scope, plan):
+        result = evolve(result, transport=prechecks.transport_under(scope.lock, result.transport))
         now = await _take_again(ctx, plan)
         result = evolve(result, parts=_as_changes(now.texts))
         entry = evolve(journal_entry(ctx, result, plan.info.description), metadata=now.metadata)
         if not by_service:
-            op = lifecycle.delete(window.lock, result.transport)
-            result = await _send(ctx, op, result, entry, window)
+            op = lifecycle.delete(scope.lock, result.transport)
+            result = await _send(ctx, op, result, entry, scope)
     if by_service:
         async with ctx.memory.turn(ref):
             result = await _send(ctx, deletion.delete(ref, result.transport), result, entry, None)
     with suppress(OutcomeUnknown):  # A lock on what is gone must not hide the deletion.
         await release_held(ctx, ref)
     ctx.baselines.start_anew(ref)
-    return result.noted(*window.notes)
+    return result.noted(*scope.notes)
 
 
 async def _text_pool(ctx: ServiceContext, ref: ObjectRef) -> PartInfo | None:
@@ -150,16 +154,16 @@ async def _activate_texts(ctx: ServiceContext, ref: ObjectRef) -> str:
 
 
 @asynccontextmanager
-async def _texts_locked(window: LockScope, plan: Deletion) -> AsyncIterator[None]:
+async def _texts_locked(scope: LockScope, plan: Deletion) -> AsyncIterator[None]:
     """Keep out whoever edits the text elements, or would begin to."""
     ref = plan.info.ref
-    held = await window.executor.run(locks.lock(ref, pool_uri(ref))) if plan.text_pool else None
+    held = await scope.executor.run(locks.lock(ref, pool_uri(ref))) if plan.text_pool else None
     try:
         yield
     finally:
         if held:
             with suppress(AdtError):  # The end of the session frees it as well.
-                await window.executor.run(locks.unlock(held))
+                await scope.executor.run(locks.unlock(held))
 
 
 async def _takes_the_service(ctx: ServiceContext, ref: ObjectRef) -> bool:
@@ -171,14 +175,14 @@ async def _takes_the_service(ctx: ServiceContext, ref: ObjectRef) -> bool:
 async def _take_again(ctx: ServiceContext, plan: Deletion) -> Inventory:
     """Under the lock: nothing has changed, and all that the plan had is still to be journalled."""
     ref = plan.info.ref
-    now = await inventory.take(ctx, plan.info)
+    now = await backup.take(ctx, plan.info)
     _require_no_code(ref, now, ())
     now.texts |= {part: plan.texts[part] for part in now.unread if part in plan.texts}
-    skipped = {*plan.found.unread, *(inventory.INCLUDE + member.name for member in plan.going_too)}
+    skipped = {*plan.found.unread, *(backup.INCLUDE + member.name for member in plan.going_too)}
     known = {
         part: plan.texts.get(part, "")
         for part in plan.texts | now.texts
-        if part not in skipped and not part.startswith(inventory.ACTIVE)
+        if part not in skipped and not part.startswith(backup.ACTIVE)
     }
     _require_same(ref, known, now.texts)
     return now
@@ -189,18 +193,18 @@ async def _send(
     op: Operation[T],
     result: ChangeResult,
     entry: JournalEntry,
-    window: LockScope | None,
+    scope: LockScope | None,
 ) -> ChangeResult:
     ref = result.ref
 
     async def is_gone(answer: outcome.Answer[T]) -> bool:
-        if window and answer.failure and answer.failure.may_be_running:
-            await window.settle()
+        if scope and answer.failure and answer.failure.may_be_running:
+            await scope.settle()
         return not await presence.exists(ctx, ref)
 
-    executor, what = (window or ctx).executor, f"the deletion of {ref}"
+    executor, what = (scope or ctx).executor, f"the deletion of {ref}"
     async with journalled(ctx, entry):
-        done = await outcome.attempt(executor, op, is_gone, what, in_order=bool(window))
+        done = await outcome.attempt(executor, op, is_gone, what, in_order=bool(scope))
         if done.error and done.answer.failure:
             raise await _explained(ctx, ref, done.error)
     # SAP can go on serving what it has deleted, so the entry stays even if the object seems to.
@@ -233,8 +237,8 @@ def _as_changes(texts: Mapping[str, str]) -> tuple[PartChange, ...]:
 
 
 def _require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, str]) -> None:
-    texts = inventory.comparable(ref, texts)
-    for part, old in inventory.comparable(ref, known).items():
+    texts = backup.comparable(ref, texts)
+    for part, old in backup.comparable(ref, known).items():
         if old != (text := texts.get(part, "")):
             raise Conflict(
                 f"{ref.label(part)} was changed on SAP since you saw it. It was not deleted.\n"

@@ -1,18 +1,17 @@
 """What goes into the write path, and what comes out."""
 
 from collections.abc import Callable, Mapping
-from typing import Self, TypedDict
+from typing import Literal, Self, TypedDict
 
 from attrs import evolve, frozen
 
 from adt_core._gate.journal import Kind
-from adt_core._write.activation import ActivationReport
 from adt_core.abap.merge import diff_stat, unified_diff
 from adt_core.abap.text import source_hash, within_limits
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType
-from adt_core.ops.checks import CheckReport
+from adt_core.ops.checks import CheckReport, Message
 
 
 class WriteOptions(TypedDict, total=False):
@@ -112,6 +111,36 @@ class PartChange:
         return diff_stat(self.before, self.after)
 
 
+Status = Literal["active", "warning", "error", "unverified"]
+
+
+@frozen
+class ObjectActivation:
+    """`warning` is active with warnings. `unverified` may or may not be active."""
+
+    ref: ObjectRef
+    status: Status
+    messages: tuple[Message, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.status in {"active", "warning"}
+
+
+@frozen
+class ActivationReport:
+    """The state of each object after the activation, as read back from SAP."""
+
+    objects: tuple[ObjectActivation, ...]
+    messages: tuple[Message, ...] = ()
+    """Those that belong to none of the objects."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(item.ok for item in self.objects)
+
+
 @frozen(kw_only=True)
 class ChangeResult:
     """The true outcome of a change."""
@@ -143,3 +172,8 @@ class ChangeResult:
     @property
     def ok(self) -> bool:
         return self.problem is None and (self.activation is None or self.activation.ok)
+
+
+def is_alike(one: str, other: str) -> bool:
+    """The texts differ at most in what SAP lays out anew: blanks and letter case."""
+    return one.lower().split() == other.lower().split()

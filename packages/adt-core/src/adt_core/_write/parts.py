@@ -9,8 +9,9 @@ from adt_core._context.baseline_store import Sighting
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import sources
 from adt_core._write import hints, outcome
-from adt_core._write.lock_scope import LockScope, amend
-from adt_core._write.model import ChangeResult, PartChange
+from adt_core._write.journal.entries import amend
+from adt_core._write.locking.scope import LockScope
+from adt_core._write.model import ChangeResult, PartChange, is_alike
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, SapError, UnexpectedReply
@@ -20,18 +21,13 @@ from adt_core.ops.content import read_content, write_content
 from adt_core.ops.source import StoredText
 
 
-def is_alike(one: str, other: str) -> bool:
-    """The texts differ at most in what SAP lays out anew: blanks and letter case."""
-    return one.lower().split() == other.lower().split()
-
-
 async def read(
-    ctx: ServiceContext, window: LockScope, part: str, *, last: bool = False
+    ctx: ServiceContext, scope: LockScope, part: str, *, last: bool = False
 ) -> StoredText | None:
     """The newest text, or None for an include that does not exist."""
     # Never conditional: a tag has the resolution of a second, and this read guards the write.
-    ref = window.lock.ref
-    run = window.executor.run_last if last and not window.is_kept else window.executor.run
+    ref = scope.lock.ref
+    run = scope.executor.run_last if last and not scope.is_kept else scope.executor.run
     try:
         stored = await run(read_content(ref, part, "inactive"))
     except AdtError as error:
@@ -41,7 +37,7 @@ async def read(
 
 async def write(
     ctx: ServiceContext,
-    window: LockScope,
+    scope: LockScope,
     change: PartChange,
     stored: StoredText | None,
     transport: str | None,
@@ -51,7 +47,7 @@ async def write(
     async def has_landed(answer: outcome.Answer[None]) -> bool:
         if not answer.failure:  # `read_back` judges it, with the request that ends the session.
             return True
-        now = (await read(ctx, window, change.part) or StoredText("")).text
+        now = (await read(ctx, scope, change.part) or StoredText("")).text
         if stored and stored.text:
             return now != stored.text
         # A new part starts with SAP's template, so any other text is no proof.
@@ -61,45 +57,45 @@ async def write(
             return False
         raise UnexpectedReply("SAP holds another text than was sent, perhaps its own template.")
 
-    lock = window.lock
+    lock = scope.lock
     if stored is None:
-        await window.executor.run(source.create_include(lock, change.part, transport))
+        await scope.executor.run(source.create_include(lock, change.part, transport))
     old, language = stored or StoredText(""), ctx.config.language
     op = write_content(lock, change.part, old, change.after, transport, language=language)
     try:
         what = f"the write to {lock.ref.label(change.part)}"
-        done = await outcome.send(window.executor, op, has_landed, what, in_order=True)
+        done = await outcome.send(scope.executor, op, has_landed, what, in_order=True)
     except SapError as error:
         await hints.explain_refused_save(ctx, lock.ref, change.after, error)
         raise
-    window.notes += done.notes
-    window.writes[change.part] = op
+    scope.notes += done.notes
+    scope.writes[change.part] = op
 
 
 async def read_back(
     ctx: ServiceContext,
-    window: LockScope,
+    scope: LockScope,
     result: ChangeResult,
     known: Mapping[str, Sighting],
     entry: JournalEntry,
 ) -> ChangeResult:
     """Unlock, and see what SAP made of the text. `known` is what the caller takes it to be."""
-    await window.release()
+    await scope.release()
     ref, parts, problem, laid_out = result.ref, [], result.problem, {}
     for sent in result.parts:
         try:
-            text = await _text_afterwards(ctx, window, sent.part, last=sent is result.parts[-1])
+            text = await _text_afterwards(ctx, scope, sent.part, last=sent is result.parts[-1])
         except AdtError as error:
             await amend(ctx, evolve(entry, state="in doubt"))
             raise outcome.unknown(f"the write to {ref.label(sent.part)}", None, error) from error
         if text != sent.after and is_alike(text, sent.after):
             laid_out[sent.part] = text
-            window.notes.append("SAP has laid the text out anew.")
+            scope.notes.append("SAP has laid the text out anew.")
         elif text == sent.before != sent.after:
             problem = f"SAP accepted the write, but {ref.label(sent.part)} is unchanged."
-            window.executor.record_read_back(window.writes[sent.part], landed=False)
+            scope.executor.record_read_back(scope.writes[sent.part], landed=False)
         elif text != sent.after:
-            window.notes.append("SAP now holds another text than was sent: read it again.")
+            scope.notes.append("SAP now holds another text than was sent: read it again.")
         picture = known[sent.part]
         if sent.part in laid_out and picture.text == sent.after:
             picture = evolve(picture, text=text)
@@ -112,10 +108,10 @@ async def read_back(
     return evolve(result, parts=tuple(parts), written=True, is_active=is_active, problem=problem)
 
 
-async def _text_afterwards(ctx: ServiceContext, window: LockScope, part: str, *, last: bool) -> str:
+async def _text_afterwards(ctx: ServiceContext, scope: LockScope, part: str, *, last: bool) -> str:
     """The write is over, so any session can tell if its own no longer does."""
     try:
-        stored = await read(ctx, window, part, last=last)
+        stored = await read(ctx, scope, part, last=last)
     except AdtError:
-        stored = await read(ctx, evolve(window, executor=ctx.executor), part)
+        stored = await read(ctx, evolve(scope, executor=ctx.executor), part)
     return stored.text if stored else ""

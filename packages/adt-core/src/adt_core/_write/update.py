@@ -9,13 +9,15 @@ from adt_core._context.base import ServiceContext
 from adt_core._context.baseline_store import Sighting
 from adt_core._repository import sources
 from adt_core._util import progress
-from adt_core._write import authors, guards, hints, parts
-from adt_core._write.activation import activate
-from adt_core._write.activation_scope import Pending, drafts_in, has_text_draft, pending_in
-from adt_core._write.draft_review import review_change
-from adt_core._write.lock_scope import journal_entry, journalled, locked
+from adt_core._write import hints, parts
+from adt_core._write.activation import activate, authors
+from adt_core._write.activation.scope import Pending, drafts_in, has_text_draft, pending_in
+from adt_core._write.checks import prechecks
+from adt_core._write.journal.entries import journal_entry, journalled
+from adt_core._write.locking.scope import locked
+from adt_core._write.merge.rebase import Intent, Rebase
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
-from adt_core._write.rebase import Intent, Rebase
+from adt_core._write.review import review_change
 from adt_core.abap.merge import hunks, merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects import types
@@ -46,7 +48,7 @@ async def update(
     ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
 ) -> ChangeResult:
     """Apply at most one edit per part, all under one lock."""
-    ctx = guards.begin(ctx, options, ref)
+    ctx = prechecks.begin(ctx, options, ref)
     plan = await prepare(ctx, ref, edits, options)
     if options.get("dry_run"):
         return evolve(plan.preview, dry_run=True)
@@ -70,7 +72,7 @@ async def prepare(
     info_op, transport_op = read_info(ref), transport_check(ref)
     reads = {part: sources.conditional_read(ctx, (ref, part, "inactive")) for part in rebases}
     guess = None
-    if guards.wants_check(ctx, ref, rebases, options):
+    if prechecks.wants_check(ctx, ref, rebases, options):
         cached = {part: ctx.memory.texts.get((ref, part, "inactive")) for part in rebases}
         guess = await asyncio.to_thread(_guess, ref, rebases, cached)
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
@@ -80,8 +82,8 @@ async def prepare(
         [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
     )
 
-    info = guards.info_from(ref, results.get(info_op), results.get(transport_op))
-    transport = await guards.admit_change(ctx, ref, results.get(transport_op), options)
+    info = prechecks.info_from(ref, results.get(info_op), results.get(transport_op))
+    transport = await prechecks.admit_change(ctx, ref, results.get(transport_op), options)
     current = {
         part: sources.newest_text(ctx, ref, part, results.get(op)) for part, op in reads.items()
     }
@@ -95,8 +97,8 @@ async def prepare(
     intents, changes = tuple(pair[0] for pair in carried), tuple(pair[1] for pair in carried)
     notes = [intent.note for intent in intents]
     notes += [await _on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others]
-    notes += await guards.run_local_checks(ctx, ref, changes, options)
-    early = guards.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
+    notes += await prechecks.run_local_checks(ctx, ref, changes, options)
+    early = prechecks.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
     preview = ChangeResult(
         kind="update",
         ref=ref,
@@ -139,9 +141,9 @@ async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> Chan
         return result
     progress.report(f"Writing {ref}")
     known = await asyncio.to_thread(lambda: {i.edit.part: i.sighting() for i in intents})
-    async with locked(ctx, ref, _changed(result.parts)) as window:
-        transport = guards.transport_under(window.lock, result.transport)
-        stored = {i.edit.part: await parts.read(ctx, window, i.edit.part) for i in intents}
+    async with locked(ctx, ref, _changed(result.parts)) as scope:
+        transport = prechecks.transport_under(scope.lock, result.transport)
+        stored = {i.edit.part: await parts.read(ctx, scope, i.edit.part) for i in intents}
         changes = tuple(i.onto(now.text if (now := stored[i.edit.part]) else "") for i in intents)
         if _texts(changes) != _texts(_changed(result.parts)):
             result = evolve(result, check=await _check(ctx, ref, changes, options))
@@ -151,13 +153,13 @@ async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> Chan
             entry = journal_entry(ctx, evolve(result, parts=changed), plan.info.description)
             async with journalled(ctx, entry) as written:
                 for change in changed:
-                    await parts.write(ctx, window, change, stored[change.part], transport)
+                    await parts.write(ctx, scope, change, stored[change.part], transport)
                     written.append(ref.label(change.part))
             result = evolve(result, journal_id=entry.id)
-            result = await parts.read_back(ctx, window, result, known, entry)
+            result = await parts.read_back(ctx, scope, result, known, entry)
         else:
             result = evolve(result, is_active=(await ctx.executor.run(read_info(ref))).is_active)
-    return result.noted(*window.notes)
+    return result.noted(*scope.notes)
 
 
 async def activate_if_asked(
@@ -235,10 +237,10 @@ async def _check(
     options: WriteOptions,
     report: CheckReport | None = None,
 ) -> CheckReport | None:
-    if not (guards.wants_check(ctx, ref, _texts(changes), options) and _changed(changes)):
+    if not (prechecks.wants_check(ctx, ref, _texts(changes), options) and _changed(changes)):
         return None
-    report = report or await guards.run_check(ctx, ref, _texts(changes), options)
-    await guards.block_new_errors(ctx, ref, report, options)
+    report = report or await prechecks.run_check(ctx, ref, _texts(changes), options)
+    await prechecks.block_new_errors(ctx, ref, report, options)
     return report
 
 

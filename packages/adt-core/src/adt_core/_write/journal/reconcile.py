@@ -12,10 +12,10 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._repository.packages import is_absent
-from adt_core._write import inventory
-from adt_core._write.activation_scope import has_text_draft
-from adt_core._write.lock_scope import amend
-from adt_core._write.parts import is_alike
+from adt_core._write.activation.scope import has_text_draft
+from adt_core._write.journal import backup
+from adt_core._write.journal.entries import amend
+from adt_core._write.model import is_alike
 from adt_core.abap.merge import merge
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
@@ -106,7 +106,7 @@ async def journal_generated(ctx: ServiceContext, entry: JournalEntry) -> Journal
     ref, is_empty = entry.ref, not entry.after
     with suppress(AdtError):
         generated = {} if MAIN in entry.after else await read_texts(ctx, ref, [MAIN])
-        generated |= inventory.as_parts(await inventory.member_sources(ctx, ref))
+        generated |= backup.as_parts(await backup.member_sources(ctx, ref))
         if generated or is_empty:
             state = "confirmed" if is_empty else entry.state
             entry = evolve(entry, after={**entry.after, **generated}, state=state)

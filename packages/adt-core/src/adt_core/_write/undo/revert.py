@@ -16,13 +16,16 @@ from attrs import Factory, define, evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
 from adt_core._repository import presence
-from adt_core._write import bindings, create, delete, guards, inventory, restoring, settling, update
+from adt_core._write import bindings, create, delete, update
 from adt_core._write.batch import BatchResult, activate_together, run_steps
+from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
 from adt_core._write.delete import Deletion
-from adt_core._write.draft_review import review_change
-from adt_core._write.lock_scope import amend
+from adt_core._write.journal import backup, reconcile
+from adt_core._write.journal.entries import amend
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
+from adt_core._write.review import review_change
+from adt_core._write.undo import restore
 from adt_core._write.update import Plan
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import split
@@ -65,8 +68,8 @@ async def undo(
     ctx: ServiceContext, entries: Sequence[JournalEntry], options: WriteOptions
 ) -> BatchResult:
     """Revert `entries`, which are newest first. All is checked before anything is written."""
-    ctx = evolve(guards.begin(ctx, options), batch=new_id())
-    entries = [await settling.settle(ctx, entry) for entry in entries]
+    ctx = evolve(prechecks.begin(ctx, options), batch=new_id())
+    entries = [await reconcile.settle(ctx, entry) for entry in entries]
     reversals: dict[ObjectRef, _Reversal] = {}
     for entry in entries:
         reversals.setdefault(entry.ref, _Reversal([])).entries.append(entry)
@@ -132,9 +135,7 @@ async def _prepare(
         return plan
     if reversal.restores:
         groups = (e for e in everything if e.kind == "delete" and e.ref == ref.container)
-        return await restoring.prepare(
-            ctx, own[0], options, next((e.package for e in groups), None)
-        )
+        return await restore.prepare(ctx, own[0], options, next((e.package for e in groups), None))
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
         for part in dict.fromkeys(part for entry in own for part in entry.after)
@@ -188,7 +189,7 @@ async def _commit(
         else:
             result = await create.commit(ctx, plan, options)
         if reversal.restores and result.ok:
-            result, *reversal.members = await restoring.complete(
+            result, *reversal.members = await restore.complete(
                 ctx, reversal.made[0], result, options
             )
         return result
@@ -211,7 +212,7 @@ async def _conclude(
     awaits = is_draft and (reversal.restores or await _is_still_active(ctx, reversal))
     await _finish(ctx, reversal, awaits_activation=awaits)
     if reversal.restores:
-        result = await restoring.add_drafts(ctx, reversal.made[0], result, options)
+        result = await restore.add_drafts(ctx, reversal.made[0], result, options)
     elif not result.written:
         result = result.noted("An earlier undo, or somebody else, had taken the change back.")
     if not awaits:
@@ -226,11 +227,11 @@ async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool:
     if SYMBOLS in parts:  # They cannot be read by version.
         return True
     try:
-        active = await settling.read_texts(ctx, reversal.ref, parts, "active")
+        active = await reconcile.read_texts(ctx, reversal.ref, parts, "active")
     except AdtError as error:
         return not isinstance(error, NotFound)
     return any(
-        settling.holds(entry, part, active[part]) is not False
+        reconcile.holds(entry, part, active[part]) is not False
         for entry in reversal.made
         for part in entry.after
     )
@@ -239,10 +240,10 @@ async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool:
 async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation: bool) -> None:
     """Complete the undo's entry. That is an earlier attempt's, if nothing was left to write."""
     newest, done, reversal.is_finished = reversal.entries[0], None, True
-    for entry in await settling.entries_since(ctx, newest):
+    for entry in await reconcile.entries_since(ctx, newest):
         if set(entry.undoes) & set(reversal.ids) and not entry.is_complete:
             with suppress(AdtError):
-                settled = await settling.settle(ctx, entry)
+                settled = await reconcile.settle(ctx, entry)
                 done = settled if settled.state == "confirmed" else done
     if not done:  # Somebody has taken it back already.
         blank = evolve(newest, kind="update", before={}, after={}, metadata="", batch=ctx.batch)
@@ -263,7 +264,7 @@ async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation
 
 def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
     for entry in (entry for entry in entries if part in entry.after):
-        reverted = settling.without(entry, part, text)
+        reverted = reconcile.without(entry, part, text)
         if reverted is None:
             raise Conflict(
                 f"{entry.ref.label(part)} was changed again in the same lines after {entry.id}."
@@ -290,25 +291,25 @@ async def _require_untouched(
             hint="Try again, or delete the object.",
         )
     written = {part: text for entry in reversed(own) for part, text in entry.after.items()}
-    knows_includes = any(part.startswith(inventory.INCLUDE) for part in written)
+    knows_includes = any(part.startswith(backup.INCLUDE) for part in written)
     for entry in reversed(members):
-        written |= inventory.as_parts({entry.ref: entry.after.get(MAIN, "")})
-    written = inventory.comparable(ref, written)
-    now = inventory.comparable(ref, plan.texts)
+        written |= backup.as_parts({entry.ref: entry.after.get(MAIN, "")})
+    written = backup.comparable(ref, written)
+    now = backup.comparable(ref, plan.texts)
     # SAP takes some descriptions from the source, so only another's change of one counts.
-    if settling.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
+    if reconcile.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
         written["description"], now["description"] = own[-1].description, info.description
     for part, text in now.items():
         is_unused = part not in written and is_template(text)
-        is_beside = part.startswith((inventory.ACTIVE, inventory.GROUP_LINE))
+        is_beside = part.startswith((backup.ACTIVE, backup.GROUP_LINE))
         if text == written.get(part) or is_unused or is_beside:
             continue
         author = ""
-        if part.startswith(inventory.INCLUDE):
-            include = await presence.find(ctx, inventory.include_of(ref, part))
+        if part.startswith(backup.INCLUDE):
+            include = await presence.find(ctx, backup.include_of(ref, part))
             author = include.changed_by if include else ""
             # Without a record of what SAP generated, the author has to tell.
-            if not (knows_includes or part in written or settling.is_another(author, user)):
+            if not (knows_includes or part in written or reconcile.is_another(author, user)):
                 continue
         raise Conflict(
             f"{ref.label(part)} was changed after its creation{author and f', last by {author}'}."
@@ -326,7 +327,7 @@ async def _naming_the_author(ctx: ServiceContext, ref: ObjectRef) -> AsyncIterat
         with suppress(AdtError):
             info, user = await presence.find(ctx, ref), await ctx.user()
             authors = {info.changed_by, *(part.changed_by for part in info.parts)} if info else ()
-            if others := sorted(name for name in authors if settling.is_another(name, user)):
+            if others := sorted(name for name in authors if reconcile.is_another(name, user)):
                 conflict.message = (
                     f"{ref} was last changed by {', '.join(others)}. {conflict.message}"
                 )

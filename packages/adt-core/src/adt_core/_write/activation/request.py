@@ -6,7 +6,7 @@ from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._write import outcome
-from adt_core._write.held import HeldLocks, drop
+from adt_core._write.locking.held_locks import HeldLocks, drop
 from adt_core.errors import AdtError, LockLost, ObjectLocked, OutcomeUnknown
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import activation as ops

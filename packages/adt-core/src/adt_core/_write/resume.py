@@ -9,10 +9,10 @@ from attrs import define
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
-from adt_core._write import create, settling, update
+from adt_core._write import create, update
 from adt_core._write.create import Creation, NewObject
-from adt_core._write.model import Edit, WriteOptions
-from adt_core._write.parts import is_alike
+from adt_core._write.journal import reconcile
+from adt_core._write.model import Edit, WriteOptions, is_alike
 from adt_core._write.update import Plan
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, AlreadyExists, Conflict
@@ -32,7 +32,7 @@ async def prepare(
         return await create.prepare(ctx, new, options, group_package)
     except AlreadyExists as taken:
         earlier = await find_attempt(new.ref)
-        earlier = earlier and await settling.settle(ctx, earlier)
+        earlier = earlier and await reconcile.settle(ctx, earlier)
         if not earlier or earlier.state != "confirmed":
             raise
         edits = [

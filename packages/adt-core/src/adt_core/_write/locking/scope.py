@@ -1,17 +1,15 @@
 """The time between LOCK and UNLOCK."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from attrs import define, evolve, field
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.executor import Executor
-from adt_core._gate.journal import JournalEntry
-from adt_core._write.held import HeldLocks, drop
-from adt_core._write.model import ChangeResult, PartChange
-from adt_core.errors import AdtError, LockLost, StorageError
+from adt_core._write.locking.held_locks import HeldLocks, drop
+from adt_core._write.model import PartChange
+from adt_core.errors import AdtError, LockLost
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
@@ -66,8 +64,8 @@ async def locked(
         held = None if text_pool else ctx.memory.state(HeldLocks).use(ref)
         if held is None:
             uri = pool_uri(ref) if text_pool else None
-            async with _locked_anew(ctx, ref, uri, numbers) as window:
-                yield window
+            async with _locked_anew(ctx, ref, uri, numbers) as scope:
+                yield scope
             return
         try:
             yield LockScope(ctx.executor.in_session_of(held.executor), held.lock, is_kept=True)
@@ -81,7 +79,7 @@ async def locked(
 async def _locked_anew(
     ctx: ServiceContext, ref: ObjectRef, uri: str | None, numbers: Sequence[str]
 ) -> AsyncIterator[LockScope]:
-    window = None
+    scope = None
     try:
         async with ctx.executor.stateful() as executor:
             # If a later lock is refused, the end of the session frees the earlier ones.
@@ -89,76 +87,29 @@ async def _locked_anew(
             held = await executor.run(
                 locks.lock(ref, uri, message=numbers[-1] if numbers else None)
             )
-            window = LockScope(executor, evolve(held, messages=handles))
+            scope = LockScope(executor, evolve(held, messages=handles))
             try:
-                yield window
+                yield scope
             finally:
-                await window.release()
+                await scope.release()
     except AdtError as error:
-        if window and _may_be_stranded(window):
+        if scope and _may_be_stranded(scope):
             error.add_note(_stranded(ref))
-        elif not window and "Logon Error Message" in error.message:
+        elif not scope and "Logon Error Message" in error.message:
             error.add_note(f"On 7.50, this page can also mean that somebody is editing {ref}.")
-        elif not window and error.leaves_doubt:
+        elif not scope and error.leaves_doubt:
             error.add_note(
                 f"If SAP did lock {ref}, ending that session frees it in a moment;"
                 " otherwise see SM12."
             )
         raise
-    if _may_be_stranded(window):
-        window.notes.append(_stranded(ref))
+    if _may_be_stranded(scope):
+        scope.notes.append(_stranded(ref))
 
 
-def _may_be_stranded(window: LockScope) -> bool:
-    return window.unlock_failed and not window.executor.context_has_ended
+def _may_be_stranded(scope: LockScope) -> bool:
+    return scope.unlock_failed and not scope.executor.context_has_ended
 
 
 def _stranded(ref: ObjectRef) -> str:
     return f"{ref} may still be locked: neither its unlock nor its session end worked. See SM12."
-
-
-def journal_entry(ctx: ServiceContext, change: ChangeResult, description: str) -> JournalEntry:
-    return JournalEntry(
-        kind=change.kind,
-        type=change.ref.type.code,
-        name=change.ref.name,
-        group=change.ref.group,
-        package=change.package,
-        description=description,
-        transport=change.transport,
-        before={p.part: p.before for p in change.parts if change.kind != "create"},
-        after={p.part: p.after for p in change.parts if change.kind != "delete"},
-        batch=ctx.batch,
-        undoes=ctx.undoes,
-        state="sent",
-        is_complete=not ctx.undoes,
-    )
-
-
-async def amend(
-    ctx: ServiceContext, entry: JournalEntry, *, was: JournalEntry | None = None
-) -> None:
-    """Journal what has become known. If that fails, a later look finds it out again."""
-    with suppress(StorageError):
-        await asyncio.to_thread(ctx.journal.replace, entry, was=was)
-
-
-@asynccontextmanager
-async def journalled(ctx: ServiceContext, entry: JournalEntry) -> AsyncIterator[list[str]]:
-    """Journal before the block. The entry stays unless it is certain that nothing was changed.
-
-    The block adds to the list whatever it has written. Confirming the entry is up to the caller.
-    """
-    await asyncio.to_thread(ctx.journal.add, entry)
-    written: list[str] = []
-    try:
-        yield written
-    except AdtError as error:
-        if written:
-            error.add_note(f"Written before this failure: {', '.join(written)}.")
-        if written or error.leaves_doubt:
-            await amend(ctx, evolve(entry, state="in doubt"))
-        else:
-            with suppress(OSError):
-                ctx.journal.discard(entry)
-        raise

@@ -10,9 +10,9 @@ from attrs import evolve
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
-from adt_core._write.activation_scope import Pending, survey
+from adt_core._write.activation.scope import Pending, survey
 from adt_core._write.model import ChangeResult, WriteOptions
-from adt_core._write.review import Question, Verdict, review
+from adt_core._write.review.changes import Question, ReviewResult, review
 from adt_core.abap.merge import unified_diff
 from adt_core.errors import AdtError, Conflict, Declined, NotFound
 from adt_core.objects.refs import ObjectRef
@@ -28,7 +28,7 @@ async def review_change(
     changes: Sequence[ChangeResult],
     pending: Sequence[Pending],
     options: WriteOptions,
-) -> tuple[ServiceContext, Verdict]:
+) -> tuple[ServiceContext, ReviewResult]:
     """Review changes together with the drafts that their activation would take along."""
     foreign = [draft for draft in pending if draft.others]
     if not options.get("activate") or ctx.config.review == "never":

@@ -8,9 +8,12 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
-from adt_core._write import create, guards, inventory, outcome, resuming, settling, update
+from adt_core._write import create, outcome, resume, update
+from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation, NewObject
-from adt_core._write.lock_scope import LockScope, amend, locked
+from adt_core._write.journal import backup, reconcile
+from adt_core._write.journal.entries import amend
+from adt_core._write.locking.scope import LockScope, locked
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
@@ -51,15 +54,15 @@ async def prepare(
         includes={part: text for part, text in texts.items() if part in ref.type.includes},
         fixed_point_arithmetic='fixPointArithmetic="false"' not in entry.metadata,
     )
-    return await resuming.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
+    return await resume.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
 
 
 def active_versions(entry: JournalEntry, options: WriteOptions) -> dict[str, str]:
     """What was in force beside a draft, by part. An undo that activates must not take the draft."""
     found = {
-        part: entry.before[inventory.ACTIVE + part]
+        part: entry.before[backup.ACTIVE + part]
         for part in entry.ref.type.parts
-        if options.get("activate") and inventory.ACTIVE + part in entry.before
+        if options.get("activate") and backup.ACTIVE + part in entry.before
     }
     # This is what SAP serves as the active version of a class that never had one.
     is_generated = entry.ref.type is types.CLASS and MAIN in found and is_skeleton(found[MAIN])
@@ -95,16 +98,16 @@ async def complete(
     attempt = await _attempt(ctx, entry)
     result = await add_text_elements(ctx, result, entry.before, attempt, options)
     for part, text in entry.before.items():
-        if part.startswith(inventory.INCLUDE):
-            include = inventory.include_of(ref, part)
+        if part.startswith(backup.INCLUDE):
+            include = backup.include_of(ref, part)
             generated = attempt.after.get(part) if attempt else None
             members.append(await _write_include(ctx, include, text, generated, options))
-    if ref.container and (line := entry.before.get(inventory.GROUP_LINE)):
-        edit = Edit(partial(inventory.with_line_back, ref, line), MAIN, is_own_merge=True)
+    if ref.container and (line := entry.before.get(backup.GROUP_LINE)):
+        edit = Edit(partial(backup.with_line_back, ref, line), MAIN, is_own_merge=True)
         frame = await _write(ctx, ref.container, edit, options)
         result = evolve(result, problem=result.problem or frame.problem)
-    restored = {inventory.ACTIVE + part for part in active_versions(entry, options)}
-    if left := [part for part in inventory.by_hand(entry.before) if part not in restored]:
+    restored = {backup.ACTIVE + part for part in active_versions(entry, options)}
+    if left := [part for part in backup.by_hand(entry.before) if part not in restored]:
         result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")
     return [result, *(member for member in members if member.written or not member.is_active)]
 
@@ -126,17 +129,17 @@ async def add_text_elements(
     if texts and creation:
         await amend(ctx, evolve(creation, after={**creation.after, **texts}))
         changes = [PartChange(category, "", text) for category, text in texts.items()]
-        async with locked(ctx, ref, changes) as window:
-            transport = guards.transport_under(window.lock, result.transport)
+        async with locked(ctx, ref, changes) as scope:
+            transport = prechecks.transport_under(scope.lock, result.transport)
             for category, text in texts.items():
-                await _write_screen_texts(window, category, text, transport)
-        result = evolve(result, is_active=False).noted(*window.notes)
+                await _write_screen_texts(scope, category, text, transport)
+        result = evolve(result, is_active=False).noted(*scope.notes)
     return result
 
 
 async def _attempt(ctx: ServiceContext, deletion: JournalEntry) -> JournalEntry | None:
     """The creation by the latest undo of this deletion."""
-    later = reversed(await settling.entries_since(ctx, deletion))
+    later = reversed(await reconcile.entries_since(ctx, deletion))
     return next((e for e in later if e.kind == "create" and deletion.id in e.undoes), None)
 
 
@@ -167,12 +170,12 @@ def _replacing(label: str, generated: str | None, text: str, now: str) -> str:
 
 
 async def _write_screen_texts(
-    window: LockScope, category: str, text: str, transport: str | None
+    scope: LockScope, category: str, text: str, transport: str | None
 ) -> None:
-    ref = window.lock.ref
-    read = partial(window.executor.run, screen_texts.read(ref, category))
+    ref = scope.lock.ref
+    read = partial(scope.executor.run, screen_texts.read(ref, category))
     now = await read()
     if now != _replacing(ref.label(category), "", text, now):
-        op, what = screen_texts.write(window.lock, category, text, transport), ref.label(category)
-        done = await outcome.send(window.executor, op, lambda _: read(), what, in_order=True)
-        window.notes += done.notes
+        op, what = screen_texts.write(scope.lock, category, text, transport), ref.label(category)
+        done = await outcome.send(scope.executor, op, lambda _: read(), what, in_order=True)
+        scope.notes += done.notes

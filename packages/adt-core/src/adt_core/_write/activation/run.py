@@ -3,16 +3,17 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Literal
 
-from attrs import define, evolve, field, frozen
+from attrs import define, evolve, field
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.resolve import main_program
 from adt_core._util import progress
-from adt_core._write import authors, hints
-from adt_core._write.activation_request import Attempt, attempt
-from adt_core._write.activation_scope import Pending, Scope, survey
+from adt_core._write import hints
+from adt_core._write.activation import authors
+from adt_core._write.activation.request import Attempt, attempt
+from adt_core._write.activation.scope import ActivationScope, Pending, survey
+from adt_core._write.model import ActivationReport, ObjectActivation, Status
 from adt_core.errors import AdtError, Conflict, InvalidInput, LimitExceeded
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -33,35 +34,6 @@ _DICTIONARY_AT_ONCE = 5
 _NOT_TOGETHER = re.compile(r"(?i)\bED0?64\b|no next.*previous object")
 _STILL_INACTIVE = "The object is still inactive."
 _TEXTS_INACTIVE = "Its text elements are still inactive."
-
-Status = Literal["active", "warning", "error", "unverified"]
-
-
-@frozen
-class ObjectActivation:
-    """`warning` is active with warnings. `unverified` may or may not be active."""
-
-    ref: ObjectRef
-    status: Status
-    messages: tuple[Message, ...] = ()
-
-    @property
-    def ok(self) -> bool:
-        return self.status in {"active", "warning"}
-
-
-@frozen
-class ActivationReport:
-    """The state of each object after the activation, as read back from SAP."""
-
-    objects: tuple[ObjectActivation, ...]
-    messages: tuple[Message, ...] = ()
-    """Those that belong to none of the objects."""
-    notes: tuple[str, ...] = ()
-
-    @property
-    def ok(self) -> bool:
-        return all(item.ok for item in self.objects)
 
 
 def check_batch_size(count: int) -> None:
@@ -108,7 +80,7 @@ async def activate(
     return evolve(report, notes=notes + report.notes)
 
 
-def _foreign_drafts(ctx: ServiceContext, scope: Scope) -> tuple[str, ...]:
+def _foreign_drafts(ctx: ServiceContext, scope: ActivationScope) -> tuple[str, ...]:
     notes = []
     for draft in (each for each in scope.pending if each.others):
         label = draft.ref.label(draft.part)
@@ -126,7 +98,7 @@ class _Run:
     """The requests of one activation, and the latest verdict on each object."""
 
     ctx: ServiceContext
-    scope: Scope
+    scope: ActivationScope
     programs: dict[ObjectRef, ObjectRef | None]
     preaudit: bool
     verdicts: dict[ObjectRef, ObjectActivation] = field(factory=dict)

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from adt_core._context.baseline_store import Sighting
 from adt_core._context.baselines import Baseline, latest, since_reset
-from adt_core._write.ancestry import Ancestry, Candidate, lost_lines, nearest, unproven
+from adt_core._write.merge.ancestry import Ancestry, Candidate, lost_lines, nearest, unproven
 from adt_core._write.model import Edit, PartChange, storable
 from adt_core.abap.merge import hunks, merge, unified_diff
 from adt_core.abap.text import source_hash

@@ -10,8 +10,8 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import checking
 from adt_core._repository.resolve import main_program
 from adt_core._repository.system import release
-from adt_core._write import recording
-from adt_core._write.lint_check import lint_change
+from adt_core._write.checks import transport_choice
+from adt_core._write.checks.lint import lint_change
 from adt_core._write.model import PartChange, WriteOptions, check_options
 from adt_core.abap.preflight import review_source
 from adt_core.errors import AdtError, CheckFailed, LogonFailed, NoSourceYet, TransportError
@@ -51,7 +51,7 @@ async def admit_change(
 ) -> str | None:
     """Ask the gate before anything is locked. The result is the transport to use."""
     await ctx.executor.admit(lock(ref))
-    transport = await recording.choose(ctx, ref, answer, options.get("transport"))
+    transport = await transport_choice.choose(ctx, ref, answer, options.get("transport"))
     if transport:
         await ctx.executor.admit(evolve(lock(ref), transport=transport))
     return transport

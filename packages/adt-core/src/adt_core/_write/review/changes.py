@@ -33,7 +33,7 @@ class Question:
 
 
 @frozen
-class Verdict:
+class ReviewResult:
     """For each change, the texts to write by part; None if all of it was declined."""
 
     texts: list[dict[str, str] | None]
@@ -48,7 +48,7 @@ async def review(
     questions: Sequence[Question] = (),
     *,
     destructive: bool = False,
-) -> Verdict:
+) -> ReviewResult:
     """Ask if the system's setting calls for it. A deletion is always destructive.
 
     It is an error if no change is accepted or, where no text changes, no question.
@@ -59,7 +59,7 @@ async def review(
     if options.get("activate") and not (any(pieces) or questions):
         questions = _activation(changes)
     if not (is_due and ctx.reviewer and (any(pieces) or questions)):
-        return Verdict([_after(change) for change in changes])
+        return ReviewResult([_after(change) for change in changes])
 
     written = [
         Question(change.kind, piece.subject, piece.diff, destructive or change.kind == "delete")
@@ -73,7 +73,7 @@ async def review(
         raise Declined("\n".join(["Nothing was changed.", *decision.report(proposal)]))
     taken = iter(item.number in decision.accepted for item in proposal.items)
     chosen = [[piece for piece in own if next(taken)] for own in pieces]
-    return Verdict(
+    return ReviewResult(
         [_texts(*triple) for triple in zip(changes, pieces, chosen, strict=True)],
         decision.report(proposal),
         tuple(question for question in questions if not next(taken)),

@@ -6,7 +6,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import presence
 from adt_core._repository.system import release
 from adt_core._write import outcome
-from adt_core._write.lock_scope import LockScope
+from adt_core._write.locking.scope import LockScope
 from adt_core.errors import AdtError, SapError, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -47,22 +47,22 @@ async def create_shell(
 
 
 async def delete_shell(
-    ctx: ServiceContext, window: LockScope, refusal: AdtError, transport: str | None
+    ctx: ServiceContext, scope: LockScope, refusal: AdtError, transport: str | None
 ) -> bool:
     """Take the create back, if SAP has refused the first text. False if the object stays."""
-    ref = window.lock.ref
+    ref = scope.lock.ref
     # A message class that is deleted this way can stay enqueued.
     if type(refusal) is not SapError or refusal.status >= 500 or ref.type is types.MESSAGE_CLASS:
         return False
 
     async def is_gone(_answer: outcome.Answer[None]) -> bool:
-        await window.settle()
+        await scope.settle()
         return not await presence.exists(ctx, ref)
 
     with suppress(AdtError):
         if await _is_ours(ctx, ref):
-            op, what = lifecycle.delete(window.lock, transport), f"the deletion of {ref}"
-            await outcome.send(window.executor, op, is_gone, what, in_order=True)
+            op, what = lifecycle.delete(scope.lock, transport), f"the deletion of {ref}"
+            await outcome.send(scope.executor, op, is_gone, what, in_order=True)
             return True
     return False
 

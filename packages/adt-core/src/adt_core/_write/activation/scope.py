@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository.packages import group_members
 from adt_core._util.tasks import gather
-from adt_core._write import authors
+from adt_core._write.activation import authors
 from adt_core.errors import AdtError, NoSourceYet, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -33,7 +33,7 @@ class Pending:
 
 
 @frozen
-class Scope:
+class ActivationScope:
     """The state on SAP before an activation."""
 
     along: dict[ObjectRef, tuple[ObjectRef, ...]]
@@ -58,7 +58,9 @@ class Scope:
         return ref in self.infos and (self.infos[ref].is_active or _is_generated(ref))
 
 
-async def survey(ctx: ServiceContext, refs: Sequence[ObjectRef], *, members: bool = True) -> Scope:
+async def survey(
+    ctx: ServiceContext, refs: Sequence[ObjectRef], *, members: bool = True
+) -> ActivationScope:
     """These lookups also tell the gate the packages."""
     relatives = dict(zip(refs, await gather(_relatives(ctx, ref) for ref in refs), strict=True))
     lookups = {x: read_info(x) for ref, more in relatives.items() for x in (ref, *more)}
@@ -97,7 +99,7 @@ async def survey(ctx: ServiceContext, refs: Sequence[ObjectRef], *, members: boo
             for x, author in others.items()
             if author
         ]
-    scope = Scope(along, infos, texts, unread, tuple(dict.fromkeys(notes)))
+    scope = ActivationScope(along, infos, texts, unread, tuple(dict.fromkeys(notes)))
     pending = []
     for ref in filter(infos.__contains__, scope.refs):
         pending += await pending_in(ctx, ref, drafts_in(infos[ref], texts.get(ref)))

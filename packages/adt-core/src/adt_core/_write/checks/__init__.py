@@ -1,0 +1,1 @@
+"""What can refuse a change before anything is locked: policy, transport, syntax and lint."""

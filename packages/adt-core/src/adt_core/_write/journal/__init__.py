@@ -1,0 +1,1 @@
+"""What the write path puts into the journal, and how it keeps the entries true."""

@@ -1,0 +1,59 @@
+"""Recording a change in the journal, before it is sent and once its outcome is known."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from attrs import evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import JournalEntry
+from adt_core._write.model import ChangeResult
+from adt_core.errors import AdtError, StorageError
+
+
+def journal_entry(ctx: ServiceContext, change: ChangeResult, description: str) -> JournalEntry:
+    return JournalEntry(
+        kind=change.kind,
+        type=change.ref.type.code,
+        name=change.ref.name,
+        group=change.ref.group,
+        package=change.package,
+        description=description,
+        transport=change.transport,
+        before={p.part: p.before for p in change.parts if change.kind != "create"},
+        after={p.part: p.after for p in change.parts if change.kind != "delete"},
+        batch=ctx.batch,
+        undoes=ctx.undoes,
+        state="sent",
+        is_complete=not ctx.undoes,
+    )
+
+
+async def amend(
+    ctx: ServiceContext, entry: JournalEntry, *, was: JournalEntry | None = None
+) -> None:
+    """Journal what has become known. If that fails, a later look finds it out again."""
+    with suppress(StorageError):
+        await asyncio.to_thread(ctx.journal.replace, entry, was=was)
+
+
+@asynccontextmanager
+async def journalled(ctx: ServiceContext, entry: JournalEntry) -> AsyncIterator[list[str]]:
+    """Journal before the block. The entry stays unless it is certain that nothing was changed.
+
+    The block adds to the list whatever it has written. Confirming the entry is up to the caller.
+    """
+    await asyncio.to_thread(ctx.journal.add, entry)
+    written: list[str] = []
+    try:
+        yield written
+    except AdtError as error:
+        if written:
+            error.add_note(f"Written before this failure: {', '.join(written)}.")
+        if written or error.leaves_doubt:
+            await amend(ctx, evolve(entry, state="in doubt"))
+        else:
+            with suppress(OSError):
+                ctx.journal.discard(entry)
+        raise

@@ -1,0 +1,1 @@
+"""Finding the text that an edit was made from, and merging the edit into SAP's newest."""

@@ -1,0 +1,13 @@
+"""Putting a prepared change, or a draft that would be activated, before a person."""
+
+from adt_core._write.review.changes import ReviewResult, confirm, review
+from adt_core._write.review.drafts import review_activation, review_ahead, review_change
+
+__all__ = [
+    "ReviewResult",
+    "confirm",
+    "review",
+    "review_activation",
+    "review_ahead",
+    "review_change",
+]

@@ -1,0 +1,1 @@
+"""Taking journalled changes back."""
