@@ -14,7 +14,7 @@ import pytest
 from adt_core import Storage
 from adt_core._lint import engine, presets
 from adt_core._lint.node.install import folder_in
-from adt_core._write import lint_check
+from adt_core._write.checks import lint
 from adt_core.errors import CheckFailed, ConfigError, InvalidInput
 from adt_core.services.lint import LintUnavailable, install_abaplint
 
@@ -312,7 +312,7 @@ async def test_a_write_sends_no_more_for_its_lint_and_outlives_it(
     assert workers == []
     assert await requests_of_an_edit(connect(), 2) == (without, ())
     assert len(workers) == 1
-    monkeypatch.setattr(lint_check, "_TIME_LIMIT", 1e-6)
+    monkeypatch.setattr(lint, "_TIME_LIMIT", 1e-6)
     _, [note] = await requests_of_an_edit(connect(), 3)
     assert note.startswith("NOT LINTED: abaplint did not answer")
 

@@ -32,10 +32,15 @@ if TYPE_CHECKING:
     from adt_core._context.baselines import provisional_reads, revocable_reads
     from adt_core._context.pool import Pool
     from adt_core._repository.sources import Source
-    from adt_core._write.activation import ActivationReport, ObjectActivation
     from adt_core._write.batch import BatchResult
     from adt_core._write.create import NewObject
-    from adt_core._write.model import ChangeResult, PartChange, WriteOptions
+    from adt_core._write.model import (
+        ActivationReport,
+        ChangeResult,
+        ObjectActivation,
+        PartChange,
+        WriteOptions,
+    )
     from adt_core.abap.signature import FunctionParameter, ParameterKind
     from adt_core.client import Client, connect
     from adt_core.ops.activation import Draft
@@ -49,7 +54,7 @@ if TYPE_CHECKING:
 else:
     __getattr__ = lazy.attributes(
         __name__,
-        ActivationReport="_write.activation",
+        ActivationReport="_write.model",
         BatchResult="_write.batch",
         ChangeResult="_write.model",
         CheckReport="ops.checks",
@@ -62,7 +67,7 @@ else:
         LogonStatus="services.logon",
         Message="ops.checks",
         NewObject="_write.create",
-        ObjectActivation="_write.activation",
+        ObjectActivation="_write.model",
         ObjectInfo="ops.metadata",
         ParameterKind="abap.signature",
         PartChange="_write.model",

@@ -13,11 +13,16 @@ from adt_core._context.base import Service
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository.name_search import check_limit
 from adt_core._util.log import log
-from adt_core._write import settling
-from adt_core._write.activation import ActivationReport, ObjectActivation
 from adt_core._write.batch import BatchResult
-from adt_core._write.model import ChangeResult, PartChange, WriteOptions
-from adt_core._write.undo import undo
+from adt_core._write.journal import reconcile
+from adt_core._write.model import (
+    ActivationReport,
+    ChangeResult,
+    ObjectActivation,
+    PartChange,
+    WriteOptions,
+)
+from adt_core._write.undo.revert import undo
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects.refs import Location, ObjectRef, object_name
 from adt_core.objects.types import ObjectType, object_type
@@ -95,7 +100,7 @@ class Changes(Service):
         find = partial(self._find, lambda change: selects(change.entry), limit)
         found = await find()
         entries = {e.id: e for change in found for e in (change.entry, change.undo) if e}
-        if not (unsettled := list(filter(settling.is_open, entries.values()))):
+        if not (unsettled := list(filter(reconcile.is_open, entries.values()))):
             return found
         with suppress(TimeoutError, LogonFailed, NetworkError):  # The history works without SAP.
             async with asyncio.timeout(_SECONDS_TO_LOOK):
@@ -134,7 +139,7 @@ class Changes(Service):
 
     async def _settle(self, entry: JournalEntry) -> None:
         try:
-            await settling.settle(self._ctx, entry)
+            await reconcile.settle(self._ctx, entry)
         except (LogonFailed, NetworkError):
             raise
         except AdtError as error:

@@ -11,10 +11,11 @@ from adt_core._repository import resolve
 from adt_core._repository.identifying import identify
 from adt_core._repository.packages import walk
 from adt_core._repository.system import own_identity
-from adt_core._write import guards, outcome, recording
-from adt_core._write.lock_scope import LockScope
+from adt_core._write import outcome
+from adt_core._write.checks import prechecks, transport_choice
+from adt_core._write.checks.transport_choice import NAME_ONE, request_for
+from adt_core._write.locking.scope import LockScope
 from adt_core._write.outcome import Answer
-from adt_core._write.recording import NAME_ONE, request_for
 from adt_core._write.review import confirm
 from adt_core.choices import PackageType
 from adt_core.errors import (
@@ -137,7 +138,7 @@ async def delete(ctx: ServiceContext, name: str, transport: str | None) -> Packa
             return await _find(ctx, name) is None
 
         try:
-            transport = guards.transport_under(window.lock, named)
+            transport = prechecks.transport_under(window.lock, named)
             if found.records_changes and not transport:
                 raise TransportError(f"Package {name} needs a transport request.", hint=NAME_ONE)
             op = ops.delete(window.lock, transport)
@@ -178,7 +179,7 @@ async def move(
         raise Conflict(f"{ref} is in package {info.package}, not in {object_name(expected)}.")
     check = transport_check(ref)
     answer = (await ctx.executor.batch([check])).get(check)
-    transport = await recording.choose(ctx, ref, answer, named)
+    transport = await transport_choice.choose(ctx, ref, answer, named)
     recorded: bool | None = None
     with suppress(Unsupported):  # 7.50 does not serve packages, so its preview has to judge.
         recorded = (await _existing(ctx, to)).records_changes

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
+from adt_core._write.checks.transport_choice import request_for
 from adt_core._write.outcome import Answer
-from adt_core._write.recording import request_for
 from adt_core.errors import AlreadyExists, InvalidInput
 from adt_core.ops import gcts
 from adt_core.ops.gcts_abapgit import GitCredentials, GitObject, Mask, Repository, RepositoryHandle

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve, frozen
 
 from adt_core._context.base import Service
-from adt_core._write.recording import request_for
+from adt_core._write.checks.transport_choice import request_for
 from adt_core.choices import Backend
 from adt_core.errors import InvalidInput, NotAuthorized, NotFound, SapError, Unsupported
 from adt_core.objects.refs import object_name

@@ -1,10 +1,15 @@
 """Reading, changing, checking and activating repository objects."""
 
 from adt_core._repository.sources import Source
-from adt_core._write.activation import ActivationReport, ObjectActivation
 from adt_core._write.batch import BatchResult
 from adt_core._write.create import NewObject
-from adt_core._write.model import ChangeResult, PartChange, WriteOptions
+from adt_core._write.model import (
+    ActivationReport,
+    ChangeResult,
+    ObjectActivation,
+    PartChange,
+    WriteOptions,
+)
 from adt_core.abap.outline import Block, Kind
 from adt_core.abap.signature import FunctionParameter, ParameterKind
 from adt_core.objects.refs import Location, ObjectRef

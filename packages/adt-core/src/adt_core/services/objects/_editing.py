@@ -9,7 +9,7 @@ from attrs import evolve
 
 from adt_core._context.base import Service, ServiceContext
 from adt_core._repository import resolve
-from adt_core._write.members import class_parts, owner_of, parts_that_take, split_of
+from adt_core._write.class_parts import class_parts, owner_of, parts_that_take, split_of
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.update import update
 from adt_core.abap import edits, members

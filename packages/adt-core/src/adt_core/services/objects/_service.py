@@ -11,20 +11,21 @@ from attrs import evolve
 from adt_core._gate import files
 from adt_core._repository import checking, resolve
 from adt_core._util.tasks import gather
-from adt_core._write import activation, batch, create, delete, held
-from adt_core._write.activation import ActivationReport
+from adt_core._write import activation, batch, create, delete
 from adt_core._write.batch import BatchResult
 from adt_core._write.create import NewObject
-from adt_core._write.draft_review import review_activation
+from adt_core._write.locking import held_locks
 from adt_core._write.model import (
+    ActivationReport,
     ChangeResult,
     Edit,
     WriteOptions,
     document_fields,
+    is_alike,
     storable,
     whole_text,
 )
-from adt_core._write.parts import is_alike
+from adt_core._write.review import review_activation
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.text import check_limits, normalize
@@ -188,11 +189,13 @@ class Objects(Reading, Editing):
 
         The result is the transport request that holds it, if any.
         """
-        return (await held.hold(self._ctx, await self.resolve(type, name, group=group))).transport
+        return (
+            await held_locks.hold(self._ctx, await self.resolve(type, name, group=group))
+        ).transport
 
     async def unlock(self, type: TypeName, name: str, *, group: str | None = None) -> bool:
         """False if this client did not hold the lock, or no longer did."""
-        return await held.release_held(self._ctx, await self.resolve(type, name, group=group))
+        return await held_locks.release_held(self._ctx, await self.resolve(type, name, group=group))
 
     async def check(
         self,

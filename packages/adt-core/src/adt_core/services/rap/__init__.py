@@ -1,9 +1,14 @@
 """RAP: handlers for a behaviour pool, a service from tables, and its publication."""
 
-from adt_core._write.activation import ActivationReport, ObjectActivation
 from adt_core._write.batch import BatchResult
 from adt_core._write.bindings import Publication
-from adt_core._write.model import ChangeResult, PartChange, WriteOptions
+from adt_core._write.model import (
+    ActivationReport,
+    ChangeResult,
+    ObjectActivation,
+    PartChange,
+    WriteOptions,
+)
 from adt_core.abap.rap.pool import Addition
 from adt_core.objects.refs import Location, ObjectRef
 from adt_core.ops.checks import CheckReport, Message

@@ -11,12 +11,12 @@ from adt_core._repository.system import release
 from adt_core._util import progress
 from adt_core._util.tasks import gather
 from adt_core._write import bindings
-from adt_core._write.activation import ActivationReport, activate
+from adt_core._write.activation import activate
 from adt_core._write.batch import BatchResult, create_all
 from adt_core._write.bindings import Publication
 from adt_core._write.create import NewObject
-from adt_core._write.draft_review import review_ahead
-from adt_core._write.model import WriteOptions
+from adt_core._write.model import ActivationReport, WriteOptions
+from adt_core._write.review import review_ahead
 from adt_core.abap.cds_tokens import tokenize
 from adt_core.abap.rap import generate, tables
 from adt_core.abap.rap.design import Design, design

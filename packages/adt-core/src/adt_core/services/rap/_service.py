@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from adt_core._context.base import Service
-from adt_core._write import bindings, guards
+from adt_core._write import bindings
 from adt_core._write.bindings import Publication
+from adt_core._write.checks import prechecks
 from adt_core._write.model import WriteOptions
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
@@ -37,7 +38,7 @@ class Rap(Service):
         **options: Unpack[WriteOptions],
     ) -> HandlerReport:
         """Add the missing methods with empty bodies, and the local classes that they need."""
-        ctx = guards.begin(self._ctx, options)
+        ctx = prechecks.begin(self._ctx, options)
         return await _pools.complete_pool(ctx, ObjectRef("CLAS", pool), behavior, alias, options)
 
     async def scaffold(
@@ -58,7 +59,7 @@ class Rap(Service):
         The objects are activated unless `activate=False`. `category` is UI or API.
         """
         options = {"dry_run": True, "activate": True, **options}
-        ctx = guards.begin(self._ctx, options)
+        ctx = prechecks.begin(self._ctx, options)
         version = f"V{odata_version.strip().upper().removeprefix('V')}"
         ui = _CATEGORIES.get(category.replace(" ", "").upper())
         if version not in {"V2", "V4"}:

@@ -1,8 +1,7 @@
 """ABAP as local files."""
 
-from adt_core._write.activation import ActivationReport, ObjectActivation
 from adt_core._write.batch import BatchResult
-from adt_core._write.model import ChangeResult, PartChange
+from adt_core._write.model import ActivationReport, ChangeResult, ObjectActivation, PartChange
 from adt_core.objects.refs import Location, ObjectRef
 from adt_core.ops.checks import CheckReport, Message
 from adt_core.services.sync._clone import CloneReport

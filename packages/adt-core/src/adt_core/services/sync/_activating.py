@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from adt_core._write.activation import MAX_OBJECTS, activate
-from adt_core._write.draft_review import review_ahead
+from adt_core._write.review import review_ahead
 from adt_core.abap.merge import hunks
 from adt_core.abap.statements import split
 from adt_core.errors import AdtError, Conflict

@@ -11,12 +11,13 @@ from attrs import evolve, field, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import packages, sources
 from adt_core._util.tasks import gather
-from adt_core._write import create, restoring
+from adt_core._write import create
 from adt_core._write.activation import check_batch_size
 from adt_core._write.batch import BatchResult, activate_together, run_steps
 from adt_core._write.create import Creation, NewObject
 from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core._write.review import review
+from adt_core._write.undo import restore
 from adt_core.abap.rename import rename_abap, rename_cds
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError, NotFound, Unsupported
@@ -99,7 +100,7 @@ async def _copy(
     creation = await asyncio.to_thread(
         next, (entry for entry in ctx.journal if entry.id == result.journal_id), None
     )
-    return await restoring.add_text_elements(ctx, result, elements, creation, options)
+    return await restore.add_text_elements(ctx, result, elements, creation, options)
 
 
 async def _text_elements(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from adt_core._util import progress
-from adt_core._write import guards
-from adt_core._write.ancestry import lost_lines
+from adt_core._write.checks import prechecks
+from adt_core._write.merge.ancestry import lost_lines
 from adt_core.abap.merge import hunks
 from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
@@ -112,9 +112,9 @@ async def run_checks(
     }
     results = await run.ctx.executor.batch(ops.values())
     return [
-        guards.as_report(results.get(ops[ref]))
+        prechecks.as_report(results.get(ops[ref]))
         if ref in ops
-        else await guards.run_check(run.ctx, ref, texts, {})
+        else await prechecks.run_check(run.ctx, ref, texts, {})
         for ref, texts in refs
     ]
 

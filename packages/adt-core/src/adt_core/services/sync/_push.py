@@ -11,9 +11,8 @@ from adt_core._util import progress
 from adt_core._util.tasks import gather
 from adt_core._write import create, update
 from adt_core._write.create import Creation, NewObject
-from adt_core._write.model import ChangeResult, PartChange, WriteOptions, whole_text
-from adt_core._write.parts import is_alike
-from adt_core._write.review import Verdict, review
+from adt_core._write.model import ChangeResult, PartChange, WriteOptions, is_alike, whole_text
+from adt_core._write.review import ReviewResult, review
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import source_hash
@@ -77,7 +76,7 @@ async def push(run: Run, pairs: Sequence[Pair], transport: str | None) -> SyncRe
             ]
     else:
         previews = [plan.preview for _, plan in planned]
-        verdict = await review(run.ctx, previews, options) if previews else Verdict([])
+        verdict = await review(run.ctx, previews, options) if previews else ReviewResult([])
         notes = verdict.notes
         if await _commit_all(run, planned, verdict.texts, options):
             await _check_all(run, jobs)

@@ -11,7 +11,7 @@ from adt_core._context.base import Service, ServiceContext
 from adt_core._gate.journal import new_id
 from adt_core._repository import packages
 from adt_core._util.tasks import uninterrupted
-from adt_core._write import guards
+from adt_core._write.checks import prechecks
 from adt_core._write.model import WriteOptions
 from adt_core.config import SystemConfig
 from adt_core.errors import InvalidInput, LimitExceeded, Refused
@@ -97,7 +97,7 @@ class Sync(Service):
         dry_run: bool = False,
     ) -> SyncReport:
         """Create what is missing, save changed files as drafts, and check them."""
-        ctx = evolve(guards.begin(self._ctx, WriteOptions(transport=transport)), batch=new_id())
+        ctx = evolve(prechecks.begin(self._ctx, WriteOptions(transport=transport)), batch=new_id())
         async with _opened(ctx, folder, package, dry_run=dry_run) as run:
             pairs = await _pairs(run, phase, objects, needs_scope=True)
             return _report(run, await _push.push(run, await _in_order(run, pairs), transport))
@@ -112,7 +112,7 @@ class Sync(Service):
         dry_run: bool = False,
     ) -> SyncReport:
         """Activate the drafts that the last sync checked clean. One refusal stops all."""
-        async with _opened(guards.begin(self._ctx, {}), folder, package, dry_run=dry_run) as run:
+        async with _opened(prechecks.begin(self._ctx, {}), folder, package, dry_run=dry_run) as run:
             pairs = await _pairs(run, phase, objects, needs_scope=True)
             return _report(run, await _activating.activate_all(run, await _in_order(run, pairs)))
 
@@ -145,7 +145,7 @@ class Sync(Service):
     ) -> CloneReport:
         """Copy a package's objects into `target`. Without a prefix, the suffix is `_VN`."""
         options = WriteOptions(transport=transport, check=False, activate=activate, dry_run=dry_run)
-        ctx = evolve(guards.begin(self._ctx, options), batch=new_id())
+        ctx = evolve(prechecks.begin(self._ctx, options), batch=new_id())
         affixes = prefix.strip(), (("" if prefix else "_VN") if suffix is None else suffix.strip())
         return await _clone.clone(
             ctx, package, target, affixes, only=_keys(objects), options=options

@@ -10,7 +10,7 @@ from attrs import Factory, define, evolve
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._util import progress
-from adt_core._write.parts import is_alike
+from adt_core._write.model import is_alike
 from adt_core.abap.function_source import compose
 from adt_core.abap.merge import merge
 from adt_core.abap.skeleton import is_skeleton
