@@ -97,9 +97,9 @@ def cassettes(session: nox.Session) -> None:
 @nox.session
 def docs(session: nox.Session) -> None:
     """Write the references of tools and settings, and the snapshots of `tools/list`."""
-    session.run("python", "-m", "adt_mcp.reference", "docs/tools.md")
-    session.run("python", "-m", "adt_mcp.config_reference", "docs/configuration.md")
-    session.run("python", "-m", "adt_mcp.snapshots", "docs/schemas")
+    session.run("python", "scripts/tool_reference.py", "docs/tools.md")
+    session.run("python", "scripts/config_reference.py", "docs/configuration.md")
+    session.run("python", "scripts/snapshots.py", "docs/schemas")
 
 
 @nox.session

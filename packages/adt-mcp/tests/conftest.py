@@ -11,8 +11,8 @@ from typing import NamedTuple
 import pytest
 
 from adt_core import Config, Policy, SystemConfig
-from adt_mcp.app import App
-from adt_mcp.settings import Settings
+from adt_mcp._dispatch.app import App
+from adt_mcp._dispatch.settings import Settings
 
 
 class Answer(NamedTuple):

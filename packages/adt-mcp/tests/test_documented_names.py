@@ -16,14 +16,14 @@ import pytest
 
 from adt_core import Policy, SystemConfig
 from adt_core.objects.types import find_type
-from adt_mcp.catalog import COMMON, REVIEW, all_actions
-from adt_mcp.coerce import plain
+from adt_mcp._coerce import plain
+from adt_mcp._dispatch.catalog import COMMON, REVIEW, all_actions
+from adt_mcp._protocol.workflows import library
 from adt_mcp.declare import parameters_of
 from adt_mcp.tools import TOOLS
-from adt_mcp.workflows import library
 
 ROOT = Path(__file__).parents[3]
-WORKFLOWS = ROOT / "packages/adt-mcp/src/adt_mcp/workflows"
+WORKFLOWS = ROOT / "packages/adt-mcp/src/adt_mcp/_protocol/workflows"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(WORKFLOWS.rglob("*.md"))]
 
 # SAP's own names that look like ours: products, software components, roles and cookies.

@@ -9,8 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from adt_mcp import flags
-from adt_mcp.preload import preload
+from adt_mcp._commands import flags
 
 
 def parser() -> argparse.ArgumentParser:
@@ -99,14 +98,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         logging.getLogger("adt_core").setLevel(logging.DEBUG)
 
     name = "doctor" if options.validate_config else (options.command or "serve").replace("-", "_")
-    if name == "serve":
-        preload()
 
     from adt_core import AdtError
 
     try:
         _apply(variables, demo=options.demo)
-        return int(asyncio.run(importlib.import_module(f"adt_mcp.commands.{name}").run(options)))
+        return int(asyncio.run(importlib.import_module(f"adt_mcp._commands.{name}").run(options)))
     except AdtError as error:
         sys.stderr.write(f"{error}\n")
         return 2

@@ -2,26 +2,79 @@
 
 import inspect
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from functools import cache, cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, dataclass_transform
 
 import attrs
-from attrs import frozen
+from attrs import define, frozen
 
-from adt_core import Effect
+from adt_core import Config, Effect
 from adt_mcp.reply import Reply
 from adt_mcp.tools import Tool
 
 if TYPE_CHECKING:
-    from adt_mcp.app import Call
+    from adt_core import Client
+    from adt_core.services.admin import Reports
+
+Listener = Callable[[str], Awaitable[None]]
+"""Receives the progress messages of a call."""
+
+
+class ServerState(Protocol):
+    """What an action can ask of the server that runs it."""
+
+    caller: str | None
+    """The name of the caller of a team server. None for the server's own user."""
+
+    @property
+    def config(self) -> Config:
+        """The systems, with the permissions of this caller."""
+
+    def help(self, tool: str | None, action: str | None) -> str:
+        """The reference of a tool or of one action; without a tool, an overview."""
+
+    def reports(self) -> "Reports":
+        """The fault reports, as the operator has set them up."""
+
+    def job_statuses(self) -> dict[str, str]:
+        """The status of each job whose result was not collected yet, by id."""
+
+    async def await_job(self, job_id: str, listener: Listener | None) -> Reply:
+        """The result of a job, or a reply that it is still running."""
+
+    async def cancel_job(self, job_id: str) -> Reply:
+        """Cancel a job, and wait until it has released its locks."""
+
+    def require_fully_read(self, source: Hashable) -> None:
+        """Raise InvalidInput if the caller has read only some pages of a `Reply.whole_of`."""
+
+
+@define(slots=False)
+class Call:
+    """What the `run` method of an action receives."""
+
+    action: "Action"
+    server: ServerState
+    listener: Listener | None
+    _system: str | None
+    _client_of: Callable[[str | None], "Client"]
+
+    @cached_property
+    def sap(self) -> "Client":
+        """The client of the chosen system, limited to the effects that the action declares."""
+        return self.on(self._system)
+
+    def on(self, system: str | None) -> "Client":
+        """Like `sap`, for another system."""
+        return self._client_of(system)
 
 
 class Runnable(Protocol):
     """An action's arguments, with what to do with them."""
 
-    async def run(self, call: "Call", /) -> Reply: ...
+    async def run(self, call: Call, /) -> Reply: ...
 
 
 R = TypeVar("R", bound=Runnable)

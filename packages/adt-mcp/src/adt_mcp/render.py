@@ -1,7 +1,10 @@
 """The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
+
+import attrs
 
 from adt_core.objects.types import Content
 from adt_mcp.reply import Reply
@@ -117,3 +120,17 @@ def batch(result: "BatchResult", *, offers_undo: bool = True) -> Reply:
         lines.append(f"To take back all that was done: SAPWrite action=undo id={result.batch_id}")
     verdict = [] if result.ok else ["The batch FAILED or is incomplete."]
     return Reply("\n".join([*verdict, *lines, *result.notes]), result, result.ok)
+
+
+def compact(value: Any) -> Any:
+    """A result as JSON data with camelCase keys, without empty texts and lists."""
+    if isinstance(value, list | tuple):
+        return [compact(item) for item in value]
+    if not attrs.has(type(value)):
+        return value
+    members = {field.name: getattr(value, field.name) for field in attrs.fields(type(value))}
+    return {
+        re.sub(r"_(\w)", lambda found: found[1].upper(), name): compact(member)
+        for name, member in members.items()
+        if member not in (None, "", ())
+    }

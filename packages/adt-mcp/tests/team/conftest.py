@@ -13,10 +13,10 @@ import pytest
 from mcp.client.streamable_http import streamable_http_client
 
 from adt_core import load_config
-from adt_mcp.hub import Hub
-from adt_mcp.settings import Settings
-from adt_mcp.web.port import serving
-from adt_mcp.web.settings import Address
+from adt_mcp._dispatch.settings import Settings
+from adt_mcp._team.hub import Hub
+from adt_mcp._team.port import serving
+from adt_mcp._team.settings import Address
 from adt_testkit.oidc import Issuer
 
 CALLERS = {"anna": "admin", "ben": "admin", "dora": "developer", "vic": "viewer"}

@@ -5,9 +5,9 @@ import time
 import jwt
 import pytest
 
-from adt_mcp.web.guard import RateLimit
-from adt_mcp.web.oidc import BadToken, IssuerUnreachable, Verifier
-from adt_mcp.web.settings import Oidc
+from adt_mcp._team.settings import Oidc
+from adt_mcp._team.web.guard import RateLimit
+from adt_mcp._team.web.oidc import BadToken, IssuerUnreachable, Verifier
 from adt_testkit.oidc import Issuer
 
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}

@@ -5,7 +5,7 @@ import pytest
 from mcp import types
 
 from adt_core import Decision
-from adt_mcp.catalog import all_actions
+from adt_mcp._dispatch.catalog import all_actions
 
 ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 REPORT = {"type": "PROG", "name": "ZTEAM"}

@@ -11,10 +11,10 @@ from mcp import types
 
 from adt_core import load_config
 from adt_core.errors import ConfigError
-from adt_mcp import hub
-from adt_mcp.callers import read_callers
-from adt_mcp.web.port import serving
-from adt_mcp.web.settings import Address, WebSettings
+from adt_mcp._team import hub
+from adt_mcp._team.callers import read_callers
+from adt_mcp._team.port import serving
+from adt_mcp._team.settings import Address, WebSettings
 
 REPORT = {"type": "PROG", "name": "ZORDER_REPORT"}
 

@@ -7,7 +7,7 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def _two_each(monkeypatch):
-    monkeypatch.setattr("adt_mcp.web.sessions.PER_CALLER", 2)
+    monkeypatch.setattr("adt_mcp._team.web.sessions.PER_CALLER", 2)
 
 
 async def statuses(*agents):

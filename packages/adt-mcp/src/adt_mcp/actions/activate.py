@@ -2,9 +2,10 @@
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
+from adt_core.objects.types import SERVICE_BINDING
 from adt_mcp import render, tools
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp.actions._rap import expect_type, publication_lines
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
 
@@ -50,3 +51,43 @@ class Activate:
             *refs, preaudit=self.preaudit, main_program=self.main_program
         )
         return Reply("\n".join(render.activation_lines(report)), report, report.ok)
+
+
+@arguments
+class Binding:
+    """A service binding."""
+
+    type: str = arg("", default="SRVB", more="Only SRVB.")
+    name: str = arg("", more="The service binding.")
+
+
+@action(
+    tools.ACTIVATE, "publish_srvb", needs=Effect.WRITE, example={"name": "ZUI_TOUR_O4"}, listed=""
+)
+class Publish(Binding):
+    """Publish an active binding.
+
+    It can take minutes. The answer is the binding's state as read back from SAP.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        expect_type(self.type, SERVICE_BINDING)
+        result = await call.sap.rap.publish(self.name)
+        return Reply("\n".join(publication_lines(result)), result)
+
+
+@action(
+    tools.ACTIVATE,
+    "unpublish_srvb",
+    needs=Effect.WRITE,
+    destructive=True,
+    example={"name": "ZUI_TOUR_O4"},
+    listed="",
+)
+class Unpublish(Binding):
+    """Withdraw a binding's service."""
+
+    async def run(self, call: Call) -> Reply:
+        expect_type(self.type, SERVICE_BINDING)
+        result = await call.sap.rap.unpublish(self.name)
+        return Reply("\n".join(publication_lines(result)), result)

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:

@@ -1,28 +1,18 @@
 """SAPContext, and the actions of SAPManage for its index."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import DATA_DEFINITION, object_type
 from adt_mcp import tools
-from adt_mcp.actions.documents import compact
-from adt_mcp.app import Call
-from adt_mcp.coerce import split_names
-from adt_mcp.declare import action, arg
-from adt_mcp.render import filled
+from adt_mcp.actions._index import abridged, index_summary
+from adt_mcp.declare import Call, action, arg
+from adt_mcp.render import compact, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.context import DependencyContext, Impact, IndexState
-
-_LISTED = 30
-
-
-def _some(names: Sequence[str]) -> list[str]:
-    more = len(names) - _LISTED
-    return [*names[:_LISTED], f"and {more} more"] if more > 0 else [*names]
+    from adt_core.services.context import DependencyContext, Impact
 
 
 @action(tools.CONTEXT, "deps", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
@@ -68,9 +58,9 @@ def _contracts(found: "DependencyContext") -> str:
         lines += [f"* --- {each.ref.name} ({', '.join(facts)}) ---", each.text, ""]
     lines += [f"* Unresolved {each.name}: {each.reason}" for each in found.unresolved]
     if found.omitted:
-        lines.append(f"* Not read (raise maxDeps): {', '.join(_some(found.omitted))}")
+        lines.append(f"* Not read (raise maxDeps): {', '.join(abridged(found.omitted))}")
     if found.standard:
-        lines.append(f"* SAP standard, left out: {', '.join(_some(found.standard))}")
+        lines.append(f"* SAP standard, left out: {', '.join(abridged(found.standard))}")
     size = sum(each.text.count("\n") + 1 for each in found.contracts)
     lines.append(
         f"* Stats: {found.found} deps found, {resolved} resolved,"
@@ -207,7 +197,7 @@ class ListUsages:
                     for user in found.users
                 ],
                 "source": "index" if found.index else "live",
-                **filled(index=found.index and _index(found.index), notes=notes),
+                **filled(index=found.index and index_summary(found.index), notes=notes),
             }
         )
 
@@ -235,65 +225,3 @@ class ShowStructure:
         }
         head = {"name": found.tree.structure, "type": "TABL", "summary": summary}
         return Reply.json(head | compact(found))
-
-
-def _index(state: "IndexState") -> dict[str, object]:
-    return {
-        "ageSeconds": round(state.age),
-        "packages": _some(state.packages),
-        **filled(unreadable=_some(state.unreadable)),
-    }
-
-
-@action(
-    tools.MANAGE,
-    "warmup",
-    needs=Effect.READ,
-    example={"packages": ["ZSHOP*"]},
-    listed="Index packages for usages",
-)
-class Warmup:
-    """Build or refresh the index for usages.
-
-    Subpackages are included. A refresh transfers only the sources that changed.
-    """
-
-    packages: list[str] | None = arg(
-        "Names or * masks.", default=None, more="Left out, all indexed packages are refreshed."
-    )
-
-    async def run(self, call: Call) -> Reply:
-        done = await call.sap.context.warmup(split_names(self.packages))
-        return Reply.json(
-            {
-                "packages": _some(done.packages),
-                "indexed": done.indexed,
-                "unchanged": done.unchanged,
-                "removed": done.removed,
-                "failed": _some([f"{each.name}: {each.reason}" for each in done.failed]),
-                "seconds": round(done.seconds, 1),
-            },
-            ok=not done.failed,
-        )
-
-
-@action(tools.MANAGE, "cache_stats", needs=Effect.READ, example={}, listed="")
-class ShowCacheStats:
-    """What is cached and indexed.
-
-    Contracts are cut from revalidated source on every call, so none are counted.
-    """
-
-    async def run(self, call: Call) -> Reply:
-        stats = await call.sap.context.cache_stats()
-        index = stats.index
-        return Reply.json(
-            {
-                "enabled": call.sap.config.cache,
-                "warmupAvailable": index is not None,
-                "sourceCount": stats.sources,
-                "edgeCount": index.edges if index else 0,
-                "nodeCount": index.objects if index else 0,
-                **filled(index=index and _index(index) | {"bytes": index.size}),
-            }
-        )

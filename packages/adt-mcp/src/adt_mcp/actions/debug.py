@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from adt_core import Effect
 from adt_core.choices import StepKind
 from adt_mcp import tools
-from adt_mcp.actions.dumps import place
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg
+from adt_mcp.actions._places import place
+from adt_mcp.declare import Call, action, arg
 from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 

@@ -9,8 +9,7 @@ from adt_core import Effect
 from adt_core.choices import Backend
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 

@@ -10,8 +10,7 @@ from adt_core import Effect, ObjectRef
 from adt_core.choices import Style
 from adt_core.objects.types import MAIN
 from adt_mcp import tools
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 

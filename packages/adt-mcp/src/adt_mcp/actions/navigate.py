@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from adt_core import Effect
 from adt_core.objects.types import MAIN
 from adt_mcp import tools
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.render import filled
 from adt_mcp.reply import Reply
 

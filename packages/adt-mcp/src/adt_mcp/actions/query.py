@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
 from adt_mcp import tools
-from adt_mcp.actions.data import FILTER_HELP, MAX_ROWS_HELP, rows_reply
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp.actions._rows import FILTER_HELP, MAX_ROWS_HELP, rows_reply
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.render import age_note, filled, with_notes
 from adt_mcp.reply import Reply
 

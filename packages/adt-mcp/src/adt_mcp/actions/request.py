@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_mcp import coerce, tools
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp import _coerce, tools
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ class Send(Part):
         listed = [part for part in self.parts or [] if not all(map(_is_unused, part.values()))]
         if listed and (self.path or self.query or self.headers or self.body):
             raise InvalidInput("With parts, give path, query, headers and body in each part.")
-        parts = [coerce.convert(part, Part, f"parts[{i}]") for i, part in enumerate(listed)]
+        parts = [_coerce.convert(part, Part, f"parts[{i}]") for i, part in enumerate(listed)]
         replies = await call.sap.raw.batch([part.request() for part in parts or [self]])
         shown = [_shown(reply, _BODY // len(replies)) for reply in replies]
         texts = list(map(_text, shown))
@@ -79,7 +78,7 @@ class Send(Part):
 
 
 def _is_unused(value: object) -> bool:
-    return coerce.is_blank(value) or value == {}
+    return _coerce.is_blank(value) or value == {}
 
 
 def _shown(reply: "RawReply", limit: int) -> dict[str, Any]:

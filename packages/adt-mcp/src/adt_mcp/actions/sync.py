@@ -10,8 +10,7 @@ from attrs import evolve
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import render, tools
-from adt_mcp.app import Call
-from adt_mcp.declare import action, arg, arguments
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:

@@ -1,0 +1,98 @@
+"""`adt-mcp call TOOL key=value ...`: any action from a shell or a pipeline."""
+
+import asyncio
+import json
+import sys
+from argparse import Namespace
+from contextlib import AsyncExitStack, ExitStack
+from pathlib import Path
+
+import attrs
+
+from adt_core import ObjectType, Proposal
+from adt_core.errors import InvalidInput
+from adt_mcp._commands.startup import open_app
+from adt_mcp._dispatch import review
+from adt_mcp._dispatch.app import App
+from adt_mcp._dispatch.settings import Settings
+from adt_mcp._protocol.signals import on_stop_signal
+from adt_mcp.declare import Listener
+from adt_mcp.reply import Reply
+
+
+async def run(options: Namespace) -> int:
+    arguments = dict(map(_argument, options.arguments))
+    async with AsyncExitStack() as stack:
+        app = await open_app(options, Settings(patience=None, paged=False), stack)
+        task = asyncio.create_task(_converse(app, options.tool, arguments))
+        on_stop_signal(task.cancel)
+        reply = await task
+    if reply.remark:
+        sys.stderr.write(reply.remark + "\n")
+    if options.json:
+        document = {"ok": reply.ok, "text": reply.text, "data": reply.data}
+        sys.stdout.write(
+            json.dumps(document, default=_jsonable, ensure_ascii=False, indent=2) + "\n"
+        )
+    else:
+        sys.stdout.write(reply.text + "\n")
+    return 0 if reply.ok else 1
+
+
+async def _converse(app: App, tool: str, arguments: dict[str, str]) -> Reply:
+    """On a terminal, show progress and ask for reviews."""
+    is_terminal, answer = sys.stdin.isatty() and sys.stderr.isatty(), None
+    while True:
+        with ExitStack() as stack:
+            listener = _spinner(stack) if sys.stderr.isatty() else None
+            reply = await app.call(tool, arguments, listener, can_ask=is_terminal, answer=answer)
+        if not reply.proposal:
+            return reply
+        answer = _ask(reply.proposal)
+
+
+def _ask(proposal: Proposal) -> review.Answer:
+    """No lock is held, so blocking the loop harms nothing. Anything but y or yes declines."""
+    sys.stderr.write(review.describe(proposal) + "\n\n")
+    content: dict[str, object] = {}
+    for item in proposal.items:
+        sys.stderr.write(f"Accept {item} [y/N, or a note] ")
+        sys.stderr.flush()
+        text = sys.stdin.readline().strip()
+        content[f"accept_{item.number}"] = text.lower() in {"y", "yes"}
+        content[f"note_{item.number}"] = "" if text.lower() in {"y", "yes", "n", "no"} else text
+    return review.from_form(proposal.token, content)
+
+
+def _argument(word: str) -> tuple[str, str]:
+    key, equals, value = word.partition("=")
+    if not equals:
+        raise InvalidInput(f"{word!r} is not of the form key=value.")
+    if not key.endswith(":"):
+        return key, value
+    try:
+        return key.removesuffix(":"), Path(value).read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"{value} cannot be read as UTF-8 text: {error}") from None
+
+
+def _spinner(stack: ExitStack) -> Listener:
+    from rich.console import Console
+    from rich.text import Text
+
+    status = stack.enter_context(Console(stderr=True).status("Working"))
+
+    async def show(step: str) -> None:
+        status.update(Text(step))
+
+    return show
+
+
+def _jsonable(value: object) -> object:
+    """A result's fields, and its verdict and hash where it has them."""
+    if isinstance(value, ObjectType):
+        return value.code
+    if attrs.has(kind := type(value)):
+        names = [*attrs.fields_dict(kind), "ok", "hash"]
+        return {name: getattr(value, name) for name in names if hasattr(value, name)}
+    return str(value)

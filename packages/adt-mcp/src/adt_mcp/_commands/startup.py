@@ -1,0 +1,79 @@
+"""What the commands do first."""
+
+from argparse import Namespace
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from adt_core import Config, Policy, load_config, log
+from adt_core.config.loading import restricted
+from adt_core.config.locating import config_file, is_blank_config
+from adt_core.errors import ConfigError
+from adt_mcp._commands.demo import start_demo
+from adt_mcp._dispatch.app import App
+from adt_mcp._dispatch.catalog import all_actions
+from adt_mcp._dispatch.plugins import load_plugins
+from adt_mcp._dispatch.settings import Settings
+
+if TYPE_CHECKING:
+    from adt_mcp._team.hub import Hub
+
+
+async def _demo_config(stack: AsyncExitStack) -> Config:
+    config = (await start_demo(stack)).config
+    systems = {name: restricted(system) for name, system in config.systems.items()}
+    return _checked(evolve(config, systems=systems))
+
+
+async def open_config(options: Namespace, stack: AsyncExitStack) -> Config:
+    if options.demo:
+        return await _demo_config(stack)
+    return _checked(load_config(options.config))
+
+
+def _checked(config: Config) -> Config:
+    """With a warning for each denial that is mistyped, and so guards nothing."""
+    entries = dict.fromkeys(x for s in config.systems.values() for x in s.policy.deny_actions)
+    if not entries:
+        return config
+    actions = [*all_actions(), *load_plugins(config.plugins, all_actions())]
+    idle = (
+        f"{entry} in SAP_DENY_ACTIONS (deny_actions) names no tool or action, so denies nothing."
+        for entry in entries
+        if not any(Policy(deny_actions=[entry]).denies(action.id) for action in actions)
+    )
+    return evolve(config, warnings=(*config.warnings, *idle))
+
+
+async def open_app(options: Namespace, settings: Settings, stack: AsyncExitStack) -> App:
+    """The app, closed with `stack`. A fault in the configuration is left for its calls to tell."""
+    try:
+        config = await open_config(options, stack)
+    except ConfigError as error:
+        app = App(error, settings)
+    else:
+        app = App(config, settings)
+        for warning in config.warnings:
+            log.warning(warning)
+    stack.push_async_callback(app.close)
+    return app
+
+
+async def open_hub(options: Namespace, settings: Settings, stack: AsyncExitStack) -> "Hub":
+    """Without any configuration it starts too, so that the admin can make the first one."""
+    from adt_mcp._team.hub import Hub
+
+    if options.demo:
+        demo = await _demo_config(stack)
+        if options.http:
+            demo = evolve(demo, storage=evolve(demo.storage, file_roots=()))
+        return Hub(lambda: demo, None, settings)
+    load = partial(load_config, options.config, in_cwd=not options.http, may_be_empty=True)
+    hub = Hub(lambda: _checked(load()), config_file(options.config), settings)
+    if hub.fault and options.http and not is_blank_config(hub.file):
+        raise hub.fault  # The file may hold the keys, and without them the port would be open.
+    for message in [str(hub.fault)] if hub.fault else hub.config.warnings:
+        log.warning(message)
+    return hub

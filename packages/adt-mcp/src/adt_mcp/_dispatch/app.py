@@ -1,0 +1,289 @@
+"""From a tool call to its reply, for the MCP server and the command line alike."""
+
+import copy
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve
+from structlog.contextvars import bound_contextvars
+
+from adt_core import AdtError, Config, Decision, Grant, Policy, Proposal, SystemConfig, log
+from adt_core.errors import (
+    ConfigError,
+    InvalidInput,
+    MediaTypeRefused,
+    SapError,
+    ShortDump,
+    UnexpectedReply,
+)
+from adt_mcp import _coerce
+from adt_mcp._dispatch import reference, review, schema
+from adt_mcp._dispatch.catalog import Catalog, all_actions
+from adt_mcp._dispatch.clients import Clients
+from adt_mcp._dispatch.jobs import Job, Jobs
+from adt_mcp._dispatch.paging import Pager
+from adt_mcp._dispatch.paths import without_own_paths
+from adt_mcp._dispatch.pending import PendingReviews
+from adt_mcp._dispatch.plugins import load_plugins
+from adt_mcp._dispatch.reports import report_crash, reports_of
+from adt_mcp._dispatch.settings import Settings
+from adt_mcp.declare import Action, Call, Listener, Runnable
+from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core import Client, Pool
+    from adt_core.services.admin import Reports
+
+_GRACE = 10
+_MOST_OBJECTS = 500
+_OUR_FAULT = (MediaTypeRefused, ShortDump, UnexpectedReply)
+"""Replies which suggest that a request, or our reading of its answer, does not suit the release."""
+
+
+class App:
+    """The systems, actions, jobs and pages of one caller.
+
+    With a faulty configuration it still starts, and each call answers with the fault.
+    """
+
+    def __init__(
+        self,
+        config: Config | ConfigError,
+        settings: Settings,
+        *,
+        caller: str | None = None,
+        pool: "Pool | None" = None,
+        reviews: PendingReviews | None = None,
+    ) -> None:
+        self.caller = caller
+        self.reviews = reviews or PendingReviews()
+        self.jobs = Jobs(settings.patience)
+        self.pager = Pager()
+        self._settings = settings
+        self._clients = Clients(config, caller, pool)
+        self._grant: Grant | None = None
+        self._catalogs: dict[Grant | None, Catalog] = {None: self._new_catalog()}
+
+    def within(self, grant: Grant) -> "App":
+        """A view of this app that lists and does only what `grant` permits too."""
+        view = copy.copy(self)
+        view._grant = grant  # noqa: SLF001
+        return view
+
+    def reconfigure(self, config: Config, *, end_work: bool = False) -> None:
+        """New calls follow `config`. Those that are running end under the former one.
+
+        With `end_work` they are cancelled, and all sessions end with their locks and debugging.
+        """
+        if end_work:
+            self.jobs.cancel_all()
+        self._clients.reconfigure(config, self.jobs.tasks, replace_all=end_work)
+        self._catalogs.clear()
+        self.pager.outdate()
+
+    @property
+    def config(self) -> Config:
+        config, grant = self._clients.config, self._grant
+        if not grant:
+            return config
+        systems = {n: evolve(s, policy=grant.within(s.policy)) for n, s in config.systems.items()}
+        return evolve(config, systems=systems)
+
+    @property
+    def catalog(self) -> Catalog:
+        if self._grant not in self._catalogs:
+            self._catalogs[self._grant] = self._new_catalog()
+        return self._catalogs[self._grant]
+
+    def client(self, name: str | None) -> "Client":
+        client = self._clients.get(name)
+        return client.granted(self._grant) if self._grant else client
+
+    def tools(self) -> list[schema.Json]:
+        offered, names = self.catalog.offered.items(), list(self._systems)
+        has_files = not names or bool(self.config.storage.file_roots)
+        if len(names) == 1 and self.config.default_name:
+            names = []
+        return [
+            schema.describe_tool(tool, actions, names, self._settings, has_files=has_files)
+            for tool, actions in offered
+        ]
+
+    def help(self, tool: str | None, action: str | None) -> str:
+        return reference.help_text(self.catalog, tool, action)
+
+    def reports(self) -> "Reports":
+        return reports_of(self)
+
+    def job_statuses(self) -> dict[str, str]:
+        return {name: job.status for name, job in self.jobs.detached.items()}
+
+    async def await_job(self, job_id: str, listener: Listener | None) -> Reply:
+        return await self.jobs.wait(self.jobs.find(job_id), listener)
+
+    async def cancel_job(self, job_id: str) -> Reply:
+        return await self.jobs.cancel(self.jobs.find(job_id))
+
+    def require_fully_read(self, source: Hashable) -> None:
+        self.pager.require_fully_read(source)
+
+    async def call(
+        self,
+        tool: str,
+        arguments: Mapping[str, object],
+        listener: Listener | None = None,
+        *,
+        can_ask: bool = False,
+        answer: review.Answer | None = None,
+    ) -> Reply:
+        """Run one call. Every failure comes back as a reply.
+
+        If the caller `can_ask` a person, a reply may have a `proposal`, and the call is repeated
+        with the person's `answer`. The model's own answer then does not count.
+        """
+        reply = await self._reply(tool, arguments, listener, answer, can_ask=can_ask)
+        if self.caller and not reply.ok:
+            return evolve(reply, text=without_own_paths(reply.text, self._clients.loaded))
+        return reply
+
+    async def close(self) -> None:
+        await self.jobs.close(_GRACE)
+        await self._clients.close(_GRACE)
+
+    async def _reply(
+        self,
+        tool: str,
+        arguments: Mapping[str, object],
+        listener: Listener | None,
+        answer: review.Answer | None,
+        *,
+        can_ask: bool,
+    ) -> Reply:
+        try:
+            action, given = self._select(tool, arguments)
+            with bound_contextvars(tool=action.id, objects=_objects_in(given)):
+                try:
+                    return await self._call(
+                        action, given, listener, answer if can_ask else _answer_in(given)
+                    )
+                except review.ReviewNeeded as needed:
+                    if not can_ask:
+                        return needed.reply(self._submit(action, needed.proposal))
+                    text = "Nothing was changed: the call needs a review. Repeat it."
+                    return Reply(text, ok=False, proposal=None if action.local else needed.proposal)
+        except AdtError as error:
+            if isinstance(error, _OUR_FAULT):
+                await report_crash(self, error, partial(self._select, tool, arguments))
+            return _failure(error)
+        except Exception as error:  # noqa: BLE001 - The server must outlive a fault in one action.
+            log.exception("action failed", tool=tool)
+            text = f"Internal error in adt-mcp ({type(error).__name__}); its log has the details."
+            text += await report_crash(self, error, partial(self._select, tool, arguments))
+            return _failure(AdtError(text, hint="Check the object's state before you go on."))
+
+    @property
+    def _systems(self) -> Mapping[str, SystemConfig]:
+        return self.config.systems if isinstance(self._clients.loaded, Config) else {}
+
+    @property
+    def _policies(self) -> list[Policy]:
+        return [system.policy for system in self._systems.values()] or [Policy()]
+
+    def _select(self, tool: str, arguments: Mapping[str, object]) -> tuple[Action, dict[str, Any]]:
+        return self.catalog.select(tool, arguments)
+
+    def _new_catalog(self) -> Catalog:
+        plugins = self.config.plugins if self._systems else ()
+        added = load_plugins(plugins, all_actions())
+        return Catalog(self._policies, core_only=self._settings.core_only, added=added)
+
+    def _submit(self, action: Action, proposal: Proposal) -> str | None:
+        """The link to the change on the admin page, if there is one."""
+        if not self.reviews.url:
+            return None
+        return f"{self.reviews.url}/{self.reviews.submit(self.caller, action.id, proposal).id}"
+
+    def _client_for(
+        self, action: Action, reviewing: review.Reviewing, system: str | None
+    ) -> "Client":
+        client = self.client(system)
+        reviewer = partial(reviewing.decide, only_human=client.config.review == "always")
+        limited = client.limited_to(action.needs, may=action.may, action=action.id)
+        return limited.reviewed_by(reviewer)
+
+    async def _call(
+        self,
+        action: Action,
+        given: Mapping[str, object],
+        listener: Listener | None,
+        answer: review.Answer | None,
+    ) -> Reply:
+        common = {k: v for k in ("system", "page") if not _coerce.is_blank(v := given.get(k))}
+        page = _coerce.convert(common.get("page", 1), int, "page") or 1
+        chosen = _coerce.convert(common.get("system", ""), str, "system")
+        reviewing = review.Reviewing(self.reviews, self.caller, answer)
+        call = Call(action, self, listener, chosen, partial(self._client_for, action, reviewing))
+        if action.local and all(policy.denies(action.id) for policy in self._policies):
+            self._policies[0].check_action(action.id)
+        system = None if action.local else call.sap.config.name  # Refuses what is not permitted.
+        runnable: Runnable = _coerce.build(action.cls, given, action.id)
+        key = (system, repr(runnable))
+        if page != 1:
+            return self.pager.page(key, page)
+        if action.local:
+            reply = await reviewing.around(partial(runnable.run, call))
+        else:
+            job = Job(action.id, key, action.changes)
+            reply = await self.jobs.run(job, partial(_run, runnable, call, reviewing), listener)
+        if action.changes:
+            self.pager.outdate()
+        if ignored := self.catalog.unused(action, given):
+            remark = f"[Ignored, as {action.id} does not take them: {', '.join(ignored)}.]"
+            reply = evolve(reply, remark=f"{reply.remark}\n{remark}".lstrip())
+        return self.pager.open(key, reply) if self._settings.paged else reply
+
+
+def _objects_in(given: Mapping[str, object]) -> list[str]:
+    """What the arguments name, for the audit lines of a call that is refused before it starts."""
+    listed = given.get("objects")
+    found = []
+    for item in [given, *(listed[:_MOST_OBJECTS] if isinstance(listed, list) else ())]:
+        fields = item if isinstance(item, Mapping) else {"name": item}
+        name = fields.get("name") or fields.get("table") or fields.get("id")
+        if isinstance(name, str) and name.strip():
+            words = (word for word in (fields.get("type"), name) if isinstance(word, str))
+            found.append(" ".join(word.strip().upper()[:120] for word in words).strip())
+    return found
+
+
+def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
+    if _coerce.is_blank(token := given.get("reviewtoken")):
+        return None
+    if _coerce.is_blank(given.get("accept")):
+        raise InvalidInput("reviewToken needs accept: the numbers that the user accepted.")
+    accepted = _coerce.convert(given["accept"], list[int], "accept")
+    decision = Decision(accepted, by="the caller, with the review token")
+    return review.Answer(
+        _coerce.convert(token, str, "reviewToken").strip(), decision, is_human=False
+    )
+
+
+async def _run(runnable: Runnable, call: Call, reviewing: review.Reviewing) -> Reply:
+    """What the model is never shown must not become the base of its next change."""
+    from adt_core import provisional_reads
+
+    with provisional_reads() as confirm:
+        reply = await reviewing.around(partial(runnable.run, call))
+        return evolve(reply, delivered=confirm)
+
+
+def _failure(error: AdtError) -> Reply:
+    data: dict[str, object] = {
+        "error": type(error).__name__,
+        "message": error.message,
+        "hint": error.hint,
+    }
+    if isinstance(error, SapError):
+        data |= {"status": error.status, "sapType": error.type, "t100": str(error.key or "")}
+    return Reply(str(error), data, ok=False)

@@ -1,0 +1,1 @@
+"""The MCP protocol: the server, its stdio transport, prompts and resources."""

@@ -1,0 +1,1 @@
+"""A server that several callers share: HTTP, access rights and the web admin."""

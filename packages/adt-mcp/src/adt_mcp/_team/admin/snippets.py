@@ -1,0 +1,93 @@
+"""The page of snippets that connect an MCP client to this server. They hold no secret."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from typing import Any
+
+import attrs
+from starlette.responses import Response
+
+from adt_core import Policy, SystemConfig
+from adt_core.config.model import SECRET_KEYS
+from adt_core.config.values import variable
+from adt_mcp._team.admin.visit import Visit
+from adt_mcp._team.hub import Hub
+
+_OURS = ("SAP_", "ADT_MCP_", "ARC1_")
+_OF_THE_PORT = re.compile(
+    r"SAP_(TRANSPORT|HTTP_ADDR)|ADT_MCP_CONFIG|(ADT_MCP|ARC1)_(PORT|HTTP_ADDR)"
+)
+"""The snippet's arguments settle these."""
+_SETTINGS = {
+    f"SAP_{key.upper()}"
+    for cls in (SystemConfig, Policy)
+    for key in attrs.fields_dict(cls)
+    if key not in SECRET_KEYS
+}
+_PLAIN = re.compile(
+    r"SAP_(FILE_ROOTS|VERBOSE|FEATURE_\w+|ADT_MCP_(AUDIT|REPORT|DEBUG|CACHE_TTL_MS))"
+    r"|ADT_MCP_(HOME|TOOLS|PLUGINS|AUDIT|AUDIT_FILE|REPORTS|JOB_AFTER|NULLABLE_OPTIONALS|BROWSER)"
+    r"|ARC1_(MAX_CONCURRENT|CACHE)"
+)
+"""With `_SETTINGS`, the variables that are known to hold no secret."""
+
+
+async def overview(visit: Visit) -> Response:
+    hub = visit.hub
+    server = _over_http(hub) if hub.serves_mcp else _on_stdio(hub)
+    if hub.serves_mcp:
+        headers = [f"--header={name}: {text}" for name, text in server.get("headers", {}).items()]
+        words = ["--transport", "http", "adt", server["url"], *headers]
+    else:
+        variables = [f"--env={name}={value}" for name, value in server.get("env", {}).items()]
+        words = ["adt", *variables, "--", server["command"], *server["args"]]
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    snippets = [
+        ("Most clients", ".mcp.json, or the client's own file", _json("mcpServers", server)),
+        ("VS Code", ".vscode/mcp.json", _json("servers", server)),
+        ("Claude Code", "in a terminal", join(["claude", "mcp", "add", *words])),
+    ]
+    return visit.page("connect", snippets=snippets, server=server)
+
+
+def _json(key: str, server: dict[str, Any]) -> str:
+    return json.dumps({key: {"adt": server}}, indent=2, ensure_ascii=False)
+
+
+def _over_http(hub: Hub) -> dict[str, Any]:
+    server: dict[str, Any] = {"type": "http", "url": f"{hub.url}/mcp"}
+    if any(caller.key_hash for caller in hub.callers.values()):
+        server["headers"] = {"Authorization": "Bearer YOUR_API_KEY"}
+    return server
+
+
+def _on_stdio(hub: Hub) -> dict[str, Any]:
+    """All our variables go along, as any may restrict. The flags have become variables."""
+    arguments = ["-m", "adt_mcp", "--admin"]
+    names = {n for n in os.environ if n.startswith(_OURS) and not _OF_THE_PORT.fullmatch(n)}
+    if hub.file:
+        arguments += ["--config", str(hub.file)]
+    elif not hub.fault and hub.config.origin == "the demo":
+        arguments += ["--demo"]
+    variables = {name: _shown(name) for name in sorted(filter(variable, names | _referenced(hub)))}
+    server = {"type": "stdio", "command": sys.executable, "args": arguments}
+    return server | ({"env": variables} if variables else {})
+
+
+def _referenced(hub: Hub) -> set[str]:
+    """The variables that the systems take secrets from."""
+    systems = () if hub.fault else hub.config.systems.values()
+    origins = [secret.origin for s in systems for key in SECRET_KEYS if (secret := getattr(s, key))]
+    return {origin.removeprefix("env:") for origin in origins if origin.startswith("env:")}
+
+
+def _shown(name: str) -> str:
+    value = variable(name)
+    has_logon = name.endswith(("URL", "PROXY")) and "@" in value
+    if has_logon or not (name in _SETTINGS or _PLAIN.fullmatch(name)):
+        return f"YOUR_{name.removeprefix('SAP_')}"
+    return value

@@ -1,0 +1,71 @@
+"""The routes of the port."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
+from mcp.server.context import ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from adt_mcp._dispatch.app import App
+from adt_mcp._protocol.server import build_server
+from adt_mcp._team.callers import SCOPES
+from adt_mcp._team.hub import Hub
+from adt_mcp._team.web.access import METADATA, Access, Visitor
+from adt_mcp._team.web.guard import refusal
+from adt_mcp._team.web.sessions import SessionShares
+
+_CORS: dict[str, Any] = {  # The guard has judged the origin by now.
+    "allow_origin_regex": ".*",
+    "allow_methods": ["GET", "POST", "DELETE"],
+    "allow_headers": ["*"],
+    "expose_headers": ["Mcp-Session-Id", "WWW-Authenticate", "Retry-After"],
+}
+
+
+async def health(_request: Request) -> Response:
+    """It needs no key, so it tells nothing, and it asks nothing of SAP."""
+    return JSONResponse({"status": "ok"})
+
+
+@asynccontextmanager
+async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
+    """Leaving the block ends all MCP sessions."""
+
+    def app_of(context: ServerRequestContext[Any]) -> App:
+        visitor = context.request.scope.get("user") if context.request else None
+        return hub.app_within(visitor.grant) if isinstance(visitor, Visitor) else hub.app()
+
+    async def metadata(_request: Request) -> Response:
+        if not hub.web.oidc:
+            return refusal(404, "not_found", "This server takes no OAuth tokens.")
+        described = {
+            "resource": f"{hub.url}/mcp",
+            "authorization_servers": [hub.web.oidc.issuer],
+            "scopes_supported": list(SCOPES),
+            "bearer_methods_supported": ["header"],
+        }
+        return JSONResponse(described)
+
+    sessions = StreamableHTTPSessionManager(
+        build_server(app_of, on_change=hub.listeners.append),
+        # The guard does this, for every route.
+        security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        max_request_body_size=hub.web.max_body,
+    )
+    shared = SessionShares(sessions.handle_request)
+    endpoint = CORSMiddleware(Access(AuthContextMiddleware(shared), hub), **_CORS)
+    described = CORSMiddleware(Route("/{rest:path}", metadata), **_CORS)
+    async with sessions.run():
+        yield [
+            Route("/mcp", endpoint),
+            Route("/mcp/", endpoint),
+            Route(METADATA, described),
+            Route(f"{METADATA}/mcp", described),
+        ]

@@ -1,0 +1,31 @@
+"""SAPRead: the types whose source is JSON."""
+
+from adt_core import Effect
+from adt_mcp import tools
+from adt_mcp.declare import Call, action, arg
+from adt_mcp.render import compact
+from adt_mcp.reply import Reply
+
+
+@action(
+    tools.READ,
+    "EVTB",
+    needs=Effect.READ,
+    aliases=("EVTO", "DESD", "DTSC", "CSNM", "COTA"),
+    example={"name": "S_BUSINESSPARTNER_CHANGE"},
+    listed="Also EVTO DESD DTSC CSNM COTA",
+)
+class ReadServerDriven:
+    """A server-driven object.
+
+    An event binding, event object, external schema, static cache, CSN model or communication
+    target: a line about it, then its source. Most need SAP_BASIS 8.16. They cannot be changed here.
+    """
+
+    type: str = arg("", more="EVTB, EVTO, DESD, DTSC, CSNM or COTA.")
+    name: str = arg("", more="Object name.")
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.documents.server_driven(self.type, self.name)
+        about = {key: value for key, value in compact(found).items() if key != "source"}
+        return Reply(f"{Reply.json(about).text}\n{found.source}", found)

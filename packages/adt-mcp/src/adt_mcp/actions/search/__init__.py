@@ -1,0 +1,1 @@
+"""SAPSearch and SearchSource."""

@@ -1,0 +1,228 @@
+"""SAPWrite: small edits, which never resend an object."""
+
+from typing import Literal
+
+from adt_core import Effect
+from adt_core.errors import InvalidInput
+from adt_core.objects.types import CLASS, object_type
+from adt_mcp import render, tools
+from adt_mcp.actions.write.objects import Based, Named, SourceChange, Sourced, Writing
+from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.reply import Reply
+
+Visibility = Literal["public", "protected", "private"]
+
+_ORDER = {"name": "ZCL_ORDER", "method": "total"}
+
+
+@arguments
+class Replacement:
+    """One exact text and what takes its place."""
+
+    old: str = arg("", keep_blank=True, more="Text that occurs once.")
+    new: str = arg("", keep_blank=True, more="What takes its place. Empty deletes.")
+
+
+@action(
+    tools.WRITE,
+    "replace",
+    needs=Effect.WRITE,
+    destructive=True,
+    example={"type": "CLAS", "name": "ZCL_ORDER", "edits": [{"old": "* 5 /", "new": "* 6 /"}]},
+)
+class Replace(SourceChange):
+    """Exact texts that each occur once.
+
+    All edits land together or none does. An empty new text deletes. If an old text occurs several
+    times, the answer lists the places: include more of the surrounding lines.
+    """
+
+    edits: list[Replacement] = arg("", more="All are made, or none.")
+
+    async def run(self, call: Call) -> Reply:
+        pairs = [(edit.old, edit.new) for edit in self.edits]
+        return render.change(
+            await call.sap.objects.replace(self.type, self.name, pairs, **self.edit_options)
+        )
+
+
+@arguments
+class MethodChange(SourceChange):
+    """The parameters of a change to one method."""
+
+    type: str = arg("", default="CLAS", more="Only CLAS.")
+    method: str = arg("", more="Its name. It is also found in local classes and as `zif~name`.")
+    local_class: str | None = arg("", default=None, more="Where several have such a method.")
+
+    def __attrs_post_init__(self) -> None:
+        if object_type(self.type) is not CLASS:
+            raise InvalidInput(
+                "This action changes classes only.", hint="Use replace or edit_unit."
+            )
+
+
+@action(
+    tools.WRITE,
+    "edit_method",
+    needs=Effect.WRITE,
+    destructive=True,
+    example=_ORDER | {"source": "    result = 0.", "activate": True},
+)
+class EditMethod(Sourced, MethodChange):
+    """source is the body or the METHOD block."""
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.objects.replace_method(
+            self.name,
+            self.method,
+            await self.text(call),
+            local_class=self.local_class,
+            **self.edit_options,
+        )
+        return render.change(result)
+
+
+@action(
+    tools.WRITE,
+    "add_method",
+    needs=Effect.WRITE,
+    example=_ORDER
+    | {
+        "method": "METHODS count RETURNING VALUE(result) TYPE i.",
+        "source": "    result = lines( items ).",
+    },
+)
+class AddMethod(Sourced, MethodChange):
+    """method is a METHODS statement, source the body.
+
+    A bare name declares a method without parameters, and `zif~name` only adds an implementation.
+    """
+
+    visibility: Visibility = arg("", default="public", more="The section that declares it.")
+    abstract: bool = arg("", default=False, more="No implementation is added.")
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.objects.add_method(
+            self.name,
+            self.method,
+            await self.text(call, required=False) or None,
+            visibility=self.visibility,
+            abstract=self.abstract,
+            local_class=self.local_class,
+            **self.edit_options,
+        )
+        return render.change(result)
+
+
+@action(
+    tools.WRITE,
+    "edit_method_signature",
+    needs=Effect.WRITE,
+    destructive=True,
+    example=_ORDER | {"source": "METHODS total RETURNING VALUE(result) TYPE decfloat34."},
+)
+class EditSignature(Sourced, MethodChange):
+    """source is the new METHODS statement."""
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.objects.replace_signature(
+            self.name,
+            self.method,
+            await self.text(call),
+            local_class=self.local_class,
+            **self.edit_options,
+        )
+        return render.change(result)
+
+
+@action(
+    tools.WRITE,
+    "change_method_visibility",
+    needs=Effect.WRITE,
+    example=_ORDER | {"visibility": "private"},
+    listed="",
+)
+class ChangeVisibility(MethodChange):
+    """Move it to another section."""
+
+    visibility: Visibility = arg("", more="The section to move it to.")
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.objects.change_visibility(
+            self.name,
+            self.method,
+            self.visibility,
+            local_class=self.local_class,
+            **self.edit_options,
+        )
+        return render.change(result)
+
+
+@action(
+    tools.WRITE, "delete_method", needs=Effect.WRITE, destructive=True, example=_ORDER, listed=""
+)
+class DeleteMethod(MethodChange):
+    """Remove a method's declaration and implementation."""
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.objects.delete_method(
+            self.name, self.method, local_class=self.local_class, **self.edit_options
+        )
+        return render.change(result)
+
+
+@action(
+    tools.WRITE,
+    "edit_unit",
+    needs=Effect.WRITE,
+    destructive=True,
+    example={
+        "type": "PROG",
+        "name": "ZORDER_REPORT",
+        "unit": "show_orders",
+        "source": "  WRITE 'Done'.",
+    },
+    listed="A FORM or MODULE",
+)
+class EditUnit(Sourced, SourceChange):
+    """A FORM or MODULE, by body or block."""
+
+    unit: str = arg("", more="Its name. Add ` INPUT` or ` OUTPUT` where two modules share it.")
+
+    async def run(self, call: Call) -> Reply:
+        body = await self.text(call)
+        return render.change(
+            await call.sap.objects.replace_unit(
+                self.type, self.name, self.unit, body, **self.edit_options
+            )
+        )
+
+
+@action(
+    tools.WRITE,
+    "edit_text_symbols",
+    needs=Effect.WRITE,
+    destructive=True,
+    example={"type": "PROG", "name": "ZORDER_REPORT", "source": "001=Open orders"},
+)
+class EditTextSymbols(Sourced, Based, Writing, Named):
+    """source has KEY=text lines.
+
+    Other symbols survive, and `KEY=` removes one. For PROG, CLAS and FUGR. Some releases need the
+    object activated afterwards.
+    """
+
+    activate: bool = arg("", default=False, more="Activate the object afterwards.")
+
+    async def run(self, call: Call) -> Reply:
+        result = await call.sap.objects.set_text_symbols(
+            self.type,
+            self.name,
+            await self.text(call),
+            transport=self.transport,
+            dry_run=self.dry_run,
+            activate=self.activate,
+            expected_hash=self.expected_hash,
+            overwrite=self.overwrite,
+        )
+        return render.change(result)
