@@ -12,8 +12,6 @@ from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.source import Version, read_text
 
-PROGRAMS = (types.PROGRAM, types.FUNCTION_GROUP)
-"""Until one exists, SAP checks its text without fixed-point arithmetic, and finds false errors."""
 NOT_YET = CheckReport(not_checked="SAP can check it only once it exists.")
 
 
@@ -27,13 +25,14 @@ async def check(
 ) -> CheckReport:
     """Check the `unsaved` texts, or else the stored version. `inactive` is the newest."""
     context = await main_program(ctx, ref, program)
-    if ref.type in PROGRAMS or (version == "inactive" and not unsaved):
+    # Until a program exists, SAP checks it without fixed-point arithmetic, and finds false errors.
+    if ref.type.is_classic_program or (version == "inactive" and not unsaved):
         info = await presence.find(ctx, ref)
-        if not info and unsaved and ref.type in PROGRAMS:
+        if not info and unsaved and ref.type.is_classic_program:
             return NOT_YET
         if info and info.is_active:
             version = "active"  # Without a draft, SAP checks an empty text as the inactive one.
         elif info and ref.type is types.FUNCTION_GROUP and version == "inactive" and not unsaved:
-            # So it can for a group that was never activated.
+            # SAP can also check an empty text for a group that was never activated.
             unsaved = {MAIN: (await ctx.executor.run(read_text(ref, MAIN, version))).text}
     return await ctx.executor.run(checks.check(ref, version, unsaved, context))

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from adt_core._context.base import ServiceContext
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, MediaTypeRefused
-from adt_core.objects.types import find_type
+from adt_core.objects.types import family, find_type
 from adt_core.ops.search import Hit, quick_search
 
 _WINDOW = 1000
@@ -96,4 +96,5 @@ def type_filter(type: str) -> str:
     row = find_type(type)
     if row is None or "/" in type:
         return type.strip().upper()
-    return row.code if row.name in {"INCL", "FUNC", "FUGR", "PROG"} else row.name
+    is_ambiguous = any(other.name != row.name for other in family(row.directory_type))
+    return row.code if is_ambiguous else row.name

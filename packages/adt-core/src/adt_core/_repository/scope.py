@@ -20,12 +20,6 @@ MAX_LISTED = 5000
 
 _UNKNOWN_TYPE = "its type is not supported"
 _PACKAGE_ITSELF = "the entry is the package itself, not its contents"
-# What an entry of each of these types can turn out to be.
-_CANDIDATES: dict[str, tuple[types.ObjectType, ...]] = {
-    "PROG": (types.PROGRAM, types.INCLUDE, types.GROUP_INCLUDE),
-    "TABL": (types.TABLE, types.STRUCTURE),
-    "FUNC": (types.FUNCTION,),
-}
 
 
 @frozen
@@ -120,9 +114,9 @@ def _placed(entry: TransportEntry) -> ObjectRef | Skipped | tuple[str, str]:
     kind = types.find_type(code)
     if kind is None or kind is types.PACKAGE:
         return Skipped(f"{code} {name}", _PACKAGE_ITSELF if kind else _UNKNOWN_TYPE)
-    rows = _CANDIDATES.get(code, (kind,))
+    rows = _candidates(code)
     if entry.pgmid == "R3TR":
-        rows = tuple(row for row in rows if row.code == entry.workbench_type) or rows
+        rows = [row for row in rows if row.code == entry.workbench_type] or rows
     try:
         if len(rows) == 1 and not rows[0].in_group:
             return ObjectRef(rows[0], name)
@@ -131,8 +125,15 @@ def _placed(entry: TransportEntry) -> ObjectRef | Skipped | tuple[str, str]:
         return Skipped(f"{code} {name}", "ADT cannot address this name")
 
 
+def _candidates(code: str) -> list[types.ObjectType]:
+    """The types that an entry can turn out to have. Any include is listed as a program."""
+    named = types.object_type(code)
+    names = {named.name, types.INCLUDE.name} if named is types.PROGRAM else {named.name}
+    return [row for row in types.TYPES if row.name in names]
+
+
 def _among(code: str, name: str, hits: list[Hit]) -> ObjectRef | Skipped:
     for hit in hits:
-        if hit.name == name and (ref := packages.reference(hit)) and ref.type in _CANDIDATES[code]:
+        if hit.name == name and (ref := packages.reference(hit)) and ref.type in _candidates(code):
             return ref.container or ref
     return Skipped(f"{code} {name}", "the search does not find it; it may have been deleted")

@@ -21,7 +21,7 @@ from adt_core.errors import (
     Unsupported,
 )
 from adt_core.objects.refs import locate
-from adt_core.objects.types import find_type
+from adt_core.objects.types import PROGRAM, family, find_type
 from adt_core.ops import where_used
 from adt_core.ops.metadata import read_info
 from adt_core.ops.where_used import Snippet, Usage, UsageLine
@@ -95,16 +95,15 @@ def _type_code(name: str) -> str:
     """A slash code, or the four letters that stand for all of its kind."""
     code, row = name.strip().upper(), find_type(name)
     if row and "/" not in code:
-        return row.name if row.name in {"FUGR", "TABL", "INCL"} else row.code
+        return row.name if len(family(row.name)) > 1 and row is not PROGRAM else row.code
     if not _TYPE_CODE.fullmatch(code):
         raise InvalidInput(f"{name!r} is not an object type such as CLAS, PROG/P or FUGR/FF.")
     return code
 
 
 def _is_of(code: str, usage: Usage) -> bool:
-    if code == "INCL":
-        return usage.type in {"PROG/I", "FUGR/I"}
-    return code in {"", usage.type, usage.type.partition("/")[0]}
+    codes = {row.code for row in family(code)}
+    return usage.type in codes or code in {"", usage.type, usage.type.partition("/")[0]}
 
 
 async def _scope(ctx: ServiceContext, uri: str, code: str, *, indirect: bool) -> xml.Element | None:

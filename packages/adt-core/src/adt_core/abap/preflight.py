@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 from attrs import frozen
@@ -12,6 +13,7 @@ from adt_core.abap.cds_tokens import CdsToken, TokenKind, after_group, key_at, t
 from adt_core.abap.outline import Kind, is_global, opened_kind
 from adt_core.abap.statements import split
 from adt_core.abap.text import to_lf
+from adt_core.objects.types import find_type
 
 _TABLE_ENTITY_RELEASE = 757
 _LAST_RELEASE_WITHOUT_AUTHORIZATION_NONE = 758
@@ -87,12 +89,14 @@ def review_source(
         return list(_abap_name(kind, name, source))
     if kind == "FUGR" and type_name != "FUGR/I":
         return list(_group_frame(name, source))
-    if kind not in _CHECKS:
+    row = find_type(kind)
+    if not (row and row.opening):
         return []
     tokens = tokenize(source)
     code = [token for token in tokens if token.kind is not TokenKind.ANNOTATION]
     subject = _Subject(name, source, tokens, code, None if cloud else release, cloud)
-    findings = _CHECKS[kind](subject) if code else ()
+    check = _CHECKS.get(kind, partial(_name_after, row.opening))
+    findings = check(subject) if code else ()
     return sorted(findings, key=lambda finding: finding.line)
 
 
@@ -312,17 +316,21 @@ def _service(subject: _Subject) -> Iterator[PreflightFinding]:
     return _name_at(subject, next(subject.find("DEFINE", "SERVICE"), None), blocks=True)
 
 
-def _access_control(subject: _Subject) -> Iterator[PreflightFinding]:
-    return _name_at(subject, next(subject.find("DEFINE", "ROLE"), None), blocks=False)
+def _name_after(opening: str, subject: _Subject) -> Iterator[PreflightFinding]:
+    """Warn if the name after the opening words is not the object's."""
+    keys = [token.key if token.kind is TokenKind.WORD else "." for token in subject.code]
+    words = " ".join(keys)
+    found = re.search(rf"(?<!\S)(?:{opening}) ", words, re.IGNORECASE)
+    return _name_at(subject, words.count(" ", 0, found.end()) if found else None, blocks=False)
 
 
+# The languages that have checks of their own. In any other, only the name is checked.
 _CHECKS: dict[str, Callable[[_Subject], Iterator[PreflightFinding]]] = {
     "TABL": _table,
     "DDLS": _data_definition,
     "BDEF": _behavior,
     "DDLX": _metadata_extension,
     "SRVD": _service,
-    "DCLS": _access_control,
 }
 
 

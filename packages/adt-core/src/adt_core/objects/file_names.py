@@ -3,7 +3,7 @@
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
+from adt_core.objects.types import MAIN
 
 INCLUDE_SUFFIXES = {
     "definitions": "locals_def",
@@ -12,17 +12,11 @@ INCLUDE_SUFFIXES = {
     "testclasses": "testclasses",
 }
 
-_EXTENSIONS = {
-    "CLAS": "abap",
-    "INTF": "abap",
-    "PROG": "abap",
-    "DDLS": "asddls",
-    "DCLS": "asdcls",
-    "DDLX": "asddlxs",
-    "BDEF": "asbdef",
-    "SRVD": "srvdsrv",
+_BY_ENDING = {
+    (row.directory_type, row.file_extension.upper()): row
+    for row in reversed(types.TYPES)
+    if row.file_extension and row.directory_type != types.FUNCTION_GROUP.name
 }
-_TABLE_EXTENSION = "ddic"
 _PARTS = {suffix: part for part, suffix in INCLUDE_SUFFIXES.items()}
 
 
@@ -32,6 +26,7 @@ def escaped(*steps: str) -> str:
 
 
 def unescaped(step: str) -> str:
+    """The object name that one step of a file name stands for."""
     return step.replace("#", "/").upper()
 
 
@@ -43,25 +38,23 @@ def pool_name(group: str, prefix: str) -> str:
 
 def file_name(ref: ObjectRef, part: str = MAIN) -> str:
     """The file in which abapGit keeps the source, or else the object's XML. Without a folder."""
-    if ref.group:
-        return escaped(ref.group, "fugr", ref.name, "abap")
-    if ref.type is types.FUNCTION_GROUP:
-        return escaped(ref.name, "fugr", pool_name(ref.name, "SAPL"), "abap")
-    kind = ref.type.code[:4]
-    include = [] if part == MAIN else [INCLUDE_SUFFIXES.get(part, part)]
-    return escaped(ref.name, kind, *include, _EXTENSIONS.get(kind, "xml"))
+    is_xml = ref.type.is_dictionary or not ref.type.file_extension
+    return metadata_file_name(ref) if is_xml else source_file_name(ref, part)
 
 
 def source_file_name(ref: ObjectRef, part: str = MAIN) -> str:
     """Like `file_name`, but also for the source of a table, which abapGit has only as XML."""
-    if ref.type.name == "TABL" and ref.type.content is Content.DDL:
-        return escaped(ref.name, "tabl", _TABLE_EXTENSION)
-    return file_name(ref, part)
+    if ref.group:
+        return escaped(ref.group, "fugr", ref.name, "abap")
+    if ref.type is types.FUNCTION_GROUP:
+        return escaped(ref.name, "fugr", pool_name(ref.name, "SAPL"), "abap")
+    include = [] if part == MAIN else [INCLUDE_SUFFIXES.get(part, part)]
+    return escaped(ref.name, ref.type.directory_type, *include, ref.type.file_extension or "xml")
 
 
 def metadata_file_name(ref: ObjectRef) -> str:
     """The XML that describes an object, or its function group."""
-    return escaped(ref.group or ref.name, ref.type.code[:4], "xml")
+    return escaped(ref.group or ref.name, ref.type.directory_type, "xml")
 
 
 def parse(name: str) -> tuple[ObjectRef, str] | None:
@@ -79,10 +72,8 @@ def parse(name: str) -> tuple[ObjectRef, str] | None:
                 return ObjectRef(row, member, group), MAIN
             case [own, "CLAS", suffix, "ABAP"] if suffix.lower() in _PARTS:
                 return ObjectRef(types.CLASS, own), _PARTS[suffix.lower()]
-            case [own, "TABL", extension] if extension.lower() == _TABLE_EXTENSION:
-                return ObjectRef(types.TABLE, own), MAIN
-            case [own, kind, extension] if _EXTENSIONS.get(kind) == extension.lower():
-                return ObjectRef(kind, own), MAIN
+            case [own, kind, extension] if (kind, extension) in _BY_ENDING:
+                return ObjectRef(_BY_ENDING[kind, extension], own), MAIN
     except InvalidInput:
         pass
     return None

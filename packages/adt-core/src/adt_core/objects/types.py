@@ -1,86 +1,19 @@
-"""The table of object types. URIs, create bodies and help texts derive from its rows."""
+"""The table of object types. Whatever differs from type to type is read from its rows.
 
-from collections.abc import Mapping
-from enum import Enum, Flag, auto
+A new type with source text is one more row here; `_row.py` explains the columns. A type without
+source also needs a codec in `ops/documents`, if it is to be written.
+"""
 
-from attrs import field, frozen
+# ruff: noqa: PLC0414 - The rest of the SDK imports the rows and their columns from here.
 
 from adt_core.errors import InvalidInput
-
-MAIN = "main"
-
-
-class Verb(Flag):
-    """What can be done with the objects of a type."""
-
-    READ = auto()
-    CREATE = auto()
-    UPDATE = auto()
-    DELETE = auto()
-    ACTIVATE = auto()
-    ALL = READ | CREATE | UPDATE | DELETE | ACTIVATE
-
-
-class Content(Enum):
-    """What an object consists of."""
-
-    ABAP = auto()
-    DDL = auto()
-    """Source text in one of the CDS and dictionary languages."""
-    DOCUMENT = auto()
-    """No source: the XML document at the object's URI is the object."""
-
-
-@frozen(kw_only=True, eq=False, repr=False)
-class ObjectType:
-    """One kind of repository object, and how ADT addresses it."""
-
-    name: str
-    """The short code that tools take and print. Tables and structures share one."""
-    code: str
-    label: str
-    collection: str
-    """The path under `/sap/bc/adt/`. `{group}` stands for the function group."""
-    media_type: str
-    """After `application/vnd.sap.adt.`"""
-    root: str
-    namespace: str
-    """Of the root element, after `http://www.sap.com/`."""
-    content: Content = Content.ABAP
-    verbs: Verb = Verb.ALL
-    aliases: tuple[str, ...] = ()
-    includes: tuple[str, ...] = ()
-    """The source parts beside the main one."""
-    text_pool: str | None = None
-    """Its collection under `textelements/`, if it has text symbols."""
-    create_attributes: Mapping[str, str] = field(factory=dict)
-    max_name: int = 30
-    max_description: int = 60
-
-    @property
-    def in_group(self) -> bool:
-        return "{group}" in self.collection
-
-    @property
-    def parts(self) -> tuple[str, ...]:
-        return (MAIN, *self.includes)
-
-    def part(self, include: str | None) -> str:
-        """The checked name of a source part, `main` if none is given."""
-        part = (include or MAIN).strip().lower()
-        if part not in self.parts:
-            raise InvalidInput(
-                f"A {self.label} has no include {include!r}. It has: {', '.join(self.parts)}."
-            )
-        return part
-
-    def require(self, verb: Verb) -> None:
-        if verb not in self.verbs:
-            raise InvalidInput(f"Cannot {str(verb.name).lower()} objects of type {self.name}.")
-
-    def __repr__(self) -> str:
-        return f"<ObjectType {self.code}>"
-
+from adt_core.objects._row import LAST as LAST
+from adt_core.objects._row import MAIN as MAIN
+from adt_core.objects._row import AsExtension
+from adt_core.objects._row import Category as Category
+from adt_core.objects._row import Content as Content
+from adt_core.objects._row import ObjectType as ObjectType
+from adt_core.objects._row import Verb as Verb
 
 PROGRAM = ObjectType(
     name="PROG",
@@ -93,6 +26,10 @@ PROGRAM = ObjectType(
     namespace="adt/programs/programs",
     text_pool="programs",
     max_description=70,
+    outside_adt="screens and GUI statuses, variants, program attributes",
+    order=150,
+    is_classic_program=True,
+    holds_tests=True,
 )
 INCLUDE = ObjectType(
     name="INCL",
@@ -105,6 +42,8 @@ INCLUDE = ObjectType(
     namespace="adt/programs/includes",
     max_name=40,
     max_description=70,
+    order=130,
+    holds_tests=True,
 )
 CLASS = ObjectType(
     name="CLAS",
@@ -122,6 +61,12 @@ CLASS = ObjectType(
         "visibility": "public",
         "category": "generalObjectType",
     },
+    order=110,
+    is_global_type=True,
+    is_object_oriented=True,
+    holds_tests=True,
+    version_feeds=("includes/{part}/versions",),
+    transport_parts=("METH", "CLSD", "CPUB", "CPRO", "CPRI", "CINC"),
 )
 INTERFACE = ObjectType(
     name="INTF",
@@ -132,6 +77,11 @@ INTERFACE = ObjectType(
     media_type="oo.interfaces.v5+xml",
     root="abapInterface",
     namespace="adt/oo/interfaces",
+    order=100,
+    is_global_type=True,
+    is_object_oriented=True,
+    version_feeds=("source/main/versions", "includes/main/versions"),
+    transport_parts=("INTD",),
 )
 FUNCTION_GROUP = ObjectType(
     name="FUGR",
@@ -145,6 +95,11 @@ FUNCTION_GROUP = ObjectType(
     text_pool="functiongroups",
     max_name=26,
     max_description=40,
+    outside_adt="screens and GUI statuses",
+    order=120,
+    is_classic_program=True,
+    holds_tests=True,
+    transport_parts=("FUGT",),
 )
 FUNCTION = ObjectType(
     name="FUNC",
@@ -156,6 +111,10 @@ FUNCTION = ObjectType(
     root="abapFunctionModule",
     namespace="adt/functions/fmodules",
     max_description=74,
+    outside_adt="test data",
+    order=140,
+    holds_tests=True,
+    transport_parts=("FUNC",),
 )
 GROUP_INCLUDE = ObjectType(
     name="INCL",
@@ -166,6 +125,8 @@ GROUP_INCLUDE = ObjectType(
     root="abapFunctionGroupInclude",
     namespace="adt/functions/fincludes",
     max_name=40,
+    order=130,
+    holds_tests=True,
 )
 DATA_DEFINITION = ObjectType(
     name="DDLS",
@@ -177,6 +138,14 @@ DATA_DEFINITION = ObjectType(
     root="ddlSource",
     namespace="adt/ddic/ddlsources",
     content=Content.DDL,
+    opening=r"(?:define|extend)\s+(?:root\s+)?(?:transient\s+)?"
+    r"(?:view|hierarchy|table\s+(?:function|entity)|(?:abstract|custom|external)\s+entity)",
+    order=60,
+    category=Category.VIEWS,
+    is_global_type=True,
+    has_dependencies=True,
+    is_lintable=True,
+    version_feeds=("versions", "source/main/versions"),
 )
 ACCESS_CONTROL = ObjectType(
     name="DCLS",
@@ -188,6 +157,11 @@ ACCESS_CONTROL = ObjectType(
     root="dclSource",
     namespace="adt/acm/dclsources",
     content=Content.DDL,
+    opening=r"define\s+(?:role|accesspolicy)",
+    order=70,
+    category=Category.ROLES,
+    borrows_name=True,
+    version_feeds=("versions", "source/main/versions"),
 )
 METADATA_EXTENSION = ObjectType(
     name="DDLX",
@@ -199,6 +173,12 @@ METADATA_EXTENSION = ObjectType(
     root="ddlxSource",
     namespace="adt/ddic/ddlxsources",
     content=Content.DDL,
+    opening=r"annotate\s+(?:view|entity)",
+    file_extension="asddlxs",
+    order=80,
+    category=Category.ANNOTATIONS,
+    borrows_name=True,
+    is_lintable=True,
 )
 BEHAVIOR_DEFINITION = ObjectType(
     name="BDEF",
@@ -210,6 +190,12 @@ BEHAVIOR_DEFINITION = ObjectType(
     root="blueSource",
     namespace="wbobj/blue",
     content=Content.DDL,
+    opening=r"(?:define|extend)\s+behavior\s+for",
+    order=90,
+    category=Category.BEHAVIORS,
+    borrows_name=True,
+    has_dependencies=True,
+    as_extension=AsExtension(base_key="base_bdef", interface_key="interface_bdef"),
 )
 SERVICE_DEFINITION = ObjectType(
     name="SRVD",
@@ -221,6 +207,11 @@ SERVICE_DEFINITION = ObjectType(
     namespace="adt/ddic/srvdsources",
     content=Content.DDL,
     create_attributes={"srvdSourceType": "S"},
+    as_extension=AsExtension(attributes={"srvdSourceType": "X"}),
+    opening=r"(?:define|extend)\s+service",
+    file_extension="srvdsrv",
+    order=160,
+    category=Category.SERVICES,
 )
 TABLE = ObjectType(
     name="TABL",
@@ -233,6 +224,16 @@ TABLE = ObjectType(
     namespace="wbobj/blue",
     content=Content.DDL,
     max_name=16,
+    opening=r"(?:define|extend)\s+(?:table|structure|type)",
+    file_extension="ddic",
+    outside_adt="THE TABLE'S ROWS, indexes, technical settings",
+    order=30,
+    category=Category.TABLES,
+    is_dictionary=True,
+    shapes_tables=True,
+    is_global_type=True,
+    has_dependencies=True,
+    transport_parts=("TABD", "TABT"),
 )
 STRUCTURE = ObjectType(
     name="TABL",
@@ -244,6 +245,14 @@ STRUCTURE = ObjectType(
     root="blueSource",
     namespace="wbobj/blue",
     content=Content.DDL,
+    file_extension="ddic",
+    order=30,
+    category=Category.TABLES,
+    is_dictionary=True,
+    shapes_tables=True,
+    is_global_type=True,
+    has_dependencies=True,
+    as_extension=AsExtension(base_key="base_structure"),
 )
 DOMAIN = ObjectType(
     name="DOMA",
@@ -255,6 +264,11 @@ DOMAIN = ObjectType(
     root="domain",
     namespace="dictionary/domain",
     content=Content.DOCUMENT,
+    order=10,
+    is_dictionary=True,
+    shapes_tables=True,
+    version_feeds=("versions",),
+    transport_parts=("DOMD",),
 )
 DATA_ELEMENT = ObjectType(
     name="DTEL",
@@ -266,6 +280,12 @@ DATA_ELEMENT = ObjectType(
     root="wbobj",
     namespace="wbobj/dictionary/dtel",
     content=Content.DOCUMENT,
+    order=20,
+    is_dictionary=True,
+    shapes_tables=True,
+    is_global_type=True,
+    version_feeds=("versions",),
+    transport_parts=("DTED",),
 )
 TABLE_TYPE = ObjectType(
     name="TTYP",
@@ -277,6 +297,12 @@ TABLE_TYPE = ObjectType(
     root="tableType",
     namespace="dictionary/tabletype",
     content=Content.DOCUMENT,
+    outside_adt="secondary keys",
+    order=40,
+    is_dictionary=True,
+    is_global_type=True,
+    version_feeds=("versions",),
+    transport_parts=("TTYD",),
 )
 MESSAGE_CLASS = ObjectType(
     name="MSAG",
@@ -290,6 +316,9 @@ MESSAGE_CLASS = ObjectType(
     content=Content.DOCUMENT,
     verbs=Verb.ALL & ~Verb.ACTIVATE,
     max_name=20,
+    order=50,
+    delete_leaves_lock=True,
+    transport_parts=("MSAD",),
 )
 SERVICE_BINDING = ObjectType(
     name="SRVB",
@@ -302,6 +331,10 @@ SERVICE_BINDING = ObjectType(
     namespace="adt/ddic/ServiceBindings",
     content=Content.DOCUMENT,
     max_name=26,
+    outside_adt="services after the first",
+    order=170,
+    category=Category.BINDINGS,
+    create_content_type="application/*",
 )
 DOCUMENTATION = ObjectType(
     name="SKTD",
@@ -313,6 +346,10 @@ DOCUMENTATION = ObjectType(
     root="docu",
     namespace="wbobj/texts/sktd",
     content=Content.DOCUMENT,
+    category=Category.DOCUMENTS,
+    borrows_name=True,
+    has_api_state=False,
+    version_feeds=("versions",),
 )
 AUTHORIZATION_FIELD = ObjectType(
     name="AUTH",
@@ -350,11 +387,13 @@ PACKAGE = ObjectType(
     namespace="adt/packages",
     content=Content.DOCUMENT,
     verbs=Verb.READ,
+    borrows_name=True,
+    has_api_state=False,
 )
 
 TYPES = tuple(row for row in list(globals().values()) if isinstance(row, ObjectType))
 
-# Where two rows share a name, the first one has it.
+# Where two rows share a name, the name finds the first one.
 _BY_NAME = {
     key.upper(): row for row in reversed(TYPES) for key in (row.name, row.code, *row.aliases)
 }
@@ -373,5 +412,11 @@ def object_type(name: str | ObjectType) -> ObjectType:
     return row
 
 
+def family(name: str) -> list[ObjectType]:
+    """The rows that a short code can stand for: `PROG` is a program or an include."""
+    return [row for row in TYPES if name in {row.name, row.directory_type}]
+
+
 def type_names(verb: Verb = Verb.READ) -> list[str]:
+    """The short codes of the types with whose objects `verb` can be done."""
     return list(dict.fromkeys(row.name for row in TYPES if verb in row.verbs))

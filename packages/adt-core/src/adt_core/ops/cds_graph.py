@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from adt_core.objects.refs import ADT, ObjectRef
+from adt_core.objects.types import ACCESS_CONTROL
 from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, Response, get
 from adt_core.wire.operation import Effect, Operation
@@ -71,7 +72,9 @@ def _source(node: xml.Node) -> DataSource:
             related += child.descendants("elementInfo")
         else:
             sources.append(_source(child))
-    controls = (x["adtcore:name"].upper() for x in related if x["adtcore:type"] == "DCLS/DL")
+    controls = (
+        x["adtcore:name"].upper() for x in related if x["adtcore:type"] == ACCESS_CONTROL.code
+    )
     return DataSource(
         # A table entity on cloud comes without name, type and URI.
         name=(node["adtcore:name"] or known.get("ENTITY_NAME", "")).upper(),

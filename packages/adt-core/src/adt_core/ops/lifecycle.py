@@ -3,7 +3,6 @@
 from attrs import frozen
 
 from adt_core.abap.extensions import Extension
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import documents, locks
 from adt_core.ops.locks import Lock
@@ -25,26 +24,27 @@ class CreationHeader:
     document: str | None = None
     """The fields of a type that has no source, as `ops.documents` writes them."""
     extension: Extension | None = None
-    """What an object is created as is final: a definition refuses the source of an extension."""
+    """What it extends. That is final: a definition refuses the source of an extension."""
     fixed_point_arithmetic: bool = True
 
 
 def create(header: CreationHeader, transport: str | None) -> Operation[None]:
     """Create an empty, inactive object."""
     ref, group = header.ref, header.ref.container
+    own = dict(ref.type.create_attributes)
+    if header.extension and ref.type.as_extension:
+        own |= ref.type.as_extension.attributes
     attributes: dict[str, str | None] = {
         "xmlns:o": xml.SAP + ref.type.namespace,
         **xml.ADTCORE,
         "adtcore:name": ref.name,
         "adtcore:type": ref.type.code,
         "adtcore:description": header.description,
-        **{f"o:{name}": value for name, value in ref.type.create_attributes.items()},
+        **{f"o:{name}": value for name, value in own.items()},
     }
-    if ref.type in {types.PROGRAM, types.FUNCTION_GROUP}:
+    if ref.type.is_classic_program:
         attributes["xmlns:abapsource"] = f"{xml.SAP}adt/abapsource"
         attributes["abapsource:fixPointArithmetic"] = str(header.fixed_point_arithmetic).lower()
-    if ref.type is types.SERVICE_DEFINITION and header.extension:
-        attributes["o:srvdSourceType"] = "X"
     if group:
         parent = reference(group, "adtcore:containerRef")
     else:
@@ -76,18 +76,15 @@ def create(header: CreationHeader, transport: str | None) -> Operation[None]:
 
 
 def _template(header: CreationHeader) -> list[xml.Element]:
-    """It must come before the package, or SAP ignores it."""
-    row, extension = header.ref.type, header.extension
-    if extension and row is types.BEHAVIOR_DEFINITION:
-        given = {"base_bdef": extension.base, "interface_bdef": extension.interface}
-    elif extension and row is types.STRUCTURE:
-        given = {"base_structure": extension.base}
-    else:
+    """The element that names an extension's base. SAP ignores it after the package."""
+    keys, extension = header.ref.type.as_extension, header.extension
+    if not (extension and keys and keys.base_key):
         return []
+    given = {keys.base_key: extension.base, keys.interface_key: extension.interface}
     properties = (
         xml.element("adtcore:adtProperty", {"adtcore:key": key}, value)
         for key, value in given.items()
-        if value
+        if key and value
     )
     return [xml.element("adtcore:adtTemplate", None, *properties)]
 

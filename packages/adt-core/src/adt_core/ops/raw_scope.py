@@ -120,7 +120,7 @@ def _describes(element: ET.Element, ref: ObjectRef) -> bool:
     """SAP may go by name and type in place of the URI, so they must mean the same object."""
     names = (re.split(r"[\s=]", name.strip().upper())[0] for name in _values(element, "name"))
     kinds = (kind[:4].upper() for kind in _values(element, "type") if "/" in kind or kind.isupper())
-    return set(names) <= {ref.name} and set(kinds) <= {ref.type.code[:4]}
+    return set(names) <= {ref.name} and set(kinds) <= {ref.type.directory_type}
 
 
 def _listed(body: bytes) -> RawScope | None:

@@ -16,10 +16,7 @@ from adt_core.wire.operation import Effect, Operation
 
 ACTIVE, DRAFT = "00000", "99999"
 
-_DOCUMENTS = (types.DOMAIN, types.DATA_ELEMENT, types.TABLE_TYPE, types.DOCUMENTATION)
-VERSIONED = tuple(
-    row for row in types.TYPES if row.content is not types.Content.DOCUMENT or row in _DOCUMENTS
-)
+VERSIONED = tuple(row for row in types.TYPES if row.version_feeds)
 _CONTENT = re.compile(
     r"(?P<object>[^?#]+?)(?P<rest>(?:/source/main|/includes/[a-z]+)?/versions/\d+/\d+/content)",
     re.ASCII,
@@ -39,18 +36,10 @@ class Revision:
 
 
 def feeds(ref: ObjectRef, part: str) -> list[Operation[list[Revision]]]:
-    """Clients disagree on some of the paths, so there can be a second to try."""
+    """The reads of a part's versions, to try in turn: clients disagree on some of the paths."""
     if ref.type not in VERSIONED:
         raise InvalidInput(f"SAP serves no versions of a {ref.type.label}.")
-    paths = ["source/main/versions"]
-    if ref.type is types.CLASS:
-        paths = [f"includes/{part}/versions"]
-    elif ref.type is types.INTERFACE:
-        paths.append("includes/main/versions")
-    elif ref.type in {types.DATA_DEFINITION, types.ACCESS_CONTROL}:
-        paths.insert(0, "versions")
-    elif ref.type in _DOCUMENTS:
-        paths = ["versions"]
+    paths = (path.format(part=part) for path in ref.type.version_feeds)
     return [Operation(get(f"{ref.uri}/{p}", accept=FEED), decode_feed, Effect.READ) for p in paths]
 
 
@@ -85,6 +74,7 @@ def content(uri: str) -> Operation[str]:
             f"{uri[:200]!r} is not the URI of a version.",
             hint="Take one from the list of versions. It ends in /versions/<time>/<id>/content.",
         )
-    accept = "text/plain, */*;q=0.8" if ref.type in _DOCUMENTS else "text/plain"
+    is_document = ref.type.content is types.Content.DOCUMENT and ref.type in VERSIONED
+    accept = "text/plain, */*;q=0.8" if is_document else "text/plain"
     request = get(ref.uri + found["rest"], accept=accept)
     return Operation(request, lambda response: decode_text(None, response).text, Effect.READ)

@@ -1,7 +1,6 @@
 """Selection texts and list headings, each as the one text that SAP serves."""
 
 from adt_core.abap.text import to_lf
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
 from adt_core.ops.documents.text_elements import CATEGORIES, parse_elements, pool_uri, read_elements
@@ -14,7 +13,7 @@ _UNSET = {"", "?..."}
 
 
 def categories(ref: ObjectRef) -> tuple[str, ...]:
-    return CATEGORIES[1:] if ref.type.text_pool and ref.type is not types.CLASS else ()
+    return CATEGORIES[1:] if ref.type.is_classic_program else ()
 
 
 def read_all(ref: ObjectRef) -> dict[str, Operation[str]]:

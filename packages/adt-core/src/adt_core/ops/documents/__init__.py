@@ -91,7 +91,7 @@ def create_content(ref: ObjectRef, text: str) -> list[xml.Element]:
 
 def create_media_type(ref: ObjectRef) -> str:
     """The whole `Content-Type` of the create."""
-    return "application/*" if ref.type is types.SERVICE_BINDING else VENDOR + ref.type.media_type
+    return ref.type.create_content_type or VENDOR + ref.type.media_type
 
 
 def write_document(
