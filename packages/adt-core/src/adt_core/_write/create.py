@@ -44,7 +44,6 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.transport_check import transport_check
 
-_EXTENSIBLE = {types.BEHAVIOR_DEFINITION, types.SERVICE_DEFINITION, types.STRUCTURE}
 _ABAP_USER = re.compile(r"[^@\s]{1,12}")
 
 
@@ -80,7 +79,7 @@ class NewObject:
                 hint="Inside the source, the name can keep its mixed case.",
             )
         ref = resolve.as_named(self.type, self.name, self.group)
-        if ref.type in {types.TABLE, types.STRUCTURE} and self.source.strip():
+        if ref.type.name == types.TABLE.name and self.source.strip():
             is_table = _defines_table(storable(ref.type, self.source))
             ref = ObjectRef(types.TABLE if is_table else types.STRUCTURE, ref.name)
         ref.type.require(Verb.CREATE)
@@ -160,7 +159,7 @@ async def prepare(
 
     info_op, transport_op = read_info(ref), transport_check(ref, header.package)
     wanted = prechecks.wants_check(ctx, ref, texts, options)
-    is_checkable = not (ref.type in checking.PROGRAMS or header.extension)
+    is_checkable = not (ref.type.is_classic_program or header.extension)
     check_ops = [checks.check(ref, "inactive", texts)] if wanted and is_checkable else []
     results = await ctx.executor.batch([info_op, transport_op, *check_ops])
     _require_free(ref, results.get(info_op))
@@ -221,7 +220,7 @@ async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None
         responsible=user if _ABAP_USER.fullmatch(user) and not cloud else None,
         language_version="cloudDevelopment" if cloud else None,
         document=new.texts[MAIN] if ref.type.content is Content.DOCUMENT else None,
-        extension=extension_of(new.texts.get(MAIN, "")) if ref.type in _EXTENSIBLE else None,
+        extension=extension_of(new.texts.get(MAIN, "")) if ref.type.as_extension else None,
         fixed_point_arithmetic=new.fixed_point_arithmetic,
     )
 

@@ -10,6 +10,7 @@ from attrs import field, frozen
 
 from adt_core.errors import InvalidInput, NotFound, SapError, UnexpectedReply
 from adt_core.objects.refs import ADT
+from adt_core.objects.types import TYPES
 from adt_core.ops.transport_check import transport_number
 from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, Response, get
@@ -20,18 +21,7 @@ REQUESTS = f"{ADT}/cts/transportrequests"
 ACCEPT = f"{VENDOR}transportorganizer.v1+xml, {VENDOR}transportorganizertree.v1+xml"
 
 # The type of the main object, by the type of a part whose name starts with that object's.
-_OWNERS = {
-    **dict.fromkeys(("METH", "CLSD", "CPUB", "CPRO", "CPRI", "CINC"), "CLAS"),
-    **dict.fromkeys(("TABD", "TABT"), "TABL"),
-    "INTD": "INTF",
-    "FUGT": "FUGR",
-    "DOMD": "DOMA",
-    "DTED": "DTEL",
-    "TTYD": "TTYP",
-    "VIED": "VIEW",
-    "MSAD": "MSAG",
-    "FUNC": "FUNC",
-}
+_OWNERS = {part: row.name for row in TYPES for part in row.transport_parts} | {"VIED": "VIEW"}
 # Some replies spell a task's type out.
 _TASK_TYPES = {"Unclassified": "X", "Development/Correction": "S", "Repair": "R"}
 _PROGRAM_PARTS = {"REPS", "REPT", "CUAD", "DYNP"}
