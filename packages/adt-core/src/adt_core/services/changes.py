@@ -24,6 +24,7 @@ from adt_core._write.model import (
 )
 from adt_core._write.undo.revert import undo
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
+from adt_core.objects.naming import TypeName, named, wrong_naming
 from adt_core.objects.refs import Location, ObjectRef, object_name
 from adt_core.objects.types import ObjectType, object_type
 from adt_core.ops.checks import CheckReport, Message
@@ -87,7 +88,7 @@ class Changes(Service):
 
     async def history(
         self,
-        type: str | ObjectType | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         *,
         group: str | None = None,
@@ -96,7 +97,7 @@ class Changes(Service):
     ) -> list[PastChange]:
         """Changes, newest first. SAP is asked only about those whose outcome is still open."""
         check_limit(limit)
-        selects = _selection(type, name, group, id)
+        selects = _selection(*named(type, name, group), id)
         find = partial(self._find, lambda change: selects(change.entry), limit)
         found = await find()
         entries = {e.id: e for change in found for e in (change.entry, change.undo) if e}
@@ -110,16 +111,38 @@ class Changes(Service):
 
     async def undo(
         self,
+        *which: TypeName | ObjectRef | None,
         id: str | None = None,
-        *,
-        type: str | ObjectType | None = None,
+        type: TypeName | None = None,
         name: str | None = None,
         group: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> BatchResult:
         """Revert a change or a batch, or the latest change to an object that is not yet undone."""
-        if not (id or name):
+        change, about = id, named(type, name, group)
+        match which:
+            case () | (None,):
+                pass
+            case (str() as given,) if id is None:
+                change = given
+            case (ObjectRef() as ref,) if type is name is None:
+                about = named(ref, None, group)
+            case (kind, str() as given) if type is name is None:
+                about = named(kind, given, group)
+            case _:
+                raise wrong_naming(*which)
+        if not (change or about[1]):
             raise InvalidInput("Name the change by its id, or an object by its type and name.")
+        return await self._undo(change, *about, options)
+
+    async def _undo(
+        self,
+        id: str | None,
+        type: TypeName | None,
+        name: str | None,
+        group: str | None,
+        options: WriteOptions,
+    ) -> BatchResult:
         selects = _selection(type, name, group, id)
 
         def is_open(change: PastChange) -> bool:

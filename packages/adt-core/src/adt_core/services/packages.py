@@ -23,7 +23,8 @@ from adt_core.abap.text import is_template
 from adt_core.choices import DEFAULT_PACKAGES
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded
 from adt_core.objects import types
-from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.naming import name_of, ref_of
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import tree
 from adt_core.ops.search import Hit
@@ -62,9 +63,9 @@ class PackageSource:
 class Packages(Service):
     """`client.packages`. Listings are reused for a short while, unless `fresh`."""
 
-    async def contents(self, name: str, *, fresh: bool = False) -> Package:
+    async def contents(self, name: str | ObjectRef, *, fresh: bool = False) -> Package:
         """The objects directly in a package, and the names of its subpackages."""
-        name = object_name(name)
+        name = ref_of(name, types.PACKAGE).name
         package, age = await recent(
             self._ctx, ("contents", name), lambda: self._described(name), fresh=fresh
         )
@@ -72,7 +73,7 @@ class Packages(Service):
 
     async def walk(
         self,
-        names: str | Iterable[str],
+        names: str | ObjectRef | Iterable[str | ObjectRef],
         *,
         recursive: bool = True,
         max_packages: int = DEFAULT_PACKAGES,
@@ -80,7 +81,8 @@ class Packages(Service):
         fresh: bool = False,
     ) -> PackageTree:
         """Packages with their objects, breadth first. `prefix` limits the subpackages to enter."""
-        roots = package_names(names)
+        given = [names] if isinstance(names, str | ObjectRef) else names
+        roots = package_names([name_of(each, types.PACKAGE) for each in given])
         found, age = await recent(
             self._ctx,
             ("walk", roots, recursive, max_packages, prefix),
@@ -93,7 +95,7 @@ class Packages(Service):
 
     async def sources(
         self,
-        name: str,
+        name: str | ObjectRef,
         *,
         recursive: bool = False,
         max_packages: int = DEFAULT_PACKAGES,
@@ -103,6 +105,7 @@ class Packages(Service):
         start_at: int = 0,
     ) -> PackageSource:
         """Read `limit` objects in batches, with their class includes and group members."""
+        name = name_of(name, types.PACKAGE)
         if not 1 <= limit <= MAX_SOURCES:
             raise LimitExceeded(f"The number of objects is 1 to {MAX_SOURCES}, not {limit}.")
         if version not in {"active", "inactive"}:

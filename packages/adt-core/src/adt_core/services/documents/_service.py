@@ -15,6 +15,7 @@ from adt_core._repository.table_reads import data_or_sql, lookup
 from adt_core._write.bindings import is_published
 from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
+from adt_core.objects.naming import name_of, ref_of
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
 from adt_core.ops import documents, filestore, server_driven, states
@@ -67,29 +68,34 @@ def _message_lines(text: str, numbers: Container[str]) -> Iterator[range]:
 class Documents(Service):
     """`client.documents`. Later changes are taken to be based on what is read here."""
 
-    async def domain(self, name: str, *, version: Wanted = "active") -> Domain:
+    async def domain(self, name: str | ObjectRef, *, version: Wanted = "active") -> Domain:
         return (await self._shown(types.DOMAIN, name, version)).decoded(models.domain)
 
-    async def data_element(self, name: str, *, version: Wanted = "active") -> DataElement:
+    async def data_element(
+        self, name: str | ObjectRef, *, version: Wanted = "active"
+    ) -> DataElement:
         return (await self._shown(types.DATA_ELEMENT, name, version)).decoded(models.data_element)
 
-    async def table_type(self, name: str, *, version: Wanted = "active") -> TableType:
+    async def table_type(self, name: str | ObjectRef, *, version: Wanted = "active") -> TableType:
         return (await self._shown(types.TABLE_TYPE, name, version)).decoded(models.table_type)
 
-    async def service_binding(self, name: str, *, version: Wanted = "active") -> ServiceBinding:
+    async def service_binding(
+        self, name: str | ObjectRef, *, version: Wanted = "active"
+    ) -> ServiceBinding:
         found = await self._shown(types.SERVICE_BINDING, name, version)
         binding = found.decoded(models.service_binding)
-        ref = ObjectRef(types.SERVICE_BINDING, name)
+        ref = ref_of(name, types.SERVICE_BINDING)
         return evolve(binding, published=binding.published and await is_published(self._ctx, ref))
 
     async def knowledge_document(
-        self, name: str, *, version: Wanted = "active"
+        self, name: str | ObjectRef, *, version: Wanted = "active"
     ) -> KnowledgeDocument:
         found = await self._shown(types.DOCUMENTATION, name, version)
         return found.decoded(models.knowledge_document)
 
-    async def documentation(self, name: str) -> str | None:
+    async def documentation(self, name: str | ObjectRef) -> str | None:
         """The Markdown that documents the object of this name, if any. It sets no baseline."""
+        name = name_of(name, *types.TYPES)
         try:
             found = await self._read(ObjectRef(types.DOCUMENTATION, name), "active")
         except (NotFound, Unsupported):
@@ -97,10 +103,14 @@ class Documents(Service):
         return found.decoded(models.knowledge_document).markdown or None
 
     async def message_class(
-        self, name: str, *, numbers: Container[int] | None = None, max_long_texts: int = 50
+        self,
+        name: str | ObjectRef,
+        *,
+        numbers: Container[int] | None = None,
+        max_long_texts: int = 50,
     ) -> MessageClass:
         """Each long text is a request to SAP, so only the first `max_long_texts` are read."""
-        ref = ObjectRef(types.MESSAGE_CLASS, name)
+        ref = ref_of(name, types.MESSAGE_CLASS)
         found = await self._read(ref, "auto")
         whole = found.decoded(models.message_class)
         messages = [
@@ -117,13 +127,15 @@ class Documents(Service):
             whole, messages=tuple(evolve(m, long_text=texts.get(m.number)) for m in messages)
         )
 
-    async def authorization_field(self, name: str) -> AuthorizationField:
-        found = await self._read(ObjectRef(types.AUTHORIZATION_FIELD, name), "auto")
+    async def authorization_field(self, name: str | ObjectRef) -> AuthorizationField:
+        found = await self._read(ref_of(name, types.AUTHORIZATION_FIELD), "auto")
         return found.decoded(models.authorization_field)
 
-    async def enhancement(self, name: str, *, version: Wanted = "active") -> Enhancement:
+    async def enhancement(
+        self, name: str | ObjectRef, *, version: Wanted = "active"
+    ) -> Enhancement:
         """A BAdI implementation, a source code plug-in with its source, or another kind."""
-        ref = ObjectRef(types.ENHANCEMENT, name)
+        ref = ref_of(name, types.ENHANCEMENT)
         hits = await exact_hits(self._ctx, ref.name, "ENHO")
         if not hits:
             raise NotFound(f"The search finds no {ref.type.label} {ref.name}.")
@@ -206,8 +218,8 @@ class Documents(Service):
         read, parse = partial(documents.read_document, ref), partial(documents.root_of, ref)
         return await choose(self._ctx, read, parse, version)
 
-    async def _shown(self, row: ObjectType, name: str, version: Wanted) -> Chosen:
-        ref = ObjectRef(row, name)
+    async def _shown(self, row: ObjectType, name: str | ObjectRef, version: Wanted) -> Chosen:
+        ref = ref_of(name, row)
         found = await self._read(ref, version)
         self._saw(ref, found)
         return found

@@ -12,6 +12,7 @@ from adt_core._write.model import (
 )
 from adt_core.abap.outline import Block, Kind
 from adt_core.abap.signature import FunctionParameter, ParameterKind
+from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import Location, ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.activation import Draft
@@ -26,7 +27,6 @@ from adt_core.services.objects._reading import (
     Outline,
     Reading,
     ReadOptions,
-    TypeName,
 )
 from adt_core.services.objects._service import Objects
 

@@ -18,11 +18,11 @@ from adt_core.abap.replace import replace_text
 from adt_core.abap.text import within_limits
 from adt_core.abap.text_symbols import merge_symbols
 from adt_core.errors import InvalidInput
+from adt_core.objects.naming import TypeName, name_of, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import CLASS
 from adt_core.ops.content import SYMBOLS
 from adt_core.ops.documents.text_elements import pool_uri
-from adt_core.services.objects._reading import TypeName
 
 
 class EditOptions(WriteOptions, total=False):
@@ -73,6 +73,7 @@ def _implementation(method: str, local_class: str | None, text: str) -> range:
 class Editing(Service):
     """The small edits of `client.objects`."""
 
+    @takes_ref
     async def edit(
         self,
         type: TypeName,
@@ -83,6 +84,7 @@ class Editing(Service):
         """Change a source by a pure function of its text, which may be called several times."""
         return await self._edit_part(type, name, Edit(change), options)
 
+    @takes_ref
     async def replace(
         self,
         type: TypeName,
@@ -96,6 +98,7 @@ class Editing(Service):
                 _piece(piece)
         return await self.edit(type, name, lambda text: replace_text(text, pairs), **options)
 
+    @takes_ref
     async def replace_unit(
         self, type: TypeName, name: str, unit: str, body: str, **options: Unpack[EditOptions]
     ) -> ChangeResult:
@@ -109,7 +112,7 @@ class Editing(Service):
 
     async def replace_method(
         self,
-        name: str,
+        name: str | ObjectRef,
         method: str,
         body: str,
         *,
@@ -124,13 +127,13 @@ class Editing(Service):
         lines = partial(_implementation, method)
         edit = Edit(change, replaces=True, piece=partial(lines, local_class))
         try:  # Most methods are in the main source, and this way costs no extra request.
-            return await self._edit_part(CLASS, name, edit, options)
+            return await self._edit_part(CLASS, name_of(name, CLASS), edit, options)
         except NoSuchUnit:
             return await self._edit_member(name, method, local_class, change, options, lines=lines)
 
     async def replace_signature(
         self,
-        name: str,
+        name: str | ObjectRef,
         method: str,
         declaration: str,
         *,
@@ -149,7 +152,7 @@ class Editing(Service):
 
     async def change_visibility(
         self,
-        name: str,
+        name: str | ObjectRef,
         method: str,
         visibility: str,
         *,
@@ -165,7 +168,7 @@ class Editing(Service):
 
     async def delete_method(
         self,
-        name: str,
+        name: str | ObjectRef,
         method: str,
         *,
         local_class: str | None = None,
@@ -181,7 +184,7 @@ class Editing(Service):
 
     async def add_method(
         self,
-        name: str,
+        name: str | ObjectRef,
         declaration: str,
         body: str | None = None,
         *,
@@ -191,7 +194,7 @@ class Editing(Service):
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
         """Declare and implement a method. `declaration` is a METHODS statement or just a name."""
-        ref = ObjectRef(CLASS, name)
+        ref = ref_of(name, CLASS)
         declaration, body = _piece(declaration), body and _piece(body)
         local_class = members.class_name(declaration, local_class)
         defined, implemented = split_of(
@@ -219,6 +222,7 @@ class Editing(Service):
         )
         return await self._apply(ref, changes, options)
 
+    @takes_ref
     async def set_text_symbols(
         self, type: TypeName, name: str, symbols: str, **options: Unpack[EditOptions]
     ) -> ChangeResult:
@@ -238,7 +242,7 @@ class Editing(Service):
 
     async def _edit_member(
         self,
-        name: str,
+        name: str | ObjectRef,
         method: str,
         local_class: str | None,
         change: Callable[[str, str | None], str],
@@ -247,7 +251,7 @@ class Editing(Service):
         lines: Callable[[str | None, str], range] | None = None,
     ) -> ChangeResult:
         """`lines` finds what the change drops without quoting it."""
-        ref = ObjectRef(CLASS, name)
+        ref = ref_of(name, CLASS)
         parts = await class_parts(self._ctx, ref, options.get("include"))
         owner = owner_of(parts, method, local_class)
 

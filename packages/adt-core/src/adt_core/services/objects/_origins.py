@@ -1,29 +1,16 @@
 """The text on SAP that a local file was made from, as its sidecar or its sync folder says."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from attrs import frozen
-
 from adt_core._context.base import ServiceContext
+from adt_core._context.origin import Origin
 from adt_core._gate import files
 from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, Refused
 from adt_core.objects.refs import ObjectRef
 from adt_core.services.objects import _download
-
-
-@frozen
-class Origin:
-    """`text` is None if only its hash is still known."""
-
-    part: str
-    hash: str
-    text: str | None
-    move: Callable[[str, str], Awaitable[None]]
-    """Records a new base, given with the text of the file that was written."""
 
 
 def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> Origin | None:

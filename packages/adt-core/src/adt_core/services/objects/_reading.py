@@ -18,13 +18,12 @@ from adt_core.abap.grep import matching_lines
 from adt_core.abap.outline import Block, MethodDeclaration, NoSuchUnit
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
+from adt_core.objects.naming import TypeName, name_of, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, ObjectType
+from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.services.objects import _download
 from adt_core.services.objects._download import Download
-
-TypeName = str | ObjectType
 
 
 class ReadOptions(TypedDict, total=False):
@@ -102,16 +101,19 @@ class Outline:
 class Reading(Service):
     """The reads of `client.objects`. Later changes are taken to be based on what they show."""
 
+    @takes_ref
     async def info(self, type: TypeName, name: str, *, group: str | None = None) -> ObjectInfo:
         ref = await resolve.for_reading(self._ctx, type, name, group)
         return await self._ctx.executor.run(read_info(ref))
 
+    @takes_ref
     async def read(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:
         """The main source, or the named include."""
         source = await self.peek(type, name, **options)
         self._ctx.baselines.saw(source.ref, source.part, source.text)
         return source
 
+    @takes_ref
     async def peek(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:
         """Like `read`, for a text that is only summarised: no later change is based on it."""
         [source] = await self.peek_all(
@@ -119,6 +121,7 @@ class Reading(Service):
         )
         return source
 
+    @takes_ref
     async def peek_all(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> list[Source]:
@@ -136,6 +139,7 @@ class Reading(Service):
         parts = [(member, part) for member in refs for part in member.type.parts]
         return await sources.read_parts(ctx, parts, version, fresh=fresh)
 
+    @takes_ref
     async def read_all(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> list[Source]:
@@ -144,14 +148,15 @@ class Reading(Service):
         self._ctx.baselines.saw_all((s.ref, s.part, s.text) for s in found)
         return found
 
-    async def members(self, group: str) -> list[ObjectRef]:
+    async def members(self, group: str | ObjectRef) -> list[ObjectRef]:
         """The modules and includes of a function group."""
-        ref = ObjectRef(types.FUNCTION_GROUP, group)
+        ref = ref_of(group, types.FUNCTION_GROUP)
         found = await group_members(self._ctx, ref)
         if not found:  # SAP answers the same for a group that does not exist.
             await self._ctx.executor.run(read_info(ref))
         return found
 
+    @takes_ref
     async def outline(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> list[Outline]:
@@ -163,6 +168,7 @@ class Reading(Service):
         await asyncio.to_thread(lambda: [each.blocks for each in outlines])
         return outlines
 
+    @takes_ref
     async def list_methods(
         self,
         type: TypeName,
@@ -180,6 +186,7 @@ class Reading(Service):
             )
         return found
 
+    @takes_ref
     async def read_public(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> tuple[Source, str]:
@@ -191,13 +198,14 @@ class Reading(Service):
 
     async def read_methods(
         self,
-        name: str,
+        name: str | ObjectRef,
         methods: Sequence[str],
         *,
         local_class: str | None = None,
         **options: Unpack[ReadOptions],
     ) -> list[Excerpt]:
         """Methods of a class, from its main source or else from its local classes."""
+        name = name_of(name, types.CLASS)
         parts = [await self.peek(types.CLASS, name, **options)]
         try:
             found = await asyncio.to_thread(locate_methods, parts, methods, local_class)
@@ -206,9 +214,12 @@ class Reading(Service):
             found = await asyncio.to_thread(locate_methods, parts, methods, local_class)
         return self._shown(found)
 
-    async def read_method(self, name: str, method: str, **options: Unpack[ReadOptions]) -> Excerpt:
+    async def read_method(
+        self, name: str | ObjectRef, method: str, **options: Unpack[ReadOptions]
+    ) -> Excerpt:
         return (await self.read_methods(name, [method], **options))[0]
 
+    @takes_ref
     async def read_lines(
         self, type: TypeName, name: str, start: int, end: int | None, **options: Unpack[ReadOptions]
     ) -> Excerpt:
@@ -223,6 +234,7 @@ class Reading(Service):
             )
         return self._shown([Excerpt(source, start, last)])[0]
 
+    @takes_ref
     async def grep(
         self,
         type: TypeName,
@@ -243,6 +255,7 @@ class Reading(Service):
                 found.append(Excerpt(source, start, end))
         return Matches(tuple(self._shown(found)), tuple(searched))
 
+    @takes_ref
     async def download(
         self, type: TypeName, name: str, path: str | Path, **options: Unpack[ReadOptions]
     ) -> Download:

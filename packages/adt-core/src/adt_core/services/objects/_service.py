@@ -31,15 +31,16 @@ from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.text import check_limits, normalize
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
+from adt_core.objects.naming import TypeName, takes_ref, wrong_naming
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Content
+from adt_core.objects.types import Content, ObjectType
 from adt_core.ops import documents
 from adt_core.ops.activation import Draft, inactive_objects
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.source import Version
 from adt_core.services.objects import _origins
 from adt_core.services.objects._editing import Editing, EditOptions, apply
-from adt_core.services.objects._reading import Reading, TypeName
+from adt_core.services.objects._reading import Reading
 
 
 def _replacement(
@@ -64,6 +65,7 @@ def _replacement(
 class Objects(Reading, Editing):
     """`client.objects`. A type is a short code, a slash code or an alias, in any letter case."""
 
+    @takes_ref
     async def resolve(self, type: TypeName, name: str, *, group: str | None = None) -> ObjectRef:
         """The reference of an existing object, as a change or an activation needs it."""
         return await resolve.for_changing(self._ctx, type, name, group)
@@ -76,6 +78,7 @@ class Objects(Reading, Editing):
         activation.check_batch_size(len(named))
         return await gather(resolve.for_changing(self._ctx, *entry) for entry in named)
 
+    @takes_ref
     async def create(
         self,
         type: TypeName,
@@ -114,6 +117,7 @@ class Objects(Reading, Editing):
             self._ctx, items, activate_at_end=activate_at_end, options=options
         )
 
+    @takes_ref
     async def update(
         self,
         type: TypeName,
@@ -135,6 +139,7 @@ class Objects(Reading, Editing):
         result = await apply(self._ctx, ref, [edit], options)
         return result.noted(create.comment_block_note(ref, source))
 
+    @takes_ref
     async def upload(
         self,
         type: TypeName,
@@ -169,6 +174,7 @@ class Objects(Reading, Editing):
         """The text of a local file under the file roots."""
         return await asyncio.to_thread(files.read_text, self._ctx.local_path(path))
 
+    @takes_ref
     async def delete(
         self,
         type: TypeName,
@@ -184,6 +190,7 @@ class Objects(Reading, Editing):
         options = WriteOptions(transport=transport, dry_run=dry_run)
         return await delete.delete(self._ctx, ref, expected_hash, options)
 
+    @takes_ref
     async def lock(self, type: TypeName, name: str, *, group: str | None = None) -> str | None:
         """Keep an object locked until `unlock`, the idle limit or the end of the client.
 
@@ -193,10 +200,12 @@ class Objects(Reading, Editing):
             await held_locks.hold(self._ctx, await self.resolve(type, name, group=group))
         ).transport
 
+    @takes_ref
     async def unlock(self, type: TypeName, name: str, *, group: str | None = None) -> bool:
         """False if this client did not hold the lock, or no longer did."""
         return await held_locks.release_held(self._ctx, await self.resolve(type, name, group=group))
 
+    @takes_ref
     async def check(
         self,
         type: TypeName,
@@ -217,12 +226,24 @@ class Objects(Reading, Editing):
         return await checking.check(self._ctx, ref, unsaved, version=version, program=main_program)
 
     async def activate(
-        self, *refs: ObjectRef, preaudit: bool = True, main_program: str | None = None
+        self,
+        *objects: TypeName | ObjectRef,
+        group: str | None = None,
+        preaudit: bool = True,
+        main_program: str | None = None,
     ) -> ActivationReport:
         """Activate objects together. A failure is in the report, not an exception.
 
         A draft that holds another person's work is put before the reviewer, if there is one.
         """
+        refs = [each for each in objects if isinstance(each, ObjectRef)]
+        match objects:
+            case (str() | ObjectType() as kind, str() as name):
+                refs = [await self.resolve(kind, name, group=group)]
+            case _ if len(refs) < len(objects):
+                raise wrong_naming(*objects)
+            case _ if group:
+                raise TypeError("`group` goes with a type and a name. A ref has its own.")
         return await activation.activate(
             self._ctx, refs, preaudit=preaudit, program=main_program, ask=review_activation
         )
