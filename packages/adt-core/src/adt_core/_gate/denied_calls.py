@@ -7,6 +7,7 @@ from typing import NoReturn, TypeVar
 
 from adt_core._gate.executor import Executor
 from adt_core.errors import Refused
+from adt_core.objects.naming import bind
 
 S = TypeVar("S")
 
@@ -27,7 +28,7 @@ def _refusing(
     method: Callable[..., object], refusal: Refused, executor: Executor
 ) -> Callable[..., Awaitable[NoReturn]]:
     async def refuse(*args: object, **options: object) -> NoReturn:
-        given = inspect.signature(method).bind(*args, **options).arguments
+        given = bind(inspect.signature(method), args, options).arguments
         about = [str(given[key]).upper() for key in ("name", "number") if given.get(key)]
         with executor.auditing_refusals(about=about):
             raise Refused(refusal.message, hint=refusal.hint)

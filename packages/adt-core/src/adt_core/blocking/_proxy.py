@@ -10,6 +10,7 @@ from typing import Any
 
 from adt_core.blocking._loop import Loop, ask_caller, ask_caller_now, current
 from adt_core.client import Client
+from adt_core.objects.naming import bind
 
 _PROTOCOLS = ("__bool__", "__call__", "__contains__", "__getitem__", "__iter__", "__len__")
 _END = object()
@@ -151,7 +152,7 @@ def _with_callbacks(
     """The annotation of a parameter tells whether it is a callback, and whether it is awaited."""
     if not any(map(callable, [*args, *kwargs.values()])):
         return args, kwargs
-    bound = inspect.signature(function).bind(*args, **kwargs)
+    bound = bind(inspect.signature(function), args, kwargs)
     for name, value in bound.arguments.items():
         annotation = bound.signature.parameters[name].annotation
         for option in (annotation, *typing.get_args(annotation)):  # Also `Callable | None`.
