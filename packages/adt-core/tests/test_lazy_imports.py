@@ -39,7 +39,7 @@ def test_importing_the_package_alone_reaches_its_modules():
     program = """
 import sys, adt_core
 assert not [name for name in sys.modules if name.startswith("adt_core.services")]
-print(adt_core.blocking.wrap, adt_core.services.compare._service.package, adt_core.abap.merge.hunks)
+print(adt_core.blocking.wrap, adt_core.services.compare.package, adt_core.abap.merge.hunks)
 print(adt_core.ops.source.read_text, adt_core._session.session.Session)
 """
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
