@@ -11,9 +11,9 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate import files
 from adt_core._lint.model import LintIssue, Preset
 from adt_core._lint.node import install
-from adt_core._lint.node.worker import Damaged, Worker
-from adt_core._lint.rules import Catalog, Configuration
-from adt_core._lint.subjects import Subject
+from adt_core._lint.node.worker import DamagedInstallation, Worker
+from adt_core._lint.rules import LintConfiguration, RuleCatalog
+from adt_core._lint.subjects import LintSubject
 from adt_core.errors import ConfigError, InvalidInput, StorageError
 from adt_core.policy import setting
 
@@ -23,7 +23,7 @@ TIME_LIMIT = 60
 @define
 class _State:
     worker: Worker | None = None
-    catalog: Catalog | None = None
+    catalog: RuleCatalog | None = None
     installing: asyncio.Lock = field(factory=asyncio.Lock)
 
 
@@ -32,7 +32,7 @@ async def ask_or_install(worker: Worker, folder: Path, request: dict[str, object
     await install.install(folder)
     try:
         return await worker.ask(request, TIME_LIMIT)
-    except Damaged:
+    except DamagedInstallation:
         install.discard(folder)
         await install.install(folder)
         return await worker.ask(request, TIME_LIMIT)
@@ -53,12 +53,12 @@ class Engine:
         async with self._state.installing:
             if not (self._state.catalog and install.is_installed(self._folder)):
                 known = await ask_or_install(self._worker, self._folder, {"op": "catalog"})
-                self._state.catalog = Catalog(**known)
+                self._state.catalog = RuleCatalog(**known)
 
-    async def configure(self, preset: Preset) -> Configuration:
+    async def configure(self, preset: Preset) -> LintConfiguration:
         """The preset under the user's file, which is read anew each time."""
-        self._state.catalog = self._state.catalog or Catalog(**await self._ask("catalog"))
-        configuration = Configuration(self._state.catalog, preset)
+        self._state.catalog = self._state.catalog or RuleCatalog(**await self._ask("catalog"))
+        configuration = LintConfiguration(self._state.catalog, preset)
         if not self._file:
             return configuration
         try:
@@ -74,12 +74,12 @@ class Engine:
         raise ConfigError(problem, hint=f"{hint} {setting('abaplint_config')} names it.".strip())
 
     async def lint(
-        self, subject: Subject, configuration: Configuration, without: Collection[str] = ()
+        self, subject: LintSubject, configuration: LintConfiguration, without: Collection[str] = ()
     ) -> tuple[LintIssue, ...]:
         return subject.issues(await self._ask("lint", **_job(subject, configuration, without)))
 
     async def fix(
-        self, subject: Subject, configuration: Configuration
+        self, subject: LintSubject, configuration: LintConfiguration
     ) -> tuple[str, list[str], tuple[LintIssue, ...]]:
         """The new text, the rule of each fix that was applied, and the issues that remain."""
         file, *others = subject.files
@@ -94,7 +94,7 @@ class Engine:
 
 
 def _job(
-    subject: Subject, configuration: Configuration, without: Collection[str]
+    subject: LintSubject, configuration: LintConfiguration, without: Collection[str]
 ) -> dict[str, Any]:
     return {
         "config": configuration.for_abaplint(without={*without, *subject.unfit_rules}),

@@ -19,7 +19,7 @@ from adt_core.ops.system import Component, release_of
 NEWEST = "v816"
 
 _FORMAT_VERSION = 1
-_PATIENCE = 10
+_TIMEOUT = 10
 _RETRY_AFTER = 60
 
 _ERRORS = """
@@ -66,7 +66,7 @@ def _syntax(release: int, level: str) -> str:
 
 
 @define
-class _Inquiry:
+class _LastFailure:
     """The last failure to ask SAP, so that not every lint waits for a system that is down."""
 
     problem: str = ""
@@ -75,17 +75,17 @@ class _Inquiry:
 
 async def detect(ctx: ServiceContext) -> Preset:
     """Ask SAP once. If it does not answer, go by what it said last time, else by the default."""
-    inquiry = ctx.memory.state(_Inquiry)
-    if ctx.memory.components is None and time.monotonic() >= inquiry.again_at:
+    failure = ctx.memory.state(_LastFailure)
+    if ctx.memory.components is None and time.monotonic() >= failure.again_at:
         try:
-            await asyncio.wait_for(is_cloud(ctx), _PATIENCE)
+            await asyncio.wait_for(is_cloud(ctx), _TIMEOUT)
         except (AdtError, TimeoutError) as error:
-            inquiry.problem = getattr(error, "message", f"No answer in {_PATIENCE} s.")
-            inquiry.again_at = time.monotonic() + _RETRY_AFTER
+            failure.problem = getattr(error, "message", f"No answer in {_TIMEOUT} s.")
+            failure.again_at = time.monotonic() + _RETRY_AFTER
     if preset := _current(ctx):
         return preset
     answered = ctx.memory.components is not None
-    why = "SAP does not tell its release" if answered else f"SAP was not reached: {inquiry.problem}"
+    why = "SAP does not tell its release" if answered else f"SAP was not reached: {failure.problem}"
     if preset := _remembered(ctx):
         return evolve(preset, origin=f"as last seen; {why}")
     return Preset("onprem", NEWEST, f"the default; {why}")

@@ -29,7 +29,7 @@ _NEED_REPOSITORY = frozenset(
 
 
 @frozen
-class Catalog:
+class RuleCatalog:
     """What the installed abaplint knows."""
 
     rules: Mapping[str, Mapping[str, Any]]
@@ -40,10 +40,10 @@ class Catalog:
 
 
 @define
-class Configuration:
+class LintConfiguration:
     """Built up layer by layer. A fault in a layer is an `InvalidInput`."""
 
-    _catalog: Catalog
+    _catalog: RuleCatalog
     preset: Preset
     notes: list[str] = field(factory=list, init=False)
     _rules: dict[str, dict[str, Any]] = field(factory=dict, init=False)

@@ -60,7 +60,7 @@ _INCLUDES = re.compile(r"^[ \t]*INCLUDE\b(?!\s+(?:TYPE|STRUCTURE)\b)", re.IGNORE
 
 
 @frozen(slots=False)
-class File:
+class LintFile:
     """One part. abaplint sees `head` in place of its first `skipped` lines, and `tail` after it."""
 
     part: str
@@ -79,7 +79,7 @@ class File:
         lines = [*self.head, *self.lines[self.skipped :], *self.tail]
         return {"name": self.name, "text": "\n".join(lines)}
 
-    def with_fixed(self, shown: str) -> "File":
+    def with_fixed(self, shown: str) -> "LintFile":
         lines = shown.split("\n")
         own = lines[len(self.head) : len(lines) - len(self.tail)]
         return evolve(self, text="\n".join([*self.lines[: self.skipped], *own]))
@@ -105,17 +105,21 @@ class File:
 
 
 @frozen
-class Subject:
+class LintSubject:
     """One object, or a piece of ABAP without a type. A fix is made to its first file."""
 
     type: ObjectType | None
-    files: tuple[File, ...]
+    files: tuple[LintFile, ...]
 
     @property
     def unfit_rules(self) -> set[str]:
         """Those that would judge the form in which abaplint is given the text."""
-        disguised = self.type not in {types.PROGRAM, types.CLASS, *_FILES}
-        unfit = {"cloud_types", "object_naming", "allowed_object_types"} if disguised else set()
+        is_shown_as_program = self.type not in {types.PROGRAM, types.CLASS, *_FILES}
+        unfit = (
+            {"cloud_types", "object_naming", "allowed_object_types"}
+            if is_shown_as_program
+            else set()
+        )
         return unfit | ({"indentation"} if self.files[0].tail else set())
 
     def issues(self, found: Iterable[Mapping[str, Any]]) -> tuple[LintIssue, ...]:
@@ -123,11 +127,11 @@ class Subject:
         for raw in found:
             file = files.get(raw["file"], self.files[0])
             if issue := file.issue(raw):
-                issues.append(self._weighed(issue, file))
+                issues.append(self._with_severity(issue, file))
         order = [file.part for file in self.files]
         return tuple(sorted(issues, key=lambda i: (order.index(i.part), i.line, i.column, i.rule)))
 
-    def _weighed(self, issue: LintIssue, file: File) -> LintIssue:
+    def _with_severity(self, issue: LintIssue, file: LintFile) -> LintIssue:
         """A parser error is only a warning where abaplint is known to reject correct code."""
         if issue.rule != "parser_error" or issue.severity != "error":
             return issue
@@ -167,24 +171,26 @@ def require_lintable(type: ObjectType | None) -> None:
         )
 
 
-def subject(type: ObjectType | None, name: str | None, texts: Mapping[str, str]) -> Subject:
+def subject(type: ObjectType | None, name: str | None, texts: Mapping[str, str]) -> LintSubject:
     """`texts` are by part, with LF line ends."""
     require_lintable(type)
     keyword, declared = _opening(texts.get(MAIN, "")) or ("", "")
     stem = (name or (keyword in _OPENS and declared) or "zsource").lower().replace("/", "#")
     if keyword == "METHOD":
         head, tail = ("CLASS lcl_source IMPLEMENTATION.",), ("ENDCLASS.",)
-        return Subject(None, (File(MAIN, f"{stem}.prog.abap", texts[MAIN], 0, head, tail),))
+        return LintSubject(None, (LintFile(MAIN, f"{stem}.prog.abap", texts[MAIN], 0, head, tail),))
     if type is types.CLASS:
-        files = (File(part, f"{stem}.{_CLASS_FILES[part]}", text) for part, text in texts.items())
-        return Subject(type, tuple(files))
-    file = File(MAIN, f"{stem}.{_FILES.get(type or types.PROGRAM, 'prog.abap')}", texts[MAIN])
+        files = (
+            LintFile(part, f"{stem}.{_CLASS_FILES[part]}", text) for part, text in texts.items()
+        )
+        return LintSubject(type, tuple(files))
+    file = LintFile(MAIN, f"{stem}.{_FILES.get(type or types.PROGRAM, 'prog.abap')}", texts[MAIN])
     if keyword == "FUNCTION":  # ADT shows the signature in this statement, which is not ABAP.
         first = split(file.text)[0]
         if first.terminator and len(first.tokens) > 2:
             rest = file.text[first.end :].partition("\n")[0]
             file = evolve(file, skipped=first.last_line, head=(f"FUNCTION {declared}.{rest}",))
-    return Subject(type, (file,))
+    return LintSubject(type, (file,))
 
 
 def _opening(text: str) -> tuple[str, str] | None:

@@ -16,7 +16,7 @@ from adt_core.objects.refs import ObjectRef, locate, object_name
 
 
 @frozen
-class Subject:
+class SourceAddress:
     """The caller's way of naming an object."""
 
     type: str | None = None
@@ -46,21 +46,23 @@ class Subject:
             raise InvalidInput(f"{uri} is not of an object whose source can be read.")
         return at.ref, at.ref.type.part(self.include or at.part)
 
-    async def open(self, ctx: ServiceContext, source: str | None, version: Wanted) -> "Document":
+    async def open(
+        self, ctx: ServiceContext, source: str | None, version: Wanted
+    ) -> "SourceDocument":
         """The caller's text, or else SAP's. The caller's baseline stays as it is."""
         ref, part = await self.part(ctx)
         uri, asked = ref.source_uri(part), self.uri or ""
         if source is not None:
             check_limits(source, abap=False)
-            return Document(ref, part, uri, to_lf(source), asked)
+            return SourceDocument(ref, part, uri, to_lf(source), asked)
         stored = await read_source(ctx, ref, part, version)
         passed_over = stored.has_draft and stored.version == "active"
         note = f"This is about the active version of {ref.label(part)}; a draft exists."
-        return Document(ref, part, uri, stored.text, asked, (note,) if passed_over else ())
+        return SourceDocument(ref, part, uri, stored.text, asked, (note,) if passed_over else ())
 
 
 @frozen
-class Document:
+class SourceDocument:
     """One source part, as it is sent to SAP."""
 
     ref: ObjectRef

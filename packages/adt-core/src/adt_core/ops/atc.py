@@ -33,7 +33,7 @@ Key = tuple[str, str]
 
 
 @frozen
-class Variant:
+class CheckVariant:
     """A named selection of checks."""
 
     name: str
@@ -41,7 +41,7 @@ class Variant:
 
 
 @frozen(kw_only=True)
-class Finding:
+class AtcFinding:
     """Priority 1 is an error, 2 a warning, and higher ones are information."""
 
     priority: int
@@ -74,7 +74,7 @@ class Finding:
 
 
 @frozen
-class Infos:
+class RunInfos:
     """What SAP says about a run beside its findings."""
 
     statistics: Counter[int] | None = None
@@ -82,15 +82,15 @@ class Infos:
     failures: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
-    def __add__(self, other: "Infos") -> "Infos":
-        return Infos(None, self.failures + other.failures, self.remarks + other.remarks)
+    def __add__(self, other: "RunInfos") -> "RunInfos":
+        return RunInfos(None, self.failures + other.failures, self.remarks + other.remarks)
 
 
 @frozen
-class Started:
+class StartedRun:
     """The reply to a run. With `run_id`, SAP goes on in the background."""
 
-    infos: Infos = Infos()
+    infos: RunInfos = RunInfos()
     run_id: str | None = None
 
 
@@ -100,7 +100,7 @@ class RunStatus:
 
     state: Literal["running", "finished", "failed"]
     text: str
-    infos: Infos = Infos()
+    infos: RunInfos = RunInfos()
 
 
 @frozen(kw_only=True)
@@ -108,9 +108,9 @@ class Worklist:
     """A listed object was checked. One without findings may be missing although it was."""
 
     objects: tuple[Key, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[AtcFinding, ...]
     is_complete: bool
-    infos: Infos
+    infos: RunInfos
 
     def __add__(self, other: "Worklist") -> "Worklist":
         """An include's findings can come with both its own run and its program's."""
@@ -139,7 +139,7 @@ def decode_customizing(response: Response) -> str:
     return next((row["value"].strip() for row in rows if row["name"] == "systemCheckVariant"), "")
 
 
-def variants(pattern: str = "*") -> Operation[list[Variant]]:
+def variants(pattern: str = "*") -> Operation[list[CheckVariant]]:
     request = get(
         f"{_ATC}/variants",
         {"name": pattern, "maxItemCount": str(MAX_VARIANTS)},
@@ -148,10 +148,10 @@ def variants(pattern: str = "*") -> Operation[list[Variant]]:
     return Operation(request, decode_variants, Effect.READ)
 
 
-def decode_variants(response: Response) -> list[Variant]:
+def decode_variants(response: Response) -> list[CheckVariant]:
     rows = xml.parse(response.body, "namedItemList").children("namedItem")
     found = {row.text("name").strip(): row.text("description").strip() for row in rows}
-    return [Variant(name, description) for name, description in found.items() if name]
+    return [CheckVariant(name, description) for name, description in found.items() if name]
 
 
 def create_worklist(variant: str) -> Operation[str]:
@@ -166,7 +166,7 @@ def decode_worklist_id(response: Response) -> str:
     return key
 
 
-def run(worklist_id: str, uris: Iterable[str], *, background: bool) -> Operation[Started]:
+def run(worklist_id: str, uris: Iterable[str], *, background: bool) -> Operation[StartedRun]:
     rows = (xml.element("adtcore:objectReference", {"adtcore:uri": uri}) for uri in uris)
     references = xml.element("adtcore:objectReferences", None, *rows)
     root = xml.element(
@@ -188,16 +188,16 @@ def run(worklist_id: str, uris: Iterable[str], *, background: bool) -> Operation
     return Operation(request, decode_run, Effect.READ)
 
 
-def decode_run(response: Response) -> Started:
+def decode_run(response: Response) -> StartedRun:
     """The status tells whether SAP waited, whatever it was asked to do."""
     if response.status == 200:
-        return Started(_infos(xml.parse(response.body, "worklistRun")))
+        return StartedRun(_infos(xml.parse(response.body, "worklistRun")))
     location = response.headers.get("location", "")
     if not (found := _RUN_LOCATION.fullmatch(location)):
         raise UnexpectedReply(
             f"SAP answered an ATC run with HTTP {response.status}, and names no run to follow."
         )
-    return Started(run_id=found[1])
+    return StartedRun(run_id=found[1])
 
 
 def run_status(run_id: str) -> Operation[RunStatus]:
@@ -249,13 +249,13 @@ def decode_worklist(response: Response) -> Worklist:
     )
 
 
-def _finding(owner: Key, node: xml.Node) -> Finding:
+def _finding(owner: Key, node: xml.Node) -> AtcFinding:
     """An unreadable priority counts as 1, so that it cannot pass for success."""
     uri, priority = node["location"], node["priority"].strip()
     at = locate(uri)
     # A line that counts from a member is no line of the source until that member is found.
     line = None if member_in(uri) else at.line or None
-    return Finding(
+    return AtcFinding(
         priority=int(priority) if re.fullmatch("[1-9]", priority) else 1,
         check=node["checkTitle"].strip(),
         check_id=node["checkId"],
@@ -273,7 +273,7 @@ def _finding(owner: Key, node: xml.Node) -> Finding:
     )
 
 
-def _infos(root: xml.Node) -> Infos:
+def _infos(root: xml.Node) -> RunInfos:
     statistics, failures, remarks = None, [], []
     for node in root.descendants("info"):
         kind, text = node.text("type").strip(), node.text("description").strip()
@@ -283,4 +283,4 @@ def _infos(root: xml.Node) -> Infos:
             failures.append(text or kind)
         else:
             remarks.append(f"{kind}: {text}")
-    return Infos(statistics, tuple(failures), tuple(remarks))
+    return RunInfos(statistics, tuple(failures), tuple(remarks))

@@ -16,7 +16,7 @@ _ANY = "application/*"
 
 
 @frozen(kw_only=True)
-class Proposal:
+class CompletionProposal:
     """`typed` is how many of its characters stand before the cursor already."""
 
     text: str
@@ -61,17 +61,17 @@ def decode_target(response: Response) -> str:
     return xml.parse(response.body, "adtcore:objectReference")["adtcore:uri"]
 
 
-def proposals(uri: str, source: str, line: int, column: int) -> Operation[list[Proposal]]:
+def proposals(uri: str, source: str, line: int, column: int) -> Operation[list[CompletionProposal]]:
     query = {"uri": f"{uri}#start={line},{column}", "signalCompleteness": "true"}
     path = f"{ADT}/abapsource/codecompletion/proposal"
     request = post(path, query, body=source, content_type=_ANY)
     return Operation(request, decode_proposals, Effect.READ)
 
 
-def decode_proposals(response: Response) -> list[Proposal]:
+def decode_proposals(response: Response) -> list[CompletionProposal]:
     rows = xml.abap_values(response.body).children("SCC_COMPLETION") if response.body else []
     return [
-        Proposal(
+        CompletionProposal(
             text=text,
             typed=int(typed) if (typed := row.text("PREFIXLENGTH").strip()).isdecimal() else 0,
             is_inherited=row.text("IS_INHERITED").strip() not in {"", "0"},

@@ -21,7 +21,7 @@ _RESULTS = f"{VENDOR}abapunit.testruns.result.v2+xml, application/*;q=0.5"
 
 
 @frozen
-class Frame:
+class AlertFrame:
     """One entry of a call stack."""
 
     location: Location
@@ -43,7 +43,7 @@ class Alert:
     severity: str
     title: str
     details: tuple[str, ...] = ()
-    stack: tuple[Frame, ...] = ()
+    stack: tuple[AlertFrame, ...] = ()
 
     @property
     def fails(self) -> bool:
@@ -189,7 +189,7 @@ def _alerts(holder: xml.Node) -> tuple[Alert, ...]:
             title=node.text("title").strip(),
             details=tuple(_details(node)),
             stack=tuple(
-                Frame(locate(uri := entry["adtcore:uri"]), entry["adtcore:description"], uri)
+                AlertFrame(locate(uri := entry["adtcore:uri"]), entry["adtcore:description"], uri)
                 for entry in node.children("stack/stackEntry")
             ),
         )

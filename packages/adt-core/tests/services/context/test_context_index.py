@@ -118,11 +118,12 @@ async def test_the_size_is_bounded_and_the_old_index_stays(sim, sap, index_file,
 WRITER = """
 import pathlib, sys
 from adt_core.abap.dependencies import Dependency
-from adt_core.services.context._store import Entry, Store
+from adt_core.services.context._store import IndexEntry, Store
 store, package = Store(pathlib.Path(sys.argv[1])), sys.argv[2]
 for n in range(40):
     uses = [Dependency("ZIF", ("INTF",))]
-    store.save([Entry(type="PROG", name=f"{package}{n}", package=package, etags={}, uses=uses)], 1)
+    entry = IndexEntry(type="PROG", name=f"{package}{n}", package=package, etags={}, uses=uses)
+    store.save([entry], 1)
 store.finish({package: None}, (), 1, 40)
 """
 

@@ -182,7 +182,7 @@ async def test_a_draft_saved_during_the_review_is_not_activated(sim, connect, fi
 
 
 async def test_a_failed_activation_keeps_the_results_before_it(sim, sap, file, monkeypatch):
-    monkeypatch.setattr("adt_core.services.sync._activating.MAX_OBJECTS", 1)
+    monkeypatch.setattr("adt_core.services.sync._activate.MAX_OBJECTS", 1)
     file.write_text(changed(1))
     for name in ("zu", "zv"):
         file.with_name(f"{name}.prog.abap").write_text(f"REPORT {name}.")

@@ -25,7 +25,7 @@ SETUP = "`adt-mcp doctor --setup-lint`"
 
 _NPM_CI = ("ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier")
 _TIME_LIMIT = 300
-_DRAFT = "unfinished-"
+_STAGING = "unfinished-"
 
 
 class LintUnavailable(AdtError):
@@ -80,42 +80,44 @@ async def install(folder: Path) -> None:
     npm = program("npm")
     progress.report(f"Installing abaplint {version()}")
     try:
-        with _draft_beside(folder) as name:
-            draft = Path(name) / "new"
-            _prepare(draft)
-            await _run(npm, draft)
-            _publish(draft, folder)
+        with _staging_folder(folder) as name:
+            staging = Path(name) / "new"
+            _prepare(staging)
+            await _run(npm, staging)
+            _publish(staging, folder)
     except OSError as error:
         raise StorageError(f"abaplint cannot be installed in {folder}: {error}") from None
 
 
 def discard(folder: Path) -> None:
     """Remove an installation, without a moment in which half of it is there."""
-    with suppress(OSError), _draft_beside(folder) as name:
+    with suppress(OSError), _staging_folder(folder) as name:
         folder.rename(Path(name) / "old")
 
 
-def _draft_beside(folder: Path) -> tempfile.TemporaryDirectory[str]:
+def _staging_folder(folder: Path) -> tempfile.TemporaryDirectory[str]:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    for left in folder.parent.glob(f"{_DRAFT}*"):  # By a process that was killed.
+    for left in folder.parent.glob(f"{_STAGING}*"):  # By a process that was killed.
         with suppress(OSError):
             if time.time() - left.stat().st_mtime > 2 * _TIME_LIMIT:
                 shutil.rmtree(left)
-    return tempfile.TemporaryDirectory(prefix=_DRAFT, dir=folder.parent, ignore_cleanup_errors=True)
+    return tempfile.TemporaryDirectory(
+        prefix=_STAGING, dir=folder.parent, ignore_cleanup_errors=True
+    )
 
 
-def _prepare(draft: Path) -> None:
-    draft.mkdir()
+def _prepare(staging: Path) -> None:
+    staging.mkdir()
     for name in ("package.json", "package-lock.json"):
-        shutil.copyfile(SHIPPED / name, draft / name)
+        shutil.copyfile(SHIPPED / name, staging / name)
 
 
-async def _run(npm: str, draft: Path) -> None:
+async def _run(npm: str, staging: Path) -> None:
     # npm keeps the other variables: they name the registry, its token, proxies and certificates.
     process = await asyncio.create_subprocess_exec(
         npm,
         *_NPM_CI,
-        cwd=draft,
+        cwd=staging,
         env=without_secrets(),
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
@@ -127,18 +129,18 @@ async def _run(npm: str, draft: Path) -> None:
         output = f"It did not finish in {_TIME_LIMIT} s.".encode()
     finally:
         await end(process)
-    if process.returncode or not is_installed(draft):
+    if process.returncode or not is_installed(staging):
         raise LintUnavailable(
             f"npm could not install abaplint:\n{output.decode(errors='replace').strip()[-800:]}",
             hint=f"Check that npm reaches its registry (`npm ping`), then run {SETUP}.",
         )
 
 
-def _publish(draft: Path, folder: Path) -> None:
+def _publish(staging: Path, folder: Path) -> None:
     if folder.exists() and not is_installed(folder):  # A cache cleaner has emptied it.
         discard(folder)
     try:
-        draft.rename(folder)
+        staging.rename(folder)
     except OSError:
         if not is_installed(folder):
             raise

@@ -19,7 +19,7 @@ _VARIABLES |= {"LD_LIBRARY_PATH", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "VOLTA_HOM
 _VARIABLES |= {"NODENV_VERSION", "ASDF_DIR", "ASDF_DATA_DIR", "ASDF_NODEJS_VERSION"}
 
 
-class Damaged(LintUnavailable):
+class DamagedInstallation(LintUnavailable):
     """Files of the installation are missing or broken."""
 
     hint = f"Run {SETUP} to repair it."
@@ -31,14 +31,14 @@ class Worker:
     def __init__(self, folder: Path, start: Start) -> None:
         self._folder = folder
         self._start = start
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._process: asyncio.subprocess.Process | None = None
         self._watcher: asyncio.Task[None] | None = None
-        self._last_words = b""
+        self._stderr_tail = b""
 
     async def ask(self, request: Mapping[str, object], timeout: float) -> Any:
         line = json.dumps(request).encode() + b"\n"
-        async with self._turn:
+        async with self._lock:
             try:
                 async with asyncio.timeout(timeout):
                     # A request changes nothing, so after a crash it is safe to repeat.
@@ -49,11 +49,13 @@ class Worker:
                     hint="The next call starts it anew. Try a smaller source, or fewer rules.",
                 ) from None
             if not reply:
-                said = self._last_words.decode(errors="replace").strip() or "It gave no reason."
+                said = self._stderr_tail.decode(errors="replace").strip() or "It gave no reason."
                 raise LintUnavailable(f"abaplint's process ended twice without an answer. {said}")
             if "damaged" in reply:
                 await self._stop()
-                raise Damaged(f"abaplint in {self._folder} cannot be loaded: {reply['damaged']}")
+                raise DamagedInstallation(
+                    f"abaplint in {self._folder} cannot be loaded: {reply['damaged']}"
+                )
         if "error" in reply:
             raise LintUnavailable(f"abaplint failed on this source or rule: {reply['error']}")
         return reply["result"]
@@ -88,14 +90,14 @@ class Worker:
             )
         except OSError as error:
             raise LintUnavailable(f"{node} cannot be started: {error}") from None
-        self._last_words = b""
+        self._stderr_tail = b""
         self._watcher = self._start(self._watch(self._process))
         return self._process
 
     async def _watch(self, process: asyncio.subprocess.Process) -> None:
         try:
             while process.stderr and (said := await process.stderr.read(4096)):
-                self._last_words = (self._last_words + said)[-600:]
+                self._stderr_tail = (self._stderr_tail + said)[-600:]
             await process.wait()
         finally:
             if self._process is process:

@@ -30,7 +30,7 @@ class Phrase:
 
 
 @frozen(kw_only=True)
-class Member:
+class BehaviorMember:
     """A statement in the body of an entity. `kind` is its keyword, such as ACTION or UPDATE."""
 
     kind: str
@@ -41,7 +41,7 @@ class Member:
     """What stands in its parentheses, such as PRECHECK or FEATURES:INSTANCE."""
     rest: Phrase = Phrase()
     """What follows the name."""
-    members: tuple["Member", ...] = ()
+    members: tuple["BehaviorMember", ...] = ()
     """The create of an association, and the default function of an operation."""
     group: str = ""
     pool: str = ""
@@ -59,7 +59,7 @@ class Entity:
     traits: Phrase
     authorization: frozenset[str]
     """The checks that it declares itself: GLOBAL, INSTANCE."""
-    members: tuple[Member, ...]
+    members: tuple[BehaviorMember, ...]
 
     def is_called(self, name: str) -> bool:
         return name.upper() in {self.name.upper(), self.alias.upper()}
@@ -198,11 +198,13 @@ def _entity(source: str, head: Sequence[CdsToken], body: Sequence[CdsToken]) -> 
     )
 
 
-def _members(body: Sequence[CdsToken], depth: int = 0) -> tuple[Member, ...]:
+def _members(body: Sequence[CdsToken], depth: int = 0) -> tuple[BehaviorMember, ...]:
     return tuple(filter(None, (_member(*each, depth) for each in _statements(body))))
 
 
-def _member(head: Sequence[CdsToken], body: Sequence[CdsToken], depth: int = 0) -> Member | None:
+def _member(
+    head: Sequence[CdsToken], body: Sequence[CdsToken], depth: int = 0
+) -> BehaviorMember | None:
     at = 0
     modifiers = set()
     while key_at(head, at) in _MODIFIERS or key_at(head, at) == "KEY":
@@ -219,7 +221,7 @@ def _member(head: Sequence[CdsToken], body: Sequence[CdsToken], depth: int = 0) 
         name, at = _word(head, at + 1), at + 2
     # The braces of the others hold triggers, or name members that are defined elsewhere.
     has_members = kind in {"ASSOCIATION", "CREATE", "ACTION", "FUNCTION"} and depth < 2
-    return Member(
+    return BehaviorMember(
         kind=kind,
         name=name,
         modifiers=frozenset(modifiers),

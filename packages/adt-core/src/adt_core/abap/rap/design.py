@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import Factory, define, frozen
 
-from adt_core.abap.rap.tables import Pairs, Table
+from adt_core.abap.rap.tables import Pairs, TableDefinition
 from adt_core.errors import InvalidInput
 
 _MAX_NAME, _MAX_TABLE_NAME = 30, 16
@@ -30,20 +30,20 @@ class Lookup:
 
 
 @define(eq=False, kw_only=True)
-class Node:
+class EntityDesign:
     """An entity, and the table that stores it."""
 
-    table: Table
+    table: TableDefinition
     alias: str
     view: str
     projection: str
     draft_table: str
     elements: dict[str, str]
     """The name of the element for each field."""
-    parent: "Node | None" = None
+    parent: "EntityDesign | None" = None
     to_parent: Pairs = ()
     to_root: Pairs = ()
-    children: list["Node"] = Factory(list)
+    children: list["EntityDesign"] = Factory(list)
     lookups: list[Lookup] = Factory(list)
 
     @property
@@ -60,7 +60,7 @@ class Node:
 class Design:
     """A business object with its service. The root is the first of `nodes`."""
 
-    nodes: tuple[Node, ...]
+    nodes: tuple[EntityDesign, ...]
     pool: str
     service: str
     binding: str
@@ -69,12 +69,12 @@ class Design:
     notes: tuple[str, ...]
 
     @property
-    def root(self) -> Node:
+    def root(self) -> EntityDesign:
         return self.nodes[0]
 
 
 def design(
-    tables: Sequence[Table],
+    tables: Sequence[TableDefinition],
     *,
     namespace: str = "",
     name: str | None = None,
@@ -87,10 +87,10 @@ def design(
     ordered = [tables[0], *sorted(tables[1:], key=lambda table: len(table.keys))]
     stems = _stems(ordered, name)
     aliases: set[str] = set()
-    nodes: list[Node] = []
+    nodes: list[EntityDesign] = []
     for table, stem in zip(ordered, stems, strict=True):
         taken: set[str] = set()
-        node = Node(
+        node = EntityDesign(
             table=table,
             alias=_identifier(stem, aliases, _MAX_NAME - 1),
             view=f"{prefix}I_{stem}",
@@ -120,7 +120,7 @@ def _stem(table: str) -> str:
     return (bare or table).upper()
 
 
-def _stems(tables: Sequence[Table], name: str | None) -> list[str]:
+def _stems(tables: Sequence[TableDefinition], name: str | None) -> list[str]:
     root, *children = (_stem(table.name) for table in tables)
     if name is None:
         return [root, *children]
@@ -133,7 +133,9 @@ def _stems(tables: Sequence[Table], name: str | None) -> list[str]:
     return [name, *(f"{name}_{child.removeprefix(f'{root}_')}" for child in children)]
 
 
-def _shorten_apart(node: Node, earlier: Sequence[Node], tables: Sequence[Table]) -> None:
+def _shorten_apart(
+    node: EntityDesign, earlier: Sequence[EntityDesign], tables: Sequence[TableDefinition]
+) -> None:
     """Cutting names to the length of a table's can make two of them equal."""
     taken = {each.draft_table for each in earlier} | {table.name.upper() for table in tables}
     base, number = node.draft_table, 1
@@ -157,12 +159,12 @@ def _identifier(name: str, taken: set[str], limit: int = _MAX_NAME) -> str:
     return found
 
 
-def _usable(table: Table, pairs: Pairs) -> Pairs:
+def _usable(table: TableDefinition, pairs: Pairs) -> Pairs:
     """The pairs without that of the client, which CDS handles by itself."""
     return tuple(pair for pair in pairs if table.field(pair[0]))
 
 
-def _join(child: Table, other: Table) -> Pairs:
+def _join(child: TableDefinition, other: TableDefinition) -> Pairs:
     """The fields of `child` that hold the whole key of `other`: by a foreign key, or by name."""
     foreign = (field.foreign_key for field in child.fields if field.foreign_key)
     joins = (_usable(child, key.pairs) for key in foreign if key.table == other.name)
@@ -172,12 +174,12 @@ def _join(child: Table, other: Table) -> Pairs:
     return tuple((key, key) for key in other.keys) if all(map(child.field, other.keys)) else ()
 
 
-def _by_convention(child: Table, field: str, other: Table) -> Pairs:
+def _by_convention(child: TableDefinition, field: str, other: TableDefinition) -> Pairs:
     """Tables with UUID keys commonly call their links parent_uuid and root_uuid."""
     return ((field, other.keys[0]),) if child.field(field) and len(other.keys) == 1 else ()
 
 
-def _attach(node: Node, earlier: Sequence[Node]) -> None:
+def _attach(node: EntityDesign, earlier: Sequence[EntityDesign]) -> None:
     table, root = node.table, earlier[0]
     links = [
         (each, pairs)
@@ -206,7 +208,7 @@ def _attach(node: Node, earlier: Sequence[Node]) -> None:
     node.to_root = node.to_parent if parent is root else _to_root(node, parent, root)
 
 
-def _to_root(node: Node, parent: Node, root: Node) -> Pairs:
+def _to_root(node: EntityDesign, parent: EntityDesign, root: EntityDesign) -> Pairs:
     table, mine = node.table, {theirs: own for own, theirs in node.to_parent}
     if all(own in mine for own, _ in parent.to_root):
         return tuple((mine[own], key) for own, key in parent.to_root)
@@ -220,7 +222,7 @@ def _to_root(node: Node, parent: Node, root: Node) -> Pairs:
     return pairs
 
 
-def _add_lookups(node: Node, nodes: Sequence[Node]) -> Iterator[str]:
+def _add_lookups(node: EntityDesign, nodes: Sequence[EntityDesign]) -> Iterator[str]:
     """Give the node its associations to check tables, and yield notes on what is left out."""
     table, inside = node.table, {each.table.name for each in nodes}
     taken = {each.alias.upper() for each in nodes}

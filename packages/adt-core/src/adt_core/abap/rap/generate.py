@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import Factory, frozen
 
 from adt_core.abap.rap import behavior, handlers, pool
-from adt_core.abap.rap.design import Design, Node
+from adt_core.abap.rap.design import Design, EntityDesign
 from adt_core.abap.rap.tables import Field, Pairs
 from adt_core.errors import InvalidInput
 
@@ -55,7 +55,7 @@ def objects(design: Design, *, strict: str = "strict ( 2 )") -> list[Generated]:
             hint="Add the field `last_changed_at : abp_lastchange_tstmpl`.",
         )
 
-    def made(type: str, name: str, node: Node, source: str, builds_on: str) -> Generated:
+    def made(type: str, name: str, node: EntityDesign, source: str, builds_on: str) -> Generated:
         text = _label(node)
         return Generated(type=type, name=name, description=text, source=source, builds_on=builds_on)
 
@@ -76,7 +76,7 @@ def objects(design: Design, *, strict: str = "strict ( 2 )") -> list[Generated]:
     ]
 
 
-def _label(node: Node) -> str:
+def _label(node: EntityDesign) -> str:
     return (node.table.label or node.alias)[:_MAX_LABEL].strip()
 
 
@@ -84,7 +84,7 @@ def _literal(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
-def _administrative(node: Node) -> dict[str, str]:
+def _administrative(node: EntityDesign) -> dict[str, str]:
     """The annotation of each field that the runtime fills. Each annotation is given once."""
     found: dict[str, str] = {}
     fields = [field for field in node.table.fields if not field.is_key]
@@ -96,18 +96,18 @@ def _administrative(node: Node) -> dict[str, str]:
     return found
 
 
-def _stamp(node: Node, *annotations: str) -> str:
+def _stamp(node: EntityDesign, *annotations: str) -> str:
     """The element of the first of these annotations that the entity has."""
     fields = {annotation: name for name, annotation in _administrative(node).items()}
     return next((node.elements[fields[each]] for each in annotations if each in fields), "")
 
 
-def _ancestors(design: Design, node: Node) -> list[Node]:
+def _ancestors(design: Design, node: EntityDesign) -> list[EntityDesign]:
     """The parent and, if that is not the root, the root."""
     return list(dict.fromkeys([node.parent, design.root])) if node.parent else []
 
 
-def _keys_first(node: Node) -> list[Field]:
+def _keys_first(node: EntityDesign) -> list[Field]:
     return sorted(node.table.fields, key=lambda field: not field.is_key)
 
 
@@ -116,14 +116,16 @@ def _list(items: Sequence[Sequence[str]]) -> str:
     return "{\n" + ",\n".join("\n".join(f"  {line}" for line in item) for item in items) + "\n}"
 
 
-def _heading(node: Node) -> list[str]:
+def _heading(node: EntityDesign) -> list[str]:
     return [
         "@AccessControl.authorizationCheck: #NOT_REQUIRED",
         f"@EndUserText.label: {_literal(_label(node))}",
     ]
 
 
-def _condition(node: Node, name: str, pairs: Pairs, target: Node | None = None) -> str:
+def _condition(
+    node: EntityDesign, name: str, pairs: Pairs, target: EntityDesign | None = None
+) -> str:
     terms = (
         f"$projection.{node.elements[own]} = {name}.{target.elements[other] if target else other}"
         for own, other in pairs
@@ -131,14 +133,14 @@ def _condition(node: Node, name: str, pairs: Pairs, target: Node | None = None) 
     return f"as {name}\n    on  " + "\n    and ".join(terms)
 
 
-def _reference(node: Node, field: Field) -> list[str]:
+def _reference(node: EntityDesign, field: Field) -> list[str]:
     reference = field.reference
     if not reference or reference.field not in node.elements:
         return []
     return [reference.annotation(node.elements[reference.field])]
 
 
-def _view(design: Design, node: Node) -> str:
+def _view(design: Design, node: EntityDesign) -> str:
     lines = _heading(node)
     lines.append(f"define {'' if node.parent else 'root '}view entity {node.view}")
     lines.append(f"  as select from {node.table.name}")
@@ -169,7 +171,7 @@ def _view(design: Design, node: Node) -> str:
     return "\n".join([*lines, _list(items)])
 
 
-def _facets(node: Node) -> list[str]:
+def _facets(node: EntityDesign) -> list[str]:
     facets = [f"id: 'General', type: #IDENTIFICATION_REFERENCE, label: {_literal(_label(node))}"]
     facets += [
         f"id: '{child.alias}List', type: #LINEITEM_REFERENCE, label: {_literal(_label(child))},"
@@ -183,7 +185,7 @@ def _facets(node: Node) -> list[str]:
     return ["@UI.facet: [", ",\n  ".join(rows), "]"]
 
 
-def _projection(design: Design, node: Node) -> str:
+def _projection(design: Design, node: EntityDesign) -> str:
     lines = _heading(node)
     if design.ui:
         label = _literal(_label(node))
@@ -224,18 +226,18 @@ def _block(head: Sequence[str], *paragraphs: Sequence[str]) -> str:
     return "\n".join([*head, "{", "\n\n".join(body), "}"])
 
 
-def _associations(design: Design, node: Node, use: str = "") -> list[str]:
+def _associations(design: Design, node: EntityDesign, use: str = "") -> list[str]:
     draft = " with draft;" if design.draft else ""
     down = [f"{use}association {x.association} {{ create;{draft} }}" for x in node.children]
     ending = f" {{{draft} }}" if draft else ";"
     return down + [f"{use}association {x.association}{ending}" for x in _ancestors(design, node)]
 
 
-def _operations(node: Node, use: str = "") -> list[str]:
+def _operations(node: EntityDesign, use: str = "") -> list[str]:
     return [f"{use}{name};" for name in ("create", "update", "delete")[bool(node.parent) :]]
 
 
-def _field_control(node: Node) -> Iterator[str]:
+def _field_control(node: EntityDesign) -> Iterator[str]:
     inherited = {own for own, _ in (*node.to_parent, *node.to_root)}
     groups: dict[str, list[str]] = {}
     filled = _administrative(node)
@@ -314,7 +316,7 @@ def _service(design: Design) -> str:
     return "\n".join([label, f"define service {design.service} {{", *exposed, "}"])
 
 
-def _draft_table(node: Node) -> str:
+def _draft_table(node: EntityDesign) -> str:
     """A draft table has a field for each element, under the element's name."""
     name, client = node.draft_table.lower(), node.table.client
     lines = [

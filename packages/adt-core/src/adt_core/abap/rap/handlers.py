@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from adt_core.abap.rap.behavior import Behavior, Entity, Member
+from adt_core.abap.rap.behavior import Behavior, BehaviorMember, Entity
 
 SAVER = "SAVER"
 
@@ -129,7 +129,7 @@ class _Deriver:
             yield from self._of_member(member)
 
     def _make(
-        self, at: Member | None, method: str, role: str, form: str, member: str = ""
+        self, at: BehaviorMember | None, method: str, role: str, form: str, member: str = ""
     ) -> Handler:
         """`form` is the parameter list, with {} for the entity and its member."""
         entity = self.entity
@@ -142,7 +142,7 @@ class _Deriver:
             parameters=form.format(entity.alias + member),
         )
 
-    def _control(self, at: Member | None, scope: str, what: str) -> Handler:
+    def _control(self, at: BehaviorMember | None, scope: str, what: str) -> Handler:
         """Feature and authorization control are implemented once per group."""
         noun = "features" if what == "FEATURES" else "authorizations"
         keys = "keys " if scope == "INSTANCE" else ""
@@ -160,7 +160,7 @@ class _Deriver:
                 for scope in sorted(self._checks_of(each)):
                     yield self._control(member, scope, "AUTHORIZATION")
 
-    def _checks_of(self, member: Member) -> set[str]:
+    def _checks_of(self, member: BehaviorMember) -> set[str]:
         """A dependent entity leaves its changes to the master, but checks its actions itself."""
         prefix = "AUTHORIZATION:"
         own = {each.removeprefix(prefix) for each in member.options if each.startswith(prefix)}
@@ -187,7 +187,7 @@ class _Deriver:
         if "LOCK MASTER UNMANAGED" in traits or (self.unmanaged and "LOCK MASTER" in traits):
             yield self._make(stated.get("LOCK"), "lock", "LOCK", "keys FOR LOCK {}")
 
-    def _of_member(self, member: Member) -> Iterator[Handler]:
+    def _of_member(self, member: BehaviorMember) -> Iterator[Handler]:
         name, own = plain(member.name), f"~{member.name}"
         match member.kind:
             case "CREATE" | "UPDATE" | "DELETE":
@@ -209,7 +209,7 @@ class _Deriver:
             case "VALIDATION":
                 yield self._make(member, name, "VALIDATE ON SAVE", "keys FOR {}", own)
 
-    def _change(self, at: Member, change: Member) -> Iterator[Handler]:
+    def _change(self, at: BehaviorMember, change: BehaviorMember) -> Iterator[Handler]:
         """`at` is the change itself, or the association that it creates by."""
         path = f"\\{at.name}" if at.name else ""
         name = f"cba_{plain(at.name)}" if path else change.kind.lower()
@@ -233,7 +233,7 @@ class _Deriver:
         candidates = [child] if child else [] if target else others
         return bool(candidates) and all("EARLY NUMBERING" in each.traits for each in candidates)
 
-    def _operation(self, member: Member) -> Iterator[Handler]:
+    def _operation(self, member: BehaviorMember) -> Iterator[Handler]:
         name, own = plain(member.name), f"~{member.name}"
         keys = f"keys FOR {member.kind} {{}}"
         role = "MODIFY" if member.kind == "ACTION" else "READ"
@@ -250,7 +250,7 @@ class _Deriver:
                 yield self._make(member, f"{option.lower()}_{name}", use, keys, own)
         yield from self._defaults(member, member)
 
-    def _defaults(self, at: Member, operation: Member) -> Iterator[Handler]:
+    def _defaults(self, at: BehaviorMember, operation: BehaviorMember) -> Iterator[Handler]:
         for function in operation.members:
             if function.kind == "FUNCTION" and "USE" not in function.modifiers:
                 is_named = function.name.upper() not in {"", "EXTERNAL"}

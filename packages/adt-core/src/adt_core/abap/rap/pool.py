@@ -41,7 +41,7 @@ _COMPONENTS = frozenset(
 
 
 @frozen
-class Declared:
+class DeclaredMethod:
     """A method of a pool, with one thing that it is for. A method can have several."""
 
     purpose: Purpose
@@ -61,7 +61,7 @@ class Addition:
 
 
 @frozen(kw_only=True)
-class Completion:
+class PoolCompletion:
     """The includes that change, with their new texts, and what was added to them."""
 
     texts: Mapping[str, str]
@@ -100,19 +100,19 @@ def behavior_of(main: str) -> str:
     return ""
 
 
-def declared(behavior: Behavior, includes: Mapping[str, str]) -> list[Declared]:
+def declared(behavior: Behavior, includes: Mapping[str, str]) -> list[DeclaredMethod]:
     """Return the handler and saver methods in the includes of a pool."""
     return _Pool(behavior, includes).declared
 
 
 def complete(
     behavior: Behavior, wanted: Sequence[Handler], includes: Mapping[str, str]
-) -> Completion:
+) -> PoolCompletion:
     """Add the methods of `wanted` that the pool lacks, with empty bodies. Text is only inserted."""
     pool = _Pool(behavior, includes)
     additions = tuple(filter(None, map(pool.provide, wanted)))
     new = tuple(each.name for each in pool.classes.values() if not each.definition)
-    return Completion(texts=pool.changed_texts(), additions=additions, new_classes=new)
+    return PoolCompletion(texts=pool.changed_texts(), additions=additions, new_classes=new)
 
 
 def _purposes(behavior: Behavior, signature: str) -> Iterator[Purpose]:
@@ -185,7 +185,7 @@ class _Pool:
             if block.kind is Kind.IMPLEMENTATION and block.name.upper() in self.classes:
                 self.classes[block.name.upper()].implementation = (part, block)
 
-    def _read_methods(self) -> Iterator[Declared]:
+    def _read_methods(self) -> Iterator[DeclaredMethod]:
         for method in (each for text in self._texts.values() for each in declarations(text)):
             if not (owner := self.classes.get(method.owner.upper())):
                 continue
@@ -194,7 +194,9 @@ class _Pool:
                 purposes = [Purpose(SAVER, method.name.upper())]
             for purpose in purposes:
                 owner.serves.add(purpose.entity)
-                yield Declared(purpose, owner.name, method.name, owner.implements(method.name))
+                yield DeclaredMethod(
+                    purpose, owner.name, method.name, owner.implements(method.name)
+                )
 
     def provide(self, handler: Handler) -> Addition | None:
         """Plan what it takes for the pool to have this method."""

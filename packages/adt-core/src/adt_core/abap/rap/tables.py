@@ -31,7 +31,7 @@ class ForeignKey:
 
 
 @frozen
-class Reference:
+class UnitReference:
     """The field that holds the currency of an amount, or the unit of a quantity."""
 
     is_amount: bool
@@ -51,7 +51,7 @@ class Field:
     name: str
     type: str
     is_key: bool
-    reference: Reference | None = None
+    reference: UnitReference | None = None
     foreign_key: ForeignKey | None = None
 
     @property
@@ -60,7 +60,7 @@ class Field:
 
 
 @frozen(kw_only=True)
-class Table:
+class TableDefinition:
     """A database table, with its includes expanded. The client is not among its `fields`."""
 
     name: str
@@ -82,7 +82,7 @@ def includes_of(source: str) -> list[str]:
     return [each.name.upper() for each in found if each.relation == "include"]
 
 
-def parse(name: str, sources: Mapping[str, str]) -> Table:
+def parse(name: str, sources: Mapping[str, str]) -> TableDefinition:
     """Read a table. `sources` has its source and those of its includes, by upper-case name."""
     source = to_lf(sources[name.upper()])
     if cds.parse(source).kind != "table":
@@ -92,7 +92,7 @@ def parse(name: str, sources: Mapping[str, str]) -> Table:
     is_client = first and (first.type in _CLIENT_TYPES or first.name in {"client", "mandt"})
     notes = (token.text for token in tokenize(source) if token.kind is TokenKind.ANNOTATION)
     label = next(filter(None, map(_LABEL.match, notes)), None)
-    table = Table(
+    table = TableDefinition(
         name=name.lower(),
         label=re.sub(r"[\\'](.)", r"\1", label[1]) if label else "",
         client=first if is_client else None,
@@ -154,12 +154,12 @@ def _items(tokens: Sequence[CdsToken]) -> Iterator[tuple[list[str], list[CdsToke
             notes, code = [], []
 
 
-def _reference(notes: Sequence[str], own: Sequence[str]) -> Reference | None:
+def _reference(notes: Sequence[str], own: Sequence[str]) -> UnitReference | None:
     found = next(filter(None, map(_REFERENCE.match, notes)), None)
     if not found:
         return None
     table = "" if found[2].upper() in own else found[2].lower()
-    return Reference(found[1].lower().startswith("amount"), table, found[3].lower())
+    return UnitReference(found[1].lower().startswith("amount"), table, found[3].lower())
 
 
 def _foreign_key(tokens: Sequence[CdsToken], own: Sequence[str]) -> ForeignKey | None:

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.positions import line_at
-from adt_core._repository.subjects import Document
+from adt_core._repository.subjects import SourceDocument
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import without_comments
 from adt_core.abap.text import normalize, width
@@ -60,7 +60,7 @@ class FixPreview:
 
 async def propose(
     ctx: ServiceContext,
-    document: Document,
+    document: SourceDocument,
     line: int,
     column: int | None,
     wanted: str | None = None,
@@ -106,7 +106,7 @@ def _name_columns(line: str, *, is_abap: bool) -> list[int]:
 
 async def preview(
     ctx: ServiceContext,
-    document: Document,
+    document: SourceDocument,
     uri: str,
     line: int,
     column: int | None,

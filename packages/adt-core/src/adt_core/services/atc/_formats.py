@@ -6,21 +6,21 @@ from typing import Any
 from urllib.parse import quote
 
 from adt_core.objects import file_names
-from adt_core.ops.atc import Finding
+from adt_core.ops.atc import AtcFinding
 from adt_core.services.atc._report import AtcReport
 from adt_core.wire import xml
 
 _LEVELS = {1: "error", 2: "warning"}
 
 
-def file_name(finding: Finding) -> str:
+def file_name(finding: AtcFinding) -> str:
     """The file in which abapGit keeps the source, or else the object's XML."""
     if finding.ref is None:
         return file_names.escaped(finding.object_name, finding.object_type, "xml")
     return file_names.file_name(finding.ref, finding.part)
 
 
-def _rule_id(finding: Finding) -> str:
+def _rule_id(finding: AtcFinding) -> str:
     return "/".join(filter(None, [finding.check_id or finding.check, finding.message_id])) or "ATC"
 
 
@@ -48,7 +48,7 @@ def sarif(report: AtcReport) -> str:
     return json.dumps({"version": "2.1.0", "runs": [run]}, ensure_ascii=False, indent=1) + "\n"
 
 
-def _result(finding: Finding) -> dict[str, Any]:
+def _result(finding: AtcFinding) -> dict[str, Any]:
     name = file_name(finding)
     physical: dict[str, Any] = {"artifactLocation": {"uri": quote(name)}}
     if finding.line and not name.endswith(".xml"):  # A table's line is not one of its XML.

@@ -7,7 +7,7 @@ from attrs import field, frozen
 
 from adt_core._repository.scope import Skipped
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.atc import Finding
+from adt_core.ops.atc import AtcFinding
 
 Verdict = Literal["clean", "passed", "failed", "incomplete"]
 
@@ -21,7 +21,7 @@ class AtcReport:
     is_system_variant: bool
     fail_on: int
     """Findings of this priority and graver ones fail the run. With 0, none does."""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[AtcFinding, ...] = ()
     checked: tuple[str, ...] = ()
     """The objects that SAP confirms, such as `CLAS ZCL_ORDER`."""
     unchecked: tuple[ObjectRef, ...] = ()
@@ -62,5 +62,5 @@ class AtcReport:
             *(f"Left out {each}." for each in self.skipped if not self.allow_skipped),
         )
 
-    def fails(self, finding: Finding) -> bool:
+    def fails(self, finding: AtcFinding) -> bool:
         return finding.priority <= self.fail_on

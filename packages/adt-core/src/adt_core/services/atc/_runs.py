@@ -14,7 +14,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.ops import atc
 from adt_core.ops.activation import inactive_objects
-from adt_core.ops.atc import Finding, Infos, Key, Worklist
+from adt_core.ops.atc import AtcFinding, Key, RunInfos, Worklist
 from adt_core.ops.search import quick_search
 from adt_core.services.atc._report import AtcReport
 
@@ -27,23 +27,23 @@ _QUIET_WHEN_COUNTED = 0.5
 
 
 async def run(
-    ctx: ServiceContext, blank: AtcReport, named: Sequence[ObjectRef], *, background: bool
+    ctx: ServiceContext, settings: AtcReport, named: Sequence[ObjectRef], *, background: bool
 ) -> AtcReport:
     """Fill in a report that so far has only its settings."""
     refs = list(dict.fromkeys(ref.container or ref for ref in named))
     if not refs:
-        return evolve(blank, problems=(f"There is nothing to check in {blank.scope}.",))
+        return evolve(settings, problems=(f"There is nothing to check in {settings.scope}.",))
     notes = [f"{ref} is checked with all of {ref.container}." for ref in named if ref.container]
     notes += await _draft_notes(ctx, refs)
-    progress.report(f"Checking {blank.scope} with {blank.variant}")
-    result = await _check(ctx, blank.variant, refs, background=background)
+    progress.report(f"Checking {settings.scope} with {settings.variant}")
+    result = await _check(ctx, settings.variant, refs, background=background)
     rest = _unlisted(refs, result)
     if result.findings and rest and not result.infos.failures:
         # Beside objects with findings, SAP leaves clean ones out. On their own it lists them.
         progress.report(f"Checking the {len(rest)} object(s) that SAP did not list")
-        result += await _check(ctx, blank.variant, rest, background=background)
+        result += await _check(ctx, settings.variant, rest, background=background)
         rest = _unlisted(rest, result)
-    problems = [*blank.problems, *(f"Tool failure: {text}" for text in result.infos.failures)]
+    problems = [*settings.problems, *(f"Tool failure: {text}" for text in result.infos.failures)]
     if not result.is_complete:
         problems.append("SAP marks its result as incomplete.")
     if unreported := await _existing(ctx, [x for x in rest if key_of(x)[0] not in _WITH_CODE]):
@@ -52,13 +52,13 @@ async def run(
             " That is usual where the variant has no check for a type."
         )
     return evolve(
-        blank,
-        findings=tuple(sorted(await _placed(ctx, result.findings), key=_order)),
+        settings,
+        findings=tuple(sorted(await _with_source_lines(ctx, result.findings), key=_order)),
         checked=tuple(" ".join(each) for each in dict.fromkeys(result.objects)),
         unchecked=tuple(ref for ref in rest if ref not in unreported),
         unreported=tuple(unreported),
         problems=tuple(dict.fromkeys(problems)),
-        notes=tuple(dict.fromkeys([*blank.notes, *notes, *result.infos.remarks])),
+        notes=tuple(dict.fromkeys([*settings.notes, *notes, *result.infos.remarks])),
     )
 
 
@@ -111,7 +111,7 @@ def key_of(ref: ObjectRef) -> Key:
     return "PROG" if whole.type is types.INCLUDE else whole.type.name, whole.name
 
 
-def _order(finding: Finding) -> tuple[int, str, str, int]:
+def _order(finding: AtcFinding) -> tuple[int, str, str, int]:
     source = finding.ref.label(finding.part) if finding.ref else ""
     return finding.priority, finding.object_name, source, finding.line or 0
 
@@ -144,13 +144,13 @@ def _not_ended(ctx: ServiceContext, state: str) -> TimedOut:
     )
 
 
-async def _await_end(ctx: ServiceContext, run_id: str) -> Infos:
+async def _await_end(ctx: ServiceContext, run_id: str) -> RunInfos:
     """A worklist that is read too early is empty or partial, and looks complete."""
     text = ""
     async for _ in _polls(ctx):
         status = await ctx.executor.run(atc.run_status(run_id))
         if status.state == "failed":
-            return Infos(failures=(f"the run did not finish ({status.text})",))
+            return RunInfos(failures=(f"the run did not finish ({status.text})",))
         if status.state == "finished":
             return status.infos
         progress.report(f"ATC: {(text := status.text)}")
@@ -158,7 +158,7 @@ async def _await_end(ctx: ServiceContext, run_id: str) -> Infos:
 
 
 async def _settled(
-    ctx: ServiceContext, key: str, infos: Infos, refs: Sequence[ObjectRef]
+    ctx: ServiceContext, key: str, infos: RunInfos, refs: Sequence[ObjectRef]
 ) -> Worklist:
     """Read the worklist of a run that has no status, until it is full or has stopped growing.
 
@@ -184,11 +184,13 @@ def _unlisted(refs: Sequence[ObjectRef], worklist: Worklist) -> tuple[ObjectRef,
     return tuple(ref for ref in refs if key_of(ref) not in seen)
 
 
-async def _placed(ctx: ServiceContext, findings: Sequence[Finding]) -> list[Finding]:
+async def _with_source_lines(
+    ctx: ServiceContext, findings: Sequence[AtcFinding]
+) -> list[AtcFinding]:
     """Give the findings whose position counts from a method their line in the whole source."""
     placer = await placers(ctx, (each.uri for each in findings))
 
-    def place(finding: Finding) -> Finding:
+    def place(finding: AtcFinding) -> AtcFinding:
         line = placer(finding.uri).line(finding.uri)
         if not line:
             return finding

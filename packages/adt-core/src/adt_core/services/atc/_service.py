@@ -3,27 +3,23 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from adt_core._context.base import Service
 from adt_core._context.report_files import ReportFile, claim
 from adt_core._repository import resolve
 from adt_core._repository.scope import objects_in
-from adt_core._repository.subjects import Subject
+from adt_core._repository.subjects import SourceAddress
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType, object_type
 from adt_core.ops.quickfix import proposal_path
 from adt_core.services.atc import _fixes, _runs, _state, _variants
+from adt_core.services.atc._clean_core.model import CleanCoreReport
 from adt_core.services.atc._fixes import FixPreview, QuickFixes
 from adt_core.services.atc._report import AtcReport
 from adt_core.services.atc._state import ObjectState
-from adt_core.services.atc._variants import Variants
+from adt_core.services.atc._variants import CheckVariants
 from adt_core.wire.operation import Effect
-
-if TYPE_CHECKING:
-    from adt_core.services.atc._clean_core import CleanCoreReport
-
 
 # How the reports start: text, JUnit, SARIF. An empty file has nothing to lose.
 _REPORT = re.compile(
@@ -56,17 +52,17 @@ class Atc(Service):
             raise InvalidInput(f"failOn is a priority from 1 to 4, or 0 for none, not {fail_on}.")
         choice = await _variants.choose(self._ctx, variant)
         scope = await objects_in(self._ctx, objects=objects, package=package, transport=transport)
-        blank = AtcReport(
+        settings = AtcReport(
             scope=scope.label,
             variant=choice.name,
             is_system_variant=choice.is_system_variant,
             fail_on=fail_on,
             skipped=scope.skipped,
             allow_skipped=allow_skipped,
-            problems=(choice.doubt,) if choice.doubt else (),
+            problems=(choice.problem,) if choice.problem else (),
             notes=(choice.note,) if choice.note else (),
         )
-        return await _runs.run(self._ctx, blank, scope.refs, background=background)
+        return await _runs.run(self._ctx, settings, scope.refs, background=background)
 
     async def clean_core(
         self,
@@ -78,7 +74,7 @@ class Atc(Service):
         max_objects: int = 500,
         allow_skipped: bool = False,
         background: bool = True,
-    ) -> "CleanCoreReport":
+    ) -> CleanCoreReport:
         """The Clean Core level of each object, and the share and debt score of each package.
 
         `variant` must consist of SAP's Clean Core checks; without it, one is sought by its name.
@@ -107,7 +103,7 @@ class Atc(Service):
         file.write(text)
         return file.path
 
-    async def variants(self, pattern: str = "*") -> Variants:
+    async def variants(self, pattern: str = "*") -> CheckVariants:
         """The check variants whose names match, and the one that is the system's."""
         return await _variants.read(self._ctx, pattern)
 
@@ -126,8 +122,8 @@ class Atc(Service):
 
         Without `source`, the newest stored text is used.
         """
-        subject = Subject(object_type(type).code, name, group=group, include=include)
-        document = await subject.open(self._ctx, source, "auto")
+        address = SourceAddress(object_type(type).code, name, group=group, include=include)
+        document = await address.open(self._ctx, source, "auto")
         return await _fixes.propose(self._ctx, document, line, column)
 
     async def apply_quickfix(
@@ -149,8 +145,8 @@ class Atc(Service):
         """
         uri = proposal_path(proposal_uri)
         self._ctx.executor.require(Effect.WRITE)
-        subject = Subject(object_type(type).code, name, group=group, include=include)
-        document = await subject.open(self._ctx, source, "auto")
+        address = SourceAddress(object_type(type).code, name, group=group, include=include)
+        document = await address.open(self._ctx, source, "auto")
         return await _fixes.preview(
             self._ctx, document, uri, line, column, user_content=user_content
         )

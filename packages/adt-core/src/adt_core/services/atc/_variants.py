@@ -8,32 +8,32 @@ from attrs import frozen
 from adt_core._context.base import ServiceContext
 from adt_core.errors import AdtError, InvalidInput, MediaTypeRefused, NotFound, Unsupported
 from adt_core.ops import atc
-from adt_core.ops.atc import Variant
+from adt_core.ops.atc import CheckVariant
 
 _FALLBACK = "DEFAULT"
 _NO_LIST = (NotFound, Unsupported, MediaTypeRefused)
 
 
 @frozen(kw_only=True)
-class Variants:
+class CheckVariants:
     """Some systems list no variants, although they have some."""
 
     system_variant: str | None
-    variants: tuple[Variant, ...]
+    variants: tuple[CheckVariant, ...]
     truncated: bool = False
 
 
 @frozen
-class Choice:
+class VariantChoice:
     """`doubt` says why SAP may run another variant than this."""
 
     name: str
     is_system_variant: bool
-    doubt: str | None = None
+    problem: str | None = None
     note: str | None = None
 
 
-async def read(ctx: ServiceContext, pattern: str = "*") -> Variants:
+async def read(ctx: ServiceContext, pattern: str = "*") -> CheckVariants:
     pattern = pattern.strip().upper() or "*"
     setting, listing = atc.system_variant(), atc.variants(pattern)
     results = await ctx.executor.batch([setting, listing])
@@ -43,29 +43,33 @@ async def read(ctx: ServiceContext, pattern: str = "*") -> Variants:
     rows = [] if isinstance(outcome, AdtError) else outcome
     # Discovery does not announce the `name` parameter, so a release may ignore it.
     matching = (row for row in rows if fnmatchcase(row.name.upper(), pattern))
-    return Variants(
+    return CheckVariants(
         system_variant=results[setting] or None,
         variants=tuple(sorted(matching, key=lambda row: row.name)),
         truncated=len(rows) >= atc.MAX_VARIANTS,
     )
 
 
-async def choose(ctx: ServiceContext, asked: str | None) -> Choice:
+async def choose(ctx: ServiceContext, asked: str | None) -> VariantChoice:
     if not (wanted := (asked or "").strip().upper()):
         if name := await ctx.executor.run(atc.system_variant()):
-            return Choice(name, is_system_variant=True)
+            return VariantChoice(name, is_system_variant=True)
         note = f"The system names no check variant, so {_FALLBACK} ran."
-        return Choice(_FALLBACK, is_system_variant=False, note=note)
+        return VariantChoice(_FALLBACK, is_system_variant=False, note=note)
     known = await read(ctx)
     rows = known.variants
     if known.truncated:
         rows += (await read(ctx, wanted)).variants
     names = {name.upper(): name for name in (known.system_variant, *(x.name for x in rows)) if name}
     if wanted in names:
-        return Choice(names[wanted], names[wanted] == known.system_variant)
+        return VariantChoice(names[wanted], names[wanted] == known.system_variant)
     if not rows:
-        doubt = f"SAP lists no variants, so {wanted} is unconfirmed: if it is unknown, DEFAULT ran."
-        return Choice(wanted, is_system_variant=False, doubt=None if wanted == _FALLBACK else doubt)
+        problem = (
+            f"SAP lists no variants, so {wanted} is unconfirmed: if it is unknown, DEFAULT ran."
+        )
+        return VariantChoice(
+            wanted, is_system_variant=False, problem=None if wanted == _FALLBACK else problem
+        )
     nearest = difflib.get_close_matches(wanted, names, n=5, cutoff=0)
     raise InvalidInput(
         f"The system has no check variant {wanted[:60]!r}; SAP would run {_FALLBACK} in its place.",

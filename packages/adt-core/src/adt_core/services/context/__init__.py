@@ -4,8 +4,8 @@ from adt_core.abap.cds import Association
 from adt_core.abap.dependencies import Relation
 from adt_core.objects.refs import ObjectRef
 from adt_core.services.context._contracts import (
-    Contract,
     DependencyContext,
+    DependencyContract,
     Unresolved,
     design_parts,
     uses,
@@ -21,8 +21,8 @@ __all__ = [
     "CacheStats",
     "Consumer",
     "Context",
-    "Contract",
     "DependencyContext",
+    "DependencyContract",
     "Impact",
     "IndexState",
     "ObjectRef",

@@ -33,7 +33,7 @@ _TOO_MANY = f"Only {_MAX_INCLUDES} includes are read."
 
 
 @frozen(kw_only=True)
-class Contract:
+class DependencyContract:
     """What a dependency offers its users. `via` names the object that leads to it."""
 
     ref: ObjectRef
@@ -58,7 +58,7 @@ class DependencyContext:
     """`omitted` were found beyond the limit, and `standard` are SAP's basic classes."""
 
     ref: ObjectRef
-    contracts: tuple[Contract, ...]
+    contracts: tuple[DependencyContract, ...]
     unresolved: tuple[Unresolved, ...]
     omitted: tuple[str, ...]
     standard: tuple[str, ...]
@@ -145,12 +145,12 @@ async def _parts(ctx: ServiceContext, ref: ObjectRef) -> list[str]:
 
 
 @frozen
-class _Lead:
+class _Candidate:
     dependency: Dependency
     via: str
 
 
-_Read = tuple[_Lead, ObjectRef, str]
+_Read = tuple[_Candidate, ObjectRef, str]
 """A lead, the object that it stands for, and its main source."""
 
 
@@ -162,24 +162,24 @@ class Collector:
     root: ObjectRef
     limit: int
     unresolved: list[Unresolved]
-    contracts: list[Contract] = Factory(list)
+    contracts: list[DependencyContract] = Factory(list)
     omitted: list[str] = Factory(list)
     standard: list[str] = Factory(list)
     _seen: set[tuple[str, str]] = Factory(set)
 
     async def collect(self, direct: Iterable[Dependency], depth: int) -> DependencyContext:
         self._seen.add((self.root.type.name, self.root.name))
-        leads = [_Lead(each, self.root.name) for each in direct]
+        candidates = [_Candidate(each, self.root.name) for each in direct]
         for level in range(1, depth + 1):
-            waiting, leads = self._new(leads), []
+            waiting, candidates = self._new(candidates), []
             # A name that leads nowhere gives its place to the next, but only so many times.
             while waiting and (room := self._room()):
                 taken, waiting = waiting[:room], waiting[room:]
                 report(f"Reading {len(taken)} dependencies at depth {level}")
                 read = await self._read(taken)
                 await asyncio.to_thread(self._add, read, level)
-                leads += await self._below(read) if level < depth else []
-            self.omitted += [lead.dependency.name for lead in waiting]
+                candidates += await self._below(read) if level < depth else []
+            self.omitted += [candidate.dependency.name for candidate in waiting]
         return DependencyContext(
             ref=self.root,
             contracts=tuple(self.contracts),
@@ -191,30 +191,32 @@ class Collector:
     def _room(self) -> int:
         return self.limit - len(self.contracts) if len(self.unresolved) < self.limit + 20 else 0
 
-    def _new(self, leads: Iterable[_Lead]) -> list[_Lead]:
+    def _new(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
         """Those not met before: the closest ties first, then the customer's objects."""
         fresh = []
-        for lead in leads:
-            name = lead.dependency.name
-            keys = {(kind, name) for kind in lead.dependency.types}
+        for candidate in candidates:
+            name = candidate.dependency.name
+            keys = {(kind, name) for kind in candidate.dependency.types}
             if self._seen.isdisjoint(keys):
                 self._seen |= keys
                 if _STANDARD.match(name):
                     self.standard.append(name)
                 else:
-                    fresh.append(lead)
+                    fresh.append(candidate)
         loose = {Relation.CALLS, Relation.USES}
         return sorted(
             fresh,
             key=lambda x: (x.dependency.relation in loose, x.dependency.name[0] not in "YZ/"),
         )
 
-    async def _read(self, leads: list[_Lead]) -> list[_Read]:
+    async def _read(self, candidates: list[_Candidate]) -> list[_Read]:
         """Try each name as its likeliest type, and ask the search about the rest."""
-        guesses = {lead: ref for lead in leads if (ref := self._guess(lead.dependency))}
+        guesses = {
+            candidate: ref for candidate in candidates if (ref := self._guess(candidate.dependency))
+        }
         outcomes = await fetch(self.ctx, map(_newest, guesses.values()))
         unknown = [
-            x for x in leads if x not in guesses or _is_absent(outcomes[_newest(guesses[x])])
+            x for x in candidates if x not in guesses or _is_absent(outcomes[_newest(guesses[x])])
         ]
         places = await self._search(unknown)
         located = [ref for ref in places.values() if isinstance(ref, ObjectRef)]
@@ -224,15 +226,17 @@ class Collector:
         again = await fetch(self.ctx, (_newest(ObjectRef(types.STRUCTURE, r.name)) for r in tables))
         outcomes.update(zip(map(_newest, tables), again.values(), strict=True))
         read = []
-        for lead in leads:
-            place = places.get(lead) or guesses[lead]
+        for candidate in candidates:
+            place = places.get(candidate) or guesses[candidate]
             outcome = outcomes[_newest(place)] if isinstance(place, ObjectRef) else place
             if isinstance(outcome, AdtError):
-                self.unresolved.append(Unresolved(lead.dependency.name, outcome.message))
+                self.unresolved.append(Unresolved(candidate.dependency.name, outcome.message))
             elif not outcome.text:
-                self.unresolved.append(Unresolved(lead.dependency.name, "Its source is empty."))
+                self.unresolved.append(
+                    Unresolved(candidate.dependency.name, "Its source is empty.")
+                )
             elif isinstance(place, ObjectRef):
-                read.append((lead, place, outcome.text))
+                read.append((candidate, place, outcome.text))
         return read
 
     def _guess(self, dependency: Dependency) -> ObjectRef | None:
@@ -241,12 +245,12 @@ class Collector:
             return None
         return ObjectRef(row, dependency.name)
 
-    async def _search(self, leads: list[_Lead]) -> dict[_Lead, ObjectRef | AdtError]:
-        hits = await named(self.ctx, (lead.dependency.name for lead in leads))
-        wanted = {lead: lead.dependency for lead in leads}
-        return {lead: choose(d.name, hits[d.name], d.types) for lead, d in wanted.items()}
+    async def _search(self, candidates: list[_Candidate]) -> dict[_Candidate, ObjectRef | AdtError]:
+        hits = await named(self.ctx, (candidate.dependency.name for candidate in candidates))
+        wanted = {candidate: candidate.dependency for candidate in candidates}
+        return {candidate: choose(d.name, hits[d.name], d.types) for candidate, d in wanted.items()}
 
-    async def _below(self, read: list[_Read]) -> list[_Lead]:
+    async def _below(self, read: list[_Read]) -> list[_Candidate]:
         """What the objects use in turn. A class's includes tell which of its names are local."""
         texts = {ref: [source] for _, ref, source in read}
         keys = (_newest(ref, part) for ref in texts for part in design_parts(ref)[1:])
@@ -256,10 +260,12 @@ class Collector:
             elif not isinstance(outcome, NotFound):
                 self.unresolved.append(Unresolved(ref.label(part), outcome.message))
         found = await asyncio.to_thread(lambda: {ref: uses(ref, texts[ref]) for ref in texts})
-        return [_Lead(d, ref.name) for ref in found for d in found[ref] if d.types != ("INCL",)]
+        return [
+            _Candidate(d, ref.name) for ref in found for d in found[ref] if d.types != ("INCL",)
+        ]
 
     def _add(self, read: list[_Read], level: int) -> None:
-        for lead, ref, source in read:
+        for candidate, ref, source in read:
             try:
                 text = contract_text(ref, source)
             except InvalidInput as error:
@@ -267,11 +273,11 @@ class Collector:
                 continue
             is_oo = ref.type in {types.CLASS, types.INTERFACE}
             self.contracts.append(
-                Contract(
+                DependencyContract(
                     ref=ref,
-                    relation=lead.dependency.relation,
+                    relation=candidate.dependency.relation,
                     depth=level,
-                    via=lead.via,
+                    via=candidate.via,
                     text=text,
                     methods=len(outline.declarations(text)) if is_oo else None,
                 )

@@ -36,7 +36,7 @@ CREATE INDEX IF NOT EXISTS objects_by_package ON objects (package);
 
 
 @frozen(kw_only=True)
-class Entry:
+class IndexEntry:
     """The outcome for one object. Without `uses`, what the index has for it stays."""
 
     type: str
@@ -48,7 +48,7 @@ class Entry:
 
 
 @frozen(kw_only=True)
-class Coverage:
+class IndexCoverage:
     """`checked` is when SAP last confirmed the package that has waited longest, in Unix time."""
 
     packages: tuple[str, ...]
@@ -92,7 +92,7 @@ class Store:
             }
         )
 
-    def save(self, entries: Sequence[Entry], checked: float) -> None:
+    def save(self, entries: Sequence[IndexEntry], checked: float) -> None:
         """Store entries, unless a run that began later has stored them already."""
 
         def work(db: "Connection") -> None:
@@ -127,10 +127,10 @@ class Store:
         """The covered packages, each with the package through which it was reached."""
         return self._run(lambda db: dict(db.execute("SELECT name, parent FROM packages")))
 
-    def coverage(self) -> Coverage:
+    def coverage(self) -> IndexCoverage:
         return self._run(_coverage)
 
-    def users(self, name: str) -> tuple[Coverage, list[Edge], set[str]]:
+    def users(self, name: str) -> tuple[IndexCoverage, list[Edge], set[str]]:
         """In one snapshot: the coverage, the users of a name, and the types that have the name."""
         edges = (
             "SELECT name, type, package, relation, types FROM edges JOIN objects ON id = object"
@@ -182,7 +182,7 @@ class Store:
                 return work(db)
 
 
-def _save(db: "Connection", entry: Entry, checked: float) -> None:
+def _save(db: "Connection", entry: IndexEntry, checked: float) -> None:
     key = (entry.type, entry.name)
     row = db.execute("SELECT id, checked, etags FROM objects WHERE type = ? AND name = ?", key)
     known = row.fetchone()
@@ -204,13 +204,13 @@ def _save(db: "Connection", entry: Entry, checked: float) -> None:
     )
 
 
-def _coverage(db: "Connection") -> Coverage:
+def _coverage(db: "Connection") -> IndexCoverage:
     def value(query: str) -> int:
         return int(db.execute(query).fetchone()[0])
 
     packages = dict(db.execute("SELECT name, checked FROM packages ORDER BY name"))
     problems = db.execute("SELECT type, name FROM objects WHERE problem != '' ORDER BY 1, 2")
-    return Coverage(
+    return IndexCoverage(
         packages=tuple(packages),
         checked=min(packages.values(), default=None),
         unreadable=tuple(f"{kind} {name}" for kind, name in problems),

@@ -12,7 +12,7 @@ from adt_core.abap.dependencies import Relation
 from adt_core.errors import AdtError, InvalidInput, NotFound, StorageError
 from adt_core.objects.types import find_type
 from adt_core.ops.search import Hit
-from adt_core.services.context._store import Coverage
+from adt_core.services.context._store import IndexCoverage
 from adt_core.services.context._warmup import store_of
 from adt_core.services.navigation import references
 
@@ -55,7 +55,7 @@ class Usages:
     notes: tuple[str, ...] = ()
 
 
-def index_state(coverage: Coverage) -> IndexState | None:
+def index_state(coverage: IndexCoverage) -> IndexState | None:
     if coverage.checked is None:
         return None
     return IndexState(

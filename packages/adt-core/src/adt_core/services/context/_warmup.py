@@ -19,7 +19,7 @@ from adt_core.objects.types import MAIN
 from adt_core.ops.search import quick_search
 from adt_core.ops.source import StoredText, read_text
 from adt_core.services.context._contracts import Unresolved, uses
-from adt_core.services.context._store import Entry, Store
+from adt_core.services.context._store import IndexEntry, Store
 
 MAX_OBJECTS = 100_000
 
@@ -174,7 +174,7 @@ def _entries(
     read: dict[ObjectRef, Parts],
     before: dict[ObjectRef, dict[str, str]],
     packages: dict[ObjectRef, str],
-) -> list[Entry]:
+) -> list[IndexEntry]:
     entries = []
     for ref, parts in read.items():
         texts = {part: text for part, text in parts.items() if isinstance(text, StoredText)}
@@ -189,7 +189,7 @@ def _entries(
                 error = refusal
         fresh = {} if error else {part: stored.etag for part, stored in texts.items()}
         entries.append(
-            Entry(
+            IndexEntry(
                 type=ref.type.name,
                 name=ref.name,
                 package=packages[ref],

@@ -10,7 +10,7 @@ from adt_core._lint.engine import Engine, ask_or_install
 from adt_core._lint.model import FixReport, LintReport, RuleOverrides, RuleSet
 from adt_core._lint.node import install
 from adt_core._lint.node.worker import Worker
-from adt_core._lint.rules import Configuration
+from adt_core._lint.rules import LintConfiguration
 from adt_core._repository import resolve, sources
 from adt_core._write import outcome
 from adt_core._write.review import confirm
@@ -143,7 +143,7 @@ class Lint(Service):
         )
         return done.state
 
-    async def _configured(self, rules: RuleOverrides | None) -> tuple[Engine, Configuration]:
+    async def _configured(self, rules: RuleOverrides | None) -> tuple[Engine, LintConfiguration]:
         engine = Engine(self._ctx)
         await engine.prepare()
         configuration = await engine.configure(await presets.detect(self._ctx))

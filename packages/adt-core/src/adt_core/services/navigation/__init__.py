@@ -3,22 +3,22 @@
 from adt_core._repository.where_used import References, references
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.cds_graph import DataSource
-from adt_core.ops.navigation import Proposal
+from adt_core.ops.navigation import CompletionProposal
 from adt_core.ops.where_used import Usage, UsageLine
-from adt_core.services.navigation._cursor import Completion, Definition, Target
-from adt_core.services.navigation._relatives import Hierarchy
+from adt_core.services.navigation._cursor import Completion, NavigationTarget, SymbolDefinition
+from adt_core.services.navigation._hierarchy import Hierarchy
 from adt_core.services.navigation._service import Navigation
 
 __all__ = [
     "Completion",
+    "CompletionProposal",
     "DataSource",
-    "Definition",
     "Hierarchy",
     "Navigation",
+    "NavigationTarget",
     "ObjectRef",
-    "Proposal",
     "References",
-    "Target",
+    "SymbolDefinition",
     "Usage",
     "UsageLine",
     "references",

@@ -5,12 +5,12 @@ from attrs import frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve, sources
 from adt_core._repository.positions import Placer, identifier_at, line_at
-from adt_core._repository.subjects import Document
+from adt_core._repository.subjects import SourceDocument
 from adt_core.errors import InvalidInput, SapError, Unsupported
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import Content
 from adt_core.ops import navigation
-from adt_core.ops.navigation import Proposal
+from adt_core.ops.navigation import CompletionProposal
 from adt_core.ops.source import StoredText
 from adt_core.ops.where_used import member_in
 
@@ -20,7 +20,7 @@ _IS_HERE = "ED", "263"
 
 
 @frozen(kw_only=True)
-class Target:
+class NavigationTarget:
     """Where SAP points. Line and column count from 1, and are None outside of source text."""
 
     uri: str
@@ -34,11 +34,11 @@ class Target:
 
 
 @frozen(kw_only=True)
-class Definition:
+class SymbolDefinition:
     """`symbol` is the name that stood at the position. Without a target, `notes` say why."""
 
     symbol: str
-    target: Target | None
+    target: NavigationTarget | None
     notes: tuple[str, ...] = ()
 
 
@@ -46,7 +46,7 @@ class Definition:
 class Completion:
     """SAP's proposals in its order. `found` is their number before the cut."""
 
-    proposals: tuple[Proposal, ...]
+    proposals: tuple[CompletionProposal, ...]
     found: int
     truncated: bool
     notes: tuple[str, ...] = ()
@@ -54,12 +54,12 @@ class Completion:
 
 async def definition(
     ctx: ServiceContext,
-    document: Document,
+    document: SourceDocument,
     position: tuple[int, int],
     *,
     implementation: bool,
     main_program: str | None,
-) -> Definition:
+) -> SymbolDefinition:
     name = identifier_at(document.text, *position)
     op = navigation.target(
         document.uri,
@@ -78,12 +78,12 @@ async def definition(
         if (error.properties.get("T100KEY-ID"), error.properties.get("T100KEY-NO")) == _IS_HERE:
             uri = f"{document.uri}#start={position[0]},{name.start()}"
     if not uri:
-        return Definition(symbol=name[0], target=None, notes=(reason, *document.notes))
+        return SymbolDefinition(symbol=name[0], target=None, notes=(reason, *document.notes))
     target = await _target(ctx, document, uri)
-    return Definition(symbol=name[0], target=target, notes=document.notes)
+    return SymbolDefinition(symbol=name[0], target=target, notes=document.notes)
 
 
-async def _target(ctx: ServiceContext, document: Document, uri: str) -> Target:
+async def _target(ctx: ServiceContext, document: SourceDocument, uri: str) -> NavigationTarget:
     at, text = locate(uri), ""
     if (at.ref, at.part) == (document.ref, document.part):
         text = document.text
@@ -92,7 +92,7 @@ async def _target(ctx: ServiceContext, document: Document, uri: str) -> Target:
         text = stored.text if isinstance(stored, StoredText) else ""
     placer = Placer(text)
     line = placer.line(uri)
-    return Target(
+    return NavigationTarget(
         uri=uri,
         ref=at.ref,
         part=at.part,
@@ -103,7 +103,7 @@ async def _target(ctx: ServiceContext, document: Document, uri: str) -> Target:
 
 
 async def completion(
-    ctx: ServiceContext, document: Document, position: tuple[int, int], limit: int
+    ctx: ServiceContext, document: SourceDocument, position: tuple[int, int], limit: int
 ) -> Completion:
     if document.ref.type.content is not Content.ABAP:
         raise InvalidInput(f"Completion works in ABAP, and {document.ref} is not written in it.")

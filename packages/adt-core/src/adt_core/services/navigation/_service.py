@@ -8,7 +8,7 @@ from adt_core._context.base import Service
 from adt_core._repository.name_search import check_limit
 from adt_core._repository.positions import identifier_at
 from adt_core._repository.sources import Wanted
-from adt_core._repository.subjects import Subject
+from adt_core._repository.subjects import SourceAddress
 from adt_core._repository.where_used import References, references
 from adt_core.errors import InvalidInput, MediaTypeRefused, NotFound
 from adt_core.objects.refs import locate, object_name
@@ -17,11 +17,11 @@ from adt_core.ops.cds_graph import DataSource, dependency_graph
 from adt_core.ops.sql_analysis import create_statements
 from adt_core.services.navigation._cursor import (
     Completion,
-    Definition,
+    SymbolDefinition,
     completion,
     definition,
 )
-from adt_core.services.navigation._relatives import Hierarchy, hierarchy
+from adt_core.services.navigation._hierarchy import Hierarchy, hierarchy
 from adt_core.services.search import Search
 
 
@@ -46,9 +46,11 @@ class Navigation(Service):
         version: Wanted = "active",
         implementation: bool = False,
         main_program: str | None = None,
-    ) -> Definition:
+    ) -> SymbolDefinition:
         """Find where the name at a position is declared, or implemented."""
-        document = await Subject(type, name, uri, group, include).open(self._ctx, source, version)
+        document = await SourceAddress(type, name, uri, group, include).open(
+            self._ctx, source, version
+        )
         return await definition(
             self._ctx,
             document,
@@ -73,7 +75,9 @@ class Navigation(Service):
     ) -> Completion:
         """List what could be typed with the cursor before this column."""
         check_limit(limit)
-        document = await Subject(type, name, uri, group, include).open(self._ctx, source, version)
+        document = await SourceAddress(type, name, uri, group, include).open(
+            self._ctx, source, version
+        )
         return await completion(self._ctx, document, document.position(line, column), limit)
 
     async def references(
@@ -97,11 +101,11 @@ class Navigation(Service):
 
         SAP's index knows active sources only, so that is what a position refers to.
         """
-        subject = Subject(type, name, uri, group, include)
+        address = SourceAddress(type, name, uri, group, include)
         if line is None and column is None and not method:
-            asked, label = await self._whole(subject)
+            asked, label = await self._whole(address)
         else:
-            document = await subject.open(self._ctx, None, "active")
+            document = await address.open(self._ctx, None, "active")
             at = document.declaration(method) if method else document.position(line, column)
             symbol = identifier_at(document.text, *at)
             asked, label = f"{document.uri}#start={at[0]},{symbol.start()}", symbol[0]
@@ -134,20 +138,20 @@ class Navigation(Service):
         A name without a type is tried as a class, then as an interface.
         """
         check_limit(limit)
-        subject = Subject(type or "CLAS", name, uri, group, include)
+        address = SourceAddress(type or "CLAS", name, uri, group, include)
         try:
-            document = await subject.open(self._ctx, source, version)
+            document = await address.open(self._ctx, source, version)
         except NotFound:
             if type or uri or include:
                 raise
-            document = await evolve(subject, type="INTF").open(self._ctx, source, version)
+            document = await evolve(address, type="INTF").open(self._ctx, source, version)
         return await hierarchy(self._ctx, document, line, limit)
 
     async def cds_dependencies(
         self, type: str | None = None, name: str | None = None, *, uri: str | None = None
     ) -> DataSource:
         """Give the tree of what an active CDS view selects from. The type may be left out."""
-        ref, _ = await Subject(type or "DDLS", name, uri).part(self._ctx)
+        ref, _ = await SourceAddress(type or "DDLS", name, uri).part(self._ctx)
         if ref.type.name != "DDLS":
             raise InvalidInput(f"Only a CDS view (DDLS) has a dependency graph, and not {ref}.")
         try:
@@ -157,20 +161,20 @@ class Navigation(Service):
 
     async def cds_sql(self, name: str) -> list[str]:
         """Give the statements that create an active CDS view in the database."""
-        ref, _ = await Subject("DDLS", name, None).part(self._ctx)
+        ref, _ = await SourceAddress("DDLS", name, None).part(self._ctx)
         return await self._ctx.executor.run(create_statements(ref))
 
-    async def _whole(self, subject: Subject) -> tuple[str, str]:
+    async def _whole(self, address: SourceAddress) -> tuple[str, str]:
         """The URI to ask about, and what to call it. Search finds that of a type unknown to us."""
-        if uri := subject.checked_uri():
+        if uri := address.checked_uri():
             ref = locate(uri).ref
             is_source = ref and re.fullmatch(r"[^#]*/(source/main|includes/\w+)", uri)
             return (ref.uri, str(ref)) if ref and is_source else (uri, uri)
-        if find_type(subject.type or ""):
-            ref, _ = await subject.part(self._ctx)
+        if find_type(address.type or ""):
+            ref, _ = await address.part(self._ctx)
             return ref.uri, str(ref)
-        name = object_name(subject.name or "")
-        for hit in (await Search(self._ctx).objects(name, type=subject.type)).hits:
+        name = object_name(address.name or "")
+        for hit in (await Search(self._ctx).objects(name, type=address.type)).hits:
             if hit.name == name and hit.uri:
                 return hit.uri, f"{hit.type} {name}"
-        raise NotFound(f"The search finds no {subject.type} {name}.")
+        raise NotFound(f"The search finds no {address.type} {name}.")

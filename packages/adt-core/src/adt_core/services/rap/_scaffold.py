@@ -21,7 +21,7 @@ from adt_core.abap.cds_tokens import tokenize
 from adt_core.abap.rap import generate, tables
 from adt_core.abap.rap.design import Design, design
 from adt_core.abap.rap.generate import Generated
-from adt_core.abap.rap.tables import Table
+from adt_core.abap.rap.tables import TableDefinition
 from adt_core.errors import (
     AdtError,
     AlreadyExists,
@@ -46,7 +46,7 @@ _GLOBAL_TYPES = frozenset({"DDLS", "STOB", "TABL", "VIEW", "DTEL", "TTYP", "CLAS
 
 
 @frozen(kw_only=True)
-class Request:
+class ScaffoldRequest:
     """What is to be built."""
 
     tables: tuple[str, ...]
@@ -87,7 +87,9 @@ class ScaffoldResult:
         return not self.problem and all(step.ok for step in (self.batch, self.activation) if step)
 
 
-async def scaffold(ctx: ServiceContext, request: Request, options: WriteOptions) -> ScaffoldResult:
+async def scaffold(
+    ctx: ServiceContext, request: ScaffoldRequest, options: WriteOptions
+) -> ScaffoldResult:
     package = object_name(request.package)
     strict = await _strict_mode(ctx)
     progress.report("Reading the tables")
@@ -150,7 +152,7 @@ async def _strict_mode(ctx: ServiceContext) -> str:
     return "strict" if system.number == _OLDEST_RELEASE else "strict ( 2 )"
 
 
-async def _tables(ctx: ServiceContext, named: Sequence[str]) -> list[Table]:
+async def _tables(ctx: ServiceContext, named: Sequence[str]) -> list[TableDefinition]:
     names = [object_name(name) for name in named]
     if len(names) > MAX_TABLES:
         raise InvalidInput(f"A scaffold takes at most {MAX_TABLES} tables.")
@@ -232,7 +234,7 @@ async def _states(
     ctx: ServiceContext,
     generated: Mapping[ObjectRef, Generated],
     existing: Mapping[ObjectRef, ObjectInfo],
-    request: Request,
+    request: ScaffoldRequest,
 ) -> dict[ObjectRef, State]:
     parts = [(ref, part) for ref in existing for part in _texts(generated[ref])]
     found = await sources.read_parts(ctx, parts, "auto")
@@ -264,12 +266,12 @@ async def _states(
     return states
 
 
-def _binds(binding: Binding, wanted: Generated, request: Request) -> bool:
+def _binds(binding: Binding, wanted: Generated, request: ScaffoldRequest) -> bool:
     protocol = f"ODATA {request.odata_version}"
     return (binding.definition, binding.protocol) == (wanted.builds_on, protocol)
 
 
-def _new_object(generated: Generated, shape: Design, request: Request) -> NewObject:
+def _new_object(generated: Generated, shape: Design, request: ScaffoldRequest) -> NewObject:
     fields = {
         "serviceDefinition": shape.service,
         "odataVersion": request.odata_version,
@@ -286,7 +288,7 @@ def _new_object(generated: Generated, shape: Design, request: Request) -> NewObj
     )
 
 
-def _advice(shape: Design, request: Request) -> list[str]:
+def _advice(shape: Design, request: ScaffoldRequest) -> list[str]:
     notes = [f"No authorization is checked until {shape.pool} and an access control do so."]
     if request.ui and request.odata_version == "V4" and not request.draft:
         notes.append("Fiori elements on OData V4 needs draft handling to create and edit.")

@@ -70,7 +70,7 @@ class Rap(Service):
             raise InvalidInput(
                 "Only an active binding can be published, so `publish` needs `activate`."
             )
-        request = _scaffold.Request(
+        request = _scaffold.ScaffoldRequest(
             tables=(table, *([children] if isinstance(children, str) else children)),
             package=package,
             name=name,

@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import packages, sources
+from adt_core._repository.activation_order import in_activation_order
 from adt_core._util.tasks import gather
 from adt_core._write import create
 from adt_core._write.activation import check_batch_size
@@ -28,7 +29,7 @@ from adt_core.objects.types import MAIN, Content, Verb
 from adt_core.ops import screen_texts
 from adt_core.ops.metadata import read_info
 from adt_core.ops.search import quick_search
-from adt_core.services.sync import _creating, _layout
+from adt_core.services.sync import _create, _layout
 from adt_core.services.sync._model import key_of
 
 _SQL_VIEW = re.compile(r"sql(?:View|ViewAppend)Name\s*:\s*'([\w/]+)'", re.IGNORECASE)
@@ -66,9 +67,9 @@ async def clone(
     await packages.walk(ctx, target, recursive=False)
     refs, skipped = await _listed(ctx, source, only)
     texts = await _read(ctx, refs)
-    refs = _layout.in_order({ref: list(own.values()) for ref, own in texts.items()})
+    refs = in_activation_order({ref: list(own.values()) for ref, own in texts.items()})
     names, problems = _new_names(texts, affixes)
-    problems += await _taken(ctx, names)
+    problems += await _name_clashes(ctx, names)
     report = CloneReport(names=tuple((ref, names[ref.name]) for ref in refs), skipped=skipped)
     plans: list[Creation] = []
     if not problems:
@@ -94,7 +95,7 @@ async def clone(
 async def _copy(
     ctx: ServiceContext, plan: Creation, elements: Mapping[str, str], options: WriteOptions
 ) -> ChangeResult:
-    result = await _creating.create_with(ctx, plan, plan.preview.parts, options)
+    result = await _create.create_with(ctx, plan, plan.preview.parts, options)
     if result.problem or not elements:
         return result
     creation = await asyncio.to_thread(
@@ -188,7 +189,7 @@ def _new_names(
     return names, problems
 
 
-async def _taken(ctx: ServiceContext, names: Mapping[str, str]) -> list[str]:
+async def _name_clashes(ctx: ServiceContext, names: Mapping[str, str]) -> list[str]:
     """Of any type, since several types share their names."""
     ops = {new: quick_search(new, 100, None) for new in names.values()}
     results = await ctx.executor.batch(ops.values())

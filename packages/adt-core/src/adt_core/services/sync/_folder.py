@@ -9,7 +9,7 @@ from adt_core._gate import files
 from adt_core.errors import InvalidInput, Refused, StorageError
 
 
-class Folder:
+class SyncFolder:
     """Paths are relative, with either kind of slash and in any letter case."""
 
     def __init__(self, ctx: ServiceContext, name: str | Path) -> None:
@@ -28,7 +28,7 @@ class Folder:
         with self._ctx.executor.auditing_refusals():
             raise Refused(f"Refused: {name} leads out of the folder {self.root}.")
 
-    def spelt(self, name: str) -> str:
+    def name_on_disk(self, name: str) -> str:
         """The name as the disk has it. What does not exist keeps its spelling."""
         self.path(name)
         place = self.root

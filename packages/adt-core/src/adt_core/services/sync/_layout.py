@@ -1,42 +1,36 @@
 """A folder in abapGit's layout: its objects, their order, and the packages of its subfolders."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from attrs import evolve, frozen
 
 from adt_core._repository.packages import PackageTree
-from adt_core.abap import dependencies as uses
-from adt_core.abap.cds_tokens import tokenize
 from adt_core.abap.statements import split
 from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names, types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync._folder import Folder
-from adt_core.services.sync._model import Case, Item, key_of
-from adt_core.services.sync._state import State
+from adt_core.objects.types import MAIN
+from adt_core.services.sync._folder import SyncFolder
+from adt_core.services.sync._model import FolderContents, FolderObject, key_of
+from adt_core.services.sync._state import SyncState
 from adt_core.wire import xml
 
-_TYPE_ORDER = (
-    *("DOMA", "DTEL", "TABL", "TTYP", "MSAG", "DDLS", "DCLS", "DDLX", "BDEF", "INTF", "CLAS"),
-    *("FUGR", "INCL", "FUNC", "PROG", "SRVD", "SRVB"),
-)
 _TITLES = ("DESCRIPT", "DDTEXT", "AREAT", "DESCRIPTION")
 
 
 @frozen
-class Layout:
+class AbapGitLayout:
     """What `.abapgit.xml` says, or its defaults."""
 
     start: str = ""
     logic: str = "PREFIX"
 
     @classmethod
-    def of(cls, folder: Folder) -> "Layout":
-        name = folder.spelt(".abapgit.xml")
+    def of(cls, folder: SyncFolder) -> "AbapGitLayout":
+        name = folder.name_on_disk(".abapgit.xml")
         if (text := folder.read(name)) is None:
             return cls()
         try:
@@ -44,7 +38,9 @@ class Layout:
         except AdtError as error:
             raise InvalidInput(f"{name} is not XML: {error.message}") from None
         start = _first(root, "STARTING_FOLDER").strip("/\\")
-        return cls(folder.spelt(start) if start else "", _first(root, "FOLDER_LOGIC").upper())
+        return cls(
+            folder.name_on_disk(start) if start else "", _first(root, "FOLDER_LOGIC").upper()
+        )
 
     def folders(self, tree: PackageTree) -> dict[str, PurePosixPath]:
         """The folder of each package."""
@@ -58,7 +54,7 @@ class Layout:
         return found
 
 
-def package_for(item: Item, folders: Mapping[str, PurePosixPath]) -> tuple[str, bool]:
+def package_for(item: FolderObject, folders: Mapping[str, PurePosixPath]) -> tuple[str, bool]:
     """The package of the item's folder and True, or else that of the nearest above and False."""
     packages = {str(path).lower(): name for name, path in reversed(list(folders.items()))}
     above = [str(path) for path in PurePosixPath(next(iter(item.files.values())).lower()).parents]
@@ -71,7 +67,9 @@ def is_generated(ref: ObjectRef) -> bool:
     return bool(ref.group) and ref.name == file_names.pool_name(ref.group or "", "L") + "UXX"
 
 
-def discover(folder: Folder, layout: Layout, state: State, package: str) -> Case:
+def discover(
+    folder: SyncFolder, layout: AbapGitLayout, state: SyncState, package: str
+) -> FolderContents:
     """Every file ends up in an object or among the skipped."""
     found: dict[ObjectRef, dict[str, str]] = defaultdict(dict)
     skipped: dict[str, str] = {}
@@ -101,18 +99,20 @@ def discover(folder: Folder, layout: Layout, state: State, package: str) -> Case
         with suppress(AdtError):  # It adds a description at most.
             if own := described.get(str(beside).lower()):
                 metadata = xml.parse((folder.read(own) or "").encode())
-        items.append(_described(folder, state, Item(ref=ref, files=ordered), metadata))
-    return Case(items=tuple(items), package=package, has_manifest=False, skipped=skipped)
+        items.append(_with_metadata(folder, state, FolderObject(ref=ref, files=ordered), metadata))
+    return FolderContents(items=tuple(items), package=package, has_manifest=False, skipped=skipped)
 
 
 def _first(root: xml.Node | None, tag: str) -> str:
     return next((node.text().strip() for node in root.descendants(tag)), "") if root else ""
 
 
-def _described(folder: Folder, state: State, item: Item, metadata: xml.Node | None) -> Item:
+def _with_metadata(
+    folder: SyncFolder, state: SyncState, item: FolderObject, metadata: xml.Node | None
+) -> FolderObject:
     ref = item.ref
     if ref.type in {types.PROGRAM, types.FUNCTION}:
-        ref = _real_kind(folder, state, item, _first(metadata, "SUBC"))
+        ref = _include_or_not(folder, state, item, _first(metadata, "SUBC"))
     titles = [_first(metadata, tag) for tag in _TITLES if not ref.group]
     if metadata and ref.type in {types.PROGRAM, types.INCLUDE}:
         rows = metadata.descendants("item")
@@ -120,64 +120,23 @@ def _described(folder: Folder, state: State, item: Item, metadata: xml.Node | No
     elif metadata and ref.type is types.FUNCTION:
         rows = metadata.descendants("item")
         titles = [row.text("SHORT_TEXT") for row in rows if row.text("FUNCNAME") == ref.name]
-    title = next(filter(None, titles), state.pulled_as(key_of(ref)).description)
+    title = next(filter(None, titles), state.pulled_record(key_of(ref)).description)
     return evolve(item, ref=ref, description=title[: ref.type.max_description] or None)
 
 
-def _real_kind(folder: Folder, state: State, item: Item, program_type: str) -> ObjectRef:
+def _include_or_not(
+    folder: SyncFolder, state: SyncState, item: FolderObject, program_type: str
+) -> ObjectRef:
     """The file of an include is named like that of a program or of a function module."""
     ref = item.ref
     include = evolve(ref, type=types.GROUP_INCLUDE if ref.group else types.INCLUDE)
     if program_type:
         return include if program_type == "I" else ref
     for candidate in (ref, include):
-        if state.pulled_as(key_of(candidate)).type == candidate.type.code:
+        if state.pulled_record(key_of(candidate)).type == candidate.type.code:
             return candidate
     with suppress(StorageError, InvalidInput):  # It is reported when its object is compared.
         keywords = {statement.keyword for statement in split(folder.read(item.files[MAIN]) or "")}
         if keywords.isdisjoint({"REPORT", "PROGRAM", "FUNCTION"}):
             return include
     return ref
-
-
-def in_order(texts: Mapping[ObjectRef, Sequence[str]]) -> list[ObjectRef]:
-    """Each object after those that it uses. In a cycle, types and names decide."""
-    refs = sorted(texts, key=lambda ref: (_rank(ref), ref.name))
-    by_name: dict[str, list[ObjectRef]] = defaultdict(list)
-    for ref in refs:
-        by_name[ref.name].append(ref)
-
-    def needs(ref: ObjectRef) -> Iterator[ObjectRef]:
-        for name in _names_in(ref, texts[ref]):
-            for other in by_name.get(name, ()):
-                if ref.type.content is Content.ABAP or _rank(other) <= _rank(ref):
-                    yield other
-
-    ordered: dict[ObjectRef, None] = {}
-    seen = set()
-    stack: list[tuple[ObjectRef | None, Iterator[ObjectRef]]] = [(None, iter(refs))]
-    while stack:
-        owner, waiting = stack[-1]
-        if first := next((each for each in waiting if each not in seen), None):
-            seen.add(first)
-            stack.append((first, needs(first)))
-            continue
-        stack.pop()
-        if owner:
-            if owner.container and owner.container in texts:
-                ordered[owner.container] = None
-            ordered[owner] = None
-    return list(ordered)
-
-
-def _rank(ref: ObjectRef) -> int:
-    return _TYPE_ORDER.index(ref.type.name) if ref.type.name in _TYPE_ORDER else len(_TYPE_ORDER)
-
-
-def _names_in(ref: ObjectRef, texts: Sequence[str]) -> list[str]:
-    if ref.type.content is Content.ABAP:
-        with suppress(InvalidInput):
-            return [each.name for each in uses.dependencies(*texts)]
-    elif ref.type.content is Content.DDL:
-        return [token.key for text in texts for token in tokenize(text)]
-    return []

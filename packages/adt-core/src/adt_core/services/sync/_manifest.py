@@ -10,20 +10,20 @@ from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import object_name
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync._folder import Folder
-from adt_core.services.sync._model import Case, Item
+from adt_core.services.sync._folder import SyncFolder
+from adt_core.services.sync._model import FolderContents, FolderObject
 
 MANIFEST = "manifest.json"
 
 
-def read(folder: Folder) -> Case | None:
+def read(folder: SyncFolder) -> FolderContents | None:
     """None if the folder has no manifest. Every path in it is checked, whatever the scope."""
-    name = folder.spelt(MANIFEST)
+    name = folder.name_on_disk(MANIFEST)
     text = folder.read(name)
     if text is None:
         return None
     try:
-        return _case(folder, json.loads(text, object_pairs_hook=_lowered))
+        return _contents(folder, json.loads(text, object_pairs_hook=_lowered))
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{name} is not JSON: {error}") from None
     except InvalidInput as error:
@@ -50,7 +50,7 @@ def _text(entry: dict[str, Any], key: str, *, required: bool = False) -> str:
     return value.strip()
 
 
-def _case(folder: Folder, raw: object) -> Case:
+def _contents(folder: SyncFolder, raw: object) -> FolderContents:
     if not (isinstance(raw, dict) and isinstance(raw.get("objects"), list) and raw["objects"]):
         raise InvalidInput('It needs "package" and a list "objects" that is not empty.')
     items = []
@@ -64,7 +64,7 @@ def _case(folder: Folder, raw: object) -> Case:
     purpose = _text(raw, "purpose").lower()
     if purpose not in {"", "ut"}:
         raise InvalidInput(f'"purpose" is "ut" or left out, not "{purpose}".')
-    return Case(
+    return FolderContents(
         items=tuple(items),
         package=object_name(_text(raw, "package", required=True)),
         has_manifest=True,
@@ -74,7 +74,7 @@ def _case(folder: Folder, raw: object) -> Case:
     )
 
 
-def _item(folder: Folder, entry: object) -> Item:
+def _item(folder: SyncFolder, entry: object) -> FolderObject:
     if not (isinstance(entry, dict) and isinstance(named := entry.get("files", {}), dict)):
         raise InvalidInput('It must be a JSON object, and so must its "files".')
     kind, name = (_text(entry, key, required=True) for key in ("type", "name"))
@@ -85,7 +85,10 @@ def _item(folder: Folder, entry: object) -> Item:
     phase = str(entry.get("phase", "")).strip().removesuffix(".0")
     if phase and not phase.isdecimal():
         raise InvalidInput(f'"phase" must be a whole number, not {phase[:40]}.')
-    files = {ref.type.part(role): folder.spelt(_text(named, role, required=True)) for role in named}
+    files = {
+        ref.type.part(role): folder.name_on_disk(_text(named, role, required=True))
+        for role in named
+    }
     fields: dict[str, object] = {}
     if ref.type is types.SERVICE_BINDING:
         if files:
@@ -98,7 +101,7 @@ def _item(folder: Folder, entry: object) -> Item:
         raise InvalidInput(f"A {ref.type.label} has no source that a file could hold.")
     elif not files or (action == "create" and MAIN not in files):
         raise InvalidInput(f'{ref} needs a "main" file.')
-    return Item(
+    return FolderObject(
         ref=ref,
         files={part: files[part] for part in ref.type.parts if part in files},
         action="create" if action == "create" else "edit",

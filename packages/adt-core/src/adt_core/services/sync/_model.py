@@ -19,7 +19,7 @@ def key_of(ref: ObjectRef) -> str:
 
 
 @frozen(kw_only=True)
-class Item:
+class FolderObject:
     """One object of a folder."""
 
     ref: ObjectRef
@@ -36,10 +36,10 @@ class Item:
 
 
 @frozen(kw_only=True)
-class Case:
+class FolderContents:
     """The objects of a folder in the order in which they are written."""
 
-    items: tuple[Item, ...]
+    items: tuple[FolderObject, ...]
     package: str
     has_manifest: bool
     name: str = ""
@@ -102,7 +102,7 @@ class SyncReport:
         return dict(Counter(each.result for each in self.objects))
 
 
-def at_file(item: Item, message: Message) -> str:
+def format_message(item: FolderObject, message: Message) -> str:
     """A finding as `file:line:col E: text`, with columns from 1."""
     at, kind = message.location, message.severity[0].upper()
     place = item.files.get(at.part) if at.ref in {None, item.ref} else None

@@ -12,19 +12,21 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, StorageError
 from adt_core.objects import file_names, types
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync._compare import CONFLICTS, MERGES
+from adt_core.services.sync._comparison import Comparison, SyncRun, package_problems
 from adt_core.services.sync._layout import is_generated
-from adt_core.services.sync._model import FileState, FileStatus, Item, ObjectOutcome, key_of
-from adt_core.services.sync._survey import Pair, Run, misplaced
+from adt_core.services.sync._model import FileState, FileStatus, FolderObject, ObjectOutcome, key_of
+from adt_core.services.sync._status import CONFLICTS, MERGES
 
-_AFTERWARDS: dict[str, FileState] = {
+_STATE_AFTER: dict[str, FileState] = {
     "pulled": "same",
     "merged": "local_changed",
     "removed": "missing",
 }
 
 
-async def with_package(run: Run, tree: PackageTree) -> tuple[list[Item], dict[str, str]]:
+async def with_package(
+    run: SyncRun, tree: PackageTree
+) -> tuple[list[FolderObject], dict[str, str]]:
     """The folder's objects and the tree's, each with a path for every part; and what is left."""
     places, skipped = {}, {}
     for hit in tree.objects:
@@ -42,102 +44,107 @@ async def with_package(run: Run, tree: PackageTree) -> tuple[list[Item], dict[st
             if not is_generated(member):
                 places.setdefault(member, places[group])
     # By file name, since the folder may have taken an include for a program.
-    local = {file_names.source_file_name(item.ref): item for item in run.case.items}
+    local = {file_names.source_file_name(item.ref): item for item in run.contents.items}
     items = []
     for ref, place in places.items():
         own = local.pop(file_names.source_file_name(ref), None)
         files = dict(own.files) if own else {}
         beside = PurePosixPath(next(iter(files.values()))).parent if files else place
         if not files and beside.parts:
-            beside = PurePosixPath(run.folder.spelt(str(beside)))
+            beside = PurePosixPath(run.folder.name_on_disk(str(beside)))
         for part in ref.type.parts:
             files.setdefault(part, str(beside / file_names.source_file_name(ref, part)))
-        items.append(Item(ref=ref, files={part: files[part] for part in ref.type.parts}))
+        items.append(FolderObject(ref=ref, files={part: files[part] for part in ref.type.parts}))
     return sorted([*items, *local.values()], key=lambda item: key_of(item.ref)), skipped
 
 
-def pull(run: Run, pairs: Sequence[Pair], *, merge: bool) -> list[ObjectOutcome]:
-    progress.report(f"Writing the files of {len(pairs)} objects")
+def pull(run: SyncRun, comparisons: Sequence[Comparison], *, merge: bool) -> list[ObjectOutcome]:
+    progress.report(f"Writing the files of {len(comparisons)} objects")
     outcomes = []
-    for pair in pairs:
+    for comparison in comparisons:
         try:
-            outcomes.append(_pull(run, pair, merge=merge))
+            outcomes.append(_pull(run, comparison, merge=merge))
         except StorageError as error:
-            outcomes.append(pair.outcome("failed", str(error), ok=False))
+            outcomes.append(comparison.outcome("failed", str(error), ok=False))
     return outcomes
 
 
-def _pull(run: Run, pair: Pair, *, merge: bool) -> ObjectOutcome:
-    if pair.error:
-        return pair.outcome("failed", pair.error, ok=False)
-    if problems := misplaced(run, pair):
-        return pair.outcome("refused", *problems, ok=False)
-    if pair.info:
-        pair.record.type, pair.record.description = pair.item.ref.type.code, pair.info.description
+def _pull(run: SyncRun, comparison: Comparison, *, merge: bool) -> ObjectOutcome:
+    if comparison.error:
+        return comparison.outcome("failed", comparison.error, ok=False)
+    if problems := package_problems(run, comparison):
+        return comparison.outcome("refused", *problems, ok=False)
+    if comparison.info:
+        comparison.record.type, comparison.record.description = (
+            comparison.item.ref.type.code,
+            comparison.info.description,
+        )
     files, done = [], {}
-    for part, name in pair.item.files.items():
-        if part in pair.local or pair.on_sap(part):
-            state = pair.state(part)
-            done[part], note = _pull_part(run, pair, part, merge=merge)
+    for part, name in comparison.item.files.items():
+        if part in comparison.local or comparison.on_sap(part):
+            state = comparison.state(part)
+            done[part], note = _pull_part(run, comparison, part, merge=merge)
             if not run.dry_run:
-                state = _AFTERWARDS.get(done[part], state)
+                state = _STATE_AFTER.get(done[part], state)
             files.append(FileStatus(part=part, path=name, state=state, note=note or done[part]))
         else:
-            pair.record.parts.pop(part, None)
+            comparison.record.parts.pop(part, None)
     order = ("conflict", "merged", "pulled", "removed", "kept")
     result = next((word for word in order if word in done.values()), "unchanged")
-    if result == "removed" and not pair.info:
-        run.state.objects.pop(pair.item.key, None)
+    if result == "removed" and not comparison.info:
+        run.state.objects.pop(comparison.item.key, None)
     changed = tuple(part for part, word in done.items() if word in {"merged", "pulled", "removed"})
     return evolve(
-        pair.outcome(result, ok=result != "conflict"),
+        comparison.outcome(result, ok=result != "conflict"),
         files=tuple(file for file in files if file.note != "unchanged"),
         written_roles=() if run.dry_run else changed,
     )
 
 
-def _pull_part(run: Run, pair: Pair, part: str, *, merge: bool) -> tuple[str, str]:
+def _pull_part(run: SyncRun, comparison: Comparison, part: str, *, merge: bool) -> tuple[str, str]:
     """What was done, in a word, and what there is to add."""
-    key, state, sap = pair.item.key, pair.state(part), pair.sap.get(part, "")
+    key, state, sap = comparison.item.key, comparison.state(part), comparison.sap.get(part, "")
     if state == "same":
-        run.state.settle(key, part, sap, source_hash(pair.local[part]))
+        run.state.set_baseline(key, part, sap, source_hash(comparison.local[part]))
         return "unchanged", ""
     if state == "local_changed":
         return "kept", ""
-    if not pair.on_sap(part):
-        return _gone(run, pair, part)
+    if not comparison.on_sap(part):
+        return _pull_deletion(run, comparison, part)
     if state in {"missing", "sap_changed"}:
-        _replace(run, pair, part, sap)
-        run.state.settle(key, part, sap, None)
-        pair.record.part(part).pulled = source_hash(sap)
+        _replace(run, comparison, part, sap)
+        run.state.set_baseline(key, part, sap, None)
+        comparison.record.part(part).pulled = source_hash(sap)
         return "pulled", ""
-    return _both(run, pair, part, merge=merge)
+    return _pull_conflict(run, comparison, part, merge=merge)
 
 
-def _both(run: Run, pair: Pair, part: str, *, merge: bool) -> tuple[str, str]:
-    if pair.state(part) == "differs":
+def _pull_conflict(
+    run: SyncRun, comparison: Comparison, part: str, *, merge: bool
+) -> tuple[str, str]:
+    if comparison.state(part) == "differs":
         return "conflict", "kept, as it has no baseline: remove the file to get SAP's text"
-    merged = pair.merged(run.state, part)
+    merged = comparison.merged(run.state, part)
     if merged is None or not merge:
         return "conflict", CONFLICTS if merged is None else MERGES
-    _replace(run, pair, part, merged)
-    run.state.settle(pair.item.key, part, pair.sap[part], None)
+    _replace(run, comparison, part, merged)
+    run.state.set_baseline(comparison.item.key, part, comparison.sap[part], None)
     return "merged", ""
 
 
-def _gone(run: Run, pair: Pair, part: str) -> tuple[str, str]:
-    base, local = pair.baseline(part), source_hash(pair.local[part])
-    if base.sap is None or (pair.info and pair.state(part) == "missing"):
+def _pull_deletion(run: SyncRun, comparison: Comparison, part: str) -> tuple[str, str]:
+    base, local = comparison.baseline(part), source_hash(comparison.local[part])
+    if base.sap is None or (comparison.info and comparison.state(part) == "missing"):
         return "kept", "kept: not on SAP yet" if part == MAIN else ""
     if base.pulled != local:
         return "conflict", "kept: gone from SAP, but not as a pull wrote it"
-    _replace(run, pair, part, None)
-    del pair.record.parts[part]
+    _replace(run, comparison, part, None)
+    del comparison.record.parts[part]
     return "removed", ""
 
 
-def _replace(run: Run, pair: Pair, part: str, text: str | None) -> None:
-    name, known = pair.item.files[part], pair.local.get(part)
+def _replace(run: SyncRun, comparison: Comparison, part: str, text: str | None) -> None:
+    name, known = comparison.item.files[part], comparison.local.get(part)
     now = run.folder.read(name)
     if now is not None and (known is None or source_hash(now) != source_hash(known)):
         raise StorageError(f"{name} was changed during the pull, and is kept.")

@@ -29,17 +29,17 @@ from adt_core.objects import types
 from adt_core.objects.types import MAIN
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.metadata import ObjectInfo, read_info
-from adt_core.services.sync import _compare, _creating, _layout
+from adt_core.services.sync import _create, _layout, _status
+from adt_core.services.sync._comparison import Comparison, SyncRun, package_problems
 from adt_core.services.sync._model import ObjectOutcome, SyncReport
-from adt_core.services.sync._survey import Pair, Run, misplaced
 
 _FATAL = (NetworkError, OutcomeUnknown, LogonFailed, StorageError)
 _UNTOUCHED = frozenset({"refused", "failed", "declined", "not_tried"})
 
 
 @define
-class _Job:
-    pair: Pair
+class _PushJob:
+    comparison: Comparison
     plan: Plan | Creation | None = None
     result: str = "unchanged"
     ok: bool = True
@@ -53,14 +53,16 @@ class _Job:
         self.messages += messages
 
     def outcome(self) -> ObjectOutcome:
-        outcome = self.pair.outcome(self.result, *dict.fromkeys(self.messages), ok=self.ok)
+        outcome = self.comparison.outcome(self.result, *dict.fromkeys(self.messages), ok=self.ok)
         return evolve(outcome, written_roles=tuple(self.written), transport=self.transport)
 
 
-async def push(run: Run, pairs: Sequence[Pair], transport: str | None) -> SyncReport:
+async def push(
+    run: SyncRun, comparisons: Sequence[Comparison], transport: str | None
+) -> SyncReport:
     # Objects build on each other, so their syntax is checked once all drafts are there.
     options = WriteOptions(transport=transport, check=False)
-    jobs = [_Job(pair) for pair in pairs]
+    jobs = [_PushJob(comparison) for comparison in comparisons]
     await _prepare_all(run, jobs, options)
     planned = [(job, job.plan) for job in jobs if job.plan]
     notes: tuple[str, ...] = ()
@@ -70,7 +72,7 @@ async def push(run: Run, pairs: Sequence[Pair], transport: str | None) -> SyncRe
             job.transport = plan.preview.transport
             job.messages += [
                 "{}: +{} -{}".format(
-                    job.pair.item.files.get(part.part, "fields"), *part.line_counts
+                    job.comparison.item.files.get(part.part, "fields"), *part.line_counts
                 )
                 for part in plan.preview.parts
             ]
@@ -90,21 +92,25 @@ async def push(run: Run, pairs: Sequence[Pair], transport: str | None) -> SyncRe
     )
 
 
-def _refusals(run: Run, pair: Pair) -> list[str]:
-    item, owned = pair.item, pair.record.created_by_this_manifest == run.case.owner
-    if problems := _compare.absent_files(pair) + misplaced(run, pair):
+def _refusals(run: SyncRun, comparison: Comparison) -> list[str]:
+    item, owned = comparison.item, comparison.record.created_by_this_manifest == run.contents.owner
+    if problems := _status.absent_files(comparison) + package_problems(run, comparison):
         return problems
-    if not pair.info:
-        return _why_not_create(pair, owned=owned)
+    if not comparison.info:
+        return _why_not_create(comparison, owned=owned)
     if item.action == "create" and not owned:
         return ['It exists, and this case did not create it: change its "action" to "edit".']
     for part, name in item.files.items():
-        state = pair.state(part)
-        if state == "differs" and not _is_generated_for_us(run, pair):
-            advice = "run status first" if _compare.holds_sap(pair, part) else _compare.NO_BASELINE
+        state = comparison.state(part)
+        if state == "differs" and not _is_generated_for_us(run, comparison):
+            advice = (
+                "run status first"
+                if _status.file_keeps_sap_text(comparison, part)
+                else _status.NO_BASELINE
+            )
             problems.append(f"{name} has no baseline yet; {advice}.")
         elif state == "sap_changed" or (
-            state == "both_changed" and pair.merged(run.state, part) != pair.local[part]
+            state == "both_changed" and comparison.merged(run.state, part) != comparison.local[part]
         ):
             problems.append(
                 f"{name} is {state}: SAP's text changed since the baseline. Pull with merge,"
@@ -113,39 +119,43 @@ def _refusals(run: Run, pair: Pair) -> list[str]:
     return problems
 
 
-def _why_not_create(pair: Pair, *, owned: bool) -> list[str]:
-    item = pair.item
+def _why_not_create(comparison: Comparison, *, owned: bool) -> list[str]:
+    item = comparison.item
     if item.action == "edit":
         return ['It is not on SAP, and "action": "edit" never creates.']
-    if item.files and not pair.local.get(MAIN):
+    if item.files and not comparison.local.get(MAIN):
         return ["It is not on SAP, and its main source is missing or empty."]
-    if item.action == "either" and pair.baseline(MAIN).sap and not owned:
+    if item.action == "either" and comparison.baseline(MAIN).sap and not owned:
         return ["It was deleted on SAP. Pull to follow that, or accept_sap to create it again."]
     return []
 
 
-def _is_generated_for_us(run: Run, pair: Pair) -> bool:
-    group = run.state.objects.get(f"FUGR:{pair.item.ref.group}")
-    is_ours = bool(group and group.created_by_this_manifest == run.case.owner)
-    return is_ours and pair.item.ref.type is types.GROUP_INCLUDE and is_skeleton(pair.sap[MAIN])
+def _is_generated_for_us(run: SyncRun, comparison: Comparison) -> bool:
+    group = run.state.objects.get(f"FUGR:{comparison.item.ref.group}")
+    is_ours = bool(group and group.created_by_this_manifest == run.contents.owner)
+    return (
+        is_ours
+        and comparison.item.ref.type is types.GROUP_INCLUDE
+        and is_skeleton(comparison.sap[MAIN])
+    )
 
 
-async def _prepare_all(run: Run, jobs: list[_Job], options: WriteOptions) -> None:
+async def _prepare_all(run: SyncRun, jobs: list[_PushJob], options: WriteOptions) -> None:
     new_groups: dict[str, str] = {}
     slots = asyncio.Semaphore(8)
 
-    async def prepare(job: _Job) -> None:
-        pair, ref = job.pair, job.pair.item.ref
-        pair.record.checked = None
-        if pair.error:
-            job.end("failed", pair.error)
-        elif problems := _refusals(run, pair):
+    async def prepare(job: _PushJob) -> None:
+        comparison, ref = job.comparison, job.comparison.item.ref
+        comparison.record.checked = None
+        if comparison.error:
+            job.end("failed", comparison.error)
+        elif problems := _refusals(run, comparison):
             job.end("refused", *problems)
         else:
             try:
                 async with slots:
-                    if pair.info:
-                        job.plan = await _prepare_update(run, pair, options)
+                    if comparison.info:
+                        job.plan = await _prepare_update(run, comparison, options)
                     else:
                         job.plan = await _prepare_creation(run, job, options, new_groups)
             except _FATAL:
@@ -157,20 +167,26 @@ async def _prepare_all(run: Run, jobs: list[_Job], options: WriteOptions) -> Non
         if isinstance(job.plan, Creation) and ref.type is types.FUNCTION_GROUP:
             new_groups[ref.name] = job.plan.header.package
 
-    await gather(prepare(job) for job in jobs if not job.pair.item.ref.group)
-    await gather(prepare(job) for job in jobs if job.pair.item.ref.group)
+    await gather(prepare(job) for job in jobs if not job.comparison.item.ref.group)
+    await gather(prepare(job) for job in jobs if job.comparison.item.ref.group)
 
 
-async def _prepare_update(run: Run, pair: Pair, options: WriteOptions) -> Plan | None:
-    ref, edits = pair.item.ref, []
-    for part, name in pair.item.files.items():
-        now = pair.sap.get(part, "")
-        if pair.state(part) == "same":
-            run.state.settle(pair.item.key, part, now, source_hash(pair.local[part]))
+async def _prepare_update(
+    run: SyncRun, comparison: Comparison, options: WriteOptions
+) -> Plan | None:
+    ref, edits = comparison.item.ref, []
+    for part, name in comparison.item.files.items():
+        now = comparison.sap.get(part, "")
+        if comparison.state(part) == "same":
+            run.state.set_baseline(
+                comparison.item.key, part, now, source_hash(comparison.local[part])
+            )
             continue
         # Past the refusals, this text is the baseline, or the file holds all that it adds to that.
         try:
-            edits.append(evolve(whole_text(ref.type, pair.outgoing(part), part), base=now))
+            edits.append(
+                evolve(whole_text(ref.type, comparison.text_to_send(part), part), base=now)
+            )
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}", hint=error.hint) from None
     if edits and ref.type.name == "TABL":
@@ -179,9 +195,9 @@ async def _prepare_update(run: Run, pair: Pair, options: WriteOptions) -> Plan |
 
 
 async def _prepare_creation(
-    run: Run, job: _Job, options: WriteOptions, new_groups: dict[str, str]
+    run: SyncRun, job: _PushJob, options: WriteOptions, new_groups: dict[str, str]
 ) -> Creation:
-    item, texts, package = job.pair.item, job.pair.local, run.case.package
+    item, texts, package = job.comparison.item, job.comparison.local, run.contents.package
     if run.folders:
         package, is_exact = _layout.package_for(item, run.folders)
         if not is_exact:
@@ -197,44 +213,46 @@ async def _prepare_creation(
         package=package,
     )
     plan = await create.prepare(run.ctx, new, options, new_groups.get(item.ref.group or ""))
-    job.pair.item = evolve(item, ref=plan.header.ref)
+    job.comparison.item = evolve(item, ref=plan.header.ref)
     return plan
 
 
 async def _commit_all(
-    run: Run,
-    planned: Sequence[tuple[_Job, Plan | Creation]],
+    run: SyncRun,
+    planned: Sequence[tuple[_PushJob, Plan | Creation]],
     accepted: Sequence[dict[str, str] | None],
     options: WriteOptions,
 ) -> bool:
     """False if it had to stop. A failure that concerns one object does not stop the others."""
-    is_going = True
+    may_continue = True
     for number, ((job, plan), texts) in enumerate(zip(planned, accepted, strict=True), 1):
-        if texts is None or not is_going:
+        if texts is None or not may_continue:
             job.end("declined" if texts is None else "not_tried")
             continue
-        progress.report(f"Syncing {number} of {len(planned)}: {job.pair.item.ref}")
+        progress.report(f"Syncing {number} of {len(planned)}: {job.comparison.item.ref}")
         try:
             if isinstance(plan, Creation):
-                await _create(run, job, plan, options)
+                await _create_object(run, job, plan, options)
             else:
-                await _update(run, job, plan, texts, options)
+                await _update_object(run, job, plan, texts, options)
         except AdtError as error:
             job.end("failed", str(error))
-            is_going = not isinstance(error, _FATAL)
+            may_continue = not isinstance(error, _FATAL)
             job.has_changed_sap |= error.leaves_doubt
-    return is_going
+    return may_continue
 
 
-async def _create(run: Run, job: _Job, plan: Creation, options: WriteOptions) -> None:
-    record, ref = job.pair.record, plan.header.ref
+async def _create_object(
+    run: SyncRun, job: _PushJob, plan: Creation, options: WriteOptions
+) -> None:
+    record, ref = job.comparison.record, plan.header.ref
     main, *includes = plan.preview.parts
     record.parts.clear()
-    record.created_by_this_manifest, record.creating = None, run.case.owner
+    record.created_by_this_manifest, record.creating = None, run.contents.owner
 
     async def send() -> ChangeResult:
         try:
-            result = await _creating.create_with(run.ctx, plan, [main], options)
+            result = await _create.create_with(run.ctx, plan, [main], options)
         except _FATAL:
             raise
         except AdtError as error:
@@ -245,20 +263,20 @@ async def _create(run: Run, job: _Job, plan: Creation, options: WriteOptions) ->
                 record.creating = None
                 record.parts.clear()
             raise
-        record.created_by_this_manifest, record.creating = run.case.owner, None
-        job.pair.info = ObjectInfo(ref=ref, package=result.package, is_active=False)
+        record.created_by_this_manifest, record.creating = run.contents.owner, None
+        job.comparison.info = ObjectInfo(ref=ref, package=result.package, is_active=False)
         return result
 
     await _write(run, job, main, send, is_whole=True)
     options = options | WriteOptions(transport=job.transport)
     for change in includes:
-        fill = partial(_creating.fill, run.ctx, ref, change, options)
+        fill = partial(_create.fill, run.ctx, ref, change, options)
         await _write(run, job, change, fill, is_whole=True)
     job.result = "created"
 
 
-async def _update(
-    run: Run, job: _Job, plan: Plan, texts: dict[str, str], options: WriteOptions
+async def _update_object(
+    run: SyncRun, job: _PushJob, plan: Plan, texts: dict[str, str], options: WriteOptions
 ) -> None:
     whole = {change.part: change.after for change in plan.preview.parts if not change.merged}
     plan = await update.narrowed(run.ctx, plan, texts, options)
@@ -276,8 +294,8 @@ async def _update(
 
 
 async def _write(
-    run: Run,
-    job: _Job,
+    run: SyncRun,
+    job: _PushJob,
     change: PartChange,
     send: Callable[[], Awaitable[ChangeResult]],
     *,
@@ -289,56 +307,60 @@ async def _write(
     `accepted` is the file without the hunks that a review declined. A baseline never holds those,
     nor a change that the file lacks: the next pull or sync would take either back.
     """
-    pair, part, state = job.pair, change.part, run.state
-    local = source_hash(pair.local[part]) if is_whole and part in pair.local else None
-    if part in pair.local and not change.merged:
-        base = pair.record.part(part)
-        base.sending, base.sending_from = state.keep(change.after), local
-    state.save(pair.item.key)
+    comparison, part, state = job.comparison, change.part, run.state
+    local = source_hash(comparison.local[part]) if is_whole and part in comparison.local else None
+    if part in comparison.local and not change.merged:
+        base = comparison.record.part(part)
+        base.sending, base.sending_from = state.store_text(change.after), local
+    state.save(comparison.item.key)
     result = await send()
     job.has_changed_sap |= result.written
     job.messages += result.notes
     job.transport = result.transport
-    if result.written and pair.info:
-        pair.info = evolve(pair.info, is_active=result.is_active)
+    if result.written and comparison.info:
+        comparison.info = evolve(comparison.info, is_active=result.is_active)
     if result.problem:
         raise AdtError(result.problem)
-    if part in pair.local:
+    if part in comparison.local:
         stored = result.parts[0]
-        pair.sap[part] = stored.after
+        comparison.sap[part] = stored.after
         job.written += [part] if result.written else []
         text = stored.after
-        if change.merged or stored.merged or await _was_overtaken(run, pair, change, text):
-            text, local = pair.local[part] if accepted is None else accepted, None
-            job.messages.append(f"{pair.item.files[part]} lacks a new change on SAP: pull.")
-        state.settle(pair.item.key, part, text, local)
-    state.save(pair.item.key)
+        if change.merged or stored.merged or await _was_overwritten(run, comparison, change, text):
+            text, local = comparison.local[part] if accepted is None else accepted, None
+            job.messages.append(f"{comparison.item.files[part]} lacks a new change on SAP: pull.")
+        state.set_baseline(comparison.item.key, part, text, local)
+    state.save(comparison.item.key)
 
 
-async def _was_overtaken(run: Run, pair: Pair, sent: PartChange, now: str) -> bool:
+async def _was_overwritten(
+    run: SyncRun, comparison: Comparison, sent: PartChange, now: str
+) -> bool:
     """The text that was read back, after the unlock, is not SAP's layout but another user's."""
     if is_alike(sent.after, now):
         return False
-    info = await run.ctx.executor.run(read_info(pair.item.ref))
+    info = await run.ctx.executor.run(read_info(comparison.item.ref))
     authors = {part.name: part.changed_by for part in info.parts}
     return authors.get(sent.part, info.changed_by).upper() not in {"", await run.ctx.user()}
 
 
-async def _check_all(run: Run, jobs: Sequence[_Job]) -> None:
+async def _check_all(run: SyncRun, jobs: Sequence[_PushJob]) -> None:
     """Check the drafts, and note which may be activated."""
     drafts = [
         job
         for job in jobs
-        if job.result not in _UNTOUCHED and job.pair.info and not job.pair.info.is_active
+        if job.result not in _UNTOUCHED
+        and job.comparison.info
+        and not job.comparison.info.is_active
     ]
-    asked = [job for job in drafts if job.pair.item.files]
+    asked = [job for job in drafts if job.comparison.item.files]
     try:
-        reports = await _compare.run_checks(run, [(job.pair, None) for job in asked])
+        reports = await _status.run_checks(run, [(job.comparison, None) for job in asked])
     except AdtError as error:
         reports = [CheckReport(not_checked=error.message)] * len(asked)
     for job, report in zip(asked, reports, strict=True):
-        job.messages += _compare.findings(job.pair, report)
+        job.messages += _status.findings(job.comparison, report)
         if not report.ok:
             job.end("errors" if report.errors else "not_checked")
     for job in drafts:
-        job.pair.record.checked = job.pair.digest if job.ok else None
+        job.comparison.record.checked = job.comparison.digest if job.ok else None

@@ -13,7 +13,7 @@ from adt_core._util import progress
 from adt_core.abap.text import source_hash
 from adt_core.config import SystemConfig
 from adt_core.errors import Conflict, StorageError
-from adt_core.services.sync._folder import Folder
+from adt_core.services.sync._folder import SyncFolder
 
 if TYPE_CHECKING:
     from cattrs import Converter
@@ -44,7 +44,7 @@ class PartRecord:
 
 
 @define
-class Record:
+class ObjectRecord:
     """One object on one system."""
 
     type: str = ""
@@ -63,7 +63,7 @@ class Record:
 @define
 class _System:
     package: str = ""
-    objects: dict[str, Record] = Factory(dict)
+    objects: dict[str, ObjectRecord] = Factory(dict)
 
 
 @define
@@ -80,7 +80,7 @@ class _Change:
     after: str
     system: str
     key: str
-    record: Record
+    record: ObjectRecord
 
 
 @cache
@@ -92,10 +92,10 @@ def _converter() -> "Converter":
     return converter
 
 
-class State:
+class SyncState:
     """The state for one system. In a dry run, nothing of it is stored."""
 
-    def __init__(self, folder: Folder, config: SystemConfig, *, dry_run: bool) -> None:
+    def __init__(self, folder: SyncFolder, config: SystemConfig, *, dry_run: bool) -> None:
         self._folder, self._dry_run = folder, dry_run
         self._document = _load(folder)
         self._address = config.address
@@ -118,15 +118,15 @@ class State:
     def bind(self, package: str) -> None:
         self._own.package = package
 
-    def record(self, key: str) -> Record:
-        return self.objects.setdefault(key, Record())
+    def record(self, key: str) -> ObjectRecord:
+        return self.objects.setdefault(key, ObjectRecord())
 
-    def pulled_as(self, key: str) -> Record:
+    def pulled_record(self, key: str) -> ObjectRecord:
         """What a pull from any system noted of the object's type and description."""
         records = (each.objects.get(key) for each in (self._own, *self._document.systems.values()))
-        return next((record for record in records if record and record.type), Record())
+        return next((record for record in records if record and record.type), ObjectRecord())
 
-    def keep(self, text: str) -> str:
+    def store_text(self, text: str) -> str:
         """Have the text stored with the next save, under the hash that is returned."""
         digest = source_hash(text)
         self._texts[digest] = text
@@ -139,11 +139,11 @@ class State:
         text = self._texts.get(digest, self._folder.read(f"{BASE_FOLDER}/{digest}.txt"))
         return text if text is not None and source_hash(text) == digest else None
 
-    def settle(self, key: str, part: str, sap: str, local: str | None) -> None:
+    def set_baseline(self, key: str, part: str, sap: str, local: str | None) -> None:
         """Move the baseline to the text `sap`. `local` is the hash of a file that matches it."""
         record = self.record(key).part(part)
         if record.sap != source_hash(sap):
-            record.sap = self.keep(sap)
+            record.sap = self.store_text(sap)
         record.local = None if local == record.sap else local
         record.sending = record.sending_from = None
 
@@ -170,7 +170,7 @@ class State:
 
     def finish(self) -> None:
         """Save, and drop the texts that nothing refers to any more."""
-        for key in [key for key, record in self.objects.items() if record == Record()]:
+        for key in [key for key, record in self.objects.items() if record == ObjectRecord()]:
             del self.objects[key]
         self.save()
         needed = {
@@ -186,7 +186,7 @@ class State:
                 self._folder.remove(name)
 
 
-def _load(folder: Folder) -> _Document:
+def _load(folder: SyncFolder) -> _Document:
     from cattrs import BaseValidationError
 
     text = folder.read(STATE_FILE)
@@ -216,7 +216,7 @@ def _load(folder: Folder) -> _Document:
 
 
 @asynccontextmanager
-async def exclusively(folder: Folder) -> AsyncIterator[None]:
+async def lock_folder(folder: SyncFolder) -> AsyncIterator[None]:
     """One run at a time. The lock is the operating system's, so it ends with its process."""
     import filelock
 

@@ -3,17 +3,17 @@
 from adt_core._context.report_files import ReportFile
 from adt_core.objects.refs import Location, ObjectRef
 from adt_core.ops.coverage import CoverageNode, Ratio, StatementHits
-from adt_core.ops.unit import Alert, CdsTestCase, Frame, UnitResult
-from adt_core.services.unit._model import Coverage, LeftOut, UnitReport
+from adt_core.ops.unit import Alert, AlertFrame, CdsTestCase, UnitResult
+from adt_core.services.unit._model import Coverage, LeftOutClass, UnitReport
 from adt_core.services.unit._service import Unit
 
 __all__ = [
     "Alert",
+    "AlertFrame",
     "CdsTestCase",
     "Coverage",
     "CoverageNode",
-    "Frame",
-    "LeftOut",
+    "LeftOutClass",
     "Location",
     "ObjectRef",
     "Ratio",

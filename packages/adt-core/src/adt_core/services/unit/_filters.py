@@ -8,7 +8,7 @@ from typing import Self
 from attrs import frozen
 
 from adt_core.errors import InvalidInput
-from adt_core.services.unit._survey import Declared
+from adt_core.services.unit._discovery import DeclaredTestClass
 
 Test = tuple[str, str]
 """A test class and a method. Without the method it is the whole class."""
@@ -17,7 +17,7 @@ _TERM = re.compile(r"[A-Z0-9_/~%$*?]{1,61}")
 
 
 @frozen
-class Filter:
+class UnitFilter:
     """Names and patterns in upper case. An empty list admits all."""
 
     classes: tuple[str, ...]
@@ -34,11 +34,11 @@ class Filter:
         owner, method = test
         return _fits(owner, self.classes) and (not method or _fits(method, self.methods))
 
-    def names(self, declared: Declared) -> bool:
+    def names(self, declared: DeclaredTestClass) -> bool:
         """Whether the class, or one of its tests, is given by its exact name."""
         return declared.name in self.classes or not set(declared.methods).isdisjoint(self.methods)
 
-    def select(self, declared: Sequence[Declared]) -> list[Test]:
+    def select(self, declared: Sequence[DeclaredTestClass]) -> list[Test]:
         """Exact names count even if the source lacks them: a global class can hand tests down."""
         exact = [term for term in self.classes if not _is_pattern(term)]
         owners = [each for each in declared if _fits(each.name, self.classes)]

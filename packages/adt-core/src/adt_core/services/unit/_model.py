@@ -12,7 +12,7 @@ Verdict = Literal["passed", "failed", "skipped", "no tests"]
 
 
 @frozen
-class LeftOut:
+class LeftOutClass:
     """A test class above the risk level of the run. One that states no level is critical."""
 
     program: str
@@ -61,7 +61,7 @@ class UnitReport:
     risk: Risk
     results: tuple[UnitResult, ...] = ()
     """Every method that ran, and every class or program that failed or was skipped as a whole."""
-    left_out: tuple[LeftOut, ...] = ()
+    left_out: tuple[LeftOutClass, ...] = ()
     unmatched: tuple[str, ...] = ()
     """The names and patterns of the filter that select no test."""
     available: tuple[str, ...] = ()

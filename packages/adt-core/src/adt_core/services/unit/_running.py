@@ -10,22 +10,22 @@ from adt_core._repository.positions import placers
 from adt_core.errors import AdtError, TimedOut
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import unit
-from adt_core.ops.unit import Alert, Frame, Risk, RunResult, UnitResult
-from adt_core.services.unit._filters import Filter
-from adt_core.services.unit._model import LeftOut
-from adt_core.services.unit._survey import Declared
+from adt_core.ops.unit import Alert, AlertFrame, Risk, RunResult, UnitResult
+from adt_core.services.unit._discovery import DeclaredTestClass
+from adt_core.services.unit._filters import UnitFilter
+from adt_core.services.unit._model import LeftOutClass
 
 _MAY_GO_ON = "There is no verdict. The tests may still be running on SAP, and were not sent again."
 _NOT_RUN = "SAP did not run this class. The client may limit the risk level (SAUNIT_CLIENT_SETUP)."
 
 
 @frozen(kw_only=True)
-class Run:
+class UnitRun:
     """The tests to run, and how."""
 
     ctx: ServiceContext
-    programs: dict[ObjectRef, list[Declared]]
-    filter: Filter
+    programs: dict[ObjectRef, list[DeclaredTestClass]]
+    filter: UnitFilter
     risk: Risk
     coverage: bool
     seconds: float
@@ -60,10 +60,12 @@ class Run:
                 error.add_note(_MAY_GO_ON)
             raise
 
-    def _permits(self, test_class: Declared) -> bool:
+    def _permits(self, test_class: DeclaredTestClass) -> bool:
         return test_class.risk in unit.risks_up_to(self.risk)
 
-    def reconcile(self, results: Sequence[UnitResult]) -> tuple[list[UnitResult], list[LeftOut]]:
+    def reconcile(
+        self, results: Sequence[UnitResult]
+    ) -> tuple[list[UnitResult], list[LeftOutClass]]:
         """Add the classes that SAP passed over in silence, and set apart the too risky ones."""
         ran = {(x.program, x.test_class) for x in results if x.method or x.status == "failed"}
         listed = {(x.program, x.test_class) for x in results}
@@ -78,7 +80,7 @@ class Run:
                     if listed.isdisjoint({key, (ref.name, ""), ("", "")}):
                         missing.append(_skipped(*key, _NOT_RUN))
                     continue
-                left_out.append(LeftOut(*key, each.risk, each.states_risk))
+                left_out.append(LeftOutClass(*key, each.risk, each.states_risk))
                 if self.filter.names(each):
                     why = f"It was asked for by name, but its risk level is {each.risk}."
                     missing.append(_skipped(*key, why))
@@ -91,12 +93,14 @@ def _skipped(program: str, test_class: str, why: str) -> UnitResult:
     return UnitResult(program=program, test_class=test_class, status="skipped", alerts=(alert,))
 
 
-async def placed(ctx: ServiceContext, results: Sequence[UnitResult]) -> tuple[UnitResult, ...]:
+async def with_source_lines(
+    ctx: ServiceContext, results: Sequence[UnitResult]
+) -> tuple[UnitResult, ...]:
     """Turn the lines that count from a method's start into lines of the whole source."""
     frames = (frame for result in results for alert in result.alerts for frame in alert.stack)
     placer = await placers(ctx, (frame.uri for frame in frames))
 
-    def place(frame: Frame) -> Frame:
+    def place(frame: AlertFrame) -> AlertFrame:
         line = placer(frame.uri).line(frame.uri)
         return evolve(frame, location=evolve(frame.location, line=line))
 

@@ -16,11 +16,11 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops import unit
 from adt_core.ops.unit import CdsTestCase, Risk
 from adt_core.policy import setting
-from adt_core.services.unit._filters import Filter
-from adt_core.services.unit._measuring import measured
+from adt_core.services.unit._coverage import read_coverage
+from adt_core.services.unit._discovery import discover_tests
+from adt_core.services.unit._filters import UnitFilter
 from adt_core.services.unit._model import Coverage, UnitReport
-from adt_core.services.unit._running import Run, placed
-from adt_core.services.unit._survey import survey
+from adt_core.services.unit._running import UnitRun, with_source_lines
 
 DEFAULT_TIMEOUT = 300
 
@@ -47,7 +47,7 @@ class Unit(Service):
         `test_class` and `method` choose within one class, by names, patterns or comma lists.
         `coverage="lines"` also reads how often each statement ran.
         """
-        ctx, chosen = self._ctx, Filter.parse(test_class, method)
+        ctx, chosen = self._ctx, UnitFilter.parse(test_class, method)
         if risk not in unit.RISKS:
             raise InvalidInput(f"The risk level is one of {', '.join(unit.RISKS)}, not {risk!r}.")
         if chosen and [ref.type for ref in objects] != [types.CLASS]:
@@ -59,11 +59,11 @@ class Unit(Service):
         # An include of a package must not draw in the programs of other packages.
         refs = [r for r in scope.refs if transport or r in objects or r.type is not types.INCLUDE]
         progress.report(f"Finding the tests of {scope.label}")
-        found = await survey(ctx, refs, must_exist=named)
+        found = await discover_tests(ctx, refs, must_exist=named)
         if risk != "harmless":
             details = f"Up to risk level {risk}, in {', '.join(map(str, found.programs))}."
             await confirm(ctx, "run", f"unit tests of {scope.label}", details, destructive=False)
-        run = Run(
+        run = UnitRun(
             ctx=ctx,
             programs=found.programs,
             filter=chosen,
@@ -85,14 +85,16 @@ class Unit(Service):
         measure = None
         if coverage and any(result.method for result in results):
             lines = coverage == "lines"
-            measure, gaps = await measured(ctx, reply.coverage_uri, found.programs, lines=lines)
+            measure, gaps = await read_coverage(
+                ctx, reply.coverage_uri, found.programs, lines=lines
+            )
             notes[:0] = gaps
         elif coverage:
             notes.insert(0, "Coverage was NOT MEASURED: no test ran.")
         return UnitReport(
             label=scope.label,
             risk=risk,
-            results=await placed(ctx, results),
+            results=await with_source_lines(ctx, results),
             left_out=tuple(left_out),
             unmatched=unmatched,
             available=tuple(map("->".join, declared)) if unmatched else (),

@@ -9,11 +9,16 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository.scope import objects_in
 from adt_core.errors import AdtError, InvalidInput, NotFound
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.atc import Finding, Key
+from adt_core.ops.atc import AtcFinding, Key
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.services.atc import _runs, _variants
-from adt_core.services.atc._clean_core.model import CleanCoreReport, Grade, LeftOut, once
-from adt_core.services.atc._clean_core.uses import Survey, own_prefixes, survey
+from adt_core.services.atc._clean_core.model import (
+    CleanCoreReport,
+    Grade,
+    LeftOutObject,
+    without_duplicates,
+)
+from adt_core.services.atc._clean_core.uses import ApiUsage, find_api_uses, own_prefixes
 from adt_core.services.atc._report import AtcReport
 from adt_core.services.system import System
 
@@ -56,14 +61,14 @@ async def grade(
     if len(objects) == len(refs) == 1 and isinstance(missing := infos[refs[0]], NotFound):
         raise missing
     atc = AtcReport(scope=scope.label, variant="", is_system_variant=False, fail_on=1)
-    if choice and not choice.doubt:
+    if choice and not choice.problem:
         atc = evolve(atc, variant=choice.name, is_system_variant=choice.is_system_variant)
         atc = await _runs.run(ctx, atc, refs, background=background)
         notes += _about_variant(choice.name)
     else:
         atc = evolve(atc, problems=(_UNCONFIRMED.format(choice.name) if choice else _NO_VARIANT,))
     notes += [f"{x} is graded with all of {x.container}." for x in scope.refs if x.container]
-    surveys, findings = await survey(ctx, refs, own_prefixes(every)), _by_object(atc.findings)
+    usages, findings = await find_api_uses(ctx, refs, own_prefixes(every)), _by_object(atc.findings)
     # ATC lists no domain or data element under any variant, so their own uses grade them.
     unlisted = {*atc.unchecked, *(x for x in atc.unreported if x.type.name not in {"DOMA", "DTEL"})}
     grades = [
@@ -71,15 +76,15 @@ async def grade(
             ref,
             infos[ref],
             scope.packages.get(ref, ""),
-            surveys[ref],
+            usages[ref],
             findings.get(_runs.key_of(ref), []),
             gaps=[*atc.problems, *([_UNLISTED] if ref in unlisted else [])],
         )
         for ref in refs
     ]
     limit = f"it is beyond the limit of {max_objects} objects"
-    left_out = [LeftOut(str(ref), scope.packages.get(ref, ""), limit) for ref in beyond]
-    left_out += [LeftOut(x.name, scope.packages.get(x, ""), x.reason) for x in scope.skipped]
+    left_out = [LeftOutObject(str(ref), scope.packages.get(ref, ""), limit) for ref in beyond]
+    left_out += [LeftOutObject(x.name, scope.packages.get(x, ""), x.reason) for x in scope.skipped]
     return CleanCoreReport(
         scope=scope.label,
         variant=atc.variant or None,
@@ -104,7 +109,7 @@ async def _applicability(ctx: ServiceContext) -> list[str]:
     return ["The components do not show S/4HANA or ABAP Cloud, for which these levels are meant."]
 
 
-async def _variant(ctx: ServiceContext, asked: str | None) -> _variants.Choice | None:
+async def _variant(ctx: ServiceContext, asked: str | None) -> _variants.VariantChoice | None:
     """Names differ by system, so one is taken only from the system's own list."""
     if asked and asked.strip():
         return await _variants.choose(ctx, asked)
@@ -112,7 +117,7 @@ async def _variant(ctx: ServiceContext, asked: str | None) -> _variants.Choice |
     names = [*filter(None, [known.system_variant]), *(each.name for each in known.variants)]
     fitting = (name for mark in _VARIANTS for name in names if re.search(mark, name.upper()))
     name = next(fitting, None)
-    return _variants.Choice(name, name == known.system_variant) if name else None
+    return _variants.VariantChoice(name, name == known.system_variant) if name else None
 
 
 def _about_variant(name: str) -> list[str]:
@@ -140,9 +145,9 @@ async def _infos(
     return {ref: results.get(op) for ref, op in ops.items()}
 
 
-def _by_object(findings: Sequence[Finding]) -> dict[Key, list[Finding]]:
+def _by_object(findings: Sequence[AtcFinding]) -> dict[Key, list[AtcFinding]]:
     """A finding counts for the object that SAP checked, and for the include that holds it."""
-    found: dict[Key, list[Finding]] = {}
+    found: dict[Key, list[AtcFinding]] = {}
     for each in findings:
         holder = [_runs.key_of(each.ref)] if each.ref else []
         for key in {(each.object_type, each.object_name), *holder}:
@@ -154,8 +159,8 @@ def _grade(
     ref: ObjectRef,
     info: ObjectInfo | AdtError,
     package: str,
-    found: Survey,
-    findings: Sequence[Finding],
+    found: ApiUsage,
+    findings: Sequence[AtcFinding],
     *,
     gaps: Sequence[str],
 ) -> Grade:
@@ -168,7 +173,7 @@ def _grade(
     return Grade(
         ref=ref,
         package=package,
-        findings=once(x for x in findings if not _BREAKDOWN.fullmatch(x.message_id)),
+        findings=without_duplicates(x for x in findings if not _BREAKDOWN.fullmatch(x.message_id)),
         uses=tuple(found.uses),
         atc_gaps=(*gaps, *dict.fromkeys(f"{x.check} broke down: {x.message}" for x in broken)),
         source_gaps=(*state, *found.gaps),

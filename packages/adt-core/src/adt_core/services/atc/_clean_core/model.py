@@ -7,7 +7,7 @@ from typing import Literal, Self
 from attrs import field, frozen
 
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.atc import Finding
+from adt_core.ops.atc import AtcFinding
 
 Level = Literal["A", "B", "C", "D"]
 LEVELS: tuple[Level, ...] = ("A", "B", "C", "D")
@@ -16,21 +16,21 @@ _LEVEL_OF_PRIORITY: dict[int, Level] = {1: "D", 2: "C"}
 _DEBT_OF_PRIORITY = {1: 10, 2: 5}
 
 
-def level_of(finding: Finding) -> Level:
+def level_of(finding: AtcFinding) -> Level:
     """What a finding of a Clean Core variant stands for."""
     return _LEVEL_OF_PRIORITY.get(finding.priority, "B")
 
 
-def debt_of(findings: Iterable[Finding]) -> int:
+def debt_of(findings: Iterable[AtcFinding]) -> int:
     """10 for an error, 5 for a warning, 1 for information."""
     return sum(_DEBT_OF_PRIORITY.get(finding.priority, 1) for finding in findings)
 
 
-def once(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+def without_duplicates(findings: Iterable[AtcFinding]) -> tuple[AtcFinding, ...]:
     """A finding in an include comes with each program that has it. Those of the first stay."""
     owners: dict[object, tuple[str, str]] = {}
 
-    def is_first(each: Finding) -> bool:
+    def is_first(each: AtcFinding) -> bool:
         place = (each.ref, each.part, each.line) if each.ref and each.line else each.uri
         owner = each.object_type, each.object_name
         return not place or owners.setdefault((place, each.check_id, each.message), owner) == owner
@@ -59,7 +59,7 @@ class Grade:
 
     ref: ObjectRef
     package: str
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[AtcFinding, ...] = ()
     uses: tuple[ApiUse, ...] = ()
     atc_gaps: tuple[str, ...] = ()
     """Why findings may be missing."""
@@ -125,18 +125,18 @@ class Figures:
             counts={level: seen[level] for level in LEVELS},
             not_graded=seen[None] + left_out,
             share={level: 100 * seen[level] / (total or 1) for level in LEVELS},
-            debt=debt_of(once(_all_findings(grades))),
+            debt=debt_of(without_duplicates(_all_findings(grades))),
             debt_is_complete=not left_out and not any(grade.atc_gaps for grade in grades),
         )
 
 
-def _all_findings(grades: Sequence[Grade]) -> Iterable[Finding]:
+def _all_findings(grades: Sequence[Grade]) -> Iterable[AtcFinding]:
     """A program and its include can hold the very same finding."""
     return {id(each): each for grade in grades for each in grade.findings}.values()
 
 
 @frozen
-class LeftOut:
+class LeftOutObject:
     """An object that was not looked at."""
 
     name: str
@@ -152,7 +152,7 @@ class CleanCoreReport:
     variant: str | None
     """None if SAP confirms no Clean Core variant, so that ATC did not run."""
     grades: tuple[Grade, ...]
-    left_out: tuple[LeftOut, ...] = ()
+    left_out: tuple[LeftOutObject, ...] = ()
     allow_skipped: bool = False
     problems: tuple[str, ...] = ()
     """The gaps that all objects share."""

@@ -42,7 +42,7 @@ class _Name:
 
 
 @define
-class Survey:
+class ApiUsage:
     """What was found out about one object."""
 
     texts: dict[tuple[ObjectRef, str], str] = Factory(dict)
@@ -56,11 +56,11 @@ def own_prefixes(refs: Sequence[ObjectRef]) -> tuple[str, ...]:
     return "Y", "Z", *{_namespace(ref.name) for ref in refs} - {""}
 
 
-async def survey(
+async def find_api_uses(
     ctx: ServiceContext, refs: Sequence[ObjectRef], own: tuple[str, ...]
-) -> dict[ObjectRef, Survey]:
+) -> dict[ObjectRef, ApiUsage]:
     """Each name is searched for, and each state is read, once for all objects."""
-    found = {ref: Survey() for ref in refs}
+    found = {ref: ApiUsage() for ref in refs}
     await _read(ctx, found, own)
     foreign = {x.name for each in found.values() for x in each.names if not x.name.startswith(own)}
     progress.report(f"Looking up {len(foreign)} names")
@@ -90,7 +90,7 @@ def _namespace(name: str) -> str:
 
 
 async def _read(
-    ctx: ServiceContext, found: Mapping[ObjectRef, Survey], own: tuple[str, ...]
+    ctx: ServiceContext, found: Mapping[ObjectRef, ApiUsage], own: tuple[str, ...]
 ) -> None:
     """Read all objects, then the customer's includes that they name, level by level."""
     waiting = {ref: [ref] for ref in found if ref.type.content is Content.ABAP}
@@ -120,7 +120,7 @@ async def _read(
                 waiting[ref] = includes
 
 
-def _parse(ref: ObjectRef, found: Survey, own: tuple[str, ...]) -> list[ObjectRef]:
+def _parse(ref: ObjectRef, found: ApiUsage, own: tuple[str, ...]) -> list[ObjectRef]:
     """Note the names in the texts so far, and give the includes that are still to be read."""
     texts = list(found.texts.values())
     used = uses(ref, texts)

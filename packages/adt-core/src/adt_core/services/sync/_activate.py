@@ -9,33 +9,46 @@ from adt_core._write.review import review_ahead
 from adt_core.abap.merge import hunks
 from adt_core.abap.statements import split
 from adt_core.errors import AdtError, Conflict
-from adt_core.services.sync._model import ObjectOutcome, SyncReport, at_file
-from adt_core.services.sync._survey import Pair, Run, active_texts, misplaced, read_texts
+from adt_core.services.sync._comparison import (
+    Comparison,
+    SyncRun,
+    active_texts,
+    package_problems,
+    read_texts,
+)
+from adt_core.services.sync._model import ObjectOutcome, SyncReport, format_message
 
 _SHOWN = 10
 _FAILURES = {"error": "errors", "unverified": "unverified"}
 _ADDITIONS = frozenset({"FOR", "PUBLIC", "INHERITING", "ABSTRACT", "FINAL", "CREATE", "SHARED"})
 
 
-async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
-    active = await active_texts(run.ctx, pairs)
-    drafts = [pair for pair in pairs if pair.item.key in active]
-    refusals = [_refusals(run, pair, active.get(pair.item.key)) for pair in pairs]
+async def activate_all(run: SyncRun, comparisons: Sequence[Comparison]) -> SyncReport:
+    active = await active_texts(run.ctx, comparisons)
+    drafts = [comparison for comparison in comparisons if comparison.item.key in active]
+    refusals = [
+        _refusals(run, comparison, active.get(comparison.item.key)) for comparison in comparisons
+    ]
     if any(refusals):
         objects = (
-            pair.outcome("refused" if why else "not_tried", *why, ok=not why)
-            for pair, why in zip(pairs, refusals, strict=True)
+            comparison.outcome("refused" if why else "not_tried", *why, ok=not why)
+            for comparison, why in zip(comparisons, refusals, strict=True)
         )
         return SyncReport(
             action="activate", objects=tuple(objects), notes=("Nothing was activated.",)
         )
 
-    outcomes = {pair.item.key: pair.outcome("unchanged", ok=True) for pair in pairs}
+    outcomes = {
+        comparison.item.key: comparison.outcome("unchanged", ok=True) for comparison in comparisons
+    }
     notes: list[str] = []
     if run.dry_run:
-        outcomes |= {pair.item.key: pair.outcome("would_activate", ok=True) for pair in drafts}
+        outcomes |= {
+            comparison.item.key: comparison.outcome("would_activate", ok=True)
+            for comparison in drafts
+        }
     elif drafts:
-        run.ctx = await review_ahead(run.ctx, [pair.item.ref for pair in drafts])
+        run.ctx = await review_ahead(run.ctx, [comparison.item.ref for comparison in drafts])
         if run.ctx.accepted_drafts:
             await _require_unchanged(run, drafts)
         done, notes = await _in_chunks(run, drafts)
@@ -44,58 +57,66 @@ async def activate_all(run: Run, pairs: Sequence[Pair]) -> SyncReport:
 
 
 async def _in_chunks(
-    run: Run, drafts: Sequence[Pair]
+    run: SyncRun, drafts: Sequence[Comparison]
 ) -> tuple[dict[str, ObjectOutcome], list[str]]:
     """Once a chunk has run, an error is part of the report, so that it hides no result."""
-    outcomes = {pair.item.key: pair.outcome("not_tried", ok=False) for pair in drafts}
+    outcomes = {
+        comparison.item.key: comparison.outcome("not_tried", ok=False) for comparison in drafts
+    }
     notes: list[str] = []
     for start in range(0, len(drafts), MAX_OBJECTS):
         some = drafts[start : start + MAX_OBJECTS]
         try:
-            report = await activate(run.ctx, [pair.item.ref for pair in some], members=False)
+            report = await activate(
+                run.ctx, [comparison.item.ref for comparison in some], members=False
+            )
         except AdtError as error:
             if not start:
                 raise
-            outcomes |= {pair.item.key: pair.outcome("failed", ok=False) for pair in some}
+            outcomes |= {
+                comparison.item.key: comparison.outcome("failed", ok=False) for comparison in some
+            }
             notes.insert(0, f"The activation stopped after {start} objects: {error}")
             break
         notes += [*map(str, report.messages), *report.notes]
-        for pair, each in zip(some, report.objects, strict=True):
+        for comparison, each in zip(some, report.objects, strict=True):
             result = "activated" if each.ok else _FAILURES[each.status]
-            messages = (at_file(pair.item, message) for message in each.messages)
+            messages = (format_message(comparison.item, message) for message in each.messages)
             is_active = None if each.status == "unverified" else each.ok
-            outcomes[pair.item.key] = evolve(
-                pair.outcome(result, *messages, ok=each.ok), is_active=is_active
+            outcomes[comparison.item.key] = evolve(
+                comparison.outcome(result, *messages, ok=each.ok), is_active=is_active
             )
     return outcomes, notes
 
 
-async def _require_unchanged(run: Run, drafts: Sequence[Pair]) -> None:
+async def _require_unchanged(run: SyncRun, drafts: Sequence[Comparison]) -> None:
     """A review can take minutes, and holds no lock."""
-    for pair, now in zip(drafts, await read_texts(run.ctx, drafts, "inactive"), strict=True):
-        if pair.error or now != pair.sap:
-            why = pair.error or f"{pair.item.ref} changed on SAP during the review."
+    for comparison, now in zip(drafts, await read_texts(run.ctx, drafts, "inactive"), strict=True):
+        if comparison.error or now != comparison.sap:
+            why = comparison.error or f"{comparison.item.ref} changed on SAP during the review."
             raise Conflict(f"{why} Nothing was activated.", hint="Run status.")
 
 
-def _refusals(run: Run, pair: Pair, active: dict[str, str] | None) -> list[str]:
-    if pair.error or not pair.info:
-        return [pair.error or "It is not on SAP: sync first."]
-    changed = [file for file in pair.files if file.path and file.state != "same"]
-    problems = misplaced(run, pair) + [f"{f.path} is {f.state}: sync first." for f in changed]
+def _refusals(run: SyncRun, comparison: Comparison, active: dict[str, str] | None) -> list[str]:
+    if comparison.error or not comparison.info:
+        return [comparison.error or "It is not on SAP: sync first."]
+    changed = [file for file in comparison.files if file.path and file.state != "same"]
+    problems = package_problems(run, comparison) + [
+        f"{f.path} is {f.state}: sync first." for f in changed
+    ]
     if problems or active is None:
         return problems
-    if pair.record.checked != pair.digest:
+    if comparison.record.checked != comparison.digest:
         return ["No sync has checked these texts clean: sync first."]
-    for part in pair.item.ref.type.parts if pair.sap else ():
-        old, new = _code(active.get(part, "")), _code(pair.sap.get(part, ""))
-        if part not in pair.item.files:
+    for part in comparison.item.ref.type.parts if comparison.sap else ():
+        old, new = _code(active.get(part, "")), _code(comparison.sap.get(part, ""))
+        if part not in comparison.item.files:
             if old != new:
                 problems.append(
                     f"Its part {part} has no file here, but a draft that would be activated along."
                 )
-        elif run.case.is_unit_test and part != "testclasses":
-            problems += _beyond_friends(pair.item.files[part], old, new)
+        elif run.contents.is_unit_test and part != "testclasses":
+            problems += _changes_other_than_friends(comparison.item.files[part], old, new)
     return problems
 
 
@@ -129,7 +150,9 @@ def _without_friends(code: list[tuple[str, ...]]) -> list[str]:
     return kept
 
 
-def _beyond_friends(name: str, old: list[tuple[str, ...]], new: list[tuple[str, ...]]) -> list[str]:
+def _changes_other_than_friends(
+    name: str, old: list[tuple[str, ...]], new: list[tuple[str, ...]]
+) -> list[str]:
     found = hunks(*("\n".join(_without_friends(code)) for code in (old, new)))
     lines = [
         f"  {sign} {line[:160]}."

@@ -22,33 +22,39 @@ from adt_core.objects.types import MAIN, Content
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText, Version
 from adt_core.ops.transport_check import transport_check
-from adt_core.services.sync._folder import Folder
-from adt_core.services.sync._model import Case, FileState, FileStatus, Item, ObjectOutcome
-from adt_core.services.sync._state import PartRecord, Record, State
+from adt_core.services.sync._folder import SyncFolder
+from adt_core.services.sync._model import (
+    FileState,
+    FileStatus,
+    FolderContents,
+    FolderObject,
+    ObjectOutcome,
+)
+from adt_core.services.sync._state import ObjectRecord, PartRecord, SyncState
 
 
 @define
-class Run:
+class SyncRun:
     """One action on one folder."""
 
     ctx: ServiceContext
-    folder: Folder
-    state: State
-    case: Case
+    folder: SyncFolder
+    state: SyncState
+    contents: FolderContents
     dry_run: bool
     folders: Mapping[str, PurePosixPath] = Factory(dict)
     """Without a manifest: the packages of the tree, and where their files are."""
 
     def covers(self, package: str) -> bool:
-        return package == self.case.package or package in self.folders
+        return package == self.contents.package or package in self.folders
 
 
 @define
-class Pair:
+class Comparison:
     """An object's files and SAP's newest texts, by part. Absent ones are left out."""
 
-    item: Item
-    record: Record
+    item: FolderObject
+    record: ObjectRecord
     local: dict[str, str] = Factory(dict)
     sap: dict[str, str] = Factory(dict)
     info: ObjectInfo | None = None
@@ -61,7 +67,7 @@ class Pair:
         """False for an include that is absent, or holds only SAP's template comment."""
         return bool(self.info) and (part == MAIN or not is_template(self.sap.get(part, "")))
 
-    def outgoing(self, part: str) -> str:
+    def text_to_send(self, part: str) -> str:
         """The file as SAP takes it. abapGit has a module's signature in a comment."""
         ref, text = self.item.ref, self.local[part]
         if ref.type is types.FUNCTION and text:
@@ -95,10 +101,10 @@ class Pair:
             return not self.on_sap(part)
         if self.item.ref.type is types.FUNCTION and '\n*"' in self.local[part]:
             with suppress(InvalidInput):
-                return _as_module(self.outgoing(part)) == _as_module(self.sap[part])
+                return _as_module(self.text_to_send(part)) == _as_module(self.sap[part])
         return False
 
-    def merged(self, state: State, part: str) -> str | None:
+    def merged(self, state: SyncState, part: str) -> str | None:
         """The clean three-way merge, if there is one."""
         base = state.text(self.baseline(part).sap)
         return None if base is None else merge(base, self.local[part], self.sap.get(part, ""))
@@ -142,61 +148,65 @@ def _as_module(text: str) -> tuple[list[str], list[str]]:
     return words, [line for line in rest.split("\n") if line]
 
 
-def misplaced(run: Run, pair: Pair) -> list[str]:
-    if pair.info and not run.covers(pair.info.package):
-        return [f"It is in package {pair.info.package}, not in {run.case.package}."]
+def package_problems(run: SyncRun, comparison: Comparison) -> list[str]:
+    if comparison.info and not run.covers(comparison.info.package):
+        return [f"It is in package {comparison.info.package}, not in {run.contents.package}."]
     return []
 
 
-async def survey(run: Run, items: Sequence[Item]) -> list[Pair]:
+async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[Comparison]:
     """What cannot be read, on either side, is the `error` of its object."""
-    pairs = [Pair(item, run.state.record(item.key)) for item in items]
-    for pair in pairs:
-        is_abap = pair.item.ref.type.content is Content.ABAP
+    comparisons = [Comparison(item, run.state.record(item.key)) for item in items]
+    for comparison in comparisons:
+        is_abap = comparison.item.ref.type.content is Content.ABAP
         try:
-            for part, name in pair.item.files.items():
+            for part, name in comparison.item.files.items():
                 if (text := run.folder.read(name)) is not None:
-                    pair.local[part] = normalize(text, keep_blanks=not is_abap)
+                    comparison.local[part] = normalize(text, keep_blanks=not is_abap)
         except AdtError as error:
-            pair.error = str(error)
-    progress.report(f"Comparing {len(pairs)} objects with SAP")
-    await _look_up(run.ctx, pairs)
+            comparison.error = str(error)
+    progress.report(f"Comparing {len(comparisons)} objects with SAP")
+    await _look_up(run.ctx, comparisons)
     # A file does not say whether SAP has its TABL as a table or as a structure.
-    tables = [p for p in pairs if p.item.ref.type is types.TABLE and not (p.info or p.error)]
-    for pair in tables:
-        pair.item = evolve(pair.item, ref=evolve(pair.item.ref, type=types.STRUCTURE))
+    tables = [p for p in comparisons if p.item.ref.type is types.TABLE and not (p.info or p.error)]
+    for comparison in tables:
+        comparison.item = evolve(
+            comparison.item, ref=evolve(comparison.item.ref, type=types.STRUCTURE)
+        )
     await _look_up(run.ctx, tables)
-    present = [pair for pair in pairs if pair.info and not pair.error]
-    for pair, texts in zip(present, await read_texts(run.ctx, present, "inactive"), strict=True):
-        pair.sap = texts
-        if not pair.error:
-            _recover(run, pair, await run.ctx.user())
-    return pairs
+    present = [comparison for comparison in comparisons if comparison.info and not comparison.error]
+    for comparison, texts in zip(
+        present, await read_texts(run.ctx, present, "inactive"), strict=True
+    ):
+        comparison.sap = texts
+        if not comparison.error:
+            _recover_interrupted_run(run, comparison, await run.ctx.user())
+    return comparisons
 
 
-async def _look_up(ctx: ServiceContext, pairs: Sequence[Pair]) -> None:
-    ops = [read_info(pair.item.ref) for pair in pairs]
+async def _look_up(ctx: ServiceContext, comparisons: Sequence[Comparison]) -> None:
+    ops = [read_info(comparison.item.ref) for comparison in comparisons]
     results = await ctx.executor.batch(ops)
-    for pair, op in zip(pairs, ops, strict=True):
-        ref, info = pair.item.ref, results.get(op)
+    for comparison, op in zip(comparisons, ops, strict=True):
+        ref, info = comparison.item.ref, results.get(op)
         if isinstance(info, NoSourceYet):
             package = (await ctx.executor.run(transport_check(ref))).package
-            pair.info = ObjectInfo(ref=ref, package=package, is_active=False)
+            comparison.info = ObjectInfo(ref=ref, package=package, is_active=False)
         elif isinstance(info, ObjectInfo):
-            pair.info = info
+            comparison.info = info
         elif isinstance(info, LogonFailed):
             raise info
-        elif isinstance(info, Unsupported) and pair.record.type != ref.type.code:
+        elif isinstance(info, Unsupported) and comparison.record.type != ref.type.code:
             continue  # For a type that was pulled from here, it would be no sign of a deletion.
         elif not isinstance(info, NotFound):
-            pair.error = str(info)
+            comparison.error = str(info)
 
 
 async def read_texts(
-    ctx: ServiceContext, pairs: Sequence[Pair], version: Version
+    ctx: ServiceContext, comparisons: Sequence[Comparison], version: Version
 ) -> list[dict[str, str]]:
     """For each pair the texts by part. A failed read becomes the pair's error."""
-    refs = [pair.item.ref for pair in pairs]
+    refs = [comparison.item.ref for comparison in comparisons]
     keys = [
         [
             (ref, part, version)
@@ -207,26 +217,32 @@ async def read_texts(
     ]
     found = await sources.fetch(ctx, (key for own in keys for key in own))
     texts: list[dict[str, str]] = []
-    for pair, own in zip(pairs, keys, strict=True):
+    for comparison, own in zip(comparisons, keys, strict=True):
         texts.append({})
         for key in own:
             if isinstance(got := found[key], StoredText):
                 texts[-1][key[1]] = got.text
             elif not isinstance(got, NotFound) or key[1:] == (MAIN, "inactive"):
-                pair.error = str(got)
+                comparison.error = str(got)
     return texts
 
 
-async def active_texts(ctx: ServiceContext, pairs: Sequence[Pair]) -> dict[str, dict[str, str]]:
+async def active_texts(
+    ctx: ServiceContext, comparisons: Sequence[Comparison]
+) -> dict[str, dict[str, str]]:
     """By key, the active version of each object that has a draft."""
-    drafts = [pair for pair in pairs if pair.info and not (pair.info.is_active or pair.error)]
+    drafts = [
+        comparison
+        for comparison in comparisons
+        if comparison.info and not (comparison.info.is_active or comparison.error)
+    ]
     texts = await read_texts(ctx, drafts, "active")
-    return {pair.item.key: own for pair, own in zip(drafts, texts, strict=True)}
+    return {comparison.item.key: own for comparison, own in zip(drafts, texts, strict=True)}
 
 
-def _recover(run: Run, pair: Pair, user: str) -> None:
+def _recover_interrupted_run(run: SyncRun, comparison: Comparison, user: str) -> None:
     """Take note of what a run achieved that was cut off before it could save."""
-    record, info, key = pair.record, pair.info, pair.item.key
+    record, info, key = comparison.record, comparison.info, comparison.item.key
     us = {"", user}
     if record.creating and info:
         if info.created_by.upper() in us and run.covers(info.package):
@@ -235,19 +251,19 @@ def _recover(run: Run, pair: Pair, user: str) -> None:
             record.parts.clear()
         record.creating = None
     for part, base in record.parts.items():
-        now = pair.sap.get(part, "")
+        now = comparison.sap.get(part, "")
         if base.sending is None or source_hash(now) == base.sap:
             continue
         sent = run.state.text(base.sending)
         if source_hash(now) == base.sending or (sent is not None and is_alike(sent, now)):
-            run.state.settle(key, part, now, base.sending_from)
+            run.state.set_baseline(key, part, now, base.sending_from)
         elif (
             base.sap is None
             and info
             and info.changed_by.upper() in us
             and _is_as_created(info, now)
         ):
-            run.state.settle(key, part, now, None)
+            run.state.set_baseline(key, part, now, None)
 
 
 def _is_as_created(info: ObjectInfo, text: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from attrs import frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository.subjects import Document
+from adt_core._repository.subjects import SourceDocument
 from adt_core._util.tasks import gather
 from adt_core.abap.outline import Block, Kind, outline
 from adt_core.abap.statements import split
@@ -40,7 +40,7 @@ class Hierarchy:
 
 
 async def hierarchy(
-    ctx: ServiceContext, document: Document, line: int | None, limit: int
+    ctx: ServiceContext, document: SourceDocument, line: int | None, limit: int
 ) -> Hierarchy:
     block, text = _declaration(document, line), document.text
     header, *members = (s for s in split(text) if block.start <= s.start < block.end)
@@ -69,7 +69,7 @@ async def hierarchy(
     )
 
 
-def _declaration(document: Document, line: int | None) -> Block:
+def _declaration(document: SourceDocument, line: int | None) -> Block:
     """The type around a line; without one, the global type or the only one."""
     blocks, label = outline(document.text), document.ref.label(document.part)
     declared = [block for block in blocks if block.kind in {Kind.DEFINITION, Kind.INTERFACE}]
@@ -86,7 +86,7 @@ def _declaration(document: Document, line: int | None) -> Block:
     raise InvalidInput(f"Give the `line` of a class or an interface of {label}: {listed}.")
 
 
-def _direct(document: Document, name: str, entries: list[TypeEntry]) -> list[TypeEntry]:
+def _direct(document: SourceDocument, name: str, entries: list[TypeEntry]) -> list[TypeEntry]:
     """A parent is named by its entry's URI, or by the URI of a global type."""
     own = {entry.uri for entry in entries if entry.name == name and entry.uri}
 

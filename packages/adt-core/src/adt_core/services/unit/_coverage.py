@@ -17,7 +17,7 @@ _NO_LINES = "Coverage is by procedure, not by line"
 _NAMED = 8
 
 
-async def measured(
+async def read_coverage(
     ctx: ServiceContext, uri: str, programs: Collection[ObjectRef], *, lines: bool
 ) -> tuple[Coverage | None, list[str]]:
     """The coverage, and notes on what is missing of it. No failure here loses the test results."""

@@ -23,7 +23,7 @@ _KEYWORDS = {"CLASS", "METHODS", "ENDCLASS"}
 
 
 @frozen
-class Declared:
+class DeclaredTestClass:
     """A class FOR TESTING, with the tests that it inherits."""
 
     name: str
@@ -35,18 +35,18 @@ class Declared:
 
 
 @define
-class Survey:
+class DiscoveredTests:
     """`programs` holds what SAP compiles and tests as one, with the test classes of each."""
 
-    programs: dict[ObjectRef, list[Declared]] = Factory(dict)
+    programs: dict[ObjectRef, list[DeclaredTestClass]] = Factory(dict)
     drafts: list[ObjectRef] = Factory(list)
     unread: list[str] = Factory(list)
     notes: list[str] = Factory(list)
 
 
-def _test_classes(statements: Iterable[Statement]) -> dict[str, Declared]:
+def _test_classes(statements: Iterable[Statement]) -> dict[str, DeclaredTestClass]:
     """The classes FOR TESTING, with their own tests. Their includes may come in any order."""
-    found: dict[str, Declared] = {}
+    found: dict[str, DeclaredTestClass] = {}
     current = ""
     for statement in (each for each in statements if each.keyword in _KEYWORDS):
         words = statement.words
@@ -57,18 +57,20 @@ def _test_classes(statements: Iterable[Statement]) -> dict[str, Declared]:
                 level = _after(words, "LEVEL").lower()
                 risk = next((each for each in RISKS if each == level), RISKS[-1])
                 traits = _after(words, "FROM"), "ABSTRACT" in words
-                found[current] = Declared(current, risk, *traits, states_risk=bool(level))
+                found[current] = DeclaredTestClass(current, risk, *traits, states_risk=bool(level))
         elif current and _after(words, "FOR") == "TESTING":
             found[current] = evolve(found[current], methods=(*found[current].methods, words[1]))
     return found
 
 
-def _runnable(own: dict[str, Declared], parents: dict[str, Declared]) -> list[Declared]:
+def _runnable(
+    own: dict[str, DeclaredTestClass], parents: dict[str, DeclaredTestClass]
+) -> list[DeclaredTestClass]:
     complete = (evolve(each, methods=_inherited(each, parents | own)) for each in own.values())
     return [each for each in complete if each.methods and not each.abstract]
 
 
-def _inherited(own: Declared, others: dict[str, Declared]) -> tuple[str, ...]:
+def _inherited(own: DeclaredTestClass, others: dict[str, DeclaredTestClass]) -> tuple[str, ...]:
     parent = others.pop(own.parent, None)
     return tuple(dict.fromkeys((*(_inherited(parent, others) if parent else ()), *own.methods)))
 
@@ -79,9 +81,11 @@ def _after(words: list[str], keyword: str) -> str:
     return rest[rest.index(keyword) + 1] if keyword in rest[:-1] else ""
 
 
-async def survey(ctx: ServiceContext, refs: Sequence[ObjectRef], *, must_exist: bool) -> Survey:
+async def discover_tests(
+    ctx: ServiceContext, refs: Sequence[ObjectRef], *, must_exist: bool
+) -> DiscoveredTests:
     """A member stands for its group, and an include for its main programs."""
-    found = Survey()
+    found = DiscoveredTests()
     wanted = [ref for ref in refs if must_exist or _has_code(ref)]
     missing = await _look_up(ctx, wanted, found)
     if missing and must_exist:
@@ -118,11 +122,11 @@ async def survey(ctx: ServiceContext, refs: Sequence[ObjectRef], *, must_exist: 
 
 
 async def _global_parents(
-    ctx: ServiceContext, programs: Iterable[dict[str, Declared]], found: Survey
-) -> dict[str, Declared]:
+    ctx: ServiceContext, programs: Iterable[dict[str, DeclaredTestClass]], found: DiscoveredTests
+) -> dict[str, DeclaredTestClass]:
     """The global test classes from which these inherit, at any distance."""
     wanted = {each.parent for own in programs for each in own.values() if each.parent not in own}
-    parents: dict[str, Declared] = {}
+    parents: dict[str, DeclaredTestClass] = {}
     asked = {""}
     while names := sorted(wanted - asked):
         asked.update(names)
@@ -139,7 +143,7 @@ def _has_code(ref: ObjectRef) -> bool:
 
 
 async def _look_up(
-    ctx: ServiceContext, refs: Sequence[ObjectRef], found: Survey
+    ctx: ServiceContext, refs: Sequence[ObjectRef], found: DiscoveredTests
 ) -> dict[ObjectRef, NotFound]:
     """Note the drafts, and give the missing objects, which a run would call free of tests."""
     ops = {ref: read_info(ref) for ref in refs}
@@ -157,7 +161,7 @@ async def _look_up(
 
 
 async def _statements(
-    ctx: ServiceContext, holders: Sequence[ObjectRef], found: Survey
+    ctx: ServiceContext, holders: Sequence[ObjectRef], found: DiscoveredTests
 ) -> dict[ObjectRef, list[Statement]]:
     """The statements that declare tests or include source. A function module has neither."""
     keys: list[Key] = [

@@ -1,0 +1,156 @@
+"""The actions that only look at SAP: status, check and accept_sap."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from adt_core._util import progress
+from adt_core._write.checks import prechecks
+from adt_core._write.merge.ancestry import lost_lines
+from adt_core.abap.merge import hunks
+from adt_core.abap.text import source_hash
+from adt_core.errors import InvalidInput
+from adt_core.objects import types
+from adt_core.ops import checks
+from adt_core.ops.checks import CheckReport
+from adt_core.services.sync._comparison import Comparison, SyncRun, active_texts, package_problems
+from adt_core.services.sync._model import FileStatus, ObjectOutcome, format_message
+
+MERGES = "merges cleanly: pull with merge"
+NO_BASELINE = "it lacks lines that SAP has: compare the two, then accept_sap"
+CONFLICTS = "no clean merge: merge it by hand, or accept_sap"
+
+
+async def status(run: SyncRun, comparisons: Sequence[Comparison]) -> list[ObjectOutcome]:
+    active = await active_texts(run.ctx, comparisons)
+    return [_status(run, comparison, active.get(comparison.item.key)) for comparison in comparisons]
+
+
+def _status(run: SyncRun, comparison: Comparison, active: dict[str, str] | None) -> ObjectOutcome:
+    if comparison.error:
+        return comparison.outcome("failed", comparison.error, ok=False)
+    for part, text in (active or {}).items():
+        # A file that is the active version was made from that, and not from the draft.
+        if comparison.state(part) == "differs" and source_hash(
+            comparison.local[part]
+        ) == source_hash(text):
+            run.state.set_baseline(comparison.item.key, part, text, None)
+    files = tuple(_with_notes(run, comparison, file, active) for file in comparison.files)
+    problems = package_problems(run, comparison)
+    ok = bool(comparison.info) and not problems and all(file.state == "same" for file in files)
+    result = "ok" if ok else "different" if comparison.info else "missing"
+    outcome = evolve(comparison.outcome(result, *problems, ok=ok), files=files)
+    for file in files:
+        part = file.part
+        if (
+            file.path
+            and comparison.info
+            and comparison.baseline(part).sap is None
+            and file_keeps_sap_text(comparison, part)
+        ):
+            local = source_hash(comparison.local[part]) if file.state == "same" else None
+            text = comparison.sap[part] if comparison.on_sap(part) else ""
+            run.state.set_baseline(comparison.item.key, part, text, local)
+    return outcome
+
+
+def file_keeps_sap_text(comparison: Comparison, part: str) -> bool:
+    """Writing the file would drop nothing of SAP's text, so that can be its baseline."""
+    if comparison.state(part) == "same" or not comparison.on_sap(part):
+        return True
+    return part in comparison.local and not lost_lines(
+        hunks(comparison.sap[part], comparison.local[part]), None
+    )
+
+
+def _with_notes(
+    run: SyncRun, comparison: Comparison, file: FileStatus, active: dict[str, str] | None
+) -> FileStatus:
+    notes, part = [], file.part
+    if file.state == "missing":
+        notes.append("not on SAP" if part in comparison.local else "no such file")
+    if file.state == "differs" and not file_keeps_sap_text(comparison, part):
+        notes.append(NO_BASELINE)
+    if file.state == "both_changed":
+        notes.append(CONFLICTS if comparison.merged(run.state, part) is None else MERGES)
+    if active is not None and part in comparison.local:
+        is_same = source_hash(active.get(part, "")) in {
+            source_hash(comparison.local[part]),
+            source_hash(comparison.sap.get(part, "")) if file.state == "same" else "",
+        }
+        notes.append("the active version is the same" if is_same else "the active version differs")
+    return evolve(file, note="; ".join(notes))
+
+
+async def check(run: SyncRun, comparisons: Sequence[Comparison]) -> list[ObjectOutcome]:
+    outcomes, asked = {}, []
+    for comparison in comparisons:
+        key = comparison.item.key
+        if problems := [comparison.error] if comparison.error else absent_files(comparison):
+            outcomes[key] = comparison.outcome("failed", *problems, ok=False)
+        elif not comparison.info:
+            why = "NOT CHECKED: it is not on SAP yet. Sync it first."
+            outcomes[key] = comparison.outcome("not_checked", why, ok=False)
+        elif not comparison.item.files:
+            outcomes[key] = comparison.outcome("no_source", ok=True)
+        else:
+            try:
+                asked.append(
+                    (comparison, {part: comparison.text_to_send(part) for part in comparison.local})
+                )
+            except InvalidInput as error:
+                outcomes[key] = comparison.outcome("errors", str(error), ok=False)
+    for (comparison, _), report in zip(asked, await run_checks(run, asked), strict=True):
+        result = "clean" if report.ok else "errors" if report.errors else "not_checked"
+        outcomes[comparison.item.key] = comparison.outcome(
+            result, *findings(comparison, report), ok=report.ok
+        )
+    return [outcomes[comparison.item.key] for comparison in comparisons]
+
+
+def absent_files(comparison: Comparison) -> list[str]:
+    files = comparison.item.files
+    return [
+        f"There is no file {name}." for part, name in files.items() if part not in comparison.local
+    ]
+
+
+async def run_checks(
+    run: SyncRun, asked: Sequence[tuple[Comparison, dict[str, str] | None]]
+) -> list[CheckReport]:
+    """SAP's syntax check of each object, with the given texts in place of the stored ones."""
+    if asked:
+        progress.report(f"Checking the syntax of {len(asked)} objects")
+    refs = [(comparison.item.ref, texts) for comparison, texts in asked]
+    ops = {
+        r: checks.check(r, "inactive", texts)
+        for r, texts in refs
+        if r.type not in {types.INCLUDE, types.FUNCTION_GROUP}  # These need a lookup first.
+    }
+    results = await run.ctx.executor.batch(ops.values())
+    return [
+        prechecks.as_report(results.get(ops[ref]))
+        if ref in ops
+        else await prechecks.run_check(run.ctx, ref, texts, {})
+        for ref, texts in refs
+    ]
+
+
+def findings(comparison: Comparison, report: CheckReport) -> list[str]:
+    skipped = [f"NOT CHECKED: {report.not_checked}"] if report.not_checked else []
+    ordered = sorted(report.messages, key=lambda message: message.severity != "error")
+    return [*(format_message(comparison.item, message) for message in ordered), *skipped]
+
+
+def accept_sap(run: SyncRun, comparison: Comparison) -> ObjectOutcome:
+    if comparison.error:
+        return comparison.outcome("failed", comparison.error, ok=False)
+    if not comparison.info:
+        comparison.record.parts.clear()
+        return comparison.outcome(
+            "accepted", "It is not on SAP, so its baselines are dropped.", ok=True
+        )
+    for part in comparison.item.files:
+        local = source_hash(comparison.local[part]) if comparison.state(part) == "same" else None
+        run.state.set_baseline(comparison.item.key, part, comparison.sap.get(part, ""), local)
+    return comparison.outcome("accepted", ok=True)
