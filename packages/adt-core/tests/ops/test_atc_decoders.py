@@ -37,7 +37,7 @@ def test_customizing(reply):
 )
 def test_run(reply, name, counts, failures):
     started = atc.decode_run(reply(f"atc/{name}.xml"))
-    assert started == atc.Started(atc.Infos(dict(enumerate(counts, 1)), failures))
+    assert started == atc.StartedRun(atc.RunInfos(dict(enumerate(counts, 1)), failures))
 
 
 def test_run_status(reply):
@@ -59,7 +59,7 @@ def test_worklist_with_a_finding(reply):
     ref = ObjectRef("PROG", "Z_CREATE_BOOKING_SAMPLES")
     assert (worklist.objects, worklist.is_complete) == ((("PROG", ref.name),), True)
     assert worklist.findings == (
-        atc.Finding(
+        atc.AtcFinding(
             priority=2,
             check="Search DB Operations",
             check_id="E4A999A97DDFC0085A26CE3930BCDB77",
@@ -85,7 +85,7 @@ def test_worklist_of_a_transport(reply):
         (3, "CLAS ZCL_SAMPLE_CLASS, line 10", "001", "Table SFLIGHT: No WHERE condition"),
         (3, "CLAS ZCL_SAMPLE_CLASS, line 15", "002", "Existence check. No fields used"),
     ]
-    assert worklist.infos == atc.Infos({1: 0, 2: 2, 3: 0})
+    assert worklist.infos == atc.RunInfos({1: 0, 2: 2, 3: 0})
 
 
 def test_an_unreadable_priority_is_the_gravest(reply):

@@ -75,9 +75,9 @@ def work(tmp_path, monkeypatch):
 
 
 async def test_a_sync_writes_its_whole_state_twice(work, sap, monkeypatch):
-    names, write = [], _folder.Folder.write
+    names, write = [], _folder.SyncFolder.write
     monkeypatch.setattr(
-        _folder.Folder,
+        _folder.SyncFolder,
         "write",
         lambda self, name, text: names.append(name) or write(self, name, text),
     )
@@ -88,7 +88,7 @@ async def test_a_sync_writes_its_whole_state_twice(work, sap, monkeypatch):
 
 async def test_the_log_of_a_killed_sync_counts_only_on_its_own_state(work, sap, monkeypatch):
     with monkeypatch.context() as killed:
-        killed.setattr(_state.State, "finish", lambda _self: None)
+        killed.setattr(_state.SyncState, "finish", lambda _self: None)
         await sap.sync.sync(work, "$TMP")
     with (work / _state.LOG_FILE).open("a") as log:
         log.write('{"version": 1, "af')

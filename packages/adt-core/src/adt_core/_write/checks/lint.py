@@ -10,7 +10,7 @@ from adt_core._lint import presets
 from adt_core._lint.engine import Engine
 from adt_core._lint.model import LintIssue
 from adt_core._lint.node import install
-from adt_core._lint.subjects import Subject, subject
+from adt_core._lint.subjects import LintSubject, subject
 from adt_core._write.model import PartChange
 from adt_core.errors import AdtError, CheckFailed
 from adt_core.objects.refs import ObjectRef
@@ -73,7 +73,7 @@ async def _introduced(
 
 
 def _beyond(
-    before: Subject, old: Sequence[LintIssue], after: Subject, new: Sequence[LintIssue]
+    before: LintSubject, old: Sequence[LintIssue], after: LintSubject, new: Sequence[LintIssue]
 ) -> list[LintIssue]:
     """The issues that outnumber the old ones of their kind; those on untouched code count first."""
     # One fault in the structure hides the next, so mending a broken text brings others to light.

@@ -16,7 +16,7 @@ from adt_core.ops import checks
 from adt_core.ops.search import main_programs
 from adt_core.ops.transports import TransportRequest
 from adt_core.ops.unit import Risk
-from adt_core.services.atc import Atc, Finding, listed
+from adt_core.services.atc import Atc, AtcFinding, listed
 from adt_core.services.transports._contents import Contents, inspect
 from adt_core.services.unit import Unit
 
@@ -148,7 +148,7 @@ async def _atc(
     return _judged(name, summary, failures, report.gaps or unconfirmed)
 
 
-def _finding(found: Finding) -> str:
+def _finding(found: AtcFinding) -> str:
     where = found.ref.label(found.part) if found.ref else found.object_name
     line = f", line {found.line}" if found.line else ""
     return f"priority {found.priority}: {found.message} [{where}{line}]"

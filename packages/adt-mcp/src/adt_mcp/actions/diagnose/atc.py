@@ -11,7 +11,7 @@ from adt_mcp.render import cut
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.atc import AtcReport, Finding
+    from adt_core.services.atc import AtcFinding, AtcReport
 
 _REMARKS = 10
 
@@ -92,7 +92,7 @@ def _text(report: "AtcReport", limit: int | None = None) -> str:
     return "\n".join(lines)
 
 
-def _line(finding: "Finding") -> str:
+def _line(finding: "AtcFinding") -> str:
     fix = f" (quick fix: {', '.join(finding.quickfixes)})" if finding.has_quickfix else ""
     return f"P{finding.priority} {finding.place}: {finding.message} [{finding.check}]{fix}"
 
