@@ -12,7 +12,7 @@ from adt_core._session.rejections import basic
 from adt_core.config import forget_secret
 from adt_core.config.model import SECRET_KEYS, LogonMethod
 
-__all__ = ["LogonService", "LogonStatus"]
+__all__ = ["LogonMethod", "LogonService", "LogonStatus"]
 
 
 @frozen(kw_only=True)

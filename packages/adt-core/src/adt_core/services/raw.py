@@ -22,7 +22,7 @@ from adt_core.wire.envelope import MAX_PARTS
 from adt_core.wire.http import Request
 from adt_core.wire.operation import Effect, Operation
 
-__all__ = ["Raw", "RawReply", "RawRequest"]
+__all__ = ["QueryValue", "Raw", "RawReply", "RawRequest"]
 
 
 class Raw(Service):

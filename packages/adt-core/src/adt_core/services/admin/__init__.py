@@ -5,13 +5,14 @@ from adt_core.objects.types import ObjectType
 from adt_core.services.admin._basis import NoteStatus, SpoolHeader, StartedJob, Unavailable
 from adt_core.services.admin._features import Feature, Features
 from adt_core.services.admin._packages import PackageChange
-from adt_core.services.admin._reports import Reports
+from adt_core.services.admin._reports import FiledReport, Reports
 from adt_core.services.admin._service import Admin
 
 __all__ = [
     "Admin",
     "Feature",
     "Features",
+    "FiledReport",
     "NoteStatus",
     "ObjectType",
     "PackageChange",

@@ -130,18 +130,18 @@ async def delete(ctx: ServiceContext, name: str, transport: str | None) -> Packa
 
     ref = ObjectRef(types.PACKAGE, name)
     async with ctx.memory.turn(ref), ctx.executor.stateful() as executor:
-        window = LockScope(executor, await executor.run(ops.lock(name)))
+        lock_scope = LockScope(executor, await executor.run(ops.lock(name)))
 
         async def is_gone(answer: Answer[None]) -> bool:
             if answer.failure and answer.failure.may_be_running:
-                await window.settle()
+                await lock_scope.settle()
             return await _find(ctx, name) is None
 
         try:
-            transport = prechecks.transport_under(window.lock, named)
+            transport = prechecks.transport_under(lock_scope.lock, named)
             if found.records_changes and not transport:
                 raise TransportError(f"Package {name} needs a transport request.", hint=NAME_ONE)
-            op = ops.delete(window.lock, transport)
+            op = ops.delete(lock_scope.lock, transport)
             what = f"the deletion of package {name}"
             gone = await outcome.send(
                 executor, op, is_gone, what, in_order=True, not_made=UnexpectedReply
@@ -151,9 +151,9 @@ async def delete(ctx: ServiceContext, name: str, transport: str | None) -> Packa
                 error.hint = error.hint or _DELETED_OBJECTS
             raise
         finally:
-            await window.release()
+            await lock_scope.release()
     notes = list(gone.notes)
-    if window.unlock_failed and not executor.context_has_ended:
+    if lock_scope.unlock_failed and not executor.context_has_ended:
         notes.append(f"Package {name} may still be locked. See SM12.")
     return PackageChange(f"Deleted package {name}.", transport, tuple(notes))
 

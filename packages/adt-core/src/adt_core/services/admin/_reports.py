@@ -23,8 +23,6 @@ from adt_core.config.service_key import LOOPBACK
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, SapError, StorageError
 from adt_core.services.admin._redaction import redact
 
-__all__ = ["Filed", "Reports"]
-
 FORMAT = 1
 MAX_REPORTS = 100
 MAX_TEXT = 4000
@@ -33,7 +31,7 @@ _SEND_SECONDS = 5
 
 
 @frozen
-class Filed:
+class FiledReport:
     """A stored report. `problem` says why it did not reach the endpoint."""
 
     path: Path
@@ -49,7 +47,7 @@ class Reports:
     config: Config
     endpoint: str | None = None
 
-    async def issue(self, description: str, *, tool: str = "") -> Filed:
+    async def issue(self, description: str, *, tool: str = "") -> FiledReport:
         """File what a caller noticed, redacted."""
         if not description.strip():
             raise InvalidInput("The description is empty.")
@@ -59,7 +57,9 @@ class Reports:
         said = {"tool": redact(tool, systems), "description": redact(description.strip(), systems)}
         return await asyncio.to_thread(self._file, {"kind": "issue", **said}, {})
 
-    async def crash(self, error: BaseException, *, tool: str, parameters: Iterable[str]) -> Filed:
+    async def crash(
+        self, error: BaseException, *, tool: str, parameters: Iterable[str]
+    ) -> FiledReport:
         """File where an exception arose. Its message can quote anything, so it is left out."""
         frames = [
             f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}:{line}"
@@ -75,7 +75,7 @@ class Reports:
             {"parameters": sorted(parameters)},
         )
 
-    def _file(self, fault: dict[str, Any], more: dict[str, Any]) -> Filed:
+    def _file(self, fault: dict[str, Any], more: dict[str, Any]) -> FiledReport:
         fault = {"format": FORMAT, "toolkit": version("adt-core"), **fault}
         fingerprint = hashlib.sha256(json.dumps(fault).encode()).hexdigest()[:16]
         path = self.config.storage.state / "reports" / f"{fingerprint}.json"
@@ -102,11 +102,11 @@ class Reports:
             for old in others[: 1 - MAX_REPORTS]:
                 old.unlink()
         if sent or not self.endpoint:
-            return Filed(path, content, sent)
+            return FiledReport(path, content, sent)
         if problem := _send(self.endpoint, content):
-            return Filed(path, content, sent=False, problem=problem)
+            return FiledReport(path, content, sent=False, problem=problem)
         write_text(path, json.dumps(content | {"sent": True}, indent=1))
-        return Filed(path, content, sent=True)
+        return FiledReport(path, content, sent=True)
 
 
 def _send(endpoint: str, content: dict[str, Any]) -> str:

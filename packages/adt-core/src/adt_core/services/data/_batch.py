@@ -17,7 +17,7 @@ from adt_core.abap import sql
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, StorageError, Unreachable
 from adt_core.ops.data import Table
 from adt_core.services.data import _batch_input, _evidence
-from adt_core.services.data._batch_input import BatchQuery, Output
+from adt_core.services.data._batch_input import BatchOutput, BatchQuery
 from adt_core.wire.operation import Effect
 
 _IN_PARALLEL = 4
@@ -53,13 +53,13 @@ async def run(
     *,
     file: str | Path | None,
     out_dir: str | Path | None,
-    output: Output,
+    output: BatchOutput,
     overwrite: bool,
     stop_on_error: bool,
 ) -> QueryBatchResult:
     if bool(queries) == bool(file):
         raise InvalidInput("Give either queries or a file that holds them.")
-    if output not in get_args(Output):
+    if output not in get_args(BatchOutput):
         raise InvalidInput(f"The output is table, json or both, not {output!r}.")
     ctx = ctx.workflow()
     source = ctx.local_path(file) if file else None

@@ -17,7 +17,7 @@ from adt_core.ops.data import MAX_ROWS
 
 MAX_QUERIES = 200
 
-Output = Literal["table", "json", "both"]
+BatchOutput = Literal["table", "json", "both"]
 
 _UNPORTABLE = re.compile(
     r'[<>:"|?*\x00-\x1f]|[. ]$|^(?:CON|PRN|AUX|NUL|COM\d|LPT\d)(?:\.|$)', re.IGNORECASE
@@ -92,7 +92,7 @@ def targets(
     ctx: ServiceContext,
     queries: Sequence[BatchQuery],
     out_dir: str | Path | None,
-    output: Output,
+    output: BatchOutput,
     source: Path | None,
 ) -> dict[str, dict[str, Path]]:
     """For each id, its file by format. No two are one file, on any kind of file system."""
@@ -114,7 +114,7 @@ def targets(
 
 
 def _files(
-    ctx: ServiceContext, query: BatchQuery, folder: Path | None, output: Output
+    ctx: ServiceContext, query: BatchQuery, folder: Path | None, output: BatchOutput
 ) -> dict[str, Path]:
     if folder is None:
         raise InvalidInput(f"Query {query.id} has `out`, so the batch needs out_dir.")

@@ -10,7 +10,7 @@ from adt_core.abap.sql import Where, parse, select_from
 from adt_core.ops.data import MAX_ROWS, Table
 from adt_core.services.data import _batch, _directory, _table_objects
 from adt_core.services.data._batch import QueryBatchResult
-from adt_core.services.data._batch_input import BatchQuery, Output
+from adt_core.services.data._batch_input import BatchOutput, BatchQuery
 from adt_core.services.data._directory import DirectoryResult, DirectorySource
 from adt_core.services.data._table_objects import BorMethod, BorSource, ReportVariant
 from adt_core.services.data._value_help import ValueHelp, ValueHelpSubject, value_help
@@ -84,7 +84,7 @@ class Data(Service):
         *,
         file: str | Path | None = None,
         out_dir: str | Path | None = None,
-        output: Output = "table",
+        output: BatchOutput = "table",
         overwrite: bool = False,
         stop_on_error: bool = False,
     ) -> QueryBatchResult:

@@ -19,7 +19,7 @@ Row = dict[str, str]
 
 
 @frozen
-class DomainValue:
+class FixedValue:
     """One value, which may be empty, or the range from `low` to `high`."""
 
     low: str
@@ -36,7 +36,7 @@ class ValueHelp:
     domain: str = ""
     check_table: str = ""
     text_table: str = ""
-    fixed_values: tuple[DomainValue, ...] = ()
+    fixed_values: tuple[FixedValue, ...] = ()
     rows: tuple[Mapping[str, str], ...] | None = None
     """The check table's keys with their texts. None if it was not read."""
     truncated: bool = False
@@ -124,7 +124,7 @@ async def _origin(ctx: ServiceContext, subject: ValueHelpSubject, language: str)
     )
 
 
-async def _fixed_values(ctx: ServiceContext, found: ValueHelp) -> list[DomainValue]:
+async def _fixed_values(ctx: ServiceContext, found: ValueHelp) -> list[FixedValue]:
     values = await _active(ctx, "DD07L", "VALPOS DOMVALUE_L DOMVALUE_H", {"DOMNAME": found.domain})
     if not values:
         return []
@@ -133,7 +133,7 @@ async def _fixed_values(ctx: ServiceContext, found: ValueHelp) -> list[DomainVal
     rows.sort(key=lambda row: row["DDLANGUAGE"] == found.language)
     texts = {row["VALPOS"]: row["DDTEXT"] for row in rows if row["DDTEXT"]}
     return [
-        DomainValue(row["DOMVALUE_L"], row["DOMVALUE_H"], texts.get(row["VALPOS"], ""))
+        FixedValue(row["DOMVALUE_L"], row["DOMVALUE_H"], texts.get(row["VALPOS"], ""))
         for row in sorted(values, key=lambda row: row["VALPOS"])
     ]
 

@@ -4,8 +4,8 @@ from adt_core.choices import StepKind
 from adt_core.objects.refs import Location, ObjectRef
 from adt_core.ops.debugger import Watchpoint
 from adt_core.ops.debugger_variables import Variable
-from adt_core.services.debugger._model import Breakpoint, ClassRun, StackFrame, Status, Stop
-from adt_core.services.debugger._service import Debugger, close_debugger
+from adt_core.services.debugger._model import Breakpoint, ClassRun, StackFrame, State, Status, Stop
+from adt_core.services.debugger._service import Debugger
 
 __all__ = [
     "Breakpoint",
@@ -14,10 +14,10 @@ __all__ = [
     "Location",
     "ObjectRef",
     "StackFrame",
+    "State",
     "Status",
     "StepKind",
     "Stop",
     "Variable",
     "Watchpoint",
-    "close_debugger",
 ]

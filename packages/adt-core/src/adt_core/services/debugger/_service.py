@@ -52,9 +52,10 @@ def _call(
 class Debugger(Service):
     """`client.debugger`. Leaving `async with` calls `stop`. `seconds` bounds a call's wait."""
 
-    @property
-    def _shared(self) -> DebuggerState:
-        return self._ctx.memory.state(DebuggerState)
+    def __init__(self, ctx: ServiceContext) -> None:
+        super().__init__(ctx)
+        self._shared = ctx.memory.state(DebuggerState)
+        ctx.memory.before_close(self._shared.close)  # Breakpoints would outlive the logoff.
 
     async def __aenter__(self) -> Self:
         return self
@@ -197,7 +198,7 @@ class Debugger(Service):
                 "line or uri goes with runToLine and jumpToLine, and only with them."
             )
         ctx.executor.require(ops.step_effect(kind))
-        async with self._stopped() as (session, inspector):
+        async with self._stopped_program() as (session, inspector):
             if error := session.halt.runtime_error:
                 raise InvalidInput(f"The program has ended with {error}.", hint="Call stop.")
             if line and not uri:
@@ -219,13 +220,13 @@ class Debugger(Service):
     @_call
     async def stack(self) -> list[StackFrame]:
         """The innermost frame first."""
-        async with self._stopped() as (_, inspector):
+        async with self._stopped_program() as (_, inspector):
             return (await inspector.stack())[0]
 
     @_call
     async def select_frame(self, position: int) -> Status:
         """Look at another frame, until the next step. The program does not move."""
-        async with self._stopped() as (session, inspector):
+        async with self._stopped_program() as (session, inspector):
             positions = [frame.position for frame in (await inspector.stack())[0]]
             if position not in positions:
                 raise InvalidInput(f"The stack has positions {positions[-1]} to {positions[0]}.")
@@ -243,7 +244,7 @@ class Debugger(Service):
             raise LimitExceeded(
                 f"Ask for at most {_MAX_NAMES} names and 1 to {_MAX_ROWS} rows, from offset 0 on."
             )
-        async with self._stopped() as (_, inspector):
+        async with self._stopped_program() as (_, inspector):
             if not ids:
                 return await inspector.in_scope()
             return await inspector.expand(await inspector.read(ids), offset, limit)
@@ -253,7 +254,7 @@ class Debugger(Service):
         """Change a field, and give it as it then reads: SAP converts and shortens values."""
         ctx, ident = self._ctx, variable_id(name)
         ctx.executor.require(Effect.DEBUG | Effect.WRITE)
-        async with self._stopped() as (_, inspector):
+        async with self._stopped_program() as (_, inspector):
             [before] = await inspector.read([ident])
             if before.read_only or before.kind not in {"simple", "string"}:
                 what = "read-only" if before.read_only else before.kind
@@ -276,7 +277,7 @@ class Debugger(Service):
     async def set_watchpoint(self, name: str, *, condition: str | None = None) -> Watchpoint:
         """Stop when a variable in scope changes. It lasts as long as this program."""
         ident = variable_id(name)
-        async with self._stopped() as (session, inspector):
+        async with self._stopped_program() as (session, inspector):
             listed = await inspector.logon.run(self._ctx, ops.set_watchpoint(ident, condition))
             found = [each for each in listed if each.variable.upper() == ident]
             if not found:
@@ -287,7 +288,7 @@ class Debugger(Service):
 
     @_call
     async def delete_watchpoint(self, id: str) -> None:
-        async with self._stopped() as (session, inspector):
+        async with self._stopped_program() as (session, inspector):
             if id.strip() not in session.watchpoints:
                 raise _no_such("watchpoint", id, list(session.watchpoints))
             await inspector.logon.run(self._ctx, ops.delete_watchpoint(id.strip()))
@@ -301,7 +302,7 @@ class Debugger(Service):
         return self._report(None)
 
     @asynccontextmanager
-    async def _stopped(self) -> AsyncIterator[tuple[DebugSession, Inspector]]:
+    async def _stopped_program(self) -> AsyncIterator[tuple[DebugSession, Inspector]]:
         async with self._shared.lock:
             if (session := self._shared.session) is None:
                 error = not_stopped("idle")
@@ -319,18 +320,18 @@ class Debugger(Service):
     async def _status(self, seconds: float) -> Status:
         shared = self._shared
 
-        def has_news() -> bool:
+        def has_result() -> bool:
             state = shared.session.state if shared.session else "idle"
             if state in {"stopped", "running"}:
                 return state == "stopped"
             is_over = state != "listening" and not shared.pending
             return bool(is_over or shared.inbox.runs or shared.inbox.errors)
 
-        await shared.inbox.until(has_news, seconds)
+        await shared.inbox.until(has_result, seconds)
         if not shared.is_stopped:
             return self._report(None)
         try:
-            async with self._stopped() as (session, inspector):
+            async with self._stopped_program() as (session, inspector):
                 return self._report(await _describe(self._ctx, session, inspector))
         except InvalidInput:
             if shared.is_stopped:
@@ -359,11 +360,6 @@ class Debugger(Service):
     def _take_errors(self) -> str:
         errors, self._shared.inbox.errors = self._shared.inbox.errors, []
         return "\n".join(errors)
-
-
-async def close_debugger(ctx: ServiceContext) -> None:
-    """Release what the debugger holds, within a few seconds whatever SAP does."""
-    await ctx.memory.state(DebuggerState).close()
 
 
 async def _describe(ctx: ServiceContext, session: DebugSession, inspector: Inspector) -> Stop:

@@ -27,7 +27,7 @@ def _identifier() -> str:
     return secrets.token_hex(16).upper()
 
 
-class _Claims(dict[tuple[str, str, str], "DebuggerState"]):
+class _DebuggedUsers(dict[tuple[str, str, str], "DebuggerState"]):
     """Who debugged each user last, by system and client."""
 
 
@@ -106,7 +106,7 @@ class DebuggerState:
         if endings != self._endings or self._is_closed:
             await control.close()
             raise InvalidInput("The debug session was stopped meanwhile.")
-        claims, key = ctx.common.state(_Claims), (ctx.config.url, ctx.config.client, user)
+        claims, key = ctx.common.state(_DebuggedUsers), (ctx.config.url, ctx.config.client, user)
         if (other := claims.get(key)) and other is not self and other.is_busy:
             await control.close()
             raise InvalidInput(

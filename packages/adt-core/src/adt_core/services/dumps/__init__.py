@@ -1,8 +1,9 @@
 """Short dumps."""
 
-from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.refs import Location
 from adt_core.ops.dumps import DumpEntry
 from adt_core.ops.dumps_text import Chapter
+from adt_core.services.dumps._selection import TimeBound
 from adt_core.services.dumps._service import Dump, DumpFamilies, DumpFamily, DumpList, Dumps
 
 __all__ = [
@@ -14,5 +15,5 @@ __all__ = [
     "DumpList",
     "Dumps",
     "Location",
-    "ObjectRef",
+    "TimeBound",
 ]

@@ -13,7 +13,7 @@ from adt_core.ops import dumps as ops
 from adt_core.ops.dumps import DumpEntry
 from adt_core.policy import matches
 
-Bound = str | date | None
+TimeBound = str | date | None
 
 _MAX_PAGES = 10
 _LAST_WITH_ONE_DAY = 750
@@ -42,16 +42,16 @@ class DumpFilter:
         )
         return (
             all(not mask or any(matches(x, [mask]) for x in values) for mask, values in fields)
-            and not (self.since and _like(self.since, dump) < self.since)
-            and not (self.until and _like(self.until, dump) > self.until)
+            and not (self.since and _time_comparable_with(self.since, dump) < self.since)
+            and not (self.until and _time_comparable_with(self.until, dump) > self.until)
         )
 
 
-def _like(bound: datetime, dump: DumpEntry) -> datetime:
+def _time_comparable_with(bound: datetime, dump: DumpEntry) -> datetime:
     return dump.time if bound.tzinfo else dump.system_time
 
 
-def make_filter(*masks: str | None, since: Bound, until: Bound) -> DumpFilter:
+def make_filter(*masks: str | None, since: TimeBound, until: TimeBound) -> DumpFilter:
     user, error, program, host = ((mask or "").strip() for mask in masks)
     first, last = _bound(since, time.min), _bound(until, time(23, 59, 59))
     if first and last and bool(first.tzinfo) == bool(last.tzinfo) and first > last:
@@ -59,7 +59,7 @@ def make_filter(*masks: str | None, since: Bound, until: Bound) -> DumpFilter:
     return DumpFilter(user, error, program, host, first, last)
 
 
-def _bound(given: Bound, of_day: time) -> datetime | None:
+def _bound(given: TimeBound, of_day: time) -> datetime | None:
     if isinstance(given, str):
         text = re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", given.strip().upper())
         kind = date if _DAY.fullmatch(text) else datetime
@@ -95,8 +95,8 @@ async def select(
     masks = {"user": wanted.user, "runtimeError": wanted.error}
     conditions = [ops.condition(name, mask) for name, mask in masks.items() if mask]
     since, until = _for_sap(wanted.since, -WIDEST_ZONE), _for_sap(wanted.until, WIDEST_ZONE)
-    is_sifted_here = wanted.program or wanted.host or "*" in wanted.user
-    top = ops.PAGE if is_sifted_here else min(enough or ops.PAGE, ops.PAGE)
+    is_filtered_here = wanted.program or wanted.host or "*" in wanted.user
+    top = ops.PAGE if is_filtered_here else min(enough or ops.PAGE, ops.PAGE)
     seen: dict[str, DumpEntry] = {}
     gaps: list[str] = []
     clocks = ["system", "UTC"]
@@ -109,7 +109,7 @@ async def select(
         if len(page) < top or (enough and len(found) >= enough):
             break
         last = min(page.values(), key=lambda dump: dump.time)
-        if wanted.since and _like(wanted.since, last) < wanted.since:
+        if wanted.since and _time_comparable_with(wanted.since, last) < wanted.since:
             break
         # A clock by which a dump lies after the bound is not the one that SAP filters by.
         clocks = [

@@ -15,7 +15,7 @@ from adt_core.ops import dumps as ops
 from adt_core.ops import dumps_text
 from adt_core.ops.dumps import DumpEntry
 from adt_core.ops.dumps_text import NAMES, VARIABLES, Chapter, Heading, holds_data
-from adt_core.services.dumps._selection import WIDEST_ZONE, Bound, make_filter, select
+from adt_core.services.dumps._selection import WIDEST_ZONE, TimeBound, make_filter, select
 from adt_core.wire.operation import Effect
 
 _USUAL = tuple(name for name in NAMES.values() if name != VARIABLES)
@@ -87,8 +87,8 @@ class Dumps(Service):
         error: str | None = None,
         program: str | None = None,
         host: str | None = None,
-        since: Bound = None,
-        until: Bound = None,
+        since: TimeBound = None,
+        until: TimeBound = None,
         limit: int = 20,
     ) -> DumpList:
         """The newest dumps, of all users unless one is named."""
@@ -104,8 +104,8 @@ class Dumps(Service):
         error: str | None = None,
         program: str | None = None,
         host: str | None = None,
-        since: Bound = None,
-        until: Bound = None,
+        since: TimeBound = None,
+        until: TimeBound = None,
         limit: int = 20,
     ) -> DumpFamilies:
         """Count the dumps by runtime error and program. `limit` is the number of families."""

@@ -61,23 +61,23 @@ async def _import(
     ctx: ServiceContext, before: RepositoryHandle, op: Operation[list[LogEntry]], what: str
 ) -> ReadBack:
     async def look(answer: Answer[list[LogEntry]]) -> ReadBack:
-        seen = await _look(ctx, before)
-        is_stamped = seen.handle.repository.imported_at != before.repository.imported_at
-        if answer.is_refusal or (answer.failure and not (seen.log or is_stamped)):
-            return evolve(seen, lack=seen.lack or "abapGit shows no finished import.")
-        return evolve(seen, log=seen.log or tuple(answer.reply or ()))
+        state = await _look(ctx, before)
+        is_stamped = state.handle.repository.imported_at != before.repository.imported_at
+        if answer.is_refusal or (answer.failure and not (state.log or is_stamped)):
+            return evolve(state, mismatch=state.mismatch or "abapGit shows no finished import.")
+        return evolve(state, log=state.log or tuple(answer.reply or ()))
 
     return await _steps.change(ctx, op, look, what)
 
 
 async def _imported(
-    ctx: ServiceContext, verb: str, seen: ReadBack, credentials: GitCredentials
+    ctx: ServiceContext, verb: str, state: ReadBack, credentials: GitCredentials
 ) -> GitResult:
-    new, notes = seen.handle.repository, [NO_UNDO, *seen.notes]
+    new, notes = state.handle.repository, [NO_UNDO, *state.notes]
     summary = f"{verb} {label(new)}, branch {new.branch}, into {new.package}."
-    if doubt := "" if seen.log else await _differences(ctx, seen.handle, credentials):
+    if doubt := "" if state.log else await _differences(ctx, state.handle, credentials):
         summary = f"NOT VERIFIED: abapGit gives no log of the import into {new.package}. {doubt}"
-    return GitResult(summary, new, tuple(notes), seen.log, verified=not doubt)
+    return GitResult(summary, new, tuple(notes), state.log, verified=not doubt)
 
 
 async def _differences(
@@ -128,11 +128,11 @@ async def clone(
             raise InvalidInput("The remote names no default branch: give one, or credentials.")
         op = abapgit.link(handle, url, branch, transport, credentials)
     with _steps.noting(f"The link may exist now: list the repositories. {_steps.PARTLY}"):
-        seen = await _import(ctx, handle, op, "the clone")
-        if not (seen.log or seen.handle.repository.imported_at):  # This backend only links.
-            op = abapgit.pull(seen.handle, branch, transport, credentials)
-            seen = await _import(ctx, seen.handle, op, "the pull")
-    return await _imported(ctx, "Cloned", seen, credentials)
+        state = await _import(ctx, handle, op, "the clone")
+        if not (state.log or state.handle.repository.imported_at):  # This backend only links.
+            op = abapgit.pull(state.handle, branch, transport, credentials)
+            state = await _import(ctx, state.handle, op, "the pull")
+    return await _imported(ctx, "Cloned", state, credentials)
 
 
 async def pull(
@@ -152,8 +152,8 @@ async def pull(
     if ctx.reviewer:  # The remote can move while a person reads.
         await _import_scope.judge_pull(ctx, handle, credentials)
     with _steps.noting(_steps.PARTLY):
-        seen = await _import(ctx, handle, op, "the pull")
-    return await _imported(ctx, "Pulled", seen, credentials)
+        state = await _import(ctx, handle, op, "the pull")
+    return await _imported(ctx, "Pulled", state, credentials)
 
 
 async def push(
@@ -181,17 +181,17 @@ async def push(
     await _steps.ask(ctx, op, "push", handle, details, destructive=False)
 
     async def look(_: object) -> ReadBack:
-        seen = await _look(ctx, handle)
-        if seen.lack:
-            return seen
+        state = await _look(ctx, handle)
+        if state.mismatch:
+            return state
         after = await ctx.executor.run(abapgit.stage(handle, credentials))
         left = ", ".join(str(x.object) for x in after.changed if x.object in wanted)
-        return evolve(seen, lack=left and f"After the push, these still differ: {left}.")
+        return evolve(state, mismatch=left and f"After the push, these still differ: {left}.")
 
-    seen = await _steps.change(ctx, op, look, "the push")
-    new = seen.handle.repository
+    state = await _steps.change(ctx, op, look, "the push")
+    new = state.handle.repository
     summary = f"Pushed {', '.join(map(str, wanted))} to {new.branch} of {label(new)}."
-    return GitResult(summary, new, seen.notes, seen.log)
+    return GitResult(summary, new, state.notes, state.log)
 
 
 async def set_branch(
@@ -209,11 +209,11 @@ async def set_branch(
         return abapgit.full_ref(branch) in {each.ref for each in remote.branches}
 
     async def look(_: object) -> ReadBack:
-        seen = await _look(ctx, handle)
-        now = seen.handle.repository.branch
-        if seen.lack or now == branch or (create and await is_on_remote()):
-            return seen
-        return evolve(seen, lack=f"abapGit is on branch {now}. Is {branch} on the remote?")
+        state = await _look(ctx, handle)
+        now = state.handle.repository.branch
+        if state.mismatch or now == branch or (create and await is_on_remote()):
+            return state
+        return evolve(state, mismatch=f"abapGit is on branch {now}. Is {branch} on the remote?")
 
     if create and await is_on_remote():  # abapGit would switch to it without a word.
         raise _steps.branch_exists(branch)
@@ -222,14 +222,14 @@ async def set_branch(
     verb, details = ("branch", f"New branch {branch}.") if create else ("switch", f"To {branch}.")
     notes = () if create else (note,)
     await _steps.ask(ctx, op, verb, handle, " ".join([details, *notes]), destructive=not create)
-    seen = await _steps.change(ctx, op, look, f"branch {branch}")
-    new = seen.handle.repository
+    state = await _steps.change(ctx, op, look, f"branch {branch}")
+    new = state.handle.repository
     summary = (
         f"Created branch {branch}. The {label(new)} is on {new.branch}."
         if create
         else f"Switched {label(new)} to {branch}."
     )
-    return GitResult(summary, new, (*notes, *seen.notes))
+    return GitResult(summary, new, (*notes, *state.notes))
 
 
 async def unlink(ctx: ServiceContext, handle: RepositoryHandle) -> GitResult:
@@ -240,5 +240,5 @@ async def unlink(ctx: ServiceContext, handle: RepositoryHandle) -> GitResult:
     async def look(_: object) -> ReadBack:
         return ReadBack(handle, "abapGit still lists it." if await _current(ctx, handle) else "")
 
-    seen = await _steps.change(ctx, op, look, f"the unlinking of {label(old)}")
-    return GitResult(f"Unlinked {label(old)}. The objects stay.", old, seen.notes)
+    state = await _steps.change(ctx, op, look, f"the unlinking of {label(old)}")
+    return GitResult(f"Unlinked {label(old)}. The objects stay.", old, state.notes)

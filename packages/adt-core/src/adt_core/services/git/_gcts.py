@@ -33,14 +33,14 @@ async def _move(
         new = [x for x in await ctx.executor.run(gcts.activities(handle)) if x not in before]
         found = await ctx.executor.run(gcts.repository(handle))
         now, target = found.repository, answer.reply
-        lacks = [
+        mismatches = [
             *(f"gCTS ended {x.type} with return code {x.rc}." for x in new if x.failed),
             now.status == "CREATED" and "The repository is not cloned.",
             answer.failure and not new and f"gCTS records nothing new, and is at {now.commit}.",
             target and target != now.commit and f"gCTS reported {target}, but is at {now.commit}.",
         ]
-        lack = next((x for x in lacks if x), "") or wrong(now)
-        return ReadBack(found, lack, has_run=bool(new or target))
+        mismatch = next((x for x in mismatches if x), "") or wrong(now)
+        return ReadBack(found, mismatch, has_run=bool(new or target))
 
     return await _steps.change(ctx, op, look, what)
 
@@ -73,12 +73,12 @@ async def clone(
     with _steps.noting(
         f"The {label(planned)} was created: unlink it to start over. {_steps.PARTLY}"
     ):
-        seen = await _move(ctx, handle, gcts.clone(handle), "the clone")
-        if branch and branch != seen.handle.repository.branch:
-            notes += seen.notes
-            seen = await _switch(ctx, evolve(handle, repository=seen.handle.repository), branch)
-    now = seen.handle.repository
-    return GitResult(f"Cloned {label(now)} at {now.commit}.", now, (NO_UNDO, *notes, *seen.notes))
+        after = await _move(ctx, handle, gcts.clone(handle), "the clone")
+        if branch and branch != after.handle.repository.branch:
+            notes += after.notes
+            after = await _switch(ctx, evolve(handle, repository=after.handle.repository), branch)
+    now = after.handle.repository
+    return GitResult(f"Cloned {label(now)} at {now.commit}.", now, (NO_UNDO, *notes, *after.notes))
 
 
 async def pull(ctx: ServiceContext, handle: RepositoryHandle, commit: str | None) -> GitResult:
@@ -93,13 +93,13 @@ async def pull(ctx: ServiceContext, handle: RepositoryHandle, commit: str | None
         return "" if is_there else f"gCTS is at {now.commit}, not at {commit}."
 
     with _steps.noting(_steps.PARTLY):
-        seen = await _move(ctx, handle, op, "the pull", wrong)
-    now = seen.handle.repository
-    if not seen.has_run and start == now.commit:
+        after = await _move(ctx, handle, op, "the pull", wrong)
+    now = after.handle.repository
+    if not after.has_run and start == now.commit:
         text = f"NOT VERIFIED: gCTS shows no sign of a pull, and {label(now)} stays at {start}."
         return GitResult(text, now, verified=False)
     moved = f"from {start} to {now.commit}" if start != now.commit else f"and it stays at {start}"
-    return GitResult(f"Pulled {label(now)} {moved}.", now, (NO_UNDO, *seen.notes))
+    return GitResult(f"Pulled {label(now)} {moved}.", now, (NO_UNDO, *after.notes))
 
 
 async def _switch(ctx: ServiceContext, handle: RepositoryHandle, branch: str) -> ReadBack:
@@ -115,10 +115,10 @@ async def switch_branch(ctx: ServiceContext, handle: RepositoryHandle, branch: s
     op = gcts.switch(handle, branch)
     await _steps.ask(ctx, op, "switch", handle, f"To {branch}. {OVERWRITES}", destructive=True)
     with _steps.noting(_steps.PARTLY):
-        seen = await _switch(ctx, handle, branch)
-    now = seen.handle.repository
+        after = await _switch(ctx, handle, branch)
+    now = after.handle.repository
     summary = f"Switched {label(now)} to {branch}, at {now.commit}."
-    return GitResult(summary, now, (NO_UNDO, *seen.notes))
+    return GitResult(summary, now, (NO_UNDO, *after.notes))
 
 
 async def commit(
@@ -130,22 +130,22 @@ async def commit(
         op = evolve(op, transport=await request_for(ctx, number, must_be_open=False))
     details = f"Commit and push {', '.join(map(str, chosen))}: {handle.mask(message)}"
     await _steps.ask(ctx, op, "commit", handle, details, destructive=False)
-    seen = await _move(ctx, handle, op, "the commit")
-    now = seen.handle.repository
+    after = await _move(ctx, handle, op, "the commit")
+    now = after.handle.repository
     if now.commit == handle.repository.commit:
         text = f"No commit was made: {label(now)} stays at {now.commit}. Perhaps nothing differs."
         return GitResult(text, now, verified=False)
-    return GitResult(f"Committed and pushed {now.commit} in {label(now)}.", now, seen.notes)
+    return GitResult(f"Committed and pushed {now.commit} in {label(now)}.", now, after.notes)
 
 
 async def push(ctx: ServiceContext, handle: RepositoryHandle) -> GitResult:
     op = gcts.push(handle)
     await _steps.ask(ctx, op, "push", handle, "All local commits.", destructive=False)
-    seen = await _move(ctx, handle, op, "the push")
-    now = seen.handle.repository
+    after = await _move(ctx, handle, op, "the push")
+    now = after.handle.repository
     unseen = "gCTS does not show what the remote has: look there for this commit."
     summary = f"gCTS accepted the push of {label(now)}, at {now.commit}."
-    return GitResult(summary, now, (unseen, *seen.notes))
+    return GitResult(summary, now, (unseen, *after.notes))
 
 
 async def create_branch(ctx: ServiceContext, handle: RepositoryHandle, branch: str) -> GitResult:
@@ -153,17 +153,17 @@ async def create_branch(ctx: ServiceContext, handle: RepositoryHandle, branch: s
         return branch in {each.name for each in await ctx.executor.run(gcts.branches(handle))}
 
     async def look(_: object) -> ReadBack:
-        lack = "" if await is_listed() else f"gCTS lists no branch {branch}."
-        return ReadBack(await ctx.executor.run(gcts.repository(handle)), lack)
+        mismatch = "" if await is_listed() else f"gCTS lists no branch {branch}."
+        return ReadBack(await ctx.executor.run(gcts.repository(handle)), mismatch)
 
     if await is_listed():
         raise _steps.branch_exists(branch)
     op = gcts.create_branch(handle, branch)
     await _steps.ask(ctx, op, "branch", handle, f"New branch {branch}.", destructive=False)
-    seen = await _steps.change(ctx, op, look, f"the new branch {branch}")
-    now = seen.handle.repository
+    after = await _steps.change(ctx, op, look, f"the new branch {branch}")
+    now = after.handle.repository
     summary = f"Created branch {branch}. The {label(now)} is on {now.branch}."
-    return GitResult(summary, now, seen.notes)
+    return GitResult(summary, now, after.notes)
 
 
 async def unlink(ctx: ServiceContext, handle: RepositoryHandle) -> GitResult:
@@ -174,5 +174,5 @@ async def unlink(ctx: ServiceContext, handle: RepositoryHandle) -> GitResult:
     async def look(_: object) -> ReadBack:
         return ReadBack(handle, "gCTS still lists it." if await _is_listed(ctx, handle) else "")
 
-    seen = await _steps.change(ctx, op, look, f"the unlinking of {label(old)}")
-    return GitResult(f"Unlinked {label(old)}.", old, seen.notes)
+    after = await _steps.change(ctx, op, look, f"the unlinking of {label(old)}")
+    return GitResult(f"Unlinked {label(old)}.", old, after.notes)

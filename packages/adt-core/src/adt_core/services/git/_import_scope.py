@@ -5,6 +5,7 @@ repository's packages; this judges the rest.
 """
 
 from adt_core._context.base import ServiceContext
+from adt_core._repository.object_package import UNKNOWN_PACKAGE, package_of
 from adt_core._repository.system import is_cloud
 from adt_core._util.tasks import gather
 from adt_core.errors import InvalidInput, Refused
@@ -12,7 +13,6 @@ from adt_core.objects import types
 from adt_core.ops import abapgit
 from adt_core.ops.gcts_abapgit import ANY_PACKAGE, GitCredentials, GitObject, RepositoryHandle
 from adt_core.policy import refusal, setting
-from adt_core.services.transports import UNKNOWN_PACKAGE, package_of
 
 
 async def is_add_on(ctx: ServiceContext, handle: RepositoryHandle) -> bool:
@@ -39,14 +39,14 @@ async def judge_pull(
         staging = await ctx.executor.run(abapgit.stage(handle, credentials))
         rows = (*staging.changed, *staging.ignored)
         named = [x.object for x in rows if x.type and not x.is_in_repository]
-        for each, package in zip(named, await gather(_home(ctx, x) for x in named), strict=True):
+        for each, package in zip(named, await gather(_package(ctx, x) for x in named), strict=True):
             if package == UNKNOWN_PACKAGE:
                 raise _undetermined(f"SAP does not tell where {each} is")
             if package:
                 ctx.executor.policy.check_package(package, f"{each}, which the pull would write,")
 
 
-async def _home(ctx: ServiceContext, each: GitObject) -> str | None:
+async def _package(ctx: ServiceContext, each: GitObject) -> str | None:
     """None for a new object. The search does not cover all types, so it cannot show that alone."""
     if each.type == "DEVC":
         return each.name

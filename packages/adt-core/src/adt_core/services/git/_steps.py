@@ -89,7 +89,7 @@ class ReadBack:
     """A repository as it was read after a change. `lack` says what it lacks of that change."""
 
     handle: RepositoryHandle
-    lack: str = ""
+    mismatch: str = ""
     log: tuple[LogEntry, ...] = ()
     notes: tuple[str, ...] = ()
     has_run: bool = True
@@ -104,12 +104,14 @@ async def change(
 ) -> ReadBack:
     """Make a change. If it fails, the error tells what the repository lacks."""
     report("Waiting for SAP and the Git host")
-    result = await outcome.attempt(ctx.executor, op, look, what, shows=lambda seen: not seen.lack)
+    result = await outcome.attempt(
+        ctx.executor, op, look, what, shows=lambda state: not state.mismatch
+    )
     if not result.error:
         return evolve(result.state, notes=result.notes)
     if not result.answer.failure:
-        raise SapError(result.state.lack)
-    result.error.add_note(result.state.lack)
+        raise SapError(result.state.mismatch)
+    result.error.add_note(result.state.mismatch)
     raise result.error
 
 

@@ -6,31 +6,40 @@ from adt_core.objects.types import ObjectType
 from adt_core.ops.revisions import Revision
 from adt_core.ops.transport_check import RequestHeader, TransportCheck
 from adt_core.ops.transports import Layer, Task, TransportEntry, TransportRequest
+from adt_core.ops.unit import Risk
 from adt_core.services.transports._diff import TransportDiff, TransportPartDiff
-from adt_core.services.transports._entries import UNKNOWN_PACKAGE, package_of
 from adt_core.services.transports._finding import ObjectHistory, RelatedRequest
 from adt_core.services.transports._gate import GateCheck, GateReport
-from adt_core.services.transports._landscape import QueueReport, Stage, SystemView, queue
+from adt_core.services.transports._landscape import (
+    QueueClient,
+    QueueReport,
+    Stage,
+    Step,
+    SystemView,
+    queue,
+)
 from adt_core.services.transports._listing import RELEASED_DAYS, RequestList
 from adt_core.services.transports._sending import TransportChange
 from adt_core.services.transports._service import Transports
 
 __all__ = [
     "RELEASED_DAYS",
-    "UNKNOWN_PACKAGE",
     "GateCheck",
     "GateReport",
     "Layer",
     "ObjectHistory",
     "ObjectRef",
     "ObjectType",
+    "QueueClient",
     "QueueReport",
     "RelatedRequest",
     "RequestHeader",
     "RequestList",
     "Revision",
+    "Risk",
     "Skipped",
     "Stage",
+    "Step",
     "SystemView",
     "Task",
     "TransportChange",
@@ -40,6 +49,5 @@ __all__ = [
     "TransportPartDiff",
     "TransportRequest",
     "Transports",
-    "package_of",
     "queue",
 ]

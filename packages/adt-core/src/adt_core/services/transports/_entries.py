@@ -3,20 +3,17 @@
 from contextlib import suppress
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository.resolve import exact_hits
+from adt_core._repository.object_package import UNKNOWN_PACKAGE, package_of
 from adt_core._write.review import confirm
 from adt_core.errors import (
     InvalidInput,
-    NoSourceYet,
     NotFound,
     SapError,
     TransportError,
-    Unsupported,
 )
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops import transport_changes as ops
-from adt_core.ops.metadata import read_info
 from adt_core.ops.transport_check import transport_check
 from adt_core.ops.transports import Task, TransportEntry, TransportRequest
 from adt_core.services.transports._finding import user_name
@@ -32,9 +29,6 @@ from adt_core.services.transports._sending import (
 )
 from adt_core.wire.operation import Operation
 
-UNKNOWN_PACKAGE = "(unknown)"
-"""In place of a package. Only the mask `*` admits it."""
-
 
 def _code(type: str) -> str:
     """The type as object lists have it."""
@@ -42,21 +36,6 @@ def _code(type: str) -> str:
     if row and row.in_group:
         return "FUNC" if row is types.FUNCTION else "REPS"
     return row.code[:4] if row else type.strip().upper()
-
-
-async def package_of(ctx: ServiceContext, code: str, name: str) -> str | None:
-    """The package that SAP reports for an object that exists."""
-    hits = await exact_hits(ctx, name)
-    prefix = types.FUNCTION.code if code == "FUNC" else code
-    hit = next((each for each in hits if each.type.startswith(prefix)), None)
-    if hit and code == "DEVC":
-        return name
-    row = types.find_type(code)
-    ref = (hit and hit.ref) or (ObjectRef(row, name) if row and not row.in_group else None)
-    if ref:
-        with suppress(NotFound, NoSourceYet, Unsupported):
-            return (await ctx.executor.run(read_info(ref))).package or UNKNOWN_PACKAGE
-    return (hit.package or UNKNOWN_PACKAGE) if hit else None
 
 
 async def _package_of_entry(ctx: ServiceContext, entry: TransportEntry) -> str:
@@ -122,7 +101,7 @@ async def add(ctx: ServiceContext, number: str, type: str, name: str) -> Transpo
         return await _find(ctx, holder.number, entry) is not None
 
     steps = Steps(ctx)
-    with steps.telling():
+    with steps.noting_done():
         # SAP spells a task's type out in the logon language, so an empty one may be unclassified.
         if request.type == "K" and holder.type not in {"S", "R"} and not holder.entries:
             op = ops.classify(request.number, holder.number)
@@ -172,7 +151,7 @@ async def remove(
     await confirm(ctx, "remove_object", title(named), "\n".join(details), destructive=True)
 
     steps = Steps(ctx)
-    with steps.telling():
+    with steps.noting_done():
         for each, entry in found:
             # Read anew each time: a removal can shift the positions, and an entry can repeat.
             while row := await _find(ctx, each.number, entry):

@@ -70,20 +70,20 @@ async def gate(
     try:
         contents = await inspect(ctx, request, number)
     except AdtError as error:
-        return GateReport(number, (_judged("objects", "", (), [str(error)]),))
+        return GateReport(number, (_check_result("objects", "", (), [str(error)]),))
     left_out = [f"Left out {each}." for each in contents.skipped]
     gaps = [] if rules.allow_skipped else list(left_out)
     if gaps:
         gaps.append("Check these in another way; allowSkipped then lets them pass.")
     if not contents.refs:
         nothing = [f"{number} holds no object that can be checked.", *left_out]
-        return GateReport(number, (_judged("objects", "", (), nothing),))
+        return GateReport(number, (_check_result("objects", "", (), nothing),))
     notes = left_out if rules.allow_skipped else []
     if not (request.task(number) or request).is_modifiable:
         notes.append(f"{number} is no longer modifiable. Its objects were checked as they are now.")
     found = (
-        _judged("objects", f"{len(contents.refs)} to check", (), gaps),
-        _judged("inactive objects", "", contents.inactive, ()),
+        _check_result("objects", f"{len(contents.refs)} to check", (), gaps),
+        _check_result("inactive objects", "", contents.inactive, ()),
         await _attempt("syntax", partial(_syntax, ctx, contents.refs)),
         await _attempt("ATC", partial(_atc, ctx, contents, number, rules)),
         await _attempt("unit tests", partial(_unit, ctx, contents.refs, number, rules)),
@@ -91,7 +91,9 @@ async def gate(
     return GateReport(number, found, tuple(notes))
 
 
-def _judged(name: str, summary: str, failures: Iterable[str], gaps: Iterable[str]) -> GateCheck:
+def _check_result(
+    name: str, summary: str, failures: Iterable[str], gaps: Iterable[str]
+) -> GateCheck:
     failed, missing = tuple(dict.fromkeys(failures)), tuple(gaps)
     status: Status = "failed" if failed else "not checked" if missing else "passed"
     return GateCheck(name, status, summary, failed + missing)
@@ -102,7 +104,7 @@ async def _attempt(name: str, check: Callable[[str], Awaitable[GateCheck]]) -> G
     try:
         return await check(name)
     except AdtError as error:
-        return _judged(name, "", (), [str(error)])
+        return _check_result(name, "", (), [str(error)])
 
 
 async def _syntax(ctx: ServiceContext, refs: Sequence[ObjectRef], name: str) -> GateCheck:
@@ -126,7 +128,7 @@ async def _syntax(ctx: ServiceContext, refs: Sequence[ObjectRef], name: str) -> 
         failures += [str(x) if x.location.ref else f"{ref}: {x}" for x in report.errors]
         if report.not_checked is not None:
             gaps.append(f"{ref}: {report.not_checked}")
-    return _judged(name, f"{len(sources)} source(s)", failures, gaps)
+    return _check_result(name, f"{len(sources)} source(s)", failures, gaps)
 
 
 async def _atc(
@@ -145,7 +147,7 @@ async def _atc(
     summary = f"variant {report.variant}, {len(report.findings)} finding(s)"
     if report.unreported:
         summary += f"; SAP reports nothing on {listed(map(str, report.unreported))}"
-    return _judged(name, summary, failures, report.gaps or unconfirmed)
+    return _check_result(name, summary, failures, report.gaps or unconfirmed)
 
 
 def _finding(found: AtcFinding) -> str:
@@ -176,4 +178,4 @@ async def _unit(
     if report.verdict == "skipped":
         gaps = [*gaps, *lines["skipped"]] or ["No test passed."]
     counts = f"{report.count('passed')} of {len(report.results)} passed"
-    return _judged(name, counts, lines["failed"], gaps)
+    return _check_result(name, counts, lines["failed"], gaps)

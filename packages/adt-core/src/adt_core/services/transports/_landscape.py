@@ -29,7 +29,7 @@ _END = "!"
 _ERROR, _ABORT = 8, 12
 
 
-class Reachable(Protocol):
+class QueueClient(Protocol):
     """What is needed of a client."""
 
     config: SystemConfig
@@ -90,7 +90,7 @@ class QueueReport:
         return any(each.status or each.steps for each in self.systems)
 
 
-async def queue(clients: Iterable[Reachable], number: str) -> QueueReport:
+async def queue(clients: Iterable[QueueClient], number: str) -> QueueReport:
     """Ask the systems side by side. One that cannot or may not be read is reported as such."""
     asked, clients = transport_number(number), list(clients)
     if not asked:
@@ -107,7 +107,7 @@ async def queue(clients: Iterable[Reachable], number: str) -> QueueReport:
     )
 
 
-async def _view(client: Reachable, number: str) -> SystemView:
+async def _view(client: QueueClient, number: str) -> SystemView:
     async def rows(table: str, columns: str) -> Sequence[tuple[str, ...]]:
         found = await client.data.lookup(table, columns.split(), {"TRKORR": number})
         if found.truncated:

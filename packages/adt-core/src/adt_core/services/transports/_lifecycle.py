@@ -31,7 +31,7 @@ from adt_core.services.transports._sending import (
     Holder,
     Steps,
     TransportChange,
-    confirm_whole,
+    confirm_with_contents,
     current,
     open_for_change,
     open_tasks,
@@ -151,11 +151,11 @@ async def release(ctx: ServiceContext, number: str, *, recursive: bool) -> Trans
         f"This cannot be undone. Target: {request.target or 'none'}.",
         *(f"Also releases {title(task)}." for task in first),
     ]
-    await confirm_whole(ctx, "release", holder, details)
+    await confirm_with_contents(ctx, "release", holder, details)
     if ctx.reviewer:  # A draft can have been saved meanwhile.
         contents = await _active_contents(ctx, request, holder)
     steps = Steps(ctx)
-    with steps.telling():
+    with steps.noting_done():
         for each in [*first, holder]:
             await _release_one(steps, request, each, is_needed=each is holder or bool(each.entries))
     if holder is request and not request.target:
@@ -219,15 +219,15 @@ async def delete(ctx: ServiceContext, number: str, *, recursive: bool) -> Transp
             hint="Take them out with remove_object first. Their changes then have no transport.",
         )
     tasks = open_tasks(holder)
-    await confirm_whole(ctx, "delete", holder, [f"With {title(task)}." for task in tasks])
+    await confirm_with_contents(ctx, "delete", holder, [f"With {title(task)}." for task in tasks])
 
     async def is_gone(own: str, _: object) -> bool:
         return await current(ctx, own) is None
 
     steps = Steps(ctx)
-    doomed: list[Holder] = [*(tasks if recursive else ()), holder]
-    with steps.telling():
-        for each in doomed:
+    to_delete: list[Holder] = [*(tasks if recursive else ()), holder]
+    with steps.noting_done():
+        for each in to_delete:
             op = ops.delete(request.number, each.number)
             what, done = f"the deletion of {each.number}", f"Deleted {title(each)}."
             await steps.make(op, partial(is_gone, each.number), what, done)
@@ -254,7 +254,7 @@ async def reassign(
         return found is not None and found.owner == user
 
     steps = Steps(ctx)
-    with steps.telling():
+    with steps.noting_done():
         for each in moving:
             op = ops.reassign(request.number, each.number, user)
             what, done = f"the new owner of {each.number}", f"Gave {title(each)} to {user}."

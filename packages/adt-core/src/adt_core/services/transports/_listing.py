@@ -57,7 +57,7 @@ async def requests(
     op = transports.list_requests(name, wanted, window if "R" in wanted else None)
     found = _kept(await ctx.executor.run(op), wanted)
     is_answered = any(not x.is_released for x in found) if "D" in wanted else bool(found)
-    if is_answered or await _is_measured(ctx):
+    if is_answered or await _lists_reliably(ctx):
         return found
     name = name or await user_name(ctx)
     from_table = await _from_table(ctx, name) if "D" in wanted else None
@@ -75,7 +75,7 @@ def _kept(found: Iterable[TransportRequest], wanted: str) -> RequestList:
     return RequestList(kept[number] for number in sorted(kept, reverse=True))
 
 
-async def _is_measured(ctx: ServiceContext) -> bool:
+async def _lists_reliably(ctx: ServiceContext) -> bool:
     """Whether other clients have seen this release list modifiable requests when asked for them."""
     found = await release(ctx)
     return not found.is_cloud and (found.number == 750 or (found.number or 0) >= 757)

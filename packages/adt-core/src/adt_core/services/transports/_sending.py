@@ -30,7 +30,7 @@ class TransportChange:
     notes: tuple[str, ...] = ()
 
 
-async def read_whole(ctx: ServiceContext, number: str) -> tuple[TransportRequest, Holder]:
+async def read_with_tasks(ctx: ServiceContext, number: str) -> tuple[TransportRequest, Holder]:
     """The request with all its tasks, and the request or task that has this number."""
     request = await ctx.executor.run(read_request(number))
     asked = number.strip().upper()
@@ -43,7 +43,7 @@ async def read_whole(ctx: ServiceContext, number: str) -> tuple[TransportRequest
 
 async def open_for_change(ctx: ServiceContext, number: str) -> tuple[TransportRequest, Holder]:
     ctx.executor.require(Effect.TRANSPORT, about=[number])
-    request, holder = await read_whole(ctx, number)
+    request, holder = await read_with_tasks(ctx, number)
     with ctx.executor.auditing_refusals():
         ctx.executor.policy.check_transport(request.number)
     if not holder.is_modifiable:
@@ -70,11 +70,13 @@ def title(holder: Holder) -> str:
     return f"{kind} {holder.number} ({holder.owner}: {holder.description})"
 
 
-async def confirm_whole(ctx: ServiceContext, verb: str, holder: Holder, details: list[str]) -> None:
+async def confirm_with_contents(
+    ctx: ServiceContext, verb: str, holder: Holder, details: list[str]
+) -> None:
     """Ask about a change to all that it holds. Colleagues can add to that while a person reads."""
     lines = [*details, *sorted(map(str, holder.entries))]
     await confirm(ctx, verb, title(holder), "\n".join(lines), destructive=True)
-    if ctx.reviewer and _held((await read_whole(ctx, holder.number))[1]) != _held(holder):
+    if ctx.reviewer and _held((await read_with_tasks(ctx, holder.number))[1]) != _held(holder):
         raise Conflict(
             f"{holder.number} changed during the review. Nothing was done to it.",
             hint="Look at its tasks and objects again, then repeat the call.",
@@ -108,7 +110,7 @@ class Steps:
         return result
 
     @contextmanager
-    def telling(self) -> Iterator[None]:
+    def noting_done(self) -> Iterator[None]:
         """A failure halfway says what was done before it."""
         try:
             yield

@@ -13,7 +13,7 @@ from adt_core.services.transports._diff import TransportDiff
 from adt_core.services.transports._finding import ObjectHistory
 from adt_core.services.transports._gate import GateReport
 from adt_core.services.transports._listing import RELEASED_DAYS, RequestList, requests
-from adt_core.services.transports._sending import TransportChange, read_whole
+from adt_core.services.transports._sending import TransportChange, read_with_tasks
 
 
 class Transports(Service):
@@ -31,7 +31,7 @@ class Transports(Service):
 
     async def get(self, number: str) -> TransportRequest:
         """The request with all its tasks and entries."""
-        return (await read_whole(self._ctx, number))[0]
+        return (await read_with_tasks(self._ctx, number))[0]
 
     async def targets(self) -> dict[str, str]:
         """The targets that a new request can have, with their descriptions."""
@@ -107,7 +107,7 @@ class Transports(Service):
 
     async def diff(self, number: str) -> TransportDiff:
         """For each source, the request's last version against the one before its first."""
-        request, holder = await read_whole(self._ctx, number)
+        request, holder = await read_with_tasks(self._ctx, number)
         return await _diff.diff(self._ctx, request, holder.number)
 
     async def gate(
@@ -125,7 +125,7 @@ class Transports(Service):
         Entries that cannot be checked, such as table contents, prevent a go unless `allow_skipped`.
         Code without any test is `not tested`, which prevents a go only with `require_tests`.
         """
-        request, holder = await read_whole(self._ctx, number)
+        request, holder = await read_with_tasks(self._ctx, number)
         rules = _gate.Criteria(
             variant=variant,
             fail_on=fail_on,
