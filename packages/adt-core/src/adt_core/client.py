@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import importlib
-import sys
 from types import TracebackType
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
@@ -146,10 +145,7 @@ class Client:
         await uninterrupted(self._close())
 
     async def _close(self) -> None:
-        if "adt_core.services.debugger._service" in sys.modules:  # Else it holds nothing.
-            from adt_core.services.debugger import close_debugger
-
-            await close_debugger(self._ctx)  # Its breakpoints would outlive the logoff.
+        await self._ctx.memory.run_close_hooks()
         # Side by side: the logoff frees every lock, and must not wait for a stuck unlock.
         await asyncio.gather(self._ctx.executor.channel.session.close(), self._ctx.memory.stop())
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextvars
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -31,6 +31,16 @@ class Memory:
     _turns: WeakValueDictionary[ObjectRef, asyncio.Lock] = field(factory=WeakValueDictionary)
     _states: dict[type[Any], Any] = field(factory=dict)
     _tasks: set["asyncio.Task[None]"] = field(factory=set)
+    _close_hooks: list[Callable[[], Awaitable[None]]] = field(factory=list)
+
+    def before_close(self, hook: Callable[[], Awaitable[None]]) -> None:
+        """Register a clean-up that runs before the client logs off. It must not raise or hang."""
+        if hook not in self._close_hooks:
+            self._close_hooks.append(hook)
+
+    async def run_close_hooks(self) -> None:
+        for hook in self._close_hooks:
+            await hook()
 
     def start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         """Run something in the background until it ends or the client closes."""
