@@ -61,7 +61,7 @@ class Heading:
 
 @frozen
 class Chapter:
-    """`name` is the same in every language, and `title` is SAP's."""
+    """A chapter of a dump. `name` is the same in every language, and `title` is SAP's."""
 
     name: str
     title: str

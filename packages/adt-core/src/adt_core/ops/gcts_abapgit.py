@@ -35,7 +35,7 @@ _BAD_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.
 
 @frozen
 class GitCredentials:
-    """For the Git host. A token stands in for the password where a backend knows no tokens."""
+    """A user with a password or a token, for the Git host. They never show in a `repr`."""
 
     user: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
@@ -46,6 +46,7 @@ class GitCredentials:
 
     @property
     def secret(self) -> str:
+        """The password, or else the token, for a backend that has one field for both."""
         return self.password or self.token
 
 
@@ -90,7 +91,7 @@ def secrets_in(url: str) -> list[str]:
 
 @frozen(eq=False)
 class GitOperation(Operation[T_co]):
-    """Its errors are masked where they arise, which is before the audit log sees them."""
+    """An operation whose errors are masked at once, before the audit log sees them."""
 
     mask: Mask = field(factory=Mask, kw_only=True)
 
@@ -115,22 +116,26 @@ class GitOperation(Operation[T_co]):
 
 @frozen(kw_only=True)
 class Repository:
-    """`id` is the gCTS id or the abapGit key. gCTS has no `package`, and abapGit no `commit`."""
+    """A repository that is linked to a remote."""
 
     backend: Backend
     id: str
+    """The gCTS id or the abapGit key: the `repo` of the other calls."""
     url: str
     branch: str = ""
     package: str = ""
+    """Empty for gCTS."""
     commit: str = ""
+    """Empty for abapGit."""
     status: str = ""
+    """The backend's own code."""
     status_text: str = ""
     imported_at: str = ""
 
 
 @frozen
 class RepositoryHandle:
-    """A repository, with what SAP said about it that is not for callers."""
+    """A repository, with what its requests need and callers must not see."""
 
     repository: Repository
     mask: Mask

@@ -26,7 +26,7 @@ _BY_STATUS = {403: errors.NotAuthorized, 404: errors.NotFound, 409: errors.Alrea
 
 @frozen
 class TileCatalog:
-    """`id` is the full key, and `domain_id` the name that people use."""
+    """A catalog of tiles. `id` is its full key, and `domain_id` the name that people use."""
 
     id: str
     domain_id: str
@@ -34,6 +34,7 @@ class TileCatalog:
     type: str
     scope: str
     chip_count: int | None
+    """How many tiles and target mappings it has, if SAP tells."""
 
 
 @frozen
@@ -49,7 +50,9 @@ class Tile:
     """A tile or a target mapping in a catalog, or a group's reference to a tile."""
 
     instance_id: str
+    """Its id within its catalog or group."""
     chip_id: str
+    """The kind of tile, or in a group the catalog's tile that it refers to."""
     title: str
     semantic_object: str = ""
     semantic_action: str = ""

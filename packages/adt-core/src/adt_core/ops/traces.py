@@ -56,6 +56,7 @@ class TraceRequest:
     expires: datetime
     max_executions: int
     completed: int
+    """How many of the `max_executions` runs have been traced."""
 
 
 @frozen(kw_only=True)

@@ -16,7 +16,7 @@ _NO_SYSTEM_EVENTS = {"withSystemEvents": "false"}
 
 @frozen(kw_only=True)
 class Measured:
-    """A call or a statement. Gross time includes what it calls, and net time does not."""
+    """A call or a statement, in microseconds. Gross time includes its callees; net does not."""
 
     description: str
     count: int
@@ -42,12 +42,13 @@ class TreeRow:
 
 @frozen(kw_only=True)
 class DbAccess:
-    """The accesses to one table from one place."""
+    """The accesses to one table from one place. `time` is in microseconds."""
 
     table: str
     statement: str
     count: int
     buffered: int
+    """How many of them the table buffer served."""
     time: int
     percent: float
     """Of the whole run."""

@@ -39,16 +39,20 @@ class RequestHeader:
 
 @frozen(kw_only=True)
 class TransportCheck:
-    """SAP's answer."""
+    """What SAP's transport check says about creating or changing an object."""
 
     package: str = ""
     software_component: str = ""
     is_local: bool = False
+    """The change is recorded in no request."""
     needs_request: bool = False
+    """A request must be named for the change."""
     holders: tuple[RequestHeader, ...] = ()
     """The requests that hold the object, or parts of it, already."""
     candidates: tuple[RequestHeader, ...] = ()
+    """The caller's open requests that could take the change."""
     refusals: tuple[str, ...] = ()
+    """SAP's error messages. With any, the change cannot be made."""
 
     def request_of(self, number: str) -> str | None:
         """The request that is or has this number, if it is among the holders and candidates."""

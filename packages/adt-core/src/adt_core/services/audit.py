@@ -71,7 +71,7 @@ class AuditEntry:
 
 @frozen(kw_only=True)
 class AuditFilter:
-    """All that is set must hold. Days are in UTC. In `text` and `name`, `*` is any text."""
+    """Selects entries. All that is set must hold. Days are in UTC, and `*` is any text."""
 
     text: str = ""
     """Each of its words stands, as a whole word, in some field."""
@@ -110,15 +110,17 @@ def _has_word(text: str, mask: str) -> bool:
 
 @frozen
 class AuditPage:
-    """`older` is the `before` of the next page. `damaged` counts the lines passed over."""
+    """One page of the log, newest first."""
 
     entries: list[AuditEntry] = field(factory=list)
     older: int | None = None
+    """The `before` of the next page. None at the start of the log."""
     damaged: int = 0
+    """How many lines could not be read, and were passed over."""
 
 
 class AuditTrail:
-    """The log at `path`, such as `config.storage.audit_file`. All calls block."""
+    """Reads the audit log at `path`, such as `config.storage.audit_file`. All calls block."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -130,7 +132,21 @@ class AuditTrail:
     def page(
         self, wanted: AuditFilter | None = None, *, before: int | None = None, limit: int = 50
     ) -> AuditPage:
-        """Newest first. A call searches 16 MiB at most, so a short page may have an `older` one."""
+        """Read a page of entries, newest first.
+
+        Args:
+            wanted: Selects the entries. By default all.
+            before: The `older` of the previous page.
+            limit: The most entries to give, 1 to 5000.
+
+        Returns:
+            The page. A call searches 16 MiB at most, so a short page may have an `older` one.
+
+        Raises:
+            StorageError: The log cannot be read. One that does not exist is empty.
+            LimitExceeded: `limit` is out of range.
+
+        """
         check_limit(limit)
         entries: list[AuditEntry] = []
         damaged = 0
@@ -156,7 +172,15 @@ class AuditTrail:
         return AuditPage(entries, None, damaged)
 
     def callers(self) -> list[str]:
-        """All who are named in the log. Only what was added since the last call is read."""
+        """List the callers that the log names. Only lines added since the last call are read.
+
+        Returns:
+            Their names, sorted.
+
+        Raises:
+            StorageError: The log cannot be read.
+
+        """
         with self._searching, self._opened() as file:
             inode = 0 if isinstance(file, BytesIO) else os.fstat(file.fileno()).st_ino
             size = file.seek(0, os.SEEK_END)
@@ -174,7 +198,15 @@ class AuditTrail:
     def record_review(
         self, system: SystemConfig, caller: str | None, proposal: Proposal, decision: Decision
     ) -> None:
-        """Add a decision that was made outside a call, which would log it itself."""
+        """Log a review that was decided outside a call. A call logs its own review.
+
+        Args:
+            system: The system that the change is for.
+            caller: Who proposed the change.
+            proposal: The items that were reviewed.
+            decision: Which of them were accepted, and by whom.
+
+        """
         log = AuditLog(self.path, system, caller, lambda: system.user)
         log.record_review(proposal, decision, proposal.objects, decision.by or None)
 

@@ -20,22 +20,67 @@ Named = TypeVar("Named", TileCatalog, TileGroup)
 
 
 class Launchpad(Service):
-    """`client.launchpad`. A catalog is named by its domain id or its full key."""
+    """Catalogs, groups and tiles of the Fiori launchpad: `client.launchpad`.
+
+    Changes need the setting `allow_writes`. They are read back, but belong to no package, name no
+    transport, and are not in the journal.
+    """
 
     async def catalogs(self) -> list[TileCatalog]:
-        """All catalogs."""
+        """List the catalogs.
+
+        Returns:
+            All catalogs, without their tiles.
+
+        Raises:
+            SapError: The OData service PAGE_BUILDER_CUST is inactive, or refuses the user.
+
+        """
         return await self._ctx.executor.run(ops.catalogs())
 
     async def groups(self) -> list[TileGroup]:
-        """All groups."""
+        """List the groups.
+
+        Returns:
+            All groups, without their tiles.
+
+        Raises:
+            SapError: The OData service PAGE_BUILDER_CUST is inactive, or refuses the user.
+
+        """
         return await self._ctx.executor.run(ops.groups())
 
     async def tiles(self, catalog: str) -> list[Tile]:
-        """The tiles and target mappings of a catalog."""
+        """List the contents of a catalog.
+
+        Args:
+            catalog: Its domain id or its full key.
+
+        Returns:
+            Its tiles and target mappings, which `is_mapping` tells apart.
+
+        Raises:
+            NotFound: There is no such catalog.
+
+        """
         return await self._ctx.executor.run(ops.tiles(ops.catalog_key(catalog)))
 
     async def create_catalog(self, domain_id: str, title: str) -> TileCatalog:
-        """Create an empty catalog."""
+        """Create an empty catalog.
+
+        Args:
+            domain_id: Its technical name, such as `ZORDERS`.
+            title: The title that users see.
+
+        Returns:
+            The catalog as read back.
+
+        Raises:
+            AlreadyExists: The id is taken, in any letter case.
+            Refused: Writes are off.
+            OutcomeUnknown: It was sent, and SAP does not show whether the catalog exists.
+
+        """
         self._ctx.executor.require(Effect.WRITE)
         name = ops.identifier(domain_id.strip().removeprefix(ops.CATALOG), "domain id")
 
@@ -45,7 +90,21 @@ class Launchpad(Service):
         return await self._create(ops.create_catalog(name, title), f"catalog {name}", title, find)
 
     async def create_group(self, group: str, title: str) -> TileGroup:
-        """Create an empty group."""
+        """Create an empty group.
+
+        Args:
+            group: Its id, such as `ZORDERS_GROUP`.
+            title: The title that users see.
+
+        Returns:
+            The group as read back.
+
+        Raises:
+            AlreadyExists: The id is taken, in any letter case.
+            Refused: Writes are off.
+            OutcomeUnknown: It was sent, and SAP does not show whether the group exists.
+
+        """
         self._ctx.executor.require(Effect.WRITE)
         name = ops.identifier(group, "group id")
 
@@ -55,7 +114,22 @@ class Launchpad(Service):
         return await self._create(ops.create_group(name, title), f"group {name}", title, find)
 
     async def create_tile(self, catalog: str, tile: NewTile) -> Tile:
-        """Add a static tile to a catalog. Its intent opens nothing without a target mapping."""
+        """Add a static tile to a catalog. No target mapping is created for its intent.
+
+        Args:
+            catalog: Its domain id or its full key.
+            tile: The title, and either a URL or a semantic object and action.
+
+        Returns:
+            The tile as read back, with its `instance_id`.
+
+        Raises:
+            InvalidInput: The tile has no title or no target, or its URL or intent is malformed.
+            NotFound: There is no such catalog.
+            Refused: Writes are off.
+            OutcomeUnknown: It was sent, and SAP does not show whether the tile exists.
+
+        """
         self._ctx.executor.require(Effect.WRITE)
         _check(tile)
         key = (await self._catalog(catalog)).id
@@ -69,7 +143,23 @@ class Launchpad(Service):
         return await self._send(ops.create_tile(key, tile), find, f"the new tile in {key}")
 
     async def add_tile_to_group(self, group: str, catalog: str, instance_id: str) -> Tile:
-        """Show a catalog's tile in a group. The result is the group's reference to it."""
+        """Show a catalog's tile in a group.
+
+        Args:
+            group: The group's id.
+            catalog: The catalog's domain id or its full key.
+            instance_id: The tile's id in that catalog.
+
+        Returns:
+            The group's reference to the tile.
+
+        Raises:
+            NotFound: There is no such group, catalog or tile.
+            AlreadyExists: The group shows the tile already.
+            Refused: Writes are off.
+            OutcomeUnknown: It was sent, and SAP does not show whether the group has the tile.
+
+        """
         self._ctx.executor.require(Effect.WRITE)
         key, instance_id = (await self._catalog(catalog)).id, instance_id.strip()
         if not (page := _named(await self.groups(), group.strip())):
@@ -87,7 +177,21 @@ class Launchpad(Service):
         return await self._create(ops.add_to_group(page.id, chip), subject, tile.title, find)
 
     async def delete_catalog(self, catalog: str) -> TileCatalog:
-        """Delete a catalog with its tiles. This cannot be undone."""
+        """Delete a catalog with its tiles. This cannot be undone.
+
+        Args:
+            catalog: Its domain id or its full key.
+
+        Returns:
+            The catalog as it was before.
+
+        Raises:
+            NotFound: There is no such catalog.
+            Conflict: Its tiles changed during a review.
+            Refused: Writes are off.
+            OutcomeUnknown: It was sent, and SAP does not show whether the catalog is gone.
+
+        """
         self._ctx.executor.require(Effect.WRITE)
         old = await self._catalog(catalog)
         tiles = await self.tiles(old.id)

@@ -37,10 +37,15 @@ class LogonStatus:
 
 
 class LogonService(Service):
-    """`client.logon`."""
+    """The logon to the system: `client.logon`. Other calls log on by themselves."""
 
     def status(self) -> LogonStatus:
-        """Nothing is sent or read for it."""
+        """Tell the state of the logon, without sending or reading anything.
+
+        Returns:
+            Its method, state, user, expiry and last problem.
+
+        """
         config, session = self._ctx.config, self._ctx.executor.channel.session
         account = session.authenticator.account
         end = account.ticket and account.ticket.proof.expires_at
@@ -62,6 +67,14 @@ class LogonService(Service):
         """Renew the credentials and log on anew. Locks that are held stay.
 
         No window opens. A rejected password is tried again, unless that could lock the user.
+
+        Returns:
+            The state after the logon.
+
+        Raises:
+            LogonFailed: SAP rejects the credentials, or new ones need `login`.
+            NetworkError: The system does not answer.
+
         """
         session = self._ctx.executor.channel.session
         return await self._retry(session.authenticator.renewal.force)
@@ -69,7 +82,15 @@ class LogonService(Service):
     async def verify(self) -> LogonStatus:
         """Try the credentials on a new logon, whatever session is open.
 
-        It is `refresh`, but that a token or cookies which have not expired are not renewed.
+        Unlike `refresh`, it keeps a token or cookies that have not expired.
+
+        Returns:
+            The state after the logon.
+
+        Raises:
+            LogonFailed: SAP rejects the credentials, or new ones need `login`.
+            NetworkError: The system does not answer.
+
         """
         renewal = self._ctx.executor.channel.session.authenticator.renewal
         return await self._retry(lambda: renewal.ensure(for_lock=False, interactive=False))
@@ -79,8 +100,18 @@ class LogonService(Service):
     ) -> LogonStatus:
         """Log on, with a person's help where the method needs it. They have five minutes.
 
-        `mode` overrides the setting `sso`. With a service key, `on_url` is given the address of
-        the logon page in place of the browser; it may be async. Other methods never call it.
+        Args:
+            mode: Overrides the setting `sso`, which says how a browser is used.
+            on_url: With a service key, it gets the address of the logon page in place of the
+                browser. It may be async. Other logon methods never call it.
+
+        Returns:
+            The state after the logon.
+
+        Raises:
+            LogonFailed: The person did not finish in time, or SAP rejects the credentials.
+            NetworkError: The system does not answer.
+
         """
         renewal = self._ctx.executor.channel.session.authenticator.renewal
         return await self._retry(lambda: renewal.login(mode, on_url))
@@ -88,9 +119,18 @@ class LogonService(Service):
     async def forget(self, *, configured: bool = False) -> bool:
         """Remove what logons have left: tokens, cookies, browser profile and failed attempts.
 
-        With `configured`, also the secrets behind this system's `keyring:` references, but for a
-        service key, without which the configuration would not load.
-        False if there was nothing. Sessions that other processes have open go on.
+        Sessions that other processes have open go on.
+
+        Args:
+            configured: Also remove the secrets behind this system's `keyring:` references. A
+                service key stays, since the configuration would not load without it.
+
+        Returns:
+            Whether there was anything to remove.
+
+        Raises:
+            AdtError: A file or the keyring cannot be changed.
+
         """
         config, authenticator = self._ctx.config, self._ctx.executor.channel.session.authenticator
         found = [await authenticator.strategy.forget()]

@@ -1,4 +1,4 @@
-"""Single ADT requests as the caller words them."""
+"""ADT requests that the caller builds."""
 
 import asyncio
 import hashlib
@@ -26,7 +26,11 @@ __all__ = ["QueryValue", "Raw", "RawReply", "RawRequest"]
 
 
 class Raw(Service):
-    """`client.raw`: for endpoints that have no call of their own. Each request is judged."""
+    """Requests to endpoints that have no call of their own: `client.raw`.
+
+    The policy classifies each by its method and path. A change made this way has no syntax check,
+    merge or undo.
+    """
 
     async def request(
         self,
@@ -37,14 +41,44 @@ class Raw(Service):
         headers: Mapping[str, str] | None = None,
         body: str | bytes = "",
     ) -> RawReply:
-        """Send one stateless request. If SAP refuses it, that is a reply which is not `ok`."""
+        """Send one stateless request.
+
+        Args:
+            method: The HTTP method.
+            path: A path that starts with `/sap/`. It may have a query.
+            query: More parameters. A list repeats its parameter.
+            headers: Request headers, such as `Accept`. Logon and session headers are the client's.
+            body: Text is sent as UTF-8.
+
+        Returns:
+            SAP's reply, with secrets masked. If SAP refuses, the reply is not `ok`.
+
+        Raises:
+            InvalidInput: The request is malformed.
+            Refused: The policy forbids it, or cannot tell that it stays within what is allowed.
+            OutcomeUnknown: A change was sent, and no answer arrived.
+
+        """
         one = RawRequest(method, path, query=query or {}, headers=headers or {}, body=body)
         return (await self.batch([one]))[0]
 
     async def batch(self, requests: Sequence[RawRequest]) -> list[RawReply]:
-        """Send reads in one envelope, where the system has that. One refusal stops them all.
+        """Send several requests: reads in one round trip, where the system can.
 
-        With a change among them they go singly, in order, and a failed one does not stop the rest.
+        With a change among them they go singly and in order, and a failed one does not stop the
+        rest.
+
+        Args:
+            requests: 1 to 300 requests.
+
+        Returns:
+            A reply for each, in their order. One that got no answer has status 0.
+
+        Raises:
+            InvalidInput: A request is malformed, or there are none or too many.
+            Refused: The policy forbids one of them. None was sent.
+            OutcomeUnknown: A change was sent, and no answer arrived.
+
         """
         if not requests:
             raise InvalidInput("There is no request to send.")
@@ -82,7 +116,7 @@ class Raw(Service):
         return [_as_reply(results.get(op)) for op in ops]
 
     def _check_reach(self, verdict: RawVerdict, op: Operation[RawReply]) -> None:
-        """What cannot be held against a list passes only where the list admits everything."""
+        """Refuse a change of unknown package or transport, unless the policy allows every one."""
         policy = self._ctx.executor.policy
         if verdict.scope is None and Effect.RAW in op.effect:
             for action in UNKNOWN_CHANGE:
@@ -101,7 +135,7 @@ class Raw(Service):
 
 
 async def _check_holders(ctx: ServiceContext, ops: Sequence[Operation[RawReply]]) -> None:
-    """SAP records a change in the request that holds the object, whether it is named or not."""
+    """Check the requests that hold the objects: SAP records a change there, named or not."""
     if matches("*", ctx.executor.policy.allowed_transports):
         return
     recorded = [op for op in ops if not op.request.path.startswith(f"{ADT}/activation")]
@@ -113,7 +147,7 @@ async def _check_holders(ctx: ServiceContext, ops: Sequence[Operation[RawReply]]
 
 
 def _as_reply(outcome: RawReply | AdtError) -> RawReply:
-    """A part that got no answer has status 0, so that the answers to the others are not lost."""
+    """The reply, or one with status 0 for an error, so that the other parts are not lost."""
     if isinstance(outcome, RawReply):
         return outcome
     doubt = " SAP may have run this part." if outcome.leaves_doubt else ""
@@ -121,7 +155,7 @@ def _as_reply(outcome: RawReply | AdtError) -> RawReply:
 
 
 def _shown(request: Request) -> str:
-    """The digest binds a confirmation to what is masked, too."""
+    """The request for a reviewer. Its digest ties the confirmation to the masked text too."""
     head = [f"{request.method} {request.target}", *map(": ".join, request.headers.items())]
     digest = hashlib.sha256("\n".join(head).encode() + request.body).hexdigest()[:16]
     body = raw.redact(request, request.body.decode(errors="replace"))

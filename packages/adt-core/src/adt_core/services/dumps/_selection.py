@@ -14,6 +14,7 @@ from adt_core.ops.dumps import DumpEntry
 from adt_core.policy import matches
 
 TimeBound = str | date | None
+"""A day or a time, also as `YYYYMMDD`, `YYYYMMDDhhmmss` or ISO 8601. None is open."""
 
 _MAX_PAGES = 10
 _LAST_WITH_ONE_DAY = 750
@@ -48,6 +49,7 @@ class DumpFilter:
 
 
 def _time_comparable_with(bound: datetime, dump: DumpEntry) -> datetime:
+    """The dump's time in UTC if the bound has a zone, and else by the system's clock."""
     return dump.time if bound.tzinfo else dump.system_time
 
 
@@ -78,7 +80,7 @@ def _bound(given: TimeBound, of_day: time) -> datetime | None:
 
 
 def _for_sap(bound: datetime | None, margin: timedelta) -> datetime | None:
-    """Neither the system's zone is known, nor whether it filters by that or by UTC."""
+    """A bound widened by `margin`, as SAP may filter by UTC or by its own, unknown zone."""
     if bound is None:
         return None
     return (bound.astimezone(UTC).replace(tzinfo=None) if bound.tzinfo else bound) + margin
@@ -134,7 +136,7 @@ async def select(
 
 
 async def _beyond_the_feed(ctx: ServiceContext, earliest: datetime | None) -> list[str]:
-    """SAP cuts a period to the days that its feed covers, and does not say so."""
+    """A warning if the period starts before the days that SAP's feed silently cuts it to."""
     if earliest is None:
         return []
     age = _now() - (earliest if earliest.tzinfo else earliest.replace(tzinfo=UTC))

@@ -39,26 +39,32 @@ class DumpFamily:
     count: int
     users: tuple[str, ...]
     first: datetime
+    """The time of the oldest of them, in UTC."""
     latest: DumpEntry
 
 
 @frozen
 class DumpFamilies:
-    """Families, the largest first. The two totals include those beyond the limit."""
+    """Dumps by runtime error and program, the largest family first."""
 
     families: tuple[DumpFamily, ...]
     total: int
+    """How many families there are, with those beyond the limit."""
     dump_count: int
+    """How many dumps all of those have."""
     gap: str
+    """Says which part of the period was not read. Empty if there is none."""
 
 
 @frozen(kw_only=True)
 class Dump:
-    """One dump."""
+    """One short dump, with the chapters that were asked for."""
 
     id: str
     error: str
+    """The runtime error, such as `COMPUTE_INT_ZERODIVIDE`."""
     exception: str
+    """The exception class, if one was raised."""
     program: str
     user: str
     time: datetime
@@ -74,10 +80,9 @@ class Dump:
 
 
 class Dumps(Service):
-    """`client.dumps`.
+    """Short dumps, as transaction ST22 shows them: `client.dumps`.
 
-    `user`, `error`, `program` and `host` are masks with `*`. `since` and `until` are inclusive:
-    dates, times, or those as text. Without a zone they are by the system's clock.
+    SAP lists those of today and the seven days before, and of about 24 hours on 7.50.
     """
 
     async def list(
@@ -91,7 +96,26 @@ class Dumps(Service):
         until: TimeBound = None,
         limit: int = 20,
     ) -> DumpList:
-        """The newest dumps, of all users unless one is named."""
+        """List the newest dumps. Masks take `*`, and ignore letter case.
+
+        Args:
+            user: A mask for the user. By default all users.
+            error: A mask for the runtime error.
+            program: A mask for the terminated program, or for its class or function group.
+            host: A mask for the application server or its host.
+            since: The earliest day or time, also as `YYYYMMDD`, `YYYYMMDDhhmmss` or ISO 8601.
+                Without a zone, it is by the system's clock.
+            until: The latest day or time, inclusive, in the same forms.
+            limit: The most dumps to give.
+
+        Returns:
+            The dumps, newest first. `gap` says if a part of the period was not read.
+
+        Raises:
+            InvalidInput: A time is malformed, the period ends before it starts, or `limit` is not 1
+                to 5000.
+
+        """
         check_limit(limit)
         wanted = make_filter(user, error, program, host, since=since, until=until)
         found, gap = await select(self._ctx, wanted, limit + 1)
@@ -108,7 +132,25 @@ class Dumps(Service):
         until: TimeBound = None,
         limit: int = 20,
     ) -> DumpFamilies:
-        """Count the dumps by runtime error and program. `limit` is the number of families."""
+        """Count dumps by runtime error and program. Masks take `*`, and ignore letter case.
+
+        Args:
+            user: A mask for the user. By default all users.
+            error: A mask for the runtime error.
+            program: A mask for the terminated program, or for its class or function group.
+            host: A mask for the application server or its host.
+            since: The earliest day or time, as in `list`.
+            until: The latest day or time, inclusive.
+            limit: The most families to give.
+
+        Returns:
+            The families, the largest first. `gap` says if a part of the period was not read.
+
+        Raises:
+            InvalidInput: A time is malformed, the period ends before it starts, or `limit` is not 1
+                to 5000.
+
+        """
         check_limit(limit)
         wanted = make_filter(user, error, program, host, since=since, until=until)
         found, gap = await select(self._ctx, wanted, None)
@@ -129,10 +171,25 @@ class Dumps(Service):
     async def read(
         self, id: str, chapters: str | Iterable[str] = (), *, full: bool = False
     ) -> Dump:
-        """One dump, with the named chapters or else those that locate the fault.
+        """Read one dump.
 
-        `variables`, and other chapters that list values, hold business data. They need DATA,
-        and are left out, of the `full` text too, unless they are named.
+        `variables`, and other chapters that list values, hold business data. They are left out, of
+        the `full` text too, unless `chapters` names them.
+
+        Args:
+            id: From `list` or `families`.
+            chapters: Names such as `callStack`, SAP's keys such as `kap5`, or titles. By default
+                those that locate the fault.
+            full: Also give the whole text.
+
+        Returns:
+            The dump. Where the system serves no single dumps, it is the summary, as `notes` say.
+
+        Raises:
+            NotFound: There is no such dump.
+            InvalidInput: The id is malformed, or the dump has no such chapter.
+            Refused: A chapter holds business data, and `allow_data_preview` is off.
+
         """
         executor, key = self._ctx.executor, ops.dump_id(id)
         listed = [chapters] if isinstance(chapters, str) else chapters
@@ -184,7 +241,7 @@ class Dumps(Service):
         )
 
     async def _from_feed(self, id: str, cause: SapError) -> tuple[ops.Head, builtins.list[Chapter]]:
-        """Where a system does not serve single dumps, its feed still has their summaries."""
+        """A dump from its summary in the feed, for a system that serves no single dumps."""
         when, item = ops.id_parts(id)[0], None
         for margin in (timedelta(), WIDEST_ZONE):  # SAP may read the times as UTC.
             if when and not item:

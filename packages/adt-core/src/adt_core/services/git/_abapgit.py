@@ -23,7 +23,7 @@ _LONGEST_PAUSE = 5
 
 
 async def _current(ctx: ServiceContext, handle: RepositoryHandle) -> RepositoryHandle | None:
-    """A repository that is being linked has no key yet, and is told by its package."""
+    """The repository as listed now. One that is being linked is found by its package."""
     old = handle.repository
     for each in await ctx.executor.run(abapgit.repositories()):
         now = each.repository
@@ -83,7 +83,7 @@ async def _imported(
 async def _differences(
     ctx: ServiceContext, handle: RepositoryHandle, credentials: GitCredentials
 ) -> str:
-    """The add-on drops the log of an import, errors included. Only a comparison shows them."""
+    """Say which objects differ from the remote. The add-on drops an import's log and errors."""
     try:
         staging = await ctx.executor.run(abapgit.stage(handle, credentials))
     except AdtError as error:

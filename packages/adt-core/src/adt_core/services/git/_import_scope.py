@@ -16,12 +16,12 @@ from adt_core.policy import refusal, setting
 
 
 async def is_add_on(ctx: ServiceContext, handle: RepositoryHandle) -> bool:
-    """The backend of ABAP Cloud works in jobs, and the on-premise add-on has no status."""
+    """Whether abapGit is the on-premise add-on, which unlike ABAP Cloud's has no status."""
     return not (handle.repository.status or handle.repository.status_text or await is_cloud(ctx))
 
 
 def judge_clone(ctx: ServiceContext) -> None:
-    """Nothing lists the objects of a remote before it is linked, and linking may import them."""
+    """Refuse unless every package is allowed: nothing lists a remote's objects beforehand."""
     if not _allows_every_package(ctx):
         with ctx.executor.auditing_refusals():
             raise _undetermined("SAP does not tell what a remote holds before it is cloned")
@@ -30,7 +30,7 @@ def judge_clone(ctx: ServiceContext) -> None:
 async def judge_pull(
     ctx: ServiceContext, handle: RepositoryHandle, credentials: GitCredentials
 ) -> None:
-    """The add-on's stage lists every object that differs from the remote, which a pull writes."""
+    """Refuse unless each object that differs from the remote is in an allowed package."""
     if _allows_every_package(ctx):
         return
     with ctx.executor.auditing_refusals():
@@ -47,7 +47,7 @@ async def judge_pull(
 
 
 async def _package(ctx: ServiceContext, each: GitObject) -> str | None:
-    """None for a new object. The search does not cover all types, so it cannot show that alone."""
+    """The object's package, or None if it is new. Of a type without a row, that is unknown."""
     if each.type == "DEVC":
         return each.name
     try:

@@ -47,52 +47,164 @@ class Repositories:
 
 
 class Git(Service):
-    """`client.git`. Without `backend`, a call goes to the one that has the repository."""
+    """gCTS and abapGit: `client.git`. SAP contacts the Git host; this client never does.
+
+    Whatever changes something, or makes SAP contact a host, needs the setting `allow_git_writes`.
+    Imports bypass the journal, and cannot be undone. Credentials are masked in errors, results and
+    the audit log.
+    """
 
     async def repositories(self, *, backend: Backend | None = None) -> Repositories:
-        """The repositories of one backend, or of both."""
+        """List the repositories.
+
+        Args:
+            backend: `gcts` or `abapgit`. By default both.
+
+        Returns:
+            The repositories, and which backends answered.
+
+        Raises:
+            Unsupported: The system has no such backend, or `features_off` names it.
+            NotAuthorized: The user may list none of the backends.
+
+        """
         lists, notes = await self._lists(backend)
         found = (handle.repository for listed in lists.values() for handle in listed)
         return Repositories(tuple(lists), tuple(found), tuple(notes))
 
     async def whoami(self) -> GitUser:
-        """The SAP user as gCTS knows them."""
+        """Read the SAP user as gCTS knows them.
+
+        Returns:
+            The user's scope and settings, with secrets masked.
+
+        Raises:
+            Unsupported: The system has no gCTS.
+
+        """
         await self._lists("gcts")
         return await self._ctx.executor.run(gcts_ops.user())
 
     async def config(self, repo: str | None = None) -> dict[str, str]:
-        """The settings of a gCTS repository, or the keys that gCTS knows. Secrets are hidden."""
+        """Read the settings of a gCTS repository.
+
+        Args:
+            repo: The repository's id. Without it, the keys that gCTS knows are listed.
+
+        Returns:
+            The values by key, with secrets masked.
+
+        Raises:
+            NotFound: gCTS has no such repository.
+            Unsupported: The system has no gCTS.
+
+        """
         if not repo:
             await self._lists("gcts")
         handle = await self._find(repo, "gcts") if repo else None
         return await self._ctx.executor.run(gcts_ops.config(handle))
 
     async def branches(self, repo: str) -> list[Branch]:
-        """The branches of a gCTS repository."""
+        """List the branches of a gCTS repository.
+
+        Args:
+            repo: The repository's id.
+
+        Returns:
+            The branches that gCTS lists.
+
+        Raises:
+            NotFound: gCTS has no such repository.
+            Unsupported: The system has no gCTS.
+
+        """
         return await self._ctx.executor.run(gcts_ops.branches(await self._find(repo, "gcts")))
 
     async def history(self, repo: str) -> list[Commit]:
-        """The commits of a gCTS repository, in SAP's order."""
+        """List the commits of a gCTS repository.
+
+        Args:
+            repo: The repository's id.
+
+        Returns:
+            The commits, in SAP's order.
+
+        Raises:
+            NotFound: gCTS has no such repository.
+            Unsupported: The system has no gCTS.
+
+        """
         return await self._ctx.executor.run(gcts_ops.commits(await self._find(repo, "gcts")))
 
     async def objects(self, repo: str) -> list[GitObject]:
-        """The objects of a gCTS repository."""
+        """List the objects of a gCTS repository.
+
+        Args:
+            repo: The repository's id.
+
+        Returns:
+            Each object's type and name, as `commit` takes them.
+
+        Raises:
+            NotFound: gCTS has no such repository.
+            Unsupported: The system has no gCTS.
+
+        """
         return await self._ctx.executor.run(gcts_ops.objects(await self._find(repo, "gcts")))
 
     async def remote(self, url: str, *, credentials: GitCredentials = _ANONYMOUS) -> Remote:
-        """Have abapGit ask a Git host for its branches."""
+        """Have abapGit ask a Git host for a remote's branches.
+
+        Args:
+            url: An https URL without user, query or fragment.
+            credentials: For a private remote: a user, with a password or a token.
+
+        Returns:
+            The branches, and whether the remote is public.
+
+        Raises:
+            InvalidInput: The URL or the credentials are not of that form.
+            Refused: Git writes are off.
+            Unsupported: The system has no abapGit backend.
+            SapError: SAP cannot read the remote.
+
+        """
         self._ctx.executor.require(Effect.GIT)
         op = abapgit_ops.remote(remote_url(url), _for_abapgit(credentials))
         await self._lists("abapgit")
         return await self._ctx.executor.run(op)
 
     async def check(self, repo: str, *, credentials: GitCredentials = _ANONYMOUS) -> None:
-        """Raise an error unless abapGit can work with the repository's remote."""
+        """Check that abapGit can work with a repository's remote.
+
+        Args:
+            repo: The repository's key.
+            credentials: For a private remote: a user, with a password or a token.
+
+        Raises:
+            SapError: It cannot, or there is no such repository.
+            Refused: Git writes are off, or the remote is not an https URL.
+
+        """
         handle = await self._open(repo, "abapgit", credentials)
         await self._ctx.executor.run(abapgit_ops.check(handle, credentials))
 
     async def stage(self, repo: str, *, credentials: GitCredentials = _ANONYMOUS) -> Staging:
-        """The objects of an abapGit repository that differ from the remote. Nothing is kept."""
+        """Compare an abapGit repository with its remote. Nothing is changed or kept.
+
+        Args:
+            repo: The repository's key.
+            credentials: For a private remote: a user, with a password or a token.
+
+        Returns:
+            The objects that differ, which `push` can take, and the author that SAP proposes.
+
+        Raises:
+            NotFound: abapGit has no such repository.
+            Refused: Git writes are off, or the remote is not an https URL.
+            SapError: SAP cannot read the remote.
+
+        """
         handle = await self._open(repo, "abapgit", credentials)
         return await self._ctx.executor.run(abapgit_ops.stage(handle, credentials))
 
@@ -107,7 +219,28 @@ class Git(Service):
         backend: Backend | None = None,
         credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
-        """Link a remote and import it: by abapGit into `package`, or by gCTS as `repo`."""
+        """Link a remote and import it, overwriting objects of the same names.
+
+        Args:
+            url: An https URL without user, query or fragment.
+            package: For abapGit, the package to clone into.
+            repo: For gCTS, the new repository's id. By default the last part of the URL.
+            branch: By default the remote's default branch.
+            transport: For abapGit, the request or task that records the objects.
+            backend: By default abapGit if `package` is given, and otherwise gCTS.
+            credentials: For a private remote. gCTS stores them in the repository's settings.
+
+        Returns:
+            The repository as read back. `verified` is False if the import cannot be confirmed.
+
+        Raises:
+            InvalidInput: An argument is malformed, or belongs to the other backend.
+            Refused: Git writes are off, or `allowed_packages` is not `*`.
+            AlreadyExists: The id is taken, or the package is linked already.
+            SapError: The import failed. Some objects may have been imported all the same.
+            OutcomeUnknown: It was sent, and SAP does not show how it ended.
+
+        """
         self._ctx.executor.require(Effect.GIT)
         url, branch = remote_url(url), branch and branch_name(branch)
         lists, _ = await self._lists(backend)
@@ -136,7 +269,27 @@ class Git(Service):
         backend: Backend | None = None,
         credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
-        """Import from the remote. `commit` is for gCTS; `branch` and `transport` for abapGit."""
+        """Import from the remote, overwriting uncommitted changes.
+
+        Args:
+            repo: The gCTS id or the abapGit key.
+            commit: For gCTS, the hash to go to. By default the newest commit.
+            branch: By default the current one. Only the abapGit of ABAP Cloud pulls another.
+            transport: For abapGit, the request or task that records the objects.
+            backend: By default the one that has the repository.
+            credentials: For abapGit and a private remote. gCTS uses those that it has stored.
+
+        Returns:
+            The repository as read back. `verified` is False if the import cannot be confirmed.
+
+        Raises:
+            InvalidInput: An argument is malformed, or belongs to the other backend.
+            NotFound: There is no such repository.
+            Refused: Git writes are off, or the import could write outside `allowed_packages`.
+            SapError: The import failed. Some objects may have been imported all the same.
+            OutcomeUnknown: It was sent, and SAP does not show how it ended.
+
+        """
         handle = await self._open(repo, backend, credentials)
         branch = branch and branch_name(branch)
         if handle.repository.backend == "gcts":
@@ -160,7 +313,27 @@ class Git(Service):
     ) -> GitResult:
         """Commit and push objects by abapGit, or push the local commits of gCTS.
 
-        `branch` must be the current one. `author` is a name and an e-mail address.
+        Args:
+            repo: The gCTS id or the abapGit key.
+            message: For abapGit, the commit message.
+            objects: For abapGit, the objects to commit, from among those that `stage` lists.
+            branch: If given, the push is made only if the repository is on this branch.
+            author: For abapGit, a name and an e-mail address. By default SAP's proposal.
+            backend: By default the one that has the repository.
+            credentials: For abapGit. gCTS uses those that it has stored.
+
+        Returns:
+            The repository as read back. gCTS does not show what its remote has, so there the result
+            only says that SAP accepted the push.
+
+        Raises:
+            InvalidInput: The message or the objects are missing, an object does not differ, the
+                repository is on another branch, or an argument belongs to the other backend.
+            NotFound: There is no such repository.
+            Refused: Git writes are off, or the repository's packages are not all allowed.
+            SapError: The push failed.
+            OutcomeUnknown: It was sent, and SAP does not show how it ended.
+
         """
         handle, chosen = await self._open(repo, backend, credentials), _distinct(objects)
         _require_branch(handle, branch)
@@ -182,7 +355,26 @@ class Git(Service):
         transport: str | None = None,
         branch: str | None = None,
     ) -> GitResult:
-        """Commit and push by gCTS. DEVC is a whole package. `branch` must be the current one."""
+        """Commit objects by gCTS, which pushes the commit at once.
+
+        Args:
+            repo: The repository's id.
+            message: The commit message.
+            objects: The objects to commit. The type DEVC stands for a whole package.
+            transport: A request or task whose objects are committed too.
+            branch: If given, the commit is made only if the repository is on this branch.
+
+        Returns:
+            The repository as read back. `verified` is False if no commit was made.
+
+        Raises:
+            InvalidInput: There is no message or nothing to commit, or it is on another branch.
+            NotFound: gCTS has no such repository.
+            Refused: Git writes are off, or `allowed_packages` is not `*`.
+            SapError: The commit failed.
+            OutcomeUnknown: It was sent, and SAP does not show how it ended.
+
+        """
         handle = await self._open(repo, "gcts", _ANONYMOUS)
         _require_branch(handle, branch)
         number = transport_number(transport)
@@ -199,7 +391,25 @@ class Git(Service):
         backend: Backend | None = None,
         credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
-        """Go to another branch. gCTS imports it at once."""
+        """Switch to another branch. gCTS imports it at once, and abapGit with the next pull.
+
+        Args:
+            repo: The gCTS id or the abapGit key.
+            branch: A branch of the remote.
+            backend: By default the one that has the repository.
+            credentials: For abapGit and a private remote. gCTS uses those that it has stored.
+
+        Returns:
+            The repository as read back.
+
+        Raises:
+            InvalidInput: Git allows no such branch name, or the repository is not cloned.
+            NotFound: There is no such repository.
+            Refused: Git writes are off, or the repository's packages are not all allowed.
+            SapError: The switch failed. gCTS may have imported some objects all the same.
+            OutcomeUnknown: It was sent, and SAP does not show how it ended.
+
+        """
         handle, branch = await self._open(repo, backend, credentials), branch_name(branch)
         if handle.repository.backend == "gcts":
             return await _gcts.switch_branch(self._ctx, handle, branch)
@@ -213,14 +423,45 @@ class Git(Service):
         backend: Backend | None = None,
         credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
-        """Create a branch on the remote, from the current one."""
+        """Create a branch on the remote, from the current one.
+
+        Args:
+            repo: The gCTS id or the abapGit key.
+            branch: The new branch's name.
+            backend: By default the one that has the repository.
+            credentials: For abapGit. gCTS uses those that it has stored.
+
+        Returns:
+            The repository as read back, which shows the branch that it is on now.
+
+        Raises:
+            AlreadyExists: The remote has this branch.
+            NotFound: There is no such repository.
+            Refused: Git writes are off, or the policy does not allow this repository.
+            OutcomeUnknown: It was sent, and SAP does not show whether the branch exists.
+
+        """
         handle, branch = await self._open(repo, backend, credentials), branch_name(branch)
         if handle.repository.backend == "gcts":
             return await _gcts.create_branch(self._ctx, handle, branch)
         return await _abapgit.set_branch(self._ctx, handle, branch, credentials, create=True)
 
     async def unlink(self, repo: str, *, backend: Backend | None = None) -> GitResult:
-        """Make SAP forget a repository."""
+        """Make SAP forget a repository. gCTS loses its settings and unpushed commits.
+
+        Args:
+            repo: The gCTS id or the abapGit key.
+            backend: By default the one that has the repository.
+
+        Returns:
+            The repository as it was before.
+
+        Raises:
+            NotFound: There is no such repository.
+            Refused: Git writes are off, or the policy does not allow this repository.
+            OutcomeUnknown: It was sent, and SAP does not show whether the link is gone.
+
+        """
         self._ctx.executor.require(Effect.GIT)
         handle = await self._find(repo, backend)
         unlink = _gcts.unlink if handle.repository.backend == "gcts" else _abapgit.unlink
@@ -229,7 +470,7 @@ class Git(Service):
     async def _lists(
         self, backend: str | None
     ) -> tuple[dict[str, list[RepositoryHandle]], list[str]]:
-        """The lists also tell which backends there are, so nothing is probed or remembered."""
+        """The repositories of each backend that answers, and a note for each that refuses."""
         if backend and backend not in _LISTS:
             raise InvalidInput("The backend is gcts or abapgit.")
         lists, names = {}, [backend] if backend else list(_LISTS)
@@ -269,7 +510,7 @@ class Git(Service):
     async def _open(
         self, repo: str, backend: Backend | None, credentials: GitCredentials
     ) -> RepositoryHandle:
-        """A repository whose remote is about to be contacted."""
+        """Find a repository whose remote is about to be contacted, and check that it may be."""
         self._ctx.executor.require(Effect.GIT)
         handle = await self._find(repo, backend)
         _steps.require_https(self._ctx, handle)

@@ -1,4 +1,4 @@
-"""The steps that every Git change takes: judge, ask, send once, and look at what is true."""
+"""The steps of every Git change: check the policy, confirm, send once, and read back."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -25,12 +25,13 @@ PARTLY = "Some objects may have been imported all the same, which cannot be undo
 
 @frozen
 class GitResult:
-    """A change, with the repository as it was read back."""
+    """A Git change, with the repository as it was read back."""
 
     summary: str
     repository: Repository
     notes: tuple[str, ...] = ()
     log: tuple[LogEntry, ...] = ()
+    """What abapGit did to each object, where it gives a log."""
     verified: bool = True
     """False if SAP reported no error, but also shows no sign of the work."""
 
@@ -41,7 +42,7 @@ def label(repository: Repository) -> str:
 
 
 def refuse_unused(backend: str, **given: object) -> None:
-    """Ignoring one of these would make the call do something else than was meant."""
+    """Refuse the arguments that are given, and that this backend would ignore."""
     if names := [name for name, value in given.items() if value]:
         raise InvalidInput(f"{backend} takes no {' or '.join(names)} here. Nothing was changed.")
 
@@ -69,7 +70,7 @@ async def ask(
     *,
     destructive: bool,
 ) -> None:
-    """Nobody is asked about a change that the gate would refuse."""
+    """Confirm a change, after checking that the policy admits it."""
     await ctx.executor.admit(op)
     repository = handle.repository
     facts = {
@@ -86,10 +87,11 @@ async def ask(
 
 @frozen
 class ReadBack:
-    """A repository as it was read after a change. `lack` says what it lacks of that change."""
+    """A repository as it was read after a change."""
 
     handle: RepositoryHandle
     mismatch: str = ""
+    """How it differs from what the change should have left. Empty if the change shows."""
     log: tuple[LogEntry, ...] = ()
     notes: tuple[str, ...] = ()
     has_run: bool = True
@@ -102,7 +104,7 @@ async def change(
     look: Callable[[Answer[T]], Awaitable[ReadBack]],
     what: str,
 ) -> ReadBack:
-    """Make a change. If it fails, the error tells what the repository lacks."""
+    """Send a change once and read back. An error says how the repository differs."""
     report("Waiting for SAP and the Git host")
     result = await outcome.attempt(
         ctx.executor, op, look, what, shows=lambda state: not state.mismatch
@@ -117,7 +119,7 @@ async def change(
 
 @contextmanager
 def noting(note: str) -> Iterator[None]:
-    """Tell what state a failure leaves."""
+    """Add a note to any error, to say what state it leaves."""
     try:
         yield
     except AdtError as error:

@@ -62,6 +62,7 @@ class Analysis(Generic[T]):
     """None if SAP does not describe the trace."""
     rows: tuple[T, ...]
     total: int
+    """How many rows the trace has."""
     total_time: int
     """The sum of the net times or of the access times, in microseconds."""
     notes: tuple[str, ...]
@@ -69,7 +70,7 @@ class Analysis(Generic[T]):
 
 @frozen
 class StartedTrace:
-    """A new request, as SAP stored it."""
+    """A new trace request, as SAP stored it. `notes` say if it may trace other runs."""
 
     request: TraceRequest
     notes: tuple[str, ...]
@@ -80,10 +81,22 @@ class _OwnRequests(dict[str, str]):
 
 
 class Traces(Service):
-    """`client.traces`. Where `user` is left out, it is the one who is logged on."""
+    """ABAP profiler traces, and the state of the SQL trace: `client.traces`."""
 
     async def list(self, *, user: str | None = None, limit: int = 20) -> TraceList:
-        """The traces that a user's runs have left."""
+        """List the traces that a user's runs have left.
+
+        Args:
+            user: By default the one who is logged on.
+            limit: The most traces to give.
+
+        Returns:
+            The traces, newest first.
+
+        Raises:
+            InvalidInput: `user` is not one user's name, or `limit` is not 1 to 5000.
+
+        """
         check_limit(limit)
         user = await self._user(user)
         found = await self._ctx.executor.run(ops.traces(user))
@@ -91,35 +104,103 @@ class Traces(Service):
         return TraceList(user, tuple(found[:limit]), len(found))
 
     async def hitlist(self, id: str, *, limit: int = 20) -> Analysis[Measured]:
-        """The calls and statements with the most net time."""
+        """Read the calls and statements of a trace that took the most net time.
+
+        Args:
+            id: A trace's id, from `list`.
+            limit: The most rows to give.
+
+        Returns:
+            The rows, the costliest first. `notes` say if the trace is incomplete.
+
+        Raises:
+            NotFound: There is no such trace.
+            InvalidInput: The id is malformed, or `limit` is not 1 to 5000.
+
+        """
         check_limit(limit)
         trace, rows = await self._analyse(id, analysis.hitlist(id), "")
         return _result(trace, rows, _costliest(rows, _net, limit), _net)
 
     async def statements(self, id: str, *, limit: int = 20) -> Analysis[Measured]:
-        """The call tree, cut to the most gross time. Callees follow their caller, by cost."""
+        """Read the call tree of a trace, cut to the rows with the most gross time.
+
+        Args:
+            id: A trace's id, from `list`.
+            limit: The most rows to give.
+
+        Returns:
+            The rows, each followed by its callees, the costliest first. `level` is the depth.
+
+        Raises:
+            NotFound: There is no such trace.
+            InvalidInput: The id is malformed, or `limit` is not 1 to 5000.
+            SapError: The trace is aggregated, and so has no call tree.
+
+        """
         check_limit(limit)
         hint = "An aggregated trace has no call tree: read the hit list, or trace without that."
         trace, rows = await self._analyse(id, analysis.statements(id), hint)
         return _result(trace, [row.measured for row in rows], _tree(rows, limit), _net)
 
     async def db_accesses(self, id: str, *, limit: int = 20) -> Analysis[DbAccess]:
-        """The database accesses that took the most time."""
+        """Read the database accesses of a trace that took the most time.
+
+        Args:
+            id: A trace's id, from `list`.
+            limit: The most rows to give.
+
+        Returns:
+            The accesses by table and place, the costliest first.
+
+        Raises:
+            NotFound: There is no such trace.
+            InvalidInput: The id is malformed, or `limit` is not 1 to 5000.
+            SapError: The system gives this only for an aggregated trace.
+
+        """
         check_limit(limit)
         hint = "Some systems need an aggregated trace for this. The hit list has `DB:` rows too."
         trace, rows = await self._analyse(id, analysis.db_accesses(id), hint)
         return _result(trace, rows, _costliest(rows, _access_time, limit), _access_time)
 
     async def requests(self, *, user: str | None = None) -> builtins.list[TraceRequest]:
-        """The trace requests of a user."""
+        """List a user's trace requests.
+
+        Args:
+            user: By default the one who is logged on.
+
+        Returns:
+            The requests, each with the runs that it has traced so far.
+
+        Raises:
+            InvalidInput: `user` is not one user's name.
+
+        """
         return await self._ctx.executor.run(ops.requests(await self._user(user)))
 
     async def sql_trace_state(self) -> builtins.list[InstanceTrace]:
-        """What transaction ST05 is recording, on each application server."""
+        """Read what transaction ST05 is recording.
+
+        Returns:
+            The state on each application server.
+
+        Raises:
+            SapError: The system does not serve this, or refuses the user.
+
+        """
         return await self._ctx.executor.run(sql_analysis.trace_state())
 
     async def sql_trace_directory(self) -> str:
-        """The web page that shows the records of ST05, which ADT does not serve. May be empty."""
+        """Find SAP's web page for the records of ST05, which ADT does not serve.
+
+        Returns:
+            Its address. Empty if SAP names none.
+
+        Raises:
+            SapError: The system does not serve this, or refuses the user.
+
+        """
         return await self._ctx.executor.run(sql_analysis.trace_directory())
 
     async def start(
@@ -170,9 +251,19 @@ class Traces(Service):
         return StartedTrace(request, tuple(notes))
 
     async def cancel(self, id: str) -> bool:
-        """Remove a request, and leave its traces. False if it was ours and is gone already.
+        """Remove a trace request, and leave its traces.
 
-        A request that this client made can always be removed. Any other needs EXECUTE.
+        Args:
+            id: A request's id, from `start` or `requests`.
+
+        Returns:
+            True, or False if this client made the request and it is gone already.
+
+        Raises:
+            Refused: Another client made the request, and `allow_execute` is off.
+            NotFound: There is no such request, and this client did not make it.
+            OutcomeUnknown: It was sent, and SAP does not show whether the request is gone.
+
         """
         ctx, key = self._ctx, ops.request_id(id)
         own = ctx.memory.state(_OwnRequests)
@@ -258,7 +349,7 @@ def _costliest(rows: Sequence[T], cost: Callable[[T], int], limit: int) -> list[
 
 
 def _tree(rows: Sequence[TreeRow], limit: int) -> list[Measured]:
-    """A caller takes at least as long as its callee, so the costliest rows make a whole tree."""
+    """The costliest rows in call order. A caller outlasts its callees, so none is missing."""
     kept = sorted(rows, key=lambda row: (-row.measured.gross_time, row.measured.level))[:limit]
     levels = {row.id: row.measured.level for row in kept}
     callees: dict[str | None, list[TreeRow]] = {}

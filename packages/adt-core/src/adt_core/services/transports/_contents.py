@@ -17,7 +17,7 @@ from adt_core.ops.transports import TransportRequest
 
 @frozen
 class Contents:
-    """`refs` exist. `inactive` has a line for each object with a draft, whoever saved it."""
+    """A request's objects that exist, those left out, and a line for each with a draft."""
 
     refs: tuple[ObjectRef, ...]
     skipped: tuple[Skipped, ...]
@@ -25,7 +25,7 @@ class Contents:
 
 
 async def with_members(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
-    """A function group's code is in its modules and includes."""
+    """The objects, and the modules and includes of the function groups among them."""
     groups = [ref for ref in refs if ref.type is types.FUNCTION_GROUP]
     found = list(refs)
     for group, rows in (await packages.children(ctx, groups)).items():
@@ -37,13 +37,13 @@ async def with_members(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[O
 
 
 def _belongs(member: ObjectRef, group: ObjectRef) -> bool:
-    """A group also lists the includes that it only uses, such as SAP's LSVIM*."""
+    """Whether it is the group's own. A group also lists includes that it only uses."""
     namespace, slash, name = group.name.rpartition("/")
     return member.type is types.FUNCTION or member.name.startswith(f"{namespace}{slash}L{name}")
 
 
 async def inspect(ctx: ServiceContext, request: TransportRequest, number: str) -> Contents:
-    """SAP's list holds only the caller's drafts, so each object is asked as well."""
+    """Read the state of each object, since SAP's inactive list has only the caller's drafts."""
     scope = await objects_in(ctx, transport=number)
     lookups = {ref: read_info(ref) for ref in await with_members(ctx, scope.refs)}
     listing = inactive_objects()

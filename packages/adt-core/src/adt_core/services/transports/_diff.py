@@ -25,25 +25,26 @@ Feeds = dict[tuple[ObjectRef, str], list[Revision]]
 
 @frozen(kw_only=True)
 class TransportPartDiff:
-    """One source part. Without `before`, SAP keeps no earlier version, and all lines are new."""
+    """What a request changes in one source part."""
 
     ref: ObjectRef
     part: str
     before: Revision | None
+    """None if SAP keeps no earlier version. All lines then count as new."""
     after: Revision
     diff: str
     """Unified. Empty if the two versions have the same text."""
 
     @property
     def line_counts(self) -> tuple[int, int]:
-        """Added and removed."""
+        """How many lines were added, and how many removed."""
         signs = [line[:1] for line in self.diff.split("\n")[2:]]
         return signs.count("+"), signs.count("-")
 
 
 @frozen(kw_only=True)
 class TransportDiff:
-    """What is `skipped` was not compared, and may well have changed."""
+    """What a request changes. What is `skipped` was not compared, and may have changed."""
 
     number: str
     parts: tuple[TransportPartDiff, ...]

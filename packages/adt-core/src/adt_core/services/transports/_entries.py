@@ -39,7 +39,7 @@ def _code(type: str) -> str:
 
 
 async def _package_of_entry(ctx: ServiceContext, entry: TransportEntry) -> str:
-    """A deleted object keeps its directory entry, which the transport check reads."""
+    """The package of an entry's object. The transport check also knows a deleted one's."""
     if entry.main is None:
         return UNKNOWN_PACKAGE
     code, name = entry.main
@@ -114,7 +114,7 @@ async def add(ctx: ServiceContext, number: str, type: str, name: str) -> Transpo
 
 
 async def _receiver(ctx: ServiceContext, named: Holder) -> Holder:
-    """Entries go into the caller's task. A transport of copies has none."""
+    """The task that takes a new entry, or the request itself for a transport of copies."""
     if isinstance(named, Task) or named.type == "T":
         return named
     user = await user_name(ctx)

@@ -35,12 +35,15 @@ class RelatedRequest:
 
 @frozen(kw_only=True)
 class ObjectHistory:
-    """`related` starts with the `holders`. Those of earlier versions follow, newest first."""
+    """The requests of one object."""
 
     ref: ObjectRef
     holders: tuple[RequestHeader, ...]
+    """The open requests that hold the object, or parts of it."""
     related: tuple[RelatedRequest, ...]
+    """The holders, then the requests of earlier versions, newest first."""
     candidates: tuple[RequestHeader, ...]
+    """The open requests that a change could go into."""
     notes: tuple[str, ...] = ()
 
 

@@ -28,7 +28,7 @@ _TESTABLE = (types.CLASS, types.PROGRAM, types.INCLUDE, types.FUNCTION_GROUP)
 
 @frozen
 class GateCheck:
-    """`reasons` stand in the way of a go. `summary` says what was looked at."""
+    """One check of the gate. `summary` says what it looked at; `reasons` prevent a go."""
 
     name: str
     status: Status
@@ -38,7 +38,7 @@ class GateCheck:
 
 @frozen
 class GateReport:
-    """It is a `go` only if every check ran, and none has a reason against it."""
+    """The gate's verdict: a `go` only if every check ran, and none has a reason against it."""
 
     number: str
     checks: tuple[GateCheck, ...]

@@ -30,7 +30,7 @@ _ERROR, _ABORT = 8, 12
 
 
 class QueueClient(Protocol):
-    """What is needed of a client."""
+    """What `queue` needs of a client. Every `Client` has it."""
 
     config: SystemConfig
     data: Data
@@ -44,6 +44,7 @@ class Step:
     target: str
     client: str
     step: str
+    """tp's letter for the step, such as E for the export and I for the main import."""
     return_code: int
     call: str = ""
     """The key that the steps of one call of tp share."""
@@ -64,34 +65,52 @@ class Stage:
 
 @frozen(kw_only=True)
 class SystemView:
-    """What one system says. `status` is empty before an import, and `problem` if it answered."""
+    """What the transport tables of one system say about a request."""
 
     system: str
     status: str = ""
+    """The request's status letter. Empty if the system does not have the request yet."""
     owner: str = ""
     target: str = ""
     description: str = ""
     parent: str = ""
+    """The request, if the number is that of a task."""
     steps: tuple[Step, ...] = ()
     problem: str = ""
+    """Why the system could not be read. Empty if it answered."""
 
 
 @frozen(kw_only=True)
 class QueueReport:
-    """`number` is that of the request, also if a task was `asked` for."""
+    """Where a request is: a view from each system, and a stage for each target client."""
 
     number: str
+    """The request, also if `asked` is the number of one of its tasks."""
     asked: str
     systems: tuple[SystemView, ...]
     stages: tuple[Stage, ...]
 
     @property
     def is_known(self) -> bool:
+        """Whether any system has the request, or a log of it."""
         return any(each.status or each.steps for each in self.systems)
 
 
 async def queue(clients: Iterable[QueueClient], number: str) -> QueueReport:
-    """Ask the systems side by side. One that cannot or may not be read is reported as such."""
+    """Find where a request is in the landscape, from tables E070, E07T and TPALOG.
+
+    Args:
+        clients: A client for each system to ask. Each needs the setting `allow_data_preview`.
+        number: The number of a request or task.
+
+    Returns:
+        The state in each client of each target. A system that cannot be read has a `problem`, and
+        the others still count.
+
+    Raises:
+        InvalidInput: The number is blank or malformed.
+
+    """
     asked, clients = transport_number(number), list(clients)
     if not asked:
         raise InvalidInput("No transport request is named.")
@@ -133,7 +152,7 @@ async def _view(client: QueueClient, number: str) -> SystemView:
 
 
 def _code(text: str) -> int:
-    """A code that cannot be read must not pass for success."""
+    """A return code as a number. One that cannot be read counts as an abort."""
     return int(text or 0) if not text or text.isdecimal() else _ABORT
 
 
@@ -151,6 +170,7 @@ def stages(steps: Sequence[Step]) -> tuple[Stage, ...]:
 
 
 def _judge(target: str, client: str, steps: list[Step]) -> Stage:
+    """The stage of one client: its latest import decides, else the export, else the buffer."""
     state: State
     run = _latest_import(steps)
     exports = [each for each in steps if each.step == "E"]

@@ -54,7 +54,7 @@ class Route:
 
 
 async def require_actions(ctx: ServiceContext, what: str) -> None:
-    """7.50 has the resource, but honours no action on it other than a change of owner."""
+    """Refuse on a release such as 7.50, which honours no action but a change of owner."""
     if not (await ctx.executor.channel.discovery()).collections.get(REQUESTS):
         raise Unsupported(f"This release cannot {what} through ADT.", hint="Use transaction SE09.")
 
@@ -119,7 +119,7 @@ async def _new_requests(
 
 
 async def _admitted_pattern(ctx: ServiceContext) -> str:
-    """The number is not known beforehand, so the policy must admit any that SAP may give."""
+    """A pattern for any number that SAP may give a new request, if the policy admits it."""
     policy, system_id = ctx.executor.policy, "###"
     if not matches(f"{system_id}K9#####", policy.allowed_transports):
         with suppress(NotFound, Unsupported):

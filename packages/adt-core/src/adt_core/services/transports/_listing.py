@@ -70,7 +70,7 @@ async def requests(
 
 
 def _kept(found: Iterable[TransportRequest], wanted: str) -> RequestList:
-    """Some systems ignore the status that was asked for."""
+    """Those of the wanted status, newest first. Some systems ignore the status filter."""
     kept = {x.number: x for x in found if ("R" if x.is_released else "D") in wanted}
     return RequestList(kept[number] for number in sorted(kept, reverse=True))
 
@@ -105,7 +105,7 @@ async def _from_table(ctx: ServiceContext, user: str) -> list[TransportRequest] 
 async def _from_saved_searches(
     ctx: ServiceContext, user: str, first: date
 ) -> list[TransportRequest]:
-    """Each search has a filter of its own. None is created: that would be a change on SAP."""
+    """What the user's saved searches find. None is created: that would be a change on SAP."""
     found: list[TransportRequest] = []
     with suppress(NotFound, Unsupported, NotAuthorized):
         for search in await ctx.executor.run(transports.saved_searches()):

@@ -1,4 +1,4 @@
-"""What the changes to a request share: opening it, asking the person, and telling the steps."""
+"""What all changes to a request share: reading it, confirming, and recording each step."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -23,10 +23,12 @@ Holder = TransportRequest | Task
 
 @frozen
 class TransportChange:
-    """What was done to the request or task `number`, as read back. A failure is an exception."""
+    """A change to a request or task, confirmed by reading back. A failure is raised."""
 
     number: str
+    """The request or task that was changed or created."""
     done: tuple[str, ...]
+    """A sentence for each step. Empty if there was nothing to do."""
     notes: tuple[str, ...] = ()
 
 
@@ -42,6 +44,7 @@ async def read_with_tasks(ctx: ServiceContext, number: str) -> tuple[TransportRe
 
 
 async def open_for_change(ctx: ServiceContext, number: str) -> tuple[TransportRequest, Holder]:
+    """Read a request or task, and refuse unless the policy and its status allow a change."""
     ctx.executor.require(Effect.TRANSPORT, about=[number])
     request, holder = await read_with_tasks(ctx, number)
     with ctx.executor.auditing_refusals():
@@ -53,6 +56,7 @@ async def open_for_change(ctx: ServiceContext, number: str) -> tuple[TransportRe
 
 
 async def current(ctx: ServiceContext, number: str) -> Holder | None:
+    """The request or task as it is now, or None if it is gone."""
     try:
         request = await ctx.executor.run(read_request(number))
     except NotFound:
@@ -73,7 +77,7 @@ def title(holder: Holder) -> str:
 async def confirm_with_contents(
     ctx: ServiceContext, verb: str, holder: Holder, details: list[str]
 ) -> None:
-    """Ask about a change to all that it holds. Colleagues can add to that while a person reads."""
+    """Confirm a change to all that it holds, and fail if that changed during the review."""
     lines = [*details, *sorted(map(str, holder.entries))]
     await confirm(ctx, verb, title(holder), "\n".join(lines), destructive=True)
     if ctx.reviewer and _held((await read_with_tasks(ctx, holder.number))[1]) != _held(holder):
@@ -89,7 +93,7 @@ def _held(holder: Holder) -> set[str]:
 
 @define
 class Steps:
-    """The changes of one call."""
+    """Sends the changes of one call, and collects what was done."""
 
     ctx: ServiceContext
     done: list[str] = Factory(list)
@@ -111,7 +115,7 @@ class Steps:
 
     @contextmanager
     def noting_done(self) -> Iterator[None]:
-        """A failure halfway says what was done before it."""
+        """Add the steps that were done to an error that comes after them."""
         try:
             yield
         except AdtError as error:

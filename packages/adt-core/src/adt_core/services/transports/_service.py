@@ -17,28 +17,69 @@ from adt_core.services.transports._sending import TransportChange, read_with_tas
 
 
 class Transports(Service):
-    """`client.transports`. A `number` is that of a request or of a task."""
+    """Transport requests and their tasks: `client.transports`.
+
+    Changes need the settings `allow_writes` and `allow_transport_writes`, and a request that fits
+    `allowed_transports`. Each is sent once and read back.
+    """
 
     async def list(
         self, user: str | None = None, *, status: str = "D", days: int = RELEASED_DAYS
     ) -> RequestList:
-        """The requests of the caller, a user or `*`, newest first.
+        """List requests, newest first.
 
-        `status` is D (modifiable), R (released in the last `days`) or `*`. The result is a
-        tuple, whose `doubt` says if some may be missing.
+        Args:
+            user: Whose requests: a user name, or `*` for everybody's. By default the caller's.
+            status: `D` for modifiable ones, `R` for released ones, or `*` for both.
+            days: How far back released requests are listed.
+
+        Returns:
+            A tuple of requests, whose `doubt` says if some may be missing.
+
+        Raises:
+            InvalidInput: The user name or the status is malformed, or `days` is not 1 to 36500.
+
         """
         return await requests(self._ctx, user, status, days)
 
     async def get(self, number: str) -> TransportRequest:
-        """The request with all its tasks and entries."""
+        """Read a request with all its tasks and entries.
+
+        Args:
+            number: The number of the request, or of one of its tasks.
+
+        Returns:
+            The whole request, also for the number of a task.
+
+        Raises:
+            InvalidInput: The number is malformed.
+            NotFound: There is no such request or task.
+
+        """
         return (await read_with_tasks(self._ctx, number))[0]
 
     async def targets(self) -> dict[str, str]:
-        """The targets that a new request can have, with their descriptions."""
+        """List the targets that a new request can have.
+
+        Returns:
+            The description of each target, by its name.
+
+        Raises:
+            SapError: The system does not serve the list.
+
+        """
         return await self._ctx.executor.run(ops.targets())
 
     async def layers(self) -> tuple[Layer, ...]:
-        """The transport layers that a package or a new request can have."""
+        """List the transport layers that a package or a new request can have.
+
+        Returns:
+            The layers, each with its target if SAP tells it.
+
+        Raises:
+            SapError: The system does not serve the list.
+
+        """
         return tuple(await self._ctx.executor.run(ops.layers()))
 
     async def check(
@@ -72,27 +113,115 @@ class Transports(Service):
         target: str | None = None,
         type: str = "K",
     ) -> TransportChange:
-        """Open a request that follows the route of `package`, or one of a `type` to a `target`."""
+        """Create a request, either along the route of a package or to a target.
+
+        Args:
+            description: One line of at most 60 characters.
+            package: The package whose route gives the target. The default, `$TMP`, gives none.
+            transport_layer: The layer to use with `package`.
+            target: One of `targets()`. It excludes `package` and `transport_layer`.
+            type: `K` for workbench, `W` for customizing, or `T` for a transport of copies, which
+                needs a `target`. Only `K` goes with `package`.
+
+        Returns:
+            The new request's `number`. Its `notes` name the target, or say that there is none.
+
+        Raises:
+            InvalidInput: The description does not fit, or the arguments exclude each other.
+            Refused: Transport writes are off, or no mask of `allowed_transports` fits any new
+                number.
+            Unsupported: The release, such as 7.50, cannot create by type or target.
+            OutcomeUnknown: It was sent, and SAP does not show whether the request exists.
+
+        """
         given = (package, transport_layer, type, target)
         route = _lifecycle.Route(*((each or "").strip().upper() for each in given))
         return await _lifecycle.create(self._ctx, description, route)
 
     async def release(self, number: str, *, recursive: bool = False) -> TransportChange:
-        """Release for good, with `recursive` the open tasks first. Inactive objects prevent it."""
+        """Release a request or task, and wait for the export. This cannot be undone.
+
+        Args:
+            number: The number of a request or task.
+            recursive: Release the request's open tasks first, those of other users too.
+
+        Returns:
+            What was released, with SAP's messages in `notes`.
+
+        Raises:
+            TransportError: It is released already, an object is inactive, an open task holds
+                objects without `recursive`, or SAP did not release it. The error names the tasks
+                that were released before it.
+            Refused: Transport writes are off, or the request is not allowed.
+            NotFound: There is no such request or task.
+            Conflict: Its objects or tasks changed during a review.
+            Unsupported: The release, such as 7.50, cannot do this through ADT.
+            OutcomeUnknown: It was sent, and has not ended within `slow_timeout` or cannot be read
+                back.
+
+        """
         return await _lifecycle.release(self._ctx, number, recursive=recursive)
 
     async def delete(self, number: str, *, recursive: bool = False) -> TransportChange:
-        """Delete what holds no locked object, with `recursive` the open tasks first."""
+        """Delete a request or task that holds no locked object.
+
+        Args:
+            number: The number of a request or task.
+            recursive: Delete the request's open tasks first.
+
+        Returns:
+            What was deleted.
+
+        Raises:
+            TransportError: It is released, holds a locked object, or is still there afterwards.
+            Refused: Transport writes are off, or the request is not allowed.
+            NotFound: There is no such request or task.
+            Conflict: Its objects or tasks changed during a review.
+            OutcomeUnknown: It was sent, and SAP does not show whether it was deleted.
+
+        """
         return await _lifecycle.delete(self._ctx, number, recursive=recursive)
 
     async def reassign(
         self, number: str, owner: str, *, recursive: bool = False
     ) -> TransportChange:
-        """Change the owner, with `recursive` that of the open tasks too."""
+        """Give a request or task to another user.
+
+        Args:
+            number: The number of a request or task.
+            owner: The SAP user who gets it.
+            recursive: Give them the request's open tasks too.
+
+        Returns:
+            What changed hands. `done` is empty if all of it was theirs already.
+
+        Raises:
+            NotFound: There is no such request, task or user.
+            TransportError: It is released, or has its former owner afterwards.
+            Refused: Transport writes are off, or the request is not allowed.
+            OutcomeUnknown: It was sent, and SAP does not show whether the owner changed.
+
+        """
         return await _lifecycle.reassign(self._ctx, number, owner, recursive=recursive)
 
     async def add_task(self, number: str, owner: str | None = None) -> TransportChange:
-        """Add a task for the caller or `owner`. The result has its number."""
+        """Add a task to a request.
+
+        Args:
+            number: The number of the request.
+            owner: The SAP user who gets the task. By default the caller.
+
+        Returns:
+            The new task's `number`.
+
+        Raises:
+            InvalidInput: The number is that of a task.
+            NotFound: There is no such request or user.
+            TransportError: The request is released, or has no new task afterwards.
+            Refused: Transport writes are off, or the request is not allowed.
+            OutcomeUnknown: It was sent, and SAP does not show whether the task exists.
+
+        """
         return await _lifecycle.add_task(self._ctx, number, owner)
 
     async def add_object(self, number: str, type: str, name: str) -> TransportChange:
@@ -106,7 +235,21 @@ class Transports(Service):
         return await _entries.remove(self._ctx, number, type, name, pgmid)
 
     async def diff(self, number: str) -> TransportDiff:
-        """For each source, the request's last version against the one before its first."""
+        """Show what a request changes in each source.
+
+        The newest active version that names the request is compared with the version before the
+        request's first. Drafts are noted, and not shown.
+
+        Args:
+            number: The number of a request, or of a task for that task's objects only.
+
+        Returns:
+            A unified diff for each source part, and the objects that could not be compared.
+
+        Raises:
+            NotFound: There is no such request or task.
+
+        """
         request, holder = await read_with_tasks(self._ctx, number)
         return await _diff.diff(self._ctx, request, holder.number)
 
@@ -120,10 +263,27 @@ class Transports(Service):
         allow_skipped: bool = False,
         require_tests: bool = False,
     ) -> GateReport:
-        """Go or no-go, from inactive objects, syntax, ATC and unit tests. It never releases.
+        """Check whether a request is fit for release. It never releases.
 
-        Entries that cannot be checked, such as table contents, prevent a go unless `allow_skipped`.
-        Code without any test is `not tested`, which prevents a go only with `require_tests`.
+        The checks are inactive objects, syntax, ATC and unit tests.
+
+        Args:
+            number: The number of a request or task.
+            variant: The ATC check variant. By default the system's.
+            fail_on: ATC findings of this priority or a graver one prevent a go: 1 to 4, or 0 for
+                none.
+            risk: The highest risk level of the tests to run. A riskier test prevents a go.
+            allow_skipped: Let entries pass that cannot be checked, such as table contents.
+            require_tests: Code without any test prevents a go.
+
+        Returns:
+            The verdict `go`, and each check with its reasons. A check that cannot run is a no-go,
+            and raises nothing.
+
+        Raises:
+            InvalidInput: `fail_on` is not 0 to 4.
+            NotFound: There is no such request or task.
+
         """
         request, holder = await read_with_tasks(self._ctx, number)
         rules = _gate.Criteria(
