@@ -393,6 +393,15 @@ PACKAGE = ObjectType(
 
 TYPES = tuple(row for row in list(globals().values()) if isinstance(row, ObjectType))
 
+DEPENDENCY_ROOTS = tuple(
+    dict.fromkeys(
+        row.name
+        for row in sorted(TYPES, key=lambda row: not row.is_object_oriented)
+        if row.has_dependencies and row is not FUNCTION_GROUP
+    )
+)
+"""The types whose dependencies can be asked for. A function group's are those of its members."""
+
 # Where two rows share a name, the name finds the first one.
 _BY_NAME = {
     key.upper(): row for row in reversed(TYPES) for key in (row.name, row.code, *row.aliases)
