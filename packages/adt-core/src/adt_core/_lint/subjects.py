@@ -11,29 +11,20 @@ from adt_core._lint.model import UNREADABLE, LintIssue
 from adt_core.abap.statements import split
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
+from adt_core.objects.file_names import INCLUDE_SUFFIXES
 from adt_core.objects.types import MAIN, Content, ObjectType
 
-_CLASS_FILES = {
-    MAIN: "clas.abap",
-    "definitions": "clas.locals_def.abap",
-    "implementations": "clas.locals_imp.abap",
-    "macros": "clas.macros.abap",
-    "testclasses": "clas.testclasses.abap",
+_CLASS_FILES = {MAIN: "clas.abap"} | {
+    part: f"clas.{suffix}.abap" for part, suffix in INCLUDE_SUFFIXES.items()
 }
+# The types beside classes and programs whose files abaplint knows. Other ABAP passes as a program.
 _FILES = {
-    types.INTERFACE: "intf.abap",
-    types.DATA_DEFINITION: "ddls.asddls",
-    types.METADATA_EXTENSION: "ddlx.asddlxs",
+    row: f"{row.directory_type.lower()}.{row.file_extension}"
+    for row in types.TYPES
+    if row is types.INTERFACE or (row.is_lintable and row.content is not Content.ABAP)
 }
-_DDL = {
-    types.BEHAVIOR_DEFINITION: r"(?:define|extend)\s+behavior\s+for",
-    types.SERVICE_DEFINITION: r"(?:define|extend)\s+service",
-    types.ACCESS_CONTROL: r"define\s+(?:role|accesspolicy)",
-    types.METADATA_EXTENSION: r"annotate\s+(?:view|entity)",
-    types.DATA_DEFINITION: r"(?:define|extend)\s+(?:root\s+)?(?:transient\s+)?"
-    r"(?:view|hierarchy|table\s+(?:function|entity)|(?:abstract|custom|external)\s+entity)",
-    types.TABLE: r"(?:define|extend)\s+(?:table|structure|type)",
-}
+# Later types first, since their sources can quote those that they build on.
+_DDL = sorted((row for row in types.TYPES if row.opening), key=lambda row: -row.order)
 _OPENING = re.compile(
     r"""(?>\s++|^\*[^\n]*+|"[^\n]*+)*+
     (?:(CLASS)\s+([\w/]+)\s+DEFINITION\b(?:(?!\bCREATE\s+PUBLIC|\.)[\s\S]|CREATE\s+PUBLIC)*?\bPUBLIC\b
@@ -157,16 +148,15 @@ def guess_type(text: str) -> ObjectType | None:
     if opening := _opening(text):
         return _OPENS.get(opening[0])
     flags = re.IGNORECASE | re.MULTILINE
-    found = (
-        row for row, words in _DDL.items() if re.search(rf"^[ \t]*{words}\s+[\w/]", text, flags)
-    )
+    found = (row for row in _DDL if re.search(rf"^[ \t]*(?:{row.opening})\s+[\w/]", text, flags))
     return next(found, None)
 
 
 def require_lintable(type: ObjectType | None) -> None:
-    if type and type.content is not Content.ABAP and type not in _FILES:
+    if type and not type.is_lintable:
+        *first, last = "ABAP", *(row.name for row in _FILES if row.content is not Content.ABAP)
         raise InvalidInput(
-            f"abaplint cannot read a {type.label}. It reads ABAP, DDLS and DDLX.",
+            f"abaplint cannot read a {type.label}. It reads {', '.join(first)} and {last}.",
             hint="SAP's syntax check (SAPDiagnose action=syntax) covers all source.",
         )
 

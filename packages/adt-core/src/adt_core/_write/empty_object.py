@@ -8,7 +8,6 @@ from adt_core._repository.system import release
 from adt_core._write import outcome
 from adt_core._write.locking.scope import LockScope
 from adt_core.errors import AdtError, SapError, Unsupported
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import lifecycle, locks
 from adt_core.ops.lifecycle import CreationHeader
@@ -52,7 +51,7 @@ async def delete_shell(
     """Take the create back, if SAP has refused the first text. False if the object stays."""
     ref = scope.lock.ref
     # A message class that is deleted this way can stay enqueued.
-    if type(refusal) is not SapError or refusal.status >= 500 or ref.type is types.MESSAGE_CLASS:
+    if type(refusal) is not SapError or refusal.status >= 500 or ref.type.delete_leaves_lock:
         return False
 
     async def is_gone(_answer: outcome.Answer[None]) -> bool:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.objects.types import DATA_DEFINITION, object_type
+from adt_core.objects.types import DATA_DEFINITION, DEPENDENCY_ROOTS, object_type
 from adt_mcp import tools
 from adt_mcp.actions._index import abridged, index_summary
 from adt_mcp.declare import Call, action, arg
@@ -24,7 +24,7 @@ class Dependencies:
     a program with its includes. Supertypes come first, then customer objects.
     """
 
-    type: str = arg("", more="CLAS, INTF, PROG, INCL, FUNC, DDLS, BDEF or TABL.")
+    type: str = arg("", more=f"{', '.join(DEPENDENCY_ROOTS[:-1])} or {DEPENDENCY_ROOTS[-1]}.")
     name: str = arg("", more="Object name.")
     source: str | None = arg("Instead of SAP's text.", default=None)
     group: str | None = arg("", default=None, more="Of a FUNC. Looked up if left out.")

@@ -28,7 +28,6 @@ from adt_core.wire.operation import Effect
 
 MAX_OBJECTS = 500
 
-_DICTIONARY = (types.DOMAIN, types.DATA_ELEMENT, types.STRUCTURE, types.TABLE, types.TABLE_TYPE)
 _DICTIONARY_AT_ONCE = 5
 """SAP spreads their activation over work processes, and many can use those up."""
 _NOT_TOGETHER = re.compile(r"(?i)\bED0?64\b|no next.*previous object")
@@ -147,8 +146,8 @@ class _Run:
 
     async def _objects(self, refs: list[ObjectRef]) -> None:
         waiting = sorted(
-            (ref for ref in refs if ref.type in _DICTIONARY),
-            key=lambda ref: _DICTIONARY.index(ref.type),
+            (ref for ref in refs if ref.type.is_dictionary),
+            key=lambda ref: (ref.type.order, ref.type is types.TABLE),  # After its structures.
         )
         # One may need another that comes later, so those that fail get a new turn while any pass.
         while len(waiting) > _DICTIONARY_AT_ONCE:
@@ -156,7 +155,7 @@ class _Run:
                 await self._together(waiting[start : start + _DICTIONARY_AT_ONCE])
             failed = [ref for ref in waiting if not self._verdict(ref).ok]
             waiting = failed if failed != waiting else []
-        await self._together([x for x in refs if x in waiting or x.type not in _DICTIONARY])
+        await self._together([x for x in refs if x in waiting or not x.type.is_dictionary])
 
     async def _together(self, refs: list[ObjectRef]) -> None:
         if not refs or any(each.status == "unverified" for each in self.verdicts.values()):

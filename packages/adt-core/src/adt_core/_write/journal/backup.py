@@ -24,16 +24,6 @@ INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
 GROUP_LINE = "line in its group"
 """The line that names an include in its group's main source. A deletion comments it out."""
 
-_SCREENS = "screens and GUI statuses"
-_OUT_OF_REACH = {
-    types.PROGRAM: f"{_SCREENS}, variants, program attributes",
-    types.FUNCTION_GROUP: _SCREENS,
-    types.FUNCTION: "test data",
-    types.TABLE: "THE TABLE'S ROWS, indexes, technical settings",
-    types.TABLE_TYPE: "secondary keys",
-    types.SERVICE_BINDING: "services after the first",
-}
-
 
 @define
 class Inventory:
@@ -155,7 +145,7 @@ def losses(info: ObjectInfo, found: Inventory) -> list[str]:
     lost = [
         info.processing_type not in {"", "normal"} and f"processing type {info.processing_type}",
         info.category not in {"", "generalObjectType"} and f"class category {info.category}",
-        _OUT_OF_REACH.get(info.ref.type),
+        info.ref.type.outside_adt,
         "translations, documentation, older versions",
     ]
     return [*notes, f"An undo does not bring back: {', '.join(x for x in lost if x)}."]

@@ -20,7 +20,6 @@ from adt_core.services.atc._report import AtcReport
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 _NAMED = 10
-_WITH_CODE = {"CLAS", "INTF", "PROG", "FUGR"}
 _QUIET = 10.0
 """Seconds without a change after which a worklist that lacks counted findings has settled."""
 _QUIET_WHEN_COUNTED = 0.5
@@ -46,7 +45,8 @@ async def run(
     problems = [*settings.problems, *(f"Tool failure: {text}" for text in result.infos.failures)]
     if not result.is_complete:
         problems.append("SAP marks its result as incomplete.")
-    if unreported := await _existing(ctx, [x for x in rest if key_of(x)[0] not in _WITH_CODE]):
+    without_code = [ref for ref in rest if ref.type.content is not types.Content.ABAP]
+    if unreported := await _existing(ctx, without_code):
         notes.append(
             f"SAP reports nothing on {listed(map(str, unreported))}."
             " That is usual where the variant has no check for a type."
@@ -84,7 +84,7 @@ async def _check(
 
 def _uri(ref: ObjectRef) -> str:
     """7.50 cannot map the URI of a table, but every release takes ATC's own."""
-    return atc.object_uri(key) if (key := key_of(ref))[0] in {"TABL", "DTEL", "DOMA"} else ref.uri
+    return atc.object_uri(key_of(ref)) if ref.type.shapes_tables else ref.uri
 
 
 async def _existing(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
@@ -108,7 +108,7 @@ def listed(names: Iterable[str]) -> str:
 def key_of(ref: ObjectRef) -> Key:
     """The name under which a worklist has the object."""
     whole = ref.container or ref
-    return "PROG" if whole.type is types.INCLUDE else whole.type.name, whole.name
+    return whole.type.directory_type, whole.name
 
 
 def _order(finding: AtcFinding) -> tuple[int, str, str, int]:

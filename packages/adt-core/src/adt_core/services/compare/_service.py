@@ -196,7 +196,7 @@ async def _find(
     try:
         if row is None:
             return await identify(ctx, None, name, COMPARABLE, group)
-        if row in {types.TABLE, types.STRUCTURE}:
+        if row.name == types.TABLE.name:
             return ObjectRef(row, name)
         return await resolve.for_changing(ctx, row, name, group)
     except NotFound:

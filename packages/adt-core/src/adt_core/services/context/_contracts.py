@@ -81,7 +81,7 @@ def uses(ref: ObjectRef, texts: Sequence[str]) -> list[Dependency]:
 
 def contract_text(ref: ObjectRef, text: str) -> str:
     """Cut a source down to what its users need."""
-    if ref.type in {types.CLASS, types.INTERFACE}:
+    if ref.type.is_object_oriented:
         return outline.public_section(text)
     if ref.type is types.FUNCTION:
         signature = parse_signature(text)
@@ -271,7 +271,6 @@ class Collector:
             except InvalidInput as error:
                 self.unresolved.append(Unresolved(ref.name, error.message))
                 continue
-            is_oo = ref.type in {types.CLASS, types.INTERFACE}
             self.contracts.append(
                 DependencyContract(
                     ref=ref,
@@ -279,7 +278,9 @@ class Collector:
                     depth=level,
                     via=candidate.via,
                     text=text,
-                    methods=len(outline.declarations(text)) if is_oo else None,
+                    methods=len(outline.declarations(text))
+                    if ref.type.is_object_oriented
+                    else None,
                 )
             )
 

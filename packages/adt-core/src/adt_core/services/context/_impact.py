@@ -19,18 +19,6 @@ from adt_core.services.navigation import References, references
 
 MAX_SIBLINGS = 10
 
-_BUCKET_OF = {
-    **dict.fromkeys(("DDLS", "STOB"), "projectionViews"),
-    "BDEF": "bdefs",
-    "SRVD": "serviceDefinitions",
-    "SRVB": "serviceBindings",
-    "DCLS": "accessControls",
-    "DDLX": "metadataExtensions",
-    **dict.fromkeys(("CLAS", "INTF", "PROG", "FUGR", "FUNC"), "abapConsumers"),
-    "TABL": "tables",
-    "SKTD": "documentation",
-}
-_BUCKETS = (*dict.fromkeys(_BUCKET_OF.values()), "other")
 _MIN_STEM = 3
 _SEARCHED_SIBLINGS = 500
 
@@ -142,12 +130,14 @@ async def _upstream(ctx: ServiceContext, definition: cds.CdsDefinition) -> Upstr
 
 def _buckets(ref: ObjectRef, used: References) -> dict[str, tuple[Consumer, ...]]:
     """List each object once, and a data definition together with its entity."""
-    buckets: dict[str, dict[tuple[str, str], Consumer]] = {name: {} for name in _BUCKETS}
+    buckets: dict[str, dict[tuple[str, str], Consumer]] = {c.value: {} for c in types.Category}
     for usage in sorted(used.usages, key=lambda usage: not usage.is_direct):
         code = ref.type.code if usage.type.startswith("STOB") else usage.type
         if (code, usage.name) != (ref.type.code, ref.name):
             consumer = Consumer(name=usage.name, type=code, is_direct=usage.is_direct)
-            buckets[_BUCKET_OF.get(code[:4], "other")].setdefault((code, usage.name), consumer)
+            row = types.find_type(code[:4])
+            category = row.category if row else types.Category.OTHER
+            buckets[category.value].setdefault((code, usage.name), consumer)
     return {name: tuple(found.values()) for name, found in buckets.items()}
 
 

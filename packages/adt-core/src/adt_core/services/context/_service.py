@@ -14,6 +14,7 @@ from adt_core.abap.text import check_limits, to_lf
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LogonFailed
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
+from adt_core.objects.types import DEPENDENCY_ROOTS
 from adt_core.services.context._contracts import (
     Collector,
     DependencyContext,
@@ -27,8 +28,6 @@ from adt_core.services.documents import Documents
 
 MAX_DEPTH = 3
 MAX_DEPENDENCIES = 200
-
-_ROOT_TYPES = ("CLAS", "INTF", "PROG", "INCL", "FUNC", "DDLS", "BDEF", "TABL")
 
 
 @frozen(kw_only=True)
@@ -64,9 +63,9 @@ class Context(Service):
             raise LimitExceeded(
                 f"The number of dependencies is 1 to {MAX_DEPENDENCIES}, not {limit}."
             )
-        if (row := types.object_type(type)).name not in _ROOT_TYPES:
+        if (row := types.object_type(type)).name not in DEPENDENCY_ROOTS:
             raise InvalidInput(
-                f"Dependencies are known for {', '.join(_ROOT_TYPES)}, not {row.name}."
+                f"Dependencies are known for {', '.join(DEPENDENCY_ROOTS)}, not {row.name}."
             )
         if source is not None:
             check_limits(source, abap=False)

@@ -10,13 +10,14 @@ from adt_core._repository.lookup import named
 from adt_core._repository.name_search import MAX_RESULTS
 from adt_core.abap.dependencies import Relation
 from adt_core.errors import AdtError, InvalidInput, NotFound, StorageError
+from adt_core.objects import types
 from adt_core.objects.types import find_type
 from adt_core.ops.search import Hit
 from adt_core.services.context._store import IndexCoverage
 from adt_core.services.context._warmup import store_of
 from adt_core.services.navigation import references
 
-_TARGETS = frozenset({"CLAS", "INTF", "FUNC"})
+_TARGETS = {row.name for row in types.TYPES if row.is_object_oriented or row is types.FUNCTION}
 """The types whose every static use the index records. It does not see SQL or dictionary types."""
 
 
@@ -128,7 +129,7 @@ async def _only(ctx: ServiceContext, name: str, kind: str | None) -> Hit:
     if "STOB" in by_type:
         by_type.setdefault("DDLS", by_type.pop("STOB"))
     if kind is None and len(by_type) > 1:
-        main = by_type.keys() - {"DCLS", "DDLX", "BDEF", "SKTD", "DEVC"}
+        main = by_type.keys() - {row.name for row in types.TYPES if row.borrows_name}
         if len(main) != 1:
             raise InvalidInput(
                 f"Several objects are named {name}: {', '.join(sorted(by_type))}.",

@@ -25,7 +25,6 @@ MAX_OBJECTS = 100_000
 
 _CHUNK = 400
 """Objects whose sources are held at one time."""
-_INDEXED = {"CLAS", "INTF", "PROG", "INCL", "FUNC", "FUGR", "DDLS", "BDEF"}
 _ABSENT = "absent"
 """In place of the ETag of an include that does not exist."""
 
@@ -124,7 +123,7 @@ async def _objects(ctx: ServiceContext, listed: Iterable[tree.Package]) -> dict[
         ref: package.name
         for package in listed
         for hit in package.objects
-        if (ref := tree.reference(hit)) and ref.type.name in _INDEXED
+        if (ref := tree.reference(hit)) and ref.type.has_dependencies and not ref.type.is_dictionary
     }
     groups = [ref for ref in found if ref.type is types.FUNCTION_GROUP]
     for group, rows in (await tree.children(ctx, groups)).items():

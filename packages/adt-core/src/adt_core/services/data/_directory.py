@@ -9,8 +9,8 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import table_reads
 from adt_core._repository.name_search import name_pattern, type_filter
 from adt_core.errors import InvalidInput, LimitExceeded
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import find_type
 from adt_core.ops.search import quick_search
 
 DirectorySource = Literal["adt", "db", "both"]
@@ -132,8 +132,9 @@ async def _from_table(ctx: ServiceContext, names: Sequence[str]) -> list[Directo
 
 def _uri(entry: DirectoryEntry) -> str:
     """Empty where the four letters stand for two kinds of object, such as TABL and PROG."""
-    row = find_type(entry.type)
-    if row is None or row.in_group or entry.type in {"TABL", "PROG"}:
+    row = types.find_type(entry.type)
+    is_ambiguous = sum(not each.in_group for each in types.family(entry.type)) > 1
+    if row is None or row.in_group or is_ambiguous:
         return ""
     return ObjectRef(row, entry.name).uri
 
@@ -146,7 +147,7 @@ def _has_own_entry(hit: DirectoryEntry) -> bool:
 def _is_of(entry: DirectoryEntry, codes: set[str]) -> bool:
     if not codes or entry.type in codes or entry.base_type in codes:
         return True
-    members = {"FUGR/FF", "FUGR/I"}
+    members = {row.code for row in types.TYPES if row.in_group}
     return entry.origin == "db" and any(c.startswith(f"{entry.type}/") for c in codes - members)
 
 

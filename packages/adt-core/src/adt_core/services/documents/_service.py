@@ -18,7 +18,7 @@ from adt_core.objects import types
 from adt_core.objects.naming import name_of, ref_of
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
-from adt_core.ops import documents, filestore, server_driven, states
+from adt_core.ops import documents, filestore, screen_texts, server_driven, states
 from adt_core.ops.content import SYMBOLS, read_content
 from adt_core.ops.data import MAX_ROWS
 from adt_core.ops.documents import models, reads, text_elements
@@ -41,7 +41,7 @@ from adt_core.ops.states import ApiState, FeatureToggle
 from adt_core.services.documents._versions import Chosen, choose
 from adt_core.wire import xml
 
-_RELEASABLE = [row for row in types.TYPES if row not in {types.DOCUMENTATION, types.PACKAGE}]
+_RELEASABLE = [row for row in types.TYPES if row.has_api_state]
 _WITH_TEXTS = [row for row in types.TYPES if row.text_pool]
 
 
@@ -198,7 +198,7 @@ class Documents(Service):
     ) -> TextElements:
         """Without `type`, the object is found by search."""
         ref = await identify(self._ctx, type, name, _WITH_TEXTS)
-        categories = () if ref.type is types.CLASS else text_elements.CATEGORIES[1:]
+        categories = screen_texts.categories(ref)
         ops = [text_elements.read_elements(ref, category) for category in categories]
         symbols = read_content(ref, SYMBOLS, "inactive")
         results = await self._ctx.executor.batch([symbols, *ops])

@@ -30,6 +30,7 @@ from adt_core.errors import (
     NotFound,
     Unsupported,
 )
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import BEHAVIOR_DEFINITION, MAIN
 from adt_core.ops.bindings import Binding, read_binding
@@ -42,7 +43,7 @@ State = Literal["new", "same", "edited"]
 
 _OLDEST_RELEASE = 756
 # Objects of these types cannot share a name.
-_GLOBAL_TYPES = frozenset({"DDLS", "STOB", "TABL", "VIEW", "DTEL", "TTYP", "CLAS", "INTF"})
+_GLOBAL_TYPES = {"STOB", "VIEW", *(row.name for row in types.TYPES if row.is_global_type)}
 
 
 @frozen(kw_only=True)

@@ -34,7 +34,7 @@ from adt_core.services.sync._model import key_of
 
 _SQL_VIEW = re.compile(r"sql(?:View|ViewAppend)Name\s*:\s*'([\w/]+)'", re.IGNORECASE)
 _MAX_SQL_VIEW = 16
-_TYPES = (types.DOMAIN, types.DATA_ELEMENT, types.TABLE_TYPE)
+_TYPES = [row for row in types.TYPES if row.is_dictionary and row.content is Content.DOCUMENT]
 _PROSE_FIELD = re.compile(r"description|label|text|fixedValues|messages", re.IGNORECASE)
 
 

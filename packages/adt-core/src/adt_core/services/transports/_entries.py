@@ -35,7 +35,7 @@ def _code(type: str) -> str:
     row = types.find_type(type)
     if row and row.in_group:
         return "FUNC" if row is types.FUNCTION else "REPS"
-    return row.code[:4] if row else type.strip().upper()
+    return row.directory_type if row else type.strip().upper()
 
 
 async def _package_of_entry(ctx: ServiceContext, entry: TransportEntry) -> str:

@@ -23,8 +23,6 @@ from adt_core.services.unit import Unit
 Status = Literal["passed", "failed", "not checked", "not tested", "not applicable"]
 """`not tested` is code without any test. `not applicable` is a check with nothing to look at."""
 
-_TESTABLE = (types.CLASS, types.PROGRAM, types.INCLUDE, types.FUNCTION_GROUP)
-
 
 @frozen
 class GateCheck:
@@ -159,7 +157,7 @@ def _finding(found: AtcFinding) -> str:
 async def _unit(
     ctx: ServiceContext, refs: Sequence[ObjectRef], number: str, rules: Criteria, name: str
 ) -> GateCheck:
-    if not any((ref.container or ref).type in _TESTABLE for ref in refs):
+    if not any(ref.type.holds_tests for ref in refs):
         return GateCheck(name, "not applicable", "no object can hold tests")
     report = await Unit(ctx).run(transport=number, risk=rules.risk)
     if report.verdict == "no tests" and not report.unread:

@@ -17,7 +17,6 @@ from adt_core.ops.metadata import read_info
 from adt_core.ops.search import Hit, main_programs
 from adt_core.ops.unit import RISKS, Risk
 
-_PROGRAMS = (types.CLASS, types.PROGRAM, types.FUNCTION_GROUP)
 _CLASS_PARTS = (MAIN, "implementations", "testclasses")
 _KEYWORDS = {"CLASS", "METHODS", "ENDCLASS"}
 
@@ -86,7 +85,7 @@ async def discover_tests(
 ) -> DiscoveredTests:
     """A member stands for its group, and an include for its main programs."""
     found = DiscoveredTests()
-    wanted = [ref for ref in refs if must_exist or _has_code(ref)]
+    wanted = [ref for ref in refs if must_exist or ref.type.holds_tests]
     missing = await _look_up(ctx, wanted, found)
     if missing and must_exist:
         raise next(iter(missing.values()))
@@ -96,7 +95,9 @@ async def discover_tests(
     results = await ctx.executor.batch(lookups)
     mains = (hit.ref for op in lookups for hit in results[op] if hit.ref)
     roots = (ref.container or ref for ref in (*named, *mains))
-    holders = {root: [root] for root in roots if root.type in _PROGRAMS}
+    holders = {
+        root: [root] for root in roots if root.type.holds_tests and root.type is not types.INCLUDE
+    }
     groups = (root for root in holders if root.type is types.FUNCTION_GROUP)
     for group, rows in (await packages.children(ctx, groups)).items():
         if isinstance(rows, AdtError):
@@ -136,10 +137,6 @@ async def _global_parents(
                 parents[ref.name] = parent
                 wanted.add(parent.parent)
     return parents
-
-
-def _has_code(ref: ObjectRef) -> bool:
-    return ref.type in {*_PROGRAMS, types.INCLUDE} or ref.type.in_group
 
 
 async def _look_up(

@@ -29,7 +29,6 @@ from adt_mcp._team.admin.visit import Visit, link
 
 _PAGE = 50
 _MOST = 5000
-_HOLDS_DATA = {"TABL", "DTEL", "DOMA"}
 
 
 @frozen
@@ -150,9 +149,7 @@ async def _drafts_of_undo(sap: Client, changes: Sequence[PastChange]) -> list[Ob
 def _activates_by_default(preview: BatchResult) -> bool:
     """The undone code runs now. Activating a dictionary object can drop data, so that is asked."""
     kept = [result for result in preview.results if result.kind != "delete"]
-    return all(
-        (r.kind == "create" or r.is_active) and r.ref.type.name not in _HOLDS_DATA for r in kept
-    )
+    return all((r.kind == "create" or r.is_active) and not r.ref.type.shapes_tables for r in kept)
 
 
 async def _confirmed_on_the_page(proposal: Proposal) -> Decision:

@@ -8,6 +8,7 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._repository.scope import objects_in
 from adt_core.errors import AdtError, InvalidInput, NotFound
+from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.atc import AtcFinding, Key
 from adt_core.ops.metadata import ObjectInfo, read_info
@@ -70,7 +71,12 @@ async def grade(
     notes += [f"{x} is graded with all of {x.container}." for x in scope.refs if x.container]
     usages, findings = await find_api_uses(ctx, refs, own_prefixes(every)), _by_object(atc.findings)
     # ATC lists no domain or data element under any variant, so their own uses grade them.
-    unlisted = {*atc.unchecked, *(x for x in atc.unreported if x.type.name not in {"DOMA", "DTEL"})}
+    unreported = (
+        ref
+        for ref in atc.unreported
+        if not (ref.type.shapes_tables and ref.type.content is types.Content.DOCUMENT)
+    )
+    unlisted = {*atc.unchecked, *unreported}
     grades = [
         _grade(
             ref,

@@ -19,7 +19,6 @@ from adt_core.ops.states import ApiState, api_state
 from adt_core.services.atc._clean_core.model import ApiUse
 from adt_core.services.context import design_parts, uses
 
-_WITH_USES = {types.DATA_DEFINITION, types.BEHAVIOR_DEFINITION, types.TABLE, types.STRUCTURE}
 _OWN_INCLUDES = ("MY", "MZ", "LY", "LZ")
 """Those of the customer's module pools and function groups."""
 _CLASSIC_VIEW = "VIEW/DV"
@@ -94,7 +93,7 @@ async def _read(
 ) -> None:
     """Read all objects, then the customer's includes that they name, level by level."""
     waiting = {ref: [ref] for ref in found if ref.type.content is Content.ABAP}
-    waiting |= {ref: [ref] for ref in found if ref.type in _WITH_USES}
+    waiting |= {ref: [ref] for ref in found if ref.type.has_dependencies}
     groups = [ref for ref in found if ref.type is types.FUNCTION_GROUP]
     for group, rows in (await packages.children(ctx, groups)).items():
         if isinstance(rows, AdtError):

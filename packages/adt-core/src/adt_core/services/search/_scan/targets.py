@@ -19,12 +19,6 @@ MASK_WINDOW = 1000
 DEFAULT_TYPES = ("PROG", "FUGR", "CLAS")
 
 _MASK = re.compile(r"[A-Z0-9_$/*-]{1,60}")
-_FAMILIES = {
-    "PROG": {"PROG/P", "PROG/I"},
-    "INCL": {"PROG/I", "FUGR/I"},
-    "FUGR": {"FUGR/F", "FUGR/FF", "FUGR/I"},
-    "TABL": {"TABL/DT", "TABL/DS"},
-}
 
 
 @frozen
@@ -52,7 +46,7 @@ def type_codes(scope: Scope) -> set[str]:
         row = object_type(name)
         if row.content is Content.DOCUMENT:
             raise InvalidInput(f"A {row.label} has no source text to search.")
-        codes |= _FAMILIES.get(row.name, {row.code})
+        codes |= {each.code for each in types.family(row.name)}
     return codes
 
 
@@ -95,9 +89,8 @@ async def find_targets(ctx: ServiceContext, scope: Scope, gaps: Gaps) -> list[Ta
 def _root_codes(scope: Scope) -> set[str]:
     """The members of a function group are reached through it."""
     codes = type_codes(scope)
-    if codes & _FAMILIES["FUGR"]:
-        return codes - _FAMILIES["FUGR"] | {types.FUNCTION_GROUP.code}
-    return codes
+    members = {row.code for row in types.TYPES if row.in_group}
+    return codes - members | {types.FUNCTION_GROUP.code} if codes & members else codes
 
 
 async def _listed(ctx: ServiceContext, scope: Scope, gaps: Gaps) -> list[Target]:
