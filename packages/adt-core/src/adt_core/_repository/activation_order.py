@@ -8,17 +8,12 @@ from adt_core.abap import dependencies as uses
 from adt_core.abap.cds_tokens import tokenize
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Content
-
-_TYPE_ORDER = (
-    *("DOMA", "DTEL", "TABL", "TTYP", "MSAG", "DDLS", "DCLS", "DDLX", "BDEF", "INTF", "CLAS"),
-    *("FUGR", "INCL", "FUNC", "PROG", "SRVD", "SRVB"),
-)
+from adt_core.objects.types import LAST, Content, find_type
 
 
 def in_activation_order(texts: Mapping[ObjectRef, Sequence[str]]) -> list[ObjectRef]:
     """Each object after those that it uses. In a cycle, types and names decide."""
-    refs = sorted(texts, key=lambda ref: (type_rank(ref.type.name), ref.name))
+    refs = sorted(texts, key=lambda ref: (ref.type.order, ref.name))
     by_name: dict[str, list[ObjectRef]] = defaultdict(list)
     for ref in refs:
         by_name[ref.name].append(ref)
@@ -26,9 +21,7 @@ def in_activation_order(texts: Mapping[ObjectRef, Sequence[str]]) -> list[Object
     def needs(ref: ObjectRef) -> Iterator[ObjectRef]:
         for name in _names_in(ref, texts[ref]):
             for other in by_name.get(name, ()):
-                if ref.type.content is Content.ABAP or type_rank(other.type.name) <= type_rank(
-                    ref.type.name
-                ):
+                if ref.type.content is Content.ABAP or other.type.order <= ref.type.order:
                     yield other
 
     ordered: dict[ObjectRef, None] = {}
@@ -50,7 +43,8 @@ def in_activation_order(texts: Mapping[ObjectRef, Sequence[str]]) -> list[Object
 
 def type_rank(type_name: str) -> int:
     """The place of a type, such as `DDLS`, in the order. Unknown types come last."""
-    return _TYPE_ORDER.index(type_name) if type_name in _TYPE_ORDER else len(_TYPE_ORDER)
+    row = find_type(type_name)
+    return row.order if row else LAST
 
 
 def _names_in(ref: ObjectRef, texts: Sequence[str]) -> list[str]:
