@@ -46,7 +46,10 @@ def _is_of(hit: Hit, code: str | None) -> bool:
 
 
 def _mispaired(hits: Sequence[Hit]) -> set[Hit]:
-    """SAP sorts the rows of one type by subtype, and deals out their descriptions by name."""
+    """The hits whose description may be that of another hit.
+
+    SAP sorts the rows of one type by subtype, and deals out their descriptions by name.
+    """
     by_type = defaultdict(list)
     for hit in hits:
         by_type[hit.type.partition("/")[0]].append(hit)
@@ -61,7 +64,7 @@ def _mispaired(hits: Sequence[Hit]) -> set[Hit]:
 
 
 async def _looked_up(ctx: ServiceContext, hits: Sequence[Hit], doubtful: set[Hit]) -> list[Hit]:
-    """The search for one name has nothing to mix up. Where it fails, there is no description."""
+    """Get descriptions by searching each name alone. Where that fails, there is none."""
     ops = {hit: quick_search(hit.name, _SAME_NAME) for hit in hits if hit in doubtful}
     results = await ctx.executor.batch(ops.values())
 
@@ -84,7 +87,7 @@ def check_limit(limit: int) -> None:
 
 
 def name_pattern(query: str) -> str:
-    """Object names are ASCII, with umlauts spelt out."""
+    """A checked search pattern. Object names are ASCII, so umlauts are spelt out."""
     pattern = unicodedata.normalize("NFC", query).strip().upper().translate(_UMLAUTS)
     if not pattern:
         raise InvalidInput("The search pattern is empty.")

@@ -56,7 +56,7 @@ class PackageTree:
 
 
 def is_absent(part: str, error: AdtError) -> bool:
-    """There is no text to read: a class has no such include, or was never written."""
+    """Whether there is no text to read: a class has no such include, or was never written."""
     return isinstance(error, NoSourceYet) or (isinstance(error, NotFound) and part != MAIN)
 
 
@@ -169,7 +169,10 @@ async def _list(
 
 
 async def _require_packages(ctx: ServiceContext, names: Iterable[str]) -> None:
-    """The search tells empty from missing on every release; 7.50 has no package resource."""
+    """Raise `NotFound` for a package that does not exist.
+
+    The search tells empty from missing on every release; 7.50 has no package resource.
+    """
     ops = {name: quick_search(name, 100, types.PACKAGE.code) for name in names}
     results = await ctx.executor.batch(ops.values())
     missing = [name for name, op in ops.items() if all(hit.name != name for hit in results[op])]

@@ -85,7 +85,7 @@ class Placer:
 
 
 async def placers(ctx: ServiceContext, uris: Iterable[str]) -> Callable[[str], Placer]:
-    """A placer for each URI. Only the active sources in which one names a member are read.
+    """A `LineFinder` for each URI. Only the active sources in which a URI names a member are read.
 
     If that fails, those positions have no line: a result is worth more than its line numbers.
     """

@@ -12,7 +12,10 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 
 
 async def find(ctx: ServiceContext, ref: ObjectRef) -> ObjectInfo | None:
-    """The 404 of a release that lacks the type is raised: the object may well exist there."""
+    """The object's metadata, or None if it does not exist.
+
+    The 404 of a release that lacks the type is raised: the object may well exist there.
+    """
     try:
         return await ctx.executor.run(read_info(ref))
     except NoSourceYet:

@@ -35,7 +35,10 @@ class Skipped:
 
 @frozen
 class ObjectScope:
-    """Each object once, and never a package, which SAP would take for all that is in it."""
+    """The objects that a run covers.
+
+    Each object once, and never a package, which SAP would take for all that is in it.
+    """
 
     refs: tuple[ObjectRef, ...]
     skipped: tuple[Skipped, ...]
@@ -52,9 +55,10 @@ async def objects_in(
     package: str | None = None,
     transport: str | None = None,
 ) -> ObjectScope:
-    """List one of the three, fresh from SAP. A package among `objects` stands for its contents.
+    """List the given objects, package or transport, fresh from SAP.
 
-    Named objects are not looked up, and a transport can list objects that were deleted since.
+    A package among `objects` stands for its contents. Named objects are not looked up, and a
+    transport can list objects that were deleted since.
     """
     package, transport = (package or "").strip(), transport_number(transport)
     if sum(map(bool, (objects, package, transport))) != 1:

@@ -48,7 +48,7 @@ class Source:
 
     @property
     def has_code(self) -> bool:
-        """False for an include that holds only SAP's template. A user's comments count."""
+        """Whether it holds more than SAP's template for an include. A user's comments count."""
         return not is_template(self.text)
 
 
@@ -164,7 +164,10 @@ async def read_parts(
 
 
 def _is_twice(newest: StoredText | AdtError, active: StoredText | AdtError) -> bool:
-    """Where there is no active version, SAP sends the draft in its place."""
+    """Whether the active and the newest text may both be the draft.
+
+    Where there is no active version, SAP sends the draft in its place.
+    """
     return isinstance(active, StoredText) and active == newest and active.may_be_draft
 
 

@@ -95,7 +95,10 @@ async def _read_chunks(ctx: ServiceContext, select: Select, max_rows: int, effec
 async def _explained(
     ctx: ServiceContext, select: Select, effect: Effect, error: SapError
 ) -> SapError:
-    """The message key decides, since the text follows the logon language."""
+    """Turn SAP's refusal into an error with advice.
+
+    The message key decides, since the text follows the logon language.
+    """
     key = str(error.key)
     if key == _NOT_AUTHORIZED:
         hint = f"{NotAuthorized.hint} A cloud system shows only its own and released objects."
@@ -114,7 +117,7 @@ async def _explained(
 
 
 def _advice(select: Select, error: SapError) -> list[str]:
-    """On forms that live systems refuse, in words that do not name the cause."""
+    """Advice on SQL forms that live systems refuse with a message that hides the cause."""
     words = " ".join("'" if token.kind == "literal" else token.key for token in select.tokens)
     advice = [hint for pattern, hint in _REFUSED_FORMS.items() if re.search(pattern, words)]
     if "parameter" in error.text.lower():
@@ -152,7 +155,10 @@ async def _similar_tables(ctx: ServiceContext, select: Select, error: SapError) 
 
 
 async def _columns(ctx: ServiceContext, select: Select, effect: Effect, error: SapError) -> str:
-    """SAP also uses this key for other faults, so it must name a word that is not a column."""
+    """Advice on an unknown column.
+
+    SAP also uses this key for other faults, so it must name a word that is not a column.
+    """
     named = {token.key.rpartition("~")[2] for token in select.tokens if token.kind == "word"}
     variables = " ".join(error.key.variables if error.key else ()).upper()
     quoted = [word for word in _words(error) if word in named and f'"{word}"' in variables]

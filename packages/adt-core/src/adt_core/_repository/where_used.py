@@ -117,7 +117,10 @@ async def _scope(ctx: ServiceContext, uri: str, code: str, *, indirect: bool) ->
 
 
 def _selection(offered: tuple[str, ...], code: str) -> Callable[[str], bool]:
-    """A scope has codes of its own: the code of a function group is searched as `PROG/1F`."""
+    """A test for the types to search in.
+
+    A scope has codes of its own: the code of a function group is searched as `PROG/1F`.
+    """
     kinds = {"PROG", "FUGR"} if code[:4] in {"PROG", "FUGR", "INCL"} else {code[:4]}
     chosen = {name for name in offered if name[:4] in kinds} or set(offered)
     return chosen.__contains__

@@ -7,14 +7,17 @@ from adt_core.abap.cds_tokens import key_at, tokenize, top_level
 
 @frozen
 class Extension:
-    """Names are in upper case. Only a behavior extension can have an `interface`."""
+    """What a source extends.
+
+    Names are in upper case. Only a behavior extension can have an `interface`.
+    """
 
     base: str
     interface: str = ""
 
 
 def extension_of(source: str) -> Extension | None:
-    """Of a behavior definition, service definition or structure. None if it is no extension."""
+    """What a behavior definition, service definition or structure extends, if anything."""
     tokens = tokenize(source)
 
     def after(*words: str) -> str:

@@ -16,7 +16,10 @@ _IGNORES_TEXT = re.compile(r"\(\?(?:#|[\w^-]*x)")
 
 
 def _unrolled_size(pattern: str) -> int:
-    """An upper bound. The compiler copies what must repeat, and no time limit stops it."""
+    """An upper bound for the size of the compiled pattern.
+
+    The compiler copies what must repeat, and no time limit stops it.
+    """
     is_loose = bool(_IGNORES_TEXT.search(pattern))  # Then any repeat may be that of a group.
     groups, single = [], 1
     for closer, count in _REPEAT.findall("".join(pattern.split())):

@@ -148,7 +148,7 @@ def _block_ends(found: Sequence[tuple[str, Hunk]], old: _Side, new: _Side) -> It
 
 
 def _joined(count: int, ties: Iterable[Sequence[int]]) -> list[list[int]]:
-    """The numbers below `count`, in groups such that no tie reaches from one into another."""
+    """The numbers below `count`, grouped so that linked ones are in the same group."""
     parent = list(range(count))
 
     def root(index: int) -> int:

@@ -105,7 +105,7 @@ def _other_name(declared: str, name: str) -> str:
 
 
 def _abap_name(kind: str, name: str, source: str) -> Iterator[PreflightFinding]:
-    """Local classes and interfaces have names of their own, so only a global one is judged."""
+    """Check that the global class, interface or function module has the object's name."""
     wanted = {"CLAS": Kind.DEFINITION, "INTF": Kind.INTERFACE, "FUNC": Kind.FUNCTION}[kind]
     for statement in split(source):
         if opened_kind(statement) is not wanted:
@@ -119,7 +119,10 @@ def _abap_name(kind: str, name: str, source: str) -> Iterator[PreflightFinding]:
 
 
 def _group_frame(name: str, source: str) -> Iterator[PreflightFinding]:
-    """SAP saves and activates a group's main program without its modules."""
+    """Check the main program of a function group.
+
+    SAP saves and activates a group's main program without its modules.
+    """
     namespace, slash, bare = name.upper().rpartition("/")
     stem = f"{namespace}{slash}L{bare}U"
     included = (each.words[1:2] for each in split(source) if each.keyword == "INCLUDE")

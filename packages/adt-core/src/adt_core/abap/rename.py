@@ -28,13 +28,19 @@ _PROSE = frozenset({"LABEL", "QUICKINFO", "HEADING", "TYPENAME", "TYPENAMEPLURAL
 
 
 def rename_abap(source: str, names: Mapping[str, str], type_names: Collection[str] = ()) -> str:
-    """A literal counts after FUNCTION, as a message class, and in brackets as a dynamic name."""
+    """Rename objects in ABAP source.
+
+    A literal counts after FUNCTION, as a message class, and in brackets as a dynamic name.
+    """
     places = (place for statement in split(source) for place in _in_statement(statement))
     return _replaced(source, places, names, type_names)
 
 
 def rename_cds(source: str, names: Mapping[str, str], type_names: Collection[str] = ()) -> str:
-    """A literal counts in an annotation that is no label, if it is the name and nothing else."""
+    """Rename objects in a source of the CDS family.
+
+    A literal counts in an annotation that is no label, if it is the name and nothing else.
+    """
     return _replaced(source, _in_cds(source, 0, is_annotation=False), names, type_names)
 
 

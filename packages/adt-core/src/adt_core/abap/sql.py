@@ -130,7 +130,10 @@ def _spaced(tokens: Sequence[SqlToken]) -> list[SqlToken]:
 
 
 def _disjoint_lists(values: Sequence[SqlToken], size: int) -> list[str]:
-    """Spellings that can match the same row, such as '1', '01' and 1, stay in one list."""
+    """Split the values of an IN list into lists that match different rows.
+
+    Spellings that can match the same row, such as '1', '01' and 1, stay in one list.
+    """
     alike: dict[object, dict[str, None]] = {}
     for value in values:
         content = value.text.strip("'` ").upper()
@@ -230,14 +233,20 @@ def _check_dialect(tokens: Sequence[SqlToken], index: int, *, outer: bool, sorti
 
 
 def _names_a_connection(before: SqlToken, after: SqlToken) -> bool:
-    """CONNECTION is also a common name of a column or an alias, which no operand precedes."""
+    """Whether the statement names a database connection.
+
+    CONNECTION is also a common name of a column or an alias, which no operand precedes.
+    """
     introduces = before.key in _CLAUSES | {"AS", "CASE", "WHEN", "THEN", "ELSE"}
     follows_operand = before.kind != "symbol" or before.text == ")"
     return follows_operand and not introduces and after is not END
 
 
 def _check_not_dynamic(tokens: Sequence[SqlToken], index: int) -> None:
-    """In `WHERE (text)` SAP compiles the text at run time, and it could name any table."""
+    """Refuse a dynamic clause.
+
+    In `WHERE (text)` SAP compiles the text at run time, and it could name any table.
+    """
     before, first = tokens[index - 1], tokens[index + 1]
     in_clause = before.key in _CLAUSES
     if before.kind == "word" and not in_clause:

@@ -51,7 +51,7 @@ _USE_LIKE = "Use LIKE, with _ in its place."
 
 
 class SqlToken(NamedTuple):
-    """`spaced` tells whether a blank stands before it, which matters in ABAP."""
+    """A token of ABAP SQL. `spaced` tells whether a blank precedes it, which matters in ABAP."""
 
     kind: Literal["word", "literal", "symbol", "end"]
     text: str
@@ -144,7 +144,10 @@ def _token(kind: str | None, text: str, *, spaced: bool) -> SqlToken:
 
 
 def _comment_line(text: str, position: int, last: SqlToken) -> re.Match[str] | None:
-    """A `*` in the first column starts a comment, unless it plainly means all columns."""
+    """Handle a line that starts with an asterisk.
+
+    A `*` in the first column starts a comment, unless it plainly means all columns.
+    """
     if text[position] != "*" or text[max(position - 1, 0) : position] not in "\r\n\ufeff":
         return None
     line = _REST_OF_LINE.match(text, position)
@@ -160,7 +163,7 @@ def _check_not_meant_as_text(skipped: str, last: SqlToken) -> None:
 
 
 def _checked_literal(literal: str) -> str:
-    """Refuse what SAP would change without a word, and so compare with another value."""
+    """Refuse a literal that SAP would silently change, and so compare with another value."""
     shown, content = literal[:40], literal[1:-1]
     if found := _CONTROL.search(content):
         raise InvalidInput(

@@ -21,14 +21,14 @@ _OF_INTERNAL_TABLES = frozenset({"INDEX", "TRANSPORTING", "TO", "KEY", "ASSIGNIN
 
 @frozen
 class TableAccess:
-    """A name in upper case. Whether the dictionary has it is not known yet."""
+    """A table or view that a statement names, in upper case. It need not exist."""
 
     name: str
     writes: bool
 
 
 def table_accesses(*sources: str) -> list[TableAccess]:
-    """Each name once, in order of appearance. The sources are the parts of one object."""
+    """The tables that the parts of one object use, each once and in order of appearance."""
     statements = [(each.keyword, each.words) for source in sources for each in split(source)]
     declared = {name for _, words in statements for name in _declared(words)}
     writes: dict[str, bool] = {}

@@ -31,7 +31,7 @@ def unescaped(step: str) -> str:
 
 
 def pool_name(group: str, prefix: str) -> str:
-    """The group's main program with `SAPL`, and the start of its includes' names with `L`."""
+    """A name derived from a group's: its main program (`SAPL`), or its includes' start (`L`)."""
     namespace, slash, bare = group.rpartition("/")
     return f"{namespace}{slash}{prefix}{bare}"
 

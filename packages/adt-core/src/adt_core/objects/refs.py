@@ -65,28 +65,33 @@ class ObjectRef:
 
     @property
     def collection_uri(self) -> str:
+        """The URI of the collection in which the object is created."""
         return f"{ADT}/{self.type.collection.format(group=segment(self.group or ''))}"
 
     @property
     def uri(self) -> str:
+        """The object's URI, which serves its metadata."""
         return f"{self.collection_uri}/{segment(self.name)}"
 
     @property
     def container(self) -> "ObjectRef | None":
+        """The function group that the object belongs to, if any."""
         return ObjectRef(types.FUNCTION_GROUP, self.group) if self.group else None
 
     def generated(self, prefix: str, suffix: str = "") -> str:
-        """A name that SAP derives from a group's: `SAPL` and `/DMO/G` give `/DMO/SAPLG`."""
+        """The name that SAP derives from a group's: `SAPL` and `/DMO/G` give `/DMO/SAPLG`."""
         namespace, slash, bare = self.name.rpartition("/")
         return f"{namespace}{slash}{prefix}{bare}{suffix}"
 
     def source_uri(self, part: str = MAIN) -> str:
+        """The URI of one source part. Raises `InvalidInput` if the type has no such part."""
         if self.type.content is Content.DOCUMENT:
             raise InvalidInput(f"A {self.type.label} has no source text.")
         part = self.type.part(part)
         return f"{self.uri}/source/main" if part == MAIN else f"{self.uri}/includes/{part}"
 
     def label(self, part: str = MAIN) -> str:
+        """The object and its part for a message, such as `CLAS ZCL_ORDER (testclasses)`."""
         return str(self) if part == MAIN else f"{self} ({part})"
 
 

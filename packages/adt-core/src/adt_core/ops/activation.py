@@ -36,7 +36,10 @@ class Draft:
 
 @frozen
 class ActivationReply:
-    """If SAP `asks` which drafts to take, it has activated nothing."""
+    """SAP's answer to an activation.
+
+    If SAP `asks` which drafts to take, it has activated nothing.
+    """
 
     messages: tuple[Message, ...] = ()
     asks: tuple[Draft, ...] | None = None
@@ -52,7 +55,10 @@ def as_draft(ref: ObjectRef, main_program: ObjectRef | None = None) -> Draft:
 
 
 def frame_program(group: ObjectRef) -> Draft:
-    """A group's main source is activated as an object of its own, and only with the group."""
+    """The draft that stands for a function group's main program.
+
+    A group's main source is activated as an object of its own, and only with the group.
+    """
     return Draft(
         uri=group.source_uri(), type=types.GROUP_INCLUDE.code, name=group.generated("SAPL")
     )

@@ -75,7 +75,10 @@ def decode_binding(ref: ObjectRef, response: Response) -> Binding:
 
 
 def read_published(binding: Binding) -> Operation[bool]:
-    """The name stays in upper case: in lower case, SAP describes a service that does not exist."""
+    """Read whether a service is published.
+
+    The name stays in upper case: in lower case, SAP describes a service that does not exist.
+    """
     query = {
         "servicename": binding.service,
         "serviceversion": binding.service_version,
@@ -88,7 +91,7 @@ def read_published(binding: Binding) -> Operation[bool]:
 
 
 def decode_published(response: Response) -> bool:
-    """V4 has the state on the service group, and V2 on the service."""
+    """Whether the service is published. V4 says so on the service group, V2 on the service."""
     root = xml.parse(response.body, "serviceGroup", "serviceList")
     return (root["published"] or root.child("services")["published"]) == "true"
 
@@ -118,7 +121,7 @@ def publication(binding: Binding, *, published: bool) -> Operation[JobReply]:
 
 
 def decode_job(response: Response) -> JobReply:
-    """A reply without a verdict is no refusal: reading the binding back decides."""
+    """Decode a publication's result. Where SAP states none, reading the binding back decides."""
     try:
         data = xml.abap_values(response.body)
     except UnexpectedReply:

@@ -43,7 +43,7 @@ class DataSource:
 
     @property
     def unexpanded(self) -> list[str]:
-        """Ends other than known tables, such as table functions, which may read more tables."""
+        """The leaves that are not tables, such as table functions, which may read more tables."""
         return sorted({x.name for x in self.walk() if x.kind != "TABLE" and not x.sources})
 
 
@@ -63,7 +63,7 @@ def _properties(node: xml.Node) -> dict[str, str]:
 
 
 def _source(node: xml.Node) -> DataSource:
-    """Access controls hang in a side branch, whose nodes are no data sources."""
+    """Decode a node. Its access controls are in a branch whose nodes are no data sources."""
     known = _properties(node)
     sources: list[DataSource] = []
     related: list[xml.Node] = []

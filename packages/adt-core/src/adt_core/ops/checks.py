@@ -38,7 +38,7 @@ class Message:
 
 
 def message(code: str, text: str, uri: str) -> Message:
-    """An unknown type code counts as an error, so that it cannot pass for success."""
+    """Build a message. An unknown type code counts as an error, so it cannot pass for success."""
     return Message(_SEVERITIES.get(code, "error"), text.strip(), locate(uri))
 
 
@@ -98,7 +98,7 @@ def check(
 
 
 def _without_false_errors(ref: ObjectRef, report: CheckReport) -> CheckReport:
-    """Two errors are known to come for objects that then activate."""
+    """Disarm two errors that SAP is known to report for objects that then activate."""
     if ref.type is types.STRUCTURE:  # On technical settings, which a structure does not have.
         messages = (
             evolve(m, severity="warning") if m in report.errors and "INTTAB" in m.text else m

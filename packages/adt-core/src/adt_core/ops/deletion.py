@@ -13,7 +13,7 @@ COLLECTION = "deletion/delete"
 
 @frozen
 class DeletionReply:
-    """The flag is the verdict: a success can come with a message, too."""
+    """SAP's answer to a deletion. Only the flag tells success, which can have a message too."""
 
     is_deleted: bool
     messages: tuple[str, ...]

@@ -11,7 +11,7 @@ from adt_core.wire.operation import Effect, Operation, no_content
 
 @frozen
 class Endpoint:
-    """`listed` is how discovery names it, if not by `path`."""
+    """An optional service. `listed` is how discovery names it, if not by `path`."""
 
     path: str
     listed: str = ""
@@ -30,11 +30,11 @@ ENDPOINTS = {
 
 
 def knock(endpoint: Endpoint) -> Operation[None]:
-    """Only the status of the reply matters."""
+    """Ask whether an endpoint exists. Only the status of the reply matters."""
     return Operation(get(endpoint.path), no_content, Effect.READ)
 
 
 def start_job(program: ObjectRef) -> Operation[None]:
-    """It takes no variant: SAP would ignore one without a word."""
+    """Start a program as a job. It takes no variant, since SAP would silently ignore one."""
     request = post(f"{ADT}/programs/programrun/job/{quote(program.name, safe='')}", once=True)
     return Operation(request, no_content, Effect.EXECUTE)

@@ -24,7 +24,7 @@ class Application:
 
 @frozen
 class FolderEntry:
-    """`path` is within the application."""
+    """A file or folder of an application. `path` is relative to the application."""
 
     path: str
     is_folder: bool
@@ -40,7 +40,7 @@ def decode_applications(response: Response) -> list[Application]:
 
 
 def content(application: str, path: str) -> Operation[list[FolderEntry] | bytes]:
-    """A path may also follow the name. Its letter case counts."""
+    """Read a file or list a folder. The path, which is case-sensitive, may follow the name."""
     given = application.strip()
     head = given.split("/")[: 3 if given.startswith("/") else 1]
     name = object_name("/".join(head))

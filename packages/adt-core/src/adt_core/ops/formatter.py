@@ -26,7 +26,7 @@ class FormatterSettings:
 
 
 def pretty_print(source: str) -> Operation[str]:
-    """Nothing is saved. An empty reply means that there is nothing to change."""
+    """Format a text without saving it. An empty reply means that there is nothing to change."""
     request = post(_PRINTER, body=source, content_type=PLAIN_TEXT, accept="text/plain")
     return Operation(request, lambda response: to_lf(response.text) or source, Effect.READ)
 

@@ -32,7 +32,10 @@ class Lock:
 
 
 def lock(ref: ObjectRef, uri: str | None = None, *, message: str | None = None) -> Operation[Lock]:
-    """Once a `message` is locked, SAP grants only the lock of its class that names it."""
+    """Lock an object.
+
+    Once a `message` is locked, SAP grants only the lock of its class that names it.
+    """
     saving = {"msgNo": message, "onSave": "X"} if message else {}
     query = {"_action": "LOCK", "accessMode": "MODIFY", **saving}
     request = post(uri or ref.uri, query, accept=_ACCEPT)
@@ -40,7 +43,7 @@ def lock(ref: ObjectRef, uri: str | None = None, *, message: str | None = None) 
 
 
 def lock_message(ref: ObjectRef, number: str) -> Operation[Lock]:
-    """SAP refuses it while the class is locked, by this session too."""
+    """Lock one message. SAP refuses that while its class is locked, even by this session."""
     uri = f"{ref.uri}/messages/{segment(number)}"
     query = {"_action": "LOCK_MSG", "accessMode": "MODIFY"}
     request = post(uri, query, content_type="text/plain", accept=_ACCEPT_FOR_MESSAGE)

@@ -47,7 +47,7 @@ def decode_package(response: Response) -> PackageInfo:
 
 
 def create(new: PackageInfo, language: str, transport: str | None) -> Operation[None]:
-    """SAP wants every child, and in this order."""
+    """Create a package. SAP needs every child element, in this order."""
     ref = ObjectRef(types.PACKAGE, new.name)
     header = {
         "xmlns:pak": xml.SAP + ref.type.namespace,
@@ -89,7 +89,7 @@ def create(new: PackageInfo, language: str, transport: str | None) -> Operation[
 
 
 def lock(name: str) -> Operation[locks.Lock]:
-    """A package is judged by its own name, so the gate has nothing to look up."""
+    """Lock a package. The policy goes by its own name, so the gate has nothing to look up."""
     return evolve(locks.lock(ObjectRef(types.PACKAGE, name)), targets=(), package=name)
 
 
@@ -98,7 +98,7 @@ def delete(held: locks.Lock, transport: str | None) -> Operation[None]:
 
 
 def preview_move(info: ObjectInfo, to: str, transport: str | None) -> Operation[str]:
-    """The result is the request that SAP would record the move in, or empty."""
+    """Ask in which transport request SAP would record a move. The result can be empty."""
     root = xml.element(
         "move:changePackageRefactoring",
         {"xmlns:move": f"{xml.SAP}adt/refactoring/changepackagerefactoring"},

@@ -61,7 +61,7 @@ class RawReply:
 
     @property
     def text(self) -> str | None:
-        """None if the body is not UTF-8 text."""
+        """The body as text, or None if it is not UTF-8."""
         with suppress(UnicodeError):
             return None if b"\0" in self.body else self.body.decode("utf-8-sig")
         return None
@@ -70,14 +70,17 @@ class RawReply:
 @frozen(eq=False)
 class _RawOperation(Operation[RawReply]):
     def finish(self, response: Response) -> RawReply:
-        """A refusal by SAP is a result here, since the caller wants its body."""
+        """Decode the reply. A refusal by SAP is a result here, since the caller wants its body."""
         if faults.wants_logon(response):
             faults.raise_for_fault(response)
         return self.decode(response)
 
 
 def operations(verdict: RawVerdict, secrets: Iterable[str] = ()) -> list[Operation[RawReply]]:
-    """The operation to run, then one for the gate alone for each further package and transport."""
+    """The operation to run, followed by those that are only checked, and never sent.
+
+    Each of those lets the gate check one further package or transport.
+    """
     scope, numbers = verdict.scope or RawScope(), verdict.transports or ()
     first = _RawOperation(
         evolve(verdict.request, slow=verdict.request.method not in {"GET", "HEAD"}),
@@ -144,7 +147,10 @@ def _secrets_in(body: str) -> list[str]:
 
 
 def _masked(value: object, setting: str) -> object:
-    """In gCTS, the name of a setting stands beside its `value`, or in the path."""
+    """Mask the secrets in a text.
+
+    In gCTS, the name of a setting stands beside its `value`, or in the path.
+    """
     if isinstance(value, list):
         return [_masked(item, setting) for item in value]
     if not isinstance(value, dict):

@@ -29,7 +29,10 @@ _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 
 @frozen
 class RawRequest:
-    """`path` starts with `/sap/` and may have a query. A list in `query` repeats a parameter."""
+    """A request as a caller gives it.
+
+    `path` starts with `/sap/` and may have a query. A list in `query` repeats a parameter.
+    """
 
     method: str
     path: str

@@ -75,7 +75,10 @@ _ENTITIES = rf"(?:Catalogs|Pages)(?:{_KEY})?|(?:Pages{_KEY}/)?PageChipInstances(
 
 @frozen
 class RawVerdict:
-    """`request` is what may be sent. Without a `scope`, it could change any package."""
+    """How a raw request was classified.
+
+    `request` is what may be sent. Without a `scope`, it could change any package.
+    """
 
     request: Request
     effect: Effect

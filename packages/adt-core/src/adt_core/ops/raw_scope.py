@@ -31,7 +31,7 @@ class RawScope:
 
 
 def scope_of(request: Request) -> RawScope | None:
-    """None unless all that the request changes is known."""
+    """The objects and packages that a request changes. None unless all of them are known."""
     if parameters(request).keys() - _OWN_PARAMETERS:
         return None
     try:
@@ -43,7 +43,7 @@ def scope_of(request: Request) -> RawScope | None:
 
 
 def transports_of(request: Request, *, anywhere: bool) -> tuple[str, ...]:
-    """The numbers in the fields meant for them, or `anywhere` in path, query and body."""
+    """The transport numbers in the fields meant for them, or `anywhere` in the request."""
     fields = list(request.query)
     if not _is_source(request):
         for element in elements(request.body) or ():
@@ -117,7 +117,10 @@ def _with_groups(*refs: ObjectRef) -> tuple[ObjectRef, ...]:
 
 
 def _describes(element: ET.Element, ref: ObjectRef) -> bool:
-    """SAP may go by name and type in place of the URI, so they must mean the same object."""
+    """Whether the names and types in an element are those of `ref`.
+
+    SAP may go by name and type in place of the URI, so they must mean the same object.
+    """
     names = (re.split(r"[\s=]", name.strip().upper())[0] for name in _values(element, "name"))
     kinds = (kind[:4].upper() for kind in _values(element, "type") if "/" in kind or kind.isupper())
     return set(names) <= {ref.name} and set(kinds) <= {ref.type.directory_type}

@@ -25,7 +25,10 @@ _CONTENT = re.compile(
 
 @frozen(kw_only=True)
 class Revision:
-    """The id `00000` is the active version, and `99999` the draft. `uri` leads to the text."""
+    """One version of a source.
+
+    The id `00000` is the active version, and `99999` the draft. `uri` leads to the text.
+    """
 
     id: str
     author: str
@@ -44,7 +47,7 @@ def feeds(ref: ObjectRef, part: str) -> list[Operation[list[Revision]]]:
 
 
 def decode_feed(response: Response) -> list[Revision]:
-    """Newest first. The times do not tell: the oldest entry can have none."""
+    """The versions, newest first. Times cannot order them: the oldest entry can have none."""
     found = [
         Revision(
             id=entry.text("id").strip(),
@@ -67,7 +70,10 @@ def _transport(entry: xml.Node) -> str:
 
 
 def content(uri: str) -> Operation[str]:
-    """Some GETs change a system, so the path is built anew from the parts that are understood."""
+    """Read the text of one version.
+
+    Some GETs change a system, so the path is built anew from the parts that are understood.
+    """
     found, ref = _CONTENT.fullmatch(uri.strip()), locate(uri.strip()).ref
     if not (found and ref and unquote(found["object"]).lower() == unquote(ref.uri).lower()):
         raise InvalidInput(

@@ -20,14 +20,17 @@ def run_class(name: str) -> Operation[str]:
 
 class _Run(Operation[str]):
     def finish(self, response: Response) -> str:
-        """A program may well print XML or HTML, which is then no sign of a fault."""
+        """Decode the output. A program may print XML or HTML, so that is no sign of a fault."""
         if response.status == 200 and response.media_type == "text/plain":
             return self.decode(response)
         return super().finish(response)
 
 
 def decode_output(response: Response) -> str:
-    """SAP reports a class that it could not start under status 200, in place of the output."""
+    """The text that a class printed.
+
+    SAP reports a class that it could not start under status 200, in place of the output.
+    """
     text = response.text.replace("\r\n", "\n")
     first = text.partition("\n")[0]
     if _MISSING.match(first):

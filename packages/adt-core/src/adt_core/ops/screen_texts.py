@@ -13,11 +13,12 @@ _UNSET = {"", "?..."}
 
 
 def categories(ref: ObjectRef) -> tuple[str, ...]:
+    """The kinds of text element, beside symbols, that the object can have."""
     return CATEGORIES[1:] if ref.type.is_classic_program else ()
 
 
 def read_all(ref: ObjectRef) -> dict[str, Operation[str]]:
-    """The symbols too, by category. It is empty for a type without text elements."""
+    """The reads of all text elements, symbols included, by category. Empty if there are none."""
     names = (CATEGORIES[0], *categories(ref)) if ref.type.text_pool else ()
     return {name: read(ref, name) for name in names}
 
@@ -27,7 +28,7 @@ def read(ref: ObjectRef, category: str) -> Operation[str]:
 
 
 def decode(response: Response) -> str:
-    """Empty if nobody has set a text."""
+    """The texts of one category, or an empty string if nobody has set any."""
     elements = parse_elements(response.text)
     is_set = any(each.from_dictionary or each.text.strip() not in _UNSET for each in elements)
     return to_lf(response.text).rstrip("\n") if is_set else ""

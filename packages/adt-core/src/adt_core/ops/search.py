@@ -24,7 +24,7 @@ class Hit:
 
 
 def quick_search(query: str, limit: int, object_type: str | None = None) -> Operation[list[Hit]]:
-    """SAP's rows as they come. `_repository.name_search` knows what is wrong with them."""
+    """Search by name. The hits are SAP's, uncorrected: see `_repository.name_search`."""
     parameters: dict[str, str | int | None] = {
         "operation": "quickSearch",
         "query": query,

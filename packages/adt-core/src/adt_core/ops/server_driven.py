@@ -20,7 +20,10 @@ _COLLECTIONS = {
 
 @frozen(kw_only=True)
 class ServerDrivenObject:
-    """The newest version, which `version` names. `source` is JSON, or DDL for a DTSC."""
+    """The header and source of a server-driven object.
+
+    The newest version, which `version` names. `source` is JSON, or DDL for a DTSC.
+    """
 
     name: str
     type: str
@@ -33,7 +36,7 @@ class ServerDrivenObject:
 
 
 def reads(type: str, name: str) -> tuple[Operation[ServerDrivenObject], Operation[str]]:
-    """Of the header, and of the source."""
+    """The reads of an object's header and of its source."""
     code = type.strip().upper().partition("/")[0]
     if code not in _COLLECTIONS:
         raise InvalidInput(f"The type is one of {', '.join(_COLLECTIONS)}, not {type!r}.")

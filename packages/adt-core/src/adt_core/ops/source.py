@@ -32,14 +32,20 @@ class StoredText:
 
     @property
     def may_be_draft(self) -> bool:
-        """An active version's tag is a time and 001. Only the metadata is proof, though."""
+        """Whether the ETag suggests a draft. Only the metadata is proof.
+
+        The ETag of an active version is a time followed by 001.
+        """
         return bool(self.etag) and not _ACTIVE_TAG.match(self.etag)
 
 
 def read_text(
     ref: ObjectRef, part: str, version: Version, known: StoredText | None = None
 ) -> Operation[StoredText]:
-    """`inactive` is the newest text, draft or not. If `known` is current, it is the result."""
+    """Read one source part.
+
+    `inactive` is the newest text, draft or not. If `known` is current, it is the result.
+    """
     request = get(ref.source_uri(part), {"version": version}, accept="text/plain")
     if known and known.etag:
         request = request.with_headers({"if-none-match": known.etag})
@@ -66,7 +72,7 @@ def write_text(lock: Lock, part: str, text: str, transport: str | None) -> Opera
 
 
 def create_include(lock: Lock, part: str, transport: str | None) -> Operation[None]:
-    """A class has no test include until this creates it."""
+    """Create a class include. A class has no test include until then."""
     attributes = {
         "xmlns:class": f"{xml.SAP}adt/oo/classes",
         **xml.ADTCORE,

@@ -48,7 +48,10 @@ def api_state(uri: str) -> Operation[ApiState]:
 
 
 def decode_api_state(response: Response) -> ApiState:
-    """Direct children only: the same names recur under `behaviour` and `stateTransitions`."""
+    """Decode an object's release contracts.
+
+    Direct children only: the same names recur under `behaviour` and `stateTransitions`.
+    """
     root = xml.parse(response.body, "apiRelease")
     subject = root.child("releasableObject")
     return ApiState(
@@ -77,7 +80,7 @@ def _successors(contract: xml.Node) -> tuple[str, ...]:
 
 @frozen
 class ToggleState:
-    """`on`, `off` or `undefined`, in a client or for one of its users."""
+    """A toggle's state in a client or for one of its users: `on`, `off` or `undefined`."""
 
     client: str
     state: str
@@ -87,7 +90,7 @@ class ToggleState:
 
 @frozen(kw_only=True)
 class FeatureToggle:
-    """`client_state` and `user_state` are those of the logon."""
+    """A feature toggle. `client_state` and `user_state` are those of the logon."""
 
     name: str
     client_state: str

@@ -33,7 +33,7 @@ class LineHit:
 
 @frozen
 class TextPage:
-    """`entries` counts the objects in the reply, those without lines too."""
+    """One page of hits. `entries` counts the objects in the reply, those without lines too."""
 
     hits: tuple[LineHit, ...]
     entries: int
@@ -67,7 +67,7 @@ def short_type(code: str) -> str:
 
 
 def is_unavailable(error: AdtError) -> bool:
-    """The search is absent, switched off, or answers in a shape that we cannot read."""
+    """Whether an error means that the search is absent, switched off or unreadable."""
     return isinstance(error, NotFound | Unsupported | UnexpectedReply) or (
         isinstance(error, SapError) and str(error.key) in _SWITCHED_OFF
     )

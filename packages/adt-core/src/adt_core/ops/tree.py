@@ -29,7 +29,7 @@ class Nodes:
 
 
 def node_structure(parent: ObjectRef, keys: Sequence[str] = ()) -> Operation[Nodes]:
-    """Without `keys`, SAP is asked for all children at once; with them, for those folders."""
+    """List the children of a node: all at once, or with `keys` those of these folders."""
     query = {
         "parent_type": parent.type.code,
         "parent_name": parent.name,
@@ -49,7 +49,7 @@ def node_structure(parent: ObjectRef, keys: Sequence[str] = ()) -> Operation[Nod
 
 
 def decode_nodes(response: Response) -> Nodes:
-    """No body at all is the answer both for an empty parent and for a missing one."""
+    """Decode a node's children. Both an empty parent and a missing one give an empty body."""
     if not response.body.strip():
         return Nodes()
     data = xml.abap_values(_UNUSED.sub(b"", response.body))

@@ -32,7 +32,10 @@ def decode_users(response: Response) -> dict[str, str]:
 
 
 def inactivity_timeout() -> Operation[int | None]:
-    """It lacks `x-sap-security-session: create`, which could replace a session that has locks."""
+    """Read how long the logon session may be idle.
+
+    The request lacks `x-sap-security-session: create`, which could replace a session with locks.
+    """
     request = get(f"{ADT}/core/http/sessions", accept=f"{VENDOR}core.http.session.v3+xml")
     return Operation(request, decode_inactivity_timeout, Effect.READ)
 
@@ -51,7 +54,7 @@ def decode_security_session(response: Response) -> str:
 
 
 def decode_inactivity_timeout(response: Response) -> int | None:
-    """In seconds. The links of the reply hold the session's id, and are not kept."""
+    """The timeout in seconds. The reply's links hold the session's id, and are not kept."""
     for each in xml.parse(response.body, "session").children("properties/property"):
         if each["name"] == "inactivityTimeout" and each.text().strip().isdecimal():
             return int(each.text())

@@ -114,7 +114,10 @@ def decode_scope(response: Response) -> UsageScope:
 
 
 def usages(uri: str, within: xml.Element | None = None) -> Operation[bytes]:
-    """Without a scope, SAP searches its default one, which leaves many types out."""
+    """Read a where-used list.
+
+    Without a scope, SAP searches its default one, which leaves many types out.
+    """
     content = [_AFFECTED, within] if within else [_AFFECTED]
     request = post(
         f"{_PATH}References",
@@ -187,7 +190,7 @@ def read_usages(body: bytes) -> UsageList:
 
 
 def _owned(usage: Usage, rows: dict[str, _Row]) -> Usage:
-    """Name the object in place of its member. A function module is an object of its own."""
+    """The usage under its object's name, not its member's. A function module keeps its own."""
     if find_type(usage.type):
         return usage
     if ref := locate(usage.uri).ref:

@@ -34,7 +34,7 @@ CODECS: Mapping[types.ObjectType, type[Codec]] = {
 
 
 def read_document(ref: ObjectRef, version: Version) -> Operation[bytes]:
-    """`inactive` is the newest document, draft or not."""
+    """Read an object's XML. `inactive` is the newest document, draft or not."""
     return Operation(get(ref.uri, {"version": version}), lambda reply: reply.body, Effect.READ)
 
 
@@ -122,7 +122,7 @@ def _dump(values: Values) -> str:
 
 
 def _load(codec: Codec, text: str) -> Values:
-    """A text can come from a merge of lines, or from a part of a change."""
+    """Parse and check an editable text, which can come from a merge or a part of a change."""
     blank = codec.blank()
     try:
         values = json.loads(text)

@@ -30,7 +30,7 @@ class _BindingType(Text):
 
 
 class BindingCodec(Codec):
-    """SRVB. The values are of its first service and version; further ones are left alone."""
+    """The codec of a service binding (SRVB). It changes only the first service and version."""
 
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,

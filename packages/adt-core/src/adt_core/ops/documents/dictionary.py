@@ -29,7 +29,7 @@ _PREDEFINED = {"predefinedAbapType", "refToPredefinedAbapType", "rangeTypeOnPred
 
 
 class DomainCodec(Codec):
-    """DOMA."""
+    """The codec of a domain (DOMA)."""
 
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
@@ -99,7 +99,7 @@ class DomainCodec(Codec):
 
 
 def _fixed_values(given: object, old: list[Values]) -> list[Values]:
-    """The list replaces the old one, but a value that stays keeps its text unless given one."""
+    """Check a new list of fixed values. A value that stays keeps its text unless given one."""
     texts = {(entry["low"], entry["high"]): entry["description"] for entry in old}
     found: dict[tuple[str, str], Values] = {}
     for index, entry in enumerate(entries("fixedValues", given, list(_FIXED_VALUE))):
@@ -122,7 +122,7 @@ def refer(node: Tree, ref: ObjectRef) -> None:
 
 
 class DataElementCodec(Codec):
-    """DTEL. What SAP copies from the domain is not editable, and is left blank."""
+    """The codec of a data element (DTEL). What SAP copies from the domain is left blank."""
 
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
@@ -207,7 +207,7 @@ class DataElementCodec(Codec):
 
 
 class TableTypeCodec(Codec):
-    """TTYP. `rowType` is a built-in type or a name, as `rowTypeKind` says."""
+    """The codec of a table type. `rowType` is a built-in type or a name, as `rowTypeKind` says."""
 
     _BUILTIN = builtin.data_type("rowType/builtInType/dataType")
     fields: ClassVar[Mapping[str, Text]] = {

@@ -27,7 +27,7 @@ class Tree:
 
     @classmethod
     def parse(cls, body: bytes) -> Self:
-        """The body must have passed `xml.parse`, which refuses entities."""
+        """Parse a body. It must have passed `xml.parse`, which refuses entities."""
         from xml.dom import minidom
 
         try:

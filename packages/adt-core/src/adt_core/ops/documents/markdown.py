@@ -42,7 +42,7 @@ class _DocumentedType(Text):
 
 
 class DocumentationCodec(Codec):
-    """SKTD. It has the name of the object that it documents."""
+    """The codec of a knowledge transfer document (SKTD), named like the object it documents."""
 
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,

@@ -17,7 +17,7 @@ _MESSAGE = {
 
 
 class MessageClassCodec(Codec):
-    """MSAG. Given messages are merged by number."""
+    """The codec of a message class (MSAG). Given messages are merged by number."""
 
     lists = ("messages",)
 
@@ -57,7 +57,7 @@ class MessageClassCodec(Codec):
         return []
 
     def start(self, root: Tree, values: Values) -> None:
-        """The create ignores messages."""
+        """Leave the skeleton as it is, since the create ignores messages."""
 
     def write(self, root: Tree, old: Values, new: Values) -> None:
         super().write(root, old, new)
@@ -83,7 +83,10 @@ def touched(before: str, after: str) -> list[str]:
 
 
 def add_handles(root: Tree, lock: Lock) -> None:
-    """Under a kept lock, no message can be locked. The handle of the class then stands in."""
+    """Put each message's lock handle into the document.
+
+    While the class stays locked, no message can be locked, so the handle of the class is used.
+    """
     for name, otherwise in ("messages", None), ("deletedmessages", lock.handle):
         for node in root.children(name):
             if handle := lock.messages.get(node.get("msgno"), otherwise):

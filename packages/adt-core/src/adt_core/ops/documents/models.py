@@ -26,7 +26,7 @@ class DocumentHeader:
 
 
 def header(root: xml.Node) -> dict[str, Any]:
-    """The arguments of a `Header`."""
+    """The arguments of a `DocumentHeader`."""
     return {
         "name": root["adtcore:name"].upper(),
         "description": root["adtcore:description"],
@@ -53,7 +53,7 @@ class DomainValue:
 
 @frozen(kw_only=True)
 class Domain(DocumentHeader):
-    """DOMA."""
+    """A domain (DOMA)."""
 
     data_type: str
     length: int
@@ -84,7 +84,7 @@ def domain(root: xml.Node) -> Domain:
 
 @frozen(kw_only=True)
 class DataElement(DocumentHeader):
-    """DTEL. With a domain, the data type and lengths are the domain's."""
+    """A data element (DTEL). With a domain, the data type and lengths are the domain's."""
 
     type_kind: str
     type_name: str
@@ -125,7 +125,7 @@ def data_element(root: xml.Node) -> DataElement:
 
 @frozen(kw_only=True)
 class TableType(DocumentHeader):
-    """TTYP. Only a built-in row type has a length."""
+    """A table type (TTYP). Only a built-in row type has a length."""
 
     row_type: str
     row_type_kind: str
@@ -156,7 +156,7 @@ def table_type(root: xml.Node) -> TableType:
 
 @frozen
 class MessageText:
-    """`long_text` is None unless it was read."""
+    """One message of a message class. `long_text` is None unless it was read."""
 
     number: str
     short_text: str
@@ -166,7 +166,7 @@ class MessageText:
 
 @frozen(kw_only=True)
 class MessageClass(DocumentHeader):
-    """MSAG. `total` also counts the messages that were not asked for."""
+    """A message class (MSAG). `total` also counts the messages that were not asked for."""
 
     total: int
     messages: tuple[MessageText, ...]
@@ -192,7 +192,7 @@ class BoundService:
 
 @frozen(kw_only=True)
 class ServiceBinding(DocumentHeader):
-    """SRVB."""
+    """A service binding (SRVB)."""
 
     binding_type: str
     odata_version: str
@@ -228,7 +228,10 @@ def service_binding(root: xml.Node) -> ServiceBinding:
 
 @frozen(kw_only=True)
 class KnowledgeDocument(DocumentHeader):
-    """SKTD. In `markdown`, a node's text follows a line `<!-- node: ID -->`."""
+    """A knowledge transfer document (SKTD).
+
+    In `markdown`, a node's text follows a line `<!-- node: ID -->`.
+    """
 
     ref_object_type: str
     markdown: str
@@ -249,7 +252,7 @@ def knowledge_document(root: xml.Node) -> KnowledgeDocument:
 
 @frozen(kw_only=True)
 class AuthorizationField(DocumentHeader):
-    """AUTH. `roll_name` is its data element."""
+    """An authorization field (AUTH). `roll_name` is its data element."""
 
     roll_name: str
     check_table: str
@@ -298,7 +301,7 @@ class BadiImplementation:
 
 @frozen(kw_only=True)
 class Enhancement(DocumentHeader):
-    """ENHO. Only a source code plug-in has `source`."""
+    """An enhancement implementation (ENHO). Only a source code plug-in has `source`."""
 
     technology: str
     referenced_objects: tuple[NamedObject, ...]
@@ -332,7 +335,11 @@ def enhancement(root: xml.Node) -> Enhancement:
 
 @frozen(kw_only=True)
 class Transaction(DocumentHeader):
-    """TRAN. ADT does not tell its program: `left_out` says why the tables did not either."""
+    """A transaction (TRAN).
+
+    ADT does not serve its program, so that is read from a table. If that fails, `left_out` says
+    why.
+    """
 
     program: str | None = None
     screen: str | None = None
@@ -351,7 +358,11 @@ class ViewField:
 
 @frozen(kw_only=True)
 class View(DocumentHeader):
-    """A dictionary view. ADT does not tell its fields: see `Transaction`."""
+    """A dictionary view.
+
+    ADT does not serve its fields, so they are read from a table. If that fails, `left_out` says
+    why.
+    """
 
     fields: tuple[ViewField, ...] | None = None
     left_out: str | None = None

@@ -43,13 +43,13 @@ def classic_object(code: str, name: str) -> Operation[xml.Node]:
 
 
 def transaction_code(name: str) -> str:
-    """Unlike other names, a code can hold a period or a plus: `F.01`."""
+    """A checked transaction code. Unlike other names, it can hold a period or a plus: `F.01`."""
     code = name.strip().upper()
     return code if re.fullmatch(r"[A-Z0-9/][A-Z0-9_/.+-]{0,19}", code) else object_name(name)
 
 
 def long_texts(ref: ObjectRef, root: xml.Node) -> dict[str, Operation[str]]:
-    """By message number. SAP's link has the language in its one-letter form."""
+    """The reads of the long texts, by message number. SAP's links use one-letter languages."""
     found = {}
     for node in root.children("messages"):
         if node["documented"] == "true":

@@ -21,7 +21,10 @@ _POOL_URI = re.compile(rf"{ADT}/textelements/(\w+)/([^/?#]+)")
 
 @frozen
 class TextElement:
-    """Only a symbol has `max_length`, and only a selection text can be `from_dictionary`."""
+    """A text symbol, selection text or heading.
+
+    Only a symbol has `max_length`, and only a selection text can be `from_dictionary`.
+    """
 
     key: str
     text: str
@@ -48,7 +51,7 @@ def pool_owner(uri: str) -> ObjectRef | None:
 
 
 def read_pool_state(ref: ObjectRef) -> Operation[PartInfo]:
-    """Only this tells whether the texts are active. The owner's metadata does not."""
+    """Read whether the text elements are active, which the owner's metadata does not tell."""
     accept = f"{VENDOR}textelements.v1+xml, application/*;q=0.8"
     request = get(pool_uri(ref), {"version": "inactive"}, accept=accept)
     return Operation(request, decode_pool_state, Effect.READ)
