@@ -3,8 +3,9 @@
 import asyncio
 import hashlib
 import importlib
+from functools import cached_property
 from types import TracebackType
-from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from attrs import evolve
 
@@ -57,56 +58,137 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class _Service(Generic[T]):
-    """A class in the module `services.<attribute>`, imported and made when it is first used."""
-
-    def __init__(self, class_name: str) -> None:
-        self._class_name = class_name
-
-    def __set_name__(self, owner: type, attribute: str) -> None:
-        self._attribute = attribute
-
-    def __get__(self, client: "Client | None", owner: type) -> T:
-        if client is None:
-            return cast("T", self)
-        module = importlib.import_module(f"adt_core.services.{self._attribute}")
-        service: T = getattr(module, self._class_name)(client._ctx)  # noqa: SLF001
-        service = without_denied(service, self._attribute, client._ctx.executor)  # noqa: SLF001
-        setattr(client, self._attribute, service)
-        return service
-
-
 class Client:
     """Made by `connect`. It can be shared by the tasks of one event loop."""
-
-    admin: "_Service[Admin]" = _Service("Admin")
-    atc: "_Service[Atc]" = _Service("Atc")
-    changes: "_Service[Changes]" = _Service("Changes")
-    context: "_Service[Context]" = _Service("Context")
-    data: "_Service[Data]" = _Service("Data")
-    debugger: "_Service[Debugger]" = _Service("Debugger")
-    documents: "_Service[Documents]" = _Service("Documents")
-    dumps: "_Service[Dumps]" = _Service("Dumps")
-    git: "_Service[Git]" = _Service("Git")
-    launchpad: "_Service[Launchpad]" = _Service("Launchpad")
-    lint: "_Service[Lint]" = _Service("Lint")
-    logon: "_Service[LogonService]" = _Service("LogonService")
-    navigation: "_Service[Navigation]" = _Service("Navigation")
-    objects: "_Service[Objects]" = _Service("Objects")
-    packages: "_Service[Packages]" = _Service("Packages")
-    rap: "_Service[Rap]" = _Service("Rap")
-    raw: "_Service[Raw]" = _Service("Raw")
-    revisions: "_Service[Revisions]" = _Service("Revisions")
-    search: "_Service[Search]" = _Service("Search")
-    sync: "_Service[Sync]" = _Service("Sync")
-    system: "_Service[System]" = _Service("System")
-    traces: "_Service[Traces]" = _Service("Traces")
-    transports: "_Service[Transports]" = _Service("Transports")
-    unit: "_Service[Unit]" = _Service("Unit")
 
     def __init__(self, ctx: ServiceContext) -> None:
         self._ctx = ctx
         self.config = ctx.config
+
+    @cached_property
+    def admin(self) -> "Admin":
+        """Create, move and delete packages, and find out which features the system has."""
+        return cast("Admin", self._service("admin", "Admin"))
+
+    @cached_property
+    def atc(self) -> "Atc":
+        """Run the ABAP Test Cockpit, grade code for clean core, and apply quick fixes."""
+        return cast("Atc", self._service("atc", "Atc"))
+
+    @cached_property
+    def changes(self) -> "Changes":
+        """List the changes made through this toolkit, and undo them."""
+        return cast("Changes", self._service("changes", "Changes"))
+
+    @cached_property
+    def context(self) -> "Context":
+        """Find out what an object depends on, and what depends on it."""
+        return cast("Context", self._service("context", "Context"))
+
+    @cached_property
+    def data(self) -> "Data":
+        """Read table contents, run SQL queries and look up value helps."""
+        return cast("Data", self._service("data", "Data"))
+
+    @cached_property
+    def debugger(self) -> "Debugger":
+        """Set breakpoints, run code, step through it and inspect variables."""
+        return cast("Debugger", self._service("debugger", "Debugger"))
+
+    @cached_property
+    def documents(self) -> "Documents":
+        """Read what is not plain source: domains, message classes, text elements and more."""
+        return cast("Documents", self._service("documents", "Documents"))
+
+    @cached_property
+    def dumps(self) -> "Dumps":
+        """List and read short dumps."""
+        return cast("Dumps", self._service("dumps", "Dumps"))
+
+    @cached_property
+    def git(self) -> "Git":
+        """Work with abapGit and gCTS repositories."""
+        return cast("Git", self._service("git", "Git"))
+
+    @cached_property
+    def launchpad(self) -> "Launchpad":
+        """Manage the catalogs, groups and tiles of the Fiori launchpad."""
+        return cast("Launchpad", self._service("launchpad", "Launchpad"))
+
+    @cached_property
+    def lint(self) -> "Lint":
+        """Check and fix source with abaplint, and format it with SAP's pretty printer."""
+        return cast("Lint", self._service("lint", "Lint"))
+
+    @cached_property
+    def logon(self) -> "LogonService":
+        """Log on in the browser, and show, refresh or forget the stored logon."""
+        return cast("LogonService", self._service("logon", "LogonService"))
+
+    @cached_property
+    def navigation(self) -> "Navigation":
+        """Find definitions, references, completions and class hierarchies."""
+        return cast("Navigation", self._service("navigation", "Navigation"))
+
+    @cached_property
+    def objects(self) -> "Objects":
+        """Read, create, change, check, activate and delete repository objects."""
+        return cast("Objects", self._service("objects", "Objects"))
+
+    @cached_property
+    def packages(self) -> "Packages":
+        """List the objects and subpackages of a package, and read its source."""
+        return cast("Packages", self._service("packages", "Packages"))
+
+    @cached_property
+    def rap(self) -> "Rap":
+        """Generate RAP business objects and handlers, and publish service bindings."""
+        return cast("Rap", self._service("rap", "Rap"))
+
+    @cached_property
+    def raw(self) -> "Raw":
+        """Send an ADT request that no other service covers, under the same policy."""
+        return cast("Raw", self._service("raw", "Raw"))
+
+    @cached_property
+    def revisions(self) -> "Revisions":
+        """List and read the earlier versions of an object."""
+        return cast("Revisions", self._service("revisions", "Revisions"))
+
+    @cached_property
+    def search(self) -> "Search":
+        """Find objects by name, and source lines by their text."""
+        return cast("Search", self._service("search", "Search"))
+
+    @cached_property
+    def sync(self) -> "Sync":
+        """Pull objects into a local folder, push them back, and clone them."""
+        return cast("Sync", self._service("sync", "Sync"))
+
+    @cached_property
+    def system(self) -> "System":
+        """Ask for the system's release, components and platform."""
+        return cast("System", self._service("system", "System"))
+
+    @cached_property
+    def traces(self) -> "Traces":
+        """Request ABAP profiler traces, and analyse them."""
+        return cast("Traces", self._service("traces", "Traces"))
+
+    @cached_property
+    def transports(self) -> "Transports":
+        """List, create, fill, check and release transport requests."""
+        return cast("Transports", self._service("transports", "Transports"))
+
+    @cached_property
+    def unit(self) -> "Unit":
+        """Run ABAP Unit tests, with coverage."""
+        return cast("Unit", self._service("unit", "Unit"))
+
+    def _service(self, feature: str, class_name: str) -> object:
+        """Import a feature, which start-up does not do, and make its service."""
+        module = importlib.import_module(f"adt_core.services.{feature}")
+        return without_denied(getattr(module, class_name)(self._ctx), feature, self._ctx.executor)
 
     async def run(self, operation: Operation[T]) -> T:
         """Run a single operation, through the same gate as every other call."""
@@ -183,8 +265,8 @@ def connect(
     if unlisted := [file for file in system.logon_files if file not in storage.private_files]:
         storage = evolve(storage, private_files=(*storage.private_files, *unlisted))
     shared, memory = pool or Pool(), Memory()
-    line = Connection(system, transport, shared.slots(system))
-    authenticator = Authenticator(system, line, shared.account(system), storage.state)
+    connection = Connection(system, transport, shared.slots(system))
+    authenticator = Authenticator(system, connection, shared.account(system), storage.state)
     context_slots = asyncio.Semaphore(system.max_concurrent)
     session = Session(authenticator, context_slots, interactive=caller is None)
     audit = AuditLog(storage.audit_file, system, caller, lambda: session.known_user)

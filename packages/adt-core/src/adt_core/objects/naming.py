@@ -87,14 +87,18 @@ def named_or_searched(
 
 
 def name_of(given: str | ObjectRef, *rows: ObjectType) -> str:
-    """The name for a call about one kind of object. A ref must be of a type among `rows`."""
-    if isinstance(given, ObjectRef):
+    """The name for a call about one kind of object. A ref must be of a type among `rows`.
+
+    Without `rows`, the kind is not in the table of types, so no ref can stand for it.
+    """
+    if isinstance(given, ObjectRef) and rows:
         if given.type not in rows:
             wanted = " or ".join(row.name for row in rows)
             raise InvalidInput(f"This call takes an object of type {wanted}, not {given}.")
         return given.name
     if not isinstance(given, str):
-        raise TypeError(f"Give a name or an ObjectRef, not {type(given).__name__}.")
+        wanted = "a name or an ObjectRef" if rows else "a string"
+        raise TypeError(f"This call takes {wanted}, not {type(given).__name__}.")
     return given
 
 

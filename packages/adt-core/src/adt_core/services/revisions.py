@@ -7,6 +7,7 @@ from attrs import frozen
 from adt_core._context.base import Service
 from adt_core._repository.identifying import identify
 from adt_core.errors import NotFound, Unsupported
+from adt_core.objects.naming import TypeName, named_or_searched
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import ObjectType
 from adt_core.ops import revisions as ops
@@ -30,14 +31,15 @@ class Revisions(Service):
 
     async def list(
         self,
-        name: str,
+        type: TypeName | ObjectRef | None = None,
+        name: str | None = None,
         *,
-        type: str | ObjectType | None = None,
         include: str | None = None,
         group: str | None = None,
     ) -> History:
         """Without `type`, the object is found by search."""
-        ref = await identify(self._ctx, type, name, ops.VERSIONED, group)
+        kind, name, group = named_or_searched(type, name, group)
+        ref = await identify(self._ctx, kind, name, ops.VERSIONED, group)
         part = ref.type.part(include)
         *first, last = ops.feeds(ref, part)
         for op in first:

@@ -5,7 +5,7 @@ Nothing that is read here becomes the base of a later change.
 
 from collections.abc import Awaitable, Sequence
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from attrs import evolve
 
@@ -18,8 +18,9 @@ from adt_core._util.tasks import gather
 from adt_core.abap.text import is_template, normalize
 from adt_core.errors import AdtError, InvalidInput, NotFound
 from adt_core.objects import types
+from adt_core.objects.naming import TypeName, named_or_searched, ref_of
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import MAIN, ObjectType, object_type
+from adt_core.objects.types import MAIN, object_type
 from adt_core.ops.revisions import ACTIVE, DRAFT, Revision
 from adt_core.ops.source import Version
 from adt_core.services.compare._model import Comparison, ObjectDiff
@@ -32,59 +33,60 @@ from adt_core.services.compare._sides import (
 )
 from adt_core.services.revisions import Revisions
 
+if TYPE_CHECKING:
+    from adt_core.client import Client
+
 T = TypeVar("T")
 
 
 _STATES: dict[str, Version] = {"active": "active", "inactive": "inactive", "draft": "inactive"}
 
 
-class _Client(Protocol):
-    _ctx: ServiceContext
-
-
 async def systems(
-    a: _Client,
-    b: _Client,
-    name: str,
+    a: "Client",
+    b: "Client",
+    type: TypeName | ObjectRef | None = None,
+    name: str | None = None,
     *,
-    type: str | ObjectType | None = None,
     include: str | None = None,
     group: str | None = None,
 ) -> Comparison:
     """The active version of one object. Without `type`, it is found by search."""
-    links = _pair(a, b)
-    found = await gather(_on(ctx, _find(ctx, type, name, group)) for ctx in links)
+    # The group of a ref is left out, as it holds for only one of the systems.
+    kind, name, _ = named_or_searched(type, name, group)
+    contexts = _pair(a, b)
+    found = await gather(_on(ctx, _find(ctx, kind, name, group)) for ctx in contexts)
     known = found[0] or found[1]
     if known:
         part = known.type.part(include) if include else None
         read = partial(read_texts, version="active", only=part) if part else read_with_elements
         sides = await gather(
-            _on(ctx, read(ctx, [ref or known])) for ctx, ref in zip(links, found, strict=True)
+            _on(ctx, read(ctx, [ref or known])) for ctx, ref in zip(contexts, found, strict=True)
         )
-        result = _between(links, known.label(part or MAIN), [known], sides)
+        result = _between(contexts, known.label(part or MAIN), [known], sides)
         if result.objects[0].status != "on_neither":
             return result
-    names = " nor ".join(ctx.config.name for ctx in links)
+    names = " nor ".join(ctx.config.name for ctx in contexts)
     raise NotFound(f"Neither {names} has an active {known or object_name(name)}.")
 
 
-async def transport(a: _Client, b: _Client, number: str) -> Comparison:
+async def transport(a: "Client", b: "Client", number: str) -> Comparison:
     """The active versions of the objects in a request or task of system `a`."""
-    links = _pair(a, b)
-    scope = await _on(links[0], objects_in(links[0], transport=number))
-    result = await _many(links, scope.label, scope.refs)
+    contexts = _pair(a, b)
+    scope = await _on(contexts[0], objects_in(contexts[0], transport=number))
+    result = await _many(contexts, scope.label, scope.refs)
     return evolve(result, objects=(*result.objects, *map(_skipped, scope.skipped)))
 
 
-async def package(a: _Client, b: _Client, name: str) -> Comparison:
+async def package(a: "Client", b: "Client", name: str | ObjectRef) -> Comparison:
     """The active versions of all that either system has in a package and those below it."""
-    links, name = _pair(a, b), object_name(name)
-    scopes = await gather(_on(ctx, _listing(ctx, name)) for ctx in links)
+    contexts, name = _pair(a, b), ref_of(name, types.PACKAGE).name
+    scopes = await gather(_on(ctx, _listing(ctx, name)) for ctx in contexts)
     if not any(scopes):
         raise NotFound(f"Neither system has a package {name}.")
     left, right = ({str(each): each for each in scope.refs} if scope else {} for scope in scopes)
     refs = sorted((right | left).values(), key=str)
-    result = await _many(links, f"package {name}", refs)
+    result = await _many(contexts, f"package {name}", refs)
     objects = []
     for each in result.objects:
         moved = each.status in {"same", "different"} and (each.name in left) != (each.name in right)
@@ -92,21 +94,21 @@ async def package(a: _Client, b: _Client, name: str) -> Comparison:
         objects.append(evolve(each, note=f"outside {name} on {where}") if moved else each)
     skipped = [set(scope.skipped if scope else ()) for scope in scopes]
     for entry in sorted(skipped[0] | skipped[1], key=str):
-        listing = [ctx.config.name for ctx, s in zip(links, skipped, strict=True) if entry in s]
+        listing = [ctx.config.name for ctx, s in zip(contexts, skipped, strict=True) if entry in s]
         note = f"listed only on {listing[0]}" if len(listing) == 1 else ""
         objects.append(evolve(_skipped(entry), note=note))
     if not (objects or all(scopes)):  # Nothing else would show that the two differ.
         objects.append(ObjectDiff(f"DEVC {name}", "only_a" if scopes[0] else "only_b"))
-    missing = (ctx for ctx, scope in zip(links, scopes, strict=True) if not scope)
+    missing = (ctx for ctx, scope in zip(contexts, scopes, strict=True) if not scope)
     notes = (f"{ctx.config.name} has no package {name}." for ctx in missing)
     return evolve(result, objects=tuple(objects), notes=(*result.notes, *notes))
 
 
 async def versions(
-    client: _Client,
-    name: str,
+    client: "Client",
+    type: TypeName | ObjectRef | None = None,
+    name: str | None = None,
     *,
-    type: str | ObjectType | None = None,
     old: str = "active",
     new: str = "inactive",
     include: str | None = None,
@@ -116,8 +118,9 @@ async def versions(
 
     Each include has a history of its own, so an earlier version is of one: `include`, or main.
     """
-    ctx, labels = _link_of(client), [old.strip().lower(), new.strip().lower()]
-    ref = await _find(ctx, type, name, group)
+    ctx, labels = _context_of(client), [old.strip().lower(), new.strip().lower()]
+    kind, name, group = named_or_searched(type, name, group)
+    ref = await _find(ctx, kind, name, group)
     if ref is None:
         raise NotFound(f"The search finds no object {object_name(name)}.")
     earlier = any(label not in _STATES for label in labels)
@@ -125,7 +128,7 @@ async def versions(
     revisions = Revisions(ctx)
     history: Sequence[Revision] = ()
     if earlier:
-        found = await revisions.list(ref.name, type=ref.type, include=part, group=ref.group)
+        found = await revisions.list(ref, include=part)
         history = found.revisions
 
     async def side(label: str) -> tuple[str, Texts]:
@@ -164,18 +167,18 @@ def _revision(history: Sequence[Revision], label: str) -> Revision:
     )
 
 
-def _link_of(client: _Client) -> ServiceContext:
+def _context_of(client: "Client") -> ServiceContext:
     return client._ctx  # noqa: SLF001
 
 
-def _pair(a: _Client, b: _Client) -> list[ServiceContext]:
-    links = [_link_of(a), _link_of(b)]
-    if len({(ctx.config.url.lower(), ctx.config.client) for ctx in links}) == 1:
+def _pair(a: "Client", b: "Client") -> list[ServiceContext]:
+    contexts = [_context_of(a), _context_of(b)]
+    if len({(ctx.config.url.lower(), ctx.config.client) for ctx in contexts}) == 1:
         raise InvalidInput(
-            f"Both sides are the system {links[0].config.name}.",
+            f"Both sides are the system {contexts[0].config.name}.",
             hint="Name another system, or compare versions.",
         )
-    return links
+    return contexts
 
 
 async def _on(ctx: ServiceContext, work: Awaitable[T]) -> T:
@@ -187,7 +190,7 @@ async def _on(ctx: ServiceContext, work: Awaitable[T]) -> T:
 
 
 async def _find(
-    ctx: ServiceContext, type: str | ObjectType | None, name: str, group: str | None
+    ctx: ServiceContext, type: TypeName | None, name: str, group: str | None
 ) -> ObjectRef | None:
     """Each system is asked by itself, as a module can be in another group there."""
     row = object_type(type) if type else None
@@ -212,20 +215,25 @@ async def _listing(ctx: ServiceContext, name: str) -> ObjectScope | None:
         return None
 
 
-async def _many(links: list[ServiceContext], subject: str, refs: Sequence[ObjectRef]) -> Comparison:
+async def _many(
+    contexts: list[ServiceContext], subject: str, refs: Sequence[ObjectRef]
+) -> Comparison:
     report(f"Reading {len(refs)} objects on both systems")
-    sides = await gather(_on(ctx, read_with_elements(ctx, refs)) for ctx in links)
-    return _between(links, subject, refs, sides)
+    sides = await gather(_on(ctx, read_with_elements(ctx, refs)) for ctx in contexts)
+    return _between(contexts, subject, refs, sides)
 
 
 def _between(
-    links: list[ServiceContext], subject: str, refs: Sequence[ObjectRef], sides: list[list[Texts]]
+    contexts: list[ServiceContext],
+    subject: str,
+    refs: Sequence[ObjectRef],
+    sides: list[list[Texts]],
 ) -> Comparison:
-    a, b = (ctx.config for ctx in links)
+    a, b = (ctx.config for ctx in contexts)
     notes: tuple[str, ...] = ()
     if a.language != b.language:
         notes = (f"The logon languages are {a.language} and {b.language}, so labels may differ.",)
-    for ctx, side in zip(links, sides, strict=True):
+    for ctx, side in zip(contexts, sides, strict=True):
         if any(texts.unserved for texts in side):
             notes += (f"{ctx.config.name} serves no text elements, so none were compared.",)
     rows = zip(refs, *sides, strict=True)

@@ -15,7 +15,7 @@ from adt_core._repository.table_reads import data_or_sql, lookup
 from adt_core._write.bindings import is_published
 from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
-from adt_core.objects.naming import name_of, ref_of
+from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
 from adt_core.ops import documents, filestore, screen_texts, server_driven, states
@@ -152,7 +152,7 @@ class Documents(Service):
 
     async def transaction(self, code: str) -> Transaction:
         """Its program comes from table TSTC, if reading data is permitted."""
-        code = reads.transaction_code(code)
+        code = reads.transaction_code(name_of(code))
         root = await self._ctx.executor.run(reads.classic_object("TRAN/T", code))
         found = Transaction(**models.header(root))
         rows = await self._rows("TSTC", ("PGMNA", "DYPNO"), {"TCODE": code})
@@ -162,7 +162,7 @@ class Documents(Service):
 
     async def view(self, name: str) -> View:
         """A dictionary view. Its fields come from table DD27S, if reading data is permitted."""
-        name = object_name(name)
+        name = object_name(name_of(name))
         root = await self._ctx.executor.run(reads.classic_object("VIEW/DV", name))
         found = View(**models.header(root))
         columns = ("OBJPOS", "VIEWFIELD", "TABNAME", "FIELDNAME", "KEYFLAG")
@@ -176,17 +176,24 @@ class Documents(Service):
         return evolve(found, fields=tuple(fields))
 
     async def feature_toggle(self, name: str) -> FeatureToggle:
-        return await self._ctx.executor.run(states.feature_toggle(name))
+        return await self._ctx.executor.run(states.feature_toggle(name_of(name)))
 
     async def server_driven(self, type: str, name: str) -> ServerDrivenObject:
         """An EVTB, EVTO, DESD, DTSC, CSNM or COTA, with its source."""
-        header, source = server_driven.reads(type, name)
+        header, source = server_driven.reads(name_of(type), name_of(name))
         results = await self._ctx.executor.batch([header, source])
         return evolve(results[header], source=results[source])
 
-    async def api_state(self, name: str, *, type: str | ObjectType | None = None) -> ApiState:
+    async def api_state(
+        self,
+        type: TypeName | ObjectRef | None = None,
+        name: str | None = None,
+        *,
+        group: str | None = None,
+    ) -> ApiState:
         """Without `type`, the object is found by search."""
-        ref = await identify(self._ctx, type, name, _RELEASABLE)
+        kind, name, group = named_or_searched(type, name, group)
+        ref = await identify(self._ctx, kind, name, _RELEASABLE, group)
         try:
             return await self._ctx.executor.run(states.api_state(ref.uri))
         except NotFound as error:
@@ -194,10 +201,11 @@ class Documents(Service):
             raise
 
     async def text_elements(
-        self, name: str, *, type: str | ObjectType | None = None
+        self, type: TypeName | ObjectRef | None = None, name: str | None = None
     ) -> TextElements:
         """Without `type`, the object is found by search."""
-        ref = await identify(self._ctx, type, name, _WITH_TEXTS)
+        kind, name, group = named_or_searched(type, name)
+        ref = await identify(self._ctx, kind, name, _WITH_TEXTS, group)
         categories = screen_texts.categories(ref)
         ops = [text_elements.read_elements(ref, category) for category in categories]
         symbols = read_content(ref, SYMBOLS, "inactive")

@@ -30,7 +30,7 @@ from adt_core.services.search._scan.model import (
     Limits,
     Pattern,
     ScanResult,
-    Scope,
+    ScanScope,
     search_term,
 )
 from adt_core.services.search._scan.run import scan
@@ -113,7 +113,7 @@ class Search(Service):
             skip_comments=exclude_comments,
             case_sensitive=case_sensitive,
         )
-        scope = Scope(
+        scope = ScanScope(
             packages=packages,
             subpackages=include_subpackages,
             types=object_types,

@@ -100,7 +100,7 @@ def _is_comment(line: str, content: Content) -> bool:
 
 
 @frozen(kw_only=True)
-class Scope:
+class ScanScope:
     """Which sources are read."""
 
     packages: tuple[str, ...] = field(converter=_names)

@@ -1,4 +1,4 @@
-"""One scan: its turn, its logon, and its waves of reads.
+"""One scan: it waits for other scans, logs on separately, and reads in rounds.
 
 Texts are matched as they are decoded and then dropped. They enter neither the source cache nor
 the caller's baselines, since the caller sees only single lines of them.
@@ -23,10 +23,16 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.source import read_text
 from adt_core.ops.text_search import LineHit
-from adt_core.services.search._scan.model import Limits, Pattern, ScannedObject, ScanResult, Scope
+from adt_core.services.search._scan.model import (
+    Limits,
+    Pattern,
+    ScannedObject,
+    ScanResult,
+    ScanScope,
+)
 from adt_core.services.search._scan.targets import (
     Gaps,
-    Target,
+    ScanTarget,
     check_packages,
     find_targets,
     type_codes,
@@ -39,7 +45,7 @@ _ENVELOPE = 150
 _SINGLES = 20
 """The same without envelopes."""
 _MATCHING = 10
-"""The seconds that a regular expression may take on one wave, during which nothing else runs."""
+"""The seconds that a regular expression may take on one round, during which nothing else runs."""
 
 _Read = Operation[list[LineHit]]
 
@@ -47,26 +53,28 @@ _Read = Operation[list[LineHit]]
 @define
 class _Scans:
     turn: asyncio.Lock = field(factory=asyncio.Lock)
-    answered: LRUCache[tuple[Pattern, Scope, int], list[Target]] = field(
+    answered: LRUCache[tuple[Pattern, ScanScope, int], list[ScanTarget]] = field(
         factory=lambda: LRUCache(8)
     )
     """The targets before a `next_start_at`, which hold its place when objects come and go."""
 
 
 @define
-class _Open:
+class _PendingObject:
     """A target whose units are being read."""
 
-    target: Target
+    target: ScanTarget
     unread: int = 0
     hits: list[LineHit] = field(factory=list)
     errors: list[str] = field(factory=list)
 
 
-_Unit = tuple[_Open, ObjectRef, str]
+_Unit = tuple[_PendingObject, ObjectRef, str]
 
 
-async def scan(ctx: ServiceContext, pattern: Pattern, scope: Scope, limits: Limits) -> ScanResult:
+async def scan(
+    ctx: ServiceContext, pattern: Pattern, scope: ScanScope, limits: Limits
+) -> ScanResult:
     check_packages(scope)
     running = _Scan(ctx, pattern, scope, limits)
     try:
@@ -82,7 +90,9 @@ async def scan(ctx: ServiceContext, pattern: Pattern, scope: Scope, limits: Limi
 
 
 class _Scan:
-    def __init__(self, ctx: ServiceContext, pattern: Pattern, scope: Scope, limits: Limits) -> None:
+    def __init__(
+        self, ctx: ServiceContext, pattern: Pattern, scope: ScanScope, limits: Limits
+    ) -> None:
         self._ctx, self._pattern, self._scope, self._limits = ctx, pattern, scope, limits
         self._codes = type_codes(scope)
         self._scans = ctx.memory.state(_Scans)
@@ -111,7 +121,7 @@ class _Scan:
             self._scans.answered[self._pattern, self._scope, end] = targets[:end]
         return self._result(done, len(targets))
 
-    def _resumed(self, targets: list[Target]) -> list[Target]:
+    def _resumed(self, targets: list[ScanTarget]) -> list[ScanTarget]:
         start = self._limits.start_at
         before = self._scans.answered.get((self._pattern, self._scope, start), [])
         seen = {target.ref for target in before}
@@ -132,7 +142,7 @@ class _Scan:
             problems=tuple(self._gaps.problems),
         )
 
-    async def _collect(self, targets: list[Target]) -> list[ScannedObject]:
+    async def _collect(self, targets: list[ScanTarget]) -> list[ScannedObject]:
         taken = targets[: self._limits.max_objects]
         done: list[ScannedObject] = []
         hits = 0
@@ -153,9 +163,9 @@ class _Scan:
             self._gaps.cuts.add("by_max_objects")
         return done
 
-    async def _objects(self, targets: list[Target]) -> AsyncGenerator[ScannedObject, None]:
-        """Whole objects, in order. One with many units can span several waves."""
-        waiting, opened, units = deque(targets), deque[_Open](), deque[_Unit]()
+    async def _objects(self, targets: list[ScanTarget]) -> AsyncGenerator[ScannedObject, None]:
+        """Whole objects, in order. One with many units can span several rounds."""
+        waiting, opened, units = deque(targets), deque[_PendingObject](), deque[_Unit]()
         while waiting or opened:
             report(f"Scanned {len(targets) - len(waiting) - len(opened)} of {len(targets)} objects")
             single = self._ctx.executor.channel.has_batch is False
@@ -163,7 +173,7 @@ class _Scan:
             if self._out_of_time():
                 return
             if len(units) < size:
-                fresh = [_Open(waiting.popleft()) for _ in range(min(size, len(waiting)))]
+                fresh = [_PendingObject(waiting.popleft()) for _ in range(min(size, len(waiting)))]
                 opened += fresh
                 units += await self._units(fresh)
                 if self._out_of_time():
@@ -178,7 +188,7 @@ class _Scan:
             self._gaps.cuts.add("by_timeout")
         return "by_timeout" in self._gaps.cuts
 
-    async def _units(self, fresh: list[_Open]) -> list[_Unit]:
+    async def _units(self, fresh: list[_PendingObject]) -> list[_Unit]:
         refs = (each.target.ref for each in fresh)
         groups = await children(self._ctx, (r for r in refs if r.type is types.FUNCTION_GROUP))
         units: list[_Unit] = []
@@ -215,7 +225,7 @@ class _Scan:
             elif not is_absent(part, outcome):
                 each.errors.append(f"{ref.label(part)}: {outcome.message}")
 
-    def _matching(self, each: _Open, ref: ObjectRef, part: str) -> _Read:
+    def _matching(self, each: _PendingObject, ref: ObjectRef, part: str) -> _Read:
         in_group = each.target.ref.type is types.FUNCTION_GROUP
         read = read_text(ref, part, "active" if in_group else self._scope.version)
 
@@ -238,7 +248,7 @@ class _Scan:
             self._overrun = LimitExceeded(f"The pattern ran over the limit of {_MATCHING} s.")
         return hits
 
-    def _closed(self, each: _Open) -> ScannedObject:
+    def _closed(self, each: _PendingObject) -> ScannedObject:
         cap = self._limits.max_hits_per_object
         return ScannedObject(
             ref=each.target.ref,

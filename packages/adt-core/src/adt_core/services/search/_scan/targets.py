@@ -13,7 +13,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import Content, object_type
 from adt_core.ops.search import quick_search
-from adt_core.services.search._scan.model import Cut, Scope
+from adt_core.services.search._scan.model import Cut, ScanScope
 
 MASK_WINDOW = 1000
 DEFAULT_TYPES = ("PROG", "FUGR", "CLAS")
@@ -22,7 +22,7 @@ _MASK = re.compile(r"[A-Z0-9_$/*-]{1,60}")
 
 
 @frozen
-class Target:
+class ScanTarget:
     """A root object, and where it was found."""
 
     ref: ObjectRef
@@ -37,7 +37,7 @@ class Gaps:
     problems: list[str] = field(factory=list)
 
 
-def type_codes(scope: Scope) -> set[str]:
+def type_codes(scope: ScanScope) -> set[str]:
     """The slash codes of the sources to read."""
     if not (scope.types or scope.packages):
         return {row.code for row in types.TYPES if row.content is not Content.DOCUMENT}
@@ -50,7 +50,7 @@ def type_codes(scope: Scope) -> set[str]:
     return codes
 
 
-def check_packages(scope: Scope) -> None:
+def check_packages(scope: ScanScope) -> None:
     for name in scope.packages:
         if "*" not in name:
             object_name(name)
@@ -58,7 +58,7 @@ def check_packages(scope: Scope) -> None:
             raise InvalidInput(f"{name!r} is not a package mask such as Z* or /NS/Z*.")
 
 
-async def find_targets(ctx: ServiceContext, scope: Scope, gaps: Gaps) -> list[Target]:
+async def find_targets(ctx: ServiceContext, scope: ScanScope, gaps: Gaps) -> list[ScanTarget]:
     """Sorted by package, type and name, so that a position means the same in the next call."""
     if not scope.packages:
         return await _listed(ctx, scope, gaps)
@@ -75,25 +75,25 @@ async def find_targets(ctx: ServiceContext, scope: Scope, gaps: Gaps) -> list[Ta
     if found.truncated:
         gaps.cuts.add("by_max_packages")
     codes = _root_codes(scope)
-    targets: dict[ObjectRef, Target] = {}
+    targets: dict[ObjectRef, ScanTarget] = {}
     for hit in sorted(found.objects, key=lambda hit: (hit.package, hit.type, hit.name)):
         if hit.type not in codes or not fnmatchcase(hit.name, scope.names):
             continue
         if ref := reference(hit):
-            targets.setdefault(ref, Target(ref, hit.package))
+            targets.setdefault(ref, ScanTarget(ref, hit.package))
         else:
             gaps.problems.append(f"{hit.type} {hit.name} has a name that cannot be addressed.")
     return list(targets.values())
 
 
-def _root_codes(scope: Scope) -> set[str]:
+def _root_codes(scope: ScanScope) -> set[str]:
     """The members of a function group are reached through it."""
     codes = type_codes(scope)
     members = {row.code for row in types.TYPES if row.in_group}
     return codes - members | {types.FUNCTION_GROUP.code} if codes & members else codes
 
 
-async def _listed(ctx: ServiceContext, scope: Scope, gaps: Gaps) -> list[Target]:
+async def _listed(ctx: ServiceContext, scope: ScanScope, gaps: Gaps) -> list[ScanTarget]:
     for ref in scope.objects:
         if ref.type.content is Content.DOCUMENT:
             raise InvalidInput(f"{ref} has no source text to search.")
@@ -101,7 +101,7 @@ async def _listed(ctx: ServiceContext, scope: Scope, gaps: Gaps) -> list[Target]
     gaps.problems += [f"Not searched: {each}." for each in found.skipped]
     codes = type_codes(scope) | _root_codes(scope)
     return [
-        Target(ref, "")
+        ScanTarget(ref, "")
         for ref in sorted(found.refs, key=lambda ref: (ref.type.code, ref.name))
         if ref.type.code in codes and fnmatchcase(ref.name, scope.names)
     ]
