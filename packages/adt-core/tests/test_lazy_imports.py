@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import cached_property
 
 import pytest
 
@@ -24,13 +25,17 @@ def test_an_unknown_name_is_an_attribute_error(name):
 
 async def test_each_view_makes_its_own_services_once(tmp_path):
     config = SystemConfig(url="http://127.0.0.1:9", user="U", password="P")
-    declared = Client.__annotations__
+    declared = {
+        name: member.func.__annotations__["return"]
+        for name, member in vars(Client).items()
+        if isinstance(member, cached_property)
+    }
     assert {"objects", "debugger", "packages"} <= set(declared)
     async with adt_core.connect(config, storage=adt_core.Storage(state=tmp_path)) as sap:
         for name, declaration in declared.items():
             service = getattr(sap, name)
             assert isinstance(service, Service)
-            assert declaration == f"_Service[{type(service).__name__}]"
+            assert declaration == type(service).__name__
             assert getattr(sap, name) is service
             assert getattr(sap.limited_to(Effect.READ), name) is not service
 

@@ -59,23 +59,21 @@ async def test_includes_members_and_documents_are_compared(pair, qas):
         "DOMA ZORDER_STATUS": (1, 1),
     }
     assert (await _service.systems(*pair, "ZCL_ORDER", include="main")).is_same
-    assert statuses(await _service.systems(*pair, "Z_EXTRA", type="FUNC")) == {
-        "FUNC Z_EXTRA": "only_b"
-    }
+    assert statuses(await _service.systems(*pair, "FUNC", "Z_EXTRA")) == {"FUNC Z_EXTRA": "only_b"}
 
 
 async def test_line_endings_and_drafts_make_no_difference(pair, sim, qas):
     text = "\ufeff" + sim.source("DDLS", "ZI_ORDER").replace("\n", " \n") + "\r\n\r\n"
     qas.on("GET", "*/zi_order/source/main").status(200, text, {"Content-Type": "text/plain"})
     qas.as_user("ANNA").edit("PROG", "ZORDER_REPORT", "REPORT zorder_report.", activate=False)
-    assert (await _service.systems(*pair, "ZI_ORDER", type="DDLS")).is_same
-    assert (await _service.systems(*pair, "ZORDER_REPORT", type="PROG")).is_same
+    assert (await _service.systems(*pair, "DDLS", "ZI_ORDER")).is_same
+    assert (await _service.systems(*pair, "PROG", "ZORDER_REPORT")).is_same
 
 
 @pytest.mark.parametrize("qas", [{"release": "750"}], indirect=True)
 async def test_an_old_release_gives_tables_and_admits_what_it_lacks(pair):
     assert (await _service.package(*pair, "$TMP")).is_same
-    found = await _service.systems(*pair, "ZORDER_STATUS", type="DOMA")
+    found = await _service.systems(*pair, "DOMA", "ZORDER_STATUS")
     assert statuses(found) == {"DOMA ZORDER_STATUS": "not_compared"}
 
 
@@ -102,7 +100,7 @@ async def test_what_is_missing_is_said(pair, sim):
     with pytest.raises(NotFound, match="Neither"):
         await _service.package(*pair, "ZNONE")
     with pytest.raises(NotFound, match="Neither DEV nor QAS"):
-        await _service.systems(*pair, "ZNONE", type="CLAS")
+        await _service.systems(*pair, "CLAS", "ZNONE")
     with pytest.raises(InvalidInput, match="Both sides"):
         await _service.package(pair[0], pair[0], "ZSHOP")
 
@@ -134,14 +132,14 @@ async def test_the_systems_are_read_side_by_side(pair, sim, qas):
     for system in (sim, qas):
         system.on("GET", "*/zif_order/source/main").call(meeting.wait)
     async with asyncio.timeout(20):
-        assert (await _service.systems(*pair, "ZIF_ORDER", type="INTF")).is_same
+        assert (await _service.systems(*pair, "INTF", "ZIF_ORDER")).is_same
 
 
 async def test_a_comparison_does_not_move_the_base_of_the_next_change(pair, sim):
     seen = (await pair[0].objects.read("PROG", "ZORDER_REPORT")).text
     sim.as_user("ANNA").edit("PROG", "ZORDER_REPORT", "* theirs\n" + seen)
-    await _service.systems(*pair, "ZORDER_REPORT", type="PROG")
-    await _service.versions(pair[0], "ZORDER_REPORT", type="PROG", old="previous")
+    await _service.systems(*pair, "PROG", "ZORDER_REPORT")
+    await _service.versions(pair[0], "PROG", "ZORDER_REPORT", old="previous")
     await pair[0].objects.update("PROG", "ZORDER_REPORT", seen + "\n* ours")
     assert sim.source("PROG", "ZORDER_REPORT") == f"* theirs\n{seen}\n* ours"
 
@@ -171,13 +169,13 @@ async def test_an_empty_package_on_one_side_is_a_difference(sim, pair):
 async def test_a_draft_is_not_the_version_of_its_request(sim, sap):
     name = "ZCL_SHOP_PRICING"
     sim.as_user("ANNA").edit("CLAS", name, lambda text: text + "\n* more", activate=False)
-    found = await _service.versions(sap, name, type="CLAS", old="DEVK900001", new="inactive")
+    found = await _service.versions(sap, "CLAS", name, old="DEVK900001", new="inactive")
     assert (found.a, found.added) == ("version 00000", 1)
 
 
 async def test_an_empty_member_on_one_side_is_a_difference(sim, pair):
     sim.add("INCL", "LZORDER_APIF01", "", group="ZORDER_API")
-    [found] = (await _service.systems(*pair, "ZORDER_API", type="FUGR")).objects
+    [found] = (await _service.systems(*pair, "FUGR", "ZORDER_API")).objects
     assert (found.status, len(found.parts)) == ("different", 1)
     assert "LZORDER_APIF01" in found.parts[0].name
 

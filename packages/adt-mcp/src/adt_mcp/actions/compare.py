@@ -62,7 +62,7 @@ class CompareSystems(TwoSystems, OneObject):
         from adt_core.services.compare import _service
 
         a, b = self.clients(call)
-        return _reply(await _service.systems(a, b, self.name, type=self.type, include=self.include))
+        return _reply(await _service.systems(a, b, self.type, self.name, include=self.include))
 
 
 @action(
@@ -89,7 +89,7 @@ class CompareVersions(OneObject):
 
         new = self.new or ("inactive" if self.old.strip().lower() == "active" else "active")
         found = await _service.versions(
-            call.sap, self.name, type=self.type, old=self.old, new=new, include=self.include
+            call.sap, self.type, self.name, old=self.old, new=new, include=self.include
         )
         return _reply(found)
 

@@ -33,7 +33,9 @@ class QueueClient(Protocol):
     """What `queue` needs of a client. Every `Client` has it."""
 
     config: SystemConfig
-    data: Data
+
+    @property
+    def data(self) -> Data: ...
 
 
 @frozen(order=True)

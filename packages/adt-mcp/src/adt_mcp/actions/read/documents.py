@@ -339,7 +339,7 @@ class ReadApiState(OfAnyType):
     """
 
     async def run(self, call: Call) -> Reply:
-        found = await call.sap.documents.api_state(self.name, type=self.object_type)
+        found = await call.sap.documents.api_state(self.object_type, self.name)
         return Reply.json({"usableInCloud": found.usable_in_cloud} | compact(found))
 
 
@@ -353,7 +353,7 @@ class ReadTextElements(OfAnyType):
     """
 
     async def run(self, call: Call) -> Reply:
-        found = await call.sap.documents.text_elements(self.name, type=self.object_type)
+        found = await call.sap.documents.text_elements(self.object_type, self.name)
         texts = {"selections": found.selections, "headings": found.headings}
         return Reply.json(
             {"name": found.ref.name, "type": found.ref.type.name, "symbols": compact(found.symbols)}

@@ -21,7 +21,7 @@ class ListVersions(OfAnyType):
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.revisions.list(
-            self.name, type=self.object_type, include=self.include, group=self.group
+            self.object_type, self.name, include=self.include, group=self.group
         )
         subject = {"name": found.ref.name, "type": found.ref.type.name}
         return Reply.json({"object": subject, "revisions": compact(found.revisions)})

@@ -16,9 +16,9 @@ async def probe(trial: Trial) -> None:
 @case("A draft differs from the active version in just its edit", writes=True)
 async def draft_differs(trial: Trial) -> None:
     ref = await trial.create()
-    same = await _service.versions(trial.sap, ref.name, type=ref.type)
+    same = await _service.versions(trial.sap, ref)
     expect(same.is_same, "Without a draft, the two versions differ.")
     await trial.edit_elsewhere(ref, "`first`", "`other`")
-    found = await _service.versions(trial.sap, ref.name, type=ref.type)
+    found = await _service.versions(trial.sap, ref)
     lines = (found.added, found.removed)
     expect(lines == (1, 1), f"One changed line counts as {lines} added and removed.")

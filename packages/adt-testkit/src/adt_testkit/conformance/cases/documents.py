@@ -38,7 +38,7 @@ async def a_message_class(trial: Trial) -> None:
 @case("The newest version of a class can be read")
 async def versions(trial: Trial) -> None:
     ref = await trial.existing_class()
-    history = await trial.sap.revisions.list(ref.name, type=ref.type)
+    history = await trial.sap.revisions.list(ref)
     expect(history.revisions, f"{ref} has no versions.")
     text = await trial.sap.revisions.source(history.revisions[0].uri)
     expect(ref.name in text.upper(), f"The text of that version is not of {ref}.")
@@ -47,14 +47,14 @@ async def versions(trial: Trial) -> None:
 @case("The release state is that of the object asked for", optional=True)
 async def api_state(trial: Trial) -> None:
     ref = await trial.existing_class()
-    found = await trial.sap.documents.api_state(ref.name, type=ref.type)
+    found = await trial.sap.documents.api_state(ref)
     expect(found.name.upper() == ref.name, f"SAP answered about {found.name}, not about {ref}.")
 
 
 @case("Each text symbol has a maximum length", optional=True)
 async def text_symbols(trial: Trial) -> None:
     ref = await trial.existing_class()
-    found = await trial.sap.documents.text_elements(ref.name, type=ref.type)
+    found = await trial.sap.documents.text_elements(ref)
     expect(all(each.max_length for each in found.symbols), f"A symbol of {ref} has none.")
 
 
