@@ -36,7 +36,7 @@ async def refusal(call, match):
     """The text of the refusal, and the hash in it."""
     with pytest.raises(errors.Conflict, match=match) as caught:
         await call
-    return str(caught.value), re.search(r"expectedHash=(\w+)", caught.value.hint)[1]
+    return str(caught.value), re.search(r'expected_hash="(\w+)"', caught.value.hint)[1]
 
 
 REPLACEMENTS = {

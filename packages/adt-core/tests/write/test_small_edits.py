@@ -139,7 +139,7 @@ async def test_untouched_lines_of_a_view_keep_their_trailing_blanks(sap, sim):
 
 async def test_local_checks_block_only_what_is_certainly_wrong(sap):
     wrong = "CLASS zother DEFINITION PUBLIC.\nENDCLASS.\nCLASS zother IMPLEMENTATION.\nENDCLASS."
-    with pytest.raises(errors.CheckFailed, match="preflightBeforeWrite"):
+    with pytest.raises(errors.CheckFailed, match="preflight=False"):
         await sap.objects.create("CLAS", "ZNEW", wrong)
     assert (await sap.objects.create("CLAS", "ZNEW", wrong, preflight=False)).written
     table = "define table zd {\n  key id : abap.int4;\n  include sych_bdl_draft_admin_inc;\n}"

@@ -10,6 +10,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._util import progress
+from adt_core._util.spelling import spelled
 from adt_core._write import hints, outcome
 from adt_core._write.activation import authors
 from adt_core._write.checks import prechecks
@@ -35,8 +36,6 @@ from adt_core.ops.transport_check import transport_check
 from adt_core.wire.operation import Effect, Operation
 
 T = TypeVar("T")
-
-_AGAIN = "Read it again with version=auto, and decide whether it should still go."
 
 
 @frozen
@@ -232,6 +231,11 @@ async def _users(ctx: ServiceContext, ref: ObjectRef) -> list[str]:
     return []
 
 
+def _read_again() -> str:
+    newest = spelled("objects.read.version", "auto")
+    return f"Read it again with {newest}, and decide whether it should still go."
+
+
 def _as_changes(texts: Mapping[str, str]) -> tuple[PartChange, ...]:
     return tuple(PartChange(part, text, "") for part, text in texts.items())
 
@@ -243,14 +247,16 @@ def _require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, 
             raise Conflict(
                 f"{ref.label(part)} was changed on SAP since you saw it. It was not deleted.\n"
                 + unified_diff(old, text, old_label="as you saw it", new_label="on SAP now"),
-                hint=_AGAIN,
+                hint=_read_again(),
             )
 
 
 async def _require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
     ref = plan.info.ref
     if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):
-        raise Conflict(f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_AGAIN)
+        raise Conflict(
+            f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_read_again()
+        )
     known = {p: seen for p in ref.type.parts if (seen := ctx.baselines.get(ref, p))}
     _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
     read = {part for part, seen in known.items() if seen.is_whole} | (
@@ -260,7 +266,7 @@ async def _require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str 
         if part not in read:
             raise Conflict(
                 f"{ref.label(part)} has a draft by {author} that you have not read. It stays.",
-                hint=_AGAIN,
+                hint=_read_again(),
             )
 
 

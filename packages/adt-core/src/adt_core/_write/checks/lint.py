@@ -11,6 +11,7 @@ from adt_core._lint.engine import Engine
 from adt_core._lint.model import LintIssue
 from adt_core._lint.node import install
 from adt_core._lint.subjects import LintSubject, subject
+from adt_core._util.spelling import spelled
 from adt_core._write.model import PartChange
 from adt_core.errors import AdtError, CheckFailed
 from adt_core.objects.refs import ObjectRef
@@ -51,7 +52,8 @@ async def lint_change(
             "\n".join(
                 [f"The change to {ref} was not written, as it fails abaplint:", *_list(errors)]
             ),
-            hint="Correct it. If abaplint is wrong, or to save a draft, set lintBeforeWrite=false.",
+            hint="Correct it. If abaplint is wrong, or to save a draft, set"
+            f" {spelled('objects.update.lint', value=False)}.",
         )
     return _list(issues)
 

@@ -10,6 +10,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import checking
 from adt_core._repository.resolve import main_program
 from adt_core._repository.system import release
+from adt_core._util.spelling import spelled
 from adt_core._write.checks import transport_choice
 from adt_core._write.checks.lint import lint_change
 from adt_core._write.model import PartChange, WriteOptions, check_options
@@ -108,7 +109,8 @@ async def _preflight(
     if any(found.blocks for found in new):
         raise CheckFailed(
             "\n".join([f"The change to {ref} was not written:", *lines]),
-            hint="Correct it. If this check is wrong, set preflightBeforeWrite=false.",
+            hint="Correct it. If this check is wrong, set"
+            f" {spelled('objects.update.preflight', value=False)}.",
         )
     return lines
 
@@ -154,5 +156,6 @@ def check_failed(ref: ObjectRef, errors: list[Message]) -> CheckFailed:
     listed = "\n".join(map(str, errors))
     return CheckFailed(
         f"The change to {ref} was not written, as it fails SAP's syntax check:\n{listed}",
-        hint="Correct it. To save a draft with errors, set checkBeforeWrite=false.",
+        hint="Correct it. To save a draft with errors, set"
+        f" {spelled('objects.update.check', value=False)}.",
     )

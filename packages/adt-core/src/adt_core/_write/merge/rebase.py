@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from adt_core._context.baseline_store import Sighting
 from adt_core._context.baselines import Baseline, latest, since_reset
+from adt_core._util.spelling import spelled
 from adt_core._write.merge.ancestry import Ancestry, Candidate, lost_lines, nearest, unproven
 from adt_core._write.model import Edit, PartChange, storable
 from adt_core.abap.merge import hunks, merge, unified_diff
@@ -23,7 +24,6 @@ _AMBIGUOUS = (
     "was shown to you in several versions, and your text may be made from one that lacks these"
     " changes"
 )
-_READ_AGAIN = "Read it with version=auto, and make the change on that text."
 
 OnRefusal = Callable[[Sighting], None]
 """Is told what a refusal shows to the caller."""
@@ -95,13 +95,13 @@ class Intent:
                 shown = "\n".join(current.split("\n")[piece.start : piece.stop])
         head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
         if len(shown) > _MAX_SHOWN:
-            return Conflict(head, hint=_READ_AGAIN)
+            return Conflict(head, hint=_read_again())
         if on_refusal:
             on_refusal(Sighting(current, lines, "refusal", source_hash(self.base)))
         return Conflict(
             f"{head}\n{shown}",
             hint="Keep what should stay of the text on SAP now, and send the change again with"
-            f" expectedHash={source_hash(current)}.",
+            f" {spelled('objects.update.expected_hash', source_hash(current))}.",
         )
 
     def _repeat_on(self, current: str) -> str | None:
@@ -190,7 +190,7 @@ class Rebase:
             raise Conflict(
                 f"{self.ref.label(self.edit.part)} now has the hash {source_hash(current)}, not"
                 f" {hash[:40]}. Nothing was written.",
-                hint=_READ_AGAIN,
+                hint=_read_again(),
             )
         return current
 
@@ -230,6 +230,11 @@ class Rebase:
 def _shown(baselines: Sequence[Baseline]) -> list[Baseline]:
     """What a refusal showed is a base only for who names its hash."""
     return [each for each in baselines if each.sighting.how in {"read", "write"}]
+
+
+def _read_again() -> str:
+    newest = spelled("objects.read.version", "auto")
+    return f"Read it with {newest}, and make the change on that text."
 
 
 def _replaced(lines: Sequence[str]) -> str:

@@ -1,0 +1,25 @@
+"""What the SDK's errors and notes call its arguments and methods when a tool made the call."""
+
+SPELLING = {
+    "atc.run.fail_on": "failOn",
+    "compare.versions.type": "type",
+    "data.query.max_rows": "maxRows",
+    "git.pull.repo": "repoId",
+    "lint.rules": "list_rules",
+    "objects": "SAPWrite",
+    "objects.check": "SAPDiagnose action=syntax",
+    "objects.read.version": "version={}",
+    "objects.update.check": "checkBeforeWrite={}",
+    "objects.update.expected_hash": "expectedHash={}",
+    "objects.update.lint": "lintBeforeWrite={}",
+    "objects.update.main_program": "mainProgram",
+    "objects.update.preflight": "preflightBeforeWrite={}",
+    "rap.add_handlers.behavior": "bdefName",
+    "revisions.list.type": "objectType",
+    "search.scan.time_budget": "time_budget_ms",
+    "search.text.package": "packageName",
+    "transports.create.transport_layer": "transportLayer",
+    "transports.gate.allow_skipped": "allowSkipped",
+    "transports.gate.require_tests": "requireTests",
+    "transports.release.recursive": "release_recursive",
+}
