@@ -7,6 +7,7 @@ from adt_core._gate.changes_made import changes_made
 from adt_core._util import lazy
 from adt_core._util.log import log
 from adt_core._util.progress import on_progress
+from adt_core._util.spelling import spelling
 from adt_core.config import (
     Config,
     Credentials,
@@ -136,6 +137,7 @@ __all__ = [
     "on_progress",
     "provisional_reads",
     "revocable_reads",
+    "spelling",
     "store_secret",
     "type_names",
 ]

@@ -9,6 +9,7 @@ from attrs import define, evolve, field, frozen
 
 from adt_core._lint import presets
 from adt_core._lint.model import LintIssue, Preset, RuleSet
+from adt_core._util.spelling import spelled
 from adt_core.errors import InvalidInput
 
 _SEVERITIES = ("Error", "Warning", "Info")
@@ -105,7 +106,8 @@ class LintConfiguration:
             if name not in self._catalog.rules:
                 raise InvalidInput(
                     f"abaplint has no rule {name!r}.",
-                    hint=_near(name, self._catalog.rules) or "list_rules names them all.",
+                    hint=_near(name, self._catalog.rules)
+                    or f"{spelled('lint.rules')} names them all.",
                 )
             if value is False:
                 self._rules.pop(name, None)

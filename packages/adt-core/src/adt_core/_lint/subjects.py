@@ -8,6 +8,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from adt_core._lint.model import UNREADABLE, LintIssue
+from adt_core._util.spelling import spelled
 from adt_core.abap.statements import split
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
@@ -157,7 +158,7 @@ def require_lintable(type: ObjectType | None) -> None:
         *first, last = "ABAP", *(row.name for row in _FILES if row.content is not Content.ABAP)
         raise InvalidInput(
             f"abaplint cannot read a {type.label}. It reads {', '.join(first)} and {last}.",
-            hint="SAP's syntax check (SAPDiagnose action=syntax) covers all source.",
+            hint=f"SAP's syntax check ({spelled('objects.check')}) covers all source.",
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.resolve import exact_hits, for_reading
+from adt_core._util.spelling import spelled
 from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import ObjectType
@@ -15,8 +16,13 @@ async def identify(
     name: str,
     among: Collection[ObjectType],
     group: str | None = None,
+    *,
+    type_argument: str = "revisions.list.type",
 ) -> ObjectRef:
-    """Without `type`, the search must find just one object of this name `among` those types."""
+    """Without `type`, the search must find just one object of this name `among` those types.
+
+    `type_argument` is how the caller can give the type, as a path for `spelled`.
+    """
     if type:
         return await for_reading(ctx, type, name, group)
     name = object_name(name)
@@ -28,7 +34,7 @@ async def identify(
     if len(hits) > 1:
         raise InvalidInput(
             f"There are several objects named {name}: {', '.join(hits)}.",
-            hint="Say which type you mean (`objectType`).",
+            hint=f"Say which type you mean (`{spelled(type_argument)}`).",
         )
     [(code, hit)] = hits.items()
     if hit.ref and hit.ref.type is rows[code]:

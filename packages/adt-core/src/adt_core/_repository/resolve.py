@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from adt_core._context.base import ServiceContext
+from adt_core._util.spelling import spelled
 from adt_core.errors import InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
@@ -79,7 +80,8 @@ async def main_program(ctx: ServiceContext, ref: ObjectRef, choice: str | None) 
     if choice or len(found) > 1:
         raise InvalidInput(
             f"The main programs of {ref} are: {', '.join(found) or 'none'}.",
-            hint="Name one of them as the main program (`mainProgram`).",
+            hint="Name one of them as the main program"
+            f" (`{spelled('objects.update.main_program')}`).",
         )
     return next(iter(found.values()), None)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
+from adt_core._util.spelling import spelled
 from adt_core.abap.sql_tokens import END, SqlToken, one_line, quote, tokenize, wrap
 from adt_core.errors import InvalidInput
 
@@ -19,14 +20,14 @@ _NUMBER = re.compile(r"([+-]?)(\d+\.?\d*|\.\d+)(-?)")
 _SET_OPERATORS = {"UNION", "INTERSECT", "EXCEPT"}
 _AFTER_FROM = {"FIELDS", "WHERE", "GROUP", "HAVING", "ORDER", *_SET_OPERATORS}
 _CLAUSES = {"SELECT", "DISTINCT", "FROM", "JOIN", "ON", "BY", "AND", "OR", "NOT", *_AFTER_FROM}
-_USE_MAX_ROWS = "Leave it out, and set the number of rows with maxRows."
+_USE_MAX_ROWS = "Leave it out, and set the number of rows with {max_rows}."
 _NO_TARGET = "Leave it out: the rows come back in the reply."
 _OWN_CLIENT = "Only the logon client is read. Configure another system for another client."
 _FORBIDDEN = {
     ("INTO",): _NO_TARGET,
     ("APPENDING",): _NO_TARGET,
     ("PACKAGE", "SIZE"): _USE_MAX_ROWS,
-    ("SELECT", "SINGLE"): "Leave out SINGLE, and set maxRows to 1.",
+    ("SELECT", "SINGLE"): "Leave out SINGLE, and set {max_rows} to 1.",
     ("FETCH", "FIRST"): _USE_MAX_ROWS,
     ("FOR", "UPDATE"): "It would lock rows.",
     ("FOR", "ALL"): "Write a JOIN or an IN list in place of FOR ALL ENTRIES.",
@@ -229,6 +230,7 @@ def _check_dialect(tokens: Sequence[SqlToken], index: int, *, outer: bool, sorti
     elif key == "CONNECTION" and _names_a_connection(before, after):
         hint = "Only the system's own database is read."
     if hint:
+        hint = hint.format(max_rows=spelled("data.query.max_rows"))
         raise InvalidInput(f"The SQL cannot have {found}.", hint=hint)
 
 

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, quote, unquote
 
 from attrs import field, frozen
 
+from adt_core._util.spelling import spelled
 from adt_core.errors import InvalidInput, LimitExceeded, Refused
 from adt_core.wire.http import PLAIN_TEXT, Request
 
@@ -120,7 +121,7 @@ def _query(
         if name == "_action":
             raise refusal(
                 "_action locks or unlocks, and a lock would end with this stateless request",
-                "SAPWrite takes and releases locks.",
+                f"{spelled('objects')} takes and releases locks.",
             )
         if _RESERVED.fullmatch(name):
             raise refusal(
@@ -134,11 +135,11 @@ def _query(
 
 def _headers(given: Mapping[str, str], body: bytes) -> dict[str, str]:
     headers: dict[str, str] = {}
-    for spelled, value in given.items():
-        name = spelled.strip().lower()
+    for written, value in given.items():
+        name = written.strip().lower()
         if name not in _HEADERS:
             raise refusal(
-                f"a caller cannot set the header {spelled[:40]!r}",
+                f"a caller cannot set the header {written[:40]!r}",
                 f"Logon, cookies and the CSRF token are added. Allowed: {', '.join(_HEADERS)}.",
             )
         if name in headers:

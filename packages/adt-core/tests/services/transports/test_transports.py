@@ -45,7 +45,7 @@ async def test_from_creation_to_release(sim, sap):
     request = await transports.get(empty.number)
     assert request.description == 'Größe <&> "x"'
     assert [(x.type, len(x.entries)) for x in request.tasks] == [("S", 1), ("X", 0)]
-    with pytest.raises(TransportError, match="release_recursive"):
+    with pytest.raises(TransportError, match="recursive=True"):
         await transports.release(made.number)
     assert len((await transports.release(made.number, recursive=True)).done) == 2
     assert [x.number for x in await transports.list(status="R")] == [made.number]

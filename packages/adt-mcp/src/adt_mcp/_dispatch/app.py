@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 from structlog.contextvars import bound_contextvars
 
-from adt_core import AdtError, Config, Decision, Grant, Policy, Proposal, SystemConfig, log
+from adt_core import (
+    AdtError,
+    Config,
+    Decision,
+    Grant,
+    Policy,
+    Proposal,
+    SystemConfig,
+    log,
+    spelling,
+)
 from adt_core.errors import (
     ConfigError,
     InvalidInput,
@@ -28,6 +38,7 @@ from adt_mcp._dispatch.pending import PendingReviews
 from adt_mcp._dispatch.plugins import load_plugins
 from adt_mcp._dispatch.reports import report_crash, reports_of
 from adt_mcp._dispatch.settings import Settings
+from adt_mcp._dispatch.spelling import SPELLING
 from adt_mcp.declare import Action, Call, Listener, Runnable
 from adt_mcp.reply import Reply
 
@@ -142,7 +153,8 @@ class App:
         If the caller `can_ask` a person, a reply may have a `proposal`, and the call is repeated
         with the person's `answer`. The model's own answer then does not count.
         """
-        reply = await self._reply(tool, arguments, listener, answer, can_ask=can_ask)
+        with spelling(SPELLING):
+            reply = await self._reply(tool, arguments, listener, answer, can_ask=can_ask)
         if self.caller and not reply.ok:
             return evolve(reply, text=without_own_paths(reply.text, self._clients.loaded))
         return reply

@@ -9,6 +9,7 @@ from adt_core._context.report_files import ReportFile, claim
 from adt_core._repository import resolve
 from adt_core._repository.scope import objects_in
 from adt_core._repository.subjects import SourceAddress
+from adt_core._util.spelling import spelled
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType, object_type
@@ -49,7 +50,10 @@ class Atc(Service):
         without `background`, one long request waits for it.
         """
         if not 0 <= fail_on <= 4:
-            raise InvalidInput(f"failOn is a priority from 1 to 4, or 0 for none, not {fail_on}.")
+            raise InvalidInput(
+                f"{spelled('atc.run.fail_on')} is a priority from 1 to 4, or 0 for none,"
+                f" not {fail_on}."
+            )
         choice = await _variants.choose(self._ctx, variant)
         scope = await objects_in(self._ctx, objects=objects, package=package, transport=transport)
         settings = AtcReport(

@@ -198,7 +198,9 @@ async def _find(
         raise InvalidInput(f"Objects of type {row.name} have no text to compare.")
     try:
         if row is None:
-            return await identify(ctx, None, name, COMPARABLE, group)
+            return await identify(
+                ctx, None, name, COMPARABLE, group, type_argument="compare.versions.type"
+            )
         if row.name == types.TABLE.name:
             return ObjectRef(row, name)
         return await resolve.for_changing(ctx, row, name, group)

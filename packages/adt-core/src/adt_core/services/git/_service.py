@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve, frozen
 
 from adt_core._context.base import Service
+from adt_core._util.spelling import spelled
 from adt_core._write.checks.transport_choice import request_for
 from adt_core.choices import Backend
 from adt_core.errors import InvalidInput, NotAuthorized, NotFound, SapError, Unsupported
@@ -247,7 +248,7 @@ class Git(Service):
         if "gcts" in lists and not (package and "abapgit" in lists):
             refuse_unused("gCTS", package=package, transport=transport)
             return await _gcts.clone(self._ctx, url, repo, branch, credentials)
-        refuse_unused("abapGit", repoId=repo)
+        refuse_unused("abapGit", **{spelled("git.pull.repo"): repo})
         if not package:
             raise InvalidInput("abapGit needs the package to clone into.")
         return await _abapgit.clone(
@@ -501,7 +502,7 @@ class Git(Service):
             ids = ", ".join(handle.repository.id for handle in listed[:30]) or "none"
             hint = " ".join([f"Repositories of {' and '.join(lists)}: {ids}.", *notes])
             if not repo.strip():
-                raise InvalidInput("This needs repoId.", hint=hint)
+                raise InvalidInput(f"This needs {spelled('git.pull.repo')}.", hint=hint)
             raise NotFound(f"There is no repository {Mask()(repo)!r}.", hint=hint)
         if found[0].repository.backend == "gcts":  # Its list may lack the commit and settings.
             return await self._ctx.executor.run(gcts_ops.repository(found[0]))

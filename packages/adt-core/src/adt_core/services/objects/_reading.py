@@ -13,6 +13,7 @@ from adt_core._context.base import Service
 from adt_core._repository import resolve, sources
 from adt_core._repository.packages import group_members
 from adt_core._repository.sources import Source, Wanted
+from adt_core._util.spelling import spelled
 from adt_core.abap import outline
 from adt_core.abap.grep import matching_lines
 from adt_core.abap.outline import Block, MethodDeclaration, NoSuchUnit
@@ -287,7 +288,8 @@ class Reading(Service):
 def _draft_hint(source: Source) -> str:
     """What the active text lacks may well be in the draft."""
     if source.version == "active" and source.has_draft:
-        return "This is the active version. There is a draft too: read it with version=inactive."
+        draft = spelled("objects.read.version", "inactive")
+        return f"This is the active version. There is a draft too: read it with {draft}."
     return ""
 
 

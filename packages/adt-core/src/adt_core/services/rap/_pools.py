@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
+from adt_core._util.spelling import spelled
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.update import update
 from adt_core.abap import cds
@@ -116,7 +117,8 @@ def _check_pair(ref: ObjectRef, root: str, definition: ObjectRef, behavior: Beha
     if behavior.pools and ref.name not in behavior.pools:
         raise InvalidInput(
             f"{definition} is implemented in {', '.join(behavior.pools)}, not in {ref.name}.",
-            hint="If the class implements an extension, name that definition (`bdefName`).",
+            hint="If the class implements an extension, name that definition"
+            f" (`{spelled('rap.add_handlers.behavior')}`).",
         )
 
 

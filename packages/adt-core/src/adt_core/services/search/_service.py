@@ -14,6 +14,7 @@ from adt_core._repository.name_search import (
     name_pattern,
     type_filter,
 )
+from adt_core._util.spelling import spelled
 from adt_core.errors import AdtError, Unsupported
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import find_type
@@ -153,7 +154,8 @@ class Search(Service):
                 return await self._scanned(query, type, package, limit)
             raise Unsupported(
                 f"SAP's text search is not available on this system: {error.message}",
-                hint="Name a package (`packageName`), and its sources are scanned instead.",
+                hint=f"Name a package (`{spelled('search.text.package')}`), and its sources are"
+                " scanned instead.",
             ) from None
         return TextResult(page.hits[:limit], max(len(page.hits), page.entries) > limit)
 

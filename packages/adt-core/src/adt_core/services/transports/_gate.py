@@ -9,6 +9,7 @@ from attrs import field, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository.scope import MAX_NAMED
 from adt_core._util import progress
+from adt_core._util.spelling import spelled
 from adt_core.errors import AdtError, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -63,7 +64,10 @@ async def gate(
     ctx: ServiceContext, request: TransportRequest, number: str, rules: Criteria
 ) -> GateReport:
     if not 0 <= rules.fail_on <= 4:
-        raise InvalidInput(f"failOn is a priority from 1 to 4, or 0 for none, not {rules.fail_on}.")
+        raise InvalidInput(
+            f"{spelled('atc.run.fail_on')} is a priority from 1 to 4, or 0 for none,"
+            f" not {rules.fail_on}."
+        )
     progress.report(f"Looking at the objects of {number}")
     try:
         contents = await inspect(ctx, request, number)
@@ -72,7 +76,10 @@ async def gate(
     left_out = [f"Left out {each}." for each in contents.skipped]
     gaps = [] if rules.allow_skipped else list(left_out)
     if gaps:
-        gaps.append("Check these in another way; allowSkipped then lets them pass.")
+        gaps.append(
+            f"Check these in another way; {spelled('transports.gate.allow_skipped')} then lets"
+            " them pass."
+        )
     if not contents.refs:
         nothing = [f"{number} holds no object that can be checked.", *left_out]
         return GateReport(number, (_check_result("objects", "", (), nothing),))
@@ -161,7 +168,8 @@ async def _unit(
         return GateCheck(name, "not applicable", "no object can hold tests")
     report = await Unit(ctx).run(transport=number, risk=rules.risk)
     if report.verdict == "no tests" and not report.unread:
-        reasons = ("requireTests asks for at least one.",) if rules.require_tests else ()
+        missing = f"{spelled('transports.gate.require_tests')} asks for at least one."
+        reasons = (missing,) if rules.require_tests else ()
         return GateCheck(name, "not tested", "its code has no tests", reasons)
     lines = {
         status: [

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._util import progress
+from adt_core._util.spelling import spelled
 from adt_core._write.outcome import Answer
 from adt_core._write.review import confirm
 from adt_core.errors import (
@@ -70,7 +71,8 @@ async def create(ctx: ServiceContext, description: str, route: Route) -> Transpo
     if route.type not in {"K", "W", "T"}:
         raise InvalidInput(f"The type of a request is K, W or T, not {route.type!r}.")
     if by_target and (route.package or route.layer):
-        raise InvalidInput("Give either package and transportLayer, or target and type.")
+        layer = spelled("transports.create.transport_layer")
+        raise InvalidInput(f"Give either package and {layer}, or target and type.")
     if route.type == "T" and not route.target:
         raise InvalidInput("A transport of copies needs a target.")
     pattern = await _admitted_pattern(ctx)
@@ -142,7 +144,8 @@ async def release(ctx: ServiceContext, number: str, *, recursive: bool) -> Trans
     if not recursive and (filled := [task for task in tasks if task.entries]):
         raise TransportError(
             f"{holder.number} has unreleased tasks: {', '.join(map(title, filled))}.",
-            hint="Release them first, or use release_recursive.",
+            hint="Release them first, or use"
+            f" {spelled('transports.release.recursive', value=True)}.",
         )
     contents = await _active_contents(ctx, request, holder)
     # SAP refuses an empty unclassified task, which does not hold its request back.

@@ -6,6 +6,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
+from adt_core._util.spelling import spelled
 from adt_core.abap.grep import matching_lines
 from adt_core.abap.text import MAX_LINE_LENGTH
 from adt_core.errors import InvalidInput, LimitExceeded
@@ -136,7 +137,9 @@ class Limits:
     def __attrs_post_init__(self) -> None:
         if self.start_at < 0:
             raise InvalidInput(f"start_at counts from 0, so it cannot be {self.start_at}.")
-        for name in ("max_objects", "max_hits_per_object", "max_hits", "time_budget", "timeout"):
+        if self.time_budget is not None and self.time_budget <= 0:
+            raise InvalidInput(f"{spelled('search.scan.time_budget')} must be above 0.")
+        for name in ("max_objects", "max_hits_per_object", "max_hits", "timeout"):
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise InvalidInput(f"{name} must be above 0.")
 
