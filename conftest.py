@@ -1,9 +1,9 @@
 """Fixtures and settings that the tests of all packages share."""
 
-import ast
 import json
 import os
 import re
+import textwrap
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -78,25 +78,15 @@ def audit_lines(tmp_path):
     return read
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def examples():
-    """Gives the Python examples of a page of the manual, in order."""
-
-    def of(page):
-        text = (Path(__file__).parent / "docs" / page).read_text("utf-8")
-        return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-
-    return of
-
-
-@pytest.fixture
-def run_example():
-    """Runs an example, which may await, and gives the names that it leaves."""
-
-    async def run(example, **names):
-        code = compile(example, "<example>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-        if waiting := eval(code, names):  # noqa: S307
-            await waiting
-        return names
-
-    return run
+    """The Python blocks of the manual, in order, by the name of each page that has any."""
+    root = Path(__file__).parent
+    fenced = re.compile(r"^ *(`{3,}|~{3,}) *py.*\n((?s:.*?))^ *\1", re.MULTILINE | re.IGNORECASE)
+    pages = [*root.glob("*.md"), *root.glob("docs/**/*.md")]
+    found = {page.name: fenced.findall(page.read_text("utf-8")) for page in pages}
+    return {
+        name: [textwrap.dedent(code) for _, code in blocks]
+        for name, blocks in found.items()
+        if blocks
+    }

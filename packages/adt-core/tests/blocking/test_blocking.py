@@ -58,16 +58,6 @@ def logoffs(sim):
     return sum(request.path.endswith("/logoff") for request in sim.requests)
 
 
-@pytest.mark.usefixtures("variables")
-async def test_the_example_in_the_manual_runs_inside_a_running_loop(
-    sim, capsys, examples, run_example
-):
-    await run_example(examples("sdk.md")[1])
-    assert "result = 2." in sim.source(*ORDER, version="active")
-    assert "Activating CLAS ZCL_ORDER" in capsys.readouterr().out
-    assert (sim.locks, logoffs(sim)) == ([], 1)
-
-
 def test_results_and_errors_are_the_clients_own(sap, sim):
     source = sap.objects.read(*ORDER)
     assert type(source) is adt_core.Source
@@ -84,14 +74,14 @@ def test_every_method_shows_through(sap, sim):
     original = adt_core.connect(config(sim))
     assert inspect.signature(blocking.connect) == inspect.signature(adt_core.connect)
     services = [name for name in vars(original) if name not in {"_link", "config"}]
-    for twin, real in [
+    for proxy, real in [
         (sap, original),
         *((getattr(sap, n), getattr(original, n)) for n in services),
     ]:
-        assert dir(twin) == [name for name in dir(real) if not name.startswith("_")]
-        assert twin.__doc__ == real.__doc__
-        for name in (name for name in dir(twin) if inspect.ismethod(getattr(real, name))):
-            ours, theirs = getattr(twin, name), getattr(real, name)
+        assert dir(proxy) == [name for name in dir(real) if not name.startswith("_")]
+        assert proxy.__doc__ == real.__doc__
+        for name in (name for name in dir(proxy) if inspect.ismethod(getattr(real, name))):
+            ours, theirs = getattr(proxy, name), getattr(real, name)
             assert not inspect.iscoroutinefunction(ours)
             assert ours.__doc__ == theirs.__doc__
             assert inspect.signature(ours) == inspect.signature(theirs)
@@ -184,7 +174,7 @@ def test_ctrl_c_cancels_the_call_and_unlocks_before_it_is_raised(writer, sim):
     held = []
 
     async def interrupt():
-        held.extend(sim._twin_of.locks)  # noqa: SLF001
+        held.extend(sim._proxy_target.locks)  # noqa: SLF001
         signal.raise_signal(signal.SIGINT)
         await asyncio.sleep(0.5)
 

@@ -22,30 +22,34 @@ from adt_core.errors import InvalidInput
 
 T = TypeVar("T")
 
-_GRACE = 10
-_POLL = 0.1
-"""An endless wait would not notice Ctrl-C on Windows, or a notebook's interrupt."""
+_EXIT_SECONDS = 10
+"""How long the exit waits for cancelled calls. The logoff gets as long again."""
+_POLL_SECONDS = 0.1
+"""The length of one wait: an endless one misses Ctrl-C on Windows, and a notebook's interrupt."""
 
 _call: contextvars.ContextVar["_Call | None"] = contextvars.ContextVar("call", default=None)
 _starting = threading.Lock()
 _loops: dict[int, "Loop"] = {}
-"""By process id: a forked child has neither its parent's thread nor a right to its sessions."""
+"""The loops by process id: a forked child has neither its parent's thread nor its sessions."""
 
 
-class _Thread(threading.local):
-    holds_up_loop = False
+class _ThreadState(threading.local):
+    blocks_loop = False
+    """Whether the loop cannot go on until this thread does. Waiting for it would deadlock."""
 
 
-_this_thread = _Thread()
+_this_thread = _ThreadState()
 
 
 class _Workers(ThreadPoolExecutor):
+    """The loop's worker threads. During the exit, their work runs on the loop's own thread."""
+
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> "Future[T]":
         try:
             return super().submit(fn, *args, **kwargs)
         except RuntimeError:  # Python ends the workers before `atexit`, but a logoff needs DNS.
             future: Future[T] = Future()
-            _settle(future, partial(fn, *args, **kwargs))
+            _run_into(future, partial(fn, *args, **kwargs))
             return future
 
 
@@ -54,56 +58,58 @@ class _Call:
 
     def __init__(self) -> None:
         self.task: asyncio.Task[Any] | None = None
-        self._errands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self._answers: set[Future[Any]] = set()
+        self._callbacks: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._results: set[Future[Any]] = set()
         self._lock = threading.Lock()
-        self._is_heard = True
-        self._is_abandoned = False
+        self._has_waiter = True
+        self._is_cancelled = False
         self._done = threading.Event()
 
-    def tell(self, errand: Callable[[], object]) -> None:
-        if self._is_heard:
-            self._errands.put(errand)
+    def post(self, callback: Callable[[], object]) -> None:
+        """Have the waiting thread call `callback`, if it still waits. Nobody gets the result."""
+        if self._has_waiter:
+            self._callbacks.put(callback)
 
-    def ask(self, function: Callable[[], T]) -> "Future[T] | None":
+    def submit(self, function: Callable[[], T]) -> "Future[T] | None":
         """Have the waiting thread call `function`. None if the call is over."""
-        answer: Future[T] = Future()
+        result: Future[T] = Future()
         with self._lock:
-            if self._is_abandoned:
+            if self._is_cancelled:
                 raise asyncio.CancelledError
-            if not self._is_heard:
+            if not self._has_waiter:
                 return None
-            self._answers.add(answer)
-            self._errands.put(partial(_settle, answer, function))
-        return answer
+            self._results.add(result)
+            self._callbacks.put(partial(_run_into, result, function))
+        return result
 
     def finish(self, _task: object = None) -> None:
         with self._lock:
-            self._is_heard = False
+            self._has_waiter = False
         self._done.set()
-        self._errands.put(lambda: None)
+        self._callbacks.put(lambda: None)
 
-    def serve(self) -> None:
-        while not (self._done.is_set() and self._errands.empty()):
+    def run_callbacks(self) -> None:
+        """Wait until the task ends, and run its callbacks meanwhile."""
+        while not (self._done.is_set() and self._callbacks.empty()):
             try:
-                errand = self._errands.get(timeout=_POLL)
+                callback = self._callbacks.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 continue
-            errand()
+            callback()
 
-    def abandon(self, loop: asyncio.AbstractEventLoop) -> None:
+    def cancel(self, loop: asyncio.AbstractEventLoop) -> None:
         """Cancel the task, and wait until it has cleaned up."""
         with self._lock:
-            self._is_heard, self._is_abandoned = False, True
+            self._has_waiter, self._is_cancelled = False, True
         loop.call_soon_threadsafe(lambda: self.task.cancel() if self.task else self.finish())
-        for answer in self._answers:
-            answer.cancel()
-        while not self._done.wait(_POLL):
+        for result in self._results:
+            result.cancel()
+        while not self._done.wait(_POLL_SECONDS):
             pass
 
 
 class Loop:
-    """A process has one, so that a call can take the clients of several systems."""
+    """An event loop on its own thread. A process has one, so a call can take several clients."""
 
     def __init__(self) -> None:
         self.at_exit: dict[Hashable, Callable[[], Awaitable[None]]] = {}
@@ -114,7 +120,7 @@ class Loop:
         threading.Thread(target=self._run, name="adt-core", daemon=True).start()
 
     def _run(self) -> None:
-        _this_thread.holds_up_loop = True
+        _this_thread.blocks_loop = True
         self._loop.run_forever()
 
     def wait_for(
@@ -123,7 +129,7 @@ class Loop:
         """Run `work` on the loop, by default in a copy of the caller's context variables."""
         if self._process != os.getpid():
             raise InvalidInput("This client belongs to the parent process.", hint="Connect anew.")
-        if _this_thread.holds_up_loop:
+        if _this_thread.blocks_loop:
             raise InvalidInput(
                 "A blocking call cannot be made here: the client is waiting for this function.",
                 hint="Read what it needs beforehand. A reviewer may call if it is not async.",
@@ -134,7 +140,7 @@ class Loop:
         async def run() -> None:
             _call.set(call)
             try:
-                with progress.on_progress(lambda step: call.tell(partial(progress.report, step))):
+                with progress.on_progress(lambda step: call.post(partial(progress.report, step))):
                     outcome.set_result(await work())
             except BaseException as error:  # noqa: BLE001 - Even SystemExit must not end the loop.
                 outcome.set_exception(error)
@@ -147,25 +153,26 @@ class Loop:
 
         try:
             self._loop.call_soon_threadsafe(start)
-            call.serve()
+            call.run_callbacks()
         except BaseException:  # Ctrl-C, sys.exit in a signal handler, or a failed listener.
-            call.abandon(self._loop)
+            call.cancel(self._loop)
             raise
         if not outcome.done():  # The interpreter's exit cancelled it before it began.
             raise asyncio.CancelledError
         return outcome.result()
 
-    def discard(
+    def wait_in_finalizer(
         self, clean_up: Callable[[], Awaitable[None]], context: contextvars.Context
     ) -> None:
-        """Like `wait_for`, for a finalizer, which Python may run on any thread and at any time."""
-        if _loops.get(os.getpid()) is self and not _this_thread.holds_up_loop:
+        """Like `wait_for`, but does nothing where it cannot wait: a finalizer runs anywhere."""
+        if _loops.get(os.getpid()) is self and not _this_thread.blocks_loop:
             self.wait_for(clean_up, context)
 
     def end(self) -> None:
+        """Cancel the running calls, and close the clients that are still open."""
         ending = asyncio.run_coroutine_threadsafe(self._end(), self._loop)
         try:
-            ending.result(2 * _GRACE)
+            ending.result(2 * _EXIT_SECONDS)
         except TimeoutError:
             log.warning("logoff failed", error="SAP did not answer before the exit")
 
@@ -174,12 +181,13 @@ class Loop:
             if not task.cancelling():
                 task.cancel()
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_GRACE)
+            await asyncio.wait(self._tasks, timeout=_EXIT_SECONDS)
         closing = [close() for close in list(self.at_exit.values())]
         await asyncio.gather(*closing, return_exceptions=True)
 
 
 def current() -> Loop:
+    """The loop of this process, which starts on first use."""
     if (process := os.getpid()) not in _loops:
         with _starting:
             if process not in _loops:
@@ -187,36 +195,39 @@ def current() -> Loop:
     return _loops[process]
 
 
-async def ask_caller(function: Callable[[], T]) -> T:
+async def run_on_caller(function: Callable[[], T]) -> T:
     """Run a callback on the thread that made the call. The loop goes on meanwhile."""
     call = _call.get()
-    answer = call.ask(function) if call else None
-    return await (asyncio.wrap_future(answer) if answer else asyncio.to_thread(function))
+    future = call.submit(function) if call else None
+    return await (asyncio.wrap_future(future) if future else asyncio.to_thread(function))
 
 
-def ask_caller_now(function: Callable[[], T]) -> T:
-    """Like `ask_caller`, where the SDK expects a plain function. The loop stands still."""
+def run_on_caller_blocking(function: Callable[[], T]) -> T:
+    """Like `run_on_caller`, where the SDK expects a plain function. The loop stands still."""
 
-    def holding_up() -> T:
-        _this_thread.holds_up_loop = True
+    def blocking_loop() -> T:
+        _this_thread.blocks_loop = True
         try:
             return function()
         finally:
-            _this_thread.holds_up_loop = False
+            _this_thread.blocks_loop = False
 
     call = _call.get()
-    if not (answer := call.ask(holding_up) if call else None):
+    if not (future := call.submit(blocking_loop) if call else None):
         return function()
     settled = threading.Event()
-    answer.add_done_callback(lambda _: settled.set())
+    future.add_done_callback(lambda _: settled.set())
     settled.wait()
-    if answer.cancelled():
+    if future.cancelled():
         raise asyncio.CancelledError
-    return answer.result()
+    return future.result()
 
 
-def _settle(future: "Future[T]", function: Callable[[], T]) -> None:
-    """The future never counts as running, so that Ctrl-C in `function` can still cancel it."""
+def _run_into(future: "Future[T]", function: Callable[[], T]) -> None:
+    """Call `function`, and put its result or error into `future`.
+
+    The future never counts as running, so that Ctrl-C in `function` can still cancel it.
+    """
     if future.cancelled():
         return
     try:
