@@ -96,10 +96,11 @@ def cassettes(session: nox.Session) -> None:
 
 @nox.session
 def docs(session: nox.Session) -> None:
-    """Write the references of tools and settings, and the snapshots of `tools/list`."""
+    """Write the references of tools and settings, the tool list's snapshots and the stub."""
     session.run("python", "scripts/tool_reference.py", "docs/tools.md")
     session.run("python", "scripts/config_reference.py", "docs/configuration.md")
     session.run("python", "scripts/snapshots.py", "docs/schemas")
+    session.run("python", "scripts/blocking_stub.py")
 
 
 @nox.session

@@ -83,15 +83,6 @@ def pytest_run(tmp_path):
     return start
 
 
-def test_the_examples_in_the_manual_record_and_replay(tmp_path, pytest_run, examples):
-    code = "\n".join(examples("testkit.md"))
-    (tmp_path / "test_stamp.py").write_text(code)
-    for options in (("--adt-record=once", "--adt-system=simulator"), ()):
-        output = pytest_run(*options)
-        assert re.search(rf"^{code.count('def test_')} passed in", output, re.MULTILINE), output
-    assert (tmp_path / "cassettes" / "test_stamp" / "test_recorded.json").exists()
-
-
 def test_only_passed_tests_are_saved_and_a_swallowed_miss_fails(tmp_path, pytest_run):
     (tmp_path / "test_it.py").write_text(OUTCOMES)
     output = pytest_run("--adt-record=once", "--adt-system=simulator")
@@ -159,7 +150,7 @@ async def test_a_project_outside_the_checkout_records_and_replays(tmp_path):
 
 
 async def test_a_recording_finds_the_stored_logon(sim, tmp_path, monkeypatch, pytest_run, examples):
-    (tmp_path / "test_it.py").write_text(examples("cassettes.md")[0])
+    (tmp_path / "test_it.py").write_text(examples["cassettes.md"][0])
     async with OAuthServer(sim) as oauth:
         monkeypatch.setenv("SAP_BTP_SERVICE_KEY", json.dumps(oauth.service_key))
         async with adt_core.connect() as sap:

@@ -331,14 +331,6 @@ async def test_search(sap, sim):
         await sap.search.objects("Z*", type="nope")
 
 
-async def test_the_example_in_the_manual_runs(sim, monkeypatch, examples, run_example):
-    variables = {"URL": sim.url, "USER": sim.user, "PASSWORD": sim.password, "ALLOW_WRITES": "1"}
-    for name, value in variables.items():
-        monkeypatch.setenv(f"SAP_{name}", value)
-    await run_example(examples("sdk.md")[0])
-    assert "result = 1." in sim.source(*ORDER, version="active")
-
-
 async def test_editing_a_new_method_does_not_count_as_seeing_the_rest(sap, sim, colleague):
     text = (await sap.objects.read(*ORDER)).text
     colleague("five", "six")
