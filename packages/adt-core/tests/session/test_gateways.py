@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from adt_core import Effect, Operation, Response, errors
-from adt_core._session import rejections
+from adt_core._session import password_guard
 from adt_core._session.cookies import cookies_of
 from adt_core.wire import faults
 from adt_core.wire.http import get, post
@@ -221,7 +221,7 @@ def test_a_cookie_is_deleted_by_its_age(attributes, value):
 
 
 async def test_long_requests_with_the_password_hold_up_no_others(sap, sim, monkeypatch):
-    monkeypatch.setattr(rejections, "_REJECTED_WITHIN", 0.05)
+    monkeypatch.setattr(password_guard, "_REJECTED_WITHIN", 0.05)
     sim.set_gateway("needs-password")
     await sap.objects.read(*ORDER)
     third = asyncio.Event()

@@ -146,7 +146,7 @@ async def test_faults_of_the_flow_are_named(make, oauth, sim, monkeypatch):
     sap, oauth.client_secret = make(), "deleted"
     with pytest.raises(errors.LogonFailed, match="does not accept the service key"):
         await sap.logon.refresh()
-    monkeypatch.setattr(base, "PATIENCE", 0.01)
+    monkeypatch.setattr(base, "LOGON_TIMEOUT", 0.01)
     with pytest.raises(errors.LogonFailed, match="not finished within"):
         await make().logon.login(on_url=lambda _: None)
 

@@ -45,7 +45,7 @@ class ServiceContext:
 
     async def user(self) -> str:
         """The SAP user in upper case. It is empty if unknown, and then nothing counts as theirs."""
-        return await self.executor.channel.session.user()
+        return await self.executor.user()
 
     async def known_user(self) -> str:
         """The SAP user, for what cannot be done without."""

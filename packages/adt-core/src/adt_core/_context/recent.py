@@ -30,8 +30,8 @@ async def recent(
 
     `key` names the question with all its arguments. The answer is shared, so it must be immutable.
     """
-    answers, channel = ctx.memory.state(_Answers), ctx.executor.channel
-    revision, asked = channel.revision, monotonic()
+    answers = ctx.memory.state(_Answers)
+    revision, asked = ctx.executor.revision, monotonic()
     if answers.revision != revision:
         answers.revision = revision
         answers.kept.clear()
@@ -40,6 +40,6 @@ async def recent(
         answers.kept[key] = known
         return cast("T", known[1]), asked - known[0]
     answer = await ask()
-    if ctx.config.cache and ctx.config.cache_ttl > 0 and channel.revision == revision:
+    if ctx.config.cache and ctx.config.cache_ttl > 0 and ctx.executor.revision == revision:
         answers.kept[key] = (asked, answer)
     return answer, None

@@ -1,7 +1,9 @@
 """The one path to SAP, and the gate on it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from attrs import evolve, field, frozen
@@ -9,11 +11,14 @@ from attrs import evolve, field, frozen
 from adt_core._gate import gate
 from adt_core._gate.audit import AuditLog
 from adt_core._gate.changes_made import note_change
+from adt_core._gate.known_secrets import KnownSecrets
 from adt_core._session.channel import Channel
-from adt_core._session.context import Context
+from adt_core._session.logon_control import LogonControl
+from adt_core._session.stateful_context import StatefulContext
 from adt_core._util.tasks import uninterrupted
 from adt_core.errors import AdtError, NetworkError, Refused
 from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.system import Discovery
 from adt_core.policy import Policy, refusal, setting
 from adt_core.proposal import Decision, Proposal
 from adt_core.wire.http import Response
@@ -43,13 +48,56 @@ class Results:
 class Executor:
     """Runs operations that the policy admits, and audits those that change something."""
 
-    channel: Channel
+    _channel: Channel
     policy: Policy
     _audit: AuditLog
     _effects: Effect = ~Effect(0)
     _task: gate.TaskFacts | None = None
-    _context: Context | None = None
+    _context: StatefulContext | None = None
     facts: gate.ClientFacts = field(factory=gate.ClientFacts)
+
+    @property
+    def logon(self) -> LogonControl:
+        """The state of the logon, and the ways to renew it."""
+        return LogonControl(self._channel.session)
+
+    @property
+    def sap_client(self) -> str:
+        """The number of the SAP client that requests go to."""
+        return self._channel.session.authenticator.config.client
+
+    @property
+    def has_batch(self) -> bool | None:
+        """Whether `batch` sends reads in envelopes. It is None until the first logon."""
+        return self._channel.has_batch
+
+    @property
+    def batch_problem(self) -> str:
+        """Why envelopes were given up on this system, or an empty text."""
+        return self._channel.batch_problem
+
+    @property
+    def revision(self) -> int:
+        """A number that grows with each change sent, so that a cache can tell it is outdated."""
+        return self._channel.revision
+
+    async def user(self) -> str:
+        """The SAP user in upper case. It is empty if neither SAP nor the configuration tells."""
+        return await self._channel.session.user()
+
+    async def discovery(self) -> Discovery:
+        """The collections that the system serves. SAP is asked once for each client."""
+        return await self._channel.discovery()
+
+    async def known_secrets(self, state: Path) -> KnownSecrets:
+        """The system's secrets, with those that logons have stored in the folder `state`."""
+        authenticator = self._channel.session.authenticator
+        config, account = authenticator.config, authenticator.account
+        return await asyncio.to_thread(KnownSecrets, config, state, account)
+
+    async def close(self) -> None:
+        """Log off, which releases all locks, and close the connection."""
+        await self._channel.session.close()
 
     def limited_to(self, effects: Effect) -> Self:
         return evolve(self, effects=self._effects & (effects | Effect.READ))
@@ -61,7 +109,7 @@ class Executor:
     @asynccontextmanager
     async def stateful(self, *, lasting: bool = False) -> AsyncIterator[Self]:
         """An executor whose `run` stays in one fresh ABAP session."""
-        async with self.channel.session.context(lasting=lasting) as context:
+        async with self._channel.session.context(lasting=lasting) as context:
             yield evolve(self, context=context)
 
     @asynccontextmanager
@@ -71,7 +119,7 @@ class Executor:
         In the common one it would put off the logoff that frees a lock whose reply was lost.
         """
         async with (
-            self.channel.separate_logon() as channel,
+            self._channel.separate_logon() as channel,
             evolve(self, channel=channel).stateful(lasting=True) as executor,
         ):
             yield executor
@@ -83,8 +131,18 @@ class Executor:
     @asynccontextmanager
     async def separate_logon(self) -> AsyncIterator[Self]:
         """An executor for reads on a logon of its own. Leaving the block ends them on SAP too."""
-        async with self.channel.separate_logon() as channel:
+        async with self._channel.separate_logon() as channel:
             yield evolve(self.limited_to(Effect.READ), channel=channel)
+
+    @asynccontextmanager
+    async def uncapped_logon(self) -> AsyncIterator[Self]:
+        """An executor for requests that wait for long, on its own logon and outside the cap."""
+        async with self._channel.uncapped_logon() as channel:
+            yield evolve(self, channel=channel)
+
+    def in_logon_of(self, other: "Executor") -> Self:
+        """An executor with these limits, in the logon and the stateful session of another."""
+        return evolve(self.in_session_of(other), channel=other._channel)  # noqa: SLF001
 
     @property
     def context_has_ended(self) -> bool:
@@ -103,7 +161,7 @@ class Executor:
         if self._context is None or op.effect.changes:
             return await self.run(op)
         await self.admit(op)
-        return op.finish(await self.channel.session.end_with(op.request, self._context))
+        return op.finish(await self._channel.session.end_with(op.request, self._context))
 
     async def batch(self, ops: Iterable[Operation[Any]]) -> Results:
         """Run stateless operations in few round trips. If the gate refuses one, none is sent.
@@ -116,7 +174,9 @@ class Executor:
             return Results({})
         await self.admit(*ops)
         if not any(op.effect.changes for op in ops):
-            replies = zip(ops, await self.channel.read_all([op.request for op in ops]), strict=True)
+            replies = zip(
+                ops, await self._channel.read_all([op.request for op in ops]), strict=True
+            )
             return Results({op: self._finish(op, reply) for op, reply in replies})
         outcomes: dict[Operation[Any], object] = {}
         for op in ops:
@@ -137,7 +197,7 @@ class Executor:
 
     async def look_up(self, op: Operation[T]) -> T:
         """Run a stateless read of the gate's own, whose answer no caller sees. It is not judged."""
-        return op.finish(await self.channel.send(op.request, None, changes=False))
+        return op.finish(await self._channel.send_negotiating(op.request, None, changes=False))
 
     def require(
         self, effect: Effect, action: str | None = None, *, about: Iterable[object] = ()
@@ -190,18 +250,20 @@ class Executor:
         is_guarded = effect.changes and not self.policy.allow_productive_changes
         return is_guarded and bool(self.facts.is_productive)
 
-    async def _deliver(self, op: Operation[Any], context: Context | None) -> object:
+    async def _deliver(self, op: Operation[Any], context: StatefulContext | None) -> object:
         """The decoded reply, or the error that it reports."""
         if not op.effect.changes:
-            return self._finish(op, await self.channel.send(op.request, context, changes=False))
+            return self._finish(
+                op, await self._channel.send_negotiating(op.request, context, changes=False)
+            )
         self._audit.announce(op)
         # A write is seen through even if the caller cancels, so that its outcome is on record.
         work = self._change(op, context)
         return await (work if op.request.slow else uninterrupted(work))
 
-    async def _change(self, op: Operation[Any], context: Context | None) -> object:
+    async def _change(self, op: Operation[Any], context: StatefulContext | None) -> object:
         try:
-            response = await self.channel.send(op.request, context, changes=True)
+            response = await self._channel.send_negotiating(op.request, context, changes=True)
         except BaseException as error:
             cause = error if isinstance(error, AdtError) else NetworkError("Cancelled.")
             self._audit.record(op, None, cause)

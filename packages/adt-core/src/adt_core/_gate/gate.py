@@ -149,7 +149,7 @@ async def _check_debuggee(executor: "Executor", op: Operation[Any]) -> None:
     )
     named = raw_scope.debugged_users(request)
     if named is not None:
-        logon = await executor.channel.session.user()
+        logon = await executor.user()
         named -= {logon.upper()}
         if named:
             named -= {await _abap_user(executor, logon)}
@@ -175,7 +175,7 @@ async def _learn_role(executor: "Executor") -> None:
         if facts.is_productive is None:
             query = freestyle(select_from("T000", ["MANDT", "CCCATEGORY"]), _CLIENTS, Effect.READ)
             told = await _ask(executor, evolve(query, request=evolve(query.request, slow=False)))
-            own = {"MANDT": executor.channel.session.authenticator.config.client, "CCCATEGORY": "P"}
+            own = {"MANDT": executor.sap_client, "CCCATEGORY": "P"}
             facts.is_productive = told is not None and own in told.texts
 
 

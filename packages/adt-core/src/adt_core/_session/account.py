@@ -6,14 +6,14 @@ from collections.abc import Hashable
 
 from attrs import Factory, define, field, frozen
 
-from adt_core._session.rejections import Rejections
+from adt_core._session.password_guard import Rejections
 from adt_core.config import Proof, SystemConfig
 from adt_core.config.model import FILE_KEYS, SECRET_KEYS
 from adt_core.errors import AdtError
 
 
 @define(eq=False, repr=False)
-class Ticket:
+class CredentialState:
     """A proof, and what has become of it."""
 
     proof: Proof
@@ -25,14 +25,14 @@ class Ticket:
     stamp: Hashable = None
     """The state of the files that it was read from."""
     obtained_at: float = field(factory=time.time)
-    rests_until: float = 0
+    no_renewal_before: float = 0
     """No early renewal is tried before, by the monotonic clock."""
     cookies: dict[str, str] = Factory(lambda self: dict(self.proof.cookies), takes_self=True)
     """As SAP has updated them. All logons in a borrowed session use this one jar."""
 
 
 @frozen
-class Failure:
+class RenewalFailure:
     """A renewal that came to nothing. Those who waited for it get its error, not their own try."""
 
     error: AdtError
@@ -41,7 +41,7 @@ class Failure:
 
 
 @define
-class Traits:
+class SystemTraits:
     """What a system, and the gateways before it, have turned out to need."""
 
     lists_batch: bool | None = None
@@ -66,12 +66,12 @@ class Account:
     """What all clients that log on as one user must know of each other."""
 
     rejections: Rejections = field(factory=Rejections)
-    proving: asyncio.Lock = field(factory=asyncio.Lock)
+    logging_on: asyncio.Lock = field(factory=asyncio.Lock)
     renewing: asyncio.Lock = field(factory=asyncio.Lock)
-    traits: Traits = field(factory=Traits)
-    ticket: Ticket | None = None
-    failure: Failure | None = None
-    aliased: str | None = None
+    traits: SystemTraits = field(factory=SystemTraits)
+    credential: CredentialState | None = None
+    failure: RenewalFailure | None = None
+    user_behind_alias: str | None = None
     """The SAP user behind a logon name that cannot be one. It is empty if SAP does not tell."""
     problem: str | None = None
     """Why the latest logon failed."""

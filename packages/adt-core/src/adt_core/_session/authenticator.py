@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from adt_core._session.account import Account, Ticket
+from adt_core._session.account import Account, CredentialState
 from adt_core._session.auth import strategy_for
-from adt_core._session.auth.base import Means
+from adt_core._session.auth.base import StrategyContext
 from adt_core._session.connection import Connection
 from adt_core._session.cookies import CONTEXT_COOKIE
-from adt_core._session.logon import CHEAP, STATELESS, Logon, is_password
+from adt_core._session.logon import PING, STATELESS, Logon, is_password
 from adt_core._session.open_sessions import OpenSessions
-from adt_core._session.rejections import PasswordGuard
+from adt_core._session.password_guard import PasswordGuard
 from adt_core._session.renewal import Renewal
 from adt_core._util.log import log
 from adt_core.config import Proof, SystemConfig
@@ -41,7 +41,7 @@ _ADOPTED_END_WITHIN = 5
 _USER_NAME = re.compile(r"[^@\s]{0,12}")
 
 
-class Expired(LogonFailed):
+class CredentialsExpired(LogonFailed):
     """SAP rejected credentials that were not new, so a renewal or a new logon may help."""
 
 
@@ -49,21 +49,23 @@ class Authenticator:
     """Logs on by the configured strategy, and never again with a password that was rejected."""
 
     def __init__(
-        self, config: SystemConfig, line: Connection, account: Account, state: Path
+        self, config: SystemConfig, connection: Connection, account: Account, state: Path
     ) -> None:
         self.config = config
-        self._owed: dict[Logon, int] = {}
+        self._failed_logoffs: dict[Logon, int] = {}
         """Logons whose logoff failed, and the tries that are left. They may hold locks."""
-        self._state = None if line.is_replay else state
+        self._state = None if connection.is_replay else state
         self.open_sessions = OpenSessions(config, self._state)
-        self.line = line
+        self.connection = connection
         self.account = account
-        self.strategy = strategy_for(Means(config, Vault(state), account, self._try_cookies))
+        self.strategy = strategy_for(
+            StrategyContext(config, Vault(state), account, self._try_cookies)
+        )
         self.renewal = Renewal(self.strategy, account)
 
     @property
-    def owes_logoffs(self) -> bool:
-        return bool(self._owed)
+    def has_failed_logoffs(self) -> bool:
+        return bool(self._failed_logoffs)
 
     @property
     def uses_alias(self) -> bool:
@@ -71,31 +73,38 @@ class Authenticator:
         return not (self.strategy.is_shared or _USER_NAME.fullmatch(self.config.user.strip()))
 
     def user_of(self, logon: Logon | None) -> str:
-        ticket = logon.ticket if logon else self.account.ticket
-        if self.strategy.is_shared and (ticket is None or ticket.user is None):
+        credential = logon.credential if logon else self.account.credential
+        if self.strategy.is_shared and (credential is None or credential.user is None):
             return ""
-        return (ticket and ticket.user) or self.account.aliased or self.config.user.strip().upper()
+        return (
+            (credential and credential.user)
+            or self.account.user_behind_alias
+            or self.config.user.strip().upper()
+        )
 
     def is_outdated(self, logon: Logon) -> bool:
-        return self.strategy.is_shared and logon.ticket is not self.account.ticket
+        return self.strategy.is_shared and logon.credential is not self.account.credential
 
     async def log_on(self) -> Logon:
-        ticket = self.account.ticket or await self.strategy.obtain(None, interactive=False)
-        logon, authorization = Logon(ticket, self.account.traits), ticket.proof.authorization
+        credential = self.account.credential or await self.strategy.obtain(None, interactive=False)
+        logon, authorization = (
+            Logon(credential, self.account.traits),
+            credential.proof.authorization,
+        )
         guard = self.guard(authorization) if is_password(authorization) else None
         self.open_sessions.logons.add(logon)
         try:
-            async with self.account.proving, guard.alone() if guard else nullcontext():
+            async with self.account.logging_on, guard.process_lock() if guard else nullcontext():
                 await self._fetch_token(logon)
                 if guard:
                     guard.clear()
                 self.open_sessions.save()
-                if self.strategy.is_shared and ticket.user is None:
+                if self.strategy.is_shared and credential.user is None:
                     await self._identify(logon)
-                ticket.is_new = False
+                credential.is_new = False
         except AdtError as error:
-            if isinstance(error, LogonFailed | NotAuthorized) and not ticket.is_rejected:
-                self.renewal.reject(ticket, error)  # Another user's or client's may replace it.
+            if isinstance(error, LogonFailed | NotAuthorized) and not credential.is_rejected:
+                self.renewal.reject(credential, error)  # Another user's or client's may replace it.
             await self.log_off(logon)
             raise
         await self.end_abandoned(logon)
@@ -108,9 +117,9 @@ class Authenticator:
                 async with asyncio.timeout(_ADOPTED_END_WITHIN):
                     await asyncio.gather(*map(self.log_off, adopted))
 
-    async def send(self, request: Request, *, capped: bool = True) -> Response:
+    async def send_guarding_password(self, request: Request, *, capped: bool = True) -> Response:
         self.open_sessions.save()
-        response = await self._send_guarded(request, capped=capped)
+        response = await self._send_unless_rejected(request, capped=capped)
         if faults.context_is_dead(response):
             is_ours = CONTEXT_COOKIE in request.headers.get("cookie", "")
             self.account.traits.injects_context |= not is_ours
@@ -119,35 +128,33 @@ class Authenticator:
     async def needs_password(self, logon: Logon) -> bool:
         """Find out whether a gateway turns the cookies of this new session away."""
         traits = self.account.traits
-        if not (is_password(logon.ticket.proof.authorization) and logon.has_session):
+        if not (is_password(logon.credential.proof.authorization) and logon.has_session):
             return False
         if not traits.needs_password:
-            is_refused = faults.asks_for_credentials(await self._send_bare(logon, CHEAP))
+            is_refused = faults.asks_for_credentials(await self._send_cookies_only(logon, PING))
             traits.needs_password |= is_refused
         return traits.needs_password
 
     def guard(self, authorization: str) -> PasswordGuard:
         return PasswordGuard(self.config, self._state, self.account.rejections, authorization)
 
-    def forgive(self) -> None:
-        """Permit one more try with a rejected password, if that cannot lock the user."""
-        self.account.rejections.may_retry, self.account.failure = True, None
-
     async def log_off(self, logon: Logon, tries: int = _LOGOFF_TRIES) -> None:
         if await self._end(logon):
             self.open_sessions.logons.discard(logon)
             self.open_sessions.save()
         else:
-            self._owed[logon] = tries - 1
+            self._failed_logoffs[logon] = tries - 1
 
     async def repeat_logoffs(self, *, at_end: bool = False) -> None:
         """Those that failed. The last try is kept for the end."""
-        for logon in [logon for logon, tries in self._owed.items() if tries > 1 or at_end]:
-            if tries := self._owed.pop(logon, 0):
+        for logon in [
+            logon for logon, tries in self._failed_logoffs.items() if tries > 1 or at_end
+        ]:
+            if tries := self._failed_logoffs.pop(logon, 0):
                 await self.log_off(logon, tries)
 
-    async def _send_guarded(self, request: Request, *, capped: bool) -> Response:
-        send = self.line.send if capped else self.line.send_uncapped
+    async def _send_unless_rejected(self, request: Request, *, capped: bool) -> Response:
+        send = self.connection.send_within_cap if capped else self.connection.send_uncapped
         authorization = request.headers.get("authorization", "")
         if not is_password(authorization):
             return await send(request)
@@ -155,19 +162,23 @@ class Authenticator:
         if response := await guard.send(send, request, is_logon=is_logon):
             return response
         if not is_logon:
-            raise Expired(
+            raise CredentialsExpired(
                 f"{self.config.name} no longer takes the password in this session.",
                 hint="Try again: the next call logs on anew.",
             )
-        ticket = self.account.ticket
-        is_ours = ticket and ticket.proof.authorization == authorization
-        raise self._reject(ticket if ticket and is_ours else Ticket(Proof()), guard.advice)
+        credential = self.account.credential
+        is_ours = credential and credential.proof.authorization == authorization
+        raise self._reject(
+            credential if credential and is_ours else CredentialState(Proof()), guard.advice
+        )
 
-    async def _send_bare(
+    async def _send_cookies_only(
         self, logon: Logon, request: Request, context: str | None = None
     ) -> Response:
         """For ending things. With the token or password, SAP would open a new session."""
-        return await self.line.send_urgent(logon.with_credentials(request, context, bare=True))
+        return await self.connection.send_urgent(
+            logon.with_credentials(request, context, cookies_only=True)
+        )
 
     async def _end(self, logon: Logon) -> bool:
         """End all that we hold in the session, and the session if it is ours. False on failure."""
@@ -178,9 +189,11 @@ class Authenticator:
         try:
             if logon.is_bearer and logon.has_session and await self._delete_session(logon):
                 return True
-            response = await self._send_bare(logon, _LOGOFF)
+            response = await self._send_cookies_only(logon, _LOGOFF)
             if faults.asks_for_credentials(response) and await self.needs_password(logon):
-                response = await self.send(logon.with_credentials(_LOGOFF), capped=False)
+                response = await self.send_guarding_password(
+                    logon.with_credentials(_LOGOFF), capped=False
+                )
         except AdtError as error:
             log.warning("logoff failed", error=error.message)
             return False
@@ -191,7 +204,9 @@ class Authenticator:
 
         async def end(cookie: str) -> bool:
             try:
-                response = await self._send_bare(logon, CHEAP.with_headers(STATELESS), cookie)
+                response = await self._send_cookies_only(
+                    logon, PING.with_headers(STATELESS), cookie
+                )
             except AdtError as error:
                 log.warning("context not ended; SM12 shows its locks", error=error.message)
                 return False
@@ -206,11 +221,11 @@ class Authenticator:
         """How a cloud system logs off."""
         op = users.security_session()
         try:
-            path = op.finish(await self._send_bare(logon, op.request))
+            path = op.finish(await self._send_cookies_only(logon, op.request))
         except (SapError, UnexpectedReply):
             return False
         headers = {"accept": "*/*", "x-sap-security-session": "use"}
-        response = await self._send_bare(logon, Request("DELETE", path, (), headers))
+        response = await self._send_cookies_only(logon, Request("DELETE", path, (), headers))
         return response.status < 300 and not faults.wants_logon(response)
 
     async def _fetch_token(self, logon: Logon) -> None:
@@ -219,9 +234,8 @@ class Authenticator:
             response = await self._ask_for_token(logon, "core/discovery")
         lists_batch = _lists_batch(response)
         # 7.40 gives no token on the short document; the full one is slow on new systems.
-        if not (
-            logon.token or faults.is_filled_page(response)
-        ):  # A page may count as a failed logon.
+        # An HTML page may have counted as a failed logon, so no second request follows it.
+        if not (logon.token or faults.is_filled_page(response)):
             response = await self._ask_for_token(logon, "discovery")
         if not logon.token:
             faults.raise_for_fault(response)
@@ -229,10 +243,10 @@ class Authenticator:
         self.account.traits.lists_batch = lists_batch
 
     async def _ask_for_token(self, logon: Logon, path: str) -> Response:
-        if logon.ticket.is_rejected:
-            raise self._reject(logon.ticket)
+        if logon.credential.is_rejected:
+            raise self._reject(logon.credential)
         headers = _FETCH if logon.has_session else _FETCH | _NEW_SESSION
-        response = await self.send(
+        response = await self.send_guarding_password(
             logon.with_credentials(get(f"{ADT}/{path}").with_headers(headers))
         )
         is_refused = faults.wants_logon(response)
@@ -243,8 +257,8 @@ class Authenticator:
         elif is_refused and faults.moved_to(response):
             raise Unreachable(f"SAP redirects to {faults.moved_to(response)}.", hint=faults.MOVED)
         if is_refused:
-            raise self._reject(logon.ticket)
-        logon.absorb(response)
+            raise self._reject(logon.credential)
+        logon.store_cookies(response)
         if (token := response.headers.get("x-csrf-token", "")).lower() != "required":
             logon.token = token
         return response
@@ -252,30 +266,30 @@ class Authenticator:
     async def _identify(self, logon: Logon) -> None:
         """Neither a token, a cookie nor a certificate tells us the user, or binds the client."""
         op, config = system.identity(), self.config
-        response = await self.send(logon.with_credentials(op.request))
+        response = await self.send_guarding_password(logon.with_credentials(op.request))
         try:
             who = op.finish(response)
         except (SapError, UnexpectedReply):
-            logon.ticket.user = "" if response.status < 500 else None
+            logon.credential.user = "" if response.status < 500 else None
             return
         if who.client.zfill(3) != config.client:
             raise LogonFailed(
                 f"The logon to {config.name} leads to client {who.client}, not {config.client}.",
                 hint=f"Log on to client {config.client}, or correct {setting('client')}.",
             )
-        logon.ticket.user = who.user.strip().upper()
+        logon.credential.user = who.user.strip().upper()
 
     async def _try_cookies(self, cookies: Mapping[str, str]) -> dict[str, str] | None:
-        logon = Logon(Ticket(Proof(cookies=cookies)), self.account.traits)
-        response = await self.line.send(logon.with_credentials(CHEAP))
-        logon.absorb(response)
+        logon = Logon(CredentialState(Proof(cookies=cookies)), self.account.traits)
+        response = await self.connection.send_within_cap(logon.with_credentials(PING))
+        logon.store_cookies(response)
         return None if faults.wants_logon(response) else logon.cookies
 
-    def _reject(self, ticket: Ticket, advice: str = "") -> LogonFailed:
-        what, hint = self.strategy.rejection(ticket.proof)
-        kind = LogonFailed if ticket.is_new else Expired
+    def _reject(self, credential: CredentialState, advice: str = "") -> LogonFailed:
+        what, hint = self.strategy.rejection(credential.proof)
+        kind = LogonFailed if credential.is_new else CredentialsExpired
         error = kind(f"{self.config.name} rejected {what}.", hint=f"{hint} {advice}".strip())
-        self.renewal.reject(ticket, error)
+        self.renewal.reject(credential, error)
         return error
 
 

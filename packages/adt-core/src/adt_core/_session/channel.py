@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 
 from attrs import evolve
 
-from adt_core._session.context import Context
 from adt_core._session.session import Session
+from adt_core._session.stateful_context import StatefulContext
 from adt_core._util.log import log
 from adt_core._util.tasks import gather
 from adt_core.errors import (
@@ -62,7 +62,7 @@ class Channel:
     @asynccontextmanager
     async def uncapped_logon(self) -> AsyncIterator["Channel"]:
         """A channel for long waits, on a logon of its own and outside the cap."""
-        async with self.session.separate_logon(aside=True) as session:
+        async with self.session.separate_logon(uncapped=True) as session:
             other = copy.copy(self)
             other.session = session
             try:
@@ -75,18 +75,24 @@ class Channel:
         async with self._discovering:
             if self._discovery is None:
                 op = system.discovery()
-                self._discovery = op.finish(await self._send(op.request, None, changes=False))
+                self._discovery = op.finish(
+                    await self._send_retrying_reads(op.request, None, changes=False)
+                )
             return self._discovery
 
-    async def send(self, request: Request, context: Context | None, *, changes: bool) -> Response:
-        response = await self._send(self._adapt(request), context, changes=changes)
-        return await self._negotiate(request, response, context, changes=changes)
+    async def send_negotiating(
+        self, request: Request, context: StatefulContext | None, *, changes: bool
+    ) -> Response:
+        response = await self._send_retrying_reads(
+            self._with_accepted_types(request), context, changes=changes
+        )
+        return await self._negotiate_media_type(request, response, context, changes=changes)
 
     async def read_all(self, requests: Sequence[Request]) -> list[Response]:
         """Answer many reads, in few round trips where the system can. They run in any order."""
         if self.has_batch is None:
-            await self.session.keeper.logon()
-        groups = envelope.plan(requests, self.session.authenticator.line.slots.for_long)
+            await self.session.logons.get()
+        groups = envelope.plan(requests, self.session.authenticator.connection.slots.for_long)
         answers = await gather(self._read_group([requests[i] for i in group]) for group in groups)
         replies: dict[int, Response] = {}
         for group, answer in zip(groups, answers, strict=True):
@@ -96,9 +102,9 @@ class Channel:
     async def _read_group(self, requests: Sequence[Request]) -> list[Response]:
         if len(requests) < 2 or not self.has_batch:
             return await self._read_singly(requests)
-        adapted = [self._adapt(request) for request in requests]
+        adapted = [self._with_accepted_types(request) for request in requests]
         try:
-            reply = await self._send(envelope.pack(adapted), None, changes=False)
+            reply = await self._send_retrying_reads(envelope.pack(adapted), None, changes=False)
             parts = envelope.unpack(reply, len(requests))
         except Unreachable:
             raise
@@ -107,22 +113,22 @@ class Channel:
             if not all(map(faults.is_unavailable, replies)):  # Else the whole system is down.
                 self._give_up_envelopes(error.message)
             return replies
-        return await self._confirmed(requests, adapted, parts)
+        return await self._recheck_parts(requests, adapted, parts)
 
-    async def _confirmed(
+    async def _recheck_parts(
         self, requests: Sequence[Request], sent: Sequence[Request], parts: Sequence[Response]
     ) -> list[Response]:
         """Ask again for each doubtful part, and for all if the envelope proves unreliable."""
 
         async def repeat(index: int) -> Response:
             request, part = requests[index], parts[index]
-            single = await self._send(sent[index], None, changes=False)
+            single = await self._send_retrying_reads(sent[index], None, changes=False)
             if single.status != part.status or not envelope.is_doubtful(sent[index], single):
                 self._give_up_envelopes(
                     f"{request.method} {request.path} got another reply in an envelope"
                     f" (HTTP {part.status}) than alone (HTTP {single.status})."
                 )
-            return await self._negotiate(request, single, None, changes=False)
+            return await self._negotiate_media_type(request, single, None, changes=False)
 
         doubts = [i for i, part in enumerate(parts) if envelope.is_doubtful(sent[i], part)]
         replies = dict(zip(doubts, await gather(map(repeat, doubts)), strict=True))
@@ -132,40 +138,44 @@ class Channel:
         return [replies.get(index, part) for index, part in enumerate(parts)]
 
     async def _read_singly(self, requests: Sequence[Request]) -> list[Response]:
-        return await gather(self.send(request, None, changes=False) for request in requests)
+        return await gather(
+            self.send_negotiating(request, None, changes=False) for request in requests
+        )
 
     def _give_up_envelopes(self, problem: str) -> None:
         if not self.batch_problem:
             log.warning("reads go singly from now on", reason=problem)
             self._traits.batch_problem = problem
 
-    async def _send(self, request: Request, context: Context | None, *, changes: bool) -> Response:
+    async def _send_retrying_reads(
+        self, request: Request, context: StatefulContext | None, *, changes: bool
+    ) -> Response:
         """A stateless read gets a second try after a dropped connection or a busy signal."""
         if changes or context or request.once:
             try:
                 once = evolve(request, once=True) if changes else request
-                return await self.session.send(once, context)
+                return await self.session.send_in_logon(once, context)
             finally:
                 self.revision += changes
         try:
-            response = await self.session.send(request)
+            response = await self.session.send_in_logon(request)
         except (TimedOut, Unreachable):
             raise
         except NetworkError:
-            return await self.session.send(request)
+            return await self.session.send_in_logon(request)
         if faults.lost_database(response):  # The session has been replaced meanwhile.
-            return await self.session.send(request)
+            return await self.session.send_in_logon(request)
         if response.status not in {429, 503}:
             return response
         pause = response.headers.get("retry-after", "")
         await asyncio.sleep(min(int(pause), _MAX_PAUSE) if pause.isdecimal() else 1)
-        return await self.session.send(request)
+        return await self.session.send_in_logon(request)
 
-    async def _negotiate(
+    async def _negotiate_media_type(
         self,
         request: Request,
         response: Response,
-        context: Context | None,
+        context: StatefulContext | None,
         *,
         changes: bool,
     ) -> Response:
@@ -177,23 +187,23 @@ class Channel:
         if response.status == 400:
             candidates = media.unversioned(sent, request.path)
         else:
-            offered = media.named_types(response) or await self._announced(request.path)
+            offered = media.named_types(response) or await self._announced_types(request.path)
             candidates = media.alternatives(header, sent, offered)
         for candidate in candidates:
-            other = self._adapt(request).with_headers({header: candidate})
-            retry = await self._send(other, context, changes=changes)
+            other = self._with_accepted_types(request).with_headers({header: candidate})
+            retry = await self._send_retrying_reads(other, context, changes=changes)
             if retry.status != response.status:
                 self._accepted[_resource(request, header)] = candidate
                 return retry
         return response
 
-    async def _announced(self, path: str) -> Sequence[str]:
+    async def _announced_types(self, path: str) -> Sequence[str]:
         try:
             return (await self.discovery()).media_types(path)
         except AdtError:
             return ()
 
-    def _adapt(self, request: Request) -> Request:
+    def _with_accepted_types(self, request: Request) -> Request:
         if not self._accepted:
             return request
         known = {name: self._accepted.get(_resource(request, name)) for name in request.headers}

@@ -28,13 +28,13 @@ class Connection:
         )
         self._headers = {"x-sap-saml2": "disabled"} if config.disable_saml else {}
 
-    async def send(self, request: Request) -> Response:
+    async def send_within_cap(self, request: Request) -> Response:
         async with self.slots.take(self, is_long=request.slow):
             return await self.send_uncapped(request)
 
     async def send_urgent(self, request: Request) -> Response:
         """A logoff frees work processes, so it must not wait for our own stuck requests."""
-        send = self.send_uncapped if self.slots.is_stuck_for(self) else self.send
+        send = self.send_uncapped if self.slots.is_stuck_for(self) else self.send_within_cap
         return await send(request)
 
     async def send_uncapped(self, request: Request) -> Response:

@@ -4,7 +4,7 @@ import time
 
 from attrs import define, field
 
-from adt_core._session.account import Ticket, Traits
+from adt_core._session.account import CredentialState, SystemTraits
 from adt_core._session.cookies import CONTEXT_COOKIE, cookies_of, has_session, session_ids
 from adt_core.objects.refs import ADT
 from adt_core.wire import faults
@@ -13,7 +13,7 @@ from adt_core.wire.http import Request, Response, get
 STATEFUL = {"x-sap-adt-sessiontype": "stateful"}
 STATELESS = {"x-sap-adt-sessiontype": "stateless"}
 """With a context's cookie, this ends the context."""
-CHEAP = get(f"{ADT}/core/discovery")
+PING = get(f"{ADT}/core/discovery")
 
 
 def is_password(authorization: str) -> bool:
@@ -24,8 +24,8 @@ def is_password(authorization: str) -> bool:
 class Logon:
     """Its CSRF token is only good together with its cookies."""
 
-    ticket: Ticket
-    traits: Traits
+    credential: CredentialState
+    traits: SystemTraits
     cookies: dict[str, str] = field(init=False)
     token: str = ""
     users: int = 0
@@ -34,11 +34,13 @@ class Logon:
     """In a borrowed session, the cookies of our contexts, since no logoff will end them."""
 
     def __attrs_post_init__(self) -> None:
-        self.cookies = self.ticket.cookies if self.is_borrowed else dict(self.ticket.cookies)
+        self.cookies = (
+            self.credential.cookies if self.is_borrowed else dict(self.credential.cookies)
+        )
 
     @property
     def is_borrowed(self) -> bool:
-        return bool(self.ticket.proof.cookies)
+        return bool(self.credential.proof.cookies)
 
     @property
     def has_session(self) -> bool:
@@ -46,11 +48,11 @@ class Logon:
 
     @property
     def is_bearer(self) -> bool:
-        authorization = self.ticket.proof.authorization
+        authorization = self.credential.proof.authorization
         return bool(authorization) and not is_password(authorization)
 
     def with_credentials(
-        self, request: Request, context: str | None = None, *, bare: bool = False
+        self, request: Request, context: str | None = None, *, cookies_only: bool = False
     ) -> Request:
         """Add the credentials; with `bare`, only the cookies.
 
@@ -58,21 +60,21 @@ class Logon:
         unless it would only cost a context its locks by having expired. An empty `context` is one
         whose cookie a proxy has kept.
         """
-        proof = self.ticket.proof
+        proof = self.credential.proof
         has_expired = proof.expires_at is not None and proof.expires_at - 5 < time.time()
         is_needed = not (context and has_expired) if self.is_bearer else self.traits.needs_password
-        bare = bare or (self.has_session and not is_needed)
+        cookies_only = cookies_only or (self.has_session and not is_needed)
         cookies = dict(self.cookies)
         if context or (context is None and self.traits.injects_context):
             cookies[CONTEXT_COOKIE] = context or ""  # SAP takes the first, even if it is empty.
         headers = {
-            "authorization": "" if bare else proof.authorization,
+            "authorization": "" if cookies_only else proof.authorization,
             "cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
             "x-csrf-token": "" if request.method == "GET" else self.token,
         }
         return request.with_headers({name: value for name, value in headers.items() if value})
 
-    def stray(self, response: Response, sent_in: set[str]) -> "Logon | None":
+    def extra_session(self, response: Response, sent_in: set[str]) -> "Logon | None":
         """The session that a reply names, if another reply has already replaced the expired one.
 
         With a token, a certificate or a ticket, SAP opens one for each request that was under way.
@@ -80,11 +82,11 @@ class Logon:
         own, named = session_ids(self.cookies), session_ids(cookies_of(response))
         if self.is_borrowed or not (own and named) or own in (sent_in, named):
             return None
-        other = Logon(self.ticket, self.traits)
-        other.absorb(response)
+        other = Logon(self.credential, self.traits)
+        other.store_cookies(response)
         return other
 
-    def absorb(self, response: Response) -> None:
+    def store_cookies(self, response: Response) -> None:
         if self.is_borrowed and faults.wants_logon(response):
             return  # Others share the jar, and a logon page must not empty it.
         for name, value in cookies_of(response).items():

@@ -1,10 +1,10 @@
 """When a session logs on, and when it logs off."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
-from adt_core._session.authenticator import Authenticator, Expired
+from adt_core._session.authenticator import Authenticator, CredentialsExpired
 from adt_core._session.logon import Logon
 from adt_core._util.tasks import uninterrupted
 from adt_core.errors import AdtError, InvalidInput, Unreachable
@@ -22,11 +22,16 @@ class LogonManager:
         self._logging_on = asyncio.Lock()
         self._closing = asyncio.Lock()
 
-    async def logon(self, *, for_lock: bool = False, anew: bool = False) -> Logon:
+    @property
+    def is_in_use(self) -> bool:
+        """Whether a request or a stateful context holds the current logon."""
+        return bool(self.current and self.current.users)
+
+    async def get(self, *, for_lock: bool = False, anew: bool = False) -> Logon:
         self.require_open()
         with self._noting_problems():
             for _ in ("our own credentials", "those that another process has stored"):
-                with suppress(Expired):
+                with suppress(CredentialsExpired):
                     return await self._try_logon(for_lock=for_lock, anew=anew)
             return await self._try_logon(for_lock=for_lock, anew=anew)
 
@@ -35,18 +40,31 @@ class LogonManager:
         self.require_open()
         with self._noting_problems():
             await obtain()
-        await self.logon(anew=True)
+        await self.get(anew=True)
 
     def retire(self, logon: Logon) -> None:
         """Start no more work in this logon."""
         if self.current is logon:
             self.current = None
 
+    @asynccontextmanager
+    async def use(self, *, for_lock: bool) -> AsyncIterator[Logon]:
+        """Get the current logon, and hold it during the block."""
+        logon = await self.get(for_lock=for_lock)
+        self.hold(logon)
+        try:
+            yield logon
+        finally:
+            await self.release(logon)
+
+    def hold(self, logon: Logon) -> None:
+        """Keep the logon open until a matching `release`, even if it is retired meanwhile."""
+        logon.users += 1
+
     async def release(self, logon: Logon) -> None:
+        """End one `hold`. A retired logon is logged off with its last."""
         logon.users -= 1
-        if not logon.users and logon is not self.current and logon in self._open:
-            self._open.discard(logon)
-            await uninterrupted(self._authenticator.log_off(logon))
+        await self._log_off_if_unused(logon)
 
     async def close(self) -> None:
         """Log off, whatever still runs. Whoever comes second waits until that is done."""
@@ -78,8 +96,12 @@ class LogonManager:
         old, self.current, self._authenticator.account.problem = self.current, new, None
         self._open.add(new)
         if old:
-            old.users += 1
-            await self.release(old)
+            await self._log_off_if_unused(old)
+
+    async def _log_off_if_unused(self, logon: Logon) -> None:
+        if not logon.users and logon is not self.current and logon in self._open:
+            self._open.discard(logon)
+            await uninterrupted(self._authenticator.log_off(logon))
 
     @contextmanager
     def _noting_problems(self) -> Iterator[None]:

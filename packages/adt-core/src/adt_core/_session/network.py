@@ -37,7 +37,7 @@ class HttpTransport:
     async def send(self, request: Request) -> Response:
         limit = self._config.slow_timeout if request.slow else self._config.timeout
         try:
-            return await self._exchange(request, limit)
+            return await self._send_over_http(request, limit)
         except aiohttp.ConnectionTimeoutError:
             raise self._unreachable("the connection timed out") from None
         except TimeoutError:
@@ -52,14 +52,14 @@ class HttpTransport:
         except errors.NetworkError as error:
             # In TLS 1.3 a refusal of the certificate comes after the handshake, as a hang-up.
             if self._config.client_cert and self._accepted is not self._context:
-                raise errors.NetworkError(error.message, hint=self._certificate_cure) from None
+                raise errors.NetworkError(error.message, hint=self._certificate_hint) from None
             raise
 
     async def close(self) -> None:
         if self._session:
             await self._session.close()
 
-    async def _exchange(self, request: Request, limit: float) -> Response:
+    async def _send_over_http(self, request: Request, limit: float) -> Response:
         self._session = self._session or self._open()
         tls = await self._tls()
         if self._session.closed:
@@ -122,7 +122,7 @@ class HttpTransport:
         ):
             return errors.Unreachable(
                 f"{self._url.netloc} broke off the TLS handshake: {error.os_error}",
-                hint=self._certificate_cure,
+                hint=self._certificate_hint,
             )
         if isinstance(error, aiohttp.ClientHttpProxyError):
             return self._unreachable(f"the proxy answered HTTP {error.status}")
@@ -133,7 +133,7 @@ class HttpTransport:
         return errors.NetworkError(f"SAP's reply broke off ({type(error).__name__}).")
 
     @property
-    def _certificate_cure(self) -> str:
+    def _certificate_hint(self) -> str:
         return (
             f"The server may have refused the certificate {self._config.client_cert}. Check that it"
             " has not expired, that the file holds its intermediate certificates, and that SAP"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from adt_core._session.account import Ticket
+from adt_core._session.account import CredentialState
 from adt_core._session.cookies import session_ids
 from adt_core._session.logon import Logon
 from adt_core._util.log import log
@@ -97,12 +97,12 @@ def _entry(logon: Logon) -> dict[str, object]:
 def _logon(entry: dict[str, object], own: Logon) -> Logon:
     match entry:
         case {"cookies": dict(cookies), "token": str(token)}:
-            ticket = Ticket(Proof(authorization=own.ticket.proof.authorization))
-            logon = Logon(ticket, own.traits, token)
+            credential = CredentialState(Proof(authorization=own.credential.proof.authorization))
+            logon = Logon(credential, own.traits, token)
             logon.cookies = cookies
             return logon
         case {"contexts": list(contexts)} if own.is_borrowed:
-            return Logon(own.ticket, own.traits, contexts=set(contexts))
+            return Logon(own.credential, own.traits, contexts=set(contexts))
     raise ValueError("This is no session that can be ended from here.")
 
 

@@ -4,14 +4,14 @@ import copy
 import time
 from collections.abc import Awaitable
 
-from adt_core._session.account import Account, Failure, Ticket
+from adt_core._session.account import Account, CredentialState, RenewalFailure
 from adt_core._session.auth.base import OnUrl, Strategy
 from adt_core._util.log import log
 from adt_core.errors import AdtError
 
 _MARGIN = 60
 _MARGIN_FOR_LOCKS = 300
-_REST = 15
+_PAUSE = 15
 
 
 class Renewal:
@@ -29,54 +29,64 @@ class Renewal:
         async with account.renewing:
             if self._is_good(for_lock=for_lock):
                 return
-            if account.ticket and not account.ticket.is_rejected:
-                await self._renew_early(account.ticket)
+            if account.credential and not account.credential.is_rejected:
+                await self._renew_early(account.credential)
                 return
             failure = account.failure
-            is_recent = failure and time.monotonic() < failure.at + _REST
+            is_recent = failure and time.monotonic() < failure.at + _PAUSE
             if failure and is_recent and (failure.was_interactive or not interactive):
-                raise _again(failure.error)
+                raise _copy_of(failure.error)
             await self._renew(interactive=interactive)
 
     async def force(self) -> None:
         """Renew whatever the ticket's state, without a person."""
-        before = self._account.ticket
+        before = self._account.credential
         async with self._account.renewing:
-            if self._strategy.is_shared and self._account.ticket is before:
+            if self._strategy.is_shared and self._account.credential is before:
                 await self._renew(interactive=False)
 
     async def login(self, mode: str | None, on_url: OnUrl | None) -> None:
         """It takes no turn: a person who walks away must not hold up the others."""
-        ticket = await self._stamped(self._strategy.login(mode, on_url))
+        credential = await self._stamped(self._strategy.login(mode, on_url))
         if self._strategy.is_shared:
-            self._account.ticket, self._account.failure = ticket, None
+            self._account.credential, self._account.failure = credential, None
 
-    def reject(self, ticket: Ticket, error: AdtError) -> None:
-        ticket.is_rejected = True
-        if ticket.is_new and self._strategy.is_costly and ticket is self._account.ticket:
-            self._account.failure = Failure(error, was_interactive=True)
+    def reject(self, credential: CredentialState, error: AdtError) -> None:
+        credential.is_rejected = True
+        if (
+            credential.is_new
+            and self._strategy.is_costly
+            and credential is self._account.credential
+        ):
+            self._account.failure = RenewalFailure(error, was_interactive=True)
 
     def _is_good(self, *, for_lock: bool) -> bool:
-        ticket = self._account.ticket
-        if ticket is None or ticket.is_rejected or ticket.stamp != self._strategy.stamp():
+        credential = self._account.credential
+        if (
+            credential is None
+            or credential.is_rejected
+            or credential.stamp != self._strategy.stamp()
+        ):
             return False
-        end = ticket.proof.expires_at
-        if end is None or time.monotonic() < ticket.rests_until:
+        end = credential.proof.expires_at
+        if end is None or time.monotonic() < credential.no_renewal_before:
             return True
-        margin = min(_MARGIN_FOR_LOCKS if for_lock else _MARGIN, (end - ticket.obtained_at) / 2)
+        margin = min(_MARGIN_FOR_LOCKS if for_lock else _MARGIN, (end - credential.obtained_at) / 2)
         return time.time() < end - max(margin, 0)
 
     async def _renew(self, *, interactive: bool) -> None:
         account = self._account
-        stale = account.ticket.proof if account.ticket else None
+        stale = account.credential.proof if account.credential else None
         try:
-            ticket = await self._stamped(self._strategy.obtain(stale, interactive=interactive))
+            credential = await self._stamped(self._strategy.obtain(stale, interactive=interactive))
         except AdtError as error:
-            account.failure = Failure(error, interactive) if self._strategy.is_costly else None
+            account.failure = (
+                RenewalFailure(error, interactive) if self._strategy.is_costly else None
+            )
             raise
-        account.ticket, account.failure = ticket, None
+        account.credential, account.failure = credential, None
 
-    async def _renew_early(self, old: Ticket) -> None:
+    async def _renew_early(self, old: CredentialState) -> None:
         """If that fails, the old one serves for as long as SAP takes it."""
         stamp = self._strategy.stamp()
         try:
@@ -85,20 +95,20 @@ class Renewal:
             log.warning("credentials not renewed", error=error.message)
         else:
             if new.proof != old.proof or stamp != old.stamp:
-                self._account.ticket = new
+                self._account.credential = new
                 if (new.proof.expires_at or float("inf")) <= time.time():  # Our clock is ahead.
-                    new.rests_until = float("inf")
-        old.stamp, old.rests_until = stamp, time.monotonic() + _REST
+                    new.no_renewal_before = float("inf")
+        old.stamp, old.no_renewal_before = stamp, time.monotonic() + _PAUSE
 
-    async def _stamped(self, obtaining: Awaitable[Ticket]) -> Ticket:
+    async def _stamped(self, obtaining: Awaitable[CredentialState]) -> CredentialState:
         stamp = self._strategy.stamp()
-        ticket = await obtaining
-        ticket.stamp = stamp
-        return ticket
+        credential = await obtaining
+        credential.stamp = stamp
+        return credential
 
 
-def _again(error: AdtError) -> AdtError:
+def _copy_of(error: AdtError) -> AdtError:
     """A twin, so that one waiter's notes and traceback do not show in another's."""
-    twin = copy.copy(error)
-    twin.__notes__ = []
-    return twin
+    duplicate = copy.copy(error)
+    duplicate.__notes__ = []
+    return duplicate

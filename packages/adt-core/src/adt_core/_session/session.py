@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 
-from adt_core._session.authenticator import Authenticator, Expired
-from adt_core._session.context import Context
+from adt_core._session.authenticator import Authenticator, CredentialsExpired
 from adt_core._session.cookies import session_ids
 from adt_core._session.logon import Logon
 from adt_core._session.logon_manager import LogonManager
+from adt_core._session.stateful_context import StatefulContext
 from adt_core._util.tasks import uninterrupted
 from adt_core.errors import LockLost, LogonFailed, SapError, UnexpectedReply
 from adt_core.ops import system
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response
 
-_ASIDE_ENDS_WITHIN = 0.5
+_UNCAPPED_CONTEXT_ENDS_WITHIN = 0.5
 
 
 class Session:
@@ -28,59 +28,61 @@ class Session:
         context_slots: asyncio.Semaphore,
         *,
         interactive: bool,
-        aside: bool = False,
+        uncapped: bool = False,
     ) -> None:
         self.authenticator = authenticator
-        self.keeper = LogonManager(authenticator, interactive=interactive)
+        self.logons = LogonManager(authenticator, interactive=interactive)
         self._context_slots = context_slots
-        self._interactive, self._is_aside = interactive, aside
-        self._send = partial(authenticator.send, capped=not aside)
-        self._apart: set[Session] = set()
+        self._interactive, self._is_uncapped = interactive, uncapped
+        self._send_onward = partial(authenticator.send_guarding_password, capped=not uncapped)
+        self._separate: set[Session] = set()
 
-    async def send(self, request: Request, context: Context | None = None) -> Response:
+    async def send_in_logon(
+        self, request: Request, context: StatefulContext | None = None
+    ) -> Response:
         """Send a request. It goes a second time only if SAP turned it away before running it."""
         if context and context.logon:
-            response = await self._exchange(context.logon, request, context)
+            response = await self._send_with_cookies(context.logon, request, context)
             if faults.turned_away(response):
                 raise LockLost("SAP no longer knows the session that held the lock.")
             return response
         for last in (False, True):
-            logon = await self.keeper.logon(for_lock=context is not None)
-            logon.users += 1
-            try:
-                response = await self._attempt(logon, request, context, last=last)
+            async with self.logons.use(for_lock=context is not None) as logon:
+                try:
+                    response = await self._send_adding_password(logon, request, context, last=last)
+                except LogonFailed as error:
+                    self.logons.retire(logon)
+                    if last or not isinstance(error, CredentialsExpired):
+                        raise
+                    continue
                 if last or self._has_run(response):
                     break
-                self.keeper.retire(logon)
-                if request.once and faults.moved_to(response):  # A redirect can follow the work.
+                self.logons.retire(logon)
+                if request.once and faults.moved_to(response):  # SAP may have run it before that.
                     break
-            except LogonFailed as error:
-                self.keeper.retire(logon)
-                if last or not isinstance(error, Expired):
-                    raise
-            finally:
-                await self.keeper.release(logon)
-        if self.authenticator.owes_logoffs and response.status < 500:  # SAP answers again.
+        if self.authenticator.has_failed_logoffs and response.status < 500:  # SAP answers again.
             await uninterrupted(self.authenticator.repeat_logoffs())
         return response
 
     @asynccontextmanager
-    async def context(self, *, lasting: bool = False) -> AsyncIterator[Context]:
+    async def context(self, *, lasting: bool = False) -> AsyncIterator[StatefulContext]:
         """A fresh context, ended on every way out. That also frees any lock still in it."""
         # One that lasts across calls must not keep the short ones waiting.
         async with nullcontext() if lasting else self._context_slots:
-            context = Context(self.keeper, self._send)
+            context = StatefulContext(self.logons, self._send_onward)
             try:
                 yield context
             finally:
-                await uninterrupted(context.end(_ASIDE_ENDS_WITHIN if self._is_aside else None))
+                await uninterrupted(
+                    context.end(_UNCAPPED_CONTEXT_ENDS_WITHIN if self._is_uncapped else None)
+                )
 
-    async def end_with(self, request: Request, context: Context) -> Response:
+    async def end_with(self, request: Request, context: StatefulContext) -> Response:
         """Send a read that also ends the context, which saves a round trip."""
-        return await context.end_with(request) or await self.send(request)
+        return await context.end_with(request) or await self.send_in_logon(request)
 
     @asynccontextmanager
-    async def separate_logon(self, *, aside: bool = False) -> AsyncIterator["Session"]:
+    async def separate_logon(self, *, uncapped: bool = False) -> AsyncIterator["Session"]:
         """A logon of its own, under the same cap. Its logoff cuts short what still runs in it.
 
         With borrowed cookies it is the same session, and SAP finishes what it has begun.
@@ -88,88 +90,89 @@ class Session:
         `aside` is for requests that wait on a person or a stopped program. It logs on now. They
         take no slot, and can be interrupted even in a context, which the logoff then ends.
         """
-        self.keeper.require_open()
+        self.logons.require_open()
         other = Session(
-            self.authenticator, self._context_slots, interactive=self._interactive, aside=aside
+            self.authenticator,
+            self._context_slots,
+            interactive=self._interactive,
+            uncapped=uncapped,
         )
-        self._apart.add(other)
+        self._separate.add(other)
         try:
-            if aside:
-                await other.keeper.logon()
+            if uncapped:
+                await other.logons.get()
             yield other
         finally:
             try:
                 await uninterrupted(other.log_off())
             finally:
-                self._apart.discard(other)
-
-    @property
-    def is_borrowed(self) -> bool:
-        ticket = self.authenticator.account.ticket
-        return bool(ticket and ticket.proof.cookies)
+                self._separate.discard(other)
 
     @property
     def known_user(self) -> str:
         """The SAP user as far as is known without a request, or an empty text."""
-        return self.authenticator.user_of(self.keeper.current)
+        return self.authenticator.user_of(self.logons.current)
 
     async def user(self) -> str:
         """The SAP user. It is empty if neither SAP nor the configuration tells."""
         account = self.authenticator.account
         if self.authenticator.strategy.is_shared:
-            logon = self.keeper.current
-            if not (logon and logon.users):  # A lock in it must not wait for a renewal.
-                await self.keeper.logon()
-        elif self.authenticator.uses_alias and account.aliased is None:
+            if not self.logons.is_in_use:  # Work that holds a lock must not wait for a renewal.
+                await self.logons.get()
+        elif self.authenticator.uses_alias and account.user_behind_alias is None:
             op = system.identity()
-            response = await self.send(op.request)
+            response = await self.send_in_logon(op.request)
             try:
-                account.aliased = op.finish(response).user.strip().upper()
+                account.user_behind_alias = op.finish(response).user.strip().upper()
             except (SapError, UnexpectedReply):
-                account.aliased = None if faults.is_unavailable(response) else ""
+                account.user_behind_alias = None if faults.is_unavailable(response) else ""
         return self.known_user
 
     async def log_off(self) -> None:
         """End this session for good, and those made apart from it."""
-        await asyncio.gather(self.keeper.close(), *(other.log_off() for other in self._apart))
+        await asyncio.gather(self.logons.close(), *(other.log_off() for other in self._separate))
 
     async def close(self) -> None:
         """Log off, which releases whatever this client still holds, and drop the connection."""
-        line = self.authenticator.line
-        line.slots.owners.discard(line)
+        connection = self.authenticator.connection
+        connection.slots.owners.discard(connection)
         await self.log_off()
         await self.authenticator.repeat_logoffs(at_end=True)
         self.authenticator.open_sessions.close()
-        await line.close()
+        await connection.close()
 
     def _has_run(self, response: Response) -> bool:
         # A class may print what looks like a logon page, and must not run again for that.
-        return (self._is_aside and faults.is_output(response)) or not faults.turned_away(response)
+        return (self._is_uncapped and faults.is_output(response)) or not faults.turned_away(
+            response
+        )
 
-    async def _attempt(
-        self, logon: Logon, request: Request, context: Context | None, *, last: bool
+    async def _send_adding_password(
+        self, logon: Logon, request: Request, context: StatefulContext | None, *, last: bool
     ) -> Response:
         """The `last` one is in a new logon, whose cookies only a gateway would turn away."""
         if context:
             await self.authenticator.end_abandoned(logon)
-        response = await self._exchange(logon, request, context)
+        response = await self._send_with_cookies(logon, request, context)
         is_refused = last and faults.asks_for_credentials(response) and not self._has_run(response)
         if is_refused and await self.authenticator.needs_password(logon):
-            response = await self._exchange(logon, request, context)
+            response = await self._send_with_cookies(logon, request, context)
         if faults.lost_database(response):
-            self.keeper.retire(logon)
+            self.logons.retire(logon)
         return response
 
-    async def _exchange(self, logon: Logon, request: Request, context: Context | None) -> Response:
+    async def _send_with_cookies(
+        self, logon: Logon, request: Request, context: StatefulContext | None
+    ) -> Response:
         if context:
             # Only the reply names the context. Without it, a lock could not be released.
-            exchange = context.exchange(logon, request)
-            return await (exchange if self._is_aside else uninterrupted(exchange))
+            sending = context.send_in_context(logon, request)
+            return await (sending if self._is_uncapped else uninterrupted(sending))
         sent_in = session_ids(logon.cookies)
-        response = await self._send(logon.with_credentials(request))
-        if stray := logon.stray(response, sent_in):
-            await uninterrupted(self.authenticator.log_off(stray))
+        response = await self._send_onward(logon.with_credentials(request))
+        if extra_session := logon.extra_session(response, sent_in):
+            await uninterrupted(self.authenticator.log_off(extra_session))
         else:
-            logon.absorb(response)
+            logon.store_cookies(response)
             self.authenticator.open_sessions.save()
         return response

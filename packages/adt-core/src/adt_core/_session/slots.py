@@ -9,7 +9,7 @@ from attrs import define
 
 
 @define(eq=False)
-class _Ticket:
+class _Claim:
     owner: Hashable
     is_long: bool
     granted: "asyncio.Future[None]"
@@ -25,13 +25,13 @@ class Slots:
     def __init__(self, size: int) -> None:
         self._size = size
         self.owners: set[Hashable] = set()
-        self._held: set[_Ticket] = set()
-        self._waiting: list[_Ticket] = []
+        self._held: set[_Claim] = set()
+        self._waiting: list[_Claim] = []
 
     @property
     def for_long(self) -> int:
         """How many long requests one owner can have in flight."""
-        return self._sparing(2)
+        return self._size_less_reserve(2)
 
     def is_stuck_for(self, owner: Hashable) -> bool:
         """All slots are taken, and `owner` might wait for a request of its own."""
@@ -43,37 +43,40 @@ class Slots:
 
     @asynccontextmanager
     async def take(self, owner: Hashable, *, is_long: bool) -> AsyncIterator[None]:
-        ticket = _Ticket(owner, is_long, asyncio.get_running_loop().create_future())
-        self._waiting.append(ticket)
+        claim = _Claim(owner, is_long, asyncio.get_running_loop().create_future())
+        self._waiting.append(claim)
         try:
             self._grant()
-            await ticket.granted
+            await claim.granted
             yield
         finally:
-            if ticket in self._held:
-                self._held.remove(ticket)
+            if claim in self._held:
+                self._held.remove(claim)
             else:
-                self._waiting.remove(ticket)
+                self._waiting.remove(claim)
             self._grant()
 
-    def _sparing(self, divisor: int) -> int:
+    def _size_less_reserve(self, divisor: int) -> int:
         others = max(len(self.owners) - 1, 0)
         return max(self._size - min(others, -(-self._size // divisor)), 1)
 
     def _grant(self) -> None:
         while self._waiting and len(self._held) < self._size:
-            long = [ticket.owner for ticket in self._held if ticket.is_long]
-            takes_first, takes_more = len(long) < self._sparing(4), len(long) < self.for_long
+            long = [claim.owner for claim in self._held if claim.is_long]
+            takes_first, takes_more = (
+                len(long) < self._size_less_reserve(4),
+                len(long) < self.for_long,
+            )
             ready = [
-                ticket
-                for ticket in self._waiting
-                if not ticket.granted.done()
-                and (not ticket.is_long or (takes_more if ticket.owner in long else takes_first))
+                claim
+                for claim in self._waiting
+                if not claim.granted.done()
+                and (not claim.is_long or (takes_more if claim.owner in long else takes_first))
             ]
             if not ready:
                 return
-            holdings = Counter(ticket.owner for ticket in self._held)
-            chosen = min(ready, key=lambda ticket: holdings[ticket.owner])
+            holdings = Counter(claim.owner for claim in self._held)
+            chosen = min(ready, key=lambda claim: holdings[claim.owner])
             self._waiting.remove(chosen)
             self._held.add(chosen)
             chosen.granted.set_result(None)

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
-from adt_core._session.account import Account, Ticket
+from adt_core._session.account import Account, CredentialState
 from adt_core._util.log import log
 from adt_core._util.process_lock import locked
 from adt_core.config import Proof, SystemConfig
@@ -17,7 +17,7 @@ from adt_core.config.vault import Vault
 from adt_core.errors import ConfigError, InvalidInput, LogonFailed, StorageError
 
 FORMAT_VERSION = 1
-PATIENCE = 300
+LOGON_TIMEOUT = 300
 """How long a person has to log on, in seconds."""
 
 OnUrl = Callable[[str], object]
@@ -25,7 +25,7 @@ TryCookies = Callable[[Mapping[str, str]], Awaitable[dict[str, str] | None]]
 
 
 @frozen
-class Means:
+class StrategyContext:
     """`try_cookies` shows cookies to SAP. It gives them back, updated, if they open a session."""
 
     config: SystemConfig
@@ -43,22 +43,22 @@ class Strategy(ABC):
     """Obtaining asks a server or a person, so a failure is not repeated at once."""
     is_interactive = False
 
-    def __init__(self, means: Means) -> None:
-        self._means = means
-        self._config = means.config
+    def __init__(self, ctx: StrategyContext) -> None:
+        self._ctx = ctx
+        self._config = ctx.config
 
     @abstractmethod
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         """A proof, if possible another than `stale`. Only with `interactive` may a window open."""
 
     @abstractmethod
     def rejection(self, proof: Proof) -> tuple[str, str]:
         """What SAP rejected, and the cure."""
 
-    async def login(self, mode: str | None, on_url: OnUrl | None) -> Ticket:
+    async def login(self, mode: str | None, on_url: OnUrl | None) -> CredentialState:
         self._refuse_mode(mode)
-        ticket = self._means.account.ticket
-        return await self.obtain(ticket.proof if ticket else None, interactive=True)
+        credential = self._ctx.account.credential
+        return await self.obtain(credential.proof if credential else None, interactive=True)
 
     async def forget(self) -> bool:
         """Remove what was obtained and stored. False if there was nothing."""
@@ -73,7 +73,7 @@ class Strategy(ABC):
         return ()
 
     @staticmethod
-    def telling(values: Iterable[str]) -> list[str]:
+    def maskable(values: Iterable[str]) -> list[str]:
         """Without cookie values such as `EN` or `sap-client=100`, which occur in any text."""
         return [value for value in values if len(value) >= 12 and not value.startswith("sap-")]
 
@@ -85,7 +85,7 @@ class Strategy(ABC):
             )
 
 
-class Storing(Strategy):
+class StoringStrategy(Strategy):
     """A strategy whose secrets outlast the process, and are shared with the user's others."""
 
     is_costly = True
@@ -100,13 +100,13 @@ class Storing(Strategy):
         return f"adt-mcp login {self._config.name}"
 
     async def forget(self) -> bool:
-        self._means.account.unsaved = None
-        return await asyncio.to_thread(self._means.vault.remove, self._name)
+        self._ctx.account.unsaved = None
+        return await asyncio.to_thread(self._ctx.vault.remove, self._name)
 
     def _load(self) -> dict[str, Any]:
         """What cannot be read counts as absent: a logon replaces it."""
         try:
-            text = self._means.account.unsaved or self._means.vault.read(self._name)
+            text = self._ctx.account.unsaved or self._ctx.vault.read(self._name)
             stored = json.loads(text or "{}")
         except (ConfigError, ValueError) as error:
             log.warning("stored logon not read", error=str(error))
@@ -114,19 +114,19 @@ class Storing(Strategy):
         return stored if isinstance(stored, dict) and stored.get("v") == FORMAT_VERSION else {}
 
     def _save(self, **values: object) -> None:
-        account, text = self._means.account, json.dumps({"v": FORMAT_VERSION, **values})
+        account, text = self._ctx.account, json.dumps({"v": FORMAT_VERSION, **values})
         try:
-            self._means.vault.write(self._name, text)
+            self._ctx.vault.write(self._name, text)
             account.unsaved = None
         except StorageError as error:
             log.warning("logon not stored, so it ends with this process", error=error.message)
             account.unsaved = text
 
-    def _alone(self) -> AbstractAsyncContextManager[None]:
+    def _process_lock(self) -> AbstractAsyncContextManager[None]:
         """Among all processes: a refresh token is good once, and a profile fits one browser."""
         busy = LogonFailed(
             f"Another logon to {self._config.name} is under way.",
             hint="Finish it or close its window, and try again.",
         )
-        path = self._means.vault.file(self._name).with_suffix(".lock")
+        path = self._ctx.vault.file(self._name).with_suffix(".lock")
         return locked(path, self._config.timeout, busy)

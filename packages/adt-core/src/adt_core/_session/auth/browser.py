@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from adt_core._session import cookies
-from adt_core._session.account import Ticket
+from adt_core._session.account import CredentialState
 from adt_core._session.auth import base, chromium
-from adt_core._session.auth.form import Form
-from adt_core._session.rejections import PasswordGuard, basic
+from adt_core._session.auth.form import LogonForm
+from adt_core._session.password_guard import PasswordGuard, basic
 from adt_core._util.progress import report
 from adt_core.config import Proof
 from adt_core.config.model import SSO_MODES
@@ -29,15 +29,15 @@ class _NeedsPerson(LogonFailed):
     """The browser works, and is not logged on."""
 
 
-class Browser(base.Storing):
+class Browser(base.StoringStrategy):
     """Stored cookies come first, then the browser's profile, then the form or a person."""
 
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         mode = self._config.sso
-        async with self._alone():
+        async with self._process_lock():
             stored = Proof(cookies=(await asyncio.to_thread(self._load)).get("cookies", {}))
             if stored.cookies and stored != stale:
-                return Ticket(stored, is_new=False)
+                return CredentialState(stored, is_new=False)
             if mode == "visible" and (self._profile.exists() or not interactive):
                 try:
                     return await self._run("headless", fills=False)
@@ -46,15 +46,15 @@ class Browser(base.Storing):
                         raise
             return await self._run(mode, interactive=interactive)
 
-    async def login(self, mode: str | None, on_url: base.OnUrl | None) -> Ticket:
+    async def login(self, mode: str | None, on_url: base.OnUrl | None) -> CredentialState:
         mode = (mode or self._config.sso).strip().lower()
         if mode not in SSO_MODES:
             raise InvalidInput(f"The mode must be visible, headless or cdp, not {mode!r}.")
-        async with self._alone():
+        async with self._process_lock():
             return await self._run(mode, interactive=True)
 
     async def forget(self) -> bool:
-        async with self._alone():
+        async with self._process_lock():
             had_profile = self._profile.exists()
             try:
                 if had_profile:
@@ -71,13 +71,15 @@ class Browser(base.Storing):
         )
 
     def secrets(self) -> Iterable[str]:
-        return self.telling(self._load().get("cookies", {}).values())
+        return self.maskable(self._load().get("cookies", {}).values())
 
     @property
     def _profile(self) -> Path:
-        return self._means.vault.state / "browser" / self._config.identity
+        return self._ctx.vault.state / "browser" / self._config.identity
 
-    async def _run(self, mode: str, *, fills: bool = True, interactive: bool = False) -> Ticket:
+    async def _run(
+        self, mode: str, *, fills: bool = True, interactive: bool = False
+    ) -> CredentialState:
         config = self._config
         if mode == "cdp":
             async with chromium.attached(config) as context:
@@ -88,14 +90,14 @@ class Browser(base.Storing):
             if mode == "headless":
                 wanted = fills and config.password
                 password = await asyncio.to_thread(config.password.reveal) if wanted else ""
-                state, known = self._means.vault.state, self._means.account.rejections
+                state, known = self._ctx.vault.state, self._ctx.account.rejections
                 guard = PasswordGuard(config, state, known, basic(config.user, password))
-                form = Form(config, guard, password)
+                form = LogonForm(config, guard, password)
             async with chromium.launched(config, self._profile, visible=not form) as context:
                 page = context.pages[0] if context.pages else await context.new_page()
                 found = await self._wait(context, page, form)
         await asyncio.to_thread(self._save, cookies=found)
-        return Ticket(Proof(cookies=found))
+        return CredentialState(Proof(cookies=found))
 
     async def _in_new_tab(self, context: "BrowserContext", *, interactive: bool) -> dict[str, str]:
         if not interactive:
@@ -117,10 +119,10 @@ class Browser(base.Storing):
         return f"{self._config.url}{ADT}/core/http/systeminformation?{urlencode(query)}"
 
     async def _wait(
-        self, context: "BrowserContext", page: "Page", form: Form | None
+        self, context: "BrowserContext", page: "Page", form: LogonForm | None
     ) -> dict[str, str]:
         """With a form nobody is watching, and without one a person is."""
-        name, limit = self._config.name, self._config.timeout if form else base.PATIENCE
+        name, limit = self._config.name, self._config.timeout if form else base.LOGON_TIMEOUT
         by_hand = f"Run `{self._login_command} --mode visible`, and log on in the window."
         deadline = time.monotonic() + limit
         tried: list[dict[str, str]] = []
@@ -134,12 +136,12 @@ class Browser(base.Storing):
                     form.succeeded()
                 return found
             if form and (obstacle := await form.advance(page)):
-                raise _NeedsPerson(obstacle, hint=form.cure + by_hand)
+                raise _NeedsPerson(obstacle, hint=form.hint + by_hand)
             if time.monotonic() > deadline:
                 raise _NeedsPerson(
                     f"The logon to {name} was not finished within {limit:g} s. The browser stands"
                     f" at {re.split('[?#;]', page.url)[0]}.",
-                    hint=(form.cure if form else "") + by_hand,
+                    hint=(form.hint if form else "") + by_hand,
                 )
             await asyncio.sleep(0.1)
 
@@ -150,7 +152,7 @@ class Browser(base.Storing):
         jar = await context.cookies(f"{self._config.url}{ADT}/")
         jar.sort(key=lambda cookie: len(cookie["path"]))
         found = cookies.sendable({cookie["name"]: cookie["value"] for cookie in jar})
-        if found in tried or not cookies.has_session(found) or not self._means.try_cookies:
+        if found in tried or not cookies.has_session(found) or not self._ctx.try_cookies:
             return None
         tried.append(found)
-        return await self._means.try_cookies(found)
+        return await self._ctx.try_cookies(found)

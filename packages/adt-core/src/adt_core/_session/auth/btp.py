@@ -13,8 +13,8 @@ from urllib.parse import urlencode, urlsplit
 
 from attrs import evolve
 
-from adt_core._session.account import Ticket
-from adt_core._session.auth.base import OnUrl, Storing
+from adt_core._session.account import CredentialState
+from adt_core._session.auth.base import OnUrl, StoringStrategy
 from adt_core._session.auth.callback import callback
 from adt_core._util.tasks import uninterrupted
 from adt_core.config import Proof
@@ -27,18 +27,18 @@ class _GrantRefused(LogonFailed):
     """The code or the refresh token is no good, whereas the service key is."""
 
 
-class Btp(Storing):
+class Btp(StoringStrategy):
     """The stored token comes first, then the refresh token, then a person."""
 
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         key = await asyncio.to_thread(self._key)
         problem = f"Nobody has logged on to {self._config.name} yet."
-        async with self._alone():
+        async with self._process_lock():
             stored = await asyncio.to_thread(self._load)
             if stored.get("issuer") == _issuer(key):  # A token goes to no other than its issuer.
                 proof = Proof.bearer(stored["access"], stored["expires_at"])
                 if proof != stale and (proof.expires_at or float("inf")) > time.time():
-                    return Ticket(proof, is_new=False)
+                    return CredentialState(proof, is_new=False)
                 problem = f"The logon to {self._config.name} has expired."
                 if refresh := stored["refresh"]:
                     grant = {"grant_type": "refresh_token", "refresh_token": refresh}
@@ -50,22 +50,22 @@ class Btp(Storing):
             raise LogonFailed(problem, hint=f"Run `{self._login_command}`.")
         return await self.login(None, None)
 
-    async def login(self, mode: str | None, on_url: OnUrl | None) -> Ticket:
+    async def login(self, mode: str | None, on_url: OnUrl | None) -> CredentialState:
         self._refuse_mode(mode)
         key, verifier = await asyncio.to_thread(self._key), secrets.token_urlsafe(48)
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
-        async with callback(self._config) as back:
-            ours = {"client_id": key.client_id, "redirect_uri": back.uri}
+        async with callback(self._config) as listener:
+            ours = {"client_id": key.client_id, "redirect_uri": listener.uri}
             query = {
                 "response_type": "code",
                 **ours,
-                "state": back.state,
+                "state": listener.state,
                 "code_challenge": challenge.decode().rstrip("="),
                 "code_challenge_method": "S256",
             }
-            code = await back.code(f"{key.uaa_url}/oauth/authorize?{urlencode(query)}", on_url)
+            code = await listener.code(f"{key.uaa_url}/oauth/authorize?{urlencode(query)}", on_url)
         grant = {"grant_type": "authorization_code", "code": code, "code_verifier": verifier}
-        async with self._alone():
+        async with self._process_lock():
             return await uninterrupted(self._redeem(key, grant | ours))
 
     def rejection(self, proof: Proof) -> tuple[str, str]:
@@ -82,7 +82,7 @@ class Btp(Storing):
     def _key(self) -> ServiceKey:
         return read_service_key(self._config.btp_service_key, self._config.btp_service_key_file)
 
-    async def _redeem(self, key: ServiceKey, grant: dict[str, str]) -> Ticket:
+    async def _redeem(self, key: ServiceKey, grant: dict[str, str]) -> CredentialState:
         response = await self._post(key, grant)
         reply = _document(response)
         access = reply.get("access_token")
@@ -101,7 +101,7 @@ class Btp(Storing):
             expires_at=proof.expires_at,
             refresh=str(reply.get("refresh_token") or grant.get("refresh_token", "")),
         )
-        return Ticket(proof)
+        return CredentialState(proof)
 
     async def _post(self, key: ServiceKey, grant: dict[str, str]) -> Response:
         from adt_core._session.network import HttpTransport
@@ -127,7 +127,7 @@ class Btp(Storing):
     def _refusal(self, key: ServiceKey, response: Response, sent: list[str]) -> LogonFailed:
         reply, host = _document(response), urlsplit(key.uaa_url).netloc
         said = ": ".join(str(reply[n]) for n in ("error", "error_description") if reply.get(n))
-        for value in self.telling(sent):  # The UAA quotes the token that it refuses.
+        for value in self.maskable(sent):  # The UAA quotes the token that it refuses.
             said = said.replace(value, "***")
         said = re.sub(r"\s+", " ", said)[:200] or "no reason"
         text = f"The token service {host} answered HTTP {response.status} ({said})."

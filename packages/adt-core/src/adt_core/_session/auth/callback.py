@@ -32,7 +32,7 @@ class Callback:
     async def code(self, url: str, on_url: base.OnUrl | None) -> str:
         report(f"Waiting for the logon to {self._name} in the browser")
         try:
-            async with asyncio.timeout(base.PATIENCE):
+            async with asyncio.timeout(base.LOGON_TIMEOUT):
                 if on_url is None:
                     await self._open(url)
                 elif inspect.isawaitable(shown := on_url(url)):
@@ -40,7 +40,7 @@ class Callback:
                 answer = await self._answer
         except TimeoutError:
             raise LogonFailed(
-                f"The logon to {self._name} was not finished within {base.PATIENCE:g} s.",
+                f"The logon to {self._name} was not finished within {base.LOGON_TIMEOUT:g} s.",
                 hint=f"Run `adt-mcp login {self._name}`. The browser must reach {self.uri}: from"
                 f" another machine, set {setting('btp_oauth_callback_port')} and forward it.",
             ) from None
@@ -105,19 +105,19 @@ def plain_environment() -> dict[str, str]:
 
 @asynccontextmanager
 async def callback(config: SystemConfig) -> AsyncIterator[Callback]:
-    back, port = Callback(config), config.btp_oauth_callback_port
+    listener, port = Callback(config), config.btp_oauth_callback_port
     try:
-        server = await asyncio.start_server(back.serve, "127.0.0.1", port)
+        server = await asyncio.start_server(listener.serve, "127.0.0.1", port)
     except OSError:
         raise LogonFailed(
             f"Port {port}, on which the browser is to answer, is in use or not permitted.",
             hint=f"Finish the logon that is under way, or change"
             f" {setting('btp_oauth_callback_port')}. 0 takes any free port.",
         ) from None
-    back.uri = f"http://localhost:{server.sockets[0].getsockname()[1]}/callback"
+    listener.uri = f"http://localhost:{server.sockets[0].getsockname()[1]}/callback"
     try:
-        yield back
+        yield listener
     finally:
         server.close()
-        for writer in back.writers:
+        for writer in listener.writers:
             writer.close()

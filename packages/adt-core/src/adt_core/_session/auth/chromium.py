@@ -80,14 +80,14 @@ async def visit(page: "Page", url: str, limit: float) -> None:
         code = re.search(r"net::(ERR_\w+)", error.message)
         if not code or re.search("ABORTED|HTTP_RESPONSE_CODE|AUTH_CREDENTIALS", code[1]):
             return
-        cure = (
+        hint = (
             "The browser does not read ca_file: add the company's CA to the operating system."
             if "CERT" in code[1]
             else "Check the URL, the VPN and the proxy settings."
         )
         raise Unreachable(
             f"The browser cannot open {urlsplit(url).netloc} or its logon page: {code[1]}.",
-            hint=cure,
+            hint=hint,
         ) from None
 
 

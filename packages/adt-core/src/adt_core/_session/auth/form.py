@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from adt_core._session.rejections import PasswordGuard
+from adt_core._session.password_guard import PasswordGuard
 from adt_core.config import SystemConfig
 from adt_core.config.service_key import LOOPBACK
 
@@ -21,7 +21,7 @@ _SETTLES_IN = 1.0
 """A page that is only passing by shows for less than this many seconds."""
 
 
-class Form:
+class LogonForm:
     """Without a password it only tells when a form stands in the way."""
 
     def __init__(self, config: SystemConfig, guard: PasswordGuard, password: str) -> None:
@@ -31,7 +31,7 @@ class Form:
         self._obstacle, self._since = "", 0.0
 
     @property
-    def cure(self) -> str:
+    def hint(self) -> str:
         if not self._has_submitted and self._is_admitted is not False:
             return ""
         return (
@@ -69,14 +69,14 @@ class Form:
         if len(passwords) > 1:
             return f"{where} asks for a new password."
         if self._has_submitted:
-            return await self._verdict(passwords, where)
+            return await self._outcome(passwords, where)
         if self._password and self._is_admitted is None:
             self._is_admitted = await self._guard.admits()
         if reason := self._refusal(origin):
             return f"{where} {reason}."
         return await self._fill(passwords, texts, where)
 
-    async def _verdict(self, passwords: list["ElementHandle"], where: str) -> str:
+    async def _outcome(self, passwords: list["ElementHandle"], where: str) -> str:
         if not passwords:
             return f"{where} asks for more than a password, such as a second factor."
         is_back = not await passwords[0].input_value()

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime
 
 from adt_core._session import cookies
-from adt_core._session.account import Ticket
+from adt_core._session.account import CredentialState
 from adt_core._session.auth.base import Strategy
-from adt_core._session.rejections import basic
+from adt_core._session.password_guard import basic
 from adt_core.config import Proof
 from adt_core.config.storing import stamp_of
 from adt_core.errors import AdtError, ConfigError, LogonFailed
@@ -21,9 +21,9 @@ class Password(Strategy):
 
     is_shared = False  # Read for each logon, so that a changed one is not sent even once.
 
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         password = await asyncio.to_thread(self._config.password.reveal)
-        return Ticket(Proof(authorization=basic(self._config.user, password)))
+        return CredentialState(Proof(authorization=basic(self._config.user, password)))
 
     def rejection(self, proof: Proof) -> tuple[str, str]:
         config = self._config
@@ -39,8 +39,8 @@ class Password(Strategy):
 class Certificate(Strategy):
     """The transport presents it."""
 
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
-        return Ticket(Proof())
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
+        return CredentialState(Proof())
 
     def stamp(self) -> Hashable:
         return stamp_of(self._config.logon_files)
@@ -56,8 +56,8 @@ class Certificate(Strategy):
 class Bearer(Strategy):
     """A token that somebody else renews. It is read again when it is about to expire."""
 
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
-        return Ticket(Proof.bearer(await asyncio.to_thread(self._token)))
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
+        return CredentialState(Proof.bearer(await asyncio.to_thread(self._token)))
 
     def _token(self) -> str:
         secret = self._config.bearer_token
@@ -73,19 +73,19 @@ class Bearer(Strategy):
         return [self._token()]
 
     def rejection(self, proof: Proof) -> tuple[str, str]:
-        cure = self._config.bearer_token.how_to_replace
+        hint = self._config.bearer_token.how_to_replace
         what = f"the token from {self._config.bearer_token.origin}"
         if proof.expires_at and 0 < proof.expires_at < time.time():
             ended = datetime.fromtimestamp(proof.expires_at, UTC)
-            return f"{what}, which expired at {ended:%Y-%m-%d %H:%M} UTC", cure
-        return what, f"ADT needs the token of a named user, issued for this system. {cure}"
+            return f"{what}, which expired at {ended:%Y-%m-%d %H:%M} UTC", hint
+        return what, f"ADT needs the token of a named user, issued for this system. {hint}"
 
 
 class Cookies(Strategy):
     """The session of a browser, from a file or a text."""
 
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
-        return Ticket(Proof(cookies=await asyncio.to_thread(self._read)))
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
+        return CredentialState(Proof(cookies=await asyncio.to_thread(self._read)))
 
     def _read(self) -> dict[str, str]:
         config, path = self._config, self._config.cookie_file
@@ -107,7 +107,7 @@ class Cookies(Strategy):
         return stamp_of(self._config.logon_files)
 
     def secrets(self) -> Iterable[str]:
-        return self.telling(self._read().values())
+        return self.maskable(self._read().values())
 
     def rejection(self, proof: Proof) -> tuple[str, str]:
         config = self._config
@@ -133,7 +133,7 @@ class Custom(Strategy):
 
     is_costly = True
 
-    async def obtain(self, stale: Proof | None, *, interactive: bool) -> Ticket:
+    async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         source, renew = self._config.credentials, stale is not None
         try:
             proof = source and await source.obtain(renew=renew)
@@ -146,7 +146,7 @@ class Custom(Strategy):
             ) from error
         if not isinstance(proof, Proof):
             raise ConfigError(f"{self._config.logon_source}.obtain must return a Proof.")
-        return Ticket(proof, is_new=renew)
+        return CredentialState(proof, is_new=renew)
 
     def rejection(self, proof: Proof) -> tuple[str, str]:
         return (

@@ -3,7 +3,7 @@
 import asyncio
 
 from adt_core._session.cookies import CONTEXT_COOKIE, cookies_of
-from adt_core._session.logon import CHEAP, STATEFUL, STATELESS, Logon
+from adt_core._session.logon import PING, STATEFUL, STATELESS, Logon
 from adt_core._session.logon_manager import LogonManager
 from adt_core._util.log import log
 from adt_core.errors import AdtError, NetworkError, Unreachable
@@ -11,19 +11,19 @@ from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, Send
 
 
-class Context:
+class StatefulContext:
     """It owns the locks that are taken in it.
 
     A logoff is the last resort for every lock. A borrowed session has none, so there a context
     is opened by a harmless request: its cookie is then known, whatever becomes of the next reply.
     """
 
-    def __init__(self, keeper: LogonManager, send: Send) -> None:
+    def __init__(self, logons: LogonManager, send: Send) -> None:
         self.logon: Logon | None = None
         """Set by the first request that SAP runs."""
-        self._keeper, self._send = keeper, send
+        self._logons, self._send_onward = logons, send
         self._cookie: str | None = None
-        self._is_named = False
+        self._had_cookie = False
         """A reply has carried its cookie. A proxy may keep or drop that."""
         self._ended = False
 
@@ -32,24 +32,25 @@ class Context:
         """SAP may hold a session, and so a lock, for it."""
         return bool(self._cookie) and not self._ended
 
-    async def exchange(self, logon: Logon, request: Request) -> Response:
+    async def send_in_context(self, logon: Logon, request: Request) -> Response:
         if self.logon or not logon.is_borrowed:
-            return await self._exchange(logon, request)
+            return await self._send_with_context_cookie(logon, request)
         try:
-            response = await self._exchange(logon, CHEAP)
+            response = await self._send_with_context_cookie(logon, PING)
         except NetworkError as error:
             raise Unreachable(error.message, hint=error.hint) from None  # `request` was not sent.
         if not faults.turned_away(response):
-            self._keeper.require_open()
+            self._logons.require_open()
             if faults.is_unavailable(response):
                 raise Unreachable(
                     f"SAP opened no stateful session (HTTP {response.status}).",
                     hint="Nothing was changed. Try again later.",
                 )
-            response = await self._exchange(logon, request)
+            response = await self._send_with_context_cookie(logon, request)
         if faults.turned_away(response):  # Nothing ran, so the next try starts afresh.
-            logon.users -= self.logon is not None
-            self.logon = self._cookie = None
+            held, self.logon, self._cookie = self.logon, None, None
+            if held:
+                await self._logons.release(held)
         return response
 
     async def end_with(self, request: Request) -> Response | None:
@@ -58,9 +59,11 @@ class Context:
         if not (logon and cookie) or self._ended:
             return None
         last = request.with_headers(STATELESS)
-        response = await self._send(logon.with_credentials(last, cookie))
+        response = await self._send_onward(logon.with_credentials(last, cookie))
         if logon.is_bearer and faults.wants_logon(response):  # The session can outlive its token.
-            response = await self._send(logon.with_credentials(last, cookie, bare=True))
+            response = await self._send_onward(
+                logon.with_credentials(last, cookie, cookies_only=True)
+            )
         self._ended = not faults.is_unavailable(response)
         if self._ended:
             logon.contexts.discard(cookie)
@@ -74,37 +77,37 @@ class Context:
             self._ended = True  # By closing.
         try:
             async with asyncio.timeout(within):
-                await self.end_with(CHEAP)
+                await self.end_with(PING)
         except TimeoutError:
             log.debug("context is busy, and left to the logoff")
         except AdtError as error:
             # Closing logs off, and warns by itself if that fails.
-            note = log.debug if self._keeper.is_closed else log.warning
+            note = log.debug if self._logons.is_closed else log.warning
             note("context is left to the logoff", error=error.message)
-        if self.is_open or not (self._is_named or logon.is_borrowed):
-            self._keeper.retire(logon)
-        await self._keeper.release(logon)
+        if self.is_open or not (self._had_cookie or logon.is_borrowed):
+            self._logons.retire(logon)
+        await self._logons.release(logon)
 
-    async def _exchange(self, logon: Logon, request: Request) -> Response:
-        sent = self._cookie or ("" if self.logon and not self._is_named else None)
+    async def _send_with_context_cookie(self, logon: Logon, request: Request) -> Response:
+        sent = self._cookie or ("" if self.logon and not self._had_cookie else None)
         try:
-            response = await self._send(
+            response = await self._send_onward(
                 logon.with_credentials(request.with_headers(STATEFUL), sent)
             )
         except NetworkError:
             if not self._cookie:  # A context may exist that only a logoff can end.
-                self._keeper.retire(logon)
+                self._logons.retire(logon)
             raise
-        logon.absorb(response)
+        logon.store_cookies(response)
         cookie = cookies_of(response).get(CONTEXT_COOKIE, self._cookie)
         logon.contexts.discard(self._cookie or "")
         self._cookie = None if cookie == "0" else cookie
-        self._is_named |= bool(self._cookie)
+        self._had_cookie |= bool(self._cookie)
         if self._cookie and logon.is_borrowed:
             logon.contexts.add(self._cookie)
         if not self.logon and not faults.turned_away(response):
             self.logon = logon
-            logon.users += 1
+            self._logons.hold(logon)
             if not self._cookie and response.status >= 500:  # A gateway may have lost the reply.
-                self._keeper.retire(logon)
+                self._logons.retire(logon)
         return response

@@ -83,7 +83,7 @@ class PasswordGuard:
         self._name = hashlib.sha256(account).hexdigest()[:16]
         self._path = state and state / "rejected" / f"{self._name}.json"
 
-    def alone(self) -> AbstractAsyncContextManager[None]:
+    def process_lock(self) -> AbstractAsyncContextManager[None]:
         """Processes log on in turn, so that each knows what became of the one before."""
         busy = Unreachable(f"Another process still waits for {self._config.name} to log it on.")
         if not self._path:
