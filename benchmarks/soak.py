@@ -39,7 +39,8 @@ SABOTAGE = {
         "left behind",
         {
             "_write/lock_scope.py": "LockScope.release = lambda self: asyncio.sleep(0)",
-            "_session/context.py": "Context.end = Context.end_with = lambda *_: asyncio.sleep(0)",
+            "_session/stateful_context.py": "StatefulContext.end = StatefulContext.end_with"
+            " = lambda *_: asyncio.sleep(0)",
         },
     ),
     "read-back": (

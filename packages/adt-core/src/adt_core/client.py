@@ -229,7 +229,7 @@ class Client:
     async def _close(self) -> None:
         await self._ctx.memory.run_close_hooks()
         # Side by side: the logoff frees every lock, and must not wait for a stuck unlock.
-        await asyncio.gather(self._ctx.executor.channel.session.close(), self._ctx.memory.stop())
+        await asyncio.gather(self._ctx.executor.close(), self._ctx.memory.stop())
 
     async def __aenter__(self) -> Self:
         return self

@@ -5,7 +5,7 @@ from xml.etree import ElementTree as ET
 
 import pytest
 
-from adt_core import ObjectRef, Response, errors
+from adt_core import Effect, ObjectRef, Operation, Response, errors
 from adt_core._repository.scope import objects_in
 from adt_core.ops.transports import TransportEntry, decode_request, read_request
 
@@ -92,7 +92,7 @@ async def test_the_simulator_uses_the_recorded_names(sim, link, captures, name):
     number = sim.add_transport("Work", objects=[("CLAS", "ZCL_ORDER")])
     task = (await link.executor.run(read_request(number))).tasks[0].number
     request = read_request(task if name == "task.xml" else number).request
-    reply = await link.executor.channel.send(request, None, changes=False)
+    reply = await link.executor.run(Operation(request, lambda response: response, Effect.READ))
     assert names(reply.body) <= names((captures / "transports" / name).read_bytes())
 
 

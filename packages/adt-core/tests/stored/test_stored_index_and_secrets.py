@@ -16,7 +16,7 @@ import pytest
 from adt_core import SystemConfig
 from adt_core._session.account import Account
 from adt_core._session.auth import btp, strategy_for
-from adt_core._session.auth.base import Means
+from adt_core._session.auth.base import StrategyContext
 from adt_core.config.folders import home
 from adt_core.config.secret import Secret
 from adt_core.config.vault import Vault
@@ -41,7 +41,9 @@ def secret_files():
 
 
 async def stored_proof(config):
-    ticket = await strategy_for(Means(config, Vault(), Account())).obtain(None, interactive=False)
+    ticket = await strategy_for(StrategyContext(config, Vault(), Account())).obtain(
+        None, interactive=False
+    )
     assert not ticket.is_new
     return ticket.proof
 
@@ -103,5 +105,5 @@ async def test_the_tokens_of_a_btp_logon(monkeypatch):
     proof = await stored_proof(config)
     assert proof.authorization.endswith(".oB5spZ3YMY8EmZ7wQxYQRKYYLpMfINYAMUdV2ssHsNs")
     assert proof.expires_at == 1798726577.4414527
-    strategy = strategy_for(Means(config, Vault(), Account()))
+    strategy = strategy_for(StrategyContext(config, Vault(), Account()))
     assert "9648ac46935de5912ea445c36fa2eb97-r" in strategy.secrets()

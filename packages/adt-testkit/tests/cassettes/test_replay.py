@@ -122,10 +122,10 @@ async def test_an_envelope_replays_in_other_cuts_and_as_single_requests(path):
             sim.add("PROG", f"Z{n}", f"\nREPORT z{n}.")
 
     async def steps(sap):
-        channel = sap._ctx.executor.channel  # noqa: SLF001
+        channel = sap._ctx.executor._channel  # noqa: SLF001
         await channel.read_all(reads[:4])
         for read in reads[4:]:
-            await channel.session.send(read)
+            await channel.session.send_in_logon(read)
 
     await record(path, steps, prepare)
     assert "multipart/mixed; boundary" not in path.read_text()

@@ -61,7 +61,7 @@ async def for_changing(
 async def require_collection(ctx: ServiceContext, ref: ObjectRef) -> None:
     """7.50 serves a table as a structure, and would turn it into one on a write."""
     if ref.type is types.TABLE:
-        discovery = await ctx.executor.channel.discovery()
+        discovery = await ctx.executor.discovery()
         if not discovery.offers(ref.type.collection):
             raise Unsupported(
                 f"This release cannot change the database table {ref.name} through ADT.",

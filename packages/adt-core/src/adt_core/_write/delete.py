@@ -168,7 +168,7 @@ async def _texts_locked(scope: LockScope, plan: Deletion) -> AsyncIterator[None]
 async def _takes_the_service(ctx: ServiceContext, ref: ObjectRef) -> bool:
     """A DELETE of a message class can leave an enqueue that blocks creating it again."""
     is_needed = ref.type.delete_leaves_lock
-    return is_needed and (await ctx.executor.channel.discovery()).offers(deletion.COLLECTION)
+    return is_needed and (await ctx.executor.discovery()).offers(deletion.COLLECTION)
 
 
 async def _take_again(ctx: ServiceContext, plan: Deletion) -> Inventory:

@@ -1,14 +1,13 @@
 """Logging on ahead of the first call, anew, or with a person's help."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Literal
 
 from attrs import frozen
 
 from adt_core._context.base import Service
-from adt_core._session.rejections import basic
 from adt_core.config import forget_secret
 from adt_core.config.model import SECRET_KEYS, LogonMethod
 
@@ -46,21 +45,18 @@ class LogonService(Service):
             Its method, state, user, expiry and last problem.
 
         """
-        config, session = self._ctx.config, self._ctx.executor.channel.session
-        account = session.authenticator.account
-        end = account.ticket and account.ticket.proof.expires_at
-        works: Literal["logged_on", "untried"] = (
-            "logged_on" if session.keeper.current else "untried"
-        )
+        config, logon = self._ctx.config, self._ctx.executor.logon
+        end = logon.expires_at
+        works: Literal["logged_on", "untried"] = "logged_on" if logon.is_open else "untried"
         return LogonStatus(
             method=config.logon_method,
             source=config.logon_source,
-            state="failed" if account.problem else works,
-            user=session.known_user or None,
+            state="failed" if logon.problem else works,
+            user=logon.known_user or None,
             expires_at=datetime.fromtimestamp(end, UTC) if end and 0 < end < 2**34 else None,
-            problem=account.problem,
-            interactive=session.authenticator.strategy.is_interactive,
-            borrowed=session.is_borrowed,
+            problem=logon.problem,
+            interactive=logon.is_interactive,
+            borrowed=logon.is_borrowed,
         )
 
     async def refresh(self) -> LogonStatus:
@@ -76,8 +72,8 @@ class LogonService(Service):
             NetworkError: The system does not answer.
 
         """
-        session = self._ctx.executor.channel.session
-        return await self._retry(session.authenticator.renewal.force)
+        await self._ctx.executor.logon.refresh()
+        return self.status()
 
     async def verify(self) -> LogonStatus:
         """Try the credentials on a new logon, whatever session is open.
@@ -92,8 +88,8 @@ class LogonService(Service):
             NetworkError: The system does not answer.
 
         """
-        renewal = self._ctx.executor.channel.session.authenticator.renewal
-        return await self._retry(lambda: renewal.ensure(for_lock=False, interactive=False))
+        await self._ctx.executor.logon.verify()
+        return self.status()
 
     async def login(
         self, mode: str | None = None, on_url: Callable[[str], object] | None = None
@@ -113,8 +109,8 @@ class LogonService(Service):
             NetworkError: The system does not answer.
 
         """
-        renewal = self._ctx.executor.channel.session.authenticator.renewal
-        return await self._retry(lambda: renewal.login(mode, on_url))
+        await self._ctx.executor.logon.login(mode, on_url)
+        return self.status()
 
     async def forget(self, *, configured: bool = False) -> bool:
         """Remove what logons have left: tokens, cookies, browser profile and failed attempts.
@@ -132,20 +128,8 @@ class LogonService(Service):
             AdtError: A file or the keyring cannot be changed.
 
         """
-        config, authenticator = self._ctx.config, self._ctx.executor.channel.session.authenticator
-        found = [await authenticator.strategy.forget()]
-        found.append(authenticator.guard(basic(config.user, "")).clear())
-        authenticator.account.ticket = authenticator.account.failure = None
+        found = [await self._ctx.executor.logon.forget()]
         keys = set(SECRET_KEYS) - {"btp_service_key"} if configured else ()
-        origins = [getattr(config, key).origin for key in keys]
+        origins = [getattr(self._ctx.config, key).origin for key in keys]
         found += [await asyncio.to_thread(forget_secret, origin) for origin in origins]
         return any(found)
-
-    async def _retry(self, obtain: Callable[[], Awaitable[None]]) -> LogonStatus:
-        session = self._ctx.executor.channel.session
-        session.authenticator.forgive()
-        try:
-            await session.keeper.renew(obtain)
-        finally:
-            session.authenticator.account.rejections.may_retry = False
-        return self.status()

@@ -1,6 +1,5 @@
 """ADT requests that the caller builds."""
 
-import asyncio
 import hashlib
 from collections.abc import Mapping, Sequence
 
@@ -8,7 +7,6 @@ from attrs import evolve
 
 from adt_core._context.base import Service, ServiceContext
 from adt_core._denials import UNKNOWN_CHANGE
-from adt_core._session.auth import KnownSecrets
 from adt_core._write.review import confirm
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown
 from adt_core.objects.refs import ADT
@@ -87,8 +85,7 @@ class Raw(Service):
         ctx = self._ctx.workflow()
         with ctx.executor.auditing_refusals():
             verdicts = [raw_rules.classify(raw_request.build(each)) for each in requests]
-        account = ctx.executor.channel.session.authenticator.account
-        secrets = await asyncio.to_thread(KnownSecrets, ctx.config, ctx.storage.state, account)
+        secrets = await ctx.executor.known_secrets(ctx.storage.state)
         judged = [raw.operations(verdict, secrets) for verdict in verdicts]
         ops = [own[0] for own in judged]
         await ctx.executor.admit(*(op for own in judged for op in own))

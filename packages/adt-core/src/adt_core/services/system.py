@@ -62,7 +62,7 @@ class System(Service):
         identity, components = ops.identity(), ops.components()
         results = await executor.batch([identity, components])
         who, installed = results.get(identity), results.get(components)
-        discovery = await executor.channel.discovery()
+        discovery = await executor.discovery()
         listed = as_configured(self._ctx.config, installed if isinstance(installed, list) else [])
         found = ops.release_of(listed)
         return SystemInfo(
@@ -71,7 +71,7 @@ class System(Service):
             is_cloud=found.is_cloud,
             product=product_of({c.name: c.release for c in listed}),
             support_package=next((c.level for c in listed if c.name == "SAP_BASIS"), "") or None,
-            has_batch=bool(executor.channel.has_batch),
+            has_batch=bool(executor.has_batch),
             missing_types=tuple(
                 row.code for row in TYPES if not (row.in_group or discovery.offers(row.collection))
             ),
@@ -79,4 +79,4 @@ class System(Service):
 
     def retry_logon(self) -> None:
         """Permit one more logon with a password that SAP has rejected."""
-        self._ctx.executor.channel.session.authenticator.forgive()
+        self._ctx.executor.logon.allow_retry()

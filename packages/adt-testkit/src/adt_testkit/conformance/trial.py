@@ -191,7 +191,7 @@ class Trial:
                 raise
         expect(label in descriptions, "It is not marked as ours, so it was not touched.")
         # Not `objects.delete`, which would take an edit made elsewhere for a colleague's.
-        discovery = await self.executor.channel.discovery()
+        discovery = await self.executor.discovery()
         if ref.type.name == "MSAG" and discovery.offers(deletion.COLLECTION):  # Leaves no enqueue.
             await self.executor.run(deletion.delete(ref, self.transport))
         else:

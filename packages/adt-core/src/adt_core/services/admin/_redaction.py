@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
-from adt_core._session.auth import KnownSecrets
+from adt_core._gate.known_secrets import KnownSecrets
 from adt_core.config import SystemConfig
 
 _KEYWORDS = (

@@ -28,14 +28,13 @@ class DebuggerLogon:
     @classmethod
     async def open(cls, ctx: ServiceContext, *, stateful: bool = False) -> Self:
         async with AsyncExitStack() as stack:
-            channel = await stack.enter_async_context(ctx.executor.channel.uncapped_logon())
-            executor = evolve(ctx.executor, channel=channel)
+            executor = await stack.enter_async_context(ctx.executor.uncapped_logon())
             if stateful:
                 executor = await stack.enter_async_context(executor.stateful(lasting=True))
             return cls(executor, stack.pop_all())
 
     def executor(self, ctx: ServiceContext) -> Executor:
-        return evolve(ctx.executor, channel=self._executor.channel).in_session_of(self._executor)
+        return ctx.executor.in_logon_of(self._executor)
 
     def routed(self, op: Operation[T]) -> Operation[T]:
         """The load balancer of a cloud system reads `saplb`, and ADT itself the other header."""

@@ -143,7 +143,7 @@ async def scaffold(
 
 
 async def _strict_mode(ctx: ServiceContext) -> str:
-    system, discovery = await release(ctx), await ctx.executor.channel.discovery()
+    system, discovery = await release(ctx), await ctx.executor.discovery()
     is_old = system.number is not None and system.number < _OLDEST_RELEASE
     if is_old or not discovery.offers(BEHAVIOR_DEFINITION.collection):
         raise Unsupported(

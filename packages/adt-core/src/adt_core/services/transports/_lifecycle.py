@@ -56,7 +56,7 @@ class Route:
 
 async def require_actions(ctx: ServiceContext, what: str) -> None:
     """Refuse on a release such as 7.50, which honours no action but a change of owner."""
-    if not (await ctx.executor.channel.discovery()).collections.get(REQUESTS):
+    if not (await ctx.executor.discovery()).collections.get(REQUESTS):
         raise Unsupported(f"This release cannot {what} through ADT.", hint="Use transaction SE09.")
 
 

@@ -1,6 +1,6 @@
 """The logon, what a system says about itself, and contexts."""
 
-from adt_core._session.logon import CHEAP
+from adt_core._session.logon import PING
 from adt_core.ops import system
 from adt_core.wire import faults
 from adt_testkit.conformance.catalog import case
@@ -14,7 +14,7 @@ from adt_testkit.conformance.trial import (
 
 @case("Discovery lists the collections of classes and interfaces")
 async def discovery(trial: Trial) -> None:
-    document = await trial.executor.channel.discovery()
+    document = await trial.executor.discovery()
     for collection in ("oo/classes", "oo/interfaces"):
         expect(document.offers(collection), f"{collection} is not listed.")
 
@@ -40,10 +40,11 @@ async def context(trial: Trial) -> None:
 async def logoff(trial: Trial) -> None:
     if trial.sap.config.logon_method != "password":
         raise Skipped("It needs a logon by password.")
-    async with trial.executor.channel.session.separate_logon() as session:
-        logon, line = await session.keeper.logon(), session.authenticator.line
+    channel = trial.executor._channel  # noqa: SLF001 - This case tests the logon below the gate.
+    async with channel.session.separate_logon() as session:
+        logon, send = await session.logons.get(), session.authenticator.connection.send_within_cap
         logon.cookies.pop("MYSAPSSO2", None)  # A ticket would open another session.
-        request = logon.with_credentials(CHEAP, bare=True)
-        if faults.turned_away(await line.send(request)):
+        request = logon.with_credentials(PING, cookies_only=True)
+        if faults.turned_away(await send(request)):
             raise Skipped("Cookies alone are turned away, so the SDK always sends the password.")
-    expect(faults.turned_away(await line.send(request)), "The session outlived its logoff.")
+    expect(faults.turned_away(await send(request)), "The session outlived its logoff.")

@@ -20,10 +20,10 @@ from adt_testkit.conformance.trial import (
 
 
 async def _together(trial: Trial, *operations: Operation[Any]) -> Results:
-    results = await trial.executor.batch(operations)
-    channel = trial.executor.channel
-    expect(not channel.batch_problem, f"The SDK gave up envelopes. {channel.batch_problem}")
-    if not channel.has_batch:
+    executor = trial.executor
+    results = await executor.batch(operations)
+    expect(not executor.batch_problem, f"The SDK gave up envelopes. {executor.batch_problem}")
+    if not executor.has_batch:
         raise NotOnRelease("The batch endpoint is not listed or is off, so reads go singly.")
     return results
 

@@ -84,7 +84,7 @@ async def scan(
         goes_on = " SAP finishes the reads that it has begun: a borrowed session is not logged off."
         raise TimedOut(
             f"The scan was cancelled after its timeout of {limits.timeout:g} s."
-            f" Nothing was changed.{goes_on * ctx.executor.channel.session.is_borrowed}",
+            f" Nothing was changed.{goes_on * ctx.executor.logon.is_borrowed}",
             hint="With a time budget below the timeout, it answers what it has found so far.",
         ) from None
 
@@ -168,7 +168,7 @@ class _Scan:
         waiting, opened, units = deque(targets), deque[_PendingObject](), deque[_Unit]()
         while waiting or opened:
             report(f"Scanned {len(targets) - len(waiting) - len(opened)} of {len(targets)} objects")
-            single = self._ctx.executor.channel.has_batch is False
+            single = self._ctx.executor.has_batch is False
             size = self._ctx.config.max_concurrent * (_SINGLES if single else _ENVELOPE)
             if self._out_of_time():
                 return
