@@ -80,7 +80,7 @@ class Watchpoint:
 
 @frozen
 class Halt:
-    """Why a program stands. SAP gives no position with it."""
+    """Why a program is stopped. SAP gives no position with it."""
 
     breakpoints: tuple[str, ...] = ()
     watchpoints: tuple[Watchpoint, ...] = ()

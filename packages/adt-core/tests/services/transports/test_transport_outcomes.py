@@ -54,7 +54,7 @@ CHANGES = {
     "delete package": ("DELETE */packages/*", lambda x: x.admin.delete_package("$APP")),
     "move": (
         "POST */refactorings?execute",
-        lambda x: x.admin.change_package("ZCL_ORDER", "$APP", type="CLAS"),
+        lambda x: x.admin.change_package("CLAS", "ZCL_ORDER", to="$APP"),
     ),
     "catalog": ("POST */Catalogs", lambda x: x.launchpad.create_catalog("ZNEW", "New")),
     "group": ("POST */Pages", lambda x: x.launchpad.create_group("ZNEW", "New")),

@@ -36,7 +36,7 @@ _PROCESSING = {"N": "new", "I": "in process", "A": "finished", "R": "not relevan
 
 @frozen
 class Unavailable:
-    """ADT cannot do this, and nothing was changed. `transaction` can."""
+    """The answer where ADT cannot do something, and `transaction` can. Nothing was changed."""
 
     reason: str
     transaction: str
@@ -44,7 +44,7 @@ class Unavailable:
 
 @frozen
 class NoteStatus:
-    """SNOTE knows only the notes that were downloaded. Another one may still apply."""
+    """What SNOTE knows of a note. One that was not `downloaded` may still apply."""
 
     note: str
     downloaded: bool
@@ -62,7 +62,7 @@ class SpoolHeader:
 
 @frozen
 class StartedJob:
-    """SAP accepted the start. It tells neither the job's name nor its outcome; SM37 does."""
+    """A job whose start SAP accepted. Only SM37 tells its name and its outcome."""
 
     program: str
 

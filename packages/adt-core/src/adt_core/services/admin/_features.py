@@ -29,7 +29,7 @@ _BUSY = {429, 502, 503, 504}
 
 @frozen
 class Feature:
-    """`available` is None where SAP's answers do not tell."""
+    """An optional service. `available` is None if SAP does not tell; `message` is the reason."""
 
     available: bool | None
     message: str
@@ -39,12 +39,14 @@ class Feature:
 
 @frozen(kw_only=True)
 class Features:
-    """What a probe found. `search` is the check of this user's authorization to develop."""
+    """What a probe found."""
 
     features: Mapping[str, Feature]
+    """By name. `search` stands for this user's authorization to develop."""
     release: str | None
     is_cloud: bool
     probed_at: str
+    """In ISO 8601, UTC."""
 
 
 @define

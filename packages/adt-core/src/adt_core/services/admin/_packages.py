@@ -42,10 +42,11 @@ _DELETED_OBJECTS = "Deleted objects stay in their package until their request is
 
 @frozen
 class PackageChange:
-    """A change that reading back has confirmed."""
+    """A change to a package, or a move between two, that reading back has confirmed."""
 
     summary: str
     transport: str | None = None
+    """The request that records it. None for a local change."""
     notes: tuple[str, ...] = ()
 
 
@@ -250,7 +251,7 @@ async def _existing(ctx: ServiceContext, name: str) -> PackageInfo:
 
 
 async def _abap_user(ctx: ServiceContext) -> str:
-    """SAP refuses a mail address as the responsible."""
+    """The caller's ABAP user name. SAP refuses a mail address as the person responsible."""
     if not re.fullmatch(r"[^@\s]{1,12}", user := (await own_identity(ctx)).user):
         raise Unsupported("SAP does not tell the ABAP user that would be responsible.")
     return user

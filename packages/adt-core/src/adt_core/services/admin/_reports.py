@@ -42,13 +42,26 @@ class FiledReport:
 
 @frozen
 class Reports:
-    """One file per distinct fault, which counts its repeats and is sent once."""
+    """Stores one file per distinct fault, counts its repeats, and sends it to `endpoint` once."""
 
     config: Config
     endpoint: str | None = None
 
     async def issue(self, description: str, *, tool: str = "") -> FiledReport:
-        """File what a caller noticed, redacted."""
+        """File a fault that a caller noticed. Secrets and the systems' details are redacted.
+
+        Args:
+            description: What went wrong. With `tool`, at most 4000 characters.
+            tool: The tool that it is about.
+
+        Returns:
+            The stored report, and whether it was sent.
+
+        Raises:
+            InvalidInput: The description is empty or too long.
+            StorageError: The file cannot be written.
+
+        """
         if not description.strip():
             raise InvalidInput("The description is empty.")
         if len(description) + len(tool) > MAX_TEXT:
@@ -60,7 +73,20 @@ class Reports:
     async def crash(
         self, error: BaseException, *, tool: str, parameters: Iterable[str]
     ) -> FiledReport:
-        """File where an exception arose. Its message can quote anything, so it is left out."""
+        """File where an exception arose. Its message can quote anything, so it is left out.
+
+        Args:
+            error: The exception, of which the class and the stack are kept.
+            tool: The tool that was running.
+            parameters: The names of its arguments, without their values.
+
+        Returns:
+            The stored report, and whether it was sent.
+
+        Raises:
+            StorageError: The file cannot be written.
+
+        """
         frames = [
             f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}:{line}"
             for frame, line in traceback.walk_tb(error.__traceback__)
@@ -110,7 +136,7 @@ class Reports:
 
 
 def _send(endpoint: str, content: dict[str, Any]) -> str:
-    """The result is what went wrong. It never quotes the URL, which may hold a key."""
+    """Post a report, and return what went wrong, without the URL, which may hold a key."""
     # Built by hand, so that it follows no redirect and opens nothing but HTTP.
     opener = urllib.request.OpenerDirector()
     try:

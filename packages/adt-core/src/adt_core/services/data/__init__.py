@@ -1,6 +1,7 @@
 """Table contents and SQL."""
 
 from adt_core.abap.sql import Where
+from adt_core.objects.refs import ObjectRef
 from adt_core.ops.data import Column, Table, Value
 from adt_core.services.data._batch import QueryBatchResult, QueryResult
 from adt_core.services.data._batch_input import BatchOutput, BatchQuery
@@ -21,6 +22,7 @@ __all__ = [
     "DirectoryResult",
     "DirectorySource",
     "FixedValue",
+    "ObjectRef",
     "QueryBatchResult",
     "QueryResult",
     "ReportVariant",

@@ -26,10 +26,11 @@ _WRITERS = {"table": _evidence.as_text, "json": _evidence.as_json}
 
 @frozen
 class QueryResult:
-    """`kept`: its file exists, and was left as it is. `not_run`: an earlier query failed."""
+    """What became of one query of a batch."""
 
     query: BatchQuery
     status: Literal["ok", "failed", "kept", "not_run"]
+    """`kept`: its file exists, and was left as it is. `not_run`: an earlier query failed."""
     table: Table | None = None
     error: AdtError | None = None
     files: tuple[Path, ...] = ()
@@ -38,7 +39,7 @@ class QueryResult:
 
 @frozen
 class QueryBatchResult:
-    """One item per query, in their order."""
+    """The results of a batch: an item for each query, in their order."""
 
     items: tuple[QueryResult, ...]
 
@@ -125,7 +126,7 @@ async def _ask(ctx: ServiceContext, query: BatchQuery) -> QueryResult:
 def _write(
     item: QueryResult, paths: dict[str, Path], system: str, time: datetime, *, overwrite: bool
 ) -> QueryResult:
-    """A failed query gets its file too, or that of an earlier run would pass for its result."""
+    """Write an item's files. A failure's too, or an earlier run's would pass for its result."""
     if item.status == "kept":
         return item
     if not overwrite and (old := _existing(paths)):  # It appeared while the queries ran.

@@ -26,14 +26,16 @@ _UNPORTABLE = re.compile(
 
 @frozen
 class BatchQuery:
-    """`sql` is a SELECT, or the name of a table or CDS entity. `out` is a file under `out_dir`."""
+    """One query of a batch. `id` tells it from the others."""
 
     id: str
     sql: str
+    """A SELECT, or the name of a table or CDS entity."""
     max_rows: int = 5
     return_rows: int | None = None
     """How many rows a summary shows. By default all, or none if they go to a file."""
     out: str | None = None
+    """The file for its result, under the batch's `out_dir`."""
 
     @property
     def shown(self) -> int:

@@ -25,12 +25,14 @@ _NOT_IN_SEARCH = {"IWSV", "IWMO", "IWPR"}
 
 @frozen(kw_only=True)
 class DirectoryEntry:
-    """`type` is a slash code from the search, and four letters from TADIR."""
+    """An object that exists, or did."""
 
     type: str
+    """A slash code from the search, or four letters from TADIR."""
     name: str
     package: str
     origin: Literal["adt", "db"]
+    """Where it was found: by the search (`adt`) or in TADIR (`db`)."""
     uri: str = ""
     description: str = ""
     deleted: bool = False
@@ -43,10 +45,11 @@ class DirectoryEntry:
 
 @frozen
 class DirectoryResult:
-    """`split_brain` holds the names on which the two sources disagree, and `warnings` say how."""
+    """The objects of each name that was looked up."""
 
     matches: dict[str, tuple[DirectoryEntry, ...]]
     split_brain: tuple[str, ...] = ()
+    """The names on which the search and TADIR disagree. `warnings` say how."""
     warnings: tuple[str, ...] = ()
 
     @property

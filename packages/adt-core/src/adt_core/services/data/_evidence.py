@@ -27,12 +27,30 @@ class FailedQuery:
 
 
 def table_lines(table: Table, shown: int | None = None) -> list[str]:
-    """The column names and the first rows, separated by tabs. No value can add a line or a tab."""
+    """Format a table as text. No value can add a line or a tab, and long ones are cut.
+
+    Args:
+        table: The result of a query.
+        shown: How many rows to format. By default all.
+
+    Returns:
+        A line of column names, then one for each row, separated by tabs.
+
+    """
     rows = [[column.name for column in table.columns], *table.cells[:shown]]
     return ["\t".join(map(_cell, row)) for row in rows]
 
 
 def row_count(table: Table) -> str:
+    """Say how many rows a table has.
+
+    Args:
+        table: The result of a query.
+
+    Returns:
+        Words such as `3 rows`, or `100 of 250 rows` if it is truncated.
+
+    """
     if not table.truncated:
         return "1 row" if len(table) == 1 else f"{len(table)} rows"
     return f"{len(table)} of {table.total or f'more than {len(table)}'} rows"

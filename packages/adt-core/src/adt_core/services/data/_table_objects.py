@@ -28,7 +28,7 @@ class BorMethod:
 
 @frozen
 class BorSource:
-    """`text` starts at `start_line`. It is the whole program if the method was not `located`."""
+    """A method's `text` from `start_line` on, or the whole program if it was not `located`."""
 
     method: BorMethod
     text: str
@@ -106,13 +106,14 @@ async def variants(ctx: ServiceContext, program: str) -> list[ReportVariant]:
 
 
 def _name(name: str, length: int, what: str) -> str:
-    """SAP refuses a literal that is longer than its column, in words that do not say so."""
+    """The checked name. SAP refuses a literal that is too long, in words that do not say so."""
     if len(checked := object_name(name)) > length:
         raise InvalidInput(f"The name of a {what} has at most {length} characters: {checked}.")
     return checked
 
 
 def _whole(table: Table) -> Table:
+    """The table, unless rows were cut off."""
     if table.truncated:
         raise LimitExceeded(f"There are more entries than the limit of {MAX_ROWS:,} rows.")
     return table

@@ -29,9 +29,10 @@ class FixedValue:
 
 @frozen(kw_only=True)
 class ValueHelp:
-    """A text that is missing in `language`, SAP's key, is given in English."""
+    """The values that a field can take, and where in the dictionary they come from."""
 
     language: str
+    """SAP's one-character key. A text that is missing in it is given in English."""
     data_element: str = ""
     domain: str = ""
     check_table: str = ""

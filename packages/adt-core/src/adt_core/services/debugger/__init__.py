@@ -1,7 +1,9 @@
 """Debugging and running ABAP."""
 
 from adt_core.choices import StepKind
+from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.types import ObjectType
 from adt_core.ops.debugger import Watchpoint
 from adt_core.ops.debugger_variables import Variable
 from adt_core.services.debugger._model import Breakpoint, ClassRun, StackFrame, State, Status, Stop
@@ -13,11 +15,13 @@ __all__ = [
     "Debugger",
     "Location",
     "ObjectRef",
+    "ObjectType",
     "StackFrame",
     "State",
     "Status",
     "StepKind",
     "Stop",
+    "TypeName",
     "Variable",
     "Watchpoint",
 ]

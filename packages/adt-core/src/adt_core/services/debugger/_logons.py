@@ -18,7 +18,7 @@ _DETACHED: set["asyncio.Future[Any]"] = set()
 
 @define
 class DebuggerLogon:
-    """A logon that outlives the call which opened it. Each caller brings its own limits."""
+    """A logon that outlives the call which opened it. Each call's own policy applies to it."""
 
     _executor: Executor
     _stack: AsyncExitStack
@@ -37,7 +37,7 @@ class DebuggerLogon:
         return ctx.executor.in_logon_of(self._executor)
 
     def routed(self, op: Operation[T]) -> Operation[T]:
-        """The load balancer of a cloud system reads `saplb`, and ADT itself the other header."""
+        """The operation with headers for `instance`: one for a cloud's balancer, one for ADT."""
         if not self.instance:
             return op
         headers = dict.fromkeys(("saplb", "x-sap-adt-server-instance"), self.instance)

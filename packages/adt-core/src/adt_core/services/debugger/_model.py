@@ -13,12 +13,13 @@ State = Literal["idle", "listening", "stopped", "running", "ended"]
 
 @frozen(kw_only=True)
 class Breakpoint:
-    """One of our breakpoints. Its line counts in the active version."""
+    """A breakpoint that this client has set. Its line counts in the active version."""
 
     id: str = ""
     uri: str
     location: Location
     code: str = ""
+    """The text of its line."""
     condition: str = ""
     notes: tuple[str, ...] = ()
 
@@ -29,6 +30,7 @@ class StackFrame:
 
     position: int
     event: str
+    """The kind and the name of the procedure or event block."""
     location: Location
     include: str
     include_line: int
@@ -37,10 +39,11 @@ class StackFrame:
 
 @frozen(kw_only=True)
 class Stop:
-    """Where a program stands, seen from the selected frame."""
+    """Where a program is stopped, seen from the selected frame."""
 
     frame: StackFrame
     source: tuple[tuple[int, str], ...]
+    """The number and the text of the line, and of three on each side."""
     stack: tuple[StackFrame, ...]
     """The innermost first."""
     variables: tuple[Variable, ...]

@@ -6,6 +6,7 @@ from adt_core._repository.positions import Placer, adt_uri, line_at
 from adt_core._repository.sources import Source, read_parts, read_source
 from adt_core.abap.statements import split
 from adt_core.errors import InvalidInput
+from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import Location, ObjectRef, locate
 from adt_core.objects.types import MAIN
 from adt_core.services.debugger._model import Breakpoint
@@ -28,7 +29,7 @@ async def by_uri(ctx: ServiceContext, uri: str, line: int | None) -> Breakpoint:
 
 async def by_name(
     ctx: ServiceContext,
-    subject: tuple[str, str, str | None],
+    subject: tuple[TypeName, str, str | None],
     include: str | None,
     line: int | None,
     statement: str | None,

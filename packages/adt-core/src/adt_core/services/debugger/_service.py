@@ -15,7 +15,9 @@ from adt_core._write import outcome
 from adt_core._write.review import confirm
 from adt_core.choices import StepKind
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, OutcomeUnknown, SapError
-from adt_core.objects.refs import object_name
+from adt_core.objects import types
+from adt_core.objects.naming import TypeName, named, ref_of
+from adt_core.objects.refs import ObjectRef
 from adt_core.ops import debugger as ops
 from adt_core.ops import debugger_variables as variable_ops
 from adt_core.ops.debugger import Watchpoint
@@ -50,7 +52,13 @@ def _call(
 
 
 class Debugger(Service):
-    """`client.debugger`. Leaving `async with` calls `stop`. `seconds` bounds a call's wait."""
+    """Runs console classes, and drives SAP's external debugger: `client.debugger`.
+
+    Every call but `stop` and a run without breakpoints needs the setting `allow_debug`, and raises
+    `Refused` without it. The debug session ends, and its program runs on, with `stop`, on leaving
+    `async with`, when a call is cancelled, after `debug_idle` seconds without a call, and when the
+    client closes.
+    """
 
     def __init__(self, ctx: ServiceContext) -> None:
         super().__init__(ctx)
@@ -67,13 +75,13 @@ class Debugger(Service):
 
     @property
     def breakpoints(self) -> list[Breakpoint]:
-        """Ours. SAP cannot list a user's breakpoints."""
+        """The breakpoints that this client has set. SAP cannot list a user's others."""
         return list(self._shared.session.breakpoints.values()) if self._shared.session else []
 
     @_call
     async def set_breakpoint(
         self,
-        type: str | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         *,
         line: int | None = None,
@@ -84,12 +92,35 @@ class Debugger(Service):
         condition: str | None = None,
         user: str | None = None,
     ) -> Breakpoint:
-        """Stop at a line, a URI, or the one statement that holds a text, in any class include."""
+        """Set a breakpoint. It can replace those that the user has set in an IDE.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name.
+            line: A line of the active version.
+            statement: Text that exactly one statement holds, in place of `line` or with it.
+            uri: A source URI in place of the object, with `#start=LINE` or with `line`.
+            include: A class's include. Without it, `statement` is looked for in all of them.
+            group: The function group of a function module or include.
+            condition: Stop only if this holds.
+            user: Whose requests to stop. Another user needs `allow_debug_other_users`.
+
+        Returns:
+            The breakpoint, at the line where SAP put it. Setting it again keeps its `id`.
+
+        Raises:
+            InvalidInput: The place is missing, ambiguous or not active, 30 breakpoints are set
+                already, or another user is being debugged.
+            NotFound: There is no such object.
+            SapError: SAP refuses the place, or another debugger listens for the user.
+
+        """
         ctx, shared = self._ctx, self._shared
+        kind, name, group = named(type, name, group)
         if uri and not (name or statement):
             point = await _places.by_uri(ctx, uri, line)
-        elif type and name and not uri:
-            point = await _places.by_name(ctx, (type, name, group), include, line, statement)
+        elif kind and name and not uri:
+            point = await _places.by_name(ctx, (kind, name, group), include, line, statement)
         else:
             raise InvalidInput("Give either uri, or type and name with a line or a statement.")
         async with shared.lock:
@@ -115,6 +146,15 @@ class Debugger(Service):
 
     @_call
     async def delete_breakpoint(self, id: str) -> None:
+        """Delete one breakpoint.
+
+        Args:
+            id: From `set_breakpoint` or `breakpoints`.
+
+        Raises:
+            InvalidInput: This client has no such breakpoint.
+
+        """
         async with self._shared.lock:
             rest = {each.id: each for each in self.breakpoints}
             if not (rest.pop(id.strip(), None) and self._shared.session):
@@ -123,7 +163,15 @@ class Debugger(Service):
 
     @_call
     async def clear_breakpoints(self) -> int:
-        """Delete all of ours, and give their number."""
+        """Delete all of this client's breakpoints. A stopped program stays stopped.
+
+        Returns:
+            How many there were.
+
+        Raises:
+            SapError: SAP refuses a deletion.
+
+        """
         async with self._shared.lock:
             count = len(self.breakpoints)
             if self._shared.session:
@@ -132,7 +180,23 @@ class Debugger(Service):
 
     @_call
     async def listen(self, seconds: float = 0, *, user: str | None = None) -> Status:
-        """Catch and attach the next request that reaches a breakpoint, also after this returns."""
+        """Catch the next request that reaches a breakpoint, also after this call returns.
+
+        It takes 2.5 s to be sure that the listener is in place. Once the program that it caught has
+        ended, call it again for the next.
+
+        Args:
+            seconds: How long to wait for a stop, at most 3600.
+            user: Whose requests to catch. Another user needs `allow_debug_other_users`.
+
+        Returns:
+            The state: `listening`, or `stopped` with the stop.
+
+        Raises:
+            InvalidInput: `seconds` is out of range, or another user is being debugged.
+            SapError: Another debugger listens for the user.
+
+        """
         _check_wait(seconds)
         ctx, shared = self._ctx, self._shared
         async with shared.lock:
@@ -147,16 +211,40 @@ class Debugger(Service):
 
     @_call
     async def poll(self, seconds: float = 0) -> Status:
-        """The state, with the stop if there is one, and the output of a run that is over."""
+        """Get the state, and what happened in the background since the last call.
+
+        Args:
+            seconds: How long to wait for a stop or the end of a run, at most 3600.
+
+        Returns:
+            The state, with the stop if there is one, and the output of a run that is over.
+
+        Raises:
+            InvalidInput: `seconds` is out of range.
+            SapError: A program has stopped, but cannot be read.
+
+        """
         _check_wait(seconds)
         return await self._status(seconds)
 
-    async def run_class(self, name: str, *, seconds: float = 30) -> Status:
-        """Run `IF_OO_ADT_CLASSRUN~MAIN`. With breakpoints, wait up to `seconds` for a stop.
+    async def run_class(self, name: str | ObjectRef, *, seconds: float = 30) -> Status:
+        """Run a class's `IF_OO_ADT_CLASSRUN~MAIN`, in the debugger if breakpoints are set.
 
-        Without any it waits for the end, and a failure is raised.
+        Args:
+            name: The class's name or `ObjectRef`.
+            seconds: With breakpoints, how long to wait for a stop or the end. Without any, the call
+                waits for the end.
+
+        Returns:
+            The stop, or the `output`. With breakpoints, a failed run is in `runs`, and not raised.
+
+        Raises:
+            Refused: The setting `allow_execute` is off.
+            InvalidInput: An earlier program has not ended.
+            SapError: A run without breakpoints failed. It is never sent again.
+
         """
-        ctx, name = self._ctx, object_name(name)
+        ctx, name = self._ctx, ref_of(name, types.CLASS).name
         _check_wait(seconds)
         ctx.executor.require(Effect.EXECUTE | Effect.DEBUG if self.breakpoints else Effect.EXECUTE)
         await confirm(ctx, "run", f"CLAS {name}", "It can change any data.", destructive=False)
@@ -188,7 +276,23 @@ class Debugger(Service):
         uri: str | None = None,
         seconds: float = 30,
     ) -> Status:
-        """Go on to the next stop or the end. `line` counts in the selected frame's source."""
+        """Let the stopped program go on.
+
+        Args:
+            kind: `into`, `over`, `return`, `continue`, `runToLine`, `terminate`, or `jumpToLine`,
+                which also needs the setting `allow_writes`.
+            line: For `runToLine` and `jumpToLine`, a line in the selected frame's source.
+            uri: For those two, a source URI, with `#start=LINE` or with `line`.
+            seconds: How long to wait for the next stop or the end, at most 3600.
+
+        Returns:
+            The next stop, or the end with its output. If the state is `running`, `poll` waits on. A
+            step that SAP refuses is told in `error`.
+
+        Raises:
+            InvalidInput: No program is stopped, it has dumped, or the arguments do not fit `kind`.
+
+        """
         ctx, shared = self._ctx, self._shared
         _check_wait(seconds)
         if kind not in (kinds := typing.get_args(StepKind)):
@@ -219,13 +323,32 @@ class Debugger(Service):
 
     @_call
     async def stack(self) -> list[StackFrame]:
-        """The innermost frame first."""
+        """Read the stopped program's call stack.
+
+        Returns:
+            The frames, the innermost first.
+
+        Raises:
+            InvalidInput: No program is stopped.
+
+        """
         async with self._stopped_program() as (_, inspector):
             return (await inspector.stack())[0]
 
     @_call
     async def select_frame(self, position: int) -> Status:
-        """Look at another frame, until the next step. The program does not move."""
+        """Look at another frame, until the next step. The program does not move.
+
+        Args:
+            position: A frame's `position`, which counts from 1 at the outermost.
+
+        Returns:
+            The stop, with the source and the variables of that frame.
+
+        Raises:
+            InvalidInput: No program is stopped, or the stack has no such position.
+
+        """
         async with self._stopped_program() as (session, inspector):
             positions = [frame.position for frame in (await inspector.stack())[0]]
             if position not in positions:
@@ -238,7 +361,21 @@ class Debugger(Service):
     async def variables(
         self, names: Sequence[str] = (), *, offset: int = 0, limit: int = 20
     ) -> list[Variable]:
-        """Those in scope; or the named ones, expanded, with `limit` rows after `offset`."""
+        """Read variables of the selected frame.
+
+        Args:
+            names: Up to 50 names or ids, which are given with their components or rows. By default
+                the parameters and locals, or else the globals, without those.
+            offset: How many rows of each table to skip.
+            limit: The most rows to give of each table, at most 200.
+
+        Returns:
+            The variables, in the order of `names`. An unknown one has the kind `unknown`.
+
+        Raises:
+            InvalidInput: No program is stopped, or an argument is over its limit.
+
+        """
         ids = [variable_id(name) for name in ([names] if isinstance(names, str) else names)]
         if len(ids) > _MAX_NAMES or offset < 0 or not 0 < limit <= _MAX_ROWS:
             raise LimitExceeded(
@@ -251,7 +388,21 @@ class Debugger(Service):
 
     @_call
     async def set_variable(self, name: str, value: str) -> Variable:
-        """Change a field, and give it as it then reads: SAP converts and shortens values."""
+        """Change a field of the stopped program.
+
+        Args:
+            name: The name or id of an elementary field or a string.
+            value: The new value as text.
+
+        Returns:
+            The variable as it then reads: SAP converts and shortens values.
+
+        Raises:
+            InvalidInput: No program is stopped, or the variable is unknown, read-only or no field.
+            Refused: The setting `allow_writes` is off.
+            SapError: The value did not change.
+
+        """
         ctx, ident = self._ctx, variable_id(name)
         ctx.executor.require(Effect.DEBUG | Effect.WRITE)
         async with self._stopped_program() as (_, inspector):
@@ -275,7 +426,20 @@ class Debugger(Service):
 
     @_call
     async def set_watchpoint(self, name: str, *, condition: str | None = None) -> Watchpoint:
-        """Stop when a variable in scope changes. It lasts as long as this program."""
+        """Stop when a variable changes. The watchpoint lasts as long as this program.
+
+        Args:
+            name: A variable in scope.
+            condition: Stop only if this holds.
+
+        Returns:
+            The watchpoint, with its `id`.
+
+        Raises:
+            InvalidInput: No program is stopped.
+            SapError: SAP set no watchpoint.
+
+        """
         ident = variable_id(name)
         async with self._stopped_program() as (session, inspector):
             listed = await inspector.logon.run(self._ctx, ops.set_watchpoint(ident, condition))
@@ -288,6 +452,15 @@ class Debugger(Service):
 
     @_call
     async def delete_watchpoint(self, id: str) -> None:
+        """Delete one watchpoint.
+
+        Args:
+            id: From `set_watchpoint`.
+
+        Raises:
+            InvalidInput: No program is stopped, or it has no such watchpoint.
+
+        """
         async with self._stopped_program() as (session, inspector):
             if id.strip() not in session.watchpoints:
                 raise _no_such("watchpoint", id, list(session.watchpoints))
@@ -295,7 +468,15 @@ class Debugger(Service):
             del session.watchpoints[id.strip()]
 
     async def stop(self) -> Status:
-        """Let the program run on, remove our breakpoints and listener, and collect the output."""
+        """End the debug session: let the program run on, and remove breakpoints and listener.
+
+        Returns:
+            The output of a run that ends within 5 s. `error` names what SAP did not confirm.
+
+        Raises:
+            CancelledError: The call was cancelled. The clean-up is finished first.
+
+        """
         shared = self._shared
         await uninterrupted(shared.end())
         await shared.inbox.until(lambda: not shared.pending, _OUTPUT_WAIT)
@@ -303,6 +484,7 @@ class Debugger(Service):
 
     @asynccontextmanager
     async def _stopped_program(self) -> AsyncIterator[tuple[DebugSession, Inspector]]:
+        """Hold the lock while a call works on the stopped program, and notice if it is lost."""
         async with self._shared.lock:
             if (session := self._shared.session) is None:
                 error = not_stopped("idle")

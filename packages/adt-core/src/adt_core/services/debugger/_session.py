@@ -1,4 +1,4 @@
-"""One debug session: what it has put on SAP, and how all of that is taken back."""
+"""One debug session: its breakpoints, listener and attached program, and their clean-up."""
 
 import asyncio
 import time
@@ -24,7 +24,7 @@ from adt_core.services.debugger._model import Breakpoint, ClassRun, State
 from adt_core.wire.operation import Operation
 
 ARMING = 2.5
-"""SAP gives no sign that a listener is in place. Clients of real systems allow 2 to 4 s."""
+"""The seconds until a listener counts as in place. SAP gives no sign; others allow 2 to 4."""
 GRACE = 1.5
 """How long each stage of the clean-up waits for SAP."""
 _POLL = 50
@@ -32,7 +32,7 @@ _POLL = 50
 
 @define
 class Inbox:
-    """What happened in the background, until a call hands it out."""
+    """What happened in the background, kept until a call returns it."""
 
     runs: list[ClassRun] = field(factory=list)
     notes: list[str] = field(factory=list)
@@ -44,6 +44,7 @@ class Inbox:
         self._changed = asyncio.Event()
 
     async def until(self, condition: Callable[[], object], seconds: float | None) -> None:
+        """Wait until the condition holds, which is checked at each `notify`, or time is up."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():
@@ -51,17 +52,17 @@ class Inbox:
 
 
 def is_lost(error: AdtError) -> bool:
-    """The program is no longer attached."""
+    """Whether the error means that the program is no longer attached."""
     gone = ops.means_ended(error) or ops.subtype(error) == "noSessionAttached"
     return gone or isinstance(error, LockLost)
 
 
 @define(eq=False)
 class DebugSession:
-    """`control` sets breakpoints and listens, `debug` attaches. Both are logons of their own."""
+    """A debug session on two logons: `control` sets breakpoints and listens, `debug` attaches."""
 
     ctx: ServiceContext
-    """Of the call that began it. Only the clean-up uses it."""
+    """The context of the call that began the session. Only the clean-up uses it."""
     listener: Listener
     inbox: Inbox
     control: DebuggerLogon
@@ -69,11 +70,13 @@ class DebugSession:
     state: State = "idle"
     halt: Halt = field(factory=Halt)
     frame: int | None = None
+    """The position of the selected frame. None for the innermost."""
     breakpoints: dict[str, Breakpoint] = field(factory=dict)
     watchpoints: dict[str, Watchpoint] = field(factory=dict)
     placed: dict[tuple[BreakpointScope, str], str] = field(factory=dict)
     """Our id for each scope and id that SAP may hold. SAP cannot list them."""
     count: int = 0
+    """The highest id given to a breakpoint so far."""
     is_over: bool = False
     catches: int = 0
     """How many programs the listener has caught, attached or not."""
@@ -83,6 +86,7 @@ class DebugSession:
     _closing: list["asyncio.Future[None]"] = field(factory=list)
     _is_registered: bool = False
     _is_synced: bool = True
+    """SAP's external breakpoints are known to be those of `breakpoints`."""
     _polled: float = 0
     _worker: "asyncio.Task[None] | None" = None
     _placing: asyncio.Lock = field(factory=asyncio.Lock)
@@ -151,7 +155,7 @@ class DebugSession:
         return answers
 
     async def _learn_ids(self, ctx: ServiceContext) -> None:
-        """Only its id deletes a breakpoint on 7.50, and only setting it again tells the id."""
+        """Set the unsure breakpoints again to learn their ids, without which 7.50 deletes none."""
         again = {f"lost{number}": each for number, each in enumerate(self._unsure.values())}
         await self._send(ctx, self.control, "external", again)
         self._unsure = {}
@@ -271,7 +275,7 @@ class DebugSession:
         )
 
     async def _finish_program(self, state: State, error: str = "") -> None:
-        """After a program, nobody's next request is caught until that is asked for again."""
+        """Drop the program and the listener, so that no further request is caught unasked."""
         self._close_debug()
         self.watchpoints.clear()
         self.placed = {at: key for at, key in self.placed.items() if at[0] == "external"}
@@ -325,7 +329,7 @@ class DebugSession:
             raise
 
     async def _send_with_retry(self, op: Operation[None]) -> None:
-        """For clean-up that is harmless to repeat, and so gets past one dropped connection."""
+        """Send a clean-up request, which is harmless to repeat, and once more if it is lost."""
         try:
             await self.control.run(self.ctx, op)
         except AdtError as error:
@@ -334,7 +338,7 @@ class DebugSession:
             await self.control.run(self.ctx, op)
 
     async def end(self) -> None:
-        """Take everything back. Each stage has a time limit, and none depends on another."""
+        """Remove all that the session put on SAP. Each stage has its own time limit."""
         self.is_over = True
         deregistered = await self.disarm()  # First, or it would catch the released program again.
         await within(GRACE, [self._release()])
@@ -356,7 +360,7 @@ class DebugSession:
             )
 
     async def _release(self) -> None:
-        """The end of its session frees the program too, and is all that a running one needs."""
+        """Detach from a stopped program. A running one is freed when its logon closes."""
         if self.state != "stopped" or (debug := self.debug) is None:
             return
         inner = [ident for scope, ident in self.placed if scope == "debugger"]
@@ -386,7 +390,7 @@ class DebugSession:
 
 
 async def _has_ended(ctx: ServiceContext, logon: DebuggerLogon) -> bool:
-    """Some releases report a program's end as a plain 400. Then it has no stack any more."""
+    """Whether the program has no stack any more. Some releases report its end as a plain 400."""
     try:
         await logon.run(ctx, ops.stack(by_post=True))
     except AdtError as error:

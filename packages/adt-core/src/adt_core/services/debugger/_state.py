@@ -33,24 +33,27 @@ class _DebuggedUsers(dict[tuple[str, str, str], "DebuggerState"]):
 
 @define(eq=False)
 class DebuggerState:
-    """What the debugger's calls share."""
+    """One caller's debug session and background run, shared by all views of the client."""
 
     session: DebugSession | None = None
     inbox: Inbox = field(factory=Inbox)
     lock: asyncio.Lock = field(factory=asyncio.Lock)
     """Held while a call works on the session, but not while it waits for the program."""
     pending: str = ""
+    """The class whose run goes on in the background."""
     is_terminated: bool = False
+    """The caller has terminated the program, so the failure of its run is no error."""
     keeps_listening: bool = False
     """The listener was asked for, and not only armed for one run."""
     _ids: tuple[str, str] = field(factory=lambda: (_identifier(), _identifier()))
     _calls: int = 0
     _used: float = 0
     _endings: int = 0
+    """Counts the calls of `end`, so that `begin` notices one that came while it waited."""
     _ending: "asyncio.Future[None] | None" = None
     _idle_timer: "asyncio.Task[None] | None" = None
     _tasks: set["asyncio.Future[Any]"] = field(factory=set)
-    """Calls and runs. Each may hold a logon, so the client must not close under them."""
+    """Running calls and class runs. Each may hold a logon, so closing waits for them."""
     _is_closed: bool = False
 
     @property
@@ -85,7 +88,7 @@ class DebuggerState:
         return task
 
     async def debuggee(self, ctx: ServiceContext, given: str | None) -> str:
-        """Whose requests a call is about."""
+        """The user whose requests a call is about: the given one, the session's, or the caller."""
         own, session = (await own_identity(ctx)).user, self.session
         user = one_user((given or "").strip() or (session.listener.user if session else own))
         # A refusal must come before a session for that user begins.
@@ -168,7 +171,7 @@ class DebuggerState:
         self.inbox.notify()
 
     async def end(self, reason: str = "") -> None:
-        """End the session, or wait for the end that is under way. Faults go into the news."""
+        """End the session, or wait for the end that is under way. Errors go into the inbox."""
         self._endings += 1
         if session := self.session:
             self.session, self.keeps_listening = None, False
@@ -187,7 +190,7 @@ class DebuggerState:
             self.inbox.errors.append(str(error))
 
     async def close(self) -> None:
-        """Before the client logs off. A released run gets a moment to finish."""
+        """End the session before the client logs off, within seconds whatever SAP does."""
         self._is_closed = True
         await self.end()
         await within(GRACE, self._tasks)

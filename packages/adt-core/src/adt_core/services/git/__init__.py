@@ -1,6 +1,7 @@
 """gCTS and abapGit."""
 
 from adt_core.choices import Backend
+from adt_core.objects.refs import ObjectRef
 from adt_core.ops.abapgit import LogEntry, Remote, StagedObject, Staging
 from adt_core.ops.gcts import Commit, GitUser
 from adt_core.ops.gcts_abapgit import Branch, GitCredentials, GitObject, Repository
@@ -17,6 +18,7 @@ __all__ = [
     "GitResult",
     "GitUser",
     "LogEntry",
+    "ObjectRef",
     "Remote",
     "Repositories",
     "Repository",

@@ -9,7 +9,7 @@ from adt_core._util.spelling import spelled
 from adt_core._write.checks.transport_choice import request_for
 from adt_core.choices import Backend
 from adt_core.errors import InvalidInput, NotAuthorized, NotFound, SapError, Unsupported
-from adt_core.objects.refs import object_name
+from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops import abapgit as abapgit_ops
 from adt_core.ops import gcts as gcts_ops
 from adt_core.ops.abapgit import Remote, Staging
@@ -305,7 +305,7 @@ class Git(Service):
         self,
         repo: str,
         message: str = "",
-        objects: Iterable[GitObject] = (),
+        objects: Iterable[GitObject | ObjectRef] = (),
         *,
         branch: str | None = None,
         author: tuple[str, str] | None = None,
@@ -351,7 +351,7 @@ class Git(Service):
         self,
         repo: str,
         message: str,
-        objects: Iterable[GitObject] = (),
+        objects: Iterable[GitObject | ObjectRef] = (),
         *,
         transport: str | None = None,
         branch: str | None = None,
@@ -535,8 +535,15 @@ def _require_branch(handle: RepositoryHandle, branch: str | None) -> None:
         raise _steps.other_branch(handle)
 
 
-def _distinct(objects: Iterable[GitObject]) -> list[GitObject]:
-    plain = (
-        GitObject(x.type.partition("/")[0].strip().upper(), x.name.strip().upper()) for x in objects
-    )
-    return list(dict.fromkeys(plain))
+def _distinct(objects: Iterable[GitObject | ObjectRef]) -> list[GitObject]:
+    return list(dict.fromkeys(map(_git_object, objects)))
+
+
+def _git_object(given: GitObject | ObjectRef) -> GitObject:
+    if not isinstance(given, ObjectRef):
+        return GitObject(given.type.partition("/")[0].strip().upper(), given.name.strip().upper())
+    if given.container:
+        raise InvalidInput(
+            f"Git holds {given} only as a part of its group.", hint=f"Name {given.container}."
+        )
+    return GitObject(given.type.directory_type, given.name)

@@ -1,7 +1,9 @@
 """Runtime traces."""
 
 from adt_core.choices import Process
+from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.types import ObjectType
 from adt_core.ops.sql_analysis import InstanceTrace
 from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured
@@ -14,10 +16,12 @@ __all__ = [
     "Location",
     "Measured",
     "ObjectRef",
+    "ObjectType",
     "Process",
     "StartedTrace",
     "Trace",
     "TraceList",
     "TraceRequest",
     "Traces",
+    "TypeName",
 ]

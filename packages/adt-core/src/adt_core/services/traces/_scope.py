@@ -2,7 +2,9 @@
 
 from adt_core.choices import Process
 from adt_core.errors import InvalidInput
+from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import ADT, object_name
+from adt_core.objects.types import find_type
 
 # The first of each is the default.
 _PAIRS: dict[Process, tuple[str, ...]] = {
@@ -21,13 +23,17 @@ _KINDS = {
 }
 
 
-def scope(process: Process | None, type: str | None, name: str | None) -> tuple[Process, str, str]:
+def scope(
+    process: Process | None, type: TypeName | None, name: str | None
+) -> tuple[Process, str, str]:
     """The process type, SAP's kind of object, and its name. What is left out is inferred."""
-    code, name = (type or "").strip().upper().partition("/")[0], (name or "").strip()
+    row = find_type(type) if isinstance(type, str) else type
+    given = row.name if row else str(type or "")
+    code, name = given.strip().upper().partition("/")[0], (name or "").strip()
     if process is not None and process not in _PAIRS:
         raise InvalidInput(f"The process type is one of {', '.join(_PAIRS)}, not {process!r}.")
     if code and code not in _KINDS:
-        raise InvalidInput(f"What is traced is of type {', '.join(_KINDS)}, not {type!r}.")
+        raise InvalidInput(f"What is traced is of type {', '.join(_KINDS)}, not {given!r}.")
     kind = _KINDS[code] if code else _PAIRS[process or "http"][0]
     fitting = [each for each, kinds in _PAIRS.items() if kind in kinds]
     if process and process not in fitting:

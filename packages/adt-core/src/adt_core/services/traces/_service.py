@@ -19,6 +19,8 @@ from adt_core.errors import (
     NotFound,
     SapError,
 )
+from adt_core.objects.naming import TypeName, named
+from adt_core.objects.refs import ObjectRef
 from adt_core.ops import sql_analysis
 from adt_core.ops import traces as ops
 from adt_core.ops import traces_analysis as analysis
@@ -205,7 +207,7 @@ class Traces(Service):
 
     async def start(
         self,
-        type: str | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         *,
         process: Process | None = None,
@@ -216,13 +218,35 @@ class Traces(Service):
         aggregate: bool = False,
         sql_trace: bool = False,
     ) -> StartedTrace:
-        """Have SAP trace the next runs of a PROG, TRAN, FUNC, CLAS or URL. It runs nothing itself.
+        """Have SAP trace a user's next runs. It runs nothing itself.
 
         The request outlives this client, until it is used up, expires or is cancelled.
+
+        Args:
+            type: PROG, TRAN, FUNC, CLAS or URL, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name, or a URL's path. Without it any run counts, and for `http` this
+                client's own next calls use the request up.
+            process: The kind of work process. By default the usual one for `type`, or else `http`.
+            user: Whose runs. By default those of the one who is logged on.
+            max_executions: How many runs to trace, at most 100.
+            expires_hours: How long the request lasts, at most 24.
+            description: The title of the traces, at most 60 characters. By default the name.
+            aggregate: Sum up repeated calls. The trace is smaller, and has no call tree.
+            sql_trace: Also record an SQL trace.
+
+        Returns:
+            The request as SAP stored it, with `notes` if it may trace other runs than were meant.
+
+        Raises:
+            InvalidInput: The type does not fit the process, or a value is over its limit.
+            Refused: The setting `allow_execute` is off.
+            OutcomeUnknown: It was sent, and SAP does not show whether the request exists.
+
         """
         executor = self._ctx.executor
         executor.require(Effect.EXECUTE)
-        process, object_type, object_name = scope(process, type, name)
+        kind, name, _ = named(type, name)
+        process, object_type, object_name = scope(process, kind, name)
         title = (
             " ".join((description or "").split()) or (name or process).strip()[:_MAX_DESCRIPTION]
         )

@@ -1,6 +1,7 @@
 """Transport requests."""
 
 from adt_core._repository.scope import Skipped
+from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.revisions import Revision
@@ -49,5 +50,6 @@ __all__ = [
     "TransportPartDiff",
     "TransportRequest",
     "Transports",
+    "TypeName",
     "queue",
 ]

@@ -2,8 +2,8 @@
 
 from adt_core._context.base import Service
 from adt_core._repository import resolve
-from adt_core.objects.refs import object_name
-from adt_core.objects.types import ObjectType
+from adt_core.objects.naming import TypeName, named, takes_ref, wrong_naming
+from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops import transports as ops
 from adt_core.ops.transport_check import TransportCheck, transport_check
 from adt_core.ops.transports import Layer, TransportRequest
@@ -82,25 +82,56 @@ class Transports(Service):
         """
         return tuple(await self._ctx.executor.run(ops.layers()))
 
+    @takes_ref
     async def check(
         self,
-        type: str | ObjectType,
+        type: TypeName,
         name: str,
         package: str | None = None,
         *,
         group: str | None = None,
     ) -> TransportCheck:
-        """Which request it takes to create the object in `package`, or without one to change it."""
+        """Ask which request it takes to create or change an object. Nothing is recorded.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name.
+            package: Check the creation of the object in this package. Without it, a change.
+            group: The function group of a function module or include.
+
+        Returns:
+            Whether a request is needed, which holds the object, and which could take it. SAP's
+            objections are in `refusals`.
+
+        Raises:
+            InvalidInput: The type is unknown, or a name is malformed.
+            NotFound: A function module is not found, and `group` is not given.
+
+        """
         if package:
             op = transport_check(resolve.as_named(type, name, group), object_name(package))
         else:
             op = transport_check(await resolve.for_reading(self._ctx, type, name, group))
         return await self._ctx.executor.run(op)
 
+    @takes_ref
     async def history(
-        self, type: str | ObjectType, name: str, *, group: str | None = None
+        self, type: TypeName, name: str, *, group: str | None = None
     ) -> ObjectHistory:
-        """The request that holds an object, those of its versions, and those it could go into."""
+        """Find the requests of an object. One that left no version of it is missed.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name.
+            group: The function group of a function module or include.
+
+        Returns:
+            The requests that hold it, those of its versions, and those that it could go into.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
         ref = await resolve.for_reading(self._ctx, type, name, group)
         return await _finding.history(self._ctx, ref)
 
@@ -224,15 +255,62 @@ class Transports(Service):
         """
         return await _lifecycle.add_task(self._ctx, number, owner)
 
-    async def add_object(self, number: str, type: str, name: str) -> TransportChange:
-        """Record a whole object in a task, or in the caller's task of a request."""
-        return await _entries.add(self._ctx, number, type, name)
+    async def add_object(
+        self, number: str, type: TypeName | ObjectRef, name: str | None = None
+    ) -> TransportChange:
+        """Record a whole object in a request.
+
+        Args:
+            number: A task, or a request in which the caller has an open task, or a transport of
+                copies. An unclassified task becomes a development task.
+            type: The object type, also one such as TRAN that this toolkit cannot read, or an
+                `ObjectRef` in place of `type` and `name`.
+            name: The object's name.
+
+        Returns:
+            The `number` of the task that has the entry. `done` is empty if it was there already.
+
+        Raises:
+            InvalidInput: It is a part of a function group.
+            NotFound: There is no such request, task or object.
+            TransportError: The request is released, the caller has no open task in it, or the
+                object is local.
+            Refused: Transport writes are off, or the request or the package is not allowed.
+            Unsupported: The release, such as 7.50, cannot do this through ADT.
+            OutcomeUnknown: It was sent, and SAP does not show whether the entry exists.
+
+        """
+        return await _entries.add(self._ctx, number, *_code_and_name(type, name))
 
     async def remove_object(
-        self, number: str, type: str, name: str, *, pgmid: str | None = None
+        self,
+        number: str,
+        type: TypeName | ObjectRef,
+        name: str | None = None,
+        *,
+        pgmid: str | None = None,
     ) -> TransportChange:
-        """Take out the entries of an object and of its parts, or the one of a part."""
-        return await _entries.remove(self._ctx, number, type, name, pgmid)
+        """Take an object's entries out of a request. Its changes are then not transported.
+
+        Args:
+            number: A task, or a request with its open tasks.
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. The entries of
+                its parts go too. For one part, give the type that its entry has, such as METH.
+            name: The name of the object, which may have been deleted, or of the entry.
+            pgmid: Remove only entries of this kind, such as `R3TR` or `LIMU`.
+
+        Returns:
+            The entries that were removed, in `done`.
+
+        Raises:
+            NotFound: There is no such request or task, or it has no such entry to remove.
+            TransportError: The request is released, or still has the entry afterwards.
+            Refused: Transport writes are off, or the request or the package is not allowed.
+            Unsupported: The release, such as 7.50, cannot do this through ADT.
+            OutcomeUnknown: It was sent, and SAP does not show whether the entry is gone.
+
+        """
+        return await _entries.remove(self._ctx, number, *_code_and_name(type, name), pgmid)
 
     async def diff(self, number: str) -> TransportDiff:
         """Show what a request changes in each source.
@@ -294,3 +372,11 @@ class Transports(Service):
             require_tests=require_tests,
         )
         return await _gate.gate(self._ctx, request, holder.number, rules)
+
+
+def _code_and_name(type: TypeName | ObjectRef, name: str | None) -> tuple[str, str]:
+    """A string stays as it is, since a request also lists types that have no row."""
+    kind, found, _ = named(type, name)
+    if kind is None or found is None:
+        raise wrong_naming(type, name)
+    return kind if isinstance(kind, str) else kind.code, found
