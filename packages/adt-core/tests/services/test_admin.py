@@ -126,11 +126,11 @@ async def test_a_package_is_created_filled_emptied_and_deleted(sim, sap):
     with pytest.raises(errors.AlreadyExists):
         await admin.create_package("ZNEW", "Again")
     with pytest.raises(errors.TransportError):
-        await admin.change_package("ZCL_ORDER", "ZNEW")
-    await admin.change_package("ZCL_ORDER", "ZNEW", expected="$tmp", transport=request)
+        await admin.change_package("ZCL_ORDER", to="ZNEW")
+    await admin.change_package("ZCL_ORDER", to="ZNEW", expected="$tmp", transport=request)
     with pytest.raises(errors.InvalidInput, match="ZCL_ORDER"):
         await admin.delete_package("ZNEW")
-    moved = await admin.change_package(None, "ZSHOP", uri="/sap/bc/adt/oo/classes/zcl_order")
+    moved = await admin.change_package(to="ZSHOP", uri="/sap/bc/adt/oo/classes/zcl_order")
     assert moved.transport == (await admin.delete_package("ZNEW")).transport == request
     assert (sim.locks, sim.contexts) == ([], [])
     with pytest.raises(errors.NotFound):
@@ -140,8 +140,8 @@ async def test_a_package_is_created_filled_emptied_and_deleted(sim, sap):
 async def test_both_real_packages_must_be_allowed(sim, connect):
     admin = connect(Policy(allow_writes=True, allowed_packages="$TMP,$MINE")).admin
     for attempt in (
-        admin.change_package("ZCL_SHOP_STOCK", "$TMP", expected="$TMP"),
-        admin.change_package("ZCL_ORDER", "$ORDER_DDIC"),
+        admin.change_package("ZCL_SHOP_STOCK", to="$TMP", expected="$TMP"),
+        admin.change_package("ZCL_ORDER", to="$ORDER_DDIC"),
         admin.create_package("$OTHER", "Other", parent="$TMP"),
         admin.create_package("$MINE", "Mine", parent="$ORDER_DDIC"),
         admin.delete_package("$ORDER_DDIC"),
@@ -154,12 +154,12 @@ async def test_both_real_packages_must_be_allowed(sim, connect):
 async def test_a_request_that_sap_fills_in_must_be_allowed(connect):
     policy = Policy(allow_writes=True, allowed_packages="*", allowed_transports="DEVK91*")
     with pytest.raises(errors.Refused, match="DEVK900001"):
-        await connect(policy).admin.change_package("ZCL_SHOP_PRICING", "ZSHOP_STOCK")
+        await connect(policy).admin.change_package("ZCL_SHOP_PRICING", to="ZSHOP_STOCK")
 
 
 async def test_a_move_from_another_package_than_stated_is_refused(sap):
     with pytest.raises(errors.Conflict, match=r"\$TMP"):
-        await sap.admin.change_package("ZCL_ORDER", "$ORDER_DDIC", expected="ZSHOP")
+        await sap.admin.change_package("ZCL_ORDER", to="$ORDER_DDIC", expected="ZSHOP")
 
 
 async def test_an_accepted_change_that_was_not_made_is_no_success(sim, sap, audit_lines):
@@ -170,7 +170,7 @@ async def test_an_accepted_change_that_was_not_made_is_no_success(sim, sap, audi
     for attempt in (
         sap.admin.create_package("$NEW", "New"),
         sap.admin.delete_package("$EMPTY"),
-        sap.admin.change_package("ZCL_ORDER", "$EMPTY"),
+        sap.admin.change_package("ZCL_ORDER", to="$EMPTY"),
     ):
         with pytest.raises(errors.UnexpectedReply, match="not made"):
             await attempt

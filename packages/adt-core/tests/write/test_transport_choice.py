@@ -49,7 +49,7 @@ async def delete_package(sap, number):
 
 
 async def move(sap, number):
-    return await sap.admin.change_package("ZLOCAL", "ZSHOP", type="PROG", transport=number)
+    return await sap.admin.change_package("PROG", "ZLOCAL", to="ZSHOP", transport=number)
 
 
 async def clone(sap, number):

@@ -102,9 +102,9 @@ class ChangePackage(Recorded):
 
     async def run(self, call: Call) -> Reply:
         change = await call.sap.admin.change_package(
-            self.object_name,
-            self.new_package,
-            type=self.object_type,
+            self.object_type,
+            self.object_name or "",  # With None, a lone type would be taken for the name.
+            to=self.new_package,
             uri=self.object_uri,
             expected=self.old_package,
             transport=self.transport,
