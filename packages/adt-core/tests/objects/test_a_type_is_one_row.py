@@ -85,9 +85,10 @@ async def use_the_new_type(folder):
             assert file.read_text("utf-8").strip() == source
             file.write_text(source.replace("20", "30"), "utf-8")
             assert (await sap.sync.sync(folder, "$RULES")).ok
-            assert "limit = 30" in sim.source("RULE", "ZLIMITS")
+            draft = await sap.objects.read("RULE", "ZLIMITS", version="inactive")
+            assert "limit = 30" in draft.text
 
-            renamed = await sap.objects.update("RULE", "ZLIMITS", "define rules ZOTHER { }")
+            renamed = await sap.objects.replace("RULE", "ZLIMITS", [("ZLIMITS", "ZOTHER")])
             assert "The source declares ZOTHER" in " ".join(renamed.notes)
 
             await sap.objects.delete("RULE", "ZLIMITS")

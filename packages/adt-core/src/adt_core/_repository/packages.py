@@ -110,12 +110,12 @@ async def walk(
     max_packages: int = DEFAULT_PACKAGES,
     prefix: str | None = None,
     on_error: Callable[[str, AdtError], None] | None = None,
-    lanes: int = 1,
+    parallel: int = 1,
 ) -> PackageTree:
     """List packages breadth first, fresh from SAP. `prefix` limits which subpackages to enter.
 
     A package that cannot be listed is an error, unless `on_error` takes it and others remain.
-    Each level is asked in `lanes` batches side by side, which is faster but takes more requests.
+    Each level is asked in `parallel` batches side by side, which is faster but takes more requests.
     """
     if not 1 <= max_packages <= MAX_PACKAGES:
         raise LimitExceeded(f"The number of packages is 1 to {MAX_PACKAGES}, not {max_packages}.")
@@ -126,7 +126,7 @@ async def walk(
     while level and len(found) < max_packages:
         taken = list(level)[: max_packages - len(found)]
         report(f"Listing {len(taken)} packages, after {len(found)}")
-        listed = await _list(ctx, {name: level.pop(name) for name in taken}, on_error, lanes)
+        listed = await _list(ctx, {name: level.pop(name) for name in taken}, on_error, parallel)
         found |= {package.name: package for package in listed}
         for package in listed if recursive else ():
             for name in package.subpackages:
@@ -140,11 +140,11 @@ async def _list(
     ctx: ServiceContext,
     parents: dict[str, str | None],
     on_error: Callable[[str, AdtError], None] | None = None,
-    lanes: int = 1,
+    parallel: int = 1,
 ) -> list[Package]:
     listed = []
     refs = [ObjectRef(types.PACKAGE, name) for name in parents]
-    answers = ChainMap(*await gather(children(ctx, refs[lane::lanes]) for lane in range(lanes)))
+    answers = ChainMap(*await gather(children(ctx, refs[n::parallel]) for n in range(parallel)))
     for ref in refs:
         rows = answers[ref]
         if isinstance(rows, AdtError):

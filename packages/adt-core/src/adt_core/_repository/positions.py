@@ -57,7 +57,7 @@ def identifier_at(text: str, line: int, column: int) -> re.Match[str]:
     )
 
 
-class Placer:
+class LineFinder:
     """Finds SAP's positions in a source. One whose URI names a member counts from that member."""
 
     def __init__(self, text: str) -> None:
@@ -84,7 +84,7 @@ class Placer:
         return sure[0] if sure else matches[0] if len(matches) == 1 else None
 
 
-async def placers(ctx: ServiceContext, uris: Iterable[str]) -> Callable[[str], Placer]:
+async def line_finders(ctx: ServiceContext, uris: Iterable[str]) -> Callable[[str], LineFinder]:
     """A `LineFinder` for each URI. Only the active sources in which a URI names a member are read.
 
     If that fails, those positions have no line: a result is worth more than its line numbers.
@@ -99,8 +99,8 @@ async def placers(ctx: ServiceContext, uris: Iterable[str]) -> Callable[[str], P
         texts = await fetch(ctx, keys.values())
     except AdtError:
         texts = {}
-    read = {key: Placer(x.text) for key, x in texts.items() if not isinstance(x, AdtError)}
-    by_uri, blank = {uri: read[key] for uri, key in keys.items() if key in read}, Placer("")
+    read = {key: LineFinder(x.text) for key, x in texts.items() if not isinstance(x, AdtError)}
+    by_uri, blank = {uri: read[key] for uri, key in keys.items() if key in read}, LineFinder("")
     return lambda uri: by_uri.get(uri, blank)
 
 

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._context.recent import recent
 from adt_core._repository.name_search import check_limit
-from adt_core._repository.positions import adt_uri, placers
+from adt_core._repository.positions import adt_uri, line_finders
 from adt_core._util import progress
 from adt_core.errors import (
     InvalidInput,
@@ -155,10 +155,10 @@ async def _with_lines(
             raise
         return evolve(result, notes=(*result.notes, f"SAP gave no lines: {error.message}"))
     found = await asyncio.to_thread(where_used.read_snippets, body)
-    placer = await placers(ctx, (each.uri for group in found.values() for each in group))
+    finder = await line_finders(ctx, (each.uri for group in found.values() for each in group))
 
     def line(snippet: Snippet) -> UsageLine:
-        number = placer(snippet.uri).line(snippet.uri, snippet.text)
+        number = finder(snippet.uri).line(snippet.uri, snippet.text)
         return UsageLine(line=number, text=snippet.text, part=locate(snippet.uri).part)
 
     def filled() -> tuple[Usage, ...]:

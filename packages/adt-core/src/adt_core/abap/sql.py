@@ -235,7 +235,7 @@ def _check_dialect(tokens: Sequence[SqlToken], index: int, *, outer: bool, sorti
 
 
 def _names_a_connection(before: SqlToken, after: SqlToken) -> bool:
-    """Whether the statement names a database connection.
+    """Whether the word CONNECTION introduces a database connection here.
 
     CONNECTION is also a common name of a column or an alias, which no operand precedes.
     """

@@ -144,7 +144,7 @@ def _token(kind: str | None, text: str, *, spaced: bool) -> SqlToken:
 
 
 def _comment_line(text: str, position: int, last: SqlToken) -> re.Match[str] | None:
-    """Handle a line that starts with an asterisk.
+    """The comment line at this position, if there is one.
 
     A `*` in the first column starts a comment, unless it plainly means all columns.
     """

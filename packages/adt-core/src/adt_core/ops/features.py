@@ -29,7 +29,7 @@ ENDPOINTS = {
 }
 
 
-def knock(endpoint: Endpoint) -> Operation[None]:
+def probe(endpoint: Endpoint) -> Operation[None]:
     """Ask whether an endpoint exists. Only the status of the reply matters."""
     return Operation(get(endpoint.path), no_content, Effect.READ)
 

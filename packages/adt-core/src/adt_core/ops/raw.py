@@ -147,7 +147,7 @@ def _secrets_in(body: str) -> list[str]:
 
 
 def _masked(value: object, setting: str) -> object:
-    """Mask the secrets in a text.
+    """Mask secret settings in JSON.
 
     In gCTS, the name of a setting stands beside its `value`, or in the path.
     """
