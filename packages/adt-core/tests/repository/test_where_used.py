@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adt_core import ObjectRef, errors
-from adt_core._repository.positions import Placer
+from adt_core._repository.positions import LineFinder
 from adt_core.ops import where_used
 from adt_core.wire import xml
 
@@ -148,7 +148,7 @@ def test_a_stream_gives_the_nodes_of_a_parse_across_its_pieces():
     ],
 )
 def test_positions_within_members_are_placed_in_the_whole_source(fragment, text, line):
-    assert Placer(CALLER).line(f"{ORDER}/source/main#{fragment}", text) == line
+    assert LineFinder(CALLER).line(f"{ORDER}/source/main#{fragment}", text) == line
 
 
 def test_snippets_are_joined_by_identifier():

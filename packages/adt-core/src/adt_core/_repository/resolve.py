@@ -13,7 +13,7 @@ from adt_core.ops.metadata import read_info
 from adt_core.ops.search import Hit, main_programs, quick_search
 
 _GROUP_INCLUDE_NAME = re.compile(r"(/\w+/)?L")
-_DICTIONARY = (types.TABLE, types.STRUCTURE)
+_TABL = types.family(types.TABLE.name)
 
 
 def as_named(type: str | ObjectType, name: str, group: str | None) -> ObjectRef:
@@ -29,11 +29,11 @@ async def for_reading(
 ) -> ObjectRef:
     """Like `for_changing`, but remembered, and a table may be read as a structure."""
     row, name = object_type(type), object_name(name)
-    if group and row not in _DICTIONARY:
+    if group and row not in _TABL:
         return as_named(row, name, group)
     key = (row.name, name)
     if key not in ctx.memory.resolved:
-        is_table = row in _DICTIONARY
+        is_table = row in _TABL
         ref = await (_readable_table(ctx, name) if is_table else for_changing(ctx, row, name, None))
         if ref is None:  # Not remembered, since it may yet be created as either.
             return ObjectRef(types.STRUCTURE, name)
@@ -46,7 +46,7 @@ async def for_changing(
 ) -> ObjectRef:
     """Find a member's function group, or whether a `TABL` is a table or a structure."""
     row, name = object_type(type), object_name(name)
-    if row in _DICTIONARY:
+    if row in _TABL:
         return await _real_table(ctx, name)
     if row.in_group and not group:
         return await _member(ctx, row, name)
@@ -102,7 +102,7 @@ async def _member(ctx: ServiceContext, row: ObjectType, name: str) -> ObjectRef:
 
 
 async def _readable_table(ctx: ServiceContext, name: str) -> ObjectRef | None:
-    for row in _DICTIONARY:
+    for row in _TABL:
         with suppress(NotFound, Unsupported):
             return (await ctx.executor.run(read_info(ObjectRef(row, name)))).ref
     return None
@@ -110,7 +110,7 @@ async def _readable_table(ctx: ServiceContext, name: str) -> ObjectRef | None:
 
 async def _real_table(ctx: ServiceContext, name: str) -> ObjectRef:
     for hit in await exact_hits(ctx, name, "TABL"):
-        if (row := types.find_type(hit.type)) and row in _DICTIONARY:
+        if (row := types.find_type(hit.type)) and row in _TABL:
             ref = ObjectRef(row, name)
             await require_collection(ctx, ref)
             return ref

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve
-from adt_core._repository.positions import Placer, adt_uri
+from adt_core._repository.positions import LineFinder, adt_uri
 from adt_core._repository.sources import Wanted, read_source
 from adt_core.abap.outline import NoSuchUnit, declarations
 from adt_core.abap.statements import without_comments
@@ -76,7 +76,7 @@ class SourceDocument:
         """The caller's position, or else the one in its URI. Both numbers count from 1."""
         if line is None and column is None:
             given = locate(self._asked).column
-            line = Placer(self.text).line(self._asked)
+            line = LineFinder(self.text).line(self._asked)
             column = None if given is None else given + 1
         if line is None or column is None:
             raise InvalidInput("Give `line` and `column`, both counted from 1.")

@@ -1,6 +1,7 @@
 """Advice that goes with a result or an error. Getting it never makes a change fail."""
 
 from adt_core._context.base import ServiceContext
+from adt_core._repository.activation_order import type_rank
 from adt_core._repository.where_used import references
 from adt_core.abap.preflight import stray_comment_lines
 from adt_core.errors import AdtError, SapError
@@ -9,7 +10,6 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import checks
 
-_ACTIVATION_ORDER = ("DDLS", "DCLS", "DDLX", "BDEF", "CLAS", "SRVD", "SRVB")
 _LISTED = 20
 _IN_USE = "039"
 _STRAY_COMMENT = "OO_SOURCE_BASED/012"
@@ -84,8 +84,7 @@ async def _advice(
         return (f"What uses {ref} could not be found out: {error.message}",)
     users = {(usage.type.partition("/")[0], usage.name) for usage in found.usages}
     users -= {(ref.type.name, ref.name), ("STOB", ref.name)}
-    rank = {kind: index for index, kind in enumerate(_ACTIVATION_ORDER)}
-    ordered = sorted(users, key=lambda user: (rank.get(user[0], len(rank)), user), reverse=reverse)
+    ordered = sorted(users, key=lambda user: (type_rank(user[0]), user), reverse=reverse)
     listed = ", ".join(" ".join(user) for user in ordered[:_LISTED])
     more = " and more" if found.truncated or len(ordered) > _LISTED else ""
     return (text.format(ref=ref, users=listed + more),) if ordered else ()

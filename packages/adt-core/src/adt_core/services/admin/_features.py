@@ -76,7 +76,7 @@ async def probe(ctx: ServiceContext) -> Features:
             return given[name]
         if (endpoint.listed or endpoint.path) in discovery.collections:
             return Feature(available=True, message="Listed in discovery.")
-        return await _ask(ctx, ops.knock(endpoint))
+        return await _ask(ctx, ops.probe(endpoint))
 
     detected = await gather(map(detect, ops.ENDPOINTS, ops.ENDPOINTS.values()))
     database = machine.database if isinstance(machine, Platform) else ""

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository.positions import placers
+from adt_core._repository.positions import line_finders
 from adt_core._util import progress
 from adt_core.errors import AdtError, SapError, TimedOut
 from adt_core.objects import types
@@ -188,10 +188,10 @@ async def _with_source_lines(
     ctx: ServiceContext, findings: Sequence[AtcFinding]
 ) -> list[AtcFinding]:
     """Give the findings whose position counts from a method their line in the whole source."""
-    placer = await placers(ctx, (each.uri for each in findings))
+    finder = await line_finders(ctx, (each.uri for each in findings))
 
     def place(finding: AtcFinding) -> AtcFinding:
-        line = placer(finding.uri).line(finding.uri)
+        line = finder(finding.uri).line(finding.uri)
         if not line:
             return finding
         return evolve(finding, line=line, column=(locate(finding.uri).column or 0) + 1)

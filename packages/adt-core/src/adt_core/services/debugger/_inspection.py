@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository.positions import Placer
+from adt_core._repository.positions import LineFinder
 from adt_core._repository.sources import fetch
 from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
 from adt_core.objects.refs import locate
@@ -47,18 +47,18 @@ class Inspector:
                 raise
             entries = await self.logon.run(self.ctx, ops.stack(by_post=True))
         chosen = next((each for each in entries if each.position == selected), entries[0])
-        placers = await self._sources([x for x in entries if x is chosen or member_in(x.uri)])
+        line_finders = await self._sources([x for x in entries if x is chosen or member_in(x.uri)])
         frames = {
             entry: StackFrame(
                 position=entry.position,
                 event=f"{entry.event_type} {entry.event}".strip(),
-                location=evolve(locate(entry.uri), line=_line(entry, placers.get(entry))),
+                location=evolve(locate(entry.uri), line=_line(entry, line_finders.get(entry))),
                 include=entry.include or entry.program,
                 include_line=entry.include_line,
             )
             for entry in entries
         }
-        lines = placers[chosen].lines if chosen in placers else []
+        lines = line_finders[chosen].lines if chosen in line_finders else []
         return list(frames.values()), frames[chosen], lines
 
     async def in_scope(self) -> list[Variable]:
@@ -111,7 +111,7 @@ class Inspector:
         op = variable_ops.children(dict.fromkeys(ids))
         return await self.logon.run(self.ctx, op) if ids else {}
 
-    async def _sources(self, entries: list[ops.StackEntry]) -> dict[ops.StackEntry, Placer]:
+    async def _sources(self, entries: list[ops.StackEntry]) -> dict[ops.StackEntry, LineFinder]:
         places = {entry: locate(entry.uri) for entry in entries}
         keys = {entry: (at.ref, at.part, _ACTIVE) for entry, at in places.items() if at.ref}
         try:
@@ -119,7 +119,9 @@ class Inspector:
         except AdtError:  # The position and the variables are worth having without the source.
             return {}
         read = {entry: texts[key] for entry, key in keys.items()}
-        return {entry: Placer(x.text) for entry, x in read.items() if not isinstance(x, AdtError)}
+        return {
+            entry: LineFinder(x.text) for entry, x in read.items() if not isinstance(x, AdtError)
+        }
 
 
 def excerpt(lines: list[str], line: int | None) -> tuple[tuple[int, str], ...]:
@@ -127,7 +129,7 @@ def excerpt(lines: list[str], line: int | None) -> tuple[tuple[int, str], ...]:
     return tuple((number, lines[number - 1]) for number in numbers)
 
 
-def _line(entry: ops.StackEntry, placer: Placer | None) -> int | None:
+def _line(entry: ops.StackEntry, finder: LineFinder | None) -> int | None:
     if not member_in(entry.uri):
         return locate(entry.uri).line
-    return placer.line(entry.uri) if placer else None
+    return finder.line(entry.uri) if finder else None

@@ -2,7 +2,7 @@
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve
-from adt_core._repository.positions import Placer, adt_uri, line_at
+from adt_core._repository.positions import LineFinder, adt_uri, line_at
 from adt_core._repository.sources import Source, read_parts, read_source
 from adt_core.abap.statements import split
 from adt_core.errors import InvalidInput
@@ -22,7 +22,7 @@ async def by_uri(ctx: ServiceContext, uri: str, line: int | None) -> Breakpoint:
         uri = f"{uri.partition('#')[0]}#start={line}" if line else uri
         return Breakpoint(uri=uri, location=locate(uri))
     source = await read_source(ctx, found.ref, found.part, "active")
-    if not (line := line or Placer(source.text).line(uri)):
+    if not (line := line or LineFinder(source.text).line(uri)):
         raise InvalidInput(f"{found.ref.label(found.part)} lacks the member that the URI names.")
     return _at(source, line)
 

@@ -4,7 +4,7 @@ from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve, sources
-from adt_core._repository.positions import Placer, identifier_at, line_at
+from adt_core._repository.positions import LineFinder, identifier_at, line_at
 from adt_core._repository.subjects import SourceDocument
 from adt_core.errors import InvalidInput, SapError, Unsupported
 from adt_core.objects.refs import ObjectRef, locate
@@ -90,15 +90,15 @@ async def _target(ctx: ServiceContext, document: SourceDocument, uri: str) -> Na
     elif at.ref and at.ref.type.content is not Content.DOCUMENT and (at.line or member_in(uri)):
         (stored,) = (await sources.fetch(ctx, [(at.ref, at.part, "active")])).values()
         text = stored.text if isinstance(stored, StoredText) else ""
-    placer = Placer(text)
-    line = placer.line(uri)
+    finder = LineFinder(text)
+    line = finder.line(uri)
     return NavigationTarget(
         uri=uri,
         ref=at.ref,
         part=at.part,
         line=line,
         column=(at.column or 0) + 1 if line else None,
-        text="".join(placer.lines[line - 1 : line]).strip() if line else "",
+        text="".join(finder.lines[line - 1 : line]).strip() if line else "",
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository.positions import placers
+from adt_core._repository.positions import line_finders
 from adt_core.errors import AdtError, TimedOut
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import unit
@@ -98,10 +98,10 @@ async def with_source_lines(
 ) -> tuple[UnitResult, ...]:
     """Turn the lines that count from a method's start into lines of the whole source."""
     frames = (frame for result in results for alert in result.alerts for frame in alert.stack)
-    placer = await placers(ctx, (frame.uri for frame in frames))
+    finder = await line_finders(ctx, (frame.uri for frame in frames))
 
     def place(frame: AlertFrame) -> AlertFrame:
-        line = placer(frame.uri).line(frame.uri)
+        line = finder(frame.uri).line(frame.uri)
         return evolve(frame, location=evolve(frame.location, line=line))
 
     return tuple(

@@ -67,7 +67,7 @@ async def find_targets(ctx: ServiceContext, scope: ScanScope, gaps: Gaps) -> lis
         await _roots(ctx, scope.packages, gaps),
         recursive=scope.subpackages,
         max_packages=MAX_PACKAGES,
-        lanes=ctx.config.max_concurrent,
+        parallel=ctx.config.max_concurrent,
         on_error=lambda name, error: gaps.problems.append(
             f"Package {name} could not be listed: {error.message}"
         ),
