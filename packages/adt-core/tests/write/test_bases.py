@@ -270,14 +270,14 @@ async def test_a_store_that_fails_does_not_fail_the_read(sap, anna, tmp_path, fa
 
 
 def test_the_store_keeps_its_limits(tmp_path, monkeypatch):
-    store, sighting = baseline_store.BaselineStore(tmp_path, "me"), baseline_store.Sighting
-    store.add([("a", sighting("read", how="read"))])
-    store.add(("a", sighting(f"written {n}")) for n in range(40))
+    store, record = baseline_store.BaselineStore(tmp_path, "me"), baseline_store.SeenText
+    store.add([("a", record("read", how="read"))])
+    store.add(("a", record(f"written {n}")) for n in range(40))
     assert [each.text for each in store.of("a")[:2]] == ["read", "written 8"]
 
     monkeypatch.setattr(baseline_store, "MAX_BYTES", 200_000)
     for number in range(40):
-        store.add([(str(number), sighting(os.urandom(10_000).hex()))])
+        store.add([(str(number), record(os.urandom(10_000).hex()))])
     assert (store.of("a"), len(store.of("39"))) == ([], 1)
     assert store.path.stat().st_size < 250_000
 

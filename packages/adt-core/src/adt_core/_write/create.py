@@ -8,7 +8,7 @@ from itertools import pairwise
 from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._context.baseline_store import Sighting
+from adt_core._context.baseline_store import SeenText
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import checking, resolve
 from adt_core._repository.system import is_cloud
@@ -203,7 +203,7 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
     # The skeleton counts as the caller's text. Not so a group's, which SAP goes on changing.
     is_bare = ref.type is not types.FUNCTION_GROUP and all(c.part != MAIN for c in result.parts)
     if is_bare and (own := entry.after.get(MAIN)):
-        ctx.baselines.set(ref, MAIN, Sighting(own), own)
+        ctx.baselines.set(ref, MAIN, SeenText(own), own)
     return await _fill(ctx, result, entry, options) if result.parts else result
 
 
@@ -248,7 +248,7 @@ async def _fill(
                 raise
             for change in result.parts[1:]:
                 await _write(ctx, scope, change, transport)
-            known = {change.part: Sighting(change.after) for change in result.parts}
+            known = {change.part: SeenText(change.after) for change in result.parts}
             result = await parts.read_back(
                 ctx, scope, evolve(result, transport=transport), known, entry
             )

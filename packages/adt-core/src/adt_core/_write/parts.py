@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
-from adt_core._context.baseline_store import Sighting
+from adt_core._context.baseline_store import SeenText
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import sources
 from adt_core._write import hints, outcome
@@ -76,7 +76,7 @@ async def read_back(
     ctx: ServiceContext,
     scope: LockScope,
     result: ChangeResult,
-    known: Mapping[str, Sighting],
+    known: Mapping[str, SeenText],
     entry: JournalEntry,
 ) -> ChangeResult:
     """Unlock, and see what SAP made of the text. `known` is what the caller takes it to be."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._context.baseline_store import Sighting
+from adt_core._context.baseline_store import SeenText
 from adt_core._repository import sources
 from adt_core._util import progress
 from adt_core._write import hints, parts
@@ -124,7 +124,7 @@ async def narrowed(
         # The caller's picture: its own text without the declined hunks.
         picture = merge(change.after, intent.wanted, text) or intent.base
         edit = evolve(intent.edit, is_whole=True, is_own_merge=False)
-        intents.append(Intent(intent.ref, edit, change.before, text, intent.sighting(picture)))
+        intents.append(Intent(intent.ref, edit, change.before, text, intent.seen_text(picture)))
         changes.append(evolve(change, after=text))
     check = await _check(ctx, plan.info.ref, changes, options)
     preview = evolve(plan.preview, parts=tuple(changes), check=check, is_partial=True)
@@ -140,7 +140,7 @@ async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> Chan
             return evolve(result, is_active=not await has_text_draft(ctx, ref))
         return result
     progress.report(f"Writing {ref}")
-    known = await asyncio.to_thread(lambda: {i.edit.part: i.sighting() for i in intents})
+    known = await asyncio.to_thread(lambda: {i.edit.part: i.seen_text() for i in intents})
     async with locked(ctx, ref, _changed(result.parts)) as scope:
         transport = prechecks.transport_under(scope.lock, result.transport)
         stored = {i.edit.part: await parts.read(ctx, scope, i.edit.part) for i in intents}
@@ -205,7 +205,7 @@ async def _note_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartC
 def _carry_over(
     ctx: ServiceContext, rebase: Rebase, current: str, author: str
 ) -> tuple[Intent, PartChange]:
-    def on_refusal(shown: Sighting) -> None:
+    def on_refusal(shown: SeenText) -> None:
         ctx.baselines.set(rebase.ref, rebase.edit.part, shown, current)
 
     intent = rebase.intent(current, author, on_refusal)

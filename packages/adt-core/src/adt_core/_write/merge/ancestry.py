@@ -114,18 +114,18 @@ class Ancestry:
         A reader goes on with a write, or with the read that follows a refusal. So one chat can
         change the same lines again and again, while a second one that read them too is stopped.
         """
-        own = {version.sighting.id for version in candidate.versions}
+        own = {version.record.id for version in candidate.versions}
         hashes = set(map(source_hash, {version.text for version in candidate.versions}))
-        sightings = [b.sighting for b in baselines if not b.is_pieced]
+        records = [b.record for b in baselines if not b.is_pieced]
         exits = [
-            sighting
-            for sighting, following in zip_longest(sightings, sightings[1:])
-            if sighting.origin in hashes
-            and sighting.id not in own
-            and (sighting.how != "refusal" or (following and following.how != "refusal"))
+            record
+            for record, following in zip_longest(records, records[1:])
+            if record.origin in hashes
+            and record.id not in own
+            and (record.how != "refusal" or (following and following.how != "refusal"))
         ]
-        reads = sum(v.sighting.how == "read" and not v.is_pieced for v in candidate.versions)
-        order = [sighting.id for sighting in sightings]
+        reads = sum(v.record.how == "read" and not v.is_pieced for v in candidate.versions)
+        order = [record.id for record in records]
         if len(exits) < max(reads, 1) or order.index(exits[-1].id) < max(map(order.index, own)):
             return False
         return any(self._builds_on(candidate.text, each.text, current) for each in exits)

@@ -6,7 +6,7 @@ from functools import cache
 
 from attrs import evolve, frozen
 
-from adt_core._context.baseline_store import Sighting
+from adt_core._context.baseline_store import SeenText
 from adt_core._context.baselines import Baseline, latest, since_reset
 from adt_core._util.spelling import spelled
 from adt_core._write.merge.ancestry import Ancestry, Candidate, lost_lines, nearest, unproven
@@ -25,7 +25,7 @@ _AMBIGUOUS = (
     " changes"
 )
 
-OnRefusal = Callable[[Sighting], None]
+OnRefusal = Callable[[SeenText], None]
 """Is told what a refusal shows to the caller."""
 
 
@@ -38,7 +38,7 @@ class Intent:
     base: str
     wanted: str
     """What the caller takes the result to be."""
-    picture: Sighting | None = None
+    picture: SeenText | None = None
     """What the caller will know afterwards, if a review has made that something else."""
     note: str = ""
 
@@ -72,7 +72,7 @@ class Intent:
             return self.edit.piece(text) if self.edit.piece else range(0)
         return range(0)
 
-    def sighting(self, text: str | None = None) -> Sighting:
+    def seen_text(self, text: str | None = None) -> SeenText:
         """What the caller knows by this write. `text` stands in for the wanted one."""
         if self.picture:
             return self.picture
@@ -83,7 +83,7 @@ class Intent:
         if piece := self.piece_in(text):
             lines.append(piece)
         origin = source_hash(self.base) if has_left else None
-        return Sighting(text, None if edit.is_whole else tuple(lines), origin=origin)
+        return SeenText(text, None if edit.is_whole else tuple(lines), origin=origin)
 
     def refusal(self, why: str, current: str, on_refusal: OnRefusal | None) -> Conflict:
         """It shows what the caller has to know, and the hash with which it can then go on."""
@@ -97,7 +97,7 @@ class Intent:
         if len(shown) > _MAX_SHOWN:
             return Conflict(head, hint=_read_again())
         if on_refusal:
-            on_refusal(Sighting(current, lines, "refusal", source_hash(self.base)))
+            on_refusal(SeenText(current, lines, "refusal", source_hash(self.base)))
         return Conflict(
             f"{head}\n{shown}",
             hint="Keep what should stay of the text on SAP now, and send the change again with"
@@ -179,9 +179,9 @@ class Rebase:
 
     def _named(self, hash: str, current: str) -> str:
         """After a merge or a partial read, the caller knows less than the text with that hash."""
-        named = [each for each in self._baselines if each.sighting.hash == hash]
+        named = [each for each in self._baselines if each.record.hash == hash]
         if self.edit.replaces:
-            refused = [each for each in named if each.sighting.how == "refusal"]
+            refused = [each for each in named if each.record.how == "refusal"]
             if found := self._ancestry.candidates(refused) or self._ancestry.candidates(named):
                 return nearest(found)[0].text
         if named:
@@ -229,7 +229,7 @@ class Rebase:
 
 def _shown(baselines: Sequence[Baseline]) -> list[Baseline]:
     """What a refusal showed is a base only for who names its hash."""
-    return [each for each in baselines if each.sighting.how in {"read", "write"}]
+    return [each for each in baselines if each.record.how in {"read", "write"}]
 
 
 def _read_again() -> str:
