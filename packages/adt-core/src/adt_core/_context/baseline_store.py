@@ -27,7 +27,7 @@ MAX_AGE = 30 * 24 * 3600
 MAX_TEXTS = 32
 """Of one source: so many that were read, and as many that were written or shown in a refusal."""
 
-_MAX_SIGHTINGS = 500
+_MAX_RECORDS = 500
 _MAX_UNSAVED = 1000
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -50,7 +50,7 @@ DELETE FROM sightings WHERE source = :source AND (how = 'read') = :is_read AND n
     AND digest IN (
         SELECT digest FROM sightings WHERE source = :source AND (how = 'read') = :is_read
         GROUP BY digest ORDER BY max(number) DESC LIMIT :texts)
-    ORDER BY number DESC LIMIT :sightings)
+    ORDER BY number DESC LIMIT :records)
 """
 _PRUNE_FILE = """
 DELETE FROM sightings WHERE source IN (
@@ -60,7 +60,7 @@ DELETE FROM sightings WHERE source IN (
 
 
 @frozen
-class Sighting:
+class SeenText:
     """One occasion on which the caller came to know a text, or some lines of it."""
 
     text: str
@@ -80,19 +80,19 @@ class BaselineStore:
 
     def __init__(self, folder: Path, owner: str) -> None:
         self.path = folder / f"{owner}-{FORMAT_VERSION}.sqlite"
-        self._unsaved: deque[tuple[str, Sighting]] = deque(maxlen=_MAX_UNSAVED)
+        self._unsaved: deque[tuple[str, SeenText]] = deque(maxlen=_MAX_UNSAVED)
 
-    def add(self, sightings: Iterable[tuple[str, Sighting]]) -> None:
+    def add(self, records: Iterable[tuple[str, SeenText]]) -> None:
         """Each comes with the name of its source."""
-        pending = [*self._unsaved, *sightings]
+        pending = [*self._unsaved, *records]
         self._unsaved.clear()
         if pending and not self._run(lambda db: _insert(db, pending)):
             self._unsaved.extend(pending)
 
-    def of(self, source: str) -> list[Sighting]:
+    def of(self, source: str) -> list[SeenText]:
         """Oldest first."""
         saved = self._run(lambda db: _select(db, source)) or []
-        return saved + [sighting for name, sighting in list(self._unsaved) if name == source]
+        return saved + [record for name, record in list(self._unsaved) if name == source]
 
     def remove(self, id: str) -> None:
         for entry in list(self._unsaved):
@@ -119,10 +119,10 @@ class BaselineStore:
             return None
 
 
-def _insert(db: "Connection", sightings: list[tuple[str, Sighting]]) -> bool:
+def _insert(db: "Connection", records: list[tuple[str, SeenText]]) -> bool:
     now = time.time()
     db.execute("DELETE FROM sightings WHERE time < ?", (now - MAX_AGE,))
-    for source, each in sightings:
+    for source, each in records:
         data = each.text.encode(errors="surrogatepass")
         digest = hashlib.sha256(data).hexdigest()[:32]
         if not db.execute("SELECT 1 FROM texts WHERE digest = ?", (digest,)).fetchone():
@@ -132,7 +132,7 @@ def _insert(db: "Connection", sightings: list[tuple[str, Sighting]]) -> bool:
             "INSERT INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             (each.id, source, now, each.how, digest, lines, each.hash, each.origin),
         )
-        limits = {"texts": MAX_TEXTS, "sightings": _MAX_SIGHTINGS}
+        limits = {"texts": MAX_TEXTS, "records": _MAX_RECORDS}
         db.execute(_PRUNE_SOURCE, {"source": source, "is_read": each.how == "read", **limits})
     # Whole sources go, so that a change to one is refused rather than based on a wrong version.
     while _size(db) > MAX_BYTES and db.execute(_PRUNE_FILE).rowcount:
@@ -148,7 +148,7 @@ def _size(db: "Connection") -> int:
     return int((pages - free) * size)
 
 
-def _select(db: "Connection", source: str) -> list[Sighting]:
+def _select(db: "Connection", source: str) -> list[SeenText]:
     rows = db.execute(
         "SELECT digest, packed, lines, how, origin, hash, id FROM sightings JOIN texts"
         " USING (digest) WHERE source = ? AND time >= ? ORDER BY number",
@@ -161,5 +161,5 @@ def _select(db: "Connection", source: str) -> list[Sighting]:
             texts[digest] = zlib.decompress(packed).decode(errors="surrogatepass")
         spans = json.loads(lines)
         ranges = None if spans is None else tuple(range(*span) for span in spans)
-        found.append(Sighting(texts[digest], ranges, *rest))
+        found.append(SeenText(texts[digest], ranges, *rest))
     return found

@@ -7,7 +7,7 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from adt_core._context.baseline_store import BaselineStore, Sighting
+from adt_core._context.baseline_store import BaselineStore, SeenText
 from adt_core.abap.merge import Hunk, hunks
 from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
@@ -56,14 +56,14 @@ def revocable_reads() -> Iterator[Callable[[], None]]:
 
 @frozen(eq=False)
 class Baseline:
-    """A text that the caller may have in mind since a sighting."""
+    """A text that the caller may have in mind since a record."""
 
     text: str
     seen: bytes
     """For each line, 1 if the caller was shown it or wrote it."""
-    sighting: Sighting
+    record: SeenText
     is_pieced: bool = False
-    """It is what the caller knew before, with the sighting's lines put in."""
+    """It is what the caller knew before, with the record's lines put in."""
 
     @property
     def is_whole(self) -> bool:
@@ -75,7 +75,7 @@ class Baselines:
 
     def __init__(self, store: BaselineStore, *, is_recording: bool = True) -> None:
         self._store = store
-        self._add = store.add if is_recording else lambda _sightings: None
+        self._add = store.add if is_recording else lambda _records: None
 
     def unrecorded(self) -> "Baselines":
         """The same, for work that the caller does not get to see."""
@@ -85,15 +85,15 @@ class Baselines:
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
     ) -> None:
         """The caller is shown a text, or some lines of it, which count from 0."""
-        self._read([(ref, part, Sighting(text, None if lines is None else tuple(lines), "read"))])
+        self._read([(ref, part, SeenText(text, None if lines is None else tuple(lines), "read"))])
 
     def saw_all(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
         """The caller is shown these parts whole."""
-        self._read([(ref, part, Sighting(text, how="read")) for ref, part, text in texts])
+        self._read([(ref, part, SeenText(text, how="read")) for ref, part, text in texts])
 
-    def set(self, ref: ObjectRef, part: str, sighting: Sighting, stored: str) -> None:
+    def set(self, ref: ObjectRef, part: str, record: SeenText, stored: str) -> None:
         """Record a write or a refusal, after which SAP holds the text `stored`."""
-        self._add([(_name(ref, part), evolve(sighting, hash=source_hash(stored)))])
+        self._add([(_name(ref, part), evolve(record, hash=source_hash(stored)))])
 
     def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
         """Oldest first."""
@@ -111,13 +111,13 @@ class Baselines:
                 last = earlier[-1]
                 is_read = any(each.how == "read" and each.hash == last.hash for each in earlier)
                 origin = None if is_read else source_hash(last.text)
-                resets.append((name, Sighting("", how="reset", origin=origin)))
+                resets.append((name, SeenText("", how="reset", origin=origin)))
         self._add(resets)
 
-    def _read(self, sightings: list[tuple[ObjectRef, str, Sighting]]) -> None:
+    def _read(self, records: list[tuple[ObjectRef, str, SeenText]]) -> None:
         named = [
             (_name(ref, part), evolve(each, hash=source_hash(each.text)))
-            for ref, part, each in sightings
+            for ref, part, each in records
         ]
 
         def record() -> None:
@@ -133,38 +133,38 @@ class Baselines:
 
 def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:
     """Without those of an object of the same name that was deleted."""
-    resets = (index for index, each in enumerate(baselines, 1) if each.sighting.how == "reset")
+    resets = (index for index, each in enumerate(baselines, 1) if each.record.how == "reset")
     return baselines[max(resets, default=0) :]
 
 
 def latest(baselines: Sequence[Baseline]) -> Baseline | None:
-    return next((b for b in reversed(since_reset(baselines)) if b.sighting.how != "refusal"), None)
+    return next((b for b in reversed(since_reset(baselines)) if b.record.how != "refusal"), None)
 
 
 def _name(ref: ObjectRef, part: str) -> str:
     return f"{ref.uri} {part}"
 
 
-def _baselines(sightings: Iterable[Sighting]) -> Iterator[Baseline]:
-    """Each sighting as it is and, if it is of some lines only, pieced into what was known."""
+def _baselines(records: Iterable[SeenText]) -> Iterator[Baseline]:
+    """Each record as it is and, if it is of some lines only, pieced into what was known."""
     known: Baseline | None = None
     shown: dict[str, bytearray] = {}
-    for sighting in sightings:
-        text = sighting.text
+    for record in records:
+        text = record.text
         count = text.count("\n") + 1
-        spans = [range(count)] if sighting.lines is None else sighting.lines
-        alone = Baseline(text, bytes(_marked(bytearray(count), spans)), sighting)
+        spans = [range(count)] if record.lines is None else record.lines
+        alone = Baseline(text, bytes(_marked(bytearray(count), spans)), record)
         yield alone
-        if sighting.how == "reset":
+        if record.how == "reset":
             known = None
-        if sighting.how in {"refusal", "reset"}:
+        if record.how in {"refusal", "reset"}:
             continue
         seen = _marked(shown.setdefault(text, bytearray(count)), spans)
-        if known is None or sighting.lines is None:
+        if known is None or record.lines is None:
             known = alone
         else:
             gaps = {span.start for span in spans if not span}
-            known = Baseline(*_pieced(known, text, seen, gaps), sighting, is_pieced=True)
+            known = Baseline(*_pieced(known, text, seen, gaps), record, is_pieced=True)
             yield known
 
 
