@@ -1,13 +1,14 @@
-"""What the server's process loads, and that what it leaves out is still there when asked for."""
+"""What the server's process loads at its start, and for a first read."""
 
 import re
+import subprocess
 import sys
 
 import mcp
 import pytest
 
 NEVER = r"""(jinja2|jsonschema|jwt|keyring|playwright|pygments|rich|tomlkit|adt_testkit
-    |adt_core\.blocking|adt_mcp\._team\.(admin|hub|web|port))\b"""
+    |adt_core\.blocking|adt_mcp\._team)\b"""
 NOT_BEFORE_A_CALL = r"(aiohttp|regex|sqlite3|adt_core\.(abap|client|ops|services))\b"
 NOT_FOR_A_READ = r"adt_core\.services\.(admin|atc|data|debugger|git|rap|sync|transports|unit)\b"
 
@@ -24,13 +25,22 @@ main([])
 """
 
 
+@pytest.fixture(scope="module")
+def loaded_by_libraries():
+    """What mcp and structlog import by themselves, such as rich. That is not ours to change."""
+    program = "import sys, mcp, structlog; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+
+
 def matching(pattern, names):
     return [name for name in names if re.match(pattern, name, re.VERBOSE)]
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 @pytest.mark.parametrize("reads", [False, True])
-async def test_heavy_modules_are_not_loaded(sim, environment, tmp_path, mode, reads):
+async def test_heavy_modules_are_not_loaded(
+    sim, environment, tmp_path, loaded_by_libraries, mode, reads
+):
     sim.add("PROG", "ZLIGHT", "REPORT zlight.")
     loaded = tmp_path / "loaded"
     server = mcp.StdioServerParameters(
@@ -41,7 +51,7 @@ async def test_heavy_modules_are_not_loaded(sim, environment, tmp_path, mode, re
         if reads:
             result = await client.call_tool("SAPRead", {"type": "PROG", "name": "ZLIGHT"})
             assert result.content[0].text == "REPORT zlight."
-    names = loaded.read_text().split()
+    names = set(loaded.read_text().split()) - loaded_by_libraries
     assert "adt_mcp.actions.debug" in names
     assert not matching(NEVER, names)
     assert not matching(NOT_FOR_A_READ if reads else NOT_BEFORE_A_CALL, names)

@@ -4,10 +4,9 @@ import asyncio
 import sys
 from argparse import Namespace
 
+from adt_core.config import config_file, home
 from adt_core.config.editing import ConfigFile
-from adt_core.config.folders import home
 from adt_core.config.importing import ImportedSystem, import_config
-from adt_core.config.locating import config_file
 
 
 async def run(options: Namespace) -> int:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from adt_core import Config, Policy, load_config, log
-from adt_core.config.loading import restricted
-from adt_core.config.locating import config_file, is_blank_config
+from adt_core.config import config_file, is_blank_config, restricted
 from adt_core.errors import ConfigError
 from adt_mcp._commands.demo import start_demo
 from adt_mcp._dispatch.app import App

@@ -1,7 +1,7 @@
 """A caller on another machine is not told where the server keeps its files."""
 
 from adt_core import Config, Storage
-from adt_core.config.folders import home
+from adt_core.config import home
 from adt_core.errors import ConfigError
 
 

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -13,6 +12,7 @@ import anyio
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.shared.exceptions import MCPError
 
@@ -32,6 +32,21 @@ _INSTRUCTIONS = (
     "Tools for ABAP development on SAP systems that many people share. Read an object before you"
     " change it. A change is a draft until it is activated. SAPHelp explains each action."
 )
+
+
+class _ChangingServer(Server[Any]):
+    """A server that declares in its handshake that its tools and prompts can change.
+
+    The library's HTTP sessions ask the server for these options, and take none as an argument.
+    """
+
+    def create_initialization_options(
+        self, notification_options: NotificationOptions | None = None, *args: Any, **kwargs: Any
+    ) -> InitializationOptions:
+        changing = NotificationOptions(prompts_changed=True, tools_changed=True)
+        return super().create_initialization_options(
+            notification_options or changing, *args, **kwargs
+        )
 
 
 def build_server(
@@ -69,7 +84,7 @@ def build_server(
         late.cancel((app_of(context).caller, _session_id(context), str(params.request_id)))
 
     workflows = Handlers(lambda context: app_of(context).catalog)
-    server = Server(
+    server: Server[Any] = (_ChangingServer if on_change else Server)(
         "adt-mcp",
         version=version("adt-mcp"),
         instructions=_INSTRUCTIONS,
@@ -88,10 +103,6 @@ def build_server(
     )
     if on_change:
         on_change(announcer.announce)
-        server.create_initialization_options = partial(  # type: ignore[method-assign]
-            server.create_initialization_options,
-            NotificationOptions(prompts_changed=True, tools_changed=True),
-        )
     # It seals `request_state`, so that only a question that we asked can be answered.
     server.middleware.append(
         RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience="adt-mcp")

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import anyio
 import anyio.to_thread
@@ -24,6 +24,21 @@ _ID_FIRST = re.compile(rb"\s*\{(?:%s,)*\s*%s\s*," % (_PLAIN, _ID))
 _ID_LAST = re.compile(rb",\s*%s\s*(?:,%s)*\}\s*\Z" % (_ID, _PLAIN))
 
 
+Refuse = Callable[[int | str | None], Awaitable[None]]
+"""Answers a message that is too long, given its id."""
+
+
+class _BoundedInput(anyio.AsyncFile[Any]):
+    """The input file, read as text lines of at most `MAX_MESSAGE` bytes."""
+
+    def __init__(self, wire: BinaryIO, refuse: Refuse) -> None:
+        super().__init__(wire)
+        self._lines = messages(wire, refuse)
+
+    async def readline(self) -> str:
+        return await anext(self._lines, "")
+
+
 @asynccontextmanager
 async def bounded_stdio() -> AsyncIterator[tuple[Any, Any]]:
     """The streams of `stdio_server`. A message over the limit is answered without being kept."""
@@ -39,13 +54,12 @@ async def bounded_stdio() -> AsyncIterator[tuple[Any, Any]]:
         reply = types.JSONRPCError(jsonrpc="2.0", id=request_id, error=error)
         await outgoing.send(SessionMessage(reply))
 
-    async with stdio_server(cast("Any", messages(wire, refuse))) as (incoming, outgoing):
+    async with stdio_server(_BoundedInput(wire, refuse)) as (incoming, outgoing):
         yield incoming, outgoing
 
 
-async def messages(
-    wire: BinaryIO, refuse: Callable[[int | str | None], Awaitable[None]]
-) -> AsyncIterator[str]:
+async def messages(wire: BinaryIO, refuse: Refuse) -> AsyncIterator[str]:
+    """The lines of `wire` as text. One that is too long is skipped and refused."""
     while line := await anyio.to_thread.run_sync(wire.readline, MAX_MESSAGE + 1):
         if len(line) <= MAX_MESSAGE or line.endswith(b"\n"):
             text, line = line.decode(errors="replace"), b""
@@ -58,7 +72,7 @@ async def messages(
 
 
 def _skip_line(wire: BinaryIO, tail: bytes) -> bytes:
-    """The result is the end of the line."""
+    """Read to the end of the line, and return its last bytes."""
     while not tail.endswith(b"\n") and (piece := wire.readline(_PIECE)):
         tail = (tail + piece)[-_EDGE:]
     return tail

@@ -59,10 +59,10 @@ class CompareSystems(TwoSystems, OneObject):
     """
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services.compare import _service
+        from adt_core.services import compare
 
         a, b = self.clients(call)
-        return _reply(await _service.systems(a, b, self.type, self.name, include=self.include))
+        return _reply(await compare.systems(a, b, self.type, self.name, include=self.include))
 
 
 @action(
@@ -85,10 +85,10 @@ class CompareVersions(OneObject):
     )
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services.compare import _service
+        from adt_core.services import compare
 
         new = self.new or ("inactive" if self.old.strip().lower() == "active" else "active")
-        found = await _service.versions(
+        found = await compare.versions(
             call.sap, self.type, self.name, old=self.old, new=new, include=self.include
         )
         return _reply(found)
@@ -110,9 +110,9 @@ class CompareTransport(Many):
     transport: str = arg("", more="Number of the request or task.")
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services.compare import _service
+        from adt_core.services import compare
 
-        found = await _service.transport(*self.clients(call), self.transport)
+        found = await compare.transport(*self.clients(call), self.transport)
         return _reply(found, self.max_objects)
 
 
@@ -132,9 +132,9 @@ class ComparePackage(Many):
     package: str = arg("", more="Package name.")
 
     async def run(self, call: Call) -> Reply:
-        from adt_core.services.compare import _service
+        from adt_core.services import compare
 
-        found = await _service.package(*self.clients(call), self.package)
+        found = await compare.package(*self.clients(call), self.package)
         return _reply(found, self.max_objects)
 
 

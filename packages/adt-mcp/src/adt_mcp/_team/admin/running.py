@@ -11,7 +11,7 @@ from attrs import asdict, field, frozen
 from filelock import FileLock, Timeout
 
 from adt_core import log
-from adt_core.config.folders import home
+from adt_core.config import home
 from adt_core.config.storing import write_text
 from adt_core.errors import StorageError
 from adt_mcp._team.admin.access import new_ticket

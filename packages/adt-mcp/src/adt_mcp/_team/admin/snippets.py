@@ -12,7 +12,7 @@ import attrs
 from starlette.responses import Response
 
 from adt_core import Policy, SystemConfig
-from adt_core.config.model import SECRET_KEYS
+from adt_core.config import SECRET_KEYS
 from adt_core.config.values import variable
 from adt_mcp._team.admin.visit import Visit
 from adt_mcp._team.hub import Hub

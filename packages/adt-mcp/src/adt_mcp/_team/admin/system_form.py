@@ -8,8 +8,8 @@ import attrs
 from attrs import frozen
 
 from adt_core import Policy, Secret, SystemConfig
+from adt_core.config import FILE_KEYS, LOGON_KEYS, SECRET_KEYS, logon_methods
 from adt_core.config.editing import Profile
-from adt_core.config.model import FILE_KEYS, LOGON_KEYS, SECRET_KEYS, logon_methods
 from adt_core.config.values import as_boolean, as_number
 from adt_core.errors import ConfigError, InvalidInput
 from adt_core.policy import names_in

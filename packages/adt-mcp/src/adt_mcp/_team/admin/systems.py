@@ -10,9 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from adt_core import AdtError, Client, Config, Effect, SystemConfig, connect, log
+from adt_core.config import STRICTER, is_blank_config
 from adt_core.config.editing import ConfigFile, Entry
-from adt_core.config.limits import STRICTER
-from adt_core.config.locating import is_blank_config
 from adt_core.config.values import variable
 from adt_core.errors import ConfigError, Conflict
 from adt_mcp._team.admin import system_form
