@@ -1,11 +1,26 @@
 """Which systems there are, how to reach them, and what each permits."""
 
 from adt_core.config.credentials import Credentials, Proof, TokenCallback
-from adt_core.config.loading import load_config, with_logon
-from adt_core.config.model import Config, Storage, SystemConfig
+from adt_core.config.folders import home
+from adt_core.config.limits import STRICTER
+from adt_core.config.loading import load_config, restricted, set_variable, with_logon
+from adt_core.config.locating import config_file, is_blank_config
+from adt_core.config.model import (
+    FILE_KEYS,
+    LOGON_KEYS,
+    SECRET_KEYS,
+    Config,
+    Storage,
+    SystemConfig,
+    logon_methods,
+)
 from adt_core.config.secret import Secret, forget_secret, store_secret
 
 __all__ = [
+    "FILE_KEYS",
+    "LOGON_KEYS",
+    "SECRET_KEYS",
+    "STRICTER",
     "Config",
     "Credentials",
     "Proof",
@@ -13,8 +28,14 @@ __all__ = [
     "Storage",
     "SystemConfig",
     "TokenCallback",
+    "config_file",
     "forget_secret",
+    "home",
+    "is_blank_config",
     "load_config",
+    "logon_methods",
+    "restricted",
+    "set_variable",
     "store_secret",
     "with_logon",
 ]

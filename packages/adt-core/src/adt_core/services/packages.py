@@ -30,7 +30,16 @@ from adt_core.ops import tree
 from adt_core.ops.search import Hit
 from adt_core.ops.source import Version
 
-__all__ = ["Hit", "ObjectRef", "Package", "PackageSource", "PackageTree", "Packages", "SourceUnit"]
+__all__ = [
+    "MAX_SOURCES",
+    "Hit",
+    "ObjectRef",
+    "Package",
+    "PackageSource",
+    "PackageTree",
+    "Packages",
+    "SourceUnit",
+]
 
 
 MAX_SOURCES = 500
