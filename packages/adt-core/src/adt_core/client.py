@@ -59,7 +59,16 @@ T = TypeVar("T")
 
 
 class Client:
-    """Made by `connect`. It can be shared by the tasks of one event loop."""
+    """A connection to one SAP system, with a service for each kind of work.
+
+    `connect` makes it, and leaving `async with` logs it off. The tasks of one event loop can share
+    it. `config` is the system's configuration.
+
+    A verdict, such as that of an activation, is a result with `ok`. What stops a call is an
+    `AdtError`, with the next step in `hint`. Besides the errors that it lists, any call can raise
+    `InvalidInput` for a faulty argument, `Refused` where the policy forbids it, `SapError` where
+    SAP does, and `NetworkError`.
+    """
 
     def __init__(self, ctx: ServiceContext) -> None:
         self._ctx = ctx
@@ -191,35 +200,78 @@ class Client:
         return without_denied(getattr(module, class_name)(self._ctx), feature, self._ctx.executor)
 
     async def run(self, operation: Operation[T]) -> T:
-        """Run a single operation, through the same gate as every other call."""
+        """Run an operation of your own, under the same policy and audit as every other call.
+
+        Args:
+            operation: A request, its decoder and the effect that it has.
+
+        Returns:
+            What its decoder makes of the reply.
+
+        Raises:
+            Refused: The policy forbids its effect or its target.
+            SapError: SAP answered with an error.
+
+        """
         return await self._ctx.executor.run(operation)
 
     def limited_to(
         self, effects: Effect, *, may: Effect = Effect.READ, action: str | None = None
     ) -> "Client":
-        """A view of this client that can only read, and have `effects` and those that it `may`.
+        """Make a view of this client that can read, and beyond that only have the given effects.
 
-        It is refused at once if the system forbids `effects`, or denies the named `Tool.action`.
+        Args:
+            effects: What the view needs. The system must permit these.
+            may: What it can do as well, where the system permits it.
+            action: A `Tool.action` that must not be among the system's `deny_actions`.
+
+        Returns:
+            A view that shares this client's logon. Closing either closes both.
+
+        Raises:
+            Refused: The system forbids `effects`, or denies `action`.
+
         """
         self._ctx.executor.require(effects, action)
         return Client(evolve(self._ctx, executor=self._ctx.executor.limited_to(effects | may)))
 
     def granted(self, grant: Grant) -> "Client":
-        """A view of this client that may only do what both the system and `grant` permit."""
+        """Make a view of this client that may only do what the system and a grant both permit.
+
+        Args:
+            grant: The rights of one caller.
+
+        Returns:
+            A view that shares this client's logon. Closing either closes both.
+
+        """
         ctx = self._ctx
         policy = grant.within(ctx.executor.policy)
         config, executor = evolve(ctx.config, policy=policy), evolve(ctx.executor, policy=policy)
         return Client(evolve(ctx, config=config, executor=executor))
 
     def on_behalf(self) -> "Client":
-        """A view of this client for somebody who acts for its caller, such as an administrator.
+        """Make a view of this client for somebody who acts for its caller, such as an admin.
 
-        What it reads and writes does not count as seen, so the caller's changes merge with it.
+        What the view reads and writes does not count as seen by the caller, whose later changes
+        therefore merge with it.
+
+        Returns:
+            A view that shares this client's logon. Closing either closes both.
+
         """
         return Client(evolve(self._ctx, baselines=self._ctx.baselines.unrecorded()))
 
     def reviewed_by(self, reviewer: Reviewer) -> "Client":
-        """A view of this client that asks `reviewer` where the system's `review` says so."""
+        """Make a view of this client that asks a reviewer where the setting `review` says so.
+
+        Args:
+            reviewer: An async function that gets a `Proposal` and gives a `Decision`.
+
+        Returns:
+            A view that shares this client's logon. Closing either closes both.
+
+        """
         return Client(evolve(self._ctx, reviewer=reviewer))
 
     async def close(self) -> None:
@@ -251,12 +303,24 @@ def connect(
     pool: Pool | None = None,
     caller: str | None = None,
 ) -> Client:
-    """A client for a configured system, the default one, or a `SystemConfig`.
+    """Make a client. Nothing is sent until its first call.
 
-    Nothing is sent until the first call. `transport` takes the place of the network.
-    A program that serves several people gives each a client from one `pool`. `caller` names the
-    person in the audit log, and keeps their journal and usage index apart. A client with
-    a `caller` opens no browser window, except in `logon.login`.
+    Args:
+        system: The name of a configured system, or a `SystemConfig`. By default, the
+            configuration's default system.
+        storage: Where the journal, the audit log and other state are kept, and which local files
+            may be used.
+        transport: Takes the place of the network, as a cassette does.
+        pool: Shared by the clients of a program that serves several people.
+        caller: Names the person in the audit log, and keeps their journal and usage index apart.
+            Such a client opens no browser window, except in `logon.login`.
+
+    Returns:
+        The client. Use it in `async with`, or call `close`.
+
+    Raises:
+        ConfigError: The configuration is faulty, or has no such system.
+
     """
     if not isinstance(system, SystemConfig):
         config = load_config()

@@ -52,7 +52,7 @@ _SECONDS_TO_LOOK = 5
 
 @frozen
 class PastChange:
-    """A journalled change. `entry.state` tells whether it is known to have reached SAP."""
+    """A change in the journal. `entry.state` tells whether it is known to have reached SAP."""
 
     entry: JournalEntry
     is_undone: bool
@@ -61,17 +61,18 @@ class PastChange:
 
     @property
     def parts(self) -> list[PartChange]:
+        """The text of each part before and after the change."""
         before, after = self.entry.before, self.entry.after
         return [PartChange(p, before.get(p, ""), after.get(p, "")) for p in {**before, **after}]
 
     @property
     def awaits_activation(self) -> bool:
-        """It is undone, or is an undo, in the draft only."""
+        """Whether it is undone, or is an undo, in the draft only."""
         return (self.undo or self.entry).awaits_activation
 
     @property
     def marks(self) -> list[str]:
-        """In a few words each, all that sets it apart from a change that is simply in force."""
+        """Short labels, such as `undone` or `in doubt`. A change that is in force has none."""
         entry = self.entry
         marks = {
             "sent, outcome not known yet": entry.state == "sent",
@@ -84,7 +85,7 @@ class PastChange:
 
 
 class Changes(Service):
-    """`client.changes`. An `id` is that of one change or of a batch."""
+    """List the changes made through this toolkit, and undo them: `client.changes`."""
 
     async def history(
         self,
@@ -95,7 +96,24 @@ class Changes(Service):
         id: str | None = None,
         limit: int = 20,
     ) -> list[PastChange]:
-        """Changes, newest first. SAP is asked only about those whose outcome is still open."""
+        """List this user's changes on this system, from the local journal.
+
+        SAP is asked only about those whose outcome is still open.
+
+        Args:
+            type: Only changes to objects of this type, or to the object of an `ObjectRef`.
+            name: Only changes to objects of this name.
+            group: Only changes to this function group and its members.
+            id: Only this change, or those of this batch.
+            limit: The most to list, from 1 to 5,000.
+
+        Returns:
+            The changes, newest first.
+
+        Raises:
+            InvalidInput: The type is unknown, or the limit is out of range.
+
+        """
         check_limit(limit)
         selects = _selection(*named(type, name, group), id)
         find = partial(self._find, lambda change: selects(change.entry), limit)
@@ -118,7 +136,29 @@ class Changes(Service):
         group: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> BatchResult:
-        """Revert a change or a batch, or the latest change to an object that is not yet undone."""
+        """Revert a change or a batch, or the latest change to an object that is not yet undone.
+
+        An update is merged back as a draft, a new object is deleted, and a deleted one is created
+        again. All is checked before anything is written.
+
+        Args:
+            *which: The id of a change or a batch; or a type and a name; or an `ObjectRef`.
+            id: The id, as a keyword. With an object too, only that object's part of a batch.
+            type: The object's type, as a keyword.
+            name: The object's name, as a keyword. It is enough without `type`.
+            group: The function group of a module or include.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint` and `main_program`, as
+                for `objects.update`. Here `check` is off by default.
+
+        Returns:
+            What was reverted, what failed and what was not tried. Look at `ok`.
+
+        Raises:
+            InvalidInput: Nothing is named, or there is nothing left to undo.
+            Conflict: The same lines were changed again, or a new object was changed since.
+            Refused: The policy forbids it, or the reviewer declined it.
+
+        """
         change, about = id, named(type, name, group)
         match which:
             case () | (None,):

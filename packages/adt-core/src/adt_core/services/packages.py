@@ -64,16 +64,33 @@ class PackageSource:
     total: int
     """How many objects have source text."""
     next_start_at: int | None
+    """The `start_at` with which to go on. None after the last object."""
     without_source: dict[str, int]
     """How many other objects there are, by type."""
     packages_truncated: bool
+    """`max_packages` left some subpackages out."""
 
 
 class Packages(Service):
-    """`client.packages`. Listings are reused for a short while, unless `fresh`."""
+    """List the objects and subpackages of a package, and read its source: `client.packages`.
+
+    A listing is reused for `cache_ttl` seconds, or until this client sends a change.
+    """
 
     async def contents(self, name: str | ObjectRef, *, fresh: bool = False) -> Package:
-        """The objects directly in a package, and the names of its subpackages."""
+        """List one level of a package.
+
+        Args:
+            name: The name or the `ObjectRef` of the package.
+            fresh: Ask SAP even if a recent answer is at hand.
+
+        Returns:
+            The objects directly in it, with their descriptions, and the names of its subpackages.
+
+        Raises:
+            NotFound: There is no such package.
+
+        """
         name = ref_of(name, types.PACKAGE).name
         package, age = await recent(
             self._ctx, ("contents", name), lambda: self._described(name), fresh=fresh
@@ -89,7 +106,23 @@ class Packages(Service):
         prefix: str | None = None,
         fresh: bool = False,
     ) -> PackageTree:
-        """Packages with their objects, breadth first. `prefix` limits the subpackages to enter."""
+        """List packages and those below them, breadth first.
+
+        Args:
+            names: One package or several, each by its name or its `ObjectRef`.
+            recursive: Enter the subpackages too.
+            max_packages: The most packages to list, from 1 to 5,000.
+            prefix: Enter only the subpackages whose names start with this.
+            fresh: Ask SAP even if a recent answer is at hand.
+
+        Returns:
+            Each package with its objects, without descriptions.
+
+        Raises:
+            NotFound: One of the packages does not exist.
+            InvalidInput: No package is named, or `max_packages` is out of range.
+
+        """
         given = [names] if isinstance(names, str | ObjectRef) else names
         roots = package_names([name_of(each, types.PACKAGE) for each in given])
         found, age = await recent(
@@ -113,7 +146,25 @@ class Packages(Service):
         limit: int = 50,
         start_at: int = 0,
     ) -> PackageSource:
-        """Read `limit` objects in batches, with their class includes and group members."""
+        """Read the source of a package's objects, with class includes and group members.
+
+        Args:
+            name: The name or the `ObjectRef` of the package.
+            recursive: Enter the subpackages too.
+            max_packages: The most packages to list, from 1 to 5,000.
+            prefix: Enter only the subpackages whose names start with this.
+            version: `active`, or `inactive` for the draft where there is one.
+            limit: How many objects to read, from 1 to 500.
+            start_at: How many objects to skip: the `next_start_at` of the call before.
+
+        Returns:
+            The texts. One that could not be read is under `errors`, and raises nothing.
+
+        Raises:
+            NotFound: There is no such package.
+            InvalidInput: A limit, `start_at` or the version is out of range.
+
+        """
         name = name_of(name, types.PACKAGE)
         if not 1 <= limit <= MAX_SOURCES:
             raise LimitExceeded(f"The number of objects is 1 to {MAX_SOURCES}, not {limit}.")

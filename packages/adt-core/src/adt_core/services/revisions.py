@@ -27,7 +27,7 @@ class History:
 
 
 class Revisions(Service):
-    """`client.revisions`."""
+    """List and read the earlier versions of an object: `client.revisions`."""
 
     async def list(
         self,
@@ -37,7 +37,23 @@ class Revisions(Service):
         include: str | None = None,
         group: str | None = None,
     ) -> History:
-        """Without `type`, the object is found by search."""
+        """List the versions of one source part, or of a dictionary object or documentation.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. A single string
+                is the name, and its type is searched for.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            include: A part of a class. Each has a history of its own. By default, the main source.
+            group: The function group of a module or include. By default it is searched for.
+
+        Returns:
+            The versions, newest first. `source` takes the `uri` of each.
+
+        Raises:
+            NotFound: There is no such object.
+            InvalidInput: SAP keeps no versions of the type, or several objects have this name.
+
+        """
         kind, name, group = named_or_searched(type, name, group)
         ref = await identify(self._ctx, kind, name, ops.VERSIONED, group)
         part = ref.type.part(include)
@@ -48,9 +64,18 @@ class Revisions(Service):
         return History(ref, part, tuple(await self._ctx.executor.run(last)))
 
     async def source(self, uri: str) -> str:
-        """The text at a revision's `uri`; of a document, its fields as JSON. No other URI is read.
+        """Read one version. No later change is based on it.
 
-        It is not taken as the base of later changes.
+        Args:
+            uri: The `uri` of a `Revision`.
+
+        Returns:
+            Its text. For a type without source, its fields as JSON.
+
+        Raises:
+            InvalidInput: The URI is not that of a version.
+            NotFound: There is no such version.
+
         """
         text = await self._ctx.executor.run(ops.content(uri))
         ref = locate(uri.strip()).ref

@@ -23,10 +23,12 @@ class SystemInfo:
     """A system as it describes itself. Old releases leave some of it open."""
 
     identity: Identity | None
+    """The system id, client, user and language. None where SAP does not tell."""
     release: str | None
     """Of SAP_BASIS."""
     is_cloud: bool
     has_batch: bool
+    """Whether it takes several requests in one round trip."""
     missing_types: tuple[str, ...]
     """The slash codes of the object types that this release does not serve."""
     product: str | None = None
@@ -43,21 +45,46 @@ class SystemInfo:
 
 
 class System(Service):
-    """`client.system`."""
+    """Ask for the system's release, components and platform: `client.system`."""
 
     async def components(self) -> list[Component]:
-        """The installed software components. The list is empty where SAP does not tell."""
+        """List the installed software components.
+
+        Returns:
+            Each with its release and support package. The list is empty where SAP does not tell.
+
+        Raises:
+            LogonFailed: SAP did not accept the credentials.
+
+        """
         return await _components(self._ctx)
 
     async def platform(self) -> Platform:
-        """The kernel, the database and the operating system, as far as SAP tells."""
+        """Read the kernel, the database and the operating system.
+
+        Returns:
+            As much of them as SAP tells, which may be nothing.
+
+        Raises:
+            LogonFailed: SAP did not accept the credentials.
+
+        """
         try:
             return await self._ctx.executor.run(ops.platform())
         except _ABSENT:
             return Platform()
 
     async def info(self) -> SystemInfo:
-        """Log on, and find out the release and the features."""
+        """Log on, and find out the release and the features. Use it to test a connection.
+
+        Returns:
+            What the system says, corrected by the settings `system_type` and `abap_release`.
+
+        Raises:
+            LogonFailed: SAP did not accept the credentials.
+            Unreachable: No connection came about.
+
+        """
         executor = self._ctx.executor
         identity, components = ops.identity(), ops.components()
         results = await executor.batch([identity, components])

@@ -15,6 +15,7 @@ class PartDiff:
     name: str
     diff: str
     added: int
+    """How many lines the diff adds."""
     removed: int
 
 
@@ -23,24 +24,31 @@ class ObjectDiff:
     """One object. With `problems`, there may be more differences than `parts` shows."""
 
     name: str
+    """With its type, such as `CLAS ZCL_ORDER`."""
     status: Status
+    """`only_a` and `only_b` say which side has it. `not_compared` comes with `problems`."""
     parts: tuple[PartDiff, ...] = ()
     problems: tuple[str, ...] = ()
+    """What could not be read or compared, and why."""
     note: str = ""
 
 
 @frozen
 class Comparison:
-    """`a` and `b` name the two systems or versions."""
+    """The differences between two systems, or between two versions."""
 
     subject: str
+    """The object, package or transport that was compared."""
     a: str
+    """The name of the system or version that the diffs lead from."""
     b: str
+    """The name of the one that they lead to."""
     objects: tuple[ObjectDiff, ...]
     notes: tuple[str, ...] = ()
 
     @property
     def totals(self) -> dict[Status, int]:
+        """How many objects have each status."""
         return dict(Counter(each.status for each in self.objects))
 
     @property
@@ -53,6 +61,7 @@ class Comparison:
 
     @property
     def is_complete(self) -> bool:
+        """No object has `problems`."""
         return not any(each.problems for each in self.objects)
 
     @property

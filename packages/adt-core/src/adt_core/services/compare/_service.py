@@ -51,7 +51,25 @@ async def systems(
     include: str | None = None,
     group: str | None = None,
 ) -> Comparison:
-    """The active version of one object. Without `type`, it is found by search."""
+    """Compare the active version of one object on two systems.
+
+    Args:
+        a: A client of the first system.
+        b: A client of the second system.
+        type: The object type, or an `ObjectRef` in place of `type` and `name`. A single string is
+            the name, and its type is searched for.
+        name: Such as `ZCL_ORDER`, in any letter case.
+        include: Only this part of a class. By default, all parts and the text elements.
+        group: The function group of a module or include. By default each system is searched.
+
+    Returns:
+        The differences, as diffs from `a` to `b`. Look at `is_same`.
+
+    Raises:
+        NotFound: Neither system has the object.
+        InvalidInput: Both clients are for the same system, or the type has no text to compare.
+
+    """
     # The group of a ref is left out, as it holds for only one of the systems.
     kind, name, _ = named_or_searched(type, name, group)
     contexts = _pair(a, b)
@@ -71,7 +89,21 @@ async def systems(
 
 
 async def transport(a: "Client", b: "Client", number: str) -> Comparison:
-    """The active versions of the objects in a request or task of system `a`."""
+    """Compare the active versions of a transport's objects on two systems.
+
+    Args:
+        a: A client of the first system.
+        b: A client of the second system.
+        number: A request or task of system `a`.
+
+    Returns:
+        The differences, as diffs from `a` to `b`. Look at `is_same`.
+
+    Raises:
+        NotFound: System `a` has no such request or task.
+        InvalidInput: Both clients are for the same system.
+
+    """
     contexts = _pair(a, b)
     scope = await _on(contexts[0], objects_in(contexts[0], transport=number))
     result = await _many(contexts, scope.label, scope.refs)
@@ -79,7 +111,21 @@ async def transport(a: "Client", b: "Client", number: str) -> Comparison:
 
 
 async def package(a: "Client", b: "Client", name: str | ObjectRef) -> Comparison:
-    """The active versions of all that either system has in a package and those below it."""
+    """Compare the active versions of all that either system has in a package and below it.
+
+    Args:
+        a: A client of the first system.
+        b: A client of the second system.
+        name: The name or the `ObjectRef` of the package.
+
+    Returns:
+        The differences, as diffs from `a` to `b`. Look at `is_same`.
+
+    Raises:
+        NotFound: Neither system has the package.
+        InvalidInput: Both clients are for the same system.
+
+    """
     contexts, name = _pair(a, b), ref_of(name, types.PACKAGE).name
     scopes = await gather(_on(ctx, _listing(ctx, name)) for ctx in contexts)
     if not any(scopes):
@@ -114,9 +160,26 @@ async def versions(
     include: str | None = None,
     group: str | None = None,
 ) -> Comparison:
-    """Each side is `active`, `inactive`, `previous`, a version's id, or its transport's number.
+    """Compare two versions of an object on one system.
 
-    Each include has a history of its own, so an earlier version is of one: `include`, or main.
+    Args:
+        client: A client of the system.
+        type: The object type, or an `ObjectRef` in place of `type` and `name`. A single string is
+            the name, and its type is searched for.
+        name: Such as `ZCL_ORDER`, in any letter case.
+        old: `active`, `inactive`, `previous`, a version's id, or the number of its transport.
+        new: The other side, in the same terms.
+        include: Only this part of a class. Each has a history of its own, so by default an earlier
+            version is that of the main source.
+        group: The function group of a module or include. By default it is searched for.
+
+    Returns:
+        The differences, as diffs from `old` to `new`. Look at `is_same`.
+
+    Raises:
+        NotFound: There is no such object or version.
+        InvalidInput: The type has no text to compare, or several objects have this name.
+
     """
     ctx, labels = _context_of(client), [old.strip().lower(), new.strip().lower()]
     kind, name, group = named_or_searched(type, name, group)

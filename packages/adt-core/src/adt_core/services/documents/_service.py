@@ -38,7 +38,7 @@ from adt_core.ops.documents.text_elements import TextElement
 from adt_core.ops.filestore import Application, FolderEntry
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle
-from adt_core.services.documents._versions import Chosen, choose
+from adt_core.services.documents._versions import DocumentVersion, choose
 from adt_core.wire import xml
 
 _RELEASABLE = [row for row in types.TYPES if row.has_api_state]
@@ -66,23 +66,81 @@ def _message_lines(text: str, numbers: Container[str]) -> Iterator[range]:
 
 
 class Documents(Service):
-    """`client.documents`. Later changes are taken to be based on what is read here."""
+    """Read what is not plain source: `client.documents`.
+
+    `objects.update` changes the writable types by their `fields`. Such a change is based on what
+    was read here.
+    """
 
     async def domain(self, name: str | ObjectRef, *, version: Wanted = "active") -> Domain:
-        return (await self._shown(types.DOMAIN, name, version)).decoded(models.domain)
+        """Read a domain.
+
+        Args:
+            name: The name or the `ObjectRef` of the domain.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
+
+        Returns:
+            Its data type, length, output properties and fixed values.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
+        return (await self._read_seen(types.DOMAIN, name, version)).decoded(models.domain)
 
     async def data_element(
         self, name: str | ObjectRef, *, version: Wanted = "active"
     ) -> DataElement:
-        return (await self._shown(types.DATA_ELEMENT, name, version)).decoded(models.data_element)
+        """Read a data element.
+
+        Args:
+            name: The name or the `ObjectRef` of the data element.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
+
+        Returns:
+            Its domain or data type, and its labels.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
+        return (await self._read_seen(types.DATA_ELEMENT, name, version)).decoded(
+            models.data_element
+        )
 
     async def table_type(self, name: str | ObjectRef, *, version: Wanted = "active") -> TableType:
-        return (await self._shown(types.TABLE_TYPE, name, version)).decoded(models.table_type)
+        """Read a table type.
+
+        Args:
+            name: The name or the `ObjectRef` of the table type.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
+
+        Returns:
+            Its row type, access kind and key.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
+        return (await self._read_seen(types.TABLE_TYPE, name, version)).decoded(models.table_type)
 
     async def service_binding(
         self, name: str | ObjectRef, *, version: Wanted = "active"
     ) -> ServiceBinding:
-        found = await self._shown(types.SERVICE_BINDING, name, version)
+        """Read a service binding.
+
+        Args:
+            name: The name or the `ObjectRef` of the service binding.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
+
+        Returns:
+            Its protocol and services, and whether it is published.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
+        found = await self._read_seen(types.SERVICE_BINDING, name, version)
         binding = found.decoded(models.service_binding)
         ref = ref_of(name, types.SERVICE_BINDING)
         return evolve(binding, published=binding.published and await is_published(self._ctx, ref))
@@ -90,11 +148,35 @@ class Documents(Service):
     async def knowledge_document(
         self, name: str | ObjectRef, *, version: Wanted = "active"
     ) -> KnowledgeDocument:
-        found = await self._shown(types.DOCUMENTATION, name, version)
+        """Read a knowledge transfer document.
+
+        Args:
+            name: The name or the `ObjectRef` of the knowledge transfer document.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
+
+        Returns:
+            Its text as Markdown, and the object that it documents.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
+        found = await self._read_seen(types.DOCUMENTATION, name, version)
         return found.decoded(models.knowledge_document)
 
     async def documentation(self, name: str | ObjectRef) -> str | None:
-        """The Markdown that documents the object of this name, if any. It sets no baseline."""
+        """Read an object's knowledge transfer document, if any. No later change is based on it.
+
+        Args:
+            name: The name or the `ObjectRef` of the documented object.
+
+        Returns:
+            The Markdown, or None if there is none or the release has no such documents.
+
+        Raises:
+            SapError: SAP refused the request.
+
+        """
         name = name_of(name, *types.TYPES)
         try:
             found = await self._read(ObjectRef(types.DOCUMENTATION, name), "active")
@@ -109,7 +191,20 @@ class Documents(Service):
         numbers: Container[int] | None = None,
         max_long_texts: int = 50,
     ) -> MessageClass:
-        """Each long text is a request to SAP, so only the first `max_long_texts` are read."""
+        """Read a message class.
+
+        Args:
+            name: The name or the `ObjectRef` of the message class.
+            numbers: Only these messages, such as `range(10, 20)`. By default, all.
+            max_long_texts: How many long texts to read. Each is a request to SAP.
+
+        Returns:
+            The class with its messages. A long text that was not read is None.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
         ref = ref_of(name, types.MESSAGE_CLASS)
         found = await self._read(ref, "auto")
         whole = found.decoded(models.message_class)
@@ -122,19 +217,43 @@ class Documents(Service):
         wanted = [m.number for m in messages if m.number in ops][: max(max_long_texts, 0)]
         results = await self._ctx.executor.batch(ops[number] for number in wanted)
         texts = {n: text for n in wanted if isinstance(text := results.get(ops[n]), str)}
-        self._saw(ref, found, None if numbers is None else {m.number for m in messages})
+        self._record_seen(ref, found, None if numbers is None else {m.number for m in messages})
         return evolve(
             whole, messages=tuple(evolve(m, long_text=texts.get(m.number)) for m in messages)
         )
 
     async def authorization_field(self, name: str | ObjectRef) -> AuthorizationField:
+        """Read an authorization field.
+
+        Args:
+            name: The name or the `ObjectRef` of the authorization field.
+
+        Returns:
+            Its data element and check table.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
         found = await self._read(ref_of(name, types.AUTHORIZATION_FIELD), "auto")
         return found.decoded(models.authorization_field)
 
     async def enhancement(
         self, name: str | ObjectRef, *, version: Wanted = "active"
     ) -> Enhancement:
-        """A BAdI implementation, a source code plug-in with its source, or another kind."""
+        """Read an enhancement implementation.
+
+        Args:
+            name: The name or the `ObjectRef` of the enhancement implementation.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
+
+        Returns:
+            Its BAdI implementations or, for a source code plug-in, its source.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
         ref = ref_of(name, types.ENHANCEMENT)
         hits = await exact_hits(self._ctx, ref.name, "ENHO")
         if not hits:
@@ -151,7 +270,18 @@ class Documents(Service):
         return evolve(found, source=source.text)
 
     async def transaction(self, code: str) -> Transaction:
-        """Its program comes from table TSTC, if reading data is permitted."""
+        """Read a transaction. Its program comes from table TSTC, if reading data is permitted.
+
+        Args:
+            code: Such as `SE38` or `F.01`.
+
+        Returns:
+            The transaction. If its program and screen are missing, `left_out` says why.
+
+        Raises:
+            NotFound: There is no such transaction.
+
+        """
         code = reads.transaction_code(name_of(code))
         root = await self._ctx.executor.run(reads.classic_object("TRAN/T", code))
         found = Transaction(**models.header(root))
@@ -161,7 +291,18 @@ class Documents(Service):
         return evolve(found, program=rows[0]["PGMNA"], screen=rows[0]["DYPNO"])
 
     async def view(self, name: str) -> View:
-        """A dictionary view. Its fields come from table DD27S, if reading data is permitted."""
+        """Read a dictionary view. Its fields come from table DD27S, if reading data is permitted.
+
+        Args:
+            name: That of a classic view. A CDS view is source, which `objects.read` gives.
+
+        Returns:
+            The view. If its fields are missing, `left_out` says why.
+
+        Raises:
+            NotFound: There is no such view.
+
+        """
         name = object_name(name_of(name))
         root = await self._ctx.executor.run(reads.classic_object("VIEW/DV", name))
         found = View(**models.header(root))
@@ -176,10 +317,36 @@ class Documents(Service):
         return evolve(found, fields=tuple(fields))
 
     async def feature_toggle(self, name: str) -> FeatureToggle:
+        """Read the states of a feature toggle.
+
+        Args:
+            name: The toggle's id, in any letter case.
+
+        Returns:
+            Its state for each client and user.
+
+        Raises:
+            NotFound: There is no such toggle.
+            Unsupported: The release has no feature toggles in ADT.
+
+        """
         return await self._ctx.executor.run(states.feature_toggle(name_of(name)))
 
     async def server_driven(self, type: str, name: str) -> ServerDrivenObject:
-        """An EVTB, EVTO, DESD, DTSC, CSNM or COTA, with its source."""
+        """Read an object of a type whose source is JSON.
+
+        Args:
+            type: `EVTB`, `EVTO`, `DESD`, `DTSC`, `CSNM` or `COTA`. These have no `ObjectRef`.
+            name: In any letter case.
+
+        Returns:
+            Its header and its source.
+
+        Raises:
+            NotFound: There is no such object.
+            InvalidInput: The type is none of these.
+
+        """
         header, source = server_driven.reads(name_of(type), name_of(name))
         results = await self._ctx.executor.batch([header, source])
         return evolve(results[header], source=results[source])
@@ -191,7 +358,22 @@ class Documents(Service):
         *,
         group: str | None = None,
     ) -> ApiState:
-        """Without `type`, the object is found by search."""
+        """Read whether an object is released as an API.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. A single string
+                is the name, and its type is searched for.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            group: The function group of a module or include. By default it is searched for.
+
+        Returns:
+            Its state under each release contract, with any successors.
+
+        Raises:
+            NotFound: There is no such object, or its type cannot be released.
+            InvalidInput: No type is given, and several objects have this name.
+
+        """
         kind, name, group = named_or_searched(type, name, group)
         ref = await identify(self._ctx, kind, name, _RELEASABLE, group)
         try:
@@ -203,7 +385,21 @@ class Documents(Service):
     async def text_elements(
         self, type: TypeName | ObjectRef | None = None, name: str | None = None
     ) -> TextElements:
-        """Without `type`, the object is found by search."""
+        """Read the newest text elements of a program, class or function group.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. A single string
+                is the name, and its type is searched for.
+            name: Such as `ZCL_ORDER`, in any letter case.
+
+        Returns:
+            Its text symbols, selection texts and list headings.
+
+        Raises:
+            NotFound: There is no such object.
+            InvalidInput: The type has no text elements, or several objects have this name.
+
+        """
         kind, name, group = named_or_searched(type, name)
         ref = await identify(self._ctx, kind, name, _WITH_TEXTS, group)
         categories = screen_texts.categories(ref)
@@ -215,24 +411,53 @@ class Documents(Service):
         return TextElements(ref, text_elements.parse_elements(pool), *(results[op] for op in ops))
 
     async def ui5_applications(self, pattern: str = "*") -> list[Application]:
+        """List the UI5 applications in the system's repository.
+
+        Args:
+            pattern: A name in any letter case, in which `*` stands for any text.
+
+        Returns:
+            The applications that match.
+
+        Raises:
+            SapError: SAP refused the request.
+
+        """
         found = await self._ctx.executor.run(filestore.applications())
         return [each for each in found if fnmatchcase(each.name, pattern.strip().upper())]
 
     async def ui5_content(self, application: str, path: str = "") -> list[FolderEntry] | bytes:
-        """The entries of a folder, or the bytes of a file."""
+        """Read a folder or a file of a UI5 application.
+
+        Args:
+            application: Its name, as `ui5_applications` lists it.
+            path: Such as `i18n/i18n.properties`. By default, the top folder.
+
+        Returns:
+            The entries of a folder, or the bytes of a file.
+
+        Raises:
+            NotFound: There is no such application or path.
+            InvalidInput: The path leaves the application.
+
+        """
         return await self._ctx.executor.run(filestore.content(application, path))
 
-    async def _read(self, ref: ObjectRef, version: Wanted) -> Chosen:
+    async def _read(self, ref: ObjectRef, version: Wanted) -> DocumentVersion:
         read, parse = partial(documents.read_document, ref), partial(documents.root_of, ref)
         return await choose(self._ctx, read, parse, version)
 
-    async def _shown(self, row: ObjectType, name: str | ObjectRef, version: Wanted) -> Chosen:
+    async def _read_seen(
+        self, row: ObjectType, name: str | ObjectRef, version: Wanted
+    ) -> DocumentVersion:
         ref = ref_of(name, row)
         found = await self._read(ref, version)
-        self._saw(ref, found)
+        self._record_seen(ref, found)
         return found
 
-    def _saw(self, ref: ObjectRef, found: Chosen, messages: Container[str] | None = None) -> None:
+    def _record_seen(
+        self, ref: ObjectRef, found: DocumentVersion, messages: Container[str] | None = None
+    ) -> None:
         text = documents.editable_text(ref, found.body)
         lines = None if messages is None else list(_message_lines(text, messages))
         self._ctx.baselines.saw(ref, MAIN, text, lines)

@@ -18,7 +18,7 @@ H = TypeVar("H", bound=DocumentHeader)
 
 
 @frozen
-class Chosen:
+class DocumentVersion:
     """One version of a document."""
 
     body: bytes
@@ -34,16 +34,16 @@ async def choose(
     read: Callable[[Version], Operation[bytes]],
     parse: Callable[[bytes], xml.Node],
     wanted: Wanted,
-) -> Chosen:
-    """The newest version says whether it is a draft, so only a draft costs a second request."""
+) -> DocumentVersion:
+    """Read the wanted version. The newest is read first, so only a draft costs two requests."""
     check_version(wanted)
     body = await ctx.executor.run(read("inactive"))
     root = parse(body)
-    newest = Chosen(body, root, has_draft=not is_active(root))
+    newest = DocumentVersion(body, root, has_draft=not is_active(root))
     if wanted != "active" or not newest.has_draft:
         return newest
     try:
         body = await ctx.executor.run(read("active"))
-        return Chosen(body, parse(body), has_draft=True) if body.strip() else newest
+        return DocumentVersion(body, parse(body), has_draft=True) if body.strip() else newest
     except NotFound:
         return newest

@@ -24,24 +24,27 @@ FORMAT_VERSION = 1
 
 @frozen
 class Download:
-    """A file is replaced or removed only while it is as an earlier download left it."""
+    """The local files of an object."""
 
     files: Mapping[str, Source]
+    """The source in each file, by the file's path."""
     sidecar: Path
+    """The JSON file that records where they came from, so that an upload can merge."""
     notes: tuple[str, ...]
+    """What became of the files of includes that no longer hold code."""
 
 
 def save(ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Source]) -> Download:
-    def beside(name: str) -> Path:
+    def sibling(name: str) -> Path:
         return files.confined(ctx.storage, path.with_name(name))
 
-    sidecar = beside(f"{path.name}.json")
+    sidecar = sibling(f"{path.name}.json")
     recorded = _load(sidecar).get("files", {})
     names = {
         part: f"{path.stem}.{suffix}{path.suffix}" for part, suffix in INCLUDE_SUFFIXES.items()
     }
     first, *includes = found
-    wanted = {beside(names[source.part]): source for source in includes if source.has_code}
+    wanted = {sibling(names[source.part]): source for source in includes if source.has_code}
     wanted = {path: first, **wanted}
 
     def is_as_downloaded(file: Path) -> bool:
@@ -58,7 +61,7 @@ def save(ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Sour
     for file, source in wanted.items():
         files.write_text(file, source.text + "\n")
     notes = []
-    for file in map(beside, names.values() if first.part == MAIN else ()):
+    for file in map(sibling, names.values() if first.part == MAIN else ()):
         if file not in wanted and file.exists():
             if is_as_downloaded(file):
                 file.unlink()
@@ -116,7 +119,7 @@ def recorded(ctx: ServiceContext, file: Path, ref: ObjectRef) -> tuple[Path, str
 
 
 def _is_from(ctx: ServiceContext, document: Mapping[str, Any]) -> bool:
-    """A name can change, or pass to another system. It counts only where there is no address."""
+    """Whether a sidecar is from this system: by its address, or by name if it has none."""
     if "address" in document:
         return bool(document["address"] == ctx.config.address)
     return document.get("system") == ctx.config.name

@@ -1,4 +1,4 @@
-"""Changes to an existing object that do not resend it."""
+"""Changing a piece of an object, such as a method, without giving its whole source."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,6 +31,7 @@ class EditOptions(WriteOptions, total=False):
     include: str | None
     """One part of a class. Methods are found without it."""
     group: str | None
+    """The function group of a module or include. By default it is searched for."""
     expected_hash: str | None
     """The text that the change is based on. By default, the nearest that was read or written."""
     overwrite: bool
@@ -62,7 +63,7 @@ async def apply(
 
 
 def _piece(text: str) -> str:
-    """Checked before it is parsed. The length of lines is judged in the whole source."""
+    """A piece of source, if its size is within the limits. Line lengths are checked later."""
     return within_limits(text, abap=False)
 
 
@@ -71,7 +72,7 @@ def _implementation(method: str, local_class: str | None, text: str) -> range:
 
 
 class Editing(Service):
-    """The small edits of `client.objects`."""
+    """The changes of `client.objects` that name only a piece of a source."""
 
     @takes_ref
     async def edit(
@@ -81,7 +82,24 @@ class Editing(Service):
         change: Callable[[str], str],
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Change a source by a pure function of its text, which may be called several times."""
+        """Change a source by a function of its text.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            change: Gives the new text for the old. It may be called several times, so it must have
+                no side effects.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`,
+                `main_program`, `include`, `group`, `expected_hash` and `overwrite`, as for
+                `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            AdtError: Any of those that `update` raises.
+
+        """
         return await self._edit_part(type, name, Edit(change), options)
 
     @takes_ref
@@ -92,7 +110,24 @@ class Editing(Service):
         pairs: Sequence[tuple[str, str]],
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Replace each old text, which must occur once, by its new one. All land, or none."""
+        """Replace pieces of text in a source. All of them are replaced, or none.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            pairs: Each old text, which must occur exactly once, with its new one.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`,
+                `main_program`, `include`, `group`, `expected_hash` and `overwrite`, as for
+                `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: An old text is missing, occurs several times or overlaps another.
+            AdtError: Any of those that `update` raises.
+
+        """
         for pair in pairs:
             for piece in pair:
                 _piece(piece)
@@ -102,7 +137,25 @@ class Editing(Service):
     async def replace_unit(
         self, type: TypeName, name: str, unit: str, body: str, **options: Unpack[EditOptions]
     ) -> ChangeResult:
-        """Replace a FORM or a MODULE by a bare body or a whole block."""
+        """Replace a FORM or a MODULE, which must have been read.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            unit: The name of the FORM or MODULE.
+            body: Its new statements, or the whole block.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`,
+                `main_program`, `include`, `group`, `expected_hash` and `overwrite`, as for
+                `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: There is no such unit, or its name is ambiguous.
+            AdtError: Any of those that `update` raises.
+
+        """
         edit = Edit(
             lambda text: edits.replace_unit(text, unit, _piece(body)),
             replaces=True,
@@ -119,7 +172,24 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Replace a method of a class by a bare body or a whole METHOD ... ENDMETHOD block."""
+        """Replace the implementation of a method, in the global class or a local one.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            method: A name such as `total`, `zif_order~total` or `lcl_helper=>total`.
+            body: Its new statements, or the whole block from METHOD to ENDMETHOD.
+            local_class: The local class that has the method, where several have one of that name.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`, `include`,
+                `expected_hash` and `overwrite`, as for `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: There is no such method, or its name is ambiguous.
+            AdtError: Any of those that `update` raises.
+
+        """
 
         def change(text: str, owner: str | None = local_class) -> str:
             return edits.replace_method(text, method, _piece(body), local_class=owner)
@@ -140,7 +210,24 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Replace the METHODS statement of a method."""
+        """Replace the declaration of a method. Its implementation stays.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            method: A name such as `total` or `lcl_helper=>total`.
+            declaration: The new METHODS or CLASS-METHODS statement.
+            local_class: The local class that has the method, where several have one of that name.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`, `include`,
+                `expected_hash` and `overwrite`, as for `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: There is no such method, or the statement declares another one.
+            AdtError: Any of those that `update` raises.
+
+        """
 
         def change(text: str, owner: str | None) -> str:
             return members.replace_declaration(text, method, _piece(declaration), local_class=owner)
@@ -159,7 +246,24 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Move the declaration of a method to the public, protected or private section."""
+        """Move the declaration of a method to another section.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            method: A name such as `total` or `lcl_helper=>total`.
+            visibility: `public`, `protected` or `private`.
+            local_class: The local class that has the method, where several have one of that name.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`, `include`,
+                `expected_hash` and `overwrite`, as for `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: There is no such method or visibility.
+            AdtError: Any of those that `update` raises.
+
+        """
 
         def change(text: str, owner: str | None) -> str:
             return members.change_visibility(text, method, visibility, local_class=owner)
@@ -174,7 +278,23 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Remove the declaration and the implementation of a method."""
+        """Remove the declaration and the implementation of a method.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            method: A name such as `total` or `lcl_helper=>total`.
+            local_class: The local class that has the method, where several have one of that name.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`, `include`,
+                `expected_hash` and `overwrite`, as for `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: There is no such method, or its name is ambiguous.
+            AdtError: Any of those that `update` raises.
+
+        """
 
         def change(text: str, owner: str | None) -> str:
             return members.delete_method(text, method, local_class=owner)
@@ -193,7 +313,27 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Declare and implement a method. `declaration` is a METHODS statement or just a name."""
+        """Declare and implement a new method.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            declaration: A METHODS or CLASS-METHODS statement, or only a name. The method of an
+                interface, such as `zif_order~total`, is only implemented.
+            body: Its statements. By default the implementation is empty.
+            visibility: `public`, `protected` or `private`.
+            abstract: Declare it as abstract, without an implementation.
+            local_class: The local class to add it to. By default, the global class.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`, `include`,
+                `expected_hash` and `overwrite`, as for `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: The method exists already, or there is no such local class.
+            AdtError: Any of those that `update` raises.
+
+        """
         ref = ref_of(name, CLASS)
         declaration, body = _piece(declaration), body and _piece(body)
         local_class = members.class_name(declaration, local_class)
@@ -226,7 +366,23 @@ class Editing(Service):
     async def set_text_symbols(
         self, type: TypeName, name: str, symbols: str, **options: Unpack[EditOptions]
     ) -> ChangeResult:
-        """Add or change the text symbols given as `KEY=text` lines. `KEY=` removes one."""
+        """Add, change or remove text symbols of a program, class or function group.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            symbols: Lines of `KEY=text`. `KEY=` removes a symbol. Those not mentioned stay.
+            **options: `transport`, `dry_run`, `activate`, `expected_hash` and `overwrite`, as for
+                `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: The type has no text symbols, or a line cannot be read.
+            AdtError: Any of those that `update` raises.
+
+        """
         ref = resolve.as_named(type, name, None)
         pool_uri(ref)  # Refuses a type without text symbols.
         edit = Edit(lambda text: merge_symbols(text, _piece(symbols)), SYMBOLS, replaces=True)
@@ -250,7 +406,7 @@ class Editing(Service):
         *,
         lines: Callable[[str | None, str], range] | None = None,
     ) -> ChangeResult:
-        """`lines` finds what the change drops without quoting it."""
+        """Change a method in each part that has it. `lines` finds the lines that it replaces."""
         ref = ref_of(name, CLASS)
         parts = await class_parts(self._ctx, ref, options.get("include"))
         owner = owner_of(parts, method, local_class)

@@ -33,20 +33,24 @@ class ReadOptions(TypedDict, total=False):
     include: str | None
     """One part of a class."""
     group: str | None
+    """The function group of a module or include. By default it is searched for."""
     version: Wanted
     """`active` by default. `inactive` and `auto` give the draft if there is one."""
     force_refresh: bool
+    """Have SAP send the text even if the cached one still holds."""
 
 
 @frozen
 class Excerpt:
-    """Some lines of a source, counted from 1 within its part. A method's has its names."""
+    """Some lines of a source, counted from 1 within its part. Both ends are included."""
 
     source: Source
     start_line: int
     end_line: int
     owner: str = ""
+    """For a method, the class that implements it."""
     name: str = ""
+    """For a method, its name."""
 
     @property
     def text(self) -> str:
@@ -55,21 +59,25 @@ class Excerpt:
 
 @frozen
 class Matches:
-    """What `grep` found, and in which texts it looked. Those may have drafts that it did not."""
+    """What `grep` found."""
 
     excerpts: tuple[Excerpt, ...]
     searched: tuple[Source, ...]
+    """The texts that were searched. One that `has_draft` may have other matches there."""
 
 
 @frozen
 class MethodInfo:
-    """A method in a listing. `lines` is where it is implemented, or empty if it is not."""
+    """A method in a listing."""
 
     owner: str
+    """The class or interface that has it."""
     name: str
     visibility: str
+    """Empty if this part only implements it."""
     signature: str
     lines: str
+    """Where it is implemented, such as `12-20`. Empty if this part only declares it."""
 
 
 @frozen
@@ -80,6 +88,7 @@ class Outline:
 
     @cached_property
     def blocks(self) -> list[Block]:
+        """The classes, methods, forms and other blocks, with their lines."""
         return outline.outline(self.source.text)
 
     @cached_property
@@ -100,23 +109,73 @@ class Outline:
 
 
 class Reading(Service):
-    """The reads of `client.objects`. Later changes are taken to be based on what they show."""
+    """The reads of `client.objects`.
+
+    The client remembers the lines that a read returns. A later change is based on them, so that
+    what others have changed since is merged in and not overwritten.
+    """
 
     @takes_ref
     async def info(self, type: TypeName, name: str, *, group: str | None = None) -> ObjectInfo:
+        """Read an object's metadata.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            group: The function group of a module or include. By default it is searched for.
+
+        Returns:
+            Its package, description and last change, and whether it is active.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
         ref = await resolve.for_reading(self._ctx, type, name, group)
         return await self._ctx.executor.run(read_info(ref))
 
     @takes_ref
     async def read(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:
-        """The main source, or the named include."""
+        """Read the main source of an object, or one include of a class.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            **options: `include` names a part of a class: `definitions`, `implementations`, `macros`
+                or `testclasses`. `group` is the function group of a module or include, which is
+                otherwise searched for. `version` is `active` by default; `inactive` and `auto` give
+                the draft if there is one. `force_refresh` has SAP send the text even if the cached
+                one still holds.
+
+        Returns:
+            The text, with its version and whether there is a draft.
+
+        Raises:
+            NotFound: There is no such object or include.
+            InvalidInput: The type is unknown, has no source text, or has no such include.
+
+        """
         source = await self.peek(type, name, **options)
         self._ctx.baselines.saw(source.ref, source.part, source.text)
         return source
 
     @takes_ref
     async def peek(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:
-        """Like `read`, for a text that is only summarised: no later change is based on it."""
+        """Like `read`, but no later change is based on the text. Use it to summarise a source.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The text, with its version and whether there is a draft.
+
+        Raises:
+            NotFound: There is no such object or include.
+
+        """
         [source] = await self.peek_all(
             type, name, **options | {"include": options.get("include") or MAIN}
         )
@@ -126,7 +185,21 @@ class Reading(Service):
     async def peek_all(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> list[Source]:
-        """Like `read_all`, for texts that are only summarised."""
+        """Like `read_all`, but no later change is based on the texts.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The main source first, then the other parts. With `include`, only that part.
+
+        Raises:
+            NotFound: There is no such object or include.
+
+        """
         if unknown := options.keys() - ReadOptions.__annotations__.keys():
             raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
         ctx, include = self._ctx, options.get("include")
@@ -144,13 +217,38 @@ class Reading(Service):
     async def read_all(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> list[Source]:
-        """The main source with a class's includes, or with a function group's members."""
+        """Read the main source with a class's includes, or with a function group's members.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The main source first, then the other parts. With `include`, only that part.
+
+        Raises:
+            NotFound: There is no such object or include.
+
+        """
         found = await self.peek_all(type, name, **options)
         self._ctx.baselines.saw_all((s.ref, s.part, s.text) for s in found)
         return found
 
     async def members(self, group: str | ObjectRef) -> list[ObjectRef]:
-        """The modules and includes of a function group."""
+        """List the function modules and includes of a function group.
+
+        Args:
+            group: The name or the `ObjectRef` of the function group.
+
+        Returns:
+            A reference to each.
+
+        Raises:
+            NotFound: There is no such group.
+
+        """
         ref = ref_of(group, types.FUNCTION_GROUP)
         found = await group_members(self._ctx, ref)
         if not found:  # SAP answers the same for a group that does not exist.
@@ -161,7 +259,22 @@ class Reading(Service):
     async def outline(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> list[Outline]:
-        """The blocks and methods of each part that holds code."""
+        """Read the structure of ABAP source. No later change is based on it.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The blocks and methods of the main source, and of each other part that holds code.
+
+        Raises:
+            NotFound: There is no such object or include.
+            InvalidInput: The type does not hold ABAP source.
+
+        """
         if types.object_type(type).content is not types.Content.ABAP:
             raise InvalidInput("Only ABAP source has an outline.")
         found = await self.peek_all(type, name, **options)
@@ -178,11 +291,27 @@ class Reading(Service):
         local_class: str | None = None,
         **options: Unpack[ReadOptions],
     ) -> list[Outline]:
-        """Like `outline`. The signatures, or those of one class, count as read."""
+        """Like `outline`, but the methods' signatures count as read, so they can be replaced.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            local_class: Only the signatures of this class count as read. The result stays whole.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            An outline of each part that holds code. Its `methods` are the listing.
+
+        Raises:
+            NotFound: There is no such object or include.
+            InvalidInput: The type does not hold ABAP source.
+
+        """
         found = await self.outline(type, name, **options)
         await asyncio.to_thread(lambda: [each.methods for each in found])
         for each in found:
-            await self._declared(
+            await self._record_declarations(
                 each.source, lambda d: d.owner.lower() == (local_class or d.owner).lower()
             )
         return found
@@ -191,10 +320,25 @@ class Reading(Service):
     async def read_public(
         self, type: TypeName, name: str, **options: Unpack[ReadOptions]
     ) -> tuple[Source, str]:
-        """A source, and its public section without comments. Only that counts as read."""
+        """Read the public section of a class or interface. Only its methods count as read.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The whole source, and its public section without comments.
+
+        Raises:
+            NotFound: There is no such object or include.
+            InvalidInput: The source defines no class or interface.
+
+        """
         source = await self.peek(type, name, **options)
         section = await asyncio.to_thread(outline.public_section, source.text)
-        await self._declared(source, lambda declared: declared.visibility == "public")
+        await self._record_declarations(source, lambda declared: declared.visibility == "public")
         return source, section
 
     async def read_methods(
@@ -205,7 +349,22 @@ class Reading(Service):
         local_class: str | None = None,
         **options: Unpack[ReadOptions],
     ) -> list[Excerpt]:
-        """Methods of a class, from its main source or else from its local classes."""
+        """Read methods of a class, from its main source or else from its local classes.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            methods: Names such as `total`, `zif_order~total` or `lcl_helper=>total`.
+            local_class: The local class that has the method, where several have one of that name.
+            **options: `include`, `version` and `force_refresh`, as for `read`.
+
+        Returns:
+            The implementation of each method, in the order asked for.
+
+        Raises:
+            NotFound: There is no such object.
+            InvalidInput: A method is not implemented there, or its name is ambiguous.
+
+        """
         name = name_of(name, types.CLASS)
         parts = [await self.peek(types.CLASS, name, **options)]
         try:
@@ -213,18 +372,50 @@ class Reading(Service):
         except NoSuchUnit:
             parts = await self.peek_all(types.CLASS, name, **options)
             found = await asyncio.to_thread(locate_methods, parts, methods, local_class)
-        return self._shown(found)
+        return self._record_seen(found)
 
     async def read_method(
         self, name: str | ObjectRef, method: str, **options: Unpack[ReadOptions]
     ) -> Excerpt:
+        """Read one method of a class, from its main source or else from its local classes.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            method: A name such as `total`, `zif_order~total` or `lcl_helper=>total`.
+            **options: `include`, `version` and `force_refresh`, as for `read`.
+
+        Returns:
+            Its lines, from METHOD to ENDMETHOD.
+
+        Raises:
+            NotFound: There is no such object.
+            InvalidInput: The method is not implemented there, or its name is ambiguous.
+
+        """
         return (await self.read_methods(name, [method], **options))[0]
 
     @takes_ref
     async def read_lines(
         self, type: TypeName, name: str, start: int, end: int | None, **options: Unpack[ReadOptions]
     ) -> Excerpt:
-        """The lines `start` to `end`, or to the last one."""
+        """Read a range of lines. Only these count as read.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            start: The first line, counted from 1 within the part.
+            end: The last line, or None for the end of the part.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The lines, as far as the part has them.
+
+        Raises:
+            NotFound: There is no such object or include.
+            InvalidInput: The range holds no line of the part.
+
+        """
         source = await self.peek(type, name, **options)
         last = min(end or source.line_count, source.line_count)
         if not 1 <= start <= last:
@@ -233,7 +424,7 @@ class Reading(Service):
                 f" not {start} to {end or 'the end'}.",
                 hint=_draft_hint(source),
             )
-        return self._shown([Excerpt(source, start, last)])[0]
+        return self._record_seen([Excerpt(source, start, last)])[0]
 
     @takes_ref
     async def grep(
@@ -245,7 +436,24 @@ class Reading(Service):
         around: int = 2,
         **options: Unpack[ReadOptions],
     ) -> Matches:
-        """The lines of all parts that match a regular expression, with some lines around them."""
+        """Find the lines of all parts of an object that match a regular expression.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            pattern: A regular expression, matched within each line and in any letter case.
+            around: How many lines to add before and after each match.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The excerpts, joined where they touch, and the texts that were searched.
+
+        Raises:
+            NotFound: There is no such object or include.
+            InvalidInput: The pattern is faulty, too long or too slow.
+
+        """
         found: list[Excerpt] = []
         searched = await self.peek_all(type, name, **options)
         for source in searched:
@@ -254,13 +462,33 @@ class Reading(Service):
                 if found and found[-1].source is source and start <= found[-1].end_line + 1:
                     start = found.pop().start_line
                 found.append(Excerpt(source, start, end))
-        return Matches(tuple(self._shown(found)), tuple(searched))
+        return Matches(tuple(self._record_seen(found)), tuple(searched))
 
     @takes_ref
     async def download(
         self, type: TypeName, name: str, path: str | Path, **options: Unpack[ReadOptions]
     ) -> Download:
-        """Write the source, and a class's includes, to local files. See `Download`."""
+        """Write the source, and a class's includes, to local files for a later `upload`.
+
+        A file is replaced or removed only while it is as an earlier download left it.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            path: The file for the main source, under the file roots. Includes go next to it.
+            **options: `include` (one part of a class), `group`, `version` and `force_refresh`, as
+                for `read`.
+
+        Returns:
+            The files that were written, and the sidecar that records where they came from.
+
+        Raises:
+            NotFound: There is no such object or include.
+            Conflict: A file holds text that is not from an earlier download.
+            InvalidInput: The object is a function group. Download its members one by one.
+            Refused: The path is outside the file roots.
+
+        """
         target = self._ctx.local_path(path)
         if types.object_type(type) is types.FUNCTION_GROUP:
             raise InvalidInput("Download the modules and includes of a function group one by one.")
@@ -270,13 +498,13 @@ class Reading(Service):
         self._ctx.baselines.saw_all((s.ref, s.part, s.text) for s in found)
         return result
 
-    async def _declared(
+    async def _record_declarations(
         self, source: Source, is_shown: Callable[[MethodDeclaration], bool]
     ) -> None:
         found = filter(is_shown, await asyncio.to_thread(outline.declarations, source.text))
-        self._shown([Excerpt(source, each.start_line, each.end_line) for each in found])
+        self._record_seen([Excerpt(source, each.start_line, each.end_line) for each in found])
 
-    def _shown(self, excerpts: list[Excerpt]) -> list[Excerpt]:
+    def _record_seen(self, excerpts: list[Excerpt]) -> list[Excerpt]:
         spans: defaultdict[Source, list[range]] = defaultdict(list)
         for each in excerpts:
             spans[each.source].append(range(each.start_line - 1, each.end_line))
@@ -286,7 +514,7 @@ class Reading(Service):
 
 
 def _draft_hint(source: Source) -> str:
-    """What the active text lacks may well be in the draft."""
+    """A hint to look in the draft, for something that the active text lacks."""
     if source.version == "active" and source.has_draft:
         draft = spelled("objects.read.version", "inactive")
         return f"This is the active version. There is a draft too: read it with {draft}."
@@ -296,7 +524,7 @@ def _draft_hint(source: Source) -> str:
 def locate_methods(
     parts: Sequence[Source], methods: Sequence[str], local_class: str | None
 ) -> list[Excerpt]:
-    """The global class has the first claim on a name. Among local classes it must be unique."""
+    """Find methods by name: in the global class first, else in exactly one local class."""
     finder = cache(outline.method_finder)
     return [_locate(finder, parts, method, local_class) for method in methods]
 

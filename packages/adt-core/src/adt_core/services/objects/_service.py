@@ -63,17 +63,52 @@ def _replacement(
 
 
 class Objects(Reading, Editing):
-    """`client.objects`. A type is a short code, a slash code or an alias, in any letter case."""
+    """Read, create, change, check, activate and delete repository objects: `client.objects`.
+
+    A call names its object by type and name, as in `read("CLAS", "ZCL_ORDER")`, or by one
+    `ObjectRef`, as in `update(source.ref, text)`. A type is a short code (`CLAS`), a slash code
+    (`CLAS/OC`) or an alias (`class`), in any letter case. A change leaves a draft, unless it is
+    called with `activate=True`.
+    """
 
     @takes_ref
     async def resolve(self, type: TypeName, name: str, *, group: str | None = None) -> ObjectRef:
-        """The reference of an existing object, as a change or an activation needs it."""
+        """Make the reference for a type and a name.
+
+        SAP is asked only for what these leave open: a member's function group, or whether a `TABL`
+        is a table or a structure. So a reference does not prove that the object exists.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            group: The function group of a module or include. By default it is searched for.
+
+        Returns:
+            The reference, which every call takes in place of a type and a name.
+
+        Raises:
+            NotFound: SAP was asked, and has no such object.
+            InvalidInput: The type is unknown, or the name is not an object name.
+
+        """
         return await resolve.for_changing(self._ctx, type, name, group)
 
     async def resolve_all(
         self, named: Iterable[tuple[TypeName, str, str | None]]
     ) -> list[ObjectRef]:
-        """The references for many (type, name, group)."""
+        """Like `resolve`, for up to 500 objects side by side.
+
+        Args:
+            named: The type, name and function group of each. The group may be None.
+
+        Returns:
+            The references, in the same order.
+
+        Raises:
+            NotFound: SAP was asked about one, and has no such object.
+            InvalidInput: There are none or too many, or a type or a name is faulty.
+
+        """
         named = list(named)
         activation.check_batch_size(len(named))
         return await gather(resolve.for_changing(self._ctx, *entry) for entry in named)
@@ -92,7 +127,31 @@ class Objects(Reading, Editing):
         parameters: Sequence[FunctionParameter] | None = None,
         **options: Unpack[WriteOptions],
     ) -> ChangeResult:
-        """Create an object. See `NewObject` for the arguments."""
+        """Create an object with its first content.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: All in upper case or all in lower case.
+            source: Its text. Without one it keeps what SAP generates.
+            package: By default `$TMP`. A member of a function group takes the group's.
+            description: Its short text.
+            group: The function group of a new module or include.
+            fields: The content of a type that has no source, such as a domain.
+            parameters: The signature of a function module.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight` and
+                `main_program`, as for `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            AlreadyExists: The name is taken.
+            CheckFailed: The source has errors that block it.
+            InvalidInput: The name, the description or a field does not suit the type.
+            TransportError: The package needs a transport request, or another one.
+            Refused: The policy forbids it, or the reviewer declined it.
+
+        """
         new = NewObject(
             type=type,
             name=name,
@@ -112,7 +171,22 @@ class Objects(Reading, Editing):
         activate_at_end: bool = False,
         **options: Unpack[WriteOptions],
     ) -> BatchResult:
-        """Check all, then create them in order. Activate each at once, or all at the end."""
+        """Check several new objects, then create them in order. The first failure ends the batch.
+
+        Args:
+            items: Up to 500 objects, each after those that it needs.
+            activate_at_end: Activate them together at the end, and not each at once.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight` and
+                `main_program`, as for `update`. Here `activate` is true by default.
+
+        Returns:
+            What was created, what failed and what was not tried. Look at `ok`. `changes.undo` takes
+            its `batch_id`.
+
+        Raises:
+            AdtError: Any of those that `create` raises, from the checks before the first write.
+
+        """
         return await batch.create_all(
             self._ctx, items, activate_at_end=activate_at_end, options=options
         )
@@ -130,9 +204,36 @@ class Objects(Reading, Editing):
     ) -> ChangeResult:
         """Replace a source, or set fields of an object that has none.
 
-        What others changed since it was read is merged in, or conflicts. Text that was never read
-        is replaced only with `overwrite`. Fields that are not given survive, and so does a
-        function module's signature.
+        What others have changed since this client read the object is merged in. Fields that are not
+        given stay, and so does a function module's signature.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            source: The whole new text of the part.
+            fields: New values for a type that has no source, such as a domain.
+            parameters: The signature of a function module.
+            **options: `transport` is the request to record it in, by default the one that holds the
+                object. `dry_run` prepares and checks, and writes nothing. `activate` activates the
+                draft. `check` and `lint` say whether new errors from SAP's syntax check and from
+                abaplint block the change, by default as configured. `preflight=False` skips the
+                local checks of CDS and RAP rules. `main_program` is for an include that several
+                programs use. `include` names a part of a class, and `group` the function group of a
+                module or include. `expected_hash` names the text that the change is based on.
+                `overwrite` replaces whatever SAP holds, read or not.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            NotFound: There is no such object.
+            Conflict: Text that would be replaced was not read, or others changed the same lines.
+            CheckFailed: The change brings errors that block it.
+            ObjectLocked: Somebody else is editing the object.
+            TransportError: The change needs a transport request, or another one.
+            Refused: The policy forbids it, or the reviewer declined it.
+            OutcomeUnknown: The change was sent, and its result could not be found out.
+
         """
         ref = await self.resolve(type, name, group=options.get("group"))
         edit = _replacement(ref, options.get("include"), source, fields or {}, parameters)
@@ -149,7 +250,29 @@ class Objects(Reading, Editing):
         parameters: Sequence[FunctionParameter] | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Like `update`, from a file. One that was downloaded or pulled is based on that text."""
+        """Like `update`, with the text of a local file.
+
+        A file from `download` or from a sync folder is merged on the basis of the text that it was
+        made from.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            path: A UTF-8 file under the file roots.
+            parameters: The signature of a function module.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`,
+                `main_program`, `include`, `group`, `expected_hash` and `overwrite`, as for
+                `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            StorageError: The file cannot be read.
+            InvalidInput: The file was downloaded from another part than `include`.
+            AdtError: Any of those that `update` raises.
+
+        """
         ctx = self._ctx
         file, text = ctx.local_path(path), await self.read_file(path)
         ref = await self.resolve(type, name, group=options.get("group"))
@@ -171,7 +294,19 @@ class Objects(Reading, Editing):
         return result.noted(create.comment_block_note(ref, text))
 
     async def read_file(self, path: str | Path) -> str:
-        """The text of a local file under the file roots."""
+        """Read a local file, with the limits that `upload` applies.
+
+        Args:
+            path: A UTF-8 file under the file roots. A relative path starts at the first root.
+
+        Returns:
+            Its text.
+
+        Raises:
+            Refused: The path is outside the file roots, or is one of the toolkit's own files.
+            StorageError: The file is missing, or is not UTF-8.
+
+        """
         return await asyncio.to_thread(files.read_text, self._ctx.local_path(path))
 
     @takes_ref
@@ -185,7 +320,27 @@ class Objects(Reading, Editing):
         transport: str | None = None,
         dry_run: bool = False,
     ) -> ChangeResult:
-        """Delete an object, unless it has changed since it was read."""
+        """Delete an object. The journal keeps its source for `changes.undo`.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            group: The function group of a module or include. By default it is searched for.
+            expected_hash: Delete it only while its source has this hash.
+            transport: The request to record it in. By default, the one that holds the object.
+            dry_run: Delete nothing, and say what would go and what uses it.
+
+        Returns:
+            What was deleted. Its `notes` say what an undo would not bring back.
+
+        Raises:
+            NotFound: There is no such object.
+            Conflict: It has changed since it was read, or holds another person's unread draft.
+            ObjectLocked: Somebody else is editing the object.
+            TransportError: The deletion needs a transport request, or another one.
+            Refused: The policy forbids it, or the reviewer declined it.
+
+        """
         ref = await self.resolve(type, name, group=group)
         options = WriteOptions(transport=transport, dry_run=dry_run)
         return await delete.delete(self._ctx, ref, expected_hash, options)
@@ -194,7 +349,21 @@ class Objects(Reading, Editing):
     async def lock(self, type: TypeName, name: str, *, group: str | None = None) -> str | None:
         """Keep an object locked until `unlock`, the idle limit or the end of the client.
 
-        The result is the transport request that holds it, if any.
+        Changes lock by themselves. This is for keeping others out between calls.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            group: The function group of a module or include. By default it is searched for.
+
+        Returns:
+            The transport request that holds the object, if any.
+
+        Raises:
+            ObjectLocked: Somebody else is editing the object.
+            LimitExceeded: This client keeps 20 locks already.
+            Refused: The policy forbids changing the object.
+
         """
         return (
             await held_locks.hold(self._ctx, await self.resolve(type, name, group=group))
@@ -202,7 +371,20 @@ class Objects(Reading, Editing):
 
     @takes_ref
     async def unlock(self, type: TypeName, name: str, *, group: str | None = None) -> bool:
-        """False if this client did not hold the lock, or no longer did."""
+        """Release a lock that `lock` took.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            group: The function group of a module or include. By default it is searched for.
+
+        Returns:
+            False if this client did not hold the lock, or no longer did.
+
+        Raises:
+            OutcomeUnknown: SAP did not answer, so the lock may still be there.
+
+        """
         return await held_locks.release_held(self._ctx, await self.resolve(type, name, group=group))
 
     @takes_ref
@@ -217,7 +399,24 @@ class Objects(Reading, Editing):
         version: Version = "inactive",
         main_program: str | None = None,
     ) -> CheckReport:
-        """SAP's syntax check of the newest or the active version, or of unsaved `source`."""
+        """Run SAP's syntax check on a stored version, or on text that is not saved.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            source: Text to check in place of the stored one.
+            include: The part of a class that `source` stands for.
+            group: The function group of a module or include. By default it is searched for.
+            version: `inactive` for the newest version, or `active`.
+            main_program: The program to check an include in, if several use it.
+
+        Returns:
+            SAP's messages. Syntax errors are in the report, and raise nothing.
+
+        Raises:
+            InvalidInput: The source is over a limit, or an include's main program is not clear.
+
+        """
         ref = await resolve.for_reading(self._ctx, type, name, group)
         unsaved = None
         if source is not None:
@@ -232,9 +431,24 @@ class Objects(Reading, Editing):
         preaudit: bool = True,
         main_program: str | None = None,
     ) -> ActivationReport:
-        """Activate objects together. A failure is in the report, not an exception.
+        """Activate one object, or several together.
 
-        A draft that holds another person's work is put before the reviewer, if there is one.
+        A draft that holds another person's work is put before the reviewer first.
+
+        Args:
+            *objects: A type and a name, such as `"CLAS", "ZCL_ORDER"`, or up to 500 `ObjectRef`s.
+            group: With a type and a name, the function group of a module or include.
+            preaudit: Have SAP first list the drafts that belong with these objects.
+            main_program: The program to activate an include in, if several use it.
+
+        Returns:
+            The verdict on each object. A failed activation raises nothing: look at `ok`.
+
+        Raises:
+            Conflict: A draft holds another person's work, and nobody has accepted its activation.
+            InvalidInput: No object is named, or its type cannot be activated.
+            Refused: The policy forbids it, or the reviewer declined it.
+
         """
         refs = [each for each in objects if isinstance(each, ObjectRef)]
         match objects:
@@ -249,5 +463,13 @@ class Objects(Reading, Editing):
         )
 
     async def inactive(self) -> tuple[Draft, ...]:
-        """The user's objects and parts that wait for activation."""
+        """List what the user has changed and not yet activated.
+
+        Returns:
+            One entry for each inactive object or part.
+
+        Raises:
+            SapError: SAP refused the request.
+
+        """
         return await self._ctx.executor.run(inactive_objects())

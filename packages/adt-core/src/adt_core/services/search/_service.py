@@ -40,32 +40,49 @@ from adt_core.services.search._scan.targets import DEFAULT_TYPES
 
 @frozen
 class SearchResult:
-    """`query` is what was sent. If `truncated`, there are more hits than these."""
+    """The objects whose names match."""
 
     query: str
+    """The pattern as it was sent: in upper case, with umlauts spelt out."""
     hits: tuple[Hit, ...]
     truncated: bool
+    """There are more hits than these."""
     age: float | None = None
     """Seconds since SAP said this, if the answer was reused."""
 
 
 @frozen
 class TextResult:
-    """If `truncated`, there may be more hits than these."""
+    """The lines that hold a text."""
 
     hits: tuple[LineHit, ...]
     truncated: bool
+    """There may be more hits than these."""
     scan: ScanResult | None = None
     """The scan that stood in for SAP's search, if one did."""
 
 
 class Search(Service):
-    """`client.search`."""
+    """Find objects by name, and source lines by their text: `client.search`."""
 
     async def objects(
         self, query: str, *, type: str | None = None, limit: int = 100, fresh: bool = False
     ) -> SearchResult:
-        """Find objects by name. `*` stands for any text. A recent answer serves unless `fresh`."""
+        """Find objects by name.
+
+        Args:
+            query: A name in any letter case, in which `*` stands for any text.
+            type: Only objects of this type. It can be any that SAP's search knows, such as `TRAN`.
+            limit: The most hits to give, from 1 to 5,000.
+            fresh: Ask SAP even if a recent answer is at hand.
+
+        Returns:
+            The hits with their packages and descriptions, and whether there are more.
+
+        Raises:
+            InvalidInput: The query is empty, the limit out of range, or the type unknown to SAP.
+
+        """
         check_limit(limit)
         pattern, code = name_pattern(query), type_filter(type) if type else None
         (hits, truncated), age = await recent(
@@ -100,11 +117,42 @@ class Search(Service):
         time_budget: float | None = None,
         timeout: float | None = None,
     ) -> ScanResult:
-        """Find lines by reading the sources in packages, which may be masks such as `Z*`.
+        """Find lines by reading the sources, which works on every system.
 
-        In their place, `transport` or `objects` can say what to read.
-        With `regex`, `query` is a regular expression; the other texts stay plain.
-        After `time_budget` seconds it answers what it has. After `timeout` it raises `TimedOut`.
+        Give one of `packages`, `transport` and `objects`. No later change is based on what is read.
+
+        Args:
+            query: The text that a line must hold.
+            packages: Names, or masks such as `Z*`.
+            transport: A request or task, whose objects are read as they are now.
+            objects: Up to 500 references.
+            case_sensitive: Letter case matters, in all the texts.
+            regex: `query` is a regular expression. The other texts stay plain.
+            query2: A second text that the line must hold.
+            exclude: Up to three texts that the line must not hold.
+            exclude_comments: Skip lines that are only a comment.
+            include_subpackages: Read the packages below `packages` too.
+            object_types: By default `PROG`, `FUGR` and `CLAS` in packages, and else all with
+                source.
+            object_filter: Only objects whose names match this mask, such as `ZCL_*`.
+            version: `active`, or `inactive` for drafts. Function groups are always read as active.
+            class_includes: Read the local includes of classes too.
+            start_at: How many objects to skip: the `next_start_at` of the call before.
+            max_objects: The most objects to read in this call.
+            max_hits_per_object: An object with more hits is marked `capped`.
+            max_hits: Stop after the object with which this many hits are reached.
+            time_budget: Seconds after which it answers with what it has.
+            timeout: Seconds after which it is cancelled.
+
+        Returns:
+            Each scanned object with its hits. `truncated` says what cut the scan short, and
+            `problems` and `unreadable` say what it could not read.
+
+        Raises:
+            InvalidInput: A text, a type or a limit is faulty, or not exactly one scope is given.
+            NotFound: None of the packages exists, or the transport does not.
+            TimedOut: `timeout` has passed.
+
         """
         plain = [] if regex else [query]
         pattern = Pattern(
@@ -137,7 +185,22 @@ class Search(Service):
     async def text(
         self, query: str, *, type: str | None = None, package: str | None = None, limit: int = 100
     ) -> TextResult:
-        """Find lines with SAP's text search. Where that is off, `package` is scanned instead."""
+        """Find lines with SAP's text search. Where that is off, `package` is scanned instead.
+
+        Args:
+            query: The text that a line must hold.
+            type: Only in objects of this type.
+            package: Only in this package. A mask such as `Z*` is always scanned.
+            limit: The most hits to give, from 1 to 5,000.
+
+        Returns:
+            The lines, whether there may be more, and the scan if one was made.
+
+        Raises:
+            Unsupported: SAP's text search is off, and no package is named.
+            InvalidInput: The query is empty or has a line break, or the limit is out of range.
+
+        """
         check_limit(limit)
         query = search_term(query)
         if package and "*" in package:
@@ -160,7 +223,15 @@ class Search(Service):
         return TextResult(page.hits[:limit], max(len(page.hits), page.entries) > limit)
 
     async def release_states(self) -> list[ReleaseState]:
-        """The kinds of API release that this system knows."""
+        """List the kinds of API release that this system knows.
+
+        Returns:
+            The kinds, not the released objects. `documents.api_state` tells about one object.
+
+        Raises:
+            SapError: SAP refused the request.
+
+        """
         return await self._ctx.executor.run(release_states())
 
     async def _scanned(self, query: str, type: str | None, package: str, limit: int) -> TextResult:

@@ -16,7 +16,7 @@ from adt_core.ops.text_search import LineHit
 
 MAX_EXCLUDES = 3
 
-Cut = Literal[
+Truncation = Literal[
     "by_object_cap",
     "by_max_objects",
     "by_timeout",
@@ -159,14 +159,16 @@ class ScannedObject:
 
 @frozen(kw_only=True)
 class ScanResult:
-    """`objects` are all that were scanned, in order, with hits or without."""
+    """What a scan found, and what it did not cover."""
 
     objects: tuple[ScannedObject, ...]
+    """All that were scanned, in order, with hits or without."""
     total_targets: int | None
-    """None if the time budget ended before the packages were listed."""
+    """How many objects there are to scan. None if the time budget ended before that was known."""
     next_start_at: int | None
-    """None if the scan reached its last target."""
-    truncated: frozenset[Cut]
+    """The `start_at` with which to go on. None if the scan reached its last object."""
+    truncated: frozenset[Truncation]
+    """The reasons why there may be more hits. Empty if no limit or error cut the scan short."""
     problems: tuple[str, ...]
     """Packages that could not be listed, masks without a match, an error that ended the scan."""
 
@@ -176,6 +178,7 @@ class ScanResult:
 
     @property
     def unreadable(self) -> list[ScannedObject]:
+        """The objects with a part that could not be read."""
         return [each for each in self.objects if each.errors]
 
     @property

@@ -56,7 +56,7 @@ class _Scans:
     answered: LRUCache[tuple[Pattern, ScanScope, int], list[ScanTarget]] = field(
         factory=lambda: LRUCache(8)
     )
-    """The targets before a `next_start_at`, which hold its place when objects come and go."""
+    """The targets before each `next_start_at`, so that it stays right if objects come or go."""
 
 
 @define

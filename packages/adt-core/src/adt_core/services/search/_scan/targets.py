@@ -13,7 +13,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import Content, object_type
 from adt_core.ops.search import quick_search
-from adt_core.services.search._scan.model import Cut, ScanScope
+from adt_core.services.search._scan.model import ScanScope, Truncation
 
 MASK_WINDOW = 1000
 DEFAULT_TYPES = ("PROG", "FUGR", "CLAS")
@@ -33,7 +33,7 @@ class ScanTarget:
 class Gaps:
     """What a scan could not cover."""
 
-    cuts: set[Cut] = field(factory=set)
+    cuts: set[Truncation] = field(factory=set)
     problems: list[str] = field(factory=list)
 
 
