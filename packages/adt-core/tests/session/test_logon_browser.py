@@ -140,7 +140,7 @@ async def test_cdp_borrows_from_the_users_browser_and_leaves_it_as_it_was(
 )
 def test_the_password_is_not_typed_into_a_foreign_page_in_the_clear(origin, refusal):
     config = SystemConfig(url="http://sap.example:8000", sso="headless", user="ME", password="x")
-    assert form.Form(config, None, "x")._refusal(origin) == refusal  # noqa: SLF001
+    assert form.LogonForm(config, None, "x")._refusal(origin) == refusal  # noqa: SLF001
 
 
 async def test_a_missing_browser_or_extra_is_named(connect, monkeypatch):

@@ -5,10 +5,9 @@ whose `name`, `type` and `version` stand beside attributes of the same local nam
 """
 
 import re
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from types import SimpleNamespace
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any
-from xml.parsers.expat import ExpatError, ParserCreate, XMLParserType
+from xml.parsers.expat import ExpatError, ParserCreate
 from xml.sax.saxutils import escape, quoteattr
 
 import xmltodict
@@ -21,14 +20,17 @@ ADTCORE = {"xmlns:adtcore": f"{SAP}adt/core"}
 MAX_DEPTH = 200
 
 _PIECE = 32 * 1024
-_CONTROL_BYTES = re.compile(
-    rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[\da-f]));",
-    re.IGNORECASE,
+_CONTROLS = bytes(code for code in range(32) if code not in b"\t\n\r")
+_BLANK_CONTROLS = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
+_CONTROL_REFERENCE = re.compile(
+    rb"&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[\da-f]));", re.IGNORECASE
 )
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class _Prefixes(dict[str, str]):
+    """The prefix for each namespace. One that is not listed has none."""
+
     def __missing__(self, _uri: str) -> str:
         return ""
 
@@ -113,16 +115,10 @@ def stream(body: bytes, root: str, path: str, visit: Callable[[Node], None]) -> 
 
 
 def _read(body: bytes, **streaming: Any) -> Any:
-    parser = ParserCreate("utf-8", ":")
-
-    def guarded() -> Generator[bytes, None, None]:
-        _guard(parser)  # By now xmltodict has set its handlers.
-        yield from _pieces(body.lstrip())
-
     try:
         return xmltodict.parse(
-            guarded(),
-            expat=SimpleNamespace(ParserCreate=lambda *_: parser),
+            _within_limits(_pieces(body.lstrip())),
+            encoding="utf-8",
             process_namespaces=True,
             namespaces=_PREFIXES,
             strip_whitespace=False,
@@ -132,33 +128,39 @@ def _read(body: bytes, **streaming: Any) -> Any:
         raise UnexpectedReply(f"SAP's reply is not the expected XML: {error}.") from None
 
 
-def _guard(parser: XMLParserType) -> None:
-    """Refuse what takes far more memory than bytes, when it opens and not when it closes."""
-    start: Any = parser.StartElementHandler
-    end: Any = parser.EndElementHandler
+def _within_limits(pieces: Iterable[bytes]) -> Generator[bytes, None, None]:
+    """Pass on each piece once it is known to hold nothing that takes far more memory than bytes.
+
+    xmltodict has no limits, and calls back only when an element closes, which is too late. So a
+    parser that builds nothing reads ahead of it.
+    """
     depth = 0
 
-    def enter(name: str, attributes: Any) -> None:
+    def enter(_name: str, _attributes: object) -> None:
         nonlocal depth
         depth += 1
         if depth > MAX_DEPTH:
             raise LimitExceeded(f"The XML is nested deeper than the limit of {MAX_DEPTH} levels.")
-        start(name, attributes)
 
-    def leave(name: str) -> None:
+    def leave(_name: str) -> None:
         nonlocal depth
         depth -= 1
-        end(name)
 
     def refuse(*_declaration: object) -> None:
         raise LimitExceeded("The XML declares entities or attribute lists, which are refused.")
 
+    parser = ParserCreate("utf-8")
+    parser.ordered_attributes = True  # A list is quicker to make than a dict.
     parser.StartElementHandler, parser.EndElementHandler = enter, leave
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
+    for piece in pieces:
+        parser.Parse(piece)
+        yield piece
+    parser.Parse(b"", True)  # noqa: FBT003
 
 
-def _pieces(body: bytes) -> Generator[bytes, None, None]:
-    """The body without the control characters that SAP lets in from texts and table cells.
+def _pieces(body: bytes) -> Iterator[bytes]:
+    """The body in pieces, with blanks for the control characters that SAP lets in from texts.
 
     One substitution over a large body would copy it, and keep every other thread waiting.
     A piece ends before a `<`, and so never within a character reference.
@@ -167,7 +169,7 @@ def _pieces(body: bytes) -> Generator[bytes, None, None]:
     while start < len(body):
         end = body.find(b"<", start + _PIECE)
         end = len(body) if end < 0 else end
-        yield _CONTROL_BYTES.sub(b" ", body[start:end])
+        yield _CONTROL_REFERENCE.sub(b" ", body[start:end].translate(_BLANK_CONTROLS))
         start = end
 
 
