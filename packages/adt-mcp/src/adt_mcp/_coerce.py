@@ -15,25 +15,26 @@ T = TypeVar("T")
 
 
 def plain(name: str) -> str:
-    """`max_rows`, `maxRows` and `MAXROWS` are one name."""
+    """A name in lower case without underscores, so that `max_rows` equals `maxRows`."""
     return name.replace("_", "").lower()
 
 
 def is_blank(value: object) -> bool:
+    """Whether a value counts as left out: None, blank text, or a list of blank texts."""
     if isinstance(value, list):
         return all(isinstance(item, str) and is_blank(item) for item in value)
     return value is None or (isinstance(value, str) and not value.strip())
 
 
 def split_names(items: Iterable[str] | None) -> list[str]:
-    """Several names may come in one item, separated by commas or blanks."""
+    """The names in `items`, where an item may hold several between commas or blanks."""
     return [name for item in items or () for name in item.replace(",", " ").split()]
 
 
 def by_plain_name(
     raw: Mapping[str, object], known: Mapping[str, str], where: str
 ) -> dict[str, Any]:
-    """The arguments under their plain names. `known` maps those to the published ones."""
+    """The arguments, keyed by `plain` name. `known` maps those to the published names."""
     found: dict[str, Any] = {}
     for key, value in raw.items():
         if plain(key) not in known and not is_blank(value):
@@ -67,6 +68,7 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
 
 
 def convert(value: object, wanted: Any, name: str, most: int | None = None) -> Any:
+    """`value` as the type `wanted`. `name` is for errors; `most` limits a list's length."""
     origin = typing.get_origin(wanted) or wanted
     if origin is Literal:
         return _choice(value, typing.get_args(wanted), name)
@@ -115,7 +117,7 @@ def _choice(value: object, options: tuple[str, ...], name: str) -> str:
 
 
 def _items(value: object, item: Any, name: str) -> list[object]:
-    """A list may come as JSON text, or as its only item."""
+    """The items of a list, which may also come as JSON text or as its only item."""
     if isinstance(value, str) and (attrs.has(item) or re.match(r'\s*\[\s*["\]\d]', value)):
         value = _decoded(value, name)
     return value if isinstance(value, list) else [value]

@@ -90,11 +90,20 @@ def arg(
     keep_blank: bool = False,
     most: int | None = None,
 ) -> Any:
-    """A parameter. `doc` goes into every tool listing, so keep it short; `more` is for SAPHelp.
+    """Declare a parameter of an action. Its type is the annotation of the field.
 
-    Its name is the field's in camelCase, unless `name` is given. A blank value, and 0 for an
-    optional number, counts as left out, unless `keep_blank` is set. A list of over `most` items
-    is refused before they are read.
+    Args:
+        doc: The description in the tool list. Every model reads it, so keep it short or empty.
+        default: The value if it is left out. Without one, the parameter is required.
+        more: Further text, for SAPHelp only.
+        name: The published name. By default, the field's name in camelCase.
+        keep_blank: Pass on a blank value, and 0 for an optional number, which otherwise count as
+            left out.
+        most: The most items of a list. A longer one is refused before its items are read.
+
+    Returns:
+        An attrs field.
+
     """
     metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank, "most": most}
     return attrs.field(default=default, metadata=metadata)
@@ -102,12 +111,12 @@ def arg(
 
 @frozen
 class Parameter:
-    """What `arg` declared."""
+    """A parameter of an action, as `arg` declared it."""
 
     name: str
     attribute: str
     type: Any
-    """Without its `| None`."""
+    """The annotation, without `| None`."""
     default: Any
     doc: str
     more: str
@@ -121,6 +130,8 @@ class Parameter:
 
 @cache
 def parameters_of(cls: type) -> tuple[Parameter, ...]:
+    """The parameters of a class that is decorated with `action` or `arguments`."""
+
     def parameter(field: "attrs.Attribute[Any]") -> Parameter:
         first, *rest = field.name.split("_")
         options = typing.get_args(field.type)
@@ -159,14 +170,14 @@ class Action:
 
     @cached_property
     def changes(self) -> bool:
-        """It can alter what SAP holds, which outdates what was found out before."""
+        """Whether it can change what SAP holds, so that earlier results become outdated."""
         return bool(
             (self.needs | self.may) & ~(Effect.READ | Effect.DATA | Effect.SQL | Effect.EXECUTE)
         )
 
     @property
     def built_in(self) -> bool:
-        """It is not a plugin's."""
+        """Whether adt-mcp declares it, and not a plugin."""
         return self.cls.__module__.startswith("adt_mcp.")
 
     @property
@@ -211,10 +222,22 @@ def action(
 ) -> Callable[[type[R]], type[R]]:
     """Declare an action. The first line of its docstring is listed, and the rest is its help.
 
-    `listed` replaces that line in the listing: fewer words, or "" where the name says it all.
-    `needs` hides it where that is not permitted, and limits the client that it gets. It `may`
-    have further effects, where the system permits them.
-    A `local` action concerns this server: it needs no system and never becomes a job.
+    Args:
+        tool: The tool that it belongs to.
+        name: The value of the tool's selector that picks it.
+        needs: Its effects. It is hidden where they are not permitted, and its client is limited
+            to them.
+        example: The arguments of a typical call, for SAPHelp.
+        may: Further effects that it has where the system permits them.
+        aliases: Other names that pick it. They are not listed.
+        destructive: Mark the tool as destructive, and refuse arguments of other actions that
+            could be meant to limit this one.
+        local: It concerns this server: it needs no system and never becomes a job.
+        listed: Replaces the docstring's first line in the tool list; "" for the name alone.
+
+    Returns:
+        A decorator for a class with `arg` fields and a method `async run(self, call)`.
+
     """
 
     def declare(cls: type[R]) -> type[R]:

@@ -1,4 +1,4 @@
-"""The SDK's results as text for a model: the verdict first, and nothing that it did not ask for."""
+"""The SDK's results as text for a model: the outcome first, and only what was asked for."""
 
 import re
 from collections.abc import Sequence
@@ -17,11 +17,12 @@ _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
 def with_notes(text: str, data: object, *notes: str, ok: bool = True) -> Reply:
+    """A reply whose text is followed by each note in square brackets."""
     return Reply("\n".join([text, *(f"[{note}]" for note in notes if note)]), data, ok)
 
 
 def age_note(age: float | None) -> str:
-    """Marks an answer that SAP was not asked for again."""
+    """The note on an answer from the cache; empty for a fresh one."""
     if age is None:
         return ""
     return f"cached {age:.0f} s ago; force_refresh=true shows others' changes since"
@@ -54,6 +55,7 @@ def activation_lines(report: "ActivationReport") -> list[str]:
 
 
 def _if_notable(report: "ActivationReport | None") -> list[str]:
+    """The lines of an activation report, unless it is a success without messages."""
     plain = not report or (
         report.ok and not report.notes and not any(o.messages for o in report.objects)
     )
@@ -61,6 +63,7 @@ def _if_notable(report: "ActivationReport | None") -> list[str]:
 
 
 def change(result: "ChangeResult") -> Reply:
+    """The reply for one change: its outcome, line counts, merges and check messages."""
     return Reply("\n".join(change_lines(result)), result, result.ok)
 
 
@@ -100,6 +103,7 @@ def _merge_lines(part: "PartChange") -> list[str]:
 
 
 def shortened(text: str, limit: int | None) -> list[str]:
+    """The first `limit` lines of a text, and a line that counts the rest."""
     lines = text.rstrip("\n").split("\n")
     return (
         [*lines[:limit], f"... {len(lines) - limit} more lines"]
@@ -109,6 +113,7 @@ def shortened(text: str, limit: int | None) -> list[str]:
 
 
 def batch(result: "BatchResult", *, offers_undo: bool = True) -> Reply:
+    """The reply for a batch of changes, with the call that undoes them."""
     lines = [
         *filter(None, [result.problem]),
         *(line for r in result.results for line in change_lines(r)),

@@ -11,17 +11,20 @@ from adt_core import Proposal
 
 @frozen
 class Reply:
-    """`text` is for the model. `data` is the SDK's result, which `adt-mcp call --json` prints."""
+    """The result of an action. `text` is for the model; `adt-mcp call --json` prints `data`."""
 
     text: str
     data: object = None
     ok: bool = True
     whole_of: Hashable = None
-    """Names the source that `text` is all of, so that a part of it is never written back."""
+    """Identifies the source, if `text` is a complete one.
+
+    It can be replaced only after all pages were read.
+    """
     remark: str = ""
-    """About the call itself. It stands apart, so that `text` stays source or JSON."""
+    """A note about the call itself. It is sent separately, so that `text` stays source or JSON."""
     proposal: Proposal | None = None
-    """The call waits for a review, which the caller of the app can get from a person."""
+    """The change that needs a person's review before the call can go on."""
     delivered: Callable[[], None] = lambda: None
     """Called once the caller has been given all of `text`."""
 

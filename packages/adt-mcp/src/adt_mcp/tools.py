@@ -5,7 +5,7 @@ from attrs import frozen
 
 @frozen
 class Essentials:
-    """The part of a tool that core mode spells out, as names between blanks.
+    """The actions and parameters of a tool that core mode lists, separated by blanks.
 
     The parameters that those actions require are listed in any case.
     """
@@ -16,20 +16,20 @@ class Essentials:
 
 @frozen
 class Tool:
-    """`selector` is the parameter that picks the action, and `default` the action without it."""
+    """An MCP tool. `selector` is the parameter that picks its action; `default` is the fallback."""
 
     name: str
     description: str
     selector: str = "action"
     default: str | None = None
     core: bool = False
-    """Listed with ADT_MCP_TOOLS=core."""
+    """Whether it is listed with ADT_MCP_TOOLS=core."""
     open_selector: bool = False
-    """The selector is an argument too: a value that names no action goes to the default one."""
+    """Whether a selector value that names no action is passed on to the default action."""
     reviewed: bool = False
-    """It lists the parameters that answer a review. Every tool takes them."""
+    """Whether it lists the parameters that answer a review. Every tool accepts them."""
     essentials: Essentials | None = None
-    """Without them, core mode lists the tool whole."""
+    """What core mode lists of it. None lists everything."""
 
 
 READ = Tool(

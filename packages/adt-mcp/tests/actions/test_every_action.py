@@ -326,7 +326,7 @@ class Bench:
         }
         storage = Storage(state=home / "state", cache=home / "cache")
         config = Config(systems=systems, default_system="DEV", storage=storage)
-        return app_module.App(config, Settings(patience=None))
+        return app_module.App(config, Settings(job_after=None))
 
 
 async def _call(app, action, values):

@@ -193,7 +193,7 @@ async def test_a_long_source_is_paged_and_not_written_back_in_part(call, sim):
 
 
 async def test_a_cancelled_job_releases_its_lock(make_app, sim, until):
-    app, proceed = make_app(patience=0.05), asyncio.Event()
+    app, proceed = make_app(job_after=0.05), asyncio.Event()
     sim.on("POST", "*", query={"_action": "LOCK"}).call(proceed.wait)
     edit = {"action": "edit_method", **ORDER, "method": "total", "source": "RETURN."}
     job = (await app.call("SAPWrite", edit | {"overwrite": True})).data["job"]
@@ -206,7 +206,7 @@ async def test_a_cancelled_job_releases_its_lock(make_app, sim, until):
 
 
 async def test_a_job_from_before_a_change_does_not_answer_a_call_after_it(make_app, sim):
-    app, proceed = make_app(patience=0.05), asyncio.Event()
+    app, proceed = make_app(job_after=0.05), asyncio.Event()
     sim.on("POST", "*/checkruns", times=None).call(proceed.wait)
     check = {"action": "syntax", **ORDER}
     first = (await app.call("SAPDiagnose", check)).data["job"]

@@ -86,10 +86,10 @@ class Team:
         ]
         self.file.write_text("\n".join(lines), "utf-8")
 
-    async def start(self, more="", *, address=None, patience=45, **options):
+    async def start(self, more="", *, address=None, job_after=45, **options):
         self.write(more, **options)
         load = partial(load_config, self.file, in_cwd=False)
-        self.hub = Hub(load, self.file, Settings(patience=patience))
+        self.hub = Hub(load, self.file, Settings(job_after=job_after))
         await self._stack.enter_async_context(
             serving(self.hub, address or Address(port=0), mcp=True)
         )

@@ -122,7 +122,7 @@ async def test_jobs_and_pages_stay_with_their_caller(team, sim):
     proceed = asyncio.Event()
     sim.add("PROG", "ZLONG", "REPORT zlong.\n" + "WRITE 'a long line of text'.\n" * 3000)
     sim.on("POST", "*/activation", times=None).call(proceed.wait)
-    async with team(patience=0.2) as t:
+    async with team(job_after=0.2) as t:
         anna, ben = await t.agent("anna"), await t.agent("ben")
         assert "job j1" in (await anna.call("SAPActivate", **ORDER)).text
         for action in ("job", "job_cancel"):

@@ -20,7 +20,7 @@ REPORT = {"type": "PROG", "name": "ZORDER_REPORT"}
 
 
 async def test_a_changed_file_applies_without_a_restart(team, sim, monkeypatch, until):
-    monkeypatch.setattr(hub, "_LOOK_EVERY", 0.01)
+    monkeypatch.setattr(hub, "_POLL_INTERVAL", 0.01)
     async with team() as t:
         anna, ben = await t.agent("anna"), await t.agent("ben")
         await anna.call("SAPWrite", action="lock", **REPORT)
@@ -125,7 +125,7 @@ async def test_a_slow_reload_does_not_bring_a_removed_key_back(team, monkeypatch
 
 
 async def test_the_file_is_still_followed_after_an_internal_fault(team, monkeypatch, until, caplog):
-    monkeypatch.setattr(hub, "_LOOK_EVERY", 0.01)
+    monkeypatch.setattr(hub, "_POLL_INTERVAL", 0.01)
     async with team() as t:
         monkeypatch.setattr(hub, "read_callers", None)
         t.write(callers=["anna", "ben"])
@@ -189,7 +189,7 @@ async def test_clients_are_told_that_the_tools_changed(team):
 
 
 async def test_an_idle_caller_is_forgotten(team, sim, monkeypatch, until):
-    monkeypatch.setattr(hub, "_LOOK_EVERY", 0.01)
+    monkeypatch.setattr(hub, "_POLL_INTERVAL", 0.01)
     async with team() as t:
         anna = await t.agent("anna")
         await anna.call("SAPRead", **REPORT)

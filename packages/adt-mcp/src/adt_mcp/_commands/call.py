@@ -23,8 +23,8 @@ from adt_mcp.reply import Reply
 async def run(options: Namespace) -> int:
     arguments = dict(map(_argument, options.arguments))
     async with AsyncExitStack() as stack:
-        app = await open_app(options, Settings(patience=None, paged=False), stack)
-        task = asyncio.create_task(_converse(app, options.tool, arguments))
+        app = await open_app(options, Settings(job_after=None, paged=False), stack)
+        task = asyncio.create_task(_call_with_reviews(app, options.tool, arguments))
         on_stop_signal(task.cancel)
         reply = await task
     if reply.remark:
@@ -39,8 +39,8 @@ async def run(options: Namespace) -> int:
     return 0 if reply.ok else 1
 
 
-async def _converse(app: App, tool: str, arguments: dict[str, str]) -> Reply:
-    """On a terminal, show progress and ask for reviews."""
+async def _call_with_reviews(app: App, tool: str, arguments: dict[str, str]) -> Reply:
+    """Make the call. On a terminal, show progress and ask for reviews."""
     is_terminal, answer = sys.stdin.isatty() and sys.stderr.isatty(), None
     while True:
         with ExitStack() as stack:
@@ -52,7 +52,7 @@ async def _converse(app: App, tool: str, arguments: dict[str, str]) -> Reply:
 
 
 def _ask(proposal: Proposal) -> review.Answer:
-    """No lock is held, so blocking the loop harms nothing. Anything but y or yes declines."""
+    """Ask about each item; only y or yes accepts. Blocking is harmless, as no lock is held."""
     sys.stderr.write(review.describe(proposal) + "\n\n")
     content: dict[str, object] = {}
     for item in proposal.items:

@@ -71,7 +71,7 @@ async def start_demo(stack: AsyncExitStack) -> Demo:
 
 
 def _diverge(dev: "Simulator", qas: "Simulator", prd: "Simulator") -> None:
-    """DEV has work that is not transported, QAS is a release behind, and PRD has a hotfix."""
+    """Make the systems differ: DEV has new work, QAS is a release behind, PRD has a hotfix."""
     pricing, stock = ("CLAS", "ZCL_SHOP_PRICING"), ("CLAS", "ZCL_SHOP_STOCK")
     fixed_rate = dev.source(*pricing).replace("100 + tax_percent", "119")
     for system in (qas, prd):

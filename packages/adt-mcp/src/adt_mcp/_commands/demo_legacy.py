@@ -59,7 +59,7 @@ _FINDINGS = (
 
 
 def add_legacy(system: "Simulator") -> None:
-    """Package ZLEGACY, with one object of each Clean Core level."""
+    """Add the package ZLEGACY, with one object of each Clean Core level."""
     system.add("TABL", "MARA", _MARA, "MG", description="Materials")
     system.add("DDLS", "I_PRODUCT", _PRODUCT, "MG", description="Product")
     system.add("FUNC", "BAPI_MATERIAL_GET_DETAIL", _BAPI, "MG", group="MATERIALS")
@@ -74,7 +74,7 @@ def add_legacy(system: "Simulator") -> None:
 
 
 def add_dumps(system: "Simulator") -> None:
-    """Two families: one frequent, one single."""
+    """Add two families of short dumps: a frequent one and a single dump."""
     now = datetime.now(UTC)
     for hours, user in ((1, "CLERK1"), (3, "CLERK2"), (5, "CLERK1")):
         system.add_dump(

@@ -1,4 +1,4 @@
-"""`adt-mcp doctor`: what is set up, what is not, and the cure."""
+"""`adt-mcp doctor`: what is set up, what is not, and how to fix it."""
 
 import asyncio
 import os
@@ -94,7 +94,7 @@ async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
     if system.insecure:
         findings.append(("note", "The certificate is not verified. Prefer ca_file to insecure."))
     method = f"Logon method: {system.logon_method} ({system.logon_source})."
-    findings[:0] = [("ok", method), *_exposure(system)]
+    findings[:0] = [("ok", method), *_file_permissions(system)]
     try:
         async with connect(system, storage=config.storage) as sap:
             status = await sap.logon.refresh()  # Unlike a first call, it opens no window.
@@ -105,7 +105,7 @@ async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
         return [("FAIL", str(error)), *findings]
 
 
-def _exposure(system: SystemConfig) -> list[Finding]:
+def _file_permissions(system: SystemConfig) -> list[Finding]:
     files = [system.client_key] if system.client_key else system.logon_files
     return [
         ("note", f"Other users of this machine can read {file}. Run chmod 600 on it.")

@@ -10,7 +10,7 @@ FLAGS = (
     *("lint-before-write", "check-before-write", "abaplint-config", "max-concurrent"),
     *("allow-execute", "allow-debug", "allow-raw-writes", "blocked-tables", "review"),
 )
-"""No secret is among them: other users of a machine can read a command line."""
+"""The settings that have a flag. None is a secret: other users can read a command line."""
 
 HELP = f"--NAME=VALUE sets the variable SAP_NAME, for: {', '.join(FLAGS)}."
 

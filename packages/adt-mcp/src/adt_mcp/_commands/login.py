@@ -52,7 +52,7 @@ async def _log_on(system: SystemConfig, config: Config, options: Namespace) -> N
         raise InvalidInput(
             f"--mode needs the setting sso, and {system.name} logs on by {system.logon_method}."
         )
-    typed = {key: _ask(system, key) for key in _wanted(system, options.mode or system.sso)}
+    typed = {key: _ask(system, key) for key in _secrets_to_ask(system, options.mode or system.sso)}
     trial: dict[str, Any] = {key: Secret(value, "the prompt") for key, value in typed.items()}
     async with connect(evolve(system, **trial), storage=config.storage) as sap:
         try:
@@ -71,8 +71,8 @@ async def _log_on(system: SystemConfig, config: Config, options: Namespace) -> N
             _say(f'To use it, set {key} = "{reference}", or SAP_{key.upper()}={reference}.')
 
 
-def _wanted(system: SystemConfig, mode: str) -> list[str]:
-    """Also those that are stored: they may be outdated, and a try would count as a failed logon."""
+def _secrets_to_ask(system: SystemConfig, mode: str) -> list[str]:
+    """The secrets to ask for. Stored ones too: trying an outdated one counts as a failed logon."""
     if system.sso:
         return ["password"] if mode == "headless" and system.password.stored_as else []
     if system.logon_method == "password":
@@ -92,7 +92,7 @@ def _ask(system: SystemConfig, key: str) -> str:
 
 
 def _prompt(text: str) -> str:
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # The loop stands still.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # The event loop is blocked.
     try:
         return getpass.getpass(text)
     except EOFError:

@@ -1,4 +1,4 @@
-"""What the commands do first."""
+"""Loading the configuration and creating the app or hub, for all commands."""
 
 from argparse import Namespace
 from contextlib import AsyncExitStack
@@ -33,7 +33,7 @@ async def open_config(options: Namespace, stack: AsyncExitStack) -> Config:
 
 
 def _checked(config: Config) -> Config:
-    """With a warning for each denial that is mistyped, and so guards nothing."""
+    """The configuration, with a warning for each entry of deny_actions that matches no action."""
     entries = dict.fromkeys(x for s in config.systems.values() for x in s.policy.deny_actions)
     if not entries:
         return config
@@ -47,7 +47,7 @@ def _checked(config: Config) -> Config:
 
 
 async def open_app(options: Namespace, settings: Settings, stack: AsyncExitStack) -> App:
-    """The app, closed with `stack`. A fault in the configuration is left for its calls to tell."""
+    """The app, closed with `stack`. If the configuration is faulty, each call reports that."""
     try:
         config = await open_config(options, stack)
     except ConfigError as error:
@@ -61,7 +61,7 @@ async def open_app(options: Namespace, settings: Settings, stack: AsyncExitStack
 
 
 async def open_hub(options: Namespace, settings: Settings, stack: AsyncExitStack) -> "Hub":
-    """Without any configuration it starts too, so that the admin can make the first one."""
+    """The hub. It also starts without a configuration, so that the admin can create one."""
     from adt_mcp._team.hub import Hub
 
     if options.demo:

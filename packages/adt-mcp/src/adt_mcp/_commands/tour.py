@@ -1,4 +1,4 @@
-"""`adt-mcp tour`: an MCP client does a day's loop on the demo systems."""
+"""`adt-mcp tour`: an MCP client goes through typical tasks on the demo systems."""
 
 import json
 from argparse import Namespace
@@ -22,7 +22,7 @@ _SHOWN_LINES = 24
 
 
 class Guide:
-    """Makes the calls, prints them, and stops the tour if one does not end as told."""
+    """Makes the calls and prints them. It stops the tour at an unexpected outcome."""
 
     def __init__(self, client: mcp.Client) -> None:
         self._client = client

@@ -46,10 +46,10 @@ if TYPE_CHECKING:
     from adt_core import Client, Pool
     from adt_core.services.admin import Reports
 
-_GRACE = 10
+_SHUTDOWN_TIMEOUT = 10
 _MOST_OBJECTS = 500
-_OUR_FAULT = (MediaTypeRefused, ShortDump, UnexpectedReply)
-"""Replies which suggest that a request, or our reading of its answer, does not suit the release."""
+_REPORTED_ERRORS = (MediaTypeRefused, ShortDump, UnexpectedReply)
+"""Errors that cause a fault report, as our request or decoder may not suit the SAP release."""
 
 
 class App:
@@ -69,7 +69,7 @@ class App:
     ) -> None:
         self.caller = caller
         self.reviews = reviews or PendingReviews()
-        self.jobs = Jobs(settings.patience)
+        self.jobs = Jobs(settings.job_after)
         self.pager = Pager()
         self._settings = settings
         self._clients = Clients(config, caller, pool)
@@ -83,7 +83,7 @@ class App:
         return view
 
     def reconfigure(self, config: Config, *, end_work: bool = False) -> None:
-        """New calls follow `config`. Those that are running end under the former one.
+        """Use `config` for new calls. Running calls finish under the former one.
 
         With `end_work` they are cancelled, and all sessions end with their locks and debugging.
         """
@@ -91,7 +91,7 @@ class App:
             self.jobs.cancel_all()
         self._clients.reconfigure(config, self.jobs.tasks, replace_all=end_work)
         self._catalogs.clear()
-        self.pager.outdate()
+        self.pager.invalidate()
 
     @property
     def config(self) -> Config:
@@ -160,8 +160,8 @@ class App:
         return reply
 
     async def close(self) -> None:
-        await self.jobs.close(_GRACE)
-        await self._clients.close(_GRACE)
+        await self.jobs.close(_SHUTDOWN_TIMEOUT)
+        await self._clients.close(_SHUTDOWN_TIMEOUT)
 
     async def _reply(
         self,
@@ -185,7 +185,7 @@ class App:
                     text = "Nothing was changed: the call needs a review. Repeat it."
                     return Reply(text, ok=False, proposal=None if action.local else needed.proposal)
         except AdtError as error:
-            if isinstance(error, _OUR_FAULT):
+            if isinstance(error, _REPORTED_ERRORS):
                 await report_crash(self, error, partial(self._select, tool, arguments))
             return _failure(error)
         except Exception as error:  # noqa: BLE001 - The server must outlive a fault in one action.
@@ -211,18 +211,18 @@ class App:
         return Catalog(self._policies, core_only=self._settings.core_only, added=added)
 
     def _submit(self, action: Action, proposal: Proposal) -> str | None:
-        """The link to the change on the admin page, if there is one."""
+        """Put a proposal on the admin page and return its link. None without an admin page."""
         if not self.reviews.url:
             return None
         return f"{self.reviews.url}/{self.reviews.submit(self.caller, action.id, proposal).id}"
 
     def _client_for(
-        self, action: Action, reviewing: review.Reviewing, system: str | None
+        self, action: Action, reviewer: review.CallReviewer, system: str | None
     ) -> "Client":
         client = self.client(system)
-        reviewer = partial(reviewing.decide, only_human=client.config.review == "always")
+        decide = partial(reviewer.decide, only_human=client.config.review == "always")
         limited = client.limited_to(action.needs, may=action.may, action=action.id)
-        return limited.reviewed_by(reviewer)
+        return limited.reviewed_by(decide)
 
     async def _call(
         self,
@@ -234,22 +234,22 @@ class App:
         common = {k: v for k in ("system", "page") if not _coerce.is_blank(v := given.get(k))}
         page = _coerce.convert(common.get("page", 1), int, "page") or 1
         chosen = _coerce.convert(common.get("system", ""), str, "system")
-        reviewing = review.Reviewing(self.reviews, self.caller, answer)
-        call = Call(action, self, listener, chosen, partial(self._client_for, action, reviewing))
+        reviewer = review.CallReviewer(self.reviews, self.caller, answer)
+        call = Call(action, self, listener, chosen, partial(self._client_for, action, reviewer))
         if action.local and all(policy.denies(action.id) for policy in self._policies):
             self._policies[0].check_action(action.id)
-        system = None if action.local else call.sap.config.name  # Refuses what is not permitted.
+        system = None if action.local else call.sap.config.name  # Raises if not permitted.
         runnable: Runnable = _coerce.build(action.cls, given, action.id)
         key = (system, repr(runnable))
         if page != 1:
             return self.pager.page(key, page)
         if action.local:
-            reply = await reviewing.around(partial(runnable.run, call))
+            reply = await reviewer.run(partial(runnable.run, call))
         else:
             job = Job(action.id, key, action.changes)
-            reply = await self.jobs.run(job, partial(_run, runnable, call, reviewing), listener)
+            reply = await self.jobs.run(job, partial(_run, runnable, call, reviewer), listener)
         if action.changes:
-            self.pager.outdate()
+            self.pager.invalidate()
         if ignored := self.catalog.unused(action, given):
             remark = f"[Ignored, as {action.id} does not take them: {', '.join(ignored)}.]"
             reply = evolve(reply, remark=f"{reply.remark}\n{remark}".lstrip())
@@ -257,7 +257,7 @@ class App:
 
 
 def _objects_in(given: Mapping[str, object]) -> list[str]:
-    """What the arguments name, for the audit lines of a call that is refused before it starts."""
+    """The objects that the arguments name, for the audit line of a call that is refused early."""
     listed = given.get("objects")
     found = []
     for item in [given, *(listed[:_MOST_OBJECTS] if isinstance(listed, list) else ())]:
@@ -270,6 +270,7 @@ def _objects_in(given: Mapping[str, object]) -> list[str]:
 
 
 def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
+    """The review decision that the model passed as `reviewToken` and `accept`, if any."""
     if _coerce.is_blank(token := given.get("reviewtoken")):
         return None
     if _coerce.is_blank(given.get("accept")):
@@ -281,12 +282,12 @@ def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
     )
 
 
-async def _run(runnable: Runnable, call: Call, reviewing: review.Reviewing) -> Reply:
-    """What the model is never shown must not become the base of its next change."""
+async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer) -> Reply:
+    """Run an action. Its reads count as seen by the model only once the reply is delivered."""
     from adt_core import provisional_reads
 
     with provisional_reads() as confirm:
-        reply = await reviewing.around(partial(runnable.run, call))
+        reply = await reviewer.run(partial(runnable.run, call))
         return evolve(reply, delivered=confirm)
 
 

@@ -20,8 +20,9 @@ _CANNOT_NARROW = {
     *("activate", "activateAtEnd", "checkBeforeWrite", "preflightBeforeWrite", "lintBeforeWrite"),
     *("maxResults", "limit", "password", "token"),
 }
-"""They say how a change is made, and not what it covers. Any other argument might."""
+"""Arguments that say how a change is made. Any other might limit what it covers."""
 _FILLERS = {"false", "no", "0", "[]", "{}", "main"}
+"""Values that models send for parameters that they do not mean to use."""
 
 
 @cache
@@ -32,7 +33,10 @@ def all_actions() -> tuple[Action, ...]:
 
 
 class Catalog:
-    """An action is permitted if at least one system permits it. Core mode offers fewer tools."""
+    """The actions that the policies permit, and those of them that the tool list offers.
+
+    An action is permitted if at least one system permits it. Core mode offers fewer tools.
+    """
 
     def __init__(
         self, policies: Iterable[Policy], *, core_only: bool = False, added: Iterable[Action] = ()
@@ -82,7 +86,10 @@ class Catalog:
         return action, given
 
     def _refuse_narrowing(self, action: Action, given: Mapping[str, object]) -> None:
-        """`delete messages=[...]` means some messages. Ignoring that would delete their class."""
+        """Refuse another action's argument that could be meant to limit a destructive action.
+
+        `delete messages=[...]` means some messages. Ignoring the argument would delete their class.
+        """
         for name in self.unused(action, given):
             takers = [
                 (a, p) for a in self._all[action.tool] for p in a.parameters if p.name == name
@@ -100,7 +107,7 @@ class Catalog:
             )
 
     def unused(self, action: Action, given: Mapping[str, object]) -> list[str]:
-        """The arguments that say something, but belong to other actions of the tool."""
+        """The names of the arguments that have a value, but belong to other actions of the tool."""
         own = (action.tool.selector, *(p.name for p in action.parameters), *COMMON, *REVIEW)
         stated = {key for key, value in given.items() if value and not is_blank(value)}
         stray = stated - set(map(plain, own))
@@ -108,7 +115,7 @@ class Catalog:
 
 
 def _parameter_names(tool: Tool, declared: Iterable[Action]) -> dict[str, str]:
-    """All that a tool takes, under their plain names."""
+    """The published names of all parameters of a tool, keyed by plain name."""
     own = (parameter.name for action in declared for parameter in action.parameters)
     names = (tool.selector, *own, *COMMON, *REVIEW)
     return {plain(name): name for name in names if name}

@@ -42,7 +42,10 @@ class Clients:
     def reconfigure(
         self, config: Config, running: Collection["asyncio.Task[Any]"], *, replace_all: bool
     ) -> None:
-        """A client whose settings differ is replaced, and logs off when `running` have ended."""
+        """Replace each client whose settings differ.
+
+        The old one logs off when `running` have ended.
+        """
         is_moved = isinstance(self.loaded, Config) and self.loaded.storage != config.storage
         self.loaded = config
         for name, old in list(self._current.items()):

@@ -1,4 +1,4 @@
-"""Calls that outlast a client's patience go on as jobs."""
+"""Background jobs: calls that take longer than an MCP client would wait."""
 
 import asyncio
 import itertools
@@ -31,11 +31,11 @@ class Job:
     step: str = "Started"
     started: float = field(factory=time.monotonic)
     finished: float | None = None
-    stirred: asyncio.Event = field(factory=asyncio.Event)
+    updated: asyncio.Event = field(factory=asyncio.Event)
 
-    def note(self, step: str) -> None:
+    def report_progress(self, step: str) -> None:
         self.step = step
-        self.stirred.set()
+        self.updated.set()
 
     @property
     def status(self) -> str:
@@ -47,8 +47,8 @@ class Job:
 class Jobs:
     """Runs each call as a task of its own, so that its clean-up survives a cancellation."""
 
-    def __init__(self, patience: float | None) -> None:
-        self._patience = patience
+    def __init__(self, job_after: float | None) -> None:
+        self._job_after = job_after
         self._running: set[Job] = set()
         self._numbers = itertools.count(1)
         self.detached: dict[str, Job] = {}
@@ -61,22 +61,22 @@ class Jobs:
     async def run(
         self, job: Job, work: Callable[[], Awaitable[Reply]], listener: Listener | None
     ) -> Reply:
-        """Start the work, unless this same call is a job already."""
+        """Start the work and wait for it. If the same call is a job already, wait for that one."""
         for other in self.detached.values():
             expired = other.finished and time.monotonic() - other.finished > _REPEAT_COLLECTS_FOR
             if other.key == job.key and not expired:
                 return await self.wait(other, listener)
-        if job.changes:  # What was found out before a change does not answer a call after it.
+        if job.changes:  # A result from before a change must not answer a call after it.
             for other in self.detached.values():
                 other.key = None
 
         async def supervise() -> Reply:
-            with on_progress(job.note):
+            with on_progress(job.report_progress):
                 return await work()
 
         def finish(_task: object) -> None:
             job.finished = time.monotonic()
-            job.stirred.set()
+            job.updated.set()
             self._running.discard(job)
 
         job.task = asyncio.create_task(supervise())
@@ -85,10 +85,10 @@ class Jobs:
         return await self.wait(job, listener)
 
     async def wait(self, job: Job, listener: Listener | None) -> Reply:
-        """The job's result, or word that it is still running."""
+        """The job's result or, after `job_after` seconds, a reply that it is still running."""
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._patience):
+                async with asyncio.timeout(self._job_after):
                     await _follow(job, listener)
         except asyncio.CancelledError:
             if job.id is None:
@@ -140,8 +140,8 @@ async def _follow(job: Job, listener: Listener | None) -> None:
     while not job.task.done():
         with suppress(TimeoutError):
             async with asyncio.timeout(_HEARTBEAT):
-                await job.stirred.wait()
-        job.stirred.clear()
+                await job.updated.wait()
+        job.updated.clear()
         if listener and not job.task.done():
             await listener(job.step)
 

@@ -13,7 +13,7 @@ _KEPT = 16
 
 
 @define
-class _Book:
+class _PagedReply:
     reply: Reply
     pages: list[str]
     served: set[int] = field(factory=set)
@@ -23,43 +23,43 @@ class Pager:
     """Keeps the latest long results, each under the call that produced it."""
 
     def __init__(self) -> None:
-        self._books: dict[Hashable, _Book] = {}
+        self._results: dict[Hashable, _PagedReply] = {}
         self._unfinished: dict[Hashable, set[int]] = {}
 
     def open(self, key: Hashable, reply: Reply) -> Reply:
-        """The first page of a new result."""
-        self._books.pop(key, None)
+        """Keep a new result if it is long, and return its first page."""
+        self._results.pop(key, None)
         self._unfinished.pop(reply.whole_of, None)
         if len(reply.text) <= MAX_CHARACTERS:
             reply.delivered()
             return reply
-        self._books[key] = _Book(reply, _split(reply.text))
-        if len(self._books) > _KEPT:
-            del self._books[next(iter(self._books))]
+        self._results[key] = _PagedReply(reply, _split(reply.text))
+        if len(self._results) > _KEPT:
+            del self._results[next(iter(self._results))]
         return self.page(key, 1)
 
     def page(self, key: Hashable, number: int) -> Reply:
-        if key not in self._books:
+        if key not in self._results:
             raise InvalidInput(
                 "This call has no long result, or a change has outdated it. Nothing was run.",
                 hint="Repeat the call without `page`.",
             )
-        book = self._books[key]
-        count = len(book.pages)
+        result = self._results[key]
+        count = len(result.pages)
         if not 1 <= number <= count:
             raise InvalidInput(f"This result has pages 1 to {count}, not {number}.")
-        book.served.add(number)
-        if len(book.served) == count:
-            book.reply.delivered()
-        if book.reply.whole_of:
-            self._unfinished[book.reply.whole_of] = set(range(1, count + 1)) - book.served
+        result.served.add(number)
+        if len(result.served) == count:
+            result.reply.delivered()
+        if result.reply.whole_of:
+            self._unfinished[result.reply.whole_of] = set(range(1, count + 1)) - result.served
         rest = f" Repeat this call with page={number + 1} for more." if number < count else ""
-        footer = f"[Page {number} of {count}; {len(book.reply.text)} characters in all.{rest}]"
-        return evolve(book.reply, text=f"{book.pages[number - 1]}\n{footer}")
+        footer = f"[Page {number} of {count}; {len(result.reply.text)} characters in all.{rest}]"
+        return evolve(result.reply, text=f"{result.pages[number - 1]}\n{footer}")
 
-    def outdate(self) -> None:
-        """After a change, a further page has to come from a new answer."""
-        self._books.clear()
+    def invalidate(self) -> None:
+        """Forget the kept results, as a change has made them outdated."""
+        self._results.clear()
 
     def require_fully_read(self, source: Hashable) -> None:
         if unread := self._unfinished.get(source):
@@ -71,7 +71,7 @@ class Pager:
 
 
 def _split(text: str) -> list[str]:
-    """Pages end at a line break where there is one, and add up to the text."""
+    """Split a text into pages, at line breaks where possible. Joined, they are the text."""
     size, pages, start = MAX_CHARACTERS - _FOOTER_ROOM, [], 0
     while len(text) - start > size:
         end = text.rfind("\n", start + size // 2, start + size) + 1 or start + size

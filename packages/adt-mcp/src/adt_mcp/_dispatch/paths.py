@@ -1,4 +1,4 @@
-"""A caller on another machine is not told where the server keeps its files."""
+"""Hiding the server's file paths from remote callers."""
 
 from adt_core import Config, Storage
 from adt_core.config import home
@@ -6,7 +6,7 @@ from adt_core.errors import ConfigError
 
 
 def without_own_paths(text: str, config: Config | ConfigError) -> str:
-    """The file roots stay, since callers work with them."""
+    """The text with placeholders for the server's paths, except the file roots that callers use."""
     storage = config.storage if isinstance(config, Config) else Storage()
     systems = config.systems.values() if isinstance(config, Config) else ()
     files = [*storage.private_files, storage.audit_path, storage.journal_path]

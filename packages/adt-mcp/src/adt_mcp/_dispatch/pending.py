@@ -16,7 +16,7 @@ _REMEMBERED = 2000
 
 @define
 class PendingReview:
-    """With a `decision`, it waits for the caller to repeat the call."""
+    """A change that awaits a person's decision or, once it has one, the repeated call."""
 
     id: str
     caller: str | None
@@ -26,21 +26,24 @@ class PendingReview:
     expires: datetime = field(factory=lambda: datetime.now(UTC) + _LIFETIME)
     decision: Decision | None = None
     is_running: bool = False
-    """A call is applying the decision."""
+    """Whether a call is applying the decision now."""
     failure: str = ""
     """Why the last call that tried to apply the decision changed nothing."""
 
 
 class PendingReviews:
-    """A decision holds for one caller and one exact change. `url` is where a person makes it."""
+    """The open reviews of all callers. `url` is the admin page on which a person decides them.
+
+    A decision holds for one caller and one exact change.
+    """
 
     def __init__(self, url: str = "") -> None:
         self.url = url
         self._reviews: dict[str, PendingReview] = {}
-        self._verdicts: dict[str | None, dict[str, tuple[bool, str]]] = {}
+        self._remembered: dict[str | None, dict[str, tuple[bool, str]]] = {}
 
     def all(self) -> list[PendingReview]:
-        """Oldest first."""
+        """The reviews that have not expired, oldest first."""
         now = datetime.now(UTC)
         self._reviews = {k: r for k, r in self._reviews.items() if r.expires > now or r.is_running}
         return list(self._reviews.values())
@@ -66,9 +69,9 @@ class PendingReviews:
         self.remember(review.caller, review.proposal, decision)
 
     def take(self, caller: str | None, proposal: Proposal) -> PendingReview | None:
-        """The decided review of this change. An acceptance is the taker's until `settle`.
+        """The decided review of this change. An acceptance is reserved until `settle`.
 
-        A refusal stays, so that the caller cannot outvote it.
+        A refusal is kept, so that the caller cannot override it with an answer of its own.
         """
         review = {review.id: review for review in self.all()}.get(_id(caller, proposal))
         if not (review and review.decision):
@@ -79,31 +82,31 @@ class PendingReviews:
         return review
 
     def settle(self, review: PendingReview, failure: str = "") -> None:
-        """An acceptance counts once, unless its call ended in a `failure` and changed nothing."""
+        """Use up an acceptance, or release it if its call changed nothing because of `failure`."""
         if review.is_running:
             review.is_running, review.failure = False, failure
             if not failure:
                 self._reviews.pop(review.id, None)
 
     def withdraw(self, caller: str | None, proposal: Proposal) -> None:
-        """It was decided in the caller's own client."""
+        """Remove a review that was decided in the caller's own client."""
         self._reviews.pop(_id(caller, proposal), None)
 
     def remember(self, caller: str | None, proposal: Proposal, decision: Decision) -> None:
-        """Keep what a person declined or noted, for when an item is put before them again."""
-        verdicts = self._verdicts.get(caller, {})
+        """Keep what a person declined or noted, for when the same item is proposed again."""
+        remembered = self._remembered.get(caller, {})
         for item in proposal.items:
             key, note = _content(proposal, item), decision.notes.get(item.number, "")
-            verdicts.pop(key, None)
+            remembered.pop(key, None)
             if note or item.number not in decision.accepted:
-                verdicts[key] = item.number not in decision.accepted, note
-        self._verdicts[caller] = dict(list(verdicts.items())[-_REMEMBERED:])
+                remembered[key] = item.number not in decision.accepted, note
+        self._remembered[caller] = dict(list(remembered.items())[-_REMEMBERED:])
 
     def suggestion(self, caller: str | None, proposal: Proposal) -> Decision:
-        """What a form starts with. It accepts what can be undone freely and was not declined."""
-        verdicts, accepted, notes = self._verdicts.get(caller, {}), set(), {}
+        """The preset of a review form: harmless items are accepted, unless declined before."""
+        remembered, accepted, notes = self._remembered.get(caller, {}), set(), {}
         for item in proposal.items:
-            was_declined, note = verdicts.get(_content(proposal, item), (False, ""))
+            was_declined, note = remembered.get(_content(proposal, item), (False, ""))
             if item.kind in {"create", "update"} and not (item.destructive or was_declined):
                 accepted.add(item.number)
             if note:
@@ -116,7 +119,7 @@ def _id(caller: str | None, proposal: Proposal) -> str:
 
 
 def _content(proposal: Proposal, item: ReviewItem) -> str:
-    """Names an item whatever its number, its line numbers and the lines around it."""
+    """A key for an item that ignores its number, its line numbers and its context lines."""
     changed = [line for line in item.diff.split("\n") if line.startswith(("+", "-"))]
     return _digest(proposal.system, item.kind, item.subject, changed)
 

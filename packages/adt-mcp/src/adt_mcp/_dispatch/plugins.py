@@ -13,7 +13,7 @@ GROUP = "adt_mcp.plugins"
 
 
 def load_plugins(names: Iterable[str], built_in: Sequence[Action]) -> list[Action]:
-    """The plugins' actions. A faulty plugin stops the start, so that none is half there."""
+    """The actions of the named plugins. A faulty one raises ConfigError, and none is loaded."""
     loaded: list[Action] = []
     for name in names:
         try:

@@ -25,11 +25,14 @@ class Answer:
     token: str
     decision: Decision
     is_human: bool
-    """False if the model passed it as arguments."""
+    """Whether a person gave it. False if the model passed it as arguments."""
 
 
 class ReviewNeeded(Exception):
-    """Not an AdtError, so that no workflow mistakes it for a failed step."""
+    """Stops a call whose change needs a decision.
+
+    It is not an AdtError, so that no workflow mistakes it for a failed step.
+    """
 
     def __init__(self, proposal: Proposal, *, is_outdated: bool, only_human: bool) -> None:
         self.proposal = proposal
@@ -37,7 +40,10 @@ class ReviewNeeded(Exception):
         self.only_human = only_human
 
     def reply(self, page: str | None = None) -> Reply:
-        """For a model whose client cannot ask. A person can also decide on the admin's `page`."""
+        """The reply to a client that cannot ask a person.
+
+        `page` is the review's admin page, if any.
+        """
         proposal = self.proposal
         if self.only_human and page:
             text = (
@@ -62,8 +68,8 @@ class ReviewNeeded(Exception):
         return Reply(text, proposal, ok=False)
 
 
-class Reviewing:
-    """The reviews of one call: where their decisions come from, and what becomes of them."""
+class CallReviewer:
+    """The reviewer of one call: it finds the decisions, and reports them in the reply."""
 
     def __init__(self, reviews: PendingReviews, caller: str | None, answer: Answer | None) -> None:
         self._reviews, self._caller, self._answer = reviews, caller, answer
@@ -71,7 +77,7 @@ class Reviewing:
         self._report: list[str] = []
 
     async def decide(self, proposal: Proposal, *, only_human: bool) -> Decision:
-        """A decision on the admin page beats the answer that came with the call."""
+        """The decision from the admin page, or else the one that came with the call."""
         answer = self._answer
         if (review := self._reviews.take(self._caller, proposal)) and review.decision:
             self._taken.append(review)
@@ -86,8 +92,8 @@ class Reviewing:
         self._report += decision.report(proposal)
         return decision
 
-    async def around(self, work: Callable[[], Awaitable[Reply]]) -> Reply:
-        """Do the call. However it ends, the model learns what was declined or noted."""
+    async def run(self, work: Callable[[], Awaitable[Reply]]) -> Reply:
+        """Run `work`, and add what was declined or noted to its reply or error."""
         failure = ""
         with changes_made() as made:
             try:
@@ -95,7 +101,7 @@ class Reviewing:
                 failure = "" if reply.ok else reply.text
             except AdtError as error:
                 failure = str(error)
-                for line in self._untold(failure):
+                for line in self._unreported(failure):
                     error.add_note(line)
                 raise
             except ReviewNeeded:
@@ -104,15 +110,15 @@ class Reviewing:
             finally:
                 for review in self._taken:
                     self._reviews.settle(review, "" if made else failure)
-        remarks = filter(None, [reply.remark, *self._untold(reply.text)])
+        remarks = filter(None, [reply.remark, *self._unreported(reply.text)])
         return evolve(reply, remark="\n".join(remarks))
 
-    def _untold(self, text: str) -> list[str]:
+    def _unreported(self, text: str) -> list[str]:
         return [line for line in self._report if line not in text]
 
 
 def describe(proposal: Proposal) -> str:
-    """What is to be written is shown whole. Of what is to be deleted, the start is enough."""
+    """A proposal as text. Diffs are complete, except those of deletions."""
     sections = ["\n".join([f"On system {proposal.system}:", *proposal.details])]
     for item in proposal.items:
         lines = shortened(item.diff, _DIFF_LINES if item.kind == "delete" else None)
@@ -137,7 +143,10 @@ def form(proposal: Proposal, suggestion: Decision) -> dict[str, Any]:
 
 
 def from_form(token: str, content: Mapping[str, object] | None) -> Answer:
-    """`content` is None if the form was dismissed. Only an explicit yes accepts."""
+    """The answer in a submitted form, or in a dismissed one (None).
+
+    Only an explicit yes accepts.
+    """
     fields = [(*name.partition("_")[::2], value) for name, value in (content or {}).items()]
     numbered = [(kind, int(number), value) for kind, number, value in fields if number.isdecimal()]
     decision = Decision(

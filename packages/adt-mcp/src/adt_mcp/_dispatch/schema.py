@@ -14,7 +14,7 @@ Json = dict[str, Any]
 
 _TYPES = {str: "string", int: "integer", bool: "boolean", dict: "object"}
 _ADDING_FILES = {"toFile"}
-"""Parameters that write a local file, but over none that holds other work."""
+"""Parameters that write a local file, but never overwrite other work."""
 _REPLACING_FILES = {"folder", "out_dir"}
 _ALTER_THE_SERVER = {"SAPManage.report_issue", "SAPManage.job_cancel", "SAPManage.refresh_logon"}
 _ABRIDGED = "Takes more than is listed: see SAPHelp."
@@ -68,7 +68,7 @@ def describe_tool(
 
 
 def _annotations(actions: Sequence[Action], *, has_files: bool) -> Json:
-    """A client skips its question on their word, so they tell the most that the tool can do."""
+    """The tool's hints. Clients skip confirmations by them, so they state its strongest effect."""
     names = {p.name for action in actions for p in action.parameters if has_files}
     replaces = bool(names & _REPLACING_FILES) or any(
         action.destructive or (action.needs | action.may).changes for action in actions
@@ -118,7 +118,10 @@ def _lines(tool: Tool, actions: Sequence[Action], always: Collection[str]) -> li
 
 
 def _merge(properties: Json, parameter: Parameter) -> None:
-    """Actions share a property by name. The first one words it; their choices add up."""
+    """Add a parameter to `properties`. The first of a name gives the description.
+
+    The choices of all parameters of that name add up.
+    """
     new = _property(parameter)
     known = properties.setdefault(parameter.name, new)
     if known["type"] != new["type"]:

@@ -11,10 +11,13 @@ from adt_core.errors import ConfigError
 
 @frozen(kw_only=True)
 class Settings:
-    """`patience` is the seconds after which a call becomes a job; None waits for ever."""
+    """How the server lists tools and answers calls.
+
+    `job_after` is the seconds after which a call becomes a job; None waits for ever.
+    """
 
     core_only: bool = False
-    patience: float | None = 45
+    job_after: float | None = 45
     paged: bool = True
     nullable_optionals: bool = False
 
@@ -23,12 +26,12 @@ class Settings:
         tools = os.environ.get("ADT_MCP_TOOLS", "").strip().lower() or "full"
         if tools not in {"core", "full"}:
             raise ConfigError(f"ADT_MCP_TOOLS is core or full, not {tools!r}.")
-        patience = os.environ.get("ADT_MCP_JOB_AFTER", "").strip() or "45"
-        if not patience.replace(".", "", 1).isdecimal():
-            raise ConfigError(f"ADT_MCP_JOB_AFTER is a number of seconds, not {patience!r}.")
+        job_after = os.environ.get("ADT_MCP_JOB_AFTER", "").strip() or "45"
+        if not job_after.replace(".", "", 1).isdecimal():
+            raise ConfigError(f"ADT_MCP_JOB_AFTER is a number of seconds, not {job_after!r}.")
         nullable = "ADT_MCP_NULLABLE_OPTIONALS"
         return cls(
             core_only=tools == "core",
-            patience=float(patience),
+            job_after=float(job_after),
             nullable_optionals=as_boolean(variable(nullable) or False, nullable),
         )

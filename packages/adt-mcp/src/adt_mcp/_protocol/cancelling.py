@@ -1,4 +1,4 @@
-"""A client drops the answer to a call that it has cancelled, even if that was on its way."""
+"""Cancellations that arrive after the answer was sent, which the client then drops."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ _KEPT = 64
 
 
 class LateCancellations:
-    """What such an answer showed must not become the base of the model's next change."""
+    """Revokes the reads of such a call, so that they are not the base of the next change."""
 
     def __init__(self) -> None:
         self._recent: dict[Hashable, Callable[[], None]] = {}

@@ -19,14 +19,14 @@ from mcp.shared.exceptions import MCPError
 from adt_mcp._dispatch import review
 from adt_mcp._dispatch.app import App
 from adt_mcp._protocol.cancelling import LateCancellations
-from adt_mcp._protocol.listing import Announcer
+from adt_mcp._protocol.notifications import ChangeNotifier
 from adt_mcp._protocol.signals import on_stop_signal
 from adt_mcp._protocol.stdio import bounded_stdio
 from adt_mcp._protocol.workflows.handlers import Handlers
 from adt_mcp.reply import Reply
 
-_STATELESS_ERA = "2026-07-28"
-"""From this protocol version on, a server asks by returning, and the client calls again."""
+_FIRST_STATELESS_VERSION = "2026-07-28"
+"""The first protocol version in which a server returns its question, and the client calls again."""
 
 _INSTRUCTIONS = (
     "Tools for ABAP development on SAP systems that many people share. Read an object before you"
@@ -54,11 +54,11 @@ def build_server(
     *,
     on_change: Callable[[Callable[[], Awaitable[None]]], object] | None = None,
 ) -> Server[Any]:
-    """For one app, or for the app of each request's caller.
+    """The MCP server for one app, or for a function that finds the app of each request.
 
     If the tools can change, `on_change` is given the function that tells the clients so.
     """
-    announcer, late = Announcer(), LateCancellations()
+    notifier, late = ChangeNotifier(), LateCancellations()
 
     def app_of(context: ServerRequestContext[Any]) -> App:
         return app if isinstance(app, App) else app(context)
@@ -66,8 +66,8 @@ def build_server(
     async def list_tools(
         context: ServerRequestContext[Any], _params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        if context.protocol_version < _STATELESS_ERA:
-            announcer.remember(_session_id(context), context.session)
+        if context.protocol_version < _FIRST_STATELESS_VERSION:
+            notifier.remember(_session_id(context), context.session)
         tools = app_of(context).tools()
         return types.ListToolsResult(tools=list(map(types.Tool.model_validate, tools)))
 
@@ -95,14 +95,14 @@ def build_server(
         on_list_resources=workflows.list_resources,
         on_list_resource_templates=workflows.list_resource_templates,
         on_read_resource=workflows.read_resource,
-        on_subscriptions_listen=announcer.listen if on_change else None,
+        on_subscriptions_listen=notifier.listen if on_change else None,
         get_tool_input_schema=lambda _name: {},  # No parameter is mirrored in a header.
     )
     server.add_notification_handler(
         "notifications/cancelled", types.CancelledNotificationParams, cancelled
     )
     if on_change:
-        on_change(announcer.announce)
+        on_change(notifier.announce)
     # It seals `request_state`, so that only a question that we asked can be answered.
     server.middleware.append(
         RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience="adt-mcp")
@@ -130,7 +130,7 @@ async def _answer_call(
         app = app_of(context)
         form = review.form(proposal, app.reviews.suggestion(app.caller, proposal))
         message = _encodable(review.describe(proposal))
-        if context.protocol_version >= _STATELESS_ERA:
+        if context.protocol_version >= _FIRST_STATELESS_VERSION:
             question = types.ElicitRequestFormParams(message=message, requested_schema=form)
             requests: types.InputRequests = {"review": types.ElicitRequest(params=question)}
             return types.InputRequiredResult(input_requests=requests, request_state=proposal.token)
@@ -146,7 +146,10 @@ async def _answer_call(
 
 
 def _session_id(context: ServerRequestContext[Any]) -> str | None:
-    """Over HTTP, it tells apart the agents that share a key. Newer clients have none."""
+    """The id of the HTTP session, which tells apart agents with one key.
+
+    Newer clients have none.
+    """
     return context.request.headers.get("mcp-session-id") if context.request else None
 
 
@@ -168,7 +171,7 @@ def _answer(token: str, result: types.ElicitResult) -> review.Answer:
 
 
 def _encodable(text: str) -> str:
-    """One lone surrogate in a message would end the server."""
+    """The text without lone surrogates, which would crash the server when it is sent."""
     return text.encode(errors="replace").decode()
 
 

@@ -38,19 +38,19 @@ PROFILES = {
     "admin": ("admin",),
 }
 TOKEN_CALLER = "oidc:"  # noqa: S105
-"""With the subject, the name of a caller who has a token and no table."""
+"""The prefix before the subject in the name of a caller who has a token and no table."""
 _KEYS = ("api_key", "subject", "profile", "scopes", "allowed_packages", "systems")
 _SHORTEST_KEY = 16
 
 
 def effects_of(scopes: Iterable[str]) -> Effect:
-    """Each scope includes `read`. Those that are not ours give nothing."""
+    """The effects that these scopes permit. Each includes `read`; unknown ones permit nothing."""
     return reduce(or_, (SCOPES[s] | Effect.READ for s in scopes if s in SCOPES), Effect(0))
 
 
 @frozen(kw_only=True)
 class Caller:
-    """`systems` are those on which the caller has a logon of their own."""
+    """A caller and their rights. `systems` are those on which they have a logon of their own."""
 
     name: str
     grant: Grant
@@ -58,8 +58,8 @@ class Caller:
     subject: str | None = None
     systems: Mapping[str, SystemConfig] = field(factory=dict)
 
-    def keeps_all_of(self, former: "Caller") -> bool:
-        """No right was taken away, and no way to get in."""
+    def keeps_rights_of(self, former: "Caller") -> bool:
+        """Whether the caller still has every right, key and subject that `former` had."""
         return (
             self.grant.covers(former.grant)
             and former.key_hash in {None, self.key_hash}
@@ -72,7 +72,7 @@ def hashed(key: str) -> bytes:
 
 
 def read_callers(config: Config | None) -> dict[str, Caller]:
-    """From the file's `[callers.NAME]` tables, and from ADT_MCP_API_KEYS."""
+    """The callers of the file's `[callers.NAME]` tables and of ADT_MCP_API_KEYS, by name."""
     tables = as_table(config.server.get("callers", {}) if config else {}, "callers.")
     callers = [_from_table(name, table, config) for name, table in tables.items() if config]
     callers += _from_variable()
@@ -136,7 +136,7 @@ def _from_variable() -> list[Caller]:
                 f"Key {number} of {label} must be the key itself.",
                 hint="A reference can stand in a [callers.NAME] table.",
             )
-        key_hash = hashed(strong(key, f"Key {number} of {label}"))
+        key_hash = hashed(require_strong(key, f"Key {number} of {label}"))
         name = f"key:{key_hash.hex()[:8]}"
         grant = _grant(name, {"profile": profile}, "")
         callers.append(Caller(name=name, grant=grant, key_hash=key_hash))
@@ -166,11 +166,11 @@ def _key(value: object, label: str) -> bytes:
         key = secret.reveal()
     except ConfigError as error:
         raise ConfigError(f"{label}: {error.message}", hint=error.hint) from None
-    return hashed(strong(key.strip(), label))
+    return hashed(require_strong(key.strip(), label))
 
 
-def strong(key: str, label: str) -> str:
-    """An API key or the admin's token, if it is too long to guess and fits in a header."""
+def require_strong(key: str, label: str) -> str:
+    """Return an API key or the admin's token, if it is hard to guess and fits in a header."""
     if not re.fullmatch(rf"[!-~]{{{_SHORTEST_KEY},}}", key):
         raise ConfigError(
             f"{label} must have at least {_SHORTEST_KEY} characters, all ASCII and none blank.",

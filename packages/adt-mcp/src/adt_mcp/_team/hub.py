@@ -18,14 +18,17 @@ from adt_mcp._dispatch.settings import Settings
 from adt_mcp._team.callers import SCOPES, TOKEN_CALLER, Caller, effects_of, read_callers
 from adt_mcp._team.settings import WebSettings
 
-_LOOK_EVERY = 1
+_POLL_INTERVAL = 1
 _FORGET_AFTER = 24 * 3600
-"""Seconds without a call, after which a caller's memory is freed."""
+"""Seconds without a call, after which a caller's app is closed."""
 _NEED_A_RESTART = ("address", "public_url", "tls", "max_body")
 
 
 class Hub:
-    """`load` reads the configuration. `file` is where it is, or would be; None if in no file."""
+    """The state that all callers share.
+
+    `load` reads the configuration. `file` is where that is or would be; None for variables.
+    """
 
     def __init__(self, load: Callable[[], Config], file: Path | None, settings: Settings) -> None:
         self.file = file
@@ -33,10 +36,10 @@ class Hub:
         self.url = ""
         """Where the admin is reached, without a closing slash. It is set once the port is open."""
         self.serves_mcp = False
-        """MCP is at `/mcp` of that URL, and not on stdio."""
+        """Whether MCP is at `/mcp` of that URL, and not on stdio."""
         self.reviews = PendingReviews()
         self.fault: ConfigError | None = None
-        """Why the configuration was not taken, the last time that it was read."""
+        """Why the configuration was rejected at the last reading."""
         self.listeners: list[Callable[[], Awaitable[None]]] = []
         """Called after the configuration has changed."""
         self.pool = Pool()
@@ -53,7 +56,7 @@ class Hub:
             self.fault = error
         self.callers, self.web = self._checked(self._config)
         self.is_open = not (self.callers or self.web.oidc)
-        """There has never been authentication. Taking the last key away does not open it again."""
+        """Whether no authentication was ever set up. Removing the last key does not reopen it."""
 
     @property
     def config(self) -> Config:
@@ -66,7 +69,7 @@ class Hub:
         return list(filter(None, self._apps))
 
     def app(self, caller: str | None = None) -> App:
-        """With all that the systems permit. None is whoever sits at this machine."""
+        """A caller's app, with all that the systems permit. None is the local user."""
         if self._is_closed:
             raise Unreachable("The server is shutting down. Nothing was run.")
         if caller not in self._apps:
@@ -82,8 +85,8 @@ class Hub:
         return self._apps[caller]
 
     def app_within(self, grant: Grant) -> App:
-        """With what is left of `grant`: the configuration may have changed since it was given."""
-        caller = self._admitted(grant.holder)
+        """A caller's app, limited to those rights in `grant` that the configuration still gives."""
+        caller = self._rights_of(grant.holder)
         now = caller.grant if caller else Grant(grant.holder, effects_of(()))
         return self.app(grant.holder).within(evolve(now, effects=now.effects & grant.effects))
 
@@ -111,13 +114,13 @@ class Hub:
         for listener in self.listeners:
             await listener()
 
-    async def keep_up(self) -> None:
+    async def watch(self) -> None:
         """Follow edits of the file, and forget idle callers, until cancelled."""
         before = self._stamp
         while True:
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(_POLL_INTERVAL)
             now = self._file_stamp()
-            if now == before != self._stamp:  # Twice the same, so it is not being written.
+            if now == before != self._stamp:  # Changed, and no longer being written.
                 try:
                     await self.reload()
                 except ConfigError as error:
@@ -127,10 +130,10 @@ class Hub:
             before = now
             await self._forget_idle()
 
-    async def drain(self, patience: float) -> None:
+    async def drain(self, timeout: float) -> None:
         """Wait for the calls that are running."""
         if running := [task for app in self._apps.values() for task in app.jobs.tasks]:
-            await asyncio.wait(running, timeout=patience)
+            await asyncio.wait(running, timeout=timeout)
 
     async def close(self) -> None:
         self._is_closed = True
@@ -143,19 +146,19 @@ class Hub:
         return read_callers(config), WebSettings.read(config)
 
     def _apply(self, config: Config, callers: dict[str, Caller], web: WebSettings) -> None:
-        before = {name: self._admitted(name) for name in self._apps}
+        before = {name: self._rights_of(name) for name in self._apps}
         started = evolve(web, **{key: getattr(self.web, key) for key in _NEED_A_RESTART})
         if started != web:
             log.warning("address, public_url, max_body and the TLS files change with a restart")
         self._config, self.callers, self.web, self.fault = config, callers, started, None
         self.is_open = self.is_open and not (callers or web.oidc)
         for name, app in self._apps.items():
-            old, new = before[name], self._admitted(name)
-            has_lost = bool(old and not (new and new.keeps_all_of(old)))
+            old, new = before[name], self._rights_of(name)
+            has_lost = bool(old and not (new and new.keeps_rights_of(old)))
             app.reconfigure(self._config_of(name), end_work=has_lost)
 
-    def _admitted(self, name: str | None) -> Caller | None:
-        """The most that whoever goes by this name can have now."""
+    def _rights_of(self, name: str | None) -> Caller | None:
+        """The most rights that a caller of this name can have now. None if it has no access."""
         anybody = Caller(name=name or "", grant=Grant(name or "", effects_of(SCOPES)))
         if name is None:
             return anybody if self.is_open or not self.serves_mcp else None

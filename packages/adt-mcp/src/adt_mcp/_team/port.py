@@ -1,4 +1,4 @@
-"""Opening the port, and closing it in good order."""
+"""Starting the HTTP server, and shutting it down in order."""
 
 import asyncio
 import os
@@ -20,13 +20,15 @@ from adt_mcp._team.settings import Address, is_loopback
 from adt_mcp._team.web.guard import Guard
 from adt_mcp._team.web.site import health, mcp_routes
 
-_PATIENCE = 10
+_SHUTDOWN_TIMEOUT = 10
 
 
 class _Server(uvicorn.Server):
+    """A uvicorn server that leaves the signals to us."""
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """They are ours: calls must end, and locks be released, before the connections close."""
+        """Install no handlers: calls must end and unlock before the connections close."""
         yield
 
 
@@ -51,13 +53,13 @@ async def serving(hub: Hub, address: Address | None = None, *, mcp: bool) -> Asy
         guard = Guard(Starlette(routes=[*routes, admin]), lambda: hub.web, address)
         server = _Server(_configure(guard, hub))
         running = asyncio.create_task(server.serve([listener]))
-        upkeep = asyncio.create_task(hub.keep_up())
+        upkeep = asyncio.create_task(hub.watch())
         try:
             yield link
         finally:
             guard.is_closing = True
             upkeep.cancel()
-            await hub.drain(_PATIENCE if mcp else 0)
+            await hub.drain(_SHUTDOWN_TIMEOUT if mcp else 0)
             await hub.close()
             await asyncio.sleep(0.05)  # For the last replies to leave.
             await sessions.aclose()

@@ -1,4 +1,4 @@
-"""The `[server]` table of the configuration, and the variables that beat it."""
+"""The `[server]` table of the configuration, and the variables that override it."""
 
 import ipaddress
 import re
@@ -73,7 +73,7 @@ class Oidc:
 
 @frozen(kw_only=True)
 class WebSettings:
-    """`rate_limit` is in requests a minute for each caller, and `max_body` in bytes."""
+    """The HTTP settings. `rate_limit` is requests a minute for each caller; `max_body` is bytes."""
 
     address: Address | None = None
     public_url: str = ""

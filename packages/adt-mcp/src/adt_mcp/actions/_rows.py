@@ -12,7 +12,7 @@ FILTER_HELP = "Only a condition, such as `MATNR LIKE 'Z%'`: no WHERE, subquery, 
 
 
 def rows_reply(table: "Table") -> Reply:
-    """The note on cut rows comes first, so that it is on the first page."""
+    """Rows as JSON. A note on missing rows comes first, so that it is on the first page."""
     from adt_core.services.data import row_count
 
     head: dict[str, object] = {}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @arguments
 class TwoSystems:
-    """Diffs lead from A to B."""
+    """The two systems to compare. Diffs lead from A to B."""
 
     system_a: str | None = arg("", default=None, more="Left out, it is `system` or the default.")
     system_b: str = arg("", more="Its lines are the + lines.")
@@ -34,8 +34,8 @@ class OneObject:
 
 
 @arguments
-class Many(TwoSystems):
-    """All objects are compared and counted, however many diffs are shown."""
+class ManyObjects(TwoSystems):
+    """The parameters of a comparison of many objects. They limit the diffs shown, not the count."""
 
     max_objects: int = arg("", default=50, more="How many objects get their diffs shown.")
 
@@ -101,7 +101,7 @@ class CompareVersions(OneObject):
     example={"transport": "DEVK900001", "systemB": "QAS"},
     listed="",
 )
-class CompareTransport(Many):
+class CompareTransport(ManyObjects):
     """A request's objects on two systems.
 
     Every object of a request or task of system A, whole and as it is active now on each system.
@@ -123,7 +123,7 @@ class CompareTransport(Many):
     example={"package": "ZSHOP", "systemB": "PRD"},
     listed="",
 )
-class ComparePackage(Many):
+class ComparePackage(ManyObjects):
     """A package on two systems.
 
     Every object that either system has in the package or below it, in its active version.

@@ -1,4 +1,4 @@
-"""SAPContext, and the actions of SAPManage for its index."""
+"""SAPContext."""
 
 from typing import TYPE_CHECKING
 

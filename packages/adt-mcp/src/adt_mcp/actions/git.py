@@ -56,7 +56,7 @@ def _message(subject: str, description: str) -> str:
 
 
 @arguments
-class _Routed:
+class _WithBackend:
     backend: Backend | None = arg("", default=None, more="By default, chosen to fit the call.")
 
     def only(self, backend: Backend) -> None:
@@ -65,12 +65,12 @@ class _Routed:
 
 
 @arguments
-class _InRepository(_Routed):
+class _InRepository(_WithBackend):
     repo_id: str = arg("", default="", more="From list_repos. Most actions need it.")
 
 
 @arguments
-class _Signed:
+class _WithCredentials:
     user: str = arg("", default="", more="On the Git host. gCTS takes credentials only to clone.")
     password: str = arg("", default="", more="Of `user`, for the remote.")
     token: str = arg("", default="", more="In place of password.")
@@ -83,11 +83,11 @@ class _Signed:
 
 
 @arguments
-class _Importing(_Signed, _InRepository):
+class _Importing(_WithCredentials, _InRepository):
     objects: list[dict[str, Any]] | None = arg("", default=None, more="Refused: it imports all.")
 
     def require_whole(self, commit: str | None = None) -> None:
-        """Ignoring either would overwrite more than was meant."""
+        """Refuse `objects` and `commit`: ignoring them would overwrite more than was meant."""
         if _objects(self.objects):
             raise InvalidInput("An import takes all objects of the repository: leave objects out.")
         if commit:
@@ -95,7 +95,7 @@ class _Importing(_Signed, _InRepository):
 
 
 @action(tools.GIT, "list_repos", needs=Effect.READ, example={}, listed="")
-class ListRepositories(_Routed):
+class ListRepositories(_WithBackend):
     """The repositories of both backends or the named one, with their repoIds."""
 
     async def run(self, call: Call) -> Reply:
@@ -104,7 +104,7 @@ class ListRepositories(_Routed):
 
 
 @action(tools.GIT, "whoami", needs=Effect.READ, example={}, listed="gCTS")
-class WhoAmI(_Routed):
+class WhoAmI(_WithBackend):
     """Who you are to gCTS.
 
     The SAP user, their scope and their settings. Secrets are hidden.
@@ -162,7 +162,7 @@ class Objects(_InRepository):
 
 
 @action(tools.GIT, "external_info", needs=Effect.GIT, example={"url": _URL}, listed="abapGit")
-class ExternalInfo(_Signed, _Routed):
+class ExternalInfo(_WithCredentials, _WithBackend):
     """A remote as abapGit sees it.
 
     The branches of a remote. It needs the Git permission, because SAP contacts the host.
@@ -178,7 +178,7 @@ class ExternalInfo(_Signed, _Routed):
 
 
 @action(tools.GIT, "check", needs=Effect.GIT, example=_ABAPGIT, listed="abapGit")
-class Check(_Signed, _InRepository):
+class Check(_WithCredentials, _InRepository):
     """Whether abapGit can work with the repository's remote."""
 
     async def run(self, call: Call) -> Reply:
@@ -188,7 +188,7 @@ class Check(_Signed, _InRepository):
 
 
 @action(tools.GIT, "stage", needs=Effect.GIT, example=_ABAPGIT, listed="abapGit")
-class Stage(_Signed, _InRepository):
+class Stage(_WithCredentials, _InRepository):
     """abapGit's local changes.
 
     The objects that differ from the remote, to choose from for push. Nothing is kept.
@@ -276,7 +276,7 @@ class Pull(_Importing):
     example=_ABAPGIT | {"message": "Fix", "objects": _OBJECTS},
     listed="abapGit needs message, objects",
 )
-class Push(_Signed, _InRepository):
+class Push(_WithCredentials, _InRepository):
     """Send changes to the remote.
 
     abapGit commits and pushes objects, and needs message. gCTS pushes its local commits.
@@ -362,7 +362,7 @@ class SwitchBranch(_Importing):
 @action(
     tools.GIT, "create_branch", needs=Effect.GIT, example=_GCTS | {"branch": "feature/x"}, listed=""
 )
-class CreateBranch(_Signed, _InRepository):
+class CreateBranch(_WithCredentials, _InRepository):
     """Create a branch on the remote, from the current commit."""
 
     branch: str = arg("", more="Name of the new branch.")

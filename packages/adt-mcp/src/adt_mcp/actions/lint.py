@@ -23,7 +23,7 @@ _RANK = {"error": 0, "warning": 1, "info": 2}
 
 @arguments
 class Text:
-    """A text, or the object whose text it is to be."""
+    """The source to work on: given as text, or as the object to read it from."""
 
     source: str | None = arg(
         "", default=None, more="Or type and name. Beside it, they describe it."
@@ -42,7 +42,7 @@ class Text:
 
 
 @arguments
-class Ruled:
+class WithRules:
     """The rules of one call."""
 
     rules: dict[str, Any] | None = arg(
@@ -57,7 +57,7 @@ class Ruled:
     example={"source": "DATA n TYPE i.\nADD 1 TO n.", "rules": {"line_length": {"length": 80}}},
     listed="",
 )
-class Lint(Ruled, Text):
+class Lint(WithRules, Text):
     """Find issues.
 
     abaplint reads ABAP, DDLS and DDLX, with the rules that suit the system. Errors make the call
@@ -73,7 +73,7 @@ class Lint(Ruled, Text):
 @action(
     tools.LINT, "lint_and_fix", needs=Effect.READ, example={"source": "data n type i.\nadd 1 to n."}
 )
-class LintAndFix(Ruled, Text):
+class LintAndFix(WithRules, Text):
     """Returns fixedSource.
 
     Nothing is saved: pass it to SAPWrite. Errors that remain make the call fail.
@@ -91,7 +91,7 @@ class LintAndFix(Ruled, Text):
 
 
 @action(tools.LINT, "list_rules", needs=Effect.READ, example={}, listed="")
-class ListRules(Ruled):
+class ListRules(WithRules):
     """The rules in effect.
 
     `rules` has the severity and the options of each; switches that are on are left out.
@@ -105,7 +105,7 @@ class ListRules(Ruled):
             "enabledRules": len(found.enabled),
             "disabledRules": len(found.disabled),
             "rules": [
-                {"rule": name} | {k: v for k, v in options.items() if _tells(k, v)}
+                {"rule": name} | {k: v for k, v in options.items() if _is_informative(k, v)}
                 for name, options in found.enabled.items()
             ],
             "disabledRuleNames": found.disabled,
@@ -165,12 +165,12 @@ def _settings(settings: "FormatterSettings") -> Reply:
     return Reply.json({"indentation": settings.indentation, "style": settings.style})
 
 
-def _tells(option: str, value: object) -> bool:
+def _is_informative(option: str, value: object) -> bool:
     return value is not True and value != [] and option != "maxIssuesPerFile"
 
 
 def _rows(report: "LintReport") -> list[dict[str, object]]:
-    """The gravest first, so that a cut never hides an error behind warnings."""
+    """The issues as JSON, the most severe first, so that a shortened list still has the errors."""
     return [
         {
             "rule": issue.rule,

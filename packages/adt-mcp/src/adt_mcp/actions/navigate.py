@@ -230,7 +230,7 @@ class ShowCdsDependencies(_Object):
 
 
 def _tree(node: "DataSource", depth: int, seen: set[str]) -> Iterator[str]:
-    """A view that recurs is unfolded once."""
+    """A dependency tree as indented lines. A view that occurs several times is expanded once."""
     repeated = bool(node.entity and node.sources) and node.name in seen
     seen.add(node.name)
     remarks = [

@@ -16,22 +16,22 @@ from adt_mcp.reply import Reply
 if TYPE_CHECKING:
     from adt_core.services.sync import ObjectOutcome, SyncReport
 
-_ALL_UP_TO = 40
-"""With more objects, those that need no attention are only counted, and no more are listed."""
+_MAX_LISTED = 40
+"""The most objects that are listed. Above it, those that need no attention are only counted."""
 _NAMES, _MESSAGES, _ALL_MESSAGES = 12, 20, 200
 _EXAMPLE = {"folder": "orders"}
 
 
 @arguments
 class Scoped:
-    """What all actions take."""
+    """The parameters of all SAPSync actions."""
 
     objects: list[str] | None = arg("TYPE:NAME", default=None, more="Only these objects.")
 
 
 @arguments
 class OnFolder(Scoped):
-    """What the actions on a folder take."""
+    """The parameters of the actions on a folder."""
 
     folder: str = arg("", more="With a manifest.json, or files with abapGit's names.")
     package: str | None = arg("", default=None, more="Without a manifest; it is remembered.")
@@ -45,9 +45,9 @@ class OnFolder(Scoped):
 
     def reply(self, report: "SyncReport") -> Reply:
         shown = list(report.objects)
-        if len(shown) > _ALL_UP_TO:
+        if len(shown) > _MAX_LISTED:
             notable = sorted((each for each in shown if not _is_routine(each)), key=_urgency)
-            shown = notable[:_ALL_UP_TO]
+            shown = notable[:_MAX_LISTED]
         lines = [] if self.output == "json" else _table(report, shown)
         if self.output != "table":
             data = json.dumps(_json(report, shown), ensure_ascii=False, separators=(",", ":"))
@@ -57,7 +57,7 @@ class OnFolder(Scoped):
 
 @arguments
 class Changing(OnFolder):
-    """For the actions that change files, baselines or SAP."""
+    """The parameters of the actions that change files, baselines or SAP."""
 
     dry_run: bool | None = arg("", default=None, more="Only say what would happen.")
 
@@ -188,17 +188,17 @@ class ClonePackage(Scoped):
             dry_run=self.dry_run is not False,
         )
         names = [f"{ref} -> {name}" for ref, name in report.names]
-        lines = render.cut(names, _ALL_UP_TO, "more objects") + _skipped(report.skipped)
+        lines = render.cut(names, _MAX_LISTED, "more objects") + _skipped(report.skipped)
         if batch := report.batch:
-            if len(names) > _ALL_UP_TO:
+            if len(names) > _MAX_LISTED:
                 lines.append(f"{len(batch.results)} created, {len(batch.remaining)} not tried.")
-                notes = tuple(render.cut(batch.notes, _ALL_UP_TO, "more notes"))
+                notes = tuple(render.cut(batch.notes, _MAX_LISTED, "more notes"))
                 batch = evolve(batch, results=batch.results[-2:], remaining=(), notes=notes)
             lines.append(render.batch(batch).text)
         elif report.problems:
             lines = [
                 "Nothing was created:",
-                *render.cut(report.problems, _ALL_UP_TO, "more problems"),
+                *render.cut(report.problems, _MAX_LISTED, "more problems"),
                 *lines,
             ]
         else:
@@ -216,7 +216,7 @@ def _urgency(each: "ObjectOutcome") -> tuple[bool, bool]:
 
 
 def _messages(each: "ObjectOutcome", shown: "Sequence[ObjectOutcome]") -> list[str]:
-    """The more objects are listed, the fewer messages each has."""
+    """The messages to show for an object: the more objects are listed, the fewer for each."""
     return render.cut(each.messages, min(_MESSAGES, _ALL_MESSAGES // len(shown)), "more messages")
 
 
@@ -242,7 +242,7 @@ def _table(report: "SyncReport", shown: "list[ObjectOutcome]") -> list[str]:
             lines.append(f"{hidden - routine} more are not listed: name objects to see them.")
         if routine:
             lines.append(f"{routine} objects need no attention, and are not listed.")
-    lines += [*_skipped(report.skipped), *render.cut(report.notes, _ALL_UP_TO, "more notes")]
+    lines += [*_skipped(report.skipped), *render.cut(report.notes, _MAX_LISTED, "more notes")]
     if report.batch_id:
         lines.append(f"To take back all that was done: SAPWrite action=undo id={report.batch_id}")
     counts = ", ".join(f"{count} {word}" for word, count in report.counts.items()) or "no objects"
@@ -281,7 +281,7 @@ def _json(report: "SyncReport", shown: "list[ObjectOutcome]") -> dict[str, objec
         counts=report.counts,
         not_listed=len(report.objects) - len(shown) or None,
         skipped=_skipped(report.skipped),
-        notes=render.cut(report.notes, _ALL_UP_TO, "more notes"),
+        notes=render.cut(report.notes, _MAX_LISTED, "more notes"),
         batch_id=report.batch_id,
         dry_run=report.dry_run or None,
     )

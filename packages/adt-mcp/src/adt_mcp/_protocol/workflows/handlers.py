@@ -17,7 +17,7 @@ _MARKDOWN = "text/markdown"
 
 @frozen
 class Handlers:
-    """`catalog_of` gives the actions that the caller of a request is offered."""
+    """The handlers. `catalog_of` gives the actions that the caller of a request is offered."""
 
     catalog_of: Callable[[_Context], Catalog]
 
@@ -69,7 +69,7 @@ class Handlers:
     async def list_resource_templates(
         self, _context: _Context, _params: types.PaginatedRequestParams | None
     ) -> types.ListResourceTemplatesResult:
-        """There are none, but clients ask every server that has resources."""
+        """An empty list. Clients ask every server that has resources for it."""
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(

@@ -35,7 +35,7 @@ def states(folder: Path, chosen: Sequence[Page]) -> dict[Page, State]:
 
 
 def install(folder: Path, chosen: Sequence[Page], *, force: bool = False) -> dict[Page, State]:
-    """Give the states as they were found. An edited file stays, unless `force` is set."""
+    """Copy the skills, and return their former states. Only `force` replaces an edited file."""
     found, record = states(folder, chosen), _read_record(folder)
     for page, state in found.items():
         if state == "edited" and not force:
@@ -62,7 +62,7 @@ def _state(path: Path, page: Page, installed: str | None) -> State:
 
 
 def _hash(text: str) -> str:
-    """Line ends and a byte order mark are gone on reading, so Git's conversion is no edit."""
+    """The hash of a text, read without CRLF and byte order mark: Git's conversion is no edit."""
     return hashlib.sha256(text.strip().encode()).hexdigest()
 
 
@@ -84,7 +84,7 @@ def _read_record(folder: Path) -> dict[str, str]:
 
 
 def _write(path: Path, text: str) -> None:
-    """In one step: half a file would count as edited from then on."""
+    """Write a file atomically. A half-written one would count as edited from then on."""
     try:
         target = path.resolve()
         draft = target.with_name(f"{target.name}.{os.getpid()}.tmp")

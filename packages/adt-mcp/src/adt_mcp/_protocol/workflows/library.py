@@ -29,7 +29,7 @@ class Page:
 
     @property
     def description(self) -> str:
-        """That of the front matter, or else the title."""
+        """The description in the front matter, or else the title."""
         return next(_DESCRIPTION.finditer(self.text))[1]
 
 

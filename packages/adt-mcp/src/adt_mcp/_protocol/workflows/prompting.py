@@ -16,7 +16,7 @@ _GRADE, _READ = "SAPDiagnose.clean_core", "SAPRead.source"
 
 @frozen
 class Argument:
-    """With a `default`, it is a whole number from 1."""
+    """An argument of a prompt. One with a `default` is a whole number from 1."""
 
     name: str
     doc: str
@@ -34,7 +34,7 @@ class Argument:
 
 @frozen
 class Prompt:
-    """Its steps are in `prompts/<name>.md`. It is listed only where it has what it `needs`."""
+    """A prompt, with its steps in `prompts/<name>.md`. It is listed if its `needs` are offered."""
 
     name: str
     description: str
@@ -47,7 +47,10 @@ class Prompt:
         return "\n".join((folder / f"{x}.md").read_text("utf-8") for x in (self.name, "common"))
 
     def render(self, raw: Mapping[str, str], catalog: Catalog) -> str:
-        """The arguments stand apart, as one line of JSON, so that none can pass for a step."""
+        """The prompt's text.
+
+        The arguments are one line of JSON, so that none can pass for a step.
+        """
         known = {_coerce.plain(each.name): each.name for each in self.arguments}
         given = _coerce.by_plain_name(raw, known, self.name)
         values = {x.name: x.value(given.get(_coerce.plain(x.name))) for x in self.arguments}

@@ -12,10 +12,10 @@ from adt_mcp._team.admin.visit import Visit
 
 
 async def overview(visit: Visit) -> Response:
-    texts = {key: visit.asked(key) for key in ("name", "text", "system", "caller", "outcome")}
-    days = {key: visit.asked(key) for key in ("since", "until")}
+    texts = {key: visit.param(key) for key in ("name", "text", "system", "caller", "outcome")}
+    days = {key: visit.param(key) for key in ("since", "until")}
     wanted = AuditFilter(since=_day(days["since"]), until=_day(days["until"]), **texts)
-    before = int(offset[:20]) if (offset := visit.asked("before")).isdecimal() else None
+    before = int(offset[:20]) if (offset := visit.param("before")).isdecimal() else None
     trail = visit.admin.trail
     return visit.page(
         "audit",

@@ -42,8 +42,8 @@ class _Row:
 
 async def overview(visit: Visit) -> Response:
     hub, callers = visit.hub, await visit.admin.callers()
-    asked = {key: visit.asked(key) for key in ("system", "caller", "name")}
-    number = visit.asked("page")
+    asked = {key: visit.param(key) for key in ("system", "caller", "name")}
+    number = visit.param("page")
     page = min(max(int(number[:4]), 1), _MOST // _PAGE - 1) if number.isdecimal() else 1
     # Two names for the same system and user share a journal. The one that can undo is shown.
     systems = sorted(hub.config.systems.values(), key=lambda s: not s.policy.allows(Effect.WRITE))
@@ -88,17 +88,17 @@ async def details(visit: Visit) -> Response:
 
 
 async def undo(visit: Visit) -> Response:
-    """The first post shows what would be written. The second confirms exactly that."""
+    """Undo a change in two posts: the first shows the plan, the second confirms exactly that."""
     owner = await _owner(visit)
     preview = problem = None
     try:
         if "activate_undo" in visit.form:
-            report = await visit.admin.carry_through(_activate(visit, owner))
+            report = await visit.admin.run_shielded(_activate(visit, owner))
             text = "\n".join(render.activation_lines(report))
-            return visit.go(_own_link(visit), text, "good" if report.ok else "bad")
-        preview, result = await visit.admin.carry_through(_undo(visit, owner))
+            return visit.redirect(_own_link(visit), text, "good" if report.ok else "bad")
+        preview, result = await visit.admin.run_shielded(_undo(visit, owner))
         if result:
-            return visit.go(_own_link(visit), _report(result), "good" if result.ok else "bad")
+            return visit.redirect(_own_link(visit), _report(result), "good" if result.ok else "bad")
         if visit.form.get("confirmed"):
             problem = "Nothing was undone: the object has changed on SAP. This is the new plan."
     except AdtError as error:
@@ -108,7 +108,7 @@ async def undo(visit: Visit) -> Response:
 
 @asynccontextmanager
 async def _acting_for(visit: Visit, owner: Client) -> AsyncIterator[Client]:
-    hub, caller = visit.hub, visit.asked("caller") or None
+    hub, caller = visit.hub, visit.param("caller") or None
     own = connect(owner.config, storage=hub.config.storage, pool=hub.pool, caller=caller)
     with bound_contextvars(tool="admin.undo"):
         async with own as sap:
@@ -117,11 +117,11 @@ async def _acting_for(visit: Visit, owner: Client) -> AsyncIterator[Client]:
 
 async def _undo(visit: Visit, owner: Client) -> tuple[BatchResult, BatchResult | None]:
     """The plan and, if that is the one that the person confirmed, the result."""
-    chosen = visit.asked("id")
+    chosen = visit.param("id")
     transport, activate = visit.form.get("transport", "").strip() or None, "activate" in visit.form
     async with _acting_for(visit, owner) as sap:
         plan = await sap.changes.undo(chosen, transport=transport, dry_run=True)
-        if visit.form.get("confirmed") != _seal(plan):
+        if visit.form.get("confirmed") != _plan_hash(plan):
             return plan, None
         return plan, await sap.changes.undo(chosen, transport=transport, activate=activate)
 
@@ -129,7 +129,7 @@ async def _undo(visit: Visit, owner: Client) -> tuple[BatchResult, BatchResult |
 async def _activate(visit: Visit, owner: Client) -> ActivationReport:
     async with _acting_for(visit, owner) as sap:
         refs = await _drafts_of_undo(
-            sap, await sap.changes.history(id=visit.asked("id"), limit=_MOST)
+            sap, await sap.changes.history(id=visit.param("id"), limit=_MOST)
         )
         if not refs:
             raise InvalidInput("Nothing was activated: the undo is active, or no longer the draft.")
@@ -147,13 +147,13 @@ async def _drafts_of_undo(sap: Client, changes: Sequence[PastChange]) -> list[Ob
 
 
 def _activates_by_default(preview: BatchResult) -> bool:
-    """The undone code runs now. Activating a dictionary object can drop data, so that is asked."""
+    """Whether "activate" is preset: the undone code is active, and no table could lose data."""
     kept = [result for result in preview.results if result.kind != "delete"]
     return all((r.kind == "create" or r.is_active) and not r.ref.type.shapes_tables for r in kept)
 
 
 async def _confirmed_on_the_page(proposal: Proposal) -> Decision:
-    """The page has shown the texts, but not a colleague's draft that would go live with them."""
+    """Accept what the page has shown. A colleague's draft that would be activated is declined."""
     unseen = [i.number for i in proposal.items if i.kind == "activate" and i.destructive]
     return Decision(
         [item.number for item in proposal.items if item.number not in unseen],
@@ -162,32 +162,32 @@ async def _confirmed_on_the_page(proposal: Proposal) -> Decision:
 
 
 def _report(result: BatchResult) -> str:
-    """As a model is told, without hashes and calls."""
+    """The result of an undo as a model would read it, without hashes and tool calls."""
     lines = render.batch(result).text.split("\n")
     return "\n".join(line for line in lines if not re.search(r", hash \w+$|SAPWrite action=", line))
 
 
-def _seal(preview: BatchResult) -> str:
+def _plan_hash(preview: BatchResult) -> str:
     facts = [(r.kind, str(r.ref), [(p.before, p.after) for p in r.parts]) for r in preview.results]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
 async def _owner(visit: Visit) -> Client:
-    caller = visit.asked("caller") or None
+    caller = visit.param("caller") or None
     if caller and caller not in await visit.admin.callers():
         raise HTTPException(404, f"There is no caller {caller}.")
-    return visit.hub.app(caller).client(visit.asked("system"))
+    return visit.hub.app(caller).client(visit.param("system"))
 
 
 def _own_link(visit: Visit) -> str:
-    where = {key: visit.asked(key) for key in ("system", "caller")}
-    return link("changes", visit.asked("id"), **where)
+    where = {key: visit.param(key) for key in ("system", "caller")}
+    return link("changes", visit.param("id"), **where)
 
 
 async def _page(
     visit: Visit, owner: Client, preview: BatchResult | None = None, problem: str | None = None
 ) -> Response:
-    chosen = visit.asked("id").strip()
+    chosen = visit.param("id").strip()
     if not (changes := chosen and await owner.changes.history(id=chosen, limit=_MOST)):
         raise HTTPException(404, f"The journal of {owner.config.name} has no change {chosen}.")
     batch = changes[0].entry.batch
@@ -198,11 +198,11 @@ async def _page(
         changes=changes,
         batch=batch if len(others) > 1 else None,
         system=owner.config.name,
-        caller=visit.asked("caller"),
+        caller=visit.param("caller"),
         may_write=owner.config.policy.allows(Effect.WRITE),
         here=_own_link(visit),
         preview=preview,
-        seal=preview and _seal(preview),
+        seal=preview and _plan_hash(preview),
         activates=preview and _activates_by_default(preview),
         drafts=await _drafts_of_undo(owner, changes),
         problem=problem,

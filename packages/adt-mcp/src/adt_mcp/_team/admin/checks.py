@@ -9,7 +9,7 @@ from adt_core import AdtError, Client, SystemConfig, SystemInfo, log
 from adt_core.errors import LogonFailed
 from adt_core.services.admin import Features
 
-_BRIEFLY = 3
+_WAIT_SECONDS = 3
 
 
 @define
@@ -34,7 +34,7 @@ class Check:
 
 
 class Checks:
-    """A result holds only as long as the system's settings stay the same."""
+    """The last test of each system. A result holds until the system's settings change."""
 
     def __init__(self) -> None:
         self._last: dict[str, Check] = {}
@@ -44,7 +44,7 @@ class Checks:
         return check if check and check.system == system else None
 
     async def start(self, sap: Client, *, login: bool, mode: str | None = None) -> None:
-        """Returns with the result, or after a moment. A second click starts nothing new."""
+        """Start a test unless one is running, and wait a few seconds for its result."""
         check = self.of(sap.config)
         if not (check and check.is_running):
             former = self._last.get(sap.config.name)
@@ -52,11 +52,11 @@ class Checks:
             check.task = asyncio.create_task(_run(check, sap, mode))
             if former:
                 former.task.cancel()
-        await asyncio.wait([check.task], timeout=1 if login else _BRIEFLY)
+        await asyncio.wait([check.task], timeout=1 if login else _WAIT_SECONDS)
 
     async def cancel(self, name: str) -> None:
         if (check := self._last.pop(name, None)) and check.task.cancel():
-            await asyncio.wait([check.task], timeout=_BRIEFLY)
+            await asyncio.wait([check.task], timeout=_WAIT_SECONDS)
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.cancel, list(self._last)))

@@ -13,7 +13,7 @@ _KINDS = {"+": "add", "-": "del"}
 
 @define
 class Row:
-    """`kind` is add, del, same, gap or note. The text is `head`, `marked` and `tail`."""
+    """A row of a diff. `kind` is add, del, same, gap or note; the text is head, marked, tail."""
 
     kind: str
     head: str
@@ -24,12 +24,12 @@ class Row:
 
 
 def spelt_out(text: str) -> str:
-    """With codes in place of the characters that would hide or reorder text."""
+    """The text with codes in place of the characters that would hide or reorder text."""
     return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
 def rows(diff: str) -> list[Row]:
-    """A text that is no diff, such as the contents of a transport request, gives notes."""
+    """The rows of a unified diff. Any other text, such as a request's contents, gives notes."""
     found: list[Row] = []
     old = new = old_left = new_left = 0
     for line in spelt_out(diff).split("\n"):

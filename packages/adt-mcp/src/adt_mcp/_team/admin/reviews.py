@@ -32,8 +32,8 @@ async def decide(visit: Visit) -> Response:
     visit.hub.reviews.decide(review.id, decision)
     _record(visit, review, decision)
     if not decision.accepted:
-        return visit.go("/reviews", "Declined. The agent is told when it repeats its call.")
-    return visit.go(
+        return visit.redirect("/reviews", "Declined. The agent is told when it repeats its call.")
+    return visit.redirect(
         "/reviews",
         f"Accepted {len(decision.accepted)} of {len(numbers)}. Nothing is written until the agent"
         " repeats its call: tell it to go on.",
@@ -41,7 +41,7 @@ async def decide(visit: Visit) -> Response:
 
 
 def _record(visit: Visit, review: PendingReview, decision: Decision) -> None:
-    """At once, since the agent may never repeat its call."""
+    """Write a decision to the audit log at once, since the agent may never repeat its call."""
     system = visit.hub.app(review.caller).config.systems.get(review.proposal.system)
     if system and (trail := visit.admin.trail):
         with bound_contextvars(tool="admin.review"):
@@ -50,6 +50,6 @@ def _record(visit: Visit, review: PendingReview, decision: Decision) -> None:
 
 def _find(visit: Visit) -> PendingReview:
     try:
-        return visit.hub.reviews.find(visit.asked("id"))
+        return visit.hub.reviews.find(visit.param("id"))
     except InvalidInput as error:
         raise HTTPException(404, error.message) from None

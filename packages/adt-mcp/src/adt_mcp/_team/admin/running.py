@@ -1,4 +1,4 @@
-"""The servers that run now, each noted in a file of the state folder for its owner alone."""
+"""The registry of running servers: a private file for each in the state folder."""
 
 import json
 import secrets
@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 
 @frozen
 class RunningServer:
-    """`port` is the one that it listens on, which behind a proxy is not the one in `url`."""
+    """A server's entry. `port` is the one that it listens on; behind a proxy, `url` has another."""
 
     url: str
     port: int
@@ -34,8 +34,8 @@ class RunningServer:
 
 
 @contextmanager
-def noted(server: RunningServer) -> Iterator[None]:
-    """The lock tells a note from that of a killed server, whose port another program may have."""
+def registered(server: RunningServer) -> Iterator[None]:
+    """Register a server for the block. A file lock tells its entry from that of a killed one."""
     path = home("state") / "admin" / f"{server.port}-{secrets.token_hex(4)}.json"
     with ExitStack() as stack:
         try:
@@ -50,14 +50,14 @@ def noted(server: RunningServer) -> Iterator[None]:
 
 
 def running_servers() -> list[RunningServer]:
-    """Newest first. The notes of those that have ended are removed."""
+    """The running servers, newest first. The entries of those that have ended are removed."""
     servers = []
     for path in (home("state") / "admin").glob("*.json"):
         with suppress(OSError, ValueError, TypeError, LookupError, AttributeError):
             if _has_ended(path):
                 _remove(path)
-            elif (note := json.loads(path.read_bytes())).pop("version") == FORMAT_VERSION:
-                servers.append(RunningServer(**note))
+            elif (entry := json.loads(path.read_bytes())).pop("version") == FORMAT_VERSION:
+                servers.append(RunningServer(**entry))
     return sorted(servers, key=lambda server: -server.started)
 
 

@@ -1,4 +1,4 @@
-"""The admin's routes, and what stands before each: headers, logon and the CSRF check."""
+"""The admin's routes, with their security headers, logon and CSRF check."""
 
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -21,8 +21,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from adt_core import AdtError, log
 from adt_core.errors import ConfigError
 from adt_mcp._team.admin import audit, changes, reviews, snippets, systems
-from adt_mcp._team.admin.access import SESSION_LIFETIME, TOKEN_VARIABLE, same
-from adt_mcp._team.admin.running import RunningServer, noted
+from adt_mcp._team.admin.access import SESSION_LIFETIME, TOKEN_VARIABLE, secrets_equal
+from adt_mcp._team.admin.running import RunningServer, registered
 from adt_mcp._team.admin.state import Admin
 from adt_mcp._team.admin.visit import Visit
 from adt_mcp._team.callers import hashed
@@ -85,7 +85,7 @@ async def admin_site(hub: Hub, port: int) -> AsyncIterator[tuple[BaseRoute, str]
         exception_handlers={404: partial(_not_found, admin)},
     )
     server = RunningServer(hub.url, port, admin.access.key)
-    with noted(server):
+    with registered(server):
         try:
             yield Mount("", partial(_with_headers, app)), server.link()
         finally:
@@ -111,7 +111,9 @@ async def _serve(admin: Admin, handler: _Handler, request: Request) -> Response:
     if handler is not _log_on:
         if not visit.session:
             return _to_logon(visit)
-        if request.method == "POST" and not same(visit.form.get("csrf", ""), visit.session.csrf):
+        if request.method == "POST" and not secrets_equal(
+            visit.form.get("csrf", ""), visit.session.csrf
+        ):
             problem = "This form is not from your current logon. Load its page anew."
             return visit.page("error", 403, title="Nothing was changed", problem=problem)
     try:
@@ -127,7 +129,10 @@ async def _not_found(admin: Admin, request: Request, error: Exception) -> Respon
 
 
 def _cookie(visit: Visit, kind: str = "") -> dict[str, Any]:
-    """Browsers share cookies between ports. Strict would drop them on a link from a chat."""
+    """The options of a cookie. Its name has the port, as browsers share cookies between ports.
+
+    SameSite=Strict would drop it when a link in a chat is followed.
+    """
     return {
         "key": f"adt_admin_{visit.admin.port}{kind}",
         "httponly": True,
@@ -137,10 +142,10 @@ def _cookie(visit: Visit, kind: str = "") -> dict[str, Any]:
 
 
 def _to_logon(visit: Visit) -> Response:
-    """The page is kept in a cookie, as the logon may happen in another tab."""
+    """Redirect to the logon page. A cookie keeps the target, as the logon may use another tab."""
     if visit.request.method == "POST":
         return _logon_page(visit, "Nothing was changed: you are not logged on.")
-    response, scope = visit.go("/login"), visit.request.scope
+    response, scope = visit.redirect("/login"), visit.request.scope
     wanted = f"{quote(scope['path'])}?{scope['query_string'].decode('latin-1')}".removesuffix("?")
     response.set_cookie(value=quote(wanted, safe=""), max_age=900, **_cookie(visit, "_next"))
     return response
@@ -154,7 +159,7 @@ def _logon_page(visit: Visit, problem: str = "") -> Response:
 
 
 async def _log_on(visit: Visit) -> Response:
-    token, ticket = visit.form.get("token", "").strip(), visit.asked("token")
+    token, ticket = visit.form.get("token", "").strip(), visit.param("token")
     if not (visit.session or token or ticket):
         return _logon_page(visit)
     _require_own_token(visit.admin)
@@ -164,8 +169,8 @@ async def _log_on(visit: Visit) -> Response:
         used = "This link is used up: each works once, within five minutes."
         return _logon_page(visit, "That is not this server's token." if token else used)
     remembered = visit.request.cookies.get(_cookie(visit, "_next")["key"], "")
-    wanted = visit.asked("next") or unquote(remembered)
-    response = visit.go(wanted if re.fullmatch(r"/[a-z][\w/%.=&?+-]*", wanted) else "/")
+    wanted = visit.param("next") or unquote(remembered)
+    response = visit.redirect(wanted if re.fullmatch(r"/[a-z][\w/%.=&?+-]*", wanted) else "/")
     response.set_cookie(value=session.id, max_age=SESSION_LIFETIME, **_cookie(visit))
     response.delete_cookie(**_cookie(visit, "_next"))
     return response
@@ -174,7 +179,7 @@ async def _log_on(visit: Visit) -> Response:
 async def _log_out(visit: Visit) -> Response:
     if visit.session:
         visit.admin.access.sessions.pop(visit.session.id, None)
-    response = visit.go("/login")
+    response = visit.redirect("/login")
     response.delete_cookie(**_cookie(visit))
     return response
 

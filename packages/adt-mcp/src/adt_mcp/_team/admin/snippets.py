@@ -18,10 +18,10 @@ from adt_mcp._team.admin.visit import Visit
 from adt_mcp._team.hub import Hub
 
 _OURS = ("SAP_", "ADT_MCP_", "ARC1_")
-_OF_THE_PORT = re.compile(
+_SET_BY_ARGUMENTS = re.compile(
     r"SAP_(TRANSPORT|HTTP_ADDR)|ADT_MCP_CONFIG|(ADT_MCP|ARC1)_(PORT|HTTP_ADDR)"
 )
-"""The snippet's arguments settle these."""
+"""Variables that a snippet leaves out, as its arguments replace them."""
 _SETTINGS = {
     f"SAP_{key.upper()}"
     for cls in (SystemConfig, Policy)
@@ -66,9 +66,12 @@ def _over_http(hub: Hub) -> dict[str, Any]:
 
 
 def _on_stdio(hub: Hub) -> dict[str, Any]:
-    """All our variables go along, as any may restrict. The flags have become variables."""
+    """The entry of a stdio server, with all our variables, as any of them may be a restriction.
+
+    Flags are among them: the command line has turned them into variables.
+    """
     arguments = ["-m", "adt_mcp", "--admin"]
-    names = {n for n in os.environ if n.startswith(_OURS) and not _OF_THE_PORT.fullmatch(n)}
+    names = {n for n in os.environ if n.startswith(_OURS) and not _SET_BY_ARGUMENTS.fullmatch(n)}
     if hub.file:
         arguments += ["--config", str(hub.file)]
     elif not hub.fault and hub.config.origin == "the demo":

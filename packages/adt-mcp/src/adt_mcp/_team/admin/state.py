@@ -8,22 +8,22 @@ from typing import Any, TypeVar
 from attrs import define, field
 
 from adt_core.services.audit import AuditTrail
-from adt_mcp._team.admin.access import Access
+from adt_mcp._team.admin.access import AdminAccess
 from adt_mcp._team.admin.checks import Checks
 from adt_mcp._team.hub import Hub
 
 T = TypeVar("T")
 
-_PATIENCE = 10
+_SHUTDOWN_TIMEOUT = 10
 
 
 @define
 class Admin:
-    """`editing` is held from a change of the file until the hub has taken it."""
+    """The admin's state. `editing` is locked from an edit of the file until it is reloaded."""
 
     hub: Hub
     port: int
-    access: Access = field(factory=Access)
+    access: AdminAccess = field(factory=AdminAccess)
     checks: Checks = field(factory=Checks)
     editing: asyncio.Lock = field(factory=asyncio.Lock)
     _trails: dict[Path, AuditTrail] = field(factory=dict)
@@ -35,12 +35,12 @@ class Admin:
         return self._trails.setdefault(path, AuditTrail(path)) if path else None
 
     async def callers(self) -> list[str]:
-        """Also those who came with a token, and are known only from the audit log."""
+        """The names of all callers, including those known only from the audit log."""
         logged = await asyncio.to_thread(self.trail.callers) if self.trail else []
         return sorted({*self.hub.callers, *self.hub.recent_callers, *logged})
 
-    async def carry_through(self, work: Coroutine[Any, Any, T]) -> T:
-        """Run a change on SAP, which goes on if the browser leaves, and which a stop waits for."""
+    async def run_shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run a change on SAP so that it survives a closed browser, and shutdown waits for it."""
         task = asyncio.create_task(work)
         self._writing.add(task)
         task.add_done_callback(self._writing.discard)
@@ -48,7 +48,9 @@ class Admin:
 
     async def close(self) -> None:
         await self.checks.close()
-        if self._writing and (late := (await asyncio.wait(self._writing, timeout=_PATIENCE))[1]):
+        if self._writing and (
+            late := (await asyncio.wait(self._writing, timeout=_SHUTDOWN_TIMEOUT))[1]
+        ):
             for task in late:
                 task.cancel()
-            await asyncio.wait(late, timeout=_PATIENCE)
+            await asyncio.wait(late, timeout=_SHUTDOWN_TIMEOUT)

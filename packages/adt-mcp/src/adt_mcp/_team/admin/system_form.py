@@ -1,4 +1,4 @@
-"""The form of a system: its fields, and the way from the file to it and back."""
+"""The form of a system: its fields, and their conversion from and to the file's table."""
 
 import re
 from collections.abc import Mapping
@@ -45,7 +45,7 @@ _DEFAULTS: dict[str, object] = {
 
 @frozen
 class Field:
-    """A `kept` one is never filled in: left empty, it keeps what the file has."""
+    """A field of the form. One of kind `kept` is shown empty, and keeps its value if left so."""
 
     key: str
     label: str
@@ -122,13 +122,13 @@ def method_of(settings: Mapping[str, Any]) -> str:
 
 
 def filled(settings: Mapping[str, Any]) -> dict[str, str]:
-    """The form for a table of the file."""
+    """The form's values for a system's table in the file."""
     shown = {field.key: _shown(field, settings) for field in _FIELDS if field.kind != "kept"}
     return without_secrets(shown | {"method": method_of(settings)})
 
 
 def without_secrets(form: Mapping[str, str]) -> dict[str, str]:
-    """What of a form may go to the page."""
+    """The form's values without secrets, so that the page can show them again."""
     hidden = {*SECRET_KEYS, *_pasted(form)}
     values = {key: value for key, value in form.items() if key not in hidden}
     return values | {"url": re.sub(r"(^|(?<=//))[^/]*:.*@", "", form.get("url", ""))}
@@ -139,7 +139,7 @@ def _pasted(form: Mapping[str, str]) -> list[str]:
 
 
 def kept(settings: Mapping[str, Any]) -> dict[str, str]:
-    """For each field that is set and not filled in, where its value is."""
+    """For each `kept` field that is set, a text that says where its value is stored."""
     keys = [field.key for field in _FIELDS if field.kind == "kept" and settings.get(field.key)]
     places = {key: str(settings[key]) for key in keys}
     return {
@@ -149,7 +149,7 @@ def kept(settings: Mapping[str, Any]) -> dict[str, str]:
 
 
 def submitted(form: Mapping[str, str], old: Mapping[str, Any]) -> Profile:
-    """Only what differs from `old`. With another logon method, nothing of the former one stays."""
+    """The settings that differ from `old`. A new logon method removes the former one's settings."""
     method = form.get("method", "password")
     if method not in METHODS:
         raise InvalidInput("Choose a way to log on.")
@@ -167,14 +167,14 @@ def submitted(form: Mapping[str, str], old: Mapping[str, Any]) -> Profile:
             secrets[field.key] = _secret(field, text)
         elif text.strip() or form.get(f"drop_{field.key}"):
             settings[field.key] = text.strip() or None
-    either = {field.key for field in fields if field.kind == "kept"}  # A text, or else its file.
+    either = {field.key for field in fields if field.kind == "kept"}  # A secret and its file.
     if entered := {key for key in either if form.get(key, "").strip()}:
         settings |= dict.fromkeys(either - entered)
     _require_complete(method, {**old, **settings, **secrets})
     return Profile(settings, secrets)
 
 
-def in_its_terms(problem: str) -> str:
+def with_form_labels(problem: str) -> str:
     """An error of the configuration, with the form's labels in place of the file's keys."""
     labels = {field.key: field.label for field in _FIELDS}
     problem = re.sub(r"^System \S+: |^systems\.\S+\.(?=\w+ )", "", problem)
@@ -198,7 +198,7 @@ def _entered(field: Field, form: Mapping[str, str]) -> str:
 
 
 def _secret(field: Field, text: str) -> str:
-    """A reference would send a secret that the person does not know to a URL of their choice."""
+    """An entered secret. A reference is refused: it could send an unknown secret to any URL."""
     if Secret(text.strip()).is_reference:
         raise InvalidInput(
             f"{field.label}: enter the secret itself.",

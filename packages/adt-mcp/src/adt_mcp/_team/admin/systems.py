@@ -56,7 +56,7 @@ async def overview(visit: Visit) -> Response:
         config=config,
         file=hub.file,
         fault=None if is_new else hub.fault,
-        frozen=_why_frozen(hub),
+        frozen=_why_not_editable(hub),
         callers=hub.callers.values(),
         rights=_RIGHTS,
     )
@@ -69,36 +69,36 @@ async def details(visit: Visit) -> Response:
         it=_facts(visit, sap.config),
         logon=sap.logon.status(),
         modes=system_form.MODES,
-        frozen=_why_frozen(visit.hub),
+        frozen=_why_not_editable(visit.hub),
     )
 
 
 async def check(visit: Visit) -> Response:
     await visit.admin.checks.start(sap := _client(visit), login=False)
-    return visit.go("/" if visit.form.get("back") else link("systems", sap.config.name))
+    return visit.redirect("/" if visit.form.get("back") else link("systems", sap.config.name))
 
 
 async def log_on(visit: Visit) -> Response:
     await visit.admin.checks.start(sap := _client(visit), login=True, mode=visit.form.get("mode"))
-    return visit.go(link("systems", sap.config.name))
+    return visit.redirect(link("systems", sap.config.name))
 
 
 async def cancel(visit: Visit) -> Response:
     await visit.admin.checks.cancel(name := _client(visit).config.name)
-    return visit.go(link("systems", name))
+    return visit.redirect(link("systems", name))
 
 
 async def form(visit: Visit) -> Response:
     entry = await _entry(visit)
     values = system_form.filled(entry.settings)
-    values |= {"name": visit.asked("name").upper()}
+    values |= {"name": visit.param("name").upper()}
     values |= {"revision": entry.revision, "is_default": "on" * entry.is_default}
     return _form_page(visit, entry, values)
 
 
 async def save(visit: Visit) -> Response:
     file, entry = _file(visit.hub), Entry({}, "", is_default=False)
-    former = visit.asked("name").upper()
+    former = visit.param("name").upper()
     name = visit.form.get("name", former).strip().upper()
     is_default = bool(visit.form.get("is_default"))
     try:
@@ -123,12 +123,12 @@ async def save(visit: Visit) -> Response:
         await visit.admin.checks.cancel(former)
     log.info("system saved in the admin", system=name)
     if visit.hub.fault:
-        return visit.go("/", f"{name} is saved, but not in use yet.", "warn")
-    return visit.go(link("systems", name), f"{name} is saved, and in use from the next call.")
+        return visit.redirect("/", f"{name} is saved, but not in use yet.", "warn")
+    return visit.redirect(link("systems", name), f"{name} is saved, and in use from the next call.")
 
 
 async def confirm_removal(visit: Visit) -> Response:
-    entry, name = await _entry(visit), visit.asked("name").upper()
+    entry, name = await _entry(visit), visit.param("name").upper()
     leaves_no_default = entry.is_default and len(_in_use(visit.hub)) > 1
     return visit.page(
         "remove", name=name, revision=entry.revision, leaves_no_default=leaves_no_default
@@ -136,7 +136,7 @@ async def confirm_removal(visit: Visit) -> Response:
 
 
 async def remove(visit: Visit) -> Response:
-    name, revision = visit.asked("name").upper(), visit.form.get("revision", "")
+    name, revision = visit.param("name").upper(), visit.form.get("revision", "")
     former = _in_use(visit.hub).get(name)
     await _apply(visit, partial(_file(visit.hub).remove, name, revision=revision))
     await visit.admin.checks.cancel(name)
@@ -145,14 +145,14 @@ async def remove(visit: Visit) -> Response:
             await sap.logon.forget()
     log.info("system removed in the admin", system=name)
     if visit.hub.fault:
-        return visit.go("/", f"{name} is out of the file, but still in use.", "warn")
-    return visit.go("/", f"{name} is removed.")
+        return visit.redirect("/", f"{name} is out of the file, but still in use.", "warn")
+    return visit.redirect("/", f"{name} is removed.")
 
 
 async def _apply(visit: Visit, change: Callable[[], None]) -> None:
     async with visit.admin.editing:
         await asyncio.to_thread(change)
-        with suppress(ConfigError):  # It is left in `hub.fault`.
+        with suppress(ConfigError):  # `hub.fault` keeps the error.
             await visit.hub.reload()
 
 
@@ -164,7 +164,7 @@ def _in_use(hub: Hub) -> Mapping[str, SystemConfig]:
 
 
 def _client(visit: Visit) -> Client:
-    if (name := visit.asked("name").upper()) not in visit.hub.config.systems:
+    if (name := visit.param("name").upper()) not in visit.hub.config.systems:
         raise HTTPException(404, f"There is no system {name}.")
     return visit.hub.app().client(name)
 
@@ -182,7 +182,7 @@ def _facts(visit: Visit, system: SystemConfig) -> dict[str, Any]:
     }
 
 
-def _why_frozen(hub: Hub) -> str | None:
+def _why_not_editable(hub: Hub) -> str | None:
     if hub.file:
         return None
     if not hub.fault and hub.config.origin == "the demo":
@@ -195,13 +195,13 @@ def _why_frozen(hub: Hub) -> str | None:
 
 def _file(hub: Hub) -> ConfigFile:
     if not hub.file:
-        raise ConfigError(str(_why_frozen(hub)))
+        raise ConfigError(str(_why_not_editable(hub)))
     return ConfigFile(hub.file, check=read_callers)
 
 
 async def _entry(visit: Visit, *, may_be_gone: bool = False) -> Entry:
     entries = await asyncio.to_thread(_file(visit.hub).entries)
-    name = visit.asked("name").upper()
+    name = visit.param("name").upper()
     if name and name not in entries and not may_be_gone:
         raise HTTPException(404, f"The file has no system {name}.")
     return entries.get(name) or Entry({}, "", is_default=False)
@@ -213,10 +213,10 @@ def _form_page(
     return visit.page(
         "system_form",
         200 if not error else 409 if isinstance(error, Conflict) else 422,
-        name=visit.asked("name").upper(),
+        name=visit.param("name").upper(),
         values=values,
         kept=system_form.kept(entry.settings),
-        problem=error and system_form.in_its_terms(str(error)),
+        problem=error and system_form.with_form_labels(str(error)),
         is_stale=values.get("revision", "") != entry.revision,
         had_secret=any(key not in values for key in visit.form),
         is_only_default=entry.is_default and len(_in_use(visit.hub)) == 1,

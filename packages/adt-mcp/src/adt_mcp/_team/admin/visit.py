@@ -18,7 +18,7 @@ from adt_mcp._team.hub import Hub
 
 
 def link(*path: str, **query: object) -> str:
-    """Empty parameters are left out."""
+    """The URL of an admin page, without the empty query parameters."""
     given = urlencode({key: value for key, value in query.items() if value})
     return "/" + "/".join(quote(part, safe="") for part in path) + (given and f"?{given}")
 
@@ -43,7 +43,7 @@ def _templates() -> jinja2.Environment:
 
 @frozen
 class Visit:
-    """`form` is what was posted. `session` is None only on the pages that need no logon."""
+    """A request to the admin. `form` is what was posted; `session` is None before the logon."""
 
     admin: Admin
     request: Request
@@ -54,7 +54,7 @@ class Visit:
     def hub(self) -> Hub:
         return self.admin.hub
 
-    def asked(self, key: str) -> str:
+    def param(self, key: str) -> str:
         """A parameter of the path or of the query."""
         found = self.request.path_params.get(key) or self.request.query_params.get(key, "").strip()
         return str(found)
@@ -76,7 +76,7 @@ class Visit:
         )
         return HTMLResponse(text.encode(errors="replace"), status)
 
-    def go(self, path: str, notice: str = "", tone: str = "good") -> Response:
+    def redirect(self, path: str, notice: str = "", tone: str = "good") -> Response:
         if notice and self.session:
             self.session.notices.append((tone, notice))
         return RedirectResponse(path, 303)

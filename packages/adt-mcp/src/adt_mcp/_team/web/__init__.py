@@ -1,1 +1,1 @@
-"""Serving over HTTP: the MCP endpoint, who may use it, and the port that it shares."""
+"""The MCP endpoint over HTTP: its routes, authentication and limits."""

@@ -22,16 +22,16 @@ METADATA = "/.well-known/oauth-protected-resource"
 _FAILURES_A_MINUTE = 120
 
 
-class Visitor(AuthenticatedUser):
-    """The MCP library binds sessions and review states to it."""
+class AuthenticatedCaller(AuthenticatedUser):
+    """The caller of a request. The MCP library binds sessions and review states to it."""
 
     def __init__(self, grant: Grant) -> None:
         super().__init__(AccessToken(token="", client_id=grant.holder, scopes=[]))
         self.grant = grant
 
 
-class Access:
-    """Lets a request through as a `Visitor`, unless the server is open."""
+class Authentication:
+    """Middleware that authenticates and rate-limits a request. An open server only rate-limits."""
 
     def __init__(self, app: ASGIApp, hub: Hub) -> None:
         self._app = app
@@ -49,7 +49,7 @@ class Access:
         if isinstance(found, Response):
             log.info("caller turned away", address=peer(scope), status=found.status_code)
             return self._failures.refusal(peer(scope), _FAILURES_A_MINUTE) or found
-        scope["user"] = Visitor(found)
+        scope["user"] = AuthenticatedCaller(found)
         return self._rate.refusal(found.holder, self._hub.web.rate_limit)
 
     async def _identify(self, headers: Headers) -> Grant | Response:
@@ -57,7 +57,7 @@ class Access:
         token = (bearer if scheme.lower() == "bearer" else headers.get("x-api-key", "")).strip()
         if not token:
             return self._challenge(401, "", "Send an API key or a token as Authorization: Bearer.")
-        key_hash = hashed(token)  # The time that comparing hashes takes tells nothing about a key.
+        key_hash = hashed(token)  # Comparing hashes leaks nothing about a key through timing.
         callers = (c for c in self._hub.callers.values() if c.key_hash == key_hash)
         if caller := next(callers, None):
             grant = caller.grant
@@ -102,7 +102,7 @@ class Access:
 
 
 def _scopes(claims: dict[str, Any]) -> list[str]:
-    """Issuers differ in the claim, and in whether it is a text or a list."""
+    """The scopes of a token. Issuers use `scope` or `scp`, as a text or as a list."""
     values = [claims.get(name) or [] for name in ("scope", "scp")]
     return [
         str(scope)

@@ -34,7 +34,7 @@ class RateLimit:
         self._buckets: LRUCache[Hashable, tuple[float, float]] = LRUCache(10_000)
 
     def refusal(self, key: Hashable, per_minute: int) -> Response | None:
-        """Count a request. 0 is no limit."""
+        """Count a request, and return the 429 response if it is over the limit. 0 is no limit."""
         if not per_minute:
             return None
         now = self._clock()
@@ -49,7 +49,7 @@ class RateLimit:
 
 
 class Guard:
-    """Keeps out other sites' pages, which reach a port by DNS rebinding or a cross-site request."""
+    """Middleware that checks Host and Origin, against DNS rebinding and cross-site requests."""
 
     def __init__(self, app: ASGIApp, settings: Callable[[], WebSettings], address: Address) -> None:
         self._app = app
@@ -75,7 +75,7 @@ class Guard:
             return refusal(403, "foreign_origin", "Pages of that origin may not use this server.")
         if self.is_closing:
             return refusal(503, "closing", "The server is shutting down.", {"Retry-After": "5"})
-        # MCP is counted by caller. Behind a proxy, others' requests would use up a health check's.
+        # MCP has a limit per caller. Health checks have none: behind a proxy, all share an address.
         if scope["path"] in {"/mcp", "/mcp/", "/health"}:
             return None
         return self._rate.refusal(peer(scope), 1200)
@@ -88,11 +88,11 @@ class Guard:
         known = {*self._own_names, *settings.allowed_hosts, urlsplit(settings.public_url).hostname}
         if "@" in host or "/" in host:
             return False
-        return is_loopback(name) or name in known or (not self._is_local and _is_number(name))
+        return is_loopback(name) or name in known or (not self._is_local and _is_ip_address(name))
 
 
-def _is_number(host: str) -> bool:
-    """No name server has a say in where it leads."""
+def _is_ip_address(host: str) -> bool:
+    """Whether a host is an IP address, which DNS rebinding cannot redirect."""
     try:
         ipaddress.ip_address(host)
     except ValueError:

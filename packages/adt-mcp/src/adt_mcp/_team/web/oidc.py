@@ -14,23 +14,23 @@ from adt_mcp._team.settings import DISCOVERY, Oidc, is_safe_url
 
 _ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 _ALGORITHMS.append("EdDSA")
-_KEYS_LAST = 600
+_KEYS_MAX_AGE = 600
 """Seconds after which the keys are read again, so that a withdrawn one stops working."""
-_KEYS_LAST_UNCONFIRMED = 24 * 3600
+_KEYS_MAX_AGE_OFFLINE = 24 * 3600
 _PAUSE = 5
 """Seconds between two reads, however many tokens name an unknown key."""
 
 
 class BadToken(Exception):
-    """Its text can be shown to whoever sent the token."""
+    """A token is not valid. The message can be shown to whoever sent it."""
 
 
 class IssuerUnreachable(Exception):
-    """No token can be judged."""
+    """The issuer's keys cannot be read, so no token can be verified."""
 
 
 class Verifier:
-    """Follows the issuer's key rotation."""
+    """Verifies access tokens, and follows the issuer's key rotation."""
 
     def __init__(self, oidc: Oidc, clock: Callable[[], float] = time.monotonic) -> None:
         self.oidc = oidc
@@ -69,12 +69,12 @@ class Verifier:
             raise BadToken("This is neither a known API key nor a valid token.") from None
 
     async def _key(self, key_id: str | None) -> dict[str, Any]:
-        is_old = self._clock() - self._read_at > _KEYS_LAST
+        is_old = self._clock() - self._read_at > _KEYS_MAX_AGE
         if not self._find(key_id) or (is_old and not self._reading.locked()):
             async with self._reading:
                 if self._clock() - self._tried_at >= _PAUSE:
                     await self._read_keys()
-        if self._clock() - self._read_at > _KEYS_LAST_UNCONFIRMED:
+        if self._clock() - self._read_at > _KEYS_MAX_AGE_OFFLINE:
             raise IssuerUnreachable("The issuer's keys cannot be read; the log says why.")
         if not (key := self._find(key_id)):
             raise BadToken("The token is signed with a key that the issuer does not list.")

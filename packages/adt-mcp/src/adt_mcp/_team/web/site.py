@@ -1,4 +1,4 @@
-"""The routes of the port."""
+"""The routes of `/mcp`, its OAuth metadata and `/health`."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -17,11 +17,11 @@ from adt_mcp._dispatch.app import App
 from adt_mcp._protocol.server import build_server
 from adt_mcp._team.callers import SCOPES
 from adt_mcp._team.hub import Hub
-from adt_mcp._team.web.access import METADATA, Access, Visitor
+from adt_mcp._team.web.access import METADATA, AuthenticatedCaller, Authentication
 from adt_mcp._team.web.guard import refusal
-from adt_mcp._team.web.sessions import SessionShares
+from adt_mcp._team.web.sessions import SessionQuotas
 
-_CORS: dict[str, Any] = {  # The guard has judged the origin by now.
+_CORS: dict[str, Any] = {  # Guard has checked the origin already.
     "allow_origin_regex": ".*",
     "allow_methods": ["GET", "POST", "DELETE"],
     "allow_headers": ["*"],
@@ -30,17 +30,19 @@ _CORS: dict[str, Any] = {  # The guard has judged the origin by now.
 
 
 async def health(_request: Request) -> Response:
-    """It needs no key, so it tells nothing, and it asks nothing of SAP."""
+    """The health check. It needs no key, so it reveals nothing and does not contact SAP."""
     return JSONResponse({"status": "ok"})
 
 
 @asynccontextmanager
 async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
-    """Leaving the block ends all MCP sessions."""
+    """The routes of the MCP endpoint. Leaving the block ends all MCP sessions."""
 
     def app_of(context: ServerRequestContext[Any]) -> App:
-        visitor = context.request.scope.get("user") if context.request else None
-        return hub.app_within(visitor.grant) if isinstance(visitor, Visitor) else hub.app()
+        caller = context.request.scope.get("user") if context.request else None
+        return (
+            hub.app_within(caller.grant) if isinstance(caller, AuthenticatedCaller) else hub.app()
+        )
 
     async def metadata(_request: Request) -> Response:
         if not hub.web.oidc:
@@ -55,12 +57,12 @@ async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
 
     sessions = StreamableHTTPSessionManager(
         build_server(app_of, on_change=hub.listeners.append),
-        # The guard does this, for every route.
+        # Guard checks Host and Origin for every route.
         security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         max_request_body_size=hub.web.max_body,
     )
-    shared = SessionShares(sessions.handle_request)
-    endpoint = CORSMiddleware(Access(AuthContextMiddleware(shared), hub), **_CORS)
+    quotas = SessionQuotas(sessions.handle_request)
+    endpoint = CORSMiddleware(Authentication(AuthContextMiddleware(quotas), hub), **_CORS)
     described = CORSMiddleware(Route("/{rest:path}", metadata), **_CORS)
     async with sessions.run():
         yield [

@@ -9,7 +9,7 @@ _REASONS, _NAMES, _NOTES = 3, 20, 10
 
 
 def describe(report: CleanCoreReport) -> str:
-    """One object gets all its reasons; each of several gets its gravest."""
+    """The report as text: all reasons for a single object, or else the gravest of each."""
     state = "INCOMPLETE" if report.figures.not_graded or not report.grades else "GRADED"
     variant = f", variant {report.variant}" if report.variant else ""
     lines = [f"Clean Core {state}: {report.scope}{variant}.", *report.problems]

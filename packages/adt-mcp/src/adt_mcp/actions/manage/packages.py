@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 @arguments
-class Recorded:
-    """A change that may need a request."""
+class WithTransport:
+    """The parameters of a change that may need a transport request."""
 
     transport: str | None = arg("", default=None, more="Needed outside local packages.")
 
@@ -26,7 +26,7 @@ class Recorded:
     example={"name": "$TRAVEL", "description": "Travel demo", "superPackage": "$TMP"},
     listed="",
 )
-class CreatePackage(Recorded):
+class CreatePackage(WithTransport):
     """A new package.
 
     The new name and the superPackage must both be among the allowed packages.
@@ -64,7 +64,7 @@ class CreatePackage(Recorded):
     example={"name": "$TRAVEL"},
     listed="",
 )
-class DeletePackage(Recorded):
+class DeletePackage(WithTransport):
     """Delete an empty package.
 
     SAPWrite undo does not bring it back.
@@ -88,7 +88,7 @@ class DeletePackage(Recorded):
     },
     listed="Move objectName",
 )
-class ChangePackage(Recorded):
+class ChangePackage(WithTransport):
     """Move an object.
 
     The package that SAP reports for it and the new one must both be allowed.

@@ -16,7 +16,7 @@ _PARAMETER_KINDS = ("importing", "exporting", "changing", "tables", "exceptions"
 
 
 def version_notes(found: "Sequence[Source]", asked: str) -> list[str]:
-    """What a reader must know about the version before the text."""
+    """Notes on a source that is not in the version asked for, has a draft, or is empty."""
     notes = []
     if asked == "inactive" and found and not any(source.has_draft for source in found):
         notes.append("[No inactive draft exists for this object; this is the active version.]")

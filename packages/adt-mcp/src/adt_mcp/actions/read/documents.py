@@ -326,7 +326,7 @@ class ReadApplication:
 
 @arguments
 class OfAnyType(_Named):
-    """An object whose type need not be said."""
+    """An object whose type is optional."""
 
     object_type: str | None = arg("Type of name.", default=None, more="Searched for if left out.")
 

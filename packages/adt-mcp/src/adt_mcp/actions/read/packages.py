@@ -132,5 +132,5 @@ def _entry(hit: "Hit") -> dict[str, str]:
 
 
 def _listing(data: object, notes: list[str]) -> Reply:
-    """The notes come first, so that they are on the first page."""
+    """A listing as JSON. The notes come first, so that they are on the first page."""
     return Reply("\n".join([*(f"[{note}]" for note in notes if note), Reply.json(data).text]), data)

@@ -106,7 +106,7 @@ class ReadSource:
 
 
 class _Read:
-    """One method per view."""
+    """One read of a source, with a method for each view of it."""
 
     def __init__(self, given: ReadSource, call: Call) -> None:
         from adt_core.services.objects import ReadOptions

@@ -120,7 +120,7 @@ def _named(text: str) -> tuple[str, str, None]:
 
 
 def _summary(found: "ScanResult") -> dict[str, object]:
-    """It comes before the hits, so that the first page of a long answer has it."""
+    """The summary of a scan. It precedes the hits, so that it is on the first page."""
     flags = (*_ALWAYS_STATED, *sorted(found.truncated))
     summary = {
         "total_hits": len(found.hits),

@@ -1,4 +1,4 @@
-"""SAPTransport: where a request is, what it changes, and whether it is fit to go."""
+"""SAPTransport: where a request is, what it changes, and whether it is ready for release."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ from attrs import evolve
 from adt_core import Effect
 from adt_core.errors import Refused
 from adt_mcp import tools
-from adt_mcp.actions.transport.requests import EXAMPLE, STATUSES, Numbered
+from adt_mcp.actions.transport.requests import EXAMPLE, STATUSES, OfRequest
 from adt_mcp.declare import Call, action, arg
 from adt_mcp.reply import Reply
 
@@ -20,7 +20,7 @@ _MAX_REASONS = 20
 
 
 @action(tools.TRANSPORT, "queue", needs=Effect.READ, may=Effect.DATA, example=EXAMPLE)
-class Queue(Numbered):
+class Queue(OfRequest):
     """Import state.
 
     Reads the transport tables of each system, which needs SAP_ALLOW_DATA_PREVIEW there. A system
@@ -67,7 +67,7 @@ def _queue_lines(report: "QueueReport") -> Iterator[str]:
 
 
 @action(tools.TRANSPORT, "diff", needs=Effect.READ, example=EXAMPLE, listed="")
-class Diff(Numbered):
+class Diff(OfRequest):
     """What a request changes.
 
     For each source, the request's last active version against the one before its first.
@@ -92,7 +92,7 @@ class Diff(Numbered):
 
 
 @action(tools.TRANSPORT, "gate", needs=Effect.READ, example=EXAMPLE)
-class Gate(Numbered):
+class Gate(OfRequest):
     """Go/no-go: ATC, tests.
 
     Checks inactive objects, syntax, ATC and harmless unit tests. A check that could not run means

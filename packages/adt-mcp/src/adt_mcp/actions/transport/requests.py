@@ -27,8 +27,8 @@ _KINDS = {"K": "workbench", "W": "customizing", "T": "copies"}
 
 
 @arguments
-class Numbered:
-    """What concerns one request or task."""
+class OfRequest:
+    """The parameter of an action on one request or task."""
 
     id: str = arg("", more="The number of a request or task.")
 
@@ -93,7 +93,7 @@ class List:
 
 
 @action(tools.TRANSPORT, "get", needs=Effect.READ, example=EXAMPLE, listed="")
-class Get(Numbered):
+class Get(OfRequest):
     """A request's contents.
 
     The request with its tasks and their objects. For a task, its whole request.
@@ -178,7 +178,7 @@ class Create:
     destructive=True,
     listed="Final",
 )
-class Release(Numbered):
+class Release(OfRequest):
     """Release a request or task.
 
     Releases one request or task, which cannot be undone. Inactive objects prevent it, and so do
@@ -197,7 +197,7 @@ class Release(Numbered):
     destructive=True,
     listed="With tasks",
 )
-class ReleaseRecursive(Numbered):
+class ReleaseRecursive(OfRequest):
     """Release a request with its tasks.
 
     Releases the open tasks, those of other users too, and then the request.
@@ -210,7 +210,7 @@ class ReleaseRecursive(Numbered):
 @action(
     tools.TRANSPORT, "delete", needs=Effect.TRANSPORT, example=EXAMPLE, destructive=True, listed=""
 )
-class Delete(Numbered):
+class Delete(OfRequest):
     """Delete an empty request or task.
 
     Deletes a request or task that holds no locked object. It never takes objects out.
@@ -229,7 +229,7 @@ class Delete(Numbered):
     example=EXAMPLE | {"owner": "COLLEAGUE"},
     listed="",
 )
-class Reassign(Numbered):
+class Reassign(OfRequest):
     """Change the owner of a request or task."""
 
     owner: str = arg("", more="An SAP user.")
@@ -302,7 +302,7 @@ class History(_Named):
 
 
 @action(tools.TRANSPORT, "add_task", needs=Effect.TRANSPORT, example=EXAMPLE, listed="")
-class AddTask(Numbered):
+class AddTask(OfRequest):
     """Add a task to a request."""
 
     owner: str | None = arg("", default=None, more="Default: you.")
@@ -313,7 +313,7 @@ class AddTask(Numbered):
 
 
 @action(tools.TRANSPORT, "add_object", needs=Effect.TRANSPORT, example=EXAMPLE | _OBJECT, listed="")
-class AddObject(Numbered, _Named):
+class AddObject(OfRequest, _Named):
     """Record a whole object.
 
     Records an object in the task, or in your task of the request. Not on 7.50.
@@ -331,7 +331,7 @@ class AddObject(Numbered, _Named):
     destructive=True,
     listed="",
 )
-class RemoveObject(Numbered, _Named):
+class RemoveObject(OfRequest, _Named):
     """Take an object out, which unlocks it.
 
     Takes out the entries of an object and its parts, whose changes then have no transport. The

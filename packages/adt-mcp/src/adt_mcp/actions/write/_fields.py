@@ -32,7 +32,7 @@ def _field(more: str, doc: str = "") -> Any:
 
 @arguments
 class DocumentFields:
-    """What is left out keeps its value."""
+    """The fields of all such types. One that is left out keeps its value."""
 
     data_type: str | None = _field("CHAR, NUMC, DEC, INT4, DATS, STRING and so on.", "DOMA, DTEL.")
     length: int | None = _field("DOMA, DTEL, TTYP. Types such as DATS and INT4 need none.")
@@ -71,7 +71,7 @@ class DocumentFields:
 
     @property
     def fields(self) -> dict[str, object]:
-        """Those that were given, under their published names."""
+        """The fields that were given, under their published names."""
         given = _given(self, DocumentFields)
         # No length is 0, but models fill unused numbers with it.
         return {k: v for k, v in given.items() if v != 0 or k not in {"length", "outputLength"}}

@@ -1,4 +1,4 @@
-"""SAPWrite: small edits, which never resend an object."""
+"""SAPWrite: small edits, for which the caller sends only what changes."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, object_type
 from adt_mcp import render, tools
-from adt_mcp.actions.write.objects import Based, Named, SourceChange, Sourced, Writing
+from adt_mcp.actions.write.objects import Named, SourceChange, WithBaseText, WithSource, Writing
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
@@ -68,7 +68,7 @@ class MethodChange(SourceChange):
     destructive=True,
     example=_ORDER | {"source": "    result = 0.", "activate": True},
 )
-class EditMethod(Sourced, MethodChange):
+class EditMethod(WithSource, MethodChange):
     """source is the body or the METHOD block."""
 
     async def run(self, call: Call) -> Reply:
@@ -92,7 +92,7 @@ class EditMethod(Sourced, MethodChange):
         "source": "    result = lines( items ).",
     },
 )
-class AddMethod(Sourced, MethodChange):
+class AddMethod(WithSource, MethodChange):
     """method is a METHODS statement, source the body.
 
     A bare name declares a method without parameters, and `zif~name` only adds an implementation.
@@ -121,7 +121,7 @@ class AddMethod(Sourced, MethodChange):
     destructive=True,
     example=_ORDER | {"source": "METHODS total RETURNING VALUE(result) TYPE decfloat34."},
 )
-class EditSignature(Sourced, MethodChange):
+class EditSignature(WithSource, MethodChange):
     """source is the new METHODS statement."""
 
     async def run(self, call: Call) -> Reply:
@@ -184,7 +184,7 @@ class DeleteMethod(MethodChange):
     },
     listed="A FORM or MODULE",
 )
-class EditUnit(Sourced, SourceChange):
+class EditUnit(WithSource, SourceChange):
     """A FORM or MODULE, by body or block."""
 
     unit: str = arg("", more="Its name. Add ` INPUT` or ` OUTPUT` where two modules share it.")
@@ -205,7 +205,7 @@ class EditUnit(Sourced, SourceChange):
     destructive=True,
     example={"type": "PROG", "name": "ZORDER_REPORT", "source": "001=Open orders"},
 )
-class EditTextSymbols(Sourced, Based, Writing, Named):
+class EditTextSymbols(WithSource, WithBaseText, Writing, Named):
     """source has KEY=text lines.
 
     Other symbols survive, and `KEY=` removes one. For PROG, CLAS and FUGR. Some releases need the

@@ -1,4 +1,4 @@
-"""SAPWrite: history, undo and locks that last."""
+"""SAPWrite: history, undo, and locks that are kept between calls."""
 
 from typing import TYPE_CHECKING
 
@@ -100,7 +100,7 @@ class Undo(Selection, Writing):
 
 @arguments
 class Locking(Named):
-    """A lock cannot be tried out."""
+    """The parameters of lock and unlock, which have no dry run."""
 
     dry_run: bool = arg("", default=False, more="Refused.")
 

@@ -66,7 +66,7 @@ class Change(Checked, Named):
 
 
 @arguments
-class Based:
+class WithBaseText:
     """The text that a change is based on."""
 
     expected_hash: str | None = arg(
@@ -78,7 +78,7 @@ class Based:
 
 
 @arguments
-class SourceChange(Based, Change):
+class SourceChange(WithBaseText, Change):
     """The parameters of a change to existing source."""
 
     include: str | None = arg(f"CLAS: {' '.join(CLASS.includes)}.", default=None)
@@ -97,7 +97,7 @@ class SourceChange(Based, Change):
 
 
 @arguments
-class Sourced:
+class WithSource:
     """Text, given as it is or in a file."""
 
     source: str | None = arg("", default=None, more="The text.")
@@ -129,7 +129,7 @@ class Parameter:
 
 
 @arguments
-class Contents(DocumentFields, Sourced):
+class Contents(DocumentFields, WithSource):
     """What an object consists of."""
 
     description: str | None = arg("", default=None, more="On create, the default is the name.")
@@ -147,13 +147,16 @@ class Contents(DocumentFields, Sourced):
         ] or None
 
     def fields_for(self, type: str) -> dict[str, Any]:
-        """Models fill in the fields of other types too; for a type with source they are dropped."""
+        """The given fields if `type` has fields, or else none: models fill in unused ones too."""
         return self.fields if object_type(type).content is Content.DOCUMENT else {}
 
 
 @arguments
-class Whole:
-    """These belong to small edits. Ignoring them would aim a call at far more than was meant."""
+class WholeObject:
+    """Parameters of small edits, which an action on a whole object refuses.
+
+    Ignoring them would change far more than was meant.
+    """
 
     method: str | None = arg("", default=None, more="Refused: this is for whole objects.")
     unit: str | None = arg("", default=None, more="Refused, like `method`.")
@@ -175,7 +178,7 @@ class Whole:
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hello'."},
     listed="From source, or fields",
 )
-class Create(Whole, Contents, Change):
+class Create(WholeObject, Contents, Change):
     """A new object, from source or fields.
 
     A transportable package needs `transport`; the error lists your open requests. SAP checks a
@@ -213,7 +216,7 @@ class Create(Whole, Contents, Change):
     destructive=True,
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hi'."},
 )
-class Update(Whole, Contents, SourceChange):
+class Update(WholeObject, Contents, SourceChange):
     """Replace the whole source, or set fields.
 
     What others changed since you read it is merged in. If both changed the same lines, or you have
@@ -255,7 +258,7 @@ class Update(Whole, Contents, SourceChange):
     example={"type": "PROG", "name": "ZHELLO"},
     listed="",
 )
-class Delete(Whole, Writing, Named):
+class Delete(WholeObject, Writing, Named):
     """A whole object, after confirmation.
 
     It is refused if the object has changed since you read it. `undo` creates it again.

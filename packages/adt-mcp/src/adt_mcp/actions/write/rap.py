@@ -1,4 +1,4 @@
-"""SAPWrite and SAPActivate for RAP: handlers, a service from tables, and its publication."""
+"""SAPWrite for RAP: a pool's handlers, and a service from tables."""
 
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ _EXISTING = {"same": "exists", "edited": "exists with edits, which are kept"}
 
 
 @arguments
-class Pool(Writing):
+class BehaviorPool(Writing):
     """The parameters of a change to a behavior pool."""
 
     type: str = arg("", default="CLAS", more="Only CLAS.")
@@ -52,7 +52,7 @@ class Pool(Writing):
     example={"name": "ZBP_I_TOUR", "autoApply": True},
     listed="A pool's missing methods",
 )
-class ScaffoldHandlers(Pool):
+class ScaffoldHandlers(BehaviorPool):
     """List or add a pool's missing methods.
 
     They are derived from the behavior definition, and recognised by their FOR clause. With
@@ -79,7 +79,7 @@ class ScaffoldHandlers(Pool):
     example={"name": "ZBP_I_TOUR"},
     listed="",
 )
-class GenerateImplementation(Pool):
+class GenerateImplementation(BehaviorPool):
     """Add a pool's missing methods, and activate it.
 
     Like scaffold_rap_handlers with autoApply, but it activates the pool by default.

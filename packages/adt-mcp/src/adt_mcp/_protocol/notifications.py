@@ -13,8 +13,8 @@ from mcp.server.subscriptions import (
 )
 
 
-class Announcer:
-    """Newer clients ask to be told. Older ones are told through their session."""
+class ChangeNotifier:
+    """Sends the notifications: to newer clients by subscription, to older ones by session."""
 
     def __init__(self) -> None:
         self._bus = InMemorySubscriptionBus()
