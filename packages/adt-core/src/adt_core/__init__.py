@@ -1,4 +1,9 @@
-"""An async SDK for SAP's ABAP Development Tools (ADT) REST API. Start with `connect`."""
+"""An async SDK for SAP's ABAP Development Tools (ADT) REST API. Start with `connect`.
+
+Here are the client, its configuration and policy, and the types that several services share.
+Each service's own types are in its module, such as `adt_core.services.objects`, and the errors
+are in `adt_core.errors`.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -21,7 +26,7 @@ from adt_core.config import (
     store_secret,
 )
 from adt_core.errors import AdtError
-from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType, Verb, type_names
 from adt_core.policy import Grant, Policy
 from adt_core.proposal import Decision, Proposal, ReviewItem
@@ -35,23 +40,9 @@ if TYPE_CHECKING:
     from adt_core._repository.sources import Source
     from adt_core._write.batch import BatchResult
     from adt_core._write.create import NewObject
-    from adt_core._write.model import (
-        ActivationReport,
-        ChangeResult,
-        ObjectActivation,
-        PartChange,
-        WriteOptions,
-    )
-    from adt_core.abap.signature import FunctionParameter, ParameterKind
+    from adt_core._write.model import ActivationReport, ChangeResult, PartChange, WriteOptions
     from adt_core.client import Client, connect
-    from adt_core.ops.activation import Draft
-    from adt_core.ops.checks import CheckReport, Message
-    from adt_core.ops.metadata import ObjectInfo
-    from adt_core.ops.search import Hit
-    from adt_core.services.logon import LogonStatus
-    from adt_core.services.objects import EditOptions, Excerpt
-    from adt_core.services.search import SearchResult
-    from adt_core.services.system import SystemInfo
+    from adt_core.ops.checks import CheckReport
 else:
     __getattr__ = lazy.attributes(
         __name__,
@@ -60,22 +51,10 @@ else:
         ChangeResult="_write.model",
         CheckReport="ops.checks",
         Client="client",
-        Draft="ops.activation",
-        EditOptions="services.objects",
-        Excerpt="services.objects",
-        FunctionParameter="abap.signature",
-        Hit="ops.search",
-        LogonStatus="services.logon",
-        Message="ops.checks",
         NewObject="_write.create",
-        ObjectActivation="_write.model",
-        ObjectInfo="ops.metadata",
-        ParameterKind="abap.signature",
         PartChange="_write.model",
         Pool="_context.pool",
-        SearchResult="services.search",
         Source="_repository.sources",
-        SystemInfo="services.system",
         WriteOptions="_write.model",
         connect="client",
         provisional_reads="_context.baselines",
@@ -92,23 +71,12 @@ __all__ = [
     "Config",
     "Credentials",
     "Decision",
-    "Draft",
-    "EditOptions",
     "Effect",
-    "Excerpt",
-    "FunctionParameter",
     "Grant",
-    "Hit",
-    "Location",
-    "LogonStatus",
-    "Message",
     "NewObject",
-    "ObjectActivation",
-    "ObjectInfo",
     "ObjectRef",
     "ObjectType",
     "Operation",
-    "ParameterKind",
     "PartChange",
     "Policy",
     "Pool",
@@ -117,12 +85,10 @@ __all__ = [
     "Request",
     "Response",
     "ReviewItem",
-    "SearchResult",
     "Secret",
     "Source",
     "Storage",
     "SystemConfig",
-    "SystemInfo",
     "TokenCallback",
     "Transport",
     "Verb",

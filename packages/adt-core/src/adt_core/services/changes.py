@@ -43,6 +43,7 @@ __all__ = [
     "ObjectType",
     "PartChange",
     "PastChange",
+    "TypeName",
     "WriteOptions",
 ]
 

@@ -39,6 +39,7 @@ __all__ = [
     "PackageTree",
     "Packages",
     "SourceUnit",
+    "Version",
 ]
 
 

@@ -14,7 +14,7 @@ from adt_core.ops import revisions as ops
 from adt_core.ops.documents import CODECS, editable_text
 from adt_core.ops.revisions import Revision
 
-__all__ = ["History", "ObjectRef", "ObjectType", "Revision", "Revisions"]
+__all__ = ["History", "ObjectRef", "ObjectType", "Revision", "Revisions", "TypeName"]
 
 
 @frozen

@@ -8,14 +8,13 @@ from adt_core._repository.system import (
     _FIRST_WITH_ABAP_CLOUD,
     _components,
     as_configured,
-    is_cloud,
     product_of,
 )
 from adt_core.objects.types import TYPES
 from adt_core.ops import system as ops
 from adt_core.ops.system import Component, Identity, Platform
 
-__all__ = ["Component", "Identity", "Platform", "System", "SystemInfo", "is_cloud"]
+__all__ = ["Component", "Identity", "Platform", "System", "SystemInfo"]
 
 
 @frozen(kw_only=True)

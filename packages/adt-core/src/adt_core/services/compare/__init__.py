@@ -3,15 +3,20 @@
 Nothing that is read here becomes the base of a later change.
 """
 
+from adt_core.objects.naming import TypeName
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
-from adt_core.services.compare._model import Comparison, ObjectDiff, PartDiff
+from adt_core.services.compare._model import Comparison, ObjectDiff, PartDiff, Status
 from adt_core.services.compare._service import package, systems, transport, versions
 
 __all__ = [
     "Comparison",
     "ObjectDiff",
+    "ObjectRef",
     "ObjectType",
     "PartDiff",
+    "Status",
+    "TypeName",
     "package",
     "systems",
     "transport",

@@ -1,5 +1,7 @@
 """Reading everything that is not plain source."""
 
+from adt_core._repository.sources import Wanted
+from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.documents.models import (
@@ -55,6 +57,8 @@ __all__ = [
     "TextElements",
     "ToggleState",
     "Transaction",
+    "TypeName",
     "View",
     "ViewField",
+    "Wanted",
 ]

@@ -1,6 +1,6 @@
 """Reading, changing, checking and activating repository objects."""
 
-from adt_core._repository.sources import Source
+from adt_core._repository.sources import Source, Wanted
 from adt_core._write.batch import BatchResult
 from adt_core._write.create import NewObject
 from adt_core._write.model import (
@@ -18,6 +18,7 @@ from adt_core.objects.types import ObjectType
 from adt_core.ops.activation import Draft
 from adt_core.ops.checks import CheckReport, Message
 from adt_core.ops.metadata import ObjectInfo, PartInfo
+from adt_core.ops.source import Version
 from adt_core.services.objects._download import Download
 from adt_core.services.objects._editing import EditOptions
 from adt_core.services.objects._reading import (
@@ -25,7 +26,6 @@ from adt_core.services.objects._reading import (
     Matches,
     MethodInfo,
     Outline,
-    Reading,
     ReadOptions,
 )
 from adt_core.services.objects._service import Objects
@@ -57,8 +57,9 @@ __all__ = [
     "PartChange",
     "PartInfo",
     "ReadOptions",
-    "Reading",
     "Source",
     "TypeName",
+    "Version",
+    "Wanted",
     "WriteOptions",
 ]

@@ -16,8 +16,9 @@ from adt_core._repository.name_search import (
 )
 from adt_core._util.spelling import spelled
 from adt_core.errors import AdtError, Unsupported
+from adt_core.objects.naming import TypeName, name_of
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import find_type
+from adt_core.objects.types import PACKAGE, ObjectType, find_type
 from adt_core.ops.search import Hit
 from adt_core.ops.text_search import (
     LineHit,
@@ -62,11 +63,15 @@ class TextResult:
     """The scan that stood in for SAP's search, if one did."""
 
 
+def _code(type: TypeName) -> str:
+    return type.code if isinstance(type, ObjectType) else name_of(type)
+
+
 class Search(Service):
     """Find objects by name, and source lines by their text: `client.search`."""
 
     async def objects(
-        self, query: str, *, type: str | None = None, limit: int = 100, fresh: bool = False
+        self, query: str, *, type: TypeName | None = None, limit: int = 100, fresh: bool = False
     ) -> SearchResult:
         """Find objects by name.
 
@@ -84,7 +89,7 @@ class Search(Service):
 
         """
         check_limit(limit)
-        pattern, code = name_pattern(query), type_filter(type) if type else None
+        pattern, code = name_pattern(query), type_filter(_code(type)) if type else None
         (hits, truncated), age = await recent(
             self._ctx,
             ("objects", pattern, code, limit),
@@ -96,7 +101,7 @@ class Search(Service):
     async def scan(
         self,
         query: str,
-        packages: str | Iterable[str] = (),
+        packages: str | ObjectRef | Iterable[str | ObjectRef] = (),
         *,
         transport: str | None = None,
         objects: Iterable[ObjectRef] = (),
@@ -106,7 +111,7 @@ class Search(Service):
         exclude: str | Iterable[str] = (),
         exclude_comments: bool = False,
         include_subpackages: bool = True,
-        object_types: str | Iterable[str] = (),
+        object_types: TypeName | Iterable[TypeName] = (),
         object_filter: str | None = None,
         version: Literal["active", "inactive"] = "active",
         class_includes: bool = True,
@@ -123,7 +128,7 @@ class Search(Service):
 
         Args:
             query: The text that a line must hold.
-            packages: Names, or masks such as `Z*`.
+            packages: Names, references, or masks such as `Z*`.
             transport: A request or task, whose objects are read as they are now.
             objects: Up to 500 references.
             case_sensitive: Letter case matters, in all the texts.
@@ -154,6 +159,8 @@ class Search(Service):
             TimedOut: `timeout` has passed.
 
         """
+        in_packages = [packages] if isinstance(packages, str | ObjectRef) else packages
+        of_types = [object_types] if isinstance(object_types, TypeName) else object_types
         plain = [] if regex else [query]
         pattern = Pattern(
             required=[*plain, query2] if query2 else plain,
@@ -163,9 +170,9 @@ class Search(Service):
             case_sensitive=case_sensitive,
         )
         scope = ScanScope(
-            packages=packages,
+            packages=[name_of(each, PACKAGE) for each in in_packages],
             subpackages=include_subpackages,
-            types=object_types,
+            types=[_code(each) for each in of_types],
             names=name_pattern(object_filter or "*"),
             version=version,
             class_includes=class_includes,
@@ -183,7 +190,12 @@ class Search(Service):
         return await scan(self._ctx, pattern, scope, limits)
 
     async def text(
-        self, query: str, *, type: str | None = None, package: str | None = None, limit: int = 100
+        self,
+        query: str,
+        *,
+        type: TypeName | None = None,
+        package: str | ObjectRef | None = None,
+        limit: int = 100,
     ) -> TextResult:
         """Find lines with SAP's text search. Where that is off, `package` is scanned instead.
 
@@ -202,11 +214,12 @@ class Search(Service):
 
         """
         check_limit(limit)
-        query = search_term(query)
+        query, kind = search_term(query), _code(type or "")
+        package = name_of(package or "", PACKAGE)
         if package and "*" in package:
-            return await self._scanned(query, type, package, limit)
-        row = find_type(type or "")
-        code = short_type(row.code if row else (type or "").strip().upper())
+            return await self._scanned(query, kind, package, limit)
+        row = find_type(kind)
+        code = short_type(row.code if row else kind.strip().upper())
         op = text_search(query, limit + 1, code, object_name(package) if package else None)
         try:
             page = await self._ctx.executor.run(op)
@@ -214,7 +227,7 @@ class Search(Service):
             if not is_unavailable(error):
                 raise
             if package:
-                return await self._scanned(query, type, package, limit)
+                return await self._scanned(query, kind, package, limit)
             raise Unsupported(
                 f"SAP's text search is not available on this system: {error.message}",
                 hint=f"Name a package (`{spelled('search.text.package')}`), and its sources are"
@@ -234,7 +247,7 @@ class Search(Service):
         """
         return await self._ctx.executor.run(release_states())
 
-    async def _scanned(self, query: str, type: str | None, package: str, limit: int) -> TextResult:
+    async def _scanned(self, query: str, type: str, package: str, limit: int) -> TextResult:
         found = await self.scan(
             query,
             package,

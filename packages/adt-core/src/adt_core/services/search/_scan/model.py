@@ -114,6 +114,8 @@ class ScanScope:
     objects: tuple[ObjectRef, ...] = ()
 
     def __attrs_post_init__(self) -> None:
+        if not all(isinstance(each, ObjectRef) for each in self.objects):
+            raise TypeError('`objects` takes references, such as ObjectRef("CLAS", "ZCL_ORDER").')
         given = sum(map(bool, (self.packages, self.transport, self.objects)))
         if not given:
             raise InvalidInput("No package is named.", hint="Give packages, transport or objects.")
