@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from adt_core import FunctionParameter, NewObject, ParameterKind, Policy, errors
+from adt_core import NewObject, Policy, errors
+from adt_core.services.objects import FunctionParameter, ParameterKind
 
 ORDER = ("CLAS", "ZCL_ORDER")
 DOCUMENTS = {

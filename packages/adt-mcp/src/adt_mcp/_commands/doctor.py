@@ -7,19 +7,11 @@ import textwrap
 from argparse import Namespace
 from contextlib import AsyncExitStack
 
-from adt_core import (
-    AdtError,
-    Client,
-    Config,
-    Effect,
-    LogonStatus,
-    Storage,
-    SystemConfig,
-    SystemInfo,
-    connect,
-)
+from adt_core import AdtError, Client, Config, Effect, Storage, SystemConfig, connect
 from adt_core.errors import ConfigError
 from adt_core.services.lint import install_abaplint, installed_abaplint
+from adt_core.services.logon import LogonStatus
+from adt_core.services.system import SystemInfo
 from adt_mcp._commands.startup import open_config
 from adt_mcp._dispatch.catalog import all_actions
 from adt_mcp._dispatch.plugins import load_plugins

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 from attrs import Factory, define
 
-from adt_core import AdtError, Client, Effect, ObjectRef, Operation, SystemInfo, errors
+from adt_core import AdtError, Client, Effect, ObjectRef, Operation, errors
 from adt_core._gate.executor import Executor
 from adt_core.objects.refs import ADT
 from adt_core.objects.types import object_type
 from adt_core.ops import deletion, lifecycle, locks
 from adt_core.ops.source import Version, read_text, write_text
+from adt_core.services.system import SystemInfo
 from adt_core.wire.http import get
 from adt_core.wire.operation import no_content
 

@@ -23,7 +23,7 @@ from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, ObjectType, object_type
 from adt_core.ops import formatter
 from adt_core.ops.formatter import FormatterSettings
-from adt_core.services.objects import Reading, TypeName
+from adt_core.services.objects import Objects, TypeName
 from adt_core.wire.operation import Effect
 
 
@@ -154,7 +154,7 @@ class Lint(Service):
         self, row: ObjectType, name: str, include: str | None, group: str | None
     ) -> sources.Source:
         """It counts as read, so that writing the result back merges what others did meanwhile."""
-        return await Reading(self._ctx).read(
+        return await Objects(self._ctx).read(
             row, name, include=include, group=group, version="inactive"
         )
 

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 from attrs import define, field
 
-from adt_core import AdtError, Client, SystemConfig, SystemInfo, log
+from adt_core import AdtError, Client, SystemConfig, log
 from adt_core.errors import LogonFailed
 from adt_core.services.admin import Features
+from adt_core.services.system import SystemInfo
 
 _WAIT_SECONDS = 3
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from adt_core.objects.types import MAIN, Content
 
 if TYPE_CHECKING:
-    from adt_core import Excerpt, ObjectInfo, Source
+    from adt_core import Source
     from adt_core.abap.cds import CdsElement
     from adt_core.abap.outline import Block
     from adt_core.abap.signature import Signature
-    from adt_core.services.objects import Download, Outline
+    from adt_core.services.objects import Download, Excerpt, ObjectInfo, Outline
 
 _PARAMETER_KINDS = ("importing", "exporting", "changing", "tables", "exceptions", "raising")
 

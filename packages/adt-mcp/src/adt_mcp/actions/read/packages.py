@@ -11,7 +11,7 @@ from adt_mcp.render import age_note, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core import Hit
+    from adt_core.services.search import Hit
 
 _ENTRIES = 500
 _SOURCES = 50

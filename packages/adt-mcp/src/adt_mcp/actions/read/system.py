@@ -9,7 +9,7 @@ from adt_mcp.render import compact
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core import Draft
+    from adt_core.services.objects import Draft
 
 
 @action(tools.READ, "SYSTEM", needs=Effect.READ, example={}, listed="")

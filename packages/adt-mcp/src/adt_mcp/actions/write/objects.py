@@ -11,7 +11,8 @@ from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core import EditOptions, FunctionParameter, WriteOptions
+    from adt_core import WriteOptions
+    from adt_core.services.objects import EditOptions, FunctionParameter
 
 _LINT = "false saves despite new errors from abaplint, which runs once it is installed."
 
@@ -85,7 +86,7 @@ class SourceChange(WithBaseText, Change):
 
     @property
     def edit_options(self) -> "EditOptions":
-        from adt_core import EditOptions
+        from adt_core.services.objects import EditOptions
 
         return EditOptions(
             **self.options,
@@ -137,7 +138,7 @@ class Contents(DocumentFields, WithSource):
 
     @property
     def signature(self) -> "list[FunctionParameter] | None":
-        from adt_core import FunctionParameter, ParameterKind
+        from adt_core.services.objects import FunctionParameter, ParameterKind
 
         return [
             FunctionParameter(
