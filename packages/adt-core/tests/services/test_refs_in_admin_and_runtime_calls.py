@@ -1,8 +1,9 @@
 """Transports, Git, the debugger, traces, data and admin take a ref wherever they take an object."""
 
 import pytest
+from attrs import evolve
 
-from adt_core import Effect, ObjectRef, errors
+from adt_core import Effect, ObjectRef, Policy, errors
 from adt_core.objects import types
 
 ORDER, STOCK = ObjectRef("CLAS", "ZCL_ORDER"), ObjectRef("CLAS", "ZCL_SHOP_STOCK")
@@ -125,3 +126,18 @@ async def test_closing_cleans_up_after_the_debugger_of_any_view(sim, sap):
     assert sim.breakpoints
     await sap.close()
     assert not sim.breakpoints
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda sap: sap.admin.change_package("zcl_order", to="ZSHOP"),
+        lambda sap: sap.admin.change_package(ORDER, to="ZSHOP"),
+        lambda sap: sap.transports.add_object("DEVK900001", ORDER),
+    ],
+)
+async def test_a_denied_call_is_audited_with_its_object(connect, audit_lines, call):
+    denied = "SAPManage.change_package,SAPTransport.add_object"
+    with pytest.raises(errors.Refused):
+        await call(connect(evolve(Policy.permissive(), deny_actions=denied)))
+    assert "ZCL_ORDER" in audit_lines()[-1]["objects"][0]

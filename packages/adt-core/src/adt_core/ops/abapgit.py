@@ -46,6 +46,7 @@ class LogEntry:
     name: str
     package: str
     severity: str
+    """SAP's message type, or else the object's status."""
     text: str
 
 
@@ -183,7 +184,7 @@ def _decode_log(response: Response, mask: Mask) -> list[LogEntry]:
 
 
 def log(handle: RepositoryHandle) -> Operation[list[LogEntry]]:
-    """The link is followed only to a log of this repository."""
+    """Read the log of the last run. SAP's link is followed only within this repository."""
     if not re.fullmatch(re.escape(_at(handle, "log")) + r"(?:/[\w-]+)?", handle.log_link, re.ASCII):
         raise UnexpectedReply("SAP's link to the log leads elsewhere, and was not followed.")
     request = get(handle.log_link, accept=_media("repo.object.v2"))
@@ -219,7 +220,7 @@ def link(
     transport: str | None,
     credentials: GitCredentials,
 ) -> Operation[list[LogEntry]]:
-    """Some backends import at once, and others wait for a pull."""
+    """Link a remote. Some backends import at once, and others wait for a pull."""
     values = {"package": handle.repository.package, "url": url}
     values |= _import_values(branch, transport, credentials)
     return _import(f"{BASE}/repos", handle, transport, **values)

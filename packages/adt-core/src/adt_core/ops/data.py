@@ -109,7 +109,7 @@ def check_max_rows(max_rows: int) -> None:
 
 
 def freestyle(select: Select, max_rows: int, effect: Effect) -> Operation[Table]:
-    """It asks for one row more, since SAP's own count is absent or 0 in several cases."""
+    """Run a SELECT. It asks for one row more, since SAP's own count can be absent or 0."""
     check_max_rows(max_rows)
     request = post(
         f"{ADT}/datapreview/freestyle",
@@ -128,7 +128,7 @@ def freestyle(select: Select, max_rows: int, effect: Effect) -> Operation[Table]
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """As `a~status, b~status` shows, SAP can repeat a name. The second becomes STATUS_2."""
+    """Column names without repeats. Of `a~status, b~status`, the second becomes STATUS_2."""
     taken = set(names)
     found: dict[str, None] = {}
     for name in names:

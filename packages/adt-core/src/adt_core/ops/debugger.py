@@ -147,7 +147,7 @@ def delete_breakpoint(listener: Listener, scope: BreakpointScope, id: str) -> Op
 
 
 def listen(listener: Listener, seconds: int) -> Operation[Debuggee | None]:
-    """The long poll. It never takes over from another debugger."""
+    """Wait for a program to be caught. It never takes over from another debugger."""
     query = listener.query | {"timeout": str(seconds)}
     query |= {"checkConflict": "true", "isNotifiedOnConflict": "true"}
     request = post(f"{DEBUGGER}/listeners", query, accept="application/vnd.sap.as+xml", slow=True)
@@ -177,7 +177,7 @@ def check_conflict(listener: Listener) -> Operation[None]:
 
 
 def delete_listener(listener: Listener, *, by_user: bool = False) -> Operation[None]:
-    """Some systems match the registration only `by_user`, which hits any debugger's."""
+    """Remove the listener. Some systems need `by_user`, which removes any debugger's."""
     exact = listener.query | {"checkConflict": "false", "notifyConflict": "true"}
     return _delete("listeners", listener.of_user if by_user else exact)
 
@@ -200,12 +200,12 @@ class _Step(Operation[Halt | None]):
 
 
 def step_effect(kind: StepKind) -> Effect:
-    """A jump can skip an authority check."""
+    """The effects of a step. A jump counts as a write, as it can skip an authority check."""
     return Effect.DEBUG | Effect.WRITE if kind == "jumpToLine" else Effect.DEBUG
 
 
 def step(kind: StepKind, uri: str | None = None) -> Operation[Halt | None]:
-    """It blocks until the next stop. The result is None if the program ended."""
+    """Take a step, which blocks until the next stop. The result is None if the program ended."""
     ends = kind == "terminate"
     method = "terminateDebuggee" if ends else f"step{kind[0].upper()}{kind[1:]}"
     request = post(DEBUGGER, {"method": method, "uri": uri}, accept=XML, slow=True, once=True)
@@ -229,7 +229,7 @@ def decode_halt(response: Response) -> Halt:
 
 
 def stack(*, by_post: bool = False) -> Operation[list[StackEntry]]:
-    """7.50 has no resource for the stack, and serves it `by_post`."""
+    """Read the stack. 7.50 has no resource for it, and serves it `by_post`."""
     query = {"method": "getStack", "emode": "_", "semanticURIs": "true"}
     send, path = (post, DEBUGGER) if by_post else (get, f"{DEBUGGER}/stack")
     return Operation(send(path, query, accept=XML), decode_stack, Effect.DEBUG)

@@ -34,7 +34,7 @@ class Variable:
 
 
 def variables(ids: Iterable[str]) -> Operation[list[Variable]]:
-    """SAP leaves out the ids that it does not know."""
+    """Read variables by id. SAP leaves out those that it does not know."""
     rows = (xml.element(_ROW, None, xml.element("ID", None, ident)) for ident in ids)
     return Operation(_request("Variables", *rows), decode_variables, Effect.DEBUG)
 

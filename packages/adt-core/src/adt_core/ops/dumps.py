@@ -34,6 +34,7 @@ class DumpEntry:
 
     id: str
     error: str
+    """The runtime error, such as `COMPUTE_INT_ZERODIVIDE`."""
     program: str
     user: str
     time: datetime
@@ -181,6 +182,6 @@ def decode_head(response: Response) -> Head:
 
 
 def text(id: str, effect: Effect = Effect.DATA) -> Operation[str]:
-    """The whole text has business data. `READ` is for a caller that hands none of it on."""
+    """Read the whole text, which has business data. With `READ`, the caller must withhold that."""
     request = get(f"{ADT}/runtime/dump/{dump_id(id)}/formatted", accept="text/plain")
     return Operation(request, lambda response: response.text.replace("\r\n", "\n"), effect)

@@ -142,7 +142,7 @@ def _member(document: Json, key: str) -> Json:
 
 
 def _rows(document: Json, key: str) -> list[Json]:
-    """An empty list comes as `{}`."""
+    """The rows of a list in a reply. gCTS sends an empty one as `{}`."""
     rows = document.get(key) if document else []
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise UnexpectedReply(f"The reply of gCTS has no list {key!r}.")

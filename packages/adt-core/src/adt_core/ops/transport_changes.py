@@ -41,7 +41,7 @@ def _put(number: str, action: str, content: xml.Element) -> Request:
 def create_for_package(
     judged_as: str, description: str, package: str, layer: str | None
 ) -> Operation[str]:
-    """SAP takes the target from the route of the package."""
+    """Create a request, whose target SAP takes from the route of the package."""
     request = post(
         f"{ADT}/cts/transports",
         {"transportLayer": layer},
@@ -91,7 +91,7 @@ def release(parent: str, number: str) -> Operation[list[str]]:
 
 
 def decode_release(number: str, response: Response) -> list[str]:
-    """SAP's remarks. A failure comes under 200. Neither it nor its absence proves anything."""
+    """SAP's remarks. A failure comes with status 200, and only reading back tells the outcome."""
     if not response.body.strip():
         return []
     reports = list(xml.parse(response.body, "root").descendants("checkReport"))
@@ -135,7 +135,7 @@ def add_entry(parent: str, number: str, entry: TransportEntry, package: str) -> 
 
 
 def remove_entry(parent: str, number: str, entry: TransportEntry, package: str) -> Operation[None]:
-    """Without the entry's position, SAP answers 200 and does nothing."""
+    """Remove an entry by its position, without which SAP answers 200 and does nothing."""
     request = _put(number, "removeobject", _listing(entry))
     return Operation(request, no_content, Effect.TRANSPORT, transport=parent, package=package)
 

@@ -150,7 +150,7 @@ def read_request(number: str) -> Operation[TransportRequest]:
 
 @frozen(eq=False)
 class _ReadOne(Operation[TransportRequest]):
-    """A deleted or unknown number gets 404 on 7.58, and on 7.54 a 400 whose text names it."""
+    """The read of one request. An unknown number gets 404 on 7.58, and a 400 on 7.54."""
 
     number: str = field(kw_only=True)
 
@@ -170,7 +170,7 @@ def _unknown(number: str) -> NotFound:
 
 
 def decode_request(number: str, response: Response) -> TransportRequest:
-    """7.50 answers an unknown number with the user's whole list, so the number must match."""
+    """The request of this number. 7.50 answers an unknown one with the user's whole list."""
     root = xml.parse(response.body, "root")
     for node in root.descendants("request"):
         beside = [task for task in root.children("task") if task["parent"] in {node["number"], ""}]
@@ -200,7 +200,7 @@ def list_saved(search: str) -> Operation[tuple[TransportRequest, ...]]:
 
 
 def decode_list(response: Response) -> tuple[TransportRequest, ...]:
-    """The levels above the requests repeat, and come and go."""
+    """The requests, at any depth: the levels above them differ between replies."""
     root = xml.parse(response.body, "root")
     found = {
         node["number"]: _request(node, list(node.descendants("task")))
@@ -260,7 +260,7 @@ def decode_layers(response: Response) -> list[Layer]:
 
 
 def _plain(text: str) -> str:
-    """Some texts of a value help hold HTML."""
+    """The text without the HTML that some value helps put in."""
     return " ".join(re.sub(r"</?[a-zA-Z]+ ?/?>", " ", text).split())
 
 

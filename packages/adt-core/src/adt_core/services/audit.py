@@ -52,6 +52,7 @@ class AuditEntry:
     outcome: Outcome
     tool: str
     caller: str
+    """Who asked, as given to `connect`. `user` is the SAP user."""
     system: str
     user: str
     method: str
@@ -61,6 +62,7 @@ class AuditEntry:
     package: str
     transport: str
     status: str
+    """The HTTP status of SAP's reply."""
     error: str
     id: str = ""
     """All lines about one request have the same."""

@@ -105,6 +105,7 @@ class LogonService(Service):
             The state after the logon.
 
         Raises:
+            InvalidInput: `mode` is unknown, or this logon method has none.
             LogonFailed: The person did not finish in time, or SAP rejects the credentials.
             NetworkError: The system does not answer.
 
@@ -125,7 +126,7 @@ class LogonService(Service):
             Whether there was anything to remove.
 
         Raises:
-            AdtError: A file or the keyring cannot be changed.
+            StorageError: What is stored cannot be removed.
 
         """
         found = [await self._ctx.executor.logon.forget()]

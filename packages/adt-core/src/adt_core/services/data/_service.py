@@ -186,7 +186,8 @@ class Data(Service):
         Raises:
             InvalidInput: The queries or their file names cannot be used. None was run.
             Refused: A path lies outside the file roots.
-            LogonFailed: The batch was given up. So it is on `Unreachable`.
+            LogonFailed: The logon was rejected, and the batch given up.
+            Unreachable: No connection came about, and the batch was given up.
 
         """
         return await _batch.run(

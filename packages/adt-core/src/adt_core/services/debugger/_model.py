@@ -9,6 +9,7 @@ from adt_core.ops.debugger import Watchpoint
 from adt_core.ops.debugger_variables import Variable
 
 State = Literal["idle", "listening", "stopped", "running", "ended"]
+"""`running` is a step or run that has not stopped yet; `ended`, a program that is over."""
 
 
 @frozen(kw_only=True)

@@ -166,10 +166,10 @@ class DebugSession:
 
     async def arm(self, ctx: ServiceContext) -> None:
         """Listen, and return once a request that starts now would be caught."""
-        window = max(1, min(_POLL, int(ctx.config.slow_timeout) - 30))
+        poll_seconds = max(1, min(_POLL, int(ctx.config.slow_timeout) - 30))
         if self.state in {"idle", "ended"}:
-            await self._begin_listening(ctx, window)
-        elif self.state == "listening" and self._polled + window - time.monotonic() < ARMING:
+            await self._begin_listening(ctx, poll_seconds)
+        elif self.state == "listening" and self._polled + poll_seconds - time.monotonic() < ARMING:
             polled = self._polled  # This poll is about to end, and a gap follows.
             await self.inbox.until(lambda: self._polled != polled, ARMING)
         rest = max(0, self._polled + ARMING - time.monotonic())
@@ -177,7 +177,7 @@ class DebugSession:
         if self.inbox.errors and self.state == "idle":
             raise SapError(self.inbox.errors.pop())
 
-    async def _begin_listening(self, ctx: ServiceContext, window: int) -> None:
+    async def _begin_listening(self, ctx: ServiceContext, poll_seconds: int) -> None:
         async with self._leaving:  # A removal that is late would take the new listener.
             self._require_open()
         await self.check_conflict(ctx)
@@ -188,7 +188,7 @@ class DebugSession:
             await debug.close()
         self._require_open()
         self.state, self._polled, self._is_registered = "listening", time.monotonic(), True
-        self._worker = ctx.memory.start(self._listen(ctx, debug, window))
+        self._worker = ctx.memory.start(self._listen(ctx, debug, poll_seconds))
 
     async def check_conflict(self, ctx: ServiceContext) -> None:
         """Refuse while another debugger listens for this user. Other answers decide nothing."""
@@ -205,12 +205,12 @@ class DebugSession:
             hint="It is not displaced from here. End debugging in that IDE, then try again.",
         )
 
-    async def _listen(self, ctx: ServiceContext, debug: DebuggerLogon, window: int) -> None:
+    async def _listen(self, ctx: ServiceContext, debug: DebuggerLogon, poll_seconds: int) -> None:
         try:
             while self._is_registered:
                 self._polled = time.monotonic()
                 self.inbox.notify()
-                if caught := await self.control.run(ctx, ops.listen(self.listener, window)):
+                if caught := await self.control.run(ctx, ops.listen(self.listener, poll_seconds)):
                     self.catches, self._is_attaching = self.catches + 1, True
                     if not caught.is_attachable:
                         raise SapError(f"{caught.program} was caught, but cannot be attached.")

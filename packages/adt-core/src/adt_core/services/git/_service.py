@@ -392,7 +392,7 @@ class Git(Service):
         backend: Backend | None = None,
         credentials: GitCredentials = _ANONYMOUS,
     ) -> GitResult:
-        """Switch to another branch. gCTS imports it at once, and abapGit with the next pull.
+        """Switch to another branch. gCTS imports it at once, abapGit by the next pull.
 
         Args:
             repo: The gCTS id or the abapGit key.
