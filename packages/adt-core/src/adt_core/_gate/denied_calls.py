@@ -28,7 +28,10 @@ def _refusing(
     method: Callable[..., object], refusal: Refused, executor: Executor
 ) -> Callable[..., Awaitable[NoReturn]]:
     async def refuse(*args: object, **options: object) -> NoReturn:
-        given = bind(inspect.signature(method), args, options).arguments
+        signature = inspect.signature(method)
+        given = bind(signature, args, options).arguments
+        if "name" in signature.parameters and given.get("name") is None:
+            given["name"] = given.get("type")  # A ref or a lone name stands in its place.
         about = [str(given[key]).upper() for key in ("name", "number") if given.get(key)]
         with executor.auditing_refusals(about=about):
             raise Refused(refusal.message, hint=refusal.hint)
