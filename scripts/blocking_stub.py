@@ -1,7 +1,7 @@
 """Writes the stub that gives type checkers and editors the blocking client.
 
-The stub only lists the methods. Each takes its signature and docstring from the async method,
-through a `ParamSpec`, so the stub changes only when a method comes or goes.
+The stub is little more than a list of the methods: they take their signatures and docstrings from
+the async ones through a `ParamSpec`. The few that cannot are written out.
 """
 
 import inspect

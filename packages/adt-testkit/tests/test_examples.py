@@ -234,10 +234,12 @@ async def test_runtime(page, sap, sim):
     assert "Perform TOTAL" in repr(names["hits"])
 
 
-async def test_sdk(page, sim, make_default, capsys):
+async def test_sdk(page, sap, sim, make_default, capsys):
     make_default(sim)
     await page.run(0)
     assert "result = 1." in sim.source(*ORDER, version="active")
+    assert (await page.run(1, sap=sap))["history"].revisions
+    assert sim.source(*ORDER, version="active").endswith("* Reviewed")
 
     # The last block blocks this thread's running loop, so its simulator needs the other one.
     with blocking.wrap(Simulator()) as other:

@@ -69,7 +69,7 @@ class Client:
     rap: Rap
     raw: Raw
     def reviewed_by(self, reviewer: collections.abc.Callable[[adt_core.proposal.Proposal], adt_core.proposal.Decision | collections.abc.Awaitable[adt_core.proposal.Decision]]) -> Client:
-        """A view of this client that asks `reviewer` where the system's `review` says so."""
+        """Make a view of this client that asks a reviewer where the setting `review` says so."""
     revisions: Revisions
     run = _awaited(adt_core.Client.run)
     search: Search
@@ -132,7 +132,7 @@ class Data:
 class Debugger:
     @property
     def breakpoints(self) -> builtins.list[adt_core.services.debugger._model.Breakpoint]:
-        """Ours. SAP cannot list a user's breakpoints."""
+        """The breakpoints that this client has set. SAP cannot list a user's others."""
     clear_breakpoints = _awaited(adt_core.services.debugger.Debugger.clear_breakpoints)
     delete_breakpoint = _awaited(adt_core.services.debugger.Debugger.delete_breakpoint)
     delete_watchpoint = _awaited(adt_core.services.debugger.Debugger.delete_watchpoint)
@@ -320,13 +320,13 @@ class Traces:
 class Transports:
     add_object = _awaited(adt_core.services.transports.Transports.add_object)
     add_task = _awaited(adt_core.services.transports.Transports.add_task)
-    check = _awaited(adt_core.services.transports.Transports.check)
+    check = _awaited_with_ref(adt_core.services.transports.Transports.check)
     create = _awaited(adt_core.services.transports.Transports.create)
     delete = _awaited(adt_core.services.transports.Transports.delete)
     diff = _awaited(adt_core.services.transports.Transports.diff)
     gate = _awaited(adt_core.services.transports.Transports.gate)
     get = _awaited(adt_core.services.transports.Transports.get)
-    history = _awaited(adt_core.services.transports.Transports.history)
+    history = _awaited_with_ref(adt_core.services.transports.Transports.history)
     layers = _awaited(adt_core.services.transports.Transports.layers)
     list = _awaited(adt_core.services.transports.Transports.list)
     reassign = _awaited(adt_core.services.transports.Transports.reassign)
