@@ -44,7 +44,7 @@ def test_launchpad_recordings(captures):
     last = catalogs[-1]
     assert (len(catalogs), last.domain_id, last.chip_count) == (26, "ZPRA_MF_BC_UPD", 4)
     groups = launchpad.groups().finish(recorded(captures, "flp/pages.json"))
-    assert groups[1] == launchpad.Group("/UI2/SAP_KPIMOD_TCG_S", "KPI Modeler")
+    assert groups[1] == launchpad.TileGroup("/UI2/SAP_KPIMOD_TCG_S", "KPI Modeler")
     assert 0 < len(groups) < 79  # Other pages are not groups.
     chip = launchpad.decode_tile(recorded(captures, "flp/chip.json"))
     assert (chip.chip_id, chip.url) == ("X-SAP-UI2-CHIP:/SSB/COMPARISON_MM_TILE", "")
