@@ -15,10 +15,10 @@ _NOT_RUNNABLE = re.compile(r"Error: Class does not implement|For console output"
 def run_class(name: str) -> Operation[str]:
     path = f"{ADT}/oo/classrun/{quote(name, safe='')}"
     request = post(path, accept="text/plain", slow=True, once=True)
-    return _Run(request, decode_output, Effect.EXECUTE)
+    return _ClassRun(request, decode_output, Effect.EXECUTE)
 
 
-class _Run(Operation[str]):
+class _ClassRun(Operation[str]):
     def finish(self, response: Response) -> str:
         """Decode the output. A program may print XML or HTML, so that is no sign of a fault."""
         if response.status == 200 and response.media_type == "text/plain":

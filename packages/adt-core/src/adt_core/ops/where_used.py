@@ -154,7 +154,7 @@ def member_in(uri: str) -> tuple[str, str] | None:
 
 
 @frozen
-class _Row:
+class _UsageRow:
     parent: str
     type: str
     name: str
@@ -162,13 +162,15 @@ class _Row:
 
 def read_usages(body: bytes) -> UsageList:
     """Fold SAP's flattened tree, whose rows come in any order, into usages with their owners."""
-    rows: dict[str, _Row] = {}
+    rows: dict[str, _UsageRow] = {}
     entries: list[tuple[Usage, str]] = []
 
     def visit(node: xml.Node) -> None:
         about = node.child("adtObject")
         uri, identifier = node["uri"], node.text("objectIdentifier").strip()
-        row = _Row(intern(node["parentUri"]), intern(about["adtcore:type"]), about["adtcore:name"])
+        row = _UsageRow(
+            intern(node["parentUri"]), intern(about["adtcore:type"]), about["adtcore:name"]
+        )
         rows.setdefault(uri, row)
         traits = node["usageInformation"]
         if traits or identifier or node["isResult"] == "true":
@@ -189,7 +191,7 @@ def read_usages(body: bytes) -> UsageList:
     return UsageList(entries, int(total) if total.isdecimal() else None)
 
 
-def _owned(usage: Usage, rows: dict[str, _Row]) -> Usage:
+def _owned(usage: Usage, rows: dict[str, _UsageRow]) -> Usage:
     """The usage under its object's name, not its member's. A function module keeps its own."""
     if find_type(usage.type):
         return usage
