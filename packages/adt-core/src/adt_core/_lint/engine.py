@@ -1,4 +1,4 @@
-"""The abaplint of a client, or of its pool."""
+"""Calls to abaplint. The clients of a pool share one Node.js process."""
 
 import asyncio
 from collections.abc import Collection
@@ -39,7 +39,7 @@ async def ask_or_install(worker: Worker, folder: Path, request: dict[str, object
 
 
 class Engine:
-    """Only `prepare` ever downloads."""
+    """Configures abaplint, lints and fixes. Only `prepare` ever downloads."""
 
     def __init__(self, ctx: ServiceContext, time_limit: float | None = None) -> None:
         self._file = ctx.config.abaplint_config
@@ -50,13 +50,14 @@ class Engine:
         self._state.worker = self._worker
 
     async def prepare(self) -> None:
+        """Install abaplint if need be, and read its catalog of rules."""
         async with self._state.installing:
             if not (self._state.catalog and install.is_installed(self._folder)):
                 known = await ask_or_install(self._worker, self._folder, {"op": "catalog"})
                 self._state.catalog = RuleCatalog(**known)
 
     async def configure(self, preset: Preset) -> LintConfiguration:
-        """The preset under the user's file, which is read anew each time."""
+        """The preset, overridden by the user's file, which is read anew each time."""
         self._state.catalog = self._state.catalog or RuleCatalog(**await self._ask("catalog"))
         configuration = LintConfiguration(self._state.catalog, preset)
         if not self._file:

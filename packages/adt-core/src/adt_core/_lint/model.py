@@ -1,4 +1,4 @@
-"""What a lint answers."""
+"""The results of a lint."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -46,11 +46,13 @@ class Preset:
 
 @frozen(kw_only=True)
 class LintReport:
-    """All findings, in the order of the source."""
+    """The result of a lint."""
 
     issues: tuple[LintIssue, ...]
+    """All of them, in the order of the source."""
     preset: Preset
     notes: tuple[str, ...] = ()
+    """Such as rules that did not run, or that stopped counting."""
 
     @property
     def errors(self) -> tuple[LintIssue, ...]:
@@ -58,6 +60,7 @@ class LintReport:
 
     @property
     def ok(self) -> bool:
+        """Whether no issue is an error."""
         return not self.errors
 
 
@@ -67,6 +70,7 @@ class FixReport(LintReport):
 
     source: str
     applied: int
+    """The number of fixes."""
     fixed_rules: tuple[str, ...]
     ref: ObjectRef | None = None
     """The object, if its text was read from SAP."""

@@ -46,7 +46,7 @@ def severities(preset: Preset) -> dict[str, str]:
 
 
 def for_components(components: Sequence[Component]) -> Preset | None:
-    """None if they do not tell."""
+    """The preset for a system with these components. None if they do not tell its release."""
     release = release_of(components)
     if release.is_cloud:
         return Preset("cloud", "Cloud", "SAP_CLOUD is installed")
@@ -74,7 +74,7 @@ class _LastFailure:
 
 
 async def detect(ctx: ServiceContext) -> Preset:
-    """Ask SAP once. If it does not answer, go by what it said last time, else by the default."""
+    """The preset for the system. If SAP does not answer, the one from last time, or the default."""
     failure = ctx.memory.state(_LastFailure)
     if ctx.memory.components is None and time.monotonic() >= failure.again_at:
         try:
@@ -92,7 +92,7 @@ async def detect(ctx: ServiceContext) -> Preset:
 
 
 def without_asking(ctx: ServiceContext) -> Preset:
-    """A remembered release may predate an upgrade, so only the kind of system is taken from it."""
+    """The preset without a request. A remembered release is not used: it may be outdated."""
     if preset := _current(ctx):
         return preset
     preset = _remembered(ctx)

@@ -26,7 +26,7 @@ _NEED_REPOSITORY = frozenset(
     unused_ddic unused_methods unused_types xml_consistency
     """.split()  # noqa: SIM905
 )
-"""They take what is not in the source, such as a superclass, for missing."""
+"""Rules that would report what is not in the source, such as a superclass, as missing."""
 
 
 @frozen
@@ -42,7 +42,7 @@ class RuleCatalog:
 
 @define
 class LintConfiguration:
-    """Built up layer by layer. A fault in a layer is an `InvalidInput`."""
+    """The rules and the syntax for one lint. A faulty file or override is an `InvalidInput`."""
 
     _catalog: RuleCatalog
     preset: Preset
@@ -74,7 +74,7 @@ class LintConfiguration:
         return (*self.notes, *dict.fromkeys(stopped))
 
     def for_abaplint(self, *, without: Collection[str] = ()) -> dict[str, Any]:
-        """No name is in the error namespace: what another object declares is taken on trust."""
+        """The JSON for abaplint. With an empty error namespace, unknown globals are no errors."""
         return {
             "global": {"files": ""},
             "syntax": self._syntax | {"errorNamespace": "^$"},
@@ -82,7 +82,7 @@ class LintConfiguration:
         }
 
     def add_file(self, document: object) -> None:
-        """A repository's file can be used as it is: what cannot run here is named and left out."""
+        """Apply an `abaplint.json`. Rules that cannot run here are left out, with a note."""
         top = _members(document, "The top level")
         if unknown := [key for key in top if key not in _KEYS]:
             raise InvalidInput(

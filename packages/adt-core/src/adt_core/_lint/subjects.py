@@ -80,7 +80,7 @@ class LintFile:
         return "\n".join(self.lines[issue.line - 1 : issue.end_line])[issue.column - 1 :]
 
     def issue(self, raw: Mapping[str, Any]) -> LintIssue | None:
-        """None for a matter of style in the lines that stand in."""
+        """The issue at its place in `text`. None for a matter of style in `head` or `tail`."""
         line, end = (raw[key][0] - len(self.head) + self.skipped for key in ("start", "end"))
         if not self.skipped < line <= len(self.lines) and raw["rule"] not in UNREADABLE:
             return None
@@ -105,7 +105,7 @@ class LintSubject:
 
     @property
     def unfit_rules(self) -> set[str]:
-        """Those that would judge the form in which abaplint is given the text."""
+        """The rules to turn off, since they would judge how the text is wrapped for abaplint."""
         is_shown_as_program = self.type not in {types.PROGRAM, types.CLASS, *_FILES}
         unfit = (
             {"cloud_types", "object_naming", "allowed_object_types"}
@@ -163,7 +163,7 @@ def require_lintable(type: ObjectType | None) -> None:
 
 
 def subject(type: ObjectType | None, name: str | None, texts: Mapping[str, str]) -> LintSubject:
-    """`texts` are by part, with LF line ends."""
+    """Put texts, by part and with LF line ends, into the files that abaplint expects."""
     require_lintable(type)
     keyword, declared = _opening(texts.get(MAIN, "")) or ("", "")
     stem = (name or (keyword in _OPENS and declared) or "zsource").lower().replace("/", "#")

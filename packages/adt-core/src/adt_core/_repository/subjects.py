@@ -1,6 +1,8 @@
-"""What a question is about: an object given by URI or by name, its text, and a position in it."""
+"""What a call is about: its objects, or one source by URI or name, and a position in it."""
 
 import re
+from collections.abc import Iterable
+from typing import Self, cast
 
 from attrs import frozen
 
@@ -12,12 +14,28 @@ from adt_core.abap.outline import NoSuchUnit, declarations
 from adt_core.abap.statements import without_comments
 from adt_core.abap.text import check_limits, to_lf
 from adt_core.errors import InvalidInput
+from adt_core.objects.naming import TypeName, named, wrong_naming
 from adt_core.objects.refs import ObjectRef, locate, object_name
+from adt_core.objects.types import ObjectType
+
+
+async def given_objects(
+    ctx: ServiceContext, objects: TypeName | ObjectRef | Iterable[ObjectRef], name: str | None
+) -> list[ObjectRef]:
+    """The objects of a run, which are given as a type and a name, as one ref, or as several."""
+    if isinstance(objects, TypeName) and isinstance(name, str):
+        return [await resolve.for_reading(ctx, objects, name, None)]
+    is_several = isinstance(objects, Iterable) and not isinstance(objects, str)
+    given = list(cast("Iterable[object]", objects)) if is_several else [objects]
+    refs = [each for each in given if isinstance(each, ObjectRef)]
+    if name is not None or len(refs) < len(given):
+        raise wrong_naming(*given, *filter(None, [name]))
+    return refs
 
 
 @frozen
 class SourceAddress:
-    """The caller's way of naming an object."""
+    """One source part as the caller names it: by type and name, or by URI."""
 
     type: str | None = None
     name: str | None = None
@@ -25,8 +43,21 @@ class SourceAddress:
     group: str | None = None
     include: str | None = None
 
+    @classmethod
+    def of(
+        cls,
+        type: TypeName | ObjectRef | None,
+        name: str | None,
+        uri: str | None = None,
+        group: str | None = None,
+        include: str | None = None,
+    ) -> Self:
+        """From the arguments of a public call, in which `type` may be a ref."""
+        kind, name, group = named(type, name, group)
+        return cls(kind.code if isinstance(kind, ObjectType) else kind, name, uri, group, include)
+
     def checked_uri(self) -> str:
-        """The URI, or nothing if type and name stand for it."""
+        """The validated URI. Empty if the object is given by type and name."""
         if not self.uri:
             if not (self.type and self.name):
                 raise InvalidInput("Give `uri`, or `type` and `name`.")
@@ -38,6 +69,7 @@ class SourceAddress:
         return uri
 
     async def part(self, ctx: ServiceContext) -> tuple[ObjectRef, str]:
+        """The object and the name of the part."""
         if not (uri := self.checked_uri()):
             ref = await resolve.for_reading(ctx, self.type or "", self.name or "", self.group)
             return ref, ref.type.part(self.include)
@@ -49,7 +81,7 @@ class SourceAddress:
     async def open(
         self, ctx: ServiceContext, source: str | None, version: Wanted
     ) -> "SourceDocument":
-        """The caller's text, or else SAP's. The caller's baseline stays as it is."""
+        """The caller's text, or else SAP's, which is not recorded as seen by the caller."""
         ref, part = await self.part(ctx)
         uri, asked = ref.source_uri(part), self.uri or ""
         if source is not None:
@@ -70,6 +102,7 @@ class SourceDocument:
     uri: str
     text: str
     _asked: str
+    """The caller's URI, which may hold a position."""
     notes: tuple[str, ...] = ()
 
     def position(self, line: int | None, column: int | None) -> tuple[int, int]:

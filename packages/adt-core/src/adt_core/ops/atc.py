@@ -42,10 +42,12 @@ class CheckVariant:
 
 @frozen(kw_only=True)
 class AtcFinding:
-    """Priority 1 is an error, 2 a warning, and higher ones are information."""
+    """One finding of an ATC run."""
 
     priority: int
+    """1 is an error, 2 a warning, and higher ones are information."""
     check: str
+    """The check's title."""
     check_id: str
     message: str
     message_id: str
@@ -59,7 +61,9 @@ class AtcFinding:
     column: int | None
     """Both count from 1."""
     uri: str
+    """SAP's own URI of the place."""
     quickfix_info: str
+    """SAP's opaque key for the finding's quick fixes."""
     quickfixes: tuple[str, ...]
     """Which of `automatic`, `manual` and `pseudo` (a pseudo comment) SAP offers."""
 
@@ -69,6 +73,7 @@ class AtcFinding:
 
     @property
     def place(self) -> str:
+        """Such as `CLAS ZCL_ORDER, line 12`."""
         source = self.ref.label(self.part) if self.ref else f"{self.object_type} {self.object_name}"
         return f"{source}, line {self.line}" if self.line else source
 
@@ -96,7 +101,7 @@ class StartedRun:
 
 @frozen
 class RunStatus:
-    """`text` is SAP's wording."""
+    """The state of a background run. `text` is SAP's wording."""
 
     state: Literal["running", "finished", "failed"]
     text: str
@@ -105,7 +110,7 @@ class RunStatus:
 
 @frozen(kw_only=True)
 class Worklist:
-    """A listed object was checked. One without findings may be missing although it was."""
+    """The result of a run. Listed objects were checked; clean ones may be missing from it."""
 
     objects: tuple[Key, ...]
     findings: tuple[AtcFinding, ...]

@@ -17,10 +17,11 @@ _ANY = "application/*"
 
 @frozen(kw_only=True)
 class CompletionProposal:
-    """`typed` is how many of its characters stand before the cursor already."""
+    """A word that could be typed."""
 
     text: str
     typed: int
+    """How many of its characters stand before the cursor already."""
     is_inherited: bool
 
 

@@ -29,10 +29,12 @@ class QuickFix:
     """A proposal, with the position that it was made for. Both numbers count from 1."""
 
     uri: str
+    """Names the kind of fix. `apply_quickfix` takes it."""
     type: str
     name: str
     description: str
     user_content: str
+    """SAP's parameters for the fix, which are sent back with it."""
     line: int
     column: int
     affected: tuple[str, ...] = ()

@@ -40,14 +40,16 @@ class Alert:
     """What ABAP Unit has to say about a test. The stack starts with the innermost call."""
 
     kind: str
+    """SAP's word, such as `failedAssertion`, `exception` or `warning`."""
     severity: str
+    """SAP's word, such as `fatal`, `critical` or `tolerable`."""
     title: str
     details: tuple[str, ...] = ()
     stack: tuple[AlertFrame, ...] = ()
 
     @property
     def fails(self) -> bool:
-        """An unknown severity fails, so that it cannot pass for success."""
+        """Whether it fails its test. An unknown severity does, so it cannot pass for success."""
         return self.severity not in {"tolerable", "tolerant"}
 
 
@@ -206,6 +208,7 @@ class CdsTestCase:
     """A test that SAP suggests. `kind` is NONE for the whole view, or CALCULATION, CAST, JOIN..."""
 
     method: str
+    """The name suggested for the test method."""
     title: str
     description: str
     kind: str

@@ -61,7 +61,10 @@ class Worker:
         return reply["result"]
 
     async def _exchange(self, line: bytes) -> dict[str, Any] | None:
-        """Without a whole reply the process is ended, or a late one would answer the next call."""
+        """Send a request, and read its reply.
+
+        Without a whole reply the process is ended, or a late one would answer the next request.
+        """
         process, reply = self._process or await self._spawn(), None
         try:
             if process.stdin and process.stdout:

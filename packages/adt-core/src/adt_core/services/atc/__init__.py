@@ -1,4 +1,4 @@
-"""The ABAP Test Cockpit, quick fixes, and the versions of an object."""
+"""The ABAP Test Cockpit, Clean Core levels, quick fixes, and the versions of an object."""
 
 from adt_core._context.report_files import ReportFile
 from adt_core._repository.scope import Skipped
@@ -12,12 +12,12 @@ from adt_core.services.atc._clean_core.model import (
     Figures,
     Grade,
     LeftOutObject,
+    Level,
     level_of,
 )
 from adt_core.services.atc._fixes import FixedSource, FixPreview, QuickFixes
 from adt_core.services.atc._formats import junit, sarif
 from adt_core.services.atc._report import AtcReport
-from adt_core.services.atc._runs import listed
 from adt_core.services.atc._service import Atc
 from adt_core.services.atc._state import ObjectState, PartState, VersionState
 from adt_core.services.atc._variants import CheckVariants
@@ -36,6 +36,7 @@ __all__ = [
     "FixedSource",
     "Grade",
     "LeftOutObject",
+    "Level",
     "ObjectRef",
     "ObjectState",
     "ObjectType",
@@ -47,6 +48,5 @@ __all__ = [
     "VersionState",
     "junit",
     "level_of",
-    "listed",
     "sarif",
 ]

@@ -30,6 +30,7 @@ class QuickFixes:
 
     proposals: tuple[QuickFix, ...]
     line_text: str
+    """The line that was asked about."""
     notes: tuple[str, ...] = ()
 
 
@@ -41,6 +42,7 @@ class FixedSource:
     part: str
     text: str
     diff: str
+    """A unified diff from the text before the fix."""
 
 
 @frozen(kw_only=True)
@@ -113,7 +115,7 @@ async def preview(
     *,
     user_content: str | None,
 ) -> FixPreview:
-    """SAP is asked for its proposals again, so only one that it makes for this text is sent."""
+    """Apply a fix in memory. SAP is asked for its proposals again, so no other one is sent."""
     offered = await propose(ctx, document, line, column, uri)
     fix = _choose(offered, uri, line, user_content)
     affected = {other: _part_at(other) for other in fix.affected}
@@ -143,7 +145,7 @@ async def preview(
 
 
 def _choose(offered: QuickFixes, uri: str, line: int, user_content: str | None) -> QuickFix:
-    """One URI stands for a kind of fix, which may be offered for several names of the line."""
+    """The proposal meant. One URI may be offered for several names of the line."""
     same_kind = [fix for fix in offered.proposals if fix.uri == uri]
     if not same_kind:
         raise InvalidInput(
@@ -174,7 +176,7 @@ async def _newest(ctx: ServiceContext, parts: Iterable[Part]) -> dict[Part, str]
 
 
 def with_deltas(text: str, deltas: Sequence[Delta]) -> str:
-    """All ranges refer to `text`. Insertions at one position keep SAP's order."""
+    """Apply deltas whose ranges refer to `text`. Insertions at one position keep SAP's order."""
     lines = text.split("\n")
 
     def offset(line: int, column: int) -> int:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
+from adt_core._util.junit import JUnitCase, JUnitSuite, Outcome, junit_xml
 from adt_core.objects import file_names
 from adt_core.ops.atc import AtcFinding
 from adt_core.services.atc._report import AtcReport
-from adt_core.wire import xml
 
 _LEVELS = {1: "error", 2: "warning"}
 
@@ -25,6 +25,15 @@ def _rule_id(finding: AtcFinding) -> str:
 
 
 def sarif(report: AtcReport) -> str:
+    """Write a report as SARIF 2.1.0, with abapGit's file names.
+
+    Args:
+        report: The result of `atc.run`.
+
+    Returns:
+        The JSON text. Each finding is a result, and each gap a notification of the level `error`.
+
+    """
     rules = {_rule_id(each): each.check or "ATC" for each in report.findings}
     notices = [("error", text) for text in report.gaps]
     notices += [("warning", f"Left out {x}.") for x in report.skipped if report.allow_skipped]
@@ -63,45 +72,35 @@ def _result(finding: AtcFinding) -> dict[str, Any]:
 
 
 def junit(report: AtcReport) -> str:
-    """A case for each finding, gap and clean object. It is red exactly if the report is not ok."""
-    cases = list(_cases(report))
-    kinds = [kind for kind, _ in cases]
-    counts = {
-        "tests": str(len(cases)),
-        "failures": str(kinds.count("failure")),
-        "errors": str(kinds.count("error")),
-        "skipped": str(kinds.count("skipped")),
-    }
-    variant = xml.element("property", {"name": "variant", "value": report.variant})
-    suite = xml.element(
-        "testsuite",
-        {"name": f"ATC {report.scope}", **counts},
-        xml.element("properties", None, variant),
-        *(case for _, case in cases),
-        xml.element("system-out", None, "\n".join(report.notes)),
+    """Write a report as JUnit XML.
+
+    Args:
+        report: The result of `atc.run`.
+
+    Returns:
+        A document with a test case for each finding, gap and clean object. It has a failure or an
+        error exactly if the report is not `ok`.
+
+    """
+    suite = JUnitSuite(
+        f"ATC {report.scope}",
+        list(_cases(report)),
+        properties={"variant": report.variant},
+        stdout="\n".join(report.notes),
     )
-    return xml.element("testsuites", counts, suite).document().decode() + "\n"
+    return junit_xml([suite]) + "\n"
 
 
-def _cases(report: AtcReport) -> Iterator[tuple[str, xml.Element]]:
-    def case(
-        owner: str, name: str, kind: str = "", text: str = "", file: str | None = None
-    ) -> tuple[str, xml.Element]:
-        about = None if kind == "system-out" else {"message": text}
-        inner = [xml.element(kind, about, text)] if kind else []
-        return kind, xml.element(
-            "testcase", {"classname": owner, "name": name, "file": file}, *inner
-        )
-
+def _cases(report: AtcReport) -> Iterator[JUnitCase]:
     with_findings = set()
     # Viewers merge cases of one name, so each has its number.
     for number, each in enumerate(report.findings, 1):
         with_findings.add(owner := f"{each.object_type} {each.object_name}")
-        kind = "failure" if report.fails(each) else "system-out"
+        outcome: Outcome = "failure" if report.fails(each) else "passed"
         text = f"Priority {each.priority}: {each.message} [{each.place}]"
-        yield case(owner, f"{number}. {each.check}", kind, text, file_name(each))
-    yield from (case(x, "No findings") for x in report.checked if x not in with_findings)
+        yield JUnitCase(owner, f"{number}. {each.check}", outcome, text, text, file=file_name(each))
+    yield from (JUnitCase(x, "No findings") for x in report.checked if x not in with_findings)
     for number, gap in enumerate(report.gaps, 1):
-        yield case(report.scope, f"{number}. Incomplete", "error", gap)
+        yield JUnitCase(report.scope, f"{number}. Incomplete", "error", gap, gap)
     for left in report.skipped if report.allow_skipped else ():
-        yield case(left.name, "Left out", "skipped", left.reason)
+        yield JUnitCase(left.name, "Left out", "skipped", left.reason, left.reason)

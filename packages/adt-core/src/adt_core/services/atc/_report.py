@@ -14,14 +14,16 @@ Verdict = Literal["clean", "passed", "failed", "incomplete"]
 
 @frozen(kw_only=True)
 class AtcReport:
-    """All findings, the gravest first. `clean` and `passed` are the verdicts that are `ok`."""
+    """The result of an ATC run."""
 
     scope: str
+    """What was checked, such as `CLAS ZCL_ORDER` or `package ZSHOP`."""
     variant: str
     is_system_variant: bool
     fail_on: int
     """Findings of this priority and graver ones fail the run. With 0, none does."""
     findings: tuple[AtcFinding, ...] = ()
+    """All of them, the gravest first."""
     checked: tuple[str, ...] = ()
     """The objects that SAP confirms, such as `CLAS ZCL_ORDER`."""
     unchecked: tuple[ObjectRef, ...] = ()
@@ -35,6 +37,7 @@ class AtcReport:
     """Other reasons why findings may be missing."""
     notes: tuple[str, ...] = ()
     verdict: Verdict = field(init=False)
+    """`failed` by a finding, else `incomplete` by a gap, else `passed` or `clean`."""
 
     @verdict.default
     def _verdict(self) -> Verdict:
@@ -46,6 +49,7 @@ class AtcReport:
 
     @property
     def ok(self) -> bool:
+        """Whether the verdict is `clean` or `passed`."""
         return self.verdict in {"clean", "passed"}
 
     @property
@@ -63,4 +67,5 @@ class AtcReport:
         )
 
     def fails(self, finding: AtcFinding) -> bool:
+        """Whether the finding fails the run, by `fail_on`."""
         return finding.priority <= self.fail_on

@@ -1,14 +1,15 @@
-"""An ATC run: seen to its end, and compared with what was asked for."""
+"""Running ATC to its end, and comparing its result with the objects that were sent."""
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.positions import line_finders
 from adt_core._util import progress
+from adt_core._util.wording import listed
 from adt_core.errors import AdtError, SapError, TimedOut
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate
@@ -19,7 +20,6 @@ from adt_core.ops.search import quick_search
 from adt_core.services.atc._report import AtcReport
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
-_NAMED = 10
 _QUIET = 10.0
 """Seconds without a change after which a worklist that lacks counted findings has settled."""
 _QUIET_WHEN_COUNTED = 0.5
@@ -83,12 +83,12 @@ async def _check(
 
 
 def _uri(ref: ObjectRef) -> str:
-    """7.50 cannot map the URI of a table, but every release takes ATC's own."""
+    """The URI to send. 7.50 cannot map that of a table, but every release takes ATC's own form."""
     return atc.object_uri(key_of(ref)) if ref.type.shapes_tables else ref.uri
 
 
 async def _existing(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
-    """ATC is just as silent on an object that does not exist."""
+    """Those that exist. ATC is as silent on a missing object as on one without a check."""
     ops = {ref: quick_search(ref.name, 100) for ref in refs}
     results = await ctx.executor.batch(ops.values())
     return [
@@ -97,12 +97,6 @@ async def _existing(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[Obje
         if not isinstance(hits := results.get(op), AdtError)
         and any((hit.type[:4], hit.name) == (ref.type.code[:4], ref.name) for hit in hits)
     ]
-
-
-def listed(names: Iterable[str]) -> str:
-    ordered = sorted(set(names))
-    more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
-    return ", ".join(ordered[:_NAMED]) + more
 
 
 def key_of(ref: ObjectRef) -> Key:
@@ -117,7 +111,7 @@ def _order(finding: AtcFinding) -> tuple[int, str, str, int]:
 
 
 async def _draft_notes(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[str]:
-    """Whoever has just saved a change would take the verdict for one on that change."""
+    """Name the objects with drafts, so that the verdict is not taken for one on the draft."""
     try:
         drafts = await ctx.executor.run(inactive_objects())
     except SapError as error:
@@ -145,7 +139,7 @@ def _not_ended(ctx: ServiceContext, state: str) -> TimedOut:
 
 
 async def _await_end(ctx: ServiceContext, run_id: str) -> RunInfos:
-    """A worklist that is read too early is empty or partial, and looks complete."""
+    """Poll the run. A worklist that is read too early is empty or partial, and looks complete."""
     text = ""
     async for _ in _polls(ctx):
         status = await ctx.executor.run(atc.run_status(run_id))
@@ -180,6 +174,7 @@ async def _settled(
 
 
 def _unlisted(refs: Sequence[ObjectRef], worklist: Worklist) -> tuple[ObjectRef, ...]:
+    """The objects that the worklist does not mention."""
     seen = {*worklist.objects, *(key_of(each.ref) for each in worklist.findings if each.ref)}
     return tuple(ref for ref in refs if key_of(ref) not in seen)
 

@@ -18,7 +18,7 @@ _VERSIONS: tuple[Version, ...] = ("active", "inactive")
 
 @frozen
 class VersionState:
-    """Length and hash are of the UTF-8 text with LF, without blanks at the ends of lines."""
+    """One version of a part. Length and hash are of its UTF-8, with LF and no trailing blanks."""
 
     etag: str
     byte_length: int
@@ -28,17 +28,19 @@ class VersionState:
 
 @frozen
 class PartState:
-    """None stands for a version that does not exist. Without a draft, both are the same."""
+    """The two versions of one part. None stands for a version that does not exist."""
 
     part: str
     active: VersionState | None
     inactive: VersionState | None
+    """The newest version. Without a draft, that is the active one."""
     diverges: bool
+    """The two texts differ."""
 
 
 @frozen(kw_only=True)
 class ObjectState:
-    """Parts that exist in neither version are left out."""
+    """The versions of an object. Parts that exist in neither version are left out."""
 
     ref: ObjectRef
     parts: tuple[PartState, ...]
@@ -51,7 +53,7 @@ class ObjectState:
 
 
 async def object_state(ctx: ServiceContext, ref: ObjectRef) -> ObjectState:
-    """Read past the cache: this is what one asks when versions are in doubt."""
+    """Read past the cache, since this is asked when the versions are in doubt."""
     info = read_info(ref)
     reads = {part: [read_content(ref, part, v) for v in _VERSIONS] for part in ref.type.parts}
     results = await ctx.executor.batch([info, *(op for pair in reads.values() for op in pair)])

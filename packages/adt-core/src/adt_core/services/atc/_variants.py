@@ -16,16 +16,18 @@ _NO_LIST = (NotFound, Unsupported, MediaTypeRefused)
 
 @frozen(kw_only=True)
 class CheckVariants:
-    """Some systems list no variants, although they have some."""
+    """The check variants of a system. Some systems list none, although they have some."""
 
     system_variant: str | None
+    """The one that runs by default. None if the system names none."""
     variants: tuple[CheckVariant, ...]
     truncated: bool = False
+    """SAP's list was cut, so a narrower pattern may find more."""
 
 
 @frozen
 class VariantChoice:
-    """`doubt` says why SAP may run another variant than this."""
+    """The variant for a run. `problem` says why SAP may run another one."""
 
     name: str
     is_system_variant: bool

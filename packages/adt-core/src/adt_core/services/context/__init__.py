@@ -3,13 +3,8 @@
 from adt_core.abap.cds import Association
 from adt_core.abap.dependencies import Relation
 from adt_core.objects.refs import ObjectRef
-from adt_core.services.context._contracts import (
-    DependencyContext,
-    DependencyContract,
-    Unresolved,
-    design_parts,
-    uses,
-)
+from adt_core.objects.types import ObjectType
+from adt_core.services.context._contracts import DependencyContext, DependencyContract, Unresolved
 from adt_core.services.context._impact import Consumer, Impact, Sibling, Siblings, Upstream
 from adt_core.services.context._service import CacheStats, Context
 from adt_core.services.context._structure import Structure, StructureNode
@@ -26,6 +21,7 @@ __all__ = [
     "Impact",
     "IndexState",
     "ObjectRef",
+    "ObjectType",
     "Relation",
     "Sibling",
     "Siblings",
@@ -36,6 +32,4 @@ __all__ = [
     "Usages",
     "User",
     "WarmupReport",
-    "design_parts",
-    "uses",
 ]

@@ -2,28 +2,26 @@
 
 import asyncio
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from attrs import Factory, define, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.lookup import choose, named
 from adt_core._repository.sources import Key, fetch
+from adt_core._repository.used_names import design_parts, uses
 from adt_core._util.progress import report
 from adt_core.abap import cds, outline
 from adt_core.abap.dependencies import (
     Dependency,
     Relation,
-    behavior_dependencies,
-    cds_dependencies,
-    dependencies,
 )
 from adt_core.abap.signature import parse_signature
 from adt_core.abap.statements import without_comments
 from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
+from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import read_info
 from adt_core.ops.source import StoredText
 
@@ -34,13 +32,16 @@ _TOO_MANY = f"Only {_MAX_INCLUDES} includes are read."
 
 @frozen(kw_only=True)
 class DependencyContract:
-    """What a dependency offers its users. `via` names the object that leads to it."""
+    """What a dependency offers its users."""
 
     ref: ObjectRef
     relation: Relation
     depth: int
+    """1 for what the object uses itself."""
     via: str
+    """The name of the object that uses it."""
     text: str
+    """Its public section, its signature, or its CDS source without annotations and comments."""
     methods: int | None = None
     """Their number, for a class or an interface."""
 
@@ -55,28 +56,23 @@ class Unresolved:
 
 @frozen(kw_only=True)
 class DependencyContext:
-    """`omitted` were found beyond the limit, and `standard` are SAP's basic classes."""
+    """The contracts of what an object depends on."""
 
     ref: ObjectRef
     contracts: tuple[DependencyContract, ...]
     unresolved: tuple[Unresolved, ...]
     omitted: tuple[str, ...]
+    """The names that were found beyond the limit."""
     standard: tuple[str, ...]
+    """SAP's basic classes, such as `CX_ROOT`, which are not read."""
     documentation: str | None = None
     """The Markdown of the object's knowledge transfer document."""
     warnings: tuple[str, ...] = ()
 
     @property
     def found(self) -> int:
+        """The number of dependencies, read or not, without the `standard` ones."""
         return len(self.contracts) + len(self.unresolved) + len(self.omitted)
-
-
-def uses(ref: ObjectRef, texts: Sequence[str]) -> list[Dependency]:
-    """What the parts of an object name, whichever language they are in."""
-    if ref.type.content is Content.ABAP:
-        return dependencies(*texts)
-    is_behavior = ref.type is types.BEHAVIOR_DEFINITION
-    return (behavior_dependencies if is_behavior else cds_dependencies)(texts[0])
 
 
 def contract_text(ref: ObjectRef, text: str) -> str:
@@ -126,11 +122,6 @@ def _newest(ref: ObjectRef, part: str = MAIN) -> Key:
     return ref, part, "inactive"
 
 
-def design_parts(ref: ObjectRef) -> list[str]:
-    """What only tests use is no part of the design."""
-    return [part for part in ref.type.parts if part != "testclasses"]
-
-
 async def _parts(ctx: ServiceContext, ref: ObjectRef) -> list[str]:
     keys = [_newest(ref, part) for part in design_parts(ref)]
     texts = []
@@ -151,12 +142,12 @@ class _Candidate:
 
 
 _Read = tuple[_Candidate, ObjectRef, str]
-"""A lead, the object that it stands for, and its main source."""
+"""A candidate, the object that it stands for, and its main source."""
 
 
 @define
 class Collector:
-    """Walks the dependencies breadth first, with a few envelopes for each level."""
+    """Walks the dependencies breadth first, with a few batches for each level."""
 
     ctx: ServiceContext
     root: ObjectRef
@@ -172,7 +163,7 @@ class Collector:
         candidates = [_Candidate(each, self.root.name) for each in direct]
         for level in range(1, depth + 1):
             waiting, candidates = self._new(candidates), []
-            # A name that leads nowhere gives its place to the next, but only so many times.
+            # An unresolved name leaves room for the next one, until too many are unresolved.
             while waiting and (room := self._room()):
                 taken, waiting = waiting[:room], waiting[room:]
                 report(f"Reading {len(taken)} dependencies at depth {level}")
@@ -192,7 +183,7 @@ class Collector:
         return self.limit - len(self.contracts) if len(self.unresolved) < self.limit + 20 else 0
 
     def _new(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
-        """Those not met before: the closest ties first, then the customer's objects."""
+        """Those not met before: the strongest relations first, then the customer's objects."""
         fresh = []
         for candidate in candidates:
             name = candidate.dependency.name

@@ -1,4 +1,4 @@
-"""What a CDS entity builds on, and what would feel a change to it."""
+"""What a CDS entity builds on, and what a change to it affects."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -9,13 +9,13 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository.lookup import named
 from adt_core._repository.name_search import MAX_RESULTS, by_name
 from adt_core._repository.sources import read_source
+from adt_core._repository.where_used import References, references
 from adt_core._util.tasks import gather
 from adt_core.abap import cds
 from adt_core.errors import AdtError, LogonFailed
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.metadata import read_info
-from adt_core.services.navigation import References, references
 
 MAX_SIBLINGS = 10
 
@@ -65,15 +65,20 @@ class Siblings:
 
 @frozen(kw_only=True)
 class Impact:
-    """`downstream` has every bucket, also the empty ones."""
+    """The sources and the consumers of a CDS view."""
 
     ref: ObjectRef
     upstream: Upstream
     downstream: Mapping[str, tuple[Consumer, ...]]
+    """The consumers by kind, such as `projectionViews`. Every kind is a key, even if empty."""
     truncated: bool
+    """SAP's where-used list was cut, so consumers are missing."""
     siblings: Siblings | None
+    """None if they were not compared."""
     hints: tuple[str, ...]
+    """Possible inconsistencies between it and its siblings."""
     warnings: tuple[str, ...]
+    """Why the result may be incomplete, or not about the newest version."""
 
 
 async def impact(
@@ -148,7 +153,7 @@ def _extensions(buckets: Mapping[str, tuple[Consumer, ...]]) -> int:
 async def _siblings(
     ctx: ServiceContext, ref: ObjectRef, limit: int, warnings: list[str]
 ) -> Siblings:
-    """Variants of a view differ in a number at the end of their names, or in what follows."""
+    """Compare the views of its package whose names start like its own, without a final number."""
     stem = re.sub(r"_?\d+$", "", ref.name)
     if len(stem.rpartition("/")[2]) < _MIN_STEM:
         stem = ref.name

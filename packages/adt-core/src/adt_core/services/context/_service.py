@@ -13,6 +13,7 @@ from adt_core._util.tasks import gather
 from adt_core.abap.text import check_limits, to_lf
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LogonFailed
 from adt_core.objects import types
+from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import DEPENDENCY_ROOTS
 from adt_core.services.context._contracts import (
@@ -32,19 +33,23 @@ MAX_DEPENDENCIES = 200
 
 @frozen(kw_only=True)
 class CacheStats:
-    """The texts in this client's memory, and the usage index on disk, if there is one."""
+    """What a client has cached."""
 
     sources: int
+    """The number of texts in this client's memory."""
     characters: int
+    """Their total length."""
     index: IndexState | None
+    """The usage index on disk, if there is one."""
 
 
 class Context(Service):
-    """`client.context`."""
+    """`client.context`: what an object depends on, and what depends on it."""
 
+    @takes_ref
     async def dependencies(
         self,
-        type: str,
+        type: TypeName,
         name: str,
         *,
         group: str | None = None,
@@ -53,9 +58,25 @@ class Context(Service):
         limit: int = 20,
         documentation: bool = True,
     ) -> DependencyContext:
-        """The public contracts of what an object uses, each confirmed by SAP, drafts included.
+        """Read the public contracts of what an object uses, drafts included.
 
-        `source` stands in for the object's own text; the object then need not exist.
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name, after a type.
+            group: The function group of a module or an include. It is looked up if left out.
+            source: A text in place of the object's own. The object then need not exist.
+            depth: How many levels to follow, from 1 to 3.
+            limit: The most contracts to return, from 1 to 200.
+            documentation: Also read the object's knowledge transfer document.
+
+        Returns:
+            The contracts, each confirmed by SAP, and the names that were unreadable or left out.
+
+        Raises:
+            InvalidInput: Dependencies are not known for this type.
+            LimitExceeded: `depth` or `limit` is out of range.
+            NotFound: There is no such object.
+
         """
         if not 1 <= depth <= MAX_DEPTH:
             raise LimitExceeded(f"The depth is 1 to {MAX_DEPTH}, not {depth}.")
@@ -89,45 +110,111 @@ class Context(Service):
         except AdtError as error:
             return {"warnings": (f"Its documentation could not be read: {error.message}",)}
 
-    async def impact(self, name: str, *, indirect: bool = False, siblings: int = 4) -> Impact:
-        """The sources and consumers of a CDS data definition.
+    async def impact(
+        self, name: str | ObjectRef, *, indirect: bool = False, siblings: int = 4
+    ) -> Impact:
+        """Find what a CDS view builds on, and what a change to it can break.
 
-        Up to `siblings` variants of it, at most 10, are compared for metadata extensions.
+        Args:
+            name: The data definition.
+            indirect: Include the consumers of its consumers.
+            siblings: How many views with a similar name to compare for metadata extensions. At most
+                10 are.
+
+        Returns:
+            Its sources, and its consumers by kind.
+
+        Raises:
+            InvalidInput: `siblings` is negative.
+            NotFound: There is no such data definition.
+
         """
         if siblings < 0:
             raise InvalidInput(f"The number of siblings is 0 or more, not {siblings}.")
-        ref = ObjectRef(types.DATA_DEFINITION, name)
+        ref = ref_of(name, types.DATA_DEFINITION)
         return await impact(
             self._ctx, ref, indirect=indirect, max_siblings=min(siblings, MAX_SIBLINGS)
         )
 
-    async def structure(self, name: str, *, appends: bool = True) -> Structure:
-        """The tree of includes and appends of an active table or structure.
+    async def structure(self, name: str | ObjectRef, *, appends: bool = True) -> Structure:
+        """Read the includes and appends of an active table or structure.
 
-        Finding the appends takes a where-used list for each node.
+        Args:
+            name: The table or structure.
+            appends: Also find the appends, which takes a where-used list for each node.
+
+        Returns:
+            The tree. A node that could not be read has a `problem`.
+
+        Raises:
+            NotFound: There is no such table or structure.
+
         """
+        name = name_of(name, types.TABLE, types.STRUCTURE)
         return await structure(self._ctx, object_name(name), appends=appends)
 
     async def usages(
-        self, name: str, *, type: str | None = None, limit: int = 100, live: bool = False
+        self,
+        type: TypeName | ObjectRef | None = None,
+        name: str | None = None,
+        *,
+        limit: int = 100,
+        live: bool = False,
     ) -> Usages:
-        """The objects that use this one.
+        """List the objects that use this one.
 
-        The index answers for classes, interfaces and function modules, unless `live` is set.
-        Its answer holds for its packages, as of its age. Anything else is asked of SAP.
+        The usage index answers for classes, interfaces and function modules. Its answer holds for
+        its packages, as of its age. Anything else is asked of SAP.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. Given a name
+                alone, the type is searched for.
+            name: The object's name, after a type.
+            limit: The most users to return.
+            live: Ask SAP's where-used list, even if the index could answer.
+
+        Returns:
+            The users, each once, and the index that answered, if one did.
+
+        Raises:
+            InvalidInput: Several objects have this name, and no type is given.
+            NotFound: There is no such object.
+
         """
         check_limit(limit)
-        return await usages(self._ctx, object_name(name), type, limit, live=live)
+        kind, name, _ = named_or_searched(type, name)
+        code = kind.code if isinstance(kind, types.ObjectType) else kind
+        return await usages(self._ctx, object_name(name), code, limit, live=live)
 
     async def warmup(self, packages: str | Iterable[str] = ()) -> WarmupReport:
-        """Add packages, by name or `*` mask, and their subpackages to the usage index.
+        """Add packages to the usage index, or refresh it. Only changed sources are transferred.
 
-        Without any, all that it covers are refreshed. Only changed sources are transferred.
+        Args:
+            packages: Names or masks with `*`. Their subpackages are included. Without any, all that
+                the index covers are refreshed.
+
+        Returns:
+            The numbers of objects that were indexed, unchanged and removed, and those that failed.
+
+        Raises:
+            InvalidInput: No package is given, and there is no index yet.
+            NotFound: A name or mask matches no package.
+            LimitExceeded: There are too many packages or objects, or the index is full.
+            StorageError: The index cannot be written.
+
         """
         return await warm_up(self._ctx, [packages] if isinstance(packages, str) else [*packages])
 
     async def cache_stats(self) -> CacheStats:
-        """What is cached. Nothing is sent to SAP."""
+        """Tell what is cached. Nothing is sent to SAP.
+
+        Returns:
+            The size of the cache of texts, and the state of the usage index.
+
+        Raises:
+            StorageError: The index cannot be read.
+
+        """
         coverage = await asyncio.to_thread(store_of(self._ctx).coverage)
         texts = self._ctx.memory.texts
         return CacheStats(

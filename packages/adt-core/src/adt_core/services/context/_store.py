@@ -49,7 +49,7 @@ class IndexEntry:
 
 @frozen(kw_only=True)
 class IndexCoverage:
-    """`checked` is when SAP last confirmed the package that has waited longest, in Unix time."""
+    """What the index holds. `checked` is when its oldest package was refreshed, in Unix time."""
 
     packages: tuple[str, ...]
     checked: float | None
@@ -72,7 +72,7 @@ class Edge:
 
 @frozen
 class Store:
-    """Each call is one transaction on a connection of its own, so processes can share the file."""
+    """The SQLite file, which processes can share. Each call is a transaction of its own."""
 
     folder: Path
 

@@ -7,12 +7,12 @@ from attrs import define, field, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve, sources
+from adt_core._repository.where_used import references
 from adt_core._util.progress import report
 from adt_core.abap import cds
 from adt_core.errors import AdtError, LogonFailed, NetworkError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
-from adt_core.services.navigation import references
 
 MAX_NODES = 200
 MAX_CANDIDATES = 500
@@ -22,13 +22,16 @@ Kind = Literal["root", "include", "append"]
 
 @frozen(kw_only=True)
 class StructureNode:
-    """`attribute` is the group name of an include. With a `problem`, its children are unknown."""
+    """A table or structure, with its includes and appends as children."""
 
     structure: str
+    """Its name."""
     kind: Kind
     attribute: str = ""
+    """The group name of an include, if it has one."""
     children: tuple["StructureNode", ...] = ()
     problem: str = ""
+    """Why its children are unknown."""
 
     def walk(self) -> Iterator["StructureNode"]:
         """The node and all below it."""
@@ -39,10 +42,11 @@ class StructureNode:
 
 @frozen
 class Structure:
-    """`warnings` say why appends may be missing."""
+    """The includes and appends of a table or structure."""
 
     tree: StructureNode
     warnings: tuple[str, ...]
+    """Why appends may be missing."""
 
 
 async def structure(ctx: ServiceContext, name: str, *, appends: bool) -> Structure:

@@ -8,6 +8,7 @@ from attrs import frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository.lookup import named
 from adt_core._repository.name_search import MAX_RESULTS
+from adt_core._repository.where_used import references
 from adt_core.abap.dependencies import Relation
 from adt_core.errors import AdtError, InvalidInput, NotFound, StorageError
 from adt_core.objects import types
@@ -15,7 +16,6 @@ from adt_core.objects.types import find_type
 from adt_core.ops.search import Hit
 from adt_core.services.context._store import IndexCoverage
 from adt_core.services.context._warmup import store_of
-from adt_core.services.navigation import references
 
 _TARGETS = {row.name for row in types.TYPES if row.is_object_oriented or row is types.FUNCTION}
 """The types whose every static use the index records. It does not see SQL or dictionary types."""
@@ -23,15 +23,18 @@ _TARGETS = {row.name for row in types.TYPES if row.is_object_oriented or row is 
 
 @frozen(kw_only=True)
 class IndexState:
-    """The usage index. `age` is the seconds since its oldest package was refreshed."""
+    """The usage index."""
 
     packages: tuple[str, ...]
     age: float
+    """The seconds since its oldest package was refreshed."""
     objects: int
     edges: int
+    """The number of uses that it records."""
     unreadable: tuple[str, ...]
     """Objects whose entry is missing, or older than `age`."""
     size: int
+    """In bytes."""
 
 
 @frozen(kw_only=True)
@@ -46,13 +49,15 @@ class User:
 
 @frozen(kw_only=True)
 class Usages:
-    """`index` is the index that answered, or None for SAP's where-used list."""
+    """The objects that use one object."""
 
     name: str
     users: tuple[User, ...]
     total: int
+    """The number of users before `limit` was applied."""
     truncated: bool
     index: IndexState | None = None
+    """The index that answered, or None for SAP's where-used list."""
     notes: tuple[str, ...] = ()
 
 
@@ -121,7 +126,7 @@ def _short(code: str) -> str:
 
 
 async def _only(ctx: ServiceContext, name: str, kind: str | None) -> Hit:
-    """The one object of this name. What merely accompanies a CDS entity gives way to it."""
+    """The one object of this name. A CDS entity is preferred to its DCLS, DDLX and the like."""
     hits = (await named(ctx, [name]))[name]
     if isinstance(hits, AdtError):
         raise hits

@@ -10,6 +10,7 @@ from attrs import frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import packages as tree
 from adt_core._repository.name_search import name_pattern
+from adt_core._repository.used_names import uses
 from adt_core._util.progress import report
 from adt_core.abap.dependencies import Dependency
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NoSourceYet, NotFound
@@ -18,7 +19,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.search import quick_search
 from adt_core.ops.source import StoredText, read_text
-from adt_core.services.context._contracts import Unresolved, uses
+from adt_core.services.context._contracts import Unresolved
 from adt_core.services.context._store import IndexEntry, Store
 
 MAX_OBJECTS = 100_000
@@ -34,13 +35,15 @@ Parts = dict[str, StoredText | AdtError | None]
 
 @frozen(kw_only=True)
 class WarmupReport:
-    """What one run did. An object that `failed` keeps its earlier entry, if it had one."""
+    """What one warm-up did."""
 
     packages: tuple[str, ...]
     indexed: int
+    """The number of objects that were new or had changed."""
     unchanged: int
     removed: int
     failed: tuple[Unresolved, ...]
+    """Objects that could not be read. Each keeps its earlier entry, if it had one."""
     seconds: float
 
 
@@ -158,7 +161,7 @@ async def _read(
 async def _read_parts(
     ctx: ServiceContext, read: dict[ObjectRef, Parts], etags: dict[tuple[ObjectRef, str], str]
 ) -> None:
-    """These reads go past the caller's cache of texts, which a large package would flush."""
+    """Read into `read`, past the caller's cache of texts, which a large package would flush."""
     known = {key: StoredText("", etag) for key, etag in etags.items() if etag not in {"", _ABSENT}}
     ops = {key: read_text(*key, "active", known.get(key)) for key in etags}
     results = await ctx.executor.batch(ops.values())

@@ -1,8 +1,9 @@
 """Linting with abaplint, and formatting with SAP's pretty printer."""
 
-from adt_core._lint.model import FixReport, LintIssue, LintReport, Preset, RuleSet
+from adt_core._lint.model import FixReport, LintIssue, LintReport, Preset, RuleOverrides, RuleSet
 from adt_core._lint.node.install import LintUnavailable
 from adt_core.choices import Style
+from adt_core.config import Storage
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.formatter import FormatterSettings
@@ -18,7 +19,9 @@ __all__ = [
     "ObjectRef",
     "ObjectType",
     "Preset",
+    "RuleOverrides",
     "RuleSet",
+    "Storage",
     "Style",
     "install_abaplint",
     "installed_abaplint",

@@ -19,32 +19,52 @@ from adt_core.choices import Style
 from adt_core.config import Storage
 from adt_core.errors import InvalidInput, UnexpectedReply
 from adt_core.objects import types
+from adt_core.objects.naming import TypeName, named, wrong_naming
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, ObjectType, object_type
 from adt_core.ops import formatter
 from adt_core.ops.formatter import FormatterSettings
-from adt_core.services.objects import Objects, TypeName
+from adt_core.services.objects import Objects
 from adt_core.wire.operation import Effect
 
 
 class Lint(Service):
-    """`client.lint`. Each call takes `source`, or the `type` and `name` of what SAP has.
-
-    Beside `source`, these two only say what it is. The first lint installs abaplint.
-    """
+    """`client.lint`: abaplint, and SAP's pretty printer. The first lint installs abaplint."""
 
     async def check(
         self,
-        source: str | None = None,
+        source: str | ObjectRef | None = None,
         *,
-        type: TypeName | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         include: str | None = None,
         group: str | None = None,
         rules: RuleOverrides | None = None,
     ) -> LintReport:
-        """Of a stored object, the newest version is linted, and of a class all its includes."""
-        row, texts = _given(source, type, name, include)
+        """Lint a text, or the newest version of a stored object.
+
+        Args:
+            source: The text, or the `ObjectRef` of a stored object. Without it, the object is read.
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. Beside a text,
+                these only say what it is; left out, that is guessed.
+            name: The object's name, beside a type.
+            include: A class include, such as `testclasses`. By default, all those of a stored
+                class.
+            group: The function group of a module or an include. It is looked up if left out.
+            rules: By rule name: False turns it off, True turns it on, and a mapping also gives its
+                options.
+
+        Returns:
+            The issues. It is `ok` if none of them is an error.
+
+        Raises:
+            InvalidInput: abaplint cannot read this type, the text is empty, or a rule is unknown.
+            NotFound: There is no such object.
+            ConfigError: The configured abaplint file is faulty.
+            LintUnavailable: abaplint cannot be installed or run.
+
+        """
+        row, name, group, texts = _given(source, type, name, group, include)
         subjects.require_lintable(row)
         engine, configuration = await self._configured(rules)
         if row and name and not texts:
@@ -61,16 +81,37 @@ class Lint(Service):
 
     async def fix(
         self,
-        source: str | None = None,
+        source: str | ObjectRef | None = None,
         *,
-        type: TypeName | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         include: str | None = None,
         group: str | None = None,
         rules: RuleOverrides | None = None,
     ) -> FixReport:
-        """Apply abaplint's fixes to one text, until none is left. Nothing is saved."""
-        row, texts = _given(source, type, name, include)
+        """Apply abaplint's fixes to one text, until none is left. Nothing is saved.
+
+        Args:
+            source: The text, or the `ObjectRef` of a stored object. Without it, the object is read.
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. Beside a text,
+                these only say what it is; left out, that is guessed.
+            name: The object's name, beside a type.
+            include: A class include, such as `testclasses`. By default, the main source.
+            group: The function group of a module or an include. It is looked up if left out.
+            rules: By rule name: False turns it off, True turns it on, and a mapping also gives its
+                options.
+
+        Returns:
+            The fixed text, and the issues that remain in it.
+
+        Raises:
+            InvalidInput: abaplint cannot read this type, the text is empty, or a rule is unknown.
+            NotFound: There is no such object.
+            ConfigError: The configured abaplint file is faulty.
+            LintUnavailable: abaplint cannot be installed or run.
+
+        """
+        row, name, group, texts = _given(source, type, name, group, include)
         subjects.require_lintable(row)
         engine, configuration = await self._configured(rules)
         ref = None
@@ -90,21 +131,52 @@ class Lint(Service):
         )
 
     async def rules(self, rules: RuleOverrides | None = None) -> RuleSet:
-        """What a lint with these overrides would run."""
+        """Tell which rules a lint would run.
+
+        Args:
+            rules: By rule name: False turns it off, True turns it on, and a mapping also gives its
+                options.
+
+        Returns:
+            The rules of the system's preset, changed by the configured file and by `rules`.
+
+        Raises:
+            InvalidInput: A rule is unknown, or an option has the wrong type.
+            ConfigError: The configured abaplint file is faulty.
+            LintUnavailable: abaplint cannot be installed or run.
+
+        """
         _, configuration = await self._configured(rules)
         return configuration.rule_set
 
     async def format(
         self,
-        source: str | None = None,
+        source: str | ObjectRef | None = None,
         *,
-        type: TypeName | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         include: str | None = None,
         group: str | None = None,
     ) -> str:
-        """ABAP as SAP's pretty printer writes it, by the stored settings. Nothing is saved."""
-        row, texts = _given(source, type, name, include)
+        """Have SAP's pretty printer format ABAP, by the stored settings. Nothing is saved.
+
+        Args:
+            source: The text, or the `ObjectRef` of a stored object. Without it, the object is read.
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. Beside a text,
+                these only say what it is; left out, that is guessed.
+            name: The object's name, beside a type.
+            include: A class include, such as `testclasses`. By default, the main source.
+            group: The function group of a module or an include. It is looked up if left out.
+
+        Returns:
+            The formatted text.
+
+        Raises:
+            InvalidInput: The text is empty or is not ABAP.
+            NotFound: There is no such object.
+
+        """
+        row, name, group, texts = _given(source, type, name, group, include)
         if row and row.content is not Content.ABAP:
             raise InvalidInput(f"SAP's pretty printer is for ABAP, not for a {row.label}.")
         if row and name and not texts:
@@ -115,12 +187,35 @@ class Lint(Service):
         return await self._ctx.executor.run(formatter.pretty_print(text))
 
     async def formatter_settings(self) -> FormatterSettings:
+        """Read the settings of SAP's pretty printer.
+
+        Returns:
+            Whether it indents, and the letter case that it uses.
+
+        Raises:
+            SapError: SAP refuses the request.
+
+        """
         return await self._ctx.executor.run(formatter.read_settings())
 
     async def set_formatter_settings(
         self, *, indentation: bool | None = None, style: Style | None = None
     ) -> FormatterSettings:
-        """Change one setting or both. The result is what SAP holds afterwards."""
+        """Change the settings of SAP's pretty printer. One that is left out stays as it is.
+
+        Args:
+            indentation: Whether it indents.
+            style: The letter case of keywords and names, such as `keywordUpper`.
+
+        Returns:
+            The settings that SAP holds afterwards.
+
+        Raises:
+            InvalidInput: Neither is given, or the style is unknown.
+            Refused: Writes are not allowed, or the reviewer declined.
+            UnexpectedReply: SAP did not keep the change.
+
+        """
         if indentation is None and style is None:
             raise InvalidInput("Give indentation, style or both.")
         if style is not None:
@@ -153,7 +248,7 @@ class Lint(Service):
     async def _read(
         self, row: ObjectType, name: str, include: str | None, group: str | None
     ) -> sources.Source:
-        """It counts as read, so that writing the result back merges what others did meanwhile."""
+        """Read it as seen by the caller, so that writing the result back merges others' changes."""
         return await Objects(self._ctx).read(
             row, name, include=include, group=group, version="inactive"
         )
@@ -173,30 +268,59 @@ def _described(settings: FormatterSettings) -> str:
 
 
 def _given(
-    source: str | None, type: TypeName | None, name: str | None, include: str | None
-) -> tuple[ObjectType | None, dict[str, str]]:
-    """The type, and the text by its part. There is no text if it is to be read from SAP."""
-    row = object_type(type) if type else None
+    source: str | ObjectRef | None,
+    type: TypeName | ObjectRef | None,
+    name: str | None,
+    group: str | None,
+    include: str | None,
+) -> tuple[ObjectType | None, str | None, str | None, dict[str, str]]:
+    """The type, name and group, and the text by its part. No text means: read it from SAP."""
+    if isinstance(source, ObjectRef):
+        if type:
+            raise wrong_naming(source, type)
+        return _given(None, source, name, group, include)
+    kind, name, group = named(type, name, group)
+    row = object_type(kind) if kind else None
     if source is None and row and name:
-        return row, {}
+        return row, name, group, {}
     text = to_lf(source or "")
     if not text.strip():
         raise InvalidInput("Give a source that is not empty, or the type and name of an object.")
     check_limits(text, abap=False)
     if (include or MAIN).strip().lower() != MAIN:
         row = row or types.CLASS
-        return row, {row.part(include): text}
-    return row or subjects.guess_type(text), {MAIN: text}
+        return row, name, group, {row.part(include): text}
+    return row or subjects.guess_type(text), name, group, {MAIN: text}
 
 
 def installed_abaplint(storage: Storage) -> Path | None:
-    """Its folder, if it is there."""
+    """Look for abaplint in the cache, without installing it.
+
+    Args:
+        storage: Names the cache folder, as `load_config().storage` does.
+
+    Returns:
+        Its folder, or None if it is not installed.
+
+    """
     folder = install.folder_in(storage.cache)
     return folder if install.is_installed(folder) else None
 
 
 async def install_abaplint(storage: Storage) -> Path:
-    """Install or repair it ahead of its first use, and try it out. This needs no SAP system."""
+    """Install or repair abaplint ahead of its first use, and try it. This needs no SAP system.
+
+    Args:
+        storage: Names the cache folder, as `load_config().storage` does.
+
+    Returns:
+        Its folder.
+
+    Raises:
+        LintUnavailable: Node.js or npm is missing, or npm failed.
+        StorageError: The cache folder cannot be written.
+
+    """
     folder, memory = install.folder_in(storage.cache), Memory()
     try:
         await ask_or_install(Worker(folder, memory.start), folder, {"op": "catalog"})

@@ -1,7 +1,8 @@
 """Definitions, references, completion, hierarchies and the dependencies of CDS views."""
 
-from adt_core._repository.where_used import References, references
+from adt_core._repository.where_used import References
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import ObjectType
 from adt_core.ops.cds_graph import DataSource
 from adt_core.ops.navigation import CompletionProposal
 from adt_core.ops.where_used import Usage, UsageLine
@@ -17,9 +18,9 @@ __all__ = [
     "Navigation",
     "NavigationTarget",
     "ObjectRef",
+    "ObjectType",
     "References",
     "SymbolDefinition",
     "Usage",
     "UsageLine",
-    "references",
 ]

@@ -35,19 +35,22 @@ class NavigationTarget:
 
 @frozen(kw_only=True)
 class SymbolDefinition:
-    """`symbol` is the name that stood at the position. Without a target, `notes` say why."""
+    """Where a name is defined."""
 
     symbol: str
+    """The name that stood at the position."""
     target: NavigationTarget | None
+    """None if SAP names none. `notes` then say why."""
     notes: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
 class Completion:
-    """SAP's proposals in its order. `found` is their number before the cut."""
+    """SAP's proposals for a position, in its order."""
 
     proposals: tuple[CompletionProposal, ...]
     found: int
+    """The number of proposals before `limit` was applied."""
     truncated: bool
     notes: tuple[str, ...] = ()
 

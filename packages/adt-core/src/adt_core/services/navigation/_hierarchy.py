@@ -22,7 +22,7 @@ _UNSORTED = "SAP did not say which subtypes are direct, so all are listed."
 
 @frozen(kw_only=True)
 class Hierarchy:
-    """Names are in upper case."""
+    """The supertypes and subtypes of a class or an interface. Names are in upper case."""
 
     name: str
     is_interface: bool
@@ -34,7 +34,7 @@ class Hierarchy:
     subtypes: tuple[str, ...]
     """Direct subclasses; for an interface, the classes and interfaces that name it."""
     found: int
-    """The number of subtypes before the cut."""
+    """The number of subtypes before `limit` was applied."""
     truncated: bool
     notes: tuple[str, ...] = ()
 
@@ -87,7 +87,7 @@ def _declaration(document: SourceDocument, line: int | None) -> Block:
 
 
 def _direct(document: SourceDocument, name: str, entries: list[TypeEntry]) -> list[TypeEntry]:
-    """A parent is named by its entry's URI, or by the URI of a global type."""
+    """The direct subtypes. Each names its parent by that entry's URI, or by a global type's."""
     own = {entry.uri for entry in entries if entry.name == name and entry.uri}
 
     def is_subject(uri: str) -> bool:

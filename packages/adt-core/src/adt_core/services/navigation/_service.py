@@ -11,8 +11,9 @@ from adt_core._repository.sources import Wanted
 from adt_core._repository.subjects import SourceAddress
 from adt_core._repository.where_used import References, references
 from adt_core.errors import InvalidInput, MediaTypeRefused, NotFound
-from adt_core.objects.refs import locate, object_name
-from adt_core.objects.types import find_type
+from adt_core.objects.naming import TypeName, ref_of
+from adt_core.objects.refs import ObjectRef, locate, object_name
+from adt_core.objects.types import DATA_DEFINITION, find_type
 from adt_core.ops.cds_graph import DataSource, dependency_graph
 from adt_core.ops.sql_analysis import create_statements
 from adt_core.services.navigation._cursor import (
@@ -26,15 +27,15 @@ from adt_core.services.search import Search
 
 
 class Navigation(Service):
-    """`client.navigation`. Every call takes `type` and `name`, or `uri`.
+    """`client.navigation`: definitions, references, completion and hierarchies.
 
-    `line` and `column` count from 1. They refer to `source` if that is given, which need not be
-    saved, and else to the stored `version`.
+    An object is named by `type` and `name`, by an `ObjectRef` or by `uri`. Lines and columns count
+    from 1.
     """
 
     async def definition(
         self,
-        type: str | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         *,
         line: int | None = None,
@@ -47,8 +48,30 @@ class Navigation(Service):
         implementation: bool = False,
         main_program: str | None = None,
     ) -> SymbolDefinition:
-        """Find where the name at a position is declared, or implemented."""
-        document = await SourceAddress(type, name, uri, group, include).open(
+        """Find where the name at a position is declared, or implemented.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name, after a type.
+            line: The line of the position.
+            column: Its column. Both may instead be in the `#start=` of `uri`.
+            uri: An ADT URI in place of `type` and `name`.
+            group: The function group of a module or an include. It is looked up if left out.
+            include: A class include, such as `testclasses`. By default, the main source.
+            source: The whole text, which need not be saved. Positions refer to it.
+            version: The stored text to use without `source`: `active`, `inactive` or `auto`.
+            implementation: Go to a method's implementation instead of its declaration.
+            main_program: For an include that is used by several programs.
+
+        Returns:
+            The name, and its target if SAP knows one.
+
+        Raises:
+            InvalidInput: No name stands at the position.
+            NotFound: There is no such object.
+
+        """
+        document = await SourceAddress.of(type, name, uri, group, include).open(
             self._ctx, source, version
         )
         return await definition(
@@ -61,7 +84,7 @@ class Navigation(Service):
 
     async def completion(
         self,
-        type: str | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         *,
         line: int | None = None,
@@ -73,16 +96,37 @@ class Navigation(Service):
         version: Wanted = "active",
         limit: int = 200,
     ) -> Completion:
-        """List what could be typed with the cursor before this column."""
+        """List what could be typed with the cursor before a column.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name, after a type.
+            line: The line of the position.
+            column: Its column. Both may instead be in the `#start=` of `uri`.
+            uri: An ADT URI in place of `type` and `name`.
+            group: The function group of a module or an include. It is looked up if left out.
+            include: A class include, such as `testclasses`. By default, the main source.
+            source: The whole text, which need not be saved. Positions refer to it.
+            version: The stored text to use without `source`: `active`, `inactive` or `auto`.
+            limit: The most proposals to return.
+
+        Returns:
+            SAP's proposals, in its order.
+
+        Raises:
+            InvalidInput: The source is not ABAP, or the position is outside it.
+            NotFound: There is no such object.
+
+        """
         check_limit(limit)
-        document = await SourceAddress(type, name, uri, group, include).open(
+        document = await SourceAddress.of(type, name, uri, group, include).open(
             self._ctx, source, version
         )
         return await completion(self._ctx, document, document.position(line, column), limit)
 
     async def references(
         self,
-        type: str | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         *,
         line: int | None = None,
@@ -100,10 +144,33 @@ class Navigation(Service):
         """List who uses an object, one of its methods, or the name at a position.
 
         SAP's index knows active sources only, so that is what a position refers to.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name, after a type.
+            line: With `column`, the position of the name to look for.
+            column: See `line`.
+            method: A method that the source declares, in place of a position.
+            uri: An ADT URI in place of `type` and `name`.
+            group: The function group of a module or an include. It is looked up if left out.
+            include: A class include, such as `testclasses`. By default, the main source.
+            object_type: Keep only the users of this type, such as `CLAS` or `FUGR/FF`.
+            limit: The most usages to return.
+            snippets: Also read the lines of each usage.
+            indirect: Include indirect usages.
+            fresh: Ask SAP even if it answered the same question a moment ago.
+
+        Returns:
+            The where-used list.
+
+        Raises:
+            InvalidInput: No name stands at the position, or the source declares no such method.
+            NotFound: There is no such object.
+
         """
-        address = SourceAddress(type, name, uri, group, include)
+        address = SourceAddress.of(type, name, uri, group, include)
         if line is None and column is None and not method:
-            asked, label = await self._whole(address)
+            asked, label = await self._object_uri(address)
         else:
             document = await address.open(self._ctx, None, "active")
             at = document.declaration(method) if method else document.position(line, column)
@@ -122,7 +189,7 @@ class Navigation(Service):
 
     async def hierarchy(
         self,
-        type: str | None = None,
+        type: TypeName | ObjectRef | None = None,
         name: str | None = None,
         *,
         line: int | None = None,
@@ -133,25 +200,64 @@ class Navigation(Service):
         version: Wanted = "active",
         limit: int = 200,
     ) -> Hierarchy:
-        """Place a class or an interface among its relatives. `line` picks a local one.
+        """List the supertypes and subtypes of a class or an interface.
 
-        A name without a type is tried as a class, then as an interface.
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. A name alone is
+                tried as a class, then as an interface.
+            name: The object's name, after a type.
+            line: A line within a local class or interface, to ask about that.
+            uri: An ADT URI in place of `type` and `name`.
+            group: The function group of a module or an include. It is looked up if left out.
+            include: A class include, such as `testclasses`. By default, the main source.
+            source: The whole text, which need not be saved. Positions refer to it.
+            version: The stored text to use without `source`: `active`, `inactive` or `auto`.
+            limit: The most subtypes to return.
+
+        Returns:
+            Its direct and inherited supertypes, and its direct subtypes.
+
+        Raises:
+            InvalidInput: The source declares no class or interface, or `line` is needed to pick
+                one.
+            NotFound: There is no such object.
+
         """
         check_limit(limit)
-        address = SourceAddress(type or "CLAS", name, uri, group, include)
+        kind, name = _with_optional_type(type, name, uri)
+        address = SourceAddress.of(kind or "CLAS", name, uri, group, include)
         try:
             document = await address.open(self._ctx, source, version)
         except NotFound:
-            if type or uri or include:
+            if kind or uri or include:
                 raise
             document = await evolve(address, type="INTF").open(self._ctx, source, version)
         return await hierarchy(self._ctx, document, line, limit)
 
     async def cds_dependencies(
-        self, type: str | None = None, name: str | None = None, *, uri: str | None = None
+        self,
+        type: TypeName | ObjectRef | None = None,
+        name: str | None = None,
+        *,
+        uri: str | None = None,
     ) -> DataSource:
-        """Give the tree of what an active CDS view selects from. The type may be left out."""
-        ref, _ = await SourceAddress(type or "DDLS", name, uri).part(self._ctx)
+        """Give the tree of what an active CDS view selects from.
+
+        Args:
+            type: `DDLS`, or an `ObjectRef` in place of `type` and `name`. A name alone will do.
+            name: The view's name, after a type.
+            uri: An ADT URI in place of `type` and `name`.
+
+        Returns:
+            The view, with its data sources below it.
+
+        Raises:
+            InvalidInput: The object is no CDS view.
+            SapError: SAP knows no such active view.
+
+        """
+        kind, name = _with_optional_type(type, name, uri)
+        ref, _ = await SourceAddress.of(kind or "DDLS", name, uri).part(self._ctx)
         if ref.type.name != "DDLS":
             raise InvalidInput(f"Only a CDS view (DDLS) has a dependency graph, and not {ref}.")
         try:
@@ -159,12 +265,23 @@ class Navigation(Service):
         except MediaTypeRefused:
             return await self._ctx.executor.run(dependency_graph(ref, old_release=True))
 
-    async def cds_sql(self, name: str) -> list[str]:
-        """Give the statements that create an active CDS view in the database."""
-        ref, _ = await SourceAddress("DDLS", name, None).part(self._ctx)
+    async def cds_sql(self, name: str | ObjectRef) -> list[str]:
+        """Give the SQL that creates a CDS view in the database.
+
+        Args:
+            name: An active data definition.
+
+        Returns:
+            The CREATE statements.
+
+        Raises:
+            SapError: SAP knows no such active view, or the release does not offer this.
+
+        """
+        ref = ref_of(name, DATA_DEFINITION)
         return await self._ctx.executor.run(create_statements(ref))
 
-    async def _whole(self, address: SourceAddress) -> tuple[str, str]:
+    async def _object_uri(self, address: SourceAddress) -> tuple[str, str]:
         """The URI to ask about, and what to call it. Search finds that of a type unknown to us."""
         if uri := address.checked_uri():
             ref = locate(uri).ref
@@ -178,3 +295,12 @@ class Navigation(Service):
             if hit.name == name and hit.uri:
                 return hit.uri, f"{hit.type} {name}"
         raise NotFound(f"The search finds no {address.type} {name}.")
+
+
+def _with_optional_type(
+    type: TypeName | ObjectRef | None, name: str | None, uri: str | None
+) -> tuple[TypeName | ObjectRef | None, str | None]:
+    """Where the type may be left out, a single string that is no type is the name."""
+    if isinstance(type, str) and not (name or uri or find_type(type)):
+        return None, type
+    return type, name

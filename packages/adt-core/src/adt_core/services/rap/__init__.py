@@ -2,16 +2,9 @@
 
 from adt_core._write.batch import BatchResult
 from adt_core._write.bindings import Publication
-from adt_core._write.model import (
-    ActivationReport,
-    ChangeResult,
-    ObjectActivation,
-    PartChange,
-    WriteOptions,
-)
+from adt_core._write.model import ActivationReport, ChangeResult, WriteOptions
 from adt_core.abap.rap.pool import Addition
-from adt_core.objects.refs import Location, ObjectRef
-from adt_core.ops.checks import CheckReport, Message
+from adt_core.objects.refs import ObjectRef
 from adt_core.services.rap._pools import HandlerReport
 from adt_core.services.rap._scaffold import PlannedObject, ScaffoldResult
 from adt_core.services.rap._service import Rap
@@ -21,13 +14,8 @@ __all__ = [
     "Addition",
     "BatchResult",
     "ChangeResult",
-    "CheckReport",
     "HandlerReport",
-    "Location",
-    "Message",
-    "ObjectActivation",
     "ObjectRef",
-    "PartChange",
     "PlannedObject",
     "Publication",
     "Rap",

@@ -17,8 +17,9 @@ from adt_core.abap.rap.behavior import Behavior
 from adt_core.abap.rap.handlers import Handler, Targets
 from adt_core.abap.rap.pool import Addition
 from adt_core.errors import InvalidInput, NotFound
+from adt_core.objects.naming import ref_of
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN
+from adt_core.objects.types import BEHAVIOR_DEFINITION, MAIN
 from adt_core.ops.metadata import read_info
 from adt_core.ops.source import StoredText
 
@@ -41,6 +42,7 @@ class HandlerReport:
     """The number of methods that the definition calls for in this pool."""
     missing: tuple[Addition, ...]
     new_classes: tuple[str, ...] = ()
+    """The local classes that the missing methods need."""
     change: ChangeResult | None = None
     """None if the pool was only examined."""
     notes: tuple[str, ...] = ()
@@ -53,11 +55,11 @@ class HandlerReport:
 async def complete_pool(
     ctx: ServiceContext,
     ref: ObjectRef,
-    bdef: str | None,
+    bdef: str | ObjectRef | None,
     alias: str | None,
     options: WriteOptions | None,
 ) -> HandlerReport:
-    """Without `options`, nothing is checked or written."""
+    """Find what the pool lacks, and add it. Without `options`, nothing is checked or written."""
     info = await ctx.executor.run(read_info(ref))
     parts = await sources.read_parts(ctx, [(ref, part) for part in (MAIN, *_INCLUDES)], "auto")
     texts = dict.fromkeys(_INCLUDES, "") | {each.part: each.text for each in parts}
@@ -67,7 +69,7 @@ async def complete_pool(
             f"{ref} is not a behavior pool: its definition lacks FOR BEHAVIOR OF.",
             hint="Add `FOR BEHAVIOR OF <root entity>` to its CLASS ... DEFINITION statement.",
         )
-    definition = ObjectRef("BDEF", bdef or root)
+    definition = ref_of(bdef or root, BEHAVIOR_DEFINITION)
     source = await sources.read_source(ctx, definition, MAIN, "auto")
     behavior = bdl.parse(source.text)
     _check_pair(ref, root, definition, behavior)
@@ -106,12 +108,12 @@ async def complete_pool(
 def _completed(
     behavior: Behavior, wanted: Sequence[Handler], texts: Mapping[str, str], part: str, text: str
 ) -> str:
-    """Derived anew from `text`, so that a method added in the meantime is not added twice."""
+    """The part with its additions, derived anew so that a method added meanwhile is not doubled."""
     return pool.complete(behavior, wanted, {**texts, part: text}).texts.get(part, text)
 
 
 def _check_pair(ref: ObjectRef, root: str, definition: ObjectRef, behavior: Behavior) -> None:
-    """The pool of an extension is FOR BEHAVIOR OF the definition that is extended."""
+    """Refuse a pool of another definition. That of an extension names the extended definition."""
     if behavior.kind != "extension" and definition.name != root:
         raise InvalidInput(f"{ref} is FOR BEHAVIOR OF {root}, not of {definition.name}.")
     if behavior.pools and ref.name not in behavior.pools:
@@ -139,7 +141,7 @@ async def _targets(ctx: ServiceContext, behavior: Behavior) -> Targets:
 async def _without_siblings(
     ctx: ServiceContext, behavior: Behavior, wanted: list[Handler], others: Sequence[str]
 ) -> tuple[list[Handler], list[str]]:
-    """The saver, and a method without a named class, can be in any pool, but only in one."""
+    """Leave out what other pools hold: the saver and unassigned methods may be in only one."""
     if not any(handler.is_saver or not handler.pool for handler in wanted):
         return wanted, []
     keys: list[sources.Key] = [
@@ -183,7 +185,7 @@ def _for_pool(
 def _leftovers(
     behavior: Behavior, everything: Sequence[Handler], texts: Mapping[str, str]
 ) -> list[str]:
-    """A method for an action or a check that has left the definition fails the activation."""
+    """A note on methods that the definition no longer calls for. They fail the activation."""
     known = {handler.purpose for handler in everything}
     stale = [
         f"{each.local_class}->{each.method} ({each.purpose})"

@@ -1,4 +1,4 @@
-"""From tables to a whole service. Objects that exist are never written to."""
+"""Generating a whole service from tables. Objects that exist are never written to."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -61,10 +61,11 @@ class ScaffoldRequest:
 
 @frozen(kw_only=True)
 class PlannedObject:
-    """An object of the service. One that is `same` or `edited` exists, and is left as it is."""
+    """One object of the service."""
 
     ref: ObjectRef
     state: State
+    """`new`, or it exists and is left alone: the `same` as generated, or `edited` since."""
     texts: Mapping[str, str]
     """The generated source of each part."""
 
@@ -81,6 +82,7 @@ class ScaffoldResult:
     """Of all the objects that needed it."""
     publication: Publication | None = None
     problem: str | None = None
+    """The error of a step after the objects were created."""
     notes: tuple[str, ...] = ()
 
     @property

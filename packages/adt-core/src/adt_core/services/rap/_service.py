@@ -9,6 +9,8 @@ from adt_core._write.bindings import Publication
 from adt_core._write.checks import prechecks
 from adt_core._write.model import WriteOptions
 from adt_core.errors import InvalidInput
+from adt_core.objects import types
+from adt_core.objects.naming import name_of, ref_of
 from adt_core.objects.refs import ObjectRef
 from adt_core.services.rap import _pools, _scaffold
 from adt_core.services.rap._pools import HandlerReport
@@ -18,33 +20,70 @@ _CATEGORIES = {"0": True, "UI": True, "1": False, "API": False, "WEBAPI": False}
 
 
 class Rap(Service):
-    """`client.rap`."""
+    """`client.rap`: behaviour pools, services generated from tables, and their publication."""
 
     async def missing_handlers(
-        self, pool: str, *, behavior: str | None = None, alias: str | None = None
+        self,
+        pool: str | ObjectRef,
+        *,
+        behavior: str | ObjectRef | None = None,
+        alias: str | None = None,
     ) -> HandlerReport:
-        """The methods that a behaviour pool lacks, by the newest versions. This only reads.
+        """List the methods that a behaviour pool lacks, by the newest versions. This only reads.
 
-        `behavior` is needed for the pool of an extension. `alias` limits it to one entity.
+        Args:
+            pool: The class that implements the behaviour.
+            behavior: The behaviour definition. By default the one that the class is FOR BEHAVIOR
+                OF, so the pool of an extension needs it.
+            alias: Limits it to this entity.
+
+        Returns:
+            The missing methods, and the local classes that they would need.
+
+        Raises:
+            InvalidInput: The class is no pool of this definition, or there is no such entity.
+            NotFound: The class or the definition does not exist.
+
         """
-        return await _pools.complete_pool(self._ctx, ObjectRef("CLAS", pool), behavior, alias, None)
+        return await _pools.complete_pool(
+            self._ctx, ref_of(pool, types.CLASS), behavior, alias, None
+        )
 
     async def add_handlers(
         self,
-        pool: str,
+        pool: str | ObjectRef,
         *,
-        behavior: str | None = None,
+        behavior: str | ObjectRef | None = None,
         alias: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> HandlerReport:
-        """Add the missing methods with empty bodies, and the local classes that they need."""
+        """Add the missing methods with empty bodies, and the local classes that they need.
+
+        Args:
+            pool: The class that implements the behaviour.
+            behavior: The behaviour definition. By default the one that the class is FOR BEHAVIOR
+                OF, so the pool of an extension needs it.
+            alias: Limits it to this entity.
+            **options: See `WriteOptions`.
+
+        Returns:
+            What was missing. Its `change` is the result of the write.
+
+        Raises:
+            InvalidInput: The class is no pool of this definition, or there is no such entity.
+            NotFound: The class or the definition does not exist.
+            Refused: The policy or the reviewer does not allow the write.
+            CheckFailed: The new text has syntax errors.
+            ObjectLocked: Another session is editing the class.
+
+        """
         ctx = prechecks.begin(self._ctx, options)
-        return await _pools.complete_pool(ctx, ObjectRef("CLAS", pool), behavior, alias, options)
+        return await _pools.complete_pool(ctx, ref_of(pool, types.CLASS), behavior, alias, options)
 
     async def scaffold(
         self,
-        table: str,
-        children: Sequence[str] = (),
+        table: str | ObjectRef,
+        children: Sequence[str | ObjectRef] = (),
         *,
         package: str = "$TMP",
         name: str | None = None,
@@ -56,7 +95,30 @@ class Rap(Service):
     ) -> ScaffoldResult:
         """Build a managed service on tables. It is a dry run unless `dry_run=False` is given.
 
-        The objects are activated unless `activate=False`. `category` is UI or API.
+        Objects that exist are never written to.
+
+        Args:
+            table: The active table of the root entity.
+            children: The tables of the entities below it.
+            package: The package of the new objects.
+            name: Replaces the root table's name in the names of all objects.
+            draft: Add draft handling, with its tables.
+            odata_version: `V2` or `V4`.
+            category: `UI` or `API`.
+            publish: Also publish the service binding.
+            **options: See `WriteOptions`. Here `dry_run` and `activate` are true by default.
+
+        Returns:
+            Every object with its source, and how far it was created, activated and published.
+
+        Raises:
+            InvalidInput: A table does not suit or has a draft, or a name gets too long.
+            NotFound: A table does not exist.
+            AlreadyExists: A name is taken by another object, or the service exists in another
+                shape.
+            Unsupported: The system has no RAP, or is older than SAP_BASIS 7.56.
+            Refused: The policy or the reviewer does not allow the writes.
+
         """
         options = {"dry_run": True, "activate": True, **options}
         ctx = prechecks.begin(self._ctx, options)
@@ -70,8 +132,9 @@ class Rap(Service):
             raise InvalidInput(
                 "Only an active binding can be published, so `publish` needs `activate`."
             )
+        below = [children] if isinstance(children, str | ObjectRef) else children
         request = _scaffold.ScaffoldRequest(
-            tables=(table, *([children] if isinstance(children, str) else children)),
+            tables=tuple(name_of(each, types.TABLE) for each in (table, *below)),
             package=package,
             name=name,
             draft=draft,
@@ -81,18 +144,58 @@ class Rap(Service):
         )
         return await _scaffold.scaffold(ctx, request, options)
 
-    async def is_published(self, binding: str) -> bool:
-        """Whether the service of a binding is published."""
-        return await bindings.is_published(self._ctx, ObjectRef("SRVB", binding))
+    async def is_published(self, binding: str | ObjectRef) -> bool:
+        """Tell whether the service of a binding is published.
 
-    async def publish(self, binding: str) -> Publication:
-        """Publish the service of an active binding. It can take minutes."""
+        Args:
+            binding: The service binding.
+
+        Returns:
+            True if all its services and versions are.
+
+        Raises:
+            NotFound: There is no such binding.
+
+        """
+        return await bindings.is_published(self._ctx, ref_of(binding, types.SERVICE_BINDING))
+
+    async def publish(self, binding: str | ObjectRef) -> Publication:
+        """Publish the service of a binding. It can take minutes.
+
+        Args:
+            binding: An active service binding.
+
+        Returns:
+            The state that was read back, and whether it changed.
+
+        Raises:
+            InvalidInput: The binding is inactive.
+            NotFound: There is no such binding.
+            Refused: The policy or the reviewer does not allow it.
+            OutcomeUnknown: It was sent, and SAP does not show yet whether it is published.
+            AdtError: SAP did not publish it.
+
+        """
         return await bindings.set_published(
-            self._ctx, ObjectRef("SRVB", binding), published=True, ask=True
+            self._ctx, ref_of(binding, types.SERVICE_BINDING), published=True, ask=True
         )
 
-    async def unpublish(self, binding: str) -> Publication:
-        """Withdraw the service of a binding."""
+    async def unpublish(self, binding: str | ObjectRef) -> Publication:
+        """Withdraw the service of a binding.
+
+        Args:
+            binding: The service binding.
+
+        Returns:
+            The state that was read back, and whether it changed.
+
+        Raises:
+            NotFound: There is no such binding.
+            Refused: The policy or the reviewer does not allow it.
+            OutcomeUnknown: It was sent, and SAP does not show yet whether it is withdrawn.
+            AdtError: SAP did not withdraw it.
+
+        """
         return await bindings.set_published(
-            self._ctx, ObjectRef("SRVB", binding), published=False, ask=True
+            self._ctx, ref_of(binding, types.SERVICE_BINDING), published=False, ask=True
         )

@@ -10,7 +10,7 @@ from adt_core.abap.merge import hunks
 from adt_core.abap.statements import split
 from adt_core.errors import AdtError, Conflict
 from adt_core.services.sync._comparison import (
-    Comparison,
+    FileComparison,
     SyncRun,
     active_texts,
     package_problems,
@@ -23,7 +23,7 @@ _FAILURES = {"error": "errors", "unverified": "unverified"}
 _ADDITIONS = frozenset({"FOR", "PUBLIC", "INHERITING", "ABSTRACT", "FINAL", "CREATE", "SHARED"})
 
 
-async def activate_all(run: SyncRun, comparisons: Sequence[Comparison]) -> SyncReport:
+async def activate_all(run: SyncRun, comparisons: Sequence[FileComparison]) -> SyncReport:
     active = await active_texts(run.ctx, comparisons)
     drafts = [comparison for comparison in comparisons if comparison.item.key in active]
     refusals = [
@@ -57,9 +57,9 @@ async def activate_all(run: SyncRun, comparisons: Sequence[Comparison]) -> SyncR
 
 
 async def _in_chunks(
-    run: SyncRun, drafts: Sequence[Comparison]
+    run: SyncRun, drafts: Sequence[FileComparison]
 ) -> tuple[dict[str, ObjectOutcome], list[str]]:
-    """Once a chunk has run, an error is part of the report, so that it hides no result."""
+    """Activate in chunks. An error after the first is reported, not raised, to hide no result."""
     outcomes = {
         comparison.item.key: comparison.outcome("not_tried", ok=False) for comparison in drafts
     }
@@ -89,15 +89,15 @@ async def _in_chunks(
     return outcomes, notes
 
 
-async def _require_unchanged(run: SyncRun, drafts: Sequence[Comparison]) -> None:
-    """A review can take minutes, and holds no lock."""
+async def _require_unchanged(run: SyncRun, drafts: Sequence[FileComparison]) -> None:
+    """Refuse drafts that changed during the review, which can take minutes and holds no lock."""
     for comparison, now in zip(drafts, await read_texts(run.ctx, drafts, "inactive"), strict=True):
         if comparison.error or now != comparison.sap:
             why = comparison.error or f"{comparison.item.ref} changed on SAP during the review."
             raise Conflict(f"{why} Nothing was activated.", hint="Run status.")
 
 
-def _refusals(run: SyncRun, comparison: Comparison, active: dict[str, str] | None) -> list[str]:
+def _refusals(run: SyncRun, comparison: FileComparison, active: dict[str, str] | None) -> list[str]:
     if comparison.error or not comparison.info:
         return [comparison.error or "It is not on SAP: sync first."]
     changed = [file for file in comparison.files if file.path and file.state != "same"]

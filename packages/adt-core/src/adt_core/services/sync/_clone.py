@@ -40,13 +40,16 @@ _PROSE_FIELD = re.compile(r"description|label|text|fixedValues|messages", re.IGN
 
 @frozen(kw_only=True)
 class CloneReport:
-    """With `problems`, or in a dry run, nothing was created and there is no `batch`."""
+    """The plan of a copy, and its result."""
 
     names: tuple[tuple[ObjectRef, str], ...]
     """Each object with its new name, in the order of creation."""
     problems: tuple[str, ...] = ()
+    """Why nothing was created, such as names that are taken or too long."""
     skipped: Mapping[str, str] = field(factory=dict)
+    """What cannot be copied, each with the reason."""
     batch: BatchResult | None = None
+    """The writes. None in a dry run, and with `problems`."""
 
     @property
     def ok(self) -> bool:
@@ -190,7 +193,7 @@ def _new_names(
 
 
 async def _name_clashes(ctx: ServiceContext, names: Mapping[str, str]) -> list[str]:
-    """Of any type, since several types share their names."""
+    """The new names that exist already. Any type counts, since several share their names."""
     ops = {new: quick_search(new, 100, None) for new in names.values()}
     results = await ctx.executor.batch(ops.values())
     return [

@@ -50,7 +50,7 @@ class SyncRun:
 
 
 @define
-class Comparison:
+class FileComparison:
     """An object's files and SAP's newest texts, by part. Absent ones are left out."""
 
     item: FolderObject
@@ -92,11 +92,12 @@ class Comparison:
     def _state_of_new(self, part: str) -> FileState:
         if not self.on_sap(part):
             return "missing"
-        # Without a manifest, a known object lacks a baseline only for a part that it lacked.
+        # A part without a baseline, of an object that has one, was begun on both sides.
         is_known = self.item.action == "either" and self.baseline(MAIN).sap
         return "both_changed" if is_known else "differs"
 
     def _is_equivalent(self, part: str) -> bool:
+        """Whether the texts differ only by a template comment or a module signature's layout."""
         if not self.local[part]:
             return not self.on_sap(part)
         if self.item.ref.type is types.FUNCTION and '\n*"' in self.local[part]:
@@ -119,6 +120,7 @@ class Comparison:
 
     @property
     def digest(self) -> str:
+        """A hash of all texts on both sides, which tells whether any has changed since."""
         both = [(p, self.local.get(p, ""), self.sap.get(p, "")) for p in self.item.files]
         hashes = [(part, source_hash(local), source_hash(sap)) for part, local, sap in both]
         return hashlib.sha256(repr(hashes).encode()).hexdigest()[:16]
@@ -148,15 +150,15 @@ def _as_module(text: str) -> tuple[list[str], list[str]]:
     return words, [line for line in rest.split("\n") if line]
 
 
-def package_problems(run: SyncRun, comparison: Comparison) -> list[str]:
+def package_problems(run: SyncRun, comparison: FileComparison) -> list[str]:
     if comparison.info and not run.covers(comparison.info.package):
         return [f"It is in package {comparison.info.package}, not in {run.contents.package}."]
     return []
 
 
-async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[Comparison]:
-    """What cannot be read, on either side, is the `error` of its object."""
-    comparisons = [Comparison(item, run.state.record(item.key)) for item in items]
+async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileComparison]:
+    """Read the files and SAP. What cannot be read, on either side, is the `error` of its object."""
+    comparisons = [FileComparison(item, run.state.record(item.key)) for item in items]
     for comparison in comparisons:
         is_abap = comparison.item.ref.type.content is Content.ABAP
         try:
@@ -184,7 +186,7 @@ async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[Compariso
     return comparisons
 
 
-async def _look_up(ctx: ServiceContext, comparisons: Sequence[Comparison]) -> None:
+async def _look_up(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -> None:
     ops = [read_info(comparison.item.ref) for comparison in comparisons]
     results = await ctx.executor.batch(ops)
     for comparison, op in zip(comparisons, ops, strict=True):
@@ -197,13 +199,13 @@ async def _look_up(ctx: ServiceContext, comparisons: Sequence[Comparison]) -> No
         elif isinstance(info, LogonFailed):
             raise info
         elif isinstance(info, Unsupported) and comparison.record.type != ref.type.code:
-            continue  # For a type that was pulled from here, it would be no sign of a deletion.
+            continue  # It is absent, unless it was pulled from here: then it is an error.
         elif not isinstance(info, NotFound):
             comparison.error = str(info)
 
 
 async def read_texts(
-    ctx: ServiceContext, comparisons: Sequence[Comparison], version: Version
+    ctx: ServiceContext, comparisons: Sequence[FileComparison], version: Version
 ) -> list[dict[str, str]]:
     """For each pair the texts by part. A failed read becomes the pair's error."""
     refs = [comparison.item.ref for comparison in comparisons]
@@ -228,7 +230,7 @@ async def read_texts(
 
 
 async def active_texts(
-    ctx: ServiceContext, comparisons: Sequence[Comparison]
+    ctx: ServiceContext, comparisons: Sequence[FileComparison]
 ) -> dict[str, dict[str, str]]:
     """By key, the active version of each object that has a draft."""
     drafts = [
@@ -240,8 +242,8 @@ async def active_texts(
     return {comparison.item.key: own for comparison, own in zip(drafts, texts, strict=True)}
 
 
-def _recover_interrupted_run(run: SyncRun, comparison: Comparison, user: str) -> None:
-    """Take note of what a run achieved that was cut off before it could save."""
+def _recover_interrupted_run(run: SyncRun, comparison: FileComparison, user: str) -> None:
+    """Record the writes of an earlier run that landed after its last save of the state."""
     record, info, key = comparison.record, comparison.info, comparison.item.key
     us = {"", user}
     if record.creating and info:
@@ -267,7 +269,7 @@ def _recover_interrupted_run(run: SyncRun, comparison: Comparison, user: str) ->
 
 
 def _is_as_created(info: ObjectInfo, text: str) -> bool:
-    """A new table has one field, and the other dictionary sources start empty."""
+    """Whether the text is what SAP gives a new object. A new table has one field."""
     if info.ref.type.content is Content.ABAP:
         return is_skeleton(text)
     return not text or (info.ref.type.name == "TABL" and not info.is_active and text.count(";") < 2)

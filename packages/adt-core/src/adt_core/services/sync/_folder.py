@@ -10,7 +10,7 @@ from adt_core.errors import InvalidInput, Refused, StorageError
 
 
 class SyncFolder:
-    """Paths are relative, with either kind of slash and in any letter case."""
+    """Access to a folder's files, by relative paths with either kind of slash."""
 
     def __init__(self, ctx: ServiceContext, name: str | Path) -> None:
         if not str(name).strip():
@@ -58,7 +58,7 @@ class SyncFolder:
             raise StorageError(f"{name} cannot be written: {error}") from None
 
     def remove(self, name: str) -> None:
-        """Of a link, only the link."""
+        """Delete a file. Of a link, only the link is deleted."""
         self.path(name)
         try:
             (self.root / name).unlink(missing_ok=True)

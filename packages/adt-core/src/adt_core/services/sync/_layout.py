@@ -1,4 +1,4 @@
-"""A folder in abapGit's layout: its objects, their order, and the packages of its subfolders."""
+"""A folder in abapGit's layout: its objects, and the packages of its subfolders."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -63,14 +63,14 @@ def package_for(item: FolderObject, folders: Mapping[str, PurePosixPath]) -> tup
 
 
 def is_generated(ref: ObjectRef) -> bool:
-    """SAP writes the include that lists a group's modules."""
+    """Whether it is the include that lists a group's modules, which SAP writes."""
     return bool(ref.group) and ref.name == file_names.pool_name(ref.group or "", "L") + "UXX"
 
 
 def discover(
     folder: SyncFolder, layout: AbapGitLayout, state: SyncState, package: str
 ) -> FolderContents:
-    """Every file ends up in an object or among the skipped."""
+    """List the folder. Every file ends up in an object or among the skipped."""
     found: dict[ObjectRef, dict[str, str]] = defaultdict(dict)
     skipped: dict[str, str] = {}
     described: dict[str, str] = {}
@@ -127,7 +127,7 @@ def _with_metadata(
 def _include_or_not(
     folder: SyncFolder, state: SyncState, item: FolderObject, program_type: str
 ) -> ObjectRef:
-    """The file of an include is named like that of a program or of a function module."""
+    """Tell an include from a program or a function module, whose files are named alike."""
     ref = item.ref
     include = evolve(ref, type=types.GROUP_INCLUDE if ref.group else types.INCLUDE)
     if program_type:

@@ -1,4 +1,4 @@
-"""What a folder asks for, and what a run reports."""
+"""The objects of a folder, and the report of a run."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,9 +12,11 @@ from adt_core.ops.checks import Message
 FileState = Literal[
     "same", "local_changed", "sap_changed", "both_changed", "differs", "missing", "extra_on_sap"
 ]
+"""How a file relates to SAP's text. `differs` means that there is no baseline to tell why."""
 
 
 def key_of(ref: ObjectRef) -> str:
+    """The name of an object in the state file, such as `CLAS:ZCL_ORDER`."""
     return f"{ref.type.name}:{ref.name}"
 
 
@@ -26,6 +28,7 @@ class FolderObject:
     files: Mapping[str, str]
     """By part, the path from the folder with forward slashes."""
     action: Literal["create", "edit", "either"] = "either"
+    """From the manifest. Without one it is `either`: create it or change it."""
     phase: int | None = None
     description: str | None = None
     fields: Mapping[str, object] = field(factory=dict)
@@ -43,13 +46,15 @@ class FolderContents:
     package: str
     has_manifest: bool
     name: str = ""
+    """The manifest's `"case"`."""
     system: str = ""
     is_unit_test: bool = False
+    """The manifest has `"purpose": "ut"`, so only tests and friends may change."""
     skipped: Mapping[str, str] = field(factory=dict)
 
     @property
     def owner(self) -> str:
-        """The mark on the objects that this case creates."""
+        """The mark that the state file puts on the objects that this folder created."""
         return f"{self.package} {self.name}".strip()
 
 
@@ -59,23 +64,27 @@ class FileStatus:
 
     part: str
     path: str | None
+    """From the folder. None for a part that SAP has, and the folder has no file for."""
     state: FileState
     note: str = ""
 
 
 @frozen(kw_only=True)
 class ObjectOutcome:
-    """`result` is one word, such as `written`, `unchanged` or `refused`."""
+    """What a run did with one object."""
 
     ref: ObjectRef
     result: str
+    """One word, such as `written`, `unchanged` or `refused`."""
     ok: bool
     files: tuple[FileStatus, ...] = ()
     written_roles: tuple[str, ...] = ()
+    """The parts that were written: to SAP by a sync, to files by a pull."""
     messages: tuple[str, ...] = ()
     """SAP's findings start with `file:line:col`."""
     package: str | None = None
     is_active: bool | None = None
+    """None if it is not on SAP, or its state is not known."""
     changed_at: str | None = None
     changed_by: str | None = None
     transport: str | None = None
@@ -83,7 +92,7 @@ class ObjectOutcome:
 
 @frozen(kw_only=True)
 class SyncReport:
-    """The outcome of one run on a folder. `batch_id` undoes all that it wrote to SAP."""
+    """The outcome of one run on a folder."""
 
     action: str
     objects: tuple[ObjectOutcome, ...]
@@ -91,6 +100,7 @@ class SyncReport:
     """The files and objects that cannot be synced, each with the reason."""
     notes: tuple[str, ...] = ()
     batch_id: str | None = None
+    """Undoes all that the run wrote to SAP. None if it wrote nothing."""
     dry_run: bool = False
 
     @property
@@ -99,6 +109,7 @@ class SyncReport:
 
     @property
     def counts(self) -> dict[str, int]:
+        """The number of objects by `result`."""
         return dict(Counter(each.result for each in self.objects))
 
 

@@ -12,7 +12,7 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, StorageError
 from adt_core.objects import file_names, types
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync._comparison import Comparison, SyncRun, package_problems
+from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._layout import is_generated
 from adt_core.services.sync._model import FileState, FileStatus, FolderObject, ObjectOutcome, key_of
 from adt_core.services.sync._status import CONFLICTS, MERGES
@@ -27,7 +27,7 @@ _STATE_AFTER: dict[str, FileState] = {
 async def with_package(
     run: SyncRun, tree: PackageTree
 ) -> tuple[list[FolderObject], dict[str, str]]:
-    """The folder's objects and the tree's, each with a path for every part; and what is left."""
+    """The folder's objects and the tree's, with a path for every part; and what is skipped."""
     places, skipped = {}, {}
     for hit in tree.objects:
         ref = packages.reference(hit)
@@ -58,7 +58,9 @@ async def with_package(
     return sorted([*items, *local.values()], key=lambda item: key_of(item.ref)), skipped
 
 
-def pull(run: SyncRun, comparisons: Sequence[Comparison], *, merge: bool) -> list[ObjectOutcome]:
+def pull(
+    run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bool
+) -> list[ObjectOutcome]:
     progress.report(f"Writing the files of {len(comparisons)} objects")
     outcomes = []
     for comparison in comparisons:
@@ -69,7 +71,7 @@ def pull(run: SyncRun, comparisons: Sequence[Comparison], *, merge: bool) -> lis
     return outcomes
 
 
-def _pull(run: SyncRun, comparison: Comparison, *, merge: bool) -> ObjectOutcome:
+def _pull(run: SyncRun, comparison: FileComparison, *, merge: bool) -> ObjectOutcome:
     if comparison.error:
         return comparison.outcome("failed", comparison.error, ok=False)
     if problems := package_problems(run, comparison):
@@ -101,8 +103,10 @@ def _pull(run: SyncRun, comparison: Comparison, *, merge: bool) -> ObjectOutcome
     )
 
 
-def _pull_part(run: SyncRun, comparison: Comparison, part: str, *, merge: bool) -> tuple[str, str]:
-    """What was done, in a word, and what there is to add."""
+def _pull_part(
+    run: SyncRun, comparison: FileComparison, part: str, *, merge: bool
+) -> tuple[str, str]:
+    """Pull one file. Returns what was done, in a word, and a note on it."""
     key, state, sap = comparison.item.key, comparison.state(part), comparison.sap.get(part, "")
     if state == "same":
         run.state.set_baseline(key, part, sap, source_hash(comparison.local[part]))
@@ -120,7 +124,7 @@ def _pull_part(run: SyncRun, comparison: Comparison, part: str, *, merge: bool) 
 
 
 def _pull_conflict(
-    run: SyncRun, comparison: Comparison, part: str, *, merge: bool
+    run: SyncRun, comparison: FileComparison, part: str, *, merge: bool
 ) -> tuple[str, str]:
     if comparison.state(part) == "differs":
         return "conflict", "kept, as it has no baseline: remove the file to get SAP's text"
@@ -132,7 +136,7 @@ def _pull_conflict(
     return "merged", ""
 
 
-def _pull_deletion(run: SyncRun, comparison: Comparison, part: str) -> tuple[str, str]:
+def _pull_deletion(run: SyncRun, comparison: FileComparison, part: str) -> tuple[str, str]:
     base, local = comparison.baseline(part), source_hash(comparison.local[part])
     if base.sap is None or (comparison.info and comparison.state(part) == "missing"):
         return "kept", "kept: not on SAP yet" if part == MAIN else ""
@@ -143,7 +147,7 @@ def _pull_deletion(run: SyncRun, comparison: Comparison, part: str) -> tuple[str
     return "removed", ""
 
 
-def _replace(run: SyncRun, comparison: Comparison, part: str, text: str | None) -> None:
+def _replace(run: SyncRun, comparison: FileComparison, part: str, text: str | None) -> None:
     name, known = comparison.item.files[part], comparison.local.get(part)
     now = run.folder.read(name)
     if now is not None and (known is None or source_hash(now) != source_hash(known)):

@@ -1,4 +1,4 @@
-"""Writing a folder to SAP: judge every part, review once, then write and record part by part."""
+"""Writing a folder to SAP: validate every part, review once, then write and record each part."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -30,7 +30,7 @@ from adt_core.objects.types import MAIN
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.services.sync import _create, _layout, _status
-from adt_core.services.sync._comparison import Comparison, SyncRun, package_problems
+from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._model import ObjectOutcome, SyncReport
 
 _FATAL = (NetworkError, OutcomeUnknown, LogonFailed, StorageError)
@@ -39,7 +39,7 @@ _UNTOUCHED = frozenset({"refused", "failed", "declined", "not_tried"})
 
 @define
 class _PushJob:
-    comparison: Comparison
+    comparison: FileComparison
     plan: Plan | Creation | None = None
     result: str = "unchanged"
     ok: bool = True
@@ -58,7 +58,7 @@ class _PushJob:
 
 
 async def push(
-    run: SyncRun, comparisons: Sequence[Comparison], transport: str | None
+    run: SyncRun, comparisons: Sequence[FileComparison], transport: str | None
 ) -> SyncReport:
     # Objects build on each other, so their syntax is checked once all drafts are there.
     options = WriteOptions(transport=transport, check=False)
@@ -92,7 +92,7 @@ async def push(
     )
 
 
-def _refusals(run: SyncRun, comparison: Comparison) -> list[str]:
+def _refusals(run: SyncRun, comparison: FileComparison) -> list[str]:
     item, owned = comparison.item, comparison.record.created_by_this_manifest == run.contents.owner
     if problems := _status.absent_files(comparison) + package_problems(run, comparison):
         return problems
@@ -119,7 +119,7 @@ def _refusals(run: SyncRun, comparison: Comparison) -> list[str]:
     return problems
 
 
-def _why_not_create(comparison: Comparison, *, owned: bool) -> list[str]:
+def _why_not_create(comparison: FileComparison, *, owned: bool) -> list[str]:
     item = comparison.item
     if item.action == "edit":
         return ['It is not on SAP, and "action": "edit" never creates.']
@@ -130,7 +130,7 @@ def _why_not_create(comparison: Comparison, *, owned: bool) -> list[str]:
     return []
 
 
-def _is_generated_for_us(run: SyncRun, comparison: Comparison) -> bool:
+def _is_generated_for_us(run: SyncRun, comparison: FileComparison) -> bool:
     group = run.state.objects.get(f"FUGR:{comparison.item.ref.group}")
     is_ours = bool(group and group.created_by_this_manifest == run.contents.owner)
     return (
@@ -172,7 +172,7 @@ async def _prepare_all(run: SyncRun, jobs: list[_PushJob], options: WriteOptions
 
 
 async def _prepare_update(
-    run: SyncRun, comparison: Comparison, options: WriteOptions
+    run: SyncRun, comparison: FileComparison, options: WriteOptions
 ) -> Plan | None:
     ref, edits = comparison.item.ref, []
     for part, name in comparison.item.files.items():
@@ -182,7 +182,7 @@ async def _prepare_update(
                 comparison.item.key, part, now, source_hash(comparison.local[part])
             )
             continue
-        # Past the refusals, this text is the baseline, or the file holds all that it adds to that.
+        # It was not refused, so SAP's text is the baseline, or the file has SAP's changes too.
         try:
             edits.append(
                 evolve(whole_text(ref.type, comparison.text_to_send(part), part), base=now)
@@ -223,7 +223,7 @@ async def _commit_all(
     accepted: Sequence[dict[str, str] | None],
     options: WriteOptions,
 ) -> bool:
-    """False if it had to stop. A failure that concerns one object does not stop the others."""
+    """Write the plans. False if it had to stop; one object's failure does not stop the others."""
     may_continue = True
     for number, ((job, plan), texts) in enumerate(zip(planned, accepted, strict=True), 1):
         if texts is None or not may_continue:
@@ -259,7 +259,7 @@ async def _create_object(
             is_ours = not isinstance(error, AlreadyExists) and await presence.exists(run.ctx, ref)
             if is_ours or error.leaves_doubt:
                 job.has_changed_sap = True
-            else:  # Whoever creates it from now on, it was not this case.
+            else:  # Whoever creates it from now on, it was not this folder.
                 record.creating = None
                 record.parts.clear()
             raise
@@ -334,9 +334,9 @@ async def _write(
 
 
 async def _was_overwritten(
-    run: SyncRun, comparison: Comparison, sent: PartChange, now: str
+    run: SyncRun, comparison: FileComparison, sent: PartChange, now: str
 ) -> bool:
-    """The text that was read back, after the unlock, is not SAP's layout but another user's."""
+    """Whether the text read back after the unlock is another user's, and not just SAP's layout."""
     if is_alike(sent.after, now):
         return False
     info = await run.ctx.executor.run(read_info(comparison.item.ref))

@@ -21,7 +21,7 @@ from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import Content, object_type
 from adt_core.services.sync import _activate, _clone, _layout, _manifest, _pull, _push, _status
 from adt_core.services.sync._clone import CloneReport
-from adt_core.services.sync._comparison import Comparison, SyncRun, compare, package_problems
+from adt_core.services.sync._comparison import FileComparison, SyncRun, compare, package_problems
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._model import FolderContents, FolderObject, SyncReport, key_of
 from adt_core.services.sync._origin import origin_of
@@ -29,10 +29,11 @@ from adt_core.services.sync._state import STATE_FILE, SyncState, lock_folder
 
 
 class Sync(Service):
-    """`client.sync`. A folder has a `manifest.json`, or files with abapGit's names.
+    """`client.sync`: keeps a folder and SAP in step.
 
-    `phase` or `objects` (each `TYPE:NAME`) limit a call. Without a manifest, `package` is the
-    folder's top package, and is remembered. A dry run changes no source and no baseline.
+    The folder has a `manifest.json`, or files with abapGit's names. Each file has a baseline: SAP's
+    text when the two were last in step. What fails for one object is in the report, and is not
+    raised.
     """
 
     async def pull(
@@ -41,11 +42,31 @@ class Sync(Service):
         package: str | None = None,
         *,
         phase: int | None = None,
-        objects: Sequence[str] = (),
+        objects: Sequence[str | ObjectRef] = (),
         merge: bool = False,
         dry_run: bool = False,
     ) -> SyncReport:
-        """Write SAP's newest sources into the folder. `merge` applies clean three-way merges."""
+        """Write SAP's newest sources into the folder. No local change is lost.
+
+        Args:
+            folder: The folder, under the file roots.
+            package: Without a manifest, the folder's top package. It is remembered. Given one, a
+                missing folder is made.
+            phase: Only the manifest's objects of this phase.
+            objects: Only these, each an `ObjectRef` or `TYPE:NAME`.
+            merge: Where both sides changed, apply a clean three-way merge.
+            dry_run: Report, but change no file and no baseline.
+
+        Returns:
+            For each object `pulled`, `merged`, `removed`, `kept`, `unchanged`, `conflict`,
+            `refused` or `failed`.
+
+        Raises:
+            InvalidInput: The folder, its manifest or the choice of objects is faulty.
+            Refused: A path is outside the file roots, or the manifest is for another system.
+            Conflict: Another run is working on the folder.
+
+        """
         async with _open_folder(self._ctx, folder, package, dry_run=dry_run, is_pull=True) as run:
             if not run.contents.has_manifest:
                 items, skipped = await _pull.with_package(run, await _list_packages(run))
@@ -62,10 +83,27 @@ class Sync(Service):
         package: str | None = None,
         *,
         phase: int | None = None,
-        objects: Sequence[str] = (),
+        objects: Sequence[str | ObjectRef] = (),
         dry_run: bool = False,
     ) -> SyncReport:
-        """Compare each file with SAP, and record the baselines that the texts prove."""
+        """Compare each file with SAP, and give a baseline to those that lack none of SAP's lines.
+
+        Args:
+            folder: The folder, under the file roots.
+            package: Without a manifest, the folder's top package. It is remembered.
+            phase: Only the manifest's objects of this phase.
+            objects: Only these, each an `ObjectRef` or `TYPE:NAME`.
+            dry_run: Record no baselines.
+
+        Returns:
+            For each object `ok`, `different`, `missing` or `failed`, and the state of each file.
+
+        Raises:
+            InvalidInput: The folder, its manifest or the choice of objects is faulty.
+            Refused: A path is outside the file roots, or the manifest is for another system.
+            Conflict: Another run is working on the folder.
+
+        """
         async with _open_folder(self._ctx, folder, package, dry_run=dry_run) as run:
             outcomes = await _status.status(
                 run, await _compare_scope(run, phase, objects, report_missing_files=not objects)
@@ -78,9 +116,27 @@ class Sync(Service):
         package: str | None = None,
         *,
         phase: int | None = None,
-        objects: Sequence[str] = (),
+        objects: Sequence[str | ObjectRef] = (),
     ) -> SyncReport:
-        """Have SAP check the syntax of the files. Nothing is saved."""
+        """Have SAP check the syntax of the files. Nothing is saved.
+
+        Args:
+            folder: The folder, under the file roots.
+            package: Without a manifest, the folder's top package. It is remembered.
+            phase: Only the manifest's objects of this phase.
+            objects: Only these, each an `ObjectRef` or `TYPE:NAME`. With a manifest, give this or
+                `phase`.
+
+        Returns:
+            For each object `clean`, `errors`, `not_checked`, `no_source` or `failed`, with SAP's
+            findings.
+
+        Raises:
+            InvalidInput: The folder, its manifest or the choice of objects is faulty.
+            Refused: A path is outside the file roots, or the manifest is for another system.
+            Conflict: Another run is working on the folder.
+
+        """
         async with _open_folder(self._ctx, folder, package, dry_run=True) as run:
             outcomes = await _status.check(
                 run, await _compare_scope(run, phase, objects, needs_scope=True)
@@ -95,11 +151,33 @@ class Sync(Service):
         package: str | None = None,
         *,
         phase: int | None = None,
-        objects: Sequence[str] = (),
+        objects: Sequence[str | ObjectRef] = (),
         transport: str | None = None,
         dry_run: bool = False,
     ) -> SyncReport:
-        """Create what is missing, save changed files as drafts, and check them."""
+        """Create what is missing, save changed files as drafts, and check them. It never deletes.
+
+        Args:
+            folder: The folder, under the file roots.
+            package: Without a manifest, the folder's top package. It is remembered.
+            phase: Only the manifest's objects of this phase.
+            objects: Only these, each an `ObjectRef` or `TYPE:NAME`. With a manifest, give this or
+                `phase`.
+            transport: The request to record the changes in. By default, the one that holds each
+                object.
+            dry_run: Report what would be written, and write nothing.
+
+        Returns:
+            For each object a result such as `created`, `written`, `unchanged`, `errors` or
+            `refused`. Its `batch_id` undoes the run.
+
+        Raises:
+            InvalidInput: The folder, its manifest or the choice of objects is faulty.
+            Refused: Writes are not allowed, a path is outside the file roots, or the manifest is
+                for another system.
+            Conflict: Another run is working on the folder.
+
+        """
         ctx = evolve(prechecks.begin(self._ctx, WriteOptions(transport=transport)), batch=new_id())
         async with _open_folder(ctx, folder, package, dry_run=dry_run) as run:
             comparisons = await _compare_scope(run, phase, objects, needs_scope=True)
@@ -111,10 +189,29 @@ class Sync(Service):
         package: str | None = None,
         *,
         phase: int | None = None,
-        objects: Sequence[str] = (),
+        objects: Sequence[str | ObjectRef] = (),
         dry_run: bool = False,
     ) -> SyncReport:
-        """Activate the drafts that the last sync checked clean. One refusal stops all."""
+        """Activate the drafts that the last sync checked clean. If one object is refused, none is.
+
+        Args:
+            folder: The folder, under the file roots.
+            package: Without a manifest, the folder's top package. It is remembered.
+            phase: Only the manifest's objects of this phase.
+            objects: Only these, each an `ObjectRef` or `TYPE:NAME`. With a manifest, give this or
+                `phase`.
+            dry_run: Report what would be activated, and activate nothing.
+
+        Returns:
+            For each object a result such as `activated`, `unchanged`, `errors` or `refused`.
+
+        Raises:
+            InvalidInput: The folder, its manifest or the choice of objects is faulty.
+            Refused: Writes are not allowed, a path is outside the file roots, or the manifest is
+                for another system.
+            Conflict: Another run is working on the folder, or a draft changed during the review.
+
+        """
         async with _open_folder(
             prechecks.begin(self._ctx, {}), folder, package, dry_run=dry_run
         ) as run:
@@ -128,10 +225,26 @@ class Sync(Service):
         folder: str | Path,
         package: str | None = None,
         *,
-        objects: Sequence[str],
+        objects: Sequence[str | ObjectRef],
         dry_run: bool = False,
     ) -> SyncReport:
-        """Take SAP's texts as the baselines, so that the next sync writes the files over them."""
+        """Take SAP's texts as the baselines, so that the next sync writes the files over them.
+
+        Args:
+            folder: The folder, under the file roots.
+            package: Without a manifest, the folder's top package. It is remembered.
+            objects: The objects to do it for, each an `ObjectRef` or `TYPE:NAME`.
+            dry_run: Change no baseline.
+
+        Returns:
+            For each object `accepted` or `failed`.
+
+        Raises:
+            InvalidInput: The folder, its manifest or the choice of objects is faulty.
+            Refused: A path is outside the file roots, or the manifest is for another system.
+            Conflict: Another run is working on the folder.
+
+        """
         if not objects:
             raise InvalidInput("accept_sap needs objects, each as TYPE:NAME.")
         async with _open_folder(self._ctx, folder, package, dry_run=dry_run) as run:
@@ -148,12 +261,34 @@ class Sync(Service):
         *,
         suffix: str | None = None,
         prefix: str = "",
-        objects: Sequence[str] = (),
+        objects: Sequence[str | ObjectRef] = (),
         transport: str | None = None,
         activate: bool = False,
         dry_run: bool = True,
     ) -> CloneReport:
-        """Copy a package's objects into `target`. Without a prefix, the suffix is `_VN`."""
+        """Copy a package's objects under new names, with their references to each other.
+
+        Args:
+            package: The package to copy, without its subpackages.
+            target: The existing package that gets the copies.
+            suffix: Added to each name. Without a prefix, it is `_VN` by default.
+            prefix: Put before each name, after its namespace.
+            objects: Only these, each an `ObjectRef` or `TYPE:NAME`.
+            transport: The request to record the copies in.
+            activate: Activate the copies together.
+            dry_run: Only plan the names. This is the default.
+
+        Returns:
+            The new names, and either the problems that prevent the copy or the result of the
+            writes.
+
+        Raises:
+            InvalidInput: The suffix or prefix is faulty, or there is nothing to copy.
+            LimitExceeded: There are too many objects for one batch.
+            NotFound: One of the two packages does not exist.
+            Refused: The policy or the reviewer does not allow the writes.
+
+        """
         options = WriteOptions(transport=transport, check=False, activate=activate, dry_run=dry_run)
         ctx = evolve(prechecks.begin(self._ctx, options), batch=new_id())
         affixes = prefix.strip(), (("" if prefix else "_VN") if suffix is None else suffix.strip())
@@ -220,7 +355,7 @@ def _read(folder: SyncFolder, state: SyncState, package: str | None) -> FolderCo
 
 
 def _require_system(ctx: ServiceContext, contents: FolderContents) -> None:
-    """A system that was given no name cannot be told from the manifest's."""
+    """Refuse a manifest for another system. A system without a name of its own is not compared."""
     name = ctx.config.name
     if (
         contents.system.upper() not in {"", name.upper()}
@@ -241,8 +376,8 @@ async def _list_packages(run: SyncRun) -> packages.PackageTree:
     return tree
 
 
-async def _compare_and_bind(run: SyncRun, items: Sequence[FolderObject]) -> list[Comparison]:
-    """The folder takes on another package only if its objects have moved there."""
+async def _compare_and_bind(run: SyncRun, items: Sequence[FolderObject]) -> list[FileComparison]:
+    """Compare, and record the package. That may change only if the objects have moved there."""
     comparisons = await compare(run, items)
     if run.contents.has_manifest:
         return comparisons
@@ -259,7 +394,7 @@ async def _compare_and_bind(run: SyncRun, items: Sequence[FolderObject]) -> list
         and _has_baselines(run)
         and old
     ):
-        return comparisons  # Nothing in this scope tells whether they have.
+        return comparisons  # No object in this scope shows whether they have moved.
     run.state.bind(run.contents.package)
     return comparisons
 
@@ -271,12 +406,12 @@ def _has_baselines(run: SyncRun) -> bool:
 async def _compare_scope(
     run: SyncRun,
     phase: int | None,
-    objects: Sequence[str],
+    objects: Sequence[str | ObjectRef],
     *,
     needs_scope: bool = False,
     report_missing_files: bool = False,
-) -> list[Comparison]:
-    """With `unfiled`, the package's objects that have no file count as left out."""
+) -> list[FileComparison]:
+    """Compare the chosen objects. `report_missing_files` lists the package's others as skipped."""
     if needs_scope and run.contents.has_manifest and phase is None and not objects:
         raise InvalidInput("With a manifest, give either phase or objects.")
     items = _scope(run.contents, phase, objects)
@@ -290,8 +425,8 @@ async def _compare_scope(
     return await _compare_and_bind(run, items)
 
 
-async def _in_order(run: SyncRun, comparisons: list[Comparison]) -> list[Comparison]:
-    """Only what may be written or activated is worth parsing."""
+async def _in_order(run: SyncRun, comparisons: list[FileComparison]) -> list[FileComparison]:
+    """The manifest's order, or else that of activation. Unchanged active objects are not parsed."""
     if run.contents.has_manifest:
         return comparisons
     by_ref = {comparison.item.ref: comparison for comparison in comparisons}
@@ -306,9 +441,14 @@ async def _in_order(run: SyncRun, comparisons: list[Comparison]) -> list[Compari
     return [by_ref[ref] for ref in await asyncio.to_thread(in_activation_order, texts)]
 
 
-def _keys(objects: Sequence[str]) -> list[str]:
+def _keys(objects: Sequence[str | ObjectRef]) -> list[str]:
     keys = []
-    for entry in [objects] if isinstance(objects, str) else objects:
+    for entry in [objects] if isinstance(objects, str | ObjectRef) else objects:
+        if isinstance(entry, ObjectRef):
+            keys.append(key_of(entry))
+            continue
+        if not isinstance(entry, str):
+            raise TypeError(f"Each of `objects` is an ObjectRef or TYPE:NAME, not {entry!r}.")
         kind, colon, name = entry.partition(":")
         if not colon:
             raise InvalidInput(f"{entry!r} must be TYPE:NAME, as in CLAS:ZCL_ORDER.")
@@ -317,7 +457,7 @@ def _keys(objects: Sequence[str]) -> list[str]:
 
 
 def _scope(
-    contents: FolderContents, phase: int | None, objects: Sequence[str]
+    contents: FolderContents, phase: int | None, objects: Sequence[str | ObjectRef]
 ) -> list[FolderObject]:
     if phase is not None and objects:
         raise InvalidInput("Give either phase or objects, not both.")
@@ -334,6 +474,7 @@ def _scope(
 
 
 def _report(run: SyncRun, report: SyncReport) -> SyncReport:
+    """Add to a report what the run left out."""
     skipped = dict(run.contents.skipped)
     if run.contents.has_manifest:
         done = {key_of(each.ref) for each in report.objects}

@@ -29,7 +29,7 @@ _BASE_TEXT = re.compile(rf"{re.escape(BASE_FOLDER)}/[0-9a-f]{{16}}\.txt")
 
 @define
 class PartRecord:
-    """Hashes of one part."""
+    """What is remembered about one part. Each field is the hash of a text."""
 
     sap: str | None = None
     """The baseline: SAP's text when it was last in step with the file."""
@@ -38,9 +38,9 @@ class PartRecord:
     pulled: str | None = None
     """The file as a pull wrote it."""
     sending: str | None = None
-    """The text of a write that may have landed."""
+    """The text of a write that was begun, and is not yet confirmed."""
     sending_from: str | None = None
-    """The file that this text is all of."""
+    """The file that `sending` was made from, if the whole file was sent."""
 
 
 @define
@@ -51,8 +51,9 @@ class ObjectRecord:
     description: str = ""
     parts: dict[str, PartRecord] = Factory(dict)
     created_by_this_manifest: str | None = None
+    """The `owner` of the folder contents that created it."""
     creating: str | None = None
-    """The mark for a creation that may have landed."""
+    """The same, for a creation that was begun, and is not yet confirmed."""
     checked: str | None = None
     """A digest of the texts that the last sync checked clean."""
 
@@ -113,6 +114,7 @@ class SyncState:
 
     @property
     def bound_package(self) -> str:
+        """The folder's package on this system."""
         return self._own.package
 
     def bind(self, package: str) -> None:
@@ -133,7 +135,7 @@ class SyncState:
         return digest
 
     def text(self, digest: str | None) -> str | None:
-        """None if it was lost or altered."""
+        """The stored text with this hash. None if it was lost or altered."""
         if not (digest and digest.isalnum()):
             return None
         text = self._texts.get(digest, self._folder.read(f"{BASE_FOLDER}/{digest}.txt"))
@@ -148,7 +150,7 @@ class SyncState:
         record.sending = record.sending_from = None
 
     def save(self, key: str | None = None) -> None:
-        """Texts first, so that the state never names one that is not there.
+        """Write new base texts, then the state, so that it never names a text that is not there.
 
         If only the record `key` has changed since the last save, that is appended to the log.
         """
@@ -217,7 +219,7 @@ def _load(folder: SyncFolder) -> _Document:
 
 @asynccontextmanager
 async def lock_folder(folder: SyncFolder) -> AsyncIterator[None]:
-    """One run at a time. The lock is the operating system's, so it ends with its process."""
+    """Allow one run at a time. The lock is the operating system's, so it ends with its process."""
     import filelock
 
     if folder.read(f"{BASE_FOLDER}/.gitignore") is None:

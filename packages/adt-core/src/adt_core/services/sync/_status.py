@@ -1,4 +1,4 @@
-"""The actions that only look at SAP: status, check and accept_sap."""
+"""The actions that write neither to SAP nor to source files: status, check and accept_sap."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,12 @@ from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
-from adt_core.services.sync._comparison import Comparison, SyncRun, active_texts, package_problems
+from adt_core.services.sync._comparison import (
+    FileComparison,
+    SyncRun,
+    active_texts,
+    package_problems,
+)
 from adt_core.services.sync._model import FileStatus, ObjectOutcome, format_message
 
 MERGES = "merges cleanly: pull with merge"
@@ -21,12 +26,14 @@ NO_BASELINE = "it lacks lines that SAP has: compare the two, then accept_sap"
 CONFLICTS = "no clean merge: merge it by hand, or accept_sap"
 
 
-async def status(run: SyncRun, comparisons: Sequence[Comparison]) -> list[ObjectOutcome]:
+async def status(run: SyncRun, comparisons: Sequence[FileComparison]) -> list[ObjectOutcome]:
     active = await active_texts(run.ctx, comparisons)
     return [_status(run, comparison, active.get(comparison.item.key)) for comparison in comparisons]
 
 
-def _status(run: SyncRun, comparison: Comparison, active: dict[str, str] | None) -> ObjectOutcome:
+def _status(
+    run: SyncRun, comparison: FileComparison, active: dict[str, str] | None
+) -> ObjectOutcome:
     if comparison.error:
         return comparison.outcome("failed", comparison.error, ok=False)
     for part, text in (active or {}).items():
@@ -54,8 +61,8 @@ def _status(run: SyncRun, comparison: Comparison, active: dict[str, str] | None)
     return outcome
 
 
-def file_keeps_sap_text(comparison: Comparison, part: str) -> bool:
-    """Writing the file would drop nothing of SAP's text, so that can be its baseline."""
+def file_keeps_sap_text(comparison: FileComparison, part: str) -> bool:
+    """Whether writing the file would drop none of SAP's text, so that this can be its baseline."""
     if comparison.state(part) == "same" or not comparison.on_sap(part):
         return True
     return part in comparison.local and not lost_lines(
@@ -64,7 +71,7 @@ def file_keeps_sap_text(comparison: Comparison, part: str) -> bool:
 
 
 def _with_notes(
-    run: SyncRun, comparison: Comparison, file: FileStatus, active: dict[str, str] | None
+    run: SyncRun, comparison: FileComparison, file: FileStatus, active: dict[str, str] | None
 ) -> FileStatus:
     notes, part = [], file.part
     if file.state == "missing":
@@ -82,7 +89,7 @@ def _with_notes(
     return evolve(file, note="; ".join(notes))
 
 
-async def check(run: SyncRun, comparisons: Sequence[Comparison]) -> list[ObjectOutcome]:
+async def check(run: SyncRun, comparisons: Sequence[FileComparison]) -> list[ObjectOutcome]:
     outcomes, asked = {}, []
     for comparison in comparisons:
         key = comparison.item.key
@@ -108,7 +115,7 @@ async def check(run: SyncRun, comparisons: Sequence[Comparison]) -> list[ObjectO
     return [outcomes[comparison.item.key] for comparison in comparisons]
 
 
-def absent_files(comparison: Comparison) -> list[str]:
+def absent_files(comparison: FileComparison) -> list[str]:
     files = comparison.item.files
     return [
         f"There is no file {name}." for part, name in files.items() if part not in comparison.local
@@ -116,7 +123,7 @@ def absent_files(comparison: Comparison) -> list[str]:
 
 
 async def run_checks(
-    run: SyncRun, asked: Sequence[tuple[Comparison, dict[str, str] | None]]
+    run: SyncRun, asked: Sequence[tuple[FileComparison, dict[str, str] | None]]
 ) -> list[CheckReport]:
     """SAP's syntax check of each object, with the given texts in place of the stored ones."""
     if asked:
@@ -136,13 +143,13 @@ async def run_checks(
     ]
 
 
-def findings(comparison: Comparison, report: CheckReport) -> list[str]:
+def findings(comparison: FileComparison, report: CheckReport) -> list[str]:
     skipped = [f"NOT CHECKED: {report.not_checked}"] if report.not_checked else []
     ordered = sorted(report.messages, key=lambda message: message.severity != "error")
     return [*(format_message(comparison.item, message) for message in ordered), *skipped]
 
 
-def accept_sap(run: SyncRun, comparison: Comparison) -> ObjectOutcome:
+def accept_sap(run: SyncRun, comparison: FileComparison) -> ObjectOutcome:
     if comparison.error:
         return comparison.outcome("failed", comparison.error, ok=False)
     if not comparison.info:

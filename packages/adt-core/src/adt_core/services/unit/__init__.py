@@ -2,8 +2,9 @@
 
 from adt_core._context.report_files import ReportFile
 from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.types import ObjectType
 from adt_core.ops.coverage import CoverageNode, Ratio, StatementHits
-from adt_core.ops.unit import Alert, AlertFrame, CdsTestCase, UnitResult
+from adt_core.ops.unit import Alert, AlertFrame, CdsTestCase, Risk, UnitResult
 from adt_core.services.unit._model import Coverage, LeftOutClass, UnitReport
 from adt_core.services.unit._service import Unit
 
@@ -16,8 +17,10 @@ __all__ = [
     "LeftOutClass",
     "Location",
     "ObjectRef",
+    "ObjectType",
     "Ratio",
     "ReportFile",
+    "Risk",
     "StatementHits",
     "Unit",
     "UnitReport",

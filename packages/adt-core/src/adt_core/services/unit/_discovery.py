@@ -35,7 +35,7 @@ class DeclaredTestClass:
 
 @define
 class DiscoveredTests:
-    """`programs` holds what SAP compiles and tests as one, with the test classes of each."""
+    """What the sources say. `programs` are what SAP tests as one, with the test classes of each."""
 
     programs: dict[ObjectRef, list[DeclaredTestClass]] = Factory(dict)
     drafts: list[ObjectRef] = Factory(list)
@@ -83,7 +83,7 @@ def _after(words: list[str], keyword: str) -> str:
 async def discover_tests(
     ctx: ServiceContext, refs: Sequence[ObjectRef], *, must_exist: bool
 ) -> DiscoveredTests:
-    """A member stands for its group, and an include for its main programs."""
+    """Read the sources. A member stands for its group, and an include for its main programs."""
     found = DiscoveredTests()
     wanted = [ref for ref in refs if must_exist or ref.type.holds_tests]
     missing = await _look_up(ctx, wanted, found)

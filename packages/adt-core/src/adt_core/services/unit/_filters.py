@@ -39,7 +39,7 @@ class UnitFilter:
         return declared.name in self.classes or not set(declared.methods).isdisjoint(self.methods)
 
     def select(self, declared: Sequence[DeclaredTestClass]) -> list[Test]:
-        """Exact names count even if the source lacks them: a global class can hand tests down."""
+        """The tests to ask for. An exact name may be inherited, so the source need not have it."""
         exact = [term for term in self.classes if not _is_pattern(term)]
         owners = [each for each in declared if _fits(each.name, self.classes)]
         if not self.methods:
@@ -50,7 +50,7 @@ class UnitFilter:
         return [*known, *((owner, name) for owner in exact for name in others)]
 
     def unmatched(self, tests: Iterable[Test]) -> tuple[str, ...]:
-        """The terms that none of these tests answers to."""
+        """The terms that match none of these tests."""
         admitted = [test for test in tests if self.admits(test)]
         return tuple(
             term

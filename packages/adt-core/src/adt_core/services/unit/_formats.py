@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree as ET
 
+from attrs import evolve
+
+from adt_core._util.junit import JUnitCase, JUnitSuite, Outcome, junit_xml, xml_document
 from adt_core.objects import file_names
 from adt_core.objects.refs import Location
 from adt_core.ops.coverage import CoverageNode, Ratio, StatementHits
@@ -14,66 +17,51 @@ from adt_core.services.unit._model import Coverage, UnitReport
 
 def junit(report: UnitReport) -> str:
     """One suite per program. A report that is not a pass always holds a failure or an error."""
-    root = ET.Element("testsuites", name=report.label)
-    suites: dict[str, list[ET.Element]] = defaultdict(list)
+    suites: dict[str, list[JUnitCase]] = defaultdict(list)
     for result in report.results:
         suites[result.program or report.label].append(_case(result))
     for each in report.left_out:
-        case = _element("testcase", classname=f"{each.program}.{each.test_class}", name="(class)")
-        ET.SubElement(case, "skipped", message=f"Risk level {each.risk} is above {report.risk}.")
-        suites[each.program].append(case)
+        why = f"Risk level {each.risk} is above {report.risk}."
+        suites[each.program].append(
+            JUnitCase(f"{each.program}.{each.test_class}", "(class)", "skipped", why)
+        )
     if report.verdict in {"skipped", "no tests"}:
-        case = _element("testcase", classname=report.label, name="(verdict)")
         unmatched = f" No test matches {', '.join(report.unmatched)}." if report.unmatched else ""
-        ET.SubElement(case, "error", message=f"Not a pass: {report.verdict}.{unmatched}")
-        suites[report.label].append(case)
-    for name, cases in suites.items():
-        suite = ET.SubElement(root, "testsuite", name=name)
-        suite.extend(cases)
-        _tally(suite)
-    _tally(root)
+        why = f"Not a pass: {report.verdict}.{unmatched}"
+        suites[report.label].append(JUnitCase(report.label, "(verdict)", "error", why))
     notes = [*(f"{ref} has a draft, which was not tested." for ref in report.drafts), *report.notes]
-    if notes:
-        ET.SubElement(root[0], "system-err").text = "\n".join(notes)
-    return _document(root)
+    first, *others = (JUnitSuite(name, cases) for name, cases in suites.items())
+    return junit_xml([evolve(first, stderr="\n".join(notes)), *others], report.label)
 
 
-def _case(result: UnitResult) -> ET.Element:
-    case = _element(
-        "testcase",
-        classname=".".join(filter(None, [result.program, result.test_class])) or "ABAP Unit",
-        name=result.method or ("(class)" if result.test_class else "(program)"),
-        time=f"{result.seconds:.3f}",
+def _case(result: UnitResult) -> JUnitCase:
+    case = JUnitCase(
+        ".".join(filter(None, [result.program, result.test_class])) or "ABAP Unit",
+        result.method or ("(class)" if result.test_class else "(program)"),
+        text="\n\n".join(map(_alert_text, result.alerts)),
+        seconds=result.seconds,
     )
-    text = "\n\n".join(map(_alert_text, result.alerts))
     if result.status == "passed":
-        if text:
-            ET.SubElement(case, "system-out").text = text
         return case
     first = min(result.alerts, key=lambda alert: not alert.fails, default=None)
-    tag = "skipped"
+    outcome: Outcome = "skipped"
     if result.status == "failed":
         asserted = any(a.fails and a.kind == "failedAssertion" for a in result.alerts)
-        tag = "failure" if asserted and result.method else "error"
-    outcome = ET.SubElement(case, tag, message=first.title if first else "")
-    outcome.text = text
-    if first and tag != "skipped":
-        outcome.set("type", first.kind)
+        outcome = "failure" if asserted and result.method else "error"
     places = (frame.location for alert in result.alerts for frame in alert.stack)
-    if at := next((each for each in places if each.ref and each.line), None):
-        case.attrib |= {"file": file_name(at), "line": str(at.line)}
-    return case
+    at = next((each for each in places if each.ref and each.line), Location())
+    return evolve(
+        case,
+        outcome=outcome,
+        message=first.title if first else "",
+        type=first.kind if first and outcome != "skipped" else None,
+        file=file_name(at) or None,
+        line=at.line,
+    )
 
 
 def _alert_text(alert: Alert) -> str:
     return "\n".join([alert.title, *alert.details, *(f"at {frame}" for frame in alert.stack)])
-
-
-def _tally(holder: ET.Element) -> None:
-    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-    holder.attrib |= {name: str(len(list(holder.iter(tag)))) for name, tag in tags.items()}
-    seconds = sum(float(case.get("time", 0)) for case in holder.iter("testcase"))
-    holder.set("time", f"{seconds:.3f}")
 
 
 def cobertura(coverage: Coverage) -> str:
@@ -82,7 +70,7 @@ def cobertura(coverage: Coverage) -> str:
     Where SAP gave no statements, the first line of each procedure stands for it.
     """
     totals = coverage.statements, coverage.branches
-    root = _element("coverage", version="1", timestamp=str(int(time.time())))
+    root = ET.Element("coverage", version="1", timestamp=str(int(time.time())))
     for word, ratio in zip(("lines", "branches"), totals, strict=True):
         root.attrib |= {f"{word}-covered": str(ratio.executed), f"{word}-valid": str(ratio.total)}
     _rate(root, *totals)
@@ -99,11 +87,11 @@ def cobertura(coverage: Coverage) -> str:
     for file, nodes in procedures.items():
         starts = (StatementHits(n.location, int(n.statements.executed > 0)) for n in nodes)
         classes.append(_class(file, nodes, lines[file] or starts))
-    return _document(root)
+    return xml_document(root)
 
 
 def _class(file: str, nodes: Sequence[CoverageNode], hits: Iterable[StatementHits]) -> ET.Element:
-    holder = _element("class", name=file.removesuffix(".abap"), filename=file)
+    holder = ET.Element("class", name=file.removesuffix(".abap"), filename=file)
     statements = sum((node.statements for node in nodes), Ratio())
     _rate(holder, statements, sum((node.branches for node in nodes), Ratio()))
     methods = ET.SubElement(holder, "methods")
@@ -135,12 +123,3 @@ def _rate(node: ET.Element, statements: Ratio, branches: Ratio) -> None:
 def file_name(at: Location) -> str:
     """The name that abapGit gives the source, without a folder."""
     return file_names.file_name(at.ref, at.part) if at.ref else ""
-
-
-def _element(tag: str, **attributes: str) -> ET.Element:
-    return ET.Element(tag, attributes)
-
-
-def _document(root: ET.Element) -> str:
-    ET.indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ET.tostring(root, encoding="unicode")}'

@@ -19,6 +19,7 @@ class LeftOutClass:
     test_class: str
     risk: Risk
     states_risk: bool = True
+    """False if it has no RISK LEVEL addition."""
 
     def __str__(self) -> str:
         why = "" if self.states_risk else ", as it has no RISK LEVEL"
@@ -27,10 +28,12 @@ class LeftOutClass:
 
 @frozen
 class Coverage:
-    """`lines` is empty unless it was asked for, and SAP gave it."""
+    """The code coverage of a run."""
 
     nodes: tuple[CoverageNode, ...]
+    """SAP's tree, down to the procedures."""
     lines: tuple[StatementHits, ...] = ()
+    """Each statement. Empty unless the run had `coverage="lines"`, and SAP gave them."""
     unmeasured: tuple[ObjectRef, ...] = ()
     """Programs that no test reached, or that have no statements. SAP counts none of theirs."""
 
@@ -58,7 +61,9 @@ class UnitReport:
     """A finished run. One that broke off, was refused or timed out raises an error instead."""
 
     label: str
+    """What was tested, such as `CLAS ZCL_ORDER` or `package ZSHOP`."""
     risk: Risk
+    """The highest risk level that was run."""
     results: tuple[UnitResult, ...] = ()
     """Every method that ran, and every class or program that failed or was skipped as a whole."""
     left_out: tuple[LeftOutClass, ...] = ()
@@ -71,6 +76,7 @@ class UnitReport:
     unread: tuple[str, ...] = ()
     """Why sources that may declare tests could not be read. These are among the `notes` too."""
     coverage: Coverage | None = None
+    """None if it was not asked for, or not measured. In that case the first note says why."""
     notes: tuple[str, ...] = ()
     verdict: Verdict = field(init=False)
 
@@ -87,6 +93,7 @@ class UnitReport:
 
     @property
     def ok(self) -> bool:
+        """Whether the verdict is `passed`."""
         return self.verdict == "passed"
 
     @property
@@ -94,4 +101,5 @@ class UnitReport:
         return sum(result.seconds for result in self.results)
 
     def count(self, status: Status) -> int:
+        """The number of results with this status."""
         return sum(result.status == status for result in self.results)

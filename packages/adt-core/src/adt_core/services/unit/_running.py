@@ -1,4 +1,4 @@
-"""One run, and what it tells when it is held against the source."""
+"""Sending one run, and comparing SAP's results with the tests that the source declares."""
 
 import asyncio
 from collections.abc import Sequence
@@ -66,7 +66,7 @@ class UnitRun:
     def reconcile(
         self, results: Sequence[UnitResult]
     ) -> tuple[list[UnitResult], list[LeftOutClass]]:
-        """Add the classes that SAP passed over in silence, and set apart the too risky ones."""
+        """Add the classes that SAP silently left out, and list the too risky ones separately."""
         ran = {(x.program, x.test_class) for x in results if x.method or x.status == "failed"}
         listed = {(x.program, x.test_class) for x in results}
         left_out, missing = [], []

@@ -8,10 +8,12 @@ from typing import Literal
 from adt_core._context.base import Service
 from adt_core._context.report_files import ReportFile, claim
 from adt_core._repository.scope import objects_in
+from adt_core._repository.subjects import given_objects
 from adt_core._util import progress
 from adt_core._write.review import confirm
 from adt_core.errors import InvalidInput, LimitExceeded, Unsupported
 from adt_core.objects import types
+from adt_core.objects.naming import TypeName, ref_of
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import unit
 from adt_core.ops.unit import CdsTestCase, Risk
@@ -28,11 +30,12 @@ _REPORT = re.compile(r"\s*(?:\Z|Unit tests of |(?:<[?!][^>]*>\s*)*<(?:testsuites
 
 
 class Unit(Service):
-    """`client.unit`."""
+    """`client.unit`: ABAP Unit runs, their coverage, and reports for pipelines."""
 
     async def run(
         self,
-        objects: Sequence[ObjectRef] = (),
+        objects: TypeName | ObjectRef | Sequence[ObjectRef] = (),
+        name: str | None = None,
         *,
         package: str | None = None,
         transport: str | None = None,
@@ -42,24 +45,46 @@ class Unit(Service):
         coverage: bool | Literal["lines"] = False,
         timeout: float | None = None,
     ) -> UnitReport:
-        """Run the active tests of some objects, a package or a transport, up to a risk level.
+        """Run the active tests of some objects, of a package tree or of a transport's objects.
 
-        `test_class` and `method` choose within one class, by names, patterns or comma lists.
-        `coverage="lines"` also reads how often each statement ran.
+        Args:
+            objects: An object type, one `ObjectRef` or several. A package among them stands for its
+                contents. Give exactly one of `objects`, `package` and `transport`.
+            name: The object's name, after a type.
+            package: A package, with its subpackages.
+            transport: The number of a request or task.
+            test_class: Within one class, the test classes to run: names or patterns with `*` and
+                `?`, as a list or with commas.
+            method: Likewise, the test methods.
+            risk: The highest risk level to run. Above `harmless` it needs the permission to
+                execute.
+            coverage: Measure the coverage. `"lines"` also reads how often each statement ran.
+            timeout: The seconds to wait. By default 300, and at most `slow_timeout`.
+
+        Returns:
+            The results and the verdict. A failed test is a verdict, not an error.
+
+        Raises:
+            InvalidInput: The scope, a filter or the timeout is wrong.
+            NotFound: A named object, the package or the transport does not exist.
+            Refused: The policy or the reviewer does not allow this risk level.
+            TimedOut: The tests did not end in time. They may go on in SAP, and were not sent again.
+
         """
         ctx, chosen = self._ctx, UnitFilter.parse(test_class, method)
         if risk not in unit.RISKS:
             raise InvalidInput(f"The risk level is one of {', '.join(unit.RISKS)}, not {risk!r}.")
+        objects = await given_objects(ctx, objects, name)
         if chosen and [ref.type for ref in objects] != [types.CLASS]:
             raise InvalidInput("Test classes and methods can be chosen within one CLAS only.")
         seconds = self._time_limit(timeout)
         ctx.executor.require(unit.effect_of(risk))
         scope = await objects_in(ctx, objects=objects, package=package, transport=transport)
-        named = bool(objects) and all(ref.type is not types.PACKAGE for ref in objects)
+        is_named = bool(objects) and all(ref.type is not types.PACKAGE for ref in objects)
         # An include of a package must not draw in the programs of other packages.
         refs = [r for r in scope.refs if transport or r in objects or r.type is not types.INCLUDE]
         progress.report(f"Finding the tests of {scope.label}")
-        found = await discover_tests(ctx, refs, must_exist=named)
+        found = await discover_tests(ctx, refs, must_exist=is_named)
         if risk != "harmless":
             details = f"Up to risk level {risk}, in {', '.join(map(str, found.programs))}."
             await confirm(ctx, "run", f"unit tests of {scope.label}", details, destructive=False)
@@ -80,7 +105,7 @@ class Unit(Service):
         if stray := sum(not chosen.admits(test) for test in ran):
             notes.append(f"SAP ran {stray} tests that the filter does not choose. They count too.")
         classes = (each for own in found.programs.values() for each in own)
-        declared = [(each.name, name) for each in classes for name in each.methods]
+        declared = [(each.name, test) for each in classes for test in each.methods]
         unmatched = chosen.unmatched([*declared, *ran])
         measure = None
         if coverage and any(result.method for result in results):
@@ -119,25 +144,68 @@ class Unit(Service):
 
     @staticmethod
     def junit(report: UnitReport) -> str:
-        """The report as JUnit XML. Unless it is a pass, that holds a failure or an error."""
+        """Write a report as JUnit XML.
+
+        Args:
+            report: The result of `run`.
+
+        Returns:
+            A document with one suite per program. Unless the run passed, it has a failure or an
+            error.
+
+        """
         from adt_core.services.unit import _formats
 
         return _formats.junit(report)
 
     @staticmethod
     def cobertura(coverage: Coverage) -> str:
-        """The coverage as Cobertura XML, with abapGit's file names."""
+        """Write the coverage as Cobertura XML.
+
+        Args:
+            coverage: The `coverage` of a report, best of a run with `coverage="lines"`.
+
+        Returns:
+            A document with one class per source file, under abapGit's file names.
+
+        """
         from adt_core.services.unit import _formats
 
         return _formats.cobertura(coverage)
 
     def report_file(self, name: str | Path) -> ReportFile:
-        """Claim a file before a run. An earlier report goes, lest it stand for a run that fails."""
+        """Reserve a file for a report before a run, and remove an earlier report there.
+
+        So an old report cannot be taken for that of a run that fails.
+
+        Args:
+            name: A path under the file roots.
+
+        Returns:
+            The file, to `write` the report to.
+
+        Raises:
+            Conflict: The file exists, and is no test report.
+            Refused: The path is outside the file roots.
+
+        """
         return claim(self._ctx, name, _REPORT, "test report")
 
-    async def cds_test_cases(self, name: str) -> list[CdsTestCase]:
-        """The tests that SAP suggests for an active CDS entity."""
-        op = unit.cds_test_cases(ObjectRef(types.DATA_DEFINITION, name))
+    async def cds_test_cases(self, name: str | ObjectRef) -> list[CdsTestCase]:
+        """List the tests that SAP suggests for a CDS entity.
+
+        Args:
+            name: An active data definition.
+
+        Returns:
+            The suggestions. Nothing is generated.
+
+        Raises:
+            Unsupported: The system is older than SAP_BASIS 8.16.
+            SapError: SAP knows no such active entity.
+
+        """
+        op = unit.cds_test_cases(ref_of(name, types.DATA_DEFINITION))
         try:
             return await self._ctx.executor.run(op)
         except Unsupported as error:

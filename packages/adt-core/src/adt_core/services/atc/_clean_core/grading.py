@@ -1,4 +1,4 @@
-"""One grading: an ATC run with a Clean Core variant, and the release states beside it."""
+"""Grading objects: an ATC run with a Clean Core variant, and the release states of their uses."""
 
 import re
 from collections.abc import Sequence
@@ -103,6 +103,7 @@ async def grade(
 
 
 async def _applicability(ctx: ServiceContext) -> list[str]:
+    """Refuse an ECC system, and give a note for another one that is not S/4HANA or ABAP Cloud."""
     names = {component.name for component in await System(ctx).components()}
     if names & _S4:
         return []
@@ -116,7 +117,7 @@ async def _applicability(ctx: ServiceContext) -> list[str]:
 
 
 async def _variant(ctx: ServiceContext, asked: str | None) -> _variants.VariantChoice | None:
-    """Names differ by system, so one is taken only from the system's own list."""
+    """The variant asked for, or else a Clean Core variant from the system's own list."""
     if asked and asked.strip():
         return await _variants.choose(ctx, asked)
     known = await _variants.read(ctx)

@@ -17,7 +17,15 @@ _DEBT_OF_PRIORITY = {1: 10, 2: 5}
 
 
 def level_of(finding: AtcFinding) -> Level:
-    """What a finding of a Clean Core variant stands for."""
+    """Tell which level a finding stands for.
+
+    Args:
+        finding: A finding of a Clean Core variant. The priorities of other checks are no levels.
+
+    Returns:
+        D for priority 1, C for priority 2, and else B.
+
+    """
     return _LEVEL_OF_PRIORITY.get(finding.priority, "B")
 
 
@@ -27,7 +35,7 @@ def debt_of(findings: Iterable[AtcFinding]) -> int:
 
 
 def without_duplicates(findings: Iterable[AtcFinding]) -> tuple[AtcFinding, ...]:
-    """A finding in an include comes with each program that has it. Those of the first stay."""
+    """ATC repeats a finding in an include for each program that has it. Keep those of the first."""
     owners: dict[object, tuple[str, str]] = {}
 
     def is_first(each: AtcFinding) -> bool:
@@ -49,27 +57,30 @@ class ApiUse:
     is_released: bool = False
     """For ABAP Cloud. A release for key users only does not count."""
     successors: tuple[str, ...] = ()
+    """The objects that SAP names as replacements."""
     is_written: bool = False
     """A table that the source changes with ABAP SQL."""
 
 
 @frozen(kw_only=True)
 class Grade:
-    """One object. Level A needs evidence; the lack of a finding alone is none."""
+    """The Clean Core level of one object. Level A needs evidence: no findings is not enough."""
 
     ref: ObjectRef
     package: str
     findings: tuple[AtcFinding, ...] = ()
     uses: tuple[ApiUse, ...] = ()
+    """The objects of SAP and of partners that its source names."""
     atc_gaps: tuple[str, ...] = ()
     """Why findings may be missing."""
     source_gaps: tuple[str, ...] = ()
     """Why the uses and their states may not be the whole truth."""
     at_best: Level = field(init=False)
-    """What the evidence leaves possible. It is no grade."""
+    """The best level that the evidence leaves possible, even where `level` is None."""
     level: Level | None = field(init=False)
     """None if the object is not graded. `gaps` then says why."""
     debt: int = field(init=False)
+    """10 for each error, 5 for each warning, 1 for each information."""
 
     @at_best.default
     def _at_best(self) -> Level:
@@ -95,10 +106,12 @@ class Grade:
 
     @property
     def unreleased(self) -> tuple[ApiUse, ...]:
+        """The uses that SAP says are not released for ABAP Cloud."""
         return tuple(use for use in self.uses if use.state and not use.is_released)
 
     @property
     def gaps(self) -> tuple[str, ...]:
+        """Everything that is not known about it, one sentence each."""
         unknown = [use.name for use in self.uses if not use.state]
         states = [f"SAP gives no release state for {', '.join(unknown)}."] if unknown else []
         return (*self.atc_gaps, *self.source_gaps, *states)
@@ -109,11 +122,13 @@ class Figures:
     """The share and the technical debt of some objects."""
 
     total: int
+    """The number of objects, with those that were left out."""
     counts: dict[Level, int]
     not_graded: int
     share: dict[Level, float]
     """Per cent of `total`, so that leaving objects out never improves it."""
     debt: int
+    """The sum of their debts, in which a finding in a shared include counts once."""
     debt_is_complete: bool
     """If not, ATC did not cover all objects, and the true score may be higher."""
 
@@ -146,18 +161,21 @@ class LeftOutObject:
 
 @frozen(kw_only=True)
 class CleanCoreReport:
-    """The grades, the worst first."""
+    """The result of a Clean Core grading."""
 
     scope: str
+    """What was graded, such as `package ZSHOP`."""
     variant: str | None
     """None if SAP confirms no Clean Core variant, so that ATC did not run."""
     grades: tuple[Grade, ...]
+    """The worst first."""
     left_out: tuple[LeftOutObject, ...] = ()
     allow_skipped: bool = False
     problems: tuple[str, ...] = ()
     """The gaps that all objects share."""
     notes: tuple[str, ...] = ()
     figures: Figures = field(init=False)
+    """For the whole scope."""
     packages: dict[str, Figures] = field(init=False)
     """Each package without those below it, the highest debt first."""
 

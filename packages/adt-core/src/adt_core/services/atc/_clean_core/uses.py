@@ -8,6 +8,7 @@ from attrs import Factory, define, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import packages, sources
 from adt_core._repository.lookup import choose, named
+from adt_core._repository.used_names import design_parts, uses
 from adt_core._util import progress
 from adt_core.abap.table_access import table_accesses
 from adt_core.errors import AdtError, NotFound
@@ -17,7 +18,6 @@ from adt_core.objects.types import Content
 from adt_core.ops.search import Hit
 from adt_core.ops.states import ApiState, api_state
 from adt_core.services.atc._clean_core.model import ApiUse
-from adt_core.services.context import design_parts, uses
 
 _OWN_INCLUDES = ("MY", "MZ", "LY", "LZ")
 """Those of the customer's module pools and function groups."""
@@ -34,7 +34,7 @@ class _Name:
 
     @property
     def is_global(self) -> bool:
-        """Other names can be those of inherited types and internal tables."""
+        """Whether it must be a repository object, and no inherited type or internal table."""
         is_selected = self.in_sql and not self.is_written
         is_function = self.kinds == ("FUNC",)
         return is_selected or is_function or self.name.startswith(("CL_", "IF_", "CX_", "/"))
@@ -42,7 +42,7 @@ class _Name:
 
 @define
 class ApiUsage:
-    """What was found out about one object."""
+    """The sources of one object, the names in them, and the release states of those."""
 
     texts: dict[tuple[ObjectRef, str], str] = Factory(dict)
     names: list[_Name] = Factory(list)
@@ -58,7 +58,7 @@ def own_prefixes(refs: Sequence[ObjectRef]) -> tuple[str, ...]:
 async def find_api_uses(
     ctx: ServiceContext, refs: Sequence[ObjectRef], own: tuple[str, ...]
 ) -> dict[ObjectRef, ApiUsage]:
-    """Each name is searched for, and each state is read, once for all objects."""
+    """What each object uses. Each name is searched for, and each state is read, only once."""
     found = {ref: ApiUsage() for ref in refs}
     await _read(ctx, found, own)
     foreign = {x.name for each in found.values() for x in each.names if not x.name.startswith(own)}
