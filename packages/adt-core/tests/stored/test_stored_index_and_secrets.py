@@ -58,7 +58,7 @@ async def test_the_index_answers_with_every_edge(sim, sap):
     sim.add("FUNC", "Z_OLD_MODULE", group="ZOLD_GROUP")
     found = {}
     for name, kind in [("ZIF_OLD", "INTF"), ("ZCL_OLD", "CLAS"), ("Z_OLD_MODULE", "FUNC")]:
-        usages = await sap.context.usages(name, type=kind)
+        usages = await sap.context.usages(kind, name)
         found[name] = [(x.type, x.name, x.package, x.relation.value) for x in usages.users]
     report = ("PROG", "ZOLD_REPORT", "ZOLD_SUB")
     assert found == {

@@ -181,7 +181,7 @@ class ListUsages:
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.context.usages(
-            self.name, type=self.type, limit=self.max_results, live=self.live
+            self.type, self.name, limit=self.max_results, live=self.live
         )
         notes = [*found.notes]
         if found.index:

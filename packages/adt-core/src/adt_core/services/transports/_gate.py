@@ -10,6 +10,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository.scope import MAX_NAMED
 from adt_core._util import progress
 from adt_core._util.spelling import spelled
+from adt_core._util.wording import listed
 from adt_core.errors import AdtError, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -17,7 +18,7 @@ from adt_core.ops import checks
 from adt_core.ops.search import main_programs
 from adt_core.ops.transports import TransportRequest
 from adt_core.ops.unit import Risk
-from adt_core.services.atc import Atc, AtcFinding, listed
+from adt_core.services.atc import Atc, AtcFinding
 from adt_core.services.transports._contents import Contents, inspect
 from adt_core.services.unit import Unit
 
