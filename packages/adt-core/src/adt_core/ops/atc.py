@@ -17,7 +17,7 @@ from adt_core.wire.http import VENDOR, Response, get, post
 from adt_core.wire.operation import Effect, Operation
 
 MAX_VARIANTS = 5000
-# The verdict needs every finding, so SAP's own cap is set out of the way.
+# The verdict needs every finding, so SAP's limit on their number is set very high.
 _MAX_VERDICTS = 100_000
 _ATC = f"{ADT}/atc"
 _XML = "application/xml"
@@ -118,7 +118,7 @@ class Worklist:
     infos: RunInfos
 
     def __add__(self, other: "Worklist") -> "Worklist":
-        """An include's findings can come with both its own run and its program's."""
+        """Join two results. A finding in an include can be in both, and is kept once."""
         known = {(each.uri, each.check_id, each.message) for each in self.findings}
         new = (x for x in other.findings if (x.uri, x.check_id, x.message) not in known)
         return Worklist(
@@ -165,7 +165,7 @@ def create_worklist(variant: str) -> Operation[str]:
 
 
 def decode_worklist_id(response: Response) -> str:
-    """SAP would accept anything as the id of a run's worklist, and check nothing."""
+    """The validated id. SAP would accept anything as a run's worklist, and check nothing."""
     if not _WORKLIST_ID.fullmatch(key := response.text.strip()):
         raise UnexpectedReply(f"SAP answered with {key[:60]!r} in place of an ATC worklist's id.")
     return key
@@ -194,7 +194,7 @@ def run(worklist_id: str, uris: Iterable[str], *, background: bool) -> Operation
 
 
 def decode_run(response: Response) -> StartedRun:
-    """The status tells whether SAP waited, whatever it was asked to do."""
+    """Read the reply to a run. Its status tells whether SAP waited, whatever was asked."""
     if response.status == 200:
         return StartedRun(_infos(xml.parse(response.body, "worklistRun")))
     location = response.headers.get("location", "")

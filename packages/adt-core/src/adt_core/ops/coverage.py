@@ -96,7 +96,7 @@ def statements(uri: str, node_uris: Iterable[str]) -> Operation[list[StatementHi
 
 
 def _target(uri: str) -> tuple[str, list[tuple[str, str]]]:
-    """These calls pass the gate as reads, so a link must not lead anywhere else."""
+    """The path and query of a link. It is sent as a read, so it must lead to coverage data."""
     if not (link := _LINK.fullmatch(uri)):
         raise UnexpectedReply(f"SAP gave no link to the coverage, but {uri[:200]!r}.")
     return link[1], parse_qsl(link[2] or "")
@@ -150,6 +150,6 @@ def decode_statements(response: Response) -> list[StatementHits]:
 
 
 def _count(text: str) -> int:
-    """SAP writes a lower bound as `>= 3`."""
+    """The number in a count, which SAP may write as a lower bound: `>= 3`."""
     digits = re.search(r"\d+", text)
     return int(digits[0]) if digits else 0

@@ -95,14 +95,14 @@ def decode_evaluation(line: int, column: int, response: Response) -> list[QuickF
 
 
 def _plain(description: str) -> str:
-    """Descriptions are HTML. Only its tags go, for `<line>` may be a field symbol."""
+    """A description without its HTML tags. Other brackets stay: `<line>` is a field symbol."""
     return " ".join(html.unescape(_TAG.sub(lambda tag: " " if tag[1] else "", description)).split())
 
 
 def apply(
     fix: QuickFix, ref: ObjectRef, part: str, text: str, affected: Mapping[str, str]
 ) -> Operation[list[Delta]]:
-    """The known providers save nothing. Others may, so the gate judges this as a write."""
+    """Ask for the deltas of a fix. It counts as a write, as an unknown provider might save."""
 
     def unit(name: str, uri: str, content: str) -> xml.Element:
         reference = xml.element(_REFERENCE, {"adtcore:uri": uri})

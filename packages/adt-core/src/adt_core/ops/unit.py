@@ -134,7 +134,7 @@ def run_tests(
 
 
 def decode_run(response: Response) -> RunResult:
-    """Alerts stand at four levels, and what stops a class or a program leaves no methods."""
+    """Read a run. Alerts stand at four levels, and an aborted class or program has no methods."""
     root = xml.parse(response.body, "runResult")
     results: list[UnitResult] = []
     remarks: list[str] = []

@@ -54,7 +54,7 @@ class Entity:
 
     name: str
     alias: str
-    """The name, if it has none."""
+    """Its alias, or its name if it has none."""
     pool: str
     traits: Phrase
     authorization: frozenset[str]
@@ -110,7 +110,7 @@ def _refusal(source: str, token: CdsToken, problem: str) -> InvalidInput:
 
 
 def _check_brackets(source: str, tokens: Sequence[CdsToken]) -> None:
-    """With a bracket astray, members would silently go to the wrong entity."""
+    """Refuse unbalanced brackets, which would silently give members to the wrong entity."""
     stack: list[CdsToken] = []
     for token in tokens:
         if token.key in {"(", "[", "{"}:

@@ -115,7 +115,7 @@ def design(
 
 
 def _stem(table: str) -> str:
-    """ZORDER_ITEM and /ACME/ORDER_ITEM both give ORDER_ITEM."""
+    """The stem of each name: ZORDER_ITEM and /ACME/ORDER_ITEM both give ORDER_ITEM."""
     bare = table.rpartition("/")[2] if "/" in table else re.sub(r"^[yz]_*", "", table)
     return (bare or table).upper()
 
@@ -136,7 +136,7 @@ def _stems(tables: Sequence[TableDefinition], name: str | None) -> list[str]:
 def _shorten_apart(
     node: EntityDesign, earlier: Sequence[EntityDesign], tables: Sequence[TableDefinition]
 ) -> None:
-    """Cutting names to the length of a table's can make two of them equal."""
+    """Number the draft table if its name, cut to the maximum length, is taken."""
     taken = {each.draft_table for each in earlier} | {table.name.upper() for table in tables}
     base, number = node.draft_table, 1
     while node.draft_table in taken:
@@ -146,7 +146,7 @@ def _shorten_apart(
 
 
 def _identifier(name: str, taken: set[str], limit: int = _MAX_NAME) -> str:
-    """order_id gives OrderID. CDS ignores letter case, so names must differ in more than that."""
+    """A CDS name, such as OrderID for order_id, that differs from others in more than case."""
     words = re.findall(r"[a-z0-9]+", name.lower())
     wish = "".join(word.upper() if word in {"id", "uuid"} else word.capitalize() for word in words)
     if not wish[:1].isalpha() or wish.upper() in _RESERVED:

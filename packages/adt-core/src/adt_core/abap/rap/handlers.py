@@ -43,7 +43,7 @@ class Handler:
     """The usual name, which may be too long or taken."""
     parameters: str = ""
     optional: bool = False
-    """A saver can do without it. A new saver class gets it all the same."""
+    """True for a method that a saver need not have. A new saver class gets it all the same."""
 
     @property
     def is_saver(self) -> bool:
