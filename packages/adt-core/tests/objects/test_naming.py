@@ -223,3 +223,17 @@ async def test_a_search_takes_the_type_of_a_ref_and_a_package_ref(sap):
     assert list(text.hits) == scan.hits
     with pytest.raises(TypeError, match="takes references"):
         await sap.search.scan("METHOD", objects=[("CLAS", "ZCL_ORDER")])
+
+
+async def test_other_values_in_place_of_a_name_are_type_errors(sap):
+    with pytest.raises(TypeError, match="a string, not ObjectRef"):
+        await sap.objects.read("FUNC", PRICE.name, group=PRICE.container)
+    with pytest.raises(TypeError, match="not ObjectRef"):
+        await sap.objects.resolve_all([(ORDER, ORDER.name, None)])
+    with pytest.raises(TypeError, match="must be a NewObject"):
+        await sap.objects.create_all([("PROG", "ZNEW")])
+
+
+async def test_one_method_name_is_not_taken_letter_by_letter(sap):
+    [found] = await sap.objects.read_methods(ORDER, "total")
+    assert found.name.lower() == "total"

@@ -172,7 +172,7 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Replace the implementation of a method, in the global class or a local one.
+        """Replace the implementation of a method, which must have been read.
 
         Args:
             name: The name or the `ObjectRef` of the class.
@@ -210,7 +210,7 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Replace the declaration of a method. Its implementation stays.
+        """Replace the declaration of a method, which must have been read. Its body stays.
 
         Args:
             name: The name or the `ObjectRef` of the class.
@@ -278,7 +278,7 @@ class Editing(Service):
         local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Remove the declaration and the implementation of a method.
+        """Remove the declaration and the implementation of a method, which must have been read.
 
         Args:
             name: The name or the `ObjectRef` of the class.

@@ -148,11 +148,12 @@ class Reading(Service):
                 one still holds.
 
         Returns:
-            The text, with its version and whether there is a draft.
+            The text, with its version and whether there is a draft. For a type without source, such
+            as a domain, the text is its fields as JSON.
 
         Raises:
             NotFound: There is no such object or include.
-            InvalidInput: The type is unknown, has no source text, or has no such include.
+            InvalidInput: The type is unknown, has no text to read, or has no such include.
 
         """
         source = await self.peek(type, name, **options)
@@ -366,6 +367,7 @@ class Reading(Service):
 
         """
         name = name_of(name, types.CLASS)
+        methods = [methods] if isinstance(methods, str) else methods
         parts = [await self.peek(types.CLASS, name, **options)]
         try:
             found = await asyncio.to_thread(locate_methods, parts, methods, local_class)

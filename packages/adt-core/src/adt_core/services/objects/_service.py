@@ -187,6 +187,8 @@ class Objects(Reading, Editing):
             AdtError: Any of those that `create` raises, from the checks before the first write.
 
         """
+        if not all(isinstance(item, NewObject) for item in items):
+            raise TypeError("Each item must be a NewObject.")
         return await batch.create_all(
             self._ctx, items, activate_at_end=activate_at_end, options=options
         )

@@ -155,7 +155,7 @@ class Search(Service):
 
         Raises:
             InvalidInput: A text, a type or a limit is faulty, or not exactly one scope is given.
-            NotFound: None of the packages exists, or the transport does not.
+            NotFound: A named package or the transport does not exist, or no mask matches.
             TimedOut: `timeout` has passed.
 
         """
