@@ -29,6 +29,8 @@ _URI_PATTERNS = [
 
 def object_name(name: str) -> str:
     """The name in upper case, if it can be the name of an object."""
+    if not isinstance(name, str):
+        raise TypeError(f"The name of an object is a string, not {type(name).__name__}.")
     upper = name.strip().upper()
     if not (name.isascii() and _NAME.fullmatch(upper)) or len(upper) > 120:
         raise InvalidInput(

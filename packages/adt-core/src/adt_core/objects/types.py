@@ -415,6 +415,8 @@ def find_type(name: str) -> ObjectType | None:
 
 def object_type(name: str | ObjectType) -> ObjectType:
     """Like `find_type`, but an unknown name is an error."""
+    if not isinstance(name, str | ObjectType):
+        raise TypeError(f'An object type is a code such as "CLAS", not {type(name).__name__}.')
     row = name if isinstance(name, ObjectType) else find_type(name)
     if row is None:
         raise InvalidInput(f"Unknown object type {name!r}. Known: {', '.join(type_names())}.")
