@@ -1,4 +1,4 @@
-"""One scan: it waits for other scans, logs on separately, and reads in rounds.
+"""One scan: it waits for other scans, logs on separately, and reads in waves of batches.
 
 Texts are matched as they are decoded and then dropped. They enter neither the source cache nor
 the caller's baselines, since the caller sees only single lines of them.
@@ -45,7 +45,7 @@ _ENVELOPE = 150
 _SINGLES = 20
 """The same without envelopes."""
 _MATCHING = 10
-"""The seconds that a regular expression may take on one round, during which nothing else runs."""
+"""The seconds that a regular expression may take on one wave, during which nothing else runs."""
 
 _Read = Operation[list[LineHit]]
 
@@ -164,7 +164,7 @@ class _Scan:
         return done
 
     async def _objects(self, targets: list[ScanTarget]) -> AsyncGenerator[ScannedObject, None]:
-        """Whole objects, in order. One with many units can span several rounds."""
+        """Whole objects, in order. One with many units can span several waves."""
         waiting, opened, units = deque(targets), deque[_PendingObject](), deque[_Unit]()
         while waiting or opened:
             report(f"Scanned {len(targets) - len(waiting) - len(opened)} of {len(targets)} objects")
