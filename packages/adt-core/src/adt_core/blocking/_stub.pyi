@@ -97,10 +97,10 @@ class Admin:
     spool = _awaited(adt_core.services.admin.Admin.spool)
 
 class Atc:
-    apply_quickfix = _awaited(adt_core.services.atc.Atc.apply_quickfix)
+    apply_quickfix = _awaited_with_ref(adt_core.services.atc.Atc.apply_quickfix)
     clean_core = _awaited(adt_core.services.atc.Atc.clean_core)
-    object_state = _awaited(adt_core.services.atc.Atc.object_state)
-    quickfixes = _awaited(adt_core.services.atc.Atc.quickfixes)
+    object_state = _awaited_with_ref(adt_core.services.atc.Atc.object_state)
+    quickfixes = _awaited_with_ref(adt_core.services.atc.Atc.quickfixes)
     report_file = _plain(adt_core.services.atc.Atc.report_file)
     run = _awaited(adt_core.services.atc.Atc.run)
     save = _plain(adt_core.services.atc.Atc.save)
@@ -112,7 +112,7 @@ class Changes:
 
 class Context:
     cache_stats = _awaited(adt_core.services.context.Context.cache_stats)
-    dependencies = _awaited(adt_core.services.context.Context.dependencies)
+    dependencies = _awaited_with_ref(adt_core.services.context.Context.dependencies)
     impact = _awaited(adt_core.services.context.Context.impact)
     structure = _awaited(adt_core.services.context.Context.structure)
     usages = _awaited(adt_core.services.context.Context.usages)
