@@ -146,7 +146,7 @@ async def test_a_read_after_a_conflict_settles_it(sap, anna):
     anna("'a'", "'hers'")
     await refusal(send(sap, "'a'", "'ours'"), "no longer as you read")
     await sap.objects.read(*REPORT)
-    assert "-WRITE 'hers'." in (await send(sap, "'a'", "'ours'")).notes[0]
+    assert "-WRITE 'hers'." in (await send(sap, "'a'", "'both'")).notes[0]
 
 
 @pytest.mark.parametrize("rereads", [False, True])

@@ -1,12 +1,15 @@
 """Two chats of one caller and a colleague edit one class, in seeded random order.
 
 Each line that somebody writes has a word of its own. A write may remove only the words that its
-chat had before it and dropped on purpose; any other loss has to be named in the answer.
+chat had before it and dropped on purpose; any other loss has to be named in the answer. A text that
+was refused loses nothing when it is sent again.
 """
 
 import itertools
 import random
 import re
+from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -53,13 +56,13 @@ async def play(seed, sim, connect):
     new_words = (f"w{number}" for number in itertools.count())
     sim.add(*CLASS, SOURCE)
     sap = connect(check_before_write=False)
-    pictures = [(await sap.objects.read(*CLASS)).text for _ in range(2)]
+    texts = [(await sap.objects.read(*CLASS)).text for _ in range(2)]
     for _ in range(40):
         chat, method, word = chance.randrange(2), chance.choice("abc"), next(new_words)
         step = chance.choice(
             ["read", "read method", "update", "method", "method", "anna", "restart"]
         )
-        known, before = pictures[chat], sim.source(*CLASS)
+        known, before = texts[chat], sim.source(*CLASS)
         if step == "restart":
             sap = connect(check_before_write=False)
         elif step == "anna":
@@ -67,25 +70,32 @@ async def play(seed, sim, connect):
             sim.as_user("ANNA").edit(*CLASS, text, activate=chance.random() < 0.5)
         elif step == "read":
             version = chance.choice(["active", "auto"])
-            pictures[chat] = (await sap.objects.read(*CLASS, version=version)).text
+            texts[chat] = (await sap.objects.read(*CLASS, version=version)).text
         elif step == "read method":
             excerpt = await sap.objects.read_method(CLASS[1], method, version="auto")
-            pictures[chat] = known.replace(block(known, method), excerpt.text)
+            texts[chat] = known.replace(block(known, method), excerpt.text)
         else:
             wanted = edited(chance, known, method, word)
+            send = (
+                partial(sap.objects.update, *CLASS, wanted)
+                if step == "update"
+                else partial(sap.objects.replace_method, CLASS[1], method, block(wanted, method))
+            )
             try:
-                result = await (
-                    sap.objects.update(*CLASS, wanted)
-                    if step == "update"
-                    else sap.objects.replace_method(CLASS[1], method, block(wanted, method))
-                )
+                result = await send()
             except errors.Conflict:
                 counts["refused"] += 1
                 assert sim.source(*CLASS) == before
+                if chance.random() < 0.3:  # The other chat reads, and this one just tries again.
+                    texts[1 - chat] = (await sap.objects.read(*CLASS, version="auto")).text
+                    with suppress(errors.Conflict):
+                        await send()
+                        texts[chat] = wanted
+                    assert words(before) - words(sim.source(*CLASS)) <= words(known) - words(wanted)
                 if chance.random() < 0.7:
-                    pictures[chat] = (await sap.objects.read(*CLASS, version="auto")).text
+                    texts[chat] = (await sap.objects.read(*CLASS, version="auto")).text
                 continue
-            pictures[chat], after = wanted, words(sim.source(*CLASS))
+            texts[chat], after = wanted, words(sim.source(*CLASS))
             lost = words(before) - after - (words(known) - words(wanted))
             assert lost <= words("\n".join(result.notes)), (known, wanted, before)
             assert words(wanted) - words(known) <= after

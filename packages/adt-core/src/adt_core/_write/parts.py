@@ -96,10 +96,10 @@ async def read_back(
             scope.executor.record_read_back(scope.writes[sent.part], landed=False)
         elif text != sent.after:
             scope.notes.append("SAP now holds another text than was sent: read it again.")
-        picture = known[sent.part]
-        if sent.part in laid_out and picture.text == sent.after:
-            picture = evolve(picture, text=text)
-        ctx.baselines.set(ref, sent.part, picture, text)
+        in_mind = known[sent.part]
+        if sent.part in laid_out and in_mind.text == sent.after:
+            in_mind = evolve(in_mind, text=text)
+        ctx.baselines.set(ref, sent.part, in_mind, text)
         parts.append(evolve(sent, after=text))
     # The journal gets SAP's layout, so that an undo does not take it for a later change.
     entry = evolve(entry, after={**entry.after, **laid_out})

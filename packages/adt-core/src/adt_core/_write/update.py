@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._context.baseline_store import SeenText
 from adt_core._repository import sources
 from adt_core._util import progress
 from adt_core._write import hints, parts
@@ -15,7 +14,7 @@ from adt_core._write.activation.scope import Pending, drafts_in, has_text_draft,
 from adt_core._write.checks import prechecks
 from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.locking.scope import locked
-from adt_core._write.merge.rebase import Intent, Rebase
+from adt_core._write.merge.rebase import BasedEdit, BaseFinder
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core._write.review import review_change
 from adt_core.abap.merge import hunks, merge
@@ -37,7 +36,7 @@ class Plan:
     """An update that has passed every check that needs no lock."""
 
     info: ObjectInfo
-    intents: tuple[Intent, ...]
+    edits: tuple[BasedEdit, ...]
     preview: ChangeResult
     drafts: Mapping[str, str] = field(factory=dict)
     """Who saved the draft of each part, according to SAP."""
@@ -66,15 +65,15 @@ async def prepare(
     """Package, transport, current text and syntax check, in one envelope where possible."""
     ref.type.require(Verb.UPDATE)
     progress.report(f"Checking {ref}")
-    rebases = await asyncio.to_thread(
-        lambda: {e.part: Rebase(ref, e, ctx.baselines.all(ref, e.part)) for e in edits}
+    finders = await asyncio.to_thread(
+        lambda: {e.part: BaseFinder(ref, e, ctx.baselines) for e in edits}
     )
     info_op, transport_op = read_info(ref), transport_check(ref)
-    reads = {part: sources.conditional_read(ctx, (ref, part, "inactive")) for part in rebases}
+    reads = {part: sources.conditional_read(ctx, (ref, part, "inactive")) for part in finders}
     guess = None
-    if prechecks.wants_check(ctx, ref, rebases, options):
-        cached = {part: ctx.memory.texts.get((ref, part, "inactive")) for part in rebases}
-        guess = await asyncio.to_thread(_guess, ref, rebases, cached)
+    if prechecks.wants_check(ctx, ref, finders, options):
+        cached = {part: ctx.memory.texts.get((ref, part, "inactive")) for part in finders}
+        guess = await asyncio.to_thread(_guess, ref, finders, cached)
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
     needs_pool = (options.get("activate") or SYMBOLS in reads) and ref.type.text_pool
     pool_ops = [read_pool_state(ref)] if needs_pool else []
@@ -90,12 +89,12 @@ async def prepare(
     drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
     pending = await pending_in(ctx, ref, drafts)
     others = {draft.part: draft.others for draft in pending if draft.others}
-    carried = [
-        await asyncio.to_thread(_carry_over, ctx, rebase, current[part], others.get(part, ""))
-        for part, rebase in rebases.items()
+    merged = [
+        await asyncio.to_thread(_merge, finder, current[part], others.get(part, ""))
+        for part, finder in finders.items()
     ]
-    intents, changes = tuple(pair[0] for pair in carried), tuple(pair[1] for pair in carried)
-    notes = [intent.note for intent in intents]
+    based, changes = tuple(pair[0] for pair in merged), tuple(pair[1] for pair in merged)
+    notes = [each.note for each in based]
     notes += [await _on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others]
     notes += await prechecks.run_local_checks(ctx, ref, changes, options)
     early = prechecks.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
@@ -109,7 +108,7 @@ async def prepare(
         transport=transport,
         check=await _check(ctx, ref, changes, options, early),
     )
-    return Plan(info, intents, preview.noted(*notes), drafts, pending)
+    return Plan(info, based, preview.noted(*notes), drafts, pending)
 
 
 async def narrowed(
@@ -118,33 +117,33 @@ async def narrowed(
     """The plan with only the hunks that a review accepted, checked again."""
     if texts == _texts(plan.preview.parts):
         return plan
-    intents, changes = [], []
-    for intent, change in zip(plan.intents, plan.preview.parts, strict=True):
+    edits, changes = [], []
+    for based, change in zip(plan.edits, plan.preview.parts, strict=True):
         text = texts[change.part]
-        # The caller's picture: its own text without the declined hunks.
-        picture = merge(change.after, intent.wanted, text) or intent.base
-        edit = evolve(intent.edit, is_whole=True, is_own_merge=False)
-        intents.append(Intent(intent.ref, edit, change.before, text, intent.seen_text(picture)))
+        # What the caller has in mind afterwards: its own text without the declined hunks.
+        in_mind = merge(change.after, based.wanted, text) or based.base
+        edit = evolve(based.edit, is_whole=True, is_own_merge=False)
+        edits.append(BasedEdit(based.ref, edit, change.before, text, based.seen_text(in_mind)))
         changes.append(evolve(change, after=text))
     check = await _check(ctx, plan.info.ref, changes, options)
     preview = evolve(plan.preview, parts=tuple(changes), check=check, is_partial=True)
-    return evolve(plan, intents=tuple(intents), preview=preview)
+    return evolve(plan, edits=tuple(edits), preview=preview)
 
 
 async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> ChangeResult:
     """Lock, carry the edits over to the newest text, journal it, and write."""
     result, ref = plan.preview, plan.info.ref
-    intents = [i for i, p in zip(plan.intents, result.parts, strict=True) if p.after != p.before]
-    if not intents:
+    edits = [e for e, p in zip(plan.edits, result.parts, strict=True) if p.after != p.before]
+    if not edits:
         if result.is_active and result.parts[0].part == SYMBOLS:
             return evolve(result, is_active=not await has_text_draft(ctx, ref))
         return result
     progress.report(f"Writing {ref}")
-    known = await asyncio.to_thread(lambda: {i.edit.part: i.seen_text() for i in intents})
+    known = await asyncio.to_thread(lambda: {e.edit.part: e.seen_text() for e in edits})
     async with locked(ctx, ref, _changed(result.parts)) as scope:
         transport = prechecks.transport_under(scope.lock, result.transport)
-        stored = {i.edit.part: await parts.read(ctx, scope, i.edit.part) for i in intents}
-        changes = tuple(i.onto(now.text if (now := stored[i.edit.part]) else "") for i in intents)
+        stored = {e.edit.part: await parts.read(ctx, scope, e.edit.part) for e in edits}
+        changes = tuple(e.onto(now.text if (now := stored[e.edit.part]) else "") for e in edits)
         if _texts(changes) != _texts(_changed(result.parts)):
             result = evolve(result, check=await _check(ctx, ref, changes, options))
         result = evolve(result, parts=changes, transport=transport)
@@ -202,29 +201,24 @@ async def _note_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartC
         await authors.note_write(ctx, ref, change.part, drafts.get(change.part))
 
 
-def _carry_over(
-    ctx: ServiceContext, rebase: Rebase, current: str, author: str
-) -> tuple[Intent, PartChange]:
-    def on_refusal(shown: SeenText) -> None:
-        ctx.baselines.set(rebase.ref, rebase.edit.part, shown, current)
-
-    intent = rebase.intent(current, author, on_refusal)
-    return intent, intent.onto(current, on_refusal)
+def _merge(finder: BaseFinder, current: str, author: str) -> tuple[BasedEdit, PartChange]:
+    based = finder.find(current, author, finder.refusals)
+    return based, based.onto(current, finder.refusals)
 
 
 def _guess(
-    ref: ObjectRef, rebases: Mapping[str, Rebase], cached: Mapping[str, StoredText | None]
+    ref: ObjectRef, finders: Mapping[str, BaseFinder], cached: Mapping[str, StoredText | None]
 ) -> dict[str, str] | None:
     """The likely result, so that its check can travel with the first envelope."""
     if ref.type is types.INCLUDE:  # Its main program must be looked up first.
         return None
     guess = {}
-    for part, rebase in rebases.items():
-        text = stored.text if (stored := cached[part]) else rebase.last_known
-        if not (text or stored or rebase.edit.is_whole):
+    for part, finder in finders.items():
+        text = stored.text if (stored := cached[part]) else finder.last_known
+        if not (text or stored or finder.edit.is_whole):
             return None
         try:
-            guess[part] = rebase.intent(text).onto(text).after
+            guess[part] = finder.find(text).onto(text).after
         except (Conflict, InvalidInput):
             return None
     return guess

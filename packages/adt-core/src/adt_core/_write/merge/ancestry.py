@@ -1,7 +1,7 @@
-"""Telling from its content which of the versions that a caller knows a replacement was made from.
+"""Finding the version that a replacement was made from, by comparing it with those the caller saw.
 
-A caller can be several chats, each with the version that it read. The nearest version wins. Where
-the text leaves it open, all that are plausible are returned.
+One caller can be several chats, each with the version that it read, and nothing tells them apart.
+So each version that the caller saw is a candidate, and the one nearest to the new text wins.
 """
 
 import re
@@ -14,9 +14,12 @@ from itertools import compress, zip_longest
 from attrs import Factory, define
 
 from adt_core._context.baselines import Baseline
-from adt_core.abap.merge import Hunk, hunks, merge
+from adt_core._write.merge.refusals import Refusals
+from adt_core.abap.merge import Hunk, apply_hunks, hunks, merge
 from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
+
+Patch = tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]
 
 _NO_CONTENT = re.compile(r'\*"\*.*|[\s\[\]{},]*|\s*"\w+": (""|\[\]?|\{\}?|0|false|null),?')
 """SAP's template comment, an empty line, and in a document a bracket or a field that is not set."""
@@ -41,10 +44,14 @@ class Candidate:
         return [line for line in dropped if not _NO_CONTENT.fullmatch(line)]
 
     def beats(self, other: "Candidate") -> bool:
-        """It is nearer, and not just because the replacement drops fewer lines of it."""
+        """Whether the replacement was more likely made from this version than from the other.
+
+        A smaller diff is not enough, or the shorter version would always win. The replacement must
+        also keep a line that only this version has, or drop nothing that the other lacks.
+        """
         is_nearer = (self.removed + self.added).total() < (other.removed + other.added).total()
-        is_quoted = any(map(str.strip, other.added - self.added))
-        return is_nearer and (is_quoted or self.removed <= other.removed)
+        keeps_own_line = any(map(str.strip, other.added - self.added))
+        return is_nearer and (keeps_own_line or self.removed <= other.removed)
 
 
 def lost_lines(changes: Sequence[Hunk], piece: range | None) -> list[int]:
@@ -60,7 +67,10 @@ def lost_lines(changes: Sequence[Hunk], piece: range | None) -> list[int]:
 
 
 class Ancestry:
-    """For one replacement. `apply` makes it on a text, and `piece` finds what it replaces."""
+    """Compares one replacement with the versions that it may have been made from.
+
+    `apply` makes it on a text. `piece` finds the lines that it replaces, such as a method.
+    """
 
     def __init__(
         self, apply: Callable[[str], str], piece: Callable[[str], range] | None = None
@@ -72,7 +82,11 @@ class Ancestry:
         self._changes = cache(lambda text: hunks(text, self._made(text)[0]))
 
     def _make(self, text: str) -> tuple[str, range | None]:
-        """The result on a version, and the piece in it. Only the first is parsed."""
+        """The result on a version, and the lines of that version which are replaced.
+
+        Parsing a large class for each version is slow. So a method or form that was found once is
+        found by its first and last line in the other versions.
+        """
         lines = text.split("\n")
         if self._block and lines.count(self._block[0]) == 1:
             first, last, new = self._block
@@ -90,45 +104,77 @@ class Ancestry:
         return result, piece
 
     def candidates(self, baselines: Sequence[Baseline]) -> list[Candidate]:
-        """Only versions count of which the caller has seen what it replaces. The latest is last."""
-        found: dict[object, Candidate] = {}
+        """The versions in which the caller has seen the replaced lines. The latest is last."""
+        found: dict[Patch, Candidate] = {}
         for baseline in filter(self._is_seen, baselines):
-            changes = self._changes(baseline.text)
-            key = self._patch(baseline.text)
-            found[key] = (
-                found.pop(key)
-                if key in found
-                else Candidate(
-                    Counter(line for hunk in changes for line in hunk.removed),
-                    Counter(line for hunk in changes for line in hunk.added),
-                )
+            patch = self._patch(baseline.text)
+            found[patch] = found.pop(patch, None) or Candidate(
+                Counter(line for removed, _ in patch for line in removed),
+                Counter(line for _, added in patch for line in added),
             )
-            found[key].versions.append(baseline)
+            found[patch].versions.append(baseline)
         return list(found.values())
 
-    def is_outgrown(
-        self, candidate: Candidate, baselines: Sequence[Baseline], current: str
+    def is_superseded(
+        self, candidate: Candidate, history: Sequence[Baseline], current: str, refusals: Refusals
     ) -> bool:
-        """Each reader of this version has gone on to another, which the replacement builds on.
+        """Whether the replacement cannot be from this version, as no chat works on it any more.
 
-        A reader goes on with a write, or with the read that follows a refusal. So one chat can
-        change the same lines again and again, while a second one that read them too is stopped.
+        Each read counts as one chat. A chat leaves the version when it writes, or when it reads
+        after a refusal. So one chat can change the same lines again and again, while a second one
+        that read them too is stopped.
         """
         own = {version.record.id for version in candidate.versions}
-        hashes = set(map(source_hash, {version.text for version in candidate.versions}))
-        records = [b.record for b in baselines if not b.is_pieced]
-        exits = [
-            record
-            for record, following in zip_longest(records, records[1:])
-            if record.origin in hashes
-            and record.id not in own
-            and (record.how != "refusal" or (following and following.how != "refusal"))
-        ]
+        texts = {source_hash(text): text for text in {each.text for each in candidate.versions}}
+        records = [each.record for each in history if not each.is_pieced]
+        # A refusal without an origin only repeats an earlier one.
+        records = [each for each in records if each.origin or each.how != "refusal"]
+        departures = []
+        for record, following in zip_longest(records, records[1:]):
+            if record.origin not in texts or record.id in own:
+                continue
+            if record.how != "refusal":
+                departures.append(record)
+            elif following and following.how != "refusal":
+                old, refused = texts[record.origin], refusals.sent_from(record.origin)
+                reverts = self._reverts(old, record.text, refused, current)
+                if reverts or self._repeats(old, refused, history, current):
+                    return False  # Whoever has read since, it was not the sender of this text.
+                departures.append(record)
         reads = sum(v.record.how == "read" and not v.is_pieced for v in candidate.versions)
-        order = [record.id for record in records]
-        if len(exits) < max(reads, 1) or order.index(exits[-1].id) < max(map(order.index, own)):
+        if len(departures) < max(reads, 1):
             return False
-        return any(self._builds_on(candidate.text, each.text, current) for each in exits)
+        order = [record.id for record in records]
+        if order.index(departures[-1].id) < max(map(order.index, own)):
+            return False
+        return any(self._builds_on(candidate.text, each.text, current) for each in departures)
+
+    def _reverts(self, old: str, new: str, refused: Sequence[str], current: str) -> bool:
+        """On `current`, the replacement takes back one of the changes from `old` to `new`.
+
+        A new text that does nothing but delete some lines is taken to mean just that.
+        """
+        try:
+            patch = self._patch(current)
+        except InvalidInput:
+            return False
+        if len(patch) == 1 and not patch[0][1] and self._made(old)[0] not in refused:
+            return False
+        return any((hunk.added, hunk.removed) in patch for hunk in hunks(old, new))
+
+    def _repeats(
+        self, old: str, refused: Sequence[str], history: Sequence[Baseline], current: str
+    ) -> bool:
+        """The replacement makes a conflicting change to `old` that was refused, and never made."""
+        sent = {_key(hunk) for text in refused for hunk in hunks(old, text)}
+        again = {
+            _key(hunk)
+            for hunk in self._changes(old)
+            if _key(hunk) in sent and merge(old, apply_hunks(old, [hunk]), current) is None
+        }
+        for text in {each.text for each in history if again and each.record.how == "write"}:
+            again -= set(map(_key, hunks(old, text)))
+        return bool(again)
 
     def _builds_on(self, old: str, new: str, current: str) -> bool:
         """The replacement repeats, changes or just reverts what `new` did to `old`."""
@@ -136,12 +182,11 @@ class Ancestry:
             with suppress(InvalidInput):
                 return self._patch(new) == self._patch(current)
             return False
-        mine = {(hunk.old_start, hunk.removed, hunk.added) for hunk in changes}
-        repeats = any((h.old_start, h.removed, h.added) in mine for h in hunks(old, new))
+        repeats = not set(map(_key, changes)).isdisjoint(map(_key, hunks(old, new)))
         return repeats or merge(old, self._made(old)[0], new) is None
 
-    def _patch(self, text: str) -> tuple[object, ...]:
-        return tuple((hunk.removed, hunk.added) for hunk in self._changes(text))
+    def _patch(self, text: str) -> Patch:
+        return patch_of(self._changes(text))
 
     def _is_seen(self, baseline: Baseline) -> bool:
         try:
@@ -156,17 +201,19 @@ class Ancestry:
         return bool(needed) and all(baseline.seen[index] for index in needed)
 
 
-def unproven(
+def maybe_unseen(
     lines: Collection[str], kept: Iterable[str], baselines: Sequence[Baseline]
 ) -> set[str]:
     """Those of `lines` that whoever wrote a text with the lines `kept` may never have seen.
 
-    A line is proven by a kept one that was never shown without it.
+    A line was certainly seen if some kept line was never shown without it.
     """
     if not lines:
         return set()
     shown = {(b.text, b.seen) for b in baselines if not b.is_pieced}
-    occasions: defaultdict[str, int] = defaultdict(int)
+    occasions: defaultdict[str, int] = defaultdict(
+        int
+    )  # By line, a bit for each time it was shown.
     for bit, (text, seen) in enumerate(shown):
         for line in compress(text.split("\n"), seen):
             occasions[line] |= 1 << bit
@@ -175,5 +222,15 @@ def unproven(
 
 
 def nearest(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Those that no other beats."""
+    """The candidates that no other beats. Several mean that the text leaves it open."""
     return [one for one in candidates if not any(other.beats(one) for other in candidates)]
+
+
+def patch_of(changes: Iterable[Hunk]) -> Patch:
+    """The removed and added lines of each hunk, wherever in the text it is."""
+    return tuple((hunk.removed, hunk.added) for hunk in changes)
+
+
+def _key(hunk: Hunk) -> object:
+    """Equal for the same change to the same old text, whatever else was changed."""
+    return hunk.old_start, hunk.removed, hunk.added
