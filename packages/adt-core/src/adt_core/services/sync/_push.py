@@ -280,13 +280,11 @@ async def _update_object(
 ) -> None:
     whole = {change.part: change.after for change in plan.preview.parts if not change.merged}
     plan = await update.narrowed(run.ctx, plan, texts, options)
-    for intent, change in zip(plan.intents, plan.preview.parts, strict=True):
-        one = evolve(
-            plan, intents=(intent,), preview=evolve(plan.preview, parts=(change,), notes=())
-        )
+    for edit, change in zip(plan.edits, plan.preview.parts, strict=True):
+        one = evolve(plan, edits=(edit,), preview=evolve(plan.preview, parts=(change,), notes=()))
         send = partial(update.commit, run.ctx, one, options)
         is_whole = whole.get(change.part) == change.after
-        accepted = intent.picture.text if intent.picture else None
+        accepted = edit.baseline_after.text if edit.baseline_after else None
         await _write(run, job, change, send, is_whole=is_whole, accepted=accepted)
     job.result = "written" if job.written else "unchanged"
     if plan.preview.is_partial:
