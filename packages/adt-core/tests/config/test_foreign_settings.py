@@ -5,7 +5,7 @@ import json
 import pytest
 
 from adt_core import errors, load_config
-from adt_core._repository.system import product_of
+from adt_core.ops.system import product_of
 
 ENTITY = "define table entity ZNEW { key id : abap.int4; }"
 

@@ -1,57 +1,15 @@
 """The versions of each source that the caller knows: the bases of three-way merges."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import evolve, frozen
 
 from adt_core._context.baseline_store import BaselineStore, SeenText
+from adt_core._context.reads import record_read
 from adt_core.abap.merge import Hunk, hunks
 from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS
-
-_Steps = list[Callable[[], None]]
-
-_provisional: ContextVar[_Steps | None] = ContextVar("provisional", default=None)
-_revocable: ContextVar[_Steps | None] = ContextVar("revocable", default=None)
-
-
-@contextmanager
-def _collecting(variable: ContextVar[_Steps | None]) -> Iterator[Callable[[], None]]:
-    steps: _Steps = []
-
-    def run() -> None:
-        while steps:
-            steps.pop(0)()
-
-    token = variable.set(steps)
-    try:
-        yield run
-    finally:
-        variable.reset(token)
-
-
-@contextmanager
-def provisional_reads() -> Iterator[Callable[[], None]]:
-    """Reads in this block count as seen only once the yielded function is called.
-
-    This is for a program that passes texts on, and may fail to.
-    """
-    with _collecting(_provisional) as confirm:
-        yield confirm
-
-
-@contextmanager
-def revocable_reads() -> Iterator[Callable[[], None]]:
-    """Reads that count as seen in this block no longer do once the yielded function is called.
-
-    This is for a program that learns only later that its answer was thrown away.
-    """
-    with _collecting(_revocable) as revoke:
-        yield revoke
 
 
 @frozen(eq=False)
@@ -75,7 +33,7 @@ class Baselines:
 
     def __init__(self, store: BaselineStore, *, is_recording: bool = True) -> None:
         self._store = store
-        self._add = store.add if is_recording else lambda _records: None
+        self._is_recording = is_recording
 
     def unrecorded(self) -> "Baselines":
         """The same, for work that the caller does not get to see."""
@@ -119,16 +77,12 @@ class Baselines:
             (_name(ref, part), evolve(each, hash=source_hash(each.text)))
             for ref, part, each in records
         ]
+        if self._is_recording:
+            record_read(self._store, named)
 
-        def record() -> None:
-            self._add(named)
-            if (revocations := _revocable.get()) is not None:
-                revocations += (partial(self._store.remove, each.id) for _, each in named)
-
-        if (held := _provisional.get()) is None:
-            record()
-        else:
-            held.append(record)
+    def _add(self, records: list[tuple[str, SeenText]]) -> None:
+        if self._is_recording:
+            self._store.add(records)
 
 
 def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.source import StoredText, Version
-from adt_core.ops.system import Component
+from adt_core.ops.system import Release
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class Memory:
         factory=lambda: LRUCache(_CHARACTERS, lambda stored: len(stored.text) + 200)
     )
     resolved: LRUCache[tuple[str, str], ObjectRef] = field(factory=lambda: LRUCache(4096))
-    components: list[Component] | None = None
+    release: Release | None = None
     _turns: WeakValueDictionary[ObjectRef, asyncio.Lock] = field(factory=WeakValueDictionary)
     _states: dict[type[Any], Any] = field(factory=dict)
     _tasks: set["asyncio.Task[None]"] = field(factory=set)

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from attrs import field, frozen
 
-from adt_core.config.service_key import LOOPBACK
+from adt_core._util.secret_patterns import LOGON_COOKIE
+from adt_core.config import is_secure_url
 from adt_core.errors import ConfigError
 from adt_core.objects.refs import ADT
 from adt_core.wire.http import Response
@@ -43,7 +44,7 @@ def _is_deleted(header: str) -> bool:
 
 
 def has_session(cookies: Iterable[str]) -> bool:
-    return any(name.startswith(("SAP_SESSIONID", "MYSAPSSO2")) for name in cookies)
+    return any(re.match(LOGON_COOKIE, name) for name in cookies)
 
 
 def session_ids(cookies: Mapping[str, str]) -> set[str]:
@@ -128,8 +129,7 @@ def _select(rows: list[_Row], url: str, place: str) -> dict[str, str]:
             hint=f"The system's URL must name the host that the browser shows. {_EXPORT}",
         )
     live = [row for row in ours if not 0 < row.expires < time.time()]
-    is_private = parts.scheme == "https" or host in LOOPBACK
-    safe = [row for row in live if is_private or not row.is_secure]
+    safe = [row for row in live if is_secure_url(url) or not row.is_secure]
     for before, after, problem, hint in (
         (ours, live, "have expired", _EXPORT),
         (live, safe, "are for HTTPS only", "Use the system's https URL."),

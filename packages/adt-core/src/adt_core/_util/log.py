@@ -10,14 +10,19 @@ import re
 import structlog
 from structlog.typing import EventDict
 
-_SECRET_KEY = re.compile(
-    r"password|passphrase|secret|token|cookie|authorization|handle|service_?key|verifier",
-    re.IGNORECASE,
+from adt_core._util.secret_patterns import (
+    CREDENTIAL_NAME,
+    GIT_TOKEN,
+    HEADER_NAME,
+    JWT,
+    MASK,
+    SESSION_NAME,
 )
+
+_SECRET_KEY = re.compile(f"{CREDENTIAL_NAME}|{HEADER_NAME}|{SESSION_NAME}|handle", re.IGNORECASE)
 _SECRET_TEXT = re.compile(
-    r"(?<=://)[^/\s]+(?=@)|\beyJ[\w-]+\.[\w.-]+|(?P<label>Basic |Bearer )\S+"
-    r"|(?P<key>lockHandle=|(?:SAP_SESSIONID\w*|MYSAPSSO2|sap-contextid|_token|_verifier|[?&]code)="
-    r"|(?:client_?secret|_token)[\"']: ?[\"'])[^&;\s\"']+"
+    rf"(?<=://)[^/\s]+(?=@)|{JWT}|{GIT_TOKEN}|(?P<label>Basic |Bearer )\S+"
+    rf"|(?P<key>(?i:{SESSION_NAME}|{CREDENTIAL_NAME}|[?&]code)(?:=|[\"']: ?[\"']))[^&;\s\"']+"
 )
 
 
@@ -28,10 +33,10 @@ def mask(_logger: object, _method: str, event: EventDict) -> EventDict:
 
 def _masked(key: str, value: object) -> object:
     if _SECRET_KEY.search(key):
-        return "***"
+        return MASK
     if isinstance(value, dict):
         return {name: _masked(str(name), item) for name, item in value.items()}
-    return _SECRET_TEXT.sub(r"\g<label>\g<key>***", value) if isinstance(value, str) else value
+    return _SECRET_TEXT.sub(rf"\g<label>\g<key>{MASK}", value) if isinstance(value, str) else value
 
 
 logging.getLogger("adt_core").addHandler(logging.NullHandler())

@@ -1,5 +1,6 @@
 """Which systems there are, how to reach them, and what each permits."""
 
+from adt_core.config.addresses import is_loopback, is_secure_url
 from adt_core.config.credentials import Credentials, Proof, TokenCallback
 from adt_core.config.folders import home
 from adt_core.config.limits import STRICTER
@@ -32,6 +33,8 @@ __all__ = [
     "forget_secret",
     "home",
     "is_blank_config",
+    "is_loopback",
+    "is_secure_url",
     "load_config",
     "logon_methods",
     "restricted",

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from attrs import Factory, field, frozen
 
+from adt_core._util.secret_patterns import LOGON_COOKIE
 from adt_core.config.credentials import Credentials
 from adt_core.config.environment import note_references
 from adt_core.config.folders import APP, home
@@ -70,7 +71,7 @@ _CHOOSES: dict[str, LogonMethod] = {
     "credentials": "custom",
     "password": "password",
 }
-_CONTENT = re.compile(r"[\t\n]|-----BEGIN|\{.*clientsecret|(?:SAP_SESSIONID\w*|MYSAPSSO2)=")
+_CONTENT = re.compile(rf"[\t\n]|-----BEGIN|\{{.*clientsecret|(?:{LOGON_COOKIE})=")
 FEATURES = ("hana", "abapGit", "gcts", "rap", "amdp", "ui5", "transport", "ui5repo", "flp")
 REVIEWS = ("never", "destructive", "always")
 """From the least review to the most."""

@@ -1,10 +1,10 @@
 """What a system is and what it offers."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from attrs import frozen
+from attrs import field, frozen
 
 from adt_core.errors import UnexpectedReply
 from adt_core.objects.refs import ADT
@@ -13,6 +13,18 @@ from adt_core.wire.http import VENDOR, Response, get
 from adt_core.wire.operation import Effect, Operation
 
 FEED = "application/atom+xml;type=feed"
+_S4_VERSIONS = {
+    "100": "1511",
+    "101": "1610",
+    "102": "1709",
+    "103": "1809",
+    "104": "1909",
+    "105": "2020",
+    "106": "2021",
+    "107": "2022",
+    "108": "2023",
+    "109": "2025",
+}
 
 
 @frozen
@@ -67,21 +79,44 @@ def decode_components(response: Response) -> list[Component]:
 
 @frozen
 class Release:
-    """What the components tell. `name` and `level` are those of SAP_BASIS, if that is listed."""
+    """The release and the kind of a system, as they follow from its components."""
 
-    name: str | None
-    level: str
-    is_cloud: bool
+    components: Mapping[str, Component] = field(factory=dict)
+    """By name. There are none where SAP does not tell."""
+
+    @property
+    def name(self) -> str | None:
+        """The release of SAP_BASIS, such as `758`."""
+        return basis.release if (basis := self.components.get("SAP_BASIS")) else None
 
     @property
     def number(self) -> int | None:
         return int(self.name) if self.name and self.name.isdecimal() else None
 
+    @property
+    def level(self) -> str:
+        """The support package level of SAP_BASIS, or an empty text."""
+        return basis.level if (basis := self.components.get("SAP_BASIS")) else ""
 
-def release_of(installed: Iterable[Component]) -> Release:
-    by_name = {each.name: each for each in installed}
-    basis, is_cloud = by_name.get("SAP_BASIS"), "SAP_CLOUD" in by_name
-    return Release(basis.release, basis.level, is_cloud) if basis else Release(None, "", is_cloud)
+    @property
+    def is_cloud(self) -> bool:
+        return "SAP_CLOUD" in self.components
+
+    @property
+    def product(self) -> str | None:
+        return product_of({name: each.release for name, each in self.components.items()})
+
+
+def product_of(releases: Mapping[str, str]) -> str | None:
+    """The product, such as `S/4HANA 2023`, from the release of each component. None if unknown."""
+    if "SAP_CLOUD" in releases:
+        return "Cloud"
+    for component, product in (("S4CORE", "S/4HANA"), ("S4FND", "ABAP Platform")):
+        if release := releases.get(component):
+            return f"{product} {_S4_VERSIONS.get(release, f'({component} {release})')}"
+    if "SAP_APPL" in releases:
+        return "ECC"
+    return "NetWeaver" if "SAP_ABA" in releases else None
 
 
 @frozen

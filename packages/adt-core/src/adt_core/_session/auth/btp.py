@@ -16,6 +16,7 @@ from attrs import evolve
 from adt_core._session.account import CredentialState
 from adt_core._session.auth.base import OnUrl, StoringStrategy
 from adt_core._session.auth.callback import callback
+from adt_core._util.secret_patterns import MASK
 from adt_core._util.tasks import uninterrupted
 from adt_core.config import Proof
 from adt_core.config.service_key import ServiceKey, read_service_key
@@ -128,7 +129,7 @@ class Btp(StoringStrategy):
         reply, host = _document(response), urlsplit(key.uaa_url).netloc
         said = ": ".join(str(reply[n]) for n in ("error", "error_description") if reply.get(n))
         for value in self.maskable(sent):  # The UAA quotes the token that it refuses.
-            said = said.replace(value, "***")
+            said = said.replace(value, MASK)
         said = re.sub(r"\s+", " ", said)[:200] or "no reason"
         text = f"The token service {host} answered HTTP {response.status} ({said})."
         if reply.get("error") in {"invalid_grant", "invalid_token"}:

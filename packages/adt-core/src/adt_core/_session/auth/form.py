@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from adt_core._session.password_guard import PasswordGuard
-from adt_core.config import SystemConfig
-from adt_core.config.service_key import LOOPBACK
+from adt_core.config import SystemConfig, is_secure_url
 
 if TYPE_CHECKING:
     from playwright.async_api import ElementHandle, Page
@@ -87,9 +86,8 @@ class LogonForm:
             return "waits for a person"
         if self._is_admitted is False:
             return "was given this password before, without success"
-        url, own = urlsplit(origin), urlsplit(self._config.url)
-        is_private = url.scheme == "https" or url.hostname in LOOPBACK
-        return "" if is_private or url[:2] == own[:2] else "is not encrypted, so nothing was typed"
+        is_own = urlsplit(origin)[:2] == urlsplit(self._config.url)[:2]
+        return "" if is_own or is_secure_url(origin) else "is not encrypted, so nothing was typed"
 
     async def _fill(
         self, passwords: list["ElementHandle"], texts: list["ElementHandle"], where: str
