@@ -35,8 +35,8 @@ from adt_core.wire.operation import Effect, Operation
 
 if TYPE_CHECKING:
     from adt_core import blocking
-    from adt_core._context.baselines import provisional_reads, revocable_reads
     from adt_core._context.pool import Pool
+    from adt_core._context.reads import RevocableReads, revocable_reads
     from adt_core._repository.sources import Source
     from adt_core._write.batch import BatchResult
     from adt_core._write.create import NewObject
@@ -57,8 +57,8 @@ else:
         Source="_repository.sources",
         WriteOptions="_write.model",
         connect="client",
-        provisional_reads="_context.baselines",
-        revocable_reads="_context.baselines",
+        RevocableReads="_context.reads",
+        revocable_reads="_context.reads",
     )
 
 __all__ = [
@@ -85,6 +85,7 @@ __all__ = [
     "Request",
     "Response",
     "ReviewItem",
+    "RevocableReads",
     "Secret",
     "Source",
     "Storage",
@@ -101,7 +102,6 @@ __all__ = [
     "load_config",
     "log",
     "on_progress",
-    "provisional_reads",
     "revocable_reads",
     "spelling",
     "store_secret",

@@ -14,7 +14,7 @@ from adt_core._lint import presets, subjects
 from adt_core._lint.node import install
 from adt_core._session.auth.callback import plain_environment
 from adt_core.errors import InvalidInput
-from adt_core.ops.system import Component
+from adt_core.ops.system import Component, Release
 from adt_core.services.lint import LintUnavailable, install_abaplint
 
 WORKS = """
@@ -150,7 +150,9 @@ async def test_a_call_without_anything_to_lint_installs_nothing(sap, folder, giv
     ],
 )
 def test_the_syntax_of_a_release(release, level, syntax):
-    preset = presets.for_components([Component("SAP_BASIS", release, "", level, "")])
+    preset = presets.for_release(
+        Release({"SAP_BASIS": Component("SAP_BASIS", release, "", level, "")})
+    )
     assert (preset.name, preset.abap_version) == ("onprem", syntax)
 
 

@@ -1,12 +1,15 @@
 """What an action answers."""
 
 import json
-from collections.abc import Callable, Hashable
-from typing import Any, Self
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, Self
 
 from attrs import frozen
 
 from adt_core import Proposal
+
+if TYPE_CHECKING:
+    from adt_core import RevocableReads
 
 
 @frozen
@@ -25,8 +28,13 @@ class Reply:
     """A note about the call itself. It is sent separately, so that `text` stays source or JSON."""
     proposal: Proposal | None = None
     """The change that needs a person's review before the call can go on."""
-    delivered: Callable[[], None] = lambda: None
-    """Called once the caller has been given all of `text`."""
+    reads: "RevocableReads | None" = None
+    """The reads behind `text`. They do not count as seen until it is `delivered`."""
+
+    def delivered(self) -> None:
+        """Note that the caller has been given all of `text`."""
+        if self.reads:
+            self.reads.confirm()
 
     @classmethod
     def json(cls, data: Any, *, ok: bool = True) -> Self:

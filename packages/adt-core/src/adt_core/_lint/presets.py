@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,9 +11,9 @@ from attrs import define, evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate import files
 from adt_core._lint.model import Preset
-from adt_core._repository.system import as_configured, is_cloud
+from adt_core._repository.system import is_cloud, release_of
 from adt_core.errors import AdtError, StorageError
-from adt_core.ops.system import Component, release_of
+from adt_core.ops.system import Release
 
 NEWEST = "v816"
 
@@ -45,9 +44,8 @@ def severities(preset: Preset) -> dict[str, str]:
     return dict.fromkeys(_WARNINGS.split(), "Warning") | dict.fromkeys(errors.split(), "Error")
 
 
-def for_components(components: Sequence[Component]) -> Preset | None:
-    """The preset for a system with these components. None if they do not tell its release."""
-    release = release_of(components)
+def for_release(release: Release) -> Preset | None:
+    """The preset that fits a release. None if the release is unknown."""
     if release.is_cloud:
         return Preset("cloud", "Cloud", "SAP_CLOUD is installed")
     if release.number is None:
@@ -76,7 +74,7 @@ class _LastFailure:
 async def detect(ctx: ServiceContext) -> Preset:
     """The preset for the system. If SAP does not answer, the one from last time, or the default."""
     failure = ctx.memory.state(_LastFailure)
-    if ctx.memory.components is None and time.monotonic() >= failure.again_at:
+    if ctx.memory.release is None and time.monotonic() >= failure.again_at:
         try:
             await asyncio.wait_for(is_cloud(ctx), _TIMEOUT)
         except (AdtError, TimeoutError) as error:
@@ -84,7 +82,7 @@ async def detect(ctx: ServiceContext) -> Preset:
             failure.again_at = time.monotonic() + _RETRY_AFTER
     if preset := _current(ctx):
         return preset
-    answered = ctx.memory.components is not None
+    answered = ctx.memory.release is not None
     why = "SAP does not tell its release" if answered else f"SAP was not reached: {failure.problem}"
     if preset := _remembered(ctx):
         return evolve(preset, origin=f"as last seen; {why}")
@@ -106,9 +104,9 @@ def _file(ctx: ServiceContext) -> Path:
 def _current(ctx: ServiceContext) -> Preset | None:
     config = ctx.config
     if config.system_type == "btp" or config.abap_release:
-        preset = for_components(as_configured(config, ctx.memory.components or []))
+        preset = for_release(ctx.memory.release or release_of(config, ()))
         return preset and evolve(preset, origin="as configured")
-    preset = for_components(ctx.memory.components or [])
+    preset = for_release(ctx.memory.release or Release())
     if preset and evolve(preset, origin="as last seen") != _remembered(ctx):
         record = {"v": _FORMAT_VERSION, "preset": preset.name, "syntax": preset.abap_version}
         with suppress(StorageError):

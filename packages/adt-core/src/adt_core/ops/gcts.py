@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
+from adt_core._util.secret_patterns import MASK, is_secret_git_setting
 from adt_core.errors import AlreadyExists, NotAuthorized, NotFound, SapError, UnexpectedReply
 from adt_core.ops.gcts_abapgit import (
     ANY_PACKAGE,
-    HIDDEN,
     Branch,
     GitCredentials,
     GitObject,
@@ -31,8 +31,6 @@ Json = dict[str, Any]
 
 BASE = "/sap/bc/cts_abapvcs"
 _JSON = "application/json"
-_SECRET_KEY = re.compile("TOKEN|PWD|PASS|SECRET|CRED|AUTH|COOKIE|KEY", re.IGNORECASE)
-_HARMLESS_KEY = re.compile("(?:TYPE|ENDPOINT|STATE|METHOD)$", re.IGNORECASE)
 
 
 @frozen
@@ -183,20 +181,18 @@ def _pairs(owner: Json) -> dict[str, str]:
     return {_text(row, "key") or _text(row, "ckey"): _text(row, "value") for row in rows}
 
 
-def _is_secret(key: str) -> bool:
-    return bool(_SECRET_KEY.search(key)) and not _HARMLESS_KEY.search(key)
-
-
 def _mask_of(owner: Json) -> Mask:
     pairs = _pairs(owner)
-    stored = [v for key, v in pairs.items() if _is_secret(key) and len(v) > len("false")]
+    stored = [v for key, v in pairs.items() if is_secret_git_setting(key) and len(v) > len("false")]
     urls = [_text(owner, "url"), *pairs.values()]
     return Mask((*stored, *(secret for url in urls for secret in secrets_in(url))))
 
 
 def _settings(owner: Json) -> dict[str, str]:
     mask = _mask_of(owner)
-    return {k: HIDDEN if v and _is_secret(k) else mask(v) for k, v in _pairs(owner).items()}
+    return {
+        k: MASK if v and is_secret_git_setting(k) else mask(v) for k, v in _pairs(owner).items()
+    }
 
 
 def _handle(row: Json) -> RepositoryHandle:

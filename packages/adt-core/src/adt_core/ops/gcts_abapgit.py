@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from attrs import evolve, field, frozen
 
+from adt_core._util.secret_patterns import CREDENTIAL_NAME, GIT_TOKEN, JWT, MASK, SESSION_NAME
 from adt_core.choices import Backend
 from adt_core.errors import AdtError, InvalidInput, SapError, UnexpectedReply
 from adt_core.wire.http import Response
@@ -17,7 +18,6 @@ from adt_core.wire.operation import Operation
 
 T_co = TypeVar("T_co", covariant=True)
 
-HIDDEN = "***"
 ANY_PACKAGE = "*"
 """As the package of an operation, it passes the gate only where every package is allowed."""
 
@@ -25,10 +25,10 @@ _RECOGNISABLE = 8
 """SAP cuts texts short, so a start of a secret of this length is hidden too."""
 _USER_INFO = re.compile(r"(?<=://)[^\s\"<>]*@")
 _SECRETS = (
-    re.compile(r"(?i)((?:token|password|passwd|pwd|secret)[\"']?\s*[=:]\s*[\"']?)[^\s&\"'<]+"),
+    re.compile(rf"(?i)((?:{CREDENTIAL_NAME}|{SESSION_NAME})[\"']?\s*[=:]\s*[\"']?)[^\s&\"'<]+"),
     re.compile(r"(?i)(authorization\W{1,4}(?:basic|bearer|token)\s+)[^\s\"'<]+"),
     re.compile(r"(https?://[^\s?\"<>]+\?)[^\s\"<>]+"),
-    re.compile(r"()\b(?:gh[pousr]_|github_pat_|glpat-)[\w-]+"),
+    re.compile(f"()(?:{GIT_TOKEN}|{JWT})"),
 )
 _BAD_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock$")
 
@@ -61,7 +61,7 @@ class Mask:
         return Mask((*self.secrets, user, *keys, *(f"{user}:{key}" for key in keys if key)))
 
     def __call__(self, text: str) -> str:
-        text = _USER_INFO.sub(f"{HIDDEN}@", text)
+        text = _USER_INFO.sub(f"{MASK}@", text)
         forms = {form for secret in self.secrets if secret for form in _encodings(secret)}
         starts = {
             form[:end]
@@ -71,9 +71,9 @@ class Mask:
         }
         if starts:
             pattern = "|".join(map(re.escape, sorted(starts, key=len, reverse=True)))
-            text = re.sub(pattern, HIDDEN, text, flags=re.IGNORECASE)
+            text = re.sub(pattern, MASK, text, flags=re.IGNORECASE)
         for secret in _SECRETS:
-            text = secret.sub(rf"\1{HIDDEN}", text)
+            text = secret.sub(rf"\1{MASK}", text)
         return text
 
 

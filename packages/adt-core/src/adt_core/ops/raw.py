@@ -9,6 +9,7 @@ from functools import partial
 
 from attrs import evolve, field, frozen
 
+from adt_core._util.secret_patterns import CREDENTIAL_NAME, GIT_SETTING, MASK, SESSION_NAME
 from adt_core.errors import AdtError
 from adt_core.objects.refs import ADT
 from adt_core.ops.raw_rules import GCTS, RawVerdict
@@ -17,24 +18,22 @@ from adt_core.wire import faults
 from adt_core.wire.http import Request, Response
 from adt_core.wire.operation import Operation
 
-_MASK = "***"
 _SHORTEST_SECRET = 6
 """Masking a shorter text wherever it stands would garble the reply, and so give it away."""
 _SHOWN_HEADERS = (
     *("content-type", "etag", "last-modified", "location", "content-location"),
     *("allow", "retry-after", "sap-err-id"),
 )
-_SENSITIVE = r"passw(?:or)?d|pwd|secret|token|credential|api_?key|private_?key|auth_header"
 _SESSION = re.compile(
-    r"((?:SAP_SESSIONID_\w+|MYSAPSSO2|sap-contextid|sap-XSRF_\w+|sap-password|lockHandle)="
+    rf"((?:{SESSION_NAME})="
     r"|x-csrf-token: *|authorization: *(?:Basic|Bearer) +)[\w%+/=:!.-]{8,}",
     re.IGNORECASE,
 )
 _USER_IN_URL = re.compile(r"(?:(?<=://)|(?<=:\\/\\/))[^/\s\"'<>]{1,512}(?=@)")
 _XML_SECRET = re.compile(
-    rf"(<[\w:]{{0,40}}(?:{_SENSITIVE})>)(<!\[CDATA\[.*?]]>|[^<]+)", re.IGNORECASE
+    rf"(<[\w:]{{0,40}}(?:{CREDENTIAL_NAME})>)(<!\[CDATA\[.*?]]>|[^<]+)", re.IGNORECASE
 )
-_JSON_SECRET = re.compile(rf'((?:{_SENSITIVE})"\s*:\s*")((?:[^"\\]|\\.)+)', re.IGNORECASE)
+_JSON_SECRET = re.compile(rf'((?:{CREDENTIAL_NAME})"\s*:\s*")((?:[^"\\]|\\.)+)', re.IGNORECASE)
 _PREVIEW_MESSAGE = re.compile(r'<dataPreview:message\b[^>]*:text="([^"]*)')
 _NOT_DONE = re.compile(
     r'<(?:\w+:)?msg\b[^>]*\btype="[EAX]"|isDeleted="false"|activationExecuted="false"'
@@ -113,7 +112,7 @@ def decode(verdict: RawVerdict, secrets: Iterable[str], response: Response) -> R
     original = response.body.decode(errors="surrogateescape")
     text = redact(request, original, known)
     headers = {
-        name: _USER_IN_URL.sub(_MASK, redact(request, response.headers[name], known))
+        name: _USER_IN_URL.sub(MASK, redact(request, response.headers[name], known))
         for name in _SHOWN_HEADERS
         if name in response.headers
     }
@@ -130,12 +129,12 @@ def redact(request: Request, text: str, secrets: Iterable[str] = ()) -> str:
             if (masked := _masked(document, request.path.partition("/config/")[2])) != document:
                 text = json.dumps(masked)
         for pattern in (_XML_SECRET, _JSON_SECRET):
-            text = pattern.sub(rf"\1{_MASK}", text)
-        text = _USER_IN_URL.sub(_MASK, text)
+            text = pattern.sub(rf"\1{MASK}", text)
+        text = _USER_IN_URL.sub(MASK, text)
     for secret in secrets:
         if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, _MASK)
-    return _SESSION.sub(rf"\1{_MASK}", text)
+            text = text.replace(secret, MASK)
+    return _SESSION.sub(rf"\1{MASK}", text)
 
 
 def _is_git(request: Request) -> bool:
@@ -156,8 +155,8 @@ def _masked(value: object, setting: str) -> object:
     if not isinstance(value, dict):
         return value
     masked = {name: _masked(item, setting) for name, item in value.items()}
-    if value.get("value") and re.search(rf"(?i){_SENSITIVE}|auth", str(value.get("key", setting))):
-        masked["value"] = _MASK
+    if value.get("value") and re.search(f"(?i){GIT_SETTING}", str(value.get("key", setting))):
+        masked["value"] = MASK
     return masked
 
 

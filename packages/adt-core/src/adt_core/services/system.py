@@ -3,18 +3,14 @@
 from attrs import frozen
 
 from adt_core._context.base import Service
-from adt_core._repository.system import (
-    _ABSENT,
-    _FIRST_WITH_ABAP_CLOUD,
-    _components,
-    as_configured,
-    product_of,
-)
+from adt_core._repository.system import NOT_TOLD, installed_components, release_of
 from adt_core.objects.types import TYPES
 from adt_core.ops import system as ops
 from adt_core.ops.system import Component, Identity, Platform
 
 __all__ = ["Component", "Identity", "Platform", "System", "SystemInfo"]
+
+_FIRST_WITH_ABAP_CLOUD = 757
 
 
 @frozen(kw_only=True)
@@ -56,7 +52,7 @@ class System(Service):
             LogonFailed: SAP did not accept the credentials.
 
         """
-        return await _components(self._ctx)
+        return await installed_components(self._ctx)
 
     async def platform(self) -> Platform:
         """Read the kernel, the database and the operating system.
@@ -70,7 +66,7 @@ class System(Service):
         """
         try:
             return await self._ctx.executor.run(ops.platform())
-        except _ABSENT:
+        except NOT_TOLD:
             return Platform()
 
     async def info(self) -> SystemInfo:
@@ -89,14 +85,13 @@ class System(Service):
         results = await executor.batch([identity, components])
         who, installed = results.get(identity), results.get(components)
         discovery = await executor.discovery()
-        listed = as_configured(self._ctx.config, installed if isinstance(installed, list) else [])
-        found = ops.release_of(listed)
+        found = release_of(self._ctx.config, installed)
         return SystemInfo(
             identity=who if isinstance(who, Identity) else None,
             release=found.name,
             is_cloud=found.is_cloud,
-            product=product_of({c.name: c.release for c in listed}),
-            support_package=next((c.level for c in listed if c.name == "SAP_BASIS"), "") or None,
+            product=found.product,
+            support_package=found.level or None,
             has_batch=bool(executor.has_batch),
             missing_types=tuple(
                 row.code for row in TYPES if not (row.in_group or discovery.offers(row.collection))

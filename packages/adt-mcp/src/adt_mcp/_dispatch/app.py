@@ -284,11 +284,11 @@ def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
 
 async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer) -> Reply:
     """Run an action. Its reads count as seen by the model only once the reply is delivered."""
-    from adt_core import provisional_reads
+    from adt_core import revocable_reads
 
-    with provisional_reads() as confirm:
+    with revocable_reads(deferred=True) as reads:
         reply = await reviewer.run(partial(runnable.run, call))
-        return evolve(reply, delivered=confirm)
+        return evolve(reply, reads=reads)
 
 
 def _failure(error: AdtError) -> Reply:

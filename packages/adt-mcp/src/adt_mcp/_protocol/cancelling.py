@@ -1,6 +1,6 @@
 """Cancellations that arrive after the answer was sent, which the client then drops."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 import adt_core
@@ -12,21 +12,21 @@ class LateCancellations:
     """Revokes the reads of such a call, so that they are not the base of the next change."""
 
     def __init__(self) -> None:
-        self._recent: dict[Hashable, Callable[[], None]] = {}
+        self._recent: dict[Hashable, adt_core.RevocableReads] = {}
 
     @contextmanager
     def answering(self, call: Hashable) -> Iterator[None]:
-        with adt_core.revocable_reads() as revoke:
+        with adt_core.revocable_reads() as reads:
             try:
                 yield
             except BaseException:
-                revoke()
+                reads.revoke()
                 raise
         self._recent.pop(call, None)
-        self._recent[call] = revoke
+        self._recent[call] = reads
         if len(self._recent) > _KEPT:
             del self._recent[next(iter(self._recent))]
 
     def cancel(self, call: Hashable) -> None:
-        if revoke := self._recent.pop(call, None):
-            revoke()
+        if reads := self._recent.pop(call, None):
+            reads.revoke()

@@ -13,10 +13,11 @@ from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Route
 
 from adt_core import log
+from adt_core.config import is_loopback
 from adt_core.errors import ConfigError
 from adt_mcp._team.admin.site import admin_site
 from adt_mcp._team.hub import Hub
-from adt_mcp._team.settings import Address, is_loopback
+from adt_mcp._team.settings import Address
 from adt_mcp._team.web.guard import Guard
 from adt_mcp._team.web.site import health, mcp_routes
 

@@ -1,6 +1,5 @@
 """The `[server]` table of the configuration, and the variables that override it."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 from attrs import frozen
 
 from adt_core import Config
+from adt_core.config import is_loopback, is_secure_url
 from adt_core.config.values import as_list, as_number, as_path, as_table, as_text, variable
 from adt_core.errors import ConfigError
 
@@ -29,13 +29,6 @@ _VARIABLES = {
     "oidc_clock_tolerance": ("SAP_OIDC_CLOCK_TOLERANCE",),
     "oidc_subject_claim": ("SAP_OIDC_SUBJECT_CLAIM",),
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 @frozen
@@ -129,25 +122,13 @@ def _oidc(given: _Given) -> Oidc | None:
     if not _both(given, "oidc_issuer", "oidc_audience"):
         return None
     issuer = as_text(*given["oidc_issuer"]).strip().removesuffix(DISCOVERY)
-    if not is_safe_url(issuer):
+    if not is_secure_url(issuer):
         raise ConfigError(f"{given['oidc_issuer'][1]} must be an https URL, not {issuer!r}.")
     return Oidc(
         issuer,
         as_text(*given["oidc_audience"]).strip(),
         _count(*given.get("oidc_clock_tolerance", (0, ""))),
         as_text(*given.get("oidc_subject_claim", ("sub", ""))).strip(),
-    )
-
-
-def is_safe_url(url: str) -> bool:
-    """Nobody on the way can change what it answers."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return False
-    host = parts.hostname or ""
-    return bool(host) and (
-        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))
     )
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import html
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,13 @@ from typing import Literal
 from urllib.parse import unquote
 
 from adt_core import Request, Response
+from adt_core._util.secret_patterns import (
+    CREDENTIAL_NAME,
+    GIT_TOKEN,
+    JWT,
+    SESSION_NAME,
+    is_secret_git_setting,
+)
 from adt_testkit.cassettes.tape import as_text
 
 Kind = Literal["user", "host", "secret"]
@@ -21,8 +29,8 @@ _FIELDS: dict[Kind, str] = {
     "|(?:as4|corr|target|request|modification|debuggee_?|ide|listener_?|sap-|remote)?user(?:_?name)?"
     "|(?:user)?fullname",
     "host": "host(?:_?name)?",
-    "secret": "lock_?handle|(?:sap-|remote)?passw(?:or)?d|client_secret|assertion|mysapsso2"
-    "|(?:access|refresh|id)_token|reentrance-ticket|sap-contextid|saml(?:request|response)"
+    "secret": f"{SESSION_NAME}|(?:sap-|remote)?passw(?:or)?d|client_secret|assertion"
+    "|(?:access|refresh|id)_token|reentrance-ticket|saml(?:request|response)"
     "|sap-login-xsrf",
 }
 _FIELD_NAMES = {kind: re.compile(names, re.IGNORECASE) for kind, names in _FIELDS.items()}
@@ -50,10 +58,10 @@ _BY_SHAPE: list[tuple[Kind, re.Pattern[str]]] = [
     ("host", re.compile(r"(?<![A-Za-z\d-])(?:\d{14})?([a-z][a-z\d-]+)_[A-Z][A-Z\d]{2}_\d\d(?!\w)")),
     ("secret", re.compile(r"https?://[^/\s:@\"<]*:([^/\s@\"<]+)@")),
     ("secret", re.compile(r"/core/http/sessions/(\w+)")),
-    ("secret", re.compile(r"\b(eyJ[\w-]+\.[\w-]+\.[\w-]+)")),
+    ("secret", re.compile(f"({JWT}|{GIT_TOKEN})")),
 ]
 _USER_ENTRY = re.compile(r"<atom:id>([^<]+)</atom:id>.*?<atom:title>([^<]*)<", re.DOTALL)
-_SECRET_HEADER = re.compile(r"auth|token|secret|passw|sso|api-?key|ticket")
+_SECRET_HEADER = re.compile(f"{CREDENTIAL_NAME}|auth|passw|sso|ticket")
 _SOURCE = re.compile(r"/source/|/includes/|/versions/.*/content", re.IGNORECASE)
 
 
@@ -90,6 +98,7 @@ def in_exchange(request: Request, response: Response | None) -> Found:
             yield from _in_header(name, value)
         if not is_source(request, message):
             yield from _in_text(as_text(message.body))
+            yield from _in_git_settings(message.body)
     if response:
         for cookie in response.cookies:
             yield from _in_cookie(cookie.partition(";")[0])
@@ -120,6 +129,18 @@ def _in_cookie(cookie: str) -> Found:
 def _in_field(name: str, value: str) -> Found:
     if kind := field_kind(name):
         yield kind, value
+
+
+def _in_git_settings(body: bytes) -> Found:
+    """In the JSON of gCTS, a Git credential is the `value` beside a `key` that names it."""
+    objects: list[dict[str, object]] = []
+    with suppress(ValueError, RecursionError):
+        json.loads(body, object_hook=objects.append)
+    for each in objects:
+        value = each.get("value")
+        is_text = isinstance(value, str) and value.lower() not in {"true", "false", "x"}
+        if is_text and is_secret_git_setting(str(each.get("key", ""))):
+            yield "secret", str(value)
 
 
 def _in_text(text: str) -> Found:

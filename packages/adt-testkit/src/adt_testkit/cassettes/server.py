@@ -10,10 +10,10 @@ from aiohttp import web
 from attrs import field, frozen
 
 from adt_core import AdtError, Request, Response, Transport
+from adt_core.config import is_secure_url
 from adt_core.errors import InvalidInput, NetworkError, TimedOut, Unreachable
 from adt_testkit.cassettes.errors import CassetteError, CassetteMiss
 
-_LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost)(?::\d+)?", re.IGNORECASE)
 _PER_HOP = frozenset(
     {
         *("host", "connection", "keep-alive", "upgrade", "te", "trailer", "expect"),
@@ -55,7 +55,9 @@ async def serving(transport: Transport, upstream: str, port: int) -> AsyncIterat
 async def _handle(transport: Transport, upstream: str, incoming: web.BaseRequest) -> web.Response:
     target = incoming.raw_path
     # The name also keeps out a web page whose own host name was made to resolve to this machine.
-    if not target.startswith("/") or not _LOOPBACK.fullmatch(incoming.headers.get("Host", "")):
+    if not target.startswith("/") or not is_secure_url(
+        f"http://{incoming.headers.get('Host', '')}"
+    ):
         return web.Response(
             status=421, text="Use this address as the system's URL. It is no forward proxy.\n"
         )

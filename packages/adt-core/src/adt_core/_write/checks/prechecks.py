@@ -23,7 +23,7 @@ from adt_core.ops.checks import CheckReport, Message
 from adt_core.ops.content import SYMBOLS
 from adt_core.ops.locks import Lock, lock
 from adt_core.ops.metadata import ObjectInfo
-from adt_core.ops.system import release_of
+from adt_core.ops.system import Release
 from adt_core.ops.transport_check import TransportCheck, transport_number
 from adt_core.wire.operation import Effect
 
@@ -97,7 +97,7 @@ async def _preflight(
     if not (main and options.get("preflight", True)) or ref.type.content is Content.DOCUMENT:
         return []
     # No rule for ABAP depends on the release, so the edit loop is spared that request.
-    system = await release(ctx) if ref.type.content is Content.DDL else release_of(())
+    system = await release(ctx) if ref.type.content is Content.DDL else Release()
     judge = partial(
         review_source, ref.type.name, ref.name, release=system.number, cloud=system.is_cloud
     )

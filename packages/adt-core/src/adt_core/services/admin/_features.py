@@ -7,7 +7,7 @@ from typing import Any, Literal
 from attrs import define, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository.system import as_configured
+from adt_core._repository.system import release_of
 from adt_core._util.tasks import gather
 from adt_core.errors import (
     AdtError,
@@ -62,7 +62,6 @@ async def probe(ctx: ServiceContext) -> Features:
     search = quick_search("CL_ABAP_TYPEDESCR", 1)
     results = await ctx.executor.batch([components, platform, search])
     installed, machine, hits = results.get(components), results.get(platform), results.get(search)
-    installed = as_configured(ctx.config, [] if isinstance(installed, AdtError) else installed)
     said = "By the configuration."
     given = {
         **dict.fromkeys(ctx.config.features_on, Feature(available=True, message=said, mode="on")),
@@ -80,10 +79,11 @@ async def probe(ctx: ServiceContext) -> Features:
 
     detected = await gather(map(detect, ops.ENDPOINTS, ops.ENDPOINTS.values()))
     database = machine.database if isinstance(machine, Platform) else ""
-    release = system.release_of(installed)
+    release = release_of(ctx.config, installed)
     found = Features(
         features={
-            "hana": given.get("hana") or _hana(database, installed, discovery),
+            "hana": given.get("hana")
+            or _hana(database, list(release.components.values()), discovery),
             **dict(zip(ops.ENDPOINTS, detected, strict=True)),
             "search": (
                 Feature(available=False, message=hits.message)

@@ -5,6 +5,13 @@ from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
 from adt_core._gate.known_secrets import KnownSecrets
+from adt_core._util.secret_patterns import (
+    CREDENTIAL_NAME,
+    GIT_TOKEN,
+    HEADER_NAME,
+    JWT,
+    SESSION_NAME,
+)
 from adt_core.config import SystemConfig
 
 _KEYWORDS = (
@@ -20,14 +27,13 @@ _SOURCE = (
     rf"(?i:^ ?(?:{_KEYWORDS})\b(?=.*[_=(:']).*)",
     r"^.*(?:\w[-=]>\w| [-+?]?= |[;{}]$).*",
 )
-_CREDENTIAL = (
-    r"pass(?:word|wd|phrase)?|pwd|secret|token|api.?key|cookie|authorization|sessionid|mysapsso2"
-)
+_CREDENTIAL = f"{CREDENTIAL_NAME}|{HEADER_NAME}|{SESSION_NAME}|pass|sessionid|api.?key"
 _PATTERNS = (
     ("[secret]", r"(?s)-----BEGIN .*?(?:-----END [^\n]*|\Z)"),
     ("[url]", r"(?i)\b[a-z][a-z0-9+]{1,10}://\S+"),
     ("[secret]", rf"(?i)(?:{_CREDENTIAL})[\w-]*[\"']?(?:\s*[:=]|\s+(?:is|was)\b).*"),
     ("[secret]", r"(?i)\b(?:basic|bearer) [\w+/=.-]{8,}"),
+    ("[secret]", f"{JWT}|{GIT_TOKEN}"),
     ("[source]", "(?m)" + "|".join(_SOURCE)),
     ("[mail]", r"[\w.+-]+@[\w.-]+"),
     ("[user]", r"(?i)\b(?:sap-)?user(?:name)?\s*[:=]\s*\S+"),

@@ -18,8 +18,7 @@ from urllib.parse import urlsplit
 from attrs import frozen
 
 from adt_core._gate.files import read_text, write_text
-from adt_core.config import Config
-from adt_core.config.service_key import LOOPBACK
+from adt_core.config import Config, is_secure_url
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, SapError, StorageError
 from adt_core.services.admin._redaction import redact
 
@@ -137,17 +136,16 @@ class Reports:
 
 def _send(endpoint: str, content: dict[str, Any]) -> str:
     """Post a report, and return what went wrong, without the URL, which may hold a key."""
+    if not is_secure_url(endpoint):
+        return "The endpoint must be an https URL, or http on loopback."
     # Built by hand, so that it follows no redirect and opens nothing but HTTP.
     opener = urllib.request.OpenerDirector()
     try:
-        url = urlsplit(endpoint)
-        if url.scheme == "https":
+        if urlsplit(endpoint).scheme == "https":
             opener.add_handler(urllib.request.ProxyHandler())
             opener.add_handler(urllib.request.HTTPSHandler())
-        elif url.scheme == "http" and url.hostname in LOOPBACK:
-            opener.add_handler(urllib.request.HTTPHandler())
         else:
-            return "The endpoint must be an https URL, or http on loopback."
+            opener.add_handler(urllib.request.HTTPHandler())
         request = urllib.request.Request(  # noqa: S310
             endpoint, json.dumps(content).encode(), {"Content-Type": "application/json"}
         )

@@ -12,7 +12,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from adt_mcp._team.settings import Address, WebSettings, is_loopback
+from adt_core.config import is_loopback
+from adt_mcp._team.settings import Address, WebSettings
 
 FOR_CLIENTS = ("/mcp", "/.well-known/")
 """The paths that pages of the `allowed_origins` may use. The admin is never among them."""

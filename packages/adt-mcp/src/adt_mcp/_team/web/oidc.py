@@ -10,7 +10,8 @@ import httpx2
 import jwt
 
 from adt_core import log
-from adt_mcp._team.settings import DISCOVERY, Oidc, is_safe_url
+from adt_core.config import is_secure_url
+from adt_mcp._team.settings import DISCOVERY, Oidc
 
 _ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 _ALGORITHMS.append("EdDSA")
@@ -91,7 +92,7 @@ class Verifier:
                 reply = await http.get(base + DISCOVERY)
                 described = reply.raise_for_status().json()
                 issuer, keys_url = described["issuer"], described["jwks_uri"]
-                if issuer.rstrip("/") != base or not is_safe_url(keys_url):
+                if issuer.rstrip("/") != base or not is_secure_url(keys_url):
                     log.error("the issuer is not as configured", issuer=issuer, keys=keys_url)
                     return
                 keys = (await http.get(keys_url)).raise_for_status().json()["keys"]
