@@ -16,6 +16,7 @@ import pytest
 
 import adt_core
 from adt_core import Decision, Effect, Policy, Pool, SystemConfig, blocking
+from adt_core._context.base import Service
 from adt_core.errors import Declined, InvalidInput, NotFound, Refused
 from adt_core.services.compare import _service
 from adt_testkit import Simulator
@@ -73,7 +74,8 @@ def test_results_and_errors_are_the_clients_own(sap, sim):
 def test_every_method_shows_through(sap, sim):
     original = adt_core.connect(config(sim))
     assert inspect.signature(blocking.connect) == inspect.signature(adt_core.connect)
-    services = [name for name in vars(original) if name not in {"_link", "config"}]
+    services = [n for n in dir(original) if isinstance(getattr(original, n), Service)]
+    assert len(services) >= 24
     for proxy, real in [
         (sap, original),
         *((getattr(sap, n), getattr(original, n)) for n in services),

@@ -1,0 +1,28 @@
+"""The source files and folders that the manual names exist."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[3]
+SOURCES = (
+    "packages/*/src",
+    "packages/*/tests",
+    "packages/*/interop",
+    "benchmarks",
+    "fuzz",
+    "scripts",
+)
+OF_THE_READER = {"test_stamp.py"}
+
+
+def test_each_named_file_and_each_folder_of_the_architecture_exists():
+    paths = [path.as_posix() for top in SOURCES for path in ROOT.glob(f"{top}/**/*.py")]
+    named = {
+        name
+        for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+        for name in re.findall(r"[`\s]([\w/]+\.py)\b", page.read_text("utf-8"))
+    }
+    named |= set(re.findall(r"`([\w/]+/)`", (ROOT / "docs/architecture.md").read_text("utf-8")))
+    assert {"_gate/executor.py", "_session/"} <= named
+    missing = [name for name in named - OF_THE_READER if not any(f"/{name}" in p for p in paths)]
+    assert missing == []
