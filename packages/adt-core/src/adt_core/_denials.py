@@ -31,7 +31,7 @@ _COLLECTIONS = "|".join(
     row.collection.lower().replace("{group}", ".+") for row in TYPES if row is not PACKAGE
 )
 _END = r"(\?|$)"
-_ORDER = r"\w+ cts/transportrequests"
+_TRANSPORT = r"\w+ cts/transportrequests"
 _ABAPGIT = r"abapgit/repos/[^/]+"
 _GCTS = r"sap/bc/cts_abapvcs/repository"
 _FLP = r"sap/opu/odata/ui2/page_builder_cust"
@@ -55,7 +55,7 @@ ALL_EDITS = Ways(
     "objects.edit",
     also="SAPDiagnose.apply_quickfix SAPWrite.scaffold_rap_handlers",
 )
-"""Every edit sends the same request, so one kind stands only for itself. All together, for more."""
+"""What is denied once all kinds of edit are. One kind alone denies only its own method."""
 EDIT_ACTIONS = tuple(f"SAPWrite.{name}" for name in _EDITS)
 
 WAYS: dict[str, Ways] = {
@@ -116,7 +116,7 @@ WAYS: dict[str, Ways] = {
         "SAPTransport.release_recursive",
     ),
     "SAPTransport.delete": Ways("transports.delete", "delete cts/"),
-    "SAPTransport.add_task": Ways("transports.add_task", f"{_ORDER}/[^/]+/tasks", "put cts/"),
+    "SAPTransport.add_task": Ways("transports.add_task", f"{_TRANSPORT}/[^/]+/tasks", "put cts/"),
     **{
         f"SAPTransport.{name}": Ways(f"transports.{name}", raw=raw)
         for name, raw in {

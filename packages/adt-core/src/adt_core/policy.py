@@ -39,7 +39,7 @@ SECRET_TABLES = (
 
 
 def names_in(names: str | Iterable[str]) -> tuple[str, ...]:
-    """Commas and blanks separate names, also within one item of a list."""
+    """Split a text, or each item of a list, into names at commas and blanks."""
     text = names if isinstance(names, str) else " ".join(names)
     return tuple(text.replace(",", " ").split())
 
@@ -51,7 +51,7 @@ def matches(name: str, masks: Iterable[str]) -> bool:
 
 
 def common_masks(first: Iterable[str], second: Iterable[str]) -> tuple[str, ...]:
-    """What both lists admit. Of two masks that only overlap, neither counts."""
+    """The masks that both lists admit. Of two masks that only overlap, neither counts."""
     ours, theirs = names_in(first), names_in(second)
     common = [m for m in ours if matches(m, theirs)] + [m for m in theirs if matches(m, ours)]
     return tuple({mask.upper(): mask for mask in common}.values())
@@ -101,18 +101,21 @@ class Policy:
 
     @classmethod
     def permissive(cls) -> "Policy":
-        """Everything, in every package: for simulators and sandboxes."""
+        """A policy that permits everything, in every package: for simulators and sandboxes."""
         switches: dict[str, Any] = {name: True for names in _SWITCHES.values() for name in names}
         return cls(allowed_packages="*", allow_productive_changes=True, **switches)
 
     def allows(self, effect: Effect) -> bool:
+        """Whether the switches permit an effect."""
         return not self._obstacle(effect)
 
     def check(self, effect: Effect) -> None:
+        """Raise `Refused`, naming the missing switches, unless they permit an effect."""
         if obstacle := self._obstacle(effect):
             raise refusal(obstacle)
 
     def check_package(self, package: str, subject: str) -> None:
+        """Raise `Refused` unless `package` may be changed. `subject` names the object in it."""
         if not package:
             raise refusal(f"SAP names no package for {subject}, so it cannot be judged")
         if not matches(package, self.allowed_packages):
@@ -122,11 +125,12 @@ class Policy:
             )
 
     def check_transport(self, number: str) -> None:
+        """Raise `Refused` unless this transport request may be used."""
         if not matches(number, self.allowed_transports):
             raise refusal(f"transport {number} is not in {setting('allowed_transports')}")
 
     def check_table(self, table: str, through: str = "") -> None:
-        """`through` is the view that reads it."""
+        """Raise `Refused` if a table is blocked. `through` names the view that reads it."""
         subject = f"{through} reads {table}, which" if through else f"table {table}"
         if matches(table, self.blocked_tables):
             raise refusal(f"{subject} is listed in {setting('blocked_tables')}")
@@ -138,6 +142,7 @@ class Policy:
 
     @property
     def blocks_tables(self) -> bool:
+        """Whether any table is blocked, so that views must be followed to their tables."""
         return bool(self.blocked_tables) or "*" not in self.unblocked_tables
 
     def denies(self, action: str) -> bool:
@@ -147,13 +152,14 @@ class Policy:
         )
 
     def check_action(self, action: str) -> None:
+        """Raise `Refused` if `Tool.action` is denied."""
         if _is_listed(action, self.deny_actions):
             raise refusal(f"{action} is listed in {setting('deny_actions')}")
         if cause := _denials(self.deny_actions).actions.get(action):
             raise _denied(action, cause)
 
     def check_request(self, call: str, *, raw: bool) -> None:
-        """`call` is spelled as in `denials`."""
+        """Raise `Refused` if `call`, as `method path?query`, has a denied action's effect."""
         for ways, cause in _denials(self.deny_actions).closed:
             patterns = filter(None, (ways.request, ways.raw if raw else ""))
             if any(re.match(pattern, call) for pattern in patterns):
@@ -184,7 +190,7 @@ def _is_listed(action: str, masks: Iterable[str]) -> bool:
 
 @frozen
 class _Denials:
-    """What a list of denied actions closes. The texts name the listed action that causes it."""
+    """The actions and ways that a list of denied actions closes, each with the listed cause."""
 
     actions: dict[str, str]
     closed: list[tuple[Ways, str]]
@@ -196,7 +202,7 @@ def _denials(masks: tuple[str, ...]) -> _Denials:
     closed = [(WAYS[action], action) for action in actions]
     if actions.keys() >= set(EDIT_ACTIONS):
         closed.append((ALL_EDITS, "each edit of SAPWrite"))
-    for ways, cause in closed:  # It grows meanwhile.
+    for ways, cause in closed:  # The loop also visits what it appends.
         for other in sorted(set(ways.also.split()) - actions.keys()):
             actions[other] = cause
             closed.append((WAYS.get(other, Ways()), cause))
@@ -221,6 +227,7 @@ class Grant:
         return other.effects in self.effects and has_packages
 
     def within(self, policy: Policy) -> Policy:
+        """The policy that permits only what both this grant and `policy` do."""
         values = asdict(policy, recurse=False)
         values["allowed_packages"] = common_masks(self.packages, policy.allowed_packages)
         values["grants"] = (*values.get("grants", ()), self)

@@ -1,4 +1,4 @@
-"""What every workflow works with."""
+"""The context that every service works with, and the base class of services."""
 
 from collections.abc import Hashable
 from pathlib import Path
@@ -19,7 +19,7 @@ from adt_core.proposal import Reviewer
 
 @frozen
 class ServiceContext:
-    """One caller's link to one system."""
+    """What a service needs to work for one caller on one system."""
 
     config: SystemConfig
     executor: Executor
@@ -27,20 +27,21 @@ class ServiceContext:
     journal: Journal
     storage: Storage
     common: Memory
-    """For tools that all clients of a pool use together. Nothing from SAP goes in."""
+    """The memory that all clients of a pool share, for tools. Nothing from SAP goes into it."""
     owner: str
-    """Names the folders that belong to this caller on this system."""
+    """The name of this caller's files and folders for this system."""
     baselines: Baselines
     caller: str | None = None
     reviewer: Reviewer | None = None
     accepted_drafts: frozenset[Hashable] = frozenset()
     """The drafts of others whose activation has passed the review."""
     batch: str | None = None
+    """The journal's batch for the changes made with this context."""
     undoes: tuple[str, ...] = ()
-    """With `batch`, what the journal notes about the changes made through this link."""
+    """The ids of the journal entries that those changes undo."""
 
     def workflow(self) -> Self:
-        """The link for one task, in which the gate need not ask twice for a package."""
+        """A context for one short task, in which the gate asks SAP once for an object's package."""
         return evolve(self, executor=self.executor.workflow())
 
     async def user(self) -> str:
@@ -48,7 +49,7 @@ class ServiceContext:
         return await self.executor.user()
 
     async def known_user(self) -> str:
-        """The SAP user, for what cannot be done without."""
+        """The SAP user in upper case. Raises `Unsupported` if it is unknown."""
         if user := await self.user():
             return user
         raise Unsupported(

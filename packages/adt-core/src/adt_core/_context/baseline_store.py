@@ -25,7 +25,7 @@ FORMAT_VERSION = 1
 MAX_BYTES = 64 * 1024 * 1024
 MAX_AGE = 30 * 24 * 3600
 MAX_TEXTS = 32
-"""Of one source: so many that were read, and as many that were written or shown in a refusal."""
+"""How many texts of a source are kept: so many read ones, and as many written or refused ones."""
 
 _MAX_RECORDS = 500
 _MAX_UNSAVED = 1000
@@ -65,32 +65,32 @@ class SeenText:
 
     text: str
     lines: tuple[range, ...] | None = None
-    """Counted from 0. An empty range is a place where lines were removed. None is all lines."""
+    """The lines that were seen, from 0; None for all. An empty range marks removed lines."""
     how: Literal["read", "write", "refusal", "reset"] = "write"
     """A reset has no text: the caller deleted or created the object."""
     origin: str | None = None
-    """The hash of the version that the caller has thereby left behind."""
+    """The hash of the version that the caller started from, if that is now outdated."""
     hash: str = ""
-    """Of the text on SAP, which after a merge holds more than `text`."""
+    """The hash of the text on SAP, which after a merge holds more than `text`."""
     id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)
 
 
 class BaselineStore:
-    """It never fails: what cannot be saved stays in memory, and is tried again with the next."""
+    """The SQLite file of seen texts. A record that cannot be saved stays in memory for a retry."""
 
     def __init__(self, folder: Path, owner: str) -> None:
         self.path = folder / f"{owner}-{FORMAT_VERSION}.sqlite"
         self._unsaved: deque[tuple[str, SeenText]] = deque(maxlen=_MAX_UNSAVED)
 
     def add(self, records: Iterable[tuple[str, SeenText]]) -> None:
-        """Each comes with the name of its source."""
+        """Save records, each with the name of its source."""
         pending = [*self._unsaved, *records]
         self._unsaved.clear()
         if pending and not self._run(lambda db: _insert(db, pending)):
             self._unsaved.extend(pending)
 
     def of(self, source: str) -> list[SeenText]:
-        """Oldest first."""
+        """The records of one source, oldest first."""
         saved = self._run(lambda db: _select(db, source)) or []
         return saved + [record for name, record in list(self._unsaved) if name == source]
 
@@ -101,7 +101,7 @@ class BaselineStore:
         self._run(lambda db: db.execute("DELETE FROM sightings WHERE id = ?", (id,)))
 
     def _run(self, work: "Callable[[Connection], T]") -> T | None:
-        """One transaction. None if it failed."""
+        """Run `work` in one transaction. None if it failed."""
         import sqlite3
 
         try:

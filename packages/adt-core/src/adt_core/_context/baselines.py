@@ -14,14 +14,14 @@ from adt_core.ops.content import SYMBOLS
 
 @frozen(eq=False)
 class Baseline:
-    """A text that the caller may have in mind since a record."""
+    """A version of a source that the caller may base a change on."""
 
     text: str
     seen: bytes
     """For each line, 1 if the caller was shown it or wrote it."""
     record: SeenText
     is_pieced: bool = False
-    """It is what the caller knew before, with the record's lines put in."""
+    """Whether it is put together from an earlier baseline and the lines that were seen last."""
 
     @property
     def is_whole(self) -> bool:
@@ -29,24 +29,24 @@ class Baseline:
 
 
 class Baselines:
-    """One per caller and system."""
+    """Records which texts one caller has seen on one system, and derives baselines from them."""
 
     def __init__(self, store: BaselineStore, *, is_recording: bool = True) -> None:
         self._store = store
         self._is_recording = is_recording
 
     def unrecorded(self) -> "Baselines":
-        """The same, for work that the caller does not get to see."""
+        """A view that records nothing, for work whose texts the caller does not see."""
         return Baselines(self._store, is_recording=False)
 
     def saw(
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
     ) -> None:
-        """The caller is shown a text, or some lines of it, which count from 0."""
+        """Record that the caller is shown a text, or some lines of it, which count from 0."""
         self._read([(ref, part, SeenText(text, None if lines is None else tuple(lines), "read"))])
 
     def saw_all(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
-        """The caller is shown these parts whole."""
+        """Record that the caller is shown these parts whole."""
         self._read([(ref, part, SeenText(text, how="read")) for ref, part, text in texts])
 
     def set(self, ref: ObjectRef, part: str, record: SeenText, stored: str) -> None:
@@ -54,7 +54,7 @@ class Baselines:
         self._add([(_name(ref, part), evolve(record, hash=source_hash(stored)))])
 
     def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
-        """Oldest first."""
+        """The baselines of a source, oldest first."""
         return list(_baselines(self._store.of(_name(ref, part))))
 
     def get(self, ref: ObjectRef, part: str) -> Baseline | None:
@@ -62,7 +62,7 @@ class Baselines:
         return latest(self.all(ref, part))
 
     def start_anew(self, ref: ObjectRef) -> None:
-        """The caller deleted or created the object. Another chat may still have its old text."""
+        """Record that the caller deleted or created the object. Its old texts are kept too."""
         resets = []
         for name in (_name(ref, part) for part in (*ref.type.parts, SYMBOLS)):
             if (earlier := self._store.of(name)) and earlier[-1].how != "reset":
@@ -86,7 +86,7 @@ class Baselines:
 
 
 def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:
-    """Without those of an object of the same name that was deleted."""
+    """The baselines since the caller last deleted or created the object."""
     resets = (index for index, each in enumerate(baselines, 1) if each.record.how == "reset")
     return baselines[max(resets, default=0) :]
 
@@ -129,7 +129,7 @@ def _marked(seen: bytearray, spans: Iterable[range]) -> bytearray:
 
 
 def _pieced(old: Baseline, text: str, seen: bytearray, gaps: set[int]) -> tuple[str, bytes]:
-    """The old text with those changes towards `text` that lie in the lines seen of that."""
+    """The old text with those changes towards `text` that the caller has seen, and its marks."""
     if text == old.text:
         return text, _either(old.seen, seen)
     before = old.text.split("\n") if old.text else []
@@ -151,7 +151,7 @@ def _pieced(old: Baseline, text: str, seen: bytearray, gaps: set[int]) -> tuple[
 
 
 def _is_noticed(hunk: Hunk, seen: bytearray, gaps: set[int]) -> bool:
-    """A removal shows only between two lines that are both shown."""
+    """Whether the caller saw a change. A removal is seen only with the lines on both sides."""
     if hunk.added:
         return all(seen[hunk.new_start : hunk.new_end])
     return hunk.new_start in gaps or all(seen[max(hunk.new_start - 1, 0) : hunk.new_start + 1])

@@ -21,7 +21,7 @@ _CHARACTERS = 48 * 1024 * 1024
 
 @define
 class Memory:
-    """Nothing in here is trusted to be current: texts are revalidated before each use."""
+    """One client's caches, locks and background tasks. SAP confirms a cached text before use."""
 
     texts: LRUCache[tuple[ObjectRef, str, Version], StoredText] = field(
         factory=lambda: LRUCache(_CHARACTERS, lambda stored: len(stored.text) + 200)
@@ -66,7 +66,7 @@ class Memory:
 
     @asynccontextmanager
     async def turn(self, *refs: ObjectRef) -> AsyncIterator[None]:
-        """Wait for our other changes to these objects, whose locks SAP would hold against us."""
+        """Hold these objects against our other changes, which SAP would refuse as locked."""
         async with AsyncExitStack() as stack:
             for ref in sorted({ref.container or ref for ref in refs}, key=lambda ref: ref.uri):
                 await stack.enter_async_context(self._turns.setdefault(ref, asyncio.Lock()))

@@ -21,16 +21,18 @@ class Pool:
         self._accounts: dict[Hashable, Account] = {}
 
     def slots(self, config: SystemConfig) -> Slots:
+        """The cap on requests that this pool's clients of a system share."""
         slots = self._slots.setdefault((config.name, config.url), Slots(config.max_concurrent))
         slots.resize(config.max_concurrent)
         return slots
 
     def account(self, config: SystemConfig) -> Account:
+        """The logon state that this pool's clients of one user share."""
         key = Account.key(config)
         if key not in self._accounts:
             self._accounts[key] = Account()
         return self._accounts[key]
 
     async def close(self) -> None:
-        """Call it after closing the clients."""
+        """Stop the shared abaplint process. Call this after closing the clients."""
         await self.memory.stop()

@@ -26,9 +26,10 @@ class _Answers:
 async def recent(
     ctx: ServiceContext, key: Hashable, ask: Callable[[], Awaitable[T]], *, fresh: bool = False
 ) -> tuple[T, float | None]:
-    """The answer, and its age in seconds if it was reused, which the caller must pass on.
+    """Return a cached answer, or else await `ask`. Also return its age in seconds, if cached.
 
-    `key` names the question with all its arguments. The answer is shared, so it must be immutable.
+    The caller must pass that age on. `key` names the question with all its arguments. The answer is
+    shared, so it must be immutable.
     """
     answers = ctx.memory.state(_Answers)
     revision, asked = ctx.executor.revision, monotonic()

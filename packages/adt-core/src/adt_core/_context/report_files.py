@@ -21,7 +21,7 @@ class ReportFile:
 
 
 def claim(ctx: ServiceContext, name: str | Path, start: re.Pattern[str], kind: str) -> ReportFile:
-    """Remove an earlier report, which is known by its `start`. Any other file is refused."""
+    """Free a path by removing an old report, known by its `start`. Any other file is refused."""
     path = ctx.local_path(name)
     if path.exists() and not (path.is_file() and start.match(files.read_text(path))):
         raise Conflict(f"{path} exists, and is no {kind}.", hint="Choose another path.")

@@ -34,10 +34,10 @@ class AuditLog:
         self._path = path
         self._config = config
         self._ids: WeakKeyDictionary[Operation[object], str] = WeakKeyDictionary()
-        """Ties the lines about one request together."""
+        """The id that the lines about one request have in common."""
 
     def announce(self, op: Operation[object]) -> None:
-        """Called before a change, which is not sent if this fails. A clean-up is sent anyway."""
+        """Log a change before it is sent. A failure stops the change, unless it is a clean-up."""
         self._ids[op] = secrets.token_hex(8)
         line = self._line("sending", _request(op), id=self._ids[op], ok=False, inDoubt=True)
         self._append(line, or_refuse=not op.cleanup)
@@ -49,7 +49,7 @@ class AuditLog:
         error: AdtError | None,
         event: Literal["result", "read_back"] = "result",
     ) -> None:
-        """What became of an announced request."""
+        """Log the outcome of an announced request."""
         fields = _request(op) | _outcome(error)
         self._append(self._line(event, fields, id=self._ids.get(op), status=status))
 

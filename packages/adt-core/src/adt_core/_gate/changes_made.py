@@ -15,7 +15,12 @@ _made: ContextVar[list[str] | None] = ContextVar("changes_made", default=None)
 
 @contextmanager
 def changes_made() -> Iterator[list[str]]:
-    """Collect the paths of the changes in this block that SAP ran, or may have. Locks are none."""
+    """Collect the changes in this block that SAP ran, or may have run. Locks do not count.
+
+    Yields:
+        A list, to which the path of each such request is added.
+
+    """
     made: list[str] = []
     token = _made.set(made)
     try:

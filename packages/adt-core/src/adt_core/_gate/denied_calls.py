@@ -13,15 +13,18 @@ S = TypeVar("S")
 
 
 def without_denied(service: S, name: str, executor: Executor) -> S:
-    """The service as its caller gets it. Its methods still use each other as steps."""
+    """A copy of the service whose denied methods raise `Refused`.
+
+    The other methods stay bound to the original, so they can still use a denied one as a step.
+    """
     denied = executor.policy.denied_calls(name)
     if not denied:
         return service
-    front = copy.copy(service)
+    guarded = copy.copy(service)
     for key, _ in inspect.getmembers(type(service), inspect.iscoroutinefunction):
         method = getattr(service, key)
-        setattr(front, key, _refusing(method, denied[key], executor) if key in denied else method)
-    return front
+        setattr(guarded, key, _refusing(method, denied[key], executor) if key in denied else method)
+    return guarded
 
 
 def _refusing(

@@ -1,4 +1,4 @@
-"""The one path to SAP, and the gate on it."""
+"""The executor: the only way to SAP, which checks the policy and writes the audit log."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
@@ -100,6 +100,7 @@ class Executor:
         await self._channel.session.close()
 
     def limited_to(self, effects: Effect) -> Self:
+        """An executor that can only read, and have those of `effects` that this one has."""
         return evolve(self, effects=self._effects & (effects | Effect.READ))
 
     def workflow(self) -> Self:
@@ -114,9 +115,10 @@ class Executor:
 
     @asynccontextmanager
     async def dedicated_session(self) -> AsyncIterator[Self]:
-        """A lasting ABAP session in a logon of its own.
+        """An executor in a lasting ABAP session, on a logon of its own.
 
-        In the common one it would put off the logoff that frees a lock whose reply was lost.
+        In the main logon, that session would delay the logoff that frees a lock whose reply was
+        lost.
         """
         async with (
             self._channel.separate_logon() as channel,
@@ -146,13 +148,18 @@ class Executor:
 
     @property
     def context_has_ended(self) -> bool:
-        """SAP is known to hold no session, and so no lock, for this executor."""
+        """Whether SAP is known to hold no session, and so no lock, for this executor."""
         return not (self._context and self._context.is_open)
 
     def allows(self, effect: Effect) -> bool:
-        return effect in self._effects and self.policy.allows(effect) and not self._spares(effect)
+        return (
+            effect in self._effects
+            and self.policy.allows(effect)
+            and not self._is_barred_as_productive(effect)
+        )
 
     async def run(self, op: Operation[T]) -> T:
+        """Send one operation if the gate admits it, and decode the reply."""
         await self.admit(op)
         return Results({op: await self._deliver(op, self._context)})[op]
 
@@ -187,7 +194,7 @@ class Executor:
         return Results(outcomes)
 
     async def admit(self, *ops: Operation[Any]) -> None:
-        """The gate. It raises `Refused`, and sends nothing but the reads that it needs to judge."""
+        """Raise `Refused` unless the policy permits all. Only the gate's own reads are sent."""
         judged = [op for op in ops if not op.cleanup]
         try:
             await gate.admit(self, judged, self._task or gate.TaskFacts())
@@ -196,7 +203,7 @@ class Executor:
             raise
 
     async def look_up(self, op: Operation[T]) -> T:
-        """Run a stateless read of the gate's own, whose answer no caller sees. It is not judged."""
+        """Run a stateless read for the gate itself, without a check. No caller sees its answer."""
         return op.finish(await self._channel.send_negotiating(op.request, None, changes=False))
 
     def require(
@@ -221,14 +228,14 @@ class Executor:
         about: Iterable[object] = (),
         by: str | None = None,
     ) -> None:
-        """Add to the audit log what a reviewer decided `about` these objects."""
+        """Add a reviewer's decision on the objects in `about` to the audit log."""
         self._audit.record_review(proposal, decision, about, by)
 
     @contextmanager
     def auditing_refusals(
         self, op: Operation[Any] | None = None, *, about: Iterable[object] = ()
     ) -> Iterator[None]:
-        """Log a refusal in the block. It names the objects of `op`, or those it is `about`."""
+        """Write a refusal in the block to the audit log, for the objects of `op` or in `about`."""
         try:
             yield
         except Refused as refusal:
@@ -239,19 +246,19 @@ class Executor:
         self.policy.check(effect)
         if effect not in self._effects:
             raise Refused(f"Refused: this client is limited to {self._effects}, without {effect}.")
-        if self._spares(effect):
+        if self._is_barred_as_productive(effect):
             raise refusal(
                 "SAP marks this client as productive, so it is read-only without"
                 f" {setting('allow_productive_changes')}"
             )
 
-    def _spares(self, effect: Effect) -> bool:
+    def _is_barred_as_productive(self, effect: Effect) -> bool:
         """Whether this would change a client that is known to be productive."""
         is_guarded = effect.changes and not self.policy.allow_productive_changes
         return is_guarded and bool(self.facts.is_productive)
 
     async def _deliver(self, op: Operation[Any], context: StatefulContext | None) -> object:
-        """The decoded reply, or the error that it reports."""
+        """Send an admitted operation. Return the decoded reply, or the error that it reports."""
         if not op.effect.changes:
             return self._finish(
                 op, await self._channel.send_negotiating(op.request, context, changes=False)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_PASSING = {429, 502, 503, 504}
+_TEMPORARY = {429, 502, 503, 504}
 _MAX_SUBPACKAGES = 5000
 _CLIENTS = 1000
 
@@ -56,7 +56,7 @@ async def admit(executor: "Executor", ops: Sequence[Operation[Any]], known: Task
         with executor.auditing_refusals(op):
             executor.check_effect(op.effect)
             if policy.deny_actions:
-                policy.check_request(spelled(op.request), raw=op.raw)
+                policy.check_request(denial_form(op.request), raw=op.raw)
             for table in op.tables:
                 policy.check_table(table)
     for op in (op for op in ops if op.tables and policy.blocks_tables):
@@ -73,12 +73,12 @@ async def admit(executor: "Executor", ops: Sequence[Operation[Any]], known: Task
                 await _check_subpackages(executor, op.package)
             if Effect.DEBUG in op.effect:
                 await _check_debuggee(executor, op)
-            await _learn_role(executor)
+            await _learn_if_productive(executor)
             executor.check_effect(op.effect)
 
 
-def spelled(request: Request) -> str:
-    """The request as the table of denials spells it."""
+def denial_form(request: Request) -> str:
+    """The request in the form that the patterns in `_denials` match."""
     method = "get" if request.method == "HEAD" else request.method.lower()
     path = folded(request.path).removeprefix(ADT).removeprefix("/")
     query = "&".join(f"{name}={value.strip()}" for name, value in request.query).lower()
@@ -115,7 +115,7 @@ def _check_place(executor: "Executor", op: Operation[Any], packages: dict[Object
 
 
 async def _check_subpackages(executor: "Executor", top: str) -> None:
-    """A Git repository covers its package and all below it."""
+    """Check all packages below `top` against the policy, since a Git repository covers them."""
     if matches("*", executor.policy.allowed_packages):
         return
     seen, level = {top}, {top}
@@ -166,8 +166,8 @@ async def _abap_user(executor: "Executor", logon: str) -> str:
     return users[logon]
 
 
-async def _learn_role(executor: "Executor") -> None:
-    """The answer is not shown to the caller, so this needs no switch for table data."""
+async def _learn_if_productive(executor: "Executor") -> None:
+    """Ask SAP once whether the client is productive. This read needs no switch for table data."""
     facts = executor.facts
     if executor.policy.allow_productive_changes or facts.is_productive is not None:
         return
@@ -180,12 +180,12 @@ async def _learn_role(executor: "Executor") -> None:
 
 
 async def _ask(executor: "Executor", op: Operation[T]) -> T | None:
-    """None if SAP does not tell. A failure that may pass is no such answer, and is raised."""
+    """Run a read for the gate. None if SAP does not tell; a temporary failure is raised."""
     try:
         return await executor.look_up(op)
     except UnexpectedReply:
         return None
     except SapError as error:
-        if error.status in _PASSING or isinstance(error, LogonFailed):
+        if error.status in _TEMPORARY or isinstance(error, LogonFailed):
             raise
         return None

@@ -26,7 +26,7 @@ State = Literal["sent", "confirmed", "in doubt", "not made"]
 
 
 def new_id() -> str:
-    """Ids sort by time."""
+    """A new id for an entry or a batch. Ids sort by time."""
     return f"{datetime.now(UTC):%y%m%d-%H%M%S-%f}{os.urandom(1).hex()}"
 
 
@@ -66,6 +66,7 @@ class JournalEntry:
     """SAP's document on a deleted object, with the attributes that an undo does not restore."""
 
     def anew(self) -> "JournalEntry":
+        """A copy with a new id and the current time."""
         return attrs.evolve(self, id=new_id(), time=_now())
 
     @property
@@ -79,7 +80,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._sizes: dict[str, int] = {}
-        """By file name, so that pruning need not look at each file for each change."""
+        """The size of each file by name, so that pruning need not ask for it with each change."""
         self._batches: dict[str, str | None] = {}
 
     def add(self, entry: JournalEntry) -> None:
@@ -93,7 +94,7 @@ class Journal:
         self._prune()
 
     def replace(self, entry: JournalEntry, *, was: JournalEntry | None = None) -> None:
-        """Store what has become known, unless the entry is gone or is no longer as it `was`."""
+        """Overwrite an entry, unless it is gone or, with `was`, has been changed since."""
         path = self._path(entry.id)
         if _load(path) == was if was else path.exists():
             self._write(entry)
@@ -127,7 +128,7 @@ class Journal:
         return sorted((name for name in names if name.endswith(".json")), reverse=True)
 
     def _prune(self) -> None:
-        """Drop what is over the limits. A batch stays whole until all of it is."""
+        """Delete the oldest entries over the limits. A batch is deleted only as a whole."""
         total, sizes = 0, {}
         kept: list[str] = []
         old: list[str] = []

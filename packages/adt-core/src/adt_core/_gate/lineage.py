@@ -50,9 +50,9 @@ class _Lineage:
     def __init__(self, executor: "Executor", names: Iterable[str]) -> None:
         self._executor = executor
         self._roots = {name: name for name in names}
-        """For each name that was met, the one in the statement that leads to it."""
+        """For each table or view that was found, the name in the statement that leads to it."""
         self._tables: set[str] = set()
-        """What a dependency graph calls a table."""
+        """The names that a dependency graph lists as tables."""
 
     async def follow(self, source: str | None) -> None:
         done = set(OWN_TABLES)
@@ -71,7 +71,7 @@ class _Lineage:
         entries = await self._rows("DD02L", "", {"TABNAME": fitting, "AS4LOCAL": "A"})
         for entry in entries:
             if replacement := entry.get("VIEWREF"):  # SQL on this table reads that view.
-                self._meet(replacement, entry["TABNAME"])
+                self._add_source(replacement, entry["TABNAME"])
         await self._classic([entry["TABNAME"] for entry in entries if entry["TABCLASS"] == "VIEW"])
         return sorted(set(names) - {entry["TABNAME"] for entry in entries})
 
@@ -84,7 +84,7 @@ class _Lineage:
         plain = sorted(set(views) - {row["OBJECTNAME"] for row in generated})
         bases = await self._rows("DD26S", "VIEWNAME TABNAME", {"VIEWNAME": plain, "AS4LOCAL": "A"})
         for row in bases:
-            self._meet(row["TABNAME"], row["VIEWNAME"])
+            self._add_source(row["TABNAME"], row["VIEWNAME"])
         for view in sorted(set(plain) - {row["VIEWNAME"] for row in bases}):
             self._unknown(view, f"the dictionary does not tell the tables of {view}")
 
@@ -126,16 +126,16 @@ class _Lineage:
                 self._executor.policy.check_table(alias, self._roots[name])
             if node.kind == "TABLE" and node.name:
                 self._tables.add(node.name)
-                self._meet(node.name, name)
+                self._add_source(node.name, name)
         if name not in _names(graph):
             self._unknown(name, f"SAP gives the dependencies of {graph.name} for {name}")
         for leaf in (node for node in graph.walk() if node.kind != "TABLE" and not node.sources):
             if leaf is graph or leaf.kind.startswith("CDS") or not leaf.name:
                 self._unknown(name, f"SAP does not tell what {leaf.name or name} reads", leaf.name)
             else:  # A classic view, say.
-                self._meet(leaf.name, name)
+                self._add_source(leaf.name, name)
 
-    def _meet(self, name: str, reader: str) -> None:
+    def _add_source(self, name: str, reader: str) -> None:
         self._executor.policy.check_table(name, self._roots[reader])
         self._roots.setdefault(name, self._roots[reader])
 
@@ -148,7 +148,7 @@ class _Lineage:
             )
 
     async def _rows(self, table: str, columns: str, where: Where) -> Collection[dict[str, str]]:
-        """No rows, if SAP does not show this table to the user."""
+        """Read rows of a dictionary table. There are none if the user may not see it."""
         if not all(where.values()):
             return []
         query = freestyle(select_from(table, columns.split(), where=where), MAX_ROWS, Effect.READ)
@@ -168,7 +168,7 @@ def _names(node: DataSource) -> set[str]:
 
 
 def _cause(error: SapError) -> str:
-    """SAP's refusal to tell. A failure that may pass is raised as it is."""
+    """SAP's reason for not naming a view's tables. A temporary failure is raised instead."""
     if error.may_be_running or isinstance(error, LogonFailed):
         raise error
     return f"asked for its tables, SAP said: {error.message}"

@@ -1,4 +1,4 @@
-"""What a system is and what it offers."""
+"""A system's release and its logged-on user, as services need them."""
 
 import re
 from collections.abc import Iterable
@@ -47,7 +47,7 @@ async def is_cloud(ctx: ServiceContext) -> bool:
 
 
 class _Identities(dict[str, Identity]):
-    """By the name that is logged on, which a new browser logon can change."""
+    """The identity for each logon name. A new browser logon can change that name."""
 
 
 async def own_identity(ctx: ServiceContext) -> Identity:

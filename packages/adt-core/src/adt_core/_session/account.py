@@ -1,4 +1,4 @@
-"""What the clients that log on as one user have in common."""
+"""The state that all clients share which log on as one user."""
 
 import asyncio
 import time
@@ -14,26 +14,26 @@ from adt_core.errors import AdtError
 
 @define(eq=False, repr=False)
 class CredentialState:
-    """A proof, and what has become of it."""
+    """A proof of identity, and what is known about its validity."""
 
     proof: Proof
     is_new: bool = True
-    """It comes straight from its source and SAP has not accepted it, so another is no better."""
+    """Fresh from its source and not yet accepted by SAP. If it is rejected, renewing is futile."""
     is_rejected: bool = False
     user: str | None = None
-    """As SAP names them. It is empty if SAP does not tell, and None until SAP was asked."""
+    """The SAP user that it belongs to: empty if SAP does not tell, None until SAP was asked."""
     stamp: Hashable = None
     """The state of the files that it was read from."""
     obtained_at: float = field(factory=time.time)
     no_renewal_before: float = 0
-    """No early renewal is tried before, by the monotonic clock."""
+    """The earliest time for another try at an early renewal, by the monotonic clock."""
     cookies: dict[str, str] = Factory(lambda self: dict(self.proof.cookies), takes_self=True)
-    """As SAP has updated them. All logons in a borrowed session use this one jar."""
+    """The proof's cookies with SAP's updates. All logons in a borrowed session share this dict."""
 
 
 @frozen
 class RenewalFailure:
-    """A renewal that came to nothing. Those who waited for it get its error, not their own try."""
+    """A failed renewal. Callers that waited for it get its error, and do not try again."""
 
     error: AdtError
     was_interactive: bool
@@ -42,28 +42,28 @@ class RenewalFailure:
 
 @define
 class SystemTraits:
-    """What a system, and the gateways before it, have turned out to need."""
+    """What was learnt about a system and the gateways in front of it."""
 
     lists_batch: bool | None = None
-    """Its core discovery lists the batch envelope. It is unknown until the first logon."""
+    """Whether the core discovery lists the batch endpoint. None until the first logon."""
     batch_problem: str = ""
     """Why envelopes were given up."""
     needs_password: bool = False
-    """A session cookie alone is turned away."""
+    """A gateway refuses requests that have only a session cookie."""
     injects_context: bool = False
     """A proxy keeps the cookie of a stateful context, and adds it to requests that have none."""
 
 
 @frozen
 class _Same:
-    """Compares by identity. It keeps the object alive, since another could get its address."""
+    """A wrapper that compares by identity. It keeps the object alive, so its id stays unique."""
 
     _object: object = field(eq=id)
 
 
 @define(eq=False, repr=False)
 class Account:
-    """What all clients that log on as one user must know of each other."""
+    """The credentials, locks and failures that all clients of one user on one system share."""
 
     rejections: Rejections = field(factory=Rejections)
     logging_on: asyncio.Lock = field(factory=asyncio.Lock)
@@ -72,7 +72,7 @@ class Account:
     credential: CredentialState | None = None
     failure: RenewalFailure | None = None
     user_behind_alias: str | None = None
-    """The SAP user behind a logon name that cannot be one. It is empty if SAP does not tell."""
+    """The SAP user, if the logon name is an alias or mail address. Empty if SAP does not tell."""
     problem: str | None = None
     """Why the latest logon failed."""
     unsaved: str | None = None
@@ -80,6 +80,6 @@ class Account:
 
     @staticmethod
     def key(config: SystemConfig) -> Hashable:
-        """Clients with the same key share an account."""
+        """A value that is equal for the configurations whose clients share an account."""
         sources = (getattr(config, key) for key in (*SECRET_KEYS, *FILE_KEYS))
         return config.identity, config.logon_method, _Same(config.credentials), *sources

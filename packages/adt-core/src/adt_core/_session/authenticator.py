@@ -36,7 +36,7 @@ _LOGOFF = get("/sap/public/bc/icf/logoff")
 _LOGOFF_TRIES = 5
 _FETCH = {"x-csrf-token": "fetch"}
 _NEW_SESSION = {"x-sap-security-session": "create"}
-"""Cloud systems open none unless asked, and then no logoff can free a lock."""
+"""Asks for a security session. Without one, no logoff could free a lock on a cloud system."""
 _ADOPTED_END_WITHIN = 5
 _USER_NAME = re.compile(r"[^@\s]{0,12}")
 
@@ -69,10 +69,11 @@ class Authenticator:
 
     @property
     def uses_alias(self) -> bool:
-        """The name that goes with the password, such as a mail address, cannot be a SAP user."""
+        """Whether the logon name cannot be a SAP user's name, as with a mail address."""
         return not (self.strategy.is_shared or _USER_NAME.fullmatch(self.config.user.strip()))
 
     def user_of(self, logon: Logon | None) -> str:
+        """The SAP user of a logon, or else of the account. It is empty while unknown."""
         credential = logon.credential if logon else self.account.credential
         if self.strategy.is_shared and (credential is None or credential.user is None):
             return ""
@@ -83,6 +84,7 @@ class Authenticator:
         )
 
     def is_outdated(self, logon: Logon) -> bool:
+        """Whether the account has got newer credentials since this logon."""
         return self.strategy.is_shared and logon.credential is not self.account.credential
 
     async def log_on(self) -> Logon:
@@ -104,7 +106,7 @@ class Authenticator:
                 credential.is_new = False
         except AdtError as error:
             if isinstance(error, LogonFailed | NotAuthorized) and not credential.is_rejected:
-                self.renewal.reject(credential, error)  # Another user's or client's may replace it.
+                self.renewal.reject(credential, error)  # Have it renewed: a new one may work.
             await self.log_off(logon)
             raise
         await self.end_abandoned(logon)
@@ -118,6 +120,7 @@ class Authenticator:
                     await asyncio.gather(*map(self.log_off, adopted))
 
     async def send_guarding_password(self, request: Request, *, capped: bool = True) -> Response:
+        """Send a request, unless it carries a password that SAP has rejected."""
         self.open_sessions.save()
         response = await self._send_unless_rejected(request, capped=capped)
         if faults.context_is_dead(response):
@@ -146,7 +149,7 @@ class Authenticator:
             self._failed_logoffs[logon] = tries - 1
 
     async def repeat_logoffs(self, *, at_end: bool = False) -> None:
-        """Those that failed. The last try is kept for the end."""
+        """Try the failed logoffs again. The last try of each is kept for `at_end`."""
         for logon in [
             logon for logon, tries in self._failed_logoffs.items() if tries > 1 or at_end
         ]:
@@ -175,7 +178,7 @@ class Authenticator:
     async def _send_cookies_only(
         self, logon: Logon, request: Request, context: str | None = None
     ) -> Response:
-        """For ending things. With the token or password, SAP would open a new session."""
+        """Send a request that ends something. A token or password would open a new session."""
         return await self.connection.send_urgent(
             logon.with_credentials(request, context, cookies_only=True)
         )
@@ -200,7 +203,7 @@ class Authenticator:
         return not faults.is_unavailable(response)
 
     async def _end_contexts(self, logon: Logon) -> bool:
-        """SAP lets each finish its running request first."""
+        """End our contexts in a borrowed session. SAP lets their running requests finish first."""
 
         async def end(cookie: str) -> bool:
             try:
@@ -218,7 +221,7 @@ class Authenticator:
         return all(await asyncio.gather(*map(end, list(logon.contexts))))
 
     async def _delete_session(self, logon: Logon) -> bool:
-        """How a cloud system logs off."""
+        """Log off in the way of cloud systems. False if that did not work."""
         op = users.security_session()
         try:
             path = op.finish(await self._send_cookies_only(logon, op.request))
@@ -230,7 +233,7 @@ class Authenticator:
 
     async def _fetch_token(self, logon: Logon) -> None:
         response = await self._ask_for_token(logon, "core/discovery")
-        if faults.context_is_dead(response):  # A proxy has added one, which is now kept out.
+        if faults.context_is_dead(response):  # A proxy added its cookie. Now we hide that.
             response = await self._ask_for_token(logon, "core/discovery")
         lists_batch = _lists_batch(response)
         # 7.40 gives no token on the short document; the full one is slow on new systems.
@@ -264,7 +267,7 @@ class Authenticator:
         return response
 
     async def _identify(self, logon: Logon) -> None:
-        """Neither a token, a cookie nor a certificate tells us the user, or binds the client."""
+        """Ask SAP for user and client, since a token, cookie or certificate tells neither."""
         op, config = system.identity(), self.config
         response = await self.send_guarding_password(logon.with_credentials(op.request))
         try:

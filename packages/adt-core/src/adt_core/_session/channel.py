@@ -1,4 +1,4 @@
-"""Getting requests answered by one system: retries of reads, media types and envelopes."""
+"""The first step of a request: media types, batch envelopes and second tries of reads."""
 
 import asyncio
 import copy
@@ -28,13 +28,16 @@ _MAX_PAUSE = 10
 
 
 class Channel:
-    """Remembers what this system turned out to accept. It judges nothing: the executor does."""
+    """Sends requests, and remembers which media types the system accepts.
+
+    It checks no policy: the executor does that.
+    """
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self._traits = session.authenticator.account.traits
         self.revision = 0
-        """Moves with every change that is sent, which outdates whatever was found out before."""
+        """Grows with each change that is sent, so that a cache can tell it is outdated."""
         self._accepted: dict[tuple[str, ...], str] = {}
         self._discovery: Discovery | None = None
         self._discovering = asyncio.Lock()
@@ -53,7 +56,7 @@ class Channel:
 
     @asynccontextmanager
     async def separate_logon(self) -> AsyncIterator["Channel"]:
-        """A channel on a logon of its own. Its changes do not move this one's revision."""
+        """A channel on a logon of its own. Its changes do not raise this channel's revision."""
         async with self.session.separate_logon() as session:
             other = copy.copy(self)
             other.session = session
@@ -61,7 +64,7 @@ class Channel:
 
     @asynccontextmanager
     async def uncapped_logon(self) -> AsyncIterator["Channel"]:
-        """A channel for long waits, on a logon of its own and outside the cap."""
+        """A channel for long waits, on a logon of its own and outside the cap on requests."""
         async with self.session.separate_logon(uncapped=True) as session:
             other = copy.copy(self)
             other.session = session
@@ -83,6 +86,7 @@ class Channel:
     async def send_negotiating(
         self, request: Request, context: StatefulContext | None, *, changes: bool
     ) -> Response:
+        """Send a request. If SAP refuses its media type, try others, and remember which works."""
         response = await self._send_retrying_reads(
             self._with_accepted_types(request), context, changes=changes
         )
@@ -110,7 +114,7 @@ class Channel:
             raise
         except (NetworkError, UnexpectedReply, LimitExceeded) as error:
             replies = await self._read_singly(requests)
-            if not all(map(faults.is_unavailable, replies)):  # Else the whole system is down.
+            if not all(map(faults.is_unavailable, replies)):  # Else SAP is down, not the envelope.
                 self._give_up_envelopes(error.message)
             return replies
         return await self._recheck_parts(requests, adapted, parts)
@@ -118,7 +122,7 @@ class Channel:
     async def _recheck_parts(
         self, requests: Sequence[Request], sent: Sequence[Request], parts: Sequence[Response]
     ) -> list[Response]:
-        """Ask again for each doubtful part, and for all if the envelope proves unreliable."""
+        """Send each doubtful part again singly, and all parts if envelopes prove unreliable."""
 
         async def repeat(index: int) -> Response:
             request, part = requests[index], parts[index]
@@ -150,7 +154,7 @@ class Channel:
     async def _send_retrying_reads(
         self, request: Request, context: StatefulContext | None, *, changes: bool
     ) -> Response:
-        """A stateless read gets a second try after a dropped connection or a busy signal."""
+        """Send a request. A stateless read is repeated once after a hang-up or a 429 or 503."""
         if changes or context or request.once:
             try:
                 once = evolve(request, once=True) if changes else request
@@ -163,7 +167,7 @@ class Channel:
             raise
         except NetworkError:
             return await self.session.send_in_logon(request)
-        if faults.lost_database(response):  # The session has been replaced meanwhile.
+        if faults.lost_database(response):  # The session has retired that logon.
             return await self.session.send_in_logon(request)
         if response.status not in {429, 503}:
             return response
@@ -180,7 +184,7 @@ class Channel:
         changes: bool,
     ) -> Response:
         header = media.refused_header(request, response)
-        # A reply's type can be refused after the work, so a change or a run is not repeated then.
+        # SAP can refuse Accept after it has done the work, so a change or a run is not repeated.
         if header not in request.headers or ((changes or request.once) and header == "accept"):
             return response
         sent = request.headers[header]
@@ -211,7 +215,7 @@ class Channel:
 
 
 def _resource(request: Request, header: str) -> tuple[str, ...]:
-    """Requests with the same key get the same media type."""
+    """The key under which an accepted media type is remembered for similar requests."""
     segments = request.path.split("/")
     return (
         request.method,

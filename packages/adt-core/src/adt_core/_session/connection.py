@@ -1,4 +1,4 @@
-"""The way out to one system: its cap on requests in flight, and what every request carries."""
+"""The last step of a request: the cap on requests in flight, the SAP client and the language."""
 
 import time
 
@@ -12,13 +12,13 @@ from adt_core.wire.http import Request, Response, Transport
 
 
 class Connection:
-    """All logons of a client use one. It knows nothing of credentials."""
+    """A client's transport to one system. All its logons share it, and it knows no credentials."""
 
     def __init__(self, config: SystemConfig, transport: Transport | None, slots: Slots) -> None:
         self._config = config
         self._transport = transport
         self.is_replay = bool(getattr(transport, "is_replay", False))
-        """The transport answers from a recording, so no user or session is at stake."""
+        """The transport answers from a recording, so nothing about logons is stored on disk."""
         self.slots = slots
         slots.owners.add(self)
         self._query = (
@@ -29,15 +29,17 @@ class Connection:
         self._headers = {"x-sap-saml2": "disabled"} if config.disable_saml else {}
 
     async def send_within_cap(self, request: Request) -> Response:
+        """Wait for a free slot, and send."""
         async with self.slots.take(self, is_long=request.slow):
             return await self.send_uncapped(request)
 
     async def send_urgent(self, request: Request) -> Response:
-        """A logoff frees work processes, so it must not wait for our own stuck requests."""
+        """Send a logoff. It skips the cap if it could wait behind this client's stuck requests."""
         send = self.send_uncapped if self.slots.is_stuck_for(self) else self.send_within_cap
         return await send(request)
 
     async def send_uncapped(self, request: Request) -> Response:
+        """Add the SAP client and the language, and send at once."""
         if self._transport is None:
             from adt_core._session.network import HttpTransport
 

@@ -21,16 +21,16 @@ _PAIR = re.compile(rf"({_NAME})\s*=\s*([ -:<-~]*)", re.ASCII)
 _HEAD = re.compile(
     r"(?i)(?:#HttpOnly_)?(\S+) (TRUE|FALSE) (/.*) (TRUE|FALSE) (-?\d{0,20})(?:\.\d+)?"
 )
-"""The fields of a line before name and value."""
+"""The five fields of a Netscape cookie line before name and value."""
 _MAX_AGE = re.compile(r"(?i);\s*max-age=(-?\d{1,18})")
 _EXPIRES = re.compile(r"(?i);\s*expires=([^;]+)")
 _EXPORT = "Log on in the browser, and export its cookies in Netscape format (cookies.txt)."
 
 
 def cookies_of(response: Response) -> dict[str, str]:
-    """The newest value of each name, whatever its path: of two, SAP would take the stale one.
+    """The cookies that a reply sets. A deleted one has an empty value.
 
-    That of a deleted cookie is empty.
+    Paths are ignored, and the last value of a name counts: sent two, SAP would take the stale one.
     """
     pairs = ((header, *header.partition(";")[0].partition("=")) for header in response.cookies)
     return {name.strip(): "" if _is_deleted(h) else value.strip() for h, name, _, value in pairs}
@@ -52,7 +52,7 @@ def session_ids(cookies: Mapping[str, str]) -> set[str]:
 
 
 def sendable(cookies: Mapping[str, str]) -> dict[str, str]:
-    """The lender's context is left out: a request of ours would end it, with its locks."""
+    """The valid cookies, without the browser's stateful context: our requests would end that."""
     return {
         name: value
         for name, value in cookies.items()

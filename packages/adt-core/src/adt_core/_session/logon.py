@@ -1,4 +1,4 @@
-"""One security session, and how a request is made to belong to it."""
+"""One logon: the cookies and the CSRF token of a security session on SAP."""
 
 import time
 
@@ -14,6 +14,7 @@ STATEFUL = {"x-sap-adt-sessiontype": "stateful"}
 STATELESS = {"x-sap-adt-sessiontype": "stateless"}
 """With a context's cookie, this ends the context."""
 PING = get(f"{ADT}/core/discovery")
+"""A harmless read, for when only the headers of a request matter."""
 
 
 def is_password(authorization: str) -> bool:
@@ -22,14 +23,14 @@ def is_password(authorization: str) -> bool:
 
 @define(eq=False, repr=False)
 class Logon:
-    """Its CSRF token is only good together with its cookies."""
+    """One security session on SAP. Its CSRF token is valid only together with its cookies."""
 
     credential: CredentialState
     traits: SystemTraits
     cookies: dict[str, str] = field(init=False)
     token: str = ""
     users: int = 0
-    """The requests in flight and the contexts that depend on it."""
+    """How many requests and contexts hold it. Only `LogonManager` counts them."""
     contexts: set[str] = field(factory=set)
     """In a borrowed session, the cookies of our contexts, since no logoff will end them."""
 
@@ -40,6 +41,7 @@ class Logon:
 
     @property
     def is_borrowed(self) -> bool:
+        """Whether somebody else, such as a browser, opened the session. It is never logged off."""
         return bool(self.credential.proof.cookies)
 
     @property
@@ -54,11 +56,11 @@ class Logon:
     def with_credentials(
         self, request: Request, context: str | None = None, *, cookies_only: bool = False
     ) -> Request:
-        """Add the credentials; with `bare`, only the cookies.
+        """The request with cookies, CSRF token and, unless `cookies_only`, authorization.
 
-        The password goes only where no cookie can stand in for it. A token goes everywhere,
-        unless it would only cost a context its locks by having expired. An empty `context` is one
-        whose cookie a proxy has kept.
+        A password is added only where the cookies do not suffice. A bearer token is always added,
+        except an expired one in a context: SAP would refuse it, and the locks would be lost.
+        `context` is the cookie of a stateful context. It is empty if a proxy keeps that cookie.
         """
         proof = self.credential.proof
         has_expired = proof.expires_at is not None and proof.expires_at - 5 < time.time()
@@ -66,7 +68,7 @@ class Logon:
         cookies_only = cookies_only or (self.has_session and not is_needed)
         cookies = dict(self.cookies)
         if context or (context is None and self.traits.injects_context):
-            cookies[CONTEXT_COOKIE] = context or ""  # SAP takes the first, even if it is empty.
+            cookies[CONTEXT_COOKIE] = context or ""  # It hides the one that a proxy appends.
         headers = {
             "authorization": "" if cookies_only else proof.authorization,
             "cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
@@ -75,9 +77,11 @@ class Logon:
         return request.with_headers({name: value for name, value in headers.items() if value})
 
     def extra_session(self, response: Response, sent_in: set[str]) -> "Logon | None":
-        """The session that a reply names, if another reply has already replaced the expired one.
+        """The surplus session that this reply has opened, if any. It must be logged off.
 
-        With a token, a certificate or a ticket, SAP opens one for each request that was under way.
+        When a session expires, SAP opens a new one for each request in flight that has a token, a
+        certificate or a logon ticket. The first reply replaces the expired session, whose ids are
+        `sent_in`. The others are surplus.
         """
         own, named = session_ids(self.cookies), session_ids(cookies_of(response))
         if self.is_borrowed or not (own and named) or own in (sent_in, named):
@@ -87,8 +91,9 @@ class Logon:
         return other
 
     def store_cookies(self, response: Response) -> None:
+        """Take over the cookies that a reply sets or deletes, except that of a context."""
         if self.is_borrowed and faults.wants_logon(response):
-            return  # Others share the jar, and a logon page must not empty it.
+            return  # Other logons share these cookies, and a logon page would delete them.
         for name, value in cookies_of(response).items():
             if value and name != CONTEXT_COOKIE:
                 self.cookies[name] = value

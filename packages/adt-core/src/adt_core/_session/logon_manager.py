@@ -11,7 +11,7 @@ from adt_core.errors import AdtError, InvalidInput, Unreachable
 
 
 class LogonManager:
-    """Keeps one logon for new work. A former one is logged off by the last who uses it."""
+    """Keeps one logon for new work, and logs a retired one off once nothing holds it."""
 
     def __init__(self, authenticator: Authenticator, *, interactive: bool) -> None:
         self.current: Logon | None = None
@@ -28,6 +28,10 @@ class LogonManager:
         return bool(self.current and self.current.users)
 
     async def get(self, *, for_lock: bool = False, anew: bool = False) -> Logon:
+        """The current logon. Log on first if there is none, or with `anew`.
+
+        With `for_lock`, a token is renewed earlier, so that it lasts while the lock is held.
+        """
         self.require_open()
         with self._noting_problems():
             for _ in ("our own credentials", "those that another process has stored"):
@@ -36,7 +40,10 @@ class LogonManager:
             return await self._try_logon(for_lock=for_lock, anew=anew)
 
     async def renew(self, obtain: Callable[[], Awaitable[None]]) -> None:
-        """Start new work in a new logon. The old one stays if that fails, and for its locks."""
+        """Await `obtain` for new credentials, and log on anew.
+
+        The old logon stays current if that fails, and stays open while it holds locks.
+        """
         self.require_open()
         with self._noting_problems():
             await obtain()
@@ -67,7 +74,7 @@ class LogonManager:
         await self._log_off_if_unused(logon)
 
     async def close(self) -> None:
-        """Log off, whatever still runs. Whoever comes second waits until that is done."""
+        """Log off all logons, even those in use. A second caller waits until that is done."""
         self.is_closed = True
         async with self._closing:
             async with self._logging_on:

@@ -93,7 +93,7 @@ class HttpTransport:
         )
 
     async def _tls(self) -> ssl.SSLContext | bool:
-        """Made anew when the client's certificate changes, as short-lived ones do daily."""
+        """The TLS context. It is made anew when the client's certificate changes on disk."""
         config = self._config
         if self._url.scheme != "https" or (config.insecure and not config.client_cert):
             return not config.insecure
@@ -148,7 +148,7 @@ class HttpTransport:
 
 
 def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
-    """Firewalls drop a connection that is silent for minutes, as it is during a long run."""
+    """A socket with keep-alive, since firewalls drop one that is silent during a long run."""
     connection = socket.socket(*address[:3])
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE"):  # The second is its name on macOS.
@@ -160,7 +160,7 @@ def _kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
 async def _never_resend(
     request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """Hide the errors on which aiohttp silently repeats a GET, PUT or DELETE."""
+    """An aiohttp middleware that replaces the errors on which it repeats a GET, PUT or DELETE."""
     try:
         return await handler(request)
     except aiohttp.ClientConnectorError:

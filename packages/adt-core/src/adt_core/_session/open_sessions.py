@@ -1,4 +1,4 @@
-"""The sessions that a client has open, on disk, so that the next can end them after a kill."""
+"""A client's open sessions on disk, so that the next client can end them after a crash."""
 
 import json
 import secrets
@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 
 
 class OpenSessions:
-    """One file for each client, beside a lock that it holds for as long as it lives.
+    """One client's file of sessions. A lock file beside it shows that the client still runs.
 
     Of a borrowed session only the cookies of our own contexts are stored.
     """
@@ -54,13 +54,13 @@ class OpenSessions:
             log.warning("a kill would leave this session open", error=str(error))
 
     def close(self) -> None:
-        """Leave those whose logoff has failed to the next client."""
+        """Release the file. It keeps the sessions whose logoff failed, for the next client."""
         self._path = None
         if self._lock:
             self._lock.release()
 
     def adopt(self, own: Logon) -> list[Logon]:
-        """Take over the sessions of this user's dead clients. `own` has just proved to work."""
+        """Take over the sessions of this user's dead clients. `own` is a logon that works."""
         adopted: list[Logon] = []
         for path, lock in self._abandoned():
             with suppress(OSError, ValueError, LookupError, TypeError):

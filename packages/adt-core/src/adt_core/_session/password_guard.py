@@ -39,26 +39,26 @@ class _Record:
 
     salt: str = Factory(lambda: secrets.token_hex(16))
     digests: list[str] = Factory(list)
-    """The scrypt hash of the password of each."""
+    """The scrypt hash of the password of each failed logon."""
     final: list[str] = Factory(list)
-    """Those that a new logon had. Within an old session, SAP also turns a right password away."""
+    """The hashes rejected at a new logon. In an old session SAP can reject a right password too."""
     version: int = FORMAT_VERSION
 
 
 @define(repr=False)
 class Rejections:
-    """What a process keeps of them in memory."""
+    """What one process knows of an account's rejected passwords."""
 
     may_retry: bool = False
     """Somebody has asked for one more try."""
     turns: asyncio.Lock = Factory(asyncio.Lock)
-    """Of the requests that carry the password, one at a time awaits its verdict.
+    """Lets one request with the password be in flight at a time.
 
-    So a rejection within a session leaves room for the new logon that tells its cause.
+    A rejection then costs one failed attempt, and leaves one for a new logon to find its cause.
     """
     unsaved: dict[str, _Record] = Factory(dict)
     digests: dict[tuple[str, str], str] = Factory(dict)
-    """By salt and secret, since each takes a twentieth of a second."""
+    """Cached hashes by salt and secret, since each takes a twentieth of a second."""
 
 
 def basic(user: str, password: str) -> str:
@@ -68,13 +68,13 @@ def basic(user: str, password: str) -> str:
 
 
 class PasswordGuard:
-    """Judges one password of one user. Without a `state` folder it knows only this process."""
+    """Decides whether one password may be sent. Without `state`, no other process is told."""
 
     def __init__(
         self, config: SystemConfig, state: Path | None, memory: Rejections, authorization: str
     ) -> None:
         self._config, self._memory = config, memory
-        # With single sign-on turned off, the same password goes to another judge.
+        # With single sign-on turned off, SAP checks the password itself: that is another attempt.
         self._secret = f"{config.disable_saml} {authorization}"
         user = b""
         with suppress(ValueError):
@@ -84,14 +84,14 @@ class PasswordGuard:
         self._path = state and state / "rejected" / f"{self._name}.json"
 
     def process_lock(self) -> AbstractAsyncContextManager[None]:
-        """Processes log on in turn, so that each knows what became of the one before."""
+        """A lock that makes processes log on in turn, so that each sees the others' failures."""
         busy = Unreachable(f"Another process still waits for {self._config.name} to log it on.")
         if not self._path:
             return nullcontext()
         return locked(self._path.with_suffix(".lock"), self._config.timeout, busy)
 
     async def send(self, send: Send, request: Request, *, is_logon: bool) -> Response | None:
-        """The reply, or None if the password is held back or is rejected now."""
+        """Send a request with the password. None if that is not allowed, or SAP rejects it."""
         async with _turn(self._memory.turns):
             if await self.admits(is_logon=is_logon):
                 response = await send(request)
@@ -111,6 +111,7 @@ class PasswordGuard:
         return is_open and len(record.digests) < MAX_FAILURES
 
     async def rejected(self, *, is_logon: bool = True) -> None:
+        """Record one failed attempt with this password."""
         record = self._load()
         if not record.digests:
             self._save(record)  # Two failures at once must agree on the salt.
@@ -149,7 +150,7 @@ class PasswordGuard:
         return known[key]
 
     def _load(self) -> _Record:
-        """What cannot be read counts as absent, which costs one failed logon."""
+        """The stored record. An unreadable one counts as empty, which costs one failed logon."""
         if self._name in self._memory.unsaved or not self._path:
             return self._memory.unsaved.get(self._name, _Record())
         with suppress(OSError, ValueError, LookupError, TypeError):
@@ -170,7 +171,7 @@ class PasswordGuard:
 
 @asynccontextmanager
 async def _turn(turns: asyncio.Lock) -> AsyncIterator[None]:
-    """A request that runs for long has passed the logon, and must not hold up the others."""
+    """Hold the lock for a few seconds at most. A request that takes longer has passed the logon."""
     await turns.acquire()
     with ExitStack() as held:
         held.callback(turns.release)
@@ -182,7 +183,7 @@ async def _turn(turns: asyncio.Lock) -> AsyncIterator[None]:
 def _rejects_password(response: Response, *, is_logon: bool) -> bool:
     if not is_logon:
         return faults.asks_for_credentials(response) and not faults.is_output(response)
-    # A page from SAP itself, with neither token nor session, is a no in any language.
+    # A page from SAP with neither token nor session is a rejection, whatever its language.
     names = [*response.headers, *response.cookies]
     is_sap = any(name.startswith("sap-") for name in names)
     is_logged_on = "x-csrf-token" in names or has_session(names)

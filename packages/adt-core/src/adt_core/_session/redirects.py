@@ -14,10 +14,10 @@ _PORTS = {"http": 80, "https": 443}
 
 
 class Redirects:
-    """A transport that follows reads. Credentials go to no other scheme, host or port.
+    """A transport that follows the redirects of reads, but to no other scheme, host or port.
 
-    A change is never sent again. Where a gateway has put a prefix before a read's path, later
-    requests go there at once, so changes arrive too.
+    A change is never sent again. If a gateway redirects a read to the same path under a prefix,
+    later requests get that prefix at once, so that changes arrive too.
     """
 
     def __init__(self, url: str, transport: Transport) -> None:

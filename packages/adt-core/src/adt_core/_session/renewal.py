@@ -1,4 +1,4 @@
-"""Keeping an account's ticket good, with one renewal for all who wait."""
+"""Renewing an account's credentials, once for all callers that wait for them."""
 
 import copy
 import time
@@ -15,14 +15,14 @@ _PAUSE = 15
 
 
 class Renewal:
-    """The state is the account's, so any number of these act as one."""
+    """Renews credentials. Its state is in the account, so all clients of that renew together."""
 
     def __init__(self, strategy: Strategy, account: Account) -> None:
         self._strategy = strategy
         self._account = account
 
     async def ensure(self, *, for_lock: bool, interactive: bool) -> None:
-        """Have a ticket that is not known to be bad, and not about to expire if that can be had."""
+        """Obtain credentials if there are none, or they are rejected or about to expire."""
         account = self._account
         if not self._strategy.is_shared or self._is_good(for_lock=for_lock):
             return
@@ -39,14 +39,14 @@ class Renewal:
             await self._renew(interactive=interactive)
 
     async def force(self) -> None:
-        """Renew whatever the ticket's state, without a person."""
+        """Renew the credentials even if they are valid. No person is asked."""
         before = self._account.credential
         async with self._account.renewing:
             if self._strategy.is_shared and self._account.credential is before:
                 await self._renew(interactive=False)
 
     async def login(self, mode: str | None, on_url: OnUrl | None) -> None:
-        """It takes no turn: a person who walks away must not hold up the others."""
+        """Obtain credentials with a person's help. It holds no lock, as the person may leave."""
         credential = await self._stamped(self._strategy.login(mode, on_url))
         if self._strategy.is_shared:
             self._account.credential, self._account.failure = credential, None
@@ -87,7 +87,7 @@ class Renewal:
         account.credential, account.failure = credential, None
 
     async def _renew_early(self, old: CredentialState) -> None:
-        """If that fails, the old one serves for as long as SAP takes it."""
+        """Renew credentials that still work. If that fails, the old ones stay in use."""
         stamp = self._strategy.stamp()
         try:
             new = await self._stamped(self._strategy.obtain(old.proof, interactive=False))
@@ -108,7 +108,7 @@ class Renewal:
 
 
 def _copy_of(error: AdtError) -> AdtError:
-    """A twin, so that one waiter's notes and traceback do not show in another's."""
+    """A copy of an error, so that one caller's notes and traceback do not show in another's."""
     duplicate = copy.copy(error)
     duplicate.__notes__ = []
     return duplicate

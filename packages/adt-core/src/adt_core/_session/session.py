@@ -20,7 +20,7 @@ _UNCAPPED_CONTEXT_ENDS_WITHIN = 0.5
 
 
 class Session:
-    """A client's main session, or one that was made `apart` from it."""
+    """A client's main session, or one with a separate logon that was made from it."""
 
     def __init__(
         self,
@@ -40,7 +40,10 @@ class Session:
     async def send_in_logon(
         self, request: Request, context: StatefulContext | None = None
     ) -> Response:
-        """Send a request. It goes a second time only if SAP turned it away before running it."""
+        """Send a request with a logon's cookies, and log on first if needed.
+
+        It is sent again, in a new logon, only if SAP turned it away before running it.
+        """
         if context and context.logon:
             response = await self._send_with_cookies(context.logon, request, context)
             if faults.turned_away(response):
@@ -67,7 +70,7 @@ class Session:
     @asynccontextmanager
     async def context(self, *, lasting: bool = False) -> AsyncIterator[StatefulContext]:
         """A fresh context, ended on every way out. That also frees any lock still in it."""
-        # One that lasts across calls must not keep the short ones waiting.
+        # A context that lasts across calls takes no slot, or short ones could wait for ever.
         async with nullcontext() if lasting else self._context_slots:
             context = StatefulContext(self.logons, self._send_onward)
             try:
@@ -83,12 +86,12 @@ class Session:
 
     @asynccontextmanager
     async def separate_logon(self, *, uncapped: bool = False) -> AsyncIterator["Session"]:
-        """A logon of its own, under the same cap. Its logoff cuts short what still runs in it.
+        """A session with a logon of its own, whose logoff cuts short what still runs in it.
 
-        With borrowed cookies it is the same session, and SAP finishes what it has begun.
+        With borrowed cookies it is the same session on SAP, which finishes what it has begun.
 
-        `aside` is for requests that wait on a person or a stopped program. It logs on now. They
-        take no slot, and can be interrupted even in a context, which the logoff then ends.
+        `uncapped` is for requests that wait for a person or a stopped program. Such a session logs
+        on at once. Its requests take no slot, and can be cancelled even in a context.
         """
         self.logons.require_open()
         other = Session(
@@ -129,7 +132,7 @@ class Session:
         return self.known_user
 
     async def log_off(self) -> None:
-        """End this session for good, and those made apart from it."""
+        """End this session for good, with the separate ones that were made from it."""
         await asyncio.gather(self.logons.close(), *(other.log_off() for other in self._separate))
 
     async def close(self) -> None:
@@ -150,7 +153,10 @@ class Session:
     async def _send_adding_password(
         self, logon: Logon, request: Request, context: StatefulContext | None, *, last: bool
     ) -> Response:
-        """The `last` one is in a new logon, whose cookies only a gateway would turn away."""
+        """Send a request, and repeat it with the password if a gateway insists on that.
+
+        This is tested only on the `last` try, whose logon is new: SAP would accept its cookies.
+        """
         if context:
             await self.authenticator.end_abandoned(logon)
         response = await self._send_with_cookies(logon, request, context)
@@ -165,7 +171,7 @@ class Session:
         self, logon: Logon, request: Request, context: StatefulContext | None
     ) -> Response:
         if context:
-            # Only the reply names the context. Without it, a lock could not be released.
+            # Not cancelled: only the reply has the context's cookie, which the unlock needs.
             sending = context.send_in_context(logon, request)
             return await (sending if self._is_uncapped else uninterrupted(sending))
         sent_in = session_ids(logon.cookies)

@@ -10,13 +10,15 @@ from attrs import define
 
 @define(eq=False)
 class _Claim:
+    """One request's claim to a slot."""
+
     owner: Hashable
     is_long: bool
     granted: "asyncio.Future[None]"
 
 
 class Slots:
-    """A free slot goes to the waiting owner that holds the fewest, and else to the first in line.
+    """A semaphore that prefers the waiting owner who holds the fewest slots, then the earliest.
 
     Long requests leave a slot free for each other owner, up to half of all. An owner's first one
     leaves only up to a quarter, so that an activation need not wait for somebody's scan.
@@ -34,7 +36,7 @@ class Slots:
         return self._size_less_reserve(2)
 
     def is_stuck_for(self, owner: Hashable) -> bool:
-        """All slots are taken, and `owner` might wait for a request of its own."""
+        """Whether all slots are taken, and `owner` could be waiting for a request of its own."""
         return len(self._held) >= self._size and any(t.owner == owner for t in self._held)
 
     def resize(self, size: int) -> None:
@@ -57,6 +59,7 @@ class Slots:
             self._grant()
 
     def _size_less_reserve(self, divisor: int) -> int:
+        """The size, less one slot for each other owner, but at most less `1 / divisor` of it."""
         others = max(len(self.owners) - 1, 0)
         return max(self._size - min(others, -(-self._size // divisor)), 1)
 

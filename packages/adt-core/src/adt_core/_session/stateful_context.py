@@ -12,27 +12,29 @@ from adt_core.wire.http import Request, Response, Send
 
 
 class StatefulContext:
-    """It owns the locks that are taken in it.
+    """A stateful ABAP session within a logon. SAP frees its locks when it ends.
 
-    A logoff is the last resort for every lock. A borrowed session has none, so there a context
-    is opened by a harmless request: its cookie is then known, whatever becomes of the next reply.
+    If it cannot be ended, the logoff frees them. A borrowed session is never logged off, so there a
+    harmless request opens the context first: its cookie is then known even if the reply to the real
+    request is lost.
     """
 
     def __init__(self, logons: LogonManager, send: Send) -> None:
         self.logon: Logon | None = None
-        """Set by the first request that SAP runs."""
+        """The logon that it lives in. The first request that SAP runs sets it."""
         self._logons, self._send_onward = logons, send
         self._cookie: str | None = None
         self._had_cookie = False
-        """A reply has carried its cookie. A proxy may keep or drop that."""
+        """Whether any reply has carried the context's cookie. A proxy may keep or drop it."""
         self._ended = False
 
     @property
     def is_open(self) -> bool:
-        """SAP may hold a session, and so a lock, for it."""
+        """Whether SAP may still hold this session, and so its locks."""
         return bool(self._cookie) and not self._ended
 
     async def send_in_context(self, logon: Logon, request: Request) -> Response:
+        """Send a request in this context. The first one opens it."""
         if self.logon or not logon.is_borrowed:
             return await self._send_with_context_cookie(logon, request)
         try:
@@ -70,11 +72,14 @@ class StatefulContext:
         return response
 
     async def end(self, within: float | None) -> None:
-        """If SAP does not confirm it, the logon is given up, so that its logoff frees the locks."""
+        """End the context, waiting at most `within` seconds.
+
+        If SAP does not confirm the end, the logon is retired, so that its logoff frees the locks.
+        """
         if (logon := self.logon) is None:
             return
         if logon.is_borrowed and self._cookie not in logon.contexts:
-            self._ended = True  # By closing.
+            self._ended = True  # Closing the client has ended it.
         try:
             async with asyncio.timeout(within):
                 await self.end_with(PING)

@@ -1,4 +1,4 @@
-"""Whom we trust in TLS, and the certificate that we show."""
+"""The TLS context: which certificates are trusted, and the client's own."""
 
 import ssl
 from pathlib import Path
@@ -13,7 +13,7 @@ _CONVERT = "Convert a .p12 or .pfx file with `openssl pkcs12 -in FILE -out clien
 
 
 def tls_context(config: SystemConfig) -> ssl.SSLContext:
-    """It reads files, and perhaps the keyring, so it blocks."""
+    """Make a system's TLS context. This blocks: it reads files, and perhaps the keyring."""
     context: ssl.SSLContext
     if config.insecure:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def try_lock(path: Path) -> "BaseFileLock | None":
-    """The lock, or None if it is held. Where it cannot be made, this raises `OSError`."""
+    """Take the lock, or return None if it is held. Raises `OSError` if its file cannot be made."""
     import filelock
 
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -35,7 +35,7 @@ async def locked(path: Path, within: float, busy: AdtError) -> AsyncIterator[Non
                 await asyncio.sleep(0.02)
     except TimeoutError:
         raise busy from None
-    except OSError:  # Where nothing can be stored, nothing is shared.
+    except OSError:  # Without a writable folder, there is no shared state to protect.
         pass
     try:
         yield

@@ -9,7 +9,12 @@ _listener: ContextVar[Callable[[str], None] | None] = ContextVar("progress", def
 
 @contextmanager
 def on_progress(listener: Callable[[str], None]) -> Iterator[None]:
-    """Pass each step of the SDK calls in this block to `listener`, as one line of text."""
+    """Report the steps of the SDK calls in this block.
+
+    Args:
+        listener: Called with each step, as one line of text.
+
+    """
     token = _listener.set(listener)
     try:
         yield

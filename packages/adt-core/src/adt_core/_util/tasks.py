@@ -18,13 +18,13 @@ async def uninterrupted(work: Awaitable[T]) -> T:
             cancelled = error
     if cancelled:
         if not task.cancelled():
-            task.exception()  # Marks it as seen: the caller has stopped listening.
+            task.exception()  # Keeps asyncio from warning of an unretrieved exception.
         raise cancelled
     return task.result()
 
 
 async def gather(works: Iterable[Awaitable[T]]) -> list[T]:
-    """Run side by side. The first failure stops the rest, and is raised as it is."""
+    """Run all concurrently. The first failure cancels the rest, and is raised as it is."""
     tasks = [asyncio.ensure_future(work) for work in works]
     try:
         return await asyncio.gather(*tasks)

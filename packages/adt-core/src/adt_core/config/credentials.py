@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 @frozen(kw_only=True)
 class Proof:
-    """What SAP is shown: an Authorization header, cookies, or both.
+    """The proof of identity that SAP is sent: an Authorization header, cookies, or both.
 
     Cookies stand for a session that somebody else opened. It is never logged off.
     """
@@ -22,15 +22,32 @@ class Proof:
 
     @classmethod
     def bearer(cls, token: str, expires_at: float | None = None) -> Self:
-        """A bearer token. By default it expires when it says so, if it is a JWT."""
+        """Make a proof from a bearer token.
+
+        Args:
+            token: Without the word `Bearer`.
+            expires_at: In seconds since the epoch. By default a JWT's own expiry.
+
+        Returns:
+            A proof with the Authorization header.
+
+        """
         return cls(authorization=f"Bearer {token}", expires_at=expires_at or _expiry(token))
 
 
 class Credentials(Protocol):
-    """Pass one as `SystemConfig(credentials=...)`. It is never called twice at a time."""
+    """A program's own source of proofs. Pass one as `SystemConfig(credentials=...)`."""
 
     async def obtain(self, *, renew: bool) -> Proof:
-        """With `renew`, the last proof is rejected or about to expire: do not use a cache."""
+        """Obtain a proof of identity. This is never called twice at a time.
+
+        Args:
+            renew: The last proof was rejected or is about to expire, so do not use a cache.
+
+        Returns:
+            What SAP is sent from now on.
+
+        """
         ...
 
 
@@ -41,6 +58,7 @@ class TokenCallback:
     _fetch: Callable[[], Awaitable[str]]
 
     async def obtain(self, *, renew: bool) -> Proof:  # noqa: ARG002
+        """Call the function, whatever `renew` says."""
         return Proof.bearer(await self._fetch())
 
 

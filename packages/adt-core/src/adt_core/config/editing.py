@@ -31,7 +31,7 @@ SENT_KEYS = (
     "btp_service_key",
     "btp_service_key_file",
 )
-"""Whoever answers at the system's URL gets these secrets, or a token made from them."""
+"""The settings whose secrets, or a token made from them, go to whoever answers at the URL."""
 _OUR_REFERENCE = re.compile(rf"keyring:.+\.(?:{'|'.join(SECRET_KEYS)})\.[0-9a-f]{{8}}")
 _BOM = "\ufeff"
 
@@ -58,6 +58,8 @@ class Entry:
 
 @define
 class _Draft:
+    """The text of the file during a change, and the secrets that were stored for it."""
+
     text: str
     dry_run: bool
     stored: list[str] = field(factory=list)
@@ -108,7 +110,7 @@ class _Draft:
         self.text = toml_text.with_table_renamed(self.text, "systems", old, new)
 
     def values(self, name: str, profile: Profile) -> dict[str, object]:
-        """A secret gets a new name each time, so the old one works until the file is replaced."""
+        """The profile's keys. Secrets are stored under new names, so the old file still works."""
         values = {key.lower(): value for key, value in profile.settings.items()}
         for key, secret in profile.secrets.items():
             if key not in SECRET_KEYS:
@@ -120,7 +122,7 @@ class _Draft:
         return values
 
     def set_default(self, name: str | Literal[False] | None) -> None:
-        """With False, not even the only system is the default."""
+        """Set `default_system`. With False, not even the only system is the default."""
         self.text = toml_text.with_top_value(self.text, "default_system", name)
 
 
@@ -139,12 +141,25 @@ class ConfigFile:
     check: Callable[[Config], object] | None = None
 
     def entries(self) -> dict[str, Entry]:
+        """Read the systems' tables, by name in upper case."""
         return _Draft(self._plain(self._read()), dry_run=True).entries
 
     def add(
         self, profiles: Mapping[str, Profile], *, default: str | None = None, dry_run: bool = False
     ) -> None:
-        """A system that was the only one stays the default, unless `default` names another."""
+        """Add systems to the file.
+
+        Args:
+            profiles: The new systems, by name.
+            default: The new default system. Without it, a system that was the only one is.
+            dry_run: Only check the change.
+
+        Raises:
+            Conflict: A name is taken, or somebody else saved the file meanwhile.
+            InvalidInput: A name, or the key of a secret, is not valid.
+            ConfigError: The result would not load.
+
+        """
         with self._editing(dry_run=dry_run) as draft:
             if len(former := draft.entries) == 1:
                 default = default or next((n for n, old in former.items() if old.is_default), None)
@@ -164,11 +179,21 @@ class ConfigFile:
         is_default: bool | None = None,
         new_name: str | None = None,
     ) -> None:
-        """Keys that `profile` does not name stay. With `revision`, a newer table is refused.
+        """Change a system.
 
-        If the change lets somebody else receive the logon, it must name the secrets again.
-        The only system does not stop being the default. A new name also goes into
-        `default_system` and the callers' logons.
+        Args:
+            name: The system to change.
+            profile: The keys to write; others stay. If another host could then receive the
+                logon, it must name the secrets again.
+            revision: From `entries`. The change is refused if the table has changed since.
+            is_default: Whether it is the default. The only system stays the default.
+            new_name: It also goes into `default_system` and the callers' logons.
+
+        Raises:
+            Conflict: The system is missing or has changed, or the new name is taken.
+            InvalidInput: The secrets must be named again, or the new name is not valid.
+            ConfigError: The result would not load.
+
         """
         name = name.strip().upper()
         with self._editing() as draft:
@@ -183,9 +208,18 @@ class ConfigFile:
                 draft.rename(name, new_name)
 
     def remove(self, name: str, *, revision: str | None = None) -> None:
-        """Secrets that this class stored for it are forgotten too.
+        """Remove a system, and the secrets that this class stored for it.
 
         If it was the default, no other takes its place: calls must then name their system.
+
+        Args:
+            name: The system to remove.
+            revision: From `entries`. The change is refused if the table has changed since.
+
+        Raises:
+            Conflict: The system is missing, or has changed.
+            ConfigError: The result would not load.
+
         """
         name = name.strip().upper()
         with self._editing() as draft:
@@ -276,7 +310,7 @@ def _require_secrets_again(
 
 
 def _new_route(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
-    """The setting by which another party could come to answer for the system."""
+    """The changed setting through which another host could receive the logon, if any."""
 
     def differs(key: str) -> bool:
         before, after = (str(table.get(key) or "").strip().rstrip("/") for table in (old, new))

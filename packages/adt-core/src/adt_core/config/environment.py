@@ -4,7 +4,7 @@ import os
 
 _OURS = ("SAP_", "ADT_MCP_", "ARC1_")
 _named: set[str] = set()
-"""It only grows: a secret stays in the environment when a configuration stops naming it."""
+"""The variables that a configuration has named. None is removed, since its secret stays set."""
 
 
 def note_references(value: object) -> None:

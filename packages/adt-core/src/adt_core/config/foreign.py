@@ -46,11 +46,11 @@ _INSTEAD = {
     **dict.fromkeys(("SAP_OIDC_SCOPES", "SAP_OIDC_DISCOVERY"), ""),
     **dict.fromkeys(("ARC1_", "SAP_ADT_MCP_", "SAP_FEATURE_"), ""),
 }
-"""By the start of a name. The first that fits counts."""
+"""The advice for each variable without effect, by the start of its name. The first fit counts."""
 
 
 def foreign_settings() -> dict[str, tuple[str, str]]:
-    """By our key: the value in our terms, and the variables that it comes from."""
+    """The settings in other products' variables, by our key: the value, and the variables."""
     found = {}
     if text := variable(name := "ARC1_MAX_CONCURRENT"):
         found["max_concurrent"] = str(as_number(int)(text, name)), name

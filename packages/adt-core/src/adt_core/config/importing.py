@@ -18,7 +18,7 @@ _DELETING = ["SAPWrite.delete", "SAPManage.delete_package"]
 
 @frozen
 class ImportedSystem:
-    """`notes` tell what was not taken over, or why the system was not. They hold no secret."""
+    """What became of one system. `notes` say what was left out and why, and hold no secret."""
 
     name: str
     outcome: Literal["added", "exists", "failed"]
@@ -28,7 +28,7 @@ class ImportedSystem:
 
 @frozen
 class ImportReport:
-    """`notes` are about the file as a whole."""
+    """What became of each system of an import. `notes` are about the file as a whole."""
 
     systems: tuple[ImportedSystem, ...]
     notes: tuple[str, ...]
@@ -46,7 +46,10 @@ class _Fields:
     notes: list[str] = field(factory=list)
 
     def take(self, key: str, *, exact: bool = False) -> Any:
-        """The other server ignores a key in another letter case, so a guard must be `exact`."""
+        """Remove and return a field. With `exact`, a key in another letter case is an error.
+
+        That is for restrictions, which the other server would ignore in that spelling.
+        """
         found = [own for own in self.left if own.lower() == key.lower()]
         if len(found) > 1 or (exact and found and found != [key]):
             raise ConfigError(f"It is unclear whether {' or '.join(found)} counts: write {key}.")
@@ -68,7 +71,20 @@ class _Fields:
 
 
 def import_config(source: str | Path, into: ConfigFile, *, dry_run: bool = False) -> ImportReport:
-    """Add the systems of `source` that `into` lacks, with no more rights than there. It blocks."""
+    """Add another ADT server's systems, with no more rights than they have there. This blocks.
+
+    Args:
+        source: Its `config.json` or `systems.json`.
+        into: The file to add to. Systems that it has already stay as they are.
+        dry_run: Only report what would happen.
+
+    Returns:
+        What became of each system.
+
+    Raises:
+        ConfigError: A file cannot be read, or `source` names no system.
+
+    """
     source = Path(source).expanduser().absolute()
     top = _Fields(_read(source))
     listed = next((v for key, v in top.left.items() if key.lower() == "systems"), None)
@@ -141,7 +157,7 @@ def _tried(
 
 
 def _from_config_json(fields: _Fields, *, all_read_only: bool) -> Profile:
-    """There a system permits everything, unless it is read-only."""
+    """Convert a system of a `config.json`, where all is permitted unless it is read-only."""
     password = fields.text("password") or ""
     is_reference = password.startswith("env:")
     timeout = fields.take("timeoutMs")
@@ -187,7 +203,7 @@ def _from_systems_json(fields: _Fields, folder: Path) -> Profile:
         secrets["cookie_string"] = cookies
     elif password := fields.text("password"):
         secrets["password"] = password
-        if auth == "cookie":  # There it renews the cookies, in a hidden browser.
+        if auth == "cookie":  # That server uses it in a headless browser logon.
             settings["sso"] = "headless"
     elif auth == "cookie":
         file = fields.text("cookie_file")

@@ -50,17 +50,27 @@ _SETTINGS = {
 _GENERAL = ("version", "default_system", "file_roots", "plugins", "audit", "systems")
 _SERVER = ("server", "callers")
 _EVERYWHERE = ("read_only", "deny_actions", "blocked_tables")
-"""These only take away, so they can stand at the top of the file, for all systems."""
+"""The keys that can stand at the top of the file, for all systems. They only restrict."""
 
 
 def load_config(
     path: str | Path | None = None, *, in_cwd: bool = True, may_be_empty: bool = False
 ) -> Config:
-    """Read `path`, else ADT_MCP_CONFIG, else the SAP_* variables, else the user's file.
+    """Read the configuration from a TOML file or from the SAP_* variables.
 
     The working directory is never searched: a cloned repository could plant a file there.
-    If no file roots are set, it is the one root; without `in_cwd` there is none.
-    With `may_be_empty`, the file's table `[systems]` need not hold any.
+
+    Args:
+        path: The file. By default ADT_MCP_CONFIG, else the variables, else the user's file.
+        in_cwd: If no file roots are set, the working directory is the one root. Else there is none.
+        may_be_empty: The file's table `[systems]` need not hold any system.
+
+    Returns:
+        The systems, the storage, and warnings about settings without effect.
+
+    Raises:
+        ConfigError: The file cannot be read, a setting is wrong, or there is no system.
+
     """
     config = _load(path)
     if not (config.systems or may_be_empty):
@@ -248,7 +258,7 @@ def _require(values: Mapping[str, Any], label: Callable[[str], str], keys: list[
 
 
 def _logon_files(table: object, folder: Path) -> Iterator[Path]:
-    """Those of callers, at whatever depth their logons stand."""
+    """The credential files of callers, at whatever depth their logons stand."""
     if isinstance(table, list):
         for item in table:
             yield from _logon_files(item, folder)

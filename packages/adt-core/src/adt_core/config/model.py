@@ -45,9 +45,9 @@ SECRET_KEYS = (
     "cookie_string",
     "btp_service_key",
 )
-"""In the file, these must be references."""
+"""The settings that hold secrets. In the file, they must be references."""
 FILE_KEYS = ("client_cert", "client_key", "cookie_file", "btp_service_key_file")
-"""These name files that open a system."""
+"""The settings that name files with credentials."""
 LOGON_KEYS = (
     "user",
     *SECRET_KEYS,
@@ -71,10 +71,11 @@ _CHOOSES: dict[str, LogonMethod] = {
     "credentials": "custom",
     "password": "password",
 }
+"""The logon method that each setting chooses."""
 _CONTENT = re.compile(rf"[\t\n]|-----BEGIN|\{{.*clientsecret|(?:{LOGON_COOKIE})=")
 FEATURES = ("hana", "abapGit", "gcts", "rap", "amdp", "ui5", "transport", "ui5repo", "flp")
 REVIEWS = ("never", "destructive", "always")
-"""From the least review to the most."""
+"""The values of `review`, from the least review to the most."""
 
 
 def logon_methods(values: Mapping[str, object]) -> dict[str, LogonMethod]:
@@ -272,7 +273,7 @@ class SystemConfig:
 
     @property
     def logon_method(self) -> LogonMethod:
-        """It follows from the settings that are given."""
+        """The logon method, which follows from the settings that are given."""
         return next(iter(self._chosen().values()), "password")
 
     @property
@@ -293,12 +294,12 @@ class SystemConfig:
 
     @property
     def address(self) -> str:
-        """Stands for the URL and client in files that people share. A rename leaves it alone."""
+        """A hash of URL and client, which names the system in files that people share."""
         return hashlib.sha256(f"{self.url.lower()} {self.client}".encode()).hexdigest()[:16]
 
     @property
     def identity(self) -> str:
-        """Names the folders that belong to this user on this system and client."""
+        """A hash of URL, client and user, which names that user's local files and folders."""
         who = self.user.upper()
         if not who:  # No user's name has a colon.
             who = f"{self.logon_method}:{self.cdp_url if self.sso else self.logon_source}"
@@ -359,13 +360,24 @@ class Config:
 
     @property
     def default_name(self) -> str | None:
-        """Where a call goes that names no system."""
+        """The system of a call that names none, if there is one."""
         if len(self.systems) == 1 and not self.require_system:
             return next(iter(self.systems))
         return _upper(self.default_system or "") or None
 
     def system(self, name: str | None = None) -> SystemConfig:
-        """The named system; without a name, the default or only one."""
+        """Look up a system.
+
+        Args:
+            name: In any letter case. By default the default system, or the only one.
+
+        Returns:
+            Its settings.
+
+        Raises:
+            ConfigError: There is no such system, or no default.
+
+        """
         if not self.systems:
             raise ConfigError("No SAP system is configured.", hint="Add one in the web admin.")
         chosen = _upper(name or self.default_name or "")

@@ -31,6 +31,7 @@ class Secret:
 
     @property
     def origin(self) -> str:
+        """Where the secret comes from, for messages: the reference, or a variable's name."""
         return self._value if self.is_reference else self._origin
 
     @property
@@ -40,22 +41,44 @@ class Secret:
         return "A new value there counts after a restart; one from the keyring, at once."
 
     def reveal(self, what: str = "password") -> str:
+        """Look up the secret. This can block on the keyring.
+
+        Args:
+            what: How the error names the secret.
+
+        Returns:
+            The secret itself.
+
+        Raises:
+            ConfigError: It is empty, or the reference leads to nothing.
+
+        """
         store, _, name = self._value.partition(":")
         value: str | None = self._value
         if self.is_reference:
             value = os.environ.get(name) if store == "env" else Vault().read(name)
         if not value:
-            cure = f"Store it with `adt-mcp login`, or with `keyring set adt-mcp {name}`."
+            hint = f"Store it with `adt-mcp login`, or with `keyring set adt-mcp {name}`."
             raise ConfigError(
-                f"There is no {what} in {self.origin}.", hint=cure if self.stored_as else ""
+                f"There is no {what} in {self.origin}.", hint=hint if self.stored_as else ""
             )
         return value
 
 
 def store_secret(name: str, value: str) -> str:
-    """Keep a secret, and return the reference to it for the configuration. This blocks.
+    """Store a secret in the OS keyring or, without one, in a private file. This blocks.
 
-    It goes to the OS keyring or, where there is none, to a file that only its owner can read.
+    Args:
+        name: What it is stored under. An earlier secret of this name is replaced.
+        value: The secret itself.
+
+    Returns:
+        The reference for the configuration, `keyring:NAME`.
+
+    Raises:
+        InvalidInput: The name or the value is empty, or the name is not printable.
+        StorageError: It cannot be written.
+
     """
     if not name.strip() or not name.isprintable() or not value:
         raise InvalidInput("A secret needs a printable name, and a value that is not empty.")
@@ -64,6 +87,14 @@ def store_secret(name: str, value: str) -> str:
 
 
 def forget_secret(reference: str) -> bool:
-    """Remove what `store_secret` kept. False if there is nothing, as with an `env:` reference."""
+    """Remove a secret that `store_secret` has stored. This blocks.
+
+    Args:
+        reference: As `store_secret` returned it.
+
+    Returns:
+        False if there was nothing to remove, as with an `env:` reference.
+
+    """
     name = Secret(reference).stored_as
     return name is not None and Vault().remove(name)

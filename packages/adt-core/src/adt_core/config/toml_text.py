@@ -28,7 +28,7 @@ def spelling(table: Mapping[str, Any], key: str) -> str:
 
 
 def with_top_value(text: str, key: str, value: object) -> str:
-    """None removes the key."""
+    """The text with a top-level key set. None removes the key."""
     document = tomlkit.parse(text)
     if value is None or spelling(document, key) in document:
         _set(document, key, value)
@@ -39,7 +39,7 @@ def with_top_value(text: str, key: str, value: object) -> str:
 
 
 def with_table(text: str, parent: str, name: str, values: Mapping[str, object]) -> str:
-    """A new table goes to the end of the file."""
+    """The text with a new table at its end."""
     document = tomlkit.parse(text)
     parent = spelling(document, parent)
     if isinstance(inline := document.get(parent), InlineTable):
@@ -50,7 +50,7 @@ def with_table(text: str, parent: str, name: str, values: Mapping[str, object]) 
 
 
 def with_values(text: str, parent: str, name: str, values: Mapping[str, object]) -> str:
-    """None removes a key."""
+    """The text with these keys of a table set. None removes a key."""
     document: Any = tomlkit.parse(text)
     tables = document[spelling(document, parent)]
     table = tables[spelling(tables, name)]
@@ -71,7 +71,7 @@ def without_table(text: str, parent: str, name: str) -> str:
 
 
 def with_table_renamed(text: str, parent: str, old: str, new: str) -> str:
-    """In each table named `parent`, at any depth, and however the key is written."""
+    """The text with a key renamed in each table called `parent`, at any depth."""
     mark, key = f"x{secrets.token_hex(16)}", tomlkit.key(new).as_string()
 
     def renamed(found: re.Match[str]) -> str:
@@ -117,7 +117,7 @@ def _with_comments_of(old: str, new: str) -> str:
 
 
 def _comments(text: str) -> dict[int, str]:
-    """By the index of their line."""
+    """The comments of a text, by the index of their line."""
     found = _STRING_OR_COMMENT.finditer(text)
     return {text.count("\n", 0, match.start()): match[1] for match in found if match[1]}
 

@@ -15,14 +15,14 @@ from adt_core.errors import ConfigError, StorageError
 
 FORMAT_VERSION = 1
 _PART = 600
-"""Windows takes 2,560 bytes an entry, and a character has up to four."""
+"""The characters per keyring entry. Windows takes 2,560 bytes, and a character has up to four."""
 _SPLIT = re.compile(rf"{APP}-parts:(\d+):(\w+):(\d+)")
 """The entry of a long value: format version, a mark of this write, and the number of parts."""
 
 
 @frozen
 class Vault:
-    """A file exists only while the keyring lacks the newest value, so it is read first."""
+    """The store of secrets. A file is read first: it exists only while the keyring is outdated."""
 
     state: Path = field(factory=lambda: home("state"))
 
@@ -56,7 +56,7 @@ class Vault:
             raise StorageError(f"The secret cannot be stored in {path.parent}: {error}") from None
 
     def remove(self, name: str) -> bool:
-        """Whether there was anything to remove."""
+        """Remove a secret. False if there was none."""
         import keyring.errors
 
         path = self.file(name)
@@ -102,7 +102,7 @@ def _from_keyring(name: str) -> str | None:
 
 
 def _to_keyring(name: str, value: str) -> bool:
-    """The old value stays whole until the new one is."""
+    """Write a value, and tell whether that worked. The old one stays whole until the new one is."""
     import keyring
 
     head = value

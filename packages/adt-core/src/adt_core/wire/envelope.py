@@ -15,7 +15,7 @@ MAX_PARTS = 300
 """The largest envelope that is known to work."""
 
 _MIN_PARTS = 20
-"""Below this, one more envelope saves less time than it is worth to SAP."""
+"""The fewest parts for which another envelope is worth a work process of SAP."""
 
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)', re.IGNORECASE)
 _DELIMITER_END = re.compile(rb"(?:--)?(?=\r\n|\Z)")
@@ -51,7 +51,7 @@ def _part(request: Request) -> bytes:
 
 
 def unpack(response: Response, count: int) -> list[Response]:
-    """The replies, in the order of the `count` requests."""
+    """The replies in an envelope, in the order of its `count` requests."""
     if response.status >= 300 or response.media_type != "multipart/mixed":
         raise UnexpectedReply(f"SAP answered an envelope with HTTP {response.status} and no parts.")
     boundary = _BOUNDARY.search(response.headers.get("content-type", ""))
@@ -64,7 +64,7 @@ def unpack(response: Response, count: int) -> list[Response]:
 
 
 def _split(body: bytes, delimiter: bytes) -> list[bytes]:
-    """What stands between delimiter lines. A pattern would be compiled anew for each boundary."""
+    """The parts between delimiter lines. A regex would be compiled anew for each boundary."""
     parts: list[list[bytes]] = []
     for piece in body.split(delimiter)[1:]:
         if end := _DELIMITER_END.match(piece):
@@ -86,7 +86,7 @@ def _reply(part: bytes) -> Response:
 
 
 def is_doubtful(request: Request, reply: Response) -> bool:
-    """The reply to this part could be the envelope's doing, so only a single request can tell."""
+    """Whether the envelope may have caused this reply, so that the request must go singly."""
     if reply.status == 304:
         known = request.headers.get("if-none-match")
         return not known or reply.headers.get("etag", known) != known
@@ -110,8 +110,9 @@ def plan(requests: Sequence[Request], in_flight: int) -> list[list[int]]:
     """Group reads, by their indexes, into envelopes. A group of one is a single request.
 
     The parts of an envelope share an ABAP session, and nobody has measured what they leave in its
-    buffers. So two versions of a resource travel apart, as do two checks of an object, and a check,
-    which can hold unsaved text, comes after the reads. A run goes alone: it cannot be repeated.
+    buffers. So two versions of a resource go in different envelopes, as do two checks of an object.
+    A check can hold unsaved text, and comes after the reads. A run cannot be repeated, and goes
+    alone.
     """
     variants: defaultdict[object, list[object]] = defaultdict(list)
     layers: defaultdict[int, list[int]] = defaultdict(list)

@@ -21,11 +21,11 @@ _LOGON_FAILED = re.compile(
     rb"|errorTextHeader\">(?:\s|<span[^>]*>)*401\b",
     re.IGNORECASE,
 )
-"""By a page's heading only: the text of a dump can be about somebody else's logon."""
+"""The heading of a failed logon's page. Its text is ignored: a dump can quote the same words."""
 _DEAD_CONTEXT = re.compile(r"session (?:timed out|no longer exists|not found)", re.IGNORECASE)
 _TIMED_OUT = re.compile(r"(?:^|>|500)\s*connection timed out|ICM_HTTP_TIMEOUT", re.IGNORECASE)
 _NO_MODULE = re.compile(r"FL ?651|does not exist")
-"""In the long text of the 500 that the source of a missing function module gets."""
+"""Matches the long text of the 500 with which SAP answers for a missing function module."""
 _PAGE_TEXTS = [
     re.compile(r"id=\"msgText\"[^>]*>([^<]+)"),
     re.compile(r"<title>([^<]+)", re.IGNORECASE),
@@ -65,7 +65,7 @@ _BY_ID: dict[str, _Kind] = {
     "ExceptionResourceCreationFailure SADT_RESOURCE/010": (errors.Unsupported, _NOT_CREATABLE),
     "ExceptionContentHandlerNotFound": (errors.MediaTypeRefused, ""),
 }
-"""By T100 key, type id or both, which do not depend on the logon language."""
+"""The kind of error by T100 key, type id or both, which do not depend on the logon language."""
 _FORBIDDEN: dict[str, _Kind] = {
     r"(?i)authori[sz]|berechtig|\bS_[A-Z]": (errors.NotAuthorized, ""),
     r"is currently editing|bearbeitet bereits": (errors.ObjectLocked, ""),
@@ -82,17 +82,17 @@ def is_page(response: Response) -> bool:
 
 
 def is_filled_page(response: Response) -> bool:
-    """A page under 200, other than the empty one with which 7.40 answers an unknown path."""
+    """Whether this is a non-empty page with status 200. 7.40 sends empty ones in place of 404."""
     return response.status == 200 and is_page(response) and bool(response.body.strip())
 
 
 def is_output(response: Response) -> bool:
-    """Plain text, such as a class prints. It may look like a logon page."""
+    """Whether this is plain text, such as a class prints. It may look like a logon page."""
     return response.status == 200 and response.media_type == "text/plain"
 
 
 def wants_logon(response: Response) -> bool:
-    """The request did not run: it met a 401, a redirect, a logon page or a failed logon's."""
+    """Whether the request did not run, but met a 401, a redirect or a page about logging on."""
     if response.status in {301, 302, 303, 307, 308, 401}:
         return True
     if response.headers.get("sap-err-id") == "ICFLOGONREQUIRED":
@@ -126,12 +126,12 @@ def context_is_dead(response: Response) -> bool:
 
 
 def turned_away(response: Response) -> bool:
-    """SAP does not know the session, so the request did not run."""
+    """Whether the request did not run because SAP does not know the session."""
     return wants_logon(response) or wants_token(response) or context_is_dead(response)
 
 
 def lost_database(response: Response) -> bool:
-    """The work process has lost its database connection, which a new session cures."""
+    """Whether the work process has lost its database connection. A new session cures that."""
     return response.status == 500 and b"database connection is not open" in response.body.lower()
 
 

@@ -20,7 +20,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def _pairs(query: Query) -> Pairs:
-    """Blank values are left out: SAP answers a blank `corrNr` with 500."""
+    """The query as pairs, without blank values: SAP answers a blank `corrNr` with 500."""
     items = query.items() if isinstance(query, Mapping) else query
     return tuple((key, str(value)) for key, value in items if value is not None and value != "")
 
@@ -35,7 +35,7 @@ def _utf8(body: str | bytes) -> bytes:
 
 @frozen
 class Request:
-    """`path` is already percent-encoded and is sent byte for byte. Header names are lower case."""
+    """An HTTP request. `path` is percent-encoded and sent as it is. Header names are lower case."""
 
     method: str
     path: str
@@ -83,7 +83,7 @@ def post(
 
 @frozen
 class Response:
-    """Header names are lower case. `cookies` holds the values of all Set-Cookie headers."""
+    """An HTTP reply. Header names are lower case. `cookies` holds the Set-Cookie headers."""
 
     status: int
     headers: dict[str, str] = field(factory=dict, converter=_headers, repr=False)
@@ -108,6 +108,10 @@ class Transport(Protocol):
     One that answers from a recording has the attribute `is_replay = True`.
     """
 
-    async def send(self, request: Request) -> Response: ...
+    async def send(self, request: Request) -> Response:
+        """Send the request once, and return the reply whatever its status."""
+        ...
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Release the connections."""
+        ...

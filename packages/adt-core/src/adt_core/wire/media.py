@@ -19,7 +19,7 @@ def refused_header(request: Request, response: Response) -> str:
 
 
 def unversioned(refused: str, path: str) -> list[str]:
-    """What 7.40 takes: the resource's own type without a version, and no wildcard."""
+    """The type to try on 7.40, which takes only the resource's own, without a version."""
     ref = locate(path).ref
     own = VENDOR + ref.type.media_type if ref and ref.uri == path else refused
     plain = _VERSION.sub("", own)

@@ -27,11 +27,11 @@ class Effect(Flag):
     EXECUTE = auto()
     DEBUG = auto()
     RAW = auto()
-    """A change in the caller's own words, which cannot be tied to a package."""
+    """A change by a raw request, which cannot be tied to a package."""
 
     @cached_property
     def changes(self) -> bool:
-        """It changes or runs something, so it is audited and never sent twice."""
+        """Whether it changes or runs something. If so, it is audited and never sent twice."""
         return bool(self & ~(Effect.READ | Effect.DATA | Effect.SQL))
 
 
@@ -55,13 +55,14 @@ class Operation(Generic[T_co]):
     cleanup: bool = field(default=False, kw_only=True)
     """It only releases what this process holds, which no policy may prevent."""
     raw: bool = field(default=False, kw_only=True)
-    """The caller worded the request, so it is no step of some other work."""
+    """The caller wrote the request, so it is not a step of one of the SDK's calls."""
     expects_page: bool = field(default=False, kw_only=True)
     """The answer is HTML, which is otherwise the sign of a logon page."""
     failure: Callable[[Any], AdtError | None] = field(default=lambda _result: None, kw_only=True)
     """Finds a refusal in a decoded result, so that the audit log does not call it a success."""
 
     def finish(self, response: Response) -> T_co:
+        """Decode a reply, or raise the error that it reports."""
         raise_for_fault(response, expects_page=self.expects_page)
         return self.decode(response)
 

@@ -1,4 +1,4 @@
-"""What a strategy is, and what it works with."""
+"""The base classes of the logon strategies."""
 
 import asyncio
 import json
@@ -26,7 +26,10 @@ TryCookies = Callable[[Mapping[str, str]], Awaitable[dict[str, str] | None]]
 
 @frozen
 class StrategyContext:
-    """`try_cookies` shows cookies to SAP. It gives them back, updated, if they open a session."""
+    """What a strategy works with.
+
+    `try_cookies` sends cookies to SAP, and returns them with SAP's updates if they open a session.
+    """
 
     config: SystemConfig
     vault: Vault
@@ -35,10 +38,10 @@ class StrategyContext:
 
 
 class Strategy(ABC):
-    """One way to get a proof. What must outlast a call is kept in the account."""
+    """One way to obtain a proof of identity. State that outlasts a call is kept in the account."""
 
     is_shared = True
-    """One ticket serves all logons until it is rejected or expires."""
+    """One proof serves all logons until it is rejected or expires."""
     is_costly = False
     """Obtaining asks a server or a person, so a failure is not repeated at once."""
     is_interactive = False
@@ -49,11 +52,11 @@ class Strategy(ABC):
 
     @abstractmethod
     async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
-        """A proof, if possible another than `stale`. Only with `interactive` may a window open."""
+        """Obtain a proof, if possible not `stale`. Only with `interactive` may a window open."""
 
     @abstractmethod
     def rejection(self, proof: Proof) -> tuple[str, str]:
-        """What SAP rejected, and the cure."""
+        """For the error message: a description of the rejected proof, and a hint."""
 
     async def login(self, mode: str | None, on_url: OnUrl | None) -> CredentialState:
         self._refuse_mode(mode)
@@ -65,16 +68,16 @@ class Strategy(ABC):
         return False
 
     def stamp(self) -> Hashable:
-        """Changes with the files that the proof is read from."""
+        """A value that changes with the files that the proof is read from."""
         return None
 
     def secrets(self) -> Iterable[str]:
-        """Those inside the configured ones, and those obtained. This blocks."""
+        """The secrets to mask: parts of the configured ones, and those obtained. This blocks."""
         return ()
 
     @staticmethod
     def maskable(values: Iterable[str]) -> list[str]:
-        """Without cookie values such as `EN` or `sap-client=100`, which occur in any text."""
+        """The values that can be masked. Short ones, such as `EN`, occur in any text."""
         return [value for value in values if len(value) >= 12 and not value.startswith("sap-")]
 
     def _refuse_mode(self, mode: str | None) -> None:
@@ -86,7 +89,7 @@ class Strategy(ABC):
 
 
 class StoringStrategy(Strategy):
-    """A strategy whose secrets outlast the process, and are shared with the user's others."""
+    """A strategy that stores what it obtains, for all of the user's processes."""
 
     is_costly = True
     is_interactive = True
@@ -104,7 +107,7 @@ class StoringStrategy(Strategy):
         return await asyncio.to_thread(self._ctx.vault.remove, self._name)
 
     def _load(self) -> dict[str, Any]:
-        """What cannot be read counts as absent: a logon replaces it."""
+        """The stored logon. An unreadable one counts as empty, and the next logon replaces it."""
         try:
             text = self._ctx.account.unsaved or self._ctx.vault.read(self._name)
             stored = json.loads(text or "{}")
@@ -123,7 +126,7 @@ class StoringStrategy(Strategy):
             account.unsaved = text
 
     def _process_lock(self) -> AbstractAsyncContextManager[None]:
-        """Among all processes: a refresh token is good once, and a profile fits one browser."""
+        """A lock among processes: a refresh token works once, and a profile fits one browser."""
         busy = LogonFailed(
             f"Another logon to {self._config.name} is under way.",
             hint="Finish it or close its window, and try again.",

@@ -30,7 +30,7 @@ class _NeedsPerson(LogonFailed):
 
 
 class Browser(base.StoringStrategy):
-    """Stored cookies come first, then the browser's profile, then the form or a person."""
+    """Logon by browser. It tries stored cookies, the browser's profile, then a form or person."""
 
     async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         mode = self._config.sso
@@ -114,41 +114,41 @@ class Browser(base.StoringStrategy):
 
     @property
     def _start(self) -> str:
-        """A browser shows this resource, where it would download the discovery document."""
+        """The URL to open. A browser shows this resource, but would download the discovery."""
         query = {"sap-client": self._config.client, "sap-language": self._config.language}
         return f"{self._config.url}{ADT}/core/http/systeminformation?{urlencode(query)}"
 
     async def _wait(
         self, context: "BrowserContext", page: "Page", form: LogonForm | None
     ) -> dict[str, str]:
-        """With a form nobody is watching, and without one a person is."""
+        """Wait until the browser is logged on, by `form` or by a person. Return its cookies."""
         name, limit = self._config.name, self._config.timeout if form else base.LOGON_TIMEOUT
-        by_hand = f"Run `{self._login_command} --mode visible`, and log on in the window."
+        manual_hint = f"Run `{self._login_command} --mode visible`, and log on in the window."
         deadline = time.monotonic() + limit
         tried: list[dict[str, str]] = []
         report(f"Logging on to {name} in the browser")
         await chromium.visit(page, self._start, limit)
         while True:
             if page.is_closed():
-                raise LogonFailed(chromium.closed(self._config), hint=by_hand)
+                raise LogonFailed(chromium.closed(self._config), hint=manual_hint)
             if found := await self._accepted(context, tried):
                 if form:
                     form.succeeded()
                 return found
             if form and (obstacle := await form.advance(page)):
-                raise _NeedsPerson(obstacle, hint=form.hint + by_hand)
+                raise _NeedsPerson(obstacle, hint=form.hint + manual_hint)
             if time.monotonic() > deadline:
                 raise _NeedsPerson(
                     f"The logon to {name} was not finished within {limit:g} s. The browser stands"
                     f" at {re.split('[?#;]', page.url)[0]}.",
-                    hint=(form.hint if form else "") + by_hand,
+                    hint=(form.hint if form else "") + manual_hint,
                 )
             await asyncio.sleep(0.1)
 
     async def _accepted(
         self, context: "BrowserContext", tried: list[dict[str, str]]
     ) -> dict[str, str] | None:
-        """SAP is asked, since a browser also keeps the cookies of sessions that have ended."""
+        """The browser's cookies, if SAP accepts them. It also keeps those of ended sessions."""
         jar = await context.cookies(f"{self._config.url}{ADT}/")
         jar.sort(key=lambda cookie: len(cookie["path"]))
         found = cookies.sendable({cookie["name"]: cookie["value"] for cookie in jar})

@@ -25,25 +25,25 @@ from adt_core.wire.http import Response, post
 
 
 class _GrantRefused(LogonFailed):
-    """The code or the refresh token is no good, whereas the service key is."""
+    """The token service refuses the code or the refresh token, but accepts the service key."""
 
 
 class Btp(StoringStrategy):
-    """The stored token comes first, then the refresh token, then a person."""
+    """Logon to BTP. It tries the stored token, then the refresh token, then asks a person."""
 
     async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         key = await asyncio.to_thread(self._key)
         problem = f"Nobody has logged on to {self._config.name} yet."
         async with self._process_lock():
             stored = await asyncio.to_thread(self._load)
-            if stored.get("issuer") == _issuer(key):  # A token goes to no other than its issuer.
+            if stored.get("issuer") == _issuer(key):  # Else the service key has changed.
                 proof = Proof.bearer(stored["access"], stored["expires_at"])
                 if proof != stale and (proof.expires_at or float("inf")) > time.time():
                     return CredentialState(proof, is_new=False)
                 problem = f"The logon to {self._config.name} has expired."
                 if refresh := stored["refresh"]:
                     grant = {"grant_type": "refresh_token", "refresh_token": refresh}
-                    try:  # Cut short, it would lose the only refresh token that is still good.
+                    try:  # A cancellation would lose the new refresh token; the old is spent.
                         return await uninterrupted(self._redeem(key, grant))
                     except _GrantRefused:
                         await self.forget()

@@ -1,4 +1,4 @@
-"""Sending a person to a logon page, and hearing on loopback how it went."""
+"""Opening an OAuth logon page, and receiving its redirect on a loopback port."""
 
 import asyncio
 import inspect
@@ -20,7 +20,7 @@ _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
 
 
 class Callback:
-    """Takes one answer, and only with the `state` that it gave out."""
+    """The listener for the redirect. It accepts one, and only with the `state` that it made."""
 
     def __init__(self, config: SystemConfig) -> None:
         self._name = config.name
@@ -53,7 +53,7 @@ class Callback:
         return answer["code"]
 
     async def _open(self, url: str) -> None:
-        """In a process apart: a browser would write to our stdout, which may carry a protocol."""
+        """Open the URL from a child process: a browser could write to stdout, which MCP uses."""
         opener = subprocess.Popen(  # noqa: S603, ASYNC220 - It may last as long as the browser.
             [sys.executable, "-I", "-c", _OPEN, url],
             stdin=subprocess.DEVNULL,
@@ -99,7 +99,7 @@ class Callback:
 
 
 def plain_environment() -> dict[str, str]:
-    """For a browser: without secrets, or TERM, which would choose a text browser."""
+    """The environment for a browser: without secrets, or TERM, which selects a text browser."""
     return {k: v for k, v in without_secrets().items() if k != "TERM"}
 
 

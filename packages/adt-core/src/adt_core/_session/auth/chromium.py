@@ -71,7 +71,7 @@ async def attached(config: SystemConfig) -> AsyncIterator["BrowserContext"]:
 
 
 async def visit(page: "Page", url: str, limit: float) -> None:
-    """Only a fault of the network counts: an error status or a download can follow a logon."""
+    """Open a URL. Only network errors are raised: a logon can end in an error page or download."""
     from playwright.async_api import Error
 
     try:

@@ -17,11 +17,11 @@ _PASSWORDS = f"input[type=password]{_USABLE}"
 _TEXTS = f"input:is([type=text],[type=email],[type=tel],[type=number],:not([type])){_USABLE}"
 _ASKS_FOR_USER = re.compile(r"user|login|mail|identifier|account|alias", re.IGNORECASE)
 _SETTLES_IN = 1.0
-"""A page that is only passing by shows for less than this many seconds."""
+"""For how many seconds an obstacle must last to count. Pages within a redirect are briefer."""
 
 
 class LogonForm:
-    """Without a password it only tells when a form stands in the way."""
+    """Fills in a logon form. Without a password, it only reports that there is one."""
 
     def __init__(self, config: SystemConfig, guard: PasswordGuard, password: str) -> None:
         self._config, self._guard, self._password = config, guard, password
@@ -44,7 +44,7 @@ class LogonForm:
             self._guard.clear()
 
     async def advance(self, page: "Page") -> str:
-        """Take the next step, if there is one. The answer is what stops the logon for good."""
+        """Take the next step, if there is one. Return why the logon cannot go on, or nothing."""
         from playwright.async_api import Error
 
         try:

@@ -37,7 +37,7 @@ class Password(Strategy):
 
 
 class Certificate(Strategy):
-    """The transport presents it."""
+    """A client certificate. The transport presents it, so the proof is empty."""
 
     async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
         return CredentialState(Proof())
