@@ -16,7 +16,7 @@ import pytest
 
 from adt_core import Config, Decision, Effect, Policy, Storage, SystemConfig
 from adt_core._denials import WAYS, Ways
-from adt_core._gate.gate import spelled
+from adt_core._gate.gate import denial_form
 from adt_core.wire.http import Request, post
 from adt_core.wire.operation import Operation, no_content
 from adt_mcp import tools
@@ -344,7 +344,7 @@ async def _call(app, action, values):
 def check_denials(action, sent):
     """Its row in the table of denials fits what it sends, and no other row does by accident."""
     parts = (each for request in sent for each in (request, *request.parts))
-    calls = {spelled(Request(each.method, each.path, each.query)) for each in parts}
+    calls = {denial_form(Request(each.method, each.path, each.query)) for each in parts}
 
     def fits(pattern):
         return bool(pattern) and any(re.match(pattern, call) for call in calls)
