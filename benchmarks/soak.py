@@ -33,12 +33,18 @@ MAX_GROWTH = 3 * MIB
 SABOTAGE = {
     "merge": (
         "lost change",
-        {"_write/rebase.py": "merge = lambda base, ours, theirs: ours"},
+        {"_write/merge/rebase.py": "merge = lambda base, ours, theirs: ours"},
     ),
+    "base": (
+        "lost change",
+        {"_context/baselines.py": "Baselines.all = lambda *on, was=Baselines.all: was(*on)[-1:]"},
+    ),
+    "undo": ("wrong undo", {"_gate/journal.py": "JournalEntry.is_complete = True"}),
+    "kill": ("left behind", {"_session/open_sessions.py": "OpenSessions.adopt = lambda *_: []"}),
     "unlock": (
         "left behind",
         {
-            "_write/lock_scope.py": "LockScope.release = lambda self: asyncio.sleep(0)",
+            "_write/locking/scope.py": "LockScope.release = lambda self: asyncio.sleep(0)",
             "_session/stateful_context.py": "StatefulContext.end = StatefulContext.end_with"
             " = lambda *_: asyncio.sleep(0)",
         },
@@ -50,8 +56,8 @@ SABOTAGE = {
     "errors": (
         "false success",
         {
-            "_write/parts.py": "async def send_once(executor, op, _landed):\n"
-            "    with suppress(AdtError):\n        await executor.run(op)\n    return []"
+            "_write/parts.py": "write = lambda *_: __import__('asyncio').sleep(0)\n"
+            "async def read_back(ctx, scope, result, *_):\n    return evolve(result, written=True)"
         },
     ),
     "memory": (
