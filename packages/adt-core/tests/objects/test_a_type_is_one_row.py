@@ -122,6 +122,14 @@ def test_an_ordinary_type_is_named_in_the_table_only(word, files):
     assert sorted(naming) == files
 
 
+def test_every_writable_document_type_has_its_codec():
+    from adt_core.objects.types import TYPES, Content, Verb
+    from adt_core.ops.documents import CODECS
+
+    documents = {row for row in TYPES if row.content is Content.DOCUMENT}
+    assert CODECS.keys() == {row for row in documents if Verb.UPDATE in row.verbs}
+
+
 if __name__ == "__main__":
     scratch = Path.cwd()
     sys.meta_path.insert(0, TablesWithOneMoreRow(scratch))

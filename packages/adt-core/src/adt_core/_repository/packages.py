@@ -85,8 +85,21 @@ def members(group: ObjectRef, rows: Iterable[Hit]) -> list[ObjectRef]:
     return list(dict.fromkeys(filter(None, refs)))
 
 
+async def members_of(
+    ctx: ServiceContext, refs: Iterable[ObjectRef]
+) -> dict[ObjectRef, list[ObjectRef] | AdtError]:
+    """The members of those objects that can have any, or why SAP did not list them."""
+    listed = await children(ctx, (ref for ref in refs if ref.type.has_members))
+    return {
+        ref: rows if isinstance(rows, AdtError) else members(ref, rows)
+        for ref, rows in listed.items()
+    }
+
+
 async def group_members(ctx: ServiceContext, group_ref: ObjectRef) -> list[ObjectRef]:
-    """The modules and includes of a function group, fresh from SAP."""
+    """The modules and includes of a function group, fresh from SAP. Other objects have none."""
+    if not group_ref.type.has_members:
+        return []
     rows = (await children(ctx, [group_ref]))[group_ref]
     if isinstance(rows, AdtError):
         raise rows
@@ -126,7 +139,9 @@ async def walk(
     while level and len(found) < max_packages:
         taken = list(level)[: max_packages - len(found)]
         report(f"Listing {len(taken)} packages, after {len(found)}")
-        listed = await _list(ctx, {name: level.pop(name) for name in taken}, on_error, parallel)
+        listed = await list_packages(
+            ctx, {name: level.pop(name) for name in taken}, on_error, parallel
+        )
         found |= {package.name: package for package in listed}
         for package in listed if recursive else ():
             for name in package.subpackages:
@@ -136,12 +151,13 @@ async def walk(
     return PackageTree(tuple(found.values()), truncated=bool(level))
 
 
-async def _list(
+async def list_packages(
     ctx: ServiceContext,
     parents: dict[str, str | None],
     on_error: Callable[[str, AdtError], None] | None = None,
     parallel: int = 1,
 ) -> list[Package]:
+    """One level of each package. `parents` maps its name to the package above it."""
     listed = []
     refs = [ObjectRef(types.PACKAGE, name) for name in parents]
     answers = ChainMap(*await gather(children(ctx, refs[n::parallel]) for n in range(parallel)))

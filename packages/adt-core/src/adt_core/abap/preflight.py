@@ -13,7 +13,7 @@ from adt_core.abap.cds_tokens import CdsToken, TokenKind, after_group, key_at, t
 from adt_core.abap.outline import Kind, is_global, opened_kind
 from adt_core.abap.statements import split
 from adt_core.abap.text import to_lf
-from adt_core.objects.types import find_type
+from adt_core.objects.types import find_type, short_code
 
 _TABLE_ENTITY_RELEASE = 757
 _LAST_RELEASE_WITHOUT_AUTHORIZATION_NONE = 758
@@ -84,7 +84,7 @@ def review_source(
     `type_name` is a type such as DDLS or TABL/DT, and `release` that of SAP_BASIS, such as 758.
     """
     type_name, source = type_name.upper(), to_lf(source)
-    kind = "FUNC" if type_name == "FUGR/FF" else type_name.partition("/")[0]
+    kind = short_code(type_name)
     if kind in {"CLAS", "INTF", "FUNC"}:
         return list(_abap_name(kind, name, source))
     if kind == "FUGR" and type_name != "FUGR/I":

@@ -87,6 +87,12 @@ class ObjectType:
     content: Content = Content.ABAP
     includes: tuple[str, ...] = ()
     """The source parts beside the main one."""
+    has_members: bool = False
+    """Other objects belong to it, and their sources are part of its code."""
+    needs_main_program: bool = False
+    """It is checked, activated and tested only within a program that includes it."""
+    has_signature: bool = False
+    """Its source opens with parameters, which can also be given apart from the body."""
     text_pool: str | None = None
     """Its collection under `textelements/`, if it has text symbols."""
     opening: str = ""
@@ -130,6 +136,8 @@ class ObjectType:
     """The whole `Content-Type` of a create request, if it is not the media type."""
     as_extension: AsExtension | None = None
     """Set if an object has to be created as an extension in order to be one."""
+    is_publishable: bool = False
+    """It can be published as a service, and SAP does not delete it while it is."""
     delete_leaves_lock: bool = False
     """A plain DELETE can leave an enqueue that blocks creating the object again."""
     version_feeds: tuple[str, ...] = field()

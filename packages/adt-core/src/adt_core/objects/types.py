@@ -1,7 +1,7 @@
 """The table of object types. Whatever differs from type to type is read from its rows.
 
 A new type with source text is one more row here; `_row.py` explains the columns. A type without
-source also needs a codec in `ops/documents`, if it is to be written.
+source also needs a codec in `ops/documents/codecs`, if it is to be written.
 """
 
 # ruff: noqa: PLC0414 - The rest of the SDK imports the rows and their columns from here.
@@ -40,6 +40,7 @@ INCLUDE = ObjectType(
     media_type="programs.includes.v2+xml",
     root="abapInclude",
     namespace="adt/programs/includes",
+    needs_main_program=True,
     max_name=40,
     max_description=70,
     order=130,
@@ -92,6 +93,7 @@ FUNCTION_GROUP = ObjectType(
     media_type="functions.groups.v3+xml",
     root="abapFunctionGroup",
     namespace="adt/functions/groups",
+    has_members=True,
     text_pool="functiongroups",
     max_name=26,
     max_description=40,
@@ -110,6 +112,7 @@ FUNCTION = ObjectType(
     media_type="functions.fmodules.v3+xml",
     root="abapFunctionModule",
     namespace="adt/functions/fmodules",
+    has_signature=True,
     max_description=74,
     outside_adt="test data",
     order=140,
@@ -335,6 +338,7 @@ SERVICE_BINDING = ObjectType(
     order=170,
     category=Category.BINDINGS,
     create_content_type="application/*",
+    is_publishable=True,
 )
 DOCUMENTATION = ObjectType(
     name="SKTD",
@@ -393,11 +397,14 @@ PACKAGE = ObjectType(
 
 TYPES = tuple(row for row in list(globals().values()) if isinstance(row, ObjectType))
 
+TABLE_OR_STRUCTURE = (TABLE, STRUCTURE)
+"""Both are `TABL`, so only SAP or the source tells which of them a name stands for."""
+
 DEPENDENCY_ROOTS = tuple(
     dict.fromkeys(
         row.name
         for row in sorted(TYPES, key=lambda row: not row.is_object_oriented)
-        if row.has_dependencies and row is not FUNCTION_GROUP
+        if row.has_dependencies and not row.has_members
     )
 )
 """The types whose dependencies can be asked for. A function group's are those of its members."""
@@ -421,6 +428,11 @@ def object_type(name: str | ObjectType) -> ObjectType:
     if row is None:
         raise InvalidInput(f"Unknown object type {name!r}. Known: {', '.join(type_names())}.")
     return row
+
+
+def short_code(code: str) -> str:
+    """The four letters before the slash of any of ADT's codes, but `FUNC` for a function module."""
+    return FUNCTION.name if code == FUNCTION.code else code.partition("/")[0]
 
 
 def family(name: str) -> list[ObjectType]:

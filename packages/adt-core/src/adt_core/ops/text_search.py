@@ -61,11 +61,6 @@ def text_search(
     return Operation(request, decode_text_search, Effect.READ)
 
 
-def short_type(code: str) -> str:
-    """A type as the search names it. Another spelling finds nothing, without an error."""
-    return "FUNC" if code == "FUGR/FF" else code.partition("/")[0]
-
-
 def is_unavailable(error: AdtError) -> bool:
     """Whether an error means that the search is absent, switched off or unreadable."""
     return isinstance(error, NotFound | Unsupported | UnexpectedReply) or (

@@ -7,30 +7,18 @@ import json
 from collections.abc import Mapping
 
 from adt_core.errors import InvalidInput, NotFound
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
-from adt_core.ops.documents.bindings import BindingCodec
 from adt_core.ops.documents.codec import Codec
-from adt_core.ops.documents.dictionary import DataElementCodec, DomainCodec, TableTypeCodec
+from adt_core.ops.documents.codecs import CODECS as CODECS
+from adt_core.ops.documents.codecs.messages import add_handles
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Values
-from adt_core.ops.documents.markdown import DocumentationCodec
-from adt_core.ops.documents.messages import MessageClassCodec, add_handles
 from adt_core.ops.locks import Lock
 from adt_core.ops.source import Version
 from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, get
 from adt_core.wire.operation import Effect, Operation
-
-CODECS: Mapping[types.ObjectType, type[Codec]] = {
-    types.DOMAIN: DomainCodec,
-    types.DATA_ELEMENT: DataElementCodec,
-    types.TABLE_TYPE: TableTypeCodec,
-    types.MESSAGE_CLASS: MessageClassCodec,
-    types.SERVICE_BINDING: BindingCodec,
-    types.DOCUMENTATION: DocumentationCodec,
-}
 
 
 def read_document(ref: ObjectRef, version: Version) -> Operation[bytes]:
@@ -77,6 +65,12 @@ def change(ref: ObjectRef, text: str, given: Mapping[str, object]) -> str:
     new |= reset
     codec.settle(old, new, stated | reset)
     return _dump(new)
+
+
+def has_entries(ref: ObjectRef, text: str) -> bool:
+    """Whether any list in the text, such as the messages of a message class, has an entry."""
+    values = json.loads(text)
+    return any(values[name] for name in _codec(ref).lists)
 
 
 def create_content(ref: ObjectRef, text: str) -> list[xml.Element]:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import ObjectType
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Text, Values
 from adt_core.wire import xml
@@ -15,6 +16,8 @@ DESCRIPTION = {"description": Text("@adtcore:description", 60)}
 class Codec:
     """Maps the document of one object to its editable values and back."""
 
+    row: ClassVar[ObjectType]
+    """The type whose documents it maps."""
     fields: ClassVar[Mapping[str, Text]] = DESCRIPTION
     """The values that stand at one place each."""
     lists: ClassVar[tuple[str, ...]] = ()

@@ -3,6 +3,7 @@
 import json
 
 from adt_core.errors import InvalidInput
+from adt_core.objects import types
 from adt_core.ops.documents.codec import Codec
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Digits, Switch, Text, Values, entries
@@ -19,6 +20,7 @@ _MESSAGE = {
 class MessageClassCodec(Codec):
     """The codec of a message class (MSAG). Given messages are merged by number."""
 
+    row = types.MESSAGE_CLASS
     lists = ("messages",)
 
     def read(self, root: xml.Node) -> Values:

@@ -16,7 +16,7 @@ from adt_core.errors import InvalidInput, UnexpectedReply
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents.codec import DESCRIPTION, Codec
-from adt_core.ops.documents.dictionary import refer
+from adt_core.ops.documents.codecs.dictionary import refer
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Text, Values
 from adt_core.wire import xml
@@ -44,6 +44,7 @@ class _DocumentedType(Text):
 class DocumentationCodec(Codec):
     """The codec of a knowledge transfer document (SKTD), named like the object it documents."""
 
+    row = types.DOCUMENTATION
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
         "refObjectType": _DocumentedType("refObject@adtcore:type"),

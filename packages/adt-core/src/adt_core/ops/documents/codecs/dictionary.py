@@ -31,6 +31,7 @@ _PREDEFINED = {"predefinedAbapType", "refToPredefinedAbapType", "rangeTypeOnPred
 class DomainCodec(Codec):
     """The codec of a domain (DOMA)."""
 
+    row = types.DOMAIN
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
         "dataType": builtin.data_type("content/typeInformation/datatype"),
@@ -124,6 +125,7 @@ def refer(node: Tree, ref: ObjectRef) -> None:
 class DataElementCodec(Codec):
     """The codec of a data element (DTEL). What SAP copies from the domain is left blank."""
 
+    row = types.DATA_ELEMENT
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
         "typeKind": ChoiceField(
@@ -209,6 +211,7 @@ class DataElementCodec(Codec):
 class TableTypeCodec(Codec):
     """The codec of a table type. `rowType` is a built-in type or a name, as `rowTypeKind` says."""
 
+    row = types.TABLE_TYPE
     _BUILTIN = builtin.data_type("rowType/builtInType/dataType")
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,

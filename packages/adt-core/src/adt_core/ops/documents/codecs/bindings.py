@@ -10,7 +10,7 @@ from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents.codec import DESCRIPTION, Codec
-from adt_core.ops.documents.dictionary import refer
+from adt_core.ops.documents.codecs.dictionary import refer
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import ChoiceField, Digits, Name, Text, Values, plain
 from adt_core.wire import xml
@@ -32,6 +32,7 @@ class _BindingType(Text):
 class BindingCodec(Codec):
     """The codec of a service binding (SRVB). It changes only the first service and version."""
 
+    row = types.SERVICE_BINDING
     fields: ClassVar[Mapping[str, Text]] = {
         **DESCRIPTION,
         "serviceName": Name("services@name", 40),
