@@ -6,7 +6,7 @@ An action that has no row is only removed from the tools.
 
 from attrs import frozen
 
-from adt_core.objects.types import PACKAGE, TYPES
+from adt_core.objects.types import DOCUMENTATION, ENHANCEMENT, PACKAGE, TYPES, Content
 
 
 @frozen
@@ -30,6 +30,12 @@ def _calls(service: str, methods: str) -> str:
 _COLLECTIONS = "|".join(
     row.collection.lower().replace("{group}", ".+") for row in TYPES if row is not PACKAGE
 )
+# A document type's action, its method of `documents`, which is named like its label, and its path.
+_DOCUMENT_READS = [
+    (row.name, row.label.replace(" ", "_"), f"{row.collection}/")
+    for row in TYPES
+    if row.content is Content.DOCUMENT and row not in {PACKAGE, DOCUMENTATION, ENHANCEMENT}
+]
 _END = r"(\?|$)"
 _TRANSPORT = r"\w+ cts/transportrequests"
 _ABAPGIT = r"abapgit/repos/[^/]+"
@@ -200,13 +206,8 @@ WAYS: dict[str, Ways] = {
     **{
         f"SAPRead.{name}": Ways(_calls("documents", methods), raw=f"get {path}")
         for name, methods, path in (
-            ("DOMA", "domain", "ddic/domains/"),
-            ("DTEL", "data_element", "ddic/dataelements/"),
-            ("TTYP", "table_type", "ddic/tabletypes/"),
-            ("MSAG", "message_class", "messageclass/"),
-            ("SRVB", "service_binding", "businessservices/bindings/"),
+            *_DOCUMENT_READS,
             ("SKTD", "knowledge_document", "documentation/ktd/"),
-            ("AUTH", "authorization_field", "aps/iam/auth/"),
             ("ENHO", "enhancement", "enhancements/"),
             ("FEATURE_TOGGLE", "feature_toggle", "sfw/featuretoggles/"),
             ("VIEW", "view", "vit/wb/object_type/viewdv/"),

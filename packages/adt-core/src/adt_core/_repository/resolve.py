@@ -8,12 +8,11 @@ from adt_core._util.spelling import spelled
 from adt_core.errors import InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import ObjectType, object_type
+from adt_core.objects.types import TABLE_OR_STRUCTURE, ObjectType, object_type
 from adt_core.ops.metadata import read_info
 from adt_core.ops.search import Hit, main_programs, quick_search
 
 _GROUP_INCLUDE_NAME = re.compile(r"(/\w+/)?L")
-_TABL = types.family(types.TABLE.name)
 
 
 def as_named(type: str | ObjectType, name: str, group: str | None) -> ObjectRef:
@@ -29,11 +28,11 @@ async def for_reading(
 ) -> ObjectRef:
     """Like `for_changing`, but remembered, and a table may be read as a structure."""
     row, name = object_type(type), object_name(name)
-    if group and row not in _TABL:
+    if group and row not in TABLE_OR_STRUCTURE:
         return as_named(row, name, group)
     key = (row.name, name)
     if key not in ctx.memory.resolved:
-        is_table = row in _TABL
+        is_table = row in TABLE_OR_STRUCTURE
         ref = await (_readable_table(ctx, name) if is_table else for_changing(ctx, row, name, None))
         if ref is None:  # Not remembered, since it may yet be created as either.
             return ObjectRef(types.STRUCTURE, name)
@@ -46,7 +45,7 @@ async def for_changing(
 ) -> ObjectRef:
     """Find a member's function group, or whether a `TABL` is a table or a structure."""
     row, name = object_type(type), object_name(name)
-    if row in _TABL:
+    if row in TABLE_OR_STRUCTURE:
         return await _real_table(ctx, name)
     if row.in_group and not group:
         return await _member(ctx, row, name)
@@ -71,7 +70,7 @@ async def require_collection(ctx: ServiceContext, ref: ObjectRef) -> None:
 
 async def main_program(ctx: ServiceContext, ref: ObjectRef, choice: str | None) -> ObjectRef | None:
     """The program in which an include is checked and activated. None for other objects."""
-    if ref.type is not types.INCLUDE:
+    if not ref.type.needs_main_program:
         return None
     hits = await ctx.executor.run(main_programs(ref))
     found = {hit.name: hit.ref for hit in hits}
@@ -102,7 +101,7 @@ async def _member(ctx: ServiceContext, row: ObjectType, name: str) -> ObjectRef:
 
 
 async def _readable_table(ctx: ServiceContext, name: str) -> ObjectRef | None:
-    for row in _TABL:
+    for row in TABLE_OR_STRUCTURE:
         with suppress(NotFound, Unsupported):
             return (await ctx.executor.run(read_info(ObjectRef(row, name)))).ref
     return None
@@ -110,7 +109,7 @@ async def _readable_table(ctx: ServiceContext, name: str) -> ObjectRef | None:
 
 async def _real_table(ctx: ServiceContext, name: str) -> ObjectRef:
     for hit in await exact_hits(ctx, name, "TABL"):
-        if (row := types.find_type(hit.type)) and row in _TABL:
+        if (row := types.find_type(hit.type)) and row in TABLE_OR_STRUCTURE:
             ref = ObjectRef(row, name)
             await require_collection(ctx, ref)
             return ref

@@ -10,10 +10,9 @@ from adt_core._context.recent import recent
 from adt_core._repository.packages import (
     Package,
     PackageTree,
-    _list,
-    children,
     is_absent,
-    members,
+    list_packages,
+    members_of,
     package_names,
     reference,
     walk,
@@ -195,15 +194,15 @@ class Packages(Service):
     async def _read(
         self, roots: list[ObjectRef], version: Version
     ) -> tuple[list[SourceUnit], list[str]]:
-        groups = await children(self._ctx, (r for r in roots if r.type is types.FUNCTION_GROUP))
+        groups = await members_of(self._ctx, roots)
         keys: list[Key] = []
         units, errors = [], []
         for root in roots:
             keys += [(root, part, version) for part in root.type.parts]
-            if isinstance(rows := groups.get(root, []), AdtError):
-                errors.append(f"The members of {root}: {rows.message}")
+            if isinstance(members := groups.get(root, []), AdtError):
+                errors.append(f"The members of {root}: {members.message}")
             else:
-                keys += [(member, MAIN, version) for member in members(root, rows)]
+                keys += [(member, MAIN, version) for member in members]
         for (ref, part, _), outcome in (await fetch(self._ctx, keys)).items():
             if isinstance(outcome, AdtError):
                 errors += (
@@ -215,7 +214,7 @@ class Packages(Service):
         return units, errors
 
     async def _described(self, name: str) -> Package:
-        [package] = await _list(self._ctx, {name: None})
+        [package] = await list_packages(self._ctx, {name: None})
         if not package.objects:
             return package
         op = tree.descriptions(name)

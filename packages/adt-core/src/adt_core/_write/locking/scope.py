@@ -13,7 +13,7 @@ from adt_core.errors import AdtError, LockLost
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
-from adt_core.ops.documents import messages
+from adt_core.ops.documents.codecs import messages
 from adt_core.ops.documents.text_elements import CATEGORIES, pool_uri
 from adt_core.ops.locks import Lock
 from adt_core.wire.operation import Operation

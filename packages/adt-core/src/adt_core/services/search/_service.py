@@ -18,14 +18,13 @@ from adt_core._util.spelling import spelled
 from adt_core.errors import AdtError, Unsupported
 from adt_core.objects.naming import TypeName, name_of
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import PACKAGE, ObjectType, find_type
+from adt_core.objects.types import PACKAGE, ObjectType, find_type, short_code
 from adt_core.ops.search import Hit
 from adt_core.ops.text_search import (
     LineHit,
     ReleaseState,
     is_unavailable,
     release_states,
-    short_type,
     text_search,
 )
 from adt_core.services.search._scan.model import (
@@ -219,7 +218,8 @@ class Search(Service):
         if package and "*" in package:
             return await self._scanned(query, kind, package, limit)
         row = find_type(kind)
-        code = short_type(row.code if row else kind.strip().upper())
+        # Another spelling finds nothing, without an error.
+        code = short_code(row.code if row else kind.strip().upper())
         op = text_search(query, limit + 1, code, object_name(package) if package else None)
         try:
             page = await self._ctx.executor.run(op)
