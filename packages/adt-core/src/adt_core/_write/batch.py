@@ -131,7 +131,7 @@ async def _prepare_all(
     groups = {
         item.name.upper(): item.package or "$TMP"
         for item in items
-        if types.find_type(getattr(item.type, "code", str(item.type))) is types.FUNCTION_GROUP
+        if (row := types.find_type(getattr(item.type, "code", str(item.type)))) and row.has_members
     }
 
     earlier = resume.EarlierBatch(ctx, items)

@@ -79,7 +79,7 @@ class NewObject:
                 hint="Inside the source, the name can keep its mixed case.",
             )
         ref = resolve.as_named(self.type, self.name, self.group)
-        if ref.type.name == types.TABLE.name and self.source.strip():
+        if ref.type in types.TABLE_OR_STRUCTURE and self.source.strip():
             is_table = _defines_table(storable(ref.type, self.source))
             ref = ObjectRef(types.TABLE if is_table else types.STRUCTURE, ref.name)
         ref.type.require(Verb.CREATE)
@@ -99,7 +99,7 @@ class NewObject:
         if ref.type.content is Content.DOCUMENT:
             named = {"description": self.description or ref.name}
             return {MAIN: self.document or documents.change(ref, "", named | given)}
-        if ref.type is types.FUNCTION and (source.strip() or self.parameters):
+        if ref.type.has_signature and (source.strip() or self.parameters):
             source = compose(ref.name, storable(ref.type, source), self.parameters)
         raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}
         return {
@@ -108,9 +108,7 @@ class NewObject:
 
 
 def comment_block_note(ref: ObjectRef, source: str) -> str:
-    has_block = ref.type is types.FUNCTION and any(
-        line.startswith('*"') for line in source.split("\n")
-    )
+    has_block = ref.type.has_signature and any(line.startswith('*"') for line in source.split("\n"))
     return (
         'The block of *" lines was left out: ADT has the signature in the FUNCTION statement.'
         if has_block
@@ -201,7 +199,7 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
     entry = await reconcile.journal_generated(ctx, entry)
     # The skeleton counts as the caller's text. Not so a group's, which SAP goes on changing.
-    is_bare = ref.type is not types.FUNCTION_GROUP and all(c.part != MAIN for c in result.parts)
+    is_bare = not ref.type.has_members and all(c.part != MAIN for c in result.parts)
     if is_bare and (own := entry.after.get(MAIN)):
         ctx.baselines.set(ref, MAIN, SeenText(own), own)
     return await _fill(ctx, result, entry, options) if result.parts else result

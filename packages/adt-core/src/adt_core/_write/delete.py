@@ -25,7 +25,6 @@ from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import split
 from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeUnknown, SapError
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Verb
 from adt_core.ops import activation, deletion, lifecycle, locks, screen_texts
@@ -224,7 +223,7 @@ async def _explained(ctx: ServiceContext, ref: ObjectRef, error: AdtError) -> Ad
 
 
 async def _users(ctx: ServiceContext, ref: ObjectRef) -> list[str]:
-    if ref.type is types.INCLUDE:
+    if ref.type.needs_main_program:
         with suppress(AdtError):
             if names := [hit.name for hit in await ctx.executor.run(main_programs(ref))]:
                 return [f"SAP does not delete {ref} while these include it: {', '.join(names)}."]

@@ -19,7 +19,6 @@ from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core._write.review import review_change
 from adt_core.abap.merge import hunks, merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import checks
@@ -210,7 +209,7 @@ def _guess(
     ref: ObjectRef, finders: Mapping[str, BaseFinder], cached: Mapping[str, StoredText | None]
 ) -> dict[str, str] | None:
     """The likely result, so that its check can travel with the first envelope."""
-    if ref.type is types.INCLUDE:  # Its main program must be looked up first.
+    if ref.type.needs_main_program:  # That must be looked up first.
         return None
     guess = {}
     for part, finder in finders.items():

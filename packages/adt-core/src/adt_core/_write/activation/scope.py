@@ -126,7 +126,7 @@ async def has_text_draft(ctx: ServiceContext, ref: ObjectRef) -> bool:
 
 async def _relatives(ctx: ServiceContext, ref: ObjectRef) -> list[ObjectRef]:
     """All members of a group, or the frame of the group around a member."""
-    if ref.type is types.FUNCTION_GROUP:
+    if ref.type.has_members:
         return await group_members(ctx, ref)
     if group := ref.container:
         names = (group.generated("L", suffix) for suffix in (_GLOBAL_DATA, _MODULE_LIST))

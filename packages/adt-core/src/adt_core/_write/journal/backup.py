@@ -99,7 +99,7 @@ def include_of(group: ObjectRef, part: str) -> ObjectRef:
 
 
 async def member_sources(ctx: ServiceContext, ref: ObjectRef) -> dict[ObjectRef, str]:
-    if ref.type is not types.FUNCTION_GROUP:
+    if not ref.type.has_members:
         return {}
     members = [(member, MAIN) for member in await group_members(ctx, ref)]
     return {each.ref: each.text for each in await sources.read_parts(ctx, members, "auto")}

@@ -1,7 +1,6 @@
 """Finding out what became of journalled changes whose outcome is not known yet."""
 
 import asyncio
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -20,9 +19,9 @@ from adt_core.abap.merge import merge
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
+from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.ops import documents
 from adt_core.ops.content import SYMBOLS, read_content
 from adt_core.ops.documents.revert import revert
 from adt_core.ops.metadata import ObjectInfo
@@ -198,8 +197,8 @@ def _is_generated(ref: ObjectRef, seen: _Seen) -> bool:
     text = seen.texts[MAIN]
     if ref.type.content is Content.ABAP:
         return is_skeleton(text)
-    if ref.type is types.MESSAGE_CLASS:
-        return not json.loads(text)["messages"]
+    if Verb.ACTIVATE not in ref.type.verbs:  # It is active from the start.
+        return not documents.has_entries(ref, text)
     return not (seen.info and seen.info.is_active)
 
 

@@ -31,7 +31,6 @@ from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import split
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, Conflict, NotFound
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops.content import SYMBOLS
@@ -158,7 +157,7 @@ def _in_order(
 
 
 def _waits(ref: ObjectRef, deleted: Container[ObjectRef], users: Counter[str]) -> bool:
-    is_guarded = ref.type is types.INCLUDE or ref.type.content is not Content.ABAP
+    is_guarded = ref.type.needs_main_program or ref.type.content is not Content.ABAP
     return is_guarded and ref in deleted and users[ref.name] > 0
 
 
@@ -180,7 +179,7 @@ async def _commit(
 ) -> ChangeResult:
     async with _naming_the_author(ctx, reversal.ref):
         if isinstance(plan, Deletion):
-            if reversal.ref.type is types.SERVICE_BINDING:
+            if reversal.ref.type.is_publishable:
                 await bindings.set_published(ctx, reversal.ref, published=False)
             return await delete.commit(ctx, plan)
         if isinstance(plan, Plan):
