@@ -137,8 +137,8 @@ async def _listed(
         raise InvalidInput(f"{package.name} has nothing to copy by the name {', '.join(unknown)}.")
     if not refs:
         raise InvalidInput(f"{package.name} has no objects that can be copied.")
-    for group in [ref for ref in refs if ref.type is types.FUNCTION_GROUP]:
-        members = await packages.group_members(ctx, group)
+    for owner in tuple(refs):
+        members = await packages.group_members(ctx, owner)
         refs += [ref for ref in members if ref.group and not _layout.is_generated(ref)]
     check_batch_size(len(refs))
     return refs, skipped
@@ -170,7 +170,7 @@ def _new_names(
     for ref, own in texts.items():
         names[ref.name] = renamed(ref.name)
         limits[ref.name] = min(ref.type.max_name, limits.get(ref.name, ref.type.max_name))
-        group = ref.group or (ref.name if ref.type is types.FUNCTION_GROUP else "")
+        group = ref.group or (ref.name if ref.type.has_members else "")
         if group:  # The names of its includes follow from the group's.
             old, new = pool_name(group, "L"), pool_name(renamed(group), "L")
             names |= {old + end: new + end for end in ("TOP", "UXX")}

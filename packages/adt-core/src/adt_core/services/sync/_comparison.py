@@ -70,7 +70,7 @@ class FileComparison:
     def text_to_send(self, part: str) -> str:
         """The file as SAP takes it. abapGit has a module's signature in a comment."""
         ref, text = self.item.ref, self.local[part]
-        if ref.type is types.FUNCTION and text:
+        if ref.type.has_signature and text:
             return compose(ref.name, text, None, self.sap.get(part, ""))
         return text
 
@@ -100,7 +100,7 @@ class FileComparison:
         """Whether the texts differ only by a template comment or a module signature's layout."""
         if not self.local[part]:
             return not self.on_sap(part)
-        if self.item.ref.type is types.FUNCTION and '\n*"' in self.local[part]:
+        if self.item.ref.type.has_signature and '\n*"' in self.local[part]:
             with suppress(InvalidInput):
                 return _as_module(self.text_to_send(part)) == _as_module(self.sap[part])
         return False
@@ -272,4 +272,5 @@ def _is_as_created(info: ObjectInfo, text: str) -> bool:
     """Whether the text is what SAP gives a new object. A new table has one field."""
     if info.ref.type.content is Content.ABAP:
         return is_skeleton(text)
-    return not text or (info.ref.type.name == "TABL" and not info.is_active and text.count(";") < 2)
+    is_table = info.ref.type in types.TABLE_OR_STRUCTURE
+    return not text or (is_table and not info.is_active and text.count(";") < 2)

@@ -10,7 +10,7 @@ from adt_core._repository.packages import PackageTree
 from adt_core._util import progress
 from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, StorageError
-from adt_core.objects import file_names, types
+from adt_core.objects import file_names
 from adt_core.objects.types import MAIN, Content
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._layout import is_generated
@@ -35,12 +35,11 @@ async def with_package(
             places[ref] = run.folders[hit.package]
         else:
             skipped[f"{hit.type} {hit.name}"] = "on SAP, of a type without source"
-    groups = [ref for ref in places if ref.type is types.FUNCTION_GROUP]
-    for group, rows in (await packages.children(run.ctx, groups)).items():
-        if isinstance(rows, AdtError):
-            rows.add_note(f"This happened while listing {group}.")
-            raise rows
-        for member in packages.members(group, rows):
+    for group, members in (await packages.members_of(run.ctx, places)).items():
+        if isinstance(members, AdtError):
+            members.add_note(f"This happened while listing {group}.")
+            raise members
+        for member in members:
             if not is_generated(member):
                 places.setdefault(member, places[group])
     # By file name, since the folder may have taken an include for a program.

@@ -164,7 +164,7 @@ async def _prepare_all(run: SyncRun, jobs: list[_PushJob], options: WriteOptions
                 job.end("refused", str(error))
         if job.plan:
             job.messages += job.plan.preview.notes
-        if isinstance(job.plan, Creation) and ref.type is types.FUNCTION_GROUP:
+        if isinstance(job.plan, Creation) and ref.type.has_members:
             new_groups[ref.name] = job.plan.header.package
 
     await gather(prepare(job) for job in jobs if not job.comparison.item.ref.group)
@@ -189,7 +189,7 @@ async def _prepare_update(
             )
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}", hint=error.hint) from None
-    if edits and ref.type.name == "TABL":
+    if edits and ref.type in types.TABLE_OR_STRUCTURE:
         ref = await resolve.for_changing(run.ctx, ref.type, ref.name, None)
     return await update.prepare(run.ctx, ref, edits, options) if edits else None
 

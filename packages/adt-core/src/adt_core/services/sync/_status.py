@@ -10,7 +10,6 @@ from adt_core._write.merge.ancestry import lost_lines
 from adt_core.abap.merge import hunks
 from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
-from adt_core.objects import types
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
 from adt_core.services.sync._comparison import (
@@ -132,7 +131,7 @@ async def run_checks(
     ops = {
         r: checks.check(r, "inactive", texts)
         for r, texts in refs
-        if r.type not in {types.INCLUDE, types.FUNCTION_GROUP}  # These need a lookup first.
+        if not (r.type.needs_main_program or r.type.has_members)  # These need a lookup first.
     }
     results = await run.ctx.executor.batch(ops.values())
     return [
