@@ -26,20 +26,18 @@ class Contents:
 
 async def with_members(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
     """The objects, and the modules and includes of the function groups among them."""
-    groups = [ref for ref in refs if ref.type is types.FUNCTION_GROUP]
     found = list(refs)
-    for group, rows in (await packages.children(ctx, groups)).items():
-        if not isinstance(rows, AdtError):
-            found += (each for each in packages.members(group, rows) if _belongs(each, group))
-        elif not isinstance(rows, NotFound):
-            raise rows
+    for group, members in (await packages.members_of(ctx, refs)).items():
+        if not isinstance(members, AdtError):
+            found += (each for each in members if _belongs(each, group))
+        elif not isinstance(members, NotFound):
+            raise members
     return list(dict.fromkeys(found))
 
 
 def _belongs(member: ObjectRef, group: ObjectRef) -> bool:
     """Whether it is the group's own. A group also lists includes that it only uses."""
-    namespace, slash, name = group.name.rpartition("/")
-    return member.type is types.FUNCTION or member.name.startswith(f"{namespace}{slash}L{name}")
+    return member.type is types.FUNCTION or member.name.startswith(group.generated("L"))
 
 
 async def inspect(ctx: ServiceContext, request: TransportRequest, number: str) -> Contents:

@@ -11,7 +11,6 @@ from adt_core._util.tasks import gather
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, NotFound, Unsupported
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops import revisions
@@ -77,13 +76,9 @@ async def read_feeds(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> tuple[Fe
                 feeds[ref, part] = feed
             elif absent and others:
                 waiting[ref, part] = others
-            elif not absent or (part == MAIN and not _is_group_with_members(ref, refs)):
+            elif not absent or (part == MAIN and not any(x.container == ref for x in refs)):
                 gaps.append(Skipped(ref.label(part), feed.message))
     return feeds, gaps
-
-
-def _is_group_with_members(ref: ObjectRef, refs: Sequence[ObjectRef]) -> bool:
-    return ref.type is types.FUNCTION_GROUP and any(each.group == ref.name for each in refs)
 
 
 @frozen

@@ -118,7 +118,7 @@ async def _syntax(ctx: ServiceContext, refs: Sequence[ObjectRef], name: str) -> 
     sources = [ref for ref in refs if ref.type.content is not types.Content.DOCUMENT]
     if not sources:
         return GateCheck(name, "not applicable", "no object has source")
-    lookups = {ref: main_programs(ref) for ref in sources if ref.type is types.INCLUDE}
+    lookups = {ref: main_programs(ref) for ref in sources if ref.type.needs_main_program}
     mains = await ctx.executor.batch(lookups.values())
     runs = []
     for ref in sources:
