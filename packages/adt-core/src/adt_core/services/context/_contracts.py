@@ -79,7 +79,7 @@ def contract_text(ref: ObjectRef, text: str) -> str:
     """Cut a source down to what its users need."""
     if ref.type.is_object_oriented:
         return outline.public_section(text)
-    if ref.type is types.FUNCTION:
+    if ref.type.has_signature:
         signature = parse_signature(text)
         lines = [without_comments(text[signature.start : signature.end])]
         if signature.in_comment:

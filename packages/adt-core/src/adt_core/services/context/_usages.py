@@ -126,7 +126,7 @@ def _short(code: str) -> str:
 
 
 async def _only(ctx: ServiceContext, name: str, kind: str | None) -> Hit:
-    """The one object of this name. A CDS entity is preferred to its DCLS, DDLX and the like."""
+    """The one object of this name. A CDS entity is preferred to objects that borrow its name."""
     hits = (await named(ctx, [name]))[name]
     if isinstance(hits, AdtError):
         raise hits

@@ -128,12 +128,11 @@ async def _objects(ctx: ServiceContext, listed: Iterable[tree.Package]) -> dict[
         for hit in package.objects
         if (ref := tree.reference(hit)) and ref.type.has_dependencies and not ref.type.is_dictionary
     }
-    groups = [ref for ref in found if ref.type is types.FUNCTION_GROUP]
-    for group, rows in (await tree.children(ctx, groups)).items():
-        if isinstance(rows, AdtError):
-            rows.add_note(f"This happened while listing {group}. The index is as it was.")
-            raise rows
-        for member in tree.members(group, rows):
+    for group, members in (await tree.members_of(ctx, found)).items():
+        if isinstance(members, AdtError):
+            members.add_note(f"This happened while listing {group}. The index is as it was.")
+            raise members
+        for member in members:
             if member.group:
                 found[member] = found[group]
     if len(found) > MAX_OBJECTS:

@@ -91,19 +91,18 @@ async def discover_tests(
         raise next(iter(missing.values()))
     found.notes += (f"Not tested: {ref} does not exist." for ref in missing)
     named = [ref for ref in wanted if ref not in missing]
-    lookups = [main_programs(ref) for ref in named if ref.type is types.INCLUDE]
+    lookups = [main_programs(ref) for ref in named if ref.type.needs_main_program]
     results = await ctx.executor.batch(lookups)
     mains = (hit.ref for op in lookups for hit in results[op] if hit.ref)
     roots = (ref.container or ref for ref in (*named, *mains))
     holders = {
-        root: [root] for root in roots if root.type.holds_tests and root.type is not types.INCLUDE
+        root: [root] for root in roots if root.type.holds_tests and not root.type.needs_main_program
     }
-    groups = (root for root in holders if root.type is types.FUNCTION_GROUP)
-    for group, rows in (await packages.children(ctx, groups)).items():
-        if isinstance(rows, AdtError):
-            found.unread.append(f"The includes of {group} could not be listed: {rows.message}")
+    for group, members in (await packages.members_of(ctx, holders)).items():
+        if isinstance(members, AdtError):
+            found.unread.append(f"The includes of {group} could not be listed: {members.message}")
         else:
-            holders[group] += packages.members(group, rows)
+            holders[group] += members
     read: dict[ObjectRef, list[Statement]] = {}
     while unread := {ref for own in holders.values() for ref in own if ref not in read}:
         read |= await _statements(ctx, sorted(unread, key=str), found)

@@ -82,7 +82,7 @@ class Unit(Service):
         scope = await objects_in(ctx, objects=objects, package=package, transport=transport)
         is_named = bool(objects) and all(ref.type is not types.PACKAGE for ref in objects)
         # An include of a package must not draw in the programs of other packages.
-        refs = [r for r in scope.refs if transport or r in objects or r.type is not types.INCLUDE]
+        refs = [r for r in scope.refs if transport or r in objects or not r.type.needs_main_program]
         progress.report(f"Finding the tests of {scope.label}")
         found = await discover_tests(ctx, refs, must_exist=is_named)
         if risk != "harmless":

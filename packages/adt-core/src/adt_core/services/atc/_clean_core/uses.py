@@ -94,12 +94,11 @@ async def _read(
     """Read all objects, then the customer's includes that they name, level by level."""
     waiting = {ref: [ref] for ref in found if ref.type.content is Content.ABAP}
     waiting |= {ref: [ref] for ref in found if ref.type.has_dependencies}
-    groups = [ref for ref in found if ref.type is types.FUNCTION_GROUP]
-    for group, rows in (await packages.children(ctx, groups)).items():
-        if isinstance(rows, AdtError):
-            found[group].gaps.append(f"Its members could not be listed: {rows.message}")
+    for group, members in (await packages.members_of(ctx, found)).items():
+        if isinstance(members, AdtError):
+            found[group].gaps.append(f"Its members could not be listed: {members.message}")
         else:
-            waiting[group] += packages.members(group, rows)
+            waiting[group] += members
     while waiting:
         progress.report(f"Reading the sources of {len(waiting)} objects")
         keys: dict[ObjectRef, list[sources.Key]] = {
@@ -129,15 +128,14 @@ def _parse(ref: ObjectRef, found: ApiUsage, own: tuple[str, ...]) -> list[Object
             _Name(each.name, _DATA, in_sql=True, is_written=each.writes)
             for each in table_accesses(*texts)
         ]
-    namespace, read = _namespace(ref.name), {holder.name for holder, _ in found.texts}
-    generated = f"{namespace}L{ref.name.removeprefix(namespace)}"  # The frame of a function group.
+    read = {holder.name for holder, _ in found.texts}
     return [
         ObjectRef(types.INCLUDE, each.name)
         for each in used
         if each.types == ("INCL",)
         and each.name.startswith((*own, *_OWN_INCLUDES))
         and each.name not in read
-        and not (ref.type is types.FUNCTION_GROUP and each.name.startswith(generated))
+        and not (ref.type.has_members and each.name.startswith(ref.generated("L")))
     ]
 
 
