@@ -208,7 +208,7 @@ async def versions(
     if result.status == "on_neither":
         raise NotFound(f"There is no {ref} in either version.")
     notes: tuple[str, ...] = ()
-    if earlier and not include and (ref.type.includes or ref.type is types.FUNCTION_GROUP):
+    if earlier and not include and (ref.type.includes or ref.type.has_members):
         notes = ("Only the main source was compared: each include has a history of its own.",)
     return Comparison(ref.label(part or MAIN), a, b, (result,), notes)
 
@@ -264,7 +264,7 @@ async def _find(
             return await identify(
                 ctx, None, name, COMPARABLE, group, type_argument="compare.versions.type"
             )
-        if row.name == types.TABLE.name:
+        if row in types.TABLE_OR_STRUCTURE:
             return ObjectRef(row, name)
         return await resolve.for_changing(ctx, row, name, group)
     except NotFound:

@@ -35,17 +35,16 @@ class Texts:
 async def read_texts(
     ctx: ServiceContext, refs: Sequence[ObjectRef], version: Version, only: str | None = None
 ) -> list[Texts]:
-    groups = (ref for ref in refs if ref.type is types.FUNCTION_GROUP and not only)
-    rows = await packages.children(ctx, groups)
+    members = await packages.members_of(ctx, () if only else refs)
     found = {ref: Texts() for ref in refs}
     keys: dict[ObjectRef, list[Key]] = {}
     for ref in refs:
         parts = dict.fromkeys((MAIN, only)) if only else ref.type.parts
         keys[ref] = [(ref, part, version) for part in parts]
-        if isinstance(listed := rows.get(ref, []), AdtError):
+        if isinstance(listed := members.get(ref, []), AdtError):
             found[ref].failed[str(ref)] = f"its members could not be listed: {listed.message}"
         else:
-            keys[ref] += [(member, MAIN, version) for member in packages.members(ref, listed)]
+            keys[ref] += [(member, MAIN, version) for member in listed]
     outcomes = await fetch(ctx, (key for own in keys.values() for key in own))
     # A TABL can be either, and 7.50 serves its tables as structures.
     others: dict[Key, Key] = {

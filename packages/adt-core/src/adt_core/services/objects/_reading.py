@@ -210,7 +210,7 @@ class Reading(Service):
             return [
                 await sources.read_source(ctx, ref, ref.type.part(include), version, fresh=fresh)
             ]
-        refs = [ref, *(await group_members(ctx, ref) if ref.type is types.FUNCTION_GROUP else ())]
+        refs = [ref, *await group_members(ctx, ref)]
         parts = [(member, part) for member in refs for part in member.type.parts]
         return await sources.read_parts(ctx, parts, version, fresh=fresh)
 
@@ -492,7 +492,7 @@ class Reading(Service):
 
         """
         target = self._ctx.local_path(path)
-        if types.object_type(type) is types.FUNCTION_GROUP:
+        if types.object_type(type).has_members:
             raise InvalidInput("Download the modules and includes of a function group one by one.")
         found = await self.peek_all(type, name, **options)
         info = await self._ctx.executor.run(read_info(found[0].ref))

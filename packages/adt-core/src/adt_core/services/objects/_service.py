@@ -30,7 +30,6 @@ from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.text import check_limits, normalize
 from adt_core.errors import InvalidInput
-from adt_core.objects import types
 from adt_core.objects.naming import TypeName, takes_ref, wrong_naming
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content, ObjectType
@@ -55,7 +54,7 @@ def _replacement(
         if not given:
             raise InvalidInput(f"No field of {ref} is given.")
         return Edit(lambda old: documents.change(ref, old, given), part, replaces=True)
-    if ref.type is types.FUNCTION and (source.strip() or parameters is not None):
+    if ref.type.has_signature and (source.strip() or parameters is not None):
         text = storable(ref.type, source)
         composed = partial(compose, ref.name, text, parameters)
         return Edit(composed, part, is_whole=bool(text), replaces=True)

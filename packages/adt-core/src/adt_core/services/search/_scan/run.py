@@ -15,10 +15,9 @@ from attrs import define, evolve, field
 from cachetools import LRUCache
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository.packages import children, is_absent, members
+from adt_core._repository.packages import is_absent, members_of
 from adt_core._util.progress import report
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, TimedOut
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.source import read_text
@@ -189,17 +188,16 @@ class _Scan:
         return "by_timeout" in self._gaps.cuts
 
     async def _units(self, fresh: list[_PendingObject]) -> list[_Unit]:
-        refs = (each.target.ref for each in fresh)
-        groups = await children(self._ctx, (r for r in refs if r.type is types.FUNCTION_GROUP))
+        groups = await members_of(self._ctx, (each.target.ref for each in fresh))
         units: list[_Unit] = []
         for each in fresh:
             root = each.target.ref
-            rows = groups.get(root, [])
-            if isinstance(rows, AdtError):
-                each.errors.append(f"The members of {root}: {rows.message}")
-                rows = []
+            members = groups.get(root, [])
+            if isinstance(members, AdtError):
+                each.errors.append(f"The members of {root}: {members.message}")
+                members = []
             # A group can also include programs' includes. They belong to its code.
-            inner = [ref for ref in members(root, rows) if self._reads(ref, root)]
+            inner = [ref for ref in members if self._reads(ref, root)]
             own = root.type.parts if self._scope.class_includes else (MAIN,)
             parts = [(root, part) for part in own if root.type.code in self._codes]
             parts += [(ref, MAIN) for ref in inner]
@@ -226,7 +224,7 @@ class _Scan:
                 each.errors.append(f"{ref.label(part)}: {outcome.message}")
 
     def _matching(self, each: _PendingObject, ref: ObjectRef, part: str) -> _Read:
-        in_group = each.target.ref.type is types.FUNCTION_GROUP
+        in_group = each.target.ref.type.has_members
         read = read_text(ref, part, "active" if in_group else self._scope.version)
 
         def decode(reply: Response) -> list[LineHit]:
