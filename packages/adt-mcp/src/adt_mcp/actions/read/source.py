@@ -92,14 +92,14 @@ class ReadSource:
             "toFile": (self.to_file, read.download),
             "include=elements": (read.wants_elements, read.elements),
             "includeSignature": (
-                self.include_signature and read.type is types.FUNCTION,
+                self.include_signature and read.type.has_signature,
                 read.signature,
             ),
         }
         chosen = {name: view for name, (asked, view) in choices.items() if asked}
         if len(chosen) > 1:
             raise InvalidInput(f"Choose one of: {', '.join(chosen)}.")
-        default = read.group if read.type is types.FUNCTION_GROUP else read.whole
+        default = read.group if read.type.has_members else read.whole
         if self.local_class and read.type is types.CLASS:
             default = read.methods
         return await next(iter(chosen.values()), default)()
