@@ -11,7 +11,7 @@ class ReviewItem:
 
     number: int
     kind: str
-    """A verb."""
+    """What is done, as a verb such as `update`, `delete` or `activate`."""
     subject: str
     diff: str
     """A unified diff or, for a change that is not one of text, what it does."""
@@ -23,14 +23,16 @@ class ReviewItem:
 
 @frozen
 class Proposal:
-    """`token` is the same exactly as long as all that is shown, and the text under it, are."""
+    """A change that waits for a reviewer's decision."""
 
     system: str
     items: tuple[ReviewItem, ...]
     token: str
+    """A digest that changes whenever anything shown here does, or a text on SAP under it."""
     details: tuple[str, ...] = ()
     """What goes with the accepted items, such as their activation, transport and description."""
     objects: tuple[str, ...] = ()
+    """The type and name of each object whose text is changed."""
 
 
 @frozen

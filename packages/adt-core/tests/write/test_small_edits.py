@@ -257,7 +257,9 @@ async def test_a_conflict_on_a_text_symbol_is_cured_by_reading(connect, sim):
     with pytest.raises(errors.Conflict):
         await ours.objects.set_text_symbols(*report, "001=c")
     await ours.documents.text_elements("ZORDER_REPORT")
-    assert (await ours.objects.set_text_symbols(*report, "001=c")).written
+    with pytest.raises(errors.Conflict):  # It may have been another chat that read.
+        await ours.objects.set_text_symbols(*report, "001=c")
+    assert (await ours.objects.set_text_symbols(*report, "001=b and c")).written
 
 
 async def test_the_comment_block_of_se37_becomes_the_signature(sap, sim):

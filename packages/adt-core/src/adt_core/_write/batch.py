@@ -11,8 +11,9 @@ from adt_core._util.tasks import gather
 from adt_core._write import create, resume, update
 from adt_core._write.activation import activate, check_batch_size
 from adt_core._write.checks import prechecks
-from adt_core._write.create import Creation, NewObject
+from adt_core._write.create import Creation
 from adt_core._write.model import ActivationReport, ChangeResult, WriteOptions
+from adt_core._write.new_object import NewObject
 from adt_core._write.review import review
 from adt_core._write.update import Plan, activate_if_asked
 from adt_core.errors import AdtError, AlreadyExists, InvalidInput
@@ -83,6 +84,7 @@ async def create_all(
 async def run_steps(
     ctx: ServiceContext, steps: Sequence[Step], notes: tuple[str, ...]
 ) -> BatchResult:
+    """Run the steps in order, and stop at the first that fails."""
     results: list[ChangeResult] = []
     problem, remaining = None, [ref for ref, _ in steps]
     for ref, run in steps:

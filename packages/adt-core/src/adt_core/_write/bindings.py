@@ -11,8 +11,6 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.bindings import Binding, publication, read_binding, read_published
 from adt_core.wire.operation import Effect
 
-__all__ = ["Publication", "is_published", "set_published"]
-
 
 @frozen(kw_only=True)
 class Publication:
@@ -41,7 +39,7 @@ async def set_published(
 ) -> Publication:
     """Publish or withdraw the service. Unless reading back confirms it, this raises.
 
-    `ask` is for a change of its own, as against a step of one that has had its review.
+    With `ask` it is reviewed. A step of a larger change has had its review already.
     """
     ctx.executor.require(Effect.WRITE, about=[ref])
     ctx = ctx.workflow()
@@ -106,7 +104,7 @@ async def _send(ctx: ServiceContext, binding: Binding, *, published: bool) -> tu
 
 
 async def _state(ctx: ServiceContext, binding: Binding) -> bool:
-    """The binding's own flag counts only where SAP has no description of the service."""
+    """Whether a service is published. The binding's flag counts only as a fallback."""
     if not binding.collection:
         return binding.published
     try:

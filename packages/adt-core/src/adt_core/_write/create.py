@@ -1,11 +1,9 @@
 """Creating an object and giving it its first content."""
 
 import re
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import pairwise
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._context.baseline_store import SeenText
@@ -13,32 +11,26 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import checking, resolve
 from adt_core._repository.system import is_cloud
 from adt_core._util import progress
-from adt_core._write import parts
-from adt_core._write.activation import authors
-from adt_core._write.checks import prechecks, transport_choice
-from adt_core._write.empty_object import create_shell, delete_shell, require_locks
+from adt_core._write import authors, empty_object, parts
+from adt_core._write.checks import offline, prechecks, syntax, transport_choice
 from adt_core._write.journal import reconcile
 from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.locking.scope import LockScope, locked
-from adt_core._write.model import ChangeResult, PartChange, WriteOptions, document_fields, storable
+from adt_core._write.model import ChangeResult, PartChange, WriteOptions
+from adt_core._write.new_object import NewObject
 from adt_core._write.review import review
 from adt_core._write.update import activate_if_asked
-from adt_core.abap import cds
 from adt_core.abap.extensions import extension_of
-from adt_core.abap.function_source import compose
-from adt_core.abap.signature import FunctionParameter
 from adt_core.errors import (
     AdtError,
     AlreadyExists,
-    InvalidInput,
     NoSourceYet,
     NotFound,
     Unsupported,
 )
-from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import MAIN, Content, ObjectType, Verb
-from adt_core.ops import checks, documents, lifecycle
+from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.ops import checks, lifecycle
 from adt_core.ops.lifecycle import CreationHeader
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
@@ -47,79 +39,14 @@ from adt_core.ops.transport_check import transport_check
 _ABAP_USER = re.compile(r"[^@\s]{1,12}")
 
 
-@frozen(kw_only=True)
-class NewObject:
-    """An object to be created. The members of a function group take its package."""
-
-    type: str | ObjectType
-    name: str
-    source: str = ""
-    includes: Mapping[str, str] = field(factory=dict)
-    """The texts of a class's includes."""
-    fields: Mapping[str, object] = field(factory=dict)
-    """The content of a type that has no source, such as a domain."""
-    parameters: Sequence[FunctionParameter] | None = None
-    """The signature of a function module."""
-    description: str | None = None
-    package: str | None = None
-    """By default `$TMP`."""
-    group: str | None = None
-    transport: str | None = None
-    document: str | None = None
-    """All fields as the journal holds them, in place of `fields`."""
-    fixed_point_arithmetic: bool = True
-    """Of a program or function group. Without it, ABAP SQL takes no host variables with `@`."""
-
-    @property
-    def ref(self) -> ObjectRef:
-        """A `TABL` is what its source says it is."""
-        if self.name not in {self.name.upper(), self.name.lower()}:
-            raise InvalidInput(
-                f"Object names are upper case: use {self.name.upper()}, not {self.name}.",
-                hint="Inside the source, the name can keep its mixed case.",
-            )
-        ref = resolve.as_named(self.type, self.name, self.group)
-        if ref.type in types.TABLE_OR_STRUCTURE and self.source.strip():
-            is_table = _defines_table(storable(ref.type, self.source))
-            ref = ObjectRef(types.TABLE if is_table else types.STRUCTURE, ref.name)
-        ref.type.require(Verb.CREATE)
-        for what, text, limit in [
-            ("name", ref.name, ref.type.max_name),
-            ("description", self.description or "", ref.type.max_description),
-        ]:
-            if len(text) > limit:
-                raise InvalidInput(f"The {what} of {ref} may have at most {limit} characters.")
-        return ref
-
-    @property
-    def texts(self) -> dict[str, str]:
-        """The content by part, main first."""
-        ref, source = self.ref, self.source
-        given = document_fields(ref, self.fields, source)
-        if ref.type.content is Content.DOCUMENT:
-            named = {"description": self.description or ref.name}
-            return {MAIN: self.document or documents.change(ref, "", named | given)}
-        if ref.type.has_signature and (source.strip() or self.parameters):
-            source = compose(ref.name, storable(ref.type, source), self.parameters)
-        raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}
-        return {
-            part: text for part in ref.type.parts if (text := storable(ref.type, raw.get(part, "")))
-        }
-
-
 def comment_block_note(ref: ObjectRef, source: str) -> str:
+    """A note if a function module's source has SE37's comment block, which is not stored."""
     has_block = ref.type.has_signature and any(line.startswith('*"') for line in source.split("\n"))
     return (
         'The block of *" lines was left out: ADT has the signature in the FUNCTION statement.'
         if has_block
         else ""
     )
-
-
-def _defines_table(source: str) -> bool:
-    words = [token.text.lower() for token in cds.tokenize(source)]
-    pairs = set(pairwise(words))
-    return not pairs & {("define", "structure"), ("define", "type"), ("extend", "type")}
 
 
 @frozen
@@ -143,7 +70,10 @@ async def create(ctx: ServiceContext, new: NewObject, options: WriteOptions) -> 
 async def prepare(
     ctx: ServiceContext, new: NewObject, options: WriteOptions, group_package: str | None = None
 ) -> Creation:
-    """`group_package` is that of a function group which is yet to be created."""
+    """Check that the name is free and the source sound, and choose the transport.
+
+    `group_package` is for a member whose function group is yet to be created.
+    """
     ref, texts = new.ref, new.texts
     options = options | WriteOptions(transport=new.transport or options.get("transport"))
     header = await _header(ctx, new, group_package)
@@ -153,10 +83,10 @@ async def prepare(
     await ctx.executor.admit(gate_op)
     await resolve.require_collection(ctx, ref)
     changes = tuple(PartChange(part, "", text) for part, text in texts.items())
-    notes = await prechecks.run_local_checks(ctx, ref, changes, options)
+    notes = await offline.check(ctx, ref, changes, options)
 
     info_op, transport_op = read_info(ref), transport_check(ref, header.package)
-    wanted = prechecks.wants_check(ctx, ref, texts, options)
+    wanted = syntax.wants_check(ctx, ref, texts, options)
     is_checkable = not (ref.type.is_classic_program or header.extension)
     check_ops = [checks.check(ref, "inactive", texts)] if wanted and is_checkable else []
     results = await ctx.executor.batch([info_op, transport_op, *check_ops])
@@ -166,11 +96,11 @@ async def prepare(
     )
     await ctx.executor.admit(evolve(gate_op, transport=transport))
     if texts:
-        await require_locks(ctx)
-    report = checking.NOT_YET if wanted else None
-    report = prechecks.as_report(results.get(check_ops[0])) if check_ops else report
+        await empty_object.require_locks(ctx)
+    not_yet = checking.NOT_YET if wanted else None
+    report = syntax.as_report(results.get(check_ops[0])) if check_ops else not_yet
     if report and report.errors and not report.not_checked:
-        raise prechecks.check_failed(ref, list(report.errors))
+        raise syntax.check_failed(ref, list(report.errors))
     preview = ChangeResult(
         kind="create",
         ref=ref,
@@ -186,6 +116,7 @@ async def prepare(
 
 
 async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> ChangeResult:
+    """Create the empty object, then write its parts."""
     result, ref = plan.preview, plan.header.ref
     progress.report(f"Creating {ref}")
     entry = journal_entry(ctx, result, plan.header.description)
@@ -193,12 +124,12 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
         for part in ref.type.parts:
             await authors.note_write(ctx, ref, part, None)
     async with ctx.memory.turn(ref), journalled(ctx, entry):
-        notes = await create_shell(ctx, plan.header, result.transport)
+        notes = await empty_object.create(ctx, plan.header, result.transport)
     ctx.baselines.start_anew(ref)
     ctx.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
     entry = await reconcile.journal_generated(ctx, entry)
-    # The skeleton counts as the caller's text. Not so a group's, which SAP goes on changing.
+    # The caller may replace SAP's skeleton unread, except a group's, which SAP keeps changing.
     is_bare = not ref.type.has_members and all(c.part != MAIN for c in result.parts)
     if is_bare and (own := entry.after.get(MAIN)):
         ctx.baselines.set(ref, MAIN, SeenText(own), own)
@@ -235,6 +166,7 @@ def _require_free(ref: ObjectRef, info: ObjectInfo | AdtError) -> None:
 async def _fill(
     ctx: ServiceContext, result: ChangeResult, entry: JournalEntry, options: WriteOptions
 ) -> ChangeResult:
+    """Write the first texts. If SAP refuses the very first, the object is deleted again."""
     ref, is_deleted = result.ref, False
     try:
         async with locked(ctx, ref) as scope:
@@ -242,7 +174,7 @@ async def _fill(
             try:
                 await _write(ctx, scope, result.parts[0], transport)
             except AdtError as refusal:
-                is_deleted = await delete_shell(ctx, scope, refusal, transport)
+                is_deleted = await empty_object.delete(ctx, scope, refusal, transport)
                 raise
             for change in result.parts[1:]:
                 await _write(ctx, scope, change, transport)
@@ -278,9 +210,9 @@ async def _write(
 async def _checked_late(
     ctx: ServiceContext, result: ChangeResult, options: WriteOptions
 ) -> ChangeResult:
-    """SAP checks most types only once they exist."""
+    """Run the syntax check now if it could not run before: most types must exist for it."""
     if not (result.check and result.check.not_checked):
         return result
-    report = await prechecks.run_check(ctx, result.ref, None, options)
+    report = await syntax.run_check(ctx, result.ref, None, options)
     problem = f"{result.ref} exists as a draft, but has syntax errors." if report.errors else None
     return evolve(result, check=report, problem=result.problem or problem)

@@ -11,11 +11,10 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._util import progress
 from adt_core._util.spelling import spelled
-from adt_core._write import hints, outcome
-from adt_core._write.activation import authors
+from adt_core._write import authors, hints, outcome
 from adt_core._write.checks import prechecks
-from adt_core._write.journal import backup, reconcile
-from adt_core._write.journal.backup import Inventory
+from adt_core._write.journal import backup
+from adt_core._write.journal.backup import Backup
 from adt_core._write.journal.entries import amend, journal_entry, journalled
 from adt_core._write.locking.held_locks import release_held
 from adt_core._write.locking.scope import LockScope, locked
@@ -43,7 +42,7 @@ class Deletion:
 
     info: ObjectInfo
     preview: ChangeResult
-    found: Inventory
+    backup: Backup
     going_too: Collection[ObjectRef]
     """The members of a group that the same call deletes or changes first."""
     text_pool: PartInfo | None
@@ -51,7 +50,7 @@ class Deletion:
 
     @property
     def texts(self) -> dict[str, str]:
-        return self.found.texts
+        return self.backup.texts
 
 
 async def delete(
@@ -74,6 +73,7 @@ async def prepare(
     options: WriteOptions,
     going_too: Collection[ObjectRef] = (),
 ) -> Deletion:
+    """Read all that the journal must keep, and choose the transport."""
     ref.type.require(Verb.DELETE)
     ctx.executor.require(Effect.WRITE, "SAPWrite.delete", about=[ref])  # Also for an undo.
     info_op, transport_op = read_info(ref), transport_check(ref)
@@ -93,7 +93,7 @@ async def prepare(
     )
     preview, pool = preview.noted(*backup.losses(info, found)), await _text_pool(ctx, ref)
     if pool and not pool.is_active:
-        if reconcile.is_another(pool.changed_by, await ctx.user()):
+        if authors.is_another(pool.changed_by, await ctx.user()):
             raise Conflict(
                 f"The text elements of {ref} have a draft by {pool.changed_by}. It stays.",
                 hint="SAP would leave that draft behind. Have it activated first.",
@@ -105,17 +105,18 @@ async def prepare(
 
 
 async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
+    """Lock, check that the object is as it was planned, journal its content, and delete."""
     result, ref = plan.preview, plan.info.ref
     progress.report(f"Deleting {ref}")
-    by_service = await _takes_the_service(ctx, ref)
-    if by_service:  # It would hold our own lock against us.
+    by_service = await _needs_deletion_service(ctx, ref)
+    if by_service:  # The service locks the object itself, and would fail on a lock of ours.
         await release_held(ctx, ref)
     if plan.text_pool and not plan.text_pool.is_active:
-        await _take_again(ctx, plan)
+        await _back_up_again(ctx, plan)
         result = result.noted(await _activate_texts(ctx, ref))
     async with locked(ctx, ref) as scope, _texts_locked(scope, plan):
         result = evolve(result, transport=prechecks.transport_under(scope.lock, result.transport))
-        now = await _take_again(ctx, plan)
+        now = await _back_up_again(ctx, plan)
         result = evolve(result, parts=_as_changes(now.texts))
         entry = evolve(journal_entry(ctx, result, plan.info.description), metadata=now.metadata)
         if not by_service:
@@ -138,7 +139,7 @@ async def _text_pool(ctx: ServiceContext, ref: ObjectRef) -> PartInfo | None:
 
 
 async def _activate_texts(ctx: ServiceContext, ref: ObjectRef) -> str:
-    """A note if they stay a draft, as those of a program that was never active do."""
+    """Activate the text elements. Returns a note if they stay a draft, as a new program's do."""
     op = activation.activate([activation.text_pool(ref)], preaudit=False)
     async with ctx.memory.turn(ref):
         done = await outcome.attempt(
@@ -153,7 +154,7 @@ async def _activate_texts(ctx: ServiceContext, ref: ObjectRef) -> str:
 
 @asynccontextmanager
 async def _texts_locked(scope: LockScope, plan: Deletion) -> AsyncIterator[None]:
-    """Keep out whoever edits the text elements, or would begin to."""
+    """Lock the text elements too, which the object's own lock does not cover."""
     ref = plan.info.ref
     held = await scope.executor.run(locks.lock(ref, pool_uri(ref))) if plan.text_pool else None
     try:
@@ -164,19 +165,22 @@ async def _texts_locked(scope: LockScope, plan: Deletion) -> AsyncIterator[None]
                 await scope.executor.run(locks.unlock(held))
 
 
-async def _takes_the_service(ctx: ServiceContext, ref: ObjectRef) -> bool:
-    """A DELETE of a message class can leave an enqueue that blocks creating it again."""
+async def _needs_deletion_service(ctx: ServiceContext, ref: ObjectRef) -> bool:
+    """Whether to use ADT's deletion service, as a plain DELETE would leave a lock behind."""
     is_needed = ref.type.delete_leaves_lock
     return is_needed and (await ctx.executor.discovery()).offers(deletion.COLLECTION)
 
 
-async def _take_again(ctx: ServiceContext, plan: Deletion) -> Inventory:
-    """Under the lock: nothing has changed, and all that the plan had is still to be journalled."""
+async def _back_up_again(ctx: ServiceContext, plan: Deletion) -> Backup:
+    """Read the object again, and refuse if it has changed since the plan.
+
+    A part that cannot be read this time keeps the text that the plan has.
+    """
     ref = plan.info.ref
     now = await backup.take(ctx, plan.info)
     _require_no_code(ref, now, ())
     now.texts |= {part: plan.texts[part] for part in now.unread if part in plan.texts}
-    skipped = {*plan.found.unread, *(backup.INCLUDE + member.name for member in plan.going_too)}
+    skipped = {*plan.backup.unread, *(backup.INCLUDE + member.name for member in plan.going_too)}
     known = {
         part: plan.texts.get(part, "")
         for part in plan.texts | now.texts
@@ -193,11 +197,12 @@ async def _send(
     entry: JournalEntry,
     scope: LockScope | None,
 ) -> ChangeResult:
+    """Journal and send the deletion. `scope` is None for the deletion service."""
     ref = result.ref
 
     async def is_gone(answer: outcome.Answer[T]) -> bool:
         if scope and answer.failure and answer.failure.may_be_running:
-            await scope.settle()
+            await scope.wait_for_sap()
         return not await presence.exists(ctx, ref)
 
     executor, what = (scope or ctx).executor, f"the deletion of {ref}"
@@ -223,6 +228,7 @@ async def _explained(ctx: ServiceContext, ref: ObjectRef, error: AdtError) -> Ad
 
 
 async def _users(ctx: ServiceContext, ref: ObjectRef) -> list[str]:
+    """A note on the programs that keep an include from being deleted."""
     if ref.type.needs_main_program:
         with suppress(AdtError):
             if names := [hit.name for hit in await ctx.executor.run(main_programs(ref))]:
@@ -251,6 +257,7 @@ def _require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, 
 
 
 async def _require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
+    """Refuse if the object changed since the caller saw it, or has an unread foreign draft."""
     ref = plan.info.ref
     if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):
         raise Conflict(
@@ -269,8 +276,8 @@ async def _require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str 
             )
 
 
-def _require_no_code(ref: ObjectRef, found: Inventory, going_too: Collection[ObjectRef]) -> None:
-    """A function group would take its members' code with it, which nobody has asked for."""
+def _require_no_code(ref: ObjectRef, found: Backup, going_too: Collection[ObjectRef]) -> None:
+    """Refuse a function group whose members still have code, which would be deleted with it."""
     kept = [
         str(member)
         for member, text in found.members.items()

@@ -16,7 +16,7 @@ _FIRST_RELEASE_WITH_SESSIONS = 751
 
 
 async def require_locks(ctx: ServiceContext) -> None:
-    """Where no lock holds, an object can be created, but neither written nor deleted."""
+    """Refuse a system that keeps no locks: a new object could be neither written nor deleted."""
     number = (await release(ctx)).number
     if not number or number >= _FIRST_RELEASE_WITH_SESSIONS:
         return
@@ -30,10 +30,10 @@ async def require_locks(ctx: ServiceContext) -> None:
             )
 
 
-async def create_shell(
+async def create(
     ctx: ServiceContext, header: CreationHeader, transport: str | None
 ) -> tuple[str, ...]:
-    """The result is the notes on it."""
+    """Create the object without content. Returns notes for the result."""
 
     async def is_made(answer: outcome.Answer[None]) -> bool:
         # After a success, the lock or read that follows fails if the object is not there.
@@ -45,17 +45,16 @@ async def create_shell(
     return (await outcome.send(ctx.executor, op, is_made, f"the creation of {header.ref}")).notes
 
 
-async def delete_shell(
+async def delete(
     ctx: ServiceContext, scope: LockScope, refusal: AdtError, transport: str | None
 ) -> bool:
     """Take the create back, if SAP has refused the first text. False if the object stays."""
     ref = scope.lock.ref
-    # A message class that is deleted this way can stay enqueued.
     if type(refusal) is not SapError or refusal.status >= 500 or ref.type.delete_leaves_lock:
         return False
 
     async def is_gone(_answer: outcome.Answer[None]) -> bool:
-        await scope.settle()
+        await scope.wait_for_sap()
         return not await presence.exists(ctx, ref)
 
     with suppress(AdtError):

@@ -18,7 +18,7 @@ _STRAY_COMMENT = "OO_SOURCE_BASED/012"
 async def explain_refused_save(
     ctx: ServiceContext, ref: ObjectRef, text: str, error: SapError
 ) -> None:
-    """SAP refuses a faulty source with little reason, and without a line."""
+    """Add the cause and the line to SAP's refusal of a source, which gives neither."""
     if str(error.key) == _STRAY_COMMENT and (lines := stray_comment_lines(text)):
         listed = ", ".join(map(str, lines[:_LISTED]))
         error.add_note(
@@ -62,7 +62,10 @@ async def before_delete(ctx: ServiceContext, ref: ObjectRef) -> tuple[str, ...]:
 async def after_refused_delete(
     ctx: ServiceContext, ref: ObjectRef, error: SapError
 ) -> tuple[str, ...]:
-    """SAP's record of dependencies can lag behind a deletion, and counts only active sources."""
+    """Advice on what still uses the object.
+
+    SAP's record of dependencies can lag behind a deletion, and counts only active sources.
+    """
     advice = await before_delete(ctx, ref)
     if ref.type is not types.DATA_DEFINITION or not (error.key and error.key.number == _IN_USE):
         return advice
@@ -76,6 +79,7 @@ async def after_refused_delete(
 async def _advice(
     ctx: ServiceContext, ref: ObjectRef, text: str, *, reverse: bool = False
 ) -> tuple[str, ...]:
+    """`text` with the users of a CDS view, in the order of activation. Nothing if it has none."""
     if ref.type is not types.DATA_DEFINITION:
         return ()
     try:

@@ -34,7 +34,7 @@ class WriteOptions(TypedDict, total=False):
 
 
 def check_options(options: WriteOptions) -> None:
-    """A misspelt `dry_run` must not become a write."""
+    """Refuse unknown options, so that a misspelt `dry_run` does not become a write."""
     if unknown := options.keys() - WriteOptions.__annotations__.keys():
         raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
 
@@ -56,9 +56,9 @@ class Edit:
     replaces: bool = False
     """It drops lines that it does not quote, so the caller must have seen those."""
     piece: Callable[[str], range] | None = None
-    """Finds the lines, counted from 0, that it replaces in a text, such as those of a method."""
+    """Finds the lines that it replaces in a text, such as those of a method. They count from 0."""
     is_own_merge: bool = False
-    """It finds conflicts itself, so it is applied to whatever text SAP holds."""
+    """`apply` raises conflicts itself, as an undo's does, and gets whatever text SAP holds."""
 
 
 def storable(type: ObjectType, source: str) -> str:
@@ -78,6 +78,7 @@ def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -
 
 
 def whole_text(type: ObjectType, source: str, part: str) -> Edit:
+    """The edit that replaces all of a part."""
     text = storable(type, source)
     if not text:
         raise InvalidInput(
@@ -98,7 +99,12 @@ class PartChange:
     """The diff of what had changed on SAP since the caller read it, and was kept."""
 
     @property
+    def is_changed(self) -> bool:
+        return self.after != self.before
+
+    @property
     def hash(self) -> str:
+        """The hash of the new text, for `expected_hash` in the next change."""
         return source_hash(self.after)
 
     @property
@@ -116,7 +122,10 @@ Status = Literal["active", "warning", "error", "unverified"]
 
 @frozen
 class ObjectActivation:
-    """`warning` is active with warnings. `unverified` may or may not be active."""
+    """One object after an activation.
+
+    The status `warning` means active with warnings. An `unverified` one may or may not be active.
+    """
 
     ref: ObjectRef
     status: Status
@@ -143,7 +152,7 @@ class ActivationReport:
 
 @frozen(kw_only=True)
 class ChangeResult:
-    """The true outcome of a change."""
+    """The outcome of a change, as read back from SAP, or its preview after a dry run."""
 
     kind: Kind
     ref: ObjectRef
@@ -167,10 +176,12 @@ class ChangeResult:
     notes: tuple[str, ...] = ()
 
     def noted(self, *notes: str) -> Self:
+        """A copy with these notes added. Empty ones are left out."""
         return evolve(self, notes=(*self.notes, *filter(None, notes)))
 
     @property
     def ok(self) -> bool:
+        """All that was asked for was done, including any activation."""
         return self.problem is None and (self.activation is None or self.activation.ok)
 
 

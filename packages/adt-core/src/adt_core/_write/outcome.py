@@ -1,7 +1,7 @@
-"""The outcome of a change is what the changed thing itself says afterwards.
+"""Sending a change once, and reading back whether it was made.
 
 SAP can answer 200 and do nothing, or report a failure and do the work, and a reply can be lost.
-So a change is sent once, and whatever comes back, a look at the thing's own state decides.
+So whatever comes back, the state that is read afterwards decides.
 """
 
 from collections.abc import Awaitable, Callable
@@ -17,7 +17,7 @@ from adt_core.wire.operation import Operation
 R = TypeVar("R")
 S = TypeVar("S")
 
-_NOT_OUR_DOING = (
+_NO_READ_BACK = (
     errors.Refused,
     errors.StorageError,
     errors.Unreachable,
@@ -27,7 +27,7 @@ _NOT_OUR_DOING = (
     errors.ObjectLocked,
     errors.AlreadyExists,
 )
-"""After these, either nothing ran, or a look would show somebody else's work."""
+"""Errors that are raised without reading back: nothing ran, or the state is somebody else's."""
 
 
 @frozen
@@ -89,11 +89,17 @@ async def attempt(
     in_order: bool = False,
     not_made: Callable[[str], AdtError] = SapError,
 ) -> Outcome[R, S]:
-    """Send a change once, then `look` once. This raises only if there is no state to tell.
+    """Send a change once, then read back once. This raises only if no state was read.
 
-    `what` names the change, as in "the release of DEVK900001". `shows` finds it in the state.
-    `in_order` says that SAP serves the look only after the change, as within one ABAP session.
-    `not_made` gives the error for a success that SAP claimed falsely.
+    Args:
+        executor: Sends `op`.
+        op: The change.
+        look: Reads the state of what was changed. It is given SAP's answer.
+        what: Names the change in messages, as in "the release of DEVK900001".
+        shows: Whether a state has the change.
+        in_order: SAP serves the read only once the change has ended, as in one ABAP session.
+        not_made: Gives the error for a success that SAP claimed falsely.
+
     """
     answer = await _run(executor, op)
     failure = answer.failure
@@ -126,6 +132,7 @@ async def attempt(
 
 
 def unknown(what: str, failure: AdtError | None, look_failure: AdtError) -> OutcomeUnknown:
+    """The error for a change whose state could not be read back."""
     said = _sentence(failure.message) if failure else "SAP reported no error."
     return OutcomeUnknown(
         f"{said} The outcome of {what} is unknown, as reading back failed: {look_failure.message}"
@@ -136,7 +143,7 @@ async def _run(executor: Executor, op: Operation[R]) -> Answer[R]:
     try:
         reply = await executor.run(op)
     except AdtError as error:
-        if isinstance(error, _NOT_OUR_DOING) and not error.leaves_doubt:
+        if isinstance(error, _NO_READ_BACK) and not error.leaves_doubt:
             raise
         return Answer(None, error)
     return Answer(reply, op.failure(reply))

@@ -24,8 +24,8 @@ from adt_core.ops.source import StoredText
 async def read(
     ctx: ServiceContext, scope: LockScope, part: str, *, last: bool = False
 ) -> StoredText | None:
-    """The newest text, or None for an include that does not exist."""
-    # Never conditional: a tag has the resolution of a second, and this read guards the write.
+    """The newest text, or None for a missing include. The `last` request also ends the session."""
+    # Never conditional: SAP's ETag has a resolution of one second, and could hide a change.
     ref = scope.lock.ref
     run = scope.executor.run_last if last and not scope.is_kept else scope.executor.run
     try:
@@ -79,7 +79,10 @@ async def read_back(
     known: Mapping[str, SeenText],
     entry: JournalEntry,
 ) -> ChangeResult:
-    """Unlock, and see what SAP made of the text. `known` is what the caller takes it to be."""
+    """Unlock, read what SAP has stored, and record that in the journal and the baselines.
+
+    `known` is the text that the caller has in mind, by part. After a merge, SAP's has more.
+    """
     await scope.release()
     ref, parts, problem, laid_out = result.ref, [], result.problem, {}
     for sent in result.parts:
@@ -109,7 +112,7 @@ async def read_back(
 
 
 async def _text_afterwards(ctx: ServiceContext, scope: LockScope, part: str, *, last: bool) -> str:
-    """The write is over, so any session can tell if its own no longer does."""
+    """The stored text, read in the lock's session or, if that fails, outside it."""
     try:
         stored = await read(ctx, scope, part, last=last)
     except AdtError:

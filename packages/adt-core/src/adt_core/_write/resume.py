@@ -10,9 +10,10 @@ from attrs import define
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._write import create, update
-from adt_core._write.create import Creation, NewObject
+from adt_core._write.create import Creation
 from adt_core._write.journal import reconcile
 from adt_core._write.model import Edit, WriteOptions, is_alike
+from adt_core._write.new_object import NewObject
 from adt_core._write.update import Plan
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, AlreadyExists, Conflict
@@ -50,7 +51,8 @@ async def prepare(
 
 
 def is_done(plan: Plan, options: WriteOptions) -> bool:
-    is_written = all(part.after == part.before for part in plan.preview.parts)
+    """The earlier attempt has left nothing to write or to activate."""
+    is_written = not any(part.is_changed for part in plan.preview.parts)
     return is_written and (plan.info.is_active or not options.get("activate", True))
 
 
@@ -64,7 +66,7 @@ class EarlierBatch:
     _search: "asyncio.Future[dict[ObjectRef, JournalEntry]] | None" = None
 
     async def creation(self, ref: ObjectRef) -> JournalEntry | None:
-        """The journal is read only once a name has turned out to be taken."""
+        """The entry with which that batch created an object. The first call reads the journal."""
         self._search = self._search or asyncio.ensure_future(asyncio.to_thread(self._creations))
         entry = (await self._search).get(ref)
         self.id = entry.batch if entry else self.id
@@ -83,6 +85,7 @@ class EarlierBatch:
 
 
 def _first_text(earlier: JournalEntry, part: str, wanted: str, text: str) -> str:
+    """The text to write over `text`, unless that is somebody's work."""
     if is_alike(text, wanted):
         return text
     is_as_generated = not earlier.is_complete and text == earlier.after.get(part)

@@ -8,10 +8,10 @@ from attrs import evolve, field, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._util import progress
-from adt_core._write import hints, parts
-from adt_core._write.activation import activate, authors
-from adt_core._write.activation.scope import Pending, drafts_in, has_text_draft, pending_in
-from adt_core._write.checks import prechecks
+from adt_core._write import authors, hints, parts
+from adt_core._write.activation import activate
+from adt_core._write.activation.scope import PendingDraft, drafts_in, has_text_draft, pending_in
+from adt_core._write.checks import offline, prechecks, syntax
 from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.locking.scope import locked
 from adt_core._write.merge.rebase import BasedEdit, BaseFinder
@@ -39,7 +39,8 @@ class Plan:
     preview: ChangeResult
     drafts: Mapping[str, str] = field(factory=dict)
     """Who saved the draft of each part, according to SAP."""
-    pending: Sequence[Pending] = ()
+    pending: Sequence[PendingDraft] = ()
+    """The drafts that activating the object would put in force."""
 
 
 async def update(
@@ -61,7 +62,11 @@ async def update(
 async def prepare(
     ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
 ) -> Plan:
-    """Package, transport, current text and syntax check, in one envelope where possible."""
+    """Merge the edits into SAP's text and check the result, without a lock.
+
+    One batch request gets metadata, transport and texts. It also has SAP check the likely result,
+    which saves a round trip whenever that guess is right.
+    """
     ref.type.require(Verb.UPDATE)
     progress.report(f"Checking {ref}")
     finders = await asyncio.to_thread(
@@ -70,7 +75,7 @@ async def prepare(
     info_op, transport_op = read_info(ref), transport_check(ref)
     reads = {part: sources.conditional_read(ctx, (ref, part, "inactive")) for part in finders}
     guess = None
-    if prechecks.wants_check(ctx, ref, finders, options):
+    if syntax.wants_check(ctx, ref, finders, options):
         cached = {part: ctx.memory.texts.get((ref, part, "inactive")) for part in finders}
         guess = await asyncio.to_thread(_guess, ref, finders, cached)
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
@@ -88,15 +93,14 @@ async def prepare(
     drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
     pending = await pending_in(ctx, ref, drafts)
     others = {draft.part: draft.others for draft in pending if draft.others}
-    merged = [
-        await asyncio.to_thread(_merge, finder, current[part], others.get(part, ""))
-        for part, finder in finders.items()
-    ]
-    based, changes = tuple(pair[0] for pair in merged), tuple(pair[1] for pair in merged)
+    based, changes = await asyncio.to_thread(_merge, finders, current, others)
+
     notes = [each.note for each in based]
-    notes += [await _on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others]
-    notes += await prechecks.run_local_checks(ctx, ref, changes, options)
-    early = prechecks.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
+    notes += [
+        await _note_on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others
+    ]
+    notes += await offline.check(ctx, ref, changes, options)
+    early = syntax.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
     preview = ChangeResult(
         kind="update",
         ref=ref,
@@ -130,9 +134,9 @@ async def narrowed(
 
 
 async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> ChangeResult:
-    """Lock, carry the edits over to the newest text, journal it, and write."""
+    """Lock, merge the edits into the newest text, journal the change, write, and read back."""
     result, ref = plan.preview, plan.info.ref
-    edits = [e for e, p in zip(plan.edits, result.parts, strict=True) if p.after != p.before]
+    edits = [e for e, p in zip(plan.edits, result.parts, strict=True) if p.is_changed]
     if not edits:
         if result.is_active and result.parts[0].part == SYMBOLS:
             return evolve(result, is_active=not await has_text_draft(ctx, ref))
@@ -147,7 +151,7 @@ async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> Chan
             result = evolve(result, check=await _check(ctx, ref, changes, options))
         result = evolve(result, parts=changes, transport=transport)
         if changed := _changed(changes):
-            await _note_authors(ctx, plan, changed)
+            await _record_authors(ctx, plan, changed)
             entry = journal_entry(ctx, evolve(result, parts=changed), plan.info.description)
             async with journalled(ctx, entry) as written:
                 for change in changed:
@@ -163,7 +167,7 @@ async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> Chan
 async def activate_if_asked(
     ctx: ServiceContext, result: ChangeResult, options: WriteOptions
 ) -> ChangeResult:
-    """A failure here must not hide that the write took place."""
+    """Activate after a write. A failure goes into the result, which still reports the write."""
     if not options.get("activate") or result.is_active or result.problem:
         return result
     try:
@@ -173,19 +177,22 @@ async def activate_if_asked(
     return evolve(result, activation=report, is_active=report.ok)
 
 
-async def _on_draft(ctx: ServiceContext, ref: ObjectRef, change: PartChange, others: str) -> str:
+async def _note_on_draft(
+    ctx: ServiceContext, ref: ObjectRef, change: PartChange, others: str
+) -> str:
     """A note on what becomes of the work that others have in the draft."""
     label = ref.label(change.part)
     [active] = (await sources.fetch(ctx, [(ref, change.part, "active")])).values()
     if isinstance(active, StoredText) and (drafted := hunks(active.text, change.before)):
         lines = set(change.after.split("\n"))
-        if not any(lines & set(h.added) if h.added else set(h.removed) - lines for h in drafted):
+        kept = (lines & set(h.added) if h.added else set(h.removed) - lines for h in drafted)
+        if not any(kept):
             return f"This replaces the unactivated changes by {others} in {label}."
     return f"The draft of {label} also holds unactivated changes by {others}."
 
 
-async def _note_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartChange]) -> None:
-    """Under the lock. If a text has moved since the plan, SAP is asked again whose it is."""
+async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartChange]) -> None:
+    """Record who has a share in each draft. SAP is asked again if a text is not as planned."""
     ref, drafts = plan.info.ref, plan.drafts
     if Verb.ACTIVATE not in ref.type.verbs:
         return
@@ -200,15 +207,21 @@ async def _note_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartC
         await authors.note_write(ctx, ref, change.part, drafts.get(change.part))
 
 
-def _merge(finder: BaseFinder, current: str, author: str) -> tuple[BasedEdit, PartChange]:
-    based = finder.find(current, author, finder.refusals)
-    return based, based.onto(current, finder.refusals)
+def _merge(
+    finders: Mapping[str, BaseFinder], current: Mapping[str, str], others: Mapping[str, str]
+) -> tuple[tuple[BasedEdit, ...], tuple[PartChange, ...]]:
+    """Each edit with its base, and its change to the current text. The mappings are by part."""
+    edits, changes = [], []
+    for part, finder in finders.items():
+        edits.append(finder.find(current[part], others.get(part, ""), finder.refusals))
+        changes.append(edits[-1].onto(current[part], finder.refusals))
+    return tuple(edits), tuple(changes)
 
 
 def _guess(
     ref: ObjectRef, finders: Mapping[str, BaseFinder], cached: Mapping[str, StoredText | None]
 ) -> dict[str, str] | None:
-    """The likely result, so that its check can travel with the first envelope."""
+    """The likely result by part, from the texts that are known without a request."""
     if ref.type.needs_main_program:  # That must be looked up first.
         return None
     guess = {}
@@ -230,10 +243,11 @@ async def _check(
     options: WriteOptions,
     report: CheckReport | None = None,
 ) -> CheckReport | None:
-    if not (prechecks.wants_check(ctx, ref, _texts(changes), options) and _changed(changes)):
+    """Run SAP's check, unless its `report` is there already, and raise new errors."""
+    if not (syntax.wants_check(ctx, ref, _texts(changes), options) and _changed(changes)):
         return None
-    report = report or await prechecks.run_check(ctx, ref, _texts(changes), options)
-    await prechecks.block_new_errors(ctx, ref, report, options)
+    report = report or await syntax.run_check(ctx, ref, _texts(changes), options)
+    await syntax.block_new_errors(ctx, ref, report, options)
     return report
 
 
@@ -242,4 +256,4 @@ def _texts(changes: Sequence[PartChange]) -> dict[str, str]:
 
 
 def _changed(changes: Sequence[PartChange]) -> tuple[PartChange, ...]:
-    return tuple(change for change in changes if change.after != change.before)
+    return tuple(change for change in changes if change.is_changed)

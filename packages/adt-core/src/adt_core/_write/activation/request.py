@@ -1,4 +1,4 @@
-"""One request to activate, and what each object says of itself afterwards."""
+"""Sending one activation request, and reading back which of its objects are active."""
 
 from collections.abc import Mapping, Sequence
 
@@ -27,6 +27,7 @@ class Attempt:
 
     @property
     def asks(self) -> tuple[Draft, ...] | None:
+        """The drafts that SAP wants activated together, if it answered with such a list."""
         return self.answer.reply.asks if self.answer.reply else None
 
 
@@ -38,22 +39,26 @@ async def attempt(
     preaudit: bool,
     has_draft: bool,
 ) -> Attempt:
-    """If nothing `has_draft`, being active afterwards cannot outweigh a failure."""
+    """Send the request once. `lookups` read the state of each object.
+
+    `has_draft` says that one of them had a draft. Only then does being active afterwards prove
+    that a request which reported a failure did its work.
+    """
     op = ops.activate(drafts, preaudit=preaudit)
     held = [kept for ref in op.targets if (kept := ctx.memory.state(HeldLocks).use(ref))]
-    # From any other session, SAP would hold our own lock against us.
+    # From any other session, the activation would fail on our own lock.
     executor = ctx.executor.in_session_of(held[0].executor) if held else ctx.executor
-    seen: list[Attempt] = []
+    answers: list[outcome.Answer[ActivationReply]] = []  # Kept, as reading back may raise.
+    active: dict[ObjectRef, bool | None] = dict.fromkeys(lookups)
 
     async def look(answer: outcome.Answer[ActivationReply]) -> bool:
-        seen.append(Attempt(answer, dict.fromkeys(lookups)))
-        active = seen[0].active
-        if seen[0].asks is not None:
+        answers.append(answer)
+        if answer.reply and answer.reply.asks is not None:
             active.update(dict.fromkeys(lookups, False))
             return False
         results = await ctx.executor.batch(lookups.values())
         states = {ref: results.get(read) for ref, read in lookups.items()}
-        active |= {ref: x.is_active for ref, x in states.items() if not isinstance(x, AdtError)}
+        active.update({r: x.is_active for r, x in states.items() if not isinstance(x, AdtError)})
         if unread := next((x for x in states.values() if isinstance(x, AdtError)), None):
             raise unread
         return all(active.values()) and (has_draft or not answer.failure)
@@ -66,10 +71,10 @@ async def attempt(
         if held and isinstance(failure, LockLost):
             await drop(ctx, held[0].lock.ref)
             failure.add_note(f"{held[0].lock.ref} is no longer kept locked.")
-        if not seen:
+        if not answers:
             raise
         error = failure
-    answer, active = seen[0].answer, seen[0].active
+    [answer] = answers
     if isinstance(error, OutcomeUnknown) and not answer.reply:
         active = {ref: state or None for ref, state in active.items()}
     elif error and not answer.reply and not (has_draft and any(active.values())):

@@ -9,10 +9,9 @@ from attrs import define, evolve, field
 from adt_core._context.base import ServiceContext
 from adt_core._repository.resolve import main_program
 from adt_core._util import progress
-from adt_core._write import hints
-from adt_core._write.activation import authors
+from adt_core._write import authors, hints
 from adt_core._write.activation.request import Attempt, attempt
-from adt_core._write.activation.scope import ActivationScope, Pending, survey
+from adt_core._write.activation.scope import ActivationScope, PendingDraft, survey
 from adt_core._write.model import ActivationReport, ObjectActivation, Status
 from adt_core.errors import AdtError, Conflict, InvalidInput, LimitExceeded
 from adt_core.objects import types
@@ -29,10 +28,13 @@ from adt_core.wire.operation import Effect
 MAX_OBJECTS = 500
 
 _DICTIONARY_AT_ONCE = 5
-"""SAP spreads their activation over work processes, and many can use those up."""
+"""Dictionary objects in one request. SAP runs them in parallel, and can run out of processes."""
 _NOT_TOGETHER = re.compile(r"(?i)\bED0?64\b|no next.*previous object")
+"""SAP's error for objects that it activates only one by one."""
 _STILL_INACTIVE = "The object is still inactive."
 _TEXTS_INACTIVE = "Its text elements are still inactive."
+
+_Review = Callable[[ServiceContext, Sequence[PendingDraft]], Awaitable[ServiceContext]]
 
 
 def check_batch_size(count: int) -> None:
@@ -49,10 +51,11 @@ async def activate(
     preaudit: bool = True,
     program: str | None = None,
     members: bool = True,
-    ask: Callable[[ServiceContext, Sequence[Pending]], Awaitable[ServiceContext]] | None = None,
+    ask: _Review | None = None,
 ) -> ActivationReport:
-    """Others' drafts must have passed the review: earlier, or now through `ask`.
+    """Activate the objects and their text elements, and read back the state of each.
 
+    A draft by somebody else must have passed a review: earlier, or now through `ask`.
     Without `members`, a function group does not take its changed members along.
     """
     ctx = ctx.workflow()
@@ -63,16 +66,16 @@ async def activate(
         ref.type.require(Verb.ACTIVATE)
     programs = {ref: await main_program(ctx, ref, program) for ref in refs}
     scope = await survey(ctx, refs, members=members)
-    # The gate has its say on all, before the first of several requests is sent.
+    # The policy judges all objects before the first of several requests is sent.
     await ctx.executor.admit(ops.activate(list(map(ops.as_draft, scope.refs)), preaudit=preaudit))
     ctx = await ask(ctx, scope.pending) if ask else ctx
     notes = _foreign_drafts(ctx, scope)
     progress.report(f"Activating {refs[0] if len(refs) == 1 else f'{len(refs)} objects'}")
-    run = _Run(ctx, scope, programs, preaudit)
+    activation = _Activation(ctx, scope, programs, preaudit)
     async with ctx.memory.turn(*scope.refs):
-        report = await run.all()
+        report = await activation.run()
     for draft in scope.pending:
-        if (verdict := run.verdicts.get(draft.ref)) and verdict.ok:
+        if (verdict := activation.verdicts.get(draft.ref)) and verdict.ok:
             authors.forget(ctx, draft.ref, draft.part)
     if len(refs) == 1 and not report.ok:
         notes += await hints.after_failed_activation(ctx, refs[0])
@@ -80,6 +83,7 @@ async def activate(
 
 
 def _foreign_drafts(ctx: ServiceContext, scope: ActivationScope) -> tuple[str, ...]:
+    """A note on each draft by others. One that no review has accepted is an error."""
     notes = []
     for draft in (each for each in scope.pending if each.others):
         label = draft.ref.label(draft.part)
@@ -93,7 +97,7 @@ def _foreign_drafts(ctx: ServiceContext, scope: ActivationScope) -> tuple[str, .
 
 
 @define
-class _Run:
+class _Activation:
     """The requests of one activation, and the latest verdict on each object."""
 
     ctx: ServiceContext
@@ -101,24 +105,24 @@ class _Run:
     programs: dict[ObjectRef, ObjectRef | None]
     preaudit: bool
     verdicts: dict[ObjectRef, ObjectActivation] = field(factory=dict)
-    loose: dict[Message, list[ObjectRef]] = field(factory=dict)
+    unplaced: dict[Message, list[ObjectRef]] = field(factory=dict)
     """The messages that name no object, and the objects of their request."""
     left_out: dict[str, None] = field(factory=dict)
     """What SAP listed, and nobody had named."""
     has_sent: bool = False
 
-    async def all(self) -> ActivationReport:
+    async def run(self) -> ActivationReport:
         scope, refs = self.scope, self.scope.refs
         for ref in scope.texts:
             if not (scope.has_draft(ref) or any(x.container == ref for x in refs)):
                 self.verdicts[ref] = ObjectActivation(ref, "active")
         try:
-            await self._objects([ref for ref in refs if ref not in self.verdicts])
-            await self._texts([ref for ref in scope.texts if self._verdict(ref).ok])
+            await self._activate_objects([ref for ref in refs if ref not in self.verdicts])
+            await self._activate_texts([ref for ref in scope.texts if self._verdict(ref).ok])
         except AdtError as error:
             if not self.has_sent:
                 raise
-            self.loose[Message("error", f"The activation stopped: {error}")] = []
+            self.unplaced[Message("error", f"The activation stopped: {error}")] = []
             for ref in filter(lambda ref: self._verdict(ref).ok, scope.texts):
                 self._add(ref, "error", Message("error", _TEXTS_INACTIVE))
         for ref, cause in scope.unread.items():
@@ -135,7 +139,7 @@ class _Run:
                     evolve(m, text=label) if m.text == _STILL_INACTIVE else m for m in each.messages
                 )
                 self._add(ref, each.status, *own)
-        report = ActivationReport(tuple(map(self._verdict, self.scope.along)), tuple(self.loose))
+        report = ActivationReport(tuple(map(self._verdict, self.scope.along)), tuple(self.unplaced))
         notes = []
         if done := [str(ref) for ref in extra if self._verdict(ref).ok]:
             notes.append(f"Activated along: {', '.join(done)}.")
@@ -144,20 +148,22 @@ class _Run:
             notes.append(f"SAP also listed {listed}. Name those that belong with it too.")
         return evolve(report, notes=(*notes, *self.scope.notes))
 
-    async def _objects(self, refs: list[ObjectRef]) -> None:
+    async def _activate_objects(self, refs: list[ObjectRef]) -> None:
+        """Many dictionary objects go first, a few at a time. The rest go in one request."""
         waiting = sorted(
             (ref for ref in refs if ref.type.is_dictionary),
             key=lambda ref: (ref.type.order, ref.type is types.TABLE),  # After its structures.
         )
-        # One may need another that comes later, so those that fail get a new turn while any pass.
+        # One may depend on a later one, so the failed are tried again while any others pass.
         while len(waiting) > _DICTIONARY_AT_ONCE:
             for start in range(0, len(waiting), _DICTIONARY_AT_ONCE):
-                await self._together(waiting[start : start + _DICTIONARY_AT_ONCE])
+                await self._request(waiting[start : start + _DICTIONARY_AT_ONCE])
             failed = [ref for ref in waiting if not self._verdict(ref).ok]
             waiting = failed if failed != waiting else []
-        await self._together([x for x in refs if x in waiting or not x.type.is_dictionary])
+        await self._request([x for x in refs if x in waiting or not x.type.is_dictionary])
 
-    async def _together(self, refs: list[ObjectRef]) -> None:
+    async def _request(self, refs: list[ObjectRef]) -> None:
+        """Activate these together, and record a verdict on each."""
         if not refs or any(each.status == "unverified" for each in self.verdicts.values()):
             return
         drafts = [ops.as_draft(ref, self.programs.get(ref)) for ref in refs]
@@ -165,7 +171,8 @@ class _Run:
         lookups = {ref: read_info(ref) for ref in refs}
         has_draft = any(map(self.scope.has_draft, refs))
         sent = await attempt(self.ctx, drafts, lookups, preaudit=self.preaudit, has_draft=has_draft)
-        if listed := self._ours(sent.asks or (), refs):
+        # SAP may answer with a list of drafts to confirm, and has then activated nothing.
+        if listed := self._without_unasked(sent.asks or (), refs):
             uris = {draft.uri.partition("?")[0].lower() for draft in listed}
             listed += [x for x in drafts if x.uri.partition("?")[0] not in uris]
             sent = await attempt(self.ctx, listed, lookups, preaudit=False, has_draft=has_draft)
@@ -174,21 +181,23 @@ class _Run:
         errors = [found.text for found in messages if found.severity == "error"]
         if len(refs) > 1 and errors and all(map(_NOT_TOGETHER.search, errors)):
             for ref in refs:
-                await self._together([ref])
+                await self._request([ref])
             return
-        self.loose = {m: about for m, about in self.loose.items() if not set(about) & set(refs)}
+        self.unplaced = {
+            m: about for m, about in self.unplaced.items() if not set(about) & set(refs)
+        }
         # A message without a place can only be about what was asked for, if that is one object.
         named = [ref for ref in refs if ref in self.scope.along]
         sole = named[0] if len(named) == 1 and sent.answer.reply else None
         owners = {m: m.location.ref if m.location.ref in lookups else sole for m in messages}
-        self.loose |= {found: refs for found, owner in owners.items() if not owner}
+        self.unplaced |= {found: refs for found, owner in owners.items() if not owner}
         for ref in refs:
             own = tuple(found for found in messages if owners[found] == ref)
             self.verdicts[ref] = _judge(
                 ref, own, is_active=sent.active[ref], had_draft=self.scope.has_draft(ref)
             )
 
-    def _ours(self, listed: Sequence[Draft], refs: list[ObjectRef]) -> list[Draft]:
+    def _without_unasked(self, listed: Sequence[Draft], refs: list[ObjectRef]) -> list[Draft]:
         """SAP's list without the drafts that nobody asked to activate."""
         kept = []
         for draft in (each for each in listed if not each.deleted):
@@ -198,8 +207,8 @@ class _Run:
                 self.left_out[str(draft.ref or draft.name)] = None
         return kept
 
-    async def _texts(self, owners: list[ObjectRef]) -> None:
-        """Text elements follow their owner. A new program has taken them along already."""
+    async def _activate_texts(self, owners: list[ObjectRef]) -> None:
+        """Activate text elements, unless their owner took them along, as a new one does."""
         for ref in owners:
             lookup = read_pool_state(ref)
             if not (self.has_sent and (await self.ctx.executor.run(lookup)).is_active):
@@ -215,7 +224,10 @@ class _Run:
             del self.scope.texts[ref]
 
     async def _stuck_texts(self, verdict: ObjectActivation) -> ObjectActivation:
-        """SAP can leave the empty pool of a class or group inactive for good."""
+        """The verdict on text elements that stay inactive.
+
+        SAP can leave the empty text pool of a class or group inactive for good. That is a warning.
+        """
         ref, said = verdict.ref, [m for m in verdict.messages if m.text != _STILL_INACTIVE]
         with suppress(AdtError):
             symbols = read_content(ref, SYMBOLS, "inactive")

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository.packages import group_members
 from adt_core._util.tasks import gather
-from adt_core._write.activation import authors
+from adt_core._write import authors
 from adt_core.errors import AdtError, NoSourceYet, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -19,7 +19,7 @@ _GLOBAL_DATA, _MODULE_LIST = "TOP", "UXX"
 
 
 @frozen
-class Pending:
+class PendingDraft:
     """A draft that the activation will put in force. Text elements are the part `symbols`."""
 
     ref: ObjectRef
@@ -42,12 +42,13 @@ class ActivationScope:
     texts: dict[ObjectRef, PartInfo]
     """The text elements that are inactive, by owner."""
     unread: dict[ObjectRef, AdtError]
-    """The owners of whose text elements SAP does not tell the state."""
+    """Why the state of an object's text elements could not be read."""
     notes: tuple[str, ...]
-    pending: tuple[Pending, ...] = ()
+    pending: tuple[PendingDraft, ...] = ()
 
     @property
     def refs(self) -> list[ObjectRef]:
+        """The named objects, and those that go along."""
         return list(dict.fromkeys(x for ref, more in self.along.items() for x in (ref, *more)))
 
     def has_draft(self, ref: ObjectRef) -> bool:
@@ -61,7 +62,10 @@ class ActivationScope:
 async def survey(
     ctx: ServiceContext, refs: Sequence[ObjectRef], *, members: bool = True
 ) -> ActivationScope:
-    """These lookups also tell the gate the packages."""
+    """Read which of the objects, their relatives and their text elements have drafts, and whose.
+
+    The gate learns their packages from the same requests.
+    """
     relatives = dict(zip(refs, await gather(_relatives(ctx, ref) for ref in refs), strict=True))
     lookups = {x: read_info(x) for ref, more in relatives.items() for x in (ref, *more)}
     pools = {ref: read_pool_state(ref) for ref in refs if ref.type.text_pool}
@@ -115,9 +119,9 @@ def drafts_in(info: ObjectInfo, pool: PartInfo | AdtError | None) -> dict[str, s
 
 async def pending_in(
     ctx: ServiceContext, ref: ObjectRef, drafts: Mapping[str, str]
-) -> list[Pending]:
+) -> list[PendingDraft]:
     others = await authors.others(ctx, ref, drafts)
-    return [Pending(ref, part, others.get(part, "")) for part in drafts]
+    return [PendingDraft(ref, part, others.get(part, "")) for part in drafts]
 
 
 async def has_text_draft(ctx: ServiceContext, ref: ObjectRef) -> bool:

@@ -1,6 +1,5 @@
 """The lint before a write. It sends nothing to SAP, and installs nothing."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from attrs import evolve
@@ -12,6 +11,7 @@ from adt_core._lint.model import LintIssue
 from adt_core._lint.node import install
 from adt_core._lint.subjects import LintSubject, subject
 from adt_core._util.spelling import spelled
+from adt_core._write.checks import syntax
 from adt_core._write.model import PartChange
 from adt_core.errors import AdtError, CheckFailed
 from adt_core.objects.refs import ObjectRef
@@ -35,7 +35,7 @@ async def lint_change(
     That abaplint is not installed is only said if the lint was `asked` for by name.
     Unless the `parser_decides`, what abaplint cannot parse is a warning.
     """
-    changed = [c for c in changes if c.after != c.before and c.after and c.part in ref.type.parts]
+    changed = [c for c in changes if c.is_changed and c.after and c.part in ref.type.parts]
     if not changed or ref.type.content is not Content.ABAP:
         return []
     if not install.is_installed(install.folder_in(ctx.storage.cache)):
@@ -77,17 +77,13 @@ async def _introduced(
 def _beyond(
     before: LintSubject, old: Sequence[LintIssue], after: LintSubject, new: Sequence[LintIssue]
 ) -> list[LintIssue]:
-    """The issues that outnumber the old ones of their kind; those on untouched code count first."""
+    """The issues that the change adds. Those on unchanged code are taken to be the old ones."""
     # One fault in the structure hides the next, so mending a broken text brings others to light.
     if any(issue.rule == "structure" for issue in old):
         new = [issue for issue in new if issue.rule != "structure"]
-    allowed = Counter((issue.rule, issue.message) for issue in old)
     known = {before.files[0].code_of(issue) for issue in old}
-    beyond = set()
-    for issue in sorted(new, key=lambda issue: after.files[0].code_of(issue) not in known):
-        allowed[issue.rule, issue.message] -= 1
-        if allowed[issue.rule, issue.message] < 0:
-            beyond.add(issue)
+    known_first = sorted(new, key=lambda issue: after.files[0].code_of(issue) not in known)
+    beyond = set(syntax.introduced(old, known_first, lambda issue: (issue.rule, issue.message)))
     return [issue for issue in new if issue in beyond]
 
 

@@ -65,7 +65,10 @@ async def choose(
 async def _judge_by_package(
     ctx: ServiceContext, package: str, failure: AdtError, *, is_named: bool
 ) -> TransportCheck:
-    """A create that lacks its request is not refused: SAP makes one up."""
+    """Stand in for a failed transport check, from the package's attributes.
+
+    SAP does not refuse a create that lacks its request, but generates one. So doubt is an error.
+    """
     try:
         recorded = (
             not package.startswith("$")

@@ -20,14 +20,14 @@ from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.source import StoredText
 
 INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
-"""How the names of those parts begin that are not one of the object's own sources."""
+"""Prefixes of part names: an include of a group, the version under a draft, a long text."""
 GROUP_LINE = "line in its group"
 """The line that names an include in its group's main source. A deletion comments it out."""
 
 
 @define
-class Inventory:
-    """The texts that are not empty, by part."""
+class Backup:
+    """The content of an object. `texts` has the parts that are not empty."""
 
     texts: dict[str, str] = Factory(dict)
     metadata: str = ""
@@ -43,22 +43,22 @@ class Inventory:
             self.unread[part] = text.message
 
 
-async def take(ctx: ServiceContext, info: ObjectInfo) -> Inventory:
+async def take(ctx: ServiceContext, info: ObjectInfo) -> Backup:
     """Read it all. Failing to read a source is an error; failing at anything else is noted."""
-    ref, found = info.ref, Inventory()
+    ref, found = info.ref, Backup()
     newest = {part: read_content(ref, part, "inactive") for part in ref.type.parts}
-    beside = {SYMBOLS: read_content(ref, SYMBOLS, "inactive")} if ref.type.text_pool else {}
+    optional = {SYMBOLS: read_content(ref, SYMBOLS, "inactive")} if ref.type.text_pool else {}
     if not info.is_active:
-        beside |= {ACTIVE + part: read_content(ref, part, "active") for part in newest}
+        optional |= {ACTIVE + part: read_content(ref, part, "active") for part in newest}
     pool = {name: screen_texts.read(ref, name) for name in screen_texts.categories(ref)}
     metadata = documents.read_document(ref, "inactive")
     results = await ctx.executor.batch(
-        [*newest.values(), *beside.values(), *pool.values(), metadata]
+        [*newest.values(), *optional.values(), *pool.values(), metadata]
     )
 
     for part, op in newest.items():
         found.add(part, sources.newest_text(ctx, ref, part, results.get(op)))
-    for part, op in beside.items():
+    for part, op in optional.items():
         stored = results.get(op)
         text = stored.text if isinstance(stored, StoredText) else stored
         if not (part.startswith(ACTIVE) and text == found.texts.get(part.removeprefix(ACTIVE))):
@@ -81,6 +81,7 @@ async def take(ctx: ServiceContext, info: ObjectInfo) -> Inventory:
 
 
 def _names(include: ObjectRef) -> Callable[[str], object]:
+    """A test for the statement that includes it."""
     return re.compile(rf"(?i)\s*INCLUDE\s+{re.escape(include.name)}\s*\.").match
 
 
@@ -106,7 +107,7 @@ async def member_sources(ctx: ServiceContext, ref: ObjectRef) -> dict[ObjectRef,
 
 
 def as_parts(members: dict[ObjectRef, str]) -> dict[str, str]:
-    """The includes, but for the list of modules, which SAP alone writes."""
+    """A group's includes as parts of it. The list of modules is left out: only SAP writes it."""
     return {
         INCLUDE + member.name: text
         for member, text in members.items()
@@ -115,7 +116,7 @@ def as_parts(members: dict[ObjectRef, str]) -> dict[str, str]:
 
 
 def comparable(ref: ObjectRef, texts: Mapping[str, str]) -> dict[str, str]:
-    """Without the lines of a group's main source that SAP adds or comments out for an include."""
+    """The texts without the INCLUDE lines that SAP itself adds to a group, or comments out."""
     if ref.type is not types.FUNCTION_GROUP or MAIN not in texts:
         return dict(texts)
     added = re.compile(rf"(?i)\*?\s*(INCLUDE\s+{re.escape(ref.generated('L'))}\w+\s*\.\s*)?")
@@ -128,7 +129,7 @@ def by_hand(parts: Iterable[str]) -> list[str]:
     return [part for part in parts if part.startswith((ACTIVE, LONG_TEXT))]
 
 
-def losses(info: ObjectInfo, found: Inventory) -> list[str]:
+def losses(info: ObjectInfo, found: Backup) -> list[str]:
     """What an undo of the deletion would not bring back, for the person who decides on it."""
     notes = [
         f"An undo cannot restore its {'text symbols' if part == SYMBOLS else part},"

@@ -13,6 +13,7 @@ from adt_core.errors import AdtError, StorageError
 
 
 def journal_entry(ctx: ServiceContext, change: ChangeResult, description: str) -> JournalEntry:
+    """The entry for a change that is about to be sent."""
     return JournalEntry(
         kind=change.kind,
         type=change.ref.type.code,
@@ -33,16 +34,17 @@ def journal_entry(ctx: ServiceContext, change: ChangeResult, description: str) -
 async def amend(
     ctx: ServiceContext, entry: JournalEntry, *, was: JournalEntry | None = None
 ) -> None:
-    """Journal what has become known. If that fails, a later look finds it out again."""
+    """Store a changed entry. A failure is ignored, as `reconcile` finds the facts out again."""
     with suppress(StorageError):
         await asyncio.to_thread(ctx.journal.replace, entry, was=was)
 
 
 @asynccontextmanager
 async def journalled(ctx: ServiceContext, entry: JournalEntry) -> AsyncIterator[list[str]]:
-    """Journal before the block. The entry stays unless it is certain that nothing was changed.
+    """Add the entry before the block, and discard it if the block certainly changed nothing.
 
-    The block adds to the list whatever it has written. Confirming the entry is up to the caller.
+    The block adds the label of each part that it has written to the yielded list. Confirming the
+    entry is up to the caller.
     """
     await asyncio.to_thread(ctx.journal.add, entry)
     written: list[str] = []

@@ -12,6 +12,7 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._repository.packages import is_absent
 from adt_core._write.activation.scope import has_text_draft
+from adt_core._write.authors import is_another
 from adt_core._write.journal import backup
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import is_alike
@@ -28,33 +29,33 @@ from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.source import Version
 
 _MAY_STILL_ARRIVE = timedelta(hours=1)
-"""So long, a change that was not found is looked for again: SAP may have been slow at it."""
+"""For this long, a change that SAP does not show is looked for again: it may just be slow."""
 
 
 @frozen
-class _Seen:
-    """An object as it was after a change. `info` is missing if a later entry tells all."""
+class _Snapshot:
+    """An object as it was after a change. `info` is None if the texts are from the journal."""
 
     texts: Mapping[str, str]
     info: ObjectInfo | None = None
 
 
 def is_open(entry: JournalEntry) -> bool:
-    """A look at SAP could tell more than the journal does."""
+    """Whether the entry's state is uncertain, or its undo still waits for activation."""
     if entry.state == "not made":
         return datetime.now(UTC) - datetime.fromisoformat(entry.time) < _MAY_STILL_ARRIVE
     return entry.state != "confirmed" or entry.awaits_activation
 
 
 async def settle(ctx: ServiceContext, entry: JournalEntry) -> JournalEntry:
-    """The entry with what SAP shows now, which is also stored."""
+    """Bring an open entry up to date with what SAP shows, store it, and return it."""
     if not is_open(entry):
         return entry
     async with ctx.memory.turn(entry.ref):
         if entry.state == "confirmed":
             settled = evolve(entry, awaits_activation=await _has_draft(ctx, entry))
         else:
-            settled = _judge(entry, await _look(ctx, entry), await ctx.user())
+            settled = _judge(entry, await _snapshot_after(ctx, entry), await ctx.user())
         if settled != entry:
             await amend(ctx, settled, was=entry)
     return settled
@@ -101,7 +102,7 @@ def holds(entry: JournalEntry, part: str, text: str) -> bool | None:
 
 
 async def journal_generated(ctx: ServiceContext, entry: JournalEntry) -> JournalEntry:
-    """Note what SAP generated for a new object, lest an undo take it for somebody's work."""
+    """Record what SAP generated for a new object, or an undo would take it for somebody's work."""
     ref, is_empty = entry.ref, not entry.after
     with suppress(AdtError):
         generated = {} if MAIN in entry.after else await read_texts(ctx, ref, [MAIN])
@@ -114,7 +115,7 @@ async def journal_generated(ctx: ServiceContext, entry: JournalEntry) -> Journal
 
 
 async def journal_failed_fill(ctx: ServiceContext, entry: JournalEntry, error: AdtError) -> None:
-    """A new object did not get all its content. Note what it holds, unless more may arrive."""
+    """Record what a new object holds after its first write failed, unless more may arrive."""
     entry = evolve(entry, state="in doubt")
     await amend(ctx, entry)
     if not error.leaves_doubt:
@@ -129,8 +130,11 @@ async def _has_draft(ctx: ServiceContext, entry: JournalEntry) -> bool:
     return bool(info and not info.is_active)
 
 
-async def _look(ctx: ServiceContext, entry: JournalEntry) -> _Seen | None:
-    """None if the object was absent. What our next change replaced is the earliest look."""
+async def _snapshot_after(ctx: ServiceContext, entry: JournalEntry) -> _Snapshot | None:
+    """The object as soon after the change as is known, or None if it did not exist.
+
+    The texts that our next change replaced are closer to that time than SAP's current ones.
+    """
     ref = entry.ref
     texts: dict[str, str] = {}
     parts = [part for part in entry.after if part in {*ref.type.parts, SYMBOLS}]
@@ -141,14 +145,15 @@ async def _look(ctx: ServiceContext, entry: JournalEntry) -> _Seen | None:
             return None
         texts = {**later.before, **texts}
         if later.kind == "delete" or texts.keys() >= set(parts):
-            return _Seen({part: texts.get(part, "") for part in parts})
+            return _Snapshot({part: texts.get(part, "") for part in parts})
     if not (info := await presence.find(ctx, ref)):
         return None
     texts |= await read_texts(ctx, ref, (part for part in parts if part not in texts))
-    return _Seen({part: texts[part] for part in parts}, info)
+    return _Snapshot({part: texts[part] for part in parts}, info)
 
 
-def _judge(entry: JournalEntry, seen: _Seen | None, user: str) -> JournalEntry:
+def _judge(entry: JournalEntry, seen: _Snapshot | None, user: str) -> JournalEntry:
+    """The entry with the state that the snapshot shows, and only the parts that were written."""
     if entry.kind == "delete":
         return evolve(entry, state="not made" if seen else "confirmed")
     if entry.kind == "create":
@@ -170,8 +175,8 @@ def _judge(entry: JournalEntry, seen: _Seen | None, user: str) -> JournalEntry:
     )
 
 
-def _judge_content(entry: JournalEntry, seen: _Seen, user: str) -> JournalEntry:
-    """The object was created. Parts that were never written hold what SAP generated."""
+def _judge_content(entry: JournalEntry, seen: _Snapshot, user: str) -> JournalEntry:
+    """Confirm a creation. For a part that was never written, record what SAP generated."""
     is_ours = not (seen.info and is_another(seen.info.changed_by, user))
     unwritten = {
         part: text
@@ -187,20 +192,17 @@ def _judge_content(entry: JournalEntry, seen: _Seen, user: str) -> JournalEntry:
     )
 
 
-def _as_stored(entry: JournalEntry, parts: Sequence[str], seen: _Seen) -> dict[str, str]:
+def _as_stored(entry: JournalEntry, parts: Sequence[str], seen: _Snapshot) -> dict[str, str]:
     """Our texts, in SAP's layout where that is all the difference."""
     pairs = {part: (entry.after[part], seen.texts.get(part, "")) for part in parts}
     return {part: now if is_alike(now, ours) else ours for part, (ours, now) in pairs.items()}
 
 
-def _is_generated(ref: ObjectRef, seen: _Seen) -> bool:
+def _is_generated(ref: ObjectRef, seen: _Snapshot) -> bool:
+    """Whether the main text is still the one that SAP gave the new object."""
     text = seen.texts[MAIN]
     if ref.type.content is Content.ABAP:
         return is_skeleton(text)
     if Verb.ACTIVATE not in ref.type.verbs:  # It is active from the start.
         return not documents.has_entries(ref, text)
     return not (seen.info and seen.info.is_active)
-
-
-def is_another(author: str, user: str) -> bool:
-    return bool(author and user) and author.upper() != user

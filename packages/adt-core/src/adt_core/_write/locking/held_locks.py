@@ -22,20 +22,21 @@ KEEP_ALIVE = 120
 
 
 @define
-class Held:
+class HeldLock:
     """A lock, the session that it lives in, and the task that looks after both."""
 
     lock: Lock
     executor: Executor
     session: AsyncExitStack
-    keeper: "asyncio.Task[None]" = field(init=False)
+    watchdog: "asyncio.Task[None]" = field(init=False)
     used: float = field(factory=time.monotonic)
 
 
-class HeldLocks(dict[ObjectRef, Held]):
+class HeldLocks(dict[ObjectRef, HeldLock]):
     """The locks of one caller."""
 
-    def use(self, ref: ObjectRef) -> Held | None:
+    def use(self, ref: ObjectRef) -> HeldLock | None:
+        """The lock on an object, whose idle time this resets."""
         if held := self.get(ref):
             held.used = time.monotonic()
         return held
@@ -55,14 +56,14 @@ async def hold(ctx: ServiceContext, ref: ObjectRef) -> Lock:
         if len(locks_held) >= MAX_HELD:
             raise LimitExceeded(f"At most {MAX_HELD} objects can be kept locked. Unlock one first.")
         executor = await stack.enter_async_context(ctx.executor.dedicated_session())
-        held = Held(await executor.run(locks.lock(ref)), executor, stack.pop_all())
-        held.keeper = ctx.memory.start(_keep(ctx, ref, held))
+        held = HeldLock(await executor.run(locks.lock(ref)), executor, stack.pop_all())
+        held.watchdog = ctx.memory.start(_keep(ctx, ref, held))
         locks_held[ref] = held
         return held.lock
 
 
 async def release_held(ctx: ServiceContext, ref: ObjectRef) -> bool:
-    """False if there was no such lock. If it may still be there, that is an error."""
+    """Unlock. Returns False if no lock was held, and raises if it may still be there."""
     async with ctx.memory.turn(ref):
         is_held = ref in ctx.memory.state(HeldLocks)
         if not await drop(ctx, ref):
@@ -73,16 +74,16 @@ async def release_held(ctx: ServiceContext, ref: ObjectRef) -> bool:
 
 
 async def drop(ctx: ServiceContext, ref: ObjectRef) -> bool:
-    """End a held lock, for a caller that has its turn. False if it may still be there."""
+    """End a held lock. Call it within `memory.turn(ref)`. False if the lock may still be there."""
     held = ctx.memory.state(HeldLocks).pop(ref, None)
     if held is None:
         return True
-    if held.keeper is not asyncio.current_task():
-        held.keeper.cancel()
+    if held.watchdog is not asyncio.current_task():
+        held.watchdog.cancel()
     return await uninterrupted(_end(held))
 
 
-async def _end(held: Held) -> bool:
+async def _end(held: HeldLock) -> bool:
     async with held.session:
         with suppress(AdtError):  # The end of the session frees the lock as well.
             await held.executor.run(locks.unlock(held.lock))
@@ -90,7 +91,8 @@ async def _end(held: Held) -> bool:
     return held.executor.context_has_ended
 
 
-async def _keep(ctx: ServiceContext, ref: ObjectRef, held: Held) -> None:
+async def _keep(ctx: ServiceContext, ref: ObjectRef, held: HeldLock) -> None:
+    """Keep the session alive, and unlock once the lock has been idle for too long."""
     limit = ctx.config.lock_idle
     try:
         while True:
@@ -105,7 +107,7 @@ async def _keep(ctx: ServiceContext, ref: ObjectRef, held: Held) -> None:
             await drop(ctx, ref)
 
 
-async def _is_alive(held: Held) -> bool:
+async def _is_alive(held: HeldLock) -> bool:
     try:
         await held.executor.run(locks.keep_alive())
     except AdtError as error:

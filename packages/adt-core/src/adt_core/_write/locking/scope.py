@@ -1,4 +1,4 @@
-"""The time between LOCK and UNLOCK."""
+"""Holding an object's lock for the length of one change."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -29,7 +29,7 @@ class LockScope:
     """The lock was taken before this change, and stays after it."""
     notes: list[str] = field(factory=list)
     writes: dict[str, Operation[None]] = field(factory=dict)
-    """By part."""
+    """The write that was sent for each part, for the audit log."""
     _released: bool = False
     unlock_failed: bool = False
 
@@ -44,7 +44,7 @@ class LockScope:
             except AdtError:
                 self.unlock_failed = True
 
-    async def settle(self) -> None:
+    async def wait_for_sap(self) -> None:
         """Wait until SAP has finished the last request in this session."""
         await self.executor.run(locks.keep_alive())
 

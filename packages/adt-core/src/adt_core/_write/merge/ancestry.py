@@ -108,10 +108,9 @@ class Ancestry:
         found: dict[Patch, Candidate] = {}
         for baseline in filter(self._is_seen, baselines):
             patch = self._patch(baseline.text)
-            found[patch] = found.pop(patch, None) or Candidate(
-                Counter(line for removed, _ in patch for line in removed),
-                Counter(line for _, added in patch for line in added),
-            )
+            removed = Counter(line for lines, _ in patch for line in lines)
+            added = Counter(line for _, lines in patch for line in lines)
+            found[patch] = found.pop(patch, Candidate(removed, added))  # Moves it to the end.
             found[patch].versions.append(baseline)
         return list(found.values())
 

@@ -34,9 +34,10 @@ class Question:
 
 @frozen
 class ReviewResult:
-    """For each change, the texts to write by part; None if all of it was declined."""
+    """What the person has accepted."""
 
     texts: list[dict[str, str] | None]
+    """For each change, the texts to write by part, or None if all of it was declined."""
     notes: tuple[str, ...] = ()
     declined: tuple[Question, ...] = ()
 
@@ -55,26 +56,27 @@ async def review(
     """
     risky = destructive or any(change.kind == "delete" for change in changes)
     is_due = _is_due(ctx, destructive=risky or any(q.destructive for q in questions))
-    pieces = await asyncio.to_thread(lambda: list(map(_pieces, changes))) if is_due else []
-    if options.get("activate") and not (any(pieces) or questions):
+    items = await asyncio.to_thread(lambda: list(map(_items, changes))) if is_due else []
+    if options.get("activate") and not (any(items) or questions):
         questions = _activation(changes)
-    if not (is_due and ctx.reviewer and (any(pieces) or questions)):
+    if not (is_due and ctx.reviewer and (any(items) or questions)):
         return ReviewResult([_after(change) for change in changes])
 
     written = [
-        Question(change.kind, piece.subject, piece.diff, destructive or change.kind == "delete")
-        for change, own in zip(changes, pieces, strict=True)
-        for piece in own
+        Question(change.kind, item.subject, item.diff, destructive or change.kind == "delete")
+        for change, own in zip(changes, items, strict=True)
+        for item in own
     ]
     proposal = _proposal(ctx, [*written, *questions], changes, options)
     decision = await ctx.reviewer(proposal)
     ctx.executor.record_review(proposal, decision, about=proposal.objects, by=decision.by or None)
-    if not any(item.number in decision.accepted for item in proposal.items[: len(written) or None]):
+    accepted = [item.number in decision.accepted for item in proposal.items]
+    if not any(accepted[: len(written)] if written else accepted):
         raise Declined("\n".join(["Nothing was changed.", *decision.report(proposal)]))
-    taken = iter(item.number in decision.accepted for item in proposal.items)
-    chosen = [[piece for piece in own if next(taken)] for own in pieces]
+    taken = iter(accepted)  # The changes' items come first, and then the questions.
+    chosen = [[item for item in own if next(taken)] for own in items]
     return ReviewResult(
-        [_texts(*triple) for triple in zip(changes, pieces, chosen, strict=True)],
+        [_texts(*triple) for triple in zip(changes, items, chosen, strict=True)],
         decision.report(proposal),
         tuple(question for question in questions if not next(taken)),
     )
@@ -88,6 +90,7 @@ async def confirm(
 
 
 def _activation(changes: Sequence[ChangeResult]) -> list[Question]:
+    """The question for a call that changes no text, but would activate a draft."""
     drafts = ", ".join(str(change.ref) for change in changes if not change.is_active)
     return [Question("activate", drafts, "The draft has this text already.")] if drafts else []
 
@@ -117,6 +120,7 @@ def _proposal(
 
 
 def _details(changes: Sequence[ChangeResult], options: WriteOptions) -> Iterator[str]:
+    """What the person should know beside the diffs: activation, transport and notes."""
     if any(change.kind != "delete" for change in changes):
         within = f", within {name}" if (name := options.get("main_program")) else ""
         yield (
@@ -139,21 +143,21 @@ def _details(changes: Sequence[ChangeResult], options: WriteOptions) -> Iterator
 
 
 @frozen
-class _Piece:
-    """What one item changes. Without `hunks`, that is all of the object."""
+class _Item:
+    """What a person accepts or declines as one: some hunks or, without any, a whole object."""
 
     subject: str
     diff: str
     hunks: tuple[tuple[str, Hunk], ...] = ()
 
 
-def _pieces(change: ChangeResult) -> list[_Piece]:
-    changed = [part for part in change.parts if part.after != part.before]
+def _items(change: ChangeResult) -> list[_Item]:
+    changed = [part for part in change.parts if part.is_changed]
     if change.kind != "update" or (changed and change.ref.type.content is Content.DOCUMENT):
         diffs = (
             unified_diff(p.before, p.after, old_label=p.part, new_label=p.part) for p in changed
         )
-        return [_Piece(f"{change.ref.label(MAIN)} in {change.package}", "\n".join(diffs))]
+        return [_Item(f"{change.ref.label(MAIN)} in {change.package}", "\n".join(diffs))]
     before = {part.part: part.before for part in changed}
     if change.ref.type.content is Content.ABAP:
         groups = grouped(before, {part.part: part.after for part in changed})
@@ -162,10 +166,10 @@ def _pieces(change: ChangeResult) -> list[_Piece]:
             HunkGroup(((p.part, hunk),)) for p in changed for hunk in hunks(p.before, p.after)
         ]
     lines = {part: text.split("\n") if text else [] for part, text in before.items()}
-    return [_piece(change, group, lines) for group in groups]
+    return [_item(change, group, lines) for group in groups]
 
 
-def _piece(change: ChangeResult, group: HunkGroup, lines: dict[str, list[str]]) -> _Piece:
+def _item(change: ChangeResult, group: HunkGroup, lines: dict[str, list[str]]) -> _Item:
     shown = {
         part: show_hunks(lines[part], [hunk for _, hunk in own])
         for part, own in groupby(group.hunks, lambda placed: placed[0])
@@ -177,17 +181,17 @@ def _piece(change: ChangeResult, group: HunkGroup, lines: dict[str, list[str]]) 
     if more := len(group.units) - len(units):
         units.append(f"{more} more")
     subject = ", ".join([f"{change.ref.label(part)} in {change.package}", *units])
-    return _Piece(subject, diff, group.hunks)
+    return _Item(subject, diff, group.hunks)
 
 
 def _texts(
-    change: ChangeResult, offered: list[_Piece], chosen: list[_Piece]
+    change: ChangeResult, offered: list[_Item], chosen: list[_Item]
 ) -> dict[str, str] | None:
     if len(chosen) == len(offered):
         return _after(change)
     if not chosen:
         return None
-    kept = [placed for piece in chosen for placed in piece.hunks]
+    kept = [placed for item in chosen for placed in item.hunks]
     return {
         own.part: apply_hunks(own.before, [hunk for part, hunk in kept if part == own.part])
         for own in change.parts

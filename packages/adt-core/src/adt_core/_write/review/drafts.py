@@ -1,7 +1,7 @@
 """Asking before an activation puts another person's draft in force.
 
 A review over MCP runs the call again from its start, so all is asked before anything is written.
-What was accepted travels with the link, and `activation.activate` lets no other draft through.
+The returned context lists the accepted drafts, and `activate` lets no other draft through.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from attrs import evolve
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
-from adt_core._write.activation.scope import Pending, survey
+from adt_core._write.activation.scope import PendingDraft, survey
 from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core._write.review.changes import Question, ReviewResult, review
 from adt_core.abap.merge import unified_diff
@@ -26,7 +26,7 @@ _VERSIONS: tuple[Version, ...] = ("active", "inactive")
 async def review_change(
     ctx: ServiceContext,
     changes: Sequence[ChangeResult],
-    pending: Sequence[Pending],
+    pending: Sequence[PendingDraft],
     options: WriteOptions,
 ) -> tuple[ServiceContext, ReviewResult]:
     """Review changes together with the drafts that their activation would take along."""
@@ -45,7 +45,7 @@ async def review_change(
     return _accepting(ctx, [d for d, q in decided if q not in verdict.declined]), verdict
 
 
-async def review_activation(ctx: ServiceContext, pending: Sequence[Pending]) -> ServiceContext:
+async def review_activation(ctx: ServiceContext, pending: Sequence[PendingDraft]) -> ServiceContext:
     """Ask about an activation by itself: about every draft, if the system reviews always."""
     asked = [draft for draft in pending if draft.others or ctx.config.review == "always"]
     if asked and ctx.config.review != "never":
@@ -64,11 +64,11 @@ async def review_ahead(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> Servic
     return await review_activation(ctx, (await survey(ctx, refs)).pending)
 
 
-def _accepting(ctx: ServiceContext, drafts: Sequence[Pending]) -> ServiceContext:
+def _accepting(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> ServiceContext:
     return evolve(ctx, accepted_drafts=ctx.accepted_drafts | {draft.key for draft in drafts})
 
 
-async def _questions(ctx: ServiceContext, drafts: Sequence[Pending]) -> list[Question]:
+async def _questions(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> list[Question]:
     found = await sources.fetch(ctx, [(d.ref, d.part, v) for d in drafts for v in _VERSIONS])
     questions = []
     for draft in drafts:

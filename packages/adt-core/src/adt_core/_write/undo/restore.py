@@ -1,6 +1,6 @@
 """Bringing a deleted object back from its journal entry."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from attrs import evolve
@@ -10,11 +10,12 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._write import create, outcome, resume, update
 from adt_core._write.checks import prechecks
-from adt_core._write.create import Creation, NewObject
+from adt_core._write.create import Creation
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
 from adt_core._write.locking.scope import LockScope, locked
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
+from adt_core._write.new_object import NewObject
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.errors import AdtError, Conflict
@@ -30,6 +31,7 @@ from adt_core.wire.http import Response
 async def prepare(
     ctx: ServiceContext, entry: JournalEntry, options: WriteOptions, group_package: str | None
 ) -> Creation | Plan:
+    """Plan the object's creation, or the rest of it if an earlier undo stopped halfway."""
     ref, texts = entry.ref, {**entry.before, **active_versions(entry, options)}
     main = texts.get(MAIN, "")
     if options.get("activate") and entry.metadata:
@@ -58,7 +60,10 @@ async def prepare(
 
 
 def active_versions(entry: JournalEntry, options: WriteOptions) -> dict[str, str]:
-    """What was in force beside a draft, by part. An undo that activates must not take the draft."""
+    """The active texts that lay under drafts, by part, if the undo is to activate.
+
+    It then restores and activates these, so that no draft goes live by it.
+    """
     found = {
         part: entry.before[backup.ACTIVE + part]
         for part in entry.ref.type.parts
@@ -79,7 +84,7 @@ async def add_drafts(
     edits = [_edit(ref, part, None, entry.before.get(part, "")) for part in active]
     options = options | WriteOptions(transport=result.transport)
     try:
-        drafts = await update.commit(ctx, await update.prepare(ctx, ref, edits, options), options)
+        drafts = await _write(ctx, ref, edits, options)
     except AdtError as error:
         return evolve(result, problem=f"Its draft is only in the history of {entry.id}: {error}")
     note = "Its last active version was restored, and then its draft, which stays inactive."
@@ -104,7 +109,7 @@ async def complete(
             members.append(await _write_include(ctx, include, text, generated, options))
     if ref.container and (line := entry.before.get(backup.GROUP_LINE)):
         edit = Edit(partial(backup.with_line_back, ref, line), MAIN, is_own_merge=True)
-        frame = await _write(ctx, ref.container, edit, options)
+        frame = await _write(ctx, ref.container, [edit], options)
         result = evolve(result, problem=result.problem or frame.problem)
     restored = {backup.ACTIVE + part for part in active_versions(entry, options)}
     if left := [part for part in backup.by_hand(entry.before) if part not in restored]:
@@ -122,7 +127,7 @@ async def add_text_elements(
     """Give a new object the text elements that are among `parts`."""
     ref, options = result.ref, options | WriteOptions(transport=result.transport)
     if symbols := parts.get(SYMBOLS):
-        pool = await _write(ctx, ref, _edit(ref, SYMBOLS, "", symbols), options)
+        pool = await _write(ctx, ref, [_edit(ref, SYMBOLS, "", symbols)], options)
         is_active = result.is_active and pool.is_active
         result = evolve(result, problem=pool.problem, is_active=is_active).noted(*pool.notes)
     texts = {c: parts[c] for c in screen_texts.categories(ref) if c in parts}
@@ -147,7 +152,7 @@ async def _write_include(
     ctx: ServiceContext, ref: ObjectRef, text: str, generated: str | None, options: WriteOptions
 ) -> ChangeResult:
     if await presence.exists(ctx, ref):
-        return await _write(ctx, ref, _edit(ref, MAIN, generated, text), options)
+        return await _write(ctx, ref, [_edit(ref, MAIN, generated, text)], options)
     new = NewObject(type=ref.type, name=ref.name, group=ref.group, source=text)
     return await create.commit(ctx, await create.prepare(ctx, new, options), options)
 
@@ -157,13 +162,16 @@ def _edit(ref: ObjectRef, part: str, generated: str | None, text: str) -> Edit:
 
 
 async def _write(
-    ctx: ServiceContext, ref: ObjectRef, edit: Edit, options: WriteOptions
+    ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
 ) -> ChangeResult:
-    return await update.commit(ctx, await update.prepare(ctx, ref, [edit], options), options)
+    return await update.commit(ctx, await update.prepare(ctx, ref, edits, options), options)
 
 
 def _replacing(label: str, generated: str | None, text: str, now: str) -> str:
-    """If it is unknown what SAP generated, any text is replaced. The journal keeps it."""
+    """`text`, provided that the current text `now` is the one that SAP `generated`.
+
+    If that is unknown, any text is replaced. The journal keeps it.
+    """
     if generated is not None and now not in {generated, text}:
         raise Conflict(f"{label} was written by somebody else meanwhile, and stays as it is.")
     return text

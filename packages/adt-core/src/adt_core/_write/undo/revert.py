@@ -16,7 +16,7 @@ from attrs import Factory, define, evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
 from adt_core._repository import presence
-from adt_core._write import bindings, create, delete, update
+from adt_core._write import authors, bindings, create, delete, update
 from adt_core._write.batch import BatchResult, activate_together, run_steps
 from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
@@ -35,13 +35,15 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops.content import SYMBOLS
 
+_AnyPlan = Plan | Creation | Deletion
+
 
 @define
 class _Reversal:
     """All that the chosen entries did to one object, newest first, and how to take it back."""
 
     entries: list[JournalEntry]
-    plan: Plan | Creation | Deletion | None = None
+    plan: _AnyPlan | None = None
     members: list[ChangeResult] = Factory(list)
     """The includes that came back with a function group."""
     is_finished: bool = False
@@ -52,6 +54,7 @@ class _Reversal:
 
     @property
     def made(self) -> list[JournalEntry]:
+        """The entries whose change did, or may, reach SAP."""
         return [entry for entry in self.entries if entry.state != "not made"]
 
     @property
@@ -60,6 +63,7 @@ class _Reversal:
 
     @property
     def restores(self) -> bool:
+        """The object existed before these entries, and the last of them deleted it."""
         return self.made[0].kind == "delete" and self.made[-1].kind != "create"
 
 
@@ -72,7 +76,7 @@ async def undo(
     reversals: dict[ObjectRef, _Reversal] = {}
     for entry in entries:
         reversals.setdefault(entry.ref, _Reversal([])).entries.append(entry)
-    # What was there before may have had faults, and objects of a batch build on each other.
+    # No checks by default: the old text may have faults, and a batch's objects need each other.
     options = options | WriteOptions(check=options.get("check") or False, preflight=False)
     made = [entry for entry in entries if entry.state != "not made"]
     for each in reversals.values():
@@ -118,7 +122,8 @@ async def _prepare(
     reversal: _Reversal,
     everything: Sequence[JournalEntry],
     options: WriteOptions,
-) -> Plan | Creation | Deletion | None:
+) -> _AnyPlan | None:
+    """The deletion, creation or update that takes the entries back. None if none is needed."""
     own, ref = reversal.made, reversal.ref
     if not own:
         return None
@@ -143,9 +148,9 @@ async def _prepare(
 
 
 def _in_order(
-    plans: list[tuple[_Reversal, Plan | Creation | Deletion]],
-) -> list[tuple[_Reversal, Plan | Creation | Deletion]]:
-    """SAP refuses to delete what is in use, so each deletion waits for those of its users."""
+    plans: list[tuple[_Reversal, _AnyPlan]],
+) -> list[tuple[_Reversal, _AnyPlan]]:
+    """The plans with each deletion after those of its users, as SAP keeps what is in use."""
     uses = {each.ref: _used_by(plan) for each, plan in plans if isinstance(plan, Deletion)}
     users = Counter(name for names in uses.values() for name in names)
     pending, ordered = list(plans), []
@@ -157,6 +162,7 @@ def _in_order(
 
 
 def _waits(ref: ObjectRef, deleted: Container[ObjectRef], users: Counter[str]) -> bool:
+    """Whether SAP would still refuse to delete it. Of ABAP sources, it guards only includes."""
     is_guarded = ref.type.needs_main_program or ref.type.content is not Content.ABAP
     return is_guarded and ref in deleted and users[ref.name] > 0
 
@@ -173,7 +179,7 @@ def _used_by(plan: Deletion) -> set[str]:
 async def _commit(
     ctx: ServiceContext,
     reversal: _Reversal,
-    plan: Plan | Creation | Deletion,
+    plan: _AnyPlan,
     texts: dict[str, str],
     options: WriteOptions,
 ) -> ChangeResult:
@@ -237,8 +243,12 @@ async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool:
 
 
 async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation: bool) -> None:
-    """Complete the undo's entry. That is an earlier attempt's, if nothing was left to write."""
-    newest, done, reversal.is_finished = reversal.entries[0], None, True
+    """Mark the undo's journal entry as complete.
+
+    If nothing was left to write, that is the entry of an earlier attempt, or else a new empty one.
+    """
+    reversal.is_finished = True
+    newest, done = reversal.entries[0], None
     for entry in await reconcile.entries_since(ctx, newest):
         if set(entry.undoes) & set(reversal.ids) and not entry.is_complete:
             with suppress(AdtError):
@@ -262,6 +272,7 @@ async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation
 
 
 def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
+    """`text` with the updates of these entries taken out, newest first."""
     for entry in (entry for entry in entries if part in entry.after):
         reverted = reconcile.without(entry, part, text)
         if reverted is None:
@@ -280,10 +291,10 @@ async def _require_untouched(
     own: Sequence[JournalEntry],
     members: Sequence[JournalEntry],
 ) -> None:
-    """An object that was created is deleted only while it holds nothing but what we put in."""
+    """Refuse to undo a creation if the object holds anything that the entries did not put in."""
     info, ref, user = plan.info, plan.info.ref, await ctx.user()
-    if plan.found.unread:
-        part, reason = next(iter(plan.found.unread.items()))
+    if plan.backup.unread:
+        part, reason = next(iter(plan.backup.unread.items()))
         raise Conflict(
             f"{ref.label(part)} cannot be read, so it may hold somebody's work: {reason}"
             " Nothing was undone.",
@@ -296,19 +307,19 @@ async def _require_untouched(
     written = backup.comparable(ref, written)
     now = backup.comparable(ref, plan.texts)
     # SAP takes some descriptions from the source, so only another's change of one counts.
-    if reconcile.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
+    if authors.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
         written["description"], now["description"] = own[-1].description, info.description
     for part, text in now.items():
         is_unused = part not in written and is_template(text)
-        is_beside = part.startswith((backup.ACTIVE, backup.GROUP_LINE))
-        if text == written.get(part) or is_unused or is_beside:
+        is_not_content = part.startswith((backup.ACTIVE, backup.GROUP_LINE))
+        if text == written.get(part) or is_unused or is_not_content:
             continue
         author = ""
         if part.startswith(backup.INCLUDE):
             include = await presence.find(ctx, backup.include_of(ref, part))
             author = include.changed_by if include else ""
             # Without a record of what SAP generated, the author has to tell.
-            if not (knows_includes or part in written or reconcile.is_another(author, user)):
+            if not (knows_includes or part in written or authors.is_another(author, user)):
                 continue
         raise Conflict(
             f"{ref.label(part)} was changed after its creation{author and f', last by {author}'}."
@@ -319,14 +330,14 @@ async def _require_untouched(
 
 @asynccontextmanager
 async def _naming_the_author(ctx: ServiceContext, ref: ObjectRef) -> AsyncIterator[None]:
-    """A conflict says whom to talk to."""
+    """Add to a conflict in the block who else has changed the object."""
     try:
         yield
     except Conflict as conflict:
         with suppress(AdtError):
             info, user = await presence.find(ctx, ref), await ctx.user()
-            authors = {info.changed_by, *(part.changed_by for part in info.parts)} if info else ()
-            if others := sorted(name for name in authors if reconcile.is_another(name, user)):
+            names = {info.changed_by, *(part.changed_by for part in info.parts)} if info else ()
+            if others := sorted(name for name in names if authors.is_another(name, user)):
                 conflict.message = (
                     f"{ref} was last changed by {', '.join(others)}. {conflict.message}"
                 )

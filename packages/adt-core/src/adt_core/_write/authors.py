@@ -35,10 +35,10 @@ async def others(ctx: ServiceContext, ref: ObjectRef, drafts: Mapping[str, str])
 
 
 async def note_write(ctx: ServiceContext, ref: ObjectRef, part: str, last: str | None) -> None:
-    """The caller is about to write a part. `last` is who saved its draft, if it has one."""
+    """Record the caller as an author of a part's draft. `last` is who saved it last, if any."""
     own = await ctx.user(), ctx.caller
     authors = {own} if last is None else {own, *_all(ctx, ref, part, last, own)}
-    if authors == {(own[0], None)}:  # SAP will tell as much.
+    if authors == {(own[0], None)}:  # SAP's own record of the last author is enough.
         forget(ctx, ref, part)
         return
     document = json.dumps({"version": FORMAT_VERSION, "authors": sorted(authors, key=str)})
@@ -51,12 +51,13 @@ async def note_write(ctx: ServiceContext, ref: ObjectRef, part: str, last: str |
 
 
 def forget(ctx: ServiceContext, ref: ObjectRef, part: str) -> None:
-    """The part has no draft any more."""
+    """Delete the record of a part that has no draft any more."""
     with suppress(OSError):
         _path(ctx, ref, part).unlink()
 
 
 def _all(ctx: ServiceContext, ref: ObjectRef, part: str, last: str, own: _Author) -> set[_Author]:
+    """The recorded authors, and SAP's last one if that is somebody else."""
     authors, last = _recorded(_path(ctx, ref, part)), last.upper()
     if last and last not in {own[0], *(user for user, _ in authors)}:
         authors.add((last, None))
@@ -78,3 +79,8 @@ def _recorded(path: Path) -> set[_Author]:
 def _path(ctx: ServiceContext, ref: ObjectRef, part: str) -> Path:
     name = f"{ctx.config.url.lower()} {ctx.config.client} {ref.uri} {part}"
     return ctx.storage.state / "drafts" / f"{hashlib.sha256(name.encode()).hexdigest()[:32]}.json"
+
+
+def is_another(author: str, user: str) -> bool:
+    """Both SAP users are known, and differ."""
+    return bool(author and user) and author.upper() != user

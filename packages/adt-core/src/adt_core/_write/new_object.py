@@ -1,0 +1,85 @@
+"""The description of an object that is to be created."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from attrs import field, frozen
+
+from adt_core._repository import resolve
+from adt_core._write.model import document_fields, storable
+from adt_core.abap import cds
+from adt_core.abap.function_source import compose
+from adt_core.abap.signature import FunctionParameter
+from adt_core.errors import (
+    InvalidInput,
+)
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content, ObjectType, Verb
+from adt_core.ops import documents
+
+
+@frozen(kw_only=True)
+class NewObject:
+    """An object to be created. The members of a function group take its package."""
+
+    type: str | ObjectType
+    name: str
+    source: str = ""
+    includes: Mapping[str, str] = field(factory=dict)
+    """The texts of a class's includes."""
+    fields: Mapping[str, object] = field(factory=dict)
+    """The content of a type that has no source, such as a domain."""
+    parameters: Sequence[FunctionParameter] | None = None
+    """The signature of a function module."""
+    description: str | None = None
+    package: str | None = None
+    """By default `$TMP`."""
+    group: str | None = None
+    transport: str | None = None
+    document: str | None = None
+    """All fields as the journal holds them, in place of `fields`."""
+    fixed_point_arithmetic: bool = True
+    """Of a program or function group. Without it, ABAP SQL takes no host variables with `@`."""
+
+    @property
+    def ref(self) -> ObjectRef:
+        """The checked type and name. For a `TABL`, the source tells a table from a structure."""
+        if self.name not in {self.name.upper(), self.name.lower()}:
+            raise InvalidInput(
+                f"Object names are upper case: use {self.name.upper()}, not {self.name}.",
+                hint="Inside the source, the name can keep its mixed case.",
+            )
+        ref = resolve.as_named(self.type, self.name, self.group)
+        if ref.type in types.TABLE_OR_STRUCTURE and self.source.strip():
+            is_table = _defines_table(storable(ref.type, self.source))
+            ref = ObjectRef(types.TABLE if is_table else types.STRUCTURE, ref.name)
+        ref.type.require(Verb.CREATE)
+        for what, text, limit in [
+            ("name", ref.name, ref.type.max_name),
+            ("description", self.description or "", ref.type.max_description),
+        ]:
+            if len(text) > limit:
+                raise InvalidInput(f"The {what} of {ref} may have at most {limit} characters.")
+        return ref
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The content by part, main first."""
+        ref, source = self.ref, self.source
+        given = document_fields(ref, self.fields, source)
+        if ref.type.content is Content.DOCUMENT:
+            named = {"description": self.description or ref.name}
+            return {MAIN: self.document or documents.change(ref, "", named | given)}
+        if ref.type.has_signature and (source.strip() or self.parameters):
+            source = compose(ref.name, storable(ref.type, source), self.parameters)
+        raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}
+        return {
+            part: text for part in ref.type.parts if (text := storable(ref.type, raw.get(part, "")))
+        }
+
+
+def _defines_table(source: str) -> bool:
+    words = [token.text.lower() for token in cds.tokenize(source)]
+    pairs = set(pairwise(words))
+    return not pairs & {("define", "structure"), ("define", "type"), ("extend", "type")}
