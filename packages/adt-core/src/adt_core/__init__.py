@@ -39,8 +39,8 @@ if TYPE_CHECKING:
     from adt_core._context.reads import RevocableReads, revocable_reads
     from adt_core._repository.sources import Source
     from adt_core._write.batch import BatchResult
-    from adt_core._write.create import NewObject
     from adt_core._write.model import ActivationReport, ChangeResult, PartChange, WriteOptions
+    from adt_core._write.new_object import NewObject
     from adt_core.client import Client, connect
     from adt_core.ops.checks import CheckReport
 else:
@@ -51,7 +51,7 @@ else:
         ChangeResult="_write.model",
         CheckReport="ops.checks",
         Client="client",
-        NewObject="_write.create",
+        NewObject="_write.new_object",
         PartChange="_write.model",
         Pool="_context.pool",
         Source="_repository.sources",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adt_core._write.create import NewObject
+from adt_core._write.new_object import NewObject
 
 TEXTS = {"symbols": "@MaxLength:9\n001=Orders", "selections": "P_A=Customer"}
 

@@ -135,7 +135,7 @@ async def delete(ctx: ServiceContext, name: str, transport: str | None) -> Packa
 
         async def is_gone(answer: Answer[None]) -> bool:
             if answer.failure and answer.failure.may_be_running:
-                await lock_scope.settle()
+                await lock_scope.wait_for_sap()
             return await _find(ctx, name) is None
 
         try:

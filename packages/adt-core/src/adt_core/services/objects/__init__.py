@@ -2,7 +2,6 @@
 
 from adt_core._repository.sources import Source, Wanted
 from adt_core._write.batch import BatchResult
-from adt_core._write.create import NewObject
 from adt_core._write.model import (
     ActivationReport,
     ChangeResult,
@@ -10,6 +9,7 @@ from adt_core._write.model import (
     PartChange,
     WriteOptions,
 )
+from adt_core._write.new_object import NewObject
 from adt_core.abap.outline import Block, Kind
 from adt_core.abap.signature import FunctionParameter, ParameterKind
 from adt_core.objects.naming import TypeName

@@ -13,7 +13,6 @@ from adt_core._repository import checking, resolve
 from adt_core._util.tasks import gather
 from adt_core._write import activation, batch, create, delete
 from adt_core._write.batch import BatchResult
-from adt_core._write.create import NewObject
 from adt_core._write.locking import held_locks
 from adt_core._write.model import (
     ActivationReport,
@@ -25,6 +24,7 @@ from adt_core._write.model import (
     storable,
     whole_text,
 )
+from adt_core._write.new_object import NewObject
 from adt_core._write.review import review_activation
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter

@@ -14,8 +14,8 @@ from adt_core._write import bindings
 from adt_core._write.activation import activate
 from adt_core._write.batch import BatchResult, create_all
 from adt_core._write.bindings import Publication
-from adt_core._write.create import NewObject
 from adt_core._write.model import ActivationReport, WriteOptions
+from adt_core._write.new_object import NewObject
 from adt_core._write.review import review_ahead
 from adt_core.abap.cds_tokens import tokenize
 from adt_core.abap.rap import generate, tables

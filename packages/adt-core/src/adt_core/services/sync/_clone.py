@@ -15,8 +15,9 @@ from adt_core._util.tasks import gather
 from adt_core._write import create
 from adt_core._write.activation import check_batch_size
 from adt_core._write.batch import BatchResult, activate_together, run_steps
-from adt_core._write.create import Creation, NewObject
+from adt_core._write.create import Creation
 from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.new_object import NewObject
 from adt_core._write.review import review
 from adt_core._write.undo import restore
 from adt_core.abap.rename import rename_abap, rename_cds

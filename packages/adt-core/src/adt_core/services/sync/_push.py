@@ -10,8 +10,9 @@ from adt_core._repository import presence, resolve
 from adt_core._util import progress
 from adt_core._util.tasks import gather
 from adt_core._write import create, update
-from adt_core._write.create import Creation, NewObject
+from adt_core._write.create import Creation
 from adt_core._write.model import ChangeResult, PartChange, WriteOptions, is_alike, whole_text
+from adt_core._write.new_object import NewObject
 from adt_core._write.review import ReviewResult, review
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton

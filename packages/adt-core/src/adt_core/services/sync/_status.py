@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from adt_core._util import progress
-from adt_core._write.checks import prechecks
+from adt_core._write.checks import syntax
 from adt_core._write.merge.ancestry import lost_lines
 from adt_core.abap.merge import hunks
 from adt_core.abap.text import source_hash
@@ -135,9 +135,9 @@ async def run_checks(
     }
     results = await run.ctx.executor.batch(ops.values())
     return [
-        prechecks.as_report(results.get(ops[ref]))
+        syntax.as_report(results.get(ops[ref]))
         if ref in ops
-        else await prechecks.run_check(run.ctx, ref, texts, {})
+        else await syntax.run_check(run.ctx, ref, texts, {})
         for ref, texts in refs
     ]
 
