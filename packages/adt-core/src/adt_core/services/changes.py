@@ -148,8 +148,8 @@ class Changes(Service):
             type: The object's type, as a keyword.
             name: The object's name, as a keyword. It is enough without `type`.
             group: The function group of a module or include.
-            **options: `transport`, `dry_run`, `activate`, `check`, `lint` and `main_program`, as
-                for `objects.update`. Here `check` is off by default.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight` and
+                `main_program`, as for `objects.update`. Here the three checks are off by default.
 
         Returns:
             What was reverted, what failed and what was not tried. Look at `ok`.
@@ -194,6 +194,11 @@ class Changes(Service):
             )
 
         found = await self._find(is_open, None if id else 1)
+        if not found and id and await self._find(lambda c: c.entry.name == id.strip().upper(), 1):
+            raise InvalidInput(
+                f"{id} is the name of an object, not the id of a change.",
+                hint="Give its type and its name.",
+            )
         if not found:
             raise InvalidInput(
                 f"On {self._ctx.config.name} there is nothing left to undo for {id or name}.",

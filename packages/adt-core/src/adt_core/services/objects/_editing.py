@@ -11,6 +11,7 @@ from adt_core._context.base import Service, ServiceContext
 from adt_core._repository import resolve
 from adt_core._write.class_parts import class_parts, owner_of, parts_that_take, split_of
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
+from adt_core._write.unused import refuse_options
 from adt_core._write.update import update
 from adt_core.abap import edits, members
 from adt_core.abap.outline import NoSuchUnit, find_method
@@ -18,7 +19,7 @@ from adt_core.abap.replace import replace_text
 from adt_core.abap.text import within_limits
 from adt_core.abap.text_symbols import merge_symbols
 from adt_core.errors import InvalidInput
-from adt_core.objects.naming import TypeName, name_of, ref_of, takes_ref
+from adt_core.objects.naming import TypeName, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import CLASS
 from adt_core.ops.content import SYMBOLS
@@ -60,6 +61,12 @@ async def apply(
         for edit in found
     ]
     return await update(ctx, ref, based, write_options(options))
+
+
+def _class(name: str | ObjectRef, options: EditOptions) -> ObjectRef:
+    """The class that a change to a method is for."""
+    refuse_options(options, "a class", "group", "main_program")
+    return ref_of(name, CLASS)
 
 
 def _piece(text: str) -> str:
@@ -128,7 +135,10 @@ class Editing(Service):
             AdtError: Any of those that `update` raises.
 
         """
+        pairs = list(pairs)
         for pair in pairs:
+            if not isinstance(pair, tuple | list):
+                raise TypeError('`pairs` is a list of pairs, such as [("old", "new")].')
             for piece in pair:
                 _piece(piece)
         return await self.edit(type, name, lambda text: replace_text(text, pairs), **options)
@@ -197,7 +207,7 @@ class Editing(Service):
         lines = partial(_implementation, method)
         edit = Edit(change, replaces=True, piece=partial(lines, local_class))
         try:  # Most methods are in the main source, and this way costs no extra request.
-            return await self._edit_part(CLASS, name_of(name, CLASS), edit, options)
+            return await self._edit_part(CLASS, _class(name, options).name, edit, options)
         except NoSuchUnit:
             return await self._edit_member(name, method, local_class, change, options, lines=lines)
 
@@ -334,7 +344,7 @@ class Editing(Service):
             AdtError: Any of those that `update` raises.
 
         """
-        ref = ref_of(name, CLASS)
+        ref = _class(name, options)
         declaration, body = _piece(declaration), body and _piece(body)
         local_class = members.class_name(declaration, local_class)
         defined, implemented = split_of(
@@ -383,6 +393,8 @@ class Editing(Service):
             AdtError: Any of those that `update` raises.
 
         """
+        unused = ("include", "group", "main_program", "check", "lint", "preflight")
+        refuse_options(options, "text symbols", *unused)
         ref = resolve.as_named(type, name, None)
         pool_uri(ref)  # Refuses a type without text symbols.
         edit = Edit(lambda text: merge_symbols(text, _piece(symbols)), SYMBOLS, replaces=True)
@@ -407,7 +419,7 @@ class Editing(Service):
         lines: Callable[[str | None, str], range] | None = None,
     ) -> ChangeResult:
         """Change a method in each part that has it. `lines` finds the lines that it replaces."""
-        ref = ref_of(name, CLASS)
+        ref = _class(name, options)
         parts = await class_parts(self._ctx, ref, options.get("include"))
         owner = owner_of(parts, method, local_class)
 

@@ -26,6 +26,7 @@ from adt_core._write.model import (
 )
 from adt_core._write.new_object import NewObject
 from adt_core._write.review import review_activation
+from adt_core._write.unused import refuse_options
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.text import check_limits, normalize
@@ -50,6 +51,8 @@ def _replacement(
     parameters: Sequence[FunctionParameter] | None,
 ) -> Edit:
     part, given = ref.type.part(include), document_fields(ref, fields, source)
+    if ref.type is not types.FUNCTION:
+        refuse_options({"parameters": parameters}, ref, "parameters")
     if ref.type.content is Content.DOCUMENT:
         if not given:
             raise InvalidInput(f"No field of {ref} is given.")
