@@ -1,10 +1,13 @@
 """The SDK can be learnt from an editor: its types can be imported, and its calls are described."""
 
 import ast
+import asyncio
+import builtins
 import inspect
 import pkgutil
 import pydoc
 import re
+import textwrap
 import typing
 from collections import defaultdict
 from importlib import import_module
@@ -14,7 +17,7 @@ import attrs
 import pytest
 
 import adt_core
-from adt_core import Client, services
+from adt_core import Client, errors, services
 
 FEATURES = sorted(found.name for found in pkgutil.iter_modules(services.__path__))
 SOURCE = Path(adt_core.__file__).parent
@@ -42,6 +45,12 @@ def hints(owner, feature):
     return typing.get_type_hints(owner, localns={"Client": Client, **exports(feature)})
 
 
+def can_fail(call):
+    """Whether its body raises, or waits for something that may."""
+    body = ast.walk(ast.parse(textwrap.dedent(inspect.getsource(call))))
+    return any(isinstance(n, ast.Raise | ast.Await | ast.AsyncWith | ast.AsyncFor) for n in body)
+
+
 def classes_in(hint):
     if isinstance(hint, list):
         return {found for each in hint for found in classes_in(each)}
@@ -65,10 +74,24 @@ def test_each_call_describes_its_arguments_result_and_errors(feature):
         wanted = [rf"^ +\**{each}: " for each in signature.parameters if each != "self"]
         if signature.return_annotation is not None:
             wanted.append("^(Returns|Yields):")
-        if inspect.iscoroutinefunction(call):
+        if can_fail(call):
             wanted.append("^Raises:")
         gaps += [(name, each) for each in wanted if not re.search(each, text, re.MULTILINE)]
     assert gaps == []
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_each_entry_under_raises_names_an_error_that_can_be_imported(feature):
+    known = vars(builtins) | vars(asyncio) | vars(errors) | exports(feature)
+    names = {k for k, v in known.items() if inspect.isclass(v) and issubclass(v, BaseException)}
+    strays = [
+        (name, entry)
+        for name, call in calls(feature)
+        for section in re.findall(r"^Raises:\n((?: .*\n?)+)", inspect.getdoc(call), re.MULTILINE)
+        for entry in re.findall(r"^ {4}(\S.*)", section, re.MULTILINE)
+        if entry.partition(": ")[0] not in names
+    ]
+    assert strays == []
 
 
 @pytest.mark.parametrize(

@@ -118,3 +118,13 @@ async def test_a_sync_takes_refs_and_tells_a_files_origin(sim, tmp_path):
         assert sap.sync.origin_of(file, VIEW) is None
         with pytest.raises(TypeError, match="ObjectRef or TYPE:NAME"):
             await sap.sync.status("shop", objects=[("CLAS", "ZCL_ORDER")])
+
+
+async def test_lint_takes_a_type_and_a_name(sap):
+    stored = await sap.lint.format(ORDER)
+    assert await sap.lint.format("CLAS", "ZCL_ORDER") == stored
+    assert await sap.lint.format(ORDER.type, "zcl_order") == stored
+    assert "ZCL_ORDER" not in (await sap.lint.format("REPORT zx.", name="ZCL_ORDER")).upper()
+    for call in (sap.lint.check, sap.lint.fix):
+        with pytest.raises(InvalidInput, match=r"(?i)abaplint.*domain"):
+            await call("DOMA", "ZORDER_STATUS")

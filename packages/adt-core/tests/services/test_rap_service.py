@@ -331,3 +331,10 @@ async def test_a_parent_child_service_from_nothing_and_back(sap, sim, draft):
     assert not any(sim.exists(*each) for each in everything)
     assert sum(r.path.endswith("/unpublishjobs") for r in sim.requests[count:]) == 1
     assert not sim.locks
+
+
+@pytest.mark.parametrize("call", ["add_handlers", "scaffold"])
+async def test_a_main_program_is_refused(sap, sim, call):
+    with pytest.raises(InvalidInput, match="`main_program` cannot apply"):
+        await getattr(sap.rap, call)("ZANY", main_program="ZMAIN")
+    assert not sim.requests

@@ -3,6 +3,7 @@
 import pytest
 
 from adt_core import NewObject, errors
+from adt_core.services.objects import FunctionParameter
 
 REPORT = ("PROG", "ZORDER_REPORT")
 GROUP = ("FUGR", "ZORDER_API")
@@ -214,3 +215,10 @@ async def test_the_line_of_a_deleted_include_stays_as_a_comment(sap, sim):
     await sap.objects.create("INCL", "LZORDER_APIF01", group=GROUP[1])
     await sap.objects.delete("INCL", "LZORDER_APIF01")
     assert sim.source(*GROUP).endswith("\n*INCLUDE lzorder_apif01.")
+
+
+async def test_only_a_function_module_is_created_with_parameters(sap, sim):
+    parameters = [FunctionParameter(kind="importing", name="a", type="i")]
+    with pytest.raises(errors.InvalidInput, match="`parameters` cannot apply to PROG ZNEW"):
+        await sap.objects.create("PROG", "ZNEW", "REPORT znew.", parameters=parameters)
+    assert not (await sap.search.objects("ZNEW")).hits

@@ -291,3 +291,14 @@ async def test_a_lock_that_the_logoff_frees_is_no_cause_for_a_warning(sap, sim, 
     sim.on("POST", "*", query={"_action": "UNLOCK"}).delay(0.2)
     await sap.close()
     assert (sim.locks, caplog.messages) == ([], [])
+
+
+async def test_undo_runs_the_local_checks_only_if_asked(sap, sim):
+    wrong = "CLASS zother DEFINITION PUBLIC.\nENDCLASS.\nCLASS zother IMPLEMENTATION.\nENDCLASS."
+    sim.add("CLAS", "ZNEW", wrong)
+    await sap.objects.update("CLAS", "ZNEW", wrong.replace("zother", "znew"), overwrite=True)
+    with pytest.raises(errors.CheckFailed, match="preflight=False"):
+        await sap.changes.undo("CLAS", "ZNEW", preflight=True)
+    assert "zother" not in sim.source("CLAS", "ZNEW")
+    assert (await sap.changes.undo("CLAS", "ZNEW")).ok
+    assert "zother" in sim.source("CLAS", "ZNEW")

@@ -99,3 +99,21 @@ def test_annotations_tell_the_most_that_a_tool_can_do(tmp_path):
     assert [name for name, kind in full.items() if kind == "adds"] == ["SAPRead"]
     assert hints(Policy(), (tmp_path,))["SAPSync"] == "replaces"
     assert hints(Policy(), ())["SAPRead"] == hints(Policy(), ())["SAPSync"] == "reads"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"action": "add_method", "method": "extra", "group": "ZORDER_API", "mainProgram": "ZMAIN"},
+        {
+            "action": "create",
+            "type": "PROG",
+            "name": "ZNEW",
+            "source": "REPORT znew.",
+            "parameters": [{"kind": "importing", "name": "a", "type": "i"}],
+        },
+    ],
+)
+async def test_a_change_passes_over_what_its_type_has_no_use_for(make_app, given):
+    reply = await make_app().call("SAPWrite", {"name": "ZCL_ORDER"} | given)
+    assert reply.ok, reply.text

@@ -6,6 +6,7 @@ from itertools import pairwise
 from attrs import field, frozen
 
 from adt_core._repository import resolve
+from adt_core._write.unused import refuse_options
 from adt_core._write.model import document_fields, storable
 from adt_core.abap import cds
 from adt_core.abap.function_source import compose
@@ -68,6 +69,8 @@ class NewObject:
         """The content by part, main first."""
         ref, source = self.ref, self.source
         given = document_fields(ref, self.fields, source)
+        if not ref.type.has_signature:
+            refuse_options({"parameters": self.parameters}, ref, "parameters")
         if ref.type.content is Content.DOCUMENT:
             named = {"description": self.description or ref.name}
             return {MAIN: self.document or documents.change(ref, "", named | given)}

@@ -238,9 +238,6 @@ class Admin(Service):
         Returns:
             Always `Unavailable`.
 
-        Raises:
-            Nothing.
-
         """
         return Unavailable("ADT does not list enqueue locks, and no table holds them.", "SM12")
 

@@ -33,10 +33,10 @@ class Lint(Service):
 
     async def check(
         self,
-        source: str | ObjectRef | None = None,
+        source: TypeName | ObjectRef | None = None,
+        name: str | None = None,
         *,
         type: TypeName | ObjectRef | None = None,
-        name: str | None = None,
         include: str | None = None,
         group: str | None = None,
         rules: RuleOverrides | None = None,
@@ -44,10 +44,10 @@ class Lint(Service):
         """Lint a text, or the newest version of a stored object.
 
         Args:
-            source: The text, or the `ObjectRef` of a stored object. Without it, the object is read.
-            type: The object type, or an `ObjectRef` in place of `type` and `name`. Beside a text,
-                these only say what it is; left out, that is guessed.
-            name: The object's name, beside a type.
+            source: The text. For a stored object, its type before `name`, or its `ObjectRef`.
+            name: The object's name.
+            type: The object type or an `ObjectRef`, as a keyword. Beside a text, this and `name`
+                only say what it is; left out, that is guessed.
             include: A class include, such as `testclasses`. By default, all those of a stored
                 class.
             group: The function group of a module or an include. It is looked up if left out.
@@ -81,10 +81,10 @@ class Lint(Service):
 
     async def fix(
         self,
-        source: str | ObjectRef | None = None,
+        source: TypeName | ObjectRef | None = None,
+        name: str | None = None,
         *,
         type: TypeName | ObjectRef | None = None,
-        name: str | None = None,
         include: str | None = None,
         group: str | None = None,
         rules: RuleOverrides | None = None,
@@ -92,10 +92,10 @@ class Lint(Service):
         """Apply abaplint's fixes to one text, until none is left. Nothing is saved.
 
         Args:
-            source: The text, or the `ObjectRef` of a stored object. Without it, the object is read.
-            type: The object type, or an `ObjectRef` in place of `type` and `name`. Beside a text,
-                these only say what it is; left out, that is guessed.
-            name: The object's name, beside a type.
+            source: The text. For a stored object, its type before `name`, or its `ObjectRef`.
+            name: The object's name.
+            type: The object type or an `ObjectRef`, as a keyword. Beside a text, this and `name`
+                only say what it is; left out, that is guessed.
             include: A class include, such as `testclasses`. By default, the main source.
             group: The function group of a module or an include. It is looked up if left out.
             rules: By rule name: False turns it off, True turns it on, and a mapping also gives its
@@ -151,20 +151,20 @@ class Lint(Service):
 
     async def format(
         self,
-        source: str | ObjectRef | None = None,
+        source: TypeName | ObjectRef | None = None,
+        name: str | None = None,
         *,
         type: TypeName | ObjectRef | None = None,
-        name: str | None = None,
         include: str | None = None,
         group: str | None = None,
     ) -> str:
         """Have SAP's pretty printer format ABAP, by the stored settings. Nothing is saved.
 
         Args:
-            source: The text, or the `ObjectRef` of a stored object. Without it, the object is read.
-            type: The object type, or an `ObjectRef` in place of `type` and `name`. Beside a text,
-                these only say what it is; left out, that is guessed.
-            name: The object's name, beside a type.
+            source: The text. For a stored object, its type before `name`, or its `ObjectRef`.
+            name: The object's name.
+            type: The object type or an `ObjectRef`, as a keyword. Beside a text, this and `name`
+                only say what it is; left out, that is guessed.
             include: A class include, such as `testclasses`. By default, the main source.
             group: The function group of a module or an include. It is looked up if left out.
 
@@ -268,14 +268,16 @@ def _described(settings: FormatterSettings) -> str:
 
 
 def _given(
-    source: str | ObjectRef | None,
+    source: TypeName | ObjectRef | None,
     type: TypeName | ObjectRef | None,
     name: str | None,
     group: str | None,
     include: str | None,
 ) -> tuple[ObjectType | None, str | None, str | None, dict[str, str]]:
     """The type, name and group, and the text by its part. No text means: read it from SAP."""
-    if isinstance(source, ObjectRef):
+    if isinstance(source, str) and name and not type:
+        source = types.find_type(source) or source
+    if isinstance(source, ObjectRef | ObjectType):
         if type:
             raise wrong_naming(source, type)
         return _given(None, source, name, group, include)

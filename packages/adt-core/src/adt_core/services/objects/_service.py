@@ -51,7 +51,7 @@ def _replacement(
     parameters: Sequence[FunctionParameter] | None,
 ) -> Edit:
     part, given = ref.type.part(include), document_fields(ref, fields, source)
-    if ref.type is not types.FUNCTION:
+    if not ref.type.has_signature:
         refuse_options({"parameters": parameters}, ref, "parameters")
     if ref.type.content is Content.DOCUMENT:
         if not given:

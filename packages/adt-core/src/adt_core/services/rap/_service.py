@@ -8,6 +8,7 @@ from adt_core._write import bindings
 from adt_core._write.bindings import Publication
 from adt_core._write.checks import prechecks
 from adt_core._write.model import WriteOptions
+from adt_core._write.unused import refuse_options
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.naming import name_of, ref_of
@@ -64,7 +65,8 @@ class Rap(Service):
             behavior: The behaviour definition. By default the one that the class is FOR BEHAVIOR
                 OF, so the pool of an extension needs it.
             alias: Limits it to this entity.
-            **options: See `WriteOptions`.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint` and `preflight`, as for
+                `objects.update`.
 
         Returns:
             What was missing. Its `change` is the result of the write.
@@ -77,6 +79,7 @@ class Rap(Service):
             ObjectLocked: Another session is editing the class.
 
         """
+        refuse_options(options, "a class", "main_program")
         ctx = prechecks.begin(self._ctx, options)
         return await _pools.complete_pool(ctx, ref_of(pool, types.CLASS), behavior, alias, options)
 
@@ -106,7 +109,8 @@ class Rap(Service):
             odata_version: `V2` or `V4`.
             category: `UI` or `API`.
             publish: Also publish the service binding.
-            **options: See `WriteOptions`. Here `dry_run` and `activate` are true by default.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint` and `preflight`, as for
+                `objects.update`. Here `dry_run` and `activate` are true by default.
 
         Returns:
             Every object with its source, and how far it was created, activated and published.
@@ -120,6 +124,7 @@ class Rap(Service):
             Refused: The policy or the reviewer does not allow the writes.
 
         """
+        refuse_options(options, "the objects of a service", "main_program")
         options = {"dry_run": True, "activate": True, **options}
         ctx = prechecks.begin(self._ctx, options)
         version = f"V{odata_version.strip().upper().removeprefix('V')}"

@@ -1,6 +1,6 @@
 """SAPWrite: small edits, for which the caller sends only what changes."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
@@ -9,6 +9,9 @@ from adt_mcp import render, tools
 from adt_mcp.actions.write.objects import Named, SourceChange, WithBaseText, WithSource, Writing
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core.services.objects import EditOptions
 
 Visibility = Literal["public", "protected", "private"]
 
@@ -59,6 +62,11 @@ class MethodChange(SourceChange):
             raise InvalidInput(
                 "This action changes classes only.", hint="Use replace or edit_unit."
             )
+
+    @property
+    def edit_options(self) -> "EditOptions":
+        """Without the two that models fill in although a class has no use for them."""
+        return super().edit_options | {"group": None, "main_program": None}
 
 
 @action(

@@ -147,6 +147,10 @@ class Contents(DocumentFields, WithSource):
             for p in self.parameters or []
         ] or None
 
+    def signature_for(self, type: str) -> "list[FunctionParameter] | None":
+        """The given signature if `type` has one: models fill in unused ones too."""
+        return self.signature if object_type(type).has_signature else None
+
     def fields_for(self, type: str) -> dict[str, Any]:
         """The given fields if `type` has fields, or else none: models fill in unused ones too."""
         return self.fields if object_type(type).content is Content.DOCUMENT else {}
@@ -204,7 +208,7 @@ class Create(WholeObject, Contents, Change):
             description=self.description,
             group=self.group,
             fields=self.fields_for(self.type),
-            parameters=self.signature,
+            parameters=self.signature_for(self.type),
             **self.options,
         )
         return render.change(result)
@@ -236,7 +240,7 @@ class Update(WholeObject, Contents, SourceChange):
                 self.type,
                 self.name,
                 self.source_file,
-                parameters=self.signature,
+                parameters=self.signature_for(self.type),
                 **self.edit_options,
             )
         else:
@@ -245,7 +249,12 @@ class Update(WholeObject, Contents, SourceChange):
             fields = {} if has_source else self.fields | {"description": self.description}
             options = self.edit_options | {"group": ref.group}
             result = await objects.update(
-                ref.type, ref.name, text, fields=fields, parameters=self.signature, **options
+                ref.type,
+                ref.name,
+                text,
+                fields=fields,
+                parameters=self.signature_for(self.type),
+                **options,
             )
         ignored = "The description is unchanged: a type with source keeps its own."
         return render.change(result.noted(ignored if has_source and self.description else ""))
@@ -332,7 +341,7 @@ class BatchCreate(Writing):
                 group=item.group,
                 source=await item.text(call, required=False),
                 fields=item.fields_for(item.type),
-                parameters=item.signature,
+                parameters=item.signature_for(item.type),
                 description=item.description,
                 package=item.package or self.package,
                 transport=item.transport,
