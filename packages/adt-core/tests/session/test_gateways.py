@@ -151,11 +151,11 @@ async def test_a_redirect_in_circles_ends(sap, sim):
 
 async def test_a_proxy_needs_no_scheme(connect, sim, monkeypatch):
     address = sim.url.removeprefix("http://")
-    sim.on("GET", "http://127.0.0.1:1/*", times=None).status(502, "Reached the proxy")
+    sim.on("GET", "http://127.0.0.2:1/*", times=None).status(502, "Reached the proxy")
     monkeypatch.setenv("HTTP_PROXY", address)
     for options in ({}, {"proxy": address}):
         with pytest.raises(errors.SapError, match="Reached the proxy"):
-            await connect(url="http://127.0.0.1:1", **options).objects.read(*ORDER)
+            await connect(url="http://127.0.0.2:1", **options).objects.read(*ORDER)
 
 
 async def test_with_a_mail_address_as_logon_the_own_draft_is_ones_own(connect, sim):

@@ -204,11 +204,17 @@ async def test_a_company_ca(connect, tmp_path):
 async def test_proxies(connect, sim, monkeypatch):
     async with serving() as (address, targets):
         monkeypatch.setenv("http_proxy", f"http://{address}")
-        assert (await connect().search.objects("Z*")).hits == ()
-        assert targets[0].startswith(f"{sim.url}/sap/bc/adt/")
-        assert (await connect(proxy="").search.objects("Z*")).hits
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        assert (await connect().search.objects("Z*")).hits
+        url = sim.url.replace("127.0.0.1", "127.0.0.2")  # Only the proxy answers for it.
+        assert (await connect(url=url).search.objects("Z*")).hits == ()
+        assert targets[0].startswith(f"{url}/sap/bc/adt/")
+        targets.clear()
+        assert (await connect().search.objects("Z*")).hits  # No secret for localhost gets there.
+        with pytest.raises(errors.Unreachable):
+            await connect(url=url, proxy="").search.objects("Z*")
+        monkeypatch.setenv("no_proxy", "127.0.0.2")
+        with pytest.raises(errors.Unreachable):
+            await connect(url=url).search.objects("Z*")
+        assert targets == []
         assert (await connect(proxy=f"http://{address}").search.objects("Z*")).hits == ()
 
 

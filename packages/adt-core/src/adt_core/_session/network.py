@@ -14,6 +14,7 @@ from yarl import URL
 from adt_core import errors
 from adt_core._session.tls import tls_context
 from adt_core.config import SystemConfig
+from adt_core.config.addresses import is_secure_url
 from adt_core.config.storing import stamp_of
 from adt_core.policy import setting
 from adt_core.wire.http import Request, Response
@@ -104,8 +105,10 @@ class HttpTransport:
             return self._context
 
     def _proxy(self) -> str | None:
-        proxy = self._config.proxy
-        if proxy is None and not urllib.request.proxy_bypass(self._url.netloc):
+        proxy, host = self._config.proxy, self._url.netloc
+        # Secrets go to localhost in plain HTTP because they stay on this machine.
+        is_local = is_secure_url(f"http://{host}")
+        if proxy is None and not (is_local or urllib.request.proxy_bypass(host)):
             proxy = urllib.request.getproxies().get(self._url.scheme)
         return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None
 

@@ -186,7 +186,10 @@ class SystemConfig:
     ca_file: Path | None = None
     """A PEM file to trust beside the operating system's store."""
     proxy: str | None = field(default=None, repr=False)
-    """By default as HTTPS_PROXY, HTTP_PROXY and NO_PROXY say. In the file, empty means none."""
+    """By default as HTTPS_PROXY, HTTP_PROXY and NO_PROXY say, and none for localhost.
+
+    In the file, empty means none.
+    """
     timeout: float = 60
     """How long a request may take."""
     slow_timeout: float = 900
