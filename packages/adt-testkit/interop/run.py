@@ -4,6 +4,7 @@
 import asyncio
 import os
 import sys
+from pathlib import Path
 
 from adt_testkit import Simulator
 
@@ -33,7 +34,10 @@ async def passes(release: str, tests: list[str]) -> bool:
         )
         if await node.wait():
             return False
-        clean = sim.locks == foreign_locks and not sim.contexts and not sim.failed_logons
+        logs_off = Path(tests[0]).parent.name != "arc-1"  # It lets its contexts time out.
+        clean = sim.locks == foreign_locks and not (
+            sim.failed_logons or (logs_off and sim.contexts)
+        )
         if not (clean and sim.requests):
             sys.stderr.write(f"No request, a failed logon, or left: {sim.locks} {sim.contexts}\n")
             return False

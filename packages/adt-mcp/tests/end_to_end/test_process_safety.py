@@ -1,6 +1,7 @@
 """The product's promises, through the real process and real HTTP."""
 
 import asyncio
+import re
 import signal
 
 import pytest
@@ -50,7 +51,9 @@ async def test_a_change_to_the_same_method_is_refused_with_the_diff(server, sim)
     assert puts(sim) == []
 
     await server.call("SAPRead", **ORDER, method="total", version="auto")
-    assert (await server.call("SAPWrite", **AFTER_READ)).ok
+    assert not (await server.call("SAPWrite", **AFTER_READ)).ok  # Another chat may have read it.
+    known = re.search(r"expectedHash=(\w+)", answer.text)[1]
+    assert (await server.call("SAPWrite", **AFTER_READ, expectedHash=known)).ok
 
 
 async def twenty_calls(server):

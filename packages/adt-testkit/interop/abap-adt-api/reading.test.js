@@ -11,11 +11,11 @@ scenario("logs on and reads discovery", async client => {
 })
 
 scenario("searches by pattern and type", async client => {
-  const hits = await client.searchObject("ZCL_SHOP*", "CLAS")
-  assert.deepEqual(
-    hits.map(hit => [hit["adtcore:name"], hit["adtcore:packageName"]]),
-    [["ZCL_SHOP_PRICING", "ZSHOP"], ["ZCL_SHOP_STOCK", "ZSHOP_STOCK"]],
-  )
+  const found = async type =>
+    (await client.searchObject("ZCL_SHOP*", type)).map(hit => [hit["adtcore:name"], hit["adtcore:packageName"]])
+  assert.deepEqual(await found(), [["ZCL_SHOP_PRICING", "ZSHOP"], ["ZCL_SHOP_STOCK", "ZSHOP_STOCK"]])
+  // With a type, SAP's rows lack the package.
+  assert.deepEqual(await found("CLAS"), [["ZCL_SHOP_PRICING", undefined], ["ZCL_SHOP_STOCK", undefined]])
 })
 
 scenario("follows the structure of a class to each include", async client => {

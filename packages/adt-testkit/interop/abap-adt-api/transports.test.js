@@ -1,5 +1,5 @@
 import assert from "node:assert/strict"
-import { ADT, scenario } from "./client.js"
+import { ADT, release, scenario } from "./client.js"
 
 const create = (client, text) => client.createTransport(`${ADT}/oo/classes/zcl_new`, text, "ZSHOP")
 
@@ -22,4 +22,4 @@ scenario("reads a refused and a successful release", async client => {
   assert.equal((await client.transportRelease(number))[0]["chkrun:status"], "released")
   const { workbench } = await client.userTransports(client.username)
   assert.ok(workbench.flatMap(target => target.released).some(x => x["tm:number"] === number))
-})
+}, { skip: release === "750" && "7.50 cannot release through ADT" })

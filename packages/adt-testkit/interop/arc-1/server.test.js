@@ -108,7 +108,7 @@ test("creates, extends, activates and deletes a class", { skip: unwritable }, as
     "ENDCLASS.",
   ].join("\n")
   await call("SAPWrite", { action: "create", ...it, package: "$TMP", source })
-  assert.match(await call("SAPRead", it), /METHODS first/) // It has no active version yet.
+  assert.match(await call("SAPRead", { ...it, version: "inactive" }), /METHODS first/)
   await call("SAPActivate", it)
   await call("SAPWrite", { action: "add_method", ...it, method: "METHODS second." })
   await call("SAPActivate", it)

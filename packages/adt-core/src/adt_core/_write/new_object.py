@@ -6,8 +6,8 @@ from itertools import pairwise
 from attrs import field, frozen
 
 from adt_core._repository import resolve
-from adt_core._write.unused import refuse_options
 from adt_core._write.model import document_fields, storable
+from adt_core._write.unused import refuse_options
 from adt_core.abap import cds
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter

@@ -77,7 +77,9 @@ async def undo(
     for entry in entries:
         reversals.setdefault(entry.ref, _Reversal([])).entries.append(entry)
     # No checks by default: the old text may have faults, and a batch's objects need each other.
-    options = options | WriteOptions(check=options.get("check") or False, preflight=options.get("preflight", False))
+    options = options | WriteOptions(
+        check=options.get("check") or False, preflight=options.get("preflight", False)
+    )
     made = [entry for entry in entries if entry.state != "not made"]
     for each in reversals.values():
         async with _naming_the_author(ctx, each.ref):
