@@ -100,7 +100,8 @@ class Chat:
         if not (answer and (asked := _REVIEW.search(answer.text))):
             return answer
         # The person accepts all but the deletion of lines that this chat has not seen.
-        if action == "delete" and slots_in(answer.text) != self._pictures.get(name):
+        newest = answer.text.partition("--- active main")[0]
+        if action == "delete" and slots_in(newest) != self._pictures.get(name):
             self.outcomes["declined"] += 1
             return answer
         self.outcomes["reviewed"] += 1

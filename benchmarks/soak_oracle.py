@@ -74,6 +74,10 @@ class Oracle:
         self._edits: dict[str, list[set[tuple[int, str | None, str | None]]]] = defaultdict(list)
         """Our edits that are not undone, oldest first: each slot with its old and new token."""
         self._deleted: dict[str, list[Slots]] = defaultdict(list)
+        self.under_draft: dict[str, Slots] = {}
+        """The active version of each object that has a draft, or had one when it was deleted."""
+        self._deleted_pairs: list[tuple[str, Slots, Slots]] = []
+        """An undo that activates brings back the active version first, and then the draft."""
 
     def now(self) -> int:
         return next(self._clock)
@@ -123,7 +127,7 @@ class Oracle:
         for write in itertools.chain(*self._writes.values()):
             if write.verdict == NOT_MADE and write.landed:
                 self.fail("applied though reported as not made", write)
-            if len(write.landed) > (2 if write.action in {"create", "undo"} else 1):
+            if len(write.landed) > {"create": 2, "undo": 3}.get(write.action, 1):
                 self.fail("applied twice", write)
 
     def _author(self, name: str, old: State, new: State) -> Write | None:
@@ -132,6 +136,9 @@ class Oracle:
             return self._latest(name, "create", "undo")
         if new is None:
             self._deleted[name].append(old)
+            if running := self.under_draft.get(name):
+                self._deleted[name].append(running)
+                self._deleted_pairs.append((name, running, old))
             write = self._latest(name, "delete", "undo")
             seen = write.seen if write and write.action == "delete" else {}
             unseen = [t for slot, t in old.items() if t != seen.get(slot) and self._is_owed(t)]
@@ -142,6 +149,8 @@ class Oracle:
         if not old:
             write = self._latest(name, "create", "undo")
             return write if write and new in [write.sent, *self._deleted[name]] else None
+        if (name, old, new) in self._deleted_pairs and (write := self._latest(name, "undo")):
+            return write
         changes = [(s, old.get(s), new.get(s)) for s in old | new if old.get(s) != new.get(s)]
         return self._editor(name, changes)
 

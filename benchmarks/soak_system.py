@@ -154,6 +154,10 @@ class StormyFront(Front):
             found = self.system.repository.objects.get(self._key(name))
             state = self._slots(name, found.parts["main"].newest.text) if found else None
             active = bool(found and not found.drafts)
+            if found and not active and (running := found.parts["main"].active):
+                self.oracle.under_draft[name] = slots_in(running.text)
+            elif found:
+                self.oracle.under_draft.pop(name, None)
             self.oracle.observe(name, state, active=active, locked=name in locked, ours=ours)
 
     @staticmethod
