@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 import attrs
 
 from adt_core.errors import InvalidInput, LimitExceeded
-from adt_mcp.declare import parameters_of
+from adt_mcp.declare import Parameter, parameters_of
 
 T = TypeVar("T")
 
@@ -31,6 +31,11 @@ def split_names(items: Iterable[str] | None) -> list[str]:
     return [name for item in items or () for name in item.replace(",", " ").split()]
 
 
+def names_of(parameters: Iterable[Parameter]) -> dict[str, str]:
+    """The published name for each `plain` name and alias of the parameters."""
+    return {plain(name): p.name for p in parameters for name in (p.name, *p.aliases)}
+
+
 def by_plain_name(
     raw: Mapping[str, object], known: Mapping[str, str], where: str
 ) -> dict[str, Any]:
@@ -39,13 +44,15 @@ def by_plain_name(
     for key, value in raw.items():
         if plain(key) not in known and not is_blank(value):
             raise InvalidInput(
-                f"{where} has no parameter {key!r}. It takes: {', '.join(known.values())}."
+                f"{where} has no parameter {key!r}."
+                f" It takes: {', '.join(dict.fromkeys(known.values()))}."
             )
-        if not is_blank(found.get(plain(key))):
-            if not is_blank(value) and value != found[plain(key)]:
-                raise InvalidInput(f"{known[plain(key)]} is given twice, in different spellings.")
+        name = known.get(plain(key), key)
+        if not is_blank(found.get(plain(name))):
+            if not is_blank(value) and value != found[plain(name)]:
+                raise InvalidInput(f"{name} is given twice, in different spellings.")
         elif value is not None:
-            found[plain(key)] = value
+            found[plain(name)] = value
     return found
 
 
@@ -88,7 +95,7 @@ def convert(value: object, wanted: Any, name: str, most: int | None = None) -> A
             raise InvalidInput(f"{name} must be an object.")
         if origin is dict:
             return members
-        known = {plain(p.name): p.name for p in parameters_of(wanted)}
+        known = names_of(parameters_of(wanted))
         return build(wanted, by_plain_name(members, known, name), name)
     return _scalar(value, wanted, name)
 

@@ -89,6 +89,8 @@ def arg(
     name: str | None = None,
     keep_blank: bool = False,
     most: int | None = None,
+    aliases: tuple[str, ...] = (),
+    hidden: bool = False,
 ) -> Any:
     """Declare a parameter of an action. Its type is the annotation of the field.
 
@@ -100,13 +102,17 @@ def arg(
         keep_blank: Pass on a blank value, and 0 for an optional number, which otherwise count as
             left out.
         most: The most items of a list. A longer one is refused before its items are read.
+        aliases: Other names that are accepted for it. Only SAPHelp shows them.
+        hidden: Leave it out of the tool list. It works all the same, and SAPHelp shows it.
 
     Returns:
         An attrs field.
 
     """
+    if hidden and default is attrs.NOTHING:
+        raise TypeError("A parameter that is required cannot be hidden.")
     metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank, "most": most}
-    return attrs.field(default=default, metadata=metadata)
+    return attrs.field(default=default, metadata=metadata | {"aliases": aliases, "hidden": hidden})
 
 
 @frozen
@@ -122,6 +128,8 @@ class Parameter:
     more: str
     keep_blank: bool
     most: int | None = None
+    aliases: tuple[str, ...] = ()
+    hidden: bool = False
 
     @property
     def required(self) -> bool:
@@ -140,10 +148,7 @@ def parameters_of(cls: type) -> tuple[Parameter, ...]:
             attribute=field.name,
             type=options[0] if type(None) in options else field.type,
             default=field.default,
-            doc=field.metadata["doc"],
-            more=field.metadata["more"],
-            keep_blank=field.metadata["keep_blank"],
-            most=field.metadata["most"],
+            **{key: value for key, value in field.metadata.items() if key != "name"},
         )
 
     return tuple(map(parameter, attrs.fields(cls)))
@@ -163,6 +168,7 @@ class Action:
     destructive: bool
     local: bool
     listed: str | None = None
+    hidden: bool = False
 
     @property
     def id(self) -> str:
@@ -219,6 +225,7 @@ def action(
     destructive: bool = False,
     local: bool = False,
     listed: str | None = None,
+    hidden: bool = False,
 ) -> Callable[[type[R]], type[R]]:
     """Declare an action. The first line of its docstring is listed, and the rest is its help.
 
@@ -234,6 +241,8 @@ def action(
             could be meant to limit this one.
         local: It concerns this server: it needs no system and never becomes a job.
         listed: Replaces the docstring's first line in the tool list; "" for the name alone.
+        hidden: Leave it out of the tool list, with the parameters that only it takes. It works all
+            the same, and SAPHelp shows it.
 
     Returns:
         A decorator for a class with `arg` fields and a method `async run(self, call)`.
@@ -242,8 +251,9 @@ def action(
 
     def declare(cls: type[R]) -> type[R]:
         cls = arguments(cls)
-        declared = Action(tool, name, cls, needs, may, example, aliases, destructive, local, listed)
-        cls.__action__ = declared  # type: ignore[attr-defined]
+        cls.__action__ = Action(  # type: ignore[attr-defined]
+            tool, name, cls, needs, may, example, aliases, destructive, local, listed, hidden
+        )
         return cls
 
     return declare

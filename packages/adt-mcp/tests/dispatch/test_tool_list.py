@@ -13,7 +13,7 @@ from adt_core import Effect, Policy
 from adt_core.errors import ConfigError
 from adt_mcp import _coerce, tools
 from adt_mcp._dispatch import reference
-from adt_mcp._dispatch.catalog import all_actions
+from adt_mcp._dispatch.catalog import Catalog, all_actions
 from adt_mcp._dispatch.schema import describe_tool
 from adt_mcp._dispatch.settings import Settings
 from adt_mcp.declare import action, arg, parameters_of
@@ -98,12 +98,40 @@ async def test_the_established_parameters_stay_listed(make_app, core):
 @pytest.mark.parametrize("core", [False, True])
 async def test_each_action_is_named_and_its_example_fits_the_schema(make_app, core):
     listed = by_name(make_app(core_only=core))
-    for each in (each for each in all_actions() if each.tool.name in listed):
+    for each in (each for each in all_actions() if each.tool.name in listed and not each.hidden):
         tool = listed[each.tool.name]
         Draft202012Validator(tool["inputSchema"]).validate(reference.example_arguments(each))
         assert each.name == each.tool.default or each.name in json.dumps(tool)
         if not core:
-            assert {p.name for p in each.parameters} <= set(tool["inputSchema"]["properties"])
+            shown = {p.name for p in each.parameters if not p.hidden}
+            assert shown <= set(tool["inputSchema"]["properties"])
+
+
+def test_what_is_hidden_is_not_listed_but_works_and_is_explained():
+    @action(tools.WRITE, "stamp", needs=Effect.WRITE, example={})
+    class Stamp:
+        """Put a comment on top."""
+
+        comment: str = arg("", default="", aliases=("remark", "description"))
+        column: int = arg("", default=1, hidden=True)
+
+    @action(tools.WRITE, "unstamp", needs=Effect.WRITE, example={}, hidden=True)
+    class Unstamp:
+        """Take it off."""
+
+        oldest: bool = arg("", default=False)
+
+    added = [Stamp.__action__, Unstamp.__action__]
+    listed = json.dumps(describe_tool(tools.WRITE, added, []))
+    words = ("comment", "remark", "column", "unstamp", "oldest")
+    assert [word for word in words if word in listed] == ["comment"]
+    catalog = Catalog([Policy.permissive()], added=added)
+    assert all(word in reference.help_text(catalog, "SAPWrite", None) for word in words)
+    for name in ("comment", "Remark", "description"):
+        found, given = catalog.select("SAPWrite", {"action": "stamp", name: "a", "column": 3})
+        assert _coerce.build(found.cls, given, "") == Stamp(comment="a", column=3)
+        assert catalog.unused(found, given) == []
+    assert catalog.select("SAPWrite", {"action": "unstamp"})[0] is Unstamp.__action__
 
 
 async def test_core_mode_says_where_it_lists_less(make_app):
@@ -194,7 +222,7 @@ def filled(schema, value):
 async def test_nulls_change_no_call(make_app):
     app = make_app(nullable_optionals=True)
     listed = by_name(app)
-    for each in all_actions():
+    for each in (each for each in all_actions() if not each.hidden):
         schema, example = listed[each.tool.name]["inputSchema"], reference.example_arguments(each)
         Draft202012Validator(schema).validate(strict := filled(schema, example))
         built = [

@@ -8,7 +8,7 @@ from typing import Any
 from adt_core import Policy
 from adt_core.errors import InvalidInput
 from adt_mcp import actions
-from adt_mcp._coerce import by_plain_name, is_blank, plain
+from adt_mcp._coerce import by_plain_name, is_blank, names_of, plain
 from adt_mcp.declare import Action, actions_in
 from adt_mcp.tools import TOOLS, Tool
 
@@ -79,8 +79,9 @@ class Catalog:
     def select(self, name: str, raw: Mapping[str, object]) -> tuple[Action, dict[str, Any]]:
         """The action of a call, and its arguments under their plain names."""
         tool = self.tool(name)
-        given = by_plain_name(raw, self._names[tool], tool.name)
-        action = self.action(tool, given.get(plain(tool.selector)))
+        choice = by_plain_name(raw, self._names[tool], tool.name).get(plain(tool.selector))
+        action = self.action(tool, choice)
+        given = by_plain_name(raw, self._names[tool] | names_of(action.parameters), action.id)
         if action.destructive and action in self.permitted.get(tool, ()):
             self._refuse_narrowing(action, given)
         return action, given
@@ -92,7 +93,10 @@ class Catalog:
         """
         for name in self.unused(action, given):
             takers = [
-                (a, p) for a in self._all[action.tool] for p in a.parameters if p.name == name
+                (a, p)
+                for a in self._all[action.tool]
+                for p in a.parameters
+                if name in (p.name, *p.aliases)
             ]
             value = str(given[plain(name)]).strip().lower()
             defaults = (str(p.default).lower() for _, p in takers if not p.required and p.default)
@@ -116,7 +120,7 @@ class Catalog:
 
 def _parameter_names(tool: Tool, declared: Iterable[Action]) -> dict[str, str]:
     """The published names of all parameters of a tool, keyed by plain name."""
-    own = (parameter.name for action in declared for parameter in action.parameters)
+    own = (name for a in declared for p in a.parameters for name in (p.name, *p.aliases))
     names = (tool.selector, *own, *COMMON, *REVIEW)
     return {plain(name): name for name in names if name}
 

@@ -51,7 +51,7 @@ def tool_reference(tool: Tool, actions: Sequence[Action]) -> str:
 
 def action_reference(action: Action) -> str:
     needs = "" if action.needs is Effect.READ else f"Effect: {str(action.needs.name).lower()}."
-    aliases = f"Also accepted as: {', '.join(action.aliases)}." if action.aliases else ""
+    aliases = _also(action.aliases)
     rows = ["| Parameter | Type | Default | Meaning |", "|---|---|---|---|"]
     table = "\n".join([*rows, *_rows(action.parameters)]) if action.parameters else ""
     example = json.dumps(example_arguments(action), ensure_ascii=False)
@@ -63,6 +63,10 @@ def example_arguments(action: Action) -> dict[str, object]:
     tool = action.tool
     chosen = {} if action.name == tool.default else {tool.selector: action.name}
     return {**chosen, **action.example}
+
+
+def _also(aliases: Sequence[str]) -> str:
+    return f"Also accepted as: {', '.join(aliases)}." if aliases else ""
 
 
 def _rows(parameters: Iterable[Parameter], prefix: str = "") -> Iterator[str]:
@@ -80,7 +84,8 @@ def _row(name: str, parameter: Parameter) -> str:
     default = "" if parameter.default is None else "required"
     if default and not parameter.required:
         default = f"`{json.dumps(parameter.default)}`"
-    meaning = f"{parameter.doc} {parameter.more}".strip().replace("|", "\\|")
+    words = (parameter.doc, parameter.more, _also(parameter.aliases))
+    meaning = " ".join(filter(None, words)).replace("|", "\\|")
     return f"| `{name}` | {_type(type_schema(parameter.type))} | {default} | {meaning} |"
 
 

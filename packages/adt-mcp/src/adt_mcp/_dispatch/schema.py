@@ -34,6 +34,8 @@ def describe_tool(
     Without `has_files` there are no file roots, so no parameter can write a file.
     """
     settings = settings or Settings()
+    annotations = _annotations(actions, has_files=has_files)
+    actions = [action for action in actions if not action.hidden] or actions
     properties = _properties(tool, actions)
     always = [
         name
@@ -63,7 +65,7 @@ def describe_tool(
         "name": tool.name,
         "description": "\n".join(lines),
         "inputSchema": _with_nulls(arguments) if settings.nullable_optionals else arguments,
-        "annotations": _annotations(actions, has_files=has_files),
+        "annotations": annotations,
     }
 
 
@@ -85,7 +87,8 @@ def _properties(tool: Tool, actions: Sequence[Action]) -> Json:
         properties[tool.selector] = {"type": "string", "enum": [a.name for a in actions]}
     for action in actions:
         for parameter in action.parameters:
-            _merge(properties, parameter)
+            if not parameter.hidden:
+                _merge(properties, parameter)
     return properties
 
 
@@ -145,7 +148,9 @@ def type_schema(annotation: Any) -> Json:
         return {"type": "array", "items": type_schema(typing.get_args(annotation)[0])}
     if attrs.has(annotation):
         listed = getattr(annotation, "LISTED", None)  # The others are taken too, but not repeated.
-        members = [m for m in parameters_of(annotation) if not listed or m.name in listed]
+        members = [
+            m for m in parameters_of(annotation) if (m.name in listed if listed else not m.hidden)
+        ]
         required = [member.name for member in members if member.required]
         return _object(
             {m.name: type_schema(m.type) if listed else _property(m) for m in members}, required
