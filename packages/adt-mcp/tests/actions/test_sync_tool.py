@@ -23,7 +23,7 @@ async def test_a_round_trip_in_each_output_form(call, sim, tmp_path):
     assert [each["object"] for each in objects if each["written_roles"]] == ["PROG:ZORDER_REPORT"]
     await call("SAPSync", action="activate", folder="f", dryRun=True)
     assert not sim.is_active("PROG", "ZORDER_REPORT")
-    both = await call("SAPSync", action="activate", folder="f")
+    both = await call("SAPSync", action="activate", folder="f", output="both")
     assert "1 activated\nRESULT_JSON {" in both.text
 
 
@@ -58,3 +58,30 @@ async def test_the_answer_of_a_large_clone_is_bounded(call, sim):
     assert "[5 more objects]\n45 created, 0 not tried." in reply.text
     assert "action=undo" in reply.text
     assert reply.text.count("\n") < 60
+
+
+async def test_what_changed_is_named_first_and_once(call, sim, tmp_path):
+    for number in range(45):
+        sim.add("PROG", f"Z{number}", f"REPORT z{number}.", "$P")
+    await call("SAPSync", action="pull", folder="f", package="$P")
+    sim.as_user("ANNA").edit("PROG", "Z1", "REPORT z1.\nWRITE 1.")
+    (tmp_path / "f/znew.prog.abap").write_text("REPORT znew.")
+    text = (await call("SAPSync", action="sync", folder="f")).text
+    assert text.startswith("PROG ZNEW: created main\nPROG Z1: refused\n")
+    assert (text.count("ZNEW"), text.count("z1.prog.abap"), text.count("Z2")) == (1, 1, 0)
+
+
+@pytest.mark.parametrize("action", ["status", "pull", "sync"])
+async def test_conflicts_show_their_diffs_and_the_advice_once(call, sim, tmp_path, action):
+    for name in "ab":
+        sim.add("PROG", f"Z{name}", f"REPORT z{name}.\nWRITE 1.", "$P")
+    await call("SAPSync", action="pull", folder="f", package="$P")
+    for name in "ab":
+        sim.as_user("ANNA").edit("PROG", f"Z{name}", f"REPORT z{name}.\nWRITE 2.")
+        (tmp_path / f"f/z{name}.prog.abap").write_text(f"REPORT z{name}.\nWRITE 3.")
+    text = (await call("SAPSync", action=action, folder="f")).text
+    assert text.count("-WRITE 1.\n+WRITE 2.") == 2
+    assert text.count("accept_sap keeps the file") == 1
+    (tmp_path / "f/za.prog.abap").write_text("REPORT za.\nWRITE 5.")
+    text = (await call("SAPSync", action="sync", folder="f")).text
+    assert text.startswith("PROG ZA: written main\nPROG ZB: refused")

@@ -338,10 +338,10 @@ async def test_paths_stay_in_the_folder(sim, sap, case, path):
 async def test_another_system_or_state_version_is_refused(connect, sap, case):
     with pytest.raises(errors.Refused, match="for system DEV"):
         await connect(name="QAS").sync.status(case)
-    (case / ".push-state.json").write_text('{"version": 2}')
-    with pytest.raises(errors.StorageError, match="has version 2"):
+    (case / ".push-state.json").write_text('{"version": 99}')
+    with pytest.raises(errors.StorageError, match="has version 99"):
         await sap.sync.status(case)
-    assert (case / ".push-state.json").read_text() == '{"version": 2}'
+    assert (case / ".push-state.json").read_text() == '{"version": 99}'
 
 
 async def test_pull_keeps_merges_and_removes(sim, connect, tmp_path):
@@ -434,7 +434,7 @@ async def test_nothing_in_a_manifest_or_state_is_passed_over(sap, case):
     make_case(case, [NEW_CLASS, OLD_REPORT | {"phase": None}])
     assert (await sap.sync.status(case, phase=1)).skipped == {"PROG:ZTAX": "in no phase"}
     (case / ".push-state.json").write_text('{"version": 1, "systems": {"a": {"package": null}}}')
-    with pytest.raises(errors.StorageError, match="fields of version 1"):
+    with pytest.raises(errors.StorageError, match="fields of version"):
         await sap.sync.status(case)
 
 

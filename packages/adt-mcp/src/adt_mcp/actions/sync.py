@@ -1,8 +1,5 @@
 """SAPSync."""
 
-import json
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import evolve
@@ -10,15 +7,14 @@ from attrs import evolve
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import render, tools
+from adt_mcp.actions import _sync_report
+from adt_mcp.actions._sync_report import MAX_LISTED
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.sync import ObjectOutcome, SyncReport
+    from adt_core.services.sync import SyncReport
 
-_MAX_LISTED = 40
-"""The most objects that are listed. Above it, those that need no attention are only counted."""
-_NAMES, _MESSAGES, _ALL_MESSAGES = 12, 20, 200
 _EXAMPLE = {"folder": "orders"}
 
 
@@ -37,21 +33,16 @@ class OnFolder(Scoped):
     package: str | None = arg("", default=None, more="Without a manifest; it is remembered.")
     phase: int | None = arg("", default=None, more="Only this phase of the manifest.")
     output: Literal["both", "table", "json"] = arg(
-        "", default="both", more="The table with SUMMARY, the line RESULT_JSON, or both."
+        "", default="table", more="The table with SUMMARY, the line RESULT_JSON, or both."
     )
 
     def scope(self) -> dict[str, Any]:
         return {"phase": self.phase or None, "objects": self.objects or ()}
 
     def reply(self, report: "SyncReport") -> Reply:
-        shown = list(report.objects)
-        if len(shown) > _MAX_LISTED:
-            notable = sorted((each for each in shown if not _is_routine(each)), key=_urgency)
-            shown = notable[:_MAX_LISTED]
-        lines = [] if self.output == "json" else _table(report, shown)
+        lines = [] if self.output == "json" else _sync_report.table(report)
         if self.output != "table":
-            data = json.dumps(_json(report, shown), ensure_ascii=False, separators=(",", ":"))
-            lines.append(f"RESULT_JSON {data}")
+            lines.append(f"RESULT_JSON {Reply.json(_sync_report.as_json(report)).text}")
         return Reply("\n".join(lines), report, report.ok)
 
 
@@ -110,8 +101,9 @@ class Sync(Changing):
     """Files to drafts.
 
     It creates missing objects, writes changed files, and checks them; it never activates or
-    deletes. An object that changed on SAP since its baseline is refused. With a manifest, give
-    phase or objects. After a failure, run it again: nothing that landed is repeated.
+    deletes. An object that changed on SAP since its baseline is refused, until the file has that
+    change too. With a manifest, give phase or objects.
+    After a failure, run it again: nothing that landed is repeated.
     """
 
     transport: str | None = arg("", default=None, more="Default: the one that holds each object.")
@@ -144,10 +136,10 @@ class Activate(Changing):
 
 @action(tools.SYNC, "accept_sap", needs=Effect.READ, example=_EXAMPLE | {"objects": ["CLAS:ZCL_X"]})
 class AcceptSap(Changing):
-    """Let sync overwrite SAP; ask first.
+    """Keep the files, drop SAP's changes; ask first.
 
-    Only once the user agreed: SAP's texts become the baselines of the named objects. Nothing is
-    written to SAP.
+    Only once the user agreed. The files stay as they are, and the next sync writes them over SAP's
+    texts, which become the baselines. To get SAP's text instead, remove the file and pull.
     """
 
     async def run(self, call: Call) -> Reply:
@@ -188,100 +180,21 @@ class ClonePackage(Scoped):
             dry_run=self.dry_run is not False,
         )
         names = [f"{ref} -> {name}" for ref, name in report.names]
-        lines = render.cut(names, _MAX_LISTED, "more objects") + _skipped(report.skipped)
+        lines = render.cut(names, MAX_LISTED, "more objects") + _sync_report.left_out(
+            report.skipped
+        )
         if batch := report.batch:
-            if len(names) > _MAX_LISTED:
+            if len(names) > MAX_LISTED:
                 lines.append(f"{len(batch.results)} created, {len(batch.remaining)} not tried.")
-                notes = tuple(render.cut(batch.notes, _MAX_LISTED, "more notes"))
+                notes = tuple(render.cut(batch.notes, MAX_LISTED, "more notes"))
                 batch = evolve(batch, results=batch.results[-2:], remaining=(), notes=notes)
             lines.append(render.batch(batch).text)
         elif report.problems:
             lines = [
                 "Nothing was created:",
-                *render.cut(report.problems, _MAX_LISTED, "more problems"),
+                *render.cut(report.problems, MAX_LISTED, "more problems"),
                 *lines,
             ]
         else:
             lines.append("Dry run: the names are free. Set dryRun=false to create and activate.")
         return Reply("\n".join(lines), report, report.ok)
-
-
-def _is_routine(each: "ObjectOutcome") -> bool:
-    is_usual = each.result in {"ok", "unchanged", "clean", "pulled", "created", "activated"}
-    return each.ok and is_usual and not each.messages
-
-
-def _urgency(each: "ObjectOutcome") -> tuple[bool, bool]:
-    return each.ok, each.result == "not_tried"
-
-
-def _messages(each: "ObjectOutcome", shown: "Sequence[ObjectOutcome]") -> list[str]:
-    """The messages to show for an object: the more objects are listed, the fewer for each."""
-    return render.cut(each.messages, min(_MESSAGES, _ALL_MESSAGES // len(shown)), "more messages")
-
-
-def _table(report: "SyncReport", shown: "list[ObjectOutcome]") -> list[str]:
-    lines = []
-    for each in shown:
-        facts = [f"{each.ref}: {each.result}", ",".join(each.written_roles), each.transport]
-        if report.action == "status" and each.package:
-            facts += ["active" if each.is_active else "inactive", each.package]
-            facts += [each.changed_at, each.changed_by]
-        lines.append(" ".join(filter(None, facts)))
-        if report.action == "status" or (report.action == "pull" and not _is_routine(each)):
-            lines += [
-                f"  {file.path or file.part}: {file.state}"
-                + (f" ({file.note})" if file.note else "")
-                for file in each.files
-                if file.state != "same" or file.note
-            ]
-        lines += [f"  {message}" for message in _messages(each, shown)]
-    if hidden := len(report.objects) - len(shown):
-        routine = sum(map(_is_routine, report.objects))
-        if hidden > routine:
-            lines.append(f"{hidden - routine} more are not listed: name objects to see them.")
-        if routine:
-            lines.append(f"{routine} objects need no attention, and are not listed.")
-    lines += [*_skipped(report.skipped), *render.cut(report.notes, _MAX_LISTED, "more notes")]
-    if report.batch_id:
-        lines.append(f"To take back all that was done: SAPWrite action=undo id={report.batch_id}")
-    counts = ", ".join(f"{count} {word}" for word, count in report.counts.items()) or "no objects"
-    verdict = ("ok" if report.ok else "NOT ok") + (", dry run" if report.dry_run else "")
-    return [*lines, f"SUMMARY {report.action} {verdict}: {counts}"]
-
-
-def _skipped(skipped: Mapping[str, str]) -> list[str]:
-    by_reason = defaultdict(list)
-    for name, reason in skipped.items():
-        by_reason[reason].append(name)
-    return [
-        f"Left out, {reason} ({len(names)}): {', '.join(names[:_NAMES])}"
-        + (f" and {len(names) - _NAMES} more" if len(names) > _NAMES else "")
-        for reason, names in by_reason.items()
-    ]
-
-
-def _json(report: "SyncReport", shown: "list[ObjectOutcome]") -> dict[str, object]:
-    def given(**values: object) -> dict[str, object]:
-        return {key: value for key, value in values.items() if value not in (None, [], {}, ())}
-
-    objects = [
-        given(
-            object=f"{each.ref.type.name}:{each.ref.name}",
-            result=each.result,
-            ok=each.ok,
-            active=each.is_active,
-            files={file.part: file.state for file in each.files},
-            messages=_messages(each, shown),
-        )
-        | ({"written_roles": each.written_roles} if report.action == "sync" else {})
-        for each in shown
-    ]
-    return {"action": report.action, "ok": report.ok, "objects": objects} | given(
-        counts=report.counts,
-        not_listed=len(report.objects) - len(shown) or None,
-        skipped=_skipped(report.skipped),
-        notes=render.cut(report.notes, _MAX_LISTED, "more notes"),
-        batch_id=report.batch_id,
-        dry_run=report.dry_run or None,
-    )

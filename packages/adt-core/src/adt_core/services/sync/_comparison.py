@@ -12,7 +12,6 @@ from adt_core._repository import sources
 from adt_core._util import progress
 from adt_core._write.model import is_alike
 from adt_core.abap.function_source import compose
-from adt_core.abap.merge import merge
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.statements import split
 from adt_core.abap.text import is_template, normalize, source_hash
@@ -104,11 +103,6 @@ class FileComparison:
             with suppress(InvalidInput):
                 return _as_module(self.text_to_send(part)) == _as_module(self.sap[part])
         return False
-
-    def merged(self, state: SyncState, part: str) -> str | None:
-        """The clean three-way merge, if there is one."""
-        base = state.text(self.baseline(part).sap)
-        return None if base is None else merge(base, self.local[part], self.sap.get(part, ""))
 
     @property
     def files(self) -> list[FileStatus]:

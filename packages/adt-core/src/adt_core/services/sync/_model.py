@@ -67,6 +67,8 @@ class FileStatus:
     """From the folder. None for a part that SAP has, and the folder has no file for."""
     state: FileState
     note: str = ""
+    diff: str = ""
+    """For a conflict: SAP's change since the baseline. Without one, from the file to SAP's text."""
 
 
 @frozen(kw_only=True)

@@ -12,10 +12,10 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, StorageError
 from adt_core.objects import file_names
 from adt_core.objects.types import MAIN, Content
+from adt_core.services.sync import _conflicts
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._layout import is_generated
 from adt_core.services.sync._model import FileState, FileStatus, FolderObject, ObjectOutcome, key_of
-from adt_core.services.sync._status import CONFLICTS, MERGES
 
 _STATE_AFTER: dict[str, FileState] = {
     "pulled": "same",
@@ -87,7 +87,9 @@ def _pull(run: SyncRun, comparison: FileComparison, *, merge: bool) -> ObjectOut
             done[part], note = _pull_part(run, comparison, part, merge=merge)
             if not run.dry_run:
                 state = _STATE_AFTER.get(done[part], state)
-            files.append(FileStatus(part=part, path=name, state=state, note=note or done[part]))
+            file = FileStatus(part=part, path=name, state=state, note=note or done[part])
+            is_open = done[part] == "conflict" and not note
+            files.append(_conflicts.explain(run.state, comparison, file) if is_open else file)
         else:
             comparison.record.parts.pop(part, None)
     order = ("conflict", "merged", "pulled", "removed", "kept")
@@ -125,11 +127,10 @@ def _pull_part(
 def _pull_conflict(
     run: SyncRun, comparison: FileComparison, part: str, *, merge: bool
 ) -> tuple[str, str]:
-    if comparison.state(part) == "differs":
-        return "conflict", "kept, as it has no baseline: remove the file to get SAP's text"
-    merged = comparison.merged(run.state, part)
-    if merged is None or not merge:
-        return "conflict", CONFLICTS if merged is None else MERGES
+    has_baseline = comparison.state(part) != "differs"
+    merged = _conflicts.merged(run.state, comparison, part) if has_baseline else None
+    if merged is None or not (merge or merged == comparison.local[part]):
+        return "conflict", ""
     _replace(run, comparison, part, merged)
     run.state.set_baseline(comparison.item.key, part, comparison.sap[part], None)
     return "merged", ""

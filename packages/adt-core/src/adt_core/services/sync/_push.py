@@ -30,12 +30,13 @@ from adt_core.objects import types
 from adt_core.objects.types import MAIN
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.metadata import ObjectInfo, read_info
-from adt_core.services.sync import _create, _layout, _status
+from adt_core.services.sync import _conflicts, _create, _layout, _status
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
-from adt_core.services.sync._model import ObjectOutcome, SyncReport
+from adt_core.services.sync._model import FileStatus, ObjectOutcome, SyncReport
 
 _FATAL = (NetworkError, OutcomeUnknown, LogonFailed, StorageError)
 _UNTOUCHED = frozenset({"refused", "failed", "declined", "not_tried"})
+_WRITABLE = frozenset({"", _conflicts.MERGED})
 
 
 @define
@@ -45,6 +46,8 @@ class _PushJob:
     result: str = "unchanged"
     ok: bool = True
     messages: list[str] = Factory(list)
+    files: dict[str, FileStatus] = Factory(dict)
+    """By part, the files that it was refused for."""
     written: list[str] = Factory(list)
     transport: str | None = None
     has_changed_sap: bool = False
@@ -55,7 +58,10 @@ class _PushJob:
 
     def outcome(self) -> ObjectOutcome:
         outcome = self.comparison.outcome(self.result, *dict.fromkeys(self.messages), ok=self.ok)
-        return evolve(outcome, written_roles=tuple(self.written), transport=self.transport)
+        files = tuple(self.files.get(file.part, file) for file in outcome.files)
+        return evolve(
+            outcome, files=files, written_roles=tuple(self.written), transport=self.transport
+        )
 
 
 async def push(
@@ -93,7 +99,8 @@ async def push(
     )
 
 
-def _refusals(run: SyncRun, comparison: FileComparison) -> list[str]:
+def _refusals(run: SyncRun, job: _PushJob) -> list[str]:
+    comparison = job.comparison
     item, owned = comparison.item, comparison.record.created_by_this_manifest == run.contents.owner
     if problems := _status.absent_files(comparison) + package_problems(run, comparison):
         return problems
@@ -101,23 +108,16 @@ def _refusals(run: SyncRun, comparison: FileComparison) -> list[str]:
         return _why_not_create(comparison, owned=owned)
     if item.action == "create" and not owned:
         return ['It exists, and this case did not create it: change its "action" to "edit".']
-    for part, name in item.files.items():
-        state = comparison.state(part)
-        if state == "differs" and not _is_generated_for_us(run, comparison):
-            advice = (
-                "run status first"
-                if _status.file_keeps_sap_text(comparison, part)
-                else _status.NO_BASELINE
-            )
-            problems.append(f"{name} has no baseline yet; {advice}.")
-        elif state == "sap_changed" or (
-            state == "both_changed" and comparison.merged(run.state, part) != comparison.local[part]
-        ):
-            problems.append(
-                f"{name} is {state}: SAP's text changed since the baseline. Pull with merge,"
-                " or accept_sap if the user agrees to overwrite it."
-            )
-    return problems
+    for file in comparison.files:
+        if file.state == "sap_changed":
+            job.files[file.part] = evolve(file, note=_conflicts.OUTDATED)
+        elif file.state == "differs" and _is_generated_for_us(run, comparison):
+            continue
+        elif file.state == "differs" and _status.file_keeps_sap_text(comparison, file.part):
+            job.files[file.part] = evolve(file, note="It has no baseline yet: run status first")
+        elif (shown := _conflicts.explain(run.state, comparison, file)).note not in _WRITABLE:
+            job.files[file.part] = shown
+    return [f"{file.path} is {file.state}. {file.note}." for file in job.files.values()]
 
 
 def _why_not_create(comparison: FileComparison, *, owned: bool) -> list[str]:
@@ -150,7 +150,7 @@ async def _prepare_all(run: SyncRun, jobs: list[_PushJob], options: WriteOptions
         comparison.record.checked = None
         if comparison.error:
             job.end("failed", comparison.error)
-        elif problems := _refusals(run, comparison):
+        elif problems := _refusals(run, job):
             job.end("refused", *problems)
         else:
             try:

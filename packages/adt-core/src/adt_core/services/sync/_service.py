@@ -228,7 +228,7 @@ class Sync(Service):
         objects: Sequence[str | ObjectRef],
         dry_run: bool = False,
     ) -> SyncReport:
-        """Take SAP's texts as the baselines, so that the next sync writes the files over them.
+        """Keep the files, and let the next sync overwrite SAP's texts: these become the baselines.
 
         Args:
             folder: The folder, under the file roots.

@@ -18,7 +18,7 @@ from adt_core.services.sync._folder import SyncFolder
 if TYPE_CHECKING:
     from cattrs import Converter
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STATE_FILE = ".push-state.json"
 BASE_FOLDER = ".push-base"
 LOG_FILE = f"{BASE_FOLDER}/.changes.jsonl"
@@ -41,6 +41,8 @@ class PartRecord:
     """The text of a write that was begun, and is not yet confirmed."""
     sending_from: str | None = None
     """The file that `sending` was made from, if the whole file was sent."""
+    conflicts: dict[str, str] = Factory(dict)
+    """For each change on SAP that was shown as a conflict, the file's lines at its place then."""
 
 
 @define
@@ -148,6 +150,7 @@ class SyncState:
             record.sap = self.store_text(sap)
         record.local = None if local == record.sap else local
         record.sending = record.sending_from = None
+        record.conflicts.clear()
 
     def save(self, key: str | None = None) -> None:
         """Write new base texts, then the state, so that it never names a text that is not there.
@@ -197,8 +200,8 @@ def _load(folder: SyncFolder) -> _Document:
     try:
         raw = json.loads(text)
         version = raw.get("version") if isinstance(raw, dict) else None
-        if version == FORMAT_VERSION:
-            document = _converter().structure(raw, _Document)
+        if version in (1, FORMAT_VERSION):  # Version 1 only lacks fields.
+            document = _converter().structure(raw | {"version": FORMAT_VERSION}, _Document)
             digest = source_hash(text)
             # What follows the last line break was cut off, and its write was never sent.
             for line in (folder.read(LOG_FILE) or "").split("\n")[:-1]:
@@ -206,7 +209,7 @@ def _load(folder: SyncFolder) -> _Document:
                 if change.after == digest:
                     document.systems[change.system].objects[change.key] = change.record
             return document
-        problem = f"has version {version!r}, and this release reads version {FORMAT_VERSION}"
+        problem = f"has version {version!r}, and this release reads up to {FORMAT_VERSION}"
     except (ValueError, RecursionError) as error:
         problem = f"is not JSON: {error}"
     except BaseValidationError:

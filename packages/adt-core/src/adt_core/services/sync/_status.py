@@ -12,6 +12,7 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
+from adt_core.services.sync import _conflicts
 from adt_core.services.sync._comparison import (
     FileComparison,
     SyncRun,
@@ -19,10 +20,6 @@ from adt_core.services.sync._comparison import (
     package_problems,
 )
 from adt_core.services.sync._model import FileStatus, ObjectOutcome, format_message
-
-MERGES = "merges cleanly: pull with merge"
-NO_BASELINE = "it lacks lines that SAP has: compare the two, then accept_sap"
-CONFLICTS = "no clean merge: merge it by hand, or accept_sap"
 
 
 async def status(run: SyncRun, comparisons: Sequence[FileComparison]) -> list[ObjectOutcome]:
@@ -75,10 +72,9 @@ def _with_notes(
     notes, part = [], file.part
     if file.state == "missing":
         notes.append("not on SAP" if part in comparison.local else "no such file")
-    if file.state == "differs" and not file_keeps_sap_text(comparison, part):
-        notes.append(NO_BASELINE)
-    if file.state == "both_changed":
-        notes.append(CONFLICTS if comparison.merged(run.state, part) is None else MERGES)
+    if file.state != "differs" or not file_keeps_sap_text(comparison, part):
+        file = _conflicts.explain(run.state, comparison, file)
+        notes += filter(None, [file.note])
     if active is not None and part in comparison.local:
         is_same = source_hash(active.get(part, "")) in {
             source_hash(comparison.local[part]),
@@ -159,4 +155,5 @@ def accept_sap(run: SyncRun, comparison: FileComparison) -> ObjectOutcome:
     for part in comparison.item.files:
         local = source_hash(comparison.local[part]) if comparison.state(part) == "same" else None
         run.state.set_baseline(comparison.item.key, part, comparison.sap.get(part, ""), local)
-    return comparison.outcome("accepted", ok=True)
+    kept = "Its files are kept as they are: the next sync writes them over SAP's text."
+    return comparison.outcome("accepted", kept, ok=True)

@@ -1,0 +1,70 @@
+"""After a conflict, a sync writes a merged file, and no file that would drop SAP's change."""
+
+import pytest
+
+
+def report(numbers):
+    return "\n".join(["REPORT ztax.", *(f"WRITE '{each}'." for each in numbers)])
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("os.fsync", lambda _: None)
+
+
+@pytest.fixture
+def conflict(sim, sap, tmp_path):
+    async def make(mine, theirs):
+        sim.add("PROG", "ZTAX", report("123456"), "$P")
+        await sap.sync.pull("f", "$P")
+        sim.as_user("ANNA").edit("PROG", "ZTAX", report(theirs))
+        file = tmp_path / "f/ztax.prog.abap"
+        file.write_text(report(mine))
+        return file
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "then", "is_written"),
+    [
+        ("1m3456", "1t3456", "1x3456", True),
+        ("1m3456", "1t3456", "1mt3456", True),
+        ("1m3456", "12t456", "1mt456", True),
+        ("12m3456", "12t3456", "12tm3456", True),
+        ("1m3456", "13456", "1x3456", True),
+        ("1m3456", "1t345u", "1x345u", True),
+        ("1m3456", "1t3456", "1m3456", False),
+        ("1m3456", "1t3456", "1m345x", False),
+        ("1m3456", "13456", "1m345x", False),
+        ("1m3456", "12t456", "1x3456", False),
+        ("12m3456", "12t3456", "12x3456", False),
+        ("1m3456", "1tuv3456", "1x3456", False),
+        ("1m3456", "1t345u", "1x3456", False),
+        ("1m34n6", "1t34u6", "1x34n6", False),
+    ],
+)
+async def test_only_a_merge_resolves_a_conflict(sim, sap, conflict, mine, theirs, then, is_written):
+    file = await conflict(mine, theirs)
+    assert (await sap.sync.sync("f")).objects[0].files[0].diff
+    file.write_text(report(then))
+    await sap.sync.status("f")
+    assert (await sap.sync.sync("f")).ok == is_written
+    assert sim.source("PROG", "ZTAX") == report(then if is_written else theirs)
+
+
+async def test_a_change_that_was_never_shown_is_not_taken_as_merged(sim, sap, conflict):
+    file = await conflict("1m3456", "1t3456")
+    await sap.sync.status("f")
+    sim.as_user("ANNA").edit("PROG", "ZTAX", report("1u3456"))
+    file.write_text(report("1x3456"))
+    assert "+WRITE 'u'." in (await sap.sync.sync("f")).objects[0].files[0].diff
+
+
+async def test_a_pull_adds_the_changes_that_did_not_conflict(sap, conflict):
+    file = await conflict("1m3456", "1t345u")
+    await sap.sync.pull("f")
+    file.write_text(report("1x3456"))
+    await sap.sync.pull("f", merge=True)
+    assert file.read_text() == report("1x345u") + "\n"
