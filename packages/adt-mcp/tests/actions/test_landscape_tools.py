@@ -54,8 +54,8 @@ async def test_systems_are_listed_without_secrets(demo):
 @pytest.mark.parametrize(
     ("arguments", "transaction", "ok"),
     [
-        ({"action": "note", "id": 1}, "SNOTE", True),
-        ({"action": "locks"}, "SM12", True),
+        ({"action": "note", "id": 1}, "SNOTE", False),
+        ({"action": "locks"}, "SM12", False),
         ({"action": "implement_note", "id": "1"}, "SNOTE", False),
         ({"action": "schedule_job", "name": "ZORDER_REPORT", "startAt": "23:00"}, "SM36", False),
     ],

@@ -10,6 +10,7 @@ async def test_search_source(call):
     answer = json.loads(reply.text)
     [group] = answer.pop("results")
     assert (group["name"], group["hits"][0]["name"]) == ("ZORDER_API", "Z_ORDER_PRICE")
+    assert answer.pop("skipped")["types"] == {"DDLS": 1, "INTF": 1, "TABL": 1}
     assert answer == {
         "total_hits": 1,
         "scanned": 2,

@@ -35,7 +35,7 @@ from adt_core.services.search._scan.model import (
     search_term,
 )
 from adt_core.services.search._scan.run import scan
-from adt_core.services.search._scan.targets import DEFAULT_TYPES
+from adt_core.services.search._scan.targets import ALL_TYPES
 
 
 @frozen
@@ -99,7 +99,7 @@ class Search(Service):
 
     async def scan(
         self,
-        query: str,
+        query: str | Iterable[str],
         packages: str | ObjectRef | Iterable[str | ObjectRef] = (),
         *,
         transport: str | None = None,
@@ -126,7 +126,7 @@ class Search(Service):
         Give one of `packages`, `transport` and `objects`. No later change is based on what is read.
 
         Args:
-            query: The text that a line must hold.
+            query: The text that a line must hold, or up to 50 of which it must hold one.
             packages: Names, references, or masks such as `Z*`.
             transport: A request or task, whose objects are read as they are now.
             objects: Up to 500 references.
@@ -137,20 +137,21 @@ class Search(Service):
             exclude_comments: Skip lines that are only a comment.
             include_subpackages: Read the packages below `packages` too.
             object_types: By default `PROG`, `FUGR` and `CLAS` in packages, and else all with
-                source.
+                source, which `*` asks for too.
             object_filter: Only objects whose names match this mask, such as `ZCL_*`.
             version: `active`, or `inactive` for drafts. Function groups are always read as active.
             class_includes: Read the local includes of classes too.
             start_at: How many objects to skip: the `next_start_at` of the call before.
             max_objects: The most objects to read in this call.
-            max_hits_per_object: An object with more hits is marked `capped`.
+            max_hits_per_object: An object with more hits for one query is marked `capped`.
             max_hits: Stop after the object with which this many hits are reached.
             time_budget: Seconds after which it answers with what it has.
             timeout: Seconds after which it is cancelled.
 
         Returns:
             Each scanned object with its hits. `truncated` says what cut the scan short, and
-            `problems` and `unreadable` say what it could not read.
+            `problems` and `unreadable` say what it could not read, and `skipped_types` what it left
+            out.
 
         Raises:
             InvalidInput: A text, a type or a limit is faulty, or not exactly one scope is given.
@@ -160,10 +161,10 @@ class Search(Service):
         """
         in_packages = [packages] if isinstance(packages, str | ObjectRef) else packages
         of_types = [object_types] if isinstance(object_types, TypeName) else object_types
-        plain = [] if regex else [query]
         pattern = Pattern(
-            required=[*plain, query2] if query2 else plain,
-            expression=search_term(query) if regex else "",
+            queries=query,
+            is_regex=regex,
+            required=query2 or (),
             excluded=exclude,
             skip_comments=exclude_comments,
             case_sensitive=case_sensitive,
@@ -251,7 +252,7 @@ class Search(Service):
         found = await self.scan(
             query,
             package,
-            object_types=type or (*DEFAULT_TYPES, "INTF", "DDLS"),
+            object_types=type or ALL_TYPES,
             max_objects=MAX_RESULTS,
             max_hits_per_object=limit + 1,
             max_hits=limit + 1,

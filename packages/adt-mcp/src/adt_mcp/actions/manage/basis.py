@@ -17,15 +17,15 @@ class OfNote:
     id: str = arg("", more="The note's number.")
 
 
-@action(tools.MANAGE, "note", needs=Effect.READ, example=_NOTE)
+@action(tools.MANAGE, "note", needs=Effect.READ, example=_NOTE, hidden=True)
 class ReadNote(OfNote):
     """Only in SNOTE.
 
-    ADT does not serve the text of a note, so the answer is `available: false`.
+    ADT does not serve the text of a note, so the call fails with `available: false`.
     """
 
     async def run(self, call: Call) -> Reply:
-        return _reply(await call.sap.admin.note(self.id))
+        return _reply(await call.sap.admin.note(self.id), must_work=True)
 
 
 @action(tools.MANAGE, "note_status", needs=Effect.READ, may=_TABLES, example=_NOTE, listed="")
@@ -40,7 +40,7 @@ class ReadNoteStatus(OfNote):
         return _reply(await call.sap.admin.note_status(self.id))
 
 
-@action(tools.MANAGE, "implement_note", needs=Effect.WRITE, example=_NOTE)
+@action(tools.MANAGE, "implement_note", needs=Effect.WRITE, example=_NOTE, hidden=True)
 class ImplementNote(OfNote):
     """Only in SNOTE.
 
@@ -48,18 +48,18 @@ class ImplementNote(OfNote):
     """
 
     async def run(self, call: Call) -> Reply:
-        return _reply(await call.sap.admin.implement_note(self.id), is_change=True)
+        return _reply(await call.sap.admin.implement_note(self.id), must_work=True)
 
 
-@action(tools.MANAGE, "locks", needs=Effect.READ, example={})
+@action(tools.MANAGE, "locks", needs=Effect.READ, example={}, hidden=True)
 class ListLocks:
     """Only in SM12.
 
-    ADT does not list enqueue locks, so the answer is `available: false`.
+    ADT does not list enqueue locks, so the call fails with `available: false`.
     """
 
     async def run(self, call: Call) -> Reply:
-        return _reply(await call.sap.admin.locks())
+        return _reply(await call.sap.admin.locks(), must_work=True)
 
 
 @action(tools.MANAGE, "schedule_job", needs=Effect.EXECUTE, example={"name": "ZORDER_REPORT"})
@@ -80,7 +80,7 @@ class ScheduleJob:
             self.name, variant=self.variant, start_at=self.start_at
         )
         if isinstance(job, Unavailable):
-            return _reply(job, is_change=True)
+            return _reply(job, must_work=True)
         note = "SAP accepted the start, and tells no more. SM37 shows the job and how it ends."
         return Reply.json({"available": True, "program": job.program, "note": note})
 
@@ -104,8 +104,8 @@ class ReadSpool:
         return Reply.json({"available": True, "header": found.columns, "content": content})
 
 
-def _reply(result: object, *, is_change: bool = False) -> Reply:
+def _reply(result: object, *, must_work: bool = False) -> Reply:
     from adt_core.services.admin import Unavailable
 
     available = not isinstance(result, Unavailable)
-    return Reply.json({"available": available} | compact(result), ok=available or not is_change)
+    return Reply.json({"available": available} | compact(result), ok=available or not must_work)

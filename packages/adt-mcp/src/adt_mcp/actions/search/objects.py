@@ -56,8 +56,8 @@ class SearchText:
     """Text in source; give packageName.
 
     SAP's own text search is switched off on most systems. There, the package and its subpackages
-    are scanned instead: programs, includes, function groups, classes, interfaces and CDS views,
-    or only `objectType`. SearchSource does the same with more control.
+    are scanned instead: all types with source, or only `objectType`.
+    SearchSource does the same with more control.
     """
 
     query: str = arg("", more="The text, in any letter case.")

@@ -1,5 +1,6 @@
 """SearchSource."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
@@ -25,13 +26,17 @@ _ALWAYS_STATED = ("by_object_cap", "by_max_objects", "by_timeout")
 class ScanSource:
     """Find lines by reading the sources of packages, a transport or named objects.
 
-    `truncated` says what cut the answer. An object under `unreadable` was not searched in full.
+    `truncated` says what cut the answer, and `skipped` which types were not searched. An object
+    under `unreadable` was not searched in full.
     If there is a `next_start_at`, repeat the call with it as `start_at`. When it equals
     `start_at`, the time budget ended before the first object: raise it, or lower `max_objects`.
     One scan runs per system at a time, on a logon of its own; others wait for it.
     """
 
-    query: str = arg("Substring.")
+    query: str | None = arg("Substring.", default=None)
+    queries: list[str] | None = arg(
+        "Or several.", default=None, more="A line needs one of them. At most 50, in one pass."
+    )
     packages: list[str] | None = arg(
         "Names or * masks.", default=None, more="A mask finds at most 1,000 packages."
     )
@@ -42,7 +47,7 @@ class ScanSource:
     case_sensitive: bool = arg(
         "", default=False, name="case_sensitive", more="For query, query2 and exclude."
     )
-    regex: bool = arg("", default=False, more="query is a regular expression.")
+    regex: bool = arg("", default=False, more="Each query is a regular expression.")
     query2: str | None = arg("Also on that line.", default=None)
     exclude: list[str] | None = arg("", default=None, more="Drops lines with any of up to 3 texts.")
     exclude_comments: bool = arg(
@@ -50,7 +55,7 @@ class ScanSource:
     )
     include_subpackages: bool = arg("Default true.", default=True, name="include_subpackages")
     object_types: list[str] | None = arg(
-        "Default PROG FUGR CLAS.",
+        "Default PROG FUGR CLAS; * all.",
         default=None,
         name="object_types",
         more="PROG covers includes. Other types with source, such as INTF and DDLS, work too."
@@ -68,7 +73,10 @@ class ScanSource:
         "", default=500, name="max_objects", more="The most objects to search in one call."
     )
     max_hits_per_object: int = arg(
-        "", default=100, name="max_hits_per_object", more="The most lines to report of one object."
+        "",
+        default=100,
+        name="max_hits_per_object",
+        more="The most lines of one object for each query.",
     )
     emit_no_hits: bool = arg(
         "", default=False, name="emit_no_hits", more="Lists the objects without a hit."
@@ -86,7 +94,7 @@ class ScanSource:
     async def run(self, call: Call) -> Reply:
         named = [_named(each) for each in split_names(self.objects)]
         found = await call.sap.search.scan(
-            self.query,
+            [*filter(None, [self.query]), *(self.queries or ())],
             split_names(self.packages),
             transport=self.transport,
             objects=await call.sap.objects.resolve_all(named) if named else (),
@@ -124,14 +132,22 @@ def _summary(found: "ScanResult") -> dict[str, object]:
     flags = (*_ALWAYS_STATED, *sorted(found.truncated))
     summary = {
         "total_hits": len(found.hits),
+        "hits_by_query": found.hits_by_query if len(found.hits_by_query) > 1 else None,
         "scanned": len(found.objects),
         "total_targets": found.total_targets,
         "next_start_at": found.next_start_at,
         "truncated": {flag: flag in found.truncated for flag in flags},
+        "skipped": _skipped(found.skipped_types),
+        "without_source": found.unsearchable_types or None,
         "problems": list(found.problems) or None,
         "unreadable": [error for each in found.unreadable for error in each.errors] or None,
     }
     return {key: value for key, value in summary.items() if value is not None}
+
+
+def _skipped(types: Mapping[str, int]) -> dict[str, object] | None:
+    advice = 'Not searched. Name these types in object_types, or give ["*"] for all.'
+    return {"objects": sum(types.values()), "types": types, "hint": advice} if types else None
 
 
 def _row(found: "ScannedObject") -> dict[str, object]:

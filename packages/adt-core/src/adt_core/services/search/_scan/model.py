@@ -1,7 +1,7 @@
 """What a scan looks for, and what it answers."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal
 
 from attrs import field, frozen
@@ -15,6 +15,7 @@ from adt_core.objects.types import Content
 from adt_core.ops.text_search import LineHit
 
 MAX_EXCLUDES = 3
+MAX_QUERIES = 50
 
 Truncation = Literal[
     "by_object_cap",
@@ -36,7 +37,7 @@ def search_term(text: str) -> str:
 
 
 def _terms(texts: str | Iterable[str]) -> tuple[str, ...]:
-    return tuple(map(search_term, _several(texts)))
+    return tuple(dict.fromkeys(map(search_term, _several(texts))))
 
 
 def _several(items: str | Iterable[str]) -> tuple[str, ...]:
@@ -49,39 +50,45 @@ def _names(items: str | Iterable[str]) -> tuple[str, ...]:
 
 @frozen(kw_only=True)
 class Pattern:
-    """A line matches if it has all `required` texts and no `excluded` one."""
+    """A line matches if it has one of `queries`, all `required` texts and no `excluded` one."""
 
+    queries: tuple[str, ...] = field(converter=_terms)
+    is_regex: bool = False
+    """The queries are regular expressions."""
     required: tuple[str, ...] = field(converter=_terms)
     excluded: tuple[str, ...] = field(converter=_terms)
     skip_comments: bool
-    expression: str = ""
-    """A regular expression that the line must match as well."""
     case_sensitive: bool = False
 
     def __attrs_post_init__(self) -> None:
-        if self.expression:
-            matching_lines(search_term(self.expression), [])  # Refuses a faulty one at once.
+        if not self.queries:
+            raise InvalidInput("There is no text to search for.")
+        if len(self.queries) > MAX_QUERIES:
+            raise LimitExceeded(f"One scan takes at most {MAX_QUERIES} queries.")
+        for query in self.queries if self.is_regex else ():
+            matching_lines(query, [])  # Refuses a faulty one at once.
         if len(self.excluded) > MAX_EXCLUDES:
             raise LimitExceeded(f"At most {MAX_EXCLUDES} texts can be excluded.")
 
-    def may_match(self, text: str) -> bool:
-        """A quick test that rules most sources out."""
+    def candidates(self, text: str) -> list[str]:
+        """The queries that the text may match. This quick test rules most sources out."""
         fold = self._fold
         folded = fold(text)
-        return all(fold(term) in folded for term in self.required)
+        if not all(fold(term) in folded for term in self.required):
+            return []
+        return [query for query in self.queries if self.is_regex or fold(query) in folded]
 
     @property
     def _fold(self) -> Callable[[str], str]:
         return str if self.case_sensitive else str.lower
 
-    def find(self, ref: ObjectRef, part: str, text: str) -> Iterator[LineHit]:
-        lines = text.split("\n")
+    def find(self, query: str, ref: ObjectRef, part: str, lines: list[str]) -> Iterator[LineHit]:
         numbered: Iterable[tuple[int, str]] = enumerate(lines, 1)
-        if self.expression:
-            numbers = matching_lines(self.expression, lines, case_sensitive=self.case_sensitive)
+        if self.is_regex:
+            numbers = matching_lines(query, lines, case_sensitive=self.case_sensitive)
             numbered = ((n, lines[n - 1]) for n in numbers)
         fold = self._fold
-        first, *others = map(fold, self.required or [""])
+        first, others = "" if self.is_regex else fold(query), list(map(fold, self.required))
         excluded = list(map(fold, self.excluded))
         for number, line in numbered:
             folded = fold(line)
@@ -173,6 +180,12 @@ class ScanResult:
     """The reasons why there may be more hits. Empty if no limit or error cut the scan short."""
     problems: tuple[str, ...]
     """Packages that could not be listed, masks without a match, an error that ended the scan."""
+    hits_by_query: Mapping[str, int] = field(factory=dict)
+    """How many of the `hits` each query has. One line can count for several."""
+    skipped_types: Mapping[str, int] = field(factory=dict)
+    """By type, how many objects have source, and were left out for their type."""
+    unsearchable_types: Mapping[str, int] = field(factory=dict)
+    """By type, how many objects in the packages have no source that a scan can read."""
 
     @property
     def hits(self) -> list[LineHit]:

@@ -5,7 +5,7 @@ the caller's baselines, since the caller sees only single lines of them.
 """
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, aclosing
 from itertools import islice
@@ -46,7 +46,8 @@ _SINGLES = 20
 _MATCHING = 10
 """The seconds that a regular expression may take on one wave, during which nothing else runs."""
 
-_Read = Operation[list[LineHit]]
+_Found = dict[str, list[LineHit]]
+"""The hits by query."""
 
 
 @define
@@ -65,7 +66,14 @@ class _PendingObject:
     target: ScanTarget
     unread: int = 0
     hits: list[LineHit] = field(factory=list)
+    counts: Counter[str] = field(factory=Counter)
+    """By query, the lines found. Each has a cap of its own, so that none hides another."""
     errors: list[str] = field(factory=list)
+
+    def add(self, found: _Found, cap: int) -> None:
+        kept = {hit for q, hits in found.items() for hit in hits[: max(cap - self.counts[q], 0)]}
+        self.hits += sorted(kept, key=lambda hit: hit.line or 0)
+        self.counts.update({query: len(hits) for query, hits in found.items()})
 
 
 _Unit = tuple[_PendingObject, ObjectRef, str]
@@ -98,6 +106,7 @@ class _Scan:
         self._gaps = Gaps()
         self._started = monotonic()
         self._matching_time = 0.0
+        self._counts = dict.fromkeys(pattern.queries, 0)
         self._overrun: LimitExceeded | None = None
 
     async def run(self) -> ScanResult:
@@ -139,6 +148,9 @@ class _Scan:
             next_start_at=None if end == total else end,
             truncated=frozenset(self._gaps.cuts),
             problems=tuple(self._gaps.problems),
+            hits_by_query=self._counts,
+            skipped_types=dict(self._gaps.skipped.most_common()),
+            unsearchable_types=dict(self._gaps.unsearchable.most_common()),
         )
 
     async def _collect(self, targets: list[ScanTarget]) -> list[ScannedObject]:
@@ -217,41 +229,46 @@ class _Scan:
             raise self._overrun
         for (each, ref, part), outcome in zip(units, outcomes, strict=True):
             each.unread -= 1
-            if isinstance(outcome, list):
-                each.hits += outcome
-                del each.hits[self._limits.max_hits_per_object + 1 :]
+            if isinstance(outcome, dict):
+                each.add(outcome, self._limits.max_hits_per_object)
             elif not is_absent(part, outcome):
                 each.errors.append(f"{ref.label(part)}: {outcome.message}")
 
-    def _matching(self, each: _PendingObject, ref: ObjectRef, part: str) -> _Read:
+    def _matching(self, each: _PendingObject, ref: ObjectRef, part: str) -> Operation[_Found]:
         in_group = each.target.ref.type.has_members
         read = read_text(ref, part, "active" if in_group else self._scope.version)
 
-        def decode(reply: Response) -> list[LineHit]:
-            if self._overrun or (reply.status == 200 and not self._pattern.may_match(reply.text)):
-                return []
-            return self._find(ref, part, read.decode(reply).text)
+        def decode(reply: Response) -> _Found:
+            queries = self._pattern.candidates(reply.text)
+            if self._overrun or (reply.status == 200 and not queries):
+                return {}
+            lines = read.decode(reply).text.split("\n")
+            return {query: self._find(query, ref, part, lines) for query in queries}
 
         return Operation(read.request, decode, read.effect)
 
-    def _find(self, ref: ObjectRef, part: str, text: str) -> list[LineHit]:
+    def _find(self, query: str, ref: ObjectRef, part: str, lines: list[str]) -> list[LineHit]:
         """An expression that is too slow ends the scan, or each source would pay for it."""
+        if self._overrun:
+            return []
         started, most = monotonic(), self._limits.max_hits_per_object + 1
         try:
-            hits = list(islice(self._pattern.find(ref, part, text), most))
+            hits = list(islice(self._pattern.find(query, ref, part, lines), most))
         except LimitExceeded as error:
             hits, self._overrun = [], error
         self._matching_time += monotonic() - started
-        if self._pattern.expression and self._matching_time > _MATCHING:
+        if self._pattern.is_regex and self._matching_time > _MATCHING:
             self._overrun = LimitExceeded(f"The pattern ran over the limit of {_MATCHING} s.")
         return hits
 
     def _closed(self, each: _PendingObject) -> ScannedObject:
         cap = self._limits.max_hits_per_object
+        for query, count in each.counts.items():
+            self._counts[query] += min(count, cap)
         return ScannedObject(
             ref=each.target.ref,
             package=each.target.package,
-            hits=tuple(each.hits[:cap]),
-            capped=len(each.hits) > cap,
+            hits=tuple(each.hits),
+            capped=any(count > cap for count in each.counts.values()),
             errors=tuple(each.errors),
         )

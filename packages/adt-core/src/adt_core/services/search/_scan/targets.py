@@ -1,6 +1,7 @@
 """From package names and masks, a transport or named objects to the objects that a scan reads."""
 
 import re
+from collections import Counter
 from fnmatch import fnmatchcase
 
 from attrs import define, field, frozen
@@ -17,6 +18,7 @@ from adt_core.services.search._scan.model import ScanScope, Truncation
 
 MASK_WINDOW = 1000
 DEFAULT_TYPES = ("PROG", "FUGR", "CLAS")
+ALL_TYPES = "*"
 
 _MASK = re.compile(r"[A-Z0-9_$/*-]{1,60}")
 
@@ -35,11 +37,21 @@ class Gaps:
 
     cuts: set[Truncation] = field(factory=set)
     problems: list[str] = field(factory=list)
+    skipped: Counter[str] = field(factory=Counter)
+    unsearchable: Counter[str] = field(factory=Counter)
+
+    def leave_out(self, code: str) -> None:
+        """Count an object that is not read for its type."""
+        row = types.find_type(code)
+        if row and row.content is not Content.DOCUMENT:
+            self.skipped[row.name] += 1
+        else:
+            self.unsearchable[code.partition("/")[0]] += 1
 
 
 def type_codes(scope: ScanScope) -> set[str]:
     """The slash codes of the sources to read."""
-    if not (scope.types or scope.packages):
+    if ALL_TYPES in scope.types or not (scope.types or scope.packages):
         return {row.code for row in types.TYPES if row.content is not Content.DOCUMENT}
     codes: set[str] = set()
     for name in scope.types or DEFAULT_TYPES:
@@ -77,9 +89,11 @@ async def find_targets(ctx: ServiceContext, scope: ScanScope, gaps: Gaps) -> lis
     codes = _root_codes(scope)
     targets: dict[ObjectRef, ScanTarget] = {}
     for hit in sorted(found.objects, key=lambda hit: (hit.package, hit.type, hit.name)):
-        if hit.type not in codes or not fnmatchcase(hit.name, scope.names):
+        if not fnmatchcase(hit.name, scope.names):
             continue
-        if ref := reference(hit):
+        if hit.type not in codes:
+            gaps.leave_out(hit.type)
+        elif ref := reference(hit):
             targets.setdefault(ref, ScanTarget(ref, hit.package))
         else:
             gaps.problems.append(f"{hit.type} {hit.name} has a name that cannot be addressed.")
@@ -100,11 +114,12 @@ async def _listed(ctx: ServiceContext, scope: ScanScope, gaps: Gaps) -> list[Sca
     found = await objects_in(ctx, objects=scope.objects, transport=scope.transport)
     gaps.problems += [f"Not searched: {each}." for each in found.skipped]
     codes = type_codes(scope) | _root_codes(scope)
-    return [
-        ScanTarget(ref, "")
-        for ref in sorted(found.refs, key=lambda ref: (ref.type.code, ref.name))
-        if ref.type.code in codes and fnmatchcase(ref.name, scope.names)
-    ]
+    named = [ref for ref in found.refs if fnmatchcase(ref.name, scope.names)]
+    for ref in named:
+        if ref.type.code not in codes:
+            gaps.leave_out(ref.type.code)
+    named.sort(key=lambda ref: (ref.type.code, ref.name))
+    return [ScanTarget(ref, "") for ref in named if ref.type.code in codes]
 
 
 async def _roots(ctx: ServiceContext, packages: tuple[str, ...], gaps: Gaps) -> list[str]:
