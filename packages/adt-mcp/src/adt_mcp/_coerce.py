@@ -9,14 +9,10 @@ from typing import Any, Literal, TypeVar, cast
 import attrs
 
 from adt_core.errors import InvalidInput, LimitExceeded
+from adt_mcp._names import no_such_parameter, plain
 from adt_mcp.declare import Parameter, parameters_of
 
 T = TypeVar("T")
-
-
-def plain(name: str) -> str:
-    """A name in lower case without underscores, so that `max_rows` equals `maxRows`."""
-    return name.replace("_", "").lower()
 
 
 def is_blank(value: object) -> bool:
@@ -36,17 +32,19 @@ def names_of(parameters: Iterable[Parameter]) -> dict[str, str]:
     return {plain(name): p.name for p in parameters for name in (p.name, *p.aliases)}
 
 
+def unknown_keys(raw: Mapping[str, object], known: Mapping[str, str]) -> list[str]:
+    """The keys that have a value, and whose `plain` name is not known."""
+    return [key for key, value in raw.items() if plain(key) not in known and not is_blank(value)]
+
+
 def by_plain_name(
     raw: Mapping[str, object], known: Mapping[str, str], where: str
 ) -> dict[str, Any]:
     """The arguments, keyed by `plain` name. `known` maps those to the published names."""
+    if keys := unknown_keys(raw, known):
+        raise no_such_parameter(where, keys, dict.fromkeys(known.values()))
     found: dict[str, Any] = {}
     for key, value in raw.items():
-        if plain(key) not in known and not is_blank(value):
-            raise InvalidInput(
-                f"{where} has no parameter {key!r}."
-                f" It takes: {', '.join(dict.fromkeys(known.values()))}."
-            )
         name = known.get(plain(key), key)
         if not is_blank(found.get(plain(name))):
             if not is_blank(value) and value != found[plain(name)]:
@@ -60,7 +58,7 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
     """An instance from arguments under their plain names. Those it does not take are ignored."""
     values, missing = {}, []
     for parameter in parameters_of(cast("type", cls)):
-        value = given.get(plain(parameter.name))
+        value = _without_fillers(given.get(plain(parameter.name)), parameter)
         keeps_text = parameter.keep_blank and parameter.type is not int
         if value is not None and (keeps_text or not is_blank(value)):
             value = convert(value, parameter.type, parameter.name, parameter.most)
@@ -72,6 +70,25 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
     if missing:
         raise InvalidInput(f"{where} needs {' and '.join(missing)}.")
     return cls(**values)
+
+
+def _without_fillers(value: object, parameter: Parameter) -> object:
+    """A list or an object with its JSON decoded. None if it is only a form that was left empty."""
+    is_list = typing.get_origin(parameter.type) is list
+    item = typing.get_args(parameter.type)[0] if is_list else parameter.type
+    if is_blank(value) or not (is_list or attrs.has(item)):
+        return value
+    items = _items(value, item, parameter.name)
+    if attrs.has(item) and all(map(is_empty_form, items)):
+        return None
+    return items if is_list else value
+
+
+def is_empty_form(value: object) -> bool:
+    """Whether it is an object in which nothing is set, as models send for one they do not need."""
+    return isinstance(value, dict) and all(
+        v is False or v in (None, "", []) for v in value.values()
+    )
 
 
 def convert(value: object, wanted: Any, name: str, most: int | None = None) -> Any:
@@ -124,10 +141,10 @@ def _choice(value: object, options: tuple[str, ...], name: str) -> str:
 
 
 def _items(value: object, item: Any, name: str) -> list[object]:
-    """The items of a list, which may also come as JSON text or as its only item."""
-    if isinstance(value, str) and (attrs.has(item) or re.match(r'\s*\[\s*["\]\d]', value)):
+    """The items of a list, which may also come as JSON text or as its only item. Null is none."""
+    if isinstance(value, str) and (attrs.has(item) or re.match(r'\s*\[\s*["{\]\d]', value)):
         value = _decoded(value, name)
-    return value if isinstance(value, list) else [value]
+    return [each for each in (value if isinstance(value, list) else [value]) if each is not None]
 
 
 def _decoded(value: object, name: str) -> object:

@@ -181,6 +181,12 @@ class Action:
             (self.needs | self.may) & ~(Effect.READ | Effect.DATA | Effect.SQL | Effect.EXECUTE)
         )
 
+    @cached_property
+    def can_harm(self) -> bool:
+        """Whether it changes or runs something on SAP, or can replace local files."""
+        has_folder = any(p.name in {"folder", "out_dir"} for p in self.parameters)
+        return self.destructive or has_folder or (self.needs | self.may).changes
+
     @property
     def built_in(self) -> bool:
         """Whether adt-mcp declares it, and not a plugin."""

@@ -50,7 +50,7 @@ def test_arguments_are_read_by_their_declared_type(raw, expected):
 @pytest.mark.parametrize(
     ("tool", "raw", "message"),
     [
-        ("SAPRead", {"object_name": "X", "object_type": "PROG/I"}, "It takes: type, name"),
+        ("SAPRead", {"object_name": "X", "object_type": "PROG/I"}, "object_name, write name"),
         ("SAPRead", {"type": "CLAS"}, "needs type and name"),
         ("SAPRead", {"type": "KLAS", "name": "X"}, "Unknown object type 'KLAS'"),
         ("SAPRead", {"type": "CLAS", "name": "../x"}, "not an object name"),

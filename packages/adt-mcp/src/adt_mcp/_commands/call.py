@@ -23,7 +23,7 @@ from adt_mcp.reply import Reply
 async def run(options: Namespace) -> int:
     arguments = dict(map(_argument, options.arguments))
     async with AsyncExitStack() as stack:
-        app = await open_app(options, Settings(job_after=None, paged=False), stack)
+        app = await open_app(options, Settings(job_after=None, paged=False, strict=True), stack)
         task = asyncio.create_task(_call_with_reviews(app, options.tool, arguments))
         on_stop_signal(task.cancel)
         reply = await task

@@ -179,6 +179,10 @@ class App:
                     return await self._call(
                         action, given, listener, answer if can_ask else _answer_in(given)
                     )
+                except InvalidInput as error:  # An ignored argument may be the missing one.
+                    if remark := self.catalog.remark(action, given):
+                        error.add_note(remark)
+                    raise
                 except review.ReviewNeeded as needed:
                     if not can_ask:
                         return needed.reply(self._submit(action, needed.proposal))
@@ -203,7 +207,7 @@ class App:
         return [system.policy for system in self._systems.values()] or [Policy()]
 
     def _select(self, tool: str, arguments: Mapping[str, object]) -> tuple[Action, dict[str, Any]]:
-        return self.catalog.select(tool, arguments)
+        return self.catalog.select(tool, arguments, strict=self._settings.strict)
 
     def _new_catalog(self) -> Catalog:
         plugins = self.config.plugins if self._systems else ()
@@ -250,8 +254,7 @@ class App:
             reply = await self.jobs.run(job, partial(_run, runnable, call, reviewer), listener)
         if action.changes:
             self.pager.invalidate()
-        if ignored := self.catalog.unused(action, given):
-            remark = f"[Ignored, as {action.id} does not take them: {', '.join(ignored)}.]"
+        if remark := self.catalog.remark(action, given):
             reply = evolve(reply, remark=f"{reply.remark}\n{remark}".lstrip())
         return self.pager.open(key, reply) if self._settings.paged else reply
 

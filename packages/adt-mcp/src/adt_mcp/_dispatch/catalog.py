@@ -7,8 +7,9 @@ from typing import Any
 
 from adt_core import Policy
 from adt_core.errors import InvalidInput
-from adt_mcp import actions
-from adt_mcp._coerce import by_plain_name, is_blank, names_of, plain
+from adt_mcp import _names, actions
+from adt_mcp._coerce import by_plain_name, is_blank, is_empty_form, names_of, unknown_keys
+from adt_mcp._names import plain
 from adt_mcp.declare import Action, actions_in
 from adt_mcp.tools import TOOLS, Tool
 
@@ -23,6 +24,7 @@ _CANNOT_NARROW = {
 """Arguments that say how a change is made. Any other might limit what it covers."""
 _FILLERS = {"false", "no", "0", "[]", "{}", "main"}
 """Values that models send for parameters that they do not mean to use."""
+_MOST_NAMED = 20
 
 
 @cache
@@ -76,15 +78,48 @@ class Catalog:
         listed = ", ".join(action.name for action in self.permitted.get(tool, []))
         raise InvalidInput(f"{tool.name} {problem} {tool.selector} as one of: {listed}.")
 
-    def select(self, name: str, raw: Mapping[str, object]) -> tuple[Action, dict[str, Any]]:
-        """The action of a call, and its arguments under their plain names."""
+    def select(
+        self, name: str, raw: Mapping[str, object], *, strict: bool = False
+    ) -> tuple[Action, dict[str, Any]]:
+        """The action of a call, and its arguments under their plain names.
+
+        An unknown key is an error, unless the action only reads and the key is like none of its
+        names. A client may have added such a key, so it is kept as it is, for `unused` to name.
+        """
         tool = self.tool(name)
-        choice = by_plain_name(raw, self._names[tool], tool.name).get(plain(tool.selector))
+        known = self._names[tool]
+        raw = {
+            key: value
+            for key, value in raw.items()
+            if (key == "tool" and key in known) or not _names.is_added_by_client(key, value)
+        }
+        unknown = unknown_keys(raw, known)
+        taken = {key: value for key, value in raw.items() if key not in unknown}
+        choice = by_plain_name(taken, known, tool.name).get(plain(tool.selector))
+        if is_blank(choice) and not tool.default:
+            for key in (key for key in unknown if _names.meant_by(key, [tool.selector])):
+                raise _names.no_such_parameter(tool.name, [key], [tool.selector])
         action = self.action(tool, choice)
-        given = by_plain_name(raw, self._names[tool] | names_of(action.parameters), action.id)
-        if action.destructive and action in self.permitted.get(tool, ()):
-            self._refuse_narrowing(action, given)
-        return action, given
+        own = _own_names(action)
+        if wrong := [
+            key for key in unknown if strict or action.can_harm or _names.is_meant_for_us(key, own)
+        ]:
+            raise _names.no_such_parameter(action.id, wrong, own)
+        given = by_plain_name(taken, known | names_of(action.parameters), action.id)
+        if action in self.permitted.get(tool, ()):
+            self._refuse_dry_run(action, given)
+            if action.destructive:
+                self._refuse_narrowing(action, given)
+        return action, given | {key: raw[key] for key in unknown}
+
+    def _refuse_dry_run(self, action: Action, given: Mapping[str, object]) -> None:
+        """Refuse to do for real what the caller only wanted to try."""
+        is_asked = str(given.get("dryrun")).strip().lower() not in _FILLERS
+        if is_asked and action.can_harm and "dryRun" in self.unused(action, given):
+            raise InvalidInput(
+                f"{action.id} does not take dryRun, and would run for real. Nothing was changed.",
+                hint="Leave dryRun out to run it.",
+            )
 
     def _refuse_narrowing(self, action: Action, given: Mapping[str, object]) -> None:
         """Refuse another action's argument that could be meant to limit a destructive action.
@@ -111,11 +146,33 @@ class Catalog:
             )
 
     def unused(self, action: Action, given: Mapping[str, object]) -> list[str]:
-        """The names of the arguments that have a value, but belong to other actions of the tool."""
-        own = (action.tool.selector, *(p.name for p in action.parameters), *COMMON, *REVIEW)
-        stated = {key for key, value in given.items() if value and not is_blank(value)}
-        stray = stated - set(map(plain, own))
-        return [name for key, name in self._names[action.tool].items() if key in stray]
+        """The names of the arguments that have a value, but that the action does not take."""
+        own, known = set(map(plain, (*_own_names(action), *REVIEW))), self._names[action.tool]
+        return [known.get(k, k) for k, value in given.items() if k not in own and _is_set(value)]
+
+    def remark(self, action: Action, given: Mapping[str, object]) -> str:
+        """What the reply says of the arguments that were ignored. Empty if there are none."""
+        if not (unused := self.unused(action, given)):
+            return ""
+        own = _own_names(action)
+        unset = [name for name in own if is_blank(given.get(plain(name)))]
+        named = ", ".join(
+            f"{name[:60]} (write {ours})" if (ours := _names.ours_for(name, unset)) else name[:60]
+            for name in unused[:_MOST_NAMED]
+        )
+        is_unknown = any(plain(name) not in self._names[action.tool] for name in unused)
+        takes = f" It takes: {', '.join(own)}." if is_unknown else ""
+        return f"[Ignored, as {action.id} does not take them: {named}.{takes}]"
+
+
+def _is_set(value: object) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return any(item and not is_blank(item) and not is_empty_form(item) for item in items)
+
+
+def _own_names(action: Action) -> list[str]:
+    names = (action.tool.selector, *(p.name for p in action.parameters), *COMMON)
+    return [name for name in dict.fromkeys(names) if name]
 
 
 def _parameter_names(tool: Tool, declared: Iterable[Action]) -> dict[str, str]:

@@ -5,8 +5,8 @@ from importlib.metadata import entry_points
 
 from adt_core import Effect
 from adt_core.errors import ConfigError
-from adt_mcp._coerce import plain
 from adt_mcp._dispatch import schema
+from adt_mcp._names import plain
 from adt_mcp.declare import Action, actions_in
 
 GROUP = "adt_mcp.plugins"

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from adt_core import AdtError, Config, log
 from adt_core.errors import ConfigError, Refused
-from adt_mcp._coerce import is_blank, plain
+from adt_mcp._coerce import is_blank
+from adt_mcp._names import plain
 from adt_mcp.declare import Action, ServerState
 
 if TYPE_CHECKING:

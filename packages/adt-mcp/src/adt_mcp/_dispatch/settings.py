@@ -14,11 +14,13 @@ class Settings:
     """How the server lists tools and answers calls.
 
     `job_after` is the seconds after which a call becomes a job; None waits for ever.
+    `strict` refuses every unknown key, as no client is there that could have added it.
     """
 
     core_only: bool = False
     job_after: float | None = 45
     paged: bool = True
+    strict: bool = False
     nullable_optionals: bool = False
 
     @classmethod

@@ -9,6 +9,7 @@ from attrs import frozen
 from adt_core.errors import InvalidInput
 from adt_mcp import _coerce
 from adt_mcp._dispatch.catalog import Catalog
+from adt_mcp._names import plain
 from adt_mcp._protocol.workflows import steps
 
 _GRADE, _READ = "SAPDiagnose.clean_core", "SAPRead.source"
@@ -51,9 +52,9 @@ class Prompt:
 
         The arguments are one line of JSON, so that none can pass for a step.
         """
-        known = {_coerce.plain(each.name): each.name for each in self.arguments}
+        known = {plain(each.name): each.name for each in self.arguments}
         given = _coerce.by_plain_name(raw, known, self.name)
-        values = {x.name: x.value(given.get(_coerce.plain(x.name))) for x in self.arguments}
+        values = {x.name: x.value(given.get(plain(x.name))) for x in self.arguments}
         if missing := [x.name for x in self.arguments if x.required and not values[x.name]]:
             raise InvalidInput(f"{self.name} needs {' and '.join(missing)}.")
         line = "".join(

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Literal
 
+from attrs import evolve
+
 from adt_core import Effect
-from adt_core.errors import InvalidInput
+from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import locate
 from adt_core.objects.types import Content, ObjectType
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 _SOURCE_TYPES = dict.fromkeys(
     row.name for row in types.TYPES if row.content is not Content.DOCUMENT
 )
+_ENTITY = {"STOB", "STOB/DO"}
+"""The type under which a search shows the entity that a CDS source defines."""
 
 
 @action(
@@ -80,6 +84,9 @@ class ReadSource:
     force_refresh: bool = arg("", default=False, name="force_refresh", more="Bypass the cache.")
 
     async def run(self, call: Call) -> Reply:
+        if self.name and (self.type or "").strip().upper() in _ENTITY:
+            uri = await _entity_uri(call, self.name)
+            return await evolve(self, type=None, uri=uri).run(call)
         read = _Read(self, call)
         choices: dict[str, tuple[object, Callable[[], Awaitable[Reply]]]] = {
             "format=outline": (self.format == "outline", read.outline),
@@ -103,6 +110,14 @@ class ReadSource:
         if self.local_class and read.type is types.CLASS:
             default = read.methods
         return await next(iter(chosen.values()), default)()
+
+
+async def _entity_uri(call: Call, name: str) -> str:
+    """Where a CDS entity is defined. Its source can have another name."""
+    for hit in (await call.sap.search.objects(name)).hits:
+        if hit.type in _ENTITY and hit.name == name.strip().upper():
+            return hit.uri
+    raise NotFound(f"There is no CDS entity {name}.")
 
 
 class _Read:
