@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from adt_core import errors
 from adt_core._gate.changes_made import changes_made
+from adt_core._session.outages import outages
 from adt_core._util import lazy
 from adt_core._util.log import log
 from adt_core._util.progress import on_progress
@@ -102,6 +103,7 @@ __all__ = [
     "load_config",
     "log",
     "on_progress",
+    "outages",
     "revocable_reads",
     "spelling",
     "store_secret",

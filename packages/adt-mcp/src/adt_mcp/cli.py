@@ -24,7 +24,8 @@ def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="adt-mcp",
         description="Without a command: an MCP server for SAP's ABAP Development Tools, on stdio.",
-        epilog=flags.HELP,
+        epilog=f"{flags.HELP} The exit code is 1 for a failed verdict, 2 for a wrong call or"
+        " configuration, and 3 if the system cannot be reached.",
         parents=[shared],
     )
     root.add_argument("--http", action="store_true", help="serve MCP at /mcp and the admin at /")
@@ -43,7 +44,7 @@ def parser() -> argparse.ArgumentParser:
     login.add_argument("--no-browser", action="store_true", help="BTP: print the address to open")
     login.add_argument("--caller", metavar="NAME", help="that caller's own logon")
     login.add_argument("--forget", action="store_true", help="remove the stored secrets instead")
-    call = commands.add_parser("call", help="run one action; exits 1 if it fails", parents=[shared])
+    call = commands.add_parser("call", help="run one action", parents=[shared])
     call.add_argument("tool", help="such as SAPRead; SAPHelp lists them")
     call.add_argument("arguments", nargs="*", metavar="key=value", help="key:=FILE reads a file")
     call.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -116,13 +117,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = _import_command(name)
 
     from adt_core import AdtError
+    from adt_mcp._commands.exit_codes import exit_code
 
     try:
         _apply(variables, demo=options.demo)
         return int(asyncio.run(command.run(options)))
     except AdtError as error:
         sys.stderr.write(f"{error}\n")
-        return 2
+        return exit_code(error)
     except (KeyboardInterrupt, asyncio.CancelledError):
         sys.stderr.write("Interrupted.\n")
         return 130

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from attrs import frozen
 
-from adt_core import Proposal
+from adt_core import AdtError, Proposal
 
 if TYPE_CHECKING:
     from adt_core import RevocableReads
@@ -30,6 +30,8 @@ class Reply:
     """The change that needs a person's review before the call can go on."""
     reads: "RevocableReads | None" = None
     """The reads behind `text`. They do not count as seen until it is `delivered`."""
+    error: AdtError | None = None
+    """What the action raised, if it did not come to a result."""
 
     def delivered(self) -> None:
         """Note that the caller has been given all of `text`."""

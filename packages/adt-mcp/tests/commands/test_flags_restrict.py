@@ -32,6 +32,6 @@ async def test_no_source_overrules_a_restriction(sim, tmp_path, words, variables
         text=True,
         check=False,
     )
-    assert done.returncode == 1
+    assert done.returncode == 2
     assert "this needs SAP_ALLOW_WRITES" in done.stdout + done.stderr
     assert sim.requests == []

@@ -33,13 +33,13 @@ async def test_a_password_is_stored_only_once_sap_has_accepted_it(command, sim):
     code, output = await command("login", typed="wrong\n", **stored)
     assert (code, "was not stored" in output, sim.failed_logons) == (2, True, 1)
     code, output = await command("doctor", **stored)
-    assert (code, "adt-mcp login" in output) == (1, True)
+    assert (code, "adt-mcp login" in output) == (2, True)
     code, output = await command("login", "default", typed=f"{sim.password}\r\n", **stored)
     assert output == "Logged on to DEFAULT as DEVELOPER.\nThe password is stored as keyring:DEV.\n"
     code, output = await command("doctor", **stored)
     assert (code, "Logon method: password (keyring:DEV)" in output) == (0, True)
     assert "Removed" in (await command("login", "--forget", **stored))[1]
-    assert (await command("doctor", **stored))[0] == 1
+    assert (await command("doctor", **stored))[0] == 2
     assert (sim.failed_logons, sim.sessions) == (1, [])
 
 
@@ -90,7 +90,7 @@ async def test_doctor_names_the_faults_of_cookies(command, sim, tmp_path):
     assert (code, "user is ANNA, but SAP logs on DEVELOPER" in output) == (0, True)
     sim.expire_sessions()
     code, output = await command("doctor", **variables)
-    assert (code, "whose session has ended" in output) == (1, True)
+    assert (code, "whose session has ended" in output) == (2, True)
 
 
 async def test_refresh_logon_stops_retrying_before_the_user_is_locked(call, sim):

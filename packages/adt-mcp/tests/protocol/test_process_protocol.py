@@ -85,6 +85,6 @@ async def test_doctor_names_cause_and_cure(run_command, sim):
         assert finding in output
 
     code, output = await run_command("--validate-config", "--verbose", SAP_PASSWORD="s3cr3t-wrong")
-    assert (code, sim.failed_logons) == (1, 1)
+    assert (code, sim.failed_logons) == (2, 1)
     assert "password from SAP_PASSWORD" in output
     assert "s3cr3t" not in output

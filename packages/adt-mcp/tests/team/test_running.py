@@ -344,5 +344,5 @@ async def test_the_doctor_checks_the_callers(team, run_command):
     async with team(start=False) as t:
         t.write('[callers.x]\nsubject = "s"\nprofile = "boss"', callers=())
         code, output = await run_command("doctor", "--config", str(t.file), DEV_PASSWORD="x")
-    assert code == 1
+    assert code == 2
     assert "callers.x.profile" in output

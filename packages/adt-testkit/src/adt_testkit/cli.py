@@ -7,11 +7,12 @@ import sys
 from collections.abc import Sequence
 
 from adt_core import AdtError
+from adt_core.errors import NetworkError
 from adt_testkit.cassettes import commands as cassettes
 from adt_testkit.conformance import command as conformance
 from adt_testkit.simulator import command as serve
 
-_CANNOT_RUN, _INTERRUPTED = 2, 130
+_CANNOT_RUN, _UNREACHABLE, _INTERRUPTED = 2, 3, 130
 
 
 def parser() -> argparse.ArgumentParser:
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return asyncio.run(_until_stopped(arguments))
     except (AdtError, OSError, argparse.ArgumentError) as error:
         sys.stderr.write(f"adt-testkit: {error}\n")
-        return _CANNOT_RUN
+        return _UNREACHABLE if isinstance(error, NetworkError) else _CANNOT_RUN
     except (asyncio.CancelledError, KeyboardInterrupt):
         return _INTERRUPTED
 

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from attrs import evolve
 
+from adt_core._session.outages import note_outage, noting_outages
 from adt_core._session.session import Session
 from adt_core._session.stateful_context import StatefulContext
 from adt_core._util.log import log
@@ -87,17 +88,21 @@ class Channel:
         self, request: Request, context: StatefulContext | None, *, changes: bool
     ) -> Response:
         """Send a request. If SAP refuses its media type, try others, and remember which works."""
-        response = await self._send_retrying_reads(
-            self._with_accepted_types(request), context, changes=changes
-        )
+        with noting_outages():
+            response = await self._send_retrying_reads(
+                self._with_accepted_types(request), context, changes=changes
+            )
+        if response.status in {502, 503, 504}:
+            note_outage(f"HTTP {response.status}")
         return await self._negotiate_media_type(request, response, context, changes=changes)
 
     async def read_all(self, requests: Sequence[Request]) -> list[Response]:
         """Answer many reads, in few round trips where the system can. They run in any order."""
-        if self.has_batch is None:
-            await self.session.logons.get()
         groups = envelope.plan(requests, self.session.authenticator.connection.slots.for_long)
-        answers = await gather(self._read_group([requests[i] for i in group]) for group in groups)
+        with noting_outages():
+            if self.has_batch is None:
+                await self.session.logons.get()
+            answers = await gather(self._read_group([requests[i] for i in g]) for g in groups)
         replies: dict[int, Response] = {}
         for group, answer in zip(groups, answers, strict=True):
             replies.update(zip(group, answer, strict=True))

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import attrs
 
-from adt_core import ObjectType, Proposal
+from adt_core import ObjectType, Proposal, outages
 from adt_core.errors import InvalidInput
+from adt_mcp._commands.exit_codes import FAILED, UNREACHABLE, exit_code
 from adt_mcp._commands.startup import open_app
 from adt_mcp._dispatch import review
 from adt_mcp._dispatch.app import App
@@ -24,7 +25,8 @@ async def run(options: Namespace) -> int:
     arguments = dict(map(_argument, options.arguments))
     async with AsyncExitStack() as stack:
         app = await open_app(options, Settings(job_after=None, paged=False, strict=True), stack)
-        task = asyncio.create_task(_call_with_reviews(app, options.tool, arguments))
+        with outages() as unanswered:
+            task = asyncio.create_task(_call_with_reviews(app, options.tool, arguments))
         on_stop_signal(task.cancel)
         reply = await task
     if reply.remark:
@@ -36,7 +38,10 @@ async def run(options: Namespace) -> int:
         )
     else:
         sys.stdout.write(reply.text + "\n")
-    return 0 if reply.ok else 1
+    if reply.ok:
+        return 0
+    code = exit_code(reply.error) if reply.error else FAILED
+    return UNREACHABLE if unanswered and code == FAILED else code
 
 
 async def _call_with_reviews(app: App, tool: str, arguments: dict[str, str]) -> Reply:

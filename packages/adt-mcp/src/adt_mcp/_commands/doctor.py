@@ -12,6 +12,7 @@ from adt_core.errors import ConfigError
 from adt_core.services.lint import install_abaplint, installed_abaplint
 from adt_core.services.logon import LogonStatus
 from adt_core.services.system import SystemInfo
+from adt_mcp._commands.exit_codes import WRONG, exit_code
 from adt_mcp._commands.startup import open_config
 from adt_mcp._dispatch.catalog import all_actions
 from adt_mcp._dispatch.plugins import load_plugins
@@ -19,8 +20,8 @@ from adt_mcp._dispatch.settings import Settings
 from adt_mcp._team.callers import read_callers
 from adt_mcp._team.settings import WebSettings
 
-Finding = tuple[str, str]
-"""`ok`, `note` or `FAIL`, and the text."""
+Finding = tuple[str, str | AdtError]
+"""`ok` or `note` with a text, or `FAIL` with the error."""
 
 
 async def run(options: Namespace) -> int:
@@ -31,10 +32,10 @@ async def run(options: Namespace) -> int:
             load_plugins(config.plugins, all_actions())
             serving = _serving(config)
         except ConfigError as error:
-            _show("Configuration", [("FAIL", str(error))])
+            _show("Configuration", [("FAIL", error)])
             if options.setup_lint:
                 _show("Lint", [await _abaplint(Storage(), set_up=True)])
-            return 1
+            return WRONG
         lint = await _abaplint(config.storage, set_up=options.setup_lint)
         reports = await asyncio.gather(*(_examine(s, config) for s in config.systems.values()))
     general = [
@@ -48,7 +49,8 @@ async def run(options: Namespace) -> int:
     for system, findings in zip(config.systems.values(), reports, strict=True):
         user = f", user {system.user}" if system.user else ""
         _show(f"{system.name}: {system.url}, client {system.client}{user}", findings)
-    return int(any(verdict == "FAIL" for findings in [[lint], *reports] for verdict, _ in findings))
+    faults = (x for findings in [[lint], *reports] for _, x in findings if isinstance(x, AdtError))
+    return min(map(exit_code, faults), default=0)  # 3 only if waiting may be all that it takes.
 
 
 def _serving(config: Config) -> list[Finding]:
@@ -61,7 +63,7 @@ async def _abaplint(storage: Storage, *, set_up: bool) -> Finding:
     try:
         folder = await install_abaplint(storage) if set_up else installed_abaplint(storage)
     except AdtError as error:
-        return "FAIL", str(error)
+        return "FAIL", error
     if not folder:
         return "note", "abaplint is not installed. --setup-lint does that, as does the first lint."
     return "ok", f"abaplint is in {folder}."
@@ -71,7 +73,7 @@ async def _lint_rules(sap: Client) -> list[Finding]:
     try:
         rules = await sap.lint.rules()
     except AdtError as error:
-        return [("FAIL" if isinstance(error, ConfigError) else "note", str(error))]
+        return [("FAIL", error) if isinstance(error, ConfigError) else ("note", str(error))]
     summary = f"Lint: {len(rules.enabled)} rules, {rules.preset}."
     return [("ok", summary), *(("note", note) for note in rules.notes)]
 
@@ -94,7 +96,7 @@ async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
             lint = await _lint_rules(sap) if installed_abaplint(config.storage) else []
             return [*described, *findings, *lint]
     except AdtError as error:
-        return [("FAIL", str(error)), *findings]
+        return [("FAIL", error), *findings]
 
 
 def _file_permissions(system: SystemConfig) -> list[Finding]:
@@ -138,6 +140,7 @@ def _describe(info: SystemInfo, system: SystemConfig) -> list[Finding]:
 
 def _show(title: str, findings: list[Finding]) -> None:
     lines = (
-        f"  {verdict:<5}{textwrap.indent(text, ' ' * 7).lstrip()}" for verdict, text in findings
+        f"  {verdict:<5}{textwrap.indent(str(text), ' ' * 7).lstrip()}"
+        for verdict, text in findings
     )
     sys.stdout.write("\n".join([title, *lines]) + "\n")

@@ -302,4 +302,4 @@ def _failure(error: AdtError) -> Reply:
     }
     if isinstance(error, SapError):
         data |= {"status": error.status, "sapType": error.type, "t100": str(error.key or "")}
-    return Reply(str(error), data, ok=False)
+    return Reply(str(error), data, ok=False, error=error)
