@@ -34,7 +34,7 @@ class ServiceContext:
     caller: str | None = None
     reviewer: Reviewer | None = None
     accepted_drafts: frozenset[Hashable] = frozenset()
-    """The drafts of others whose activation has passed the review."""
+    """The drafts of others, and the losses of table data, that have passed the review."""
     batch: str | None = None
     """The journal's batch for the changes made with this context."""
     undoes: tuple[str, ...] = ()

@@ -19,7 +19,7 @@ from adt_core._write.journal.entries import amend, journal_entry, journalled
 from adt_core._write.locking.held_locks import release_held
 from adt_core._write.locking.scope import LockScope, locked
 from adt_core._write.model import ChangeResult, PartChange, WriteOptions
-from adt_core._write.review import review
+from adt_core._write.review import as_dry_run, review
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import split
 from adt_core.abap.text import source_hash
@@ -60,9 +60,9 @@ async def delete(
     plan = await prepare(ctx, ref, options)
     await _require_seen(ctx, plan, expected_hash)
     if options.get("dry_run"):
-        return evolve(plan.preview, dry_run=True).noted(
-            *await _users(ctx, ref), *await hints.before_delete(ctx, ref)
-        )
+        if obstacles := (*await _users(ctx, ref), *await hints.before_delete(ctx, ref)):
+            return evolve(plan.preview, dry_run=True).noted(*obstacles)  # They name its users.
+        return (await as_dry_run(ctx, [plan.preview]))[0]
     verdict = await review(ctx, [plan.preview], options)
     return (await commit(ctx, plan)).noted(*verdict.notes)
 

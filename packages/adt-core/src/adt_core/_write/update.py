@@ -16,7 +16,7 @@ from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.locking.scope import locked
 from adt_core._write.merge.rebase import BasedEdit, BaseFinder
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
-from adt_core._write.review import review_change
+from adt_core._write.review import as_dry_run, review_change
 from adt_core.abap.merge import hunks, merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
@@ -50,7 +50,7 @@ async def update(
     ctx = prechecks.begin(ctx, options, ref)
     plan = await prepare(ctx, ref, edits, options)
     if options.get("dry_run"):
-        return evolve(plan.preview, dry_run=True)
+        return (await as_dry_run(ctx, [plan.preview]))[0]
     ctx, verdict = await review_change(ctx, [plan.preview], plan.pending, options)
     plan = await narrowed(ctx, plan, verdict.texts[0] or {}, options)
     result = (await commit(ctx, plan, options)).noted(*verdict.notes)

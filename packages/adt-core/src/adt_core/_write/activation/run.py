@@ -9,7 +9,7 @@ from attrs import define, evolve, field
 from adt_core._context.base import ServiceContext
 from adt_core._repository.resolve import main_program
 from adt_core._util import progress
-from adt_core._write import authors, hints
+from adt_core._write import authors, hints, table_data
 from adt_core._write.activation.request import Attempt, attempt
 from adt_core._write.activation.scope import ActivationScope, PendingDraft, survey
 from adt_core._write.model import ActivationReport, ObjectActivation, Status
@@ -55,7 +55,8 @@ async def activate(
 ) -> ActivationReport:
     """Activate the objects and their text elements, and read back the state of each.
 
-    A draft by somebody else must have passed a review: earlier, or now through `ask`.
+    A draft by somebody else, and a loss of table data, must have passed a review: earlier, or
+    now through `ask`.
     Without `members`, a function group does not take its changed members along.
     """
     ctx = ctx.workflow()
@@ -70,6 +71,7 @@ async def activate(
     await ctx.executor.admit(ops.activate(list(map(ops.as_draft, scope.refs)), preaudit=preaudit))
     ctx = await ask(ctx, scope.pending) if ask else ctx
     notes = _foreign_drafts(ctx, scope)
+    losses = await _accepted_losses(ctx, scope)
     progress.report(f"Activating {refs[0] if len(refs) == 1 else f'{len(refs)} objects'}")
     activation = _Activation(ctx, scope, programs, preaudit)
     async with ctx.memory.turn(*scope.refs):
@@ -77,6 +79,8 @@ async def activate(
     for draft in scope.pending:
         if (verdict := activation.verdicts.get(draft.ref)) and verdict.ok:
             authors.forget(ctx, draft.ref, draft.part)
+    if report.ok:
+        notes += tuple(f"In {ref}, {what}" for ref, what in losses.items())
     if len(refs) == 1 and not report.ok:
         notes += await hints.after_failed_activation(ctx, refs[0])
     return evolve(report, notes=notes + report.notes)
@@ -94,6 +98,19 @@ def _foreign_drafts(ctx: ServiceContext, scope: ActivationScope) -> tuple[str, .
             )
         notes.append(f"{label} held a draft by {draft.others}, which is part of this activation.")
     return tuple(notes)
+
+
+async def _accepted_losses(ctx: ServiceContext, scope: ActivationScope) -> dict[ObjectRef, str]:
+    """What each table loses. A loss that no review has accepted is an error."""
+    losses = await table_data.lost_by_drafts(ctx, (draft.ref for draft in scope.pending))
+    unasked = table_data.by_table(each for each in losses if each not in ctx.accepted_drafts)
+    if unasked and ctx.config.review != "never":
+        lines = (f"In {ref}, {what}" for ref, what in unasked.items())
+        raise Conflict(
+            "\n".join(["Nobody has accepted this loss of table data:", *lines]),
+            hint="An activation by itself puts it before the user.",
+        )
+    return table_data.by_table(losses)
 
 
 @define

@@ -11,6 +11,7 @@ from attrs import astuple, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.review.consequences import with_users
 from adt_core.abap.hunk_groups import HunkGroup, grouped
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_diff
 from adt_core.errors import Declined, Refused
@@ -67,7 +68,7 @@ async def review(
         for change, own in zip(changes, items, strict=True)
         for item in own
     ]
-    proposal = _proposal(ctx, [*written, *questions], changes, options)
+    proposal = _proposal(ctx, [*written, *questions], await with_users(ctx, changes), options)
     decision = await ctx.reviewer(proposal)
     ctx.executor.record_review(proposal, decision, about=proposal.objects, by=decision.by or None)
     accepted = [item.number in decision.accepted for item in proposal.items]

@@ -1,24 +1,29 @@
-"""Asking before an activation puts another person's draft in force.
+"""Asking before an activation puts another person's draft in force, or costs table data.
 
 A review over MCP runs the call again from its start, so all is asked before anything is written.
-The returned context lists the accepted drafts, and `activate` lets no other draft through.
+The returned context lists what was accepted, and `activate` lets nothing else through.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
+from adt_core._util.tasks import gather
+from adt_core._write import table_data
 from adt_core._write.activation.scope import PendingDraft, survey
 from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core._write.review.changes import Question, ReviewResult, review
+from adt_core._write.review.consequences import users_of
+from adt_core._write.table_data import Loss
 from adt_core.abap.merge import unified_diff
 from adt_core.errors import AdtError, Conflict, Declined, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import screen_texts
 from adt_core.ops.content import SYMBOLS
 from adt_core.ops.source import StoredText, Version
+from adt_core.policy import setting
 
 _VERSIONS: tuple[Version, ...] = ("active", "inactive")
 
@@ -30,9 +35,10 @@ async def review_change(
     options: WriteOptions,
 ) -> tuple[ServiceContext, ReviewResult]:
     """Review changes together with the drafts that their activation would take along."""
-    foreign = [draft for draft in pending if draft.others]
-    if not options.get("activate") or ctx.config.review == "never":
-        foreign = []
+    is_due = options.get("activate") and ctx.config.review != "never"
+    foreign = [draft for draft in pending if draft.others and is_due]
+    losses = await table_data.lost_by_changes(ctx, changes) if is_due else []
+    costly = await _loss_questions(ctx, losses, "Nothing was written.")
     questions = await _questions(ctx, foreign)
     if foreign and not ctx.reviewer and ctx.config.review != "always":
         raise Conflict(
@@ -40,23 +46,29 @@ async def review_change(
             + "\nNothing was written.",
             hint="Leave out activate, or give the client a reviewer.",
         )
-    verdict = await review(ctx, changes, options, questions)
-    decided = zip(foreign, questions, strict=True)
-    return _accepting(ctx, [d for d, q in decided if q not in verdict.declined]), verdict
+    verdict = await review(ctx, changes, options, [*questions, *costly.values()])
+    decided = [
+        *((draft.key, question) for draft, question in zip(foreign, questions, strict=True)),
+        *((loss, costly[loss.ref]) for loss in losses),
+    ]
+    return _accepting(ctx, (key for key, q in decided if q not in verdict.declined)), verdict
 
 
 async def review_activation(ctx: ServiceContext, pending: Sequence[PendingDraft]) -> ServiceContext:
     """Ask about an activation by itself: about every draft, if the system reviews always."""
     asked = [draft for draft in pending if draft.others or ctx.config.review == "always"]
-    if asked and ctx.config.review != "never":
+    is_due = ctx.config.review != "never"
+    losses = await table_data.lost_by_drafts(ctx, (each.ref for each in pending if is_due))
+    if is_due and (asked or losses):
+        costly = await _loss_questions(ctx, losses, "Nothing was activated.")
         questions = await _questions(ctx, asked)
-        verdict = await review(ctx, [], {}, questions)
+        verdict = await review(ctx, [], {}, [*questions, *costly.values()])
         if verdict.declined:
             raise Declined("\n".join(["Nothing was activated.", *verdict.notes]))
         # A review can take minutes, and holds no lock.
         if ctx.reviewer and await _questions(ctx, asked) != questions:
             raise Conflict("A draft changed on SAP during the review. Nothing was activated.")
-    return _accepting(ctx, asked)
+    return _accepting(ctx, [*(draft.key for draft in asked), *losses])
 
 
 async def review_ahead(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> ServiceContext:
@@ -64,8 +76,33 @@ async def review_ahead(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> Servic
     return await review_activation(ctx, (await survey(ctx, refs)).pending)
 
 
-def _accepting(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> ServiceContext:
-    return evolve(ctx, accepted_drafts=ctx.accepted_drafts | {draft.key for draft in drafts})
+def _accepting(ctx: ServiceContext, keys: Iterable[Hashable]) -> ServiceContext:
+    return evolve(ctx, accepted_drafts=ctx.accepted_drafts.union(keys))
+
+
+async def _loss_questions(
+    ctx: ServiceContext, losses: Sequence[Loss], otherwise: str
+) -> dict[ObjectRef, Question]:
+    """A question for each table. Where nobody can be asked, they are an error."""
+    tables = table_data.by_table(losses)
+    users = await gather(users_of(ctx, ref) for ref in tables)
+    questions = {
+        ref: Question(
+            "activate",
+            f"{ref}, with LOSS OF DATA",
+            f"In {ref}, {what} No undo brings the data back.\n{used}".rstrip(),
+            destructive=True,
+        )
+        for (ref, what), used in zip(tables.items(), users, strict=True)
+    }
+    if questions and not ctx.reviewer:
+        raise Conflict(
+            "\n".join(
+                ["This would lose table data.", *(q.details for q in questions.values()), otherwise]
+            ),
+            hint=f"Give the client a reviewer who accepts it, or set {setting('review')} to never.",
+        )
+    return questions
 
 
 async def _questions(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> list[Question]:

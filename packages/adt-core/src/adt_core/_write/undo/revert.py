@@ -24,7 +24,7 @@ from adt_core._write.delete import Deletion
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
-from adt_core._write.review import review_change
+from adt_core._write.review import as_dry_run, review_change
 from adt_core._write.undo import restore
 from adt_core._write.update import Plan
 from adt_core.abap.merge import unified_diff
@@ -94,7 +94,7 @@ async def undo(
     plans = _in_order([(each, each.plan) for each in reversals.values() if each.plan])
     previews = [plan.preview for _, plan in plans]
     if options.get("dry_run"):
-        return BatchResult(results=tuple(evolve(p, dry_run=True) for p in previews), notes=notes)
+        return BatchResult(results=await as_dry_run(ctx, previews), notes=notes)
 
     pending = [draft for _, plan in plans if isinstance(plan, Plan) for draft in plan.pending]
     ctx, verdict = await review_change(ctx, previews, pending, options)

@@ -82,12 +82,17 @@ def includes_of(source: str) -> list[str]:
     return [each.name.upper() for each in found if each.relation == "include"]
 
 
+def fields_of(name: str, sources: Mapping[str, str]) -> list[Field]:
+    """Return all fields of a table or structure, with `sources` as for `parse`."""
+    return list(_fields((name.upper(),), sources))
+
+
 def parse(name: str, sources: Mapping[str, str]) -> TableDefinition:
     """Read a table. `sources` has its source and those of its includes, by upper-case name."""
     source = to_lf(sources[name.upper()])
     if cds.parse(source).kind != "table":
         raise InvalidInput(f"{name} is not a database table, so it cannot store an entity.")
-    fields = list(_fields((name.upper(),), sources))
+    fields = fields_of(name, sources)
     first = fields[0] if fields and fields[0].is_key else None
     is_client = first and (first.type in _CLIENT_TYPES or first.name in {"client", "mandt"})
     notes = (token.text for token in tokenize(source) if token.kind is TokenKind.ANNOTATION)

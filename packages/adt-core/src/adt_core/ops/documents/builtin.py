@@ -1,5 +1,10 @@
 """The dictionary's built-in data types, and the lengths that go with them."""
 
+import re
+from typing import Self
+
+from attrs import frozen
+
 from adt_core.errors import InvalidInput
 from adt_core.ops.documents.fields import ChoiceField, Values
 
@@ -24,6 +29,39 @@ _ALIASES = {
     "C": "CHAR", "N": "NUMC", "X": "RAW", "P": "DEC", "XSTRING": "RAWSTRING",
     "I": "INT4", "F": "FLTP", "D": "DATS", "T": "TIMS",
 }  # fmt: skip
+
+_IN_DDL = re.compile(r"ABAP\.(\w+)(?:\((\d+)(?:,(\d+))?\))?")
+
+
+@frozen
+class StoredType:
+    """A built-in type as a column has it. A `length` of 0 is fixed by the type, or unlimited."""
+
+    name: str
+    length: int = 0
+    decimals: int = 0
+
+    @classmethod
+    def of(cls, name: str, length: int, decimals: int) -> Self:
+        name = _ALIASES.get(name, name)
+        return cls(name) if name in _FIXED_LENGTH else cls(name, length, decimals)
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        """Read a type such as `abap.dec(15,2)`. None for the name of a data element."""
+        found = _IN_DDL.fullmatch(text.upper())
+        return cls.of(found[1], int(found[2] or 0), int(found[3] or 0)) if found else None
+
+    def holds(self, other: "StoredType") -> bool:
+        """Whether every value of the other type fits, unchanged."""
+        if self.name != other.name or self.decimals < other.decimals:
+            return False
+        digits = self.length - self.decimals
+        return not self.length or (bool(other.length) and digits >= other.length - other.decimals)
+
+    def __str__(self) -> str:
+        size = ",".join(str(each) for each in (self.length, self.decimals) if each)
+        return f"{self.name}({size})" if size else self.name
 
 
 def data_type(path: str) -> ChoiceField:

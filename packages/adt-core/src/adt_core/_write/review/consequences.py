@@ -1,0 +1,107 @@
+"""What a change means for other objects: who uses what it deletes, removes or changes."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from attrs import evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import sources
+from adt_core._repository.name_search import MAX_RESULTS
+from adt_core._repository.offered import components
+from adt_core._repository.where_used import references
+from adt_core._util.tasks import gather
+from adt_core._util.wording import listed
+from adt_core._write import table_data
+from adt_core._write.model import ChangeResult
+from adt_core.errors import AdtError
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef, locate
+from adt_core.objects.types import MAIN
+from adt_core.ops.source import StoredText
+
+_MOST_LOOKUPS = 25
+"""Of objects in one call, and of members in one object. Each is a where-used list."""
+
+
+async def as_dry_run(
+    ctx: ServiceContext, previews: Sequence[ChangeResult]
+) -> tuple[ChangeResult, ...]:
+    """The previews of changes that belong together, with all their consequences as notes."""
+    results = [evolve(each, dry_run=True) for each in await with_users(ctx, previews)]
+    refs = [each.ref for each in results]
+    for ref, what in table_data.by_table(await table_data.lost_by_changes(ctx, previews)).items():
+        at = refs.index(ref if ref in refs else next(x for x in refs if x.type.shapes_tables))
+        results[at] = results[at].noted(f"Its activation would LOSE DATA. In {ref}, {what}")
+    return tuple(results)
+
+
+async def with_users(ctx: ServiceContext, changes: Sequence[ChangeResult]) -> list[ChangeResult]:
+    """The changes, with notes on who uses a deleted object or a changed public member."""
+    gone = {str(change.ref) for change in changes if change.kind == "delete"}
+    members = {change.ref: dict(_changed_members(change)) for change in changes}
+    due = [change.ref for change in changes if change.kind == "delete" or members[change.ref]]
+
+    async def noted(change: ChangeResult) -> ChangeResult:
+        ref = change.ref
+        if ref in due[_MOST_LOOKUPS:]:
+            return change.noted("Its users were not looked up, as so many objects change.")
+        if change.kind == "delete":
+            return change.noted(await users_of(ctx, ref, but=gone))
+        return change.noted(*await _on_members(ctx, ref, members[ref], gone))
+
+    return await gather(map(noted, changes))
+
+
+async def users_of(
+    ctx: ServiceContext, ref: ObjectRef, uri: str = "", *, but: Collection[str] = ()
+) -> str:
+    """A sentence on the other objects that use it, or its member at `uri`. Empty if none does."""
+    try:
+        found = await references(ctx, uri or ref.uri, limit=MAX_RESULTS, fresh=True)
+    except AdtError as error:
+        return f"Who uses it could not be found out: {error.message}"
+    names = {
+        str(locate(usage.uri).ref or f"{types.short_code(usage.type)} {usage.name}")
+        for usage in found.usages
+    }
+    names -= {str(ref), *but}
+    return f"It is used by {listed(names)}." if names else ""
+
+
+def _changed_members(change: ChangeResult) -> Iterator[tuple[str, str]]:
+    """The name of each public member that does not stay as it is, and what happens to it."""
+    for part in change.parts:
+        if change.kind == "update" and part.part == MAIN and part.is_changed:
+            after = components(change.ref, part.after)
+            for name, old in components(change.ref, part.before).items():
+                new = after.get(name)
+                is_kept = new and (new.visibility, new.words) == (old.visibility, old.words)
+                if old.visibility == "public" and not is_kept:
+                    yield name, "changed" if new else "removed"
+
+
+async def _on_members(
+    ctx: ServiceContext, ref: ObjectRef, members: dict[str, str], gone: Collection[str]
+) -> list[str]:
+    if not members:
+        return []
+    if not ref.type.is_object_oriented or len(members) > _MOST_LOOKUPS:
+        users = await users_of(ctx, ref, but=gone)
+        what = "the signature" if ref.type.has_signature else listed(members)
+        return [users and f"This removes or changes {what} of {ref}. {users}"]
+    # The where-used list knows the active source only.
+    [active] = (await sources.fetch(ctx, [(ref, MAIN, "active")])).values()
+    text = active.text if isinstance(active, StoredText) else ""
+    declared = components(ref, text)
+
+    async def note(name: str) -> str:
+        uri = ""
+        if name in declared and (start := declared[name].start) is not None:
+            line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start) - 1
+            uri = f"{ref.source_uri()}#start={line},{column}"
+        elif text:
+            return ""
+        users = await users_of(ctx, ref, uri, but=gone)
+        return f"The public {name} is {members[name]}. {users or 'SAP lists no other user.'}"
+
+    return await gather(map(note, members))
