@@ -2,6 +2,7 @@
 
 from adt_core._context.report_files import ReportFile
 from adt_core._repository.scope import Skipped
+from adt_core._repository.source_paths import SourcePaths
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.atc import AtcFinding, CheckVariant
@@ -45,6 +46,7 @@ __all__ = [
     "QuickFixes",
     "ReportFile",
     "Skipped",
+    "SourcePaths",
     "VersionState",
     "junit",
     "level_of",

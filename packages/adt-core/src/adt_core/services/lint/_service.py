@@ -1,10 +1,12 @@
 """The service `client.lint`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from adt_core._context.base import Service
 from adt_core._context.memory import Memory
+from adt_core._context.report_files import ReportFile, claim
 from adt_core._lint import presets, subjects
 from adt_core._lint.engine import Engine, ask_or_install
 from adt_core._lint.model import FixReport, LintReport, RuleOverrides, RuleSet
@@ -24,8 +26,12 @@ from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, ObjectType, object_type
 from adt_core.ops import formatter
 from adt_core.ops.formatter import FormatterSettings
+from adt_core.services.lint import _many
+from adt_core.services.lint._many import LintRun
 from adt_core.services.objects import Objects
 from adt_core.wire.operation import Effect
+
+_REPORT = re.compile(r'\{.{0,200}"name": "abaplint"|\s*\Z', re.DOTALL)
 
 
 class Lint(Service):
@@ -78,6 +84,61 @@ class Lint(Service):
             preset=configuration.preset,
             notes=configuration.notes_on(issues),
         )
+
+    async def check_all(
+        self,
+        objects: Sequence[ObjectRef] = (),
+        *,
+        package: str | None = None,
+        folder: str | Path | None = None,
+        rules: RuleOverrides | None = None,
+    ) -> LintRun:
+        """Lint some objects, a package or a folder. abaplint sees one object at a time.
+
+        Args:
+            objects: Objects in their newest version. A function group stands for its members too.
+            package: In place of `objects`: all in this package and below it.
+            folder: Alone, its files are linted. Beside `objects` or `package`, it gives the paths.
+            rules: By rule name: False turns it off, True turns it on, and a mapping also gives its
+                options.
+
+        Returns:
+            Each file with its issues. It is `ok` if all could be read, and no issue is an error.
+
+        Raises:
+            InvalidInput: The scope is missing or faulty, or a rule is unknown.
+            NotFound: There is no such package.
+            ConfigError: The configured abaplint file is faulty.
+            LintUnavailable: abaplint cannot be installed or run.
+
+        """
+        from adt_core.services.sync import Sync
+
+        if (objects and package) or not (objects or package or folder):
+            raise InvalidInput("Give one of: objects, a package, a folder.")
+        paths = await Sync(self._ctx).paths(folder, package=package)
+        engine, configuration = await self._configured(rules)
+        if folder and not (objects or package):
+            texts = await _many.from_folder(self._ctx, folder, paths)
+        else:
+            texts = await _many.from_sap(self._ctx, objects, package)
+        return await _many.lint_all(engine, configuration, texts, paths)
+
+    def report_file(self, name: str | Path) -> ReportFile:
+        """Reserve a file for a SARIF report before a lint, and remove an earlier report there.
+
+        Args:
+            name: A path under the file roots.
+
+        Returns:
+            The file, to `write` the report to.
+
+        Raises:
+            Conflict: The file exists, and is no lint report.
+            Refused: The path is outside the file roots.
+
+        """
+        return claim(self._ctx, name, _REPORT, "lint report")
 
     async def fix(
         self,

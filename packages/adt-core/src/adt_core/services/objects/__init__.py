@@ -1,5 +1,6 @@
 """Reading, changing, checking and activating repository objects."""
 
+from adt_core._repository.includes import IncludeSize
 from adt_core._repository.sources import Source, Wanted
 from adt_core._write.batch import BatchResult
 from adt_core._write.model import (
@@ -41,6 +42,7 @@ __all__ = [
     "EditOptions",
     "Excerpt",
     "FunctionParameter",
+    "IncludeSize",
     "Kind",
     "Location",
     "Matches",

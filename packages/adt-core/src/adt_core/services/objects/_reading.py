@@ -2,18 +2,20 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from attrs import frozen
 
 from adt_core._context.base import Service
-from adt_core._repository import resolve, sources
+from adt_core._repository import includes, resolve, sources
+from adt_core._repository.includes import IncludeSize
 from adt_core._repository.packages import group_members
 from adt_core._repository.sources import Source, Wanted
 from adt_core._util.spelling import spelled
+from adt_core._util.tasks import gather
 from adt_core.abap import outline
 from adt_core.abap.grep import matching_lines
 from adt_core.abap.outline import Block, MethodDeclaration, NoSuchUnit
@@ -23,6 +25,7 @@ from adt_core.objects.naming import TypeName, name_of, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.ops.source import Version
 from adt_core.services.objects import _download
 from adt_core.services.objects._download import Download
 
@@ -159,6 +162,38 @@ class Reading(Service):
         source = await self.peek(type, name, **options)
         self._ctx.baselines.saw(source.ref, source.part, source.text)
         return source
+
+    @takes_ref
+    async def read_with_sizes(
+        self, type: TypeName, name: str, **options: Unpack[ReadOptions]
+    ) -> tuple[Source, list[IncludeSize]]:
+        """Like `read`, and at the same time find out which includes of a class hold code.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            **options: As for `read`.
+
+        Returns:
+            The text. For the main source of a class, also its includes that hold code or could not
+            be read. They do not count as read.
+
+        Raises:
+            NotFound: There is no such object or include.
+            InvalidInput: The type is unknown, has no text to read, or has no such include.
+
+        """
+        row = types.object_type(type)
+        if not row.includes or row.part(options.get("include")) != MAIN:
+            return await self.read(type, name, **options), []
+        version: Version = "active" if options.get("version", "active") == "active" else "inactive"
+        ref = ObjectRef(row, name)
+        work: list[Awaitable[Any]] = [
+            self.read(type, name, **options),
+            includes.with_code(self._ctx, ref, version),
+        ]
+        source, sizes = await gather(work)
+        return source, sizes
 
     @takes_ref
     async def peek(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:

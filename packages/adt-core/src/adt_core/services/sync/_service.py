@@ -12,6 +12,7 @@ from adt_core._gate.journal import new_id
 from adt_core._repository import packages
 from adt_core._repository.activation_order import in_activation_order
 from adt_core._repository.origins import FileOrigin
+from adt_core._repository.source_paths import SourcePaths
 from adt_core._util.tasks import uninterrupted
 from adt_core._write.checks import prechecks
 from adt_core._write.model import WriteOptions
@@ -19,7 +20,16 @@ from adt_core.config import SystemConfig
 from adt_core.errors import InvalidInput, LimitExceeded, Refused
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import Content, object_type
-from adt_core.services.sync import _activate, _clone, _layout, _manifest, _pull, _push, _status
+from adt_core.services.sync import (
+    _activate,
+    _clone,
+    _layout,
+    _manifest,
+    _paths,
+    _pull,
+    _push,
+    _status,
+)
 from adt_core.services.sync._clone import CloneReport
 from adt_core.services.sync._comparison import FileComparison, SyncRun, compare, package_problems
 from adt_core.services.sync._folder import SyncFolder
@@ -295,6 +305,30 @@ class Sync(Service):
         return await _clone.clone(
             ctx, package, target, affixes, only=_keys(objects), options=options
         )
+
+    async def paths(
+        self, folder: str | Path | None = None, *, package: str | None = None
+    ) -> SourcePaths:
+        """Tell which file holds each source, for reports such as SARIF. Nothing is written.
+
+        Args:
+            folder: A folder with a manifest or abapGit's file names. SAP is then not asked.
+            package: Without `folder`: the layout that a pull of this package into a new folder has.
+
+        Returns:
+            The paths, from the folder. With neither argument, they are abapGit's file names alone.
+
+        Raises:
+            InvalidInput: The folder is missing, has no sources, or its manifest is faulty.
+            NotFound: There is no such package.
+            Refused: The folder is outside the file roots.
+
+        """
+        if folder:
+            return await asyncio.to_thread(
+                _paths.in_folder, self._ctx, SyncFolder(self._ctx, folder)
+            )
+        return await _paths.of_package(self._ctx, package) if package else SourcePaths()
 
     def origin_of(self, file: str | Path, ref: ObjectRef) -> FileOrigin | None:
         """Find the text on SAP that a file of a synced folder was made from. SAP is not asked.

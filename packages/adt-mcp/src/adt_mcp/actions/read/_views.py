@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from adt_core.abap.cds import CdsElement
     from adt_core.abap.outline import Block
     from adt_core.abap.signature import Signature
-    from adt_core.services.objects import Download, Excerpt, ObjectInfo, Outline
+    from adt_core.services.objects import Download, Excerpt, IncludeSize, ObjectInfo, Outline
 
 _PARAMETER_KINDS = ("importing", "exporting", "changing", "tables", "exceptions", "raising")
 
@@ -29,6 +29,16 @@ def version_notes(found: "Sequence[Source]", asked: str) -> list[str]:
         if not source.text and len(found) == 1:
             notes.append(f"[{label} exists, but its source is empty.]")
     return list(dict.fromkeys(notes))
+
+
+def include_note(sizes: "Sequence[IncludeSize]") -> str:
+    named = ", ".join(
+        f"{each.part} (NOT READ: {each.error})"
+        if each.error
+        else f"{each.part} ({each.lines} lines, {each.characters} characters)"
+        for each in sizes
+    )
+    return named and f"[More code is in these includes; read one with include=NAME: {named}.]"
 
 
 def place(source: "Source") -> str:

@@ -150,11 +150,10 @@ class _Read:
             raise InvalidInput("SAPRead needs type and name, or uri.")
 
     async def whole(self) -> Reply:
-        source = await self._objects.read(self.type, self._name, **self._options)
+        source, sizes = await self._objects.read_with_sizes(self.type, self._name, **self._options)
         reply = self._noted([source], source.text, source)
-        return Reply(
-            reply.text, source, whole_of=(self._call.sap.config.name, source.ref, source.part)
-        )
+        whole_of = (self._call.sap.config.name, source.ref, source.part)
+        return Reply(reply.text, source, whole_of=whole_of, remark=_views.include_note(sizes))
 
     async def group(self) -> Reply:
         if self._given.expand_includes:
