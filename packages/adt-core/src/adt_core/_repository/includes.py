@@ -1,22 +1,26 @@
 """Which includes of a class hold code."""
 
+import re
+
 from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
-from adt_core._util.tasks import gather
+from adt_core._repository.sources import Source
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, NotFound
-from adt_core.objects.refs import ObjectRef
-from adt_core.ops.source import StoredText, Version
+from adt_core.objects.types import MAIN
+from adt_core.ops.source import StoredText
 
-_BESIDE_MAIN = 2
-"""The requests that the main source takes at the same time."""
+_POINTS_TO_INCLUDES = re.compile(
+    r"\bfor\s+(?:behavior|events)\s+of\b|\bl(?:cl|cx|if|hc|sc)_\w|\bdefinition\s+deferred\b"
+)
+_METHOD = re.compile(r"^\s*method\s", re.MULTILINE)
 
 
 @frozen
 class IncludeSize:
-    """An include that holds code, or that could not be read."""
+    """An include that holds code, or that could not be read. The size is of its newest text."""
 
     part: str
     lines: int = 0
@@ -24,23 +28,25 @@ class IncludeSize:
     error: str = ""
 
 
-async def with_code(ctx: ServiceContext, ref: ObjectRef, version: Version) -> list[IncludeSize]:
-    """Read the includes side by side, since the parts of an envelope run one after another."""
-    keys: list[sources.Key] = [(ref, part, version) for part in ref.type.includes]
-    has_room = ctx.config.max_concurrent >= len(keys) + _BESIDE_MAIN
-    groups = [[key] for key in keys] if has_room else [keys]
+async def with_code(ctx: ServiceContext, main: Source) -> list[IncludeSize]:
+    """The includes of a class whose main source has no method, or points to local classes.
 
-    async def read(group: list[sources.Key]) -> dict[sources.Key, StoredText | AdtError]:
-        try:
-            return await sources.fetch(ctx, group)
-        except AdtError as error:
-            return dict.fromkeys(group, error)
-
+    For any other class SAP is not asked, so that an ordinary read costs no further request.
+    """
+    if main.part != MAIN or not main.ref.type.includes:
+        return []
+    text = main.text.lower()
+    if _METHOD.search(text) and not _POINTS_TO_INCLUDES.search(text):
+        return []
+    keys: list[sources.Key] = [(main.ref, part, "inactive") for part in main.ref.type.includes]
+    try:
+        texts = await sources.fetch(ctx, keys)
+    except AdtError as error:
+        texts = dict.fromkeys(keys, error)
     found = []
-    for texts in await gather(map(read, groups)):
-        for (_, part, _), got in texts.items():
-            if isinstance(got, StoredText) and not is_template(got.text):
-                found.append(IncludeSize(part, got.text.count("\n") + 1, len(got.text)))
-            elif isinstance(got, AdtError) and not isinstance(got, NotFound):
-                found.append(IncludeSize(part, error=got.message))
+    for (_, part, _), got in texts.items():
+        if isinstance(got, StoredText) and not is_template(got.text):
+            found.append(IncludeSize(part, got.text.count("\n") + 1, len(got.text)))
+        elif isinstance(got, AdtError) and not isinstance(got, NotFound):
+            found.append(IncludeSize(part, error=got.message))
     return found

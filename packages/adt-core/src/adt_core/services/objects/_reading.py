@@ -2,10 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from attrs import frozen
 
@@ -15,7 +15,6 @@ from adt_core._repository.includes import IncludeSize
 from adt_core._repository.packages import group_members
 from adt_core._repository.sources import Source, Wanted
 from adt_core._util.spelling import spelled
-from adt_core._util.tasks import gather
 from adt_core.abap import outline
 from adt_core.abap.grep import matching_lines
 from adt_core.abap.outline import Block, MethodDeclaration, NoSuchUnit
@@ -25,7 +24,6 @@ from adt_core.objects.naming import TypeName, name_of, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import ObjectInfo, read_info
-from adt_core.ops.source import Version
 from adt_core.services.objects import _download
 from adt_core.services.objects._download import Download
 
@@ -163,37 +161,18 @@ class Reading(Service):
         self._ctx.baselines.saw(source.ref, source.part, source.text)
         return source
 
-    @takes_ref
-    async def read_with_sizes(
-        self, type: TypeName, name: str, **options: Unpack[ReadOptions]
-    ) -> tuple[Source, list[IncludeSize]]:
-        """Like `read`, and at the same time find out which includes of a class hold code.
+    async def includes_behind(self, source: Source) -> list[IncludeSize]:
+        """Find the includes with code, if a class's main source shows that there may be some.
 
         Args:
-            type: The object type, or an `ObjectRef` in place of `type` and `name`.
-            name: Such as `ZCL_ORDER`, in any letter case.
-            **options: As for `read`.
+            source: What `read` gave. SAP is asked only if it is a behavior pool, has no method or
+                names a local class. `outline` always gives all parts.
 
         Returns:
-            The text. For the main source of a class, also its includes that hold code or could not
-            be read. They do not count as read.
-
-        Raises:
-            NotFound: There is no such object or include.
-            InvalidInput: The type is unknown, has no text to read, or has no such include.
+            The includes that hold code or could not be read. They do not count as read.
 
         """
-        row = types.object_type(type)
-        if not row.includes or row.part(options.get("include")) != MAIN:
-            return await self.read(type, name, **options), []
-        version: Version = "active" if options.get("version", "active") == "active" else "inactive"
-        ref = ObjectRef(row, name)
-        work: list[Awaitable[Any]] = [
-            self.read(type, name, **options),
-            includes.with_code(self._ctx, ref, version),
-        ]
-        source, sizes = await gather(work)
-        return source, sizes
+        return await includes.with_code(self._ctx, source)
 
     @takes_ref
     async def peek(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:

@@ -150,7 +150,8 @@ class _Read:
             raise InvalidInput("SAPRead needs type and name, or uri.")
 
     async def whole(self) -> Reply:
-        source, sizes = await self._objects.read_with_sizes(self.type, self._name, **self._options)
+        source = await self._objects.read(self.type, self._name, **self._options)
+        sizes = await self._objects.includes_behind(source)
         reply = self._noted([source], source.text, source)
         whole_of = (self._call.sap.config.name, source.ref, source.part)
         return Reply(reply.text, source, whole_of=whole_of, remark=_views.include_note(sizes))
