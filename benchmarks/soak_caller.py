@@ -132,7 +132,7 @@ class Chat:
             ),
             "scan": ("SearchSource", {"query": "METHOD m0", "packages": ["$TMP"]}, name),
             "deps": ("SAPContext", named, "ZIF_ORDER"),
-            "unittest": ("SAPDiagnose", named | {"action": "unittest"}, "1 passed"),
+            "unittest": ("SAPDiagnose", named | {"action": "unittest"}, '"passed"'),
         }[step]
         if step == "unittest" and name == FAILING:
             expected = "It fails"

@@ -132,7 +132,10 @@ def run_command(environment):
 
 @pytest.fixture
 async def make_app(sim):
-    """Makes the app in this process: `await app.call(tool, arguments)` gives a Reply."""
+    """Makes the app in this process: `await app.call(tool, arguments)` gives a Reply.
+
+    It answers as on the command line, unless it is made with `format="json"`.
+    """
     async with AsyncExitStack() as stack:
 
         def make(policy=None, review="never", **settings):
@@ -143,7 +146,9 @@ async def make_app(sim):
                 review=review,
                 policy=policy or Policy.permissive(),
             )
-            app = App(Config(systems={system.name: system}), Settings(**settings))
+            app = App(
+                Config(systems={system.name: system}), Settings(**{"format": "text"} | settings)
+            )
             stack.push_async_callback(app.close)
             return app
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from adt_core.objects.types import Content
-from adt_mcp.reply import Reply
+from adt_mcp.reply import Reply, from_json
 
 if TYPE_CHECKING:
     from adt_core import ActivationReport, BatchResult, ChangeResult, CheckReport, PartChange
@@ -17,7 +17,9 @@ _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
 def with_notes(text: str, data: object, *notes: str, ok: bool = True) -> Reply:
-    """A reply whose text is followed by each note in square brackets."""
+    """A reply whose text is followed by each note in square brackets, unless it is JSON."""
+    if (value := from_json(text)) is not None:
+        return Reply.json(value, *notes, ok=ok, data=data)
     return Reply("\n".join([text, *(f"[{note}]" for note in notes if note)]), data, ok)
 
 

@@ -64,7 +64,7 @@ async def test_bad_arguments_start_no_run(sim, diagnose, more, cause):
     assert not any("/atc/runs" in each.path for each in sim.requests)
 
 
-@pytest.mark.parametrize("format", ["text", "sarif", "junit"])
+@pytest.mark.parametrize("format", ["text", "json", "sarif", "junit"])
 async def test_a_report_replaces_only_a_report(sim, tmp_path, format):
     (root := tmp_path / "work").mkdir()
     (root / "notes").write_text("Mine")
@@ -95,7 +95,7 @@ async def test_variants(diagnose):
 @pytest.mark.parametrize("source", [None, "\ufeff" + SOURCE.replace("\n", "\r\n") + "\r\n"])
 async def test_a_fix_is_found_and_shown_but_not_saved(sim, diagnose, column, source):
     where = DEMO | {"line": 3, "column": column, "source": source}
-    [proposal] = json.loads((await diagnose("quickfix", **where)).text.split("\n")[0])
+    [proposal] = json.loads((await diagnose("quickfix", **where)).text)
     assert (proposal["uri"], proposal["column"]) == (DECLARE, 3)
     reply = await diagnose("apply_quickfix", **where, proposalUri=DECLARE)
     assert "\n FORM run.\n+    DATA count TYPE any.\n" in reply.text
@@ -104,7 +104,7 @@ async def test_a_fix_is_found_and_shown_but_not_saved(sim, diagnose, column, sou
 
 
 async def test_a_fix_that_sap_does_not_propose_is_not_sent(sim, diagnose):
-    assert "No fix for line 1" in (await diagnose("quickfix", **DEMO, line=1)).text
+    assert (await diagnose("quickfix", **DEMO, line=1)).text == "[]"
     assert "no line 9" in (await diagnose("quickfix", **DEMO, line=9)).text
     for uri, cause in {
         DECLARE: "does not propose",

@@ -48,7 +48,7 @@ async def test_tadir_needs_a_switch_and_the_search_does_not(make_app, sim):
 async def test_value_help_says_when_it_is_reused(call):
     first = await call("SAPQuery", action="value_help", dataElement="xfeld")
     assert first.data["fixedValues"] == [{"value": "X", "text": "Yes"}, {"value": "", "text": "No"}]
-    assert "[cached" in (await call("SAPQuery", action="value_help", dataElement="xfeld")).text
+    assert "cached" in (await call("SAPQuery", action="value_help", dataElement="xfeld")).text
 
 
 async def test_batch_summary(call):

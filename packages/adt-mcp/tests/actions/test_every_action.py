@@ -5,6 +5,7 @@ with the SDK's effects or its classifier of raw requests. A new action needs no 
 example needs a precondition to get as far as its change.
 """
 
+import json
 import os
 import re
 from contextlib import AsyncExitStack
@@ -304,6 +305,7 @@ class Bench:
                 self.sim = self.sim if state == self.state[switch] else None
         assert not sim.locks, f"{where} left a lock"
         assert not reply.text.startswith("Internal error"), where
+        check_json_is_whole(reply)
 
         is_refused = isinstance(reply.data, dict) and reply.data.get("error") == "Refused"
         assert is_listed == (switches_of(action.needs) <= permitted and "deny_actions" not in more)
@@ -339,6 +341,12 @@ async def _call(app, action, values):
         yes = Answer(proposal.token, Decision([item.number for item in proposal.items]), True)
         reply = await app.call(tool.name, arguments, can_ask=True, answer=yes)
     return reply
+
+
+def check_json_is_whole(reply):
+    """What starts as JSON, also after notes, parses. Nothing stands beside an object."""
+    if re.match(r'(\[\w.*\]\n)*(\{|\[[][{"])', reply.text):
+        assert isinstance(json.loads(reply.text), list) or not reply.remark, reply.remark
 
 
 def check_denials(action, sent):

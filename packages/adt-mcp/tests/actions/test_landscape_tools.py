@@ -12,7 +12,7 @@ from adt_mcp._dispatch.settings import Settings
 @pytest.fixture
 async def demo():
     async with AsyncExitStack() as stack:
-        app = App((await start_demo(stack)).config, Settings())
+        app = App((await start_demo(stack)).config, Settings(format="text"))
         stack.push_async_callback(app.close)
         yield app
 

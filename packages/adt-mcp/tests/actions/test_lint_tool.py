@@ -71,40 +71,40 @@ def found(report):
     return [(issue.rule, issue.line, issue.severity) for issue in report.issues]
 
 
-def first_line(reply):
-    return json.loads(reply.text.partition("\n")[0])
+def parsed(reply):
+    return json.loads(reply.text)
 
 
 async def test_the_actions_answer_in_their_shapes(call):
     reply = await call("SAPLint", action="lint", source=REPORT)
     assert reply.ok
-    assert first_line(reply) == [
+    assert parsed(reply) == [
         {"rule": "obsolete_statement", "message": 'Statement "ADD" is obsolete', "line": 3}
         | {"column": 1, "endLine": 3, "endColumn": 12, "severity": "warning"}
     ]
-    assert "preset onprem, syntax v816 (SAP_BASIS 816)" in reply.text
+    assert not reply.remark
 
     strict = '{"Line_Length": {"severity": "error", "length": 13}, "obsolete_statement": false}'
     reply = await call("SAPLint", action="lint", source=REPORT, rules=strict)
     assert not reply.ok
-    assert [(row["rule"], row["line"]) for row in first_line(reply)] == [("line_length", 2)]
+    assert [(row["rule"], row["line"]) for row in parsed(reply)] == [("line_length", 2)]
 
-    listed = first_line(await call("SAPLint", action="list_rules", rules=strict))
+    listed = parsed(await call("SAPLint", action="list_rules", rules=strict))
     assert (listed["preset"], listed["abapVersion"]) == ("onprem", "v816")
     assert {"rule": "line_length", "severity": "Error", "length": 13} in listed["rules"]
     assert {"cloud_types", "obsolete_statement"} <= set(listed["disabledRuleNames"])
     assert listed["enabledRules"] == len(listed["rules"])
 
     reply = await call("SAPLint", action="lint_and_fix", source="data n type i.\r\nadd 1 to n.")
-    fixed = first_line(reply)
+    fixed = parsed(reply)
     assert fixed["fixedSource"] == "DATA n TYPE i.\nn = n + 1."
     assert (fixed["remainingIssues"], reply.ok) == ([], True)
     assert "keyword_case" in fixed["fixedRules"]
 
     reply = await call("SAPLint", action="lint", source="write 1. \n" * 250 + "WRTE 2.")
-    assert (len(first_line(reply)), first_line(reply)[0]["line"], reply.ok) == (200, 251, False)
-    assert "Cut at 200 of 352: whitespace_end 250, keyword_case 101, parser_error 1" in reply.text
-    assert "keyword_case stopped after 101 issues" in reply.text
+    assert (len(parsed(reply)), parsed(reply)[0]["line"], reply.ok) == (200, 251, False)
+    assert "Cut at 200 of 352: whitespace_end 250, keyword_case 101, parser_error 1" in reply.remark
+    assert "keyword_case stopped after 101 issues" in reply.remark
 
     for rules, message in [
         ({"line_lenght": False}, "no rule 'line_lenght'.\nDid you mean line_length?"),

@@ -8,20 +8,20 @@ from adt_core import Policy
 
 def rows(reply):
     assert reply.ok, reply.text
-    return json.loads(reply.text.partition("\n")[0])
+    return json.loads(reply.text)
 
 
 async def test_from_families_to_one_dump(sim, call, monkeypatch):
     monkeypatch.setattr(
         "adt_testkit.simulator.routes.dumps.now", lambda: datetime(2026, 3, 3, tzinfo=UTC)
     )
-    assert "No dump matches" in (await call("SAPDiagnose", action="dumps")).text
+    assert rows(await call("SAPDiagnose", action="dumps")) == []
     for day, error in enumerate(["TIME_OUT", "TIME_OUT", "CONVT_NO_NUMBER"], 1):
         time = datetime(2026, 3, day, tzinfo=UTC)
         sim.add_dump(error, "CLAS", "ZCL_ORDER", 5, time=time, variables={"PAY": "4711"})
     cut = await call("SAPDiagnose", action="dumps", maxResults="1")
     assert [row["updated"] for row in rows(cut)] == ["2026-03-03T00:00:00Z"]
-    assert "More than 1 match" in cut.text
+    assert "More than 1 match" in cut.remark
     wanted = {"from": 20260302, "to": "2026-03-02", "name": "zcl_order", "host": "simulator"}
     assert len(rows(await call("SAPDiagnose", action="dumps", errorType="TIME*", **wanted))) == 1
     families = rows(await call("SAPDiagnose", action="dumps", analysis="families"))

@@ -40,7 +40,7 @@ async def test_source_code(call):
     )
     match = {"line": 10, "snippet": "SELECT * FROM zorders"}
     assert reply.data == [{"objectType": "PROG", "objectName": "ZORDER_REPORT", "matches": [match]}]
-    assert "From a scan of 2 of 2 objects" in reply.text
+    assert "From a scan of 2 of 2 objects" in reply.remark
 
 
 async def test_released_apis(call):
@@ -52,9 +52,8 @@ async def test_reused_answers_say_so(call):
         ("SAPSearch", {"query": "Z*"}),
         ("SAPRead", {"type": "devc/k", "name": "ZSHOP"}),
     ]:
-        assert "[cached" not in (await call(tool, **given)).text
-        assert "[cached" in (await call(tool, **given)).text
-        assert "[cached" not in (await call(tool, **given, force_refresh=True)).text
+        replies = [await call(tool, **given, force_refresh=fresh) for fresh in (False, False, True)]
+        assert ["cached" in each.text + each.remark for each in replies] == [False, True, False]
 
 
 async def test_long_listings_keep_their_counts(sim, call):

@@ -19,7 +19,7 @@ async def diagnose(sim, tmp_path):
     """Calls the tool with nothing permitted but reads, and files under `tmp_path`."""
     system = SystemConfig(url=sim.url, user=sim.user, password=sim.password, policy=Policy())
     storage = Storage(file_roots=(tmp_path,))
-    app = App(Config(systems={system.name: system}, storage=storage), Settings())
+    app = App(Config(systems={system.name: system}, storage=storage), Settings(format="text"))
     yield lambda **arguments: app.call("SAPDiagnose", ORDER | arguments)
     await app.close()
 
@@ -101,4 +101,4 @@ async def test_a_long_run_becomes_a_job_and_starts_once(sim, start_server, until
     proceed.set()
     while (answer := await server.call("SAPManage", action="job", id="j1")).text.startswith("Not"):
         pass
-    assert (answer.ok, "PASSED (2 passed" in answer.text, rule.hits) == (True, True, 1)
+    assert (answer.ok, len(json.loads(answer.text)), rule.hits) == (True, 2, 1)

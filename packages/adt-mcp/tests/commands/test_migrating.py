@@ -131,11 +131,10 @@ async def test_a_server_driven_object(call, sim, captures, kind, path):
     sim.on("GET", f"*/{path}").status(200, header)
     sim.on("GET", f"*/{path}/source/main").status(200, '{"formatVersion": "1"}')
     name = path.rpartition("/")[2].upper()
-    about, source = (await call("SAPRead", type=kind, name=name)).text.split("\n")
-    found = json.loads(about)
+    found = json.loads((await call("SAPRead", type=kind, name=name)).text)
     assert (found["name"], found["type"][:4], found["version"]) == (name, kind.upper(), "active")
     assert f'adtcore:name="{found["package"]}"'.encode() in header
-    assert source == '{"formatVersion": "1"}'
+    assert found["source"] == {"formatVersion": "1"}
 
 
 async def test_a_delete_refused_for_users_that_are_gone(call, sim):
@@ -152,4 +151,4 @@ async def test_a_delete_refused_for_users_that_are_gone(call, sim):
 
 async def test_the_scope_of_a_git_user_is_json(call):
     user = json.loads((await call("SAPGit", action="whoami")).text)["result"]
-    assert json.loads(user["scope"]) == {"system": []}
+    assert user["user"]["scope"] == {"system": []}

@@ -24,7 +24,8 @@ from adt_mcp.reply import Reply
 async def run(options: Namespace) -> int:
     arguments = dict(map(_argument, options.arguments))
     async with AsyncExitStack() as stack:
-        app = await open_app(options, Settings(job_after=None, paged=False, strict=True), stack)
+        settings = Settings(job_after=None, paged=False, strict=True, format="text")
+        app = await open_app(options, settings, stack)
         with outages() as unanswered:
             task = asyncio.create_task(_call_with_reviews(app, options.tool, arguments))
         on_stop_signal(task.cancel)

@@ -46,7 +46,7 @@ class Guide:
 async def run(_options: Namespace) -> int:
     async with AsyncExitStack() as stack:
         demo = await start_demo(stack)
-        app = App(demo.config, Settings())
+        app = App(demo.config, Settings(format="text"))
         stack.push_async_callback(app.close)
         guide = Guide(await stack.enter_async_context(mcp.Client(build_server(app), mode="legacy")))
         try:

@@ -156,7 +156,10 @@ class App:
         with spelling(SPELLING):
             reply = await self._reply(tool, arguments, listener, answer, can_ask=can_ask)
         if self.caller and not reply.ok:
-            return evolve(reply, text=without_own_paths(reply.text, self._clients.loaded))
+            text, remark = (
+                without_own_paths(each, self._clients.loaded) for each in (reply.text, reply.remark)
+            )
+            return evolve(reply, text=text, remark=remark)
         return reply
 
     async def close(self) -> None:
@@ -251,11 +254,11 @@ class App:
             reply = await reviewer.run(partial(runnable.run, call))
         else:
             job = Job(action.id, key, action.changes)
-            reply = await self.jobs.run(job, partial(_run, runnable, call, reviewer), listener)
+            work = partial(_run, runnable, call, reviewer, self._settings.format)
+            reply = await self.jobs.run(job, work, listener)
         if action.changes:
             self.pager.invalidate()
-        if remark := self.catalog.remark(action, given):
-            reply = evolve(reply, remark=f"{reply.remark}\n{remark}".lstrip())
+        reply = reply.noting(self.catalog.remark(action, given).strip("[]"))
         return self.pager.open(key, reply) if self._settings.paged else reply
 
 
@@ -285,13 +288,17 @@ def _answer_in(given: Mapping[str, object]) -> review.Answer | None:
     )
 
 
-async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer) -> Reply:
+async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer, form: str) -> Reply:
     """Run an action. Its reads count as seen by the model only once the reply is delivered."""
     from adt_core import revocable_reads
 
+    async def answer() -> Reply:
+        reply = await runnable.run(call)
+        wants_json = (getattr(runnable, "format", None) or form) == "json"
+        return reply.as_json if wants_json and reply.as_json else reply
+
     with revocable_reads(deferred=True) as reads:
-        reply = await reviewer.run(partial(runnable.run, call))
-        return evolve(reply, reads=reads)
+        return evolve(await reviewer.run(answer), reads=reads)
 
 
 def _failure(error: AdtError) -> Reply:

@@ -110,6 +110,8 @@ class CallReviewer:
             finally:
                 for review in self._taken:
                     self._reviews.settle(review, "" if made else failure)
+        if reply.members is not None:
+            return reply.noting(*self._unreported(reply.text))
         remarks = filter(None, [reply.remark, *self._unreported(reply.text)])
         return evolve(reply, remark="\n".join(remarks))
 

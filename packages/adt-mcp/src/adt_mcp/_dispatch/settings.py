@@ -1,7 +1,7 @@
 """The settings of the server itself. Those of the systems belong to the SDK."""
 
 import os
-from typing import Self
+from typing import Literal, Self
 
 from attrs import frozen
 
@@ -15,12 +15,14 @@ class Settings:
 
     `job_after` is the seconds after which a call becomes a job; None waits for ever.
     `strict` refuses every unknown key, as no client is there that could have added it.
+    `format` is the form of an answer that has two, where the call names none.
     """
 
     core_only: bool = False
     job_after: float | None = 45
     paged: bool = True
     strict: bool = False
+    format: Literal["json", "text"] = "json"
     nullable_optionals: bool = False
 
     @classmethod

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
+from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.render import filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
     from adt_core import Client
-    from adt_core.services.compare import Comparison
+    from adt_core.services.compare import Comparison, ObjectDiff
 
 
 @arguments
@@ -25,7 +27,7 @@ class TwoSystems:
 
 
 @arguments
-class OneObject:
+class OneObject(Shaped):
     """An object with all its parts, or one of them."""
 
     type: str | None = arg("", default=None, more="Found by search if left out.")
@@ -34,7 +36,7 @@ class OneObject:
 
 
 @arguments
-class ManyObjects(TwoSystems):
+class ManyObjects(Shaped, TwoSystems):
     """The parameters of a comparison of many objects. They limit the diffs shown, not the count."""
 
     max_objects: int = arg("", default=50, more="How many objects get their diffs shown.")
@@ -165,9 +167,33 @@ def _reply(found: "Comparison", shown: int = 1) -> Reply:
                 lines.append(f"{label}: {each.name}{sizes}{note}")
                 lines += (f"  ! {problem}" for problem in each.problems)
     different = [each for each in found.objects if each.parts]
-    lines += (part.diff for each in different[:shown] for part in each.parts)
-    if len(different) > shown:
-        lines.append(f"[Diffs of {shown} of {len(different)} objects. Raise maxObjects for more.]")
+    diffs = [part.diff for each in different[:shown] for part in each.parts]
+    lines += diffs
+    cut = f"Diffs of {shown} of {len(different)} objects. Raise maxObjects for more."
+    cut = cut if len(different) > shown else ""
+    lines += [f"[{cut}]"] if cut else []
     stats = {"added": found.added, "removed": found.removed, "complete": found.is_complete}
     data = {"totals": totals, **stats, "same": found.is_same, "comparison": found}
-    return Reply("\n".join(lines), data, ok=totals.keys() != {"not_compared"})
+    value = {
+        "identical": found.is_same,
+        "from": found.a,
+        "to": found.b,
+        "stats": {"added": found.added, "removed": found.removed},
+        "totals": totals,
+        **({} if found.is_complete else {"complete": False}),
+        "objects": [_object(x) for x in found.objects if x.status != "same" or x.note],
+        "diff": "\n".join(diffs),
+    }
+    text = Reply("\n".join(lines), data, ok=totals.keys() != {"not_compared"})
+    return text.or_json(value, *found.notes, cut)
+
+
+def _object(found: "ObjectDiff") -> dict[str, object]:
+    return filled(
+        name=found.name,
+        status=found.status,
+        added=sum(part.added for part in found.parts),
+        removed=sum(part.removed for part in found.parts),
+        notCompared=found.problems,
+        note=found.note,
+    )

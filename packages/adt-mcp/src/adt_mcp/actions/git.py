@@ -10,8 +10,8 @@ from adt_core.choices import Backend
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import with_notes
-from adt_mcp.reply import Reply
+from adt_mcp.render import filled
+from adt_mcp.reply import Reply, from_json
 
 if TYPE_CHECKING:
     from adt_core.services.git import GitCredentials, GitObject, GitResult, StagedObject
@@ -30,8 +30,7 @@ def _row(item: Any) -> dict[str, object]:
 
 
 def _answer(backend: str, result: object, notes: Iterable[str] = ()) -> Reply:
-    reply = Reply.json({"backend": backend, "result": result})
-    return with_notes(reply.text, reply.data, *notes)
+    return Reply.json({"backend": backend, "result": result}, *notes)
 
 
 def _done(result: "GitResult") -> Reply:
@@ -112,7 +111,8 @@ class WhoAmI(_WithBackend):
 
     async def run(self, call: Call) -> Reply:
         self.only("gcts")
-        return _answer("gcts", _row(await call.sap.git.whoami()))
+        user = await call.sap.git.whoami()
+        return _answer("gcts", {"user": _row(user) | filled(scope=from_json(user.scope))})
 
 
 @action(tools.GIT, "config", needs=Effect.READ, example={}, listed="gCTS")
@@ -124,7 +124,8 @@ class Settings(_InRepository):
 
     async def run(self, call: Call) -> Reply:
         self.only("gcts")
-        return _answer("gcts", await call.sap.git.config(self.repo_id))
+        found = await call.sap.git.config(self.repo_id)
+        return _answer("gcts", [{"ckey": key} | filled(value=found[key]) for key in found])
 
 
 @action(tools.GIT, "branches", needs=Effect.READ, example=_GCTS, listed="gCTS")

@@ -11,7 +11,6 @@ from adt_core.choices import Style
 from adt_core.objects.types import MAIN
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ class ListRules(WithRules):
             ],
             "disabledRuleNames": found.disabled,
         }
-        return with_notes(Reply.json(result).text, found, str(found.preset), *found.notes)
+        return Reply.json(result, str(found.preset), *found.notes, data=found)
 
 
 @action(
@@ -188,9 +187,11 @@ def _rows(report: "LintReport") -> list[dict[str, object]]:
 
 def _reply(shown: object, report: "LintReport") -> Reply:
     total, errors = len(report.issues), len(report.errors)
-    notes = [f"{errors} error(s), {total - errors} other issue(s); {report.preset}", *report.notes]
+    notes = [*report.notes]
+    if isinstance(shown, dict) or total > _LISTED:
+        notes.insert(0, f"{errors} error(s), {total - errors} other issue(s); {report.preset}")
     if total > _LISTED:
         counts = Counter(issue.rule for issue in report.issues).most_common()
         by_rule = ", ".join(f"{rule} {count}" for rule, count in counts)
         notes.append(f"Cut at {_LISTED} of {total}: {by_rule}. Turn rules off to see the others.")
-    return with_notes(Reply.json(shown).text, report, *notes, ok=report.ok)
+    return Reply.json(shown, *notes, ok=report.ok, data=report)

@@ -7,7 +7,7 @@ from adt_core import Effect
 from adt_mcp import tools
 from adt_mcp.actions._rows import FILTER_HELP, MAX_ROWS_HELP, rows_reply
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import age_note, filled, with_notes
+from adt_mcp.render import age_note, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class ValueHelp:
             notes.append(f"There are more than {self.max_rows} values: raise maxRows.")
         if not found.fixed_values and not found.check_table:
             notes.append("No fixed values and no check table. Search helps are not evaluated.")
-        return with_notes(Reply.json(data).text, data, *notes)
+        return Reply.json(data, *notes)
 
 
 @arguments

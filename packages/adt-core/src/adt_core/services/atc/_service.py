@@ -25,6 +25,7 @@ from adt_core.wire.operation import Effect
 
 # How the reports start: text, JUnit, SARIF. An empty file has nothing to lose.
 _REPORT = re.compile(
+    r'\{"verdict":"[a-z]+","variant":|'
     r'ATC [A-Z]+: |<\?xml.{0,300}<testsuite name="ATC |\{.{0,200}"ABAP Test Cockpit"|\s*\Z',
     re.DOTALL,
 )

@@ -26,7 +26,10 @@ from adt_core.services.unit._running import UnitRun, with_source_lines
 
 DEFAULT_TIMEOUT = 300
 
-_REPORT = re.compile(r"\s*(?:\Z|Unit tests of |(?:<[?!][^>]*>\s*)*<(?:testsuites?|coverage)\b)")
+_REPORT = re.compile(
+    r"\s*(?:\Z|Unit tests of |(?:<[?!][^>]*>\s*)*<(?:testsuites?|coverage)\b)"
+    r'|\{"verdict":"[a-z ]+","tests":'
+)
 
 
 class Unit(Service):

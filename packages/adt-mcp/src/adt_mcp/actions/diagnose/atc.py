@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
+from adt_core.objects.refs import MAIN
 from adt_mcp import tools
+from adt_mcp.actions._shaped import DEFAULT_FORMAT
 from adt_mcp.actions.diagnose._scope import Scoped
 from adt_mcp.declare import Call, action, arg
-from adt_mcp.render import cut
-from adt_mcp.reply import Reply
+from adt_mcp.render import cut, filled
+from adt_mcp.reply import Reply, to_json
 
 if TYPE_CHECKING:
     from adt_core.services.atc import AtcFinding, AtcReport
@@ -38,8 +40,8 @@ class RunAtc(Scoped):
     )
     background: bool = arg("", default=True, more="false: wait in one request, without polling.")
     max_results: int = arg("", default=100, more="Findings in the reply. A report has them all.")
-    format: Literal["text", "sarif", "junit"] = arg(
-        "", default="text", more="`sarif` and `junit` are reports for CI."
+    format: Literal["json", "text", "sarif", "junit"] | None = arg(
+        "", default=None, more=f"{DEFAULT_FORMAT} `sarif` and `junit` are reports for CI."
     )
     to_file: str | None = arg("", default=None, more="Write the report there, and reply in text.")
 
@@ -58,14 +60,15 @@ class RunAtc(Scoped):
             allow_skipped=self.allow_skipped,
             background=self.background,
         )
-        whole = {"text": _text, "sarif": sarif, "junit": junit}[self.format]
+        documents = {"sarif": sarif, "junit": junit}
+        text = _text(report, self.max_results)
         if file:
-            file.write(whole(report))
-            wrote = f"Wrote the {self.format} report to {file.path}."
-            text = f"{_text(report, self.max_results)}\n{wrote}"
-        else:
-            text = _text(report, self.max_results) if self.format == "text" else whole(report)
-        return Reply(text, report, report.ok)
+            form = self.format or "text"
+            file.write((documents | {"text": _text, "json": _document})[form](report))
+            return Reply(f"{text}\nWrote the {form} report to {file.path}.", report, report.ok)
+        if self.format in documents:
+            return Reply(documents[self.format](report), report, report.ok)
+        return Reply(text, report, report.ok).or_json(_value(report, self.max_results))
 
 
 def _check_limit(limit: int) -> None:
@@ -78,18 +81,54 @@ def _text(report: "AtcReport", limit: int | None = None) -> str:
     found = f"findings: {counts}" if counts else "no findings"
     origin = " (the system's)" if report.is_system_variant else ""
     checked = f"{len(report.checked)} object(s) checked, {found}" if report.checked else ""
-    few = limit and _REMARKS
-    left_out = [f"Left out {each}." for each in report.skipped if report.allow_skipped]
     head = f"ATC {report.verdict.upper()}: {report.scope}, variant {report.variant}{origin}."
     lines = [
         f"{head} {checked or 'Nothing was checked'}.",
-        *cut([*report.gaps, *left_out], few, "more gaps; toFile gets all."),
+        *_gaps(report, limit),
         *cut(list(map(_line, report.findings)), limit, "more findings: raise maxResults."),
-        *cut(report.notes, few, "more notes; toFile gets all."),
+        *cut(report.notes, limit and _REMARKS, "more notes; toFile gets all."),
     ]
     if report.skipped and not report.allow_skipped:
         lines.append("allowSkipped=true accepts what was left out.")
     return "\n".join(lines)
+
+
+def _document(report: "AtcReport") -> str:
+    return to_json(_value(report))
+
+
+def _value(report: "AtcReport", limit: int | None = None) -> dict[str, object]:
+    findings = [_finding(each) for each in report.findings[:limit]]
+    notes = cut(report.notes, limit and _REMARKS, "more notes; toFile gets all.")
+    if rest := len(report.findings) - len(findings):
+        notes.append(f"{rest} more findings: raise maxResults.")
+    if report.skipped and not report.allow_skipped:
+        notes.append("allowSkipped=true accepts what was left out.")
+    return {
+        "verdict": report.verdict,
+        "variant": report.variant,
+        "checked": len(report.checked),
+        **filled(counts=report.counts, notChecked=_gaps(report, limit), notes=notes),
+        "findings": findings,
+    }
+
+
+def _gaps(report: "AtcReport", limit: int | None) -> list[str]:
+    left_out = [f"Left out {each}." for each in report.skipped if report.allow_skipped]
+    return cut([*report.gaps, *left_out], limit and _REMARKS, "more gaps; toFile gets all.")
+
+
+def _finding(finding: "AtcFinding") -> dict[str, object]:
+    return filled(
+        priority=finding.priority,
+        checkTitle=finding.check,
+        messageTitle=finding.message,
+        object=str(finding.ref or f"{finding.object_type} {finding.object_name}"),
+        include=finding.part != MAIN and finding.part,
+        line=finding.line,
+        uri=finding.uri,
+        quickfixInfo=finding.has_quickfix and finding.quickfix_info,
+    ) | {"hasQuickfix": finding.has_quickfix}
 
 
 def _line(finding: "AtcFinding") -> str:

@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
 from adt_mcp import tools
-from adt_mcp.actions._places import place, utc
+from adt_mcp.actions._places import place, position, utc
+from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg
-from adt_mcp.render import with_notes
+from adt_mcp.render import filled, with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
     from adt_core.services.dumps import Dump, DumpEntry, DumpFamilies, DumpList
 
 _USERS = 5
-_NONE = "No dump matches. SAP lists 8 days (7.50: 24 hours); ST22 may have older ones."
 
 
 @action(
@@ -24,12 +24,12 @@ _NONE = "No dump matches. SAP lists 8 days (7.50: 24 hours); ST22 may have older
     example={"user": "DEVELOPER"},
     listed="List, or read one by id",
 )
-class Dumps:
+class Dumps(Shaped):
     """List short dumps (ST22), or read one by id.
 
     The list is of all users, newest first, and its filters take * as wildcard.
-    analysis=families counts the dumps by runtime error and program.
-    SAP lists today and the seven days before; 7.50 about 24 hours.
+    analysis=families counts the dumps by runtime error and program, each with its latest id.
+    SAP lists today and the seven days before; 7.50 about 24 hours. ST22 may have older ones.
     The values of variables are business data: chapters=["variables"] needs SAP_ALLOW_DATA_PREVIEW.
     """
 
@@ -55,12 +55,19 @@ class Dumps:
         more="With id: shortText, whatHappened, errorAnalysis, howToCorrect, whereTerminated,"
         " sourceCodeExtract, callStack (these are the default), variables, or another that the"
         " dump lists.",
+        aliases=("sections",),
     )
-    full: bool = arg("", default=False, more="With id: the whole text, often over 100 KB.")
+    full: bool = arg(
+        "",
+        default=False,
+        more="With id: the whole text, often over 100 KB.",
+        aliases=("includeFullText",),
+    )
 
     async def run(self, call: Call) -> Reply:
         if self.id:
-            return _dump(await call.sap.dumps.read(self.id, self.chapters or (), full=self.full))
+            dump = await call.sap.dumps.read(self.id, self.chapters or (), full=self.full)
+            return _dump(dump).or_json(_value(dump), *dump.notes)
         wanted: dict[str, Any] = {
             "user": self.user,
             "error": self.error_type,
@@ -81,10 +88,14 @@ def _about(dump: "DumpEntry") -> dict[str, object]:
 
 
 def _list(found: "DumpList") -> Reply:
-    rows = [_about(x) | {"user": x.user, "updated": utc(x.time), "id": x.id} for x in found.dumps]
+    rows = [
+        _about(x)
+        | {"user": x.user, "updated": utc(x.time), "id": x.id}
+        | {"error": x.error, "timestamp": utc(x.time)}  # ARC-1's names for two of them.
+        for x in found.dumps
+    ]
     more = f"More than {len(rows)} match: narrow it, raise maxResults, or use analysis=families."
-    note = more if found.truncated else "" if rows or found.gap else _NONE
-    return with_notes(Reply.json(rows).text, found, note, found.gap)
+    return Reply.json(rows, more if found.truncated else "", found.gap, data=found)
 
 
 def _families(found: "DumpFamilies") -> Reply:
@@ -96,11 +107,26 @@ def _families(found: "DumpFamilies") -> Reply:
         | {"first": utc(family.first), "last": utc(family.latest.time), "id": family.latest.id}
         for family in found.families
     ]
-    note = f"{found.dump_count} dump(s) in {found.total} group(s); id is a group's latest."
-    cut = f"Only the largest {len(rows)}: raise maxResults." if found.total > len(rows) else ""
-    return with_notes(
-        Reply.json(rows).text, found, note if rows or found.gap else _NONE, cut, found.gap
+    cut = (
+        f"{found.dump_count} dump(s) in {found.total} group(s)."
+        f" Only the largest {len(rows)}: raise maxResults."
     )
+    return Reply.json(rows, cut if found.total > len(rows) else "", found.gap, data=found)
+
+
+def _value(dump: "Dump") -> dict[str, object]:
+    titles = {each.name: each.title for each in dump.chapters} | dump.other_chapters
+    return {
+        "error": dump.error,
+        "exception": dump.exception,
+        "program": dump.program,
+        "user": dump.user,
+        "timestamp": utc(dump.time),
+        **filled(host=dump.host, termination=position(dump.location)),
+        "sections": {each.name: each.text for each in dump.chapters},
+        "chapters": [{"name": name, "title": title} for name, title in titles.items()],
+        **filled(formattedText=dump.text),
+    }
 
 
 def _dump(dump: "Dump") -> Reply:

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from adt_core import Effect
 from adt_mcp import tools
+from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import filled, with_notes
-from adt_mcp.reply import Reply
+from adt_mcp.render import filled
+from adt_mcp.reply import Reply, to_json
 
 if TYPE_CHECKING:
     from adt_core.services.atc import Delta, QuickFix, VersionState
@@ -48,10 +49,7 @@ class Quickfix(_Position):
             include=self.include,
             group=self.group,
         )
-        notes = [*found.notes]
-        if not found.proposals:
-            notes.append(f"No fix for line {self.line}, which reads: {found.line_text.strip()}")
-        return with_notes(Reply.json(list(map(_proposal, found.proposals))).text, found, *notes)
+        return Reply.json(list(map(_proposal, found.proposals)), *found.notes, data=found)
 
 
 def _proposal(fix: "QuickFix") -> dict[str, object]:
@@ -72,8 +70,8 @@ def _proposal(fix: "QuickFix") -> dict[str, object]:
     needs=Effect.WRITE,
     example=_ORDER | {"line": 42, "column": 5, "proposalUri": _EXAMPLE_URI},
 )
-class ApplyQuickfix(_Position):
-    """Its diff; saves nothing.
+class ApplyQuickfix(Shaped, _Position):
+    """Its deltas; saves nothing.
 
     Save the change with SAPWrite. In a delta, lines and columns count from 1, and the end is
     exclusive. It needs the permission to write the object, since SAP runs the fix's own code.
@@ -97,12 +95,13 @@ class ApplyQuickfix(_Position):
         if not result.ok:
             text = f"{result.fix.name}: this changes nothing. The fix may need Eclipse's dialog."
             return Reply(text, result, ok=False)
+        deltas = list(map(_delta, result.deltas))
         lines = [
             f"{result.fix.name}: NOT SAVED. Make this change with SAPWrite.",
             *(source.diff for source in result.sources),
-            f"Deltas: {Reply.json(list(map(_delta, result.deltas))).text}",
+            f"Deltas: {to_json(deltas)}",
         ]
-        return Reply("\n".join(lines), result)
+        return Reply("\n".join(lines), result).or_json(deltas)
 
 
 def _delta(delta: "Delta") -> dict[str, object]:
@@ -132,9 +131,7 @@ class ObjectState(_Object):
             for x in state.parts
         ]
         summary = {"object": str(state.ref), "isActive": state.is_active}
-        return Reply(
-            Reply.json(summary | {"divergent": state.diverges, "parts": parts}).text, state
-        )
+        return Reply.json(summary | {"divergent": state.diverges, "parts": parts}, data=state)
 
 
 def _version(state: "VersionState | None") -> dict[str, object] | None:

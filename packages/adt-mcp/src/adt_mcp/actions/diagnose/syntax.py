@@ -1,11 +1,16 @@
 """SAPDiagnose: the syntax check."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
 from adt_mcp import render, tools
+from adt_mcp.actions._places import position
+from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg
 from adt_mcp.reply import Reply
+
+if TYPE_CHECKING:
+    from adt_core import Message
 
 
 @action(
@@ -15,7 +20,7 @@ from adt_mcp.reply import Reply
     example={"type": "CLAS", "name": "ZCL_ORDER"},
     listed="Of the stored text, or unsaved source",
 )
-class Syntax:
+class Syntax(Shaped):
     """Check the stored text, or unsaved source.
 
     Errors, and a check that SAP did not run, make the call fail.
@@ -39,4 +44,15 @@ class Syntax:
             version=self.version,
             main_program=self.main_program,
         )
-        return Reply("\n".join(render.check_lines(report)), report, report.ok)
+        verdict: dict[str, object] = {"hasErrors": bool(report.errors)}
+        if report.not_checked is not None:  # A program that tests one member must not go on.
+            verdict = {"hasErrors": True, "notChecked": report.not_checked}
+        messages = [self._message(each) for each in report.messages]
+        text = "\n".join(render.check_lines(report))
+        return Reply(text, report, report.ok).or_json(verdict | {"messages": messages})
+
+    def _message(self, message: "Message") -> dict[str, object]:
+        where = position(message.location)
+        if (ref := message.location.ref) and ref.name == self.name.strip().upper():
+            del where["object"]
+        return {"severity": message.severity, "text": message.text} | where

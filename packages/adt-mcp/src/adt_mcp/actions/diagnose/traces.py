@@ -1,6 +1,6 @@
 """SAPDiagnose: the ABAP profiler."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
@@ -8,8 +8,9 @@ from adt_core.choices import Process
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
 from adt_mcp.actions._places import place, utc
+from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg
-from adt_mcp.render import with_notes
+from adt_mcp.render import filled, with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -20,18 +21,19 @@ _MAX_INDENT = 20
 
 
 @action(tools.DIAGNOSE, "traces", needs=Effect.READ, example={}, listed="List, or read one by id")
-class Traces:
+class Traces(Shaped):
     """List profiler traces, or analyse one by id.
 
     hitlist (the default) has the most net time first. statements is the call tree along its
-    costliest paths, and dbAccesses has the slowest table accesses first.
+    costliest paths, and dbAccesses has the slowest table accesses first. Times in the rows
+    of JSON are microseconds.
     """
 
     id: str | None = arg("", default=None, more="From the list of traces.")
     analysis: Literal["hitlist", "statements", "dbAccesses"] | None = arg(
         "", default=None, more="The view of the trace that `id` names."
     )
-    user: str | None = arg("", default=None, more=_OWN)
+    user: str | None = arg("", default=None, more=_OWN, aliases=("traceUser",))
     max_results: int = arg("", default=20, more="Traces, or rows; at most 5,000.")
 
     async def run(self, call: Call) -> Reply:
@@ -40,20 +42,19 @@ class Traces:
             if self.analysis:
                 raise InvalidInput("analysis needs the id of a trace. Leave both out for the list.")
             listed = await traces.list(user=self.user, limit=limit)
-            rows = Reply.json([_trace(x) for x in listed.traces]).text
-            none = "" if listed.total else f"{listed.user} has no traces."
-            return with_notes(rows, listed, _cut(len(listed.traces), listed.total), none)
+            rows = [_trace(x) for x in listed.traces]
+            return Reply.json(rows, _cut(len(rows), listed.total), data=listed)
         if self.analysis == "dbAccesses":
             accesses = await traces.db_accesses(self.id, limit=limit)
             head = "ms | % of run | count | buffered | access | from"
             total = f"All {accesses.total} access(es) took {_ms(accesses.total_time)} ms."
-            return _table(accesses, head, map(_access, accesses.rows), total)
+            return _table(accesses, head, _access, _access_value, total)
         if self.analysis == "statements":
             tree = await traces.statements(self.id, limit=limit)
             head = "gross ms | gross % | net ms | count | call | from"
-            return _table(tree, head, map(_call, tree.rows), "SAP expands only the costly calls.")
+            return _table(tree, head, _call, _call_value, "SAP expands only the costly calls.")
         hits = await traces.hitlist(self.id, limit=limit)
-        return _table(hits, "net ms | net % | gross ms | count | what | from", map(_hit, hits.rows))
+        return _table(hits, "net ms | net % | gross ms | count | what | from", _hit, _hit_value)
 
 
 @action(
@@ -74,7 +75,9 @@ class TraceStart:
     process_type: Process | None = arg(
         "", default=None, more="Follows from type, and is http without one. PROG: dialog or batch."
     )
-    user: str | None = arg("", default=None, more=f"Whose runs are traced. {_OWN}")
+    user: str | None = arg(
+        "", default=None, more=f"Whose runs are traced. {_OWN}", aliases=("traceUser",)
+    )
     max_executions: int = arg("", default=1, more="At most 100.")
     expires_hours: int = arg("", default=1, more="At most 24.")
     aggregate: bool = arg("", default=False, more="A smaller trace, without the call tree.")
@@ -94,18 +97,18 @@ class TraceStart:
             sql_trace=self.sql_trace,
         )
         then = f"Now run it, then call action=traces user={started.request.user}."
-        return with_notes(Reply.json(_request(started.request)).text, started, *started.notes, then)
+        return Reply.json(_request(started.request), *started.notes, then, data=started)
 
 
 @action(tools.DIAGNOSE, "trace_requests", needs=Effect.READ, example={}, listed="")
 class TraceRequests:
     """List trace requests."""
 
-    user: str | None = arg("", default=None, more=_OWN)
+    user: str | None = arg("", default=None, more=_OWN, aliases=("traceUser",))
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.traces.requests(user=self.user)
-        return Reply(Reply.json([_request(each) for each in found]).text, found)
+        return Reply.json([_request(each) for each in found], data=found)
 
 
 @action(
@@ -142,7 +145,7 @@ def _trace(trace: "Trace") -> dict[str, object]:
         "id": trace.id,
         "title": trace.title,
         "objectName": trace.object_name,
-        "time": utc(trace.time),
+        "timestamp": utc(trace.time),
         "state": trace.state,
         "ms": _ms(trace.runtime),
         "abapMs": _ms(trace.abap_time),
@@ -178,11 +181,42 @@ def _access(row: "DbAccess") -> tuple[object, ...]:
     return _ms(row.time), round(row.percent, 1), row.count, row.buffered, what, where
 
 
+def _measured(row: "Measured") -> dict[str, object]:
+    times = {"hitCount": row.count, "grossTime": row.gross_time, "netTime": row.net_time}
+    return times | filled(at=place(row.location, ""))
+
+
+def _hit_value(row: "Measured") -> dict[str, object]:
+    return {"calledProgram": row.description, "callingProgram": row.program} | _measured(row)
+
+
+def _call_value(row: "Measured") -> dict[str, object]:
+    return {"callLevel": row.level, "description": row.description} | _measured(row)
+
+
+def _access_value(row: "DbAccess") -> dict[str, object]:
+    return {
+        "tableName": row.table,
+        "statement": row.statement,
+        "totalCount": row.count,
+        "bufferedCount": row.buffered,
+        "accessTime": row.time,
+    } | filled(at=place(row.location, row.program))
+
+
 def _table(
-    found: "Analysis[Any]", head: str, rows: Iterable[tuple[object, ...]], *notes: str
+    found: "Analysis[Any]",
+    head: str,
+    cells: Callable[[Any], tuple[object, ...]],
+    value: Callable[[Any], object],
+    *notes: str,
 ) -> Reply:
-    about = [Reply.json(_trace(found.trace)).text] if found.trace else []
-    lines = [" | ".join(map(str, row)) for row in rows]
+    facts = _trace(found.trace) if found.trace else {}
+    about = (
+        ["Trace " + ", ".join(f"{name} {fact}" for name, fact in facts.items())] if facts else []
+    )
+    lines = [" | ".join(map(str, cells(row))) for row in found.rows]
     table = [head, *lines] if lines else ["The trace has no such rows."]
-    cut = _cut(len(lines), found.total)
-    return with_notes("\n".join([*about, *table]), found, *found.notes, cut, *notes)
+    gaps = [*found.notes, _cut(len(lines), found.total)]
+    text = with_notes("\n".join([*about, *table]), found, *gaps, *notes)
+    return text.or_json(list(map(value, found.rows)), *gaps)

@@ -77,7 +77,7 @@ class ReadPackage:
             "subpackages": package.subpackages,
             "entries": [_entry(hit) for hit in shown],
         }
-        return _listing(data, notes)
+        return Reply.json(data, *notes)
 
     async def _tree(self, call: Call, limit: int | None) -> Reply:
         tree = await call.sap.packages.walk(
@@ -99,7 +99,7 @@ class ReadPackage:
             "truncated": tree.truncated,
             "packages": packages,
         }
-        return _listing(data, notes)
+        return Reply.json(data, *notes)
 
     async def _sources(self, call: Call) -> Reply:
         from adt_core.services.packages import MAX_SOURCES
@@ -129,8 +129,3 @@ class ReadPackage:
 
 def _entry(hit: "Hit") -> dict[str, str]:
     return filled(type=hit.type, name=hit.name, description=hit.description)
-
-
-def _listing(data: object, notes: list[str]) -> Reply:
-    """A listing as JSON. The notes come first, so that they are on the first page."""
-    return Reply("\n".join([*(f"[{note}]" for note in notes if note), Reply.json(data).text]), data)

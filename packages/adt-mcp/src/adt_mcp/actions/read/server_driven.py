@@ -4,7 +4,7 @@ from adt_core import Effect
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg
 from adt_mcp.render import compact
-from adt_mcp.reply import Reply
+from adt_mcp.reply import Reply, from_json
 
 
 @action(
@@ -19,7 +19,7 @@ class ReadServerDriven:
     """A server-driven object.
 
     An event binding, event object, external schema, static cache, CSN model or communication
-    target: a line about it, then its source. Most need SAP_BASIS 8.16. They cannot be changed here.
+    target: its properties and its source. Most need SAP_BASIS 8.16. They cannot be changed here.
     """
 
     type: str = arg("", more="EVTB, EVTO, DESD, DTSC, CSNM or COTA.")
@@ -27,5 +27,5 @@ class ReadServerDriven:
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.documents.server_driven(self.type, self.name)
-        about = {key: value for key, value in compact(found).items() if key != "source"}
-        return Reply(f"{Reply.json(about).text}\n{found.source}", found)
+        source = from_json(found.source) or found.source
+        return Reply.json(compact(found) | {"source": source}, data=found)

@@ -4,7 +4,7 @@ from adt_core import Effect
 from adt_core.objects.types import MAIN
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg
-from adt_mcp.render import age_note, with_notes
+from adt_mcp.render import age_note
 from adt_mcp.reply import Reply
 
 
@@ -12,7 +12,8 @@ from adt_mcp.reply import Reply
 class SearchObjects:
     """By name, with * as wildcard.
 
-    Umlauts are spelt out, since object names are ASCII.
+    Umlauts are spelt out, since object names are ASCII. A field is no object: SAPQuery finds its
+    tables in DD03L.
     """
 
     query: str = arg("", more="Name pattern.")
@@ -39,11 +40,7 @@ class SearchObjects:
         notes = [age_note(found.age)]
         if found.truncated:
             notes.append(f"More than {len(rows)} objects match: narrow it, or raise maxResults.")
-        if not rows:
-            notes.append(f"No object is named {found.query}. Use * for the rest of a name.")
-            if "*" not in found.query:
-                notes.append("A field is no object: SAPQuery finds its tables in DD03L.")
-        return with_notes(Reply.json(rows).text, rows, *notes)
+        return Reply.json(rows, *notes)
 
 
 @action(
@@ -90,7 +87,7 @@ class SearchText:
             notes += [f"NOT SEARCHED: {e}" for each in scan.unreadable for e in each.errors]
             notes += scan.problems
             ok = not scan.read_nothing
-        return with_notes(Reply.json(rows).text, rows, *notes, ok=ok)
+        return Reply.json(rows, *notes, ok=ok)
 
 
 @action(tools.SEARCH, "released_apis", needs=Effect.READ, example={}, listed="")
@@ -103,5 +100,4 @@ class ReleasedApis:
     async def run(self, call: Call) -> Reply:
         states = await call.sap.search.release_states()
         rows = [{"name": state.name, "description": state.description} for state in states]
-        note = "These are kinds of release. For one object's state: SAPRead type=API_STATE."
-        return with_notes(Reply.json(rows).text, rows, note)
+        return Reply.json(rows)

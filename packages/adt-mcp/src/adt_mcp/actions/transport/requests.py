@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
+from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import compact
+from adt_mcp.render import compact, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _brief(headers: "Iterable[RequestHeader]") -> list[dict[str, str]]:
     example={"status": "*"},
     listed="Yours",
 )
-class List:
+class List(Shaped):
     """Your open requests.
 
     Lists workbench and customizing requests and transports of copies, newest first.
@@ -75,6 +76,9 @@ class List:
     user: str | None = arg("", default=None, more="Another user's, or * for all.")
     status: str = arg("D,R,*", default="D", more="Modifiable, released in the last 90 days, both.")
     max_results: int = arg("", default=100, more="Requests in the reply.")
+    summary: bool = arg(
+        "", default=True, hidden=True, more="false: with the tasks and objects of each, as in get."
+    )
 
     async def run(self, call: Call) -> Reply:
         from adt_core.services.transports import RELEASED_DAYS
@@ -83,17 +87,20 @@ class List:
             raise InvalidInput(f"maxResults must be at least 1, not {self.max_results}.")
         found = await call.sap.transports.list(self.user, status=self.status)
         shown = found[: self.max_results]
-        head = f"{len(found)} request(s)."
+        gaps = [found.doubt]
         if self.status.strip().upper() not in {"D", "MODIFIABLE"}:
-            head += f" Released ones are those of the last {RELEASED_DAYS} days."
-        lines = [f"{head} {found.doubt}".strip(), *map(_line, shown)]
+            gaps.insert(0, f"Released ones are those of the last {RELEASED_DAYS} days.")
+        lines = [" ".join([f"{len(found)} request(s).", *gaps]).strip()]
+        lines += map(_line if self.summary else _contents, shown)
         if len(shown) < len(found):
-            lines.append(f"... {len(found) - len(shown)} more; raise maxResults.")
-        return Reply("\n".join(lines), tuple(found))
+            gaps.append(f"{len(found) - len(shown)} more; raise maxResults.")
+            lines.append(f"... {gaps[-1]}")
+        rows = list(map(_summary if self.summary else _request, shown))
+        return Reply("\n".join(lines), tuple(found)).or_json(rows, *gaps)
 
 
 @action(tools.TRANSPORT, "get", needs=Effect.READ, example=EXAMPLE, listed="")
-class Get(OfRequest):
+class Get(Shaped, OfRequest):
     """A request's contents.
 
     The request with its tasks and their objects. For a task, its whole request.
@@ -101,14 +108,48 @@ class Get(OfRequest):
 
     async def run(self, call: Call) -> Reply:
         request = await call.sap.transports.get(self.id)
-        in_tasks = {str(entry) for task in request.tasks for entry in task.entries}
+        return Reply(_contents(request), request).or_json(_request(request))
+
+
+def _held(request: "TransportRequest", task: "Task | None" = None) -> "list[TransportEntry]":
+    """The entries of a task, or those of the request that no task has."""
+    if task:
         transported = set(map(str, request.entries))  # A released task also lists removed ones.
-        lines = [f"Request {_line(request)}", *filter(None, [request.long_description])]
-        lines += _entries(x for x in request.entries if str(x) not in in_tasks)
-        for task in request.tasks:
-            held = _entries(x for x in task.entries if str(x) in transported)
-            lines += [f"Task {_line(task)}", *(held or ["  no objects"])]
-        return Reply("\n".join(lines), request)
+        return [x for x in task.entries if str(x) in transported]
+    in_tasks = {str(entry) for each in request.tasks for entry in each.entries}
+    return [x for x in request.entries if str(x) not in in_tasks]
+
+
+def _contents(request: "TransportRequest") -> str:
+    lines = [f"Request {_line(request)}", *filter(None, [request.long_description])]
+    lines += _entries(_held(request))
+    for task in request.tasks:
+        lines += [f"Task {_line(task)}", *(_entries(_held(request, task)) or ["  no objects"])]
+    return "\n".join(lines)
+
+
+def _header(each: "TransportRequest | Task") -> dict[str, object]:
+    names = {"id": each.number, "description": each.description, "owner": each.owner}
+    return names | {"status": each.status, "type": each.type}
+
+
+def _summary(request: "TransportRequest") -> dict[str, object]:
+    return _header(request) | {"target": request.target, "objectCount": len(request.entries)}
+
+
+def _request(request: "TransportRequest") -> dict[str, object]:
+    def objects(task: "Task | None" = None) -> list[dict[str, object]]:
+        return [
+            {"pgmid": x.pgmid, "type": x.type, "name": x.name}
+            | filled(description=x.description, locked=x.locked)
+            for x in _held(request, task)
+        ]
+
+    return (
+        _summary(request)
+        | filled(longDescription=request.long_description, objects=objects())
+        | {"tasks": [_header(task) | {"objects": objects(task)} for task in request.tasks]}
+    )
 
 
 @action(tools.TRANSPORT, "targets", needs=Effect.READ, example={}, listed="")
