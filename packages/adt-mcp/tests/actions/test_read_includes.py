@@ -29,14 +29,14 @@ async def test_a_named_include_does_not_count_as_read(call, sim):
 
 
 async def test_an_include_that_cannot_be_read_does_not_fail_the_read(call, sim):
-    sim.on("GET", "*/includes/macros").status(403, "No authorization")
+    sim.on("GET", "*/includes/macros", times=None).status(403, "No authorization")
     reply = await call("SAPRead", **POOL)
     assert reply.ok
     assert "macros (NOT READ" in reply.remark
 
 
 @pytest.mark.parametrize(("code", "is_asked"), [("x = 1.", False), ("lcl_helper=>run( ).", True)])
-async def test_only_a_class_that_points_to_its_includes_costs_a_request(call, sim, code, is_asked):
+async def test_only_includes_that_a_class_points_to_are_read(call, sim, code, is_asked):
     sim.add("CLAS", "ZCL_A", SHELL.replace("TATION.", f"TATION.\nMETHOD m.\n{code}\nENDMETHOD."))
-    await call("SAPRead", type="CLAS", name="ZCL_A")
-    assert any("/includes/" in each.path for each in sim.requests) == is_asked
+    sim.as_user("ANNA").edit("CLAS", "ZCL_A", HANDLER, include="implementations")
+    assert bool((await call("SAPRead", type="CLAS", name="ZCL_A")).remark) == is_asked

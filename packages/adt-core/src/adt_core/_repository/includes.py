@@ -8,7 +8,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.sources import Source
 from adt_core.abap.text import is_template
-from adt_core.errors import AdtError, NotFound
+from adt_core.errors import AdtError, NetworkError, NotFound
 from adt_core.objects.types import MAIN
 from adt_core.ops.source import StoredText
 
@@ -41,7 +41,7 @@ async def with_code(ctx: ServiceContext, main: Source) -> list[IncludeSize]:
     keys: list[sources.Key] = [(main.ref, part, "inactive") for part in main.ref.type.includes]
     try:
         texts = await sources.fetch(ctx, keys)
-    except AdtError as error:
+    except NetworkError as error:
         texts = dict.fromkeys(keys, error)
     found = []
     for (_, part, _), got in texts.items():

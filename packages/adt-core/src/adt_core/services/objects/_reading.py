@@ -171,6 +171,9 @@ class Reading(Service):
         Returns:
             The includes that hold code or could not be read. They do not count as read.
 
+        Raises:
+            LogonFailed: SAP refuses the logon.
+
         """
         return await includes.with_code(self._ctx, source)
 
