@@ -181,10 +181,9 @@ class Action:
             (self.needs | self.may) & ~(Effect.READ | Effect.DATA | Effect.SQL | Effect.EXECUTE)
         )
 
-    @cached_property
-    def can_harm(self) -> bool:
+    def can_harm(self, *, has_files: bool = True) -> bool:
         """Whether it changes or runs something on SAP, or can replace local files."""
-        has_folder = any(p.name in {"folder", "out_dir"} for p in self.parameters)
+        has_folder = has_files and any(p.name in {"folder", "out_dir"} for p in self.parameters)
         return self.destructive or has_folder or (self.needs | self.may).changes
 
     @property

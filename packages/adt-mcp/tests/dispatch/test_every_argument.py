@@ -146,7 +146,7 @@ def test_any_other_key_fails_only_a_call_that_can_do_harm():
         arguments = example_arguments(action) | {"guid": "CED78EA9"}
         with pytest.raises(InvalidInput, match="no parameter 'guid'"):
             catalog().select(action.tool.name, arguments, strict=True)
-        if action.can_harm:
+        if action.can_harm():
             with pytest.raises(InvalidInput, match="no parameter 'guid'"):
                 catalog().select(action.tool.name, arguments)
         else:
@@ -157,7 +157,7 @@ def test_any_other_key_fails_only_a_call_that_can_do_harm():
 @pytest.mark.parametrize("key", ["dryRun", "dry_run", "dry-run", "dryRn", "simulate"])
 @pytest.mark.usefixtures("_unchecked")
 def test_a_trial_never_runs_for_real(key):
-    for action in (each for each in all_actions() if each.can_harm):
+    for action in (each for each in all_actions() if each.can_harm()):
         if "dryRun" in {p.name for p in action.parameters} and key in {"dryRun", "dry_run"}:
             assert read(action, {"dryRun": None, key: "true"}).dry_run is True
         else:

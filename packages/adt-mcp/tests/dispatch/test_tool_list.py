@@ -33,7 +33,7 @@ KEPT = {
         searchHelpParameter setGetParameter defaultComponentName changeDocument messages
         serviceDefinition bindingType category version objects activateAtEnd parameters
         fixedValues.low fixedValues.high fixedValues.description messages.number messages.shortText
-        messages.longText parameters.kind parameters.name parameters.type parameters.byValue
+        parameters.kind parameters.name parameters.type parameters.byValue
         parameters.default parameters.optional objects.type objects.name objects.source""",
     "SAPActivate": "name type preaudit objects objects.type objects.name",
     "SAPNavigate": "action uri type name objectType line column source",
@@ -50,6 +50,15 @@ KEPT = {
         packageType transport objectName objectType objectUri oldPackage newPackage catalogId
         groupId domainId title tileInstanceId tile tile.id tile.title tile.semanticObject
         tile.semanticAction tile.icon tile.url tile.subtitle tile.info""",
+}
+RARE_IN_CORE = {
+    "SAPRead": "force_refresh includeSignature",
+    "SAPSearch": "source",
+    "SAPContext": "siblingCheck siblingMaxCandidates",
+    "SAPWrite": """bdefName autoApply targetAlias parameters valueTable outputLength conversionExit
+        signExists searchHelp searchHelpParameter setGetParameter defaultComponentName
+        changeDocument""",
+    "SAPActivate": "preaudit",
 }
 CORE = ["SAPRead", "SAPSearch", "SAPContext", "SAPWrite", "SAPActivate", "SAPDiagnose", "SAPHelp"]
 
@@ -92,7 +101,8 @@ async def test_the_established_parameters_stay_listed(make_app, core):
     assert list(listed) == CORE if core else set(KEPT) < set(listed)
     for tool in KEPT.keys() & listed.keys():
         names = {name for name, _, _ in members(listed[tool]["inputSchema"])}
-        assert set(KEPT[tool].split()) - names == set(), tool
+        missing = {name.partition(".")[0] for name in set(KEPT[tool].split()) - names}
+        assert missing == set(RARE_IN_CORE.get(tool, "").split() if core else ()), tool
 
 
 @pytest.mark.parametrize("core", [False, True])
@@ -104,7 +114,7 @@ async def test_each_action_is_named_and_its_example_fits_the_schema(make_app, co
         assert each.name == each.tool.default or each.name in json.dumps(tool)
         if not core:
             shown = {p.name for p in each.parameters if not p.hidden}
-            assert shown <= set(tool["inputSchema"]["properties"])
+            assert shown - set(each.tool.rare.split()) <= set(tool["inputSchema"]["properties"])
 
 
 def test_what_is_hidden_is_not_listed_but_works_and_is_explained():
@@ -181,6 +191,16 @@ def test_the_essentials_name_what_exists(tool):
     own = [each for each in all_actions() if each.tool is tool]
     assert set(tool.essentials.actions.split()) <= {each.name for each in own}
     assert set(tool.essentials.parameters.split()) <= {p.name for a in own for p in a.parameters}
+
+
+@pytest.mark.parametrize("tool", tools.TOOLS, ids=lambda tool: tool.name)
+def test_no_action_needs_a_rare_parameter(tool):
+    own = [each for each in all_actions() if each.tool is tool]
+    found = [(name.replace("[]", ""), p) for each in own for name, p in declared(each.parameters)]
+    rare = set(tool.rare.split()) - {"page"}
+    assert rare <= {name for name, _ in found}
+    assert not rare & {name for name, parameter in found if parameter.required}
+    assert not rare & {name for each in own if not each.hidden for name in each.example}
 
 
 def test_core_mode_lists_a_plugins_action_whole():

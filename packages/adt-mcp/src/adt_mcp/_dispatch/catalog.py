@@ -102,7 +102,9 @@ class Catalog:
         action = self.action(tool, choice)
         own = _own_names(action)
         if wrong := [
-            key for key in unknown if strict or action.can_harm or _names.is_meant_for_us(key, own)
+            key
+            for key in unknown
+            if strict or action.can_harm() or _names.is_meant_for_us(key, own)
         ]:
             raise _names.no_such_parameter(action.id, wrong, own)
         given = by_plain_name(taken, known | names_of(action.parameters), action.id)
@@ -115,7 +117,7 @@ class Catalog:
     def _refuse_dry_run(self, action: Action, given: Mapping[str, object]) -> None:
         """Refuse to do for real what the caller only wanted to try."""
         is_asked = str(given.get("dryrun")).strip().lower() not in _FILLERS
-        if is_asked and action.can_harm and "dryRun" in self.unused(action, given):
+        if is_asked and action.can_harm() and "dryRun" in self.unused(action, given):
             raise InvalidInput(
                 f"{action.id} does not take dryRun, and would run for real. Nothing was changed.",
                 hint="Leave dryRun out to run it.",

@@ -15,9 +15,8 @@ Json = dict[str, Any]
 _TYPES = {str: "string", int: "integer", bool: "boolean", dict: "object"}
 _ADDING_FILES = {"toFile"}
 """Parameters that write a local file, but never overwrite other work."""
-_REPLACING_FILES = {"folder", "out_dir"}
 _ALTER_THE_SERVER = {"SAPManage.report_issue", "SAPManage.job_cancel", "SAPManage.refresh_logon"}
-_ABRIDGED = "Takes more than is listed: see SAPHelp."
+_ABRIDGED = "For more, see SAPHelp."
 
 
 def describe_tool(
@@ -58,7 +57,8 @@ def describe_tool(
         properties["system"] = {"type": "string", "enum": list(systems)}
     if tool.reviewed:
         properties |= {"reviewToken": type_schema(str), "accept": type_schema(list[int])}
-    properties["page"] = {"type": "integer"}
+    if "page" not in tool.rare.split():
+        properties["page"] = {"type": "integer"}
     arguments = _object(properties, always)
 
     return {
@@ -72,9 +72,7 @@ def describe_tool(
 def _annotations(actions: Sequence[Action], *, has_files: bool) -> Json:
     """The tool's hints. Clients skip confirmations by them, so they state its strongest effect."""
     names = {p.name for action in actions for p in action.parameters if has_files}
-    replaces = bool(names & _REPLACING_FILES) or any(
-        action.destructive or (action.needs | action.may).changes for action in actions
-    )
+    replaces = any(action.can_harm(has_files=has_files) for action in actions)
     adds = bool(names & _ADDING_FILES) or any(action.id in _ALTER_THE_SERVER for action in actions)
     if not (replaces or adds):
         return {"readOnlyHint": True}
@@ -85,10 +83,15 @@ def _properties(tool: Tool, actions: Sequence[Action]) -> Json:
     properties: Json = {}
     if tool.selector and not tool.open_selector:
         properties[tool.selector] = {"type": "string", "enum": [a.name for a in actions]}
+    rare = tool.rare.split()
     for action in actions:
         for parameter in action.parameters:
-            if not parameter.hidden:
+            is_rare = action.built_in and parameter.name in rare and not parameter.required
+            if not (parameter.hidden or is_rare):
                 _merge(properties, parameter)
+    for holder, _, member in (name.partition(".") for name in rare):
+        if member and holder in properties:
+            properties[holder]["items"]["properties"].pop(member, None)
     return properties
 
 
@@ -108,11 +111,8 @@ def _lines(tool: Tool, actions: Sequence[Action], always: Collection[str]) -> li
     """`name(what it requires): what it does`. Actions that read the same share a line."""
     names: dict[str, list[str]] = {}
     for action in actions if tool.selector else ():
-        needed = ",".join(
-            p.name
-            for p in action.parameters
-            if p.required and p.name != tool.selector and p.name not in always
-        )
+        known = {tool.selector, *always, *(tool.usual.split() if action.built_in else ())}
+        needed = ",".join(p.name for p in action.parameters if p.required and p.name not in known)
         words = (action.summary if action.listed is None else action.listed).removesuffix(".")
         rest = (needed and f"({needed})") + (words and f": {words}")
         if rest or (tool.open_selector and action.name != tool.default):  # Else the enum says all.
