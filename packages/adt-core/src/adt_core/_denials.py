@@ -81,6 +81,7 @@ WAYS: dict[str, Ways] = {
         also="SAPWrite.batch_create SAPSync.clone_package",
     ),
     "SAPWrite.batch_create": Ways("objects.create_all"),
+    "SAPWrite.batch_edit": Ways("changes.apply changes.finish"),
     "SAPWrite.delete": Ways("objects.delete", f"delete ({_COLLECTIONS})/|{_DELETION}"),
     "SAPWrite.edit_text_symbols": Ways("objects.set_text_symbols", raw="put textelements/"),
     "SAPWrite.undo": Ways("changes.undo"),

@@ -32,7 +32,7 @@ from adt_core.wire.operation import Effect, Operation
 if TYPE_CHECKING:
     from adt_core.services.admin import Admin
     from adt_core.services.atc import Atc
-    from adt_core.services.changes import Changes
+    from adt_core.services.changes import Changes, SetItem
     from adt_core.services.context import Context
     from adt_core.services.data import Data
     from adt_core.services.debugger import Debugger
@@ -86,7 +86,7 @@ class Client:
 
     @cached_property
     def changes(self) -> "Changes":
-        """List the changes made through this toolkit, and undo them."""
+        """Make change sets, list the changes made through this toolkit, and undo them."""
         return cast("Changes", self._service("changes", "Changes"))
 
     @cached_property
@@ -261,6 +261,43 @@ class Client:
 
         """
         return Client(evolve(self._ctx, baselines=self._ctx.baselines.unrecorded()))
+
+    def in_change_set(self, name: str) -> "Client":
+        """Make a view of this client whose changes join a named change set.
+
+        The set is a name in this caller's journal, so other processes can add to it too. While a
+        change stays a draft, syntax errors are reported and do not block it: the set's other
+        changes may resolve them.
+
+        Args:
+            name: Up to 60 letters, digits and `. / # - _`, in any letter case.
+
+        Returns:
+            A view that shares this client's logon. Closing either closes both.
+
+        Raises:
+            InvalidInput: That cannot be a name.
+
+        """
+        from adt_core._write.journal.past import set_name
+
+        return Client(evolve(self._ctx, change_set=set_name(name)))
+
+    def collecting(self, items: "list[SetItem]") -> "Client":
+        """Make a view of this client that gathers changes for `changes.apply`, and makes none.
+
+        Each call of `objects` that creates, edits or deletes one object adds an item to the list.
+        Of the options of a change it takes only `transport`. Otherwise the view can only read.
+
+        Args:
+            items: The list to add to.
+
+        Returns:
+            A view that shares this client's logon. Closing either closes both.
+
+        """
+        ctx = self._ctx
+        return Client(evolve(ctx, collected=items, executor=ctx.executor.limited_to(Effect.READ)))
 
     def reviewed_by(self, reviewer: Reviewer) -> "Client":
         """Make a view of this client that asks a reviewer where the setting `review` says so.

@@ -11,6 +11,7 @@ from adt_mcp._dispatch.spelling import SPELLING
 
 TOOLS = {
     "atc": "SAPDiagnose SAPTransport",
+    "changes": "SAPWrite",
     "compare": "SAPCompare",
     "data": "SAPQuery",
     "git": "SAPGit",

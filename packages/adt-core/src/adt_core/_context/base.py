@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from attrs import evolve, frozen
 
@@ -39,6 +39,12 @@ class ServiceContext:
     """The journal's batch for the changes made with this context."""
     undoes: tuple[str, ...] = ()
     """The ids of the journal entries that those changes undo."""
+    change_set: str | None = None
+    """The name of the change set that those changes join."""
+    is_joint: bool = False
+    """Those changes are made as one, so each may have syntax errors by itself."""
+    collected: list[Any] | None = None
+    """If set, the changes of `objects` are not made, but added here as the items of a set."""
 
     def workflow(self) -> Self:
         """A context for one short task, in which the gate asks SAP once for an object's package."""

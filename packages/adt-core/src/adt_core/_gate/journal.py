@@ -55,6 +55,8 @@ class JournalEntry:
     after: Mapping[str, str] = field(factory=dict)
     batch: str | None = None
     """The id of the group of changes that are undone together."""
+    change_set: str | None = None
+    """The name of the change set that it belongs to."""
     undoes: tuple[str, ...] = field(default=(), converter=_ids)
     state: State = "confirmed"
     """`sent` until its outcome is known. `not made` was in doubt, and then not found on SAP."""
@@ -128,7 +130,7 @@ class Journal:
         return sorted((name for name in names if name.endswith(".json")), reverse=True)
 
     def _prune(self) -> None:
-        """Delete the oldest entries over the limits. A batch is deleted only as a whole."""
+        """Delete the oldest entries over the limits. A batch or set is deleted only as a whole."""
         total, sizes = 0, {}
         kept: list[str] = []
         old: list[str] = []
@@ -154,7 +156,7 @@ class Journal:
             self._batches[name] = None
             with suppress(OSError, ValueError, AttributeError):
                 document = json.loads((self.folder / name).read_text("utf-8-sig"))
-                self._batches[name] = str(document.get("batch") or "")
+                self._batches[name] = str(document.get("change_set") or document.get("batch") or "")
         return self._batches[name]
 
 

@@ -7,6 +7,6 @@
 - `commit` takes the lock (`locking`), merges again, records the change in the `journal`, and writes
   the `parts`. `outcome` then decides from a read whether the change was made.
 
-`activation` follows if it was asked for. `batch` and `undo` prepare all their objects before they
-commit the first.
+`activation` follows if it was asked for. `batch`, `sets` and `undo` prepare all their objects
+before they commit the first.
 """

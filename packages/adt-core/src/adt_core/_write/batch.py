@@ -33,6 +33,10 @@ class BatchResult:
     remaining: tuple[ObjectRef, ...] = ()
     activation: ActivationReport | None = None
     notes: tuple[str, ...] = ()
+    rolled_back: tuple[ObjectRef, ...] = ()
+    """The objects of a change set that were written, and taken back after a failure."""
+    is_unfinished: bool = False
+    """A part of a change set stands. `changes.finish` and `changes.undo` take its `batch_id`."""
 
     @property
     def ok(self) -> bool:
@@ -102,6 +106,14 @@ async def run_steps(
         remaining=tuple(remaining),
         notes=notes,
     )
+
+
+async def run_after(ctx: ServiceContext, batch: BatchResult, steps: Sequence[Step]) -> BatchResult:
+    """Add steps to a batch. They run only if all of it went well, with any activation."""
+    if not batch.ok:
+        return evolve(batch, remaining=(*batch.remaining, *(ref for ref, _ in steps)))
+    more = await run_steps(ctx, steps, batch.notes)
+    return evolve(more, results=batch.results + more.results, activation=batch.activation)
 
 
 async def activate_together(

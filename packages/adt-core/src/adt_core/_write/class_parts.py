@@ -1,10 +1,13 @@
 """Finding the parts of a class that an edit of one method has to change."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.sources import Source
+from adt_core._write.new_object import NewObject
+from adt_core._write.sets.composing import planned_texts
 from adt_core.abap.outline import Kind, NoSuchUnit, declarations, methods, outline
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
@@ -12,8 +15,16 @@ from adt_core.objects.types import MAIN
 
 
 async def class_parts(ctx: ServiceContext, ref: ObjectRef, include: str | None) -> list[Source]:
+    """The parts as SAP holds them or, while a set is collected, as its items leave them."""
     named = [ref.type.part(include)] if include else ref.type.parts
-    return await sources.read_parts(ctx, [(ref, part) for part in named], "auto")
+    earlier = [item for item in ctx.collected or () if item.ref == ref]
+    is_new = any(isinstance(item, NewObject) for item in earlier)
+    found = [] if is_new else await sources.read_parts(ctx, [(ref, p) for p in named], "auto")
+    if not earlier:
+        return found
+    texts = planned_texts(earlier, {source.part: source.text for source in found})
+    planned = partial(Source, ref=ref, version="inactive", has_draft=True, from_cache=False)
+    return [planned(part=part, text=texts.get(part, "")) for part in named]
 
 
 def owner_of(parts: Sequence[Source], method: str, local_class: str | None) -> str | None:

@@ -99,7 +99,7 @@ async def prepare(
         await empty_object.require_locks(ctx)
     not_yet = checking.NOT_YET if wanted else None
     report = syntax.as_report(results.get(check_ops[0])) if check_ops else not_yet
-    if report and report.errors and not report.not_checked:
+    if report and report.errors and not report.not_checked and syntax.blocks(ctx, options):
         raise syntax.check_failed(ref, list(report.errors))
     preview = ChangeResult(
         kind="create",
@@ -214,5 +214,6 @@ async def _checked_late(
     if not (result.check and result.check.not_checked):
         return result
     report = await syntax.run_check(ctx, result.ref, None, options)
-    problem = f"{result.ref} exists as a draft, but has syntax errors." if report.errors else None
+    is_faulty = report.errors and syntax.blocks(ctx, options)
+    problem = f"{result.ref} exists as a draft, but has syntax errors." if is_faulty else None
     return evolve(result, check=report, problem=result.problem or problem)

@@ -58,7 +58,7 @@ async def delete(
 ) -> ChangeResult:
     ctx = prechecks.begin(ctx, options, ref)
     plan = await prepare(ctx, ref, options)
-    await _require_seen(ctx, plan, expected_hash)
+    await require_seen(ctx, plan, expected_hash)
     if options.get("dry_run"):
         if obstacles := (*await _users(ctx, ref), *await hints.before_delete(ctx, ref)):
             return evolve(plan.preview, dry_run=True).noted(*obstacles)  # They name its users.
@@ -256,7 +256,7 @@ def _require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, 
             )
 
 
-async def _require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
+async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
     """Refuse if the object changed since the caller saw it, or has an unread foreign draft."""
     ref = plan.info.ref
     if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):

@@ -1,27 +1,33 @@
-"""The history of this user's changes on one system, and undoing them."""
+"""Change sets, the history of this user's changes on one system, and undoing them."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
 from functools import partial
-from itertools import islice
 from typing import Unpack
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository.name_search import check_limit
 from adt_core._util.log import log
+from adt_core._write import sets
 from adt_core._write.batch import BatchResult
-from adt_core._write.journal import reconcile
+from adt_core._write.checks.transport_choice import request_for
+from adt_core._write.journal import past, reconcile
+from adt_core._write.journal.past import PastChange
 from adt_core._write.model import (
     ActivationReport,
     ChangeResult,
+    Edit,
     ObjectActivation,
     PartChange,
     WriteOptions,
 )
+from adt_core._write.new_object import NewObject
+from adt_core._write.sets import ObjectEdit, ObjectRemoval, SetItem, unfinished
+from adt_core._write.sets.unfinished import UnfinishedSet
 from adt_core._write.undo.revert import undo
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects.naming import TypeName, named, wrong_naming
@@ -35,15 +41,21 @@ __all__ = [
     "ChangeResult",
     "Changes",
     "CheckReport",
+    "Edit",
     "JournalEntry",
     "Location",
     "Message",
+    "NewObject",
     "ObjectActivation",
+    "ObjectEdit",
     "ObjectRef",
+    "ObjectRemoval",
     "ObjectType",
     "PartChange",
     "PastChange",
+    "SetItem",
     "TypeName",
+    "UnfinishedSet",
     "WriteOptions",
 ]
 
@@ -51,42 +63,80 @@ __all__ = [
 _SECONDS_TO_LOOK = 5
 
 
-@frozen
-class PastChange:
-    """A change in the journal. `entry.state` tells whether it is known to have reached SAP."""
-
-    entry: JournalEntry
-    is_undone: bool
-    undo: JournalEntry | None = None
-    """The entry that took it back."""
-
-    @property
-    def parts(self) -> list[PartChange]:
-        """The text of each part before and after the change."""
-        before, after = self.entry.before, self.entry.after
-        return [PartChange(p, before.get(p, ""), after.get(p, "")) for p in {**before, **after}]
-
-    @property
-    def awaits_activation(self) -> bool:
-        """Whether it is undone, or is an undo, in the draft only."""
-        return (self.undo or self.entry).awaits_activation
-
-    @property
-    def marks(self) -> list[str]:
-        """Short labels, such as `undone` or `in doubt`. A change that is in force has none."""
-        entry = self.entry
-        marks = {
-            "sent, outcome not known yet": entry.state == "sent",
-            entry.state: entry.state in {"in doubt", "not made"},
-            "unfinished": entry.state == "confirmed" and not entry.is_complete,
-            "undone": self.is_undone,
-            "undo not activated": self.awaits_activation,
-        }
-        return [mark for mark, applies in marks.items() if applies]
-
-
 class Changes(Service):
-    """List the changes made through this toolkit, and undo them: `client.changes`."""
+    """Make change sets, list the changes made through this toolkit, undo them: `client.changes`."""
+
+    async def apply(self, items: Sequence[SetItem], **options: Unpack[WriteOptions]) -> BatchResult:
+        """Make edits, creations and deletions as one change set: all of them, or none.
+
+        All are checked and reviewed before the first write. Then come the edits and creations, in
+        order; with `activate`, one activation of them all; and last the deletions. A write or
+        deletion that fails rolls the set back. A failed activation leaves the drafts.
+
+        Args:
+            items: Any number of `ObjectEdit`, `NewObject` and `ObjectRemoval`. Several on one
+                object are made one after another. `Client.collecting` gives them too.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight` and
+                `main_program`, as for `objects.update`. Where objects may need each other, SAP's
+                syntax check blocks only with `check=True`.
+
+        Returns:
+            A result for each object. Look at `ok`. After a failure, `problem` says what stands.
+
+        Raises:
+            AdtError: Any of those that a single change raises, before anything is written. The
+                faults of further items are in its notes.
+
+        """
+        return await sets.apply(self._ctx, items, options)
+
+    async def unfinished(self) -> list[UnfinishedSet]:
+        """List the change sets that are running, or that stopped and were not rolled back.
+
+        Returns:
+            Their plans, newest first. `finish` and `undo` take the `id` of one.
+
+        Raises:
+            StorageError: A newer release has stored one of them.
+
+        """
+        return await unfinished.every(self._ctx)
+
+    async def finish(self, id: str, **options: Unpack[WriteOptions]) -> BatchResult:
+        """Make the rest of a change set that stopped halfway, as after a crash.
+
+        Args:
+            id: The id of its batch, or the name of the change set.
+            **options: As for `apply`. By default, those that the set was begun with.
+
+        Returns:
+            A result for each object. Look at `ok`. After a failure it is still unfinished.
+
+        Raises:
+            InvalidInput: There is no such unfinished set.
+            Conflict: It is still running, or others have changed the same lines since.
+
+        """
+        wanted = _Selection(change_set=past.set_name(id))
+        if not (found := list(filter(wanted.names, await self.unfinished()))):
+            raise InvalidInput(f"On {self._ctx.config.name}, no change set {id} is unfinished.")
+        return await sets.finish(self._ctx, found[-1], options)
+
+    async def objects(self, change_set: str) -> list[ObjectRef]:
+        """List the objects of a change set, from the local journal.
+
+        Args:
+            change_set: Its name, or the id of a batch.
+
+        Returns:
+            The objects that it has changed or created, and that exist still, in that order. Those
+            whose change is undone count only while that undo waits for activation.
+
+        Raises:
+            InvalidInput: The journal has no such set, or none of its objects is left.
+
+        """
+        return await past.objects_of(self._ctx, change_set)
 
     async def history(
         self,
@@ -95,6 +145,7 @@ class Changes(Service):
         *,
         group: str | None = None,
         id: str | None = None,
+        change_set: str | None = None,
         limit: int = 20,
     ) -> list[PastChange]:
         """List this user's changes on this system, from the local journal.
@@ -105,7 +156,8 @@ class Changes(Service):
             type: Only changes to objects of this type, or to the object of an `ObjectRef`.
             name: Only changes to objects of this name.
             group: Only changes to this function group and its members.
-            id: Only this change, or those of this batch.
+            id: Only this change, or those of this batch or transport request.
+            change_set: Only the changes of this set.
             limit: The most to list, from 1 to 5,000.
 
         Returns:
@@ -116,8 +168,8 @@ class Changes(Service):
 
         """
         check_limit(limit)
-        selects = _selection(*named(type, name, group), id)
-        find = partial(self._find, lambda change: selects(change.entry), limit)
+        wanted = _Selection.of(named(type, name, group), id, change_set)
+        find = partial(past.find, self._ctx, lambda change: wanted.has(change.entry), limit)
         found = await find()
         entries = {e.id: e for change in found for e in (change.entry, change.undo) if e}
         if not (unsettled := list(filter(reconcile.is_open, entries.values()))):
@@ -135,21 +187,25 @@ class Changes(Service):
         type: TypeName | None = None,
         name: str | None = None,
         group: str | None = None,
+        change_set: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> BatchResult:
-        """Revert a change or a batch, or the latest change to an object that is not yet undone.
+        """Revert a change, a batch, a set or a transport's changes, or an object's latest change.
 
         An update is merged back as a draft, a new object is deleted, and a deleted one is created
         again. All is checked before anything is written.
 
         Args:
-            *which: The id of a change or a batch; or a type and a name; or an `ObjectRef`.
+            *which: The id of a change or a batch, or the number of a transport request; or a type
+                and a name; or an `ObjectRef`.
             id: The id, as a keyword. With an object too, only that object's part of a batch.
             type: The object's type, as a keyword.
             name: The object's name, as a keyword. It is enough without `type`.
             group: The function group of a module or include.
+            change_set: All changes of this set. With an object too, only those to that object.
             **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight` and
                 `main_program`, as for `objects.update`. Here the three checks are off by default.
+                A `transport` by itself names all that the journal has recorded in that request.
 
         Returns:
             What was reverted, what failed and what was not tried. Look at `ok`.
@@ -172,39 +228,53 @@ class Changes(Service):
                 about = named(kind, given, group)
             case _:
                 raise wrong_naming(*which)
-        if not (change or about[1]):
-            raise InvalidInput("Name the change by its id, or an object by its type and name.")
-        return await self._undo(change, *about, options)
+        if not (change or change_set or any(about)):
+            change = await request_for(self._ctx, options.get("transport"))
+        if not (change or change_set or about[1]):
+            raise InvalidInput(
+                "Name the change by its id, or an object by its type and name, or give a change"
+                " set or a transport."
+            )
+        return await self._undo(_Selection.of(about, change, change_set), options)
 
-    async def _undo(
-        self,
-        id: str | None,
-        type: TypeName | None,
-        name: str | None,
-        group: str | None,
-        options: WriteOptions,
-    ) -> BatchResult:
-        selects = _selection(type, name, group, id)
+    async def _undo(self, wanted: "_Selection", options: WriteOptions) -> BatchResult:
+        ctx, is_many = self._ctx, bool(wanted.id or wanted.change_set)
 
         def is_open(change: PastChange) -> bool:
-            return (
-                selects(change.entry)
-                and not change.is_undone
-                and bool(id or not change.entry.undoes)
-            )
+            entry = change.entry
+            is_meant = not entry.undoes or wanted.id in {entry.id, entry.batch or entry.id}
+            return wanted.has(entry) and not change.is_undone and is_meant
 
-        found = await self._find(is_open, None if id else 1)
-        if not found and id and await self._find(lambda c: c.entry.name == id.strip().upper(), 1):
-            raise InvalidInput(
-                f"{id} is the name of an object, not the id of a change.",
+        entries = [c.entry for c in await past.find(ctx, is_open, None if is_many else 1)]
+        stopped = [
+            plan
+            for plan in await unfinished.every(ctx)
+            if any(entry.batch == plan.id for entry in entries) or wanted.names(plan)
+        ]
+        if not (entries or stopped):
+            raise await self._nothing_to_undo(wanted)
+        async with AsyncExitStack() as stack:
+            for plan in stopped:
+                await stack.enter_async_context(unfinished.working_on(ctx, plan.id))
+            result = await undo(ctx, entries, options)
+            for plan in stopped if result.ok and not options.get("dry_run") else ():
+                if not any(c.is_in_force for c in await past.of_batch(ctx, plan.id)):
+                    unfinished.forget(ctx, plan.id)
+        nothing = "Nothing of this unfinished change set stands, so there is nothing to take back."
+        return result if entries else evolve(result, batch_id=None, notes=(nothing,))
+
+    async def _nothing_to_undo(self, wanted: "_Selection") -> InvalidInput:
+        given = wanted.id
+        if given and await past.find(self._ctx, lambda c: c.entry.name == given.upper(), 1):
+            return InvalidInput(
+                f"{given} is the name of an object, not the id of a change.",
                 hint="Give its type and its name.",
             )
-        if not found:
-            raise InvalidInput(
-                f"On {self._ctx.config.name} there is nothing left to undo for {id or name}.",
-                hint="The history lists what it has.",
-            )
-        return await undo(self._ctx, [change.entry for change in found], options)
+        return InvalidInput(
+            f"On {self._ctx.config.name} there is nothing left to undo for"
+            f" {given or wanted.change_set or wanted.name}.",
+            hint="The history lists what it has.",
+        )
 
     async def _settle(self, entry: JournalEntry) -> None:
         try:
@@ -214,29 +284,46 @@ class Changes(Service):
         except AdtError as error:
             log.info("journal entry not settled", id=entry.id, error=error.message)
 
-    async def _find(
-        self, wanted: Callable[[PastChange], bool], limit: int | None
-    ) -> list[PastChange]:
-        undone: dict[str, JournalEntry] = {}
 
-        def judge(entry: JournalEntry) -> PastChange:
-            # An undo that was itself undone no longer counts.
-            if entry.is_complete and entry.id not in undone:
-                undone.update(dict.fromkeys(entry.undoes, entry))
-            return PastChange(entry, entry.id in undone, undone.get(entry.id))
+@frozen
+class _Selection:
+    """Which entries are meant. What is None does not narrow them."""
 
-        found = islice(filter(wanted, map(judge, self._ctx.journal)), limit)
-        return await asyncio.to_thread(lambda: list(found))
+    type: str | None = None
+    name: str | None = None
+    group: str | None = None
+    id: str | None = None
+    change_set: str | None = None
 
+    @classmethod
+    def of(
+        cls,
+        about: tuple[TypeName | None, str | None, str | None],
+        id: str | None,
+        change_set: str | None,
+    ) -> "_Selection":
+        kind, name, group = about
+        return cls(
+            object_type(kind).name if kind else None,
+            name and object_name(name),
+            group and object_name(group),
+            id and id.strip(),
+            change_set and past.set_name(change_set),
+        )
 
-def _selection(
-    type: str | ObjectType | None, name: str | None, group: str | None, id: str | None
-) -> Callable[[JournalEntry], bool]:
-    kind, wanted = type and object_type(type).name, name and object_name(name)
-    within = group and object_name(group)
-    return lambda entry: (
-        (not id or id.strip() in {entry.id, entry.batch})
-        and (not wanted or entry.name == wanted)
-        and (not within or (entry.ref.container or entry.ref).name == within)
-        and (not kind or object_type(entry.type).name == kind)
-    )
+    def has(self, entry: JournalEntry) -> bool:
+        return (
+            (
+                not self.id
+                or self.id in {entry.id, entry.batch}
+                or self.id.upper() == entry.transport
+            )
+            and (not self.change_set or self.change_set in {entry.change_set, entry.batch})
+            and (not self.name or entry.name == self.name)
+            and (not self.group or (entry.ref.container or entry.ref).name == self.group)
+            and (not self.type or object_type(entry.type).name == self.type)
+        )
+
+    def names(self, plan: UnfinishedSet) -> bool:
+        """Whether it means all of that set."""
+        return not self.name and bool({self.id, self.change_set} & {plan.id, plan.change_set or ""})

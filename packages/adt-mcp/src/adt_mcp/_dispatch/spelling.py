@@ -2,6 +2,9 @@
 
 SPELLING = {
     "atc.run.fail_on": "failOn",
+    "changes.finish": "SAPWrite action=batch_edit",
+    "changes.undo": "SAPWrite action=undo",
+    "changes.undo.id": "id={}",
     "compare.versions.type": "type",
     "data.query.max_rows": "maxRows",
     "git.pull.repo": "repoId",

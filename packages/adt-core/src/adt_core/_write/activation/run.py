@@ -62,7 +62,6 @@ async def activate(
     ctx = ctx.workflow()
     refs = list(dict.fromkeys(refs))
     ctx.executor.require(Effect.WRITE, about=refs)
-    check_batch_size(len(refs))
     for ref in refs:
         ref.type.require(Verb.ACTIVATE)
     programs = {ref: await main_program(ctx, ref, program) for ref in refs}

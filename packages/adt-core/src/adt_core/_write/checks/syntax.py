@@ -28,6 +28,12 @@ def wants_check(
     return is_source and (ctx.config.check_before_write if wanted is None else wanted)
 
 
+def blocks(ctx: ServiceContext, options: WriteOptions) -> bool:
+    """Whether errors stop a change. In a change set, its other changes may resolve them."""
+    is_in_set = ctx.is_joint or (ctx.change_set and not options.get("activate"))
+    return bool(options.get("check") or not is_in_set)
+
+
 def as_report(outcome: CheckReport | AdtError) -> CheckReport:
     """The report of a check. One that could not run is marked so, and does not block."""
     if isinstance(outcome, LogonFailed):
@@ -52,7 +58,7 @@ async def block_new_errors(
     ctx: ServiceContext, ref: ObjectRef, report: CheckReport, options: WriteOptions
 ) -> None:
     """Raise the errors that the stored text lacks. Others pass, so that a draft can be mended."""
-    if not report.errors:
+    if not (report.errors and blocks(ctx, options)):
         return
     stored = await run_check(ctx, ref, None, options)
     if new := introduced(stored.errors, report.errors, lambda m: (m.text, m.location.part)):

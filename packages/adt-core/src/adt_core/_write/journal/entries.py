@@ -25,6 +25,7 @@ def journal_entry(ctx: ServiceContext, change: ChangeResult, description: str) -
         before={p.part: p.before for p in change.parts if change.kind != "create"},
         after={p.part: p.after for p in change.parts if change.kind != "delete"},
         batch=ctx.batch,
+        change_set=ctx.change_set,
         undoes=ctx.undoes,
         state="sent",
         is_complete=not ctx.undoes,

@@ -5,9 +5,7 @@ undo that failed anywhere is finished by calling it again.
 """
 
 import asyncio
-import re
-from collections import Counter
-from collections.abc import AsyncIterator, Container, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -17,18 +15,18 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
 from adt_core._repository import presence
 from adt_core._write import authors, bindings, create, delete, update
-from adt_core._write.batch import BatchResult, activate_together, run_steps
+from adt_core._write.batch import BatchResult, activate_together, run_after, run_steps
 from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
 from adt_core._write.delete import Deletion
+from adt_core._write.deletion_order import needed_by, users_first
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
-from adt_core._write.review import as_dry_run, review_change
+from adt_core._write.review import ReviewResult, as_dry_run, review_change
 from adt_core._write.undo import restore
 from adt_core._write.update import Plan
 from adt_core.abap.merge import unified_diff
-from adt_core.abap.statements import split
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, Conflict, NotFound
 from adt_core.objects.refs import ObjectRef
@@ -55,7 +53,12 @@ class _Reversal:
     @property
     def made(self) -> list[JournalEntry]:
         """The entries whose change did, or may, reach SAP."""
-        return [entry for entry in self.entries if entry.state != "not made"]
+        return _net([entry for entry in self.entries if entry.state != "not made"])
+
+    @property
+    def deletion(self) -> JournalEntry:
+        """What to bring back, if it `restores`."""
+        return _without_updates(self.made[0], self.made[1:])
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -67,11 +70,17 @@ class _Reversal:
         return self.made[0].kind == "delete" and self.made[-1].kind != "create"
 
 
+_Planned = tuple[_Reversal, _AnyPlan]
+
+
 async def undo(
-    ctx: ServiceContext, entries: Sequence[JournalEntry], options: WriteOptions
+    ctx: ServiceContext, entries: Sequence[JournalEntry], options: WriteOptions, *, ask: bool = True
 ) -> BatchResult:
-    """Revert `entries`, which are newest first. All is checked before anything is written."""
-    ctx = evolve(prechecks.begin(ctx, options), batch=new_id())
+    """Revert `entries`, which are newest first. All is checked before anything is written.
+
+    Without `ask` there is no review: that is for a rollback of what the same call has written.
+    """
+    ctx = evolve(prechecks.begin(ctx, options), batch=new_id(), change_set=None)
     entries = [await reconcile.settle(ctx, entry) for entry in entries]
     reversals: dict[ObjectRef, _Reversal] = {}
     for entry in entries:
@@ -91,23 +100,31 @@ async def undo(
         else f"The change to {each.ref} never reached SAP, so there is nothing to take back."
         for each in idle
     )
-    plans = _in_order([(each, each.plan) for each in reversals.values() if each.plan])
+    first, last = _in_order(
+        [(each, each.plan) for each in reversals.values() if each.plan],
+        activates=bool(options.get("activate")),
+    )
+    plans = first + last
     previews = [plan.preview for _, plan in plans]
     if options.get("dry_run"):
         return BatchResult(results=await as_dry_run(ctx, previews), notes=notes)
 
     pending = [draft for _, plan in plans if isinstance(plan, Plan) for draft in plan.pending]
-    ctx, verdict = await review_change(ctx, previews, pending, options)
+    verdict = ReviewResult([{part.part: part.after for part in p.parts} for p in previews])
+    if ask:
+        ctx, verdict = await review_change(ctx, previews, pending, options)
     steps = [
         (each.ref, partial(_commit, evolve(ctx, undoes=each.ids), each, plan, texts, options))
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
         if texts is not None
     ]
-    batch = await run_steps(ctx, steps, notes + verdict.notes)
+    late = {each.ref for each, _ in last}
+    batch = await run_steps(ctx, [s for s in steps if s[0] not in late], notes + verdict.notes)
     members = [member for each in reversals.values() for member in each.members]
     batch = evolve(batch, results=(*batch.results, *members))
     if options.get("activate"):
         batch = await activate_together(ctx, batch, options)
+    batch = await run_after(ctx, batch, [step for step in steps if step[0] in late])
     for each in idle:
         await _finish(ctx, each, awaits_activation=False)
     results = [
@@ -141,7 +158,8 @@ async def _prepare(
         return plan
     if reversal.restores:
         groups = (e for e in everything if e.kind == "delete" and e.ref == ref.container)
-        return await restore.prepare(ctx, own[0], options, next((e.package for e in groups), None))
+        package = next((entry.package for entry in groups), None)
+        return await restore.prepare(ctx, reversal.deletion, options, package)
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
         for part in dict.fromkeys(part for entry in own for part in entry.after)
@@ -149,33 +167,43 @@ async def _prepare(
     return await update.prepare(ctx, ref, edits, options) if edits else None
 
 
-def _in_order(
-    plans: list[tuple[_Reversal, _AnyPlan]],
-) -> list[tuple[_Reversal, _AnyPlan]]:
-    """The plans with each deletion after those of its users, as SAP keeps what is in use."""
-    uses = {each.ref: _used_by(plan) for each, plan in plans if isinstance(plan, Deletion)}
-    users = Counter(name for names in uses.values() for name in names)
-    pending, ordered = list(plans), []
-    while pending:
-        free = (i for i, (each, _) in enumerate(pending) if not _waits(each.ref, uses, users))
-        ordered.append(pending.pop(next(free, 0)))
-        users.subtract(uses.get(ordered[-1][0].ref, ()))
-    return ordered
+def _in_order(plans: list[_Planned], *, activates: bool) -> tuple[list[_Planned], list[_Planned]]:
+    """The plans to carry out before the activation, and the deletions that wait for it.
+
+    A new object stays for as long as the active version of a changed one uses it.
+    """
+    deletions = users_first([plan for _, plan in plans if isinstance(plan, Deletion)])
+    running = (p.before for _, plan in plans if isinstance(plan, Plan) for p in plan.preview.parts)
+    needed = needed_by(running, deletions) if activates else set()
+    reversals, waiting = {each.ref: each for each, _ in plans}, iter(deletions)
+    ordered = [next(waiting) if isinstance(plan, Deletion) else plan for _, plan in plans]
+    pairs = [(reversals[plan.preview.ref], plan) for plan in ordered]
+    return [x for x in pairs if x[0].ref not in needed], [x for x in pairs if x[0].ref in needed]
 
 
-def _waits(ref: ObjectRef, deleted: Container[ObjectRef], users: Counter[str]) -> bool:
-    """Whether SAP would still refuse to delete it. Of ABAP sources, it guards only includes."""
-    is_guarded = ref.type.needs_main_program or ref.type.content is not Content.ABAP
-    return is_guarded and ref in deleted and users[ref.name] > 0
+def _net(entries: Sequence[JournalEntry]) -> list[JournalEntry]:
+    """The entries of one object, in which a deletion and a new creation count as an update."""
+    net: list[JournalEntry] = []
+    for entry in entries:
+        if entry.kind == "delete" and net and net[-1].kind == "create":
+            old, new = entry.before, net[-1].after
+            parts = [p for p in (*entry.ref.type.parts, SYMBOLS) if p in old or p in new]
+            before, after = ({p: texts.get(p, "") for p in parts} for texts in (old, new))
+            net[-1] = evolve(net[-1], kind="update", before=before, after=after)
+        else:
+            net.append(entry)
+    return net
 
 
-def _used_by(plan: Deletion) -> set[str]:
-    """The words of its texts that may name an include, or a dictionary or CDS object."""
-    ref, texts = plan.info.ref, list(plan.texts.values())
-    if ref.type.content is Content.ABAP:
-        statements = (s for text in texts for s in split(text) if s.keyword == "INCLUDE")
-        texts = [token.text for statement in statements for token in statement.tokens]
-    return set(re.findall(r"[\w/]+", " ".join(texts).upper())) - {ref.name}
+def _without_updates(deletion: JournalEntry, updates: Sequence[JournalEntry]) -> JournalEntry:
+    """The deletion with the texts that the object had before these updates."""
+    texts = dict(deletion.before)
+    for part in {part for entry in updates for part in entry.after}:
+        texts[part] = _revert(updates, part, texts.get(part, ""))
+        if (active := backup.ACTIVE + part) in texts:
+            with suppress(Conflict):  # The updates never were active.
+                texts[active] = _revert(updates, part, texts[active])
+    return evolve(deletion, before={part: text for part, text in texts.items() if text})
 
 
 async def _commit(
@@ -197,7 +225,7 @@ async def _commit(
             result = await create.commit(ctx, plan, options)
         if reversal.restores and result.ok:
             result, *reversal.members = await restore.complete(
-                ctx, reversal.made[0], result, options
+                ctx, reversal.deletion, result, options
             )
         return result
 
@@ -219,7 +247,7 @@ async def _conclude(
     awaits = is_draft and (reversal.restores or await _is_still_active(ctx, reversal))
     await _finish(ctx, reversal, awaits_activation=awaits)
     if reversal.restores:
-        result = await restore.add_drafts(ctx, reversal.made[0], result, options)
+        result = await restore.add_drafts(ctx, reversal.deletion, result, options)
     elif not result.written:
         result = result.noted("An earlier undo, or somebody else, had taken the change back.")
     if not awaits:

@@ -1,6 +1,6 @@
 """Changing a piece of an object, such as a method, without giving its whole source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Unpack
@@ -11,6 +11,7 @@ from adt_core._context.base import Service, ServiceContext
 from adt_core._repository import resolve
 from adt_core._write.class_parts import class_parts, owner_of, parts_that_take, split_of
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
+from adt_core._write.sets.items import ObjectEdit, collect
 from adt_core._write.unused import refuse_options
 from adt_core._write.update import update
 from adt_core.abap import edits, members
@@ -49,7 +50,11 @@ def write_options(options: EditOptions) -> WriteOptions:
 
 
 async def apply(
-    ctx: ServiceContext, ref: ObjectRef, found: Sequence[Edit], options: EditOptions
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    found: Sequence[Edit],
+    options: EditOptions,
+    then: Callable[[ChangeResult], Awaitable[None]] | None = None,
 ) -> ChangeResult:
     """Make edits on the base that the options name. A hash is of the part that is replaced."""
     expected, overwrite = options.get("expected_hash"), options.get("overwrite", False)
@@ -60,7 +65,12 @@ async def apply(
         evolve(edit, expected_hash=expected if edit.part in meant else None, overwrite=overwrite)
         for edit in found
     ]
-    return await update(ctx, ref, based, write_options(options))
+    if ctx.collected is not None:
+        return collect(ctx, ObjectEdit(ref, based, then=then), write_options(options))
+    result = await update(ctx, ref, based, write_options(options))
+    if then:
+        await then(result)
+    return result
 
 
 def _class(name: str | ObjectRef, options: EditOptions) -> ObjectRef:
@@ -206,10 +216,10 @@ class Editing(Service):
 
         lines = partial(_implementation, method)
         edit = Edit(change, replaces=True, piece=partial(lines, local_class))
-        try:  # Most methods are in the main source, and this way costs no extra request.
-            return await self._edit_part(CLASS, _class(name, options).name, edit, options)
-        except NoSuchUnit:
-            return await self._edit_member(name, method, local_class, change, options, lines=lines)
+        if self._ctx.collected is None:
+            with suppress(NoSuchUnit):  # Most are in the main source: this saves a request.
+                return await self._edit_part(CLASS, _class(name, options).name, edit, options)
+        return await self._edit_member(name, method, local_class, change, options, lines=lines)
 
     async def replace_signature(
         self,

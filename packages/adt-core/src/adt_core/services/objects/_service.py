@@ -26,6 +26,7 @@ from adt_core._write.model import (
 )
 from adt_core._write.new_object import NewObject
 from adt_core._write.review import review_activation
+from adt_core._write.sets.items import ObjectRemoval, collect
 from adt_core._write.unused import refuse_options
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
@@ -164,6 +165,8 @@ class Objects(Reading, Editing):
             fields=fields or {},
             parameters=parameters,
         )
+        if self._ctx.collected is not None:
+            return collect(self._ctx, new, options)
         return await create.create(self._ctx, new, options)
 
     async def create_all(
@@ -289,12 +292,16 @@ class Objects(Reading, Editing):
         if origin.text is None and not options.get("overwrite"):
             options["expected_hash"] = options.get("expected_hash") or origin.hash
         edit = evolve(_replacement(ref, origin.part, text, {}, parameters), base=origin.text)
-        result = await apply(ctx, ref, [edit], options)
-        change, text = result.parts[0], storable(ref.type, text)
-        if result.written and change.after != change.before and not result.is_partial:
-            # After a merge, the file lacks what was merged in, and must not pass for SAP's text.
-            base = text if change.merged or not is_alike(text, change.after) else change.after
-            await origin.move(base, text)
+        text = storable(ref.type, text)
+
+        async def move_origin(result: ChangeResult) -> None:
+            for change in (each for each in result.parts if each.part == edit.part):
+                if result.written and change.is_changed and not result.is_partial:
+                    # A file that lacks what was merged in must not pass for SAP's text.
+                    is_same = not change.merged and is_alike(text, change.after)
+                    await origin.move(change.after if is_same else text, text)
+
+        result = await apply(ctx, ref, [edit], options, move_origin)
         return result.noted(create.comment_block_note(ref, text))
 
     async def read_file(self, path: str | Path) -> str:
@@ -347,6 +354,8 @@ class Objects(Reading, Editing):
         """
         ref = await self.resolve(type, name, group=group)
         options = WriteOptions(transport=transport, dry_run=dry_run)
+        if self._ctx.collected is not None:
+            return collect(self._ctx, ObjectRemoval(ref, expected_hash=expected_hash), options)
         return await delete.delete(self._ctx, ref, expected_hash, options)
 
     @takes_ref
@@ -462,6 +471,7 @@ class Objects(Reading, Editing):
                 raise wrong_naming(*objects)
             case _ if group:
                 raise TypeError("`group` goes with a type and a name. A ref has its own.")
+        activation.check_batch_size(len(set(refs)))
         return await activation.activate(
             self._ctx, refs, preaudit=preaudit, program=main_program, ask=review_activation
         )

@@ -1,0 +1,123 @@
+"""Several edits of one object as one, with the result that they would have one after another."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import compress
+
+from attrs import define, evolve, field
+
+from adt_core._context.base import ServiceContext
+from adt_core._context.baselines import Baselines
+from adt_core._write.merge.ancestry import lost_lines
+from adt_core._write.merge.rebase import BasedEdit, BaseFinder
+from adt_core._write.model import Edit, storable
+from adt_core._write.new_object import NewObject
+from adt_core._write.sets.items import ObjectEdit, SetItem
+from adt_core.abap.merge import hunks, merge
+from adt_core.abap.text import source_hash
+from adt_core.errors import AdtError, InvalidInput
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+
+Numbered = tuple[int, Edit]
+"""An edit, and the number of its item in the set."""
+
+
+@define
+class Chain:
+    """The edits of one part. Each must hold against SAP's text, and is made on those before it."""
+
+    baselines: Baselines
+    ref: ObjectRef
+    edits: list[Numbered] = field(factory=list)
+    merged: str = ""
+    """What others have changed on SAP since the caller's read, as of the last run."""
+    notes: list[str] = field(factory=list)
+
+    @property
+    def edit(self) -> Edit:
+        (_, first), *rest = self.edits
+        return Edit(self._run, first.part, is_own_merge=True) if rest else first
+
+    def _run(self, stored: str) -> str:
+        text, self.merged, self.notes = stored, "", []
+        for number, edit in self.edits:
+            try:
+                text = self._based(edit, stored, text).onto(text).after
+            except AdtError as error:
+                error.add_note(f"(Item {number}, {self.ref}.)")
+                raise
+        return text
+
+    def _based(self, edit: Edit, stored: str, text: str) -> BasedEdit:
+        """The edit with its base. `text` is SAP's `stored` one with the earlier edits."""
+        finder = BaseFinder(self.ref, edit, self.baselines)
+        try:
+            alone = finder.find(stored, refusals=finder.refusals)
+        except InvalidInput:  # It may aim at something that an earlier edit has made.
+            return self._on_own_text(edit, stored, text)
+        self.merged = alone.onto(stored, finder.refusals).merged or self.merged
+        self.notes.append(alone.note)
+        if edit.base is not None:
+            return alone
+        in_mind = merge(stored, text, alone.base)
+        if in_mind is None:
+            return self._on_own_text(edit, stored, text)
+        return BasedEdit.on(self.ref, edit, in_mind)
+
+    def _on_own_text(self, edit: Edit, stored: str, text: str) -> BasedEdit:
+        """The edit on `text`, if it drops only lines that the caller has written or seen."""
+        based = BasedEdit.on(self.ref, edit, text)
+        if edit.replaces and not (edit.overwrite or edit.expected_hash == source_hash(stored)):
+            known = {line for hunk in hunks(stored, text) for line in hunk.added}
+            if seen := self.baselines.get(self.ref, edit.part):
+                known |= set(compress(seen.text.split("\n"), seen.seen))
+            lost = lost_lines(hunks(text, based.wanted), based.piece_in(text) or None)
+            lines = text.split("\n")
+            if any(lines[index] not in known for index in lost):
+                why = "holds text that you have not read and this would replace"
+                raise evolve(based, base=stored).refusal(why, stored, None)
+        return based
+
+
+def chains(ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Numbered]) -> dict[str, Chain]:
+    """The chain of each part."""
+    found: dict[str, Chain] = defaultdict(lambda: Chain(ctx.baselines, ref))
+    for number, edit in edits:
+        found[edit.part].edits.append((number, edit))
+    return dict(found)
+
+
+def folded(new: NewObject, edits: Sequence[Numbered] = ()) -> NewObject:
+    """A new object with the edits made in its texts, and with nothing but texts as its content."""
+    ref, texts = new.ref, new.texts
+    for number, edit in edits:
+        try:
+            texts[edit.part] = storable(ref.type, edit.apply(texts.get(edit.part, "")))
+        except InvalidInput as error:
+            error.add_note(f"(Item {number}, {ref}. It edits the text that this set creates.)")
+            raise
+    main, is_document = texts.pop(MAIN, ""), ref.type.content is Content.DOCUMENT
+    return evolve(
+        new,
+        type=ref.type.code,
+        source="" if is_document else main,
+        document=main if is_document else None,
+        includes=texts,
+        fields={},
+        parameters=None,
+    )
+
+
+def planned_texts(items: Sequence[SetItem], stored: Mapping[str, str]) -> dict[str, str]:
+    """About what its parts hold after these items on an object, to find a method in."""
+    texts = dict(stored)
+    for item in items:
+        if isinstance(item, NewObject):
+            texts = item.texts
+        elif isinstance(item, ObjectEdit):
+            for edit in item.edits:
+                with suppress(InvalidInput):  # It is reported when the set is planned.
+                    texts[edit.part] = edit.apply(texts.get(edit.part, ""))
+    return texts

@@ -1,0 +1,284 @@
+"""Carrying out a change set: review, write, activate together, and delete last."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from attrs import asdict, define, evolve
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import new_id
+from adt_core._util.spelling import spelled
+from adt_core._util.tasks import uninterrupted
+from adt_core._write import create, delete, update
+from adt_core._write.batch import BatchResult, activate_together, run_after, run_steps
+from adt_core._write.checks import prechecks
+from adt_core._write.create import Creation
+from adt_core._write.delete import Deletion
+from adt_core._write.deletion_order import users_first
+from adt_core._write.journal import past
+from adt_core._write.journal.entries import journal_entry
+from adt_core._write.locking.scope import locked
+from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.review import as_dry_run, review_change
+from adt_core._write.sets import composing, planning, rollback, unfinished
+from adt_core._write.sets.items import ObjectEdit, SetItem
+from adt_core._write.sets.planning import Member
+from adt_core._write.sets.resuming import rest_of
+from adt_core._write.sets.rollback import Standing
+from adt_core._write.sets.unfinished import UnfinishedSet
+from adt_core._write.update import Plan
+from adt_core.errors import AdtError, Declined
+
+_ALL_OR_NONE = "It is part of a change set: declining any item declines them all."
+_ON_ERRORS = (
+    "SAP checked each object against the active versions of the others, so the set itself may"
+    " resolve these errors. Activating all of it decides."
+)
+
+
+async def apply(
+    ctx: ServiceContext, items: Sequence[SetItem], options: WriteOptions
+) -> BatchResult:
+    """Make all the changes, or none. What stops the set before its first write is raised."""
+    ctx = prechecks.begin(ctx, options)
+    members = planning.members_of(items)
+    try:
+        run = await _prepared(ctx, members, options)
+    except AdtError as error:
+        refs = {member.ref for member in members}
+        for earlier in await unfinished.every(ctx):
+            if any(entry.ref in refs for entry in earlier.planned):
+                error.add_note(f"An earlier change set is unfinished. {ways_on(earlier.id)}")
+        raise
+    if options.get("dry_run"):
+        return await run.preview()
+    await run.clear()
+    run.ctx = evolve(run.ctx, batch=(batch := new_id()))
+    async with unfinished.working_on(ctx, batch):
+        await unfinished.store(ctx, run.to_store(batch))
+        return await run.carry_out(batch, rolls_back=True)
+
+
+async def finish(ctx: ServiceContext, plan: UnfinishedSet, options: WriteOptions) -> BatchResult:
+    """Make the rest of a set that stopped. After a failure, it is still unfinished."""
+    options = plan.options | options
+    ctx = evolve(prechecks.begin(ctx, options), batch=plan.id, change_set=plan.change_set)
+    async with unfinished.working_on(ctx, plan.id):
+        items, find_attempt = await rest_of(ctx, plan)
+        run = await _prepared(
+            ctx, planning.members_of(items) if items else [], options, find_attempt
+        )
+        if options.get("dry_run"):
+            return await run.preview()
+        await run.clear()
+        return await run.carry_out(plan.id, rolls_back=False)
+
+
+def ways_on(batch: str) -> str:
+    return (
+        f"Finish it with {spelled('changes.finish')}, or take it back with"
+        f" {spelled('changes.undo')}. Give only {spelled('changes.undo.id', batch)}."
+    )
+
+
+async def _prepared(
+    ctx: ServiceContext,
+    members: list[Member],
+    options: WriteOptions,
+    find_attempt: planning.FindAttempt | None = None,
+) -> "_Run":
+    if len(members) != 1 or not isinstance(members[0].first, ObjectEdit):
+        ctx = evolve(ctx, is_joint=True)
+        if options.get("activate") and not options.get("dry_run"):  # That checks them all.
+            ctx = evolve(ctx, config=evolve(ctx.config, check_before_write=False))
+    await planning.prepare_all(ctx, members, options, find_attempt)
+    by_ref = {member.ref: member for member in members}
+    deletions = users_first([m.plan for m in members if isinstance(m.plan, Deletion)])
+    # A function group must be there before its members.
+    writes = sorted(
+        (member for member in members if not isinstance(member.plan, Deletion)),
+        key=lambda member: not (member.new and member.ref.type.has_members),
+    )
+    return _Run(ctx, options, writes, [by_ref[plan.info.ref] for plan in deletions])
+
+
+@define
+class _Run:
+    """A set whose every object has its plan."""
+
+    ctx: ServiceContext
+    options: WriteOptions
+    writes: list[Member]
+    deletions: list[Member]
+    notes: tuple[str, ...] = ()
+    is_writing: bool = True
+    """Nothing was activated or deleted yet."""
+    is_in_doubt: bool = False
+    """SAP may still be working on the step that failed."""
+
+    @property
+    def members(self) -> list[Member]:
+        return self.writes + self.deletions
+
+    async def preview(self) -> BatchResult:
+        previews = [member.with_merges(member.plan.preview) for member in self.members]
+        return self._noted(BatchResult(results=await as_dry_run(self.ctx, previews)))
+
+    async def clear(self) -> None:
+        """Have the set reviewed as a whole, and prove that nobody is editing its objects."""
+        previews = [member.plan.preview for member in self.members]
+        pending = [d for m in self.writes if isinstance(m.plan, Plan) for d in m.plan.pending]
+        shown = [each.noted(_ALL_OR_NONE) for each in previews[:1]] + previews[1:]
+        self.ctx, verdict = await review_change(self.ctx, shown, pending, self.options)
+        whole = [{part.part: part.after for part in each.parts} for each in previews]
+        if verdict.declined or verdict.texts != whole:
+            head = "Nothing was changed: a change set is made whole or not at all."
+            raise Declined("\n".join([head, *verdict.notes]))
+        self.notes = verdict.notes
+        # The first write takes its lock before anything has changed.
+        await planning.for_each(self.members[1:], self._try_lock)
+
+    def to_store(self, batch: str) -> UnfinishedSet:
+        planned = {m.ref: journal_entry(self.ctx, m.plan.preview, "") for m in self.members}
+        return UnfinishedSet(
+            id=batch,
+            change_set=self.ctx.change_set,
+            planned=tuple(planned.values()),
+            options=self.options,
+            new_objects={
+                planned[m.ref].id: asdict(composing.folded(m.new)) for m in self.writes if m.new
+            },
+        )
+
+    async def carry_out(self, batch: str, *, rolls_back: bool) -> BatchResult:
+        try:
+            result, has_failed = await self._steps()
+        except BaseException as stop:  # A cancellation, or a fault in the caller's function.
+            await uninterrupted(self._after_stop(batch, stop, rolls_back=rolls_back))
+            raise
+        if has_failed:
+            return await self._after_failure(batch, result, rolls_back=rolls_back)
+        by_ref = {each.ref: each for each in result.results}
+        for member in self.writes:
+            for item in member.items.values():
+                if isinstance(item, ObjectEdit) and item.then:
+                    await item.then(by_ref[member.ref])
+        if result.remaining:
+            why = "The deletions wait until the rest is active, so correct the drafts first."
+            return evolve(
+                result, is_unfinished=True, notes=(*result.notes, f"{why} {ways_on(batch)}")
+            )
+        unfinished.forget(self.ctx, batch)
+        return self._noted(result)
+
+    async def _steps(self) -> tuple[BatchResult, bool]:
+        """The result, and whether a write or a deletion has failed."""
+        writes, deletions = (
+            [(member.ref, partial(self._commit, member)) for member in members]
+            for members in (self.writes, self.deletions)
+        )
+        result = await run_steps(self.ctx, writes, self.notes)
+        has_failed, self.is_writing = not result.ok, False
+        if self.options.get("activate") and not has_failed:
+            result = await activate_together(self.ctx, result, self.options)
+        whole = await run_after(self.ctx, result, deletions)
+        return whole, has_failed or (result.ok and not whole.ok)
+
+    async def _try_lock(self, member: Member) -> None:
+        plan, preview = member.plan, member.plan.preview
+        changed = [part for part in preview.parts if part.is_changed]
+        if isinstance(plan, Deletion) or (isinstance(plan, Plan) and changed):
+            async with locked(
+                self.ctx, member.ref, changed if isinstance(plan, Plan) else ()
+            ) as scope:
+                prechecks.transport_under(scope.lock, preview.transport)
+
+    async def _commit(self, member: Member) -> ChangeResult:
+        plan = member.plan
+        try:
+            if isinstance(plan, Deletion):
+                return await delete.commit(self.ctx, plan)
+            if isinstance(plan, Creation):
+                result = await create.commit(self.ctx, plan, self.options)
+            else:
+                result = member.with_merges(await update.commit(self.ctx, plan, self.options))
+        except AdtError as error:
+            self.is_in_doubt = error.leaves_doubt
+            raise
+        return result
+
+    async def _settle(
+        self, batch: str, *, rolls_back: bool, is_activated: bool = False
+    ) -> Standing:
+        """Roll back if that is due, and drop the stored plan if nothing of the set stands."""
+        if rolls_back:
+            plans = [member.plan for member in self.members]
+            options = WriteOptions(
+                activate=is_activated, lint=False, main_program=self.options.get("main_program")
+            )
+            found = await rollback.roll_back(self.ctx, batch, plans, options)
+        else:
+            found = await rollback.standing(self.ctx, batch)
+        for change in await past.of_batch(self.ctx, batch):
+            if change.entry.state == "not made" and self.is_in_doubt:
+                ref = change.entry.ref
+                found.left.setdefault(
+                    ref, f"{ref} shows no change so far, but it may still arrive."
+                )
+        if rolls_back and not found.left:
+            unfinished.forget(self.ctx, batch)
+        return found
+
+    async def _after_stop(self, batch: str, stop: BaseException, *, rolls_back: bool) -> None:
+        found = await self._settle(batch, rolls_back=rolls_back and self.is_writing)
+        if self.options.get("activate") and not self.is_writing:
+            stop.add_note("All drafts were written, and SAP may have activated them.")
+        stop.add_note(_account(batch, found, is_over=rolls_back and self.is_writing))
+
+    async def _after_failure(
+        self, batch: str, result: BatchResult, *, rolls_back: bool
+    ) -> BatchResult:
+        is_activated = result.activation is not None
+        try:
+            found = await uninterrupted(
+                self._settle(batch, rolls_back=rolls_back, is_activated=is_activated)
+            )
+        except BaseException as stop:
+            stop.add_note(
+                _account(batch, await rollback.standing(self.ctx, batch), is_over=rolls_back)
+            )
+            raise
+        causes = [result.problem, *(each.problem for each in result.results)]
+        return BatchResult(
+            results=tuple(each for each in result.results if each.ref in found.left and each.ok),
+            batch_id=batch,
+            problem="\n".join([*filter(None, causes), _account(batch, found, is_over=rolls_back)]),
+            remaining=result.remaining,
+            rolled_back=found.rolled_back,
+            is_unfinished=bool(found.left) or not rolls_back,
+            notes=tuple(_lasting(result)),
+        )
+
+    def _noted(self, result: BatchResult) -> BatchResult:
+        if self.ctx.is_joint and any(each.check and each.check.errors for each in result.results):
+            return evolve(result, notes=(*result.notes, _ON_ERRORS))
+        return result
+
+
+def _lasting(result: BatchResult) -> Iterator[str]:
+    """What its activation and its deletions have said, such as a loss that no rollback mends."""
+    if result.activation:
+        yield from (f"The set had been activated. {note}" for note in result.activation.notes)
+    for each in result.results:
+        if each.kind == "delete":
+            yield " ".join([f"{each.ref} had been deleted.", *each.notes])
+
+
+def _account(batch: str, found: Standing, *, is_over: bool) -> str:
+    """What stands of a set that stopped. If it `is_over`, a rollback has run."""
+    names = ", ".join(map(str, found.rolled_back))
+    lines = [f"Rolled back: {names}."] if names else []
+    if is_over and not found.left:
+        return "\n".join(["Nothing of the change set stands.", *lines, *found.notes])
+    head = "THE CHANGE SET IS HALF APPLIED." if found.left else "The change set is unfinished."
+    return "\n".join([head, *found.left.values(), *lines, *found.notes, ways_on(batch)])

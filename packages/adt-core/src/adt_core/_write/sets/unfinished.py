@@ -1,0 +1,99 @@
+"""The plan of a change set on disk, from before its first write until all or none of it stands.
+
+One JSON file for each set lies in the journal's folder `unfinished`. The process that works on a
+set holds a lock on it, which the operating system frees if that process dies.
+"""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import attrs
+from attrs import field, frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._gate.files import write_text
+from adt_core._gate.journal import JournalEntry
+from adt_core._util import process_lock
+from adt_core._util.log import log
+from adt_core._write.model import WriteOptions
+from adt_core.errors import Conflict, StorageError
+
+FORMAT_VERSION = 1
+
+
+@frozen(kw_only=True)
+class UnfinishedSet:
+    """A change set that is still running, or that stopped with a part of it made."""
+
+    id: str
+    """That of its batch."""
+    change_set: str | None
+    planned: tuple[JournalEntry, ...]
+    """All its changes in their order, as the journal would hold them."""
+    options: WriteOptions
+    new_objects: Mapping[str, Mapping[str, Any]] = field(factory=dict, repr=False)
+    """The values of each `NewObject`, by the id of its planned entry."""
+
+
+@asynccontextmanager
+async def working_on(ctx: ServiceContext, id: str) -> AsyncIterator[None]:
+    """Keep other calls and processes from finishing or undoing the set meanwhile."""
+    path = _path(ctx, id)
+    busy = Conflict(f"The change set {id} is still running.", hint="Wait for its answer.")
+    async with process_lock.locked(path.with_suffix(".lock"), 0, busy):
+        try:
+            yield
+        finally:
+            if not path.exists():
+                with suppress(OSError):
+                    path.with_suffix(".lock").unlink()
+
+
+async def store(ctx: ServiceContext, plan: UnfinishedSet) -> None:
+    document = json.dumps({"version": FORMAT_VERSION, **attrs.asdict(plan)}, indent=1)
+    try:
+        await asyncio.to_thread(write_text, _path(ctx, plan.id), document)
+    except StorageError as error:
+        raise StorageError(f"Nothing was changed, as the plan cannot be stored. {error}") from None
+
+
+def forget(ctx: ServiceContext, id: str) -> None:
+    with suppress(OSError):
+        _path(ctx, id).unlink()
+
+
+async def every(ctx: ServiceContext) -> list[UnfinishedSet]:
+    """The caller's unfinished sets, newest first. A damaged file is logged and passed over."""
+
+    def read() -> list[UnfinishedSet]:
+        return list(filter(None, map(_load, sorted(_folder(ctx).glob("*.json"), reverse=True))))
+
+    return await asyncio.to_thread(read)
+
+
+def _folder(ctx: ServiceContext) -> Path:
+    return ctx.journal.folder / "unfinished"
+
+
+def _path(ctx: ServiceContext, id: str) -> Path:
+    return _folder(ctx) / f"{id}.json"
+
+
+def _load(path: Path) -> UnfinishedSet | None:
+    try:
+        document = json.loads(path.read_text("utf-8-sig"))
+        if (version := document.pop("version")) != FORMAT_VERSION:
+            raise StorageError(
+                f"{path} has version {version!r}, not {FORMAT_VERSION}: use a newer release."
+            )
+        planned = tuple(JournalEntry(**entry) for entry in document.pop("planned"))
+        return UnfinishedSet(planned=planned, **document)
+    except FileNotFoundError:  # Finished since the folder was listed.
+        return None
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        log.warning("plan of a change set unreadable", path=str(path), error=str(error))
+        return None

@@ -1,0 +1,353 @@
+"""Change sets: all or nothing, under faults, and across clients."""
+
+import asyncio
+import json
+
+import pytest
+from attrs import evolve
+
+from adt_core import Decision, NewObject, ObjectRef, Policy, errors
+from adt_core.services.changes import Edit, ObjectEdit, ObjectRemoval
+
+NAMES = ("ZA", "ZB", "ZC")
+A, B, C, NEW, OLD = (ObjectRef("PROG", name) for name in (*NAMES, "ZNEW", "ZOLD"))
+ORDER = ObjectRef("CLAS", "ZCL_ORDER")
+CLASS = """CLASS zcl_two DEFINITION PUBLIC.
+  PUBLIC SECTION.
+    METHODS one.
+    METHODS two.
+ENDCLASS.
+CLASS zcl_two IMPLEMENTATION.
+  METHOD one.
+    WRITE 1.
+  ENDMETHOD.
+  METHOD two.
+    WRITE 2.
+  ENDMETHOD.
+ENDCLASS."""
+
+
+def program(name, word="old"):
+    return f"REPORT {name.lower()}.\n\nWRITE '{word}'.\n\nWRITE 'end'."
+
+
+def swap(ref, old="old", new="new"):
+    return ObjectEdit(ref, [Edit(lambda text: text.replace(old, new))])
+
+
+ITEMS = [
+    ObjectRemoval(OLD),
+    swap(A),
+    NewObject(type="PROG", name="ZNEW", source=program("ZNEW")),
+    swap(B),
+    swap(C),
+]
+BEFORE = {name: (program(name), program(name), True) for name in (*NAMES, "ZOLD")}
+AFTER = {name: (program(name, "new"),) * 2 + (True,) for name in NAMES} | {
+    "ZNEW": (program("ZNEW"), program("ZNEW"), True)
+}
+
+
+@pytest.fixture(autouse=True)
+def _programs(sim):
+    for name in (*NAMES, "ZOLD"):
+        sim.add("PROG", name, program(name))
+    yield
+    assert [lock for lock in sim.locks if lock.user == sim.user] == []
+
+
+def state(sim):
+    def one(name):
+        is_active = sim.is_active("PROG", name)
+        has_active = is_active or name != "ZNEW"
+        return (
+            sim.source("PROG", name),
+            has_active and sim.source("PROG", name, "active"),
+            is_active,
+        )
+
+    return {name: one(name) for name in (*NAMES, "ZNEW", "ZOLD") if sim.exists("PROG", name)}
+
+
+def writes(sim):
+    return [each.path for each in sim.requests if each.method in {"PUT", "DELETE"}]
+
+
+async def test_a_set_is_activated_together_deletes_last_and_is_undone_in_one_call(sim, sap):
+    result = await sap.changes.apply(ITEMS, activate=True)
+    assert result.ok
+    assert state(sim) == AFTER
+    steps = [
+        x.method for x in sim.requests if x.method == "DELETE" or x.path.endswith("/activation")
+    ]
+    assert steps == ["POST", "DELETE"]
+    assert await sap.changes.objects(result.batch_id) == [A, NEW, B, C]
+    assert await sap.changes.unfinished() == []
+    assert (await sap.changes.undo(result.batch_id, activate=True)).ok
+    assert state(sim) == BEFORE
+
+
+async def test_all_faults_are_told_before_anything_is_written(sim, sap):
+    items = [swap(A), swap(ObjectRef("PROG", "ZNONE")), NewObject(type="PROG", name="ZB")]
+    with pytest.raises(errors.NotFound, match=r"(?s)Item 2, PROG ZNONE.*ZB exists.*Item 3"):
+        await sap.changes.apply(items)
+    with pytest.raises(errors.InvalidInput, match="is in item 1 too"):
+        await sap.changes.apply([swap(A), ObjectRemoval(A)])
+    with pytest.raises(errors.InvalidInput, match="No edit or field"):
+        await sap.changes.apply([ObjectEdit(A)])
+    assert (await sap.changes.apply(ITEMS, dry_run=True)).results[0].parts[0].line_counts == (1, 1)
+    assert writes(sim) == []
+
+
+@pytest.mark.parametrize("name", ["ZC", "ZOLD"])
+async def test_a_lock_on_any_object_stops_it_before_the_first_write(sim, sap, name):
+    sim.as_user("COLLEAGUE").lock("PROG", name)
+    with pytest.raises(errors.ObjectLocked, match="COLLEAGUE"):
+        await sap.changes.apply(ITEMS)
+    assert writes(sim) == []
+
+
+async def test_one_review_and_declining_one_item_declines_all(sim, connect):
+    asked = []
+
+    async def all_but_one(proposal):
+        asked.append(proposal)
+        return Decision([1, 2, 3, 5])
+
+    with pytest.raises(errors.Declined, match="whole or not at all"):
+        await connect().reviewed_by(all_but_one).changes.apply(ITEMS)
+    assert [[item.kind for item in each.items] for each in asked] == [
+        ["update", "create", "update", "update", "delete"]
+    ]
+    assert writes(sim) == []
+
+
+@pytest.mark.parametrize("step", [("PUT", "*/zc/source/main"), ("DELETE", "*/zold")])
+async def test_a_failed_write_or_deletion_rolls_all_back(sim, sap, step):
+    sim.on(*step).status(403, "Not today")
+    result = await sap.changes.apply(ITEMS, activate=True)
+    assert not result.ok
+    assert "Nothing of the change set stands" in result.problem
+    assert {A, NEW, B} <= set(result.rolled_back)
+    assert state(sim) == BEFORE
+    assert (result.results, result.is_unfinished, await sap.changes.unfinished()) == ((), False, [])
+    assert (await sap.changes.apply(ITEMS, activate=True)).ok
+
+
+async def test_a_rollback_brings_a_deleted_object_back_active(sim, sap):
+    sim.on("DELETE", "*/zb").status(403, "Not today")
+    result = await sap.changes.apply([ObjectRemoval(A), ObjectRemoval(B)])
+    assert (result.rolled_back, state(sim)) == ((A,), BEFORE)
+    assert "ZA had been deleted. An undo does not bring back" in result.notes[0]
+
+
+async def test_a_rollback_does_not_activate_a_draft_that_was_there_before(sim, sap):
+    await sap.objects.replace(A, [("end", "draft")])
+    sim.on("PUT", "*/zb/source/main").status(403, "Not today")
+    await sap.changes.apply([swap(A), swap(B)], activate=True)
+    assert state(sim)["ZA"] == (program("ZA").replace("end", "draft"), program("ZA"), False)
+
+
+async def test_a_rollback_that_fails_says_what_stands_and_can_be_finished(sim, sap):
+    colleague = sim.as_user("COLLEAGUE")
+    sim.on("PUT", "*/zc/source/main").call(lambda: colleague.lock("PROG", "ZB")).status(403, "No")
+    result = await sap.changes.apply(ITEMS, activate=True)
+    assert "HALF APPLIED.\nPROG ZB holds the change.\nRolled back: PROG ZA, PROG ZNEW." in (
+        result.problem
+    )
+    assert result.is_unfinished
+    assert state(sim) == BEFORE | {"ZB": (program("ZB", "new"), program("ZB"), False)}
+    colleague.unlock("PROG", "ZB")
+    with pytest.raises(errors.NotFound, match="earlier change set is unfinished"):
+        await sap.changes.apply([swap(B), swap(ObjectRef("PROG", "ZNONE"))])
+    assert (await sap.changes.finish(result.batch_id)).ok
+    assert state(sim) == AFTER
+
+
+async def test_a_cancelled_set_is_rolled_back_and_says_so(sim, sap):
+    task = asyncio.ensure_future(sap.changes.apply(ITEMS, activate=True))
+    sim.on("PUT", "*/zb/source/main").call(task.cancel)
+    with pytest.raises(asyncio.CancelledError) as stop:
+        await task
+    assert "Nothing of the change set stands" in stop.value.__notes__[0]
+    assert state(sim) == BEFORE
+
+
+async def crash(sim, sap, monkeypatch, *step):
+    """Stop the set at a request, without any of the clean-up that a cancellation gets."""
+
+    async def nothing(*_, **__):
+        pass
+
+    with monkeypatch.context() as patch:
+        patch.setattr("adt_core._write.sets.run._Run._after_stop", nothing)
+        task = asyncio.ensure_future(sap.in_change_set("Job").changes.apply(ITEMS, activate=True))
+        sim.on(*step).call(task.cancel)
+        await asyncio.wait([task])
+
+
+STEPS = [("PUT", "*/za/*"), ("POST", "*/programs/programs"), ("PUT", "*/zb/*"), ("DELETE", "*")]
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("way", ["finish", "undo"])
+async def test_after_a_crash_another_client_finishes_or_undoes_it(
+    sim, connect, monkeypatch, step, way
+):
+    await crash(sim, connect(), monkeypatch, *step)
+    changes = connect().changes
+    [plan] = await changes.unfinished()
+    assert [entry.ref for entry in plan.planned] == [A, NEW, B, C, OLD]
+    result = await (
+        changes.finish("job") if way == "finish" else changes.undo(plan.id, activate=True)
+    )
+    assert result.ok
+    assert state(sim) == (AFTER if way == "finish" else BEFORE)
+    assert await changes.unfinished() == []
+    assert {c.entry.change_set for c in await changes.history() if not c.entry.undoes} == {"job"}
+
+
+async def test_finishing_keeps_later_work_and_refuses_a_newer_format(
+    sim, sap, monkeypatch, tmp_path
+):
+    await crash(sim, sap, monkeypatch, "PUT", "*/za/*")
+    sim.as_user("COLLEAGUE").edit("PROG", "ZB", program("ZB", "theirs"))
+    with pytest.raises(errors.Conflict, match="theirs"):
+        await sap.changes.finish("job")
+    [path] = tmp_path.rglob("unfinished/*.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2}))
+    with pytest.raises(errors.StorageError, match="newer release"):
+        await sap.changes.finish("job")
+
+
+async def test_a_running_set_cannot_be_finished_or_undone(sim, connect):
+    seen = []
+
+    async def meddle():
+        other = connect().changes
+        [plan] = await other.unfinished()
+        seen.extend(await asyncio.gather(other.undo(plan.id), return_exceptions=True))
+        seen.extend(await asyncio.gather(other.finish(plan.id), return_exceptions=True))
+
+    sim.on("PUT", "*/zb/*").call(meddle)
+    assert (await connect().changes.apply(ITEMS, activate=True)).ok
+    assert ["still running" in str(each) for each in seen] == [True, True]
+
+
+async def test_a_failed_activation_leaves_the_drafts_and_holds_the_deletions_back(sim, sap):
+    result = await sap.changes.apply([*ITEMS, swap(B, "'end'.", "'end'")], activate=True)
+    [error] = (m for each in result.activation.objects for m in each.messages if m.location.line)
+    assert (error.location.ref, error.location.line) == (B, 5)
+    assert (result.remaining, result.is_unfinished) == ((OLD,), True)
+    assert sim.exists("PROG", "ZOLD")
+    await sap.objects.replace(B, [("'end'", "'end'.")])
+    assert (await sap.changes.finish(result.batch_id)).ok
+    assert state(sim) == AFTER
+
+
+async def test_errors_do_not_block_a_draft_in_a_set(sim, sap):
+    sim.script_syntax_error("'new'", "Unknown so far")
+    with pytest.raises(errors.CheckFailed):
+        await sap.changes.apply([swap(A), swap(B)], check=True)
+    result = await sap.changes.apply([swap(A), swap(B)])
+    assert result.ok
+    assert "the set itself may resolve" in result.notes[0]
+    named = sap.in_change_set("job").objects
+    with pytest.raises(errors.CheckFailed):
+        await named.replace(C, [("old", "new")], activate=True)
+    assert (await named.replace(C, [("old", "new")])).check.errors
+
+
+async def test_collected_calls_compose_as_they_would_one_after_another(sim, sap):
+    sim.add("CLAS", "ZCL_TWO", CLASS)
+    await sap.objects.read("CLAS", "ZCL_TWO")
+    sim.as_user("COLLEAGUE").edit("CLAS", "ZCL_TWO", CLASS.replace("WRITE 2", "WRITE 22"))
+    items = []
+    objects = sap.collecting(items).objects
+    await objects.replace("CLAS", "ZCL_TWO", [("WRITE 1", "WRITE 11")])
+    await objects.replace_method("ZCL_TWO", "one", "    WRITE 111.")
+    await objects.add_method("ZCL_TWO", "three", "    WRITE 3.")
+    await objects.replace_method("ZCL_TWO", "three", "    WRITE 33.")
+    await objects.create("CLAS", "ZCL_NEW", CLASS.replace("zcl_two", "zcl_new"))
+    await objects.delete_method("ZCL_NEW", "two")
+    assert writes(sim) == []
+    result = await sap.changes.apply(items, activate=True)
+    assert "+    WRITE 22." in result.results[0].parts[0].merged
+    found = [x.strip() for x in sim.source("CLAS", "ZCL_TWO", "active").split("\n") if "WRITE" in x]
+    assert found == ["WRITE 111.", "WRITE 22.", "WRITE 33."]
+    assert "METHOD two" not in sim.source("CLAS", "ZCL_NEW", "active")
+    assert len(writes(sim)) == 2
+    with pytest.raises(errors.Conflict, match="WRITE 22"):  # That was merged in, and never read.
+        await sap.objects.replace_method("ZCL_TWO", "two", "    WRITE 0.")
+
+
+@pytest.mark.parametrize("method", ["two", "renamed"])
+async def test_a_later_edit_of_a_part_cannot_replace_what_was_not_read(sim, sap, method):
+    sim.add("CLAS", "ZCL_TWO", CLASS)
+    items = []
+    objects = sap.collecting(items).objects
+    await objects.edit("CLAS", "ZCL_TWO", lambda text: text.replace(" one.", " renamed."))
+    await objects.replace_method("ZCL_TWO", method, "    WRITE 0.")
+    with pytest.raises(errors.Conflict, match=r"(?s)have not read.*Item 2"):
+        await sap.changes.apply(items)
+
+
+async def test_a_collecting_view_changes_nothing_and_takes_no_option_of_the_set(sap):
+    view = sap.collecting([])
+    with pytest.raises(errors.Refused):
+        await view.objects.lock(A)
+    with pytest.raises(errors.InvalidInput, match="`activate` and `check` cannot apply"):
+        await view.objects.replace(A, [("old", "new")], activate=True, check=False)
+
+
+async def test_denied_calls_stay_denied_in_a_set(sim, connect):
+    denied = ("SAPWrite.update", "SAPWrite.delete", "SAPWrite.create")
+    sap = connect(evolve(Policy.permissive(), deny_actions=denied))
+    whole = ObjectEdit(A, [Edit(lambda _: "REPORT za.", is_whole=True, overwrite=True)])
+    for item in (whole, ITEMS[0], ITEMS[2]):
+        with pytest.raises(errors.Refused):
+            await sap.changes.apply([swap(B), item])
+    assert writes(sim) == []
+
+
+async def test_a_named_set_spans_calls_and_clients(sim, connect):
+    one, other = (connect().in_change_set(name) for name in ("Job", " job "))
+    await one.objects.replace(A, [("old", "new")], activate=True)
+    await connect().objects.replace(A, [("end", "other")], activate=True)
+    await other.objects.replace(B, [("old", "new")], activate=True)
+    await other.objects.delete(B)
+    await one.objects.delete(C)
+    await one.objects.create(C, program("ZC", "anew"), activate=True)
+    assert await one.changes.objects("JOB") == [A, C]
+    assert len(await one.changes.history(change_set="job")) == 5
+    assert (await one.changes.undo(change_set="job", activate=True)).ok
+    assert state(sim) == BEFORE | {"ZA": (program("ZA").replace("end", "other"),) * 2 + (True,)}
+    with pytest.raises(errors.InvalidInput, match="nothing left to undo for job"):
+        await one.changes.undo(change_set="job")
+    with pytest.raises(errors.InvalidInput, match="Your latest are: job"):
+        await one.changes.objects("jbo")
+    with pytest.raises(errors.InvalidInput, match="cannot name"):
+        one.in_change_set("a job")
+
+
+async def test_undo_by_transport_takes_only_what_is_recorded_there(sim, sap):
+    sim.add_package("ZREAL", transportable=True)
+    for name in ("ZA", "ZB"):
+        sim.add("PROG", name, program(name), "ZREAL")
+    first, second = sim.add_transport("One"), sim.add_transport("Two")
+    items = [evolve(swap(A), transport=first), evolve(swap(B), transport=second)]
+    await sap.changes.apply(items, activate=True)
+    assert (await sap.changes.undo(transport=first.lower(), activate=True)).ok
+    assert state(sim) == BEFORE | {"ZB": AFTER["ZB"]}
+
+
+async def test_an_undo_deletes_a_new_view_once_its_user_is_active_without_it(sim, sap):
+    def view(name, base):
+        return f"define view entity {name} as select from {base} {{ key id }}"
+
+    sim.add("DDLS", "ZI_TOP", view("ZI_TOP", "zorders"))
+    new = NewObject(type="DDLS", name="ZI_BASE", source=view("ZI_BASE", "zorders"))
+    items = [new, swap(ObjectRef("DDLS", "ZI_TOP"), "zorders", "zi_base")]
+    result = await sap.changes.apply(items, activate=True)
+    assert (await sap.changes.undo(result.batch_id, activate=True)).ok
+    assert not sim.exists("DDLS", "ZI_BASE")
