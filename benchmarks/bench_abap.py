@@ -20,12 +20,12 @@ MIN_RECALL, MAX_FALSE, MIN_SPEEDUP = 0.98, 0.02, 6
 NOT_COMPARED = {Kind.SECTION, Kind.EVENT, Kind.MACRO}
 
 
-def ask_abaplint(npm: str, node: str, files: list[Path]) -> Any:
+def ask_abaplint(npm: str, node: str, files: list[Path], script: str = "abaplint_view.cjs") -> Any:
     with tempfile.TemporaryDirectory() as folder:
         install = [npm, "install", "--prefix", folder, "--ignore-scripts", "--silent", ABAPLINT]
         subprocess.run(install, check=True)
         reply = subprocess.run(
-            [node, str(Path(__file__).with_name("abaplint_view.cjs")), str(ROUNDS)],
+            [node, str(Path(__file__).with_name(script)), str(ROUNDS)],
             input=json.dumps([str(file) for file in files]).encode(),
             env=os.environ | {"NODE_PATH": str(Path(folder, "node_modules"))},
             stdout=subprocess.PIPE,

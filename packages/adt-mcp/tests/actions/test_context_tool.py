@@ -31,8 +31,21 @@ async def test_deps_is_the_default_and_names_what_it_left_out(call):
     source = "DATA a TYPE REF TO zif_order.\r\nzcl_gone=>x( ).\r\nNEW zcl_order( )."
     reply = await call("SAPContext", type="PROG", name="znew", source=source, maxDeps="1")
     assert reply.text.startswith("* === Dependency context for ZNEW (1 deps resolved) ===")
-    assert "* --- ZIF_ORDER (intf, " in reply.text
+    assert "* --- ZIF_ORDER (intf) ---" in reply.text
     assert "* Not read (raise maxDeps): ZCL_GONE, ZCL_ORDER" in reply.text
+
+
+async def test_deps_says_that_it_is_cut_and_gives_the_whole_on_request(sim, call):
+    header = "CLASS zcl_a DEFINITION PUBLIC FINAL CREATE PRIVATE GLOBAL FRIENDS zcl_final."
+    sim.add("CLAS", "ZCL_A", f"{header} PUBLIC SECTION. CLASS-METHODS: used, idle. ENDCLASS.")
+    asked = {"type": "PROG", "name": "ZNEW", "source": "zcl_a=>used( ). zcl_x=>a( ). zcl_y=>a( )."}
+    text = (await call("SAPContext", **asked)).text
+    assert "whole=true" in text
+    assert "* --- ZCL_A (clas, final, create private) ---\nCLASS-METHODS used.\n\n" in text
+    assert "* Unresolved, as no object has the name: ZCL_X, ZCL_Y\n" in text
+    text = (await call("SAPContext", **asked, whole=True)).text
+    assert "idle" in text
+    assert "whole=true" not in text
 
 
 async def test_impact_sorts_consumers_and_compares_siblings(ask, views):

@@ -46,13 +46,13 @@ _ENTITY, _TABLE, _DATA = ("DDLS",), ("TABL",), ("DDLS", "TABL")
 _RANK = {relation: rank for rank, relation in enumerate(Relation)}
 _NAME = re.compile(r"/\w{1,20}/\w{1,40}|[A-Z_]\w{0,59}", re.ASCII)
 _INTERFACE_NAME = re.compile(r"(?:^|[/_])[YZ]?IF_")
-_BUILT_IN = frozenset(
+BUILT_IN = frozenset(
     {
         *("DATA", "OBJECT", "ANY", "STRING", "XSTRING", "INT8", "DECFLOAT16", "DECFLOAT34"),
         *("UTCLONG", "ABAP_BOOL", "ME", "SUPER", *"CDFINPTX"),
     }
 )
-_SQL = frozenset({"SELECT", "WITH", "OPEN", "UPDATE", "INSERT", "MODIFY", "DELETE"})
+SQL = frozenset({"SELECT", "WITH", "OPEN", "UPDATE", "INSERT", "MODIFY", "DELETE"})
 _DECLARATIONS = frozenset(
     {"METHODS", "CLASS-METHODS", "DATA", "CLASS-DATA", "STATICS", "TYPES", "FIELD-SYMBOLS"}
 )
@@ -65,7 +65,7 @@ def dependencies(*sources: str) -> list[Dependency]:
 
     The sources are the parts of one object: what any of them declares is local to all.
     """
-    local = set(_BUILT_IN)
+    local = set(BUILT_IN)
     found: list[Dependency] = []
     for source in sources:
         is_own = True
@@ -126,6 +126,11 @@ def behavior_dependencies(source: str) -> list[Dependency]:
     return _merged(found)
 
 
+def class_or_interface(name: str, relation: Relation) -> Dependency:
+    """Return the dependency on a name that can be either, with the likelier type first."""
+    return Dependency(name, _EITHER[::-1] if _INTERFACE_NAME.search(name) else _EITHER, relation)
+
+
 def _merged(found: Iterable[Dependency]) -> list[Dependency]:
     """Keep one entry for each object, with its closest relation and its most certain type."""
     merged: dict[tuple[str, str], Dependency] = {}
@@ -135,10 +140,12 @@ def _merged(found: Iterable[Dependency]) -> list[Dependency]:
         family = next((f for f in (_EITHER, _DATA) if each.types[0] in f), each.types)
         known = merged.setdefault((each.name, family[0]), each)
         types = min(known.types, each.types, key=len)
-        if types == _EITHER and _INTERFACE_NAME.search(each.name):
-            types = _EITHER[::-1]
         relation = min(known.relation, each.relation, key=_RANK.__getitem__)
-        merged[each.name, family[0]] = Dependency(each.name, types, relation)
+        merged[each.name, family[0]] = (
+            class_or_interface(each.name, relation)
+            if types == _EITHER
+            else Dependency(each.name, types, relation)
+        )
     return sorted(merged.values(), key=lambda each: _RANK[each.relation])
 
 
@@ -226,7 +233,7 @@ def _qualifiers(keyword: str, words: Sequence[str]) -> Iterator[Dependency]:
         if "~" not in word:
             continue
         name = word.partition("~")[0].removeprefix("!")
-        is_table = keyword in _SQL and name in words
+        is_table = keyword in SQL and name in words
         is_entity = keyword in _DECLARATIONS and "FOR" in words[2:index] and not handles_event
         is_path = words[index - 1] == "\\" or words[index - 2 : index] == ["ENTITY", "EVENT"]
         if not (is_table or is_entity or is_path):

@@ -135,3 +135,67 @@ async def test_bad_requests(sap):
     for kind, options in (("CLAS", {"depth": 4}), ("CLAS", {"limit": 0}), ("DEVC", {})):
         with pytest.raises(InvalidInput):
             await sap.context.dependencies(kind, "ZCL_ORDER", **options)
+
+
+@pytest.fixture
+def chain(sim):
+    """ZCL_ROOT names ZCL_A alone, and reaches the others through it."""
+    sim.add("INTF", "ZIF_T", "INTERFACE zif_t PUBLIC. TYPES: id TYPE i, idle TYPE i. ENDINTERFACE.")
+    sim.add("CLAS", "ZCL_TOP", clas("zcl_top", "METHODS c IMPORTING id TYPE zif_t=>id."))
+    sim.add("CLAS", "ZCL_B", clas("zcl_b").replace("PUBLIC.", "PUBLIC INHERITING FROM zcl_top."))
+    sim.add("CLAS", "ZCL_A", clas("zcl_a", "METHODS b RETURNING VALUE(r) TYPE REF TO zcl_b."))
+    local = """CLASS lcl DEFINITION. PUBLIC SECTION. METHODS go. ENDCLASS.
+      CLASS lcl IMPLEMENTATION. METHOD go. NEW zcl_order( ). ENDMETHOD. ENDCLASS."""
+    main = clas("zcl_root", "DATA: a TYPE REF TO zcl_a, idle TYPE i.", "a->b( )->c( 1 ).")
+    sim.add("CLAS", "ZCL_ROOT", main, includes={"implementations": local})
+
+
+async def test_used_members_lead_to_objects_that_the_source_does_not_name(sim, sap, chain):
+    found = await sap.context.dependencies("CLAS", "ZCL_ROOT", used_only=True)
+    assert [(each.ref.name, each.via) for each in found.contracts] == [
+        ("ZCL_A", "ZCL_ROOT"),
+        ("ZCL_ORDER", "ZCL_ROOT"),
+        ("ZCL_B", "ZCL_A"),
+        ("ZCL_TOP", "ZCL_B"),
+        ("ZIF_T", "ZCL_TOP"),
+    ]
+    assert found.contracts[-1].text == "INTERFACE zif_t PUBLIC.\n  TYPES id TYPE i.\nENDINTERFACE."
+    sim.add("INTF", "ZIF_T", "INTERFACE zif_t PUBLIC. TYPES id TYPE string. ENDINTERFACE.")
+    found = await sap.context.dependencies("CLAS", "ZCL_ROOT", used_only=True)
+    assert "id TYPE string" in found.contracts[-1].text
+    found = await sap.context.dependencies("CLAS", "ZCL_ROOT", used_only=True, limit=3)
+    assert found.omitted == ("ZCL_TOP",)
+
+
+async def test_one_method_has_its_own_dependencies(sap, chain):
+    found = await sap.context.dependencies("CLAS", "ZCL_ROOT", method="Run", used_only=True)
+    assert names(found) == ["ZCL_A", "ZCL_B", "ZCL_TOP", "ZIF_T"]
+    assert found.own.split("\n")[2:-1] == ["  METHODS run.", "  DATA a TYPE REF TO zcl_a."]
+    assert names(await sap.context.dependencies("CLAS", "ZCL_ROOT", method="lcl=>go")) == [
+        "ZCL_ORDER"
+    ]
+    source = "FORM a. NEW zcl_a( ). ENDFORM. FORM b. NEW zcl_b( ). ENDFORM."
+    assert names(await sap.context.dependencies("PROG", "ZN", source=source, method="b")) == [
+        "ZCL_B"
+    ]
+    with pytest.raises(InvalidInput, match="no implementation of method walk"):
+        await sap.context.dependencies("CLAS", "ZCL_ROOT", method="walk")
+    with pytest.raises(InvalidInput, match="has no methods"):
+        await sap.context.dependencies("DDLS", "ZI_ORDER", method="run")
+
+
+async def test_a_deeper_level_adds_what_the_dependencies_use(sim, sap, chain):
+    sim.add("CLAS", "ZCL_A", clas("zcl_a", body="DATA x TYPE zif_t=>idle."))
+    found = await sap.context.dependencies(
+        "PROG", "ZN", source="NEW zcl_a( ).", depth=2, used_only=True
+    )
+    assert [(each.depth, "idle" in each.text) for each in found.contracts] == [
+        (1, False),
+        (2, True),
+    ]
+
+
+async def test_a_class_that_cds_names_stays_whole(sim, sap):
+    sim.add("BDEF", "ZI_ORDER", "managed implementation in class zcl_order unique;")
+    [contract] = (await sap.context.dependencies("BDEF", "ZI_ORDER", used_only=True)).contracts
+    assert (contract.used_only, contract.methods > 0) == (False, True)

@@ -1,5 +1,6 @@
 """SAPContext."""
 
+import re
 from typing import TYPE_CHECKING
 
 from adt_core import Effect
@@ -12,23 +13,31 @@ from adt_mcp.render import compact, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.context import DependencyContext, Impact
+    from adt_core.services.context import DependencyContext, DependencyContract, Impact
+
+_MAX_DEPS = 200
+_TRAITS = re.compile(r" (inheriting from [\w/]+|abstract|final|create pr\w+|for testing)\b")
 
 
 @action(tools.CONTEXT, "deps", needs=Effect.READ, example={"type": "CLAS", "name": "ZCL_ORDER"})
 class Dependencies:
-    """Public contracts of what it uses.
+    """Declarations of what it, or a method, uses.
 
-    Public sections of classes, interfaces, function signatures, and CDS without annotations, as
-    SAP has them now, drafts included. A class counts with its local classes but not its tests, and
-    a program with its includes. Supertypes come first, then customer objects.
+    Classes and interfaces are cut to the members that are used, and the types that those refer to.
+    Function modules give their signature, and CDS its source without annotations. All is as SAP has
+    it now, drafts included. A class counts with its local classes but not its tests, and a program
+    with its includes. Supertypes come first, then customer objects.
     """
 
     type: str = arg("", more=f"{', '.join(DEPENDENCY_ROOTS[:-1])} or {DEPENDENCY_ROOTS[-1]}.")
     name: str = arg("", more="Object name.")
+    method: str | None = arg("", default=None, more="Only this method or FORM. Local: lcl_x=>run.")
     source: str | None = arg("Instead of SAP's text.", default=None)
     group: str | None = arg("", default=None, more="Of a FUNC. Looked up if left out.")
-    max_deps: int = arg("", default=20, more="At most 200, over all levels.")
+    max_deps: int = arg("", default=_MAX_DEPS, more="At most 200, over all levels.")
+    whole: bool = arg(
+        "", default=False, hidden=True, more="Whole public sections, of the types that it names."
+    )
     depth: int = arg("1-3.", default=1)
     include_ktd: bool = arg("", default=True, more="Put its documentation (SKTD) first.")
 
@@ -38,27 +47,35 @@ class Dependencies:
             self.name,
             group=self.group,
             source=self.source,
+            method=self.method,
+            used_only=not self.whole,
             depth=self.depth,
             limit=self.max_deps,
             documentation=self.include_ktd,
         )
-        return Reply(_contracts(found), found)
+        return Reply(_contracts(found, self.method, self.max_deps), found)
 
 
-def _contracts(found: "DependencyContext") -> str:
-    resolved = len(found.contracts)
-    lines = [f"* === Dependency context for {found.ref.name} ({resolved} deps resolved) ===", ""]
-    lines += [f"* {warning}" for warning in found.warnings]
+def _contracts(found: "DependencyContext", method: str | None, limit: int) -> str:
+    root, resolved = found.ref.name, len(found.contracts)
+    subject = f"{method.upper()} of {root}" if method else root
+    lines = [f"* === Dependency context for {subject} ({resolved} deps resolved) ==="]
+    if any(each.used_only for each in found.contracts):
+        lines.append("* Cut to the members used. For all: whole=true, or SAPRead section=public.")
+    lines += [*(f"* {warning}" for warning in found.warnings), ""]
     if found.documentation:
-        lines += [f"* --- Documentation of {found.ref.name} ---", found.documentation, ""]
+        lines += [f"* --- Documentation of {root} ---", found.documentation, ""]
+    if found.own:
+        lines += [f"* --- {root} itself ---", found.own, ""]
     for each in found.contracts:
-        facts = [each.ref.type.name.lower()]
-        facts += [f"{each.methods} methods"] if each.methods is not None else []
-        facts += [f"via {each.via}"] if each.depth > 1 else []
-        lines += [f"* --- {each.ref.name} ({', '.join(facts)}) ---", each.text, ""]
-    lines += [f"* Unresolved {each.name}: {each.reason}" for each in found.unresolved]
+        lines += [*_contract(each), ""]
+    absent = [each.name for each in found.unresolved if each.is_absent]
+    lines += [f"* Unresolved {x.name}: {x.reason}" for x in found.unresolved if not x.is_absent]
+    if absent:
+        lines.append(f"* Unresolved, as no object has the name: {', '.join(absent)}")
     if found.omitted:
-        lines.append(f"* Not read (raise maxDeps): {', '.join(abridged(found.omitted))}")
+        advice = "raise maxDeps" if limit < _MAX_DEPS else "ask with method=, or less depth"
+        lines.append(f"* Not read ({advice}): {', '.join(abridged(found.omitted))}")
     if found.standard:
         lines.append(f"* SAP standard, left out: {', '.join(abridged(found.standard))}")
     size = sum(each.text.count("\n") + 1 for each in found.contracts)
@@ -67,6 +84,18 @@ def _contracts(found: "DependencyContext") -> str:
         f" {len(found.unresolved)} failed, {size} lines"
     )
     return "\n".join(lines)
+
+
+def _contract(contract: "DependencyContract") -> list[str]:
+    """The heading of an excerpt stands for its first and last statement."""
+    facts, lines = [contract.ref.type.name.lower()], contract.text.split("\n")
+    if contract.used_only:
+        facts += _TRAITS.findall(lines[0].lower())
+        lines = [line.lstrip() for line in lines[1:-1] if line != "PUBLIC SECTION."]
+    elif contract.methods is not None:
+        facts.append(f"{contract.methods} methods")
+    facts += [f"via {contract.via}"] if contract.depth > 1 else []
+    return [f"* --- {contract.ref.name} ({', '.join(facts)}) ---", *lines]
 
 
 @action(

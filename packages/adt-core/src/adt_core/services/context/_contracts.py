@@ -1,8 +1,9 @@
-"""The public contracts of what an object depends on."""
+"""The contracts of what an object depends on."""
 
 import asyncio
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from attrs import Factory, define, frozen
 
@@ -15,15 +16,17 @@ from adt_core.abap import cds, outline
 from adt_core.abap.dependencies import (
     Dependency,
     Relation,
+    class_or_interface,
 )
 from adt_core.abap.signature import parse_signature
 from adt_core.abap.statements import without_comments
 from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN
+from adt_core.objects.types import MAIN, Content
 from adt_core.ops.metadata import read_info
 from adt_core.ops.source import StoredText
+from adt_core.services.context._excerpts import Excerpts
 
 _STANDARD = re.compile(r"(?:CL|IF|CX)_ABAP_|CX_SY_|CX_(?:ROOT|(?:STATIC|DYNAMIC|NO)_CHECK)$")
 _MAX_INCLUDES = 200
@@ -39,11 +42,13 @@ class DependencyContract:
     depth: int
     """1 for what the object uses itself."""
     via: str
-    """The name of the object that uses it."""
+    """The name of the object that names it."""
     text: str
     """Its public section, its signature, or its CDS source without annotations and comments."""
     methods: int | None = None
-    """Their number, for a class or an interface."""
+    """The number of methods in `text`, for a class or an interface."""
+    used_only: bool = False
+    """`text` has the members that are used, of any visibility, in place of the public section."""
 
 
 @frozen
@@ -52,6 +57,8 @@ class Unresolved:
 
     name: str
     reason: str
+    is_absent: bool = False
+    """No object of any type has the name."""
 
 
 @frozen(kw_only=True)
@@ -65,6 +72,8 @@ class DependencyContext:
     """The names that were found beyond the limit."""
     standard: tuple[str, ...]
     """SAP's basic classes, such as `CX_ROOT`, which are not read."""
+    own: str = ""
+    """For one method: its declaration, and those of the object's own members that it uses."""
     documentation: str | None = None
     """The Markdown of the object's knowledge transfer document."""
     warnings: tuple[str, ...] = ()
@@ -97,8 +106,8 @@ def contract_text(ref: ObjectRef, text: str) -> str:
 
 async def own_dependencies(
     ctx: ServiceContext, ref: ObjectRef, source: str | None
-) -> tuple[list[Dependency], list[Unresolved]]:
-    """What the newest text of an object uses, with its local and program includes."""
+) -> tuple[list[str], list[Dependency], list[Unresolved]]:
+    """The newest texts of an object with its local and program includes, and what they use."""
     texts = [source] if source is not None else await _parts(ctx, ref)
     unread: list[Unresolved] = []
     seen: set[str] = set()
@@ -106,7 +115,7 @@ async def own_dependencies(
         found = await asyncio.to_thread(uses, ref, texts)
         names = [each.name for each in found if each.types == ("INCL",) and each.name not in seen]
         if not names:
-            return [each for each in found if each.types != ("INCL",)], unread
+            return texts, [each for each in found if each.types != ("INCL",)], unread
         room = max(_MAX_INCLUDES - len(seen), 0)
         seen.update(names)
         unread += [Unresolved(n, _TOO_MANY) for n in names[room:]]
@@ -139,6 +148,9 @@ async def _parts(ctx: ServiceContext, ref: ObjectRef) -> list[str]:
 class _Candidate:
     dependency: Dependency
     via: str
+    depth: int = 1
+    from_abap: bool = True
+    """CDS names no members of a class, so for CDS a class cannot be cut to them."""
 
 
 _Read = tuple[_Candidate, ObjectRef, str]
@@ -152,35 +164,83 @@ class Collector:
     ctx: ServiceContext
     root: ObjectRef
     limit: int
+    used_only: bool
     unresolved: list[Unresolved]
-    contracts: list[DependencyContract] = Factory(list)
     omitted: list[str] = Factory(list)
     standard: list[str] = Factory(list)
+    _taken: list[_Read] = Factory(list)
     _seen: set[tuple[str, str]] = Factory(set)
+    _users: list[list[str]] = Factory(list)
+    """The ABAP texts of each dependency whose own dependencies count."""
 
-    async def collect(self, direct: Iterable[Dependency], depth: int) -> DependencyContext:
+    async def collect(
+        self, texts: list[str], direct: list[Dependency], depth: int, method: str | None
+    ) -> DependencyContext:
         self._seen.add((self.root.type.name, self.root.name))
-        candidates = [_Candidate(each, self.root.name) for each in direct]
+        is_abap = self.root.type.content is Content.ABAP
+        excerpts = Excerpts()
+        if is_abap and (method or self.used_only):
+            await asyncio.to_thread(excerpts.add_user, texts, method)
+        named_here = await asyncio.to_thread(excerpts.narrowed, direct)
+        candidates = [_Candidate(each, self.root.name, 1, is_abap) for each in named_here]
         for level in range(1, depth + 1):
-            waiting, candidates = self._new(candidates), []
-            # An unresolved name leaves room for the next one, until too many are unresolved.
-            while waiting and (room := self._room()):
-                taken, waiting = waiting[:room], waiting[room:]
-                report(f"Reading {len(taken)} dependencies at depth {level}")
-                read = await self._read(taken)
-                await asyncio.to_thread(self._add, read, level)
-                candidates += await self._below(read) if level < depth else []
-            self.omitted += [candidate.dependency.name for candidate in waiting]
+            read = await self._take(self._new(candidates))
+            candidates = await self._below(read) if level < depth else []
+        named_count = len(self._taken)
+        if self.used_only:
+            await self._follow(excerpts, {each.name: each.relation for each in direct})
+        contracts = await asyncio.to_thread(self._contracts, excerpts, named_count)
         return DependencyContext(
             ref=self.root,
-            contracts=tuple(self.contracts),
+            contracts=tuple(contracts),
             unresolved=tuple(self.unresolved),
             omitted=tuple(self.omitted),
             standard=tuple(self.standard),
+            own=excerpts.own(),
         )
 
+    async def _take(self, waiting: list[_Candidate]) -> list[_Read]:
+        start = len(self._taken)
+        # An unresolved name leaves room for the next one, until too many are unresolved.
+        while waiting and (room := self._room()):
+            taken, waiting = waiting[:room], waiting[room:]
+            report(f"Reading {len(taken)} dependencies at depth {taken[0].depth}")
+            self._taken += await self._read(taken)
+        self.omitted += [candidate.dependency.name for candidate in waiting]
+        return self._taken[start:]
+
+    async def _follow(self, excerpts: Excerpts, relations: dict[str, Relation]) -> None:
+        """Read what the used members lead to: supertypes, results of calls, and types."""
+
+        def resolve(read: list[_Read], users: list[list[str]]) -> dict[str, str]:
+            for texts in users:
+                excerpts.add_user(texts)
+            for _, ref, source in read:
+                if ref.type.is_object_oriented:
+                    excerpts.add_definition(ref.name, source)
+                elif ref.type.has_signature:
+                    with suppress(InvalidInput):  # It is reported with the contracts.
+                        excerpts.add_user([contract_text(ref, source)])
+            return excerpts.resolve()
+
+        wanted = await asyncio.to_thread(resolve, self._taken, self._users)
+        while True:
+            depths = {ref.name: candidate.depth for candidate, ref, _ in self._taken}
+            candidates = [
+                _Candidate(
+                    class_or_interface(name, relations.get(name, Relation.USES)),
+                    via or self.root.name,
+                    depths.get(via, 1),
+                )
+                for name, via in wanted.items()
+                if not _STANDARD.match(name)
+            ]
+            if not (read := await self._take(self._new(candidates))):
+                return
+            wanted = await asyncio.to_thread(resolve, read, [])
+
     def _room(self) -> int:
-        return self.limit - len(self.contracts) if len(self.unresolved) < self.limit + 20 else 0
+        return self.limit - len(self._taken) if len(self.unresolved) < self.limit + 20 else 0
 
     def _new(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
         """Those not met before: the strongest relations first, then the customer's objects."""
@@ -209,7 +269,11 @@ class Collector:
         unknown = [
             x for x in candidates if x not in guesses or _is_absent(outcomes[_newest(guesses[x])])
         ]
-        places = await self._search(unknown)
+        hits = await named(self.ctx, (candidate.dependency.name for candidate in unknown))
+        places = {
+            x: choose(x.dependency.name, hits[x.dependency.name], x.dependency.types)
+            for x in unknown
+        }
         located = [ref for ref in places.values() if isinstance(ref, ObjectRef)]
         outcomes |= await fetch(self.ctx, map(_newest, located))
         # A release without the collection of tables serves them as structures.
@@ -221,7 +285,8 @@ class Collector:
             place = places.get(candidate) or guesses[candidate]
             outcome = outcomes[_newest(place)] if isinstance(place, ObjectRef) else place
             if isinstance(outcome, AdtError):
-                self.unresolved.append(Unresolved(candidate.dependency.name, outcome.message))
+                name = candidate.dependency.name
+                self.unresolved.append(Unresolved(name, outcome.message, hits.get(name) == []))
             elif not outcome.text:
                 self.unresolved.append(
                     Unresolved(candidate.dependency.name, "Its source is empty.")
@@ -236,11 +301,6 @@ class Collector:
             return None
         return ObjectRef(row, dependency.name)
 
-    async def _search(self, candidates: list[_Candidate]) -> dict[_Candidate, ObjectRef | AdtError]:
-        hits = await named(self.ctx, (candidate.dependency.name for candidate in candidates))
-        wanted = {candidate: candidate.dependency for candidate in candidates}
-        return {candidate: choose(d.name, hits[d.name], d.types) for candidate, d in wanted.items()}
-
     async def _below(self, read: list[_Read]) -> list[_Candidate]:
         """What the objects use in turn. A class's includes tell which of its names are local."""
         texts = {ref: [source] for _, ref, source in read}
@@ -251,29 +311,39 @@ class Collector:
             elif not isinstance(outcome, NotFound):
                 self.unresolved.append(Unresolved(ref.label(part), outcome.message))
         found = await asyncio.to_thread(lambda: {ref: uses(ref, texts[ref]) for ref in texts})
+        self._users += [texts[ref] for ref in texts if ref.type.content is Content.ABAP]
         return [
-            _Candidate(d, ref.name) for ref in found for d in found[ref] if d.types != ("INCL",)
+            _Candidate(each, ref.name, candidate.depth + 1, ref.type.content is Content.ABAP)
+            for candidate, ref, _ in read
+            for each in found[ref]
+            if each.types != ("INCL",)
         ]
 
-    def _add(self, read: list[_Read], level: int) -> None:
-        for candidate, ref, source in read:
+    def _contracts(self, excerpts: Excerpts, named_count: int) -> list[DependencyContract]:
+        """Those after the first `named_count` were only looked into, and may have nothing used."""
+        contracts = []
+        for index, (candidate, ref, source) in enumerate(self._taken):
+            if index >= named_count and not excerpts.is_used(ref.name):
+                continue
+            is_type = ref.type.is_object_oriented
+            excerpt = excerpts.of(ref.name) if is_type and candidate.from_abap else None
             try:
-                text = contract_text(ref, source)
+                text = excerpt or contract_text(ref, source)
             except InvalidInput as error:
                 self.unresolved.append(Unresolved(ref.name, error.message))
                 continue
-            self.contracts.append(
+            contracts.append(
                 DependencyContract(
                     ref=ref,
                     relation=candidate.dependency.relation,
-                    depth=level,
+                    depth=candidate.depth,
                     via=candidate.via,
                     text=text,
-                    methods=len(outline.declarations(text))
-                    if ref.type.is_object_oriented
-                    else None,
+                    methods=len(outline.declarations(text)) if is_type else None,
+                    used_only=bool(excerpt),
                 )
             )
+        return contracts
 
 
 def _is_absent(outcome: StoredText | AdtError) -> bool:

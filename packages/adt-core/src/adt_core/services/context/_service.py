@@ -54,17 +54,22 @@ class Context(Service):
         *,
         group: str | None = None,
         source: str | None = None,
+        method: str | None = None,
+        used_only: bool = False,
         depth: int = 1,
         limit: int = 20,
         documentation: bool = True,
     ) -> DependencyContext:
-        """Read the public contracts of what an object uses, drafts included.
+        """Read the contracts of what an object uses, drafts included.
 
         Args:
             type: The object type, or an `ObjectRef` in place of `type` and `name`.
             name: The object's name, after a type.
             group: The function group of a module or an include. It is looked up if left out.
             source: A text in place of the object's own. The object then need not exist.
+            method: Only what this method or FORM uses. `lcl_x=>run` is that of a local class.
+            used_only: Cut classes and interfaces to the members that are used, and add the types
+                that those refer to. Inherited members, and those of a call's result, count.
             depth: How many levels to follow, from 1 to 3.
             limit: The most contracts to return, from 1 to 200.
             documentation: Also read the object's knowledge transfer document.
@@ -73,7 +78,7 @@ class Context(Service):
             The contracts, each confirmed by SAP, and the names that were unreadable or left out.
 
         Raises:
-            InvalidInput: Dependencies are not known for this type.
+            InvalidInput: Dependencies are not known for this type, or it has no such method.
             LimitExceeded: `depth` or `limit` is out of range.
             NotFound: There is no such object.
 
@@ -88,13 +93,16 @@ class Context(Service):
             raise InvalidInput(
                 f"Dependencies are known for {', '.join(DEPENDENCY_ROOTS)}, not {row.name}."
             )
+        if method and row.content is not types.Content.ABAP:
+            raise InvalidInput(f"A {row.label} has no methods, so none can be picked.")
         if source is not None:
             check_limits(source, abap=False)
             source = to_lf(source)
         ctx = self._ctx
         ref = await resolve.for_reading(ctx, row, name, group)
-        direct, unread = await own_dependencies(ctx, ref, source)
-        contracts = Collector(ctx, ref, limit, unread).collect(direct, depth)
+        texts, direct, unread = await own_dependencies(ctx, ref, source)
+        collector = Collector(ctx, ref, limit, used_only, unread)
+        contracts = collector.collect(texts, direct, depth, method)
         if not documentation:
             return await contracts
         works: list[Awaitable[Any]] = [contracts, self._documentation(ref)]
