@@ -83,7 +83,9 @@ WAYS: dict[str, Ways] = {
     "SAPWrite.batch_create": Ways("objects.create_all"),
     "SAPWrite.batch_edit": Ways("changes.apply changes.finish"),
     "SAPWrite.delete": Ways("objects.delete", f"delete ({_COLLECTIONS})/|{_DELETION}"),
-    "SAPWrite.edit_text_symbols": Ways("objects.set_text_symbols", raw="put textelements/"),
+    "SAPWrite.edit_text_symbols": Ways(
+        _calls("objects", "set_text_symbols set_text_elements"), raw="put textelements/"
+    ),
     "SAPWrite.undo": Ways("changes.undo"),
     "SAPWrite.lock": Ways("objects.lock"),
     "SAPWrite.rap_scaffold": Ways("rap.scaffold"),

@@ -141,7 +141,7 @@ def test_components(reply):
 
 def test_text_elements():
     body = "@MaxLength:20\r\n001=a=b\r\n\r\n@DDICReference\r\nP_BUKRS =.\r\nP_X=\r\n"
-    assert list(map(astuple, text_elements.decode_elements(Response(200, {}, body)))) == [
+    assert list(map(astuple, text_elements.parse_elements(body))) == [
         ("001", "a=b", 20, None),
         ("P_BUKRS", ".", None, True),
         ("P_X", "", None, None),

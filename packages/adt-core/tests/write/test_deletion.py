@@ -7,14 +7,15 @@ from attrs import evolve
 
 from adt_core import Decision, NewObject, ObjectRef, errors
 from adt_core._repository import presence
-from adt_core.ops import deletion, documents, screen_texts
+from adt_core.abap import screen_texts
+from adt_core.ops import deletion, documents
 from adt_core.ops.documents import models, reads
 from adt_core.ops.locks import Lock
 from adt_core.wire.http import Response
 
 REPORT, GROUP, TOP = ("PROG", "ZA"), ("FUGR", "ZG"), ("FUGR/I", "LZGTOP")
 MESSAGES = ("MSAG", "ZORDER_MSG")
-SELECTIONS = "P_DATE=Größe\n\n@DDICReference\nS_MATNR=Material"
+SELECTIONS = "P_DATE=Größe\n\n@DDICReference\nS_MATNR=S_MATNR"
 HEADINGS = "listHeader=Orders\ncolumnHeader_1=Number"
 
 
@@ -153,7 +154,9 @@ async def test_an_undo_does_not_activate_a_colleagues_first_draft(sap, sim):
 
 @pytest.mark.parametrize("is_on", [False, True])
 async def test_a_program_comes_back_with_its_arithmetic(sap, is_on):
-    await sap.objects.create_all([NewObject(type="PROG", name="ZA", fixed_point_arithmetic=is_on)])
+    await sap.objects.create_all(
+        [NewObject(type="PROG", name="ZA", fields={"fixPointArithmetic": is_on})]
+    )
     await sap.changes.undo((await sap.objects.delete(*REPORT)).journal_id)
     assert (await sap.objects.info(*REPORT)).fixed_point_arithmetic == is_on
 
@@ -302,8 +305,8 @@ def test_the_flag_is_the_verdict_of_the_deletion_service(flag, failure):
 
 def test_headings_without_a_text_count_as_none():
     lines = ["listHeader=", "", *(f"columnHeader_{n}=" for n in range(1, 5))]
-    assert screen_texts.decode(reply("\r\n".join(lines))) == ""
-    assert screen_texts.decode(reply("P_DATE  =Date\r\n")) == "P_DATE  =Date"
+    assert screen_texts.editable("selections", "\r\n".join(lines)) == ""
+    assert screen_texts.editable("selections", "P_DATE  =Date\r\n") == "P_DATE=Date"
 
 
 async def test_a_missing_function_module_is_not_found_although_its_source_is_a_500(sap):

@@ -37,7 +37,7 @@ async def test_a_class_has_no_group_and_no_main_program(sap, sim, call, args, op
     ],
 )
 async def test_text_symbols_have_no_parts_and_no_checks(sap, sim, option, value, unset):
-    with pytest.raises(InvalidInput, match=f"`{option}` cannot apply to text symbols"):
+    with pytest.raises(InvalidInput, match=f"`{option}` cannot apply to text elements"):
         await sap.objects.set_text_symbols(*ORDER, "009=Nine", **{option: value})
     assert not sim.requests
     assert (await sap.objects.set_text_symbols(*ORDER, "009=Nine", **{option: unset})).written

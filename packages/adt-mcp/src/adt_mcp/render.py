@@ -76,7 +76,7 @@ def change_lines(result: "ChangeResult") -> list[str]:
         lines.append(f"{part.part}: +{added} -{removed} lines, hash {part.hash}")
         if result.kind == "update" and result.dry_run:
             lines.append(part.diff)
-        elif result.kind == "update" and result.ref.type.content is Content.DOCUMENT:
+        elif result.kind == "update" and part.part not in _sources(result):
             fields = "\n".join(line for line in part.diff.split("\n")[2:] if line[:1] in {"+", "-"})
             lines += shortened(fields, _DIFF_LINES)
         lines += _merge_lines(part)
@@ -84,6 +84,10 @@ def change_lines(result: "ChangeResult") -> list[str]:
         lines += check_lines(result.check)
     lines += _if_notable(result.activation)
     return [*lines, *result.notes]
+
+
+def _sources(result: "ChangeResult") -> tuple[str, ...]:
+    return () if result.ref.type.content is Content.DOCUMENT else result.ref.type.parts
 
 
 def _headline(result: "ChangeResult") -> str:

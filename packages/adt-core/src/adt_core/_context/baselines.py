@@ -9,7 +9,7 @@ from adt_core._context.reads import record_read
 from adt_core.abap.merge import Hunk, hunks
 from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.content import SYMBOLS
+from adt_core.ops.content import all_parts
 
 
 @frozen(eq=False)
@@ -64,7 +64,7 @@ class Baselines:
     def start_anew(self, ref: ObjectRef) -> None:
         """Record that the caller deleted or created the object. Its old texts are kept too."""
         resets = []
-        for name in (_name(ref, part) for part in (*ref.type.parts, SYMBOLS)):
+        for name in (_name(ref, part) for part in all_parts(ref)):
             if (earlier := self._store.of(name)) and earlier[-1].how != "reset":
                 last = earlier[-1]
                 is_read = any(each.how == "read" and each.hash == last.hash for each in earlier)

@@ -29,8 +29,10 @@ from adt_core.errors import (
     Unsupported,
 )
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.objects.types import MAIN, Verb
 from adt_core.ops import checks, lifecycle
+from adt_core.ops.content import draft_part, fields_part
+from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.ops.lifecycle import CreationHeader
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
@@ -121,7 +123,7 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
     progress.report(f"Creating {ref}")
     entry = journal_entry(ctx, result, plan.header.description)
     if Verb.ACTIVATE in ref.type.verbs:
-        for part in ref.type.parts:
+        for part in {*ref.type.parts, *(draft_part(change.part) for change in result.parts)}:
             await authors.note_write(ctx, ref, part, None)
     async with ctx.memory.turn(ref), journalled(ctx, entry):
         notes = await empty_object.create(ctx, plan.header, result.transport)
@@ -148,9 +150,8 @@ async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None
         language=ctx.config.language,
         responsible=user if _ABAP_USER.fullmatch(user) and not cloud else None,
         language_version="cloudDevelopment" if cloud else None,
-        document=new.texts[MAIN] if ref.type.content is Content.DOCUMENT else None,
+        document=new.fields_text,
         extension=extension_of(new.texts.get(MAIN, "")) if ref.type.as_extension else None,
-        fixed_point_arithmetic=new.fixed_point_arithmetic,
     )
 
 
@@ -201,8 +202,10 @@ async def _write(
     ctx: ServiceContext, scope: LockScope, change: PartChange, transport: str | None
 ) -> None:
     stored = None if change.part == "testclasses" else StoredText("")
-    if scope.lock.ref.type.content is Content.DOCUMENT:  # The create keeps some fields, not all.
-        stored = await parts.read(ctx, scope, MAIN)
+    if change.part == fields_part(scope.lock.ref):  # The create keeps some fields, not all.
+        stored = await parts.read(ctx, scope, change.part)
+    elif change.part in CATEGORIES and not scope.pool:
+        await scope.lock_pool()
     if not stored or stored.text != change.after:
         await parts.write(ctx, scope, change, stored, transport)
 

@@ -1,7 +1,7 @@
 """Deleting an object, after its content is in the journal."""
 
-from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from attrs import evolve, frozen
@@ -26,8 +26,8 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeUnknown, SapError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Verb
-from adt_core.ops import activation, deletion, lifecycle, locks, screen_texts
-from adt_core.ops.documents.text_elements import pool_uri, read_pool_state
+from adt_core.ops import activation, deletion, lifecycle
+from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.search import main_programs
 from adt_core.ops.transport_check import transport_check
@@ -114,7 +114,9 @@ async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
     if plan.text_pool and not plan.text_pool.is_active:
         await _back_up_again(ctx, plan)
         result = result.noted(await _activate_texts(ctx, ref))
-    async with locked(ctx, ref) as scope, _texts_locked(scope, plan):
+    async with locked(ctx, ref) as scope:
+        if plan.text_pool:
+            await scope.lock_pool()
         result = evolve(result, transport=prechecks.transport_under(scope.lock, result.transport))
         now = await _back_up_again(ctx, plan)
         result = evolve(result, parts=_as_changes(now.texts))
@@ -132,7 +134,7 @@ async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
 
 
 async def _text_pool(ctx: ServiceContext, ref: ObjectRef) -> PartInfo | None:
-    if screen_texts.categories(ref):
+    if ref.type.is_classic_program:
         with suppress(SapError):  # Old releases do not serve them.
             return await ctx.executor.run(read_pool_state(ref))
     return None
@@ -150,19 +152,6 @@ async def _activate_texts(ctx: ServiceContext, ref: ObjectRef) -> str:
             shows=lambda pool: pool.is_active,
         )
     return "SAP did not activate the texts, so it may list their draft still." if done.error else ""
-
-
-@asynccontextmanager
-async def _texts_locked(scope: LockScope, plan: Deletion) -> AsyncIterator[None]:
-    """Lock the text elements too, which the object's own lock does not cover."""
-    ref = plan.info.ref
-    held = await scope.executor.run(locks.lock(ref, pool_uri(ref))) if plan.text_pool else None
-    try:
-        yield
-    finally:
-        if held:
-            with suppress(AdtError):  # The end of the session frees it as well.
-                await scope.executor.run(locks.unlock(held))
 
 
 async def _needs_deletion_service(ctx: ServiceContext, ref: ObjectRef) -> bool:

@@ -11,6 +11,7 @@ from adt_core.abap.text import source_hash, within_limits
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType
+from adt_core.ops import documents
 from adt_core.ops.checks import CheckReport, Message
 
 
@@ -41,7 +42,7 @@ def check_options(options: WriteOptions) -> None:
 
 @frozen
 class Edit:
-    """A change to one source part, as a function from the old text to the new."""
+    """A change to one part, as a function from the old text to the new."""
 
     apply: Callable[[str], str]
     part: str = MAIN
@@ -61,19 +62,18 @@ class Edit:
     """`apply` raises conflicts itself, as an undo's does, and gets whatever text SAP holds."""
 
 
-def storable(type: ObjectType, source: str) -> str:
+def storable(type: ObjectType, source: str, part: str = MAIN) -> str:
     """The text as SAP would store it, if it is within the limits."""
     is_abap = type.content is Content.ABAP
-    return within_limits(source, abap=is_abap, keep_blanks=not is_abap)
+    return within_limits(source, abap=is_abap and part in type.parts, keep_blanks=not is_abap)
 
 
 def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -> dict[str, object]:
     """The fields that a caller sets. The Markdown of a documentation counts as one."""
     given = {name: value for name, value in fields.items() if value is not None}
     if ref.type.content is not Content.DOCUMENT:
-        if stated := [name for name, value in given.items() if value]:
-            raise InvalidInput(f"A {ref.type.label} has source, and no field {stated[0]}.")
-        return {}
+        known = documents.field_names(ref)
+        return {name: value for name, value in given.items() if value or name in known}
     return given | ({"source": source} if source.strip() else {})
 
 
@@ -90,7 +90,7 @@ def whole_text(type: ObjectType, source: str, part: str) -> Edit:
 
 @frozen
 class PartChange:
-    """What happens to one source part."""
+    """What happens to one part: a source, the fields, or one kind of text element."""
 
     part: str
     before: str

@@ -18,6 +18,9 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType, Verb
 from adt_core.ops import documents
+from adt_core.ops.content import PROPERTIES
+from adt_core.ops.documents import text_elements
+from adt_core.ops.documents.text_elements import Texts
 
 
 @frozen(kw_only=True)
@@ -30,7 +33,9 @@ class NewObject:
     includes: Mapping[str, str] = field(factory=dict)
     """The texts of a class's includes."""
     fields: Mapping[str, object] = field(factory=dict)
-    """The content of a type that has no source, such as a domain."""
+    """The content of a type that has no source, or attributes such as `processingType`."""
+    text_elements: Mapping[str, Texts] = field(factory=dict)
+    """Its `symbols`, `selections` and `headings`, as for `objects.set_text_elements`."""
     parameters: Sequence[FunctionParameter] | None = None
     """The signature of a function module."""
     description: str | None = None
@@ -40,8 +45,6 @@ class NewObject:
     transport: str | None = None
     document: str | None = None
     """All fields as the journal holds them, in place of `fields`."""
-    fixed_point_arithmetic: bool = True
-    """Of a program or function group. Without it, ABAP SQL takes no host variables with `@`."""
 
     @property
     def ref(self) -> ObjectRef:
@@ -65,21 +68,33 @@ class NewObject:
         return ref
 
     @property
+    def fields_text(self) -> str:
+        """All its fields, as the JSON that is journalled."""
+        ref = self.ref
+        given = document_fields(ref, self.fields, self.source)
+        named = {"description": self.description or ref.name}
+        return self.document or documents.change(ref, "", named | given)
+
+    @property
     def texts(self) -> dict[str, str]:
-        """The content by part, main first."""
-        ref, source = self.ref, self.source
-        given = document_fields(ref, self.fields, source)
+        """The content by part, main first. Properties are a part only if an attribute is set."""
+        ref, source, fields = self.ref, self.source, self.fields_text
         if not ref.type.has_signature:
             refuse_options({"parameters": self.parameters}, ref, "parameters")
+        pool = {
+            category: text
+            for category, given in self.text_elements.items()
+            if given and (text := text_elements.merged(ref, category, given, ""))
+        }
         if ref.type.content is Content.DOCUMENT:
-            named = {"description": self.description or ref.name}
-            return {MAIN: self.document or documents.change(ref, "", named | given)}
+            return {MAIN: fields}
         if ref.type.has_signature and (source.strip() or self.parameters):
             source = compose(ref.name, storable(ref.type, source), self.parameters)
         raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}
-        return {
+        texts = {
             part: text for part in ref.type.parts if (text := storable(ref.type, raw.get(part, "")))
         }
+        return texts | ({} if documents.is_plain(ref, fields) else {PROPERTIES: fields}) | pool
 
 
 def _defines_table(source: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reading and writing one part under a lock, be it source, a document or text symbols."""
+"""Reading and writing one part under a lock, be it source, fields or text elements."""
 
 from collections.abc import Mapping
 
@@ -12,12 +12,14 @@ from adt_core._write import hints, outcome
 from adt_core._write.journal.entries import amend
 from adt_core._write.locking.scope import LockScope
 from adt_core._write.model import ChangeResult, PartChange, is_alike
+from adt_core.abap.merge import unified_diff
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, SapError, UnexpectedReply
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content, Verb
 from adt_core.ops import source
-from adt_core.ops.content import read_content, write_content
+from adt_core.ops.content import PROPERTIES, is_source, read_content, write_content
 from adt_core.ops.source import StoredText
 
 
@@ -57,7 +59,9 @@ async def write(
             return False
         raise UnexpectedReply("SAP holds another text than was sent, perhaps its own template.")
 
-    lock = scope.lock
+    lock = scope.lock_for(change.part)
+    if change.part == PROPERTIES and scope.writes:  # The document repeats some of the source.
+        stored = await read(ctx, scope, PROPERTIES)
     if stored is None:
         await scope.executor.run(source.create_include(lock, change.part, transport))
     old, language = stored or StoredText(""), ctx.config.language
@@ -91,7 +95,10 @@ async def read_back(
         except AdtError as error:
             await amend(ctx, evolve(entry, state="in doubt"))
             raise outcome.unknown(f"the write to {ref.label(sent.part)}", None, error) from error
-        if text != sent.after and is_alike(text, sent.after):
+        if sent.part == PROPERTIES and text not in {sent.before, sent.after}:
+            kept = unified_diff(sent.after, text, old_label="sent", new_label="on SAP now")
+            problem = f"SAP has not stored {ref.label(sent.part)} as they were sent.\n{kept}"
+        elif text != sent.after and is_alike(text, sent.after) and _may_differ(ref, sent, text):
             laid_out[sent.part] = text
             scope.notes.append("SAP has laid the text out anew.")
         elif text == sent.before != sent.after:
@@ -109,6 +116,11 @@ async def read_back(
     await amend(ctx, evolve(entry, state="confirmed" if problem == result.problem else "in doubt"))
     is_active = Verb.ACTIVATE not in ref.type.verbs
     return evolve(result, parts=tuple(parts), written=True, is_active=is_active, problem=problem)
+
+
+def _may_differ(ref: ObjectRef, sent: PartChange, text: str) -> bool:
+    """Whether SAP's layout can explain the text. Only source is ever laid out as it was before."""
+    return is_source(ref, sent.part) or text != sent.before
 
 
 async def _text_afterwards(ctx: ServiceContext, scope: LockScope, part: str, *, last: bool) -> str:

@@ -23,7 +23,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
-from adt_core.ops.content import SYMBOLS
+from adt_core.ops.content import SYMBOLS, draft_part
 from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
@@ -46,7 +46,7 @@ class Plan:
 async def update(
     ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
 ) -> ChangeResult:
-    """Apply at most one edit per part, all under one lock."""
+    """Apply at most one edit per part, all in one change."""
     ctx = prechecks.begin(ctx, options, ref)
     plan = await prepare(ctx, ref, edits, options)
     if options.get("dry_run"):
@@ -69,6 +69,7 @@ async def prepare(
     """
     ref.type.require(Verb.UPDATE)
     progress.report(f"Checking {ref}")
+    edits = sorted(edits, key=lambda edit: edit.part not in ref.type.parts)  # Source first.
     finders = await asyncio.to_thread(
         lambda: {e.part: BaseFinder(ref, e, ctx.baselines) for e in edits}
     )
@@ -79,7 +80,9 @@ async def prepare(
         cached = {part: ctx.memory.texts.get((ref, part, "inactive")) for part in finders}
         guess = await asyncio.to_thread(_guess, ref, finders, cached)
     check_ops = [checks.check(ref, "inactive", guess)] if guess else []
-    needs_pool = (options.get("activate") or SYMBOLS in reads) and ref.type.text_pool
+    needs_pool = (
+        options.get("activate") or SYMBOLS in map(draft_part, reads)
+    ) and ref.type.text_pool
     pool_ops = [read_pool_state(ref)] if needs_pool else []
     results = await ctx.executor.batch(
         [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
@@ -92,7 +95,7 @@ async def prepare(
     }
     drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
     pending = await pending_in(ctx, ref, drafts)
-    others = {draft.part: draft.others for draft in pending if draft.others}
+    others = {p: d.others for d in pending for p in reads if d.others and d.part == draft_part(p)}
     based, changes = await asyncio.to_thread(_merge, finders, current, others)
 
     notes = [each.note for each in based]
@@ -138,7 +141,7 @@ async def commit(ctx: ServiceContext, plan: Plan, options: WriteOptions) -> Chan
     result, ref = plan.preview, plan.info.ref
     edits = [e for e, p in zip(plan.edits, result.parts, strict=True) if p.is_changed]
     if not edits:
-        if result.is_active and result.parts[0].part == SYMBOLS:
+        if result.is_active and any(draft_part(p.part) == SYMBOLS for p in result.parts):
             return evolve(result, is_active=not await has_text_draft(ctx, ref))
         return result
     progress.report(f"Writing {ref}")
@@ -199,12 +202,12 @@ async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[Par
     planned = {change.part: change.before for change in plan.preview.parts}
     if any(change.before != planned[change.part] for change in changed):
         info = await ctx.executor.run(read_info(ref))
-        wants_pool = SYMBOLS in planned
+        wants_pool = SYMBOLS in map(draft_part, planned)
         drafts = drafts_in(
             info, await ctx.executor.run(read_pool_state(ref)) if wants_pool else None
         )
-    for change in changed:
-        await authors.note_write(ctx, ref, change.part, drafts.get(change.part))
+    for part in {draft_part(change.part) for change in changed}:
+        await authors.note_write(ctx, ref, part, drafts.get(part))
 
 
 def _merge(
@@ -244,7 +247,7 @@ async def _check(
     report: CheckReport | None = None,
 ) -> CheckReport | None:
     """Run SAP's check, unless its `report` is there already, and raise new errors."""
-    if not (syntax.wants_check(ctx, ref, _texts(changes), options) and _changed(changes)):
+    if not syntax.wants_check(ctx, ref, _texts(_changed(changes)), options):
         return None
     report = report or await syntax.run_check(ctx, ref, _texts(changes), options)
     await syntax.block_new_errors(ctx, ref, report, options)

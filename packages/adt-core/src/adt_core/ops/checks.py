@@ -78,6 +78,7 @@ def check(
             xml.element("chkrun:content", None, base64.b64encode(text.encode()).decode()),
         )
         for part, text in (unsaved or {}).items()
+        if part in ref.type.parts
     ]
     subject = xml.element(
         "chkrun:checkObject",

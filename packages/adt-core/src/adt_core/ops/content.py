@@ -1,43 +1,67 @@
-"""Whatever can be changed, as a text: source, the fields of a document, or text symbols."""
+"""Whatever can be changed, as a text: source, fields, properties or text elements."""
 
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Content
-from adt_core.ops import documents, locks
-from adt_core.ops.documents.text_elements import pool_uri
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops import documents
+from adt_core.ops.documents import text_elements
+from adt_core.ops.documents.text_elements import CATEGORIES
+from adt_core.ops.documents.text_elements import SYMBOLS as SYMBOLS  # noqa: PLC0414
 from adt_core.ops.locks import Lock
-from adt_core.ops.source import StoredText, Version, decode_text, read_text, write_text
-from adt_core.wire.http import VENDOR, Response, get
+from adt_core.ops.source import StoredText, Version, read_text, write_text
+from adt_core.wire.http import Response
 from adt_core.wire.operation import Effect, Operation
 
-SYMBOLS = "symbols"
-"""The part that stands for the text symbols of a program, class or function group."""
+PROPERTIES = "properties"
+"""The part that holds the description and the attributes of an object that has source."""
 
-_SYMBOLS_TYPE = f"{VENDOR}textelements.symbols.v1"
+
+def all_parts(ref: ObjectRef) -> tuple[str, ...]:
+    """The parts that can be changed, in the order in which they are written."""
+    return tuple(dict.fromkeys((*ref.type.parts, fields_part(ref), *text_elements.categories(ref))))
+
+
+def fields_part(ref: ObjectRef) -> str:
+    """The part whose text is the JSON of the object's fields."""
+    return MAIN if ref.type.content is Content.DOCUMENT else PROPERTIES
+
+
+def is_source(ref: ObjectRef, part: str) -> bool:
+    return part in ref.type.parts and ref.type.content is not Content.DOCUMENT
+
+
+def draft_part(part: str) -> str:
+    """The part under whose name SAP reports a draft of this one."""
+    return SYMBOLS if part in CATEGORIES else MAIN if part == PROPERTIES else part
 
 
 def read_content(
     ref: ObjectRef, part: str, version: Version, known: StoredText | None = None
 ) -> Operation[StoredText]:
     def decode_document(response: Response) -> StoredText:
-        return StoredText(documents.editable_text(ref, response.body), body=response.body)
+        text = documents.editable_text(ref, response.body)
+        return StoredText(text, body=response.body, media_type=response.media_type)
 
-    if part == SYMBOLS:
-        request = get(f"{pool_uri(ref)}/source/symbols", {"version": version}, accept=_SYMBOLS_TYPE)
-        return Operation(request, lambda response: decode_text(None, response), Effect.READ)
-    if ref.type.content is Content.DOCUMENT:
+    if part in CATEGORIES:
+        return text_elements.read_texts(ref, part, version)
+    if part == fields_part(ref):
         return Operation(
             documents.read_document(ref, version).request, decode_document, Effect.READ
         )
     return read_text(ref, part, version, known)
 
 
+def read_text_pool(ref: ObjectRef) -> dict[str, Operation[StoredText]]:
+    """The reads of the object's newest text elements, by category."""
+    return {name: read_content(ref, name, "inactive") for name in text_elements.categories(ref)}
+
+
 def write_content(
     lock: Lock, part: str, stored: StoredText, text: str, transport: str | None, *, language: str
 ) -> Operation[None]:
-    """Replace `stored`, which must have been read under this lock if it is a document."""
-    if part == SYMBOLS:
-        path, kind = f"{pool_uri(lock.ref)}/source/symbols", _SYMBOLS_TYPE
-        return locks.change(lock, "PUT", path, transport, body=text, content_type=kind, accept=kind)
-    if lock.ref.type.content is Content.DOCUMENT:
-        return documents.write_document(lock, stored.body, text, transport, language)
+    """Replace `stored`, which must have been read under this lock if the part holds fields."""
+    if part in CATEGORIES:
+        return text_elements.write_texts(lock, part, stored, text, transport)
+    if part == fields_part(lock.ref):
+        served = stored.media_type if part == PROPERTIES else ""
+        return documents.write_document(lock, stored.body, text, transport, language, served=served)
     return write_text(lock, part, text, transport)

@@ -5,6 +5,7 @@ from attrs import frozen
 from adt_core.abap.extensions import Extension
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import documents, locks
+from adt_core.ops.documents.properties import FIXED_POINT
 from adt_core.ops.locks import Lock
 from adt_core.wire import xml
 from adt_core.wire.http import post
@@ -21,11 +22,10 @@ class CreationHeader:
     language: str
     responsible: str | None = None
     language_version: str | None = None
-    document: str | None = None
-    """The fields of a type that has no source, as `ops.documents` writes them."""
+    document: str
+    """Its fields, as `ops.documents` writes them."""
     extension: Extension | None = None
     """What it extends. That is final: a definition refuses the source of an extension."""
-    fixed_point_arithmetic: bool = True
 
 
 def create(header: CreationHeader, transport: str | None) -> Operation[None]:
@@ -44,7 +44,8 @@ def create(header: CreationHeader, transport: str | None) -> Operation[None]:
     }
     if ref.type.is_classic_program:
         attributes["xmlns:abapsource"] = f"{xml.SAP}adt/abapsource"
-        attributes["abapsource:fixPointArithmetic"] = str(header.fixed_point_arithmetic).lower()
+        is_on = documents.values_of(ref, header.document)[FIXED_POINT]
+        attributes[f"abapsource:{FIXED_POINT}"] = str(is_on).lower()
     if group:
         parent = reference(group, "adtcore:containerRef")
     else:
@@ -55,7 +56,7 @@ def create(header: CreationHeader, transport: str | None) -> Operation[None]:
             "adtcore:responsible": header.responsible,
             "adtcore:abapLanguageVersion": header.language_version,
         }
-    content = documents.create_content(ref, header.document) if header.document else []
+    content = documents.create_content(ref, header.document)
     children = [*_template(header), parent, *content]
     request = post(
         ref.collection_uri,

@@ -46,6 +46,8 @@ class ObjectInfo:
     """The behavior definition that a behavior pool implements."""
     processing_type: str = ""
     """Of a function module: `normal`, `rfc` or `update`."""
+    update_task_kind: str = ""
+    """Of an update module, such as `startImmediate`."""
 
     @property
     def drafts(self) -> dict[str, str]:
@@ -91,6 +93,7 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
         category=root["category"],
         root_entity=root.child("rootEntityRef")["adtcore:name"].upper(),
         processing_type=root["processingType"],
+        update_task_kind=root["updateTaskKind"],
     )
 
 

@@ -28,7 +28,9 @@ class StoredText:
     text: str
     etag: str = ""
     body: bytes = field(default=b"", repr=False)
-    """The XML that the text was made from, if the object is a document."""
+    """What the text was made from, if that is a document or a text pool."""
+    media_type: str = ""
+    """Of a document."""
 
     @property
     def may_be_draft(self) -> bool:

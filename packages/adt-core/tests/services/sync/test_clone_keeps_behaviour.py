@@ -31,7 +31,11 @@ async def test_text_elements_are_copied_and_undone(sap, sim):
 async def test_fixed_point_arithmetic_is_copied(sap, sim, is_on):
     sim.add_package("$P")
     new = NewObject(
-        type="PROG", name="ZA", source="REPORT za.", package="$P", fixed_point_arithmetic=is_on
+        type="PROG",
+        name="ZA",
+        source="REPORT za.",
+        package="$P",
+        fields={"fixPointArithmetic": is_on},
     )
     assert (await sap.objects.create_all([new])).ok
     await clone(sap, sim)

@@ -63,7 +63,8 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
     if row is types.GROUP and not system.release.modern:
         history = {**history, **core(createdAt=None)}
     source_type = "S" if found.extends is None else "X"
-    module = {"releaseState": "notReleased", "processingType": "normal", **found.attributes}
+    header = found.header(version)
+    module = {"releaseState": "notReleased", "processingType": "normal", **header.attributes}
     return element(
         row.root,
         _class_traits(shown[MAIN].text) if row is types.CLASS else None,
@@ -72,13 +73,13 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
         {"srvd:srvdSourceType": source_type} if row is types.SERVICE else None,
         prefixed("fmodule", **module) if row is types.FUNCTION else None,
         {"abapsource:sourceUri": None if row is types.CLASS else "source/main"},
-        prefixed("abapsource", fixPointArithmetic=abap and found.fixed_point),
+        prefixed("abapsource", fixPointArithmetic=abap and header.fixed_point),
         prefixed("abapsource", activeUnicodeCheck=abap),
         core(responsible=found.author, masterLanguage=found.language, masterSystem=system.sid),
         core(abapLanguageVersion=dialect if system.release.modern else None),
         core(name=found.name, type=row.code),
         history,
-        core(description=found.description, descriptionTextLimit=str(longest_description(row))),
+        core(description=header.description, descriptionTextLimit=str(longest_description(row))),
         core(language=found.language),
         {f"xmlns:{row.root.partition(':')[0]}": row.namespace},
         xmlns("abapsource", "adtcore"),

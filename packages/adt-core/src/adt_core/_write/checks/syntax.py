@@ -11,10 +11,9 @@ from adt_core._util.spelling import spelled
 from adt_core._write.model import WriteOptions
 from adt_core.errors import AdtError, CheckFailed, LogonFailed
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Content
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport, Message
-from adt_core.ops.content import SYMBOLS
+from adt_core.ops.content import is_source
 
 T = TypeVar("T")
 
@@ -24,8 +23,8 @@ def wants_check(
 ) -> bool:
     """Whether SAP's syntax check is to run. Only source has one."""
     wanted = options.get("check")
-    is_source = bool(parts) and SYMBOLS not in parts and ref.type.content is not Content.DOCUMENT
-    return is_source and (ctx.config.check_before_write if wanted is None else wanted)
+    has_source = any(is_source(ref, part) for part in parts)
+    return has_source and (ctx.config.check_before_write if wanted is None else wanted)
 
 
 def blocks(ctx: ServiceContext, options: WriteOptions) -> bool:

@@ -8,13 +8,14 @@ from attrs import Factory, define
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.packages import group_members, is_absent
+from adt_core.abap import screen_texts
 from adt_core.abap.text import to_lf
 from adt_core.errors import AdtError, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
-from adt_core.ops import documents, screen_texts
-from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops import documents
+from adt_core.ops.content import SYMBOLS, read_content, read_text_pool
 from adt_core.ops.documents import reads
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.source import StoredText
@@ -47,14 +48,11 @@ async def take(ctx: ServiceContext, info: ObjectInfo) -> Backup:
     """Read it all. Failing to read a source is an error; failing at anything else is noted."""
     ref, found = info.ref, Backup()
     newest = {part: read_content(ref, part, "inactive") for part in ref.type.parts}
-    optional = {SYMBOLS: read_content(ref, SYMBOLS, "inactive")} if ref.type.text_pool else {}
+    optional = read_text_pool(ref)
     if not info.is_active:
         optional |= {ACTIVE + part: read_content(ref, part, "active") for part in newest}
-    pool = {name: screen_texts.read(ref, name) for name in screen_texts.categories(ref)}
     metadata = documents.read_document(ref, "inactive")
-    results = await ctx.executor.batch(
-        [*newest.values(), *optional.values(), *pool.values(), metadata]
-    )
+    results = await ctx.executor.batch([*newest.values(), *optional.values(), metadata])
 
     for part, op in newest.items():
         found.add(part, sources.newest_text(ctx, ref, part, results.get(op)))
@@ -63,8 +61,6 @@ async def take(ctx: ServiceContext, info: ObjectInfo) -> Backup:
         text = stored.text if isinstance(stored, StoredText) else stored
         if not (part.startswith(ACTIVE) and text == found.texts.get(part.removeprefix(ACTIVE))):
             found.add(part, text)
-    for part, read in pool.items():
-        found.add(part, results.get(read))
     if isinstance(body := results.get(metadata), bytes):
         found.metadata = to_lf(body.decode(errors="replace"))
     if ref.type is types.MESSAGE_CLASS:
@@ -116,7 +112,12 @@ def as_parts(members: dict[ObjectRef, str]) -> dict[str, str]:
 
 
 def comparable(ref: ObjectRef, texts: Mapping[str, str]) -> dict[str, str]:
-    """The texts without the INCLUDE lines that SAP itself adds to a group, or comments out."""
+    """The texts without the INCLUDE lines that SAP itself adds to a group, or comments out.
+
+    Older journal entries have selection texts and headings in SAP's form, which is changed to ours.
+    """
+    screen = texts.keys() & {screen_texts.SELECTIONS, screen_texts.HEADINGS}
+    texts = {**texts, **{part: screen_texts.editable(part, texts[part]) for part in screen}}
     if ref.type is not types.FUNCTION_GROUP or MAIN not in texts:
         return dict(texts)
     added = re.compile(rf"(?i)\*?\s*(INCLUDE\s+{re.escape(ref.generated('L'))}\w+\s*\.\s*)?")
@@ -144,7 +145,6 @@ def losses(info: ObjectInfo, found: Backup) -> list[str]:
     if long_texts := [part for part in found.texts if part.startswith(LONG_TEXT)]:
         notes.append(f"An undo cannot write {', '.join(long_texts)}. The history has the text.")
     lost = [
-        info.processing_type not in {"", "normal"} and f"processing type {info.processing_type}",
         info.category not in {"", "generalObjectType"} and f"class category {info.category}",
         info.ref.type.outside_adt,
         "translations, documentation, older versions",

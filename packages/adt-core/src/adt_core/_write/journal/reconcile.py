@@ -23,7 +23,14 @@ from adt_core.errors import AdtError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, Verb
 from adt_core.ops import documents
-from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops.content import (
+    PROPERTIES,
+    SYMBOLS,
+    all_parts,
+    draft_part,
+    fields_part,
+    read_content,
+)
 from adt_core.ops.documents.revert import revert
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.source import Version
@@ -84,7 +91,7 @@ async def read_texts(
 def without(entry: JournalEntry, part: str, text: str) -> str | None:
     """`text` with an update taken out. None if the same lines were changed again."""
     before, after = entry.before[part], entry.after[part]
-    is_document = entry.ref.type.content is Content.DOCUMENT
+    is_document = part == fields_part(entry.ref)
     return revert(before, after, text) if is_document else merge(after, before, text)
 
 
@@ -125,7 +132,7 @@ async def journal_failed_fill(ctx: ServiceContext, entry: JournalEntry, error: A
 
 async def _has_draft(ctx: ServiceContext, entry: JournalEntry) -> bool:
     info = await presence.find(ctx, entry.ref)
-    if info and info.is_active and SYMBOLS in entry.after:
+    if info and info.is_active and SYMBOLS in map(draft_part, entry.after):
         return await has_text_draft(ctx, entry.ref)
     return bool(info and not info.is_active)
 
@@ -137,7 +144,7 @@ async def _snapshot_after(ctx: ServiceContext, entry: JournalEntry) -> _Snapshot
     """
     ref = entry.ref
     texts: dict[str, str] = {}
-    parts = [part for part in entry.after if part in {*ref.type.parts, SYMBOLS}]
+    parts = [part for part in entry.after if part in all_parts(ref)]
     if entry.kind == "create" and MAIN not in parts:
         parts.append(MAIN)
     for later in await entries_since(ctx, entry):
@@ -182,7 +189,7 @@ def _judge_content(entry: JournalEntry, seen: _Snapshot, user: str) -> JournalEn
         part: text
         for part, text in seen.texts.items()
         if not (part in entry.after and is_alike(text, entry.after[part]))
-        and (is_template(text) or (is_ours and part == MAIN and _is_generated(entry.ref, seen)))
+        and (is_template(text) or (is_ours and _is_generated(entry.ref, part, seen)))
     }
     return evolve(
         entry,
@@ -198,9 +205,11 @@ def _as_stored(entry: JournalEntry, parts: Sequence[str], seen: _Snapshot) -> di
     return {part: now if is_alike(now, ours) else ours for part, (ours, now) in pairs.items()}
 
 
-def _is_generated(ref: ObjectRef, seen: _Snapshot) -> bool:
-    """Whether the main text is still the one that SAP gave the new object."""
-    text = seen.texts[MAIN]
+def _is_generated(ref: ObjectRef, part: str, seen: _Snapshot) -> bool:
+    """Whether the part's text is still the one that SAP gave the new object."""
+    text = seen.texts[part]
+    if part != MAIN:
+        return part == PROPERTIES and documents.is_plain(ref, text)
     if ref.type.content is Content.ABAP:
         return is_skeleton(text)
     if Verb.ACTIVATE not in ref.type.verbs:  # It is active from the start.

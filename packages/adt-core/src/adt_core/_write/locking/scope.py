@@ -30,11 +30,25 @@ class LockScope:
     notes: list[str] = field(factory=list)
     writes: dict[str, Operation[None]] = field(factory=dict)
     """The write that was sent for each part, for the audit log."""
+    pool: Lock | None = None
+    """The lock of the text elements, if it is held beside that of the object."""
     _released: bool = False
     unlock_failed: bool = False
 
+    def lock_for(self, part: str) -> Lock:
+        return self.pool if self.pool and part in CATEGORIES else self.lock
+
+    async def lock_pool(self) -> None:
+        self.pool = await self.executor.run(locks.lock(self.lock.ref, pool_uri(self.lock.ref)))
+
     async def release(self) -> None:
         """Unlock, once. A failure is no error: the end of the session frees the lock as well."""
+        if pool := self.pool:
+            self.pool = None
+            try:
+                await self.executor.run(locks.unlock(pool))
+            except AdtError:
+                self.unlock_failed = True
         if not (self._released or self.is_kept):
             self._released = True
             try:
@@ -57,7 +71,9 @@ async def locked(
 
     The planned `changes` tell what to lock: text elements and messages have locks of their own.
     """
-    text_pool = any(change.part in CATEGORIES for change in changes)
+    in_pool = [change.part in CATEGORIES for change in changes]
+    text_pool = any(in_pool) and all(in_pool)
+    needs_both = any(in_pool) and not text_pool
     is_messages = changes and ref.type is types.MESSAGE_CLASS
     numbers = messages.touched(changes[0].before, changes[0].after) if is_messages else []
     async with ctx.memory.turn(ref):
@@ -65,14 +81,21 @@ async def locked(
         if held is None:
             uri = pool_uri(ref) if text_pool else None
             async with _locked_anew(ctx, ref, uri, numbers) as scope:
+                if needs_both:
+                    await scope.lock_pool()
                 yield scope
             return
+        scope = LockScope(ctx.executor.in_session_of(held.executor), held.lock, is_kept=True)
         try:
-            yield LockScope(ctx.executor.in_session_of(held.executor), held.lock, is_kept=True)
+            if needs_both:
+                await scope.lock_pool()
+            yield scope
         except LockLost as error:
             await drop(ctx, ref)
             error.add_note(f"{ref} is no longer kept locked.")
             raise
+        finally:
+            await scope.release()
 
 
 @asynccontextmanager

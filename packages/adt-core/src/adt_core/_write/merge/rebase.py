@@ -27,7 +27,7 @@ from adt_core.abap.merge import hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
 from adt_core.errors import Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.content import SYMBOLS
+from adt_core.ops.documents.text_elements import CATEGORIES
 
 _MAX_SHOWN = 50_000
 """Characters of SAP's text in a refusal."""
@@ -74,7 +74,7 @@ class BasedEdit:
         # Sending back the text as it was read is an attempt to revert, which a merge would ignore.
         if result is None or (self.wanted == self.base and result == current):
             return None
-        return storable(self.ref.type, result)
+        return storable(self.ref.type, result, self.edit.part)
 
     def piece_in(self, text: str) -> range:
         """The lines of the piece that the edit replaces. There may be none."""
@@ -278,7 +278,7 @@ def _diff(base: str, current: str) -> str:
 
 
 def _apply(ref: ObjectRef, edit: Edit, text: str) -> str:
-    result = storable(ref.type, edit.apply(text))
-    if text and not (result or edit.is_own_merge or edit.part == SYMBOLS):
+    result = storable(ref.type, edit.apply(text), edit.part)
+    if text and not (result or edit.is_own_merge or edit.part in CATEGORIES):
         raise InvalidInput(f"The edit would wipe {ref.label(edit.part)}.")
     return result

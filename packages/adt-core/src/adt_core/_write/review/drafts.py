@@ -20,8 +20,9 @@ from adt_core._write.table_data import Loss
 from adt_core.abap.merge import unified_diff
 from adt_core.errors import AdtError, Conflict, Declined, NotFound
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops import screen_texts
-from adt_core.ops.content import SYMBOLS
+from adt_core.objects.types import MAIN
+from adt_core.ops.content import SYMBOLS, fields_part
+from adt_core.ops.documents.text_elements import categories
 from adt_core.ops.source import StoredText, Version
 from adt_core.policy import setting
 
@@ -106,30 +107,34 @@ async def _loss_questions(
 
 
 async def _questions(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> list[Question]:
-    found = await sources.fetch(ctx, [(d.ref, d.part, v) for d in drafts for v in _VERSIONS])
+    found = await sources.fetch(
+        ctx, [(d.ref, part, v) for d in drafts for part in _covered(d) for v in _VERSIONS]
+    )
     questions = []
     for draft in drafts:
-        active, newest = (_text(found[draft.ref, draft.part, version]) for version in _VERSIONS)
+        texts = {p: [_text(found[draft.ref, p, v]) for v in _VERSIONS] for p in _covered(draft)}
         if draft.part == SYMBOLS:
-            texts = {SYMBOLS: newest, **await _screen_texts(ctx, draft.ref)}
-            listed = (f"\n--- {name}\n{text}" for name, text in texts.items() if text)
+            listed = (f"\n--- {name}\n{text}" for name, (_, text) in texts.items() if text)
             details = f"SAP gives no older version to compare. The texts are:{''.join(listed)}"
         else:
-            diff = unified_diff(active, newest, old_label="active", new_label="draft")
-            details = diff or "Its text is that of the active version."
+            diffs = (
+                unified_diff(active, newest, old_label="active", new_label="draft")
+                for active, newest in texts.values()
+            )
+            details = "\n".join(filter(None, diffs)) or "Its text is that of the active version."
         whose = f" by {draft.others}" if draft.others else ""
         subject = f"the draft of {draft.ref.label(draft.part)}{whose}"
         questions.append(Question("activate", subject, details, destructive=bool(draft.others)))
     return questions
 
 
-async def _screen_texts(ctx: ServiceContext, ref: ObjectRef) -> dict[str, str]:
-    """Selection texts and headings are activated with the symbols."""
-    ops = {name: screen_texts.read(ref, name) for name in screen_texts.categories(ref)}
-    results = await ctx.executor.batch(ops.values())
-    return {
-        name: results[op] for name, op in ops.items() if not isinstance(results.get(op), NotFound)
-    }
+def _covered(draft: PendingDraft) -> Sequence[str]:
+    """The parts that are activated as this draft."""
+    if draft.part == SYMBOLS:
+        return categories(draft.ref)
+    return (
+        list(dict.fromkeys([MAIN, fields_part(draft.ref)])) if draft.part == MAIN else [draft.part]
+    )
 
 
 def _text(outcome: StoredText | AdtError) -> str:

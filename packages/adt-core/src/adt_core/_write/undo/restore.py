@@ -1,6 +1,6 @@
 """Bringing a deleted object back from its journal entry."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from attrs import evolve
@@ -8,13 +8,10 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
-from adt_core._write import create, outcome, resume, update
-from adt_core._write.checks import prechecks
+from adt_core._write import create, resume, update
 from adt_core._write.create import Creation
 from adt_core._write.journal import backup, reconcile
-from adt_core._write.journal.entries import amend
-from adt_core._write.locking.scope import LockScope, locked
-from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
+from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.new_object import NewObject
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
@@ -22,8 +19,8 @@ from adt_core.errors import AdtError, Conflict
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.ops import screen_texts
-from adt_core.ops.content import SYMBOLS
+from adt_core.ops import documents
+from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.ops.metadata import decode_info
 from adt_core.wire.http import Response
 
@@ -52,11 +49,15 @@ async def prepare(
         description=entry.description,
         transport=options.get("transport"),
         source="" if is_document else main,
-        document=main if is_document else None,
+        document=main if is_document else _properties(entry),
+        text_elements={part: text for part, text in texts.items() if part in CATEGORIES},
         includes={part: text for part, text in texts.items() if part in ref.type.includes},
-        fixed_point_arithmetic='fixPointArithmetic="false"' not in entry.metadata,
     )
     return await resume.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
+
+
+def _properties(entry: JournalEntry) -> str | None:
+    return documents.editable_text(entry.ref, entry.metadata.encode()) if entry.metadata else None
 
 
 def active_versions(entry: JournalEntry, options: WriteOptions) -> dict[str, str]:
@@ -94,14 +95,13 @@ async def add_drafts(
 async def complete(
     ctx: ServiceContext, entry: JournalEntry, result: ChangeResult, options: WriteOptions
 ) -> list[ChangeResult]:
-    """Write what the creation does not take: text elements, and a group's includes.
+    """Write what the creation does not take: a group's includes.
 
     The first result is the object's. Repeating this does no harm.
     """
     ref, members = entry.ref, []
     options = options | WriteOptions(transport=result.transport)
     attempt = await _attempt(ctx, entry)
-    result = await add_text_elements(ctx, result, entry.before, attempt, options)
     for part, text in entry.before.items():
         if part.startswith(backup.INCLUDE):
             include = backup.include_of(ref, part)
@@ -115,31 +115,6 @@ async def complete(
     if left := [part for part in backup.by_hand(entry.before) if part not in restored]:
         result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")
     return [result, *(member for member in members if member.written or not member.is_active)]
-
-
-async def add_text_elements(
-    ctx: ServiceContext,
-    result: ChangeResult,
-    parts: Mapping[str, str],
-    creation: JournalEntry | None,
-    options: WriteOptions,
-) -> ChangeResult:
-    """Give a new object the text elements that are among `parts`."""
-    ref, options = result.ref, options | WriteOptions(transport=result.transport)
-    if symbols := parts.get(SYMBOLS):
-        pool = await _write(ctx, ref, [_edit(ref, SYMBOLS, "", symbols)], options)
-        is_active = result.is_active and pool.is_active
-        result = evolve(result, problem=pool.problem, is_active=is_active).noted(*pool.notes)
-    texts = {c: parts[c] for c in screen_texts.categories(ref) if c in parts}
-    if texts and creation:
-        await amend(ctx, evolve(creation, after={**creation.after, **texts}))
-        changes = [PartChange(category, "", text) for category, text in texts.items()]
-        async with locked(ctx, ref, changes) as scope:
-            transport = prechecks.transport_under(scope.lock, result.transport)
-            for category, text in texts.items():
-                await _write_screen_texts(scope, category, text, transport)
-        result = evolve(result, is_active=False).noted(*scope.notes)
-    return result
 
 
 async def _attempt(ctx: ServiceContext, deletion: JournalEntry) -> JournalEntry | None:
@@ -175,15 +150,3 @@ def _replacing(label: str, generated: str | None, text: str, now: str) -> str:
     if generated is not None and now not in {generated, text}:
         raise Conflict(f"{label} was written by somebody else meanwhile, and stays as it is.")
     return text
-
-
-async def _write_screen_texts(
-    scope: LockScope, category: str, text: str, transport: str | None
-) -> None:
-    ref = scope.lock.ref
-    read = partial(scope.executor.run, screen_texts.read(ref, category))
-    now = await read()
-    if now != _replacing(ref.label(category), "", text, now):
-        op, what = screen_texts.write(scope.lock, category, text, transport), ref.label(category)
-        done = await outcome.send(scope.executor, op, lambda _: read(), what, in_order=True)
-        scope.notes += done.notes

@@ -31,7 +31,8 @@ from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, Conflict, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.ops.content import SYMBOLS
+from adt_core.ops import documents
+from adt_core.ops.content import PROPERTIES, SYMBOLS, draft_part
 
 _AnyPlan = Plan | Creation | Deletion
 
@@ -259,7 +260,7 @@ async def _conclude(
 async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool:
     """The active version holds a change that was undone, or that cannot be ruled out."""
     parts = {part for entry in reversal.made for part in entry.after}
-    if SYMBOLS in parts:  # They cannot be read by version.
+    if SYMBOLS in map(draft_part, parts):  # They cannot be read by version.
         return True
     try:
         active = await reconcile.read_texts(ctx, reversal.ref, parts, "active")
@@ -337,8 +338,11 @@ async def _require_untouched(
     written = backup.comparable(ref, written)
     now = backup.comparable(ref, plan.texts)
     # SAP takes some descriptions from the source, so only another's change of one counts.
-    if authors.is_another(info.changed_by, user) and ref.type.content is not Content.DOCUMENT:
-        written["description"], now["description"] = own[-1].description, info.description
+    is_theirs = authors.is_another(info.changed_by, user)
+    if is_theirs and plan.backup.metadata and ref.type.content is not Content.DOCUMENT:
+        now[PROPERTIES] = documents.editable_text(ref, plan.backup.metadata.encode())
+        plain = documents.change(ref, "", {"description": own[-1].description or ref.name})
+        written.setdefault(PROPERTIES, plain)
     for part, text in now.items():
         is_unused = part not in written and is_template(text)
         is_not_content = part.startswith((backup.ACTIVE, backup.GROUP_LINE))

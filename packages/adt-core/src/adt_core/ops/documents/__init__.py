@@ -1,6 +1,7 @@
 """Objects that are XML documents, as texts that can be compared, merged and journalled.
 
-The text is indented JSON of all editable values, and holds nothing that changes by itself.
+The text is indented JSON of all editable values, and holds nothing that changes by itself. Of an
+object that has source, these are its description and its attributes.
 """
 
 import json
@@ -8,12 +9,14 @@ from collections.abc import Mapping
 
 from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import Content
 from adt_core.ops import locks
 from adt_core.ops.documents.codec import Codec
 from adt_core.ops.documents.codecs import CODECS as CODECS
 from adt_core.ops.documents.codecs.messages import add_handles
 from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Values
+from adt_core.ops.documents.properties import PropertiesCodec
 from adt_core.ops.locks import Lock
 from adt_core.ops.source import Version
 from adt_core.wire import xml
@@ -67,6 +70,19 @@ def change(ref: ObjectRef, text: str, given: Mapping[str, object]) -> str:
     return _dump(new)
 
 
+def values_of(ref: ObjectRef, text: str) -> Values:
+    return _load(_codec(ref), text)
+
+
+def field_names(ref: ObjectRef) -> list[str]:
+    return list(_codec(ref).blank())
+
+
+def is_plain(ref: ObjectRef, text: str) -> bool:
+    """Whether all fields but the description have the values that a new object gets."""
+    return values_of(ref, text) | {"description": ""} == _codec(ref).blank()
+
+
 def has_entries(ref: ObjectRef, text: str) -> bool:
     """Whether any list in the text, such as the messages of a message class, has an entry."""
     values = json.loads(text)
@@ -89,9 +105,12 @@ def create_media_type(ref: ObjectRef) -> str:
 
 
 def write_document(
-    lock: Lock, body: bytes, text: str, transport: str | None, language: str
+    lock: Lock, body: bytes, text: str, transport: str | None, language: str, *, served: str = ""
 ) -> Operation[None]:
-    """Store `body`, which is the current document, changed to match `text`."""
+    """Store `body`, which is the current document, changed to match `text`.
+
+    `served` is the media type that it came with, for a type of which systems have several.
+    """
     ref = lock.ref
     codec = _codec(ref)
     old = codec.read(root_of(ref, body))
@@ -101,11 +120,13 @@ def write_document(
     if language:
         # Without it, the texts of messages are stored under a blank language.
         root.set("@adtcore:language", language)
-    document, kind = root.markup().document(), VENDOR + ref.type.media_type
+    document, kind = root.markup().document(), served or VENDOR + ref.type.media_type
     return locks.change(lock, "PUT", ref.uri, transport, body=document, content_type=kind)
 
 
 def _codec(ref: ObjectRef) -> Codec:
+    if ref.type.content is not Content.DOCUMENT:
+        return PropertiesCodec(ref)
     if ref.type not in CODECS:
         raise InvalidInput(f"A {ref.type.label} has no fields that can be edited.")
     return CODECS[ref.type](ref)

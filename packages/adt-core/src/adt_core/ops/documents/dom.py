@@ -68,17 +68,26 @@ class Tree:
         steps, _, attribute = path.partition("@")
         self.at(steps)._set(attribute, value)  # noqa: SLF001
 
+    def set_foreign(self, prefix: str, namespace: str, attribute: str, value: str) -> None:
+        """Set an attribute of another namespace, which is declared if it has to be."""
+        known = self._node.getAttributeNodeNS(namespace, attribute)
+        if not known:
+            self._node.setAttribute(f"xmlns:{prefix}", namespace)
+        self._node.setAttributeNS(
+            namespace, known.name if known else f"{prefix}:{attribute}", value
+        )
+
+    def unset(self, attribute: str) -> None:
+        if self._node.hasAttributeNS(self._node.namespaceURI, attribute):
+            self._node.removeAttributeNS(self._node.namespaceURI, attribute)
+
     def markup(self) -> xml.Element:
         return xml.Element(self._node.toxml())
 
     def _set(self, attribute: str, value: str) -> None:
         node = self._node
         if attribute.startswith("adtcore:"):
-            if not node.hasAttributeNS(_CORE, attribute.removeprefix("adtcore:")):
-                node.setAttribute("xmlns:adtcore", _CORE)
-            if known := node.getAttributeNodeNS(_CORE, attribute.removeprefix("adtcore:")):
-                attribute = known.name
-            node.setAttributeNS(_CORE, attribute, value)
+            self.set_foreign("adtcore", _CORE, attribute.removeprefix("adtcore:"), value)
         elif attribute:
             node.setAttributeNS(node.namespaceURI, self._prefixed(attribute), value)
         else:

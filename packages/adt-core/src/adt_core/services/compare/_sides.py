@@ -13,7 +13,7 @@ from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.ops import screen_texts
+from adt_core.ops.content import read_text_pool
 from adt_core.ops.documents import CODECS
 from adt_core.ops.source import StoredText, Version
 from adt_core.services.compare._model import ObjectDiff, PartDiff, Status
@@ -77,15 +77,15 @@ async def read_with_elements(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> 
         (ref, category): op
         for ref in refs
         if found[ref].exists
-        for category, op in screen_texts.read_all(ref).items()
+        for category, op in read_text_pool(ref).items()
     }
     results = await ctx.executor.batch(ops.values())
     for (ref, category), op in ops.items():
         outcome, label = results.get(op), ref.label(category)
         if isinstance(outcome, Unsupported):
             found[ref].unserved.add(label)
-        elif isinstance(outcome, str):
-            found[ref].texts |= {label: outcome} if outcome else {}
+        elif isinstance(outcome, StoredText):
+            found[ref].texts |= {label: outcome.text} if outcome.text else {}
         elif not isinstance(outcome, NotFound):
             found[ref].failed[label] = outcome.message
     return [found[ref] for ref in refs]

@@ -18,8 +18,8 @@ from adt_core.objects import types
 from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
-from adt_core.ops import documents, filestore, screen_texts, server_driven, states
-from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops import documents, filestore, server_driven, states
+from adt_core.ops.content import read_text_pool
 from adt_core.ops.data import MAX_ROWS
 from adt_core.ops.documents import models, reads, text_elements
 from adt_core.ops.documents.models import (
@@ -402,13 +402,14 @@ class Documents(Service):
         """
         kind, name, group = named_or_searched(type, name)
         ref = await identify(self._ctx, kind, name, _WITH_TEXTS, group)
-        categories = screen_texts.categories(ref)
-        ops = [text_elements.read_elements(ref, category) for category in categories]
-        symbols = read_content(ref, SYMBOLS, "inactive")
-        results = await self._ctx.executor.batch([symbols, *ops])
-        pool = results[symbols].text
-        self._ctx.baselines.saw(ref, SYMBOLS, pool)
-        return TextElements(ref, text_elements.parse_elements(pool), *(results[op] for op in ops))
+        text_elements.pool_uri(ref)  # Refuses a type without text elements.
+        ops = read_text_pool(ref)
+        results = await self._ctx.executor.batch(ops.values())
+        pool = {category: results[op] for category, op in ops.items()}
+        self._ctx.baselines.saw_all((ref, category, each.text) for category, each in pool.items())
+        return TextElements(
+            ref, *(text_elements.parse_elements(each.body.decode()) for each in pool.values())
+        )
 
     async def ui5_applications(self, pattern: str = "*") -> list[Application]:
         """List the UI5 applications in the system's repository.

@@ -18,6 +18,7 @@ from adt_core.objects.refs import Location, ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.activation import Draft
 from adt_core.ops.checks import CheckReport, Message
+from adt_core.ops.documents.text_elements import TextElement, Texts
 from adt_core.ops.metadata import ObjectInfo, PartInfo
 from adt_core.ops.source import Version
 from adt_core.services.objects._download import Download
@@ -60,6 +61,8 @@ __all__ = [
     "PartInfo",
     "ReadOptions",
     "Source",
+    "TextElement",
+    "Texts",
     "TypeName",
     "Version",
     "Wanted",

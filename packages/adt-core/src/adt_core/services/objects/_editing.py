@@ -1,6 +1,6 @@
 """Changing a piece of an object, such as a method, without giving its whole source."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Unpack
@@ -18,13 +18,12 @@ from adt_core.abap import edits, members
 from adt_core.abap.outline import NoSuchUnit, find_method
 from adt_core.abap.replace import replace_text
 from adt_core.abap.text import within_limits
-from adt_core.abap.text_symbols import merge_symbols
 from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import CLASS
-from adt_core.ops.content import SYMBOLS
-from adt_core.ops.documents.text_elements import pool_uri
+from adt_core.ops.documents import text_elements
+from adt_core.ops.documents.text_elements import CATEGORIES, SYMBOLS, Texts
 
 
 class EditOptions(WriteOptions, total=False):
@@ -403,12 +402,59 @@ class Editing(Service):
             AdtError: Any of those that `update` raises.
 
         """
+        return await self._set_texts(type, name, {SYMBOLS: symbols}, options)
+
+    @takes_ref
+    async def set_text_elements(
+        self,
+        type: TypeName,
+        name: str,
+        *,
+        symbols: Texts | None = None,
+        selections: Texts | None = None,
+        headings: Texts | None = None,
+        **options: Unpack[EditOptions],
+    ) -> ChangeResult:
+        """Add, change or remove text symbols, selection texts and list headings, in one change.
+
+        Each kind is given as lines of `KEY=text`, or as the `TextElement`s that
+        `documents.text_elements` returns. An empty text removes an entry. Those not mentioned stay.
+
+        Args:
+            type: `PROG`, `FUGR` or `CLAS`, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZORDER_REPORT`, in any letter case.
+            symbols: Such as `001=Open orders`. A class has only these.
+            selections: Such as `P_BUKRS=Company code`. `P_BUKRS=@DDICReference` takes the label
+                from the dictionary.
+            headings: `listHeader`, and `columnHeader_1` to `columnHeader_4`.
+            **options: `transport`, `dry_run`, `activate`, `expected_hash` and `overwrite`, as for
+                `update`.
+
+        Returns:
+            What was written, with the outcome of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: The type has no such texts, a line cannot be read, or a text is too long.
+            AdtError: Any of those that `update` raises.
+
+        """
+        given = zip(CATEGORIES, (symbols, selections, headings), strict=True)
+        texts = {category: own for category, own in given if own}
+        if not texts:
+            raise InvalidInput("Give symbols, selections or headings.")
+        return await self._set_texts(type, name, texts, options)
+
+    async def _set_texts(
+        self, type: TypeName, name: str, texts: Mapping[str, Texts], options: EditOptions
+    ) -> ChangeResult:
         unused = ("include", "group", "main_program", "check", "lint", "preflight")
-        refuse_options(options, "text symbols", *unused)
-        ref = resolve.as_named(type, name, None)
-        pool_uri(ref)  # Refuses a type without text symbols.
-        edit = Edit(lambda text: merge_symbols(text, _piece(symbols)), SYMBOLS, replaces=True)
-        return await apply(self._ctx, ref, [edit], options)
+        refuse_options(options, "text elements", *unused)
+        ref, found = resolve.as_named(type, name, None), []
+        for category, given in texts.items():
+            text_elements.require_category(ref, category)
+            merge = partial(text_elements.merged, ref, category, given)
+            found.append(Edit(merge, category, replaces=True))
+        return await apply(self._ctx, ref, found, options)
 
     async def _edit_part(
         self, type: TypeName, name: str, edit: Edit, options: EditOptions

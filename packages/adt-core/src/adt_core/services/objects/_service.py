@@ -34,35 +34,44 @@ from adt_core.abap.text import check_limits, normalize
 from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, takes_ref, wrong_naming
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Content, ObjectType
+from adt_core.objects.types import MAIN, Content, ObjectType
 from adt_core.ops import documents
 from adt_core.ops.activation import Draft, inactive_objects
 from adt_core.ops.checks import CheckReport
+from adt_core.ops.content import PROPERTIES
+from adt_core.ops.documents.text_elements import Texts
 from adt_core.ops.source import Version
 from adt_core.services.objects import _origins
 from adt_core.services.objects._editing import Editing, EditOptions, apply
 from adt_core.services.objects._reading import Reading
 
 
-def _replacement(
+def _replacements(
     ref: ObjectRef,
     include: str | None,
     source: str,
     fields: Mapping[str, object],
     parameters: Sequence[FunctionParameter] | None,
-) -> Edit:
+) -> list[Edit]:
+    """The edits of an update: that of the source, if there is one, and then that of the fields."""
     part, given = ref.type.part(include), document_fields(ref, fields, source)
     if not ref.type.has_signature:
         refuse_options({"parameters": parameters}, ref, "parameters")
+    set_fields = partial(documents.change, ref, given=given)
     if ref.type.content is Content.DOCUMENT:
         if not given:
             raise InvalidInput(f"No field of {ref} is given.")
-        return Edit(lambda old: documents.change(ref, old, given), part, replaces=True)
+        return [Edit(set_fields, part, replaces=True)]
+    # A property needs no read first: it is one named value, and the result shows the old one.
+    properties = [Edit(set_fields, PROPERTIES)] if given else []
     if ref.type.has_signature and (source.strip() or parameters is not None):
         text = storable(ref.type, source)
         composed = partial(compose, ref.name, text, parameters)
-        return Edit(composed, part, is_whole=bool(text), replaces=True)
-    return whole_text(ref.type, source, part)
+        return [Edit(composed, part, is_whole=bool(text), replaces=True), *properties]
+    if properties and not source:
+        refuse_options({"include": part != MAIN}, "the properties of an object", "include")
+        return properties
+    return [whole_text(ref.type, source, part), *properties]
 
 
 class Objects(Reading, Editing):
@@ -128,6 +137,7 @@ class Objects(Reading, Editing):
         group: str | None = None,
         fields: Mapping[str, object] | None = None,
         parameters: Sequence[FunctionParameter] | None = None,
+        text_elements: Mapping[str, Texts] | None = None,
         **options: Unpack[WriteOptions],
     ) -> ChangeResult:
         """Create an object with its first content.
@@ -139,8 +149,10 @@ class Objects(Reading, Editing):
             package: By default `$TMP`. A member of a function group takes the group's.
             description: Its short text.
             group: The function group of a new module or include.
-            fields: The content of a type that has no source, such as a domain.
+            fields: The content of a type that has no source, such as a domain, or the attributes
+                of one that has, as for `update`.
             parameters: The signature of a function module.
+            text_elements: Its `symbols`, `selections` and `headings`, as for `set_text_elements`.
             **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight` and
                 `main_program`, as for `update`.
 
@@ -164,6 +176,7 @@ class Objects(Reading, Editing):
             group=group,
             fields=fields or {},
             parameters=parameters,
+            text_elements=text_elements or {},
         )
         if self._ctx.collected is not None:
             return collect(self._ctx, new, options)
@@ -209,7 +222,7 @@ class Objects(Reading, Editing):
         parameters: Sequence[FunctionParameter] | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
-        """Replace a source, or set fields of an object that has none.
+        """Replace a source, or set fields, or both.
 
         What others have changed since this client read the object is merged in. Fields that are not
         given stay, and so does a function module's signature.
@@ -218,7 +231,9 @@ class Objects(Reading, Editing):
             type: The object type, or an `ObjectRef` in place of `type` and `name`.
             name: Such as `ZCL_ORDER`, in any letter case.
             source: The whole new text of the part.
-            fields: New values for a type that has no source, such as a domain.
+            fields: New values for a type that has no source, such as a domain. A type with source
+                has `description`, a program or function group `fixPointArithmetic`, and a function
+                module `processingType` (`normal`, `rfc` or `update`) and `updateTaskKind`.
             parameters: The signature of a function module.
             **options: `transport` is the request to record it in, by default the one that holds the
                 object. `dry_run` prepares and checks, and writes nothing. `activate` activates the
@@ -243,8 +258,8 @@ class Objects(Reading, Editing):
 
         """
         ref = await self.resolve(type, name, group=options.get("group"))
-        edit = _replacement(ref, options.get("include"), source, fields or {}, parameters)
-        result = await apply(self._ctx, ref, [edit], options)
+        edits = _replacements(ref, options.get("include"), source, fields or {}, parameters)
+        result = await apply(self._ctx, ref, edits, options)
         return result.noted(create.comment_block_note(ref, source))
 
     @takes_ref
@@ -254,6 +269,7 @@ class Objects(Reading, Editing):
         name: str,
         path: str | Path,
         *,
+        fields: Mapping[str, object] | None = None,
         parameters: Sequence[FunctionParameter] | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
@@ -266,6 +282,7 @@ class Objects(Reading, Editing):
             type: The object type, or an `ObjectRef` in place of `type` and `name`.
             name: Such as `ZCL_ORDER`, in any letter case.
             path: A UTF-8 file under the file roots.
+            fields: The description and attributes to set along, as for `update`.
             parameters: The signature of a function module.
             **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`,
                 `main_program`, `include`, `group`, `expected_hash` and `overwrite`, as for
@@ -284,14 +301,19 @@ class Objects(Reading, Editing):
         file, text = ctx.local_path(path), await self.read_file(path)
         ref = await self.resolve(type, name, group=options.get("group"))
         options["group"] = ref.group
+        if fields and not text.strip():
+            raise InvalidInput(f"{file.name} is empty, which would wipe {ref}.")
         origin = await asyncio.to_thread(_origins.origin_of, ctx, file, ref)
         if not origin:
-            return await self.update(ref.type, ref.name, text, parameters=parameters, **options)
+            return await self.update(
+                ref.type, ref.name, text, fields=fields, parameters=parameters, **options
+            )
         if ref.type.part(options.get("include") or origin.part) != origin.part:
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
         if origin.text is None and not options.get("overwrite"):
             options["expected_hash"] = options.get("expected_hash") or origin.hash
-        edit = evolve(_replacement(ref, origin.part, text, {}, parameters), base=origin.text)
+        edit, *more = _replacements(ref, origin.part, text, fields or {}, parameters)
+        edit = evolve(edit, base=origin.text)
         text = storable(ref.type, text)
 
         async def move_origin(result: ChangeResult) -> None:
@@ -301,7 +323,7 @@ class Objects(Reading, Editing):
                     is_same = not change.merged and is_alike(text, change.after)
                     await origin.move(change.after if is_same else text, text)
 
-        result = await apply(ctx, ref, [edit], options, move_origin)
+        result = await apply(ctx, ref, [edit, *more], options, move_origin)
         return result.noted(create.comment_block_note(ref, text))
 
     async def read_file(self, path: str | Path) -> str:

@@ -1,6 +1,5 @@
 """Copying a package's objects under new names, with their references to each other."""
 
-import asyncio
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -16,10 +15,9 @@ from adt_core._write import create
 from adt_core._write.activation import check_batch_size
 from adt_core._write.batch import BatchResult, activate_together, run_steps
 from adt_core._write.create import Creation
-from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.model import WriteOptions
 from adt_core._write.new_object import NewObject
 from adt_core._write.review import review
-from adt_core._write.undo import restore
 from adt_core.abap.rename import rename_abap, rename_cds
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError, NotFound, Unsupported
@@ -27,8 +25,8 @@ from adt_core.objects import types
 from adt_core.objects.file_names import pool_name
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, Verb
-from adt_core.ops import screen_texts
-from adt_core.ops.metadata import read_info
+from adt_core.ops import documents
+from adt_core.ops.content import fields_part, read_content, read_text_pool
 from adt_core.ops.search import quick_search
 from adt_core.services.sync import _create, _layout
 from adt_core.services.sync._model import key_of
@@ -80,11 +78,10 @@ async def clone(
         plans, problems = await _prepare(ctx, {r: texts[r] for r in refs}, names, target, options)
     if problems or options.get("dry_run"):
         return evolve(report, problems=tuple(problems))
-    elements = await _text_elements(ctx, refs)
     verdict = await review(ctx, [plan.preview for plan in plans], options)
     steps = [
-        (plan.header.ref, partial(_copy, ctx, plan, elements[ref], options))
-        for ref, plan, accepted in zip(refs, plans, verdict.texts, strict=True)
+        (plan.header.ref, partial(_create.create_with, ctx, plan, plan.preview.parts, options))
+        for plan, accepted in zip(plans, verdict.texts, strict=True)
         if accepted is not None
     ]
     batch = await run_steps(ctx, steps, verdict.notes)
@@ -96,28 +93,16 @@ async def clone(
     return evolve(report, batch=batch)
 
 
-async def _copy(
-    ctx: ServiceContext, plan: Creation, elements: Mapping[str, str], options: WriteOptions
-) -> ChangeResult:
-    result = await _create.create_with(ctx, plan, plan.preview.parts, options)
-    if result.problem or not elements:
-        return result
-    creation = await asyncio.to_thread(
-        next, (entry for entry in ctx.journal if entry.id == result.journal_id), None
-    )
-    return await restore.add_text_elements(ctx, result, elements, creation, options)
-
-
 async def _text_elements(
     ctx: ServiceContext, refs: Sequence[ObjectRef]
 ) -> dict[ObjectRef, dict[str, str]]:
-    ops = {ref: screen_texts.read_all(ref) for ref in refs}
+    ops = {ref: read_text_pool(ref) for ref in refs}
     results = await ctx.executor.batch(op for own in ops.values() for op in own.values())
     return {
         ref: {
-            category: results[op]
+            category: results[op].text
             for category, op in own.items()
-            if not isinstance(results.get(op), NotFound | Unsupported) and results[op]
+            if not isinstance(results.get(op), NotFound | Unsupported)
         }
         for ref, own in ops.items()
     }
@@ -212,8 +197,9 @@ async def _prepare(
     target: str,
     options: WriteOptions,
 ) -> tuple[list[Creation], list[str]]:
-    lookups = {ref: read_info(ref) for ref in texts}
+    lookups = {ref: read_content(ref, fields_part(ref), "inactive") for ref in texts}
     infos = await ctx.executor.batch(lookups.values())
+    elements = await _text_elements(ctx, list(texts))
     type_names = {ref.name for ref in texts} - {ref.name for ref in texts if ref.type not in _TYPES}
 
     async def prepare(ref: ObjectRef) -> Creation | str:
@@ -222,16 +208,19 @@ async def _prepare(
                 part: _renamed(ref, text, names, type_names) for part, text in texts[ref].items()
             }
             main, is_document = own.pop(MAIN, ""), ref.type.content is Content.DOCUMENT
+            fields = infos[lookups[ref]].text
             new = NewObject(
                 type=ref.type,
                 name=names[ref.name],
                 group=names[ref.group] if ref.group else None,
                 source="" if is_document else main,
-                document=main if is_document else None,
+                document=main if is_document else fields,
                 includes=own,
-                description=infos[lookups[ref]].description[: ref.type.max_description],
+                description=documents.values_of(ref, fields)["description"][
+                    : ref.type.max_description
+                ],
                 package=target,
-                fixed_point_arithmetic=infos[lookups[ref]].fixed_point_arithmetic,
+                text_elements=elements[ref],
             )
             return await create.prepare(
                 ctx, new, options, object_name(target) if ref.group else None

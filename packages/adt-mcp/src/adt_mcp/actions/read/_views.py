@@ -102,6 +102,10 @@ def info(found: "ObjectInfo", hashes: Mapping[str, str]) -> str:
         f"changed: {found.changed_at} by {found.changed_by}",
         f"created: {found.created_at} by {found.created_by}",
     ]
+    if found.processing_type:
+        lines.append(f"processingType: {found.processing_type} {found.update_task_kind}".rstrip())
+    if found.ref.type.is_classic_program:
+        lines.append(f"fixPointArithmetic: {str(found.fixed_point_arithmetic).lower()}")
     for part in found.parts:
         flags = ("" if part.is_active else " INACTIVE") + (
             f" hash={hashes[part.name]}" if part.name in hashes else ""

@@ -1,9 +1,10 @@
-"""The parameters of the objects that have fields in place of source."""
+"""The parameters for what is not source: fields, attributes and text elements."""
 
 from typing import Any
 
 import attrs
 
+from adt_core.objects.types import ObjectType
 from adt_mcp.declare import arg, arguments, parameters_of
 
 
@@ -28,6 +29,10 @@ class Message:
 
 def _field(more: str, doc: str = "") -> Any:
     return arg(doc, default=None, more=more)
+
+
+def _hidden(more: str) -> Any:
+    return arg("", default=None, more=more, hidden=True)
 
 
 @arguments
@@ -75,6 +80,41 @@ class DocumentFields:
         given = _given(self, DocumentFields)
         # No length is 0, but models fill unused numbers with it.
         return {k: v for k, v in given.items() if v != 0 or k not in {"length", "outputLength"}}
+
+
+@arguments
+class Attributes:
+    """The fields of objects that have source. One that is left out keeps its value."""
+
+    processing_type: str | None = _field(
+        "Or normal. Parameters need byValue.", "FUNC: rfc, update."
+    )
+    update_task_kind: str | None = _hidden(
+        "Of an update module: startImmediate (the default), immediateStartNoRestart, startDelayed."
+    )
+    fix_point_arithmetic: bool | None = _hidden("PROG, FUGR. A new one has it, unless false.")
+
+    def attributes_for(self, row: ObjectType) -> dict[str, object]:
+        """The given ones. Only a module gets `processingType`: models fill in unused ones too."""
+        given = _given(self, Attributes)
+        return {k: v for k, v in given.items() if row.has_signature or k != "processingType"}
+
+
+@arguments
+class FirstTexts:
+    """The text elements of a new object."""
+
+    selection_texts: str | None = _hidden("PROG, FUGR: lines such as P_BUKRS=Company code.")
+    text_symbols: str | None = _hidden("PROG, FUGR, CLAS: lines such as 001=Open orders.")
+    headings: str | None = _hidden("PROG, FUGR: lines such as listHeader=Open orders.")
+
+    @property
+    def text_elements(self) -> dict[str, str]:
+        return {
+            "symbols": self.text_symbols or "",
+            "selections": self.selection_texts or "",
+            "headings": self.headings or "",
+        }
 
 
 def _given(holder: object, cls: type) -> dict[str, object]:

@@ -216,17 +216,25 @@ class EditUnit(WithSource, SourceChange):
 class EditTextSymbols(WithSource, WithBaseText, Writing, Named):
     """source has KEY=text lines.
 
-    Other symbols survive, and `KEY=` removes one. For PROG, CLAS and FUGR. Some releases need the
-    object activated afterwards.
+    They are text symbols such as `001=Open orders`, selection texts such as `P_BUKRS=Company code`
+    or `P_BUKRS=@DDICReference` for the dictionary's label, or the headings `listHeader` and
+    `columnHeader_1` to `columnHeader_4`. Other entries survive, and `KEY=` removes one. For PROG
+    and FUGR; a CLAS has only symbols. They are a draft until the object is activated.
     """
 
+    text_part: Literal["symbols", "selections", "headings"] = arg(
+        "", default="symbols", more="Which of the texts."
+    )
     activate: bool = arg("", default=False, more="Activate the object afterwards.")
 
     async def run(self, call: Call) -> Reply:
-        result = await call.sap.objects.set_text_symbols(
+        texts = {self.text_part: await self.text(call)}
+        result = await call.sap.objects.set_text_elements(
             self.type,
             self.name,
-            await self.text(call),
+            symbols=texts.get("symbols"),
+            selections=texts.get("selections"),
+            headings=texts.get("headings"),
             transport=self.transport,
             dry_run=self.dry_run,
             activate=self.activate,

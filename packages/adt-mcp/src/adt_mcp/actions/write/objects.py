@@ -6,7 +6,7 @@ from adt_core import Effect, Verb, type_names
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, Content, object_type
 from adt_mcp import render, tools
-from adt_mcp.actions.write._fields import DocumentFields
+from adt_mcp.actions.write._fields import Attributes, DocumentFields, FirstTexts
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
 
@@ -130,7 +130,7 @@ class Parameter:
 
 
 @arguments
-class Contents(DocumentFields, WithSource):
+class Contents(Attributes, DocumentFields, WithSource):
     """What an object consists of."""
 
     description: str | None = arg("", default=None, more="On create, the default is the name.")
@@ -152,8 +152,9 @@ class Contents(DocumentFields, WithSource):
         return self.signature if object_type(type).has_signature else None
 
     def fields_for(self, type: str) -> dict[str, Any]:
-        """The given fields if `type` has fields, or else none: models fill in unused ones too."""
-        return self.fields if object_type(type).content is Content.DOCUMENT else {}
+        """The given fields of the kind that `type` has: models fill in unused ones too."""
+        row = object_type(type)
+        return self.fields if row.content is Content.DOCUMENT else self.attributes_for(row)
 
 
 @arguments
@@ -183,12 +184,12 @@ class WholeObject:
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hello'."},
     listed="From source, or fields",
 )
-class Create(WholeObject, Contents, Change):
+class Create(WholeObject, FirstTexts, Contents, Change):
     """A new object, from source or fields.
 
     A transportable package needs `transport`; the error lists your open requests. SAP checks a
     class, an interface or a CDS view only once it exists, so its draft is kept despite errors.
-    The source of a FUNC may be just its body.
+    The source of a FUNC may be just its body. A report can get its `selectionTexts` at once.
     """
 
     package: str = arg("Default $TMP.", default="$TMP")
@@ -209,6 +210,7 @@ class Create(WholeObject, Contents, Change):
             group=self.group,
             fields=self.fields_for(self.type),
             parameters=self.signature_for(self.type),
+            text_elements=self.text_elements,
             **self.options,
         )
         return render.change(result)
@@ -227,26 +229,30 @@ class Update(WholeObject, Contents, SourceChange):
     What others changed since you read it is merged in. If both changed the same lines, or you have
     not read what this replaces, nothing is written: the answer shows that text, and the
     `expectedHash` to go on with. Fields that you leave out survive, and so does a function
-    module's signature. `description` can be changed only for types without source.
+    module's signature. `description`, `processingType` and `fixPointArithmetic` need no source.
     """
 
     async def run(self, call: Call) -> Reply:
         self.refuse_parts("For a piece of the source, use edit_method, edit_unit or replace.")
         objects = call.sap.objects
         has_source = object_type(self.type).content is not Content.DOCUMENT
-        text = await self.text(call, required=has_source and not self.parameters)
+        described = {"description": self.description} if self.description else {}
+        fields = self.fields_for(self.type) | described
+        text = await self.text(call, required=has_source and not (self.parameters or fields))
         if has_source and self.source_file:
             result = await objects.upload(
                 self.type,
                 self.name,
                 self.source_file,
+                fields=fields,
                 parameters=self.signature_for(self.type),
                 **self.edit_options,
             )
         else:
             ref = await objects.resolve(self.type, self.name, group=self.group)
-            call.server.require_fully_read((call.sap.config.name, ref, ref.type.part(self.include)))
-            fields = {} if has_source else self.fields | {"description": self.description}
+            if text or self.parameters or not has_source:
+                part = ref.type.part(self.include)
+                call.server.require_fully_read((call.sap.config.name, ref, part))
             options = self.edit_options | {"group": ref.group}
             result = await objects.update(
                 ref.type,
@@ -256,8 +262,7 @@ class Update(WholeObject, Contents, SourceChange):
                 parameters=self.signature_for(self.type),
                 **options,
             )
-        ignored = "The description is unchanged: a type with source keeps its own."
-        return render.change(result.noted(ignored if has_source and self.description else ""))
+        return render.change(result)
 
 
 @action(
@@ -292,7 +297,7 @@ class Delete(WholeObject, Writing, Named):
 
 
 @arguments
-class Item(Contents, Named):
+class Item(FirstTexts, Contents, Named):
     """One object of a batch."""
 
     LISTED: ClassVar = ("type", "name", "source", "description", "package", "transport")
@@ -342,6 +347,7 @@ class BatchCreate(Writing):
                 source=await item.text(call, required=False),
                 fields=item.fields_for(item.type),
                 parameters=item.signature_for(item.type),
+                text_elements=item.text_elements,
                 description=item.description,
                 package=item.package or self.package,
                 transport=item.transport,

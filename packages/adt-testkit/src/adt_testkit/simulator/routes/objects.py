@@ -8,7 +8,7 @@ from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.in_use import require_unused
 from adt_testkit.simulator.object_types import ObjectType
 from adt_testkit.simulator.routing import Call, route
-from adt_testkit.simulator.state.repository import MAIN, Address, Key, RepositoryObject
+from adt_testkit.simulator.state.repository import MAIN, Address, Header, Key, RepositoryObject
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import ABAP_XML, XML, Reply
@@ -17,6 +17,15 @@ from adt_testkit.simulator.workbench import typed_route
 _NAME = re.compile(r"(/[A-Z0-9_]+/)?[A-Z0-9_]+")
 _LONGEST_USER = 12
 _FIXED_POINT = "{http://www.sap.com/adt/abapsource}fixPointArithmetic"
+_CHOICES = {
+    "processingType": {"normal", "rfc", "update"},
+    "updateTaskKind": {
+        "startImmediate",
+        "immediateStartNoRestart",
+        "startDelayed",
+        "collectiveRun",
+    },
+}
 _BASES = {types.BEHAVIOR: "base_bdef", types.STRUCTURE: "base_structure"}
 
 
@@ -37,21 +46,24 @@ def _metadata(call: Call, row: ObjectType) -> Reply:
     return xml.document(metadata.describe(call.system, found, row, version), media_type)
 
 
-@typed_route("PUT", "/{name}", [types.FUNCTION])
+@typed_route("PUT", "/{name}")
 def _change_attributes(call: Call, row: ObjectType) -> Reply:
-    """Replace a module's metadata. Its create ignores these attributes."""
+    """Replace the metadata, which leaves a draft. A module's create ignores its attributes."""
     found = workbench.target(call, row)
     root = call.document(row.tag, *call.system.media_types(row))
     workbench.require_lock(call, found)
-    own = f"{{{row.namespace}}}"
-    given = {key.removeprefix(own): value for key, value in root.items() if key.startswith(own)}
+    own, given = f"{{{row.namespace}}}", found.attributes
+    if row is types.FUNCTION:
+        given = {key.removeprefix(own): value for key, value in root.items() if key.startswith(own)}
     description = xml.attribute(root, "adtcore:description")
-    is_known = given.get("processingType", "normal") in {"normal", "rfc", "update"}
+    is_known = all(given[key] in values for key, values in _CHOICES.items() if key in given)
     if not is_known or len(description) > metadata.longest_description(row):
         raise errors.invalid_data("Unexpected Case in Branch")
+    fixed_point = found.fixed_point
+    if row in {types.PROGRAM, types.GROUP}:
+        fixed_point = root.get(_FIXED_POINT) == "true"
     workbench.record_change(call, found)
-    found.attributes, found.description = given, description
-    found.save(MAIN, found.parts[MAIN].newest.text, call.user)
+    found.save_header(Header(description, fixed_point, given), call.user)
     return Reply()
 
 

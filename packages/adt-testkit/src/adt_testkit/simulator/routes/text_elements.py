@@ -6,9 +6,11 @@ from attrs import evolve
 
 from adt_testkit.simulator import metadata, workbench
 from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.documents import store
 from adt_testkit.simulator.routes import objects
 from adt_testkit.simulator.routing import COLLECTIONS, Call, Collection, route
-from adt_testkit.simulator.state.repository import RepositoryObject
+from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
+from adt_testkit.simulator.syntax import statements
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.errors import SapError
 from adt_testkit.simulator.wire.http import Reply, vendor
@@ -18,6 +20,9 @@ _KEYS = {
     "selections": re.compile(r"[^\s=]{1,8}"),
     "headings": re.compile(r"(?i)listHeader|columnHeader_[1-4]"),
 }
+_HEADINGS = ("listHeader", *(f"columnHeader_{number}" for number in range(1, 5)))
+_ENTRY = re.compile(r"(?m)^(@DDICReference\n)?([^\s=@]+) *=(.*)")
+_FIELD = re.compile(r",\s*(\w+)(?:\(\d+\))?(?:\s+TYPE\s+([\w/]+))?")
 _LONGEST = {"symbols": 255, "selections": 30, "headings": 255}
 
 COLLECTIONS.extend(
@@ -77,7 +82,35 @@ def _read(call: Call) -> Reply:
     found, wants_active = _owner(call), call.request.query.get("version") == "active"
     texts = found.text_draft.active if found.text_draft and wants_active else found.text_pool
     text = texts.get(call.params["category"], "")
+    if call.params["category"] == "selections":
+        text = _selections(call, found, text)
+    elif call.params["category"] == "headings" and found.type is not types.CLASS:
+        text = _headings(text)
     return Reply.of(text.replace("\n", "\r\n"), call.negotiate(_media_type(call)))
+
+
+def _selections(call: Call, found: RepositoryObject, stored: str) -> str:
+    """List the stored texts with the dictionary's labels, and then the fields that have none."""
+    fields = {
+        name: data_type
+        for _, words in statements(found.parts[MAIN].newest.text)
+        if words[0] in {"PARAMETERS", "PARAMETER", "SELECT-OPTIONS"}
+        for name, data_type in _FIELD.findall(" ".join(["", ",", *words[1:]]).replace(":", ""))
+    }
+    entries = {}
+    for marker, name, text in _ENTRY.findall(stored):
+        element = call.system.repository.objects.get(("DTEL", fields.get(name.upper(), "")))
+        label = store.newest(element)["long_label"] if marker and element else ""
+        entries[name.upper()] = f"{marker}{name.upper():8}={label or text}"
+    missing = (f"{name:8}=?..." for name in sorted(fields.keys() - entries.keys()))
+    return "\n\n".join([*(entries[name] for name in sorted(entries)), *missing])
+
+
+def _headings(stored: str) -> str:
+    """List all five, set or not."""
+    texts = {name.upper(): text for _, name, text in _ENTRY.findall(stored)}
+    first, *columns = (f"{name}={texts.get(name.upper(), '')}" for name in _HEADINGS)
+    return "\n".join([first, "", *columns])
 
 
 @route("PUT", "textelements/{kind}/{name}/source/{category}")
@@ -101,7 +134,9 @@ def _checked(category: str, text: str) -> str:
             continue
         key, equals, value = line.partition("=")
         key, value = key.strip(), value.rstrip(" ")
-        limit = _LONGEST[category]
+        limit = 71 if key.upper() == "LISTHEADER" else _LONGEST[category]
+        if category == "selections" and notes not in ([], ["@DDICReference"]):
+            limit = -1
         if category == "symbols":
             stated = re.fullmatch(r"@MaxLength:\s*(\d{1,3})", "".join(notes))
             limit = min(int(stated[1]), limit) if stated else -1
@@ -109,6 +144,7 @@ def _checked(category: str, text: str) -> str:
         if not fits or key.upper() in entries:
             message = f"Text elements contain errors; correct all inconsistencies ({key})"
             raise SapError(406, "ExceptionResourceNotAcceptable", message)
-        entries[key.upper()] = "\n".join([*notes, f"{key}={value}"])
+        if value or category != "headings":
+            entries[key.upper()] = "\n".join([*notes, f"{key}={value}"])
         notes = []
     return ("\n" if category == "headings" else "\n\n").join(entries.values())

@@ -106,6 +106,15 @@ class TextDraft:
     """The texts that are in force meanwhile, by category."""
 
 
+@frozen
+class Header:
+    """The description and the attributes of a source object."""
+
+    description: str
+    fixed_point: bool
+    attributes: dict[str, str]
+
+
 @define
 class Package:
     """A development package."""
@@ -160,6 +169,26 @@ class RepositoryObject:
     """Of an extension or append structure: its base, which is empty for a service."""
     attributes: dict[str, str] = Factory(dict)
     """Of a function module, such as `processingType`."""
+    old_header: tuple[Version, Header] | None = None
+    """What goes with this active version of the main source, if a draft has changed that."""
+
+    def header(self, version: str | None) -> Header:
+        """Give the active description and attributes if they are asked for, or the newest."""
+        if (
+            version == "active"
+            and self.old_header
+            and self.old_header[0] is self.parts[MAIN].active
+        ):
+            return self.old_header[1]
+        return Header(self.description, self.fixed_point, self.attributes)
+
+    def save_header(self, header: Header, author: str) -> None:
+        """Store the description and attributes as a draft."""
+        if active := self.parts[MAIN].active:
+            self.old_header = active, self.header("active")
+        self.description, self.fixed_point = header.description, header.fixed_point
+        self.attributes = header.attributes
+        self.save(MAIN, self.parts[MAIN].newest.text, author)
 
     @property
     def key(self) -> Key:

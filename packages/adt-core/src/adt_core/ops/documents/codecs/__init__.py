@@ -10,4 +10,6 @@ from adt_core.ops.documents.codec import Codec
 for _module in iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
 
-CODECS: Mapping[ObjectType, type[Codec]] = {codec.row: codec for codec in Codec.__subclasses__()}
+CODECS: Mapping[ObjectType, type[Codec]] = {
+    codec.row: codec for codec in Codec.__subclasses__() if hasattr(codec, "row")
+}

@@ -1,0 +1,71 @@
+"""The description and the attributes of an object that has source, in its metadata document."""
+
+from collections.abc import Mapping
+
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.documents.codec import Codec
+from adt_core.ops.documents.dom import Tree
+from adt_core.ops.documents.fields import ChoiceField, Switch, Text, Values
+from adt_core.wire import xml
+
+FIXED_POINT = "fixPointArithmetic"
+
+_PROGRAM = {FIXED_POINT: Switch(f"@{FIXED_POINT}", default=True)}
+_MODULE = {
+    "processingType": ChoiceField(
+        "@processingType",
+        options=("normal", "rfc", "update"),
+        aliases={"remote": "rfc"},
+        default="normal",
+    ),
+    "updateTaskKind": ChoiceField(
+        "@updateTaskKind", options=("startImmediate", "immediateStartNoRestart", "startDelayed")
+    ),
+}
+
+
+class PropertiesCodec(Codec):
+    """The codec of every type that has source. Which fields it has depends on the type's row."""
+
+    def __init__(self, ref: ObjectRef) -> None:
+        super().__init__(ref)
+        row = ref.type
+        self.fields: Mapping[str, Text] = {  # type: ignore[misc]
+            "description": Text("@adtcore:description", row.max_description),
+            **(_PROGRAM if row.is_classic_program else {}),
+            **(_MODULE if row.has_signature else {}),
+        }
+
+    def settle(self, old: Values, new: Values, given: Values) -> None:
+        if new["description"] != old["description"]:
+            self.need(new, "description")
+        if not given.keys() & _MODULE.keys() & new.keys():
+            return
+        if given.get("updateTaskKind") and "processingType" not in given:
+            new["processingType"] = "update"
+        if new["processingType"] == "update":
+            new["updateTaskKind"] = new["updateTaskKind"] or "startImmediate"
+        elif given.get("updateTaskKind"):
+            raise InvalidInput("updateTaskKind goes with the processingType update only.")
+        else:
+            new["updateTaskKind"] = ""
+
+    def skeleton(self) -> list[xml.Element]:
+        return []
+
+    def start(self, root: Tree, values: Values) -> None:
+        """Leave the skeleton as it is: the fields are attributes of the root."""
+
+    def write(self, root: Tree, old: Values, new: Values) -> None:
+        for name, kind in self.fields.items():
+            if new[name] == old[name]:
+                continue
+            if name == FIXED_POINT:
+                root.set_foreign(
+                    "abapsource", f"{xml.SAP}adt/abapsource", name, kind.encode(new[name])
+                )
+            elif new[name] or name == "description":
+                root.set(kind.path, new[name])
+            else:  # A choice has no empty value.
+                root.unset(name)
