@@ -1,6 +1,6 @@
 """What an object offers to others, whichever language it is in."""
 
-from adt_core.abap.components import Component, abap_components, cds_components
+from adt_core.abap.components import Offer, cds_components, function_components, type_components
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 
@@ -11,8 +11,10 @@ def has_components(ref: ObjectRef) -> bool:
     return kind.is_object_oriented or kind.has_signature or has_elements
 
 
-def components(ref: ObjectRef, main: str) -> dict[str, Component]:
+def components(ref: ObjectRef, main: str) -> dict[str, Offer]:
     """The members or elements in its main source, by name. A function module is its own."""
-    if not has_components(ref):
-        return {}
-    return abap_components(main) if ref.type.content is types.Content.ABAP else cds_components(main)
+    if ref.type.is_object_oriented:
+        return type_components(main)
+    if ref.type.has_signature:
+        return function_components(main)
+    return cds_components(main) if has_components(ref) else {}

@@ -19,6 +19,7 @@ from adt_testkit import Simulator
 REQUEST, TASK = "DEVK900001", "DEVK900002"
 PRICING = ("CLAS", "ZCL_SHOP_PRICING")
 STOCK = ("CLAS", "ZCL_SHOP_STOCK")
+ORDER = [("CLAS", "ZCL_ORDER"), ("INTF", "ZIF_ORDER"), ("FUGR", "ZORDER_API"), ("TABL", "ZORDERS")]
 CTS = "/sap/bc/adt/cts/transportrequests"
 
 
@@ -265,17 +266,19 @@ async def test_each_request_keeps_its_diff_after_the_release(sim, sap):
     assert {x.number: x.status for x in related} == dict.fromkeys(numbers, "R")
 
 
-@pytest.mark.parametrize(("code", "status"), [(["ZCL_ORDER"], "passed"), ([], "not checked")])
+@pytest.mark.parametrize(
+    ("code", "status"), [(["ZCL_SHOP_STOCK"], "passed"), ([], "not applicable")]
+)
 async def test_the_gate_names_what_atc_is_silent_on(sim, sap, code, status):
     objects = [("DTEL", "BUKRS"), *(("CLAS", name) for name in code)]
     report = await sap.transports.gate(sim.add_transport("Silent", objects=objects))
     (atc,) = (check for check in report.checks if check.name == "ATC")
-    assert (atc.status, report.go) == (status, status == "passed")
+    assert (atc.status, report.go) == (status, True)
     assert "nothing on DTEL BUKRS" in atc.summary
 
 
 async def test_gate(sim, sap):
-    objects = [("CLAS", "ZCL_ORDER"), ("PROG", "ZORDER_REPORT"), ("FUGR", "ZFG")]
+    objects = [*ORDER, ("FUGR", "ZFG")]
     sim.add("FUNC", "Z_F", "FUNCTION z_f.\nENDFUNCTION.", group="ZFG")
     number = sim.add_transport("Order", objects=objects)
     assert statuses(await sap.transports.gate(number)) == {}
@@ -298,7 +301,7 @@ async def test_gate(sim, sap):
     ],
 )
 async def test_a_check_that_could_not_run_is_no_go(sim, sap, path, check):
-    number = sim.add_transport("Order", objects=[("CLAS", "ZCL_ORDER")])
+    number = sim.add_transport("Order", objects=ORDER)
     sim.on("GET" if check == "objects" else "POST", path, times=None).status(403)
     report = await sap.transports.gate(number)
     assert (report.go, statuses(report)) == (False, {check: "not checked"})
@@ -306,7 +309,8 @@ async def test_a_check_that_could_not_run_is_no_go(sim, sap, path, check):
 
 async def test_tests_that_cannot_be_read_are_no_go(sim, sap):
     sim.on("GET", "*/zcl_shop_pricing/includes/*", times=None).status(403)
-    assert statuses(await sap.transports.gate(REQUEST)) == {"unit tests": "not checked"}
+    unread = dict.fromkeys(["dependencies", "unit tests"], "not checked")
+    assert statuses(await sap.transports.gate(REQUEST)) == unread
     report = await sap.unit.run(transport=REQUEST)
     assert report.unread
     assert set(report.unread) <= set(report.notes)
@@ -315,7 +319,8 @@ async def test_tests_that_cannot_be_read_are_no_go(sim, sap):
 async def test_what_cannot_be_checked_is_no_go(sim, sap):
     assert not (await sap.transports.gate(sim.add_transport("Empty"))).go
     await sap.transports.add_object(REQUEST, *STOCK)
-    sim.as_user("ANNA").delete(*STOCK)
+    page = "<html><body>Service cannot be reached</body></html>"
+    sim.on("GET", "*/zcl_shop_stock", times=None).status(404, page, {"content-type": "text/html"})
     assert statuses(await sap.transports.gate(REQUEST)) == {"objects": "not checked"}
     assert (await sap.transports.gate(REQUEST, allow_skipped=True)).go
 

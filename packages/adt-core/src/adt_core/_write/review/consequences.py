@@ -76,7 +76,7 @@ def _changed_members(change: ChangeResult) -> Iterator[tuple[str, str]]:
             for name, old in components(change.ref, part.before).items():
                 new = after.get(name)
                 is_kept = new and (new.visibility, new.words) == (old.visibility, old.words)
-                if old.visibility == "public" and not is_kept:
+                if old.visibility == "PUBLIC" and not is_kept:
                     yield name, "changed" if new else "removed"
 
 

@@ -10,7 +10,6 @@ from adt_core.ops.transports import Layer, Task, TransportEntry, TransportReques
 from adt_core.ops.unit import Risk
 from adt_core.services.transports._diff import TransportDiff, TransportPartDiff
 from adt_core.services.transports._finding import ObjectHistory, RelatedRequest
-from adt_core.services.transports._gate import GateCheck, GateReport
 from adt_core.services.transports._landscape import (
     QueueClient,
     QueueReport,
@@ -22,6 +21,7 @@ from adt_core.services.transports._landscape import (
 from adt_core.services.transports._listing import RELEASED_DAYS, RequestList
 from adt_core.services.transports._sending import TransportChange
 from adt_core.services.transports._service import Transports
+from adt_core.services.transports._verdict import GateCheck, GateReport
 
 __all__ = [
     "RELEASED_DAYS",

@@ -1,6 +1,6 @@
 """The state of the objects in a request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
@@ -22,6 +22,20 @@ class Contents:
     refs: tuple[ObjectRef, ...]
     skipped: tuple[Skipped, ...]
     inactive: tuple[str, ...]
+    deleted: tuple[ObjectRef, ...]
+    packages: Mapping[ObjectRef, str]
+    """The package of each object that exists, and of each member of a function group."""
+
+
+def is_carried(request: TransportRequest, ref: ObjectRef) -> bool:
+    """Whether the request has an entry for the object, for a part of it, or for its whole group."""
+    names = {(ref.type.name, ref.name), (ref.type.directory_type, ref.name)}
+    if ref.group:
+        names.add((types.PROGRAM.name, ref.name))
+    return any(
+        each.main in names or (each.pgmid == "R3TR" and each.main == ("FUGR", ref.group))
+        for each in request.entries
+    )
 
 
 async def with_members(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
@@ -55,25 +69,31 @@ async def inspect(ctx: ServiceContext, request: TransportRequest, number: str) -
         or draft.ref in lookups
         or (draft.type[:4], draft.name) in names
     }
-    absent: dict[ObjectRef, str] = {}
+    deleted, unserved, homes = [], [], {}
     for ref, op in lookups.items():
         info = results.get(op)
         if isinstance(info, NoSourceYet):
             inactive.setdefault(str(ref), "")
         elif isinstance(info, NotFound):
-            absent[ref] = "it does not exist; it may have been deleted"
+            deleted.append(ref)
         elif isinstance(info, Unsupported):
-            absent[ref] = "this release does not serve its type"
+            unserved.append(ref)
         elif isinstance(info, AdtError):
             info.add_note(f"So it is unknown whether {ref} is active.")
             raise info
-        elif not info.is_active:
-            inactive.setdefault(str(ref), ", ".join(sorted({*info.drafts_of_others("").values()})))
+        else:
+            homes[ref] = info.package
+            if not info.is_active:
+                authors = sorted({*info.drafts_of_others("").values()})
+                inactive.setdefault(str(ref), ", ".join(authors))
+    unread = (Skipped(str(ref), "this release does not serve its type") for ref in unserved)
     return Contents(
-        tuple(ref for ref in scope.refs if ref not in absent),
-        (*scope.skipped, *(Skipped(str(ref), why) for ref, why in absent.items())),
+        tuple(ref for ref in scope.refs if ref not in {*deleted, *unserved}),
+        (*scope.skipped, *unread),
         tuple(
             f"{name} is inactive" + (f" (draft by {user})" if user else "")
             for name, user in inactive.items()
         ),
+        tuple(deleted),
+        homes,
     )

@@ -29,7 +29,7 @@ class TransportPartDiff:
     ref: ObjectRef
     part: str
     before: Revision | None
-    """None if SAP keeps no earlier version. All lines then count as new."""
+    """None if SAP keeps no earlier version: all lines count as new. `after` if it is untouched."""
     after: Revision
     diff: str
     """Unified. Empty if the two versions have the same text."""
@@ -137,12 +137,22 @@ async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> T
         for ref in dict.fromkeys(ref.container or ref for ref, _ in feeds)
         if ref not in shown
     )
+    started: dict[ObjectRef, str] = {}
+    for (ref, _), found in spans.items():
+        if found.base:
+            whole = ref.container or ref
+            started[whole] = max(started.get(whole, ""), found.base.timestamp)
 
     async def compare(ref: ObjectRef, part: str, found: Span) -> TransportPartDiff | Skipped | None:
         after, before = found.versions[0], found.base
+        # SAP can name the request on every part. One that is no younger than the version from
+        # which another part started was there before.
+        since = started.get(ref.container or ref, "")
+        if not before and len(found.versions) == 1 and "" < after.timestamp <= since:
+            before = after
         try:
-            old = await Revisions(ctx).source(before.uri) if before else ""
             new = await Revisions(ctx).source(after.uri)
+            old = await Revisions(ctx).source(before.uri) if before else ""
         except AdtError as error:
             return Skipped(ref.label(part), error.message)
         if part != MAIN and is_template(old) and is_template(new):

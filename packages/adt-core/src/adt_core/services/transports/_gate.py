@@ -1,10 +1,9 @@
 """Go or no-go for a request. Nothing here changes or releases it."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Literal
 
-from attrs import field, frozen
+from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.scope import MAX_NAMED
@@ -19,46 +18,27 @@ from adt_core.ops.search import main_programs
 from adt_core.ops.transports import TransportRequest
 from adt_core.ops.unit import Risk
 from adt_core.services.atc import Atc, AtcFinding
+from adt_core.services.transports import _sourceless
 from adt_core.services.transports._contents import Contents, inspect
+from adt_core.services.transports._dependencies import dependencies
+from adt_core.services.transports._landscape import QueueClient
+from adt_core.services.transports._sequence import overtaking, route
+from adt_core.services.transports._verdict import GateCheck, GateReport, check_result
 from adt_core.services.unit import Unit
-
-Status = Literal["passed", "failed", "not checked", "not tested", "not applicable"]
-"""`not tested` is code without any test. `not applicable` is a check with nothing to look at."""
-
-
-@frozen
-class GateCheck:
-    """One check of the gate. `summary` says what it looked at; `reasons` prevent a go."""
-
-    name: str
-    status: Status
-    summary: str = ""
-    reasons: tuple[str, ...] = ()
-
-
-@frozen
-class GateReport:
-    """The gate's verdict: a `go` only if every check ran, and none has a reason against it."""
-
-    number: str
-    checks: tuple[GateCheck, ...]
-    notes: tuple[str, ...] = ()
-    go: bool = field(init=False)
-
-    @go.default
-    def _go(self) -> bool:
-        return bool(self.checks) and not any(each.reasons for each in self.checks)
 
 
 @frozen(kw_only=True)
 class Criteria:
-    """How strict the checks are."""
+    """How strict the checks are, and which other systems they ask."""
 
     variant: str | None
     fail_on: int
     risk: Risk
     allow_skipped: bool
     require_tests: bool
+    target: ServiceContext | None
+    log: tuple[QueueClient, ServiceContext] | None
+    """The system whose transport log shows what is imported."""
 
 
 async def gate(
@@ -70,39 +50,40 @@ async def gate(
             f" not {rules.fail_on}."
         )
     progress.report(f"Looking at the objects of {number}")
+    holder = request.task(number) or request
     try:
         contents = await inspect(ctx, request, number)
+        others = await _sourceless.judge(ctx, holder.entries, contents)
     except AdtError as error:
-        return GateReport(number, (_check_result("objects", "", (), [str(error)]),))
-    left_out = [f"Left out {each}." for each in contents.skipped]
+        return GateReport(number, (check_result("objects", "", (), [str(error)]),))
+    left_out = [f"Left out {each}." for each in others.skipped.values()]
     gaps = [] if rules.allow_skipped else list(left_out)
     if gaps:
         gaps.append(
             f"Check these in another way; {spelled('transports.gate.allow_skipped')} then lets"
             " them pass."
         )
-    if not contents.refs:
+    if not (contents.refs or others.judged):
         nothing = [f"{number} holds no object that can be checked.", *left_out]
-        return GateReport(number, (_check_result("objects", "", (), nothing),))
-    notes = left_out if rules.allow_skipped else []
-    if not (request.task(number) or request).is_modifiable:
+        return GateReport(number, (check_result("objects", "", (), nothing),))
+    notes = others.notes(has_target=bool(rules.target)) + (left_out if rules.allow_skipped else [])
+    if not holder.is_modifiable:
         notes.append(f"{number} is no longer modifiable. Its objects were checked as they are now.")
+    steps: dict[str, Callable[[str], Awaitable[GateCheck]]] = {
+        "route": partial(route, ctx, request, contents),
+        "dependencies": partial(dependencies, ctx, request, contents, others, target=rules.target),
+        "overtaking": partial(overtaking, ctx, request, contents, rules.log),
+        "syntax": partial(_syntax, ctx, contents.refs),
+        "ATC": partial(_atc, ctx, contents, number, rules),
+        "unit tests": partial(_unit, ctx, contents.refs, number, rules),
+    }
+    count = len(contents.refs) + others.judged
     found = (
-        _check_result("objects", f"{len(contents.refs)} to check", (), gaps),
-        _check_result("inactive objects", "", contents.inactive, ()),
-        await _attempt("syntax", partial(_syntax, ctx, contents.refs)),
-        await _attempt("ATC", partial(_atc, ctx, contents, number, rules)),
-        await _attempt("unit tests", partial(_unit, ctx, contents.refs, number, rules)),
+        check_result("objects", f"{count} to check", others.failures, gaps),
+        check_result("inactive objects", "", contents.inactive, ()),
+        *[await _attempt(*each) for each in steps.items()],
     )
     return GateReport(number, found, tuple(notes))
-
-
-def _check_result(
-    name: str, summary: str, failures: Iterable[str], gaps: Iterable[str]
-) -> GateCheck:
-    failed, missing = tuple(dict.fromkeys(failures)), tuple(gaps)
-    status: Status = "failed" if failed else "not checked" if missing else "passed"
-    return GateCheck(name, status, summary, failed + missing)
 
 
 async def _attempt(name: str, check: Callable[[str], Awaitable[GateCheck]]) -> GateCheck:
@@ -110,7 +91,7 @@ async def _attempt(name: str, check: Callable[[str], Awaitable[GateCheck]]) -> G
     try:
         return await check(name)
     except AdtError as error:
-        return _check_result(name, "", (), [str(error)])
+        return check_result(name, "", (), [str(error)])
 
 
 async def _syntax(ctx: ServiceContext, refs: Sequence[ObjectRef], name: str) -> GateCheck:
@@ -134,12 +115,14 @@ async def _syntax(ctx: ServiceContext, refs: Sequence[ObjectRef], name: str) -> 
         failures += [str(x) if x.location.ref else f"{ref}: {x}" for x in report.errors]
         if report.not_checked is not None:
             gaps.append(f"{ref}: {report.not_checked}")
-    return _check_result(name, f"{len(sources)} source(s)", failures, gaps)
+    return check_result(name, f"{len(sources)} source(s)", failures, gaps)
 
 
 async def _atc(
     ctx: ServiceContext, contents: Contents, number: str, rules: Criteria, name: str
 ) -> GateCheck:
+    if not contents.refs:
+        return GateCheck(name, "not applicable", "no object has source")
     named = len(contents.refs) <= MAX_NAMED  # Naming them keeps deleted objects out of the run.
     report = await Atc(ctx).run(
         contents.refs if named else (),
@@ -153,7 +136,10 @@ async def _atc(
     summary = f"variant {report.variant}, {len(report.findings)} finding(s)"
     if report.unreported:
         summary += f"; SAP reports nothing on {listed(map(str, report.unreported))}"
-    return _check_result(name, summary, failures, report.gaps or unconfirmed)
+    has_source = any(ref.type.content is not types.Content.DOCUMENT for ref in contents.refs)
+    if unconfirmed and not (has_source or report.gaps or failures):
+        return GateCheck(name, "not applicable", summary)
+    return check_result(name, summary, failures, report.gaps or unconfirmed)
 
 
 def _finding(found: AtcFinding) -> str:
@@ -185,4 +171,4 @@ async def _unit(
     if report.verdict == "skipped":
         gaps = [*gaps, *lines["skipped"]] or ["No test passed."]
     counts = f"{report.count('passed')} of {len(report.results)} passed"
-    return _check_result(name, counts, lines["failed"], gaps)
+    return check_result(name, counts, lines["failed"], gaps)

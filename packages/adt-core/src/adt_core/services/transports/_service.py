@@ -1,7 +1,11 @@
 """The service `client.transports`."""
 
-from adt_core._context.base import Service
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from adt_core._context.base import Service, ServiceContext
 from adt_core._repository import resolve
+from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, named, takes_ref, wrong_naming
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops import transports as ops
@@ -11,9 +15,12 @@ from adt_core.ops.unit import Risk
 from adt_core.services.transports import _diff, _entries, _finding, _gate, _lifecycle
 from adt_core.services.transports._diff import TransportDiff
 from adt_core.services.transports._finding import ObjectHistory
-from adt_core.services.transports._gate import GateReport
 from adt_core.services.transports._listing import RELEASED_DAYS, RequestList, requests
 from adt_core.services.transports._sending import TransportChange, read_with_tasks
+from adt_core.services.transports._verdict import GateReport
+
+if TYPE_CHECKING:
+    from adt_core.client import Client
 
 
 class Transports(Service):
@@ -340,10 +347,13 @@ class Transports(Service):
         risk: Risk = "harmless",
         allow_skipped: bool = False,
         require_tests: bool = False,
+        target: "Client | None" = None,
+        systems: Iterable["Client"] = (),
     ) -> GateReport:
         """Check whether a request is fit for release. It never releases.
 
-        The checks are inactive objects, syntax, ATC and unit tests.
+        The checks are inactive objects, route, dependencies, what is left behind, overtaking,
+        syntax, ATC and unit tests.
 
         Args:
             number: The number of a request or task.
@@ -351,27 +361,42 @@ class Transports(Service):
             fail_on: ATC findings of this priority or a graver one prevent a go: 1 to 4, or 0 for
                 none.
             risk: The highest risk level of the tests to run. A riskier test prevents a go.
-            allow_skipped: Let entries pass that cannot be checked, such as table contents.
+            allow_skipped: Let entries pass that cannot be judged at all.
             require_tests: Code without any test prevents a go.
+            target: A client of the system that will import it. What the request needs is looked
+                up there, and so are the imports of earlier requests.
+            systems: Other systems. Without `target`, the one that is named like the request's
+                target is asked for those imports.
 
         Returns:
             The verdict `go`, and each check with its reasons. A check that cannot run is a no-go,
-            and raises nothing.
+            and raises nothing. Only overtaking can be `not checked` in a go.
 
         Raises:
-            InvalidInput: `fail_on` is not 0 to 4.
+            InvalidInput: `fail_on` is not 0 to 4, or `target` is this system.
             NotFound: There is no such request or task.
 
         """
         request, holder = await read_with_tasks(self._ctx, number)
+        own = self._ctx.config
+        if target and (target.config.url, target.config.client) == (own.url, own.client):
+            raise InvalidInput(f"The target is {own.name}, where the request is. Name another.")
+        sid = request.target.partition(".")[0].upper()
+        log = target or next((each for each in systems if each.config.name.upper() == sid), None)
         rules = _gate.Criteria(
             variant=variant,
             fail_on=fail_on,
             risk=risk,
             allow_skipped=allow_skipped,
             require_tests=require_tests,
+            target=_context_of(target) if target else None,
+            log=(log, _context_of(log)) if log else None,
         )
         return await _gate.gate(self._ctx, request, holder.number, rules)
+
+
+def _context_of(client: "Client") -> ServiceContext:
+    return client._ctx  # noqa: SLF001
 
 
 def _code_and_name(type: TypeName | ObjectRef, name: str | None) -> tuple[str, str]:

@@ -1,12 +1,13 @@
 """SAPTransport: where a request is, what it changes, and whether it is ready for release."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from adt_core import Effect
-from adt_core.errors import Refused
+from adt_core.errors import AdtError, Refused
 from adt_mcp import tools
 from adt_mcp.actions.transport.requests import EXAMPLE, STATUSES, OfRequest
 from adt_mcp.declare import Call, action, arg
@@ -91,33 +92,47 @@ class Diff(OfRequest):
         return Reply("\n".join(lines), found)
 
 
-@action(tools.TRANSPORT, "gate", needs=Effect.READ, example=EXAMPLE)
+@action(tools.TRANSPORT, "gate", needs=Effect.READ, may=Effect.DATA, example=EXAMPLE)
 class Gate(OfRequest):
     """Go/no-go: ATC, tests.
 
-    Checks inactive objects, syntax, ATC and harmless unit tests. A check that could not run means
-    no-go, and a no-go fails the call. Code without any test is a go that says NOT TESTED. It never
-    releases.
+    Checks inactive objects, the route, dependencies, what a change set leaves behind, overtaking,
+    syntax, ATC and harmless unit tests. A no-go fails the call. A check that could not run means
+    no-go, except overtaking. Code without any test is a go that says NOT TESTED. It never releases.
     """
 
+    target: str | None = arg(
+        "", default=None, more="The configured system that will import it: look up its needs there."
+    )
     variant: str | None = arg("", default=None, more="Of ATC. Default: the system's.")
     fail_on: int = arg("", default=2, more="This ATC priority and graver ones fail; 1 to 4.")
     allow_skipped: bool = arg(
-        "", default=False, more="Go although some entries, such as table contents, were left out."
+        "", default=False, more="Go although some entries could not be judged."
     )
     require_tests: bool = arg("", default=False, more="No-go for code without any test.")
 
     async def run(self, call: Call) -> Reply:
+        systems = []
+        for name in call.server.config.systems:
+            with suppress(AdtError):
+                systems.append(call.on(name))
         report = await call.sap.transports.gate(
             self.id,
             variant=self.variant,
             fail_on=self.fail_on,
             allow_skipped=self.allow_skipped,
             require_tests=self.require_tests,
+            target=call.on(self.target) if self.target else None,
+            systems=systems,
         )
         verdict = f"{'GO' if report.go else 'NO-GO'} for {report.number}"
-        if report.go and any(check.status == "not tested" for check in report.checks):
-            verdict += ", but NOT TESTED"
+        doubts = [
+            "NOT TESTED" if check.status == "not tested" else f"{check.name} NOT CHECKED"
+            for check in reversed(report.checks)
+            if check.status not in _CALM
+        ]
+        if report.go and doubts:
+            verdict += f", but {' and '.join(doubts)}"
         lines = [f"{verdict}. Nothing was released."]
         for check in report.checks:
             status = check.status if check.status in _CALM else check.status.upper()

@@ -22,11 +22,15 @@ def _check(call: Call) -> Reply:
         node.tag: node.text or "" for node in root.findall("asx:values/DATA/*", xml.NAMESPACES)
     }
     address = Address.parse(asked.get("URI", ""))
-    if address is None:
+    if address:
+        key = address.type.code[:4], address.group or address.name
+        known = system.repository.find(address) or system.repository.objects.get(key)
+    elif own := Address.package(asked.get("URI", "")):
+        key, known = ("DEVC", own), None
+    else:
         raise errors.SapError(400, "uriMappingError", "No URI-Mapping defined for URI")
-    key = address.type.code[:4], address.group or address.name
-    known = system.repository.find(address) or system.repository.objects.get(key)
     stated = asked.get("DEVCLASS", "").upper() or system.transports.directory().get(key, "")
+    stated = stated or ("" if address else key[1])
     name = known.package if known else stated
     exists = name in system.repository.packages
     package = system.repository.packages.get(name, Package(name))
