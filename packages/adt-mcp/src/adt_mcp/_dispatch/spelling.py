@@ -24,5 +24,6 @@ SPELLING = {
     "transports.create.transport_layer": "transportLayer",
     "transports.gate.allow_skipped": "allowSkipped",
     "transports.gate.require_tests": "requireTests",
+    "transports.gate.target": "target",
     "transports.release.recursive": "release_recursive",
 }
