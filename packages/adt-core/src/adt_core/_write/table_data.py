@@ -41,6 +41,10 @@ def by_table(losses: Iterable[Loss]) -> dict[ObjectRef, str]:
     return {ref: f"{'; '.join(own)}." for ref, own in found.items()}
 
 
+def forecast(ref: ObjectRef, what: str) -> str:
+    return f"The activation would LOSE DATA. In {ref}, {what}"
+
+
 async def lost_by_changes(ctx: ServiceContext, changes: Sequence[ChangeResult]) -> list[Loss]:
     """What is lost if these changes are written and activated together."""
     texts = {

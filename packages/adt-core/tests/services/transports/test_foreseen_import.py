@@ -207,3 +207,36 @@ async def test_the_diff_of_one_line_is_that_line(sim, sap):
     await sap.objects.update("CLAS", "ZCL_A", tests, include="testclasses", activate=True)
     parts = (await sap.transports.diff(number)).parts
     assert [x.part for x in parts if x.diff] == ["main", "testclasses"]
+
+
+async def test_what_a_change_set_leaves_behind(sim, sap):
+    for name in ("ZHERS", "ZOUT", "ZSENT"):
+        sim.add("PROG", name, f"REPORT {name}.", "ZSHOP")
+    hers = sim.add_transport("Hers", "ANNA", [("PROG", "ZHERS")])
+    sent = sim.add_transport("Sent", objects=[("PROG", "ZSENT")])
+    objects = sap.in_change_set("tax").objects
+    for name, transport in {
+        "ZHERS": hers,
+        "ZOUT": FIRST,
+        "ZSENT": sent,
+        "ZORDER_REPORT": None,
+    }.items():
+        await objects.edit(
+            "PROG", name, lambda x: x + "\n* tax", transport=transport, activate=True
+        )
+    await objects.create("PROG", "ZSCRATCH", "REPORT zscratch.")
+    await sap.objects.delete("PROG", "ZSCRATCH")
+    await objects.edit(*PRICING, lambda text: text + "\n* tax", activate=True)
+    await sap.transports.remove_object(FIRST, "PROG", "ZOUT")
+    await sap.transports.release(sent, recursive=True)
+    reasons = (await check(sap, FIRST, "left behind")).reasons
+    assert [
+        x.replace(" is part of the change set tax, but", "").split(".")[0] for x in reasons
+    ] == [
+        f"PROG ZHERS is in the open request {hers} (ANNA: Hers)",
+        "PROG ZOUT is in no request",
+        "PROG ZORDER_REPORT is in no request, as its package $TMP is local",
+    ]
+    await sap.transports.release(FIRST, recursive=True)
+    later = sim.add_transport("Later", objects=[PRICING])
+    assert (await check(sap, later, "left behind")).status == "not applicable"

@@ -31,7 +31,7 @@ async def as_dry_run(
     refs = [each.ref for each in results]
     for ref, what in table_data.by_table(await table_data.lost_by_changes(ctx, previews)).items():
         at = refs.index(ref if ref in refs else next(x for x in refs if x.type.shapes_tables))
-        results[at] = results[at].noted(f"Its activation would LOSE DATA. In {ref}, {what}")
+        results[at] = results[at].noted(table_data.forecast(ref, what))
     return tuple(results)
 
 

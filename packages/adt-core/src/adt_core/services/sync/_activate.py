@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from adt_core._write import table_data
 from adt_core._write.activation import MAX_OBJECTS, activate
 from adt_core._write.review import review_ahead
 from adt_core.abap.merge import hunks
@@ -47,6 +48,8 @@ async def activate_all(run: SyncRun, comparisons: Sequence[FileComparison]) -> S
             comparison.item.key: comparison.outcome("would_activate", ok=True)
             for comparison in drafts
         }
+        losses = await table_data.lost_by_drafts(run.ctx, (each.item.ref for each in drafts))
+        notes += (table_data.forecast(*each) for each in table_data.by_table(losses).items())
     elif drafts:
         run.ctx = await review_ahead(run.ctx, [comparison.item.ref for comparison in drafts])
         if run.ctx.accepted_drafts:

@@ -22,6 +22,7 @@ from adt_core.services.transports import _sourceless
 from adt_core.services.transports._contents import Contents, inspect
 from adt_core.services.transports._dependencies import dependencies
 from adt_core.services.transports._landscape import QueueClient
+from adt_core.services.transports._left_behind import left_behind
 from adt_core.services.transports._sequence import overtaking, route
 from adt_core.services.transports._verdict import GateCheck, GateReport, check_result
 from adt_core.services.unit import Unit
@@ -72,6 +73,7 @@ async def gate(
     steps: dict[str, Callable[[str], Awaitable[GateCheck]]] = {
         "route": partial(route, ctx, request, contents),
         "dependencies": partial(dependencies, ctx, request, contents, others, target=rules.target),
+        "left behind": partial(left_behind, ctx, request, contents),
         "overtaking": partial(overtaking, ctx, request, contents, rules.log),
         "syntax": partial(_syntax, ctx, contents.refs),
         "ATC": partial(_atc, ctx, contents, number, rules),

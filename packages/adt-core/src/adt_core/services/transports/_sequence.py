@@ -59,7 +59,7 @@ async def overtaking(
     name: str,
 ) -> GateCheck:
     """Only the target's own log shows an import. Where it cannot be read, nothing is blocked."""
-    earlier, unread = await _earlier(ctx, request, contents.refs)
+    earlier, unread = await earlier_requests(ctx, request, contents.refs)
     if not earlier:
         return GateCheck(
             name, "not checked" if unread else "passed", unread or "no earlier request"
@@ -90,7 +90,7 @@ async def overtaking(
     return check_result(name, f"{len(earlier)} earlier request(s), on {system}", failures, ())
 
 
-async def _earlier(
+async def earlier_requests(
     ctx: ServiceContext, request: TransportRequest, refs: Sequence[ObjectRef]
 ) -> tuple[dict[str, list[str]], str]:
     """The last released request of each source with its objects, and what could not be read."""
