@@ -1,7 +1,9 @@
 """The SDK's results as text for a model: the outcome first, and only what was asked for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
 _DIFF_LINES = 40
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+_cuts: ContextVar[dict[tuple[str, str, tuple[str, ...]], None] | None] = ContextVar(
+    "cuts", default=None
+)
 
 
 def with_notes(text: str, data: object, *notes: str, ok: bool = True) -> Reply:
@@ -32,8 +37,39 @@ def age_note(age: float | None) -> str:
 
 def cut(lines: Sequence[str], limit: int | None, what: str) -> list[str]:
     """The first lines, and a note such as `[3 more notes]` on the rest."""
-    rest = len(lines) - limit if limit else 0
-    return [*lines[:limit], *([f"[{rest} {what}]"] if rest > 0 else [])]
+    return _cut(lines, limit, lambda count: f"[{count} {what}]")
+
+
+def _cut(lines: Sequence[str], limit: int | None, mark: Callable[[int], str]) -> list[str]:
+    if not limit or len(lines) <= limit:
+        return [*lines[:limit]]
+    keep(note := mark(len(lines) - limit), lines[limit:], after=lines[limit - 1])
+    return [*lines[:limit], note]
+
+
+def keep(mark: str, rest: Sequence[str], after: str = "") -> None:
+    """Keep what the text `mark` stands for in a reply, so that a later page can give it."""
+    if (cuts := _cuts.get()) is not None:
+        cuts[mark, after.partition("\n")[0][:80].strip(), tuple(rest)] = None
+
+
+def with_rest(reply: Reply) -> Reply:
+    """The reply with what was cut from it since `keeping_cuts`."""
+    sections = (
+        "\n".join([f"=== {mark}" + (f" after: {after}" if after else ""), *rest])
+        for mark, after, rest in _cuts.get() or ()
+        if mark in reply.text or mark in reply.remark
+    )
+    return attrs.evolve(reply, rest="\n".join(sections) or reply.rest)
+
+
+@contextmanager
+def keeping_cuts() -> Iterator[None]:
+    token = _cuts.set({})
+    try:
+        yield
+    finally:
+        _cuts.reset(token)
 
 
 def filled(**members: object) -> dict[str, Any]:
@@ -110,12 +146,7 @@ def _merge_lines(part: "PartChange") -> list[str]:
 
 def shortened(text: str, limit: int | None) -> list[str]:
     """The first `limit` lines of a text, and a line that counts the rest."""
-    lines = text.rstrip("\n").split("\n")
-    return (
-        [*lines[:limit], f"... {len(lines) - limit} more lines"]
-        if limit and len(lines) > limit
-        else lines
-    )
+    return _cut(text.rstrip("\n").split("\n"), limit, lambda count: f"... {count} more lines")
 
 
 def batch(result: "BatchResult", *, offers_undo: bool = True) -> Reply:

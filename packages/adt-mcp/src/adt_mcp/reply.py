@@ -38,6 +38,8 @@ class Reply:
     """
     remark: str = ""
     """A note about the call itself. It is sent separately, so that `text` stays source or JSON."""
+    rest: str = ""
+    """What was cut from `text` to keep it short. It follows on a page of its own."""
     proposal: Proposal | None = None
     """The change that needs a person's review before the call can go on."""
     reads: "RevocableReads | None" = None

@@ -367,3 +367,27 @@ async def test_doctor_sets_lint_up_and_names_the_preset(run_command):
     assert code == 0
     assert "ok   abaplint is in " in output
     assert "preset onprem, syntax v816" in output
+
+
+async def test_a_package_and_its_folder_lint_alike(sim, make_app, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    call = make_app().call
+    sim.add_package("$P", "$TMP")
+    sim.add_package("$P_SUB", "$P")
+    sim.add("PROG", "ZBAD", "REPORT zbad.\nnonsense here.", "$P_SUB")
+    sim.add("SRVD", "ZS", "define service ZS { expose ZI_ORDER; }", "$P")
+    await call("SAPSync", {"action": "pull", "folder": "f", "package": "$P"})
+    stored = await call("SAPLint", {"action": "lint", "package": "$P", "format": "text"})
+    assert not stored.ok
+    assert "sub/zbad.prog.abap:2:1 error" in stored.text
+    assert "cannot read these types: 1 SRVD" in stored.text
+
+    (tmp_path / "f/sub/zbad.prog.abap").write_bytes(b"\xef\xbb\xbfREPORT zbad.\r\nnonsense here.")
+    local = await call("SAPLint", {"action": "lint", "folder": "f", "format": "text"})
+    assert local.text == stored.text
+
+    (tmp_path / "f/sub/zbad.prog.abap").write_text("REPORT zbad.")
+    (tmp_path / "f/zodd.prog.abap").write_bytes(b"\xff")
+    assert not (await call("SAPLint", {"action": "lint", "folder": "f", "toFile": "l.sarif"})).ok
+    [run] = json.loads((tmp_path / "l.sarif").read_text())["runs"]
+    assert (run["results"], run["invocations"][0]["executionSuccessful"]) == ([], False)

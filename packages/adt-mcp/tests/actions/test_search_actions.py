@@ -18,6 +18,7 @@ async def test_search_source(call):
         "next_start_at": 2,
         "truncated": {"by_object_cap": False, "by_max_objects": True, "by_timeout": False},
         "no_hits": ["CLAS ZCL_ORDER"],
+        "notes": ["Go on with start_at=2."],
     }
 
 

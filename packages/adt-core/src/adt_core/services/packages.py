@@ -69,6 +69,8 @@ class PackageSource:
     """How many other objects there are, by type."""
     packages_truncated: bool
     """`max_packages` left some subpackages out."""
+    subpackages_left_out: tuple[str, ...] = ()
+    """Those directly below the package, unless the read was recursive."""
 
 
 class Packages(Service):
@@ -189,6 +191,7 @@ class Packages(Service):
             next_start_at=start_at + limit if start_at + limit < len(roots) else None,
             without_source=dict(others),
             packages_truncated=found.truncated,
+            subpackages_left_out=() if recursive else found.packages[0].subpackages,
         )
 
     async def _read(

@@ -27,8 +27,8 @@ from adt_core.errors import (
     ShortDump,
     UnexpectedReply,
 )
-from adt_mcp import _coerce
-from adt_mcp._dispatch import reference, review, schema
+from adt_mcp import _coerce, render
+from adt_mcp._dispatch import reference, review, schema, without_effect
 from adt_mcp._dispatch.catalog import Catalog, all_actions
 from adt_mcp._dispatch.clients import Clients
 from adt_mcp._dispatch.jobs import Job, Jobs
@@ -259,7 +259,10 @@ class App:
         if action.changes:
             self.pager.invalidate()
         reply = reply.noting(self.catalog.remark(action, given).strip("[]"))
-        return self.pager.open(key, reply) if self._settings.paged else reply
+        reply = reply.noting(*without_effect.notes(action, runnable, reply))
+        if self._settings.paged:
+            return self.pager.open(key, reply)
+        return reply.noting("--json has what is cut here." if reply.rest else "")
 
 
 def _objects_in(given: Mapping[str, object]) -> list[str]:
@@ -297,8 +300,8 @@ async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer, fo
         wants_json = (getattr(runnable, "format", None) or form) == "json"
         return reply.as_json if wants_json and reply.as_json else reply
 
-    with revocable_reads(deferred=True) as reads:
-        return evolve(await reviewer.run(answer), reads=reads)
+    with revocable_reads(deferred=True) as reads, render.keeping_cuts():
+        return evolve(render.with_rest(await reviewer.run(answer)), reads=reads)
 
 
 def _failure(error: AdtError) -> Reply:

@@ -21,6 +21,8 @@ class _PagedReply:
     reply: Reply
     pages: list[Any]
     """Pieces of the text or, if that is JSON, of its value."""
+    rest: list[str]
+    """The pages with what was cut from the text. They follow the others."""
     served: set[int] = field(factory=set)
 
 
@@ -35,12 +37,20 @@ class Pager:
         """Keep a new result if it is long, and return its first page."""
         self._results.pop(key, None)
         self._unfinished.pop(reply.whole_of, None)
-        if len(reply.text) <= MAX_CHARACTERS:
+        pages: list[Any] = [reply.text]
+        if len(reply.text) > MAX_CHARACTERS:
+            value = from_json(reply.text)
+            pages = _split(reply.text) if value is None else _split_json(value, _PAGE_SIZE)
+        elif not reply.rest:
             reply.delivered()
             return reply
-        value = from_json(reply.text)
-        pages = _split(reply.text) if value is None else _split_json(value, _PAGE_SIZE)
-        self._results[key] = _PagedReply(reply, pages)
+        rest = _split(reply.rest) if reply.rest else []
+        if rest:
+            reply = reply.noting(
+                f"For what is cut here, repeat this call with page={len(pages) + 1}."
+                " That runs nothing again."
+            )
+        self._results[key] = _PagedReply(reply, pages, rest)
         if len(self._results) > _KEPT:
             del self._results[next(iter(self._results))]
         return self.page(key, 1)
@@ -53,13 +63,19 @@ class Pager:
             )
         result = self._results[key]
         count = len(result.pages)
-        if not 1 <= number <= count:
-            raise InvalidInput(f"This result has pages 1 to {count}, not {number}.")
+        last = count + len(result.rest)
+        if not 1 <= number <= last:
+            raise InvalidInput(f"This result has pages 1 to {last}, not {number}.")
+        if number > count:
+            more = f"Repeat this call with page={number + 1} for more." if number < last else ""
+            return Reply(result.rest[number - count - 1]).noting(more)
         result.served.add(number)
         if len(result.served) == count:
             result.reply.delivered()
         if result.reply.whole_of:
             self._unfinished[result.reply.whole_of] = set(range(1, count + 1)) - result.served
+        if count == 1 and result.rest:
+            return result.reply
         rest = f" Repeat this call with page={number + 1} for more." if number < count else ""
         footer = f"Page {number} of {count}; {len(result.reply.text)} characters in all.{rest}"
         page = result.pages[number - 1]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from adt_mcp.render import filled
+from adt_mcp.render import filled, keep
 
 if TYPE_CHECKING:
     from adt_core.services.context import IndexState
@@ -13,7 +13,10 @@ _LISTED = 30
 
 def abridged(names: Sequence[str]) -> list[str]:
     more = len(names) - _LISTED
-    return [*names[:_LISTED], f"and {more} more"] if more > 0 else [*names]
+    if more <= 0:
+        return [*names]
+    keep(mark := f"and {more} more", names[_LISTED:], after=names[_LISTED - 1])
+    return [*names[:_LISTED], mark]
 
 
 def index_summary(state: "IndexState") -> dict[str, object]:

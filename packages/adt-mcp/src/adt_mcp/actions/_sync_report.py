@@ -40,14 +40,14 @@ def _listed(report: "SyncReport") -> "list[ObjectOutcome]":
 def _messages(each: "ObjectOutcome", shown: "Sequence[ObjectOutcome]") -> list[str]:
     """The messages to show for an object: the more objects are listed, the fewer for each."""
     limit = min(_MESSAGES, _ALL_MESSAGES // len(shown)) if len(shown) > 1 else None
-    return render.cut(each.messages, limit, "more messages: name it alone in objects")
+    return render.cut(each.messages, limit, "more messages")
 
 
 def _diff(file: "FileStatus", shown: "Sequence[ObjectOutcome]") -> list[str]:
     conflicts = sum(any(file.diff for file in each.files) for each in shown)
     limit = _ALL_DIFF_LINES // conflicts if file.diff and len(shown) > 1 else None
     lines = file.diff.split("\n") if file.diff else []
-    return render.cut(lines, limit, "more lines: name it alone in objects")
+    return render.cut(lines, limit, "more lines")
 
 
 def table(report: "SyncReport") -> list[str]:
@@ -77,10 +77,10 @@ def table(report: "SyncReport") -> list[str]:
                 told.add(f"{file.path} is {file.state}. {note}.")
         lines += [f"  {once(text)}" for text in _messages(each, shown) if text not in told]
     lines += [f"{mark.removeprefix('see ')} {text}" for text, mark in footnotes.items()]
-    if hidden := sum(not _is_routine(o) for o in report.objects) - sum(
-        not _is_routine(o) for o in shown
-    ):
-        lines.append(f"{hidden} more are not listed: name objects to see them.")
+    listed = set(map(id, shown))
+    if hidden := [o for o in report.objects if id(o) not in listed and not _is_routine(o)]:
+        lines.append(mark := f"{len(hidden)} more are not listed.")
+        render.keep(mark, ["\n  ".join([f"{o.ref}: {o.result}", *o.messages]) for o in hidden])
     lines += [*left_out(report.skipped), *render.cut(report.notes, MAX_LISTED, "more notes")]
     if report.batch_id:
         lines.append(f"To take back all that was done: SAPWrite action=undo id={report.batch_id}")
@@ -94,8 +94,7 @@ def left_out(skipped: Mapping[str, str]) -> list[str]:
     for name, reason in skipped.items():
         by_reason[reason].append(name)
     return [
-        f"Left out, {reason} ({len(names)}): {', '.join(names[:_NAMES])}"
-        + (f" and {len(names) - _NAMES} more" if len(names) > _NAMES else "")
+        f"Left out, {reason} ({len(names)}): {', '.join(render.cut(names, _NAMES, 'more'))}"
         for reason, names in by_reason.items()
     ]
 

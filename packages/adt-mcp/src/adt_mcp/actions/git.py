@@ -10,7 +10,7 @@ from adt_core.choices import Backend
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import filled
+from adt_mcp.render import cut, filled
 from adt_mcp.reply import Reply, from_json
 
 if TYPE_CHECKING:
@@ -35,9 +35,8 @@ def _answer(backend: str, result: object, notes: Iterable[str] = ()) -> Reply:
 
 def _done(result: "GitResult") -> Reply:
     entries = sorted(result.log, key=lambda entry: entry.severity != "W")
-    lines = [f"{x.severity} {x.type} {x.name}: {x.text}" for x in entries[:_LOG_LINES]]
-    if len(entries) > _LOG_LINES:
-        lines.append(f"[{_LOG_LINES} of {len(entries)} log entries, warnings first.]")
+    lines = [f"{x.severity} {x.type} {x.name}: {x.text}" for x in entries]
+    lines = cut(lines, _LOG_LINES, "more log entries; warnings come first")
     return Reply("\n".join([result.summary, *result.notes, *lines]), result, result.verified)
 
 

@@ -2,22 +2,24 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import evolve
 
 from adt_core import Effect, ObjectRef
 from adt_core.choices import Style
-from adt_core.objects.types import MAIN
+from adt_core.errors import InvalidInput
+from adt_core.objects.types import MAIN, find_type
 from adt_mcp import tools
+from adt_mcp.actions import _lint_run
+from adt_mcp.actions._lint_run import LISTED, RANK
+from adt_mcp.actions._shaped import DEFAULT_FORMAT
 from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.render import keep
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
     from adt_core.services.lint import FormatterSettings, LintReport
-
-_LISTED = 200
-_RANK = {"error": 0, "warning": 1, "info": 2}
 
 
 @arguments
@@ -35,6 +37,12 @@ class Text:
     @property
     def subject(self) -> dict[str, Any]:
         return {"type": self.type, "name": self.name, "include": self.include, "group": self.group}
+
+    def only_main(self, ref: ObjectRef | None) -> str:
+        if ref and ref.type.has_members:
+            return "This is only the group's main program: name each FUNC and INCL by itself."
+        is_partial = ref and ref.type.includes and not self.include
+        return "This is only the main source: name another part as include." if is_partial else ""
 
     def whole_of(self, call: Call, ref: ObjectRef | None) -> Hashable:
         return ref and (call.sap.config.name, ref, ref.type.part(self.include))
@@ -64,9 +72,51 @@ class Lint(WithRules, Text):
     needs Node.js, and is installed by the first call.
     """
 
+    package: str | None = arg("", default=None, more="All objects in it and in its subpackages.")
+    folder: str | None = arg(
+        "", default=None, more="Its files. Beside package or name, it only gives the paths."
+    )
+    format: Literal["json", "text", "sarif"] | None = arg(
+        "", default=None, hidden=True, more=f"{DEFAULT_FORMAT} One object is JSON by default."
+    )
+    to_file: str | None = arg("", default=None, hidden=True, more="Write the SARIF report there.")
+
+    @property
+    def is_of_files(self) -> object:
+        """Whether the answer names a file for each issue."""
+        row = find_type(self.type or "")
+        is_group = row and row.has_members and not self.source
+        return (
+            self.package
+            or self.folder
+            or self.to_file
+            or is_group
+            or self.format in {"text", "sarif"}
+        )
+
     async def run(self, call: Call) -> Reply:
-        report = await call.sap.lint.check(self.source, rules=self.rules, **self.subject)
-        return _reply(_rows(report), report)
+        from adt_core.services.lint import sarif
+
+        lint = call.sap.lint
+        if not self.is_of_files:
+            report = await lint.check(self.source, rules=self.rules, **self.subject)
+            return _reply(_rows(report), report)
+        if self.source:
+            raise InvalidInput("With source, leave out package, folder, format and toFile.")
+        if self.name and not self.type:
+            raise InvalidInput("An object needs both `type` and `name`.")
+        file = lint.report_file(self.to_file) if self.to_file else None
+        named = [(self.type, self.name, self.group)] if self.type and self.name else []
+        run = await lint.check_all(
+            await call.sap.objects.resolve_all(named) if named else (),
+            package=self.package,
+            folder=self.folder,
+            rules=self.rules,
+        )
+        if file:
+            file.write(sarif(run))
+            return _lint_run.reply(run, f"Wrote the sarif report to {file.path}.")
+        return Reply(sarif(run), run, run.ok) if self.format == "sarif" else _lint_run.reply(run)
 
 
 @action(
@@ -86,7 +136,8 @@ class LintAndFix(WithRules, Text):
             "fixedRules": report.fixed_rules,
             "remainingIssues": _rows(report),
         }
-        return evolve(_reply(result, report), whole_of=self.whole_of(call, report.ref))
+        reply = _reply(result, report).noting(self.only_main(report.ref))
+        return evolve(reply, whole_of=self.whole_of(call, report.ref))
 
 
 @action(tools.LINT, "list_rules", needs=Effect.READ, example={}, listed="")
@@ -126,7 +177,7 @@ class Format(Text):
         ref = None
         if self.source is None and self.type and self.name:
             ref = await call.sap.objects.resolve(self.type, self.name, group=self.group)
-        return Reply(text, text, whole_of=self.whole_of(call, ref))
+        return Reply(text, text, whole_of=self.whole_of(call, ref)).noting(self.only_main(ref))
 
 
 @action(tools.LINT, "get_formatter_settings", needs=Effect.READ, example={}, listed="")
@@ -181,17 +232,19 @@ def _rows(report: "LintReport") -> list[dict[str, object]]:
             "severity": issue.severity,
         }
         | ({} if issue.part == MAIN else {"include": issue.part})
-        for issue in sorted(report.issues, key=lambda issue: _RANK[issue.severity])[:_LISTED]
+        for issue in sorted(report.issues, key=lambda issue: RANK[issue.severity])[:LISTED]
     ]
 
 
 def _reply(shown: object, report: "LintReport") -> Reply:
     total, errors = len(report.issues), len(report.errors)
     notes = [*report.notes]
-    if isinstance(shown, dict) or total > _LISTED:
+    if isinstance(shown, dict) or total > LISTED:
         notes.insert(0, f"{errors} error(s), {total - errors} other issue(s); {report.preset}")
-    if total > _LISTED:
+    if total > LISTED:
         counts = Counter(issue.rule for issue in report.issues).most_common()
         by_rule = ", ".join(f"{rule} {count}" for rule, count in counts)
-        notes.append(f"Cut at {_LISTED} of {total}: {by_rule}. Turn rules off to see the others.")
+        notes.append(f"Cut at {LISTED} of {total}: {by_rule}.")
+        rest = sorted(report.issues, key=lambda issue: RANK[issue.severity])[LISTED:]
+        keep(f"Cut at {LISTED}", [f"{x.part}:{x.line} {x.severity}: {x.message}" for x in rest])
     return Reply.json(shown, *notes, ok=report.ok, data=report)

@@ -509,6 +509,8 @@ class Reading(Service):
 
         """
         target = self._ctx.local_path(path)
+        if str(path).endswith(("/", "\\")):
+            raise InvalidInput(f"{path} names a folder. Give the path of a file.")
         if types.object_type(type).has_members:
             raise InvalidInput("Download the modules and includes of a function group one by one.")
         found = await self.peek_all(type, name, **options)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Final
 
 from adt_mcp.actions._places import position
-from adt_mcp.render import filled
+from adt_mcp.render import filled, keep
 
 if TYPE_CHECKING:
     from adt_core.services.unit import Coverage, CoverageNode, Ratio, UnitReport, UnitResult
@@ -149,7 +149,13 @@ def _gap(node: "CoverageNode") -> str:
 
 def _first(lines: Sequence[str], limit: int) -> list[str]:
     kept = [x if len(x) <= _MAX_WIDTH else f"{x[:_MAX_WIDTH]}..." for x in lines[:limit]]
-    return [*kept, f"... {len(lines) - limit} more"] if len(lines) > limit else kept
+    for short, whole in zip(kept, lines, strict=False):
+        if short != whole:
+            keep("...", [whole])
+    if len(lines) <= limit:
+        return kept
+    keep(mark := f"... {len(lines) - limit} more", lines[limit:], after=kept[-1])
+    return [*kept, mark]
 
 
 def _names(items: Iterable[object]) -> str:

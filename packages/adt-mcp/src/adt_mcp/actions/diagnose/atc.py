@@ -1,5 +1,7 @@
 """SAPDiagnose: the ABAP Test Cockpit."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
@@ -44,6 +46,12 @@ class RunAtc(Scoped):
         "", default=None, more=f"{DEFAULT_FORMAT} `sarif` and `junit` are reports for CI."
     )
     to_file: str | None = arg("", default=None, more="Write the report there, and reply in text.")
+    folder: str | None = arg(
+        "",
+        default=None,
+        hidden=True,
+        more="A synced folder, whose paths a report uses. Default: those of a pull of `package`.",
+    )
 
     async def run(self, call: Call) -> Reply:
         from adt_core.services.atc import junit, sarif
@@ -51,6 +59,9 @@ class RunAtc(Scoped):
         atc = call.sap.atc
         file = atc.report_file(self.to_file) if self.to_file else None
         _check_limit(self.max_results)
+        paths = None
+        if self.format in {"sarif", "junit"}:
+            paths = await call.sap.sync.paths(self.folder, package=self.package)
         report = await atc.run(
             await self.objects(call.sap),
             package=self.package,
@@ -60,7 +71,10 @@ class RunAtc(Scoped):
             allow_skipped=self.allow_skipped,
             background=self.background,
         )
-        documents = {"sarif": sarif, "junit": junit}
+        documents: dict[str, Callable[[AtcReport], str]] = {
+            "sarif": partial(sarif, paths=paths),
+            "junit": partial(junit, paths=paths),
+        }
         text = _text(report, self.max_results)
         if file:
             form = self.format or "text"

@@ -131,7 +131,9 @@ class ObjectState(_Object):
             for x in state.parts
         ]
         summary = {"object": str(state.ref), "isActive": state.is_active}
-        return Reply.json(summary | {"divergent": state.diverges, "parts": parts}, data=state)
+        value = summary | {"divergent": state.diverges, "parts": parts}
+        note = "Only the main program. SAPCompare action=versions covers the group's members."
+        return Reply.json(value, note if state.ref.type.has_members else "", data=state)
 
 
 def _version(state: "VersionState | None") -> dict[str, object] | None:

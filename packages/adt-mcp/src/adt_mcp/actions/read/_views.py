@@ -1,5 +1,6 @@
 """Source and its structure as text for a model."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from adt_core.services.objects import Download, Excerpt, IncludeSize, ObjectInfo, Outline
 
 _PARAMETER_KINDS = ("importing", "exporting", "changing", "tables", "exceptions", "raising")
+_INCLUDE = re.compile(r"^ *INCLUDE +([\w/]+)(?: +IF +FOUND)? *\.", re.IGNORECASE | re.MULTILINE)
 
 
 def version_notes(found: "Sequence[Source]", asked: str) -> list[str]:
@@ -39,6 +41,14 @@ def include_note(sizes: "Sequence[IncludeSize]") -> str:
         for each in sizes
     )
     return named and f"[More code is in these includes; read one with include=NAME: {named}.]"
+
+
+def included(found: "Sequence[Source]") -> str:
+    """A note on the includes of a program, which are objects of their own and were not read."""
+    if len(found) != 1 or found[0].ref.type.content is not Content.ABAP:
+        return ""
+    names = ", ".join(dict.fromkeys(name.upper() for name in _INCLUDE.findall(found[0].text)))
+    return names and f"Not covered are the includes {names}. Read each with type=INCL."
 
 
 def place(source: "Source") -> str:

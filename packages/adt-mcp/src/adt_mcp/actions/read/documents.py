@@ -9,7 +9,7 @@ from adt_core.objects import types
 from adt_core.objects.types import ObjectType
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import compact
+from adt_mcp.render import compact, cut
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -191,8 +191,7 @@ class ReadDocumentation(_Versioned):
         found = await call.sap.documents.knowledge_document(self.name, version=self.version)
         notes = _version_notes(found, self.version)
         if not found.markdown:
-            cut = ", ..." if len(found.nodes) > _LISTED_NODES else ""
-            nodes = ", ".join(found.nodes[:_LISTED_NODES]) + cut
+            nodes = ", ".join(cut(found.nodes, _LISTED_NODES, "more"))
             notes.append(f"The document exists, but is empty. Its nodes: {nodes or 'none'}.")
         return Reply("\n".join([*(f"[{note}]" for note in notes), found.markdown]), found)
 

@@ -119,6 +119,8 @@ class ReadPackage:
         lines = [f"[{count} of {found.total} objects with source; {which}.{more}]"]
         if found.packages_truncated:
             lines.append(f"[{_MORE_PACKAGES}]")
+        if below := found.subpackages_left_out:
+            lines.append(f"[Not included: {len(below)} subpackage(s). recursive=true reads them.]")
         if found.without_source:
             others = ", ".join(f"{number} {kind}" for kind, number in found.without_source.items())
             lines.append(f"[Not included: {others}.]")

@@ -24,7 +24,12 @@ class ListVersions(OfAnyType):
             self.object_type, self.name, include=self.include, group=self.group
         )
         subject = {"name": found.ref.name, "type": found.ref.type.name}
-        return Reply.json({"object": subject, "revisions": compact(found.revisions)})
+        note = ""
+        if found.ref.type.has_members:
+            note = "Only the main program's: each FUNC and INCL of the group has its own history."
+        elif found.ref.type.includes and not self.include:
+            note = "Only the main source's: each include has its own history. Name it as include."
+        return Reply.json({"object": subject, "revisions": compact(found.revisions)}, note)
 
 
 @action(

@@ -172,7 +172,9 @@ class _Read:
     async def outline(self) -> Reply:
         found = await self._objects.outline(self.type, self._name, **self._options)
         blocks = {_views.place(part.source): part.blocks for part in found}
-        return self._noted([part.source for part in found], _views.outlines(found), blocks)
+        return self._noted([part.source for part in found], _views.outlines(found), blocks).noting(
+            _views.included([part.source for part in found])
+        )
 
     async def info(self) -> Reply:
         info = await self._objects.info(self.type, self._name, group=self._options["group"])
@@ -194,7 +196,8 @@ class _Read:
     async def public(self) -> Reply:
         self._only("section", types.CLASS, types.INTERFACE)
         source, section = await self._objects.read_public(self.type, self._name, **self._options)
-        return self._noted([source], section)
+        sizes = await self._objects.includes_behind(source)
+        return evolve(self._noted([source], section), remark=_views.include_note(sizes))
 
     async def methods(self) -> Reply:
         given = self._given
@@ -221,7 +224,7 @@ class _Read:
             self.type, self._name, self._given.grep or "", **self._options
         )
         text = "\n".join(map(_views.excerpt, found.excerpts)) or "No line matches."
-        return self._noted(list(found.searched), text)
+        return self._noted(list(found.searched), text).noting(_views.included(found.searched))
 
     async def download(self) -> Reply:
         saved = await self._objects.download(
@@ -236,7 +239,9 @@ class _Read:
         self._only("include=elements", types.DATA_DEFINITION, types.TABLE, types.STRUCTURE)
         source = await self._objects.peek(self.type, self._name, **self._options)
         found = cds.elements(source.text)
-        return self._noted([source], _views.elements(found), found)
+        is_extensible = "@abapcatalog.extensibility" in source.text.lower()
+        note = "Elements that extensions add are not here. SAPContext action=impact names those."
+        return self._noted([source], _views.elements(found), found).noting(note * is_extensible)
 
     async def signature(self) -> Reply:
         from adt_core.abap.signature import parse_signature

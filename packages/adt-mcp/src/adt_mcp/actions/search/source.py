@@ -117,7 +117,11 @@ class ScanSource:
         answer = _summary(found) | {"results": [_row(each) for each in found.objects if each.hits]}
         if self.emit_no_hits:
             answer["no_hits"] = [str(each.ref) for each in found.no_hits]
-        return Reply.json(answer, ok=not found.read_nothing)
+        notes = [
+            found.next_start_at is not None and f"Go on with start_at={found.next_start_at}.",
+            "by_object_cap" in found.truncated and "For all hits, raise max_hits_per_object.",
+        ]
+        return Reply.json(answer, *(note for note in notes if note), ok=not found.read_nothing)
 
 
 def _named(text: str) -> tuple[str, str, None]:
