@@ -92,7 +92,9 @@ WAYS: dict[str, Ways] = {
     "SAPWrite.scaffold_rap_handlers": Ways(
         "rap.add_handlers", also="SAPWrite.generate_behavior_implementation"
     ),
-    "SAPActivate.activate": Ways("objects.activate", "post activation", also="SAPSync.activate"),
+    "SAPActivate.activate": Ways(
+        "objects.activate changes.activate", "post activation", also="SAPSync.activate"
+    ),
     "SAPActivate.publish_srvb": Ways("rap.publish", r"post businessservices/\w+/publishjobs"),
     "SAPActivate.unpublish_srvb": Ways("rap.unpublish", r"post businessservices/\w+/unpublishjobs"),
     **{
@@ -129,13 +131,14 @@ WAYS: dict[str, Ways] = {
     **{
         f"SAPTransport.{name}": Ways(f"transports.{name}", raw=raw)
         for name, raw in {
-            **dict.fromkeys(("reassign", "add_object", "remove_object"), "put cts/"),
+            **dict.fromkeys(("reassign", "remove_object"), "put cts/"),
             "list": f"get cts/transport(s|requests){_END}",
             "get": f"get cts/transportrequests/[^/]+{_END}",
             "check": "post cts/transportchecks",
             **dict.fromkeys(("history", "diff", "gate", "targets", "layers"), ""),
         }.items()
     },
+    "SAPTransport.add_object": Ways(_calls("transports", "add_object add_objects"), raw="put cts/"),
     # Git
     "SAPGit.clone": Ways("git.clone", f"post (abapgit/repos|{_GCTS}(/[^/]+/clone)?){_END}"),
     "SAPGit.pull": Ways("git.pull", rf"\w+ ({_ABAPGIT}|{_GCTS}/[^/]+)/pull"),
@@ -237,7 +240,7 @@ WAYS: dict[str, Ways] = {
     **{f"SAPContext.{name}": Ways(f"context.{name}") for name in ("impact", "usages", "structure")},
     "SAPManage.warmup": Ways("context.warmup"),
     "SAPLint.format": Ways("lint.format", raw="post abapsource/prettyprinter"),
-    "SAPDiagnose.syntax": Ways("objects.check", raw="post checkruns"),
+    "SAPDiagnose.syntax": Ways("objects.check changes.check", raw="post checkruns"),
     "SAPDiagnose.clean_core": Ways("atc.clean_core"),
     "SAPDiagnose.quickfix": Ways("atc.quickfixes", raw="post quickfixes/evaluation"),
     "SAPDiagnose.dumps": Ways(_calls("dumps", "list read families"), raw="get runtime/dump"),

@@ -311,17 +311,21 @@ async def test_denied_calls_stay_denied_in_a_set(sim, connect):
 
 
 async def test_a_named_set_spans_calls_and_clients(sim, connect):
+    for name in NAMES:
+        sim.add("PROG", name, program(name), description="First")
     one, other = (connect().in_change_set(name) for name in ("Job", " job "))
     await one.objects.replace(A, [("old", "new")], activate=True)
     await connect().objects.replace(A, [("end", "other")], activate=True)
     await other.objects.replace(B, [("old", "new")], activate=True)
+    await other.objects.update(B, fields={"description": "Changed"}, activate=True)
     await other.objects.delete(B)
     await one.objects.delete(C)
     await one.objects.create(C, program("ZC", "anew"), activate=True)
     assert await one.changes.objects("JOB") == [A, C]
-    assert len(await one.changes.history(change_set="job")) == 5
+    assert len(await one.changes.history(change_set="job")) == 6
     assert (await one.changes.undo(change_set="job", activate=True)).ok
     assert state(sim) == BEFORE | {"ZA": (program("ZA").replace("end", "other"),) * 2 + (True,)}
+    assert [(await one.objects.info(ref)).description for ref in (B, C)] == ["First", "First"]
     with pytest.raises(errors.InvalidInput, match="nothing left to undo for job"):
         await one.changes.undo(change_set="job")
     with pytest.raises(errors.InvalidInput, match="Your latest are: job"):

@@ -111,7 +111,7 @@ def convert(value: object, wanted: Any, name: str, most: int | None = None) -> A
         if not isinstance(members, dict):
             raise InvalidInput(f"{name} must be an object.")
         if origin is dict:
-            return members
+            return {key: member for key, member in members.items() if member is not None}
         known = names_of(parameters_of(wanted))
         return build(wanted, by_plain_name(members, known, name), name)
     return _scalar(value, wanted, name)

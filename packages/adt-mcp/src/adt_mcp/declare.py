@@ -35,6 +35,9 @@ class ServerState(Protocol):
     def help(self, tool: str | None, action: str | None) -> str:
         """The reference of a tool or of one action; without a tool, an overview."""
 
+    def read_call(self, tool: str, raw: Mapping[str, object]) -> "tuple[Action, Runnable, str]":
+        """The action that these arguments name, its instance, and a remark on ignored ones."""
+
     def reports(self) -> "Reports":
         """The fault reports, as the operator has set them up."""
 
@@ -70,6 +73,16 @@ class Call:
         """Like `sap`, for another system."""
         return self._client_of(system)
 
+    def through(self, view: "Callable[[Client], Client]", action: "Action | None" = None) -> "Call":
+        """The same call with a view of each client, and for another action if one is given."""
+        return Call(
+            action or self.action,
+            self.server,
+            self.listener,
+            self._system,
+            lambda x: view(self.on(x)),
+        )
+
 
 class Runnable(Protocol):
     """An action's arguments, with what to do with them."""
@@ -89,6 +102,7 @@ def arg(
     name: str | None = None,
     keep_blank: bool = False,
     most: int | None = None,
+    shown: Any = None,
     aliases: tuple[str, ...] = (),
     hidden: bool = False,
 ) -> Any:
@@ -102,6 +116,7 @@ def arg(
         keep_blank: Pass on a blank value, and 0 for an optional number, which otherwise count as
             left out.
         most: The most items of a list. A longer one is refused before its items are read.
+        shown: The type that the tool list shows, where the action reads the value itself.
         aliases: Other names that are accepted for it. Only SAPHelp shows them.
         hidden: Leave it out of the tool list. It works all the same, and SAPHelp shows it.
 
@@ -112,7 +127,8 @@ def arg(
     if hidden and default is attrs.NOTHING:
         raise TypeError("A parameter that is required cannot be hidden.")
     metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank, "most": most}
-    return attrs.field(default=default, metadata=metadata | {"aliases": aliases, "hidden": hidden})
+    listing = {"aliases": aliases, "hidden": hidden, "shown": shown}
+    return attrs.field(default=default, metadata=metadata | listing)
 
 
 @frozen
@@ -130,6 +146,7 @@ class Parameter:
     most: int | None = None
     aliases: tuple[str, ...] = ()
     hidden: bool = False
+    shown: Any = None
 
     @property
     def required(self) -> bool:
@@ -262,3 +279,12 @@ def action(
         return cls
 
     return declare
+
+
+@arguments
+class InSet:
+    """An action whose changes can join a change set. The dispatcher gives it such a client."""
+
+    change_set: str | None = arg(
+        "A name that groups changes.", default=None, more="undo, SAPActivate and others take it."
+    )

@@ -164,6 +164,57 @@ def batch(result: "BatchResult", *, offers_undo: bool = True) -> Reply:
     return Reply("\n".join([*verdict, *lines, *result.notes]), result, result.ok)
 
 
+def change_set(result: "BatchResult") -> Reply:
+    """The reply for a change set: a line for each object, and each error with its source line."""
+    results, report = result.results, result.activation
+    is_dry = any(each.dry_run for each in results)
+    lines = [_set_headline(result), *filter(None, [result.problem])]
+    for each in results:
+        lines += change_lines(each) if is_dry else _set_lines(each)
+    if result.remaining:
+        lines.append(f"Not tried: {', '.join(map(str, result.remaining))}.")
+    texts = {(each.ref, part.part): part.after for each in results for part in each.parts}
+    for item in (each for each in report.objects if each.status != "active") if report else ():
+        lines.append(f"{item.ref}: {item.status}")
+        for message in item.messages:
+            at = message.location
+            source = texts.get((at.ref or item.ref, at.part), "").split("\n")
+            quoted = source[at.line - 1].strip() if at.line and at.line <= len(source) else ""
+            lines += [f"  {message}", *([f"    > {quoted}"] if quoted else [])]
+    lines += [*map(str, report.messages), *report.notes] if report else []
+    if not result.is_unfinished and any(each.written for each in results):
+        lines.append(f"To take it back: SAPWrite action=undo id={result.batch_id}")
+    return Reply("\n".join([*lines, *result.notes]), result, result.ok)
+
+
+def _set_headline(result: "BatchResult") -> str:
+    results = result.results
+    if any(each.dry_run for each in results):
+        return f"Dry run of a change set of {len(results)} object(s)."
+    if result.problem:
+        return "The change set FAILED."
+    if not result.ok:
+        return "The change set is written, but its activation FAILED. The drafts stay."
+    kept = [each for each in results if each.kind != "delete"]
+    drafts = sum(not each.is_active for each in kept)
+    state = f" {drafts} inactive until activated." if drafts else " All are active." if kept else ""
+    numbers = ", ".join(sorted({each.transport for each in results if each.transport}))
+    where = f"transport {numbers}" if numbers else "no transport"
+    return f"The change set is made: {len(results)} object(s), {where}.{state}"
+
+
+def _set_lines(result: "ChangeResult") -> list[str]:
+    parts = [part for part in result.parts if result.kind != "delete" and part.is_changed]
+    sizes = ", ".join("{} +{} -{}".format(part.part, *part.line_counts) for part in parts)
+    head = f"{_DONE[result.kind] if result.written else 'Unchanged:'} {result.ref}"
+    head += f" in {result.package}" if result.kind == "create" else ""
+    lines = [f"{head}: {sizes}" if sizes else head]
+    lines += (line for part in parts for line in _merge_lines(part))
+    if result.check and (result.check.messages or not result.check.ok):
+        lines += check_lines(result.check)
+    return [*lines, *result.notes]
+
+
 def compact(value: Any) -> Any:
     """A result as JSON data with camelCase keys, without empty texts and lists."""
     if isinstance(value, list | tuple):

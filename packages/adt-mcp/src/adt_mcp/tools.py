@@ -96,8 +96,8 @@ WRITE = Tool(
     reviewed=True,
     core=True,
     essentials=Essentials(
-        "create update delete batch_create replace edit_method add_method undo",
-        "group source include description package transport dryRun activate activateAtEnd"
+        "create update delete batch_create batch_edit replace edit_method add_method undo",
+        "group source include description package transport changeSet dryRun activate activateAtEnd"
         " expectedHash preflightBeforeWrite lintBeforeWrite dataType length decimals lowercase"
         " fixedValues typeKind typeName shortLabel mediumLabel longLabel headingLabel messages"
         " serviceDefinition bindingType category version",
@@ -113,7 +113,7 @@ ACTIVATE = Tool(
     default="activate",
     reviewed=True,
     core=True,
-    essentials=Essentials("activate", "type name objects"),
+    essentials=Essentials("activate", "type name objects changeSet"),
     rare="group objects.group page",
     usual="name",
 )
@@ -123,7 +123,8 @@ DIAGNOSE = Tool(
     core=True,
     essentials=Essentials(
         "syntax atc unittest dumps traces quickfix apply_quickfix",
-        "type name source package transport line column proposalUri proposalUserContent id user"
+        "type name source package transport changeSet line column"
+        " proposalUri proposalUserContent id user"
         " maxResults variant analysis",
     ),
     rare="group mainProgram background host chapters full processType maxExecutions expiresHours"

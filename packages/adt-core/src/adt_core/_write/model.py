@@ -1,6 +1,7 @@
 """What goes into the write path, and what comes out."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Literal, Self, TypedDict
 
 from attrs import evolve, frozen
@@ -13,6 +14,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType
 from adt_core.ops import documents
 from adt_core.ops.checks import CheckReport, Message
+from adt_core.ops.content import fields_part
 
 
 class WriteOptions(TypedDict, total=False):
@@ -75,6 +77,12 @@ def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -
         known = documents.field_names(ref)
         return {name: value for name, value in given.items() if value or name in known}
     return given | ({"source": source} if source.strip() else {})
+
+
+def field_edit(ref: ObjectRef, given: Mapping[str, object]) -> Edit:
+    """The edit that sets fields. A property of an object with source needs no read first."""
+    change = partial(documents.change, ref, given=given)
+    return Edit(change, fields_part(ref), replaces=ref.type.content is Content.DOCUMENT)
 
 
 def whole_text(type: ObjectType, source: str, part: str) -> Edit:

@@ -1,5 +1,6 @@
 """The description of an object that is to be created."""
 
+import json
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -18,9 +19,9 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType, Verb
 from adt_core.ops import documents
-from adt_core.ops.content import PROPERTIES
+from adt_core.ops.content import PROPERTIES, fields_part, is_source
 from adt_core.ops.documents import text_elements
-from adt_core.ops.documents.text_elements import Texts
+from adt_core.ops.documents.text_elements import CATEGORIES, Texts
 
 
 @frozen(kw_only=True)
@@ -95,6 +96,29 @@ class NewObject:
             part: text for part in ref.type.parts if (text := storable(ref.type, raw.get(part, "")))
         }
         return texts | ({} if documents.is_plain(ref, fields) else {PROPERTIES: fields}) | pool
+
+
+def from_texts(
+    ref: ObjectRef,
+    texts: Mapping[str, str],
+    package: str | None,
+    description: str | None,
+    transport: str | None,
+) -> NewObject:
+    """The object that has these texts, which are keyed by part as in the journal."""
+    document = texts.get(fields_part(ref))
+    return NewObject(
+        type=ref.type,
+        name=ref.name,
+        group=ref.group,
+        package=package,
+        description=json.loads(texts.get(PROPERTIES, "{}")).get("description") or description,
+        transport=transport,
+        source=texts.get(MAIN, "") if is_source(ref, MAIN) else "",
+        document=document,
+        text_elements={part: text for part, text in texts.items() if part in CATEGORIES},
+        includes={part: text for part, text in texts.items() if part in ref.type.includes},
+    )
 
 
 def _defines_table(source: str) -> bool:

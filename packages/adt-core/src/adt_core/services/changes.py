@@ -10,13 +10,17 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._gate.journal import JournalEntry
+from adt_core._repository import checking
 from adt_core._repository.name_search import check_limit
+from adt_core._repository.scope import objects_in
 from adt_core._util.log import log
+from adt_core._util.tasks import gather
 from adt_core._write import sets
 from adt_core._write.batch import BatchResult
+from adt_core._write.checks import syntax
 from adt_core._write.checks.transport_choice import request_for
 from adt_core._write.journal import past, reconcile
-from adt_core._write.journal.past import PastChange
+from adt_core._write.journal.past import PastChange, combined
 from adt_core._write.model import (
     ActivationReport,
     ChangeResult,
@@ -27,13 +31,15 @@ from adt_core._write.model import (
 )
 from adt_core._write.new_object import NewObject
 from adt_core._write.sets import ObjectEdit, ObjectRemoval, SetItem, unfinished
+from adt_core._write.sets.activating import activate_drafts
 from adt_core._write.sets.unfinished import UnfinishedSet
 from adt_core._write.undo.revert import undo
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects.naming import TypeName, named, wrong_naming
 from adt_core.objects.refs import Location, ObjectRef, object_name
-from adt_core.objects.types import ObjectType, object_type
+from adt_core.objects.types import Content, ObjectType, object_type
 from adt_core.ops.checks import CheckReport, Message
+from adt_core.ops.source import Version
 
 __all__ = [
     "ActivationReport",
@@ -56,7 +62,9 @@ __all__ = [
     "SetItem",
     "TypeName",
     "UnfinishedSet",
+    "Version",
     "WriteOptions",
+    "combined",
 ]
 
 
@@ -137,6 +145,77 @@ class Changes(Service):
 
         """
         return await past.objects_of(self._ctx, change_set)
+
+    async def check(
+        self, change_set: str, *, version: Version = "inactive", main_program: str | None = None
+    ) -> dict[ObjectRef, CheckReport]:
+        """Run SAP's syntax check on each source of a change set.
+
+        SAP checks each against the active versions of the others. So while the set is a draft, its
+        own activation may resolve some errors.
+
+        Args:
+            change_set: Its name, or the id of a batch.
+            version: `inactive` for the newest versions, or `active`.
+            main_program: The program to check an include in, if several use it.
+
+        Returns:
+            SAP's messages on each object. Syntax errors are in the reports, and raise nothing.
+
+        Raises:
+            InvalidInput: The journal has no such set, or it has no source.
+
+        """
+        ctx, refs = self._ctx, await self.objects(change_set)
+        if not (refs := [ref for ref in refs if ref.type.content is not Content.DOCUMENT]):
+            raise InvalidInput(f"No object of the change set {change_set} has source to check.")
+
+        async def check(ref: ObjectRef) -> CheckReport:
+            try:
+                return await checking.check(ctx, ref, version=version, program=main_program)
+            except AdtError as error:
+                return syntax.as_report(error)
+
+        return dict(zip(refs, await gather(map(check, refs)), strict=True))
+
+    async def activate(
+        self,
+        change_set: str | None = None,
+        *,
+        transport: str | None = None,
+        preaudit: bool = True,
+        main_program: str | None = None,
+    ) -> ActivationReport:
+        """Activate the drafts of a change set, or of a transport request's objects, together.
+
+        Args:
+            change_set: Its name, or the id of a batch.
+            transport: The number of a request or task, in place of `change_set`.
+            preaudit: Have SAP first list the drafts that belong with these objects.
+            main_program: The program to activate an include in, if several use it.
+
+        Returns:
+            The verdict on each object that had a draft. Look at `ok`.
+
+        Raises:
+            InvalidInput: Not exactly one of the two is given, or the journal has no such set.
+            Conflict: The set is half written, or a draft holds another person's work.
+            Refused: The policy forbids it, or the reviewer declined it.
+
+        """
+        ctx, notes = self._ctx, []
+        if bool(change_set) == bool(transport):
+            raise InvalidInput("Name exactly one of: a change set, a transport.")
+        if change_set:
+            wanted = _Selection(change_set=past.set_name(change_set))
+            stopped = filter(wanted.names, await self.unfinished())
+            notes = [await sets.require_written(ctx, plan) for plan in stopped]
+            refs = await self.objects(change_set)
+        else:
+            scope = await objects_in(ctx, transport=transport)
+            refs, notes = list(scope.refs), [f"Left out {each}." for each in scope.skipped]
+        report = await activate_drafts(ctx, refs, preaudit=preaudit, program=main_program)
+        return evolve(report, notes=(*report.notes, *notes))
 
     async def history(
         self,

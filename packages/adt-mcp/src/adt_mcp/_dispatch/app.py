@@ -39,7 +39,7 @@ from adt_mcp._dispatch.plugins import load_plugins
 from adt_mcp._dispatch.reports import report_crash, reports_of
 from adt_mcp._dispatch.settings import Settings
 from adt_mcp._dispatch.spelling import SPELLING
-from adt_mcp.declare import Action, Call, Listener, Runnable
+from adt_mcp.declare import Action, Call, InSet, Listener, Runnable
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -123,6 +123,11 @@ class App:
 
     def help(self, tool: str | None, action: str | None) -> str:
         return reference.help_text(self.catalog, tool, action)
+
+    def read_call(self, tool: str, raw: Mapping[str, object]) -> tuple[Action, Runnable, str]:
+        action, given = self._select(tool, raw)
+        runnable = _coerce.build(action.cls, given, action.id)
+        return action, runnable, self.catalog.remark(action, given)
 
     def reports(self) -> "Reports":
         return reports_of(self)
@@ -296,7 +301,8 @@ async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer, fo
     from adt_core import revocable_reads
 
     async def answer() -> Reply:
-        reply = await runnable.run(call)
+        name = runnable.change_set if isinstance(runnable, InSet) else None
+        reply = await runnable.run(call.through(lambda x: x.in_change_set(name)) if name else call)
         wants_json = (getattr(runnable, "format", None) or form) == "json"
         return reply.as_json if wants_json and reply.as_json else reply
 

@@ -147,8 +147,11 @@ async def _follow(job: Job, listener: Listener | None) -> None:
 
 
 def _result(job: Job, *, was_asked_to_stop: bool = False) -> Reply:
-    if not job.task.cancelled():
+    try:
         return job.task.result()
-    state = " SAP may have done the work all the same: check the state." if job.changes else ""
+    except asyncio.CancelledError as stop:
+        state = "".join(f"\n{note}" for note in getattr(stop, "__notes__", ()))
+    if job.changes and not state:
+        state = " SAP may have done the work all the same: check the state."
     data = {"job": job.id, "status": "cancelled"}
     return Reply(f"{job.label} was cancelled.{state}", data, ok=was_asked_to_stop)

@@ -129,6 +129,10 @@ def _merge(properties: Json, parameter: Parameter) -> None:
     known = properties.setdefault(parameter.name, new)
     if known["type"] != new["type"]:
         raise TypeError(f"Two actions of one tool declare {parameter.name} with different types.")
+    if parameter.shown:  # Its items have members of their own.
+        old, own = known["items"], new["items"]
+        required = [name for name in own.get("required", ()) if name in old.get("required", ())]
+        known["items"] = _object(own["properties"] | old["properties"], required)
     if "enum" in known and "enum" in new:
         known["enum"] = list(dict.fromkeys(known["enum"] + new["enum"]))
     else:
@@ -137,7 +141,9 @@ def _merge(properties: Json, parameter: Parameter) -> None:
 
 def _property(parameter: Parameter) -> Json:
     words = parameter.doc.removesuffix(".")
-    return type_schema(parameter.type) | ({"description": words} if words else {})
+    return type_schema(parameter.shown or parameter.type) | (
+        {"description": words} if words else {}
+    )
 
 
 def type_schema(annotation: Any) -> Json:

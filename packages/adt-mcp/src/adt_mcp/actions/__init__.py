@@ -4,7 +4,7 @@ MODULES = (
     *("read.source", "read.data", "read.documents", "read.packages", "read.revisions"),
     *("read.server_driven", "read.system"),
     *("search.objects", "search.directory", "search.source"),
-    *("write.objects", "write.edits", "write.history", "write.rap"),
+    *("write.objects", "write.edits", "write.sets", "write.history", "write.rap"),
     *("diagnose.syntax", "diagnose.atc", "diagnose.clean_core", "diagnose.dumps"),
     *("diagnose.quickfix", "diagnose.sql_analysis", "diagnose.traces", "diagnose.unit"),
     *("transport.requests", "transport.reports"),

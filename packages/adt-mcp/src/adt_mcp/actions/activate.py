@@ -23,10 +23,10 @@ class Named:
     "activate",
     needs=Effect.WRITE,
     example={"type": "CLAS", "name": "ZCL_ORDER"},
-    listed="type and name, or objects that depend on each other",
+    listed="type and name, objects, changeSet or transport",
 )
 class Activate:
-    """One object (type, name), or several that depend on each other (objects).
+    """One object (type, name), or several together: objects, changeSet or transport.
 
     The answer gives each object's state as read back from SAP: active, warning, error or
     unverified. An object's text elements go with it. So do your own drafts in a function group
@@ -37,15 +37,34 @@ class Activate:
     name: str | None = arg("", default=None, more="Object name.")
     group: str | None = arg("", default=None, more="Function group; looked up if left out.")
     objects: list[Named] | None = arg("", default=None, more="At most 500.", most=500)
+    change_set: str | None = arg("", default=None, more="All drafts of this change set.")
+    transport: str | None = arg("", default=None, more="All drafts in this request or task.")
     preaudit: bool = arg("", default=True, more="Have SAP name the parts that belong together.")
     main_program: str | None = arg("For an INCL used by several programs.", default=None)
 
     async def run(self, call: Call) -> Reply:
         named = list(self.objects or [])
+        if self.change_set or self.transport:
+            if named or self.name or self.type:
+                raise InvalidInput(
+                    "changeSet and transport stand for all their drafts, and go without an object."
+                    " Nothing was activated."
+                )
+            report = await call.sap.changes.activate(
+                self.change_set,
+                transport=self.transport,
+                preaudit=self.preaudit,
+                main_program=self.main_program,
+            )
+            lines = render.activation_lines(report)
+            lines[0] = lines[0] if report.objects else "Nothing to activate."
+            return Reply("\n".join(lines), report, report.ok)
         if self.type and self.name:
             named.append(Named(type=self.type, name=self.name, group=self.group))
         elif self.name or not named:
-            raise InvalidInput("SAPActivate needs type and name, or objects.")
+            raise InvalidInput(
+                "SAPActivate needs type and name, or objects, changeSet or transport."
+            )
         refs = await call.sap.objects.resolve_all((n.type, n.name, n.group) for n in named)
         report = await call.sap.objects.activate(
             *refs, preaudit=self.preaudit, main_program=self.main_program

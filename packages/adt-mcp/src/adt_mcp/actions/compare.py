@@ -140,6 +140,26 @@ class ComparePackage(ManyObjects):
         return _reply(found, self.max_objects)
 
 
+@action(
+    tools.COMPARE, "change_set", needs=Effect.READ, example={"changeSet": "add-currency"}, listed=""
+)
+class CompareChangeSet(ManyObjects):
+    """All that a change set has changed, as one diff for each object.
+
+    That comes from the journal. With systemB, its objects are compared on two systems instead.
+    """
+
+    change_set: str = arg("", more="Its name, or the id of a batch.")
+    system_b: str = arg("", default="", more="Its lines are the + lines.")
+
+    async def run(self, call: Call) -> Reply:
+        from adt_core.services import compare
+
+        a = call.on(self.system_a) if self.system_a else call.sap
+        b = call.on(self.system_b) if self.system_b else None
+        return _reply(await compare.change_set(a, self.change_set, b), self.max_objects)
+
+
 def _reply(found: "Comparison", shown: int = 1) -> Reply:
     labels = {
         "different": "different",

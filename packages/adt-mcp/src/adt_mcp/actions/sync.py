@@ -9,7 +9,7 @@ from adt_core.errors import InvalidInput
 from adt_mcp import render, tools
 from adt_mcp.actions import _sync_report
 from adt_mcp.actions._sync_report import MAX_LISTED
-from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.declare import Call, InSet, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Check(OnFolder):
 
 
 @action(tools.SYNC, "sync", needs=Effect.WRITE, example=_EXAMPLE | {"phase": 1})
-class Sync(Changing):
+class Sync(InSet, Changing):
     """Files to drafts.
 
     It creates missing objects, writes changed files, and checks them; it never activates or
@@ -154,7 +154,7 @@ class AcceptSap(Changing):
 @action(
     tools.SYNC, "clone_package", needs=Effect.WRITE, example={"package": "ZSHOP", "target": "$TMP"}
 )
-class ClonePackage(Scoped):
+class ClonePackage(InSet, Scoped):
     """Renamed copy; needs dryRun=false.
 
     The objects of `package` are created in `target` under new names, and their references to each

@@ -368,10 +368,29 @@ async def test_undoing_a_batch(start, sim):
     assert (
         await admin.hub.app().call("SAPWrite", {"action": "batch_create", "objects": objects})
     ).ok
-    one = await admin.get(await admin.newest_change())
-    page = await admin.undo(re.search(r'href="([^"]+)">part of a batch', one.text)[1])
+    page = await admin.undo(await admin.newest_change())
     assert ("Deleted PROG ZA" in page.text, "SAPWrite" in page.text) == (True, False)
     assert not any(sim.exists("PROG", name) for name in ("ZA", "ZB"))
+
+
+async def test_a_change_set_is_one_entry_with_one_diff_and_one_undo(start, sim):
+    admin, before = await start(), sim.source("CLAS", "ZCL_ORDER")
+    new = {"action": "create", "type": "PROG", "name": "ZNEW", "source": "REPORT znew."}
+    later = REPLACE | {"edits": [{"old": "six", "new": "seven"}]}
+    for each in (REPLACE, new, later):
+        await admin.hub.app().call("SAPWrite", each | {"changeSet": "job/1", "activate": True})
+    listed = await admin.get("/changes")
+    assert listed.text.count('href="/changes/') == 1
+    assert re.search(r"(?s)Change set job/1CLAS ZCL_ORDER, PROG ZNEW.*\+3 .2", text_of(listed))
+    diff = text_of(await admin.get(path := await admin.newest_change()))
+    assert ("seven percent" in diff, "six percent" in diff) == (True, False)
+    one = re.search(r'"(/changes/[^"]+)"', (await admin.get("/changes?name=ZNEW")).text)[1]
+    assert "part of the change set job/1" in (await admin.get(html.unescape(one))).text
+    await admin.undo(path, activate="on")
+    assert (sim.source("CLAS", "ZCL_ORDER", "active"), sim.exists("PROG", "ZNEW")) == (
+        before,
+        False,
+    )
 
 
 async def test_the_agent_does_not_overwrite_an_undo(start, sim):

@@ -3,13 +3,14 @@
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
+from adt_core._write.journal import reconcile
 from adt_core._write.model import PartChange
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
@@ -54,6 +55,44 @@ class PastChange:
         return [mark for mark, applies in marks.items() if applies]
 
 
+def combined(changes: Sequence[PastChange]) -> list[PastChange]:
+    """Sum changes up into one for each object, as for the diff of a whole set.
+
+    Args:
+        changes: Newest first, as the history has them. What is undone counts only if all is.
+
+    Returns:
+        The net change of each object, in the order in which they were first changed.
+
+    """
+    by_ref = defaultdict(list)
+    made = [change for change in changes if change.entry.state != "not made"] or changes
+    for change in reversed([each for each in made if not each.is_undone] or made):
+        by_ref[change.entry.ref].append(change)
+    return [_sum(own) for own in by_ref.values() if not _is_passing(own)]
+
+
+def _is_passing(own: Sequence[PastChange]) -> bool:
+    return (own[0].entry.kind, own[-1].entry.kind) == ("create", "delete")
+
+
+def _sum(own: Sequence[PastChange]) -> PastChange:
+    """The changes of one object, oldest first, as one. What came between them is left out."""
+    first, last = own[0].entry, own[-1].entry
+    before: dict[str, str] = {}
+    after: dict[str, str] = {}
+    for entry in (change.entry for change in reversed(own)):
+        for part in {**entry.before, **entry.after}:
+            text = before.get(part, after.setdefault(part, entry.after.get(part, "")))
+            is_update = entry.kind == "update" and part in entry.after and text
+            reverted = reconcile.without(entry, part, text) if is_update else None
+            before[part] = entry.before.get(part, "") if reverted is None else reverted
+    kind = (
+        first.kind if first.kind == "create" else "update" if last.kind == "create" else last.kind
+    )
+    return evolve(own[-1], entry=evolve(last, kind=kind, before=before, after=after))
+
+
 def set_name(name: str) -> str:
     """The name of a change set as the journal holds it, in lower case."""
     if not re.fullmatch(r"\w[\w./#-]{0,59}", name.strip()):
@@ -92,16 +131,26 @@ async def of_batch(ctx: ServiceContext, batch: str) -> list[PastChange]:
     return await find(ctx, lambda change: change.entry.batch == batch, since=batch)
 
 
-async def objects_of(ctx: ServiceContext, change_set: str) -> list[ObjectRef]:
-    """The objects that a set has changed and that are not deleted since, oldest first."""
-    name, changes = set_name(change_set), await find(ctx, lambda _: True)
-    own = [c for c in reversed(changes) if name in {c.entry.change_set, c.entry.batch}]
+async def of_set(ctx: ServiceContext, change_set: str) -> list[PastChange]:
+    """The changes of a set, by its name or the id of its batch. An unknown one is an error."""
+    return _of_set(ctx, set_name(change_set), await find(ctx, lambda _: True))
+
+
+def _of_set(ctx: ServiceContext, name: str, changes: Sequence[PastChange]) -> list[PastChange]:
+    own = [c for c in changes if name in {c.entry.change_set, c.entry.batch}]
     if not own:
         names = list(dict.fromkeys(filter(None, (c.entry.change_set for c in changes))))
         raise InvalidInput(
             f"On {ctx.config.name} you have no change set {name}.",
             hint=f"Your latest are: {', '.join(names[:10])}." if names else "",
         )
+    return own
+
+
+async def objects_of(ctx: ServiceContext, change_set: str) -> list[ObjectRef]:
+    """The objects that a set has changed and that are not deleted since, oldest first."""
+    name, changes = set_name(change_set), await find(ctx, lambda _: True)
+    own = reversed(_of_set(ctx, name, changes))
     last = {c.entry.ref: c.entry.kind for c in reversed(changes) if c.entry.state != "not made"}
     held = (c.entry.ref for c in own if not c.is_undone or c.awaits_activation)
     if refs := [ref for ref in dict.fromkeys(held) if last.get(ref, "delete") != "delete"]:

@@ -5,6 +5,14 @@ them out, while `unfinished` keeps them on disk. After a failure, `rollback` und
 """
 
 from adt_core._write.sets.items import ObjectEdit, ObjectRemoval, SetItem
-from adt_core._write.sets.run import apply, finish
+from adt_core._write.sets.run import apply, finish, require_written, ways_on
 
-__all__ = ["ObjectEdit", "ObjectRemoval", "SetItem", "apply", "finish"]
+__all__ = [
+    "ObjectEdit",
+    "ObjectRemoval",
+    "SetItem",
+    "apply",
+    "finish",
+    "require_written",
+    "ways_on",
+]

@@ -12,13 +12,13 @@ from adt_core._context.baselines import Baselines
 from adt_core._write.merge.ancestry import lost_lines
 from adt_core._write.merge.rebase import BasedEdit, BaseFinder
 from adt_core._write.model import Edit, storable
-from adt_core._write.new_object import NewObject
+from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.sets.items import ObjectEdit, SetItem
 from adt_core.abap.merge import hunks, merge
 from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
+from adt_core.ops.content import all_parts, fields_part
 
 Numbered = tuple[int, Edit]
 """An edit, and the number of its item in the set."""
@@ -82,32 +82,24 @@ class Chain:
 
 
 def chains(ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Numbered]) -> dict[str, Chain]:
-    """The chain of each part."""
+    """The chain of each part, in the order in which the parts are written."""
     found: dict[str, Chain] = defaultdict(lambda: Chain(ctx.baselines, ref))
     for number, edit in edits:
         found[edit.part].edits.append((number, edit))
-    return dict(found)
+    return {part: found[part] for part in all_parts(ref) if part in found}
 
 
-def folded(new: NewObject, edits: Sequence[Numbered] = ()) -> NewObject:
-    """A new object with the edits made in its texts, and with nothing but texts as its content."""
-    ref, texts = new.ref, new.texts
+def folded(new: NewObject, edits: Sequence[Numbered]) -> NewObject:
+    """A new object with the edits made in its texts."""
+    ref = new.ref
+    texts = {fields_part(ref): new.fields_text} | new.texts
     for number, edit in edits:
         try:
-            texts[edit.part] = storable(ref.type, edit.apply(texts.get(edit.part, "")))
+            texts[edit.part] = storable(ref.type, edit.apply(texts.get(edit.part, "")), edit.part)
         except InvalidInput as error:
             error.add_note(f"(Item {number}, {ref}. It edits the text that this set creates.)")
             raise
-    main, is_document = texts.pop(MAIN, ""), ref.type.content is Content.DOCUMENT
-    return evolve(
-        new,
-        type=ref.type.code,
-        source="" if is_document else main,
-        document=main if is_document else None,
-        includes=texts,
-        fields={},
-        parameters=None,
-    )
+    return from_texts(ref, texts, new.package, new.description, new.transport)
 
 
 def planned_texts(items: Sequence[SetItem], stored: Mapping[str, str]) -> dict[str, str]:
@@ -117,7 +109,7 @@ def planned_texts(items: Sequence[SetItem], stored: Mapping[str, str]) -> dict[s
         if isinstance(item, NewObject):
             texts = item.texts
         elif isinstance(item, ObjectEdit):
-            for edit in item.edits:
+            for edit in (each for each in item.edits if each.part in item.ref.type.parts):
                 with suppress(InvalidInput):  # It is reported when the set is planned.
                     texts[edit.part] = edit.apply(texts.get(edit.part, ""))
     return texts

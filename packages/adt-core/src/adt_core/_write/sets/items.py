@@ -5,12 +5,19 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._write.model import ChangeResult, Edit, WriteOptions, check_options, document_fields
+from adt_core._write.model import (
+    ChangeResult,
+    Edit,
+    WriteOptions,
+    check_options,
+    document_fields,
+    field_edit,
+)
 from adt_core._write.new_object import NewObject
 from adt_core._write.unused import refuse_options
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops import documents
+from adt_core.ops.content import all_parts
 
 
 @frozen
@@ -20,7 +27,7 @@ class ObjectEdit:
     ref: ObjectRef
     edits: Sequence[Edit] = ()
     fields: Mapping[str, object] = field(factory=dict, kw_only=True)
-    """New values for a type that has no source, such as a domain."""
+    """New values for fields of a domain, or for properties such as `description`."""
     transport: str | None = field(default=None, kw_only=True)
     """By default, that of the set."""
     then: Callable[[ChangeResult], Awaitable[None]] | None = field(default=None, kw_only=True)
@@ -31,7 +38,11 @@ class ObjectEdit:
         """The edits, and last the one that sets the fields."""
         ref, edits = self.ref, list(self.edits)
         if given := document_fields(ref, self.fields, ""):
-            edits.append(Edit(lambda old: documents.change(ref, old, given), replaces=True))
+            edits.append(field_edit(ref, given))
+        for edit in (each for each in edits if each.part not in all_parts(ref)):
+            raise InvalidInput(
+                f"{ref} has no part {edit.part!r}. It has: {', '.join(all_parts(ref))}."
+            )
         if not edits:
             raise InvalidInput(f"No edit or field of {ref} is given.")
         return edits

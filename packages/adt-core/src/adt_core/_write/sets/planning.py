@@ -18,7 +18,8 @@ from adt_core._write.sets.items import ObjectEdit, ObjectRemoval, SetItem
 from adt_core._write.update import Plan
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import Content
+from adt_core.ops.content import fields_part
+from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.ops.transport_check import transport_number
 
 _MOST_FAULTS = 20
@@ -27,14 +28,13 @@ FindAttempt = Callable[[ObjectRef], Awaitable[JournalEntry | None]]
 
 
 @define
-class Member:
+class SetMember:
     """All that a set does to one object."""
 
     ref: ObjectRef
     items: dict[int, SetItem] = field(factory=dict)
     """By their numbers in the set, which count from 1."""
     plan: Plan | Creation | Deletion = field(init=False)
-    new: NewObject | None = None
     chains: dict[str, Chain] = field(factory=dict)
 
     @property
@@ -54,17 +54,17 @@ class Member:
         return evolve(result, parts=parts).noted(*notes)
 
 
-def members_of(items: Sequence[SetItem]) -> list[Member]:
+def members_of(items: Sequence[SetItem]) -> list[SetMember]:
     """The items by object, in the order of their first mention."""
     if not items:
         raise InvalidInput("The change set is empty.")
-    members: dict[ObjectRef, Member] = {}
+    members: dict[ObjectRef, SetMember] = {}
     faults = []
     for number, item in enumerate(items, 1):
         if not isinstance(item, SetItem):
             raise TypeError("Each item must be an ObjectEdit, a NewObject or an ObjectRemoval.")
         try:
-            member = members.setdefault(item.ref, Member(item.ref))
+            member = members.setdefault(item.ref, SetMember(item.ref))
             _require_fit(member, item)
             member.items[number] = item
         except InvalidInput as error:
@@ -76,7 +76,7 @@ def members_of(items: Sequence[SetItem]) -> list[Member]:
 
 async def prepare_all(
     ctx: ServiceContext,
-    members: Sequence[Member],
+    members: Sequence[SetMember],
     options: WriteOptions,
     find_attempt: FindAttempt | None = None,
 ) -> None:
@@ -87,7 +87,7 @@ async def prepare_all(
         if isinstance(each.first, NewObject) and each.ref.type.has_members
     }
 
-    async def prepare(member: Member) -> None:
+    async def prepare(member: SetMember) -> None:
         ref, first = member.ref, member.first
         named = _transports(member.items.values())
         own = options | WriteOptions(transport=named.pop() if named else options.get("transport"))
@@ -96,7 +96,7 @@ async def prepare_all(
             member.plan = await delete.prepare(ctx, ref, own, going_too)
             await delete.require_seen(ctx, member.plan, first.expected_hash)
         elif isinstance(first, NewObject):
-            member.new = new = composing.folded(first, member.edits) if member.edits else first
+            new = composing.folded(first, member.edits) if member.edits else first
             package = groups.get(ref.container) if ref.container else None
             member.plan = await (
                 resume.prepare(ctx, new, own, package, find_attempt)
@@ -112,10 +112,12 @@ async def prepare_all(
     await for_each(members, prepare)
 
 
-async def for_each(members: Sequence[Member], work: Callable[[Member], Awaitable[None]]) -> None:
+async def for_each(
+    members: Sequence[SetMember], work: Callable[[SetMember], Awaitable[None]]
+) -> None:
     """Do some work that changes nothing for all members side by side, and raise all its faults."""
 
-    async def attempt(member: Member) -> AdtError | None:
+    async def attempt(member: SetMember) -> AdtError | None:
         try:
             await work(member)
         except AdtError as error:
@@ -143,7 +145,7 @@ def raise_together(faults: Sequence[AdtError]) -> None:
     raise first
 
 
-def _require_fit(member: Member, item: SetItem) -> None:
+def _require_fit(member: SetMember, item: SetItem) -> None:
     """Refuse an item that contradicts the earlier ones on its object."""
     if len(named := _transports([*member.items.values(), item])) > 1:
         raise InvalidInput(f"{member.ref} cannot be recorded in {' and '.join(sorted(named))}.")
@@ -160,12 +162,12 @@ def _transports(items: Iterable[SetItem]) -> set[str]:
     return set(filter(None, (transport_number(item.transport) for item in items)))
 
 
-def _require_permitted(ctx: ServiceContext, member: Member) -> None:
+def _require_permitted(ctx: ServiceContext, member: SetMember) -> None:
     """Refuse an edit where the call that would make it by itself is denied."""
     ref, denied = member.ref, ctx.executor.policy.denied_calls("objects")
     for _, edit in member.edits:
-        call = "update" if edit.is_whole or ref.type.content is Content.DOCUMENT else "edit"
-        if edit.part not in ref.type.parts:
+        call = "update" if edit.is_whole or edit.part == fields_part(ref) else "edit"
+        if edit.part in CATEGORIES:
             call = "set_text_symbols"
         if call in denied:
             with ctx.executor.auditing_refusals(about=[ref]):

@@ -9,7 +9,7 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._write.journal import past, reconcile
 from adt_core._write.model import Edit
-from adt_core._write.new_object import NewObject
+from adt_core._write.new_object import from_texts
 from adt_core._write.sets.items import ObjectEdit, ObjectRemoval, SetItem
 from adt_core._write.sets.planning import FindAttempt
 from adt_core._write.sets.unfinished import UnfinishedSet
@@ -48,7 +48,8 @@ async def rest_of(ctx: ServiceContext, plan: UnfinishedSet) -> tuple[list[SetIte
                 expected = source_hash(planned.before.get(MAIN, ""))
                 items.append(ObjectRemoval(ref, expected_hash=expected, transport=transport))
         elif planned.kind == "create" and not (done and done >= planned.after.keys()):
-            items.append(NewObject(**plan.new_objects[planned.id]))
+            new = from_texts(ref, planned.after, planned.package, planned.description, transport)
+            items.append(new)
         elif Verb.UPDATE in ref.type.verbs:
             edits = [
                 Edit(
@@ -64,10 +65,9 @@ def _redo(planned: JournalEntry, part: str, text: str) -> str:
     """`text` with the planned update in it."""
     reverse = evolve(planned, before=planned.after, after=planned.before)
     if (result := reconcile.without(reverse, part, text)) is None:
-        labels = {"old_label": "as planned on", "new_label": "on SAP now"}
         raise Conflict(
             f"{planned.ref.label(part)} was changed in the lines that the set was to change.\n"
-            + unified_diff(planned.before[part], text, **labels),
+            + unified_diff(planned.before[part], text, old_label="before", new_label="on SAP now"),
             hint="Undo the set, and make it anew.",
         )
     return result

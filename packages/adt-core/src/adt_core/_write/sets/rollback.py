@@ -20,6 +20,7 @@ from adt_core._write.update import Plan
 from adt_core.errors import AdtError, LogonFailed, NetworkError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
+from adt_core.ops.content import draft_part
 
 _STANDS = {"create": "is created", "update": "holds the change", "delete": "is deleted"}
 
@@ -133,7 +134,7 @@ async def _clear_drafts(
     left = list(before)
     with suppress(AdtError):
         pending = (await survey(ctx, left, members=False)).pending
-        more = {d.ref for d in pending if d.part not in before.get(d.ref, ())}
+        more = {d.ref for d in pending if d.part not in map(draft_part, before.get(d.ref, ()))}
         if same := [
             ref
             for ref, texts in before.items()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from attrs import asdict, define, evolve
+from attrs import define, evolve
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import new_id
@@ -20,14 +20,14 @@ from adt_core._write.journal.entries import journal_entry
 from adt_core._write.locking.scope import locked
 from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core._write.review import as_dry_run, review_change
-from adt_core._write.sets import composing, planning, rollback, unfinished
+from adt_core._write.sets import planning, rollback, unfinished
 from adt_core._write.sets.items import ObjectEdit, SetItem
-from adt_core._write.sets.planning import Member
+from adt_core._write.sets.planning import SetMember
 from adt_core._write.sets.resuming import rest_of
 from adt_core._write.sets.rollback import Standing
 from adt_core._write.sets.unfinished import UnfinishedSet
 from adt_core._write.update import Plan
-from adt_core.errors import AdtError, Declined
+from adt_core.errors import AdtError, Conflict, Declined
 
 _ALL_OR_NONE = "It is part of a change set: declining any item declines them all."
 _ON_ERRORS = (
@@ -74,6 +74,20 @@ async def finish(ctx: ServiceContext, plan: UnfinishedSet, options: WriteOptions
         return await run.carry_out(plan.id, rolls_back=False)
 
 
+async def require_written(ctx: ServiceContext, plan: UnfinishedSet) -> str:
+    """Refuse to activate a set that lacks some of its texts. Returns a note on what is left."""
+    made = {each.entry.ref for each in await past.of_batch(ctx, plan.id) if each.is_in_force}
+    due = (each for each in plan.planned if each.kind != "delete" and each.ref not in made)
+    if missing := [
+        str(each.ref) for each in due if each.kind == "create" or each.before != each.after
+    ]:
+        raise Conflict(
+            f"The change set is half written: it lacks {', '.join(missing)}. It stays a draft.",
+            hint=ways_on(plan.id),
+        )
+    return f"The change set is unfinished. {ways_on(plan.id)}"
+
+
 def ways_on(batch: str) -> str:
     return (
         f"Finish it with {spelled('changes.finish')}, or take it back with"
@@ -83,7 +97,7 @@ def ways_on(batch: str) -> str:
 
 async def _prepared(
     ctx: ServiceContext,
-    members: list[Member],
+    members: list[SetMember],
     options: WriteOptions,
     find_attempt: planning.FindAttempt | None = None,
 ) -> "_Run":
@@ -97,7 +111,7 @@ async def _prepared(
     # A function group must be there before its members.
     writes = sorted(
         (member for member in members if not isinstance(member.plan, Deletion)),
-        key=lambda member: not (member.new and member.ref.type.has_members),
+        key=lambda member: not (isinstance(member.plan, Creation) and member.ref.type.has_members),
     )
     return _Run(ctx, options, writes, [by_ref[plan.info.ref] for plan in deletions])
 
@@ -108,8 +122,8 @@ class _Run:
 
     ctx: ServiceContext
     options: WriteOptions
-    writes: list[Member]
-    deletions: list[Member]
+    writes: list[SetMember]
+    deletions: list[SetMember]
     notes: tuple[str, ...] = ()
     is_writing: bool = True
     """Nothing was activated or deleted yet."""
@@ -117,7 +131,7 @@ class _Run:
     """SAP may still be working on the step that failed."""
 
     @property
-    def members(self) -> list[Member]:
+    def members(self) -> list[SetMember]:
         return self.writes + self.deletions
 
     async def preview(self) -> BatchResult:
@@ -139,15 +153,10 @@ class _Run:
         await planning.for_each(self.members[1:], self._try_lock)
 
     def to_store(self, batch: str) -> UnfinishedSet:
-        planned = {m.ref: journal_entry(self.ctx, m.plan.preview, "") for m in self.members}
+        previews = (member.plan.preview for member in self.members)
+        planned = tuple(journal_entry(self.ctx, each, each.description) for each in previews)
         return UnfinishedSet(
-            id=batch,
-            change_set=self.ctx.change_set,
-            planned=tuple(planned.values()),
-            options=self.options,
-            new_objects={
-                planned[m.ref].id: asdict(composing.folded(m.new)) for m in self.writes if m.new
-            },
+            id=batch, change_set=self.ctx.change_set, planned=planned, options=self.options
         )
 
     async def carry_out(self, batch: str, *, rolls_back: bool) -> BatchResult:
@@ -184,7 +193,7 @@ class _Run:
         whole = await run_after(self.ctx, result, deletions)
         return whole, has_failed or (result.ok and not whole.ok)
 
-    async def _try_lock(self, member: Member) -> None:
+    async def _try_lock(self, member: SetMember) -> None:
         plan, preview = member.plan, member.plan.preview
         changed = [part for part in preview.parts if part.is_changed]
         if isinstance(plan, Deletion) or (isinstance(plan, Plan) and changed):
@@ -193,7 +202,7 @@ class _Run:
             ) as scope:
                 prechecks.transport_under(scope.lock, preview.transport)
 
-    async def _commit(self, member: Member) -> ChangeResult:
+    async def _commit(self, member: SetMember) -> ChangeResult:
         plan = member.plan
         try:
             if isinstance(plan, Deletion):

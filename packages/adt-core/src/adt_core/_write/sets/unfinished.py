@@ -6,13 +6,12 @@ set holds a lock on it, which the operating system frees if that process dies.
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import attrs
-from attrs import field, frozen
+from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.files import write_text
@@ -35,8 +34,6 @@ class UnfinishedSet:
     planned: tuple[JournalEntry, ...]
     """All its changes in their order, as the journal would hold them."""
     options: WriteOptions
-    new_objects: Mapping[str, Mapping[str, Any]] = field(factory=dict, repr=False)
-    """The values of each `NewObject`, by the id of its planned entry."""
 
 
 @asynccontextmanager

@@ -12,7 +12,7 @@ from adt_core._write import create, resume, update
 from adt_core._write.create import Creation
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
-from adt_core._write.new_object import NewObject
+from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.errors import AdtError, Conflict
@@ -20,7 +20,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import documents
-from adt_core.ops.documents.text_elements import CATEGORIES
+from adt_core.ops.content import PROPERTIES
 from adt_core.ops.metadata import decode_info
 from adt_core.wire.http import Response
 
@@ -29,8 +29,7 @@ async def prepare(
     ctx: ServiceContext, entry: JournalEntry, options: WriteOptions, group_package: str | None
 ) -> Creation | Plan:
     """Plan the object's creation, or the rest of it if an earlier undo stopped halfway."""
-    ref, texts = entry.ref, {**entry.before, **active_versions(entry, options)}
-    main = texts.get(MAIN, "")
+    ref, texts = entry.ref, {**deleted_texts(entry), **active_versions(entry, options)}
     if options.get("activate") and entry.metadata:
         info = decode_info(ref, Response(200, {}, entry.metadata.encode()))
         for part, author in info.drafts_of_others(await ctx.user()).items():
@@ -40,24 +39,15 @@ async def prepare(
                     " Nothing was undone.",
                     hint="Undo without activate.",
                 )
-    is_document = ref.type.content is Content.DOCUMENT
-    new = NewObject(
-        type=ref.type,
-        name=ref.name,
-        group=ref.group,
-        package=entry.package,
-        description=entry.description,
-        transport=options.get("transport"),
-        source="" if is_document else main,
-        document=main if is_document else _properties(entry),
-        text_elements={part: text for part, text in texts.items() if part in CATEGORIES},
-        includes={part: text for part, text in texts.items() if part in ref.type.includes},
-    )
+    new = from_texts(ref, texts, entry.package, entry.description, options.get("transport"))
     return await resume.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
 
 
-def _properties(entry: JournalEntry) -> str | None:
-    return documents.editable_text(entry.ref, entry.metadata.encode()) if entry.metadata else None
+def deleted_texts(entry: JournalEntry) -> dict[str, str]:
+    """The parts of a deleted object, with the properties that are in its metadata."""
+    if not entry.metadata or entry.ref.type.content is Content.DOCUMENT:
+        return dict(entry.before)
+    return {PROPERTIES: documents.editable_text(entry.ref, entry.metadata.encode()), **entry.before}
 
 
 def active_versions(entry: JournalEntry, options: WriteOptions) -> dict[str, str]:

@@ -32,7 +32,7 @@ from adt_core.errors import AdtError, Conflict, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import documents
-from adt_core.ops.content import PROPERTIES, SYMBOLS, draft_part
+from adt_core.ops.content import PROPERTIES, SYMBOLS, all_parts, draft_part
 
 _AnyPlan = Plan | Creation | Deletion
 
@@ -59,7 +59,8 @@ class _Reversal:
     @property
     def deletion(self) -> JournalEntry:
         """What to bring back, if it `restores`."""
-        return _without_updates(self.made[0], self.made[1:])
+        newest, *updates = self.made
+        return _without_updates(newest, updates) if updates else newest
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -163,7 +164,8 @@ async def _prepare(
         return await restore.prepare(ctx, reversal.deletion, options, package)
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
-        for part in dict.fromkeys(part for entry in own for part in entry.after)
+        for part in all_parts(ref)
+        if any(part in entry.after for entry in own)
     ]
     return await update.prepare(ctx, ref, edits, options) if edits else None
 
@@ -187,8 +189,12 @@ def _net(entries: Sequence[JournalEntry]) -> list[JournalEntry]:
     net: list[JournalEntry] = []
     for entry in entries:
         if entry.kind == "delete" and net and net[-1].kind == "create":
-            old, new = entry.before, net[-1].after
-            parts = [p for p in (*entry.ref.type.parts, SYMBOLS) if p in old or p in new]
+            old, new = restore.deleted_texts(entry), dict(net[-1].after)
+            if PROPERTIES in old:
+                new.setdefault(PROPERTIES, _plain_properties(net[-1]))
+            else:
+                new.pop(PROPERTIES, None)
+            parts = [part for part in all_parts(entry.ref) if old.get(part) != new.get(part)]
             before, after = ({p: texts.get(p, "") for p in parts} for texts in (old, new))
             net[-1] = evolve(net[-1], kind="update", before=before, after=after)
         else:
@@ -196,9 +202,15 @@ def _net(entries: Sequence[JournalEntry]) -> list[JournalEntry]:
     return net
 
 
+def _plain_properties(creation: JournalEntry) -> str:
+    """The properties of a new object that was given only its description."""
+    ref = creation.ref
+    return documents.change(ref, "", {"description": creation.description or ref.name})
+
+
 def _without_updates(deletion: JournalEntry, updates: Sequence[JournalEntry]) -> JournalEntry:
     """The deletion with the texts that the object had before these updates."""
-    texts = dict(deletion.before)
+    texts = restore.deleted_texts(deletion)
     for part in {part for entry in updates for part in entry.after}:
         texts[part] = _revert(updates, part, texts.get(part, ""))
         if (active := backup.ACTIVE + part) in texts:
@@ -341,8 +353,7 @@ async def _require_untouched(
     is_theirs = authors.is_another(info.changed_by, user)
     if is_theirs and plan.backup.metadata and ref.type.content is not Content.DOCUMENT:
         now[PROPERTIES] = documents.editable_text(ref, plan.backup.metadata.encode())
-        plain = documents.change(ref, "", {"description": own[-1].description or ref.name})
-        written.setdefault(PROPERTIES, plain)
+        written.setdefault(PROPERTIES, _plain_properties(own[-1]))
     for part, text in now.items():
         is_unused = part not in written and is_template(text)
         is_not_content = part.startswith((backup.ACTIVE, backup.GROUP_LINE))

@@ -7,7 +7,7 @@ from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.services.compare._model import Comparison, ObjectDiff, PartDiff, Status
-from adt_core.services.compare._service import package, systems, transport, versions
+from adt_core.services.compare._service import change_set, package, systems, transport, versions
 
 __all__ = [
     "Comparison",
@@ -17,6 +17,7 @@ __all__ = [
     "PartDiff",
     "Status",
     "TypeName",
+    "change_set",
     "package",
     "systems",
     "transport",

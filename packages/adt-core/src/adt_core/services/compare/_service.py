@@ -15,6 +15,7 @@ from adt_core._repository.identifying import identify
 from adt_core._repository.scope import ObjectScope, Skipped, objects_in
 from adt_core._util.progress import report
 from adt_core._util.tasks import gather
+from adt_core._write.journal import past
 from adt_core.abap.text import is_template, normalize
 from adt_core.errors import AdtError, InvalidInput, NotFound
 from adt_core.objects import types
@@ -108,6 +109,36 @@ async def transport(a: "Client", b: "Client", number: str) -> Comparison:
     scope = await _on(contexts[0], objects_in(contexts[0], transport=number))
     result = await _many(contexts, scope.label, scope.refs)
     return evolve(result, objects=(*result.objects, *map(_skipped, scope.skipped)))
+
+
+async def change_set(a: "Client", name: str, b: "Client | None" = None) -> Comparison:
+    """Give the whole diff of a change set, or compare its objects with another system.
+
+    Args:
+        a: A client of the system that has the set.
+        name: The name of the set, or the id of a batch.
+        b: A client of a second system. The active versions on both are then compared.
+
+    Returns:
+        Without `b`, one diff for each object from the journal: what the set has changed in all.
+
+    Raises:
+        InvalidInput: The journal has no such set, or both clients are for the same system.
+
+    """
+    changes, subject = await past.of_set(_context_of(a), name), f"change set {name.strip()}"
+    net = past.combined(changes)
+    if b:
+        return await _many(_pair(a, b), subject, [change.entry.ref for change in net])
+    objects = []
+    for change in net:
+        ref, kind = change.entry.ref, change.entry.kind
+        parts = [each for each in change.parts if each.is_changed]
+        old = Texts({ref.label(each.part): each.before for each in parts})
+        new = Texts({ref.label(each.part): each.after for each in parts})
+        note = ", ".join([*([f"{kind}d"] if kind != "update" else []), *change.marks])
+        objects.append(evolve(judge(ref, "before", old, "after", new), note=note))
+    return Comparison(subject, "before", "after", tuple(objects))
 
 
 async def package(a: "Client", b: "Client", name: str | ObjectRef) -> Comparison:

@@ -20,6 +20,7 @@ from adt_core._write.model import (
     Edit,
     WriteOptions,
     document_fields,
+    field_edit,
     is_alike,
     storable,
     whole_text,
@@ -35,10 +36,8 @@ from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, takes_ref, wrong_naming
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType
-from adt_core.ops import documents
 from adt_core.ops.activation import Draft, inactive_objects
 from adt_core.ops.checks import CheckReport
-from adt_core.ops.content import PROPERTIES
 from adt_core.ops.documents.text_elements import Texts
 from adt_core.ops.source import Version
 from adt_core.services.objects import _origins
@@ -57,13 +56,11 @@ def _replacements(
     part, given = ref.type.part(include), document_fields(ref, fields, source)
     if not ref.type.has_signature:
         refuse_options({"parameters": parameters}, ref, "parameters")
-    set_fields = partial(documents.change, ref, given=given)
     if ref.type.content is Content.DOCUMENT:
         if not given:
             raise InvalidInput(f"No field of {ref} is given.")
-        return [Edit(set_fields, part, replaces=True)]
-    # A property needs no read first: it is one named value, and the result shows the old one.
-    properties = [Edit(set_fields, PROPERTIES)] if given else []
+        return [field_edit(ref, given)]
+    properties = [field_edit(ref, given)] if given else []
     if ref.type.has_signature and (source.strip() or parameters is not None):
         text = storable(ref.type, source)
         composed = partial(compose, ref.name, text, parameters)

@@ -1,9 +1,12 @@
 """Putting objects into a request, and taking them out."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.object_package import UNKNOWN_PACKAGE, package_of
+from adt_core._util.tasks import gather
 from adt_core._write.review import confirm
 from adt_core.errors import (
     InvalidInput,
@@ -71,14 +74,56 @@ async def _find(ctx: ServiceContext, number: str, entry: TransportEntry) -> Tran
     return next((x for x in _listed(await current(ctx, number)) if _same(x, entry)), None)
 
 
-async def add(ctx: ServiceContext, number: str, type: str, name: str) -> TransportChange:
-    entry = TransportEntry(pgmid="R3TR", type=_code(type), name=object_name(name))
-    if entry.type in {"FUNC", "REPS"}:
+async def add(
+    ctx: ServiceContext, number: str, objects: Sequence[tuple[str, str]]
+) -> TransportChange:
+    """Record whole objects, given by type and name. All are checked before the first is added."""
+    entries = [
+        TransportEntry(pgmid="R3TR", type=_code(kind), name=object_name(name))
+        for kind, name in objects
+    ]
+    for entry in (each for each in entries if each.type in {"FUNC", "REPS"}):
         raise InvalidInput(
             f"{entry.name} is a part of an object.", hint="Add its function group (FUGR)."
         )
     request, named = await open_for_change(ctx, number)
     await require_actions(ctx, "add an object to a request")
+    packages = await gather(_transportable_package(ctx, entry, request) for entry in entries)
+    steps, due = Steps(ctx), []
+    for entry, package in zip(entries, packages, strict=True):
+        if any(_same(each, entry) for each in named.entries):
+            steps.notes.append(f"{entry} is in {named.number} already.")
+        else:
+            due.append((entry, package))
+    if not due:
+        return steps.result(named.number)
+    holder = await _receiver(ctx, named)
+    details = "\n".join(f"{entry} in {package}" for entry, package in due)
+    await confirm(ctx, "add_object", title(holder), details, destructive=False)
+
+    async def is_classified(_: object) -> bool:
+        found = await current(ctx, holder.number)
+        return found is not None and found.type != "X"
+
+    async def is_listed(entry: TransportEntry, _: object) -> bool:
+        return await _find(ctx, holder.number, entry) is not None
+
+    with steps.noting_done():
+        # SAP spells a task's type out in the logon language, so an empty one may be unclassified.
+        if request.type == "K" and holder.type not in {"S", "R"} and not holder.entries:
+            op = ops.classify(request.number, holder.number)
+            done = f"Made {holder.number} a development task."
+            await steps.make(op, is_classified, f"the new type of {holder.number}", done)
+        for entry, package in due:
+            op = ops.add_entry(request.number, holder.number, entry, package)
+            done = f"Added {entry} to {title(holder)}."
+            await steps.make(op, partial(is_listed, entry), f"{entry} in {holder.number}", done)
+    return steps.result(holder.number)
+
+
+async def _transportable_package(
+    ctx: ServiceContext, entry: TransportEntry, request: TransportRequest
+) -> str:
     package = await package_of(ctx, entry.type, entry.name)
     if package is None:
         raise NotFound(f"There is no {entry.type} {entry.name}.")
@@ -88,29 +133,7 @@ async def add(ctx: ServiceContext, number: str, type: str, name: str) -> Transpo
             f"{entry} is in the local package {package}, and cannot be transported.",
             hint="Move it to a transportable package first.",
         )
-    if any(_same(each, entry) for each in named.entries):
-        return TransportChange(named.number, (), (f"{entry} is in {named.number} already.",))
-    holder = await _receiver(ctx, named)
-    await confirm(ctx, "add_object", title(holder), f"{entry} in {package}", destructive=False)
-
-    async def is_classified(_: object) -> bool:
-        found = await current(ctx, holder.number)
-        return found is not None and found.type != "X"
-
-    async def is_listed(_: object) -> bool:
-        return await _find(ctx, holder.number, entry) is not None
-
-    steps = Steps(ctx)
-    with steps.noting_done():
-        # SAP spells a task's type out in the logon language, so an empty one may be unclassified.
-        if request.type == "K" and holder.type not in {"S", "R"} and not holder.entries:
-            op = ops.classify(request.number, holder.number)
-            done = f"Made {holder.number} a development task."
-            await steps.make(op, is_classified, f"the new type of {holder.number}", done)
-        op = ops.add_entry(request.number, holder.number, entry, package)
-        done = f"Added {entry} to {title(holder)}."
-        await steps.make(op, is_listed, f"{entry} in {holder.number}", done)
-    return steps.result(holder.number)
+    return package
 
 
 async def _receiver(ctx: ServiceContext, named: Holder) -> Holder:

@@ -287,7 +287,24 @@ class Transports(Service):
             OutcomeUnknown: It was sent, and SAP does not show whether the entry exists.
 
         """
-        return await _entries.add(self._ctx, number, *_code_and_name(type, name))
+        return await _entries.add(self._ctx, number, [_code_and_name(type, name)])
+
+    async def add_objects(self, number: str, objects: Iterable[ObjectRef]) -> TransportChange:
+        """Like `add_object`, for several, such as those of a change set. All are checked first.
+
+        Args:
+            number: A task, a request or a transport of copies, as for `add_object`.
+            objects: A member of a function group stands for its group.
+
+        Returns:
+            The `number` of the task that has the entries, and a sentence on each object.
+
+        Raises:
+            AdtError: Any of those that `add_object` raises. Its notes say what was added before.
+
+        """
+        whole = dict.fromkeys(ref.container or ref for ref in objects)
+        return await _entries.add(self._ctx, number, [_code_and_name(x, None) for x in whole])
 
     async def remove_object(
         self,

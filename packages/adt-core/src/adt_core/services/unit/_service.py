@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from attrs import evolve
+
 from adt_core._context.base import Service
 from adt_core._context.report_files import ReportFile, claim
 from adt_core._repository.scope import objects_in
@@ -23,6 +25,7 @@ from adt_core.services.unit._discovery import discover_tests
 from adt_core.services.unit._filters import UnitFilter
 from adt_core.services.unit._model import Coverage, UnitReport
 from adt_core.services.unit._running import UnitRun, with_source_lines
+from adt_core.services.unit._users import direct_users
 
 DEFAULT_TIMEOUT = 300
 
@@ -42,6 +45,7 @@ class Unit(Service):
         *,
         package: str | None = None,
         transport: str | None = None,
+        with_users: bool = False,
         test_class: str | Sequence[str] = "",
         method: str | Sequence[str] = "",
         risk: Risk = "harmless",
@@ -56,6 +60,7 @@ class Unit(Service):
             name: The object's name, after a type.
             package: A package, with its subpackages.
             transport: The number of a request or task.
+            with_users: Also run the tests of the objects that use these directly.
             test_class: Within one class, the test classes to run: names or patterns with `*` and
                 `?`, as a list or with commas.
             method: Likewise, the test methods.
@@ -78,7 +83,7 @@ class Unit(Service):
         if risk not in unit.RISKS:
             raise InvalidInput(f"The risk level is one of {', '.join(unit.RISKS)}, not {risk!r}.")
         objects = await given_objects(ctx, objects, name)
-        if chosen and [ref.type for ref in objects] != [types.CLASS]:
+        if chosen and (with_users or [ref.type for ref in objects] != [types.CLASS]):
             raise InvalidInput("Test classes and methods can be chosen within one CLAS only.")
         seconds = self._time_limit(timeout)
         ctx.executor.require(unit.effect_of(risk))
@@ -87,7 +92,11 @@ class Unit(Service):
         # An include of a package must not draw in the programs of other packages.
         refs = [r for r in scope.refs if transport or r in objects or not r.type.needs_main_program]
         progress.report(f"Finding the tests of {scope.label}")
-        found = await discover_tests(ctx, refs, must_exist=is_named)
+        users, gaps = await direct_users(ctx, refs) if with_users else ([], [])
+        if with_users:
+            scope = evolve(scope, label=f"{scope.label} and {len(users)} direct user(s)")
+        found = await discover_tests(ctx, refs + users, must_exist=is_named and not with_users)
+        found.unread += gaps
         if risk != "harmless":
             details = f"Up to risk level {risk}, in {', '.join(map(str, found.programs))}."
             await confirm(ctx, "run", f"unit tests of {scope.label}", details, destructive=False)

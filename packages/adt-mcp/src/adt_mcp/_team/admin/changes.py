@@ -3,8 +3,10 @@
 import asyncio
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from attrs import frozen
 from starlette.exceptions import HTTPException
@@ -23,7 +25,7 @@ from adt_core import (
     connect,
 )
 from adt_core.errors import InvalidInput
-from adt_core.services.changes import PastChange
+from adt_core.services.changes import Changes, JournalEntry, PastChange, combined
 from adt_mcp import render
 from adt_mcp._team.admin.visit import Visit, link
 
@@ -35,9 +37,26 @@ _MOST = 5000
 class _Row:
     system: str
     caller: str | None
-    change: PastChange
+    changes: list[PastChange]
+    """One change, or those of a set, newest first."""
+    net: list[PastChange]
     added: int
     removed: int
+    is_unfinished: bool
+
+    @property
+    def link(self) -> str:
+        entry, where = self.changes[0].entry, {"system": self.system, "caller": self.caller}
+        if len(self.changes) == 1:
+            return link("changes", entry.id, **where)
+        return _set_link(entry, **where)
+
+
+def _set_link(entry: JournalEntry, **where: str | None) -> str:
+    """The page of the set or batch that an entry is in."""
+    if entry.change_set:
+        return link("changes", "set", set=entry.change_set, **where)
+    return link("changes", entry.batch or entry.id, **where)
 
 
 async def overview(visit: Visit) -> Response:
@@ -47,22 +66,24 @@ async def overview(visit: Visit) -> Response:
     page = min(max(int(number[:4]), 1), _MOST // _PAGE - 1) if number.isdecimal() else 1
     # Two names for the same system and user share a journal. The one that can undo is shown.
     systems = sorted(hub.config.systems.values(), key=lambda s: not s.policy.allows(Effect.WRITE))
-    found: dict[str, tuple[str, str | None, PastChange]] = {}
+    found: dict[str, tuple[str, str | None, list[PastChange]]] = {}
+    unfinished: set[str | None] = set()
     problem = None
     for caller in [None, *callers]:
         for system in (system.name for system in systems):
             if asked["system"] in {"", system} and asked["caller"] in {"", caller}:
                 changes = hub.app(caller).client(system).changes
                 try:
-                    listed = await changes.history(*_object(asked["name"]), limit=page * _PAGE + 1)
+                    listed = await _groups(changes, asked["name"], page * _PAGE + 1)
                 except InvalidInput as error:
                     listed, problem = [], str(error)
-                for change in listed:
-                    found.setdefault(change.entry.id, (system, caller, change))
+                for group in listed:
+                    found.setdefault(group[0].entry.id, (system, caller, group))
+                unfinished |= {plan.id for plan in await changes.unfinished()}
     shown = [found[key] for key in sorted(found, reverse=True)[(page - 1) * _PAGE : page * _PAGE]]
     return visit.page(
         "changes",
-        rows=await asyncio.to_thread(lambda: [_row(*each) for each in shown]),
+        rows=await asyncio.to_thread(lambda: [_row(*each, unfinished) for each in shown]),
         asked=asked,
         page=page,
         has_older=len(found) > page * _PAGE,
@@ -72,15 +93,33 @@ async def overview(visit: Visit) -> Response:
     )
 
 
+async def _groups(changes: Changes, name: str, count: int) -> list[list[PastChange]]:
+    """At least `count` entries of the list, if there are so many. A set or batch is one."""
+    listed = await changes.history(*_object(name), limit=count)
+    if name:
+        return [[change] for change in listed]
+    if len(listed) == count and any(c.entry.change_set or c.entry.batch for c in listed):
+        listed = await changes.history(limit=_MOST)
+    groups = defaultdict(list)
+    for change in listed:
+        groups[change.entry.change_set or change.entry.batch or change.entry.id].append(change)
+    return list(groups.values())
+
+
 def _object(asked: str) -> tuple[str | None, str]:
     """The type and the name in `ZCL_ORDER` or, as the list shows it, `CLAS ZCL_ORDER`."""
     kind, _, name = " ".join(asked.split()).rpartition(" ")
     return kind or None, name
 
 
-def _row(system: str, caller: str | None, change: PastChange) -> _Row:
-    counts = [part.line_counts for part in change.parts]
-    return _Row(system, caller, change, sum(c[0] for c in counts), sum(c[1] for c in counts))
+def _row(
+    system: str, caller: str | None, changes: list[PastChange], unfinished: set[str | None]
+) -> _Row:
+    net = combined(changes)
+    counts = [part.line_counts for change in net for part in change.parts]
+    added, removed = (sum(count[side] for count in counts) for side in (0, 1))
+    is_unfinished = any(change.entry.batch in unfinished for change in changes)
+    return _Row(system, caller, changes, net, added, removed, is_unfinished)
 
 
 async def details(visit: Visit) -> Response:
@@ -117,20 +156,18 @@ async def _acting_for(visit: Visit, owner: Client) -> AsyncIterator[Client]:
 
 async def _undo(visit: Visit, owner: Client) -> tuple[BatchResult, BatchResult | None]:
     """The plan and, if that is the one that the person confirmed, the result."""
-    chosen = visit.param("id")
+    chosen = _chosen(visit)
     transport, activate = visit.form.get("transport", "").strip() or None, "activate" in visit.form
     async with _acting_for(visit, owner) as sap:
-        plan = await sap.changes.undo(chosen, transport=transport, dry_run=True)
+        plan = await sap.changes.undo(**chosen, transport=transport, dry_run=True)
         if visit.form.get("confirmed") != _plan_hash(plan):
             return plan, None
-        return plan, await sap.changes.undo(chosen, transport=transport, activate=activate)
+        return plan, await sap.changes.undo(**chosen, transport=transport, activate=activate)
 
 
 async def _activate(visit: Visit, owner: Client) -> ActivationReport:
     async with _acting_for(visit, owner) as sap:
-        refs = await _drafts_of_undo(
-            sap, await sap.changes.history(id=visit.param("id"), limit=_MOST)
-        )
+        refs = await _drafts_of_undo(sap, await sap.changes.history(**_chosen(visit), limit=_MOST))
         if not refs:
             raise InvalidInput("Nothing was activated: the undo is active, or no longer the draft.")
         return await sap.objects.activate(*refs)
@@ -179,26 +216,41 @@ async def _owner(visit: Visit) -> Client:
     return visit.hub.app(caller).client(visit.param("system"))
 
 
+def _chosen(visit: Visit) -> dict[str, Any]:
+    """The change, batch or named set that the page is about, as arguments."""
+    name = visit.param("set").strip()
+    return {"change_set": name} if name else {"id": visit.param("id").strip()}
+
+
 def _own_link(visit: Visit) -> str:
-    where = {key: visit.param(key) for key in ("system", "caller")}
+    where = {key: visit.param(key) for key in ("system", "caller", "set")}
     return link("changes", visit.param("id"), **where)
 
 
 async def _page(
     visit: Visit, owner: Client, preview: BatchResult | None = None, problem: str | None = None
 ) -> Response:
-    chosen = visit.param("id").strip()
-    if not (changes := chosen and await owner.changes.history(id=chosen, limit=_MOST)):
+    [chosen], changes = _chosen(visit).values(), []
+    with suppress(InvalidInput):
+        changes = await owner.changes.history(**_chosen(visit), limit=_MOST) if chosen else []
+    if not changes:
         raise HTTPException(404, f"The journal of {owner.config.name} has no change {chosen}.")
-    batch = changes[0].entry.batch
-    others = await owner.changes.history(id=batch, limit=2) if batch and batch != chosen else []
+    first, batches = changes[0].entry, {change.entry.batch for change in changes}
+    whole = first.change_set or first.batch
+    is_part = whole and not visit.param("set")
+    others = (
+        await owner.changes.history(change_set=whole, limit=len(changes) + 1) if is_part else []
+    )
+    where = {"system": owner.config.name, "caller": visit.param("caller")}
     return visit.page(
         "change",
         409 if problem else 200,
         changes=changes,
-        batch=batch if len(others) > 1 else None,
-        system=owner.config.name,
-        caller=visit.param("caller"),
+        net=await asyncio.to_thread(combined, changes),
+        set_name=visit.param("set") and first.change_set,
+        whole=_set_link(first, **where) if len(others) > len(changes) else None,
+        unfinished=[plan for plan in await owner.changes.unfinished() if plan.id in batches],
+        **where,
         may_write=owner.config.policy.allows(Effect.WRITE),
         here=_own_link(visit),
         preview=preview,

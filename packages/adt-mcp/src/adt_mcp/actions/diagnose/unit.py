@@ -27,8 +27,8 @@ class UnitTest(Scoped):
     """Run ABAP Unit on an object, package or transport.
 
     The verdict is passed, failed, skipped or no tests, and the call fails unless it is passed.
-    Tests run the active version. In text, and for a package or transport, those that pass are
-    counted, and listed with `full`.
+    Tests run the active version. With changeSet, the tests of its direct users run too.
+    In text, and for more than named objects, those that pass are counted, and listed with `full`.
     """
 
     test_class: str | None = arg("Names, * patterns.", default=None, more=_FILTER)
@@ -53,6 +53,7 @@ class UnitTest(Scoped):
             await self.objects(call.sap),
             package=self.package,
             transport=self.transport,
+            with_users=bool(self.change_set),
             test_class=self.test_class or "",
             method=self.method or "",
             risk=self.risk_level,
@@ -70,7 +71,7 @@ class UnitTest(Scoped):
                 return Reply(f"{text}\nThere is no Cobertura report.", report, ok=False)
             document = unit.cobertura(report.coverage)
         if not file:
-            passed = not (self.package or self.transport)
+            passed = not (self.package or self.transport or self.change_set)
             shape = as_object if self.coverage else as_array
             return Reply(document, report, report.ok).or_json(
                 *shape(report, passed=passed, full=self.full)

@@ -354,14 +354,24 @@ class AddTask(OfRequest):
 
 
 @action(tools.TRANSPORT, "add_object", needs=Effect.TRANSPORT, example=EXAMPLE | _OBJECT, listed="")
-class AddObject(OfRequest, _Named):
-    """Record a whole object.
+class AddObject(OfRequest):
+    """Record a whole object, or those of a change set.
 
     Records an object in the task, or in your task of the request. Not on 7.50.
     """
 
+    type: str = arg("", default="", more="Object type, such as CLAS.")
+    name: str = arg("", default="", more="Object name.")
+    change_set: str | None = arg("", default=None, more="Its objects, in place of one object.")
+
     async def run(self, call: Call) -> Reply:
-        return _changed(await call.sap.transports.add_object(self.id, self.type, self.name))
+        transports = call.sap.transports
+        if self.change_set and not self.name:
+            objects = await call.sap.changes.objects(self.change_set)
+            return _changed(await transports.add_objects(self.id, objects))
+        if self.change_set or not (self.type and self.name):
+            raise InvalidInput(f"{call.action.id} needs type and name, or else changeSet.")
+        return _changed(await transports.add_object(self.id, self.type, self.name))
 
 
 @action(

@@ -6,7 +6,7 @@ from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import render, tools
 from adt_mcp.actions.write.objects import Named, Writing
-from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.declare import Call, InSet, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -17,10 +17,12 @@ _DIFF_LINES = 12
 
 
 @arguments
-class Selection:
+class Selection(InSet):
     """Some of the journalled changes."""
 
-    id: str | None = arg("Of a change or batch.", default=None)
+    id: str | None = arg(
+        "Of a change or batch.", default=None, more="Or the number of a transport."
+    )
     type: str | None = arg("", default=None, more="Object type.")
     name: str | None = arg("", default=None, more="Object name.")
     group: str | None = arg("", default=None, more="Only this function group and its members.")
@@ -38,9 +40,19 @@ class History(Selection):
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.changes.history(
-            self.type, self.name, group=self.group, id=self.id, limit=self.max_results
+            self.type,
+            self.name,
+            group=self.group,
+            id=self.id,
+            change_set=self.change_set,
+            limit=self.max_results,
         )
-        lines = [line for change in found for line in self._lines(change)]
+        lines = [
+            f"UNFINISHED, or still running: a change set of {len(plan.planned)} object(s)."
+            f" Finish it with action=batch_edit id={plan.id}, or take it back with action=undo."
+            for plan in await call.sap.changes.unfinished()
+        ]
+        lines += [line for change in found for line in self._lines(change)]
         more = (
             ["[There may be older ones: raise maxResults.]"]
             if len(found) == self.max_results
@@ -53,6 +65,7 @@ class History(Selection):
         marks = [
             entry.transport,
             entry.batch and f"batch {entry.batch}",
+            entry.change_set and f"change set {entry.change_set}",
             entry.undoes and f"undoes {' '.join(entry.undoes)}",
             *(mark.upper() for mark in change.marks),
         ]
@@ -72,11 +85,12 @@ class History(Selection):
     needs=Effect.WRITE,
     destructive=True,
     example=_ORDER | {"activate": True},
-    listed="By id, or type and name",
+    listed="By id, changeSet, transport, or type and name",
 )
 class Undo(Selection, Writing):
-    """By id, or an object's latest change.
+    """By id, change set or transport, or an object's latest change.
 
+    `transport` by itself takes back all that you changed in that request through this toolkit.
     Later changes to other lines are kept; later changes to the same lines stop it. A created
     object is deleted if nobody has changed it since, and a deleted one is created again. Undoing
     by object again goes one change further back; after an undo that failed, it finishes that one.
@@ -91,6 +105,7 @@ class Undo(Selection, Writing):
             type=self.type,
             name=self.name,
             group=self.group,
+            change_set=self.change_set,
             transport=self.transport,
             dry_run=self.dry_run,
             activate=self.activate,

@@ -7,7 +7,7 @@ from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, Content, object_type
 from adt_mcp import render, tools
 from adt_mcp.actions.write._fields import Attributes, DocumentFields, FirstTexts
-from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.declare import Call, InSet, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _LINT = "false saves despite new errors from abaplint, which runs once it is ins
 
 
 @arguments
-class Writing:
+class Writing(InSet):
     """The parameters of every change."""
 
     transport: str | None = arg("Default: the one that holds it.", default=None)
@@ -326,7 +326,7 @@ class BatchCreate(Writing):
     """
 
     objects: list[Item] = arg(
-        "Each as for create.", more="At most 500; dependencies first.", most=500
+        "", more="Each as for create. At most 500; dependencies first.", most=500
     )
     package: str | None = arg("", default=None, more="For objects that name none. Default $TMP.")
     activate: bool = arg("", default=True, more="false leaves drafts.")
