@@ -59,7 +59,7 @@ _SOURCE = r"(?!textelements/).*/(source|includes)\b"
 
 ALL_EDITS = Ways(
     "objects.edit",
-    also="SAPDiagnose.apply_quickfix SAPWrite.scaffold_rap_handlers",
+    also="SAPWrite.edit_class_definition SAPWrite.scaffold_rap_handlers",
 )
 """What is denied once all kinds of edit are. One kind alone denies only its own method."""
 EDIT_ACTIONS = tuple(f"SAPWrite.{name}" for name in _EDITS)
@@ -75,6 +75,7 @@ WAYS: dict[str, Ways] = {
         raw=f"(put|patch) ({_COLLECTIONS})/",
         also="SAPSync.sync",
     ),
+    "SAPWrite.edit_class_definition": Ways("objects.replace_definition", raw=f"put {_SOURCE}"),
     "SAPWrite.create": Ways(
         "objects.create",
         f"post ({_COLLECTIONS}){_END}",
@@ -189,9 +190,13 @@ WAYS: dict[str, Ways] = {
     # Table data. The toolkit's own queries of the dictionary are no part of these.
     "SAPQuery.sql": Ways("data.query", raw="post datapreview/", also="SAPQuery.batch"),
     "SAPQuery.preview": Ways(
-        "data.preview", raw=r"\w+ datapreview/(ddic|cds)", also="SAPRead.TABLE_CONTENTS"
+        "data.preview",
+        raw=r"\w+ datapreview/(ddic|cds)",
+        also="SAPRead.TABLE_CONTENTS SAPRead.TABLE_QUERY",
     ),
     "SAPRead.TABLE_CONTENTS": Ways(also="SAPQuery.preview"),
+    "SAPRead.TABLE_QUERY": Ways(also="SAPQuery.preview"),
+    "SAPCompare.versions": Ways(also="SAPRead.diff"),
     "SAPQuery.batch": Ways("data.batch"),
     "SAPQuery.value_help": Ways("data.value_help"),
     "SAPRead.SOBJ": Ways("data.bor_methods data.bor_source"),

@@ -7,7 +7,7 @@ from xml.etree import ElementTree as ET
 import pytest
 
 import adt_core
-from adt_core import Policy, errors
+from adt_core import Policy
 from adt_mcp._dispatch.app import App
 from adt_mcp._dispatch.settings import Settings
 
@@ -126,7 +126,7 @@ async def test_a_fix_that_changes_nothing_fails(sim, diagnose):
     assert (reply.ok, "changes nothing" in reply.text) == (False, True)
 
 
-async def test_a_fix_across_includes(sim, sap):
+async def test_a_fix_across_includes(sim, sap, call):
     tests = adt_core.ObjectRef("CLAS", "ZCL_ORDER").source_uri("testclasses")
     offer = (
         f"<evaluationResults {CORE}><evaluationResult>"
@@ -147,15 +147,21 @@ async def test_a_fix_across_includes(sim, sap):
     assert sent.findtext("affectedObjects/unit/content") == stored
     assert sent.findtext("userContent") == "<x/>"
 
+    sim.on("POST", "*/evaluation").status(200, offer)
+    sim.on("POST", DECLARE).status(200, result)
+    unsaved = [{"uri": tests, "name": "ZCL_ORDER", "content": "old\nunsaved"}]
+    asked = ORDER | {"line": 1, "column": 1, "proposalAffectedObjects": unsaved}
+    reply = await call("SAPDiagnose", action="apply_quickfix", proposalUri=DECLARE, **asked)
+    assert reply.data.sources[0].text == " new\nunsaved"
 
-@pytest.mark.parametrize("policy", [Policy(), Policy(allow_writes=True)])
-async def test_applying_needs_the_permission_to_write_the_object(sim, connect, policy):
+
+async def test_applying_needs_no_permission_as_it_saves_nothing(sim, make_app):
     sim.add("PROG", "ZDEMO", SOURCE, "ZSHOP")
-    sap = connect(policy)
-    assert (await sap.atc.quickfixes("PROG", "ZDEMO", 3)).proposals
-    with pytest.raises(errors.Refused):
-        await sap.atc.apply_quickfix("PROG", "ZDEMO", DECLARE, 3)
-    assert DECLARE not in {each.path for each in sim.requests}
+    asked = DEMO | {"action": "apply_quickfix", "line": 3, "proposalUri": DECLARE}
+    [delta] = json.loads((await make_app(Policy(), format="json").call("SAPDiagnose", asked)).text)
+    assert delta["range"]["start"] == {"line": 3, "column": 0}
+    assert delta["uri"] == "/sap/bc/adt/programs/programs/zdemo/source/main"
+    assert sim.source("PROG", "ZDEMO") == SOURCE
 
 
 async def test_object_state(sim, diagnose, sap):

@@ -57,7 +57,7 @@ def test_every_action_that_changes_or_runs_something_has_a_row():
         ("SAPWrite.update", {"SAPSync.sync"}),
         ("SAPWrite.create", {"SAPWrite.batch_create", "SAPSync.clone_package"}),
         ("SAPActivate.activate", {"SAPSync.activate"}),
-        ("SAPRead.TABLE_CONTENTS", {"SAPQuery.preview"}),
+        ("SAPRead.TABLE_CONTENTS", {"SAPQuery.preview", "SAPRead.TABLE_QUERY"}),
         ("SAPQuery.sql", {"SAPQuery.batch"}),
     ],
 )
@@ -155,7 +155,7 @@ async def test_one_kind_of_edit_leaves_the_others(connect, sim):
 
 
 async def test_all_edits_together_close_the_other_ways_to_edit(connect):
-    assert "SAPDiagnose.apply_quickfix" in unlisted(*EDIT_ACTIONS) & unlisted("SAPWrite")
+    assert "SAPWrite.edit_class_definition" in unlisted(*EDIT_ACTIONS) & unlisted("SAPWrite")
     with refused():
         await connect(denying("SAPWrite")).objects.edit("CLAS", "ZCL_ORDER", str.upper)
 

@@ -190,3 +190,13 @@ async def test_a_comparison(ask, call):
 async def test_the_settings_of_gcts(ask):
     found, _ = await ask("SAPGit", "config")
     assert {"ckey"} <= found["result"][0].keys() <= {"ckey", "value"}
+
+
+async def test_references(ask):
+    asked = {"type": "INTF", "name": "ZIF_ORDER"}
+    rows, reply = await ask("SAPNavigate", "references", **asked)
+    assert (len(rows), reply.remark) == (3, "")
+    assert {"type", "name", "uri", "packageName", "line", "snippet"} <= rows[0].keys()
+    assert [each["line"] for each in rows[0]["otherLines"]] == [9, 13, 16, 19]
+    _, reply = await ask("SAPNavigate", "references", **asked, maxResults=1, force_refresh=True)
+    assert reply.remark.startswith("[2 objects use")

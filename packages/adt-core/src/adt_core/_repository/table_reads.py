@@ -39,10 +39,16 @@ _REFUSED_FORMS = {
 
 
 async def read(ctx: ServiceContext, select: Select, max_rows: int, effect: Effect) -> Table:
+    check_max_rows(max_rows)
+    most = min(max_rows, select.limit or max_rows)
     try:
-        return await _read_chunks(ctx.workflow(), select, max_rows, effect)
+        table = await _read_chunks(ctx.workflow(), select, most, effect)
     except SapError as error:
         raise await _explained(ctx, select, effect, error) from None
+    if not (select.limit and table.truncated):
+        return table
+    total = table.total and min(table.total, select.limit)
+    return evolve(table, truncated=most < select.limit, total=total)
 
 
 async def lookup(

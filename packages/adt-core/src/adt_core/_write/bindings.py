@@ -36,6 +36,8 @@ async def set_published(
     published: bool,  # noqa: FBT001
     *,
     ask: bool = False,
+    version: str | None = None,
+    protocol: str | None = None,
 ) -> Publication:
     """Publish or withdraw the service. Unless reading back confirms it, this raises.
 
@@ -46,7 +48,7 @@ async def set_published(
     async with ctx.memory.turn(ref):
         binding = await ctx.executor.run(read_binding(ref))
         result = Publication(ref=ref, published=published, changed=False, protocol=binding.protocol)
-        services = (binding, *binding.further)
+        services = _chosen(binding, version, protocol)
         due = [each for each in services if await _state(ctx, each) != published]
         if not due:
             return result
@@ -67,6 +69,24 @@ async def set_published(
                     error.add_note(f"That is about service {which}. Those before it are done.")
                     raise
     return evolve(result, changed=True, notes=notes)
+
+
+def _chosen(binding: Binding, version: str | None, protocol: str | None) -> list[Binding]:
+    """The services of that version, if the binding is of that protocol."""
+    if protocol and "".join(protocol.upper().split()) != binding.protocol.replace(" ", ""):
+        raise InvalidInput(f"{binding.ref} is a binding for {binding.protocol}, not {protocol}.")
+    services = [binding, *binding.further]
+    wanted = version and version.strip().zfill(4)
+    chosen = [each for each in services if not wanted or each.service_version == wanted]
+    versions = ", ".join(dict.fromkeys(each.service_version for each in services))
+    if not chosen:
+        raise InvalidInput(f"{binding.ref} has no version {version}. It has: {versions}.")
+    if len(chosen) < len(services) and binding.protocol == "ODATA V4":
+        raise InvalidInput(
+            f"OData V4 takes all versions of {binding.ref} together: {versions}.",
+            hint="Leave the version out.",
+        )
+    return chosen
 
 
 async def _send(ctx: ServiceContext, binding: Binding, *, published: bool) -> tuple[str, ...]:

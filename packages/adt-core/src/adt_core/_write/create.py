@@ -151,6 +151,7 @@ async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None
         responsible=user if _ABAP_USER.fullmatch(user) and not cloud else None,
         language_version="cloudDevelopment" if cloud else None,
         document=new.fields_text,
+        given=new.fields,
         extension=extension_of(new.texts.get(MAIN, "")) if ref.type.as_extension else None,
     )
 

@@ -1,5 +1,6 @@
 """One SELECT and nothing else, with the tables that it reads known for certain."""
 
+import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -12,11 +13,18 @@ from adt_core.abap.sql_tokens import END, SqlToken, one_line, quote, tokenize, w
 from adt_core.errors import InvalidInput
 
 Where = Mapping[str, str | int | Iterable[str | int]]
+Filter = tuple[str, str, str | None]
+"""A column, an operator, and its value if it takes one."""
 
 IN_LIST_CHUNK = 1000
 
 _NAME = re.compile(r"(?:/[A-Z0-9_]+/[A-Z0-9_]|[A-Z_])[A-Z0-9_]*")
 _NUMBER = re.compile(r"([+-]?)(\d+\.?\d*|\.\d+)(-?)")
+_UP_TO = re.compile(r"UP TO (\d{1,10}) ROWS", re.IGNORECASE | re.ASCII)
+_OPERATORS = (
+    *("=", "<>", "<", "<=", ">", ">=", "LIKE", "NOT LIKE"),
+    *("IN", "NOT IN", "IS NULL", "IS NOT NULL"),
+)
 _SET_OPERATORS = {"UNION", "INTERSECT", "EXCEPT"}
 _AFTER_FROM = {"FIELDS", "WHERE", "GROUP", "HAVING", "ORDER", *_SET_OPERATORS}
 _CLAUSES = {"SELECT", "DISTINCT", "FROM", "JOIN", "ON", "BY", "AND", "OR", "NOT", *_AFTER_FROM}
@@ -27,7 +35,7 @@ _FORBIDDEN = {
     ("INTO",): _NO_TARGET,
     ("APPENDING",): _NO_TARGET,
     ("PACKAGE", "SIZE"): _USE_MAX_ROWS,
-    ("SELECT", "SINGLE"): "Leave out SINGLE, and set {max_rows} to 1.",
+    ("SELECT", "SINGLE"): "Only the outermost SELECT can have it, and no union.",
     ("FETCH", "FIRST"): _USE_MAX_ROWS,
     ("FOR", "UPDATE"): "It would lock rows.",
     ("FOR", "ALL"): "Write a JOIN or an IN list in place of FOR ALL ENTRIES.",
@@ -50,6 +58,8 @@ class Select:
 
     tokens: tuple[SqlToken, ...]
     tables: tuple[str, ...]
+    limit: int | None = None
+    """The rows that SINGLE or UP TO asked for. `tokens` has neither: SAP adds an UP TO."""
 
     def __str__(self) -> str:
         return one_line(self.tokens)
@@ -61,7 +71,27 @@ class Select:
 
 def parse(text: str) -> Select:
     """Accept one SELECT, with its joins, subqueries and unions, or say what is wrong with it."""
-    return _accept(tokenize(text))
+    tokens = tokenize(text)
+    if len(tokens) == 1 and is_name(tokens[0].text):
+        raise InvalidInput(
+            f"{tokens[0].key} is only a name, and no SELECT.",
+            hint=f"For its rows, give it as `name` to {spelled('data.preview')}.",
+        )
+    tokens, limit = _without_limit(tokens)
+    return evolve(_accept(tokens), limit=limit)
+
+
+def _without_limit(tokens: list[SqlToken]) -> tuple[list[SqlToken], int | None]:
+    """Take SINGLE or UP TO n ROWS out, where it limits the whole result. To ABAP, 0 means all."""
+    keys, depths = [token.key for token in tokens], _depths(tokens)
+    outer = [index for index, depth in enumerate(depths) if depth == 0]
+    last_union = max((index for index in outer if keys[index] in _SET_OPERATORS), default=0)
+    if keys[:2] == ["SELECT", "SINGLE"] and not last_union:
+        return [tokens[0], *_spaced(tokens[2:])], 1
+    for at in (index for index in outer if index > last_union):
+        if found := _UP_TO.fullmatch(" ".join(token.text for token in tokens[at : at + 4])):
+            return [*tokens[:at], *_spaced(tokens[at + 4 :])], int(found[1]) or None
+    return tokens, None
 
 
 def sql_name(name: str, what: str = "table or view") -> str:
@@ -81,6 +111,7 @@ def select_from(
     columns: Iterable[str] = (),
     *,
     where: Where | None = None,
+    filters: Iterable[Filter] = (),
     condition: str = "",
     parameters: Mapping[str, object] | None = None,
     order_by: Iterable[str] = (),
@@ -91,6 +122,7 @@ def select_from(
         given = (f"{sql_name(name, 'parameter')} = {quote(v)}" for name, v in parameters.items())
         text += f"( {', '.join(given)} )"
     terms = [_comparison(column, wanted) for column, wanted in (where or {}).items()]
+    terms += (_filter(*each) for each in filters)
     if own := _condition(condition):
         terms.append(f"( {own} )" if terms else own)
     if terms:
@@ -127,7 +159,7 @@ def chunks(select: Select, size: int = IN_LIST_CHUNK) -> list[Select]:
 
 
 def _spaced(tokens: Sequence[SqlToken]) -> list[SqlToken]:
-    return [tokens[0]._replace(spaced=True), *tokens[1:]]
+    return [*(token._replace(spaced=True) for token in tokens[:1]), *tokens[1:]]
 
 
 def _disjoint_lists(values: Sequence[SqlToken], size: int) -> list[str]:
@@ -156,6 +188,28 @@ def _comparison(column: str, wanted: str | int | Iterable[str | int]) -> str:
     if not values:
         raise InvalidInput(f"The list of values for {name} is empty.")
     return f"{name} = {listed}" if len(values) == 1 else f"{name} IN ( {listed} )"
+
+
+def _filter(column: str, operator: str, value: str | None) -> str:
+    name, known = sql_name(column, "column"), " ".join(operator.upper().replace("!=", "<>").split())
+    if known not in _OPERATORS:
+        raise InvalidInput(
+            f"{operator[:40]!r} is no operator.", hint=f"Use one of: {', '.join(_OPERATORS)}."
+        )
+    if known.endswith("NULL"):
+        return f"{name} {known}"
+    if value is None:
+        raise InvalidInput(f"{name} {known} needs a value.")
+    if not known.endswith("IN"):
+        return f"{name} {known} {quote(value)}"
+    listed = re.sub(r"^\((.*)\)$", r"\1", " ".join(value.splitlines()).strip()).strip()
+    try:
+        values = next(csv.reader([listed], quotechar="'", skipinitialspace=True, strict=True))
+    except csv.Error:
+        values = []
+    if not values:
+        raise InvalidInput(f"{name} {known} needs a list of values, such as '261', '262'.")
+    return f"{name} {known} ( {', '.join(map(quote, values))} )"
 
 
 def _condition(text: str) -> str:
@@ -224,7 +278,7 @@ def _check_dialect(tokens: Sequence[SqlToken], index: int, *, outer: bool, sorti
     elif key in _BEFORE_A_NUMBER and after.text.isdecimal():
         hint = _BEFORE_A_NUMBER[key]
     elif outer and (key, after.key) == ("UP", "TO"):
-        found, hint = "UP TO", _USE_MAX_ROWS
+        found, hint = "UP TO here", "Write UP TO n ROWS once, with a number, and not with SINGLE."
     elif sorting and key in {"ASC", "DESC"} and before.key not in {"BY", ","}:
         hint = f"Write {key}ENDING."
     elif key == "CONNECTION" and _names_a_connection(before, after):

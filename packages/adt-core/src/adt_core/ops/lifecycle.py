@@ -1,6 +1,8 @@
 """Creating and deleting objects."""
 
-from attrs import frozen
+from collections.abc import Mapping
+
+from attrs import field, frozen
 
 from adt_core.abap.extensions import Extension
 from adt_core.objects.refs import ObjectRef
@@ -24,6 +26,8 @@ class CreationHeader:
     language_version: str | None = None
     document: str
     """Its fields, as `ops.documents` writes them."""
+    given: Mapping[str, object] = field(factory=dict, eq=False)
+    """The caller's own fields. Some are for the creation alone, and so are not in `document`."""
     extension: Extension | None = None
     """What it extends. That is final: a definition refuses the source of an extension."""
 
@@ -56,7 +60,7 @@ def create(header: CreationHeader, transport: str | None) -> Operation[None]:
             "adtcore:responsible": header.responsible,
             "adtcore:abapLanguageVersion": header.language_version,
         }
-    content = documents.create_content(ref, header.document)
+    content = documents.create_content(ref, header.document, header.given)
     children = [*_template(header), parent, *content]
     request = post(
         ref.collection_uri,

@@ -102,7 +102,7 @@ def _plain(description: str) -> str:
 def apply(
     fix: QuickFix, ref: ObjectRef, part: str, text: str, affected: Mapping[str, str]
 ) -> Operation[list[Delta]]:
-    """Ask for the deltas of a fix. It counts as a write, as an unknown provider might save."""
+    """Ask for the deltas of a fix. SAP only works them out, and saves nothing."""
 
     def unit(name: str, uri: str, content: str) -> xml.Element:
         reference = xml.element(_REFERENCE, {"adtcore:uri": uri})
@@ -117,8 +117,7 @@ def apply(
         xml.element("userContent", None, fix.user_content),
     )
     request = post(proposal_path(fix.uri), body=root.document(), content_type=_ANY, accept=_ANY)
-    targets = dict.fromkeys([ref, *filter(None, (locate(uri).ref for uri in affected))])
-    return Operation(request, decode_deltas, Effect.WRITE, tuple(targets))
+    return Operation(request, decode_deltas, Effect.READ)
 
 
 def decode_deltas(response: Response) -> list[Delta]:

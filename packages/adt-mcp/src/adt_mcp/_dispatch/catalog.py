@@ -95,7 +95,10 @@ class Catalog:
         }
         unknown = unknown_keys(raw, known)
         taken = {key: value for key, value in raw.items() if key not in unknown}
-        choice = by_plain_name(taken, known, tool.name).get(plain(tool.selector))
+        named = by_plain_name(taken, known, tool.name)
+        choice = named.get(plain(tool.selector))
+        if tool.open_selector and plain(str(named.get("action")).strip()) == "diff":
+            choice = "diff"  # Its `type` is that of the object.
         if is_blank(choice) and not tool.default:
             for key in (key for key in unknown if _names.meant_by(key, [tool.selector])):
                 raise _names.no_such_parameter(tool.name, [key], [tool.selector])

@@ -1,5 +1,7 @@
 """SAPActivate."""
 
+from typing import Literal
+
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import SERVICE_BINDING
@@ -78,6 +80,10 @@ class Binding:
 
     type: str = arg("", default="SRVB", more="Only SRVB.")
     name: str = arg("", more="The service binding.")
+    version: str | None = arg("", default=None, hidden=True, more="Only this one. Default: all.")
+    protocol: Literal["odatav2", "odatav4"] | None = arg(
+        "", default=None, name="service_type", hidden=True, more="Another binding is refused."
+    )
 
 
 @action(
@@ -91,7 +97,7 @@ class Publish(Binding):
 
     async def run(self, call: Call) -> Reply:
         expect_type(self.type, SERVICE_BINDING)
-        result = await call.sap.rap.publish(self.name)
+        result = await call.sap.rap.publish(self.name, version=self.version, protocol=self.protocol)
         return Reply("\n".join(publication_lines(result)), result)
 
 
@@ -108,5 +114,7 @@ class Unpublish(Binding):
 
     async def run(self, call: Call) -> Reply:
         expect_type(self.type, SERVICE_BINDING)
-        result = await call.sap.rap.unpublish(self.name)
+        result = await call.sap.rap.unpublish(
+            self.name, version=self.version, protocol=self.protocol
+        )
         return Reply("\n".join(publication_lines(result)), result)

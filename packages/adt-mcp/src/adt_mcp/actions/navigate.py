@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from adt_core import Effect
 from adt_core.objects.types import MAIN
 from adt_mcp import tools
+from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.render import filled
 from adt_mcp.reply import Reply
@@ -101,11 +102,12 @@ class FindDefinition(_Text):
     example=_ORDER | {"method": "total"},
     listed="Where-used list of it, a method or a position",
 )
-class FindReferences(_Part):
+class FindReferences(Shaped, _Part):
     """Where-used list of an object, a method or a position.
 
-    It covers active sources, and no dynamic calls. `total` counts objects; each can have several
-    rows. A row quotes its first five lines, and gives the numbers of the others.
+    It covers active sources, and no dynamic calls. An object can have several rows. A row quotes
+    its first five lines, and gives the numbers of the others. format=text wraps the rows in an
+    object whose `total` counts the objects.
     """
 
     column: int | None = arg("From 1.", default=None)
@@ -140,7 +142,15 @@ class FindReferences(_Part):
             "truncated": found.truncated,
             "references": [_usage(usage) for usage in found.usages],
         }
-        return _reply(shown, notes)
+        cut = [f"{found.total} objects use {found.subject}."] if found.truncated else []
+        return _reply(shown, notes).or_json(list(map(_row, found.usages)), *cut, *notes)
+
+
+def _row(usage: "Usage") -> dict[str, Any]:
+    """A place with its first line among its own members."""
+    row = _usage(usage)
+    first, *others = row.pop("lines", [{}])
+    return row | first | filled(otherLines=others)
 
 
 def _usage(usage: "Usage") -> dict[str, Any]:

@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 class RunSql:
     """One ABAP SQL SELECT: a~b, DESCENDING, maxRows for LIMIT.
 
-    Joins, subqueries and unions are allowed. Dynamic clauses, path expressions, WITH and other
-    clients are not. Values are in SAP's internal format: leading zeros, dates as 20250422.
+    Joins, subqueries, unions, SINGLE and UP TO n ROWS are allowed. Dynamic clauses, path
+    expressions, WITH and other clients are not. Values are in SAP's internal format: leading zeros,
+    dates as 20250422.
     """
 
     sql: str = arg("", more="Lines may have any length.")
-    max_rows: int = arg("", default=100, more=MAX_ROWS_HELP)
+    max_rows: int | None = arg("", default=None, more=f"{MAX_ROWS_HELP} Default: UP TO, or 100.")
 
     async def run(self, call: Call) -> Reply:
         return rows_reply(await call.sap.data.query(self.sql, max_rows=self.max_rows))

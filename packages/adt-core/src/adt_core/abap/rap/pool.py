@@ -148,6 +148,8 @@ class _Pool:
         self._texts = {part: to_lf(text) for part, text in includes.items()}
         self.classes: dict[str, _Class] = {}
         self._taken: set[str] = set()
+        self._undefined: dict[str, tuple[str, Block]] = {}
+        """Implementations that have no definition yet."""
         self._read_classes()
         self.declared = list(self._read_methods())
         self._had_saver = any(each.is_saver for each in self.classes.values())
@@ -184,6 +186,8 @@ class _Pool:
         for part, block in blocks:
             if block.kind is Kind.IMPLEMENTATION and block.name.upper() in self.classes:
                 self.classes[block.name.upper()].implementation = (part, block)
+            elif block.kind is Kind.IMPLEMENTATION:
+                self._undefined[block.name.upper()] = (part, block)
 
     def _read_methods(self) -> Iterator[DeclaredMethod]:
         for method in (each for text in self._texts.values() for each in declarations(text)):
@@ -233,7 +237,9 @@ class _Pool:
         named = (x for x in fit if x.name.lower() == wish[:_MAX_NAME] and not x.serves)
         owner = next(serving, None) or next(named, None)
         if not owner:
-            owner = _Class(_free_name(wish, self._taken), base)
+            begun = self._undefined.pop(wish[:_MAX_NAME].upper(), None)
+            name = begun[1].name if begun else _free_name(wish, self._taken)
+            owner = _Class(name, base, implementation=begun)
             self.classes[owner.name.upper()] = owner
         owner.serves.add(entity)
         return owner
@@ -247,7 +253,12 @@ class _Pool:
             bodies = "".join(f"  METHOD {name}.\n  ENDMETHOD.\n\n" for name in each.bodies)
             if not each.definition:
                 header = f"CLASS {each.name} DEFINITION INHERITING FROM {each.base.lower()}."
-                appended.append(f"{header}\n{heading}{methods}ENDCLASS.")
+                definition = f"{header}\n{heading}{methods}ENDCLASS."
+                if each.implementation:
+                    part, block = each.implementation
+                    inserts[part].append((block.start, f"{definition}\n\n"))
+                else:
+                    appended.append(definition)
             elif methods:
                 part, block = each.definition
                 sections = {x.name: x for x in block.children if x.kind is Kind.SECTION}

@@ -89,13 +89,15 @@ def has_entries(ref: ObjectRef, text: str) -> bool:
     return any(values[name] for name in _codec(ref).lists)
 
 
-def create_content(ref: ObjectRef, text: str) -> list[xml.Element]:
-    """The children after `packageRef` in the create body."""
+def create_content(
+    ref: ObjectRef, text: str, given: Mapping[str, object] | None = None
+) -> list[xml.Element]:
+    """The children after `packageRef` in the create body. `given` has the codec's `inputs`."""
     codec = _codec(ref)
     values = _load(codec, text)
     holder = xml.element("holder", xml.ADTCORE, *codec.skeleton())
     root = Tree.parse(holder.document())
-    codec.start(root, values)
+    codec.start(root, {k: v for k, v in (given or {}).items() if k in codec.inputs} | values)
     return [child.markup() for child in root.children()]
 
 

@@ -37,6 +37,8 @@ from adt_core.ops.packages import PackageInfo
 from adt_core.ops.transport_check import LOCAL_COMPONENTS, transport_check, transport_number
 from adt_core.wire.operation import Effect
 
+_ABAP_USER = re.compile(r"[^@\s]{1,12}")
+
 _DELETED_OBJECTS = "Deleted objects stay in their package until their request is released."
 
 
@@ -60,6 +62,8 @@ async def create(
     transport_layer: str | None,
     type: PackageType,
     transport: str | None,
+    responsible: str | None,
+    record_changes: bool | None,
 ) -> PackageChange:
     name, parent = object_name(name), object_name(parent) if parent else ""
     description, named = description.strip(), transport_number(transport)
@@ -69,6 +73,8 @@ async def create(
         raise InvalidInput(f"A description has 1 to {types.PACKAGE.max_description} characters.")
     if type not in get_args(PackageType):
         raise InvalidInput(f"The package type is one of {', '.join(get_args(PackageType))}.")
+    if responsible and not _ABAP_USER.fullmatch(responsible := responsible.strip().upper()):
+        raise InvalidInput("The person responsible is an ABAP user of up to 12 characters.")
     _admit(ctx, *filter(None, (name, parent)))
     if await _find(ctx, name):
         raise AlreadyExists(f"Package {name} exists already.", hint="Choose another name.")
@@ -77,6 +83,7 @@ async def create(
     component = (software_component or ("LOCAL" if name[0] == "$" else usual)).strip().upper()
     model = above if above and above.software_component == component else None
     recorded = model.records_changes if model else component not in LOCAL_COMPONENTS
+    recorded = recorded if record_changes is None else record_changes
     if recorded and not named:
         raise TransportError(f"A package of {component} needs a transport request.", hint=NAME_ONE)
     layer = transport_layer or (model.transport_layer if model else "")
@@ -88,7 +95,7 @@ async def create(
         software_component=component,
         transport_layer=layer.strip().upper(),
         records_changes=recorded,
-        responsible=await _abap_user(ctx),
+        responsible=responsible or await _abap_user(ctx),
     )
     transport = await request_for(ctx, named) if recorded else None
     op = ops.create(new, ctx.config.language, transport)
@@ -105,11 +112,15 @@ async def create(
 
     made = await outcome.send(ctx.executor, op, find, f"package {name}", not_made=UnexpectedReply)
     stored, notes = made.state, list(made.notes)
+    compared = ["parent", "type", "software_component", "transport_layer"]
+    compared += ["responsible"] if responsible else []
     notes += (
         f"SAP stored the {label.replace('_', ' ')} as {value or 'empty'}."
-        for label in ("parent", "type", "software_component", "transport_layer")
+        for label in compared
         if (value := getattr(stored, label)) != getattr(new, label)
     )
+    if record_changes not in {None, stored.records_changes}:
+        notes.append(f"SAP stored that changes are {'not ' if record_changes else ''}recorded.")
     if named and not recorded:
         notes.append(f"The package is local, so {named} was not used.")
     return PackageChange(f"Created package {name} in {component}.", transport, tuple(notes))
@@ -252,6 +263,6 @@ async def _existing(ctx: ServiceContext, name: str) -> PackageInfo:
 
 async def _abap_user(ctx: ServiceContext) -> str:
     """The caller's ABAP user name. SAP refuses a mail address as the person responsible."""
-    if not re.fullmatch(r"[^@\s]{1,12}", user := (await own_identity(ctx)).user):
+    if not _ABAP_USER.fullmatch(user := (await own_identity(ctx)).user):
         raise Unsupported("SAP does not tell the ABAP user that would be responsible.")
     return user

@@ -88,6 +88,8 @@ class Admin(Service):
         transport_layer: str | None = None,
         type: PackageType = "development",
         transport: str | None = None,
+        responsible: str | None = None,
+        record_changes: bool | None = None,
     ) -> PackageChange:
         """Create a package.
 
@@ -100,6 +102,9 @@ class Admin(Service):
             transport_layer: By default the parent's, within the same software component.
             type: `development`, `structure` or `main`.
             transport: The request or task that records it. A local package ignores it.
+            responsible: An ABAP user. By default the caller's.
+            record_changes: Whether changes in it need a transport request. By default as in the
+                parent, or else as is usual in the software component.
 
         Returns:
             A summary, the request that was used, and `notes` on what SAP stored differently.
@@ -122,6 +127,8 @@ class Admin(Service):
             transport_layer=transport_layer,
             type=type,
             transport=transport,
+            responsible=responsible,
+            record_changes=record_changes,
         )
 
     async def delete_package(

@@ -1,7 +1,7 @@
 """Finding a quick fix for a line, and working out the text that it leads to."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve, frozen
 
@@ -11,7 +11,7 @@ from adt_core._repository.positions import line_at
 from adt_core._repository.subjects import SourceDocument
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.statements import without_comments
-from adt_core.abap.text import normalize, width
+from adt_core.abap.text import normalize, width, within_limits
 from adt_core.errors import AdtError, InvalidInput, SapError, UnexpectedReply
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import Content
@@ -74,7 +74,6 @@ async def propose(
         found = await ctx.executor.run(quickfix.evaluate(document.uri, document.text, line, column))
         if any(wanted in {None, fix.uri} for fix in found):
             return QuickFixes(proposals=tuple(found), line_text=text)
-        notes.append(f"Column {column} has no proposal, so the names in the line were tried.")
     columns = _name_columns(text, is_abap=document.ref.type.content is Content.ABAP)
     if len(columns) > _MAX_NAMES:
         notes.append(f"Only the first {_MAX_NAMES} names were tried. Give `column` for another.")
@@ -114,12 +113,17 @@ async def preview(
     column: int | None,
     *,
     user_content: str | None,
+    unsaved: Mapping[str, str],
 ) -> FixPreview:
     """Apply a fix in memory. SAP is asked for its proposals again, so no other one is sent."""
     offered = await propose(ctx, document, line, column, uri)
     fix = _choose(offered, uri, line, user_content)
     affected = {other: _part_at(other) for other in fix.affected}
-    texts = {(document.ref, document.part): document.text}
+    texts = {
+        _part_at(other, InvalidInput): within_limits(text, abap=False, keep_blanks=True)
+        for other, text in unsaved.items()
+    }
+    texts[document.ref, document.part] = document.text
     texts |= await _newest(ctx, (part for part in affected.values() if part not in texts))
     units = {other: texts[part] for other, part in affected.items()}
     try:
@@ -163,10 +167,10 @@ def _choose(offered: QuickFixes, uri: str, line: int, user_content: str | None) 
     return fix if user_content is None else evolve(fix, user_content=user_content)
 
 
-def _part_at(uri: str) -> Part:
+def _part_at(uri: str, fault: type[AdtError] = UnexpectedReply) -> Part:
     at = locate(uri)
     if not at.ref or at.ref.type.content is Content.DOCUMENT:
-        raise UnexpectedReply(f"The fix needs {uri}, which is no source that can be read.")
+        raise fault(f"The fix needs {uri}, which is no source that can be read.")
     return at.ref, at.part
 
 

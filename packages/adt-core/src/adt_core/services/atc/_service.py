@@ -1,7 +1,7 @@
 """The service `client.atc`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from adt_core._context.base import Service
@@ -21,7 +21,6 @@ from adt_core.services.atc._fixes import FixPreview, QuickFixes
 from adt_core.services.atc._report import AtcReport
 from adt_core.services.atc._state import ObjectState
 from adt_core.services.atc._variants import CheckVariants
-from adt_core.wire.operation import Effect
 
 # How the reports start: text, JUnit, SARIF. An empty file has nothing to lose.
 _REPORT = re.compile(
@@ -202,6 +201,7 @@ class Atc(Service):
         source: str | None = None,
         include: str | None = None,
         group: str | None = None,
+        source_uri: str | None = None,
     ) -> QuickFixes:
         """Ask which quick fixes SAP proposes in a line.
 
@@ -214,6 +214,7 @@ class Atc(Service):
             source: The whole text, which need not be saved. By default, the newest stored one.
             include: A class include, such as `testclasses`. By default, the main source.
             group: The function group of a module or an include. It is looked up if left out.
+            source_uri: The URI of the object's source or include, in place of `include`.
 
         Returns:
             The proposals. Their `uri` is what `apply_quickfix` takes.
@@ -223,7 +224,7 @@ class Atc(Service):
             NotFound: There is no such object.
 
         """
-        address = SourceAddress.of(object_type(type), name, group=group, include=include)
+        address = SourceAddress.of(object_type(type), name, source_uri, group, include)
         document = await address.open(self._ctx, source, "auto")
         return await _fixes.propose(self._ctx, document, line, column)
 
@@ -240,6 +241,8 @@ class Atc(Service):
         source: str | None = None,
         include: str | None = None,
         group: str | None = None,
+        source_uri: str | None = None,
+        affected: Mapping[str, str] | None = None,
     ) -> FixPreview:
         """Work out the text that a quick fix leads to. Nothing is saved.
 
@@ -253,22 +256,29 @@ class Atc(Service):
             source: The whole text, which need not be saved. By default, the newest stored one.
             include: A class include, such as `testclasses`. By default, the main source.
             group: The function group of a module or an include. It is looked up if left out.
+            source_uri: The URI of the object's source or include, in place of `include`.
+            affected: Unsaved texts of the other sources that the fix touches, by their URIs. By
+                default, the newest stored ones.
 
         Returns:
             SAP's deltas, and the new text and the diff of each source that they change.
 
         Raises:
             InvalidInput: SAP does not make this proposal there, or makes several.
-            Refused: The object may not be written. That is needed, as SAP runs the fix's own code.
             SapError: The fix failed, as those do that need Eclipse's dialogs.
 
         """
         uri = proposal_path(proposal_uri)
-        self._ctx.executor.require(Effect.WRITE)
-        address = SourceAddress.of(object_type(type), name, group=group, include=include)
+        address = SourceAddress.of(object_type(type), name, source_uri, group, include)
         document = await address.open(self._ctx, source, "auto")
         return await _fixes.preview(
-            self._ctx, document, uri, line, column, user_content=user_content
+            self._ctx,
+            document,
+            uri,
+            line,
+            column,
+            user_content=user_content,
+            unsaved=affected or {},
         )
 
     @takes_ref

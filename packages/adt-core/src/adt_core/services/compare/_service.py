@@ -3,6 +3,7 @@
 Nothing that is read here becomes the base of a later change.
 """
 
+import re
 from collections.abc import Awaitable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+_STAMP = re.compile(r"(?<=/versions)/\d{14}")
+"""The time in a version's URI, which can differ from one listing to the next."""
 _STATES: dict[str, Version] = {"active": "active", "inactive": "inactive", "draft": "inactive"}
 
 
@@ -190,6 +193,8 @@ async def versions(
     new: str = "inactive",
     include: str | None = None,
     group: str | None = None,
+    old_label: str | None = None,
+    new_label: str | None = None,
 ) -> Comparison:
     """Compare two versions of an object on one system.
 
@@ -198,11 +203,13 @@ async def versions(
         type: The object type, or an `ObjectRef` in place of `type` and `name`. A single string is
             the name, and its type is searched for.
         name: Such as `ZCL_ORDER`, in any letter case.
-        old: `active`, `inactive`, `previous`, a version's id, or the number of its transport.
+        old: `active`, `inactive`, `previous`, a version's id or URI, or its transport's number.
         new: The other side, in the same terms.
         include: Only this part of a class. Each has a history of its own, so by default an earlier
             version is that of the main source.
         group: The function group of a module or include. By default it is searched for.
+        old_label: What the result and its diffs call the old side. By default, its version.
+        new_label: The same for the new side.
 
     Returns:
         The differences, as diffs from `old` to `new`. Look at `is_same`.
@@ -235,6 +242,7 @@ async def versions(
         return f"version {chosen.id}", Texts(texts)
 
     (a, left), (b, right) = await gather(map(side, labels))
+    a, b = " ".join((old_label or a).split()), " ".join((new_label or b).split())
     result = judge(ref, a, left, b, right)
     if result.status == "on_neither":
         raise NotFound(f"There is no {ref} in either version.")
@@ -250,6 +258,7 @@ def _revision(history: Sequence[Revision], label: str) -> Revision:
         by_id = label.isdecimal() and label.zfill(5) == each.id
         if (
             by_id
+            or _STAMP.sub("", label) == _STAMP.sub("", each.uri.lower())
             or (label == "previous" and is_kept)
             or (label and label == each.transport.lower() and each.id != DRAFT)
         ):

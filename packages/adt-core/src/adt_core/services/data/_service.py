@@ -6,7 +6,7 @@ from pathlib import Path
 from adt_core._context.base import Service
 from adt_core._gate.lineage import OWN_TABLES
 from adt_core._repository import table_reads
-from adt_core.abap.sql import Where, parse, select_from
+from adt_core.abap.sql import Filter, Where, parse, select_from
 from adt_core.objects import types
 from adt_core.objects.naming import name_of
 from adt_core.objects.refs import ObjectRef
@@ -30,12 +30,12 @@ class Data(Service):
     `allow_data_preview`. A call gives at most 5,000 rows. Blocked tables are always refused.
     """
 
-    async def query(self, sql: str, *, max_rows: int = 100) -> Table:
+    async def query(self, sql: str, *, max_rows: int | None = None) -> Table:
         """Run one SELECT.
 
         Args:
-            sql: ABAP SQL, with joins, subqueries or unions, but without INTO or UP TO.
-            max_rows: The most rows to give.
+            sql: ABAP SQL, with joins, subqueries or unions, SINGLE or UP TO, but without INTO.
+            max_rows: The most rows to give. By default those of UP TO, or else 100.
 
         Returns:
             The rows. `truncated` says if more match.
@@ -47,7 +47,10 @@ class Data(Service):
             SapError: SAP refuses the statement.
 
         """
-        return await table_reads.read(self._ctx, parse(sql), max_rows, Effect.SQL)
+        select = parse(sql)
+        if max_rows is None:
+            max_rows = min(select.limit or 100, MAX_ROWS)
+        return await table_reads.read(self._ctx, select, max_rows, Effect.SQL)
 
     async def preview(
         self,
@@ -55,6 +58,7 @@ class Data(Service):
         *,
         columns: Iterable[str] = (),
         condition: str | None = None,
+        filters: Iterable[Filter] = (),
         parameters: Mapping[str, object] | None = None,
         max_rows: int = 100,
     ) -> Table:
@@ -64,6 +68,9 @@ class Data(Service):
             name: Its name, or the `ObjectRef` of a table or of a CDS source of the entity's name.
             columns: By default all.
             condition: What would follow WHERE. It cannot reach into another table.
+            filters: Conditions that must all hold too, such as `("CARRID", "IN", "'LH', 'AA'")`:
+                a column, an operator (`=`, `<>`, `<`, `<=`, `>`, `>=`, `[NOT] LIKE`, `[NOT] IN` or
+                `IS [NOT] NULL`), and a value, which is quoted for you.
             parameters: The values of a CDS view's parameters, by name.
             max_rows: The most rows to give.
 
@@ -78,7 +85,9 @@ class Data(Service):
 
         """
         name = name_of(name, *_WITH_ROWS)
-        select = select_from(name, columns, condition=condition or "", parameters=parameters)
+        select = select_from(
+            name, columns, filters=filters, condition=condition or "", parameters=parameters
+        )
         return await table_reads.read(self._ctx, select, max_rows, Effect.DATA)
 
     async def lookup(

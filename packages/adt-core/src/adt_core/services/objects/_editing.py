@@ -14,14 +14,14 @@ from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.sets.items import ObjectEdit, collect
 from adt_core._write.unused import refuse_options
 from adt_core._write.update import update
-from adt_core.abap import edits, members
+from adt_core.abap import definitions, edits, members
 from adt_core.abap.outline import NoSuchUnit, find_method
 from adt_core.abap.replace import replace_text
 from adt_core.abap.text import within_limits
 from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import CLASS
+from adt_core.objects.types import CLASS, MAIN
 from adt_core.ops.documents import text_elements
 from adt_core.ops.documents.text_elements import CATEGORIES, SYMBOLS, Texts
 
@@ -255,6 +255,34 @@ class Editing(Service):
             return members.declaration_lines(text, method, local_class=owner)
 
         return await self._edit_member(name, method, local_class, change, options, lines=lines)
+
+    async def replace_definition(
+        self, name: str | ObjectRef, definition: str, **options: Unpack[EditOptions]
+    ) -> ChangeResult:
+        """Replace the definition of a class, which must have been read. Its implementation stays.
+
+        Args:
+            name: The name or the `ObjectRef` of the class.
+            definition: One CLASS ... DEFINITION ... ENDCLASS. block. With `include` it is that of a
+                local class, or else a text for the whole include that drops none of its classes.
+            **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`, `include`,
+                `expected_hash` and `overwrite`, as for `update`.
+
+        Returns:
+            What was written, with the outcome of the check and of any activation. Look at `ok`.
+
+        Raises:
+            InvalidInput: It defines another class, adds a method that is not implemented, or drops
+                one that is.
+            AdtError: Any of those that `update` raises.
+
+        """
+        ref, text = _class(name, options), _piece(definition)
+        part = CLASS.part(options.get("include"))
+        change = partial(definitions.replace_definition, definition=text, is_include=part != MAIN)
+        lines = partial(definitions.replaced_lines, definition=text, is_include=part != MAIN)
+        edit = Edit(change, part, replaces=True, piece=lines)
+        return await apply(self._ctx, ref, [edit], options)
 
     async def change_visibility(
         self,

@@ -164,11 +164,15 @@ class Rap(Service):
         """
         return await bindings.is_published(self._ctx, ref_of(binding, types.SERVICE_BINDING))
 
-    async def publish(self, binding: str | ObjectRef) -> Publication:
+    async def publish(
+        self, binding: str | ObjectRef, *, version: str | None = None, protocol: str | None = None
+    ) -> Publication:
         """Publish the service of a binding. It can take minutes.
 
         Args:
             binding: An active service binding.
+            version: Only the services of this version, such as `0001`. By default all.
+            protocol: `OData V2` or `OData V4`. A binding for another one is refused.
 
         Returns:
             The state that was read back, and whether it changed.
@@ -182,14 +186,23 @@ class Rap(Service):
 
         """
         return await bindings.set_published(
-            self._ctx, ref_of(binding, types.SERVICE_BINDING), published=True, ask=True
+            self._ctx,
+            ref_of(binding, types.SERVICE_BINDING),
+            published=True,
+            ask=True,
+            version=version,
+            protocol=protocol,
         )
 
-    async def unpublish(self, binding: str | ObjectRef) -> Publication:
+    async def unpublish(
+        self, binding: str | ObjectRef, *, version: str | None = None, protocol: str | None = None
+    ) -> Publication:
         """Withdraw the service of a binding.
 
         Args:
             binding: The service binding.
+            version: Only the services of this version, such as `0001`. By default all.
+            protocol: `OData V2` or `OData V4`. A binding for another one is refused.
 
         Returns:
             The state that was read back, and whether it changed.
@@ -202,5 +215,10 @@ class Rap(Service):
 
         """
         return await bindings.set_published(
-            self._ctx, ref_of(binding, types.SERVICE_BINDING), published=False, ask=True
+            self._ctx,
+            ref_of(binding, types.SERVICE_BINDING),
+            published=False,
+            ask=True,
+            version=version,
+            protocol=protocol,
         )

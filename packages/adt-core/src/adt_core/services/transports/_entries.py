@@ -1,6 +1,6 @@
-"""Putting objects into a request, and taking them out."""
+"""Putting objects into a request, taking them out, and deleting a request that they have left."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -25,12 +25,13 @@ from adt_core.services.transports._sending import (
     Holder,
     Steps,
     TransportChange,
+    confirm_with_contents,
     current,
     open_for_change,
     open_tasks,
     title,
 )
-from adt_core.wire.operation import Operation
+from adt_core.wire.operation import Effect, Operation
 
 
 def _code(type: str) -> str:
@@ -160,8 +161,7 @@ async def remove(
         exact = (entry.type, " ".join(entry.name.split())) == key
         return (exact or entry.main == key) and kind in {"", entry.pgmid}
 
-    holders: list[Holder] = [*open_tasks(named), named]
-    found = [(each, entry) for each in holders for entry in _listed(each) if is_meant(entry)]
+    found = _rows(named, is_meant)
     if not found:
         raise NotFound(
             f"{named.number} has no entry for {' '.join(key)} that can be removed.",
@@ -176,11 +176,63 @@ async def remove(
     steps = Steps(ctx)
     with steps.noting_done():
         for each, entry in found:
-            # Read anew each time: a removal can shift the positions, and an entry can repeat.
-            while row := await _find(ctx, each.number, entry):
-                op = ops.remove_entry(request.number, each.number, row, package)
-                await _remove_row(steps, op, each.number, row)
+            await _take_out(steps, request, each, entry, package)
     return steps.result(named.number)
+
+
+async def delete(
+    ctx: ServiceContext, number: str, *, recursive: bool, remove_locked: bool
+) -> TransportChange:
+    """Delete a request or task. All that could refuse it is asked before an entry is taken out."""
+    request, holder = await open_for_change(ctx, number)
+    locked = _rows(holder, lambda entry: entry.locked) if remove_locked else []
+    if not remove_locked and (held := [str(entry) for entry in holder.entries if entry.locked]):
+        more = f" and {len(held) - 10} more" if len(held) > 10 else ""
+        raise TransportError(
+            f"Nothing was deleted: {holder.number} holds {', '.join(held[:10])}{more}.",
+            hint="Take them out with remove_object first. Their changes then have no transport.",
+        )
+    tasks = open_tasks(holder)
+    details = [f"With {title(task)}." for task in tasks]
+    if locked:
+        ctx.executor.require(Effect.TRANSPORT, "SAPTransport.remove_object")
+        await require_actions(ctx, "remove an object from a request")
+        details.append("Its objects are unlocked, and their changes are no longer transported:")
+    packages = {entry: await _package_of_entry(ctx, entry) for _, entry in locked}
+    for entry, package in packages.items():
+        _admit(ctx, package, entry)
+    await confirm_with_contents(ctx, "delete", holder, details)
+
+    async def is_gone(own: str, _: object) -> bool:
+        return await current(ctx, own) is None
+
+    steps = Steps(ctx)
+    to_delete: list[Holder] = [*(tasks if recursive or remove_locked else ()), holder]
+    with steps.noting_done():
+        for each, entry in locked:
+            await _take_out(steps, request, each, entry, packages[entry])
+        for each in to_delete:
+            op = ops.delete(request.number, each.number)
+            what, done = f"the deletion of {each.number}", f"Deleted {title(each)}."
+            await steps.make(op, partial(is_gone, each.number), what, done)
+    return steps.result(holder.number)
+
+
+def _rows(
+    named: Holder, is_meant: Callable[[TransportEntry], bool]
+) -> list[tuple[Holder, TransportEntry]]:
+    """The entries that are meant and can be removed, each with the task or request that has it."""
+    holders: list[Holder] = [*open_tasks(named), named]
+    return [(each, entry) for each in holders for entry in _listed(each) if is_meant(entry)]
+
+
+async def _take_out(
+    steps: Steps, request: TransportRequest, holder: Holder, entry: TransportEntry, package: str
+) -> None:
+    # Read anew each time: a removal can shift the positions, and an entry can repeat.
+    while row := await _find(steps.ctx, holder.number, entry):
+        op = ops.remove_entry(request.number, holder.number, row, package)
+        await _remove_row(steps, op, holder.number, row)
 
 
 async def _remove_row(steps: Steps, op: Operation[None], own: str, row: TransportEntry) -> None:

@@ -1,4 +1,4 @@
-"""Creating, releasing, deleting and handing over requests and tasks."""
+"""Creating, releasing and handing over requests and tasks."""
 
 import asyncio
 from contextlib import suppress
@@ -211,30 +211,6 @@ async def _is_released(ctx: ServiceContext, number: str) -> bool:
         await asyncio.sleep(pause)
         pause = min(2 * pause, _LONGEST_PAUSE)
     return bool(found and found.is_released)
-
-
-async def delete(ctx: ServiceContext, number: str, *, recursive: bool) -> TransportChange:
-    request, holder = await open_for_change(ctx, number)
-    if locked := [str(entry) for entry in holder.entries if entry.locked]:
-        more = f" and {len(locked) - 10} more" if len(locked) > 10 else ""
-        raise TransportError(
-            f"Nothing was deleted: {holder.number} holds {', '.join(locked[:10])}{more}.",
-            hint="Take them out with remove_object first. Their changes then have no transport.",
-        )
-    tasks = open_tasks(holder)
-    await confirm_with_contents(ctx, "delete", holder, [f"With {title(task)}." for task in tasks])
-
-    async def is_gone(own: str, _: object) -> bool:
-        return await current(ctx, own) is None
-
-    steps = Steps(ctx)
-    to_delete: list[Holder] = [*(tasks if recursive else ()), holder]
-    with steps.noting_done():
-        for each in to_delete:
-            op = ops.delete(request.number, each.number)
-            what, done = f"the deletion of {each.number}", f"Deleted {title(each)}."
-            await steps.make(op, partial(is_gone, each.number), what, done)
-    return steps.result(holder.number)
 
 
 async def reassign(

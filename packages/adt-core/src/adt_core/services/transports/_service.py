@@ -200,12 +200,16 @@ class Transports(Service):
         """
         return await _lifecycle.release(self._ctx, number, recursive=recursive)
 
-    async def delete(self, number: str, *, recursive: bool = False) -> TransportChange:
-        """Delete a request or task that holds no locked object.
+    async def delete(
+        self, number: str, *, recursive: bool = False, remove_locked: bool = False
+    ) -> TransportChange:
+        """Delete a request or task. By default it must hold no locked object.
 
         Args:
             number: The number of a request or task.
             recursive: Delete the request's open tasks first.
+            remove_locked: Before that, take the locked objects out, as `remove_object` does. Their
+                changes then have no transport. It implies `recursive`.
 
         Returns:
             What was deleted.
@@ -218,7 +222,9 @@ class Transports(Service):
             OutcomeUnknown: It was sent, and SAP does not show whether it was deleted.
 
         """
-        return await _lifecycle.delete(self._ctx, number, recursive=recursive)
+        return await _entries.delete(
+            self._ctx, number, recursive=recursive, remove_locked=remove_locked
+        )
 
     async def reassign(
         self, number: str, owner: str, *, recursive: bool = False

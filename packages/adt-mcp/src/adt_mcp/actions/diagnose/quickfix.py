@@ -29,6 +29,18 @@ class _Position(_Object):
     column: int | None = arg("", default=None, more="From 1. Default: each name in the line.")
     source: str | None = arg("Unsaved text.", default=None, more="Default: the newest stored one.")
     include: str | None = arg("Class include.", default=None)
+    source_uri: str | None = arg("", default=None, hidden=True, more="In place of include.")
+
+
+@arguments
+class Affected:
+    """Another source that a fix touches."""
+
+    uri: str = arg("", more="As in the proposal's affectedObjects.")
+    content: str | None = arg("", default=None, more="Unsaved text. Default: the stored one.")
+    type: str | None = arg("", default=None, more="Only describes it: the URI decides.")
+    name: str | None = arg("", default=None, more="Likewise.")
+    description: str | None = arg("", default=None, more="Likewise.")
 
 
 @action(tools.DIAGNOSE, "quickfix", needs=Effect.READ, example=_ORDER | {"line": 42})
@@ -48,6 +60,7 @@ class Quickfix(_Position):
             source=self.source,
             include=self.include,
             group=self.group,
+            source_uri=self.source_uri,
         )
         return Reply.json(list(map(_proposal, found.proposals)), *found.notes, data=found)
 
@@ -61,24 +74,28 @@ def _proposal(fix: "QuickFix") -> dict[str, object]:
         userContent=fix.user_content,
         line=fix.line,
         column=fix.column,
+        affectedObjects=[{"uri": uri} for uri in fix.affected],
     )
 
 
 @action(
     tools.DIAGNOSE,
     "apply_quickfix",
-    needs=Effect.WRITE,
+    needs=Effect.READ,
     example=_ORDER | {"line": 42, "column": 5, "proposalUri": _EXAMPLE_URI},
 )
 class ApplyQuickfix(Shaped, _Position):
     """Its deltas; saves nothing.
 
-    Save the change with SAPWrite. In a delta, lines and columns count from 1, and the end is
-    exclusive. It needs the permission to write the object, since SAP runs the fix's own code.
+    Save the change with SAPWrite. In a delta, lines count from 1, and the end is exclusive. Columns
+    count from 0 in JSON, as SAP gives them, and from 1 in text, which has the diff too.
     """
 
     proposal_uri: str = arg("", more="The `uri` of a proposal from quickfix.")
     proposal_user_content: str | None = arg("", default=None, more="Default: the proposal's own.")
+    proposal_affected_objects: list[Affected] | None = arg(
+        "", default=None, hidden=True, more="The unsaved texts of other sources that it touches."
+    )
 
     async def run(self, call: Call) -> Reply:
         result = await call.sap.atc.apply_quickfix(
@@ -91,25 +108,27 @@ class ApplyQuickfix(Shaped, _Position):
             source=self.source,
             include=self.include,
             group=self.group,
+            source_uri=self.source_uri,
+            affected={x.uri: x.content for x in self.proposal_affected_objects or () if x.content},
         )
         if not result.ok:
             text = f"{result.fix.name}: this changes nothing. The fix may need Eclipse's dialog."
             return Reply(text, result, ok=False)
-        deltas = list(map(_delta, result.deltas))
         lines = [
             f"{result.fix.name}: NOT SAVED. Make this change with SAPWrite.",
             *(source.diff for source in result.sources),
-            f"Deltas: {to_json(deltas)}",
+            f"Deltas: {to_json([_delta(each, 1) for each in result.deltas])}",
         ]
-        return Reply("\n".join(lines), result).or_json(deltas)
+        return Reply("\n".join(lines), result).or_json([_delta(each, 0) for each in result.deltas])
 
 
-def _delta(delta: "Delta") -> dict[str, object]:
+def _delta(delta: "Delta", first_column: int) -> dict[str, object]:
     return {
         "source": delta.ref.label(delta.part),
+        "uri": delta.ref.source_uri(delta.part),
         "range": {
-            "start": {"line": delta.line, "column": delta.column},
-            "end": {"line": delta.end_line, "column": delta.end_column},
+            "start": {"line": delta.line, "column": delta.column - 1 + first_column},
+            "end": {"line": delta.end_line, "column": delta.end_column - 1 + first_column},
         },
         "content": delta.content,
     }

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _OWN = "Default: your own."
 _MAX_INDENT = 20
+_KINDS = {"any": None, "transaction": "TRAN", "report": "PROG", "functionmodule": "FUNC"}
+"""ADT's own words for what a trace request matches."""
 
 
 @action(tools.DIAGNOSE, "traces", needs=Effect.READ, example={}, listed="List, or read one by id")
@@ -70,7 +72,12 @@ class TraceStart:
     The request ends when its executions are used up, or when it expires.
     """
 
-    type: str | None = arg("", default=None, more="PROG, TRAN, FUNC, URL, or CLAS for a class run.")
+    type: str | None = arg(
+        "",
+        default=None,
+        more="PROG, TRAN, FUNC, URL, or CLAS for a class run.",
+        aliases=("objectType",),
+    )
     name: str | None = arg("", default=None, more="Or the path of a URL. Default: any.")
     process_type: Process | None = arg(
         "", default=None, more="Follows from type, and is http without one. PROG: dialog or batch."
@@ -86,7 +93,7 @@ class TraceStart:
 
     async def run(self, call: Call) -> Reply:
         started = await call.sap.traces.start(
-            self.type,
+            _KINDS.get((self.type or "").strip().lower(), self.type),
             self.name,
             process=self.process_type,
             user=self.user,

@@ -42,6 +42,13 @@ class CreatePackage(WithTransport):
     package_type: PackageType = arg(
         "", default="development", more="Only a development package holds objects."
     )
+    responsible: str | None = arg("", default=None, hidden=True, more="An ABAP user. Default: you.")
+    record_changes: bool | None = arg(
+        "",
+        default=None,
+        hidden=True,
+        more="Whether changes need a request. Left out: the parent's.",
+    )
 
     async def run(self, call: Call) -> Reply:
         change = await call.sap.admin.create_package(
@@ -52,6 +59,8 @@ class CreatePackage(WithTransport):
             transport_layer=self.transport_layer,
             type=self.package_type,
             transport=self.transport,
+            responsible=self.responsible,
+            record_changes=self.record_changes,
         )
         return _reply(change)
 

@@ -125,7 +125,7 @@ def info(found: "ObjectInfo", hashes: Mapping[str, str]) -> str:
 
 
 def structured(found: "ObjectInfo", parts: "Sequence[Source]") -> dict[str, object]:
-    texts = {source.part: source.text for source in parts}
+    texts = {source.part: source.text for source in parts if source.has_code}
     metadata = {
         "name": found.ref.name,
         "description": found.description,

@@ -1,15 +1,10 @@
 """SAPRead: what comes from tables."""
 
-from typing import TYPE_CHECKING
-
 from adt_core import Effect
 from adt_mcp import tools
 from adt_mcp.actions._rows import FILTER_HELP, MAX_ROWS_HELP, rows_reply
-from adt_mcp.declare import Call, action, arg
+from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
-
-if TYPE_CHECKING:
-    pass
 
 
 @action(
@@ -34,6 +29,42 @@ class ReadTableContents:
         return rows_reply(
             await data.preview(self.name, condition=self.sql_filter, max_rows=self.max_rows)
         )
+
+
+@arguments
+class Condition:
+    """One comparison."""
+
+    field: str = arg("", more="A column.")
+    op: str = arg("", more="=, <>, <, <=, >, >=, [NOT] LIKE, [NOT] IN or IS [NOT] NULL.")
+    value: str | None = arg("", default=None, keep_blank=True, more="For IN, a list with commas.")
+
+
+@action(
+    tools.READ,
+    "TABLE_QUERY",
+    needs=Effect.DATA,
+    example={"name": "ZORDERS", "where": [{"field": "CUSTOMER", "op": "=", "value": "ACME"}]},
+    hidden=True,
+)
+class QueryTable(ReadTableContents):
+    """Some columns and rows of a table.
+
+    Like TABLE_CONTENTS, with conditions whose values are quoted for you.
+    """
+
+    columns: list[str] | None = arg("", default=None, more="By default all.")
+    where: list[Condition] | None = arg("", default=None, more="All must hold.")
+
+    async def run(self, call: Call) -> Reply:
+        table = await call.sap.data.preview(
+            self.name,
+            columns=self.columns or (),
+            condition=self.sql_filter,
+            filters=[(each.field, each.op, each.value) for each in self.where or ()],
+            max_rows=self.max_rows,
+        )
+        return rows_reply(table)
 
 
 @action(tools.READ, "SOBJ", needs=Effect.DATA, example={"name": "ZORDER"})

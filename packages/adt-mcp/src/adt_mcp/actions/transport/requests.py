@@ -254,13 +254,22 @@ class ReleaseRecursive(OfRequest):
 class Delete(OfRequest):
     """Delete an empty request or task.
 
-    Deletes a request or task that holds no locked object. It never takes objects out.
+    Deletes a request or task that holds no locked object, unless removeLockedObjects is set.
     """
 
     recursive: bool = arg("", default=False, more="The open tasks first.")
+    remove_locked_objects: bool = arg(
+        "",
+        default=False,
+        hidden=True,
+        more="Take them out first, and delete the tasks. Their changes then have no transport.",
+    )
 
     async def run(self, call: Call) -> Reply:
-        return _changed(await call.sap.transports.delete(self.id, recursive=self.recursive))
+        change = await call.sap.transports.delete(
+            self.id, recursive=self.recursive, remove_locked=self.remove_locked_objects
+        )
+        return _changed(change)
 
 
 @action(

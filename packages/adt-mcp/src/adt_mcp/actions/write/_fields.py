@@ -72,6 +72,10 @@ class DocumentFields:
     category: str | None = _field("SRVB; 0 if left out.", "0 UI, 1 Web API.")
     version: str | None = _field("SRVB: the service's version, 0001 if left out.")
     ref_object_type: str | None = _field("Such as DDLS or BDEF.", "What an SKTD documents.")
+    ref_object_name: str | None = arg("", default=None, hidden=True, more="SKTD: its own name.")
+    ref_object_description: str | None = arg(
+        "", default=None, hidden=True, more="SKTD: the description of what it documents."
+    )
     clear: list[str] | None = _field("A blank value counts as left out.", "Fields to empty.")
 
     @property

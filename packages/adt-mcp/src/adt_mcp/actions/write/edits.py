@@ -50,12 +50,10 @@ class Replace(SourceChange):
 
 
 @arguments
-class MethodChange(SourceChange):
-    """The parameters of a change to one method."""
+class ClassChange(SourceChange):
+    """The parameters of a change to a class."""
 
     type: str = arg("", default="CLAS", more="Only CLAS.")
-    method: str = arg("", more="Its name. It is also found in local classes and as `zif~name`.")
-    local_class: str | None = arg("", default=None, more="Where several have such a method.")
 
     def __attrs_post_init__(self) -> None:
         if object_type(self.type) is not CLASS:
@@ -67,6 +65,14 @@ class MethodChange(SourceChange):
     def edit_options(self) -> "EditOptions":
         """Without the two that models fill in although a class has no use for them."""
         return super().edit_options | {"group": None, "main_program": None}
+
+
+@arguments
+class MethodChange(ClassChange):
+    """The parameters of a change to one method."""
+
+    method: str = arg("", more="Its name. It is also found in local classes and as `zif~name`.")
+    local_class: str | None = arg("", default=None, more="Where several have such a method.")
 
 
 @action(
@@ -177,6 +183,26 @@ class DeleteMethod(MethodChange):
             self.name, self.method, local_class=self.local_class, **self.edit_options
         )
         return render.change(result)
+
+
+@action(
+    tools.WRITE,
+    "edit_class_definition",
+    needs=Effect.WRITE,
+    destructive=True,
+    example={"name": "ZCL_ORDER", "include": "definitions", "source": "TYPES amount TYPE i."},
+    hidden=True,
+)
+class EditDefinition(WithSource, ClassChange):
+    """source is the new CLASS ... DEFINITION ... ENDCLASS. block.
+
+    The implementation stays, so use add_method and delete_method for methods that come or go.
+    With `include`, source is a local class's definition, or a whole text that drops no class.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        text, objects = await self.text(call), call.sap.objects
+        return render.change(await objects.replace_definition(self.name, text, **self.edit_options))
 
 
 @action(

@@ -42,7 +42,8 @@ def _create(call: Call) -> Reply:
             f"Package {name} may not be assigned to software component {component}"
         )
     description = xml.attribute(root, "adtcore:description")
-    new = Package(name, parent or None, component != "LOCAL", description, responsible)
+    recorded = component != "LOCAL" and xml.attribute(root[1], "pak:recordChanges") == "true"
+    new = Package(name, parent or None, recorded, description, responsible)
     new.type = xml.attribute(root[1], "pak:packageType")
     new.layer = xml.attribute(root[4].find(xml.qualified("pak:transportLayer")), "pak:name")
     _record(call, new)

@@ -50,6 +50,7 @@ class DocumentationCodec(Codec):
         "refObjectType": _DocumentedType("refObject@adtcore:type"),
     }
     lists = ("source",)
+    inputs = ("refObjectName", "refObjectDescription")
 
     def __init__(self, ref: ObjectRef) -> None:
         super().__init__(ref)
@@ -71,6 +72,14 @@ class DocumentationCodec(Codec):
         self.need(new, "refObjectType")
         if old["refObjectType"] not in {"", new["refObjectType"]}:
             raise InvalidInput(f"{self.ref} documents a {old['refObjectType']}; that is fixed.")
+        if (
+            name := str(given.get("refObjectName") or self.ref.name)
+        ).strip().upper() != self.ref.name:
+            raise InvalidInput(
+                f"A documentation has the name of its object, so {self.ref} cannot document {name}."
+            )
+        if old["refObjectType"] and given.get("refObjectDescription"):
+            raise InvalidInput("refObjectDescription can be set only when it is created.")
         if "source" not in given:
             return
         source = given["source"]
@@ -86,6 +95,8 @@ class DocumentationCodec(Codec):
 
     def start(self, root: Tree, values: Values) -> None:
         refer(root.at("refObject"), ObjectRef(values["refObjectType"], self.ref.name))
+        if description := values.get("refObjectDescription"):
+            root.set("refObject@adtcore:description", str(description))
 
     def write(self, root: Tree, old: Values, new: Values) -> None:
         super().write(root, old, new)
