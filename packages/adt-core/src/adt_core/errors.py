@@ -1,11 +1,8 @@
 """Every error that the SDK raises. Each says what happened and what to do next."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from attrs import field, frozen
-
-from adt_core._util.spelling import spelled
 
 _LONGEST_LINE = 2000
 _LONGEST_MESSAGE = 30_000
@@ -170,9 +167,7 @@ class NotAuthorized(SapError):
 class NotFound(SapError):
     """There is no such object."""
 
-    def __init__(self, text: str, *, hint: str = "", **origin: Any) -> None:
-        usual = f"Check the type and the name, or look for it with {spelled('search.objects')}."
-        super().__init__(text, hint=hint or self.hint or usual, **origin)
+    hint = "Check the type and the name, or search for it."
 
 
 class NoSourceYet(SapError):

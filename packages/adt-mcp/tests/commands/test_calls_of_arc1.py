@@ -208,3 +208,7 @@ async def test_an_unused_include_is_null(call):
     parts = (await call("SAPRead", **ORDER, format="structured")).data
     used = [name for name, text in parts.items() if text is not None]
     assert sorted(used) == ["main", "metadata", "testclasses"]
+
+
+async def test_a_missing_object_leads_to_the_search(call):
+    assert "with SAPSearch" in (await call("SAPRead", type="PROG", name="ZNONE")).text

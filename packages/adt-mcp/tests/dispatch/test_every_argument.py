@@ -59,7 +59,7 @@ def places():
     """Each parameter, with a function that reads a call in which it has other keys or values."""
     for action in all_actions():
         for parameter in action.parameters:
-            if parameter.name == action.tool.selector:
+            if parameter.name in {action.tool.selector, "action"}:
                 continue
             yield action.id, parameter, lambda given, action=action: read(action, given)
             if attrs.has(item := item_of(parameter.type)):
@@ -172,7 +172,7 @@ def test_a_field_of_another_action_is_ignored_with_a_remark():
             p.name: sample(p.type) or True
             for other in all_actions()
             for p in (other.parameters if other.tool is action.tool else ())
-            if p.name not in {action.tool.selector, "dryRun"}
+            if p.name not in {action.tool.selector, "action", "dryRun"}
             and p.name.replace("_", "").lower() not in own
         }
         assert read(action, others) == read(action, {})

@@ -23,6 +23,7 @@ from adt_core.errors import (
     ConfigError,
     InvalidInput,
     MediaTypeRefused,
+    NotFound,
     SapError,
     ShortDump,
     UnexpectedReply,
@@ -311,6 +312,8 @@ async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer, fo
 
 
 def _failure(error: AdtError) -> Reply:
+    if error.hint == NotFound.hint:
+        error.hint = "Check the type and the name, or look for it with SAPSearch."
     data: dict[str, object] = {
         "error": type(error).__name__,
         "message": error.message,

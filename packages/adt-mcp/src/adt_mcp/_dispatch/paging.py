@@ -127,8 +127,8 @@ def _split_json(value: Any, size: int) -> list[Any]:
     for key, cost in sorted(((k, _cost(k, v)) for k, v in value.items()), key=lambda x: x[1]):
         if used + cost <= size // 4:
             short[key], used = value[key], used + cost
-    pieces = _packed({k: v for k, v in value.items() if k not in short}, size - used)
-    return [{k: whole[k] for k in value if k in whole} for whole in (short | x for x in pieces)]
+    rests = _packed({k: v for k, v in value.items() if k not in short}, size - used)
+    return [{k: whole[k] for k in value if k in whole} for whole in (short | x for x in rests)]
 
 
 def _packed(members: dict[Any, Any], size: int) -> list[dict[Any, Any]]:

@@ -20,7 +20,6 @@ SPELLING = {
     "objects.update.preflight": "preflightBeforeWrite={}",
     "rap.add_handlers.behavior": "bdefName",
     "revisions.list.type": "objectType",
-    "search.objects": "SAPSearch",
     "search.scan.time_budget": "time_budget_ms",
     "search.text.package": "packageName",
     "transports.create.transport_layer": "transportLayer",

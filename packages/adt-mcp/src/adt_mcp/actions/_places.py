@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime
 
-from adt_core.objects.refs import MAIN, Location
+from adt_core.objects.refs import Location
+from adt_core.objects.types import MAIN
 from adt_mcp.render import filled
 
 

@@ -150,7 +150,7 @@ def _row(usage: "Usage") -> dict[str, Any]:
     """A place with its first line among its own members."""
     row = _usage(usage)
     first, *others = row.pop("lines", [{}])
-    return row | first | filled(otherLines=others)
+    return {**row, **first, **filled(otherLines=others)}
 
 
 def _usage(usage: "Usage") -> dict[str, Any]:

@@ -119,7 +119,7 @@ async def create(
         for label in compared
         if (value := getattr(stored, label)) != getattr(new, label)
     )
-    if record_changes not in {None, stored.records_changes}:
+    if stored and record_changes not in {None, stored.records_changes}:
         notes.append(f"SAP stored that changes are {'not ' if record_changes else ''}recorded.")
     if named and not recorded:
         notes.append(f"The package is local, so {named} was not used.")

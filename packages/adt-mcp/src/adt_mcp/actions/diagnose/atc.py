@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.objects.refs import MAIN
+from adt_core.objects.types import MAIN
 from adt_mcp import tools
 from adt_mcp.actions._shaped import DEFAULT_FORMAT
 from adt_mcp.actions.diagnose._scope import Scoped

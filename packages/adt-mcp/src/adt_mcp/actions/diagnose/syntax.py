@@ -11,7 +11,7 @@ from adt_mcp.declare import Call, action, arg
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core import Message
+    from adt_core.services.objects import Message
 
 _AGAINST_ACTIVE = (
     "SAP checks each object against the active versions of the others. While the set is a draft,"

@@ -45,7 +45,7 @@ class Warmup:
 class ShowCacheStats:
     """What is cached and indexed.
 
-    Contracts are cut from revalidated source on every call, so none are counted.
+    Contracts, release states and the list of drafts are never cached, so their counts are 0.
     """
 
     async def run(self, call: Call) -> Reply:
@@ -56,6 +56,9 @@ class ShowCacheStats:
                 "enabled": call.sap.config.cache,
                 "warmupAvailable": index is not None,
                 "sourceCount": stats.sources,
+                "contractCount": 0,
+                "apiCount": 0,
+                "inactiveListCache": {"userCount": 0, "totalEntries": 0},
                 "edgeCount": index.edges if index else 0,
                 "nodeCount": index.objects if index else 0,
                 **filled(index=index and index_summary(index) | {"bytes": index.size}),
