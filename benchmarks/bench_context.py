@@ -53,7 +53,7 @@ async def measure(project, home, view):
 
             whole = {(name, ""): await ask(name, whole=True, maxDeps=20) for name in classes}
             cut = {(name, ""): await ask(name) for name in classes}
-            sample = random.Random(1).sample(methods, METHODS)
+            sample = random.Random(1).sample(methods, min(METHODS, len(methods)))
             single = {(name, method): await ask(name, method=method) for name, method in sample}
     return whole, cut, single
 

@@ -4,7 +4,9 @@ from common import attempt, contents
 
 from adt_core.abap import outline, preflight, rename, signature, statements, text_symbols
 from adt_core.abap.dependencies import dependencies
+from adt_core.abap.scopes import read_program
 from adt_core.abap.text import normalize, source_hash, to_lf
+from adt_core.abap.used_members import used_members
 
 MAX_BYTES = 1200
 WORDS = [
@@ -43,6 +45,9 @@ def check(data: bytes) -> None:
     attempt(text_symbols.merge_symbols, "", source)
     names = [each.name for each in dependencies(source)]
     assert all(name == name.upper() and name.split() == [name] for name in names)
+    program = read_program(source)
+    used = used_members(program, program.types).members
+    assert all(scope.excerpt(used).endswith(".") for scope in program.types.values())
     assert rename.rename_abap(source, {}) == source
 
 

@@ -214,3 +214,17 @@ async def test_the_recorded_target(captures, sim, sap):
         ("ZIF_I91_PROBE", "main", 8, 11),
         "METHODS process.",
     )
+
+
+@pytest.mark.parametrize(
+    ("call", "options", "cause"),
+    [
+        ("references", {"method": "total", "line": 1, "column": 1}, "not both"),
+        ("references", {"include": "testclasses"}, "no where-used list of its own"),
+        ("references", {"uri": "/sap/bc/adt/oo/interfaces/zcl_order"}, "the type is CLAS"),
+        ("definition", {"line": 1, "column": 8, "main_program": "ZP"}, "no main program"),
+    ],
+)
+async def test_an_argument_that_would_be_ignored_is_refused(sap, call, options, cause):
+    with pytest.raises(errors.InvalidInput, match=cause):
+        await getattr(sap.navigation, call)("CLAS", "ZCL_ORDER", **options)

@@ -51,9 +51,12 @@ async def test_deps_says_that_it_is_cut_and_gives_the_whole_on_request(sim, call
 async def test_impact_sorts_consumers_and_compares_siblings(ask, views):
     found = await ask("SAPContext", action="impact", name="ZI_ORDER")
     assert found["upstream"]["tables"] == [{"name": "ZORDERS"}]
-    assert found["downstream"]["projectionViews"] == [{"name": "ZC_ORDER", "type": "DDLS/DF"}]
+    assert found["downstream"]["projectionViews"] == [
+        {"name": "ZC_ORDER", "type": "DDLS/DF"},
+        {"name": "ZC_TOP", "type": "DDLS/DF", "indirect": True, "via": "ZC_ORDER"},
+    ]
     buckets = found["downstream"]["summary"]["byBucket"]
-    assert buckets == {"projectionViews": 1, "bdefs": 1, "abapConsumers": 1}
+    assert buckets == {"projectionViews": 2, "bdefs": 1, "abapConsumers": 1}
     checked = found["siblingExtensionAnalysis"]["checkedCandidates"]
     assert [(x["name"], x["metadataExtensions"]) for x in checked] == [
         ("ZI_ORDER2", 1),
@@ -77,6 +80,18 @@ async def test_impact_options(ask, views):
     upstream = (await ask("SAPContext", action="impact", name="ZC_TOP"))["upstream"]
     assert upstream["views"] == [{"name": "ZC_ORDER"}]
     assert upstream["associations"] == [{"name": "ZI_X", "alias": "_X"}]
+
+
+async def test_impact_of_a_field_and_of_direct_users_only(sim, ask, views):
+    found = await ask("SAPContext", action="impact", name="zorders", element="order_id")
+    assert (found["type"], found["field"]) == ("TABL", "ORDER_ID")
+    view = found["downstream"]["projectionViews"][0]
+    assert (view["name"], view["fields"]) == ("ZI_ORDER", ["ORDERID"])
+    assert "order_id" in sim.source("DDLS", "ZI_ORDER").split("\n")[view["lines"][0] - 1]
+    assert any("SELECT *" in each and "ZREAD" in each for each in found["warnings"])
+    found = await ask("SAPContext", action="impact", name="ZI_ORDER", includeIndirect=False)
+    assert found["downstream"]["summary"]["indirect"] == 0
+    assert any("left out" in each and "ZC_ORDER" in each for each in found["warnings"])
 
 
 async def test_a_failed_sibling_is_a_warning(sim, ask, views):

@@ -16,7 +16,7 @@ from adt_core.abap.text import check_limits, to_lf
 from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, named, wrong_naming
 from adt_core.objects.refs import ObjectRef, locate, object_name
-from adt_core.objects.types import ObjectType
+from adt_core.objects.types import ObjectType, find_type
 
 
 async def given_objects(
@@ -66,6 +66,9 @@ class SourceAddress:
         ref = locate(uri).ref
         if ref and self.name and object_name(self.name) != ref.name:
             raise InvalidInput(f"The URI is of {ref}, but the name is {self.name}. Give only one.")
+        row = find_type(self.type or "")
+        if ref and row and row.name != ref.type.name and row.code[:4] != ref.type.code[:4]:
+            raise InvalidInput(f"The URI is of {ref}, but the type is {self.type}. Give only one.")
         return uri
 
     async def part(self, ctx: ServiceContext) -> tuple[ObjectRef, str]:

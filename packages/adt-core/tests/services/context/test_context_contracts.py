@@ -144,8 +144,8 @@ def chain(sim):
     sim.add("CLAS", "ZCL_TOP", clas("zcl_top", "METHODS c IMPORTING id TYPE zif_t=>id."))
     sim.add("CLAS", "ZCL_B", clas("zcl_b").replace("PUBLIC.", "PUBLIC INHERITING FROM zcl_top."))
     sim.add("CLAS", "ZCL_A", clas("zcl_a", "METHODS b RETURNING VALUE(r) TYPE REF TO zcl_b."))
-    local = """CLASS lcl DEFINITION. PUBLIC SECTION. METHODS go. ENDCLASS.
-      CLASS lcl IMPLEMENTATION. METHOD go. NEW zcl_order( ). ENDMETHOD. ENDCLASS."""
+    local = """CLASS lcl DEFINITION. PUBLIC SECTION. METHODS run. ENDCLASS.
+      CLASS lcl IMPLEMENTATION. METHOD run. NEW zcl_order( ). ENDMETHOD. ENDCLASS."""
     main = clas("zcl_root", "DATA: a TYPE REF TO zcl_a, idle TYPE i.", "a->b( )->c( 1 ).")
     sim.add("CLAS", "ZCL_ROOT", main, includes={"implementations": local})
 
@@ -171,7 +171,7 @@ async def test_one_method_has_its_own_dependencies(sap, chain):
     found = await sap.context.dependencies("CLAS", "ZCL_ROOT", method="Run", used_only=True)
     assert names(found) == ["ZCL_A", "ZCL_B", "ZCL_TOP", "ZIF_T"]
     assert found.own.split("\n")[2:-1] == ["  METHODS run.", "  DATA a TYPE REF TO zcl_a."]
-    assert names(await sap.context.dependencies("CLAS", "ZCL_ROOT", method="lcl=>go")) == [
+    assert names(await sap.context.dependencies("CLAS", "ZCL_ROOT", method="lcl=>run")) == [
         "ZCL_ORDER"
     ]
     source = "FORM a. NEW zcl_a( ). ENDFORM. FORM b. NEW zcl_b( ). ENDFORM."

@@ -151,3 +151,28 @@ async def test_a_deleted_package_drops_out_with_its_subpackages(sim, sap):
     assert (await sap.context.warmup()).removed == 3
     found = await sap.context.usages("ZIF_ORDER")
     assert (found.index.packages, "ZP" in users(found)) == (("$TMP",), False)
+
+
+async def test_sap_and_the_index_give_the_same_relations(sim, sap):
+    sub = "CLASS zcl_sub DEFINITION PUBLIC INHERITING FROM zcl_order. ENDCLASS."
+    sim.add("CLAS", "ZCL_SUB", sub, includes={"macros": "CALL FUNCTION 'Z_ORDER_PRICE'."})
+    sim.add("BDEF", "ZI_ORDER", "managed implementation in class zcl_order unique;")
+    targets = ("ZIF_ORDER", "ZCL_ORDER", "Z_ORDER_PRICE")
+    live = [(await sap.context.usages(name)).users for name in targets]
+    await sap.context.warmup("$TMP")
+    assert live == [(await sap.context.usages(name)).users for name in targets]
+    relations = {user.relation for found in live for user in found}
+    assert relations == {"IMPLEMENTS", "EXTENDS", "IMPLEMENTED_BY", "CALLS", "USES"}
+
+
+async def test_an_implementer_that_the_list_lacks_is_found(sim, sap):
+    empty = '<usageReferenceResult xmlns="http://www.sap.com/adt/ris/usageReferences"/>'
+    sim.on("POST", "*/usageReferences").status(200, empty)
+    assert users(await sap.context.usages("ZIF_ORDER")) == {"ZCL_ORDER": "IMPLEMENTS"}
+
+
+async def test_a_relation_that_could_not_be_read_is_remarked_on(sim, sap):
+    sim.on("GET", "*/zcl_order/source/main", times=2).status(500, "Busy")
+    found = await sap.context.usages("ZIF_ORDER")
+    assert users(found)["ZCL_ORDER"] == "USES"
+    assert found.notes == ("These could not be read, so they show as USES: ZCL_ORDER.",)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
-from adt_core.objects.types import DATA_DEFINITION, DEPENDENCY_ROOTS, object_type
+from adt_core.objects.types import DEPENDENCY_ROOTS, MAIN, Category, Content, object_type
 from adt_mcp import tools
 from adt_mcp.actions._index import abridged, index_summary
 from adt_mcp.declare import Call, action, arg
@@ -13,9 +13,11 @@ from adt_mcp.render import compact, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.context import DependencyContext, DependencyContract, Impact
+    from adt_core.services.context import Consumer, DependencyContext, DependencyContract, Impact
 
 _MAX_DEPS = 200
+_MAX_LINES = 20
+_USUAL_BUCKETS = {category.value for category in Category}
 _TRAITS = re.compile(r" (inheriting from [\w/]+|abstract|final|create pr\w+|for testing)\b")
 
 
@@ -26,7 +28,8 @@ class Dependencies:
     Classes and interfaces are cut to the members that are used, and the types that those refer to.
     Function modules give their signature, and CDS its source without annotations. All is as SAP has
     it now, drafts included. A class counts with its local classes but not its tests, and a program
-    with its includes. Supertypes come first, then customer objects.
+    with its includes. Supertypes come first, then customer objects. For one whole contract, use
+    SAPRead section=public.
     """
 
     type: str = arg("", more=f"{', '.join(DEPENDENCY_ROOTS[:-1])} or {DEPENDENCY_ROOTS[-1]}.")
@@ -61,7 +64,9 @@ def _contracts(found: "DependencyContext", method: str | None, limit: int) -> st
     subject = f"{method.upper()} of {root}" if method else root
     lines = [f"* === Dependency context for {subject} ({resolved} deps resolved) ==="]
     if any(each.used_only for each in found.contracts):
-        lines.append("* Cut to the members used. For all: whole=true, or SAPRead section=public.")
+        lines.append("* Only used members (all: whole=true). No DDIC objects, no tests.")
+    elif found.ref.type.content is Content.ABAP:
+        lines.append("* No DDIC objects, no tests.")
     lines += [*(f"* {warning}" for warning in found.warnings), ""]
     if found.documentation:
         lines += [f"* --- Documentation of {root} ---", found.documentation, ""]
@@ -103,37 +108,43 @@ def _contract(contract: "DependencyContract") -> list[str]:
     "impact",
     needs=Effect.READ,
     example={"name": "ZI_ORDER"},
-    listed="What a CDS view reads, and what it can break",
+    listed="What a change to a DDLS, TABL, DTEL, DOMA or field can break",
 )
-class CdsImpact:
-    """What a CDS view reads, and what a change to it can break.
+class ShowImpact:
+    """What a view or a dictionary object builds on, and what a change to it can break.
 
-    Consumers come from SAP's where-used index, sorted into buckets. The sibling check looks at
-    views of the same package and stem, and hints when only one side has metadata extensions.
+    Consumers come from SAP's where-used index, sorted into buckets; an indirect one has `via`. For
+    a field, a data element or a domain, each has the `lines` that name it and its own `fields` that
+    are made of it. The sibling check looks at views of the same package and stem, and hints when
+    only one side has metadata extensions.
     """
 
-    name: str = arg("", more="Name of the CDS view.")
-    type: str = arg("", default="DDLS", more="Only DDLS.")
-    include_indirect: bool = arg("", default=False, more="Also the consumers of consumers.")
-    sibling_check: bool = arg(
-        "",
-        default=True,
-        more="Compare its metadata extensions with those of similarly named views.",
+    name: str = arg("", more="Object name.")
+    type: str | None = arg("", default=None, more="DDLS, TABL, DTEL, TTYP or DOMA. Looked up.")
+    field: str | None = arg(
+        "", default=None, aliases=("element", "column"), more="Only this one, of a table or view."
     )
-    sibling_max_candidates: int = arg("", default=4, more="At most 10.")
+    include_indirect: bool = arg("", default=True, more="Also the consumers of consumers.")
+    sibling_check: bool | None = arg(
+        "",
+        default=None,
+        more="Compare its metadata extensions with those of similarly named views. On for a view.",
+    )
+    sibling_max_candidates: int | None = arg("", default=None, more="4 by default, at most 10.")
     max_results: int = arg("", default=100, more="Listed in each bucket. Counts are complete.")
 
     async def run(self, call: Call) -> Reply:
-        if object_type(self.type) is not DATA_DEFINITION:
-            raise InvalidInput(
-                f"impact is for DDLS, not {self.type}.", hint="For other types use action=usages."
-            )
         if self.max_results < 1:
             raise InvalidInput(f"maxResults is 1 or more, not {self.max_results}.")
+        siblings = self.sibling_max_candidates
+        if self.sibling_check is not None:
+            siblings = (4 if siblings is None else siblings) if self.sibling_check else 0
         found = await call.sap.context.impact(
             self.name,
+            type=self.type,
+            field=self.field,
             indirect=self.include_indirect,
-            siblings=self.sibling_max_candidates if self.sibling_check else 0,
+            siblings=siblings,
         )
         return Reply.json(_impact(found, self.max_results))
 
@@ -146,23 +157,26 @@ def _impact(found: "Impact", limit: int) -> dict[str, object]:
         "associations": [{"name": x.target.upper(), "alias": x.name} for x in above.associations],
         "compositions": [{"name": x.target.upper(), "alias": x.name} for x in above.compositions],
     }
-    if above.unresolved:
-        upstream["unresolved"] = [{"name": name} for name in above.unresolved]
+    for key, names in (("types", above.types), ("unresolved", above.unresolved)):
+        upstream |= {key: [{"name": name} for name in names]} if names else {}
     counts = {bucket: len(rows) for bucket, rows in found.downstream.items() if rows}
     total = sum(counts.values())
     direct = sum(each.is_direct for rows in found.downstream.values() for each in rows)
     downstream: dict[str, object] = {
-        bucket: [
-            {"name": x.name, "type": x.type, **filled(indirect=not x.is_direct)}
-            for x in rows[:limit]
-        ]
+        bucket: [_consumer(each) for each in rows[:limit]]
         for bucket, rows in found.downstream.items()
+        if rows or bucket in _USUAL_BUCKETS
     }
     summary = {"total": total, "direct": direct, "indirect": total - direct, "byBucket": counts}
     warnings = [*found.warnings]
     warnings += [
         f"{b} lists {limit} of {n}: raise maxResults." for b, n in counts.items() if n > limit
     ]
+    if found.passed_over:
+        warnings.append(
+            "This code names no affected field, but may use the whole row, as SELECT * does:"
+            f" {', '.join(abridged([each.name for each in found.passed_over]))}."
+        )
     if found.truncated:
         warnings.append("The where-used list was cut, so there are more consumers than counted.")
     siblings = found.siblings and {
@@ -182,6 +196,7 @@ def _impact(found: "Impact", limit: int) -> dict[str, object]:
     return {
         "name": found.ref.name,
         "type": found.ref.type.name,
+        **filled(field=found.field),
         "upstream": upstream,
         "downstream": downstream | {"summary": summary},
         "summary": {
@@ -195,12 +210,27 @@ def _impact(found: "Impact", limit: int) -> dict[str, object]:
     }
 
 
+def _consumer(consumer: "Consumer") -> dict[str, object]:
+    lines = [line if part == MAIN else f"{part}:{line}" for part, line in consumer.lines]
+    return filled(
+        name=consumer.name,
+        type=consumer.type,
+        relation=consumer.relation.value in {"INCLUDES", "EXTENDS"} and consumer.relation.value,
+        indirect=not consumer.is_direct,
+        via=consumer.via,
+        fields=[*consumer.fields],
+        lines=lines[:_MAX_LINES],
+        moreLines=len(lines[_MAX_LINES:]),
+    )
+
+
 @action(tools.CONTEXT, "usages", needs=Effect.READ, example={"name": "ZIF_ORDER"})
 class ListUsages:
     """Who uses it.
 
-    For classes, interfaces and function modules the index of SAPManage warmup answers, with the
-    relation, for the packages that it covers and as of its age. Else SAP's where-used list does.
+    For classes, interfaces and function modules the index of SAPManage warmup answers, for the
+    packages that it covers and as of its age. Else SAP's where-used list does. The relation is the
+    same either way.
     """
 
     name: str = arg("", more="Object name.")

@@ -1,11 +1,12 @@
 """Classes and interfaces, cut to the members that some code uses."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from attrs import Factory, define
 
 from adt_core.abap.dependencies import Dependency, dependencies
-from adt_core.abap.outline import Kind, find_method, outline
+from adt_core.abap.outline import Block, Kind, NoSuchUnit, find_method, outline
 from adt_core.abap.scopes import Member, Program, Scope, read_definition, read_program
 from adt_core.abap.used_members import used_members
 
@@ -26,9 +27,7 @@ class Excerpts:
         """Count what the parts of an object use, or only one of its methods or forms."""
         program, only = read_program(*texts), None
         if method:
-            source, wanted = "\n".join(texts), method.strip().upper()
-            forms = (b for b in outline(source) if (b.kind, b.name.upper()) == (Kind.FORM, wanted))
-            block = next(forms, None) or find_method(source, method)
+            source, block = _unit(texts, method)
             alike = [each for each in program.procedures if each.name == block.name.upper()]
             owned = (
                 each for each in alike if each.outer and each.outer.name == block.owner.upper()
@@ -72,3 +71,12 @@ class Excerpts:
         """Return the excerpt of a global type, if its definition was added."""
         definition = self._definitions.get(name)
         return definition.excerpt(self._used) if definition else None
+
+
+def _unit(texts: Sequence[str], name: str) -> tuple[str, Block]:
+    """Find a method or a form, and the text that it is in. The main source has precedence."""
+    with suppress(NoSuchUnit):
+        return texts[0], find_method(texts[0], name)
+    source, wanted = "\n".join(texts), (Kind.FORM, name.strip().upper())
+    forms = (block for block in outline(source) if (block.kind, block.name.upper()) == wanted)
+    return source, next(forms, None) or find_method(source, name)

@@ -13,7 +13,7 @@ from adt_core._util.tasks import gather
 from adt_core.abap.text import check_limits, to_lf
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, LogonFailed
 from adt_core.objects import types
-from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of, takes_ref
+from adt_core.objects.naming import TypeName, name_of, named_or_searched, takes_ref
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import DEPENDENCY_ROOTS
 from adt_core.services.context._contracts import (
@@ -21,7 +21,7 @@ from adt_core.services.context._contracts import (
     DependencyContext,
     own_dependencies,
 )
-from adt_core.services.context._impact import MAX_SIBLINGS, Impact, impact
+from adt_core.services.context._impact import MAX_SIBLINGS, Impact, has_fields, impact, subject
 from adt_core.services.context._structure import Structure, structure
 from adt_core.services.context._usages import IndexState, Usages, index_state, usages
 from adt_core.services.context._warmup import WarmupReport, store_of, warm_up
@@ -119,29 +119,45 @@ class Context(Service):
             return {"warnings": (f"Its documentation could not be read: {error.message}",)}
 
     async def impact(
-        self, name: str | ObjectRef, *, indirect: bool = False, siblings: int = 4
+        self,
+        name: str | ObjectRef,
+        *,
+        type: TypeName | None = None,
+        field: str | None = None,
+        indirect: bool = True,
+        siblings: int | None = None,
     ) -> Impact:
-        """Find what a CDS view builds on, and what a change to it can break.
+        """Find what a CDS view or a dictionary object builds on, and what a change can break.
 
         Args:
-            name: The data definition.
+            name: A data definition, table, structure, table type, data element or domain.
+            type: Its type. Without one, a view of that name is taken, and else it is searched for.
+            field: Only what a change to this field or element of a table or view reaches.
             indirect: Include the consumers of its consumers.
-            siblings: How many views with a similar name to compare for metadata extensions. At most
-                10 are.
+            siblings: How many views with a similar name to compare for metadata extensions, up to
+                10. By default 4, for a view as a whole.
 
         Returns:
             Its sources, and its consumers by kind.
 
         Raises:
-            InvalidInput: `siblings` is negative.
-            NotFound: There is no such data definition.
+            InvalidInput: The type is another, or `field` or `siblings` does not fit it.
+            NotFound: There is no such object or field.
 
         """
-        if siblings < 0:
+        ref = await subject(self._ctx, name, type)
+        field = (field or "").strip().upper()
+        if field and not has_fields(ref.type):
+            raise InvalidInput(f"A {ref.type.label} has no fields, so none can be picked.")
+        is_view = ref.type is types.DATA_DEFINITION and not field
+        if siblings is None:
+            siblings = 4 if is_view else 0
+        elif siblings < 0:
             raise InvalidInput(f"The number of siblings is 0 or more, not {siblings}.")
-        ref = ref_of(name, types.DATA_DEFINITION)
+        elif siblings and not is_view:
+            raise InvalidInput("Siblings are compared only for a CDS view as a whole.")
         return await impact(
-            self._ctx, ref, indirect=indirect, max_siblings=min(siblings, MAX_SIBLINGS)
+            self._ctx, ref, field=field, indirect=indirect, max_siblings=min(siblings, MAX_SIBLINGS)
         )
 
     async def structure(self, name: str | ObjectRef, *, appends: bool = True) -> Structure:

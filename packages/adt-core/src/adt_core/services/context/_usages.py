@@ -10,12 +10,23 @@ from adt_core._repository.lookup import named
 from adt_core._repository.name_search import MAX_RESULTS
 from adt_core._repository.where_used import references
 from adt_core.abap.dependencies import Relation
-from adt_core.errors import AdtError, InvalidInput, NotFound, StorageError
+from adt_core.abap.outline import listing
+from adt_core.errors import (
+    AdtError,
+    InvalidInput,
+    LogonFailed,
+    NetworkError,
+    NotFound,
+    StorageError,
+)
 from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import find_type
 from adt_core.ops.search import Hit
 from adt_core.services.context._store import IndexCoverage
+from adt_core.services.context._users import Node, nodes, read_texts, relation
 from adt_core.services.context._warmup import store_of
+from adt_core.services.navigation import Navigation
 
 _TARGETS = {row.name for row in types.TYPES if row.is_object_oriented or row is types.FUNCTION}
 """The types whose every static use the index records. It does not see SQL or dictionary types."""
@@ -39,7 +50,7 @@ class IndexState:
 
 @frozen(kw_only=True)
 class User:
-    """An object that uses another. SAP's own list does not say how, so there it is always USES."""
+    """An object that uses another."""
 
     name: str
     type: str
@@ -108,16 +119,68 @@ async def usages(
 
 async def _live(ctx: ServiceContext, hit: Hit, limit: int, *notes: str) -> Usages:
     found = await references(ctx, hit.uri, limit=MAX_RESULTS, fresh=True)
-    everyone = (User(name=u.name, type=_short(u.type), package=u.package) for u in found.usages)
-    itself = (hit.name, _short(hit.type))
-    users = [user for user in dict.fromkeys(everyone) if (user.name, user.type) != itself]
+    kind = _short(hit.type)
+    by_name = {(x.name, _short(x.code)): x for x in nodes(found.usages)}
+    if kind == types.INTERFACE.name:
+        try:
+            by_name |= await _implementers(ctx, hit.name, {name for name, _ in by_name})
+        except (LogonFailed, NetworkError):
+            raise
+        except AdtError as error:
+            notes = (*notes, f"Classes that only implement it may be missing: {error.message}")
+    everyone = [by_name[key] for key in sorted(by_name) if key != (hit.name, kind)]
+    listed = everyone[:limit]
+    parts = {x.ref: telling for x in listed if x.ref and (telling := _telling(x.ref, kind))}
+    read = await read_texts(ctx, parts)
+    relations = await asyncio.to_thread(
+        lambda: {r: relation(r, t, hit.name) for r, t in read.items() if isinstance(t, dict)}
+    )
+    if unread := [ref.name for ref in read if ref not in relations]:
+        notes = (*notes, f"These could not be read, so they show as USES: {listing(unread)}.")
+    users = [
+        User(
+            name=x.name,
+            type=_short(x.code),
+            package=x.package,
+            relation=relations.get(x.ref, Relation.USES) if x.ref else Relation.USES,
+        )
+        for x in listed
+    ]
     return Usages(
         name=hit.name,
-        users=tuple(users[:limit]),
-        total=max(found.total, len(users)) if found.truncated else len(users),
-        truncated=found.truncated or len(users) > limit,
+        users=tuple(users),
+        total=max(found.total, len(everyone)) if found.truncated else len(everyone),
+        truncated=found.truncated or len(everyone) > limit,
         notes=(*notes, *found.notes),
     )
+
+
+async def _implementers(
+    ctx: ServiceContext, interface: str, known: set[str]
+) -> dict[tuple[str, str], Node]:
+    """Those of the type hierarchy, which SAP's where-used list can lack."""
+    below = await Navigation(ctx).hierarchy(types.INTERFACE, interface, limit=MAX_RESULTS)
+    found = {}
+    for hits in (await named(ctx, (name for name in below.subtypes if name not in known))).values():
+        if isinstance(hits, AdtError):
+            raise hits
+        for hit in hits:
+            if hit.ref and hit.ref.type.is_object_oriented:
+                node = Node(hit.type, hit.name, hit.uri, hit.ref, hit.package)
+                found[hit.name, _short(hit.type)] = node
+    return found
+
+
+def _telling(user: ObjectRef, kind: str) -> tuple[str, ...]:
+    """The parts in which a user can have a closer tie than USES to an object of this type."""
+    row, target = user.type, find_type(kind)
+    if not (row.has_dependencies and target):
+        return ()
+    if row.content is not types.Content.ABAP:
+        return (types.MAIN,)
+    if target.is_object_oriented:
+        return (types.MAIN,) if row.is_object_oriented else ()
+    return row.parts if target.content is types.Content.ABAP else ()
 
 
 def _short(code: str) -> str:

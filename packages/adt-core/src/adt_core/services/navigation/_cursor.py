@@ -63,6 +63,8 @@ async def definition(
     implementation: bool,
     main_program: str | None,
 ) -> SymbolDefinition:
+    if main_program and not document.ref.type.needs_main_program:
+        raise InvalidInput(f"{document.ref} is no include, so it has no main program.")
     name = identifier_at(document.text, *position)
     op = navigation.target(
         document.uri,

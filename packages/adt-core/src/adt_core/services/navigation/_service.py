@@ -13,7 +13,7 @@ from adt_core._repository.where_used import References, references
 from adt_core.errors import InvalidInput, MediaTypeRefused, NotFound
 from adt_core.objects.naming import TypeName, ref_of
 from adt_core.objects.refs import ObjectRef, locate, object_name
-from adt_core.objects.types import DATA_DEFINITION, find_type
+from adt_core.objects.types import DATA_DEFINITION, MAIN, find_type
 from adt_core.ops.cds_graph import DataSource, dependency_graph
 from adt_core.ops.sql_analysis import create_statements
 from adt_core.services.navigation._cursor import (
@@ -169,7 +169,15 @@ class Navigation(Service):
 
         """
         address = SourceAddress.of(type, name, uri, group, include)
-        if line is None and column is None and not method:
+        has_position = line is not None or column is not None
+        if method and has_position:
+            raise InvalidInput("Give `method`, or `line` and `column`, but not both.")
+        if not (has_position or method):
+            if address.include not in {None, "", MAIN}:
+                raise InvalidInput(
+                    "An include has no where-used list of its own.",
+                    hint="Add `method`, or `line` and `column`, or leave `include` out.",
+                )
             asked, label = await self._object_uri(address)
         else:
             document = await address.open(self._ctx, None, "active")

@@ -43,6 +43,11 @@ _LABELS = {
 }
 _SCOPE_CODES = {"PROG/P": "PROG/1P", "PROG/I": "PROG/1P", "FUGR/F": "PROG/1F", "FUGR/I": "PROG/1F"}
 _CLASS_DEFAULTS = {"CLAS/OC", "INTF/OI", "PROG/1P", "PROG/1F"}
+_NAMING_FIELDS = {
+    types.DATA_ELEMENT.code: ("type_name", ("DOMA",)),
+    types.TABLE_TYPE.code: ("type_name", ("TABL", "DTEL", "TTYP")),
+    types.BINDING.code: ("service_definition", ("SRVD",)),
+}
 
 _Target = RepositoryObject | Symbol
 
@@ -211,12 +216,16 @@ def _uses(repository: Repository, target: _Target, *, direct: bool) -> Iterator[
 
 
 def _is_typed_by(item: RepositoryObject, target: _Target) -> bool:
-    """A data element has no source, and uses its domain."""
-    is_domain = isinstance(target, RepositoryObject) and target.type is types.DOMAIN
-    if not (is_domain and item.type is types.DATA_ELEMENT and (active := item.parts[MAIN].active)):
+    """Objects without source name what they use in one field."""
+    field, pools = _NAMING_FIELDS.get(item.type.code, ("", ()))
+    if not (isinstance(target, RepositoryObject) and target.type.pool in pools):
+        return False
+    active = item.parts[MAIN].active
+    if not active:
         return False
     values = store.load(active)
-    return (values["type_kind"], values["type_name"]) == ("domain", _name(target))
+    is_domain = values.get("type_kind") == "domain"
+    return values[field] == _name(target) and is_domain == (target.type is types.DOMAIN)
 
 
 def _means(resolver: Resolver, index: int, target: _Target) -> bool:
