@@ -121,6 +121,15 @@ async def test_an_undo_that_takes_a_column_back_is_a_loss(sap):
     assert "column STATE is removed" in person.losses[0]
 
 
+async def test_a_change_set_is_judged_as_a_whole(sap):
+    items, person = [], Person()
+    objects = sap.collecting(items).objects
+    await objects.create("DTEL", "ZSHORT", fields={"dataType": "CHAR", "length": 3})
+    await objects.edit(*TABLE, changed("abap.char(10)", "zshort"))
+    assert (await sap.reviewed_by(person).changes.apply(items, activate=True)).ok
+    assert "CUSTOMER is shortened from CHAR(10) to CHAR(3)" in person.losses[0]
+
+
 @pytest.fixture
 def layered(sim):
     """A domain, its data element, a structure, and a table that includes it and has an append."""
@@ -177,6 +186,12 @@ async def test_tables_that_cannot_be_found_count_as_a_loss(sim, sap):
     sim.on("POST", "*/usageReferences", times=None).status(500)
     with pytest.raises(Conflict, match="could not be found out"):
         await sap.objects.update("DOMA", "ZCODE", fields={"length": 2}, activate=True)
+
+
+@pytest.mark.usefixtures("layered")
+async def test_deleting_an_append_says_what_its_table_loses(sap):
+    notes = (await sap.objects.delete("TABL", "ZMORE", dry_run=True)).notes
+    assert "Its fields leave ZT, and THEIR DATA IS LOST for good." in notes
 
 
 async def test_a_deletion_names_the_users(sap):

@@ -13,6 +13,7 @@ from adt_core._util.tasks import gather
 from adt_core._util.wording import listed
 from adt_core._write import table_data
 from adt_core._write.model import ChangeResult
+from adt_core.abap import cds
 from adt_core.errors import AdtError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate
@@ -27,7 +28,9 @@ async def as_dry_run(
     ctx: ServiceContext, previews: Sequence[ChangeResult]
 ) -> tuple[ChangeResult, ...]:
     """The previews of changes that belong together, with all their consequences as notes."""
-    results = [evolve(each, dry_run=True) for each in await with_users(ctx, previews)]
+    results = [
+        evolve(each, dry_run=True) for each in await with_users(ctx, previews, of_members=True)
+    ]
     refs = [each.ref for each in results]
     for ref, what in table_data.by_table(await table_data.lost_by_changes(ctx, previews)).items():
         at = refs.index(ref if ref in refs else next(x for x in refs if x.type.shapes_tables))
@@ -35,10 +38,12 @@ async def as_dry_run(
     return tuple(results)
 
 
-async def with_users(ctx: ServiceContext, changes: Sequence[ChangeResult]) -> list[ChangeResult]:
-    """The changes, with notes on who uses a deleted object or a changed public member."""
+async def with_users(
+    ctx: ServiceContext, changes: Sequence[ChangeResult], *, of_members: bool = False
+) -> list[ChangeResult]:
+    """The changes, with notes on who uses a deleted object, or also a changed public member."""
     gone = {str(change.ref) for change in changes if change.kind == "delete"}
-    members = {change.ref: dict(_changed_members(change)) for change in changes}
+    members = {c.ref: dict(_changed_members(c) if of_members else ()) for c in changes}
     due = [change.ref for change in changes if change.kind == "delete" or members[change.ref]]
 
     async def noted(change: ChangeResult) -> ChangeResult:
@@ -46,7 +51,7 @@ async def with_users(ctx: ServiceContext, changes: Sequence[ChangeResult]) -> li
         if ref in due[_MOST_LOOKUPS:]:
             return change.noted("Its users were not looked up, as so many objects change.")
         if change.kind == "delete":
-            return change.noted(await users_of(ctx, ref, but=gone))
+            return change.noted(*_appended(change), await users_of(ctx, ref, but=gone))
         return change.noted(*await _on_members(ctx, ref, members[ref], gone))
 
     return await gather(map(noted, changes))
@@ -66,6 +71,14 @@ async def users_of(
     }
     names -= {str(ref), *but}
     return f"It is used by {listed(names)}." if names else ""
+
+
+def _appended(deletion: ChangeResult) -> Iterator[str]:
+    """A note on the table that loses the fields of an append with it."""
+    if deletion.ref.type is types.STRUCTURE:
+        for part in (each for each in deletion.parts if each.part == MAIN):
+            for base in (x for x in cds.parse(part.before).sources if x.relation == "extends"):
+                yield f"Its fields leave {base.name.upper()}, and THEIR DATA IS LOST for good."
 
 
 def _changed_members(change: ChangeResult) -> Iterator[tuple[str, str]]:

@@ -60,7 +60,7 @@ async def dependencies(
         summary += f", looked up on {target.config.name}"
     else:
         await judge.by_requests([each for each in outside if each.is_custom])
-        summary += f"; {spelled('transports.gate.target')} would look them up there"
+        summary += f"; give {spelled('transports.gate.target')} to look them up on that system"
     return check_result(name, summary, judge.failures, needs.gaps)
 
 

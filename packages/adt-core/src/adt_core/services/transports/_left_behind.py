@@ -28,7 +28,7 @@ async def left_behind(
         for number, op in ops.items()
         if not isinstance(results.get(op), NotFound) and results[op].is_released
     }
-    current, failures = [], []
+    current, failures = [], list[str]()
     for label, own in sets.items():
         waiting = [entry for entry in own if entry.transport not in released]
         if await _has_part(ctx, request, waiting):
