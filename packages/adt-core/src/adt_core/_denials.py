@@ -220,6 +220,7 @@ WAYS: dict[str, Ways] = {
             *_DOCUMENT_READS,
             ("SKTD", "knowledge_document", "documentation/ktd/"),
             ("ENHO", "enhancement", "enhancements/"),
+            ("ENHANCEMENT_OPTIONS", "enhancement_options", ".*/enhancements/options"),
             ("FEATURE_TOGGLE", "feature_toggle", "sfw/featuretoggles/"),
             ("VIEW", "view", "vit/wb/object_type/viewdv/"),
             ("TRAN", "transaction", "vit/wb/object_type/trant/"),

@@ -40,6 +40,7 @@ ANY_TYPE = {
     "objects.replace": (FORMS, ([("WRITE 1", "WRITE 2")],), DRY),
     "objects.replace_unit": (FORMS, ("one", "  WRITE 2."), BLIND),
     "objects.set_text_symbols": (REPORT, ("002=New",), DRY),
+    "objects.set_text_elements": (REPORT, (), DRY | {"headings": "listHeader=New"}),
     "objects.delete": (FORMS, (), DRY),
     "objects.lock": (PRICE, (), {}),
     "objects.unlock": (PRICE, (), {}),
@@ -47,6 +48,7 @@ ANY_TYPE = {
     "objects.activate": (PRICE, (), {}),
     "revisions.list": (PRICE, (), {}),
     "documents.api_state": (ORDER, (), {}),
+    "documents.enhancement_options": (REPORT, (), {}),
     "documents.text_elements": (REPORT, (), {}),
 }
 ONE_TYPE = {
@@ -67,6 +69,7 @@ ONE_TYPE = {
     "packages.sources": (ObjectRef("DEVC", "ZSHOP"), (), {}),
 }
 WITHOUT_SAMPLE = {
+    "documents.lock_object": "ENQU",
     "documents.service_binding": "SRVB",
     "documents.knowledge_document": "SKTD",
     "documents.authorization_field": "AUTH",

@@ -28,7 +28,7 @@ async def for_reading(
 ) -> ObjectRef:
     """Like `for_changing`, but remembered, and a table may be read as a structure."""
     row, name = object_type(type), object_name(name)
-    if group and row not in TABLE_OR_STRUCTURE:
+    if group and row not in (*TABLE_OR_STRUCTURE, *types.ENHANCEMENTS):
         return as_named(row, name, group)
     key = (row.name, name)
     if key not in ctx.memory.resolved:
@@ -43,10 +43,12 @@ async def for_reading(
 async def for_changing(
     ctx: ServiceContext, type: str | ObjectType, name: str, group: str | None
 ) -> ObjectRef:
-    """Find a member's function group, or whether a `TABL` is a table or a structure."""
+    """Find a member's function group, or which kind of `TABL` or `ENHO` it is."""
     row, name = object_type(type), object_name(name)
     if row in TABLE_OR_STRUCTURE:
         return await _real_table(ctx, name)
+    if row in types.ENHANCEMENTS:
+        return await _real_enhancement(ctx, name)
     if row.in_group and not group:
         return await _member(ctx, row, name)
     if row is types.INCLUDE and not group and _GROUP_INCLUDE_NAME.match(name):
@@ -114,3 +116,14 @@ async def _real_table(ctx: ServiceContext, name: str) -> ObjectRef:
             await require_collection(ctx, ref)
             return ref
     raise NotFound(f"The search finds no table or structure {name}.")
+
+
+async def _real_enhancement(ctx: ServiceContext, name: str) -> ObjectRef:
+    for hit in await exact_hits(ctx, name, "ENHO"):
+        if hit.ref and hit.ref.type in types.ENHANCEMENTS:
+            return hit.ref
+        raise Unsupported(
+            f"ENHO {name} is of the kind {hit.type}, which cannot be changed here.",
+            hint="Use transaction SE19 or SE80.",
+        )
+    raise NotFound(f"The search finds no enhancement implementation {name}.")

@@ -11,7 +11,7 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import checking, resolve
 from adt_core._repository.system import is_cloud
 from adt_core._util import progress
-from adt_core._write import authors, empty_object, parts
+from adt_core._write import authors, empty_object, parts, plug_in_place
 from adt_core._write.checks import offline, prechecks, syntax, transport_choice
 from adt_core._write.journal import reconcile
 from adt_core._write.journal.entries import journal_entry, journalled
@@ -30,7 +30,7 @@ from adt_core.errors import (
 )
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Verb
-from adt_core.ops import checks, lifecycle
+from adt_core.ops import checks, documents, lifecycle
 from adt_core.ops.content import draft_part, fields_part
 from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.ops.lifecycle import CreationHeader
@@ -86,6 +86,10 @@ async def prepare(
     await resolve.require_collection(ctx, ref)
     changes = tuple(PartChange(part, "", text) for part, text in texts.items())
     notes = await offline.check(ctx, ref, changes, options)
+    try:
+        header = await plug_in_place.placed(ctx, header)
+    except NotFound:  # An earlier object of the same batch may be that program.
+        notes.append("Its program did not exist when this was checked.")
 
     info_op, transport_op = read_info(ref), transport_check(ref, header.package)
     wanted = syntax.wants_check(ctx, ref, texts, options)
@@ -121,12 +125,13 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
     """Create the empty object, then write its parts."""
     result, ref = plan.preview, plan.header.ref
     progress.report(f"Creating {ref}")
+    header = await plug_in_place.placed(ctx, plan.header)
     entry = journal_entry(ctx, result, plan.header.description)
     if Verb.ACTIVATE in ref.type.verbs:
         for part in {*ref.type.parts, *(draft_part(change.part) for change in result.parts)}:
             await authors.note_write(ctx, ref, part, None)
     async with ctx.memory.turn(ref), journalled(ctx, entry):
-        notes = await empty_object.create(ctx, plan.header, result.transport)
+        notes = await empty_object.create(ctx, header, result.transport)
     ctx.baselines.start_anew(ref)
     ctx.memory.resolved.pop((ref.type.name, ref.name), None)
     result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
@@ -153,6 +158,12 @@ async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None
         document=new.fields_text,
         given=new.fields,
         extension=extension_of(new.texts.get(MAIN, "")) if ref.type.as_extension else None,
+        attributes={
+            name: value
+            for pattern, attributes in ref.type.attributes_by_source.items()
+            if re.search(pattern, new.source)
+            for name, value in attributes.items()
+        },
     )
 
 
@@ -207,6 +218,8 @@ async def _write(
         stored = await parts.read(ctx, scope, change.part)
     elif change.part in CATEGORIES and not scope.pool:
         await scope.lock_pool()
+    if stored and documents.is_completion(scope.lock.ref, change.after, stored.text):
+        return
     if not stored or stored.text != change.after:
         await parts.write(ctx, scope, change, stored, transport)
 

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from adt_core._gate.journal import Kind
 from adt_core.abap.merge import diff_stat, unified_diff
+from adt_core.abap.skeleton import in_enhancement_block
 from adt_core.abap.text import source_hash, within_limits
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
@@ -88,6 +89,7 @@ def field_edit(ref: ObjectRef, given: Mapping[str, object]) -> Edit:
 def whole_text(type: ObjectType, source: str, part: str) -> Edit:
     """The edit that replaces all of a part."""
     text = storable(type, source)
+    text = in_enhancement_block(text) if type.is_hooked else text
     if not text:
         raise InvalidInput(
             "The source is empty, which would wipe the object.",

@@ -12,6 +12,7 @@ from adt_core._write.unused import refuse_options
 from adt_core.abap import cds
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
+from adt_core.abap.skeleton import in_enhancement_block
 from adt_core.errors import (
     InvalidInput,
 )
@@ -21,6 +22,7 @@ from adt_core.objects.types import MAIN, Content, ObjectType, Verb
 from adt_core.ops import documents
 from adt_core.ops.content import PROPERTIES, fields_part, is_source
 from adt_core.ops.documents import text_elements
+from adt_core.ops.documents.properties import OPTION
 from adt_core.ops.documents.text_elements import CATEGORIES, Texts
 
 
@@ -49,7 +51,10 @@ class NewObject:
 
     @property
     def ref(self) -> ObjectRef:
-        """The checked type and name. For a `TABL`, the source tells a table from a structure."""
+        """The checked type and name. For a `TABL`, the source tells a table from a structure.
+
+        An `ENHO` with source is a plug-in.
+        """
         if self.name not in {self.name.upper(), self.name.lower()}:
             raise InvalidInput(
                 f"Object names are upper case: use {self.name.upper()}, not {self.name}.",
@@ -59,6 +64,8 @@ class NewObject:
         if ref.type in types.TABLE_OR_STRUCTURE and self.source.strip():
             is_table = _defines_table(storable(ref.type, self.source))
             ref = ObjectRef(types.TABLE if is_table else types.STRUCTURE, ref.name)
+        if ref.type in types.ENHANCEMENTS and (self.source.strip() or self.fields.get(OPTION)):
+            ref = ObjectRef(types.PLUG_IN, ref.name)
         ref.type.require(Verb.CREATE)
         for what, text, limit in [
             ("name", ref.name, ref.type.max_name),
@@ -91,6 +98,8 @@ class NewObject:
             return {MAIN: fields}
         if ref.type.has_signature and (source.strip() or self.parameters):
             source = compose(ref.name, storable(ref.type, source), self.parameters)
+        if ref.type.is_hooked:
+            source = in_enhancement_block(storable(ref.type, source))
         raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}
         texts = {
             part: text for part in ref.type.parts if (text := storable(ref.type, raw.get(part, "")))

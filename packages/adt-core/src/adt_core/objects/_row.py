@@ -29,6 +29,8 @@ class Content(Enum):
     ABAP = auto()
     DDL = auto()
     """Source text in one of the CDS and dictionary languages."""
+    XML = auto()
+    """Source text that is XML, as that of a transformation."""
     DOCUMENT = auto()
     """No source: the XML document at the object's URI is the object."""
 
@@ -93,6 +95,8 @@ class ObjectType:
     """It is checked, activated and tested only within a program that includes it."""
     has_signature: bool = False
     """Its source opens with parameters, which can also be given apart from the body."""
+    is_hooked: bool = False
+    """Its source stands in an `ENHANCEMENT` block, which runs at a place in another object."""
     text_pool: str | None = None
     """Its collection under `textelements/`, if it has text symbols."""
     opening: str = ""
@@ -112,6 +116,8 @@ class ObjectType:
     """It is a classic dictionary object. abapGit keeps those as XML only."""
     shapes_tables: bool = False
     """Its activation can change database tables, and so lose their data."""
+    enhances: bool = False
+    """It changes what other objects do, whichever packages they are in."""
     is_global_type: bool = False
     """Its name is a global ABAP type. No two objects of such types can share a name."""
     borrows_name: bool = False
@@ -132,10 +138,14 @@ class ObjectType:
     # Creating, deleting, versions and transport
     create_attributes: Mapping[str, str] = field(factory=dict)
     """Attributes of the root element in a create request."""
+    attributes_by_source: Mapping[str, Mapping[str, str]] = field(factory=dict)
+    """Those that replace them if the first source matches a pattern."""
     create_content_type: str = ""
     """The whole `Content-Type` of a create request, if it is not the media type."""
     as_extension: AsExtension | None = None
     """Set if an object has to be created as an extension in order to be one."""
+    can_be_cloned: bool = True
+    """A copy under another name works beside the original."""
     is_publishable: bool = False
     """It can be published as a service, and SAP does not delete it while it is."""
     delete_leaves_lock: bool = False

@@ -68,12 +68,12 @@ def parse(name: str) -> tuple[ObjectRef, str] | None:
                 if member == pool_name(group, "SAPL"):
                     return ObjectRef(types.FUNCTION_GROUP, group), MAIN
                 is_include = member.startswith(pool_name(group, "L"))
-                row = types.GROUP_INCLUDE if is_include else types.FUNCTION
-                return ObjectRef(row, member, group), MAIN
+                own_row = types.GROUP_INCLUDE if is_include else types.FUNCTION
+                return ObjectRef(own_row, member, group), MAIN
             case [own, "CLAS", suffix, "ABAP"] if suffix.lower() in _PARTS:
                 return ObjectRef(types.CLASS, own), _PARTS[suffix.lower()]
-            case [own, kind, extension] if (kind, extension) in _BY_ENDING:
-                return ObjectRef(_BY_ENDING[kind, extension], own), MAIN
+            case [own, kind, *ending] if row := _BY_ENDING.get((kind, ".".join(ending))):
+                return ObjectRef(row, own), MAIN
     except InvalidInput:
         pass
     return None

@@ -93,7 +93,7 @@ def name_of(given: str | ObjectRef, *rows: ObjectType) -> str:
     """
     if isinstance(given, ObjectRef) and rows:
         if given.type not in rows:
-            wanted = " or ".join(row.name for row in rows)
+            wanted = " or ".join(dict.fromkeys(row.name for row in rows))
             raise InvalidInput(f"This call takes an object of type {wanted}, not {given}.")
         return given.name
     if not isinstance(given, str):

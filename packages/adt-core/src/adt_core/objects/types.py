@@ -7,6 +7,7 @@ source also needs a codec in `ops/documents/codecs`, if it is to be written.
 # ruff: noqa: PLC0414 - The rest of the SDK imports the rows and their columns from here.
 
 from adt_core.errors import InvalidInput
+from adt_core.objects._gui_only import refuse_gui_type
 from adt_core.objects._row import LAST as LAST
 from adt_core.objects._row import MAIN as MAIN
 from adt_core.objects._row import AsExtension
@@ -307,6 +308,41 @@ TABLE_TYPE = ObjectType(
     version_feeds=("versions",),
     transport_parts=("TTYD",),
 )
+LOCK_OBJECT = ObjectType(
+    name="ENQU",
+    code="ENQU/DL",
+    label="lock object",
+    aliases=("lockobject",),
+    collection="ddic/lockobjects/sources",
+    media_type="lockobjects.v1+xml",
+    root="lockobject",
+    namespace="adt/ddic/enqu",
+    content=Content.DOCUMENT,
+    max_name=16,
+    order=45,
+    is_dictionary=True,
+    can_be_cloned=False,
+    version_feeds=("versions",),
+)
+TRANSFORMATION = ObjectType(
+    name="XSLT",
+    code="XSLT/VT",
+    label="transformation",
+    aliases=("transformation",),
+    collection="xslt/transformations",
+    media_type="transformations+xml",
+    root="transformation",
+    namespace="adt/transformation",
+    content=Content.XML,
+    file_extension="source.xml",
+    max_name=40,
+    order=95,
+    create_attributes={"transformationType": "XSLTProgram"},
+    attributes_by_source={
+        r"<\?sap\.transform\s+simple\s*\?>": {"transformationType": "SimpleTransformation"}
+    },
+    can_be_cloned=False,
+)
 MESSAGE_CLASS = ObjectType(
     name="MSAG",
     code="MSAG/N",
@@ -351,6 +387,7 @@ DOCUMENTATION = ObjectType(
     namespace="wbobj/texts/sktd",
     content=Content.DOCUMENT,
     category=Category.DOCUMENTS,
+    can_be_cloned=False,
     borrows_name=True,
     has_api_state=False,
     version_feeds=("versions",),
@@ -378,7 +415,25 @@ ENHANCEMENT = ObjectType(
     root="objectData",
     namespace="adt/enhancements/enho",
     content=Content.DOCUMENT,
-    verbs=Verb.READ,
+    order=180,
+    enhances=True,
+    can_be_cloned=False,
+)
+PLUG_IN = ObjectType(
+    name="ENHO",
+    code="ENHO/XHH",
+    label="source code plug-in",
+    aliases=("plugin",),
+    collection="enhancements/enhoxhh",
+    media_type="enh.enhoxhh.v3+xml",
+    root="enhancement",
+    namespace="adt/enhancements/enho",
+    is_hooked=True,
+    order=180,
+    enhances=True,
+    has_dependencies=False,
+    is_lintable=False,
+    can_be_cloned=False,
 )
 PACKAGE = ObjectType(
     name="DEVC",
@@ -399,6 +454,9 @@ TYPES = tuple(row for row in list(globals().values()) if isinstance(row, ObjectT
 
 TABLE_OR_STRUCTURE = (TABLE, STRUCTURE)
 """Both are `TABL`, so only SAP or the source tells which of them a name stands for."""
+
+ENHANCEMENTS = (ENHANCEMENT, PLUG_IN)
+"""Both are `ENHO`. A new one is a plug-in if it has source."""
 
 DEPENDENCY_ROOTS = tuple(
     dict.fromkeys(
@@ -426,6 +484,7 @@ def object_type(name: str | ObjectType) -> ObjectType:
         raise TypeError(f'An object type is a code such as "CLAS", not {type(name).__name__}.')
     row = name if isinstance(name, ObjectType) else find_type(name)
     if row is None:
+        refuse_gui_type(str(name))
         raise InvalidInput(f"Unknown object type {name!r}. Known: {', '.join(type_names())}.")
     return row
 

@@ -6,9 +6,10 @@ from attrs import field, frozen
 
 from adt_core.abap.extensions import Extension
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops import documents, locks
+from adt_core.ops import documents, locks, plug_ins
 from adt_core.ops.documents.properties import FIXED_POINT
 from adt_core.ops.locks import Lock
+from adt_core.ops.plug_ins import EnhancementOption
 from adt_core.wire import xml
 from adt_core.wire.http import post
 from adt_core.wire.operation import Effect, Operation, no_content
@@ -30,12 +31,16 @@ class CreationHeader:
     """The caller's own fields. Some are for the creation alone, and so are not in `document`."""
     extension: Extension | None = None
     """What it extends. That is final: a definition refuses the source of an extension."""
+    attributes: Mapping[str, str] = field(factory=dict)
+    """Those of the root that follow from the source."""
+    option: EnhancementOption | None = None
+    """The place of a plug-in."""
 
 
 def create(header: CreationHeader, transport: str | None) -> Operation[None]:
     """Create an empty, inactive object."""
     ref, group = header.ref, header.ref.container
-    own = dict(ref.type.create_attributes)
+    own = {**ref.type.create_attributes, **header.attributes}
     if header.extension and ref.type.as_extension:
         own |= ref.type.as_extension.attributes
     attributes: dict[str, str | None] = {
@@ -61,6 +66,7 @@ def create(header: CreationHeader, transport: str | None) -> Operation[None]:
             "adtcore:abapLanguageVersion": header.language_version,
         }
     content = documents.create_content(ref, header.document, header.given)
+    content += plug_ins.create_content(header.option) if header.option else []
     children = [*_template(header), parent, *content]
     request = post(
         ref.collection_uri,

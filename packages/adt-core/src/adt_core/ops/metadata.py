@@ -48,6 +48,8 @@ class ObjectInfo:
     """Of a function module: `normal`, `rfc` or `update`."""
     update_task_kind: str = ""
     """Of an update module, such as `startImmediate`."""
+    transformation_type: str = ""
+    """`XSLTProgram` or `SimpleTransformation`."""
 
     @property
     def drafts(self) -> dict[str, str]:
@@ -94,6 +96,7 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
         root_entity=root.child("rootEntityRef")["adtcore:name"].upper(),
         processing_type=root["processingType"],
         update_task_kind=root["updateTaskKind"],
+        transformation_type=root["transformationType"],
     )
 
 

@@ -72,6 +72,9 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
         {"group:lockedByEditor": False} if row is types.GROUP else None,
         {"srvd:srvdSourceType": source_type} if row is types.SERVICE else None,
         prefixed("fmodule", **module) if row is types.FUNCTION else None,
+        prefixed("trans", **{"transformationType": "XSLTProgram", **header.attributes})
+        if row is types.TRANSFORMATION
+        else None,
         {"abapsource:sourceUri": None if row is types.CLASS else "source/main"},
         prefixed("abapsource", fixPointArithmetic=abap and header.fixed_point),
         prefixed("abapsource", activeUnicodeCheck=abap),

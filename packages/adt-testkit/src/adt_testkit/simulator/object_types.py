@@ -22,7 +22,7 @@ class ObjectType:
     """Newest first."""
     category: tuple[str, str] | None = None
     """Scheme and term in the discovery document."""
-    language: Literal["abap", "cds"] | None = "abap"
+    language: Literal["abap", "cds", "xml"] | None = "abap"
     """None for a type without source text, whose routes are its own."""
     template: str = ""
     """The source of a new object."""
@@ -155,6 +155,20 @@ TABLE_TYPE = ObjectType(
     root="ttyp:tableType", namespace=_SAP + "dictionary/tabletype",
     media_types=("tabletype.v1",), category=("wbobj/dictionary", "ttypda"),
 )  # fmt: skip
+LOCK_OBJECT = ObjectType(
+    kind="ENQU", code="ENQU/DL", label="Lock Object", pool="ENQU",
+    collection="ddic/lockobjects/sources", language=None, longest_name=16,
+    root="enqu:lockobject", namespace=_SAP + "adt/ddic/enqu",
+    media_types=("lockobjects.v1",), category=("wbobj/dictionary", "enqudl"),
+)  # fmt: skip
+TRANSFORMATION = ObjectType(
+    kind="XSLT", code="XSLT/VT", label="Transformation", pool="XSLT",
+    collection="xslt/transformations", language="xml", longest_name=40,
+    root="trans:transformation", namespace=_SAP + "adt/transformation",
+    media_types=("transformations",),
+    category=("adt/categories/transformations", "transformations"),
+    template='<xsl:transform version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"/>',
+)  # fmt: skip
 MESSAGE_CLASS = ObjectType(
     kind="MSAG", code="MSAG/N", label="Message Class", pool="MSAG",
     collection="messageclass", language=None, longest_name=20,
@@ -205,12 +219,15 @@ TRANSACTION = ObjectType(
     media_types=(),
 )  # fmt: skip
 
-WRITABLE_DOCUMENTS = (DOMAIN, DATA_ELEMENT, TABLE_TYPE, MESSAGE_CLASS, BINDING, DOCUMENTATION)
+WRITABLE_DOCUMENTS = (
+    DOMAIN, DATA_ELEMENT, TABLE_TYPE, LOCK_OBJECT, MESSAGE_CLASS, BINDING, DOCUMENTATION,
+    BADI_IMPLEMENTATION, PLUG_IN,
+)  # fmt: skip
 TYPES = (
     PROGRAM, INCLUDE, CLASS, INTERFACE, GROUP, FUNCTION, GROUP_INCLUDE,
-    VIEW, ACCESS_CONTROL, METADATA_EXTENSION, BEHAVIOR, SERVICE, TABLE, STRUCTURE,
+    VIEW, ACCESS_CONTROL, METADATA_EXTENSION, BEHAVIOR, SERVICE, TABLE, STRUCTURE, TRANSFORMATION,
     *WRITABLE_DOCUMENTS,
-    AUTHORIZATION_FIELD, BADI_IMPLEMENTATION, PLUG_IN, DATABASE_VIEW, TRANSACTION,
+    AUTHORIZATION_FIELD, DATABASE_VIEW, TRANSACTION,
 )  # fmt: skip
 SOURCE_TYPES = tuple(row for row in TYPES if row.language)
 CLASS_INCLUDES = ("definitions", "implementations", "macros", "testclasses")

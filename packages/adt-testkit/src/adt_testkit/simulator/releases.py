@@ -48,6 +48,7 @@ RELEASES = {
             "core/http",
             "ddic/ddlx",
             "ddic/domains",
+            "ddic/lockobjects",
             "ddic/srvd",
             "ddic/tables",
             "ddic/tabletypes",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
+from xml.parsers.expat import ExpatError, ParserCreate
 
 from attrs import Factory, define, frozen
 
@@ -70,6 +71,8 @@ class Checker:
                     _check_host_variables(found)
             elif row.language == "cds":
                 _check_braces(source)
+            elif row.language == "xml":
+                _check_xml(source)
         except _FaultError as fault:
             before = source[: fault.offset]
             column = len(before.rpartition("\n")[2])
@@ -193,6 +196,14 @@ def extended(source: str) -> str | None:
     """Name what the source of a behavior, service or structure extension extends."""
     found = _EXTENSION.search(source)
     return found[1].upper() if found else None
+
+
+def _check_xml(source: str) -> None:
+    try:
+        ParserCreate().Parse(source, True)  # noqa: FBT003
+    except ExpatError as error:
+        offset = sum(len(line) + 1 for line in source.split("\n")[: error.lineno - 1])
+        raise _FaultError("The transformation is not well-formed XML.", offset) from None
 
 
 def _check_braces(source: str) -> None:

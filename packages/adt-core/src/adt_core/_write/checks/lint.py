@@ -36,7 +36,7 @@ async def lint_change(
     Unless the `parser_decides`, what abaplint cannot parse is a warning.
     """
     changed = [c for c in changes if c.is_changed and c.after and c.part in ref.type.parts]
-    if not changed or ref.type.content is not Content.ABAP:
+    if not changed or ref.type.content is not Content.ABAP or not ref.type.is_lintable:
         return []
     if not install.is_installed(install.folder_in(ctx.storage.cache)):
         return [f"NOT LINTED: abaplint is not installed. Run {install.SETUP}."] if asked else []

@@ -14,9 +14,10 @@ from adt_core.errors import AdtError, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
-from adt_core.ops import documents
+from adt_core.ops import documents, plug_ins
 from adt_core.ops.content import SYMBOLS, read_content, read_text_pool
 from adt_core.ops.documents import reads
+from adt_core.ops.documents.properties import OPTION
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.source import StoredText
 
@@ -144,6 +145,14 @@ def losses(info: ObjectInfo, found: Backup) -> list[str]:
     ]
     if long_texts := [part for part in found.texts if part.startswith(LONG_TEXT)]:
         notes.append(f"An undo cannot write {', '.join(long_texts)}. The history has the text.")
+    if info.ref.type.is_hooked and found.metadata:
+        properties = documents.editable_text(info.ref, found.metadata.encode())
+        try:
+            plug_ins.host_of(documents.values_of(info.ref, properties)[OPTION])
+        except AdtError as error:
+            notes.append(
+                f"AN UNDO CANNOT CREATE IT AGAIN. {error.message} The history has its source."
+            )
     lost = [
         info.category not in {"", "generalObjectType"} and f"class category {info.category}",
         info.ref.type.outside_adt,

@@ -51,11 +51,11 @@ async def review(
     *,
     destructive: bool = False,
 ) -> ReviewResult:
-    """Ask if the system's setting calls for it. A deletion is always destructive.
+    """Ask if the system's setting calls for it. Deletions and enhancements are destructive.
 
     It is an error if no change is accepted or, where no text changes, no question.
     """
-    risky = destructive or any(change.kind == "delete" for change in changes)
+    risky = destructive or any(map(_is_destructive, changes))
     is_due = _is_due(ctx, destructive=risky or any(q.destructive for q in questions))
     items = await asyncio.to_thread(lambda: list(map(_items, changes))) if is_due else []
     if options.get("activate") and not (any(items) or questions):
@@ -64,7 +64,7 @@ async def review(
         return ReviewResult([_after(change) for change in changes])
 
     written = [
-        Question(change.kind, item.subject, item.diff, destructive or change.kind == "delete")
+        Question(change.kind, item.subject, item.diff, destructive or _is_destructive(change))
         for change, own in zip(changes, items, strict=True)
         for item in own
     ]
@@ -88,6 +88,11 @@ async def confirm(
 ) -> None:
     """Ask about a change that is not one of text, such as a release. Declining it is an error."""
     await review(ctx, [], {}, [Question(kind, subject, details, destructive)])
+
+
+def _is_destructive(change: ChangeResult) -> bool:
+    """An enhancement counts, since it reaches into packages that the policy does not allow."""
+    return change.kind == "delete" or change.ref.type.enhances
 
 
 def _activation(changes: Sequence[ChangeResult]) -> list[Question]:

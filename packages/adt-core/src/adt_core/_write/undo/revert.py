@@ -357,7 +357,8 @@ async def _require_untouched(
     for part, text in now.items():
         is_unused = part not in written and is_template(text)
         is_not_content = part.startswith((backup.ACTIVE, backup.GROUP_LINE))
-        if text == written.get(part) or is_unused or is_not_content:
+        is_derived = part == MAIN and documents.is_completion(ref, written.get(part, ""), text)
+        if text == written.get(part) or is_unused or is_not_content or is_derived:
             continue
         author = ""
         if part.startswith(backup.INCLUDE):

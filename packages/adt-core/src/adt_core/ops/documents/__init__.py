@@ -36,7 +36,13 @@ def root_of(ref: ObjectRef, body: bytes) -> xml.Node:
 
 
 def editable_text(ref: ObjectRef, body: bytes) -> str:
-    return _dump(_codec(ref).read(root_of(ref, body)))
+    return _dump(_read(_codec(ref), body))
+
+
+def is_completion(ref: ObjectRef, sent: str, stored: str) -> bool:
+    """Whether SAP has only added what it derives, such as the parameters of a lock object."""
+    is_document = ref.type.content is Content.DOCUMENT and bool(sent and stored)
+    return is_document and _codec(ref).is_completion(json.loads(sent), json.loads(stored))
 
 
 def change(ref: ObjectRef, text: str, given: Mapping[str, object]) -> str:
@@ -115,7 +121,7 @@ def write_document(
     """
     ref = lock.ref
     codec = _codec(ref)
-    old = codec.read(root_of(ref, body))
+    old = _read(codec, body)
     root = Tree.parse(body)
     codec.write(root, old, _load(codec, text))
     add_handles(root, lock)
@@ -132,6 +138,12 @@ def _codec(ref: ObjectRef) -> Codec:
     if ref.type not in CODECS:
         raise InvalidInput(f"A {ref.type.label} has no fields that can be edited.")
     return CODECS[ref.type](ref)
+
+
+def _read(codec: Codec, body: bytes) -> Values:
+    values = codec.read(root_of(codec.ref, body))
+    codec.read_markup(values, body)
+    return values
 
 
 def _dump(values: Values) -> str:

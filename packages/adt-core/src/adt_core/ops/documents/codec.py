@@ -35,6 +35,13 @@ class Codec:
     def read(self, root: xml.Node) -> Values:
         return {name: kind.read(root) for name, kind in self.fields.items()}
 
+    def read_markup(self, values: Values, body: bytes) -> None:
+        """Add the values that are pieces of XML, which `read` cannot see."""
+
+    def is_completion(self, sent: Values, stored: Values) -> bool:  # noqa: ARG002
+        """Whether `stored` is `sent` with only what SAP derives by itself."""
+        return False
+
     def settle(self, old: Values, new: Values, given: Values) -> None:
         """Complete and check `new`, which is `old` with the given `fields` set."""
 

@@ -57,6 +57,12 @@ class Tree:
         self._node.insertBefore(node, before._node if before else None)  # noqa: SLF001
         return Tree(self._document, node)
 
+    def add_markup(self, element: xml.Element) -> None:
+        """Append an element that declares all its namespaces."""
+        xml.parse(element.document())
+        node = Tree.parse(element.document())._node  # noqa: SLF001
+        self._node.appendChild(self._document.importNode(node, True))  # noqa: FBT003
+
     def remove(self) -> None:
         if self._node.parentNode:
             self._node.parentNode.removeChild(self._node)

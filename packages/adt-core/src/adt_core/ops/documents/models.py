@@ -155,6 +155,49 @@ def table_type(root: xml.Node) -> TableType:
 
 
 @frozen
+class LockedTable:
+    """A secondary table of a lock object. One that only links two others has no `lock_mode`."""
+
+    table_name: str
+    lock_mode: str
+
+
+@frozen
+class LockParameter:
+    """A key field of a lock object. The lock modules take it only if it is wanted."""
+
+    parameter_wanted: bool
+    parameter_name: str
+    table_name: str
+    field_name: str
+
+
+@frozen(kw_only=True)
+class LockObject(DocumentHeader):
+    """A lock object (ENQU). Its modules exist once it has been activated."""
+
+    allow_rfc: bool
+    primary_table: str
+    lock_mode: str
+    secondary_tables: tuple[LockedTable, ...]
+    lock_parameters: tuple[LockParameter, ...]
+    lock_modules: tuple[str, ...]
+
+
+def lock_object(root: xml.Node) -> LockObject:
+    values, modules = _values(types.LOCK_OBJECT, root), root.children("content/lockModules/*")
+    return LockObject(
+        **header(root),
+        allow_rfc=values["allowRFC"],
+        primary_table=values["primaryTable"],
+        lock_mode=values["lockMode"],
+        secondary_tables=tuple(LockedTable(*each.values()) for each in values["secondaryTables"]),
+        lock_parameters=tuple(LockParameter(*each.values()) for each in values["lockParameters"]),
+        lock_modules=tuple(node["adtcore:name"] for node in modules),
+    )
+
+
+@frozen
 class MessageText:
     """One message of a message class. `long_text` is None unless it was read."""
 
@@ -297,15 +340,19 @@ class BadiImplementation:
     enhancement_spot: str
     active: bool
     default: bool
+    example: bool = False
+    has_filter: bool = False
 
 
 @frozen(kw_only=True)
 class Enhancement(DocumentHeader):
-    """An enhancement implementation (ENHO). Only a source code plug-in has `source`."""
+    """An enhancement implementation (ENHO). Only a plug-in has `source` and options."""
 
     technology: str
     referenced_objects: tuple[NamedObject, ...]
     badi_implementations: tuple[BadiImplementation, ...]
+    enhancement_spot: str = ""
+    enhancement_options: tuple[str, ...] = ()
     source: str | None = None
 
 
@@ -315,6 +362,8 @@ def enhancement(root: xml.Node) -> Enhancement:
     return Enhancement(
         **header(root),
         technology=common["toolType"],
+        enhancement_spot=_values(types.ENHANCEMENT, root)["enhancementSpot"],
+        enhancement_options=tuple(n["full_name"] for n in root.descendants("hookImplementation")),
         referenced_objects=tuple(
             dict.fromkeys(NamedObject(node["adtcore:type"], node["adtcore:name"]) for node in used)
         ),
@@ -327,6 +376,8 @@ def enhancement(root: xml.Node) -> Enhancement:
                 enhancement_spot=node.child("enhancementSpot")["adtcore:name"],
                 active=node["active"] == "true",
                 default=node["default"] == "true",
+                example=node["example"] == "true",
+                has_filter=bool(node.child("filterTree/*")),
             )
             for node in root.descendants("badiImplementation")
         ),

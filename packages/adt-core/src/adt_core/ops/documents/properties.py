@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from attrs import frozen
+
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents.codec import Codec
@@ -9,8 +11,21 @@ from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import ChoiceField, Switch, Text, Values
 from adt_core.wire import xml
 
-FIXED_POINT = "fixPointArithmetic"
+FIXED_POINT, OPTION = "fixPointArithmetic", "enhancementOption"
 
+
+@frozen
+class _Options(Text):
+    """The places of a plug-in, parted by blanks."""
+
+    def read(self, root: xml.Node) -> str:
+        return " ".join(node["full_name"] for node in root.children(self.path))
+
+    def check(self, name: str, value: object) -> str:
+        return str(super().check(name, value)).strip().upper()
+
+
+_PLUG_IN = {OPTION: _Options("contentSpecific/hookTechnology/hookImplementation", 255)}
 _PROGRAM = {FIXED_POINT: Switch(f"@{FIXED_POINT}", default=True)}
 _MODULE = {
     "processingType": ChoiceField(
@@ -35,11 +50,16 @@ class PropertiesCodec(Codec):
             "description": Text("@adtcore:description", row.max_description),
             **(_PROGRAM if row.is_classic_program else {}),
             **(_MODULE if row.has_signature else {}),
+            **(_PLUG_IN if row.is_hooked else {}),
         }
 
     def settle(self, old: Values, new: Values, given: Values) -> None:
         if new["description"] != old["description"]:
             self.need(new, "description")
+        if old.get(OPTION) and new[OPTION] != old[OPTION]:
+            raise InvalidInput(
+                f"{self.ref} stays at {old[OPTION]}.", hint="Create another plug-in for that place."
+            )
         if not given.keys() & _MODULE.keys() & new.keys():
             return
         if given.get("updateTaskKind") and "processingType" not in given:

@@ -6,26 +6,19 @@ from urllib.parse import quote
 
 from adt_core.errors import NotFound
 from adt_core.objects.refs import ADT, ObjectRef, object_name, segment
-from adt_core.ops.source import StoredText, Version, decode_text
+from adt_core.ops.source import Version
 from adt_core.wire import xml
 from adt_core.wire.http import Response, get
 from adt_core.wire.operation import Effect, Operation
-
-PLUG_IN, OTHER_ENHANCEMENT = "enhoxhh", "enhoxh"
 
 _BREAKS = {"p", "br", "div", "li", "tr", "h1", "h2", "h3", "h4"}
 _UNSEEN = {"head", "style", "script"}
 
 
-def enhancement(kind: str, name: str, version: Version) -> Operation[bytes]:
-    request = get(f"{ADT}/enhancements/{kind}/{segment(name)}", {"version": version})
+def other_enhancement(name: str, version: Version) -> Operation[bytes]:
+    """One that is neither of the two kinds in the table of types."""
+    request = get(f"{ADT}/enhancements/enhoxh/{segment(name)}", {"version": version})
     return Operation(request, lambda response: response.body, Effect.READ)
-
-
-def plug_in_source(name: str, version: Version) -> Operation[StoredText]:
-    path = f"{ADT}/enhancements/{PLUG_IN}/{segment(name)}/source/main"
-    request = get(path, {"version": version}, accept="text/plain")
-    return Operation(request, lambda response: decode_text(None, response), Effect.READ)
 
 
 def classic_object(code: str, name: str) -> Operation[xml.Node]:

@@ -4,6 +4,8 @@ import json
 from typing import Any
 
 _CONFLICT = object()
+_KEYS = ("number", "name")
+"""A list whose entries have one of these is sorted by it, and reverted entry by entry."""
 
 
 def revert(before: str, after: str, now: str) -> str | None:
@@ -22,11 +24,12 @@ def _revert(before: Any, after: Any, now: Any) -> Any:
         merged = {key: _revert(*(v.get(key) for v in values)) for key in {**now, **before}}
         kept = {key: value for key, value in merged.items() if value is not None}
         return _CONFLICT if _CONFLICT in kept.values() else kept
-    if all(isinstance(v, list) and all(_is_message(item) for item in v) for v in values):
-        messages = _revert(*({item["number"]: item for item in value} for value in values))
-        return messages if messages is _CONFLICT else [messages[key] for key in sorted(messages)]
+    for key in _KEYS:
+        if all(isinstance(v, list) and all(_has(key, item) for item in v) for v in values):
+            found = _revert(*({item[key]: item for item in value} for value in values))
+            return found if found is _CONFLICT else [found[each] for each in sorted(found)]
     return _CONFLICT
 
 
-def _is_message(item: object) -> bool:
-    return isinstance(item, dict) and "number" in item
+def _has(key: str, item: object) -> bool:
+    return isinstance(item, dict) and key in item

@@ -14,6 +14,9 @@ from adt_core.ops.documents.models import (
     DomainValue,
     Enhancement,
     KnowledgeDocument,
+    LockedTable,
+    LockObject,
+    LockParameter,
     MessageClass,
     MessageText,
     NamedObject,
@@ -25,6 +28,7 @@ from adt_core.ops.documents.models import (
 )
 from adt_core.ops.documents.text_elements import TextElement
 from adt_core.ops.filestore import Application, FolderEntry
+from adt_core.ops.plug_ins import EnhancementOption
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle, ReleaseContract, ToggleState
 from adt_core.services.documents._service import Documents, TextElements
@@ -41,9 +45,13 @@ __all__ = [
     "Domain",
     "DomainValue",
     "Enhancement",
+    "EnhancementOption",
     "FeatureToggle",
     "FolderEntry",
     "KnowledgeDocument",
+    "LockObject",
+    "LockParameter",
+    "LockedTable",
     "MessageClass",
     "MessageText",
     "NamedObject",

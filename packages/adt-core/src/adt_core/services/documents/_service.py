@@ -9,17 +9,17 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._repository.identifying import identify
-from adt_core._repository.resolve import exact_hits
+from adt_core._repository.resolve import for_changing
 from adt_core._repository.sources import Wanted
 from adt_core._repository.table_reads import data_or_sql, lookup
 from adt_core._write.bindings import is_published
 from adt_core.errors import AdtError, NotFound, Unsupported
 from adt_core.objects import types
-from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of
+from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
 from adt_core.ops import documents, filestore, server_driven, states
-from adt_core.ops.content import read_text_pool
+from adt_core.ops.content import read_content, read_text_pool
 from adt_core.ops.data import MAX_ROWS
 from adt_core.ops.documents import models, reads, text_elements
 from adt_core.ops.documents.models import (
@@ -28,6 +28,7 @@ from adt_core.ops.documents.models import (
     Domain,
     Enhancement,
     KnowledgeDocument,
+    LockObject,
     MessageClass,
     ServiceBinding,
     TableType,
@@ -36,6 +37,7 @@ from adt_core.ops.documents.models import (
 )
 from adt_core.ops.documents.text_elements import TextElement
 from adt_core.ops.filestore import Application, FolderEntry
+from adt_core.ops.plug_ins import EnhancementOption, read_options
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle
 from adt_core.services.documents._versions import DocumentVersion, choose
@@ -123,6 +125,22 @@ class Documents(Service):
 
         """
         return (await self._read_seen(types.TABLE_TYPE, name, version)).decoded(models.table_type)
+
+    async def lock_object(self, name: str | ObjectRef, *, version: Wanted = "active") -> LockObject:
+        """Read a lock object.
+
+        Args:
+            name: The name or the `ObjectRef` of the lock object.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
+
+        Returns:
+            Its tables, its parameters and the function modules that SAP has generated.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
+        return (await self._read_seen(types.LOCK_OBJECT, name, version)).decoded(models.lock_object)
 
     async def service_binding(
         self, name: str | ObjectRef, *, version: Wanted = "active"
@@ -254,20 +272,35 @@ class Documents(Service):
             NotFound: There is no such object.
 
         """
-        ref = ref_of(name, types.ENHANCEMENT)
-        hits = await exact_hits(self._ctx, ref.name, "ENHO")
-        if not hits:
-            raise NotFound(f"The search finds no {ref.type.label} {ref.name}.")
-        if hits[0].ref == ref:
-            return (await self._read(ref, version)).decoded(models.enhancement)
-        is_plug_in = f"/{reads.PLUG_IN}/" in hits[0].uri
-        kind = reads.PLUG_IN if is_plug_in else reads.OTHER_ENHANCEMENT
-        read = partial(reads.enhancement, kind, ref.name)
-        found = (await choose(self._ctx, read, xml.parse, version)).decoded(models.enhancement)
-        if not is_plug_in:
-            return found
-        source = await self._ctx.executor.run(reads.plug_in_source(ref.name, found.version))
+        name = object_name(name_of(name, *types.ENHANCEMENTS))
+        try:
+            ref = await for_changing(self._ctx, types.ENHANCEMENT, name, None)
+        except Unsupported:
+            read = partial(reads.other_enhancement, name)
+            return (await choose(self._ctx, read, xml.parse, version)).decoded(models.enhancement)
+        if not ref.type.is_hooked:
+            return (await self._read_seen(ref.type, name, version)).decoded(models.enhancement)
+        found = (await self._read(ref, version)).decoded(models.enhancement)
+        source = await self._ctx.executor.run(read_content(ref, MAIN, found.version))
+        self._ctx.baselines.saw(ref, MAIN, source.text)
         return evolve(found, source=source.text)
+
+    @takes_ref
+    async def enhancement_options(self, type: TypeName, name: str) -> tuple[EnhancementOption, ...]:
+        """List the places at which a source code plug-in can run.
+
+        Args:
+            type: `PROG`, `FUGR` or `CLAS`, or an `ObjectRef` in place of `type` and `name`.
+            name: Such as `ZORDER_REPORT`, in any letter case.
+
+        Returns:
+            The options. A `full_name` is the field `enhancementOption` of a new plug-in.
+
+        Raises:
+            NotFound: There is no such object.
+
+        """
+        return await self._ctx.executor.run(read_options(ObjectRef(type, name)))
 
     async def transaction(self, code: str) -> Transaction:
         """Read a transaction. Its program comes from table TSTC, if reading data is permitted.

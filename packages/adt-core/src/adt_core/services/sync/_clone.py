@@ -115,7 +115,7 @@ async def _listed(
     refs, skipped = [], {f"DEVC {below}": "a subpackage" for below in package.subpackages}
     for hit in package.objects:
         ref = packages.reference(hit)
-        if not ref or Verb.CREATE not in ref.type.verbs or ref.type is types.DOCUMENTATION:
+        if not ref or Verb.CREATE not in ref.type.verbs or not ref.type.can_be_cloned:
             skipped[f"{hit.type} {hit.name}"] = "of a type that cannot be copied"
         elif not only or key_of(ref) in only:
             refs.append(ref)

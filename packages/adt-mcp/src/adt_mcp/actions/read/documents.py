@@ -113,6 +113,25 @@ class ReadTableType(_Versioned):
 
 @action(
     tools.READ,
+    "ENQU",
+    needs=Effect.READ,
+    aliases=_aliases(types.LOCK_OBJECT),
+    example={"name": "EZORDERS"},
+    listed="",
+)
+class ReadLockObject(_Versioned):
+    """Lock object.
+
+    Its tables, lock modes, parameters and generated function modules, as JSON.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.documents.lock_object(self.name, version=self.version)
+        return Reply.json(_data(found, self.version))
+
+
+@action(
+    tools.READ,
     "MSAG",
     needs=Effect.READ,
     aliases=_aliases(types.MESSAGE_CLASS),
@@ -230,6 +249,26 @@ class ReadEnhancement(_Versioned):
     async def run(self, call: Call) -> Reply:
         found = await call.sap.documents.enhancement(self.name, version=self.version)
         return Reply.json(_data(found, self.version))
+
+
+@action(
+    tools.READ,
+    "ENHANCEMENT_OPTIONS",
+    needs=Effect.READ,
+    example={"name": "ZORDER_REPORT"},
+    hidden=True,
+)
+class ReadEnhancementOptions(_Named):
+    """The places for a source code plug-in.
+
+    A `fullName` is the `enhancementOption` with which SAPWrite creates an ENHO.
+    """
+
+    object_type: str = arg("Type of name.", default="PROG", more="PROG, FUGR or CLAS.")
+
+    async def run(self, call: Call) -> Reply:
+        found = await call.sap.documents.enhancement_options(self.object_type, self.name)
+        return Reply.json(compact(found))
 
 
 @action(
@@ -353,7 +392,7 @@ class ReadTextElements(OfAnyType):
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.documents.text_elements(self.object_type, self.name)
-        texts = {"selections": found.selections, "headings": found.headings}
+        texts = {"selections": found.selections, "headings": [x for x in found.headings if x.text]}
         return Reply.json(
             {"name": found.ref.name, "type": found.ref.type.name, "symbols": compact(found.symbols)}
             | {category: compact(entries) for category, entries in texts.items() if entries}

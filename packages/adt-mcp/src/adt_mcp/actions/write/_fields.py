@@ -27,6 +27,37 @@ class Message:
     delete: bool | None = arg("", default=None, more="Remove this message.")
 
 
+@arguments
+class SecondaryTable:
+    """A further table of a lock object."""
+
+    table_name: str = arg("", more="It needs a foreign key to another of the tables.")
+    lock_mode: str | None = arg("", default=None, more="E (the default), S, X or none.")
+
+
+@arguments
+class KeyField:
+    """A parameter of a lock object."""
+
+    field_name: str = arg("", more="A key field.")
+    table_name: str | None = arg("", default=None, more="Default: the primary table.")
+    parameter_name: str | None = arg("", default=None, more="Default: the field's name.")
+    parameter_wanted: bool | None = arg("", default=None, more="false locks all its values.")
+
+
+@arguments
+class Implementation:
+    """One BAdI implementation. What is left out of an existing one stays, as do its filters."""
+
+    name: str = arg("", more="Of the implementation.")
+    badi_definition: str | None = arg("", default=None, more="Needed for a new one.")
+    implementing_class: str | None = arg("", default=None, more="Needed for a new one.")
+    short_text: str | None = arg("", default=None, more="Its description.")
+    active: bool | None = arg("", default=None, more="A new one is, unless false.")
+    default: bool | None = arg("", default=None, more="It runs only if no other does.")
+    delete: bool | None = arg("", default=None, more="Remove this implementation.")
+
+
 def _field(more: str, doc: str = "") -> Any:
     return arg(doc, default=None, more=more)
 
@@ -76,6 +107,15 @@ class DocumentFields:
     ref_object_description: str | None = arg(
         "", default=None, hidden=True, more="SKTD: the description of what it documents."
     )
+    primary_table: str | None = _field("Its key fields become the parameters.", "ENQU.")
+    lock_mode: str | None = _hidden("ENQU: E (write, the default), S (read) or X (exclusive).")
+    allow_rfc: bool | None = arg(
+        "", default=None, name="allowRFC", hidden=True, more="ENQU: its modules are remote."
+    )
+    secondary_tables: list[SecondaryTable] | None = _hidden("ENQU. Replaces all.")
+    lock_parameters: list[KeyField] | None = _hidden("ENQU. Replaces all.")
+    enhancement_spot: str | None = _hidden("ENHO: the spot whose BAdIs it implements.")
+    badi_implementations: list[Implementation] | None = _hidden("ENHO. Merged by name.")
     clear: list[str] | None = _field("A blank value counts as left out.", "Fields to empty.")
 
     @property
@@ -97,6 +137,9 @@ class Attributes:
         "Of an update module: startImmediate (the default), immediateStartNoRestart, startDelayed."
     )
     fix_point_arithmetic: bool | None = _hidden("PROG, FUGR. A new one has it, unless false.")
+    enhancement_option: str | None = _hidden(
+        "ENHO: the place of a new source code plug-in, from SAPRead type=ENHANCEMENT_OPTIONS."
+    )
 
     def attributes_for(self, row: ObjectType) -> dict[str, object]:
         """The given ones. Only a module gets `processingType`: models fill in unused ones too."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from adt_core import Effect, Verb, type_names
 from adt_core.errors import InvalidInput
-from adt_core.objects.types import CLASS, Content, object_type
+from adt_core.objects.types import CLASS, TYPES, Content, ObjectType, object_type
 from adt_mcp import render, tools
 from adt_mcp.actions.write._fields import Attributes, DocumentFields, FirstTexts
 from adt_mcp.declare import Call, InSet, action, arg, arguments
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from adt_core.services.objects import EditOptions, FunctionParameter
 
 _LINT = "false saves despite new errors from abaplint, which runs once it is installed."
+
+
+def _rows(type: str) -> list[ObjectType]:
+    """What a type can stand for: an ENHO has either fields or source."""
+    name = object_type(type).name
+    return [row for row in TYPES if row.name == name]
 
 
 @arguments
@@ -153,8 +159,10 @@ class Contents(Attributes, DocumentFields, WithSource):
 
     def fields_for(self, type: str) -> dict[str, Any]:
         """The given fields of the kind that `type` has: models fill in unused ones too."""
-        row = object_type(type)
-        return self.fields if row.content is Content.DOCUMENT else self.attributes_for(row)
+        given: dict[str, Any] = {}
+        for row in _rows(type):
+            given |= self.fields if row.content is Content.DOCUMENT else self.attributes_for(row)
+        return given
 
 
 @arguments
@@ -190,6 +198,9 @@ class Create(WholeObject, FirstTexts, Contents, Change):
     A transportable package needs `transport`; the error lists your open requests. SAP checks a
     class, an interface or a CDS view only once it exists, so its draft is kept despite errors.
     The source of a FUNC may be just its body. A report can get its `selectionTexts` at once.
+    A TABL whose source is `extend type BASE with NAME { ... }` is an append structure. An ENHO
+    takes `enhancementSpot` and `badiImplementations`, or `enhancementOption` and source. Screens,
+    GUI statuses, transactions and long texts cannot be written.
     """
 
     package: str = arg("Default $TMP.", default="$TMP")
@@ -235,7 +246,7 @@ class Update(WholeObject, Contents, SourceChange):
     async def run(self, call: Call) -> Reply:
         self.refuse_parts("For a piece of the source, use edit_method, edit_unit or replace.")
         objects = call.sap.objects
-        has_source = object_type(self.type).content is not Content.DOCUMENT
+        has_source = any(row.content is not Content.DOCUMENT for row in _rows(self.type))
         described = {"description": self.description} if self.description else {}
         fields = self.fields_for(self.type) | described
         text = await self.text(call, required=has_source and not (self.parameters or fields))

@@ -171,35 +171,82 @@ _AUTHORIZATION_FIELD = (
     _value("convexit", "conversion_exit"),
     _value("orglvlinfo", "org_level", "Field is not defined as Organizational level."),
 )
+_LOCK_OBJECT = (
+    _flag("allowRFC", "allow_rfc"),
+    Shape("primaryTable", (_value("tableName", "table"), _value("lockMode", "mode", "E", 1))),
+    Shape(
+        "secondaryTables",
+        (
+            Shape(
+                "secondaryTable",
+                (_value("tableName", "table"), _value("lockMode", "mode", "E", 1)),
+                each="secondary_tables",
+            ),
+        ),
+    ),
+    Shape(
+        "lockParameters",
+        (
+            Shape(
+                "lockParameter",
+                (
+                    _flag("parameterWanted", "wanted"),
+                    _value("parameterName", "name"),
+                    _value("tableName", "table"),
+                    _value("fieldName", "field"),
+                ),
+                each="parameters",
+            ),
+        ),
+    ),
+    Shape(
+        "lockModules", (Shape("lockModule", (), {"adtcore:name": Slot("name")}, each="modules"),)
+    ),
+)
+_FILTER = Shape(
+    "filterToken",
+    (),
+    {
+        "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
+        "xsi:type": "enho:Filter",
+        "filterName": Slot("name"),
+        "comparator": Slot("comparator", "="),
+        "value": Slot("value"),
+    },
+)
 _IMPLEMENTATION = Shape(
     "badiImplementation",
     (
         _named("enhancementSpot", "spot"),
         _named("badiDefinition", "badi"),
         _named("implementingClass", "implementing_class"),
+        Shape("filterTree", (_FILTER,), each="filters"),
     ),
     {
         "name": Slot("name"),
         "shortText": Slot("text"),
+        "example": Slot("example", default=False),
         "default": Slot("default", default=False),
         "active": Slot("active", default=True),
+        "customizingLock": Slot("customizing_lock", "", 1),
     },
     each="implementations",
 )
 
 
-def _enhancement(tool: str) -> Shape:
-    target = Shape(
-        "enhcore:objectReference",
-        (),
-        {"adtcore:type": Slot("ref_type"), "adtcore:name": Slot("ref_name")},
-    )
+def _enhancement(tool: str, prefix: str, *content: Shape) -> tuple[Shape, Shape]:
+    """`prefix` is that of its usages, which differs between the two kinds."""
+    named = {"adtcore:type": Slot("ref_type"), "adtcore:name": Slot("ref_name")}
     declared = {"xmlns:enhcore": "http://www.sap.com/abapsource/enhancementscore"}
-    usages = Shape("usages", (Shape("enhcore:referencedObject", (target,), declared),))
-    return Shape("contentCommon", (usages,), {"toolType": tool})
+    usage = Shape(
+        f"{prefix}referencedObject", (Shape(f"{prefix}objectReference", (), named),), declared
+    )
+    common = Shape("contentCommon", (Shape("usages", (usage,)),), {"toolType": tool})
+    return common, Shape("contentSpecific", content)
 
 
 _BADI = Shape("badiTechnology", (Shape("badiImplementations", (_IMPLEMENTATION,)),))
+_HOOK = Shape("hookImplementation", (), {"id": "1", "full_name": Slot("option")})
 
 LAYOUTS = {
     types.DOMAIN: _layout(types.DOMAIN, Shape("content", _DOMAIN)),
@@ -215,10 +262,17 @@ LAYOUTS = {
     types.AUTHORIZATION_FIELD: _layout(
         types.AUTHORIZATION_FIELD, Shape("content", _AUTHORIZATION_FIELD)
     ),
-    types.BADI_IMPLEMENTATION: _layout(
-        types.BADI_IMPLEMENTATION, _enhancement("BADI_IMPL"), Shape("contentSpecific", (_BADI,))
+    types.LOCK_OBJECT: _layout(
+        types.LOCK_OBJECT, Shape("content", _LOCK_OBJECT), hidden=("was_updated",)
     ),
-    types.PLUG_IN: _layout(types.PLUG_IN, _enhancement("HOOK_IMPL"), hidden=("source",)),
+    types.BADI_IMPLEMENTATION: _layout(
+        types.BADI_IMPLEMENTATION, *_enhancement("BADI_IMPL", "enhcore:", _BADI)
+    ),
+    types.PLUG_IN: _layout(
+        types.PLUG_IN,
+        *_enhancement("HOOK_IMPL", "", Shape("hookTechnology", (_HOOK,))),
+        hidden=("source",),
+    ),
     types.DATABASE_VIEW: _layout(types.DATABASE_VIEW),
     types.TRANSACTION: _layout(types.TRANSACTION),
 }

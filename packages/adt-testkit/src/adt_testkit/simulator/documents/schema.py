@@ -114,4 +114,6 @@ class Shape:
 
 
 def _tag(namespace: str, name: str) -> str:
+    if name.startswith("enhcore:"):
+        return "{http://www.sap.com/abapsource/enhancementscore}" + name.removeprefix("enhcore:")
     return xml.qualified(name) if ":" in name else f"{{{namespace}}}{name}"

@@ -12,7 +12,13 @@ from adt_testkit.simulator.state.repository import MAIN, RepositoryObject, Versi
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.wire.xml import Markup, core, element, prefixed, xmlns
 
-_VERSIONED = (types.DOMAIN, types.DATA_ELEMENT, types.TABLE_TYPE, types.DOCUMENTATION)
+_VERSIONED = (
+    types.DOMAIN,
+    types.DATA_ELEMENT,
+    types.TABLE_TYPE,
+    types.LOCK_OBJECT,
+    types.DOCUMENTATION,
+)
 
 
 def blank(row: types.ObjectType) -> Values:
@@ -72,6 +78,8 @@ def save(
             entry | {"documented": bool(entry.get("long_text"))}
             for entry in sorted(values["messages"], key=lambda entry: str(entry["number"]))
         ]
+    elif row is types.LOCK_OBJECT and active:
+        values["modules"] = [{"name": f"{verb}QUEUE_{found.name}"} for verb in ("EN", "DE")]
     elif row is types.BINDING:
         values["implementation"] = found.name
         values["service_name"] = values["service_name"] or found.name

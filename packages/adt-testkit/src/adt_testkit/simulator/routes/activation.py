@@ -7,6 +7,7 @@ from attrs import Factory, define
 
 from adt_testkit.simulator import metadata
 from adt_testkit.simulator import object_types as types
+from adt_testkit.simulator.documents.activation import derive, fault
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import MAIN, Address, Key, RepositoryObject, source_path
 from adt_testkit.simulator.state.system import System
@@ -86,6 +87,7 @@ def _carry_out(call: Call, run: _Run) -> bool:
             activated = True
             if found.type is types.PROGRAM and not found.parts[MAIN].active:
                 found.text_draft = None
+            derive(call.system, found)
             for part in parts:
                 found.parts[part].activate()
     for found in run.texts:
@@ -178,6 +180,9 @@ def _passes(system: System, run: _Run, found: RepositoryObject, parts: set[str])
             href = f"{found.uri}/{source_path(part)}#start={each.line},{each.column}"
             run.say(f"{found.type.label} {found.name}", each.text, each.severity, href)
             passed = passed and not each.fails
+    if passed and (reason := fault(system, found)):
+        run.say(f"{found.type.label} {found.name}", reason, href=found.uri)
+        return False
     return passed
 
 

@@ -10,7 +10,7 @@ from adt_testkit.simulator.documents import message_locks, store
 from adt_testkit.simulator.documents.layouts import LAYOUTS
 from adt_testkit.simulator.documents.schema import Values
 from adt_testkit.simulator.object_types import ObjectType
-from adt_testkit.simulator.routes import objects
+from adt_testkit.simulator.routes import objects, plug_ins
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject
 from adt_testkit.simulator.wire import errors, xml
@@ -70,15 +70,33 @@ def _create(call: Call, row: ObjectType) -> Reply:
     kept = _KEPT_ON_CREATE.get(row, set(sent)) | {"description"}
     values = store.blank(row) | {key: value for key, value in sent.items() if key in kept}
     _check(row, values)
+    _check_new(call, new, values)
     workbench.record_change(call, new)
     store.save(system, new, values, call.user)
     system.repository.add(new)
     if row is types.MESSAGE_CLASS and call.context:
         system.logons.lock(new, call.user, call.context.id)
+    if row is types.PLUG_IN:
+        return Reply.of("", TEXT, 201, {"Location": f"{new.uri}/source/main"})
     described = store.describe(system, new, new.parts[MAIN].newest)
     reply = xml.document(described, system.media_types(row)[0], 201)
     reply.headers["Location"] = new.uri
     return reply
+
+
+def _check_new(call: Call, new: RepositoryObject, values: Values) -> None:
+    refusal = ""
+    if new.type is types.LOCK_OBJECT and not new.name.rpartition("/")[2].startswith("E"):
+        refusal = f"{new.name} is not a valid name for a lock object"
+    elif new.type is types.BADI_IMPLEMENTATION:
+        if values["implementations"] or not values["ref_name"]:
+            refusal = "The enhancement implementation cannot be created"
+    elif new.type is types.PLUG_IN:
+        values["source"] = plug_ins.EMPTY
+        if not plug_ins.is_offered(call.system, values["ref_name"], values["option"]):
+            refusal = f"Enhancement option {values['option']} does not exist"
+    if refusal:
+        raise SapError(400, "ExceptionResourceCreationFailure", refusal)
 
 
 def _check_documented(call: Call, new: RepositoryObject, root: ET.Element) -> None:
@@ -105,6 +123,10 @@ def _write(call: Call, row: ObjectType) -> Reply:
         values["messages"] = _merged_messages(old, values, root)
     elif row is types.DOCUMENTATION:
         values = old | {"description": values["description"], "nodes": _nodes(old, values)}
+    elif row is types.PLUG_IN:
+        values = old | {"description": values["description"]}
+    elif row is types.LOCK_OBJECT:
+        values |= {"was_updated": "X", "modules": old["modules"]}
     _check(row, values)
     workbench.record_change(call, found)
     store.save(system, found, values, call.user)
@@ -122,6 +144,10 @@ def _values(row: ObjectType, root: ET.Element) -> Values:
 def _check(row: ObjectType, values: Values) -> None:
     if row is types.BINDING and not values["service_definition"]:
         raise errors.invalid_data("A service binding needs a service definition")
+    if row is types.LOCK_OBJECT and not values["table"]:
+        raise errors.invalid_data("Primary table name must not be empty")
+    if row.kind == "ENHO" and not values["description"]:
+        raise errors.invalid_data("The description is missing")
 
 
 def _check_handles(call: Call, found: RepositoryObject, root: ET.Element) -> None:
@@ -163,10 +189,3 @@ def _long_text(call: Call) -> Reply:
             head = "<head><style>p { margin: 0 }</style></head>"
             return Reply.of(f"<html>{head}<body>{body}</body></html>", call.negotiate(HTML))
     raise errors.not_found(call.params["number"])
-
-
-@route("GET", "enhancements/enhoxhh/{name}/source/main")
-def _plug_in_source(call: Call) -> Reply:
-    part = workbench.target(call, types.PLUG_IN).parts[MAIN]
-    version = part.shown(call.request.query.get("version"))
-    return Reply.of(store.load(version)["source"].replace("\n", "\r\n"), call.negotiate(TEXT))

@@ -85,7 +85,7 @@ def _create(call: Call, row: ObjectType) -> Reply:
         _add_frame(call, new)
     if new.group and row is types.GROUP_INCLUDE:
         _name_in_frame(call, new.group, new)
-    if row.language == "abap":
+    if row.language != "cds":
         return Reply()
     reply = xml.document(metadata.describe(system, new, row, ""), system.media_types(row)[0], 201)
     reply.headers["Location"] = new.uri
@@ -107,6 +107,11 @@ def admit(call: Call, row: ObjectType, root: ET.Element) -> RepositoryObject:
     if row in {types.PROGRAM, types.GROUP}:
         new.fixed_point = root.get(_FIXED_POINT) == "true"
     new.extends = _base(row, root)
+    if row is types.TRANSFORMATION:
+        kind = root.get(f"{{{row.namespace}}}transformationType", "")
+        if kind not in {"XSLTProgram", "SimpleTransformation"}:
+            raise errors.invalid_data("The type of the transformation is missing")
+        new.attributes = {"transformationType": kind}
     if system.release.cloud:
         _check_cloud(call, new, root)
     if package not in system.repository.packages:
