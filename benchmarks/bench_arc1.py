@@ -48,12 +48,12 @@ SCHEMA = Row("Size of `tools/list`", "kB")
 CPU_READ = Row("Server's CPU time for a read", "ms")
 OWN_READ = Row("Read, without latency", "ms")
 OWN_REREAD = Row("Read again, without latency", "ms")
-READ = Row("Read", "ms")
-REREAD = Row("Read again", "ms")
+READ = Row("Read", "ms", 1.05)
+REREAD = Row("Read again", "ms", 1.05)
 DEPS = Row(f"Dependencies, {content.USED} classes", "ms")
 DEPS_AGAIN = Row("Dependencies again", "ms", None)
-SCAN = Row(f"Scan {content.CLASSES} classes", "ms")
-EDIT = Row("Edit a method", "ms")
+SCAN = Row(f"Scan {content.CLASSES} classes", "ms", 0.4)
+EDIT = Row("Edit a method", "ms", 0.95)
 ROWS = [row for row in list(globals().values()) if isinstance(row, Row)]
 
 

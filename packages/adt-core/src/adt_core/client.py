@@ -377,7 +377,9 @@ def connect(
         owner += f"-{hashlib.sha256(caller.encode(errors='replace')).hexdigest()[:16]}"
     journal = Journal(storage.journal / owner)
     common = pool.memory if pool else memory
-    baselines = Baselines(BaselineStore(storage.state / "shown", owner))
+    store = BaselineStore(storage.state / "shown", owner, keeps_open=True)
+    memory.before_close(store.close)
+    baselines = Baselines(store)
     return Client(
         ServiceContext(system, executor, memory, journal, storage, common, owner, baselines, caller)
     )

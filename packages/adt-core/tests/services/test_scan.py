@@ -122,9 +122,31 @@ async def test_a_thousand_classes_take_few_requests(sim, sap):
         len((await sap.search.scan("needle", "ZP", class_includes=False, max_objects=1000)).hits)
         == 1000
     )
+    await sap.close()
     assert len(sim.requests) <= 19
     assert max(len(request.parts or ()) for request in sim.requests) <= 300
+
+
+async def test_the_answer_does_not_wait_for_the_logoff_but_closing_does(sim, sap):
+    may_end = asyncio.Event()
+    sim.on("GET", "*/logoff").call(may_end.wait)
+    await sap.search.scan("x", "$TMP")
+    assert len(sim.sessions) == 1
+    closing = asyncio.create_task(sap.close())
+    may_end.set()
+    await closing
     assert not sim.sessions
+
+
+async def test_named_packages_are_listed_while_the_scan_logs_on(sim, sap):
+    await sap.objects.read("CLAS", "ZCL_ORDER")
+    [own], listed = sim.sessions, asyncio.Event()
+    sim.on("GET", "*/discovery").call(listed.wait)
+    sim.on("POST", "*/nodestructure").call(listed.set)
+    assert (await sap.search.scan("total", "$TMP", timeout=20)).hits
+    async with asyncio.timeout(20):
+        while sim.sessions != [own]:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
 
 
 async def test_resuming_neither_skips_nor_repeats_when_objects_come_and_go(sim, sap):

@@ -269,6 +269,19 @@ async def test_a_store_that_fails_does_not_fail_the_read(sap, anna, tmp_path, fa
     assert (await send(sap, "'b'", "'ours'")).parts[0].merged
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows does not remove an open file.")
+async def test_an_open_store_follows_a_file_that_was_replaced(tmp_path):
+    store, record = baseline_store.BaselineStore, baseline_store.SeenText
+    kept, other = store(tmp_path, "me", keeps_open=True), store(tmp_path, "me")
+    kept.add([("a", record("lost"))])
+    kept.path.unlink()
+    other.add([("a", record("theirs"))])
+    kept.add([("a", record("ours"))])
+    for each in (kept, other):
+        assert [seen.text for seen in each.of("a")] == ["theirs", "ours"]
+    await kept.close()
+
+
 def test_the_store_keeps_its_limits(tmp_path, monkeypatch):
     store, record = baseline_store.BaselineStore(tmp_path, "me"), baseline_store.SeenText
     store.add([("a", record("read", how="read"))])

@@ -89,6 +89,7 @@ def _import_command(name: str) -> ModuleType:
         return importlib.import_module(f"adt_mcp._commands.{name}")
     finally:
         gc.freeze()  # Later collections skip these objects.
+        gc.set_threshold(10_000)  # More than a call makes, so that few are traced while in use.
         gc.enable()
 
 

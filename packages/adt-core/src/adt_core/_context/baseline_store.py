@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
+import threading
 import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -78,9 +79,19 @@ class SeenText:
 class BaselineStore:
     """The SQLite file of seen texts. A record that cannot be saved stays in memory for a retry."""
 
-    def __init__(self, folder: Path, owner: str) -> None:
+    def __init__(self, folder: Path, owner: str, *, keeps_open: bool = False) -> None:
+        """`keeps_open` saves opening the file for each read, and calls for a `close`."""
         self.path = folder / f"{owner}-{FORMAT_VERSION}.sqlite"
         self._unsaved: deque[tuple[str, SeenText]] = deque(maxlen=_MAX_UNSAVED)
+        self._keeps_open = keeps_open
+        self._db: Connection | None = None
+        self._inode = 0
+        self._turn = threading.Lock()
+
+    async def close(self) -> None:
+        with self._turn:
+            self._keeps_open = False
+            self._disconnect()
 
     def add(self, records: Iterable[tuple[str, SeenText]]) -> None:
         """Save records, each with the name of its source."""
@@ -104,19 +115,42 @@ class BaselineStore:
         """Run `work` in one transaction. None if it failed."""
         import sqlite3
 
+        with self._turn:
+            try:
+                with self._connect() as db:
+                    return work(db)
+            except (OSError, sqlite3.Error, zlib.error) as error:
+                log.warning("shown versions not on disk", path=str(self.path), error=str(error))
+                self._disconnect()
+                if type(error) in {sqlite3.DatabaseError, zlib.error}:  # The file is damaged.
+                    with suppress(OSError):
+                        self.path.unlink()
+                return None
+            finally:
+                if not self._keeps_open:
+                    self._disconnect()
+
+    def _connect(self) -> "Connection":
+        """A connection to the file that has the name now. Another process may have replaced it."""
+        import sqlite3
+
         try:
-            if not self.path.exists():
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self.path.touch(mode=0o600)
-            with closing(sqlite3.connect(self.path, timeout=2)) as db, db:
-                db.executescript(_SCHEMA)
-                return work(db)
-        except (OSError, sqlite3.Error, zlib.error) as error:
-            log.warning("shown versions not on disk", path=str(self.path), error=str(error))
-            if type(error) in {sqlite3.DatabaseError, zlib.error}:  # The file is damaged.
-                with suppress(OSError):
-                    self.path.unlink()
-            return None
+            inode = self.path.stat().st_ino
+        except FileNotFoundError:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)
+            inode = self.path.stat().st_ino
+        if self._db is None or inode != self._inode:
+            self._disconnect()
+            self._db = sqlite3.connect(self.path, timeout=2, check_same_thread=False)
+            self._inode = inode
+            self._db.executescript(_SCHEMA)
+        return self._db
+
+    def _disconnect(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
 
 
 def _insert(db: "Connection", records: list[tuple[str, SeenText]]) -> bool:
@@ -133,7 +167,9 @@ def _insert(db: "Connection", records: list[tuple[str, SeenText]]) -> bool:
             (each.id, source, now, each.how, digest, lines, each.hash, each.origin),
         )
         limits = {"texts": MAX_TEXTS, "records": _MAX_RECORDS}
-        db.execute(_PRUNE_SOURCE, {"source": source, "is_read": each.how == "read", **limits})
+        [count] = db.execute("SELECT count(*) FROM sightings WHERE source = ?", (source,)).fetchone()
+        if count > min(limits.values()):
+            db.execute(_PRUNE_SOURCE, {"source": source, "is_read": each.how == "read", **limits})
     # Whole sources go, so that a change to one is refused rather than based on a wrong version.
     while _size(db) > MAX_BYTES and db.execute(_PRUNE_FILE).rowcount:
         pass

@@ -132,8 +132,11 @@ class Executor:
 
     @asynccontextmanager
     async def separate_logon(self) -> AsyncIterator[Self]:
-        """An executor for reads on a logon of its own. Leaving the block ends them on SAP too."""
-        async with self._channel.separate_logon() as channel:
+        """An executor for reads on a logon of its own. Leaving the block ends them on SAP too.
+
+        Only an error waits for that logoff, so that it does not delay a result.
+        """
+        async with self._channel.separate_logon(waits=False) as channel:
             yield evolve(self.limited_to(Effect.READ), channel=channel)
 
     @asynccontextmanager

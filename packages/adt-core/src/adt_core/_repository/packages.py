@@ -124,11 +124,13 @@ async def walk(
     prefix: str | None = None,
     on_error: Callable[[str, AdtError], None] | None = None,
     parallel: int = 1,
+    first: ServiceContext | None = None,
 ) -> PackageTree:
     """List packages breadth first, fresh from SAP. `prefix` limits which subpackages to enter.
 
     A package that cannot be listed is an error, unless `on_error` takes it and others remain.
     Each level is asked in `parallel` batches side by side, which is faster but takes more requests.
+    `first` lists the named packages themselves, in place of `ctx`.
     """
     if not 1 <= max_packages <= MAX_PACKAGES:
         raise LimitExceeded(f"The number of packages is 1 to {MAX_PACKAGES}, not {max_packages}.")
@@ -140,7 +142,10 @@ async def walk(
         taken = list(level)[: max_packages - len(found)]
         report(f"Listing {len(taken)} packages, after {len(found)}")
         listed = await list_packages(
-            ctx, {name: level.pop(name) for name in taken}, on_error, parallel
+            ctx if found else first or ctx,
+            {name: level.pop(name) for name in taken},
+            on_error,
+            parallel,
         )
         found |= {package.name: package for package in listed}
         for package in listed if recursive else ():

@@ -49,6 +49,10 @@ class LogonControl:
         """Permit one more try with a rejected password, if that cannot lock the user."""
         self._account.rejections.may_retry, self._account.failure = True, None
 
+    async def open(self) -> None:
+        """Log on now, if that has not happened yet."""
+        await self._session.logons.get()
+
     async def refresh(self) -> None:
         """Renew the credentials, and log on anew."""
         await self._log_on_after(self._authenticator.renewal.force)

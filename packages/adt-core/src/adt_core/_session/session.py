@@ -36,6 +36,7 @@ class Session:
         self._interactive, self._is_uncapped = interactive, uncapped
         self._send_onward = partial(authenticator.send_guarding_password, capped=not uncapped)
         self._separate: set[Session] = set()
+        self._logoffs: set[asyncio.Task[None]] = set()
 
     async def send_in_logon(
         self, request: Request, context: StatefulContext | None = None
@@ -85,13 +86,17 @@ class Session:
         return await context.end_with(request) or await self.send_in_logon(request)
 
     @asynccontextmanager
-    async def separate_logon(self, *, uncapped: bool = False) -> AsyncIterator["Session"]:
+    async def separate_logon(
+        self, *, uncapped: bool = False, waits: bool = True
+    ) -> AsyncIterator["Session"]:
         """A session with a logon of its own, whose logoff cuts short what still runs in it.
 
         With borrowed cookies it is the same session on SAP, which finishes what it has begun.
 
         `uncapped` is for requests that wait for a person or a stopped program. Such a session logs
         on at once. Its requests take no slot, and can be cancelled even in a context.
+
+        Without `waits`, a block that ends normally only starts the logoff. Closing awaits it.
         """
         self.logons.require_open()
         other = Session(
@@ -105,11 +110,21 @@ class Session:
             if uncapped:
                 await other.logons.get()
             yield other
+        except BaseException:
+            waits = True
+            raise
         finally:
-            try:
-                await uninterrupted(other.log_off())
-            finally:
-                self._separate.discard(other)
+            logoff = asyncio.create_task(self._end_separate(other))
+            self._logoffs.add(logoff)
+            logoff.add_done_callback(self._logoffs.discard)
+            if waits:
+                await uninterrupted(logoff)
+
+    async def _end_separate(self, other: "Session") -> None:
+        try:
+            await other.log_off()
+        finally:
+            self._separate.discard(other)
 
     @property
     def known_user(self) -> str:

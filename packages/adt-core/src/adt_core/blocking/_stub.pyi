@@ -50,6 +50,7 @@ class Client:
     atc: Atc
     changes: Changes
     close = _awaited(adt_core.Client.close)
+    collecting = _view(adt_core.Client.collecting)
     config: adt_core.config.model.SystemConfig
     context: Context
     data: Data
@@ -58,6 +59,7 @@ class Client:
     dumps: Dumps
     git: Git
     granted = _view(adt_core.Client.granted)
+    in_change_set = _view(adt_core.Client.in_change_set)
     launchpad: Launchpad
     limited_to = _view(adt_core.Client.limited_to)
     lint: Lint
@@ -107,8 +109,12 @@ class Atc:
     variants = _awaited(adt_core.services.atc.Atc.variants)
 
 class Changes:
+    apply = _awaited(adt_core.services.changes.Changes.apply)
+    finish = _awaited(adt_core.services.changes.Changes.finish)
     history = _awaited(adt_core.services.changes.Changes.history)
+    objects = _awaited(adt_core.services.changes.Changes.objects)
     undo = _awaited(adt_core.services.changes.Changes.undo)
+    unfinished = _awaited(adt_core.services.changes.Changes.unfinished)
 
 class Context:
     cache_stats = _awaited(adt_core.services.context.Context.cache_stats)
@@ -204,9 +210,11 @@ class Launchpad:
 
 class Lint:
     check = _awaited(adt_core.services.lint.Lint.check)
+    check_all = _awaited(adt_core.services.lint.Lint.check_all)
     fix = _awaited(adt_core.services.lint.Lint.fix)
     format = _awaited(adt_core.services.lint.Lint.format)
     formatter_settings = _awaited(adt_core.services.lint.Lint.formatter_settings)
+    report_file = _plain(adt_core.services.lint.Lint.report_file)
     rules = _awaited(adt_core.services.lint.Lint.rules)
     set_formatter_settings = _awaited(adt_core.services.lint.Lint.set_formatter_settings)
 
@@ -238,6 +246,7 @@ class Objects:
     edit = _awaited_with_ref(adt_core.services.objects.Objects.edit)
     grep = _awaited_with_ref(adt_core.services.objects.Objects.grep)
     inactive = _awaited(adt_core.services.objects.Objects.inactive)
+    includes_behind = _awaited(adt_core.services.objects.Objects.includes_behind)
     info = _awaited_with_ref(adt_core.services.objects.Objects.info)
     list_methods = _awaited_with_ref(adt_core.services.objects.Objects.list_methods)
     lock = _awaited_with_ref(adt_core.services.objects.Objects.lock)
@@ -296,6 +305,7 @@ class Sync:
     check = _awaited(adt_core.services.sync.Sync.check)
     clone_package = _awaited(adt_core.services.sync.Sync.clone_package)
     origin_of = _plain(adt_core.services.sync.Sync.origin_of)
+    paths = _awaited(adt_core.services.sync.Sync.paths)
     pull = _awaited(adt_core.services.sync.Sync.pull)
     status = _awaited(adt_core.services.sync.Sync.status)
     sync = _awaited(adt_core.services.sync.Sync.sync)

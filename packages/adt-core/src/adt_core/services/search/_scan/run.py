@@ -116,9 +116,10 @@ class _Scan:
                     if self._scans.turn.locked():
                         report("Waiting for another scan of this system")
                     await stack.enter_async_context(self._scans.turn)
-                    executor = await stack.enter_async_context(self._ctx.executor.separate_logon())
-                    self._ctx = evolve(self._ctx, executor=executor)
-                    targets = await find_targets(self._ctx, self._scope, self._gaps)
+                    main = self._ctx
+                    executor = await stack.enter_async_context(main.executor.separate_logon())
+                    self._ctx = evolve(main, executor=executor)
+                    targets = await self._targets(main)
             except TimeoutError:
                 self._gaps.cuts.add("by_timeout")
                 return self._result([], None)
@@ -128,6 +129,24 @@ class _Scan:
         if end < len(targets):
             self._scans.answered[self._pattern, self._scope, end] = targets[:end]
         return self._result(done, len(targets))
+
+    async def _targets(self, main: ServiceContext) -> list[ScanTarget]:
+        """While the scan logs on, the `main` logon lists a few named packages.
+
+        No logoff cuts that short, so it gets no request that can take long.
+        """
+        names = self._scope.packages
+        is_brief = 0 < len(names) < main.config.max_concurrent and "*" not in "".join(names)
+        if not (is_brief and main.executor.logon.is_open):
+            return await find_targets(self._ctx, self._scope, self._gaps)
+        logon = asyncio.create_task(self._ctx.executor.logon.open())
+        try:
+            targets = await find_targets(self._ctx, self._scope, self._gaps, main)
+            await logon
+        finally:
+            logon.cancel()
+            await asyncio.gather(logon, return_exceptions=True)
+        return targets
 
     def _resumed(self, targets: list[ScanTarget]) -> list[ScanTarget]:
         start = self._limits.start_at

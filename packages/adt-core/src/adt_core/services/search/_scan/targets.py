@@ -70,8 +70,13 @@ def check_packages(scope: ScanScope) -> None:
             raise InvalidInput(f"{name!r} is not a package mask such as Z* or /NS/Z*.")
 
 
-async def find_targets(ctx: ServiceContext, scope: ScanScope, gaps: Gaps) -> list[ScanTarget]:
-    """Sorted by package, type and name, so that a position means the same in the next call."""
+async def find_targets(
+    ctx: ServiceContext, scope: ScanScope, gaps: Gaps, first: ServiceContext | None = None
+) -> list[ScanTarget]:
+    """Sorted by package, type and name, so that a position means the same in the next call.
+
+    `first` lists the packages that the scope names, in place of `ctx`.
+    """
     if not scope.packages:
         return await _listed(ctx, scope, gaps)
     found = await walk(
@@ -80,6 +85,7 @@ async def find_targets(ctx: ServiceContext, scope: ScanScope, gaps: Gaps) -> lis
         recursive=scope.subpackages,
         max_packages=MAX_PACKAGES,
         parallel=ctx.config.max_concurrent,
+        first=first,
         on_error=lambda name, error: gaps.problems.append(
             f"Package {name} could not be listed: {error.message}"
         ),
