@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from adt_core import errors
 from adt_core._gate.changes_made import changes_made
-from adt_core._session.outages import outages
 from adt_core._util import lazy
 from adt_core._util.log import log
+from adt_core._util.outages import outages
 from adt_core._util.progress import on_progress
 from adt_core._util.spelling import spelling
 from adt_core.config import (

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 
 from attrs import evolve
 
-from adt_core._session.outages import note_outage, noting_outages
 from adt_core._session.session import Session
 from adt_core._session.stateful_context import StatefulContext
 from adt_core._util.log import log
+from adt_core._util.outages import note_outage, noting_outages
 from adt_core._util.tasks import gather
 from adt_core.errors import (
     AdtError,

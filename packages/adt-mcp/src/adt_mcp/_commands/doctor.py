@@ -55,7 +55,9 @@ async def run(options: Namespace) -> int:
 
 def _serving(config: Config) -> list[Finding]:
     callers, oidc = read_callers(config), WebSettings.read(config).oidc
-    findings = [("ok", f"Callers of --http: {', '.join(callers)}.")] if callers else []
+    findings: list[Finding] = (
+        [("ok", f"Callers of --http: {', '.join(callers)}.")] if callers else []
+    )
     return findings + ([("ok", f"--http takes tokens of {oidc.issuer}.")] if oidc else [])
 
 
@@ -84,7 +86,7 @@ async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
     packages = (
         f"; packages {','.join(policy.allowed_packages)}" if policy.allows(Effect.WRITE) else ""
     )
-    findings = [("ok", f"Permitted: {effects}{packages}.")]
+    findings: list[Finding] = [("ok", f"Permitted: {effects}{packages}.")]
     if system.insecure:
         findings.append(("note", "The certificate is not verified. Prefer ca_file to insecure."))
     method = f"Logon method: {system.logon_method} ({system.logon_source})."
@@ -124,7 +126,7 @@ def _logon(status: LogonStatus, system: SystemConfig) -> list[Finding]:
 def _describe(info: SystemInfo, system: SystemConfig) -> list[Finding]:
     who = f" to {info.identity.system_id} as {info.identity.user}" if info.identity else ""
     kind = ", cloud" if info.is_cloud else ", on-premise" if info.release else ""
-    findings = [
+    findings: list[Finding] = [
         ("ok", f"Logged on{who}."),
         ("ok", f"SAP_BASIS {info.release or 'unknown'}{kind}."),
     ]

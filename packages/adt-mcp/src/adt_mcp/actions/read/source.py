@@ -84,10 +84,9 @@ class ReadSource:
     force_refresh: bool = arg("", default=False, name="force_refresh", more="Bypass the cache.")
 
     async def run(self, call: Call) -> Reply:
-        if self.name and (self.type or "").strip().upper() in _ENTITY:
-            uri = await _entity_uri(call, self.name)
-            return await evolve(self, type=None, uri=uri).run(call)
-        read = _Read(self, call)
+        is_entity = (self.type or "").strip().upper() in _ENTITY
+        entity = await _entity_uri(call, self.name) if is_entity and self.name else None
+        read = _Read(self, call, entity)
         choices: dict[str, tuple[object, Callable[[], Awaitable[Reply]]]] = {
             "format=outline": (self.format == "outline", read.outline),
             "format=info": (self.format == "info", read.info),
@@ -123,7 +122,7 @@ async def _entity_uri(call: Call, name: str) -> str:
 class _Read:
     """One read of a source, with a method for each view of it."""
 
-    def __init__(self, given: ReadSource, call: Call) -> None:
+    def __init__(self, given: ReadSource, call: Call, entity: str | None) -> None:
         from adt_core.services.objects import ReadOptions
 
         self._given, self._call, self._objects = given, call, call.sap.objects
@@ -134,12 +133,12 @@ class _Read:
             version=given.version,
             force_refresh=given.force_refresh,
         )
-        if given.type and given.name:
+        if given.type and given.name and not entity:
             self.type, self._name = types.object_type(given.type), given.name
-        elif given.uri:
-            place = locate(given.uri[max(given.uri.find("/sap/"), 0) :].strip())
+        elif uri := entity or given.uri:
+            place = locate(uri[max(uri.find("/sap/"), 0) :].strip())
             if not place.ref:
-                raise InvalidInput(f"{given.uri} is not the URI of an object that has source.")
+                raise InvalidInput(f"{uri} is not the URI of an object that has source.")
             if place.ref.type is types.PACKAGE:
                 raise InvalidInput(f"For this package, give type=DEVC and name={place.ref.name}.")
             self.type, self._name = place.ref.type, place.ref.name
