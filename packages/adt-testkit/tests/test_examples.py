@@ -152,6 +152,12 @@ async def test_cassettes(page, sim, configure):
     assert not (await page.run(1))["cassette"].recording
 
 
+async def test_classic_objects(page, sap, sim):
+    await page.run(sap=sap)
+    assert sim.text_elements("PROG", "ZOPEN_ORDERS", "selections") == "P_DATE=Key date"
+    assert sim.is_active("ENQU", "EZORDERS")
+
+
 async def test_conformance(page, sim):
     case = (await page.run(__name__="example"))["activates"]
     run = Run(system_of(sim), Storage(), "$TMP")

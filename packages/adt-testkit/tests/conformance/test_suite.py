@@ -44,7 +44,8 @@ def command(capsys, *options):
             {"release": "cloud"},
             "/ACME/CORE",
             None,
-            {"a_program", "include_in_use", "local", "new_report", "variants"},
+            {"a_program", "include_in_use", "local", "new_report", "variants"}
+            | {"plug_in", "program_properties", "screen_texts"},
         ),
     ],
     indirect=["sim"],

@@ -1,7 +1,8 @@
 """Selection texts, attributes, lock objects, appends, transformations and enhancements."""
 
+from adt_core import ObjectRef
 from adt_testkit.conformance.catalog import case
-from adt_testkit.conformance.trial import Trial, expect, unique_name
+from adt_testkit.conformance.trial import NotOnRelease, Trial, expect, unique_name
 
 _REPORT = "REPORT {name}.\nPARAMETERS: p_own TYPE i, p_client TYPE mandt.\nFORM run.\nENDFORM."
 _TABLE = """@EndUserText.label : '{label}'
@@ -24,9 +25,15 @@ _TRANSFORMATION = """<?sap.transform simple?>
 </tt:transform>"""
 
 
+async def _report(trial: Trial) -> ObjectRef:
+    if trial.system.is_cloud:
+        raise NotOnRelease("ABAP Cloud has no programs.")
+    return await trial.create("PROG", _REPORT)
+
+
 @case("Selection texts and headings are stored and activated", writes=True, optional=True)
 async def screen_texts(trial: Trial) -> None:
-    ref = await trial.create("PROG", _REPORT)
+    ref = await _report(trial)
     result = await trial.sap.objects.set_text_elements(
         ref,
         selections="P_OWN=Größe\nP_CLIENT=@DDICReference",
@@ -44,7 +51,7 @@ async def screen_texts(trial: Trial) -> None:
 
 @case("A program's description and fixed-point flag can be changed", writes=True, optional=True)
 async def program_properties(trial: Trial) -> None:
-    ref, objects = await trial.create("PROG", _REPORT), trial.sap.objects
+    ref, objects = await _report(trial), trial.sap.objects
     old = (await objects.info(ref)).description
     # The description goes back, as the clean-up knows its objects by it.
     for fields in ({"description": "New"}, {"description": old}, {"fixPointArithmetic": False}):
@@ -91,7 +98,7 @@ async def transformation(trial: Trial) -> None:
 
 @case("A source code plug-in is created at an option of a program", writes=True, optional=True)
 async def plug_in(trial: Trial) -> None:
-    options = await trial.sap.documents.enhancement_options(await trial.create("PROG", _REPORT))
+    options = await trial.sap.documents.enhancement_options(await _report(trial))
     expect(options, "The program offers no enhancement option.")
     fields = {"enhancementOption": options[0].full_name}
     ref = await trial.create("ENHO/XHH", "WRITE 'plugged in'.", fields=fields)
