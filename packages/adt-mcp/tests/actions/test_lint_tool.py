@@ -391,3 +391,9 @@ async def test_a_package_and_its_folder_lint_alike(sim, make_app, tmp_path, monk
     assert not (await call("SAPLint", {"action": "lint", "folder": "f", "toFile": "l.sarif"})).ok
     [run] = json.loads((tmp_path / "l.sarif").read_text())["runs"]
     assert (run["results"], run["invocations"][0]["executionSuccessful"]) == ([], False)
+
+
+async def test_one_source_as_text(call):
+    reply = await call("SAPLint", action="lint", source="nonsense here.", format="text")
+    assert reply.text.startswith("1 error(s)")
+    assert "\nmain:1:1 error" in reply.text

@@ -74,6 +74,7 @@ class TransportCheck:
             )
         if self.needs_request and not named:
             offers = "; ".join(map(str, self.candidates[:10])) or "none; create one in SE09"
+            offers += f"; and {len(self.candidates) - 10} more" if self.candidates[10:] else ""
             raise TransportError(
                 f"{ref} in package {self.package} needs a transport request.",
                 hint=f"Name one as `transport`. Your open requests: {offers}.",

@@ -191,11 +191,11 @@ def _by_type(arguments: Any, given: list[str]) -> Iterator[tuple[str, str]]:
                 yield name, f"the type is {row.name}"
 
 
-def _given(arguments: object) -> list[str]:
+def _given(arguments: Any) -> list[str]:
     """The names of the arguments that are neither at their default nor a filler."""
     return [
         each.name
-        for each in parameters_of(type(arguments))
+        for each in parameters_of(arguments.__class__)
         if (value := getattr(arguments, each.attribute)) != each.default
         and (value or each.default is True)
         and str(value).lower() != "main"

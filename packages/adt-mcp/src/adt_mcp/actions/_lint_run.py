@@ -9,9 +9,8 @@ from adt_mcp.reply import Reply
 if TYPE_CHECKING:
     from adt_core.services.lint import LintRun
 
-LISTED = 200
 RANK = {"error": 0, "warning": 1, "info": 2}
-_REMARKS = 10
+_LISTED, _REMARKS = 50, 10
 
 
 def reply(run: "LintRun", *more: str) -> Reply:
@@ -23,7 +22,7 @@ def reply(run: "LintRun", *more: str) -> Reply:
     errors = sum(issue.severity == "error" for _, issue in found)
     by_rule = dict(Counter(issue.rule for _, issue in found).most_common())
     lines = [f"{f.path}:{i.line}:{i.column} {i.severity}: {i.message} [{i.rule}]" for f, i in found]
-    shown = cut(lines, LISTED, "more issues; format=sarif has all")
+    shown = cut(lines, _LISTED, "more issues; format=sarif has all")
     problems = cut([f"NOT LINTED: {each}" for each in run.problems], _REMARKS, "more problems")
     notes = [*cut(run.notes, _REMARKS, "more notes"), *more]
     if run.skipped:
@@ -37,9 +36,9 @@ def reply(run: "LintRun", *more: str) -> Reply:
         {"file": file.path, "object": file.ref.label(file.part), "rule": issue.rule}
         | {"message": issue.message, "line": issue.line, "column": issue.column}
         | {"severity": issue.severity}
-        for file, issue in found[:LISTED]
+        for file, issue in found[:_LISTED]
     ]
     value: dict[str, object] = {"ok": run.ok, "files": len(run.files), "errors": errors}
     value |= filled(problems=problems, byRule=by_rule) | {"issues": rows}
     text = "\n".join([head, *problems, *shown, *notes])
-    return Reply(text, run, run.ok).or_json(value, *shown[LISTED:], *notes)
+    return Reply(text, run, run.ok).or_json(value, *shown[_LISTED:], *notes)

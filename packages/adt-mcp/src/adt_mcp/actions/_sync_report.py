@@ -70,7 +70,8 @@ def table(report: "SyncReport") -> list[str]:
         lines.append(" ".join(filter(None, facts)))
         told = set()
         for file in each.files:
-            note = "" if file.note == each.result else file.note
+            is_plain = file.state == "same" and file.note == "the active version is the same"
+            note = "" if is_plain or file.note == each.result else file.note
             if note or (report.action == "status" and file.state not in {"same", each.result}):
                 remark = f" ({once(note)})" if note else ""
                 lines += [f"  {file.path or file.part}: {file.state}{remark}", *_diff(file, shown)]

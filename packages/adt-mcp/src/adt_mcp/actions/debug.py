@@ -9,7 +9,7 @@ from adt_core.choices import StepKind
 from adt_mcp import tools
 from adt_mcp.actions._places import place
 from adt_mcp.declare import Call, action, arg
-from adt_mcp.render import with_notes
+from adt_mcp.render import keep, with_notes
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -302,6 +302,8 @@ def _variable(each: "Variable", limit: int | None = None) -> str:
     value = each.value[:limit]
     is_plain = each.kind == "simple" and value.isprintable() and value
     shown = value if is_plain else json.dumps(value, ensure_ascii=False)
+    if value != each.value:
+        keep("[cut]", [f"{each.id} = {each.value}"])
     return f"{each.id} = {shown}{' [cut]' if each.is_cut or value != each.value else ''}"
 
 

@@ -12,14 +12,16 @@ from adt_core.errors import InvalidInput
 from adt_core.objects.types import MAIN, find_type
 from adt_mcp import tools
 from adt_mcp.actions import _lint_run
-from adt_mcp.actions._lint_run import LISTED, RANK
+from adt_mcp.actions._lint_run import RANK
 from adt_mcp.actions._shaped import DEFAULT_FORMAT
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import keep
+from adt_mcp.render import cut, keep
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
     from adt_core.services.lint import FormatterSettings, LintReport
+
+_LISTED = 200
 
 
 @arguments
@@ -86,13 +88,7 @@ class Lint(WithRules, Text):
         """Whether the answer names a file for each issue."""
         row = find_type(self.type or "")
         is_group = row and row.has_members and not self.source
-        return (
-            self.package
-            or self.folder
-            or self.to_file
-            or is_group
-            or self.format in {"text", "sarif"}
-        )
+        return self.package or self.folder or self.to_file or is_group or self.format == "sarif"
 
     async def run(self, call: Call) -> Reply:
         from adt_core.services.lint import sarif
@@ -100,9 +96,9 @@ class Lint(WithRules, Text):
         lint = call.sap.lint
         if not self.is_of_files:
             report = await lint.check(self.source, rules=self.rules, **self.subject)
-            return _reply(_rows(report), report)
+            return _as_text(report) if self.format == "text" else _reply(_rows(report), report)
         if self.source:
-            raise InvalidInput("With source, leave out package, folder, format and toFile.")
+            raise InvalidInput("With source, leave out package, folder, toFile and format=sarif.")
         if self.name and not self.type:
             raise InvalidInput("An object needs both `type` and `name`.")
         file = lint.report_file(self.to_file) if self.to_file else None
@@ -232,19 +228,28 @@ def _rows(report: "LintReport") -> list[dict[str, object]]:
             "severity": issue.severity,
         }
         | ({} if issue.part == MAIN else {"include": issue.part})
-        for issue in sorted(report.issues, key=lambda issue: RANK[issue.severity])[:LISTED]
+        for issue in sorted(report.issues, key=lambda issue: RANK[issue.severity])[:_LISTED]
     ]
+
+
+def _as_text(report: "LintReport") -> Reply:
+    issues = sorted(report.issues, key=lambda issue: RANK[issue.severity])
+    lines = [f"{x.part}:{x.line}:{x.column} {x.severity}: {x.message} [{x.rule}]" for x in issues]
+    errors = len(report.errors)
+    head = f"{errors} error(s), {len(issues) - errors} other issue(s); {report.preset}"
+    lines = [head, *cut(lines, _LISTED, "more issues"), *report.notes]
+    return Reply("\n".join(lines), report, report.ok)
 
 
 def _reply(shown: object, report: "LintReport") -> Reply:
     total, errors = len(report.issues), len(report.errors)
     notes = [*report.notes]
-    if isinstance(shown, dict) or total > LISTED:
+    if isinstance(shown, dict) or total > _LISTED:
         notes.insert(0, f"{errors} error(s), {total - errors} other issue(s); {report.preset}")
-    if total > LISTED:
+    if total > _LISTED:
         counts = Counter(issue.rule for issue in report.issues).most_common()
         by_rule = ", ".join(f"{rule} {count}" for rule, count in counts)
-        notes.append(f"Cut at {LISTED} of {total}: {by_rule}.")
-        rest = sorted(report.issues, key=lambda issue: RANK[issue.severity])[LISTED:]
-        keep(f"Cut at {LISTED}", [f"{x.part}:{x.line} {x.severity}: {x.message}" for x in rest])
+        notes.append(f"Cut at {_LISTED} of {total}: {by_rule}.")
+        rest = sorted(report.issues, key=lambda issue: RANK[issue.severity])[_LISTED:]
+        keep(f"Cut at {_LISTED}", [f"{x.part}:{x.line} {x.severity}: {x.message}" for x in rest])
     return Reply.json(shown, *notes, ok=report.ok, data=report)

@@ -6,6 +6,7 @@ from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import _coerce, tools
 from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.render import keep
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -90,6 +91,7 @@ def _shown(reply: "RawReply", limit: int) -> dict[str, Any]:
         text = reply.body.decode(errors="replace")
     if text and len(text) > limit:
         notes.append(f"The body is cut to {limit:,} of its {len(text):,} characters.")
+        keep(notes[-1], [text[limit:]])
     if reply.redacted:
         notes.append("Secrets in the body are masked with ***. Do not write it back.")
     body = (text or "")[:limit]

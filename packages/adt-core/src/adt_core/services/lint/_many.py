@@ -1,6 +1,7 @@
 """Linting a package, a folder or some objects, one object at a time."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from adt_core._repository.scope import objects_in
 from adt_core._repository.source_paths import SourcePaths
 from adt_core._util import progress
 from adt_core._util import sarif as sarif_format
-from adt_core.abap.text import check_limits, to_lf
+from adt_core.abap.text import check_limits, is_template, to_lf
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, StorageError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
@@ -65,6 +66,7 @@ class LintInput:
     by_ref: dict[ObjectRef, dict[str, str]] = Factory(dict)
     skipped: dict[str, int] = Factory(dict)
     problems: list[str] = Factory(list)
+    notes: list[str] = Factory(list)
 
     def skip(self, kind: str) -> None:
         self.skipped[kind] = self.skipped.get(kind, 0) + 1
@@ -111,16 +113,19 @@ async def from_folder(ctx: ServiceContext, folder: str | Path, paths: SourcePath
                     found.problems.append(f"{name}: {error.message}")
 
     await asyncio.to_thread(read)
+    others = Counter(reason for name, reason in paths.others.items() if not name.endswith(".xml"))
+    found.notes += [f"Left out {count} file(s): {reason}." for reason, count in others.items()]
     return found
 
 
 async def lint_all(
     engine: Engine, configuration: LintConfiguration, texts: LintInput, paths: SourcePaths
 ) -> LintRun:
-    linted, problems, notes = [], list(texts.problems), list(configuration.notes)
+    linted: list[LintedFile] = []
+    problems, notes = list(texts.problems), [*configuration.notes, *texts.notes]
     for number, (ref, parts) in enumerate(texts.by_ref.items(), 1):
         progress.report(f"Linting {number} of {len(texts.by_ref)}: {ref}")
-        own = {part: text for part, text in parts.items() if text.strip()}
+        own = {part: text for part, text in parts.items() if not is_template(text)}
         if not own:
             continue
         if MAIN not in own:
