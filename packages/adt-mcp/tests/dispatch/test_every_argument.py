@@ -9,7 +9,7 @@ import pytest
 
 from adt_core import Policy
 from adt_core.errors import InvalidInput
-from adt_core.objects.types import TYPES
+from adt_core.objects.types import TYPES, Content
 from adt_mcp import _coerce
 from adt_mcp._dispatch.catalog import Catalog, all_actions
 from adt_mcp._dispatch.reference import example_arguments
@@ -222,5 +222,8 @@ async def test_each_type_code_that_a_search_prints_can_be_read(call):
 
 def test_a_type_code_picks_the_same_action_as_its_name():
     for row in TYPES:
-        names = (row.name, row.name.lower(), row.code, *row.aliases)
+        aliases = (
+            row.aliases if row.content is Content.DOCUMENT else ()
+        )  # Else they give the source.
+        names = (row.name, row.name.lower(), row.code, *aliases)
         assert len({catalog().action(READ, name).id for name in names}) == 1, row.code
