@@ -203,6 +203,12 @@ async def test_navigation(page, sap):
     assert names["users"].usages
 
 
+async def test_refactoring(page, sap, sim):
+    before = sim.source(*ORDER)
+    assert (await page.run(sap=sap))["result"].ok
+    assert sim.source(*ORDER, "active") == before
+
+
 async def test_objects(page, sap, sim):
     assert (await page.run(sap=sap))["text"] == sim.source(*ORDER)
     assert sim.document("DOMA", "ZORDER_STATUS")["length"] == 2

@@ -93,6 +93,10 @@ WAYS: dict[str, Ways] = {
     "SAPWrite.scaffold_rap_handlers": Ways(
         "rap.add_handlers", also="SAPWrite.generate_behavior_implementation"
     ),
+    **{
+        f"SAPRefactor.{name}": Ways(f"refactor.{name}", raw="post refactoring")
+        for name in ("rename", "rename_object", "extract_method", "replace_all")
+    },
     "SAPActivate.activate": Ways(
         "objects.activate changes.activate", "post activation", also="SAPSync.activate"
     ),

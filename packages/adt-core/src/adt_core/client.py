@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from adt_core.services.packages import Packages
     from adt_core.services.rap import Rap
     from adt_core.services.raw import Raw
+    from adt_core.services.refactor import Refactor
     from adt_core.services.revisions import Revisions
     from adt_core.services.search import Search
     from adt_core.services.sync import Sync
@@ -158,6 +159,11 @@ class Client:
     def raw(self) -> "Raw":
         """Send an ADT request that no other service covers, under the same policy."""
         return cast("Raw", self._service("raw", "Raw"))
+
+    @cached_property
+    def refactor(self) -> "Refactor":
+        """Rename, extract and replace across objects, each as one change set."""
+        return cast("Refactor", self._service("refactor", "Refactor"))
 
     @cached_property
     def revisions(self) -> "Revisions":

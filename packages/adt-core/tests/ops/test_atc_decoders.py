@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adt_core import ObjectRef
 from adt_core.errors import InvalidInput, UnexpectedReply
 from adt_core.ops import atc, checks, quickfix
-from adt_core.services.atc._fixes import with_deltas
+from adt_core.ops.deltas import with_deltas
 from adt_core.wire.http import Response
 
 CORE = 'xmlns:adtcore="http://www.sap.com/adt/core"'

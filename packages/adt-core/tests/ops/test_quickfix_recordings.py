@@ -3,7 +3,7 @@
 import pytest
 
 from adt_core.ops import quickfix
-from adt_core.services.atc._fixes import with_deltas
+from adt_core.ops.deltas import with_deltas
 from adt_core.wire.http import Response
 
 SOURCE = """\

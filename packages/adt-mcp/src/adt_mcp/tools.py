@@ -107,6 +107,13 @@ WRITE = Tool(
     " objects.transport",
     usual="type name",
 )
+REFACTOR = Tool(
+    "SAPRefactor",
+    "Change an object and its users.",
+    reviewed=True,
+    rare="group include localClass line column regex objects checkBeforeWrite lintBeforeWrite"
+    " preflightBeforeWrite mainProgram",
+)
 ACTIVATE = Tool(
     "SAPActivate",
     "Activate drafts.",

@@ -18,6 +18,7 @@ TOOLS = {
     "lint": "SAPLint",
     "objects": "SAPWrite SAPRead SAPDiagnose",
     "rap": "SAPWrite",
+    "refactor": "SAPRefactor",
     "revisions": "SAPRead",
     "search": "SAPSearch SearchSource",
     "transports": "SAPTransport",

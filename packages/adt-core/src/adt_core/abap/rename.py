@@ -44,6 +44,36 @@ def rename_cds(source: str, names: Mapping[str, str], type_names: Collection[str
     return _replaced(source, _in_cds(source, 0, is_annotation=False), names, type_names)
 
 
+def uses_in_abap(source: str, name: str, *, is_program: bool) -> list[int]:
+    """Find the offsets of a global object's name in code. A program is named in few statements."""
+    found = set()
+    for statement in split(source):
+        if name not in source[statement.start : statement.end].upper():
+            continue
+        tokens = statement.tokens
+        quoted = {token.start + 1 for token in tokens if token.text[0] in "'`"}
+        named = {start for start, word, _ in _in_statement(statement) if word.upper() == name}
+        if is_program:
+            leads = zip(statement.words, tokens[1:], strict=False)
+            marks = {"REPORT", "PROGRAM", "SUBMIT", *("(" * (statement.keyword == "PERFORM"))}
+            named &= {token.start for word, token in leads if word in marks}
+        found |= named - quoted
+    return sorted(found)
+
+
+def uses_in_cds(source: str, name: str) -> Iterator[tuple[int, bool]]:
+    """Find the offsets of a global object's name, and whether a service exposes it by that name.
+
+    A role or a service that is named like the object keeps its name.
+    """
+    tokens = tokenize(source)
+    around = {t.start: (key_at(tokens, i - 1), key_at(tokens, i + 1)) for i, t in enumerate(tokens)}
+    for start, word, _ in _in_cds(source, 0, is_annotation=False):
+        before, after = around.get(start, ("", ""))
+        if word.upper() == name and before not in {"ROLE", "SERVICE"}:
+            yield start, before == "EXPOSE" and after != "AS"
+
+
 def _in_statement(statement: Statement) -> Iterator[_Place]:
     source = statement.source
     if statement.native:

@@ -181,6 +181,11 @@ def without_comments(code: str) -> str:
     return _LITERAL_OR_COMMENT.sub(r"\1", code)
 
 
+def literals_and_comments(code: str) -> list[tuple[int, int, bool]]:
+    """Return where each literal or comment starts and ends, and whether it is a literal."""
+    return [(*found.span(), bool(found[1])) for found in _LITERAL_OR_COMMENT.finditer(code)]
+
+
 def starts_native_sql(statement: Statement) -> bool:
     """Tell whether SQL follows the statement: it is EXEC SQL, or the header of an AMDP method."""
     if statement.keyword == "METHOD":

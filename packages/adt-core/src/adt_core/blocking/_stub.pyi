@@ -27,6 +27,7 @@ import adt_core.services.objects
 import adt_core.services.packages
 import adt_core.services.rap
 import adt_core.services.raw
+import adt_core.services.refactor
 import adt_core.services.revisions
 import adt_core.services.search
 import adt_core.services.sync
@@ -70,6 +71,7 @@ class Client:
     packages: Packages
     rap: Rap
     raw: Raw
+    refactor: Refactor
     def reviewed_by(self, reviewer: collections.abc.Callable[[adt_core.proposal.Proposal], adt_core.proposal.Decision | collections.abc.Awaitable[adt_core.proposal.Decision]]) -> Client:
         """Make a view of this client that asks a reviewer where the setting `review` says so."""
     revisions: Revisions
@@ -267,6 +269,7 @@ class Objects:
     replace_unit = _awaited_with_ref(adt_core.services.objects.Objects.replace_unit)
     resolve = _awaited_with_ref(adt_core.services.objects.Objects.resolve)
     resolve_all = _awaited(adt_core.services.objects.Objects.resolve_all)
+    set_text_elements = _awaited_with_ref(adt_core.services.objects.Objects.set_text_elements)
     set_text_symbols = _awaited_with_ref(adt_core.services.objects.Objects.set_text_symbols)
     unlock = _awaited_with_ref(adt_core.services.objects.Objects.unlock)
     update = _awaited_with_ref(adt_core.services.objects.Objects.update)
@@ -288,6 +291,12 @@ class Rap:
 class Raw:
     batch = _awaited(adt_core.services.raw.Raw.batch)
     request = _awaited(adt_core.services.raw.Raw.request)
+
+class Refactor:
+    extract_method = _awaited_with_ref(adt_core.services.refactor.Refactor.extract_method)
+    rename = _awaited_with_ref(adt_core.services.refactor.Refactor.rename)
+    rename_object = _awaited_with_ref(adt_core.services.refactor.Refactor.rename_object)
+    replace_all = _awaited(adt_core.services.refactor.Refactor.replace_all)
 
 class Revisions:
     list = _awaited(adt_core.services.revisions.Revisions.list)

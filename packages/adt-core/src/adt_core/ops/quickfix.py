@@ -8,10 +8,9 @@ from urllib.parse import unquote
 
 from attrs import frozen
 
-from adt_core.abap.text import to_lf
-from adt_core.errors import InvalidInput, UnexpectedReply
-from adt_core.objects.refs import ADT, ObjectRef, locate
-from adt_core.ops.where_used import member_in
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ADT, ObjectRef
+from adt_core.ops.deltas import Delta, delta_at
 from adt_core.wire import xml
 from adt_core.wire.http import Response, post
 from adt_core.wire.operation import Effect, Operation
@@ -19,7 +18,6 @@ from adt_core.wire.operation import Effect, Operation
 _BASE = f"{ADT}/quickfixes/"
 _ANY = "application/*"
 _SEGMENT = re.compile(r"[\w~,:=$@-][\w~,:=$@.-]*", re.ASCII)
-_END = re.compile(r";end=(\d+)(?:,(\d+))?")
 _TAG = re.compile(r"</?(?:(p|br|li|ul|ol|div|pre)|b|i|em|strong|code|tt)\s*/?>", re.IGNORECASE)
 _REFERENCE = "adtcore:objectReference"
 
@@ -39,19 +37,6 @@ class QuickFix:
     column: int
     affected: tuple[str, ...] = ()
     """The URIs of other sources that SAP needs for it."""
-
-
-@frozen(kw_only=True)
-class Delta:
-    """`content` replaces a range. Lines and columns count from 1, and the end is exclusive."""
-
-    ref: ObjectRef
-    part: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-    content: str
 
 
 def proposal_path(uri: str) -> str:
@@ -122,20 +107,4 @@ def apply(
 
 def decode_deltas(response: Response) -> list[Delta]:
     units = xml.parse(response.body, "proposalResult").children("deltas/unit")
-    return [_delta(unit.child(_REFERENCE)["adtcore:uri"], unit.text("content")) for unit in units]
-
-
-def _delta(uri: str, content: str) -> Delta:
-    at, end = locate(uri), _END.search(uri)
-    if not at.ref or not at.line or member_in(uri):
-        raise UnexpectedReply(f"SAP's fix changes {uri!r}, which is no position in a known source.")
-    column = (at.column or 0) + 1
-    return Delta(
-        ref=at.ref,
-        part=at.part,
-        line=at.line,
-        column=column,
-        end_line=int(end[1]) if end else at.line,
-        end_column=int(end[2] or 0) + 1 if end else column,
-        content=to_lf(content),
-    )
+    return [delta_at(unit.child(_REFERENCE)["adtcore:uri"], unit.text("content")) for unit in units]

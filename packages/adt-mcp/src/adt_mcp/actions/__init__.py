@@ -11,7 +11,7 @@ MODULES = (
     *("manage.server", "manage.basis", "manage.packages", "manage.cache", "manage.jobs"),
     *("manage.launchpad", "manage.logon"),
     *("activate", "compare", "context", "debug", "git", "help", "lint", "navigate", "query"),
-    *("request", "sync"),
+    *("refactor", "request", "sync"),
 )
 """The modules that declare actions. A tool lists its actions in this order, and a parameter that
 several of them share has the description of the first."""

@@ -6,7 +6,8 @@ from adt_core._repository.source_paths import SourcePaths
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops.atc import AtcFinding, CheckVariant
-from adt_core.ops.quickfix import Delta, QuickFix
+from adt_core.ops.deltas import Delta
+from adt_core.ops.quickfix import QuickFix
 from adt_core.services.atc._clean_core.model import (
     ApiUse,
     CleanCoreReport,

@@ -1,7 +1,7 @@
 """Finding a quick fix for a line, and working out the text that it leads to."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from attrs import evolve, frozen
 
@@ -16,7 +16,8 @@ from adt_core.errors import AdtError, InvalidInput, SapError, UnexpectedReply
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import Content
 from adt_core.ops import quickfix
-from adt_core.ops.quickfix import Delta, QuickFix
+from adt_core.ops.deltas import Delta, with_deltas
+from adt_core.ops.quickfix import QuickFix
 
 _MAX_NAMES = 20
 _LITERAL_OR_NAME = re.compile(r"'[^']*'|`[^`]*`|\d\w*|(<[\w/]+>|(?:/\w+/)?\w+)")
@@ -177,32 +178,3 @@ def _part_at(uri: str, fault: type[AdtError] = UnexpectedReply) -> Part:
 async def _newest(ctx: ServiceContext, parts: Iterable[Part]) -> dict[Part, str]:
     read = await sources.fetch(ctx, ((*part, "inactive") for part in parts))
     return {key[:2]: sources.newest_text(ctx, *key[:2], found) for key, found in read.items()}
-
-
-def with_deltas(text: str, deltas: Sequence[Delta]) -> str:
-    """Apply deltas whose ranges refer to `text`. Insertions at one position keep SAP's order."""
-    lines = text.split("\n")
-
-    def offset(line: int, column: int) -> int:
-        if (line, column) == (len(lines) + 1, 1):
-            return len(text) + 1
-        own = lines[line - 1] if 1 <= line <= len(lines) else None
-        if own is None or column - 1 > width(own):
-            raise UnexpectedReply(
-                f"SAP's fix names line {line}, column {column}, outside the text."
-            )
-        head = own.encode("utf-16-le")[: 2 * (column - 1)].decode("utf-16-le", "ignore")
-        return sum(map(len, lines[: line - 1])) + line - 1 + len(head)
-
-    edits = [
-        (offset(d.line, d.column), offset(d.end_line, d.end_column), d.content) for d in deltas
-    ]
-    # A stored text has lost its last line break, after which SAP may still insert.
-    whole = text + "\n" if any(end > len(text) for _, end, _ in edits) else text
-    pieces, done = [], 0
-    for start, end, content in sorted(edits, key=lambda edit: edit[:2]):
-        if not done <= start <= end:
-            raise UnexpectedReply("The ranges of SAP's fix overlap, or end before they start.")
-        pieces += [whole[done:start], content]
-        done = end
-    return "".join([*pieces, whole[done:]])

@@ -12,6 +12,9 @@ from adt_mcp.declare import Call, action, arg
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from adt_core import ObjectRef
     from adt_core.services.search import ScannedObject, ScanResult
 
 _ALWAYS_STATED = ("by_object_cap", "by_max_objects", "by_timeout")
@@ -92,12 +95,11 @@ class ScanSource:
     )
 
     async def run(self, call: Call) -> Reply:
-        named = [_named(each) for each in split_names(self.objects)]
         found = await call.sap.search.scan(
             [*filter(None, [self.query]), *(self.queries or ())],
             split_names(self.packages),
             transport=self.transport,
-            objects=await call.sap.objects.resolve_all(named) if named else (),
+            objects=await named_objects(call, self.objects),
             case_sensitive=self.case_sensitive,
             regex=self.regex,
             query2=self.query2,
@@ -122,6 +124,12 @@ class ScanSource:
             "by_object_cap" in found.truncated and "For all hits, raise max_hits_per_object.",
         ]
         return Reply.json(answer, *(note for note in notes if note), ok=not found.read_nothing)
+
+
+async def named_objects(call: Call, texts: list[str] | None) -> "Sequence[ObjectRef]":
+    """The objects that are given as TYPE:NAME."""
+    named = [_named(each) for each in split_names(texts)]
+    return await call.sap.objects.resolve_all(named) if named else ()
 
 
 def _named(text: str) -> tuple[str, str, None]:

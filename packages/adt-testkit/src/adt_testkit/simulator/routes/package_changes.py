@@ -89,8 +89,8 @@ def _delete(call: Call) -> Reply:
     return Reply()
 
 
-@route("POST", "refactorings")
-def _move(call: Call) -> Reply:
+def move(call: Call) -> Reply:
+    """Preview or execute the refactoring that changes an object's package."""
     if call.parameter("step") == "preview":
         if call.parameter("rel") != _RELATION:
             raise errors.bad_request("The refactoring is not supported")

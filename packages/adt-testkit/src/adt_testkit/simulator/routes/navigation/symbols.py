@@ -197,6 +197,8 @@ class Resolver:
             return None
         if not is_abap:
             return None if before in {"ROLE", "SERVICE"} else self._global(index)
+        if before in SELECTORS and parsed.before(min(index + 2, len(parsed.tokens))) == "~":
+            before = ""  # The name of an interface, whatever leads to it.
         if before in SELECTORS:
             candidates = self.members(self.qualifier(index - 1))
         else:

@@ -1,0 +1,183 @@
+"""Renaming a repository object: a copy under the new name, edits to its users, and a deletion."""
+
+import re
+from collections.abc import Mapping
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import presence, resolve
+from adt_core._util.spelling import spelled
+from adt_core._write.new_object import NewObject
+from adt_core._write.sets import ObjectRemoval
+from adt_core.abap import cds
+from adt_core.abap.names import Splice, declarations_of, occurrences, spelt_like, spliced
+from adt_core.abap.rename import uses_in_abap, uses_in_cds
+from adt_core.abap.statements import split
+from adt_core.abap.text import is_template, source_hash
+from adt_core.errors import AlreadyExists, InvalidInput, NotFound, Unsupported
+from adt_core.objects import types
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops.content import fields_part, read_content, read_text_pool
+from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.services.refactor import _sources
+from adt_core.services.refactor._naming import checked_name
+from adt_core.services.refactor._plan import Part, RefactoringPlan
+
+RENAMABLE = (types.CLASS, types.INTERFACE, types.PROGRAM, types.DATA_DEFINITION)
+
+_SCREENS = (["CALL", "SCREEN"], ["SET", "PF-STATUS"], ["SET", "TITLEBAR"], ["ENDMODULE"])
+_SQL_VIEW = re.compile(r"@AbapCatalog\W+sqlView(?:Append)?Name", re.IGNORECASE)
+
+
+async def plan_rename(
+    ctx: ServiceContext, ref: ObjectRef, new: str, *, deletes: bool
+) -> RefactoringPlan:
+    if ref.type not in RENAMABLE:
+        kinds = ", ".join(row.name for row in RENAMABLE)
+        raise InvalidInput(f"A {ref.type.label} cannot be renamed. These types can: {kinds}.")
+    new = checked_name(new, ref.name, ref.type.max_name)
+    info = await ctx.executor.run(read_info(ref))
+    own = await _sources.own_texts(ctx, ref)
+    await _require_free(ctx, ref, new.upper())
+    await _require_copyable(ctx, info, own[ref, MAIN])
+    users = await _sources.users_of(ctx, ref)
+    if users.without_source:
+        raise InvalidInput(
+            f"{ref} is used by {', '.join(dict.fromkeys(users.without_source))}, which this cannot"
+            " change. Nothing was written.",
+            hint="Create a copy under the new name, point those at it, and use"
+            f" {spelled('refactor.replace_all')} for the rest.",
+        )
+
+    plan, target = RefactoringPlan(f"Rename {ref} to {new.upper()}"), ObjectRef(ref.type, new)
+    copy = {}
+    for (_, part), text in own.items():
+        splices = _splices(ref, ref, text, new)
+        if part == MAIN or not is_template(text):
+            copy[part] = spliced(text, splices)
+            plan.places += len(splices)
+            plan.mention((target, part), copy[part], ref.name)
+    plan.others.append(await _copy(ctx, info, target, copy))
+    drafts = await _sources.texts_of(ctx, await _sources.drafted(ctx))
+    listed = await _sources.texts_of(ctx, users.with_source)
+    _change_users(plan, ref, new, drafts | listed)
+    if deletes:
+        plan.others.append(ObjectRemoval(ref, expected_hash=source_hash(own[ref, MAIN])))
+    plan.notes += [*users.notes, *_notes(ref, users, deletes=deletes)]
+    return plan
+
+
+def _change_users(
+    plan: RefactoringPlan, ref: ObjectRef, new: str, texts: Mapping[Part, str]
+) -> None:
+    for part, text in texts.items():
+        user = part[0]
+        if user == ref or not any(occurrences(text, ref.name)):
+            continue
+        splices = _splices(ref, user, text, new)
+        is_abap = user.type.content is Content.ABAP
+        if is_abap and splices and any(declarations_of(text, n) for n in (ref.name, new)):
+            raise InvalidInput(
+                f"{user.label(part[1])} declares a name of its own that is {ref.name} or"
+                f" {new.upper()}, and hides the {ref.type.label}. Nothing was written.",
+                hint=f"Rename that first, with {spelled('refactor.rename')}.",
+            )
+        plan.mention(part, plan.change(part, text, splices), ref.name)
+
+
+def _splices(ref: ObjectRef, user: ObjectRef, text: str, new: str) -> list[Splice]:
+    size = len(ref.name)
+    if user.type.content is Content.ABAP:
+        found = uses_in_abap(text, ref.name, is_program=ref.type.is_classic_program)
+        return [(at, at + size, spelt_like(text[at : at + size], new)) for at in found]
+    return [
+        (
+            at,
+            at + size,
+            spelt_like(text[at : at + size], new) + f" as {text[at : at + size]}" * keeps,
+        )
+        for at, keeps in uses_in_cds(text, ref.name)
+    ]
+
+
+async def _require_free(ctx: ServiceContext, ref: ObjectRef, new: str) -> None:
+    for hit in await resolve.exact_hits(ctx, new):
+        row = types.find_type(hit.type)
+        if row and ref.type.is_global_type and row.is_global_type:
+            raise AlreadyExists(f"The name {new} is taken by a {row.label}. Nothing was written.")
+
+
+async def _require_copyable(ctx: ServiceContext, info: ObjectInfo, main: str) -> None:
+    """Refuse an object that a copy of its texts would not stand in for."""
+    ref, obstacle = info.ref, ""
+    if authors := ", ".join(set(info.drafts_of_others(await ctx.user()).values())):
+        obstacle = f"has a draft by {authors}, which must be activated or discarded first"
+    elif any(occurrences(main, "sotr_conc")) and "CX_" in ref.name:
+        obstacle = "has exception texts in the online text repository, which ADT cannot copy"
+    elif ref.type.is_classic_program:
+        obstacle = "has screens or GUI statuses, which ADT cannot copy" * await _has_screens(
+            ctx, main
+        )
+    elif ref.type.content is Content.DDL:
+        if cds.parse(main).name.upper() != ref.name:
+            obstacle = "defines or extends an entity of another name"
+        elif _SQL_VIEW.search(main):
+            obstacle = "has a database view, whose name the copy cannot share"
+        elif await presence.exists(ctx, ObjectRef(types.BEHAVIOR_DEFINITION, ref.name)):
+            obstacle = "has a behavior definition, which is bound to its name"
+    if obstacle:
+        raise InvalidInput(f"{ref} cannot be renamed here: it {obstacle}. Nothing was written.")
+
+
+async def _has_screens(ctx: ServiceContext, main: str) -> bool:
+    texts, seen = [main], set[str]()
+    while texts:
+        statements = [each.words for text in texts for each in split(text)]
+        if any(words[:2] in _SCREENS for words in statements):
+            return True
+        included = {words[1] for words in statements if len(words) > 1 and words[0] == "INCLUDE"}
+        refs = [ObjectRef(types.INCLUDE, name) for name in included - seen - {"TYPE", "STRUCTURE"}]
+        seen |= included
+        texts = list((await _sources.texts_of(ctx, refs)).values())
+    return False
+
+
+async def _copy(
+    ctx: ServiceContext, info: ObjectInfo, target: ObjectRef, texts: dict[str, str]
+) -> NewObject:
+    reads = read_text_pool(info.ref)
+    properties = read_content(info.ref, fields_part(info.ref), "inactive")
+    results = await ctx.executor.batch([properties, *reads.values()])
+    return NewObject(
+        type=target.type,
+        name=target.name,
+        source=texts.pop(MAIN),
+        includes=texts,
+        text_elements={
+            category: results[op].text
+            for category, op in reads.items()
+            if not isinstance(results.get(op), NotFound | Unsupported)
+        },
+        description=info.description[: target.type.max_description],
+        package=info.package,
+        document=results[properties].text,
+    )
+
+
+def _notes(ref: ObjectRef, users: _sources.Users, *, deletes: bool) -> list[str]:
+    lost = ", ".join(filter(None, ["versions, documentation, translations", ref.type.outside_adt]))
+    notes = [f"Not copied: {lost}."]
+    notes.append(
+        f"Other objects and customizing can name {ref.name} as a text, which SAP does not find."
+        f" In sources, {spelled('search.scan')} does."
+    )
+    if users.documents:
+        notes.append(
+            f"These still refer to {ref.name}: {', '.join(dict.fromkeys(users.documents))}."
+        )
+    if not deletes:
+        notes.append(
+            f"{ref} is NOT DELETED without `activate`, as its"
+            " active users need it. Activate the drafts, then delete it."
+        )
+    return notes

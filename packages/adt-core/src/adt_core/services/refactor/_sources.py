@@ -1,0 +1,83 @@
+"""Reading the sources that a refactoring may concern."""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import frozen
+
+from adt_core._context.base import ServiceContext
+from adt_core._repository import packages, sources, where_used
+from adt_core._repository.name_search import MAX_RESULTS
+from adt_core.errors import AdtError, LimitExceeded, NotFound
+from adt_core.objects.refs import ObjectRef, locate
+from adt_core.objects.types import Category, Content, find_type
+from adt_core.ops.activation import inactive_objects
+from adt_core.ops.metadata import read_info
+from adt_core.services.refactor._plan import Part
+
+
+@frozen
+class Users:
+    """What SAP's where-used list names."""
+
+    with_source: list[ObjectRef]
+    without_source: list[str]
+    documents: list[str]
+    notes: tuple[str, ...]
+
+
+async def texts_of(ctx: ServiceContext, refs: Iterable[ObjectRef]) -> dict[Part, str]:
+    """The newest parts of objects. One that is gone is left out, and other failures are raised."""
+    keys: list[sources.Key] = [(ref, part, "inactive") for ref in refs for part in ref.type.parts]
+    texts = {}
+    for (ref, part, _), got in (await sources.fetch(ctx, keys)).items():
+        if not isinstance(got, AdtError):
+            texts[ref, part] = got.text
+        elif not isinstance(got, NotFound):
+            got.add_note(f"This happened while reading {ref.label(part)}. Nothing was written.")
+            raise got
+    return texts
+
+
+async def active_texts(ctx: ServiceContext, parts: Sequence[Part]) -> dict[Part, str]:
+    """The active texts of those parts that have one."""
+    found = await sources.read_parts(ctx, parts, "active")
+    return {(each.ref, each.part): each.text for each in found if each.version == "active"}
+
+
+async def own_texts(ctx: ServiceContext, ref: ObjectRef) -> dict[Part, str]:
+    """The newest parts of an object that must exist."""
+    ref.source_uri()  # Refuses a type without source.
+    texts = await texts_of(ctx, [ref])
+    if not any(texts.values()):
+        await ctx.executor.run(read_info(ref))
+        raise NotFound(f"{ref} has no source.")
+    return texts
+
+
+async def drafted(ctx: ServiceContext) -> list[ObjectRef]:
+    """The user's inactive sources, which SAP's where-used index does not know yet."""
+    drafts = await ctx.executor.run(inactive_objects())
+    refs = dict.fromkeys(each.ref for each in drafts if not each.deleted)
+    return [ref for ref in refs if ref and ref.type.content is not Content.DOCUMENT]
+
+
+async def users_of(ctx: ServiceContext, ref: ObjectRef, *, indirect: bool = False) -> Users:
+    found = await where_used.references(
+        ctx, ref.uri, limit=MAX_RESULTS, indirect=indirect, fresh=True
+    )
+    if found.truncated:
+        raise LimitExceeded(f"{ref} has over {MAX_RESULTS} places of use, too many for one change.")
+    users = Users([], [], [], found.notes)
+    for usage in found.usages:
+        user, row = locate(usage.uri).ref, find_type(usage.type)
+        if user and user.type.content is not Content.DOCUMENT:
+            users.with_source.append(user)
+        elif usage.is_direct:
+            is_prose = row and row.category is Category.DOCUMENTS
+            listed = users.documents if is_prose else users.without_source
+            listed.append(f"{usage.type} {usage.name}")
+    for members in (await packages.members_of(ctx, set(users.with_source))).values():
+        if isinstance(members, AdtError):
+            raise members
+        users.with_source.extend(members)
+    return users
