@@ -204,6 +204,6 @@ async def test_round_trips(server, sim):
     assert "Syntax check: no errors" in (await server.call("SAPWrite", **AFTER_READ)).text
     assert (await server.call("SAPActivate", **ORDER)).ok
     once = [request for request in sim.requests if b"T000" in request.body.upper()]
-    assert (len(once), len(sim.requests) - len(once)) == (1, 9)  # Is the client productive?
+    assert (len(once), len(sim.requests) - len(once)) == (1, 12)  # Is the client productive?
     assert sim.requests[-1].path.endswith("/zcl_order")
     assert "result = 42." in sim.source("CLAS", "ZCL_ORDER", version="active")

@@ -173,20 +173,20 @@ class Executor:
         await self.admit(op)
         return op.finish(await self._channel.session.end_with(op.request, self._context))
 
-    async def batch(self, ops: Iterable[Operation[Any]]) -> Results:
+    async def batch(self, ops: Iterable[Operation[Any]], *, at_once: bool = False) -> Results:
         """Run stateless operations in few round trips. If the gate refuses one, none is sent.
 
         Reads share envelopes, and run in any order. With a change among them, all are sent
         singly and in the given order: an envelope that fails would leave every part in doubt.
+        `at_once` sends reads side by side, as SAP runs the parts of an envelope in turn.
         """
         ops = list(ops)
         if not ops:
             return Results({})
         await self.admit(*ops)
         if not any(op.effect.changes for op in ops):
-            replies = zip(
-                ops, await self._channel.read_all([op.request for op in ops]), strict=True
-            )
+            answers = await self._channel.read_all([op.request for op in ops], at_once=at_once)
+            replies = zip(ops, answers, strict=True)
             return Results({op: self._finish(op, reply) for op, reply in replies})
         outcomes: dict[Operation[Any], object] = {}
         for op in ops:

@@ -96,9 +96,13 @@ class Channel:
             note_outage(f"HTTP {response.status}")
         return await self._negotiate_media_type(request, response, context, changes=changes)
 
-    async def read_all(self, requests: Sequence[Request]) -> list[Response]:
+    async def read_all(
+        self, requests: Sequence[Request], *, at_once: bool = False
+    ) -> list[Response]:
         """Answer many reads, in few round trips where the system can. They run in any order."""
         groups = envelope.plan(requests, self.session.authenticator.connection.slots.for_long)
+        if at_once:
+            groups = [[index] for index in range(len(requests))]
         with noting_outages():
             if self.has_batch is None:
                 await self.session.logons.get()

@@ -48,7 +48,7 @@ async def update(
 ) -> ChangeResult:
     """Apply at most one edit per part, all in one change."""
     ctx = prechecks.begin(ctx, options, ref)
-    plan = await prepare(ctx, ref, edits, options)
+    plan = await prepare(ctx, ref, edits, options, at_once=True)
     if options.get("dry_run"):
         return (await as_dry_run(ctx, [plan.preview]))[0]
     ctx, verdict = await review_change(ctx, [plan.preview], plan.pending, options)
@@ -60,12 +60,18 @@ async def update(
 
 
 async def prepare(
-    ctx: ServiceContext, ref: ObjectRef, edits: Sequence[Edit], options: WriteOptions
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    edits: Sequence[Edit],
+    options: WriteOptions,
+    *,
+    at_once: bool = False,
 ) -> Plan:
     """Merge the edits into SAP's text and check the result, without a lock.
 
     One batch request gets metadata, transport and texts. It also has SAP check the likely result,
-    which saves a round trip whenever that guess is right.
+    which saves a round trip whenever that guess is right. `at_once` sends these side by side, which
+    is faster for one object, but too much load for many.
     """
     ref.type.require(Verb.UPDATE)
     progress.report(f"Checking {ref}")
@@ -85,7 +91,7 @@ async def prepare(
     ) and ref.type.text_pool
     pool_ops = [read_pool_state(ref)] if needs_pool else []
     results = await ctx.executor.batch(
-        [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
+        [info_op, transport_op, *reads.values(), *pool_ops, *check_ops], at_once=at_once
     )
 
     info = prechecks.info_from(ref, results.get(info_op), results.get(transport_op))
