@@ -139,3 +139,13 @@ async def test_undoing_a_create_spares_an_attribute_that_a_colleague_set(sap, an
     await anna.objects.update(*REPORT, fields={"fixPointArithmetic": False})
     with pytest.raises(errors.Conflict, match="properties"):
         await sap.changes.undo(made.journal_id)
+
+
+@pytest.mark.usefixtures("objects")
+async def test_a_description_that_a_colleague_changed_meanwhile_must_be_read_first(sap, anna):
+    await sap.objects.info(*REPORT)
+    await anna.objects.update(*REPORT, fields={"description": "Hers"})
+    with pytest.raises(errors.Conflict, match="Hers"):
+        await sap.objects.update(*REPORT, fields={"description": "Mine"})
+    await sap.objects.info(*REPORT)
+    assert (await sap.objects.update(*REPORT, fields={"description": "Mine"})).ok

@@ -127,3 +127,18 @@ async def test_a_class_has_no_selection_texts(sap, sim):
             "DOMA", "ZD", fields={"dataType": "DATS"}, text_elements={"symbols": "001=x"}
         )
     assert not sim.requests
+
+
+@pytest.mark.usefixtures("report")
+async def test_a_program_that_sap_activates_only_with_its_texts_is_sent_with_them(sap, sim):
+    await sap.objects.edit(*REPORT, lambda text: f"{text}\nWRITE 1.")
+    sim.on("POST", "*/activation").status(200, "<messages/>")
+    result = await sap.objects.set_text_elements(*REPORT, selections="P_DATE=Date", activate=True)
+    assert (result.ok, await sap.objects.inactive()) == (True, ())
+
+
+async def test_selection_texts_that_stay_inactive_are_a_failure_also_in_a_group(sap, sim):
+    sim.add("FUGR", "ZG")
+    sim.on("POST", "*/activation", times=None).status(200, "<messages/>")
+    result = await sap.objects.set_text_elements("FUGR", "ZG", selections="P_A=x", activate=True)
+    assert not result.ok

@@ -112,7 +112,7 @@ def change_lines(result: "ChangeResult") -> list[str]:
         lines.append(f"{part.part}: +{added} -{removed} lines, hash {part.hash}")
         if result.kind == "update" and result.dry_run:
             lines.append(part.diff)
-        elif result.kind == "update" and part.part not in _sources(result):
+        elif result.kind == "update" and part.is_changed and part.part not in _sources(result):
             fields = "\n".join(line for line in part.diff.split("\n")[2:] if line[:1] in {"+", "-"})
             lines += shortened(fields, _DIFF_LINES)
         lines += _merge_lines(part)

@@ -27,7 +27,7 @@ APPLICATION = [
     {"type": "PROG", "name": "ZTICKETS_LIST", "source": REPORT, "selectionTexts": "P_TEST=Trial"},
 ]
 TEXTS = {"action": "edit_text_symbols", "type": "PROG", "name": "ZTICKETS_LIST"}
-TEXTS |= {"textPart": "selections", "source": "P_ID=@DDICReference"}
+TEXTS |= {"textPart": "selections", "source": "P_ID=@DDICReference", "textSymbols": "001=One"}
 
 
 @pytest.mark.parametrize("at_once", [True, False])
@@ -48,7 +48,7 @@ async def test_it_is_built_and_one_undo_removes_it(call, sim, at_once):
     assert (lock["allowRfc"], lock["lockModules"][0]) == (True, "ENQUEUE_EZTICKETS")
     pool = json.loads(await done("SAPRead", type="TEXT_ELEMENTS", name="ZTICKETS_LIST"))
     assert [each["text"] for each in pool["selections"]] == ["Ticket", "Trial"]
-    assert "headings" not in pool
+    assert (pool["symbols"][0]["text"], "headings" in pool) == ("One", False)
 
     await done("SAPWrite", action="undo", changeSet="tickets")
     assert not any(sim.exists(each["type"], each["name"]) for each in APPLICATION)

@@ -20,7 +20,7 @@ from adt_core.objects.types import Verb
 from adt_core.ops import activation as ops
 from adt_core.ops.activation import Draft
 from adt_core.ops.checks import Message
-from adt_core.ops.content import SYMBOLS, read_content
+from adt_core.ops.content import read_text_pool
 from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import read_info
 from adt_core.wire.operation import Effect
@@ -193,6 +193,9 @@ class _Activation:
             listed += [x for x in drafts if x.uri.partition("?")[0] not in uris]
             sent = await attempt(self.ctx, listed, lookups, preaudit=False, has_draft=has_draft)
         self.has_sent = True
+        if pools := self._awaited_pools(sent):
+            pair = drafts + pools
+            sent = await attempt(self.ctx, pair, lookups, preaudit=False, has_draft=has_draft)
         messages = _messages(sent)
         errors = [found.text for found in messages if found.severity == "error"]
         if len(refs) > 1 and errors and all(map(_NOT_TOGETHER.search, errors)):
@@ -212,6 +215,12 @@ class _Activation:
             self.verdicts[ref] = _judge(
                 ref, own, is_active=sent.active[ref], had_draft=self.scope.has_draft(ref)
             )
+
+    def _awaited_pools(self, sent: Attempt) -> list[Draft]:
+        """The text elements without which SAP has left their owners inactive, and said nothing."""
+        if not sent.answer.reply or _messages(sent):
+            return []
+        return [ops.text_pool(ref) for ref in self.scope.texts if sent.active.get(ref) is False]
 
     def _without_unasked(self, listed: Sequence[Draft], refs: list[ObjectRef]) -> list[Draft]:
         """SAP's list without the drafts that nobody asked to activate."""
@@ -246,10 +255,9 @@ class _Activation:
         """
         ref, said = verdict.ref, [m for m in verdict.messages if m.text != _STILL_INACTIVE]
         with suppress(AdtError):
-            symbols = read_content(ref, SYMBOLS, "inactive")
-            if not (
-                said or ref.type is types.PROGRAM or (await self.ctx.executor.run(symbols)).text
-            ):
+            reads = () if said or ref.type is types.PROGRAM else read_text_pool(ref).values()
+            results = await self.ctx.executor.batch(reads)
+            if reads and not any(results[op].text for op in reads):
                 text = "It has no text symbols, and SAP keeps their empty pool inactive."
                 return ObjectActivation(ref, "warning", (Message("warning", text),))
         return evolve(verdict, messages=(Message("error", _TEXTS_INACTIVE), *said))

@@ -26,7 +26,15 @@ class _Options(Text):
 
 
 _PLUG_IN = {OPTION: _Options("contentSpecific/hookTechnology/hookImplementation", 255)}
-_PROGRAM = {FIXED_POINT: Switch(f"@{FIXED_POINT}", default=True)}
+
+
+@frozen
+class _OnUnlessOff(Switch):
+    def decode(self, stored: str) -> bool:
+        return stored != "false"
+
+
+_PROGRAM = {FIXED_POINT: _OnUnlessOff(f"@{FIXED_POINT}", default=True)}
 _MODULE = {
     "processingType": ChoiceField(
         "@processingType",

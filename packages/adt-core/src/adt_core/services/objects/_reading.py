@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -18,14 +19,17 @@ from adt_core._util.spelling import spelled
 from adt_core.abap import outline
 from adt_core.abap.grep import matching_lines
 from adt_core.abap.outline import Block, MethodDeclaration, NoSuchUnit
-from adt_core.errors import InvalidInput
+from adt_core.errors import InvalidInput, UnexpectedReply
 from adt_core.objects import types
 from adt_core.objects.naming import TypeName, name_of, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
+from adt_core.ops import documents
+from adt_core.ops.content import PROPERTIES, fields_part
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.services.objects import _download
 from adt_core.services.objects._download import Download
+from adt_core.wire.operation import Operation
 
 
 class ReadOptions(TypedDict, total=False):
@@ -133,7 +137,14 @@ class Reading(Service):
 
         """
         ref = await resolve.for_reading(self._ctx, type, name, group)
-        return await self._ctx.executor.run(read_info(ref))
+        op = read_info(ref)
+        info, body = await self._ctx.executor.run(
+            Operation(op.request, lambda reply: (op.decode(reply), reply.body), op.effect)
+        )
+        if fields_part(ref) == PROPERTIES:
+            with suppress(UnexpectedReply):
+                self._ctx.baselines.saw(ref, PROPERTIES, documents.editable_text(ref, body))
+        return info
 
     @takes_ref
     async def read(self, type: TypeName, name: str, **options: Unpack[ReadOptions]) -> Source:

@@ -148,8 +148,8 @@ class Attributes:
 
 
 @arguments
-class FirstTexts:
-    """The text elements of a new object."""
+class TextLines:
+    """Text elements, each kind as lines of `KEY=text`."""
 
     selection_texts: str | None = _hidden("PROG, FUGR: lines such as P_BUKRS=Company code.")
     text_symbols: str | None = _hidden("PROG, FUGR, CLAS: lines such as 001=Open orders.")

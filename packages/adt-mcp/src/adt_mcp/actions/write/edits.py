@@ -6,6 +6,7 @@ from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, object_type
 from adt_mcp import render, tools
+from adt_mcp.actions.write._fields import TextLines
 from adt_mcp.actions.write.objects import Named, SourceChange, WithBaseText, WithSource, Writing
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.reply import Reply
@@ -239,7 +240,7 @@ class EditUnit(WithSource, SourceChange):
     destructive=True,
     example={"type": "PROG", "name": "ZORDER_REPORT", "source": "001=Open orders"},
 )
-class EditTextSymbols(WithSource, WithBaseText, Writing, Named):
+class EditTextSymbols(TextLines, WithSource, WithBaseText, Writing, Named):
     """source has KEY=text lines.
 
     They are text symbols such as `001=Open orders`, selection texts such as `P_BUKRS=Company code`
@@ -254,13 +255,15 @@ class EditTextSymbols(WithSource, WithBaseText, Writing, Named):
     activate: bool = arg("", default=False, more="Activate the object afterwards.")
 
     async def run(self, call: Call) -> Reply:
-        texts = {self.text_part: await self.text(call)}
+        texts = self.text_elements
+        if source := await self.text(call, required=not any(texts.values())):
+            texts[self.text_part] = f"{source}\n{texts[self.text_part]}"
         result = await call.sap.objects.set_text_elements(
             self.type,
             self.name,
-            symbols=texts.get("symbols"),
-            selections=texts.get("selections"),
-            headings=texts.get("headings"),
+            symbols=texts["symbols"],
+            selections=texts["selections"],
+            headings=texts["headings"],
             transport=self.transport,
             dry_run=self.dry_run,
             activate=self.activate,

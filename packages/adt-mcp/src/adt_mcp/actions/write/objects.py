@@ -6,7 +6,7 @@ from adt_core import Effect, Verb, type_names
 from adt_core.errors import InvalidInput
 from adt_core.objects.types import CLASS, TYPES, Content, ObjectType, object_type
 from adt_mcp import render, tools
-from adt_mcp.actions.write._fields import Attributes, DocumentFields, FirstTexts
+from adt_mcp.actions.write._fields import Attributes, DocumentFields, TextLines
 from adt_mcp.declare import Call, InSet, action, arg, arguments
 from adt_mcp.reply import Reply
 
@@ -192,7 +192,7 @@ class WholeObject:
     example={"type": "PROG", "name": "ZHELLO", "source": "REPORT zhello.\nWRITE 'Hello'."},
     listed="From source, or fields",
 )
-class Create(WholeObject, FirstTexts, Contents, Change):
+class Create(WholeObject, TextLines, Contents, Change):
     """A new object, from source or fields.
 
     A transportable package needs `transport`; the error lists your open requests. SAP checks a
@@ -308,7 +308,7 @@ class Delete(WholeObject, Writing, Named):
 
 
 @arguments
-class Item(FirstTexts, Contents, Named):
+class Item(TextLines, Contents, Named):
     """One object of a batch."""
 
     LISTED: ClassVar = ("type", "name", "source", "description", "package", "transport")
