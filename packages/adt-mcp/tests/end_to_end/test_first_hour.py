@@ -101,7 +101,7 @@ async def test_from_the_first_object_to_the_release(agent, sim):
 
     await agent.write("create", CLAS, package="ZSHOP", source=CLASS)
     await agent.write("update", CLAS, include="testclasses", source=TESTS, activate=True)
-    assert "PASSED" in await agent.ask("SAPDiagnose", action="unittest", **CLAS)
+    assert '"status":"passed"' in await agent.ask("SAPDiagnose", action="unittest", **CLAS)
     await agent.check_edit_and_undo(CLAS, "result = 60", "result = 61")
 
     await agent.write("create", FUGR, package="ZSHOP")
