@@ -333,6 +333,8 @@ async def test_a_program_is_renamed_only_where_it_is_meant(sap, sim):
     assert sim.source("PROG", "ZCALLER").startswith(caller.replace("zboxes", "zcrates"))
     assert "FROM zboxes" in sim.source("PROG", "ZCALLER")
     assert left_alone(result) == [("dynamic", "ZCALLER", 4)]
+    assert "NOT DELETED" in result.problem
+    assert sim.exists(*THE_REPORT)
 
 
 async def test_an_object_that_a_copy_would_not_replace_is_refused(sap, sim):

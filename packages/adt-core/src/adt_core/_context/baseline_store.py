@@ -167,7 +167,9 @@ def _insert(db: "Connection", records: list[tuple[str, SeenText]]) -> bool:
             (each.id, source, now, each.how, digest, lines, each.hash, each.origin),
         )
         limits = {"texts": MAX_TEXTS, "records": _MAX_RECORDS}
-        [count] = db.execute("SELECT count(*) FROM sightings WHERE source = ?", (source,)).fetchone()
+        [count] = db.execute(
+            "SELECT count(*) FROM sightings WHERE source = ?", (source,)
+        ).fetchone()
         if count > min(limits.values()):
             db.execute(_PRUNE_SOURCE, {"source": source, "is_read": each.how == "read", **limits})
     # Whole sources go, so that a change to one is refused rather than based on a wrong version.

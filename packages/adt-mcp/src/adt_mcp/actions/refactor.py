@@ -160,7 +160,7 @@ class ReplaceAll(AsOneSet):
     everywhere: bool = arg("", default=False, hidden=True, more="Also in literals and comments.")
     include_subpackages: bool = arg("", default=True, hidden=True, more="Of packages.")
     object_types: list[str] | None = arg(
-        "", default=None, hidden=True, more="Default: all with source, but no TABL in packages."
+        "", default=None, hidden=True, more="In packages, by default all ABAP and CDS but TABL."
     )
     object_filter: str | None = arg("", default=None, hidden=True, more="A name mask, as ZCL_*.")
 

@@ -74,7 +74,7 @@ async def _users(
     refs += [user for (user, _), text in drafts.items() if any(occurrences(text, entity))]
     notes = list(users.notes)
     if others := ", ".join(dict.fromkeys(users.without_source + users.documents)):
-        notes.append(f"These use {ref}, and have no source that could be searched: {others}.")
+        notes.append(f"These use {ref}, and were not searched: {others}.")
     return await _sources.texts_of(ctx, refs), notes
 
 

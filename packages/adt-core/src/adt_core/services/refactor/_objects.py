@@ -61,7 +61,9 @@ async def plan_rename(
     drafts = await _sources.texts_of(ctx, await _sources.drafted(ctx))
     listed = await _sources.texts_of(ctx, users.with_source)
     _change_users(plan, ref, new, drafts | listed)
-    if deletes:
+    if deletes and any(each.kind == "dynamic" for each in plan.mentions):
+        plan.problem = f"{ref} is NOT DELETED: dynamic code names it. Change that, then delete it."
+    elif deletes:
         plan.others.append(ObjectRemoval(ref, expected_hash=source_hash(own[ref, MAIN])))
     plan.notes += [*users.notes, *_notes(ref, users, deletes=deletes)]
     return plan

@@ -53,7 +53,7 @@ class Refactoring:
     notes: tuple[str, ...] = ()
     """Where there can be more uses, and what else remains to be done."""
     problem: str | None = None
-    """Why the drafts were not activated, although that was asked for."""
+    """Why the drafts were not activated, or the old object not deleted, as was asked for."""
 
     @property
     def ok(self) -> bool:
@@ -71,6 +71,7 @@ class RefactoringPlan:
     places: int = 0
     mentions: list[Mention] = field(factory=list)
     notes: list[str] = field(factory=list)
+    problem: str | None = None
     is_incomplete: bool = False
     """Uses are known that it cannot change, so it must not be activated."""
 
@@ -145,7 +146,7 @@ async def carry_out(
             sorted(dict.fromkeys(plan.mentions), key=lambda m: _BY_WEIGHT.index(m.kind))
         ),
         notes=tuple(plan.notes),
-        problem=held if is_held and changes.ok else None,
+        problem=held if is_held and changes.ok else plan.problem,
     )
 
 

@@ -21,11 +21,9 @@ from adt_core.services.search import Search
 
 _MOST_HITS = 100_000
 _CODE_TYPES = tuple(
-    dict.fromkeys(
-        row.name
-        for row in types.TYPES
-        if row.content is not Content.DOCUMENT and not (row.in_group or row.shapes_tables)
-    )
+    row
+    for row in types.TYPES
+    if row.content in _sources.CODE and not (row.in_group or row.shapes_tables)
 )
 
 
@@ -196,7 +194,7 @@ class Refactor(Service):
             case_sensitive: Letter case matters.
             everywhere: Also replace within literals and comments, which are else only listed.
             include_subpackages: The packages below `packages` count too.
-            object_types: By default all that have source, but no tables or structures in packages.
+            object_types: In packages, by default all ABAP and CDS, but no tables or structures.
             object_filter: Only objects whose names match this mask, such as `ZCL_*`.
             **options: As for every change.
 

@@ -14,6 +14,9 @@ from adt_core.ops.activation import inactive_objects
 from adt_core.ops.metadata import read_info
 from adt_core.services.refactor._plan import Part
 
+CODE = (Content.ABAP, Content.DDL)
+"""The sources in which a name can be told from other text."""
+
 
 @frozen
 class Users:
@@ -58,7 +61,7 @@ async def drafted(ctx: ServiceContext) -> list[ObjectRef]:
     """The user's inactive sources, which SAP's where-used index does not know yet."""
     drafts = await ctx.executor.run(inactive_objects())
     refs = dict.fromkeys(each.ref for each in drafts if not each.deleted)
-    return [ref for ref in refs if ref and ref.type.content is not Content.DOCUMENT]
+    return [ref for ref in refs if ref and ref.type.content in CODE]
 
 
 async def users_of(ctx: ServiceContext, ref: ObjectRef, *, indirect: bool = False) -> Users:
@@ -70,7 +73,7 @@ async def users_of(ctx: ServiceContext, ref: ObjectRef, *, indirect: bool = Fals
     users = Users([], [], [], found.notes)
     for usage in found.usages:
         user, row = locate(usage.uri).ref, find_type(usage.type)
-        if user and user.type.content is not Content.DOCUMENT:
+        if user and user.type.content in CODE:
             users.with_source.append(user)
         elif usage.is_direct:
             is_prose = row and row.category is Category.DOCUMENTS
