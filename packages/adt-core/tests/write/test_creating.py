@@ -111,10 +111,11 @@ async def test_descriptions_have_the_limit_of_their_type(sap, kind, group, limit
             '"base_bdef">ZI_ORDER<',
         ),
         ("SRVD", "extend service ZUI_ORDER with { expose ZI_ORDER; }", 'srvdSourceType="X"'),
-        ("TABL", "extend type zorders with znew { zz : abap.int4; }", '"base_structure">ZORDERS<'),
+        ("TABL", "extend type zbase with znew { zz : abap.int4; }", '"base_structure">ZBASE<'),
     ],
 )
 async def test_an_extension_is_created_as_one(sap, sim, kind, source, sent):
+    sim.add("TABL", "ZBASE", "define table zbase { key id : abap.int4; }")
     assert (await sap.objects.create(kind, "ZNEW", source, activate=True)).is_active
     assert any(sent.encode() in request.body for request in sim.requests)
 
