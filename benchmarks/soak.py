@@ -15,6 +15,7 @@ from mcp_process import MIB
 from soak_caller import Chat, Work
 from soak_oracle import Oracle
 from soak_process import Process
+from soak_sets import Sets
 from soak_system import TIMEOUT, StormyFront
 
 from adt_testkit import Simulator
@@ -39,19 +40,43 @@ SABOTAGE = {
         "lost change",
         {"_context/baselines.py": "Baselines.all = lambda *on, was=Baselines.all: was(*on)[-1:]"},
     ),
-    "undo": ("wrong undo", {"_gate/journal.py": "JournalEntry.is_complete = True"}),
+    "undo": (
+        "wrong undo",
+        {
+            "_write/undo/revert.py": "async def undo(ctx, entries, options, undo=undo, **more):\n"
+            "    result = await undo(ctx, entries, options, **more)\n"
+            "    if entries and not result.ok:\n"
+            "        await _finish(ctx, _Reversal(list(entries)), awaits_activation=False)\n"
+            "    return result"
+        },
+    ),
+    "rollback": (
+        "half applied",
+        {
+            "_write/sets/rollback.py": "async def roll_back(ctx, batch, *_):\n"
+            "    unfinished.forget(ctx, batch)\n    return Standing((), {})"
+        },
+    ),
+    "plan": (
+        "half applied",
+        {"_write/sets/unfinished.py": "async def store(*_):\n    pass"},
+    ),
     "kill": ("left behind", {"_session/open_sessions.py": "OpenSessions.adopt = lambda *_: []"}),
     "unlock": (
         "left behind",
         {
-            "_write/locking/scope.py": "LockScope.release = lambda self: asyncio.sleep(0)",
-            "_session/stateful_context.py": "StatefulContext.end = StatefulContext.end_with"
-            " = lambda *_: asyncio.sleep(0)",
+            "_write/locking/scope.py": "async def _stay(self):\n    pass\n"
+            "LockScope.release = _stay",
+            "_session/stateful_context.py": "StatefulContext.end = lambda *_: asyncio.sleep(0)",
+            "_gate/executor.py": "Executor.run_last = Executor.run",
         },
     ),
     "read-back": (
         "applied though reported as not made",
-        {"errors.py": "NetworkError.leaves_doubt = False"},
+        {
+            "errors.py": "NetworkError.leaves_doubt = False",
+            "_write/outcome.py": "_NO_READ_BACK += (errors.NetworkError,)",
+        },
     ),
     "errors": (
         "false success",
@@ -63,8 +88,8 @@ SABOTAGE = {
     "memory": (
         "memory grows",
         {
-            "services/changes.py": "_KEPT, _select = [], _selection\n"
-            "_selection = lambda *given: _KEPT.append(b'x' * 300_000) or _select(*given)"
+            "services/changes.py": "_KEPT, _select = [], _Selection.of\n"
+            "_Selection.of = lambda *given: _KEPT.append(b'x' * 300_000) or _select(*given)"
         },
     ),
 }
@@ -101,7 +126,8 @@ async def restart_often(processes: list[Process], work: Work, until: int, dice) 
 
 
 async def drive(processes: list[Process], front: StormyFront, options: argparse.Namespace) -> Work:
-    oracle, work, watched = front.oracle, Work(), processes[0].server.usage
+    oracle, watched = front.oracle, processes[0].server.usage
+    work = Work(Sets(front.sim, oracle))
     chats = [
         Chat(process, work, oracle, front.trace, random.Random(f"{options.seed} {number}"))
         for number, process in enumerate(processes * CHATS)
@@ -114,6 +140,7 @@ async def drive(processes: list[Process], front: StormyFront, options: argparse.
         front.rate = 0
         for process in processes:  # A process sends nothing before its first call.
             await process.call("SAPRead", {"type": "INTF", "name": "ZIF_ORDER"})
+        await chats[0].settle_sets()
         if left := await left_behind(front, set().union(*(each.kept for each in processes))):
             oracle.fail("left behind", left)
         sizes.append(watched.memory_info().rss)
@@ -147,6 +174,7 @@ async def soak(options: argparse.Namespace, home: Path) -> list[str]:
     counts = {
         "Calls": work.calls,
         "Outcomes": work.outcomes,
+        "Change sets": work.sets.outcomes,
         "Processes ended": sum((each.ends for each in processes), Counter()),
         "Round trips by fault": front.injected,
         "Colleague": front.colleague,

@@ -5,10 +5,12 @@ import itertools
 import random
 import re
 from collections import Counter
+from functools import partial
 
 from mcp_process import Answer
 from soak_oracle import NOT_MADE, OPEN, SAVED, Oracle, Slots, slots_in
 from soak_process import Process
+from soak_sets import Sets
 from soak_system import CLASSES, FAILING, PROGRAMS, SLOTS, source_of, statement, type_of
 
 CANCELLED = 0.04
@@ -28,13 +30,15 @@ _STEPS = {
     "activate": 6,
     "undo": 7,
     "lock": 2,
+    "set": 4,
 }
 
 
 class Work:
     """What all chats share. One chat at a time takes an object, and none sees another's answers."""
 
-    def __init__(self) -> None:
+    def __init__(self, sets: Sets) -> None:
+        self.sets = sets
         self.calls: Counter[str] = Counter()
         self.outcomes: Counter[str] = Counter()
         self.free = CLASSES + PROGRAMS
@@ -47,7 +51,7 @@ class Chat:
     def __init__(self, process: Process, work: Work, oracle: Oracle, trace, dice) -> None:
         self._process, self._oracle, self._trace, self._dice = process, oracle, trace, dice
         self.calls, self.outcomes = work.calls, work.outcomes
-        self._free, self._tokens = work.free, work.tokens
+        self._free, self._tokens, self._sets = work.free, work.tokens, work.sets
         self.kept = process.kept
         self._pictures: dict[str, Slots] = {}
         self._absent = set(PROGRAMS)
@@ -59,10 +63,16 @@ class Chat:
             await self._step(self._dice, name)
             self._free.append(name)
 
+    async def settle_sets(self) -> None:
+        for group in self._sets.free:
+            await self._sets.settle(partial(self._call, self._dice), self._dice, group)
+
     async def _step(self, dice: random.Random, name: str) -> None:
         step = dice.choices(list(_STEPS), list(_STEPS.values()))[0]
         if name in self.kept and dice.random() < 0.3:
             await self._unlock(dice, name)
+        elif step == "set":
+            await self._sets.step(partial(self._call, dice), dice, next(self._tokens))
         elif step in {"search", "scan", "deps", "unittest"}:
             await self._look(dice, step)
         elif name in self._absent and step != "undo":

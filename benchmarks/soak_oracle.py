@@ -147,6 +147,9 @@ class Oracle:
                 unseen = [token for slot, token in old.items() if token != filled.get(slot)]
             return None if unseen else write
         if not old:
+            updates = (w for w in self._writes[name] if w.action == "update" and not w.landed)
+            if whole := next((w for w in updates if w.sent == new), None):
+                return whole  # It has replaced nothing but SAP's template.
             write = self._latest(name, "create", "undo")
             return write if write and new in [write.sent, *self._deleted[name]] else None
         if (name, old, new) in self._deleted_pairs and (write := self._latest(name, "undo")):

@@ -19,6 +19,9 @@ from adt_testkit.simulator.wire.http import Reply, Request
 SLOTS = 6
 CLASSES = [f"ZCL_SOAK_{number}" for number in range(8)]
 PROGRAMS = [f"ZSOAK_{number}" for number in range(6)]
+SET_GROUPS = [tuple(f"ZSET_{group}{letter}" for letter in "ABCX") for group in range(3)]
+"""The programs of one change set. The last comes and goes."""
+_IN_SETS = [name for group in SET_GROUPS for name in group[:-1]]
 FAILING = CLASSES[0]
 """Its unit test fails."""
 TIMEOUT = 0.5
@@ -56,7 +59,7 @@ def source_of(name: str, slots: Slots) -> str:
     units = "\n\n".join(
         f"  {unit} m{n}.\n{statement(n, t)}\n  END{unit}." for n, t in slots.items()
     )
-    if name in PROGRAMS:
+    if name not in CLASSES:
         return f"REPORT {name.lower()}.\n{units}"
     declared = "".join(f"    METHODS m{number}.\n" for number in slots)
     return (
@@ -81,9 +84,12 @@ class StormyFront(Front):
         self._tokens = (f"c{number}" for number in itertools.count())
         self._locked: str | None = None
         self._texts: dict[str, tuple[str, Slots]] = {}
-        for name in CLASSES:
+        self._theirs: dict[str, Slots] = {}
+        """What the colleague has left in the slots that no change set writes."""
+        for name in CLASSES + _IN_SETS:
             slots = {slot: next(self._tokens) for slot in range(SLOTS)}
-            sim.add("CLAS", name, source_of(name, slots), includes={"testclasses": _TESTS})
+            tests = {"testclasses": _TESTS} if name in CLASSES else None
+            sim.add(type_of(name), name, source_of(name, slots), includes=tests)
         sim.script_unit_tests("CLAS", FAILING, failed={"LTCL->WORKS": "It fails"})
         self._observe(ours=False)
 
@@ -132,14 +138,14 @@ class StormyFront(Front):
             sessions[key] = evolve(sessions[key], token=f"renewed{self.oracle.now()}")
 
     def _let_colleague_act(self) -> None:
-        anna, name = self.sim.as_user("ANNA"), self._random.choice(CLASSES + PROGRAMS)
-        slot, chance = self._random.randrange(SLOTS), self._random.random()
+        anna, name = self.sim.as_user("ANNA"), self._random.choice(CLASSES + PROGRAMS + _IN_SETS)
+        slot, chance = self._random.randrange(name in _IN_SETS, SLOTS), self._random.random()
         with suppress(PermissionError, LookupError):
             if self._locked:
-                anna.unlock("CLAS", self._locked)
+                anna.unlock(type_of(self._locked), self._locked)
                 self._locked = None
-            if chance < 0.2 and name in CLASSES:
-                anna.lock("CLAS", name)
+            if chance < 0.2 and name not in PROGRAMS:
+                anna.lock(type_of(name), name)
                 self._locked = name
                 self.colleague["locks"] += 1
             elif slots_in(text := self.sim.source(type_of(name), name)):
@@ -159,6 +165,11 @@ class StormyFront(Front):
             elif found:
                 self.oracle.under_draft.pop(name, None)
             self.oracle.observe(name, state, active=active, locked=name in locked, ours=ours)
+        for name in _IN_SETS:
+            theirs = self._slots(name, self.sim.source("PROG", name)) | {0: ""}
+            if ours and theirs != self._theirs[name]:
+                self.oracle.fail("lost change", f"{name}: {self._theirs[name]} -> {theirs}")
+            self._theirs[name] = theirs
 
     @staticmethod
     def _key(name: str) -> tuple[str, str]:

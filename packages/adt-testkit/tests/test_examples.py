@@ -220,6 +220,12 @@ async def test_plugins(page, sim, make_default):
     assert sim.source(*ORDER).startswith("* Checked")
 
 
+async def test_change_sets(page, sap, sim):
+    names = await page.run(sap=sap)
+    assert (len(names["result"].results), names["tests"].ok, names["undone"].ok) == (3, True, True)
+    assert not sim.exists("PROG", "ZORDER_RATES")
+
+
 async def test_rap(page, sap, sim):
     tables = {
         "ztour": "key tour_uuid : sysuuid_x16 not null; changed_at : abp_lastchange_tstmpl;",

@@ -142,10 +142,19 @@ async def test_a_rollback_brings_a_deleted_object_back_active(sim, sap):
 
 
 async def test_a_rollback_does_not_activate_a_draft_that_was_there_before(sim, sap):
-    await sap.objects.replace(A, [("end", "draft")])
+    await sap.objects.replace(A, [("old", "older")])
     sim.on("PUT", "*/zb/source/main").status(403, "Not today")
-    await sap.changes.apply([swap(A), swap(B)], activate=True)
-    assert state(sim)["ZA"] == (program("ZA").replace("end", "draft"), program("ZA"), False)
+    result = await sap.changes.apply([swap(A), swap(B)], activate=True)
+    assert state(sim)["ZA"] == (program("ZA", "older"), program("ZA"), False)
+    assert not result.is_unfinished
+
+
+async def test_new_objects_stay_while_an_activated_user_cannot_be_rolled_back(sim, sap):
+    sim.on("DELETE", "*").call(lambda: sim.as_user("COLLEAGUE").lock("PROG", "ZC")).status(403, "")
+    result = await sap.changes.apply([*ITEMS, swap(C, "end", "ZNEW")], activate=True)
+    assert "PROG ZNEW is created.\nPROG ZC holds the change.\nRolled back: PROG ZA, PROG ZB." in (
+        result.problem
+    )
 
 
 async def test_a_rollback_that_fails_says_what_stands_and_can_be_finished(sim, sap):
@@ -171,6 +180,17 @@ async def test_a_cancelled_set_is_rolled_back_and_says_so(sim, sap):
         await task
     assert "Nothing of the change set stands" in stop.value.__notes__[0]
     assert state(sim) == BEFORE
+
+
+async def test_a_write_that_arrives_after_the_rollback_makes_the_set_unfinished(sim, sap):
+    sim.on("POST", "*/programs/programs").status(504, "")
+    result = await sap.changes.apply(ITEMS)
+    assert "ZNEW does not show on SAP, but may still arrive" in result.problem
+    assert (state(sim), await sap.changes.unfinished()) == (BEFORE, [])
+    sim.add("PROG", "ZNEW", "REPORT znew.", active=False)
+    assert [plan.id for plan in await sap.changes.unfinished()] == [result.batch_id]
+    assert (await sap.changes.undo(result.batch_id)).ok
+    assert (state(sim), await sap.changes.unfinished()) == (BEFORE, [])
 
 
 async def crash(sim, sap, monkeypatch, *step):
@@ -353,5 +373,25 @@ async def test_an_undo_deletes_a_new_view_once_its_user_is_active_without_it(sim
     new = NewObject(type="DDLS", name="ZI_BASE", source=view("ZI_BASE", "zorders"))
     items = [new, swap(ObjectRef("DDLS", "ZI_TOP"), "zorders", "zi_base")]
     result = await sap.changes.apply(items, activate=True)
+    with pytest.raises(errors.Conflict, match="ZI_BASE, which the active versions"):
+        await sap.changes.undo(result.batch_id)
     assert (await sap.changes.undo(result.batch_id, activate=True)).ok
     assert not sim.exists("DDLS", "ZI_BASE")
+
+
+async def test_a_draft_set_does_not_delete_what_the_active_versions_still_use(sim, sap):
+    sim.add("PROG", "ZA", "REPORT za.\nSUBMIT zold.")
+    result = await sap.changes.apply([swap(A, "zold", "zb"), ObjectRemoval(OLD)])
+    assert (result.ok, result.remaining, result.is_unfinished) == (True, (OLD,), True)
+    assert (await sap.changes.finish(result.batch_id)).remaining == (OLD,)
+    assert "is unfinished" in (await sap.changes.activate(result.batch_id)).notes[-1]
+    assert sim.exists("PROG", "ZOLD")
+    assert not (await sap.changes.finish(result.batch_id)).is_unfinished
+    assert not sim.exists("PROG", "ZOLD")
+
+
+async def test_an_activation_that_cannot_begin_leaves_the_whole_set_as_drafts(sim, connect):
+    sap = connect(evolve(Policy.permissive(), deny_actions=("SAPActivate",)))
+    result = await sap.changes.apply([swap(A), swap(B)], activate=True)
+    assert (result.ok, result.problem, len(result.results)) == (False, None, 2)
+    assert "deny_actions" in result.activation.messages[0].text

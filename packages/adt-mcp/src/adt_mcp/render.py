@@ -194,13 +194,14 @@ def _set_headline(result: "BatchResult") -> str:
     if result.problem:
         return "The change set FAILED."
     if not result.ok:
-        return "The change set is written, but its activation FAILED. The drafts stay."
+        return "The change set is written, but its activation FAILED or is incomplete."
     kept = [each for each in results if each.kind != "delete"]
     drafts = sum(not each.is_active for each in kept)
     state = f" {drafts} inactive until activated." if drafts else " All are active." if kept else ""
     numbers = ", ".join(sorted({each.transport for each in results if each.transport}))
     where = f"transport {numbers}" if numbers else "no transport"
-    return f"The change set is made: {len(results)} object(s), {where}.{state}"
+    done = "written, without its deletions" if result.remaining else "made"
+    return f"The change set is {done}: {len(results)} object(s), {where}.{state}"
 
 
 def _set_lines(result: "ChangeResult") -> list[str]:

@@ -41,6 +41,11 @@ ITEMS = {
     "delete_method": ORDER | {"method": "add_item"},
     "edit_unit": REPORT | {"unit": "read_orders", "source": "  CLEAR orders."},
     "edit_text_symbols": REPORT | {"source": "009=Nine"},
+    "edit_class_definition": {
+        "name": "ZCL_ORDER",
+        "include": "definitions",
+        "source": "TYPES t TYPE i.",
+    },
     "delete": {"type": "PROG", "name": "ZDEMO_OLD"},
 }
 

@@ -84,6 +84,8 @@ class Journal:
         self._sizes: dict[str, int] = {}
         """The size of each file by name, so that pruning need not ask for it with each change."""
         self._batches: dict[str, str | None] = {}
+        self._refs: dict[str, ObjectRef] = {}
+        """Whose entry each file is, or undoing a batch would read them all for each object."""
 
     def add(self, entry: JournalEntry) -> None:
         try:
@@ -109,10 +111,15 @@ class Journal:
         """The entries, newest first. A damaged one is logged and passed over."""
         return filter(None, (_load(self.folder / name) for name in self._names()))
 
-    def since(self, entry_id: str) -> list[JournalEntry]:
-        """The entries after this one, oldest first."""
-        names = (name for name in reversed(self._names()) if name > self._path(entry_id).name)
-        return list(filter(None, (_load(self.folder / name) for name in names)))
+    def since(self, entry_id: str, ref: ObjectRef | None = None) -> list[JournalEntry]:
+        """The entries after this one, oldest first. With `ref`, only those on that object."""
+        first, found = self._path(entry_id).name, []
+        for name in reversed(self._names()):
+            is_due = name > first and (ref is None or self._refs.get(name, ref) == ref)
+            if is_due and (entry := _load(self.folder / name)):
+                self._refs[name] = entry.ref
+                found += [entry] if ref in {None, entry.ref} else []
+        return found
 
     def _write(self, entry: JournalEntry) -> None:
         document = json.dumps({"version": FORMAT_VERSION, **attrs.asdict(entry)}, indent=1)
@@ -142,6 +149,7 @@ class Journal:
                 (old if is_over else kept).append(name)
         self._sizes = sizes
         self._batches = {name: batch for name, batch in self._batches.items() if name in sizes}
+        self._refs = {name: ref for name, ref in self._refs.copy().items() if name in sizes}
 
         @cache
         def is_needed(batch: str | None) -> bool:

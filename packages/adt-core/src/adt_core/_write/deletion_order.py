@@ -1,13 +1,17 @@
-"""The order of deletions: SAP keeps an object that is still in use."""
+"""The order of deletions: SAP keeps an object that is in use, and running code needs it."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from adt_core._context.base import ServiceContext
+from adt_core._repository import sources
 from adt_core._write.delete import Deletion
+from adt_core._write.update import Plan
 from adt_core.abap.statements import split
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content
+from adt_core.ops.source import StoredText
 
 
 def users_first(plans: Sequence[Deletion]) -> list[Deletion]:
@@ -23,12 +27,24 @@ def users_first(plans: Sequence[Deletion]) -> list[Deletion]:
     return ordered
 
 
-def needed_by(texts: Iterable[str], plans: Sequence[Deletion]) -> set[ObjectRef]:
-    """Those of the objects that the texts name, directly or through another of them."""
-    needed: set[ObjectRef] = set()
-    words = _words(texts)
+async def still_needed(
+    ctx: ServiceContext, updates: Sequence[Plan], plans: Sequence[Deletion]
+) -> list[ObjectRef]:
+    """Those of the objects that must stay until the updates are active.
+
+    The active texts name them, directly or through another of them, and the new texts do not.
+    """
+    changes = {(u.info.ref, part.part): part for u in updates if plans for part in u.preview.parts}
+    drafted = {each.info.ref for each in updates if not each.info.is_active}
+    active = await sources.fetch(ctx, [(*key, "active") for key in changes if key[0] in drafted])
+    words: set[str] = set()
+    for key, change in changes.items():
+        stored = active.get((*key, "active"))
+        running = stored.text if isinstance(stored, StoredText) else change.before
+        words |= _words([running]) - _words([change.after])
+    needed: list[ObjectRef] = []
     while found := [p for p in plans if p.info.ref.name in words and p.info.ref not in needed]:
-        needed |= {plan.info.ref for plan in found}
+        needed += (plan.info.ref for plan in found)
         words = _words(text for plan in found for text in plan.texts.values())
         words |= {plan.info.ref.group for plan in found if plan.info.ref.group}
     return needed

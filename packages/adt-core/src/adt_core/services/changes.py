@@ -1,7 +1,7 @@
 """Change sets, the history of this user's changes on one system, and undoing them."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Unpack
@@ -32,6 +32,7 @@ from adt_core._write.model import (
 from adt_core._write.new_object import NewObject
 from adt_core._write.sets import ObjectEdit, ObjectRemoval, SetItem, unfinished
 from adt_core._write.sets.activating import activate_drafts
+from adt_core._write.sets.rollback import standing
 from adt_core._write.sets.unfinished import UnfinishedSet
 from adt_core._write.undo.revert import undo
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
@@ -108,7 +109,15 @@ class Changes(Service):
             StorageError: A newer release has stored one of them.
 
         """
-        return await unfinished.every(self._ctx)
+        ctx, found = self._ctx, []
+        for plan in await unfinished.every(ctx):
+            if plan.is_taken_back:  # It counts again if one of its writes has arrived since.
+                await self._settle_all(change.entry for change in await past.of_batch(ctx, plan.id))
+                await unfinished.close(ctx, plan.id)
+                if not any(change.is_in_force for change in await past.of_batch(ctx, plan.id)):
+                    continue
+            found.append(plan)
+        return found
 
     async def finish(self, id: str, **options: Unpack[WriteOptions]) -> BatchResult:
         """Make the rest of a change set that stopped halfway, as after a crash.
@@ -251,12 +260,9 @@ class Changes(Service):
         find = partial(past.find, self._ctx, lambda change: wanted.has(change.entry), limit)
         found = await find()
         entries = {e.id: e for change in found for e in (change.entry, change.undo) if e}
-        if not (unsettled := list(filter(reconcile.is_open, entries.values()))):
+        if not any(map(reconcile.is_open, entries.values())):
             return found
-        with suppress(TimeoutError, LogonFailed, NetworkError):  # The history works without SAP.
-            async with asyncio.timeout(_SECONDS_TO_LOOK):
-                for entry in unsettled:
-                    await self._settle(entry)
+        await self._settle_all(entries.values())
         return await find()
 
     async def undo(
@@ -335,12 +341,19 @@ class Changes(Service):
         async with AsyncExitStack() as stack:
             for plan in stopped:
                 await stack.enter_async_context(unfinished.working_on(ctx, plan.id))
+            if stopped:  # What has not arrived so far must not count as undone.
+                entries = [await reconcile.settle(ctx, entry) for entry in entries]
+                entries = [entry for entry in entries if entry.state != "not made"]
             result = await undo(ctx, entries, options)
             for plan in stopped if result.ok and not options.get("dry_run") else ():
-                if not any(c.is_in_force for c in await past.of_batch(ctx, plan.id)):
-                    unfinished.forget(ctx, plan.id)
-        nothing = "Nothing of this unfinished change set stands, so there is nothing to take back."
-        return result if entries else evolve(result, batch_id=None, notes=(nothing,))
+                await unfinished.close(ctx, plan.id)
+        written = {each.ref for each in result.results}
+        notes = [] if entries else ["This unfinished change set has nothing left to take back."]
+        for plan in stopped:  # An earlier rollback may have left drafts.
+            found = await standing(ctx, plan.id)
+            notes += (x for ref, x in found.left.items() if ref not in {*written, *found.in_force})
+            notes += found.notes
+        return evolve(result, notes=(*result.notes, *notes))
 
     async def _nothing_to_undo(self, wanted: "_Selection") -> InvalidInput:
         given = wanted.id
@@ -354,6 +367,12 @@ class Changes(Service):
             f" {given or wanted.change_set or wanted.name}.",
             hint="The history lists what it has.",
         )
+
+    async def _settle_all(self, entries: Iterable[JournalEntry]) -> None:
+        with suppress(TimeoutError, LogonFailed, NetworkError):  # The history works without SAP.
+            async with asyncio.timeout(_SECONDS_TO_LOOK):
+                for entry in entries:
+                    await self._settle(entry)
 
     async def _settle(self, entry: JournalEntry) -> None:
         try:

@@ -70,8 +70,7 @@ async def settle(ctx: ServiceContext, entry: JournalEntry) -> JournalEntry:
 
 async def entries_since(ctx: ServiceContext, entry: JournalEntry) -> list[JournalEntry]:
     """The later entries on the same object, oldest first."""
-    later = await asyncio.to_thread(ctx.journal.since, entry.id)
-    return [each for each in later if each.ref == entry.ref]
+    return await asyncio.to_thread(ctx.journal.since, entry.id, entry.ref)
 
 
 async def read_texts(

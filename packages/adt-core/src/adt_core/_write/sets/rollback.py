@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
@@ -15,6 +15,7 @@ from adt_core._write.delete import Deletion
 from adt_core._write.journal import backup, past, reconcile
 from adt_core._write.journal.past import PastChange
 from adt_core._write.model import WriteOptions
+from adt_core._write.sets import unfinished
 from adt_core._write.undo.revert import undo
 from adt_core._write.update import Plan
 from adt_core.errors import AdtError, LogonFailed, NetworkError
@@ -33,6 +34,8 @@ class Standing:
     left: dict[ObjectRef, str]
     """Those that are not as before, or may not be, each with a sentence on its state."""
     notes: tuple[str, ...] = ()
+    in_force: tuple[ObjectRef, ...] = ()
+    """Those of `left` whose newest version has the change, or may have it."""
 
 
 async def roll_back(
@@ -51,15 +54,9 @@ async def roll_back(
         deleted = [entry for entry in await _in_force(ctx, batch) if entry.ref in ran]
         await _undo(ctx, deleted, options | WriteOptions(activate=True))
     notes = await _undo(ctx, await _in_force(ctx, batch), options)
-    # One object that cannot be undone must not hold back the others.
-    entries = await _in_force(ctx, batch) if notes else []
-    for ref in dict.fromkeys(entry.ref for entry in entries):
-        try:
-            await undo(ctx, [e for e in entries if e.ref == ref], options, ask=False)
-        except (LogonFailed, NetworkError):
-            break
-        except AdtError:
-            continue
+    if notes:
+        with suppress(LogonFailed, NetworkError):
+            await _undo_singly(ctx, batch, options)
     found = await standing(ctx, batch)
     updates = (each for each in plans if isinstance(each, Plan) and not options.get("activate"))
     clean = [plan for plan in updates if plan.info.ref in found.rolled_back and not plan.drafts]
@@ -68,7 +65,9 @@ async def roll_back(
     if drafts:
         names = ", ".join(map(str, drafts))
         notes.append(f"These have their former text again, but as an inactive draft: {names}.")
-    return Standing(found.rolled_back, found.left, tuple(notes))
+    if not found.left:
+        await unfinished.close(ctx, batch)
+    return evolve(found, notes=(*notes, *found.notes))
 
 
 async def standing(ctx: ServiceContext, batch: str) -> Standing:
@@ -81,7 +80,14 @@ async def standing(ctx: ServiceContext, batch: str) -> Standing:
         if state := _state(change, is_undo_begun=change.entry.id in begun):
             left[change.entry.ref] = f"{change.entry.ref} {state}."
     refs = dict.fromkeys(change.entry.ref for change in own if change.is_undone)
-    return Standing(tuple(ref for ref in refs if ref not in left), left)
+    late = (
+        f"The write to {change.entry.ref} does not show on SAP, but may still arrive. The history"
+        " then lists the set as unfinished."
+        for change in own
+        if change.entry.state == "not made"
+    )
+    in_force = tuple(change.entry.ref for change in own if change.is_in_force)
+    return Standing(tuple(ref for ref in refs if ref not in left), left, tuple(late), in_force)
 
 
 def _has_run(plan: Deletion) -> bool:
@@ -97,7 +103,7 @@ async def _undo(
 ) -> list[str]:
     """Undo the entries together. Returns why that failed, if it did."""
     try:
-        result = await undo(ctx, entries, options, ask=False)
+        result = await undo(ctx, entries, options, is_rollback=True)
     except AdtError as error:
         return [f"The rollback failed: {error}"]
     verdicts = result.activation.objects if result.activation else ()
@@ -106,13 +112,30 @@ async def _undo(
     return [f"The rollback failed: {problem}" for problem in problems if problem]
 
 
+async def _undo_singly(ctx: ServiceContext, batch: str, options: WriteOptions) -> None:
+    """Undo what is left one by one, so that one object does not hold back the others."""
+    entries = await _in_force(ctx, batch)
+    created = {entry.ref for entry in entries if entry.kind == "create"}
+    is_clean = True
+    for ref in sorted(dict.fromkeys(entry.ref for entry in entries), key=created.__contains__):
+        if ref in created and options.get("activate") and not is_clean:
+            return  # Running code may still need the new objects.
+        try:
+            own = [entry for entry in entries if entry.ref == ref]
+            is_clean &= (await undo(ctx, own, options, is_rollback=True)).ok
+        except (LogonFailed, NetworkError):
+            raise
+        except AdtError:
+            is_clean = False
+
+
 def _state(change: PastChange, *, is_undo_begun: bool) -> str:
     entry = change.entry
     if change.is_undone:
         if not change.awaits_activation:
             return ""
-        cost = "it cannot be used yet" if entry.kind == "delete" else "the change still runs"
-        return f"is rolled back in its draft only: {cost}"
+        cost = "it cannot be used" if entry.kind == "delete" else "the change still runs"
+        return f"is rolled back in its draft only: {cost} until you activate it"
     if entry.state == "not made":
         return ""
     if entry.state != "confirmed":

@@ -14,11 +14,11 @@ from adt_core._write.batch import BatchResult, activate_together, run_after, run
 from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
 from adt_core._write.delete import Deletion
-from adt_core._write.deletion_order import users_first
+from adt_core._write.deletion_order import still_needed, users_first
 from adt_core._write.journal import past
 from adt_core._write.journal.entries import journal_entry
 from adt_core._write.locking.scope import locked
-from adt_core._write.model import ChangeResult, WriteOptions
+from adt_core._write.model import ActivationReport, ChangeResult, ObjectActivation, WriteOptions
 from adt_core._write.review import as_dry_run, review_change
 from adt_core._write.sets import planning, rollback, unfinished
 from adt_core._write.sets.items import ObjectEdit, SetItem
@@ -28,6 +28,8 @@ from adt_core._write.sets.rollback import Standing
 from adt_core._write.sets.unfinished import UnfinishedSet
 from adt_core._write.update import Plan
 from adt_core.errors import AdtError, Conflict, Declined
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.checks import Message
 
 _ALL_OR_NONE = "It is part of a change set: declining any item declines them all."
 _ON_ERRORS = (
@@ -47,7 +49,7 @@ async def apply(
     except AdtError as error:
         refs = {member.ref for member in members}
         for earlier in await unfinished.every(ctx):
-            if any(entry.ref in refs for entry in earlier.planned):
+            if not earlier.is_taken_back and any(each.ref in refs for each in earlier.planned):
                 error.add_note(f"An earlier change set is unfinished. {ways_on(earlier.id)}")
         raise
     if options.get("dry_run"):
@@ -71,6 +73,7 @@ async def finish(ctx: ServiceContext, plan: UnfinishedSet, options: WriteOptions
         if options.get("dry_run"):
             return await run.preview()
         await run.clear()
+        await unfinished.store(ctx, evolve(plan, is_taken_back=False))
         return await run.carry_out(plan.id, rolls_back=False)
 
 
@@ -78,9 +81,8 @@ async def require_written(ctx: ServiceContext, plan: UnfinishedSet) -> str:
     """Refuse to activate a set that lacks some of its texts. Returns a note on what is left."""
     made = {each.entry.ref for each in await past.of_batch(ctx, plan.id) if each.is_in_force}
     due = (each for each in plan.planned if each.kind != "delete" and each.ref not in made)
-    if missing := [
-        str(each.ref) for each in due if each.kind == "create" or each.before != each.after
-    ]:
+    missing = [str(each.ref) for each in due if each.kind == "create" or each.before != each.after]
+    if made and missing:
         raise Conflict(
             f"The change set is half written: it lacks {', '.join(missing)}. It stays a draft.",
             hint=ways_on(plan.id),
@@ -113,7 +115,9 @@ async def _prepared(
         (member for member in members if not isinstance(member.plan, Deletion)),
         key=lambda member: not (isinstance(member.plan, Creation) and member.ref.type.has_members),
     )
-    return _Run(ctx, options, writes, [by_ref[plan.info.ref] for plan in deletions])
+    drafts = [m.plan for m in writes if isinstance(m.plan, Plan) and not options.get("activate")]
+    waiting = await still_needed(ctx, drafts, deletions)
+    return _Run(ctx, options, writes, [by_ref[plan.info.ref] for plan in deletions], waiting)
 
 
 @define
@@ -124,11 +128,11 @@ class _Run:
     options: WriteOptions
     writes: list[SetMember]
     deletions: list[SetMember]
+    waiting: Sequence[ObjectRef] = ()
+    """What cannot be deleted yet: the set stays a draft, and the active versions use it."""
     notes: tuple[str, ...] = ()
     is_writing: bool = True
     """Nothing was activated or deleted yet."""
-    is_in_doubt: bool = False
-    """SAP may still be working on the step that failed."""
 
     @property
     def members(self) -> list[SetMember]:
@@ -173,7 +177,7 @@ class _Run:
                 if isinstance(item, ObjectEdit) and item.then:
                     await item.then(by_ref[member.ref])
         if result.remaining:
-            why = "The deletions wait until the rest is active, so correct the drafts first."
+            why = "The deletions wait until the drafts are active."
             return evolve(
                 result, is_unfinished=True, notes=(*result.notes, f"{why} {ways_on(batch)}")
             )
@@ -190,6 +194,10 @@ class _Run:
         has_failed, self.is_writing = not result.ok, False
         if self.options.get("activate") and not has_failed:
             result = await activate_together(self.ctx, result, self.options)
+        if result.problem and not has_failed:
+            result = _with_refused_activation(result)
+        if self.waiting:  # All wait, as one may be needed by another.
+            return evolve(result, remaining=(*result.remaining, *dict(deletions))), has_failed
         whole = await run_after(self.ctx, result, deletions)
         return whole, has_failed or (result.ok and not whole.ok)
 
@@ -204,39 +212,22 @@ class _Run:
 
     async def _commit(self, member: SetMember) -> ChangeResult:
         plan = member.plan
-        try:
-            if isinstance(plan, Deletion):
-                return await delete.commit(self.ctx, plan)
-            if isinstance(plan, Creation):
-                result = await create.commit(self.ctx, plan, self.options)
-            else:
-                result = member.with_merges(await update.commit(self.ctx, plan, self.options))
-        except AdtError as error:
-            self.is_in_doubt = error.leaves_doubt
-            raise
-        return result
+        if isinstance(plan, Deletion):
+            return await delete.commit(self.ctx, plan)
+        if isinstance(plan, Creation):
+            return await create.commit(self.ctx, plan, self.options)
+        return member.with_merges(await update.commit(self.ctx, plan, self.options))
 
     async def _settle(
         self, batch: str, *, rolls_back: bool, is_activated: bool = False
     ) -> Standing:
-        """Roll back if that is due, and drop the stored plan if nothing of the set stands."""
-        if rolls_back:
-            plans = [member.plan for member in self.members]
-            options = WriteOptions(
-                activate=is_activated, lint=False, main_program=self.options.get("main_program")
-            )
-            found = await rollback.roll_back(self.ctx, batch, plans, options)
-        else:
-            found = await rollback.standing(self.ctx, batch)
-        for change in await past.of_batch(self.ctx, batch):
-            if change.entry.state == "not made" and self.is_in_doubt:
-                ref = change.entry.ref
-                found.left.setdefault(
-                    ref, f"{ref} shows no change so far, but it may still arrive."
-                )
-        if rolls_back and not found.left:
-            unfinished.forget(self.ctx, batch)
-        return found
+        """What stands, after the rollback if one is due."""
+        if not rolls_back:
+            return await rollback.standing(self.ctx, batch)
+        program = self.options.get("main_program")
+        options = WriteOptions(activate=is_activated, lint=False, main_program=program)
+        plans = [member.plan for member in self.members]
+        return await rollback.roll_back(self.ctx, batch, plans, options)
 
     async def _after_stop(self, batch: str, stop: BaseException, *, rolls_back: bool) -> None:
         found = await self._settle(batch, rolls_back=rolls_back and self.is_writing)
@@ -259,7 +250,9 @@ class _Run:
             raise
         causes = [result.problem, *(each.problem for each in result.results)]
         return BatchResult(
-            results=tuple(each for each in result.results if each.ref in found.left and each.ok),
+            results=tuple(
+                each for each in result.results if each.ref in found.in_force and each.ok
+            ),
             batch_id=batch,
             problem="\n".join([*filter(None, causes), _account(batch, found, is_over=rolls_back)]),
             remaining=result.remaining,
@@ -272,6 +265,13 @@ class _Run:
         if self.ctx.is_joint and any(each.check and each.check.errors for each in result.results):
             return evolve(result, notes=(*result.notes, _ON_ERRORS))
         return result
+
+
+def _with_refused_activation(result: BatchResult) -> BatchResult:
+    """An activation that could not begin is a verdict on the drafts, and no failure of the set."""
+    drafts = tuple(ObjectActivation(r.ref, "error") for r in result.results if not r.is_active)
+    report = ActivationReport(drafts, (Message("error", result.problem or ""),))
+    return evolve(result, problem=None, activation=report)
 
 
 def _lasting(result: BatchResult) -> Iterator[str]:

@@ -11,13 +11,14 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import attrs
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.files import write_text
 from adt_core._gate.journal import JournalEntry
 from adt_core._util import process_lock
 from adt_core._util.log import log
+from adt_core._write.journal import past, reconcile
 from adt_core._write.model import WriteOptions
 from adt_core.errors import Conflict, StorageError
 
@@ -34,6 +35,8 @@ class UnfinishedSet:
     planned: tuple[JournalEntry, ...]
     """All its changes in their order, as the journal would hold them."""
     options: WriteOptions
+    is_taken_back: bool = False
+    """It was rolled back or undone, but one of its writes might still have been on its way."""
 
 
 @asynccontextmanager
@@ -70,6 +73,18 @@ async def every(ctx: ServiceContext) -> list[UnfinishedSet]:
         return list(filter(None, map(_load, sorted(_folder(ctx).glob("*.json"), reverse=True))))
 
     return await asyncio.to_thread(read)
+
+
+async def close(ctx: ServiceContext, batch: str) -> None:
+    """Drop the plan of a set that was taken back, unless some of it stands or may still arrive."""
+    changes = await past.of_batch(ctx, batch)
+    if any(change.is_in_force for change in changes):
+        return
+    if not any(c.entry.state == "not made" and reconcile.is_open(c.entry) for c in changes):
+        forget(ctx, batch)
+    elif (plan := _load(_path(ctx, batch))) and not plan.is_taken_back:
+        with suppress(StorageError):
+            await store(ctx, evolve(plan, is_taken_back=True))
 
 
 def _folder(ctx: ServiceContext) -> Path:

@@ -19,7 +19,7 @@ from adt_core._write.batch import BatchResult, activate_together, run_after, run
 from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
 from adt_core._write.delete import Deletion
-from adt_core._write.deletion_order import needed_by, users_first
+from adt_core._write.deletion_order import still_needed, users_first
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
@@ -46,6 +46,8 @@ class _Reversal:
     members: list[ChangeResult] = Factory(list)
     """The includes that came back with a function group."""
     is_finished: bool = False
+    was_draft: bool = False
+    """We have not activated the change, so only a colleague can have."""
 
     @property
     def ref(self) -> ObjectRef:
@@ -76,17 +78,22 @@ _Planned = tuple[_Reversal, _AnyPlan]
 
 
 async def undo(
-    ctx: ServiceContext, entries: Sequence[JournalEntry], options: WriteOptions, *, ask: bool = True
+    ctx: ServiceContext,
+    entries: Sequence[JournalEntry],
+    options: WriteOptions,
+    *,
+    is_rollback: bool = False,
 ) -> BatchResult:
     """Revert `entries`, which are newest first. All is checked before anything is written.
 
-    Without `ask` there is no review: that is for a rollback of what the same call has written.
+    A rollback is of what the same call has written, and needs no review of its own.
     """
     ctx = evolve(prechecks.begin(ctx, options), batch=new_id(), change_set=None)
     entries = [await reconcile.settle(ctx, entry) for entry in entries]
     reversals: dict[ObjectRef, _Reversal] = {}
+    was_draft = is_rollback and not options.get("activate")
     for entry in entries:
-        reversals.setdefault(entry.ref, _Reversal([])).entries.append(entry)
+        reversals.setdefault(entry.ref, _Reversal([], was_draft=was_draft)).entries.append(entry)
     # No checks by default: the old text may have faults, and a batch's objects need each other.
     options = options | WriteOptions(
         check=options.get("check") or False, preflight=options.get("preflight", False)
@@ -102,25 +109,28 @@ async def undo(
         else f"The change to {each.ref} never reached SAP, so there is nothing to take back."
         for each in idle
     )
-    first, last = _in_order(
-        [(each, each.plan) for each in reversals.values() if each.plan],
-        activates=bool(options.get("activate")),
-    )
-    plans = first + last
+    plans = _in_order([(each, each.plan) for each in reversals.values() if each.plan])
     previews = [plan.preview for _, plan in plans]
     if options.get("dry_run"):
         return BatchResult(results=await as_dry_run(ctx, previews), notes=notes)
 
-    pending = [draft for _, plan in plans if isinstance(plan, Plan) for draft in plan.pending]
+    updates = [plan for _, plan in plans if isinstance(plan, Plan)]
+    late = await still_needed(ctx, updates, [p for _, p in plans if isinstance(p, Deletion)])
+    if late and not options.get("activate"):
+        raise Conflict(
+            f"This would delete {', '.join(map(str, late))}, which the active versions of the other"
+            " objects still use. Nothing was undone.",
+            hint="Undo with activate, which deletes last.",
+        )
+    pending = [draft for plan in updates for draft in plan.pending]
     verdict = ReviewResult([{part.part: part.after for part in p.parts} for p in previews])
-    if ask:
+    if not is_rollback:
         ctx, verdict = await review_change(ctx, previews, pending, options)
     steps = [
         (each.ref, partial(_commit, evolve(ctx, undoes=each.ids), each, plan, texts, options))
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
         if texts is not None
     ]
-    late = {each.ref for each, _ in last}
     batch = await run_steps(ctx, [s for s in steps if s[0] not in late], notes + verdict.notes)
     members = [member for each in reversals.values() for member in each.members]
     batch = evolve(batch, results=(*batch.results, *members))
@@ -170,18 +180,12 @@ async def _prepare(
     return await update.prepare(ctx, ref, edits, options) if edits else None
 
 
-def _in_order(plans: list[_Planned], *, activates: bool) -> tuple[list[_Planned], list[_Planned]]:
-    """The plans to carry out before the activation, and the deletions that wait for it.
-
-    A new object stays for as long as the active version of a changed one uses it.
-    """
-    deletions = users_first([plan for _, plan in plans if isinstance(plan, Deletion)])
-    running = (p.before for _, plan in plans if isinstance(plan, Plan) for p in plan.preview.parts)
-    needed = needed_by(running, deletions) if activates else set()
-    reversals, waiting = {each.ref: each for each, _ in plans}, iter(deletions)
-    ordered = [next(waiting) if isinstance(plan, Deletion) else plan for _, plan in plans]
-    pairs = [(reversals[plan.preview.ref], plan) for plan in ordered]
-    return [x for x in pairs if x[0].ref not in needed], [x for x in pairs if x[0].ref in needed]
+def _in_order(plans: list[_Planned]) -> list[_Planned]:
+    """The plans with each deletion after those of its users."""
+    deletions = iter(users_first([plan for _, plan in plans if isinstance(plan, Deletion)]))
+    reversals = {each.ref: each for each, _ in plans}
+    ordered = (next(deletions) if isinstance(plan, Deletion) else plan for _, plan in plans)
+    return [(reversals[plan.preview.ref], plan) for plan in ordered]
 
 
 def _net(entries: Sequence[JournalEntry]) -> list[JournalEntry]:
@@ -273,16 +277,13 @@ async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool:
     """The active version holds a change that was undone, or that cannot be ruled out."""
     parts = {part for entry in reversal.made for part in entry.after}
     if SYMBOLS in map(draft_part, parts):  # They cannot be read by version.
-        return True
+        return not reversal.was_draft
     try:
         active = await reconcile.read_texts(ctx, reversal.ref, parts, "active")
     except AdtError as error:
-        return not isinstance(error, NotFound)
-    return any(
-        reconcile.holds(entry, part, active[part]) is not False
-        for entry in reversal.made
-        for part in entry.after
-    )
+        return not (isinstance(error, NotFound) or reversal.was_draft)
+    verdicts = {reconcile.holds(e, part, active[part]) for e in reversal.made for part in e.after}
+    return True in verdicts or (None in verdicts and not reversal.was_draft)
 
 
 async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation: bool) -> None:

@@ -10,7 +10,7 @@ from adt_mcp.declare import Call, InSet, action, arg, arguments
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
-    from adt_core.services.changes import PastChange
+    from adt_core.services.changes import PastChange, UnfinishedSet
 
 _ORDER = {"type": "CLAS", "name": "ZCL_ORDER"}
 _DIFF_LINES = 12
@@ -47,11 +47,7 @@ class History(Selection):
             change_set=self.change_set,
             limit=self.max_results,
         )
-        lines = [
-            f"UNFINISHED, or still running: a change set of {len(plan.planned)} object(s)."
-            f" Finish it with action=batch_edit id={plan.id}, or take it back with action=undo."
-            for plan in await call.sap.changes.unfinished()
-        ]
+        lines = list(map(_unfinished, await call.sap.changes.unfinished()))
         lines += [line for change in found for line in self._lines(change)]
         more = (
             ["[There may be older ones: raise maxResults.]"]
@@ -77,6 +73,14 @@ class History(Selection):
                     part.diff.split("\n", 2)[-1], None if self.id else _DIFF_LINES
                 )
         return lines
+
+
+def _unfinished(plan: "UnfinishedSet") -> str:
+    objects = ", ".join(render.cut([str(entry.ref) for entry in plan.planned], 5, "more"))
+    return (
+        f"UNFINISHED, or still running: the change set of {objects}. Finish it with"
+        f" action=batch_edit, or take it back with action=undo. Give only id={plan.id}."
+    )
 
 
 @action(
