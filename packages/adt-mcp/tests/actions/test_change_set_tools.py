@@ -160,6 +160,25 @@ async def test_history_diff_tests_and_atc_of_a_named_set(call, sim):
     assert "latest are: job" in (await call("SAPDiagnose", action="atc", changeSet="jbo")).text
 
 
+@pytest.mark.parametrize("as_item", [False, True])
+async def test_replace_with_method_searches_only_that_method(call, sim, as_item):
+    async def replace(old, **more):
+        item = ORDER | {"edits": [{"old": old, "new": f'{old} " Here'}]} | more
+        return await (
+            batch_edit(call, item) if as_item else call("SAPWrite", action="replace", **item)
+        )
+
+    sim.as_user(sim.user).edit("CLAS", "ZCL_ORDER", TESTS, include="testclasses")
+    assert "occurs 2 times" in (await replace("ENDIF.")).text
+    assert "is not in the method total." in (await replace("ENDIF.", method="total")).text
+    assert "cannot apply to a program" in (await replace("ENDIF.", method="x", **REPORT)).text
+    assert writes(sim) == []
+    assert (await replace("ENDIF.", method="Discount")).ok
+    assert re.findall(r"ENDIF.*", sim.source("CLAS", "ZCL_ORDER")) == ["ENDIF.", 'ENDIF. " Here']
+    assert (await replace("works.", method="works")).ok
+    assert 'METHOD works. " Here' in sim.source("CLAS", "ZCL_ORDER", include="testclasses")
+
+
 async def test_by_transport(call, sim):
     sim.add("PROG", "ZA", "REPORT za.", "ZSHOP")
     number, before = sim.add_transport("Job"), sim.source("PROG", "ZA")

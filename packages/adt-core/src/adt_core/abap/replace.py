@@ -50,11 +50,14 @@ class _Text:
             at = self._trimmed.find(core, at + 1)
 
 
-def replace_text(source: str, edits: Sequence[tuple[str, str]]) -> str:
+def replace_text(
+    source: str, edits: Sequence[tuple[str, str]], within: range | None = None, where: str = ""
+) -> str:
     """Return the source with each old text replaced by its new one, or refuse all of them.
 
     An old text must occur exactly once in the source as it is given, so one edit never sees the
-    result of another. Line ends and the blanks before them do not count.
+    result of another. Line ends and the blanks before them do not count. With `within`, only those
+    lines are searched. They count from 0, and `where` names them in errors.
     """
     if not edits:
         raise InvalidInput("There is no edit to make.", hint="Give an old and a new text.")
@@ -62,7 +65,7 @@ def replace_text(source: str, edits: Sequence[tuple[str, str]]) -> str:
     places = []
     for number, (old, new) in enumerate(edits, 1):
         label = f"The old text of edit {number}" if len(edits) > 1 else "The old text"
-        places.append((*_only_place(text, to_lf(old), label), number, to_lf(new)))
+        places.append((*_only_place(text, to_lf(old), label, within, where), number, to_lf(new)))
     places.sort()
     for (_, end, one, _), (start, _, other, _) in pairwise(places):
         if start < end:
@@ -78,18 +81,27 @@ def replace_text(source: str, edits: Sequence[tuple[str, str]]) -> str:
     return "".join(parts) + text.source[position:]
 
 
-def _only_place(text: _Text, old: str, label: str) -> tuple[int, int]:
+def _only_place(
+    text: _Text, old: str, label: str, within: range | None, where: str
+) -> tuple[int, int]:
     if not old.strip():
         raise InvalidInput(
             f"{label} is empty, or only blanks.",
             hint="To insert, give a neighbouring line as the old text and repeat it in the new.",
         )
-    spans = list(islice(text.spans(old), _MAX_LISTED + 1))
+    within = range(len(text.lines)) if within is None else within
+    inside = (
+        (start, end)
+        for start, end in text.spans(old)
+        if text.line_at(start) - 1 in within and text.line_at(end - 1) - 1 in within
+    )
+    spans = list(islice(inside, _MAX_LISTED + 1))
     if len(spans) == 1:
         return spans[0]
     if not spans:
+        lines = [line if index in within else "" for index, line in enumerate(text.lines)]
         raise InvalidInput(
-            f"{label} is not in the source.{_nearest(text.lines, old)}",
+            f"{label} is not in {where or 'the source'}.{_nearest(lines, old)}",
             hint="Copy it from the current source, without line numbers.",
         )
     skipped = old[: len(old) - len(old.lstrip())].count("\n")

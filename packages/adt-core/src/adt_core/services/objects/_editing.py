@@ -21,7 +21,7 @@ from adt_core.abap.text import within_limits
 from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import CLASS, MAIN
+from adt_core.objects.types import CLASS, MAIN, object_type
 from adt_core.ops.documents import text_elements
 from adt_core.ops.documents.text_elements import CATEGORIES, SYMBOLS, Texts
 
@@ -124,6 +124,9 @@ class Editing(Service):
         type: TypeName,
         name: str,
         pairs: Sequence[tuple[str, str]],
+        *,
+        method: str | None = None,
+        local_class: str | None = None,
         **options: Unpack[EditOptions],
     ) -> ChangeResult:
         """Replace pieces of text in a source. All of them are replaced, or none.
@@ -132,6 +135,8 @@ class Editing(Service):
             type: The object type, or an `ObjectRef` in place of `type` and `name`.
             name: Such as `ZCL_ORDER`, in any letter case.
             pairs: Each old text, which must occur exactly once, with its new one.
+            method: Of a class: search only the implementation of this method, in whichever include.
+            local_class: The local class that has the method, where several have one of that name.
             **options: `transport`, `dry_run`, `activate`, `check`, `lint`, `preflight`,
                 `main_program`, `include`, `group`, `expected_hash` and `overwrite`, as for
                 `update`.
@@ -150,7 +155,17 @@ class Editing(Service):
                 raise TypeError('`pairs` is a list of pairs, such as [("old", "new")].')
             for piece in pair:
                 _piece(piece)
-        return await self.edit(type, name, lambda text: replace_text(text, pairs), **options)
+        if not method:
+            refuse_options({"local_class": local_class}, "a call without `method`", "local_class")
+            return await self.edit(type, name, lambda text: replace_text(text, pairs), **options)
+        if (row := object_type(type)) is not CLASS:
+            refuse_options({"method": method}, f"a {row.label}", "method")
+
+        def change(text: str, owner: str | None) -> str:
+            lines = _implementation(method, owner, text)
+            return replace_text(text, pairs, lines, f"the method {method.strip()}")
+
+        return await self._edit_member(name, method, local_class, change, options)
 
     @takes_ref
     async def replace_unit(

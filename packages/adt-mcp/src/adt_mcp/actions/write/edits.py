@@ -38,16 +38,22 @@ class Replace(SourceChange):
     """Exact texts that each occur once.
 
     All edits land together or none does. An empty new text deletes. If an old text occurs several
-    times, the answer lists the places: include more of the surrounding lines.
+    times, the answer lists the places: include more of the surrounding lines, or name the method.
     """
 
     edits: list[Replacement] = arg("", more="All are made, or none.")
+    method: str | None = arg("", default=None, more="CLAS: search only this method's body.")
+    local_class: str | None = arg("", default=None, more="Where several have such a method.")
 
     async def run(self, call: Call) -> Reply:
         pairs = [(edit.old, edit.new) for edit in self.edits]
-        return render.change(
-            await call.sap.objects.replace(self.type, self.name, pairs, **self.edit_options)
+        options = self.edit_options
+        if self.method:  # Models fill these in, although a class has no use for them.
+            options |= {"group": None, "main_program": None}
+        result = await call.sap.objects.replace(
+            self.type, self.name, pairs, method=self.method, local_class=self.local_class, **options
         )
+        return render.change(result)
 
 
 @arguments
