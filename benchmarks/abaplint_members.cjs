@@ -25,7 +25,7 @@ for (const object of objects) {
     const entries = file.getStatements().filter((each) => !(each.get() instanceof lint.Comment)).map((node) => {
       const words = node.getTokens().map((token) => token.getStr().toUpperCase());
       const entry = { owner: object.getName(), words, refers: new Set(), isMain: file === object.getMainABAPFile() };
-      if (words[0] === "METHOD") method = words.slice(1, -1).join("");
+      if (words[0] === "METHOD") method = words.slice(1, words.includes("BY") ? words.indexOf("BY") : -1).join("");
       entry.method = method;
       entry.starts = node.getTokens().map((token) => token.getStart());
       entry.isHeader = ["CLASS", "INTERFACE"].includes(words[0]) && words[1] !== "-";

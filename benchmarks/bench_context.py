@@ -1,7 +1,6 @@
 """The size and completeness of `SAPContext action=deps`, for the classes in ADT_ABAPGIT.
 
-The yardstick for size is the answer with whole public sections for 20 dependencies. The judge of
-completeness is abaplint. `-v` lists what is missing.
+The judge of completeness is abaplint. `-v` lists what is missing.
 """
 
 import asyncio
@@ -19,6 +18,8 @@ from mcp_process import serve
 
 from adt_testkit import Simulator
 
+FIRST_RELEASE = 16_500
+"""The median answer of commit 7a1a35c, in bytes, for abapGit at 409ee2268."""
 MAX_SHARE = 0.25
 METHODS = 500
 EXAMPLE = "ZCL_ABAPGIT_REPO"
@@ -51,11 +52,10 @@ async def measure(project, home, view):
                 assert answer.ok, answer.text
                 return answer.text
 
-            whole = {(name, ""): await ask(name, whole=True, maxDeps=20) for name in classes}
             cut = {(name, ""): await ask(name) for name in classes}
             sample = random.Random(1).sample(methods, min(METHODS, len(methods)))
             single = {(name, method): await ask(name, method=method) for name, method in sample}
-    return whole, cut, single
+    return cut, single
 
 
 def judge(label, answers, view):
@@ -71,7 +71,7 @@ def judge(label, answers, view):
         + f"; {unread} leave dependencies out;"
         f" {len(gaps):,} of {sum(map(len, needs.values())):,} declarations are missing"
     )
-    if "-v" in sys.argv and label != "Whole":
+    if "-v" in sys.argv:
         print(*gaps, sep="\n")
     return median(sizes), not (gaps or unread)
 
@@ -85,12 +85,13 @@ def main() -> int:
     files = sorted([*root.rglob("*.abap"), *root.rglob("*.xml")])
     view = ask_abaplint(npm, node, files, "abaplint_members.cjs")
     with tempfile.TemporaryDirectory() as home:
-        whole, cut, single = asyncio.run(measure(project, Path(home), view))
-    before, _ = judge("Whole", whole, view)
+        cut, single = asyncio.run(measure(project, Path(home), view))
     now, classes_complete = judge("Classes", cut, view)
     _, methods_complete = judge("Methods", single, view)
-    print(f"The median is {now / before:.1%} of the whole contracts' (at most {MAX_SHARE:.0%})")
-    return int(not (classes_complete and methods_complete and now <= MAX_SHARE * before))
+    print(
+        f"The median is {now / FIRST_RELEASE:.1%} of the first release's (at most {MAX_SHARE:.0%})"
+    )
+    return int(not (classes_complete and methods_complete and now <= MAX_SHARE * FIRST_RELEASE))
 
 
 if __name__ == "__main__":

@@ -35,6 +35,8 @@ class UsedMembers:
     """Those that have a used member, even if they only inherit it."""
     wanted: dict[str, str]
     """The global types to look into next, each with the type that names it, if one does."""
+    unplaced: set[str]
+    """The names after `->` whose class was not found. A call ends in `( )`."""
 
 
 def used_members(
@@ -48,7 +50,7 @@ def used_members(
     for scope in [only] if only else [program.top, *program.types.values(), *program.procedures]:
         resolver.read(scope)
     resolver.follow()
-    return UsedMembers(resolver.used, resolver.types, resolver.wanted)
+    return UsedMembers(resolver.used, resolver.types, resolver.wanted, resolver.unplaced)
 
 
 @define
@@ -74,6 +76,7 @@ class _Resolver:
     used: set[Member] = Factory(set)
     types: set[Scope] = Factory(set)
     wanted: dict[str, str] = Factory(dict)
+    unplaced: set[str] = Factory(set)
     _unfollowed: list[Member] = Factory(list)
     _named_by: dict[str, str] = Factory(dict)
     _shapes: dict[Member, _Shape] = Factory(dict)
@@ -251,6 +254,8 @@ class _Resolver:
         member, shape = None, left
         if before in _SELECTORS and name != "*":
             member = self._select(left, name)
+            if left is None and not member:
+                self.unplaced.add(f"{name}( )" if after == "(" else name)
             shape = _FOREIGN if isinstance(left, Scope | str) else None
         elif after == "=>":
             shape = self._type_named(name, scope)

@@ -199,3 +199,13 @@ async def test_a_class_that_cds_names_stays_whole(sim, sap):
     sim.add("BDEF", "ZI_ORDER", "managed implementation in class zcl_order unique;")
     [contract] = (await sap.context.dependencies("BDEF", "ZI_ORDER", used_only=True)).contracts
     assert (contract.used_only, contract.methods > 0) == (False, True)
+
+
+async def test_a_member_behind_a_dictionary_type_is_sought_and_else_named(sap, chain):
+    source = """DATA: a TYPE REF TO zcl_a, o TYPE REF TO zcl_order, row TYPE zddic.
+      FORM f. row-ref->b( ). row-other->lost( ). ENDFORM."""
+    found = await sap.context.dependencies("PROG", "ZN", source=source, method="f", used_only=True)
+    assert (names(found), found.warnings) == (
+        ["ZCL_A"],
+        ("The class of these is unknown: LOST( ).",),
+    )

@@ -188,8 +188,9 @@ class Collector:
             candidates = await self._below(read) if level < depth else []
         named_count = len(self._taken)
         if self.used_only:
-            await self._follow(excerpts, {each.name: each.relation for each in direct})
+            await self._follow(excerpts, direct)
         contracts = await asyncio.to_thread(self._contracts, excerpts, named_count)
+        calls = sorted(x for x in excerpts.unplaced if self.used_only and x.endswith(")"))
         return DependencyContext(
             ref=self.root,
             contracts=tuple(contracts),
@@ -197,6 +198,9 @@ class Collector:
             omitted=tuple(self.omitted),
             standard=tuple(self.standard),
             own=excerpts.own(),
+            warnings=(f"The class of these is unknown: {outline.listing(calls)}.",)
+            if calls
+            else (),
         )
 
     async def _take(self, waiting: list[_Candidate]) -> list[_Read]:
@@ -209,7 +213,7 @@ class Collector:
         self.omitted += [candidate.dependency.name for candidate in waiting]
         return self._taken[start:]
 
-    async def _follow(self, excerpts: Excerpts, relations: dict[str, Relation]) -> None:
+    async def _follow(self, excerpts: Excerpts, direct: list[Dependency]) -> None:
         """Read what the used members lead to: supertypes, results of calls, and types."""
 
         def resolve(read: list[_Read], users: list[list[str]]) -> dict[str, str]:
@@ -224,7 +228,11 @@ class Collector:
             return excerpts.resolve()
 
         wanted = await asyncio.to_thread(resolve, self._taken, self._users)
+        relations = {each.name: each.relation for each in direct}
         while True:
+            if excerpts.unplaced:  # One method may use a class that only the others name.
+                classes = (x for x in direct if types.object_type(x.types[0]).is_object_oriented)
+                wanted = {each.name: "" for each in classes} | wanted
             depths = {ref.name: candidate.depth for candidate, ref, _ in self._taken}
             candidates = [
                 _Candidate(

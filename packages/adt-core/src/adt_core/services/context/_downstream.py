@@ -21,7 +21,7 @@ from adt_core.errors import AdtError, LogonFailed, NetworkError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Category, Content
-from adt_core.services.context._users import Node, Texts, nodes, read_texts, relation
+from adt_core.services.context._users import Texts, UsingObject, nodes, read_texts, relation
 
 MAX_FOLLOWED = 50
 MAX_SOURCES = 500
@@ -61,19 +61,19 @@ class Downstream:
     ctx: ServiceContext
     warnings: list[str]
     truncated: bool = False
-    passed_over: list[Node] = Factory(list)
+    passed_over: list[UsingObject] = Factory(list)
     """The ABAP users that name none of the fields."""
-    _users: dict[Node, list[Node]] = Factory(dict)
+    _users: dict[UsingObject, list[UsingObject]] = Factory(dict)
     _texts: dict[ObjectRef, Texts | AdtError] = Factory(dict)
-    _names: dict[Node, frozenset[str]] = Factory(dict)
+    _names: dict[UsingObject, frozenset[str]] = Factory(dict)
     """Of each object that is reached: the names that the change affects, if not all of it."""
-    _found: dict[Node, Consumer] = Factory(dict)
+    _found: dict[UsingObject, Consumer] = Factory(dict)
 
     async def walk(
         self, ref: ObjectRef, text: str, names: Iterable[str] = (), *, indirect: bool
     ) -> None:
         """`names` are a field, or the object's own name if it is the type of fields."""
-        root = Node(ref.type.code, ref.name, ref.uri, ref)
+        root = UsingObject(ref.type.code, ref.name, ref.uri, ref)
         self._names[root], self._texts[ref] = frozenset(names), {MAIN: text}
         level, unfollowed = [root], []
         while level:
@@ -108,7 +108,7 @@ class Downstream:
         extensions = (each for each in definitions if each.kind.startswith("extend"))
         return {element.name.upper() for each in extensions for element in each.elements}
 
-    async def _ask(self, node: Node, root: Node) -> list[Node]:
+    async def _ask(self, node: UsingObject, root: UsingObject) -> list[UsingObject]:
         try:
             found = await references(self.ctx, node.uri, limit=MAX_RESULTS, fresh=True)
         except AdtError as error:
@@ -120,7 +120,7 @@ class Downstream:
         self.warnings += found.notes if node == root else ()
         return [user for user in nodes(found.usages) if user not in {node, root}]
 
-    async def _read(self, users: Sequence[Node], root: Node) -> None:
+    async def _read(self, users: Sequence[UsingObject], root: UsingObject) -> None:
         refs = (user.ref for user in users if user.ref and user.ref not in self._texts)
         wanted = [
             ref
@@ -140,7 +140,7 @@ class Downstream:
         if wanted[room:]:
             self.warnings.append(f"Beyond {MAX_SOURCES} sources, users are listed unexamined.")
 
-    def _reach(self, level: Sequence[Node], root: Node) -> list[Node]:
+    def _reach(self, level: Sequence[UsingObject], root: UsingObject) -> list[UsingObject]:
         """Record the users of these objects. The result is those that pass something new on."""
         further = []
         for owner in level:
@@ -158,7 +158,7 @@ class Downstream:
                     further.append(user)
         return list(dict.fromkeys(further))
 
-    def _field_uses(self, owner: Node, user: Node) -> dict[str, FieldUse] | None:
+    def _field_uses(self, owner: UsingObject, user: UsingObject) -> dict[str, FieldUse] | None:
         """What each part of the user does with the owner's affected names. None for nothing."""
         names, texts = self._names[owner], self._texts_of(user)
         is_whole = owner.name in names
@@ -174,7 +174,7 @@ class Downstream:
         return uses if is_whole or any(use.lines or use.elements for use in uses.values()) else None
 
     def _record(
-        self, owner: Node, user: Node, uses: dict[str, FieldUse], *, is_direct: bool
+        self, owner: UsingObject, user: UsingObject, uses: dict[str, FieldUse], *, is_direct: bool
     ) -> None:
         """Of several ways to a user, the direct one counts, and else the closest tie."""
         texts, tie, via = self._texts_of(user), Relation.USES, self._entity(owner)
@@ -196,11 +196,11 @@ class Downstream:
             lines=tuple(sorted(lines)),
         )
 
-    def _texts_of(self, node: Node) -> Texts:
+    def _texts_of(self, node: UsingObject) -> Texts:
         texts = self._texts.get(node.ref) if node.ref else None
         return texts if isinstance(texts, dict) else {}
 
-    def _entity(self, node: Node) -> str:
+    def _entity(self, node: UsingObject) -> str:
         """The name by which sources know it. That of a CDS entity can differ from its source's."""
         if node.ref and _is_definition(node.ref) and (texts := self._texts_of(node)):
             definition = cds.parse(texts[MAIN])
@@ -208,7 +208,7 @@ class Downstream:
                 return definition.name.upper()
         return node.name
 
-    def _bucket(self, node: Node, consumer: Consumer) -> str:
+    def _bucket(self, node: UsingObject, consumer: Consumer) -> str:
         if not (row := types.find_type(node.code) or types.find_type(node.code[:4])):
             return Category.OTHER.value
         if row.is_dictionary and row.category is Category.OTHER:
@@ -226,7 +226,7 @@ def _is_definition(ref: ObjectRef) -> bool:
     return ref.type.category in {Category.VIEWS, Category.TABLES}
 
 
-def _passes_on(node: Node) -> bool:
+def _passes_on(node: UsingObject) -> bool:
     """Whether a change to what it uses can change what it offers."""
     if not node.ref:
         return node.code.startswith(_CLASSIC_VIEW)

@@ -15,6 +15,8 @@ from adt_core.abap.used_members import used_members
 class Excerpts:
     """Takes the code and the definitions as they are read. `resolve` brings it up to date."""
 
+    unplaced: set[str] = Factory(set)
+    """The members whose class is unknown."""
     _users: list[tuple[Program, Scope | None]] = Factory(list)
     """Each program, with its procedure if only one counts."""
     _definitions: dict[str, Scope] = Factory(dict)
@@ -43,10 +45,11 @@ class Excerpts:
     def resolve(self) -> dict[str, str]:
         """Return the types that are still to be looked into, each with the one that names it."""
         wanted: dict[str, str] = {}
-        self._used, self._types = set(), set()
+        self._used, self._types, self.unplaced = set(), set(), set()
         for program, only in self._users:
             found = used_members(program, self._definitions, only)
             self._used |= found.members
+            self.unplaced |= found.unplaced
             self._types |= found.types
             wanted = found.wanted | wanted
         return wanted

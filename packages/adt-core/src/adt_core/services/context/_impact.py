@@ -98,7 +98,7 @@ async def subject(ctx: ServiceContext, name: str | ObjectRef, kind: TypeName | N
     """The object that is meant, if a change to it has an impact."""
     if isinstance(name, ObjectRef):
         name_of(name, *(types.family(types.object_type(kind).name) if kind else _SUBJECTS))
-        name, kind = name.name, name.type
+        kind, name = name.type, name.name
     if kind is None:
         name = object_name(name)
         hits = (await named(ctx, [name]))[name]

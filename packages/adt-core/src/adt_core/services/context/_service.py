@@ -106,17 +106,18 @@ class Context(Service):
         if not documentation:
             return await contracts
         works: list[Awaitable[Any]] = [contracts, self._documentation(ref)]
-        found, fields = await gather(works)
-        return evolve(cast("DependencyContext", found), **fields)
+        found, (text, warnings) = await gather(works)
+        found = cast("DependencyContext", found)
+        return evolve(found, documentation=text, warnings=found.warnings + warnings)
 
-    async def _documentation(self, ref: ObjectRef) -> dict[str, object]:
-        """The fields that it adds to a `DependencyContext`."""
+    async def _documentation(self, ref: ObjectRef) -> tuple[str | None, tuple[str, ...]]:
+        """Its Markdown, or a warning."""
         try:
-            return {"documentation": await Documents(self._ctx).documentation(ref.name)}
+            return await Documents(self._ctx).documentation(ref.name), ()
         except LogonFailed:
             raise
         except AdtError as error:
-            return {"warnings": (f"Its documentation could not be read: {error.message}",)}
+            return None, (f"Its documentation could not be read: {error.message}",)
 
     async def impact(
         self,

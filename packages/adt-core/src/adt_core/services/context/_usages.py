@@ -24,7 +24,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import find_type
 from adt_core.ops.search import Hit
 from adt_core.services.context._store import IndexCoverage
-from adt_core.services.context._users import Node, nodes, read_texts, relation
+from adt_core.services.context._users import UsingObject, nodes, read_texts, relation
 from adt_core.services.context._warmup import store_of
 from adt_core.services.navigation import Navigation
 
@@ -157,7 +157,7 @@ async def _live(ctx: ServiceContext, hit: Hit, limit: int, *notes: str) -> Usage
 
 async def _implementers(
     ctx: ServiceContext, interface: str, known: set[str]
-) -> dict[tuple[str, str], Node]:
+) -> dict[tuple[str, str], UsingObject]:
     """Those of the type hierarchy, which SAP's where-used list can lack."""
     below = await Navigation(ctx).hierarchy(types.INTERFACE, interface, limit=MAX_RESULTS)
     found = {}
@@ -166,7 +166,7 @@ async def _implementers(
             raise hits
         for hit in hits:
             if hit.ref and hit.ref.type.is_object_oriented:
-                node = Node(hit.type, hit.name, hit.uri, hit.ref, hit.package)
+                node = UsingObject(hit.type, hit.name, hit.uri, hit.ref, hit.package)
                 found[hit.name, _short(hit.type)] = node
     return found
 

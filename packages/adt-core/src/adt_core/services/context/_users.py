@@ -18,7 +18,7 @@ Texts = dict[str, str]
 
 
 @frozen
-class Node:
+class UsingObject:
     """An object, whose type need not be one of ours. `code` is a slash code."""
 
     code: str
@@ -28,13 +28,15 @@ class Node:
     package: str = field(default="", eq=False)
 
 
-def nodes(usages: Iterable[Usage]) -> list[Node]:
+def nodes(usages: Iterable[Usage]) -> list[UsingObject]:
     """Each object once, and a CDS entity as its data definition."""
     found = []
     for usage in usages:
         code = types.DATA_DEFINITION.code if usage.type.startswith("STOB") else usage.type
         ref = locate(usage.uri).ref
-        found.append(Node(code, usage.name, ref.uri if ref else usage.uri, ref, usage.package))
+        found.append(
+            UsingObject(code, usage.name, ref.uri if ref else usage.uri, ref, usage.package)
+        )
     return list(dict.fromkeys(found))
 
 
