@@ -86,9 +86,9 @@ class Mentions:
     """The names in a source that can be members of other objects."""
 
     qualified: set[tuple[str, str]] = field(factory=set)
-    """An object and its member, where the text shows that they belong together."""
+    """A table or view and its field, where the text shows that they belong together."""
     loose: set[str] = field(factory=set)
-    """Members and components whose owner the text does not show."""
+    """Fields and components whose owner the text does not show."""
     words: set[str] = field(factory=set)
     declared: set[str] = field(factory=set)
     """The names that the source declares itself."""
@@ -102,8 +102,6 @@ def abap_mentions(sources: Iterable[str]) -> Mentions:
     for words in statements:
         for name, variable in type_names(words):
             typed[variable].add(name)
-        if words[:1] in (["METHODS"], ["CLASS-METHODS"]) and "REDEFINITION" not in words:
-            found.declared.update(words[1:2])
     found.declared |= typed.keys()
     for words in statements:
         _read_statement(words, typed, found)
@@ -114,22 +112,12 @@ def abap_mentions(sources: Iterable[str]) -> Mentions:
 def _read_statement(words: Sequence[str], typed: dict[str, set[str]], found: Mentions) -> None:
     is_query = "SELECT" in words
     tables = [name for word, name in pairwise(words) if is_query and word in {"FROM", "JOIN"}]
-    for earlier, before, word in zip(["", "", *words], ["", *words], words, strict=False):
+    for before, word in pairwise(["", *words]):
         first, *components = word.removeprefix("!").split("-")
-        owner, _, name = first.rpartition("~")
-        found.words.add(name)
+        name = first.rpartition("~")[2]
+        found.words.update((name, *components))
         found.loose.update(components)
-        if owner or before == "=>":
-            owners = {owner or earlier}
-        elif before == "->":
-            owners = typed.get(earlier, set())
-            found.loose.add(name)
-        else:
-            owners = set()
-            found.qualified.update((table, name) for table in tables if before != "@")
-        found.qualified.update((each, name) for each in owners)
-        if owner and len(tables) == 1:  # An alias.
-            found.qualified.add((tables[0], name))
+        found.qualified.update((table, name) for table in tables if before != "@")
         for component in components[:1]:
             found.qualified.update((each, component) for each in (name, *typed.get(name, ())))
 
@@ -158,13 +146,14 @@ def ddl_mentions(source: str) -> Mentions:
     if definition.kind in {"table", "structure", "type", "extend type"}:
         return Mentions()
     keys = [token.key for token in tokenize(source) if token.kind is not TokenKind.ANNOTATION]
-    names = {key for before, key in pairwise(keys) if before != "AS"}
     bases = {(x.alias or x.name).upper(): x.name.upper() for x in definition.sources}
     owners = bases | {x.name.upper(): x.target.upper() for x in definition.associations}
-    found = Mentions(loose=names, declared={x.name.upper() for x in definition.associations})
+    found = Mentions(words=set(keys), declared={x.name.upper() for x in definition.associations})
     for earlier, before, key in zip(["", "", *keys], ["", *keys], keys, strict=False):
         if before == "." and earlier in owners:
             found.qualified.add((owners[earlier], key))
         elif before not in {".", "AS"} and len(bases) == 1:
             found.qualified.update((base, key) for base in bases.values())
+        elif before not in {".", "AS"}:
+            found.loose.add(key)
     return found

@@ -128,6 +128,26 @@ async def test_the_target_decides(sim, sap, qas, target):
         await sap.transports.gate(number, target=sap)
 
 
+@pytest.mark.parametrize(
+    ("kind", "source", "lacks"),
+    [
+        ("PROG", "DATA row TYPE zorders.\nrow-extra = 1.", "EXTRA"),
+        ("PROG", "DATA: row TYPE zorders, extra TYPE i.\nextra = row-amount.", ""),
+        ("PROG", "CALL FUNCTION 'Z_ORDER_PRICE' EXPORTING extra = 1.", "Z_ORDER_PRICE( EXTRA )"),
+        ("DDLS", "define view entity zv as select from zorders as o { key o.extra }", "EXTRA"),
+        ("DDLS", "define view entity zv as select from zorders { key amount as extra }", ""),
+    ],
+)
+async def test_a_field_or_parameter_that_the_target_lacks(sim, sap, target, kind, source, lacks):
+    anna = sim.as_user("ANNA")
+    anna.edit("TABL", "ZORDERS", lambda text: text.replace("}", "extra : abap.int4;}"))
+    anna.edit("FUNC", "Z_ORDER_PRICE", lambda x: x.replace("IMPORTING", "IMPORTING extra TYPE i"))
+    sim.add(kind, "ZV", source, "ZSHOP")
+    number = sim.add_transport("Mine", objects=[(kind, "ZV")])
+    reasons = (await check(sap, number, "dependencies", target=target)).reasons
+    assert "".join(x.partition(" lacks ")[2].partition(" in QAS")[0] for x in reasons) == lacks
+
+
 async def test_a_new_package(sim, sap):
     own = sim.add_transport("Package")
     await sap.admin.create_package(

@@ -1,7 +1,7 @@
 """The simulator as tests see it."""
 
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -160,6 +160,9 @@ class Simulator(
         new.extends = extended(source) if row.language == "cds" else None
         for include, text in texts.items():
             new.save(include, text, self.user, active=active)
+        earlier = now() - timedelta(seconds=1)  # Than any change: ADT tells times to the second.
+        for part in new.parts.values():
+            part.active = part.active and evolve(part.active, time=earlier)
         if old := repository.objects.get(new.key):
             for member in repository.members(old):
                 member.group = new

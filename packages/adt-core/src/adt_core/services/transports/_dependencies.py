@@ -51,7 +51,7 @@ async def dependencies(
     await needs.resolve(users, standard_too=bool(target))
     reached = dict.fromkeys(each for user in users for each in user.reached)
     outside = [x for x in reached if not (x.ref and is_carried(request, x.ref))]
-    named = {each for user in users for each in user.direct}
+    named = {each for user in users for each, is_named in user.reached.items() if is_named}
     judge = _Judge(ctx, request, needs, users)
     summary = f"{len(named.intersection(outside))} object(s) outside the request"
     if target:
@@ -164,7 +164,7 @@ class _Judge:
                 self.local.add(needed)
 
     def _missing(self, needed: Needed, cause: str) -> None:
-        if names := [user.label for user in self.users if needed in user.direct]:
+        if names := [user.label for user in self.users if user.reached.get(needed)]:
             self.failures.append(
                 f"{needed} {cause}, and is needed by {listed(names)}. {self._cure(needed)}"
             )
@@ -176,7 +176,7 @@ class _Judge:
         lacking: Mapping[str, list[str]] = {
             user.label: members
             for user in self.users
-            if needed in user.reached and (members := self.needs.used_members(user, needed, there))
+            if needed in user.reached and (members := self.needs.lacking(user, needed, there))
         }
         if lacking:
             members = [member for own in lacking.values() for member in own]

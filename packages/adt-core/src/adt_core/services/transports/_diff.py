@@ -139,7 +139,7 @@ async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> T
     )
     started: dict[ObjectRef, str] = {}
     for (ref, _), found in spans.items():
-        if found.base:
+        if found.base and found.base.timestamp < found.versions[-1].timestamp:
             whole = ref.container or ref
             started[whole] = max(started.get(whole, ""), found.base.timestamp)
 

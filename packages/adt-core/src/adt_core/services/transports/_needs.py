@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import define, field, frozen
@@ -16,6 +15,8 @@ from adt_core.abap.components import Offer
 from adt_core.abap.dependencies import Dependency, Relation
 from adt_core.abap.mentions import Mentions
 from adt_core.abap.outline import methods
+from adt_core.abap.scopes import Member, Scope, read_definition, read_program
+from adt_core.abap.used_members import used_members
 from adt_core.errors import AdtError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
@@ -62,10 +63,12 @@ class Dependant:
     label: str
     names: list[Dependency]
     mentions: Mentions = field(factory=Mentions)
-    direct: dict[Needed, None] = field(factory=dict)
-    """The objects that it names."""
+    code: Sequence[str] = ()
+    """Its ABAP sources."""
     reached: dict[Needed, bool] = field(factory=dict)
-    """Those, and the types of their members that it uses; and whether it inherits from each."""
+    """The objects that it names (True), with their parents and their members' types (False)."""
+    members: set[Member] | None = None
+    """The members of classes and interfaces that it uses, once that is needed."""
 
 
 @define
@@ -76,6 +79,7 @@ class Needs:
     gaps: list[str] = field(factory=list)
     offered: dict[Needed, dict[str, Offer]] = field(factory=dict)
     _hits: dict[str, list[Hit] | AdtError] = field(factory=dict)
+    _scopes: dict[Needed, Scope] = field(factory=dict)
     _parents: dict[Needed, list[Dependency]] = field(factory=dict)
 
     async def of_objects(
@@ -96,57 +100,45 @@ class Needs:
 
     async def resolve(self, users: Sequence[Dependant], *, standard_too: bool) -> None:
         """Find the objects that each user names, and those that it reaches through them."""
-        waiting = [
-            (user, each, each.relation is Relation.EXTENDS) for user in users for each in user.names
-        ]
+        waiting = [(user, each) for user in users for each in user.names]
         for depth in range(_DEPTH):
-            names = dict.fromkeys(
-                each.name for _, each, _ in waiting if each.name not in self._hits
-            )
+            names = dict.fromkeys(each.name for _, each in waiting if each.name not in self._hits)
             self._hits |= await lookup.named(self.ctx, names)
             new = []
-            for user, each, inherits in waiting:
-                if (needed := self._find(each)) and not depth:
-                    user.direct[needed] = None
-                if needed and (needed not in user.reached or inherits > user.reached[needed]):
-                    user.reached[needed] = inherits
+            for user, each in waiting:
+                if (needed := self._find(each)) and needed not in user.reached:
+                    user.reached[needed] = not depth
                     new.append((user, needed))
             await self._read([x for _, x in new if x.is_custom or (standard_too and not depth)])
-            waiting = [step for user, needed in new for step in self._further(user, needed)]
+            waiting = [(user, x) for user, needed in new for x in self._further(user, needed)]
 
-    def used_members(
-        self, user: Dependant, needed: Needed, there: Mapping[str, Offer]
-    ) -> list[str]:
+    def lacking(self, user: Dependant, needed: Needed, there: Mapping[str, Offer]) -> list[str]:
         """The members that the user needs of an object, and that its other version lacks."""
         found, seen = [], user.mentions
-        own = self.offered.get(needed, {})
-        changed = {n: c for n, c in own.items() if n not in there or c.inner - there[n].inner}
-        owners = Counter(
-            name for other in user.reached for name in changed.keys() & self.offered.get(other, {})
-        )
-        for name, member in changed.items():
-            # A name that could also be another object's member, or its own, proves nothing.
-            is_unique = owners[name] == 1 and name not in seen.declared
-            is_inherited = user.reached[needed] and member.visibility != "PRIVATE"
-            if not (
-                (needed.name, name) in seen.qualified
-                or (is_unique and name in seen.loose)
-                or (is_inherited and name in seen.words and name not in seen.declared)
-                or (
-                    name in {needed.name, "CONSTRUCTOR"} and name in there and needed in user.direct
-                )
-            ):
-                continue
+        for name, member in self.offered.get(needed, {}).items():
             if name not in there:
-                found.append(name)
+                found += [name] if name in seen.words and self._uses(user, needed, name) else []
                 continue
             is_call = member.words[0].endswith(("METHODS", "EVENTS", "FUNCTION"))
             found += (
                 f"{name}( {inner} )" if is_call else f"{name}-{inner}"
                 for inner in sorted(member.inner - there[name].inner)
                 if (name, inner) in seen.passed or (not is_call and inner in seen.loose)
+                if self._uses(user, needed, name)
             )
         return found
+
+    def _uses(self, user: Dependant, needed: Needed, name: str) -> bool:
+        if scope := self._scopes.get(needed):
+            if user.members is None:
+                known = {x.name: self._scopes[x] for x in user.reached if x in self._scopes}
+                user.members = used_members(read_program(*user.code), known).members
+            return scope.members[name] in user.members
+        if name == needed.name or (needed.name, name) in user.mentions.qualified:
+            return True
+        # A field that could also be another object's, or its own, proves nothing.
+        owners = [each for each in user.reached if name in self.offered.get(each, ())]
+        return owners == [needed] and name in user.mentions.loose - user.mentions.declared
 
     def _find(self, wanted: Dependency) -> Needed | None:
         hits = self._hits[wanted.name]
@@ -169,20 +161,19 @@ class Needs:
                     self.gaps.append(f"{needed} could not be read: {outcome.message}")
                     continue
                 self.offered[needed] = components(key[0], outcome.text)
+                if key[0].type.is_object_oriented and (scope := read_definition(outcome.text)):
+                    self._scopes[needed] = scope
                 named = uses(key[0], [outcome.text.partition("ENDCLASS")[0]])
                 self._parents[needed] = [each for each in named if each.relation in _INHERITED]
 
         await asyncio.to_thread(parse)
 
-    def _further(
-        self, user: Dependant, needed: Needed
-    ) -> Iterator[tuple[Dependant, Dependency, bool]]:
-        for parent in self._parents.get(needed, ()):
-            yield user, parent, user.reached[needed]
+    def _further(self, user: Dependant, needed: Needed) -> Iterator[Dependency]:
+        yield from self._parents.get(needed, ())
         for name, member in self.offered.get(needed, {}).items():
             if name in user.mentions.words:
                 for kind, _ in mentions.type_names(member.words):
-                    yield user, Dependency(kind, (*_OBJECTS, *mentions.DATA)), False
+                    yield Dependency(kind, (*_OBJECTS, *mentions.DATA))
 
 
 def identified(wanted: Dependency, hits: list[Hit]) -> Needed | None:
@@ -200,7 +191,7 @@ def _user(ref: ObjectRef, texts: list[str]) -> Dependant:
         remote = mentions.remote_calls(texts)
         named = [each for each in uses(ref, texts) if each.name not in remote]
         return Dependant(
-            str(ref), named + mentions.abap_needs(texts), mentions.abap_mentions(texts)
+            str(ref), named + mentions.abap_needs(texts), mentions.abap_mentions(texts), texts
         )
     if ref.type.content is Content.DDL:
         named = uses(ref, texts) + mentions.ddl_needs(texts[0])
