@@ -20,6 +20,10 @@ FORMS_TEXT = "REPORT zforms.\nFORM one.\n  WRITE 1.\nENDFORM."
 DRY = {"dry_run": True}
 BLIND = {"dry_run": True, "overwrite": True}
 
+DEFINITION = """CLASS zcl_order DEFINITION PUBLIC.
+  PUBLIC SECTION.
+    METHODS: add_item, discount, total.
+ENDCLASS."""
 ANY_TYPE = {
     "objects.info": (PRICE, (), {}),
     "objects.read": (PRICE, (), {"force_refresh": True}),
@@ -60,6 +64,7 @@ ONE_TYPE = {
     "objects.change_visibility": (ORDER, ("total", "private"), BLIND | {"check": False}),
     "objects.delete_method": (ORDER, ("total",), BLIND | {"check": False}),
     "objects.add_method": (ORDER, ("extra",), DRY),
+    "objects.replace_definition": (ORDER, (DEFINITION,), DRY | BLIND | {"check": False}),
     "documents.domain": (ObjectRef("DOMA", "ZORDER_STATUS"), (), {}),
     "documents.data_element": (ObjectRef("DTEL", "ZORDER_STATE"), (), {}),
     "documents.table_type": (ObjectRef("TTYP", "ZORDER_TAB"), (), {}),
@@ -92,7 +97,13 @@ def _samples(sim, tmp_path, monkeypatch):
 def test_each_method_of_objects_is_covered():
     public = {name for name, _ in inspect.getmembers(Objects) if not name.startswith("_")}
     covered = {path.removeprefix("objects.") for path in ANY_TYPE | ONE_TYPE}
-    assert public - covered == {"create_all", "inactive", "read_file", "resolve_all"}
+    assert public - covered == {
+        "create_all",
+        "inactive",
+        "includes_behind",
+        "read_file",
+        "resolve_all",
+    }
 
 
 @pytest.mark.usefixtures("_samples")

@@ -104,5 +104,7 @@ async def test_every_step_works_as_written(start_server):
         new_name="ZCL_WRAPPER",
     )
     await shows("clean_core_grade", "Level C")  # The last step, an undo, has worked.
-    await shows("clean_core_create", "PASSED", "Level A: CLAS ZCL_NEW", new_name="ZCL_NEW")
+    await shows(
+        "clean_core_create", '"status":"passed"', "Level A: CLAS ZCL_NEW", new_name="ZCL_NEW"
+    )
     assert followed == {name for name, text in TEXTS.items() if steps.calls(text)}

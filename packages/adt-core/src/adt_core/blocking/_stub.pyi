@@ -111,7 +111,9 @@ class Atc:
     variants = _awaited(adt_core.services.atc.Atc.variants)
 
 class Changes:
+    activate = _awaited(adt_core.services.changes.Changes.activate)
     apply = _awaited(adt_core.services.changes.Changes.apply)
+    check = _awaited(adt_core.services.changes.Changes.check)
     finish = _awaited(adt_core.services.changes.Changes.finish)
     history = _awaited(adt_core.services.changes.Changes.history)
     objects = _awaited(adt_core.services.changes.Changes.objects)
@@ -165,8 +167,10 @@ class Documents:
     documentation = _awaited(adt_core.services.documents.Documents.documentation)
     domain = _awaited(adt_core.services.documents.Documents.domain)
     enhancement = _awaited(adt_core.services.documents.Documents.enhancement)
+    enhancement_options = _awaited_with_ref(adt_core.services.documents.Documents.enhancement_options)
     feature_toggle = _awaited(adt_core.services.documents.Documents.feature_toggle)
     knowledge_document = _awaited(adt_core.services.documents.Documents.knowledge_document)
+    lock_object = _awaited(adt_core.services.documents.Documents.lock_object)
     message_class = _awaited(adt_core.services.documents.Documents.message_class)
     server_driven = _awaited(adt_core.services.documents.Documents.server_driven)
     service_binding = _awaited(adt_core.services.documents.Documents.service_binding)
@@ -264,6 +268,7 @@ class Objects:
     read_methods = _awaited(adt_core.services.objects.Objects.read_methods)
     read_public = _awaited_with_ref(adt_core.services.objects.Objects.read_public)
     replace = _awaited_with_ref(adt_core.services.objects.Objects.replace)
+    replace_definition = _awaited(adt_core.services.objects.Objects.replace_definition)
     replace_method = _awaited(adt_core.services.objects.Objects.replace_method)
     replace_signature = _awaited(adt_core.services.objects.Objects.replace_signature)
     replace_unit = _awaited_with_ref(adt_core.services.objects.Objects.replace_unit)
@@ -338,6 +343,7 @@ class Traces:
 
 class Transports:
     add_object = _awaited(adt_core.services.transports.Transports.add_object)
+    add_objects = _awaited(adt_core.services.transports.Transports.add_objects)
     add_task = _awaited(adt_core.services.transports.Transports.add_task)
     check = _awaited_with_ref(adt_core.services.transports.Transports.check)
     create = _awaited(adt_core.services.transports.Transports.create)
