@@ -88,8 +88,8 @@ SABOTAGE = {
     "memory": (
         "memory grows",
         {
-            "services/changes.py": "_KEPT, _select = [], _Selection.of\n"
-            "_Selection.of = lambda *given: _KEPT.append(b'x' * 300_000) or _select(*given)"
+            "services/changes.py": "_KEPT, _select = [], EntrySelection.of\n"
+            "EntrySelection.of = lambda *given: _KEPT.append(b'x' * 300_000) or _select(*given)"
         },
     ),
 }

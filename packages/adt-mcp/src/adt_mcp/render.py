@@ -207,7 +207,7 @@ def _set_headline(result: "BatchResult") -> str:
 def _set_lines(result: "ChangeResult") -> list[str]:
     parts = [part for part in result.parts if result.kind != "delete" and part.is_changed]
     sizes = ", ".join("{} +{} -{}".format(part.part, *part.line_counts) for part in parts)
-    head = f"{_DONE[result.kind] if result.written else 'Unchanged:'} {result.ref}"
+    head = f"{_DONE[result.kind] if result.written else 'Nothing to write to'} {result.ref}"
     head += f" in {result.package}" if result.kind == "create" else ""
     lines = [f"{head}: {sizes}" if sizes else head]
     lines += (line for part in parts for line in _merge_lines(part))

@@ -147,7 +147,7 @@ async def test_history_diff_tests_and_atc_of_a_named_set(call, sim):
     await call("SAPWrite", action="create", **NEW, changeSet="job", activate=True)
     history = (await call("SAPWrite", action="history", changeSet="job")).text
     assert (history.count("change set job"), '+    " Large' in history) == (3, False)
-    diff = (await call("SAPCompare", action="change_set", changeSet="job")).text
+    diff = (await call("SAPCompare", changeSet="job")).text
     assert re.findall(r"(?m)^[-+](?![-+]) *(.*)", diff) == [
         "result = amount * 5 / 100.",
         "result = amount * 7 / 100.",

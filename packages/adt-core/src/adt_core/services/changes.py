@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Unpack
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from adt_core._context.base import Service
 from adt_core._gate.journal import JournalEntry
@@ -32,13 +32,12 @@ from adt_core._write.model import (
 from adt_core._write.new_object import NewObject
 from adt_core._write.sets import ObjectEdit, ObjectRemoval, SetItem, unfinished
 from adt_core._write.sets.activating import activate_drafts
-from adt_core._write.sets.rollback import standing
+from adt_core._write.sets.undoing import EntrySelection, undo_selected
 from adt_core._write.sets.unfinished import UnfinishedSet
-from adt_core._write.undo.revert import undo
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects.naming import TypeName, named, wrong_naming
-from adt_core.objects.refs import Location, ObjectRef, object_name
-from adt_core.objects.types import Content, ObjectType, object_type
+from adt_core.objects.refs import Location, ObjectRef
+from adt_core.objects.types import Content, ObjectType
 from adt_core.ops.checks import CheckReport, Message
 from adt_core.ops.source import Version
 
@@ -134,7 +133,7 @@ class Changes(Service):
             Conflict: It is still running, or others have changed the same lines since.
 
         """
-        wanted = _Selection(change_set=past.set_name(id))
+        wanted = EntrySelection(change_set=past.set_name(id))
         if not (found := list(filter(wanted.names, await self.unfinished()))):
             raise InvalidInput(f"On {self._ctx.config.name}, no change set {id} is unfinished.")
         return await sets.finish(self._ctx, found[-1], options)
@@ -216,7 +215,7 @@ class Changes(Service):
         if bool(change_set) == bool(transport):
             raise InvalidInput("Name exactly one of: a change set, a transport.")
         if change_set:
-            wanted = _Selection(change_set=past.set_name(change_set))
+            wanted = EntrySelection(change_set=past.set_name(change_set))
             stopped = filter(wanted.names, await self.unfinished())
             notes = [await sets.require_written(ctx, plan) for plan in stopped]
             refs = await self.objects(change_set)
@@ -256,7 +255,7 @@ class Changes(Service):
 
         """
         check_limit(limit)
-        wanted = _Selection.of(named(type, name, group), id, change_set)
+        wanted = EntrySelection.of(named(type, name, group), id, change_set)
         find = partial(past.find, self._ctx, lambda change: wanted.has(change.entry), limit)
         found = await find()
         entries = {e.id: e for change in found for e in (change.entry, change.undo) if e}
@@ -320,53 +319,7 @@ class Changes(Service):
                 "Name the change by its id, or an object by its type and name, or give a change"
                 " set or a transport."
             )
-        return await self._undo(_Selection.of(about, change, change_set), options)
-
-    async def _undo(self, wanted: "_Selection", options: WriteOptions) -> BatchResult:
-        ctx, is_many = self._ctx, bool(wanted.id or wanted.change_set)
-
-        def is_open(change: PastChange) -> bool:
-            entry = change.entry
-            is_meant = not entry.undoes or wanted.id in {entry.id, entry.batch or entry.id}
-            return wanted.has(entry) and not change.is_undone and is_meant
-
-        entries = [c.entry for c in await past.find(ctx, is_open, None if is_many else 1)]
-        stopped = [
-            plan
-            for plan in await unfinished.every(ctx)
-            if any(entry.batch == plan.id for entry in entries) or wanted.names(plan)
-        ]
-        if not (entries or stopped):
-            raise await self._nothing_to_undo(wanted)
-        async with AsyncExitStack() as stack:
-            for plan in stopped:
-                await stack.enter_async_context(unfinished.working_on(ctx, plan.id))
-            if stopped:  # What has not arrived so far must not count as undone.
-                entries = [await reconcile.settle(ctx, entry) for entry in entries]
-                entries = [entry for entry in entries if entry.state != "not made"]
-            result = await undo(ctx, entries, options)
-            for plan in stopped if result.ok and not options.get("dry_run") else ():
-                await unfinished.close(ctx, plan.id)
-        written = {each.ref for each in result.results}
-        notes = [] if entries else ["This unfinished change set has nothing left to take back."]
-        for plan in stopped:  # An earlier rollback may have left drafts.
-            found = await standing(ctx, plan.id)
-            notes += (x for ref, x in found.left.items() if ref not in {*written, *found.in_force})
-            notes += found.notes
-        return evolve(result, notes=(*result.notes, *notes))
-
-    async def _nothing_to_undo(self, wanted: "_Selection") -> InvalidInput:
-        given = wanted.id
-        if given and await past.find(self._ctx, lambda c: c.entry.name == given.upper(), 1):
-            return InvalidInput(
-                f"{given} is the name of an object, not the id of a change.",
-                hint="Give its type and its name.",
-            )
-        return InvalidInput(
-            f"On {self._ctx.config.name} there is nothing left to undo for"
-            f" {given or wanted.change_set or wanted.name}.",
-            hint="The history lists what it has.",
-        )
+        return await undo_selected(self._ctx, EntrySelection.of(about, change, change_set), options)
 
     async def _settle_all(self, entries: Iterable[JournalEntry]) -> None:
         with suppress(TimeoutError, LogonFailed, NetworkError):  # The history works without SAP.
@@ -381,47 +334,3 @@ class Changes(Service):
             raise
         except AdtError as error:
             log.info("journal entry not settled", id=entry.id, error=error.message)
-
-
-@frozen
-class _Selection:
-    """Which entries are meant. What is None does not narrow them."""
-
-    type: str | None = None
-    name: str | None = None
-    group: str | None = None
-    id: str | None = None
-    change_set: str | None = None
-
-    @classmethod
-    def of(
-        cls,
-        about: tuple[TypeName | None, str | None, str | None],
-        id: str | None,
-        change_set: str | None,
-    ) -> "_Selection":
-        kind, name, group = about
-        return cls(
-            object_type(kind).name if kind else None,
-            name and object_name(name),
-            group and object_name(group),
-            id and id.strip(),
-            change_set and past.set_name(change_set),
-        )
-
-    def has(self, entry: JournalEntry) -> bool:
-        return (
-            (
-                not self.id
-                or self.id in {entry.id, entry.batch}
-                or self.id.upper() == entry.transport
-            )
-            and (not self.change_set or self.change_set in {entry.change_set, entry.batch})
-            and (not self.name or entry.name == self.name)
-            and (not self.group or (entry.ref.container or entry.ref).name == self.group)
-            and (not self.type or object_type(entry.type).name == self.type)
-        )
-
-    def names(self, plan: UnfinishedSet) -> bool:
-        """Whether it means all of that set."""
-        return not self.name and bool({self.id, self.change_set} & {plan.id, plan.change_set or ""})

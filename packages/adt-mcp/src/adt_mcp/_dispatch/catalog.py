@@ -102,7 +102,7 @@ class Catalog:
         if is_blank(choice) and not tool.default:
             for key in (key for key in unknown if _names.meant_by(key, [tool.selector])):
                 raise _names.no_such_parameter(tool.name, [key], [tool.selector])
-        action = self.action(tool, choice)
+        action = self.action(tool, self._implied(tool, taken) if is_blank(choice) else choice)
         own = _own_names(action)
         if wrong := [
             key
@@ -116,6 +116,15 @@ class Catalog:
             if action.destructive:
                 self._refuse_narrowing(action, given)
         return action, given | {key: raw[key] for key in unknown}
+
+    def _implied(self, tool: Tool, given: Mapping[str, object]) -> str | None:
+        """The reading action that an argument is named after, if the default has no use for it."""
+        if not tool.default or tool.open_selector:
+            return None
+        stated = {plain(key) for key, value in given.items() if _is_set(value)}
+        stray = stated.difference(names_of(self.action(tool, None).parameters))
+        named = [a.name for a in self._all[tool] if plain(a.name) in stray and not a.changes]
+        return named[0] if len(named) == 1 else None
 
     def _refuse_dry_run(self, action: Action, given: Mapping[str, object]) -> None:
         """Refuse to do for real what the caller only wanted to try."""

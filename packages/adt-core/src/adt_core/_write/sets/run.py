@@ -9,6 +9,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import new_id
 from adt_core._util.spelling import spelled
 from adt_core._util.tasks import uninterrupted
+from adt_core._util.wording import listed
 from adt_core._write import create, delete, update
 from adt_core._write.batch import BatchResult, activate_together, run_after, run_steps
 from adt_core._write.checks import prechecks
@@ -32,6 +33,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.checks import Message
 
 _ALL_OR_NONE = "It is part of a change set: declining any item declines them all."
+_DELETIONS_WAIT = "The deletions wait until the drafts are active."
 _ON_ERRORS = (
     "SAP checked each object against the active versions of the others, so the set itself may"
     " resolve these errors. Activating all of it decides."
@@ -84,7 +86,7 @@ async def require_written(ctx: ServiceContext, plan: UnfinishedSet) -> str:
     missing = [str(each.ref) for each in due if each.kind == "create" or each.before != each.after]
     if made and missing:
         raise Conflict(
-            f"The change set is half written: it lacks {', '.join(missing)}. It stays a draft.",
+            f"The change set is half written: it lacks {listed(missing)}. It stays a draft.",
             hint=ways_on(plan.id),
         )
     return f"The change set is unfinished. {ways_on(plan.id)}"
@@ -140,7 +142,8 @@ class _Run:
 
     async def preview(self) -> BatchResult:
         previews = [member.with_merges(member.plan.preview) for member in self.members]
-        return self._noted(BatchResult(results=await as_dry_run(self.ctx, previews)))
+        notes = (_DELETIONS_WAIT,) if self.waiting else ()
+        return self._noted(BatchResult(results=await as_dry_run(self.ctx, previews), notes=notes))
 
     async def clear(self) -> None:
         """Have the set reviewed as a whole, and prove that nobody is editing its objects."""
@@ -171,17 +174,16 @@ class _Run:
             raise
         if has_failed:
             return await self._after_failure(batch, result, rolls_back=rolls_back)
+        if not result.remaining:
+            unfinished.forget(self.ctx, batch)
         by_ref = {each.ref: each for each in result.results}
         for member in self.writes:
             for item in member.items.values():
                 if isinstance(item, ObjectEdit) and item.then:
                     await item.then(by_ref[member.ref])
         if result.remaining:
-            why = "The deletions wait until the drafts are active."
-            return evolve(
-                result, is_unfinished=True, notes=(*result.notes, f"{why} {ways_on(batch)}")
-            )
-        unfinished.forget(self.ctx, batch)
+            notes = (*result.notes, f"{_DELETIONS_WAIT} {ways_on(batch)}")
+            result = evolve(result, is_unfinished=True, notes=notes)
         return self._noted(result)
 
     async def _steps(self) -> tuple[BatchResult, bool]:
@@ -285,7 +287,7 @@ def _lasting(result: BatchResult) -> Iterator[str]:
 
 def _account(batch: str, found: Standing, *, is_over: bool) -> str:
     """What stands of a set that stopped. If it `is_over`, a rollback has run."""
-    names = ", ".join(map(str, found.rolled_back))
+    names = listed(map(str, found.rolled_back))
     lines = [f"Rolled back: {names}."] if names else []
     if is_over and not found.left:
         return "\n".join(["Nothing of the change set stands.", *lines, *found.notes])
