@@ -3,6 +3,8 @@
 import asyncio
 import hashlib
 import importlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self, TypeVar, cast
@@ -13,6 +15,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._context.baseline_store import BaselineStore
 from adt_core._context.baselines import Baselines
 from adt_core._context.memory import Memory
+from adt_core._context.other_language import reading_in
 from adt_core._context.pool import Pool
 from adt_core._gate.audit import AuditLog
 from adt_core._gate.denied_calls import without_denied
@@ -267,6 +270,25 @@ class Client:
 
         """
         return Client(evolve(self._ctx, baselines=self._ctx.baselines.unrecorded()))
+
+    @asynccontextmanager
+    async def in_language(self, language: str) -> AsyncIterator["Client"]:
+        """Read texts in another language, in a logon that lasts for an `async with` block.
+
+        Where a text is not translated, SAP may serve the original in its place.
+
+        Args:
+            language: A code such as `DE`.
+
+        Yields:
+            A view that can only read. No later change is based on what it reads.
+
+        Raises:
+            Unsupported: SAP does not log on in this language, or the session is a browser's.
+
+        """
+        async with reading_in(self._ctx, language) as ctx:
+            yield Client(ctx)
 
     def in_change_set(self, name: str) -> "Client":
         """Make a view of this client whose changes join a named change set.

@@ -288,3 +288,16 @@ class InSet:
     change_set: str | None = arg(
         "A name that groups changes.", default=None, more="undo, SAPActivate and others take it."
     )
+
+
+@arguments
+class InLanguage:
+    """A read whose texts follow the logon language. The dispatcher gives it such a client."""
+
+    language: str | None = arg(
+        "",
+        default=None,
+        hidden=True,
+        more="Read the texts in this language, such as DE. An untranslated one may come in the"
+        " original language: SAPCompare action=languages lists those.",
+    )

@@ -131,12 +131,12 @@ class Executor:
         return evolve(self, context=other._context)  # noqa: SLF001
 
     @asynccontextmanager
-    async def separate_logon(self) -> AsyncIterator[Self]:
+    async def separate_logon(self, language: str | None = None) -> AsyncIterator[Self]:
         """An executor for reads on a logon of its own. Leaving the block ends them on SAP too.
 
         Only an error waits for that logoff, so that it does not delay a result.
         """
-        async with self._channel.separate_logon(waits=False) as channel:
+        async with self._channel.separate_logon(waits=False, language=language) as channel:
             yield evolve(self.limited_to(Effect.READ), channel=channel)
 
     @asynccontextmanager

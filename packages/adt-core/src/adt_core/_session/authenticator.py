@@ -25,6 +25,7 @@ from adt_core.errors import (
     SapError,
     UnexpectedReply,
     Unreachable,
+    Unsupported,
 )
 from adt_core.objects.refs import ADT
 from adt_core.ops import system, users
@@ -87,12 +88,17 @@ class Authenticator:
         """Whether the account has got newer credentials since this logon."""
         return self.strategy.is_shared and logon.credential is not self.account.credential
 
-    async def log_on(self) -> Logon:
+    async def log_on(self, language: str = "") -> Logon:
         credential = self.account.credential or await self.strategy.obtain(None, interactive=False)
         logon, authorization = (
-            Logon(credential, self.account.traits),
+            Logon(credential, self.account.traits, language),
             credential.proof.authorization,
         )
+        if language and logon.is_borrowed:
+            raise Unsupported(
+                f"A browser's session is in use, which allows no second logon in {language}.",
+                hint=f"Log on in {language} in the browser, and set {setting('language')} to it.",
+            )
         guard = self.guard(authorization) if is_password(authorization) else None
         self.open_sessions.logons.add(logon)
         try:

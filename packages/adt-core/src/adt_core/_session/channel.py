@@ -56,9 +56,11 @@ class Channel:
         return self._traits.batch_problem
 
     @asynccontextmanager
-    async def separate_logon(self, *, waits: bool = True) -> AsyncIterator["Channel"]:
+    async def separate_logon(
+        self, *, waits: bool = True, language: str | None = None
+    ) -> AsyncIterator["Channel"]:
         """A channel on a logon of its own. Its changes do not raise this channel's revision."""
-        async with self.session.separate_logon(waits=waits) as session:
+        async with self.session.separate_logon(waits=waits, language=language) as session:
             other = copy.copy(self)
             other.session = session
             yield other

@@ -4,6 +4,7 @@ import time
 
 from attrs import evolve
 
+from adt_core._session.logon import LANGUAGE
 from adt_core._session.redirects import Redirects
 from adt_core._session.slots import Slots
 from adt_core._util.log import log
@@ -23,7 +24,7 @@ class Connection:
         slots.owners.add(self)
         self._query = (
             ("sap-client", config.client),
-            ("sap-language", config.language),
+            (LANGUAGE, config.language),
             *([("saml2", "disabled")] if config.disable_saml else []),
         )
         self._headers = {"x-sap-saml2": "disabled"} if config.disable_saml else {}
@@ -45,8 +46,10 @@ class Connection:
 
             self._transport = Redirects(self._config.url, HttpTransport(self._config))
         started = time.monotonic()
+        has_language = any(name == LANGUAGE for name, _ in request.query)
+        added = tuple(pair for pair in self._query if not (has_language and pair[0] == LANGUAGE))
         whole = evolve(
-            request, query=request.query + self._query, headers=request.headers | self._headers
+            request, query=request.query + added, headers=request.headers | self._headers
         )
         response = await self._transport.send(whole)
         ms = round((time.monotonic() - started) * 1000)

@@ -2,7 +2,7 @@
 
 import time
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from adt_core._session.account import CredentialState, SystemTraits
 from adt_core._session.cookies import CONTEXT_COOKIE, cookies_of, has_session, session_ids
@@ -10,6 +10,7 @@ from adt_core.objects.refs import ADT
 from adt_core.wire import faults
 from adt_core.wire.http import Request, Response, get
 
+LANGUAGE = "sap-language"
 STATEFUL = {"x-sap-adt-sessiontype": "stateful"}
 STATELESS = {"x-sap-adt-sessiontype": "stateless"}
 """With a context's cookie, this ends the context."""
@@ -27,6 +28,8 @@ class Logon:
 
     credential: CredentialState
     traits: SystemTraits
+    language: str = ""
+    """Empty for the configured one."""
     cookies: dict[str, str] = field(init=False)
     token: str = ""
     users: int = 0
@@ -74,6 +77,8 @@ class Logon:
             "cookie": "; ".join(f"{name}={value}" for name, value in cookies.items()),
             "x-csrf-token": "" if request.method == "GET" else self.token,
         }
+        if self.language:
+            request = evolve(request, query=(*request.query, (LANGUAGE, self.language)))
         return request.with_headers({name: value for name, value in headers.items() if value})
 
     def extra_session(self, response: Response, sent_in: set[str]) -> "Logon | None":

@@ -13,7 +13,11 @@ from adt_core.errors import AdtError, InvalidInput, Unreachable
 class LogonManager:
     """Keeps one logon for new work, and logs a retired one off once nothing holds it."""
 
-    def __init__(self, authenticator: Authenticator, *, interactive: bool) -> None:
+    def __init__(
+        self, authenticator: Authenticator, *, interactive: bool, language: str = ""
+    ) -> None:
+        self.language = language
+        """Empty for the configured one."""
         self.current: Logon | None = None
         self.is_closed = False
         self._authenticator = authenticator
@@ -99,7 +103,7 @@ class LogonManager:
             return self.current
 
     async def _log_on(self) -> None:
-        new = await self._authenticator.log_on()
+        new = await self._authenticator.log_on(self.language)
         old, self.current, self._authenticator.account.problem = self.current, new, None
         self._open.add(new)
         if old:

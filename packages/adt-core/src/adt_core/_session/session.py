@@ -29,9 +29,10 @@ class Session:
         *,
         interactive: bool,
         uncapped: bool = False,
+        language: str = "",
     ) -> None:
         self.authenticator = authenticator
-        self.logons = LogonManager(authenticator, interactive=interactive)
+        self.logons = LogonManager(authenticator, interactive=interactive, language=language)
         self._context_slots = context_slots
         self._interactive, self._is_uncapped = interactive, uncapped
         self._send_onward = partial(authenticator.send_guarding_password, capped=not uncapped)
@@ -87,7 +88,7 @@ class Session:
 
     @asynccontextmanager
     async def separate_logon(
-        self, *, uncapped: bool = False, waits: bool = True
+        self, *, uncapped: bool = False, waits: bool = True, language: str | None = None
     ) -> AsyncIterator["Session"]:
         """A session with a logon of its own, whose logoff cuts short what still runs in it.
 
@@ -104,6 +105,7 @@ class Session:
             self._context_slots,
             interactive=self._interactive,
             uncapped=uncapped,
+            language=self.logons.language if language is None else language,
         )
         self._separate.add(other)
         try:

@@ -11,7 +11,7 @@ from adt_core._util import progress
 from adt_core._write import authors, hints, parts
 from adt_core._write.activation import activate
 from adt_core._write.activation.scope import PendingDraft, drafts_in, has_text_draft, pending_in
-from adt_core._write.checks import offline, prechecks, syntax
+from adt_core._write.checks import language, offline, prechecks, syntax
 from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.locking.scope import locked
 from adt_core._write.merge.rebase import BasedEdit, BaseFinder
@@ -102,7 +102,12 @@ async def prepare(
     drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
     pending = await pending_in(ctx, ref, drafts)
     others = {p: d.others for d in pending for p in reads if d.others and d.part == draft_part(p)}
-    based, changes = await asyncio.to_thread(_merge, finders, current, others)
+    try:
+        based, changes = await asyncio.to_thread(_merge, finders, current, others)
+    except Conflict:  # Translated texts look like a colleague's change.
+        await language.require_original(ctx, info, language.with_texts(ref, finders))
+        raise
+    await language.require_original(ctx, info, language.saving_texts(ref, changes))
 
     notes = [each.note for each in based]
     notes += [

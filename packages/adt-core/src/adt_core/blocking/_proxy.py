@@ -217,4 +217,4 @@ def _convert_items(convert: Callable[[Any], Any], value: Any) -> Any:
 
 def _connection_id(client: Client) -> int:
     """A key that is the same for a client and its views."""
-    return id(client._ctx.memory)  # noqa: SLF001
+    return id(client._ctx.journal)  # noqa: SLF001

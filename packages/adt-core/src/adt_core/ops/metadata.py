@@ -32,6 +32,9 @@ class ObjectInfo:
     is_active: bool
     """False while a draft waits for activation."""
     language: str = ""
+    """The original one."""
+    text_language: str = ""
+    """The one in which SAP has served its texts."""
     language_version: str = ""
     responsible: str = ""
     created_at: str = ""
@@ -84,6 +87,7 @@ def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:
         description=root["adtcore:description"],
         is_active=is_active(root) and all(part.is_active for part in parts),
         language=root["adtcore:masterLanguage"],
+        text_language=root["adtcore:language"],
         language_version=root["adtcore:abapLanguageVersion"],
         responsible=root["adtcore:responsible"],
         created_at=root["adtcore:createdAt"],

@@ -40,7 +40,7 @@ from adt_mcp._dispatch.plugins import load_plugins
 from adt_mcp._dispatch.reports import report_crash, reports_of
 from adt_mcp._dispatch.settings import Settings
 from adt_mcp._dispatch.spelling import SPELLING
-from adt_mcp.declare import Action, Call, InSet, Listener, Runnable
+from adt_mcp.declare import Action, Call, InLanguage, InSet, Listener, Runnable
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -303,7 +303,12 @@ async def _run(runnable: Runnable, call: Call, reviewer: review.CallReviewer, fo
 
     async def answer() -> Reply:
         name = runnable.change_set if isinstance(runnable, InSet) else None
-        reply = await runnable.run(call.through(lambda x: x.in_change_set(name)) if name else call)
+        if isinstance(runnable, InLanguage) and runnable.language:
+            async with call.sap.in_language(runnable.language) as view:
+                reply = await runnable.run(call.through(lambda _: view))
+        else:
+            joined = call.through(lambda x: x.in_change_set(name)) if name else call
+            reply = await runnable.run(joined)
         wants_json = (getattr(runnable, "format", None) or form) == "json"
         return reply.as_json if wants_json and reply.as_json else reply
 

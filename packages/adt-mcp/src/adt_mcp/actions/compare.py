@@ -9,7 +9,7 @@ from adt_core.errors import InvalidInput
 from adt_mcp import tools
 from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import filled
+from adt_mcp.render import compact, filled
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -96,6 +96,42 @@ class CompareVersions(OneObject):
             call.sap, self.type, self.name, old=self.old, new=new, include=self.include
         )
         return _reply(found)
+
+
+@action(
+    tools.COMPARE,
+    "languages",
+    needs=Effect.READ,
+    may=Effect.DATA | Effect.SQL,
+    example={"package": "ZSHOP", "language": "DE"},
+    listed="Untranslated texts",
+)
+class CompareLanguages:
+    """The texts that a package and its subpackages lack in a language.
+
+    Descriptions, labels, fixed values and messages, each with its original, as JSON. They come from
+    SAP's text tables, so table data must be readable. Translate them in SE63.
+    """
+
+    package: str = arg("")
+    language: str = arg("", more="A code such as DE.")
+    max_results: int = arg("", default=200, hidden=True, more="How many texts are listed.")
+
+    async def run(self, call: Call) -> Reply:
+        from adt_core.services import compare
+
+        if self.max_results < 0:
+            raise InvalidInput("maxResults must not be negative.")
+        found = await compare.languages(call.sap, self.package, self.language)
+        data = {
+            "language": found.language,
+            "checked": found.checked,
+            "missingCount": len(found.missing),
+            "notChecked": found.not_checked,
+            "missing": compact(found.missing[: self.max_results]),
+        }
+        cut = {"notes": ["The list is cut. Raise maxResults."]}
+        return Reply.json(data | (cut if len(found.missing) > self.max_results else {}), data=found)
 
 
 @action(

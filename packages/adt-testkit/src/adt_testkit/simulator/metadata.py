@@ -52,8 +52,10 @@ def link(href: str, relation: str, **more: str | None) -> Markup:
     return element("atom:link", {"href": href, "rel": RELATIONS + relation}, more, xmlns("atom"))
 
 
-def describe(system: System, found: RepositoryObject, row: ObjectType, version: str) -> Markup:
-    """Write the metadata of a source object, as the collection of `row` serves it."""
+def describe(
+    system: System, found: RepositoryObject, row: ObjectType, version: str, language: str
+) -> Markup:
+    """Write the metadata of a source object, as the collection of `row` serves it in a language."""
     shown = {name: part.shown(version) for name, part in found.parts.items()}
     latest = max(shown.values(), key=lambda each: each.serial)
     dialect = "cloudDevelopment" if system.release.cloud else "standard"
@@ -64,6 +66,7 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
         history = {**history, **core(createdAt=None)}
     source_type = "S" if found.extends is None else "X"
     header = found.header(version)
+    description = found.translations.get(language, {}).get("description", header.description)
     module = {"releaseState": "notReleased", "processingType": "normal", **header.attributes}
     return element(
         row.root,
@@ -78,12 +81,13 @@ def describe(system: System, found: RepositoryObject, row: ObjectType, version: 
         {"abapsource:sourceUri": None if row is types.CLASS else "source/main"},
         prefixed("abapsource", fixPointArithmetic=abap and header.fixed_point),
         prefixed("abapsource", activeUnicodeCheck=abap),
-        core(responsible=found.author, masterLanguage=found.language, masterSystem=system.sid),
+        core(responsible=found.author, masterLanguage=None if found.group else found.language),
+        core(masterSystem=system.sid),
         core(abapLanguageVersion=dialect if system.release.modern else None),
         core(name=found.name, type=row.code),
         history,
-        core(description=header.description, descriptionTextLimit=str(longest_description(row))),
-        core(language=found.language),
+        core(description=description, descriptionTextLimit=str(longest_description(row))),
+        core(language=language),
         {f"xmlns:{row.root.partition(':')[0]}": row.namespace},
         xmlns("abapsource", "adtcore"),
         None if row is types.CLASS else _source_links(MAIN, shown[MAIN], feed),

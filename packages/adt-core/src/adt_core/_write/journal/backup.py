@@ -153,6 +153,11 @@ def losses(info: ObjectInfo, found: Backup) -> list[str]:
             notes.append(
                 f"AN UNDO CANNOT CREATE IT AGAIN. {error.message} The history has its source."
             )
+    if info.language and info.text_language not in {"", info.language}:
+        notes.append(
+            f"ITS ORIGINAL TEXTS, IN {info.language}, ARE NOT KEPT. An undo gives it the texts"
+            f" as they read in {info.text_language}. To keep them, log on in {info.language}."
+        )
     lost = [
         info.category not in {"", "generalObjectType"} and f"class category {info.category}",
         info.ref.type.outside_adt,

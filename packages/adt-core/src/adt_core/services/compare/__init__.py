@@ -6,11 +6,14 @@ Nothing that is read here becomes the base of a later change.
 from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
+from adt_core.services.compare._languages import MissingText, MissingTexts, languages
 from adt_core.services.compare._model import Comparison, ObjectDiff, PartDiff, Status
 from adt_core.services.compare._service import change_set, package, systems, transport, versions
 
 __all__ = [
     "Comparison",
+    "MissingText",
+    "MissingTexts",
     "ObjectDiff",
     "ObjectRef",
     "ObjectType",
@@ -18,6 +21,7 @@ __all__ = [
     "Status",
     "TypeName",
     "change_set",
+    "languages",
     "package",
     "systems",
     "transport",

@@ -6,6 +6,7 @@ from datetime import date
 from attrs import frozen
 
 from adt_core._context.base import ServiceContext
+from adt_core._repository.language_keys import ENGLISH, language_key
 from adt_core._repository.table_reads import lookup
 from adt_core.errors import InvalidInput, LimitExceeded, NotFound
 from adt_core.objects.refs import ObjectRef, object_name
@@ -13,7 +14,6 @@ from adt_core.objects.types import MAIN
 from adt_core.ops.data import MAX_ROWS, Table
 from adt_core.ops.metadata import read_info
 from adt_core.ops.source import read_text
-from adt_core.services.data._languages import ENGLISH, language_key
 
 
 @frozen

@@ -6,11 +6,11 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._context.recent import recent
+from adt_core._repository.language_keys import ENGLISH, language_key
 from adt_core._repository.table_reads import lookup
 from adt_core.abap.sql import Where, sql_name
 from adt_core.errors import InvalidInput, NotFound
 from adt_core.ops.data import check_max_rows
-from adt_core.services.data._languages import ENGLISH, language_key
 from adt_core.wire.operation import Effect
 
 _NAME_LENGTH = 30

@@ -8,7 +8,7 @@ from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.types import ObjectType
 from adt_mcp import tools
-from adt_mcp.declare import Call, action, arg, arguments
+from adt_mcp.declare import Call, InLanguage, action, arg, arguments
 from adt_mcp.render import compact, cut
 from adt_mcp.reply import Reply
 
@@ -48,7 +48,7 @@ class _Named:
 
 
 @arguments
-class _Versioned(_Named):
+class _Versioned(InLanguage, _Named):
     version: Literal["active", "inactive", "auto"] = arg(
         "", default="active", more="`auto` is the draft if there is one."
     )
@@ -138,7 +138,7 @@ class ReadLockObject(_Versioned):
     example={"name": "ZORDER_MSG"},
     listed="",
 )
-class ReadMessageClass(_Named):
+class ReadMessageClass(InLanguage, _Named):
     """Messages.
 
     The first 50 long texts are included. `documented` marks a message whose long text is not.
@@ -384,7 +384,7 @@ class ReadApiState(OfAnyType):
 @action(
     tools.READ, "TEXT_ELEMENTS", needs=Effect.READ, example={"name": "ZORDER_REPORT"}, listed=""
 )
-class ReadTextElements(OfAnyType):
+class ReadTextElements(InLanguage, OfAnyType):
     """Text pool.
 
     The text symbols, selection texts and list headings of a program, class or function group.

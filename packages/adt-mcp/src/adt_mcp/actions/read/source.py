@@ -14,7 +14,7 @@ from adt_core.objects.types import Content, ObjectType
 from adt_mcp import tools
 from adt_mcp._coerce import split_names
 from adt_mcp.actions.read import _views
-from adt_mcp.declare import Call, action, arg
+from adt_mcp.declare import Call, InLanguage, action, arg
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _ENTITY = {"STOB", "STOB/DO"}
     example={"type": "CLAS", "name": "ZCL_ORDER", "method": "total"},
     listed="",
 )
-class ReadSource:
+class ReadSource(InLanguage):
     """The source of a type that has one.
 
     A cached text is confirmed by SAP on every read. Your later changes are taken to be based on

@@ -7,6 +7,7 @@ from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.actors import require, stored_version
 from adt_testkit.simulator.documents import store
 from adt_testkit.simulator.documents.extras import ApiContract, Application, Extras
+from adt_testkit.simulator.documents.layouts import LAYOUTS
 from adt_testkit.simulator.state.repository import MAIN, Package, RepositoryObject
 from adt_testkit.simulator.state.system import System
 
@@ -33,6 +34,18 @@ class DocumentSetup:
         """Give the fields of a document. `inactive` means the newest."""
         found = require(self._system, type, name)
         return store.blank(found.type) | store.load(stored_version(found, MAIN, version))
+
+    def set_original_language(self, type: str, name: str, language: str) -> None:
+        """Change an object's original language. A save in any language overwrites the original."""
+        require(self._system, type, name).language = language.upper()
+
+    def translate(self, type: str, name: str, language: str, **fields: Any) -> None:
+        """Set what a logon in a language reads: `description`, other fields, or `symbols`."""
+        found = require(self._system, type, name)
+        if found.type in LAYOUTS:
+            whole = store.changed(found.type, store.blank(found.type), fields)
+            fields = {key: whole[key] for key in fields}
+        found.translations.setdefault(language.upper(), {}).update(fields)
 
     def is_published(self, binding: str) -> bool:
         """Tell whether the service of a binding is published."""

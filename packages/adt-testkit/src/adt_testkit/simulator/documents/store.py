@@ -91,9 +91,10 @@ def save(
     found.save(MAIN, json.dumps(values, indent=2, ensure_ascii=False), user, active=active)
 
 
-def describe(system: System, found: RepositoryObject, version: Version) -> Markup:
-    """Write one version of the document."""
+def describe(system: System, found: RepositoryObject, version: Version, language: str) -> Markup:
+    """Write one version of the document. What is not translated comes in the original."""
     row, layout, values = found.type, LAYOUTS[found.type], load(version)
+    values |= found.translations.get(language, {})
     if row is types.DOCUMENTATION:
         for node in values["nodes"]:
             node["text"] = base64.encodebytes(node["text"].encode()).decode().rstrip()
@@ -116,7 +117,7 @@ def describe(system: System, found: RepositoryObject, version: Version) -> Marku
         if row is types.AUTHORIZATION_FIELD
         else core(version="active" if version.active else "inactive"),
         core(changedBy=version.author, createdBy=None if classic else found.author),
-        core(description=values["description"], language=found.language),
+        core(description=values["description"], language=language),
         None if classic else {f"xmlns:{row.root.partition(':')[0]}": row.namespace},
         xmlns("adtcore"),
         metadata.link("versions", "versions") if row in _VERSIONED else None,

@@ -53,7 +53,9 @@ def _read(call: Call, row: ObjectType) -> Reply:
     etag = version.etag + "P" * found.published
     reply = Reply(304)
     if call.request.headers.get("If-None-Match") != etag:
-        reply = xml.document(store.describe(call.system, found, version), media_type)
+        reply = xml.document(
+            store.describe(call.system, found, version, call.session.language), media_type
+        )
     reply.headers["ETag"] = etag
     return reply
 
@@ -78,7 +80,7 @@ def _create(call: Call, row: ObjectType) -> Reply:
         system.logons.lock(new, call.user, call.context.id)
     if row is types.PLUG_IN:
         return Reply.of("", TEXT, 201, {"Location": f"{new.uri}/source/main"})
-    described = store.describe(system, new, new.parts[MAIN].newest)
+    described = store.describe(system, new, new.parts[MAIN].newest, call.session.language)
     reply = xml.document(described, system.media_types(row)[0], 201)
     reply.headers["Location"] = new.uri
     return reply
@@ -130,7 +132,7 @@ def _write(call: Call, row: ObjectType) -> Reply:
     _check(row, values)
     workbench.record_change(call, found)
     store.save(system, found, values, call.user)
-    described = store.describe(system, found, found.parts[MAIN].newest)
+    described = store.describe(system, found, found.parts[MAIN].newest, call.session.language)
     return xml.document(described, system.media_types(row)[0])
 
 

@@ -43,7 +43,9 @@ def _metadata(call: Call, row: ObjectType) -> Reply:
     found = workbench.readable(call, row)
     media_type = call.negotiate(*call.system.media_types(row), listed=row.language != "abap")
     version = call.request.query.get("version", "")
-    return xml.document(metadata.describe(call.system, found, row, version), media_type)
+    return xml.document(
+        metadata.describe(call.system, found, row, version, call.session.language), media_type
+    )
 
 
 @typed_route("PUT", "/{name}")
@@ -87,7 +89,11 @@ def _create(call: Call, row: ObjectType) -> Reply:
         _name_in_frame(call, new.group, new)
     if row.language != "cds":
         return Reply()
-    reply = xml.document(metadata.describe(system, new, row, ""), system.media_types(row)[0], 201)
+    reply = xml.document(
+        metadata.describe(system, new, row, "", call.session.language),
+        system.media_types(row)[0],
+        201,
+    )
     reply.headers["Location"] = new.uri
     return reply
 

@@ -82,7 +82,9 @@ def _content(call: Call, row: ObjectType) -> Reply:
         raise errors.not_found(call.params["number"])
     if row in _DOCUMENTS:
         media_type = call.negotiate(*call.system.media_types(row))
-        return document(store.describe(call.system, found, version), media_type)
+        return document(
+            store.describe(call.system, found, version, call.session.language), media_type
+        )
     return Reply.of(version.text.replace("\n", "\r\n"), call.negotiate(TEXT))
 
 

@@ -81,6 +81,7 @@ def _metadata(call: Call) -> Reply:
 def _read(call: Call) -> Reply:
     found, wants_active = _owner(call), call.request.query.get("version") == "active"
     texts = found.text_draft.active if found.text_draft and wants_active else found.text_pool
+    texts = texts | found.translations.get(call.session.language, {})
     text = texts.get(call.params["category"], "")
     if call.params["category"] == "selections":
         text = _selections(call, found, text)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from attrs import evolve
 
 from adt_testkit.simulator.object_sets import main_program
+from adt_testkit.simulator.sql import texts
 from adt_testkit.simulator.sql.standard import SAMPLE_ROWS, TABLES
 from adt_testkit.simulator.sql.tables import AddedTables, Column, Row, Table
 from adt_testkit.simulator.state.repository import MAIN
@@ -113,15 +114,15 @@ def _projection(system: System, name: str, above: tuple[str, ...]) -> Table | No
 
 def _directory(system: System) -> Iterator[Row]:
     entries = [
-        (*found.transport_key, found.package, found.author)
+        (*found.transport_key, found.package, found.author, texts.KEYS.get(found.language, ""))
         for found in system.repository.objects.values()
         if not found.group
     ]
     entries += [("STOB", *entry[1:]) for entry in entries if entry[0] == "DDLS"]
     packages = system.repository.packages.values()
-    entries += [("DEVC", p.name, p.name, p.responsible) for p in packages if p.name[0] != "$"]
+    entries += [("DEVC", p.name, p.name, p.responsible, "E") for p in packages if p.name[0] != "$"]
     for entry in entries:
-        named = zip(("OBJECT", "OBJ_NAME", "DEVCLASS", "AUTHOR"), entry, strict=True)
+        named = zip(("OBJECT", "OBJ_NAME", "DEVCLASS", "AUTHOR", "MASTERLANG"), entry, strict=True)
         yield {"PGMID": "R3TR", "SRCSYSTEM": system.sid, **dict(named)}
 
 
@@ -193,6 +194,7 @@ _COMPUTED: dict[str, Callable[[System], Iterator[Row]]] = {
     "CVERS": _components,
     "DD03L": _fields,
     "DD02L": _entries,
+    "DD07T": texts.fixed_values,
     "DD26S": _view_tables,
     "DDLDEPENDENCY": _generated,
     "T000": _own_client,
@@ -202,3 +204,7 @@ _COMPUTED: dict[str, Callable[[System], Iterator[Row]]] = {
 def register(name: str, table: Table, rows: Callable[[System], Iterator[Row]]) -> None:
     """Give every system one more of SAP's tables, with rows that are computed on each read."""
     TABLES[name], _COMPUTED[name] = table, rows
+
+
+for _name, (_table, _rows) in texts.COMPUTED.items():
+    register(_name, _table, _rows)

@@ -10,6 +10,7 @@ TABLES = {
     "TADIR": Table.of(
         {"pgmid": "key char(4)", "object": "key char(4)", "obj_name": "key char(40)"}
         | {"devclass": _NAME, "author": "char(12)", "srcsystem": "char(10)", "delflag": "char(1)"}
+        | {"masterlang": "lang"}
     ),
     "TFDIR": Table.of({"funcname": _KEY_NAME, "pname": "char(40)"}),
     "CVERS": Table.of({"component": _KEY_NAME, "release": "char(10)", "extrelease": "char(10)"}),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
+from typing import Any
 from urllib.parse import unquote
 
 from attrs import Factory, define, evolve, frozen
@@ -156,6 +157,8 @@ class RepositoryObject:
     """False for a class on cloud between its creation and its first source."""
     language: str = "EN"
     """Its original language."""
+    translations: dict[str, dict[str, Any]] = Factory(dict)
+    """By language, the fields and the categories of text elements that read differently."""
     text_pool: dict[str, str] = Factory(dict)
     """Its newest text elements, by category."""
     text_draft: TextDraft | None = None

@@ -14,6 +14,11 @@ _PAIRS = (
 _KEYS = dict(pair.split("=") for pair in _PAIRS.split())
 
 
+def language_of(key: str) -> str:
+    """The ISO code for a key, or the key itself if that is a rare one."""
+    return next((code for code, known in _KEYS.items() if known == key), key)
+
+
 async def language_key(ctx: ServiceContext, language: str | None = None) -> str:
     """The key for an ISO code, for a key itself, or for the logon language."""
     code = (language or ctx.config.language).strip()

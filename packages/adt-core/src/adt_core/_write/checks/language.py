@@ -1,0 +1,50 @@
+"""Texts are changed in their object's original language only.
+
+SAP serves them in the logon language, and a save under that language may overwrite the original.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from adt_core._context.base import ServiceContext
+from adt_core._write.model import PartChange
+from adt_core.errors import Unsupported
+from adt_core.objects.refs import ObjectRef
+from adt_core.ops.content import is_source
+from adt_core.ops.metadata import ObjectInfo, read_info
+from adt_core.policy import setting
+
+_LABEL = re.compile(r"(?i)@EndUserText\.label\s*:\s*('(?:''|[^'])*')")
+
+
+def with_texts(ref: ObjectRef, parts: Iterable[str]) -> list[str]:
+    """The parts that are saved as a whole, with all their texts. Code is alike in all languages."""
+    return [part for part in parts if not is_source(ref, part)]
+
+
+def saving_texts(ref: ObjectRef, changes: Sequence[PartChange]) -> list[str]:
+    """The parts whose change saves texts. A table's source holds its translated label."""
+    changed = [change for change in changes if change.is_changed]
+    labelled = (c for c in changed if ref.type.is_dictionary)
+    return with_texts(ref, (c.part for c in changed)) + [
+        c.part for c in labelled if _LABEL.findall(c.before) != _LABEL.findall(c.after)
+    ]
+
+
+async def require_original(ctx: ServiceContext, info: ObjectInfo, parts: Sequence[str]) -> None:
+    """Refuse to save the texts of these parts under another language than the original one."""
+    if not parts:
+        return
+    ref = info.ref
+    if ref.container and not info.language:  # Only the group of a module states it.
+        info = await ctx.executor.run(read_info(ref.container))
+    # SAP's reply counts too, since a browser's session has a language of its own.
+    others = {ctx.config.language, info.text_language} - {"", info.language}
+    if info.language and others:
+        raise Unsupported(
+            f"The original language of {ref} is {info.language}, and the logon language is"
+            f" {min(others)}. This change would save its texts, and so may overwrite the original"
+            " ones. It was not made.",
+            hint=f"Translate in transaction SE63. To change the original, log on in {info.language}"
+            f" ({setting('language')}).",
+        )
