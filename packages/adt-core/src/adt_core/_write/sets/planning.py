@@ -141,7 +141,7 @@ def raise_together(faults: Sequence[AdtError]) -> None:
         first.add_note(str(fault))
     if len(rest) > _MOST_FAULTS:
         first.add_note(f"{len(rest) - _MOST_FAULTS} more objects have faults.")
-    first.add_note("No item of the change set was written.")
+    first.add_note("This call wrote no item of the change set.")
     raise first
 
 

@@ -83,7 +83,7 @@ class BatchEdit(Checked):
                 faults.append(error)
         if faults:
             more = render.cut(list(map(str, faults[1:])), _MOST_FAULTS, "more items have faults")
-            faults[0].add_note("\n".join([*more, "No item of the change set was written."]))
+            faults[0].add_note("\n".join([*more, "This call wrote no item of the change set."]))
             raise faults[0]
         result = await changes.apply(items, **self.options)
         return render.change_set(attrs.evolve(result, notes=(*result.notes, *notes)))
