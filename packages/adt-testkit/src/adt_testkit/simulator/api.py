@@ -176,7 +176,7 @@ class Simulator(
         transportable: bool = False,
     ) -> abapgit.LoadReport:
         """Add the objects of an abapGit repository as active. `package` is its top package."""
-        return abapgit.load(self, Path(folder), package, transportable=transportable)
+        return abapgit.load(self, self._system, Path(folder), package, transportable=transportable)
 
     def add_transport(
         self, description: str, owner: str | None = None, objects: Iterable[tuple[str, str]] = ()

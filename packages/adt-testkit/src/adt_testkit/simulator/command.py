@@ -27,6 +27,11 @@ def add_commands(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser
         help="serve this abapGit folder in place of the sample application",
     )
     add("--package", help="the folder's top package (default: $ and the folder's name)")
+    add(
+        "--transportable",
+        action="store_true",
+        help="changes to the folder's objects need a transport request; Z then replaces the $",
+    )
     parser.set_defaults(run=_serve)
 
 
@@ -44,8 +49,9 @@ def duration(text: str) -> float:
 
 async def _serve(arguments: argparse.Namespace) -> int:
     folder = arguments.folder
-    if arguments.package and not folder:
-        raise argparse.ArgumentError(None, "--package needs --from.")
+    for option in ("package", "transportable"):
+        if getattr(arguments, option) and not folder:
+            raise argparse.ArgumentError(None, f"--{option} needs --from.")
     simulator = Simulator(
         release=arguments.release,
         latency_ms=arguments.latency_ms,
@@ -54,9 +60,12 @@ async def _serve(arguments: argparse.Namespace) -> int:
     )
     if folder:
         try:
-            sys.stderr.write(_summary(simulator.load_abapgit(folder, arguments.package)))
+            report = simulator.load_abapgit(
+                folder, arguments.package, transportable=arguments.transportable
+            )
         except ValueError as error:
             raise argparse.ArgumentError(None, str(error)) from None
+        sys.stderr.write(_summary(report))
     async with simulator:
         sys.stderr.write(f"Simulating release {simulator.release}. Ctrl+C stops it.\n")
         sys.stdout.write(

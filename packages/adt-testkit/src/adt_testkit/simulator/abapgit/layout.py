@@ -15,8 +15,8 @@ NAME = re.compile(r"(/[A-Z0-9_]+/)?[A-Z0-9_$%<>=&-]+")
 
 
 def object_name(stem: str) -> str:
-    """Read a name as files spell it: `#dmo#cl_x` is `/DMO/CL_X`."""
-    return unquote(stem).replace("#", "/").upper()
+    """Read a name as files spell it: `#dmo#cl_x` is `/DMO/CL_X`, and so is `(dmo)cl_x`."""
+    return unquote(re.sub(r"^\((\w+)\)", r"#\1#", stem)).replace("#", "/").upper()
 
 
 class FileName(NamedTuple):

@@ -8,7 +8,9 @@ from xml.etree import ElementTree as ET
 from attrs import Factory, define, frozen
 
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator.abapgit import signatures
+from adt_testkit.simulator.abapgit import programs, signatures
+from adt_testkit.simulator.abapgit.files import Files
+from adt_testkit.simulator.abapgit.formats import FORMATS, group_file
 from adt_testkit.simulator.abapgit.layout import (
     NAME,
     FileName,
@@ -17,37 +19,24 @@ from adt_testkit.simulator.abapgit.layout import (
     files_beside,
     object_name,
 )
-from adt_testkit.simulator.releases import RELEASES
+from adt_testkit.simulator.abapgit.values import Content, code, text
 from adt_testkit.simulator.state.repository import MAIN, Key
-from adt_testkit.simulator.wire import xml
+from adt_testkit.simulator.state.system import System
 
 if TYPE_CHECKING:
     from adt_testkit.simulator.api import Simulator
 
-_PROGRAM_TITLE = "TPOOL/item[ID='R']/ENTRY"
-# The extension of the main source, and where the XML file has the description.
-_FORMATS = {
-    "CLAS": ("abap", "VSEOCLASS/DESCRIPT"),
-    "INTF": ("abap", "VSEOINTERF/DESCRIPT"),
-    "PROG": ("abap", _PROGRAM_TITLE),
-    "FUGR": ("abap", "AREAT"),
-    "DDLS": ("asddls", "DDLS/DDTEXT"),
-    "DCLS": ("asdcls", "DCLS/DESCRIPTION"),
-    "DDLX": ("asddlxs", "DDLX/METADATA/DESCRIPTION"),
-    "BDEF": ("asbdef", "BDEF/DESCRIPTION"),
-    "SRVD": ("srvdsrv", "SRVD/DESCRIPTION"),
-}
 _CLASS_FILES = {
     "definitions": "locals_def.abap",
     "implementations": "locals_imp.abap",
     "macros": "macros.abap",
     "testclasses": "testclasses.abap",
 }
-_PROGRAM_HEAD = re.compile(r"(?im)^\s*(?:REPORT|PROGRAM)\b")
+_UNUSED = {"baseinfo": "SAP derives this file from the source"}
 
 
 class LoadedObject(NamedTuple):
-    """An object, and the file that each of its parts came from."""
+    """An object, and the file that each of its sources came from. A document has none."""
 
     type: str
     name: str
@@ -65,18 +54,27 @@ class LoadReport:
     skipped: dict[str, str] = Factory(dict)
 
 
-def load(simulator: "Simulator", root: Path, top: str | None, *, transportable: bool) -> LoadReport:
+def load(
+    simulator: "Simulator", system: System, root: Path, top: str | None, *, transportable: bool
+) -> LoadReport:
     if not root.is_dir():
         raise ValueError(f"{root} is not a folder.")
     stem = re.sub(r"[^A-Z0-9_]", "_", root.resolve().name.upper())
     top = (top or f"{'Z' if transportable else '$'}{stem}").upper()
     if not NAME.fullmatch(top):
         raise ValueError(f"{top!r} is not a package name.")
+    if transportable and top.startswith("$"):
+        raise ValueError(
+            f"{top} cannot be transportable: a name with $ is that of a local package."
+        )
     layout = Layout.read(root)
-    loader = _Loader(simulator, root, layout, top, transportable)
-    loader.folder(layout.start, top, None)
+    loader = _Loader(simulator, system, root, layout, top, transportable)
+    found = loader.folder(layout.start, top, None)
+    # A data element takes its type from its domain.
+    for files in sorted(found, key=lambda each: each.kind != "DOMA"):
+        loader.object(files)
     for path in files_beside(root, layout.start):
-        if (named := FileName.of(path)) and named.kind in _FORMATS:
+        if (named := FileName.of(path)) and named.kind in FORMATS:
             loader.skip(path, "it lies outside the starting folder")
     return loader.report
 
@@ -84,6 +82,7 @@ def load(simulator: "Simulator", root: Path, top: str | None, *, transportable: 
 @define
 class _Loader:
     simulator: "Simulator"
+    system: System
     root: Path
     layout: Layout
     top: str
@@ -94,29 +93,28 @@ class _Loader:
     def skip(self, path: Path, reason: str) -> None:
         self.report.skipped.setdefault(path.relative_to(self.root).as_posix(), reason)
 
-    def folder(self, folder: Path, package: str, parent: str | None) -> None:
-        """Load a package. Each step takes the files that it uses out of `files`."""
-        objects, below = self._sort(folder)
-        header = self._values(objects.get(("PACKAGE", "DEVC"), {}).pop("xml", None))
+    def folder(self, folder: Path, package: str, parent: str | None) -> list[Files]:
+        """Add a package and those below it, and give the files of their objects."""
+        objects, below = self._sort(folder, package)
+        header = objects.pop(("PACKAGE", "DEVC"), Files("PACKAGE", "DEVC", package))
+        description = text(header.values("xml"), "DEVC/CTEXT")
+        self._account(header)
         if package not in self.report.packages:
             self.report.packages.append(package)
-            description = header.findtext("DEVC/CTEXT", "")
             self.simulator.add_package(
                 package, parent, transportable=self.transportable, description=description
             )
-        for (name, kind), files in objects.items():
-            reason = self._object(kind, name, package, files)
-            for path in files.values():
-                self.skip(path, reason or "the simulator has no use for this kind of file")
+        found = list(objects.values())
         for child in below:
             name = self.layout.package(child, package, self.top)
             if NAME.fullmatch(name):
-                self.folder(child, name, package)
+                found += self.folder(child, name, package)
             else:
                 self.skip(child, f"{name} is not a package name")
+        return found
 
-    def _sort(self, folder: Path) -> tuple[dict[Key, dict[str, Path]], list[Path]]:
-        objects: dict[Key, dict[str, Path]] = {}
+    def _sort(self, folder: Path, package: str) -> tuple[dict[Key, Files], list[Path]]:
+        objects: dict[Key, Files] = {}
         below = []
         for path in entries(folder):
             if path.is_dir() and path.is_symlink():
@@ -125,104 +123,99 @@ class _Loader:
                 below.append(path)
             elif (named := FileName.of(path)) is None:
                 self.skip(path, "its name is not <object>.<type>.<extension>")
-            elif objects.setdefault(named[:2], {}).setdefault(named.rest, path) != path:
-                self.skip(path, "another file has this name in different letter case")
+            else:
+                files = objects.setdefault(named[:2], Files(named.name, named.kind, package))
+                if files.paths.setdefault(named.rest, path) != path:
+                    self.skip(path, "another file has this name in different letter case")
         return objects, below
 
-    def _object(self, kind: str, name: str, package: str, files: dict[str, Path]) -> str | None:
-        """Load one object, or say why not."""
-        if kind not in _FORMATS:
-            return f"type {kind} is not loaded"
-        if not RELEASES[self.simulator.release].serves(types.named(kind).collection):
-            return f"release {self.simulator.release} has no {kind}"
-        extension, title = _FORMATS[kind]
-        main = f"{_pool(name, 'SAPL')}.abap" if kind == "FUGR" else extension
-        path = files.pop(main, None)
-        source = self._text(path)
-        if path is None or source is None:
-            return f"the main source of {kind} {name} is missing or unreadable"
-        values = self._values(files.pop("xml", None))
-        program_kind = values.findtext("PROGDIR/SUBC") if kind == "PROG" else ""
-        if program_kind == "I" or (program_kind is None and not _PROGRAM_HEAD.search(source)):
-            kind = "INCL"
-        texts, paths = {MAIN: source}, {MAIN: path}
-        for part, rest in _CLASS_FILES.items() if kind == "CLAS" else ():
-            if (file := files.pop(rest, None)) and (text := self._text(file)) is not None:
-                texts[part], paths[part] = text, file
-        new = LoadedObject(kind, name, package, None, paths)
-        refusal = self._add(new, texts, values.findtext(title, ""))
-        if kind == "FUGR" and not refusal:
-            self._members(new, values, files)
-        return refusal
+    def object(self, files: Files) -> None:
+        """Load one object, and list those of its files that were not used."""
+        try:
+            self._load(files)
+        except ValueError as error:
+            self._account(files, str(error))
+        else:
+            self._account(files)
 
-    def _members(self, group: LoadedObject, values: ET.Element, files: dict[str, Path]) -> None:
-        files.pop(f"{_pool(group.name, 'SAPL')}.xml", None)  # It repeats the group's attributes.
-        modules = {x.findtext("FUNCNAME", "").upper(): x for x in values.findall("FUNCTIONS/item")}
-        for stem in [rest.removesuffix(".abap") for rest in files if rest.endswith(".abap")]:
-            name, path = object_name(stem), files.pop(f"{stem}.abap")
-            source = self._text(path)
+    def _account(self, files: Files, refusal: str = "") -> None:
+        for rest, path in files.paths.items():
+            unused = _UNUSED.get(rest, "the simulator has no use for this kind of file")
+            if reason := files.faults.get(rest) or refusal or unused * (rest not in files.used):
+                self.skip(path, reason)
+
+    def _load(self, files: Files) -> None:
+        name, kind = files.name, files.kind
+        if kind not in FORMATS:
+            raise ValueError(f"type {kind} is not loaded")
+        form = FORMATS[kind]
+        if form.recent and not self.system.release.serves(types.named(kind).collection):
+            raise ValueError(f"release {self.simulator.release} has no {kind}")
+        main = form.main.format(pool=group_file("SAPL", name))
+        source = files.text(main)
+        if source is None:
+            raise ValueError(f"the main file of {kind} {name} is missing or unreadable")
+        content, includes, paths = form.read(files, source), {}, {MAIN: files.paths[main]}
+        for part, rest in _CLASS_FILES.items() if kind == "CLAS" else ():
+            if (include := files.text(rest)) is not None:
+                includes[part], paths[part] = include, files.paths[rest]
+        new = LoadedObject(types.named(content.type).kind, name, files.package, None, paths)
+        self._add(new, content, includes)
+        if kind == "FUGR":
+            self._members(files)
+
+    def _members(self, group: Files) -> None:
+        modules = {code(x, "FUNCNAME"): x for x in group.values("xml").findall("FUNCTIONS/item")}
+        for rest in [x for x in group.paths if x.endswith(".abap") and x not in group.used]:
+            stem, source = rest.removesuffix(".abap"), group.text(rest)
             if source is None:
                 continue
-            if (module := modules.get(name)) is not None:
-                kind, title = "FUNC", module.findtext("SHORT_TEXT", "")
-                source = signatures.with_signature(source, module)
-            elif signatures.HEAD.search(source):
-                self.skip(path, "the group's XML file has no signature for this module")
-                continue
-            else:
-                header = self._values(files.pop(f"{stem}.xml", None))
-                kind, title = "INCL", header.findtext(_PROGRAM_TITLE, "")
-            member = LoadedObject(kind, name, group.package, group.name, {MAIN: path})
-            self._add(member, {MAIN: source}, title)
-        generated = object_name(_pool(group.name, "L")) + "UXX"
+            name, paths = object_name(stem), {MAIN: group.paths[rest]}
+            try:
+                content = _member(group, stem, source, modules.get(name))
+                self._add(
+                    LoadedObject(content.type, name, group.package, group.name, paths), content
+                )
+            except ValueError as error:
+                group.faults[rest] = str(error)
+        generated = object_name(group_file("L", group.name)) + "UXX"
         if not self.simulator.exists("INCL", generated):
             self.simulator.add("INCL", generated, "* generated", group.package, group=group.name)
 
-    def _add(self, new: LoadedObject, texts: dict[str, str], description: str) -> str | None:
-        refusal = None
-        first = self._seen.setdefault((types.named(new.type).pool, new.name), new.files[MAIN])
-        if first != new.files[MAIN]:
-            refusal = f"{new.name} was loaded from {first.relative_to(self.root).as_posix()}"
-        elif not NAME.fullmatch(new.name):
-            refusal = f"{new.name} is not an object name"
-        if refusal:
-            for path in new.files.values():
-                self.skip(path, refusal)
-            return refusal
-        self.simulator.add(
-            new.type,
-            new.name,
-            texts.pop(MAIN),
-            new.package,
-            description=description,
-            includes=texts,
-            group=new.group,
-        )
-        self.report.objects.append(new)
-        return None
-
-    def _text(self, path: Path | None) -> str | None:
-        if path:
-            try:
-                return path.read_text("utf-8-sig")
-            except UnicodeDecodeError:
-                self.skip(path, "it is not UTF-8")
-            except OSError as error:
-                self.skip(path, f"it cannot be read: {error.strerror}")
-        return None
-
-    def _values(self, path: Path | None) -> ET.Element:
-        """Read an XML file. An object is loaded without its description rather than not at all."""
-        text = self._text(path)
-        if path and text is not None:
-            document = xml.parse(text.lstrip().encode())
-            values = None if document is None else document.find(".//asx:values", xml.NAMESPACES)
-            if values is not None:
-                return values
-            self.skip(path, "it is not well-formed abapGit XML")
-        return ET.Element("values")
+    def _add(
+        self, new: LoadedObject, content: Content, includes: dict[str, str] | None = None
+    ) -> None:
+        key = types.named(new.type).pool, new.name
+        if not NAME.fullmatch(new.name):
+            raise ValueError(f"{new.name} is not an object name")
+        if (first := self._seen.setdefault(key, new.files[MAIN])) != new.files[MAIN]:
+            raise ValueError(
+                f"{new.name} was loaded from {first.relative_to(self.root).as_posix()}"
+            )
+        if content.source is None:
+            fields = {**content.fields, "description": content.description}
+            self.simulator.add_document(content.type, new.name, new.package, **fields)
+        else:
+            self.simulator.add(
+                content.type,
+                new.name,
+                content.source,
+                new.package,
+                description=content.description,
+                includes=includes,
+                group=new.group,
+            )
+        for trait, value in content.traits.items():
+            setattr(self.system.repository.objects[key], trait, value)
+        self.report.objects.append(new._replace(files={}) if content.source is None else new)
 
 
-def _pool(group: str, prefix: str) -> str:
-    """Spell a program of a function group as files do: `/DMO/G` has `#dmo#saplg`."""
-    return types.group_program(prefix, group).replace("/", "#").lower()
+def _member(group: Files, stem: str, source: str, module: ET.Element | None) -> Content:
+    """Read a function module, or else an include of the group."""
+    if module is not None:
+        source = signatures.with_signature(source, module)
+        traits = {"attributes": programs.module_attributes(module)}
+        return Content("FUNC", text(module, "SHORT_TEXT"), source, traits=traits)
+    if signatures.HEAD.search(source):
+        raise ValueError("the group's XML file has no signature for this module")
+    return Content("INCL", text(group.values(f"{stem}.xml"), programs.TITLE), source)
