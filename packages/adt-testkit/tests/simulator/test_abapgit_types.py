@@ -3,6 +3,7 @@
 import pytest
 from aiohttp import ClientSession, encode_basic_auth
 
+from adt_core import SystemConfig, connect
 from adt_testkit import Simulator
 
 
@@ -61,11 +62,13 @@ XML = {
         head={"SQLTAB": "ZLOAN"},
     ),
     "za_isbn.dtel.xml": tags(
-        DD04V={"DOMNAME": "ZISBN", "REFKIND": "D", "SCRTEXT_L": "Größe &amp; co", "SCRLEN3": "25"}
+        DD04V={"DOMNAME": "ZISBN", "REFKIND": "D", "SCRTEXT_L": "Größe &amp; co", "SCRLEN3": "25"},
+        DD04_TEXTS=[{"DDLANGUAGE": "F", "SCRTEXT_L": "Taille"}],
     ),
     "zisbn.doma.xml": tags(
         DD01V={"DATATYPE": "NUMC", "LENG": "000013", "DDTEXT": "ISBN", "LOWERCASE": "X"},
         DD07V_TAB__DD07V=[{"DOMVALUE_L": "1", "DOMVALUE_H": "5", "DDTEXT": "Early"}],
+        DD07_TEXTS=[{"DDLANGUAGE": "F", "DOMVALUE_L": "1", "DOMVALUE_H": "5", "DDTEXT": "Tôt"}],
     ),
     "zloans.ttyp.xml": tags(
         DD40V={"ROWTYPE": "ZLOAN", "ACCESSMODE": "S", "KEYDEF": "K", "KEYKIND": "U"},
@@ -85,6 +88,7 @@ XML = {
     "zlib.msag.xml": tags(
         T100A={"MASTERLANG": "E", "STEXT": "Library"},
         T100__T100=[{"MSGNR": "001", "TEXT": "&amp;1 is late"}, {"MSGNR": "002"}],
+        T100_TEXTS=[{"SPRSL": "F", "MSGNR": "001", "TEXT": "En retard"}],
         LONGTEXTS=[
             {"DOKIL": {"OBJECT": "ZLIB001", "LANGU": key}, "LINES__TLINE": [{"TDLINE": line}]}
             for key, line in (("E", "Pay."), ("D", "Zahlen."))
@@ -112,9 +116,11 @@ XML = {
         ORIGINAL_OBJECT={"ORG_MAIN_TYPE": "PROG", "ORG_MAIN_NAME": "ZLIST"},
         FILES=[{"NAME": r"\PR:ZLIST\EI", "FILE": "0a1b2c3d"}],
     ),
+    ".abapgit.xml": tags(DATA={"MASTER_LANGUAGE": "D"}),
     "zsheet.xslt.xml": tags(ATTRIBUTES={"DESCRIPT": "Sheet"}),
     "zlist.prog.xml": tags(
         PROGDIR={"SUBC": 1},
+        I18N_TPOOL=[{"LANGUAGE": "F", "TEXTPOOL": [{"ID": "I", "KEY": "001", "ENTRY": "Tard"}]}],
         TPOOL=[
             {"ID": "I", "KEY": "001", "ENTRY": "Late", "LENGTH": 20},
             {"ID": "S", "KEY": "P_DAYS", "ENTRY": "Days"},
@@ -237,6 +243,7 @@ def test_text_pools(loaded):
 async def test_attributes_are_served(loaded):
     expected = {
         "programs/programs/zlist": 'fixPointArithmetic="false"',
+        "ddic/domains/zisbn": 'masterLanguage="DE"',
         "functions/groups/zg": 'fixPointArithmetic="true"',
         "functions/groups/zg/fmodules/z_r": 'processingType="rfc"',
         "functions/groups/zg/fmodules/z_u": 'updateTaskKind="startDelayed"',
@@ -247,3 +254,14 @@ async def test_attributes_are_served(loaded):
         for path, attribute in expected.items():
             reply = await http.get(f"{loaded.url}/sap/bc/adt/{path}")
             assert attribute in await reply.text()
+
+
+async def test_translations_are_read_in_their_language(loaded):
+    async with loaded:
+        logon = {"url": loaded.url, "user": loaded.user, "password": loaded.password}
+        async with connect(SystemConfig(**logon, language="FR")) as sap:
+            assert (await sap.documents.data_element("ZA_ISBN")).long_label == "Taille"
+            assert "Tôt" in str((await sap.documents.domain("ZISBN")).fixed_values)
+            assert "En retard" in str((await sap.documents.message_class("ZLIB")).messages)
+            texts = await sap.documents.text_elements("PROG", "ZLIST")
+            assert [each.text for each in texts.symbols] == ["Tard"]

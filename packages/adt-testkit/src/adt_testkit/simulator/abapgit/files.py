@@ -18,6 +18,7 @@ class Files:
     paths: dict[str, Path] = Factory(dict)
     used: set[str] = Factory(set)
     faults: dict[str, str] = Factory(dict)
+    _parsed: dict[str, ET.Element] = Factory(dict)
 
     def text(self, rest: str) -> str | None:
         """Read a file, if it is there and can be read."""
@@ -31,20 +32,15 @@ class Files:
                 self.faults[rest] = f"it cannot be read: {error.strerror}"
         return None
 
-    def values(self, rest: str) -> ET.Element:
-        """Read an XML file. A source is loaded without its description rather than not at all."""
-        if (text := self.text(rest)) is not None:
-            try:
-                return self.parse(text)
-            except ValueError as error:
-                self.faults[rest] = str(error)
-        return ET.Element("values")
-
-    @staticmethod
-    def parse(text: str) -> ET.Element:
-        """Find the values in the text of an XML file."""
-        document = xml.parse(text.lstrip().encode())
-        values = None if document is None else document.find(".//asx:values", xml.NAMESPACES)
-        if values is None:
-            raise ValueError("it is not well-formed abapGit XML")
-        return values
+    def values(self, rest: str = "xml") -> ET.Element:
+        """Read an XML file. One that is missing or damaged has no values."""
+        if rest not in self._parsed:
+            values = None
+            if (text := self.text(rest)) is not None:
+                document = xml.parse(text.lstrip().encode())
+                if document is not None:
+                    values = document.find(".//asx:values", xml.NAMESPACES)
+                if values is None:
+                    self.faults[rest] = "it is not well-formed abapGit XML"
+            self._parsed[rest] = ET.Element("values") if values is None else values
+        return self._parsed[rest]

@@ -28,23 +28,23 @@ def group_file(prefix: str, group: str) -> str:
 
 def _source(kind: str, main: str, title: str, *, recent: bool = False) -> Format:
     def read(files: Files, source: str) -> Content:
-        return Content(kind, text(files.values("xml"), title), source)
+        return Content(kind, text(files.values(), title), source)
 
     return Format(main, read, recent)
 
 
 def _xml(read: Callable[[ET.Element], Content], *, recent: bool = False) -> Format:
-    return Format("xml", lambda files, source: read(files.parse(source)), recent)
+    return Format("xml", lambda files, _: read(files.values()), recent)
 
 
 def _class(files: Files, source: str) -> Content:
-    values = files.values("xml")
+    values = files.values()
     traits = programs.traits(values, "VSEOCLASS")
     return Content("CLAS", text(values, "VSEOCLASS/DESCRIPT"), source, traits=traits)
 
 
 def _program(files: Files, source: str) -> Content:
-    values = files.values("xml")
+    values = files.values()
     kind, title = values.findtext("PROGDIR/SUBC"), text(values, programs.TITLE)
     if kind == "I" or (kind is None and not _PROGRAM_HEAD.search(source)):
         return Content("INCL", title, source)
@@ -53,17 +53,17 @@ def _program(files: Files, source: str) -> Content:
 
 def _group(files: Files, source: str) -> Content:
     traits = programs.traits(files.values(f"{group_file('SAPL', files.name)}.xml"), "PROGDIR")
-    return Content("FUGR", text(files.values("xml"), "AREAT"), source, traits=traits)
+    return Content("FUGR", text(files.values(), "AREAT"), source, traits=traits)
 
 
 def _transformation(files: Files, source: str) -> Content:
     kind = "SimpleTransformation" if "<?sap.transform simple?>" in source else "XSLTProgram"
     traits = {"attributes": {"transformationType": kind}}
-    return Content("XSLT", text(files.values("xml"), "ATTRIBUTES/DESCRIPT"), source, traits=traits)
+    return Content("XSLT", text(files.values(), "ATTRIBUTES/DESCRIPT"), source, traits=traits)
 
 
-def _enhancement(files: Files, source: str) -> Content:
-    return documents.enhancement(files.parse(source), lambda rest: files.text(rest) or "")
+def _enhancement(files: Files, _: str) -> Content:
+    return documents.enhancement(files.values(), lambda rest: files.text(rest) or "")
 
 
 FORMATS = {

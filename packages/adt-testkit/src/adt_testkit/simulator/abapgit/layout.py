@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 from attrs import frozen
 
+from adt_testkit.simulator.abapgit.translations import LANGUAGES
+from adt_testkit.simulator.abapgit.values import code
 from adt_testkit.simulator.wire import xml
 
 _LOGICS = ("PREFIX", "FULL", "MIXED")
@@ -41,6 +43,7 @@ class Layout:
 
     start: Path
     logic: str = "PREFIX"
+    language: str = "EN"
 
     @classmethod
     def read(cls, root: Path) -> "Layout":
@@ -59,7 +62,8 @@ class Layout:
             if below is None or not below.is_dir():
                 raise ValueError(f"{settings} names the starting folder {named}, which is missing.")
             start = below
-        return cls(start, logic)
+        key = code(document, ".//MASTER_LANGUAGE") or "E"
+        return cls(start, logic, LANGUAGES.get(key, key))
 
     def package(self, folder: Path, parent: str, top: str) -> str:
         """Name the package of a folder below the start."""

@@ -8,7 +8,7 @@ from xml.etree import ElementTree as ET
 from attrs import Factory, define, frozen
 
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator.abapgit import programs, signatures
+from adt_testkit.simulator.abapgit import programs, signatures, translations
 from adt_testkit.simulator.abapgit.files import Files
 from adt_testkit.simulator.abapgit.formats import FORMATS, group_file
 from adt_testkit.simulator.abapgit.layout import (
@@ -97,7 +97,7 @@ class _Loader:
         """Add a package and those below it, and give the files of their objects."""
         objects, below = self._sort(folder, package)
         header = objects.pop(("PACKAGE", "DEVC"), Files("PACKAGE", "DEVC", package))
-        description = text(header.values("xml"), "DEVC/CTEXT")
+        description = text(header.values(), "DEVC/CTEXT")
         self._account(header)
         if package not in self.report.packages:
             self.report.packages.append(package)
@@ -160,12 +160,13 @@ class _Loader:
             if (include := files.text(rest)) is not None:
                 includes[part], paths[part] = include, files.paths[rest]
         new = LoadedObject(types.named(content.type).kind, name, files.package, None, paths)
+        content.traits["translations"] = translations.of(files.values())
         self._add(new, content, includes)
         if kind == "FUGR":
             self._members(files)
 
     def _members(self, group: Files) -> None:
-        modules = {code(x, "FUNCNAME"): x for x in group.values("xml").findall("FUNCTIONS/item")}
+        modules = {code(x, "FUNCNAME"): x for x in group.values().findall("FUNCTIONS/item")}
         for rest in [x for x in group.paths if x.endswith(".abap") and x not in group.used]:
             stem, source = rest.removesuffix(".abap"), group.text(rest)
             if source is None:
@@ -205,7 +206,7 @@ class _Loader:
                 includes=includes,
                 group=new.group,
             )
-        for trait, value in content.traits.items():
+        for trait, value in ({"language": self.layout.language} | content.traits).items():
             setattr(self.system.repository.objects[key], trait, value)
         self.report.objects.append(new._replace(files={}) if content.source is None else new)
 
