@@ -91,7 +91,7 @@ async def test_faults_of_a_certificate_are_named(by_certificate, sim, tmp_path):
         (locked, {"client_key_passphrase": "wrong"}, "passphrase .* does not open"),
         (good, {"client_key": sim.client_certificate().key_file}, "does not belong"),
         (good, {"client_key": None}, "holds no private key"),
-        (good, {"client_cert": tmp_path / "c.pfx"}, "openssl pkcs12"),
+        (good, {"client_cert": tmp_path / "c.pfx"}, "cannot go with SAP_CLIENT_KEY"),
         (good, {"client_key": tmp_path / "absent"}, "SAP_CLIENT_KEY .*cannot be read"),
         (sim.client_certificate(trusted=False), {}, "refused the certificate.*STRUST"),
         (sim.client_certificate(expired=True), {}, "refused the certificate.*expired"),

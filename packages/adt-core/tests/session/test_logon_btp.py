@@ -144,7 +144,7 @@ async def test_faults_of_the_flow_are_named(make, oauth, sim, monkeypatch):
     with pytest.raises(errors.LogonFailed, match="business user"):
         await make().logon.login(on_url=oauth.visit)
     sap, oauth.client_secret = make(), "deleted"
-    with pytest.raises(errors.LogonFailed, match="does not accept the service key"):
+    with pytest.raises(errors.LogonFailed, match=r"service key in .* is not accepted"):
         await sap.logon.refresh()
     monkeypatch.setattr(base, "LOGON_TIMEOUT", 0.01)
     with pytest.raises(errors.LogonFailed, match="not finished within"):
@@ -207,7 +207,7 @@ def test_url_and_client_come_from_the_key(
     [
         ("Getting key k as me...\n" + json.dumps(KEY), "not JSON.* line 1"),
         (json.dumps(KEY["uaa"]), "lacks uaa.url, uaa.clientid, uaa.clientsecret"),
-        (json.dumps(KEY).replace("clientsecret", "certificate"), "X.509"),
+        (json.dumps(KEY).replace("clientsecret", "certificate"), "lacks uaa.key, uaa.certurl"),
         (json.dumps(KEY).replace("https://uaa", "http://uaa"), "not like https"),
         ("[]", "lacks"),
     ],

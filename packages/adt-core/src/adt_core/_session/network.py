@@ -15,6 +15,7 @@ from adt_core import errors
 from adt_core._session.tls import tls_context
 from adt_core.config import SystemConfig
 from adt_core.config.addresses import is_secure_url
+from adt_core.config.service_key import OAuthClient
 from adt_core.config.storing import stamp_of
 from adt_core.policy import setting
 from adt_core.wire.http import Request, Response
@@ -23,10 +24,13 @@ MAX_REPLY = 256 * 1024 * 1024
 
 
 class HttpTransport:
-    """Sends each request exactly once, to the configured system only."""
+    """Sends each request exactly once, to the configured system only.
 
-    def __init__(self, config: SystemConfig) -> None:
-        self._config = config
+    With `client` the system is a token service, which is shown that client's certificate.
+    """
+
+    def __init__(self, config: SystemConfig, client: OAuthClient | None = None) -> None:
+        self._config, self._client = config, client
         self._url = urlsplit(config.url)
         self._session: aiohttp.ClientSession | None = None
         self._context: ssl.SSLContext | None = None
@@ -52,7 +56,7 @@ class HttpTransport:
             raise self._translate(error) from None
         except errors.NetworkError as error:
             # In TLS 1.3 a refusal of the certificate comes after the handshake, as a hang-up.
-            if self._config.client_cert and self._accepted is not self._context:
+            if self._shows_certificate and self._accepted is not self._context:
                 raise errors.NetworkError(error.message, hint=self._certificate_hint) from None
             raise
 
@@ -96,12 +100,13 @@ class HttpTransport:
     async def _tls(self) -> ssl.SSLContext | bool:
         """The TLS context. It is made anew when the client's certificate changes on disk."""
         config = self._config
-        if self._url.scheme != "https" or (config.insecure and not config.client_cert):
+        if self._url.scheme != "https" or (config.insecure and not self._shows_certificate):
             return not config.insecure
         stamp = stamp_of(config.logon_files) if config.client_cert else None
         async with self._loading:
             if self._context is None or stamp != self._stamp:
-                self._context, self._stamp = await asyncio.to_thread(tls_context, config), stamp
+                self._context = await asyncio.to_thread(tls_context, config, self._client)
+                self._stamp = stamp
             return self._context
 
     def _proxy(self) -> str | None:
@@ -120,7 +125,7 @@ class HttpTransport:
             )
         if (
             isinstance(error, aiohttp.ClientConnectorError)
-            and self._config.client_cert
+            and self._shows_certificate
             and isinstance(error.os_error, ssl.SSLError | ConnectionResetError)
         ):
             return errors.Unreachable(
@@ -136,7 +141,13 @@ class HttpTransport:
         return errors.NetworkError(f"SAP's reply broke off ({type(error).__name__}).")
 
     @property
+    def _shows_certificate(self) -> bool:
+        return bool(self._config.client_cert or (self._client and self._client.certificate))
+
+    @property
     def _certificate_hint(self) -> str:
+        if self._client:
+            return "It may have refused the certificate. Create a new key in the BTP cockpit."
         return (
             f"The server may have refused the certificate {self._config.client_cert}. Check that it"
             " has not expired, that the file holds its intermediate certificates, and that SAP"

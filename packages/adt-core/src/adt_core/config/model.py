@@ -143,11 +143,11 @@ class SystemConfig:
     password: Secret = field(default=Secret(""), converter=_secret)
     """For a password logon, or for the form of a headless browser logon."""
     client_cert: Path | None = field(default=None, converter=_path)
-    """A PEM file. Without `client_key` it holds the key too."""
+    """A .p12, .pfx or PEM file. Without `client_key` it holds the key too."""
     client_key: Path | None = field(default=None, converter=_path)
     """The certificate's private key, as a PEM file."""
     client_key_passphrase: Secret = field(default=Secret(""), converter=_secret)
-    """For an encrypted key."""
+    """For a .p12 file or an encrypted key."""
     bearer_token: Secret = field(default=Secret(""), converter=_secret)
     """An OAuth access token."""
     cookie_file: Path | None = field(default=None, converter=_path)

@@ -1,4 +1,4 @@
-"""The service key of an ABAP environment on SAP BTP."""
+"""The credentials of services on SAP BTP: an ABAP environment's key, and an app's bindings."""
 
 import json
 from pathlib import Path
@@ -14,14 +14,28 @@ _HINT = "In the BTP cockpit, download a service key of the ABAP environment's in
 
 
 @frozen(kw_only=True)
+class OAuthClient:
+    """A client of a token service. It has a secret, or else a certificate and its key as PEM."""
+
+    url: str
+    """Where a person logs on."""
+    token_url: str
+    """Where tokens are fetched, without the path. For a certificate it is another host."""
+    id: str
+    secret: str = field(repr=False)
+    certificate: str = field(repr=False)
+    key: str = field(repr=False)
+    place: str
+    """Where this was read from, to start a sentence with."""
+
+
+@frozen(kw_only=True)
 class ServiceKey:
     """`url` and `client` are those of the ABAP system, and may be empty."""
 
     url: str
     client: str
-    uaa_url: str
-    client_id: str
-    client_secret: str = field(repr=False)
+    uaa: OAuthClient
 
 
 def read_service_key(inline: Secret, file: Path | None) -> ServiceKey:
@@ -42,20 +56,38 @@ def read_service_key(inline: Secret, file: Path | None) -> ServiceKey:
     except (ValueError, RecursionError):
         raise ConfigError(f"{place} is not JSON in UTF-8.", hint=_HINT) from None
     key = _member(document, "credentials") or document  # As `cf service-key` wraps it.
-    needed = {name: _text(key, "uaa", name) for name in ("url", "clientid", "clientsecret")}
-    if missing := [f"uaa.{name}" for name, value in needed.items() if not value]:
-        kind = " A key with an X.509 certificate does not work." * bool(
-            _text(key, "uaa", "certificate")
-        )
-        raise ConfigError(f"{place} lacks {', '.join(missing)}.{kind}", hint=_HINT)
-    if not is_secure_url(needed["url"]):
-        raise ConfigError(f"{place} has a uaa.url that is not like https://host.", hint=_HINT)
     return ServiceKey(
         url=_text(key, "abap", "url") or _text(key, "url"),
         client=_text(key, "abap", "sapclient"),
-        uaa_url=needed["url"].rstrip("/"),
-        client_id=needed["clientid"],
-        client_secret=needed["clientsecret"],
+        uaa=_oauth_client(_member(key, "uaa"), place, "uaa.", _HINT),
+    )
+
+
+def _oauth_client(table: object, place: str, prefix: str, hint: str) -> OAuthClient:
+    has_secret = bool(_text(table, "clientsecret"))
+    by_certificate = bool(_text(table, "certificate")) and (
+        not has_secret or _text(table, "credential-type").lower().startswith("x509")
+    )
+    proof = ("certificate", "key", "certurl") if by_certificate else ("clientsecret",)
+    found = {name: _text(table, name) for name in ("url", "clientid", *proof)}
+    found["url"] = _text(table, "token_service_url") or found["url"]
+    if missing := [prefix + name for name, value in found.items() if not value]:
+        raise ConfigError(f"{place} lacks {', '.join(missing)}.", hint=hint)
+    for name in found.keys() & {"url", "certurl"}:
+        found[name] = found[name].rstrip("/").removesuffix("/oauth/token")
+        if not is_secure_url(found[name]):
+            raise ConfigError(
+                f"{place} has a {prefix}{name} that is not like https://host.", hint=hint
+            )
+    return OAuthClient(
+        url=found["url"],
+        token_url=found.get("certurl", found["url"]),
+        id=found["clientid"],
+        secret=found.get("clientsecret", ""),
+        # A key that has passed through a shell or a YAML file may spell its line breaks out.
+        certificate=found.get("certificate", "").replace("\\n", "\n"),
+        key=found.get("key", "").replace("\\n", "\n"),
+        place=place,
     )
 
 

@@ -4,9 +4,10 @@ import base64
 import hashlib
 import re
 import secrets
+import ssl
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
 import aiohttp
@@ -22,11 +23,14 @@ class OAuthServer(Site):
     """Issues tokens for `sim`, by the authorization code flow with PKCE.
 
     Its logon page asks nothing: it logs `user` on at once, or refuses while that is None.
-    A code and a refresh token are good once.
+    A code and a refresh token are good once. With `x509` the client has a certificate in place of
+    the secret, which needs a simulator with `tls=True`.
     """
 
-    def __init__(self, sim: Simulator, *, lifetime: int = 3600) -> None:
+    def __init__(self, sim: Simulator, *, lifetime: int = 3600, x509: bool = False) -> None:
         self._sim = sim
+        self._certificate = sim.client_certificate(secrets.token_hex(8)) if x509 else None
+        self._cert_url = ""
         self.lifetime = lifetime
         self.user: str | None = sim.user
         self.client_id = "sb-abap!b1|abap!b2"
@@ -36,10 +40,20 @@ class OAuthServer(Site):
         self._codes: dict[str, tuple[str, str, str]] = {}
         self._refresh_tokens: dict[str, str] = {}
 
+    async def __aenter__(self) -> Self:
+        await super().__aenter__()
+        if self._certificate:
+            self._cert_url = await self._serve_tls(self._sim.server_tls())
+        return self
+
     @property
     def service_key(self) -> dict[str, Any]:
         """As JSON, this is the key that the BTP cockpit would give."""
         uaa = {"url": self.url, "clientid": self.client_id, "clientsecret": self.client_secret}
+        if files := self._certificate:
+            del uaa["clientsecret"]
+            uaa |= {"credential-type": "x509", "certurl": self._cert_url}
+            uaa |= {"certificate": files.cert_file.read_text(), "key": files.key_file.read_text()}
         return {"url": self._sim.url, "systemid": self._sim.sid, "uaa": uaa}
 
     async def visit(self, url: str) -> int:
@@ -63,10 +77,22 @@ class OAuthServer(Site):
         is_form = request.content_type == "application/x-www-form-urlencoded"
         form = dict(parse_qsl(await request.text())) if is_form else {}
         self.requests[form.get("grant_type", "")] += 1
-        basic = base64.b64encode(f"{self.client_id}:{self.client_secret}".encode()).decode()
-        if request.headers.get("Authorization") != f"Basic {basic}":
+        if not self._is_client(request, form):
             return _refusal(401, "unauthorized", "Bad credentials")
         return self._token(form)
+
+    def _is_client(self, request: web.BaseRequest, form: Mapping[str, str]) -> bool:
+        authorization = request.headers.get("Authorization")
+        if not self._certificate:
+            basic = base64.b64encode(f"{self.client_id}:{self.client_secret}".encode()).decode()
+            return authorization == f"Basic {basic}"
+        tls = request.get_extra_info("ssl_object")
+        if authorization or not (shown := tls and tls.getpeercert(binary_form=True)):
+            return False
+        is_ours = self._certificate.cert_file.read_text().startswith(
+            ssl.DER_cert_to_PEM_cert(shown)
+        )
+        return is_ours and form.get("client_id") == self.client_id
 
     def _authorize(self, query: Mapping[str, str]) -> web.Response:
         back, challenge = query.get("redirect_uri", ""), query.get("code_challenge", "")

@@ -1,5 +1,6 @@
 """A small web service on a loopback port."""
 
+import ssl
 from abc import ABC, abstractmethod
 from typing import Self
 
@@ -24,6 +25,12 @@ class Site(ABC):
     async def __aexit__(self, *_: object) -> None:
         if self._runner:
             await self._runner.cleanup()
+
+    async def _serve_tls(self, context: ssl.SSLContext) -> str:
+        """Serve on a second port too, and give its URL."""
+        assert self._runner  # noqa: S101
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=context).start()
+        return f"https://{self._host}:{self._runner.addresses[-1][1]}"
 
     @property
     def url(self) -> str:

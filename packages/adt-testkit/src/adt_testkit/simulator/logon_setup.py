@@ -5,6 +5,7 @@ import ssl
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -15,10 +16,11 @@ from adt_testkit.simulator.state.system import System
 
 @frozen
 class ClientCertificate:
-    """Two PEM files, which last as long as the simulator runs."""
+    """Two PEM files, and both as one .p12 file. They last as long as the simulator runs."""
 
     cert_file: Path
     key_file: Path
+    p12_file: Path
 
 
 class Authority:
@@ -53,6 +55,10 @@ class LogonSetup:
         """The authority that a client must trust."""
         return self._require_tls().file
 
+    def server_tls(self) -> ssl.SSLContext:
+        """The TLS context for a stand-in that `ca_file` is to vouch for too."""
+        return self._require_tls().server_context()
+
     def client_certificate(
         self,
         user: str | None = None,
@@ -61,21 +67,33 @@ class LogonSetup:
         trusted: bool = True,
         expired: bool = False,
     ) -> ClientCertificate:
-        """Issue a certificate. Its common name is the user, who must exist for a logon."""
+        """Issue a certificate. Its common name is the user, who must exist for a logon.
+
+        An intermediate authority signs it, so a client must send the chain.
+        """
         import trustme
+        from cryptography import x509
         from cryptography.hazmat.primitives import serialization as pem
+        from cryptography.hazmat.primitives.serialization import pkcs12
 
         authority, name = self._require_tls(), user or self.user
         end = datetime.now(UTC) + timedelta(days=-1 if expired else 1)
-        issuer = authority.ca if trusted else trustme.CA()
+        issuer = authority.ca.create_child_ca() if trusted else trustme.CA()
         issued = issuer.issue_cert("user@example.invalid", common_name=name, not_after=end)
-        key = pem.load_pem_private_key(issued.private_key_pem.bytes(), None)
-        lock = pem.BestAvailableEncryption(passphrase.encode()) if passphrase else None
+        key: Any = pem.load_pem_private_key(issued.private_key_pem.bytes(), None)
+        chain = b"".join(blob.bytes() for blob in issued.cert_chain_pems)
+        own, *others = x509.load_pem_x509_certificates(chain)
+        lock = (
+            pem.BestAvailableEncryption(passphrase.encode()) if passphrase else pem.NoEncryption()
+        )
         folder = Path(tempfile.mkdtemp(dir=authority.folder.name))
-        files = ClientCertificate(folder / "client.pem", folder / "client.key")
-        issued.cert_chain_pems[0].write_to_path(files.cert_file)
+        files = ClientCertificate(*(folder / f"client.{end}" for end in ("pem", "key", "p12")))
+        files.cert_file.write_bytes(chain)
         files.key_file.write_bytes(
-            key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, lock or pem.NoEncryption())
+            key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, lock)
+        )
+        files.p12_file.write_bytes(
+            pkcs12.serialize_key_and_certificates(None, key, own, others, lock)
         )
         return files
 

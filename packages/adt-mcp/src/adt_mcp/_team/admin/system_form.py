@@ -78,7 +78,7 @@ GROUPS = {
         _logon("sso", "Browser", "choice", "browser", "For Hidden, enter user and password."),
         _logon("btp_service_key", "Service key", "kept", "btp", "Its JSON text. It names the URL."),
         _logon("btp_service_key_file", "Or its file", "kept", "btp"),
-        _logon("client_cert", "Certificate file", "text", "certificate", "PEM."),
+        _logon("client_cert", "Certificate file", "text", "certificate", ".p12, .pfx or PEM."),
         _logon("client_key", "Key file", "text", "certificate", "Unless the certificate has it."),
         _logon("client_key_passphrase", "Key passphrase", "kept", "certificate"),
         _logon("bearer_token", "Token", "kept", "bearer"),
