@@ -152,6 +152,11 @@ async def test_cassettes(page, sim, configure):
     assert not (await page.run(1))["cassette"].recording
 
 
+async def test_server_driven(page, sap, sim):
+    await page.run(sap=sap)
+    assert "Posting of invoices" in sim.source("APLO", "ZORDERS", "active")
+
+
 async def test_classic_objects(page, sap, sim):
     await page.run(sap=sap)
     assert sim.text_elements("PROG", "ZOPEN_ORDERS", "selections") == "P_DATE=Key date"

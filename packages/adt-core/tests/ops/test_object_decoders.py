@@ -5,10 +5,11 @@ import json
 import pytest
 
 from adt_core import ObjectRef, Response, errors
+from adt_core.abap import json_source
 from adt_core.objects import types
 from adt_core.ops import bindings, checks, metadata, server_driven
 from adt_core.ops.documents import models
-from adt_core.ops.source import StoredText
+from adt_core.ops.source import StoredText, read_text
 from adt_core.wire import faults, xml
 
 
@@ -112,12 +113,17 @@ def test_a_source_plug_in(reply):
 
 
 def test_server_driven_objects(reply):
-    header, source = server_driven.reads("DESD", "DEMO_CDS_LOGICL_EXTERNL_SCHEMA")
-    schema = header.finish(reply("objects/server-driven-desd.xml"))
+    ref = ObjectRef("DESD", "DEMO_CDS_LOGICL_EXTERNL_SCHEMA")
+    schema = server_driven.header(xml.parse(reply("objects/server-driven-desd.xml").body))
     assert (schema.type, schema.version) == ("DESD/TYP", "active")
-    text = source.finish(reply("objects/server-driven-desd-source.json"))
+    text = (
+        read_text(ref, "main", "active")
+        .finish(reply("objects/server-driven-desd-source.json"))
+        .text
+    )
+    assert json_source.laid_out(text) == text
     assert json.loads(text)["header"]["description"] == schema.description
-    event = server_driven.decode_header(reply("objects/server-driven-evtb.xml"))
+    event = server_driven.header(xml.parse(reply("objects/server-driven-evtb.xml").body))
     assert (event.name, event.type) == ("S_BUSINESSPARTNER_CHANGE", "EVTB/EVB")
 
 

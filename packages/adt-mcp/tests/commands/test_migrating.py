@@ -118,7 +118,7 @@ async def test_a_reply_that_suggests_a_fault_of_ours_is_reported(call, sim, tmp_
     assert "Secret" not in text
 
 
-@pytest.mark.parametrize("sim", [{"batch": False}], indirect=True)
+@pytest.mark.parametrize("sim", [{"batch": False, "release": "816"}], indirect=True)
 @pytest.mark.parametrize(
     ("kind", "path"),
     [

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 
 from attrs import evolve, frozen
 
@@ -20,6 +21,7 @@ from adt_core._write.model import ChangeResult, PartChange, WriteOptions
 from adt_core._write.new_object import NewObject
 from adt_core._write.review import review
 from adt_core._write.update import activate_if_asked
+from adt_core.abap import json_source
 from adt_core.abap.extensions import extension_of
 from adt_core.errors import (
     AdtError,
@@ -147,14 +149,15 @@ async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None
     ref, package = new.ref, group_package or object_name(new.package or "$TMP")
     if ref.container and not group_package:
         package = (await ctx.executor.run(read_info(ref.container))).package
+    stated = partial(json_source.header, new.texts.get(MAIN, ""))
     user, cloud = await ctx.user(), await is_cloud(ctx)
     return CreationHeader(
         ref=ref,
         package=package,
-        description=new.description or ref.name,
+        description=new.description or stated("description") or ref.name,
         language=ctx.config.language,
         responsible=user if _ABAP_USER.fullmatch(user) and not cloud else None,
-        language_version="cloudDevelopment" if cloud else None,
+        language_version="cloudDevelopment" if cloud else stated("abapLanguageVersion") or None,
         document=new.fields_text,
         given=new.fields,
         extension=extension_of(new.texts.get(MAIN, "")) if ref.type.as_extension else None,

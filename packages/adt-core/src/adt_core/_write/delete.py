@@ -118,6 +118,7 @@ async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
         if plan.text_pool:
             await scope.lock_pool()
         result = evolve(result, transport=prechecks.transport_under(scope.lock, result.transport))
+        await _require_deletable(ctx, scope)
         now = await _back_up_again(ctx, plan)
         result = evolve(result, parts=_as_changes(now.texts))
         entry = evolve(journal_entry(ctx, result, plan.info.description), metadata=now.metadata)
@@ -131,6 +132,16 @@ async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
         await release_held(ctx, ref)
     ctx.baselines.start_anew(ref)
     return result.noted(*scope.notes)
+
+
+async def _require_deletable(ctx: ServiceContext, scope: LockScope) -> None:
+    """Of a server-driven object in use, a DELETE would leave an orphan that ADT cannot remove."""
+    ref = scope.lock.ref
+    if ref.type.is_server_driven and (await ctx.executor.discovery()).offers(deletion.CHECKS):
+        refusal = (await scope.executor.run(deletion.check(scope.lock))).failure()
+        if refusal:
+            refusal.add_note(f"{ref} was not deleted. Delete what uses it first.")
+            raise refusal
 
 
 async def _text_pool(ctx: ServiceContext, ref: ObjectRef) -> PartInfo | None:

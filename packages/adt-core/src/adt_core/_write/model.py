@@ -7,6 +7,7 @@ from typing import Literal, Self, TypedDict
 from attrs import evolve, frozen
 
 from adt_core._gate.journal import Kind
+from adt_core.abap import json_source
 from adt_core.abap.merge import diff_stat, unified_diff
 from adt_core.abap.skeleton import in_enhancement_block
 from adt_core.abap.text import source_hash, within_limits
@@ -82,6 +83,11 @@ def document_fields(ref: ObjectRef, fields: Mapping[str, object], source: str) -
 
 def field_edit(ref: ObjectRef, given: Mapping[str, object]) -> Edit:
     """The edit that sets fields. A property of an object with source needs no read first."""
+    if ref.type.content is Content.JSON:
+        raise InvalidInput(
+            f"All values of {ref} are in its JSON source.",
+            hint="Change them there. The description is header.description.",
+        )
     change = partial(documents.change, ref, given=given)
     return Edit(change, fields_part(ref), replaces=ref.type.content is Content.DOCUMENT)
 
@@ -90,6 +96,7 @@ def whole_text(type: ObjectType, source: str, part: str) -> Edit:
     """The edit that replaces all of a part."""
     text = storable(type, source)
     text = in_enhancement_block(text) if type.is_hooked else text
+    text = json_source.laid_out(text) if text and type.content is Content.JSON else text
     if not text:
         raise InvalidInput(
             "The source is empty, which would wipe the object.",
@@ -196,5 +203,5 @@ class ChangeResult:
 
 
 def is_alike(one: str, other: str) -> bool:
-    """The texts differ at most in what SAP lays out anew: blanks and letter case."""
-    return one.lower().split() == other.lower().split()
+    """The texts differ at most in what SAP lays out anew: blanks, letter case, JSON's order."""
+    return one.lower().split() == other.lower().split() or json_source.is_same(one, other)

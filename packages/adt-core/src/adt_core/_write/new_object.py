@@ -9,7 +9,7 @@ from attrs import field, frozen
 from adt_core._repository import resolve
 from adt_core._write.model import document_fields, storable
 from adt_core._write.unused import refuse_options
-from adt_core.abap import cds
+from adt_core.abap import cds, json_source
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.skeleton import in_enhancement_block
@@ -98,6 +98,8 @@ class NewObject:
             return {MAIN: fields}
         if ref.type.has_signature and (source.strip() or self.parameters):
             source = compose(ref.name, storable(ref.type, source), self.parameters)
+        if ref.type.content is Content.JSON and source.strip():
+            source = json_source.laid_out(storable(ref.type, source), self.description)
         if ref.type.is_hooked:
             source = in_enhancement_block(storable(ref.type, source))
         raw = {MAIN: source} | {ref.type.part(part): text for part, text in self.includes.items()}

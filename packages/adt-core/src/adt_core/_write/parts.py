@@ -12,6 +12,7 @@ from adt_core._write import hints, outcome
 from adt_core._write.journal.entries import amend
 from adt_core._write.locking.scope import LockScope
 from adt_core._write.model import ChangeResult, PartChange, is_alike
+from adt_core.abap import json_source
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
@@ -101,6 +102,10 @@ async def read_back(
         elif text != sent.after and is_alike(text, sent.after) and _may_differ(ref, sent, text):
             laid_out[sent.part] = text
             scope.notes.append("SAP has laid the text out anew.")
+        elif sent.before != text != sent.after and json_source.is_stored(sent.after, text):
+            laid_out[sent.part] = text
+            diff = unified_diff(sent.after, text, old_label="sent", new_label="on SAP now")
+            scope.notes.append(f"SAP has added or left out values:\n{diff}")
         elif text == sent.before != sent.after:
             problem = f"SAP accepted the write, but {ref.label(sent.part)} is unchanged."
             scope.executor.record_read_back(scope.writes[sent.part], landed=False)

@@ -31,6 +31,8 @@ class Content(Enum):
     """Source text in one of the CDS and dictionary languages."""
     XML = auto()
     """Source text that is XML, as that of a transformation."""
+    JSON = auto()
+    """Source text that is JSON, in SAP's ABAP file format. It holds the description too."""
     DOCUMENT = auto()
     """No source: the XML document at the object's URI is the object."""
 
@@ -84,6 +86,8 @@ class ObjectType:
     namespace: str
     """The root element's namespace, after `http://www.sap.com/`."""
     verbs: Verb = Verb.ALL
+    is_server_driven: bool = False
+    """SAP's generic framework serves it, which wants exact media types and can leave orphans."""
 
     # Content
     content: Content = Content.ABAP
@@ -157,7 +161,8 @@ class ObjectType:
 
     @file_extension.default
     def _usual_extension(self) -> str:
-        usual = {Content.ABAP: "abap", Content.DDL: f"as{self.directory_type.lower()}"}
+        ddl = "acds" if self.is_server_driven else f"as{self.directory_type.lower()}"
+        usual = {Content.ABAP: "abap", Content.DDL: ddl, Content.JSON: "json"}
         return usual.get(self.content, "")
 
     @category.default
@@ -177,6 +182,11 @@ class ObjectType:
     def directory_type(self) -> str:
         """The type of its main object in the object directory (TADIR) and in transports."""
         return self.code.partition("/")[0]
+
+    @property
+    def source_media_type(self) -> str:
+        """The `Content-Type` of its source."""
+        return "application/json" if self.content is Content.JSON else "text/plain; charset=utf-8"
 
     @property
     def in_group(self) -> bool:

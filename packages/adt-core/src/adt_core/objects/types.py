@@ -15,6 +15,7 @@ from adt_core.objects._row import Category as Category
 from adt_core.objects._row import Content as Content
 from adt_core.objects._row import ObjectType as ObjectType
 from adt_core.objects._row import Verb as Verb
+from adt_core.objects._server_driven import SERVER_DRIVEN as SERVER_DRIVEN
 
 PROGRAM = ObjectType(
     name="PROG",
@@ -451,6 +452,7 @@ PACKAGE = ObjectType(
 )
 
 TYPES = tuple(row for row in list(globals().values()) if isinstance(row, ObjectType))
+TYPES += SERVER_DRIVEN
 
 TABLE_OR_STRUCTURE = (TABLE, STRUCTURE)
 """Both are `TABL`, so only SAP or the source tells which of them a name stands for."""

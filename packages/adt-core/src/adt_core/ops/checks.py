@@ -12,7 +12,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ADT, Location, ObjectRef, locate
 from adt_core.ops.source import Version
 from adt_core.wire import xml
-from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, post
+from adt_core.wire.http import VENDOR, Response, post
 from adt_core.wire.operation import Effect, Operation
 
 Severity = Literal["error", "warning", "info"]
@@ -74,7 +74,7 @@ def check(
     artifacts = [
         xml.element(
             "chkrun:artifact",
-            {"chkrun:contentType": PLAIN_TEXT, "chkrun:uri": ref.source_uri(part)},
+            {"chkrun:contentType": ref.type.source_media_type, "chkrun:uri": ref.source_uri(part)},
             xml.element("chkrun:content", None, base64.b64encode(text.encode()).decode()),
         )
         for part, text in (unsaved or {}).items()

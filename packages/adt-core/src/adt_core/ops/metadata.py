@@ -8,7 +8,7 @@ from adt_core.errors import NotFound, UnexpectedReply
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.wire import xml
-from adt_core.wire.http import Response, get
+from adt_core.wire.http import VENDOR, Request, Response, get
 from adt_core.wire.operation import Effect, Operation
 
 
@@ -67,8 +67,14 @@ class ObjectInfo:
         return {part: author for part, author in self.drafts.items() if author.upper() not in own}
 
 
+def metadata_request(ref: ObjectRef, version: str) -> Request:
+    """A server-driven object names its package only under its own media type."""
+    accept = VENDOR + ref.type.media_type if ref.type.is_server_driven else "*/*"
+    return get(ref.uri, {"version": version}, accept=accept)
+
+
 def read_info(ref: ObjectRef) -> Operation[ObjectInfo]:
-    return Operation(get(ref.uri, {"version": "inactive"}), partial(decode_info, ref), Effect.READ)
+    return Operation(metadata_request(ref, "inactive"), partial(decode_info, ref), Effect.READ)
 
 
 def decode_info(ref: ObjectRef, response: Response) -> ObjectInfo:

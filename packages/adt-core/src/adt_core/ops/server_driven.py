@@ -1,28 +1,24 @@
-"""Reading server-driven objects: types of newer releases with one header and one source."""
+"""Server-driven objects: their header, and the schema of their JSON source."""
 
 from attrs import frozen
 
-from adt_core.errors import InvalidInput
-from adt_core.objects.refs import ADT, object_name, segment
+from adt_core.objects.refs import ADT
+from adt_core.objects.types import ObjectType
 from adt_core.wire import xml
-from adt_core.wire.http import VENDOR, Response, get
+from adt_core.wire.http import VENDOR, get
 from adt_core.wire.operation import Effect, Operation
 
-_COLLECTIONS = {
-    "EVTB": "businessservices/evtbevb",
-    "EVTO": "businessservices/evtoevo",
-    "DESD": "ddic/desd",
-    "DTSC": "ddic/dtsc/sources",
-    "CSNM": "csn/csnm",
-    "COTA": "conn/commtargets",
-}
+_SCHEMA_TYPES = (
+    f"{VENDOR}serverdriven.schema.v1+json; framework=objectTypes.v1,"
+    f" {VENDOR}objecttypeschema.v1+json"
+)
 
 
 @frozen(kw_only=True)
 class ServerDrivenObject:
     """The header and source of a server-driven object.
 
-    The newest version, which `version` names. `source` is JSON, or DDL for a DTSC.
+    `version` is `active` or `inactive`. `source` is JSON, or DDL for the CDS types.
     """
 
     name: str
@@ -35,22 +31,12 @@ class ServerDrivenObject:
     source: str = ""
 
 
-def reads(type: str, name: str) -> tuple[Operation[ServerDrivenObject], Operation[str]]:
-    """The reads of an object's header and of its source."""
-    code = type.strip().upper().partition("/")[0]
-    if code not in _COLLECTIONS:
-        raise InvalidInput(f"The type is one of {', '.join(_COLLECTIONS)}, not {type!r}.")
-    path = f"{ADT}/{_COLLECTIONS[code]}/{segment(object_name(name))}"
-    header = get(path, accept=f"{VENDOR}blues.v{2 if code == 'EVTO' else 1}+xml")
-    source = get(f"{path}/source/main", accept="application/json, */*")
-    return (
-        Operation(header, decode_header, Effect.READ),
-        Operation(source, lambda response: response.text, Effect.READ),
-    )
+def read_schema(type: ObjectType) -> Operation[str]:
+    request = get(f"{ADT}/{type.collection}/$schema", accept=_SCHEMA_TYPES)
+    return Operation(request, lambda response: response.text, Effect.READ)
 
 
-def decode_header(response: Response) -> ServerDrivenObject:
-    root = xml.parse(response.body, "blueSource")
+def header(root: xml.Node) -> ServerDrivenObject:
     return ServerDrivenObject(
         name=root["adtcore:name"],
         type=root["adtcore:type"],

@@ -6,6 +6,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
+from adt_core.abap import json_source
 from adt_core.abap.text import normalize
 from adt_core.errors import UnexpectedReply
 from adt_core.objects.refs import ObjectRef
@@ -13,7 +14,7 @@ from adt_core.objects.types import Content
 from adt_core.ops import locks
 from adt_core.ops.locks import Lock
 from adt_core.wire import xml
-from adt_core.wire.http import PLAIN_TEXT, VENDOR, Response, get
+from adt_core.wire.http import VENDOR, Response, get
 from adt_core.wire.operation import Effect, Operation
 
 Version = Literal["active", "inactive"]
@@ -48,7 +49,8 @@ def read_text(
 
     `inactive` is the newest text, draft or not. If `known` is current, it is the result.
     """
-    request = get(ref.source_uri(part), {"version": version}, accept="text/plain")
+    accept = "application/json, */*" if ref.type.content is Content.JSON else "text/plain"
+    request = get(ref.source_uri(part), {"version": version}, accept=accept)
     if known and known.etag:
         request = request.with_headers({"if-none-match": known.etag})
     return Operation(
@@ -69,8 +71,10 @@ def decode_text(
 
 
 def write_text(lock: Lock, part: str, text: str, transport: str | None) -> Operation[None]:
-    path = lock.ref.source_uri(part)
-    return locks.change(lock, "PUT", path, transport, body=text, content_type=PLAIN_TEXT)
+    path, kind = lock.ref.source_uri(part), lock.ref.type.source_media_type
+    if lock.ref.type.content is Content.JSON:
+        json_source.parse(text)  # A merge of two valid texts can lack a comma.
+    return locks.change(lock, "PUT", path, transport, body=text, content_type=kind)
 
 
 def create_include(lock: Lock, part: str, transport: str | None) -> Operation[None]:

@@ -27,3 +27,14 @@ def _selects_from(view: RepositoryObject, name: str) -> bool:
     active = view.parts[MAIN].active if view.type.kind == "DDLS" and view.name != name else None
     source = rf"(?i)\b(?:from|join|projection\s+on)\s+{re.escape(name)}\b"
     return bool(active and re.search(source, active.text))
+
+
+def users_of_type(system: System, found: RepositoryObject) -> list[str]:
+    """Name the active CDS sources that use a CDS type. Only the deletion check minds them."""
+    use = re.compile(rf"(?i):\s*{re.escape(found.name)}\b")
+    sources = (x for x in system.repository.objects.values() if x.type.language == "cds")
+    return [
+        each.name
+        for each in (sources if found.type.kind == "DRTY" else ())
+        if (active := each.parts[MAIN].active) and use.search(active.text)
+    ]

@@ -1,6 +1,6 @@
 """The simulator's own table of object types."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import frozen
 
@@ -22,13 +22,15 @@ class ObjectType:
     """Newest first."""
     category: tuple[str, str] | None = None
     """Scheme and term in the discovery document."""
-    language: Literal["abap", "cds", "xml"] | None = "abap"
+    language: Literal["abap", "cds", "xml", "json"] | None = "abap"
     """None for a type without source text, whose routes are its own."""
     template: str = ""
     """The source of a new object."""
     longest_name: int = 30
     name_parameter: str = ""
     """What a GET on the bare collection misses."""
+    has_drafts: bool = True
+    """False if a save changes the active version."""
 
     @property
     def in_group(self) -> bool:
@@ -219,6 +221,40 @@ TRANSACTION = ObjectType(
     media_types=(),
 )  # fmt: skip
 
+
+def _server_driven(code: str, label: str, collection: str, area: str, **more: Any) -> ObjectType:
+    usual = {
+        "language": "json", "media_types": ("blues.v1",),
+        "root": "blue:blueSource", "namespace": _SAP + "wbobj/blue",
+    }  # fmt: skip
+    category = f"wbobj/{area}", code.replace("/", "").lower()
+    return ObjectType(
+        kind=code[:4], code=code, label=label, pool=code[:4], collection=collection,
+        category=category, **usual | more,
+    )  # fmt: skip
+
+
+_V2 = ("blues.v2",)
+SERVER_DRIVEN = (
+    _server_driven("NROB/NRO", "Number Range Object", "numberranges/objects", "numberrangeobjects",
+                   longest_name=10),
+    _server_driven("APLO/TYP", "Application Log Object", "applicationlog/objects",
+                   "applicationlogobjects", longest_name=20, has_drafts=False),
+    _server_driven("EVTB/EVB", "Event Binding", "businessservices/evtbevb", "raps"),
+    _server_driven("EVTO/EVO", "Event Object", "businessservices/evtoevo", "raps", media_types=_V2),
+    _server_driven("DESD/TYP", "Logical External Schema", "ddic/desd", "cds"),
+    _server_driven("CSNM/TYP", "CSN Model", "csn/csnm", "csnmodel"),
+    _server_driven("COTA/TYP", "Communication Target", "conn/commtargets", "commtargetobjects"),
+    _server_driven("UIAD/TYP", "Launchpad App Descriptor Item", "fiori/uiad", "fiori",
+                   media_types=_V2, longest_name=32, has_drafts=False),
+    _server_driven("DRTY/STY", "Type", "ddic/drty/sources", "dictionary", language="cds"),
+    _server_driven("DSFD/SCF", "Scalar Function", "ddic/dsfd/sources", "dictionary",
+                   language="cds"),
+    _server_driven("DTSC/TYP", "Static Cache", "ddic/dtsc/sources", "dictionary", language="cds"),
+    _server_driven("DTDC/DF", "Dynamic Cache", "ddic/dtdc/sources", "dictionary", language="cds",
+                   media_types=("ddic.dtdc.v1",), root="dtdc:dtdcSource",
+                   namespace=_SAP + "adt/ddic/dtdcsources"),
+)  # fmt: skip
 WRITABLE_DOCUMENTS = (
     DOMAIN, DATA_ELEMENT, TABLE_TYPE, LOCK_OBJECT, MESSAGE_CLASS, BINDING, DOCUMENTATION,
     BADI_IMPLEMENTATION, PLUG_IN,
@@ -226,7 +262,7 @@ WRITABLE_DOCUMENTS = (
 TYPES = (
     PROGRAM, INCLUDE, CLASS, INTERFACE, GROUP, FUNCTION, GROUP_INCLUDE,
     VIEW, ACCESS_CONTROL, METADATA_EXTENSION, BEHAVIOR, SERVICE, TABLE, STRUCTURE, TRANSFORMATION,
-    *WRITABLE_DOCUMENTS,
+    *WRITABLE_DOCUMENTS, *SERVER_DRIVEN,
     AUTHORIZATION_FIELD, DATABASE_VIEW, TRANSACTION,
 )  # fmt: skip
 SOURCE_TYPES = tuple(row for row in TYPES if row.language)

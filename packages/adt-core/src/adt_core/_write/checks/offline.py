@@ -1,4 +1,4 @@
-"""The checks of a change that run on this machine: our rules for CDS and RAP, and abaplint."""
+"""The checks of a change that run on this machine: our rules, JSON schemas and abaplint."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,6 +6,7 @@ from functools import partial
 from adt_core._context.base import ServiceContext
 from adt_core._repository.system import release
 from adt_core._util.spelling import spelled
+from adt_core._write.checks import schema
 from adt_core._write.checks.lint import lint_change
 from adt_core._write.checks.syntax import wants_check
 from adt_core._write.model import PartChange, WriteOptions
@@ -34,6 +35,8 @@ async def _preflight(
     ctx: ServiceContext, ref: ObjectRef, changes: Sequence[PartChange], options: WriteOptions
 ) -> list[str]:
     main = next((c for c in changes if c.part == MAIN and c.is_changed), None)
+    if main and ref.type.content is Content.JSON:
+        return await schema.check(ctx, ref, main, options)
     if not (main and options.get("preflight", True)) or ref.type.content is Content.DOCUMENT:
         return []
     # No rule for ABAP depends on the release, so the edit loop is spared that request.

@@ -16,6 +16,7 @@ from adt_core._write.authors import is_another
 from adt_core._write.journal import backup
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import is_alike
+from adt_core.abap import json_source
 from adt_core.abap.merge import merge
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
@@ -211,6 +212,8 @@ def _is_generated(ref: ObjectRef, part: str, seen: _Snapshot) -> bool:
         return part == PROPERTIES and documents.is_plain(ref, text)
     if ref.type.content is Content.ABAP:
         return is_skeleton(text)
+    if ref.type.content is Content.JSON:
+        return json_source.is_bare(text)
     if Verb.ACTIVATE not in ref.type.verbs:  # It is active from the start.
         return not documents.has_entries(ref, text)
     return not (seen.info and seen.info.is_active)

@@ -19,6 +19,8 @@ from adt_core.objects.types import MAIN, Content
 from adt_core.policy import setting
 from adt_core.proposal import Proposal, ReviewItem
 
+_AS_A_WHOLE = {Content.DOCUMENT, Content.JSON}
+"""Some of the hunks of these would not be valid JSON."""
 _MOST_UNITS = 4
 """How many methods an item's subject names."""
 
@@ -159,7 +161,7 @@ class _Item:
 
 def _items(change: ChangeResult) -> list[_Item]:
     changed = [part for part in change.parts if part.is_changed]
-    if change.kind != "update" or (changed and change.ref.type.content is Content.DOCUMENT):
+    if change.kind != "update" or (changed and change.ref.type.content in _AS_A_WHOLE):
         diffs = (
             unified_diff(p.before, p.after, old_label=p.part, new_label=p.part) for p in changed
         )

@@ -45,7 +45,7 @@ async def prepare(
 
 def deleted_texts(entry: JournalEntry) -> dict[str, str]:
     """The parts of a deleted object, with the properties that are in its metadata."""
-    if not entry.metadata or entry.ref.type.content is Content.DOCUMENT:
+    if not entry.metadata or entry.ref.type.content in {Content.DOCUMENT, Content.JSON}:
         return dict(entry.before)
     return {PROPERTIES: documents.editable_text(entry.ref, entry.metadata.encode()), **entry.before}
 

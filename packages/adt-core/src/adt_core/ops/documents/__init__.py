@@ -18,15 +18,16 @@ from adt_core.ops.documents.dom import Tree
 from adt_core.ops.documents.fields import Values
 from adt_core.ops.documents.properties import PropertiesCodec
 from adt_core.ops.locks import Lock
+from adt_core.ops.metadata import metadata_request
 from adt_core.ops.source import Version
 from adt_core.wire import xml
-from adt_core.wire.http import VENDOR, get
+from adt_core.wire.http import VENDOR
 from adt_core.wire.operation import Effect, Operation
 
 
 def read_document(ref: ObjectRef, version: Version) -> Operation[bytes]:
     """Read an object's XML. `inactive` is the newest document, draft or not."""
-    return Operation(get(ref.uri, {"version": version}), lambda reply: reply.body, Effect.READ)
+    return Operation(metadata_request(ref, version), lambda reply: reply.body, Effect.READ)
 
 
 def root_of(ref: ObjectRef, body: bytes) -> xml.Node:

@@ -1,19 +1,22 @@
 """The service `client.documents`."""
 
+import json
 import re
 from collections.abc import Container, Iterator
 from fnmatch import fnmatchcase
 from functools import partial
+from typing import Any
 
 from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._repository.identifying import identify
 from adt_core._repository.resolve import for_changing
+from adt_core._repository.schemas import schema_of
 from adt_core._repository.sources import Wanted
 from adt_core._repository.table_reads import data_or_sql, lookup
 from adt_core._write.bindings import is_published
-from adt_core.errors import AdtError, NotFound, Unsupported
+from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef, object_name
@@ -37,6 +40,7 @@ from adt_core.ops.documents.models import (
 )
 from adt_core.ops.documents.text_elements import TextElement
 from adt_core.ops.filestore import Application, FolderEntry
+from adt_core.ops.metadata import is_active
 from adt_core.ops.plug_ins import EnhancementOption, read_options
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle
@@ -365,24 +369,49 @@ class Documents(Service):
         """
         return await self._ctx.executor.run(states.feature_toggle(name_of(name)))
 
-    async def server_driven(self, type: str, name: str) -> ServerDrivenObject:
-        """Read an object of a type whose source is JSON.
+    async def server_driven(
+        self, type: TypeName, name: str, *, version: Wanted = "auto"
+    ) -> ServerDrivenObject:
+        """Read the header and the source of a server-driven object.
 
         Args:
-            type: `EVTB`, `EVTO`, `DESD`, `DTSC`, `CSNM` or `COTA`. These have no `ObjectRef`.
+            type: Such as `NROB`, `APLO`, `EVTB` or `DSFD`.
             name: In any letter case.
+            version: `active`, or `inactive` or `auto` for the draft if there is one.
 
         Returns:
-            Its header and its source.
+            Its header and its source, which `objects.update` replaces.
 
         Raises:
             NotFound: There is no such object.
-            InvalidInput: The type is none of these.
+            InvalidInput: The type is not server-driven.
 
         """
-        header, source = server_driven.reads(name_of(type), name_of(name))
-        results = await self._ctx.executor.batch([header, source])
-        return evolve(results[header], source=results[source])
+        ref = ObjectRef(type, name_of(name))
+        if not ref.type.is_server_driven:
+            known = ", ".join(row.name for row in types.SERVER_DRIVEN)
+            raise InvalidInput(f"The type is one of {known}, not {ref.type.name}.")
+        root = (await self._read(ref, version)).root
+        read = read_content(ref, MAIN, "active" if is_active(root) else "inactive")
+        source = (await self._ctx.executor.run(read)).text
+        self._ctx.baselines.saw(ref, MAIN, source)
+        return evolve(server_driven.header(root), source=source)
+
+    async def schema(self, type: TypeName) -> dict[str, Any]:
+        """Read the JSON schema that this system has for the source of a type.
+
+        Args:
+            type: One whose source is JSON, such as `NROB`.
+
+        Returns:
+            The schema, which describes each value.
+
+        Raises:
+            InvalidInput: The type's source is not JSON.
+            Unsupported: The release has no such type.
+
+        """
+        return dict(json.loads(await schema_of(self._ctx, types.object_type(type))))
 
     async def api_state(
         self,

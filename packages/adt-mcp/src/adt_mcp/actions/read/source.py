@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from adt_core import Source
 
 _SOURCE_TYPES = dict.fromkeys(
-    row.name for row in types.TYPES if row.content is not Content.DOCUMENT and not row.enhances
+    row.name
+    for row in types.TYPES
+    if row.content is not Content.DOCUMENT and not (row.enhances or row.is_server_driven)
 )
 _ENTITY = {"STOB", "STOB/DO"}
 """The type under which a search shows the entity that a CDS source defines."""

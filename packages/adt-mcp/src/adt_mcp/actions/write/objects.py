@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from adt_core import Effect, Verb, type_names
 from adt_core.errors import InvalidInput
-from adt_core.objects.types import CLASS, TYPES, Content, ObjectType, object_type
+from adt_core.objects.types import CLASS, SERVER_DRIVEN, TYPES, Content, ObjectType, object_type
 from adt_mcp import render, tools
 from adt_mcp.actions.write._fields import Attributes, DocumentFields, TextLines
 from adt_mcp.declare import Call, InSet, action, arg, arguments
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from adt_core.services.objects import EditOptions, FunctionParameter
 
 _LINT = "false saves despite new errors from abaplint, which runs once it is installed."
+
+
+_UNLISTED = [row.name for row in SERVER_DRIVEN if row.name not in {"NROB", "APLO"}]
+_LISTED = [name for name in type_names(Verb.CREATE) if name not in _UNLISTED]
 
 
 def _rows(type: str) -> list[ObjectType]:
@@ -35,7 +39,7 @@ class Writing(InSet):
 class Named:
     """One object."""
 
-    type: str = arg(" ".join(type_names(Verb.CREATE)))
+    type: str = arg(" ".join(_LISTED), more=f"Also {' '.join(_UNLISTED)}.")
     name: str = arg("", more="Object name.")
     group: str | None = arg("Function group.", default=None, more="Of a FUNC or an INCL.")
 

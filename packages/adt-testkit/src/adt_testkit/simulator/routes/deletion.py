@@ -5,6 +5,7 @@ from xml.etree import ElementTree as ET
 from attrs import evolve
 from multidict import CIMultiDict
 
+from adt_testkit.simulator import in_use
 from adt_testkit.simulator.routing import Call, Collection, dispatch, route
 from adt_testkit.simulator.state.repository import Address
 from adt_testkit.simulator.wire import xml
@@ -14,6 +15,10 @@ _DELETION = "http://www.sap.com/adt/deletion"
 _REQUEST = vendor("deletion.request.v1")
 _LISTED = Collection(
     "deletion/delete", "Deletion", ("adt/categories/deletion", "delete"), (_REQUEST,)
+)
+_CHECK_REQUEST = vendor("deletion.check.request.v1")
+_CHECKS = Collection(
+    "deletion/check", "Deletion check", ("adt/categories/deletion", "check"), (_CHECK_REQUEST,)
 )
 
 
@@ -25,6 +30,24 @@ async def _delete(call: Call) -> Reply:
     return xml.document(
         xml.element("del:deletionResult", {"xmlns:del": _DELETION}, *rows), media_type
     )
+
+
+@route("POST", _CHECKS.path, listed=_CHECKS)
+def _check(call: Call) -> Reply:
+    root = call.document(f"{{{_DELETION}}}checkRequest", _CHECK_REQUEST)
+    rows = []
+    for asked in root.iterfind(f"{{{_DELETION}}}object"):
+        uri = xml.attribute(asked, "adtcore:uri")
+        found = call.system.repository.at(uri)
+        users = in_use.users_of_type(call.system, found) if found else []
+        texts = (xml.element("del:text", f"It is used by {name}") for name in users)
+        messages = (xml.element("del:message", {"del:type": "E"}, text) for text in texts)
+        verdict = {"del:isDeletable": bool(found) and not users}
+        rows.append(
+            xml.element("del:object", verdict, xml.core(uri=uri), xml.xmlns("adtcore"), *messages)
+        )
+    answer = xml.element("del:checkResponse", {"xmlns:del": _DELETION}, *rows)
+    return xml.document(answer, call.negotiate(vendor("deletion.check.response.v1")))
 
 
 async def _delete_one(call: Call, asked: ET.Element) -> xml.Markup:

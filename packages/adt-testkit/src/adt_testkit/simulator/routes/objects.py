@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree as ET
 
-from adt_testkit.simulator import metadata, workbench
+from adt_testkit.simulator import json_sources, metadata, workbench
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.in_use import require_unused
 from adt_testkit.simulator.object_types import ObjectType
@@ -80,14 +80,16 @@ def _create(call: Call, row: ObjectType) -> Reply:
     system = call.system
     new = admit(call, row, call.document(row.tag, *system.media_types(row)))
     workbench.record_change(call, new)
-    new.save(MAIN, row.template.format(name=new.name.lower()), call.user)
+    text = row.template.format(name=new.name.lower())
+    text = json_sources.first_source(new) if row.language == "json" else text
+    new.save(MAIN, text, call.user, active=not row.has_drafts)
     new.readable = not (system.release.cloud and row is types.CLASS)
     system.repository.add(new)
     if row is types.GROUP:
         _add_frame(call, new)
     if new.group and row is types.GROUP_INCLUDE:
         _name_in_frame(call, new.group, new)
-    if row.language != "cds":
+    if row.language != "cds" and row not in types.SERVER_DRIVEN:
         return Reply()
     reply = xml.document(
         metadata.describe(system, new, row, "", call.session.language),
@@ -108,6 +110,7 @@ def admit(call: Call, row: ObjectType, root: ET.Element) -> RepositoryObject:
     package = group.package if group else xml.attribute(holder, "adtcore:name").upper()
     new = RepositoryObject(row, name, package, call.user, description, group)
     stated = xml.attribute(root, "adtcore:masterLanguage").upper()
+    stated = "" if row in types.SERVER_DRIVEN else stated
     new.language = group.language if group else stated or call.session.language
     _check_header(new, root)
     if row in {types.PROGRAM, types.GROUP}:

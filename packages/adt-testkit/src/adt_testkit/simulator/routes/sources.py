@@ -3,8 +3,8 @@
 import re
 from email.utils import format_datetime
 
+from adt_testkit.simulator import json_sources, workbench
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator import workbench
 from adt_testkit.simulator.object_types import ObjectType
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, RepositoryObject
@@ -20,6 +20,10 @@ _EMPTY_UNTIL_ACTIVE = {types.VIEW, types.SERVICE}
 """A class that was never activated reads as SAP's skeleton, and other types as their draft."""
 _SCAN_FAILURE = "ExceptionResourceScanDuringSaveFailure"
 _SAVE_FAILURE = "ExceptionResourceSaveFailure"
+
+
+def _media_type(row: ObjectType) -> str:
+    return json_sources.JSON if row.language == "json" else TEXT
 
 
 def _part(call: Call) -> str:
@@ -42,7 +46,7 @@ def _read(call: Call, row: ObjectType) -> Reply:
     found, name = workbench.readable(call, row), _part(call)
     if name not in found.parts:
         raise errors.not_found(f"{found.name:=<30}CCAU")
-    call.negotiate(TEXT)
+    kind = call.negotiate(_media_type(row))
     part = found.parts[name]
     wanted = call.request.query.get("version")
     if wanted == "active" and not part.active and (name != MAIN or row in _EMPTY_UNTIL_ACTIVE):
@@ -57,7 +61,7 @@ def _read(call: Call, row: ObjectType) -> Reply:
         reply.headers.update(headers)
         return reply
     text = version.text + ("\n" if row is types.FUNCTION else "")
-    return Reply.of(text.replace("\n", "\r\n"), TEXT, headers=headers)
+    return Reply.of(text.replace("\n", "\r\n"), kind, headers=headers)
 
 
 @typed_route("HEAD", "/{name}/source/main")
@@ -69,7 +73,7 @@ def _head(_call: Call, _row: ObjectType) -> Reply:
 @typed_route("PUT", "/{name}/includes/{part}", [types.CLASS])
 def _write(call: Call, row: ObjectType) -> Reply:
     found, part = workbench.target(call, row), _part(call)
-    call.expect(TEXT)
+    call.expect(_media_type(row))
     workbench.require_lock(call, found)
     if part not in found.parts:
         text = f"{found.name:=<30}CCAU does not have any inactive version"
@@ -77,8 +81,12 @@ def _write(call: Call, row: ObjectType) -> Reply:
     if call.request.headers.get("If-Match") not in {None, found.parts[part].newest.etag}:
         raise SapError(412, "ExceptionPreconditionFailed", "The client's ETag is out of date")
     text = _acceptable_text(call, found)
+    description = found.description
+    if row.language == "json":
+        text, description = json_sources.accept(found, text)
     workbench.record_change(call, found)
-    found.save(part, text, call.user)
+    found.description = description
+    found.save(part, text, call.user, active=not row.has_drafts)
     return Reply()
 
 
