@@ -64,6 +64,8 @@ async def test_methods_are_found_in_local_classes(read):
         await read(method="*", localClass="LHC_B")
         == "lhc_b (implementations)\n  13-15 METHOD validate"
     )
+    none = await read(method="*", localClass="LHC_X")
+    assert none.startswith("CLAS ZCL_ORDER has no methods of a class lhc_x in: main, ")
 
 
 async def test_the_public_section(read):

@@ -101,7 +101,11 @@ def method_list(found: "Sequence[Outline]", owner: str | None) -> str:
             lines.append(
                 "  " + " ".join(filter(None, [method.lines, method.visibility, method.signature]))
             )
-    return "\n".join(lines) or "No methods."
+    if lines or not found:
+        return "\n".join(lines) or "No methods."
+    whose = f" of a class {owner.lower()}" if owner else ""
+    places = ", ".join(place(part.source) for part in found)
+    return f"{found[0].source.ref} has no methods{whose} in: {places}."
 
 
 def info(found: "ObjectInfo", hashes: Mapping[str, str]) -> str:
