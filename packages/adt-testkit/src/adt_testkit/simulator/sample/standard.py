@@ -34,6 +34,30 @@ define view entity I_Language
       laiso as LanguageISOCode
 }"""
 
+_CURRENCIES = """\
+@EndUserText.label: 'Currency'
+define view entity I_Currency
+  as select from tcurc
+{
+  key waers as Currency,
+      isocd as CurrencyISOCode
+}"""
+
+_PACKAGES = """\
+@AccessControl.authorizationCheck: #CHECK
+@EndUserText.label: 'Package'
+define view entity I_ABAPPackage
+  as select from tdevc
+{
+  key devclass as ABAPPackage
+}"""
+
+_PACKAGE_ACCESS = """\
+@MappingRole: true
+define role I_ABAPPackage {
+  grant select on I_ABAPPackage;
+}"""
+
 _TABLES = {
     ("T000", "Clients"): (
         "key mandt : mandt not null",
@@ -47,6 +71,12 @@ _TABLES = {
         "butxt : abap.char(25)",
     ),
     ("T002", "Language keys"): ("key spras : abap.lang not null", "laiso : abap.char(2)"),
+    ("TCURC", "Currency codes"): (
+        "key mandt : mandt not null",
+        "key waers : abap.cuky not null",
+        "isocd : abap.char(3)",
+    ),
+    ("TDEVC", "Packages"): ("key devclass : abap.char(30) not null",),
 }
 _RETURN = (
     "type : abap.char(1)",
@@ -76,11 +106,15 @@ def load_standard(simulator: "Simulator") -> None:
         ("CLAS", "CL_ABAP_CHAR_UTILITIES", "Control characters", _CHARACTERS),
         ("PROG", "RSHOWTIM", "Show the time", _CLOCK),
         ("DDLS", "I_LANGUAGE", "Language", _LANGUAGES),
+        ("DDLS", "I_CURRENCY", "Currency", _CURRENCIES),
+        ("DDLS", "I_ABAPPACKAGE", "Package", _PACKAGES),
+        ("DCLS", "I_ABAPPACKAGE", "Access to packages", _PACKAGE_ACCESS),
         ("TABL/DS", "BAPIRET2", "Return parameter", _define("structure", "BAPIRET2", _RETURN)),
         *(("TABL", *named, _define("table", named[0], rows)) for named, rows in _TABLES.items()),
     ]
     for kind, name, description, source in sources:
         simulator.add(kind, name, source, _PACKAGE, description=description)
+    simulator.add_rows("TCURC", [{"waers": key, "isocd": key} for key in ("EUR", "USD")])
 
 
 def _define(kind: str, name: str, fields: tuple[str, ...]) -> str:
