@@ -1,5 +1,7 @@
 import pytest
 
+from adt_core import Policy, SystemConfig, connect
+from adt_testkit import Simulator
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.syntax import Checker
 
@@ -39,3 +41,23 @@ def test_a_fault_is_found_where_it_is(row, source, cause, position):
     (finding,) = Checker().check(row, source)
     assert cause in finding.text
     assert (finding.line, finding.column) == position
+
+
+async def test_a_customer_class_must_exist():
+    known = (
+        "zcl_order=>a( 'zcl_no=>b' ). cl_sap=>c( ). zlocal=>d( ). \" zcl_no=>e\nWRITE |zcl_no=>f|."
+    )
+    async with Simulator() as sim:
+        sim.add("INCL", "ZPART", "CLASS zlocal DEFINITION. ENDCLASS.")
+        sim.add("PROG", "ZGOOD", known, active=False)
+        sim.add("PROG", "ZBAD", f"{known}\nx = VALUE #(\n  ( zcl_no=>g ) ).", active=False)
+        config = SystemConfig(
+            url=sim.url, user=sim.user, password=sim.password, policy=Policy.permissive()
+        )
+        async with connect(config) as sap:
+            assert not (await sap.objects.check("PROG", "ZGOOD")).messages
+            (found,) = (await sap.objects.check("PROG", "ZBAD")).messages
+            assert (found.text, found.location.line) == ('Type "ZCL_NO" is unknown.', 4)
+            for name in ("ZGOOD", "ZBAD"):
+                await sap.objects.activate("PROG", name)
+        assert [sim.is_active("PROG", name) for name in ("ZGOOD", "ZBAD")] == [True, False]

@@ -5,14 +5,13 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from attrs import Factory, define
 
-from adt_testkit.simulator import metadata
+from adt_testkit.simulator import compiler, metadata
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.documents.activation import derive, fault
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import MAIN, Address, Key, RepositoryObject, source_path
 from adt_testkit.simulator.state.system import System
 from adt_testkit.simulator.state.transports import Transport
-from adt_testkit.simulator.syntax import Checker
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.http import ADT, TEXT, XML, Reply, vendor
 from adt_testkit.simulator.wire.xml import Attributes, Markup, core, element, prefixed
@@ -176,7 +175,7 @@ def _passes(system: System, run: _Run, found: RepositoryObject, parts: set[str])
     passed = True
     for part in sorted(parts):
         text, fixed_point = found.parts[part].newest.text, (found.group or found).fixed_point
-        for each in system.state(Checker).check(found.type, text, fixed_point=fixed_point):
+        for each in compiler.check(system, found.type, text, fixed_point=fixed_point):
             href = f"{found.uri}/{source_path(part)}#start={each.line},{each.column}"
             run.say(f"{found.type.label} {found.name}", each.text, each.severity, href)
             passed = passed and not each.fails

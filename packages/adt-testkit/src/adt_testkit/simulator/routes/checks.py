@@ -4,10 +4,11 @@ import base64
 from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree as ET
 
+from adt_testkit.simulator import compiler
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject, source_path
-from adt_testkit.simulator.syntax import Checker, Finding
+from adt_testkit.simulator.syntax import Finding
 from adt_testkit.simulator.wire import errors, xml
 from adt_testkit.simulator.wire.http import ADT, Reply, vendor
 from adt_testkit.simulator.wire.xml import Markup, element, prefixed
@@ -77,7 +78,7 @@ def _findings(call: Call, address: Address, text: str, *, is_draft: bool) -> lis
             return [Finding(_NO_PROGRAM, 1, 0)]  # SAP checks an empty text.
     # A program that does not exist is checked without fixed-point arithmetic.
     fixed_point = bool(found and (found.group or found).fixed_point)
-    return call.system.state(Checker).check(address.type, text, fixed_point=fixed_point)
+    return compiler.check(call.system, address.type, text, fixed_point=fixed_point)
 
 
 def _verdict(uri: str, status: str, text: str, *messages: Markup) -> Markup:
