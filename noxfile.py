@@ -89,6 +89,15 @@ def fuzz(session: nox.Session) -> None:
 
 
 @nox.session
+def kerberos(session: nox.Session) -> None:
+    """Log on with the tickets of a real KDC. It needs MIT Kerberos' server, tools and headers."""
+    if missing := [tool for tool in ("krb5kdc", "kinit", "krb5-config") if not shutil.which(tool)]:
+        session.error(f"Not on PATH: {', '.join(missing)}. docs/logon.md names the packages.")
+    tests = "packages/adt-core/tests/session/test_logon_kerberos.py"
+    session.run("uv", "run", "--group", "kerberos", "pytest", "-q", tests, *session.posargs)
+
+
+@nox.session
 def cassettes(session: nox.Session) -> None:
     """Record the cassettes that ship with adt-testkit anew, from the simulator."""
     session.run("python", "-m", "adt_testkit.cassettes.shipped")

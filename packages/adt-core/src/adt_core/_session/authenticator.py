@@ -62,6 +62,7 @@ class Authenticator:
         self.strategy = strategy_for(
             StrategyContext(config, Vault(state), account, self._try_cookies)
         )
+        connection.strategy = self.strategy
         self.renewal = Renewal(self.strategy, account)
 
     @property
@@ -107,7 +108,8 @@ class Authenticator:
                 if guard:
                     guard.clear()
                 self.open_sessions.save()
-                if self.strategy.is_shared and credential.user is None:
+                is_unknown = credential.user is None or self.strategy.may_change_user
+                if self.strategy.is_shared and is_unknown:
                     await self._identify(logon)
                 credential.is_new = False
         except AdtError as error:

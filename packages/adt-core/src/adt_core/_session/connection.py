@@ -4,6 +4,7 @@ import time
 
 from attrs import evolve
 
+from adt_core._session.auth.base import Strategy
 from adt_core._session.logon import LANGUAGE
 from adt_core._session.redirects import Redirects
 from adt_core._session.slots import Slots
@@ -20,6 +21,8 @@ class Connection:
         self._transport = transport
         self.is_replay = bool(getattr(transport, "is_replay", False))
         """The transport answers from a recording, so nothing about logons is stored on disk."""
+        self.strategy: Strategy | None = None
+        """It has the last word on each request."""
         self.slots = slots
         slots.owners.add(self)
         self._query = (
@@ -41,17 +44,14 @@ class Connection:
 
     async def send_uncapped(self, request: Request) -> Response:
         """Add the SAP client and the language, and send at once."""
-        if self._transport is None:
-            from adt_core._session.network import HttpTransport
-
-            self._transport = Redirects(self._config.url, HttpTransport(self._config))
         started = time.monotonic()
         has_language = any(name == LANGUAGE for name, _ in request.query)
         added = tuple(pair for pair in self._query if not (has_language and pair[0] == LANGUAGE))
         whole = evolve(
             request, query=request.query + added, headers=request.headers | self._headers
         )
-        response = await self._transport.send(whole)
+        strategy = self.strategy
+        response = await (strategy.carry(whole, self._send) if strategy else self._send(whole))
         ms = round((time.monotonic() - started) * 1000)
         log.debug(
             "request", method=request.method, path=request.path, status=response.status, ms=ms
@@ -61,3 +61,10 @@ class Connection:
     async def close(self) -> None:
         if self._transport:
             await self._transport.close()
+
+    async def _send(self, request: Request) -> Response:
+        if self._transport is None:
+            from adt_core._session.network import HttpTransport
+
+            self._transport = Redirects(self._config.url, HttpTransport(self._config))
+        return await self._transport.send(request)

@@ -16,6 +16,8 @@ STATELESS = {"x-sap-adt-sessiontype": "stateless"}
 """With a context's cookie, this ends the context."""
 PING = get(f"{ADT}/core/discovery")
 """A harmless read, for when only the headers of a request matter."""
+NEGOTIATE = "Negotiate"
+"""Stands for a Kerberos token, which works once, and so is made as the request leaves."""
 
 
 def is_password(authorization: str) -> bool:
@@ -54,14 +56,14 @@ class Logon:
     @property
     def is_bearer(self) -> bool:
         authorization = self.credential.proof.authorization
-        return bool(authorization) and not is_password(authorization)
+        return authorization not in {"", NEGOTIATE} and not is_password(authorization)
 
     def with_credentials(
         self, request: Request, context: str | None = None, *, cookies_only: bool = False
     ) -> Request:
         """The request with cookies, CSRF token and, unless `cookies_only`, authorization.
 
-        A password is added only where the cookies do not suffice. A bearer token is always added,
+        A password or ticket is added only where cookies do not suffice. A bearer token always is,
         except an expired one in a context: SAP would refuse it, and the locks would be lost.
         `context` is the cookie of a stateful context. It is empty if a proxy keeps that cookie.
         """

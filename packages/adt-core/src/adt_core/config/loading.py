@@ -91,6 +91,11 @@ def load_config(
 def with_logon(system: SystemConfig, table: object, prefix: str, folder: Path) -> SystemConfig:
     """`system` with the logon in a TOML table. Nothing of its own logon carries over."""
     values = _profile_values(as_table(table, prefix, LOGON_KEYS), prefix, folder)
+    if values.get("kerberos"):
+        raise ConfigError(
+            f"{prefix}kerberos would use the ticket of the server, which is not this caller's.",
+            hint="Give the caller a password or a certificate.",
+        )
     # What a browser obtains is kept under the user's name. Without one, callers would share it.
     is_personal = {"btp", "browser"} & set(logon_methods(values).values())
     _require(values, prefix.__add__, ["user"] if is_personal else [])
@@ -247,7 +252,14 @@ def _require(values: Mapping[str, Any], label: Callable[[str], str], keys: list[
     hint = ""
     if set(logon_methods(values)) <= {"password"}:
         keys = [*keys, "user", "password"]
-        others = ("client_cert", "bearer_token", "cookie_file", "btp_service_key_file", "sso")
+        others = (
+            "client_cert",
+            "kerberos",
+            "bearer_token",
+            "cookie_file",
+            "btp_service_key_file",
+            "sso",
+        )
         hint = (
             f"Set {label('password')} to keyring:NAME, and run `adt-mcp login`. To log on without"
             f" a password, set one of {', '.join(map(label, others))}."

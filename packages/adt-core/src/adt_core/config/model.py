@@ -35,7 +35,9 @@ __all__ = [
     "logon_methods",
 ]
 
-LogonMethod = Literal["password", "certificate", "bearer", "cookies", "btp", "browser", "custom"]
+LogonMethod = Literal[
+    "password", "certificate", "kerberos", "bearer", "cookies", "btp", "browser", "custom"
+]
 """`custom` is a program's own `credentials`, and never comes from a file or a variable."""
 
 SECRET_KEYS = (
@@ -52,6 +54,8 @@ LOGON_KEYS = (
     "user",
     *SECRET_KEYS,
     *FILE_KEYS,
+    "kerberos",
+    "kerberos_spn",
     "btp_oauth_callback_port",
     "sso",
     "browser",
@@ -62,6 +66,7 @@ SSO_MODES = ("visible", "headless", "cdp")
 _SYSTEM_TYPES = ("auto", "onprem", "btp")
 _CHOOSES: dict[str, LogonMethod] = {
     "client_cert": "certificate",
+    "kerberos": "kerberos",
     "bearer_token": "bearer",
     "cookie_file": "cookies",
     "cookie_string": "cookies",
@@ -148,6 +153,10 @@ class SystemConfig:
     """The certificate's private key, as a PEM file."""
     client_key_passphrase: Secret = field(default=Secret(""), converter=_secret)
     """For a .p12 file or an encrypted key."""
+    kerberos: bool = False
+    """Log on with the Kerberos ticket of whoever runs this program (SPNEGO)."""
+    kerberos_spn: str = field(default="", converter=str.strip)
+    """The system's service principal name. By default `HTTP/` and the host in `url`."""
     bearer_token: Secret = field(default=Secret(""), converter=_secret)
     """An OAuth access token."""
     cookie_file: Path | None = field(default=None, converter=_path)
@@ -261,6 +270,10 @@ class SystemConfig:
             "sso must be visible, headless or cdp": self.sso not in {"", *SSO_MODES},
             "client_key and client_key_passphrase need client_cert": not self.client_cert
             and bool(self.client_key or self.client_key_passphrase),
+            "kerberos_spn needs kerberos = true": bool(self.kerberos_spn and not self.kerberos),
+            "kerberos_spn must be like HTTP/host, without a realm or port": not re.fullmatch(
+                r"([\w-]+[/@][\w.-]+)?", self.kerberos_spn
+            ),
             "client_cert needs an https url": method == "certificate"
             and not self.url.lower().startswith("https:"),
             "btp_oauth_callback_port must be from 0 to 65535": not (
@@ -285,7 +298,9 @@ class SystemConfig:
 
     @property
     def logon_source(self) -> str:
-        """Where the credentials come from: a file, a reference, a variable or a browser mode."""
+        """Where the credentials come from: a file, reference, variable, service or browser mode."""
+        if self.kerberos:
+            return self.kerberos_spn.replace("@", "/") or f"HTTP/{urlsplit(self.url).hostname}"
         value = getattr(self, next(iter(self._chosen()), "password"))
         if isinstance(value, Secret):
             return value.origin

@@ -20,7 +20,7 @@ class LogonStatus:
 
     method: LogonMethod
     source: str
-    """Where the credentials come from: a file, a reference, a variable or a browser mode."""
+    """Where the credentials come from: a file, reference, variable, service or browser mode."""
     state: Literal["untried", "logged_on", "failed"]
     """A session that SAP has ended since counts as `logged_on` until the next call."""
     user: str | None

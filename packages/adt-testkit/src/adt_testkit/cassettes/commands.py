@@ -16,6 +16,7 @@ from adt_testkit.cassettes.errors import CassetteError
 
 _LOGONS = {
     "certificate": "Every program on this machine is logged on there with your certificate.",
+    "kerberos": "The client must send a Kerberos token for the system's own service name.",
     "bearer": "The client must send a bearer token of its own.",
     "btp": "The client must send a bearer token of its own.",
     "cookies": "The client must send a session's cookies itself.",

@@ -4,6 +4,7 @@ import secrets
 import ssl
 import tempfile
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +105,28 @@ class LogonSetup:
     def revoke_tokens(self) -> None:
         """Reject all bearer tokens so far, whatever expiry they state. Sessions live on."""
         self._system.state(Access).key = secrets.token_bytes(32)
+
+    def accept_kerberos(self, keytab: Path) -> None:
+        """Accept SPNEGO tokens for the services in a keytab. That needs the package gssapi.
+
+        The user is the principal's name without its realm. A token works once, and NTLM never.
+        """
+        gssapi: Any = import_module("gssapi")
+        store = {"keytab": str(keytab), "rcache": f"file2:{keytab}.seen"}
+        keys = gssapi.Credentials(usage="accept", store=store)
+
+        def user_of(token: bytes) -> str:
+            if bytes.fromhex("06062b0601050502") not in token[:16]:  # The OID of SPNEGO.
+                return ""
+            context = gssapi.SecurityContext(creds=keys, usage="accept")
+            try:
+                context.step(token)
+                is_good = context.complete and context.mech == gssapi.MechType.kerberos
+                return str(context.initiator_name).partition("@")[0] if is_good else ""
+            except gssapi.exceptions.GSSError:
+                return ""
+
+        self._system.state(Access).negotiate = user_of
 
     def browser_cookies(self, user: str | None = None) -> dict[str, str]:
         """Open a session as a person's browser would, and give its cookies."""

@@ -115,7 +115,10 @@ class Front:
         if (sign_on := system.state(Access).sign_on) and not _disables_saml(request):
             return sign_on(request)
         realm = f"SAP NetWeaver Application Server [{system.sid}/{system.client}]"
-        return errors.unauthorized(realm)
+        reply = errors.unauthorized(realm)
+        if system.state(Access).negotiate:
+            reply.headers.add("WWW-Authenticate", "Negotiate")
+        return reply
 
     def _log_on(self, request: Request, session: Session | None) -> Session | None:
         """Check a password or a token whenever one is sent, beside a live cookie too."""
@@ -128,6 +131,8 @@ class Front:
             user = session.user if session else request.certificate.upper()
         elif scheme.lower() == "bearer":
             user = access.bearer(token, self.system.sid)
+        elif scheme.lower() == "negotiate":
+            user = access.kerberos(token)
         elif access.sign_on and not _disables_saml(request):
             return None
         else:

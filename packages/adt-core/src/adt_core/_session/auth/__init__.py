@@ -4,11 +4,13 @@ from adt_core._session.auth.base import Strategy, StrategyContext
 from adt_core._session.auth.browser import Browser
 from adt_core._session.auth.btp import Btp
 from adt_core._session.auth.given import Bearer, Certificate, Cookies, Custom, Password
+from adt_core._session.auth.kerberos import Kerberos
 from adt_core.config.model import LogonMethod
 
 _STRATEGIES: dict[LogonMethod, type[Strategy]] = {
     "password": Password,
     "certificate": Certificate,
+    "kerberos": Kerberos,
     "bearer": Bearer,
     "cookies": Cookies,
     "btp": Btp,

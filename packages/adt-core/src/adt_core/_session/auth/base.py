@@ -15,6 +15,7 @@ from adt_core._util.process_lock import locked
 from adt_core.config import Proof, SystemConfig
 from adt_core.config.vault import Vault
 from adt_core.errors import ConfigError, InvalidInput, LogonFailed, StorageError
+from adt_core.wire.http import Request, Response, Send
 
 FORMAT_VERSION = 1
 LOGON_TIMEOUT = 300
@@ -45,6 +46,8 @@ class Strategy(ABC):
     is_costly = False
     """Obtaining asks a server or a person, so a failure is not repeated at once."""
     is_interactive = False
+    may_change_user = False
+    """The same proof can lead to another user at the next logon."""
 
     def __init__(self, ctx: StrategyContext) -> None:
         self._ctx = ctx
@@ -57,6 +60,10 @@ class Strategy(ABC):
     @abstractmethod
     def rejection(self, proof: Proof) -> tuple[str, str]:
         """For the error message: a description of the rejected proof, and a hint."""
+
+    async def carry(self, request: Request, send: Send) -> Response:
+        """Send a request, with whatever must be made anew for each."""
+        return await send(request)
 
     async def login(self, mode: str | None, on_url: OnUrl | None) -> CredentialState:
         self._refuse_mode(mode)

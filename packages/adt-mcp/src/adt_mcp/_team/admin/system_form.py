@@ -19,6 +19,7 @@ METHODS = {
     "browser": "Single sign-on",
     "btp": "BTP service key",
     "certificate": "Client certificate",
+    "kerberos": "Kerberos",
     "bearer": "Bearer token",
     "cookies": "Cookies",
 }
@@ -81,6 +82,9 @@ GROUPS = {
         _logon("client_cert", "Certificate file", "text", "certificate", ".p12, .pfx or PEM."),
         _logon("client_key", "Key file", "text", "certificate", "Unless the certificate has it."),
         _logon("client_key_passphrase", "Key passphrase", "kept", "certificate"),
+        _logon(
+            "kerberos_spn", "Service name", "text", "kerberos", "By default HTTP/ and the host."
+        ),
         _logon("bearer_token", "Token", "kept", "bearer"),
         _logon("cookie_string", "Cookies", "kept", "cookies", "As in a Cookie header."),
         _logon("cookie_file", "Or their file", "kept", "cookies", "In Netscape format."),
@@ -156,6 +160,8 @@ def submitted(form: Mapping[str, str], old: Mapping[str, Any]) -> Profile:
     settings: dict[str, object] = {}
     if method != method_of(old):
         settings = {key: None for key in LOGON_KEYS if key in old and key != "user"}
+        if method == "kerberos":
+            settings["kerberos"] = True
     rest, secrets = {key: value for key, value in old.items() if key not in settings}, {}
     fields = [field for field in _FIELDS if method in (field.methods or METHODS)]
     for field in fields:

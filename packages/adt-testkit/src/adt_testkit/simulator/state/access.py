@@ -1,5 +1,7 @@
 """What a system accepts in place of a password."""
 
+import base64
+import binascii
 import secrets
 import time
 from collections.abc import Callable
@@ -16,6 +18,14 @@ class Access:
     key: bytes = Factory(lambda: secrets.token_bytes(32))
     sign_on: Callable[[Request], Reply] | None = None
     """Answers those who are not logged on, and the identity provider's assertion."""
+    negotiate: Callable[[bytes], str] | None = None
+    """Gives the user of a SPNEGO token that is good, and else an empty text."""
+
+    def kerberos(self, token: str) -> str:
+        try:
+            return self.negotiate(base64.b64decode(token)).upper() if self.negotiate else ""
+        except binascii.Error:
+            return ""
 
     def issue(self, user: str, audience: str, lifetime: float) -> str:
         import jwt
