@@ -1,5 +1,7 @@
 """What abapGit's XML of each type becomes."""
 
+import json
+
 import pytest
 from aiohttp import ClientSession, encode_basic_auth
 
@@ -117,6 +119,10 @@ XML = {
         FILES=[{"NAME": r"\PR:ZLIST\EI", "FILE": "0a1b2c3d"}],
     ),
     ".abapgit.xml": tags(DATA={"MASTER_LANGUAGE": "D"}),
+    "zloan_id.nrob.xml": tags(
+        ATTRIBUTES={"DOMLEN": "ZISBN", "PERCENTAGE": "12.5", "NONRSWAP": "X", "BUFFER": "X"},
+        TEXT={"LANGU": "D", "TXT": "Ausleihen"},
+    ),
     "zsheet.xslt.xml": tags(ATTRIBUTES={"DESCRIPT": "Sheet"}),
     "zlist.prog.xml": tags(
         PROGDIR={"SUBC": 1},
@@ -136,7 +142,11 @@ XML = {
         FUNCTIONS=[{"FUNCNAME": "Z_R", "REMOTE_CALL": "R"}, {"FUNCNAME": "Z_U", "UPDATE_TASK": 3}]
     ),
 }
+LOG = '{"header": {"description": "Bücher"}}'
 SOURCES = {
+    "(lib)log.aplo.json": LOG,
+    "zfee.drty.json": LOG,
+    "zfee.drty.acds": "define type zfee : abap.int4;\n",
     "zhook.enho.0a1b2c3d.abap": '"Name: x\nENHANCEMENT 0 ZHOOK.\n  CLEAR x.\nENDENHANCEMENT.\n',
     "zsheet.xslt.source.xml": "<?sap.transform simple?>\n<transform/>\n",
     "zlist.prog.abap": "REPORT zlist.\n",
@@ -230,6 +240,15 @@ def test_documents_get_their_fields(loaded):
     assert loaded.is_published("ZUI_O4")
 
 
+def test_server_driven_types(loaded):
+    assert loaded.source("APLO", "/LIB/LOG") == LOG
+    assert loaded.source("DRTY", "ZFEE") == "define type zfee : abap.int4;"
+    ranges = json.loads(loaded.source("NROB", "ZLOAN_ID"))
+    assert ranges["header"] == {"description": "Ausleihen", "originalLanguage": "de"}
+    assert (ranges["interval"]["percentWarning"], ranges["interval"]["rolling"]) == (12.5, False)
+    assert ranges["configuration"] == {"buffering": "mainBuffer", "bufferedNumbers": 0}
+
+
 def test_text_pools(loaded):
     assert [loaded.text_elements("PROG", "ZLIST", x) for x in ("symbols", "selections")] == [
         "@MaxLength:20\n001=Late",
@@ -244,6 +263,7 @@ async def test_attributes_are_served(loaded):
     expected = {
         "programs/programs/zlist": 'fixPointArithmetic="false"',
         "ddic/domains/zisbn": 'masterLanguage="DE"',
+        "ddic/drty/sources/zfee": 'description="Bücher"',
         "functions/groups/zg": 'fixPointArithmetic="true"',
         "functions/groups/zg/fmodules/z_r": 'processingType="rfc"',
         "functions/groups/zg/fmodules/z_u": 'updateTaskKind="startDelayed"',

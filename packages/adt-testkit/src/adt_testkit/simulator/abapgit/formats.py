@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree as ET
 
 from adt_testkit.simulator import object_types as types
-from adt_testkit.simulator.abapgit import dictionary, documents, programs, tables
+from adt_testkit.simulator.abapgit import dictionary, documents, programs, server_driven, tables
 from adt_testkit.simulator.abapgit.files import Files
 from adt_testkit.simulator.abapgit.values import Content, text
 
@@ -66,13 +66,25 @@ def _enhancement(files: Files, _: str) -> Content:
     return documents.enhancement(files.values(), lambda rest: files.text(rest) or "")
 
 
+def _json(files: Files, source: str) -> Content:
+    """A type with CDS source has a JSON file beside it."""
+    header = files.text("json")
+    return Content(files.kind, "" if header is None else server_driven.description(header), source)
+
+
 FORMATS = {
+    **{
+        row.kind: Format("json" if row.language == "json" else "acds", _json, recent=True)
+        for row in types.SERVER_DRIVEN
+    },
+    "NROB": _xml(server_driven.number_range),
+    "DTDC": _source("DTDC", "asdtdc", "DTDC/METADATA/DESCRIPTION", recent=True),
     "CLAS": Format("abap", _class),
     "INTF": _source("INTF", "abap", "VSEOINTERF/DESCRIPT"),
     "PROG": Format("abap", _program),
     "FUGR": Format("{pool}.abap", _group),
     "DDLS": _source("DDLS", "asddls", "DDLS/DDTEXT"),
-    "DCLS": _source("DCLS", "asdcls", "DCLS/DESCRIPTION"),
+    "DCLS": _source("DCLS", "asdcls", "DCLS/DDTEXT"),
     "DDLX": _source("DDLX", "asddlxs", "DDLX/METADATA/DESCRIPTION", recent=True),
     "BDEF": _source("BDEF", "asbdef", "BDEF/DESCRIPTION", recent=True),
     "SRVD": _source("SRVD", "srvdsrv", "SRVD/DESCRIPTION", recent=True),
