@@ -113,6 +113,7 @@ WAYS: dict[str, Ways] = {
     "SAPManage.create_package": Ways("admin.create_package", f"post packages{_END}"),
     "SAPManage.delete_package": Ways("admin.delete_package", "delete packages/", _DELETION),
     "SAPManage.change_package": Ways("admin.change_package", raw="post refactoring"),
+    "SAPManage.set_api_state": Ways("documents.set_api_state", "put apireleases/"),
     "SAPManage.flp_create_catalog": Ways("launchpad.create_catalog", f"post {_FLP}/catalogs"),
     "SAPManage.flp_delete_catalog": Ways("launchpad.delete_catalog", f"delete {_FLP}/catalogs"),
     "SAPManage.flp_create_group": Ways("launchpad.create_group", f"post {_FLP}/pages{_END}"),
@@ -227,6 +228,7 @@ WAYS: dict[str, Ways] = {
             ("ENHANCEMENT_OPTIONS", "enhancement_options", ".*/enhancements/options"),
             ("FEATURE_TOGGLE", "feature_toggle", "sfw/featuretoggles/"),
             ("VIEW", "view", "vit/wb/object_type/viewdv/"),
+            ("SHLP", "search_help", "vit/wb/object_type/shlpdh/"),
             ("TRAN", "transaction", "vit/wb/object_type/trant/"),
             ("BSP", "ui5_applications ui5_content", "filestore/ui5-bsp"),
             ("API_STATE", "api_state", "apireleases/"),
@@ -242,6 +244,7 @@ WAYS: dict[str, Ways] = {
     "SAPNavigate.definition": Ways("navigation.definition", raw="post navigation/target"),
     "SAPNavigate.references": Ways("navigation.references", raw=f"post {_RIS}/usage"),
     "SAPNavigate.completion": Ways("navigation.completion", raw="post abapsource/codecompletion"),
+    "SAPNavigate.documentation": Ways("navigation.keyword_help", raw="post docu/abap/"),
     "SAPNavigate.hierarchy": Ways("navigation.hierarchy", raw="post abapsource/typehierarchy"),
     "SAPNavigate.cds_dependencies": Ways(
         "navigation.cds_dependencies", raw="get ddic/ddl/dependencies"

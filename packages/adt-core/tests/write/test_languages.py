@@ -1,6 +1,7 @@
 """Texts under another logon language: refused changes, reads, and missing translations."""
 
 import asyncio
+import json
 from functools import partial
 
 import pytest
@@ -11,6 +12,10 @@ from adt_core.services import compare
 from adt_core.services.compare import _languages
 
 HEAD = "@EndUserText.label : 'Kopf'\ndefine table zhead {\n  key id : abap.int4;\n}"
+LOG = json.dumps(
+    {"formatVersion": "1", "header": {"description": "Protokoll", "originalLanguage": "de"}},
+    indent=2,
+)
 ELEMENT, REPORT, MODULE = ("DTEL", "ZSTAND"), ("PROG", "ZLISTE"), ("FUNC", "Z_LESEN")
 
 
@@ -23,6 +28,8 @@ def german(sim):
     sim.add(*REPORT, "REPORT zliste.", "ZDE", description="Liste")
     sim.add("TABL", "ZHEAD", HEAD, "ZDE")
     sim.add(*MODULE, "FUNCTION z_lesen.\nENDFUNCTION.", "ZDE", group="ZGRUPPE")
+    sim.add("APLO", "ZLOG", LOG)
+    sim.set_original_language("APLO", "ZLOG", "DE")
     for each in (ELEMENT, REPORT, ("MSAG", "ZMELD"), ("TABL", "ZHEAD"), ("FUGR", "ZGRUPPE")):
         sim.set_original_language(*each, "DE")
     sim.translate(*ELEMENT, "EN", description="State", short_label="State")
@@ -37,6 +44,7 @@ CHANGES = {
     "description": lambda x: x.update(*REPORT, fields={"description": "New"}),
     "of a module": lambda x: x.update(*MODULE, fields={"description": "New"}),
     "text pool": lambda x: x.set_text_elements(*REPORT, symbols="001=New"),
+    "JSON": lambda x: x.replace("APLO", "ZLOG", [("Protokoll", "New")]),
     "table label": lambda x: x.replace("TABL", "ZHEAD", [("Kopf", "New")]),
 }
 

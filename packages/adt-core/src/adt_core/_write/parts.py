@@ -20,6 +20,7 @@ from adt_core.errors import AdtError, SapError, UnexpectedReply
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Content, Verb
 from adt_core.ops import source
+from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.content import PROPERTIES, is_source, read_content, write_content
 from adt_core.ops.source import StoredText
 
@@ -96,7 +97,7 @@ async def read_back(
         except AdtError as error:
             await amend(ctx, evolve(entry, state="in doubt"))
             raise outcome.unknown(f"the write to {ref.label(sent.part)}", None, error) from error
-        if sent.part == PROPERTIES and text not in {sent.before, sent.after}:
+        if sent.part in {PROPERTIES, *API_PARTS} and text not in {sent.before, sent.after}:
             kept = unified_diff(sent.after, text, old_label="sent", new_label="on SAP now")
             problem = f"SAP has not stored {ref.label(sent.part)} as they were sent.\n{kept}"
         elif text != sent.after and is_alike(text, sent.after) and _may_differ(ref, sent, text):
@@ -119,7 +120,8 @@ async def read_back(
     # The journal gets SAP's layout, so that an undo does not take it for a later change.
     entry = evolve(entry, after={**entry.after, **laid_out})
     await amend(ctx, evolve(entry, state="confirmed" if problem == result.problem else "in doubt"))
-    is_active = Verb.ACTIVATE not in ref.type.verbs
+    is_state = all(part.part in API_PARTS for part in parts)
+    is_active = result.is_active if is_state else Verb.ACTIVATE not in ref.type.verbs
     return evolve(result, parts=tuple(parts), written=True, is_active=is_active, problem=problem)
 
 

@@ -11,7 +11,7 @@ from adt_core._util import progress
 from adt_core._write import authors, hints, parts
 from adt_core._write.activation import activate
 from adt_core._write.activation.scope import PendingDraft, drafts_in, has_text_draft, pending_in
-from adt_core._write.checks import language, offline, prechecks, syntax
+from adt_core._write.checks import api_release, language, offline, prechecks, syntax
 from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.locking.scope import locked
 from adt_core._write.merge.rebase import BasedEdit, BaseFinder
@@ -22,6 +22,7 @@ from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import Verb
 from adt_core.ops import checks
+from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import SYMBOLS, draft_part
 from adt_core.ops.documents.text_elements import read_pool_state
@@ -54,7 +55,7 @@ async def update(
     ctx, verdict = await review_change(ctx, [plan.preview], plan.pending, options)
     plan = await narrowed(ctx, plan, verdict.texts[0] or {}, options)
     result = (await commit(ctx, plan, options)).noted(*verdict.notes)
-    if result.written:
+    if result.written and not result.is_active:
         result = result.noted(*await hints.after_update(ctx, ref))
     return await activate_if_asked(ctx, result, options)
 
@@ -114,6 +115,7 @@ async def prepare(
         await _note_on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others
     ]
     notes += await offline.check(ctx, ref, changes, options)
+    notes += await api_release.check(ctx, ref, changes)
     early = syntax.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
     preview = ChangeResult(
         kind="update",
@@ -217,7 +219,7 @@ async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[Par
         drafts = drafts_in(
             info, await ctx.executor.run(read_pool_state(ref)) if wants_pool else None
         )
-    for part in {draft_part(change.part) for change in changed}:
+    for part in {draft_part(change.part) for change in changed} - API_PARTS.keys():
         await authors.note_write(ctx, ref, part, drafts.get(part))
 
 

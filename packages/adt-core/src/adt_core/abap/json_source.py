@@ -37,7 +37,7 @@ def header(text: str, key: str) -> str:
 
 def is_bare(text: str) -> bool:
     """It has no value beside its header, as that of a new object."""
-    return _plain(_values(text) or {}).keys() <= {"formatVersion", "header"}
+    return set(_plain(_values(text) or {})) <= {"formatVersion", "header"}
 
 
 def is_same(one: str, other: str) -> bool:

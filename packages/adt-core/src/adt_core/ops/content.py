@@ -1,8 +1,9 @@
-"""Whatever can be changed, as a text: source, fields, properties or text elements."""
+"""Whatever can be changed, as a text: source, fields, properties, text elements or API state."""
 
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.ops import documents
+from adt_core.ops import api_release, documents
+from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.documents import text_elements
 from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.ops.documents.text_elements import SYMBOLS as SYMBOLS  # noqa: PLC0414
@@ -43,6 +44,8 @@ def read_content(
 
     if part in CATEGORIES:
         return text_elements.read_texts(ref, part, version)
+    if part in API_PARTS:
+        return api_release.read(ref, part)
     if part == fields_part(ref):
         return Operation(
             documents.read_document(ref, version).request, decode_document, Effect.READ
@@ -61,6 +64,8 @@ def write_content(
     """Replace `stored`, which must have been read under this lock if the part holds fields."""
     if part in CATEGORIES:
         return text_elements.write_texts(lock, part, stored, text, transport)
+    if part in API_PARTS:
+        return api_release.write(lock.ref, part, stored, text, transport)
     if part == fields_part(lock.ref):
         served = stored.media_type if part == PROPERTIES else ""
         return documents.write_document(lock, stored.body, text, transport, language, served=served)

@@ -65,7 +65,7 @@ def decode_api_state(response: Response) -> ApiState:
                 state_description=node.child("status")["stateDescription"],
                 use_in_cloud=node["useInSAPCloudPlatform"] == "true",
                 use_in_key_user_apps=node["useInKeyUserApps"] == "true",
-                successors=_successors(node),
+                successors=successors(node),
             )
             for number in range(5)
             for node in root.children(f"c{number}Release")
@@ -73,7 +73,7 @@ def decode_api_state(response: Response) -> ApiState:
     )
 
 
-def _successors(contract: xml.Node) -> tuple[str, ...]:
+def successors(contract: xml.Node) -> tuple[str, ...]:
     names = [node["adtcore:name"] for node in contract.children("successors/successor")]
     return tuple(filter(None, [*names, contract.text("successorConceptName").strip()]))
 

@@ -9,7 +9,7 @@ MODULES = (
     *("diagnose.quickfix", "diagnose.sql_analysis", "diagnose.traces", "diagnose.unit"),
     *("transport.requests", "transport.reports"),
     *("manage.server", "manage.basis", "manage.packages", "manage.cache", "manage.jobs"),
-    *("manage.launchpad", "manage.logon"),
+    *("manage.launchpad", "manage.logon", "manage.api_state"),
     *("activate", "compare", "context", "debug", "git", "help", "lint", "navigate", "query"),
     *("refactor", "request", "sync"),
 )

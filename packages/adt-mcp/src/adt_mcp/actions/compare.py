@@ -113,7 +113,7 @@ class CompareLanguages:
     SAP's text tables, so table data must be readable. Translate them in SE63.
     """
 
-    package: str = arg("")
+    package: str = arg("", more="With its subpackages.")
     language: str = arg("", more="A code such as DE.")
     max_results: int = arg("", default=200, hidden=True, more="How many texts are listed.")
 

@@ -200,6 +200,25 @@ class Complete(_Text):
         return _reply({"proposals": rows, "truncated": found.truncated}, [*found.notes, *cut])
 
 
+@action(
+    tools.NAVIGATE,
+    "documentation",
+    needs=Effect.READ,
+    example=_ORDER | {"line": 1, "column": 1},
+    listed="Of the keyword there",
+)
+class ShowKeywordHelp(_Text):
+    """SAP's ABAP keyword documentation on the word at line and column.
+
+    It is that of the system's release, as text.
+    """
+
+    column: int | None = arg("From 1.", default=None)
+
+    async def run(self, call: Call) -> Reply:
+        return Reply(await call.sap.navigation.keyword_help(**self._where(), column=self.column))
+
+
 @action(tools.NAVIGATE, "hierarchy", needs=Effect.READ, example={"name": "ZCL_ORDER"}, listed="")
 class ShowHierarchy(_Text):
     """Superclass, interfaces, subclasses.

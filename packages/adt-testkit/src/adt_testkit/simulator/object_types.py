@@ -223,11 +223,11 @@ TRANSACTION = ObjectType(
 
 
 def _server_driven(code: str, label: str, collection: str, area: str, **more: Any) -> ObjectType:
-    usual = {
+    usual: dict[str, Any] = {
         "language": "json", "media_types": ("blues.v1",),
         "root": "blue:blueSource", "namespace": _SAP + "wbobj/blue",
     }  # fmt: skip
-    category = f"wbobj/{area}", code.replace("/", "").lower()
+    category = f"wbobj/{area}", code.replace("/", "").lower().replace("dtsctyp", "dtscdf")
     return ObjectType(
         kind=code[:4], code=code, label=label, pool=code[:4], collection=collection,
         category=category, **usual | more,

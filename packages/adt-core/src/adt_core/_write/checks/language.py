@@ -4,12 +4,14 @@ SAP serves them in the logon language, and a save under that language may overwr
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from adt_core._context.base import ServiceContext
 from adt_core._write.model import PartChange
 from adt_core.errors import Unsupported
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import Content
+from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.content import is_source
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.policy import setting
@@ -17,16 +19,17 @@ from adt_core.policy import setting
 _LABEL = re.compile(r"(?i)@EndUserText\.label\s*:\s*('(?:''|[^'])*')")
 
 
-def with_texts(ref: ObjectRef, parts: Iterable[str]) -> list[str]:
+def with_texts(ref: ObjectRef, parts: Collection[str]) -> list[str]:
     """The parts that are saved as a whole, with all their texts. Code is alike in all languages."""
-    return [part for part in parts if not is_source(ref, part)]
+    code = () if ref.type.content is Content.JSON else [x for x in parts if is_source(ref, x)]
+    return [part for part in parts if part not in code and part not in API_PARTS]
 
 
 def saving_texts(ref: ObjectRef, changes: Sequence[PartChange]) -> list[str]:
     """The parts whose change saves texts. A table's source holds its translated label."""
     changed = [change for change in changes if change.is_changed]
     labelled = (c for c in changed if ref.type.is_dictionary)
-    return with_texts(ref, (c.part for c in changed)) + [
+    return with_texts(ref, [c.part for c in changed]) + [
         c.part for c in labelled if _LABEL.findall(c.before) != _LABEL.findall(c.after)
     ]
 

@@ -24,6 +24,7 @@ from adt_core.errors import AdtError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, Verb
 from adt_core.ops import documents
+from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.content import (
     PROPERTIES,
     SYMBOLS,
@@ -91,6 +92,8 @@ async def read_texts(
 def without(entry: JournalEntry, part: str, text: str) -> str | None:
     """`text` with an update taken out. None if the same lines were changed again."""
     before, after = entry.before[part], entry.after[part]
+    if part in API_PARTS:  # State and visibility are one decision.
+        return before if text in {before, after} else None
     is_document = part == fields_part(entry.ref)
     return revert(before, after, text) if is_document else merge(after, before, text)
 
@@ -144,7 +147,7 @@ async def _snapshot_after(ctx: ServiceContext, entry: JournalEntry) -> _Snapshot
     """
     ref = entry.ref
     texts: dict[str, str] = {}
-    parts = [part for part in entry.after if part in all_parts(ref)]
+    parts = [part for part in entry.after if part in (*all_parts(ref), *API_PARTS)]
     if entry.kind == "create" and MAIN not in parts:
         parts.append(MAIN)
     for later in await entries_since(ctx, entry):

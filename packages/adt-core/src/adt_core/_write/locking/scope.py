@@ -13,6 +13,7 @@ from adt_core.errors import AdtError, LockLost
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import locks
+from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.documents.codecs import messages
 from adt_core.ops.documents.text_elements import CATEGORIES, pool_uri
 from adt_core.ops.locks import Lock
@@ -77,6 +78,9 @@ async def locked(
     is_messages = changes and ref.type is types.MESSAGE_CLASS
     numbers = messages.touched(changes[0].before, changes[0].after) if is_messages else []
     async with ctx.memory.turn(ref):
+        if changes and all(change.part in API_PARTS for change in changes):  # These take no lock.
+            yield LockScope(ctx.executor, Lock(ref, ""), is_kept=True)
+            return
         held = None if text_pool else ctx.memory.state(HeldLocks).use(ref)
         if held is None:
             uri = pool_uri(ref) if text_pool else None

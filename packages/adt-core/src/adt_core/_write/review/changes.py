@@ -15,7 +15,8 @@ from adt_core._write.review.consequences import with_users
 from adt_core.abap.hunk_groups import HunkGroup, grouped
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_diff
 from adt_core.errors import Declined, Refused
-from adt_core.objects.types import MAIN, Content
+from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.ops.api_release import API_PARTS
 from adt_core.policy import setting
 from adt_core.proposal import Proposal, ReviewItem
 
@@ -93,8 +94,19 @@ async def confirm(
 
 
 def _is_destructive(change: ChangeResult) -> bool:
-    """An enhancement counts, since it reaches into packages that the policy does not allow."""
-    return change.kind == "delete" or change.ref.type.enhances
+    """An enhancement counts, since it reaches into packages that the policy does not allow.
+
+    So does an API state, which others build on.
+    """
+    return change.kind == "delete" or change.ref.type.enhances or _sets_api_state(change)
+
+
+def _sets_api_state(change: ChangeResult) -> bool:
+    return any(part.part in API_PARTS for part in change.parts)
+
+
+def _is_live_at_once(change: ChangeResult) -> bool:
+    return Verb.ACTIVATE not in change.ref.type.verbs or _sets_api_state(change)
 
 
 def _activation(changes: Sequence[ChangeResult]) -> list[Question]:
@@ -134,6 +146,8 @@ def _details(changes: Sequence[ChangeResult], options: WriteOptions) -> Iterator
         yield (
             f"Activation: yes{within}. What you accept goes live."
             if options.get("activate")
+            else "Activation: not needed. What you accept goes live."
+            if all(map(_is_live_at_once, changes))
             else "Activation: no. This call leaves a draft."
         )
         if options.get("check") is False:
@@ -161,7 +175,8 @@ class _Item:
 
 def _items(change: ChangeResult) -> list[_Item]:
     changed = [part for part in change.parts if part.is_changed]
-    if change.kind != "update" or (changed and change.ref.type.content in _AS_A_WHOLE):
+    is_one = change.ref.type.content in _AS_A_WHOLE or _sets_api_state(change)
+    if change.kind != "update" or (changed and is_one):
         diffs = (
             unified_diff(p.before, p.after, old_label=p.part, new_label=p.part) for p in changed
         )

@@ -32,6 +32,7 @@ from adt_core.errors import AdtError, Conflict, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import documents
+from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.content import PROPERTIES, SYMBOLS, all_parts, draft_part
 
 _AnyPlan = Plan | Creation | Deletion
@@ -174,7 +175,7 @@ async def _prepare(
         return await restore.prepare(ctx, reversal.deletion, options, package)
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
-        for part in all_parts(ref)
+        for part in (*all_parts(ref), *API_PARTS)
         if any(part in entry.after for entry in own)
     ]
     return await update.prepare(ctx, ref, edits, options) if edits else None
@@ -215,7 +216,7 @@ def _plain_properties(creation: JournalEntry) -> str:
 def _without_updates(deletion: JournalEntry, updates: Sequence[JournalEntry]) -> JournalEntry:
     """The deletion with the texts that the object had before these updates."""
     texts = restore.deleted_texts(deletion)
-    for part in {part for entry in updates for part in entry.after}:
+    for part in {part for entry in updates for part in entry.after} - API_PARTS.keys():
         texts[part] = _revert(updates, part, texts.get(part, ""))
         if (active := backup.ACTIVE + part) in texts:
             with suppress(Conflict):  # The updates never were active.

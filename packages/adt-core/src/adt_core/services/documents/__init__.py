@@ -1,6 +1,7 @@
 """Reading everything that is not plain source."""
 
 from adt_core._repository.sources import Wanted
+from adt_core._write.model import ChangeResult
 from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
@@ -31,6 +32,7 @@ from adt_core.ops.filestore import Application, FolderEntry
 from adt_core.ops.plug_ins import EnhancementOption
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle, ReleaseContract, ToggleState
+from adt_core.services.documents._search_helps import SearchHelp, SearchHelpParameter
 from adt_core.services.documents._service import Documents, TextElements
 
 __all__ = [
@@ -39,6 +41,7 @@ __all__ = [
     "AuthorizationField",
     "BadiImplementation",
     "BoundService",
+    "ChangeResult",
     "DataElement",
     "DocumentHeader",
     "Documents",
@@ -58,6 +61,8 @@ __all__ = [
     "ObjectRef",
     "ObjectType",
     "ReleaseContract",
+    "SearchHelp",
+    "SearchHelpParameter",
     "ServerDrivenObject",
     "ServiceBinding",
     "TableType",

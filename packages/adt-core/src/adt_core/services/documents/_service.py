@@ -15,13 +15,16 @@ from adt_core._repository.resolve import for_changing
 from adt_core._repository.schemas import schema_of
 from adt_core._repository.sources import Wanted
 from adt_core._repository.table_reads import data_or_sql, lookup
+from adt_core._write.api_state import set_state
 from adt_core._write.bindings import is_published
+from adt_core._write.checks import prechecks
+from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
-from adt_core.ops import documents, filestore, server_driven, states
+from adt_core.ops import api_release, documents, filestore, server_driven, states
 from adt_core.ops.content import read_content, read_text_pool
 from adt_core.ops.data import MAX_ROWS
 from adt_core.ops.documents import models, reads, text_elements
@@ -44,6 +47,7 @@ from adt_core.ops.metadata import is_active
 from adt_core.ops.plug_ins import EnhancementOption, read_options
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle
+from adt_core.services.documents._search_helps import SearchHelp, read_search_help
 from adt_core.services.documents._versions import DocumentVersion, choose
 from adt_core.wire import xml
 
@@ -353,6 +357,22 @@ class Documents(Service):
         )
         return evolve(found, fields=tuple(fields))
 
+    async def search_help(self, name: str) -> SearchHelp:
+        """Read a search help. ADT does not serve these, so it comes from the dictionary's tables.
+
+        Args:
+            name: In any letter case.
+
+        Returns:
+            Its active version: what it selects from, its parameters and the helps that it includes.
+
+        Raises:
+            NotFound: There is no such active search help.
+            Refused: Neither table data nor SQL may be read.
+
+        """
+        return await read_search_help(self._ctx, object_name(name_of(name)))
+
     async def feature_toggle(self, name: str) -> FeatureToggle:
         """Read the states of a feature toggle.
 
@@ -443,6 +463,49 @@ class Documents(Service):
         except NotFound as error:
             error.hint = f"Either there is no {ref}, or a {ref.type.label} cannot be released."
             raise
+
+    async def set_api_state(
+        self,
+        type: TypeName | ObjectRef | None = None,
+        name: str | None = None,
+        *,
+        state: str = "RELEASED",
+        contract: str = "C1",
+        use_in_cloud: bool | None = None,
+        use_in_key_user_apps: bool | None = None,
+        group: str | None = None,
+        transport: str | None = None,
+        dry_run: bool = False,
+    ) -> ChangeResult:
+        """Release an object as an API, or take that back. It is reviewed as destructive.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`. A single string
+                is the name, and its type is searched for.
+            name: Such as `ZCL_ORDER`, in any letter case.
+            state: `RELEASED`, `NOT_RELEASED`, or another that SAP offers for the object.
+            contract: `C0` to `C4`.
+            use_in_cloud: Whether ABAP Cloud may use it. By default as it is, or as SAP proposes.
+            use_in_key_user_apps: The same for key user apps.
+            group: The function group of a module. By default it is searched for.
+            transport: The request to record it in. By default, the one that holds the object.
+            dry_run: Have SAP validate the change, and write nothing.
+
+        Returns:
+            The change, as read back. It is in force at once, and `changes.undo` takes it back.
+
+        Raises:
+            InvalidInput: The object lacks this contract, or SAP does not offer this state.
+            CheckFailed: SAP's validation finds an error.
+            Unsupported: The change would remove successors or API catalogs.
+
+        """
+        options = WriteOptions(transport=transport, dry_run=dry_run)
+        kind, name, group = named_or_searched(type, name, group)
+        ctx, part = prechecks.begin(self._ctx, options, name), api_release.part_of(contract)
+        ref = await identify(ctx, kind, name, _RELEASABLE, group)
+        flags = {"useInCloud": use_in_cloud, "useInKeyUserApps": use_in_key_user_apps}
+        return await set_state(ctx, ref, part, state, flags=flags, options=options)
 
     async def text_elements(
         self, type: TypeName | ObjectRef | None = None, name: str | None = None

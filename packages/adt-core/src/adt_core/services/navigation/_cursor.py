@@ -6,9 +6,10 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve, sources
 from adt_core._repository.positions import LineFinder, identifier_at, line_at
 from adt_core._repository.subjects import SourceDocument
-from adt_core.errors import InvalidInput, SapError, Unsupported
+from adt_core.errors import InvalidInput, NotFound, SapError, Unsupported
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import Content
+from adt_core.ops import keyword_help as keyword_ops
 from adt_core.ops import navigation
 from adt_core.ops.navigation import CompletionProposal
 from adt_core.ops.source import StoredText
@@ -105,6 +106,20 @@ async def _target(ctx: ServiceContext, document: SourceDocument, uri: str) -> Na
         column=(at.column or 0) + 1 if line else None,
         text="".join(finder.lines[line - 1 : line]).strip() if line else "",
     )
+
+
+async def keyword_help(
+    ctx: ServiceContext, document: SourceDocument, position: tuple[int, int]
+) -> str:
+    if document.ref.type.content is not Content.ABAP:
+        raise InvalidInput(f"The keyword documentation is for ABAP, which {document.ref} is not.")
+    line, column = position
+    line_at(document.text, line, column)
+    language = "DE" if ctx.config.language == "DE" else "EN"  # SAP has it in these two.
+    op = keyword_ops.read(document.uri, document.text, line, column - 1, language)
+    if page := await ctx.executor.run(op):
+        return page
+    raise NotFound(f"SAP has no keyword documentation for line {line}, column {column}.")
 
 
 async def completion(

@@ -21,6 +21,7 @@ from adt_core.services.navigation._cursor import (
     SymbolDefinition,
     completion,
     definition,
+    keyword_help,
 )
 from adt_core.services.navigation._hierarchy import Hierarchy, hierarchy
 from adt_core.services.search import Search
@@ -123,6 +124,45 @@ class Navigation(Service):
             self._ctx, source, version
         )
         return await completion(self._ctx, document, document.position(line, column), limit)
+
+    async def keyword_help(
+        self,
+        type: TypeName | ObjectRef | None = None,
+        name: str | None = None,
+        *,
+        line: int | None = None,
+        column: int | None = None,
+        uri: str | None = None,
+        group: str | None = None,
+        include: str | None = None,
+        source: str | None = None,
+        version: Wanted = "active",
+    ) -> str:
+        """Read this release's ABAP keyword documentation on the word at a position.
+
+        Args:
+            type: The object type, or an `ObjectRef` in place of `type` and `name`.
+            name: The object's name, after a type.
+            line: The line of the position.
+            column: Its column. Both may instead be in the `#start=` of `uri`.
+            uri: An ADT URI in place of `type` and `name`.
+            group: The function group of a module or an include. It is looked up if left out.
+            include: A class include, such as `testclasses`. By default, the main source.
+            source: The whole text, which need not be saved. Positions refer to it.
+            version: The stored text to use without `source`: `active`, `inactive` or `auto`.
+
+        Returns:
+            SAP's page, as plain text.
+
+        Raises:
+            InvalidInput: The source is not ABAP, or the position is outside it.
+            NotFound: There is no such object, or no page for that word.
+
+        """
+        document = await SourceAddress.of(type, name, uri, group, include).open(
+            self._ctx, source, version
+        )
+        return await keyword_help(self._ctx, document, document.position(line, column))
 
     async def references(
         self,

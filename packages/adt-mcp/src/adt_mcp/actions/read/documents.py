@@ -334,6 +334,26 @@ class ReadTransaction(_Named):
         return Reply.json({"code" if key == "name" else key: item for key, item in data.items()})
 
 
+@action(
+    tools.READ,
+    "SHLP",
+    needs=Effect.READ,
+    may=Effect.DATA | Effect.SQL,
+    aliases=("SHLP/DH", "searchhelp"),
+    example={"name": "H_T005"},
+    listed="",
+)
+class ReadSearchHelp(_Named):
+    """Search help.
+
+    What it selects from, its parameters and the helps that it includes, as JSON. They come from
+    the dictionary's tables, so table data must be readable.
+    """
+
+    async def run(self, call: Call) -> Reply:
+        return Reply.json(compact(await call.sap.documents.search_help(self.name)))
+
+
 @action(tools.READ, "BSP", needs=Effect.READ, aliases=("WAPA", "WAPA/WO", "UI5"), example={})
 class ReadApplication:
     """UI5 apps; include is a path.

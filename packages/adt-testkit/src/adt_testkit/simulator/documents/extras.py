@@ -17,6 +17,8 @@ class ApiContract:
 
     state: str
     successor: str = ""
+    visibility: tuple[str, ...] | None = None
+    """The flags that are set. By default, that for cloud development if it can be used."""
 
 
 @define

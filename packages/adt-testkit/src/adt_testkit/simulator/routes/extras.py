@@ -1,16 +1,15 @@
-"""The UI5 file store, feature toggles and API release states."""
+"""The UI5 file store and feature toggles."""
 
 import json
 from urllib.parse import quote
 
 from multidict import CIMultiDict
 
-from adt_testkit.simulator import metadata
-from adt_testkit.simulator.documents.extras import ApiContract, Extras
+from adt_testkit.simulator.documents.extras import Extras
 from adt_testkit.simulator.routing import Call, Collection, route
 from adt_testkit.simulator.wire import errors
-from adt_testkit.simulator.wire.http import ADT, FEED, Reply, vendor
-from adt_testkit.simulator.wire.xml import Markup, core, document, element, prefixed, xmlns
+from adt_testkit.simulator.wire.http import ADT, FEED, Reply
+from adt_testkit.simulator.wire.xml import Markup, document, element, xmlns
 
 _BYTES = "application/octet-stream"
 _STORE = Collection(
@@ -19,7 +18,6 @@ _STORE = Collection(
     ("adt/categories/filestore", "filestore-ui5-bsp"),
 )
 _TOGGLES = Collection("sfw/featuretoggles", "Feature Toggle", ("wbobj/sfw", "ftg2ft"))
-_RELEASES = Collection("apireleases", "API Releases", ("adt/categories/apireleases", "apireleases"))
 
 
 def _feed(call: Call, title: str, entries: list[Markup]) -> Reply:
@@ -92,40 +90,3 @@ def _toggle(call: Call) -> Reply:
     }
     media_type = call.negotiate("application/vnd.sap.adt.states.v1+asjson")
     return Reply.of(json.dumps({"STATES": values}), media_type)
-
-
-@route("GET", _RELEASES.path + "/{uri}", listed=_RELEASES)
-def _release_state(call: Call) -> Reply:
-    found = call.system.repository.at(call.params["uri"])
-    if found is None:
-        raise errors.not_found(call.params["uri"])
-    contracts = call.system.state(Extras).contracts.get(found.uri)
-    contracts = contracts or {"C1": ApiContract("NOT_RELEASED")}
-    released = any(each.state == "RELEASED" for each in contracts.values())
-    root = element(
-        "ars:apiRelease",
-        {"xmlns:ars": "http://www.sap.com/adt/ars"},
-        xmlns("adtcore"),
-        element("ars:releasableObject", metadata.reference(found)),
-        element("ars:behaviour", *(element(f"ars:c{n}Release", {"ars:read": False}) for n in "01")),
-        *(_contract(name, each, found.type.code) for name, each in sorted(contracts.items())),
-        element("ars:apiCatalogData", {"ars:isAnyContractReleased": released}),
-    )
-    return document(root, call.negotiate(vendor("apirelease.v10")))
-
-
-def _contract(name: str, contract: ApiContract, code: str) -> Markup:
-    usable = contract.state in {"RELEASED", "DEPRECATED"}
-    successor = element("ars:successor", core(type=code, name=contract.successor))
-    return element(
-        f"ars:{name.lower()}Release",
-        prefixed("ars", contract=name, useInKeyUserApps=False, useInSAPCloudPlatform=usable),
-        _status(contract.state),
-        element("ars:successors", successor if contract.successor else None),
-        element("ars:stateTransitions", _status("NOT_RELEASED"), _status("RELEASED")),
-    )
-
-
-def _status(state: str) -> Markup:
-    text = state.replace("_", " ").title()
-    return element("ars:status", prefixed("ars", state=state, stateDescription=text))

@@ -37,6 +37,29 @@ TABLES = {
         | {"valpos": "key numc(4)", "ddtext": "char(60)"},
         [("XFELD", "E", "A", 1, "Yes"), ("XFELD", "E", "A", 2, "No"), ("XFELD", "D", "A", 1, "Ja")],
     ),
+    "DD30L": Table.of(
+        {"shlpname": _KEY_NAME, "as4local": _ACTIVE, "issimple": "char(1)", "selmethod": _NAME}
+        | {"texttab": _NAME, "selmexit": _NAME, "dialogtype": "char(1)"},
+        [("H_T005", "A", "X", "T005", "T005T", "", "D"), ("ZPLACES", "A", "")],
+    ),
+    "DD30T": Table.of(
+        {"shlpname": _KEY_NAME, "ddlanguage": _LANGUAGE, "as4local": _ACTIVE, "ddtext": "char(60)"},
+        [("H_T005", "D", "A", "Länder"), ("H_T005", "E", "A", "Countries")],
+    ),
+    "DD31S": Table.of(
+        {"shlpname": _KEY_NAME, "subshlp": _KEY_NAME, "as4local": _ACTIVE, "shposition": "numc(4)"},
+        [("ZPLACES", "H_T005", "A", 1)],
+    ),
+    "DD32S": Table.of(
+        {"shlpname": _KEY_NAME, "fieldname": _KEY_NAME, "as4local": _ACTIVE}
+        | {"flposition": "numc(4)", "rollname": _NAME, "shlpinput": "char(1)"}
+        | {"shlpoutput": "char(1)", "shlplispos": "numc(2)", "shlpselpos": "numc(2)"}
+        | {"defaultval": "char(21)"},
+        [
+            ("H_T005", "LANDX", "A", 2, "LANDX", "", "", 2, 0),
+            ("H_T005", "LAND1", "A", 1, "LAND1", "X", "X", 1, 1),
+        ],
+    ),
     "DD08L": Table.of(
         {"tabname": _KEY_NAME, "fieldname": _KEY_NAME, "as4local": _ACTIVE}
         | {"checktable": _NAME, "frkart": "char(4)"},
