@@ -80,6 +80,11 @@ async def test_report_files(sim, diagnose, tmp_path):
 async def test_cds_test_cases(diagnose):
     reply = await diagnose(action="cds_testcases", name="zi_order")
     assert reply.text.endswith("test_cds_view [NONE]: Test CDS View as a whole.")
+    found = json.loads(
+        (await diagnose(action="cds_testcases", name="zi_order", format="json")).text
+    )
+    assert (found["cds"], found["testCaseCount"]) == ("ZI_ORDER", 1)
+    assert found["testCases"][0]["testMethod"] == "test_cds_view"
     assert "does not exist" in (await diagnose(action="cds_testcases", name="ZI_NONE")).text
 
 

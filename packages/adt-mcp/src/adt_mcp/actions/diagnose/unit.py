@@ -5,10 +5,11 @@ from typing import Literal
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
-from adt_mcp.actions._shaped import DEFAULT_FORMAT
+from adt_mcp.actions._shaped import DEFAULT_FORMAT, Shaped
 from adt_mcp.actions.diagnose._scope import Scoped
 from adt_mcp.actions.diagnose._unit_report import as_array, as_object, text_lines
 from adt_mcp.declare import Call, action, arg
+from adt_mcp.render import filled
 from adt_mcp.reply import Reply
 
 _TIMEOUTS = range(10, 3601)
@@ -81,7 +82,7 @@ class UnitTest(Scoped):
 
 
 @action(tools.DIAGNOSE, "cds_testcases", needs=Effect.READ, example={"name": "ZI_ORDER"}, listed="")
-class CdsTestCases:
+class CdsTestCases(Shaped):
     """Suggest tests for a CDS view.
 
     SAP derives them from the active view, from SAP_BASIS 8.16 on. Nothing is run or created.
@@ -91,8 +92,22 @@ class CdsTestCases:
 
     async def run(self, call: Call) -> Reply:
         cases = await call.sap.unit.cds_test_cases(self.name)
-        lines = [f"SAP suggests {len(cases)} test(s) for {self.name.strip().upper()}."]
+        name = self.name.strip().upper()
+        lines = [f"SAP suggests {len(cases)} test(s) for {name}."]
         for case in cases:
             traits = " ".join(filter(None, [case.kind, case.field, case.scenario]))
             lines.append(f"{case.method} [{traits}]: {case.description}")
-        return Reply("\n".join(lines), cases)
+        rows = [
+            filled(
+                testMethod=case.method,
+                title=case.title,
+                description=case.description,
+                semanticType=case.kind,
+                calculatedField=case.field,
+                conditionScenario=case.scenario,
+            )
+            for case in cases
+        ]
+        value = {"cds": name, "testCaseCount": len(cases), "testCases": rows}
+        hint = "Write them as ABAP Unit tests. cl_cds_test_environment doubles the view's sources."
+        return Reply("\n".join(lines), cases).or_json(value | filled(hint=cases and hint))
