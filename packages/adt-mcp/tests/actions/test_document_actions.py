@@ -73,6 +73,7 @@ async def test_long_texts_are_batched_bounded_and_all_reachable(sim, read):
 async def test_binding_documentation_field_and_toggle(sim, read, call):
     sim.add_document("SRVB", "/ACME/UI", service_definition="ZSD", category="1")
     binding = await read("SRVB", "/acme/ui")
+    assert binding["type"] == "SRVB/SVB"
     expected = {"bindingCategory": "Web API", "serviceDefinition": "ZSD", "published": False}
     assert binding.items() >= expected.items()
     sim.add_document("SKTD", "ZI_ORDER", nodes=[{"id": "ZI_ORDER.Id"}])
