@@ -5,7 +5,7 @@ import json
 import pytest
 from aiohttp import ClientSession, encode_basic_auth
 
-from adt_core import SystemConfig, connect
+from adt_core import Policy, SystemConfig, connect
 from adt_testkit import Simulator
 
 
@@ -285,3 +285,25 @@ async def test_translations_are_read_in_their_language(loaded):
             assert "En retard" in str((await sap.documents.message_class("ZLIB")).messages)
             texts = await sap.documents.text_elements("PROG", "ZLIST")
             assert [each.text for each in texts.symbols] == ["Tard"]
+
+
+async def test_sql_follows_includes_appends_and_data_elements(loaded):
+    loaded.add_rows("ZLOAN", [{"isbn": 3, "fee": "1.50", "note_a": "Torn", "zz_days": 7}])
+    async with loaded:
+        logon = {"url": loaded.url, "user": loaded.user, "password": loaded.password}
+        async with connect(SystemConfig(**logon, policy=Policy.permissive())) as sap:
+            table = await sap.data.preview("ZLOAN")
+            assert [each.name for each in table.columns] == [
+                *("CLIENT", "ISBN", "FEE", "CUR", "NOTE_A", "ZZ_DAYS")
+            ]
+            assert list(map(str, table.rows[0].values())) == [
+                "100",
+                "0000000000003",
+                "1.50",
+                "",
+                "Torn",
+                "7",
+            ]
+            assert "Early" in str(await sap.data.value_help(domain="ZISBN", language="DE"))
+            packages = await sap.data.query("SELECT dlvunit FROM tdevc WHERE devclass = '$LIB'")
+            assert packages.rows[0]["DLVUNIT"] == "LOCAL"

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 
 from attrs import evolve
 
+from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.object_sets import main_program
-from adt_testkit.simulator.sql import texts
+from adt_testkit.simulator.sql import columns, dictionary, texts
 from adt_testkit.simulator.sql.standard import SAMPLE_ROWS, TABLES
 from adt_testkit.simulator.sql.tables import AddedTables, Column, Row, Table
-from adt_testkit.simulator.state.repository import MAIN
+from adt_testkit.simulator.state.repository import MAIN, Address
 from adt_testkit.simulator.state.system import System
 
-_FIELD = re.compile(r"(?im)^\s*(key\s+)?([\w/]+)\s*:\s*(?:abap\.(\w+(?:\([\d, ]+\))?)|([\w/]+))")
 _VIEW = re.compile(r"(?is)\bas\s+select\s+from\s+([\w/]+)\s*\{([^{}]*)\}\s*")
 _PARAMETERS = re.compile(r"(?is)\bwith\s+parameters\b(.*?)\bas\s+select\b")
 _BY_PARAMETER = re.compile(r"(?i)where\s+(\w+)\s*=\s*\$parameters\.(\w+)\s*")
@@ -63,20 +63,9 @@ def sql_views(system: System) -> dict[str, str]:
 def _defined(system: System, name: str) -> Table | None:
     if table := system.state(AddedTables).tables.get(name) or TABLES.get(name):
         return table
-    body = re.sub("[{;]", "\n", _source(system, "TABL/DT", name))
-    columns = [_field(*found) for found in _FIELD.findall(body)]
-    return Table(columns, SAMPLE_ROWS.get(name, [])) if columns else None
-
-
-def _field(key: str, name: str, built_in: str, element: str) -> Column:
-    """A data element, or a type that is not simulated, counts as text of any length."""
-    if element:
-        kind = "clnt" if element.upper() == "MANDT" else "char"
-        return Column.parse(name, f"{key}{kind} element={element}")
-    try:
-        return Column.parse(name, key + built_in)
-    except ValueError:
-        return Column.parse(name, f"{key}char")
+    found = system.repository.find(Address(types.TABLE, name))
+    fields = columns.of(system, found) if found else None
+    return Table(fields, SAMPLE_ROWS.get(name, [])) if fields else None
 
 
 def _projection(system: System, name: str, above: tuple[str, ...]) -> Table | None:
@@ -206,5 +195,5 @@ def register(name: str, table: Table, rows: Callable[[System], Iterator[Row]]) -
     TABLES[name], _COMPUTED[name] = table, rows
 
 
-for _name, (_table, _rows) in texts.COMPUTED.items():
+for _name, (_table, _rows) in (texts.COMPUTED | dictionary.COMPUTED).items():
     register(_name, _table, _rows)
