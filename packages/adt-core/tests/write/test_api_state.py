@@ -95,6 +95,8 @@ async def test_a_set_with_source_and_state_is_undone_as_one(sap, sim):
     assert (await sap.changes.undo(change_set="api", activate=True)).ok
     assert (await state(sap))[0] == "NOT_RELEASED"
     assert "PUBLIC" not in sim.source(*API, "active")
+    await sap.documents.set_api_state(*API)
+    assert await state(sap) == ("RELEASED", True, False)
 
 
 async def test_the_policy_and_the_transport_apply(connect, sim):

@@ -88,6 +88,25 @@ async def test_a_read_in_another_language_is_no_base_for_a_change(connect, sim):
             pass
 
 
+async def test_a_logon_in_the_wrong_language_is_an_error_and_is_logged_off(connect, sim):
+    told = {"systemID": "A4H", "client": "100", "userName": sim.user, "language": "EN"}
+    sim.on("GET", "*/systeminformation").status(200, json.dumps(told))
+    async with connect() as sap:
+        with pytest.raises(errors.Unsupported, match="in EN in place of FR"):
+            async with sap.in_language("FR"):
+                pass
+    assert not sim.sessions
+
+
+async def test_a_borrowed_session_is_never_switched(sap, connect, sim):
+    await sap.objects.info(*REPORT)
+    cookie = f"SAP_SESSIONID_{sim.sid}_{sim.client}={sim.sessions[0].id}"
+    with pytest.raises(errors.Unsupported, match="browser"):
+        async with connect(password=None, cookie_string=cookie).in_language("DE"):
+            pass
+    assert all(request.query.get("sap-language") != "DE" for request in sim.requests)
+
+
 async def test_the_blocking_client_reads_in_another_language(sap):
     def read():
         with blocking.connect(sap.config) as client, client.in_language("DE") as german:

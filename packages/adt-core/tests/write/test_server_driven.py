@@ -50,6 +50,12 @@ async def test_each_type_is_created_changed_deleted_and_brought_back(sap, sim, r
     assert not sim.exists(row.name, "ZORDER")
 
 
+async def test_a_log_object_is_active_without_any_source(sap):
+    made = await sap.objects.create("APLO", "ZLOG", activate=True)
+    assert (made.ok, made.is_active) == (True, True)
+    assert (await sap.changes.undo(made.journal_id)).ok
+
+
 async def test_a_colleagues_change_is_merged_whatever_the_layout(sap, sim):
     await sap.objects.create(*RANGE, NUMBERS, activate=True)
     read = (await sap.documents.server_driven(*RANGE)).source

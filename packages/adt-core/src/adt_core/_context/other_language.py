@@ -10,6 +10,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._context.memory import Memory
 from adt_core.errors import InvalidInput, NotAuthorized, NotFound, UnexpectedReply, Unsupported
 from adt_core.ops import system
+from adt_core.ops.locks import keep_alive
 from adt_core.wire.operation import Effect
 
 
@@ -31,6 +32,7 @@ async def reading_in(ctx: ServiceContext, language: str) -> AsyncIterator[Servic
     memory = Memory(release=ctx.memory.release)
     async with ctx.executor.separate_logon(code) as executor:
         served = ""
+        await executor.run(keep_alive())  # A failed logon must not pass for a missing endpoint.
         with suppress(NotFound, NotAuthorized, UnexpectedReply, Unsupported):
             served = (await executor.run(system.identity())).language.upper()
         if served not in {"", code}:

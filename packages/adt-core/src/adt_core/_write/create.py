@@ -136,7 +136,8 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
         notes = await empty_object.create(ctx, header, result.transport)
     ctx.baselines.start_anew(ref)
     ctx.memory.resolved.pop((ref.type.name, ref.name), None)
-    result = evolve(result, written=True, journal_id=entry.id).noted(*notes)
+    is_active = not result.parts and Verb.ACTIVATE not in ref.type.verbs
+    result = evolve(result, written=True, is_active=is_active, journal_id=entry.id).noted(*notes)
     entry = await reconcile.journal_generated(ctx, entry)
     # The caller may replace SAP's skeleton unread, except a group's, which SAP keeps changing.
     is_bare = not ref.type.has_members and all(c.part != MAIN for c in result.parts)

@@ -12,8 +12,9 @@ _json = partial(
     root="blueSource",
     namespace="wbobj/blue",
     can_be_cloned=False,
+    borrows_name=True,
 )
-_ddl = partial(_json, content=Content.DDL)
+_ddl = partial(_json, content=Content.DDL, borrows_name=False)
 _ACTIVE_AT_ONCE = Verb.ALL & ~Verb.ACTIVATE
 
 SERVER_DRIVEN = (

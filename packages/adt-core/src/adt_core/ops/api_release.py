@@ -59,10 +59,10 @@ class _Contract:
 
     @property
     def usual_flags(self) -> dict[str, bool]:
-        """The stored visibility or, without any, SAP's default for this contract."""
+        """The visibility in force, or else SAP's default: not what an earlier release has left."""
         defaults = self.root.child("behaviour").child(self.tag)
         usual = {key: defaults[f"{name}Default"] == "true" for key, name in _FLAGS.items()}
-        return self.flags if any(self.flags.values()) else usual
+        return self.flags if self.node.child("status")["state"] in _USABLE else usual
 
 
 def part_of(contract: str) -> str:

@@ -48,6 +48,6 @@ async def require_original(ctx: ServiceContext, info: ObjectInfo, parts: Sequenc
             f"The original language of {ref} is {info.language}, and the logon language is"
             f" {min(others)}. This change would save its texts, and so may overwrite the original"
             " ones. It was not made.",
-            hint=f"Translate in transaction SE63. To change the original, log on in {info.language}"
-            f" ({setting('language')}).",
+            hint=f"Translate in transaction SE63. To change the original, set"
+            f" {setting('language')} to {info.language}.",
         )

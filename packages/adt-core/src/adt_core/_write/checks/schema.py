@@ -65,7 +65,7 @@ def _require_logon_language(ctx: ServiceContext, ref: ObjectRef, change: PartCha
         raise InvalidInput(
             f"The source of {ref} has the originalLanguage {new}, but SAP would store its texts"
             f" under the logon language {ctx.config.language}.",
-            hint=f"Correct it, or log on in {new.upper()} ({setting('language')}).",
+            hint=f"Correct it, or set {setting('language')} to {new.upper()}.",
         )
 
 
