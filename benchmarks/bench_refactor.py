@@ -116,6 +116,8 @@ def snapshot(sim: Simulator) -> dict[str, object]:
     found = {}
     for item in sim._system.repository.objects.values():  # noqa: SLF001
         stem = f"{item.name.lower()}.{item.type.code[:4].lower()}"
+        if item.group:
+            stem = f"{item.group.name}.fugr.{item.name}".lower()
         found[stem] = (item.description, item.package, dict(item.text_pool), sorted(item.drafts))
         for name, part in item.parts.items():
             found[f"{stem}{FILES[name]}.abap"] = part.newest.text
@@ -138,7 +140,11 @@ class Bench:
 
     def changed(self) -> dict[str, str]:
         now = snapshot(self.sim).items()
-        return {n: text for n, text in now if n.endswith(".abap") and text != self.start.get(n)}
+        return {  # abapGit keeps the signature of a function module out of its source.
+            name: re.sub(r"(?i)\A(FUNCTION \w+)[^.]*", r"\1", text)
+            for name, text in now
+            if name.endswith(".abap") and text != self.start.get(name)
+        }
 
     async def attempt(self, kind: str, old: str, new: str, rename, moved: str = "") -> None:
         print(f"{kind} {old}", file=sys.stderr, flush=True)

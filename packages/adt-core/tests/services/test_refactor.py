@@ -204,6 +204,13 @@ async def test_each_kind_of_name(sap, sim, where, arguments, expected):
     assert new_lines(sim) == expected
 
 
+async def test_a_variable_is_told_from_a_column_of_its_name(sap, sim):
+    text = "REPORT zboxes.\nDATA {0} TYPE i.\nSELECT pos FROM t INTO {0} WHERE pos = sy-uname+{0}."
+    sim.add(*THE_REPORT, text.format("pos") + " ENDSELECT.")
+    await sap.refactor.rename(*THE_REPORT, "other", old_name="pos")
+    assert sim.source(*THE_REPORT) == text.format("other") + " ENDSELECT."
+
+
 async def test_a_dry_run_writes_nothing_and_says_what_no_check_would_find(sap, sim):
     result = await sap.refactor.rename("INTF", "ZIF_SHAPE", "edge", old_name="width", dry_run=True)
     assert (result.places, new_lines(sim)) == (4, [])

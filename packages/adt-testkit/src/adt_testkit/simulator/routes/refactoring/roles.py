@@ -138,7 +138,7 @@ def _column(sentence: Sentence, at: int) -> Role | None:
     """A component that a statement names without its table, or a column in ABAP SQL."""
     first, before = sentence.word(0), sentence.word(at - 1)
     clause = next((word for word in reversed(sentence.words[:at]) if word in _CLAUSES), "")
-    if before == "@" or (before == "(" and sentence.is_tight(at)):
+    if before == "@" or (before in {"(", "+"} and sentence.is_tight(at)):
         return None
     if first in {"SELECT", "UPDATE"}:
         is_host = before in {*_COMPARISONS, "LIKE", "TO"} or clause == "INTO" or before == "TABLE"
