@@ -39,7 +39,7 @@ async def test_status_names_what_a_pull_would_write(sap, sim, park):
     await sap.sync.pull("f", "$P")
     park()
     [outcome] = (await sap.sync.status("f")).objects
-    assert [file.state for file in outcome.files] == ["same", "extra_on_sap"]
+    assert [file.state for file in outcome.files] == ["same", "same", "extra_on_sap"]
     assert (await sap.sync.pull("f")).objects[0].written_roles == ("macros",)
 
 

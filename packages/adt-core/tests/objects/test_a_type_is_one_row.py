@@ -118,6 +118,7 @@ def test_an_ordinary_type_is_named_in_the_table_only(word, files):
         for source in (PACKAGES / "adt-core" / "src", PACKAGES / "adt-mcp" / "src")
         for path in source.rglob("*.py")
         if re.search(rf"\b{word}\b", path.read_text("utf-8"))
+        and path.parent.name != "_abapgit"  # abapGit has a file format for each type.
     ]
     assert sorted(naming) == files
 

@@ -53,12 +53,13 @@ def _is_same(path: Path, other: Path) -> bool:
         return path == other.resolve()
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, exactly: bool = False) -> str:
+    """The text of a file. `exactly` keeps its byte order mark and its line ends."""
     try:
         if not path.is_file():
             raise StorageError(f"There is no file {path}.")
         if path.stat().st_size > _MAX_BYTES:
             raise LimitExceeded(f"{path} is over the limit of 64 MiB for a file.")
-        return path.read_text("utf-8-sig")
+        return path.read_bytes().decode() if exactly else path.read_text("utf-8-sig")
     except (OSError, ValueError) as error:
         raise StorageError(f"{path} cannot be read as UTF-8 text: {error}") from None

@@ -1,5 +1,6 @@
 """The order in which objects are created and activated: each after those that it uses."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,6 +10,8 @@ from adt_core.abap.cds_tokens import tokenize
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import LAST, Content, find_type
+
+_USED_TYPE = re.compile(r'"(?:rowType|typeName|rangeType)": "([^"]+)"')
 
 
 def in_activation_order(texts: Mapping[ObjectRef, Sequence[str]]) -> list[ObjectRef]:
@@ -21,7 +24,14 @@ def in_activation_order(texts: Mapping[ObjectRef, Sequence[str]]) -> list[Object
     def needs(ref: ObjectRef) -> Iterator[ObjectRef]:
         for name in _names_in(ref, texts[ref]):
             for other in by_name.get(name, ()):
-                if ref.type.content is Content.ABAP or other.type.order <= ref.type.order:
+                is_peer = all(
+                    own.type.is_dictionary and own.type.is_global_type for own in (ref, other)
+                )
+                if (
+                    ref.type.content is Content.ABAP
+                    or is_peer
+                    or other.type.order <= ref.type.order
+                ):
                     yield other
 
     ordered: dict[ObjectRef, None] = {}
@@ -53,4 +63,6 @@ def _names_in(ref: ObjectRef, texts: Sequence[str]) -> list[str]:
             return [each.name for each in uses.dependencies(*texts)]
     elif ref.type.content is Content.DDL:
         return [token.key for text in texts for token in tokenize(text)]
+    elif ref.type.content is Content.DOCUMENT:
+        return [name for text in texts for name in _USED_TYPE.findall(text)]
     return []

@@ -349,8 +349,8 @@ async def test_pull_keeps_merges_and_removes(sim, connect, tmp_path):
     for name in "ABCD":
         sim.add("PROG", f"Z{name}", REPORT, "$P_SUB" if name == "D" else "$P")
     sim.add_package("$P_SUB", "$P")
-    sim.add_document("DOMA", "ZFLAG", "$P")
-    assert list((await sap.sync.pull(folder, "$P")).skipped) == ["DOMA/DD ZFLAG"]
+    sim.add_document("AUTH", "ZFLAG", "$P")
+    assert list((await sap.sync.pull(folder, "$P")).skipped) == ["AUTH ZFLAG"]
     assert (folder / "sub/zd.prog.abap").exists()
     for name in "abc":
         edit(folder / f"z{name}.prog.abap", "1", "8")
@@ -366,16 +366,16 @@ async def test_pull_keeps_merges_and_removes(sim, connect, tmp_path):
     assert (folder / "zb.prog.abap").read_text() == REPORT.replace("1", "8").replace(
         "4", "9"
     ) + "\n"
-    assert sorted(path.name[:2] for path in folder.rglob("*.abap")) == ["za", "zb", "zc"]
+    for ending in ("abap", "xml"):
+        assert sorted(path.name[:2] for path in folder.rglob(f"z*.{ending}")) == ["za", "zb", "zc"]
     again = await connect().sync.sync(folder)
     assert results(again) == {"ZA": "written", "ZB": "written", "ZC": "refused"}
 
 
 async def test_every_type_makes_the_round_trip(sim, sap, tmp_path):
     sim.add("TABL/DS", "ZLINE", "define structure zline { id : abap.int4; }")
-    sim.add(
-        "CLAS", "/ACME/CL_A", CLASS.replace("zcl_tax", "/acme/cl_a").replace("19", "zcl_order=>x")
-    )
+    user = CLASS.replace("zcl_tax", "/acme/cl_a").replace("19", "zcl_order=>x")
+    sim.add("CLAS", "/ACME/CL_A", user, description="Uses orders")
     folder = tmp_path / "all"
     await sap.sync.pull(folder, "$TMP")
     assert (folder / "#acme#cl_a.clas.abap").exists()
@@ -388,7 +388,7 @@ async def test_every_type_makes_the_round_trip(sim, sap, tmp_path):
         assert (await other.sync.activate(folder)).counts == {"activated": 11}
         await other.sync.pull(tmp_path / "again", "$TMP")
     first, second = (
-        {path.name: path.read_text() for path in each.glob("[!.]*")}
+        {path.name: path.read_text() for path in each.glob("[#z]*")}
         for each in (folder, tmp_path / "again")
     )
     assert first == second
@@ -399,13 +399,14 @@ async def test_a_checkout_needs_no_manifest(sim, sap, tmp_path):
     source.mkdir(parents=True)
     (tmp_path / "repo/.abapgit.xml").write_text("<a><STARTING_FOLDER>/src/</STARTING_FOLDER></a>")
     (source / "ZCL_TAX.CLAS.ABAP").write_text(CLASS)
-    (source / "zcl_tax.clas.xml").write_text("<a><DESCRIPT>Taxes</DESCRIPT></a>")
+    described = "<VSEOCLASS><DESCRIPT>Taxes</DESCRIPT></VSEOCLASS>"
+    (source / "zcl_tax.clas.xml").write_text(f"<asx:values>{described}</asx:values>")
     (source / "zg.fugr.saplzg.abap").write_text("INCLUDE lzgtop.\nINCLUDE lzguxx.")
     (source / "zg.fugr.z_f.abap").write_text(
         'FUNCTION z_f.\n*"  IMPORTING\n*"     VALUE(IV_A) TYPE  I\n  WRITE iv_a.\nENDFUNCTION.'
     )
     report = await sap.sync.sync(tmp_path / "repo", "ZSHOP", transport="DEVK900001")
-    assert (report.counts, list(report.skipped)) == ({"created": 3}, ["src/stock/zcl_tax.clas.xml"])
+    assert (report.counts, list(report.skipped)) == ({"created": 3}, [])
     info = await sap.objects.info("CLAS", "ZCL_TAX")
     assert (info.package, info.description) == ("ZSHOP_STOCK", "Taxes")
     assert "IMPORTING\n    VALUE(IV_A)" in sim.source("FUNC", "Z_F")

@@ -13,11 +13,10 @@ from adt_core.errors import AdtError, Conflict
 from adt_core.services.sync._comparison import (
     FileComparison,
     SyncRun,
-    active_texts,
     package_problems,
-    read_texts,
 )
 from adt_core.services.sync._model import ObjectOutcome, SyncReport, format_message
+from adt_core.services.sync._reading import active_texts, read_texts
 
 _SHOWN = 10
 _FAILURES = {"error": "errors", "unverified": "unverified"}
@@ -95,7 +94,8 @@ async def _in_chunks(
 async def _require_unchanged(run: SyncRun, drafts: Sequence[FileComparison]) -> None:
     """Refuse drafts that changed during the review, which can take minutes and holds no lock."""
     for comparison, now in zip(drafts, await read_texts(run.ctx, drafts, "inactive"), strict=True):
-        if comparison.error or now != comparison.sap:
+        parts = now.keys() | comparison.sap.keys()
+        if comparison.error or any(now.get(p, "") != comparison.sap.get(p, "") for p in parts):
             why = comparison.error or f"{comparison.item.ref} changed on SAP during the review."
             raise Conflict(f"{why} Nothing was activated.", hint="Run status.")
 
@@ -103,7 +103,11 @@ async def _require_unchanged(run: SyncRun, drafts: Sequence[FileComparison]) -> 
 def _refusals(run: SyncRun, comparison: FileComparison, active: dict[str, str] | None) -> list[str]:
     if comparison.error or not comparison.info:
         return [comparison.error or "It is not on SAP: sync first."]
-    changed = [file for file in comparison.files if file.path and file.state != "same"]
+    changed = [
+        file
+        for file in comparison.files
+        if file.path and file.state != "same" and not comparison.is_passed_over(file.part)
+    ]
     problems = package_problems(run, comparison) + [
         f"{f.path} is {f.state}: sync first." for f in changed
     ]

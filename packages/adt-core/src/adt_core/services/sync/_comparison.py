@@ -1,27 +1,26 @@
-"""Comparing files with SAP and with their baselines, in few round trips."""
+"""Comparing files with SAP and with their baselines."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from attrs import Factory, define, evolve
+from attrs import Factory, define
 
 from adt_core._context.base import ServiceContext
-from adt_core._repository import sources
-from adt_core._util import progress
-from adt_core._write.model import is_alike
 from adt_core.abap.function_source import compose
-from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.statements import split
-from adt_core.abap.text import is_template, normalize, source_hash
-from adt_core.errors import AdtError, InvalidInput, LogonFailed, NoSourceYet, NotFound, Unsupported
-from adt_core.objects import types
-from adt_core.objects.types import MAIN, Content
-from adt_core.ops.metadata import ObjectInfo, read_info
-from adt_core.ops.source import StoredText, Version
-from adt_core.ops.transport_check import transport_check
+from adt_core.abap.text import is_template, source_hash
+from adt_core.errors import InvalidInput
+from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
+from adt_core.ops.content import is_source
+from adt_core.ops.documents.text_elements import CATEGORIES
+from adt_core.ops.metadata import ObjectInfo
+from adt_core.services.sync import _abapgit
+from adt_core.services.sync._abapgit import DEFINITION, Subject, functions
 from adt_core.services.sync._folder import SyncFolder
+from adt_core.services.sync._layout import AbapGitLayout
 from adt_core.services.sync._model import (
     FileState,
     FileStatus,
@@ -30,6 +29,8 @@ from adt_core.services.sync._model import (
     ObjectOutcome,
 )
 from adt_core.services.sync._state import ObjectRecord, PartRecord, SyncState
+
+_EMPTY = source_hash("")
 
 
 @define
@@ -43,6 +44,9 @@ class SyncRun:
     dry_run: bool
     folders: Mapping[str, PurePosixPath] = Factory(dict)
     """Without a manifest: the packages of the tree, and where their files are."""
+    layout: AbapGitLayout = AbapGitLayout()
+    language: str = ""
+    """The key of the logon language. It is empty if abapGit's XML is left out of this run."""
 
     def covers(self, package: str) -> bool:
         return package == self.contents.package or package in self.folders
@@ -58,19 +62,65 @@ class FileComparison:
     sap: dict[str, str] = Factory(dict)
     info: ObjectInfo | None = None
     error: str | None = None
+    stored: dict[str, str] = Factory(dict)
+    """SAP's own texts of the parts in XML, of which `sap` has only what the XML can hold."""
+    left_out: list[str] = Factory(list)
+    """Sentences on what one side has, and the other cannot get."""
+
+    def subject(self, run: SyncRun) -> Subject:
+        version = self.info.language_version if self.info else ""
+        sources = {part: self.local[part] for part in self.item.sources if part in self.local}
+        iso, is_for_cloud = run.ctx.config.language.upper(), version == "cloudDevelopment"
+        return Subject(self.item.ref, run.language, iso, is_for_cloud, sources)
+
+    def in_xml(self, part: str, text: str) -> str:
+        """A text of SAP's, reduced to what the part's file can hold."""
+        if part not in self.item.in_xml or not text:
+            return text
+        key = key_in_xml(self.item.ref, part)
+        return _abapgit.view(self.item.ref, {key: text})[key]
+
+    def take(self, part: str, text: str) -> None:
+        """Note what SAP has of a part."""
+        self.sap[part] = self.in_xml(part, text)
+        if part in self.item.in_xml:
+            self.stored[part] = text
+        if part == MAIN and DEFINITION in self.item.in_xml:
+            try:
+                self.take(DEFINITION, text)
+            except InvalidInput as error:
+                self.left_out.append(f"Its XML cannot be made from the source. {error.message}")
+                self.item = self.item.without(*self.item.in_xml)
+
+    def as_file(self, part: str, text: str) -> str:
+        """A text of SAP's as a pull writes it. abapGit has a module's signature in a comment."""
+        if part == MAIN and self.item.ref.type.has_signature:
+            with suppress(InvalidInput):
+                is_update = bool(self.info and self.info.update_task_kind)
+                return functions.as_abapgit_has_it(text, is_update=is_update)
+        return text
 
     def baseline(self, part: str) -> PartRecord:
         return self.record.parts.get(part) or PartRecord()
 
     def on_sap(self, part: str) -> bool:
         """False for an include that is absent, or holds only SAP's template comment."""
-        return bool(self.info) and (part == MAIN or not is_template(self.sap.get(part, "")))
+        text = self.sap.get(part, "")
+        if part in CATEGORIES:
+            return bool(self.info) and (bool(text) or self.baseline(part).sap not in {None, _EMPTY})
+        return bool(self.info) and (part == MAIN or not is_template(text))
 
     def text_to_send(self, part: str) -> str:
-        """The file as SAP takes it. abapGit has a module's signature in a comment."""
+        """The file as SAP takes it."""
         ref, text = self.item.ref, self.local[part]
+        if part in self.item.in_xml:
+            return _abapgit.to_send(ref, key_in_xml(ref, part), text, self.stored.get(part, ""))
         if ref.type.has_signature and text:
-            return compose(ref.name, text, None, self.sap.get(part, ""))
+            # A source that says nothing of parameters keeps those that the module has.
+            current = self.sap.get(part) or self.local.get(DEFINITION, "")
+            return compose(
+                ref.name, text, None, "" if functions.has_comment_block(text) else current
+            )
         return text
 
     def state(self, part: str) -> FileState:
@@ -82,15 +132,28 @@ class FileComparison:
         local = source_hash(self.local[part])
         if local == sap or self._is_equivalent(part):
             return "same"
-        if base.sap is None or (base.sap == source_hash("") and not self.on_sap(part)):
+        if base.sap is None or (base.sap == _EMPTY and not self.on_sap(part)):
             return self._state_of_new(part)
         if local != (base.local or base.sap):
             return "local_changed" if sap == base.sap else "both_changed"
         return "same" if sap == base.sap else "sap_changed"
 
+    def is_passed_over(self, part: str) -> bool:
+        """Whether a sync leaves this part of the XML alone, and goes on with the object's others.
+
+        It does where the file has nothing new to write, or is known to differ but not why.
+        """
+        if not self.item.is_side(part):
+            return False
+        is_unsure = self.state(part) == "differs" and bool(self.baseline(MAIN).sap)
+        is_old = part not in self.local or self.state(part) == "sap_changed"
+        return part == DEFINITION or is_unsure or is_old
+
     def _state_of_new(self, part: str) -> FileState:
         if not self.on_sap(part):
             return "missing"
+        if self.item.is_side(part):
+            return "differs" if self.local[part] else "sap_changed"
         # A part without a baseline, of an object that has one, was begun on both sides.
         is_known = self.item.action == "either" and self.baseline(MAIN).sap
         return "both_changed" if is_known else "differs"
@@ -99,9 +162,12 @@ class FileComparison:
         """Whether the texts differ only by a template comment or a module signature's layout."""
         if not self.local[part]:
             return not self.on_sap(part)
-        if self.item.ref.type.has_signature and '\n*"' in self.local[part]:
+        if part == MAIN and self.item.ref.type.has_signature and '\n*"' in self.local[part]:
             with suppress(InvalidInput):
-                return _as_module(self.text_to_send(part)) == _as_module(self.sap[part])
+                ours, theirs = (
+                    self.as_file(part, t) for t in (self.text_to_send(part), self.sap[part])
+                )
+                return _as_module(ours) == _as_module(theirs)
         return False
 
     @property
@@ -115,7 +181,8 @@ class FileComparison:
     @property
     def digest(self) -> str:
         """A hash of all texts on both sides, which tells whether any has changed since."""
-        both = [(p, self.local.get(p, ""), self.sap.get(p, "")) for p in self.item.files]
+        parts = (part for part in self.item.files if part != DEFINITION)
+        both = [(p, self.local.get(p, ""), self.sap.get(p, "")) for p in parts]
         hashes = [(part, source_hash(local), source_hash(sap)) for part, local, sap in both]
         return hashlib.sha256(repr(hashes).encode()).hexdigest()[:16]
 
@@ -134,6 +201,11 @@ class FileComparison:
         )
 
 
+def key_in_xml(ref: ObjectRef, part: str) -> str:
+    """The XML's name for a part. A table without a source file has its main part there."""
+    return DEFINITION if is_source(ref, part) else part
+
+
 def _as_module(text: str) -> tuple[list[str], list[str]]:
     """The signature without its layout and letter case, and the other lines that are not empty."""
     header = next((each for each in split(text) if each.keyword == "FUNCTION"), None)
@@ -148,123 +220,3 @@ def package_problems(run: SyncRun, comparison: FileComparison) -> list[str]:
     if comparison.info and not run.covers(comparison.info.package):
         return [f"It is in package {comparison.info.package}, not in {run.contents.package}."]
     return []
-
-
-async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileComparison]:
-    """Read the files and SAP. What cannot be read, on either side, is the `error` of its object."""
-    comparisons = [FileComparison(item, run.state.record(item.key)) for item in items]
-    for comparison in comparisons:
-        is_abap = comparison.item.ref.type.content is Content.ABAP
-        try:
-            for part, name in comparison.item.files.items():
-                if (text := run.folder.read(name)) is not None:
-                    comparison.local[part] = normalize(text, keep_blanks=not is_abap)
-        except AdtError as error:
-            comparison.error = str(error)
-    progress.report(f"Comparing {len(comparisons)} objects with SAP")
-    await _look_up(run.ctx, comparisons)
-    # A file does not say whether SAP has its TABL as a table or as a structure.
-    tables = [p for p in comparisons if p.item.ref.type is types.TABLE and not (p.info or p.error)]
-    for comparison in tables:
-        comparison.item = evolve(
-            comparison.item, ref=evolve(comparison.item.ref, type=types.STRUCTURE)
-        )
-    await _look_up(run.ctx, tables)
-    present = [comparison for comparison in comparisons if comparison.info and not comparison.error]
-    for comparison, texts in zip(
-        present, await read_texts(run.ctx, present, "inactive"), strict=True
-    ):
-        comparison.sap = texts
-        if not comparison.error:
-            _recover_interrupted_run(run, comparison, await run.ctx.user())
-    return comparisons
-
-
-async def _look_up(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -> None:
-    ops = [read_info(comparison.item.ref) for comparison in comparisons]
-    results = await ctx.executor.batch(ops)
-    for comparison, op in zip(comparisons, ops, strict=True):
-        ref, info = comparison.item.ref, results.get(op)
-        if isinstance(info, NoSourceYet):
-            package = (await ctx.executor.run(transport_check(ref))).package
-            comparison.info = ObjectInfo(ref=ref, package=package, is_active=False)
-        elif isinstance(info, ObjectInfo):
-            comparison.info = info
-        elif isinstance(info, LogonFailed):
-            raise info
-        elif isinstance(info, Unsupported) and comparison.record.type != ref.type.code:
-            continue  # It is absent, unless it was pulled from here: then it is an error.
-        elif not isinstance(info, NotFound):
-            comparison.error = str(info)
-
-
-async def read_texts(
-    ctx: ServiceContext, comparisons: Sequence[FileComparison], version: Version
-) -> list[dict[str, str]]:
-    """For each pair the texts by part. A failed read becomes the pair's error."""
-    refs = [comparison.item.ref for comparison in comparisons]
-    keys = [
-        [
-            (ref, part, version)
-            for part in ref.type.parts
-            if ref.type.content is not Content.DOCUMENT
-        ]
-        for ref in refs
-    ]
-    found = await sources.fetch(ctx, (key for own in keys for key in own))
-    texts: list[dict[str, str]] = []
-    for comparison, own in zip(comparisons, keys, strict=True):
-        texts.append({})
-        for key in own:
-            if isinstance(got := found[key], StoredText):
-                texts[-1][key[1]] = got.text
-            elif not isinstance(got, NotFound) or key[1:] == (MAIN, "inactive"):
-                comparison.error = str(got)
-    return texts
-
-
-async def active_texts(
-    ctx: ServiceContext, comparisons: Sequence[FileComparison]
-) -> dict[str, dict[str, str]]:
-    """By key, the active version of each object that has a draft."""
-    drafts = [
-        comparison
-        for comparison in comparisons
-        if comparison.info and not (comparison.info.is_active or comparison.error)
-    ]
-    texts = await read_texts(ctx, drafts, "active")
-    return {comparison.item.key: own for comparison, own in zip(drafts, texts, strict=True)}
-
-
-def _recover_interrupted_run(run: SyncRun, comparison: FileComparison, user: str) -> None:
-    """Record the writes of an earlier run that landed after its last save of the state."""
-    record, info, key = comparison.record, comparison.info, comparison.item.key
-    us = {"", user}
-    if record.creating and info:
-        if info.created_by.upper() in us and run.covers(info.package):
-            record.created_by_this_manifest = record.creating
-        else:
-            record.parts.clear()
-        record.creating = None
-    for part, base in record.parts.items():
-        now = comparison.sap.get(part, "")
-        if base.sending is None or source_hash(now) == base.sap:
-            continue
-        sent = run.state.text(base.sending)
-        if source_hash(now) == base.sending or (sent is not None and is_alike(sent, now)):
-            run.state.set_baseline(key, part, now, base.sending_from)
-        elif (
-            base.sap is None
-            and info
-            and info.changed_by.upper() in us
-            and _is_as_created(info, now)
-        ):
-            run.state.set_baseline(key, part, now, None)
-
-
-def _is_as_created(info: ObjectInfo, text: str) -> bool:
-    """Whether the text is what SAP gives a new object. A new table has one field."""
-    if info.ref.type.content is Content.ABAP:
-        return is_skeleton(text)
-    is_table = info.ref.type in types.TABLE_OR_STRUCTURE
-    return not text or (is_table and not info.is_active and text.count(";") < 2)

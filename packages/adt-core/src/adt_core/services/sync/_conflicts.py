@@ -6,6 +6,7 @@ from attrs import evolve
 
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
+from adt_core.services.sync._abapgit.functions import has_comment_block
 from adt_core.services.sync._comparison import FileComparison
 from adt_core.services.sync._model import FileStatus
 from adt_core.services.sync._state import SyncState
@@ -24,7 +25,7 @@ OUTDATED = f"SAP's text is newer: pull. If the user agrees to drop its change: {
 
 def merged(state: SyncState, comparison: FileComparison, part: str) -> str | None:
     """The file with those of SAP's changes that it lacks. None while one of them conflicts."""
-    base, sap = _base(state, comparison, part), comparison.sap.get(part, "")
+    base, sap = _base(state, comparison, part), _alike(comparison, part)
     return None if base is None else merge(base, comparison.local[part], sap)
 
 
@@ -35,7 +36,7 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
     """
     if file.state not in {"both_changed", "differs"}:
         return file
-    local, sap = comparison.local[file.part], comparison.sap.get(file.part, "")
+    local, sap = comparison.local[file.part], _alike(comparison, file.part)
     base = _base(state, comparison, file.part) if file.state == "both_changed" else None
     if base is None:
         diff = unified_diff(local, sap, old_label="file", new_label="SAP")
@@ -43,7 +44,7 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
     if (result := merge(base, local, sap)) is not None:
         return evolve(file, note=MERGED if result == local else MERGES)
     record = comparison.record.part(file.part)
-    recorded = state.text(record.sap) or ""
+    recorded = _alike(comparison, file.part, state.text(record.sap) or "")
     own = hunks(recorded, local)
     for hunk in hunks(recorded, sap):
         record.conflicts.setdefault(_digest([hunk]), _digest(_at(hunk, own)))
@@ -51,11 +52,18 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
     return evolve(file, note=CONFLICTS, diff=diff)
 
 
+def _alike(comparison: FileComparison, part: str, text: str | None = None) -> str:
+    """A text of SAP's, by default the newest, with a module's signature where the file has it."""
+    text = comparison.sap.get(part, "") if text is None else text
+    return comparison.as_file(part, text) if has_comment_block(comparison.local[part]) else text
+
+
 def _base(state: SyncState, comparison: FileComparison, part: str) -> str | None:
     """The baseline, plus those of SAP's changes that were merged by hand. None if it is lost."""
     record = comparison.baseline(part)
     base = state.text(record.sap) if record.sap else ""
-    local, sap = comparison.local[part], comparison.sap.get(part, "")
+    base = base and _alike(comparison, part, base)
+    local, sap = comparison.local[part], _alike(comparison, part)
     if base is None or merge(base, local, sap) is not None:
         return base
     own = hunks(base, local)

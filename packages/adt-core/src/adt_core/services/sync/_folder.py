@@ -45,6 +45,11 @@ class SyncFolder:
         path = self.path(name)
         return files.read_text(path) if path.exists() else None
 
+    def read_exactly(self, name: str) -> str | None:
+        """Like `read`, but with the byte order mark and the line ends that the file has."""
+        path = self.path(name)
+        return files.read_text(path, exactly=True) if path.exists() else None
+
     def write(self, name: str, text: str) -> None:
         files.write_text(self.path(name), text)
 

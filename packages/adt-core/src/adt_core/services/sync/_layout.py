@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from attrs import evolve, frozen
@@ -13,12 +14,18 @@ from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names, types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
+from adt_core.services.sync._abapgit import FORMATS, markup
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._model import FolderContents, FolderObject, key_of
-from adt_core.services.sync._state import SyncState
+from adt_core.services.sync._state import STATE_FILE, SyncState
 from adt_core.wire import xml
 
-_TITLES = ("DESCRIPT", "DDTEXT", "AREAT", "DESCRIPTION")
+SETTINGS_FILE, PACKAGE_FILE = ".abapgit.xml", "package.devc.xml"
+IGNORED = "ignored by .abapgit.xml"
+# The sources that abapGit has no file for. It is told to ignore them, and a sync does not.
+_OURS = tuple(f"*.{row.name.lower()}.{row.file_extension}" for row in (types.TABLE, types.PLUG_IN))
+_LOGICS = ("PREFIX", "FULL", "MIXED")
+_NOT_FOR_ABAPGIT = (f"/{STATE_FILE}", "/.gitignore", "/LICENSE", "/README.md", *_OURS)
 
 
 @frozen
@@ -27,20 +34,57 @@ class AbapGitLayout:
 
     start: str = ""
     logic: str = "PREFIX"
+    language: str = ""
+    ignore: tuple[str, ...] = ()
+    is_stated: bool = False
+    """The folder has that file."""
 
     @classmethod
     def of(cls, folder: SyncFolder) -> "AbapGitLayout":
-        name = folder.name_on_disk(".abapgit.xml")
+        name = folder.name_on_disk(SETTINGS_FILE)
         if (text := folder.read(name)) is None:
             return cls()
         try:
             root = xml.parse(text.encode())
         except AdtError as error:
             raise InvalidInput(f"{name} is not XML: {error.message}") from None
-        start = _first(root, "STARTING_FOLDER").strip("/\\")
+        start, logic = _first(root, "STARTING_FOLDER").strip("/\\"), _first(root, "FOLDER_LOGIC")
+        if logic.upper() not in {"", *_LOGICS}:
+            raise InvalidInput(f"{name}: FOLDER_LOGIC is one of {', '.join(_LOGICS)}, not {logic}.")
+        ignored = (row for each in root.descendants("IGNORE") for row in each.children())
         return cls(
-            folder.name_on_disk(start) if start else "", _first(root, "FOLDER_LOGIC").upper()
+            start=folder.name_on_disk(start) if start else "",
+            logic=logic.upper() or "PREFIX",
+            language=_first(root, "MASTER_LANGUAGE"),
+            ignore=tuple(row.text().strip().lower() for row in ignored),
+            is_stated=True,
         )
+
+    @classmethod
+    def fitting(cls, tree: PackageTree) -> "AbapGitLayout":
+        """The layout for a new folder, from which abapGit gets the packages' names back."""
+        return cls("", "FULL") if cls().misnamed(tree) else cls()
+
+    def settings(self, language: str) -> str:
+        """The text of `.abapgit.xml`."""
+        data: dict[str, markup.Spec] = {
+            "MASTER_LANGUAGE": language,
+            "STARTING_FOLDER": "/",
+            "FOLDER_LOGIC": self.logic,
+            "IGNORE": markup.Rows("item", _NOT_FOR_ABAPGIT),
+        }
+        return markup.document({"DATA": data}, None)
+
+    def ignores(self, name: str) -> bool:
+        """Whether the file is passed over. As in abapGit, the last pattern that fits counts."""
+        path = f"/{name.lower()}"
+        for pattern in (each for each in reversed(self.ignore) if each not in _OURS):
+            wild = (
+                pattern.removeprefix("!").replace("[", "[[]").replace("?", "[?]").replace("+", "?")
+            )
+            if fnmatchcase(path, wild):
+                return not pattern.startswith("!")
+        return False
 
     def folders(self, tree: PackageTree) -> dict[str, PurePosixPath]:
         """The folder of each package."""
@@ -52,6 +96,25 @@ class AbapGitLayout:
             own = package.name.removeprefix(prefix).removeprefix("$")
             found[package.name] = found[parent] / file_names.escaped(own or package.name)
         return found
+
+    def package_name(self, top: str, parent: str, folder: str) -> str:
+        """The package that abapGit makes of a subfolder."""
+        if self.logic == "FULL":
+            return "$" * top.startswith("$") + file_names.unescaped(folder)
+        return f"{top if self.logic == 'MIXED' else parent}_{folder.upper()}"
+
+    def misnamed(self, tree: PackageTree) -> list[str]:
+        """The packages whose folders abapGit would take for other packages."""
+        (top, *rest), folders = tree.packages, self.folders(tree)
+        return [
+            each.name
+            for each in rest
+            if self.package_name(top.name, each.parent or "", folders[each.name].name) != each.name
+        ]
+
+
+def _first(root: xml.Node, tag: str) -> str:
+    return next((node.text().strip() for node in root.descendants(tag)), "")
 
 
 def package_for(item: FolderObject, folders: Mapping[str, PurePosixPath]) -> tuple[str, bool]:
@@ -67,13 +130,25 @@ def is_generated(ref: ObjectRef) -> bool:
     return bool(ref.group) and ref.name == file_names.pool_name(ref.group or "", "L") + "UXX"
 
 
-def discover(
-    folder: SyncFolder, layout: AbapGitLayout, state: SyncState, package: str
-) -> FolderContents:
-    """List the folder. Every file ends up in an object or among the skipped."""
+def described(
+    item: FolderObject, beside: PurePosixPath, on_disk: Mapping[str, str]
+) -> FolderObject:
+    """The item with its XML files, and the parts in them. `on_disk` has their spelling."""
+    own = FORMATS[item.ref.type]
+    paths = [str(beside / name) for name in own.files(item.ref)]
+    xml = tuple(on_disk.get(path.lower(), path) for path in paths)
+    parts = own.parts(item.ref) if item.sources else (MAIN,)
+    files = item.sources | dict.fromkeys(parts, xml[0])
+    return evolve(item, files=files, xml=xml, in_xml=parts)
+
+
+def _sorted_out(
+    folder: SyncFolder, layout: AbapGitLayout
+) -> tuple[dict[ObjectRef, dict[str, str]], dict[str, str], dict[str, str]]:
+    """The sources by object and part, the XML files by lower-case path, and what is skipped."""
     found: dict[ObjectRef, dict[str, str]] = defaultdict(dict)
     skipped: dict[str, str] = {}
-    described: dict[str, str] = {}
+    xml_files: dict[str, str] = {}
     for name in folder.walk():
         path = PurePosixPath(name)
         named = file_names.parse(path.name)
@@ -81,47 +156,91 @@ def discover(
             skipped |= {name: "outside the starting folder"} if named else {}
         elif folder.path(name).is_dir():
             skipped[name] = "a link to a folder"
+        elif layout.ignores(name):
+            skipped[name] = IGNORED
+        elif named is None and path.suffix.lower() == ".xml":
+            xml_files[name.lower()] = name
         elif named is None:
-            is_xml = path.suffix.lower() == ".xml"
-            skipped[name] = "abapGit XML, which is not synced" if is_xml else "not a source file"
-            described[name.lower()] = name
+            skipped[name] = "not a source file"
         elif is_generated(named[0]):
             skipped[name] = "generated by SAP"
         elif (first := found[named[0]].setdefault(named[1], name)) != name:
             raise InvalidInput(f"{first} and {name} both hold {named[0].label(named[1])}.")
-    items = []
+    return found, xml_files, skipped
+
+
+def discover(
+    folder: SyncFolder, layout: AbapGitLayout, state: SyncState, package: str
+) -> FolderContents:
+    """List the folder. Every file ends up in an object, in a package or among the skipped."""
+    found, xml_files, skipped = _sorted_out(folder, layout)
+    items = {}
     for ref, files in found.items():
-        ordered = {part: files[part] for part in ref.type.parts if part in files}
-        beside = PurePosixPath(*list(ordered.values())[:1]).with_name(
-            file_names.metadata_file_name(ref)
+        own = FolderObject(
+            ref=ref, files={part: files[part] for part in ref.type.parts if part in files}
         )
-        metadata = None
-        with suppress(AdtError):  # It adds a description at most.
-            if own := described.get(str(beside).lower()):
-                metadata = xml.parse((folder.read(own) or "").encode())
-        items.append(_with_metadata(folder, state, FolderObject(ref=ref, files=ordered), metadata))
-    return FolderContents(items=tuple(items), package=package, has_manifest=False, skipped=skipped)
+        item = _with_xml(folder, state, own, xml_files)
+        items[item.key] = item
+    used = {name for item in items.values() for name in item.xml}
+    package_files = []
+    for name in (name for name in xml_files.values() if name not in used):
+        path = PurePosixPath(name)
+        if path.name.lower() == PACKAGE_FILE:
+            package_files.append(name)
+        elif isinstance(alone := _without_source(folder, path), str):
+            skipped[name] = alone
+        elif other := items.get(key_of(alone)):
+            raise InvalidInput(f"{other.files[MAIN]} and {name} both hold {alone}.")
+        else:
+            items[key_of(alone)] = described(
+                FolderObject(ref=alone, files={}), path.parent, xml_files
+            )
+    return FolderContents(
+        items=tuple(items.values()),
+        package=package,
+        has_manifest=False,
+        skipped=skipped,
+        package_files=tuple(package_files),
+    )
 
 
-def _first(root: xml.Node | None, tag: str) -> str:
-    return next((node.text().strip() for node in root.descendants(tag)), "") if root else ""
+def _without_source(folder: SyncFolder, path: PurePosixPath) -> ObjectRef | str:
+    """The object that an XML file holds by itself, or else why it holds none."""
+    name, *kinds, _ = map(file_names.unescaped, path.name.split("."))
+    row = types.find_type(kinds[0]) if kinds else None
+    if row is None or row not in FORMATS or row.directory_type != kinds[0]:
+        return "XML of a type that is not synced"
+    if len(kinds) > 1 or not (row.is_dictionary or row.content is types.Content.DOCUMENT):
+        return "XML without its source"
+    if row.enhances and _value(folder, str(path), "TOOL") not in {"", "BADI_IMPL"}:
+        return "XML of a kind of enhancement that is not synced"
+    try:
+        return ObjectRef(row, name)
+    except InvalidInput:
+        return "not named like an object"
 
 
-def _with_metadata(
-    folder: SyncFolder, state: SyncState, item: FolderObject, metadata: xml.Node | None
+def _value(folder: SyncFolder, name: str | None, path: str) -> str:
+    with suppress(AdtError):  # It is reported when its object is compared.
+        return markup.parse(folder.read(name) or "").name(path) if name else ""
+    return ""
+
+
+def _with_xml(
+    folder: SyncFolder, state: SyncState, item: FolderObject, xml_files: Mapping[str, str]
 ) -> FolderObject:
-    ref = item.ref
+    ref, beside = item.ref, PurePosixPath(next(iter(item.files.values()))).parent
     if ref.type in {types.PROGRAM, types.FUNCTION}:
-        ref = _include_or_not(folder, state, item, _first(metadata, "SUBC"))
-    titles = [_first(metadata, tag) for tag in _TITLES if not ref.group]
-    if metadata and ref.type in {types.PROGRAM, types.INCLUDE}:
-        rows = metadata.descendants("item")
-        titles = [row.text("ENTRY") for row in rows if row.text("ID") == "R"]
-    elif metadata and ref.type is types.FUNCTION:
-        rows = metadata.descendants("item")
-        titles = [row.text("SHORT_TEXT") for row in rows if row.text("FUNCNAME") == ref.name]
-    title = next(filter(None, titles), state.pulled_record(key_of(ref)).description)
-    return evolve(item, ref=ref, description=title[: ref.type.max_description] or None)
+        own = xml_files.get(item.files[MAIN].lower().removesuffix("abap") + "xml")
+        ref = _include_or_not(folder, state, item, _value(folder, own, "PROGDIR/SUBC"))
+    title = state.pulled_record(key_of(ref)).description
+    item = evolve(item, ref=ref, description=title[: ref.type.max_description] or None)
+    if (
+        ref.type in FORMATS
+        and (whole := described(item, beside, xml_files)).xml[0].lower() in xml_files
+    ):
+        return whole
+    return item
 
 
 def _include_or_not(

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import MAIN
 from adt_core.ops.checks import Message
 
 FileState = Literal[
@@ -32,10 +33,28 @@ class FolderObject:
     phase: int | None = None
     description: str | None = None
     fields: Mapping[str, object] = field(factory=dict)
+    xml: tuple[str, ...] = ()
+    """The paths of abapGit's XML for it."""
+    in_xml: tuple[str, ...] = ()
+    """The parts that are read from there."""
 
     @property
     def key(self) -> str:
         return key_of(self.ref)
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The files that hold nothing but the text of their part."""
+        return {part: name for part, name in self.files.items() if part not in self.in_xml}
+
+    def is_side(self, part: str) -> bool:
+        """Whether the part only accompanies the main one in the XML, as a description does."""
+        return part in self.in_xml and part != MAIN
+
+    def without(self, *parts: str) -> "FolderObject":
+        files = {part: name for part, name in self.files.items() if part not in parts}
+        in_xml = tuple(part for part in self.in_xml if part not in parts)
+        return evolve(self, files=files, in_xml=in_xml, xml=self.xml if in_xml else ())
 
 
 @frozen(kw_only=True)
@@ -51,6 +70,8 @@ class FolderContents:
     is_unit_test: bool = False
     """The manifest has `"purpose": "ut"`, so only tests and friends may change."""
     skipped: Mapping[str, str] = field(factory=dict)
+    package_files: tuple[str, ...] = ()
+    """The paths of each `package.devc.xml`."""
 
     @property
     def owner(self) -> str:

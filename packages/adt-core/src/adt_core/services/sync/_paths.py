@@ -19,13 +19,16 @@ def in_folder(ctx: ServiceContext, folder: SyncFolder) -> SourcePaths:
         contents = _layout.discover(folder, _layout.AbapGitLayout.of(folder), state, "")
     if not contents.items:
         raise InvalidInput(f"{folder.root} has no manifest.json and no abapGit source files.")
-    sources = {item.ref: item.files for item in contents.items}
-    return SourcePaths(sources=sources, others=contents.skipped)
+    sources = {item.ref: item.sources for item in contents.items if item.sources}
+    xml = [*(name for item in contents.items for name in item.xml), *contents.package_files]
+    return SourcePaths(
+        sources=sources, others=dict.fromkeys(xml, "abapGit's XML") | dict(contents.skipped)
+    )
 
 
 async def of_package(ctx: ServiceContext, package: str) -> SourcePaths:
     tree = await packages.walk(ctx, package, max_packages=packages.MAX_PACKAGES)
-    folders = _layout.AbapGitLayout().folders(tree)
+    folders = _layout.AbapGitLayout.fitting(tree).folders(tree)
     subfolders = {}
     for hit in tree.objects:
         ref, kind = packages.reference(hit), hit.type.partition("/")[0]

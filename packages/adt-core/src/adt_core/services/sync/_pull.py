@@ -1,6 +1,8 @@
-"""Bringing SAP's sources into a folder, without ever losing a local change."""
+"""Bringing SAP's objects into a folder, without ever losing a local change."""
 
+import asyncio
 from collections.abc import Sequence
+from functools import cache
 from pathlib import PurePosixPath
 
 from attrs import evolve
@@ -8,14 +10,25 @@ from attrs import evolve
 from adt_core._repository import packages
 from adt_core._repository.packages import PackageTree
 from adt_core._util import progress
+from adt_core._util.tasks import uninterrupted
 from adt_core.abap.text import source_hash
-from adt_core.errors import AdtError, StorageError
+from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync import _conflicts
+from adt_core.services.sync import _abapgit, _conflicts, _types
+from adt_core.services.sync._abapgit import DEFINITION, FORMATS
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
-from adt_core.services.sync._layout import is_generated
-from adt_core.services.sync._model import FileState, FileStatus, FolderObject, ObjectOutcome, key_of
+from adt_core.services.sync._layout import IGNORED, described, is_generated
+from adt_core.services.sync._model import (
+    FileState,
+    FileStatus,
+    FolderObject,
+    ObjectOutcome,
+    SyncReport,
+    key_of,
+)
+from adt_core.services.sync._object_files import ObjectFiles
 
 _STATE_AFTER: dict[str, FileState] = {
     "pulled": "same",
@@ -31,10 +44,10 @@ async def with_package(
     places, skipped = {}, {}
     for hit in tree.objects:
         ref = packages.reference(hit)
-        if ref and ref.type.content is not Content.DOCUMENT:
+        if ref and (ref.type.content is not Content.DOCUMENT or _has_xml(run, ref)):
             places[ref] = run.folders[hit.package]
         else:
-            skipped[f"{hit.type} {hit.name}"] = "on SAP, of a type without source"
+            skipped[f"{hit.type} {hit.name}"] = "on SAP, of a type that is not synced"
     for group, members in (await packages.members_of(run.ctx, places)).items():
         if isinstance(members, AdtError):
             members.add_note(f"This happened while listing {group}.")
@@ -44,117 +57,174 @@ async def with_package(
                 places.setdefault(member, places[group])
     # By file name, since the folder may have taken an include for a program.
     local = {file_names.source_file_name(item.ref): item for item in run.contents.items}
+    known = [*run.contents.skipped, *(name for item in local.values() for name in item.xml)]
+    on_disk, spelled = {name.lower(): name for name in known}, cache(run.folder.name_on_disk)
     items = []
     for ref, place in places.items():
         own = local.pop(file_names.source_file_name(ref), None)
-        files = dict(own.files) if own else {}
-        beside = PurePosixPath(next(iter(files.values()))).parent if files else place
-        if not files and beside.parts:
-            beside = PurePosixPath(run.folder.name_on_disk(str(beside)))
-        for part in ref.type.parts:
-            files.setdefault(part, str(beside / file_names.source_file_name(ref, part)))
-        items.append(FolderObject(ref=ref, files={part: files[part] for part in ref.type.parts}))
+        beside = PurePosixPath(next(iter(own.files.values()))).parent if own else place
+        if not own and beside.parts:
+            beside = PurePosixPath(spelled(str(beside)))
+        item = FolderObject(ref=ref, files=_source_files(run, ref, own, beside))
+        item = described(item, beside, on_disk) if _has_xml(run, ref) else item
+        if run.layout.ignores(item.files[MAIN]):
+            skipped[item.key] = IGNORED
+        else:
+            items.append(item)
     return sorted([*items, *local.values()], key=lambda item: key_of(item.ref)), skipped
 
 
-def pull(
-    run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bool
-) -> list[ObjectOutcome]:
+def _has_xml(run: SyncRun, ref: ObjectRef) -> bool:
+    return bool(run.language) and ref.type in FORMATS
+
+
+def _source_files(
+    run: SyncRun, ref: ObjectRef, own: FolderObject | None, beside: PurePosixPath
+) -> dict[str, str]:
+    """A table that the folder has as XML alone stays so, unless its source file was removed."""
+    had_source = DEFINITION in run.state.record(key_of(ref)).parts
+    if ref.type.content is Content.DOCUMENT or (own and MAIN in own.in_xml and not had_source):
+        return {}
+    usual = {part: str(beside / file_names.source_file_name(ref, part)) for part in ref.type.parts}
+    return usual | (own.sources if own else {})
+
+
+async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bool) -> SyncReport:
+    facts = await _types.facts_for(run.ctx, comparisons)
     progress.report(f"Writing the files of {len(comparisons)} objects")
-    outcomes = []
-    for comparison in comparisons:
+    unseen: dict[str, str] = {}
+
+    def one(comparison: FileComparison) -> ObjectOutcome:
+        item = comparison.item
         try:
-            outcomes.append(_pull(run, comparison, merge=merge))
-        except StorageError as error:
-            outcomes.append(comparison.outcome("failed", str(error), ok=False))
-    return outcomes
+            outcome = _pull(ObjectFiles(run, comparison, facts), merge=merge)
+        except (StorageError, InvalidInput) as error:
+            return comparison.outcome("failed", str(error), ok=False)
+        is_new = item.in_xml and item.in_xml[0] not in comparison.local
+        if is_new and outcome.result == "pulled" and FORMATS[item.ref.type].unseen:
+            unseen[item.ref.type.name] = FORMATS[item.ref.type].unseen
+        return outcome
+
+    outcomes = await uninterrupted(asyncio.to_thread(lambda: tuple(map(one, comparisons))))
+    listed = "; ".join(f"{name}: {text}" for name, text in unseen.items())
+    notes = [f"The new XML files lack what a pull cannot get, if objects have it. {listed}."]
+    return SyncReport(action="pull", objects=outcomes, notes=tuple(notes if unseen else ()))
 
 
-def _pull(run: SyncRun, comparison: FileComparison, *, merge: bool) -> ObjectOutcome:
+def _pull(files: ObjectFiles, *, merge: bool) -> ObjectOutcome:
+    run, comparison = files.run, files.comparison
     if comparison.error:
         return comparison.outcome("failed", comparison.error, ok=False)
     if problems := package_problems(run, comparison):
         return comparison.outcome("refused", *problems, ok=False)
+    item = comparison.item
     if comparison.info:
-        comparison.record.type, comparison.record.description = (
-            comparison.item.ref.type.code,
-            comparison.info.description,
-        )
-    files, done = [], {}
-    for part, name in comparison.item.files.items():
+        comparison.record.type = item.ref.type.code
+        comparison.record.description = comparison.info.description
+    shown, done = [], {}
+    for part, name in item.files.items():
+        if item.is_side(part) and not comparison.info:
+            continue
         if part in comparison.local or comparison.on_sap(part):
             state = comparison.state(part)
-            done[part], note = _pull_part(run, comparison, part, merge=merge)
+            done[part], note = _pull_part(files, part, merge=merge)
             if not run.dry_run:
                 state = _STATE_AFTER.get(done[part], state)
             file = FileStatus(part=part, path=name, state=state, note=note or done[part])
             is_open = done[part] == "conflict" and not note
-            files.append(_conflicts.explain(run.state, comparison, file) if is_open else file)
+            shown.append(_conflicts.explain(run.state, comparison, file) if is_open else file)
         else:
             comparison.record.parts.pop(part, None)
+    if comparison.info and item.xml and files.change_xml({}):
+        done.setdefault(item.in_xml[0], "pulled")
+        done |= {part: "pulled" for part in item.in_xml[:1] if done[part] == "unchanged"}
     order = ("conflict", "merged", "pulled", "removed", "kept")
     result = next((word for word in order if word in done.values()), "unchanged")
     if result == "removed" and not comparison.info:
-        run.state.objects.pop(comparison.item.key, None)
+        _remove_description(files)
+        run.state.objects.pop(item.key, None)
     changed = tuple(part for part, word in done.items() if word in {"merged", "pulled", "removed"})
     return evolve(
-        comparison.outcome(result, ok=result != "conflict"),
-        files=tuple(file for file in files if file.note != "unchanged"),
+        comparison.outcome(result, *_left_out(run, comparison, changed), ok=result != "conflict"),
+        files=tuple(file for file in shown if file.note != "unchanged"),
         written_roles=() if run.dry_run else changed,
     )
 
 
-def _pull_part(
-    run: SyncRun, comparison: FileComparison, part: str, *, merge: bool
-) -> tuple[str, str]:
+def _left_out(run: SyncRun, comparison: FileComparison, changed: Sequence[str]) -> list[str]:
+    """What the files that were just written lack for abapGit."""
+    item = comparison.item
+    if changed and run.language and item.ref.type not in FORMATS:
+        return ["It has no XML, so abapGit cannot import it."]
+    lost = [
+        name
+        for part in changed
+        if part in comparison.stored
+        for name in _abapgit.not_in_xml(item.ref, part, comparison.stored[part])
+    ]
+    return comparison.left_out + [f"Its XML lacks {', '.join(lost)}."] * bool(lost)
+
+
+def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]:
     """Pull one file. Returns what was done, in a word, and a note on it."""
+    run, comparison = files.run, files.comparison
     key, state, sap = comparison.item.key, comparison.state(part), comparison.sap.get(part, "")
-    if state == "same":
+    if state == "same" and not _has_old_form(comparison, part):
         run.state.set_baseline(key, part, sap, source_hash(comparison.local[part]))
         return "unchanged", ""
     if state == "local_changed":
         return "kept", ""
     if not comparison.on_sap(part):
-        return _pull_deletion(run, comparison, part)
-    if state in {"missing", "sap_changed"}:
-        _replace(run, comparison, part, sap)
-        run.state.set_baseline(key, part, sap, None)
-        comparison.record.part(part).pulled = source_hash(sap)
+        return _pull_deletion(files, part)
+    if state in {"same", "missing", "sap_changed"}:
+        files.replace(part, text := comparison.as_file(part, sap))
+        run.state.set_baseline(key, part, sap, source_hash(text))
+        comparison.record.part(part).pulled = source_hash(text)
         return "pulled", ""
-    return _pull_conflict(run, comparison, part, merge=merge)
+    return _pull_conflict(files, part, merge=merge)
 
 
-def _pull_conflict(
-    run: SyncRun, comparison: FileComparison, part: str, *, merge: bool
-) -> tuple[str, str]:
+def _has_old_form(comparison: FileComparison, part: str) -> bool:
+    """Whether a pull wrote a module's file with ADT's signature, which abapGit cannot import."""
+    local = comparison.local[part]
+    is_ours = comparison.baseline(part).pulled == source_hash(local)
+    return is_ours and bool(comparison.item.xml) and comparison.as_file(part, local) != local
+
+
+def _pull_conflict(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]:
+    state, comparison = files.run.state, files.comparison
     has_baseline = comparison.state(part) != "differs"
-    merged = _conflicts.merged(run.state, comparison, part) if has_baseline else None
+    merged = _conflicts.merged(state, comparison, part) if has_baseline else None
     if merged is None or not (merge or merged == comparison.local[part]):
         return "conflict", ""
-    _replace(run, comparison, part, merged)
-    run.state.set_baseline(comparison.item.key, part, comparison.sap[part], None)
+    files.replace(part, merged)
+    sap = comparison.sap[part]
+    state.set_baseline(comparison.item.key, part, sap, None)
     return "merged", ""
 
 
-def _pull_deletion(run: SyncRun, comparison: FileComparison, part: str) -> tuple[str, str]:
-    base, local = comparison.baseline(part), source_hash(comparison.local[part])
+def _pull_deletion(files: ObjectFiles, part: str) -> tuple[str, str]:
+    comparison = files.comparison
+    base = comparison.baseline(part)
     if base.sap is None or (comparison.info and comparison.state(part) == "missing"):
         return "kept", "kept: not on SAP yet" if part == MAIN else ""
-    if base.pulled != local:
+    if not _is_as_pulled(files, [part]):
         return "conflict", "kept: gone from SAP, but not as a pull wrote it"
-    _replace(run, comparison, part, None)
+    files.replace(part, None)
     del comparison.record.parts[part]
     return "removed", ""
 
 
-def _replace(run: SyncRun, comparison: FileComparison, part: str, text: str | None) -> None:
-    name, known = comparison.item.files[part], comparison.local.get(part)
-    now = run.folder.read(name)
-    if now is not None and (known is None or source_hash(now) != source_hash(known)):
-        raise StorageError(f"{name} was changed during the pull, and is kept.")
-    if run.dry_run:
-        return
-    if text is None:
-        run.folder.remove(name)
-    else:
-        run.folder.write(name, f"{text}\n")
+def _is_as_pulled(files: ObjectFiles, parts: Sequence[str]) -> bool:
+    comparison = files.comparison
+    if any(comparison.baseline(p).pulled != source_hash(comparison.local[p]) for p in parts):
+        return False
+    return not (set(parts) & set(comparison.item.in_xml) and files.has_more_than_sap())
+
+
+def _remove_description(files: ObjectFiles) -> None:
+    """Remove the XML of an object whose sources were removed, if it is as a pull wrote it."""
+    comparison = files.comparison
+    parts = [part for part in comparison.local if comparison.item.is_side(part)]
+    if parts and _is_as_pulled(files, parts):
+        files.change_xml(None)

@@ -1,105 +1,237 @@
 """Writing a folder to SAP: validate every part, review once, then write and record each part."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import PurePosixPath
 
-from attrs import Factory, define, evolve
+from attrs import evolve
 
-from adt_core._repository import presence, resolve
+from adt_core._repository import resolve
 from adt_core._util import progress
-from adt_core._util.tasks import gather
+from adt_core._util.tasks import gather, uninterrupted
 from adt_core._write import create, update
 from adt_core._write.create import Creation
-from adt_core._write.model import ChangeResult, PartChange, WriteOptions, is_alike, whole_text
-from adt_core._write.new_object import NewObject
+from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions, whole_text
+from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.review import ReviewResult, review
+from adt_core._write.review.changes import Question
+from adt_core._write.sets import rollback
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import source_hash
 from adt_core.errors import (
     AdtError,
-    AlreadyExists,
+    Declined,
     InvalidInput,
-    LogonFailed,
-    NetworkError,
-    OutcomeUnknown,
-    StorageError,
 )
 from adt_core.objects import types
 from adt_core.objects.types import MAIN
 from adt_core.ops.checks import CheckReport
-from adt_core.ops.metadata import ObjectInfo, read_info
-from adt_core.services.sync import _conflicts, _create, _layout, _status
+from adt_core.ops.content import PROPERTIES, fields_part, is_source
+from adt_core.services.sync import _abapgit, _conflicts, _layout, _packages, _status
+from adt_core.services.sync._abapgit import DEFINITION, table_source
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
-from adt_core.services.sync._model import FileStatus, ObjectOutcome, SyncReport
+from adt_core.services.sync._model import FileStatus, SyncReport
+from adt_core.services.sync._packages import NewPackage
+from adt_core.services.sync._reading import read_properties, read_xml
+from adt_core.services.sync._writing import FATAL, PushJob, create_object, update_object
 
-_FATAL = (NetworkError, OutcomeUnknown, LogonFailed, StorageError)
 _UNTOUCHED = frozenset({"refused", "failed", "declined", "not_tried"})
+_WHOLE = (
+    "A repository goes into a system that has none of it as one change set, whole or not at all."
+    " To leave objects out, list their files under IGNORE in .abapgit.xml."
+)
 _WRITABLE = frozenset({"", _conflicts.MERGED})
 
 
-@define
-class _PushJob:
-    comparison: FileComparison
-    plan: Plan | Creation | None = None
-    result: str = "unchanged"
-    ok: bool = True
-    messages: list[str] = Factory(list)
-    files: dict[str, FileStatus] = Factory(dict)
-    """By part, the files that it was refused for."""
-    written: list[str] = Factory(list)
-    transport: str | None = None
-    has_changed_sap: bool = False
-
-    def end(self, result: str, *messages: str) -> None:
-        self.result, self.ok = result, False
-        self.messages += messages
-
-    def outcome(self) -> ObjectOutcome:
-        outcome = self.comparison.outcome(self.result, *dict.fromkeys(self.messages), ok=self.ok)
-        files = tuple(self.files.get(file.part, file) for file in outcome.files)
-        return evolve(
-            outcome, files=files, written_roles=tuple(self.written), transport=self.transport
-        )
-
-
 async def push(
-    run: SyncRun, comparisons: Sequence[FileComparison], transport: str | None
+    run: SyncRun, comparisons: Sequence[FileComparison], transport: str | None, *, is_all: bool
 ) -> SyncReport:
+    """Write what has changed. `is_all` says that these are all of the folder's objects."""
     # Objects build on each other, so their syntax is checked once all drafts are there.
     options = WriteOptions(transport=transport, check=False)
-    jobs = [_PushJob(comparison) for comparison in comparisons]
-    await _prepare_all(run, jobs, options)
-    planned = [(job, job.plan) for job in jobs if job.plan]
-    notes: tuple[str, ...] = ()
-    if run.dry_run:
-        for job, plan in planned:
-            job.result = "would_create" if isinstance(plan, Creation) else "would_write"
-            job.transport = plan.preview.transport
-            job.messages += [
-                "{}: +{} -{}".format(
-                    job.comparison.item.files.get(part.part, "fields"), *part.line_counts
-                )
-                for part in plan.preview.parts
-            ]
+    jobs = [PushJob(comparison) for comparison in comparisons]
+    is_import = is_all and run.layout.is_stated and not any(each.info for each in comparisons)
+    for job in jobs:
+        _judge(run, job)
+    packages = _new_packages(run, jobs, is_all=is_all)
+    await _prepare_all(run, jobs, packages, options)
+    planned = [job for job in jobs if job.preview]
+    notes = await _packages.unsent(run) if is_all and run.language else []
+    if is_import and not all(job.ok for job in jobs):
+        for job in planned:
+            job.end("not_tried")
+        notes.append(f"Nothing was written. {_WHOLE}")
+    elif run.dry_run:
+        notes += [f"It would create the packages {_names(packages)}."] * bool(packages)
+        for job in planned:
+            _foresee(job)
     else:
-        previews = [plan.preview for _, plan in planned]
-        verdict = await review(run.ctx, previews, options) if previews else ReviewResult([])
-        notes = verdict.notes
-        if await _commit_all(run, planned, verdict.texts, options):
-            await _check_all(run, jobs)
-        else:
-            notes += ("The run stopped, and no syntax was checked. Run it again to go on.",)
+        notes += await _carry_out(run, jobs, packages, options, is_import=is_import)
     return SyncReport(
         action="sync",
         objects=tuple(job.outcome() for job in jobs),
-        notes=notes,
+        notes=(*notes, *_not_sent(run, jobs)),
         batch_id=run.ctx.batch if any(job.has_changed_sap for job in jobs) else None,
     )
 
 
-def _refusals(run: SyncRun, job: _PushJob) -> list[str]:
+def _names(packages: Sequence[NewPackage]) -> str:
+    return ", ".join(package.name for package in packages)
+
+
+def _foresee(job: PushJob) -> None:
+    if preview := job.preview:
+        job.result = "would_create" if preview.kind == "create" else "would_write"
+        job.transport = preview.transport
+        job.messages += [
+            "{}: +{} -{}".format(
+                job.comparison.item.files.get(part.part, "fields"), *part.line_counts
+            )
+            for part in preview.parts
+        ]
+
+
+def _not_sent(run: SyncRun, jobs: Sequence[PushJob]) -> list[str]:
+    """A note on each kind of element that the XML of new objects has, and that SAP does not get."""
+    found: dict[str, list[str]] = {}
+    for each in (job.comparison for job in jobs if job.result in {"created", "would_create"}):
+        with suppress(AdtError):
+            files, texts = read_xml(run, each.item)
+            for name in _abapgit.not_in_adt(each.subject(run), files) if texts else ():
+                found.setdefault(name, []).append(each.item.ref.name)
+    listed = "; ".join(
+        f"{name} of {first}" + f" and {len(more)} more" * bool(more)
+        for name, (first, *more) in sorted(found.items())
+    )
+    return [f"These elements of the XML are not sent to SAP: {listed}."] * bool(found)
+
+
+def _new_packages(run: SyncRun, jobs: Sequence[PushJob], *, is_all: bool) -> list[NewPackage]:
+    """The packages to create. From here on, the run counts them among its own."""
+    if run.contents.has_manifest:
+        return []
+    new = [job.comparison.item for job in jobs if job.ok and not job.comparison.info]
+    places = {PurePosixPath(next(iter(item.files.values()))).parent for item in new}
+    is_foreign = any(package_problems(run, job.comparison) for job in jobs)
+    packages = _packages.missing(run, sorted(places), with_empty=is_all and not is_foreign)
+    _packages.require_allowed(run.ctx, packages)
+    run.folders = {**run.folders, **{package.name: package.folder for package in packages}}
+    return packages
+
+
+async def _carry_out(
+    run: SyncRun,
+    jobs: Sequence[PushJob],
+    packages: Sequence[NewPackage],
+    options: WriteOptions,
+    *,
+    is_import: bool,
+) -> list[str]:
+    """Review, create the packages, write and check. Returns notes."""
+    planned = [job for job in jobs if job.preview]
+    previews = [job.preview for job in jobs if job.preview]
+    details = "\n".join(f"{each.name}: {each.description}" for each in packages)
+    asked = [Question("create", f"{len(packages)} packages", details)] * bool(packages)
+    verdict = (
+        await review(run.ctx, previews, options, asked) if previews or asked else ReviewResult([])
+    )
+    if verdict.declined or (is_import and None in verdict.texts):
+        why = _WHOLE if is_import else "The objects need the packages."
+        raise Declined("\n".join([f"Nothing was changed. {why}", *verdict.notes]))
+    made: list[NewPackage] = []
+    transport = options.get("transport")
+    try:
+        for package in packages:
+            progress.report(f"Creating package {package.name}")
+            await _packages.create(run, package, transport)
+            made.append(package)
+    except AdtError as error:
+        left = await _packages.take_back(run, made, transport)
+        error.add_note("No object was written." + _staying(left))
+        raise
+    accepted = [
+        (job, texts) for job, texts in zip(planned, verdict.texts, strict=True) if texts is not None
+    ]
+    for job, texts in zip(planned, verdict.texts, strict=True):
+        if texts is None:
+            job.end("declined")
+    waiting = [job for job, _ in accepted if job.waiting]
+    await _side_by_side(waiting, partial(_prepare_waiting, run, options))
+    is_alive = await _commit_all(run, accepted, options, stops_at_failure=is_import)
+    if is_import and is_alive and not all(job.ok for job in planned):
+        return [*verdict.notes, *await _roll_back(run, planned, made, transport)]
+    notes = [*verdict.notes]
+    notes += [f"Created the packages {_names(made)}. An undo leaves them."] * bool(made)
+    if not is_alive:
+        return [*notes, "The run stopped, and no syntax was checked. Run it again to go on."]
+    await _check_all(run, jobs)
+    return notes
+
+
+def _staying(packages: Sequence[str]) -> str:
+    return f" These new packages stay: {', '.join(packages)}." * bool(packages)
+
+
+async def _roll_back(
+    run: SyncRun, jobs: Sequence[PushJob], packages: Sequence[NewPackage], transport: str | None
+) -> list[str]:
+    plans = [job.plan for job in jobs if job.plan]
+    work = rollback.roll_back(run.ctx, run.ctx.batch or "", plans, WriteOptions(lint=False))
+    found = await uninterrupted(work)
+    for job in jobs:
+        ref = job.comparison.item.ref
+        if ref not in found.left and ref.container not in found.left:
+            run.state.objects.pop(job.comparison.item.key, None)
+            job.comparison.info, job.written, job.has_changed_sap = None, [], False
+            if job.ok:
+                job.end("rolled_back")
+    left = await _packages.take_back(run, packages, transport)
+    head = "THE IMPORT IS HALF APPLIED." if found.left else "No object of the import stands."
+    return [f"{head}{_staying(left)} {_WHOLE}", *found.left.values(), *found.notes]
+
+
+def _judge(run: SyncRun, job: PushJob) -> None:
+    comparison = job.comparison
+    comparison.record.checked = None
+    job.messages += comparison.left_out
+    try:
+        if comparison.error:
+            job.end("failed", comparison.error)
+        elif problems := _refusals(run, job) or _disagreement(job):
+            job.end("refused", *problems)
+    except InvalidInput as error:
+        job.end("refused", str(error))
+
+
+def _disagreement(job: PushJob) -> list[str]:
+    """Refuse a change to the XML that the source overrides, or that would cost SAP some of it."""
+    comparison, item = job.comparison, job.comparison.item
+    if MAIN in item.in_xml and comparison.info and comparison.state(MAIN) != "same":
+        is_table = is_source(item.ref, MAIN)
+        if is_table and (lost := _abapgit.not_in_xml(item.ref, MAIN, comparison.stored[MAIN])):
+            way = "Move the file away and pull, and then change the table's source file."
+            return [f"Writing {item.xml[0]} would drop {', '.join(lost)} on SAP. {way}"]
+    local = comparison.local
+    if not (DEFINITION in local and local.get(MAIN)):
+        return []
+    state = comparison.state(DEFINITION)
+    if state == "sap_changed" or (state == "same" and comparison.info):
+        return []
+    if comparison.in_xml(DEFINITION, comparison.text_to_send(MAIN)) == local[DEFINITION]:
+        return []
+    both = f"{item.xml[0]} defines it otherwise than {item.files[MAIN]}"
+    if state in {"local_changed", "both_changed"}:
+        way = ", or remove that file" * item.ref.type.is_dictionary
+        return [f"{both}, and a sync sends only the latter. Make the change there too{way}."]
+    job.messages.append(f"{both}, which counts.")
+    return []
+
+
+def _refusals(run: SyncRun, job: PushJob) -> list[str]:
     comparison = job.comparison
     item, owned = comparison.item, comparison.record.created_by_this_manifest == run.contents.owner
     if problems := _status.absent_files(comparison) + package_problems(run, comparison):
@@ -109,7 +241,9 @@ def _refusals(run: SyncRun, job: _PushJob) -> list[str]:
     if item.action == "create" and not owned:
         return ['It exists, and this case did not create it: change its "action" to "edit".']
     for file in comparison.files:
-        if file.state == "sap_changed":
+        if comparison.is_passed_over(file.part):
+            job.messages += _unsure(file)
+        elif file.state == "sap_changed":
             job.files[file.part] = evolve(file, note=_conflicts.OUTDATED)
         elif file.state == "differs" and _is_generated_for_us(run, comparison):
             continue
@@ -118,6 +252,12 @@ def _refusals(run: SyncRun, job: _PushJob) -> list[str]:
         elif (shown := _conflicts.explain(run.state, comparison, file)).note not in _WRITABLE:
             job.files[file.part] = shown
     return [f"{file.path} is {file.state}. {file.note}." for file in job.files.values()]
+
+
+def _unsure(file: FileStatus) -> list[str]:
+    if file.state != "differs" or file.part == DEFINITION:
+        return []
+    return [f"{file.path} differs in the {file.part}, and is not sent. {_conflicts.NO_BASELINE}."]
 
 
 def _why_not_create(comparison: FileComparison, *, owned: bool) -> list[str]:
@@ -141,35 +281,68 @@ def _is_generated_for_us(run: SyncRun, comparison: FileComparison) -> bool:
     )
 
 
-async def _prepare_all(run: SyncRun, jobs: list[_PushJob], options: WriteOptions) -> None:
-    new_groups: dict[str, str] = {}
+async def _prepare_all(
+    run: SyncRun, jobs: list[PushJob], packages: Sequence[NewPackage], options: WriteOptions
+) -> None:
+    new_packages = {package.name for package in packages}
+    new_groups = {job.comparison.item.ref for job in jobs if job.ok and not job.comparison.info}
+
+    async def prepare(job: PushJob) -> None:
+        comparison = job.comparison
+        if comparison.info:
+            job.plan = await _prepare_update(run, comparison, options)
+            job.preview = job.plan.preview if job.plan else None
+            job.messages += job.preview.notes if job.preview else ()
+            return
+        new = _new_object(run, job)
+        is_first = new.ref.container in new_groups
+        job.waiting = evolve(new, package=None) if new.group and not is_first else new
+        comparison.item = evolve(comparison.item, ref=new.ref)
+        if job.waiting.package not in new_packages:
+            await _prepare_waiting(run, options, job)
+            return
+        job.preview = ChangeResult(
+            kind="create",
+            ref=new.ref,
+            package=new.package or "",
+            written=False,
+            is_active=False,
+            parts=tuple(PartChange(part, "", text) for part, text in new.texts.items()),
+            transport=options.get("transport"),
+            description=new.description or new.ref.name,
+        )
+
+    await _side_by_side(
+        [job for job in jobs if job.ok and not job.comparison.item.ref.group], prepare
+    )
+    new_groups -= {job.comparison.item.ref for job in jobs if not job.ok}
+    await _side_by_side([job for job in jobs if job.ok and job.comparison.item.ref.group], prepare)
+
+
+async def _side_by_side(
+    jobs: Sequence[PushJob], work: Callable[[PushJob], Awaitable[None]]
+) -> None:
+    """Do work that changes nothing. A job for which it fails is refused."""
     slots = asyncio.Semaphore(8)
 
-    async def prepare(job: _PushJob) -> None:
-        comparison, ref = job.comparison, job.comparison.item.ref
-        comparison.record.checked = None
-        if comparison.error:
-            job.end("failed", comparison.error)
-        elif problems := _refusals(run, job):
-            job.end("refused", *problems)
-        else:
-            try:
-                async with slots:
-                    if comparison.info:
-                        job.plan = await _prepare_update(run, comparison, options)
-                    else:
-                        job.plan = await _prepare_creation(run, job, options, new_groups)
-            except _FATAL:
-                raise
-            except AdtError as error:
-                job.end("refused", str(error))
-        if job.plan:
-            job.messages += job.plan.preview.notes
-        if isinstance(job.plan, Creation) and ref.type.has_members:
-            new_groups[ref.name] = job.plan.header.package
+    async def attempt(job: PushJob) -> None:
+        try:
+            async with slots:
+                await work(job)
+        except FATAL:
+            raise
+        except AdtError as error:
+            job.end("refused", str(error))
 
-    await gather(prepare(job) for job in jobs if not job.comparison.item.ref.group)
-    await gather(prepare(job) for job in jobs if job.comparison.item.ref.group)
+    await gather(map(attempt, jobs))
+
+
+async def _prepare_waiting(run: SyncRun, options: WriteOptions, job: PushJob) -> None:
+    """Have SAP check a creation. A member of a group has a package only if its group is new."""
+    if new := job.waiting:
+        job.plan = await create.prepare(run.ctx, new, options, new.package if new.group else None)
+        job.waiting, job.preview = None, job.plan.preview
+        job.messages += job.preview.notes
 
 
 async def _prepare_update(
@@ -183,11 +356,16 @@ async def _prepare_update(
                 comparison.item.key, part, now, source_hash(comparison.local[part])
             )
             continue
+        if comparison.is_passed_over(part):
+            continue
         # It was not refused, so SAP's text is the baseline, or the file has SAP's changes too.
         try:
-            edits.append(
-                evolve(whole_text(ref.type, comparison.text_to_send(part), part), base=now)
-            )
+            text = comparison.text_to_send(part)
+            if is_source(ref, part):
+                edit = whole_text(ref.type, text, part)
+            else:
+                edit = Edit(partial(_constant, text), part, is_whole=True, replaces=True)
+            edits.append(evolve(edit, base=comparison.stored.get(part, now)))
         except InvalidInput as error:
             raise InvalidInput(f"{name}: {error.message}", hint=error.hint) from None
     if edits and ref.type in types.TABLE_OR_STRUCTURE:
@@ -195,155 +373,57 @@ async def _prepare_update(
     return await update.prepare(run.ctx, ref, edits, options) if edits else None
 
 
-async def _prepare_creation(
-    run: SyncRun, job: _PushJob, options: WriteOptions, new_groups: dict[str, str]
-) -> Creation:
-    item, texts, package = job.comparison.item, job.comparison.local, run.contents.package
+def _constant(text: str, _old: str) -> str:
+    return text
+
+
+def _new_object(run: SyncRun, job: PushJob) -> NewObject:
+    comparison, item, package = job.comparison, job.comparison.item, run.contents.package
     if run.folders:
         package, is_exact = _layout.package_for(item, run.folders)
         if not is_exact:
             job.messages.append(f"Its folder has no package on SAP, so it goes into {package}.")
-    new = NewObject(
-        type=item.ref.type,
-        name=item.ref.name,
-        group=item.ref.group,
-        source=texts.get(MAIN, ""),
-        includes={part: text for part, text in texts.items() if part != MAIN},
-        fields=item.fields,
-        description=item.description,
-        package=package,
-    )
-    plan = await create.prepare(run.ctx, new, options, new_groups.get(item.ref.group or ""))
-    job.comparison.item = evolve(item, ref=plan.header.ref)
-    return plan
+    texts = {part: comparison.text_to_send(part) for part in comparison.local if part != DEFINITION}
+    description = json.loads(texts.get(fields_part(item.ref), "{}")).get("description")
+    if item.ref.type in types.TABLE_OR_STRUCTURE and item.xml:
+        with suppress(InvalidInput):
+            description = table_source.parse(texts[MAIN]).label
+    if PROPERTIES in texts and not description:
+        named = json.loads(texts[PROPERTIES]) | {"description": item.description or item.ref.name}
+        texts[PROPERTIES] = json.dumps(named, indent=2, ensure_ascii=False)
+    new = from_texts(item.ref, texts, package, description or item.description, None)
+    return evolve(new, fields=item.fields)
 
 
 async def _commit_all(
     run: SyncRun,
-    planned: Sequence[tuple[_PushJob, Plan | Creation]],
-    accepted: Sequence[dict[str, str] | None],
+    accepted: Sequence[tuple[PushJob, dict[str, str]]],
     options: WriteOptions,
+    *,
+    stops_at_failure: bool,
 ) -> bool:
-    """Write the plans. False if it had to stop; one object's failure does not stop the others."""
-    may_continue = True
-    for number, ((job, plan), texts) in enumerate(zip(planned, accepted, strict=True), 1):
-        if texts is None or not may_continue:
-            job.end("declined" if texts is None else "not_tried")
+    """Write the plans. False if SAP or the disk has failed, so that nothing more can be done."""
+    is_alive, has_failed = True, not all(job.ok for job, _ in accepted)
+    for number, (job, texts) in enumerate(accepted, 1):
+        if not (job.ok and job.plan):
             continue
-        progress.report(f"Syncing {number} of {len(planned)}: {job.comparison.item.ref}")
+        if not is_alive or (has_failed and stops_at_failure):
+            job.end("not_tried")
+            continue
+        progress.report(f"Syncing {number} of {len(accepted)}: {job.comparison.item.ref}")
         try:
-            if isinstance(plan, Creation):
-                await _create_object(run, job, plan, options)
+            if isinstance(job.plan, Creation):
+                await create_object(run, job, job.plan, options)
             else:
-                await _update_object(run, job, plan, texts, options)
+                await update_object(run, job, job.plan, texts, options)
         except AdtError as error:
             job.end("failed", str(error))
-            may_continue = not isinstance(error, _FATAL)
+            is_alive, has_failed = not isinstance(error, FATAL), True
             job.has_changed_sap |= error.leaves_doubt
-    return may_continue
+    return is_alive
 
 
-async def _create_object(
-    run: SyncRun, job: _PushJob, plan: Creation, options: WriteOptions
-) -> None:
-    record, ref = job.comparison.record, plan.header.ref
-    main, *includes = plan.preview.parts
-    record.parts.clear()
-    record.created_by_this_manifest, record.creating = None, run.contents.owner
-
-    async def send() -> ChangeResult:
-        try:
-            result = await _create.create_with(run.ctx, plan, [main], options)
-        except _FATAL:
-            raise
-        except AdtError as error:
-            is_ours = not isinstance(error, AlreadyExists) and await presence.exists(run.ctx, ref)
-            if is_ours or error.leaves_doubt:
-                job.has_changed_sap = True
-            else:  # Whoever creates it from now on, it was not this folder.
-                record.creating = None
-                record.parts.clear()
-            raise
-        record.created_by_this_manifest, record.creating = run.contents.owner, None
-        job.comparison.info = ObjectInfo(ref=ref, package=result.package, is_active=False)
-        return result
-
-    await _write(run, job, main, send, is_whole=True)
-    options = options | WriteOptions(transport=job.transport)
-    for change in includes:
-        fill = partial(_create.fill, run.ctx, ref, change, options)
-        await _write(run, job, change, fill, is_whole=True)
-    job.result = "created"
-
-
-async def _update_object(
-    run: SyncRun, job: _PushJob, plan: Plan, texts: dict[str, str], options: WriteOptions
-) -> None:
-    whole = {change.part: change.after for change in plan.preview.parts if not change.merged}
-    plan = await update.narrowed(run.ctx, plan, texts, options)
-    for edit, change in zip(plan.edits, plan.preview.parts, strict=True):
-        one = evolve(plan, edits=(edit,), preview=evolve(plan.preview, parts=(change,), notes=()))
-        send = partial(update.commit, run.ctx, one, options)
-        is_whole = whole.get(change.part) == change.after
-        accepted = edit.baseline_after.text if edit.baseline_after else None
-        await _write(run, job, change, send, is_whole=is_whole, accepted=accepted)
-    job.result = "written" if job.written else "unchanged"
-    if plan.preview.is_partial:
-        job.end("partly_written", "What was declined stays a local change.")
-
-
-async def _write(
-    run: SyncRun,
-    job: _PushJob,
-    change: PartChange,
-    send: Callable[[], Awaitable[ChangeResult]],
-    *,
-    is_whole: bool,
-    accepted: str | None = None,
-) -> None:
-    """Record the intent, write, and record what was read back.
-
-    `accepted` is the file without the hunks that a review declined. A baseline never holds those,
-    nor a change that the file lacks: the next pull or sync would take either back.
-    """
-    comparison, part, state = job.comparison, change.part, run.state
-    local = source_hash(comparison.local[part]) if is_whole and part in comparison.local else None
-    if part in comparison.local and not change.merged:
-        base = comparison.record.part(part)
-        base.sending, base.sending_from = state.store_text(change.after), local
-    state.save(comparison.item.key)
-    result = await send()
-    job.has_changed_sap |= result.written
-    job.messages += result.notes
-    job.transport = result.transport
-    if result.written and comparison.info:
-        comparison.info = evolve(comparison.info, is_active=result.is_active)
-    if result.problem:
-        raise AdtError(result.problem)
-    if part in comparison.local:
-        stored = result.parts[0]
-        comparison.sap[part] = stored.after
-        job.written += [part] if result.written else []
-        text = stored.after
-        if change.merged or stored.merged or await _was_overwritten(run, comparison, change, text):
-            text, local = comparison.local[part] if accepted is None else accepted, None
-            job.messages.append(f"{comparison.item.files[part]} lacks a new change on SAP: pull.")
-        state.set_baseline(comparison.item.key, part, text, local)
-    state.save(comparison.item.key)
-
-
-async def _was_overwritten(
-    run: SyncRun, comparison: FileComparison, sent: PartChange, now: str
-) -> bool:
-    """Whether the text read back after the unlock is another user's, and not just SAP's layout."""
-    if is_alike(sent.after, now):
-        return False
-    info = await run.ctx.executor.run(read_info(comparison.item.ref))
-    authors = {part.name: part.changed_by for part in info.parts}
-    return authors.get(sent.part, info.changed_by).upper() not in {"", await run.ctx.user()}
-
-
-async def _check_all(run: SyncRun, jobs: Sequence[_PushJob]) -> None:
+async def _check_all(run: SyncRun, jobs: Sequence[PushJob]) -> None:
     """Check the drafts, and note which may be activated."""
     drafts = [
         job
@@ -352,8 +432,10 @@ async def _check_all(run: SyncRun, jobs: Sequence[_PushJob]) -> None:
         and job.comparison.info
         and not job.comparison.info.is_active
     ]
-    asked = [job for job in drafts if job.comparison.item.files]
+    asked = [job for job in drafts if _status.has_source(job.comparison)]
+    written = [job.comparison for job in jobs if job.written]
     try:
+        await read_properties(run.ctx, written)
         reports = await _status.run_checks(run, [(job.comparison, None) for job in asked])
     except AdtError as error:
         reports = [CheckReport(not_checked=error.message)] * len(asked)
@@ -361,5 +443,12 @@ async def _check_all(run: SyncRun, jobs: Sequence[_PushJob]) -> None:
         job.messages += _status.findings(job.comparison, report)
         if not report.ok:
             job.end("errors" if report.errors else "not_checked")
+    for each in written:
+        for part in (
+            p for p in each.item.files if each.item.is_side(p) and each.state(p) == "same"
+        ):
+            run.state.set_baseline(
+                each.item.key, part, each.sap[part], source_hash(each.local[part])
+            )
     for job in drafts:
         job.comparison.record.checked = job.comparison.digest if job.ok else None

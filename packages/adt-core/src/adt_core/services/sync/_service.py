@@ -17,24 +17,28 @@ from adt_core._util.tasks import uninterrupted
 from adt_core._write.checks import prechecks
 from adt_core._write.model import WriteOptions
 from adt_core.config import SystemConfig
-from adt_core.errors import InvalidInput, LimitExceeded, Refused
+from adt_core.errors import InvalidInput, LimitExceeded, NotFound, Refused
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import Content, object_type
+from adt_core.services.data._languages import language_key
 from adt_core.services.sync import (
     _activate,
     _clone,
     _layout,
     _manifest,
+    _packages,
     _paths,
     _pull,
     _push,
     _status,
 )
+from adt_core.services.sync._abapgit import FORMATS
 from adt_core.services.sync._clone import CloneReport
-from adt_core.services.sync._comparison import FileComparison, SyncRun, compare, package_problems
+from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._model import FolderContents, FolderObject, SyncReport, key_of
 from adt_core.services.sync._origin import origin_of
+from adt_core.services.sync._reading import compare
 from adt_core.services.sync._state import STATE_FILE, SyncState, lock_folder
 
 
@@ -56,7 +60,7 @@ class Sync(Service):
         merge: bool = False,
         dry_run: bool = False,
     ) -> SyncReport:
-        """Write SAP's newest sources into the folder. No local change is lost.
+        """Write SAP's newest objects into the folder, as abapGit has them. No local change is lost.
 
         Args:
             folder: The folder, under the file roots.
@@ -78,14 +82,18 @@ class Sync(Service):
 
         """
         async with _open_folder(self._ctx, folder, package, dry_run=dry_run, is_pull=True) as run:
-            if not run.contents.has_manifest:
-                items, skipped = await _pull.with_package(run, await _list_packages(run))
-                run.contents = evolve(
-                    run.contents, items=tuple(items), skipped={**run.contents.skipped, **skipped}
-                )
+            tree = None if run.contents.has_manifest else await _list_packages(run, is_pull=True)
+            if tree:
+                items, skipped = await _pull.with_package(run, tree)
+                paths = {name for item in items for name in item.xml}
+                left = {
+                    name: why for name, why in run.contents.skipped.items() if name not in paths
+                }
+                run.contents = evolve(run.contents, items=tuple(items), skipped=left | skipped)
             comparisons = await _compare_and_bind(run, _scope(run.contents, phase, objects))
-            work = asyncio.to_thread(_pull.pull, run, comparisons, merge=merge)
-            return _report(run, SyncReport(action="pull", objects=tuple(await uninterrupted(work))))
+            report = await _pull.pull(run, comparisons, merge=merge)
+            notes = await _packages.pull(run, tree) if tree and run.language else []
+            return _report(run, evolve(report, notes=(*notes, *report.notes)))
 
     async def status(
         self,
@@ -167,6 +175,9 @@ class Sync(Service):
     ) -> SyncReport:
         """Create what is missing, save changed files as drafts, and check them. It never deletes.
 
+        A repository with `.abapgit.xml` goes into a system that has none of its objects whole, with
+        its packages, or not at all.
+
         Args:
             folder: The folder, under the file roots.
             package: Without a manifest, the folder's top package. It is remembered.
@@ -191,7 +202,8 @@ class Sync(Service):
         ctx = evolve(prechecks.begin(self._ctx, WriteOptions(transport=transport)), batch=new_id())
         async with _open_folder(ctx, folder, package, dry_run=dry_run) as run:
             comparisons = await _compare_scope(run, phase, objects, needs_scope=True)
-            return _report(run, await _push.push(run, await _in_order(run, comparisons), transport))
+            ordered = await _in_order(run, comparisons)
+            return _report(run, await _push.push(run, ordered, transport, is_all=not objects))
 
     async def activate(
         self,
@@ -358,7 +370,7 @@ async def _open_folder(
     dry_run: bool,
     is_pull: bool = False,
 ) -> AsyncIterator[SyncRun]:
-    """Lock and read the folder. SAP is not asked anything."""
+    """Lock and read the folder."""
     folder = SyncFolder(ctx, name)
     if not (folder.root.is_dir() or (is_pull and package and not folder.root.exists())):
         raise InvalidInput(f"There is no folder {folder.root}.", hint="Pull a package to make one.")
@@ -369,8 +381,11 @@ async def _open_folder(
         _require_system(ctx, contents)
         if not (contents.items or is_pull):
             raise InvalidInput(f"{folder.root} has no manifest.json and no abapGit source files.")
+        run = SyncRun(ctx, folder, state, contents, dry_run)
+        if not contents.has_manifest:
+            await _settle_language(run)
         try:
-            yield SyncRun(ctx, folder, state, contents, dry_run)
+            yield run
         finally:
             await uninterrupted(asyncio.to_thread(state.finish))
 
@@ -388,6 +403,23 @@ def _read(folder: SyncFolder, state: SyncState, package: str | None) -> FolderCo
     return _layout.discover(folder, _layout.AbapGitLayout.of(folder), state, object_name(package))
 
 
+async def _settle_language(run: SyncRun) -> None:
+    """Leave the XML out under another logon language, where its texts would be translations."""
+    run.layout, key = _layout.AbapGitLayout.of(run.folder), await language_key(run.ctx)
+    if run.layout.language in {"", key}:
+        run.language = key
+        return
+    contents = run.contents
+    xml = [*(name for item in contents.items for name in item.xml), *contents.package_files]
+    why = f"XML in the language {run.layout.language}, under a logon in {run.ctx.config.language}"
+    run.contents = evolve(
+        contents,
+        items=tuple(item.without(*item.in_xml) for item in contents.items if item.sources),
+        skipped={**contents.skipped, **dict.fromkeys(xml, why)},
+        package_files=(),
+    )
+
+
 def _require_system(ctx: ServiceContext, contents: FolderContents) -> None:
     """Refuse a manifest for another system. A system without a name of its own is not compared."""
     name = ctx.config.name
@@ -402,11 +434,23 @@ def _require_system(ctx: ServiceContext, contents: FolderContents) -> None:
             )
 
 
-async def _list_packages(run: SyncRun) -> packages.PackageTree:
-    tree = await packages.walk(run.ctx, run.contents.package, max_packages=packages.MAX_PACKAGES)
+async def _list_packages(run: SyncRun, *, is_pull: bool = False) -> packages.PackageTree | None:
+    """None if SAP lacks the top package, and the folder describes it."""
+    try:
+        tree = await packages.walk(
+            run.ctx, run.contents.package, max_packages=packages.MAX_PACKAGES
+        )
+    except NotFound:
+        if is_pull or not _packages.describes_top(run):
+            raise
+        return None
     if tree.truncated:
         raise LimitExceeded(f"{run.contents.package} has over {packages.MAX_PACKAGES} packages.")
-    run.folders = _layout.AbapGitLayout.of(run.folder).folders(tree)
+    if is_pull and not run.layout.is_stated:
+        fitting = _layout.AbapGitLayout.fitting(tree)
+        if not run.contents.items or fitting.folders(tree) == run.layout.folders(tree):
+            run.layout = fitting
+    run.folders = run.layout.folders(tree)
     return tree
 
 
@@ -451,9 +495,13 @@ async def _compare_scope(
     items = _scope(run.contents, phase, objects)
     if not run.contents.has_manifest:
         tree = await _list_packages(run)
-        if report_missing_files:
+        if report_missing_files and tree:
             refs = filter(None, map(packages.reference, tree.objects))
-            keys = {key_of(ref) for ref in refs if ref.type.content is not Content.DOCUMENT}
+            keys = {
+                key_of(ref)
+                for ref in refs
+                if ref.type.content is not Content.DOCUMENT or ref.type in FORMATS
+            }
             left = dict.fromkeys(sorted(keys - {i.key for i in items}), "on SAP, without a file")
             run.contents = evolve(run.contents, skipped={**run.contents.skipped, **left})
     return await _compare_and_bind(run, items)
@@ -469,7 +517,7 @@ async def _in_order(run: SyncRun, comparisons: list[FileComparison]) -> list[Fil
         if comparison.info
         and comparison.info.is_active
         and comparison.local.items() <= comparison.sap.items()
-        else list(comparison.local.values())
+        else [t for p, t in comparison.local.items() if not comparison.item.is_side(p)]
         for ref, comparison in by_ref.items()
     }
     return [by_ref[ref] for ref in await asyncio.to_thread(in_activation_order, texts)]

@@ -12,14 +12,16 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
+from adt_core.ops.content import is_source
+from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.services.sync import _conflicts
 from adt_core.services.sync._comparison import (
     FileComparison,
     SyncRun,
-    active_texts,
     package_problems,
 )
 from adt_core.services.sync._model import FileStatus, ObjectOutcome, format_message
+from adt_core.services.sync._reading import active_texts
 
 
 async def status(run: SyncRun, comparisons: Sequence[FileComparison]) -> list[ObjectOutcome]:
@@ -42,7 +44,9 @@ def _status(
     problems = package_problems(run, comparison)
     ok = bool(comparison.info) and not problems and all(file.state == "same" for file in files)
     result = "ok" if ok else "different" if comparison.info else "missing"
-    outcome = evolve(comparison.outcome(result, *problems, ok=ok), files=files)
+    outcome = evolve(
+        comparison.outcome(result, *problems, *comparison.left_out, ok=ok), files=files
+    )
     for file in files:
         part = file.part
         if (
@@ -71,11 +75,12 @@ def _with_notes(
 ) -> FileStatus:
     notes, part = [], file.part
     if file.state == "missing":
-        notes.append("not on SAP" if part in comparison.local else "no such file")
+        absent = "not in this file" if part in comparison.item.in_xml else "no such file"
+        notes.append("not on SAP" if part in comparison.local else absent)
     if file.state != "differs" or not file_keeps_sap_text(comparison, part):
         file = _conflicts.explain(run.state, comparison, file)
         notes += filter(None, [file.note])
-    if active is not None and part in comparison.local:
+    if active is not None and part in comparison.local and not comparison.item.is_side(part):
         is_same = source_hash(active.get(part, "")) in {
             source_hash(comparison.local[part]),
             source_hash(comparison.sap.get(part, "")) if file.state == "same" else "",
@@ -93,13 +98,12 @@ async def check(run: SyncRun, comparisons: Sequence[FileComparison]) -> list[Obj
         elif not comparison.info:
             why = "NOT CHECKED: it is not on SAP yet. Sync it first."
             outcomes[key] = comparison.outcome("not_checked", why, ok=False)
-        elif not comparison.item.files:
+        elif not has_source(comparison):
             outcomes[key] = comparison.outcome("no_source", ok=True)
         else:
             try:
-                asked.append(
-                    (comparison, {part: comparison.text_to_send(part) for part in comparison.local})
-                )
+                parts = (part for part in comparison.local if is_source(comparison.item.ref, part))
+                asked.append((comparison, {part: comparison.text_to_send(part) for part in parts}))
             except InvalidInput as error:
                 outcomes[key] = comparison.outcome("errors", str(error), ok=False)
     for (comparison, _), report in zip(asked, await run_checks(run, asked), strict=True):
@@ -110,11 +114,21 @@ async def check(run: SyncRun, comparisons: Sequence[FileComparison]) -> list[Obj
     return [outcomes[comparison.item.key] for comparison in comparisons]
 
 
+def has_source(comparison: FileComparison) -> bool:
+    return any(is_source(comparison.item.ref, part) for part in comparison.item.files)
+
+
 def absent_files(comparison: FileComparison) -> list[str]:
-    files = comparison.item.files
+    files = comparison.item.sources
     return [
         f"There is no file {name}." for part, name in files.items() if part not in comparison.local
     ]
+
+
+def _needs_lookup(comparison: FileComparison) -> bool:
+    """Its main program must be found, or its only draft may be that of its text elements."""
+    row, parts = comparison.item.ref.type, comparison.item.files
+    return row.needs_main_program or row.has_members or not parts.keys().isdisjoint(CATEGORIES)
 
 
 async def run_checks(
@@ -125,9 +139,9 @@ async def run_checks(
         progress.report(f"Checking the syntax of {len(asked)} objects")
     refs = [(comparison.item.ref, texts) for comparison, texts in asked]
     ops = {
-        r: checks.check(r, "inactive", texts)
-        for r, texts in refs
-        if not (r.type.needs_main_program or r.type.has_members)  # These need a lookup first.
+        each.item.ref: checks.check(each.item.ref, "inactive", texts)
+        for each, texts in asked
+        if not _needs_lookup(each)
     }
     results = await run.ctx.executor.batch(ops.values())
     return [

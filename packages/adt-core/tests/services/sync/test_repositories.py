@@ -1,0 +1,294 @@
+"""Folders that abapGit can import, against the simulator."""
+
+# ruff: noqa: ASYNC240 - The files are tiny.
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import adt_core
+from adt_core import Policy, errors
+from adt_core.proposal import Decision
+from adt_testkit import Simulator
+
+TABLE = """@EndUserText.label : 'Stock'
+@AbapCatalog.enhancement.category : #NOT_EXTENSIBLE
+@AbapCatalog.tableCategory : #TRANSPARENT
+@AbapCatalog.deliveryClass : #A
+@AbapCatalog.dataMaintenance : #RESTRICTED
+define table zstock {
+
+  key id : zkind not null;
+  note : abap.char(10);
+
+}"""
+MODULE = (
+    "FUNCTION z_f\n  IMPORTING\n    VALUE(IV_A) TYPE I.\n  WRITE 1.\n\n  WRITE 2.\nENDFUNCTION."
+)
+DOMAIN, REPORT = Path("shop/zkind.doma.xml"), Path("shop/zlist.prog.xml")
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("os.fsync", lambda _: None)
+
+
+@pytest.fixture
+async def sim():
+    async with Simulator(sample=False) as own:
+        own.add_package("$P")
+        yield own
+
+
+@pytest.fixture
+async def empty():
+    async with Simulator(sample=False) as own:
+        yield own
+
+
+def client_of(sim, policy=None, **options):
+    logon = {"url": sim.url, "user": sim.user, "password": sim.password}
+    config = adt_core.SystemConfig(**logon, policy=policy or Policy.permissive(), **options)
+    return adt_core.connect(config)
+
+
+async def make(sap, kind, name, source="", package="$P", **more):
+    more = {"description": name.title(), "activate": kind != "MSAG", "check": False} | more
+    assert (await sap.objects.create(kind, name, source, package=package, **more)).ok
+
+
+@pytest.fixture
+async def shop(sap):
+    values = [{"low": "A", "description": "Apple"}]
+    await make(
+        sap, "DOMA", "ZKIND", fields={"dataType": "CHAR", "length": 1, "fixedValues": values}
+    )
+    texts = {"symbols": "001=Hello", "selections": "P_A=Day\nP_B=@DDICReference"}
+    await make(sap, "PROG", "ZLIST", "REPORT zlist.\nPARAMETERS p_a TYPE d.", text_elements=texts)
+    assert (await sap.sync.pull("shop", "$P")).ok
+
+
+def edit(path, old, new):
+    text = Path(path).read_bytes().decode()
+    assert old in text
+    Path(path).write_bytes(text.replace(old, new).encode())
+
+
+def files(folder):
+    paths = (path for path in Path(folder).rglob("*.*") if ".push" not in str(path))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def results(report):
+    return {each.ref.name: each.result for each in report.objects}
+
+
+async def test_an_application_goes_through_an_empty_system(sim, sap, shop, empty):
+    sim.add_package("$P_DATA", "$P", description="Data")
+    await make(sap, "DTEL", "ZKIND", fields={"typeName": "ZKIND", "shortLabel": "Kind"})
+    await make(sap, "TABL", "ZSTOCK", TABLE, "$P_DATA")
+    rows = {"rowType": "ZSTOCK", "accessType": "sorted", "keyComponents": ["NOTE"]}
+    await make(sap, "TTYP", "ZSTOCKS", fields=rows)
+    await make(
+        sap, "TABL", "ZALL", "@EndUserText.label : 'A'\ndefine structure zall { a : zstocks; }"
+    )
+    await make(sap, "ENQU", "EZSTOCK", fields={"primaryTable": "ZSTOCK"})
+    await make(sap, "MSAG", "ZM", fields={"messages": [{"number": "1", "shortText": "A & B"}]})
+    await make(sap, "FUGR", "ZG", text_elements={"symbols": "001=Group"})
+    await make(sap, "FUNC", "Z_F", MODULE, group="ZG", fields={"processingType": "rfc"})
+    await sap.sync.pull("shop")
+    assert "<VALEXI>X" in Path("shop/data/zstock.tabl.xml").read_text()
+    assert "<COMPTYPE>L" in Path("shop/zall.tabl.xml").read_text()
+    assert "<REMOTE_CALL>R" in Path("shop/zg.fugr.xml").read_text()
+
+    async with client_of(empty) as other:
+        foreseen = await other.sync.sync("shop", dry_run=True)
+        assert foreseen.notes == ("It would create the packages $P, $P_DATA.",)
+        report = await other.sync.sync("shop")
+        assert report.counts == {"created": 11}
+        order = list(results(report))
+        assert order.index("ZSTOCK") < order.index("ZSTOCKS") < order.index("ZALL")
+        assert (await other.objects.info("TABL", "ZSTOCK")).package == "$P_DATA"
+        assert (await other.sync.activate("shop")).counts == {"activated": 9, "unchanged": 2}
+        await other.sync.pull("again", "$P")
+        assert (await other.sync.pull("again")).counts == {"unchanged": 11}
+        assert (await other.sync.status("shop")).ok
+        assert (await other.changes.undo(id=report.batch_id)).ok
+    assert not empty.exists("DOMA", "ZKIND")
+    assert files("shop") == files("again")
+
+
+@pytest.mark.parametrize("obstacle", ["write", "file", "review"])
+async def test_an_import_is_made_whole_or_not_at_all(shop, empty, obstacle):
+    async def reviewer(proposal):
+        assert proposal.items[-1].subject == "1 packages"
+        return Decision({2, len(proposal.items)})
+
+    async with client_of(empty, review="always" if obstacle == "review" else "never") as other:
+        if obstacle == "review":
+            with pytest.raises(errors.Declined, match="whole or not at all"):
+                await other.reviewed_by(reviewer).sync.sync("shop")
+        elif obstacle == "write":
+            empty.on("POST", "*/programs/programs").status(403)
+            report = await other.sync.sync("shop")
+            assert (results(report), report.batch_id) == (
+                {"ZKIND": "rolled_back", "ZLIST": "failed"},
+                None,
+            )
+        else:
+            edit(REPORT, "<FIXPT>X", "<FIXPT>?")
+            assert results(await other.sync.sync("shop")) == {
+                "ZKIND": "not_tried",
+                "ZLIST": "failed",
+            }
+            edit(REPORT, "<FIXPT>?", "<FIXPT>X")
+        with pytest.raises(errors.NotFound):
+            await other.packages.contents("$P")
+    async with client_of(empty) as other:
+        assert (await other.sync.sync("shop")).counts == {"created": 2}
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        Policy(allow_writes=True, allowed_packages=("$TMP",)),
+        Policy(
+            allow_writes=True, allowed_packages=("*",), deny_actions=("SAPManage.create_package",)
+        ),
+    ],
+)
+async def test_packages_are_created_only_where_that_is_allowed(shop, empty, policy):
+    async with client_of(empty, policy) as other:
+        with pytest.raises(errors.Refused):
+            await other.sync.sync("shop")
+
+
+async def test_fields_are_merged_and_the_rest_of_the_file_stays(sim, sap, shop):
+    edit(DOMAIN, "<DDTEXT>Zkind", "<APPLCLASS>SDIC</APPLCLASS>\n    <DDTEXT>Mine")
+    edit(DOMAIN, "\n", "\r\n")
+    mine = DOMAIN.read_bytes()
+    await sap.objects.update("DOMA", "ZKIND", fields={"lowercase": True}, activate=True)
+    assert results(await sap.sync.sync("shop"))["ZKIND"] == "refused"
+    assert results(await sap.sync.pull("shop"))["ZKIND"] == "conflict"
+    assert DOMAIN.read_bytes() == mine
+    assert results(await sap.sync.pull("shop", merge=True))["ZKIND"] == "merged"
+    assert DOMAIN.read_bytes() == mine.replace(
+        b"<VALEXI>", b"<LOWERCASE>X</LOWERCASE>\r\n    <VALEXI>"
+    )
+    assert results(await sap.sync.sync("shop"))["ZKIND"] == "written"
+    assert (await sap.sync.activate("shop")).ok
+    domain = await sap.documents.domain("ZKIND")
+    assert (domain.description, domain.lowercase, domain.has_draft) == ("Mine", True, False)
+
+    sim.as_user("ANNA").delete("DOMA", "ZKIND")
+    assert results(await sap.sync.pull("shop"))["ZKIND"] == "conflict"
+    assert DOMAIN.exists()
+
+
+async def test_texts_are_written_activated_and_never_overwritten(sim, sap, shop):
+    edit(REPORT, "Hello", "Hi")
+    edit(REPORT, "<ENTRY>Zlist", "<ENTRY>Lists")
+    [_, written] = (await sap.sync.sync("shop")).objects
+    assert written.written_roles == ("properties", "symbols")
+    assert (await sap.sync.activate("shop")).ok
+    edit(REPORT, "Day", "Date")
+    await sap.sync.sync("shop")
+    [_, activated] = (await sap.sync.activate("shop")).objects
+    assert (activated.result, activated.messages) == ("activated", ())
+    assert (await sap.objects.info("PROG", "ZLIST")).description == "Lists"
+
+    sim.as_user("ANNA").edit_text_elements("PROG", "ZLIST", "P_A     =Hers", "selections")
+    edit("shop/zlist.prog.abap", "TYPE d", "TYPE t")
+    assert (await sap.sync.sync("shop")).objects[1].written_roles == ("main",)
+    edit(REPORT, "Date", "Mine")
+    [_, refused] = (await sap.sync.sync("shop")).objects
+    assert (refused.result, "+P_A=Hers" in refused.files[-1].diff) == ("refused", True)
+
+
+async def test_a_colleagues_draft_of_the_fields_is_not_activated_unasked(sim, connect, shop):
+    async def reviewer(_proposal):
+        return Decision(set())
+
+    sap = connect().reviewed_by(reviewer)
+    sim.as_user("ANNA").edit_document("DOMA", "ZKIND", description="Hers", activate=False)
+    await sap.sync.pull("shop")
+    edit(DOMAIN, "Apple", "Apricot")
+    assert (await sap.sync.sync("shop")).ok
+    with pytest.raises(errors.Declined):
+        await sap.sync.activate("shop")
+
+
+async def test_a_table_is_sent_from_its_source_or_else_from_its_xml(sim, sap):
+    sim.add("TABL", "ZSTOCK", TABLE, "$P")
+    await sap.sync.pull("shop", "$P")
+    source, xml = Path("shop/zstock.tabl.ddic"), Path("shop/zstock.tabl.xml")
+    for old, new in [("(10)", "(11)"), ("(11)", "(12)")]:
+        edit(source, old, new)
+        assert (await sap.sync.sync("shop")).counts == {"written": 1}
+    await sap.sync.pull("shop")
+    edit(xml, "<LENG>000012", "<LENG>000020")
+    [refused] = (await sap.sync.sync("shop")).objects
+    assert "or remove that file" in refused.messages[0]
+    source.unlink()
+    assert (await sap.sync.sync("shop")).counts == {"written": 1}
+    assert sim.source("TABL", "ZSTOCK") == TABLE.replace("(10)", "(20)")
+
+    sim.as_user("ANNA").edit("TABL", "ZSTOCK", "@A.b : 1\n" + sim.source("TABL", "ZSTOCK"))
+    edit(xml, "<LENG>000020", "<LENG>000030")
+    assert "would drop @A.B" in (await sap.sync.sync("shop")).objects[0].messages[0]
+
+
+async def test_a_new_parameter_merges_with_a_changed_body(sim, sap):
+    await make(sap, "FUGR", "ZG")
+    await make(sap, "FUNC", "Z_F", MODULE, group="ZG")
+    await sap.sync.pull("shop", "$P")
+    edit("shop/zg.fugr.z_f.abap", "WRITE 2", "WRITE 3")
+    hers = MODULE.replace("TYPE I", "TYPE I\n    VALUE(IV_B) TYPE D")
+    sim.as_user("ANNA").edit("FUNC", "Z_F", hers)
+    assert results(await sap.sync.pull("shop", merge=True))["Z_F"] == "merged"
+    assert "IV_B" in Path("shop/zg.fugr.xml").read_text()
+    assert (await sap.sync.sync("shop")).ok
+    assert sim.source("FUNC", "Z_F") == hers.replace("WRITE 2", "WRITE 3")
+
+    Path("shop/zg.fugr.z_f.abap").unlink()
+    await sap.sync.pull("shop")
+    sim.as_user("ANNA").delete("FUNC", "Z_F")
+    assert results(await sap.sync.pull("shop"))["Z_F"] == "removed"
+    group = Path("shop/zg.fugr.xml").read_text()
+    assert ("FUNCTIONS" in group, "LZGTOP" in group) == (False, True)
+
+
+async def test_what_is_not_sent_or_not_synced_is_listed(shop, empty):
+    edit(REPORT, "</PROGDIR>", "</PROGDIR><DYNPROS><item>1</item></DYNPROS>")
+    edit("shop/.abapgit.xml", "<item>/LICENSE", "<item>/ZKIND.*")
+    Path("shop/zt.tran.xml").write_text("<a/>")
+    async with client_of(empty) as other:
+        report = await other.sync.sync("shop")
+    assert report.notes[-1] == "These elements of the XML are not sent to SAP: DYNPROS of ZLIST."
+    assert report.skipped == {
+        "zkind.doma.xml": "ignored by .abapgit.xml",
+        "zt.tran.xml": "XML of a type that is not synced",
+    }
+
+
+async def test_another_logon_language_leaves_the_xml_alone(sim, connect, shop):
+    sim.as_user("ANNA").edit_document("DOMA", "ZKIND", description="Art")
+    before = files("shop")
+    report = await connect(language="DE").sync.pull("shop")
+    assert files("shop") == before
+    assert report.skipped["zkind.doma.xml"] == "XML in the language E, under a logon in DE"
+
+
+async def test_a_packages_description_follows_sap_unless_the_file_was_changed(sim, sap):
+    sim.add_package("$OTHER", "$P", description="Old")
+    await sap.sync.pull("shop", "$P")
+    assert "<FOLDER_LOGIC>FULL" in Path("shop/.abapgit.xml").read_text()
+    shutil.copytree("shop", "mine")
+    edit("mine/other/package.devc.xml", "Old", "Mine")
+    sim.add_package("$OTHER", "$P", description="New")
+    for folder, text in {"shop": "New", "mine": "Mine"}.items():
+        report = await sap.sync.pull(folder)
+        assert f"<CTEXT>{text}<" in Path(folder, "other/package.devc.xml").read_text()
+    assert "SAP's description is 'New'" in report.notes[0]

@@ -1,0 +1,5 @@
+FUNCTION z_f
+  IMPORTING
+    VALUE(iv_a) TYPE i.
+  WRITE iv_a.
+ENDFUNCTION.

@@ -1,0 +1,2 @@
+REPORT zlist.
+WRITE 1.
