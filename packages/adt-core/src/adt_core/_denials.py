@@ -192,10 +192,11 @@ WAYS: dict[str, Ways] = {
     "SAPDiagnose.apply_quickfix": Ways("atc.apply_quickfix", "post (quickfixes/prop|atc/autoqf)"),
     "SAPDiagnose.trace_start": Ways("traces.start", f"post {_TRACES}/(parameters|requests)"),
     "SAPDiagnose.trace_cancel": Ways(raw=f"delete {_TRACES}/requests"),
+    "SAPDiagnose.set_sql_trace_state": Ways("traces.set_sql_trace", raw="put st05/"),
     # Table data. The toolkit's own queries of the dictionary are no part of these.
     "SAPQuery.sql": Ways("data.query", raw="post datapreview/", also="SAPQuery.batch"),
     "SAPQuery.preview": Ways(
-        "data.preview",
+        "data.preview odata.read",
         raw=r"\w+ datapreview/(ddic|cds)",
         also="SAPRead.TABLE_CONTENTS SAPRead.TABLE_QUERY",
     ),
@@ -259,6 +260,17 @@ WAYS: dict[str, Ways] = {
     "SAPDiagnose.dumps": Ways(_calls("dumps", "list read families"), raw="get runtime/dump"),
     "SAPDiagnose.traces": Ways(
         _calls("traces", "list hitlist statements db_accesses"), raw=f"get {_TRACES}(?!/requests)"
+    ),
+    "SAPDiagnose.service": Ways("odata.describe odata.read"),
+    "SAPDiagnose.odata_perf": Ways("odata.measure"),
+    "SAPDiagnose.gateway_errors": Ways(
+        _calls("logs", "gateway_errors gateway_error"), raw="get gw/errorlog"
+    ),
+    "SAPDiagnose.system_messages": Ways("logs.system_messages", raw="get runtime/systemmessages"),
+    "SAPDiagnose.authorization_trace": Ways("logs.authorization_trace"),
+    "SAPDiagnose.application_log": Ways(
+        _calls("logs", "application_logs application_log"),
+        raw="get sap/opu/odata/sap/apl_log_management_srv",
     ),
     "SAPDiagnose.trace_requests": Ways("traces.requests", raw=f"get {_TRACES}/requests"),
 }

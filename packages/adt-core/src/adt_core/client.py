@@ -5,7 +5,7 @@ import hashlib
 import importlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from types import TracebackType
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
@@ -17,6 +17,7 @@ from adt_core._context.baselines import Baselines
 from adt_core._context.memory import Memory
 from adt_core._context.other_language import reading_in
 from adt_core._context.pool import Pool
+from adt_core._context.trace_claims import claim_files
 from adt_core._gate.audit import AuditLog
 from adt_core._gate.denied_calls import without_denied
 from adt_core._gate.executor import Executor
@@ -45,8 +46,10 @@ if TYPE_CHECKING:
     from adt_core.services.launchpad import Launchpad
     from adt_core.services.lint import Lint
     from adt_core.services.logon import LogonService
+    from adt_core.services.logs import Logs
     from adt_core.services.navigation import Navigation
     from adt_core.services.objects import Objects
+    from adt_core.services.odata import OData
     from adt_core.services.packages import Packages
     from adt_core.services.rap import Rap
     from adt_core.services.raw import Raw
@@ -139,6 +142,11 @@ class Client:
         return cast("LogonService", self._service("logon", "LogonService"))
 
     @cached_property
+    def logs(self) -> "Logs":
+        """Read gateway errors, application logs, the authorization trace and system messages."""
+        return cast("Logs", self._service("logs", "Logs"))
+
+    @cached_property
     def navigation(self) -> "Navigation":
         """Find definitions, references, completions and class hierarchies."""
         return cast("Navigation", self._service("navigation", "Navigation"))
@@ -147,6 +155,11 @@ class Client:
     def objects(self) -> "Objects":
         """Read, create, change, check, activate and delete repository objects."""
         return cast("Objects", self._service("objects", "Objects"))
+
+    @cached_property
+    def odata(self) -> "OData":
+        """Describe an OData service, read a few of its rows, and time a request."""
+        return cast("OData", self._service("odata", "OData"))
 
     @cached_property
     def packages(self) -> "Packages":
@@ -408,6 +421,15 @@ def connect(
     store = BaselineStore(storage.state / "shown", owner, keeps_open=True)
     memory.before_close(store.close)
     baselines = Baselines(store)
-    return Client(
-        ServiceContext(system, executor, memory, journal, storage, common, owner, baselines, caller)
+    ctx = ServiceContext(
+        system, executor, memory, journal, storage, common, owner, baselines, caller
     )
+    authenticator.after_logon.append(partial(_end_abandoned_traces, ctx))
+    return Client(ctx)
+
+
+def _end_abandoned_traces(ctx: ServiceContext) -> None:
+    if claim_files(ctx):
+        from adt_core._write.sql_trace import SqlTrace
+
+        ctx.memory.state(SqlTrace).end_abandoned(ctx)

@@ -32,6 +32,10 @@ class ServerState(Protocol):
     def config(self) -> Config:
         """The systems, with the permissions of this caller."""
 
+    @property
+    def is_one_shot(self) -> bool:
+        """Whether the server ends after this call, and with it all that the call has begun."""
+
     def help(self, tool: str | None, action: str | None) -> str:
         """The reference of a tool or of one action; without a tool, an overview."""
 

@@ -63,7 +63,7 @@ REQUESTS = [
     (r"POST ~/ddic/ddl/createstatements/[^/]+", set()),
     (r"POST ~/runtime/traces/coverage/(measurements/[^/]+|results/[^/]+/statements)", set()),
     (r"POST ~/(oo/classrun|programs/programrun|(api/)?abapunit|datapreview/amdp).*", RUN),
-    (r"(POST|DELETE) ~/runtime/traces/abaptraces.*", RUN),
+    (r"(POST|DELETE) ~/runtime/traces/abaptraces.*|PUT ~/st05/trace/state", RUN),
     (r"(POST|PUT|DELETE) ~/(amdp/)?debugger.*|GET ~/debugger/(actions|stack).*", DEBUG),
     (rf"GET {GCTS}/(system|user|config|repository)", set()),
     (rf"GET {GCTS}/repository/[^/]+(/(config/[^/]+|branches|get(Commit|History|Objects)))?", set()),
@@ -74,6 +74,8 @@ REQUESTS = [
     (r"(GET|HEAD) ~/.*", set()),
     (r"GET /sap/opu/odata/UI2/PAGE_BUILDER_CUST/?((Catalogs|Pages)\b.*)?", set()),
     (r"GET /sap/opu/odata/UI5/ABAP_REPOSITORY_SRV/?", set()),  # Only its service document.
+    (r"GET /sap/opu/odata4?/.*/\$metadata", set()),
+    (r"GET /sap/opu/odata4?/sap/.*", {"data_preview"}),
     (r".*", WRITE),
 ]
 
@@ -127,6 +129,11 @@ def _undeclared_variable(sim):
 def _binding(sim):
     sim.add("SRVD", "ZUI_TOUR", "define service ZUI_TOUR { expose ZI_ORDER; }")
     sim.add_document("SRVB", "ZUI_TOUR_O4", service_definition="ZUI_TOUR")
+
+
+def _served(sim):
+    _binding(sim)
+    sim.set_published("ZUI_TOUR_O4")
 
 
 def _tour(sim):
@@ -196,6 +203,11 @@ GIVEN = {
         _undeclared_variable,
         ("SAPDiagnose.quickfix",),
         arguments=lambda _, replies: {"proposalUri": _field("uri", replies[0])},
+    ),
+    "SAPDiagnose.service": Given(_served, values={"name": "ZUI_TOUR_O4", "entitySet": "ZI_ORDER"}),
+    "SAPDiagnose.odata_perf": Given(_served, values={"name": "ZUI_TOUR_O4", "url": "ZI_ORDER"}),
+    "SAPDiagnose.application_log": Given(
+        lambda sim: sim.add_application_log("ZSHOP", []), values={"id": "1"}
     ),
     "SAPDiagnose.trace_cancel": Given(
         calls=("SAPDiagnose.trace_start",),

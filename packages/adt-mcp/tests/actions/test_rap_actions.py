@@ -23,7 +23,7 @@ async def test_from_a_table_to_a_published_service(call, sim):
     assert reply.ok
     assert re.search(r"action=undo id=\S+\nActivated\.", reply.text)
     reply = await call("SAPActivate", action="publish_srvb", name="ZUI_SALES_O4")
-    assert reply.text == "SRVB ZUI_SALES_O4 (ODATA V4) is now published."
+    assert reply.text.startswith("SRVB ZUI_SALES_O4 (ODATA V4) is now published.\nURL: ")
     assert (await call("SAPWrite", **SCAFFOLD, dryRun=False)).text.startswith("Nothing to create.")
     assert (await call("SAPActivate", action="unpublish_srvb", name="ZUI_SALES_O4")).ok
     assert not sim.is_published("ZUI_SALES_O4")

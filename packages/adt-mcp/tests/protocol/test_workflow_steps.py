@@ -107,4 +107,20 @@ async def test_every_step_works_as_written(start_server):
     await shows(
         "clean_core_create", '"status":"passed"', "Level A: CLAS ZCL_NEW", new_name="ZCL_NEW"
     )
+    scaffold = {"action": "rap_scaffold", "table": "ZORDERS", "name": "SALES", "dryRun": False}
+    published = await server.call("SAPWrite", **scaffold, publish=True)
+    path = re.search(r"/sap/opu/[^?]+", published.text)[0] + "Sales"
+    failed = await server.call("SAPDiagnose", action="service", url=f"{path}?$select=Nothing")
+    await shows(
+        "service-triage",
+        *('"bound":"db"', "Property 'Nothing' not found", '"recording":["sql"]'),
+        entry=failed.text.rpartition("id=")[2],
+        binding="ZUI_SALES_O4",
+        url=path,
+        path=path,
+        view="ZC_SALES",
+        user="DEVELOPER",
+        object="ZDEMO_RUN",
+        line="17",
+    )
     assert followed == {name for name, text in TEXTS.items() if steps.calls(text)}

@@ -14,7 +14,13 @@ from adt_mcp._dispatch.catalog import Catalog
 from adt_mcp._protocol.workflows import installing, library, prompting
 
 FULL, READING = Catalog([Policy.permissive()]), Catalog([Policy()])
-SKILLS = ["abap-clean-core", "dump-triage", "legacy-code-doc", "transport-release-gate"]
+SKILLS = [
+    "abap-clean-core",
+    "dump-triage",
+    "legacy-code-doc",
+    "service-triage",
+    "transport-release-gate",
+]
 TRIAGE = "dump-triage/SKILL.md"
 
 

@@ -9,7 +9,7 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._util.progress import report
 from adt_core.abap import sql
-from adt_core.abap.sql import Select, Where
+from adt_core.abap.sql import Filter, Select, Where
 from adt_core.errors import AdtError, NotAuthorized, NotFound, SapError, Unsupported
 from adt_core.ops.data import MAX_ROWS, Table, check_max_rows, freestyle
 from adt_core.ops.search import quick_search
@@ -71,6 +71,20 @@ async def lookup(
         return Table()
     select = sql.select_from(table, columns, where=wanted, order_by=order_by)
     return await read(ctx, select, max_rows, effect)
+
+
+async def newest(
+    ctx: ServiceContext,
+    table: str,
+    columns: Iterable[str],
+    filters: Iterable[Filter],
+    *,
+    by: str,
+    max_rows: int,
+) -> Table:
+    """The rows of a log with the highest values in the column `by`."""
+    select = sql.select_from(table, columns, filters=filters, order_by=[by])
+    return await read(ctx, sql.parse(f"{select} DESCENDING"), max_rows, Effect.DATA)
 
 
 def data_or_sql(ctx: ServiceContext) -> Effect:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -57,6 +57,8 @@ class Authenticator:
         """Logons whose logoff failed, and the tries that are left. They may hold locks."""
         self._state = None if connection.is_replay else state
         self.open_sessions = OpenSessions(config, self._state)
+        self.after_logon: list[Callable[[], None]] = []
+        """Each is called once, when a logon has succeeded."""
         self.connection = connection
         self.account = account
         self.strategy = strategy_for(
@@ -118,6 +120,8 @@ class Authenticator:
             await self.log_off(logon)
             raise
         await self.end_abandoned(logon)
+        while self.after_logon:
+            self.after_logon.pop()()
         return logon
 
     async def end_abandoned(self, own: Logon) -> None:

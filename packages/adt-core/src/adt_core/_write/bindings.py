@@ -3,12 +3,13 @@
 from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
+from adt_core._repository.service_addresses import ServiceAddress, addresses, service_state
 from adt_core._util import progress
 from adt_core._write import outcome
 from adt_core._write.review import confirm
-from adt_core.errors import AdtError, InvalidInput, NotFound, OutcomeUnknown, SapError, Unsupported
+from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.bindings import Binding, publication, read_binding, read_published
+from adt_core.ops.bindings import Binding, ServiceState, publication, read_binding
 from adt_core.wire.operation import Effect
 
 
@@ -22,12 +23,18 @@ class Publication:
     """False if it was in this state already."""
     protocol: str
     notes: tuple[str, ...] = ()
+    addresses: tuple[ServiceAddress, ...] = ()
+    """The URL and the preview link of each service that is published."""
 
 
 async def is_published(ctx: ServiceContext, ref: ObjectRef) -> bool:
     """Whether all of its services and versions are."""
+    return all(each.published for each in (await service_states(ctx, ref)).values())
+
+
+async def service_states(ctx: ServiceContext, ref: ObjectRef) -> dict[Binding, ServiceState]:
     binding = await ctx.executor.run(read_binding(ref))
-    return all([await _state(ctx, each) for each in (binding, *binding.further)])
+    return {each: await service_state(ctx, each) for each in (binding, *binding.further)}
 
 
 async def set_published(
@@ -49,9 +56,10 @@ async def set_published(
         binding = await ctx.executor.run(read_binding(ref))
         result = Publication(ref=ref, published=published, changed=False, protocol=binding.protocol)
         services = _chosen(binding, version, protocol)
-        due = [each for each in services if await _state(ctx, each) != published]
+        states = {each: await service_state(ctx, each) for each in services}
+        due = [each for each in services if states[each].published != published]
         if not due:
-            return result
+            return evolve(result, addresses=addresses(ctx, states))
         if published and not binding.is_active:
             raise InvalidInput(f"{ref} is inactive.", hint="Activate it, then publish it.")
         if ask:
@@ -59,16 +67,18 @@ async def set_published(
             verb, state = ("publish", "can") if published else ("unpublish", "can no longer")
             details = f"Its service ({binding.protocol}) {state} be called."
             await confirm(ctx, verb, str(ref), details, destructive=False)
-        notes = await _send(ctx, due[0], published=published)
+        states[due[0]], notes = await _send(ctx, due[0], published=published)
         for each in due[1:]:
-            if await _state(ctx, each) != published:  # V4 takes its services together.
+            states[each] = await service_state(ctx, each)
+            if states[each].published != published:  # V4 takes its services together.
                 try:
-                    notes += await _send(ctx, each, published=published)
+                    states[each], more = await _send(ctx, each, published=published)
+                    notes += more
                 except AdtError as error:
                     which = f"{each.service} {each.service_version}"
                     error.add_note(f"That is about service {which}. Those before it are done.")
                     raise
-    return evolve(result, changed=True, notes=notes)
+    return evolve(result, changed=True, notes=notes, addresses=addresses(ctx, states))
 
 
 def _chosen(binding: Binding, version: str | None, protocol: str | None) -> list[Binding]:
@@ -89,14 +99,16 @@ def _chosen(binding: Binding, version: str | None, protocol: str | None) -> list
     return chosen
 
 
-async def _send(ctx: ServiceContext, binding: Binding, *, published: bool) -> tuple[str, ...]:
+async def _send(
+    ctx: ServiceContext, binding: Binding, *, published: bool
+) -> tuple[ServiceState, tuple[str, ...]]:
     ref, verb = binding.ref, "publish" if published else "unpublish"
     op = publication(binding, published=published)
     progress.report(f"Asking SAP to {verb} {ref}, which can take minutes")
 
-    async def state_now(_answer: object) -> bool:
+    async def state_now(_answer: object) -> ServiceState:
         now = await ctx.executor.run(read_binding(ref))
-        return await _state(ctx, evolve(binding, published=now.published))
+        return await service_state(ctx, evolve(binding, published=now.published))
 
     def not_made(text: str) -> AdtError:
         hint = "See transactions /IWFND/V4_ADMIN (OData V4) or /IWFND/MAINT_SERVICE (V2)."
@@ -107,7 +119,7 @@ async def _send(ctx: ServiceContext, binding: Binding, *, published: bool) -> tu
         op,
         state_now,
         f"the {'publication' if published else 'withdrawal'} of {ref}",
-        shows=lambda state: state == published,
+        shows=lambda state: state.published == published,
         not_made=not_made,
     )
     reply = sent.reply
@@ -120,18 +132,4 @@ async def _send(ctx: ServiceContext, binding: Binding, *, published: bool) -> tu
     if sent.error:
         raise sent.error
     has_news = reply and reply.text and reply.severity.upper() != "OK"
-    return sent.notes or ((reply.text,) if reply and has_news else ())
-
-
-async def _state(ctx: ServiceContext, binding: Binding) -> bool:
-    """Whether a service is published. The binding's flag counts only as a fallback."""
-    if not binding.collection:
-        return binding.published
-    try:
-        return await ctx.executor.run(read_published(binding))
-    except (NotFound, Unsupported):
-        return binding.published
-    except SapError as error:
-        if binding.is_active or error.leaves_doubt:
-            raise
-        return binding.published
+    return sent.state, sent.notes or ((reply.text,) if reply and has_news else ())

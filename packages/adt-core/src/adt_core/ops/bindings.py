@@ -1,5 +1,6 @@
 """Publishing the service of a service binding, and withdrawing it."""
 
+import re
 from functools import partial
 from urllib.parse import quote
 
@@ -26,6 +27,7 @@ class Binding:
     service: str
     service_version: str
     definition: str
+    is_for_ui: bool = False
     further: tuple["Binding", ...] = ()
     """The same for each of its other services and versions."""
 
@@ -34,6 +36,16 @@ class Binding:
         """Where its service is described and published. Only OData has such a place."""
         kinds = {"ODATA V2": "odatav2", "ODATA V4": "odatav4"}
         return f"{ADT}/businessservices/{kinds[self.protocol]}" if self.protocol in kinds else None
+
+
+@frozen
+class ServiceState:
+    """What SAP says about one service. The paths are empty where it does not tell them."""
+
+    published: bool
+    path: str = ""
+    preview: str = ""
+    """The path of the Fiori elements preview of its leading entity set."""
 
 
 @frozen
@@ -48,8 +60,8 @@ class JobReply:
         return AdtError(self.text or "SAP gave no reason.") if is_refusal else None
 
 
-def read_binding(ref: ObjectRef) -> Operation[Binding]:
-    request = get(ref.uri, {"version": "inactive"})
+def read_binding(ref: ObjectRef, version: str = "inactive") -> Operation[Binding]:
+    request = get(ref.uri, {"version": version})
     return Operation(request, partial(decode_binding, ref), Effect.READ)
 
 
@@ -67,6 +79,7 @@ def decode_binding(ref: ObjectRef, response: Response) -> Binding:
             service=service["name"] or ref.name,
             service_version=content["version"] or "0001",
             definition=content.child("serviceDefinition")["adtcore:name"].upper(),
+            is_for_ui=binding["category"] == "0",
         )
         for service in root.children("services") or [root.child("services")]
         for content in service.children("content") or [service.child("content")]
@@ -74,8 +87,8 @@ def decode_binding(ref: ObjectRef, response: Response) -> Binding:
     return evolve(first, further=tuple(further))
 
 
-def read_published(binding: Binding) -> Operation[bool]:
-    """Read whether a service is published.
+def read_published(binding: Binding) -> Operation[ServiceState]:
+    """Read whether a service is published, and where.
 
     The name stays in upper case: in lower case, SAP describes a service that does not exist.
     """
@@ -87,13 +100,43 @@ def read_published(binding: Binding) -> Operation[bool]:
     newest = "odatav4.v2" if binding.protocol == "ODATA V4" else "odatav2.v3"
     accept = f"{VENDOR}businessservices.{newest}+xml, application/*;q=0.8"
     request = get(f"{binding.collection}/{quote(binding.ref.name, safe='')}", query, accept=accept)
-    return Operation(request, decode_published, Effect.READ)
+    return Operation(request, partial(decode_published, binding), Effect.READ)
 
 
-def decode_published(response: Response) -> bool:
-    """Whether the service is published. V4 says so on the service group, V2 on the service."""
+def decode_published(binding: Binding, response: Response) -> ServiceState:
+    """V4 says on the service group whether it is published, and V2 on the service."""
     root = xml.parse(response.body, "serviceGroup", "serviceList")
-    return (root["published"] or root.child("services")["published"]) == "true"
+    own = (
+        each
+        for each in root.children("services")
+        if (each["serviceId"].upper(), each["serviceVersion"])
+        == (binding.service.upper(), binding.service_version)
+    )
+    service = next(own, root.child("services"))
+    if (root["published"] or service["published"]) != "true":
+        return ServiceState(published=False)
+    path = re.sub(r"^\w+://[^/]*", "", service["serviceUrl"].strip())
+    preview = _preview(binding, service, path) if binding.is_for_ui and path else ""
+    return ServiceState(published=True, path=path, preview=preview)
+
+
+def _preview(binding: Binding, service: xml.Node, path: str) -> str:
+    """The link that ADT makes: its fields are joined, and each character is shifted by 20."""
+    about = service.child("serviceInformation")
+    sets = about.children("collection")
+    if not sets:
+        return ""
+    first = min(sets, key=lambda each: (each["isLeading"] != "true", each["isRoot"] != "true"))
+    links = ["@@".join(x[key] for x in first.children("navigation")) for key in ("name", "target")]
+    name, version = about["name"] or binding.service, about["version"] or binding.service_version
+    if binding.protocol == "ODATA V4":
+        form = "feap/{}/flp.html"
+        fields = [path, first["name"], *links, name, version, binding.ref.name]
+    else:
+        form = "feap?feapParams={}"
+        fields = [service["serviceId"], first["name"], *links, f"{name[:28]}_VAN", version]
+    shifted = "".join(chr(ord(each) + 20) for each in "##".join(fields))
+    return f"{binding.collection}/{form.format(quote(shifted, safe=''))}"
 
 
 def publication(binding: Binding, *, published: bool) -> Operation[JobReply]:

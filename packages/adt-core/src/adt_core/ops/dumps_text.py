@@ -42,7 +42,7 @@ _SECTION = re.compile(r'<h4 id="(\w+)">([^<]*)</h4>')
 _TAG = re.compile(r"<style>[^<]*</style>|<[^<>]*>")
 _HEADER_VALUE = re.compile(r"</b></td><td[^<>]*>([^<]*)</td>")
 _SOURCE_LINE = re.compile(r'<div class="sourceline( highlight)?">(.*?)</div>', re.DOTALL)
-_POSITION = re.compile(r'href="adt://[^/"]*([^"]*#start=(\d+)[^"]*)"')
+_POSITION = re.compile(r'href="\w+://[^/"]*([^"]*#start=(\d+)[^"]*)"')
 _EXCEPTION = re.compile(r"(/\w+/|[YZ])?CX_\w+")
 
 
@@ -147,7 +147,7 @@ def summary_chapters(summary: str) -> list[Chapter]:
         Chapter(
             NAMES[_ANCHORS[anchor]],
             html.unescape(title),
-            _source(body) if anchor == "SOURCE" else _dedented(_plain(body).split("\n")),
+            extract(body) if anchor == "SOURCE" else _dedented(plain(body).split("\n")),
         )
         for anchor, title, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
         if anchor in _ANCHORS
@@ -155,20 +155,22 @@ def summary_chapters(summary: str) -> list[Chapter]:
 
 
 def _header_values(summary: str) -> list[str]:
-    return [_plain(value).strip() for value in _HEADER_VALUE.findall(summary)]
+    return [plain(value).strip() for value in _HEADER_VALUE.findall(summary)]
 
 
-def _source(markup: str) -> str:
+def extract(markup: str) -> str:
+    """SAP's source extract, numbered by its link: its own numbers count within the include."""
     rows = _SOURCE_LINE.findall(markup)
     marked = next((index for index, (mark, _) in enumerate(rows) if mark), 0)
     first = int(found[2]) - marked if (found := _POSITION.search(markup)) else None
     return "\n".join(
-        f"{'>>>>>' if mark else '' if first is None else first + index:>5}|{_plain(code)}"
+        f"{'>>>>>' if mark else '' if first is None else first + index:>5}|{plain(code)}"
         for index, (mark, code) in enumerate(rows)
     )
 
 
-def _plain(markup: str) -> str:
-    spaced = re.sub("</t[dh]>", "  ", re.sub("<br>|</tr>", "\n", markup))
+def plain(markup: str) -> str:
+    """The text of SAP's HTML."""
+    spaced = re.sub("</t[dh]>", "  ", re.sub("<br ?/?>|</tr>|</p>", "\n", markup))
     text = html.unescape(_TAG.sub("", spaced)).replace("\xa0", " ")
     return "\n".join(line.rstrip() for line in text.split("\n"))

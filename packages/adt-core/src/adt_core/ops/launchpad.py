@@ -7,13 +7,12 @@ from urllib.parse import quote
 
 from attrs import frozen
 
-from adt_core import errors
 from adt_core.errors import InvalidInput, UnexpectedReply
+from adt_core.ops.odata.calls import ODataCall
 from adt_core.wire.http import Response, get, post
 from adt_core.wire.operation import Effect, Operation, no_content
 
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 Json = dict[str, Any]
 
 BASE = "/sap/opu/odata/UI2/PAGE_BUILDER_CUST"
@@ -21,7 +20,6 @@ CATALOG = "X-SAP-UI2-CATALOGPAGE:"
 GROUPS = "/UI2/FLPD_CATALOG"
 _JSON = "application/json"
 _MAPPING = "X-SAP-UI2-CHIP:/UI2/ACTION"
-_BY_STATUS = {403: errors.NotAuthorized, 404: errors.NotFound, 409: errors.AlreadyExists}
 
 
 @frozen
@@ -75,18 +73,6 @@ class NewTile:
     info: str = ""
     icon: str = ""
     id: str = ""
-
-
-@frozen(eq=False)
-class _Call(Operation[T_co]):
-    def finish(self, response: Response) -> T_co:
-        error = _object(response.text).get("error")
-        if not isinstance(error, dict):
-            return super().finish(response)
-        message, code = error.get("message"), _text(error, "code")
-        text = _text(message, "value") if isinstance(message, dict) else _text(error, "message")
-        kind = _BY_STATUS.get(response.status, errors.SapError)
-        raise kind(text or "SAP gave no reason.", status=response.status, type=code)
 
 
 def _object(value: object) -> Json:
@@ -153,7 +139,7 @@ def _list(
         return read(list(map(_object, rows)))
 
     request = get(f"{BASE}/{path}", {"$format": "json"} | query, accept=_JSON)
-    return _Call(request, decode, Effect.READ)
+    return ODataCall(request, decode, Effect.READ)
 
 
 def catalogs() -> Operation[list[TileCatalog]]:
@@ -183,7 +169,7 @@ def decode_tile(response: Response) -> Tile:
 
 def _create(collection: str, body: Json, decode: Callable[[Response], T]) -> Operation[T]:
     request = post(f"{BASE}/{collection}", body=json.dumps(body), content_type=_JSON, accept=_JSON)
-    return _Call(request, decode, Effect.WRITE, packageless=True)
+    return ODataCall(request, decode, Effect.WRITE, packageless=True)
 
 
 def create_catalog(domain_id: str, title: str) -> Operation[None]:
@@ -228,4 +214,4 @@ def add_to_group(group: str, chip_id: str) -> Operation[Tile]:
 
 def delete_catalog(catalog: str) -> Operation[None]:
     request = post(f"{BASE}/Catalogs{_key(catalog)}", accept=_JSON, method="DELETE")
-    return _Call(request, no_content, Effect.WRITE, packageless=True)
+    return ODataCall(request, no_content, Effect.WRITE, packageless=True)

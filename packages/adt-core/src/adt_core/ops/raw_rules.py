@@ -129,7 +129,7 @@ def _adt(request: Request, path: str, loose: str) -> RawVerdict:
             return judge(request, path, loose)
     if _gets(request):
         return _get(request, path, loose)
-    if re.match(r"/(?:(?:api/)?abapunit|runtime/traces)", loose):
+    if re.match(r"/(?:(?:api/)?abapunit|runtime/traces|st05)", loose):
         return _run(request, path, loose)
     return _transport(request, path) if re.match(r"/cts", loose) else _other(request, path)
 
@@ -147,6 +147,8 @@ def _get(request: Request, path: str, loose: str) -> RawVerdict:
         return _change(request, Effect.EXECUTE | Effect.RAW)
     if re.match(r"/cts/.*(?:releasejobs|relwithign|relobjigchkatc)", loose):
         return _transport(request, path)
+    if loose.startswith("/gw/errorlog"):  # Even its feed has the values of failed requests.
+        return RawVerdict(request, Effect.DATA)
     if loose.startswith("/runtime/dump/"):
         has_variables = not re.fullmatch(rf"runtime/dump/{_ID}(?:/summary)?", path)
         return RawVerdict(request, Effect.DATA if has_variables else Effect.READ)

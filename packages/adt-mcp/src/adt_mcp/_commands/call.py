@@ -24,7 +24,7 @@ from adt_mcp.reply import Reply
 async def run(options: Namespace) -> int:
     arguments = dict(map(_argument, options.arguments))
     async with AsyncExitStack() as stack:
-        settings = Settings(job_after=None, paged=False, strict=True, format="text")
+        settings = Settings(job_after=None, paged=False, strict=True, one_shot=True, format="text")
         app = await open_app(options, settings, stack)
         with outages() as unanswered:
             task = asyncio.create_task(_call_with_reviews(app, options.tool, arguments))

@@ -208,6 +208,10 @@ class App:
             return _failure(AdtError(text, hint="Check the object's state before you go on."))
 
     @property
+    def is_one_shot(self) -> bool:
+        return self._settings.one_shot
+
+    @property
     def _systems(self) -> Mapping[str, SystemConfig]:
         return self.config.systems if isinstance(self._clients.loaded, Config) else {}
 

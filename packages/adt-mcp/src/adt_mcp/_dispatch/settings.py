@@ -15,6 +15,7 @@ class Settings:
 
     `job_after` is the seconds after which a call becomes a job; None waits for ever.
     `strict` refuses every unknown key, as no client is there that could have added it.
+    `one_shot` says that the server ends after one call.
     `format` is the form of an answer that has two, where the call names none.
     """
 
@@ -22,6 +23,7 @@ class Settings:
     job_after: float | None = 45
     paged: bool = True
     strict: bool = False
+    one_shot: bool = False
     format: Literal["json", "text"] = "json"
     nullable_optionals: bool = False
 

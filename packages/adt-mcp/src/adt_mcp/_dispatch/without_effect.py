@@ -64,6 +64,15 @@ def _lists_members(a: Any) -> object:
 
 
 RULES = [
+    Rule("SAPDiagnose.gateway_errors", "errorType full", lambda a: not a.id, "no id is given"),
+    Rule("SAPDiagnose.gateway_errors", "user from to maxResults", lambda a: a.id, "id is given"),
+    Rule(
+        "SAPDiagnose.application_log", "onlyFailures offset", lambda a: not a.id, "no id is given"
+    ),
+    Rule(
+        "SAPDiagnose.application_log", "user from to name subobject", lambda a: a.id, "id is given"
+    ),
+    Rule("SAPDiagnose.set_sql_trace_state", "timeout", lambda a: not a.sql_on, "sqlOn is false"),
     Rule("SAPRead.source", "uri", lambda a: a.type and a.name, "type and name are given"),
     Rule("SAPRead.source", "type name group", lambda a: not (a.type and a.name), "uri is given"),
     Rule("SAPRead.source", "hashes", lambda a: a.format != "info", "format is not info"),

@@ -7,6 +7,7 @@ MODULES = (
     *("write.objects", "write.edits", "write.sets", "write.history", "write.rap"),
     *("diagnose.syntax", "diagnose.atc", "diagnose.clean_core", "diagnose.dumps"),
     *("diagnose.quickfix", "diagnose.sql_analysis", "diagnose.traces", "diagnose.unit"),
+    *("diagnose.services", "diagnose.logs"),
     *("transport.requests", "transport.reports"),
     *("manage.server", "manage.basis", "manage.packages", "manage.cache", "manage.jobs"),
     *("manage.launchpad", "manage.logon", "manage.api_state"),

@@ -17,4 +17,7 @@ def expect_type(type: str, wanted: ObjectType) -> None:
 def publication_lines(result: "Publication") -> list[str]:
     state = "published" if result.published else "unpublished"
     verb = "is now" if result.changed else "was already"
-    return [f"{result.ref} ({result.protocol}) {verb} {state}.", *result.notes]
+    lines = [f"{result.ref} ({result.protocol}) {verb} {state}."]
+    for each in result.addresses:
+        lines += [f"URL: {each.url}", *([f"Preview: {each.preview}"] if each.preview else [])]
+    return [*lines, *result.notes]

@@ -19,6 +19,7 @@ from adt_testkit.simulator.documents.setup import DocumentSetup
 from adt_testkit.simulator.faults import Rule
 from adt_testkit.simulator.git_setup import GitSetup
 from adt_testkit.simulator.logon_setup import Authority, LogonSetup
+from adt_testkit.simulator.operations_setup import OperationsSetup
 from adt_testkit.simulator.releases import BATCH, RELEASES
 from adt_testkit.simulator.routes.activation import Preaudits
 from adt_testkit.simulator.routes.atc import Atc, AtcRule
@@ -44,6 +45,7 @@ class Simulator(
     DocumentSetup,
     GitSetup,
     LogonSetup,
+    OperationsSetup,
     TableSetup,
     TraceSetup,
     TransportSetup,

@@ -68,6 +68,7 @@ RELEASES = {
             "numberranges",
             "packages",
             "sfw/featuretoggles",
+            "st05",
             "textelements",
         ),
         media_types={

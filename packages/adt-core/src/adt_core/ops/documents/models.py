@@ -231,6 +231,10 @@ class BoundService:
     service_version: str
     service_definition: str
     release_state: str
+    url: str = ""
+    """Where it is called, if it is published."""
+    preview: str = ""
+    """The link to SAP's Fiori elements preview, if it is published for UI."""
 
 
 @frozen(kw_only=True)

@@ -13,10 +13,11 @@ from adt_core._context.base import Service
 from adt_core._repository.identifying import identify
 from adt_core._repository.resolve import for_changing
 from adt_core._repository.schemas import schema_of
+from adt_core._repository.service_addresses import addresses
 from adt_core._repository.sources import Wanted
 from adt_core._repository.table_reads import data_or_sql, lookup
 from adt_core._write.api_state import set_state
-from adt_core._write.bindings import is_published
+from adt_core._write.bindings import service_states
 from adt_core._write.checks import prechecks
 from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
@@ -160,7 +161,7 @@ class Documents(Service):
             version: `active`, or `inactive` or `auto` for the draft if there is one.
 
         Returns:
-            Its protocol and services, and whether it is published.
+            Its protocol and services, and whether it is published, with their URLs if so.
 
         Raises:
             NotFound: There is no such object.
@@ -168,8 +169,17 @@ class Documents(Service):
         """
         found = await self._read_seen(types.SERVICE_BINDING, name, version)
         binding = found.decoded(models.service_binding)
-        ref = ref_of(name, types.SERVICE_BINDING)
-        return evolve(binding, published=binding.published and await is_published(self._ctx, ref))
+        if not binding.published:
+            return binding
+        states = await service_states(self._ctx, ref_of(name, types.SERVICE_BINDING))
+        found_at = {(x.service, x.version): x for x in addresses(self._ctx, states)}
+        services = tuple(
+            evolve(each, url=at.url, preview=at.preview) if at else each
+            for each in binding.services
+            for at in [found_at.get((each.service_name, each.service_version))]
+        )
+        published = all(each.published for each in states.values())
+        return evolve(binding, published=published, services=services)
 
     async def knowledge_document(
         self, name: str | ObjectRef, *, version: Wanted = "active"

@@ -1,25 +1,21 @@
 """Selecting dumps from the feed, which has no total and ignores what it does not know."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 
 from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.system import release
 from adt_core._util.progress import report
-from adt_core.errors import InvalidInput
 from adt_core.ops import dumps as ops
 from adt_core.ops.dumps import DumpEntry
+from adt_core.ops.periods import TimeBound, period
 from adt_core.policy import matches
-
-TimeBound = str | date | None
-"""A day or a time, also as `YYYYMMDD`, `YYYYMMDDhhmmss` or ISO 8601. None is open."""
 
 _MAX_PAGES = 10
 _LAST_WITH_ONE_DAY = 750
 WIDEST_ZONE = timedelta(hours=14)
-_DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
 
 
 @frozen
@@ -55,28 +51,7 @@ def _time_comparable_with(bound: datetime, dump: DumpEntry) -> datetime:
 
 def make_filter(*masks: str | None, since: TimeBound, until: TimeBound) -> DumpFilter:
     user, error, program, host = ((mask or "").strip() for mask in masks)
-    first, last = _bound(since, time.min), _bound(until, time(23, 59, 59))
-    if first and last and bool(first.tzinfo) == bool(last.tzinfo) and first > last:
-        raise InvalidInput(f"The period starts at {first}, after its end at {last}.")
-    return DumpFilter(user, error, program, host, first, last)
-
-
-def _bound(given: TimeBound, of_day: time) -> datetime | None:
-    if isinstance(given, str):
-        text = re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", given.strip().upper())
-        kind = date if _DAY.fullmatch(text) else datetime
-        try:
-            given = kind.fromisoformat(text) if text else None
-        except ValueError:
-            raise InvalidInput(
-                f"{text[:60]!r} is not a date or a time.",
-                hint="Give YYYYMMDD, YYYYMMDDhhmmss, or ISO 8601 such as 2026-03-28T20:00:00Z.",
-            ) from None
-    if given is None:
-        return None
-    bound = given if isinstance(given, datetime) else datetime.combine(given, of_day)
-    # An open end such as 99991231 must leave room for a shift between zones.
-    return bound.replace(year=min(max(bound.year, 1904), 8996))  # Both are leap years.
+    return DumpFilter(user, error, program, host, *period(since, until))
 
 
 def _for_sap(bound: datetime | None, margin: timedelta) -> datetime | None:

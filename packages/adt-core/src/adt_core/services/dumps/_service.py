@@ -15,7 +15,8 @@ from adt_core.ops import dumps as ops
 from adt_core.ops import dumps_text
 from adt_core.ops.dumps import DumpEntry
 from adt_core.ops.dumps_text import NAMES, VARIABLES, Chapter, Heading, holds_data
-from adt_core.services.dumps._selection import WIDEST_ZONE, TimeBound, make_filter, select
+from adt_core.ops.periods import TimeBound
+from adt_core.services.dumps._selection import WIDEST_ZONE, make_filter, select
 from adt_core.wire.operation import Effect
 
 _USUAL = tuple(name for name in NAMES.values() if name != VARIABLES)

@@ -1,5 +1,6 @@
 """RAP: handlers for a behaviour pool, a service from tables, and its publication."""
 
+from adt_core._repository.service_addresses import ServiceAddress
 from adt_core._write.batch import BatchResult
 from adt_core._write.bindings import Publication
 from adt_core._write.model import ActivationReport, ChangeResult, WriteOptions
@@ -20,5 +21,6 @@ __all__ = [
     "Publication",
     "Rap",
     "ScaffoldResult",
+    "ServiceAddress",
     "WriteOptions",
 ]

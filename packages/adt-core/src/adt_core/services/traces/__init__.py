@@ -1,5 +1,6 @@
 """Runtime traces."""
 
+from adt_core._write.sql_trace import SqlTraceSwitch
 from adt_core.choices import Process
 from adt_core.objects.naming import TypeName
 from adt_core.objects.refs import Location, ObjectRef
@@ -18,6 +19,7 @@ __all__ = [
     "ObjectRef",
     "ObjectType",
     "Process",
+    "SqlTraceSwitch",
     "StartedTrace",
     "Trace",
     "TraceList",

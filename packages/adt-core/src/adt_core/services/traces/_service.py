@@ -1,20 +1,24 @@
 """The service `client.traces`."""
 
+import asyncio
 import builtins
 from collections.abc import Callable, Container, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Generic, TypeVar, cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._repository.name_search import check_limit
 from adt_core._repository.system import one_user, own_identity
+from adt_core._util.progress import report
 from adt_core._util.tasks import uninterrupted
 from adt_core._write import outcome
 from adt_core._write.review import confirm
+from adt_core._write.sql_trace import SqlTrace, SqlTraceSwitch
 from adt_core.choices import Process
 from adt_core.errors import (
+    InvalidInput,
     LimitExceeded,
     NotFound,
     SapError,
@@ -33,6 +37,7 @@ from adt_core.wire.operation import Effect, Operation
 T = TypeVar("T")
 
 _MAX_HOURS = 24
+_MAX_SQL_SECONDS = 3600
 _MAX_EXECUTIONS = 100
 _MAX_DESCRIPTION = 60
 _STATE_NOTES = {
@@ -192,6 +197,55 @@ class Traces(Service):
 
         """
         return await self._ctx.executor.run(sql_analysis.trace_state())
+
+    async def set_sql_trace(
+        self, *, on: bool, user: str | None = None, seconds: float = 600, wait: bool = False
+    ) -> SqlTraceSwitch:
+        """Switch the SQL trace (ST05) of your own user on or off. It needs `allow_execute`.
+
+        It goes off after `seconds`, and when the client closes. After a killed process, the next
+        logon of this user from this machine switches it off. Another person's trace is left alone.
+
+        Args:
+            on: Whether to record, on all application servers.
+            user: If given, it must be the one who is logged on.
+            seconds: How long to record, up to 3600.
+            wait: Return only when that time is over and the trace is off again.
+
+        Returns:
+            The state as it was read back.
+
+        Raises:
+            InvalidInput: `user` is somebody else, or `seconds` is out of range.
+            Conflict: Somebody else is using ST05.
+            SapError: The system does not serve this, or refuses the user.
+
+        """
+        ctx, trace = self._ctx, self._ctx.memory.state(SqlTrace)
+        ctx.executor.require(Effect.EXECUTE)
+        if not 0 < seconds <= _MAX_SQL_SECONDS:
+            raise LimitExceeded(f"An SQL trace runs for up to 3600 seconds, not {seconds:g}.")
+        own = (await own_identity(ctx)).user
+        if user is not None and one_user(user) not in {own, await ctx.user()}:
+            raise InvalidInput(
+                f"Only the SQL of your own user, {own}, is traced from here.",
+                hint="For another user, use transaction ST05.",
+            )
+        if not on:
+            return await trace.stop(ctx, own)
+        details = f"On all application servers, for up to {seconds:g} seconds."
+        await confirm(ctx, "trace", f"the SQL of {own}", details, destructive=False)
+        if not wait:
+            return await trace.start(ctx, own, seconds)
+        try:
+            started = await trace.start(ctx, own, seconds)
+            if not trace.is_on:
+                return started
+            report(f"Recording the SQL of {own} for {seconds:g} seconds")
+            await asyncio.sleep(seconds)
+        finally:
+            await uninterrupted(trace.end(ctx))
+        return evolve(started, states=tuple(await self.sql_trace_state()))
 
     async def sql_trace_directory(self) -> str:
         """Find SAP's web page for the records of ST05, which ADT does not serve.

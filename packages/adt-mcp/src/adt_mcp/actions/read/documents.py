@@ -182,7 +182,8 @@ class ReadMessageClass(InLanguage, _Named):
 class ReadBinding(_Versioned):
     """Service binding.
 
-    Its OData version, category, service definition and whether it is published, as JSON.
+    Its OData version, category, service definition and whether it is published, as JSON. A
+    published service has its url, and for UI the link to its preview.
     """
 
     async def run(self, call: Call) -> Reply:

@@ -4,6 +4,7 @@ from functools import partial
 
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.documents import store
+from adt_testkit.simulator.odata import services as odata
 from adt_testkit.simulator.routing import Call, route
 from adt_testkit.simulator.state.repository import MAIN, Address, RepositoryObject
 from adt_testkit.simulator.wire import errors, xml
@@ -69,9 +70,8 @@ def _details(version: str, call: Call) -> Reply:
     created = bool(active and store.load(active)["version"] == number)
     published = bool(found and created and found.published)
     service = query.get("servicename", name)
-    url = f"/sap/opu/odata/sap/{service}"
-    if version == "V4":
-        url = f"/sap/opu/odata4/sap/{name}/srvd/sap/{service}/{number}/".lower()
+    url = odata.path_of(found) if found and created else ""
+    served = odata.service_of(call.system, found) if found and created else None
     state = xml.prefixed(prefix, published=published)
     services = xml.element(
         f"{prefix}:services",
@@ -82,6 +82,7 @@ def _details(version: str, call: Call) -> Reply:
             "serviceInfo:serviceInformation",
             {"xmlns:serviceInfo": f"{_CATEGORIES}serviceinformation"},
             xml.prefixed("serviceInfo", name=service, version=number),
+            *(_collection(served, each) for each in served.sets.values()) if served else (),
         ),
     )
     namespace = {f"xmlns:{prefix}": _CATEGORIES + prefix}
@@ -89,6 +90,14 @@ def _details(version: str, call: Call) -> Reply:
         return xml.document(xml.element("odatav2:serviceList", namespace, services), media_type)
     head = {**namespace, **state, **xml.core(name=name), **xml.xmlns("adtcore")}
     return xml.document(xml.element("odatav4:serviceGroup", head, services), media_type)
+
+
+def _collection(service: odata.Service, of: odata.Exposed) -> xml.Markup:
+    links = (
+        xml.element("serviceInfo:navigation", xml.prefixed("serviceInfo", name=name, target=x.name))
+        for name, (_, x) in service.navigations(of).items()
+    )
+    return xml.element("serviceInfo:collection", xml.prefixed("serviceInfo", name=of.name), *links)
 
 
 def _verdict(severity: str, text: str) -> Reply:

@@ -1,0 +1,1 @@
+"""OData services: their URLs, their metadata, and requests that only read."""

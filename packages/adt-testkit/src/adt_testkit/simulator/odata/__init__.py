@@ -1,0 +1,1 @@
+"""OData services, derived from the bindings, definitions and views of the repository."""
