@@ -11,6 +11,7 @@ from adt_core._context.base import Service, ServiceContext
 from adt_core._gate.journal import new_id
 from adt_core._repository import packages
 from adt_core._repository.activation_order import in_activation_order
+from adt_core._repository.language_keys import language_key
 from adt_core._repository.origins import FileOrigin
 from adt_core._repository.source_paths import SourcePaths
 from adt_core._util.tasks import uninterrupted
@@ -20,7 +21,6 @@ from adt_core.config import SystemConfig
 from adt_core.errors import InvalidInput, LimitExceeded, NotFound, Refused
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import Content, object_type
-from adt_core.services.data._languages import language_key
 from adt_core.services.sync import (
     _activate,
     _clone,
