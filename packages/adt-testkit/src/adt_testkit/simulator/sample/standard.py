@@ -85,6 +85,15 @@ _RETURN = (
     "message : abap.char(220)",
     *(f"message_v{number} : abap.char(50)" for number in range(1, 5)),
 )
+_DRAFT = "SYCH_BDL_DRAFT_ADMIN_INC"
+_DRAFT_FIELDS = (
+    "draftentitycreationdatetime : abap.dec(21,7)",
+    "draftentitylastchangedatetime : abap.dec(21,7)",
+    "draftadministrativedatauuid : abap.raw(16)",
+    "draftentityoperationcode : abap.char(1)",
+    "hasactiveentity : abap.char(1)",
+    "draftfieldchanges : abap.rawstring(0)",
+)
 
 
 def load_standard(simulator: "Simulator") -> None:
@@ -110,6 +119,7 @@ def load_standard(simulator: "Simulator") -> None:
         ("DDLS", "I_ABAPPACKAGE", "Package", _PACKAGES),
         ("DCLS", "I_ABAPPACKAGE", "Access to packages", _PACKAGE_ACCESS),
         ("TABL/DS", "BAPIRET2", "Return parameter", _define("structure", "BAPIRET2", _RETURN)),
+        ("TABL/DS", _DRAFT, "Draft administration", _define("structure", _DRAFT, _DRAFT_FIELDS)),
         *(("TABL", *named, _define("table", named[0], rows)) for named, rows in _TABLES.items()),
     ]
     for kind, name, description, source in sources:
