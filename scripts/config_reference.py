@@ -12,7 +12,7 @@ import attrs
 
 from adt_core import Policy, Secret, SystemConfig
 
-_NO_KEYS = {"name", "credentials", "policy"}
+_NO_KEYS = {"name", "credentials", "principal", "policy"}
 _KINDS: dict[object, str] = {
     bool: "switch",
     int: "number",

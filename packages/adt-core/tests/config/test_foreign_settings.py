@@ -61,7 +61,7 @@ def test_a_wrong_value_is_named(load, name, value, said):
 
 
 def test_what_has_no_effect_is_said_without_its_value(load):
-    names = ["ARC1_CACHE_WARMUP", "ARC1_DCR_SIGNING_SECRET", "SAP_FEATURE_X", "SAP_PP_ENABLED"]
+    names = ["ARC1_CACHE_WARMUP", "ARC1_DCR_SIGNING_SECRET", "SAP_FEATURE_X", "SAP_PP_STRICT"]
     warnings = load(**dict.fromkeys(names, "hidden"), SAP_DEV_PASSWORD="x", ARC1_UI=" ").warnings
     assert [warning.split()[0] for warning in warnings] == names
     assert "action=warmup" in warnings[0]

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from adt_testkit.cassettes.errors import CassetteError, CassetteMiss
     from adt_testkit.logon.oauth import OAuthServer
     from adt_testkit.logon.sso import SsoPage
+    from adt_testkit.logon.subaccount import Subaccount
     from adt_testkit.simulator import Simulator
     from adt_testkit.simulator.state.debugger import Instance, ProgramStep
 
@@ -20,6 +21,7 @@ __all__ = [
     "ProgramStep",
     "Simulator",
     "SsoPage",
+    "Subaccount",
 ]
 
 # Imported on first use, so that `import adt_testkit` does not load aiohttp.
@@ -32,6 +34,7 @@ _HOMES = {
     "ProgramStep": "adt_testkit.simulator.state.debugger",
     "Simulator": "adt_testkit.simulator",
     "SsoPage": "adt_testkit.logon.sso",
+    "Subaccount": "adt_testkit.logon.subaccount",
 }
 
 

@@ -23,6 +23,7 @@ class KnownSecrets:
         self, config: SystemConfig, state: Path | None = None, account: Account | None = None
     ) -> None:
         self._account = account or Account()
+        self._principal = config.principal
         self._found: set[str] = set()
         for key in SECRET_KEYS:
             with suppress(AdtError):
@@ -36,4 +37,6 @@ class KnownSecrets:
             token = credential.proof.authorization.partition(" ")[2]
             cookies = [*credential.proof.cookies.values(), *credential.cookies.values()]
             self._found.update([token, *Strategy.maskable(cookies)])
+        if self._principal:
+            self._found.add(self._principal.token)
         return iter(sorted(filter(None, self._found), key=len, reverse=True))

@@ -81,5 +81,8 @@ class Account:
     @staticmethod
     def key(config: SystemConfig) -> Hashable:
         """A value that is equal for the configurations whose clients share an account."""
-        sources = (getattr(config, key) for key in (*SECRET_KEYS, *FILE_KEYS, "kerberos_spn"))
+        sources = (
+            getattr(config, key)
+            for key in (*SECRET_KEYS, *FILE_KEYS, "kerberos_spn", "btp_destination")
+        )
         return config.identity, config.logon_method, _Same(config.credentials), *sources

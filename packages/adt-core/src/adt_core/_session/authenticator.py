@@ -11,7 +11,7 @@ from adt_core._session.auth import strategy_for
 from adt_core._session.auth.base import StrategyContext
 from adt_core._session.connection import Connection
 from adt_core._session.cookies import CONTEXT_COOKIE
-from adt_core._session.logon import PING, STATELESS, Logon, is_password
+from adt_core._session.logon import LOGOFF, PING, STATELESS, Logon, is_password
 from adt_core._session.open_sessions import OpenSessions
 from adt_core._session.password_guard import PasswordGuard
 from adt_core._session.renewal import Renewal
@@ -33,7 +33,6 @@ from adt_core.policy import setting
 from adt_core.wire import envelope, faults
 from adt_core.wire.http import Request, Response, get
 
-_LOGOFF = get("/sap/public/bc/icf/logoff")
 _LOGOFF_TRIES = 5
 _FETCH = {"x-csrf-token": "fetch"}
 _NEW_SESSION = {"x-sap-security-session": "create"}
@@ -204,10 +203,10 @@ class Authenticator:
         try:
             if logon.is_bearer and logon.has_session and await self._delete_session(logon):
                 return True
-            response = await self._send_cookies_only(logon, _LOGOFF)
+            response = await self._send_cookies_only(logon, LOGOFF)
             if faults.asks_for_credentials(response) and await self.needs_password(logon):
                 response = await self.send_guarding_password(
-                    logon.with_credentials(_LOGOFF), capped=False
+                    logon.with_credentials(LOGOFF), capped=False
                 )
         except AdtError as error:
             log.warning("logoff failed", error=error.message)

@@ -18,7 +18,8 @@ class Connection:
 
     def __init__(self, config: SystemConfig, transport: Transport | None, slots: Slots) -> None:
         self._config = config
-        self._transport = transport
+        self._given = transport
+        self._networks: dict[tuple[str, str | None], Transport] = {}
         self.is_replay = bool(getattr(transport, "is_replay", False))
         """The transport answers from a recording, so nothing about logons is stored on disk."""
         self.strategy: Strategy | None = None
@@ -58,13 +59,19 @@ class Connection:
         )
         return response
 
+    async def check_route(self) -> str:
+        return await self.strategy.check_route(self._send) if self.strategy else ""
+
     async def close(self) -> None:
-        if self._transport:
-            await self._transport.close()
+        for transport in [self._given] if self._given else list(self._networks.values()):
+            await transport.close()
 
     async def _send(self, request: Request) -> Response:
-        if self._transport is None:
+        if self._given:
+            return await self._given.send(request)
+        target = self.strategy.target if self.strategy else self._config
+        if (key := (target.url, target.proxy)) not in self._networks:
             from adt_core._session.network import HttpTransport
 
-            self._transport = Redirects(self._config.url, HttpTransport(self._config))
-        return await self._transport.send(request)
+            self._networks[key] = Redirects(target.url, HttpTransport(target))
+        return await self._networks[key].send(request)

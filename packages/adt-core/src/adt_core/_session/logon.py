@@ -16,6 +16,7 @@ STATELESS = {"x-sap-adt-sessiontype": "stateless"}
 """With a context's cookie, this ends the context."""
 PING = get(f"{ADT}/core/discovery")
 """A harmless read, for when only the headers of a request matter."""
+LOGOFF = get("/sap/public/bc/icf/logoff")
 NEGOTIATE = "Negotiate"
 """Stands for a Kerberos token, which works once, and so is made as the request leaves."""
 

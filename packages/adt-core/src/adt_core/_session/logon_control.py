@@ -53,6 +53,10 @@ class LogonControl:
         """Log on now, if that has not happened yet."""
         await self._session.logons.get()
 
+    async def check_route(self) -> str:
+        """Test and describe the services on the way to SAP, without logging on."""
+        return await self._authenticator.connection.check_route()
+
     async def refresh(self) -> None:
         """Renew the credentials, and log on anew."""
         await self._log_on_after(self._authenticator.renewal.force)
@@ -70,7 +74,8 @@ class LogonControl:
         """Remove stored tokens, cookies and failed attempts. False if there were none."""
         authenticator = self._authenticator
         had_secrets = await authenticator.strategy.forget()
-        had_failures = authenticator.guard(basic(authenticator.config.user, "")).clear()
+        name = await authenticator.strategy.logon_name()
+        had_failures = authenticator.guard(basic(name, "")).clear()
         self._account.credential = self._account.failure = None
         return had_secrets or had_failures
 

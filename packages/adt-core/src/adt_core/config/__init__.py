@@ -1,7 +1,7 @@
 """Which systems there are, how to reach them, and what each permits."""
 
 from adt_core.config.addresses import is_loopback, is_secure_url
-from adt_core.config.credentials import Credentials, Proof, TokenCallback
+from adt_core.config.credentials import Credentials, Principal, Proof, TokenCallback
 from adt_core.config.folders import home
 from adt_core.config.limits import STRICTER
 from adt_core.config.loading import load_config, restricted, set_variable, with_logon
@@ -16,14 +16,18 @@ from adt_core.config.model import (
     logon_methods,
 )
 from adt_core.config.secret import Secret, forget_secret, store_secret
+from adt_core.config.service_key import BoundService, OAuthClient, read_binding
 
 __all__ = [
     "FILE_KEYS",
     "LOGON_KEYS",
     "SECRET_KEYS",
     "STRICTER",
+    "BoundService",
     "Config",
     "Credentials",
+    "OAuthClient",
+    "Principal",
     "Proof",
     "Secret",
     "Storage",
@@ -37,6 +41,7 @@ __all__ = [
     "is_secure_url",
     "load_config",
     "logon_methods",
+    "read_binding",
     "restricted",
     "set_variable",
     "store_secret",

@@ -5,7 +5,7 @@ import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Protocol, Self
 
-from attrs import field, frozen
+from attrs import define, field, frozen
 
 
 @frozen(kw_only=True)
@@ -60,6 +60,28 @@ class TokenCallback:
     async def obtain(self, *, renew: bool) -> Proof:  # noqa: ARG002
         """Call the function, whatever `renew` says."""
         return Proof.bearer(await self._fetch())
+
+
+@define(eq=False)
+class Principal:
+    """The person as whom a destination logs on. Pass one as `SystemConfig(principal=...)`.
+
+    `name` keeps their sessions and stored state apart from all others', so it must be theirs alone.
+    """
+
+    name: str
+    token: str = field(default="", repr=False)
+    """Their access token of XSUAA, which you have verified. It is read for each request."""
+
+    def present(self, token: str) -> None:
+        """Take a token of the same person, unless the one at hand lasts longer.
+
+        Args:
+            token: A JWT that you have verified.
+
+        """
+        if (_expiry(token) or 0) >= (_expiry(self.token) or 0):
+            self.token = token
 
 
 def _expiry(token: str) -> float | None:

@@ -2,7 +2,7 @@
 
 import os
 
-_OURS = ("SAP_", "ADT_MCP_", "ARC1_")
+_OURS = ("SAP_", "ADT_MCP_", "ARC1_", "VCAP_")
 _named: set[str] = set()
 """The variables that a configuration has named. None is removed, since its secret stays set."""
 

@@ -5,7 +5,7 @@ import os
 import re
 
 from adt_core.config.model import FEATURES
-from adt_core.config.values import as_list, as_number, as_path, variable
+from adt_core.config.values import as_boolean, as_list, as_number, as_path, variable
 from adt_core.errors import ConfigError
 
 _PATH = re.compile(r"^(?:[/\\.~]|\w:)|\.json$", re.IGNORECASE)
@@ -21,11 +21,10 @@ _ACTIONS_OF = {
 _TAKEN = {
     *("ARC1_MAX_CONCURRENT", "ARC1_CACHE", "SAP_ADT_MCP_CACHE_TTL_MS", "SAP_ADT_MCP_AUDIT"),
     *("SAP_ADT_MCP_REPORT", "SAP_ADT_MCP_DEBUG", "ARC1_API_KEYS", "ARC1_HTTP_ADDR"),
-    *("ARC1_PUBLIC_URL", "ARC1_ALLOWED_ORIGINS", "ARC1_RATE_LIMIT", *_FEATURE),
+    *("ARC1_PUBLIC_URL", "ARC1_ALLOWED_ORIGINS", "ARC1_RATE_LIMIT", "SAP_PP_ENABLED", *_FEATURE),
 }
 _WARMUP = "Nothing is sent at start-up: call SAPManage action=warmup once. Its index is kept."
 _IMPORT = "Take that file over with `adt-mcp import-config FILE`."
-_OWN_LOGON = "Give each caller a logon of their own in the configuration file."
 _INSTEAD = {
     "ARC1_CACHE_WARMUP": _WARMUP,
     "ARC1_CACHE_FILE": "ADT_MCP_HOME moves the cache folder.",
@@ -38,10 +37,10 @@ _INSTEAD = {
     "ARC1_MINIMAL_ERRORS": "Errors always quote SAP's text.",
     "SAP_ADT_MCP_CONFIG": _IMPORT,
     "ADT_MCP_SYSTEMS": _IMPORT,
-    "SAP_XSUAA_AUTH": "Callers are checked by API keys, or by SAP_OIDC_ISSUER.",
-    "SAP_PP_": _OWN_LOGON,
-    "SAP_BTP_PP_DESTINATION": _OWN_LOGON,
-    "SAP_BTP_DESTINATION": "Set SAP_URL, or SAP_BTP_SERVICE_KEY_FILE.",
+    **dict.fromkeys(
+        ("SAP_PP_STRICT", "SAP_PP_ALLOW_SHARED_COOKIES"),
+        "With SAP_PP_ENABLED, no caller ever works under a shared logon.",
+    ),
     "SAP_ALLOW_PLUGIN_": "A plugin has the same permissions as any action.",
     **dict.fromkeys(("SAP_OIDC_SCOPES", "SAP_OIDC_DISCOVERY"), ""),
     **dict.fromkeys(("ARC1_", "SAP_ADT_MCP_", "SAP_FEATURE_"), ""),
@@ -62,6 +61,15 @@ def foreign_settings() -> dict[str, tuple[str, str]]:
         if names := _in_mode(mode):
             found[f"features_{mode}"] = ",".join(_FEATURE[x] for x in names), ", ".join(names)
     return found
+
+
+def destination_of_callers() -> dict[str, str]:
+    """ARC-1 has a second destination for principal propagation. Then we need no other."""
+    if not (name := variable("SAP_BTP_PP_DESTINATION")):
+        return {}
+    if not as_boolean(variable("SAP_PP_ENABLED") or False, "SAP_PP_ENABLED"):
+        raise ConfigError("SAP_BTP_PP_DESTINATION needs SAP_PP_ENABLED=true.")
+    return {"btp_destination": name}
 
 
 def actions_turned_off() -> list[str]:

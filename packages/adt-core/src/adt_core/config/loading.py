@@ -45,7 +45,7 @@ _POLICY = attrs.fields_dict(Policy)
 _SETTINGS = {
     key: field
     for key, field in (attrs.fields_dict(SystemConfig) | _POLICY).items()
-    if key not in {"name", "policy", "credentials"}
+    if key not in {"name", "policy", "credentials", "principal"}
 }
 _GENERAL = ("version", "default_system", "file_roots", "plugins", "audit", "systems")
 _SERVER = ("server", "callers")
@@ -101,7 +101,9 @@ def with_logon(system: SystemConfig, table: object, prefix: str, folder: Path) -
     _require(values, prefix.__add__, ["user"] if is_personal else [])
     unset: dict[str, Any] = {key: _SETTINGS[key].default for key in LOGON_KEYS}
     try:
-        mapped = attrs.evolve(system, credentials=None, disable_saml=False, **unset | values)
+        mapped = attrs.evolve(
+            system, credentials=None, principal=None, disable_saml=False, **unset | values
+        )
     except ConfigError as error:
         raise ConfigError(f"{prefix.rstrip('.')}: {error.message}", hint=error.hint) from None
     return attrs.evolve(mapped, disable_saml=system.disable_saml and not mapped.uses_sso)
@@ -130,6 +132,7 @@ def _variables() -> dict[str, str]:
     variables = {key: value for key in _SETTINGS if (value := variable(_variable_name(key)))}
     denied = foreign.denied_actions(variables.get("deny_actions", ""))
     blocked = variables.get("blocked_tables", ""), variable("SAP_BLOCKED_DATA_SOURCES")  # ARC-1's.
+    variables |= foreign.destination_of_callers()
     return variables | {
         "deny_actions": ",".join([*denied, *foreign.actions_turned_off()]),
         "blocked_tables": ",".join(blocked),
@@ -200,6 +203,12 @@ def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, 
         name.upper(): limited(limited(_profile(name, table, path.parent), general), limits)
         for name, table in as_table(top.get("systems", {}), "systems.").items()
     }
+    shared = [name for name, system in systems.items() if not system.pp_enabled]
+    if shared and as_boolean(variables.get("pp_enabled", False), "SAP_PP_ENABLED"):
+        raise ConfigError(
+            f"SAP_PP_ENABLED is set, but {shared[0]} would log all callers on as one user.",
+            hint="Beside a file, set pp_enabled there for each system, and remove the variable.",
+        )
     if "systems" not in top:
         raise _no_system()
     config = Config(

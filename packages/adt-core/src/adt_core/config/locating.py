@@ -6,7 +6,13 @@ from pathlib import Path
 from adt_core.config.model import home
 from adt_core.config.values import variable
 
-NAMES_A_SYSTEM = {"url", "btp_service_key", "btp_service_key_file"}
+NAMES_A_SYSTEM = {
+    "url",
+    "btp_service_key",
+    "btp_service_key_file",
+    "btp_destination",
+    "btp_pp_destination",
+}
 
 
 def config_file(path: str | Path | None = None) -> Path | None:

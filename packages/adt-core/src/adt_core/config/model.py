@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from attrs import Factory, field, frozen
 
 from adt_core._util.secret_patterns import LOGON_COOKIE
-from adt_core.config.credentials import Credentials
+from adt_core.config.credentials import Credentials, Principal
 from adt_core.config.environment import note_references
 from adt_core.config.folders import APP, home
 from adt_core.config.secret import Secret
@@ -36,7 +36,15 @@ __all__ = [
 ]
 
 LogonMethod = Literal[
-    "password", "certificate", "kerberos", "bearer", "cookies", "btp", "browser", "custom"
+    "password",
+    "certificate",
+    "kerberos",
+    "bearer",
+    "cookies",
+    "btp",
+    "destination",
+    "browser",
+    "custom",
 ]
 """`custom` is a program's own `credentials`, and never comes from a file or a variable."""
 
@@ -57,6 +65,8 @@ LOGON_KEYS = (
     "kerberos",
     "kerberos_spn",
     "btp_oauth_callback_port",
+    "btp_destination",
+    "pp_enabled",
     "sso",
     "browser",
     "cdp_url",
@@ -72,11 +82,14 @@ _CHOOSES: dict[str, LogonMethod] = {
     "cookie_string": "cookies",
     "btp_service_key": "btp",
     "btp_service_key_file": "btp",
+    "btp_destination": "destination",
     "sso": "browser",
     "credentials": "custom",
     "password": "password",
 }
 """The logon method that each setting chooses."""
+_DESTINATION = "destination://"
+"""Before its name, the URL of a system that only a destination knows. Nothing can go there."""
 _CONTENT = re.compile(rf"[\t\n]|-----BEGIN|\{{.*clientsecret|(?:{LOGON_COOKIE})=")
 FEATURES = ("hana", "abapGit", "gcts", "rap", "amdp", "ui5", "transport", "ui5repo", "flp")
 REVIEWS = ("never", "destructive", "always")
@@ -106,6 +119,10 @@ def _path(value: str | Path | None) -> Path | None:
     return Path(value).absolute() if value else None
 
 
+def _stripped(value: str) -> str:
+    return value.strip()
+
+
 def _upper(value: str) -> str:
     return value.strip().upper()
 
@@ -132,6 +149,11 @@ def _client(client: str) -> str:
     return client.strip() and client.strip().zfill(3)
 
 
+def _default_url(config: "SystemConfig") -> str:
+    name = config.btp_destination
+    return _DESTINATION + name if name else _from_key(config, "url")
+
+
 def _from_key(config: "SystemConfig", name: str) -> str:
     if not (config.btp_service_key or config.btp_service_key_file):
         return ""
@@ -155,7 +177,7 @@ class SystemConfig:
     """For a .p12 file or an encrypted key."""
     kerberos: bool = False
     """Log on with the Kerberos ticket of whoever runs this program (SPNEGO)."""
-    kerberos_spn: str = field(default="", converter=str.strip)
+    kerberos_spn: str = field(default="", converter=_stripped)
     """The system's service principal name. By default `HTTP/` and the host in `url`."""
     bearer_token: Secret = field(default=Secret(""), converter=_secret)
     """An OAuth access token."""
@@ -169,6 +191,12 @@ class SystemConfig:
     """The same, as a file."""
     btp_oauth_callback_port: int = 0
     """Where the browser returns to after a BTP logon. 0 takes any free port."""
+    btp_destination: str = field(default="", converter=_stripped)
+    """For a server on SAP BTP: the destination that has the address and the logon."""
+    pp_enabled: bool = False
+    """Principal propagation: that destination logs each caller on as their own SAP user."""
+    principal: Principal | None = field(default=None, repr=False)
+    """The caller, for `pp_enabled`. It is no key of the file."""
     sso: str = field(default="", converter=_lower)
     """Log on through a browser: `visible`, `headless` or `cdp`."""
     browser: str = ""
@@ -177,10 +205,8 @@ class SystemConfig:
     """By default ADT_MCP_CDP, or http://127.0.0.1:9222."""
     credentials: Credentials | None = field(default=None, repr=False, hash=False)
     """A program's own way to log on. It is no key of the file."""
-    url: str = field(
-        default=Factory(lambda self: _from_key(self, "url"), takes_self=True), converter=_base_url
-    )
-    """Like https://host:44300. It is required, unless a service key names it."""
+    url: str = field(default=Factory(_default_url, takes_self=True), converter=_base_url)
+    """Like https://host:44300. It is required, unless a service key or destination names it."""
     client: str = field(
         default=Factory(lambda self: _from_key(self, "client") or "100", takes_self=True),
         converter=_client,
@@ -235,9 +261,8 @@ class SystemConfig:
 
     def __attrs_post_init__(self) -> None:
         problems = {
-            "url must be like https://host:port, without user, query or fragment": not _is_base(
-                self.url
-            ),
+            "url must be like https://host:port, without user, query or fragment": self.has_url
+            and not _is_base(self.url),
             **self._logon_problems(),
             "client must be three digits": not re.fullmatch(r"[0-9]{3}", self.client),
             "language must be a two-letter code": not re.fullmatch(r"[A-Z0-9]{2}", self.language),
@@ -270,6 +295,17 @@ class SystemConfig:
             "sso must be visible, headless or cdp": self.sso not in {"", *SSO_MODES},
             "client_key and client_key_passphrase need client_cert": not self.client_cert
             and bool(self.client_key or self.client_key_passphrase),
+            "only btp_destination can log on to a system whose address a destination has": not (
+                self.has_url or self.btp_destination
+            ),
+            "btp_destination must be a name of letters, digits and . _ -": not re.fullmatch(
+                r"(\w[\w.-]*)?", self.btp_destination, re.ASCII
+            ),
+            "pp_enabled needs btp_destination": self.pp_enabled and not self.btp_destination,
+            "with pp_enabled each caller is their own user, so user must not be set": bool(
+                self.pp_enabled and self.user
+            ),
+            "principal needs pp_enabled": bool(self.principal and not self.pp_enabled),
             "kerberos_spn needs kerberos = true": bool(self.kerberos_spn and not self.kerberos),
             "kerberos_spn must be like HTTP/host, without a realm or port": not re.fullmatch(
                 r"([\w-]+[/@][\w.-]+)?", self.kerberos_spn
@@ -291,6 +327,11 @@ class SystemConfig:
     def logon_method(self) -> LogonMethod:
         """The logon method, which follows from the settings that are given."""
         return next(iter(self._chosen().values()), "password")
+
+    @property
+    def has_url(self) -> bool:
+        """False if `url` only names a destination, which has the address."""
+        return not self.url.startswith(_DESTINATION)
 
     @property
     def uses_sso(self) -> bool:
@@ -319,7 +360,9 @@ class SystemConfig:
     def identity(self) -> str:
         """A hash of URL, client and user, which names that user's local files and folders."""
         who = self.user.upper()
-        if not who:  # No user's name has a colon.
+        if self.principal:
+            who = f"principal:{self.principal.name}"
+        elif not who:  # No user's name has a colon.
             who = f"{self.logon_method}:{self.cdp_url if self.sso else self.logon_source}"
         return hashlib.sha256(f"{self.url.lower()} {self.client} {who}".encode()).hexdigest()[:16]
 

@@ -8,9 +8,11 @@ from attrs import field, frozen
 
 from adt_core.config.addresses import is_secure_url
 from adt_core.config.secret import Secret
+from adt_core.config.values import variable
 from adt_core.errors import ConfigError
 
 _HINT = "In the BTP cockpit, download a service key of the ABAP environment's instance as JSON."
+_REBIND = "Bind the service anew, then run `cf restage`."
 
 
 @frozen(kw_only=True)
@@ -60,6 +62,71 @@ def read_service_key(inline: Secret, file: Path | None) -> ServiceKey:
         url=_text(key, "abap", "url") or _text(key, "url"),
         client=_text(key, "abap", "sapclient"),
         uaa=_oauth_client(_member(key, "uaa"), place, "uaa.", _HINT),
+    )
+
+
+@frozen
+class BoundService:
+    """The credentials of a service that Cloud Foundry has bound to this app."""
+
+    label: str
+    _credentials: object = field(repr=False)
+
+    @property
+    def client(self) -> OAuthClient:
+        """Its client of the token service."""
+        return _oauth_client(self._credentials, self._place, "", _REBIND)
+
+    def text(self, *names: str) -> str:
+        """Look up one of its credentials.
+
+        Args:
+            *names: The names that it may have, the usual one first.
+
+        Returns:
+            The first that is there.
+
+        Raises:
+            ConfigError: None is.
+
+        """
+        if found := next(filter(None, (_text(self._credentials, name) for name in names)), ""):
+            return found
+        raise ConfigError(f"{self._place} lacks {names[0]}.", hint=_REBIND)
+
+    @property
+    def _place(self) -> str:
+        return f"The binding {self.label} in VCAP_SERVICES"
+
+
+def read_binding(label: str) -> BoundService:
+    """Read a service's credentials from the variable VCAP_SERVICES.
+
+    Args:
+        label: The kind of service, such as `xsuaa`.
+
+    Returns:
+        Its one binding.
+
+    Raises:
+        ConfigError: There is none, or more than one.
+
+    """
+    try:
+        services = json.loads(variable("VCAP_SERVICES").encode() or "{}")
+    except (ValueError, RecursionError):
+        raise ConfigError("VCAP_SERVICES is not JSON.", hint="Cloud Foundry sets it.") from None
+    match _member(services, label):
+        case [only]:
+            return BoundService(label, _member(only, "credentials"))
+        case [_, *_]:
+            raise ConfigError(
+                f"VCAP_SERVICES has several bindings of the service {label}.",
+                hint="Keep one, and remove the others with `cf unbind-service`.",
+            )
+    raise ConfigError(
+        f"VCAP_SERVICES has no binding of the service {label}.",
+        hint="That exists only for an app on SAP BTP: run `cf bind-service`, then `cf restage`.",
     )
 
 

@@ -91,6 +91,20 @@ class LogonService(Service):
         await self._ctx.executor.logon.verify()
         return self.status()
 
+    async def check_route(self) -> str:
+        """Test a destination and the Cloud Connector behind it, without logging anybody on.
+
+        Returns:
+            A sentence on where it leads, and how. It is empty for a system without a destination.
+
+        Raises:
+            ConfigError: A binding or the destination is missing, or does not fit the settings.
+            LogonFailed: The token service refuses a binding.
+            NetworkError: A service or the Cloud Connector does not answer.
+
+        """
+        return await self._ctx.executor.logon.check_route()
+
     async def login(
         self, mode: str | None = None, on_url: Callable[[str], object] | None = None
     ) -> LogonStatus:

@@ -8,7 +8,7 @@ from argparse import Namespace
 from contextlib import AsyncExitStack
 
 from adt_core import AdtError, Client, Config, Effect, Storage, SystemConfig, connect
-from adt_core.errors import ConfigError
+from adt_core.errors import ConfigError, Unreachable
 from adt_core.services.lint import install_abaplint, installed_abaplint
 from adt_core.services.logon import LogonStatus
 from adt_core.services.system import SystemInfo
@@ -30,7 +30,7 @@ async def run(options: Namespace) -> int:
             Settings.from_environment()
             config = await open_config(options, stack)
             load_plugins(config.plugins, all_actions())
-            serving = _serving(config)
+            serving = await _serving(config)
         except ConfigError as error:
             _show("Configuration", [("FAIL", error)])
             if options.setup_lint:
@@ -49,15 +49,27 @@ async def run(options: Namespace) -> int:
     for system, findings in zip(config.systems.values(), reports, strict=True):
         user = f", user {system.user}" if system.user else ""
         _show(f"{system.name}: {system.url}, client {system.client}{user}", findings)
-    faults = (x for findings in [[lint], *reports] for _, x in findings if isinstance(x, AdtError))
+    faults = (
+        x
+        for findings in [[lint], serving, *reports]
+        for _, x in findings
+        if isinstance(x, AdtError)
+    )
     return min(map(exit_code, faults), default=0)  # 3 only if waiting may be all that it takes.
 
 
-def _serving(config: Config) -> list[Finding]:
+async def _serving(config: Config) -> list[Finding]:
     callers, oidc = read_callers(config), WebSettings.read(config).oidc
     findings: list[Finding] = (
         [("ok", f"Callers of --http: {', '.join(callers)}.")] if callers else []
     )
+    if oidc and oidc.xsuaa:
+        from adt_mcp._team.web.xsuaa import verifier_for
+
+        if not await verifier_for(oidc).has_keys():
+            problem = f"XSUAA lists no keys at {oidc.xsuaa.keys_url}, so no token can be verified."
+            hint = "Check the network, or bind the service xsuaa anew."
+            return [*findings, ("FAIL", Unreachable(problem, hint=hint))]
     return findings + ([("ok", f"--http takes tokens of {oidc.issuer}.")] if oidc else [])
 
 
@@ -93,6 +105,10 @@ async def _examine(system: SystemConfig, config: Config) -> list[Finding]:
     findings[:0] = [("ok", method), *_file_permissions(system)]
     try:
         async with connect(system, storage=config.storage) as sap:
+            if route := await sap.logon.check_route():
+                findings.insert(1, ("ok", route))
+            if system.pp_enabled:
+                return [*findings, ("note", "Only a caller's first call can test SAP's logon.")]
             status = await sap.logon.refresh()  # Unlike a first call, it opens no window.
             described = [*_describe(await sap.system.info(), system), *_logon(status, system)]
             lint = await _lint_rules(sap) if installed_abaplint(config.storage) else []

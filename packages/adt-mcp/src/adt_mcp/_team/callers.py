@@ -105,7 +105,7 @@ def _from_table(name: str, table: object, config: Config) -> Caller:
             f"{prefix}systems names {unknown[0]}, and there is no such system.",
             hint="To remove a system, first take the callers' logons to it out of the file.",
         )
-    return Caller(
+    caller = Caller(
         name=name,
         grant=_grant(name, values, prefix),
         key_hash=_key(values["api_key"], f"{prefix}api_key") if "api_key" in values else None,
@@ -117,6 +117,14 @@ def _from_table(name: str, table: object, config: Config) -> Caller:
             for key, logon in logons.items()
         },
     )
+    systems = {**config.systems, **caller.systems}.values()
+    if subject and caller.key_hash and any(system.pp_enabled for system in systems):
+        raise ConfigError(
+            f"Caller {name} has an api_key and a subject, so with pp_enabled the key would work"
+            " on SAP with that person's token.",
+            hint="Give the key a caller of its own.",
+        )
+    return caller
 
 
 def _from_variable() -> list[Caller]:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from attrs import evolve
 
-from adt_core import Config, Grant, Pool, log
+from adt_core import Config, Grant, Pool, SystemConfig, log
+from adt_core.config import Principal
 from adt_core.config.storing import stamp_of
 from adt_core.errors import ConfigError, Unreachable
 from adt_mcp._dispatch.app import App
@@ -46,6 +47,7 @@ class Hub:
         self._load = load
         self._apps: dict[str | None, App] = {}
         self._last_call: dict[str | None, float] = {}
+        self._principals: dict[str, Principal] = {}
         self._reloading = asyncio.Lock()
         self._is_closed = False
         self._stamp = self._file_stamp()
@@ -89,6 +91,11 @@ class Hub:
         caller = self._rights_of(grant.holder)
         now = caller.grant if caller else Grant(grant.holder, effects_of(()))
         return self.app(grant.holder).within(evolve(now, effects=now.effects & grant.effects))
+
+    def present(self, caller: str, token: str) -> None:
+        """Keep a person's verified token, if a system logs them on with it."""
+        if self._config and any(system.pp_enabled for system in self._systems_of(caller).values()):
+            self._principal(caller).present(token)
 
     def require_authentication(self, remote_names: Sequence[str]) -> None:
         if remote_names and self.serves_mcp and self.is_open:
@@ -168,9 +175,24 @@ class Hub:
         is_by_token = self.web.oidc and name.startswith(TOKEN_CALLER) and name not in named
         return anybody if is_by_token else None
 
-    def _config_of(self, caller: str | None) -> Config:
+    def _systems_of(self, caller: str | None) -> dict[str, SystemConfig]:
         own = self.callers[caller].systems if caller in self.callers else {}
-        return evolve(self.config, systems={**self.config.systems, **own})
+        return {**self.config.systems, **own}
+
+    def _config_of(self, caller: str | None) -> Config:
+        systems = self._systems_of(caller)
+        for name, system in systems.items():
+            if caller and system.pp_enabled:
+                systems[name] = evolve(system, principal=self._principal(caller))
+        return evolve(self.config, systems=systems)
+
+    def _principal(self, caller: str) -> Principal:
+        """The person behind a caller. A table that gets another subject has another."""
+        subject = self.callers[caller].subject if caller in self.callers else None
+        name = TOKEN_CALLER + subject if subject else caller
+        if caller not in self._principals or self._principals[caller].name != name:
+            self._principals[caller] = Principal(name)
+        return self._principals[caller]
 
     def _file_stamp(self) -> object:
         return stamp_of([self.file] if self.file else [])
@@ -180,4 +202,5 @@ class Hub:
             is_idle = time.monotonic() - self._last_call[caller] > _FORGET_AFTER
             if is_idle and not self._apps[caller].jobs.tasks:
                 del self._last_call[caller]
+                self._principals.pop(caller, None)
                 await self._apps.pop(caller).close()

@@ -4,13 +4,21 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from attrs import frozen
 
 from adt_core import Config
-from adt_core.config import is_loopback, is_secure_url
-from adt_core.config.values import as_list, as_number, as_path, as_table, as_text, variable
+from adt_core.config import is_loopback, is_secure_url, read_binding
+from adt_core.config.values import (
+    as_boolean,
+    as_list,
+    as_number,
+    as_path,
+    as_table,
+    as_text,
+    variable,
+)
 from adt_core.errors import ConfigError
 
 DEFAULT_PORT = 8765
@@ -28,6 +36,7 @@ _VARIABLES = {
     "oidc_audience": ("SAP_OIDC_AUDIENCE",),
     "oidc_clock_tolerance": ("SAP_OIDC_CLOCK_TOLERANCE",),
     "oidc_subject_claim": ("SAP_OIDC_SUBJECT_CLAIM",),
+    "xsuaa_auth": ("SAP_XSUAA_AUTH",),
 }
 
 
@@ -54,6 +63,15 @@ class Address:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
+@frozen(kw_only=True)
+class Xsuaa:
+    """The app's registration with XSUAA on SAP BTP. `zone` is the tenant's id."""
+
+    app_name: str
+    zone: str
+    keys_url: str
+
+
 @frozen
 class Oidc:
     """Whose tokens are taken, and which claim names the caller."""
@@ -62,6 +80,7 @@ class Oidc:
     audience: str
     clock_tolerance: float = 0
     subject_claim: str = "sub"
+    xsuaa: Xsuaa | None = None
 
 
 @frozen(kw_only=True)
@@ -97,7 +116,15 @@ class WebSettings:
             key: read(*given[key]) for key, read in _READERS.items() if key in given
         }
         folder = config.path.parent if config and config.path else Path()
-        return cls(**values, tls=_tls(given, folder), oidc=_oidc(given))
+        uses_xsuaa = as_boolean(*given.get("xsuaa_auth", (False, "")))
+        systems = config.systems.values() if config else ()
+        if not uses_xsuaa and (name := next((s.name for s in systems if s.pp_enabled), None)):
+            raise ConfigError(
+                f"{name} has pp_enabled, which needs callers with tokens of XSUAA.",
+                hint="Turn on server.xsuaa_auth (SAP_XSUAA_AUTH).",
+            )
+        oidc = _xsuaa(given) if uses_xsuaa else _oidc(given)
+        return cls(**values, tls=_tls(given, folder), oidc=oidc)
 
 
 _Given = Mapping[str, tuple[Any, str]]
@@ -129,6 +156,24 @@ def _oidc(given: _Given) -> Oidc | None:
         as_text(*given["oidc_audience"]).strip(),
         _count(*given.get("oidc_clock_tolerance", (0, ""))),
         as_text(*given.get("oidc_subject_claim", ("sub", ""))).strip(),
+    )
+
+
+def _xsuaa(given: _Given) -> Oidc:
+    for key in ("oidc_issuer", "oidc_audience", "oidc_subject_claim"):
+        if key in given:
+            raise ConfigError(f"{given['xsuaa_auth'][1]} and {given[key][1]} exclude each other.")
+    binding = read_binding("xsuaa")
+    client, zone = binding.client, binding.text("identityzoneid", "zoneid", "tenantid")
+    domain = binding.text("uaadomain").rpartition("://")[2].rstrip("/")
+    keys_url = f"{urlsplit(client.url).scheme}://{domain}/token_keys?{urlencode({'zid': zone})}"
+    if not is_secure_url(keys_url):
+        raise ConfigError("The binding xsuaa has a uaadomain that is no host name.")
+    return Oidc(
+        client.url,
+        client.id,
+        _count(*given.get("oidc_clock_tolerance", (0, ""))),
+        xsuaa=Xsuaa(app_name=binding.text("xsappname"), zone=zone, keys_url=keys_url),
     )
 
 

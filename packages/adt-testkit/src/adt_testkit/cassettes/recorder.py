@@ -29,6 +29,11 @@ class Recorder:
         self._done: dict[int, Exchange] = {}
 
     def admit(self, system: SystemConfig) -> None:
+        if system.btp_destination:
+            raise CassetteError(
+                f"{system.name} is reached through a destination, which cannot be recorded.",
+                hint="Record with the system's own URL, from the company's network.",
+            )
         first = self._system = self._system or system
         if (first.url, first.client) != (system.url, system.client):
             raise CassetteError(

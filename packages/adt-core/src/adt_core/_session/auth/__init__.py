@@ -3,6 +3,7 @@
 from adt_core._session.auth.base import Strategy, StrategyContext
 from adt_core._session.auth.browser import Browser
 from adt_core._session.auth.btp import Btp
+from adt_core._session.auth.destination import Destination
 from adt_core._session.auth.given import Bearer, Certificate, Cookies, Custom, Password
 from adt_core._session.auth.kerberos import Kerberos
 from adt_core.config.model import LogonMethod
@@ -14,6 +15,7 @@ _STRATEGIES: dict[LogonMethod, type[Strategy]] = {
     "bearer": Bearer,
     "cookies": Cookies,
     "btp": Btp,
+    "destination": Destination,
     "browser": Browser,
     "custom": Custom,
 }

@@ -52,6 +52,8 @@ class Strategy(ABC):
     def __init__(self, ctx: StrategyContext) -> None:
         self._ctx = ctx
         self._config = ctx.config
+        self.target = ctx.config
+        """Where `carry` sends to: the URL and the proxy."""
 
     @abstractmethod
     async def obtain(self, stale: Proof | None, *, interactive: bool) -> CredentialState:
@@ -64,6 +66,14 @@ class Strategy(ABC):
     async def carry(self, request: Request, send: Send) -> Response:
         """Send a request, with whatever must be made anew for each."""
         return await send(request)
+
+    async def check_route(self, send: Send) -> str:
+        """Test and describe the services on the way to SAP, if there are any."""
+        return ""
+
+    async def logon_name(self) -> str:
+        """The name that goes with a password."""
+        return self._config.user
 
     async def login(self, mode: str | None, on_url: OnUrl | None) -> CredentialState:
         self._refuse_mode(mode)

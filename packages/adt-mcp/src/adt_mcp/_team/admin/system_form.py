@@ -18,6 +18,7 @@ METHODS = {
     "password": "Password",
     "browser": "Single sign-on",
     "btp": "BTP service key",
+    "destination": "BTP destination",
     "certificate": "Client certificate",
     "kerberos": "Kerberos",
     "bearer": "Bearer token",
@@ -32,6 +33,7 @@ _REVIEWS = {
 _PRODUCTIVE = "Else a client that SAP marks so is read-only."
 _NEEDS = {
     "btp": "a service key or its file",
+    "destination": "its name",
     "certificate": "the certificate file",
     "bearer": "the token",
     "cookies": "the cookies or their file",
@@ -79,6 +81,10 @@ GROUPS = {
         _logon("sso", "Browser", "choice", "browser", "For Hidden, enter user and password."),
         _logon("btp_service_key", "Service key", "kept", "btp", "Its JSON text. It names the URL."),
         _logon("btp_service_key_file", "Or its file", "kept", "btp"),
+        _logon("btp_destination", "Destination", "text", "destination", "It names the URL."),
+        _logon(
+            "pp_enabled", "Principal propagation", "switch", "destination", "Each as themselves."
+        ),
         _logon("client_cert", "Certificate file", "text", "certificate", ".p12, .pfx or PEM."),
         _logon("client_key", "Key file", "text", "certificate", "Unless the certificate has it."),
         _logon("client_key_passphrase", "Key passphrase", "kept", "certificate"),
@@ -190,7 +196,7 @@ def with_form_labels(problem: str) -> str:
 def _require_complete(method: str, settings: Mapping[str, Any]) -> None:
     if method_of(settings) != method:
         raise InvalidInput(f"{METHODS[method]}: enter {_NEEDS.get(method, 'the password')}.")
-    needed = {"url": "the URL"} if method != "btp" else {}
+    needed = {"url": "the URL"} if method not in {"btp", "destination"} else {}
     if method == "password":
         needed |= {"user": "the user", "password": "the password"}
     if missing := [words for key, words in needed.items() if not settings.get(key)]:

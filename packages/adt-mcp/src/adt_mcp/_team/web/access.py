@@ -1,6 +1,6 @@
 """Who is calling `/mcp`, and with which rights."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
@@ -73,24 +73,24 @@ class Authentication:
         return grant
 
     async def _by_token(self, token: str, oidc: Oidc) -> Grant | Response:
-        from adt_mcp._team.web.oidc import BadToken, IssuerUnreachable, Verifier
+        from adt_mcp._team.web.oidc import BadToken, IssuerUnreachable
+        from adt_mcp._team.web.xsuaa import verifier_for
 
         if not self._verifier or self._verifier.oidc != oidc:
-            self._verifier = Verifier(oidc)
+            self._verifier = verifier_for(oidc)
         try:
-            claims = await self._verifier.claims(token)
+            holder = await self._verifier.holder(token)
         except BadToken as error:
             return self._challenge(401, "invalid_token", str(error))
         except IssuerUnreachable as error:
             return refusal(503, "issuer_unreachable", str(error), {"Retry-After": "5"})
-        subject = claims.get(oidc.subject_claim)
-        if not subject or not isinstance(subject, str):
-            return self._challenge(401, "invalid_token", "The token names no subject.")
-        effects = effects_of(_scopes(claims))
+        grant = Grant(TOKEN_CALLER + holder.subject, effects_of(holder.scopes))
         for caller in self._hub.callers.values():
-            if caller.subject == subject:
-                return evolve(caller.grant, effects=caller.grant.effects & effects)
-        return Grant(TOKEN_CALLER + subject, effects)
+            if caller.subject == holder.subject:
+                grant = evolve(caller.grant, effects=caller.grant.effects & grant.effects)
+        if holder.can_propagate and grant.effects:
+            self._hub.present(grant.holder, token)
+        return grant
 
     def _challenge(self, status: int, error: str, why: str) -> Response:
         fields = {"realm": "adt-mcp", "error": error, "error_description": error and why}
@@ -99,13 +99,3 @@ class Authentication:
         challenge = ", ".join(f'{name}="{value}"' for name, value in fields.items() if value)
         headers = {"WWW-Authenticate": f"Bearer {challenge}"}
         return refusal(status, error or "unauthorized", why, headers)
-
-
-def _scopes(claims: dict[str, Any]) -> list[str]:
-    """The scopes of a token. Issuers use `scope` or `scp`, as a text or as a list."""
-    values = [claims.get(name) or [] for name in ("scope", "scp")]
-    return [
-        str(scope)
-        for value in values
-        for scope in (value if isinstance(value, list) else str(value).split())
-    ]

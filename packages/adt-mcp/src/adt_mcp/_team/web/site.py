@@ -21,6 +21,7 @@ from adt_mcp._team.web.access import METADATA, AuthenticatedCaller, Authenticati
 from adt_mcp._team.web.guard import refusal
 from adt_mcp._team.web.sessions import SessionQuotas
 
+_ENDPOINTS = "/.well-known/oauth-authorization-server"
 _CORS: dict[str, Any] = {  # Guard has checked the origin already.
     "allow_origin_regex": ".*",
     "allow_methods": ["GET", "POST", "DELETE"],
@@ -53,6 +54,24 @@ async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
             "scopes_supported": list(SCOPES),
             "bearer_methods_supported": ["header"],
         }
+        if hub.web.oidc.xsuaa:  # Asked for no scope, it grants all that the person has.
+            described["authorization_servers"] = [hub.url]
+            del described["scopes_supported"]
+        return JSONResponse(described)
+
+    async def endpoints(_request: Request) -> Response:
+        """Where a client logs a person on at XSUAA, as RFC 8414 describes a server."""
+        if not (hub.web.oidc and hub.web.oidc.xsuaa):
+            return refusal(404, "not_found", "This server issues no tokens.")
+        described = {
+            "issuer": hub.url,
+            "authorization_endpoint": f"{hub.web.oidc.issuer}/oauth/authorize",
+            "token_endpoint": f"{hub.web.oidc.issuer}/oauth/token",
+            "response_types_supported": ["code"],
+            "grant_types_supported": ["authorization_code", "refresh_token"],
+            "code_challenge_methods_supported": ["S256"],
+            "token_endpoint_auth_methods_supported": ["client_secret_basic", "client_secret_post"],
+        }
         return JSONResponse(described)
 
     sessions = StreamableHTTPSessionManager(
@@ -70,4 +89,5 @@ async def mcp_routes(hub: Hub) -> AsyncIterator[list[BaseRoute]]:
             Route("/mcp/", endpoint),
             Route(METADATA, described),
             Route(f"{METADATA}/mcp", described),
+            Route(_ENDPOINTS, CORSMiddleware(Route(_ENDPOINTS, endpoints), **_CORS)),
         ]
