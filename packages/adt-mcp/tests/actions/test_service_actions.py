@@ -73,6 +73,14 @@ async def test_without_the_data_switch_a_set_has_only_its_properties(call, make_
     assert [x.path for x in sim.requests if "/opu/" in x.path] == [f"{V4}/$metadata"]
 
 
+async def test_a_set_that_fails_still_shows_its_properties(call, sim):
+    await call("SAPWrite", **SCAFFOLD, publish=True)
+    sim.on("GET", "*/Sales").status(400, '{"error":{"code":"X","message":"Parameter missing"}}')
+    reply = await call("SAPDiagnose", action="service", name="ZUI_SALES_O4", entitySet="Sales")
+    assert not reply.ok
+    assert re.search(r"Amount Decimal.*\n\[No rows\. Parameter missing", reply.text)
+
+
 async def test_the_calls_of_arc1s_skills(call, make_app, sim):
     """debug-slow-sql, sap-transport-review and sap-transport-overview."""
     await call("SAPWrite", **SCAFFOLD, publish=True)

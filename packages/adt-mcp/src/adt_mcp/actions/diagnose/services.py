@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from adt_core import Effect
-from adt_core.errors import InvalidInput, Refused
+from adt_core.errors import InvalidInput, Refused, SapError
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.render import cut, filled, with_notes
@@ -96,8 +96,9 @@ class Service(_Addressed):
                 version=self.version,
                 limit=self.max_results,
             )
-        except Refused as refusal:
-            return with_notes("\n".join(lines), {"entitySet": found}, f"No rows. {refusal}")
+        except (Refused, SapError) as error:  # A view with parameters has no rows without them.
+            text, is_refused = "\n".join(lines), isinstance(error, Refused)
+            return with_notes(text, {"entitySet": found}, f"No rows. {error}", ok=is_refused)
         lines += [f"{len(rows.rows)} row(s):", *map(to_json, rows.rows)]
         return with_notes("\n".join(lines), {"entitySet": found, "rows": rows}, _more(rows))
 
