@@ -60,7 +60,9 @@ const put = (name, text) => {
 };
 for (const [name, text] of files("src")) put(name, text);
 registry.addDependencies(files("deps").map(([name, text]) => new MemoryFile(name, text)));
-const findings = (objects, from, to) => {
+const findings = (objects, from, to, moved) => {
+  // The type of a class that did not change can hold a reference to one that has moved.
+  if (moved) for (const object of registry.getObjects()) object.setDefinition?.(undefined);
   registry.parse();
   // What abaplint has worked out about a user must not outlive the change.
   for (const object of registry.getObjects()) object.syntaxResult = undefined;
@@ -81,9 +83,9 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
   if (all.some((name) => name.includes(".prog."))) objects.add("zabapgit");
   const saved = Object.keys(changed).map((name) => [name, texts.get(name)]);
   for (const [name, text] of Object.entries(changed)) put(name, text);
-  let found = findings(objects, fresh, old);
+  let found = findings(objects, fresh, old, moved);
   for (const [name, text] of saved) put(name, text);
-  for (const known of found.length ? findings(objects, fresh, old) : []) {
+  for (const known of found.length ? findings(objects, fresh, old, moved) : []) {
     const at = found.indexOf(known);
     if (at >= 0) found.splice(at, 1);
   }

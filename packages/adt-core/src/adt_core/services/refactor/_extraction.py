@@ -22,9 +22,9 @@ async def plan_extraction(
     texts = await _sources.own_texts(ctx, ref)
     text = texts.get(part, "")
     owner, first, last = _selection(text, *lines)
-    for each in (found for source in texts.values() for found in declarations_of(source, name)):
-        if each.scope == (owner, "", ""):
-            raise InvalidInput(f"The name {name} is taken: {owner} has such a member.")
+    declared = (each for source in texts.values() for each in declarations_of(source, name))
+    if any(each.scope == (owner, "", "") for each in declared):
+        raise InvalidInput(f"The name {name} is taken: {owner} has such a member.")
     start, end = position_of(text, first.start), position_of(text, last.end)
     try:
         proposal = await ctx.executor.run(
