@@ -10,7 +10,7 @@ from xml.etree import ElementTree as ET
 import pytest
 
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops import bindings, gateway_log, sql_analysis
+from adt_core.ops import bindings, data, gateway_log, sql_analysis
 from adt_core.ops.odata import calls
 from adt_core.ops.odata.metadata import decode_model
 from adt_core.wire.http import Response
@@ -71,6 +71,12 @@ def test_recorded_rows(captures):
     page = calls.decode_rows(Response(200, body=body), is_v4=False)
     assert [x["id"] for x in page.rows] == [x["id"] for x in json.loads(body)["d"]["results"]]
     assert "__metadata" not in str(page.rows)
+
+
+def test_the_recorded_time_of_a_statement(captures):
+    body = (captures / "datapreview/freestyle-count.xml").read_bytes()
+    recorded = float(ET.fromstring(body).findtext("{*}queryExecutionTime"))
+    assert data.decode_table(Response(200, body=body)).milliseconds == recorded > 0
 
 
 def test_a_recorded_error(captures):

@@ -125,7 +125,8 @@ async def test_the_calls_of_arc1s_skills(call, make_app, sim):
     ]:
         reply = await app.call(tool, ({"action": action} if action else {}) | arguments)
         assert reply.ok, (tool, action, reply.text)
-        answers[action] = reply.text
+        answers[action or tool] = reply.text
+    assert json.loads(answers["SAPQuery"])["queryExecutionTimeMs"] == 0.1
     perf = json.loads(answers["odata_perf"])
     assert (perf["verdict"]["bound"], perf["statistics"]["gwappdb"]) == ("db", 4)
     assert {"url", "statusCode", "wallClockMs", "clientWaitMs", "responseBytes"} <= perf.keys()

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import count, zip_longest
 
-from attrs import frozen
+from attrs import field, frozen
 
 from adt_core.abap.sql import Select
 from adt_core.errors import LimitExceeded, SapError, UnexpectedReply
@@ -76,6 +76,8 @@ class Table:
     total: int | None = 0
     """How many rows match. None if rows were cut and SAP did not count them."""
     sql: str = ""
+    milliseconds: float | None = field(default=None, eq=False)
+    """How long SAP ran the statement. None if it does not tell, or it was sent in parts."""
 
     @cached_property
     def rows(self) -> list[dict[str, Value]]:
@@ -157,10 +159,21 @@ def decode_table(response: Response, max_rows: int = MAX_ROWS, sql: str = "") ->
     if not all(names) or (reported and not columns):
         raise UnexpectedReply("SAP's reply does not hold the rows column by column.")
     cells = tuple(zip_longest(*values, fillvalue=""))
+    took = re.fullmatch(r"\d+(\.\d+)?", root.text("queryExecutionTime").strip())
+    milliseconds = float(took[0]) if took else None
     if len(cells) > max_rows:
         total = reported if reported >= len(cells) else None
-        return Table(tuple(columns), cells[:max_rows], truncated=True, total=total, sql=sql)
+        return Table(
+            tuple(columns),
+            cells[:max_rows],
+            truncated=True,
+            total=total,
+            sql=sql,
+            milliseconds=milliseconds,
+        )
     # A system may cap the rows by itself. But where rows are merged, its count may be of others.
     merged = len(cells) < 2 or re.search(r"(?i)\b(?:GROUP|DISTINCT|UNION)\b", sql)
     capped = reported > len(cells) and not merged
-    return Table(tuple(columns), cells, capped, reported if capped else len(cells), sql)
+    return Table(
+        tuple(columns), cells, capped, reported if capped else len(cells), sql, milliseconds
+    )

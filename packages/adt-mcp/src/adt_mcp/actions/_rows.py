@@ -11,7 +11,7 @@ MAX_ROWS_HELP = "At most 5,000."
 FILTER_HELP = "Only a condition, such as `MATNR LIKE 'Z%'`: no WHERE, subquery, join or union."
 
 
-def rows_reply(table: "Table") -> Reply:
+def rows_reply(table: "Table", *, timed: bool = False) -> Reply:
     """Rows as JSON. A note on missing rows comes first, so that it is on the first page."""
     from adt_core.services.data import row_count
 
@@ -19,4 +19,6 @@ def rows_reply(table: "Table") -> Reply:
     if table.truncated:
         head["note"] = f"Only {row_count(table)}: narrow it, raise maxRows, or page by key."
         head |= {"totalRows": table.total} if table.total else {}
+    if timed and table.milliseconds is not None:
+        head["queryExecutionTimeMs"] = table.milliseconds
     return Reply.json(head | {"columns": [c.name for c in table.columns], "rows": table.texts})

@@ -32,7 +32,7 @@ class RunSql:
     max_rows: int | None = arg("", default=None, more=f"{MAX_ROWS_HELP} Default: UP TO, or 100.")
 
     async def run(self, call: Call) -> Reply:
-        return rows_reply(await call.sap.data.query(self.sql, max_rows=self.max_rows))
+        return rows_reply(await call.sap.data.query(self.sql, max_rows=self.max_rows), timed=True)
 
 
 @action(tools.QUERY, "preview", needs=Effect.DATA, example={"name": "ZI_ORDER", "maxRows": 3})
