@@ -227,6 +227,46 @@ async def test_after_a_crash_another_client_finishes_or_undoes_it(
     assert {c.entry.change_set for c in await changes.history() if not c.entry.undoes} == {"job"}
 
 
+@pytest.mark.parametrize("step", [("PUT", "*/zb/*"), ("POST", "*/activation")])
+@pytest.mark.parametrize("way", ["finish", "by its id", "by name"])
+async def test_an_undo_that_dies_is_unfinished(sim, connect, monkeypatch, step, way):
+    sap = connect()
+    assert (await sap.in_change_set("job").changes.apply(ITEMS, activate=True)).ok
+    with monkeypatch.context() as patch:
+        patch.setattr("adt_core._write.sets.undoing._drop_settled", lambda *_: asyncio.sleep(0))
+        task = asyncio.ensure_future(sap.changes.undo(change_set="job", activate=True))
+        sim.on(*step).call(task.cancel)
+        await asyncio.wait([task])
+    changes = connect().changes
+    [plan] = await changes.unfinished()
+    assert plan.is_undo
+    if step[0] == "PUT":
+        with pytest.raises(errors.Conflict, match=f"(?s)half undone.*PROG ZA.*{plan.id}"):
+            await changes.activate("job")
+    named = {"id": plan.id} if way == "by its id" else {"change_set": "job"}
+    rest = changes.finish(plan.id) if way == "finish" else changes.undo(**named, activate=True)
+    assert (await rest).ok
+    assert (state(sim), await changes.unfinished()) == (BEFORE, [])
+
+
+async def test_an_undo_is_unfinished_only_once_it_has_written(sim, sap, tmp_path):
+    batch = (await sap.changes.apply([swap(A), swap(B)], activate=True)).batch_id
+    for name, count in (("zb", 0), ("za", 1)):
+        sim.on("PUT", f"*/{name}/*").status(400, "No")
+        assert not (await sap.changes.undo(batch)).ok
+        assert len(await sap.changes.unfinished()) == count
+    assert (await sap.changes.undo(batch, activate=True)).ok
+    assert (state(sim), list(tmp_path.rglob("unfinished/*"))) == (BEFORE, [])
+
+
+async def test_undoing_a_request_names_the_rest_of_its_set(sim, sap):
+    sim.add("PROG", "ZSHOP", program("ZSHOP"), "ZSHOP")
+    items = [swap(A), evolve(swap(ObjectRef("PROG", "ZSHOP")), transport="DEVK900001")]
+    batch = (await sap.changes.apply(items)).batch_id
+    [note] = (await sap.changes.undo(transport="DEVK900001")).notes
+    assert f"{batch} STAYS HALF APPLIED: its change to PROG ZA" in note
+
+
 async def test_finishing_keeps_later_work_and_refuses_a_newer_format(
     sim, sap, monkeypatch, tmp_path
 ):

@@ -189,6 +189,16 @@ async def test_tables_that_cannot_be_found_count_as_a_loss(sim, sap):
 
 
 @pytest.mark.usefixtures("layered")
+async def test_a_table_in_doubt_hides_no_loss_in_another(sim, sap):
+    sim.add("TABL", "ZA", "define table za {\n  key code : zcode;\n  include zunknown;\n}")
+    await sap.objects.read("DOMA", "ZCODE")
+    with pytest.raises(Conflict) as refusal:
+        await sap.objects.update("DOMA", "ZCODE", fields={"length": 2}, activate=True)
+    assert "In TABL ZA, whether table data is lost could not" in str(refusal.value)
+    assert "column CODE_A is shortened" in str(refusal.value)
+
+
+@pytest.mark.usefixtures("layered")
 async def test_deleting_an_append_says_what_its_table_loses(sap):
     notes = (await sap.objects.delete("TABL", "ZMORE", dry_run=True)).notes
     assert "Its fields leave ZT, and THEIR DATA IS LOST for good." in notes

@@ -57,6 +57,8 @@ class JournalEntry:
     """The id of the group of changes that are undone together."""
     change_set: str | None = None
     """The name of the change set that it belongs to."""
+    is_joint: bool = False
+    """Its batch was made as one change set, unlike that of a sync or of many creations."""
     undoes: tuple[str, ...] = field(default=(), converter=_ids)
     state: State = "confirmed"
     """`sent` until its outcome is known. `not made` was in doubt, and then not found on SAP."""

@@ -76,11 +76,7 @@ async def _losses(
     roots = [ref for ref in changed if known.get(_key(ref), texts[ref]) != texts[ref]]
     found: list[Loss] = []
     for ref in sorted(roots, key=lambda ref: (ref.type.order, ref.name)):
-        try:
-            found += await comparison.follow(ref)
-        except AdtError as error:
-            what = f"whether table data is lost could not be found out ({error.message})"
-            found.append(Loss(ref, what))
+        found += await comparison.follow(ref)
     return list(dict.fromkeys(found))
 
 
@@ -138,29 +134,36 @@ class _Comparison:
     """The data elements whose values no longer fit."""
 
     async def follow(self, root: ObjectRef) -> list[Loss]:
-        """The losses in every table that is built on the object."""
+        """The losses in every table that is built on the object. One in doubt hides no other."""
         found: list[Loss] = []
         waiting = [root]
         for ref in waiting:
-            if ref.type.content is Content.DOCUMENT:
-                if not await self._retyped(ref.type, ref.name, ref.name):
-                    continue
-                self.narrowed.add(ref.name)
-            else:
-                changes, is_same = await self._compare(ref.name)
-                definition = cds.parse(await self.old.text(ref.type, ref.name))
-                if base := next((x for x in definition.sources if x.relation == "extends"), None):
-                    # An append's fields are not in the source of what it extends.
-                    tables = await self._tables_with(base.name) if changes else []
-                    found += (Loss(table, what) for table in tables for what in changes)
-                    continue
-                if is_table := ref.type is types.TABLE or definition.kind == "table":
-                    found += (Loss(ref, what) for what in changes)
-                # A field that a structure gains can extend the key of a table that includes it.
-                if not changes and (is_same or is_table):
-                    continue
-            waiting += (each for each in await self._built_on(ref) if each not in waiting)
+            try:
+                losses, spreads = await self._judge(ref)
+                found += losses
+                if spreads:
+                    waiting += (each for each in await self._built_on(ref) if each not in waiting)
+            except AdtError as error:
+                what = f"whether table data is lost could not be found out ({error.message})"
+                found.append(Loss(ref, what))
         return found
+
+    async def _judge(self, ref: ObjectRef) -> tuple[list[Loss], bool]:
+        """The losses that show in this object, and whether its users can have more."""
+        if ref.type.content is Content.DOCUMENT:
+            if is_narrowed := bool(await self._retyped(ref.type, ref.name, ref.name)):
+                self.narrowed.add(ref.name)
+            return [], is_narrowed
+        changes, is_same = await self._compare(ref.name)
+        definition = cds.parse(await self.old.text(ref.type, ref.name))
+        if base := next((x for x in definition.sources if x.relation == "extends"), None):
+            # An append's fields are not in the source of what it extends.
+            tables = await self._tables_with(base.name) if changes else []
+            return [Loss(table, what) for table in tables for what in changes], False
+        if ref.type is types.TABLE or definition.kind == "table":
+            return [Loss(ref, what) for what in changes], bool(changes)
+        # A field that a structure gains can extend the key of a table that includes it.
+        return [], bool(changes) or not is_same
 
     async def _compare(self, name: str) -> tuple[list[str], bool]:
         """What its fields lose, and whether they have the same names in the same order."""

@@ -101,6 +101,8 @@ class Changes(Service):
     async def unfinished(self) -> list[UnfinishedSet]:
         """List the change sets that are running, or that stopped and were not rolled back.
 
+        An undo of several objects counts too. Both `finish` and `undo` make the rest of it.
+
         Returns:
             Their plans, newest first. `finish` and `undo` take the `id` of one.
 
@@ -110,6 +112,8 @@ class Changes(Service):
         """
         ctx, found = self._ctx, []
         for plan in await unfinished.every(ctx):
+            if plan.is_undo and not (await unfinished.not_undone(ctx, plan))[0]:
+                continue
             if plan.is_taken_back:  # It counts again if one of its writes has arrived since.
                 await self._settle_all(change.entry for change in await past.of_batch(ctx, plan.id))
                 await unfinished.close(ctx, plan.id)
@@ -136,7 +140,11 @@ class Changes(Service):
         wanted = EntrySelection(change_set=past.set_name(id))
         if not (found := list(filter(wanted.names, await self.unfinished()))):
             raise InvalidInput(f"On {self._ctx.config.name}, no change set {id} is unfinished.")
-        return await sets.finish(self._ctx, found[-1], options)
+        if (plan := found[-1]).is_undo:
+            return await undo_selected(
+                self._ctx, EntrySelection(id=plan.id), plan.options | options
+            )
+        return await sets.finish(self._ctx, plan, options)
 
     async def objects(self, change_set: str) -> list[ObjectRef]:
         """List the objects of a change set, from the local journal.

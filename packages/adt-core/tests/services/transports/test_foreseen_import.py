@@ -1,6 +1,6 @@
 import pytest
 
-from adt_core import Policy
+from adt_core import NewObject, Policy
 from adt_core.errors import InvalidInput
 from adt_testkit import Simulator
 
@@ -178,7 +178,7 @@ async def test_a_deletion(sim, sap, qas, target):
         ("R3TR TABU T000", {}),
         ("R3TR TRAN ZORDER_LIST", {"objects": "failed"}),
         ("LIMU DOCU NAZORDER_MSG002", {}),
-        ("R3TR NROB ZUNKNOWN", {"objects": "not checked"}),
+        ("R3TR WDYN ZUNKNOWN", {"objects": "not checked"}),
         (f"LIMU METH {'ZCL_TWO':30}CLEAN", {}),
         (f"LIMU METH {'ZCL_TWO':30}LOCAL", {"dependencies": "failed"}),
     ],
@@ -229,6 +229,16 @@ async def test_the_diff_of_one_line_is_that_line(sim, sap):
     assert [x.part for x in parts if x.diff] == ["main", "testclasses"]
 
 
+@pytest.mark.parametrize(("is_set", "status"), [(True, "failed"), (False, "not applicable")])
+async def test_a_batch_over_two_requests_is_judged_only_as_a_set(sim, sap, is_set, status):
+    items = [
+        NewObject(type="PROG", name=name, source=f"REPORT {name}.", package="ZSHOP", transport=to)
+        for name, to in {"ZA": FIRST, "ZB": sim.add_transport("Other")}.items()
+    ]
+    assert (await (sap.changes.apply if is_set else sap.objects.create_all)(items)).ok
+    assert (await check(sap, FIRST, "left behind")).status == status
+
+
 async def test_what_a_change_set_leaves_behind(sim, sap):
     for name in ("ZHERS", "ZOUT", "ZSENT"):
         sim.add("PROG", name, f"REPORT {name}.", "ZSHOP")
@@ -244,6 +254,7 @@ async def test_what_a_change_set_leaves_behind(sim, sap):
         await objects.edit(
             "PROG", name, lambda x: x + "\n* tax", transport=transport, activate=True
         )
+    await objects.create("PROG", "ZMISPLACED", "REPORT zmisplaced.", activate=True)
     await objects.create("PROG", "ZSCRATCH", "REPORT zscratch.")
     await sap.objects.delete("PROG", "ZSCRATCH")
     await objects.edit(*PRICING, lambda text: text + "\n* tax", activate=True)
@@ -255,8 +266,11 @@ async def test_what_a_change_set_leaves_behind(sim, sap):
     ] == [
         f"PROG ZHERS is in the open request {hers} (ANNA: Hers)",
         "PROG ZOUT is in no request",
-        "PROG ZORDER_REPORT is in no request, as its package $TMP is local",
+        "PROG ZMISPLACED is in no request, as its package $TMP is local",
+        "If this request is meant to go alone, pass allow_split",
     ]
+    split = await check(sap, FIRST, "left behind", allow_split=True)
+    assert (split.status, split.reasons, "PROG ZHERS" in split.summary) == ("passed", (), True)
     await sap.transports.release(FIRST, recursive=True)
     later = sim.add_transport("Later", objects=[PRICING])
     assert (await check(sap, later, "left behind")).status == "not applicable"

@@ -349,6 +349,23 @@ async def test_an_undo_of_running_code_activates_or_offers_to(start, sim):
     assert "Only a draft" not in (await admin.get("/changes")).text
 
 
+@pytest.mark.parametrize("at_once", [True, False])
+async def test_an_undo_that_costs_table_data_is_activated_once_that_is_shown(start, sim, at_once):
+    admin, table = await start(), {"type": "TABL", "name": "ZORDERS"}
+    edits = [{"old": "abap.dats;", "new": "abap.dats;\n  remark : abap.char(9);"}]
+    added = {"action": "replace", **table, "edits": edits, "activate": True}
+    assert (await admin.hub.app().call("SAPWrite", added)).ok
+    change = await admin.newest_change()
+    assert "column REMARK is removed" in (await admin.post(change)).text
+    await admin.undo(change, **({"activate": "on"} if at_once else {}))
+    if not at_once:
+        asking = await admin.post(change, activate_undo="1", confirmed="stale")
+        assert "column REMARK is removed" in asking.text
+        assert "remark" in sim.source(**table, version="active")
+        await admin.post(change, activate_undo="1", confirmed=hidden(asking, "confirmed"))
+    assert "remark" not in sim.source(**table, version="active")
+
+
 async def test_the_filter_takes_a_type_and_a_conflict_names_the_colleague(start, sim):
     admin = await start()
     assert (await admin.hub.app().call("SAPWrite", REPLACE)).ok

@@ -26,6 +26,7 @@ def journal_entry(ctx: ServiceContext, change: ChangeResult, description: str) -
         after={p.part: p.after for p in change.parts if change.kind != "delete"},
         batch=ctx.batch,
         change_set=ctx.change_set,
+        is_joint=ctx.is_joint,
         undoes=ctx.undoes,
         state="sent",
         is_complete=not ctx.undoes,

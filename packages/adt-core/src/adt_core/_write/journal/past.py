@@ -103,6 +103,11 @@ def set_name(name: str) -> str:
     return name.strip().lower()
 
 
+def set_of(entry: JournalEntry) -> str | None:
+    """The name of its set or, without one, the id of its batch. A sync, for one, is no set."""
+    return entry.change_set or (entry.batch if entry.is_joint else None)
+
+
 async def find(
     ctx: ServiceContext,
     wanted: Callable[[PastChange], bool],
@@ -161,12 +166,9 @@ async def objects_of(ctx: ServiceContext, change_set: str) -> list[ObjectRef]:
 async def sets_holding(
     ctx: ServiceContext, refs: Collection[ObjectRef]
 ) -> dict[str, tuple[JournalEntry, ...]]:
-    """The changes in force of each set that has one of these objects, newest first.
-
-    A set goes by its name or, without one, by the id of its batch.
-    """
+    """The changes in force of each set that has one of these objects, newest first."""
     sets, wanted = defaultdict(list), set(refs)
     for change in await find(ctx, lambda change: change.is_in_force):
-        if name := change.entry.change_set or change.entry.batch:
+        if name := set_of(change.entry):
             sets[name].append(change.entry)
     return {name: tuple(own) for name, own in sets.items() if any(e.ref in wanted for e in own)}

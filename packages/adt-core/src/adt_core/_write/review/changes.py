@@ -34,6 +34,7 @@ class Question:
     subject: str
     details: str = ""
     destructive: bool = False
+    loses_data: bool = False
 
 
 @frozen

@@ -93,6 +93,7 @@ async def _loss_questions(
             f"{ref}, with LOSS OF DATA",
             f"In {ref}, {what} No undo brings the data back.\n{used}".rstrip(),
             destructive=True,
+            loses_data=True,
         )
         for (ref, what), used in zip(tables.items(), users, strict=True)
     }

@@ -113,9 +113,12 @@ async def prepare_all(
 
 
 async def for_each(
-    members: Sequence[SetMember], work: Callable[[SetMember], Awaitable[None]]
+    members: Sequence[SetMember], work: Callable[[SetMember], Awaitable[None]], *, probes: int = 1
 ) -> None:
-    """Do some work that changes nothing for all members side by side, and raise all its faults."""
+    """Do some work that changes nothing for all members side by side, and raise all its faults.
+
+    The first `probes` go ahead, since they find out about the system for all.
+    """
 
     async def attempt(member: SetMember) -> AdtError | None:
         try:
@@ -126,10 +129,9 @@ async def for_each(
             return error
         return None
 
-    # The first goes alone, since it finds out about the system for all.
-    faults = await gather(map(attempt, members[:1]))
+    faults = await gather(map(attempt, members[:probes]))
     if not any(isinstance(fault, LogonFailed | NetworkError) for fault in faults):
-        faults += await gather(map(attempt, members[1:]))
+        faults += await gather(map(attempt, members[probes:]))
     raise_together(list(filter(None, faults)))
 
 
@@ -138,6 +140,7 @@ def raise_together(faults: Sequence[AdtError]) -> None:
         return
     first, *rest = faults
     for fault in rest[:_MOST_FAULTS]:
+        fault.hint = "" if fault.hint == first.hint else fault.hint
         first.add_note(str(fault))
     if len(rest) > _MOST_FAULTS:
         first.add_note(f"{len(rest) - _MOST_FAULTS} more objects have faults.")

@@ -51,7 +51,8 @@ async def apply(
     except AdtError as error:
         refs = {member.ref for member in members}
         for earlier in await unfinished.every(ctx):
-            if not earlier.is_taken_back and any(each.ref in refs for each in earlier.planned):
+            is_forward = not (earlier.is_taken_back or earlier.is_undo)
+            if is_forward and any(each.ref in refs for each in earlier.planned):
                 error.add_note(f"An earlier change set is unfinished. {ways_on(earlier.id)}")
         raise
     if options.get("dry_run"):
@@ -81,6 +82,16 @@ async def finish(ctx: ServiceContext, plan: UnfinishedSet, options: WriteOptions
 
 async def require_written(ctx: ServiceContext, plan: UnfinishedSet) -> str:
     """Refuse to activate a set that lacks some of its texts. Returns a note on what is left."""
+    if plan.is_undo:
+        go_on = f"Finish it with {spelled('changes.undo')}, {spelled('changes.undo.id', plan.id)}."
+        _, unwritten = await unfinished.not_undone(ctx, plan)
+        if unwritten:
+            raise Conflict(
+                f"The change set is half undone: it stands in {listed(map(str, unwritten))}."
+                " Nothing was activated.",
+                hint=go_on,
+            )
+        return f"The undo of the change set is unfinished. {go_on}"
     made = {each.entry.ref for each in await past.of_batch(ctx, plan.id) if each.is_in_force}
     due = (each for each in plan.planned if each.kind != "delete" and each.ref not in made)
     missing = [str(each.ref) for each in due if each.kind == "create" or each.before != each.after]
@@ -157,7 +168,7 @@ class _Run:
             raise Declined("\n".join([head, *verdict.notes]))
         self.notes = verdict.notes
         # The first write takes its lock before anything has changed.
-        await planning.for_each(self.members[1:], self._try_lock)
+        await planning.for_each(self.members[1:], self._try_lock, probes=0)
 
     def to_store(self, batch: str) -> UnfinishedSet:
         previews = (member.plan.preview for member in self.members)

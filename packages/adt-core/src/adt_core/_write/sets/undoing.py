@@ -1,11 +1,14 @@
 """Choosing journal entries by id, set, transport or object, and undoing them."""
 
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._gate.journal import JournalEntry
+from adt_core._gate.journal import JournalEntry, new_id
+from adt_core._util.tasks import uninterrupted
+from adt_core._util.wording import listed
 from adt_core._write.batch import BatchResult
 from adt_core._write.journal import past, reconcile
 from adt_core._write.journal.past import PastChange
@@ -58,26 +61,33 @@ class EntrySelection:
 
     def names(self, plan: UnfinishedSet) -> bool:
         """Whether it means all of that set."""
-        return not self.name and bool({self.id, self.change_set} & {plan.id, plan.change_set or ""})
+        known = {plan.id, plan.change_set or "", *plan.batches}
+        return not self.name and bool({self.id, self.change_set} & known)
 
 
 async def undo_selected(
     ctx: ServiceContext, wanted: EntrySelection, options: WriteOptions
 ) -> BatchResult:
     """Undo all that an id or a set names, or else the latest change to the object."""
-    is_many = bool(wanted.id or wanted.change_set)
+    is_many, plans = bool(wanted.id or wanted.change_set), await unfinished.every(ctx)
+    undos = [plan for plan in plans if plan.is_undo]
+    resumed = {entry.id for plan in undos if plan.id == wanted.id for entry in plan.planned}
 
     def is_open(change: PastChange) -> bool:
         entry = change.entry
         is_meant = not entry.undoes or wanted.id in {entry.id, entry.batch or entry.id}
-        return wanted.has(entry) and not change.is_undone and is_meant
+        is_resumed = entry.id in resumed and evolve(wanted, id=None).has(entry)
+        return not change.is_undone and (is_resumed or (is_meant and wanted.has(entry)))
 
     entries = [c.entry for c in await past.find(ctx, is_open, None if is_many else 1)]
     stopped = [
         plan
-        for plan in await unfinished.every(ctx)
+        for plan in plans
+        if not plan.is_undo
         if any(entry.batch == plan.id for entry in entries) or wanted.names(plan)
     ]
+    if entries and options.get("activate"):
+        entries += await _drafted_earlier(ctx, entries, undos)
     if not (entries or stopped):
         raise await _nothing_to_undo(ctx, wanted)
     async with AsyncExitStack() as stack:
@@ -86,16 +96,83 @@ async def undo_selected(
         if stopped:  # What has not arrived so far must not count as undone.
             entries = [await reconcile.settle(ctx, entry) for entry in entries]
             entries = [entry for entry in entries if entry.state != "not made"]
+        elif not options.get("dry_run"):
+            await stack.enter_async_context(_on_record(ctx, entries, wanted, options, undos))
         result = await undo(ctx, entries, options)
         for plan in stopped if result.ok and not options.get("dry_run") else ():
             await unfinished.close(ctx, plan.id)
     written = {each.ref for each in result.results}
     notes = [] if entries else ["This unfinished change set has nothing left to take back."]
+    if any(wanted.id and wanted.id.upper() == entry.transport for entry in entries):
+        notes += await _outside_the_request(ctx, entries)
     for plan in stopped:  # An earlier rollback may have left drafts.
         found = await standing(ctx, plan.id)
         notes += (x for ref, x in found.left.items() if ref not in {*written, *found.in_force})
         notes += found.notes
     return evolve(result, notes=(*result.notes, *notes))
+
+
+async def _outside_the_request(ctx: ServiceContext, entries: Sequence[JournalEntry]) -> list[str]:
+    """A note on each change set of which these entries are only a part."""
+    ids, notes = {entry.id for entry in entries}, []
+    for name in dict.fromkeys(filter(None, map(past.set_of, entries))):
+        rest = (c for c in await past.of_set(ctx, name) if c.is_in_force and c.entry.id not in ids)
+        if names := listed(str(change.entry.ref) for change in rest):
+            notes.append(
+                f"THE CHANGE SET {name} STAYS HALF APPLIED: its change to {names} is not in this"
+                " request. Undo that set to take back the rest."
+            )
+    return notes
+
+
+async def _drafted_earlier(
+    ctx: ServiceContext, rest: Sequence[JournalEntry], undos: Sequence[UnfinishedSet]
+) -> list[JournalEntry]:
+    """The updates that an unfinished undo has taken back as drafts. They go live with its rest."""
+    refs, ids = {entry.ref for entry in rest}, {entry.id for entry in rest}
+    own = (plan for plan in undos if any(entry.id in ids for entry in plan.planned))
+    due = {x.id for plan in own for x in plan.planned if x.kind == "update" and x.ref not in refs}
+    found = await past.find(ctx, lambda c: c.entry.id in due, len(due))
+    return [change.entry for change in found if change.is_undone and change.awaits_activation]
+
+
+@asynccontextmanager
+async def _on_record(
+    ctx: ServiceContext,
+    entries: Sequence[JournalEntry],
+    wanted: EntrySelection,
+    options: WriteOptions,
+    earlier: Sequence[UnfinishedSet],
+) -> AsyncIterator[None]:
+    """Keep the plan of an undo of several objects on disk, until all or none of it is done."""
+    ids = {entry.id for entry in entries}
+    plans = [plan for plan in earlier if any(entry.id in ids for entry in plan.planned)]
+    known = {entry.id for plan in plans for entry in plan.planned}
+    async with AsyncExitStack() as stack:
+        for plan in plans:
+            await stack.enter_async_context(unfinished.working_on(ctx, plan.id))
+        if len({entry.ref for entry in entries}) > 1 and not ids <= known:
+            plan = UnfinishedSet(
+                id=new_id(),
+                change_set=wanted.change_set or entries[0].change_set,
+                planned=tuple(evolve(x, before={}, after={}, metadata="") for x in entries),
+                options=options,
+                is_undo=True,
+            )
+            await stack.enter_async_context(unfinished.working_on(ctx, plan.id))
+            await unfinished.store(ctx, plan)
+            plans.append(plan)
+        try:
+            yield
+        finally:
+            await uninterrupted(_drop_settled(ctx, plans))
+
+
+async def _drop_settled(ctx: ServiceContext, undos: Sequence[UnfinishedSet]) -> None:
+    for plan in undos:
+        is_halfway, _ = await unfinished.not_undone(ctx, plan)
+        if not is_halfway:
+            unfinished.forget(ctx, plan.id)
 
 
 async def _nothing_to_undo(ctx: ServiceContext, wanted: EntrySelection) -> InvalidInput:

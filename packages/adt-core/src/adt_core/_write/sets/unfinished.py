@@ -21,6 +21,7 @@ from adt_core._util.log import log
 from adt_core._write.journal import past, reconcile
 from adt_core._write.model import WriteOptions
 from adt_core.errors import Conflict, StorageError
+from adt_core.objects.refs import ObjectRef
 
 FORMAT_VERSION = 1
 
@@ -30,13 +31,20 @@ class UnfinishedSet:
     """A change set that is still running, or that stopped with a part of it made."""
 
     id: str
-    """That of its batch."""
+    """That of its batch. An undo has one of its own."""
     change_set: str | None
     planned: tuple[JournalEntry, ...]
     """All its changes in their order, as the journal would hold them."""
     options: WriteOptions
     is_taken_back: bool = False
     """It was rolled back or undone, but one of its writes might still have been on its way."""
+    is_undo: bool = False
+    """It is an undo of several objects, and `planned` has the changes that it takes back."""
+
+    @property
+    def batches(self) -> set[str]:
+        """The ids of the batches of which only a part may stand."""
+        return {x.batch for x in self.planned if x.batch} if self.is_undo else {self.id}
 
 
 @asynccontextmanager
@@ -85,6 +93,17 @@ async def close(ctx: ServiceContext, batch: str) -> None:
     elif (plan := _load(_path(ctx, batch))) and not plan.is_taken_back:
         with suppress(StorageError):
             await store(ctx, evolve(plan, is_taken_back=True))
+
+
+async def not_undone(ctx: ServiceContext, plan: UnfinishedSet) -> tuple[bool, list[ObjectRef]]:
+    """Whether an undo has begun and not ended, and the objects that it has not written yet."""
+    ids = {entry.id for entry in plan.planned}
+    later = await past.find(ctx, lambda _: True, since=min(ids))
+    tries = [c.entry for c in later if c.entry.state != "not made" and not c.is_undone]
+    begun = ids.intersection(each for entry in tries for each in entry.undoes)
+    left = [c.entry for c in later if c.entry.id in ids and not c.is_undone]
+    unwritten = dict.fromkeys(entry.ref for entry in left if entry.id not in begun)
+    return bool(begun and left), list(unwritten)
 
 
 def _folder(ctx: ServiceContext) -> Path:

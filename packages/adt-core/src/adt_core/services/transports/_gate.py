@@ -9,6 +9,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository.scope import MAX_NAMED
 from adt_core._util import progress
 from adt_core._util.spelling import spelled
+from adt_core._util.tasks import gather
 from adt_core._util.wording import listed
 from adt_core.errors import AdtError, InvalidInput
 from adt_core.objects import types
@@ -36,6 +37,7 @@ class Criteria:
     fail_on: int
     risk: Risk
     allow_skipped: bool
+    allow_split: bool
     require_tests: bool
     target: ServiceContext | None
     log: tuple[QueueClient, ServiceContext] | None
@@ -73,7 +75,7 @@ async def gate(
     steps: dict[str, Callable[[str], Awaitable[GateCheck]]] = {
         "route": partial(route, ctx, request, contents),
         "dependencies": partial(dependencies, ctx, request, contents, others, target=rules.target),
-        "left behind": partial(left_behind, ctx, request, contents),
+        "left behind": partial(left_behind, ctx, request, contents, allow_split=rules.allow_split),
         "overtaking": partial(overtaking, ctx, request, contents, rules.log),
         "syntax": partial(_syntax, ctx, contents.refs),
         "ATC": partial(_atc, ctx, contents, number, rules),
@@ -83,17 +85,18 @@ async def gate(
     found = (
         check_result("objects", f"{count} to check", others.failures, gaps),
         check_result("inactive objects", "", contents.inactive, ()),
-        *[await _attempt(*each) for each in steps.items()],
+        *await gather(_attempt(*each) for each in steps.items()),
     )
     return GateReport(number, found, tuple(notes))
 
 
 async def _attempt(name: str, check: Callable[[str], Awaitable[GateCheck]]) -> GateCheck:
-    progress.report(f"Gate: {name}")
     try:
-        return await check(name)
+        found = await check(name)
     except AdtError as error:
-        return check_result(name, "", (), [str(error)])
+        found = check_result(name, "", (), [str(error)])
+    progress.report(f"Gate: {name} {found.status}")
+    return found
 
 
 async def _syntax(ctx: ServiceContext, refs: Sequence[ObjectRef], name: str) -> GateCheck:

@@ -1,9 +1,11 @@
 """Whether a request holds all parts of the change sets that it has a part of."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
+from adt_core._util.spelling import spelled
+from adt_core._util.wording import listed
 from adt_core._write.journal.past import sets_holding
 from adt_core.errors import NotFound
 from adt_core.objects.refs import ObjectRef
@@ -16,7 +18,12 @@ from adt_core.services.transports._verdict import GateCheck, check_result
 
 
 async def left_behind(
-    ctx: ServiceContext, request: TransportRequest, contents: Contents, name: str
+    ctx: ServiceContext,
+    request: TransportRequest,
+    contents: Contents,
+    name: str,
+    *,
+    allow_split: bool,
 ) -> GateCheck:
     """Sets are known from the caller's journal only."""
     sets = await sets_holding(ctx, [*contents.packages, *contents.deleted])
@@ -28,17 +35,24 @@ async def left_behind(
         for number, op in ops.items()
         if not isinstance(results.get(op), NotFound) and results[op].is_released
     }
-    current, failures = [], list[str]()
+    current, left = [], dict[ObjectRef, str]()
     for label, own in sets.items():
         waiting = [entry for entry in own if entry.transport not in released]
         if await _has_part(ctx, request, waiting):
             current.append(label)
             outside = {x.ref: x for x in reversed(waiting) if not is_carried(request, x.ref)}
-            found = await _whereabouts(ctx, outside)
-            failures += (f"{ref} is part of the change set {label}, but {x}" for ref, x in found)
+            created = {entry.ref for entry in waiting if entry.kind == "create"}
+            for ref, where in await _whereabouts(ctx, outside, created):
+                left[ref] = f"{ref} is part of the change set {label}, but {where}"
     if not current:
         return GateCheck(name, "not applicable", "it has no part of a change set of yours")
-    return check_result(name, f"{len(current)} change set(s)", failures, ())
+    summary = f"{len(current)} change set(s)"
+    if not left:
+        return GateCheck(name, "passed", summary)
+    if allow_split:
+        return GateCheck(name, "passed", f"{summary}; goes without {listed(map(str, left))}")
+    way_on = f"If this request is meant to go alone, pass {spelled('transports.gate.allow_split')}."
+    return check_result(name, summary, [*left.values(), way_on], ())
 
 
 async def _has_part(
@@ -53,18 +67,22 @@ async def _has_part(
 
 
 async def _whereabouts(
-    ctx: ServiceContext, last: dict[ObjectRef, JournalEntry]
+    ctx: ServiceContext, last: dict[ObjectRef, JournalEntry], created: Collection[ObjectRef]
 ) -> list[tuple[ObjectRef, str]]:
-    """Where each object is left, and the cure. `last` has its last change in the set."""
+    """Where each object is left, and the cure. `last` has its last change in the set.
+
+    An object that was local before the set, such as a test program that calls it, is at home.
+    """
     ops = {ref: (read_info(ref), transport_check(ref)) for ref in last}
     results = await ctx.executor.batch(op for pair in ops.values() for op in pair)
     found = []
     for ref, (info, lookup) in ops.items():
         check = results[lookup]
+        is_gone = isinstance(results.get(info), NotFound) and not last[ref].transport
         if check.holders:
             cure = "Move it into this request, so that both arrive together."
             found.append((ref, f"is in the open request {check.holders[0]}. {cure}"))
-        elif isinstance(results.get(info), NotFound) and not last[ref].transport:
+        elif is_gone or (check.is_local and ref not in created):
             continue
         elif check.is_local:
             cure = "Move it to a transportable package and add it, or undo its change."

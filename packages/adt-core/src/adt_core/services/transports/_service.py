@@ -369,6 +369,7 @@ class Transports(Service):
         fail_on: int = 2,
         risk: Risk = "harmless",
         allow_skipped: bool = False,
+        allow_split: bool = False,
         require_tests: bool = False,
         target: "Client | None" = None,
         systems: Iterable["Client"] = (),
@@ -385,6 +386,7 @@ class Transports(Service):
                 none.
             risk: The highest risk level of the tests to run. A riskier test prevents a go.
             allow_skipped: Let entries pass that cannot be judged at all.
+            allow_split: Let it pass although other parts of one of its change sets stay behind.
             require_tests: Code without any test prevents a go.
             target: A client of the system that will import it. What the request needs is looked
                 up there, and so are the imports of earlier requests.
@@ -411,6 +413,7 @@ class Transports(Service):
             fail_on=fail_on,
             risk=risk,
             allow_skipped=allow_skipped,
+            allow_split=allow_split,
             require_tests=require_tests,
             target=_context_of(target) if target else None,
             log=(log, _context_of(log)) if log else None,

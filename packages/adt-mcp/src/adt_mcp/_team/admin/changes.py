@@ -24,7 +24,7 @@ from adt_core import (
     Proposal,
     connect,
 )
-from adt_core.errors import InvalidInput
+from adt_core.errors import Declined, InvalidInput
 from adt_core.services.changes import Changes, JournalEntry, PastChange, combined
 from adt_mcp import render
 from adt_mcp._team.admin.visit import Visit, link
@@ -79,7 +79,7 @@ async def overview(visit: Visit) -> Response:
                     listed, problem = [], str(error)
                 for group in listed:
                     found.setdefault(group[0].entry.id, (system, caller, group))
-                unfinished |= {plan.id for plan in await changes.unfinished()}
+                unfinished |= {x for plan in await changes.unfinished() for x in plan.batches}
     shown = [found[key] for key in sorted(found, reverse=True)[(page - 1) * _PAGE : page * _PAGE]]
     return visit.page(
         "changes",
@@ -133,6 +133,8 @@ async def undo(visit: Visit) -> Response:
     try:
         if "activate_undo" in visit.form:
             report = await visit.admin.run_shielded(_activate(visit, owner))
+            if isinstance(report, Proposal):
+                return await _page(visit, owner, costly=report)
             text = "\n".join(render.activation_lines(report))
             return visit.redirect(_own_link(visit), text, "good" if report.ok else "bad")
         preview, result = await visit.admin.run_shielded(_undo(visit, owner))
@@ -165,12 +167,27 @@ async def _undo(visit: Visit, owner: Client) -> tuple[BatchResult, BatchResult |
         return plan, await sap.changes.undo(**chosen, transport=transport, activate=activate)
 
 
-async def _activate(visit: Visit, owner: Client) -> ActivationReport:
+async def _activate(visit: Visit, owner: Client) -> ActivationReport | Proposal:
+    """The result or, if it costs table data and that is not confirmed yet, what to confirm."""
+    unconfirmed: list[Proposal] = []
+
+    async def reviewer(proposal: Proposal) -> Decision:
+        is_costly = any(item.loses_data for item in proposal.items)
+        if is_costly and visit.form.get("confirmed") != proposal.token:
+            unconfirmed.append(proposal)
+            return Decision()
+        return await _confirmed_on_the_page(proposal)
+
     async with _acting_for(visit, owner) as sap:
         refs = await _drafts_of_undo(sap, await sap.changes.history(**_chosen(visit), limit=_MOST))
         if not refs:
             raise InvalidInput("Nothing was activated: the undo is active, or no longer the draft.")
-        return await sap.objects.activate(*refs)
+        try:
+            return await sap.reviewed_by(reviewer).objects.activate(*refs)
+        except Declined:
+            if not unconfirmed:
+                raise
+            return unconfirmed[0]
 
 
 async def _drafts_of_undo(sap: Client, changes: Sequence[PastChange]) -> list[ObjectRef]:
@@ -191,7 +208,8 @@ def _activates_by_default(preview: BatchResult) -> bool:
 
 async def _confirmed_on_the_page(proposal: Proposal) -> Decision:
     """Accept what the page has shown. A colleague's draft that would be activated is declined."""
-    unseen = [i.number for i in proposal.items if i.kind == "activate" and i.destructive]
+    risky = (item for item in proposal.items if item.kind == "activate" and item.destructive)
+    unseen = [item.number for item in risky if not item.loses_data]
     return Decision(
         [item.number for item in proposal.items if item.number not in unseen],
         dict.fromkeys(unseen, "It would put a draft in force that this page has not shown."),
@@ -205,7 +223,11 @@ def _report(result: BatchResult) -> str:
 
 
 def _plan_hash(preview: BatchResult) -> str:
-    facts = [(r.kind, str(r.ref), [(p.before, p.after) for p in r.parts]) for r in preview.results]
+    """A digest of what the plan shows. Its notes forecast any loss of table data."""
+    facts = [
+        (r.kind, str(r.ref), r.notes, [(p.before, p.after) for p in r.parts])
+        for r in preview.results
+    ]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
@@ -228,7 +250,12 @@ def _own_link(visit: Visit) -> str:
 
 
 async def _page(
-    visit: Visit, owner: Client, preview: BatchResult | None = None, problem: str | None = None
+    visit: Visit,
+    owner: Client,
+    preview: BatchResult | None = None,
+    problem: str | None = None,
+    *,
+    costly: Proposal | None = None,
 ) -> Response:
     [chosen], changes = _chosen(visit).values(), []
     with suppress(InvalidInput):
@@ -249,7 +276,7 @@ async def _page(
         net=await asyncio.to_thread(combined, changes),
         set_name=visit.param("set") and first.change_set,
         whole=_set_link(first, **where) if len(others) > len(changes) else None,
-        unfinished=[plan for plan in await owner.changes.unfinished() if plan.id in batches],
+        unfinished=[plan for plan in await owner.changes.unfinished() if plan.batches & batches],
         **where,
         may_write=owner.config.policy.allows(Effect.WRITE),
         here=_own_link(visit),
@@ -257,6 +284,7 @@ async def _page(
         seal=preview and _plan_hash(preview),
         activates=preview and _activates_by_default(preview),
         drafts=await _drafts_of_undo(owner, changes),
+        costly=costly,
         problem=problem,
         transport=visit.form.get("transport", ""),
     )

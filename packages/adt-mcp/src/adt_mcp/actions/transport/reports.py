@@ -109,6 +109,9 @@ class Gate(OfRequest):
     allow_skipped: bool = arg(
         "", default=False, more="Go although some entries could not be judged."
     )
+    allow_split: bool = arg(
+        "", default=False, hidden=True, more="Go although parts of a change set stay behind."
+    )
     require_tests: bool = arg("", default=False, more="No-go for code without any test.")
 
     async def run(self, call: Call) -> Reply:
@@ -121,6 +124,7 @@ class Gate(OfRequest):
             variant=self.variant,
             fail_on=self.fail_on,
             allow_skipped=self.allow_skipped,
+            allow_split=self.allow_split,
             require_tests=self.require_tests,
             target=call.on(self.target) if self.target else None,
             systems=systems,

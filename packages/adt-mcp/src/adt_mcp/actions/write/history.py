@@ -76,7 +76,14 @@ class History(Selection):
 
 
 def _unfinished(plan: "UnfinishedSet") -> str:
-    objects = ", ".join(render.cut([str(entry.ref) for entry in plan.planned], 5, "more"))
+    objects = ", ".join(
+        render.cut(list(dict.fromkeys(str(x.ref) for x in plan.planned)), 5, "more")
+    )
+    if plan.is_undo:
+        return (
+            f"UNFINISHED, or still running: the undo of {objects}. Finish it with action=undo"
+            f"{' activate=true' * bool(plan.options.get('activate'))} id={plan.id}."
+        )
     return (
         f"UNFINISHED, or still running: the change set of {objects}. Finish it with"
         f" action=batch_edit, or take it back with action=undo. Give only id={plan.id}."
