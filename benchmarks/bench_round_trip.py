@@ -23,8 +23,8 @@ from adt_testkit import Simulator
 
 PROJECTS = {"ADT_FLIGHT": "$FLIGHT", "ADT_ABAPGIT": "$G", "ADT_ABAP2XLSX": "$XLSX"}
 TARGET = 0.95
-NOT_SYNCED = {"auth", "enhs", "suso", "tran", "w3mi"}
-"""The types that cannot be written through ADT."""
+NOT_SYNCED = {"auth", "enhs", "nrob", "suso", "tran", "w3mi"}
+"""The types that a sync leaves out."""
 # Each cause with the elements or sections that it explains. The first that fits counts.
 CAUSES = {
     "descriptions of components": "DESCRIPTIONS DESCRIPTIONS_SUB STEXT",
@@ -47,6 +47,10 @@ CAUSES = {
     "position of a key in its row type": "ROWTYPEPOS",
     "padding of a text pool's lengths": "item/LENGTH",
 }
+ABSENT = {
+    ".baseinfo": "SAP's cache of a CDS view's sources",
+    ".sktd.xml": "documentation, which waits for its object's activation",
+}
 
 
 def text_of(path: Path) -> str:
@@ -64,7 +68,7 @@ def causes(original: Path, pulled: Path) -> set[str]:
     """Why a file differs. A cause that starts with `?` is not a stated one."""
     if not pulled.exists():
         return {
-            "SAP's cache of a CDS view's sources" if original.suffix == ".baseinfo" else "? missing"
+            next((why for end, why in ABSENT.items() if original.name.endswith(end)), "? absent")
         }
     if original.suffix != ".xml" or original.name.endswith(".source.xml"):
         one, other = (

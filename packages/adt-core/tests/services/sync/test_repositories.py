@@ -292,3 +292,38 @@ async def test_a_packages_description_follows_sap_unless_the_file_was_changed(si
         report = await sap.sync.pull(folder)
         assert f"<CTEXT>{text}<" in Path(folder, "other/package.devc.xml").read_text()
     assert "SAP's description is 'New'" in report.notes[0]
+
+
+async def test_enhancements_services_and_documentation_make_the_round_trip(sap, empty):
+    await make(sap, "PROG", "ZHOST", "REPORT zhost.\nFORM f.\nENDFORM.")
+    place = {"enhancementOption": r"\PR:ZHOST\FO:F\SE:END\EI"}
+    await make(sap, "ENHO", "ZPLUG", "  WRITE 1.", fields=place)
+    await make(
+        sap,
+        "CLAS",
+        "ZCL_I",
+        "CLASS zcl_i DEFINITION PUBLIC.\nENDCLASS.\nCLASS zcl_i IMPLEMENTATION.\nENDCLASS.",
+    )
+    badi = {"name": "ZI", "badiDefinition": "ZB", "implementingClass": "ZCL_I", "default": True}
+    await make(
+        sap, "ENHO", "ZBADI", fields={"enhancementSpot": "ZS", "badiImplementations": [badi]}
+    )
+    await make(sap, "DDLS", "ZV", "define view entity ZV as select from t000 { key mandt }")
+    await make(sap, "SKTD", "ZV", "# Über\n\nText", fields={"refObjectType": "DDLS"})
+    await make(sap, "SRVD", "ZS", "define service ZS { expose ZV; }")
+    await make(sap, "SRVB", "ZS_O4", fields={"serviceDefinition": "ZS", "odataVersion": "V4"})
+    await sap.sync.pull("shop", "$P")
+    [plug_in] = Path("shop").glob("zplug.enho.????????.abap")
+    head = '"Name: \\PR:ZHOST\\FO:F\\SE:END\\EI\nENHANCEMENT 0 ZPLUG.\n'
+    assert plug_in.read_text() == f"{head}  WRITE 1.\nENDENHANCEMENT.\n"
+    edit(plug_in, "WRITE 1", "WRITE 2")
+    assert (await sap.sync.sync("shop")).counts == {"written": 1, "unchanged": 7}
+    assert "Name" not in (await sap.objects.read("ENHO", "ZPLUG", version="inactive")).text
+
+    async with client_of(empty) as other:
+        report = await other.sync.sync("shop")
+        assert (report.counts, list(report.skipped)) == ({"created": 7}, ["SKTD:ZV"])
+        assert (await other.sync.activate("shop")).ok
+        assert (await other.sync.sync("shop")).counts == {"created": 1, "unchanged": 7}
+        await other.sync.pull("again", "$P")
+    assert files("shop") == files("again")

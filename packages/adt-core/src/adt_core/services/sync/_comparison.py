@@ -1,6 +1,7 @@
 """Comparing files with SAP and with their baselines."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -14,11 +15,12 @@ from adt_core.abap.text import is_template, source_hash
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
-from adt_core.ops.content import is_source
+from adt_core.ops.content import PROPERTIES, is_source
+from adt_core.ops.documents.properties import OPTION
 from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.services.sync import _abapgit
-from adt_core.services.sync._abapgit import DEFINITION, Subject, functions
+from adt_core.services.sync._abapgit import DEFINITION, Subject, functions, plug_ins
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._layout import AbapGitLayout
 from adt_core.services.sync._model import (
@@ -93,7 +95,10 @@ class FileComparison:
                 self.item = self.item.without(*self.item.in_xml)
 
     def as_file(self, part: str, text: str) -> str:
-        """A text of SAP's as a pull writes it. abapGit has a module's signature in a comment."""
+        """A text of SAP's as a pull writes it, where abapGit frames a source otherwise."""
+        if part == MAIN and self.item.ref.type.is_hooked and PROPERTIES in self.sap:
+            option = json.loads(self.sap[PROPERTIES])[OPTION]
+            return plug_ins.as_abapgit_has_it(self.item.ref, option, text)
         if part == MAIN and self.item.ref.type.has_signature:
             with suppress(InvalidInput):
                 is_update = bool(self.info and self.info.update_task_kind)
@@ -115,6 +120,8 @@ class FileComparison:
         ref, text = self.item.ref, self.local[part]
         if part in self.item.in_xml:
             return _abapgit.to_send(ref, key_in_xml(ref, part), text, self.stored.get(part, ""))
+        if ref.type.is_hooked and self.item.xml:
+            return plug_ins.as_adt_has_it(text, self.sap.get(part, ""))
         if ref.type.has_signature and text:
             # A source that says nothing of parameters keeps those that the module has.
             current = self.sap.get(part) or self.local.get(DEFINITION, "")
@@ -159,9 +166,11 @@ class FileComparison:
         return "both_changed" if is_known else "differs"
 
     def _is_equivalent(self, part: str) -> bool:
-        """Whether the texts differ only by a template comment or a module signature's layout."""
+        """Whether the texts differ only by a template comment, or by how abapGit frames them."""
         if not self.local[part]:
             return not self.on_sap(part)
+        if self.local[part].startswith(plug_ins.NAMED):
+            return self.local[part] == self.as_file(part, self.sap[part])
         if part == MAIN and self.item.ref.type.has_signature and '\n*"' in self.local[part]:
             with suppress(InvalidInput):
                 ours, theirs = (

@@ -7,6 +7,7 @@ from attrs import evolve
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
 from adt_core.services.sync._abapgit.functions import has_comment_block
+from adt_core.services.sync._abapgit.plug_ins import NAMED
 from adt_core.services.sync._comparison import FileComparison
 from adt_core.services.sync._model import FileStatus
 from adt_core.services.sync._state import SyncState
@@ -53,9 +54,10 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
 
 
 def _alike(comparison: FileComparison, part: str, text: str | None = None) -> str:
-    """A text of SAP's, by default the newest, with a module's signature where the file has it."""
+    """A text of SAP's, by default the newest, framed as the file is."""
     text = comparison.sap.get(part, "") if text is None else text
-    return comparison.as_file(part, text) if has_comment_block(comparison.local[part]) else text
+    is_framed = has_comment_block(local := comparison.local[part]) or local.startswith(NAMED)
+    return comparison.as_file(part, text) if is_framed else text
 
 
 def _base(state: SyncState, comparison: FileComparison, part: str) -> str | None:

@@ -14,7 +14,7 @@ from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names, types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
-from adt_core.services.sync._abapgit import FORMATS, markup
+from adt_core.services.sync._abapgit import FORMATS, markup, plug_ins
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._model import FolderContents, FolderObject, key_of
 from adt_core.services.sync._state import STATE_FILE, SyncState
@@ -189,12 +189,11 @@ def discover(
             package_files.append(name)
         elif isinstance(alone := _without_source(folder, path), str):
             skipped[name] = alone
-        elif other := items.get(key_of(alone)):
-            raise InvalidInput(f"{other.files[MAIN]} and {name} both hold {alone}.")
+        elif other := items.get(alone.key):
+            raise InvalidInput(f"{other.files[MAIN]} and {name} both hold {alone.ref}.")
         else:
-            items[key_of(alone)] = described(
-                FolderObject(ref=alone, files={}), path.parent, xml_files
-            )
+            items[alone.key] = described(alone, path.parent, xml_files)
+            skipped.pop(alone.files.get(MAIN, ""), None)
     return FolderContents(
         items=tuple(items.values()),
         package=package,
@@ -204,20 +203,29 @@ def discover(
     )
 
 
-def _without_source(folder: SyncFolder, path: PurePosixPath) -> ObjectRef | str:
-    """The object that an XML file holds by itself, or else why it holds none."""
+def _without_source(folder: SyncFolder, path: PurePosixPath) -> FolderObject | str:
+    """The object of an XML file that no source is named like, or else why it has none."""
     name, *kinds, _ = map(file_names.unescaped, path.name.split("."))
     row = types.find_type(kinds[0]) if kinds else None
     if row is None or row not in FORMATS or row.directory_type != kinds[0]:
         return "XML of a type that is not synced"
     if len(kinds) > 1 or not (row.is_dictionary or row.content is types.Content.DOCUMENT):
         return "XML without its source"
-    if row.enhances and _value(folder, str(path), "TOOL") not in {"", "BADI_IMPL"}:
-        return "XML of a kind of enhancement that is not synced"
     try:
-        return ObjectRef(row, name)
+        ref = ObjectRef(row, name)
     except InvalidInput:
         return "not named like an object"
+    if row.enhances and _value(folder, str(path), "TOOL") not in {"", "BADI_IMPL"}:
+        return _plug_in(folder, ObjectRef(types.PLUG_IN, name), path)
+    return FolderObject(ref=ref, files={})
+
+
+def _plug_in(folder: SyncFolder, ref: ObjectRef, path: PurePosixPath) -> FolderObject | str:
+    file = markup.parse(folder.read(str(path)) or "")
+    if file.name("TOOL") != plug_ins.TOOL or len(places := plug_ins.places(file)) != 1:
+        return "an enhancement other than a BAdI implementation or a plug-in at one place"
+    source = folder.name_on_disk(str(path.with_name(plug_ins.file_name(ref, places[0]))))
+    return FolderObject(ref=ref, files={MAIN: source})
 
 
 def _value(folder: SyncFolder, name: str | None, path: str) -> str:

@@ -154,8 +154,8 @@ def _pull(files: ObjectFiles, *, merge: bool) -> ObjectOutcome:
 def _left_out(run: SyncRun, comparison: FileComparison, changed: Sequence[str]) -> list[str]:
     """What the files that were just written lack for abapGit."""
     item = comparison.item
-    if changed and run.language and item.ref.type not in FORMATS:
-        return ["It has no XML, so abapGit cannot import it."]
+    if changed and run.language and not item.xml:
+        return [*comparison.left_out, "It has no XML, so abapGit cannot import it."]
     lost = [
         name
         for part in changed

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 
 from attrs import evolve
 
@@ -16,12 +17,13 @@ from adt_core.objects import types
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import documents
 from adt_core.ops.content import PROPERTIES, all_parts, fields_part, is_source
+from adt_core.ops.documents.properties import OPTION
 from adt_core.ops.documents.text_elements import CATEGORIES, read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.source import StoredText, Version
 from adt_core.ops.transport_check import transport_check
 from adt_core.services.sync import _abapgit
-from adt_core.services.sync._abapgit import DEFINITION
+from adt_core.services.sync._abapgit import DEFINITION, plug_ins
 from adt_core.services.sync._comparison import FileComparison, SyncRun, key_in_xml
 from adt_core.services.sync._model import (
     FolderObject,
@@ -67,6 +69,7 @@ async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileCompa
     await _look_up(run.ctx, tables)
     present = [comparison for comparison in comparisons if comparison.info and not comparison.error]
     for comparison, texts in zip(present, await _stored(run.ctx, present, "inactive"), strict=True):
+        _name_plug_in(comparison)
         _take_all(comparison, texts)
     for comparison in comparisons:
         _drop_unused_pools(comparison)
@@ -74,6 +77,19 @@ async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileCompa
             _recover_interrupted_run(run, comparison, await run.ctx.user())
     await _note_text_drafts(run.ctx, present)
     return comparisons
+
+
+def _name_plug_in(comparison: FileComparison) -> None:
+    """Name the file of a plug-in that the folder lacks, now that its place is known."""
+    item = comparison.item
+    if not (item.ref.type.is_hooked and item.xml) or PROPERTIES in comparison.local:
+        return
+    option = json.loads(comparison.stored[PROPERTIES])[OPTION]
+    if MAIN in comparison.local or not plug_ins.program_of(option):
+        comparison.item, comparison.stored = item.without(PROPERTIES), {}
+    else:
+        name = PurePosixPath(item.xml[0]).with_name(plug_ins.file_name(item.ref, option))
+        comparison.item = evolve(item, files={**item.files, MAIN: str(name)})
 
 
 def _take_all(comparison: FileComparison, texts: Mapping[str, str]) -> None:

@@ -1,6 +1,7 @@
 """The service `client.sync`."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -20,7 +21,7 @@ from adt_core._write.model import WriteOptions
 from adt_core.config import SystemConfig
 from adt_core.errors import InvalidInput, LimitExceeded, NotFound, Refused
 from adt_core.objects.refs import ObjectRef, object_name
-from adt_core.objects.types import Content, object_type
+from adt_core.objects.types import MAIN, Category, Content, object_type
 from adt_core.services.sync import (
     _activate,
     _clone,
@@ -504,7 +505,30 @@ async def _compare_scope(
             }
             left = dict.fromkeys(sorted(keys - {i.key for i in items}), "on SAP, without a file")
             run.contents = evolve(run.contents, skipped={**run.contents.skipped, **left})
-    return await _compare_and_bind(run, items)
+    comparisons = await _compare_and_bind(run, items)
+    return _without_early_documentation(run, comparisons) if needs_scope else comparisons
+
+
+def _without_early_documentation(
+    run: SyncRun, comparisons: list[FileComparison]
+) -> list[FileComparison]:
+    """SAP makes a documentation's nodes from its object, which must be active for that."""
+    drafts = {
+        (each.item.ref.type.code, each.item.ref.name)
+        for each in comparisons
+        if not (each.info and each.info.is_active)
+    }
+    early = {
+        each.item.key
+        for each in comparisons
+        if each.item.ref.type.category is Category.DOCUMENTS
+        and MAIN in each.local
+        and not each.info
+        if (json.loads(each.local[MAIN])["refObjectType"], each.item.ref.name) in drafts
+    }
+    why = dict.fromkeys(early, "its object is not active yet: sync again once it is")
+    run.contents = evolve(run.contents, skipped={**run.contents.skipped, **why})
+    return [each for each in comparisons if each.item.key not in early]
 
 
 async def _in_order(run: SyncRun, comparisons: list[FileComparison]) -> list[FileComparison]:

@@ -66,7 +66,9 @@ class DocumentationCodec(Codec):
             texts = [base64.b64decode(element.text("text")).decode() for element in elements]
         except ValueError:
             raise UnexpectedReply(f"A text of {self.ref} is not UTF-8 in Base64.") from None
-        return super().read(root) | {"source": _join(dict(zip(self.nodes, texts, strict=True)))}
+        return super().read(root) | {
+            "source": join_nodes(dict(zip(self.nodes, texts, strict=True)))
+        }
 
     def settle(self, old: Values, new: Values, given: Values) -> None:
         self.need(new, "refObjectType")
@@ -85,10 +87,10 @@ class DocumentationCodec(Codec):
         source = given["source"]
         text = "\n".join(map(str, source)) if isinstance(source, list | tuple) else str(source)
         check_limits(text, abap=False)
-        texts = _split(to_lf(text))
+        texts = split_nodes(to_lf(text))
         if len(texts) > 1 and not texts[_OWN]:
             del texts[_OWN]
-        new["source"] = _join(_split("\n".join(old["source"])) | texts)
+        new["source"] = join_nodes(split_nodes("\n".join(old["source"])) | texts)
 
     def skeleton(self) -> list[xml.Element]:
         return [self.child("sktd:refObject")]
@@ -100,7 +102,7 @@ class DocumentationCodec(Codec):
 
     def write(self, root: Tree, old: Values, new: Values) -> None:
         super().write(root, old, new)
-        before, after = (_split("\n".join(values["source"])) for values in (old, new))
+        before, after = (split_nodes("\n".join(values["source"])) for values in (old, new))
         elements = dict(zip(self.nodes, root.children("element"), strict=True))
         for node in before | after:
             if (text := after.get(node, "")) == before.get(node, ""):
@@ -113,7 +115,7 @@ class DocumentationCodec(Codec):
             elements[node].set("text", base64.b64encode(text.encode()).decode())
 
 
-def _split(markdown: str) -> dict[str, str]:
+def split_nodes(markdown: str) -> dict[str, str]:
     own, *rest = _MARKER.split(markdown)
     texts = {_OWN: _trimmed(own)}
     for node, text in zip(rest[::2], rest[1::2], strict=True):
@@ -123,7 +125,7 @@ def _split(markdown: str) -> dict[str, str]:
     return texts
 
 
-def _join(texts: Mapping[str, str]) -> list[str]:
+def join_nodes(texts: Mapping[str, str]) -> list[str]:
     sections = [
         f"<!-- node: {node} -->\n{text}" if node else text
         for node in sorted(texts)

@@ -20,6 +20,7 @@ from adt_core.services.sync._abapgit import (
     dictionary,
     functions,
     markup,
+    plug_ins,
     programs,
     services,
     tables,
@@ -61,6 +62,8 @@ FORMATS: Mapping[ObjectType, Format] = {
     types.SERVICE_BINDING: services.SERVICE_BINDING,
     types.TRANSFORMATION: services.TRANSFORMATION,
     types.ENHANCEMENT: services.BADI_IMPLEMENTATION,
+    types.PLUG_IN: plug_ins.PLUG_IN,
+    types.DOCUMENTATION: services.DOCUMENTATION,
 }
 # What SAP works out by itself, so that nothing is lost where it is not sent.
 _DERIVED = frozenset(

@@ -32,6 +32,8 @@ class Rows:
     key: tuple[str, ...] = ()
     is_sorted: bool = False
     """The file has them in the order of their keys."""
+    are_lasting: bool = False
+    """A row that goes keeps its key, and whatever else the file has in it."""
 
 
 Spec: TypeAlias = "str | Rows | Mapping[str, Spec] | None"
@@ -221,15 +223,17 @@ def _changed(node: Node, old: Spec, new: Spec, indent: str) -> str:
     keys = _numbered([_key_in_file(child, table) for child in node.children])
     inner = node.children[0].lead if node.children else f"{indent} "
     inner = inner if not inner.strip() else f"{indent} "
-    pieces: dict[_Key, str] = {}
-    for key, child in zip(keys, node.children, strict=True):
-        if table and key in before and key not in after:
-            continue
-        was, now = (side[key][1] if key in side else None for side in (before, after))
-        if text := _changed(child, was, now, inner) if key in before or now else child.markup:
-            pieces[key] = child.lead + text
+    pieces = {
+        key: child.lead + text
+        for key, child in zip(keys, node.children, strict=True)
+        if (
+            text := _child(
+                child, *(side.get(key, ("", None))[1] for side in (before, after)), table, inner
+            )
+        )
+    }
     order = list(pieces)
-    if table and not table.is_sorted and list(before) != list(after):
+    if table and not (table.is_sorted or table.are_lasting) and list(before) != list(after):
         moved = iter([key for key in after if key in pieces])
         order = [next(moved) if key in after else key for key in order]
     place = 0
@@ -246,6 +250,14 @@ def _changed(node: Node, old: Spec, new: Spec, indent: str) -> str:
         return "" if node.children else node.markup
     head, tail = (node.head, node.tail) if node.children else _tags(node.tag, indent)
     return head + "".join(pieces[key] for key in order) + tail
+
+
+def _child(node: Node, old: Spec, new: Spec, table: Rows | None, indent: str) -> str:
+    if table and old and not new:
+        if not table.are_lasting:
+            return ""
+        new = {tag: node[tag] for tag in table.key}
+    return node.markup if old is None and new is None else _changed(node, old, new, indent)
 
 
 def _tags(tag: str, indent: str) -> tuple[str, str]:

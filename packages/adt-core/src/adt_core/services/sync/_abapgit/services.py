@@ -1,12 +1,15 @@
-"""CDS and RAP objects, transformations and BAdI implementations."""
+"""CDS and RAP objects with their documentation, transformations and BAdI implementations."""
 
+import base64
 import re
 from urllib.parse import quote
 
 from adt_core.abap.cds_tokens import TokenKind, tokenize
+from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
+from adt_core.ops.documents.codecs.markdown import join_nodes, split_nodes
 from adt_core.ops.documents.fields import Values
 from adt_core.services.sync._abapgit.format import (
     Code,
@@ -178,6 +181,39 @@ SERVICE_BINDING = Format(
     },
     settle=_first_service,
     unseen="services and versions after the first, whether it is published",
+)
+
+
+def _markdown(values: Values, file: Node) -> Values:
+    own, texts = file.name("SKTD/REF_OBJECT/NAME"), {}
+    for row in file.at("SKTD/ELEMENTS").children:
+        try:
+            text = base64.b64decode(row["TEXT"]).decode()
+        except ValueError:
+            raise InvalidInput(f"The <TEXT> of {row['ID']} is not UTF-8 in Base64.") from None
+        texts["" if row.name("ID") == own else row["ID"]] = text
+    return values | {"source": join_nodes(texts)}
+
+
+def _documented(scope: Scope) -> Rows:
+    texts = split_nodes("\n".join(scope.values["source"]))
+    rows = [
+        {"ID": node or own_name(scope), "TEXT": base64.encodebytes(text.encode()).decode().strip()}
+        for node, text in texts.items()
+    ]
+    return Rows("item", rows, ("ID",), are_lasting=True)
+
+
+DOCUMENTATION = Format(
+    template={
+        "SKTD": {
+            "METADATA": {"DESCRIPTION": _DESCRIPTION, "LANGUAGE": iso_language},
+            "REF_OBJECT": {"TYPE": Name("refObjectType"), "NAME": own_name},
+            "ELEMENTS": _documented,
+        }
+    },
+    settle=_markdown,
+    unseen="short texts",
 )
 
 
