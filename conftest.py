@@ -1,8 +1,10 @@
 """Fixtures and settings that the tests of all packages share."""
 
+import gc
 import json
 import os
 import re
+import signal
 import textwrap
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -17,6 +19,20 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 # No test touches a real keyring, nor does a process that it starts.
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+# A shell's `&` makes a run ignore Ctrl+C, and the processes that it starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the garbage collector off the modules and tests, which live as long as the run."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(10_000)  # As in `adt-mcp`.
+        gc.enable()
 
 
 @pytest.fixture(scope="session")

@@ -4,13 +4,16 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import nox
 import nox.command
 
 nox.options.default_venv_backend = "none"
-nox.options.sessions = ["lint", "tests", "interop"]
+nox.options.sessions = ["check"]
 
 WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": None}  # The tests start the server many times.
 PYPROJECT = Path("pyproject.toml")
@@ -18,6 +21,24 @@ CONSTRAINTS = Path("constraints.txt")
 INTEROP = Path("packages/adt-testkit/interop")
 PIN = re.compile(r"[\w.-]+==[\w.!+]+( ; [^/]+)?")
 PINS = re.compile(r"(?<=constraint-dependencies = \[\n).*?(?=^\])", re.DOTALL | re.MULTILINE)
+
+
+@nox.session
+def check(session: nox.Session) -> None:
+    """Run `lint` and `tests`, and beside them `interop`, on the core that mypy leaves idle."""
+    command = [sys.executable, "-m", "nox", "-s", "interop"]
+    with tempfile.TemporaryFile() as output:
+        beside = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)  # noqa: S603
+        try:
+            lint(session)  # First, as a test needs mypy's cache.
+            tests(session)
+        finally:
+            beside.wait()
+            output.seek(0)
+            shutil.copyfileobj(output, sys.stdout.buffer)
+            sys.stdout.flush()
+    if beside.returncode:
+        session.error("`interop` failed.")
 
 
 @nox.session
@@ -35,7 +56,9 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests of all packages."""
-    session.run("pytest", "-q", "-n", "auto", *session.posargs, env=WITH_BYTECODE)
+    workers = (os.cpu_count() or 1) + 1  # The extra one has a core while another test waits.
+    options = ("-q", f"--numprocesses={workers}", "--dist=worksteal")
+    session.run("pytest", *options, *session.posargs, env=WITH_BYTECODE)
 
 
 @nox.session

@@ -4,8 +4,10 @@ import asyncio
 import itertools
 import json
 import os
+import runpy
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack, closing
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -83,20 +85,40 @@ def environment(sim):
     }
 
 
+@pytest.fixture(scope="session")
+def start_process():
+    """Starts `adt-mcp ARGUMENTS` with pipes. On Linux it is forked, which spares its imports."""
+    with ExitStack() as stack:
+        templates = None
+        if sys.platform == "linux":
+            template = runpy.run_path(str(Path(__file__).with_name("warm_start.py")))["Template"]
+            # Two take turns, so that a process does not hash texts as the one before it did.
+            templates = itertools.cycle(
+                [stack.enter_context(closing(template())) for _ in range(2)]
+            )
+
+        async def start(arguments, env, *, merges_stderr=False):
+            if templates and (warm := next(templates)).suits(env):
+                return await warm.start(arguments, env, merges_stderr=merges_stderr)
+            return await asyncio.create_subprocess_exec(
+                *(sys.executable, "-m", "adt_mcp", *arguments),
+                env=env,
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.STDOUT if merges_stderr else None,
+                limit=2**24,
+            )
+
+        yield start
+
+
 @pytest.fixture
-async def start_server(environment):
+async def start_server(start_process, environment):
     """Starts `adt-mcp` on `sim`, with writes to $TMP. Keyword arguments are further variables."""
     async with AsyncExitStack() as stack:
 
         async def start(*arguments, **variables):
-            process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "adt_mcp", *arguments),
-                env=environment | variables,
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                limit=2**24,
-            )
-            server = Server(process)
+            server = Server(await start_process(arguments, environment | variables))
             stack.push_async_callback(server.stop)
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
             await server.request(
@@ -114,18 +136,15 @@ async def server(start_server):
 
 
 @pytest.fixture
-def run_command(environment):
+def run_command(start_process, environment):
     """Runs `adt-mcp ARGUMENTS` to its end, and gives the exit code and the output."""
 
     async def run(*arguments, **variables):
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "adt_mcp", *arguments),
-            env=environment | variables,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-        )
-        output, _ = await asyncio.wait_for(process.communicate(), 120)
-        return process.returncode, output.decode()
+        process = await start_process(arguments, environment | variables, merges_stderr=True)
+        process.stdin.close()
+        async with asyncio.timeout(120):
+            output = await process.stdout.read()
+            return await process.wait(), output.decode()
 
     return run
 

@@ -46,8 +46,12 @@ def names_in(names: str | Iterable[str]) -> tuple[str, ...]:
 
 def matches(name: str, masks: Iterable[str]) -> bool:
     """Whether a name fits one of the masks, in which `*` is any text. Case does not matter."""
-    patterns = (".*".join(map(re.escape, re.split(r"\*+", mask))) for mask in masks)
-    return any(re.fullmatch(pattern, name, re.IGNORECASE) for pattern in patterns)
+    return any(_pattern(mask).fullmatch(name) for mask in masks)
+
+
+@lru_cache(maxsize=1024)
+def _pattern(mask: str) -> re.Pattern[str]:
+    return re.compile(".*".join(map(re.escape, re.split(r"\*+", mask))), re.IGNORECASE)
 
 
 def common_masks(first: Iterable[str], second: Iterable[str]) -> tuple[str, ...]:

@@ -37,9 +37,10 @@ _SHORT = 4
 """A user name up to this length may well be a keyword, too."""
 
 _ESCAPED = r"(?<=%[0-9a-f]{2})|(?<=%25[0-9a-f]{2})|(?<=\\[nrt])"
-_WORD = rf"(?:(?<![\w%])|{_ESCAPED}|(?<=%)(?![0-9a-f]{{2}}))(?:{{name}})(?!\w)"
+# Each starts by looking ahead for the name, which rules out most places at the least cost.
+_WORD = rf"(?={{name}})(?:(?<![\w%])|{_ESCAPED}|(?<=%)(?![0-9a-f]{{2}}))(?:{{name}})(?!\w)"
 _HOST = (
-    rf"(?:(?<![a-z\d-])|{_ESCAPED}|(?<=\d{{14}}))(?:{{name}})"
+    rf"(?={{name}})(?:(?<![a-z\d-])|{_ESCAPED}|(?<=\d{{14}}))(?:{{name}})"
     r"(?![a-z\d-]|\.[a-z\d])"
 )
 _COMMENT = re.compile(r'^\s*\*|"|//|--|/\*')

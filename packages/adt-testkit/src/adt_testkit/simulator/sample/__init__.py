@@ -1,5 +1,6 @@
 """A small order application. Each source is the file `<name>.<type>[.<include>].txt` here."""
 
+from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ _OBJECTS = (
 )
 
 
+@cache
 def _text(stem: str) -> str:
     return files(__name__).joinpath(f"{stem}.txt").read_text("utf-8")
 
