@@ -259,6 +259,21 @@ async def test_an_undo_is_unfinished_only_once_it_has_written(sim, sap, tmp_path
     assert (state(sim), list(tmp_path.rglob("unfinished/*"))) == (BEFORE, [])
 
 
+async def test_half_an_undo_is_never_activated(sim, sap):
+    batch = (await sap.changes.apply([swap(A), swap(B)], activate=True)).batch_id
+    made, colleague = state(sim), sim.as_user("COLLEAGUE")
+    colleague.lock("PROG", "ZA")
+    with pytest.raises(errors.AdtError, match="COLLEAGUE"):
+        await sap.changes.undo(batch, activate=True)
+    assert state(sim) == made
+    colleague.unlock("PROG", "ZA")
+    sim.on("PUT", "*/za/*").status(400, "No")
+    assert not (await sap.changes.undo(batch, activate=True)).ok
+    assert sim.source("PROG", "ZB", "active") == program("ZB", "new")
+    assert (await sap.changes.undo(batch, activate=True)).ok
+    assert state(sim) == BEFORE
+
+
 async def test_undoing_a_request_names_the_rest_of_its_set(sim, sap):
     sim.add("PROG", "ZSHOP", program("ZSHOP"), "ZSHOP")
     items = [swap(A), evolve(swap(ObjectRef("PROG", "ZSHOP")), transport="DEVK900001")]

@@ -35,6 +35,7 @@ SPELLING = {
     "search.text.package": "packageName",
     "transports.create.transport_layer": "transportLayer",
     "transports.gate.allow_skipped": "allowSkipped",
+    "transports.gate.allow_split": "allowSplit",
     "transports.gate.require_tests": "requireTests",
     "transports.gate.target": "target",
     "transports.release.recursive": "release_recursive",

@@ -18,7 +18,7 @@ from adt_core._write.delete import Deletion
 from adt_core._write.deletion_order import still_needed, users_first
 from adt_core._write.journal import past
 from adt_core._write.journal.entries import journal_entry
-from adt_core._write.locking.scope import locked
+from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ActivationReport, ChangeResult, ObjectActivation, WriteOptions
 from adt_core._write.review import as_dry_run, review_change
 from adt_core._write.sets import planning, rollback, unfinished
@@ -168,7 +168,7 @@ class _Run:
             raise Declined("\n".join([head, *verdict.notes]))
         self.notes = verdict.notes
         # The first write takes its lock before anything has changed.
-        await planning.for_each(self.members[1:], self._try_lock, probes=0)
+        await planning.for_each(self.members[1:], lambda m: try_lock(self.ctx, m.plan), probes=0)
 
     def to_store(self, batch: str) -> UnfinishedSet:
         previews = (member.plan.preview for member in self.members)
@@ -213,15 +213,6 @@ class _Run:
             return evolve(result, remaining=(*result.remaining, *dict(deletions))), has_failed
         whole = await run_after(self.ctx, result, deletions)
         return whole, has_failed or (result.ok and not whole.ok)
-
-    async def _try_lock(self, member: SetMember) -> None:
-        plan, preview = member.plan, member.plan.preview
-        changed = [part for part in preview.parts if part.is_changed]
-        if isinstance(plan, Deletion) or (isinstance(plan, Plan) and changed):
-            async with locked(
-                self.ctx, member.ref, changed if isinstance(plan, Plan) else ()
-            ) as scope:
-                prechecks.transport_under(scope.lock, preview.transport)
 
     async def _commit(self, member: SetMember) -> ChangeResult:
         plan = member.plan

@@ -14,6 +14,7 @@ from attrs import Factory, define, evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
 from adt_core._repository import presence
+from adt_core._util.tasks import gather
 from adt_core._write import authors, bindings, create, delete, update
 from adt_core._write.batch import BatchResult, activate_together, run_after, run_steps
 from adt_core._write.checks import prechecks
@@ -22,6 +23,7 @@ from adt_core._write.delete import Deletion
 from adt_core._write.deletion_order import still_needed, users_first
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
+from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.review import ReviewResult, as_dry_run, review_change
 from adt_core._write.undo import restore
@@ -100,9 +102,14 @@ async def undo(
         check=options.get("check") or False, preflight=options.get("preflight", False)
     )
     made = [entry for entry in entries if entry.state != "not made"]
-    for each in reversals.values():
+
+    async def prepare(each: _Reversal) -> None:
         async with _naming_the_author(ctx, each.ref):
             each.plan = await _prepare(ctx, each, made, options)
+
+    ordered = list(reversals.values())
+    for some in (ordered[:1], ordered[1:]):  # The first finds out about the system for all.
+        await gather(map(prepare, some))
     idle = [each for each in reversals.values() if not each.plan]
     notes = tuple(
         f"{each.ref} is gone already."
@@ -127,6 +134,10 @@ async def undo(
     verdict = ReviewResult([{part.part: part.after for part in p.parts} for p in previews])
     if not is_rollback:
         ctx, verdict = await review_change(ctx, previews, pending, options)
+        due = [
+            plan for (_, plan), texts in zip(plans, verdict.texts, strict=True) if texts is not None
+        ]
+        await gather(try_lock(ctx, plan) for plan in due[1:])  # The first write takes its own.
     steps = [
         (each.ref, partial(_commit, evolve(ctx, undoes=each.ids), each, plan, texts, options))
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
@@ -135,7 +146,7 @@ async def undo(
     batch = await run_steps(ctx, [s for s in steps if s[0] not in late], notes + verdict.notes)
     members = [member for each in reversals.values() for member in each.members]
     batch = evolve(batch, results=(*batch.results, *members))
-    if options.get("activate"):
+    if options.get("activate") and (batch.ok or is_rollback):  # Half an undo must not go live.
         batch = await activate_together(ctx, batch, options)
     batch = await run_after(ctx, batch, [step for step in steps if step[0] in late])
     for each in idle:
