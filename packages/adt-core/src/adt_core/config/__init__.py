@@ -16,14 +16,14 @@ from adt_core.config.model import (
     logon_methods,
 )
 from adt_core.config.secret import Secret, forget_secret, store_secret
-from adt_core.config.service_key import BoundService, OAuthClient, read_binding
+from adt_core.config.service_key import CloudBinding, OAuthClient, read_binding
 
 __all__ = [
     "FILE_KEYS",
     "LOGON_KEYS",
     "SECRET_KEYS",
     "STRICTER",
-    "BoundService",
+    "CloudBinding",
     "Config",
     "Credentials",
     "OAuthClient",

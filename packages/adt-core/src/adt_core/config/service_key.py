@@ -66,7 +66,7 @@ def read_service_key(inline: Secret, file: Path | None) -> ServiceKey:
 
 
 @frozen
-class BoundService:
+class CloudBinding:
     """The credentials of a service that Cloud Foundry has bound to this app."""
 
     label: str
@@ -99,7 +99,7 @@ class BoundService:
         return f"The binding {self.label} in VCAP_SERVICES"
 
 
-def read_binding(label: str) -> BoundService:
+def read_binding(label: str) -> CloudBinding:
     """Read a service's credentials from the variable VCAP_SERVICES.
 
     Args:
@@ -118,7 +118,7 @@ def read_binding(label: str) -> BoundService:
         raise ConfigError("VCAP_SERVICES is not JSON.", hint="Cloud Foundry sets it.") from None
     match _member(services, label):
         case [only]:
-            return BoundService(label, _member(only, "credentials"))
+            return CloudBinding(label, _member(only, "credentials"))
         case [_, *_]:
             raise ConfigError(
                 f"VCAP_SERVICES has several bindings of the service {label}.",

@@ -11,6 +11,7 @@ import httpx2
 import pytest
 
 from adt_core import load_config
+from adt_core.config import LOGON_KEYS
 from adt_core.config.editing import ConfigFile
 from adt_core.config.locating import config_file
 from adt_core.errors import ConfigError
@@ -447,3 +448,19 @@ async def test_a_secret_in_place_of_its_file_is_neither_saved_nor_shown(start, m
     page = await (await start()).edit(method=method, **{key: text})
     assert "not its contents" in page.text
     assert "s3cret" not in page.text + config_file().read_text()
+
+
+async def test_kerberos_and_a_destination_can_be_chosen_and_left(start):
+    def logon():
+        settings = ConfigFile(admin.hub.file).entries()["DEV"].settings
+        return {key: value for key, value in settings.items() if key in LOGON_KEYS}
+
+    admin = await start()
+    await admin.edit(method="kerberos", user="", kerberos_spn="HTTP/dev")
+    await admin.edit(language="DE")
+    assert logon() == {"kerberos": True, "kerberos_spn": "HTTP/dev"}
+    await admin.edit(method="destination", url="", btp_destination="DEV")
+    assert logon() == {"btp_destination": "DEV"}
+    assert admin.hub.config.system("DEV").url == "destination://DEV"
+    page = await admin.edit(pp_enabled="on")
+    assert "SAP_XSUAA_AUTH" in page.text

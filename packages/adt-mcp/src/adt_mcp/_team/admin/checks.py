@@ -69,6 +69,10 @@ async def _run(check: Check, sap: Client, mode: str | None) -> None:
             check.url = url
 
     try:
+        if sap.config.pp_enabled:
+            route = await sap.logon.check_route()
+            check.problem = f"{route} Only a caller's first call can test SAP's logon."
+            return
         if check.awaits_person:
             await sap.logon.login(mode, show)
             check.awaits_person = False
