@@ -95,8 +95,10 @@ WAYS: dict[str, Ways] = {
     ),
     **{
         f"SAPRefactor.{name}": Ways(f"refactor.{name}", raw="post refactoring")
-        for name in ("rename", "rename_object", "extract_method", "replace_all")
+        for name in ("rename", "extract_method")
     },
+    "SAPRefactor.rename_object": Ways("refactor.rename_object"),
+    "SAPRefactor.replace_all": Ways("refactor.replace_all"),
     "SAPActivate.activate": Ways(
         "objects.activate changes.activate", "post activation", also="SAPSync.activate"
     ),

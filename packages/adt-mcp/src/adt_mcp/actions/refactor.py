@@ -111,7 +111,7 @@ class RenameObject(Renaming):
     needs=Effect.WRITE,
     destructive=True,
     listed="",
-    example=_ORDER | {"startLine": 31, "endLine": 34, "newName": "add_tax", "dryRun": True},
+    example=_ORDER | {"startLine": 35, "endLine": 37, "newName": "sum_items", "dryRun": True},
 )
 class ExtractMethod(InSource):
     """Move statements of a method into a new one, with the signature that SAP proposes."""
