@@ -57,8 +57,11 @@ async def test_the_official_client_works_on_the_demo(mode, environment):
 
 
 async def test_the_tour_merges_a_concurrent_edit(run_command):
-    code, output = await run_command("tour", COLUMNS="200")
+    code, output = await run_command("tour", COLUMNS="60")
     assert code == 0
+    assert [x for x in output.splitlines() if x.endswith(" ") or len(x) > 60] == []
+    assert '"/sap/bc/adt/oo/classes/zcl_order"' in output
+    assert "Deleted PROG ZORDER_RESET" in output
     assert "Merged with this change" in output
     assert "0 locks, 0 stateful sessions" in output
 
