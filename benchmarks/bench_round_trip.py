@@ -23,7 +23,7 @@ from adt_testkit import Simulator
 
 PROJECTS = {"ADT_FLIGHT": "$FLIGHT", "ADT_ABAPGIT": "$G", "ADT_ABAP2XLSX": "$XLSX"}
 TARGET = 0.95
-NOT_SYNCED = {"auth", "enhs", "nrob", "suso", "tran", "w3mi"}
+NOT_SYNCED = {"auth", "enhs", "suso", "tran", "w3mi"}
 """The types that a sync leaves out."""
 # Each cause with the elements or sections that it explains. The first that fits counts.
 CAUSES = {
@@ -32,11 +32,12 @@ CAUSES = {
     "translations": "I18N_LANGS DD02_TEXTS DD04_TEXTS",
     "GUI statuses": "CUA",
     "technical settings": "DD09L",
+    "short text of a number range": "TXTSHORT",
     "secondary keys": "DD43V KEYFDCOUNT",
     "ABAP language version": "UNICODE ABAP_LANGUAGE_VERSION ABAP_LANGU_VERSION",
     "package attributes": "PERMISSION COMP_POSID COMPONENT RESTRICTED MAINPACK",
     "links and state of the exporting system": (
-        "LINKS RESPONSIBLE PUBLISHED BINDING_CREATED RELEASE_SUPPORTED"
+        "LINKS UNAME UDATE UTIME RESPONSIBLE PUBLISHED BINDING_CREATED RELEASE_SUPPORTED"
     ),
     "flags that ADT does not show": (
         "LANGDEP ACTFLAG RESERVEDOM APPLCLASS AUTHCLASS DURATION_TYPE RISK_LEVEL DBAPL LDBNAME"

@@ -1,5 +1,7 @@
 """The names that abapGit gives to files, from an object and back to it."""
 
+import re
+
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -27,7 +29,7 @@ def escaped(*steps: str) -> str:
 
 def unescaped(step: str) -> str:
     """The object name that one step of a file name stands for."""
-    return step.replace("#", "/").upper()
+    return re.sub("[#()]", "/", step).upper()
 
 
 def pool_name(group: str, prefix: str) -> str:
@@ -49,7 +51,9 @@ def source_file_name(ref: ObjectRef, part: str = MAIN) -> str:
     if ref.type is types.FUNCTION_GROUP:
         return escaped(ref.name, "fugr", pool_name(ref.name, "SAPL"), "abap")
     include = [] if part == MAIN else [INCLUDE_SUFFIXES.get(part, part)]
-    return escaped(ref.name, ref.type.directory_type, *include, ref.type.file_extension or "xml")
+    name = escaped(ref.name, ref.type.directory_type, *include, ref.type.file_extension or "xml")
+    # SAP's JSON formats have a namespace in brackets.
+    return re.sub("#(.*)#", r"(\1)", name) if ref.type.content is types.Content.JSON else name
 
 
 def metadata_file_name(ref: ObjectRef) -> str:

@@ -2,6 +2,7 @@
 
 # ruff: noqa: ASYNC240 - The files are tiny.
 
+import json
 import shutil
 from pathlib import Path
 
@@ -327,3 +328,47 @@ async def test_enhancements_services_and_documentation_make_the_round_trip(sap, 
         assert (await other.sync.sync("shop")).counts == {"created": 1, "unchanged": 7}
         await other.sync.pull("again", "$P")
     assert files("shop") == files("again")
+
+
+async def test_a_number_range_is_xml_and_a_log_object_json(sap, empty):
+    header = {"description": "Orders", "originalLanguage": "en"}
+    interval = {"numberLengthDomain": "ZKIND", "percentWarning": 5.0, "untilYear": True}
+    numbers = {"interval": interval, "configuration": {"buffering": "none", "bufferedNumbers": 0}}
+    for kind, name, own in [("NROB", "ZN", numbers), ("APLO", "/ACME/LOG", {"subobjects": []})]:
+        source = json.dumps({"formatVersion": "1", "header": header, **own})
+        await sap.objects.create(kind, name, source, package="$P")
+    assert not any(each.messages for each in (await sap.sync.pull("shop", "$P")).objects)
+    assert Path("shop/(acme)log.aplo.json").exists()
+    Path("shop/zn.nrob.json").unlink()
+    edit("shop/zn.nrob.xml", "<PERCENTAGE>5.0", "<PERCENTAGE>7.5")
+    async with client_of(empty) as other:
+        for client, counts in [(sap, {"written": 1, "unchanged": 1}), (other, {"created": 2})]:
+            assert (await client.sync.sync("shop")).counts == counts
+            stored = json.loads((await client.objects.read("NROB", "ZN", version="inactive")).text)
+            assert (stored["header"], stored["interval"]) == (
+                header,
+                interval | {"percentWarning": 7.5},
+            )
+
+
+async def test_denied_actions_close_the_folder_too(sim, connect, shop):
+    def denying(*actions):
+        return connect(Policy(allow_writes=True, allowed_packages=("*",), deny_actions=actions))
+
+    await denying("SAPRead.DOMA", "SAPRead.TEXT_ELEMENTS").sync.pull("other", "$P")
+    assert not Path("other/zkind.doma.xml").exists()
+    assert "Hello" not in Path("other/zlist.prog.xml").read_text()
+    edit(REPORT, "Hello", "Hi")
+    assert (
+        results(await denying("SAPWrite.edit_text_symbols").sync.sync("shop"))["ZLIST"] == "refused"
+    )
+    assert "Hello" in sim.text_elements("PROG", "ZLIST")
+
+
+async def test_what_an_old_release_does_not_serve_is_listed(shop):
+    async with Simulator(sample=False, release="750") as old, client_of(old) as other:
+        old.add_document("DOMA", "ZOLD", "$P")
+        report = await other.sync.sync("shop", objects=["PROG:ZLIST"])
+        assert "does not serve its text elements" in report.objects[0].messages[0]
+        report = await other.sync.pull("shop")
+    assert report.skipped == {"DOMA:ZOLD": "on SAP, which does not serve it through ADT"}

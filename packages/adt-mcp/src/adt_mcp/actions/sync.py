@@ -57,8 +57,9 @@ class Changing(OnFolder):
 class Pull(Changing):
     """Package tree to files.
 
-    It writes SAP's newest sources under abapGit's names, and records their baselines. A local
-    change is never overwritten. A file is removed only if a pull wrote it and it is unchanged.
+    It writes SAP's newest objects as a repository that abapGit can import, with their XML, and
+    records their baselines. A local change is never overwritten, and neither is what the XML has
+    beyond ADT. A file is removed only if a pull wrote it and it is unchanged.
     """
 
     merge: bool = arg("", default=False, more="Where both sides changed, apply a clean merge.")
@@ -103,6 +104,7 @@ class Sync(InSet, Changing):
     It creates missing objects, writes changed files, and checks them; it never activates or
     deletes. An object that changed on SAP since its baseline is refused, until the file has that
     change too. With a manifest, give phase or objects.
+    A repository goes into a system that has none of it with its packages, whole or not at all.
     After a failure, run it again: nothing that landed is repeated.
     """
 

@@ -9,12 +9,13 @@ from pathlib import PurePosixPath
 from attrs import Factory, define
 
 from adt_core._context.base import ServiceContext
+from adt_core.abap import json_source
 from adt_core.abap.function_source import compose
 from adt_core.abap.statements import split
 from adt_core.abap.text import is_template, source_hash
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN
+from adt_core.objects.types import MAIN, Content
 from adt_core.ops.content import PROPERTIES, is_source
 from adt_core.ops.documents.properties import OPTION
 from adt_core.ops.documents.text_elements import CATEGORIES
@@ -64,6 +65,7 @@ class FileComparison:
     sap: dict[str, str] = Factory(dict)
     info: ObjectInfo | None = None
     error: str | None = None
+    iso_language: str = ""
     stored: dict[str, str] = Factory(dict)
     """SAP's own texts of the parts in XML, of which `sap` has only what the XML can hold."""
     left_out: list[str] = Factory(list)
@@ -72,8 +74,8 @@ class FileComparison:
     def subject(self, run: SyncRun) -> Subject:
         version = self.info.language_version if self.info else ""
         sources = {part: self.local[part] for part in self.item.sources if part in self.local}
-        iso, is_for_cloud = run.ctx.config.language.upper(), version == "cloudDevelopment"
-        return Subject(self.item.ref, run.language, iso, is_for_cloud, sources)
+        is_for_cloud = version == "cloudDevelopment"
+        return Subject(self.item.ref, run.language, self.iso_language, is_for_cloud, sources)
 
     def in_xml(self, part: str, text: str) -> str:
         """A text of SAP's, reduced to what the part's file can hold."""
@@ -119,7 +121,8 @@ class FileComparison:
         """The file as SAP takes it."""
         ref, text = self.item.ref, self.local[part]
         if part in self.item.in_xml:
-            return _abapgit.to_send(ref, key_in_xml(ref, part), text, self.stored.get(part, ""))
+            key, stored = key_in_xml(ref, part), self.stored.get(part, "")
+            return _abapgit.to_send(ref, key, text, stored, self.iso_language)
         if ref.type.is_hooked and self.item.xml:
             return plug_ins.as_adt_has_it(text, self.sap.get(part, ""))
         if ref.type.has_signature and text:
@@ -166,9 +169,12 @@ class FileComparison:
         return "both_changed" if is_known else "differs"
 
     def _is_equivalent(self, part: str) -> bool:
-        """Whether the texts differ only by a template comment, or by how abapGit frames them."""
+        """Whether the texts differ only by a template comment, JSON's layout or abapGit's frame."""
         if not self.local[part]:
             return not self.on_sap(part)
+        if self.item.ref.type.content is Content.JSON:
+            with suppress(InvalidInput):
+                return json_source.parse(self.local[part]) == json_source.parse(self.sap[part])
         if self.local[part].startswith(plug_ins.NAMED):
             return self.local[part] == self.as_file(part, self.sap[part])
         if part == MAIN and self.item.ref.type.has_signature and '\n*"' in self.local[part]:

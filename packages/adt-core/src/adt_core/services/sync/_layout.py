@@ -14,7 +14,7 @@ from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names, types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
-from adt_core.services.sync._abapgit import FORMATS, markup, plug_ins
+from adt_core.services.sync._abapgit import FORMATS, can_stand_alone, markup, plug_ins
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._model import FolderContents, FolderObject, key_of
 from adt_core.services.sync._state import STATE_FILE, SyncState
@@ -23,7 +23,7 @@ from adt_core.wire import xml
 SETTINGS_FILE, PACKAGE_FILE = ".abapgit.xml", "package.devc.xml"
 IGNORED = "ignored by .abapgit.xml"
 # The sources that abapGit has no file for. It is told to ignore them, and a sync does not.
-_OURS = tuple(f"*.{row.name.lower()}.{row.file_extension}" for row in (types.TABLE, types.PLUG_IN))
+_OURS = ("*.tabl.ddic", "*.nrob.json", "*.enho.abap")
 _LOGICS = ("PREFIX", "FULL", "MIXED")
 _NOT_FOR_ABAPGIT = (f"/{STATE_FILE}", "/.gitignore", "/LICENSE", "/README.md", *_OURS)
 
@@ -209,12 +209,12 @@ def _without_source(folder: SyncFolder, path: PurePosixPath) -> FolderObject | s
     row = types.find_type(kinds[0]) if kinds else None
     if row is None or row not in FORMATS or row.directory_type != kinds[0]:
         return "XML of a type that is not synced"
-    if len(kinds) > 1 or not (row.is_dictionary or row.content is types.Content.DOCUMENT):
-        return "XML without its source"
     try:
         ref = ObjectRef(row, name)
     except InvalidInput:
         return "not named like an object"
+    if len(kinds) > 1 or not can_stand_alone(ref):
+        return "XML without its source"
     if row.enhances and _value(folder, str(path), "TOOL") not in {"", "BADI_IMPL"}:
         return _plug_in(folder, ObjectRef(types.PLUG_IN, name), path)
     return FolderObject(ref=ref, files={})

@@ -81,7 +81,7 @@ def _has_xml(run: SyncRun, ref: ObjectRef) -> bool:
 def _source_files(
     run: SyncRun, ref: ObjectRef, own: FolderObject | None, beside: PurePosixPath
 ) -> dict[str, str]:
-    """A table that the folder has as XML alone stays so, unless its source file was removed."""
+    """What the folder has as XML alone stays so, unless its source file was removed."""
     had_source = DEFINITION in run.state.record(key_of(ref)).parts
     if ref.type.content is Content.DOCUMENT or (own and MAIN in own.in_xml and not had_source):
         return {}
@@ -90,6 +90,11 @@ def _source_files(
 
 
 async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bool) -> SyncReport:
+    listed = () if run.contents.has_manifest else comparisons
+    unserved = {each.item.key for each in listed if not (each.info or each.local or each.error)}
+    why = dict.fromkeys(sorted(unserved), "on SAP, which does not serve it through ADT")
+    run.contents = evolve(run.contents, skipped={**run.contents.skipped, **why})
+    comparisons = [each for each in comparisons if each.item.key not in unserved]
     facts = await _types.facts_for(run.ctx, comparisons)
     progress.report(f"Writing the files of {len(comparisons)} objects")
     unseen: dict[str, str] = {}
@@ -106,8 +111,8 @@ async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bo
         return outcome
 
     outcomes = await uninterrupted(asyncio.to_thread(lambda: tuple(map(one, comparisons))))
-    listed = "; ".join(f"{name}: {text}" for name, text in unseen.items())
-    notes = [f"The new XML files lack what a pull cannot get, if objects have it. {listed}."]
+    lacking = "; ".join(f"{name}: {text}" for name, text in unseen.items())
+    notes = [f"The new XML files lack what a pull cannot get, if objects have it. {lacking}."]
     return SyncReport(action="pull", objects=outcomes, notes=tuple(notes if unseen else ()))
 
 
@@ -154,8 +159,9 @@ def _pull(files: ObjectFiles, *, merge: bool) -> ObjectOutcome:
 def _left_out(run: SyncRun, comparison: FileComparison, changed: Sequence[str]) -> list[str]:
     """What the files that were just written lack for abapGit."""
     item = comparison.item
-    if changed and run.language and not item.xml:
-        return [*comparison.left_out, "It has no XML, so abapGit cannot import it."]
+    is_whole = item.xml or item.ref.type.content is Content.JSON
+    if changed and run.language and not is_whole:
+        return [*comparison.left_out, "abapGit cannot import it: its metadata file is not written."]
     lost = [
         name
         for part in changed

@@ -28,9 +28,10 @@ from adt_core.errors import (
     InvalidInput,
 )
 from adt_core.objects import types
-from adt_core.objects.types import MAIN
+from adt_core.objects.types import MAIN, Content
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import PROPERTIES, fields_part, is_source
+from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.services.sync import _abapgit, _conflicts, _layout, _packages, _status
 from adt_core.services.sync._abapgit import DEFINITION, table_source
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
@@ -201,19 +202,27 @@ def _judge(run: SyncRun, job: PushJob) -> None:
     try:
         if comparison.error:
             job.end("failed", comparison.error)
-        elif problems := _refusals(run, job) or _disagreement(job):
+        elif problems := _refusals(run, job) or _disagreement(job) or _denied(run, comparison):
             job.end("refused", *problems)
     except InvalidInput as error:
         job.end("refused", str(error))
+
+
+def _denied(run: SyncRun, comparison: FileComparison) -> list[str]:
+    refusal = run.ctx.executor.policy.denied_calls("objects").get("set_text_elements")
+    parts = (part for part in CATEGORIES if part in comparison.local)
+    is_due = any(comparison.state(p) != "same" and not comparison.is_passed_over(p) for p in parts)
+    return [str(refusal)] if refusal and is_due else []
 
 
 def _disagreement(job: PushJob) -> list[str]:
     """Refuse a change to the XML that the source overrides, or that would cost SAP some of it."""
     comparison, item = job.comparison, job.comparison.item
     if MAIN in item.in_xml and comparison.info and comparison.state(MAIN) != "same":
-        is_table = is_source(item.ref, MAIN)
+        # A number range object is sent on top of SAP's source, so that loses nothing.
+        is_table = item.ref.type.content is Content.DDL
         if is_table and (lost := _abapgit.not_in_xml(item.ref, MAIN, comparison.stored[MAIN])):
-            way = "Move the file away and pull, and then change the table's source file."
+            way = "Move the file away and pull, and then change its source file."
             return [f"Writing {item.xml[0]} would drop {', '.join(lost)} on SAP. {way}"]
     local = comparison.local
     if not (DEFINITION in local and local.get(MAIN)):
@@ -225,7 +234,7 @@ def _disagreement(job: PushJob) -> list[str]:
         return []
     both = f"{item.xml[0]} defines it otherwise than {item.files[MAIN]}"
     if state in {"local_changed", "both_changed"}:
-        way = ", or remove that file" * item.ref.type.is_dictionary
+        way = ", or remove that file" * _abapgit.can_stand_alone(item.ref)
         return [f"{both}, and a sync sends only the latter. Make the change there too{way}."]
     job.messages.append(f"{both}, which counts.")
     return []

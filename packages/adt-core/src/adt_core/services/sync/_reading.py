@@ -45,10 +45,12 @@ def read_xml(run: SyncRun, item: FolderObject) -> tuple[list[str | None], dict[s
 
 async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileComparison]:
     """Read the files and SAP. What cannot be read, on either side, is the `error` of its object."""
-    comparisons = [FileComparison(item, run.state.record(item.key)) for item in items]
+    iso = run.ctx.config.language.upper()
+    comparisons = [FileComparison(i, run.state.record(i.key), iso_language=iso) for i in items]
     for comparison in comparisons:
         is_abap = comparison.item.ref.type.content is Content.ABAP
         try:
+            _obey_denials(run.ctx, comparison)
             for part, name in comparison.item.sources.items():
                 if (text := run.folder.read(name)) is not None:
                     comparison.local[part] = normalize(text, keep_blanks=not is_abap)
@@ -75,8 +77,20 @@ async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileCompa
         _drop_unused_pools(comparison)
         if comparison.info and not comparison.error:
             _recover_interrupted_run(run, comparison, await run.ctx.user())
+    await _drop_unserved_pools(run.ctx, comparisons)
     await _note_text_drafts(run.ctx, present)
     return comparisons
+
+
+def _obey_denials(ctx: ServiceContext, comparison: FileComparison) -> None:
+    """A folder is no way to what a denied action would read."""
+    item, denied = comparison.item, ctx.executor.policy.denied_calls("documents")
+    if "text_elements" in denied:
+        comparison.item = item.without(*CATEGORIES)
+    names = {types.DOCUMENTATION: "knowledge_document", types.ENHANCEMENT: "enhancement"}
+    call = names.get(item.ref.type) or item.ref.type.label.replace(" ", "_")
+    if MAIN in item.in_xml and call in denied:
+        raise denied[call]
 
 
 def _name_plug_in(comparison: FileComparison) -> None:
@@ -117,6 +131,17 @@ def _drop_unused_pools(comparison: FileComparison) -> None:
     for texts in (comparison.local, comparison.sap):
         for part in texts.keys() & {*CATEGORIES, DEFINITION} - comparison.item.files.keys():
             del texts[part]
+
+
+async def _drop_unserved_pools(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -> None:
+    """Ask once whether SAP has text elements, if objects that it lacks have some."""
+    new = [c for c in comparisons if not c.info and not c.local.keys().isdisjoint(CATEGORIES)]
+    ops = [read_pool_state(comparison.item.ref) for comparison in new[:1]]
+    results = await ctx.executor.batch(ops)
+    if any(isinstance(results.get(op), Unsupported) for op in ops):
+        for comparison in new:
+            _take_all(comparison, {})
+            _drop_unused_pools(comparison)
 
 
 async def _note_text_drafts(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -> None:

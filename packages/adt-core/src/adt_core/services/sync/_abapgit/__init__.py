@@ -11,7 +11,7 @@ from attrs import evolve
 
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import ObjectType
+from adt_core.objects.types import MAIN, ObjectType
 from adt_core.ops import documents
 from adt_core.ops.content import fields_part
 from adt_core.ops.documents.fields import Values
@@ -20,6 +20,7 @@ from adt_core.services.sync._abapgit import (
     dictionary,
     functions,
     markup,
+    number_ranges,
     plug_ins,
     programs,
     services,
@@ -64,14 +65,21 @@ FORMATS: Mapping[ObjectType, Format] = {
     types.ENHANCEMENT: services.BADI_IMPLEMENTATION,
     types.PLUG_IN: plug_ins.PLUG_IN,
     types.DOCUMENTATION: services.DOCUMENTATION,
+    types.object_type("NROB"): number_ranges.NUMBER_RANGE,
 }
 # What SAP works out by itself, so that nothing is lost where it is not sent.
 _DERIVED = frozenset(
     "ACTFLAG ADMINFIELD CATEGORY CLIDEP CLSDEFINT COMPTYPE DATATYPE DOMNAME DTELMASTER FUNCNAME"  # noqa: SIM905
     " IMPL_SHORTTEXT_ID INCLUDES INTLEN INTTYPE LANGDEP LENG LENGTH LINKS MASK OUTPUTLEN PARENTNAME"
     " REFTYPE RESERVEDOM RESPONSIBLE RLOAD ROWKIND ROWTYPEPOS SHLPORIGIN SOURCE_TYPE VALEXI"
-    " WITH_UNIT_TESTS DD03P/DDTEXT DD03P/FIELDNAME DD03P/PRECFIELD SRVD BDEF SOTR_USE".split()
+    " WITH_UNIT_TESTS DD03P/DDTEXT DD03P/FIELDNAME DD03P/PRECFIELD SRVD BDEF SOTR_USE"
+    " UNAME UDATE UTIME".split()
 )
+
+
+def can_stand_alone(ref: ObjectRef) -> bool:
+    """Whether the XML is the whole object, so that it needs no source file."""
+    return FORMATS[ref.type].parts(ref) in {(MAIN,), (DEFINITION,)}
 
 
 def read(ref: ObjectRef, files: Sequence[str | None]) -> dict[str, str]:
@@ -117,10 +125,10 @@ def without(subject: Subject, files: Sequence[str | None]) -> list[str | None]:
     ]
 
 
-def to_send(ref: ObjectRef, part: str, text: str, stored: str) -> str:
+def to_send(ref: ObjectRef, part: str, text: str, stored: str, iso_language: str = "") -> str:
     """The part as SAP takes it: what it has `stored`, with the values that the file has changed."""
     if part != fields_part(ref):
-        return text
+        return FORMATS[ref.type].to_send(text, stored, iso_language)
     codec = documents.CODECS.get(ref.type, PropertiesCodec)(ref)
     values = load(stored) or codec.blank()
     seen = load(view(ref, {part: stored})[part]) if stored else {}
@@ -145,10 +153,8 @@ def _entry(ref: ObjectRef, entry: object, stored: Sequence[Values]) -> object:
 
 def not_in_xml(ref: ObjectRef, part: str, stored: str) -> list[str]:
     """What SAP's text of a part has that the XML cannot hold."""
-    if isinstance(FORMATS[ref.type], tables.TableFormat):
-        return tables.unexpressed(ref, stored)
     if part != fields_part(ref):
-        return []
+        return FORMATS[ref.type].unexpressed(ref, stored)
     again = load(to_send(ref, part, view(ref, {part: stored})[part], ""))
     lost = []
     for name, value in load(stored).items():

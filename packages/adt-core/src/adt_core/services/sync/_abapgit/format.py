@@ -237,6 +237,14 @@ class Format:
         values = load(texts.get(fields_part(subject.ref), ""))
         return [fill(self.template, Scope(subject, values))]
 
+    def to_send(self, text: str, stored: str, iso_language: str) -> str:  # noqa: ARG002
+        """A part other than the fields as SAP takes it, where it has `stored`."""
+        return text
+
+    def unexpressed(self, ref: ObjectRef, source: str) -> list[str]:  # noqa: ARG002
+        """What a source has that its `DEFINITION` cannot hold."""
+        return []
+
     def used_types(self, text: str) -> list[str]:  # noqa: ARG002
         """The types whose facts it takes to write the main part."""
         return []

@@ -216,6 +216,8 @@ class _GroupFormat(Format):
 
     def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:
         own, program = files
+        if not (own.at("AREAT").tag or program.children):  # Only members have been pulled.
+            return {}
         pool = read_pool(program.at("TPOOL"))
         is_on = program.flag("PROGDIR/FIXPT") or not program.children
         values = extract(self.template, own) | {"fixPointArithmetic": is_on}

@@ -147,13 +147,11 @@ class TableFormat(Format):
     def used_types(self, text: str) -> list[str]:
         return [each.type for each in table_source.parse(text).components if each.is_named]
 
-
-def unexpressed(ref: ObjectRef, source: str) -> list[str]:
-    """What the source has that the XML cannot hold."""
-    table = table_source.parse(source)
-    _Rows(Subject(ref), table).file()
-    notes = [*table.notes, *(name for each in table.components for name in each.notes)]
-    return list(dict.fromkeys([*(f"@{name}" for name in notes), *table.unread]))
+    def unexpressed(self, ref: ObjectRef, source: str) -> list[str]:
+        table = table_source.parse(source)
+        _Rows(Subject(ref), table).file()
+        notes = [*table.notes, *(name for each in table.components for name in each.notes)]
+        return list(dict.fromkeys([*(f"@{name}" for name in notes), *table.unread]))
 
 
 def _source(name: str, file: Node) -> Iterator[str]:
