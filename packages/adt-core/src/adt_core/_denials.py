@@ -79,11 +79,13 @@ WAYS: dict[str, Ways] = {
     "SAPWrite.create": Ways(
         "objects.create",
         f"post ({_COLLECTIONS}){_END}",
-        also="SAPWrite.batch_create SAPSync.clone_package",
+        also="SAPWrite.batch_create SAPRefactor.rename_object SAPSync.clone_package",
     ),
     "SAPWrite.batch_create": Ways("objects.create_all"),
     "SAPWrite.batch_edit": Ways("changes.apply changes.finish"),
-    "SAPWrite.delete": Ways("objects.delete", f"delete ({_COLLECTIONS})/|{_DELETION}"),
+    "SAPWrite.delete": Ways(
+        "objects.delete", f"delete ({_COLLECTIONS})/|{_DELETION}", also="SAPRefactor.rename_object"
+    ),
     "SAPWrite.edit_text_symbols": Ways(
         _calls("objects", "set_text_symbols set_text_elements"), raw="put textelements/"
     ),

@@ -52,10 +52,13 @@ def test_every_action_that_changes_or_runs_something_has_a_row():
     [
         ("SAPTransport.release", {"SAPTransport.release_recursive"}),
         ("SAPTransport.release_recursive", set()),
-        ("SAPWrite.delete", set()),
+        ("SAPWrite.delete", {"SAPRefactor.rename_object"}),
         ("SAPWrite.edit_method", set()),
         ("SAPWrite.update", {"SAPSync.sync"}),
-        ("SAPWrite.create", {"SAPWrite.batch_create", "SAPSync.clone_package"}),
+        (
+            "SAPWrite.create",
+            {"SAPRefactor.rename_object", "SAPWrite.batch_create", "SAPSync.clone_package"},
+        ),
         ("SAPActivate.activate", {"SAPSync.activate"}),
         ("SAPRead.TABLE_CONTENTS", {"SAPQuery.preview", "SAPRead.TABLE_QUERY"}),
         ("SAPQuery.sql", {"SAPQuery.batch"}),

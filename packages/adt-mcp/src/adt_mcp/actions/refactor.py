@@ -139,7 +139,7 @@ class ExtractMethod(InSource):
     needs=Effect.WRITE,
     destructive=True,
     listed="",
-    example={"query": "CALL METHOD ", "replacement": "", "packages": ["ZSHOP"], "dryRun": True},
+    example={"query": "large_order", "replacement": "threshold", "objects": ["CLAS:ZCL_ORDER"]},
 )
 class ReplaceAll(AsOneSet):
     """Replace a text or a pattern in the newest sources of a scope, line by line.
