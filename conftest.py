@@ -5,8 +5,9 @@ import json
 import os
 import re
 import signal
+import sys
 import textwrap
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,36 @@ def _private_environment(monkeypatch, tmp_path):
         if name.startswith(("SAP_", "ADT_MCP_", "ARC1_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ADT_MCP_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(autouse=sys.platform == "win32")
+def _links_or_skip(monkeypatch):
+    """Skip a test at its first symbolic link, where none can be made."""
+    make = Path.symlink_to
+
+    def symlink_to(link, *target, **options):
+        with suppress(OSError):
+            make(link, *target, **options)
+        if not link.is_symlink():
+            pytest.skip("Wine has no symbolic links, and Windows wants a privilege for them")
+
+    monkeypatch.setattr(Path, "symlink_to", symlink_to)
+
+
+@pytest.fixture(scope="session")
+def is_private():
+    """Tells whether other users are kept from a file or folder, by its mode or its ACL."""
+
+    def by_acl(path):
+        import win32security as security
+
+        acl = security.GetFileSecurity(str(path), security.DACL_SECURITY_INFORMATION)
+        acl = acl.GetSecurityDescriptorDacl()
+        allowed = {str(acl.GetAce(index)[2]) for index in range(acl.GetAceCount())}
+        everyone_and_users = {"PySID:S-1-1-0", "PySID:S-1-5-11", "PySID:S-1-5-32-545"}
+        return not allowed & everyone_and_users
+
+    return by_acl if sys.platform == "win32" else lambda path: not path.stat().st_mode & 0o077
 
 
 @pytest.fixture

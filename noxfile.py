@@ -121,6 +121,17 @@ def kerberos(session: nox.Session) -> None:
 
 
 @nox.session
+def windows(session: nox.Session) -> None:
+    """Run the tests, or those named after `--`, on Windows. Elsewhere that is under Wine."""
+    if sys.platform == "win32":
+        session.run("pytest", "-q", *session.posargs, env=WITH_BYTECODE)
+    else:
+        session.run("mypy", "--platform", "win32", "--cache-dir", str(session.cache_dir / "mypy"))
+        cache = str(session.cache_dir / "windows")
+        session.run("python", "scripts/wine.py", cache, *session.posargs, env=WITH_BYTECODE)
+
+
+@nox.session
 def cassettes(session: nox.Session) -> None:
     """Record the cassettes that ship with adt-testkit anew, from the simulator."""
     session.run("python", "-m", "adt_testkit.cassettes.shipped")

@@ -431,12 +431,14 @@ def test_long_secrets_fit_a_small_keyring_and_leave_nothing_behind(use_keyring, 
 
 
 @pytest.mark.parametrize("backend", [None, keyring.backends.null.Keyring()])
-def test_without_a_keyring_a_secret_is_in_a_private_file(use_keyring, tmp_path, backend):
+def test_without_a_keyring_a_secret_is_in_a_private_file(
+    use_keyring, tmp_path, backend, is_private
+):
     use_keyring(backend or keyring.get_keyring())
     reference = adt_core.store_secret("../a b", "pässword\n")
     [file] = (tmp_path / "home" / "state" / "secrets").iterdir()
     assert json.loads(file.read_text()) == {"version": 1, "name": "../a b", "value": "pässword\n"}
-    assert os.name != "posix" or (file.stat().st_mode | file.parent.stat().st_mode) & 0o077 == 0
+    assert (is_private(file), is_private(file.parent)) == (True, True)
     assert Secret(reference).reveal() == "pässword\n"
     file.write_text('{"version": 2}')
     with pytest.raises(errors.ConfigError, match="has version 2"):

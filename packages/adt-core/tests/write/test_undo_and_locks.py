@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import stat
 
 import pytest
 
@@ -64,11 +63,11 @@ async def test_a_deleted_class_comes_back_with_all_its_parts(sap, sim):
     assert (await sap.objects.info(*ORDER)).description == info.description
 
 
-async def test_the_journal_is_private_bounded_and_versioned(sap, journal, monkeypatch):
+async def test_the_journal_is_private_bounded_and_versioned(sap, journal, monkeypatch, is_private):
     monkeypatch.setattr("adt_core._gate.journal.MAX_ENTRIES", 3)
     ids = [(await sap.objects.edit(*ORDER, lambda text: text + "\n*")).journal_id for _ in range(5)]
     assert [file.stem for file in journal()] == ids[2:]
-    assert stat.S_IMODE(journal()[0].stat().st_mode) & 0o077 == 0
+    assert is_private(journal()[0])
 
     oldest, middle, _ = journal()
     middle.write_text("{")

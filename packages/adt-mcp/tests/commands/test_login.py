@@ -21,11 +21,17 @@ def command(environment, monkeypatch, capsys):
     async def run(*arguments, typed="", **variables):
         for name, value in (environment | variables).items():
             monkeypatch.setenv(name, value)
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode()), "cp1252"))
         code = await asyncio.to_thread(cli.main, arguments)
         return code, "".join(capsys.readouterr())
 
     return run
+
+
+async def test_a_piped_password_is_utf_8_in_any_code_page(command, sim):
+    sim.set_password(sim.user, "Grüße€")
+    code, _ = await command("login", typed="\ufeffGrüße€\r\n", SAP_PASSWORD="keyring:DEV")
+    assert (code, sim.failed_logons) == (0, 0)
 
 
 async def test_a_password_is_stored_only_once_sap_has_accepted_it(command, sim):

@@ -80,14 +80,14 @@ def holder(start):
     return run
 
 
-async def test_processes_that_start_together_spend_one_attempt(sim, command, state):
+async def test_processes_that_start_together_spend_one_attempt(sim, command, state, is_private):
     sim.on("GET", "*/core/discovery").delay(1)
     runs = await asyncio.gather(*(command(*READ, SAP_PASSWORD="Wr0ng-one") for _ in range(5)))
     assert all(code and "not sent again" in output for code, output in runs)
     assert sim.failed_logons == 1
     [record] = (state / "rejected").glob("*.json")
     assert (json.loads(record.read_text())["version"], "Wr0ng" in record.read_text()) == (1, False)
-    assert os.name != "posix" or record.stat().st_mode & 0o077 == 0
+    assert is_private(record)
     assert (await command(*READ))[0] == 0
     assert not record.exists()
 
@@ -150,11 +150,13 @@ async def test_without_a_usable_record_the_process_still_remembers(sim, connect,
     assert (await connect().objects.read(*ORDER)).text
 
 
-async def test_the_next_start_frees_the_locks_of_a_killed_process(sim, holder, command, state):
+async def test_the_next_start_frees_the_locks_of_a_killed_process(
+    sim, holder, command, state, is_private
+):
     process = await holder()
     [record] = (state / "sessions").glob("*.json")
     assert sim.password not in record.read_text()
-    assert os.name != "posix" or record.stat().st_mode & 0o077 == 0
+    assert is_private(record)
     with pytest.raises(errors.Refused):
         confined(Storage(file_roots=(state.parent,)), record)
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from attrs import field, frozen
 
+from adt_core._util import disk
 from adt_core._util.log import log
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ class BaselineStore:
         try:
             inode = self.path.stat().st_ino
         except FileNotFoundError:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            disk.private_folder(self.path.parent)
             self.path.touch(mode=0o600)
             inode = self.path.stat().st_ino
         if self._db is None or inode != self._inode:

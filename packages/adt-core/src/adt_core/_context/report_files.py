@@ -7,6 +7,7 @@ from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate import files
+from adt_core._util import disk
 from adt_core.errors import Conflict, StorageError
 
 
@@ -26,7 +27,7 @@ def claim(ctx: ServiceContext, name: str | Path, start: re.Pattern[str], kind: s
     if path.exists() and not (path.is_file() and start.match(files.read_text(path))):
         raise Conflict(f"{path} exists, and is no {kind}.", hint="Choose another path.")
     try:
-        path.unlink(missing_ok=True)
+        disk.remove(path)
     except OSError as error:
         raise StorageError(f"{path} cannot be replaced: {error}") from None
     return ReportFile(path)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from attrs import Factory, define
 
 from adt_core._context.base import ServiceContext
+from adt_core._util import disk
 from adt_core._util.process_lock import try_lock
 from adt_core.config.storing import write_text
 from adt_core.errors import StorageError
@@ -42,7 +43,7 @@ class TraceClaim:
 
     def remove(self) -> None:
         with suppress(OSError):
-            self.path.unlink(missing_ok=True)
+            disk.remove(self.path)
         self.release()
         with suppress(OSError):
             self.path.with_suffix(".lock").unlink(missing_ok=True)
@@ -68,7 +69,7 @@ def claims(ctx: ServiceContext) -> Iterator[TraceClaim]:
     """Those of this SAP user. The ones that no client holds any more come locked."""
     for path in claim_files(ctx):
         with suppress(OSError, ValueError):
-            match json.loads(path.read_bytes()):
+            match json.loads(disk.read(path)):
                 case {"version": version, "owner": str(owner), "stamps": dict(stamps)}:
                     if version == FORMAT_VERSION:
                         yield TraceClaim(path, owner, try_lock(path.with_suffix(".lock")), stamps)

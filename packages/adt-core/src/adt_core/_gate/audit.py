@@ -1,7 +1,6 @@
 """The audit log: JSON lines for every change that is sent, every refusal and every review."""
 
 import json
-import os
 import secrets
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from structlog.contextvars import get_contextvars
 
+from adt_core._util import disk
 from adt_core._util.log import log
 from adt_core.config import SystemConfig
 from adt_core.errors import AdtError, Refused, StorageError
@@ -128,11 +128,10 @@ def _outcome(error: AdtError | None) -> dict[str, object]:
 
 
 def _append(path: Path, line: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    disk.private_folder(path.parent)
     is_cut = False  # A full disk can leave half a line, which must not swallow the next.
     if path.is_file() and (size := path.stat().st_size):
         with path.open("rb") as file:
             file.seek(size - 1)
             is_cut = file.read(1) != b"\n"
-    with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(b"\n" * is_cut + line.encode() + b"\n")
+    disk.append(path, b"\n" * is_cut + line.encode() + b"\n")

@@ -1,15 +1,14 @@
 """Local files: only under the configured roots, and never half written."""
 
 import os
-from pathlib import Path
+import sys
+from pathlib import Path, PureWindowsPath
 
-from adt_core.config import Storage
+from adt_core._util import windows_paths
+from adt_core.config import Storage, storing
 from adt_core.config.model import home
-from adt_core.config.storing import write_text
 from adt_core.errors import InvalidInput, LimitExceeded, Refused, StorageError
 from adt_core.policy import setting
-
-__all__ = ["confined", "read_text", "write_text"]
 
 _MAX_NAME = 255
 _MAX_PATH = 1000
@@ -20,7 +19,10 @@ def confined(storage: Storage, name: str | Path) -> Path:
     """The real path of a caller's file. A relative one starts at the first root."""
     roots = [root.resolve() for root in storage.file_roots]
     try:
-        path = (Path(*roots[:1]) / Path(name).expanduser()).resolve()
+        path = Path(*roots[:1]) / Path(name).expanduser()
+        if sys.platform == "win32":
+            windows_paths.check_name(PureWindowsPath(path), [*roots, *storage.file_roots])
+        path = path.resolve()
     except (OSError, RuntimeError, ValueError) as error:
         raise InvalidInput(f"{str(name)!r} is not a usable path: {error}") from None
     longest_name = max(len(os.fsencode(part)) for part in path.parts)
@@ -29,6 +31,8 @@ def confined(storage: Storage, name: str | Path) -> Path:
             f"The path {str(name)[:60]}... is too long: the limits are {_MAX_PATH:,} bytes for all"
             f" of it, and {_MAX_NAME} for each name in it."
         )
+    if sys.platform == "win32":
+        windows_paths.check_length(PureWindowsPath(path))
     if not any(path.is_relative_to(root) for root in roots):
         listed = ", ".join(map(str, roots)) or "empty"
         raise Refused(f"Refused: {name} is outside {setting('file_roots')}, which is {listed}.")
@@ -51,6 +55,11 @@ def _is_same(path: Path, other: Path) -> bool:
         return path.samefile(other)  # Whatever the letter case, and through hard links.
     except OSError:
         return path == other.resolve()
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a caller's file. On Windows, whoever may open its folder may open it."""
+    storing.write_text(path, text, inherits=True)
 
 
 def read_text(path: Path, *, exactly: bool = False) -> str:

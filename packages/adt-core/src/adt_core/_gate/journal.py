@@ -2,9 +2,10 @@
 
 import json
 import os
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -12,8 +13,9 @@ from typing import Literal
 import attrs
 from attrs import field, frozen
 
-from adt_core._gate.files import write_text
+from adt_core._util import disk
 from adt_core._util.log import log
+from adt_core.config.storing import write_text
 from adt_core.errors import StorageError
 from adt_core.objects.refs import ObjectRef
 
@@ -25,9 +27,21 @@ Kind = Literal["create", "update", "delete"]
 State = Literal["sent", "confirmed", "in doubt", "not made"]
 
 
-def new_id() -> str:
-    """A new id for an entry or a batch. Ids sort by time."""
-    return f"{datetime.now(UTC):%y%m%d-%H%M%S-%f}{os.urandom(1).hex()}"
+class _Ids:
+    """Ids that sort in the order of their making, although Windows' clock ticks in 16 ms."""
+
+    def __init__(self) -> None:
+        self._last = datetime.min.replace(tzinfo=UTC)
+        self._turn = threading.Lock()
+
+    def new(self) -> str:
+        """A new id for an entry or a batch."""
+        with self._turn:
+            self._last = max(datetime.now(UTC), self._last + timedelta(microseconds=1))
+            return f"{self._last:%y%m%d-%H%M%S-%f}{os.urandom(1).hex()}"
+
+
+new_id = _Ids().new
 
 
 def _now() -> str:
@@ -107,7 +121,7 @@ class Journal:
 
     def discard(self, entry: JournalEntry) -> None:
         """Drop the entry of a change that SAP refused."""
-        self._path(entry.id).unlink(missing_ok=True)
+        disk.remove(self._path(entry.id))
 
     def __iter__(self) -> Iterator[JournalEntry]:
         """The entries, newest first. A damaged one is logged and passed over."""
@@ -165,14 +179,14 @@ class Journal:
         if name not in self._batches:
             self._batches[name] = None
             with suppress(OSError, ValueError, AttributeError):
-                document = json.loads((self.folder / name).read_text("utf-8-sig"))
+                document = json.loads(disk.read(self.folder / name))
                 self._batches[name] = str(document.get("change_set") or document.get("batch") or "")
         return self._batches[name]
 
 
 def _load(path: Path) -> JournalEntry | None:
     try:
-        document = json.loads(path.read_text("utf-8-sig"))
+        document = json.loads(disk.read(path))
         # What version 1 lacks has its default: each of its entries counted as made.
         if (version := document.pop("version")) not in {1, FORMAT_VERSION}:
             raise StorageError(

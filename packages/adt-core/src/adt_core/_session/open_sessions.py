@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from adt_core._session.account import CredentialState
 from adt_core._session.cookies import session_ids
 from adt_core._session.logon import Logon
+from adt_core._util import disk
 from adt_core._util.log import log
 from adt_core._util.process_lock import try_lock
 from adt_core.config import Proof, SystemConfig
@@ -64,7 +65,7 @@ class OpenSessions:
         adopted: list[Logon] = []
         for path, lock in self._abandoned():
             with suppress(OSError, ValueError, LookupError, TypeError):
-                document = json.loads(path.read_bytes())
+                document = json.loads(disk.read(path))
                 if document["version"] != FORMAT_VERSION:
                     lock.release()
                     continue
@@ -108,7 +109,7 @@ def _logon(entry: dict[str, object], own: Logon) -> Logon:
 
 def _remove(path: Path, lock: "BaseFileLock") -> None:
     try:
-        path.unlink(missing_ok=True)
+        disk.remove(path)
     finally:
         lock.release()
     path.with_suffix(".lock").unlink(missing_ok=True)

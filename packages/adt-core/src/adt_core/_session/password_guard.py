@@ -18,6 +18,7 @@ from pathlib import Path
 from attrs import Factory, asdict, define, frozen
 
 from adt_core._session.cookies import has_session
+from adt_core._util import disk
 from adt_core._util.log import log
 from adt_core._util.process_lock import locked
 from adt_core._util.tasks import uninterrupted
@@ -127,7 +128,7 @@ class PasswordGuard:
         self._memory.unsaved.pop(self._name, None)
         if self._path:
             with suppress(OSError):
-                self._path.unlink()
+                disk.remove(self._path)
         return found
 
     @property
@@ -154,7 +155,7 @@ class PasswordGuard:
         if self._name in self._memory.unsaved or not self._path:
             return self._memory.unsaved.get(self._name, _Record())
         with suppress(OSError, ValueError, LookupError, TypeError):
-            stored = json.loads(self._path.read_bytes())
+            stored = json.loads(disk.read(self._path))
             if stored["version"] == FORMAT_VERSION:
                 return _Record(str(stored["salt"]), list(stored["digests"]), list(stored["final"]))
         return _Record()

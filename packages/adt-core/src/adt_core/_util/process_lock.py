@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from adt_core._util import disk
 from adt_core.errors import AdtError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ def try_lock(path: Path) -> "BaseFileLock | None":
     """Take the lock, or return None if it is held. Raises `OSError` if its file cannot be made."""
     import filelock
 
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    disk.private_folder(path.parent)
     lock = filelock.FileLock(path, thread_local=False)
     try:
         lock.acquire(blocking=False)

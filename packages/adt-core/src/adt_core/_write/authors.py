@@ -13,8 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from adt_core._context.base import ServiceContext
-from adt_core._gate.files import write_text
+from adt_core._util import disk
 from adt_core._util.log import log
+from adt_core.config.storing import write_text
 from adt_core.errors import StorageError
 from adt_core.objects.refs import ObjectRef
 
@@ -53,7 +54,7 @@ async def note_write(ctx: ServiceContext, ref: ObjectRef, part: str, last: str |
 def forget(ctx: ServiceContext, ref: ObjectRef, part: str) -> None:
     """Delete the record of a part that has no draft any more."""
     with suppress(OSError):
-        _path(ctx, ref, part).unlink()
+        disk.remove(_path(ctx, ref, part))
 
 
 def _all(ctx: ServiceContext, ref: ObjectRef, part: str, last: str, own: _Author) -> set[_Author]:
@@ -66,7 +67,7 @@ def _all(ctx: ServiceContext, ref: ObjectRef, part: str, last: str, own: _Author
 
 def _recorded(path: Path) -> set[_Author]:
     try:
-        document = json.loads(path.read_text("utf-8"))
+        document = json.loads(disk.read(path))
         if document["version"] == FORMAT_VERSION:
             return {(user, caller) for user, caller in document["authors"]}
     except FileNotFoundError:

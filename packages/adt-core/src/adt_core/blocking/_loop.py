@@ -9,6 +9,7 @@ import atexit
 import contextvars
 import os
 import queue
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
@@ -108,6 +109,12 @@ class _Call:
             pass
 
 
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":  # Jupyter chooses a kind of loop that cannot start abaplint.
+        return asyncio.ProactorEventLoop()
+    return asyncio.new_event_loop()
+
+
 class Loop:
     """An event loop on its own thread. A process has one, so a call can take several clients."""
 
@@ -115,7 +122,7 @@ class Loop:
         self.at_exit: dict[Hashable, Callable[[], Awaitable[None]]] = {}
         self._process = os.getpid()
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._loop = asyncio.new_event_loop()
+        self._loop = _new_loop()
         self._loop.set_default_executor(_Workers(thread_name_prefix="adt-core"))
         threading.Thread(target=self._run, name="adt-core", daemon=True).start()
 

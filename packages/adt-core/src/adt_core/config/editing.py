@@ -14,6 +14,7 @@ from attrs import define, field, frozen
 from filelock import FileLock
 from tomlkit.exceptions import TOMLKitError
 
+from adt_core._util import disk
 from adt_core.config import toml_text
 from adt_core.config.folders import home
 from adt_core.config.loading import FORMAT_VERSION, from_document
@@ -257,7 +258,7 @@ class ConfigFile:
 
     def _read(self) -> str:
         try:
-            return self.path.read_bytes().decode()
+            return disk.read(self.path).decode()
         except FileNotFoundError:
             return ""
         except (OSError, ValueError) as error:
@@ -277,7 +278,7 @@ class ConfigFile:
         if target.exists() and not os.access(target, os.W_OK):
             raise StorageError(f"{target} is write-protected. Nothing was changed.")
         try:
-            home("state").mkdir(parents=True, exist_ok=True, mode=0o700)
+            disk.private_folder(home("state"))
             with FileLock(home("state") / "config.lock", timeout=10):  # Several servers may run.
                 if self._read() != before:
                     raise Conflict(

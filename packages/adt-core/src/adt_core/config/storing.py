@@ -1,29 +1,31 @@
 """Writing a file so that it is never seen half written, and noticing that one has changed."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
+from adt_core._util import disk
 from adt_core.errors import StorageError
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step, durably. A new one is private; an old one keeps its mode."""
+def write_text(path: Path, text: str, *, inherits: bool = False) -> None:
+    """Replace the file in one step, durably. An old one keeps its permissions.
+
+    A new one is private, unless on Windows it `inherits` the permissions of its folder.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         handle, draft = tempfile.mkstemp(".tmp", dir=path.parent)
         try:
             with os.fdopen(handle, "w", encoding="utf-8", newline="\n") as file:
+                disk.set_access(Path(draft), path, inherits=inherits)
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, draft)
-            Path(draft).replace(path)
+            disk.patiently(lambda: Path(draft).replace(path))
         finally:
-            Path(draft).unlink(missing_ok=True)
+            disk.remove(Path(draft))
     except OSError as error:
         raise StorageError(f"{path} cannot be written: {error}") from None
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from attrs import field, frozen
 
+from adt_core._util import disk
 from adt_core.config.folders import APP, home
 from adt_core.config.storing import write_text
 from adt_core.errors import ConfigError, StorageError
@@ -33,7 +34,7 @@ class Vault:
     def read(self, name: str) -> str | None:
         path = self.file(name)
         try:
-            stored = json.loads(path.read_text("utf-8"))
+            stored = json.loads(disk.read(path))
             _check_version(stored["version"], str(path))
             return str(stored["value"])
         except (FileNotFoundError, NotADirectoryError):
@@ -48,9 +49,9 @@ class Vault:
         path = self.file(name)
         try:
             if _to_keyring(name, value):
-                path.unlink(missing_ok=True)
+                disk.remove(path)
                 return
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            disk.private_folder(path.parent)
             write_text(path, json.dumps({"version": FORMAT_VERSION, "name": name, "value": value}))
         except OSError as error:
             raise StorageError(f"The secret cannot be stored in {path.parent}: {error}") from None
@@ -62,7 +63,7 @@ class Vault:
         path = self.file(name)
         found = path.exists()
         try:
-            path.unlink(missing_ok=True)
+            disk.remove(path)
             if (head := keyring.get_password(APP, name)) is not None:
                 found = True
                 keyring.delete_password(APP, name)

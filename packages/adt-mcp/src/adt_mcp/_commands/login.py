@@ -85,7 +85,10 @@ def _ask(system: SystemConfig, key: str) -> str:
     if sys.stdin.isatty():
         value = _prompt(f"The {_ASKED[key]}{whose} for {system.name}: ")
     else:
-        value = sys.stdin.readline().rstrip("\r\n").removeprefix("\ufeff")
+        try:  # Windows would read a pipe in its own code page, and so change the password.
+            value = sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
+        except UnicodeError:
+            raise InvalidInput(f"The {_ASKED[key]} is not UTF-8, so it was not sent.") from None
     if not value:
         raise InvalidInput(f"No {_ASKED[key]} was given, so nothing was sent or stored.")
     return value

@@ -15,5 +15,6 @@ def without_own_paths(text: str, config: Config | ConfigError) -> str:
     names |= {storage.state: "<state>", storage.cache: "<cache>", home("config"): "<config>"}
     for path in sorted(names, key=lambda path: -len(str(path))):
         if not any(root.is_relative_to(path) for root in storage.file_roots):
-            text = text.replace(str(path), names[path])
+            quoted = repr(str(path))[1:-1]  # An OSError doubles the backslashes of Windows.
+            text = text.replace(quoted, names[path]).replace(str(path), names[path])
     return text

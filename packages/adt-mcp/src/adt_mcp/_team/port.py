@@ -1,7 +1,6 @@
 """Starting the HTTP server, and shutting it down in order."""
 
 import asyncio
-import os
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -94,7 +93,7 @@ def _listen(address: Address) -> tuple[socket.socket, Address]:
     try:
         listener = socket.create_server((address.host, address.port), family=family)
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        reason = (error.strerror or str(error)).partition(" (while ")[0].rstrip(".")
         raise ConfigError(
             f"Cannot listen on {address}: {reason}.", hint="Choose another with --address."
         ) from None

@@ -163,11 +163,11 @@ async def test_a_chosen_token_is_not_printed_and_a_ticket_works_once(start, monk
     assert (await restarted.get(admin.link.removeprefix(admin.hub.url))).status_code == 403
 
 
-async def test_no_tool_reads_the_token(start, tmp_path, monkeypatch):
+async def test_no_tool_reads_the_token(start, tmp_path, monkeypatch, is_private):
     monkeypatch.setenv("SAP_FILE_ROOTS", tmp_path.anchor)
     admin = await start()
     (note,) = (tmp_path / "home" / "state" / "admin").glob("*.json")
-    assert note.stat().st_mode & 0o077 == 0
+    assert is_private(note)
     for path in (note, Path("/proc/self/environ")):
         arguments = {"action": "update", **ORDER, "sourceFile": str(path), "dryRun": True}
         assert "toolkit's own files" in (await admin.hub.app().call("SAPWrite", arguments)).text

@@ -9,13 +9,15 @@ import hashlib
 import json
 import os
 import shutil
+import sys
 import tempfile
 import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from adt_core._util import progress
+from adt_core._util import disk, progress
+from adt_core._util.programs import find_program
 from adt_core._util.tasks import uninterrupted
 from adt_core.config.environment import without_secrets
 from adt_core.errors import AdtError, StorageError
@@ -54,7 +56,14 @@ def is_installed(folder: Path) -> bool:
 
 def program(name: str) -> str:
     """The path of `node` or `npm`."""
-    if found := shutil.which(name):
+    if sys.platform == "win32" and isinstance(
+        asyncio.get_running_loop(), asyncio.SelectorEventLoop
+    ):
+        raise LintUnavailable(
+            "On Windows, a SelectorEventLoop, such as Jupyter's, cannot start abaplint.",
+            hint="Use `adt_core.blocking`, or `asyncio.run` with its default loop.",
+        )
+    if found := find_program(name):
         return str(Path(found).absolute())
     raise LintUnavailable(
         f"abaplint needs Node.js 18 or newer with npm, and `{name}` is not on the PATH.",
@@ -140,7 +149,7 @@ def _publish(staging: Path, folder: Path) -> None:
     if folder.exists() and not is_installed(folder):  # A cache cleaner has emptied it.
         discard(folder)
     try:
-        staging.rename(folder)
+        disk.patiently(lambda: is_installed(folder) or staging.rename(folder))
     except OSError:
         if not is_installed(folder):
             raise

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -10,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from adt_core._session.auth.callback import plain_environment
+from adt_core._util import disk
+from adt_core._util.programs import find_program
 from adt_core._util.tasks import uninterrupted
 from adt_core.config import SystemConfig
 from adt_core.config.values import variable
@@ -39,7 +40,7 @@ async def launched(
     """A browser on a profile of our own, which keeps the identity provider's session."""
     try:
         for folder in (profile.parent, profile):
-            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            disk.private_folder(folder)
     except OSError as error:
         raise StorageError(f"The browser's profile cannot be made: {error}") from None
     async with _playwright(config) as playwright:
@@ -150,7 +151,7 @@ async def _launch(
 def _program(name: str) -> dict[str, Any]:
     known = "msedge" if name.lower() == "edge" else name.lower()
     names = _PROGRAMS.get(known, (os.path.expanduser(name),))  # noqa: PTH111
-    if path := next(filter(None, map(shutil.which, names)), None):
+    if path := next(filter(None, map(find_program, names)), None):
         return {"executable_path": path}
     return {"channel": known} if known in _PROGRAMS else {}
 

@@ -14,12 +14,12 @@ import attrs
 from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._gate.files import write_text
 from adt_core._gate.journal import JournalEntry
-from adt_core._util import process_lock
+from adt_core._util import disk, process_lock
 from adt_core._util.log import log
 from adt_core._write.journal import past, reconcile
 from adt_core._write.model import WriteOptions
+from adt_core.config.storing import write_text
 from adt_core.errors import Conflict, StorageError
 from adt_core.objects.refs import ObjectRef
 
@@ -71,7 +71,7 @@ async def store(ctx: ServiceContext, plan: UnfinishedSet) -> None:
 
 def forget(ctx: ServiceContext, id: str) -> None:
     with suppress(OSError):
-        _path(ctx, id).unlink()
+        disk.remove(_path(ctx, id))
 
 
 async def every(ctx: ServiceContext) -> list[UnfinishedSet]:
@@ -116,7 +116,7 @@ def _path(ctx: ServiceContext, id: str) -> Path:
 
 def _load(path: Path) -> UnfinishedSet | None:
     try:
-        document = json.loads(path.read_text("utf-8-sig"))
+        document = json.loads(disk.read(path))
         if (version := document.pop("version")) != FORMAT_VERSION:
             raise StorageError(
                 f"{path} has version {version!r}, not {FORMAT_VERSION}: use a newer release."

@@ -17,8 +17,9 @@ from urllib.parse import urlsplit
 
 from attrs import frozen
 
-from adt_core._gate.files import read_text, write_text
+from adt_core._gate.files import read_text
 from adt_core.config import Config, is_secure_url
+from adt_core.config.storing import write_text
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, SapError, StorageError
 from adt_core.services.admin._redaction import redact
 

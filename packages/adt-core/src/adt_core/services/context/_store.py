@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from attrs import frozen
 
+from adt_core._util import disk
 from adt_core.abap.dependencies import Dependency
 from adt_core.errors import LimitExceeded, StorageError
 
@@ -155,7 +156,7 @@ class Store:
                 damage = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
                 if getattr(error, "sqlite_errorcode", 0) & 0xFF not in damage:
                     raise
-            self.path.unlink(missing_ok=True)
+            disk.remove(self.path)
             return self._attempt(work, writes=writes)
         except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL:
@@ -170,7 +171,7 @@ class Store:
         import sqlite3
 
         if writes:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            disk.private_folder(self.folder)
         place = self.path if writes or self.path.exists() else ":memory:"
         with closing(sqlite3.connect(place, timeout=30, isolation_level=None)) as db:
             db.executescript(

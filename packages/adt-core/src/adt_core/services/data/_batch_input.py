@@ -12,16 +12,13 @@ from attrs import fields_dict, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate import files
+from adt_core._util.windows_paths import UNUSABLE_NAME
 from adt_core.errors import InvalidInput, LimitExceeded
 from adt_core.ops.data import MAX_ROWS
 
 MAX_QUERIES = 200
 
 BatchOutput = Literal["table", "json", "both"]
-
-_UNPORTABLE = re.compile(
-    r'[<>:"|?*\x00-\x1f]|[. ]$|^(?:CON|PRN|AUX|NUL|COM\d|LPT\d)(?:\.|$)', re.IGNORECASE
-)
 
 
 @frozen
@@ -121,7 +118,7 @@ def _files(
     if folder is None:
         raise InvalidInput(f"Query {query.id} has `out`, so the batch needs out_dir.")
     parts = [part for part in re.split(r"[/\\]", query.out or "") if part != "."]
-    if not parts or any(not p or len(p) > 200 or _UNPORTABLE.search(p) for p in parts):
+    if not parts or any(not p or len(p) > 200 or UNUSABLE_NAME.search(p) for p in parts):
         raise InvalidInput(
             f"Query {query.id}: out must be a plain file name below out_dir, not {query.out!r}.",
             hint="It cannot be absolute, or have `..` or what Windows forbids in names.",

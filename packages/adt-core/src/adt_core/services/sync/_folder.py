@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate import files
+from adt_core._util import disk
 from adt_core.errors import InvalidInput, Refused, StorageError
 
 
@@ -66,7 +67,7 @@ class SyncFolder:
         """Delete a file. Of a link, only the link is deleted."""
         self.path(name)
         try:
-            (self.root / name).unlink(missing_ok=True)
+            disk.remove(self.root / name)
         except OSError as error:
             raise StorageError(f"{name} cannot be removed: {error}") from None
 
