@@ -62,7 +62,7 @@ def _links_or_skip(monkeypatch):
     def symlink_to(link, *target, **options):
         with suppress(OSError):
             make(link, *target, **options)
-        if not link.is_symlink():
+        if not (link.is_symlink() or link.name.endswith("current")):  # pytest does without its own.
             pytest.skip("Wine has no symbolic links, and Windows wants a privilege for them")
 
     monkeypatch.setattr(Path, "symlink_to", symlink_to)
