@@ -226,7 +226,7 @@ PLANTED = {
     "Set SAP_ALLOW_WRITE.": "no variable SAP_ALLOW_WRITE",
     "```sh\nexport ADT_MCP_TOOL=core\n```": "no variable ADT_MCP_TOOL",
     "[x](nowhere.md)": "no file nowhere.md",
-    "[`x`](atc.md#nowhere)": "no heading atc.md#nowhere",
+    "[`x`](checking.md#nowhere)": "no heading checking.md#nowhere",
     "[x](#nowhere)": "no heading #nowhere",
     "skill://dump-triage/README.md": "no resource",
 }
@@ -245,7 +245,7 @@ found = handlers[0](request)  # SAPRead reads it
 
 @pytest.mark.parametrize("planted", PLANTED)
 def test_a_wrong_name_in_a_real_page_is_found(planted):
-    path = ROOT / "docs/atc.md"
+    path = ROOT / "docs/checking.md"
     [problem] = problems(f"{path.read_text('utf-8')}\n{planted}\n", path)
     assert PLANTED[planted] in problem
 
@@ -257,4 +257,4 @@ def test_a_prompt_may_name_nothing_but_parameters_and_actions():
 
 
 def test_other_names_raise_no_alarm():
-    assert problems(INNOCENT, ROOT / "docs/atc.md") == []
+    assert problems(INNOCENT, ROOT / "docs/checking.md") == []

@@ -1,6 +1,6 @@
 """Runs every Python block of the manual, against the simulator.
 
-A page that has blocks needs a test here with its name: `test_raw_requests` for raw-requests.md.
+A page that has blocks needs a test here with its name: `test_reading` for reading.md.
 The test sets up what the page assumes, and fails if it leaves a block out.
 """
 
@@ -116,12 +116,6 @@ def test_each_page_with_a_block_has_a_test(examples):
     assert [page for page in examples if name_of_test(page) not in globals()] == []
 
 
-async def test_activation(page, sap, sim):
-    names = await page.run(sap=sap)
-    assert (names["check"].ok, names["report"].ok) == (True, True)
-    assert sim.is_active("PROG", "ZDEMO")
-
-
 async def test_admin(page, monkeypatch):
     stored = {}
     monkeypatch.setattr(keyring, "get_password", lambda *key: stored.get(key))
@@ -137,13 +131,6 @@ async def test_architecture(page, sim, make_default):
     assert "ZORDER_REPORT" in await page.run_as_plugin("SAPSearch", "searchType=drafts")
 
 
-async def test_atc(page, sap, sim, capsys, tmp_path):
-    sim.script_atc("CLASS zcl_shop_stock DEFINITION", "Look again")
-    await page.run(sap=sap)
-    assert "Look again" in capsys.readouterr().out
-    assert "Look again" in next(tmp_path.rglob("atc.sarif")).read_text("utf-8")
-
-
 async def test_cassettes(page, sim, configure):
     page.run_as_tests(0)
     config = configure(sim)
@@ -152,48 +139,71 @@ async def test_cassettes(page, sim, configure):
     assert not (await page.run(1))["cassette"].recording
 
 
-async def test_server_driven(page, sap, sim):
-    await page.run(sap=sap)
-    assert "Posting of invoices" in sim.source("APLO", "ZORDERS", "active")
-
-
-async def test_classic_objects(page, sap, sim):
-    await page.run(sap=sap)
-    assert sim.text_elements("PROG", "ZOPEN_ORDERS", "selections") == "P_DATE=Key date"
-    assert sim.is_active("ENQU", "EZORDERS")
-
-
 async def test_conformance(page, sim):
     case = (await page.run(__name__="example"))["activates"]
     run = Run(system_of(sim), Storage(), "$TMP")
     assert (await run({"example": [case]})).exit_code == 0
 
 
-async def test_data(page, sap, sim):
-    names = await page.run(sap=sap, sim=sim)
-    assert names["table"].rows == [{"ORDER_ID": "0000000002", "AMOUNT": Decimal("-19.90")}]
-    assert (await sap.data.query("SELECT net FROM zprices")).rows == [{"NET": Decimal("-1.50")}]
-
-
-async def test_debugging(page, sap, sim):
-    assert (await page.run(sap=sap))["stop"].variables
-    assert sap.debugger.breakpoints == []
-
-
-async def test_landscape(page, sim, configure):
-    async with Simulator(sid="PRD") as prd:
-        configure(sim, prd)
-        found = (await page.run())["found"]
-    assert found.objects
-    assert found.is_same
-
-
 @pytest.mark.skipif(
     not (os.environ.get("CI") or (shutil.which("node") and shutil.which("npm"))),
     reason="abaplint needs Node.js with npm",
 )
-async def test_lint(page, sap):
+async def test_checking(page, sap, sim, capsys, tmp_path):
+    names = await page.run(0, sap=sap)
+    assert names["report"].ok
+    junit, cobertura = names["xml"]
+    assert ("sums_items" in junit.lower(), "<coverage" in cobertura) == (True, True)
+
+    sim.script_atc("CLASS zcl_shop_stock DEFINITION", "Look again")
+    await page.run(1, sap=sap)
+    assert "Look again" in capsys.readouterr().out
+    assert "Look again" in next(tmp_path.rglob("atc.sarif")).read_text("utf-8")
+
     assert "DATA n TYPE i." in (await page.run(sap=sap))["fixed"].source
+
+
+async def test_data(page, sap):
+    names = await page.run(sap=sap)
+    assert names["table"].rows == [{"ORDER_ID": "0000000002", "AMOUNT": Decimal("-19.90")}]
+    assert names["reply"].status == 200
+
+
+async def test_debugging(page, sap, sim):
+    sim.add_dump("COMPUTE_INT_ZERODIVIDE", *ORDER)
+    sim.add_trace("PROG", "ZORDER_REPORT", [(0, "Perform TOTAL", 900)])
+    names = await page.run(sap=sap)
+    assert "COMPUTE_INT_ZERODIVIDE" in repr(names["dump"])
+    assert "Perform TOTAL" in repr(names["hits"])
+    assert names["stop"].variables
+    assert sap.debugger.breakpoints == []
+
+
+async def test_objects(page, sap, sim):
+    assert (await page.run(sap=sap))["text"] == sim.source(*ORDER)
+    assert sim.document("DOMA", "ZORDER_STATUS")["length"] == 2
+    assert sim.text_elements("PROG", "ZOPEN_ORDERS", "selections") == "P_DATE=Key date"
+    assert "Orders" in sim.source("APLO", "ZORDERS", "active")
+
+
+async def test_reading(page, sap, sim):
+    for package, name in {"ZSD_SALES": "ZSD_JUMP", "/ACME/CORE": "/ACME/JUMP"}.items():
+        sim.add_package(package)
+        sim.add("PROG", name, f"REPORT {name}.\nCALL TRANSACTION 'VA03'.", package)
+    hits = (await page.run(0, sap=sap))["found"].hits
+    assert {(hit.name, hit.line) for hit in hits} == {("ZSD_JUMP", 2), ("/ACME/JUMP", 2)}
+
+    names = await page.run(sap=sap)
+    assert names["found"].target
+    assert names["users"].usages
+
+
+async def test_writing(page, sap, sim):
+    names = await page.run(sap=sap)
+    assert (names["check"].ok, names["report"].ok) == (True, True)
+    assert sim.is_active("PROG", "ZDEMO")
+    assert (len(names["result"].results), names["tests"].ok, names["undone"].ok) == (2, True, True)
+    assert not sim.exists("PROG", "ZORDER_RATES")
 
 
 async def test_logon(page, sim, monkeypatch):
@@ -202,36 +212,13 @@ async def test_logon(page, sim, monkeypatch):
         assert (await sap.objects.read(*ORDER)).text == sim.source(*ORDER)
 
 
-async def test_navigation(page, sap):
-    names = await page.run(sap=sap)
-    assert names["found"].target
-    assert names["users"].usages
-
-
-async def test_refactoring(page, sap, sim):
-    before = sim.source(*ORDER)
-    assert (await page.run(sap=sap))["result"].ok
-    assert sim.source(*ORDER, "active") == before
-
-
-async def test_objects(page, sap, sim):
-    assert (await page.run(sap=sap))["text"] == sim.source(*ORDER)
-    assert sim.document("DOMA", "ZORDER_STATUS")["length"] == 2
-
-
 async def test_plugins(page, sim, make_default):
     make_default(sim)
     await page.run_as_plugin("SAPWrite", "action=stamp", "type=CLAS", "name=ZCL_ORDER")
     assert sim.source(*ORDER).startswith("* Checked")
 
 
-async def test_change_sets(page, sap, sim):
-    names = await page.run(sap=sap)
-    assert (len(names["result"].results), names["tests"].ok, names["undone"].ok) == (3, True, True)
-    assert not sim.exists("PROG", "ZORDER_RATES")
-
-
-async def test_rap(page, sap, sim):
+async def test_services(page, sap, sim):
     tables = {
         "ztour": "key tour_uuid : sysuuid_x16 not null; changed_at : abp_lastchange_tstmpl;",
         "ztour_stop": "key stop_uuid : sysuuid_x16 not null; parent_uuid : sysuuid_x16;",
@@ -243,18 +230,6 @@ async def test_rap(page, sap, sim):
     assert names["plan"].objects
     assert names["done"].ok
     assert not sim.exists("DDLS", "ZI_TOUR")
-
-
-async def test_raw_requests(page, sap):
-    assert (await page.run(sap=sap))["reply"].status == 200
-
-
-async def test_runtime(page, sap, sim):
-    sim.add_dump("COMPUTE_INT_ZERODIVIDE", *ORDER)
-    sim.add_trace("PROG", "ZORDER_REPORT", [(0, "Perform TOTAL", 900)])
-    names = await page.run(sap=sap)
-    assert "COMPUTE_INT_ZERODIVIDE" in repr(names["dump"])
-    assert "Perform TOTAL" in repr(names["hits"])
 
 
 async def test_sdk(page, sap, sim, make_default, capsys):
@@ -274,14 +249,6 @@ async def test_sdk(page, sap, sim, make_default, capsys):
         assert (other.locks, logoffs) == ([], 1)
 
 
-async def test_searching(page, sap, sim):
-    for package, name in {"ZSD_SALES": "ZSD_JUMP", "/ACME/CORE": "/ACME/JUMP"}.items():
-        sim.add_package(package)
-        sim.add("PROG", name, f"REPORT {name}.\nCALL TRANSACTION 'VA03'.", package)
-    hits = (await page.run(sap=sap))["found"].hits
-    assert {(hit.name, hit.line) for hit in hits} == {("ZSD_JUMP", 2), ("/ACME/JUMP", 2)}
-
-
 async def test_simulator(page, wire):
     for number in range(3):
         await page.run(number, sim=wire.sim)
@@ -292,28 +259,18 @@ async def test_simulator(page, wire):
     assert (await wire.get("example/notes/2")).status == 404
 
 
-async def test_testing(page, sap):
-    names = await page.run(sap=sap)
-    assert names["report"].ok
-    junit, cobertura = names["xml"]
-    assert ("sums_items" in junit.lower(), "<coverage" in cobertura) == (True, True)
-
-
 def test_testkit(page):
     page.run_as_tests()
     assert Path("cassettes/test_page/test_recorded.json").exists()
 
 
 async def test_transports(page, connect, sim):
-    async with Simulator(sid="QAS", sample=False) as qas, Simulator(sid="PRD", sample=False) as prd:
+    async with Simulator(sid="QAS", sample=False) as qas, Simulator(sid="PRD") as prd:
+        prd.add("PROG", "ZHOTFIX", "REPORT zhotfix.", "ZSHOP")
         clients = {
             each.sid.lower(): connect(name=each.sid, url=each.url) for each in (sim, qas, prd)
         }
-        number = (await page.run(**clients))["number"]
-    assert (await clients["dev"].transports.get(number)).is_released
-
-
-async def test_workflows(page, sap, sim):
-    sim.add_package("ZLEGACY")
-    sim.add("PROG", "ZOLD", "REPORT zold.", "ZLEGACY")
-    assert [grade.ref.name for grade in (await page.run(sap=sap))["report"].grades] == ["ZOLD"]
+        names = await page.run(**clients)
+    assert (await clients["dev"].transports.get(names["number"])).is_released
+    assert names["found"].objects
+    assert not names["found"].is_same
