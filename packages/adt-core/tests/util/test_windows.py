@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import ssl
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,10 +10,14 @@ from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
-from adt_core import Storage
+from adt_core import Storage, SystemConfig
 from adt_core._gate import files, journal
 from adt_core._lint.node import install
+from adt_core._session.tls import tls_context
 from adt_core._util import disk, programs, windows_paths
 from adt_core.config.storing import write_text
 from adt_core.errors import InvalidInput, LimitExceeded, Refused, StorageError
@@ -130,6 +135,30 @@ def test_a_callers_path_is_judged_so(tmp_path, monkeypatch):
         files.confined(storage, "n" * 250)
     with pytest.raises(Refused, match="own files"):
         files.confined(storage, "HOME/CONFIG.TOML")
+
+
+async def test_a_self_signed_server_is_trusted_through_its_own_certificate(tmp_path):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=sap")
+    years = (datetime(year, 1, 1, tzinfo=UTC) for year in (2020, 2120))
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, *years)
+        .add_extension(x509.SubjectAlternativeName([x509.DNSName("sap")]), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    (ca_file := tmp_path / "sap.pem").write_bytes(certificate.public_bytes(pem))
+    (tmp_path / "key.pem").write_bytes(key.private_bytes(pem, pkcs8, serialization.NoEncryption()))
+    theirs = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    theirs.load_cert_chain(ca_file, tmp_path / "key.pem")
+    ours = tls_context(SystemConfig(url="https://sap", user="A", password="b", ca_file=ca_file))
+    async with await asyncio.start_server(
+        lambda _, writer: writer.close(), "127.0.0.1", ssl=theirs
+    ) as server:
+        address = server.sockets[0].getsockname()
+        _, writer = await asyncio.open_connection(*address, ssl=ours, server_hostname="sap")
+        writer.close()
+        with pytest.raises(ssl.SSLCertVerificationError):
+            await asyncio.open_connection(*address, ssl=ours, server_hostname="other")
 
 
 def test_npm_is_the_command_file_on_the_path(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import signal
+import sys
 
 import pytest
 
@@ -91,7 +92,7 @@ async def test_nothing_remains_after_a_failed_put(server, sim):
 
 
 @pytest.mark.parametrize("during", ["LOCK", "PUT"])
-@pytest.mark.parametrize("ending", ["cancel", "eof", "sigterm"])
+@pytest.mark.parametrize("ending", ["cancel", "eof", *["sigterm"] * (sys.platform != "win32")])
 async def test_nothing_remains_after_an_interruption(server, sim, until, ending, during):
     arrived, proceed = asyncio.Event(), asyncio.Event()
 

@@ -1,6 +1,7 @@
 """The TLS context: which certificates are trusted, and the client's own."""
 
 import ssl
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,7 +23,12 @@ def tls_context(config: SystemConfig, client: OAuthClient | None = None) -> ssl.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     else:
-        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if config.ca_file and sys.platform == "win32":
+            # truststore hands Windows only authorities, and so drops a self-signed server's own.
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            context.load_default_certs()
+        else:
+            context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
             if config.ca_file:
                 context.load_verify_locations(config.ca_file)
