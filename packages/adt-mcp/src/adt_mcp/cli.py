@@ -34,6 +34,10 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--validate-config", action="store_true", help="the same as `doctor`")
     commands = root.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("tour", help="watch an MCP client work on the demo systems")
+    init = commands.add_parser("init", help="set up a system and an MCP client", parents=[shared])
+    init.add_argument(
+        "places", nargs="*", metavar="PLACE", help="a further landscape file or Eclipse workspace"
+    )
     doctor = commands.add_parser(
         "doctor", help="check configuration, logon and features", parents=[shared]
     )
@@ -106,8 +110,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.arguments += rest  # Those that follow a flag.
     elif rest:
         root.error(f"unrecognized arguments: {' '.join(rest)}")
-    if variables and options.command == "tour":
-        root.error(f"the tour takes no settings, such as {variables[0][0]}")
+    if variables and options.command in {"tour", "init"}:
+        root.error(f"{options.command} takes no settings, such as {variables[0][0]}")
     logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
     verbose = os.environ.get("SAP_VERBOSE") or os.environ.get("SAP_ADT_MCP_DEBUG", "")
     if options.verbose or verbose.lower() in {"1", "true", "yes"}:

@@ -1,4 +1,4 @@
-"""Taking over the systems of other ADT servers: a `config.json` or a `systems.json`."""
+"""Taking over the systems of other ADT servers, and finding those of SAP's own programs."""
 
 import json
 import re
@@ -9,8 +9,20 @@ from typing import Any, Literal
 from attrs import define, field, frozen
 
 from adt_core.config.editing import ConfigFile, Profile
+from adt_core.config.known_formats import KnownSystem, split_address
+from adt_core.config.known_systems import KnownSystems, find_systems
 from adt_core.config.values import as_number, as_text
 from adt_core.errors import AdtError, ConfigError
+
+__all__ = [
+    "ImportReport",
+    "ImportedSystem",
+    "KnownSystem",
+    "KnownSystems",
+    "find_systems",
+    "import_config",
+    "split_address",
+]
 
 _OUTSIDE_PACKAGES = ["SAPLint.set_formatter_settings", "SAPManage.flp_*"]
 _DELETING = ["SAPWrite.delete", "SAPManage.delete_package"]

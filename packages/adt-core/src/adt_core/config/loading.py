@@ -156,7 +156,7 @@ def _load(path: str | Path | None) -> Config:
         return attrs.evolve(config, warnings=(*config.warnings, *unused))
     raise ConfigError(
         f"No SAP system is configured. Tried: ADT_MCP_CONFIG, SAP_URL and {file}.",
-        hint="Set SAP_URL, SAP_USER and SAP_PASSWORD, or try `adt-mcp --demo`.",
+        hint="Run `adt-mcp init`, set SAP_URL, SAP_USER and SAP_PASSWORD, or try `adt-mcp --demo`.",
     )
 
 

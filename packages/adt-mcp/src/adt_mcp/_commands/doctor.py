@@ -47,14 +47,23 @@ async def run(options: Namespace) -> int:
     _show("Configuration", general)
     _show("Lint", [lint])
     for system, findings in zip(config.systems.values(), reports, strict=True):
-        user = f", user {system.user}" if system.user else ""
-        _show(f"{system.name}: {system.url}, client {system.client}{user}", findings)
-    faults = (
-        x
-        for findings in [[lint], serving, *reports]
-        for _, x in findings
-        if isinstance(x, AdtError)
-    )
+        _show(_title(system), findings)
+    return _exit_code([lint], serving, *reports)
+
+
+async def check_system(system: SystemConfig, config: Config) -> int:
+    """Report on one system, and log on to no other. Returns the exit code."""
+    _show(_title(system), findings := await _examine(system, config))
+    return _exit_code(findings)
+
+
+def _title(system: SystemConfig) -> str:
+    user = f", user {system.user}" if system.user else ""
+    return f"{system.name}: {system.url}, client {system.client}{user}"
+
+
+def _exit_code(*reports: list[Finding]) -> int:
+    faults = (x for findings in reports for _, x in findings if isinstance(x, AdtError))
     return min(map(exit_code, faults), default=0)  # 3 only if waiting may be all that it takes.
 
 

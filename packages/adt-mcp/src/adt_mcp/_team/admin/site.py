@@ -45,6 +45,7 @@ _HEADERS = {
 }
 _PAGES: list[tuple[str, str, _Handler]] = [
     ("GET", "/", systems.overview),
+    ("GET", "/systems/known", systems.known),
     ("GET", "/systems/new", systems.form),
     ("POST", "/systems/new", systems.save),
     ("GET", "/systems/{name:path}/edit", systems.form),

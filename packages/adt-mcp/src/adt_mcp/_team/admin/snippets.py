@@ -1,11 +1,7 @@
 """The page of snippets that connect an MCP client to this server. They hold no secret."""
 
-import json
 import os
 import re
-import shlex
-import subprocess
-import sys
 from typing import Any
 
 import attrs
@@ -15,6 +11,7 @@ from adt_core import Policy, SystemConfig
 from adt_core.config import SECRET_KEYS
 from adt_core.config.values import variable
 from adt_mcp._team.admin.visit import Visit
+from adt_mcp._team.client_entries import as_command, as_json, stdio_entry
 from adt_mcp._team.hub import Hub
 
 _OURS = ("SAP_", "ADT_MCP_", "ARC1_")
@@ -39,23 +36,16 @@ _PLAIN = re.compile(
 async def overview(visit: Visit) -> Response:
     hub = visit.hub
     server = _over_http(hub) if hub.serves_mcp else _on_stdio(hub)
-    if hub.serves_mcp:
-        headers = [f"--header={name}: {text}" for name, text in server.get("headers", {}).items()]
-        words = ["--transport", "http", "adt", server["url"], *headers]
-    else:
-        variables = [f"--env={name}={value}" for name, value in server.get("env", {}).items()]
-        words = ["adt", *variables, "--", server["command"], *server["args"]]
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     snippets = [
-        ("Most clients", ".mcp.json, or the client's own file", _json("mcpServers", server)),
-        ("VS Code", ".vscode/mcp.json", _json("servers", server)),
-        ("Claude Code", "in a terminal", join(["claude", "mcp", "add", *words])),
+        (
+            "Most clients",
+            ".mcp.json, or the client's own file",
+            as_json("mcpServers", "adt", server),
+        ),
+        ("VS Code", ".vscode/mcp.json", as_json("servers", "adt", server)),
+        ("Claude Code", "in a terminal", as_command("adt", server)),
     ]
     return visit.page("connect", snippets=snippets, server=server)
-
-
-def _json(key: str, server: dict[str, Any]) -> str:
-    return json.dumps({key: {"adt": server}}, indent=2, ensure_ascii=False)
 
 
 def _over_http(hub: Hub) -> dict[str, Any]:
@@ -70,15 +60,14 @@ def _on_stdio(hub: Hub) -> dict[str, Any]:
 
     Flags are among them: the command line has turned them into variables.
     """
-    arguments = ["-m", "adt_mcp", "--admin"]
+    arguments = ["--admin"]
     names = {n for n in os.environ if n.startswith(_OURS) and not _SET_BY_ARGUMENTS.fullmatch(n)}
     if hub.file:
         arguments += ["--config", str(hub.file)]
     elif not hub.fault and hub.config.origin == "the demo":
         arguments += ["--demo"]
     variables = {name: _shown(name) for name in sorted(filter(variable, names | _referenced(hub)))}
-    server = {"type": "stdio", "command": sys.executable, "args": arguments}
-    return server | ({"env": variables} if variables else {})
+    return stdio_entry(arguments, variables)
 
 
 def _referenced(hub: Hub) -> set[str]:

@@ -10,6 +10,7 @@ from attrs import frozen
 from adt_core import Policy, Secret, SystemConfig
 from adt_core.config import FILE_KEYS, LOGON_KEYS, SECRET_KEYS, logon_methods
 from adt_core.config.editing import Profile
+from adt_core.config.importing import KnownSystem
 from adt_core.config.values import as_boolean, as_number
 from adt_core.errors import ConfigError, InvalidInput
 from adt_core.policy import names_in
@@ -25,6 +26,10 @@ METHODS = {
     "cookies": "Cookies",
 }
 MODES = {"visible": "In a window", "headless": "Hidden, with the password", "cdp": "My open Chrome"}
+GUESSED = (
+    "The URL is a guess from SAP GUI's address. The right one starts the address of your Fiori"
+    " launchpad, and transaction SMICM shows it under Goto > Services."
+)
 _REVIEWS = {
     "destructive": "What destroys or releases",
     "always": "Every change",
@@ -135,6 +140,15 @@ def filled(settings: Mapping[str, Any]) -> dict[str, str]:
     """The form's values for a system's table in the file."""
     shown = {field.key: _shown(field, settings) for field in _FIELDS if field.kind != "kept"}
     return without_secrets(shown | {"method": method_of(settings)})
+
+
+def proposed(system: KnownSystem) -> dict[str, str]:
+    """The form's values for a new, read-only system that another program knows."""
+    values = {key: getattr(system, key) for key in ("name", "url", "client", "user", "language")}
+    method = "browser" if system.uses_browser else "password"
+    guess = GUESSED if system.is_guess and system.url else ""
+    remarks = " ".join(filter(None, [guess, *system.notes]))
+    return filled({}) | values | {"method": method, "read_only": "on", "remarks": remarks}
 
 
 def without_secrets(form: Mapping[str, str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The pages of systems: at a glance, in detail, and adding, changing and removing one."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -12,6 +13,7 @@ from starlette.responses import Response
 from adt_core import AdtError, Client, Config, Effect, SystemConfig, connect, log
 from adt_core.config import STRICTER, is_blank_config
 from adt_core.config.editing import ConfigFile, Entry
+from adt_core.config.importing import KnownSystem, find_systems
 from adt_core.config.values import variable
 from adt_core.errors import ConfigError, Conflict
 from adt_mcp._team.admin import system_form
@@ -93,7 +95,23 @@ async def form(visit: Visit) -> Response:
     values = system_form.filled(entry.settings)
     values |= {"name": visit.param("name").upper()}
     values |= {"revision": entry.revision, "is_default": "on" * entry.is_default}
+    if visit.param("known") and not visit.param("name"):
+        found = (await asyncio.to_thread(find_systems)).systems
+        if not (system := next((x for x in found if _key(x) == visit.param("known")), None)):
+            raise HTTPException(404, "No program on this machine knows that system any more.")
+        values |= system_form.proposed(system)
     return _form_page(visit, entry, values)
+
+
+async def known(visit: Visit) -> Response:
+    """The systems of SAP's own programs. A link only selects one, and so cannot bring a URL."""
+    _file(visit.hub)
+    found = await asyncio.to_thread(find_systems)
+    return visit.page("known", found=found, systems=[(_key(x), x) for x in found.systems])
+
+
+def _key(system: KnownSystem) -> str:
+    return hashlib.sha256(ascii(system).encode()).hexdigest()[:16]
 
 
 async def save(visit: Visit) -> Response:
