@@ -32,11 +32,8 @@ SETTINGS = {
 
 async def understand(world, calls):
     source, context = await calls.understand()
-    text = world.text("CLAS", task.STUDIED)
-    assert text in source
-    code = re.sub(r"(?m)^\*.*", "", text)
-    for name in set(re.findall(r"\bz(?:cl|if|cx)_\w+", code)) - {task.STUDIED.lower()}:
-        assert re.search(rf"(?i)--- {name} \(", context), f"No contract of {name}"
+    assert world.text("CLAS", task.STUDIED) in source
+    assert not task.undescribed(source, context)
     world.require({})
 
 

@@ -92,15 +92,22 @@ def _edit(old, change):
     return {"old": old, "new": change(old)}
 
 
+def _classes(callers):
+    return [CLASS, *(name for name, _ in callers)]
+
+
 class Arc1(Calls):
     """ARC-1, after its tool descriptions and skills."""
 
     async def understand(self):
-        """By default it gives 20 dependencies, and this class has more."""
+        """By default it gives 20 dependencies. An interface that it overlooks is read singly."""
         target = {"type": "CLAS", "name": STUDIED}
-        return await gather(
+        source, context = await gather(
             self.call("SAPRead", **target), self.call("SAPContext", **target, maxDeps=100)
         )
+        for name in task.undescribed(source, context):
+            context += f"--- {name} ({await self.call('SAPRead', type='INTF', name=name)})"
+        return source, context
 
     async def add_parameter(self, package):
         async def find():
@@ -118,7 +125,7 @@ class Arc1(Calls):
 
     async def check(self, _transport):
         """It has no gate, and its activation has checked the syntax."""
-        await self._test([CLASS, *(name for name, _ in self.bodies)])
+        await self._test(_classes(self.bodies))
 
     async def take_back(self, transport):
         """It has no undo. The old texts are still at hand."""
@@ -135,7 +142,7 @@ class Arc1(Calls):
             self.call("SAPWrite", action="update", **_OWN, **renamed),
         )
         await gather(*(self._edit(*k, task.with_new_call(x), transport) for k, x in bodies.items()))
-        await self._activate(("CLAS", name) for name in (CLASS, *dict(list(bodies))))
+        await self._activate(("CLAS", name) for name in _classes(bodies))
 
     async def add_field(self, transport):
         async def add(kind, name):
@@ -186,7 +193,7 @@ class Arc1(Calls):
 
         edits = (self._edit(*key, caller(text), transport) for key, text in self.bodies.items())
         await gather(own(), *edits)
-        await self._activate(("CLAS", name) for name in (CLASS, *dict(list(self.bodies))))
+        await self._activate(("CLAS", name) for name in _classes(self.bodies))
 
     async def _activate(self, keys):
         await self.call("SAPActivate", objects=[{"type": t, "name": name} for t, name in keys])

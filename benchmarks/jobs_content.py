@@ -17,6 +17,12 @@ OLD_TITLE, NEW_TITLE = "|abapGit Log Viewer|", "iv_title"
 FINDING = "The title cannot be translated"
 
 
+def undescribed(source: str, context: str) -> set[str]:
+    """The classes and interfaces of abapGit that the source names, and the context lacks."""
+    named = set(re.findall(r"\bz(?:cl|if|cx)_\w+", re.sub(r"(?m)^\*.*", "", source)))
+    return named - {STUDIED.lower(), *re.findall(r"--- (\w+) \(", context.lower())}
+
+
 def with_parameter(text: str) -> str:
     return re.sub(rf"METHODS {METHOD}\s+IMPORTING", r"\g<0>\n        !iv_title TYPE string", text)
 

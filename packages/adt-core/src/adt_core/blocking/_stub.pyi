@@ -22,8 +22,10 @@ import adt_core.services.git
 import adt_core.services.launchpad
 import adt_core.services.lint
 import adt_core.services.logon
+import adt_core.services.logs
 import adt_core.services.navigation
 import adt_core.services.objects
+import adt_core.services.odata
 import adt_core.services.packages
 import adt_core.services.rap
 import adt_core.services.raw
@@ -61,12 +63,15 @@ class Client:
     git: Git
     granted = _view(adt_core.Client.granted)
     in_change_set = _view(adt_core.Client.in_change_set)
+    in_language = _plain(adt_core.Client.in_language)
     launchpad: Launchpad
     limited_to = _view(adt_core.Client.limited_to)
     lint: Lint
     logon: LogonService
+    logs: Logs
     navigation: Navigation
     objects: Objects
+    odata: OData
     on_behalf = _view(adt_core.Client.on_behalf)
     packages: Packages
     rap: Rap
@@ -172,8 +177,11 @@ class Documents:
     knowledge_document = _awaited(adt_core.services.documents.Documents.knowledge_document)
     lock_object = _awaited(adt_core.services.documents.Documents.lock_object)
     message_class = _awaited(adt_core.services.documents.Documents.message_class)
+    schema = _awaited(adt_core.services.documents.Documents.schema)
+    search_help = _awaited(adt_core.services.documents.Documents.search_help)
     server_driven = _awaited(adt_core.services.documents.Documents.server_driven)
     service_binding = _awaited(adt_core.services.documents.Documents.service_binding)
+    set_api_state = _awaited(adt_core.services.documents.Documents.set_api_state)
     table_type = _awaited(adt_core.services.documents.Documents.table_type)
     text_elements = _awaited(adt_core.services.documents.Documents.text_elements)
     transaction = _awaited(adt_core.services.documents.Documents.transaction)
@@ -225,11 +233,20 @@ class Lint:
     set_formatter_settings = _awaited(adt_core.services.lint.Lint.set_formatter_settings)
 
 class LogonService:
+    check_route = _awaited(adt_core.services.logon.LogonService.check_route)
     forget = _awaited(adt_core.services.logon.LogonService.forget)
     login = _awaited(adt_core.services.logon.LogonService.login)
     refresh = _awaited(adt_core.services.logon.LogonService.refresh)
     status = _plain(adt_core.services.logon.LogonService.status)
     verify = _awaited(adt_core.services.logon.LogonService.verify)
+
+class Logs:
+    application_log = _awaited(adt_core.services.logs.Logs.application_log)
+    application_logs = _awaited(adt_core.services.logs.Logs.application_logs)
+    authorization_trace = _awaited(adt_core.services.logs.Logs.authorization_trace)
+    gateway_error = _awaited(adt_core.services.logs.Logs.gateway_error)
+    gateway_errors = _awaited(adt_core.services.logs.Logs.gateway_errors)
+    system_messages = _awaited(adt_core.services.logs.Logs.system_messages)
 
 class Navigation:
     cds_dependencies = _awaited(adt_core.services.navigation.Navigation.cds_dependencies)
@@ -237,6 +254,7 @@ class Navigation:
     completion = _awaited(adt_core.services.navigation.Navigation.completion)
     definition = _awaited(adt_core.services.navigation.Navigation.definition)
     hierarchy = _awaited(adt_core.services.navigation.Navigation.hierarchy)
+    keyword_help = _awaited(adt_core.services.navigation.Navigation.keyword_help)
     references = _awaited(adt_core.services.navigation.Navigation.references)
 
 class Objects:
@@ -279,6 +297,12 @@ class Objects:
     unlock = _awaited_with_ref(adt_core.services.objects.Objects.unlock)
     update = _awaited_with_ref(adt_core.services.objects.Objects.update)
     upload = _awaited_with_ref(adt_core.services.objects.Objects.upload)
+
+class OData:
+    asks_for_entities = _plain(adt_core.services.odata.OData.asks_for_entities)
+    describe = _awaited(adt_core.services.odata.OData.describe)
+    measure = _awaited(adt_core.services.odata.OData.measure)
+    read = _awaited(adt_core.services.odata.OData.read)
 
 class Packages:
     contents = _awaited(adt_core.services.packages.Packages.contents)
@@ -336,6 +360,7 @@ class Traces:
     hitlist = _awaited(adt_core.services.traces.Traces.hitlist)
     list = _awaited(adt_core.services.traces.Traces.list)
     requests = _awaited(adt_core.services.traces.Traces.requests)
+    set_sql_trace = _awaited(adt_core.services.traces.Traces.set_sql_trace)
     sql_trace_directory = _awaited(adt_core.services.traces.Traces.sql_trace_directory)
     sql_trace_state = _awaited(adt_core.services.traces.Traces.sql_trace_state)
     start = _awaited(adt_core.services.traces.Traces.start)
