@@ -53,14 +53,16 @@ class Sets:
         """Judge the group's last set, and finish or undo it. False if that is still to do."""
         job = self._jobs.get(group)
         for _ in range(_TRIES if job else 0):
-            if job.is_undoing:
-                await self._undo(call, dice, job)
-                continue
             was = self._standing(job)
             listing = await _write(call, "history", maxResults=1)
             if not (listing and listing.ok):
                 continue
-            if listed := re.search(rf"UNFINISHED.*{group[0]}.*id=([\w-]+)", listing.text):
+            listed = re.search(rf"UNFINISHED.*{group[0]}.*id=([\w-]+)", listing.text)
+            if job.is_undoing:
+                if was == HALF == self._standing(job) and not listed:
+                    self._fail(job, "half undone, but the history lists nothing")
+                await self._undo(call, dice, job)
+            elif listed:
                 job.said = None
                 await self._recover(call, dice, job, listed[1])
             elif was == self._standing(job):

@@ -259,6 +259,15 @@ async def test_an_undo_is_unfinished_only_once_it_has_written(sim, sap, tmp_path
     assert (state(sim), list(tmp_path.rglob("unfinished/*"))) == (BEFORE, [])
 
 
+async def test_a_late_write_makes_an_undo_unfinished(sim, sap):
+    batch = (await sap.changes.apply([swap(A), ObjectRemoval(OLD)], activate=True)).batch_id
+    sim.on("POST", "*/programs/programs").status(504, "")
+    assert not (await sap.changes.undo(batch)).ok
+    assert await sap.changes.unfinished() == []
+    sim.add("PROG", "ZOLD", "REPORT zold.", active=False)
+    assert [plan.batches for plan in await sap.changes.unfinished()] == [{batch}]
+
+
 async def test_half_an_undo_is_never_activated(sim, sap):
     batch = (await sap.changes.apply([swap(A), swap(B)], activate=True)).batch_id
     made, colleague = state(sim), sim.as_user("COLLEAGUE")

@@ -112,8 +112,10 @@ class Changes(Service):
         """
         ctx, found = self._ctx, []
         for plan in await unfinished.every(ctx):
-            if plan.is_undo and not (await unfinished.not_undone(ctx, plan))[0]:
-                continue
+            if plan.is_undo:
+                await self._settle_all((await unfinished.progress_of(ctx, plan)).in_doubt)
+                if not (await unfinished.progress_of(ctx, plan)).is_halfway:
+                    continue
             if plan.is_taken_back:  # It counts again if one of its writes has arrived since.
                 await self._settle_all(change.entry for change in await past.of_batch(ctx, plan.id))
                 await unfinished.close(ctx, plan.id)

@@ -84,8 +84,7 @@ async def require_written(ctx: ServiceContext, plan: UnfinishedSet) -> str:
     """Refuse to activate a set that lacks some of its texts. Returns a note on what is left."""
     if plan.is_undo:
         go_on = f"Finish it with {spelled('changes.undo')}, {spelled('changes.undo.id', plan.id)}."
-        _, unwritten = await unfinished.not_undone(ctx, plan)
-        if unwritten:
+        if unwritten := (await unfinished.progress_of(ctx, plan)).unwritten:
             raise Conflict(
                 f"The change set is half undone: it stands in {listed(map(str, unwritten))}."
                 " Nothing was activated.",

@@ -170,8 +170,8 @@ async def _on_record(
 
 async def _drop_settled(ctx: ServiceContext, undos: Sequence[UnfinishedSet]) -> None:
     for plan in undos:
-        is_halfway, _ = await unfinished.not_undone(ctx, plan)
-        if not is_halfway:
+        found = await unfinished.progress_of(ctx, plan)
+        if not (found.is_halfway or found.in_doubt):
             unfinished.forget(ctx, plan.id)
 
 

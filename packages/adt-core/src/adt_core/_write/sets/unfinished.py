@@ -95,15 +95,24 @@ async def close(ctx: ServiceContext, batch: str) -> None:
             await store(ctx, evolve(plan, is_taken_back=True))
 
 
-async def not_undone(ctx: ServiceContext, plan: UnfinishedSet) -> tuple[bool, list[ObjectRef]]:
-    """Whether an undo has begun and not ended, and the objects that it has not written yet."""
-    ids = {entry.id for entry in plan.planned}
+@frozen
+class UndoProgress:
+    """How far an undo of several objects has come, according to the journal."""
+
+    is_halfway: bool
+    unwritten: list[ObjectRef]
+    in_doubt: list[JournalEntry]
+    """Its writes that may have arrived, or may still."""
+
+
+async def progress_of(ctx: ServiceContext, undo: UnfinishedSet) -> UndoProgress:
+    ids = {entry.id for entry in undo.planned}
     later = await past.find(ctx, lambda _: True, since=min(ids))
-    tries = [c.entry for c in later if c.entry.state != "not made" and not c.is_undone]
-    begun = ids.intersection(each for entry in tries for each in entry.undoes)
     left = [c.entry for c in later if c.entry.id in ids and not c.is_undone]
+    tries = [c.entry for c in later if left and ids & set(c.entry.undoes) and not c.is_undone]
+    begun = {each for entry in tries if entry.state != "not made" for each in entry.undoes}
     unwritten = dict.fromkeys(entry.ref for entry in left if entry.id not in begun)
-    return bool(begun and left), list(unwritten)
+    return UndoProgress(bool(begun), list(unwritten), list(filter(reconcile.is_open, tries)))
 
 
 def _folder(ctx: ServiceContext) -> Path:
