@@ -26,12 +26,11 @@ PINS = re.compile(r"(?<=constraint-dependencies = \[\n).*?(?=^\])", re.DOTALL | 
 @nox.session
 def check(session: nox.Session) -> None:
     """Run `lint` and `tests`, and beside them `interop`, on the core that mypy leaves idle."""
-    command = [sys.executable, "-m", "nox", "-s", "interop"]
+    run = [sys.executable, "-m", "nox", "-s"]
     with tempfile.TemporaryFile() as output:
-        beside = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)  # noqa: S603
-        try:
-            lint(session)  # First, as a test needs mypy's cache.
-            tests(session)
+        beside = subprocess.Popen([*run, "interop"], stdout=output, stderr=output)  # noqa: S603
+        try:  # In this order, as a test needs mypy's cache.
+            session.run(*run, "lint", "tests", "--", *session.posargs)
         finally:
             beside.wait()
             output.seek(0)

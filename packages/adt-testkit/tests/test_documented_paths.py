@@ -7,7 +7,6 @@ ROOT = Path(__file__).parents[3]
 SOURCES = (
     "packages/*/src",
     "packages/*/tests",
-    "packages/*/interop",
     "benchmarks",
     "fuzz",
     "scripts",
@@ -17,6 +16,8 @@ OF_THE_READER = {"test_stamp.py"}
 
 def test_each_named_file_and_each_folder_of_the_architecture_exists():
     paths = [path.as_posix() for top in SOURCES for path in ROOT.glob(f"{top}/**/*.py")]
+    # Not the folders below, which npm fills while the tests run.
+    paths += [path.as_posix() for path in ROOT.glob("packages/*/interop/*.py")]
     named = {
         name
         for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
