@@ -115,7 +115,8 @@ def test_the_wheels_with_and_without_the_demo(shell, sim, built, repository):
 SDK_ALONE = """
 import importlib, pkgutil, adt_core
 for module in pkgutil.walk_packages(adt_core.__path__, "adt_core."):
-    importlib.import_module(module.name)
+    if module.name != "adt_core._util.windows_files":
+        importlib.import_module(module.name)
 with adt_core.blocking.connect() as sap:
     sap.objects.read_method("ZCL_ORDER", "total")
     assert sap.objects.replace_method("ZCL_ORDER", "total", "    result = 7.", activate=True).ok

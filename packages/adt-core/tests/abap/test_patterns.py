@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import re
+import sys
 from re import _constants, _parser
 
 import adt_core
@@ -19,6 +20,8 @@ def possessive_bodies(node):
 def test_a_possessive_group_is_atomic():
     """Before 3.11.5, `(?:a(?!b))*+` keeps what a failed round read. `(?>a(?!b))*+` does not."""
     modules = [each.name for each in pkgutil.walk_packages(adt_core.__path__, "adt_core.")]
+    if sys.platform != "win32":
+        modules.remove("adt_core._util.windows_files")  # Its imports exist only there.
     bodies = [
         (f"{module}.{name}", body)
         for module in modules
