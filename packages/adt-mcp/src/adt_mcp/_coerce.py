@@ -118,6 +118,8 @@ def convert(value: object, wanted: Any, name: str, most: int | None = None) -> A
 
 
 def _scalar(value: object, wanted: type, name: str) -> object:
+    if name == "source" and isinstance(value, dict) and "formatVersion" in value:
+        value = json.dumps(value, ensure_ascii=False)  # SAPRead gives a JSON source as an object.
     text = str(value).strip()
     if wanted is str and isinstance(value, str | int | float) and not isinstance(value, bool):
         if re.search("[\ud800-\udfff]", text):

@@ -32,7 +32,7 @@ async def test_a_log_object_is_written_as_it_was_read(call, sim):
     await call("SAPWrite", action="create", type="APLO", name="ZLOG", description="Log")
     source = (await call("SAPRead", type="APLO/TYP", name="ZLOG"))["source"]
     source["subobjects"] = [{"name": "POST", "description": "Posting"}]
-    await call("SAPWrite", action="update", type="APLO", name="ZLOG", source=json.dumps(source))
+    await call("SAPWrite", action="update", type="APLO", name="ZLOG", source=source)
     assert json.loads(sim.source("APLO", "ZLOG", "active")) == source
 
 

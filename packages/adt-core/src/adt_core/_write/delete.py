@@ -27,7 +27,7 @@ from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeU
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Verb
 from adt_core.ops import activation, deletion, lifecycle
-from adt_core.ops.documents.text_elements import read_pool_state
+from adt_core.ops.documents.text_elements import categories, read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.search import main_programs
 from adt_core.ops.transport_check import transport_check
@@ -249,11 +249,15 @@ def _require_same(ref: ObjectRef, known: Mapping[str, str], texts: Mapping[str, 
     texts = backup.comparable(ref, texts)
     for part, old in backup.comparable(ref, known).items():
         if old != (text := texts.get(part, "")):
-            raise Conflict(
-                f"{ref.label(part)} was changed on SAP since you saw it. It was not deleted.\n"
-                + unified_diff(old, text, old_label="as you saw it", new_label="on SAP now"),
-                hint=_read_again(),
-            )
+            raise _changed_since(ref, part, old, text, _read_again())
+
+
+def _changed_since(ref: ObjectRef, part: str, old: str, text: str, hint: str) -> Conflict:
+    return Conflict(
+        f"{ref.label(part)} was changed on SAP since you saw it. It was not deleted.\n"
+        + unified_diff(old, text, old_label="as you saw it", new_label="on SAP now"),
+        hint=hint,
+    )
 
 
 async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
@@ -265,6 +269,7 @@ async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str |
         )
     known = {p: seen for p in ref.type.parts if (seen := ctx.baselines.get(ref, p))}
     _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
+    _require_seen_texts(ctx, plan)
     read = {part for part, seen in known.items() if seen.is_whole} | (
         {MAIN} if expected_hash else set()
     )
@@ -274,6 +279,16 @@ async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str |
                 f"{ref.label(part)} has a draft by {author} that you have not read. It stays.",
                 hint=_read_again(),
             )
+
+
+def _require_seen_texts(ctx: ServiceContext, plan: Deletion) -> None:
+    """Refuse if its text elements have gained a line. SAP itself drops those of deleted fields."""
+    ref = plan.info.ref
+    for part in categories(ref):
+        seen, text = ctx.baselines.get(ref, part), plan.texts.get(part, "")
+        if seen and set(text.split("\n")) - {"", *seen.text.split("\n")}:
+            hint = f"Read them with {spelled('documents.text_elements')}, and decide again."
+            raise _changed_since(ref, part, seen.text, text, hint)
 
 
 def _require_no_code(ref: ObjectRef, found: Backup, going_too: Collection[ObjectRef]) -> None:

@@ -8,6 +8,7 @@ SPELLING = {
     "compare.versions.type": "type",
     "data.preview": "SAPQuery action=preview",
     "data.query.max_rows": "maxRows",
+    "documents.text_elements": "SAPRead type=TEXT_ELEMENTS",
     "dumps.list": "SAPDiagnose action=dumps",
     "git.pull.repo": "repoId",
     "lint.rules": "list_rules",

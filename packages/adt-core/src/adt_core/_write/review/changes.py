@@ -11,7 +11,7 @@ from attrs import astuple, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._write.model import ChangeResult, WriteOptions
-from adt_core._write.review.consequences import with_users
+from adt_core._write.review.consequences import reaching_out, with_users
 from adt_core.abap.hunk_groups import HunkGroup, grouped
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_diff
 from adt_core.errors import Declined, Refused
@@ -57,9 +57,14 @@ async def review(
 ) -> ReviewResult:
     """Ask if the system's setting calls for it. Deletions and enhancements are destructive.
 
+    So is an append or an extension of an object outside the allowed packages.
     It is an error if no change is accepted or, where no text changes, no question.
     """
-    risky = destructive or any(map(_is_destructive, changes))
+    can_ask = ctx.reviewer and ctx.config.review != "never"
+    reaching = await reaching_out(ctx, changes) if can_ask else {}
+    changes = [change.noted(reaching.get(change.ref, "")) for change in changes]
+    grave = {c.ref for c in changes if destructive or _is_destructive(c) or c.ref in reaching}
+    risky = destructive or bool(grave)
     is_due = _is_due(ctx, destructive=risky or any(q.destructive for q in questions))
     items = await asyncio.to_thread(lambda: list(map(_items, changes))) if is_due else []
     if options.get("activate") and not (any(items) or questions):
@@ -68,7 +73,7 @@ async def review(
         return ReviewResult([_after(change) for change in changes])
 
     written = [
-        Question(change.kind, item.subject, item.diff, destructive or _is_destructive(change))
+        Question(change.kind, item.subject, item.diff, change.ref in grave)
         for change, own in zip(changes, items, strict=True)
         for item in own
     ]

@@ -1,6 +1,7 @@
 """What a change means for other objects: who uses what it deletes, removes or changes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from attrs import evolve
 
@@ -8,16 +9,21 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.name_search import MAX_RESULTS
 from adt_core._repository.offered import components
+from adt_core._repository.packages import is_absent
+from adt_core._repository.resolve import for_reading
 from adt_core._repository.where_used import references
 from adt_core._util.tasks import gather
 from adt_core._util.wording import listed
 from adt_core._write import table_data
 from adt_core._write.model import ChangeResult
 from adt_core.abap import cds
-from adt_core.errors import AdtError
+from adt_core.abap.extensions import extension_of
+from adt_core.abap.names import occurrences
+from adt_core.errors import AdtError, InvalidInput, Refused, SapError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate
-from adt_core.objects.types import MAIN
+from adt_core.objects.types import MAIN, Content
+from adt_core.ops.metadata import read_info
 from adt_core.ops.source import StoredText
 
 _MOST_LOOKUPS = 25
@@ -51,7 +57,8 @@ async def with_users(
         if ref in due[_MOST_LOOKUPS:]:
             return change.noted("Its users were not looked up, as so many objects change.")
         if change.kind == "delete":
-            return change.noted(*_appended(change), await users_of(ctx, ref, but=gone))
+            former = gone | await _letting_go(ctx, ref, changes)
+            return change.noted(*_appended(change), await users_of(ctx, ref, but=former))
         return change.noted(*await _on_members(ctx, ref, members[ref], gone))
 
     return await gather(map(noted, changes))
@@ -71,6 +78,60 @@ async def users_of(
     }
     names -= {str(ref), *but}
     return f"It is used by {listed(names)}." if names else ""
+
+
+async def _letting_go(
+    ctx: ServiceContext, ref: ObjectRef, changes: Sequence[ChangeResult]
+) -> set[str]:
+    """The objects that name `ref`, and after these changes do so in none of their parts."""
+
+    def is_named(texts: Iterable[str]) -> bool:
+        return any(any(occurrences(text, ref.name)) for text in texts)
+
+    after = {
+        change.ref: {part.part for part in change.parts}
+        for change in changes
+        if change.kind == "update"
+        and is_named(part.before for part in change.parts)
+        and not is_named(part.after for part in change.parts)
+    }
+    rest: list[sources.Key] = [
+        (user, part, "inactive")
+        for user, changed in after.items()
+        for part in user.type.parts
+        if part not in changed
+    ]
+    for (user, part, _), got in (await sources.fetch(ctx, rest)).items():
+        if is_named([got.text]) if isinstance(got, StoredText) else not is_absent(part, got):
+            after.pop(user, None)
+    return set(map(str, after))
+
+
+async def reaching_out(
+    ctx: ServiceContext, changes: Sequence[ChangeResult]
+) -> dict[ObjectRef, str]:
+    """A note on each append or extension whose base is in a package that may not be changed."""
+    own, notes = {change.ref.name for change in changes}, {}
+    for change in changes:
+        for base in _bases(change) - own:
+            package = "an unknown package"
+            with suppress(SapError, InvalidInput):
+                ref = await for_reading(ctx, change.ref.type, base, None)
+                package = (await ctx.executor.run(read_info(ref))).package
+            try:
+                ctx.executor.policy.check_package(package, base)
+            except Refused:
+                notes[change.ref] = f"It extends {base} in {package}, outside the allowed packages."
+    return notes
+
+
+def _bases(change: ChangeResult) -> set[str]:
+    """What the new source extends."""
+    is_ddl = change.ref.type.content is Content.DDL
+    texts = [p.after for p in change.parts if is_ddl and p.part == MAIN and p.is_changed]
+    names = {x.name for text in texts for x in cds.parse(text).sources if x.relation == "extends"}
+    names |= {found.base for text in texts if (found := extension_of(text))}
+    return {name.upper() for name in names}
 
 
 def _appended(deletion: ChangeResult) -> Iterator[str]:

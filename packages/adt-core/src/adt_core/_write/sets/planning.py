@@ -7,6 +7,7 @@ from attrs import define, evolve, field
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._util.tasks import gather
+from adt_core._util.wording import listed
 from adt_core._write import create, delete, resume, update
 from adt_core._write.create import Creation
 from adt_core._write.delete import Deletion
@@ -124,15 +125,27 @@ async def for_each(
         try:
             await work(member)
         except AdtError as error:
-            if not any(note.startswith("(Item") for note in getattr(error, "__notes__", ())):
-                error.add_note(f"(Item {', '.join(map(str, member.items))}, {member.ref}.)")
             return error
         return None
 
     faults = await gather(map(attempt, members[:probes]))
     if not any(isinstance(fault, LogonFailed | NetworkError) for fault in faults):
         faults += await gather(map(attempt, members[probes:]))
-    raise_together(list(filter(None, faults)))
+    raise_together(_each_once(zip(members, faults, strict=False)))
+
+
+def _each_once(faults: Iterable[tuple[SetMember, AdtError | None]]) -> list[AdtError]:
+    """The faults with their items. Of those that differ only in the object, the first stays."""
+    alike: dict[str, list[tuple[SetMember, AdtError]]] = {}
+    for member, fault in faults:
+        if fault:
+            alike.setdefault(str(fault).replace(str(member.ref), ""), []).append((member, fault))
+    for (member, fault), *rest in alike.values():
+        if not any(note.startswith("(Item") for note in getattr(fault, "__notes__", ())):
+            fault.add_note(f"(Item {', '.join(map(str, member.items))}, {member.ref}.)")
+        if rest:
+            fault.add_note(f"The same holds for {listed(str(other.ref) for other, _ in rest)}.")
+    return [group[0][1] for group in alike.values()]
 
 
 def raise_together(faults: Sequence[AdtError]) -> None:

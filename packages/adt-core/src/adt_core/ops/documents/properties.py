@@ -70,7 +70,8 @@ class PropertiesCodec(Codec):
             )
         if not given.keys() & _MODULE.keys() & new.keys():
             return
-        if given.get("updateTaskKind") and "processingType" not in given:
+        is_implied = "processingType" not in given and new["processingType"] != "rfc"
+        if given.get("updateTaskKind") and is_implied:  # A remote module would lose its callers.
             new["processingType"] = "update"
         if new["processingType"] == "update":
             new["updateTaskKind"] = new["updateTaskKind"] or "startImmediate"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from adt_core._context.base import ServiceContext
 from adt_core._repository import presence, resolve
 from adt_core._util.spelling import spelled
+from adt_core._write.checks import language
 from adt_core._write.new_object import NewObject
 from adt_core._write.sets import ObjectRemoval
 from adt_core.abap import cds
@@ -40,6 +41,7 @@ async def plan_rename(
     own = await _sources.own_texts(ctx, ref)
     await _require_free(ctx, ref, new.upper())
     await _require_copyable(ctx, info, own[ref, MAIN])
+    await language.require_original(ctx, info, [fields_part(ref)])  # The copy takes its texts.
     users = await _sources.users_of(ctx, ref)
     if users.without_source:
         raise InvalidInput(

@@ -188,7 +188,8 @@ class ReadBinding(_Versioned):
 
     async def run(self, call: Call) -> Reply:
         found = await call.sap.documents.service_binding(self.name, version=self.version)
-        data = _data(found, self.version) | {"type": types.SERVICE_BINDING.code}
+        data = _data(found, self.version)
+        data["type"] = types.SERVICE_BINDING.code
         first, *more = data.pop("services", [{}])
         return Reply.json(data | first | ({"furtherServices": more} if more else {}))
 
