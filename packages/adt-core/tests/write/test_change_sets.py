@@ -279,8 +279,10 @@ async def test_half_an_undo_is_never_activated(sim, sap):
     sim.on("PUT", "*/za/*").status(400, "No")
     assert not (await sap.changes.undo(batch, activate=True)).ok
     assert sim.source("PROG", "ZB", "active") == program("ZB", "new")
-    assert (await sap.changes.undo(batch, activate=True)).ok
-    assert state(sim) == BEFORE
+    rest = await sap.changes.undo(batch, activate=True)
+    assert (rest.ok, state(sim)) == (True, BEFORE)
+    assert (await sap.changes.undo(rest.batch_id, activate=True)).ok
+    assert state(sim) == made
 
 
 async def test_undoing_a_request_names_the_rest_of_its_set(sim, sap):

@@ -91,14 +91,16 @@ async def undo_selected(
     if not (entries or stopped):
         raise await _nothing_to_undo(ctx, wanted)
     async with AsyncExitStack() as stack:
+        batch = None
         for plan in stopped:
             await stack.enter_async_context(unfinished.working_on(ctx, plan.id))
         if stopped:  # What has not arrived so far must not count as undone.
             entries = [await reconcile.settle(ctx, entry) for entry in entries]
             entries = [entry for entry in entries if entry.state != "not made"]
         elif not options.get("dry_run"):
-            await stack.enter_async_context(_on_record(ctx, entries, wanted, options, undos))
-        result = await undo(ctx, entries, options)
+            recording = _on_record(ctx, entries, wanted, options, undos)
+            batch = await stack.enter_async_context(recording)
+        result = await undo(ctx, entries, options, batch_id=batch)
         for plan in stopped if result.ok and not options.get("dry_run") else ():
             await unfinished.close(ctx, plan.id)
     written = {each.ref for each in result.results}
@@ -143,14 +145,18 @@ async def _on_record(
     wanted: EntrySelection,
     options: WriteOptions,
     earlier: Sequence[UnfinishedSet],
-) -> AsyncIterator[None]:
-    """Keep the plan of an undo of several objects on disk, until all or none of it is done."""
+) -> AsyncIterator[str | None]:
+    """Keep the plan of an undo of several objects on disk, until all or none of it is done.
+
+    Yields the batch of an earlier attempt, so that one id takes the whole undo back.
+    """
     ids = {entry.id for entry in entries}
     plans = [plan for plan in earlier if any(entry.id in ids for entry in plan.planned)]
     known = {entry.id for plan in plans for entry in plan.planned}
     async with AsyncExitStack() as stack:
         for plan in plans:
             await stack.enter_async_context(unfinished.working_on(ctx, plan.id))
+        batch = (await unfinished.progress_of(ctx, plans[0])).batch if plans else None
         if len({entry.ref for entry in entries}) > 1 and not ids <= known:
             plan = UnfinishedSet(
                 id=new_id(),
@@ -163,7 +169,7 @@ async def _on_record(
             await unfinished.store(ctx, plan)
             plans.append(plan)
         try:
-            yield
+            yield batch
         finally:
             await uninterrupted(_drop_settled(ctx, plans))
 

@@ -103,6 +103,8 @@ class UndoProgress:
     unwritten: list[ObjectRef]
     in_doubt: list[JournalEntry]
     """Its writes that may have arrived, or may still."""
+    batch: str | None
+    """That of its writes so far."""
 
 
 async def progress_of(ctx: ServiceContext, undo: UnfinishedSet) -> UndoProgress:
@@ -112,7 +114,8 @@ async def progress_of(ctx: ServiceContext, undo: UnfinishedSet) -> UndoProgress:
     tries = [c.entry for c in later if left and ids & set(c.entry.undoes) and not c.is_undone]
     begun = {each for entry in tries if entry.state != "not made" for each in entry.undoes}
     unwritten = dict.fromkeys(entry.ref for entry in left if entry.id not in begun)
-    return UndoProgress(bool(begun), list(unwritten), list(filter(reconcile.is_open, tries)))
+    in_doubt = list(filter(reconcile.is_open, tries))
+    return UndoProgress(bool(begun), list(unwritten), in_doubt, tries[0].batch if tries else None)
 
 
 def _folder(ctx: ServiceContext) -> Path:

@@ -86,12 +86,14 @@ async def undo(
     options: WriteOptions,
     *,
     is_rollback: bool = False,
+    batch_id: str | None = None,
 ) -> BatchResult:
     """Revert `entries`, which are newest first. All is checked before anything is written.
 
-    A rollback is of what the same call has written, and needs no review of its own.
+    A rollback is of what the same call has written, and needs no review of its own. `batch_id` is
+    that of an earlier attempt, which this one continues.
     """
-    ctx = evolve(prechecks.begin(ctx, options), batch=new_id(), change_set=None)
+    ctx = evolve(prechecks.begin(ctx, options), batch=batch_id or new_id(), change_set=None)
     entries = [await reconcile.settle(ctx, entry) for entry in entries]
     reversals: dict[ObjectRef, _Reversal] = {}
     was_draft = is_rollback and not options.get("activate")
