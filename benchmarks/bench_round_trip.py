@@ -75,10 +75,9 @@ def causes(original: Path, pulled: Path) -> set[str]:
         one, other = (
             [line.rstrip() for line in text_of(p).rstrip().split("\n")] for p in (original, pulled)
         )
-        if one != other and [line.lower() for line in one] == [line.lower() for line in other]:
-            return {
-                "letter case of a FUNCTION statement" if ".fugr." in original.name else "? case"
-            }
+        words = [text_of(path).replace('*"', "").split() for path in (original, pulled)]
+        if one != other and words[0] == words[1] and ".fugr." in original.name:
+            return {"line breaks in the comment with a module's signature"}
         return {"blanks and empty lines at an end" if one == other else "? source"}
     roots, found = [ET.parse(path).getroot() for path in (original, pulled)], set()
     for table in (each for root in roots for each in root.iter()):

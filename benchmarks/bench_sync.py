@@ -46,7 +46,8 @@ async def measure(project: str, scratch: Path) -> list[str]:
         parts = [(each, part) for each in loaded.objects for part in each.files]
         for each, part in parts:
             one, other = (sim.source(each.type, each.name, include=part) for sim in (full, empty))
-            if one != other:
+            # A signature travels as SE37's comment, which is in upper case.
+            if one != other and not (each.type == "FUNC" and one.lower() == other.lower()):
                 missed.append(f"{each.type} {each.name} {part} differs")
         print(f"{len(parts)} sources of {len(loaded.objects)} objects compared")
     return missed

@@ -124,7 +124,7 @@ async def test_an_application_goes_through_an_empty_system(sim, sap, shop, empty
 @pytest.mark.parametrize("obstacle", ["write", "file", "review"])
 async def test_an_import_is_made_whole_or_not_at_all(shop, empty, obstacle):
     async def reviewer(proposal):
-        assert proposal.items[-1].subject == "1 packages"
+        assert proposal.items[-1].subject == "packages"
         return Decision({2, len(proposal.items)})
 
     async with client_of(empty, review="always" if obstacle == "review" else "never") as other:
@@ -321,8 +321,12 @@ async def test_enhancements_services_and_documentation_make_the_round_trip(sap, 
     assert (await sap.sync.sync("shop")).counts == {"written": 1, "unchanged": 7}
     assert "Name" not in (await sap.objects.read("ENHO", "ZPLUG", version="inactive")).text
 
+    async def reviewer(proposal):
+        assert {item.subject.split()[0] for item in proposal.items} == {"ENHO"}
+        return Decision({item.number for item in proposal.items})
+
     async with client_of(empty) as other:
-        report = await other.sync.sync("shop")
+        report = await other.reviewed_by(reviewer).sync.sync("shop")
         assert (report.counts, list(report.skipped)) == ({"created": 7}, ["SKTD:ZV"])
         assert (await other.sync.activate("shop")).ok
         assert (await other.sync.sync("shop")).counts == {"created": 1, "unchanged": 7}

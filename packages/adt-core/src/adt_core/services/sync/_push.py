@@ -134,12 +134,7 @@ async def _carry_out(
 ) -> list[str]:
     """Review, create the packages, write and check. Returns notes."""
     planned = [job for job in jobs if job.preview]
-    previews = [job.preview for job in jobs if job.preview]
-    details = "\n".join(f"{each.name}: {each.description}" for each in packages)
-    asked = [Question("create", f"{len(packages)} packages", details)] * bool(packages)
-    verdict = (
-        await review(run.ctx, previews, options, asked) if previews or asked else ReviewResult([])
-    )
+    verdict = await _review(run, [job.preview for job in jobs if job.preview], packages, options)
     if verdict.declined or (is_import and None in verdict.texts):
         why = _WHOLE if is_import else "The objects need the packages."
         raise Declined("\n".join([f"Nothing was changed. {why}", *verdict.notes]))
@@ -171,6 +166,24 @@ async def _carry_out(
         return [*notes, "The run stopped, and no syntax was checked. Run it again to go on."]
     await _check_all(run, jobs)
     return notes
+
+
+async def _review(
+    run: SyncRun,
+    previews: Sequence[ChangeResult],
+    packages: Sequence[NewPackage],
+    options: WriteOptions,
+) -> ReviewResult:
+    """Unless all is reviewed, one enhancement does not put a whole repository before a person."""
+    is_all = run.ctx.config.review == "always"
+    shown = [each for each in previews if is_all or each.ref.type.enhances]
+    details = "\n".join(f"{each.name}: {each.description}" for each in packages)
+    asked = [Question("create", "packages", details)] if packages and is_all else []
+    verdict = await review(run.ctx, shown, options, asked) if shown or asked else ReviewResult([])
+    decided = {each.ref: texts for each, texts in zip(shown, verdict.texts, strict=True)}
+    whole = ({part.part: part.after for part in each.parts} for each in previews)
+    texts = [decided.get(each.ref, own) for each, own in zip(previews, whole, strict=True)]
+    return evolve(verdict, texts=texts)
 
 
 def _staying(packages: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from attrs import Factory, define, frozen
 from adt_core.errors import InvalidInput
 from adt_core.wire.xml import MAX_DEPTH
 
-_START_TAG = re.compile(rb"""<(?:"[^"]*"|'[^']*'|[^>])*+>""")
+_START_TAG = re.compile(rb"""<(?>"[^"]*"|'[^']*'|[^>])*+>""")
 _QUOTES = {"'": "&apos;", '"': "&quot;"}
 _DECLARATION = '\ufeff<?xml version="1.0" encoding="utf-8"?>'
 _ASX = '<asx:abap xmlns:asx="http://www.sap.com/abapxml" version="1.0">'
@@ -223,14 +223,11 @@ def _changed(node: Node, old: Spec, new: Spec, indent: str) -> str:
     keys = _numbered([_key_in_file(child, table) for child in node.children])
     inner = node.children[0].lead if node.children else f"{indent} "
     inner = inner if not inner.strip() else f"{indent} "
+    was, now = ({key: value for key, (_, value) in side.items()} for side in (before, after))
     pieces = {
         key: child.lead + text
         for key, child in zip(keys, node.children, strict=True)
-        if (
-            text := _child(
-                child, *(side.get(key, ("", None))[1] for side in (before, after)), table, inner
-            )
-        )
+        if (text := _child(child, was.get(key), now.get(key), table, inner))
     }
     order = list(pieces)
     if table and not (table.is_sorted or table.are_lasting) and list(before) != list(after):

@@ -7,7 +7,7 @@ from attrs import Factory, define
 from adt_core.abap.cds_tokens import CdsToken, TokenKind, tokenize
 from adt_core.errors import InvalidInput
 
-# What releases before 7.55 write.
+# What older releases write.
 _OLD_NAMES = {"ABAPCATALOG.ENHANCEMENTCATEGORY": "ABAPCATALOG.ENHANCEMENT.CATEGORY"}
 _OLD_VALUES = {"#LIMITED": "#RESTRICTED"}
 
