@@ -85,6 +85,22 @@ async def test_a_deletion_names_only_the_users_that_its_set_leaves(sap, sim):
     assert "It is used by PROG ZSTILL, PROG ZUNTOUCHED." in result.results[-1].notes
 
 
+async def test_a_deletion_says_that_it_takes_a_released_api(sap):
+    async def is_warned():
+        result = await sap.objects.delete("CLAS", "ZCL_ORDER", dry_run=True)
+        return any("RELEASED API" in note for note in result.notes)
+
+    assert not await is_warned()
+    await sap.documents.set_api_state("CLAS", "ZCL_ORDER", state="RELEASED")
+    assert await is_warned()
+
+
+async def test_a_stale_hash_of_texts_names_the_call_that_reads_them(sap):
+    await sap.objects.create(REPORT, SOURCE, text_elements=TEXTS)
+    with pytest.raises(errors.Conflict, match=r"Read it with .*text_elements"):
+        await sap.objects.set_text_elements(REPORT, symbols="001=New", expected_hash="0" * 16)
+
+
 async def test_a_fault_that_items_share_is_told_once(sap):
     items = [NewObject(type="PROG", name=f"Z{x}", package="ZSHOP") for x in "ABC"]
     with pytest.raises(errors.TransportError) as refusal:

@@ -41,6 +41,7 @@ _CALLED_ELSEWHERE = {
     "endLine": "lastLine",
     "toFile": "outputFile",
     "folder": "dir",
+    "target": "targetPackage toPackage",
     "maxResults": "limit maxObjects maxMatches",
     "maxRows": "limit maxResults",
     "max_hits_per_object": "maxMatches",

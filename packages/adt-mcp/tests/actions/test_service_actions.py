@@ -41,6 +41,10 @@ async def test_from_a_table_to_the_failing_line(start_server):
     assert json.loads(await works("SAPRead", type="SRVB", name="ZUI_SALES_O4"))["url"] == url
     assert "\nSales(OrderID)\n" in await works("SAPDiagnose", action="service", url=url)
     text = await works("SAPDiagnose", action="service", url=url, entitySet="sales", maxResults=1)
+    filtered = {"name": "ZUI_SALES_O4", "url": "?$filter=Amount gt 5", "entitySet": "sales"}
+    assert (
+        "name the set in it" in (await server.call("SAPDiagnose", action="service", **filtered))[0]
+    )
     assert "Amount Decimal(15,2)" in text
     assert '"Customer":"ACME","Amount":"1250.0","OrderedOn":"2025-04-22"}\n[More rows' in text
 

@@ -186,6 +186,7 @@ def test_a_field_of_another_action_is_ignored_with_a_remark():
         ("SAPRead", {"type": "class", "object": "ZCL_ORDER"}, "For object, write name."),
         ("SAPRead", {"type": "CLAS", "class_name": "ZCL_ORDER"}, "For class_name, write name."),
         ("SAPRead", ORDER | {"outputFile": "a.abap"}, "For outputFile, write toFile."),
+        ("SAPSync", {"action": "clone_package", "targetPackage": "$A"}, "write target."),
         ("SAPRead", ORDER | {"firstLine": 3}, "For firstLine, write startLine."),
         ("SAPRead", ORDER | {"client": "200"}, "For client, write system."),
         ("SAPRead", {"object_type": "CLAS", "name": "ZCL_ORDER"}, "objectType (write type)"),

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
@@ -14,6 +15,7 @@ TOOLS = {
     "changes": "SAPWrite",
     "compare": "SAPCompare",
     "data": "SAPQuery",
+    "documents": "SAPRead",
     "dumps": "SAPDiagnose",
     "git": "SAPGit",
     "lint": "SAPLint",
@@ -49,6 +51,11 @@ def test_each_spelling_is_a_tool_an_action_or_a_parameter(path, text):
             action.name,
             f"{action.tool.name} {action.tool.selector}={action.name}",
             *(parameter.name for parameter in action.parameters),
+            *(
+                f"{action.tool.name} {p.name}={x}"
+                for p in action.parameters
+                for x in get_args(p.type)
+            ),
         )
     }
     assert text.removesuffix("={}") in known

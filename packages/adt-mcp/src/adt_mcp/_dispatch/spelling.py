@@ -16,6 +16,7 @@ SPELLING = {
     "logs.gateway_error.id": "id={}",
     "objects": "SAPWrite",
     "objects.check": "SAPDiagnose action=syntax",
+    "objects.info": "SAPRead format=info",
     "objects.read.version": "version={}",
     "objects.update.check": "checkBeforeWrite={}",
     "objects.update.expected_hash": "expectedHash={}",

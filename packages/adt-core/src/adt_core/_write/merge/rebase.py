@@ -27,6 +27,7 @@ from adt_core.abap.merge import hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
 from adt_core.errors import Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops.content import PROPERTIES
 from adt_core.ops.documents.text_elements import CATEGORIES
 
 _MAX_SHOWN = 50_000
@@ -106,7 +107,7 @@ class BasedEdit:
                 shown = "\n".join(current.split("\n")[piece.start : piece.stop])
         head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
         if len(shown) > _MAX_SHOWN:
-            return Conflict(head, hint=_read_again())
+            return Conflict(head, hint=_read_again(self.edit.part))
         if refusals:
             seen = SeenText(current, lines, "refusal", source_hash(self.base))
             refusals.add(self.wanted, seen, current)
@@ -215,7 +216,7 @@ class BaseFinder:
             raise Conflict(
                 f"{self.ref.label(self.edit.part)} now has the hash {source_hash(current)}, not"
                 f" {hash[:40]}. Nothing was written.",
-                hint=_read_again(),
+                hint=_read_again(self.edit.part),
             )
         return current
 
@@ -260,8 +261,12 @@ def _read_or_written(baselines: Sequence[Baseline]) -> list[Baseline]:
     return [each for each in baselines if each.record.how in {"read", "write"}]
 
 
-def _read_again() -> str:
+def _read_again(part: str) -> str:
     newest = spelled("objects.read.version", "auto")
+    if part in CATEGORIES:
+        newest = spelled("documents.text_elements")
+    elif part == PROPERTIES:
+        newest = spelled("objects.info")
     return f"Read it with {newest}, and make the change on that text."
 
 

@@ -19,12 +19,13 @@ from adt_core._write.model import ChangeResult
 from adt_core.abap import cds
 from adt_core.abap.extensions import extension_of
 from adt_core.abap.names import occurrences
-from adt_core.errors import AdtError, InvalidInput, Refused, SapError
+from adt_core.errors import AdtError, InvalidInput, Refused, SapError, UnexpectedReply
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops.metadata import read_info
 from adt_core.ops.source import StoredText
+from adt_core.ops.states import api_state
 
 _MOST_LOOKUPS = 25
 """Of objects in one call, and of members in one object. Each is a where-used list."""
@@ -58,7 +59,8 @@ async def with_users(
             return change.noted("Its users were not looked up, as so many objects change.")
         if change.kind == "delete":
             former = gone | await _letting_go(ctx, ref, changes)
-            return change.noted(*_appended(change), await users_of(ctx, ref, but=former))
+            notes = await gather([_released(ctx, ref), users_of(ctx, ref, but=former)])
+            return change.noted(*_appended(change), *notes)
         return change.noted(*await _on_members(ctx, ref, members[ref], gone))
 
     return await gather(map(noted, changes))
@@ -78,6 +80,16 @@ async def users_of(
     }
     names -= {str(ref), *but}
     return f"It is used by {listed(names)}." if names else ""
+
+
+async def _released(ctx: ServiceContext, ref: ObjectRef) -> str:
+    """A note if it is a released API, whose users may be in other systems."""
+    with suppress(SapError, UnexpectedReply):  # Old releases have no API states.
+        if ref.type.has_api_state:
+            state = await ctx.executor.run(api_state(ref.uri))
+            if state.is_any_contract_released:
+                return "IT IS A RELEASED API. Neither a copy nor an undo has that state."
+    return ""
 
 
 async def _letting_go(

@@ -96,7 +96,7 @@ class OData(Service):
         named += (
             [] if urls.is_url(request) else [ODataUrl("").below(request.strip(), config.client)]
         )
-        return any(each.segments not in {(), ("$metadata",)} for each in named)
+        return any(each.options or each.segments not in {(), ("$metadata",)} for each in named)
 
     async def read(
         self,

@@ -79,7 +79,9 @@ class Service(_Addressed):
         odata, (service, request) = call.sap.odata, self.target()
         if odata.asks_for_entities(service, request):
             if self.entity_set:
-                raise InvalidInput("The url names an entity set already: leave entitySet out.")
+                raise InvalidInput(
+                    "The url is a request: name the set in it, and leave entitySet out."
+                )
             rows = await odata.read(service, request, version=self.version, limit=self.max_results)
             value = {"rows": rows.rows} | ({} if rows.total is None else {"total": rows.total})
             return Reply.json(value, _more(rows), data=rows)
