@@ -25,10 +25,10 @@ PINS = re.compile(r"(?<=constraint-dependencies = \[\n).*?(?=^\])", re.DOTALL | 
 
 @nox.session
 def check(session: nox.Session) -> None:
-    """Run `lint` and `tests`, and beside them `interop`, on the core that mypy leaves idle."""
+    """Run `lint` and `tests`, and beside them `site` and `interop`, while mypy uses one core."""
     run = [sys.executable, "-m", "nox", "-s"]
     with tempfile.TemporaryFile() as output:
-        beside = subprocess.Popen([*run, "interop"], stdout=output, stderr=output)  # noqa: S603
+        beside = subprocess.Popen([*run, "site", "interop"], stdout=output, stderr=output)  # noqa: S603
         try:  # In this order, as a test needs mypy's cache.
             session.run(*run, "lint", "tests", "--", *session.posargs)
         finally:
@@ -37,7 +37,7 @@ def check(session: nox.Session) -> None:
             shutil.copyfileobj(output, sys.stdout.buffer)
             sys.stdout.flush()
     if beside.returncode:
-        session.error("`interop` failed.")
+        session.error("`site` or `interop` failed.")
 
 
 @nox.session
@@ -74,6 +74,12 @@ def interop(session: nox.Session, client: str) -> None:
     with session.chdir(folder):
         session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
     session.run("python", str(INTEROP / "run.py"), *map(str, sorted(folder.glob("*.test.js"))))
+
+
+@nox.session
+def site(session: nox.Session) -> None:
+    """Build the manual and the SDK reference into dist/site. A warning fails it."""
+    session.run("zensical", "build", "--strict", "--clean")
 
 
 @nox.session
@@ -114,7 +120,7 @@ def fuzz(session: nox.Session) -> None:
 def kerberos(session: nox.Session) -> None:
     """Log on with the tickets of a real KDC. It needs MIT Kerberos' server, tools and headers."""
     if missing := [tool for tool in ("krb5kdc", "kinit", "krb5-config") if not shutil.which(tool)]:
-        session.error(f"Not on PATH: {', '.join(missing)}. docs/logon.md names the packages.")
+        session.error(f"Not on PATH: {', '.join(missing)}. CONTRIBUTING.md names the packages.")
     tests = "packages/adt-core/tests/session/test_logon_kerberos.py"
     session.run("uv", "run", "--group", "kerberos", "pytest", "-q", tests, *session.posargs)
 

@@ -1,4 +1,4 @@
-"""Many mixed calls through the real server, with faults and a colleague. See docs/robustness.md."""
+"""Mixed calls through the real server, with faults and a colleague. See docs/performance.md."""
 
 import argparse
 import asyncio

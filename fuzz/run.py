@@ -1,4 +1,4 @@
-"""Fuzz the parsers with atheris. docs/robustness.md lists the properties.
+"""Fuzz the parsers with atheris. docs/performance.md lists the properties.
 
 A target is a module `fuzz_NAME` with `check(data)`, `seeds(files)`, `WORDS` and `MAX_BYTES`. A run
 goes on after a failure, and keeps the shortest input for each place that failed.

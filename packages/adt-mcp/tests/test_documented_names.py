@@ -24,7 +24,11 @@ from adt_mcp.tools import TOOLS
 
 ROOT = Path(__file__).parents[3]
 WORKFLOWS = ROOT / "packages/adt-mcp/src/adt_mcp/_protocol/workflows"
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(WORKFLOWS.rglob("*.md"))]
+PAGES = [
+    *(ROOT / f"{name}.md" for name in ("README", "CONTRIBUTING", "SECURITY")),
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(WORKFLOWS.rglob("*.md")),
+]
 
 # SAP's own names that look like ours: products, software components, roles and cookies.
 NOT_TOOLS = {"SAPGui", "SAPLogon", "SAPRouter", "SAPMachine"}

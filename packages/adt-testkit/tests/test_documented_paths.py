@@ -1,7 +1,10 @@
-"""The source files and folders that the manual names exist."""
+"""The source files and folders that the manual names exist, and the site leaves nothing out."""
 
+import pkgutil
 import re
 from pathlib import Path
+
+from adt_core import services
 
 ROOT = Path(__file__).parents[3]
 SOURCES = (
@@ -11,7 +14,7 @@ SOURCES = (
     "fuzz",
     "scripts",
 )
-OF_THE_READER = {"test_stamp.py"}
+OF_THE_READER = {"test_stamp.py", "modernize.py", "test_modernize.py"}
 
 
 def test_each_named_file_and_each_folder_of_the_architecture_exists():
@@ -27,3 +30,15 @@ def test_each_named_file_and_each_folder_of_the_architecture_exists():
     assert {"_gate/executor.py", "_session/"} <= named
     missing = [name for name in named - OF_THE_READER if not any(f"/{name}" in p for p in paths)]
     assert missing == []
+
+
+def test_the_site_has_each_page_in_its_menu():
+    listed = re.findall(r"- (\S+\.md)", (ROOT / "mkdocs.yml").read_text("utf-8"))
+    docs = ROOT / "docs"
+    assert sorted(listed) == sorted(x.relative_to(docs).as_posix() for x in docs.rglob("*.md"))
+
+
+def test_the_sdk_reference_has_each_service():
+    text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/api/*.md"))
+    public = [x.name for x in pkgutil.iter_modules(services.__path__) if x.name[0] != "_"]
+    assert sorted(re.findall(r"::: adt_core\.services\.(\w+)", text)) == sorted(public)

@@ -113,10 +113,11 @@ def configure(monkeypatch, tmp_path):
 
 def test_each_page_with_a_block_has_a_test(examples):
     assert "sdk.md" in examples
-    assert [page for page in examples if name_of_test(page) not in globals()] == []
+    untested = [page for page in examples if name_of_test(page) not in globals()]
+    assert untested == ["tutorial-script.md"]  # test_tutorials.py follows that one.
 
 
-async def test_admin(page, monkeypatch):
+async def test_team(page, monkeypatch):
     stored = {}
     monkeypatch.setattr(keyring, "get_password", lambda *key: stored.get(key))
     monkeypatch.setattr(keyring, "set_password", lambda *row: stored.update({row[:2]: row[2]}))
@@ -125,24 +126,18 @@ async def test_admin(page, monkeypatch):
     assert names["page"].older is None
 
 
-async def test_architecture(page, sim, make_default):
-    make_default(sim)
+async def test_architecture(page, wire, make_default):
+    make_default(sim := wire.sim)
+    notes = (await page.run(1))["Notes"]
+    sim._system.state(notes).texts["1"] = "Noted"  # noqa: SLF001
+    assert (await wire.get("example/notes/1")).text == "Noted"
+    assert (await wire.get("example/notes/2")).status == 404
+
+    case = (await page.run(2, __name__="example"))["activates"]
+    assert (await Run(system_of(sim), Storage(), "$TMP")({"example": [case]})).exit_code == 0
+
     sim.as_user(sim.user).edit("PROG", "ZORDER_REPORT", lambda old: f"{old}\n*", activate=False)
     assert "ZORDER_REPORT" in await page.run_as_plugin("SAPSearch", "searchType=drafts")
-
-
-async def test_cassettes(page, sim, configure):
-    page.run_as_tests(0)
-    config = configure(sim)
-    assert (await page.run(1))["cassette"].saved
-    config.unlink()
-    assert not (await page.run(1))["cassette"].recording
-
-
-async def test_conformance(page, sim):
-    case = (await page.run(__name__="example"))["activates"]
-    run = Run(system_of(sim), Storage(), "$TMP")
-    assert (await run({"example": [case]})).exit_code == 0
 
 
 @pytest.mark.skipif(
@@ -212,12 +207,6 @@ async def test_logon(page, sim, monkeypatch):
         assert (await sap.objects.read(*ORDER)).text == sim.source(*ORDER)
 
 
-async def test_plugins(page, sim, make_default):
-    make_default(sim)
-    await page.run_as_plugin("SAPWrite", "action=stamp", "type=CLAS", "name=ZCL_ORDER")
-    assert sim.source(*ORDER).startswith("* Checked")
-
-
 async def test_services(page, sap, sim):
     tables = {
         "ztour": "key tour_uuid : sysuuid_x16 not null; changed_at : abp_lastchange_tstmpl;",
@@ -239,29 +228,33 @@ async def test_sdk(page, sap, sim, make_default, capsys):
     assert (await page.run(1, sap=sap))["history"].revisions
     assert sim.source(*ORDER, version="active").endswith("* Reviewed")
 
-    # The last block blocks this thread's running loop, so its simulator needs the other one.
+    # The next block blocks this thread's running loop, so its simulator needs the other one.
     with blocking.wrap(Simulator()) as other:
         make_default(other)
-        await page.run()
+        await page.run(2)
         assert "result = 2." in other.source(*ORDER, version="active")
         assert "Activating CLAS ZCL_ORDER" in capsys.readouterr().out
         logoffs = sum(request.path.endswith("/logoff") for request in other.requests)
         assert (other.locks, logoffs) == ([], 1)
 
+    make_default(sim)
+    await page.run_as_plugin("SAPWrite", "action=stamp", "type=CLAS", "name=ZCL_ORDER")
+    assert sim.source(*ORDER).startswith("* Checked")
 
-async def test_simulator(page, wire):
+
+async def test_simulator(page, sim):
     for number in range(3):
-        await page.run(number, sim=wire.sim)
-    assert wire.sim.document("DOMA", "ZFLAG")["length"] == 2
-    notes = (await page.run())["Notes"]
-    wire.sim._system.state(notes).texts["1"] = "Noted"  # noqa: SLF001
-    assert (await wire.get("example/notes/1")).text == "Noted"
-    assert (await wire.get("example/notes/2")).status == 404
+        await page.run(number, sim=sim)
+    assert sim.document("DOMA", "ZFLAG")["length"] == 2
 
 
-def test_testkit(page):
-    page.run_as_tests()
-    assert Path("cassettes/test_page/test_recorded.json").exists()
+async def test_testkit(page, sim, configure, tmp_path):
+    await asyncio.to_thread(page.run_as_tests, *range(4))
+    assert (tmp_path / "cassettes/test_page/test_recorded.json").exists()
+    config = configure(sim)
+    assert (await page.run(4))["cassette"].saved
+    config.unlink()
+    assert not (await page.run(4))["cassette"].recording
 
 
 async def test_transports(page, connect, sim):

@@ -62,6 +62,14 @@ class TestGroup:
 async def test_named(adt_client):
     assert (await adt_client.search.objects("ZCL*")).hits
 """
+ONE_READ = """
+import pytest
+
+@pytest.mark.asyncio
+@pytest.mark.adt_cassette
+async def test_total(adt_client):
+    assert "METHOD total" in (await adt_client.objects.read("CLAS", "ZCL_ORDER")).text
+"""
 NOBODY_LOGS_ON = "from adt_core._session.auth import btp\ndel btp.callback"
 
 
@@ -149,8 +157,8 @@ async def test_a_project_outside_the_checkout_records_and_replays(tmp_path):
     assert (code, "3 passed" in output) == (0, True), output
 
 
-async def test_a_recording_finds_the_stored_logon(sim, tmp_path, monkeypatch, pytest_run, examples):
-    (tmp_path / "test_it.py").write_text(examples["cassettes.md"][0])
+async def test_a_recording_finds_the_stored_logon(sim, tmp_path, monkeypatch, pytest_run):
+    (tmp_path / "test_it.py").write_text(ONE_READ)
     async with OAuthServer(sim) as oauth:
         monkeypatch.setenv("SAP_BTP_SERVICE_KEY", json.dumps(oauth.service_key))
         async with adt_core.connect() as sap:

@@ -132,7 +132,7 @@ async def test_a_batch_with_fields_files_and_parameters(make_app, sim, tmp_path,
 
 @pytest.fixture
 def plugin(examples):
-    return examples["plugins.md"][0]
+    return examples["sdk.md"][-1]
 
 
 @pytest.fixture
