@@ -187,6 +187,17 @@ async def test_an_edit_is_tried_anew_after_its_undo_but_not_after_somebody_elses
     await refusal(send(sap, "'a'", "'third'"), "no longer as you read")
 
 
+async def test_a_stale_text_does_not_bring_back_what_another_chat_has_undone(sap, sim):
+    await sap.objects.read(*REPORT)
+    first = await send(sap, "'a'", "'first'")
+    stale = (await sap.objects.read(*REPORT, version="auto")).text
+    second = await sap.objects.update(*REPORT, stale.replace("'c'", "'second'"))
+    for change in (second, first):
+        await sap.changes.undo(change.journal_id)
+    await sap.objects.update(*REPORT, stale.replace("'c'", "'third'"))
+    assert sim.source(*REPORT) == TEXT.replace("'c'", "'third'")
+
+
 async def test_the_hash_of_a_merge_stands_for_what_the_caller_sent(sap, sim, anna):
     await sap.objects.read(*REPORT)
     anna("'a'", "'hers'")

@@ -123,6 +123,9 @@ class Ancestry:
         after a refusal. So one chat can change the same lines again and again, while a second one
         that read them too is stopped.
         """
+        # Whoever keeps lines that only this version has, and changes others, still works on it.
+        if self._changes(candidate.text) and self._reverts(candidate.text, current, (), current):
+            return False
         own = {version.record.id for version in candidate.versions}
         texts = {source_hash(text): text for text in {each.text for each in candidate.versions}}
         records = [each.record for each in history if not each.is_pieced]

@@ -1,7 +1,0 @@
-REPORT ztax.
-WRITE '1'.
-WRITE '2'.
-WRITE '3'.
-WRITE '4'.
-WRITE '5'.
-WRITE '6'.
