@@ -46,8 +46,6 @@ nav:
       - debugging.md
       - transports.md
       - sync.md
-      - repositories.md
-      - git.md
       - data.md
       - logon.md
       - team.md
