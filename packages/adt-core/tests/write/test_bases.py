@@ -189,11 +189,11 @@ async def test_an_edit_is_tried_anew_after_its_undo_but_not_after_somebody_elses
 
 async def test_a_stale_text_does_not_bring_back_what_another_chat_has_undone(sap, sim):
     await sap.objects.read(*REPORT)
-    first = await send(sap, "'a'", "'first'")
+    first = await sap.objects.replace(*REPORT, [("'a'", "'first'")])
+    second = await sap.objects.replace_unit(*REPORT, "f", "  WRITE 'second'.")
+    await sap.changes.undo(second.journal_id)
     stale = (await sap.objects.read(*REPORT, version="auto")).text
-    second = await sap.objects.update(*REPORT, stale.replace("'c'", "'second'"))
-    for change in (second, first):
-        await sap.changes.undo(change.journal_id)
+    await sap.changes.undo(first.journal_id)
     await sap.objects.update(*REPORT, stale.replace("'c'", "'third'"))
     assert sim.source(*REPORT) == TEXT.replace("'c'", "'third'")
 
