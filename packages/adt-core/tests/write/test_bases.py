@@ -194,8 +194,8 @@ async def test_a_stale_text_does_not_bring_back_what_another_chat_has_undone(sap
     await sap.changes.undo(second.journal_id)
     stale = (await sap.objects.read(*REPORT, version="auto")).text
     await sap.changes.undo(first.journal_id)
-    await sap.objects.update(*REPORT, stale.replace("'c'", "'third'"))
-    assert sim.source(*REPORT) == TEXT.replace("'c'", "'third'")
+    await refusal(sap.objects.update(*REPORT, stale.replace("'c'", "'third'")), "'first'")
+    assert sim.source(*REPORT) == TEXT
 
 
 async def test_the_hash_of_a_merge_stands_for_what_the_caller_sent(sap, sim, anna):
