@@ -54,6 +54,18 @@ def _private_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("ADT_MCP_HOME", str(tmp_path / "home"))
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "wine_lacks(what): skip the test under Wine")
+
+
+def pytest_runtest_setup(item):
+    if (mark := item.get_closest_marker("wine_lacks")) and sys.platform == "win32":
+        import ctypes
+
+        if hasattr(ctypes.windll.ntdll, "wine_get_version"):
+            pytest.skip(f"Wine lacks {mark.args[0]}")
+
+
 @pytest.fixture(autouse=sys.platform == "win32")
 def _links_or_skip(monkeypatch):
     """Skip a test at its first symbolic link, where none can be made."""

@@ -31,7 +31,8 @@ def main(cache: Path, arguments: list[str]) -> int:
     os.environ.update(
         WINEPREFIX=str(cache / "prefix"),
         WINEDEBUG="-all",
-        WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=",  # No downloads, no menu entries.
+        # No downloads of Mono and Gecko, no menu entries, and no dialog after a crash.
+        WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
         WINEPATH=";".join(map(_on_drive, folders)),
     )
     if captures := os.environ.get("ADT_CAPTURES"):

@@ -143,6 +143,7 @@ def test_the_password_is_not_typed_into_a_foreign_page_in_the_clear(origin, refu
     assert form.LogonForm(config, None, "x")._refusal(origin) == refusal  # noqa: SLF001
 
 
+@pytest.mark.wine_lacks("what Playwright's driver needs to start")
 async def test_a_missing_browser_or_extra_is_named(connect, monkeypatch):
     sap = connect(sso="headless", browser="/no/such/browser")
     with pytest.raises(errors.ConfigError, match=r"(?s)is not installed.*ADT_MCP_BROWSER"):

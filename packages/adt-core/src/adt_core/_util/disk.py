@@ -8,8 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-if sys.platform == "win32":
-    from adt_core._util import windows_files
+from adt_core._util import windows_files
 
 T = TypeVar("T")
 

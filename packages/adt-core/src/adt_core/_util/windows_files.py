@@ -1,20 +1,22 @@
-"""What file modes and O_APPEND do elsewhere, in Windows' own calls. Import it only there."""
+"""What file modes and O_APPEND do elsewhere, in Windows' own calls."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-import ntsecuritycon
-import pywintypes
-import win32api
-import win32file
-import win32security
+from typing import TYPE_CHECKING, Any
 
 from adt_core._util.log import log
 
-_ACL = win32security.DACL_SECURITY_INFORMATION
+if TYPE_CHECKING or sys.platform == "win32":
+    import ntsecuritycon
+    import pywintypes
+    import win32api
+    import win32file
+    import win32security
+
+    _ACL = win32security.DACL_SECURITY_INFORMATION
 
 
 def make_folder(path: Path) -> None:

@@ -12,6 +12,7 @@ from attrs import frozen
 from adt_core._context.base import ServiceContext
 from adt_core._gate import files
 from adt_core._repository.sources import Source
+from adt_core._util import disk
 from adt_core.abap.text import source_hash
 from adt_core.errors import Conflict, StorageError
 from adt_core.objects.file_names import INCLUDE_SUFFIXES
@@ -64,7 +65,7 @@ def save(ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Sour
     for file in map(sibling, names.values() if first.part == MAIN else ()):
         if file not in wanted and file.exists():
             if is_as_downloaded(file):
-                file.unlink()
+                disk.remove(file)
                 notes.append(f"Removed {file.name}: that include is now empty.")
             else:
                 notes.append(f"Kept {file.name}, although SAP has no code in that include.")
