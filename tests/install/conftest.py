@@ -77,9 +77,11 @@ class Shell:
     def __init__(self, home, repository, decoy):
         self.home, self.cwd, self._repository, self._decoy = home, home, repository, decoy
         (tools := home / "bin").mkdir()
-        (tools / "uv").symlink_to(shutil.which("uv"))
+        for tool in ("uv", "node", "npx"):
+            if path := shutil.which(tool):
+                (tools / tool).symlink_to(path)
         # The system's Python, if it will do, as that is the one that refuses `pip install`.
-        probe = ["/usr/bin/python3", "-c", "import ensurepip, tomllib"]
+        probe = ["/usr/bin/python3", "-c", "import ensurepip, pip, tomllib"]
         fits = Path(probe[0]).exists() and not subprocess.call(probe, stderr=subprocess.DEVNULL)
         (tools / "python3").symlink_to(probe[0] if fits else Path(sys.executable).resolve())
         ours = ("SAP_", "ADT_", "VIRTUAL_ENV", "PYTHON", "PYTEST_", "UV_PROJECT")
@@ -114,13 +116,20 @@ class Shell:
         assert process.returncode == code, f"{script}\n{output}"
         return output
 
+    def clone(self, *, with_uv=True):
+        """Go on in a copy of the repository, with uv where the manual puts it."""
+        self.run('git clone -q "$REPO" adt')
+        self.cwd /= "adt"
+        if with_uv:
+            self.run('mkdir -p .uv/bin && ln -s "$(command -v uv)" .uv/bin/')
+
     def follow(self, heading, *, then=""):
         """Run the commands under a heading of the manual. None may ask an index for our names."""
         page = (ROOT / "docs" / "installation.md").read_text("utf-8")
         section = page.split(f"\n## {heading}\n")[1].partition("\n## ")[0]
         [script] = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
         self._decoy.asked.clear()
-        output = self.run(re.sub(r"(~|\$HOME)(?=/)", str(self.home), script) + then)
+        output = self.run(script + then)
         assert self._decoy.asked == []
         return output
 
@@ -139,7 +148,6 @@ def shell(tmp_path, repository, decoy):
 def built(tmp_path_factory, repository, decoy):
     """A clone with its wheels in `dist`."""
     shell = Shell(tmp_path_factory.mktemp("build"), repository, decoy)
-    shell.run('git clone -q "$REPO" adt')
-    shell.cwd /= "adt"
+    shell.clone()
     shell.follow("Building wheels")
     return shell.cwd

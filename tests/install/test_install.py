@@ -3,7 +3,9 @@
 import asyncio
 import json
 import re
+import shlex
 import shutil
+import socket
 import subprocess
 import zipfile
 from pathlib import Path
@@ -14,7 +16,7 @@ import pytest
 from adt_core import blocking
 from adt_testkit import Simulator
 
-PAGE = (Path(__file__).parents[2] / "docs" / "installation.md").read_text("utf-8")
+ROOT = Path(__file__).parents[2]
 ENVIRONMENT = "python3 -m venv venv"
 
 
@@ -27,16 +29,24 @@ def sim(shell):
         yield sim
 
 
-def assert_serves(command, shell):
+def tools_of(command, shell, arguments=()):
+    """The tools of the server that this command starts. It must be able to read."""
+
     async def talk():
-        start = mcp.StdioServerParameters(command=str(command), env=shell.env, cwd=shell.home)
+        start = mcp.StdioServerParameters(
+            command=str(command), args=list(arguments), env=shell.env, cwd=shell.home
+        )
         async with mcp.Client(start) as client:
             read = await client.call_tool("SAPRead", {"type": "CLAS", "name": "ZCL_ORDER"})
             return [tool.name for tool in (await client.list_tools()).tools], read.content[0].text
 
     tools, text = asyncio.run(talk())
-    assert {"SAPRead", "SAPWrite", "SAPHelp"} <= set(tools)
     assert "CLASS zcl_order DEFINITION" in text
+    return set(tools)
+
+
+def assert_serves(command, shell):
+    assert {"SAPRead", "SAPWrite", "SAPHelp"} <= tools_of(command, shell)
 
 
 def installed(shell, environment):
@@ -73,24 +83,22 @@ def test_a_wheel_holds_exactly_the_tracked_files(built, package):
     assert [name for name, data in shipped.items() if data != (source / name).read_bytes()] == []
 
 
-def test_uv_installs_beside_a_managed_python(shell):
-    (shell.home / "bin" / "uv").unlink()
-    assert re.search(r"^uv \d", shell.follow("uv", then="uv --version"), re.MULTILINE)
-
-
-def test_the_server_from_git_through_upgrade_and_uninstall(shell, sim, repository):
-    assert "Activated" in shell.follow("The server", then="keyring --help")
-    shell.cwd /= "adt"
+def test_the_server_with_only_python_through_upgrade_and_uninstall(shell, sim, repository):
+    (uv := shell.home / "bin" / "uv").unlink()
+    shell.clone(with_uv=False)
+    assert "Activated" in shell.follow("The server")
+    uv.symlink_to(shell.cwd / ".uv/bin/uv")
     command = shell.home / "commands" / "adt-mcp"
     assert_serves(command, shell)
     assert_pinned(packages := installed(shell, "tools/adt-mcp"), repository)
-    assert "playwright" not in packages
+    assert "playwright" in packages
     change = f"{command} call SAPWrite action=create type=PROG name=ZKEPT 'source=REPORT zkept.'"
     shell.run(change)
 
     shell.publish("packages/adt-core/src/adt_core/newer.py", "")
-    shell.follow("Upgrading, and adding an extra")
-    shell.run(f"{shell.home}/tools/adt-mcp/bin/python -c 'import adt_core.newer, playwright'")
+    shell.run("git pull -q")
+    shell.follow("The server")
+    shell.run(f"{shell.home}/tools/adt-mcp/bin/python -c 'import adt_core.newer'")
     assert "ZKEPT" in shell.run(f"{command} call SAPWrite action=history")
 
     stored = sorted((shell.home / "stored").rglob("*"))
@@ -102,7 +110,6 @@ def test_the_server_from_git_through_upgrade_and_uninstall(shell, sim, repositor
 def test_the_wheels_with_and_without_the_demo(shell, sim, built, repository):
     shutil.copytree(built / "dist", shell.home / "dist")
     shutil.copy(built / "constraints.txt", shell.home)
-    shell.run(ENVIRONMENT)
     shell.follow("From wheels")
     assert_pinned(installed(shell, "venv"), repository)
     assert "Activated" in shell.run("adt-mcp tour")
@@ -143,9 +150,57 @@ def test_the_sdk_alone_and_then_with_the_test_kit(shell, sim):
     assert "1 passed" in shell.run("pytest -q test_mine.py")
 
 
-def test_the_clients_get_the_same_settings():
-    blocks = map(json.loads, re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL))
-    [desktop], [code] = (block.values() for block in blocks)
-    assert (
-        desktop["adt"]["env"] == code["adt"]["env"] == dict(re.findall(r"--env (\w+)=(\S+)", PAGE))
-    )
+def test_the_bundle_starts_as_its_manifest_says(shell, sim, decoy, repository):
+    shell.clone()
+    shell.follow("A bundle for Claude Desktop")
+    shutil.unpack_archive(shell.cwd / "dist/adt-mcp.mcpb", folder := shell.home / "a bundle", "zip")
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    form = {key: field["default"] for key, field in manifest["user_config"].items()}
+    form |= {"url": sim.url, "user": sim.user, "password": sim.password}
+    values = {f"user_config.{key}": value for key, value in form.items()} | {"__dirname": folder}
+    text = json.dumps(manifest["server"]["mcp_config"])
+    start = json.loads(re.sub(r"\$\{(.*?)\}", lambda found: str(values[found[1]]), text))
+    caches = {"UV_CACHE_DIR": shell.run("uv cache dir").strip()}
+    shell.env |= start["env"] | caches | {"HOME": str(shell.home)}
+    assert "SAPWrite" not in tools_of(start["command"], shell, start["args"])
+    assert decoy.asked == []
+    assert_pinned(installed(shell, folder / ".venv"), repository)
+
+
+def test_the_commands_of_the_dockerfile(shell, sim, decoy):
+    """Without an engine, so with scratch folders for those of the image, and on loopback."""
+    shell.clone()
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    text = (shell.cwd / "Dockerfile").read_text().replace("\\\n", "").replace("8765", port)
+    text = re.sub(r"/(opt|data)\b", rf"{shell.home}\g<0>", text).replace("/src/", "./")
+    install, _user = re.findall(r"(?m)^RUN (.*)", text)
+    [variables] = re.findall(r"(?m)^ENV (.*)", text.replace("0.0.0.0", "127.0.0.1"))
+    health, program, words = (shlex.join(json.loads(x)) for x in re.findall(r"(?m)\[.*\]$", text))
+    decoy.asked.clear()
+    shell.run(install)
+    assert decoy.asked == []
+    shell.env["ADT_MCP_API_KEYS"] = "a-key-of-sixteen-characters:viewer"
+    shell.run(f"""
+        export {variables}
+        if {health}; then exit 9; fi
+        {program} {words} &
+        for try in $(seq 100); do {health} && break; sleep 0.3; done
+        trap "kill $!" EXIT
+        {health}
+        adt-mcp admin --print
+        trap - EXIT
+        kill $! && wait $!
+    """)
+    assert (shell.home / "data" / "state").is_dir()
+
+
+def test_the_pipeline_installs_a_commit(shell, sim, decoy):
+    text = (ROOT / "examples" / "gate-transport.yml").read_text("utf-8")
+    script = re.findall(r"(?s)run: \|\n(.*?)\n\n", text)[0]
+    shell.env |= {"TOOLKIT": shell.env["REPO"], "REF": "HEAD", "RUNNER_TEMP": str(shell.home)}
+    shell.env["GITHUB_PATH"] = str(path := shell.home / "path")
+    decoy.asked.clear()
+    shell.run(script)
+    assert decoy.asked == []
+    assert_serves(Path(path.read_text().strip(), "adt-mcp"), shell)

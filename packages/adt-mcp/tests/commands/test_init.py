@@ -13,6 +13,7 @@ from adt_core import load_config
 from adt_core.errors import ConfigError, InvalidInput
 from adt_mcp._commands import init
 from adt_mcp._team.client_entries import client_files, write_entry
+from adt_testkit import OAuthServer
 
 ENTRY = {"command": "C:\\Jörg\\python.exe", "args": []}
 
@@ -115,6 +116,20 @@ async def test_a_corrected_password_and_writes_to_named_packages(answer, sim):
     assert tuple(policy.allowed_packages) == ("$TMP", "ZSHOP*")
     assert "claude mcp add --scope user adt" in output
     assert sim.sessions == []
+
+
+async def test_a_service_key_after_a_try_with_a_password(answer, sim, tmp_path, monkeypatch):
+    async with OAuthServer(sim) as oauth:
+        opens = "import sys, urllib.request as u; u.urlopen(sys.argv[1])"
+        monkeypatch.setattr("adt_core._session.auth.callback._OPEN", opens)
+        (key := tmp_path / "key.json").write_text(json.dumps(oauth.service_key))
+        output = await answer(
+            *("A short name=", *logon(sim, "wrong"), "What now=", "Logon=5", "The file=missing"),
+            *(f'The file="{key}"', "May they=", "Client="),
+        )
+    assert "SAP_BASIS" in output
+    table = tomllib.loads((tmp_path / "home/config.toml").read_text())["systems"]["DEV"]
+    assert table == {"language": "EN", "btp_service_key_file": str(key), "read_only": True}
 
 
 async def test_nothing_goes_to_a_url_that_was_not_confirmed(answer, sim, tmp_path):

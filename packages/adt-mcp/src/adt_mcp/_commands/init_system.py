@@ -56,15 +56,16 @@ async def _ask_until_it_works(form: dict[str, str]) -> bool:
         else:
             say(f"Logged on{f' as {status.user}' if status.user else ''}.")
             return True
-        say(f"\n{problem}\n\nNothing is saved yet.")
-        if isinstance(problem, LogonFailed):
+        told = str(problem).replace(f" {system.password.how_to_replace}", "")  # It is asked anew.
+        say(f"\n{told}\n\nNothing is saved yet.")
+        if system.password and isinstance(problem, LogonFailed):
             say("SAP locks a user after a few failed logons, often three.")
         match choose("What now", ["Correct my answers", "Save it, and fix that later", "Stop"]):
             case 1:
                 return False
             case 2:
                 raise InvalidInput("No system was set up.")
-        if "ca_file" in str(problem):
+        if "ca_file" in told:
             form["ca_file"] = _ask_file("PEM file of the certificate's issuer", optional=True)
 
 
@@ -121,6 +122,7 @@ def _ask_logon(form: dict[str, str]) -> None:
     methods = list(_METHODS)
     default = methods.index(form["method"])
     form["method"] = method = methods[choose("Logon", list(_METHODS.values()), default)]
+    form["password"] = ""  # That of an earlier try.
     show()
     if method == "btp":
         form["btp_service_key_file"] = _ask_file("The file with the service key")

@@ -464,3 +464,23 @@ async def test_kerberos_and_a_destination_can_be_chosen_and_left(start):
     assert admin.hub.config.system("DEV").url == "destination://DEV"
     page = await admin.edit(pp_enabled="on")
     assert "SAP_XSUAA_AUTH" in page.text
+
+
+async def test_a_system_of_sap_logon_fills_the_form_for_reading_only(start, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE", "APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("SAPLOGON_LSXML_FILE", str(file := tmp_path / "landscape.xml"))
+    file.write_text(
+        f'<Landscape><Services><Service type="SAPGUI" name="{html.escape(MARKUP)}" systemid="QAS"'
+        ' server="qas.invalid:3201"/></Services></Landscape>'
+    )
+    admin = await start(None)
+    assert 'href="/systems/known"' in (await admin.get("/")).text
+    page = await admin.get("/systems/known")
+    assert (MARKUP in page.text, MARKUP in text_of(page)) == (False, True)
+    form = await admin.get(re.search(r'"(/systems/new\?known=\w+)"', page.text)[1])
+    assert re.search(r'name="url"[^>]* value="https://qas.invalid:44301"', form.text)
+    for part in ('name="read_only" checked', "is a guess", "required> I have checked the URL"):
+        assert part in form.text
+    assert (await admin.get("/systems/new?known=https://other.invalid")).status_code == 404
+    assert not config_file().exists()
