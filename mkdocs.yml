@@ -1,6 +1,7 @@
 # The manual as a site. Zensical, the successor of Material for MkDocs, builds it: `uv run nox -s site`.
 site_name: ADT toolkit
 site_dir: dist/site
+dev_addr: 127.0.0.1:8100 # The tutorials use 8000.
 
 theme:
   font: false # The pages load nothing from other hosts.
@@ -9,6 +10,7 @@ theme:
 markdown_extensions: # Only what GitHub shows too.
   - pymdownx.highlight
   - pymdownx.superfences
+  - sane_lists
   - tables
   - toc: {permalink: true}
 
