@@ -90,6 +90,12 @@ def install(session: nox.Session) -> None:
 
 
 @nox.session
+def bundle(session: nox.Session) -> None:
+    """Build and validate dist/adt-mcp.mcpb, the bundle for Claude Desktop. It needs Node.js."""
+    session.run("python", "scripts/mcpb/build.py", "dist/adt-mcp.mcpb")
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Run the benchmarks, or with `-- scan abap` some of them. A missed target fails."""
     scripts = sorted(Path("benchmarks").glob("bench_*.py"))
