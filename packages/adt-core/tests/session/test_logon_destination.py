@@ -93,6 +93,26 @@ async def test_nobody_falls_back_to_a_technical_user(btp, make, sim):
 
 
 @TLS
+@pytest.mark.parametrize(
+    ("name", "former", "message"),
+    [
+        (None, "BasicAuthentication", "no person's token"),
+        ("anna", "PrincipalPropagation", "has changed its .* kind of logon"),
+    ],
+)
+async def test_a_changed_destination_is_not_sent_the_former_logon(
+    btp, make, sim, name, former, message
+):
+    btp.add_destination("DEV", former)
+    await make(name).admin.ping()
+    btp.add_destination("DEV", "OAuth2UserTokenExchange")
+    sim.requests.clear()
+    with pytest.raises(errors.AdtError, match=message):
+        await make(name, pp_enabled=True).admin.ping()
+    assert sim.requests == []
+
+
+@TLS
 async def test_a_new_token_keeps_the_session_and_an_expired_one_leaves_no_lock(btp, make, sim):
     sap = make()
     principal = sap.config.principal

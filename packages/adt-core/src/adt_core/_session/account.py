@@ -83,6 +83,6 @@ class Account:
         """A value that is equal for the configurations whose clients share an account."""
         sources = (
             getattr(config, key)
-            for key in (*SECRET_KEYS, *FILE_KEYS, "kerberos_spn", "btp_destination")
+            for key in (*SECRET_KEYS, *FILE_KEYS, "kerberos_spn", "btp_destination", "pp_enabled")
         )
         return config.identity, config.logon_method, _Same(config.credentials), *sources

@@ -53,6 +53,8 @@ class Destination(Strategy):
         # Any other request could be logged on with the connector's own certificate.
         if route.authentication == PROPAGATION and (request.path != LOGOFF.path or self._is_valid):
             headers["sap-connectivity-authentication"] = f"Bearer {self._user_token()}"
+        elif route.authentication != PROPAGATION and self._lacks_proof:
+            raise self._changed()  # The account's logon is from before, and would name nobody.
         request = evolve(request, headers=headers)
         try:
             response = await (self._tunnel(route, request, send) if route.proxy else send(request))
@@ -98,6 +100,11 @@ class Destination(Strategy):
         end = Proof.bearer(principal.token).expires_at if principal else None
         return end is not None and end > time.time()
 
+    @property
+    def _lacks_proof(self) -> bool:
+        credential = self._ctx.account.credential
+        return credential is not None and not credential.proof.authorization
+
     def _user_token(self) -> str:
         principal, name = self._config.principal, self._config.name
         if not (principal and principal.token):
@@ -117,14 +124,17 @@ class Destination(Strategy):
     async def _find(self, user_token: str = "") -> Found:
         found = await self._service.find(user_token)
         if self._has_session and found.route != self._route:
-            raise ConfigError(
-                f"The destination {self._config.btp_destination} has changed its address, its"
-                " connector or its kind of logon.",
-                hint="Restart the server. If it is another system now, give it another name.",
-            )
+            raise self._changed()
         route = self._route = found.route
         self.target = evolve(self._config, url=route.url, proxy=route.proxy or self._config.proxy)
         return found
+
+    def _changed(self) -> ConfigError:
+        return ConfigError(
+            f"The destination {self._config.btp_destination} has changed its address, its"
+            " connector or its kind of logon.",
+            hint="Restart the server. If it is another system now, give it another name.",
+        )
 
     async def _tunnel(self, route: DestinationRoute, request: Request, send: Send) -> Response:
         """Send a request through the proxy. What that refuses has not reached SAP."""
