@@ -20,17 +20,12 @@ def confined(storage: Storage, name: str | Path) -> Path:
     roots = [root.resolve() for root in storage.file_roots]
     try:
         path = Path(*roots[:1]) / Path(name).expanduser()
+        _check_size(path, name)
         if sys.platform == "win32":
             windows_paths.check_name(PureWindowsPath(path), [*roots, *storage.file_roots])
         path = path.resolve()
     except (OSError, RuntimeError, ValueError) as error:
         raise InvalidInput(f"{str(name)!r} is not a usable path: {error}") from None
-    longest_name = max(len(os.fsencode(part)) for part in path.parts)
-    if longest_name > _MAX_NAME or len(os.fsencode(path)) > _MAX_PATH:
-        raise LimitExceeded(
-            f"The path {str(name)[:60]}... is too long: the limits are {_MAX_PATH:,} bytes for all"
-            f" of it, and {_MAX_NAME} for each name in it."
-        )
     if sys.platform == "win32":
         windows_paths.check_length(PureWindowsPath(path))
     if not any(path.is_relative_to(root) for root in roots):
@@ -48,6 +43,15 @@ def confined(storage: Storage, name: str | Path) -> Path:
     if any(_is_same(path, private) for private in storage.private_files):
         raise Refused(f"Refused: {path} holds the credentials for a system.")
     return path
+
+
+def _check_size(path: Path, name: str | Path) -> None:
+    longest_name = max((len(os.fsencode(part)) for part in path.parts), default=0)
+    if longest_name > _MAX_NAME or len(os.fsencode(path)) > _MAX_PATH:
+        raise LimitExceeded(
+            f"The path {str(name)[:60]}... is too long: the limits are {_MAX_PATH:,} bytes for all"
+            f" of it, and {_MAX_NAME} for each name in it."
+        )
 
 
 def _is_same(path: Path, other: Path) -> bool:
