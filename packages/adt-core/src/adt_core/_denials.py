@@ -36,6 +36,7 @@ _DOCUMENT_READS = [
     for row in TYPES
     if row.content is Content.DOCUMENT and row not in {PACKAGE, DOCUMENTATION, ENHANCEMENT}
 ]
+_SERVER_DRIVEN = "|".join(row.collection for row in TYPES if row.is_server_driven)
 _END = r"(\?|$)"
 _TRANSPORT = r"\w+ cts/transportrequests"
 _ABAPGIT = r"abapgit/repos/[^/]+"
@@ -217,7 +218,7 @@ WAYS: dict[str, Ways] = {
     "SAPRead.source": Ways(
         _calls("objects", "read read_all read_lines read_method read_methods grep download"),
         raw=f"get {_SOURCE}",
-        also="SAPRead.VERSION_SOURCE SAPSync.pull",
+        also="SAPRead.VERSION_SOURCE SAPRead.EVTB SAPSync.pull",
     ),
     "SAPRead.VERSIONS": Ways("revisions.list", raw=f"get .*/versions{_END}"),
     "SAPRead.VERSION_SOURCE": Ways("revisions.source", raw="get .*/versions/"),
@@ -228,6 +229,7 @@ WAYS: dict[str, Ways] = {
         f"SAPRead.{name}": Ways(_calls("documents", methods), raw=f"get {path}")
         for name, methods, path in (
             *_DOCUMENT_READS,
+            ("EVTB", "server_driven", f"({_SERVER_DRIVEN})/"),  # The action of all these types.
             ("SKTD", "knowledge_document", "documentation/ktd/"),
             ("ENHO", "enhancement", "enhancements/"),
             ("ENHANCEMENT_OPTIONS", "enhancement_options", ".*/enhancements/options"),

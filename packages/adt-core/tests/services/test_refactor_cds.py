@@ -142,3 +142,10 @@ async def test_a_renamed_view_keeps_its_role_and_its_name_in_a_service(sap, sim)
     assert sim.source("DDLS", "ZC_TOUR", "active") == SHOWN.replace("ZC_Trip", "ZC_Tour")
     with pytest.raises(InvalidInput, match="has a behavior definition"):
         await sap.refactor.rename_object(*VIEW, "ZI_Tour")
+
+
+async def test_an_element_that_only_follows_the_rename_is_not_called_changed(sap):
+    result = await sap.refactor.rename(*VIEW, "Unit", old_name="currency", dry_run=True)
+    notes = [note for each in result.changes.results for note in each.notes]
+    [note] = (each for each in notes if "removes or changes" in each)
+    assert "CURRENCY of DDLS ZI_TRIP" in note

@@ -223,3 +223,15 @@ async def test_only_a_function_module_is_created_with_parameters(sap, sim):
     with pytest.raises(errors.InvalidInput, match="`parameters` cannot apply to PROG ZNEW"):
         await sap.objects.create("PROG", "ZNEW", "REPORT znew.", parameters=parameters)
     assert not (await sap.search.objects("ZNEW")).hits
+
+
+async def test_a_description_that_the_label_overrides_is_noted(sap):
+    source = "@EndUserText.label : 'Ann''s'\ndefine structure {} {{ a : abap.int4; }}"
+
+    def is_noted(result):
+        return any("follows the label" in note for note in result.notes)
+
+    create = sap.objects.create
+    assert not is_noted(await create("TABL", "ZA", source.format("za"), description="Ann's"))
+    assert is_noted(await create("TABL", "ZB", source.format("zb"), description="Other"))
+    assert is_noted(await sap.objects.update("TABL", "ZA", fields={"description": "Other"}))

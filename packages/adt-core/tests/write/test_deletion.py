@@ -334,3 +334,15 @@ async def test_which_recorded_404_means_absent(sap, sim, captures, recording, ta
     else:  # The release lacks the endpoint, and the domain exists all the same.
         with pytest.raises(errors.Unsupported):
             await asking
+
+
+async def test_a_description_that_changed_since_it_was_read_stops_the_deletion(sap, sim):
+    await sap.objects.create(*REPORT, "REPORT za.", description="First", activate=True)
+    await sap.objects.info(*REPORT)
+    stored = sim._system.repository.objects[REPORT]  # noqa: SLF001
+    stored.description = "Keep: needed at year end"
+    with pytest.raises(errors.Conflict, match="needed at year end"):
+        await sap.objects.delete(*REPORT)
+    await sap.objects.info(*REPORT)
+    await sap.objects.update(*REPORT, fields={"description": "Mine"})
+    assert (await sap.objects.delete(*REPORT)).ok

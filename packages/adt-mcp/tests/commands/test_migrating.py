@@ -15,12 +15,18 @@ async def test_flags_stand_for_variables(start_server):
 
 async def test_doctor_names_settings_without_effect(run_command):
     code, output = await run_command(
-        "doctor", "--deny-actions=SAPRead.PROG,SAPWrite.del*", ARC1_CACHE_WARMUP="true"
+        "doctor", "--deny-actions=SAPWrite.del*", ARC1_CACHE_WARMUP="true"
     )
     assert code == 0
     assert "ARC1_CACHE_WARMUP has no effect" in output
-    assert "SAPRead.PROG in SAP_DENY_ACTIONS" in output
     assert "SAPWrite.del*" not in output
+
+
+async def test_a_denial_without_effect_is_refused(run_command):
+    code, output = await run_command("doctor", "--deny-actions=SAPWrite.del*,SAPRead.APLO")
+    assert code != 0
+    assert "SAPRead.APLO in SAP_DENY_ACTIONS" in output
+    assert "SAPRead.EVTB" in output
 
 
 async def test_a_package_is_searched_by_regular_expression(call, sim):

@@ -186,3 +186,15 @@ async def test_stepping_shows_no_variables_where_they_are_denied(connect, sim):
     await sap.debugger.step("over")
     assert "stepOver" in str(sim.requests)
     assert "Variables" not in str(sim.requests)
+
+
+@pytest.mark.parametrize("denied", ["SAPRead.source", "SAPRead.EVTB"])
+async def test_a_read_of_a_server_driven_type(connect, make_app, denied):
+    sap, app = connect(denying(denied)), make_app(denying(denied))
+    path = f"{ADT}/applicationlog/objects/zlog"
+    with refused():
+        await sap.documents.server_driven("APLO", "ZLOG")
+    with refused():
+        await sap.raw.request("GET", f"{path}/source/main")
+    for named in ({"type": "APLO", "name": "ZLOG"}, {"uri": path}):
+        assert "SAP_DENY_ACTIONS" in (await app.call("SAPRead", named)).text

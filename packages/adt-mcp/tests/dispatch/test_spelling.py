@@ -11,6 +11,7 @@ from adt_mcp._dispatch.catalog import all_actions
 from adt_mcp._dispatch.spelling import SPELLING
 
 TOOLS = {
+    "admin": "SAPManage",
     "atc": "SAPDiagnose SAPTransport",
     "changes": "SAPWrite",
     "compare": "SAPCompare",

@@ -12,7 +12,7 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import checking, resolve
 from adt_core._repository.system import is_cloud
 from adt_core._util import progress
-from adt_core._write import authors, empty_object, parts, plug_in_place
+from adt_core._write import authors, empty_object, hints, parts, plug_in_place
 from adt_core._write.checks import offline, prechecks, syntax, transport_choice
 from adt_core._write.journal import reconcile
 from adt_core._write.journal.entries import journal_entry, journalled
@@ -88,6 +88,7 @@ async def prepare(
     await resolve.require_collection(ctx, ref)
     changes = tuple(PartChange(part, "", text) for part, text in texts.items())
     notes = await offline.check(ctx, ref, changes, options)
+    notes.append(hints.on_description(ref, new.description, new.source))
     try:
         header = await plug_in_place.placed(ctx, header)
     except NotFound:  # An earlier object of the same batch may be that program.

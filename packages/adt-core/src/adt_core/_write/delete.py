@@ -25,8 +25,9 @@ from adt_core.abap.statements import split
 from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeUnknown, SapError
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Verb
-from adt_core.ops import activation, deletion, lifecycle
+from adt_core.objects.types import MAIN, Content, Verb
+from adt_core.ops import activation, deletion, documents, lifecycle
+from adt_core.ops.content import PROPERTIES
 from adt_core.ops.documents.text_elements import categories, read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.search import main_programs
@@ -270,6 +271,7 @@ async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str |
     known = {p: seen for p in ref.type.parts if (seen := ctx.baselines.get(ref, p))}
     _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
     _require_seen_texts(ctx, plan)
+    _require_seen_properties(ctx, plan)
     read = {part for part, seen in known.items() if seen.is_whole} | (
         {MAIN} if expected_hash else set()
     )
@@ -289,6 +291,18 @@ def _require_seen_texts(ctx: ServiceContext, plan: Deletion) -> None:
         if seen and set(text.split("\n")) - {"", *seen.text.split("\n")}:
             hint = f"Read them with {spelled('documents.text_elements')}, and decide again."
             raise _changed_since(ref, part, seen.text, text, hint)
+
+
+def _require_seen_properties(ctx: ServiceContext, plan: Deletion) -> None:
+    """Refuse if its description or an attribute is no longer the one that the caller saw."""
+    ref = plan.info.ref
+    if ref.type.content in {Content.DDL, Content.JSON}:  # Their source can set the description.
+        return
+    if (seen := ctx.baselines.get(ref, PROPERTIES)) and plan.backup.metadata:
+        text = documents.editable_text(ref, plan.backup.metadata.encode())
+        if text != seen.text:
+            hint = f"Read them with {spelled('objects.info')}, and decide again."
+            raise _changed_since(ref, PROPERTIES, seen.text, text, hint)
 
 
 def _require_no_code(ref: ObjectRef, found: Backup, going_too: Collection[ObjectRef]) -> None:

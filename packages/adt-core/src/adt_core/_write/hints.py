@@ -1,5 +1,7 @@
 """Advice that goes with a result or an error. Getting it never makes a change fail."""
 
+import re
+
 from adt_core._context.base import ServiceContext
 from adt_core._repository.activation_order import type_rank
 from adt_core._repository.where_used import references
@@ -41,6 +43,19 @@ async def explain_refused_save(
         return
     for found in report.errors:
         error.add_note(str(found))
+
+
+def on_description(ref: ObjectRef, description: str | None, source: str) -> str:
+    """A note if a table or structure is given a description that its source does not have."""
+    if ref.type not in types.TABLE_OR_STRUCTURE or not description:
+        return ""
+    label = "'{}'".format(description.replace("'", "''"))
+    if re.search(rf"(?i:@EndUserText\.label)\s*:\s*{re.escape(label)}", source):
+        return ""
+    return (
+        f"The description of {ref} follows the label in its source."
+        f" To keep this one, write @EndUserText.label : {label} there."
+    )
 
 
 async def after_update(ctx: ServiceContext, ref: ObjectRef) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Changing an existing object."""
 
 import asyncio
+import json
 from collections.abc import Mapping, Sequence
 
 from attrs import evolve, field, frozen
@@ -20,11 +21,11 @@ from adt_core._write.review import as_dry_run, review_change
 from adt_core.abap.merge import hunks, merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import Verb
+from adt_core.objects.types import MAIN, Verb
 from adt_core.ops import checks
 from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.checks import CheckReport
-from adt_core.ops.content import SYMBOLS, draft_part
+from adt_core.ops.content import PROPERTIES, SYMBOLS, draft_part
 from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.ops.source import StoredText
@@ -115,6 +116,9 @@ async def prepare(
         await _note_on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others
     ]
     notes += await offline.check(ctx, ref, changes, options)
+    if (properties := next((c for c in changes if c.part == PROPERTIES), None)) is not None:
+        description = json.loads(properties.after)["description"]
+        notes.append(hints.on_description(ref, description, _texts(changes).get(MAIN, "")))
     notes += await api_release.check(ctx, ref, changes)
     early = syntax.as_report(results.get(check_ops[0])) if guess == _texts(changes) else None
     preview = ChangeResult(

@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from adt_core.abap import cds
 from adt_core.abap.cds_tokens import key_at, tokenize, top_level
 
 
@@ -30,3 +31,9 @@ def extension_of(source: str) -> Extension | None:
         after("EXTEND", "BEHAVIOR", "FOR") or after("EXTEND", "SERVICE") or after("EXTEND", "TYPE")
     )
     return Extension(base, after("USING", "INTERFACE")) if base else None
+
+
+def bases_of(source: str) -> set[str]:
+    """The names of what any source of the CDS family extends, in upper case."""
+    names = {x.name.upper() for x in cds.parse(source).sources if x.relation == "extends"}
+    return names | ({found.base} if (found := extension_of(source)) else set())

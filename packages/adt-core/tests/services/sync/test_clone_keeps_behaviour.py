@@ -3,6 +3,7 @@
 import pytest
 
 from adt_core._write.new_object import NewObject
+from adt_core.errors import InvalidInput
 
 TEXTS = {"symbols": "@MaxLength:9\n001=Orders", "selections": "P_A=Customer"}
 
@@ -40,3 +41,17 @@ async def test_fixed_point_arithmetic_is_copied(sap, sim, is_on):
     assert (await sap.objects.create_all([new])).ok
     await clone(sap, sim)
     assert (await sap.objects.info("PROG", "ZA_VN")).fixed_point_arithmetic is is_on
+
+
+async def test_an_extension_is_copied_only_with_its_base(sap, sim):
+    label = "@EndUserText.label : 'A'\n"
+    sim.add("TABL/DS", "ZOWN", label + "define structure zown { a : abap.int4; }", "$P")
+    sim.add("DDLS", "ZX", "extend view entity ZI_ORDER with { 1 as zz }", "$P")
+    for name, base in (("ZA", "zown"), ("ZB", "zorders"), ("ZC", "zb")):
+        source = f"{label}extend type {base} with {name} {{ zz_{name} : abap.int4; }}"
+        sim.add("TABL/DS", name, source, "$P")
+    report = await sap.sync.clone_package("$P", "$TMP")
+    assert {new for _, new in report.names} == {"ZOWN_VN", "ZA_VN"}
+    assert report.skipped.keys() == {"TABL ZB", "TABL ZC", "DDLS ZX"}
+    with pytest.raises(InvalidInput, match="extension of ZOWN, which is not copied"):
+        await sap.sync.clone_package("$P", "$TMP", objects=["TABL:ZA"])

@@ -116,7 +116,9 @@ async def test_an_application_goes_through_an_empty_system(sim, sap, shop, empty
         await other.sync.pull("again", "$P")
         assert (await other.sync.pull("again")).counts == {"unchanged": 11}
         assert (await other.sync.status("shop")).ok
-        assert (await other.changes.undo(id=report.batch_id)).ok
+        undone = await other.changes.undo(id=report.batch_id)
+        assert undone.ok
+        assert "An undo deletes no package. These stay: $P, $P_DATA." in undone.notes
     assert not empty.exists("DOMA", "ZKIND")
     assert files("shop") == files("again")
 
@@ -376,3 +378,65 @@ async def test_what_an_old_release_does_not_serve_is_listed(shop):
         assert "does not serve its text elements" in report.objects[0].messages[0]
         report = await other.sync.pull("shop")
     assert report.skipped == {"DOMA:ZOLD": "on SAP, which does not serve it through ADT"}
+
+
+def said(report):
+    return "\n".join([*report.notes, *(x for each in report.objects for x in each.messages)])
+
+
+async def test_a_table_is_pulled_with_its_own_technical_settings(sim, sap):
+    await make(sap, "TABL", "ZSTOCK", TABLE)
+    generic = {"allowed": "X", "type": "G", "areaKeyFields": "1", "loggingEnabled": "true"}
+    sim.set_table_settings("ZSTOCK", dataClassCategory="APPL2", sizeCategory="3", **generic)
+    assert "settings" not in said(await sap.sync.pull("shop", "$P"))
+    assert (
+        "<TABKAT>3</TABKAT><TABART>APPL2</TABART><PUFFERUNG>G</PUFFERUNG><SCHFELDANZ>001"
+        "</SCHFELDANZ><PROTOKOLL>X</PROTOKOLL><BUFALLOW>X</BUFALLOW></DD09L>"
+    ) in "".join(Path("shop/zstock.tabl.xml").read_text().split())
+    sim.set_table_settings("ZSTOCK", sizeCategory="4")
+    assert "SAP has <TABKAT> 4." in said(await sap.sync.pull("shop"))
+    sim.on("GET", "*/ddic/db/settings/*").status(403)
+    assert "ASSUMED" in said(await sap.sync.pull("other", "$P"))
+    sim.as_user("ANNA").delete("TABL", "ZSTOCK")
+    await sap.sync.pull("shop")
+    assert not list(Path("shop").glob("zstock.*"))
+
+
+async def test_xml_that_outlives_its_table_does_not_bring_it_back(sim, sap):
+    sim.add("TABL", "ZSTOCK", TABLE, "$P")
+    await sap.sync.pull("shop", "$P")
+    edit("shop/zstock.tabl.xml", "</DD02V>", "</DD02V><DD12V><INDEXNAME>Z1</INDEXNAME></DD12V>")
+    sim.as_user("ANNA").delete("TABL", "ZSTOCK")
+    assert "zstock.tabl.xml is kept" in said(await sap.sync.pull("shop"))
+    assert "It was deleted on SAP" in said(await sap.sync.sync("shop"))
+    await sap.sync.pull("shop")
+    assert "Z1" in Path("shop/zstock.tabl.xml").read_text()
+    assert not sim.exists("TABL", "ZSTOCK")
+
+
+async def test_an_edit_that_cannot_be_sent_is_named(sim, sap, shop):
+    edit(REPORT, "</PROGDIR>", "</PROGDIR><CUA><ADM>1</ADM></CUA>")
+    sim.as_user("ANNA").edit_document("DOMA", "ZKIND", length=2, activate=False)
+    assert "unactivated changes by ANNA" in said(await sap.sync.pull("shop"))
+    for dry_run in (True, False):
+        assert (await sap.sync.sync("shop", dry_run=dry_run)).notes == (
+            "These elements of the XML are not sent to SAP: CUA of ZLIST.",
+            "Edited, but in nothing that a sync has to send: zlist.prog.xml.",
+        )
+    assert not (await sap.sync.sync("shop")).notes
+
+
+async def test_a_pull_writes_into_no_hidden_folder(sap, shop):
+    edit("shop/.abapgit.xml", "FOLDER>/<", "FOLDER>/.git/<")
+    with pytest.raises(errors.InvalidInput, match="hidden"):
+        await sap.sync.pull("shop")
+    assert not Path("shop/.git").exists()
+
+
+async def test_a_faulty_package_file_does_not_cost_the_report_of_a_pull(sap, shop):
+    Path("shop/package.devc.xml").write_text("mine")
+    DOMAIN.unlink()
+    report = await sap.sync.pull("shop")
+    assert results(report)["ZKIND"] == "pulled"
+    assert "package.devc.xml: It is not XML" in said(report)
+    assert Path("shop/package.devc.xml").read_text() == "mine"

@@ -33,17 +33,23 @@ async def open_config(options: Namespace, stack: AsyncExitStack) -> Config:
 
 
 def _checked(config: Config) -> Config:
-    """The configuration, with a warning for each entry of deny_actions that matches no action."""
+    """The configuration, unless an entry of deny_actions matches no action."""
     entries = dict.fromkeys(x for s in config.systems.values() for x in s.policy.deny_actions)
     if not entries:
         return config
     actions = [*all_actions(), *load_plugins(config.plugins, all_actions())]
-    idle = (
-        f"{entry} in SAP_DENY_ACTIONS (deny_actions) names no tool or action, so denies nothing."
-        for entry in entries
-        if not any(Policy(deny_actions=[entry]).denies(action.id) for action in actions)
-    )
-    return evolve(config, warnings=(*config.warnings, *idle))
+    for entry in entries:
+        denies = Policy(deny_actions=[entry]).denies
+        if any(denies(action.id) for action in actions):
+            continue
+        shared = (a.id for a in actions if any(denies(f"{a.tool.name}.{x}") for x in a.aliases))
+        own = next(shared, None)
+        raise ConfigError(
+            f"{entry} in SAP_DENY_ACTIONS (deny_actions) names no tool or action,"
+            " so it would deny nothing.",
+            hint=f"It is served by {own}: deny that." if own else "Correct or remove it.",
+        )
+    return config
 
 
 async def open_app(options: Namespace, settings: Settings, stack: AsyncExitStack) -> App:

@@ -49,6 +49,7 @@ RELEASES = {
             "conn",
             "core/http",
             "csn",
+            "ddic/db",
             "ddic/ddlx",
             "ddic/desd",
             "ddic/domains",

@@ -1,6 +1,7 @@
 """What a change means for other objects: who uses what it deletes, removes or changes."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from attrs import evolve
@@ -17,7 +18,7 @@ from adt_core._util.wording import listed
 from adt_core._write import table_data
 from adt_core._write.model import ChangeResult
 from adt_core.abap import cds
-from adt_core.abap.extensions import extension_of
+from adt_core.abap.extensions import bases_of
 from adt_core.abap.names import occurrences
 from adt_core.errors import AdtError, InvalidInput, Refused, SapError, UnexpectedReply
 from adt_core.objects import types
@@ -50,7 +51,8 @@ async def with_users(
 ) -> list[ChangeResult]:
     """The changes, with notes on who uses a deleted object, or also a changed public member."""
     gone = {str(change.ref) for change in changes if change.kind == "delete"}
-    members = {c.ref: dict(_changed_members(c) if of_members else ()) for c in changes}
+    renamed = dict(pair for c in changes if of_members for pair in _renamed_elements(c))
+    members = {c.ref: dict(_changed_members(c, renamed) if of_members else ()) for c in changes}
     due = [change.ref for change in changes if change.kind == "delete" or members[change.ref]]
 
     async def noted(change: ChangeResult) -> ChangeResult:
@@ -141,9 +143,7 @@ def _bases(change: ChangeResult) -> set[str]:
     """What the new source extends."""
     is_ddl = change.ref.type.content is Content.DDL
     texts = [p.after for p in change.parts if is_ddl and p.part == MAIN and p.is_changed]
-    names = {x.name for text in texts for x in cds.parse(text).sources if x.relation == "extends"}
-    names |= {found.base for text in texts if (found := extension_of(text))}
-    return {name.upper() for name in names}
+    return {name for text in texts for name in bases_of(text)}
 
 
 def _appended(deletion: ChangeResult) -> Iterator[str]:
@@ -154,14 +154,36 @@ def _appended(deletion: ChangeResult) -> Iterator[str]:
                 yield f"Its fields leave {base.name.upper()}, and THEIR DATA IS LOST for good."
 
 
-def _changed_members(change: ChangeResult) -> Iterator[tuple[str, str]]:
-    """The name of each public member that does not stay as it is, and what happens to it."""
+def _renamed_elements(change: ChangeResult) -> Iterator[tuple[str, str]]:
+    """The new and the old name of each CDS element that keeps its place and what it selects."""
+    if change.kind == "update" and change.ref.type.content is Content.DDL:
+        for part in (each for each in change.parts if each.part == MAIN):
+            before, after = (components(change.ref, text) for text in (part.before, part.after))
+            for old, new in zip(before, after, strict=False):
+                if old not in after and new not in before and before[old] == after[new]:
+                    yield new, old
+
+
+def _changed_members(change: ChangeResult, renamed: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """The name of each public member that does not stay as it is, and what happens to it.
+
+    An element stays if it only follows a rename. `renamed` has the old names by the new ones.
+    """
+    former = renamed if change.ref.type.content is Content.DDL else {}
+
+    def as_before(words: Iterable[str]) -> tuple[str, ...]:
+        return tuple(re.sub(r"\w+", lambda x: former.get(x[0], x[0]), each) for each in words)
+
     for part in change.parts:
         if change.kind == "update" and part.part == MAIN and part.is_changed:
             after = components(change.ref, part.after)
             for name, old in components(change.ref, part.before).items():
                 new = after.get(name)
-                is_kept = new and (new.visibility, new.words) == (old.visibility, old.words)
+                is_kept = (
+                    new
+                    and new.visibility == old.visibility
+                    and (new.words == old.words or as_before(new.words) == old.words)
+                )
                 if old.visibility == "PUBLIC" and not is_kept:
                     yield name, "changed" if new else "removed"
 

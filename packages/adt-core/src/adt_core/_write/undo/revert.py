@@ -15,6 +15,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
 from adt_core._repository import presence
 from adt_core._util.tasks import gather
+from adt_core._util.wording import listed
 from adt_core._write import authors, bindings, create, delete, update
 from adt_core._write.batch import BatchResult, activate_together, run_after, run_steps
 from adt_core._write.checks import prechecks
@@ -145,6 +146,7 @@ async def undo(
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
         if texts is not None
     ]
+    notes += () if is_rollback else _on_packages(previews)
     batch = await run_steps(ctx, [s for s in steps if s[0] not in late], notes + verdict.notes)
     members = [member for each in reversals.values() for member in each.members]
     batch = evolve(batch, results=(*batch.results, *members))
@@ -160,6 +162,14 @@ async def undo(
     again = ("The undo is not finished. Repeat it: it goes on, and no further back.",)
     is_open = not all(each.is_finished for each in reversals.values())
     return evolve(batch, results=tuple(results), notes=batch.notes + (again if is_open else ()))
+
+
+def _on_packages(previews: Sequence[ChangeResult]) -> tuple[str, ...]:
+    """A note for the undo of many creations, as of an import, which may have made packages too."""
+    names = {each.package for each in previews} - {"$TMP"}
+    if names and len(previews) > 1 and all(each.kind == "delete" for each in previews):
+        return (f"An undo deletes no package. These stay: {listed(names)}.",)
+    return ()
 
 
 async def _prepare(

@@ -18,6 +18,7 @@ from adt_core._write.create import Creation
 from adt_core._write.model import WriteOptions
 from adt_core._write.new_object import NewObject
 from adt_core._write.review import review
+from adt_core.abap.extensions import bases_of
 from adt_core.abap.rename import rename_abap, rename_cds
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError, NotFound, Unsupported
@@ -68,7 +69,7 @@ async def clone(
         raise InvalidInput("Give a suffix or a prefix, of letters, digits and _.")
     await packages.walk(ctx, target, recursive=False)
     refs, skipped = await _listed(ctx, source, only)
-    texts = await _read(ctx, refs)
+    texts = _without_foreign_extensions(await _read(ctx, refs), skipped)
     refs = in_activation_order({ref: list(own.values()) for ref, own in texts.items()})
     names, problems = _new_names(texts, affixes)
     problems += await _name_clashes(ctx, names)
@@ -140,6 +141,26 @@ async def _read(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> dict[ObjectRe
                 raise got
         elif part == MAIN or not is_template(got.text):
             texts[ref][part] = got.text
+    return texts
+
+
+def _without_foreign_extensions(
+    texts: dict[ObjectRef, dict[str, str]], skipped: dict[str, str]
+) -> dict[ObjectRef, dict[str, str]]:
+    """Skip what extends an object that is not copied: the copy would extend it a second time."""
+    ddl = {ref: own.get(MAIN, "") for ref, own in texts.items() if ref.type.content is Content.DDL}
+    bases = {ref: bases_of(text) for ref, text in ddl.items()}
+    while True:
+        copied = {ref.name for ref in texts}
+        foreign = {r: min(left) for r in texts if (left := bases.get(r, set()) - copied)}
+        if not foreign:
+            break
+        for ref, base in foreign.items():
+            skipped[str(ref)] = f"an extension of {base}, which is not copied"
+            del texts[ref]
+    if not texts:
+        reasons = "; ".join(f"{name} is {why}" for name, why in skipped.items())
+        raise InvalidInput(f"Nothing can be copied: {reasons}.")
     return texts
 
 

@@ -51,9 +51,12 @@ class AbapGitLayout:
         start, logic = _first(root, "STARTING_FOLDER").strip("/\\"), _first(root, "FOLDER_LOGIC")
         if logic.upper() not in {"", *_LOGICS}:
             raise InvalidInput(f"{name}: FOLDER_LOGIC is one of {', '.join(_LOGICS)}, not {logic}.")
+        place = folder.name_on_disk(start) if start else ""
+        if any(step.startswith(".") for step in PurePosixPath(place).parts):
+            raise InvalidInput(f"{name}: STARTING_FOLDER must not be a hidden one, as {place} is.")
         ignored = (row for each in root.descendants("IGNORE") for row in each.children())
         return cls(
-            start=folder.name_on_disk(start) if start else "",
+            start=place,
             logic=logic.upper() or "PREFIX",
             language=_first(root, "MASTER_LANGUAGE"),
             ignore=tuple(row.text().strip().lower() for row in ignored),

@@ -6,8 +6,10 @@ from attrs import evolve
 
 from adt_core.abap.text import source_hash
 from adt_core.errors import StorageError
+from adt_core.ops.table_settings import TableSettings
 from adt_core.services.sync import _abapgit
 from adt_core.services.sync._abapgit import TypeFacts
+from adt_core.services.sync._abapgit.tables import SETTINGS
 from adt_core.services.sync._comparison import FileComparison, SyncRun, key_in_xml
 from adt_core.services.sync._reading import read_xml
 
@@ -16,10 +18,14 @@ class ObjectFiles:
     """Changes the files of one object, each only if it still holds what was compared."""
 
     def __init__(
-        self, run: SyncRun, comparison: FileComparison, facts: Mapping[str, TypeFacts]
+        self,
+        run: SyncRun,
+        comparison: FileComparison,
+        facts: Mapping[str, TypeFacts],
+        settings: TableSettings,
     ) -> None:
         self.run, self.comparison = run, comparison
-        self._subject = evolve(comparison.subject(run), types=facts)
+        self._subject = evolve(comparison.subject(run), types=facts, settings=settings)
         self._now = dict(comparison.local)
 
     def replace(self, part: str, text: str | None) -> None:
@@ -62,7 +68,8 @@ class ObjectFiles:
     def has_more_than_sap(self) -> bool:
         """Whether the XML has elements that no pull wrote."""
         files, _ = read_xml(self.run, self.comparison.item)
-        return bool(_abapgit.not_in_adt(self._subject, files))
+        more = _abapgit.not_in_adt(self._subject, files)
+        return any(not name.startswith(SETTINGS) for name in more)
 
     def _write(self, name: str, text: str | None) -> None:
         if self.run.dry_run:

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.packages import PackageTree
-from adt_core.errors import AdtError, InvalidInput
+from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import types
 from adt_core.objects.refs import object_name
 from adt_core.ops.packages import PackageInfo, read_package
@@ -47,6 +47,14 @@ def _description(run: SyncRun, name: str) -> str:
         raise InvalidInput(f"{name}: {error.message}") from None
 
 
+def _fault(run: SyncRun, name: str) -> str:
+    try:
+        _description(run, name)
+    except (InvalidInput, StorageError) as error:
+        return error.message
+    return ""
+
+
 async def _descriptions(run: SyncRun, names: Iterable[str]) -> dict[str, str]:
     """Those that SAP serves, which release 7.50 does not."""
     ops = {name: read_package(name) for name in names}
@@ -74,6 +82,9 @@ async def pull(run: SyncRun, tree: PackageTree) -> list[str]:
             name = run.folder.name_on_disk(str(place / PACKAGE_FILE))
             if not run.layout.ignores(name):
                 written[name] = markup.document({"DEVC": {"CTEXT": now or package}}, "DEVC")
+        elif fault := _fault(run, name):
+            notes.append(f"{fault} It is kept as it is.")
+            continue
         elif now is not None and (own := _description(run, name)) != now:
             if not record.type or own != record.description:
                 notes.append(_differs(name, now))

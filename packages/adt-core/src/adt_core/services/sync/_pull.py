@@ -11,12 +11,14 @@ from adt_core._repository import packages
 from adt_core._repository.packages import PackageTree
 from adt_core._util import progress
 from adt_core._util.tasks import uninterrupted
+from adt_core._util.wording import listed
 from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync import _abapgit, _conflicts, _types
+from adt_core.ops.table_settings import TableSettings
+from adt_core.services.sync import _abapgit, _conflicts, _table_settings, _types, _xml_edits
 from adt_core.services.sync._abapgit import DEFINITION, FORMATS
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._layout import IGNORED, described, is_generated
@@ -90,30 +92,47 @@ def _source_files(
 
 
 async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bool) -> SyncReport:
-    listed = () if run.contents.has_manifest else comparisons
-    unserved = {each.item.key for each in listed if not (each.info or each.local or each.error)}
+    found = () if run.contents.has_manifest else comparisons
+    unserved = {each.item.key for each in found if not (each.info or each.local or each.error)}
     why = dict.fromkeys(sorted(unserved), "on SAP, which does not serve it through ADT")
     run.contents = evolve(run.contents, skipped={**run.contents.skipped, **why})
     comparisons = [each for each in comparisons if each.item.key not in unserved]
     facts = await _types.facts_for(run.ctx, comparisons)
+    settings = await _table_settings.read(run.ctx, comparisons)
     progress.report(f"Writing the files of {len(comparisons)} objects")
     unseen: dict[str, str] = {}
+    user = await run.ctx.user()
 
     def one(comparison: FileComparison) -> ObjectOutcome:
-        item = comparison.item
+        item, own = comparison.item, settings.get(comparison.item.ref)
         try:
-            outcome = _pull(ObjectFiles(run, comparison, facts), merge=merge)
+            files = ObjectFiles(run, comparison, facts, own or TableSettings())
+            outcome = _pull(files, merge=merge)
+            remarks = _table_settings.remarks(run, comparison, own)
         except (StorageError, InvalidInput) as error:
             return comparison.outcome("failed", str(error), ok=False)
         is_new = item.in_xml and item.in_xml[0] not in comparison.local
         if is_new and outcome.result == "pulled" and FORMATS[item.ref.type].unseen:
             unseen[item.ref.type.name] = FORMATS[item.ref.type].unseen
-        return outcome
+        if outcome.result in {"pulled", "merged"}:
+            remarks += _on_drafts(comparison, user)
+        return evolve(outcome, messages=(*outcome.messages, *remarks))
 
-    outcomes = await uninterrupted(asyncio.to_thread(lambda: tuple(map(one, comparisons))))
+    def every() -> tuple[ObjectOutcome, ...]:
+        unedited = [each for each in comparisons if not _xml_edits.is_edited(run, each)]
+        outcomes = tuple(map(one, comparisons))
+        _xml_edits.remember(run, unedited)
+        return outcomes
+
+    outcomes = await uninterrupted(asyncio.to_thread(every))
     lacking = "; ".join(f"{name}: {text}" for name, text in unseen.items())
     notes = [f"The new XML files lack what a pull cannot get, if objects have it. {lacking}."]
     return SyncReport(action="pull", objects=outcomes, notes=tuple(notes if unseen else ()))
+
+
+def _on_drafts(comparison: FileComparison, user: str) -> list[str]:
+    others = comparison.info.drafts_of_others(user) if comparison.info else {}
+    return [f"It holds unactivated changes by {listed(others.values())}."] * bool(others)
 
 
 def _pull(files: ObjectFiles, *, merge: bool) -> ObjectOutcome:
@@ -146,8 +165,7 @@ def _pull(files: ObjectFiles, *, merge: bool) -> ObjectOutcome:
     order = ("conflict", "merged", "pulled", "removed", "kept")
     result = next((word for word in order if word in done.values()), "unchanged")
     if result == "removed" and not comparison.info:
-        _remove_description(files)
-        run.state.objects.pop(item.key, None)
+        _remove_object(files)
     changed = tuple(part for part, word in done.items() if word in {"merged", "pulled", "removed"})
     return evolve(
         comparison.outcome(result, *_left_out(run, comparison, changed), ok=result != "conflict"),
@@ -228,9 +246,14 @@ def _is_as_pulled(files: ObjectFiles, parts: Sequence[str]) -> bool:
     return not (set(parts) & set(comparison.item.in_xml) and files.has_more_than_sap())
 
 
-def _remove_description(files: ObjectFiles) -> None:
-    """Remove the XML of an object whose sources were removed, if it is as a pull wrote it."""
-    comparison = files.comparison
-    parts = [part for part in comparison.local if comparison.item.is_side(part)]
+def _remove_object(files: ObjectFiles) -> None:
+    """Forget an object whose sources were removed. Its XML goes if it is as a pull wrote it."""
+    comparison, item = files.comparison, files.comparison.item
+    parts = [part for part in comparison.local if item.is_side(part)]
     if parts and _is_as_pulled(files, parts):
         files.change_xml(None)
+    elif parts:
+        comparison.left_out.append(f"{item.xml[0]} is kept, as it is not as a pull wrote it.")
+        if _abapgit.can_stand_alone(item.ref):
+            return  # Without its baseline, the next sync would create it again from the XML.
+    files.run.state.objects.pop(item.key, None)

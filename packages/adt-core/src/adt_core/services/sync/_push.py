@@ -10,7 +10,8 @@ from pathlib import PurePosixPath
 from attrs import evolve
 
 from adt_core._repository import resolve
-from adt_core._util import progress
+from adt_core._util import progress, wording
+from adt_core._util.spelling import spelled
 from adt_core._util.tasks import gather, uninterrupted
 from adt_core._write import create, update
 from adt_core._write.create import Creation
@@ -32,7 +33,7 @@ from adt_core.objects.types import MAIN, Content
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import PROPERTIES, fields_part, is_source
 from adt_core.ops.documents.text_elements import CATEGORIES
-from adt_core.services.sync import _abapgit, _conflicts, _layout, _packages, _status
+from adt_core.services.sync import _abapgit, _conflicts, _layout, _packages, _status, _xml_edits
 from adt_core.services.sync._abapgit import DEFINITION, table_source
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._model import FileStatus, SyncReport
@@ -97,9 +98,13 @@ def _foresee(job: PushJob) -> None:
 
 
 def _not_sent(run: SyncRun, jobs: Sequence[PushJob]) -> list[str]:
-    """A note on each kind of element that the XML of new objects has, and that SAP does not get."""
+    """Notes on what SAP does not get of the XML of new objects, and of XML that was edited."""
     found: dict[str, list[str]] = {}
-    for each in (job.comparison for job in jobs if job.result in {"created", "would_create"}):
+    done = [job for job in jobs if job.result not in {*_UNTOUCHED, "rolled_back"}]
+    edited = [job for job in done if _xml_edits.is_edited(run, job.comparison)]
+    new = [job for job in done if job.result in {"created", "would_create"}]
+    _xml_edits.remember(run, (job.comparison for job in done))
+    for each in {job.comparison.item.key: job.comparison for job in (*new, *edited)}.values():
         with suppress(AdtError):
             files, texts = read_xml(run, each.item)
             for name in _abapgit.not_in_adt(each.subject(run), files) if texts else ():
@@ -108,7 +113,11 @@ def _not_sent(run: SyncRun, jobs: Sequence[PushJob]) -> list[str]:
         f"{name} of {first}" + f" and {len(more)} more" * bool(more)
         for name, (first, *more) in sorted(found.items())
     )
-    return [f"These elements of the XML are not sent to SAP: {listed}."] * bool(found)
+    notes = [f"These elements of the XML are not sent to SAP: {listed}."] * bool(found)
+    sent = {name for job in done if job.preview for name in job.comparison.item.xml}
+    if idle := sorted({job.comparison.item.xml[0] for job in edited} - sent):
+        notes.append(f"Edited, but in nothing that a sync has to send: {wording.listed(idle)}.")
+    return notes
 
 
 def _new_packages(run: SyncRun, jobs: Sequence[PushJob], *, is_all: bool) -> list[NewPackage]:
@@ -161,7 +170,9 @@ async def _carry_out(
     if is_import and is_alive and not all(job.ok for job in planned):
         return [*verdict.notes, *await _roll_back(run, planned, made, transport)]
     notes = [*verdict.notes]
-    notes += [f"Created the packages {_names(made)}. An undo leaves them."] * bool(made)
+    if made:
+        way = spelled("admin.delete_package")
+        notes.append(f"Created the packages {_names(made)}. An undo leaves them for {way}.")
     if not is_alive:
         return [*notes, "The run stopped, and no syntax was checked. Run it again to go on."]
     await _check_all(run, jobs)

@@ -87,6 +87,8 @@ def _obey_denials(ctx: ServiceContext, comparison: FileComparison) -> None:
     item, denied = comparison.item, ctx.executor.policy.denied_calls("documents")
     if "text_elements" in denied:
         comparison.item = item.without(*CATEGORIES)
+    if item.ref.type.is_server_driven and "server_driven" in denied:
+        raise denied["server_driven"]
     names = {types.DOCUMENTATION: "knowledge_document", types.ENHANCEMENT: "enhancement"}
     call = names.get(item.ref.type) or item.ref.type.label.replace(" ", "_")
     if MAIN in item.in_xml and call in denied:

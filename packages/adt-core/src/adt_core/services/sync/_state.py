@@ -58,6 +58,8 @@ class ObjectRecord:
     """The same, for a creation that was begun, and is not yet confirmed."""
     checked: str | None = None
     """A digest of the texts that the last sync checked clean."""
+    xml: str = ""
+    """The hash of its XML files after the last pull or sync, which tells of any edit since."""
 
     def part(self, name: str) -> PartRecord:
         return self.parts.setdefault(name, PartRecord())

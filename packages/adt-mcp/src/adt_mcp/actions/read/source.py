@@ -89,6 +89,8 @@ class ReadSource(InLanguage):
         is_entity = (self.type or "").strip().upper() in _ENTITY
         entity = await _entity_uri(call, self.name) if is_entity and self.name else None
         read = _Read(self, call, entity)
+        if read.type.is_server_driven:  # A URI is no way around the denial of their action.
+            call.sap.limited_to(Effect.READ, action="SAPRead.EVTB")
         choices: dict[str, tuple[object, Callable[[], Awaitable[Reply]]]] = {
             "format=outline": (self.format == "outline", read.outline),
             "format=info": (self.format == "info", read.info),

@@ -1,6 +1,7 @@
 """Selection texts, attributes, lock objects, appends, transformations and enhancements."""
 
 from adt_core import ObjectRef
+from adt_core.ops.table_settings import read_settings
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import NotOnRelease, Trial, expect, unique_name
 
@@ -69,6 +70,13 @@ async def processing_type(trial: Trial) -> None:
     info = await trial.sap.objects.info(ref)
     found = info.processing_type, info.update_task_kind, info.is_active
     expect(found == ("rfc", "", True), f"Its type, task kind and state are {found}.")
+
+
+@case("A new table has technical settings of its own", writes=True, optional=True)
+async def technical_settings(trial: Trial) -> None:
+    table = await trial.create("TABL", _TABLE)
+    found = await trial.sap._ctx.executor.run(read_settings(table))  # noqa: SLF001
+    expect(found.buffering == "N" and found.size_category.isdecimal(), f"It has {found}.")
 
 
 @case("A lock object gets its table's key as parameters", writes=True, optional=True)

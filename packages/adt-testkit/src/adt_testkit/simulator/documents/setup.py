@@ -39,6 +39,10 @@ class DocumentSetup:
         """Change an object's original language. A save in any language overwrites the original."""
         require(self._system, type, name).language = language.upper()
 
+    def set_table_settings(self, name: str, **settings: str) -> None:
+        """Set a table's technical settings, such as `dataClassCategory`, or `allowed` buffering."""
+        require(self._system, "TABL", name).settings.update(settings)
+
     def translate(self, type: str, name: str, language: str, **fields: Any) -> None:
         """Set what a logon in a language reads: `description`, other fields, or `symbols`."""
         found = require(self._system, type, name)

@@ -172,6 +172,8 @@ class RepositoryObject:
     """Of an extension or append structure: its base, which is empty for a service."""
     attributes: dict[str, str] = Factory(dict)
     """Of a function module, such as `processingType`."""
+    settings: dict[str, str] = Factory(dict)
+    """Of a table: the technical settings that are not those of a new one, by ADT's names."""
     old_header: tuple[Version, Header] | None = None
     """What goes with this active version of the main source, if a draft has changed that."""
 

@@ -39,7 +39,7 @@ from adt_core.services.sync._abapgit.markup import Node
 
 __all__ = ["DEFINITION", "FORMATS", "Subject", "TypeFacts"]
 
-_TABLE = tables.TableFormat(template={}, unseen="technical settings, indexes")
+_TABLE = tables.TableFormat(template={}, unseen="indexes")
 FORMATS: Mapping[ObjectType, Format] = {
     types.PROGRAM: programs.PROGRAM,
     types.INCLUDE: programs.INCLUDE,

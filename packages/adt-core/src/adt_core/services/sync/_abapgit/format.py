@@ -11,6 +11,7 @@ from adt_core.objects import file_names
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import fields_part
 from adt_core.ops.documents.fields import Text, Values
+from adt_core.ops.table_settings import TableSettings
 from adt_core.services.sync._abapgit.markup import Node, Rows, Spec
 
 DEFINITION = "definition"
@@ -45,6 +46,7 @@ class Subject:
     is_for_cloud: bool = False
     sources: Texts = field(factory=dict)
     types: Mapping[str, TypeFacts] = field(factory=dict)
+    settings: TableSettings = field(factory=TableSettings)
 
 
 @frozen

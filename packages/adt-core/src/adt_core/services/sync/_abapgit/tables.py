@@ -8,6 +8,7 @@ from attrs import Factory, define, frozen
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents import builtin
+from adt_core.ops.table_settings import TableSettings
 from adt_core.services.sync._abapgit import table_source
 from adt_core.services.sync._abapgit.dictionary import LONG_NAMES, reference_kind, type_code
 from adt_core.services.sync._abapgit.format import (
@@ -22,6 +23,8 @@ from adt_core.services.sync._abapgit.format import (
 )
 from adt_core.services.sync._abapgit.markup import Node, Rows, Spec
 from adt_core.services.sync._abapgit.table_source import Component, Link, Table
+
+SETTINGS = "DD09L"
 
 
 @frozen
@@ -235,6 +238,20 @@ def _type(row: Node) -> str:
     return f"{prefix}abap.{LONG_NAMES.get(code, code).lower()}{size}"
 
 
+def settings_row(settings: TableSettings) -> dict[str, str]:
+    """The technical settings as the XML has them. abapGit leaves out the column store."""
+    return {
+        "TABKAT": settings.size_category,
+        "TABART": settings.data_class,
+        "PUFFERUNG": settings.buffering_type,
+        "SCHFELDANZ": padded(settings.buffered_key_fields, 3),
+        "PROTOKOLL": "X" * settings.is_logged,
+        "UEBERSETZ": settings.translation,
+        "BUFALLOW": settings.buffering,
+        "ROWORCOLST": settings.storage_type.replace("C", ""),
+    }
+
+
 def _ordered(row: dict[str, str], order: str) -> dict[str, str]:
     return dict.fromkeys(order.split(), "") | row
 
@@ -257,11 +274,10 @@ class _Rows:
             head["CLIDEP"] = "X"
         head["ABAP_LANGUAGE_VERSION"] = "5" * self.subject.is_for_cloud
         fields = [_ordered(self._field(each), _FIELD_ORDER) for each in table.components]
-        # ADT serves the technical settings elsewhere, so a new file gets the usual ones.
-        usual = {"AS4LOCAL": "A", "TABKAT": "0", "TABART": "APPL0", "BUFALLOW": "N"}
+        settings = {"TABNAME": name, "AS4LOCAL": "A", **settings_row(self.subject.settings)}
         return {
             "DD02V": _ordered(head, _HEAD_ORDER),
-            "DD09L": {"TABNAME": name, **usual} if is_stored else None,
+            SETTINGS: settings if is_stored else None,
             "DD03P_TABLE": Rows("DD03P", fields, ("FIELDNAME", "PRECFIELD")),
             "DD05M_TABLE": self._table("DD05M", "CHECKFIELD"),
             "DD08V_TABLE": self._table("DD08V"),
