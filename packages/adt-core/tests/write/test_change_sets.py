@@ -134,6 +134,54 @@ async def test_a_failed_write_or_deletion_rolls_all_back(sim, sap, step):
     assert (await sap.changes.apply(ITEMS, activate=True)).ok
 
 
+async def test_updates_overlap_but_are_written_one_at_a_time_and_in_order(sim, sap):
+    seen = []
+    sim.on("PUT", "*/za/source/main").delay(0.05)
+    sim.on("PUT", "*/zb/source/main").call(
+        lambda: seen.append((state(sim)["ZA"][0], len(sim.locks)))
+    )
+    assert (await sap.changes.apply([swap(A), swap(B), swap(C)])).ok
+    assert [path.split("/")[-3].upper() for path in writes(sim)] == list(NAMES)
+    [(first, locks)] = seen
+    assert (first, locks > 1) == (program("ZA", "new"), True)
+
+
+async def test_a_failure_calls_off_the_updates_in_flight_behind_it(sim, sap):
+    sim.on("PUT", "*/zb/source/main").delay(0.05).status(403, "Not today")
+    result = await sap.changes.apply([swap(A), swap(B), swap(C), swap(OLD)], activate=True)
+    assert (result.rolled_back, result.remaining) == ((A,), (C, OLD))
+    assert [path.split("/")[-3] for path in writes(sim)] == ["za", "zb", "za"]
+    assert state(sim) == BEFORE
+
+
+async def test_a_failure_that_shows_late_rolls_back_what_was_written_behind_it(sim, sap):
+    sim.on("PUT", "*/za/source/main").status(200, "").call(
+        lambda: sim.on("POST", "*/za", query={"_action": "UNLOCK"}).delay(0.3)
+    )
+    result = await sap.changes.apply([swap(A), swap(B), swap(C)], activate=True)
+    assert "PROG ZA is unchanged" in result.problem
+    assert "Nothing of the change set stands" in result.problem
+    assert B in result.rolled_back
+    assert state(sim) == BEFORE
+
+
+async def test_a_cancellation_with_several_updates_in_flight_leaves_no_lock(sim, sap):
+    task = asyncio.create_task(sap.changes.apply([swap(A), swap(B), swap(C)]))
+    sim.on("PUT", "*/za/source/main").delay(0.05)
+    sim.on("PUT", "*/zb/source/main").call(task.cancel)
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert (list(sim.locks), state(sim)) == ([], BEFORE)
+
+
+async def test_two_sets_in_opposite_order_do_not_block_each_other(sim, sap):
+    forth = [swap(ref) for ref in (A, B, C)]
+    back = [swap(ref, "end", "last") for ref in (C, B, A)]
+    results = await asyncio.gather(sap.changes.apply(forth), sap.changes.apply(back))
+    assert all(each.ok for each in results)
+    assert state(sim)["ZB"][0] == program("ZB", "new").replace("end", "last")
+
+
 async def test_a_rollback_brings_a_deleted_object_back_active(sim, sap):
     sim.on("DELETE", "*/zb").status(403, "Not today")
     result = await sap.changes.apply([ObjectRemoval(A), ObjectRemoval(B)])

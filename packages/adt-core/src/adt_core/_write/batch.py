@@ -1,14 +1,15 @@
 """Creating many objects in one go, checked as a whole before the first is written."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
+from itertools import zip_longest
 
 from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import new_id
 from adt_core._util.tasks import gather
-from adt_core._write import create, resume, update
+from adt_core._write import create, relay, resume, update
 from adt_core._write.activation import activate, check_batch_size
 from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
@@ -20,7 +21,7 @@ from adt_core.errors import AdtError, AlreadyExists, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 
-Step = tuple[ObjectRef, Callable[[], Awaitable[ChangeResult]]]
+Step = tuple[ObjectRef, relay.Work]
 
 
 @frozen(kw_only=True)
@@ -88,21 +89,19 @@ async def create_all(
 async def run_steps(
     ctx: ServiceContext, steps: Sequence[Step], notes: tuple[str, ...]
 ) -> BatchResult:
-    """Run the steps in order, and stop at the first that fails."""
-    results: list[ChangeResult] = []
-    problem, remaining = None, [ref for ref, _ in steps]
-    for ref, run in steps:
-        remaining.pop(0)
-        try:
-            results.append(await run())
-        except AdtError as error:
-            problem = f"{ref} failed: {error}"
-        if problem or not results[-1].ok:
-            break
+    """Write in order, and stop at the first failure. Updates in flight are seen to their end."""
+    outcomes = await relay.run_all([work for _, work in steps])
+    problems, remaining = list[str](), list[ObjectRef]()
+    for (ref, _), outcome in zip_longest(steps, outcomes):
+        if outcome is None or isinstance(outcome, relay.CalledOff):
+            remaining.append(ref)
+            problems += getattr(outcome, "__notes__", ())  # Such as a lock that may be left.
+        elif isinstance(outcome, AdtError):
+            problems.append(f"{ref} failed: {outcome}")
     return BatchResult(
-        results=tuple(results),
+        results=tuple(each for each in outcomes if isinstance(each, ChangeResult)),
         batch_id=ctx.batch,
-        problem=problem,
+        problem="\n".join(problems) or None,
         remaining=tuple(remaining),
         notes=notes,
     )

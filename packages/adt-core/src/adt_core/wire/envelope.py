@@ -14,8 +14,10 @@ COLLECTION = "communication/batch"
 MAX_PARTS = 300
 """The largest envelope that is known to work."""
 
-_MIN_PARTS = 20
+_MIN_PARTS = 12
 """The fewest parts for which another envelope is worth a work process of SAP."""
+_QUICK_PARTS = 20
+"""The most parts that are expected within the ordinary timeout."""
 
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)', re.IGNORECASE)
 _DELIMITER_END = re.compile(rb"(?:--)?(?=\r\n|\Z)")
@@ -34,7 +36,7 @@ def pack(requests: Sequence[Request]) -> Request:
         body=body + f"--{boundary}--\r\n".encode(),
         content_type=f"multipart/mixed; boundary={boundary}",
         accept="multipart/mixed",
-        slow=len(requests) > _MIN_PARTS or any(request.slow for request in requests),
+        slow=len(requests) > _QUICK_PARTS or any(request.slow for request in requests),
     )
 
 

@@ -20,6 +20,7 @@ from adt_core._write.journal import past
 from adt_core._write.journal.entries import journal_entry
 from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ActivationReport, ChangeResult, ObjectActivation, WriteOptions
+from adt_core._write.relay import Leg, Overlapping, Work
 from adt_core._write.review import as_dry_run, review_change
 from adt_core._write.sets import planning, rollback, unfinished
 from adt_core._write.sets.items import ObjectEdit, SetItem
@@ -199,7 +200,7 @@ class _Run:
     async def _steps(self) -> tuple[BatchResult, bool]:
         """The result, and whether a write or a deletion has failed."""
         writes, deletions = (
-            [(member.ref, partial(self._commit, member)) for member in members]
+            [(member.ref, self._work(member)) for member in members]
             for members in (self.writes, self.deletions)
         )
         result = await run_steps(self.ctx, writes, self.notes)
@@ -213,13 +214,17 @@ class _Run:
         whole = await run_after(self.ctx, result, deletions)
         return whole, has_failed or (result.ok and not whole.ok)
 
-    async def _commit(self, member: SetMember) -> ChangeResult:
+    def _work(self, member: SetMember) -> Work:
         plan = member.plan
         if isinstance(plan, Deletion):
-            return await delete.commit(self.ctx, plan)
+            return partial(delete.commit, self.ctx, plan)
         if isinstance(plan, Creation):
-            return await create.commit(self.ctx, plan, self.options)
-        return member.with_merges(await update.commit(self.ctx, plan, self.options))
+            return partial(create.commit, self.ctx, plan, self.options)
+
+        async def write(leg: Leg) -> ChangeResult:
+            return member.with_merges(await update.commit(self.ctx, plan, self.options, leg))
+
+        return Overlapping(write)
 
     async def _settle(
         self, batch: str, *, rolls_back: bool, is_activated: bool = False

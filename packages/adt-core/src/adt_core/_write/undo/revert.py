@@ -26,6 +26,7 @@ from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
 from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
+from adt_core._write.relay import Leg, Overlapping, Work
 from adt_core._write.review import ReviewResult, as_dry_run, review_change
 from adt_core._write.undo import restore
 from adt_core._write.update import Plan
@@ -142,7 +143,7 @@ async def undo(
         ]
         await gather(try_lock(ctx, plan) for plan in due[1:])  # The first write takes its own.
     steps = [
-        (each.ref, partial(_commit, evolve(ctx, undoes=each.ids), each, plan, texts, options))
+        (each.ref, _work(evolve(ctx, undoes=each.ids), each, plan, texts, options))
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
         if texts is not None
     ]
@@ -247,28 +248,31 @@ def _without_updates(deletion: JournalEntry, updates: Sequence[JournalEntry]) ->
     return evolve(deletion, before={part: text for part, text in texts.items() if text})
 
 
-async def _commit(
+def _work(
     ctx: ServiceContext,
     reversal: _Reversal,
     plan: _AnyPlan,
     texts: dict[str, str],
     options: WriteOptions,
-) -> ChangeResult:
-    async with _naming_the_author(ctx, reversal.ref):
-        if isinstance(plan, Deletion):
-            if reversal.ref.type.is_publishable:
-                await bindings.set_published(ctx, reversal.ref, published=False)
-            return await delete.commit(ctx, plan)
-        if isinstance(plan, Plan):
-            plan = await update.narrowed(ctx, plan, texts, options)
-            result = await update.commit(ctx, plan, options)
-        else:
-            result = await create.commit(ctx, plan, options)
-        if reversal.restores and result.ok:
-            result, *reversal.members = await restore.complete(
-                ctx, reversal.deletion, result, options
-            )
-        return result
+) -> Work:
+    async def commit(leg: Leg | None = None) -> ChangeResult:
+        async with _naming_the_author(ctx, reversal.ref):
+            if isinstance(plan, Deletion):
+                if reversal.ref.type.is_publishable:
+                    await bindings.set_published(ctx, reversal.ref, published=False)
+                return await delete.commit(ctx, plan)
+            if isinstance(plan, Plan):
+                rest = await update.narrowed(ctx, plan, texts, options)
+                result = await update.commit(ctx, rest, options, leg)
+            else:
+                result = await create.commit(ctx, plan, options)
+            if reversal.restores and result.ok:
+                result, *reversal.members = await restore.complete(
+                    ctx, reversal.deletion, result, options
+                )
+            return result
+
+    return Overlapping(commit) if isinstance(plan, Plan) and not reversal.restores else commit
 
 
 async def _conclude(

@@ -150,11 +150,12 @@ async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> T
         since = started.get(ref.container or ref, "")
         if not before and len(found.versions) == 1 and "" < after.timestamp <= since:
             before = after
+        uris = dict.fromkeys(each.uri for each in (before, after) if each)
         try:
-            new = await Revisions(ctx).source(after.uri)
-            old = await Revisions(ctx).source(before.uri) if before else ""
+            texts = await gather(map(Revisions(ctx).source, uris))
         except AdtError as error:
             return Skipped(ref.label(part), error.message)
+        old, new = texts[0] if before else "", texts[-1]
         if part != MAIN and is_template(old) and is_template(new):
             return None
         text = unified_diff(old, new, old_label=_label(before), new_label=_label(after))
