@@ -38,6 +38,7 @@ nav:
       - tutorial-agent.md
       - tutorial-script.md
       - installation.md
+      - windows.md
       - concepts.md
   - Guides:
       - reading.md

@@ -55,7 +55,7 @@ class Server:
         return number, self._waiting[number]
 
     async def request(self, method, params):
-        return (await asyncio.wait_for(self.begin(method, params)[1], 60))["result"]
+        return (await asyncio.wait_for(self.begin(method, params)[1], 180))["result"]
 
     async def call(self, tool, **arguments):
         params = {"name": tool, "arguments": arguments, "_meta": {"progressToken": "p"}}

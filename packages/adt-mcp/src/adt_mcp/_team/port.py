@@ -1,6 +1,7 @@
 """Starting the HTTP server, and shutting it down in order."""
 
 import asyncio
+import errno
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -93,7 +94,8 @@ def _listen(address: Address) -> tuple[socket.socket, Address]:
     try:
         listener = socket.create_server((address.host, address.port), family=family)
     except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (while ")[0].rstrip(".")
+        said = (error.strerror or str(error)).partition(" (while ")[0].rstrip(".")
+        reason = "Address already in use" if error.errno == errno.EADDRINUSE else said
         raise ConfigError(
             f"Cannot listen on {address}: {reason}.", hint="Choose another with --address."
         ) from None

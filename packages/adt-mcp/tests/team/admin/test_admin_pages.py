@@ -2,6 +2,7 @@ import asyncio
 import html
 import json
 import re
+import sys
 import time
 from contextlib import AsyncExitStack
 from functools import partial
@@ -168,7 +169,7 @@ async def test_no_tool_reads_the_token(start, tmp_path, monkeypatch, is_private)
     admin = await start()
     (note,) = (tmp_path / "home" / "state" / "admin").glob("*.json")
     assert is_private(note)
-    for path in (note, Path("/proc/self/environ")):
+    for path in (note, *[Path("/proc/self/environ")] * (sys.platform == "linux")):
         arguments = {"action": "update", **ORDER, "sourceFile": str(path), "dryRun": True}
         assert "toolkit's own files" in (await admin.hub.app().call("SAPWrite", arguments)).text
 
