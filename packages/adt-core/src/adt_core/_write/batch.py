@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import new_id
 from adt_core._util.tasks import gather
-from adt_core._write import create, relay, resume, update
+from adt_core._write import create, overlap, resume, update
 from adt_core._write.activation import activate, check_batch_size
 from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
@@ -21,7 +21,7 @@ from adt_core.errors import AdtError, AlreadyExists, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 
-Step = tuple[ObjectRef, relay.Work]
+Step = tuple[ObjectRef, overlap.Work]
 
 
 @frozen(kw_only=True)
@@ -90,10 +90,10 @@ async def run_steps(
     ctx: ServiceContext, steps: Sequence[Step], notes: tuple[str, ...]
 ) -> BatchResult:
     """Write in order, and stop at the first failure. Updates in flight are seen to their end."""
-    outcomes = await relay.run_all([work for _, work in steps])
+    outcomes = await overlap.run_all([work for _, work in steps])
     problems, remaining = list[str](), list[ObjectRef]()
     for (ref, _), outcome in zip_longest(steps, outcomes):
-        if outcome is None or isinstance(outcome, relay.CalledOff):
+        if outcome is None or isinstance(outcome, overlap.CalledOff):
             remaining.append(ref)
             problems += getattr(outcome, "__notes__", ())  # Such as a lock that may be left.
         elif isinstance(outcome, AdtError):

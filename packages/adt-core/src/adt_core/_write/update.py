@@ -17,7 +17,7 @@ from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.locking.scope import locked
 from adt_core._write.merge.rebase import BasedEdit, BaseFinder
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
-from adt_core._write.relay import Leg
+from adt_core._write.overlap import WriteTurn
 from adt_core._write.review import as_dry_run, review_change
 from adt_core.abap.merge import hunks, merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
@@ -155,10 +155,10 @@ async def narrowed(
 
 
 async def commit(
-    ctx: ServiceContext, plan: Plan, options: WriteOptions, leg: Leg | None = None
+    ctx: ServiceContext, plan: Plan, options: WriteOptions, turn: WriteTurn | None = None
 ) -> ChangeResult:
     """Lock, merge the edits into the newest text, journal the change, write, and read back."""
-    result, ref, leg = plan.preview, plan.info.ref, leg or Leg()
+    result, ref, turn = plan.preview, plan.info.ref, turn or WriteTurn()
     edits = [e for e, p in zip(plan.edits, result.parts, strict=True) if p.is_changed]
     if not edits:
         if result.is_active and any(draft_part(p.part) == SYMBOLS for p in result.parts):
@@ -169,21 +169,21 @@ async def commit(
     async with locked(ctx, ref, _changed(result.parts)) as scope:
         transport = prechecks.transport_under(scope.lock, result.transport)
         if not scope.executor.context_has_ended:  # Sessions without a cookie cannot be told apart.
-            leg.locked.set()
+            turn.locked.set()
         stored = {e.edit.part: await parts.read(ctx, scope, e.edit.part) for e in edits}
         changes = tuple(e.onto(now.text if (now := stored[e.edit.part]) else "") for e in edits)
         if _texts(changes) != _texts(_changed(result.parts)):
             result = evolve(result, check=await _check(ctx, ref, changes, options))
         result = evolve(result, parts=changes, transport=transport)
         if changed := _changed(changes):
-            await leg.wait_to_write()
+            await turn.wait_to_write()
             await _record_authors(ctx, plan, changed)
             entry = journal_entry(ctx, evolve(result, parts=changed), plan.info.description)
             async with journalled(ctx, entry) as written:
                 for change in changed:
                     await parts.write(ctx, scope, change, stored[change.part], transport)
                     written.append(ref.label(change.part))
-            leg.written.set()
+            turn.written.set()
             result = evolve(result, journal_id=entry.id)
             result = await parts.read_back(ctx, scope, result, known, entry)
         else:

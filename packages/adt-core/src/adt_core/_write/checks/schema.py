@@ -63,7 +63,7 @@ def _require_logon_language(ctx: ServiceContext, ref: ObjectRef, change: PartCha
     old, new = (json_source.header(x, "originalLanguage") for x in (change.before, change.after))
     if len(new) == 2 and new.upper() not in {old.upper(), ctx.config.language}:
         raise InvalidInput(
-            f"The source of {ref} has the originalLanguage {new}, but SAP would store its texts"
+            f"The source of {ref} names the original language {new}, but SAP would store its texts"
             f" under the logon language {ctx.config.language}.",
             hint=f"Correct it, or set {setting('language')} to {new.upper()}.",
         )
@@ -92,5 +92,5 @@ def _faults(schema_text: str, source: str) -> list[str]:
         raise _UnusableError(f"The schema is unusable: {str(error).splitlines()[0]}") from None
     # SAP takes older versions of a format too, and serves only the newest schema.
     if any(list(e.path) == ["formatVersion"] and isinstance(e.instance, str) for e in errors):
-        raise _UnusableError("That describes another formatVersion.")
+        raise _UnusableError("That describes another version of the format.")
     return [f"{error.json_path}: {error.message[:_LONGEST_FAULT]}" for error in errors]

@@ -20,7 +20,7 @@ from adt_core._write.journal import past
 from adt_core._write.journal.entries import journal_entry
 from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ActivationReport, ChangeResult, ObjectActivation, WriteOptions
-from adt_core._write.relay import Leg, Overlapping, Work
+from adt_core._write.overlap import Overlapping, Work, WriteTurn
 from adt_core._write.review import as_dry_run, review_change
 from adt_core._write.sets import planning, rollback, unfinished
 from adt_core._write.sets.items import ObjectEdit, SetItem
@@ -221,8 +221,8 @@ class _Run:
         if isinstance(plan, Creation):
             return partial(create.commit, self.ctx, plan, self.options)
 
-        async def write(leg: Leg) -> ChangeResult:
-            return member.with_merges(await update.commit(self.ctx, plan, self.options, leg))
+        async def write(turn: WriteTurn) -> ChangeResult:
+            return member.with_merges(await update.commit(self.ctx, plan, self.options, turn))
 
         return Overlapping(write)
 

@@ -26,7 +26,7 @@ from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
 from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
-from adt_core._write.relay import Leg, Overlapping, Work
+from adt_core._write.overlap import Overlapping, Work, WriteTurn
 from adt_core._write.review import ReviewResult, as_dry_run, review_change
 from adt_core._write.undo import restore
 from adt_core._write.update import Plan
@@ -255,7 +255,7 @@ def _work(
     texts: dict[str, str],
     options: WriteOptions,
 ) -> Work:
-    async def commit(leg: Leg | None = None) -> ChangeResult:
+    async def commit(turn: WriteTurn | None = None) -> ChangeResult:
         async with _naming_the_author(ctx, reversal.ref):
             if isinstance(plan, Deletion):
                 if reversal.ref.type.is_publishable:
@@ -263,7 +263,7 @@ def _work(
                 return await delete.commit(ctx, plan)
             if isinstance(plan, Plan):
                 rest = await update.narrowed(ctx, plan, texts, options)
-                result = await update.commit(ctx, rest, options, leg)
+                result = await update.commit(ctx, rest, options, turn)
             else:
                 result = await create.commit(ctx, plan, options)
             if reversal.restores and result.ok:

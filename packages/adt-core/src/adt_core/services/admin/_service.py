@@ -3,6 +3,8 @@
 import time
 
 from adt_core._context.base import Service
+from adt_core._write import packages
+from adt_core._write.packages import PackageChange
 from adt_core.choices import PackageType
 from adt_core.errors import LogonFailed, SapError, UnexpectedReply
 from adt_core.objects import types
@@ -10,10 +12,9 @@ from adt_core.objects.naming import TypeName, name_of, named, named_or_searched
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import users
 from adt_core.ops.locks import keep_alive
-from adt_core.services.admin import _basis, _features, _packages
+from adt_core.services.admin import _basis, _features
 from adt_core.services.admin._basis import NoteStatus, SpoolHeader, StartedJob, Unavailable
 from adt_core.services.admin._features import Features
-from adt_core.services.admin._packages import PackageChange
 
 
 class Admin(Service):
@@ -118,7 +119,7 @@ class Admin(Service):
             OutcomeUnknown: It was sent, and SAP does not show whether the package exists.
 
         """
-        return await _packages.create(
+        return await packages.create(
             self._ctx,
             name,
             description,
@@ -152,7 +153,7 @@ class Admin(Service):
             OutcomeUnknown: It was sent, and SAP does not show whether the package is gone.
 
         """
-        return await _packages.delete(self._ctx, name_of(name, types.PACKAGE), transport)
+        return await packages.delete(self._ctx, name_of(name, types.PACKAGE), transport)
 
     async def change_package(
         self,
@@ -188,7 +189,7 @@ class Admin(Service):
 
         """
         kind, name, _ = named(type, name) if uri else named_or_searched(type, name)
-        return await _packages.move(
+        return await packages.move(
             self._ctx, name, to, type=kind, uri=uri, expected=expected, transport=transport
         )
 

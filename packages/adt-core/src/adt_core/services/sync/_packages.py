@@ -7,11 +7,11 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.packages import PackageTree
+from adt_core._write import packages as changes
 from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import types
 from adt_core.objects.refs import object_name
 from adt_core.ops.packages import PackageInfo, read_package
-from adt_core.services.admin import _packages as changes
 from adt_core.services.sync._abapgit import markup
 from adt_core.services.sync._comparison import SyncRun
 from adt_core.services.sync._layout import PACKAGE_FILE, SETTINGS_FILE

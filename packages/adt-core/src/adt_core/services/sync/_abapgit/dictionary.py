@@ -8,15 +8,15 @@ from adt_core.ops.documents import builtin
 from adt_core.ops.documents.fields import Values
 from adt_core.services.sync._abapgit.format import (
     Code,
-    Column,
-    Digits,
+    DigitsElement,
     Each,
     Flag,
     Format,
-    Name,
-    Number,
-    Scope,
+    NameElement,
+    NumberElement,
+    TemplateScope,
     TypeFacts,
+    ValueElement,
     code_of,
     language,
     language_version,
@@ -25,7 +25,7 @@ from adt_core.services.sync._abapgit.format import (
     padded,
     position,
 )
-from adt_core.services.sync._abapgit.markup import Node, Rows
+from adt_core.services.sync._abapgit.markup import FileNode, Rows
 
 LONG_NAMES = {
     "STRG": "STRING", "RSTR": "RAWSTRING", "SSTR": "SSTRING", "UTCL": "UTCLONG",
@@ -35,15 +35,15 @@ LONG_NAMES = {
 }  # fmt: skip
 """The built-in types that ADT spells out, by the codes of SAP's tables."""
 
-_DESCRIPTION = Column("description", limit=60)
+_DESCRIPTION = ValueElement("description", limit=60)
 _LOCK_MODES = {mode: mode for mode in ("E", "S", "X", "")}
 _SIGNED = frozenset({"INT2", "INT4", "INT8"})
 _TO_CLASS, _TO_BUILT_IN = frozenset("CIO"), "B"
 
 
 @frozen
-class _DataType(Column):
-    def read(self, node: Node, tag: str) -> Any:
+class _DataType(ValueElement):
+    def read(self, node: FileNode, tag: str) -> Any:
         return LONG_NAMES.get(node.name(tag), node.name(tag))
 
     def write(self, value: Any) -> str:
@@ -54,7 +54,7 @@ def type_code(name: str) -> str:
     return code_of(LONG_NAMES, name) or name
 
 
-def reference_kind(scope: Scope, name: str, usual: str) -> str:
+def reference_kind(scope: TemplateScope, name: str, usual: str) -> str:
     """SAP's letter for what a reference points to."""
     facts = scope.subject.types.get(name)
     return {"DATA": "D", "OBJECT": "O", "ANY": "A"}.get(name) or (facts.kind if facts else usual)
@@ -66,17 +66,17 @@ DOMAIN = Format(
             "DOMNAME": own_name,
             "DDLANGUAGE": language,
             "DATATYPE": _DataType("dataType"),
-            "LENG": Number("length"),
-            "OUTPUTLEN": Number("outputLength"),
-            "DECIMALS": Number("decimals"),
+            "LENG": NumberElement("length"),
+            "OUTPUTLEN": NumberElement("outputLength"),
+            "DECIMALS": NumberElement("decimals"),
             "LOWERCASE": Flag("lowercase"),
             "SIGNFLAG": Flag("signExists"),
             "VALEXI": lambda scope: "X" if scope.values["fixedValues"] else "",
-            "ENTITYTAB": Name("valueTable"),
-            "CONVEXIT": Name("conversionExit"),
+            "ENTITYTAB": NameElement("valueTable"),
+            "CONVEXIT": NameElement("conversionExit"),
             "DDTEXT": _DESCRIPTION,
             "DOMMASTER": language,
-            "OUTPUTSTYLE": Digits("outputStyle", 2),
+            "OUTPUTSTYLE": DigitsElement("outputStyle", 2),
             "AMPMFORMAT": Flag("ampmFormat"),
             "ABAP_LANGUAGE_VERSION": language_version(),
         },
@@ -87,8 +87,8 @@ DOMAIN = Format(
             {
                 "VALPOS": position,
                 "DDLANGUAGE": language,
-                "DOMVALUE_L": Column("low", limit=10),
-                "DOMVALUE_H": Column("high", limit=10),
+                "DOMVALUE_L": ValueElement("low", limit=10),
+                "DOMVALUE_H": ValueElement("high", limit=10),
                 "DDTEXT": _DESCRIPTION,
             },
         ),
@@ -96,7 +96,7 @@ DOMAIN = Format(
 )
 
 
-def _element_kind(values: Values, file: Node) -> Values:
+def _element_kind(values: Values, file: FileNode) -> Values:
     own = file.at("DD04V")
     if own.name("REFKIND") != "R":
         kind = "domain" if values["typeName"] else "predefinedAbapType"
@@ -110,13 +110,13 @@ def _element_kind(values: Values, file: Node) -> Values:
     return values | {"typeKind": kind, "dataType": "", "length": 0, "decimals": 0}
 
 
-def _output_length(scope: Scope) -> str:
+def _output_length(scope: TemplateScope) -> str:
     values = scope.values
     is_signed = values["dataType"] in _SIGNED
     return padded(values["length"] and builtin.output_length(values | {"signExists": is_signed}))
 
 
-def _element_reference(scope: Scope) -> str:
+def _element_reference(scope: TemplateScope) -> str:
     usual = {"refToClifType": "C", "refToDictionaryType": "E"}.get(scope.values["typeKind"])
     if usual:
         return reference_kind(scope, scope.values["typeName"], usual)
@@ -140,27 +140,27 @@ DATA_ELEMENT = _UsesType(
         "DD04V": {
             "ROLLNAME": own_name,
             "DDLANGUAGE": language,
-            "DOMNAME": Name("typeName"),
-            "MEMORYID": Name("setGetParameter"),
+            "DOMNAME": NameElement("typeName"),
+            "MEMORYID": NameElement("setGetParameter"),
             "LOGFLAG": Flag("changeDocument"),
-            "HEADLEN": Number("headingLabelLength", 2),
-            "SCRLEN1": Number("shortLabelLength", 2),
-            "SCRLEN2": Number("mediumLabelLength", 2),
-            "SCRLEN3": Number("longLabelLength", 2),
+            "HEADLEN": NumberElement("headingLabelLength", 2),
+            "SCRLEN1": NumberElement("shortLabelLength", 2),
+            "SCRLEN2": NumberElement("mediumLabelLength", 2),
+            "SCRLEN3": NumberElement("longLabelLength", 2),
             "DDTEXT": _DESCRIPTION,
-            "REPTEXT": Column("headingLabel", limit=55),
-            "SCRTEXT_S": Column("shortLabel", limit=10),
-            "SCRTEXT_M": Column("mediumLabel", limit=20),
-            "SCRTEXT_L": Column("longLabel", limit=40),
+            "REPTEXT": ValueElement("headingLabel", limit=55),
+            "SCRTEXT_S": ValueElement("shortLabel", limit=10),
+            "SCRTEXT_M": ValueElement("mediumLabel", limit=20),
+            "SCRTEXT_L": ValueElement("longLabel", limit=40),
             "DTELMASTER": language,
-            "SHLPNAME": Name("searchHelp"),
-            "SHLPFIELD": Name("searchHelpParameter"),
-            "DEFFDNAME": Name("defaultComponentName"),
+            "SHLPNAME": NameElement("searchHelp"),
+            "SHLPFIELD": NameElement("searchHelpParameter"),
+            "DEFFDNAME": NameElement("defaultComponentName"),
             "DATATYPE": lambda scope: (
                 type_code(scope.values["dataType"]) or ("REF" if _element_reference(scope) else "")
             ),
-            "LENG": Number("length"),
-            "DECIMALS": Number("decimals"),
+            "LENG": NumberElement("length"),
+            "DECIMALS": NumberElement("decimals"),
             "OUTPUTLEN": _output_length,
             "REFKIND": lambda scope: {"dom": "D", "ref": "R"}.get(scope.values["typeKind"][:3]),
             "REFTYPE": _element_reference,
@@ -175,7 +175,7 @@ DATA_ELEMENT = _UsesType(
 )
 
 
-def _row_kind(values: Values, file: Node) -> Values:
+def _row_kind(values: Values, file: FileNode) -> Values:
     own = file.at("DD40V")
     name, target = own.name("ROWTYPE"), own.name("REFTYPE")
     if own.name("TTYPKIND") == "R":
@@ -200,7 +200,7 @@ def _row_kind(values: Values, file: Node) -> Values:
     }
 
 
-def _row(scope: Scope) -> dict[str, str]:
+def _row(scope: TemplateScope) -> dict[str, str]:
     """The elements that describe a table type's row."""
     values = scope.values
     kind, name = values["rowTypeKind"], values["rowType"]
@@ -221,7 +221,7 @@ def _row(scope: Scope) -> dict[str, str]:
     }
 
 
-def _components(scope: Scope, name: str, depth: int = 0) -> list[str]:
+def _components(scope: TemplateScope, name: str, depth: int = 0) -> list[str]:
     """The components of a structure, each followed by its own."""
     facts, lines = scope.subject.types.get(name, TypeFacts()), []
     for own, named in facts.fields if depth < 10 else ():
@@ -230,7 +230,7 @@ def _components(scope: Scope, name: str, depth: int = 0) -> list[str]:
     return lines
 
 
-def _key_rows(scope: Scope) -> Rows:
+def _key_rows(scope: TemplateScope) -> Rows:
     lines = _components(scope, scope.values["rowType"])
     rows = [
         {
@@ -266,9 +266,9 @@ TABLE_TYPE = _UsesType(
             "KEYFDCOUNT": lambda scope: padded(len(scope.values["keyComponents"]), 4),
             "DDTEXT": _DESCRIPTION,
             "TTYPKIND": lambda scope: "R" if "range" in scope.values["rowTypeKind"] else "",
-            "RANGE_CTYP": Name("rangeType"),
+            "RANGE_CTYP": NameElement("rangeType"),
             **_of_row("REFTYPE"),
-            "ALIAS": Name("keyAlias"),
+            "ALIAS": NameElement("keyAlias"),
             "ABAP_LANGUAGE_VERSION": language_version(),
         },
         "DD42V": _key_rows,
@@ -278,7 +278,7 @@ TABLE_TYPE = _UsesType(
 )
 
 
-def _locked(values: Values, file: Node) -> Values:
+def _locked(values: Values, file: FileNode) -> Values:
     modes = {
         row.name("TABNAME"): row.choice("ENQMODE", _LOCK_MODES)
         for row in file.at("DD26E_TABLE").children
@@ -299,13 +299,13 @@ def _locked(values: Values, file: Node) -> Values:
     }
 
 
-def _lock_modes(scope: Scope) -> dict[str, str]:
+def _lock_modes(scope: TemplateScope) -> dict[str, str]:
     values = scope.values
     others = {each["tableName"]: each["lockMode"] for each in values["secondaryTables"]}
     return {values["primaryTable"]: values["lockMode"], **others}
 
 
-def _locked_tables(scope: Scope) -> Rows:
+def _locked_tables(scope: TemplateScope) -> Rows:
     rows = [
         {
             "VIEWNAME": own_name(scope),
@@ -319,7 +319,7 @@ def _locked_tables(scope: Scope) -> Rows:
     return Rows("DD26E", rows, ("TABNAME",))
 
 
-def _lock_parameters(scope: Scope) -> Rows:
+def _lock_parameters(scope: TemplateScope) -> Rows:
     rows = [
         {
             "VIEWNAME": own_name(scope),
@@ -341,7 +341,7 @@ LOCK_OBJECT = Format(
             "VIEWNAME": own_name,
             "DDLANGUAGE": language,
             "AGGTYPE": "E",
-            "ROOTTAB": Name("primaryTable"),
+            "ROOTTAB": NameElement("primaryTable"),
             "DDTEXT": _DESCRIPTION,
         },
         "DD26E_TABLE": _locked_tables,
@@ -360,8 +360,8 @@ MESSAGE_CLASS = Format(
             {
                 "SPRSL": language,
                 "ARBGB": own_name,
-                "MSGNR": Name("number"),
-                "TEXT": Column("shortText", limit=73),
+                "MSGNR": NameElement("number"),
+                "TEXT": ValueElement("shortText", limit=73),
             },
             is_sorted=True,
         ),

@@ -12,7 +12,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import fields_part
 from adt_core.ops.documents.fields import Text, Values
 from adt_core.ops.table_settings import TableSettings
-from adt_core.services.sync._abapgit.markup import Node, Rows, Spec
+from adt_core.services.sync._abapgit.markup import FileNode, Rows, Spec
 
 DEFINITION = "definition"
 """The part for what the XML repeats of a source: a table's fields, or a module's signature."""
@@ -50,7 +50,7 @@ class Subject:
 
 
 @frozen
-class Scope:
+class TemplateScope:
     """What a computed element of a template sees. In a row, `values` are those of the row."""
 
     subject: Subject
@@ -61,13 +61,13 @@ class Scope:
 
 
 @frozen
-class Column:
+class ValueElement:
     """An element that holds one of the object's values, as text."""
 
     name: str
     limit: int = field(default=255, kw_only=True)
 
-    def read(self, node: Node, tag: str) -> Any:
+    def read(self, node: FileNode, tag: str) -> Any:
         return Text("", self.limit).check(f"<{tag}>", node[tag])
 
     def write(self, value: Any) -> str:
@@ -75,14 +75,14 @@ class Column:
 
 
 @frozen
-class Name(Column):
-    def read(self, node: Node, tag: str) -> Any:
+class NameElement(ValueElement):
+    def read(self, node: FileNode, tag: str) -> Any:
         return node.name(tag)
 
 
 @frozen
-class Flag(Column):
-    def read(self, node: Node, tag: str) -> Any:
+class Flag(ValueElement):
+    def read(self, node: FileNode, tag: str) -> Any:
         return node.flag(tag)
 
     def write(self, value: Any) -> str:
@@ -90,10 +90,10 @@ class Flag(Column):
 
 
 @frozen
-class Number(Column):
+class NumberElement(ValueElement):
     digits: int = 6
 
-    def read(self, node: Node, tag: str) -> Any:
+    def read(self, node: FileNode, tag: str) -> Any:
         return node.number(tag)
 
     def write(self, value: Any) -> str:
@@ -101,20 +101,20 @@ class Number(Column):
 
 
 @frozen
-class Digits(Number):
+class DigitsElement(NumberElement):
     """A number that is kept as text, with its leading zeros."""
 
-    def read(self, node: Node, tag: str) -> Any:
+    def read(self, node: FileNode, tag: str) -> Any:
         return str(node.number(tag)).zfill(self.digits)
 
 
 @frozen
-class Code(Column):
+class Code(ValueElement):
     """One of SAP's codes for a word of ADT. Where several stand for one, the first is written."""
 
     words: Mapping[str, str]
 
-    def read(self, node: Node, tag: str) -> Any:
+    def read(self, node: FileNode, tag: str) -> Any:
         return node.choice(tag, self.words)
 
     def write(self, value: Any) -> str:
@@ -132,7 +132,9 @@ class Each:
     is_sorted: bool = False
 
 
-Template: TypeAlias = "Mapping[str, Template | Column | Each | str | Callable[[Scope], Spec]]"
+Template: TypeAlias = (
+    "Mapping[str, Template | ValueElement | Each | str | Callable[[TemplateScope], Spec]]"
+)
 """The elements in their order. A text or a function gives one that is only written."""
 
 
@@ -144,30 +146,30 @@ def code_of(words: Mapping[str, str], word: str) -> str:
     return next((code for code, own in words.items() if own == word), "")
 
 
-def own_name(scope: Scope) -> str:
+def own_name(scope: TemplateScope) -> str:
     return scope.subject.ref.name
 
 
-def language(scope: Scope) -> str:
+def language(scope: TemplateScope) -> str:
     return scope.subject.language
 
 
-def iso_language(scope: Scope) -> str:
+def iso_language(scope: TemplateScope) -> str:
     return scope.subject.iso_language
 
 
-def language_version(standard: str = "") -> Callable[[Scope], str]:
+def language_version(standard: str = "") -> Callable[[TemplateScope], str]:
     return lambda scope: "5" if scope.subject.is_for_cloud else standard
 
 
-def position(scope: Scope) -> str:
+def position(scope: TemplateScope) -> str:
     return padded(scope.position, 4)
 
 
-def extract(template: Template, node: Node) -> Values:
+def extract(template: Template, node: FileNode) -> Values:
     values: Values = {}
     for tag, own in template.items():
-        if isinstance(own, Column):
+        if isinstance(own, ValueElement):
             values[own.name] = own.read(node, tag)
         elif isinstance(own, Each):
             rows = node.at(tag).children
@@ -179,14 +181,16 @@ def extract(template: Template, node: Node) -> Values:
     return values
 
 
-def fill(template: Template, scope: Scope) -> dict[str, Spec]:
+def fill(template: Template, scope: TemplateScope) -> dict[str, Spec]:
     spec: dict[str, Spec] = {}
     for tag, own in template.items():
-        if isinstance(own, Column):
+        if isinstance(own, ValueElement):
             spec[tag] = own.write(scope.values.get(own.name, ""))
         elif isinstance(own, Each):
             entries = enumerate(scope.values.get(own.name, ()), 1)
-            rows = [fill(own.row, Scope(scope.subject, v, n, scope.values)) for n, v in entries]
+            rows = [
+                fill(own.row, TemplateScope(scope.subject, v, n, scope.values)) for n, v in entries
+            ]
             spec[tag] = Rows(own.tag, rows, own.key, own.is_sorted)
         elif isinstance(own, Mapping):
             spec[tag] = fill(own, scope)
@@ -213,7 +217,7 @@ class Format:
     """How abapGit keeps the objects of one type."""
 
     template: Template
-    settle: Callable[[Values, Node], Values] = lambda values, _: values
+    settle: Callable[[Values, FileNode], Values] = lambda values, _: values
     """Completes what the template has read, where one value takes several elements."""
     unseen: str = ""
     """What abapGit keeps of such an object, and a pull cannot get."""
@@ -227,7 +231,7 @@ class Format:
     def parts(self, ref: ObjectRef) -> tuple[str, ...]:
         return (fields_part(ref),)
 
-    def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:
+    def read(self, ref: ObjectRef, files: Sequence[FileNode]) -> dict[str, str]:
         """The text of each part, as ADT has it. There is none if the files lack the object."""
         section = next(iter(self.template))
         if not files[0].at(section).tag:
@@ -237,7 +241,7 @@ class Format:
     def write(self, subject: Subject, texts: Texts) -> Sequence[Spec]:
         """The content of each file."""
         values = load(texts.get(fields_part(subject.ref), ""))
-        return [fill(self.template, Scope(subject, values))]
+        return [fill(self.template, TemplateScope(subject, values))]
 
     def to_send(self, text: str, stored: str, iso_language: str) -> str:  # noqa: ARG002
         """A part other than the fields as SAP takes it, where it has `stored`."""

@@ -10,15 +10,15 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import PROPERTIES
 from adt_core.services.sync._abapgit.format import (
     DEFINITION,
-    Column,
     Format,
     Subject,
     Texts,
+    ValueElement,
     code_of,
     dump,
     load,
 )
-from adt_core.services.sync._abapgit.markup import Node, Rows, Spec
+from adt_core.services.sync._abapgit.markup import FileNode, Rows, Spec
 
 _SECTIONS = {
     ParameterKind.IMPORTING: ("IMPORT", "RSIMP"),
@@ -106,7 +106,7 @@ def _row(each: FunctionParameter) -> Spec:
     }
 
 
-def _parameter(kind: ParameterKind, row: Node) -> FunctionParameter:
+def _parameter(kind: ParameterKind, row: FileNode) -> FunctionParameter:
     is_table, name = kind is ParameterKind.TABLES, row.name("TYP")
     if name:
         prefix = "REF TO " if row["REF_CLASS"] and not name.startswith("REF TO ") else ""
@@ -125,14 +125,14 @@ class _FunctionFormat(Format):
     def parts(self, ref: ObjectRef) -> tuple[str, ...]:  # noqa: ARG002
         return (PROPERTIES, DEFINITION)
 
-    def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:
+    def read(self, ref: ObjectRef, files: Sequence[FileNode]) -> dict[str, str]:
         rows = files[0].at("FUNCTIONS").children
         own = next((row for row in rows if row.name("FUNCNAME") == ref.name), None)
         if own is None:
             return {}
         task = own.choice("UPDATE_TASK", _UPDATE)
         values = {
-            "description": Column("").read(own, "SHORT_TEXT"),
+            "description": ValueElement("").read(own, "SHORT_TEXT"),
             "processingType": "update" if task else "rfc" if own["REMOTE_CALL"] else "normal",
             "updateTaskKind": task,
         }

@@ -42,26 +42,26 @@ _Key: TypeAlias = tuple[str | int, ...]
 
 
 @define
-class Node:
+class FileNode:
     """An element. Its pieces, put together again, are its text in the file."""
 
     tag: str = ""
     text: str = ""
-    children: list["Node"] = Factory(list)
+    children: list["FileNode"] = Factory(list)
     lead: str = ""
     """The blanks and comments before it."""
     head: str = ""
     tail: str = ""
     """All that follows the start tag or the last child."""
 
-    def at(self, path: str) -> "Node":
+    def at(self, path: str) -> "FileNode":
         """The element at a path such as `DD02V/DDTEXT`, or else an empty one."""
         node = self
         for step in path.split("/"):
             found = [child for child in node.children if child.tag == step]
             if len(found) > 1:
                 raise InvalidInput(f"<{step}> is given twice.")
-            node = found[0] if found else Node()
+            node = found[0] if found else FileNode()
         return node
 
     def __getitem__(self, path: str) -> str:
@@ -98,17 +98,17 @@ class Node:
 
 
 @lru_cache(maxsize=4)  # The members of a function group share one file.
-def parse(text: str) -> Node:
+def parse(text: str) -> FileNode:
     """The element `asx:values` of a file. It must not be changed."""
     return _located(text)[0]
 
 
-def _located(text: str) -> tuple[Node, str, str]:
+def _located(text: str) -> tuple[FileNode, str, str]:
     """The element `asx:values`, and the text before and after it."""
     start = len(text) - len(text.lstrip("\ufeff \t\r\n"))
     data, parser = text[start:].encode(), ParserCreate("utf-8")
-    stack, done = [Node()], 0
-    found: list[tuple[Node, str, str]] = []
+    stack, done = [FileNode()], 0
+    found: list[tuple[FileNode, str, str]] = []
     starts = []
 
     def enter(tag: str, _attributes: object) -> None:
@@ -117,7 +117,7 @@ def _located(text: str) -> tuple[Node, str, str]:
             raise InvalidInput(f"It is nested deeper than {MAX_DEPTH} levels.")
         begin = parser.CurrentByteIndex
         end = match.end() if (match := _START_TAG.match(data, begin)) else begin
-        stack.append(Node(tag, lead=data[done:begin].decode(), head=data[begin:end].decode()))
+        stack.append(FileNode(tag, lead=data[done:begin].decode(), head=data[begin:end].decode()))
         stack[-2].children.append(stack[-1])
         starts.append(begin)
         done = end
@@ -148,12 +148,12 @@ def _located(text: str) -> tuple[Node, str, str]:
     return found[0]
 
 
-def node_of(spec: Spec, tag: str = "") -> Node:
+def node_of(spec: Spec, tag: str = "") -> FileNode:
     """What a file with this content would read as."""
     if isinstance(spec, str):
-        return Node(tag, spec)
+        return FileNode(tag, spec)
     children = (node_of(value, own) for own, value in _entries(spec).values())
-    return Node(tag, children=[child for child in children if child.children or child.text])
+    return FileNode(tag, children=[child for child in children if child.children or child.text])
 
 
 def document(spec: Spec, serializer: str | None) -> str:
@@ -213,7 +213,7 @@ def _numbered(keys: Sequence[_Key]) -> list[_Key]:
     return numbered
 
 
-def _changed(node: Node, old: Spec, new: Spec, indent: str) -> str:
+def _changed(node: FileNode, old: Spec, new: Spec, indent: str) -> str:
     """The element's new text, which is empty if nothing is left of it."""
     if isinstance(new, str) or isinstance(old, str):
         is_kept = (new == old and not isinstance(new, Always)) or new == node.text
@@ -249,7 +249,7 @@ def _changed(node: Node, old: Spec, new: Spec, indent: str) -> str:
     return head + "".join(pieces[key] for key in order) + tail
 
 
-def _child(node: Node, old: Spec, new: Spec, table: Rows | None, indent: str) -> str:
+def _child(node: FileNode, old: Spec, new: Spec, table: Rows | None, indent: str) -> str:
     if table and old and not new:
         if not table.are_lasting:
             return ""
@@ -261,7 +261,7 @@ def _tags(tag: str, indent: str) -> tuple[str, str]:
     return f"<{tag}>", f"{indent}</{tag}>"
 
 
-def _key_in_file(node: Node, table: Rows | None) -> _Key:
+def _key_in_file(node: FileNode, table: Rows | None) -> _Key:
     if table is None:
         return (node.tag,)
     return tuple(node[tag].upper() for tag in table.key) or (node.text.strip().upper(),)

@@ -12,20 +12,20 @@ from adt_core.ops.documents.fields import Values
 from adt_core.services.sync._abapgit.format import (
     DEFINITION,
     Code,
-    Column,
     Flag,
     Format,
-    Name,
-    Number,
-    Scope,
+    NameElement,
+    NumberElement,
     Subject,
+    TemplateScope,
     Texts,
+    ValueElement,
     extract,
     fill,
     language,
     own_name,
 )
-from adt_core.services.sync._abapgit.markup import Node, Spec
+from adt_core.services.sync._abapgit.markup import FileNode, Spec
 
 _SECTIONS = {
     "header": ("description",),
@@ -35,8 +35,8 @@ _SECTIONS = {
 
 
 @frozen
-class _Percentage(Column):
-    def read(self, node: Node, tag: str) -> Any:
+class _Percentage(ValueElement):
+    def read(self, node: FileNode, tag: str) -> Any:
         try:
             return float(node[tag] or 0)
         except ValueError:
@@ -48,7 +48,7 @@ class _Percentage(Column):
 
 @frozen
 class _Negated(Flag):
-    def read(self, node: Node, tag: str) -> Any:
+    def read(self, node: FileNode, tag: str) -> Any:
         return not node.flag(tag)
 
     def write(self, value: Any) -> str:
@@ -70,7 +70,7 @@ class _NumberRangeFormat(Format):
     def parts(self, ref: ObjectRef) -> tuple[str, ...]:  # noqa: ARG002
         return (DEFINITION,)
 
-    def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:  # noqa: ARG002
+    def read(self, ref: ObjectRef, files: Sequence[FileNode]) -> dict[str, str]:  # noqa: ARG002
         if not files[0].at("ATTRIBUTES").tag:
             raise InvalidInput("It lacks <ATTRIBUTES>.")
         values = extract(self.template, files[0])
@@ -80,7 +80,7 @@ class _NumberRangeFormat(Format):
         }
 
     def write(self, subject: Subject, texts: Texts) -> Sequence[Spec]:
-        return [fill(self.template, Scope(subject, _values(texts[DEFINITION])))]
+        return [fill(self.template, TemplateScope(subject, _values(texts[DEFINITION])))]
 
     def to_send(self, text: str, stored: str, iso_language: str) -> str:
         """The source that SAP has, or else a new one, with the file's values."""
@@ -97,20 +97,20 @@ NUMBER_RANGE = _NumberRangeFormat(
     template={
         "ATTRIBUTES": {
             "OBJECT": own_name,
-            "DTELSOBJ": Name("subType"),
+            "DTELSOBJ": NameElement("subType"),
             "YEARIND": Flag("untilYear"),
-            "DOMLEN": Name("numberLengthDomain"),
+            "DOMLEN": NameElement("numberLengthDomain"),
             "PERCENTAGE": _Percentage("percentWarning"),
             "BUFFER": Code(
                 "buffering", {"": "none", "X": "mainBuffer", "S": "parallel", "P": "parallel"}
             ),
-            "NOIVBUFFER": Number("bufferedNumbers", 8),
+            "NOIVBUFFER": NumberElement("bufferedNumbers", 8),
             "NONRSWAP": _Negated("rolling"),
         },
         "TEXT": {
             "LANGU": language,
             "OBJECT": own_name,
-            "TXT": Column("description", limit=60),
+            "TXT": ValueElement("description", limit=60),
             "TXTSHORT": lambda scope: scope.values.get("description", "")[:20].rstrip(),
         },
     }

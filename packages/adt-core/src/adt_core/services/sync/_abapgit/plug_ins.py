@@ -10,8 +10,8 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents.fields import Values
 from adt_core.ops.documents.properties import OPTION
 from adt_core.ops.plug_ins import host_of
-from adt_core.services.sync._abapgit.format import Column, Format, Scope
-from adt_core.services.sync._abapgit.markup import Node, Rows, Spec
+from adt_core.services.sync._abapgit.format import Format, TemplateScope, ValueElement
+from adt_core.services.sync._abapgit.markup import FileNode, Rows, Spec
 
 TOOL = "HOOK_IMPL"
 NAMED = '"Name: '
@@ -34,7 +34,7 @@ def file_name(ref: ObjectRef, option: str) -> str:
     return file_names.escaped(ref.name, ref.type.directory_type, _hash(option), "abap")
 
 
-def places(file: Node) -> list[str]:
+def places(file: FileNode) -> list[str]:
     return [row["FULL_NAME"] for row in file.at("ENHANCEMENTS").children]
 
 
@@ -50,31 +50,31 @@ def as_adt_has_it(source: str, current: str) -> str:
     return frame[1] + own[2] + frame[3] if own and frame else source
 
 
-def _enhanced(scope: Scope) -> Spec:
+def _enhanced(scope: TemplateScope) -> Spec:
     name = program_of(scope.values[OPTION])
     own = {"PGMID": "R3TR", "ORG_OBJ_TYPE": "PROG", "ORG_OBJ_NAME": name, "ORG_MAIN_TYPE": "PROG"}
     return own | {"ORG_MAIN_NAME": name, "PROGRAMNAME": name}
 
 
-def _hook(scope: Scope) -> Spec:
+def _hook(scope: TemplateScope) -> Spec:
     option = scope.values[OPTION]
     row = {"PROGRAMNAME": program_of(option), "ENHMODE": "D", "FULL_NAME": option}
     return Rows("ENH_HOOK_IMPL", [row], ("FULL_NAME",))
 
 
-def _file(scope: Scope) -> Spec:
+def _file(scope: TemplateScope) -> Spec:
     option = scope.values[OPTION]
     return Rows("item", [{"NAME": option, "FILE": _hash(option)}], ("NAME",))
 
 
-def _with_place(values: Values, file: Node) -> Values:
+def _with_place(values: Values, file: FileNode) -> Values:
     return values | {OPTION: " ".join(places(file))}
 
 
 PLUG_IN = Format(
     template={
         "TOOL": TOOL,
-        "SHORTTEXT": Column("description"),
+        "SHORTTEXT": ValueElement("description"),
         "ORIGINAL_OBJECT": _enhanced,
         "ENHANCEMENTS": _hook,
         "FILES": _file,

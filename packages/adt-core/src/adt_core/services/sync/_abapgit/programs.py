@@ -15,13 +15,13 @@ from adt_core.objects.types import MAIN
 from adt_core.ops.content import PROPERTIES, SYMBOLS
 from adt_core.ops.documents.text_elements import categories, parse_elements
 from adt_core.services.sync._abapgit.format import (
-    Column,
     Flag,
     Format,
-    Scope,
     Subject,
     Template,
+    TemplateScope,
     Texts,
+    ValueElement,
     dump,
     extract,
     fill,
@@ -30,7 +30,7 @@ from adt_core.services.sync._abapgit.format import (
     load,
     own_name,
 )
-from adt_core.services.sync._abapgit.markup import Always, Node, Rows, Spec
+from adt_core.services.sync._abapgit.markup import Always, FileNode, Rows, Spec
 
 _HEAD = re.compile(r"(?ims)^\s*CLASS\s+\S+\s+DEFINITION\b[^.]*")
 _BEHAVIOR = re.compile(r"(?i)\bFOR\s+BEHAVIOR\s+OF\s+([\w/]+)")
@@ -40,14 +40,14 @@ _CATEGORIES = {
     "40": re.compile(r"(?i)\bINHERITING\s+FROM\s+(?:/\w+/|[YZ])?CX_"),
 }
 _COLUMN = "columnHeader_"
-_DESCRIPTION = Column("description")
+_DESCRIPTION = ValueElement("description")
 
 
-def read_pool(pool: Node) -> dict[str, str]:
+def read_pool(pool: FileNode) -> dict[str, str]:
     """The text elements by category, and under the empty name the title."""
     lines: dict[str, list[str]] = {"": [], SYMBOLS: [], SELECTIONS: [], HEADINGS: []}
     for row in sorted(pool.children, key=lambda row: row.name("KEY")):
-        kind, key, text = row.name("ID"), row.name("KEY"), Column("").read(row, "ENTRY")
+        kind, key, text = row.name("ID"), row.name("KEY"), ValueElement("").read(row, "ENTRY")
         if kind == "S" and row.name("SPLIT") == "D":
             lines[SELECTIONS].append(f"{key}={FROM_DICTIONARY}")
         elif kind == "I" and text:
@@ -88,7 +88,7 @@ class _WithPool(Format):
     def parts(self, ref: ObjectRef) -> tuple[str, ...]:
         return (PROPERTIES, *categories(ref))
 
-    def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:
+    def read(self, ref: ObjectRef, files: Sequence[FileNode]) -> dict[str, str]:
         pool = read_pool(files[0].at("TPOOL"))
         values = {"description": pool[""]} | load(super().read(ref, files)[PROPERTIES])
         return {PROPERTIES: dump(values)} | {name: pool[name] for name in categories(ref)}
@@ -96,25 +96,28 @@ class _WithPool(Format):
     def write(self, subject: Subject, texts: Texts) -> Sequence[Spec]:
         values = load(texts.get(PROPERTIES, ""))
         title = "" if subject.ref.type.is_object_oriented else values.get("description", "")
-        return [fill(self.template, Scope(subject, values)) | {"TPOOL": write_pool(texts, title)}]
+        return [
+            fill(self.template, TemplateScope(subject, values))
+            | {"TPOOL": write_pool(texts, title)}
+        ]
 
 
-def _class_head(scope: Scope) -> str:
+def _class_head(scope: TemplateScope) -> str:
     found = _HEAD.search(re.sub(r'(?m)^\*.*|".*', "", scope.subject.sources.get(MAIN, "")))
     return found[0] if found else ""
 
 
-def _category(scope: Scope) -> str:
+def _category(scope: TemplateScope) -> str:
     head = _class_head(scope)
     return next((Always(code) for code, words in _CATEGORIES.items() if words.search(head)), "")
 
 
-def _behavior(scope: Scope) -> str:
+def _behavior(scope: TemplateScope) -> str:
     found = _BEHAVIOR.search(_class_head(scope))
     return Always(found[1].upper()) if found else ""
 
 
-def _has_tests(scope: Scope) -> str:
+def _has_tests(scope: TemplateScope) -> str:
     tests = scope.subject.sources.get("testclasses", "")
     return Always("" if is_template(tests) else "X")
 
@@ -151,7 +154,7 @@ INTERFACE = Format(
 )
 
 
-def _program_kind(scope: Scope) -> str:
+def _program_kind(scope: TemplateScope) -> str:
     """An executable program, or a module pool."""
     return "M" if re.search(r"(?im)^\s*PROGRAM\b", scope.subject.sources.get(MAIN, "")) else "1"
 
@@ -180,7 +183,7 @@ INCLUDE = _WithPool(
 )
 
 
-def _in_group(name: str, kind: str, language_key: str, fixed_point: Column | str) -> Template:
+def _in_group(name: str, kind: str, language_key: str, fixed_point: ValueElement | str) -> Template:
     """The attributes that SAP gives the programs of a function group."""
     own: Template = {
         "NAME": name,
@@ -214,7 +217,7 @@ class _GroupFormat(Format):
     def parts(self, ref: ObjectRef) -> tuple[str, ...]:
         return (PROPERTIES, *categories(ref))
 
-    def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:
+    def read(self, ref: ObjectRef, files: Sequence[FileNode]) -> dict[str, str]:
         own, program = files
         if not (own.at("AREAT").tag or program.children):  # Only members have been pulled.
             return {}
@@ -224,7 +227,7 @@ class _GroupFormat(Format):
         return {PROPERTIES: dump(values)} | {name: pool[name] for name in categories(ref)}
 
     def write(self, subject: Subject, texts: Texts) -> Sequence[Spec]:
-        scope = Scope(subject, load(texts.get(PROPERTIES, "")))
+        scope = TemplateScope(subject, load(texts.get(PROPERTIES, "")))
         name = file_names.pool_name(subject.ref.name, "SAPL")
         program = _in_group(name, "F", subject.language, Flag("fixPointArithmetic"))
         return [
@@ -240,14 +243,14 @@ class _GroupIncludeFormat(Format):
     def files(self, ref: ObjectRef) -> tuple[str, ...]:
         return (_program_file(ref), *super().files(ref))
 
-    def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:  # noqa: ARG002
+    def read(self, ref: ObjectRef, files: Sequence[FileNode]) -> dict[str, str]:  # noqa: ARG002
         if not files[0].at("PROGDIR").tag:
             raise InvalidInput("It lacks <PROGDIR>.")
         return {PROPERTIES: dump({"description": read_pool(files[0].at("TPOOL"))[""]})}
 
     def write(self, subject: Subject, texts: Texts) -> Sequence[Spec]:
         name, values = subject.ref.name, load(texts.get(PROPERTIES, ""))
-        own = fill(_in_group(name, "I", "", "X"), Scope(subject, values))
+        own = fill(_in_group(name, "I", "", "X"), TemplateScope(subject, values))
         return [
             own | {"TPOOL": write_pool({}, values.get("description", ""))},
             {"AREAT": None, "INCLUDES": _listed(name)},

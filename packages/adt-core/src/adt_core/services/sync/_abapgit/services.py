@@ -13,21 +13,21 @@ from adt_core.ops.documents.codecs.markdown import join_nodes, split_nodes
 from adt_core.ops.documents.fields import Values
 from adt_core.services.sync._abapgit.format import (
     Code,
-    Column,
     Each,
     Flag,
     Format,
-    Name,
-    Scope,
+    NameElement,
+    TemplateScope,
+    ValueElement,
     iso_language,
     language,
     language_version,
     own_name,
     padded,
 )
-from adt_core.services.sync._abapgit.markup import Always, Node, Rows
+from adt_core.services.sync._abapgit.markup import Always, FileNode, Rows
 
-_DESCRIPTION = Column("description")
+_DESCRIPTION = ValueElement("description")
 # SAP's letter for a data definition, by its first words. The first pattern that fits counts.
 _SOURCE_TYPES = {
     "X": r"EXTEND VIEW ENTITY ",
@@ -42,32 +42,32 @@ _SOURCE_TYPES = {
 }
 
 
-def _opening(scope: Scope) -> str:
+def _opening(scope: TemplateScope) -> str:
     """The words of the source before its first brace."""
     tokens = tokenize(scope.subject.sources.get(MAIN, ""))
     words = (token.text.upper() for token in tokens if token.kind is not TokenKind.ANNOTATION)
     return " ".join(words).partition("{")[0]
 
 
-def _source_type(scope: Scope) -> str:
+def _source_type(scope: TemplateScope) -> str:
     words = _opening(scope)
     return next((Always(code) for code, own in _SOURCE_TYPES.items() if re.match(own, words)), "")
 
 
-def _parent(scope: Scope) -> str:
+def _parent(scope: TemplateScope) -> str:
     found = re.match(r"EXTEND (?:VIEW|CUSTOM|ABSTRACT) (?:ENTITY )?(\S+)", _opening(scope))
     return found[1] if found else ""
 
 
-def _source_uri(scope: Scope) -> str:
+def _source_uri(scope: TemplateScope) -> str:
     return f"./{quote(own_name(scope).lower(), safe='')}/source/main"
 
 
-def _code(scope: Scope) -> str:
+def _code(scope: TemplateScope) -> str:
     return scope.subject.ref.type.code
 
 
-def _extends(scope: Scope) -> bool:
+def _extends(scope: TemplateScope) -> bool:
     return _opening(scope).startswith("EXTEND ")
 
 
@@ -136,9 +136,9 @@ TRANSFORMATION = Format(
 )
 
 
-def _first_service(values: Values, file: Node) -> Values:
-    service = next(iter(file.at("SRVB/CONTENT/SERVICES").children), Node())
-    version = next(iter(service.at("SERVICE_CONTENT").children), Node())
+def _first_service(values: Values, file: FileNode) -> Values:
+    service = next(iter(file.at("SRVB/CONTENT/SERVICES").children), FileNode())
+    version = next(iter(service.at("SERVICE_CONTENT").children), FileNode())
     return values | {
         "serviceName": service.name("SERVICE_NAME"),
         "serviceDefinition": version.name("SRVD_REF/NAME"),
@@ -146,7 +146,7 @@ def _first_service(values: Values, file: Node) -> Values:
     }
 
 
-def _services(scope: Scope) -> Rows:
+def _services(scope: TemplateScope) -> Rows:
     values = scope.values
     used = ObjectRef(types.SERVICE_DEFINITION, values["serviceDefinition"])
     version = {
@@ -171,9 +171,9 @@ SERVICE_BINDING = Format(
             },
             "CONTENT": {
                 "BIND_TYPE_IMPL": {"NAME": own_name},
-                "BIND_TYPE": Name("bindingType"),
+                "BIND_TYPE": NameElement("bindingType"),
                 "BIND_TYPE_CATEGORY": Code("category", {"": "0", "0": "0", "1": "1"}),
-                "BIND_TYPE_VERSION": Name("odataVersion"),
+                "BIND_TYPE_VERSION": NameElement("odataVersion"),
                 "SERVICES": _services,
             },
             "CONTRACT": lambda scope: "C2" if scope.values["category"] == "1" else "C1",
@@ -184,7 +184,7 @@ SERVICE_BINDING = Format(
 )
 
 
-def _markdown(values: Values, file: Node) -> Values:
+def _markdown(values: Values, file: FileNode) -> Values:
     own, texts = file.name("SKTD/REF_OBJECT/NAME"), {}
     for row in file.at("SKTD/ELEMENTS").children:
         try:
@@ -195,7 +195,7 @@ def _markdown(values: Values, file: Node) -> Values:
     return values | {"source": join_nodes(texts)}
 
 
-def _documented(scope: Scope) -> Rows:
+def _documented(scope: TemplateScope) -> Rows:
     texts = split_nodes("\n".join(scope.values["source"]))
     rows = [
         {"ID": node or own_name(scope), "TEXT": base64.encodebytes(text.encode()).decode().strip()}
@@ -208,7 +208,7 @@ DOCUMENTATION = Format(
     template={
         "SKTD": {
             "METADATA": {"DESCRIPTION": _DESCRIPTION, "LANGUAGE": iso_language},
-            "REF_OBJECT": {"TYPE": Name("refObjectType"), "NAME": own_name},
+            "REF_OBJECT": {"TYPE": NameElement("refObjectType"), "NAME": own_name},
             "ELEMENTS": _documented,
         }
     },
@@ -217,13 +217,13 @@ DOCUMENTATION = Format(
 )
 
 
-def _in_order(values: Values, _file: Node) -> Values:
+def _in_order(values: Values, _file: FileNode) -> Values:
     order = ("name", "shortText", "example", "default", "active", "customizingLock")
     entries = [dict.fromkeys(order) | each for each in values["badiImplementations"]]
     return values | {"badiImplementations": entries}
 
 
-def _spot(scope: Scope) -> str:
+def _spot(scope: TemplateScope) -> str:
     return str(scope.outer["enhancementSpot"])
 
 
@@ -231,21 +231,21 @@ BADI_IMPLEMENTATION = Format(
     template={
         "TOOL": "BADI_IMPL",
         "SHORTTEXT": _DESCRIPTION,
-        "SPOT_NAME": Name("enhancementSpot"),
+        "SPOT_NAME": NameElement("enhancementSpot"),
         "IMPL": Each(
             "badiImplementations",
             "ENH_BADI_IMPL_DATA",
             ("IMPL_NAME",),
             {
                 "SPOT_NAME": _spot,
-                "BADI_NAME": Name("badiDefinition"),
-                "IMPL_NAME": Name("name"),
-                "IMPL_CLASS": Name("implementingClass"),
+                "BADI_NAME": NameElement("badiDefinition"),
+                "IMPL_NAME": NameElement("name"),
+                "IMPL_CLASS": NameElement("implementingClass"),
                 "ACTIVE": Flag("active"),
-                "IMPL_SHORTTEXT": Column("shortText"),
+                "IMPL_SHORTTEXT": ValueElement("shortText"),
                 "IS_DEFAULT": Flag("default"),
                 "IS_EXAMPLE": Flag("example"),
-                "LOCKED_IN_CUSTOMIZING": Name("customizingLock"),
+                "LOCKED_IN_CUSTOMIZING": NameElement("customizingLock"),
             },
             is_sorted=True,
         ),

@@ -23,7 +23,7 @@ class Link:
 
 
 @define
-class Component:
+class TableField:
     """A field or, without a name, an include. Names are in upper case."""
 
     notes: dict[str, str]
@@ -45,13 +45,13 @@ class Component:
 
 
 @define
-class Table:
+class TableSource:
     notes: dict[str, str]
     """The annotations' values, by their names in upper case."""
     kind: str = "INTTAB"
     base: str = ""
     """What an append structure extends."""
-    components: list[Component] = Factory(list)
+    components: list[TableField] = Factory(list)
     unread: list[str] = Factory(list)
     """The additions that were not understood."""
 
@@ -102,9 +102,9 @@ class _Tokens:
         return found
 
 
-def parse(source: str) -> Table:
+def parse(source: str) -> TableSource:
     tokens = _Tokens(source)
-    table = Table(tokens.notes())
+    table = TableSource(tokens.notes())
     if tokens.skip("EXTEND", "TYPE"):
         table.kind, table.base = "APPEND", tokens.name()
     elif tokens.skip("DEFINE", "TABLE"):
@@ -119,8 +119,8 @@ def parse(source: str) -> Table:
     return table
 
 
-def _component(tokens: _Tokens, notes: dict[str, str]) -> Component:
-    own = Component(notes, is_key=False)
+def _component(tokens: _Tokens, notes: dict[str, str]) -> TableField:
+    own = TableField(notes, is_key=False)
     if tokens.skip("KEY", ":"):
         own.name = "KEY"
     else:
@@ -150,7 +150,7 @@ def _component(tokens: _Tokens, notes: dict[str, str]) -> Component:
             return own
 
 
-def _include(tokens: _Tokens, own: Component) -> Component:
+def _include(tokens: _Tokens, own: TableField) -> TableField:
     own.type = tokens.name()
     own.suffix = tokens.name() if tokens.skip("WITH", "SUFFIX") else ""
     own.is_not_null = tokens.skip("NOT", "NULL")

@@ -14,15 +14,15 @@ from adt_core.services.sync._abapgit.dictionary import LONG_NAMES, reference_kin
 from adt_core.services.sync._abapgit.format import (
     DEFINITION,
     Format,
-    Scope,
     Subject,
+    TemplateScope,
     Texts,
     TypeFacts,
     code_of,
     padded,
 )
-from adt_core.services.sync._abapgit.markup import Node, Rows, Spec
-from adt_core.services.sync._abapgit.table_source import Component, Link, Table
+from adt_core.services.sync._abapgit.markup import FileNode, Rows, Spec
+from adt_core.services.sync._abapgit.table_source import Link, TableField, TableSource
 
 SETTINGS = "DD09L"
 
@@ -38,7 +38,7 @@ class _Note:
     is_usual: bool = False
     """It is written even where the element is empty."""
 
-    def line(self, row: Node) -> Iterator[str]:
+    def line(self, row: FileNode) -> Iterator[str]:
         if self.is_usual or row[self.tag]:
             if self.words:
                 value = row.choice(self.tag, self.words)
@@ -141,7 +141,7 @@ class TableFormat(Format):
     def parts(self, ref: ObjectRef) -> tuple[str, ...]:  # noqa: ARG002
         return (DEFINITION,)
 
-    def read(self, ref: ObjectRef, files: Sequence[Node]) -> dict[str, str]:
+    def read(self, ref: ObjectRef, files: Sequence[FileNode]) -> dict[str, str]:
         return {DEFINITION: "\n".join(_source(ref.name.lower(), files[0]))}
 
     def write(self, subject: Subject, texts: Texts) -> Sequence[Spec]:
@@ -157,7 +157,7 @@ class TableFormat(Format):
         return list(dict.fromkeys([*(f"@{name}" for name in notes), *table.unread]))
 
 
-def _source(name: str, file: Node) -> Iterator[str]:
+def _source(name: str, file: FileNode) -> Iterator[str]:
     head = file.at("DD02V")
     kinds = {"TRANSP": "table", "INTTAB": "structure", "APPEND": "append"}
     kind = file.choice("DD02V/TABCLASS", kinds)
@@ -176,7 +176,7 @@ def _source(name: str, file: Node) -> Iterator[str]:
     yield from ("", "}")
 
 
-def _component(row: Node, file: Node) -> list[str]:
+def _component(row: FileNode, file: FileNode) -> list[str]:
     name, key = row.name("FIELDNAME"), "key " * row.flag("KEYFLAG")
     not_null = " not null" * row.flag("NOTNULL")
     if name.startswith(".INCLU"):
@@ -206,7 +206,7 @@ def _component(row: Node, file: Node) -> list[str]:
     return [*notes, *lines[:-1], f"{lines[-1]};"]
 
 
-def _is_quantity(row: Node, file: Node) -> bool:
+def _is_quantity(row: FileNode, file: FileNode) -> bool:
     """The XML does not say which of the two a reference field is, unless a type is built in."""
     pair = [row, *_of_field(file, "DD03P_TABLE", row.name("REFFIELD"))]
     if types := {each.name("DATATYPE") for each in pair} & {"QUAN", "UNIT", "CURR", "CUKY"}:
@@ -214,11 +214,11 @@ def _is_quantity(row: Node, file: Node) -> bool:
     return bool(_UNIT_NAME.search(" ".join([row["REFFIELD"], *(e["ROLLNAME"] for e in pair[1:])])))
 
 
-def _of_field(file: Node, table: str, name: str) -> list[Node]:
+def _of_field(file: FileNode, table: str, name: str) -> list[FileNode]:
     return [row for row in file.at(table).children if row.name("FIELDNAME") == name]
 
 
-def _conditions(rows: Sequence[Node], tags: str) -> list[str]:
+def _conditions(rows: Sequence[FileNode], tags: str) -> list[str]:
     lines: list[str] = []
     for own, table, other in ([row[tag] for tag in tags.split()] for row in rows):
         if table not in {"*", ""}:
@@ -227,7 +227,7 @@ def _conditions(rows: Sequence[Node], tags: str) -> list[str]:
     return lines
 
 
-def _type(row: Node) -> str:
+def _type(row: FileNode) -> str:
     code, prefix = row.name("DATATYPE"), "reference to " * (row.name("COMPTYPE") == "R")
     if row["ROLLNAME"] and row.name("REFTYPE") != "B":
         return prefix + row["ROLLNAME"].lower()
@@ -261,7 +261,7 @@ class _Rows:
     """Makes the XML's content from a source, and takes from that the annotations that it uses."""
 
     subject: Subject
-    table: Table
+    table: TableSource
     rows: dict[str, list[Spec]] = Factory(dict)
 
     def file(self) -> Spec:
@@ -288,13 +288,13 @@ class _Rows:
     def _table(self, tag: str, *key: str) -> Rows:
         return Rows(tag, self.rows.get(tag, []), ("FIELDNAME", *key))
 
-    def _is_client(self, first: Component) -> bool:
+    def _is_client(self, first: TableField) -> bool:
         facts = self.subject.types.get(first.type, TypeFacts())
         if not first.name and facts.fields:
             facts = self.subject.types.get(facts.fields[0][1], TypeFacts())
         return first.type in {"ABAP.CLNT", "MANDT"} or facts.data_type == "CLNT"
 
-    def _field(self, own: Component) -> dict[str, str]:
+    def _field(self, own: TableField) -> dict[str, str]:
         facts = self.subject.types.get(own.type, TypeFacts())
         row = {"FIELDNAME": own.name, "KEYFLAG": "X" * own.is_key, "ADMINFIELD": "0"}
         row["NOTNULL"] = "X" * own.is_not_null
@@ -320,10 +320,10 @@ class _Rows:
             self._value_help(own.name, own.value_help)
         return row
 
-    def _named(self, own: Component, facts: TypeFacts) -> dict[str, str]:
+    def _named(self, own: TableField, facts: TypeFacts) -> dict[str, str]:
         row = {"ROLLNAME": own.type, "COMPTYPE": facts.kind}
         if own.is_reference:
-            kind = reference_kind(Scope(self.subject, {}), own.type, "C")
+            kind = reference_kind(TemplateScope(self.subject, {}), own.type, "C")
             return row | {
                 "DATATYPE": "REF",
                 "MASK": f"  REF R{kind}",
@@ -340,7 +340,7 @@ class _Rows:
         origin = next((letter for letter, applies in origins.items() if applies), "")
         return row | {"VALEXI": "X" * facts.has_fixed_values, "SHLPORIGIN": origin}
 
-    def _foreign_key(self, own: Component, link: Link) -> None:
+    def _foreign_key(self, own: TableField, link: Link) -> None:
         row = {"FIELDNAME": own.name, "CHECKTABLE": link.target}
         sides = (code_of(_CARDINALITY, each) for each in link.cardinality)
         row |= dict(zip(("CARD", "CARDLEFT"), sides, strict=False))
@@ -363,7 +363,7 @@ class _Rows:
             )
 
 
-def _built_in(own: Component) -> dict[str, str]:
+def _built_in(own: TableField) -> dict[str, str]:
     name = own.type.removeprefix("ABAP.")
     code = type_code(name)
     values = {"type": LONG_NAMES.get(code, code), "length": own.length, "decimals": own.decimals}

@@ -24,19 +24,19 @@ class CalledOff(AdtError):
 
 
 @define(eq=False)
-class Leg:
+class WriteTurn:
     """The place of one change among those in flight. By default it is alone."""
 
-    ahead: Sequence["Leg"] = ()
+    ahead: Sequence["WriteTurn"] = ()
     locked: asyncio.Event = field(factory=asyncio.Event)
     written: asyncio.Event = field(factory=asyncio.Event)
     has_failed: bool = False
 
     async def wait_to_write(self) -> None:
         """Wait for the writes ahead, and raise `CalledOff` if one of those changes has failed."""
-        for leg in self.ahead:
-            await leg.written.wait()
-        if any(leg.has_failed for leg in self.ahead):
+        for turn in self.ahead:
+            await turn.written.wait()
+        if any(turn.has_failed for turn in self.ahead):
             raise CalledOff("It was not written.")
 
 
@@ -44,7 +44,7 @@ class Leg:
 class Overlapping:
     """An update that need not wait for the end of the updates before it."""
 
-    run: Callable[[Leg], Awaitable[ChangeResult]]
+    run: Callable[[WriteTurn], Awaitable[ChangeResult]]
 
 
 Work = Callable[[], Awaitable[ChangeResult]] | Overlapping
@@ -53,39 +53,39 @@ Work = Callable[[], Awaitable[ChangeResult]] | Overlapping
 async def run_all(works: Sequence[Work]) -> list[ChangeResult | AdtError]:
     """The outcome of each that was started. After a failure none starts, and all have ended."""
     tasks: list[asyncio.Task[ChangeResult | AdtError]] = []
-    flying: dict[asyncio.Task[ChangeResult | AdtError], Leg] = {}
+    running: dict[asyncio.Task[ChangeResult | AdtError], WriteTurn] = {}
     try:
         for work in works:
-            while len(flying) >= (_IN_FLIGHT if isinstance(work, Overlapping) else 1):
-                await asyncio.wait([oldest := next(iter(flying))])
-                if flying[oldest].has_failed:
+            while len(running) >= (_IN_FLIGHT if isinstance(work, Overlapping) else 1):
+                await asyncio.wait([oldest := next(iter(running))])
+                if running[oldest].has_failed:
                     break
-                del flying[oldest]
-            if any(leg.has_failed for leg in flying.values()):
+                del running[oldest]
+            if any(turn.has_failed for turn in running.values()):
                 break
-            leg = Leg(tuple(flying.values()))
-            tasks.append(asyncio.create_task(_run(work, leg)))
-            flying[tasks[-1]] = leg
-            await leg.locked.wait()
-        if flying:
-            await asyncio.wait(flying)
+            turn = WriteTurn(tuple(running.values()))
+            tasks.append(asyncio.create_task(_run(work, turn)))
+            running[tasks[-1]] = turn
+            await turn.locked.wait()
+        if running:
+            await asyncio.wait(running)
     except BaseException:
-        for task in flying:
+        for task in running:
             task.cancel()
-        await uninterrupted(asyncio.gather(*flying, return_exceptions=True))
+        await uninterrupted(asyncio.gather(*running, return_exceptions=True))
         raise
     return [task.result() for task in tasks]
 
 
-async def _run(work: Work, leg: Leg) -> ChangeResult | AdtError:
+async def _run(work: Work, turn: WriteTurn) -> ChangeResult | AdtError:
     is_ok = False
     try:
-        result = await (work.run(leg) if isinstance(work, Overlapping) else work())
+        result = await (work.run(turn) if isinstance(work, Overlapping) else work())
         is_ok = result.ok
     except AdtError as error:
         return error
     finally:
-        leg.has_failed = not is_ok
-        leg.locked.set()
-        leg.written.set()
+        turn.has_failed = not is_ok
+        turn.locked.set()
+        turn.written.set()
     return result
