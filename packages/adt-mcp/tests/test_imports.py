@@ -33,7 +33,9 @@ def normal(requirement):
 
 @pytest.fixture(scope="module")
 def distributions():
-    return packages_distributions()
+    """The distribution of each module. That of Windows' modules is not installed elsewhere."""
+    on_windows = ("ntsecuritycon", "pywintypes", "win32api", "win32file", "win32security")
+    return {name: ["pywin32"] for name in on_windows} | dict(packages_distributions())
 
 
 @pytest.mark.parametrize("package", PACKAGES)

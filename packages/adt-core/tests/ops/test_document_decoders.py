@@ -97,8 +97,8 @@ def test_enhancement(root):
     assert found.technology == "BADI_IMPL"
     assert found.referenced_objects == (models.NamedObject("ENHS/XSB", "BCF_REMOTE_TCD"),)
     assert [astuple(each)[2:] for each in found.badi_implementations] == [
-        ("CL_SFW_TCD", "BCF_TCD_REMOTE_BADI", "BCF_REMOTE_TCD", True, False),
-        ("CL_SFW_TCD_B", "BCF_TCD_REMOTE_BADI", "", False, True),
+        ("CL_SFW_TCD", "BCF_TCD_REMOTE_BADI", "BCF_REMOTE_TCD", True, False, False, False),
+        ("CL_SFW_TCD_B", "BCF_TCD_REMOTE_BADI", "", False, True, False, False),
     ]
 
 

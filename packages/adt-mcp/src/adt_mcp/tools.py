@@ -111,7 +111,7 @@ REFACTOR = Tool(
     "SAPRefactor",
     "Change an object and its users.",
     reviewed=True,
-    rare="group include localClass line column regex objects checkBeforeWrite lintBeforeWrite"
+    rare="group include localClass line column regex checkBeforeWrite lintBeforeWrite"
     " preflightBeforeWrite mainProgram",
 )
 ACTIVATE = Tool(
@@ -159,7 +159,7 @@ TRANSPORT = Tool(
 )
 COMPARE = Tool(
     "SAPCompare",
-    "Diff source between systems or versions.",
+    "Diff sources.",
     default="systems",
     rare="maxObjects",
     usual="transport package",

@@ -234,7 +234,7 @@ SENDS_NO_CHANGE = {
     "SAPWrite.history": "It reads the local journal, which only a system with writes has.",
 }
 
-SENDS_ANOTHER_REQUEST = {"SAPQuery.preview", "SAPRead.ENHO"}
+SENDS_ANOTHER_REQUEST = {"SAPRead.SHLP", "SAPQuery.preview", "SAPRead.ENHO"}
 """The first reads by freestyle SQL, and the example of the second finds no object."""
 HAS_AS_A_STEP = {"SAPActivate.activate", "SAPWrite.create"}
 """Other actions stay when these are denied, and are then refused that step."""

@@ -89,7 +89,7 @@ async def test_without_a_package_it_only_reads(sim):
     sent = [part for request in sim.requests for part in request.parts or [request]]
     others = {(x.method, x.path.rpartition("/")[2]) for x in sent if x.method != "GET"}
     reads = "checkruns transportchecks nodestructure contents target proposal typehierarchy"
-    reads += " usageReferences scope usageSnippets freestyle worklists runs prettyprinter"
+    reads += " usageReferences scope usageSnippets freestyle worklists runs prettyprinter langu"
     assert {("POST", "checkruns")} <= others <= {("POST", name) for name in reads.split()}
 
 

@@ -1,20 +1,18 @@
 """SAPCompare: objects between systems and versions."""
 
-from typing import TYPE_CHECKING, Literal
-
-from attrs import evolve
+from typing import TYPE_CHECKING
 
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_mcp import tools
+from adt_mcp.actions._comparison import comparison_reply
 from adt_mcp.actions._shaped import Shaped
 from adt_mcp.declare import Call, action, arg, arguments
-from adt_mcp.render import compact, filled
+from adt_mcp.render import compact
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
     from adt_core import Client
-    from adt_core.services.compare import Comparison, ObjectDiff
 
 
 @arguments
@@ -66,7 +64,9 @@ class CompareSystems(TwoSystems, OneObject):
         from adt_core.services import compare
 
         a, b = self.clients(call)
-        return _reply(await compare.systems(a, b, self.type, self.name, include=self.include))
+        return comparison_reply(
+            await compare.systems(a, b, self.type, self.name, include=self.include)
+        )
 
 
 @action(
@@ -74,7 +74,7 @@ class CompareSystems(TwoSystems, OneObject):
     "versions",
     needs=Effect.READ,
     example={"type": "CLAS", "name": "ZCL_ORDER"},
-    listed="Draft, or from and to",
+    listed="Draft, or from/to",
 )
 class CompareVersions(OneObject):
     """An object's draft against its active version.
@@ -95,16 +95,16 @@ class CompareVersions(OneObject):
         found = await compare.versions(
             call.sap, self.type, self.name, old=self.old, new=new, include=self.include
         )
-        return _reply(found)
+        return comparison_reply(found)
 
 
 @action(
     tools.COMPARE,
     "languages",
-    needs=Effect.READ,
-    may=Effect.DATA | Effect.SQL,
+    needs=Effect.DATA,
+    may=Effect.SQL,
     example={"package": "ZSHOP", "language": "DE"},
-    listed="Untranslated texts",
+    listed="",
 )
 class CompareLanguages:
     """The texts that a package and its subpackages lack in a language.
@@ -135,46 +135,6 @@ class CompareLanguages:
 
 
 @action(
-    tools.READ,
-    "diff",
-    needs=Effect.READ,
-    example={"action": "diff", "type": "CLAS", "name": "ZCL_ORDER"},
-    hidden=True,
-)
-class ReadDiff:
-    """Two versions of an object, as a diff.
-
-    It is SAPCompare action=versions, in text. `action` picks it, as `type` is the object's.
-    """
-
-    action: Literal["diff"] = arg("", more="Always diff.")
-    type: str = arg("", more="Object type.")
-    name: str = arg("", more="Object name.")
-    group: str | None = arg("", default=None, more="Function group. Looked up if left out.")
-    include: str | None = arg("", default=None, more="Only this include of a class, or main.")
-    old: str = arg("", default="active", name="from", more="As in SAPCompare, or a versionUri.")
-    new: str = arg("", default="inactive", name="to", more="Likewise.")
-    from_label: str | None = arg("", default=None, more="What the diff calls the old side.")
-    to_label: str | None = arg("", default=None, more="What the diff calls the new side.")
-
-    async def run(self, call: Call) -> Reply:
-        from adt_core.services import compare
-
-        found = await compare.versions(
-            call.sap,
-            self.type,
-            self.name,
-            old=self.old,
-            new=self.new,
-            include=self.include,
-            group=self.group,
-            old_label=self.from_label,
-            new_label=self.to_label,
-        )
-        return evolve(_reply(found), as_json=None)
-
-
-@action(
     tools.COMPARE,
     "transport",
     needs=Effect.READ,
@@ -193,7 +153,7 @@ class CompareTransport(ManyObjects):
         from adt_core.services import compare
 
         found = await compare.transport(*self.clients(call), self.transport)
-        return _reply(found, self.max_objects)
+        return comparison_reply(found, self.max_objects)
 
 
 @action(
@@ -215,7 +175,7 @@ class ComparePackage(ManyObjects):
         from adt_core.services import compare
 
         found = await compare.package(*self.clients(call), self.package)
-        return _reply(found, self.max_objects)
+        return comparison_reply(found, self.max_objects)
 
 
 @action(
@@ -235,63 +195,4 @@ class CompareChangeSet(ManyObjects):
 
         a = call.on(self.system_a) if self.system_a else call.sap
         b = call.on(self.system_b) if self.system_b else None
-        return _reply(await compare.change_set(a, self.change_set, b), self.max_objects)
-
-
-def _reply(found: "Comparison", shown: int = 1) -> Reply:
-    labels = {
-        "different": "different",
-        "only_a": f"only in {found.a}",
-        "only_b": f"only in {found.b}",
-        "not_compared": "NOT COMPARED",
-        "on_neither": "in neither",
-        "same": "same",
-    }
-    totals = {str(status): count for status, count in found.totals.items()}
-    counts = ", ".join(f"{totals[key]} {label}" for key, label in labels.items() if key in totals)
-    changed = f"; +{found.added} -{found.removed} lines" if "different" in totals else ""
-    lines = [f"{found.subject}, {found.a} (-) to {found.b} (+): {counts or 'no objects'}{changed}."]
-    lines += found.notes
-    for status, label in labels.items():
-        for each in (each for each in found.objects if each.status == status):
-            if status != "same" or each.note:
-                sizes = "".join(
-                    f" +{p.added} -{p.removed}"
-                    if p.name == each.name
-                    else f", {p.name} +{p.added} -{p.removed}"
-                    for p in each.parts
-                )
-                note = f" ({each.note})" if each.note else ""
-                lines.append(f"{label}: {each.name}{sizes}{note}")
-                lines += (f"  ! {problem}" for problem in each.problems)
-    different = [each for each in found.objects if each.parts]
-    diffs = [part.diff for each in different[:shown] for part in each.parts]
-    lines += diffs
-    cut = f"Diffs of {shown} of {len(different)} objects. Raise maxObjects for more."
-    cut = cut if len(different) > shown else ""
-    lines += [f"[{cut}]"] if cut else []
-    stats = {"added": found.added, "removed": found.removed, "complete": found.is_complete}
-    data = {"totals": totals, **stats, "same": found.is_same, "comparison": found}
-    value = {
-        "identical": found.is_same,
-        "from": found.a,
-        "to": found.b,
-        "stats": {"added": found.added, "removed": found.removed},
-        "totals": totals,
-        **({} if found.is_complete else {"complete": False}),
-        "objects": [_object(x) for x in found.objects if x.status != "same" or x.note],
-        "diff": "\n".join(diffs),
-    }
-    text = Reply("\n".join(lines), data, ok=totals.keys() != {"not_compared"})
-    return text.or_json(value, *found.notes, cut)
-
-
-def _object(found: "ObjectDiff") -> dict[str, object]:
-    return filled(
-        name=found.name,
-        status=found.status,
-        added=sum(part.added for part in found.parts),
-        removed=sum(part.removed for part in found.parts),
-        notCompared=found.problems,
-        note=found.note,
-    )
+        return comparison_reply(await compare.change_set(a, self.change_set, b), self.max_objects)

@@ -123,9 +123,6 @@ class Ancestry:
         after a refusal. So one chat can change the same lines again and again, while a second one
         that read them too is stopped.
         """
-        # Whoever keeps lines that only this version has, and changes others, still works on it.
-        if self._changes(candidate.text) and self._reverts(candidate.text, current, (), current):
-            return False
         own = {version.record.id for version in candidate.versions}
         texts = {source_hash(text): text for text in {each.text for each in candidate.versions}}
         records = [each.record for each in history if not each.is_pieced]
@@ -150,6 +147,10 @@ class Ancestry:
         if order.index(departures[-1].id) < max(map(order.index, own)):
             return False
         return any(self._builds_on(candidate.text, each.text, current) for each in departures)
+
+    def brings_back(self, old: Candidate, new: Candidate) -> bool:
+        """Made from `new`, the replacement would restore lines of `old`, beside its own change."""
+        return bool(self._changes(old.text)) and self._reverts(old.text, new.text, (), new.text)
 
     def _reverts(self, old: str, new: str, refused: Sequence[str], current: str) -> bool:
         """On `current`, the replacement takes back one of the changes from `old` to `new`.

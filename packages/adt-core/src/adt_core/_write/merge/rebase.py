@@ -230,6 +230,9 @@ class BaseFinder:
             if each is candidates[-1]
             or not self._ancestry.is_superseded(each, self._history, current, self.refusals)
         ]
+        # Chats cannot be counted for sure. Whoever keeps a version's own lines still works on it.
+        likeliest = nearest(in_use)[-1]
+        in_use = [c for c in candidates if c in in_use or self._ancestry.brings_back(c, likeliest)]
         *rivals, base = nearest(in_use)
         based = self._on(base.text)
         if (result := based.result_on(current)) is None:

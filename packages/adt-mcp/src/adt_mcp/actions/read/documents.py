@@ -339,8 +339,8 @@ class ReadTransaction(_Named):
 @action(
     tools.READ,
     "SHLP",
-    needs=Effect.READ,
-    may=Effect.DATA | Effect.SQL,
+    needs=Effect.DATA,
+    may=Effect.SQL,
     aliases=("SHLP/DH", "searchhelp"),
     example={"name": "H_T005"},
     listed="",

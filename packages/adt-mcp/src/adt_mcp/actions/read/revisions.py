@@ -1,7 +1,12 @@
 """SAPRead: earlier versions."""
 
+from typing import Literal
+
+from attrs import evolve
+
 from adt_core import Effect
 from adt_mcp import tools
+from adt_mcp.actions._comparison import comparison_reply
 from adt_mcp.actions.read.documents import OfAnyType
 from adt_mcp.declare import Call, action, arg
 from adt_mcp.render import compact
@@ -53,3 +58,43 @@ class ReadVersion:
     async def run(self, call: Call) -> Reply:
         text = await call.sap.revisions.source(self.version_uri)
         return Reply(text or "[This version is empty.]", text)
+
+
+@action(
+    tools.READ,
+    "diff",
+    needs=Effect.READ,
+    example={"action": "diff", "type": "CLAS", "name": "ZCL_ORDER"},
+    hidden=True,
+)
+class ReadDiff:
+    """Two versions of an object, as a diff.
+
+    It is SAPCompare action=versions, in text. `action` picks it, as `type` is the object's.
+    """
+
+    action: Literal["diff"] = arg("", more="Always diff.")
+    type: str = arg("", more="Object type.")
+    name: str = arg("", more="Object name.")
+    group: str | None = arg("", default=None, more="Function group. Looked up if left out.")
+    include: str | None = arg("", default=None, more="Only this include of a class, or main.")
+    old: str = arg("", default="active", name="from", more="As in SAPCompare, or a versionUri.")
+    new: str = arg("", default="inactive", name="to", more="Likewise.")
+    from_label: str | None = arg("", default=None, more="What the diff calls the old side.")
+    to_label: str | None = arg("", default=None, more="What the diff calls the new side.")
+
+    async def run(self, call: Call) -> Reply:
+        from adt_core.services import compare
+
+        found = await compare.versions(
+            call.sap,
+            self.type,
+            self.name,
+            old=self.old,
+            new=self.new,
+            include=self.include,
+            group=self.group,
+            old_label=self.from_label,
+            new_label=self.to_label,
+        )
+        return evolve(comparison_reply(found), as_json=None)
