@@ -235,7 +235,7 @@ SENDS_NO_CHANGE = {
 }
 
 SENDS_ANOTHER_REQUEST = {"SAPRead.SHLP", "SAPQuery.preview", "SAPRead.ENHO"}
-"""The first reads by freestyle SQL, and the example of the second finds no object."""
+"""The first two read by freestyle SQL, and the example of the last finds no object."""
 HAS_AS_A_STEP = {"SAPActivate.activate", "SAPWrite.create"}
 """Other actions stay when these are denied, and are then refused that step."""
 
