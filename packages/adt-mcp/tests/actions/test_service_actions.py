@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import sys
 
 import pytest
 
@@ -154,7 +155,7 @@ async def test_a_command_records_only_while_it_runs(make_app, sim, until):
     assert ((await running).ok, sim.sql_traces) == (True, {})
 
 
-@pytest.mark.parametrize("end", ["terminate", "kill"])
+@pytest.mark.parametrize("end", ["kill"] if sys.platform == "win32" else ["terminate", "kill"])
 async def test_a_trace_does_not_outlast_its_server(start_server, sim, sap, end):
     server = await start_server(SAP_ALLOW_EXECUTE="true")
     assert (await server.call("SAPDiagnose", action="set_sql_trace_state", sqlOn=True)).ok
