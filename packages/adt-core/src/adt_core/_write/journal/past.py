@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from attrs import evolve, frozen
 
@@ -126,7 +126,7 @@ async def find(
 
     def read() -> list[PastChange]:
         # Without the id's random end, as a coarse clock can give an entry the same time.
-        entries = reversed(ctx.journal.since(since[:-2])) if since else ctx.journal
+        entries = takewhile(lambda entry: entry.id > since[:-2], ctx.journal)
         return list(islice(filter(wanted, map(judge, entries)), limit))
 
     return await asyncio.to_thread(read)
@@ -138,26 +138,36 @@ async def of_batch(ctx: ServiceContext, batch: str) -> list[PastChange]:
 
 async def of_set(ctx: ServiceContext, change_set: str) -> list[PastChange]:
     """The changes of a set, by its name or the id of its batch. An unknown one is an error."""
-    return _of_set(ctx, set_name(change_set), await find(ctx, lambda _: True))
+    return (await _read_set(ctx, set_name(change_set)))[0]
 
 
-def _of_set(ctx: ServiceContext, name: str, changes: Sequence[PastChange]) -> list[PastChange]:
-    own = [c for c in changes if name in {c.entry.change_set, c.entry.batch}]
-    if not own:
-        names = list(dict.fromkeys(filter(None, (c.entry.change_set for c in changes))))
+async def _read_set(
+    ctx: ServiceContext, name: str
+) -> tuple[list[PastChange], dict[ObjectRef, str]]:
+    """The set's changes, and the kind of each object's last change. No other texts are kept."""
+    names: dict[str | None, None] = {}
+    last: dict[ObjectRef, str] = {}
+
+    def is_own(change: PastChange) -> bool:
+        entry = change.entry
+        names[entry.change_set] = None
+        if entry.state != "not made":
+            last.setdefault(entry.ref, entry.kind)
+        return name in {entry.change_set, entry.batch}
+
+    if not (own := await find(ctx, is_own)):
+        latest = ", ".join(islice(filter(None, names), 10))
         raise InvalidInput(
             f"On {ctx.config.name} you have no change set {name}.",
-            hint=f"Your latest are: {', '.join(names[:10])}." if names else "",
+            hint=f"Your latest are: {latest}." if latest else "",
         )
-    return own
+    return own, last
 
 
 async def objects_of(ctx: ServiceContext, change_set: str) -> list[ObjectRef]:
     """The objects that a set has changed and that are not deleted since, oldest first."""
-    name, changes = set_name(change_set), await find(ctx, lambda _: True)
-    own = reversed(_of_set(ctx, name, changes))
-    last = {c.entry.ref: c.entry.kind for c in reversed(changes) if c.entry.state != "not made"}
-    held = (c.entry.ref for c in own if not c.is_undone or c.awaits_activation)
+    own, last = await _read_set(ctx, name := set_name(change_set))
+    held = (c.entry.ref for c in reversed(own) if not c.is_undone or c.awaits_activation)
     if refs := [ref for ref in dict.fromkeys(held) if last.get(ref, "delete") != "delete"]:
         return refs
     raise InvalidInput(f"The change set {name} has no object left: all is undone or deleted.")

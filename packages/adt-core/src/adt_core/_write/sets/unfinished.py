@@ -109,7 +109,9 @@ class UndoProgress:
 
 async def progress_of(ctx: ServiceContext, undo: UnfinishedSet) -> UndoProgress:
     ids = {entry.id for entry in undo.planned}
-    later = await past.find(ctx, lambda _: True, since=min(ids))
+    later = await past.find(
+        ctx, lambda c: not ids.isdisjoint([c.entry.id, *c.entry.undoes]), since=min(ids)
+    )
     left = [c.entry for c in later if c.entry.id in ids and not c.is_undone]
     tries = [c.entry for c in later if left and ids & set(c.entry.undoes) and not c.is_undone]
     begun = {each for entry in tries if entry.state != "not made" for each in entry.undoes}
