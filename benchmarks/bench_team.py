@@ -74,7 +74,7 @@ class Agent:
         return result["content"][0]["text"]
 
     async def work(self, clock, reads):
-        chance, value = random.Random(self.number), 0
+        chance, value, base = random.Random(self.number), 0, None
         own = {"type": "PROG", "name": f"ZTEAM_{self.number}"}
         await self.call("SAPRead", **own)
         while clock() < SECONDS:
@@ -82,13 +82,15 @@ class Agent:
             began = clock()
             if chance.random() < 0.1:
                 value += 1
-                await self.call(
+                answer = await self.call(
                     "SAPWrite",
                     action="update",
                     source=program(self.number, value),
                     activate=True,
+                    expectedHash=base,  # Its many reads of one line could be those of many chats.
                     **own,
                 )
+                base = re.search(r"hash (\w+)", answer)[1]
             else:
                 assert program(self.number, value) in await self.call("SAPRead", **own)
                 reads.append((began, clock() - began))

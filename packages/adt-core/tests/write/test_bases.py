@@ -198,6 +198,19 @@ async def test_a_stale_text_does_not_bring_back_what_another_chat_has_undone(sap
     assert sim.source(*REPORT) == TEXT
 
 
+async def test_a_chat_that_went_on_unaware_of_an_undo_does_not_repeat_the_change(sap, sim):
+    await sap.objects.read(*REPORT)
+    first = await sap.objects.replace(*REPORT, [("'a'", "'first'")])
+    await sap.changes.undo(first.journal_id)
+    await sap.objects.replace(*REPORT, [("'b'", "'second'")])
+    now = (await sap.objects.read(*REPORT, version="auto")).text
+    stale = now.replace("'a'", "'first'").replace("'c'", "'third'")
+    _, digest = await refusal(sap.objects.update(*REPORT, stale), "taken back")
+    assert sim.source(*REPORT) == now
+    await sap.objects.update(*REPORT, stale, expected_hash=digest)
+    assert sim.source(*REPORT) == stale
+
+
 async def test_the_hash_of_a_merge_stands_for_what_the_caller_sent(sap, sim, anna):
     await sap.objects.read(*REPORT)
     anna("'a'", "'hers'")

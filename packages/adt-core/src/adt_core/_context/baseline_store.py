@@ -34,6 +34,7 @@ _MAX_UNSAVED = 1000
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
+PRAGMA cache_size = -256;  -- KiB. The file stays open, and the system caches it too.
 CREATE TABLE IF NOT EXISTS texts (digest TEXT PRIMARY KEY, packed BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS sightings (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL, source TEXT NOT NULL, time REAL NOT NULL,

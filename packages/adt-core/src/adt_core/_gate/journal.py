@@ -100,8 +100,8 @@ class Journal:
         self._sizes: dict[str, int] = {}
         """The size of each file by name, so that pruning need not ask for it with each change."""
         self._batches: dict[str, str | None] = {}
-        self._refs: dict[str, ObjectRef] = {}
-        """Whose entry each file is, or undoing a batch would read them all for each object."""
+        self._refs: dict[str, int] = {}
+        """The hash of each file's object, or undoing a batch would read all for each object."""
 
     def add(self, entry: JournalEntry) -> None:
         try:
@@ -131,9 +131,9 @@ class Journal:
         """The entries after this one, oldest first. With `ref`, only those on that object."""
         first, found = self._path(entry_id).name, []
         for name in reversed(self._names()):
-            is_due = name > first and (ref is None or self._refs.get(name, ref) == ref)
+            is_due = name > first and (ref is None or self._refs.get(name) in {None, hash(ref)})
             if is_due and (entry := _load(self.folder / name)):
-                self._refs[name] = entry.ref
+                self._refs[name] = hash(entry.ref)
                 found += [entry] if ref in {None, entry.ref} else []
         return found
 

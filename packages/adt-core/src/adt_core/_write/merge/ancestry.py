@@ -152,6 +152,23 @@ class Ancestry:
         """Made from `new`, the replacement would restore lines of `old`, beside its own change."""
         return bool(self._changes(old.text)) and self._reverts(old.text, new.text, (), new.text)
 
+    def repeats_undone(
+        self, base: Candidate, history: Sequence[Baseline], current: str, result: str
+    ) -> bool:
+        """Beside a new change, the result repeats an earlier one that is gone again.
+
+        Its sender may not know that it was undone. A new attempt right after the undo is let pass.
+        """
+        changes = set(patch_of(hunks(current, result)))
+        if len(changes) < 2:
+            return False
+        ids = [each.record.id for each in history]
+        later = history[ids.index(base.versions[-1].record.id) + 1 :]
+        writes = [each for each in history if each.record.how == "write" and not each.is_pieced]
+        texts = {each.text for each in (*later, *writes[:-2])}
+        made = {change for text in texts for change in patch_of(hunks(base.text, text))}
+        return bool(changes & made and changes - made)
+
     def _reverts(self, old: str, new: str, refused: Sequence[str], current: str) -> bool:
         """On `current`, the replacement takes back one of the changes from `old` to `new`.
 

@@ -37,6 +37,7 @@ _AMBIGUOUS = (
     "was shown to you in several versions, and your text may be made from one that lacks these"
     " changes"
 )
+_UNDONE = "has had a change taken back, which your text would make again"
 
 
 @frozen
@@ -237,6 +238,8 @@ class BaseFinder:
         based = self._on(base.text)
         if (result := based.result_on(current)) is None:
             return based
+        if self._ancestry.repeats_undone(base, _read_or_written(self._history), current, result):
+            raise based.refusal(_UNDONE, current, refusals)
         # The nearest version may combine what several chats saw, and be no chat's own.
         doubtful = self._doubtful(based, base, candidates)
         rivals += [each for each in in_use if doubtful.intersection(base.lines_beyond(each))]
