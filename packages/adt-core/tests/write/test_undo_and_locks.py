@@ -301,3 +301,17 @@ async def test_undo_runs_the_local_checks_only_if_asked(sap, sim):
     assert "zother" not in sim.source("CLAS", "ZNEW")
     assert (await sap.changes.undo("CLAS", "ZNEW")).ok
     assert "zother" in sim.source("CLAS", "ZNEW")
+
+
+async def test_the_draft_that_an_undo_restores_is_not_the_next_change_to_undo(sap, sim):
+    report, text = ("PROG", "ZDRAFTED"), "REPORT zdrafted.\nWRITE 'a'.\n\nWRITE 'b'."
+    sim.add(*report, text)
+    sim.as_user("ANNA").edit(*report, lambda old: old.replace("'a'", "'hers'"), activate=False)
+    await sap.objects.replace(*report, [("'b'", "'ours'")])
+    await sap.objects.read(*report, version="auto")
+    await sap.objects.delete(*report)
+    await sap.changes.undo(type="PROG", name="ZDRAFTED", activate=True)
+    assert not [each for each in await sap.changes.history() if "unfinished" in each.marks]
+    await sap.changes.undo(type="PROG", name="ZDRAFTED")
+    newest = await sap.objects.read(*report, version="auto")
+    assert newest.text == text.replace("'a'", "'hers'")

@@ -8,7 +8,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import compress, zip_longest
 
 from attrs import Factory, define
@@ -78,8 +77,19 @@ class Ancestry:
         self._edit, self._find = apply, piece
         self._block: tuple[str, str, list[str]] | None = None
         """The first and last line of a block that it replaces, and the lines that it puts there."""
-        self._made = cache(self._make)
-        self._changes = cache(lambda text: hunks(text, self._made(text)[0]))
+        # Cached bound methods would form a cycle, which keeps all texts until a full collection.
+        self._results: dict[str, tuple[str, range | None]] = {}
+        self._hunks: dict[str, Sequence[Hunk]] = {}
+
+    def _made(self, text: str) -> tuple[str, range | None]:
+        if text not in self._results:
+            self._results[text] = self._make(text)
+        return self._results[text]
+
+    def _changes(self, text: str) -> Sequence[Hunk]:
+        if text not in self._hunks:
+            self._hunks[text] = hunks(text, self._made(text)[0])
+        return self._hunks[text]
 
     def _make(self, text: str) -> tuple[str, range | None]:
         """The result on a version, and the lines of that version which are replaced.

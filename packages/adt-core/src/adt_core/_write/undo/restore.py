@@ -11,6 +11,7 @@ from adt_core._repository import presence
 from adt_core._write import create, resume, update
 from adt_core._write.create import Creation
 from adt_core._write.journal import backup, reconcile
+from adt_core._write.journal.entries import amend
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.update import Plan
@@ -78,6 +79,9 @@ async def add_drafts(
         drafts = await _write(ctx, ref, edits, options)
     except AdtError as error:
         return evolve(result, problem=f"Its draft is only in the history of {entry.id}: {error}")
+    for written in await reconcile.entries_since(ctx, entry):
+        if written.id == drafts.journal_id and drafts.ok:
+            await amend(ctx, evolve(written, is_complete=True))
     note = "Its last active version was restored, and then its draft, which stays inactive."
     return evolve(result, problem=drafts.problem, parts=drafts.parts).noted(note)
 

@@ -292,7 +292,8 @@ async def _conclude(
     awaits = is_draft and (reversal.restores or await _is_still_active(ctx, reversal))
     await _finish(ctx, reversal, awaits_activation=awaits)
     if reversal.restores:
-        result = await restore.add_drafts(ctx, reversal.deletion, result, options)
+        undoing = evolve(ctx, undoes=reversal.ids)  # Or the next undo would take the drafts away.
+        result = await restore.add_drafts(undoing, reversal.deletion, result, options)
     elif not result.written:
         result = result.noted("An earlier undo, or somebody else, had taken the change back.")
     if not awaits:
