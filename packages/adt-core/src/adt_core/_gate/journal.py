@@ -127,14 +127,15 @@ class Journal:
         """The entries, newest first. A damaged one is logged and passed over."""
         return filter(None, (_load(self.folder / name) for name in self._names()))
 
-    def since(self, entry_id: str, ref: ObjectRef | None = None) -> list[JournalEntry]:
-        """The entries after this one, oldest first. With `ref`, only those on that object."""
+    def since(self, entry_id: str, ref: ObjectRef) -> list[JournalEntry]:
+        """The entries on an object after this one, oldest first."""
         first, found = self._path(entry_id).name, []
         for name in reversed(self._names()):
-            is_due = name > first and (ref is None or self._refs.get(name) in {None, hash(ref)})
+            is_due = name > first and self._refs.get(name) in {None, hash(ref)}
             if is_due and (entry := _load(self.folder / name)):
                 self._refs[name] = hash(entry.ref)
-                found += [entry] if ref in {None, entry.ref} else []
+                if entry.ref == ref:
+                    found.append(entry)
         return found
 
     def _write(self, entry: JournalEntry) -> None:
