@@ -116,12 +116,22 @@ async def test_an_x509_key_proves_the_client_to_the_token_service_only(sim, oaut
     spelled_out = {
         n: oauth.service_key["uaa"][n].replace("\n", "\\n") for n in ("key", "certificate")
     }
-    async with by_key(sim, oauth, spelled_out, insecure=True) as sap:
+    async with by_key(sim, oauth, spelled_out) as sap:
         await sap.admin.ping()
     assert oauth.requests["refresh_token"] == 1
     assert not any(request.certificate for request in sim.requests)
     assert handed_over
     assert all("BEGIN ENCRYPTED PRIVATE KEY" in text for text in handed_over)
+
+
+async def test_insecure_does_not_reach_the_token_service(sim, oauth):
+    async with by_key(sim, oauth) as sap:
+        await sap.logon.login(on_url=oauth.visit)
+    sim.revoke_tokens()
+    async with by_key(sim, oauth, insecure=True) as sap:
+        with pytest.raises(errors.Unreachable, match=r"(?s)token service.*not trusted.*ca_file"):
+            await sap.admin.ping()
+    assert not oauth.requests["refresh_token"]
 
 
 async def test_faults_of_an_x509_key_are_named(sim, oauth):

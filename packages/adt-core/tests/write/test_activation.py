@@ -32,10 +32,10 @@ def module(sim):
     sim.add(*MODULE, "FUNCTION z_draft.\nENDFUNCTION.", group=GROUP[1])
 
 
-async def test_a_draft_that_is_not_on_our_list_is_not_called_active(sap, sim):
+async def test_a_draft_that_is_not_on_our_list_is_not_called_active(connect, sim):
     sim.as_user("ANNA").edit(*REPORT, remark, activate=False)
     sim.on("POST", "*/activation").status(200, NOT_EXECUTED)
-    [outcome] = (await sap.objects.activate(ObjectRef(*REPORT))).objects
+    [outcome] = (await connect(review="never").objects.activate(ObjectRef(*REPORT))).objects
     assert (outcome.status, outcome.messages[0].text) == ("error", "The object is still inactive.")
 
 

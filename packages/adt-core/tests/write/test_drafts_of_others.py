@@ -5,6 +5,8 @@ import pytest
 import adt_core
 from adt_core import Decision, errors
 from adt_core.objects.refs import ObjectRef
+from adt_testkit.simulator import metadata
+from adt_testkit.simulator.wire import xml
 
 REPORT = ("PROG", "ZA")
 REF = ObjectRef(*REPORT)
@@ -175,3 +177,53 @@ async def test_reviewing_always_covers_ones_own_activation(sap, connect, sim):
         await connect(review="always").reviewed_by(person).objects.activate(REF)
     [item] = person.items
     assert ("+WRITE 'ours'." in item.diff, item.destructive) == (True, False)
+
+
+async def test_without_a_reviewer_an_activation_is_refused(sap, connect, sim, anna):
+    anna()
+    await sap.in_change_set("mine").objects.replace(*REPORT, [("'a'", "'ours'")])
+    for call in (sap.objects.activate(REF), sap.changes.activate("mine")):
+        with pytest.raises(errors.Conflict, match=r"(?s)by ANNA.*half done.*Nothing was activ"):
+            await call
+    assert live(sim) == TEXT
+    assert (await connect(review="never").objects.activate(REF)).ok
+
+
+@pytest.fixture
+def nameless(monkeypatch):
+    """SAP names no author anywhere."""
+    core = xml.core
+    for module in (xml, metadata):
+        monkeypatch.setattr(module, "core", lambda **given: core(**given | {"changedBy": None}))
+
+
+@pytest.mark.usefixtures("nameless")
+@pytest.mark.parametrize("after_ours", [False, True])
+async def test_texts_without_an_author_are_not_taken_for_ours(sap, sim, after_ours):
+    if after_ours:
+        await sap.objects.set_text_elements(*REPORT, headings="listHeader=Ours")
+    sim.as_user("ANNA").edit_text_elements(*REPORT, "@MaxLength:9\n001=Half", activate=False)
+    for call in (sap.objects.activate(REF), sap.objects.delete(*REPORT)):
+        with pytest.raises(errors.Conflict, match="by somebody unknown"):
+            await call
+
+
+@pytest.mark.usefixtures("nameless")
+async def test_source_without_an_author_is_not_taken_for_ours(sap, sim, anna):
+    anna()
+    await change(sap)
+    with pytest.raises(errors.Conflict, match="by somebody unknown"):
+        await sap.objects.activate(REF)
+    assert live(sim) == TEXT
+
+
+@pytest.mark.usefixtures("nameless")
+async def test_our_own_drafts_need_no_author(sap, connect, sim):
+    sim.as_user("ANNA").edit_text_elements(*REPORT, "@MaxLength:9\n001=Old", activate=True)
+    await sap.objects.set_text_elements(*REPORT, headings="listHeader=Ours")
+    await change(sap)
+    await change(sap, "'b'")
+    assert (await connect().objects.activate(REF)).ok
+    texts = {"symbols": "001=New"}
+    new = await sap.objects.create("PROG", "ZB", "REPORT zb.", text_elements=texts, activate=True)
+    assert new.is_active

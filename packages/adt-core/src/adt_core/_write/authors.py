@@ -2,7 +2,8 @@
 
 SAP names only the user who saved it last. That hides a colleague once we have edited their draft,
 and tells nothing between callers who share a SAP user. So each write notes who has a share in the
-draft, in a small file that all callers and processes on this state folder use.
+draft, in a small file that all callers and processes on this state folder use. Where SAP names
+nobody, a draft is another person's unless it can be shown to be the caller's.
 """
 
 import asyncio
@@ -13,11 +14,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from adt_core._context.base import ServiceContext
+from adt_core._repository import sources
 from adt_core._util import disk
 from adt_core._util.log import log
+from adt_core._write.model import is_alike
+from adt_core.abap.text import is_template
 from adt_core.config.storing import write_text
-from adt_core.errors import StorageError
+from adt_core.errors import AdtError, NotFound, SapError, StorageError
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops.activation import inactive_objects
+from adt_core.ops.content import SYMBOLS, drafted_parts
+from adt_core.ops.documents.text_elements import pool_owner
+from adt_core.ops.metadata import UNKNOWN_AUTHOR
+from adt_core.ops.source import Version
 
 FORMAT_VERSION = 1
 
@@ -29,7 +38,7 @@ async def others(ctx: ServiceContext, ref: ObjectRef, drafts: Mapping[str, str])
     """The names of the other people in each draft. `drafts` has SAP's last author, by part."""
     own, found = (await ctx.user(), ctx.caller), {}
     for part, last in drafts.items():
-        names = [caller or user for user, caller in _all(ctx, ref, part, last, own) - {own}]
+        names = [caller or user for user, caller in await _all(ctx, ref, part, last, own) - {own}]
         if names := sorted(set(filter(None, names))):
             found[part] = " and ".join(names)
     return found
@@ -38,7 +47,7 @@ async def others(ctx: ServiceContext, ref: ObjectRef, drafts: Mapping[str, str])
 async def note_write(ctx: ServiceContext, ref: ObjectRef, part: str, last: str | None) -> None:
     """Record the caller as an author of a part's draft. `last` is who saved it last, if any."""
     own = await ctx.user(), ctx.caller
-    authors = {own} if last is None else {own, *_all(ctx, ref, part, last, own)}
+    authors = {own} if last is None else {own, *await _all(ctx, ref, part, last, own)}
     if authors == {(own[0], None)}:  # SAP's own record of the last author is enough.
         forget(ctx, ref, part)
         return
@@ -57,12 +66,53 @@ def forget(ctx: ServiceContext, ref: ObjectRef, part: str) -> None:
         disk.remove(_path(ctx, ref, part))
 
 
-def _all(ctx: ServiceContext, ref: ObjectRef, part: str, last: str, own: _Author) -> set[_Author]:
+async def _all(
+    ctx: ServiceContext, ref: ObjectRef, part: str, last: str, own: _Author
+) -> set[_Author]:
     """The recorded authors, and SAP's last one if that is somebody else."""
     authors, last = _recorded(_path(ctx, ref, part)), last.upper()
-    if last and last not in {own[0], *(user for user, _ in authors)}:
+    if not last:
+        return authors if await _is_own(ctx, ref, part) else {*authors, (UNKNOWN_AUTHOR, None)}
+    if last not in {own[0], *(user for user, _ in authors)}:
         authors.add((last, None))
     return authors
+
+
+async def _is_own(ctx: ServiceContext, ref: ObjectRef, draft: str) -> bool:
+    """Whether a draft without an author holds nothing but what the caller last wrote into it.
+
+    A text that reads as the active one proves little, since SAP may serve the draft for both. So
+    SAP must then list the draft among the user's own.
+    """
+    parts, versions = drafted_parts(ref, draft), tuple[Version, ...](("inactive", "active"))
+    found = await sources.fetch(ctx, [(ref, part, each) for part in parts for each in versions])
+    entries = await asyncio.to_thread(ctx.journal.since, "", ref)
+    written = {p: text for e in entries if e.state != "not made" for p, text in e.after.items()}
+    is_shown = True
+    for part in parts:
+        texts = [found[ref, part, each] for each in versions]
+        if failed := [x for x in texts if isinstance(x, AdtError) and not isinstance(x, NotFound)]:
+            raise failed[0]
+        newest, active = ("" if isinstance(x, AdtError) else x.text for x in texts)
+        is_written = part in written and is_alike(newest, written[part])
+        if not (is_written or (is_template(newest) and is_template(active))):
+            if newest != active:
+                return False
+            is_shown = False
+    return is_shown or await _is_listed(ctx, ref, draft)
+
+
+async def _is_listed(ctx: ServiceContext, ref: ObjectRef, draft: str) -> bool:
+    try:
+        listed, user = await ctx.executor.run(inactive_objects()), await ctx.user()
+    except SapError:
+        return False
+    return any(
+        each.ref == ref
+        and bool(pool_owner(each.uri)) == (draft == SYMBOLS)
+        and not is_another(each.user, user)
+        for each in listed
+    )
 
 
 def _recorded(path: Path) -> set[_Author]:
@@ -74,7 +124,7 @@ def _recorded(path: Path) -> set[_Author]:
         return set()
     except (OSError, ValueError, KeyError, TypeError) as error:
         log.warning("authors of a draft unreadable", path=str(path), error=str(error))
-    return {("somebody unknown", None)}
+    return {(UNKNOWN_AUTHOR, None)}
 
 
 def _path(ctx: ServiceContext, ref: ObjectRef, part: str) -> Path:

@@ -94,9 +94,9 @@ async def prepare(
     )
     preview, pool = preview.noted(*backup.losses(info, found)), await _text_pool(ctx, ref)
     if pool and not pool.is_active:
-        if authors.is_another(pool.changed_by, await ctx.user()):
+        if others := await authors.others(ctx, ref, {pool.name: pool.changed_by}):
             raise Conflict(
-                f"The text elements of {ref} have a draft by {pool.changed_by}. It stays.",
+                f"The text elements of {ref} have a draft by {others[pool.name]}. It stays.",
                 hint="SAP would leave that draft behind. Have it activated first.",
             )
         preview = preview.noted(

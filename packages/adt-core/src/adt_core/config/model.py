@@ -217,7 +217,7 @@ class SystemConfig:
     disable_saml: bool = False
     """Ask for the password logon in place of single sign-on. Not with cookies, BTP or `sso`."""
     insecure: bool = False
-    """Do not verify the system's certificate."""
+    """Do not verify the system's certificate, nor with `sso` those of its logon pages."""
     ca_file: Path | None = None
     """A PEM file to trust beside the operating system's store."""
     proxy: str | None = field(default=None, repr=False)

@@ -35,6 +35,11 @@ def draft_part(part: str) -> str:
     return SYMBOLS if part in CATEGORIES else MAIN if part == PROPERTIES else part
 
 
+def drafted_parts(ref: ObjectRef, draft: str) -> tuple[str, ...]:
+    """The parts that are activated as the draft of this name."""
+    return tuple(part for part in all_parts(ref) if draft_part(part) == draft)
+
+
 def read_content(
     ref: ObjectRef, part: str, version: Version, known: StoredText | None = None
 ) -> Operation[StoredText]:

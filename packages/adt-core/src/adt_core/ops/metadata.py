@@ -11,6 +11,8 @@ from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, Request, Response, get
 from adt_core.wire.operation import Effect, Operation
 
+UNKNOWN_AUTHOR = "somebody unknown"
+
 
 @frozen(kw_only=True)
 class PartInfo:
@@ -63,8 +65,8 @@ class ObjectInfo:
         return {name: state.changed_by for name, state in states.items() if not state.is_active}
 
     def drafts_of_others(self, user: str) -> dict[str, str]:
-        own = {"", user.upper()}
-        return {part: author for part, author in self.drafts.items() if author.upper() not in own}
+        named = {part: author or UNKNOWN_AUTHOR for part, author in self.drafts.items()}
+        return {part: author for part, author in named.items() if author.upper() != user.upper()}
 
 
 def metadata_request(ref: ObjectRef, version: str) -> Request:

@@ -54,10 +54,13 @@ async def fetch_tokens(config: SystemConfig, client: OAuthClient, grant: dict[st
 async def ask(
     service: str, at: SystemConfig, request: Request, client: OAuthClient | None = None
 ) -> Response:
-    """Send one request to a service, with the system's settings for TLS and the proxy."""
+    """Send one request to a service, with the system's proxy and `ca_file`.
+
+    `insecure` is about the system's own certificate, and this request carries a secret.
+    """
     from adt_core._session.network import HttpTransport
 
-    transport = HttpTransport(at, client)
+    transport = HttpTransport(evolve(at, insecure=False), client)
     try:
         return await transport.send(request)
     except NetworkError as error:  # Whatever waits for the answer has not been sent.

@@ -20,9 +20,7 @@ from adt_core._write.table_data import Loss
 from adt_core.abap.merge import unified_diff
 from adt_core.errors import AdtError, Conflict, Declined, NotFound
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN
-from adt_core.ops.content import SYMBOLS, fields_part
-from adt_core.ops.documents.text_elements import categories
+from adt_core.ops.content import SYMBOLS, drafted_parts
 from adt_core.ops.source import StoredText, Version
 from adt_core.policy import setting
 
@@ -41,12 +39,7 @@ async def review_change(
     losses = await table_data.lost_by_changes(ctx, changes) if is_due else []
     costly = await _loss_questions(ctx, losses, "Nothing was written.")
     questions = await _questions(ctx, foreign)
-    if foreign and not ctx.reviewer and ctx.config.review != "always":
-        raise Conflict(
-            "\n".join(f"This would activate {q.subject}.\n{q.details}" for q in questions)
-            + "\nNothing was written.",
-            hint="Leave out activate, or give the client a reviewer.",
-        )
+    _require_reviewer(ctx, questions, "Nothing was written.")
     verdict = await review(ctx, changes, options, [*questions, *costly.values()])
     decided = [
         *((draft.key, question) for draft, question in zip(foreign, questions, strict=True)),
@@ -63,6 +56,7 @@ async def review_activation(ctx: ServiceContext, pending: Sequence[PendingDraft]
     if is_due and (asked or losses):
         costly = await _loss_questions(ctx, losses, "Nothing was activated.")
         questions = await _questions(ctx, asked)
+        _require_reviewer(ctx, questions, "Nothing was activated.")
         verdict = await review(ctx, [], {}, [*questions, *costly.values()])
         if verdict.declined:
             raise Declined("\n".join(["Nothing was activated.", *verdict.notes]))
@@ -75,6 +69,16 @@ async def review_activation(ctx: ServiceContext, pending: Sequence[PendingDraft]
 async def review_ahead(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> ServiceContext:
     """Like `review_activation`, for objects that are activated later or in several steps."""
     return await review_activation(ctx, (await survey(ctx, refs)).pending)
+
+
+def _require_reviewer(ctx: ServiceContext, drafts: Sequence[Question], otherwise: str) -> None:
+    """Where nobody can be asked, another person's draft stays as it is."""
+    if drafts and not ctx.reviewer and ctx.config.review != "always":
+        told = (f"This would activate {each.subject}.\n{each.details}" for each in drafts)
+        raise Conflict(
+            "\n".join([*told, otherwise]),
+            hint=f"Give the client a reviewer who accepts it, or set {setting('review')} to never.",
+        )
 
 
 def _accepting(ctx: ServiceContext, keys: Iterable[Hashable]) -> ServiceContext:
@@ -131,11 +135,7 @@ async def _questions(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> lis
 
 def _covered(draft: PendingDraft) -> Sequence[str]:
     """The parts that are activated as this draft."""
-    if draft.part == SYMBOLS:
-        return categories(draft.ref)
-    return (
-        list(dict.fromkeys([MAIN, fields_part(draft.ref)])) if draft.part == MAIN else [draft.part]
-    )
+    return drafted_parts(draft.ref, draft.part) or [draft.part]
 
 
 def _text(outcome: StoredText | AdtError) -> str:

@@ -380,7 +380,7 @@ async def _require_untouched(
     written = backup.comparable(ref, written)
     now = backup.comparable(ref, plan.texts)
     # SAP takes some descriptions from the source, so only another's change of one counts.
-    is_theirs = authors.is_another(info.changed_by, user)
+    is_theirs = info.changed_by.upper() != user
     if is_theirs and plan.backup.metadata and ref.type.content is not Content.DOCUMENT:
         now[PROPERTIES] = documents.editable_text(ref, plan.backup.metadata.encode())
         written.setdefault(PROPERTIES, _plain_properties(own[-1]))
@@ -395,7 +395,7 @@ async def _require_untouched(
             include = await presence.find(ctx, backup.include_of(ref, part))
             author = include.changed_by if include else ""
             # Without a record of what SAP generated, the author has to tell.
-            if not (knows_includes or part in written or authors.is_another(author, user)):
+            if not (knows_includes or part in written or author.upper() != user):
                 continue
         raise Conflict(
             f"{ref.label(part)} was changed after its creation{author and f', last by {author}'}."

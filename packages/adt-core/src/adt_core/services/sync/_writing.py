@@ -175,4 +175,4 @@ async def _was_overwritten(
         return False
     info = await run.ctx.executor.run(read_info(comparison.item.ref))
     authors = {part.name: part.changed_by for part in info.parts}
-    return authors.get(sent.part, info.changed_by).upper() not in {"", await run.ctx.user()}
+    return authors.get(sent.part, info.changed_by).upper() != await run.ctx.user()
