@@ -14,14 +14,10 @@ import sys
 from decimal import Decimal
 from pathlib import Path
 
-import keyring
 import pytest
 
-import adt_core
-from adt_core import Storage, blocking
+from adt_core import blocking
 from adt_testkit import Simulator
-from adt_testkit.conformance.runner import Run
-from adt_testkit.simulated import system_of
 
 ORDER = ("CLAS", "ZCL_ORDER")
 
@@ -117,29 +113,6 @@ def test_each_page_with_a_block_has_a_test(examples):
     assert untested == ["tutorial-script.md"]  # test_tutorials.py follows that one.
 
 
-async def test_team(page, monkeypatch):
-    stored = {}
-    monkeypatch.setattr(keyring, "get_password", lambda *key: stored.get(key))
-    monkeypatch.setattr(keyring, "set_password", lambda *row: stored.update({row[:2]: row[2]}))
-    names = await page.run()
-    assert adt_core.load_config(names["file"].path).system("DEV").policy.allow_writes
-    assert names["page"].older is None
-
-
-async def test_architecture(page, wire, make_default):
-    make_default(sim := wire.sim)
-    notes = (await page.run(1))["Notes"]
-    sim._system.state(notes).texts["1"] = "Noted"  # noqa: SLF001
-    assert (await wire.get("example/notes/1")).text == "Noted"
-    assert (await wire.get("example/notes/2")).status == 404
-
-    case = (await page.run(2, __name__="example"))["activates"]
-    assert (await Run(system_of(sim), Storage(), "$TMP")({"example": [case]})).exit_code == 0
-
-    sim.as_user(sim.user).edit("PROG", "ZORDER_REPORT", lambda old: f"{old}\n*", activate=False)
-    assert "ZORDER_REPORT" in await page.run_as_plugin("SAPSearch", "searchType=drafts")
-
-
 @pytest.mark.skipif(
     not (os.environ.get("CI") or (shutil.which("node") and shutil.which("npm"))),
     reason="abaplint needs Node.js with npm",
@@ -158,12 +131,6 @@ async def test_checking(page, sap, sim, capsys, tmp_path):
     assert "DATA n TYPE i." in (await page.run(sap=sap))["fixed"].source
 
 
-async def test_data(page, sap):
-    names = await page.run(sap=sap)
-    assert names["table"].rows == [{"ORDER_ID": "0000000002", "AMOUNT": Decimal("-19.90")}]
-    assert names["reply"].status == 200
-
-
 async def test_debugging(page, sap, sim):
     sim.add_dump("COMPUTE_INT_ZERODIVIDE", *ORDER)
     sim.add_trace("PROG", "ZORDER_REPORT", [(0, "Perform TOTAL", 900)])
@@ -175,10 +142,17 @@ async def test_debugging(page, sap, sim):
 
 
 async def test_objects(page, sap, sim):
-    assert (await page.run(sap=sap))["text"] == sim.source(*ORDER)
+    tables = {
+        "ztour": "key tour_uuid : sysuuid_x16 not null; changed_at : abp_lastchange_tstmpl;",
+        "ztour_stop": "key stop_uuid : sysuuid_x16 not null; parent_uuid : sysuuid_x16;",
+    }
+    for name, fields in tables.items():
+        source = f"define table {name} {{ key client : abap.clnt not null; {fields} }}"
+        sim.add("TABL", name.upper(), source.replace("; ", ";\n").replace("{ ", "{\n"))
+    assert (await page.run(sap=sap))["done"].ok
+    assert not sim.exists("DDLS", "ZI_TOUR")
     assert sim.document("DOMA", "ZORDER_STATUS")["length"] == 2
     assert sim.text_elements("PROG", "ZOPEN_ORDERS", "selections") == "P_DATE=Key date"
-    assert "Orders" in sim.source("APLO", "ZORDERS", "active")
 
 
 async def test_reading(page, sap, sim):
@@ -188,9 +162,8 @@ async def test_reading(page, sap, sim):
     hits = (await page.run(0, sap=sap))["found"].hits
     assert {(hit.name, hit.line) for hit in hits} == {("ZSD_JUMP", 2), ("/ACME/JUMP", 2)}
 
-    names = await page.run(sap=sap)
-    assert names["found"].target
-    assert names["users"].usages
+    rows = (await page.run(sap=sap))["table"].rows
+    assert rows == [{"ORDER_ID": "0000000002", "AMOUNT": Decimal("-19.90")}]
 
 
 async def test_writing(page, sap, sim):
@@ -199,26 +172,6 @@ async def test_writing(page, sap, sim):
     assert sim.is_active("PROG", "ZDEMO")
     assert (len(names["result"].results), names["tests"].ok, names["undone"].ok) == (2, True, True)
     assert not sim.exists("PROG", "ZORDER_RATES")
-
-
-async def test_logon(page, sim, monkeypatch):
-    monkeypatch.setenv("MY_TOKEN", sim.issue_token())
-    async with adt_core.connect((await page.run(url=sim.url))["config"]) as sap:
-        assert (await sap.objects.read(*ORDER)).text == sim.source(*ORDER)
-
-
-async def test_services(page, sap, sim):
-    tables = {
-        "ztour": "key tour_uuid : sysuuid_x16 not null; changed_at : abp_lastchange_tstmpl;",
-        "ztour_stop": "key stop_uuid : sysuuid_x16 not null; parent_uuid : sysuuid_x16;",
-    }
-    for name, fields in tables.items():
-        source = f"define table {name} {{ key client : abap.clnt not null; {fields} }}"
-        sim.add("TABL", name.upper(), source.replace("; ", ";\n").replace("{ ", "{\n"))
-    names = await page.run(sap=sap)
-    assert names["plan"].objects
-    assert names["done"].ok
-    assert not sim.exists("DDLS", "ZI_TOUR")
 
 
 async def test_sdk(page, sap, sim, make_default, capsys):
@@ -232,20 +185,14 @@ async def test_sdk(page, sap, sim, make_default, capsys):
     with blocking.wrap(Simulator()) as other:
         make_default(other)
         await page.run(2)
-        assert "result = 2." in other.source(*ORDER, version="active")
-        assert "Activating CLAS ZCL_ORDER" in capsys.readouterr().out
+        assert not other.exists("PROG", "ZSCRATCH")
+        assert "Activating PROG ZSCRATCH" in capsys.readouterr().out
         logoffs = sum(request.path.endswith("/logoff") for request in other.requests)
         assert (other.locks, logoffs) == ([], 1)
 
     make_default(sim)
     await page.run_as_plugin("SAPWrite", "action=stamp", "type=CLAS", "name=ZCL_ORDER")
     assert sim.source(*ORDER).startswith("* Checked")
-
-
-async def test_simulator(page, sim):
-    for number in range(3):
-        await page.run(number, sim=sim)
-    assert sim.document("DOMA", "ZFLAG")["length"] == 2
 
 
 async def test_testkit(page, sim, configure, tmp_path):
@@ -259,11 +206,8 @@ async def test_testkit(page, sim, configure, tmp_path):
 
 async def test_transports(page, connect, sim):
     async with Simulator(sid="QAS", sample=False) as qas, Simulator(sid="PRD") as prd:
-        prd.add("PROG", "ZHOTFIX", "REPORT zhotfix.", "ZSHOP")
         clients = {
             each.sid.lower(): connect(name=each.sid, url=each.url) for each in (sim, qas, prd)
         }
         names = await page.run(**clients)
     assert (await clients["dev"].transports.get(names["number"])).is_released
-    assert names["found"].objects
-    assert not names["found"].is_same

@@ -53,7 +53,10 @@ class Credentials(Protocol):
 
 @frozen
 class TokenCallback:
-    """`Credentials` from an async function that returns a bearer token."""
+    """`Credentials` from an async function that returns a bearer token.
+
+    The function is called again when its token is rejected or about to expire.
+    """
 
     _fetch: Callable[[], Awaitable[str]]
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack, ExitStack
@@ -20,6 +21,10 @@ from adt_mcp._protocol.signals import on_stop_signal
 from adt_mcp.declare import Listener
 from adt_mcp.reply import Reply
 
+_PACKAGE = re.compile(r"(?i)(new|old|super)?_?package(s|_?name)?")
+_JSON_WITHOUT_QUOTES = re.compile(r"\[?\s*\{\s*\w+\s*:")
+_JSON_HINT = "Windows PowerShell removes double quotes. Give JSON in a file, as key:=FILE."
+
 
 async def run(options: Namespace) -> int:
     arguments = dict(map(_argument, options.arguments))
@@ -32,6 +37,8 @@ async def run(options: Namespace) -> int:
         reply = await task
     if reply.remark:
         sys.stderr.write(reply.remark + "\n")
+    if isinstance(reply.error, InvalidInput) and _has_lost_quotes(options.arguments):
+        sys.stderr.write(_JSON_HINT + "\n")
     if options.json:
         document = {"ok": reply.ok, "text": reply.text, "data": reply.data}
         sys.stdout.write(
@@ -73,13 +80,25 @@ def _ask(proposal: Proposal) -> review.Answer:
 def _argument(word: str) -> tuple[str, str]:
     key, equals, value = word.partition("=")
     if not equals:
-        raise InvalidInput(f"{word!r} is not of the form key=value.")
+        raise InvalidInput(
+            f"{word!r} is not of the form key=value.",
+            hint="Put an argument with blanks in single quotes, or in a file: key:=FILE.",
+        )
+    if not value and _PACKAGE.fullmatch(key):  # Left out, it would stand for another package.
+        raise InvalidInput(
+            f"{key} is empty.",
+            hint=f"A shell takes $TMP for a variable, so write '{key}=$TMP' in single quotes.",
+        )
     if not key.endswith(":"):
         return key, value
     try:
         return key.removesuffix(":"), Path(value).read_text("utf-8-sig")
     except (OSError, ValueError) as error:
         raise InvalidInput(f"{value} cannot be read as UTF-8 text: {error}") from None
+
+
+def _has_lost_quotes(words: list[str]) -> bool:
+    return any(_JSON_WITHOUT_QUOTES.match(word.partition("=")[2]) for word in words)
 
 
 def _spinner(stack: ExitStack) -> Listener:

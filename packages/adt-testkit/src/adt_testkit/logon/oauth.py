@@ -57,7 +57,10 @@ class OAuthServer(Site):
         return {"url": self._sim.url, "systemid": self._sim.sid, "uaa": uaa}
 
     async def visit(self, url: str) -> int:
-        """Open the logon page as a browser would, and give the status of the client's callback."""
+        """Open the logon page as a browser would, and give the status of the client's callback.
+
+        Pass it to the SDK as `sap.logon.login(on_url=oauth.visit)`.
+        """
         if not url.startswith(f"{self.url}/"):
             raise ValueError(f"{url.partition('?')[0]} is not on this server.")
         async with aiohttp.ClientSession() as http, http.get(url) as reply:

@@ -50,7 +50,20 @@ class Simulator(
     TraceSetup,
     TransportSetup,
 ):
-    """An SAP system that serves ADT on a loopback port inside `async with`."""
+    """An SAP system that serves ADT on a loopback port inside `async with`.
+
+    Args:
+        sid: The system id.
+        release: `750`, `758`, `816` or `cloud`.
+        sample: Whether to load the sample application.
+        latency_ms: The wait for each request.
+        part_latency_ms: The wait for each part of a batch.
+        batch: Whether it serves batches. By default as the release does.
+        stateful: Whether it honours stateful sessions. By default as the release does.
+        port: 0 takes a free port.
+        tls: Serve HTTPS, and accept client certificates.
+
+    """
 
     client = "100"
     user = "DEVELOPER"
