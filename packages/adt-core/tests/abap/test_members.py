@@ -8,7 +8,6 @@ from adt_core.abap.members import (
     add_method,
     change_visibility,
     delete_method,
-    method_name,
     needs_implementation,
     replace_declaration,
 )
@@ -90,7 +89,6 @@ def test_the_halves_of_a_class_in_two_includes():
     for half in (DEFINITION, IMPLEMENTATION):
         with pytest.raises(NoSuchUnit, match="is not in this source"):
             add_method(half, "new")
-    assert method_name('"! x\nMETHODS !New ABSTRACT.') == "New"
     assert needs_implementation("new")
     assert not needs_implementation("METHODS new ABSTRACT.")
 

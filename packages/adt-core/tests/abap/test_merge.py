@@ -68,15 +68,14 @@ def test_a_large_text_without_unique_lines_has_a_small_diff():
 
 
 def test_unified_diff():
-    old, new = "\n".join("abcdefgh"), "\n".join("aBcdefghi")
-    assert unified_diff(old, new, old_label="SAP", context=1) == (
-        "--- SAP\n+++ after\n@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n@@ -8 +8,2 @@\n h\n+i"
+    old, new = "\n".join("abcdefghijk"), "\n".join("aBcdefghijkl")
+    assert unified_diff(old, new, old_label="SAP") == (
+        "--- SAP\n+++ after\n@@ -1,5 +1,5 @@\n a\n-b\n+B\n c\n d\n e\n"
+        "@@ -9,3 +9,4 @@\n i\n j\n k\n+l"
     )
-    assert unified_diff(old, new).count("@@ -") == 1
+    assert unified_diff(old, new.replace("f", "F")).count("@@ -") == 1
     assert unified_diff("", "a") == "--- before\n+++ after\n@@ -0,0 +1 @@\n+a"
     assert unified_diff(old, old) == ""
-    with pytest.raises(InvalidInput, match="negative"):
-        unified_diff(old, new, context=-1)
 
 
 @given(TEXTS, TEXTS)

@@ -1,7 +1,7 @@
 """The executor: the only way to SAP, which checks the policy and writes the audit log."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -24,6 +24,7 @@ from adt_core.proposal import Decision, Proposal
 from adt_core.wire.http import Response
 from adt_core.wire.operation import Effect, Operation
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 
@@ -195,6 +196,11 @@ class Executor:
             except AdtError as error:
                 outcomes[op] = error
         return Results(outcomes)
+
+    async def run_each(self, ops: Mapping[K, Operation[T]]) -> dict[K, T | AdtError]:
+        """Run a `batch`, and give each key the result or the error of its operation."""
+        results = await self.batch(ops.values())
+        return {key: results.get(op) for key, op in ops.items()}
 
     async def admit(self, *ops: Operation[Any]) -> None:
         """Raise `Refused` unless the policy permits all. Only the gate's own reads are sent."""

@@ -18,6 +18,7 @@ from adt_core.ops.metadata import read_info
 from adt_core.ops.raw_request import folded
 from adt_core.ops.transport_check import transport_check
 from adt_core.policy import matches, refusal, setting
+from adt_core.wire.faults import BUSY_STATUSES
 from adt_core.wire.http import Request
 from adt_core.wire.operation import Effect, Operation
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_TEMPORARY = {429, 502, 503, 504}
 _MAX_SUBPACKAGES = 5000
 _CLIENTS = 1000
 
@@ -89,13 +89,14 @@ async def _packages_of(
     executor: "Executor", refs: set[ObjectRef], known: TaskFacts
 ) -> dict[ObjectRef, str]:
     packages = {ref: known.packages[ref] for ref in refs if ref in known.packages}
-    lookups = {ref: read_info(ref) for ref in refs - packages.keys()}
-    results = await executor.batch(lookups.values())
-    for ref, op in lookups.items():
-        if isinstance(results.get(op), NoSourceYet):
+    infos = await executor.run_each({ref: read_info(ref) for ref in refs - packages.keys()})
+    for ref, info in infos.items():
+        if isinstance(info, NoSourceYet):
             packages[ref] = (await executor.run(transport_check(ref))).package
+        elif isinstance(info, AdtError):
+            raise info
         else:
-            packages[ref] = results[op].package
+            packages[ref] = info.package
     return packages
 
 
@@ -186,6 +187,6 @@ async def _ask(executor: "Executor", op: Operation[T]) -> T | None:
     except UnexpectedReply:
         return None
     except SapError as error:
-        if error.status in _TEMPORARY or isinstance(error, LogonFailed):
+        if error.status in BUSY_STATUSES or isinstance(error, LogonFailed):
             raise
         return None

@@ -46,6 +46,14 @@ async def check_sources(executor: "Executor", names: Iterable[str], source: str 
     await _Lineage(executor, [source] if source else names).follow(source)
 
 
+async def read_graph(executor: "Executor", view: ObjectRef) -> DataSource:
+    """What a CDS view selects from, in whichever media type the release has."""
+    try:
+        return await executor.run(dependency_graph(view))
+    except MediaTypeRefused:
+        return await executor.run(dependency_graph(view, old_release=True))
+
+
 class _Lineage:
     def __init__(self, executor: "Executor", names: Iterable[str]) -> None:
         self._executor = executor
@@ -114,10 +122,7 @@ class _Lineage:
 
     async def _cds(self, name: str, source: ObjectRef) -> None:
         try:
-            try:
-                graph = await self._executor.run(dependency_graph(source))
-            except MediaTypeRefused:
-                graph = await self._executor.run(dependency_graph(source, old_release=True))
+            graph = await read_graph(self._executor, source)
         except SapError as error:
             self._unknown(name, _cause(error))
             return

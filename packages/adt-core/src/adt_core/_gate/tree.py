@@ -23,10 +23,9 @@ async def list_nodes(
     asking: dict[ObjectRef, Sequence[str]] = dict.fromkeys(found, ())
     while asking:
         ops = {parent: tree.node_structure(parent, keys) for parent, keys in asking.items()}
-        results = await executor.batch(ops.values())
         asked, asking = asking, {}
-        for parent, op in ops.items():
-            nodes, keys = results.get(op), asked[parent]
+        for parent, nodes in (await executor.run_each(ops)).items():
+            keys = asked[parent]
             if isinstance(nodes, SapError) and nodes.status in _FORM_REFUSED and not keys:
                 asking[parent] = (tree.ROOT_KEY,)
             elif isinstance(nodes, AdtError):

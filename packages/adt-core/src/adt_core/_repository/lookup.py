@@ -13,13 +13,11 @@ _CDS_ENTITY = "STOB/DO"
 
 async def named(ctx: ServiceContext, names: Iterable[str]) -> dict[str, list[Hit] | AdtError]:
     """The objects of any type that have each name."""
-    ops = {name: quick_search(name, 100) for name in names}
-    results = await ctx.executor.batch(ops.values())
-    found: dict[str, list[Hit] | AdtError] = {}
-    for name, op in ops.items():
-        hits = results.get(op)
-        found[name] = hits if isinstance(hits, AdtError) else [h for h in hits if h.name == name]
-    return found
+    found = await ctx.executor.run_each({name: quick_search(name, 100) for name in names})
+    return {
+        name: hits if isinstance(hits, AdtError) else [hit for hit in hits if hit.name == name]
+        for name, hits in found.items()
+    }
 
 
 def choose(name: str, hits: list[Hit] | AdtError, kinds: Iterable[str]) -> ObjectRef | AdtError:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
+from adt_core._repository.lookup import named
 from adt_core.errors import AdtError, InvalidInput, LimitExceeded, MediaTypeRefused
 from adt_core.objects.types import family, find_type
 from adt_core.ops.search import Hit, quick_search
 
 _WINDOW = 1000
-_SAME_NAME = 100
 
 
 async def by_name(
@@ -65,25 +65,23 @@ def _mispaired(hits: Sequence[Hit]) -> set[Hit]:
 
 async def _looked_up(ctx: ServiceContext, hits: Sequence[Hit], doubtful: set[Hit]) -> list[Hit]:
     """Get descriptions by searching each name alone. Where that fails, there is none."""
-    ops = {hit: quick_search(hit.name, _SAME_NAME) for hit in hits if hit in doubtful}
-    results = await ctx.executor.batch(ops.values())
+    alone = await named(ctx, (hit.name for hit in hits if hit in doubtful))
 
     def own(hit: Hit) -> Hit:
-        rows = results.get(ops[hit])
+        rows = alone[hit.name]
         same = () if isinstance(rows, AdtError) else rows
-        found = (row for row in same if (row.type, row.name) == (hit.type, hit.name))
-        return next(found, evolve(hit, description=""))
+        return next((row for row in same if row.type == hit.type), evolve(hit, description=""))
 
-    return [own(hit) if hit in ops else hit for hit in hits]
+    return [own(hit) if hit in doubtful else hit for hit in hits]
 
 
 MAX_RESULTS = 5000
 _UMLAUTS = str.maketrans({"Ä": "AE", "Ö": "OE", "Ü": "UE"})
 
 
-def check_limit(limit: int) -> None:
-    if not 1 <= limit <= MAX_RESULTS:
-        raise LimitExceeded(f"The number of results is 1 to {MAX_RESULTS}, not {limit}.")
+def check_limit(limit: int, most: int = MAX_RESULTS, of: str = "results") -> None:
+    if not 1 <= limit <= most:
+        raise LimitExceeded(f"The number of {of} is 1 to {most}, not {limit}.")
 
 
 def name_pattern(query: str) -> str:

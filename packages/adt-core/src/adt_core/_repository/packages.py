@@ -1,12 +1,13 @@
 """What packages and function groups contain."""
 
 from collections import ChainMap, Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.tree import list_nodes
+from adt_core._repository.sources import Key, fetch
 from adt_core._util.progress import report
 from adt_core._util.tasks import gather
 from adt_core.choices import DEFAULT_PACKAGES
@@ -16,6 +17,7 @@ from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN
 from adt_core.ops.metadata import read_info
 from adt_core.ops.search import Hit, quick_search
+from adt_core.ops.source import Version
 
 MAX_PACKAGES = 5000
 
@@ -60,13 +62,6 @@ def is_absent(part: str, error: AdtError) -> bool:
     return isinstance(error, NoSourceYet) or (isinstance(error, NotFound) and part != MAIN)
 
 
-async def children(
-    ctx: ServiceContext, parents: Iterable[ObjectRef]
-) -> dict[ObjectRef, list[Hit] | AdtError]:
-    """The rows under each parent, sorted."""
-    return await list_nodes(ctx.executor, parents)
-
-
 def reference(row: Hit, group: str | None = None) -> ObjectRef | None:
     """The object of a row, also where SAP links it to the SAP GUI only."""
     kind = types.find_type(row.type)
@@ -89,7 +84,7 @@ async def members_of(
     ctx: ServiceContext, refs: Iterable[ObjectRef]
 ) -> dict[ObjectRef, list[ObjectRef] | AdtError]:
     """The members of those objects that can have any, or why SAP did not list them."""
-    listed = await children(ctx, (ref for ref in refs if ref.type.has_members))
+    listed = await list_nodes(ctx.executor, (ref for ref in refs if ref.type.has_members))
     return {
         ref: rows if isinstance(rows, AdtError) else members(ref, rows)
         for ref, rows in listed.items()
@@ -100,12 +95,33 @@ async def group_members(ctx: ServiceContext, group_ref: ObjectRef) -> list[Objec
     """The modules and includes of a function group, fresh from SAP. Other objects have none."""
     if not group_ref.type.has_members:
         return []
-    rows = (await children(ctx, [group_ref]))[group_ref]
+    rows = (await list_nodes(ctx.executor, [group_ref]))[group_ref]
     if isinstance(rows, AdtError):
         raise rows
-    if not rows:
+    if not rows:  # SAP answers the same for a group that does not exist.
         await ctx.executor.run(read_info(group_ref))
     return members(group_ref, rows)
+
+
+async def read_with_members(
+    ctx: ServiceContext, refs: Sequence[ObjectRef], version: Version
+) -> tuple[dict[tuple[ObjectRef, str], str], list[str]]:
+    """The text of each part of the objects and their members, and a line for each failed read."""
+    groups = await members_of(ctx, refs)
+    keys: list[Key] = []
+    texts, errors = {}, []
+    for root in refs:
+        keys += [(root, part, version) for part in root.type.parts]
+        if isinstance(listed := groups.get(root, []), AdtError):
+            errors.append(f"The members of {root}: {listed.message}")
+        else:
+            keys += [(member, MAIN, version) for member in listed]
+    for (ref, part, _), outcome in (await fetch(ctx, keys)).items():
+        if not isinstance(outcome, AdtError):
+            texts[ref, part] = outcome.text
+        elif not is_absent(part, outcome):
+            errors.append(f"{ref.label(part)}: {outcome.message}")
+    return texts, errors
 
 
 def package_names(names: str | Iterable[str]) -> tuple[str, ...]:
@@ -156,6 +172,14 @@ async def walk(
     return PackageTree(tuple(found.values()), truncated=bool(level))
 
 
+async def whole_tree(ctx: ServiceContext, names: str | Iterable[str]) -> PackageTree:
+    """The packages and all below them. A tree that is over the limit is an error."""
+    tree = await walk(ctx, names, max_packages=MAX_PACKAGES)
+    if tree.truncated:
+        raise LimitExceeded(f"There are more packages than the limit of {MAX_PACKAGES}.")
+    return tree
+
+
 async def list_packages(
     ctx: ServiceContext,
     parents: dict[str, str | None],
@@ -165,7 +189,8 @@ async def list_packages(
     """One level of each package. `parents` maps its name to the package above it."""
     listed = []
     refs = [ObjectRef(types.PACKAGE, name) for name in parents]
-    answers = ChainMap(*await gather(children(ctx, refs[n::parallel]) for n in range(parallel)))
+    shares = (list_nodes(ctx.executor, refs[n::parallel]) for n in range(parallel))
+    answers = ChainMap(*await gather(shares))
     for ref in refs:
         rows = answers[ref]
         if isinstance(rows, AdtError):

@@ -1,12 +1,12 @@
 """Positions: from a caller's to SAP's, and from SAP's to a line of the whole source."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.sources import Key, fetch
-from adt_core.abap.outline import Block, Kind, outline
+from adt_core.abap.outline import Kind, outline, walk
 from adt_core.errors import AdtError, InvalidInput
 from adt_core.objects.refs import ADT, locate
 from adt_core.objects.types import Content
@@ -66,7 +66,7 @@ class LineFinder:
 
     @cached_property
     def _starts(self) -> dict[str, int]:
-        blocks = reversed(list(_walk(outline(self._text))))
+        blocks = reversed(list(walk(outline(self._text))))
         return {b.name.upper(): b.start_line for b in blocks if b.kind in {Kind.METHOD, Kind.FORM}}
 
     def line(self, uri: str, expected: str = "") -> int | None:
@@ -102,9 +102,3 @@ async def line_finders(ctx: ServiceContext, uris: Iterable[str]) -> Callable[[st
     read = {key: LineFinder(x.text) for key, x in texts.items() if not isinstance(x, AdtError)}
     by_uri, blank = {uri: read[key] for uri, key in keys.items() if key in read}, LineFinder("")
     return lambda uri: by_uri.get(uri, blank)
-
-
-def _walk(blocks: Sequence[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield block
-        yield from _walk(block.children)

@@ -89,9 +89,7 @@ async def objects_in(
 
 
 async def _in_packages(ctx: ServiceContext, names: list[str]) -> dict[ObjectRef | Skipped, str]:
-    tree = await packages.walk(ctx, names, max_packages=packages.MAX_PACKAGES)
-    if tree.truncated:
-        raise LimitExceeded(f"There are more packages than the limit of {packages.MAX_PACKAGES}.")
+    tree = await packages.whole_tree(ctx, names)
     return {
         packages.reference(hit) or Skipped(f"{hit.type} {hit.name}", _UNKNOWN_TYPE): hit.package
         for hit in tree.objects

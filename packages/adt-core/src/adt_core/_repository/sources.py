@@ -94,9 +94,21 @@ def newest_text(
 
 async def fetch(ctx: ServiceContext, keys: Iterable[Key]) -> dict[Key, StoredText | AdtError]:
     """Read many texts in few round trips."""
-    ops = {key: conditional_read(ctx, key) for key in keys}
-    results = await ctx.executor.batch(ops.values())
-    return {key: remember(ctx, key, results.get(op)) for key, op in ops.items()}
+    read = await ctx.executor.run_each({key: conditional_read(ctx, key) for key in keys})
+    return {key: remember(ctx, key, outcome) for key, outcome in read.items()}
+
+
+async def fetch_existing(
+    ctx: ServiceContext, keys: Iterable[Key], absent: tuple[type[AdtError], ...] = (NotFound,)
+) -> dict[Key, str]:
+    """Read many texts. One whose read fails as `absent` is left out. Any other error is raised."""
+    texts = {}
+    for key, outcome in (await fetch(ctx, keys)).items():
+        if isinstance(outcome, StoredText):
+            texts[key] = outcome.text
+        elif not isinstance(outcome, absent):
+            raise outcome
+    return texts
 
 
 async def read_source(

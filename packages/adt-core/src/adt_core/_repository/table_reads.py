@@ -8,6 +8,7 @@ from attrs import evolve
 
 from adt_core._context.base import ServiceContext
 from adt_core._util.progress import report
+from adt_core._util.wording import listing
 from adt_core.abap import sql
 from adt_core.abap.sql import Filter, Select, Where
 from adt_core.errors import AdtError, NotAuthorized, NotFound, SapError, Unsupported
@@ -191,7 +192,6 @@ async def _columns(ctx: ServiceContext, select: Select, effect: Effect, error: S
             continue
         names = [column.name for column in sample.columns]
         close = get_close_matches(quoted[0], names)
-        listed = list(dict.fromkeys([*close, *names]))[:_LISTED_COLUMNS]
-        more = f" and {len(names) - len(listed)} more" if len(names) > len(listed) else ""
-        lines.append(f"{table} has {', '.join(listed)}{more}.")
+        closest_first = list(dict.fromkeys([*close, *names]))
+        lines.append(f"{table} has {listing(closest_first, _LISTED_COLUMNS)}.")
     return " ".join(lines)

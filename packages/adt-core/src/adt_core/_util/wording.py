@@ -1,12 +1,14 @@
 """Phrases that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-_NAMED = 10
+
+def listing(names: Sequence[str], most: int = 100) -> str:
+    """The names for a message, in their order. Those beyond `most` are only counted."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def listed(names: Iterable[str]) -> str:
-    """The names in alphabetical order, each once. Beyond ten, the rest are counted."""
-    ordered = sorted(set(names))
-    more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
-    return ", ".join(ordered[:_NAMED]) + more
+    """A short `listing`: in alphabetical order, each once, and ten at most."""
+    return listing(sorted(set(names)), 10)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import Factory, define
 
+from adt_core._util.wording import listing
 from adt_core.abap._declarations import KEYWORDS, DeclaredMember
-from adt_core.abap.outline import Block, Kind, NoSuchUnit, is_global, listing, outline, split_name
+from adt_core.abap.outline import Block, Kind, NoSuchUnit, is_global, outline, split_name
 from adt_core.abap.statements import Statement, split
 from adt_core.errors import InvalidInput
 

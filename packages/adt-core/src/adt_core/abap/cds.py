@@ -15,6 +15,7 @@ from adt_core.abap.cds_tokens import (
     one_line,
     tokenize,
     top_level,
+    without_annotations,
 )
 
 __all__ = [
@@ -85,6 +86,11 @@ class CdsDefinition:
     compositions: tuple[Association, ...]
     classes: tuple[str, ...]
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether it declares its elements by type, as a table does. A view selects them."""
+        return not {"view", "hierarchy"} & set(self.kind.split())
+
 
 _HEADER_WORDS = frozenset(
     {
@@ -105,7 +111,7 @@ def elements(source: str) -> list[CdsElement]:
 def parse(source: str) -> CdsDefinition:
     """Read a definition. Of a source with syntax errors, it holds what could be recognised."""
     everything = tokenize(source)
-    tokens = [token for token in everything if token.kind is not TokenKind.ANNOTATION]
+    tokens = without_annotations(everything)
     at = 0
     while key_at(tokens, at) in _HEADER_WORDS:
         at += 1

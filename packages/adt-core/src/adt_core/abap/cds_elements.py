@@ -10,7 +10,15 @@ from itertools import pairwise
 from attrs import frozen
 
 from adt_core.abap import cds
-from adt_core.abap.cds_tokens import CdsToken, TokenKind, group_ends, key_at, tokenize, top_level
+from adt_core.abap.cds_tokens import (
+    CdsToken,
+    TokenKind,
+    group_ends,
+    key_at,
+    tokenize,
+    top_level,
+    without_annotations,
+)
 from adt_core.abap.names import Splice, spelt_like
 from adt_core.abap.statements import Statement, split
 
@@ -85,8 +93,7 @@ class ElementRename:
     def in_definition(self, source: str) -> list[Splice]:
         """The changes to the entity's own source."""
         everything, definition = tokenize(source), cds.parse(source)
-        tokens = _code(everything)
-        is_typed = not {"view", "hierarchy"} & set(definition.kind.split())
+        tokens = without_annotations(everything)
         around = _brackets(tokens)
         is_link = any(
             (key_at(tokens, index - 1), token.key, around[index]) == ("AS", self.old, -1)
@@ -98,11 +105,11 @@ class ElementRename:
                 continue
             before, after = key_at(tokens, index - 1), key_at(tokens, index + 1)
             is_listed = key_at(tokens, around[index]) == "{" and after in {",", "}", ":"}
-            is_declared = before in {"AS", "VIRTUAL"} or (is_typed and after == ":")
+            is_declared = before in {"AS", "VIRTUAL"} or (definition.is_typed and after == ":")
             is_own = key_at(tokens, index - 2) == "$PROJECTION" if before == "." else is_link
             if is_own or (is_listed and is_declared):
                 found.append(self._renamed(token))
-            elif is_listed and not is_typed:
+            elif is_listed and not definition.is_typed:
                 found.append((token.end, token.end, f" as {self.new}"))
         if self.entity in {each.target.upper() for each in definition.associations}:
             appended = {end for start, end, _ in found if start == end}
@@ -114,7 +121,7 @@ class ElementRename:
     def in_user(self, source: str) -> list[Splice]:
         """The changes to a view, a behavior definition, a metadata extension or a role."""
         everything = tokenize(source)
-        tokens = _code(everything)
+        tokens = without_annotations(everything)
         keys = [token.key for token in tokens]
         is_own = keys[:1] == ["ANNOTATE"] and keys[2:3] == [self.entity]
         found = list(self._in_annotations(everything, is_own=is_own))
@@ -238,7 +245,7 @@ class ElementRename:
 
     def tables_by_name(self, source: str) -> list[tuple[str, str]]:
         """The `draft` and `persistent` tables of a behavior definition that match it by name."""
-        keys = [token.key for token in _code(tokenize(source))]
+        keys = [token.key for token in without_annotations(tokenize(source))]
         entity, tables, is_mapped = "", [], False
         for one, two, three in zip(keys, keys[1:], keys[2:], strict=False):
             entity = three if (one, two) == ("BEHAVIOR", "FOR") else entity
@@ -246,10 +253,6 @@ class ElementRename:
                 tables.append((one.lower(), three))
             is_mapped |= (entity, one, two) == (self.entity, self.old, "=")
         return [each for each in tables if each[0] == "draft" or not is_mapped]
-
-
-def _code(tokens: Sequence[CdsToken]) -> list[CdsToken]:
-    return [token for token in tokens if token.kind is not TokenKind.ANNOTATION]
 
 
 def _path(tokens: Sequence[CdsToken], end: int) -> list[str]:

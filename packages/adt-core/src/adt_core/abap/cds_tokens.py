@@ -1,7 +1,7 @@
 """Tokens of the CDS family: data, behaviour and service definitions, tables, access controls."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -69,6 +69,10 @@ def tokenize(source: str, *, comments: bool = False) -> list[CdsToken]:
         if not merged or token.start >= merged[-1].end:
             merged.append(token)
     return merged
+
+
+def without_annotations(tokens: Iterable[CdsToken]) -> list[CdsToken]:
+    return [token for token in tokens if token.kind is not TokenKind.ANNOTATION]
 
 
 def key_at(tokens: Sequence[CdsToken], index: int) -> str:

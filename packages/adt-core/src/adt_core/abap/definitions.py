@@ -1,8 +1,9 @@
 """Replacing the definition of a class, while its implementation stays."""
 
+from adt_core._util.wording import listing
 from adt_core.abap._classes import Class, classes, find_class
 from adt_core.abap.edits import require_closed
-from adt_core.abap.outline import Block, Kind, listing, outline
+from adt_core.abap.outline import Block, Kind, outline
 from adt_core.abap.statements import split
 from adt_core.abap.text import to_lf
 from adt_core.errors import InvalidInput

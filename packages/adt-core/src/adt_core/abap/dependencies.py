@@ -12,7 +12,7 @@ from itertools import pairwise, takewhile
 from attrs import frozen
 
 from adt_core.abap import cds
-from adt_core.abap.cds_tokens import TokenKind, key_at, tokenize
+from adt_core.abap.cds_tokens import key_at, tokenize, without_annotations
 from adt_core.abap.outline import is_global
 from adt_core.abap.statements import split
 
@@ -106,7 +106,7 @@ def cds_dependencies(source: str) -> list[Dependency]:
 
 def behavior_dependencies(source: str) -> list[Dependency]:
     """Return the entities, tables and classes that a behaviour definition names."""
-    tokens = [token for token in tokenize(source) if token.kind is not TokenKind.ANNOTATION]
+    tokens = without_annotations(tokenize(source))
     found = []
     for index, token in enumerate(tokens):
         name = token.key

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from adt_core._util.wording import listing
 from adt_core.abap import _layout as layout
 from adt_core.abap.outline import (
     CLOSING_KEYWORDS,
@@ -10,7 +11,6 @@ from adt_core.abap.outline import (
     Kind,
     NoSuchUnit,
     find_method,
-    listing,
     opened_kind,
     outline,
 )

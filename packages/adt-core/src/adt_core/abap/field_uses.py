@@ -47,7 +47,7 @@ def in_definition(source: str, owner: str, names: Collection[str]) -> FieldUse:
     targets |= {link.name.upper(): link.target.upper() for link in links}
     foreign = {name for name, target in targets.items() if target != owner}
     is_source = any(each.name.upper() == owner for each in definition.sources)
-    is_typed = not {"view", "hierarchy"} & set(definition.kind.split())
+    is_typed = definition.is_typed
 
     def is_use(tokens: Sequence[CdsToken], at: int) -> bool:
         before, after = key_at(tokens, at - 1), key_at(tokens, at + 1)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from attrs import frozen
 
 from adt_core.abap.merge import Hunk, hunks
-from adt_core.abap.outline import Block, Kind, declarations, outline
+from adt_core.abap.outline import Kind, declarations, outline, walk
 from adt_core.abap.statements import split
 
 _UNITS = {Kind.METHOD: "method", Kind.FORM: "FORM", Kind.MODULE: "MODULE", Kind.MACRO: "macro"}
@@ -62,7 +62,7 @@ class _Side:
         for own in declarations(text):
             head = f"{own.visibility} {own.signature}"
             add(_Unit(f"method {own.name}", own.owner), head, own.start_line, own.end_line)
-        for block in _all(outline(text)):
+        for block in walk(outline(text)):
             if word := _UNITS.get(block.kind):
                 unit = _Unit(f"{word} {block.name}", block.owner)
                 add(unit, text[block.start : block.body_start], block.start_line, block.end_line)
@@ -164,12 +164,6 @@ def _joined(count: int, ties: Iterable[Sequence[int]]) -> list[list[int]]:
     for index in range(count):
         groups[root(index)].append(index)
     return list(groups.values())
-
-
-def _all(blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield block
-        yield from _all(block.children)
 
 
 def _old_lines(hunk: Hunk) -> range:

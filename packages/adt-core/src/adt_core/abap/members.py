@@ -24,11 +24,6 @@ _MAX_PLACES = 20
 """How often a method that is deleted may occur. The source is parsed anew after each removal."""
 
 
-def method_name(declaration_or_name: str) -> str:
-    """Return the name of the method that a declaration, or a bare name, stands for."""
-    return _given(declaration_or_name, None)[0]
-
-
 def class_name(declaration_or_name: str, local_class: str | None) -> str | None:
     """Return the class that a name of the form `class=>method` gives, or else `local_class`."""
     return _given(declaration_or_name, local_class)[2]

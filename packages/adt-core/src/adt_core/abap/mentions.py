@@ -11,7 +11,7 @@ from itertools import pairwise
 from attrs import define, field
 
 from adt_core.abap import cds
-from adt_core.abap.cds_tokens import TokenKind, key_at, tokenize
+from adt_core.abap.cds_tokens import key_at, tokenize, without_annotations
 from adt_core.abap.dependencies import Dependency
 from adt_core.abap.statements import split
 from adt_core.abap.table_access import table_accesses
@@ -67,7 +67,7 @@ def remote_calls(sources: Sequence[str]) -> set[str]:
 
 def ddl_needs(source: str) -> list[Dependency]:
     """Return the types of fields and casts, check tables, and what is exposed or annotated."""
-    tokens = [token for token in tokenize(source) if token.kind is not TokenKind.ANNOTATION]
+    tokens = without_annotations(tokenize(source))
     found = []
     for at, token in enumerate(tokens):
         match key_at(tokens, at - 2), key_at(tokens, at - 1), key_at(tokens, at + 1):
@@ -145,7 +145,7 @@ def ddl_mentions(source: str) -> Mentions:
     definition = cds.parse(source)
     if definition.kind in {"table", "structure", "type", "extend type"}:
         return Mentions()
-    keys = [token.key for token in tokenize(source) if token.kind is not TokenKind.ANNOTATION]
+    keys = [token.key for token in without_annotations(tokenize(source))]
     bases = {(x.alias or x.name).upper(): x.name.upper() for x in definition.sources}
     owners = bases | {x.name.upper(): x.target.upper() for x in definition.associations}
     found = Mentions(words=set(keys), declared={x.name.upper() for x in definition.associations})

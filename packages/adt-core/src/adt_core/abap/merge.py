@@ -9,6 +9,9 @@ from attrs import frozen
 from adt_core.abap._matching import common_lines
 from adt_core.errors import InvalidInput
 
+_CONTEXT = 3
+"""The unchanged lines that a diff shows on each side of a change."""
+
 
 @frozen
 class Hunk:
@@ -147,26 +150,17 @@ def diff_stat(old: str, new: str) -> tuple[int, int]:
     return sum(len(hunk.added) for hunk in changes), sum(len(hunk.removed) for hunk in changes)
 
 
-def unified_diff(
-    old: str,
-    new: str,
-    *,
-    old_label: str = "before",
-    new_label: str = "after",
-    context: int = 3,
-) -> str:
+def unified_diff(old: str, new: str, *, old_label: str = "before", new_label: str = "after") -> str:
     """Show the hunks in the unified format, without a final newline. Equal texts give ""."""
-    if context < 0:
-        raise InvalidInput(f"The number of context lines must not be negative, but is {context}.")
-    shown = show_hunks(_lines(old), hunks(old, new), context)
+    shown = show_hunks(_lines(old), hunks(old, new))
     return shown and f"--- {old_label}\n+++ {new_label}\n{shown}"
 
 
-def show_hunks(lines: Sequence[str], chosen: Iterable[Hunk], context: int = 3) -> str:
+def show_hunks(lines: Sequence[str], chosen: Iterable[Hunk]) -> str:
     """Show some hunks of the old `lines`, given in order, as if there were no others."""
     groups: list[list[Hunk]] = []
     for hunk in chosen:
-        if groups and hunk.old_start - groups[-1][-1].old_end <= 2 * context:
+        if groups and hunk.old_start - groups[-1][-1].old_end <= 2 * _CONTEXT:
             groups[-1].append(hunk)
         else:
             groups.append([hunk])
@@ -174,8 +168,8 @@ def show_hunks(lines: Sequence[str], chosen: Iterable[Hunk], context: int = 3) -
     for group in groups:
         first, last = group[0], group[-1]
         lead, trail = (
-            min(context, first.old_start),
-            min(context, len(lines) - last.old_end),
+            min(_CONTEXT, first.old_start),
+            min(_CONTEXT, len(lines) - last.old_end),
         )
         old_range = _range(first.old_start - lead, last.old_end + trail)
         new_start = first.old_start + shift

@@ -1,13 +1,14 @@
 """The blocks of an ABAP source, its methods and their declarations."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import partial
 from itertools import pairwise
 
 from attrs import Factory, define, frozen
 
+from adt_core._util.wording import listing
 from adt_core.abap.statements import Statement, split, without_comments
 from adt_core.errors import InvalidInput
 
@@ -103,7 +104,6 @@ _OPENING_KEYWORDS = _EVENTS | {
     *("CLASS", "INTERFACE", "METHOD", "FORM", "FUNCTION", "MODULE", "DEFINE"),
     *("PUBLIC", "PROTECTED", "PRIVATE", "AT", "GET"),
 }
-_MAX_LISTED = 100
 
 
 def opened_kind(statement: Statement) -> Kind | None:
@@ -222,6 +222,13 @@ def _methods_in(block: Block) -> list[Block]:
 def methods(source: str) -> list[Block]:
     """Return the method implementations of all classes in the source."""
     return [method for block in outline(source) for method in _methods_in(block)]
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield each block, followed by those within it."""
+    for block in blocks:
+        yield block
+        yield from walk(block.children)
 
 
 def _members(
@@ -350,12 +357,6 @@ def _method_listing(found: Sequence[Block], *, qualified: bool) -> str:
         for method in found
     ]
     return listing(names)
-
-
-def listing(names: Sequence[str]) -> str:
-    """Return names for an error's text, which must stay short however many there are."""
-    more = len(names) - _MAX_LISTED
-    return ", ".join(names[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def public_section(source: str) -> str:

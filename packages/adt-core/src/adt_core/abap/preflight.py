@@ -9,7 +9,15 @@ from itertools import pairwise
 from attrs import frozen
 
 from adt_core.abap import cds
-from adt_core.abap.cds_tokens import CdsToken, TokenKind, after_group, key_at, tokenize, top_level
+from adt_core.abap.cds_tokens import (
+    CdsToken,
+    TokenKind,
+    after_group,
+    key_at,
+    tokenize,
+    top_level,
+    without_annotations,
+)
 from adt_core.abap.outline import Kind, is_global, opened_kind
 from adt_core.abap.statements import split
 from adt_core.abap.text import to_lf
@@ -93,7 +101,7 @@ def review_source(
     if not (row and row.opening):
         return []
     tokens = tokenize(source)
-    code = [token for token in tokens if token.kind is not TokenKind.ANNOTATION]
+    code = without_annotations(tokens)
     subject = _Subject(name, source, tokens, code, None if cloud else release, cloud)
     check = _CHECKS.get(kind, partial(_name_after, row.opening))
     findings = check(subject) if code else ()
@@ -156,7 +164,7 @@ def _items(subject: _Subject, separator: str) -> Iterator[_Item]:
     cuts = [index for index in top_level(body) if body[index].key == separator]
     for before, after in pairwise([-1, *cuts, len(body)]):
         item = body[before + 1 : after]
-        if code := [token for token in item if token.kind is not TokenKind.ANNOTATION]:
+        if code := without_annotations(item):
             notes = (token for token in item if token.kind is TokenKind.ANNOTATION)
             yield _Item(code, [path for token in notes for path in _paths(token)])
 

@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from adt_core.errors import UnexpectedReply
 from adt_core.objects.refs import ADT, ObjectRef, locate
 from adt_core.objects.types import MAIN
+from adt_core.ops.unit import object_sets
 from adt_core.ops.where_used import member_in
 from adt_core.wire import xml
 from adt_core.wire.http import VENDOR, Response, get, post
@@ -172,14 +173,10 @@ def decode_worklist_id(response: Response) -> str:
 
 
 def run(worklist_id: str, uris: Iterable[str], *, background: bool) -> Operation[StartedRun]:
-    rows = (xml.element("adtcore:objectReference", {"adtcore:uri": uri}) for uri in uris)
-    references = xml.element("adtcore:objectReferences", None, *rows)
     root = xml.element(
         "atc:run",
         {"xmlns:atc": f"{xml.SAP}adt/atc", **xml.ADTCORE, "maximumVerdicts": str(_MAX_VERDICTS)},
-        xml.element(
-            "objectSets", None, xml.element("objectSet", {"kind": "inclusive"}, references)
-        ),
+        object_sets(uris, "objectSets"),
     )
     request = post(
         f"{_ATC}/runs",

@@ -23,7 +23,8 @@ Value = str | int | float | Decimal | date | time | bytes | None
 _ACCEPT = f"application/xml, {VENDOR}datapreview.table.v1+xml"
 
 
-def _signed(cell: str) -> str:
+def signed(cell: str) -> str:
+    """A number with its sign in front. ABAP puts it last."""
     return f"-{cell[:-1].strip()}" if cell.endswith("-") else cell
 
 
@@ -56,13 +57,13 @@ class Column:
         if convert is None:
             return cell
         try:
-            return convert(_signed(cell) if self.is_number else cell) if cell else None
+            return convert(signed(cell) if self.is_number else cell) if cell else None
         except (ValueError, ArithmeticError):
             return cell
 
     def text(self, cell: str) -> str:
         """SAP's internal format, but with the sign of a number in front."""
-        return _signed(cell) if self.is_number else cell
+        return signed(cell) if self.is_number else cell
 
 
 @frozen(slots=False)
@@ -154,8 +155,7 @@ def decode_table(response: Response, max_rows: int = MAX_ROWS, sql: str = "") ->
         trim = str.strip if column.is_number else lambda cell: cell.rstrip(" ")
         columns.append(column)
         values.append([trim(cell.text()) for cell in node.children("dataSet/data")])
-    counted = root.text("totalRows").strip()
-    reported = int(counted) if counted.isdecimal() else 0
+    reported = xml.number(root.text("totalRows"))
     if not all(names) or (reported and not columns):
         raise UnexpectedReply("SAP's reply does not hold the rows column by column.")
     cells = tuple(zip_longest(*values, fillvalue=""))

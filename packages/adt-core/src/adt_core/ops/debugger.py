@@ -239,10 +239,10 @@ def decode_stack(response: Response) -> list[StackEntry]:
     """The innermost first."""
     entries = [
         StackEntry(
-            number(node["stackPosition"]),
+            xml.number(node["stackPosition"]),
             node["programName"],
             node["includeName"],
-            number(node["line"]),
+            xml.number(node["line"]),
             node["eventType"],
             node["eventName"],
             node["adtcore:uri"],
@@ -277,10 +277,6 @@ def _watchpoint(node: xml.Node) -> Watchpoint:
 
 def delete_watchpoint(id: str) -> Operation[None]:
     return _delete(f"watchpoints/{quote(id, safe='')}")
-
-
-def number(text: str) -> int:
-    return int(text) if text.strip().isdecimal() else 0
 
 
 def _delete(path: str, query: Query = ()) -> Operation[None]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from attrs import evolve, frozen
 
-from adt_core.ops.debugger import DEBUGGER, number
+from adt_core.ops.data import signed
+from adt_core.ops.debugger import DEBUGGER
 from adt_core.wire import xml
 from adt_core.wire.http import PLAIN_TEXT, Request, Response, post
 from adt_core.wire.operation import Effect, Operation, no_content
@@ -67,10 +68,8 @@ def set_value(id: str, value: str) -> Operation[None]:
 
 
 def _request(subject: str, *content: xml.Element) -> Request:
-    values = xml.element("asx:values", None, xml.element("DATA", None, *content))
-    root = xml.element("asx:abap", {"xmlns:asx": f"{xml.SAP}abapxml", "version": "1.0"}, values)
     query, media = {"method": f"get{subject}"}, _MEDIA + subject
-    return post(DEBUGGER, query, body=root.document(), content_type=media, accept=media)
+    return post(DEBUGGER, query, body=xml.abap_document(*content), content_type=media, accept=media)
 
 
 def _data(response: Response) -> xml.Node:
@@ -81,15 +80,15 @@ def _variable(node: xml.Node) -> Variable:
     kind, value, named = node.text("META_TYPE"), node.text("VALUE"), node.text("DECLARED_TYPE_NAME")
     if kind != "string":
         value = value.rstrip(" ")
-    if node.text("TECHNICAL_TYPE") in _NUMERIC:  # ABAP puts the sign last.
-        value = f"-{value[:-1].strip()}" if value.endswith("-") else value.strip()
+    if node.text("TECHNICAL_TYPE") in _NUMERIC:
+        value = signed(value).strip()
     return Variable(
         id=node.text("ID"),
         name=node.text("NAME") or node.text("ID"),
         kind=kind,
         type="" if "%_" in named else named,
         value=value,
-        rows=number(node.text("TABLE_LINES")),
+        rows=xml.number(node.text("TABLE_LINES")),
         is_cut=node.text("IS_VALUE_INCOMPLETE") in {"X", "true"},
         read_only=node.text("READ_ONLY") in {"X", "true"},
     )

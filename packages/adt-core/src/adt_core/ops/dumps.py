@@ -174,9 +174,8 @@ def decode_head(response: Response) -> Head:
         host=root["serverInstance"],
         uri=_SYSTEM.sub("", next(ended, "")),
         headings=tuple(
-            Heading(node["name"], node["title"], int(line) if line.isdecimal() else 0)
+            Heading(node["name"], node["title"], xml.number(node["line"]))
             for node in root.children("chapters/chapter")
-            for line in [node["line"].strip()]
         ),
     )
 

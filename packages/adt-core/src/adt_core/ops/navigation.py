@@ -74,7 +74,7 @@ def decode_proposals(response: Response) -> list[CompletionProposal]:
     return [
         CompletionProposal(
             text=text,
-            typed=int(typed) if (typed := row.text("PREFIXLENGTH").strip()).isdecimal() else 0,
+            typed=xml.number(row.text("PREFIXLENGTH")),
             is_inherited=row.text("IS_INHERITED").strip() not in {"", "0"},
         )
         for row in rows

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from adt_core.errors import NotFound, SapError
 from adt_core.objects.refs import ADT
+from adt_core.wire import faults
 from adt_core.wire.http import Response, post
 from adt_core.wire.operation import Effect, Operation
 
@@ -21,7 +22,7 @@ def run_class(name: str) -> Operation[str]:
 class _ClassRun(Operation[str]):
     def finish(self, response: Response) -> str:
         """Decode the output. A program may print XML or HTML, so that is no sign of a fault."""
-        if response.status == 200 and response.media_type == "text/plain":
+        if faults.is_output(response):
             return self.decode(response)
         return super().finish(response)
 

@@ -34,13 +34,12 @@ def decode_settings(response: Response) -> TableSettings:
     root = xml.parse(response.body, "tableSettings")
     if not (data_class := root.text("dataClassCategory")):
         raise UnexpectedReply("The technical settings have no data class.")
-    key_fields = root.text("buffering/areaKeyFields")
     return TableSettings(
         data_class=data_class,
         size_category=root.text("sizeCategory"),
         buffering=root.text("buffering/allowed"),
         buffering_type=root.text("buffering/type"),
-        buffered_key_fields=int(key_fields) if key_fields.isdecimal() else 0,
+        buffered_key_fields=xml.number(root.text("buffering/areaKeyFields")),
         is_logged=root.text("loggingEnabled") == "true",
         storage_type=root.text("storageType"),
         translation=root.child("translation")["value"],

@@ -36,9 +36,7 @@ def node_structure(parent: ObjectRef, keys: Sequence[str] = ()) -> Operation[Nod
         "parent_tech_name": parent.name,
         "withShortDescriptions": "true",
     }
-    data = xml.element("DATA", None, *(xml.element("TV_NODEKEY", None, key) for key in keys))
-    root = {"xmlns:asx": f"{xml.SAP}abapxml", "version": "1.0"}
-    body = xml.element("asx:abap", root, xml.element("asx:values", None, data)).document()
+    body = xml.abap_document(*(xml.element("TV_NODEKEY", None, key) for key in keys))
     request = post(
         f"{ADT}/repository/nodestructure",
         query,

@@ -87,11 +87,11 @@ def effect_of(risk: Risk) -> Effect:
     return Effect.READ if risk == "harmless" else Effect.EXECUTE
 
 
-def object_sets(uris: Iterable[str]) -> xml.Element:
+def object_sets(uris: Iterable[str], tag: str = "adtcore:objectSets") -> xml.Element:
     listed = (xml.element("adtcore:objectReference", {"adtcore:uri": uri}) for uri in uris)
     references = xml.element("adtcore:objectReferences", None, *listed)
     inclusive = xml.element("objectSet", {"kind": "inclusive"}, references)
-    return xml.element("adtcore:objectSets", None, inclusive)
+    return xml.element(tag, None, inclusive)
 
 
 def uri_of_test(ref: ObjectRef, test_class: str, method: str, *, old: bool = False) -> str:

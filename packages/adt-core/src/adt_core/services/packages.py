@@ -7,20 +7,19 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._context.recent import recent
+from adt_core._repository.name_search import check_limit
 from adt_core._repository.packages import (
     Package,
     PackageTree,
-    is_absent,
     list_packages,
-    members_of,
     package_names,
+    read_with_members,
     reference,
     walk,
 )
-from adt_core._repository.sources import Key, fetch
 from adt_core.abap.text import is_template
 from adt_core.choices import DEFAULT_PACKAGES
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded
+from adt_core.errors import AdtError, InvalidInput
 from adt_core.objects import types
 from adt_core.objects.naming import name_of, ref_of
 from adt_core.objects.refs import ObjectRef
@@ -168,8 +167,7 @@ class Packages(Service):
 
         """
         name = name_of(name, types.PACKAGE)
-        if not 1 <= limit <= MAX_SOURCES:
-            raise LimitExceeded(f"The number of objects is 1 to {MAX_SOURCES}, not {limit}.")
+        check_limit(limit, MAX_SOURCES, "objects")
         if version not in {"active", "inactive"}:
             raise InvalidInput(f"The version is active or inactive, not {version!r}.")
         found = await walk(
@@ -183,7 +181,14 @@ class Packages(Service):
                 others[hit.type] += 1
         if not 0 <= start_at <= len(roots):
             raise InvalidInput(f"Cannot start at {start_at}: {len(roots)} objects have source.")
-        units, errors = await self._read(roots[start_at : start_at + limit], version)
+        page = roots[start_at : start_at + limit]
+        texts, errors = await read_with_members(self._ctx, page, version)
+        units = [
+            SourceUnit(ref, part, text)
+            for (ref, part), text in texts.items()
+            if part == MAIN or not is_template(text)
+        ]
+        self._ctx.baselines.saw_all((unit.ref, unit.part, unit.text) for unit in units)
         return PackageSource(
             units=tuple(units),
             errors=tuple(errors),
@@ -193,28 +198,6 @@ class Packages(Service):
             packages_truncated=found.truncated,
             subpackages_left_out=() if recursive else found.packages[0].subpackages,
         )
-
-    async def _read(
-        self, roots: list[ObjectRef], version: Version
-    ) -> tuple[list[SourceUnit], list[str]]:
-        groups = await members_of(self._ctx, roots)
-        keys: list[Key] = []
-        units, errors = [], []
-        for root in roots:
-            keys += [(root, part, version) for part in root.type.parts]
-            if isinstance(members := groups.get(root, []), AdtError):
-                errors.append(f"The members of {root}: {members.message}")
-            else:
-                keys += [(member, MAIN, version) for member in members]
-        for (ref, part, _), outcome in (await fetch(self._ctx, keys)).items():
-            if isinstance(outcome, AdtError):
-                errors += (
-                    [] if is_absent(part, outcome) else [f"{ref.label(part)}: {outcome.message}"]
-                )
-            elif part == MAIN or not is_template(outcome.text):
-                units.append(SourceUnit(ref, part, outcome.text))
-        self._ctx.baselines.saw_all((unit.ref, unit.part, unit.text) for unit in units)
-        return units, errors
 
     async def _described(self, name: str) -> Package:
         [package] = await list_packages(self._ctx, {name: None})

@@ -8,6 +8,8 @@ from adt_core.errors import MessageKey, SapError
 from adt_core.wire import xml
 from adt_core.wire.http import Response
 
+BUSY_STATUSES = frozenset({429, 502, 503, 504})
+"""SAP, or a gateway before it, cannot answer for now."""
 _EXCEPTION = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:\w+:)?exception\b")
 _PAGE = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE
@@ -218,7 +220,7 @@ def _from_page(response: Response) -> SapError:
         return SapError("Connection timed out", status=status, hint=_GAVE_UP)
     if status == 500:
         return errors.ShortDump(text, status=status)
-    hint = _BUSY if status in {429, 502, 503, 504} else ""
+    hint = _BUSY if status in BUSY_STATUSES else ""
     return _BY_STATUS.get(status, SapError)(text, status=status, hint=hint)
 
 

@@ -184,6 +184,11 @@ def abap_values(body: bytes) -> Node:
     return parse(body, "abap").child("values/DATA")
 
 
+def number(text: str) -> int:
+    """A count or a position in a reply. It is 0 where SAP gives none."""
+    return int(text) if text.strip().isdecimal() else 0
+
+
 @frozen
 class Element:
     """Finished markup. Everything else that is put into an element is escaped as text."""
@@ -212,9 +217,9 @@ def element(
     return Element(f"<{name}{listed}>{inner}</{name}>" if inner else f"<{name}{listed}/>")
 
 
-def abap_document(**values: str) -> bytes:
-    """An `asx:abap` document with one element per value."""
-    data = element("DATA", None, *(element(name, None, text) for name, text in values.items()))
+def abap_document(*content: Element, **values: str) -> bytes:
+    """An `asx:abap` document whose `DATA` has this content, and one element per value."""
+    data = element("DATA", None, *content, *(element(k, None, v) for k, v in values.items()))
     root = {"xmlns:asx": f"{SAP}abapxml", "version": "1.0"}
     return element("asx:abap", root, element("asx:values", None, data)).document()
 

@@ -67,6 +67,11 @@ class Tree:
         if self._node.parentNode:
             self._node.parentNode.removeChild(self._node)
 
+    def clear(self, name: str = "*") -> None:
+        """Remove the child elements of this name."""
+        for child in self.children(name):
+            child.remove()
+
     def get(self, attribute: str) -> str:
         return self._node.getAttributeNS(self._node.namespaceURI, attribute)
 

@@ -66,7 +66,7 @@ class Number(Text):
     default: Any = field(default=0, kw_only=True)
 
     def decode(self, stored: str) -> Any:
-        return int(stored) if stored.strip().isdecimal() else 0
+        return xml.number(stored)
 
     def encode(self, value: Any) -> str:
         return str(value).zfill(self.limit)

@@ -1,15 +1,18 @@
 """Documents as a reader gets them."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from attrs import frozen
+from attrs import fields_dict, frozen
 
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents import CODECS
+from adt_core.ops.documents.fields import plain
 from adt_core.ops.metadata import is_active
 from adt_core.ops.source import Version
 from adt_core.wire import xml
+
+H = TypeVar("H", bound="DocumentHeader")
 
 
 @frozen(kw_only=True)
@@ -42,6 +45,13 @@ def _values(row: types.ObjectType, root: xml.Node) -> dict[str, Any]:
     return CODECS[row](ObjectRef(row, root["adtcore:name"])).read(root)
 
 
+def _model(kind: type[H], root: xml.Node, values: dict[str, Any], **converted: Any) -> H:
+    """A model from the header, and from the values that are named like its fields."""
+    names = {plain(name): name for name in fields_dict(kind)}
+    own = {names[plain(key)]: value for key, value in values.items() if plain(key) in names}
+    return kind(**own | header(root) | converted)
+
+
 @frozen
 class DomainValue:
     """One value of a domain, or with `high` a range."""
@@ -68,18 +78,8 @@ class Domain(DocumentHeader):
 
 def domain(root: xml.Node) -> Domain:
     values = _values(types.DOMAIN, root)
-    return Domain(
-        **header(root),
-        data_type=values["dataType"],
-        length=values["length"],
-        decimals=values["decimals"],
-        output_length=values["outputLength"],
-        conversion_exit=values["conversionExit"],
-        sign_exists=values["signExists"],
-        lowercase=values["lowercase"],
-        value_table=values["valueTable"],
-        fixed_values=tuple(DomainValue(**entry) for entry in values["fixedValues"]),
-    )
+    fixed = tuple(DomainValue(**entry) for entry in values["fixedValues"])
+    return _model(Domain, root, values, fixed_values=fixed)
 
 
 @frozen(kw_only=True)
@@ -104,23 +104,7 @@ class DataElement(DocumentHeader):
 
 def data_element(root: xml.Node) -> DataElement:
     values = {name: kind.read(root) for name, kind in CODECS[types.DATA_ELEMENT].fields.items()}
-    return DataElement(
-        **header(root),
-        type_kind=values["typeKind"],
-        type_name=values["typeName"],
-        data_type=values["dataType"],
-        length=values["length"],
-        decimals=values["decimals"],
-        short_label=values["shortLabel"],
-        medium_label=values["mediumLabel"],
-        long_label=values["longLabel"],
-        heading_label=values["headingLabel"],
-        search_help=values["searchHelp"],
-        search_help_parameter=values["searchHelpParameter"],
-        set_get_parameter=values["setGetParameter"],
-        default_component_name=values["defaultComponentName"],
-        change_document=values["changeDocument"],
-    )
+    return _model(DataElement, root, values)
 
 
 @frozen(kw_only=True)
@@ -140,18 +124,8 @@ class TableType(DocumentHeader):
 
 def table_type(root: xml.Node) -> TableType:
     values = _values(types.TABLE_TYPE, root)
-    return TableType(
-        **header(root),
-        row_type=values["rowType"],
-        row_type_kind=values["rowTypeKind"],
-        length=values["length"] or None,
-        decimals=values["decimals"] or None,
-        range_type=values["rangeType"],
-        access_type=values["accessType"],
-        key_definition=values["keyDefinition"],
-        key_kind=values["keyKind"],
-        key_components=tuple(values["keyComponents"]),
-    )
+    sizes = {name: values[name] or None for name in ("length", "decimals")}
+    return _model(TableType, root, values | sizes, key_components=tuple(values["keyComponents"]))
 
 
 @frozen
@@ -186,11 +160,10 @@ class LockObject(DocumentHeader):
 
 def lock_object(root: xml.Node) -> LockObject:
     values, modules = _values(types.LOCK_OBJECT, root), root.children("content/lockModules/*")
-    return LockObject(
-        **header(root),
-        allow_rfc=values["allowRFC"],
-        primary_table=values["primaryTable"],
-        lock_mode=values["lockMode"],
+    return _model(
+        LockObject,
+        root,
+        values,
         secondary_tables=tuple(LockedTable(*each.values()) for each in values["secondaryTables"]),
         lock_parameters=tuple(LockParameter(*each.values()) for each in values["lockParameters"]),
         lock_modules=tuple(node["adtcore:name"] for node in modules),
@@ -312,13 +285,12 @@ class AuthorizationField(DocumentHeader):
 
 def authorization_field(root: xml.Node) -> AuthorizationField:
     content = root.child("content")
-    length = content.text("outputlen").strip()
     return AuthorizationField(
         **header(root),
         roll_name=content.text("rollName"),
         check_table=content.text("checkTable"),
         domain_name=content.text("domname"),
-        output_length=int(length) if length.isdecimal() else 0,
+        output_length=xml.number(content.text("outputlen")),
         conversion_exit=content.text("convexit"),
         exit_function_module=content.text("exitFB"),
         org_level_info=content.text("orglvlinfo"),

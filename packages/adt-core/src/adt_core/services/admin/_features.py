@@ -22,9 +22,8 @@ from adt_core.ops import features as ops
 from adt_core.ops import system
 from adt_core.ops.search import quick_search
 from adt_core.ops.system import Component, Discovery, Platform
+from adt_core.wire.faults import BUSY_STATUSES
 from adt_core.wire.operation import Operation
-
-_BUSY = {429, 502, 503, 504}
 
 
 @frozen
@@ -110,7 +109,7 @@ async def _ask(ctx: ServiceContext, op: Operation[Any]) -> Feature:
         )
     except AdtError as error:
         # A collection that exists refuses a request without a name, with 400 or 500.
-        answered = isinstance(error, SapError) and error.status not in _BUSY
+        answered = isinstance(error, SapError) and error.status not in BUSY_STATUSES
         if not answered or isinstance(error, LogonFailed):
             return Feature(available=None, message=f"Unknown: {error.message}")
     return Feature(available=True, message="Its endpoint answers.")

@@ -83,13 +83,13 @@ async def propose(
         for at in columns[:_MAX_NAMES] or [1]
         if at != column
     }
-    results = await ctx.executor.batch(ops.values())
     proposals: dict[tuple[str, ...], QuickFix] = {}
-    failures = {
-        at: error for at, op in ops.items() if isinstance(error := results.get(op), AdtError)
-    }
-    for at in (at for at in ops if at not in failures):
-        for fix in results[ops[at]]:
+    failures = {}
+    for at, fixes in (await ctx.executor.run_each(ops)).items():
+        if isinstance(fixes, AdtError):
+            failures[at] = fixes
+            continue
+        for fix in fixes:
             proposals.setdefault((fix.uri, fix.name, fix.user_content), fix)
     if failures and not proposals:
         raise next(iter(failures.values()))

@@ -7,8 +7,10 @@ from collections.abc import AsyncIterator, Sequence
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
+from adt_core._repository import lookup
 from adt_core._repository.positions import line_finders
 from adt_core._util import progress
+from adt_core._util.notes import noting
 from adt_core._util.wording import listed
 from adt_core.errors import AdtError, SapError, TimedOut
 from adt_core.objects import types
@@ -16,7 +18,6 @@ from adt_core.objects.refs import ObjectRef, locate
 from adt_core.ops import atc
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.atc import AtcFinding, Key, RunInfos, Worklist
-from adt_core.ops.search import quick_search
 from adt_core.services.atc._report import AtcReport
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
@@ -67,12 +68,8 @@ async def _check(
 ) -> Worklist:
     """One run's final worklist, with what the run itself reported."""
     key = await ctx.executor.run(atc.create_worklist(variant))
-    try:
+    with noting("The ATC run may still be going on, and was not started again.", if_in_doubt=True):
         started = await ctx.executor.run(atc.run(key, map(_uri, refs), background=background))
-    except AdtError as error:
-        if error.leaves_doubt:
-            error.add_note("The ATC run may still be going on, and was not started again.")
-        raise
     if started.run_id:
         infos = await _await_end(ctx, started.run_id)
         worklist = await ctx.executor.run(atc.worklist(key))
@@ -89,13 +86,12 @@ def _uri(ref: ObjectRef) -> str:
 
 async def _existing(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:
     """Those that exist. ATC is as silent on a missing object as on one without a check."""
-    ops = {ref: quick_search(ref.name, 100) for ref in refs}
-    results = await ctx.executor.batch(ops.values())
+    found = await lookup.named(ctx, (ref.name for ref in refs))
     return [
         ref
-        for ref, op in ops.items()
-        if not isinstance(hits := results.get(op), AdtError)
-        and any((hit.type[:4], hit.name) == (ref.type.code[:4], ref.name) for hit in hits)
+        for ref in refs
+        if not isinstance(hits := found[ref.name], AdtError)
+        and any(hit.type[:4] == ref.type.code[:4] for hit in hits)
     ]
 
 

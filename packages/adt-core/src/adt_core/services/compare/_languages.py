@@ -126,9 +126,7 @@ async def languages(client: "Client", package: str, language: str) -> MissingTex
 
 async def _original_languages(ctx: ServiceContext, package: str) -> dict[str, dict[str, str]]:
     """The key of each object's original language, by type and name."""
-    tree = await packages.walk(ctx, [package], max_packages=packages.MAX_PACKAGES)
-    if tree.truncated:
-        raise LimitExceeded(f"There are more packages than the limit of {packages.MAX_PACKAGES}.")
+    tree = await packages.whole_tree(ctx, package)
     found: dict[str, dict[str, str]] = defaultdict(dict)
     where = {
         "DEVCLASS": sorted({package, *(hit.package for hit in tree.objects)}),

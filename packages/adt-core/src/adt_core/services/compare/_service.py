@@ -1,7 +1,4 @@
-"""Comparing objects between two systems, or between two versions on one.
-
-Nothing that is read here becomes the base of a later change.
-"""
+"""The comparisons of sources: of an object, a transport, a change set or a package."""
 
 import re
 from collections.abc import Awaitable, Sequence
@@ -14,11 +11,12 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import resolve
 from adt_core._repository.identifying import identify
 from adt_core._repository.scope import ObjectScope, Skipped, objects_in
+from adt_core._util.notes import noting
 from adt_core._util.progress import report
 from adt_core._util.tasks import gather
 from adt_core._write.journal import past
 from adt_core.abap.text import is_template, normalize
-from adt_core.errors import AdtError, InvalidInput, NotFound
+from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects import types
 from adt_core.objects.naming import TypeName, named_or_searched, ref_of
 from adt_core.objects.refs import ObjectRef, object_name
@@ -285,11 +283,8 @@ def _pair(a: "Client", b: "Client") -> list[ServiceContext]:
 
 
 async def _on(ctx: ServiceContext, work: Awaitable[T]) -> T:
-    try:
+    with noting(f"This happened on {ctx.config.name}."):
         return await work
-    except AdtError as error:
-        error.add_note(f"This happened on {ctx.config.name}.")
-        raise
 
 
 async def _find(

@@ -79,9 +79,8 @@ async def read_with_elements(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> 
         if found[ref].exists
         for category, op in read_text_pool(ref).items()
     }
-    results = await ctx.executor.batch(ops.values())
-    for (ref, category), op in ops.items():
-        outcome, label = results.get(op), ref.label(category)
+    for (ref, category), outcome in (await ctx.executor.run_each(ops)).items():
+        label = ref.label(category)
         if isinstance(outcome, Unsupported):
             found[ref].unserved.add(label)
         elif isinstance(outcome, StoredText):

@@ -12,6 +12,7 @@ from adt_core._repository.lookup import choose, named
 from adt_core._repository.sources import Key, fetch
 from adt_core._repository.used_names import design_parts, uses
 from adt_core._util.progress import report
+from adt_core._util.wording import listing
 from adt_core.abap import cds, outline
 from adt_core.abap.dependencies import (
     Dependency,
@@ -198,9 +199,7 @@ class Collector:
             omitted=tuple(self.omitted),
             standard=tuple(self.standard),
             own=excerpts.own(),
-            warnings=(f"The class of these is unknown: {outline.listing(calls)}.",)
-            if calls
-            else (),
+            warnings=(f"The class of these is unknown: {listing(calls)}.",) if calls else (),
         )
 
     async def _take(self, waiting: list[_Candidate]) -> list[_Read]:
@@ -271,7 +270,7 @@ class Collector:
     async def _read(self, candidates: list[_Candidate]) -> list[_Read]:
         """Try each name as its likeliest type, and ask the search about the rest."""
         guesses = {
-            candidate: ref for candidate in candidates if (ref := self._guess(candidate.dependency))
+            candidate: ref for candidate in candidates if (ref := _guess(candidate.dependency))
         }
         outcomes = await fetch(self.ctx, map(_newest, guesses.values()))
         unknown = [
@@ -302,12 +301,6 @@ class Collector:
             elif isinstance(place, ObjectRef):
                 read.append((candidate, place, outcome.text))
         return read
-
-    def _guess(self, dependency: Dependency) -> ObjectRef | None:
-        row = types.object_type(dependency.types[0])
-        if row.in_group or "TABL" in dependency.types:
-            return None
-        return ObjectRef(row, dependency.name)
 
     async def _below(self, read: list[_Read]) -> list[_Candidate]:
         """What the objects use in turn. A class's includes tell which of its names are local."""
@@ -358,3 +351,9 @@ def _is_absent(outcome: StoredText | AdtError) -> bool:
     if isinstance(outcome, StoredText):
         return not outcome.text
     return isinstance(outcome, NotFound | Unsupported)
+
+
+def _guess(dependency: Dependency) -> ObjectRef | None:
+    """The object of the likeliest type, unless only the search can tell where it is."""
+    row = types.object_type(dependency.types[0])
+    return None if row.in_group or "TABL" in dependency.types else ObjectRef(row, dependency.name)

@@ -13,10 +13,10 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository.name_search import MAX_RESULTS
 from adt_core._repository.where_used import references
 from adt_core._util.tasks import gather
+from adt_core._util.wording import listing
 from adt_core.abap import cds, field_uses
 from adt_core.abap.dependencies import Relation
 from adt_core.abap.field_uses import FieldUse
-from adt_core.abap.outline import listing
 from adt_core.errors import AdtError, LogonFailed, NetworkError
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -103,7 +103,7 @@ class Downstream:
     def extended_fields(self) -> set[str]:
         """The fields that the appends or view extensions among the direct users add."""
         direct = next(iter(self._users.values()))
-        texts = (self._texts_of(x) for x in direct if x.ref and _is_definition(x.ref))
+        texts = (self._texts_of(x) for x in direct if x.ref and has_fields(x.ref))
         definitions = (cds.parse(each[MAIN]) for each in texts if each)
         extensions = (each for each in definitions if each.kind.startswith("extend"))
         return {element.name.upper() for each in extensions for element in each.elements}
@@ -125,11 +125,7 @@ class Downstream:
         wanted = [
             ref
             for ref in dict.fromkeys(refs)
-            if (
-                ref.type.content is not Content.DOCUMENT
-                if self._names[root]
-                else _is_definition(ref)
-            )
+            if (ref.type.content is not Content.DOCUMENT if self._names[root] else has_fields(ref))
         ]
         room = MAX_SOURCES - len(self._texts)
         read = await read_texts(self.ctx, {ref: ref.type.parts for ref in wanted[:room]})
@@ -164,7 +160,7 @@ class Downstream:
         is_whole = owner.name in names
         if not (user.ref and texts):
             return {MAIN: FieldUse((), frozenset({user.name}) if is_whole else names)}
-        if _is_definition(user.ref):
+        if has_fields(user.ref):
             uses = {MAIN: field_uses.in_definition(texts[MAIN], self._entity(owner), names)}
         elif user.ref.type.content is Content.ABAP:
             uses = {part: field_uses.in_abap(text, names) for part, text in texts.items()}
@@ -178,7 +174,7 @@ class Downstream:
     ) -> None:
         """Of several ways to a user, the direct one counts, and else the closest tie."""
         texts, tie, via = self._texts_of(user), Relation.USES, self._entity(owner)
-        is_definition = bool(user.ref and _is_definition(user.ref))
+        is_definition = bool(user.ref and has_fields(user.ref))
         if user.ref and texts and is_definition:
             tie = relation(user.ref, texts, via)
         lines = {(part, line) for part, use in uses.items() for line in use.lines}
@@ -202,7 +198,7 @@ class Downstream:
 
     def _entity(self, node: UsingObject) -> str:
         """The name by which sources know it. That of a CDS entity can differ from its source's."""
-        if node.ref and _is_definition(node.ref) and (texts := self._texts_of(node)):
+        if node.ref and has_fields(node.ref) and (texts := self._texts_of(node)):
             definition = cds.parse(texts[MAIN])
             if definition.name and not definition.kind.startswith("extend"):
                 return definition.name.upper()
@@ -222,7 +218,8 @@ class Downstream:
         return _VIEWS.get(consumer.relation, row.category.value)
 
 
-def _is_definition(ref: ObjectRef) -> bool:
+def has_fields(ref: ObjectRef) -> bool:
+    """Whether it is a view, a table or a structure."""
     return ref.type.category in {Category.VIEWS, Category.TABLES}
 
 

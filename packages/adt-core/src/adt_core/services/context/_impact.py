@@ -13,14 +13,14 @@ from adt_core._repository.name_search import MAX_RESULTS, by_name
 from adt_core._repository.sources import read_source
 from adt_core._repository.where_used import references
 from adt_core._util.tasks import gather
+from adt_core._util.wording import listing
 from adt_core.abap import cds
-from adt_core.abap.outline import listing
 from adt_core.errors import AdtError, InvalidInput, LogonFailed, NotFound
 from adt_core.objects import types
 from adt_core.objects.naming import TypeName, name_of
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops.metadata import read_info
-from adt_core.services.context._downstream import Consumer, Downstream
+from adt_core.services.context._downstream import Consumer, Downstream, has_fields
 from adt_core.services.context._users import nodes
 
 MAX_SIBLINGS = 10
@@ -117,12 +117,12 @@ async def impact(
     ctx: ServiceContext, ref: ObjectRef, *, field: str, indirect: bool, max_siblings: int
 ) -> Impact:
     source = await read_source(ctx, ref, types.MAIN, "active", fresh=False)
-    definition = cds.parse(source.text if has_fields(ref.type) else "")
+    definition = cds.parse(source.text if has_fields(ref) else "")
     upstream = await _upstream(ctx, definition)
     warnings: list[str] = []
     walk = Downstream(ctx, warnings)
-    names = [field] if field else [] if has_fields(ref.type) else [ref.name]
-    if not has_fields(ref.type):
+    names = [field] if field else [] if has_fields(ref) else [ref.name]
+    if not has_fields(ref):
         upstream = evolve(upstream, types=_typed_by(json.loads(source.text)))
     if field and field not in (fields := await _fields(ctx, definition)) and "*" not in fields:
         await walk.walk(ref, source.text, indirect=False)
@@ -156,10 +156,6 @@ async def impact(
         hints=tuple(_hints(ref, _extensions(downstream), siblings.checked if siblings else ())),
         warnings=tuple(dict.fromkeys(warnings)),
     )
-
-
-def has_fields(row: types.ObjectType) -> bool:
-    return row.category in {types.Category.VIEWS, types.Category.TABLES}
 
 
 async def _fields(ctx: ServiceContext, definition: cds.CdsDefinition) -> set[str]:
@@ -212,7 +208,7 @@ def _typed_by(document: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _named_types(definition: cds.CdsDefinition) -> list[str]:
-    if {"view", "hierarchy"} & set(definition.kind.split()):
+    if not definition.is_typed:
         return []
     fields = (each for each in definition.elements if each.kind is cds.ElementKind.FIELD)
     return [each.expression.upper() for each in fields if re.fullmatch(r"[\w/]+", each.expression)]

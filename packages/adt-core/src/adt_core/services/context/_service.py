@@ -21,7 +21,8 @@ from adt_core.services.context._contracts import (
     DependencyContext,
     own_dependencies,
 )
-from adt_core.services.context._impact import MAX_SIBLINGS, Impact, has_fields, impact, subject
+from adt_core.services.context._downstream import has_fields
+from adt_core.services.context._impact import MAX_SIBLINGS, Impact, impact, subject
 from adt_core.services.context._structure import Structure, structure
 from adt_core.services.context._usages import IndexState, Usages, index_state, usages
 from adt_core.services.context._warmup import WarmupReport, store_of, warm_up
@@ -85,10 +86,7 @@ class Context(Service):
         """
         if not 1 <= depth <= MAX_DEPTH:
             raise LimitExceeded(f"The depth is 1 to {MAX_DEPTH}, not {depth}.")
-        if not 1 <= limit <= MAX_DEPENDENCIES:
-            raise LimitExceeded(
-                f"The number of dependencies is 1 to {MAX_DEPENDENCIES}, not {limit}."
-            )
+        check_limit(limit, MAX_DEPENDENCIES, "dependencies")
         if (row := types.object_type(type)).name not in DEPENDENCY_ROOTS:
             raise InvalidInput(
                 f"Dependencies are known for {', '.join(DEPENDENCY_ROOTS)}, not {row.name}."
@@ -148,7 +146,7 @@ class Context(Service):
         """
         ref = await subject(self._ctx, name, type)
         field = (field or "").strip().upper()
-        if field and not has_fields(ref.type):
+        if field and not has_fields(ref):
             raise InvalidInput(f"A {ref.type.label} has no fields, so none can be picked.")
         is_view = ref.type is types.DATA_DEFINITION and not field
         if siblings is None:

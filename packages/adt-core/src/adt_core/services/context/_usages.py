@@ -9,8 +9,8 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository.lookup import named
 from adt_core._repository.name_search import MAX_RESULTS
 from adt_core._repository.where_used import references
+from adt_core._util.wording import listing
 from adt_core.abap.dependencies import Relation
-from adt_core.abap.outline import listing
 from adt_core.errors import (
     AdtError,
     InvalidInput,

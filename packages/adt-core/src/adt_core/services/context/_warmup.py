@@ -13,10 +13,9 @@ from adt_core._repository.name_search import name_pattern
 from adt_core._repository.used_names import uses
 from adt_core._util.progress import report
 from adt_core.abap.dependencies import Dependency
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NoSourceYet, NotFound
+from adt_core.errors import AdtError, InvalidInput, LimitExceeded, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN
 from adt_core.ops.search import quick_search
 from adt_core.ops.source import StoredText, read_text
 from adt_core.services.context._contracts import Unresolved
@@ -61,10 +60,7 @@ async def warm_up(ctx: ServiceContext, wanted: Sequence[str]) -> WarmupReport:
             hint="Name the packages to index, such as ZSALES or Z*.",
         )
     roots, gone = await _roots(ctx, wanted, covered)
-    found = await tree.walk(ctx, roots, max_packages=tree.MAX_PACKAGES) if roots else None
-    if found and found.truncated:
-        raise LimitExceeded(f"One warm-up takes at most {tree.MAX_PACKAGES} packages.")
-    listed = found.packages if found else ()
+    listed = (await tree.whole_tree(ctx, roots)).packages if roots else ()
     parents = {package.name: covered.get(package.name) for package in listed}
     parents |= {name: package.name for package in listed for name in package.subpackages}
     gone = _with_descendants({*gone, *parents}, covered) - parents.keys()
@@ -163,10 +159,9 @@ async def _read_parts(
     """Read into `read`, past the caller's cache of texts, which a large package would flush."""
     known = {key: StoredText("", etag) for key, etag in etags.items() if etag not in {"", _ABSENT}}
     ops = {key: read_text(*key, "active", known.get(key)) for key in etags}
-    results = await ctx.executor.batch(ops.values())
-    for (ref, part), op in ops.items():
-        outcome: StoredText | AdtError | None = results.get(op)
-        if isinstance(outcome, NoSourceYet) or (isinstance(outcome, NotFound) and part != MAIN):
+    for (ref, part), answer in (await ctx.executor.run_each(ops)).items():
+        outcome: StoredText | AdtError | None = answer
+        if isinstance(answer, AdtError) and tree.is_absent(part, answer):
             outcome = None if etags[ref, part] == _ABSENT else StoredText("", _ABSENT)
         read[ref][part] = None if outcome is known.get((ref, part)) else outcome
 

@@ -11,6 +11,7 @@ from attrs import define, field
 from adt_core._context.base import ServiceContext
 from adt_core._repository.system import one_user, own_identity
 from adt_core._util.log import log
+from adt_core._util.notes import noting
 from adt_core._util.tasks import uninterrupted
 from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
 from adt_core.ops.debugger import Listener, check_conflict
@@ -156,9 +157,9 @@ class DebuggerState:
         catches: int,
     ) -> None:
         try:
-            run = ClassRun(name=name, output=await logon.run(ctx, run_class(name)))
+            run = await _run_class(ctx, logon, name)
         except AdtError as error:
-            run = ClassRun(name=name, error="" if self.is_terminated else str(_explained(error)))
+            run = ClassRun(name=name, error="" if self.is_terminated else str(error))
         finally:
             await logon.close()
         if session.state == "listening" and not session.is_over:
@@ -203,15 +204,11 @@ async def run_without_debugger(ctx: ServiceContext, name: str) -> ClassRun:
     """Run a class to its end in a new logon: an older one may not know the newest activation."""
     logon = await DebuggerLogon.open(ctx)
     try:
-        return ClassRun(name=name, output=await logon.run(ctx, run_class(name)))
-    except AdtError as error:
-        _explained(error)
-        raise
+        return await _run_class(ctx, logon, name)
     finally:
         await logon.close()
 
 
-def _explained(error: AdtError) -> AdtError:
-    if error.leaves_doubt:
-        error.add_note("It was not sent again, and may have run.")
-    return error
+async def _run_class(ctx: ServiceContext, logon: DebuggerLogon, name: str) -> ClassRun:
+    with noting("It was not sent again, and may have run.", if_in_doubt=True):
+        return ClassRun(name=name, output=await logon.run(ctx, run_class(name)))

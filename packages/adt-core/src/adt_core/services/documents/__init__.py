@@ -32,7 +32,7 @@ from adt_core.ops.filestore import Application, FolderEntry
 from adt_core.ops.plug_ins import EnhancementOption
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle, ReleaseContract, ToggleState
-from adt_core.services.documents._search_helps import SearchHelp, SearchHelpParameter
+from adt_core.services.documents._classic import SearchHelp, SearchHelpParameter
 from adt_core.services.documents._service import Documents, TextElements
 
 __all__ = [

@@ -15,19 +15,17 @@ from adt_core._repository.resolve import for_changing
 from adt_core._repository.schemas import schema_of
 from adt_core._repository.service_addresses import addresses
 from adt_core._repository.sources import Wanted
-from adt_core._repository.table_reads import data_or_sql, lookup
 from adt_core._write.api_state import set_state
 from adt_core._write.bindings import service_states
 from adt_core._write.checks import prechecks
 from adt_core._write.model import ChangeResult, WriteOptions
-from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
+from adt_core.errors import InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.naming import TypeName, name_of, named_or_searched, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, ObjectType
 from adt_core.ops import api_release, documents, filestore, server_driven, states
 from adt_core.ops.content import read_content, read_text_pool
-from adt_core.ops.data import MAX_ROWS
 from adt_core.ops.documents import models, reads, text_elements
 from adt_core.ops.documents.models import (
     AuthorizationField,
@@ -48,7 +46,12 @@ from adt_core.ops.metadata import is_active
 from adt_core.ops.plug_ins import EnhancementOption, read_options
 from adt_core.ops.server_driven import ServerDrivenObject
 from adt_core.ops.states import ApiState, FeatureToggle
-from adt_core.services.documents._search_helps import SearchHelp, read_search_help
+from adt_core.services.documents._classic import (
+    SearchHelp,
+    read_search_help,
+    read_transaction,
+    read_view,
+)
 from adt_core.services.documents._versions import DocumentVersion, choose
 from adt_core.wire import xml
 
@@ -251,8 +254,8 @@ class Documents(Service):
         ]
         ops = reads.long_texts(ref, found.root)
         wanted = [m.number for m in messages if m.number in ops][: max(max_long_texts, 0)]
-        results = await self._ctx.executor.batch(ops[number] for number in wanted)
-        texts = {n: text for n in wanted if isinstance(text := results.get(ops[n]), str)}
+        read = await self._ctx.executor.run_each({number: ops[number] for number in wanted})
+        texts = {number: text for number, text in read.items() if isinstance(text, str)}
         self._record_seen(ref, found, None if numbers is None else {m.number for m in messages})
         return evolve(
             whole, messages=tuple(evolve(m, long_text=texts.get(m.number)) for m in messages)
@@ -333,13 +336,7 @@ class Documents(Service):
             NotFound: There is no such transaction.
 
         """
-        code = reads.transaction_code(name_of(code))
-        root = await self._ctx.executor.run(reads.classic_object("TRAN/T", code))
-        found = Transaction(**models.header(root))
-        rows = await self._rows("TSTC", ("PGMNA", "DYPNO"), {"TCODE": code})
-        if isinstance(rows, str):
-            return evolve(found, left_out=rows)
-        return evolve(found, program=rows[0]["PGMNA"], screen=rows[0]["DYPNO"])
+        return await read_transaction(self._ctx, reads.transaction_code(name_of(code)))
 
     async def view(self, name: str) -> View:
         """Read a dictionary view. Its fields come from table DD27S, if reading data is permitted.
@@ -354,18 +351,7 @@ class Documents(Service):
             NotFound: There is no such view.
 
         """
-        name = object_name(name_of(name))
-        root = await self._ctx.executor.run(reads.classic_object("VIEW/DV", name))
-        found = View(**models.header(root))
-        columns = ("OBJPOS", "VIEWFIELD", "TABNAME", "FIELDNAME", "KEYFLAG")
-        rows = await self._rows("DD27S", columns, {"VIEWNAME": name, "AS4LOCAL": "A"})
-        if isinstance(rows, str):
-            return evolve(found, left_out=rows)
-        fields = (
-            models.ViewField(r["VIEWFIELD"], r["TABNAME"], r["FIELDNAME"], r["KEYFLAG"] == "X")
-            for r in sorted(rows, key=lambda row: row["OBJPOS"].zfill(4))
-        )
-        return evolve(found, fields=tuple(fields))
+        return await read_view(self._ctx, object_name(name_of(name)))
 
     async def search_help(self, name: str) -> SearchHelp:
         """Read a search help. ADT does not serve these, so it comes from the dictionary's tables.
@@ -597,16 +583,3 @@ class Documents(Service):
         text = documents.editable_text(ref, found.body)
         lines = None if messages is None else list(_message_lines(text, messages))
         self._ctx.baselines.saw(ref, MAIN, text, lines)
-
-    async def _rows(
-        self, table: str, columns: tuple[str, ...], where: dict[str, str]
-    ) -> list[dict[str, str]] | str:
-        """At least one row, or the reason why there is none."""
-        effect = data_or_sql(self._ctx)
-        if not self._ctx.executor.allows(effect):
-            return f"Reading table {table} needs SAP_ALLOW_DATA_PREVIEW=true."
-        try:
-            found = await lookup(self._ctx, table, columns, where, max_rows=MAX_ROWS, effect=effect)
-        except AdtError as error:
-            return f"Table {table} could not be read: {error.message}"
-        return found.texts or f"Table {table} has no entry for it."

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
+from adt_core._util.notes import noting
 from adt_core._util.progress import report
 from adt_core._write.outcome import Answer
 from adt_core.errors import AdtError, AlreadyExists, InvalidInput, SapError, TimedOut
@@ -127,7 +128,7 @@ async def clone(
         if not branch:
             raise InvalidInput("The remote names no default branch: give one, or credentials.")
         op = abapgit.link(handle, url, branch, transport, credentials)
-    with _steps.noting(f"The link may exist now: list the repositories. {_steps.PARTLY}"):
+    with noting(f"The link may exist now: list the repositories. {_steps.PARTLY}"):
         state = await _import(ctx, handle, op, "the clone")
         if not (state.log or state.handle.repository.imported_at):  # This backend only links.
             op = abapgit.pull(state.handle, branch, transport, credentials)
@@ -151,7 +152,7 @@ async def pull(
     await _steps.ask(ctx, op, "pull", handle, f"From {branch}. {OVERWRITES}", destructive=True)
     if ctx.reviewer:  # The remote can move while a person reads.
         await _import_scope.judge_pull(ctx, handle, credentials)
-    with _steps.noting(_steps.PARTLY):
+    with noting(_steps.PARTLY):
         state = await _import(ctx, handle, op, "the pull")
     return await _imported(ctx, "Pulled", state, credentials)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from adt_core._context.base import ServiceContext
+from adt_core._util.notes import noting
 from adt_core._write.checks.transport_choice import request_for
 from adt_core._write.outcome import Answer
 from adt_core.errors import AlreadyExists, InvalidInput
@@ -70,9 +71,7 @@ async def clone(
         return ReadBack(handle, "" if await _is_listed(ctx, handle) else "gCTS does not list it.")
 
     notes += (await _steps.change(ctx, op, look, f"the new {label(planned)}")).notes
-    with _steps.noting(
-        f"The {label(planned)} was created: unlink it to start over. {_steps.PARTLY}"
-    ):
+    with noting(f"The {label(planned)} was created: unlink it to start over. {_steps.PARTLY}"):
         after = await _move(ctx, handle, gcts.clone(handle), "the clone")
         if branch and branch != after.handle.repository.branch:
             notes += after.notes
@@ -92,7 +91,7 @@ async def pull(ctx: ServiceContext, handle: RepositoryHandle, commit: str | None
         is_there = now.commit.startswith(commit or "")
         return "" if is_there else f"gCTS is at {now.commit}, not at {commit}."
 
-    with _steps.noting(_steps.PARTLY):
+    with noting(_steps.PARTLY):
         after = await _move(ctx, handle, op, "the pull", wrong)
     now = after.handle.repository
     if not after.has_run and start == now.commit:
@@ -114,7 +113,7 @@ async def switch_branch(ctx: ServiceContext, handle: RepositoryHandle, branch: s
         raise InvalidInput(f"The {label(handle.repository)} is on no branch: it is not cloned.")
     op = gcts.switch(handle, branch)
     await _steps.ask(ctx, op, "switch", handle, f"To {branch}. {OVERWRITES}", destructive=True)
-    with _steps.noting(_steps.PARTLY):
+    with noting(_steps.PARTLY):
         after = await _switch(ctx, handle, branch)
     now = after.handle.repository
     summary = f"Switched {label(now)} to {branch}, at {now.commit}."

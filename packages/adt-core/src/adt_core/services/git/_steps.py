@@ -1,7 +1,6 @@
 """The steps of every Git change: check the policy, confirm, send once, and read back."""
 
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from attrs import evolve, frozen
@@ -11,7 +10,7 @@ from adt_core._util.progress import report
 from adt_core._write import outcome
 from adt_core._write.outcome import Answer
 from adt_core._write.review import confirm
-from adt_core.errors import AdtError, AlreadyExists, InvalidInput, Refused, SapError
+from adt_core.errors import AlreadyExists, InvalidInput, Refused, SapError
 from adt_core.ops.abapgit import LogEntry
 from adt_core.ops.gcts_abapgit import Repository, RepositoryHandle
 from adt_core.wire.operation import Operation
@@ -115,13 +114,3 @@ async def change(
         raise SapError(result.state.mismatch)
     result.error.add_note(result.state.mismatch)
     raise result.error
-
-
-@contextmanager
-def noting(note: str) -> Iterator[None]:
-    """Add a note to any error, to say what state it leaves."""
-    try:
-        yield
-    except AdtError as error:
-        error.add_note(note)
-        raise

@@ -14,13 +14,13 @@ from adt_core._lint.engine import Engine
 from adt_core._lint.model import LintIssue, Preset
 from adt_core._lint.node.install import LintUnavailable
 from adt_core._lint.rules import LintConfiguration
-from adt_core._repository import packages, sources
+from adt_core._repository import packages
 from adt_core._repository.scope import objects_in
 from adt_core._repository.source_paths import SourcePaths
 from adt_core._util import progress
 from adt_core._util import sarif as sarif_format
 from adt_core.abap.text import check_limits, is_template, to_lf
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, StorageError
+from adt_core.errors import InvalidInput, StorageError
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 
@@ -85,17 +85,9 @@ async def from_sap(
     for each in scope.skipped:
         found.skip(each.name.replace("/", " ").split()[0])
     refs = found.lintable(scope.refs)
-    for group, members in (await packages.members_of(ctx, refs)).items():
-        if isinstance(members, AdtError):
-            found.problems.append(f"The members of {group}: {members.message}")
-        else:
-            refs += members
-    keys: list[sources.Key] = [(ref, part, "inactive") for ref in refs for part in ref.type.parts]
-    for (ref, part, _), got in (await sources.fetch(ctx, keys)).items():
-        if not isinstance(got, AdtError):
-            found.by_ref.setdefault(ref, {})[part] = got.text
-        elif not packages.is_absent(part, got):
-            found.problems.append(f"{ref.label(part)}: {got.message}")
+    texts, found.problems = await packages.read_with_members(ctx, refs, "inactive")
+    for (ref, part), text in texts.items():
+        found.by_ref.setdefault(ref, {})[part] = text
     return found
 
 
@@ -109,7 +101,7 @@ async def from_folder(ctx: ServiceContext, folder: str | Path, paths: SourcePath
                     text = to_lf(files.read_text(ctx.local_path(root / name)))
                     check_limits(text, abap=False)
                     found.by_ref.setdefault(ref, {})[part] = text
-                except (StorageError, InvalidInput, LimitExceeded) as error:
+                except (StorageError, InvalidInput) as error:
                     found.problems.append(f"{name}: {error.message}")
 
     await asyncio.to_thread(read)

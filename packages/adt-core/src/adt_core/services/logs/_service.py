@@ -79,8 +79,7 @@ class Logs(Service):
             Unsupported: The system does not serve this log.
 
         """
-        if not 1 <= limit <= _MOST_ERRORS:
-            raise InvalidInput(f"The number of errors is 1 to {_MOST_ERRORS}, not {limit}.")
+        check_limit(limit, _MOST_ERRORS, "errors")
         who, (first, last) = _user(user), _in_utc(since, until)
         found = await self._feed(gateway_log.feed(limit + 1, who, first, last), "/IWFND/ERROR_LOG")
         # A release that ignores a condition must not make its entries look like matches.

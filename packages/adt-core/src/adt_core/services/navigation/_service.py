@@ -5,16 +5,17 @@ import re
 from attrs import evolve
 
 from adt_core._context.base import Service
+from adt_core._gate.lineage import read_graph
 from adt_core._repository.name_search import check_limit
 from adt_core._repository.positions import identifier_at
 from adt_core._repository.sources import Wanted
 from adt_core._repository.subjects import SourceAddress
 from adt_core._repository.where_used import References, references
-from adt_core.errors import InvalidInput, MediaTypeRefused, NotFound
+from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects.naming import TypeName, ref_of
 from adt_core.objects.refs import ObjectRef, locate, object_name
 from adt_core.objects.types import DATA_DEFINITION, MAIN, find_type
-from adt_core.ops.cds_graph import DataSource, dependency_graph
+from adt_core.ops.cds_graph import DataSource
 from adt_core.ops.sql_analysis import create_statements
 from adt_core.services.navigation._cursor import (
     Completion,
@@ -308,10 +309,7 @@ class Navigation(Service):
         ref, _ = await SourceAddress.of(kind or "DDLS", name, uri).part(self._ctx)
         if ref.type.name != "DDLS":
             raise InvalidInput(f"Only a CDS view (DDLS) has a dependency graph, and not {ref}.")
-        try:
-            return await self._ctx.executor.run(dependency_graph(ref))
-        except MediaTypeRefused:
-            return await self._ctx.executor.run(dependency_graph(ref, old_release=True))
+        return await read_graph(self._ctx.executor, ref)
 
     async def cds_sql(self, name: str | ObjectRef) -> list[str]:
         """Give the SQL that creates a CDS view in the database.

@@ -23,13 +23,8 @@ from adt_core.ops.metadata import ObjectInfo, PartInfo
 from adt_core.ops.source import Version
 from adt_core.services.objects._download import Download
 from adt_core.services.objects._editing import EditOptions
-from adt_core.services.objects._reading import (
-    Excerpt,
-    Matches,
-    MethodInfo,
-    Outline,
-    ReadOptions,
-)
+from adt_core.services.objects._excerpts import Excerpt, Matches, MethodInfo, Outline
+from adt_core.services.objects._reading import ReadOptions
 from adt_core.services.objects._service import Objects
 
 __all__ = [

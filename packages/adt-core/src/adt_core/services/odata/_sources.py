@@ -10,10 +10,11 @@ from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.service_addresses import service_state
-from adt_core._repository.sources import Key, fetch
+from adt_core._repository.sources import Key, fetch_existing
+from adt_core._repository.system import NOT_TOLD
 from adt_core.abap import cds
-from adt_core.abap.cds_tokens import TokenKind, key_at, tokenize
-from adt_core.errors import AdtError, InvalidInput, NotAuthorized, NotFound, Unsupported
+from adt_core.abap.cds_tokens import key_at, tokenize, without_annotations
+from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, ObjectType
@@ -24,7 +25,6 @@ from adt_core.ops.odata.reach import Reach
 from adt_core.ops.odata.urls import ODataUrl
 from adt_core.policy import matches
 
-_NOT_TOLD = (NotFound, NotAuthorized, Unsupported)
 _NAMED_ASSOCIATION = re.compile(r"association\s*:\s*'(\w+)'", re.IGNORECASE)
 _DRAFT_DATA = "I_DRAFTADMINISTRATIVEDATA"
 """SAP adds this view to every service with drafts."""
@@ -45,7 +45,7 @@ async def binding_of(ctx: ServiceContext, url: ODataUrl) -> Binding | None:
         found = await ctx.executor.run(
             read_binding(ObjectRef(types.SERVICE_BINDING, url.group), "active")
         )
-    except (*_NOT_TOLD, InvalidInput):
+    except (*NOT_TOLD, InvalidInput):
         return None
     for each in (found, *found.further):
         path = (await service_state(ctx, each)).path
@@ -101,7 +101,7 @@ async def _behind(
 
 def _exposed(definition: str) -> dict[str, str]:
     """The entities of a service definition, by the names that the service gives them."""
-    tokens = [each for each in tokenize(definition) if each.kind is not TokenKind.ANNOTATION]
+    tokens = without_annotations(tokenize(definition))
     return {
         key_at(tokens, at + 3 if key_at(tokens, at + 2) == "AS" else at + 1): key_at(tokens, at + 1)
         for at, token in enumerate(tokens)
@@ -120,13 +120,7 @@ def _entity(entity_set: str, exposed: dict[str, str]) -> str:
 async def _texts(ctx: ServiceContext, type: ObjectType, names: Iterable[str]) -> dict[str, str]:
     """The active sources of those that exist and may be read."""
     keys: list[Key] = [(ObjectRef(type, name), MAIN, "active") for name in sorted(set(names))]
-    texts = {}
-    for (ref, _, _), found in (await fetch(ctx, keys)).items():
-        if not isinstance(found, AdtError):
-            texts[ref.name] = found.text
-        elif not isinstance(found, _NOT_TOLD):
-            raise found
-    return texts
+    return {key[0].name: text for key, text in (await fetch_existing(ctx, keys, NOT_TOLD)).items()}
 
 
 async def _views(ctx: ServiceContext, names: Iterable[str]) -> dict[str, cds.CdsDefinition]:

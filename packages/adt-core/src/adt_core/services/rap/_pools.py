@@ -16,12 +16,11 @@ from adt_core.abap.rap import handlers, pool
 from adt_core.abap.rap.behavior import Behavior
 from adt_core.abap.rap.handlers import Handler, Targets
 from adt_core.abap.rap.pool import Addition
-from adt_core.errors import InvalidInput, NotFound
+from adt_core.errors import InvalidInput
 from adt_core.objects.naming import ref_of
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import BEHAVIOR_DEFINITION, MAIN
 from adt_core.ops.metadata import read_info
-from adt_core.ops.source import StoredText
 
 _INCLUDES = ("definitions", pool.HOME)
 _STALE_ACTIVE = "CL_ABAP_BEHAVIOR_HANDLER"
@@ -133,7 +132,7 @@ async def _targets(ctx: ServiceContext, behavior: Behavior) -> Targets:
     ]
     return {
         (ref.name, child.name.upper()): child.target.upper()
-        for (ref, _, _), text in (await _texts(ctx, keys)).items()
+        for (ref, _, _), text in (await sources.fetch_existing(ctx, keys)).items()
         for child in cds.parse(text).compositions
     }
 
@@ -149,7 +148,7 @@ async def _without_siblings(
     ]
     homes = {
         each.purpose: ref.name
-        for (ref, part, _), text in (await _texts(ctx, keys)).items()
+        for (ref, part, _), text in (await sources.fetch_existing(ctx, keys)).items()
         for each in pool.declared(behavior, {part: text})
     }
     saver = next((name for purpose, name in homes.items() if purpose.role == handlers.SAVER), "")
@@ -157,15 +156,6 @@ async def _without_siblings(
     lacking = [x.method for x in rest if saver and x.is_saver and not x.optional]
     notes = [f"The saver is in {saver}, and lacks {', '.join(lacking)}."] * bool(lacking)
     return [handler for handler in rest if not (saver and handler.is_saver)], notes
-
-
-async def _texts(ctx: ServiceContext, keys: Sequence[sources.Key]) -> dict[sources.Key, str]:
-    """The texts of those that exist."""
-    found = await sources.fetch(ctx, keys)
-    for stored in found.values():
-        if not isinstance(stored, StoredText | NotFound):
-            raise stored
-    return {key: stored.text for key, stored in found.items() if isinstance(stored, StoredText)}
 
 
 def _for_pool(

@@ -8,7 +8,8 @@ from adt_core.objects.types import ObjectType
 from adt_core.ops.sql_analysis import InstanceTrace
 from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured
-from adt_core.services.traces._service import Analysis, StartedTrace, TraceList, Traces
+from adt_core.services.traces._analysis import Analysis
+from adt_core.services.traces._service import StartedTrace, TraceList, Traces
 
 __all__ = [
     "Analysis",

@@ -2,9 +2,9 @@
 
 import asyncio
 import builtins
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container
 from datetime import UTC, datetime, timedelta
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 from attrs import evolve, frozen
 
@@ -21,31 +21,23 @@ from adt_core.errors import (
     InvalidInput,
     LimitExceeded,
     NotFound,
-    SapError,
 )
 from adt_core.objects.naming import TypeName, named
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import sql_analysis
 from adt_core.ops import traces as ops
-from adt_core.ops import traces_analysis as analysis
 from adt_core.ops.sql_analysis import InstanceTrace
 from adt_core.ops.traces import Trace, TraceRequest
-from adt_core.ops.traces_analysis import DbAccess, Measured, TreeRow
+from adt_core.ops.traces_analysis import DbAccess, Measured
+from adt_core.services.traces import _analysis
+from adt_core.services.traces._analysis import Analysis
 from adt_core.services.traces._scope import scope
-from adt_core.wire.operation import Effect, Operation
-
-T = TypeVar("T")
+from adt_core.wire.operation import Effect
 
 _MAX_HOURS = 24
 _MAX_SQL_SECONDS = 3600
 _MAX_EXECUTIONS = 100
 _MAX_DESCRIPTION = 60
-_STATE_NOTES = {
-    "active": "The run is still being traced, so the figures are not final.",
-    "error": "The trace ended with an error, so the figures may be incomplete.",
-    "size limit": "The trace stopped at its size limit, and covers only the start of the run.",
-    "time limit": "The trace stopped at its time limit, and covers only the start of the run.",
-}
 _USED_UP = (
     "Any HTTP request of this user uses up an execution, this client's next calls included."
     " To avoid that, name what is to be traced."
@@ -59,20 +51,6 @@ class TraceList:
     user: str
     traces: tuple[Trace, ...]
     total: int
-
-
-@frozen(kw_only=True)
-class Analysis(Generic[T]):
-    """The costliest rows of a trace. The totals include the rows beyond the limit."""
-
-    trace: Trace | None
-    """None if SAP does not describe the trace."""
-    rows: tuple[T, ...]
-    total: int
-    """How many rows the trace has."""
-    total_time: int
-    """The sum of the net times or of the access times, in microseconds."""
-    notes: tuple[str, ...]
 
 
 @frozen
@@ -126,8 +104,7 @@ class Traces(Service):
 
         """
         check_limit(limit)
-        trace, rows = await self._analyse(id, analysis.hitlist(id), "")
-        return _result(trace, rows, _costliest(rows, _net, limit), _net)
+        return await _analysis.hitlist(self._ctx, id, limit)
 
     async def statements(self, id: str, *, limit: int = 20) -> Analysis[Measured]:
         """Read the call tree of a trace, cut to the rows with the most gross time.
@@ -146,9 +123,7 @@ class Traces(Service):
 
         """
         check_limit(limit)
-        hint = "An aggregated trace has no call tree: read the hit list, or trace without that."
-        trace, rows = await self._analyse(id, analysis.statements(id), hint)
-        return _result(trace, [row.measured for row in rows], _tree(rows, limit), _net)
+        return await _analysis.statements(self._ctx, id, limit)
 
     async def db_accesses(self, id: str, *, limit: int = 20) -> Analysis[DbAccess]:
         """Read the database accesses of a trace that took the most time.
@@ -167,9 +142,7 @@ class Traces(Service):
 
         """
         check_limit(limit)
-        hint = "Some systems need an aggregated trace for this. The hit list has `DB:` rows too."
-        trace, rows = await self._analyse(id, analysis.db_accesses(id), hint)
-        return _result(trace, rows, _costliest(rows, _access_time, limit), _access_time)
+        return await _analysis.db_accesses(self._ctx, id, limit)
 
     async def requests(self, *, user: str | None = None) -> builtins.list[TraceRequest]:
         """List a user's trace requests.
@@ -382,18 +355,6 @@ class Traces(Service):
         own[ops.request_id(request.id)] = order.user
         return StartedTrace(request, sent.notes)
 
-    async def _analyse(
-        self, id: str, op: Operation[builtins.list[T]], hint: str
-    ) -> tuple[Trace | None, builtins.list[T]]:
-        about = ops.trace(id)
-        results = await self._ctx.executor.batch([about, op])
-        rows, trace = results.get(op), results.get(about)
-        if isinstance(rows, NotFound):
-            rows.hint = "Take the id from the list of traces. A request's id is not a trace's."
-        elif isinstance(rows, SapError) and rows.status == 400:
-            rows.hint = hint
-        return trace if isinstance(trace, Trace) else None, results[op]
-
     async def _user(self, given: str | None) -> str:
         return one_user(given) if given and given.strip() else (await own_identity(self._ctx)).user
 
@@ -412,45 +373,3 @@ def _made_for(
 ) -> list[TraceRequest]:
     wanted = order.user, order.description, order.expires
     return [x for x in listed if (x.user, x.description, x.expires) == wanted and x.id not in known]
-
-
-def _net(row: Measured) -> int:
-    return row.net_time
-
-
-def _access_time(row: DbAccess) -> int:
-    return row.time
-
-
-def _costliest(rows: Sequence[T], cost: Callable[[T], int], limit: int) -> list[T]:
-    return sorted(rows, key=cost, reverse=True)[:limit]
-
-
-def _tree(rows: Sequence[TreeRow], limit: int) -> list[Measured]:
-    """The costliest rows in call order. A caller outlasts its callees, so none is missing."""
-    kept = sorted(rows, key=lambda row: (-row.measured.gross_time, row.measured.level))[:limit]
-    levels = {row.id: row.measured.level for row in kept}
-    callees: dict[str | None, list[TreeRow]] = {}
-    for row in reversed(kept):
-        has_caller = levels.get(row.caller_id, row.measured.level) < row.measured.level
-        callees.setdefault(row.caller_id if has_caller else None, []).append(row)
-    ordered, waiting = [], callees.pop(None, [])
-    while waiting:
-        row = waiting.pop()
-        ordered.append(row.measured)
-        waiting += callees.pop(row.id, [])
-    return ordered
-
-
-def _result(
-    trace: Trace | None, rows: Sequence[T], shown: Sequence[T], cost: Callable[[T], int]
-) -> Analysis[T]:
-    state = trace.state if trace else ""
-    unknown = "SAP does not say that the trace is complete."
-    return Analysis(
-        trace=trace,
-        rows=tuple(shown),
-        total=len(rows),
-        total_time=sum(map(cost, rows)),
-        notes=() if state == "finished" else (_STATE_NOTES.get(state, unknown),),
-    )

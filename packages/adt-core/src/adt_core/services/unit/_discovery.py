@@ -142,11 +142,8 @@ async def _look_up(
     ctx: ServiceContext, refs: Sequence[ObjectRef], found: DiscoveredTests
 ) -> dict[ObjectRef, NotFound]:
     """Note the drafts, and give the missing objects, which a run would call free of tests."""
-    ops = {ref: read_info(ref) for ref in refs}
-    results = await ctx.executor.batch(ops.values())
     missing = {}
-    for ref, op in ops.items():
-        info = results.get(op)
+    for ref, info in (await ctx.executor.run_each({ref: read_info(ref) for ref in refs})).items():
         if isinstance(info, NotFound):
             missing[ref] = info
         elif isinstance(info, NoSourceYet) or not (isinstance(info, AdtError) or info.is_active):

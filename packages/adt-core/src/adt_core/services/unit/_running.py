@@ -7,7 +7,8 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.positions import line_finders
-from adt_core.errors import AdtError, TimedOut
+from adt_core._util.notes import noting
+from adt_core.errors import TimedOut
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops import unit
 from adt_core.ops.unit import Alert, AlertFrame, Risk, RunResult, UnitResult
@@ -48,17 +49,14 @@ class UnitRun:
             return RunResult()
         op = unit.run_tests(uris, self.risk, coverage=self.coverage)
         try:
-            async with asyncio.timeout(self.seconds):
-                return await self.ctx.executor.run(op)
+            with noting(_MAY_GO_ON, if_in_doubt=True):
+                async with asyncio.timeout(self.seconds):
+                    return await self.ctx.executor.run(op)
         except TimeoutError:
             raise TimedOut(
                 f"The tests did not end within {self.seconds:g} s. {_MAY_GO_ON}",
                 hint="Raise `timeout`, or run fewer tests.",
             ) from None
-        except AdtError as error:
-            if error.leaves_doubt:
-                error.add_note(_MAY_GO_ON)
-            raise
 
     def _permits(self, test_class: DeclaredTestClass) -> bool:
         return test_class.risk in unit.risks_up_to(self.risk)

@@ -150,8 +150,7 @@ def _fill(node: Tree, spot: str, old: Values, new: Values) -> None:
     if "implementingClass" in changed and new["implementingClass"]:
         refer(node.at("implementingClass"), ObjectRef(types.CLASS, new["implementingClass"]))
     if _FILTER in changed:
-        for tree in node.children(_FILTER):
-            tree.remove()
+        node.clear(_FILTER)
         if _FILTER in new:
             node.add_markup(xml.Element(re.sub(r"^<[\w:]+", rf"\g<0>{_DECLARED}", new[_FILTER])))
 

@@ -84,14 +84,12 @@ class DomainCodec(Codec):
         super().write(root, old | {"valueTable": new["valueTable"]}, new)
         values = root.at(_VALUES)
         if new["valueTable"] != old.get("valueTable", ""):
-            for stale in values.children("valueTableRef"):
-                stale.remove()
+            values.clear("valueTableRef")
             if new["valueTable"]:
                 table = ObjectRef(types.TABLE, new["valueTable"])
                 refer(values.add("valueTableRef", before=values.at("appendExists")), table)
         if new["fixedValues"] != old.get("fixedValues"):
-            for stale in values.at("fixValues").children("fixValue"):
-                stale.remove()
+            values.at("fixValues").clear("fixValue")
             for position, entry in enumerate(new["fixedValues"], 1):
                 node = values.at("fixValues").add("fixValue")
                 node.set("position", f"{position:04}")
@@ -316,7 +314,6 @@ class TableTypeCodec(Codec):
             root.set(self._BUILTIN.path, new["rowType"] if is_builtin else other)
         if new["keyComponents"] != old.get("keyComponents"):
             components = root.at("primaryKey/components")
-            for stale in components.children("component"):
-                stale.remove()
+            components.clear("component")
             for name in new["keyComponents"]:
                 components.add("component").set("@name", name)

@@ -100,8 +100,7 @@ class LockObjectCodec(Codec):
         for name, (element, kinds) in _LISTS.items():
             if new[name] != old.get(name):
                 holder = root.at(f"content/{name}")
-                for node in holder.children():
-                    node.remove()
+                holder.clear()
                 for entry in new[name]:
                     node = holder.add(element)
                     for key, kind in kinds.items():

@@ -58,7 +58,7 @@ async def grade(
     choice = await _variant(ctx, variant)
     every = sorted(dict.fromkeys(ref.container or ref for ref in scope.refs), key=_rank)
     refs, beyond = every[:max_objects], every[max_objects:]
-    infos = await _infos(ctx, refs)
+    infos = await ctx.executor.run_each({ref: read_info(ref) for ref in refs})
     if len(objects) == len(refs) == 1 and isinstance(missing := infos[refs[0]], NotFound):
         raise missing
     atc = AtcReport(scope=scope.label, variant="", is_system_variant=False, fail_on=1)
@@ -142,14 +142,6 @@ def _rank(ref: ObjectRef) -> int:
 
 def _worst_first(grade: Grade) -> tuple[int, int, str]:
     return "DCB-A".index(grade.level or "-"), -grade.debt, grade.ref.name
-
-
-async def _infos(
-    ctx: ServiceContext, refs: Sequence[ObjectRef]
-) -> dict[ObjectRef, ObjectInfo | AdtError]:
-    ops = {ref: read_info(ref) for ref in refs}
-    results = await ctx.executor.batch(ops.values())
-    return {ref: results.get(op) for ref, op in ops.items()}
 
 
 def _by_object(findings: Sequence[AtcFinding]) -> dict[Key, list[AtcFinding]]:

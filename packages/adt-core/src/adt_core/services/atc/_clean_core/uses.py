@@ -71,12 +71,12 @@ async def find_api_uses(
         if name.name in foreign
     }
     ops = {ref: api_state(ref.uri) for ref in targets.values() if isinstance(ref, ObjectRef)}
-    results = await ctx.executor.batch(ops.values())
+    states = await ctx.executor.run_each(ops)
     for each in found.values():
         for name in each.names:
             match targets.get(name):
                 case ObjectRef() as ref:
-                    each.uses.append(_use(ref.type.name, name, results.get(ops[ref])))
+                    each.uses.append(_use(ref.type.name, name, states[ref]))
                 case Hit():
                     each.uses.append(_use("VIEW", name, None))
                 case AdtError() as error:

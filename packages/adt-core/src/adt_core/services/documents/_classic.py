@@ -1,11 +1,13 @@
-"""Reading a search help from the dictionary's tables."""
+"""Transactions, views and search helps: what ADT does not serve of them is read from tables."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.language_keys import ENGLISH, language_key
 from adt_core._repository.table_reads import data_or_sql, lookup
-from adt_core.errors import NotFound
+from adt_core.errors import AdtError, NotFound
+from adt_core.ops.documents.models import Transaction, View, ViewField, header
+from adt_core.ops.documents.reads import classic_object
 
 _HEADER = "ISSIMPLE SELMETHOD TEXTTAB SELMEXIT DIALOGTYPE"
 _PARAMETERS = "FLPOSITION FIELDNAME ROLLNAME SHLPINPUT SHLPOUTPUT SHLPLISPOS SHLPSELPOS DEFAULTVAL"
@@ -39,6 +41,41 @@ class SearchHelp:
     dialog_type: str
     parameters: tuple[SearchHelpParameter, ...]
     included: tuple[str, ...]
+
+
+async def read_transaction(ctx: ServiceContext, code: str) -> Transaction:
+    found = Transaction(**header(await ctx.executor.run(classic_object("TRAN/T", code))))
+    rows = await _rows_or_reason(ctx, "TSTC", ("PGMNA", "DYPNO"), {"TCODE": code})
+    if isinstance(rows, str):
+        return evolve(found, left_out=rows)
+    return evolve(found, program=rows[0]["PGMNA"], screen=rows[0]["DYPNO"])
+
+
+async def read_view(ctx: ServiceContext, name: str) -> View:
+    found = View(**header(await ctx.executor.run(classic_object("VIEW/DV", name))))
+    columns = ("OBJPOS", "VIEWFIELD", "TABNAME", "FIELDNAME", "KEYFLAG")
+    rows = await _rows_or_reason(ctx, "DD27S", columns, {"VIEWNAME": name, "AS4LOCAL": "A"})
+    if isinstance(rows, str):
+        return evolve(found, left_out=rows)
+    fields = (
+        ViewField(row["VIEWFIELD"], row["TABNAME"], row["FIELDNAME"], row["KEYFLAG"] == "X")
+        for row in sorted(rows, key=lambda row: row["OBJPOS"].zfill(4))
+    )
+    return evolve(found, fields=tuple(fields))
+
+
+async def _rows_or_reason(
+    ctx: ServiceContext, table: str, columns: tuple[str, ...], where: dict[str, str]
+) -> list[dict[str, str]] | str:
+    """At least one row, or the reason why there is none."""
+    effect = data_or_sql(ctx)
+    if not ctx.executor.allows(effect):
+        return f"Reading table {table} needs SAP_ALLOW_DATA_PREVIEW=true."
+    try:
+        found = await lookup(ctx, table, columns, where, effect=effect)
+    except AdtError as error:
+        return f"Table {table} could not be read: {error.message}"
+    return found.texts or f"Table {table} has no entry for it."
 
 
 async def read_search_help(ctx: ServiceContext, name: str) -> SearchHelp:
