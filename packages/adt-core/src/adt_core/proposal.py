@@ -17,7 +17,7 @@ class ReviewItem:
     """A unified diff or, for a change that is not one of text, what it does."""
     destructive: bool = False
     loses_data: bool = False
-    """It is an activation that costs the contents of a table."""
+    """It can cost the contents of a table."""
 
     def __str__(self) -> str:
         return f"{self.number}. {self.kind} {self.subject}."

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from adt_core import ObjectRef, Policy
+from adt_core import Decision, ObjectRef, Policy
 from adt_core.errors import (
     AdtError,
     AlreadyExists,
@@ -45,6 +45,10 @@ define table ztour {
   city : abap.char(40);
 }""",
 }
+
+
+async def accept_all(proposal):
+    return Decision([item.number for item in proposal.items])
 
 
 def changes(sim, since=0):
@@ -324,7 +328,7 @@ async def test_a_parent_child_service_from_nothing_and_back(sap, sim, draft):
     assert "composition [0..*] of ZI_TOUR_STOP" in sim.source("DDLS", "ZI_TOUR")
     assert (await sap.rap.missing_handlers("ZBP_I_TOUR")).missing == ()
 
-    count = len(sim.requests)
+    count, sap = len(sim.requests), sap.reviewed_by(accept_all)
     await sap.changes.undo(result.batch.batch_id)
     for table in reversed(made):
         await sap.changes.undo(table.journal_id)

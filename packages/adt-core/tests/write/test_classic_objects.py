@@ -115,7 +115,8 @@ async def test_what_cannot_be_created_is_refused_with_its_cause(sap, sim, named,
 
 
 @pytest.mark.parametrize(("category", "ok"), [("EXTENSIBLE_ANY", True), ("NOT_EXTENSIBLE", False)])
-async def test_an_append_is_created_as_one_also_by_an_undo(sap, sim, category, ok):
+async def test_an_append_is_created_as_one_also_by_an_undo(connect, sim, category, ok):
+    sap = connect(review="never")
     sim.add("TABL", "ZHEAD", f"@AbapCatalog.enhancement.category : #{category}\n{HEAD}")
     source = "extend type zhead with zappend {\n  zz_note : abap.char(10);\n}"
     assert (await sap.objects.create("TABL", "ZAPPEND", source, activate=True)).ok is ok

@@ -82,12 +82,12 @@ async def test_a_table_that_was_never_active_has_no_data(sim, sap):
 
 async def test_without_a_reviewer_no_data_is_lost(sim, sap, connect):
     before, edit = sim.source(*TABLE), changed("char(10)", "char(9)")
-    with pytest.raises(Conflict, match=r"(?s)CUSTOMER is shortened.*Nothing was written"):
+    with pytest.raises(Conflict, match=r"(?s)CUSTOMER is shortened.*Nothing was changed"):
         await sap.objects.edit(*TABLE, edit, activate=True)
     assert sim.is_active(*TABLE)
     assert "LOSE DATA" in (await sap.objects.edit(*TABLE, edit, dry_run=True)).notes[-1]
     await sap.objects.edit(*TABLE, edit)
-    with pytest.raises(Conflict, match="Nothing was activated"):
+    with pytest.raises(Conflict, match="Nothing was changed"):
         await sap.objects.activate(*TABLE)
     with pytest.raises(Declined):
         await sap.reviewed_by(Person("LOSS")).objects.activate(*TABLE)

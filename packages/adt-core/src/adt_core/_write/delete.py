@@ -11,7 +11,7 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._util import progress
 from adt_core._util.spelling import spelled
-from adt_core._write import authors, hints, outcome
+from adt_core._write import authors, hints, outcome, table_data
 from adt_core._write.checks import prechecks
 from adt_core._write.journal import backup
 from adt_core._write.journal.backup import Backup
@@ -82,6 +82,7 @@ async def prepare(
     info = prechecks.info_from(ref, results.get(info_op), results.get(transport_op))
     transport = await prechecks.admit_change(ctx, ref, results.get(transport_op), options)
     found = await backup.take(ctx, info)
+    loss = await table_data.lost_by_deletion(ctx, ref)
     _require_no_code(ref, found, going_too)
     preview = ChangeResult(
         kind="delete",
@@ -91,8 +92,9 @@ async def prepare(
         is_active=info.is_active,
         parts=_as_changes(found.texts),
         transport=transport,
+        loses_data=bool(loss),
     )
-    preview, pool = preview.noted(*backup.losses(info, found)), await _text_pool(ctx, ref)
+    preview, pool = preview.noted(loss, *backup.losses(info, found)), await _text_pool(ctx, ref)
     if pool and not pool.is_active:
         if others := await authors.others(ctx, ref, {pool.name: pool.changed_by}):
             raise Conflict(

@@ -190,6 +190,8 @@ class ChangeResult:
     """Why the outcome falls short of what was asked, although the change was made."""
     is_partial: bool = False
     """A review declined some of it."""
+    loses_data: bool = False
+    """It deletes table data or, in a dry run, its activation would. The notes say which."""
     notes: tuple[str, ...] = ()
 
     def noted(self, *notes: str) -> Self:

@@ -1,28 +1,31 @@
-"""What an activation would do to the rows of database tables.
+"""What an activation or a deletion would do to the rows of tables and CDS table entities.
 
 The active dictionary is compared with the one in which the given texts are active too.
 """
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 
 from attrs import define, field, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
+from adt_core._repository.columns import CDS_TYPE, COLUMN_TYPES, Definitions, is_table
 from adt_core._repository.name_search import MAX_RESULTS
-from adt_core._repository.resolve import for_changing, for_reading
+from adt_core._repository.resolve import for_changing
 from adt_core._repository.where_used import references
 from adt_core._util.tasks import gather
+from adt_core._util.wording import listed
 from adt_core._write.model import ChangeResult
 from adt_core.abap import cds
-from adt_core.abap.rap.tables import Field, fields_of, includes_of
-from adt_core.errors import AdtError, LimitExceeded, NotFound
+from adt_core.abap.rap.tables import Field, includes_of
+from adt_core.errors import AdtError, LimitExceeded, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
-from adt_core.ops.documents.builtin import StoredType
+from adt_core.objects.types import MAIN, ObjectType
+from adt_core.ops.where_used import Usage
+
+_TYPES = (types.DOMAIN, *COLUMN_TYPES)
+_ASPECT, _ASPECTS = "DRAS", "ddic/dras/sources"
 
 
 @frozen
@@ -47,102 +50,89 @@ def forecast(ref: ObjectRef, what: str) -> str:
 
 async def lost_by_changes(ctx: ServiceContext, changes: Sequence[ChangeResult]) -> list[Loss]:
     """What is lost if these changes are written and activated together."""
-    texts = {
-        change.ref: part.after
+    own = [
+        (change, part)
         for change in changes
         if change.ref.type.shapes_tables and change.kind != "delete"
         for part in change.parts
         if part.part == MAIN
-    }
-    return await _losses(ctx, texts, {c.ref for c in changes if c.kind == "create"})
+    ]
+    updated = [
+        change.ref
+        for change, part in own
+        if change.kind == "update" and (not change.is_active or _matters(change.ref, part.before))
+    ]
+    return await _losses(ctx, await _active(ctx, updated), {c.ref: p.after for c, p in own})
 
 
 async def lost_by_drafts(ctx: ServiceContext, refs: Iterable[ObjectRef]) -> list[Loss]:
     """What is lost if the drafts of these objects are activated together."""
-    parts = [(ref, MAIN) for ref in refs if ref.type.shapes_tables]
-    drafts = await sources.read_parts(ctx, parts, "inactive") if parts else []
-    return await _losses(ctx, {each.ref: each.text for each in drafts}, set())
+    refs = [ref for ref in refs if ref.type.shapes_tables]
+    if not (active := await _active(ctx, refs)):
+        return []
+    drafts = await sources.read_parts(ctx, [(ref, MAIN) for ref in refs], "inactive")
+    return await _losses(ctx, active, {each.ref: each.text for each in drafts})
+
+
+async def lost_by_deletion(ctx: ServiceContext, ref: ObjectRef) -> str:
+    """A sentence on the data that goes with a table, a table entity or an append, if any does."""
+    is_due = ref.type.shapes_tables and ref.type not in _TYPES
+    if not (is_due and (text := (await _active(ctx, [ref])).get(ref))):
+        return ""
+    if base := _extended(text):
+        return f"Its fields leave {base}, and THEIR DATA IS LOST for good."
+    return "ALL ITS ROWS ARE LOST for good." if ref.type is types.TABLE or is_table(text) else ""
+
+
+async def _active(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> dict[ObjectRef, str]:
+    """The active texts of those that are, or can be part of, a table."""
+    found = await sources.read_parts(ctx, [(ref, MAIN) for ref in refs], "active") if refs else []
+    return {x.ref: x.text for x in found if x.version == "active" and _matters(x.ref, x.text)}
+
+
+def _matters(ref: ObjectRef, text: str) -> bool:
+    return ref.type is not types.DATA_DEFINITION or is_table(text)
+
+
+def _extended(text: str) -> str:
+    return next((x.name.upper() for x in cds.parse(text).sources if x.relation == "extends"), "")
 
 
 async def _losses(
-    ctx: ServiceContext, texts: Mapping[ObjectRef, str], new: set[ObjectRef]
+    ctx: ServiceContext, active: Mapping[ObjectRef, str], texts: Mapping[ObjectRef, str]
 ) -> list[Loss]:
-    if not (changed := [ref for ref in texts if ref not in new]):
-        return []
-    active = await sources.read_parts(ctx, [(ref, MAIN) for ref in changed], "active")
-    known = {_key(each.ref): each.text for each in active if each.version == "active"}
-    old = _Dictionary(ctx, known)
-    comparison = _Comparison(ctx, old, _Dictionary(ctx, {_key(r): texts[r] for r in texts}, old))
-    roots = [ref for ref in changed if known.get(_key(ref), texts[ref]) != texts[ref]]
+    old = Definitions.of(ctx, active.items())
+    comparison = _Comparison(ctx, old, Definitions.of(ctx, texts.items(), old))
+    roots = [ref for ref, text in active.items() if text != texts[ref]]
     found: list[Loss] = []
-    for ref in sorted(roots, key=lambda ref: (ref.type.order, ref.name)):
+    for ref in sorted(roots, key=lambda ref: (ref.type not in _TYPES, ref.type.order, ref.name)):
         found += await comparison.follow(ref)
     return list(dict.fromkeys(found))
-
-
-def _key(ref: ObjectRef) -> tuple[str, str]:
-    return ref.type.name, ref.name
-
-
-@define
-class _Dictionary:
-    """Definitions by type and name. What it lacks comes from `below`, or else is SAP's active."""
-
-    ctx: ServiceContext
-    texts: dict[tuple[str, str], str]
-    below: "_Dictionary | None" = None
-
-    async def text(self, kind: types.ObjectType, name: str) -> str:
-        key = kind.name, name.upper()
-        if key not in self.texts:
-            if self.below:
-                return await self.below.text(kind, name)
-            ref = await for_reading(self.ctx, *key, None)
-            [found] = (await sources.fetch(self.ctx, [(ref, MAIN, "active")])).values()
-            if isinstance(found, AdtError):
-                raise found
-            self.texts[key] = found.text
-        return self.texts[key]
-
-    async def fields(self, name: str) -> dict[str, Field]:
-        texts, waiting = dict[str, str](), [name]
-        for each in waiting:
-            if each not in texts:
-                texts[each] = await self.text(types.TABLE, each)
-                waiting += includes_of(texts[each])
-        return {each.name.upper(): each for each in fields_of(name, texts)}
-
-    async def stored_as(self, kind: types.ObjectType, name: str) -> StoredType:
-        """The built-in type behind a name. One that has none stands for itself."""
-        if built_in := StoredType.parse(name):
-            return built_in
-        with suppress(NotFound):
-            values = json.loads(await self.text(kind, name))
-            if values.get("typeKind") == "domain":
-                return await self.stored_as(types.DOMAIN, values["typeName"])
-            if values["dataType"]:
-                return StoredType.of(values["dataType"], values["length"], values["decimals"])
-        return StoredType(name.upper())
 
 
 @define
 class _Comparison:
     ctx: ServiceContext
-    old: _Dictionary
-    new: _Dictionary
+    old: Definitions
+    new: Definitions
     narrowed: set[str] = field(factory=set)
-    """The data elements whose values no longer fit."""
+    """The types whose values no longer fit."""
 
     async def follow(self, root: ObjectRef) -> list[Loss]:
         """The losses in every table that is built on the object. One in doubt hides no other."""
         found: list[Loss] = []
-        waiting = [root]
-        for ref in waiting:
+        waiting, seen = [root], {root}
+        while waiting:
+            waiting.sort(key=lambda ref: ref.type not in _TYPES)  # Before what they type.
+            ref = waiting.pop(0)
             try:
                 losses, spreads = await self._judge(ref)
                 found += losses
                 if spreads:
-                    waiting += (each for each in await self._built_on(ref) if each not in waiting)
+                    users = [each for each in await self._built_on(ref) if each not in seen]
+                    waiting += users
+                    seen.update(users)
+                    await self._require_no_aspect(ref)
             except AdtError as error:
                 what = f"whether table data is lost could not be found out ({error.message})"
                 found.append(Loss(ref, what))
@@ -150,31 +140,38 @@ class _Comparison:
 
     async def _judge(self, ref: ObjectRef) -> tuple[list[Loss], bool]:
         """The losses that show in this object, and whether its users can have more."""
-        if ref.type.content is Content.DOCUMENT:
-            if is_narrowed := bool(await self._retyped(ref.type, ref.name, ref.name)):
+        if ref.type in _TYPES:
+            if is_narrowed := bool(await self._retyped(ref.name, ref.name, ref.type)):
                 self.narrowed.add(ref.name)
             return [], is_narrowed
-        changes, is_same = await self._compare(ref.name)
-        definition = cds.parse(await self.old.text(ref.type, ref.name))
-        if base := next((x for x in definition.sources if x.relation == "extends"), None):
-            # An append's fields are not in the source of what it extends.
-            tables = await self._tables_with(base.name) if changes else []
+        before = await self.old.text(ref.type, ref.name)
+        if not _matters(ref, before):
+            return [], False
+        after = await self.new.text(ref.type, ref.name)
+        base, is_moved = _extended(before), _extended(before) != _extended(after)
+        was, now = (cds.parse(text).name.upper() for text in (before, after))
+        if is_table(before) and (not is_table(after) or was != now):
+            fate = f"is renamed to {now}" if is_table(after) else "ceases to be a table"
+            return [Loss(ref, f"{was} {fate}, so all its rows are lost")], False
+        changes, is_same = await self._compare(ref, is_emptied=bool(base and is_moved))
+        if base and ref.type.is_dictionary:  # An append's fields are not in its table's source.
+            tables = await self._tables_with(base) if changes else []
             return [Loss(table, what) for table in tables for what in changes], False
-        if ref.type is types.TABLE or definition.kind == "table":
-            return [Loss(ref, what) for what in changes], bool(changes)
+        if ref.type is types.TABLE or is_table(before):
+            return [Loss(ref, what) for what in changes], bool(changes) and ref.type.is_dictionary
         # A field that a structure gains can extend the key of a table that includes it.
         return [], bool(changes) or not is_same
 
-    async def _compare(self, name: str) -> tuple[list[str], bool]:
+    async def _compare(self, ref: ObjectRef, *, is_emptied: bool) -> tuple[list[str], bool]:
         """What its fields lose, and whether they have the same names in the same order."""
-        old, new = await self.old.fields(name), await self.new.fields(name)
+        old, new = await self.old.columns(ref), {} if is_emptied else await self.new.columns(ref)
 
         async def fate(column: str, before: Field) -> str:
             if not (after := new.get(column)):
                 return f"column {column} is removed"
             if before.type == after.type and before.type.upper() not in self.narrowed:
                 return ""
-            change = await self._retyped(types.DATA_ELEMENT, before.type, after.type)
+            change = await self._retyped(before.type, after.type, *COLUMN_TYPES)
             return change and f"column {column} is {change}"
 
         changes = list(filter(None, await gather(fate(*each) for each in old.items())))
@@ -183,8 +180,8 @@ class _Comparison:
             changes.append(f"the key changes from ({was}) to ({now})")
         return changes, list(old) == list(new)
 
-    async def _retyped(self, kind: types.ObjectType, before: str, after: str) -> str:
-        old, new = await self.old.stored_as(kind, before), await self.new.stored_as(kind, after)
+    async def _retyped(self, before: str, after: str, *kinds: ObjectType) -> str:
+        old, new = await self.old.stored_as(before, *kinds), await self.new.stored_as(after, *kinds)
         if new.holds(old):
             return ""
         return f"{'shortened' if old.name == new.name else 'retyped'} from {old} to {new}"
@@ -193,19 +190,36 @@ class _Comparison:
         """The tables that are this table or structure, or include it."""
         waiting = [await for_changing(self.ctx, types.TABLE, name, None)]
         for ref in waiting:
-            for user in await self._built_on(ref):
+            for user in await self._built_on(ref) if ref.type.is_dictionary else ():
                 text = await self.old.text(user.type, user.name)
-                if user not in waiting and ref.name in includes_of(text):
+                if user not in waiting and ref.name in includes_of(text) and _matters(user, text):
                     waiting.append(user)
-        return [ref for ref in waiting if ref.type is types.TABLE]
+        return [ref for ref in waiting if ref.type is not types.STRUCTURE]
 
     async def _built_on(self, ref: ObjectRef) -> list[ObjectRef]:
-        """Its users in the dictionary: data elements of a domain, else tables and structures."""
-        kind = types.DATA_ELEMENT if ref.type is types.DOMAIN else types.TABLE
-        found = await references(
-            self.ctx, ref.uri, object_type=kind.name, limit=MAX_RESULTS, fresh=True
-        )
+        """Its users among the types, structures, tables and CDS entities."""
+        kinds = [types.TABLE, types.DATA_DEFINITION]
+        if ref.type is types.DOMAIN:
+            kinds = [types.DATA_ELEMENT]
+        elif ref.type in COLUMN_TYPES and await self._offers(CDS_TYPE.collection):
+            kinds.append(CDS_TYPE)
+        lists = await gather(self._users(ref, kind.name) for kind in kinds)
+        rows = ((types.find_type(usage.type), usage.name) for own in lists for usage in own)
+        users = list(dict.fromkeys(ObjectRef(row, name) for row, name in rows if row))
+        await self.old.load(each for each in users if each.type is types.DATA_DEFINITION)
+        return users
+
+    async def _require_no_aspect(self, ref: ObjectRef) -> None:
+        """A table entity can include an aspect, which is not a type that we read."""
+        is_due = ref.type in COLUMN_TYPES and await self._offers(_ASPECTS)
+        if is_due and (aspects := await self._users(ref, _ASPECT)):
+            raise Unsupported(f"It is used in the CDS aspect {listed(x.name for x in aspects)}.")
+
+    async def _offers(self, collection: str) -> bool:
+        return (await self.ctx.executor.discovery()).offers(collection)
+
+    async def _users(self, ref: ObjectRef, kind: str) -> Sequence[Usage]:
+        found = await references(self.ctx, ref.uri, object_type=kind, limit=MAX_RESULTS, fresh=True)
         if found.truncated:
             raise LimitExceeded(f"{ref} has more than {MAX_RESULTS} users.")
-        rows = ((types.find_type(usage.type), usage.name) for usage in found.usages)
-        return list(dict.fromkeys(ObjectRef(row, name) for row, name in rows if row))
+        return found.usages

@@ -71,7 +71,14 @@ SERVER_DRIVEN = (
         verbs=_ACTIVE_AT_ONCE,
         max_name=32,
     ),
-    _ddl(name="DRTY", code="DRTY/STY", label="CDS type", collection="ddic/drty/sources", order=55),
+    _ddl(
+        name="DRTY",
+        code="DRTY/STY",
+        label="CDS type",
+        collection="ddic/drty/sources",
+        order=55,
+        shapes_tables=True,
+    ),
     _ddl(
         name="DSFD",
         code="DSFD/SCF",

@@ -147,6 +147,7 @@ DATA_DEFINITION = ObjectType(
     r"(?:view|hierarchy|table\s+(?:function|entity)|(?:abstract|custom|external)\s+entity)",
     order=60,
     category=Category.VIEWS,
+    shapes_tables=True,
     is_global_type=True,
     has_dependencies=True,
     is_lintable=True,

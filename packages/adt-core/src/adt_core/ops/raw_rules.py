@@ -69,6 +69,10 @@ _GCTS_CHANGES = (
     rf"GET repository/{_ID}/(?:pullByCommit|push|branches/[^/]+/switch)"
     rf"|POST repository(?:/{_ID}/(?:clone|commit|branches|config))?|DELETE repository/{_ID}"
 )
+_REACHES_TABLES = (
+    r"^/sap/bc/adt/(?:activation|deletion|ddic|refactorings|vit)"
+    r"|/(?:abapgit/repos$|pull|clone|switch)"
+)
 _KEY = r"\('[^/']*'\)"
 _ENTITIES = rf"(?:Catalogs|Pages)(?:{_KEY})?|(?:Pages{_KEY}/)?PageChipInstances(?:\([^/]*\))?"
 
@@ -99,6 +103,15 @@ def classify(request: Request) -> RawVerdict:
         "other services of the system can run any code and read any table",
         f"A raw path starts with {ADT}/, {GCTS}/ or {_LAUNCHPAD}/, in that letter case.",
     )
+
+
+def can_lose_data(verdict: RawVerdict) -> bool:
+    """Whether a change may activate, convert or delete a table."""
+    request = verdict.request
+    if verdict.scope is None:
+        return bool(re.search(_REACHES_TABLES, folded(request.path)))
+    is_final = request.method == "DELETE" or request.path in raw_scope.LISTS
+    return is_final and any(ref.type.shapes_tables for ref in verdict.scope.targets)
 
 
 def _gets(request: Request) -> bool:

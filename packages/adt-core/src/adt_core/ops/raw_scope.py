@@ -13,7 +13,7 @@ from adt_core.objects.refs import ADT, ObjectRef, locate
 from adt_core.ops.raw_request import canonical, parameters
 from adt_core.wire.http import Request
 
-_LISTS = {f"{ADT}/activation", f"{ADT}/activation/runs", f"{ADT}/deletion/delete"}
+LISTS = {f"{ADT}/activation", f"{ADT}/activation/runs", f"{ADT}/deletion/delete"}
 _OWN_PARAMETERS = {"method", "preauditrequested", "corrnr", "lockhandle", "version"}
 _PARTS = re.compile(r"(?:/source/main|/includes(?:/\w+)?)?")
 _TEXT_POOL = re.compile(rf"{ADT}/textelements/(\w+)/([^/]+)(?:/source/\w+)?")
@@ -35,7 +35,7 @@ def scope_of(request: Request) -> RawScope | None:
     if parameters(request).keys() - _OWN_PARAMETERS:
         return None
     try:
-        if request.path in _LISTS:
+        if request.path in LISTS:
             return _listed(request.body)
         return _created(request) or _addressed(request)
     except (AdtError, UnicodeError):

@@ -22,6 +22,8 @@ from adt_core.wire.operation import Effect, Operation
 
 __all__ = ["QueryValue", "Raw", "RawReply", "RawRequest"]
 
+_COSTLY = "A table that this changes or deletes can LOSE DATA, which is not checked."
+
 
 class Raw(Service):
     """Requests to endpoints that have no call of their own: `client.raw`.
@@ -95,12 +97,15 @@ class Raw(Service):
         if changes := [verdict for verdict in verdicts if verdict.effect.changes]:
             first = changes[0].request
             more = f" and {len(changes) - 1} more" if changes[1:] else ""
+            is_costly = any(map(raw_rules.can_lose_data, changes))
+            shown = [_COSTLY] * is_costly + [_shown(verdict.request) for verdict in changes]
             await confirm(
                 ctx,
                 "send",
                 f"{first.method} {first.path}{more}, without syntax check, merge or undo",
-                "\n\n".join(_shown(verdict.request) for verdict in changes),
+                "\n\n".join(shown),
                 destructive=not all(verdict.only_looks for verdict in changes),
+                loses_data=is_costly,
             )
         try:
             if len(ops) == 1:

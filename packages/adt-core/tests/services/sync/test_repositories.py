@@ -104,7 +104,7 @@ async def test_an_application_goes_through_an_empty_system(sim, sap, shop, empty
     assert "<COMPTYPE>L" in Path("shop/zall.tabl.xml").read_text()
     assert "<REMOTE_CALL>R" in Path("shop/zg.fugr.xml").read_text()
 
-    async with client_of(empty) as other:
+    async with client_of(empty, review="never") as other:
         foreseen = await other.sync.sync("shop", dry_run=True)
         assert foreseen.notes == ("It would create the packages $P, $P_DATA.",)
         report = await other.sync.sync("shop")

@@ -14,7 +14,7 @@ from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core._write.review.consequences import reaching_out, with_users
 from adt_core.abap.hunk_groups import HunkGroup, grouped
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, show_hunks, unified_diff
-from adt_core.errors import Declined, Refused
+from adt_core.errors import Conflict, Declined, Refused
 from adt_core.objects.types import MAIN, Content, Verb
 from adt_core.ops.api_release import API_PARTS
 from adt_core.policy import setting
@@ -60,6 +60,7 @@ async def review(
     So is an append or an extension of an object outside the allowed packages.
     It is an error if no change is accepted or, where no text changes, no question.
     """
+    _require_somebody(ctx, changes, questions)
     can_ask = ctx.reviewer and ctx.config.review != "never"
     reaching = await reaching_out(ctx, changes) if can_ask else {}
     changes = [change.noted(reaching.get(change.ref, "")) for change in changes]
@@ -73,7 +74,7 @@ async def review(
         return ReviewResult([_after(change) for change in changes])
 
     written = [
-        Question(change.kind, item.subject, item.diff, change.ref in grave)
+        Question(change.kind, item.subject, item.diff, change.ref in grave, change.loses_data)
         for change, own in zip(changes, items, strict=True)
         for item in own
     ]
@@ -93,10 +94,31 @@ async def review(
 
 
 async def confirm(
-    ctx: ServiceContext, kind: str, subject: str, details: str, *, destructive: bool
+    ctx: ServiceContext,
+    kind: str,
+    subject: str,
+    details: str,
+    *,
+    destructive: bool,
+    loses_data: bool = False,
 ) -> None:
     """Ask about a change that is not one of text, such as a release. Declining it is an error."""
-    await review(ctx, [], {}, [Question(kind, subject, details, destructive)])
+    await review(ctx, [], {}, [Question(kind, subject, details, destructive, loses_data)])
+
+
+def _require_somebody(
+    ctx: ServiceContext, changes: Sequence[ChangeResult], questions: Sequence[Question]
+) -> None:
+    """What can cost table data is refused where nobody can be asked."""
+    costly = [
+        *(f"Deleting {each.ref}: {each.notes[0]}" for each in changes if each.loses_data),
+        *(each.details for each in questions if each.loses_data),
+    ]
+    if costly and not ctx.reviewer and ctx.config.review != "never":
+        raise Conflict(
+            "\n".join(["This can lose table data.", *costly, "Nothing was changed."]),
+            hint=f"Give the client a reviewer who accepts it, or set {setting('review')} to never.",
+        )
 
 
 def _is_destructive(change: ChangeResult) -> bool:

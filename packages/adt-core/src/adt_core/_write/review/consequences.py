@@ -17,7 +17,6 @@ from adt_core._util.tasks import gather
 from adt_core._util.wording import listed
 from adt_core._write import table_data
 from adt_core._write.model import ChangeResult
-from adt_core.abap import cds
 from adt_core.abap.extensions import bases_of
 from adt_core.abap.names import occurrences
 from adt_core.errors import AdtError, InvalidInput, Refused, SapError, UnexpectedReply
@@ -42,7 +41,7 @@ async def as_dry_run(
     refs = [each.ref for each in results]
     for ref, what in table_data.by_table(await table_data.lost_by_changes(ctx, previews)).items():
         at = refs.index(ref if ref in refs else next(x for x in refs if x.type.shapes_tables))
-        results[at] = results[at].noted(table_data.forecast(ref, what))
+        results[at] = evolve(results[at], loses_data=True).noted(table_data.forecast(ref, what))
     return tuple(results)
 
 
@@ -62,7 +61,7 @@ async def with_users(
         if change.kind == "delete":
             former = gone | await _letting_go(ctx, ref, changes)
             notes = await gather([_released(ctx, ref), users_of(ctx, ref, but=former)])
-            return change.noted(*_appended(change), *notes)
+            return change.noted(*notes)
         return change.noted(*await _on_members(ctx, ref, members[ref], gone))
 
     return await gather(map(noted, changes))
@@ -144,14 +143,6 @@ def _bases(change: ChangeResult) -> set[str]:
     is_ddl = change.ref.type.content is Content.DDL
     texts = [p.after for p in change.parts if is_ddl and p.part == MAIN and p.is_changed]
     return {name for text in texts for name in bases_of(text)}
-
-
-def _appended(deletion: ChangeResult) -> Iterator[str]:
-    """A note on the table that loses the fields of an append with it."""
-    if deletion.ref.type is types.STRUCTURE:
-        for part in (each for each in deletion.parts if each.part == MAIN):
-            for base in (x for x in cds.parse(part.before).sources if x.relation == "extends"):
-                yield f"Its fields leave {base.name.upper()}, and THEIR DATA IS LOST for good."
 
 
 def _renamed_elements(change: ChangeResult) -> Iterator[tuple[str, str]]:

@@ -22,7 +22,6 @@ from adt_core.errors import AdtError, Conflict, Declined, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS, drafted_parts
 from adt_core.ops.source import StoredText, Version
-from adt_core.policy import setting
 
 _VERSIONS: tuple[Version, ...] = ("active", "inactive")
 
@@ -37,7 +36,7 @@ async def review_change(
     is_due = options.get("activate") and ctx.config.review != "never"
     foreign = [draft for draft in pending if draft.others and is_due]
     losses = await table_data.lost_by_changes(ctx, changes) if is_due else []
-    costly = await _loss_questions(ctx, losses, "Nothing was written.")
+    costly = await _loss_questions(ctx, losses)
     questions = await _questions(ctx, foreign)
     _require_reviewer(ctx, questions, "Nothing was written.")
     verdict = await review(ctx, changes, options, [*questions, *costly.values()])
@@ -54,7 +53,7 @@ async def review_activation(ctx: ServiceContext, pending: Sequence[PendingDraft]
     is_due = ctx.config.review != "never"
     losses = await table_data.lost_by_drafts(ctx, (each.ref for each in pending if is_due))
     if is_due and (asked or losses):
-        costly = await _loss_questions(ctx, losses, "Nothing was activated.")
+        costly = await _loss_questions(ctx, losses)
         questions = await _questions(ctx, asked)
         _require_reviewer(ctx, questions, "Nothing was activated.")
         verdict = await review(ctx, [], {}, [*questions, *costly.values()])
@@ -85,13 +84,11 @@ def _accepting(ctx: ServiceContext, keys: Iterable[Hashable]) -> ServiceContext:
     return evolve(ctx, accepted_drafts=ctx.accepted_drafts.union(keys))
 
 
-async def _loss_questions(
-    ctx: ServiceContext, losses: Sequence[Loss], otherwise: str
-) -> dict[ObjectRef, Question]:
-    """A question for each table. Where nobody can be asked, they are an error."""
+async def _loss_questions(ctx: ServiceContext, losses: Sequence[Loss]) -> dict[ObjectRef, Question]:
+    """A question for each table."""
     tables = table_data.by_table(losses)
     users = await gather(users_of(ctx, ref) for ref in tables)
-    questions = {
+    return {
         ref: Question(
             "activate",
             f"{ref}, with LOSS OF DATA",
@@ -101,14 +98,6 @@ async def _loss_questions(
         )
         for (ref, what), used in zip(tables.items(), users, strict=True)
     }
-    if questions and not ctx.reviewer:
-        raise Conflict(
-            "\n".join(
-                ["This would lose table data.", *(q.details for q in questions.values()), otherwise]
-            ),
-            hint=f"Give the client a reviewer who accepts it, or set {setting('review')} to never.",
-        )
-    return questions
 
 
 async def _questions(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> list[Question]:

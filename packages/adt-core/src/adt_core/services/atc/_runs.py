@@ -81,7 +81,8 @@ async def _check(
 
 def _uri(ref: ObjectRef) -> str:
     """The URI to send. 7.50 cannot map that of a table, but every release takes ATC's own form."""
-    return atc.object_uri(key_of(ref)) if ref.type.shapes_tables else ref.uri
+    is_unmapped = ref.type.shapes_tables and ref.type.is_dictionary
+    return atc.object_uri(key_of(ref)) if is_unmapped else ref.uri
 
 
 async def _existing(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[ObjectRef]:

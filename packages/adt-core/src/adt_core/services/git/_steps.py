@@ -18,7 +18,10 @@ from adt_core.wire.operation import Operation
 T = TypeVar("T")
 
 NO_UNDO = "This cannot be undone here: the journal does not hold what Git overwrites."
-OVERWRITES = f"Objects are overwritten or deleted, uncommitted changes included. {NO_UNDO}"
+OVERWRITES = (
+    "Objects are overwritten or deleted, uncommitted changes included. A table that is changed or"
+    f" deleted can LOSE DATA, which is not checked. {NO_UNDO}"
+)
 PARTLY = "Some objects may have been imported all the same, which cannot be undone here."
 
 
@@ -67,7 +70,8 @@ async def ask(
     handle: RepositoryHandle,
     details: str,
     *,
-    destructive: bool,
+    destructive: bool = True,
+    imports: bool = False,
 ) -> None:
     """Confirm a change, after checking that the policy admits it."""
     await ctx.executor.admit(op)
@@ -79,9 +83,8 @@ async def ask(
         "Transport": op.transport,
     }
     lines = [f"{name}: {value}" for name, value in facts.items() if value]
-    await confirm(
-        ctx, verb, label(repository), "\n".join([*lines, details]), destructive=destructive
-    )
+    shown = "\n".join([*lines, details])
+    await confirm(ctx, verb, label(repository), shown, destructive=destructive, loses_data=imports)
 
 
 @frozen

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import presence, resolve
+from adt_core._repository.columns import is_table
 from adt_core._util.spelling import spelled
 from adt_core._write.checks import language
 from adt_core._write.new_object import NewObject
@@ -125,6 +126,8 @@ async def _require_copyable(ctx: ServiceContext, info: ObjectInfo, main: str) ->
     elif ref.type.content is Content.DDL:
         if cds.parse(main).name.upper() != ref.name:
             obstacle = "defines or extends an entity of another name"
+        elif is_table(main):
+            obstacle = "is a table entity, whose rows the copy would not have"
         elif _SQL_VIEW.search(main):
             obstacle = "has a database view, whose name the copy cannot share"
         elif await presence.exists(ctx, ObjectRef(types.BEHAVIOR_DEFINITION, ref.name)):

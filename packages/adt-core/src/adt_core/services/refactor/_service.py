@@ -23,7 +23,7 @@ _MOST_HITS = 100_000
 _CODE_TYPES = tuple(
     row
     for row in types.TYPES
-    if row.content in _sources.CODE and not (row.in_group or row.shapes_tables)
+    if row.content in _sources.CODE and not (row.in_group or row.is_dictionary)
 )
 
 

@@ -203,7 +203,7 @@ async def _drafts_of_undo(sap: Client, changes: Sequence[PastChange]) -> list[Ob
 def _activates_by_default(preview: BatchResult) -> bool:
     """Whether "activate" is preset: the undone code is active, and no table could lose data."""
     kept = [result for result in preview.results if result.kind != "delete"]
-    return all((r.kind == "create" or r.is_active) and not r.ref.type.shapes_tables for r in kept)
+    return all((r.kind == "create" or r.is_active) and not r.loses_data for r in kept)
 
 
 async def _confirmed_on_the_page(proposal: Proposal) -> Decision:

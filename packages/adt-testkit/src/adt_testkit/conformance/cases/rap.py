@@ -3,6 +3,7 @@
 import secrets
 from functools import partial
 
+from adt_core import Decision, Proposal
 from adt_core._util.tasks import uninterrupted
 from adt_core.errors import Unsupported
 from adt_testkit.conformance.catalog import case
@@ -21,8 +22,13 @@ define table {name} {
 }"""
 
 
+async def _accept(proposal: Proposal) -> Decision:
+    """The draft tables that go are the trial's own."""
+    return Decision([item.number for item in proposal.items])
+
+
 async def _undo(trial: Trial, change: str) -> None:
-    result = await trial.sap.changes.undo(change, transport=trial.transport)
+    result = await trial.sap.reviewed_by(_accept).changes.undo(change, transport=trial.transport)
     expect(result.ok, f"The undo failed: {result.problem}")
 
 

@@ -21,7 +21,7 @@ from adt_testkit.simulator.wire import errors
 SELECTORS = {"=>", "->", "~"}
 _POSITION = re.compile(r"#start=(\d+),(\d+)")
 _ENTITY_MARKS = {"VIEW", "ENTITY", "FUNCTION", "HIERARCHY"}
-_TYPE_POOLS = ("CLAS", "TABL", "DDLS", "DTEL", "TTYP", "VIEW", "DOMA", "MSAG", "SRVD")
+_TYPE_POOLS = ("CLAS", "TABL", "DDLS", "DTEL", "DRTY", "TTYP", "VIEW", "DOMA", "MSAG", "SRVD")
 
 
 @frozen(slots=False)
