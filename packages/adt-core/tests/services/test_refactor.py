@@ -217,6 +217,23 @@ async def test_a_dry_run_writes_nothing_and_says_what_no_check_would_find(sap, s
     assert "CORRESPONDING" in result.notes[-1]
 
 
+@pytest.mark.parametrize(
+    ("old", "rest", "is_held"),
+    [
+        ("part", "", True),
+        ("p_in", "", True),
+        ("whole", "CALL SCREEN 1.", True),
+        ("whole", "", False),
+    ],
+)
+async def test_a_name_that_is_found_at_run_time_stays_a_draft(sap, sim, old, rest, is_held):
+    text = "PARAMETERS p_in TYPE i.\nDATA: BEGIN OF row, part TYPE i, END OF row.\nDATA whole."
+    sim.add(*THE_REPORT, f"REPORT zboxes.\n{text}\n{rest}")
+    result = await sap.refactor.rename(*THE_REPORT, "other", old_name=old, activate=True)
+    assert "other" in sim.source(*THE_REPORT)
+    assert (result.ok, sim.is_active(*THE_REPORT)) == (not is_held, not is_held)
+
+
 async def test_what_cannot_be_right_is_refused(sap, sim):
     for where, new, arguments, message in [
         (THE_BOX, "make", {"method": "grow"}, "make is taken in line 6"),

@@ -113,10 +113,63 @@ async def test_an_association_is_renamed_with_its_definition(sap, sim):
     assert sim.source(*VIEW) == TRIP.replace("_Money", "_Unit")
 
 
-async def test_a_mapping_by_name_holds_the_activation_back(sap, sim):
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("corresponding { Currency = currency; }", "corresponding { Amount = price; Currency"),
+        ("control zx corresponding;", "control zx corresponding { Amount = price; }"),
+        ("corresponding except price;", "corresponding except Amount;"),
+        (
+            "control zx { price = price control price; }",
+            "control zx { Amount = price control price",
+        ),
+        (None, "corresponding { Amount = price; }"),
+    ],
+)
+async def test_what_was_mapped_by_name_stays_mapped(sap, sim, before, after):
+    sim.add("TABL", "ZTRIP", "define table ztrip { key id : abap.int4; price : abap.int4; }")
+    sim.add("TABL/DS", "ZAPI", "define structure zapi { id : abap.int4; }")
+    body = f"mapping for ztrip {before}" * bool(before) + "\nmapping for zapi corresponding;"
+    head = "managed;\ndefine behavior for ZI_Trip persistent table ztrip"
+    sim.add("BDEF", "ZI_TRIP", f"{head}\n{{\n{body}\n}}")
+    assert (await sap.refactor.rename(*VIEW, "Amount", old_name="price", activate=True)).ok
+    active = sim.source("BDEF", "ZI_TRIP", "active")
+    assert f"mapping for ztrip {after}" in active
+    assert "mapping for zapi corresponding;" in active
+
+
+READ = "READ ENTITIES OF zi_trip ENTITY zi_trip FROM CORRESPONDING #( keys ) RESULT DATA(rows)."
+
+
+@pytest.mark.parametrize(
+    ("element", "code", "is_held"),
+    [
+        ("Currency", "SELECT * FROM zi_trip INTO CORRESPONDING FIELDS OF TABLE @rows.", True),
+        ("Currency", "DATA trip TYPE zi_trip.\nMOVE-CORRESPONDING trip TO other.", True),
+        ("Currency", "SELECT price FROM zi_trip INTO CORRESPONDING FIELDS OF TABLE @rows.", False),
+        (
+            "Currency",
+            "DATA t TYPE zi_trip.\nrow = CORRESPONDING #( t MAPPING FROM ENTITY ).",
+            False,
+        ),
+        ("Currency", READ, False),
+        ("TripId", READ, True),
+    ],
+)
+async def test_code_that_may_move_it_by_name_holds_the_activation_back(
+    sap, sim, element, code, is_held
+):
+    sim.add("PROG", "ZTRIPS", f"REPORT ztrips.\n{code}")
+    sim.as_user("ANNA").delete("BDEF", "ZI_TRIP")
+    result = await sap.refactor.rename("DDLS", "ZI_TRIP", "Other", old_name=element, activate=True)
+    assert any("CORRESPONDING" in each.text for each in result.mentions) is is_held
+    assert (result.ok, sim.is_active(*VIEW)) == (not is_held, not is_held)
+
+
+async def test_a_mapping_to_an_unknown_type_holds_the_activation_back(sap, sim):
     result = await sap.refactor.rename(*VIEW, "Amount", old_name="price", activate=True)
     assert new_lines(sim) == ["price as Amount,", "t.Amount as Cost,"]
-    assert "Add `Amount = price;` to its mapping" in result.notes[0]
+    assert "add `Amount = price;` to that mapping" in result.notes[0]
     assert (result.ok, sim.is_active(*VIEW)) == (False, False)
 
 

@@ -18,13 +18,15 @@ from adt_core._util.wording import listed
 from adt_core._write.model import ChangeResult
 from adt_core.abap import cds
 from adt_core.abap.rap.tables import Field, includes_of
-from adt_core.errors import AdtError, LimitExceeded, Unsupported
+from adt_core.errors import AdtError, LimitExceeded, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, ObjectType
+from adt_core.ops.source import Version
 from adt_core.ops.where_used import Usage
 
 _TYPES = (types.DOMAIN, *COLUMN_TYPES)
+_VERSIONS: tuple[Version, ...] = ("active", "inactive")
 _ASPECT, _ASPECTS = "DRAS", "ddic/dras/sources"
 
 
@@ -68,10 +70,14 @@ async def lost_by_changes(ctx: ServiceContext, changes: Sequence[ChangeResult]) 
 async def lost_by_drafts(ctx: ServiceContext, refs: Iterable[ObjectRef]) -> list[Loss]:
     """What is lost if the drafts of these objects are activated together."""
     refs = [ref for ref in refs if ref.type.shapes_tables]
-    if not (active := await _active(ctx, refs)):
-        return []
-    drafts = await sources.read_parts(ctx, [(ref, MAIN) for ref in refs], "inactive")
-    return await _losses(ctx, active, {each.ref: each.text for each in drafts})
+    found = await sources.fetch(ctx, [(ref, MAIN, each) for ref in refs for each in _VERSIONS])
+    active, drafts = dict[ObjectRef, str](), dict[ObjectRef, str]()
+    for (ref, _, version), got in found.items():
+        if not isinstance(got, AdtError):
+            (active if version == "active" else drafts)[ref] = got.text
+        elif not (version == "active" and isinstance(got, NotFound)):
+            raise got
+    return await _losses(ctx, {x: t for x, t in active.items() if t and _matters(x, t)}, drafts)
 
 
 async def lost_by_deletion(ctx: ServiceContext, ref: ObjectRef) -> str:
@@ -98,12 +104,22 @@ def _extended(text: str) -> str:
     return next((x.name.upper() for x in cds.parse(text).sources if x.relation == "extends"), "")
 
 
+def _only_gains(before: str, after: str) -> bool:
+    """Whether a table keeps all that it declares, and gains no key."""
+    old, new = cds.parse(before), cds.parse(after)
+    keys = [[x for x in each.elements if x.is_key] for each in (old, new)]
+    is_same = is_table(after) and old.name == new.name and keys[0] == keys[1]
+    return is_same and set(old.elements) <= set(new.elements)
+
+
 async def _losses(
     ctx: ServiceContext, active: Mapping[ObjectRef, str], texts: Mapping[ObjectRef, str]
 ) -> list[Loss]:
     old = Definitions.of(ctx, active.items())
     comparison = _Comparison(ctx, old, Definitions.of(ctx, texts.items(), old))
     roots = [ref for ref, text in active.items() if text != texts[ref]]
+    if all(ref.type is types.TABLE and _only_gains(active[ref], texts[ref]) for ref in roots):
+        return []  # The common case, which needs no include to be read.
     found: list[Loss] = []
     for ref in sorted(roots, key=lambda ref: (ref.type not in _TYPES, ref.type.order, ref.name)):
         found += await comparison.follow(ref)

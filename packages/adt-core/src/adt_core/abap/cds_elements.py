@@ -30,7 +30,7 @@ _NAMING_ELEMENTS = {
 """The annotations whose value names an element, beside those that end in `Element`."""
 _BEFORE_OTHER_NAMES = {
     *("=", "ACTION", "FUNCTION", "DETERMINATION", "VALIDATION", "EVENT", "ALIAS", "TABLE", "FOR"),
-    *("PARAMETER", "CLASS", "EXTERNAL"),
+    *("PARAMETER", "CLASS", "EXTERNAL", "CONTROL"),
 }
 _SQL_CLAUSES = {
     "SELECT",
@@ -242,17 +242,6 @@ class ElementRename:
             kept |= is_result and is_inline
             alias = f" AS {old}" * (is_result and is_inline)
             yield token.end - len(old), token.end, spelt_like(old, self.new) + alias
-
-    def tables_by_name(self, source: str) -> list[tuple[str, str]]:
-        """The `draft` and `persistent` tables of a behavior definition that match it by name."""
-        keys = [token.key for token in without_annotations(tokenize(source))]
-        entity, tables, is_mapped = "", [], False
-        for one, two, three in zip(keys, keys[1:], keys[2:], strict=False):
-            entity = three if (one, two) == ("BEHAVIOR", "FOR") else entity
-            if entity == self.entity and two == "TABLE" and one in {"DRAFT", "PERSISTENT"}:
-                tables.append((one.lower(), three))
-            is_mapped |= (entity, one, two) == (self.entity, self.old, "=")
-        return [each for each in tables if each[0] == "draft" or not is_mapped]
 
 
 def _path(tokens: Sequence[CdsToken], end: int) -> list[str]:

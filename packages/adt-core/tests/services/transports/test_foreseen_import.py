@@ -112,6 +112,38 @@ async def test_a_member_that_has_not_arrived(sim, sap, qas, target, on_target, c
     assert [each.partition(" in ")[0] for each in found.reasons] == lacking
 
 
+@pytest.mark.parametrize("on_target", [False, True])
+@pytest.mark.parametrize(
+    ("there", "status"),
+    [
+        ("METHODS old IMPORTING a TYPE string.", "not checked"),
+        ("METHODS old IMPORTING a TYPE i b TYPE i.", "not checked"),
+        ("PRIVATE SECTION.\nMETHODS old IMPORTING a TYPE i.", "failed"),
+        ("METHODS old IMPORTING a TYPE i.\nMETHODS unused.", "passed"),
+    ],
+)
+async def test_a_member_that_is_declared_differently_there(
+    sim, sap, qas, target, on_target, there, status
+):
+    for system in (sim, qas):
+        system.add("CLAS", "ZCL_LIB", clas("zcl_lib", there), "ZSHOP")
+    sim.add_transport("Hers", "ANNA", [("CLAS", "ZCL_LIB")])
+    sim.as_user("ANNA").edit("CLAS", "ZCL_LIB", lambda text: text.replace(there, OLD))
+    number = request_for(sim, "NEW zcl_lib( )->old( a = 1 ).")
+    found = await check(sap, number, "dependencies", target=target if on_target else None)
+    assert found.status == status
+    assert ("ZCL_LIB declares OLD differently" in found.summary) is (status == "not checked")
+
+
+async def test_a_type_that_another_request_changes_is_not_called_passed(sim, sap, qas, target):
+    for system in (sim, qas):
+        system.add_document("DTEL", "ZE", "ZSHOP", type_name="ZORDER_STATUS")
+    hers = sim.add_transport("Hers", "ANNA", [("DTEL", "ZE")])
+    found = await check(sap, request_for(sim, "DATA a TYPE ze."), "dependencies", target=target)
+    assert (found.status, found.reasons) == ("not checked", ())
+    assert f"DTEL ZE is changed in the open request {hers}" in found.summary
+
+
 async def test_the_target_decides(sim, sap, qas, target):
     sim.add("CLAS", "ZCL_SENT", clas("zcl_sent"), "ZSHOP")
     sim.as_user("ANNA").edit("TABL", "ZORDERS", lambda text: text.replace("}", "b : abap.int4;}"))

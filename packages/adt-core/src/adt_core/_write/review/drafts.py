@@ -22,6 +22,7 @@ from adt_core.errors import AdtError, Conflict, Declined, NotFound
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS, drafted_parts
 from adt_core.ops.source import StoredText, Version
+from adt_core.policy import setting
 
 _VERSIONS: tuple[Version, ...] = ("active", "inactive")
 

@@ -1,27 +1,23 @@
 """Renaming an element of a CDS entity. SAP is not known to offer that, so we find the uses."""
 
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import presence
+from adt_core._repository.columns import Definitions
 from adt_core._util.spelling import spelled
 from adt_core.abap import cds
 from adt_core.abap.cds_elements import ElementRename
 from adt_core.abap.names import occurrences
-from adt_core.errors import InvalidInput
+from adt_core.abap.rap import by_name
+from adt_core.errors import InvalidInput, NotFound
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.services.refactor import _sources
 from adt_core.services.refactor._naming import checked_name
-from adt_core.services.refactor._plan import MentionKind, Part, RefactoringPlan
-
-_TABLES = {
-    "draft": "The draft table {table} of {user} has a column for {old}. Rename it to {new} before"
-    " activating, which drops its values in open drafts.",
-    "persistent": "{user} maps {old} to {table} by name. Add `{new} = {old};` to its mapping before"
-    " activating.",
-}
+from adt_core.services.refactor._plan import Mention, MentionKind, Part, RefactoringPlan, mention_at
 
 
 async def plan_rename(
@@ -49,9 +45,14 @@ async def plan_rename(
     if [each.name for each in cds.elements(after)] != expected:
         raise InvalidInput(f"{ref} does not name its elements in a list in braces.")
     plan.mention((ref, MAIN), after, old)
+    abap = {part: each for part, each in texts.items() if part[0].type.content is Content.ABAP}
+    owners = {entity}
     for part, source in texts.items():
-        if part[0] != ref:
-            _change_user(plan, rename, part, source, old)
+        is_due = part not in abap and part[0] != ref
+        if is_due and await _change_definition(ctx, plan, rename, part, source, old=old):
+            owners.add(part[0].name)
+    is_key = any(each.is_key and each.name == old for each in definition.elements)
+    _change_abap(plan, rename, abap, owners, is_key=is_key)
     plan.is_incomplete |= any(each.kind == "code" for each in plan.mentions)
     plan.notes.append(
         f"Services that expose {entity} now offer {new}, so their clients must follow. Value helps"
@@ -78,20 +79,64 @@ async def _users(
     return await _sources.texts_of(ctx, refs), notes
 
 
-def _change_user(
-    plan: RefactoringPlan, rename: ElementRename, part: Part, text: str, old: str
-) -> None:
-    user = part[0]
-    if user.type.content is Content.ABAP:
-        after = plan.change(part, text, rename.in_abap(text))
-        plan.mention(part, after, old, partial(_unless_alias, after))
-        return
-    after = plan.change(part, text, rename.in_user(text))
+async def _change_definition(
+    ctx: ServiceContext,
+    plan: RefactoringPlan,
+    rename: ElementRename,
+    part: Part,
+    text: str,
+    *,
+    old: str,
+) -> bool:
+    """Change a source of the CDS family. Returns whether it defines the entity's behavior."""
+    user, splices = part[0], rename.in_user(text)
+    ties = by_name.in_behavior(text, rename.entity, old, rename.new)
+    problems = []
+    for name, change in ties.mappings if ties else ():
+        try:
+            columns = await Definitions(ctx, {}).columns(ObjectRef(types.STRUCTURE, name))
+            splices += [change] if rename.old in columns else []
+        except (NotFound, InvalidInput):
+            problems.append(
+                f"{user} may map {old} to {name} by name. If so, add `{rename.new} = {old};` to"
+                " that mapping before activating."
+            )
+    if ties and ties.draft_table:
+        problems.append(
+            f"The draft table {ties.draft_table} of {user} has a column for {old}. Rename it to"
+            f" {rename.new} before activating, which drops its values in open drafts."
+        )
+    after = plan.change(part, text, splices)
     if any(occurrences(text, rename.entity)):
         plan.mention(part, after, old)
-    for kind, table in rename.tables_by_name(text):
-        plan.notes.append(_TABLES[kind].format(table=table, user=user, old=old, new=rename.new))
-        plan.is_incomplete = True
+    plan.notes += problems
+    plan.is_incomplete |= bool(problems)
+    return bool(ties)
+
+
+def _change_abap(
+    plan: RefactoringPlan,
+    rename: ElementRename,
+    texts: Mapping[Part, str],
+    owners: Collection[str],
+    *,
+    is_key: bool,
+) -> None:
+    """`owners` are the entity and its business objects. Only code that names one can move it."""
+    near = {ref for (ref, _), text in texts.items() for x in owners if any(occurrences(text, x))}
+    moves: list[Mention] = []
+    for part, text in texts.items():
+        after = plan.change(part, text, rename.in_abap(text))
+        plan.mention(part, after, rename.old, partial(_unless_alias, after))
+        is_due = part[0] in near and part[1] != "testclasses"  # A test reports it by failing.
+        found = by_name.in_abap(after, rename.entity, is_key=is_key) if is_due else ()
+        moves += (mention_at(part, after, at, "code") for at in found)
+    plan.mentions += moves
+    if moves:
+        plan.notes.append(
+            f"A CORRESPONDING between {rename.entity} and another type no longer moves the"
+            " element, and no syntax check reports that. Give it a MAPPING."
+        )
 
 
 def _unless_alias(text: str, offset: int) -> MentionKind | None:

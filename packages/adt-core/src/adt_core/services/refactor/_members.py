@@ -15,6 +15,7 @@ from adt_core.abap.statements import split
 from adt_core.errors import Conflict, InvalidInput, SapError, UnexpectedReply
 from adt_core.ops import refactoring
 from adt_core.ops.deltas import Delta, spans
+from adt_core.ops.search import main_programs
 from adt_core.services.refactor import _sources
 from adt_core.services.refactor._naming import Place, checked_name
 from adt_core.services.refactor._plan import (
@@ -79,7 +80,9 @@ async def plan_rename(
         _mention_locally(plan, place, local)
     else:
         await _mention_everywhere(ctx, plan, newest, place)
-    plan.notes += dict.fromkeys(filter(None, (_note(part, each) for part, each in declared)))
+    notes = dict.fromkeys([await _unseen_users(ctx, part, each) for part, each in declared])
+    plan.notes += filter(None, notes)
+    plan.is_incomplete = any(notes)
     return plan
 
 
@@ -171,12 +174,18 @@ def _is_test_class(text: str, name: str) -> bool:
     return any("TESTING" in each.statement.words for each in names.declarations_of(text, name))
 
 
-def _note(part: Part, declared: DeclaredName) -> str | None:
+async def _unseen_users(ctx: ServiceContext, part: Part, declared: DeclaredName) -> str | None:
+    """A note on what finds it by its name, and would miss it without any error."""
     if declared.role == "parameter":
         return _NOTES["function"] if declared.statement.keyword == "FUNCTION" else None
     is_global = declared.statement.keyword == "DATA" and not any(declared.scope)
-    is_in_program = is_global and not part[0].type.is_object_oriented
-    return _NOTES.get("screens" if is_in_program else declared.role)
+    if not is_global or (ref := part[0]).type.is_object_oriented:
+        return _NOTES.get(declared.role)
+    programs = [ref.container or ref]
+    if ref.type.needs_main_program:
+        programs += (hit.ref for hit in await ctx.executor.run(main_programs(ref)) if hit.ref)
+    mains = "\n".join((await _sources.texts_of(ctx, programs)).values())
+    return _NOTES["screens"] if await _sources.has_screens(ctx, mains) else None
 
 
 def _mention_locally(plan: RefactoringPlan, place: Place, declared: DeclaredName) -> None:

@@ -13,7 +13,6 @@ from adt_core._write.sets import ObjectRemoval
 from adt_core.abap import cds
 from adt_core.abap.names import Splice, declarations_of, occurrences, spelt_like, spliced
 from adt_core.abap.rename import uses_in_abap, uses_in_cds
-from adt_core.abap.statements import split
 from adt_core.abap.text import is_template, source_hash
 from adt_core.errors import AlreadyExists, InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
@@ -27,7 +26,6 @@ from adt_core.services.refactor._plan import Part, RefactoringPlan
 
 RENAMABLE = (types.CLASS, types.INTERFACE, types.PROGRAM, types.DATA_DEFINITION)
 
-_SCREENS = (["CALL", "SCREEN"], ["SET", "PF-STATUS"], ["SET", "TITLEBAR"], ["ENDMODULE"])
 _SQL_VIEW = re.compile(r"@AbapCatalog\W+sqlView(?:Append)?Name", re.IGNORECASE)
 
 
@@ -120,8 +118,9 @@ async def _require_copyable(ctx: ServiceContext, info: ObjectInfo, main: str) ->
     elif any(occurrences(main, "sotr_conc")) and "CX_" in ref.name:
         obstacle = "has exception texts in the online text repository, which ADT cannot copy"
     elif ref.type.is_classic_program:
-        obstacle = "has screens or GUI statuses, which ADT cannot copy" * await _has_screens(
-            ctx, main
+        obstacle = (
+            "has screens or GUI statuses, which ADT cannot copy"
+            * await _sources.has_screens(ctx, main)
         )
     elif ref.type.content is Content.DDL:
         if cds.parse(main).name.upper() != ref.name:
@@ -134,19 +133,6 @@ async def _require_copyable(ctx: ServiceContext, info: ObjectInfo, main: str) ->
             obstacle = "has a behavior definition, which is bound to its name"
     if obstacle:
         raise InvalidInput(f"{ref} cannot be renamed here: it {obstacle}. Nothing was written.")
-
-
-async def _has_screens(ctx: ServiceContext, main: str) -> bool:
-    texts, seen = [main], set[str]()
-    while texts:
-        statements = [each.words for text in texts for each in split(text)]
-        if any(words[:2] in _SCREENS for words in statements):
-            return True
-        included = {words[1] for words in statements if len(words) > 1 and words[0] == "INCLUDE"}
-        refs = [ObjectRef(types.INCLUDE, name) for name in included - seen - {"TYPE", "STRUCTURE"}]
-        seen |= included
-        texts = list((await _sources.texts_of(ctx, refs)).values())
-    return False
 
 
 async def _copy(

@@ -7,15 +7,17 @@ from attrs import frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import packages, sources, where_used
 from adt_core._repository.name_search import MAX_RESULTS
+from adt_core.abap.statements import split
 from adt_core.errors import AdtError, LimitExceeded, NotFound
 from adt_core.objects.refs import ObjectRef, locate
-from adt_core.objects.types import Category, Content, find_type
+from adt_core.objects.types import INCLUDE, Category, Content, find_type
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.metadata import read_info
 from adt_core.services.refactor._plan import Part
 
 CODE = (Content.ABAP, Content.DDL)
 """The sources in which a name can be told from other text."""
+_SCREENS = (["CALL", "SCREEN"], ["SET", "PF-STATUS"], ["SET", "TITLEBAR"], ["ENDMODULE"])
 
 
 @frozen
@@ -84,3 +86,17 @@ async def users_of(ctx: ServiceContext, ref: ObjectRef, *, indirect: bool = Fals
             raise members
         users.with_source.extend(members)
     return users
+
+
+async def has_screens(ctx: ServiceContext, main: str) -> bool:
+    """Whether a main source, or what it includes, uses screens or GUI statuses."""
+    texts, seen = [main], set[str]()
+    while texts:
+        statements = [each.words for text in texts for each in split(text)]
+        if any(words[:2] in _SCREENS for words in statements):
+            return True
+        included = {words[1] for words in statements if len(words) > 1 and words[0] == "INCLUDE"}
+        refs = [ObjectRef(INCLUDE, name) for name in included - seen - {"TYPE", "STRUCTURE"}]
+        seen |= included
+        texts = list((await texts_of(ctx, refs)).values())
+    return False

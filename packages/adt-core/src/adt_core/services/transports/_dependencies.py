@@ -60,8 +60,15 @@ async def dependencies(
         summary += f", looked up on {target.config.name}"
     else:
         await judge.by_requests([each for each in outside if each.is_custom])
-        summary += f"; give {spelled('transports.gate.target')} to look them up on that system"
-    return check_result(name, summary, judge.failures, needs.gaps)
+        summary += (
+            f"; whether they have arrived was not checked: give {spelled('transports.gate.target')}"
+        )
+    summary += "; not checked: dynamic and remote calls"
+    summary += ", RAP actions" * any(x.type == types.BEHAVIOR_DEFINITION.name for x in outside)
+    found = check_result(name, summary, judge.failures, needs.gaps)
+    if found.reasons or not judge.doubts:
+        return found
+    return GateCheck(name, "not checked", f"{listed(judge.doubts)}. {summary}")
 
 
 @define
@@ -71,6 +78,8 @@ class _Judge:
     needs: Needs
     users: Sequence[Dependant]
     failures: list[str] = field(factory=list)
+    doubts: list[str] = field(factory=list)
+    """What the import meets in another form than here. Only a syntax check there would tell."""
     local: set[Needed] = field(factory=set)
     holders: dict[Needed, RequestHeader] = field(factory=dict)
     """The other open request that holds each."""
@@ -99,6 +108,8 @@ class _Judge:
             elif own and own.base and needed in self.needs.offered:
                 text = await Revisions(self.ctx).source(own.base.uri)
                 self._compare(needed, needed.ref, text, "its last transported version")
+            elif own:
+                self._changed(needed)
 
         await gather(judge(*each) for each in self.holders.items())
         self.failures.sort()
@@ -125,7 +136,7 @@ class _Judge:
                     is_local = f" and is local (package {each.package})" * (each in self.local)
                     self._missing(each, f"is absent on {system}{is_local}")
                 elif each not in keys:
-                    continue
+                    self._changed(each)
                 elif isinstance(text := texts[keys[each]], AdtError):
                     self.needs.gaps.append(f"{each} could not be read on {system}: {text.message}")
                 else:
@@ -169,6 +180,12 @@ class _Judge:
                 f"{needed} {cause}, and is needed by {listed(names)}. {self._cure(needed)}"
             )
 
+    def _changed(self, needed: Needed) -> None:
+        """For an object without members to compare, such as a data element."""
+        is_named = any(user.reached.get(needed) for user in self.users)
+        if is_named and needed.type != types.PACKAGE.name and (holder := self.holders.get(needed)):
+            self.doubts.append(f"{needed} is changed in the open request {holder.number}")
+
     def _compare(self, needed: Needed, ref: ObjectRef, text: str, where: str) -> None:
         there = components(ref, text)
         if there == self.needs.offered[needed]:
@@ -178,6 +195,9 @@ class _Judge:
             for user in self.users
             if needed in user.reached and (members := self.needs.lacking(user, needed, there))
         }
+        using = (user for user in self.users if needed in user.reached)
+        if names := [x for user in using for x in self.needs.differing(user, needed, there)]:
+            self.doubts.append(f"{needed} declares {listed(names)} differently in {where}")
         if lacking:
             members = [member for own in lacking.values() for member in own]
             self.failures.append(

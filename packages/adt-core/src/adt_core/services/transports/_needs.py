@@ -116,7 +116,7 @@ class Needs:
         """The members that the user needs of an object, and that its other version lacks."""
         found, seen = [], user.mentions
         for name, member in self.offered.get(needed, {}).items():
-            if name not in there:
+            if name not in there or _is_hidden(there[name], member):
                 found += [name] if name in seen.words and self._uses(user, needed, name) else []
                 continue
             is_call = member.words[0].endswith(("METHODS", "EVENTS", "FUNCTION"))
@@ -127,6 +127,15 @@ class Needs:
                 if self._uses(user, needed, name)
             )
         return found
+
+    def differing(self, user: Dependant, needed: Needed, there: Mapping[str, Offer]) -> list[str]:
+        """The members that it uses, and that the other version declares in another way."""
+        return [
+            name
+            for name, member in self.offered.get(needed, {}).items()
+            if name in there and name in user.mentions.words
+            if not _only_gains(there[name], member) and self._uses(user, needed, name)
+        ]
 
     def _uses(self, user: Dependant, needed: Needed, name: str) -> bool:
         if scope := self._scopes.get(needed):
@@ -174,6 +183,17 @@ class Needs:
             if name in user.mentions.words:
                 for kind, _ in mentions.type_names(member.words):
                     yield Dependency(kind, (*_OBJECTS, *mentions.DATA))
+
+
+def _is_hidden(there: Offer, here: Offer) -> bool:
+    return here.visibility == "PUBLIC" != there.visibility
+
+
+def _only_gains(there: Offer, here: Offer) -> bool:
+    """Whether it is the same here, but for new parameters or components."""
+    words = iter(here.words)
+    is_extended = there.inner < here.inner and all(word in words for word in there.words)
+    return there.visibility == here.visibility and (is_extended or there.words == here.words)
 
 
 def identified(wanted: Dependency, hits: list[Hit]) -> Needed | None:
