@@ -113,7 +113,7 @@ async def run(_options: Namespace) -> int:
             return 1
         dev = demo.simulators["DEV"]
         guide.say(f"Left on DEV: {len(dev.locks)} locks, {len(dev.contexts)} stateful sessions.")
-        guide.say("That was the tour. To connect your own system, run `adt-mcp init`.")
+        guide.say("To connect your own system, run this command with `init` in place of `tour`.")
     return 0
 
 
