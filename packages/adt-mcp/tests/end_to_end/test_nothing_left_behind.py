@@ -199,6 +199,9 @@ async def test_a_session_whose_logoff_failed_is_left_to_the_next_client(sim, con
     await first.close()
     outage.times = 0
     assert len(sim.sessions) == 1
+    sim.requests.clear()
     async with connect(**options) as second:
         await second.objects.read(*ORDER)
+    assert {each.query["sap-language"] for each in sim.requests} == {"EN"}
+    assert all("x-csrf-token" in each.headers for each in sim.requests if each.method == "DELETE")
     assert (sim.sessions, list((state / "sessions").iterdir())) == ([], [])

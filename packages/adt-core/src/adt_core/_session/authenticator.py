@@ -92,10 +92,8 @@ class Authenticator:
 
     async def log_on(self, language: str = "") -> Logon:
         credential = self.account.credential or await self.strategy.obtain(None, interactive=False)
-        logon, authorization = (
-            Logon(credential, self.account.traits, language),
-            credential.proof.authorization,
-        )
+        logon = Logon(credential, self.account.traits, language=language)
+        authorization = credential.proof.authorization
         if language and logon.is_borrowed:
             raise Unsupported(
                 f"A browser's session is in use, which allows no second logon in {language}.",

@@ -31,10 +31,10 @@ class Logon:
 
     credential: CredentialState
     traits: SystemTraits
-    language: str = ""
+    language: str = field(default="", kw_only=True)
     """Empty for the configured one."""
     cookies: dict[str, str] = field(init=False)
-    token: str = ""
+    token: str = field(default="", kw_only=True)
     users: int = 0
     """How many requests and contexts hold it. Only `LogonManager` counts them."""
     contexts: set[str] = field(factory=set)

@@ -99,7 +99,7 @@ def _logon(entry: dict[str, object], own: Logon) -> Logon:
     match entry:
         case {"cookies": dict(cookies), "token": str(token)}:
             credential = CredentialState(Proof(authorization=own.credential.proof.authorization))
-            logon = Logon(credential, own.traits, token)
+            logon = Logon(credential, own.traits, token=token)
             logon.cookies = cookies
             return logon
         case {"contexts": list(contexts)} if own.is_borrowed:
