@@ -131,14 +131,12 @@ def test_find_method_says_what_there_is(name, local_class, error, message):
 
 def test_declarations():
     found = declarations(f"{CLASSES}\n{REPORT}")
-    assert [
-        (d.owner, d.name, d.visibility, d.static, d.for_testing, d.abstract) for d in found
-    ] == [
-        ("zcl_a", "total", "public", False, False, False),
-        ("zcl_a", "Later", "public", False, False, True),
-        ("zcl_a", "make", "private", True, False, False),
-        ("zcl_a", "check", "private", False, True, False),
-        ("lif", "m", "public", False, False, False),
+    assert [(d.owner, d.name, d.visibility, d.static, d.abstract) for d in found] == [
+        ("zcl_a", "total", "public", False, False),
+        ("zcl_a", "Later", "public", False, True),
+        ("zcl_a", "make", "private", True, False),
+        ("zcl_a", "check", "private", False, False),
+        ("lif", "m", "public", False, False),
     ]
     assert (found[0].start_line, found[0].end_line) == (7, 8)
     assert found[0].signature == (

@@ -63,8 +63,11 @@ def build(cls: type[T], given: Mapping[str, object], where: str) -> T:
         if value is not None and (keeps_text or not is_blank(value)):
             value = convert(value, parameter.type, parameter.name, parameter.most)
             is_filler = parameter.type is int and value == 0 and not parameter.required
-            if parameter.keep_blank or not is_filler:
-                values[parameter.attribute] = value
+            if is_filler and not parameter.keep_blank:
+                continue
+            if (least := parameter.least) is not None and value < least:
+                raise InvalidInput(f"{parameter.name} must be at least {least}, not {value}.")
+            values[parameter.attribute] = value
         elif parameter.required:
             missing.append(parameter.name)
     if missing:

@@ -105,6 +105,7 @@ def arg(
     more: str = "",
     name: str | None = None,
     keep_blank: bool = False,
+    least: int | None = None,
     most: int | None = None,
     shown: Any = None,
     aliases: tuple[str, ...] = (),
@@ -119,6 +120,7 @@ def arg(
         name: The published name. By default, the field's name in camelCase.
         keep_blank: Pass on a blank value, and 0 for an optional number, which otherwise count as
             left out.
+        least: The smallest number that is accepted.
         most: The most items of a list. A longer one is refused before its items are read.
         shown: The type that the tool list shows, where the action reads the value itself.
         aliases: Other names that are accepted for it. Only SAPHelp shows them.
@@ -130,9 +132,9 @@ def arg(
     """
     if hidden and default is attrs.NOTHING:
         raise TypeError("A parameter that is required cannot be hidden.")
-    metadata = {"doc": doc, "more": more, "name": name, "keep_blank": keep_blank, "most": most}
-    listing = {"aliases": aliases, "hidden": hidden, "shown": shown}
-    return attrs.field(default=default, metadata=metadata | listing)
+    listing = {"doc": doc, "more": more, "name": name, "hidden": hidden, "shown": shown}
+    reading = {"aliases": aliases, "keep_blank": keep_blank, "least": least, "most": most}
+    return attrs.field(default=default, metadata=listing | reading)
 
 
 @frozen
@@ -151,6 +153,7 @@ class Parameter:
     aliases: tuple[str, ...] = ()
     hidden: bool = False
     shown: Any = None
+    least: int | None = None
 
     @property
     def required(self) -> bool:

@@ -1,7 +1,7 @@
 """The SDK's results as text for a model: the outcome first, and only what was asked for."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
@@ -37,13 +37,14 @@ def age_note(age: float | None) -> str:
 
 def cut(lines: Sequence[str], limit: int | None, what: str) -> list[str]:
     """The first lines, and a note such as `[3 more notes]` on the rest."""
-    return _cut(lines, limit, lambda count: f"[{count} {what}]")
+    return first(lines, limit, f"[{{}} {what}]")
 
 
-def _cut(lines: Sequence[str], limit: int | None, mark: Callable[[int], str]) -> list[str]:
+def first(lines: Sequence[str], limit: int | None, mark: str) -> list[str]:
+    """The first lines, and `mark` with the number of the rest at `{}`. A later page has those."""
     if not limit or len(lines) <= limit:
         return [*lines[:limit]]
-    keep(note := mark(len(lines) - limit), lines[limit:], after=lines[limit - 1])
+    keep(note := mark.format(len(lines) - limit), lines[limit:], after=lines[limit - 1])
     return [*lines[:limit], note]
 
 
@@ -146,7 +147,7 @@ def _merge_lines(part: "PartChange") -> list[str]:
 
 def shortened(text: str, limit: int | None) -> list[str]:
     """The first `limit` lines of a text, and a line that counts the rest."""
-    return _cut(text.rstrip("\n").split("\n"), limit, lambda count: f"... {count} more lines")
+    return first(text.rstrip("\n").split("\n"), limit, "... {} more lines")
 
 
 def batch(result: "BatchResult", *, offers_undo: bool = True) -> Reply:

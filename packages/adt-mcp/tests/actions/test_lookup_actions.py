@@ -41,6 +41,9 @@ async def test_the_state_of_an_api(call):
     found = await call("SAPManage", action="set_api_state", objectUri=uri, dryRun=True)
     assert (found["state"], found["changed"]) == ("RELEASED", False)
     assert found["before"] == {"state": "NOT_RELEASED"}
+    both = {"objectUri": f"{uri}_2", "name": "ZCL_ORDER", "dryRun": True}
+    found = await call("SAPManage", action="set_api_state", **both)
+    assert "No effect, as name is given: objectUri." in found["notes"]
 
 
 async def test_search_helps(call):

@@ -49,6 +49,14 @@ async def test_a_no_go_fails_the_call(sim, call):
     assert "ATC: FAILED" in reply.text
 
 
+async def test_the_reasons_that_the_gate_cuts_are_on_the_next_page(sim, call):
+    for number in range(25):
+        sim.script_atc("ENDMETHOD", f"Fault {number}", 2)
+    first = await call(TOOL, action="gate", id=REQUEST)
+    assert "Fault 24" not in first.text
+    assert "Fault 24" in (await call(TOOL, action="gate", id=REQUEST, page=2)).text
+
+
 async def test_a_release_waits_for_its_review(make_app):
     app, arguments = make_app(review="destructive"), {"action": "release_recursive", "id": REQUEST}
     proposal = (await app.call(TOOL, arguments, can_ask=True)).proposal

@@ -67,7 +67,6 @@ class MethodDeclaration:
     name: str
     visibility: str
     static: bool
-    for_testing: bool
     abstract: bool
     start_line: int
     end_line: int
@@ -257,7 +256,6 @@ def declarations(source: str) -> list[MethodDeclaration]:
             name=statement.tokens[1].text.removeprefix("!"),
             visibility=visibility,
             static=statement.keyword == "CLASS-METHODS",
-            for_testing=("FOR", "TESTING") in pairwise(words[2:5]),
             abstract=words[2:3] == ["ABSTRACT"],
             start_line=statement.first_line,
             end_line=statement.last_line,

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from adt_core.abap.cds_tokens import TokenKind, key_at, tokenize
+from adt_core.abap.names import spliced
 from adt_core.abap.statements import Statement, split
 
 _Place = tuple[int, str, bool]
@@ -125,16 +126,12 @@ def _in_cds(source: str, offset: int, *, is_annotation: bool) -> Iterator[_Place
 def _replaced(
     source: str, places: Iterable[_Place], names: Mapping[str, str], type_names: Collection[str]
 ) -> str:
-    pieces, end = [], 0
-    found = {
-        (start, old)
+    found = (
+        (start, start + len(old), _spelt_like(old, names[old.upper()]))
         for start, old, is_type in places
         if old.upper() in names and (is_type or old.upper() not in type_names)
-    }
-    for start, old in sorted(found):
-        pieces += [source[end:start], _spelt_like(old, names[old.upper()])]
-        end = start + len(old)
-    return "".join([*pieces, source[end:]])
+    )
+    return spliced(source, found)
 
 
 def _spelt_like(old: str, new: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import accumulate, islice, pairwise
 
+from adt_core.abap.names import spliced
 from adt_core.abap.text import to_lf
 from adt_core.errors import InvalidInput
 
@@ -74,11 +75,7 @@ def replace_text(
                 f" in line {text.line_at(start)}.",
                 hint="Join them into one edit.",
             )
-    parts, position = [], 0
-    for start, end, _, new in places:
-        parts += [text.source[position:start], new]
-        position = end
-    return "".join(parts) + text.source[position:]
+    return spliced(text.source, ((start, end, new) for start, end, _, new in places))
 
 
 def _only_place(

@@ -1,8 +1,6 @@
 """`adt-mcp login`: log on with a person's help, and store what later logons need."""
 
 import asyncio
-import getpass
-import signal
 import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack
@@ -12,6 +10,7 @@ from attrs import evolve
 
 from adt_core import Config, Secret, SystemConfig, connect, on_progress, store_secret
 from adt_core.errors import ConfigError, InvalidInput, LogonFailed
+from adt_mcp._commands.prompts import ask_secret, show
 from adt_mcp._commands.startup import open_config
 from adt_mcp._team.callers import read_callers
 
@@ -30,7 +29,7 @@ async def run(options: Namespace) -> int:
         if options.forget:
             async with connect(system, storage=config.storage) as sap:
                 found = await sap.logon.forget(configured=True)
-            _say(f"{'Removed what' if found else 'Nothing'} was stored for {system.name}.")
+            show(f"{'Removed what' if found else 'Nothing'} was stored for {system.name}.")
         else:
             await _log_on(system, config, options)
     return 0
@@ -56,19 +55,21 @@ async def _log_on(system: SystemConfig, config: Config, options: Namespace) -> N
     trial: dict[str, Any] = {key: Secret(value, "the prompt") for key, value in typed.items()}
     async with connect(evolve(system, **trial), storage=config.storage) as sap:
         try:
-            with on_progress(lambda step: _say(f"{step} ...")):
-                status = await sap.logon.login(options.mode, _show if options.no_browser else None)
+            with on_progress(lambda step: show(f"{step} ...")):
+                status = await sap.logon.login(
+                    options.mode, _show_url if options.no_browser else None
+                )
         except LogonFailed as error:
             if typed:
                 error.add_note("What you typed was not stored. Each try counts towards a lock-out.")
             raise
-    _say(f"Logged on to {system.name}{f' as {status.user}' if status.user else ''}.")
+    show(f"Logged on to {system.name}{f' as {status.user}' if status.user else ''}.")
     for key, value in typed.items():
         name = getattr(system, key).stored_as
         reference = await asyncio.to_thread(store_secret, name or system.identity, value)
-        _say(f"The {_ASKED[key]} is stored as {reference}.")
+        show(f"The {_ASKED[key]} is stored as {reference}.")
         if not name:
-            _say(f'To use it, set {key} = "{reference}", or SAP_{key.upper()}={reference}.')
+            show(f'To use it, set {key} = "{reference}", or SAP_{key.upper()}={reference}.')
 
 
 def _secrets_to_ask(system: SystemConfig, mode: str) -> list[str]:
@@ -83,7 +84,7 @@ def _secrets_to_ask(system: SystemConfig, mode: str) -> list[str]:
 def _ask(system: SystemConfig, key: str) -> str:
     whose = f" of {system.user}" if system.user else ""
     if sys.stdin.isatty():
-        value = _prompt(f"The {_ASKED[key]}{whose} for {system.name}: ")
+        value = ask_secret(f"The {_ASKED[key]}{whose} for {system.name}")
     else:
         try:  # Windows would read a pipe in its own code page, and so change the password.
             value = sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
@@ -94,20 +95,5 @@ def _ask(system: SystemConfig, key: str) -> str:
     return value
 
 
-def _prompt(text: str) -> str:
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # The event loop is blocked.
-    try:
-        return getpass.getpass(text)
-    except EOFError:
-        return ""
-    finally:
-        signal.signal(signal.SIGINT, before)
-
-
-def _show(url: str) -> None:
-    _say(f"Open this address in a browser on this machine:\n{url}")
-
-
-def _say(text: str) -> None:
-    sys.stdout.write(f"{text}\n")
-    sys.stdout.flush()
+def _show_url(url: str) -> None:
+    show(f"Open this address in a browser on this machine:\n{url}")

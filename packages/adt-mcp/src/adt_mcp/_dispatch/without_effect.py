@@ -145,6 +145,7 @@ RULES = [
     Rule("SAPLint.lint", "type group", lambda a: a.is_of_files and not a.name, "no name is given"),
     Rule("SAPDiagnose.atc", "folder", lambda a: a.format not in _REPORTS, "no report is asked for"),
     Rule("SAPDebug.set_breakpoint", "type include group", lambda a: a.uri, "uri is given"),
+    Rule("SAPManage.set_api_state", "objectUri", lambda a: a.name, "name is given"),
     Rule(
         "SAPTransport.add_task", "user", lambda a: a.owner not in {None, a.user}, "owner is given"
     ),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from adt_mcp.render import filled, keep
+from adt_mcp.render import filled, first
 
 if TYPE_CHECKING:
     from adt_core.services.context import IndexState
@@ -12,11 +12,7 @@ _LISTED = 30
 
 
 def abridged(names: Sequence[str]) -> list[str]:
-    more = len(names) - _LISTED
-    if more <= 0:
-        return [*names]
-    keep(mark := f"and {more} more", names[_LISTED:], after=names[_LISTED - 1])
-    return [*names[:_LISTED], mark]
+    return first(names, _LISTED, "and {} more")
 
 
 def index_summary(state: "IndexState") -> dict[str, object]:

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from adt_core import Effect
-from adt_core.errors import InvalidInput
 from adt_mcp import tools
 from adt_mcp.actions._comparison import comparison_reply
 from adt_mcp.actions._shaped import Shaped
@@ -39,11 +38,7 @@ class OneObject(Shaped):
 class ManyObjects(Shaped, TwoSystems):
     """The parameters of a comparison of many objects. They limit the diffs shown, not the count."""
 
-    max_objects: int = arg("", default=50, more="How many objects get their diffs shown.")
-
-    def __attrs_post_init__(self) -> None:
-        if self.max_objects < 0:
-            raise InvalidInput("maxObjects must not be negative.")
+    max_objects: int = arg("", default=50, least=1, more="How many objects get their diffs shown.")
 
 
 @action(
@@ -115,13 +110,11 @@ class CompareLanguages:
 
     package: str = arg("", more="With its subpackages.")
     language: str = arg("", more="A code such as DE.")
-    max_results: int = arg("", default=200, hidden=True, more="How many texts are listed.")
+    max_results: int = arg("", default=200, least=1, hidden=True, more="How many texts are listed.")
 
     async def run(self, call: Call) -> Reply:
         from adt_core.services import compare
 
-        if self.max_results < 0:
-            raise InvalidInput("maxResults must not be negative.")
         found = await compare.languages(call.sap, self.package, self.language)
         data = {
             "language": found.language,

@@ -131,11 +131,11 @@ class ShowImpact:
         more="Compare its metadata extensions with those of similarly named views. On for a view.",
     )
     sibling_max_candidates: int | None = arg("", default=None, more="4 by default, at most 10.")
-    max_results: int = arg("", default=100, more="Listed in each bucket. Counts are complete.")
+    max_results: int = arg(
+        "", default=100, least=1, more="Listed in each bucket. Counts are complete."
+    )
 
     async def run(self, call: Call) -> Reply:
-        if self.max_results < 1:
-            raise InvalidInput(f"maxResults is 1 or more, not {self.max_results}.")
         siblings = self.sibling_max_candidates
         if self.sibling_check is not None:
             siblings = (4 if siblings is None else siblings) if self.sibling_check else 0

@@ -140,12 +140,10 @@ class Branches(_InRepository):
 class History(_InRepository):
     """The commits of a gCTS repository."""
 
-    limit: int = arg("", default=20, more="The most commits to list.")
+    limit: int = arg("", default=20, least=1, more="The most commits to list.")
 
     async def run(self, call: Call) -> Reply:
         self.only("gcts")
-        if self.limit < 1:
-            raise InvalidInput("limit must be at least 1.")
         commits = await call.sap.git.history(self.repo_id)
         cut = [f"{self.limit} of {len(commits)} commits: raise limit."]
         rows = list(map(_row, commits[: self.limit]))

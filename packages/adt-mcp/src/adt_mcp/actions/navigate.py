@@ -1,6 +1,6 @@
 """SAPNavigate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
 from adt_core import Effect
@@ -49,10 +49,6 @@ class _Text(_Part):
         return super()._where() | {"source": self.source, "version": self.version}
 
 
-def _reply(shown: dict[str, Any], notes: Sequence[str]) -> Reply:
-    return Reply.json(shown | ({"notes": list(notes)} if notes else {}))
-
-
 def _cut(shown: int, found: int, what: str, advice: str = "raise maxResults") -> list[str]:
     return [f"{shown} of {found} {what} are shown: {advice}."] if shown < found else []
 
@@ -92,7 +88,7 @@ class FindDefinition(_Text):
                 text=target.text,
                 uri=target.uri,
             )
-        return _reply(shown, found.notes)
+        return Reply.json(shown, *found.notes)
 
 
 @action(
@@ -143,7 +139,7 @@ class FindReferences(Shaped, _Part):
             "references": [_usage(usage) for usage in found.usages],
         }
         cut = [f"{found.total} objects use {found.subject}."] if found.truncated else []
-        return _reply(shown, notes).or_json(list(map(_row, found.usages)), *cut, *notes)
+        return Reply.json(shown, *notes).or_json(list(map(_row, found.usages)), *cut, *notes)
 
 
 def _row(usage: "Usage") -> dict[str, Any]:
@@ -197,7 +193,7 @@ class Complete(_Text):
             filled(text=x.text, typed=x.typed, inherited=x.is_inherited) for x in found.proposals
         ]
         cut = _cut(len(rows), found.found, "proposals", "type more, or raise maxResults")
-        return _reply({"proposals": rows, "truncated": found.truncated}, [*found.notes, *cut])
+        return Reply.json({"proposals": rows, "truncated": found.truncated}, *found.notes, *cut)
 
 
 @action(
@@ -239,7 +235,7 @@ class ShowHierarchy(_Text):
             below: list(found.subtypes),
             **filled(inherited=list(found.inherited), truncated=found.truncated),
         }
-        return _reply(shown, [*found.notes, *_cut(len(found.subtypes), found.found, below)])
+        return Reply.json(shown, *found.notes, *_cut(len(found.subtypes), found.found, below))
 
 
 @action(tools.NAVIGATE, "cds_dependencies", needs=Effect.READ, example={"name": "ZI_ORDER"})

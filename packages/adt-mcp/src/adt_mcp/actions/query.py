@@ -8,7 +8,7 @@ from adt_mcp import tools
 from adt_mcp.actions._rows import FILTER_HELP, MAX_ROWS_HELP, rows_reply
 from adt_mcp.declare import Call, action, arg, arguments
 from adt_mcp.render import age_note, filled
-from adt_mcp.reply import Reply
+from adt_mcp.reply import Reply, to_json
 
 if TYPE_CHECKING:
     from adt_core.services.data import QueryResult
@@ -184,5 +184,5 @@ class Batch:
             return [head]
         head += f", first {shown} shown" if shown < len(table) else ""
         if self.output == "json":
-            return [head, Reply.json(table.texts[:shown]).text]
+            return [head, to_json(table.texts[:shown])]
         return [head, *table_lines(table, shown)]

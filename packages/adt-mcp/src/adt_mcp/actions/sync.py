@@ -10,7 +10,7 @@ from adt_mcp import render, tools
 from adt_mcp.actions import _sync_report
 from adt_mcp.actions._sync_report import MAX_LISTED
 from adt_mcp.declare import Call, InSet, action, arg, arguments
-from adt_mcp.reply import Reply
+from adt_mcp.reply import Reply, to_json
 
 if TYPE_CHECKING:
     from adt_core.services.sync import SyncReport
@@ -42,7 +42,7 @@ class OnFolder(Scoped):
     def reply(self, report: "SyncReport") -> Reply:
         lines = [] if self.output == "json" else _sync_report.table(report)
         if self.output != "table":
-            lines.append(f"RESULT_JSON {Reply.json(_sync_report.as_json(report)).text}")
+            lines.append(f"RESULT_JSON {to_json(_sync_report.as_json(report))}")
         return Reply("\n".join(lines), report, report.ok)
 
 

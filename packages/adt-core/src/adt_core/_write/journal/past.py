@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from itertools import islice, takewhile
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
@@ -21,9 +21,13 @@ class PastChange:
     """A change in the journal. `entry.state` tells whether it is known to have reached SAP."""
 
     entry: JournalEntry
-    is_undone: bool
     undo: JournalEntry | None = None
     """The entry that took it back."""
+    is_undone: bool = field(init=False)
+
+    @is_undone.default
+    def _has_undo(self) -> bool:
+        return self.undo is not None
 
     @property
     def parts(self) -> list[PartChange]:
@@ -122,7 +126,7 @@ async def find(
         # An undo that was itself undone no longer counts.
         if entry.is_complete and entry.id not in undone:
             undone.update(dict.fromkeys(entry.undoes, entry))
-        return PastChange(entry, entry.id in undone, undone.get(entry.id))
+        return PastChange(entry, undone.get(entry.id))
 
     def read() -> list[PastChange]:
         # Without the id's random end, as a coarse clock can give an entry the same time.

@@ -58,7 +58,8 @@ class RunAtc(Scoped):
 
         atc = call.sap.atc
         file = atc.report_file(self.to_file) if self.to_file else None
-        _check_limit(self.max_results)
+        if self.max_results < 1:  # Only now, so that no old report outlives the failed call.
+            raise InvalidInput(f"maxResults must be at least 1, not {self.max_results}.")
         paths = None
         if self.format in {"sarif", "junit"}:
             paths = await call.sap.sync.paths(self.folder, package=self.package)
@@ -83,11 +84,6 @@ class RunAtc(Scoped):
         if self.format in documents:
             return Reply(documents[self.format](report), report, report.ok)
         return Reply(text, report, report.ok).or_json(_value(report, self.max_results))
-
-
-def _check_limit(limit: int) -> None:
-    if limit < 1:
-        raise InvalidInput(f"maxResults must be at least 1, not {limit}.")
 
 
 def _text(report: "AtcReport", limit: int | None = None) -> str:
@@ -155,10 +151,9 @@ class AtcVariants:
     """List check variants."""
 
     variant: str = arg("", default="*", more="A pattern with *.")
-    max_results: int = arg("", default=100, more="The most variants to list.")
+    max_results: int = arg("", default=100, least=1, more="The most variants to list.")
 
     async def run(self, call: Call) -> Reply:
-        _check_limit(self.max_results)
         found = await call.sap.atc.variants(self.variant)
         rows = [f"{x.name}: {x.description}" if x.description else x.name for x in found.variants]
         lines = [

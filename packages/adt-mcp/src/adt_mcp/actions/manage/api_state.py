@@ -2,8 +2,6 @@
 
 import json
 
-from attrs import evolve
-
 from adt_core import Effect
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import locate
@@ -73,4 +71,4 @@ class SetApiState(InSet):
                 notes=list(result.notes),
             ),
         }
-        return evolve(Reply.json(data, data=result), ok=result.ok)
+        return Reply.json(data, ok=result.ok, data=result)

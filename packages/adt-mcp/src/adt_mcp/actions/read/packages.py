@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Literal
 
 from adt_core import Effect
 from adt_core.choices import DEFAULT_PACKAGES
-from adt_core.errors import InvalidInput
 from adt_mcp import tools
 from adt_mcp.declare import Call, action, arg
 from adt_mcp.render import age_note, filled
@@ -40,7 +39,9 @@ class ReadPackage:
     )
     max_packages: int = arg("", default=DEFAULT_PACKAGES, more="The most packages to visit.")
     full: bool = arg("", default=False, more="List every object, or read 500 sources.")
-    max_results: int | None = arg("", default=None, more="How many objects to list or read.")
+    max_results: int | None = arg(
+        "", default=None, least=1, more="How many objects to list or read."
+    )
     format: Literal["text", "source"] = arg(
         "", default="text", more="`source` gives the objects' source in place of the list."
     )
@@ -57,8 +58,6 @@ class ReadPackage:
         return self.recursive or bool(self.prefix)
 
     async def run(self, call: Call) -> Reply:
-        if self.max_results is not None and self.max_results < 1:
-            raise InvalidInput(f"maxResults must be at least 1, not {self.max_results}.")
         if self.format == "source":
             return await self._sources(call)
         limit = self.max_results or (None if self.full else _ENTRIES)

@@ -11,6 +11,7 @@ from adt_core.errors import AdtError, Refused
 from adt_mcp import tools
 from adt_mcp.actions.transport.requests import EXAMPLE, STATUSES, OfRequest
 from adt_mcp.declare import Call, action, arg
+from adt_mcp.render import first
 from adt_mcp.reply import Reply
 
 if TYPE_CHECKING:
@@ -143,7 +144,5 @@ class Gate(OfRequest):
             lines.append(
                 f"{check.name}: {status}" + (f" ({check.summary})" if check.summary else "")
             )
-            lines += (f"  {reason}" for reason in check.reasons[:_MAX_REASONS])
-            if len(check.reasons) > _MAX_REASONS:
-                lines.append(f"  ... {len(check.reasons) - _MAX_REASONS} more")
+            lines += (f"  {each}" for each in first(check.reasons, _MAX_REASONS, "... {} more"))
         return Reply("\n".join([*lines, *report.notes]), report, report.go)

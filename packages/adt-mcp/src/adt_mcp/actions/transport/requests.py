@@ -75,7 +75,7 @@ class List(Shaped):
 
     user: str | None = arg("", default=None, more="Another user's, or * for all.")
     status: str = arg("D,R,*", default="D", more="Modifiable, released in the last 90 days, both.")
-    max_results: int = arg("", default=100, more="Requests in the reply.")
+    max_results: int = arg("", default=100, least=1, more="Requests in the reply.")
     summary: bool = arg(
         "", default=True, hidden=True, more="false: with the tasks and objects of each, as in get."
     )
@@ -83,8 +83,6 @@ class List(Shaped):
     async def run(self, call: Call) -> Reply:
         from adt_core.services.transports import RELEASED_DAYS
 
-        if self.max_results < 0:
-            raise InvalidInput(f"maxResults must be at least 1, not {self.max_results}.")
         found = await call.sap.transports.list(self.user, status=self.status)
         shown = found[: self.max_results]
         gaps = [found.doubt]
