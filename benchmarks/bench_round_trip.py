@@ -31,18 +31,15 @@ CAUSES = {
     "long texts and OTR texts": "LINES LONGTEXTS SOTR SOTR_USE SOTS_USE IMPL_SHORTTEXT_ID",
     "translations": "I18N_LANGS DD02_TEXTS DD04_TEXTS",
     "GUI statuses": "CUA",
-    "technical settings": "DD09L",
+    "a table's translation setting": "UEBERSETZ",
     "short text of a number range": "TXTSHORT",
     "secondary keys": "DD43V KEYFDCOUNT",
-    "ABAP language version": "UNICODE ABAP_LANGUAGE_VERSION ABAP_LANGU_VERSION",
+    "language version where newer abapGit has it": "DD01L_EXTRA",
     "package attributes": "PERMISSION COMP_POSID COMPONENT RESTRICTED MAINPACK",
     "links and state of the exporting system": (
         "LINKS UNAME UDATE UTIME RESPONSIBLE PUBLISHED BINDING_CREATED RELEASE_SUPPORTED"
     ),
-    "flags that ADT does not show": (
-        "LANGDEP ACTFLAG RESERVEDOM APPLCLASS AUTHCLASS DURATION_TYPE RISK_LEVEL DBAPL LDBNAME"
-        " RSTAT"
-    ),
+    "flags that ADT does not show": "LANGDEP ACTFLAG RESERVEDOM APPLCLASS AUTHCLASS DBAPL LDBNAME RSTAT",
     "original language unset or another": "MASTERLANG DOMMASTER DTELMASTER RLOAD DDLANGUAGE",
     "copied from SAP's own types, which the empty system lacks": "VALEXI SHLPORIGIN DD03P/DDTEXT",
     "position of a key in its row type": "ROWTYPEPOS",

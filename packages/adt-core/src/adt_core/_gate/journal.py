@@ -3,12 +3,12 @@
 import json
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 from attrs import field, frozen
@@ -52,6 +52,10 @@ def _ids(listed: Iterable[str]) -> tuple[str, ...]:
     return tuple(listed)
 
 
+def _records(listed: Iterable[Mapping[str, Any]]) -> tuple[Mapping[str, Any], ...]:
+    return tuple(listed)
+
+
 @frozen(kw_only=True)
 class JournalEntry:
     """One change to one object. Texts are keyed by source part."""
@@ -82,6 +86,10 @@ class JournalEntry:
     """An undo that is only a draft, while the active version is as the undone change left it."""
     metadata: str = field(default="", repr=False)
     """SAP's document on a deleted object, with the attributes that an undo does not restore."""
+    language_version: str | None = None
+    """The one that a planned creation asks for."""
+    packages: Sequence[Mapping[str, Any]] = field(default=(), converter=_records, repr=False)
+    """The packages that its batch has created, by `name`, or has deleted, with their properties."""
 
     def anew(self) -> "JournalEntry":
         """A copy with a new id and the current time."""

@@ -19,12 +19,17 @@ def language_of(key: str) -> str:
     return next((code for code, known in _KEYS.items() if known == key), key)
 
 
+def usual_key(code: str) -> str:
+    """The key for an ISO code. It is empty for a rare one."""
+    return _KEYS.get(code.upper(), "")
+
+
 async def language_key(ctx: ServiceContext, language: str | None = None) -> str:
     """The key for an ISO code, for a key itself, or for the logon language."""
     code = (language or ctx.config.language).strip()
     if len(code) == 1:
         return code
-    if key := _KEYS.get(code.upper()):
+    if key := usual_key(code):
         return key
     if len(code) == 2:
         for row in (await lookup(ctx, "T002", ["SPRAS"], {"LAISO": code.upper()})).texts:

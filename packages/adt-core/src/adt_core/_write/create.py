@@ -152,6 +152,7 @@ async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None
     if ref.container and not group_package:
         package = (await ctx.executor.run(read_info(ref.container))).package
     stated = partial(json_source.header, new.texts.get(MAIN, ""))
+    version = new.language_version or stated("abapLanguageVersion") or None
     user, cloud = await ctx.user(), await is_cloud(ctx)
     return CreationHeader(
         ref=ref,
@@ -159,7 +160,7 @@ async def _header(ctx: ServiceContext, new: NewObject, group_package: str | None
         description=new.description or stated("description") or ref.name,
         language=ctx.config.language,
         responsible=user if _ABAP_USER.fullmatch(user) and not cloud else None,
-        language_version="cloudDevelopment" if cloud else stated("abapLanguageVersion") or None,
+        language_version="cloudDevelopment" if cloud else version,
         document=new.fields_text,
         given=new.fields,
         extension=extension_of(new.texts.get(MAIN, "")) if ref.type.as_extension else None,

@@ -46,6 +46,8 @@ class NewObject:
     """By default `$TMP`."""
     group: str | None = None
     transport: str | None = None
+    language_version: str | None = None
+    """`standard`, `keyUser` or `cloudDevelopment`. By default, SAP takes that of the package."""
     document: str | None = None
     """All fields as the journal holds them, in place of `fields`."""
 
@@ -115,6 +117,7 @@ def from_texts(
     package: str | None,
     description: str | None,
     transport: str | None,
+    language_version: str | None = None,
 ) -> NewObject:
     """The object that has these texts, which are keyed by part as in the journal."""
     document = texts.get(fields_part(ref))
@@ -127,6 +130,7 @@ def from_texts(
         transport=transport,
         source=texts.get(MAIN, "") if is_source(ref, MAIN) else "",
         document=document,
+        language_version=language_version,
         text_elements={part: text for part, text in texts.items() if part in CATEGORIES},
         includes={part: text for part, text in texts.items() if part in ref.type.includes},
     )

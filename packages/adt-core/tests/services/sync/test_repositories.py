@@ -27,6 +27,7 @@ define table zstock {
 MODULE = (
     "FUNCTION z_f\n  IMPORTING\n    VALUE(IV_A) TYPE I.\n  WRITE 1.\n\n  WRITE 2.\nENDFUNCTION."
 )
+NOT_SENT = "These elements of its XML are not sent to SAP:"
 DOMAIN, REPORT = Path("shop/zkind.doma.xml"), Path("shop/zlist.prog.xml")
 
 
@@ -118,7 +119,9 @@ async def test_an_application_goes_through_an_empty_system(sim, sap, shop, empty
         assert (await other.sync.status("shop")).ok
         undone = await other.changes.undo(id=report.batch_id)
         assert undone.ok
-        assert "An undo deletes no package. These stay: $P, $P_DATA." in undone.notes
+        assert "Deleted the packages $P, $P_DATA." in undone.notes
+        with pytest.raises(errors.NotFound):
+            await other.packages.contents("$P")
     assert not empty.exists("DOMA", "ZKIND")
     assert files("shop") == files("again")
 
@@ -269,7 +272,7 @@ async def test_what_is_not_sent_or_not_synced_is_listed(shop, empty):
     Path("shop/zt.tran.xml").write_text("<a/>")
     async with client_of(empty) as other:
         report = await other.sync.sync("shop")
-    assert report.notes[-1] == "These elements of the XML are not sent to SAP: DYNPROS of ZLIST."
+    assert report.objects[0].messages == (f"{NOT_SENT} DYNPROS.",)
     assert report.skipped == {
         "zkind.doma.xml": "ignored by .abapgit.xml",
         "zt.tran.xml": "XML of a type that is not synced",
@@ -384,24 +387,6 @@ def said(report):
     return "\n".join([*report.notes, *(x for each in report.objects for x in each.messages)])
 
 
-async def test_a_table_is_pulled_with_its_own_technical_settings(sim, sap):
-    await make(sap, "TABL", "ZSTOCK", TABLE)
-    generic = {"allowed": "X", "type": "G", "areaKeyFields": "1", "loggingEnabled": "true"}
-    sim.set_table_settings("ZSTOCK", dataClassCategory="APPL2", sizeCategory="3", **generic)
-    assert "settings" not in said(await sap.sync.pull("shop", "$P"))
-    assert (
-        "<TABKAT>3</TABKAT><TABART>APPL2</TABART><PUFFERUNG>G</PUFFERUNG><SCHFELDANZ>001"
-        "</SCHFELDANZ><PROTOKOLL>X</PROTOKOLL><BUFALLOW>X</BUFALLOW></DD09L>"
-    ) in "".join(Path("shop/zstock.tabl.xml").read_text().split())
-    sim.set_table_settings("ZSTOCK", sizeCategory="4")
-    assert "SAP has <TABKAT> 4." in said(await sap.sync.pull("shop"))
-    sim.on("GET", "*/ddic/db/settings/*").status(403)
-    assert "ASSUMED" in said(await sap.sync.pull("other", "$P"))
-    sim.as_user("ANNA").delete("TABL", "ZSTOCK")
-    await sap.sync.pull("shop")
-    assert not list(Path("shop").glob("zstock.*"))
-
-
 async def test_xml_that_outlives_its_table_does_not_bring_it_back(sim, sap):
     sim.add("TABL", "ZSTOCK", TABLE, "$P")
     await sap.sync.pull("shop", "$P")
@@ -419,10 +404,9 @@ async def test_an_edit_that_cannot_be_sent_is_named(sim, sap, shop):
     sim.as_user("ANNA").edit_document("DOMA", "ZKIND", length=2, activate=False)
     assert "unactivated changes by ANNA" in said(await sap.sync.pull("shop"))
     for dry_run in (True, False):
-        assert (await sap.sync.sync("shop", dry_run=dry_run)).notes == (
-            "These elements of the XML are not sent to SAP: CUA of ZLIST.",
-            "Edited, but in nothing that a sync has to send: zlist.prog.xml.",
-        )
+        report = await sap.sync.sync("shop", dry_run=dry_run)
+        assert report.notes == ("Edited, but in nothing that a sync has to send: zlist.prog.xml.",)
+        assert report.objects[1].messages == (f"{NOT_SENT} CUA.",)
     assert not (await sap.sync.sync("shop")).notes
 
 

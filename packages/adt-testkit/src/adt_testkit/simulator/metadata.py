@@ -12,6 +12,11 @@ from adt_testkit.simulator.wire.http import ADT, TEXT
 from adt_testkit.simulator.wire.xml import Attributes, Markup, core, element, prefixed, xmlns
 
 RELATIONS = "http://www.sap.com/adt/relations/"
+LANGUAGE_VERSIONS = {
+    "standard": ("X", "Standard ABAP"),
+    "keyUser": ("2", "ABAP for Key Users"),
+    "cloudDevelopment": ("5", "ABAP for Cloud Development"),
+}
 _CLASS_HEAD = re.compile(r"(?im)^\s*CLASS\s+\S+\s+DEFINITION\b([^.]*)")
 
 
@@ -58,7 +63,7 @@ def describe(
     """Write the metadata of a source object, as the collection of `row` serves it in a language."""
     shown = {name: part.shown(version) for name, part in found.parts.items()}
     latest = max(shown.values(), key=lambda each: each.serial)
-    dialect = "cloudDevelopment" if system.release.cloud else "standard"
+    dialect = "cloudDevelopment" if system.release.cloud else found.language_version
     abap = row.language == "abap"
     feed = "versions" if row in {types.VIEW, types.ACCESS_CONTROL} else "source/main/versions"
     history = _history(found, latest, active=all(each.active for each in shown.values()))
@@ -73,6 +78,7 @@ def describe(
         _class_traits(shown[MAIN].text) if row is types.CLASS else None,
         {"abapoo:modeled": False, **xmlns("abapoo")} if row.pool == "CLAS" else None,
         {"group:lockedByEditor": False} if row is types.GROUP else None,
+        {"program:programType": "executableProgram"} if row is types.PROGRAM else None,
         {"srvd:srvdSourceType": source_type} if row is types.SERVICE else None,
         prefixed("fmodule", **module) if row is types.FUNCTION else None,
         prefixed("trans", **{"transformationType": "XSLTProgram", **header.attributes})
@@ -93,7 +99,7 @@ def describe(
         None if row is types.CLASS else _source_links(MAIN, shown[MAIN], feed),
         container(system, found),
         _context(system, found) if row is types.INCLUDE else None,
-        _syntax_configuration(system) if abap and row.kind != "INCL" else None,
+        _syntax_configuration(system, dialect) if abap and row.kind != "INCL" else None,
         *(_class_includes(found, shown) if row is types.CLASS else ()),
     )
 
@@ -134,11 +140,8 @@ def _context(system: System, include: RepositoryObject) -> Markup | None:
     return element("include:contextRef", reference(programs[0])) if programs else None
 
 
-def _syntax_configuration(system: System) -> Markup:
-    release = system.release
-    version, title = (
-        ("5", "ABAP for Cloud Development") if release.cloud else ("X", "Standard ABAP")
-    )
+def _syntax_configuration(system: System, dialect: str) -> Markup:
+    release, (version, title) = system.release, LANGUAGE_VERSIONS[dialect]
     grammar, basis = f"{ADT}abapsource/parsers/rnd/grammar", release.components["SAP_BASIS"]
     label = title if release.modern else None
     language = element(

@@ -17,6 +17,15 @@ from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.policy import setting
 
 _LABEL = re.compile(r"(?i)@EndUserText\.label\s*:\s*('(?:''|[^'])*')")
+_ON_SAVING = (
+    "This change would save its texts, and so may overwrite the original ones. It was not made.",
+    "Translate in transaction SE63. To change the original",
+)
+ON_DELETION = (
+    "The journal would not get its original texts, so it was not deleted.",
+    "To delete it",
+)
+ON_RESTORING = ("An undo would file its texts under the wrong one. None was made.", "To undo it")
 
 
 def with_texts(ref: ObjectRef, parts: Collection[str]) -> list[str]:
@@ -34,7 +43,9 @@ def saving_texts(ref: ObjectRef, changes: Sequence[PartChange]) -> list[str]:
     ]
 
 
-async def require_original(ctx: ServiceContext, info: ObjectInfo, parts: Sequence[str]) -> None:
+async def require_original(
+    ctx: ServiceContext, info: ObjectInfo, parts: Sequence[str], why: tuple[str, str] = _ON_SAVING
+) -> None:
     """Refuse to save the texts of these parts under another language than the original one."""
     if not parts:
         return
@@ -46,8 +57,6 @@ async def require_original(ctx: ServiceContext, info: ObjectInfo, parts: Sequenc
     if info.language and others:
         raise Unsupported(
             f"The original language of {ref} is {info.language}, and the logon language is"
-            f" {min(others)}. This change would save its texts, and so may overwrite the original"
-            " ones. It was not made.",
-            hint=f"Translate in transaction SE63. To change the original, set"
-            f" {setting('language')} to {info.language}.",
+            f" {min(others)}. {why[0]}",
+            hint=f"{why[1]}, set {setting('language')} to {info.language}.",
         )

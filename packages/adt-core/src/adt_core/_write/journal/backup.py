@@ -8,6 +8,7 @@ from attrs import Factory, define
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.packages import group_members, is_absent
+from adt_core._write.checks import language
 from adt_core.abap import screen_texts
 from adt_core.abap.text import to_lf
 from adt_core.errors import AdtError, Unsupported
@@ -48,6 +49,7 @@ class Backup:
 async def take(ctx: ServiceContext, info: ObjectInfo) -> Backup:
     """Read it all. Failing to read a source is an error; failing at anything else is noted."""
     ref, found = info.ref, Backup()
+    await language.require_original(ctx, info, [MAIN], language.ON_DELETION)
     newest = {part: read_content(ref, part, "inactive") for part in ref.type.parts}
     optional = read_text_pool(ref)
     if not info.is_active:
@@ -153,11 +155,6 @@ def losses(info: ObjectInfo, found: Backup) -> list[str]:
             notes.append(
                 f"AN UNDO CANNOT CREATE IT AGAIN. {error.message} The history has its source."
             )
-    if info.language and info.text_language not in {"", info.language}:
-        notes.append(
-            f"ITS ORIGINAL TEXTS, IN {info.language}, ARE NOT KEPT. An undo gives it the texts"
-            f" as they read in {info.text_language}. To keep them, log on in {info.language}."
-        )
     lost = [
         info.category not in {"", "generalObjectType"} and f"class category {info.category}",
         info.ref.type.outside_adt,

@@ -171,8 +171,13 @@ class _Run:
         await planning.for_each(self.members[1:], lambda m: try_lock(self.ctx, m.plan), probes=0)
 
     def to_store(self, batch: str) -> UnfinishedSet:
-        previews = (member.plan.preview for member in self.members)
-        planned = tuple(journal_entry(self.ctx, each, each.description) for each in previews)
+        planned = tuple(
+            evolve(
+                journal_entry(self.ctx, plan.preview, plan.preview.description),
+                language_version=plan.header.language_version if isinstance(plan, Creation) else None,
+            )
+            for plan in (member.plan for member in self.members)
+        )
         return UnfinishedSet(
             id=batch, change_set=self.ctx.change_set, planned=planned, options=self.options
         )

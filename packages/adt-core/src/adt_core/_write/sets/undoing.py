@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from attrs import evolve, frozen
 
@@ -16,6 +17,7 @@ from adt_core._write.model import WriteOptions
 from adt_core._write.sets import unfinished
 from adt_core._write.sets.rollback import standing
 from adt_core._write.sets.unfinished import UnfinishedSet
+from adt_core._write.undo import new_packages
 from adt_core._write.undo.revert import undo
 from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName
@@ -100,7 +102,10 @@ async def undo_selected(
         elif not options.get("dry_run"):
             recording = _on_record(ctx, entries, wanted, options, undos)
             batch = await stack.enter_async_context(recording)
-        result = await undo(ctx, entries, options, batch_id=batch)
+        run = partial(undo, ctx, entries, options, batch_id=batch)
+        if wanted.id and entries and wanted == EntrySelection(id=entries[0].batch):
+            run = partial(new_packages.undo_with, ctx, wanted.id, options, run)
+        result = await run()
         for plan in stopped if result.ok and not options.get("dry_run") else ():
             await unfinished.close(ctx, plan.id)
     written = {each.ref for each in result.results}

@@ -9,6 +9,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._write import create, resume, update
+from adt_core._write.checks import language
 from adt_core._write.create import Creation
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
@@ -20,7 +21,7 @@ from adt_core.errors import AdtError, Conflict
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.ops import documents
+from adt_core.ops import documents, language_versions
 from adt_core.ops.content import PROPERTIES
 from adt_core.ops.metadata import decode_info
 from adt_core.wire.http import Response
@@ -31,16 +32,22 @@ async def prepare(
 ) -> Creation | Plan:
     """Plan the object's creation, or the rest of it if an earlier undo stopped halfway."""
     ref, texts = entry.ref, {**deleted_texts(entry), **active_versions(entry, options)}
-    if options.get("activate") and entry.metadata:
+    if entry.metadata:
         info = decode_info(ref, Response(200, {}, entry.metadata.encode()))
-        for part, author in info.drafts_of_others(await ctx.user()).items():
+        # Older releases deleted under any language, and journalled the texts of that.
+        kept = evolve(info, language=info.text_language or info.language)
+        texts_kept = [MAIN] if kept.language else []
+        await language.require_original(ctx, kept, texts_kept, language.ON_RESTORING)
+        drafts = info.drafts_of_others(await ctx.user()) if options.get("activate") else {}
+        for part, author in drafts.items():
             if part not in active_versions(entry, options):
                 raise Conflict(
                     f"{ref.label(part)} was a draft by {author} that has never been active."
                     " Nothing was undone.",
                     hint="Undo without activate.",
                 )
-    new = from_texts(ref, texts, entry.package, entry.description, options.get("transport"))
+    version, transport = language_versions.for_copy(entry.metadata.encode()), options.get("transport")
+    new = from_texts(ref, texts, entry.package, entry.description, transport, version)
     return await resume.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
 
 

@@ -18,6 +18,7 @@ from adt_core.errors import AlreadyExists, InvalidInput, NotFound, Unsupported
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
+from adt_core.ops import language_versions
 from adt_core.ops.content import fields_part, read_content, read_text_pool
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.services.refactor import _sources
@@ -154,6 +155,7 @@ async def _copy(
         description=info.description[: target.type.max_description],
         package=info.package,
         document=results[properties].text,
+        language_version=language_versions.for_copy(results[properties].body),
     )
 
 

@@ -26,7 +26,7 @@ from adt_core.objects import types
 from adt_core.objects.file_names import pool_name
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Content, Verb
-from adt_core.ops import documents
+from adt_core.ops import documents, language_versions
 from adt_core.ops.content import fields_part, read_content, read_text_pool
 from adt_core.ops.search import quick_search
 from adt_core.services.sync import _create, _layout
@@ -242,6 +242,7 @@ async def _prepare(
                 ],
                 package=target,
                 text_elements=elements[ref],
+                language_version=language_versions.for_copy(infos[lookups[ref]].body),
             )
             return await create.prepare(
                 ctx, new, options, object_name(target) if ref.group else None

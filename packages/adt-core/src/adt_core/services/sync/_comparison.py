@@ -70,12 +70,13 @@ class FileComparison:
     """SAP's own texts of the parts in XML, of which `sap` has only what the XML can hold."""
     left_out: list[str] = Factory(list)
     """Sentences on what one side has, and the other cannot get."""
+    local_attributes: dict[str, str] = Factory(dict)
+    sap_attributes: dict[str, str] = Factory(dict)
+    """By their path in the XML, the values that belong to no part. SAP may not tell them all."""
 
     def subject(self, run: SyncRun) -> Subject:
-        version = self.info.language_version if self.info else ""
         sources = {part: self.local[part] for part in self.item.sources if part in self.local}
-        is_for_cloud = version == "cloudDevelopment"
-        return Subject(self.item.ref, run.language, self.iso_language, is_for_cloud, sources)
+        return Subject(self.item.ref, run.language, self.iso_language, sources)
 
     def in_xml(self, part: str, text: str) -> str:
         """A text of SAP's, reduced to what the part's file can hold."""

@@ -1,14 +1,17 @@
 """A folder's packages: the files that describe them, and creating those that SAP lacks."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.packages import PackageTree
-from adt_core._write import packages as changes
-from adt_core.errors import AdtError, InvalidInput, StorageError
+from adt_core._util.wording import listed
+from adt_core._write.undo import new_packages
+from adt_core.abap.text import source_hash
+from adt_core.errors import InvalidInput, StorageError
 from adt_core.objects import types
 from adt_core.objects.refs import object_name
 from adt_core.ops.packages import PackageInfo, read_package
@@ -16,6 +19,11 @@ from adt_core.services.sync._abapgit import markup
 from adt_core.services.sync._comparison import SyncRun
 from adt_core.services.sync._layout import PACKAGE_FILE, SETTINGS_FILE
 from adt_core.services.sync._state import ObjectRecord
+
+_ONLY_DESCRIPTION = (
+    "has only the description. An import with abapGit over a package RESETS its type, application"
+    " component, encapsulation, language version and use accesses."
+)
 
 
 @frozen
@@ -67,6 +75,8 @@ async def _descriptions(run: SyncRun, names: Iterable[str]) -> dict[str, str]:
 async def pull(run: SyncRun, tree: PackageTree) -> list[str]:
     """Write `.abapgit.xml` and each package's file, or bring them up to date. Returns notes."""
     notes, written, files = [], {}, _files(run)
+    begun: list[str] = []
+    unserved: list[str] = []
     if not run.layout.is_stated:
         written[SETTINGS_FILE] = run.layout.settings(run.language)
     if misnamed := run.layout.misnamed(tree):
@@ -81,7 +91,8 @@ async def pull(run: SyncRun, tree: PackageTree) -> list[str]:
         if name is None:
             name = run.folder.name_on_disk(str(place / PACKAGE_FILE))
             if not run.layout.ignores(name):
-                written[name] = markup.document({"DEVC": {"CTEXT": now or package}}, "DEVC")
+                (begun if now else unserved).append(package)
+                written |= {name: markup.document({"DEVC": {"CTEXT": now}}, "DEVC")} if now else {}
         elif fault := _fault(run, name):
             notes.append(f"{fault} It is kept as it is.")
             continue
@@ -94,6 +105,8 @@ async def pull(run: SyncRun, tree: PackageTree) -> list[str]:
         record.type, record.description = types.PACKAGE.code, now or package
     for name, text in () if run.dry_run else written.items():
         run.folder.write(name, text)
+    notes += [f"SAP does not serve {listed(unserved)}, so no {PACKAGE_FILE} is written."] * bool(unserved)
+    notes += [f"The new {PACKAGE_FILE} of {listed(begun)} {_ONLY_DESCRIPTION}"] * bool(begun)
     shown = ", ".join(written) if len(written) < 5 else f"{len(written)} files for the packages"
     return [f"Also {'due' if run.dry_run else 'written'}: {shown}."] * bool(written) + notes
 
@@ -102,8 +115,8 @@ def _differs(name: str, stored: str) -> str:
     return f"{name} is kept and not sent: SAP's description is {stored!r}. Change that in SE21."
 
 
-async def unsent(run: SyncRun) -> list[str]:
-    """A note on each package whose file was changed, since a sync cannot change a package."""
+async def unsent(run: SyncRun, new: Sequence[NewPackage]) -> list[str]:
+    """Notes on what SAP does not get of the package files that are new to it, or were changed."""
     files = _files(run)
     names = {p: files[key] for p, at in run.folders.items() if (key := str(at).lower()) in files}
     own = {package: _description(run, name) for package, name in names.items()}
@@ -111,14 +124,23 @@ async def unsent(run: SyncRun) -> list[str]:
         package for package, text in own.items() if text != _record(run, package).description
     ]
     stored = await _descriptions(run, changed)
-    return [_differs(names[package], now) for package, now in stored.items() if now != own[package]]
+    notes = [_differs(names[package], now) for package, now in stored.items() if now != own[package]]
+    lost = defaultdict(list)
+    for package, name in names.items():
+        record, text = _record(run, package), run.folder.read(name) or ""
+        if record.xml != source_hash(text) or any(each.name == package for each in new):
+            paths = (path.removeprefix("DEVC/") for path, _ in markup.parse(text).leaves())
+            lost[listed({path.split("/")[0] for path in paths} - {"CTEXT"})].append(name)
+            record.xml = source_hash(text)
+    lost.pop("", None)
+    return notes + [f"Not sent to SAP from {listed(at)}: {tags}." for tags, at in lost.items()]
 
 
 def missing(run: SyncRun, needed: Iterable[PurePosixPath], *, with_empty: bool) -> list[NewPackage]:
     """The packages to create for these folders, each after its parent.
 
-    A folder has one if it has `package.devc.xml`. `with_empty` adds all others that have the file,
-    except those whose package was deleted on SAP.
+    In a repository each folder is one, as in abapGit. Elsewhere it needs `package.devc.xml` for that.
+    `with_empty` adds all others that have the file, except those whose package was deleted on SAP.
     """
     files, start = _files(run), PurePosixPath(run.layout.start.lower())
     known = {PurePosixPath(str(place).lower()): name for name, place in run.folders.items()}
@@ -149,7 +171,8 @@ def missing(run: SyncRun, needed: Iterable[PurePosixPath], *, with_empty: bool) 
         if not _record(run, name_of(place)).type:
             add(place)
     for place in (PurePosixPath(str(each).lower()) for each in needed):
-        add(next((each for each in (place, *place.parents) if str(each) in files), start))
+        above = (each for each in (place, *place.parents) if str(each) in files)
+        add(place if run.layout.is_stated else next(above, start))
     return list(new.values())
 
 
@@ -163,36 +186,17 @@ def require_allowed(ctx: ServiceContext, packages: Sequence[NewPackage]) -> None
             policy.check_package(each.name, "creating it")
 
 
-def _reviewed(ctx: ServiceContext) -> ServiceContext:
-    return evolve(ctx, config=evolve(ctx.config, review="never"))
-
-
 async def create(run: SyncRun, package: NewPackage, transport: str | None) -> None:
     """Create a package that was reviewed with the objects."""
-    await changes.create(
-        _reviewed(run.ctx),
-        package.name,
-        package.description,
-        parent=package.parent,
-        software_component=None,
-        transport_layer=None,
-        type="development",
-        transport=transport,
-        responsible=None,
-        record_changes=None,
-    )
+    name, description = package.name, package.description
+    await new_packages.create(run.ctx, name, description, transport, parent=package.parent)
     record = _record(run, package.name)
     record.type, record.description = types.PACKAGE.code, package.description
 
 
 async def take_back(run: SyncRun, made: Sequence[NewPackage], transport: str | None) -> list[str]:
-    """Delete the packages that this run has created. Returns the names of those that stay."""
-    left = []
-    for package in reversed(made):
-        try:
-            await changes.delete(_reviewed(run.ctx), package.name, transport)
-        except AdtError:
-            left.append(package.name)
-        else:
-            del run.state.objects[f"{types.PACKAGE.name}:{package.name}"]
-    return left
+    """Delete the packages that this run has created. Returns a note on each that stays."""
+    gone, notes = await new_packages.delete(run.ctx, [each.name for each in made], transport)
+    for package in gone:
+        del run.state.objects[f"{types.PACKAGE.name}:{package.name}"]
+    return notes

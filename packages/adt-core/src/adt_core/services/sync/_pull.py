@@ -1,6 +1,7 @@
 """Bringing SAP's objects into a folder, without ever losing a local change."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import PurePosixPath
@@ -17,8 +18,7 @@ from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.ops.table_settings import TableSettings
-from adt_core.services.sync import _abapgit, _conflicts, _table_settings, _types, _xml_edits
+from adt_core.services.sync import _abapgit, _attributes, _conflicts, _types, _xml_edits
 from adt_core.services.sync._abapgit import DEFINITION, FORMATS
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._layout import IGNORED, described, is_generated
@@ -98,22 +98,19 @@ async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bo
     run.contents = evolve(run.contents, skipped={**run.contents.skipped, **why})
     comparisons = [each for each in comparisons if each.item.key not in unserved]
     facts = await _types.facts_for(run.ctx, comparisons)
-    settings = await _table_settings.read(run.ctx, comparisons)
     progress.report(f"Writing the files of {len(comparisons)} objects")
-    unseen: dict[str, str] = {}
+    begun: list[ObjectRef] = []
     user = await run.ctx.user()
 
     def one(comparison: FileComparison) -> ObjectOutcome:
-        item, own = comparison.item, settings.get(comparison.item.ref)
         try:
-            files = ObjectFiles(run, comparison, facts, own or TableSettings())
-            outcome = _pull(files, merge=merge)
-            remarks = _table_settings.remarks(run, comparison, own)
+            _attributes.leave_out_inexpressible(comparison)
+            outcome = _pull(ObjectFiles(run, comparison, facts), merge=merge)
         except (StorageError, InvalidInput) as error:
             return comparison.outcome("failed", str(error), ok=False)
-        is_new = item.in_xml and item.in_xml[0] not in comparison.local
-        if is_new and outcome.result == "pulled" and FORMATS[item.ref.type].unseen:
-            unseen[item.ref.type.name] = FORMATS[item.ref.type].unseen
+        item, remarks = comparison.item, _attributes.remarks(comparison) if outcome.ok else []
+        if item.in_xml and item.in_xml[0] not in comparison.local and outcome.result == "pulled":
+            begun.append(item.ref)
         if outcome.result in {"pulled", "merged"}:
             remarks += _on_drafts(comparison, user)
         return evolve(outcome, messages=(*outcome.messages, *remarks))
@@ -125,9 +122,20 @@ async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bo
         return outcomes
 
     outcomes = await uninterrupted(asyncio.to_thread(every))
-    lacking = "; ".join(f"{name}: {text}" for name, text in unseen.items())
-    notes = [f"The new XML files lack what a pull cannot get, if objects have it. {lacking}."]
-    return SyncReport(action="pull", objects=outcomes, notes=tuple(notes if unseen else ()))
+    return SyncReport(action="pull", objects=outcomes, notes=_on_unseen(begun))
+
+
+def _on_unseen(begun: Sequence[ObjectRef]) -> tuple[str, ...]:
+    """What the new XML files of these objects lack. SAP does not tell which of them have it."""
+    lacking = defaultdict(list)
+    for ref in (each for each in begun if FORMATS[each.type].unseen):
+        lacking[ref.type.name, FORMATS[ref.type].unseen].append(ref.name)
+    lines = [f"{kind} {listed(names)}: {what}." for (kind, what), names in lacking.items()]
+    head = (
+        "The new XML lacks what a pull cannot get. If these objects have it, an import with abapGit"
+        " over them can REMOVE it."
+    )
+    return ("\n  ".join([head, *lines]),) if lines else ()
 
 
 def _on_drafts(comparison: FileComparison, user: str) -> list[str]:
@@ -186,7 +194,8 @@ def _left_out(run: SyncRun, comparison: FileComparison, changed: Sequence[str]) 
         if part in comparison.stored
         for name in _abapgit.not_in_xml(item.ref, part, comparison.stored[part])
     ]
-    return comparison.left_out + [f"Its XML lacks {', '.join(lost)}."] * bool(lost)
+    lacks = f"Its XML lacks {', '.join(lost)}, which an import with abapGit would remove or reset."
+    return comparison.left_out + [lacks] * bool(lost)
 
 
 def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]:

@@ -11,7 +11,6 @@ from attrs import evolve
 
 from adt_core._repository import resolve
 from adt_core._util import progress, wording
-from adt_core._util.spelling import spelled
 from adt_core._util.tasks import gather, uninterrupted
 from adt_core._write import create, update
 from adt_core._write.create import Creation
@@ -20,6 +19,7 @@ from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.review import ReviewResult, review
 from adt_core._write.review.changes import Question
 from adt_core._write.sets import rollback
+from adt_core._write.undo import new_packages
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import source_hash
@@ -33,12 +33,12 @@ from adt_core.objects.types import MAIN, Content
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import PROPERTIES, fields_part, is_source
 from adt_core.ops.documents.text_elements import CATEGORIES
-from adt_core.services.sync import _abapgit, _conflicts, _layout, _packages, _status, _xml_edits
-from adt_core.services.sync._abapgit import DEFINITION, table_source
+from adt_core.services.sync import _abapgit, _attributes, _conflicts, _layout, _packages, _status, _xml_edits
+from adt_core.services.sync._abapgit import DEFINITION, attributes, table_source
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._model import FileStatus, SyncReport
 from adt_core.services.sync._packages import NewPackage
-from adt_core.services.sync._reading import read_properties, read_xml
+from adt_core.services.sync._reading import read_headers, read_xml
 from adt_core.services.sync._writing import FATAL, PushJob, create_object, update_object
 
 _UNTOUCHED = frozenset({"refused", "failed", "declined", "not_tried"})
@@ -62,7 +62,7 @@ async def push(
     packages = _new_packages(run, jobs, is_all=is_all)
     await _prepare_all(run, jobs, packages, options)
     planned = [job for job in jobs if job.preview]
-    notes = await _packages.unsent(run) if is_all and run.language else []
+    notes = await _packages.unsent(run, packages) if is_all and run.language else []
     if is_import and not all(job.ok for job in jobs):
         for job in planned:
             job.end("not_tried")
@@ -73,10 +73,11 @@ async def push(
             _foresee(job)
     else:
         notes += await _carry_out(run, jobs, packages, options, is_import=is_import)
+    notes += _say_what_is_not_sent(run, jobs)
     return SyncReport(
         action="sync",
         objects=tuple(job.outcome() for job in jobs),
-        notes=(*notes, *_not_sent(run, jobs)),
+        notes=tuple(notes),
         batch_id=run.ctx.batch if any(job.has_changed_sap for job in jobs) else None,
     )
 
@@ -97,27 +98,30 @@ def _foresee(job: PushJob) -> None:
         ]
 
 
-def _not_sent(run: SyncRun, jobs: Sequence[PushJob]) -> list[str]:
-    """Notes on what SAP does not get of the XML of new objects, and of XML that was edited."""
-    found: dict[str, list[str]] = {}
+def _say_what_is_not_sent(run: SyncRun, jobs: Sequence[PushJob]) -> list[str]:
+    """Tell for each new or edited XML what SAP has not got of it. Returns a note on idle edits."""
     done = [job for job in jobs if job.result not in {*_UNTOUCHED, "rolled_back"}]
-    edited = [job for job in done if _xml_edits.is_edited(run, job.comparison)]
-    new = [job for job in done if job.result in {"created", "would_create"}]
+    edited = {job.comparison.item.key for job in done if _xml_edits.is_edited(run, job.comparison)}
     _xml_edits.remember(run, (job.comparison for job in done))
-    for each in {job.comparison.item.key: job.comparison for job in (*new, *edited)}.values():
-        with suppress(AdtError):
-            files, texts = read_xml(run, each.item)
-            for name in _abapgit.not_in_adt(each.subject(run), files) if texts else ():
-                found.setdefault(name, []).append(each.item.ref.name)
-    listed = "; ".join(
-        f"{name} of {first}" + f" and {len(more)} more" * bool(more)
-        for name, (first, *more) in sorted(found.items())
-    )
-    notes = [f"These elements of the XML are not sent to SAP: {listed}."] * bool(found)
+    for job in done:
+        each = job.comparison
+        job.messages += _attributes.remarks(each)
+        if (job.preview and job.preview.kind == "create") or each.item.key in edited:
+            with suppress(AdtError):
+                job.messages += _not_sent(run, each)
     sent = {name for job in done if job.preview for name in job.comparison.item.xml}
-    if idle := sorted({job.comparison.item.xml[0] for job in edited} - sent):
-        notes.append(f"Edited, but in nothing that a sync has to send: {wording.listed(idle)}.")
-    return notes
+    idle = {job.comparison.item.xml[0] for job in done if job.comparison.item.key in edited} - sent
+    note = f"Edited, but in nothing that a sync has to send: {wording.listed(sorted(idle))}."
+    return [note] * bool(idle)
+
+
+def _not_sent(run: SyncRun, comparison: FileComparison) -> list[str]:
+    """The attributes that SAP serves are left out here, as they are compared with its own."""
+    own, (files, texts) = comparison.local_attributes, read_xml(run, comparison.item)
+    given = {path: own[path] for path in own.keys() & comparison.sap_attributes.keys()}
+    given = given if comparison.info else attributes.at_creation(comparison.item.ref, own)
+    lost = _abapgit.not_in_adt(comparison.subject(run), files, given) if texts else []
+    return [f"These elements of its XML are not sent to SAP: {', '.join(lost)}."] * bool(lost)
 
 
 def _new_packages(run: SyncRun, jobs: Sequence[PushJob], *, is_all: bool) -> list[NewPackage]:
@@ -156,7 +160,7 @@ async def _carry_out(
             made.append(package)
     except AdtError as error:
         left = await _packages.take_back(run, made, transport)
-        error.add_note("No object was written." + _staying(left))
+        error.add_note(" ".join(["No object was written.", *left]))
         raise
     accepted = [
         (job, texts) for job, texts in zip(planned, verdict.texts, strict=True) if texts is not None
@@ -171,8 +175,8 @@ async def _carry_out(
         return [*verdict.notes, *await _roll_back(run, planned, made, transport)]
     notes = [*verdict.notes]
     if made:
-        way = spelled("admin.delete_package")
-        notes.append(f"Created the packages {_names(made)}. An undo leaves them for {way}.")
+        await new_packages.journal(run.ctx, run.ctx.batch or "", [{"name": p.name} for p in made])
+        notes += [f"Created the packages {_names(made)}."]
     if not is_alive:
         return [*notes, "The run stopped, and no syntax was checked. Run it again to go on."]
     await _check_all(run, jobs)
@@ -197,10 +201,6 @@ async def _review(
     return evolve(verdict, texts=texts)
 
 
-def _staying(packages: Sequence[str]) -> str:
-    return f" These new packages stay: {', '.join(packages)}." * bool(packages)
-
-
 async def _roll_back(
     run: SyncRun, jobs: Sequence[PushJob], packages: Sequence[NewPackage], transport: str | None
 ) -> list[str]:
@@ -216,7 +216,7 @@ async def _roll_back(
                 job.end("rolled_back")
     left = await _packages.take_back(run, packages, transport)
     head = "THE IMPORT IS HALF APPLIED." if found.left else "No object of the import stands."
-    return [f"{head}{_staying(left)} {_WHOLE}", *found.left.values(), *found.notes]
+    return [f"{head} {_WHOLE}", *left, *found.left.values(), *found.notes]
 
 
 def _judge(run: SyncRun, job: PushJob) -> None:
@@ -317,7 +317,7 @@ def _is_generated_for_us(run: SyncRun, comparison: FileComparison) -> bool:
 async def _prepare_all(
     run: SyncRun, jobs: list[PushJob], packages: Sequence[NewPackage], options: WriteOptions
 ) -> None:
-    new_packages = {package.name for package in packages}
+    unmade = {package.name for package in packages}
     new_groups = {job.comparison.item.ref for job in jobs if job.ok and not job.comparison.info}
 
     async def prepare(job: PushJob) -> None:
@@ -331,7 +331,7 @@ async def _prepare_all(
         is_first = new.ref.container in new_groups
         job.waiting = evolve(new, package=None) if new.group and not is_first else new
         comparison.item = evolve(comparison.item, ref=new.ref)
-        if job.waiting.package not in new_packages:
+        if job.waiting.package not in unmade:
             await _prepare_waiting(run, options, job)
             return
         job.preview = ChangeResult(
@@ -424,7 +424,8 @@ def _new_object(run: SyncRun, job: PushJob) -> NewObject:
     if PROPERTIES in texts and not description:
         named = json.loads(texts[PROPERTIES]) | {"description": item.description or item.ref.name}
         texts[PROPERTIES] = json.dumps(named, indent=2, ensure_ascii=False)
-    new = from_texts(item.ref, texts, package, description or item.description, None)
+    version = attributes.stated_version(item.ref, comparison.local_attributes)
+    new = from_texts(item.ref, texts, package, description or item.description, None, version)
     return evolve(new, fields=item.fields)
 
 
@@ -446,7 +447,9 @@ async def _commit_all(
         progress.report(f"Syncing {number} of {len(accepted)}: {job.comparison.item.ref}")
         try:
             if isinstance(job.plan, Creation):
+                job.comparison.record.attributes.clear()
                 await create_object(run, job, job.plan, options)
+                job.messages += await _attributes.send(run.ctx, job.comparison, job.transport)
             else:
                 await update_object(run, job, job.plan, texts, options)
         except AdtError as error:
@@ -468,7 +471,7 @@ async def _check_all(run: SyncRun, jobs: Sequence[PushJob]) -> None:
     asked = [job for job in drafts if _status.has_source(job.comparison)]
     written = [job.comparison for job in jobs if job.written]
     try:
-        await read_properties(run.ctx, written)
+        await read_headers(run.ctx, written)
         reports = await _status.run_checks(run, [(job.comparison, None) for job in asked])
     except AdtError as error:
         reports = [CheckReport(not_checked=error.message)] * len(asked)

@@ -22,8 +22,8 @@ from adt_core.ops.documents.text_elements import CATEGORIES, read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.source import StoredText, Version
 from adt_core.ops.transport_check import transport_check
-from adt_core.services.sync import _abapgit
-from adt_core.services.sync._abapgit import DEFINITION, plug_ins
+from adt_core.services.sync import _abapgit, _attributes
+from adt_core.services.sync._abapgit import DEFINITION, attributes, plug_ins
 from adt_core.services.sync._comparison import FileComparison, SyncRun, key_in_xml
 from adt_core.services.sync._model import (
     FolderObject,
@@ -54,7 +54,9 @@ async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileCompa
             for part, name in comparison.item.sources.items():
                 if (text := run.folder.read(name)) is not None:
                     comparison.local[part] = normalize(text, keep_blanks=not is_abap)
-            comparison.local |= read_xml(run, comparison.item)[1]
+            files, texts = read_xml(run, comparison.item)
+            comparison.local |= texts
+            comparison.local_attributes = _abapgit.attributes_of(comparison.item.ref, files)
         except AdtError as error:
             comparison.error = str(error)
         if MAIN in comparison.item.in_xml and DEFINITION in comparison.record.parts:
@@ -79,6 +81,7 @@ async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileCompa
             _recover_interrupted_run(run, comparison, await run.ctx.user())
     await _drop_unserved_pools(run.ctx, comparisons)
     await _note_text_drafts(run.ctx, present)
+    await _attributes.complete(run.ctx, present)
     return comparisons
 
 
@@ -156,25 +159,32 @@ async def _note_text_drafts(ctx: ServiceContext, comparisons: Sequence[FileCompa
             comparison.info = evolve(comparison.info, is_active=False)
 
 
-def _read_header(item: FolderObject) -> Operation[tuple[ObjectInfo, dict[str, str]]]:
-    """Read the metadata, which also has the description and the fields."""
+_Header = tuple[ObjectInfo, dict[str, str], dict[str, str]]
+
+
+def _read_header(item: FolderObject) -> Operation[_Header]:
+    """Read the metadata, which also has the description, the fields and the attributes."""
     info, part = read_info(item.ref), fields_part(item.ref)
 
-    def decode(response: Response) -> tuple[ObjectInfo, dict[str, str]]:
+    def decode(response: Response) -> _Header:
         found, wanted = info.decode(response), [part] if part in item.in_xml else []
-        return found, {p: documents.editable_text(item.ref, response.body) for p in wanted}
+        texts = {p: documents.editable_text(item.ref, response.body) for p in wanted}
+        return found, texts, attributes.served(item.ref, response.body) if item.xml else {}
 
     return Operation(info.request, decode, info.effect)
 
 
-async def read_properties(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -> None:
+async def read_headers(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -> None:
     """Read them again after a write, since SAP takes some descriptions from the source."""
-    asked = [each for each in comparisons if PROPERTIES in each.item.in_xml]
+    asked = [each for each in comparisons if each.item.xml]
     ops = [_read_header(comparison.item) for comparison in asked]
     results = await ctx.executor.batch(ops)
     for comparison, op in zip(asked, ops, strict=True):
         if not isinstance(found := results.get(op), AdtError):
-            comparison.take(PROPERTIES, found[1][PROPERTIES])
+            _, texts, comparison.sap_attributes = found
+            if PROPERTIES in texts:
+                comparison.take(PROPERTIES, texts[PROPERTIES])
+    await _attributes.complete(ctx, asked)
 
 
 async def _look_up(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -> None:
@@ -187,7 +197,7 @@ async def _look_up(ctx: ServiceContext, comparisons: Sequence[FileComparison]) -
             comparison.info = ObjectInfo(ref=ref, package=package, is_active=False)
             comparison.item = comparison.item.without(*comparison.item.in_xml)
         elif not isinstance(info, AdtError):
-            comparison.info, comparison.stored = info
+            comparison.info, comparison.stored, comparison.sap_attributes = info
         elif isinstance(info, LogonFailed):
             raise info
         elif isinstance(info, Unsupported) and comparison.record.type != ref.type.code:

@@ -60,6 +60,8 @@ class ObjectRecord:
     """A digest of the texts that the last sync checked clean."""
     xml: str = ""
     """The hash of its XML files after the last pull or sync, which tells of any edit since."""
+    attributes: dict[str, str] = Factory(dict)
+    """The baseline of each attribute in its XML: the value that the file and SAP last shared."""
 
     def part(self, name: str) -> PartRecord:
         return self.parts.setdefault(name, PartRecord())

@@ -14,7 +14,7 @@ from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import is_source
 from adt_core.ops.documents.text_elements import CATEGORIES
-from adt_core.services.sync import _conflicts
+from adt_core.services.sync import _attributes, _conflicts
 from adt_core.services.sync._comparison import (
     FileComparison,
     SyncRun,
@@ -44,9 +44,8 @@ def _status(
     problems = package_problems(run, comparison)
     ok = bool(comparison.info) and not problems and all(file.state == "same" for file in files)
     result = "ok" if ok else "different" if comparison.info else "missing"
-    outcome = evolve(
-        comparison.outcome(result, *problems, *comparison.left_out, ok=ok), files=files
-    )
+    remarks = [*comparison.left_out, *_attributes.remarks(comparison)]
+    outcome = evolve(comparison.outcome(result, *problems, *remarks, ok=ok), files=files)
     for file in files:
         part = file.part
         if (

@@ -1,6 +1,7 @@
 """Selection texts, attributes, lock objects, appends, transformations and enhancements."""
 
 from adt_core import ObjectRef
+from adt_core._write import table_settings
 from adt_core.ops.table_settings import read_settings
 from adt_testkit.conformance.catalog import case
 from adt_testkit.conformance.trial import NotOnRelease, Trial, expect, unique_name
@@ -72,11 +73,16 @@ async def processing_type(trial: Trial) -> None:
     expect(found == ("rfc", "", True), f"Its type, task kind and state are {found}.")
 
 
-@case("A new table has technical settings of its own", writes=True, optional=True)
+@case("A new table has technical settings of its own, and takes others", writes=True, optional=True)
 async def technical_settings(trial: Trial) -> None:
     table = await trial.create("TABL", _TABLE)
-    found = await trial.sap._ctx.executor.run(read_settings(table))  # noqa: SLF001
-    expect(found.buffering == "N" and found.size_category.isdecimal(), f"It has {found}.")
+    ctx, given = trial.sap._ctx, {"TABKAT": "2", "PROTOKOLL": "X"}  # noqa: SLF001
+    before = (await ctx.executor.run(read_settings(table))).values
+    expect(before["BUFALLOW"] == "N" and before["TABKAT"].isdecimal(), f"It has {before}.")
+    await table_settings.give(ctx, table, given, trial.transport)
+    await trial.sap.objects.activate(table)
+    after = (await ctx.executor.run(read_settings(table))).values
+    expect(after == {**before, **given}, f"After the change, it has {after}.")
 
 
 @case("A lock object gets its table's key as parameters", writes=True, optional=True)

@@ -102,7 +102,7 @@ def describe(system: System, found: RepositoryObject, version: Version, language
     if row is types.MESSAGE_CLASS:
         content = [_message(found, entry) for entry in values["messages"]]
     classic = row.root.startswith("adtcore:")
-    dialect = "cloudDevelopment" if system.release.cloud else "standard"
+    dialect = "cloudDevelopment" if system.release.cloud else found.language_version
     return element(
         row.root,
         prefixed(

@@ -112,6 +112,8 @@ def admit(call: Call, row: ObjectType, root: ET.Element) -> RepositoryObject:
     stated = xml.attribute(root, "adtcore:masterLanguage").upper()
     stated = "" if row in types.SERVER_DRIVEN else stated
     new.language = group.language if group else stated or call.session.language
+    version = xml.attribute(root, "adtcore:abapLanguageVersion") if system.release.modern else ""
+    new.language_version = group.language_version if group else version or "standard"
     _check_header(new, root)
     if row in {types.PROGRAM, types.GROUP}:
         new.fixed_point = root.get(_FIXED_POINT) == "true"
@@ -156,6 +158,7 @@ def _check_header(new: RepositoryObject, root: ET.Element) -> None:
     row = new.type
     if (
         not new.package
+        or new.language_version not in metadata.LANGUAGE_VERSIONS
         or len(xml.attribute(root, "adtcore:responsible")) > _LONGEST_USER
         or len(new.description) > metadata.longest_description(row)
         or xml.attribute(root, "adtcore:type") not in {"", row.code}
@@ -190,6 +193,7 @@ def _add_frame(call: Call, group: RepositoryObject) -> None:
     group.save(MAIN, "\n".join(f"  INCLUDE {name.lower()}." for name in texts), call.user)
     for name, text in texts.items():
         include = RepositoryObject(types.GROUP_INCLUDE, name, group.package, call.user, group=group)
+        include.language_version = group.language_version
         include.save(MAIN, text, call.user, active=True)
         call.system.repository.add(include)
 

@@ -157,6 +157,8 @@ class RepositoryObject:
     """False for a class on cloud between its creation and its first source."""
     language: str = "EN"
     """Its original language."""
+    language_version: str = "standard"
+    """On a cloud system, every object is served as `cloudDevelopment`."""
     translations: dict[str, dict[str, Any]] = Factory(dict)
     """By language, the fields and the categories of text elements that read differently."""
     text_pool: dict[str, str] = Factory(dict)

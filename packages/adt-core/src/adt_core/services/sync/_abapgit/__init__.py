@@ -7,6 +7,7 @@ text, and a file is patched rather than written anew.
 
 from adt_core.services.sync._abapgit.files import (
     FORMATS,
+    attributes_of,
     can_stand_alone,
     not_in_adt,
     not_in_xml,
@@ -23,6 +24,7 @@ __all__ = [
     "FORMATS",
     "Subject",
     "TypeFacts",
+    "attributes_of",
     "can_stand_alone",
     "not_in_adt",
     "not_in_xml",

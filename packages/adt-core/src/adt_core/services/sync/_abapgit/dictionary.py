@@ -19,7 +19,6 @@ from adt_core.services.sync._abapgit.format import (
     ValueElement,
     code_of,
     language,
-    language_version,
     load,
     own_name,
     padded,
@@ -78,7 +77,6 @@ DOMAIN = Format(
             "DOMMASTER": language,
             "OUTPUTSTYLE": DigitsElement("outputStyle", 2),
             "AMPMFORMAT": Flag("ampmFormat"),
-            "ABAP_LANGUAGE_VERSION": language_version(),
         },
         "DD07V_TAB": Each(
             "fixedValues",
@@ -92,7 +90,8 @@ DOMAIN = Format(
                 "DDTEXT": _DESCRIPTION,
             },
         ),
-    }
+    },
+    unseen="documentation",
 )
 
 
@@ -167,7 +166,6 @@ DATA_ELEMENT = _UsesType(
             "LTRFLDDIS": Flag("leftToRightDirection"),
             "BIDICTRLC": Flag("deactivateBidiFiltering"),
             "NOHISTORY": Flag("deactivateInputHistory"),
-            "ABAP_LANGUAGE_VERSION": language_version(),
         }
     },
     settle=_element_kind,
@@ -269,12 +267,11 @@ TABLE_TYPE = _UsesType(
             "RANGE_CTYP": NameElement("rangeType"),
             **_of_row("REFTYPE"),
             "ALIAS": NameElement("keyAlias"),
-            "ABAP_LANGUAGE_VERSION": language_version(),
         },
         "DD42V": _key_rows,
     },
     settle=_row_kind,
-    unseen="secondary keys",
+    unseen="secondary keys, documentation",
 )
 
 
@@ -311,7 +308,7 @@ def _locked_tables(scope: TemplateScope) -> Rows:
             "VIEWNAME": own_name(scope),
             "TABNAME": name,
             "TABPOS": padded(number, 4),
-            "FORTABNAME": scope.values["primaryTable"],
+            "FORTABNAME": name if number == 1 else "",
             "ENQMODE": mode,
         }
         for number, (name, mode) in enumerate(_lock_modes(scope).items(), 1)
@@ -348,6 +345,7 @@ LOCK_OBJECT = Format(
         "DD27P_TABLE": _lock_parameters,
     },
     settle=_locked,
+    unseen="how secondary tables are joined",
 )
 
 MESSAGE_CLASS = Format(

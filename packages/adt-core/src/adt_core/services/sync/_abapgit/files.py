@@ -12,6 +12,7 @@ from adt_core.ops.content import fields_part
 from adt_core.ops.documents.fields import Values
 from adt_core.ops.documents.properties import PropertiesCodec
 from adt_core.services.sync._abapgit import (
+    attributes,
     dictionary,
     functions,
     markup,
@@ -21,6 +22,7 @@ from adt_core.services.sync._abapgit import (
     services,
     tables,
 )
+from adt_core.services.sync._abapgit.attributes import Attributes
 from adt_core.services.sync._abapgit.format import (
     DEFINITION,
     Format,
@@ -29,9 +31,9 @@ from adt_core.services.sync._abapgit.format import (
     dump,
     load,
 )
-from adt_core.services.sync._abapgit.markup import FileNode
+from adt_core.services.sync._abapgit.markup import FileNode, Spec
 
-_TABLE = tables.TableFormat(template={}, unseen="indexes")
+_TABLE = tables.TableFormat(template={}, unseen="indexes, documentation, a table's authorization group and load unit")
 FORMATS: Mapping[ObjectType, Format] = {
     types.PROGRAM: programs.PROGRAM,
     types.INCLUDE: programs.INCLUDE,
@@ -61,11 +63,11 @@ FORMATS: Mapping[ObjectType, Format] = {
 }
 # What SAP works out by itself, so that nothing is lost where it is not sent.
 _DERIVED = frozenset(
-    "ACTFLAG ADMINFIELD CATEGORY CLIDEP CLSDEFINT COMPTYPE DATATYPE DOMNAME DTELMASTER FUNCNAME"  # noqa: SIM905
-    " IMPL_SHORTTEXT_ID INCLUDES INTLEN INTTYPE LANGDEP LENG LENGTH LINKS MASK OUTPUTLEN PARENTNAME"
-    " REFTYPE RESERVEDOM RESPONSIBLE RLOAD ROWKIND ROWTYPEPOS SHLPORIGIN SOURCE_TYPE VALEXI"
-    " WITH_UNIT_TESTS DD03P/DDTEXT DD03P/FIELDNAME DD03P/PRECFIELD SRVD BDEF SOTR_USE"
-    " UNAME UDATE UTIME".split()
+    "ACTFLAG ADMINFIELD CLIDEP CLSDEFINT COMPTYPE DATATYPE DOMNAME FUNCNAME IMPL_SHORTTEXT_ID"  # noqa: SIM905
+    " INCLUDES INTLEN INTTYPE LANGDEP LENG LENGTH LINKS MASK OUTPUTLEN PARENTNAME REFTYPE"
+    " RESERVEDOM RESPONSIBLE ROWKIND ROWTYPEPOS SHLPORIGIN SOURCE_TYPE VALEXI WITH_UNIT_TESTS"
+    " DD03P/DDTEXT DD03P/FIELDNAME DD03P/PRECFIELD SOTR_USE UNAME UDATE UTIME BINDING_CREATED"
+    " RELEASE_SUPPORTED".split()
 )
 
 
@@ -88,14 +90,31 @@ def view(ref: ObjectRef, texts: Texts) -> dict[str, str]:
     return {part: read[part] for part in texts}
 
 
+def attributes_of(ref: ObjectRef, files: Sequence[str | None]) -> dict[str, str]:
+    """The attributes in the files. There are none if their file is missing."""
+    text = files[FORMATS[ref.type].attributes_in] if files else None
+    return attributes.in_file(ref, markup.parse(text)) if text else {}
+
+
+def _contents(subject: Subject, texts: Texts, values: Attributes) -> list[Spec]:
+    own = FORMATS[subject.ref.type]
+    specs = list(own.write(subject, texts))
+    specs[own.attributes_in] = attributes.put(specs[own.attributes_in], values)
+    return specs
+
+
 def written(
-    subject: Subject, files: Sequence[str | None], texts: Texts, sources: Texts
+    subject: Subject,
+    files: Sequence[str | None],
+    texts: Texts,
+    sources: Texts,
+    values: Attributes,
 ) -> list[str]:
-    """The files with these parts changed, given the object's new sources."""
+    """The files with these parts and attributes changed, given the object's new sources."""
     ref, own = subject.ref, FORMATS[subject.ref.type]
-    old = read(ref, files)
-    before = own.write(subject, old) if old else [None] * len(files)
-    after = own.write(evolve(subject, sources=sources), {**old, **texts})
+    old, kept = read(ref, files), attributes_of(ref, files)
+    before = _contents(subject, old, kept) if old else [None] * len(files)
+    after = _contents(evolve(subject, sources=sources), {**old, **texts}, {**kept, **values})
     return [
         markup.patched(text, was, now) if text else markup.document(now, _serializer(ref, name))
         for name, text, was, now in zip(own.files(ref), files, before, after, strict=True)
@@ -158,11 +177,10 @@ def not_in_xml(ref: ObjectRef, part: str, stored: str) -> list[str]:
     return list(dict.fromkeys(lost))
 
 
-def not_in_adt(subject: Subject, files: Sequence[str | None]) -> list[str]:
-    """The elements of the files that are not sent to SAP, as `SECTION` or `SECTION/FIELD`."""
-    ref, own = subject.ref, FORMATS[subject.ref.type]
-    lost = []
-    for text, spec in zip(files, own.write(subject, read(ref, files)), strict=True):
+def not_in_adt(subject: Subject, files: Sequence[str | None], given: Attributes) -> list[str]:
+    """The elements that are not sent to SAP, as `SECTION` or `SECTION/FIELD`, except `given`."""
+    ref, lost = subject.ref, []
+    for text, spec in zip(files, _contents(subject, read(ref, files), given), strict=True):
         file, sent = markup.parse(text) if text else FileNode(), markup.node_of(spec)
         known, sections = set(sent.leaves()), {child.tag for child in sent.children}
         if ref.group and sections & {"FUNCTIONS", "INCLUDES"}:  # The rest is of other objects.

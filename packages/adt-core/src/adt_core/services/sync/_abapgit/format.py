@@ -11,7 +11,6 @@ from adt_core.objects import file_names
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import fields_part
 from adt_core.ops.documents.fields import Text, Values
-from adt_core.ops.table_settings import TableSettings
 from adt_core.services.sync._abapgit.markup import FileNode, Rows, Spec
 
 DEFINITION = "definition"
@@ -43,10 +42,8 @@ class Subject:
     ref: ObjectRef
     language: str = "E"
     iso_language: str = "EN"
-    is_for_cloud: bool = False
     sources: Texts = field(factory=dict)
     types: Mapping[str, TypeFacts] = field(factory=dict)
-    settings: TableSettings = field(factory=TableSettings)
 
 
 @frozen
@@ -158,10 +155,6 @@ def iso_language(scope: TemplateScope) -> str:
     return scope.subject.iso_language
 
 
-def language_version(standard: str = "") -> Callable[[TemplateScope], str]:
-    return lambda scope: "5" if scope.subject.is_for_cloud else standard
-
-
 def position(scope: TemplateScope) -> str:
     return padded(scope.position, 4)
 
@@ -220,7 +213,9 @@ class Format:
     settle: Callable[[Values, FileNode], Values] = lambda values, _: values
     """Completes what the template has read, where one value takes several elements."""
     unseen: str = ""
-    """What abapGit keeps of such an object, and a pull cannot get."""
+    """What abapGit keeps of such an object, and a pull cannot get. An import can remove it."""
+    attributes_in: int = 0
+    """Which of its files has the attributes."""
     entry_defaults: Values = field(factory=dict)
     """What a new entry of a list gets beside the values in the file."""
 

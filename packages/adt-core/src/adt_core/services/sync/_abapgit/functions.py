@@ -171,4 +171,4 @@ class _FunctionFormat(Format):
         return [{"AREAT": None, "INCLUDES": None, "FUNCTIONS": modules}]
 
 
-FUNCTION = _FunctionFormat(template={}, unseen="texts of parameters, documentation")
+FUNCTION = _FunctionFormat(template={}, unseen="texts of parameters, documentation, RFC scope, release state")

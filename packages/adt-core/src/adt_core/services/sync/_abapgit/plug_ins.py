@@ -58,7 +58,7 @@ def _enhanced(scope: TemplateScope) -> Spec:
 
 def _hook(scope: TemplateScope) -> Spec:
     option = scope.values[OPTION]
-    row = {"PROGRAMNAME": program_of(option), "ENHMODE": "D", "FULL_NAME": option}
+    row = {"PROGRAMNAME": program_of(option), "OVERWRITE": "", "ENHMODE": "D", "FULL_NAME": option}
     return Rows("ENH_HOOK_IMPL", [row], ("FULL_NAME",))
 
 
@@ -80,4 +80,5 @@ PLUG_IN = Format(
         "FILES": _file,
     },
     settle=_with_place,
+    unseen="documentation",
 )

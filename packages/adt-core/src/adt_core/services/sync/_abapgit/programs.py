@@ -1,7 +1,8 @@
 """Classes, interfaces, programs and function groups, with their text pools."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from attrs import frozen
 
@@ -26,7 +27,6 @@ from adt_core.services.sync._abapgit.format import (
     extract,
     fill,
     language,
-    language_version,
     load,
     own_name,
 )
@@ -39,6 +39,8 @@ _CATEGORIES = {
     "05": re.compile(r"(?i)\bFOR\s+TESTING\b"),
     "40": re.compile(r"(?i)\bINHERITING\s+FROM\s+(?:/\w+/|[YZ])?CX_"),
 }
+_DURATIONS = {"SHORT": "12", "MEDIUM": "24", "LONG": "36"}
+_RISKS = {"HARMLESS": "11", "DANGEROUS": "22", "CRITICAL": "33"}
 _COLUMN = "columnHeader_"
 _DESCRIPTION = ValueElement("description")
 
@@ -117,6 +119,11 @@ def _behavior(scope: TemplateScope) -> str:
     return Always(found[1].upper()) if found else ""
 
 
+def _test_property(words: str, codes: Mapping[str, str], scope: TemplateScope) -> str:
+    found = re.search(rf"\b{words} (\w+)", " ".join(_class_head(scope).upper().split()))
+    return Always(codes[found[1]]) if found and found[1] in codes else ""
+
+
 def _has_tests(scope: TemplateScope) -> str:
     tests = scope.subject.sources.get("testclasses", "")
     return Always("" if is_template(tests) else "X")
@@ -132,12 +139,14 @@ CLASS = _WithPool(
             "STATE": "1",
             "CLSCCINCL": "X",
             "FIXPT": "X",
-            "UNICODE": language_version("X"),
+            "UNICODE": "X",
             "CLSDEFINT": _behavior,
             "WITH_UNIT_TESTS": _has_tests,
+            "DURATION_TYPE": partial(_test_property, "DURATION", _DURATIONS),
+            "RISK_LEVEL": partial(_test_property, "RISK LEVEL", _RISKS),
         }
     },
-    unseen="descriptions of components, documentation, exception texts",
+    unseen="descriptions of components, documentation, exception texts, a special category",
 )
 INTERFACE = Format(
     template={
@@ -147,7 +156,7 @@ INTERFACE = Format(
             "DESCRIPT": _DESCRIPTION,
             "EXPOSURE": "2",
             "STATE": "1",
-            "UNICODE": language_version("X"),
+            "UNICODE": "X",
         }
     },
     unseen="descriptions of components, documentation",
@@ -155,7 +164,7 @@ INTERFACE = Format(
 
 
 def _program_kind(scope: TemplateScope) -> str:
-    """An executable program, or a module pool."""
+    """An executable program or a module pool, unless SAP tells which it is."""
     return "M" if re.search(r"(?im)^\s*PROGRAM\b", scope.subject.sources.get(MAIN, "")) else "1"
 
 
@@ -166,10 +175,13 @@ PROGRAM = _WithPool(
             "SUBC": _program_kind,
             "RLOAD": language,
             "FIXPT": Flag("fixPointArithmetic"),
-            "UCCHECK": language_version("X"),
+            "UCCHECK": "X",
         }
     },
-    unseen="screens, GUI statuses, variants, documentation, attributes but fixed-point arithmetic",
+    unseen=(
+        "screens, GUI statuses, variants, documentation, attributes such as an authorization group"
+        " or a logical database"
+    ),
 )
 INCLUDE = _WithPool(
     template={
@@ -177,7 +189,7 @@ INCLUDE = _WithPool(
             "NAME": own_name,
             "SUBC": "I",
             "RLOAD": language,
-            "UCCHECK": language_version("X"),
+            "UCCHECK": "X",
         }
     }
 )
@@ -194,7 +206,7 @@ def _in_group(name: str, kind: str, language_key: str, fixed_point: ValueElement
         "RLOAD": language_key,
         "FIXPT": fixed_point,
         "LDBNAME": "D$S",
-        "UCCHECK": language_version("X"),
+        "UCCHECK": "X",
     }
     return {"PROGDIR": own}
 
@@ -258,6 +270,6 @@ class _GroupIncludeFormat(Format):
 
 
 FUNCTION_GROUP = _GroupFormat(
-    template={"AREAT": _DESCRIPTION}, unseen="screens, GUI statuses, documentation"
+    template={"AREAT": _DESCRIPTION}, unseen="screens, GUI statuses, documentation", attributes_in=1
 )
 GROUP_INCLUDE = _GroupIncludeFormat(template={})

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from adt_core.abap.cds_tokens import TokenKind, tokenize
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
-from adt_core.objects.refs import ObjectRef
+from adt_core.objects.refs import ADT, ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.documents.codecs.markdown import join_nodes, split_nodes
 from adt_core.ops.documents.fields import Values
@@ -21,11 +21,12 @@ from adt_core.services.sync._abapgit.format import (
     ValueElement,
     iso_language,
     language,
-    language_version,
     own_name,
     padded,
 )
 from adt_core.services.sync._abapgit.markup import Always, FileNode, Rows
+from adt_core.wire import xml
+from adt_core.wire.http import VENDOR
 
 _DESCRIPTION = ValueElement("description")
 # SAP's letter for a data definition, by its first words. The first pattern that fits counts.
@@ -63,6 +64,23 @@ def _source_uri(scope: TemplateScope) -> str:
     return f"./{quote(own_name(scope).lower(), safe='')}/source/main"
 
 
+def _links(scope: TemplateScope) -> Rows:
+    """The links that abapGit keeps of a behavior definition. They follow from its name."""
+    source, versions = _source_uri(scope), "informationsystem/abaplanguageversions"
+    allowed = f"{ADT}/repository/{versions}?uri={quote(scope.subject.ref.uri, safe='')}"
+    links = [
+        (f"{source}/versions", "versions", "", "Historic versions"),
+        (allowed, versions, f"{VENDOR}nameditems.v1+xml", "Allowed ABAP language versions"),
+        (source, "source", "text/plain", "Source Content"),
+        (source, "source", "text/html", "Source Content (HTML)"),
+    ]
+    rows = [
+        {"HREF": href, "REL": f"{xml.SAP}adt/relations/{rel}", "TYPE": kind, "TITLE": title}
+        for href, rel, kind, title in links
+    ]
+    return Rows("item", rows, ("TITLE",))
+
+
 def _code(scope: TemplateScope) -> str:
     return scope.subject.ref.type.code
 
@@ -79,10 +97,8 @@ DATA_DEFINITION = Format(
             "PARENTNAME": _parent,
             "DDTEXT": _DESCRIPTION,
             "SOURCE_TYPE": _source_type,
-            "ABAP_LANGUAGE_VERSION": language_version(),
         }
-    },
-    unseen="the file .baseinfo",
+    }
 )
 ACCESS_CONTROL = Format(
     template={"DCLS": {"DCLNAME": own_name, "DCLLANGUAGE": language, "DDTEXT": _DESCRIPTION}}
@@ -106,8 +122,9 @@ BEHAVIOR_DEFINITION = Format(
             "DESCRIPTION": _DESCRIPTION,
             "DESCRIPTION_TEXT_LIMIT": "60",
             "LANGUAGE": iso_language,
+            "LINKS": _links,
             "MASTER_LANGUAGE": iso_language,
-            "ABAP_LANGU_VERSION": language_version("X"),
+            "ABAP_LANGU_VERSION": "X",
             "SOURCE_URI": _source_uri,
             "SOURCE_TYPE": "ABAP_SOURCE",
             "SOURCE_FIXED_POINT_ARITHMETIC": "true",
@@ -180,7 +197,7 @@ SERVICE_BINDING = Format(
         }
     },
     settle=_first_service,
-    unseen="services and versions after the first, whether it is published",
+    unseen="services and versions after the first",
 )
 
 
@@ -251,4 +268,5 @@ BADI_IMPLEMENTATION = Format(
         ),
     },
     settle=_in_order,
+    unseen="documentation",
 )

@@ -8,8 +8,8 @@ from attrs import Factory, define, frozen
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.documents import builtin
-from adt_core.ops.table_settings import TableSettings
 from adt_core.services.sync._abapgit import table_source
+from adt_core.services.sync._abapgit.attributes import SETTING_TAGS, SETTINGS
 from adt_core.services.sync._abapgit.dictionary import LONG_NAMES, reference_kind, type_code
 from adt_core.services.sync._abapgit.format import (
     DEFINITION,
@@ -23,8 +23,6 @@ from adt_core.services.sync._abapgit.format import (
 )
 from adt_core.services.sync._abapgit.markup import FileNode, Rows, Spec
 from adt_core.services.sync._abapgit.table_source import Link, TableField, TableSource
-
-SETTINGS = "DD09L"
 
 
 @frozen
@@ -101,7 +99,8 @@ _STORAGE = (
     _catalog("primaryKey.invertedHashIndex", "PK_IS_INVHASH", "X=true"),
 )
 _HEAD_ORDER = (
-    "TABNAME DDLANGUAGE TABCLASS SQLTAB CLIDEP DDTEXT MASTERLANG MAINFLAG CONTFLAG EXCLASS IS_GTT"
+    "TABNAME DDLANGUAGE TABCLASS SQLTAB CLIDEP LANGDEP DDTEXT MASTERLANG MAINFLAG CONTFLAG EXCLASS"
+    " IS_GTT"
 )
 _FIELD = (
     _catalog("textLanguage", "LANGUFLAG", "X="),
@@ -238,20 +237,6 @@ def _type(row: FileNode) -> str:
     return f"{prefix}abap.{LONG_NAMES.get(code, code).lower()}{size}"
 
 
-def settings_row(settings: TableSettings) -> dict[str, str]:
-    """The technical settings as the XML has them. abapGit leaves out the column store."""
-    return {
-        "TABKAT": settings.size_category,
-        "TABART": settings.data_class,
-        "PUFFERUNG": settings.buffering_type,
-        "SCHFELDANZ": padded(settings.buffered_key_fields, 3),
-        "PROTOKOLL": "X" * settings.is_logged,
-        "UEBERSETZ": settings.translation,
-        "BUFALLOW": settings.buffering,
-        "ROWORCOLST": settings.storage_type.replace("C", ""),
-    }
-
-
 def _ordered(row: dict[str, str], order: str) -> dict[str, str]:
     return dict.fromkeys(order.split(), "") | row
 
@@ -272,9 +257,9 @@ class _Rows:
         head |= {n.tag: n.take(table.notes) for n in (*_HEAD, *(_STORAGE if is_stored else ()))}
         if is_stored and table.components and self._is_client(table.components[0]):
             head["CLIDEP"] = "X"
-        head["ABAP_LANGUAGE_VERSION"] = "5" * self.subject.is_for_cloud
+        head["LANGDEP"] = "X" * any(not each.name for each in table.components)  # Of includes.
         fields = [_ordered(self._field(each), _FIELD_ORDER) for each in table.components]
-        settings = {"TABNAME": name, "AS4LOCAL": "A", **settings_row(self.subject.settings)}
+        settings = {"TABNAME": name, "AS4LOCAL": "A", **dict.fromkeys(SETTING_TAGS, "")}
         return {
             "DD02V": _ordered(head, _HEAD_ORDER),
             SETTINGS: settings if is_stored else None,
