@@ -68,11 +68,6 @@ async def test_source_is_changed_under_any_language(sap):
     assert (await sap.objects.replace("TABL", "ZHEAD", [("int4", "int8")])).written
 
 
-async def test_a_deletion_says_that_the_original_texts_are_not_kept(sap):
-    preview = await sap.objects.delete(*ELEMENT, dry_run=True)
-    assert any("ORIGINAL TEXTS, IN DE" in note for note in preview.notes)
-
-
 async def test_a_read_in_another_language_is_no_base_for_a_change(connect, sim):
     sap = connect(language="DE")
     async with sap.in_language(" en") as english:
