@@ -266,7 +266,7 @@ async def test_attributes_are_served(loaded):
         "ddic/drty/sources/zfee": 'description="Bücher"',
         "functions/groups/zg": 'fixPointArithmetic="true"',
         "functions/groups/zg/fmodules/z_r": 'processingType="rfc"',
-        "functions/groups/zg/fmodules/z_u": 'updateTaskKind="startDelayed"',
+        "functions/groups/zg/fmodules/z_u": 'updateTaskKind="immediateStartNoRestart"',
         "xslt/transformations/zsheet": 'transformationType="SimpleTransformation"',
     }
     logon = {"Authorization": encode_basic_auth(loaded.user, loaded.password)}

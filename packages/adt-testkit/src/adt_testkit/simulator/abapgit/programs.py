@@ -8,9 +8,9 @@ from adt_testkit.simulator.abapgit.values import choice, code, flag, number, tex
 TITLE = "TPOOL/item[ID='R']/ENTRY"
 _UPDATES = {
     "1": "startImmediate",
-    "2": "immediateStartNoRestart",
-    "3": "startDelayed",
-    "4": "collectiveRun",
+    "2": "startDelayed",
+    "3": "immediateStartNoRestart",
+    "5": "collectiveRun",
 }
 
 
