@@ -214,7 +214,8 @@ async def test_a_variable_is_told_from_a_column_of_its_name(sap, sim):
 async def test_a_dry_run_writes_nothing_and_says_what_no_check_would_find(sap, sim):
     result = await sap.refactor.rename("INTF", "ZIF_SHAPE", "edge", old_name="width", dry_run=True)
     assert (result.places, new_lines(sim)) == (4, [])
-    assert "CORRESPONDING" in result.notes[-1]
+    assert "CORRESPONDING" in result.notes[-2]
+    assert "NOT BE ACTIVATED" in result.notes[-1]
 
 
 @pytest.mark.parametrize(

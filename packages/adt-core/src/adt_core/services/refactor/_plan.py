@@ -135,6 +135,8 @@ async def carry_out(
 ) -> Refactoring:
     is_held = plan.is_incomplete and options.get("activate") and not options.get("dry_run")
     options = options | WriteOptions(activate=False) if is_held else options
+    if plan.is_incomplete and options.get("dry_run"):
+        plan.notes.append("It would NOT BE ACTIVATED: some uses must be judged and changed first.")
     items = [*plan.others, *_edits(plan)]
     changes = await sets.apply(ctx, items, options) if items else BatchResult(results=())
     held = "The drafts are saved but NOT ACTIVATED: some uses must be judged and changed first."
