@@ -162,3 +162,16 @@ async def test_a_source_is_not_taken_for_the_table_of_its_name(sap, sim):
     sim.add("DDLS", "ZTWIN", f"define view ZOTHER_NAME {ON_USERS}")
     with pytest.raises(errors.Refused, match="ZTWIN reads USR02"):
         await PATHS["raw cds"](sap, "ZTWIN")
+
+
+@pytest.mark.parametrize("sim", [{"release": "cloud"}], indirect=True)
+async def test_without_the_dictionary_tables_the_source_names_a_replacement(sap, connect, sim):
+    source = "@AbapCatalog.replacementObject : 'zc_user'\ndefine table zt { key a : abap.char(1); }"
+    sim.add("TABL", "ZT", source)
+    with pytest.raises(errors.Refused, match="ZT reads USR02"):
+        await sap.data.preview("ZT")
+    assert not read_rows_of(sim, "ZT")
+    sim.on("GET", "*/zorders/source/main", times=None).status(403)
+    with pytest.raises(errors.Refused, match="ZORDERS could show a blocked table"):
+        await sap.data.preview("ZORDERS")
+    assert len(await with_policy(connect, unblocked_tables="ZORDERS").data.preview("ZORDERS")) == 5

@@ -114,13 +114,16 @@ async def test_the_draft_table_counts_too(connect, sim):
         ),
     ],
 )
-async def test_an_unknown_source_gives_times_but_no_rows(sap, connect, sim, url, trusted):
+async def test_an_unknown_source_gives_no_rows_and_cannot_be_probed(
+    sap, connect, sim, url, trusted
+):
     with pytest.raises(errors.Refused, match=f"{trusted} is not listed"):
         await sap.odata.read(url)
-    with pytest.raises(errors.Refused, match="It was not run"):
-        await connect(policy(blocked_tables="ZBANK")).odata.measure(url)
+    for probe in ("('1')", "?$search=a", "?search=a"):
+        with pytest.raises(errors.Refused, match="It was not run"):
+            await sap.odata.measure(url + probe)
     assert data_requests(sim) == []
-    assert (await sap.odata.measure(url)).size is None
+    assert (await sap.odata.measure(f"{url}?$top=5")).size is None
     assert (await connect(policy(unblocked_tables=trusted)).odata.read(url)).rows == ()
 
 

@@ -123,3 +123,13 @@ async def test_an_answer_that_a_change_overtook_is_not_kept(sim, sap):
     sim.on("POST", NODES).call(lambda: sap.objects.delete("PROG", "ZORDER_REPORT"))
     await sap.packages.walk("$TMP")
     assert (await sap.packages.walk("$TMP")).age is None
+
+
+async def test_reading_on_skips_nothing_when_an_earlier_object_is_gone(connect, sim):
+    sim.add_package("ZP")
+    for name in ("ZA", "ZB", "ZC"):
+        sim.add("PROG", name, f"REPORT {name}.", "ZP")
+    first = await connect().packages.sources("ZP", limit=1)
+    await connect().objects.delete("PROG", "ZA")
+    rest = await connect().packages.sources("ZP", start_at=first.next_start_at)
+    assert [unit.ref.name for unit in rest.units] == ["ZB", "ZC"]

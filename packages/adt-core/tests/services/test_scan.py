@@ -165,6 +165,7 @@ async def test_another_client_can_resume(sim, connect):
     programs(sim, 5)
     first = await connect().search.scan("needle", "ZP", max_hits=2)
     assert (first.next_start_at, first.truncated) == (2, {"by_total_hits"})
+    await connect().objects.delete("PROG", "Z000")
     rest = await connect().search.scan("needle", "ZP", start_at=2)
     assert names(rest.objects) == ["Z002", "Z003", "Z004"]
 

@@ -333,3 +333,12 @@ async def test_coverage_names_the_programs_that_its_figures_leave_out(sap):
     assert report.coverage.unmeasured == (untested,)
     assert "figures leave out" in report.notes[0]
     assert (await sap.unit.run(ORDER, coverage=True)).notes == ()
+
+
+async def test_a_pattern_does_not_pass_over_the_tests_of_a_macro(sim, sap):
+    assert (await sap.unit.run(MIXED, method="t26*")).ok
+    tests = TESTS.replace("methods t26_c for testing.", "methods t26_c for testing. case_of t26_d.")
+    sim.add("CLAS", "ZCL_MIXED", includes={"testclasses": tests})
+    report = await sap.unit.run(MIXED, method="t26*")
+    assert (report.ok, "macro may declare tests in LTC_OTHER" in report.notes[0]) == (False, True)
+    assert (await sap.unit.run(MIXED, test_class="ltc_job", method="t26*")).ok

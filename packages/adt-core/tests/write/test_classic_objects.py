@@ -187,7 +187,7 @@ async def test_a_plug_in_gets_its_block_and_comes_back_at_its_place(sap, sim):
     shown = "ENHANCEMENT 1  ZHOOK.\nWRITE 2.\nENDENHANCEMENT."
     assert (await sap.objects.update(*HOOK, shown, fields={"description": "New"})).ok
     deleted = await sap.objects.delete(*HOOK)
-    assert (await sap.changes.undo(deleted.journal_id)).ok
+    assert (await sap.changes.undo(deleted.journal_id, activate=True)).ok
     found = await sap.documents.enhancement(HOOK[1], version="auto")
     assert (found.description, found.enhancement_options) == ("New", (OPTION,))
     assert found.source == "ENHANCEMENT 1  .\nWRITE 2.\nENDENHANCEMENT."

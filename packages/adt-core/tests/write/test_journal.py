@@ -290,6 +290,7 @@ async def test_undos_under_random_faults_walk_back_one_change_each(connect, sim,
         assert is_journalled or state() == before
         earlier += [before] * is_journalled
     while earlier:
+        target["activate"] = state() is None  # Only so do both of its versions come back.
         result = await under_fault(connect(), sim, dice, lambda sap: sap.changes.undo(**target))
         assert (result and result.ok) or (await sap.changes.undo(**target)).ok
         assert (state(), sim.locks) == (earlier.pop(), [])

@@ -1,14 +1,17 @@
 """Following views down to their tables, so that none shows the rows of a blocked one."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from adt_core.abap.sql import Where, select_from
 from adt_core.errors import LogonFailed, MediaTypeRefused, NotFound, SapError
 from adt_core.objects.refs import ObjectRef, locate
+from adt_core.objects.types import MAIN, TABLE
 from adt_core.ops.cds_graph import DataSource, dependency_graph
 from adt_core.ops.data import MAX_ROWS, freestyle
 from adt_core.ops.search import quick_search
+from adt_core.ops.source import read_text
 from adt_core.policy import matches, refusal, setting
 from adt_core.wire.operation import Effect
 
@@ -36,6 +39,7 @@ OWN_TABLES = frozenset(
 _HITS = 100
 _NAME_LENGTH = 30
 _CDS = {"DDLS", "STOB"}
+_REPLACEMENT = re.compile(r"replacementObject\s*:\s*'([\w/]+)'", re.IGNORECASE)
 
 
 async def check_sources(executor: "Executor", names: Iterable[str], source: str | None) -> None:
@@ -112,13 +116,23 @@ class _Lineage:
                 (h for h in hits if h.type[:4] in _CDS), key=lambda h: h.type, reverse=True
             )
             if "TABL/DT" in kinds:
-                continue
-            if cds and (source := locate(cds[0].uri).ref):
+                await self._replacement(name)
+            elif cds and (source := locate(cds[0].uri).ref):
                 await self._cds(name, source)
             elif cds or "VIEW/DV" in kinds or self._roots[name] != name:
                 self._unknown(name, f"SAP does not tell the tables of {name}")
             elif not matches(name, self._executor.policy.unblocked_tables):
                 raise NotFound(f"There is no active table, view or CDS entity {name}.")
+
+    async def _replacement(self, table: str) -> None:
+        """Follow the view that SQL reads in place of a table, as the table's source names it."""
+        try:
+            source = await self._executor.run(read_text(ObjectRef(TABLE, table), MAIN, "active"))
+        except SapError as error:
+            self._unknown(table, _cause(error))
+            return
+        for view in _REPLACEMENT.findall(source.text):
+            self._add_source(view.upper(), table)
 
     async def _cds(self, name: str, source: ObjectRef) -> None:
         try:

@@ -75,13 +75,13 @@ class PasswordGuard:
         self, config: SystemConfig, state: Path | None, memory: Rejections, authorization: str
     ) -> None:
         self._config, self._memory = config, memory
-        # With single sign-on turned off, SAP checks the password itself: that is another attempt.
-        self._secret = f"{config.disable_saml} {authorization}"
-        user = b""
+        user, password = b"", authorization.encode()
         with suppress(ValueError):
-            user = base64.b64decode(authorization.partition(" ")[2]).partition(b":")[0].upper()
-        account = f"{config.url.lower()} {config.client} {config.logon_method} ".encode() + user
-        self._name = hashlib.sha256(account).hexdigest()[:16]
+            user, _, password = base64.b64decode(authorization.partition(" ")[2]).partition(b":")
+        # With single sign-on turned off, SAP checks the password itself: that is another attempt.
+        self._secret = f"{config.disable_saml} {password.hex()}"
+        account = f"{config.url.lower()} {config.client} {config.logon_method} ".encode()
+        self._name = hashlib.sha256(account + user.upper()).hexdigest()[:16]
         self._path = state and state / "rejected" / f"{self._name}.json"
 
     def process_lock(self) -> AbstractAsyncContextManager[None]:

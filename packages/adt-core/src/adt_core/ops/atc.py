@@ -226,10 +226,10 @@ def decode_run_status(response: Response) -> RunStatus:
     return RunStatus("running", text)
 
 
-def worklist(worklist_id: str) -> Operation[Worklist]:
+def worklist(worklist_id: str, *, exempted: bool = False) -> Operation[Worklist]:
     request = get(
         f"{_ATC}/worklists/{worklist_id}",
-        {"includeExemptedFindings": "false"},
+        {"includeExemptedFindings": str(exempted).lower()},
         accept="application/atc.worklist.v1+xml",
     )
     return Operation(evolve(request, slow=True), decode_worklist, Effect.READ)

@@ -46,6 +46,24 @@ _READING_POSTS = "|".join(
         rf"runtime/traces/coverage/(?:measurements/{_ID}|results/{_ID}/statements)",
     ]
 )
+_READING_AREAS = frozenset(
+    """
+    abapdaemons abapsource abapunit acm activation aif ana analytics apack api apireleases
+    applicationjob applicationlog applicationobjects aps archivingobjects atc ato aunit bct bgqc bo
+    bopf businesslogicextensions businessobjects businessservices changedocuments checkruns
+    classifications cmp_code_composer compatibility conn core csn cts customfields databrowser
+    datacategories ddic destructionobjects discovery docu documentation emailtemplates enhancements
+    feeds filestore fiori formobjects functions hota ilmobjects islm lifecycle_management
+    messageclass metricproviders navigation nhi notebasic numberranges objectrelations
+    objtype_admin oo packages predefinedfields programs repository runtime schema_definitions sfw
+    sit st05 swc system textelements transportobject uc_object_type_group ucon urifragmentmappings
+    vit wbobj wdy wmpc xslt
+    """.split()  # noqa: SIM905
+).union(row.collection.partition("/")[0] for row in types.TYPES)
+"""The first path segments under which SAP serves objects and facts about the system."""
+_SHOWS_VALUES = r"/(?:gw/errorlog|crosstrace|dlp|sqlm|runtime/(?:memory|dump/))"
+"""Logs, traces and dumps, which can hold business data."""
+_DUMP_SUMMARY = rf"runtime/dump/{_ID}(?:/summary)?"
 _ATC_POSTS = {
     "atc/worklists": {"checkvariant"},
     "atc/runs": {"worklistid", "clientwait"},
@@ -160,12 +178,11 @@ def _get(request: Request, path: str, loose: str) -> RawVerdict:
         return _change(request, Effect.EXECUTE | Effect.RAW)
     if re.match(r"/cts/.*(?:releasejobs|relwithign|relobjigchkatc)", loose):
         return _transport(request, path)
-    if loose.startswith("/gw/errorlog"):  # Even its feed has the values of failed requests.
+    if re.match(_SHOWS_VALUES, loose) and not re.fullmatch(_DUMP_SUMMARY, path):
         return RawVerdict(request, Effect.DATA)
-    if loose.startswith("/runtime/dump/"):
-        has_variables = not re.fullmatch(rf"runtime/dump/{_ID}(?:/summary)?", path)
-        return RawVerdict(request, Effect.DATA if has_variables else Effect.READ)
-    return RawVerdict(request, Effect.READ)
+    if path.partition("/")[0] in _READING_AREAS:
+        return RawVerdict(request, Effect.READ)
+    return _change(request, Effect.DATA | Effect.RAW)
 
 
 def _other(request: Request, path: str) -> RawVerdict:

@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._context.recent import recent
+from adt_core._context.resume_points import resume
 from adt_core._repository.name_search import check_limit
 from adt_core._repository.packages import (
     Package,
@@ -179,10 +180,8 @@ class Packages(Service):
                 roots.append(ref)
             else:
                 others[hit.type] += 1
-        if not 0 <= start_at <= len(roots):
-            raise InvalidInput(f"Cannot start at {start_at}: {len(roots)} objects have source.")
-        page = roots[start_at : start_at + limit]
-        texts, errors = await read_with_members(self._ctx, page, version)
+        point = await resume(self._ctx, (name, recursive, max_packages, prefix), roots, start_at)
+        texts, errors = await read_with_members(self._ctx, point.rest[:limit], version)
         units = [
             SourceUnit(ref, part, text)
             for (ref, part), text in texts.items()
@@ -192,8 +191,8 @@ class Packages(Service):
         return PackageSource(
             units=tuple(units),
             errors=tuple(errors),
-            total=len(roots),
-            next_start_at=start_at + limit if start_at + limit < len(roots) else None,
+            total=point.total,
+            next_start_at=await point.after(limit),
             without_source=dict(others),
             packages_truncated=found.truncated,
             subpackages_left_out=() if recursive else found.packages[0].subpackages,

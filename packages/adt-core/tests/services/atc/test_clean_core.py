@@ -233,3 +233,10 @@ async def test_a_recorded_release_state(sim, grade, captures):
 )
 def test_table_accesses(code, expected):
     assert " ".join(x.name + "!" * x.writes for x in table_accesses(code)) == expected
+
+
+async def test_an_exemption_does_not_improve_a_level(sap, sim, grade):
+    sim.script_atc("cl_internal", "Internal API", 2, variant=VARIANT, exempted=True)
+    assert (await grade('cl_internal=>run( ).\n" prio3')).level == "C"
+    ordinary = await sap.atc.run([PROGRAM], variant=VARIANT)
+    assert [each.priority for each in ordinary.findings] == [3]

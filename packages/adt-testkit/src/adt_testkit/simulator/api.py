@@ -271,12 +271,13 @@ class Simulator(
         check: str = "Scripted check",
         message_id: str = "0001",
         variant: str | None = None,
+        exempted: bool = False,
     ) -> None:
-        """Report an ATC finding at every active line that holds the text."""
+        """Report an ATC finding at each active line with the text; an exempted one on request."""
         if not containing or priority not in {1, 2, 3}:
             raise ValueError("Give a text to look for, and a priority of 1, 2 or 3.")
         only = variant.upper() if variant else None
-        rule = AtcRule(containing, message, priority, check, message_id, only)
+        rule = AtcRule(containing, message, priority, check, message_id, only, exempted)
         self._system.state(Atc).rules.append(rule)
 
     def script_atc_failure(self, message: str) -> None:

@@ -128,6 +128,12 @@ def comparable(ref: ObjectRef, texts: Mapping[str, str]) -> dict[str, str]:
     return {**texts, MAIN: "\n".join(kept)}
 
 
+def extras(ref: ObjectRef, metadata: str) -> list[str]:
+    """The names of the content that only the metadata holds."""
+    is_document = metadata and ref.type.content is types.Content.DOCUMENT
+    return documents.extras(ref, metadata.encode()) if is_document else []
+
+
 def by_hand(parts: Iterable[str]) -> list[str]:
     """The parts that a creation cannot write."""
     return [part for part in parts if part.startswith((ACTIVE, LONG_TEXT))]
@@ -141,7 +147,7 @@ def losses(info: ObjectInfo, found: Backup) -> list[str]:
         for part, reason in found.unread.items()
     ]
     notes += [
-        f"It has a draft. An undo restores the {part} version too only if it activates."
+        f"It has a draft, so an undo must activate, to restore the {part} version too."
         for part in found.texts
         if part.startswith(ACTIVE)
     ]

@@ -8,12 +8,13 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
-from adt_core._write import create, resume, update
+from adt_core._write import authors, create, parts, resume, update
 from adt_core._write.checks import language
 from adt_core._write.create import Creation
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
-from adt_core._write.model import ChangeResult, Edit, WriteOptions
+from adt_core._write.locking.scope import locked
+from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions, is_alike
 from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.update import Plan
 from adt_core.abap.skeleton import is_skeleton
@@ -23,7 +24,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import documents, language_versions
 from adt_core.ops.content import PROPERTIES
-from adt_core.ops.metadata import decode_info
+from adt_core.ops.metadata import UNKNOWN_AUTHOR, decode_info
 from adt_core.wire.http import Response
 
 
@@ -38,8 +39,8 @@ async def prepare(
         kept = evolve(info, language=info.text_language or info.language)
         texts_kept = [MAIN] if kept.language else []
         await language.require_original(ctx, kept, texts_kept, language.ON_RESTORING)
-        drafts = info.drafts_of_others(await ctx.user()) if options.get("activate") else {}
-        for part, author in drafts.items():
+    if options.get("activate"):
+        for part, author in (await other_authors(ctx, entry)).items():
             if part not in active_versions(entry, options):
                 raise Conflict(
                     f"{ref.label(part)} was a draft by {author} that has never been active."
@@ -49,6 +50,28 @@ async def prepare(
     version, transport = language_versions.for_copy(entry.metadata.encode()), options.get("transport")
     new = from_texts(ref, texts, entry.package, entry.description, transport, version)
     return await resume.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
+
+
+async def other_authors(ctx: ServiceContext, entry: JournalEntry) -> dict[str, str]:
+    """Who else had a share in each draft of the deleted object. Its new creation forgets that."""
+    if not entry.metadata:
+        return {}
+    drafts = decode_info(entry.ref, Response(200, {}, entry.metadata.encode())).drafts
+    named = {part: author or UNKNOWN_AUTHOR for part, author in drafts.items()}
+    return await authors.others(ctx, entry.ref, named)
+
+
+def require_both_versions(ctx: ServiceContext, entry: JournalEntry, options: WriteOptions) -> None:
+    """Refuse to bring back only the draft, if an active version lay under it."""
+    if options.get("activate") or ctx.executor.policy.denies("SAPActivate.activate"):
+        return
+    active = active_versions(entry, WriteOptions(activate=True))
+    if any(text != entry.before.get(part) for part, text in active.items()):
+        raise Conflict(
+            f"{entry.ref} had an active version under its draft, which only an activation brings"
+            " back. Nothing was undone.",
+            hint="Undo with activate. The draft then comes back too, and stays inactive.",
+        )
 
 
 def deleted_texts(entry: JournalEntry) -> dict[str, str]:
@@ -85,7 +108,7 @@ async def add_drafts(
     try:
         drafts = await _write(ctx, ref, edits, options)
     except AdtError as error:
-        return evolve(result, problem=f"Its draft is only in the history of {entry.id}: {error}")
+        return evolve(result, problem=f"Its active version is back, but not its draft: {error}")
     for written in await reconcile.entries_since(ctx, entry):
         if written.id == drafts.journal_id and drafts.ok:
             await amend(ctx, evolve(written, is_complete=True))
@@ -93,10 +116,23 @@ async def add_drafts(
     return evolve(result, problem=drafts.problem, parts=drafts.parts).noted(note)
 
 
+async def has_drafts_back(ctx: ServiceContext, entry: JournalEntry) -> bool:
+    """Whether an earlier undo has made its last write, and has only missed SAP's answer."""
+    active = active_versions(entry, WriteOptions(activate=True))
+    drafts = {p: text for p in active if (text := entry.before.get(p, "")) != active[p]}
+    for later in await reconcile.entries_since(ctx, entry) if drafts else ():
+        if later.kind == "update" and entry.id in later.undoes:
+            made = await reconcile.settle(ctx, later)
+            has_all = all(is_alike(made.after.get(p, ""), text) for p, text in drafts.items())
+            if made.state == "confirmed" and has_all:
+                return True
+    return False
+
+
 async def complete(
     ctx: ServiceContext, entry: JournalEntry, result: ChangeResult, options: WriteOptions
 ) -> list[ChangeResult]:
-    """Write what the creation does not take: a group's includes.
+    """Write what the creation does not take: a group's includes, and a document's extras.
 
     The first result is the object's. Repeating this does no harm.
     """
@@ -112,10 +148,32 @@ async def complete(
         edit = Edit(partial(backup.with_line_back, ref, line), MAIN, is_own_merge=True)
         frame = await _write(ctx, ref.container, [edit], options)
         result = evolve(result, problem=result.problem or frame.problem)
+    if wanted := backup.extras(ref, entry.metadata):
+        result = await _add_extras(ctx, entry, result, wanted)
+    if ref.type.outside_adt:
+        result = result.noted(f"NOT restored, as ADT cannot write them: {ref.type.outside_adt}.")
     restored = {backup.ACTIVE + part for part in active_versions(entry, options)}
     if left := [part for part in backup.by_hand(entry.before) if part not in restored]:
         result = result.noted(f"NOT restored, but in the history of {entry.id}: {', '.join(left)}.")
     return [result, *(member for member in members if member.written or not member.is_active)]
+
+
+async def _add_extras(
+    ctx: ServiceContext, entry: JournalEntry, result: ChangeResult, wanted: Sequence[str]
+) -> ChangeResult:
+    """Write the content that no field holds back as SAP served it, and see that it has arrived."""
+    ref = entry.ref
+    async with locked(ctx, ref) as scope:
+        stored = await parts.read(ctx, scope, MAIN)
+        if stored and set(wanted) - set(documents.extras(ref, stored.body)):
+            body = documents.with_extras(ref, stored.body, entry.metadata.encode())
+            same = PartChange(MAIN, stored.text, stored.text)
+            await parts.write(ctx, scope, same, evolve(stored, body=body), result.transport)
+            result, stored = evolve(result, is_active=False), await parts.read(ctx, scope, MAIN)
+    present = documents.extras(ref, stored.body) if stored else []
+    if missing := [name for name in wanted if name not in present]:
+        return evolve(result, problem=f"SAP has not taken back its {', '.join(missing)}.")
+    return result
 
 
 async def _attempt(ctx: ServiceContext, deletion: JournalEntry) -> JournalEntry | None:

@@ -50,6 +50,8 @@ class _Reversal:
     plan: _AnyPlan | None = None
     members: list[ChangeResult] = Factory(list)
     """The includes that came back with a function group."""
+    others: dict[str, str] = Factory(dict)
+    """Who else had a share in each draft of an object that comes back."""
     is_finished: bool = False
     was_draft: bool = False
     """We have not activated the change, so only a colleague can have."""
@@ -110,6 +112,8 @@ async def undo(
     async def prepare(each: _Reversal) -> None:
         async with _naming_the_author(ctx, each.ref):
             each.plan = await _prepare(ctx, each, made, options)
+        if each.plan and each.restores and not (is_rollback or options.get("dry_run")):
+            restore.require_both_versions(ctx, each.deletion, options)
 
     ordered = list(reversals.values())
     for some in (ordered[:1], ordered[1:]):  # The first finds out about the system for all.
@@ -118,6 +122,8 @@ async def undo(
     notes = tuple(
         f"{each.ref} is gone already."
         if each.made and each.made[-1].kind == "create"
+        else f"{each.ref} is back already."
+        if each.made and each.restores
         else f"The change to {each.ref} never reached SAP, so there is nothing to take back."
         for each in idle
     )
@@ -196,6 +202,9 @@ async def _prepare(
     if reversal.restores:
         groups = (e for e in everything if e.kind == "delete" and e.ref == ref.container)
         package = next((entry.package for entry in groups), None)
+        reversal.others = await restore.other_authors(ctx, reversal.deletion)
+        if await restore.has_drafts_back(ctx, reversal.deletion):
+            return None
         return await restore.prepare(ctx, reversal.deletion, options, package)
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
@@ -290,12 +299,14 @@ async def _conclude(
     if is_broken or (is_draft and options.get("activate") and not is_judged):
         return result
     awaits = is_draft and (reversal.restores or await _is_still_active(ctx, reversal))
-    await _finish(ctx, reversal, awaits_activation=awaits)
     if reversal.restores:
         undoing = evolve(ctx, undoes=reversal.ids)  # Or the next undo would take the drafts away.
         result = await restore.add_drafts(undoing, reversal.deletion, result, options)
+        if result.problem:
+            return result
     elif not result.written:
         result = result.noted("An earlier undo, or somebody else, had taken the change back.")
+    await _finish(ctx, reversal, awaits_activation=awaits)
     if not awaits:
         return result
     now = "it cannot be used yet" if reversal.restores else "THE UNDONE CHANGE STILL RUNS"
@@ -321,6 +332,8 @@ async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation
     If nothing was left to write, that is the entry of an earlier attempt, or else a new empty one.
     """
     reversal.is_finished = True
+    for part, author in reversal.others.items():
+        await authors.note_write(ctx, reversal.ref, part, author)
     newest, done = reversal.entries[0], None
     for entry in await reconcile.entries_since(ctx, newest):
         if set(entry.undoes) & set(reversal.ids) and not entry.is_complete:
@@ -384,6 +397,11 @@ async def _require_untouched(
     if is_theirs and plan.backup.metadata and ref.type.content is not Content.DOCUMENT:
         now[PROPERTIES] = documents.editable_text(ref, plan.backup.metadata.encode())
         written.setdefault(PROPERTIES, _plain_properties(own[-1]))
+    if is_theirs and (added := backup.extras(ref, plan.backup.metadata)):
+        raise Conflict(
+            f"{ref} has got its {listed(added)} after its creation. Nothing was undone.",
+            hint="Delete the object, if it should still go.",
+        )
     for part, text in now.items():
         is_unused = part not in written and is_template(text)
         is_not_content = part.startswith((backup.ACTIVE, backup.GROUP_LINE))

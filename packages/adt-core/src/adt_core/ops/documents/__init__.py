@@ -96,6 +96,21 @@ def has_entries(ref: ObjectRef, text: str) -> bool:
     return any(values[name] for name in _codec(ref).lists)
 
 
+def extras(ref: ObjectRef, body: bytes) -> list[str]:
+    """The names of what the document holds beyond its editable text, such as secondary keys."""
+    root_of(ref, body)
+    return list(_codec(ref).extras(Tree.parse(body)))
+
+
+def with_extras(ref: ObjectRef, body: bytes, former: bytes) -> bytes:
+    """The document with those `extras` of a former one that it lacks."""
+    codec, present, root = _codec(ref), extras(ref, body), Tree.parse(body)
+    for name, extra in codec.extras(Tree.parse(former)).items():
+        if name not in present:
+            codec.add_extra(root, extra)
+    return root.markup().document()
+
+
 def create_content(
     ref: ObjectRef, text: str, given: Mapping[str, object] | None = None
 ) -> list[xml.Element]:

@@ -59,6 +59,14 @@ class Codec:
             if new[name] != old.get(name) and kind.path:
                 root.set(kind.path, kind.encode(new[name]))
 
+    def extras(self, root: Tree) -> dict[str, Tree]:  # noqa: ARG002
+        """The content that no field holds, by a name for messages. A change leaves it as it is."""
+        return {}
+
+    def add_extra(self, root: Tree, extra: Tree) -> None:
+        """Put in one of the `extras` of another document."""
+        raise NotImplementedError
+
     def need(self, values: Values, name: str) -> None:
         if not values[name]:
             raise InvalidInput(f"The {self.ref.type.label} {self.ref.name} needs {name}.")

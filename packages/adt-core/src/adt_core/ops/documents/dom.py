@@ -37,6 +37,12 @@ class Tree:
         assert document.documentElement  # noqa: S101
         return cls(document, document.documentElement)
 
+    @property
+    def parent(self) -> "Tree":
+        """The element above. The root is its own."""
+        above = self._node.parentNode
+        return Tree(self._document, above) if isinstance(above, type(self._node)) else self
+
     def children(self, name: str = "*") -> list["Tree"]:
         return [
             Tree(self._document, node)
@@ -62,6 +68,20 @@ class Tree:
         xml.parse(element.document())
         node = Tree.parse(element.document())._node  # noqa: SLF001
         self._node.appendChild(self._document.importNode(node, True))  # noqa: FBT003
+
+    def add_copy(self, other: "Tree", *, before: "Tree | None" = None) -> None:
+        """Add an element of another document, with the namespaces that are declared above it."""
+        source = other._node  # noqa: SLF001
+        node, above = self._document.importNode(source, True), source.parentNode  # noqa: FBT003
+        while isinstance(above, type(node)):
+            for name, value in above.attributes.items():
+                if name.startswith("xmlns:") and not node.hasAttribute(name):
+                    node.setAttribute(name, value)
+            above = above.parentNode
+        self._node.insertBefore(node, before._node if before else None)  # noqa: SLF001
+
+    def text(self) -> str:
+        return "".join(str(node.nodeValue or "") for node in self._node.childNodes).strip()
 
     def remove(self) -> None:
         if self._node.parentNode:

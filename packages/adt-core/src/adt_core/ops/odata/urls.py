@@ -20,6 +20,7 @@ _OPTIONS = {
     *("$filter", "$select", "$expand", "$orderby", "$top", "$skip", "$skiptoken"),
     *("$count", "$inlinecount", "$search", "search", "$apply", "$compute"),
 }
+_PLAIN = {"$select", "$expand", "$orderby", "$top", "$skip", "$count", "$inlinecount"}
 _OURS = {"$format", "sap-client", "sap-language", "sap-statistics", "saml2"}
 """Options that we set ourselves."""
 _PORTS = {"http": 80, "https": 443}
@@ -51,6 +52,13 @@ class ODataUrl:
     @property
     def path(self) -> str:
         return "/".join([self.root, *(quote(each, safe="$(),='") for each in self.segments)])
+
+    @property
+    def selects(self) -> bool:
+        """Whether it picks rows by their values, so that its status or time could tell these."""
+        texts = (*self.segments, *(value for _, value in self.options))
+        has_key = len(self.segments) > 1 or any("(" in text for text in texts)
+        return has_key or not dict(self.options).keys() <= _PLAIN
 
     def __str__(self) -> str:
         query = "&".join(f"{name}={value}" for name, value in self.options)

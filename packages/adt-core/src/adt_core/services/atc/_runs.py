@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 
 from attrs import evolve
 
@@ -19,6 +20,7 @@ from adt_core.ops import atc
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.atc import AtcFinding, Key, RunInfos, Worklist
 from adt_core.services.atc._report import AtcReport
+from adt_core.wire.operation import Operation
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 _QUIET = 10.0
@@ -27,21 +29,27 @@ _QUIET_WHEN_COUNTED = 0.5
 
 
 async def run(
-    ctx: ServiceContext, settings: AtcReport, named: Sequence[ObjectRef], *, background: bool
+    ctx: ServiceContext,
+    settings: AtcReport,
+    named: Sequence[ObjectRef],
+    *,
+    background: bool,
+    exempted: bool = False,
 ) -> AtcReport:
-    """Fill in a report that so far has only its settings."""
+    """Fill in a report that so far has only its settings. `exempted` findings can be included."""
+    check = partial(_check, ctx, settings.variant, background=background, exempted=exempted)
     refs = list(dict.fromkeys(ref.container or ref for ref in named))
     if not refs:
         return evolve(settings, problems=(f"There is nothing to check in {settings.scope}.",))
     notes = [f"{ref} is checked with all of {ref.container}." for ref in named if ref.container]
     notes += await _draft_notes(ctx, refs)
     progress.report(f"Checking {settings.scope} with {settings.variant}")
-    result = await _check(ctx, settings.variant, refs, background=background)
+    result = await check(refs)
     rest = _unlisted(refs, result)
     if result.findings and rest and not result.infos.failures:
         # Beside objects with findings, SAP leaves clean ones out. On their own it lists them.
         progress.report(f"Checking the {len(rest)} object(s) that SAP did not list")
-        result += await _check(ctx, settings.variant, rest, background=background)
+        result += await check(rest)
         rest = _unlisted(rest, result)
     problems = [*settings.problems, *(f"Tool failure: {text}" for text in result.infos.failures)]
     if not result.is_complete:
@@ -64,18 +72,24 @@ async def run(
 
 
 async def _check(
-    ctx: ServiceContext, variant: str, refs: Sequence[ObjectRef], *, background: bool
+    ctx: ServiceContext,
+    variant: str,
+    refs: Sequence[ObjectRef],
+    *,
+    background: bool,
+    exempted: bool,
 ) -> Worklist:
     """One run's final worklist, with what the run itself reported."""
     key = await ctx.executor.run(atc.create_worklist(variant))
     with noting("The ATC run may still be going on, and was not started again.", if_in_doubt=True):
         started = await ctx.executor.run(atc.run(key, map(_uri, refs), background=background))
+    read = atc.worklist(key, exempted=exempted)
     if started.run_id:
         infos = await _await_end(ctx, started.run_id)
-        worklist = await ctx.executor.run(atc.worklist(key))
+        worklist = await ctx.executor.run(read)
     else:
         infos = started.infos
-        worklist = await _settled(ctx, key, infos, refs)
+        worklist = await _settled(ctx, read, infos, refs)
     return evolve(worklist, infos=infos + worklist.infos)
 
 
@@ -149,7 +163,7 @@ async def _await_end(ctx: ServiceContext, run_id: str) -> RunInfos:
 
 
 async def _settled(
-    ctx: ServiceContext, key: str, infos: RunInfos, refs: Sequence[ObjectRef]
+    ctx: ServiceContext, read: Operation[Worklist], infos: RunInfos, refs: Sequence[ObjectRef]
 ) -> Worklist:
     """Read the worklist of a run that has no status, until it is full or has stopped growing.
 
@@ -157,7 +171,7 @@ async def _settled(
     """
     last, changed = None, 0.0
     async for passed in _polls(ctx):
-        worklist = await ctx.executor.run(atc.worklist(key))
+        worklist = await ctx.executor.run(read)
         found = Counter(finding.priority for finding in worklist.findings)
         is_counted = infos.statistics is not None and infos.statistics <= found
         if is_counted and not _unlisted(refs, worklist):

@@ -147,8 +147,8 @@ class OData(Service):
     ) -> ServiceTiming:
         """Run a request twice as it is, and tell where the time went.
 
-        It needs `allow_data_preview`. No rows are given, so it also runs where their tables are
-        unknown, unless the system has a list of `blocked_tables`.
+        It needs `allow_data_preview`. Where the tables are unknown, it runs only without a key or a
+        filter, since the status and the time would tell which rows exist.
 
         Args:
             service: A binding, or the URL of the service or of the whole request.
@@ -166,7 +166,7 @@ class OData(Service):
         """
         ctx = self._ctx.workflow()
         found, source = await self._judge(service, request, version)
-        if source.doubt and ctx.executor.policy.blocked_tables:
+        if source.doubt and found.url.selects:
             _refuse(ctx, found, source, "It was not run")
         op, runs = calls.timing(found.url, source.tables), []
         await ctx.executor.admit(op)  # The gate's own reads are no part of the time.
@@ -247,8 +247,7 @@ def _refuse(ctx: ServiceContext, found: Reach, source: Origin, outcome: str) -> 
         f"{found.url.group} could show a blocked table: {source.doubt}. {outcome}, as"
         f" {source.culprit} is not listed in {setting('unblocked_tables')}"
     )
-    if not ctx.executor.policy.blocked_tables:
-        error.hint += f" {spelled('odata.measure')} runs it without showing rows."
+    error.hint += f" {spelled('odata.measure')} runs a request that has no key or filter."
     with ctx.executor.auditing_refusals(about=[found.url.group]):
         raise error
 

@@ -21,6 +21,7 @@ from adt_core.ops.transport_check import RequestHeader, transport_check
 from adt_core.services.transports._diff import read_feeds
 
 _MAX_RELATED = 50
+_ONLY_VERSIONS = "Of its earlier requests, only those that left a version are listed."
 
 
 @frozen(kw_only=True)
@@ -112,5 +113,9 @@ async def history(ctx: ServiceContext, ref: ObjectRef) -> ObjectHistory:
         holders=check.holders,
         related=tuple(related.values()),
         candidates=check.candidates,
-        notes=(*check.refusals, *(f"No earlier requests are known of {gap}" for gap in gaps)),
+        notes=(
+            *check.refusals,
+            *(f"No earlier requests are known of {gap}" for gap in gaps),
+            *([_ONLY_VERSIONS] if feeds else []),
+        ),
     )

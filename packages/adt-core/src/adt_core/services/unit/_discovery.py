@@ -19,6 +19,11 @@ from adt_core.ops.unit import RISKS, Risk
 
 _CLASS_PARTS = (MAIN, "implementations", "testclasses")
 _KEYWORDS = {"CLASS", "METHODS", "ENDCLASS"}
+_DECLARING = {
+    *("PUBLIC", "PROTECTED", "PRIVATE", "TYPES", "TYPE-POOLS", "CONSTANTS", "INCLUDE", "ALIASES"),
+    *("DATA", "CLASS-DATA", "METHODS", "CLASS-METHODS", "EVENTS", "CLASS-EVENTS", "INTERFACES"),
+    *("INTERFACE", "DEFINE", "END-OF-DEFINITION"),
+}
 
 
 @frozen
@@ -40,6 +45,8 @@ class DiscoveredTests:
     programs: dict[ObjectRef, list[DeclaredTestClass]] = Factory(dict)
     drafts: list[ObjectRef] = Factory(list)
     unread: list[str] = Factory(list)
+    with_macros: list[str] = Factory(list)
+    """The test classes whose definition calls a macro, which may declare further tests."""
     notes: list[str] = Factory(list)
 
 
@@ -170,8 +177,19 @@ async def _statements(
         if isinstance(outcome, AdtError):
             found.unread.append(f"The tests in {ref.label(part)} are not known: {outcome.message}")
         elif ref.type is not types.CLASS or "TESTING" in outcome.text.upper():
-            read[ref] += (s for s in split(outcome.text) if s.keyword in {*_KEYWORDS, "INCLUDE"})
+            statements = split(outcome.text)
+            read[ref] += (s for s in statements if s.keyword in {*_KEYWORDS, "INCLUDE"})
+            found.with_macros += dict.fromkeys(_calling_macros(statements))
     return read
+
+
+def _calling_macros(statements: Iterable[Statement]) -> Iterable[str]:
+    current = ""
+    for each in (each for each in statements if not each.in_macro):
+        if each.keyword in {"CLASS", "ENDCLASS"}:
+            current = each.words[1] if _after(each.words, "FOR") == "TESTING" else ""
+        elif current and each.keyword not in _DECLARING:
+            yield current
 
 
 def _includes(statements: Iterable[Statement]) -> Iterable[ObjectRef]:

@@ -34,6 +34,11 @@ class UnitFilter:
         owner, method = test
         return _fits(owner, self.classes) and (not method or _fits(method, self.methods))
 
+    def could_miss(self, owner: str, *, shows_tests: bool) -> bool:
+        """Whether a pattern would have chosen tests of this class that its source does not show."""
+        terms = self.methods if shows_tests else (*self.classes, *self.methods)
+        return _fits(owner, self.classes) and any(map(_is_pattern, terms))
+
     def names(self, declared: DeclaredTestClass) -> bool:
         """Whether the class, or one of its tests, is given by its exact name."""
         return declared.name in self.classes or not set(declared.methods).isdisjoint(self.methods)

@@ -97,6 +97,12 @@ class Unit(Service):
             scope = evolve(scope, label=f"{scope.label} and {len(users)} direct user(s)")
         found = await discover_tests(ctx, refs + users, must_exist=is_named and not with_users)
         found.unread += gaps
+        shown = {each.name for own in found.programs.values() for each in own}
+        found.unread += (
+            f"A macro may declare tests in {name}, which no pattern finds. Give exact names."
+            for name in found.with_macros
+            if chosen.could_miss(name, shows_tests=name in shown)
+        )
         if risk != "harmless":
             details = f"Up to risk level {risk}, in {', '.join(map(str, found.programs))}."
             await confirm(ctx, "run", f"unit tests of {scope.label}", details, destructive=False)

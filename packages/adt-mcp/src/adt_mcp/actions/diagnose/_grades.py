@@ -66,7 +66,7 @@ def _reasons(grade: Grade, already_said: Sequence[str]) -> Iterator[str]:
         yield f"{level_of(each)} {each.place}: {each.message} [{each.check}]"
     yield from map(_unreleased, grade.unreleased)
     if grade.level == "C" and not grade.findings:
-        yield "ATC reports none of this: the findings are exempted, or the variant lacks the check."
+        yield "ATC reports none of this: the variant may lack the check."
     if grade.level == "A":
         yield f"ATC finds nothing, and the {len(grade.uses)} SAP object(s) looked up are released."
     elif grade.level:

@@ -1,6 +1,6 @@
 """What follows `packageRef` in the document of each type."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_testkit.simulator import object_types as types
 from adt_testkit.simulator.documents.schema import Shape, Slot
@@ -95,6 +95,15 @@ _DATA_ELEMENT = (
     _flag("deactivateBIDIFiltering", "deactivate_bidi_filtering"),
 )
 _EDITABLE = {"isVisible": "true", "isEditable": "true"}
+_COMPONENTS = Shape(
+    "components", (Shape("component", (), {"name": Slot("name")}, each="key_components"),)
+)
+_SECONDARY_KEY = Shape(
+    "secondaryKey",
+    (_COMPONENTS,),
+    {"identifier": Slot("name"), "access": Slot("access", "nonUniqueSorted")},
+    each="further_keys",
+)
 _TABLE_TYPE = (
     Shape(
         "rowType",
@@ -112,15 +121,16 @@ _TABLE_TYPE = (
         (
             _value("definition", "key_definition", "standard"),
             _value("kind", "key_kind", "nonUnique"),
-            Shape(
-                "components",
-                (Shape("component", (), {"name": Slot("name")}, each="key_components"),),
-            ),
+            _COMPONENTS,
             _value("alias", "key_alias"),
         ),
         _EDITABLE,
     ),
-    Shape("secondaryKeys", (_value("allowed", "secondary_keys", "notSpecified"),), _EDITABLE),
+    Shape(
+        "secondaryKeys",
+        (_value("allowed", "secondary_keys", "notSpecified"), _SECONDARY_KEY),
+        _EDITABLE,
+    ),
 )
 _MESSAGE: dict[str, Slot | str] = {
     "msgno": Slot("number", "", 3),
@@ -130,18 +140,20 @@ _MESSAGE: dict[str, Slot | str] = {
     "adtcore:name": "",
 }
 MESSAGE = Shape("messages", (), _MESSAGE, each="messages")
-_BINDING = (
-    Shape(
-        "services",
-        (
-            Shape(
-                "content",
-                (_named("serviceDefinition", "service_definition"),),
-                {"version": Slot("version", "0001", 4), "releaseState": "NOT_RELEASED"},
-            ),
+_SERVICE = Shape(
+    "services",
+    (
+        Shape(
+            "content",
+            (_named("serviceDefinition", "service_definition"),),
+            {"version": Slot("version", "0001", 4), "releaseState": "NOT_RELEASED"},
         ),
-        {"name": Slot("service_name", "", 40)},
     ),
+    {"name": Slot("service_name", "", 40)},
+)
+_BINDING = (
+    _SERVICE,
+    evolve(_SERVICE, each="further_services"),
     Shape(
         "binding",
         (_named("implementation", "implementation"),),
@@ -156,7 +168,12 @@ _DOCUMENTATION = (
     Shape("refObject", (), {"adtcore:type": Slot("ref_type"), "adtcore:name": Slot("ref_name")}),
     Shape(
         "element",
-        (_value("id", "id", "", 255), _value("text", "text", "", 2**30), Shape("parent")),
+        (
+            _value("id", "id", "", 255),
+            _value("text", "text", "", 2**30),
+            Shape("parent"),
+            Shape("shortText", (), {"text": Slot("short_text", "", 400)}),
+        ),
         {"canHaveDocumentation": "true", "longTextObligation": "optional"},
         each="nodes",
     ),

@@ -86,7 +86,7 @@ def save(
     elif row is types.DOCUMENTATION:
         values["ref_name"] = found.name
         if all(node["id"] != found.name for node in values["nodes"]):
-            values["nodes"] = [{"id": found.name, "text": ""}, *values["nodes"]]
+            values["nodes"] = [{"id": found.name, "text": "", "short_text": ""}, *values["nodes"]]
     found.description = values["description"]
     found.save(MAIN, json.dumps(values, indent=2, ensure_ascii=False), user, active=active)
 
@@ -98,6 +98,7 @@ def describe(system: System, found: RepositoryObject, version: Version, language
     if row is types.DOCUMENTATION:
         for node in values["nodes"]:
             node["text"] = base64.encodebytes(node["text"].encode()).decode().rstrip()
+            node["short_text"] = base64.b64encode(node["short_text"].encode()).decode()
     content = layout.shape.inside(layout.prefix, values)
     if row is types.MESSAGE_CLASS:
         content = [_message(found, entry) for entry in values["messages"]]

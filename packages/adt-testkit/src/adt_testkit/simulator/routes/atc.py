@@ -47,6 +47,7 @@ class AtcRule:
     check: str
     message_id: str
     variant: str | None
+    exempted: bool
 
 
 @frozen
@@ -271,7 +272,11 @@ def _info(kind: str, text: str) -> Markup:
 def _worklist(call: Call) -> Reply:
     key, media_type = call.params["id"], call.negotiate("application/atc.worklist.v1+xml")
     worklist = call.system.state(Atc).worklists.get(key, _Worklist(_FALLBACK_VARIANT))
-    objects = list(worklist.objects.items())
+    wants_all = call.request.query.get("includeExemptedFindings") == "true"
+    objects = [
+        (found, [each for each in findings if wants_all or not each.rule.exempted])
+        for found, findings in worklist.objects.items()
+    ]
     if worklist.is_filling:
         objects, worklist.is_filling = objects[: math.ceil(len(objects) / 3)], False
     sets = [(_ALL, "All Objects", "ALL")]

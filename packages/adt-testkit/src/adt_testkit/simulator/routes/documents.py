@@ -140,7 +140,10 @@ def _values(row: ObjectType, root: ET.Element) -> Values:
     description = xml.attribute(root, "adtcore:description").rstrip(" ")
     if len(description) > metadata.longest_description(row):
         raise errors.invalid_data("Check of condition failed")
-    return {"description": description} | LAYOUTS[row].shape.read(LAYOUTS[row].namespace, root)
+    values = LAYOUTS[row].shape.read(LAYOUTS[row].namespace, root)
+    if row is types.BINDING:  # All services have one tag, so the list starts with the first.
+        values["further_services"] = values["further_services"][1:]
+    return {"description": description} | values
 
 
 def _check(row: ObjectType, values: Values) -> None:
@@ -175,11 +178,15 @@ def _merged_messages(old: Values, sent: Values, root: ET.Element) -> list[Values
 
 
 def _nodes(old: Values, sent: Values) -> list[Values]:
+    blank = {"text": "", "short_text": ""}
     try:
-        texts = {node["id"]: base64.b64decode(node["text"]).decode() for node in sent["nodes"]}
+        texts = {
+            node["id"]: {key: base64.b64decode(node[key]).decode() for key in blank}
+            for node in sent["nodes"]
+        }
     except ValueError:
         raise errors.invalid_data("A text is not Base64 of UTF-8") from None
-    return [node | {"text": texts.get(node["id"], "")} for node in old["nodes"]]
+    return [node | texts.get(node["id"], blank) for node in old["nodes"]]
 
 
 @route("GET", "messageclass/{name}/messages/{number}/longtext")

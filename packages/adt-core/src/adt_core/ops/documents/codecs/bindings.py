@@ -64,3 +64,19 @@ class BindingCodec(Codec):
         if new["serviceDefinition"] != old.get("serviceDefinition"):
             definition = ObjectRef(types.SERVICE_DEFINITION, new["serviceDefinition"])
             refer(root.at("services/content/serviceDefinition"), definition)
+
+    def extras(self, root: Tree) -> dict[str, Tree]:
+        versions = {
+            f"service {service.get('name')} {content.get('version')}": content
+            for service in root.children("services")
+            for content in service.children("content")
+        }
+        return dict(list(versions.items())[1:])
+
+    def add_extra(self, root: Tree, extra: Tree) -> None:
+        name = extra.parent.get("name")
+        service = next((x for x in root.children("services") if x.get("name") == name), None)
+        if not service:
+            service = root.add("services", before=root.at("binding"))
+            service.set("@name", name)
+        service.add_copy(extra)

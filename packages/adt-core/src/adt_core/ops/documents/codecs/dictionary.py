@@ -317,3 +317,10 @@ class TableTypeCodec(Codec):
             components.clear("component")
             for name in new["keyComponents"]:
                 components.add("component").set("@name", name)
+
+    def extras(self, root: Tree) -> dict[str, Tree]:
+        keys = root.at("secondaryKeys").children("secondaryKey")
+        return {f"secondary key {key.get('identifier')}": key for key in keys}
+
+    def add_extra(self, root: Tree, extra: Tree) -> None:
+        root.at("secondaryKeys").add_copy(extra)

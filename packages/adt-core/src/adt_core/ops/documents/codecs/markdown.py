@@ -114,6 +114,18 @@ class DocumentationCodec(Codec):
                 )
             elements[node].set("text", base64.b64encode(text.encode()).decode())
 
+    def extras(self, root: Tree) -> dict[str, Tree]:
+        return {
+            f"short text of {element.at('id').text()}": element
+            for element in root.children("element")
+            if element.at("shortText").get("text")
+        }
+
+    def add_extra(self, root: Tree, extra: Tree) -> None:
+        for element in root.children("element"):
+            if element.at("id").text() == extra.at("id").text():
+                element.set("shortText@text", extra.at("shortText").get("text"))
+
 
 def split_nodes(markdown: str) -> dict[str, str]:
     own, *rest = _MARKER.split(markdown)

@@ -64,7 +64,8 @@ async def grade(
     atc = AtcReport(scope=scope.label, variant="", is_system_variant=False, fail_on=1)
     if choice and not choice.problem:
         atc = evolve(atc, variant=choice.name, is_system_variant=choice.is_system_variant)
-        atc = await _runs.run(ctx, atc, refs, background=background)
+        # An exemption accepts a use, and does not make it cleaner.
+        atc = await _runs.run(ctx, atc, refs, background=background, exempted=True)
         notes += _about_variant(choice.name)
     else:
         atc = evolve(atc, problems=(_UNCONFIRMED.format(choice.name) if choice else _NO_VARIANT,))

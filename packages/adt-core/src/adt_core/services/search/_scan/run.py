@@ -12,12 +12,12 @@ from itertools import islice
 from time import monotonic
 
 from attrs import define, evolve, field
-from cachetools import LRUCache
 
 from adt_core._context.base import ServiceContext
+from adt_core._context.resume_points import resume
 from adt_core._repository.packages import is_absent, members_of
 from adt_core._util.progress import report
-from adt_core.errors import AdtError, InvalidInput, LimitExceeded, TimedOut
+from adt_core.errors import AdtError, LimitExceeded, TimedOut
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops.source import read_text
@@ -53,10 +53,6 @@ _Found = dict[str, list[LineHit]]
 @define
 class _Scans:
     turn: asyncio.Lock = field(factory=asyncio.Lock)
-    answered: LRUCache[tuple[Pattern, ScanScope, int], list[ScanTarget]] = field(
-        factory=lambda: LRUCache(8)
-    )
-    """The targets before each `next_start_at`, so that it stays right if objects come or go."""
 
 
 @define
@@ -123,12 +119,11 @@ class _Scan:
             except TimeoutError:
                 self._gaps.cuts.add("by_timeout")
                 return self._result([], None)
-            targets = self._resumed(targets)
-            done = await self._collect(targets[self._limits.start_at :])
-        end = self._limits.start_at + len(done)
-        if end < len(targets):
-            self._scans.answered[self._pattern, self._scope, end] = targets[:end]
-        return self._result(done, len(targets))
+            by_ref, query = {each.ref: each for each in targets}, (self._pattern, self._scope)
+            point = await resume(main, query, list(by_ref), self._limits.start_at)
+            done = await self._collect([by_ref[ref] for ref in point.rest])
+        await point.after(len(done))
+        return self._result(done, point.total)
 
     async def _targets(self, main: ServiceContext) -> list[ScanTarget]:
         """While the scan logs on, the `main` logon lists a few named packages.
@@ -146,15 +141,6 @@ class _Scan:
         finally:
             logon.cancel()
             await asyncio.gather(logon, return_exceptions=True)
-        return targets
-
-    def _resumed(self, targets: list[ScanTarget]) -> list[ScanTarget]:
-        start = self._limits.start_at
-        before = self._scans.answered.get((self._pattern, self._scope, start), [])
-        seen = {target.ref for target in before}
-        targets = before + [target for target in targets if target.ref not in seen]
-        if start > len(targets):
-            raise InvalidInput(f"start_at is {start}, but there are {len(targets)} targets.")
         return targets
 
     def _result(self, done: list[ScannedObject], total: int | None) -> ScanResult:
