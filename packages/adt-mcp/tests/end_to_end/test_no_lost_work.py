@@ -83,3 +83,12 @@ async def test_her_draft_is_asked_about_before_anything_is_written(server, sim, 
     assert (done.ok, sim.source("PROG", "ZA")) == (False, BOTH)
     assert "by ANNA" in (await server.call("SAPActivate", **REPORT)).text
     assert sim.source("PROG", "ZA", version="active") == TEXT
+
+
+async def test_what_a_command_printed_counts_as_read(shell, sim, anna):
+    await shell("SAPRead", **REPORT)
+    anna()
+    code, output = await shell("SAPWrite", action="delete", **REPORT)
+    assert (code, "changed on SAP since you saw it" in output) == (1, True), output
+    code, output = await shell("SAPWrite", **OURS)
+    assert (code, sim.source("PROG", "ZA")) == (0, BOTH), output

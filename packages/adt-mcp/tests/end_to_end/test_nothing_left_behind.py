@@ -205,3 +205,10 @@ async def test_a_session_whose_logoff_failed_is_left_to_the_next_client(sim, con
     assert {each.query["sap-language"] for each in sim.requests} == {"EN"}
     assert all("x-csrf-token" in each.headers for each in sim.requests if each.method == "DELETE")
     assert (sim.sessions, list((state / "sessions").iterdir())) == ([], [])
+
+
+async def test_another_spelling_of_the_user_is_no_new_password(sim, connect):
+    for user in (sim.user, sim.user.lower(), sim.user.title()):
+        with pytest.raises(errors.LogonFailed):
+            await connect(user=user, password="wrong").objects.read(*ORDER)
+    assert sim.failed_logons == 1

@@ -35,6 +35,15 @@ async def run(options: Namespace) -> int:
             task = asyncio.create_task(_call_with_reviews(app, options.tool, arguments))
         on_stop_signal(task.cancel)
         reply = await task
+        _print(reply, options)
+        reply.delivered()
+    if reply.ok:
+        return 0
+    code = exit_code(reply.error) if reply.error else FAILED
+    return UNREACHABLE if unanswered and code == FAILED else code
+
+
+def _print(reply: Reply, options: Namespace) -> None:
     if reply.remark:
         sys.stderr.write(reply.remark + "\n")
     if isinstance(reply.error, InvalidInput) and _has_lost_quotes(options.arguments):
@@ -46,10 +55,7 @@ async def run(options: Namespace) -> int:
         )
     else:
         sys.stdout.write(reply.text + "\n")
-    if reply.ok:
-        return 0
-    code = exit_code(reply.error) if reply.error else FAILED
-    return UNREACHABLE if unanswered and code == FAILED else code
+    sys.stdout.flush()  # Only what has been written counts as read.
 
 
 async def _call_with_reviews(app: App, tool: str, arguments: dict[str, str]) -> Reply:
