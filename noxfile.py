@@ -134,12 +134,15 @@ def kerberos(session: nox.Session) -> None:
 @nox.session
 def windows(session: nox.Session) -> None:
     """Run the tests, or those named after `--`, on Windows. Elsewhere that is under Wine."""
+    # A test that hangs ends its worker and fails, and a new worker takes the rest.
+    limit = ("-o", "faulthandler_timeout=300", "-o", "faulthandler_exit_on_timeout=true")
+    options = ("-q", "--numprocesses=logical", "--dist=worksteal", *limit, *session.posargs)
     if sys.platform == "win32":
-        session.run("pytest", "-q", *session.posargs, env=WITH_BYTECODE)
+        session.run("pytest", *options, env=WITH_BYTECODE)
     else:
         session.run("mypy", "--platform", "win32", "--cache-dir", str(session.cache_dir / "mypy"))
         cache = str(session.cache_dir / "windows")
-        session.run("python", "scripts/wine.py", cache, *session.posargs, env=WITH_BYTECODE)
+        session.run("python", "scripts/wine.py", cache, *options, env=WITH_BYTECODE)
 
 
 @nox.session

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path, PureWindowsPath
 
 COMPILER = "x86_64-w64-mingw32-gcc"
@@ -31,8 +32,9 @@ def main(cache: Path, arguments: list[str]) -> int:
     os.environ.update(
         WINEPREFIX=str(cache / "prefix"),
         WINEDEBUG="-all",
-        # No downloads of Mono and Gecko, no menu entries, and no dialog after a crash.
-        WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
+        # No downloads of Mono and Gecko, no menu entries, and no dialog after a crash. And no
+        # mount manager, a process that each `stat` would ask for the volume's serial number.
+        WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe,mountmgr.sys=",
         WINEPATH=";".join(map(_on_drive, folders)),
     )
     os.environ.pop("CI", None)  # With it, tests fail that lack Node.js or a browser.
@@ -42,9 +44,9 @@ def main(cache: Path, arguments: list[str]) -> int:
         if not (python / "bcryptprimitives.dll").exists():
             _set_up(python)
         _install(python)
-        return _wine(python / "python.exe", "-m", "pytest", "-q", *arguments)
+        return _wine(python / "python.exe", "-m", "pytest", *arguments)
     finally:
-        subprocess.run(["wineserver", "-k"], check=False)  # noqa: S607 - Of this prefix alone.
+        _end_wine()
 
 
 def _on_drive(path: Path) -> str:
@@ -87,10 +89,24 @@ def _wine(*command: str | Path) -> int:
         stdout=pipe,
         stderr=subprocess.STDOUT,
     ) as process:
-        assert process.stdout  # noqa: S101
-        while data := os.read(process.stdout.fileno(), 4096):
-            os.write(1, data)
-    return process.returncode
+
+        def show() -> None:
+            assert process.stdout  # noqa: S101
+            while data := os.read(process.stdout.fileno(), 4096):
+                os.write(1, data)
+
+        (showing := threading.Thread(target=show)).start()
+        try:
+            return process.wait()
+        finally:
+            _end_wine()  # A process that a test left would keep the pipe open.
+            showing.join()
+
+
+def _end_wine() -> None:
+    """End the processes of our prefix, and no others."""
+    for option in ("--kill", "--wait"):
+        subprocess.run(["wineserver", option], check=False)  # noqa: S603, S607
 
 
 if __name__ == "__main__":
