@@ -287,6 +287,16 @@ async def test_another_logon_language_leaves_the_xml_alone(sim, connect, shop):
     assert report.skipped["zkind.doma.xml"] == "XML in the language E, under a logon in DE"
 
 
+async def test_no_package_gets_a_folder_that_windows_reserves(sim, sap, empty):
+    sim.add_package("$P_AUX", "$P")
+    await make(sap, "PROG", "ZLIST", "REPORT zlist.", "$P_AUX")
+    assert (await sap.sync.pull("shop", "$P")).ok
+    assert "p_aux/zlist.prog.abap" in files("shop")
+    async with client_of(empty) as other:
+        assert (await other.sync.sync("shop")).ok
+        assert (await other.objects.info("PROG", "ZLIST")).package == "$P_AUX"
+
+
 async def test_a_packages_description_follows_sap_unless_the_file_was_changed(sim, sap):
     sim.add_package("$OTHER", "$P", description="Old")
     await sap.sync.pull("shop", "$P")

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from attrs import evolve, frozen
 
 from adt_core._repository.packages import PackageTree
+from adt_core._util.windows_paths import UNUSABLE_NAME
 from adt_core.abap.statements import split
 from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names, types
@@ -65,8 +66,12 @@ class AbapGitLayout:
 
     @classmethod
     def fitting(cls, tree: PackageTree) -> "AbapGitLayout":
-        """The layout for a new folder, from which abapGit gets the packages' names back."""
-        return cls("", "FULL") if cls().misnamed(tree) else cls()
+        """The layout for a new folder, from which abapGit gets the packages' names back.
+
+        Nor is a subfolder named `aux` or the like, which nobody could check out on Windows.
+        """
+        is_reserved = any(UNUSABLE_NAME.search(each.name) for each in cls().folders(tree).values())
+        return cls("", "FULL") if is_reserved or cls().misnamed(tree) else cls()
 
     def settings(self, language: str) -> str:
         """The text of `.abapgit.xml`."""
