@@ -1,13 +1,16 @@
 """Fixtures and settings that the tests of all packages share."""
 
+import asyncio
 import gc
 import json
 import os
 import re
 import signal
+import subprocess
 import sys
 import textwrap
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -78,6 +81,29 @@ def _links_or_skip(monkeypatch):
             pytest.skip("Wine has no symbolic links, and Windows wants a privilege for them")
 
     monkeypatch.setattr(Path, "symlink_to", symlink_to)
+
+
+PRESS_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+assert kernel.AttachConsole(int(sys.argv[1]))
+kernel.SetConsoleCtrlHandler(None, True)
+assert kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
+
+
+@pytest.fixture
+def signals(monkeypatch):
+    """Windows has no signals. There a process gets its own console, and `send_signal` is Ctrl-C."""
+
+    def press_ctrl_c(process, _number):
+        subprocess.run([sys.executable, "-c", PRESS_CTRL_C, str(process.pid)], check=True)  # noqa: S603
+
+    if sys.platform == "win32":
+        start = partial(asyncio.create_subprocess_exec, creationflags=subprocess.CREATE_NO_WINDOW)
+        monkeypatch.setattr(asyncio, "create_subprocess_exec", start)
+        monkeypatch.setattr(asyncio.subprocess.Process, "send_signal", press_ctrl_c)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import socket
-import sys
 from contextlib import AsyncExitStack
 from urllib.parse import parse_qsl, urlsplit
 
@@ -160,7 +159,9 @@ async def test_a_refresh_token_goes_to_no_other_issuer(make, oauth, sim):
         assert not other.requests
 
 
-async def test_stored_tokens_are_versioned_and_kept_out_of_reports(make, oauth, tmp_path):
+async def test_stored_tokens_are_versioned_and_kept_out_of_reports(
+    make, oauth, tmp_path, is_private
+):
     sap = make()
     await sap.logon.login(on_url=oauth.visit)
     [file] = (tmp_path / "home" / "state" / "secrets").glob("*.json")
@@ -168,7 +169,7 @@ async def test_stored_tokens_are_versioned_and_kept_out_of_reports(make, oauth, 
     assert stored["v"] == 1
     text = f"{stored['refresh']} {stored['access']} {oauth.client_secret}"
     assert redact(text, [sap.config]) == "[secret] [secret] [secret]"
-    assert sys.platform == "win32" or file.stat().st_mode & 0o077 == 0
+    assert is_private(file)
 
 
 @pytest.mark.parametrize(

@@ -137,6 +137,8 @@ async def test_reads_are_retried_once(connect, sim):
 @pytest.mark.parametrize("sim", [{"latency_ms": 10, "batch": False}], indirect=True)
 async def test_requests_in_flight_are_capped(connect, sim):
     sap = connect(max_concurrent=3)
+    await sap.search.objects("ZCL_ORDER")  # The logon is sent alone.
+    sim.on("GET", "*", times=3).call(asyncio.Barrier(3).wait)
     await asyncio.gather(*(sap.objects.read(*ORDER) for _ in range(12)))
     assert sim.peak_in_flight == 3
 

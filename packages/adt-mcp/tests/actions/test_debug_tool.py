@@ -1,12 +1,12 @@
 import asyncio
 import json
 import signal
-import sys
 
 import pytest
 
 
-@pytest.mark.parametrize("ending", ["eof", *["sigterm"] * (sys.platform != "win32")])
+@pytest.mark.usefixtures("signals")
+@pytest.mark.parametrize("ending", ["eof", "sigterm"])
 async def test_debugging_through_the_process(start_server, sim, ending):
     server = await start_server(SAP_ALLOW_DEBUG="true", SAP_ALLOW_EXECUTE="true")
 

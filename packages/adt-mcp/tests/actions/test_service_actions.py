@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-import sys
+import signal
 
 import pytest
 
@@ -155,11 +155,15 @@ async def test_a_command_records_only_while_it_runs(make_app, sim, until):
     assert ((await running).ok, sim.sql_traces) == (True, {})
 
 
-@pytest.mark.parametrize("end", ["kill"] if sys.platform == "win32" else ["terminate", "kill"])
+@pytest.mark.usefixtures("signals")
+@pytest.mark.parametrize("end", ["terminate", "kill"])
 async def test_a_trace_does_not_outlast_its_server(start_server, sim, sap, end):
     server = await start_server(SAP_ALLOW_EXECUTE="true")
     assert (await server.call("SAPDiagnose", action="set_sql_trace_state", sqlOn=True)).ok
-    getattr(server.process, end)()
+    if end == "kill":
+        server.process.kill()
+    else:
+        server.process.send_signal(signal.SIGTERM)
     await server.process.wait()
     assert sim.sql_traces == ({"simulator": "DEVELOPER"} if end == "kill" else {})
     await sap.search.objects("ZCL_ORDER")

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import signal
-import sys
 
 import pytest
 
@@ -92,7 +91,8 @@ async def test_nothing_remains_after_a_failed_put(server, sim):
 
 
 @pytest.mark.parametrize("during", ["LOCK", "PUT"])
-@pytest.mark.parametrize("ending", ["cancel", "eof", *["sigterm"] * (sys.platform != "win32")])
+@pytest.mark.usefixtures("signals")
+@pytest.mark.parametrize("ending", ["cancel", "eof", "sigterm"])
 async def test_nothing_remains_after_an_interruption(server, sim, until, ending, during):
     arrived, proceed = asyncio.Event(), asyncio.Event()
 

@@ -1,50 +1,54 @@
-"""Ctrl-C on Windows, which goes to a console and not to a process."""
+"""Ctrl-C and a closed window, which on Windows go to a console and not to a process."""
 
 import asyncio
+import signal
 import subprocess
 import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="Elsewhere, Ctrl-C is a signal")
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="Elsewhere, these are signals")
 
-PRESS_CTRL_C = """
-import ctypes, sys
-kernel = ctypes.windll.kernel32
-kernel.FreeConsole()
-assert kernel.AttachConsole(int(sys.argv[1]))
-kernel.SetConsoleCtrlHandler(None, True)
-assert kernel.GenerateConsoleCtrlEvent(0, 0)
+# As Windows closes a window: it runs the handlers in a new thread, and then kills the process.
+IN_A_WINDOW = """
+import ctypes, os, socket, sys, threading
+from adt_mcp.cli import main
+
+def close():
+    socket.create_connection(("127.0.0.1", int(sys.argv[1]))).recv(1)
+    ctypes.windll.kernelbase.CtrlRoutine(2)
+    os._exit(9)
+
+threading.Thread(target=close, daemon=True).start()
+sys.exit(main(sys.argv[2:]))
 """
 
 
-async def test_ctrl_c_during_a_write_frees_the_lock(sim, environment):
-    arrived, proceed = asyncio.Event(), asyncio.Event()
+@pytest.mark.usefixtures("signals")
+@pytest.mark.parametrize("ending", ["Ctrl-C", "closed window"])
+async def test_an_end_during_a_write_frees_the_lock(sim, environment, ending):
+    windows = asyncio.Queue()
 
-    async def hold():
-        arrived.set()
-        await proceed.wait()
-
-    sim.on("PUT", "*").call(hold)
-    write = ["SAPWrite", "action=update", "type=PROG", "name=ZORDER_REPORT", "overwrite=true"]
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "adt_mcp", "call", *write, "source=REPORT zorder_report."),
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        creationflags=subprocess.CREATE_NO_WINDOW,  # A console of its own.
-    )
-    try:
-        await asyncio.wait_for(arrived.wait(), 120)
-        assert sim.locks
-        keyboard = await asyncio.create_subprocess_exec(
-            sys.executable, "-c", PRESS_CTRL_C, str(process.pid)
-        )
-        assert await keyboard.wait() == 0
+    async def interrupt():
+        locks.extend(sim.locks)
+        if ending == "Ctrl-C":
+            process.send_signal(signal.SIGINT)
+        else:
+            (await windows.get()).write(b"x")
         await asyncio.sleep(0.5)
-    finally:
-        proceed.set()
+
+    locks = []
+    sim.on("PUT", "*").call(interrupt)
+    write = ["SAPWrite", "action=update", "type=PROG", "name=ZORDER_REPORT", "overwrite=true"]
+    async with await asyncio.start_server(lambda _, w: windows.put_nowait(w), "127.0.0.1") as mouse:
+        port = str(mouse.sockets[0].getsockname()[1])
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-c", IN_A_WINDOW, port, "call", *write, "source=REPORT z."),
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
         output, _ = await process.communicate()
-    assert (process.returncode, output.strip()) == (130, b"Interrupted.")
+    assert (process.returncode, output.strip(), len(locks)) == (130, b"Interrupted.", 1)
     assert (sim.locks, sim.contexts, sim.sessions) == ([], [], [])

@@ -305,7 +305,7 @@ async def test_a_faulty_file_does_not_leave_the_port_open(team, run_command):
     assert "cannot be read as TOML" in output
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="It needs SIGTERM")
+@pytest.mark.usefixtures("signals")
 async def test_sigterm_lets_a_write_finish_and_leaves_nothing(team, sim):
     async with team(start=False) as t:
         t.write()

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import re
+import signal
 import sys
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
@@ -109,11 +110,11 @@ async def command(*args, **variables):
         yield process, found and found[0]
     finally:
         if found:
-            process.terminate()
+            process.send_signal(signal.SIGTERM)
         _, process.errors = await process.communicate()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="SIGTERM cannot be caught on Windows")
+@pytest.mark.usefixtures("signals")
 async def test_the_commands(tmp_path):
     async def search(url, query):
         async with adt_core.connect(evolve(system, url=url)) as sap:
@@ -134,4 +135,4 @@ async def test_the_commands(tmp_path):
         with pytest.raises(adt_core.AdtError):
             await search(url, "ZIF*")
     assert process.returncode == 1
-    assert b"-?query=ZCL*\n+?query=ZIF*" in process.errors
+    assert re.search(rb"-\?query=ZCL\*\r?\n\+\?query=ZIF\*", process.errors)

@@ -12,7 +12,7 @@ from adt_core import connect
 from adt_testkit.cli import main
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
+@pytest.mark.usefixtures("signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 async def test_it_serves_a_folder_until_a_signal(tmp_path, monkeypatch, stop):
     (tmp_path / "zhello.prog.abap").write_text("REPORT zhello.\n")

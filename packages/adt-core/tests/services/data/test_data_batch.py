@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 
 import pytest
 
@@ -100,7 +99,6 @@ async def test_bad_input_is_refused_before_any_call(sap, sim, queries, message):
     assert sim.requests == []
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Links need a privilege there")
 async def test_files_stay_under_the_roots_and_the_folder(sap, work):
     with pytest.raises(errors.Refused, match="SAP_FILE_ROOTS"):
         await sap.data.batch(writing("a.txt"), out_dir=work.parent)
