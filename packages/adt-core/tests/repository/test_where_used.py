@@ -51,11 +51,12 @@ def owners(found):
 
 def test_recorded_list_folds_to_as_many_owners_as_sap_counts(captures):
     listed = where_used.read_usages((captures / "whereused/result-187-cloud.xml").read_bytes())
-    usages = [usage for usage, _ in listed.entries]
-    assert len(usages) == 203
+    entries = list(listed.entries)
+    usages = [usage for usage, _ in entries]
+    assert len(usages) == listed.length == 203
     assert len({(usage.type, usage.name) for usage in usages}) == listed.total == 187
     assert sum(usage.is_test for usage in usages) == 197
-    assert all(key and usage.package and usage.is_direct for usage, key in listed.entries)
+    assert all(key and usage.package and usage.is_direct for usage, key in entries)
     booking = next(usage for usage in usages if usage.name == "/DMO/BP_BOOKING_D")
     assert (booking.type, booking.member) == ("CLAS/OC", "Local Test Classes")
     assert booking.package == "/DMO/FLIGHT_DRAFT"
@@ -105,7 +106,7 @@ def test_owners_of_unknown_types_are_found_in_any_order(rows):
 
 def test_a_cycle_of_parents_ends():
     body = result(row("/a", "/b", "A", traits="gradeDirect"), row("/b", "/a", "B"))
-    assert len(where_used.read_usages(body).entries) == 1
+    assert len(list(where_used.read_usages(body).entries)) == 1
 
 
 @pytest.mark.parametrize(

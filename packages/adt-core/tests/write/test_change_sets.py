@@ -107,6 +107,51 @@ async def test_a_lock_on_any_object_stops_it_before_the_first_write(sim, sap, na
     assert writes(sim) == []
 
 
+EDITS = [swap(A), swap(B), swap(C)]
+
+
+def lock_requests(sim):
+    return sum(dict(each.query).get("_action") == "LOCK" for each in sim.requests)
+
+
+async def test_a_few_edits_and_their_undo_take_each_lock_once_and_before_any_write(sim, sap):
+    held = []
+    sim.on("PUT", "*/za/source/main").call(lambda: held.append(len(sim.locks)))
+    result = await sap.changes.apply(EDITS, activate=True)
+    assert (result.ok, held, lock_requests(sim)) == (True, [3], 3)
+    sim.on("PUT", "*/zc/source/main").call(lambda: held.append(len(sim.locks)))
+    assert (await sap.changes.undo(result.batch_id, activate=True)).ok
+    assert (held, lock_requests(sim), state(sim)) == ([3, 3], 6, BEFORE)
+
+
+async def test_refused_locks_are_told_together_and_the_others_released(sim, sap):
+    for name in ("ZA", "ZC"):
+        sim.as_user("COLLEAGUE").lock("PROG", name)
+    with pytest.raises(errors.ObjectLocked, match=r"(?s)PROG ZA.*ZC"):
+        await sap.changes.apply(EDITS)
+    assert (writes(sim), {lock.user for lock in sim.locks}) == ([], {"COLLEAGUE"})
+    assert (await sap.changes.apply([swap(B)])).ok
+
+
+async def test_a_cancellation_while_locking_leaves_no_lock(sim, sap):
+    task = asyncio.create_task(sap.changes.apply(EDITS))
+    sim.on("POST", "*/zb", query={"_action": "LOCK"}).call(task.cancel).delay(0.05)
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert (list(sim.locks), writes(sim)) == ([], [])
+    assert (await sap.changes.apply(EDITS)).ok
+
+
+@pytest.mark.parametrize("most", [1, 2, 3])
+async def test_sets_share_few_sessions_without_blocking_each_other(sim, connect, most):
+    sap, held = connect(max_concurrent=most), []
+    sim.on("PUT", "*", times=None).call(lambda: held.append(len(sim.locks)))
+    sets = [swap(A), swap(B)], [swap(C), swap(OLD)], [swap(x, "end", "last") for x in (C, B, A)]
+    results = await asyncio.gather(*(sap.changes.apply(each, activate=True) for each in sets))
+    assert all(each.ok for each in results)
+    assert max(held) <= most
+
+
 async def test_one_review_and_declining_one_item_declines_all(sim, connect):
     asked = []
 

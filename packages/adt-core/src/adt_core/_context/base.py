@@ -46,6 +46,10 @@ class ServiceContext:
     collected: list[Any] | None = None
     """If set, the changes of `objects` are not made, but added here as the items of a set."""
 
+    def at_once(self) -> Self:
+        """The context for reads that the next steps wait for. See `Executor.at_once`."""
+        return evolve(self, executor=self.executor.at_once())
+
     def workflow(self) -> Self:
         """A context for one short task, in which the gate asks SAP once for an object's package."""
         return evolve(self, executor=self.executor.workflow())

@@ -55,6 +55,7 @@ class Executor:
     _effects: Effect = ~Effect(0)
     _task: gate.TaskFacts | None = None
     _context: StatefulContext | None = None
+    _at_once: bool = False
     facts: gate.ClientFacts = field(factory=gate.ClientFacts)
 
     @property
@@ -107,6 +108,13 @@ class Executor:
     def workflow(self) -> Self:
         """An executor for one short task, whose gate reuses what SAP has told it."""
         return evolve(self, task=gate.TaskFacts()) if self._task is None else self
+
+    def at_once(self) -> Self:
+        """An executor that spreads even a few reads over all requests that may be in flight.
+
+        SAP runs the parts of an envelope in turn, so this is faster, but takes more work processes.
+        """
+        return evolve(self, at_once=True)
 
     @asynccontextmanager
     async def stateful(self, *, lasting: bool = False) -> AsyncIterator[Self]:
@@ -174,19 +182,20 @@ class Executor:
         await self.admit(op)
         return op.finish(await self._channel.session.end_with(op.request, self._context))
 
-    async def batch(self, ops: Iterable[Operation[Any]], *, at_once: bool = False) -> Results:
+    async def batch(self, ops: Iterable[Operation[Any]]) -> Results:
         """Run stateless operations in few round trips. If the gate refuses one, none is sent.
 
         Reads share envelopes, and run in any order. With a change among them, all are sent
         singly and in the given order: an envelope that fails would leave every part in doubt.
-        `at_once` sends reads side by side, as SAP runs the parts of an envelope in turn.
         """
         ops = list(ops)
         if not ops:
             return Results({})
         await self.admit(*ops)
         if not any(op.effect.changes for op in ops):
-            answers = await self._channel.read_all([op.request for op in ops], at_once=at_once)
+            answers = await self._channel.read_all(
+                [op.request for op in ops], at_once=self._at_once
+            )
             replies = zip(ops, answers, strict=True)
             return Results({op: self._finish(op, reply) for op, reply in replies})
         outcomes: dict[Operation[Any], object] = {}

@@ -11,7 +11,7 @@ from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops.search import Hit, quick_search
 from adt_core.ops.transport_check import transport_number
-from adt_core.ops.transports import TransportEntry, read_request
+from adt_core.ops.transports import TransportEntry, TransportRequest, read_request
 
 __all__ = ["ObjectScope", "Skipped"]
 
@@ -54,11 +54,12 @@ async def objects_in(
     objects: Sequence[ObjectRef] = (),
     package: str | None = None,
     transport: str | None = None,
+    request: TransportRequest | None = None,
 ) -> ObjectScope:
     """List the given objects, package or transport, fresh from SAP.
 
     A package among `objects` stands for its contents. Named objects are not looked up, and a
-    transport can list objects that were deleted since.
+    transport can list objects that were deleted since. Its `request` may have been read already.
     """
     package, transport = (package or "").strip(), transport_number(transport)
     if sum(map(bool, (objects, package, transport))) != 1:
@@ -67,7 +68,8 @@ async def objects_in(
         raise LimitExceeded(f"{len(objects)} objects are over the limit of {MAX_NAMED} in one run.")
     listed: dict[ObjectRef | Skipped, str] = {}
     if transport:
-        label, found = f"transport {transport}", await _in_transport(ctx, transport)
+        request = request or await ctx.executor.run(read_request(transport))
+        label, found = f"transport {transport}", await _in_transport(ctx, request, transport)
     else:
         named = list(dict.fromkeys(objects)) or [ObjectRef(types.PACKAGE, package)]
         roots = [ref.name for ref in named if ref.type is types.PACKAGE]
@@ -96,8 +98,9 @@ async def _in_packages(ctx: ServiceContext, names: list[str]) -> dict[ObjectRef 
     }
 
 
-async def _in_transport(ctx: ServiceContext, number: str) -> list[ObjectRef | Skipped]:
-    request = await ctx.executor.run(read_request(number))
+async def _in_transport(
+    ctx: ServiceContext, request: TransportRequest, number: str
+) -> list[ObjectRef | Skipped]:
     entries = [each for each in (request.task(number) or request).entries if not each.is_comment]
     found = [_placed(entry) for entry in entries]
     searches = {key: quick_search(key[1], 100) for key in found if isinstance(key, tuple)}

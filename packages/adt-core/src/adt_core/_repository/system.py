@@ -1,5 +1,6 @@
 """A system's release and its logged-on user, as services need them."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 
@@ -35,11 +36,16 @@ def release_of(config: SystemConfig, installed: Iterable[Component] | AdtError) 
     return Release(found)
 
 
+class _AskingForRelease(asyncio.Lock):
+    """Held by the one call that asks."""
+
+
 async def release(ctx: ServiceContext) -> Release:
     """The system's release. SAP is asked once for each client."""
-    if ctx.memory.release is None:
-        ctx.memory.release = release_of(ctx.config, await installed_components(ctx))
-    return ctx.memory.release
+    async with ctx.memory.state(_AskingForRelease):
+        if ctx.memory.release is None:
+            ctx.memory.release = release_of(ctx.config, await installed_components(ctx))
+        return ctx.memory.release
 
 
 async def is_cloud(ctx: ServiceContext) -> bool:

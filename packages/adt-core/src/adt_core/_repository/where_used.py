@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from heapq import nsmallest
 
 from attrs import evolve, frozen
@@ -128,16 +128,23 @@ def _selection(offered: tuple[str, ...], code: str) -> Callable[[str], bool]:
 
 def _select(body: bytes, code: str, limit: int, *, indirect: bool) -> tuple[References, list[str]]:
     listed = where_used.read_usages(body)
-    kept = [e for e in listed.entries if _is_of(code, e[0]) and (indirect or e[0].is_direct)]
+    owners: list[tuple[str, str]] = []
+
+    def kept() -> Iterator[tuple[Usage, str]]:
+        for usage, identifier in listed.entries:
+            if _is_of(code, usage) and (indirect or usage.is_direct):
+                owners.append((usage.type, usage.name))
+                yield usage, identifier
+
+    first = nsmallest(limit, kept(), key=lambda e: (not e[0].is_direct, e[0].name, e[0].uri))
     total = listed.total
-    if total is None or len(kept) < len(listed.entries):
-        total = len({(usage.type, usage.name) for usage, _ in kept})
-    first = nsmallest(limit, kept, key=lambda e: (not e[0].is_direct, e[0].name, e[0].uri))
+    if total is None or len(owners) < listed.length:
+        total = len(set(owners))
     result = References(
         usages=tuple(usage for usage, _ in first),
         total=total,
-        found=len(kept),
-        truncated=len(kept) > limit,
+        found=len(owners),
+        truncated=len(owners) > limit,
     )
     return result, [identifier for _, identifier in first]
 

@@ -102,9 +102,8 @@ class Channel:
         self, requests: Sequence[Request], *, at_once: bool = False
     ) -> list[Response]:
         """Answer many reads, in few round trips where the system can. They run in any order."""
-        groups = envelope.plan(requests, self.session.authenticator.connection.slots.for_long)
-        if at_once:
-            groups = [[index] for index in range(len(requests))]
+        in_flight = self.session.authenticator.connection.slots.for_long
+        groups = envelope.plan(requests, in_flight, at_once=at_once)
         with noting_outages():
             if self.has_batch is None:
                 await self.session.logons.get()

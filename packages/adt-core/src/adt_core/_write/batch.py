@@ -13,6 +13,7 @@ from adt_core._write import create, overlap, resume, update
 from adt_core._write.activation import activate, check_batch_size
 from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
+from adt_core._write.early_locks import EarlyLocks
 from adt_core._write.model import ActivationReport, ChangeResult, WriteOptions
 from adt_core._write.new_object import NewObject
 from adt_core._write.review import review
@@ -87,10 +88,15 @@ async def create_all(
 
 
 async def run_steps(
-    ctx: ServiceContext, steps: Sequence[Step], notes: tuple[str, ...]
+    ctx: ServiceContext,
+    steps: Sequence[Step],
+    notes: tuple[str, ...],
+    locks: EarlyLocks | None = None,
 ) -> BatchResult:
     """Write in order, and stop at the first failure. Updates in flight are seen to their end."""
-    outcomes = await overlap.run_all([work for _, work in steps])
+    async with locks or EarlyLocks() as waiting:
+        outcomes = await overlap.run_all([work for _, work in steps], waiting)
+        stranded = await waiting.release()
     problems, remaining = list[str](), list[ObjectRef]()
     for (ref, _), outcome in zip_longest(steps, outcomes):
         if outcome is None or isinstance(outcome, overlap.CalledOff):
@@ -101,7 +107,7 @@ async def run_steps(
     return BatchResult(
         results=tuple(each for each in outcomes if isinstance(each, ChangeResult)),
         batch_id=ctx.batch,
-        problem="\n".join(problems) or None,
+        problem="\n".join(problems + stranded) or None,
         remaining=tuple(remaining),
         notes=notes,
     )

@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from attrs import define, field, frozen
 
 from adt_core._util.tasks import uninterrupted
+from adt_core._write.early_locks import EarlyLocks
 from adt_core._write.model import ChangeResult
 from adt_core.errors import AdtError
 
@@ -28,6 +29,7 @@ class WriteTurn:
     """The place of one change among those in flight. By default it is alone."""
 
     ahead: Sequence["WriteTurn"] = ()
+    locks: EarlyLocks = field(factory=EarlyLocks)
     locked: asyncio.Event = field(factory=asyncio.Event)
     written: asyncio.Event = field(factory=asyncio.Event)
     has_failed: bool = False
@@ -50,7 +52,7 @@ class Overlapping:
 Work = Callable[[], Awaitable[ChangeResult]] | Overlapping
 
 
-async def run_all(works: Sequence[Work]) -> list[ChangeResult | AdtError]:
+async def run_all(works: Sequence[Work], locks: EarlyLocks) -> list[ChangeResult | AdtError]:
     """The outcome of each that was started. After a failure none starts, and all have ended."""
     tasks: list[asyncio.Task[ChangeResult | AdtError]] = []
     running: dict[asyncio.Task[ChangeResult | AdtError], WriteTurn] = {}
@@ -63,7 +65,7 @@ async def run_all(works: Sequence[Work]) -> list[ChangeResult | AdtError]:
                 del running[oldest]
             if any(turn.has_failed for turn in running.values()):
                 break
-            turn = WriteTurn(tuple(running.values()))
+            turn = WriteTurn(tuple(running.values()), locks)
             tasks.append(asyncio.create_task(_run(work, turn)))
             running[tasks[-1]] = turn
             await turn.locked.wait()

@@ -14,7 +14,6 @@ from adt_core._write.activation import activate
 from adt_core._write.activation.scope import PendingDraft, drafts_in, has_text_draft, pending_in
 from adt_core._write.checks import api_release, language, offline, prechecks, syntax
 from adt_core._write.journal.entries import journal_entry, journalled
-from adt_core._write.locking.scope import locked
 from adt_core._write.merge.rebase import BasedEdit, BaseFinder
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core._write.overlap import WriteTurn
@@ -93,8 +92,8 @@ async def prepare(
         options.get("activate") or SYMBOLS in map(draft_part, reads)
     ) and ref.type.text_pool
     pool_ops = [read_pool_state(ref)] if needs_pool else []
-    results = await ctx.executor.batch(
-        [info_op, transport_op, *reads.values(), *pool_ops, *check_ops], at_once=at_once
+    results = await (ctx.at_once() if at_once else ctx).executor.batch(
+        [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
     )
 
     info = prechecks.info_from(ref, results.get(info_op), results.get(transport_op))
@@ -166,7 +165,7 @@ async def commit(
         return result
     progress.report(f"Writing {ref}")
     known = await asyncio.to_thread(lambda: {e.edit.part: e.seen_text() for e in edits})
-    async with locked(ctx, ref, _changed(result.parts)) as scope:
+    async with turn.locks.locked(ctx, ref, _changed(result.parts)) as scope:
         transport = prechecks.transport_under(scope.lock, result.transport)
         if not scope.executor.context_has_ended:  # Sessions without a cookie cannot be told apart.
             turn.locked.set()

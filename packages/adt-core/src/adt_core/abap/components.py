@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from adt_core.abap import cds
-from adt_core.abap.scopes import Member, read_definition, read_program
+from adt_core.abap.scopes import Member, Scope, read_definition, read_program
 
 
 @frozen
@@ -19,8 +19,11 @@ class Offer:
 
 def type_components(source: str) -> dict[str, Offer]:
     """Return the members of a global class or interface, by name."""
-    scope = read_definition(source)
-    return {name: _offer(name, each) for name, each in scope.members.items()} if scope else {}
+    return scope_components(scope) if (scope := read_definition(source)) else {}
+
+
+def scope_components(scope: Scope) -> dict[str, Offer]:
+    return {name: _offer(name, each) for name, each in scope.members.items()}
 
 
 def function_components(source: str) -> dict[str, Offer]:

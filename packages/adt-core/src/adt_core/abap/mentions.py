@@ -59,7 +59,7 @@ def abap_needs(sources: Sequence[str]) -> list[Dependency]:
 
 def remote_calls(sources: Sequence[str]) -> set[str]:
     """Return the function modules that are called only in another system."""
-    statements = (each.words for source in sources for each in split(source))
+    statements = (x.words for source in sources for x in split(source) if x.keyword == "CALL")
     calls = [words for words in statements if words[:2] == ["CALL", "FUNCTION"] and words[2:]]
     here = {words[2] for words in calls if "DESTINATION" not in words}
     return {words[2][1:-1].rstrip() for words in calls if words[2] not in here}

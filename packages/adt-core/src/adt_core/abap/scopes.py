@@ -7,7 +7,7 @@ from itertools import dropwhile, groupby, pairwise, takewhile
 from attrs import Factory, define, field
 
 from adt_core.abap.outline import CLOSING_KEYWORDS, Kind, is_global, opened_kind
-from adt_core.abap.statements import Statement, split
+from adt_core.abap.statements import Statement, each_statement, split
 
 METHODS = frozenset({"METHODS", "CLASS-METHODS"})
 ROUTINES = METHODS | {"EVENTS", "CLASS-EVENTS"}
@@ -128,9 +128,13 @@ def read_definition(source: str) -> Scope | None:
     """Read the definition of a global class or an interface, and skip its implementation."""
     program = Program()
     reader = _Reader(program, program.top, program.top)
-    for statement in split(source):
-        if reader.scope.kind not in _PROCEDURES or statement.keyword in CLOSING_KEYWORDS:
+    for statement in each_statement(source):
+        scope = reader.scope
+        if scope.kind not in _PROCEDURES or statement.keyword in CLOSING_KEYWORDS:
             reader.read(statement)
+        has_ended = scope.is_type and reader.scope is program.top
+        if has_ended and scope.header and is_global(scope.header.words):
+            break
     return program.main_type
 
 

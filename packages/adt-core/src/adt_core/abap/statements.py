@@ -7,6 +7,7 @@ group is atomic as well, because Python before 3.11.5 otherwise keeps what a fai
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from adt_core.errors import LimitExceeded
@@ -125,9 +126,13 @@ class Statement(NamedTuple):
         return "".join(parts)
 
 
-def split(source: str) -> list[Statement]:  # noqa: C901 - one loop, because calls cost speed
+def split(source: str) -> list[Statement]:
     """Return the statements, with chains expanded. Source with syntax errors is split as well."""
-    statements: list[Statement] = []
+    return list(each_statement(source))
+
+
+def each_statement(source: str) -> Iterator[Statement]:  # noqa: C901 - calls cost speed
+    """Like `split`, for a reader that may stop early."""
     position, line = 0, 1
     in_macro = False
     prefix: tuple[int, int] | None = None
@@ -167,13 +172,12 @@ def split(source: str) -> list[Statement]:  # noqa: C901 - one loop, because cal
         statement = Statement(
             source, start, end, first, line, keyword, terminator, inherited, in_macro
         )
-        statements.append(statement)
+        yield statement
         if keyword in _MODE_KEYWORDS:
             in_macro = in_macro or (keyword == "DEFINE" and len(statement.words) == 2)
             if body := _native_body(statement):
-                statements.append(body)
+                yield body
                 position, line = body.end, body.last_line
-    return statements
 
 
 def without_comments(code: str) -> str:

@@ -8,6 +8,7 @@ from attrs import frozen
 from adt_core.errors import InvalidInput
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef, locate
+from adt_core.ops.documents import CODECS, editable_text
 from adt_core.ops.source import decode_text
 from adt_core.ops.system import FEED
 from adt_core.wire import xml
@@ -70,7 +71,7 @@ def _transport(entry: xml.Node) -> str:
 
 
 def content(uri: str) -> Operation[str]:
-    """Read the text of one version.
+    """Read the text of one version. For a type without source, that is its fields as JSON.
 
     Some GETs change a system, so the path is built anew from the parts that are understood.
     """
@@ -83,4 +84,10 @@ def content(uri: str) -> Operation[str]:
     is_document = ref.type.content is types.Content.DOCUMENT and ref.type in VERSIONED
     accept = "text/plain, */*;q=0.8" if is_document else "text/plain"
     request = get(ref.uri + found["rest"], accept=accept)
-    return Operation(request, lambda response: decode_text(None, response).text, Effect.READ)
+
+    def decode(response: Response) -> str:
+        text = decode_text(None, response).text
+        is_fields = ref.type in CODECS and text.startswith("<")
+        return editable_text(ref, text.encode()) if is_fields else text
+
+    return Operation(request, decode, Effect.READ)

@@ -5,7 +5,7 @@ Lists and lines can run to tens of megabytes. Their operations therefore yield t
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from sys import intern
 from urllib.parse import unquote
 
@@ -54,7 +54,8 @@ class Usage:
 class UsageList:
     """Each usage with the identifier by which SAP gives its lines, and SAP's count of objects."""
 
-    entries: list[tuple[Usage, str]]
+    entries: Iterator[tuple[Usage, str]]
+    length: int
     total: int | None
 
 
@@ -153,45 +154,45 @@ def member_in(uri: str) -> tuple[str, str] | None:
     return (unquote(found[1]), unquote(found[2])) if found else None
 
 
-@frozen
-class _UsageRow:
-    parent: str
-    type: str
-    name: str
+_Row = tuple[str, str, str]
+"""The parent's URI, the type and the name."""
 
 
 def read_usages(body: bytes) -> UsageList:
     """Fold SAP's flattened tree, whose rows come in any order, into usages with their owners."""
-    rows: dict[str, _UsageRow] = {}
-    entries: list[tuple[Usage, str]] = []
+    # Plain tuples of text, which the garbage collector drops from its lists. As many objects
+    # would start full collections, and those stop every thread.
+    rows: dict[str, _Row] = {}
+    found: list[tuple[str, str, str, str, str, str]] = []
 
     def visit(node: xml.Node) -> None:
         about = node.child("adtObject")
         uri, identifier = node["uri"], node.text("objectIdentifier").strip()
-        row = _UsageRow(
-            intern(node["parentUri"]), intern(about["adtcore:type"]), about["adtcore:name"]
-        )
-        rows.setdefault(uri, row)
-        traits = node["usageInformation"]
+        kind, name = intern(about["adtcore:type"]), about["adtcore:name"]
+        rows.setdefault(uri, (intern(node["parentUri"]), kind, name))
+        traits = intern(node["usageInformation"])
         if traits or identifier or node["isResult"] == "true":
+            package = intern(about.child("adtcore:packageRef")["adtcore:name"])
+            found.append((kind, name, package, uri, traits, identifier))
+
+    def entries() -> Iterator[tuple[Usage, str]]:
+        for kind, name, package, uri, traits, identifier in found:
             usage = Usage(
-                type=row.type,
-                name=row.name,
-                package=intern(about.child("adtcore:packageRef")["adtcore:name"]),
+                type=kind,
+                name=name,
+                package=package,
                 uri=uri,
                 is_direct="gradeDirect" in traits or "grade" not in traits,
                 is_test="includeTest" in traits and "includeProductive" not in traits,
             )
-            entries.append((usage, identifier))
+            yield _owned(usage, rows), identifier
 
     root = xml.stream(body, "usageReferenceResult", "referencedObjects/referencedObject", visit)
-    for index, (usage, identifier) in enumerate(entries):
-        entries[index] = _owned(usage, rows), identifier
     total = root["numberOfResults"]
-    return UsageList(entries, int(total) if total.isdecimal() else None)
+    return UsageList(entries(), len(found), int(total) if total.isdecimal() else None)
 
 
-def _owned(usage: Usage, rows: dict[str, _UsageRow]) -> Usage:
+def _owned(usage: Usage, rows: dict[str, _Row]) -> Usage:
     """The usage under its object's name, not its member's. A function module keeps its own."""
     if find_type(usage.type):
         return usage
@@ -201,13 +202,13 @@ def _owned(usage: Usage, rows: dict[str, _UsageRow]) -> Usage:
         return evolve(usage, type=ref.type.code, name=ref.name, member=member)
     own = owner = rows[usage.uri]
     for _ in range(_MAX_NESTING):
-        parent = rows.get(owner.parent)
-        if not parent or parent.type == PACKAGE.code or find_type(owner.type):
+        parent = rows.get(owner[0])
+        if not parent or parent[1] == PACKAGE.code or find_type(owner[1]):
             break
         owner = parent
     if owner is own:
         return evolve(usage, type=usage.type or (member_in(usage.uri) or ("", ""))[0])
-    return evolve(usage, type=owner.type, name=owner.name, member=usage.name)
+    return evolve(usage, type=owner[1], name=owner[2], member=usage.name)
 
 
 def read_snippets(body: bytes) -> dict[str, list[Snippet]]:

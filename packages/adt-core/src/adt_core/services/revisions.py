@@ -8,10 +8,9 @@ from adt_core._context.base import Service
 from adt_core._repository.identifying import identify
 from adt_core.errors import NotFound, Unsupported
 from adt_core.objects.naming import TypeName, named_or_searched
-from adt_core.objects.refs import ObjectRef, locate
+from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import ObjectType
 from adt_core.ops import revisions as ops
-from adt_core.ops.documents import CODECS, editable_text
 from adt_core.ops.revisions import Revision
 
 __all__ = ["History", "ObjectRef", "ObjectType", "Revision", "Revisions", "TypeName"]
@@ -77,8 +76,4 @@ class Revisions(Service):
             NotFound: There is no such version.
 
         """
-        text = await self._ctx.executor.run(ops.content(uri))
-        ref = locate(uri.strip()).ref
-        if ref and ref.type in CODECS and text.startswith("<"):
-            return editable_text(ref, text.encode())
-        return text
+        return await self._ctx.executor.run(ops.content(uri))

@@ -108,13 +108,13 @@ def is_doubtful(request: Request, reply: Response) -> bool:
     )
 
 
-def plan(requests: Sequence[Request], in_flight: int) -> list[list[int]]:
+def plan(requests: Sequence[Request], in_flight: int, *, at_once: bool = False) -> list[list[int]]:
     """Group reads, by their indexes, into envelopes. A group of one is a single request.
 
     The parts of an envelope share an ABAP session, and nobody has measured what they leave in its
     buffers. So two versions of a resource go in different envelopes, as do two checks of an object.
     A check can hold unsaved text, and comes after the reads. A run cannot be repeated, and goes
-    alone.
+    alone. `at_once` uses all requests that may be in flight, even for a few reads.
     """
     variants: defaultdict[object, list[object]] = defaultdict(list)
     layers: defaultdict[int, list[int]] = defaultdict(list)
@@ -126,7 +126,7 @@ def plan(requests: Sequence[Request], in_flight: int) -> list[list[int]]:
                 variants[subject].append(variant)
             layers[variants[subject].index(variant)].append(index)
     for layer in layers.values():
-        for span in spread(len(layer), in_flight):
+        for span in spread(len(layer), in_flight, 1 if at_once else _MIN_PARTS):
             indexes = layer[span.start : span.stop]
             groups.append(sorted(indexes, key=lambda index: requests[index].path == _CHECKS))
     return groups
@@ -139,8 +139,8 @@ def _subject(request: Request) -> tuple[object, object]:
     return request.path, dict(request.query).get("version")
 
 
-def spread(count: int, in_flight: int) -> list[range]:
+def spread(count: int, in_flight: int, fewest: int = _MIN_PARTS) -> list[range]:
     """Cut `count` reads into envelopes of even size, since SAP runs the parts of each in turn."""
     rounds = -(-count // (MAX_PARTS * in_flight))
-    envelopes = max(min(rounds * in_flight, count // _MIN_PARTS), 1)
+    envelopes = max(min(rounds * in_flight, count // fewest), 1)
     return [range(count * i // envelopes, count * (i + 1) // envelopes) for i in range(envelopes)]

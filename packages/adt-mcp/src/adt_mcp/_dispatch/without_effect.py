@@ -6,6 +6,7 @@ Models fill in parameters that they do not need, so these are remarked on, and n
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any, NamedTuple
 
 from adt_core.objects import types
@@ -177,10 +178,9 @@ def _found(action: Action, arguments: object, reply: Reply) -> Iterator[tuple[st
     given = _given(arguments)
     if action.id not in {"SAPWrite.history", "SAPWrite.undo"}:  # There, `group` is a filter.
         yield from _by_type(arguments, given)
-    for rule in RULES:
+    for rule in _rules_of(action.id):
         names = [name for name in rule.parameters.split() if name in given]
-        is_meant = any(fnmatchcase(action.id, each) for each in rule.actions.split())
-        if names and is_meant and rule.test(arguments):
+        if names and rule.test(arguments):
             yield from ((name, rule.reason) for name in names)
     for item in getattr(arguments, "objects", ()) if "objects" in given else ():
         if _row(item):
@@ -190,6 +190,11 @@ def _found(action: Action, arguments: object, reply: Reply) -> Iterator[tuple[st
                 yield from ((x, "the type has source") for x in _FIELDS.split() if x in own)
     if action.changes and "transport" in given and reply.ok and _is_local(reply.data):
         yield "transport", "a local package records no changes"
+
+
+@cache
+def _rules_of(action: str) -> list[Rule]:
+    return [x for x in RULES if any(fnmatchcase(action, each) for each in x.actions.split())]
 
 
 def _by_type(arguments: Any, given: list[str]) -> Iterator[tuple[str, str]]:

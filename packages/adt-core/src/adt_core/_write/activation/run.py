@@ -61,6 +61,7 @@ async def activate(
     """
     ctx = ctx.workflow()
     refs = list(dict.fromkeys(refs))
+    ctx = ctx.at_once() if len(refs) > 1 else ctx
     ctx.executor.require(Effect.WRITE, about=refs)
     for ref in refs:
         ref.type.require(Verb.ACTIVATE)

@@ -72,34 +72,42 @@ async def locked(
 
     The planned `changes` tell what to lock: text elements and messages have locks of their own.
     """
+    async with ctx.memory.turn(ref), locked_in_turn(ctx, ref, changes) as scope:
+        yield scope
+
+
+@asynccontextmanager
+async def locked_in_turn(
+    ctx: ServiceContext, ref: ObjectRef, changes: Sequence[PartChange]
+) -> AsyncIterator[LockScope]:
+    """Like `locked`, within `memory.turn(ref)`."""
     in_pool = [change.part in CATEGORIES for change in changes]
     text_pool = any(in_pool) and all(in_pool)
     needs_both = any(in_pool) and not text_pool
     is_messages = changes and ref.type is types.MESSAGE_CLASS
     numbers = messages.touched(changes[0].before, changes[0].after) if is_messages else []
-    async with ctx.memory.turn(ref):
-        if changes and all(change.part in API_PARTS for change in changes):  # These take no lock.
-            yield LockScope(ctx.executor, Lock(ref, ""), is_kept=True)
-            return
-        held = None if text_pool else ctx.memory.state(HeldLocks).use(ref)
-        if held is None:
-            uri = pool_uri(ref) if text_pool else None
-            async with _locked_anew(ctx, ref, uri, numbers) as scope:
-                if needs_both:
-                    await scope.lock_pool()
-                yield scope
-            return
-        scope = LockScope(ctx.executor.in_session_of(held.executor), held.lock, is_kept=True)
-        try:
+    if changes and all(change.part in API_PARTS for change in changes):  # These take no lock.
+        yield LockScope(ctx.executor, Lock(ref, ""), is_kept=True)
+        return
+    held = None if text_pool else ctx.memory.state(HeldLocks).use(ref)
+    if held is None:
+        uri = pool_uri(ref) if text_pool else None
+        async with _locked_anew(ctx, ref, uri, numbers) as scope:
             if needs_both:
                 await scope.lock_pool()
             yield scope
-        except LockLost as error:
-            await drop(ctx, ref)
-            error.add_note(f"{ref} is no longer kept locked.")
-            raise
-        finally:
-            await scope.release()
+        return
+    scope = LockScope(ctx.executor.in_session_of(held.executor), held.lock, is_kept=True)
+    try:
+        if needs_both:
+            await scope.lock_pool()
+        yield scope
+    except LockLost as error:
+        await drop(ctx, ref)
+        error.add_note(f"{ref} is no longer kept locked.")
+        raise
+    finally:
+        await scope.release()
 
 
 @asynccontextmanager

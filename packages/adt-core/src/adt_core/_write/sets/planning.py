@@ -110,32 +110,23 @@ async def prepare_all(
             edits = [chain.edit for chain in member.chains.values()]
             member.plan = await update.prepare(ctx, ref, edits, own)
 
-    await for_each(members, prepare)
-
-
-async def for_each(
-    members: Sequence[SetMember], work: Callable[[SetMember], Awaitable[None]], *, probes: int = 1
-) -> None:
-    """Do some work that changes nothing for all members side by side, and raise all its faults.
-
-    The first `probes` go ahead, since they find out about the system for all.
-    """
-
     async def attempt(member: SetMember) -> AdtError | None:
         try:
-            await work(member)
+            await prepare(member)
         except AdtError as error:
+            if isinstance(error, LogonFailed | NetworkError):  # The others would fare no better.
+                raise_for([(member, error)])
             return error
         return None
 
-    faults = await gather(map(attempt, members[:probes]))
-    if not any(isinstance(fault, LogonFailed | NetworkError) for fault in faults):
-        faults += await gather(map(attempt, members[probes:]))
-    raise_together(_each_once(zip(members, faults, strict=False)))
+    ahead = ctx.config.max_concurrent  # These find out about the system for all.
+    faults = await gather(map(attempt, members[:ahead]))
+    faults += await gather(map(attempt, members[ahead:]))
+    raise_for(zip(members, faults, strict=True))
 
 
-def _each_once(faults: Iterable[tuple[SetMember, AdtError | None]]) -> list[AdtError]:
-    """The faults with their items. Of those that differ only in the object, the first stays."""
+def raise_for(faults: Iterable[tuple[SetMember, AdtError | None]]) -> None:
+    """Raise the faults with their items, and only one of those that differ only in the object."""
     alike: dict[str, list[tuple[SetMember, AdtError]]] = {}
     for member, fault in faults:
         if fault:
@@ -145,7 +136,7 @@ def _each_once(faults: Iterable[tuple[SetMember, AdtError | None]]) -> list[AdtE
             fault.add_note(f"(Item {', '.join(map(str, member.items))}, {member.ref}.)")
         if rest:
             fault.add_note(f"The same holds for {listed(str(other.ref) for other, _ in rest)}.")
-    return [group[0][1] for group in alike.values()]
+    raise_together([group[0][1] for group in alike.values()])
 
 
 def raise_together(faults: Sequence[AdtError]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from attrs import define, evolve
+from attrs import define, evolve, field
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import new_id
@@ -16,9 +16,9 @@ from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
 from adt_core._write.delete import Deletion
 from adt_core._write.deletion_order import still_needed, users_first
+from adt_core._write.early_locks import EarlyLocks
 from adt_core._write.journal import past
 from adt_core._write.journal.entries import journal_entry
-from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ActivationReport, ChangeResult, ObjectActivation, WriteOptions
 from adt_core._write.overlap import Overlapping, Work, WriteTurn
 from adt_core._write.review import as_dry_run, review_change
@@ -58,11 +58,12 @@ async def apply(
         raise
     if options.get("dry_run"):
         return await run.preview()
-    await run.clear()
-    run.ctx = evolve(run.ctx, batch=(batch := new_id()))
-    async with unfinished.working_on(ctx, batch):
-        await unfinished.store(ctx, run.to_store(batch))
-        return await run.carry_out(batch, rolls_back=True)
+    async with run.locks:
+        await run.clear()
+        run.ctx = evolve(run.ctx, batch=(batch := new_id()))
+        async with unfinished.working_on(ctx, batch):
+            await unfinished.store(ctx, run.to_store(batch))
+            return await run.carry_out(batch, rolls_back=True)
 
 
 async def finish(ctx: ServiceContext, plan: UnfinishedSet, options: WriteOptions) -> BatchResult:
@@ -76,9 +77,10 @@ async def finish(ctx: ServiceContext, plan: UnfinishedSet, options: WriteOptions
         )
         if options.get("dry_run"):
             return await run.preview()
-        await run.clear()
-        await unfinished.store(ctx, evolve(plan, is_taken_back=False))
-        return await run.carry_out(plan.id, rolls_back=False)
+        async with run.locks:
+            await run.clear()
+            await unfinished.store(ctx, evolve(plan, is_taken_back=False))
+            return await run.carry_out(plan.id, rolls_back=False)
 
 
 async def require_written(ctx: ServiceContext, plan: UnfinishedSet) -> str:
@@ -146,6 +148,7 @@ class _Run:
     notes: tuple[str, ...] = ()
     is_writing: bool = True
     """Nothing was activated or deleted yet."""
+    locks: EarlyLocks = field(factory=EarlyLocks)
 
     @property
     def members(self) -> list[SetMember]:
@@ -167,14 +170,17 @@ class _Run:
             head = "Nothing was changed: a change set is made whole or not at all."
             raise Declined("\n".join([head, *verdict.notes]))
         self.notes = verdict.notes
-        # The first write takes its lock before anything has changed.
-        await planning.for_each(self.members[1:], lambda m: try_lock(self.ctx, m.plan), probes=0)
+        only_edits = all(isinstance(member.plan, Plan) for member in self.members)
+        refusals = await self.locks.take(self.ctx, previews, only_edits=only_edits)
+        planning.raise_for((member, refusals.get(member.ref)) for member in self.members)
 
     def to_store(self, batch: str) -> UnfinishedSet:
         planned = tuple(
             evolve(
                 journal_entry(self.ctx, plan.preview, plan.preview.description),
-                language_version=plan.header.language_version if isinstance(plan, Creation) else None,
+                language_version=plan.header.language_version
+                if isinstance(plan, Creation)
+                else None,
             )
             for plan in (member.plan for member in self.members)
         )
@@ -208,7 +214,7 @@ class _Run:
             [(member.ref, self._work(member)) for member in members]
             for members in (self.writes, self.deletions)
         )
-        result = await run_steps(self.ctx, writes, self.notes)
+        result = await run_steps(self.ctx, writes, self.notes, self.locks)
         has_failed, self.is_writing = not result.ok, False
         if self.options.get("activate") and not has_failed:
             result = await activate_together(self.ctx, result, self.options)

@@ -5,7 +5,7 @@ undo that failed anywhere is finished by calling it again.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -22,9 +22,9 @@ from adt_core._write.checks import prechecks
 from adt_core._write.create import Creation
 from adt_core._write.delete import Deletion
 from adt_core._write.deletion_order import still_needed, users_first
+from adt_core._write.early_locks import EarlyLocks
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
-from adt_core._write.lock_trial import try_lock
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.overlap import Overlapping, Work, WriteTurn
 from adt_core._write.review import ReviewResult, as_dry_run, review_change
@@ -115,8 +115,8 @@ async def undo(
         if each.plan and each.restores and not (is_rollback or options.get("dry_run")):
             restore.require_both_versions(ctx, each.deletion, options)
 
-    ordered = list(reversals.values())
-    for some in (ordered[:1], ordered[1:]):  # The first finds out about the system for all.
+    ordered, ahead = list(reversals.values()), ctx.config.max_concurrent
+    for some in (ordered[:ahead], ordered[ahead:]):  # The first find out about the system for all.
         await gather(map(prepare, some))
     idle = [each for each in reversals.values() if not each.plan]
     notes = tuple(
@@ -144,17 +144,17 @@ async def undo(
     verdict = ReviewResult([{part.part: part.after for part in p.parts} for p in previews])
     if not is_rollback:
         ctx, verdict = await review_change(ctx, previews, pending, options)
-        due = [
-            plan for (_, plan), texts in zip(plans, verdict.texts, strict=True) if texts is not None
-        ]
-        await gather(try_lock(ctx, plan) for plan in due[1:])  # The first write takes its own.
     steps = [
         (each.ref, _work(evolve(ctx, undoes=each.ids), each, plan, texts, options))
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
         if texts is not None
     ]
     notes += () if is_rollback else _on_packages(previews)
-    batch = await run_steps(ctx, [s for s in steps if s[0] not in late], notes + verdict.notes)
+    async with EarlyLocks() as locks:
+        if not is_rollback:
+            await _lock_early(ctx, locks, dict(steps), previews)
+        early = [step for step in steps if step[0] not in late]
+        batch = await run_steps(ctx, early, notes + verdict.notes, locks)
     members = [member for each in reversals.values() for member in each.members]
     batch = evolve(batch, results=(*batch.results, *members))
     if options.get("activate") and (batch.ok or is_rollback):  # Half an undo must not go live.
@@ -169,6 +169,18 @@ async def undo(
     again = ("The undo is not finished. Repeat it: it goes on, and no further back.",)
     is_open = not all(each.is_finished for each in reversals.values())
     return evolve(batch, results=tuple(results), notes=batch.notes + (again if is_open else ()))
+
+
+async def _lock_early(
+    ctx: ServiceContext,
+    locks: EarlyLocks,
+    works: Mapping[ObjectRef, Work],
+    previews: Sequence[ChangeResult],
+) -> None:
+    due = [preview for preview in previews if preview.ref in works]
+    only_edits = all(isinstance(work, Overlapping) for work in works.values())
+    if refusals := await locks.take(ctx, due, only_edits=only_edits):
+        raise next(iter(refusals.values()))
 
 
 def _on_packages(previews: Sequence[ChangeResult]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from functools import cache
 from adt_core._context.base import ServiceContext
 from adt_core._util import progress
 from adt_core._util.spelling import spelled
+from adt_core._util.tasks import gather
 from adt_core.abap import names
 from adt_core.abap.names import DeclaredName
 from adt_core.abap.statements import split
@@ -69,17 +70,20 @@ async def plan_rename(
         found += [span for each in parameters for span in names.documented(text, each, old)]
         plan.change(part, text, [(*at, names.spelt_like(text[slice(*at)], new)) for at in found])
         declared += [(part, each) for each in own]
-    try:
-        await ctx.executor.run(refactoring.preview_rename(proposal, new, transport))
-    except SapError as error:
-        error.add_note(f"SAP does not accept renaming {old} to {new}. Nothing was written.")
-        raise
+
+    async def ask_sap() -> None:
+        try:
+            await ctx.executor.run(refactoring.preview_rename(proposal, new, transport))
+        except SapError as error:
+            error.add_note(f"SAP does not accept renaming {old} to {new}. Nothing was written.")
+            raise
 
     local = next((d for _, d in declared if d.scope.procedure and d.role != "parameter"), None)
     if local:
+        await ask_sap()
         _mention_locally(plan, place, local)
     else:
-        await _mention_everywhere(ctx, plan, newest, place)
+        await gather([ask_sap(), _mention_everywhere(ctx, plan, newest, place)])
     notes = dict.fromkeys([await _unseen_users(ctx, part, each) for part, each in declared])
     plan.notes += filter(None, notes)
     plan.is_incomplete = any(notes)

@@ -34,7 +34,7 @@ async def texts_of(ctx: ServiceContext, refs: Iterable[ObjectRef]) -> dict[Part,
     """The newest parts of objects. One that is gone is left out, and other failures are raised."""
     keys: list[sources.Key] = [(ref, part, "inactive") for ref in refs for part in ref.type.parts]
     texts = {}
-    for (ref, part, _), got in (await sources.fetch(ctx, keys)).items():
+    for (ref, part, _), got in (await sources.fetch(ctx.at_once(), keys)).items():
         if not isinstance(got, AdtError):
             texts[ref, part] = got.text
         elif not isinstance(got, NotFound):
@@ -45,7 +45,7 @@ async def texts_of(ctx: ServiceContext, refs: Iterable[ObjectRef]) -> dict[Part,
 
 async def active_texts(ctx: ServiceContext, parts: Sequence[Part]) -> dict[Part, str]:
     """The active texts of those parts that have one."""
-    found = await sources.read_parts(ctx, parts, "active")
+    found = await sources.read_parts(ctx.at_once(), parts, "active")
     return {(each.ref, each.part): each.text for each in found if each.version == "active"}
 
 

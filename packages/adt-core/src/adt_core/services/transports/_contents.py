@@ -56,7 +56,7 @@ def _belongs(member: ObjectRef, group: ObjectRef) -> bool:
 
 async def inspect(ctx: ServiceContext, request: TransportRequest, number: str) -> Contents:
     """Read the state of each object, since SAP's inactive list has only the caller's drafts."""
-    scope = await objects_in(ctx, transport=number)
+    scope = await objects_in(ctx, transport=number, request=request)
     lookups = {ref: read_info(ref) for ref in await with_members(ctx, scope.refs)}
     listing = inactive_objects()
     results = await ctx.executor.batch([listing, *lookups.values()])

@@ -48,11 +48,11 @@ async def dependencies(
         for ref, home in homes.items()
         if home and not home.startswith("$")
     )
-    await needs.resolve(users, standard_too=bool(target))
+    judge = _Judge(ctx, request, needs, users)
+    await needs.resolve(users, judge.locate_custom, standard_too=bool(target))
     reached = dict.fromkeys(each for user in users for each in user.reached)
     outside = [x for x in reached if not (x.ref and is_carried(request, x.ref))]
     named = {each for user in users for each, is_named in user.reached.items() if is_named}
-    judge = _Judge(ctx, request, needs, users)
     summary = f"{len(named.intersection(outside))} object(s) outside the request"
     if target:
         await judge.by_target(target, outside)
@@ -83,9 +83,13 @@ class _Judge:
     local: set[Needed] = field(factory=set)
     holders: dict[Needed, RequestHeader] = field(factory=dict)
     """The other open request that holds each."""
+    _located: set[Needed] = field(factory=set)
+
+    async def locate_custom(self, objects: Sequence[Needed]) -> None:
+        outside = (x for x in objects if not (x.ref and is_carried(self.request, x.ref)))
+        await self._locate([each for each in outside if each.is_custom])
 
     async def by_requests(self, objects: Sequence[Needed]) -> None:
-        await self._locate(objects)
         for each in filter(self.local.__contains__, objects):
             self._missing(each, f"is local (package {each.package})")
         refs = [x.ref for x in self.holders if x.ref and x.ref.type.version_feeds]
@@ -128,7 +132,7 @@ class _Judge:
             if twin and twin.ref and each in self.needs.offered
         }
         texts = await sources.fetch(target, keys.values())
-        await self._locate([x for x in objects if x.is_custom or not there[x]])
+        await self._locate([each for each in objects if not there[each]])
 
         def judge() -> None:
             for each in objects:
@@ -163,8 +167,10 @@ class _Judge:
 
     async def _locate(self, objects: Sequence[Needed]) -> None:
         """Find out which of them are local, and which another request holds."""
-        self.local = {each for each in objects if each.package.startswith("$")}
-        ops = {x: transport_check(x.ref) for x in objects if x.ref and x not in self.local}
+        new = [each for each in objects if each not in self._located]
+        self._located.update(new)
+        self.local.update(each for each in new if each.package.startswith("$"))
+        ops = {x: transport_check(x.ref) for x in new if x.ref and x not in self.local}
         results = await self.ctx.executor.batch(ops.values())
         for needed, op in ops.items():
             if isinstance(check := results.get(op), AdtError):

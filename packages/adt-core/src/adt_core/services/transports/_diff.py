@@ -1,6 +1,6 @@
 """What a request changes on this system, from the versions that name it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from attrs import frozen
 
@@ -10,16 +10,16 @@ from adt_core._util import progress
 from adt_core._util.tasks import gather
 from adt_core.abap.merge import unified_diff
 from adt_core.abap.text import is_template
-from adt_core.errors import AdtError, NotFound, Unsupported
+from adt_core.errors import AdtError, InvalidInput, NotFound, Unsupported
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN
 from adt_core.ops import revisions
 from adt_core.ops.revisions import ACTIVE, DRAFT, Revision
 from adt_core.ops.transports import TransportRequest
-from adt_core.services.revisions import Revisions
 from adt_core.services.transports._contents import with_members
 
 Feeds = dict[tuple[ObjectRef, str], list[Revision]]
+_Sides = dict[tuple[ObjectRef, str], tuple[Revision | None, Revision]]
 
 
 @frozen(kw_only=True)
@@ -103,7 +103,7 @@ def span(feed: Sequence[Revision], numbers: Collection[str], *, is_open: bool) -
 
 
 async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> TransportDiff:
-    scope = await objects_in(ctx, transport=number)
+    scope = await objects_in(ctx, transport=number, request=request)
     progress.report(f"Reading the versions of {len(scope.refs)} objects")
     feeds, gaps = await read_feeds(ctx, scope.refs)
     numbers = {request.number, *(task.number for task in request.tasks)}
@@ -143,31 +143,56 @@ async def diff(ctx: ServiceContext, request: TransportRequest, number: str) -> T
             whole = ref.container or ref
             started[whole] = max(started.get(whole, ""), found.base.timestamp)
 
-    async def compare(ref: ObjectRef, part: str, found: Span) -> TransportPartDiff | Skipped | None:
+    sides: _Sides = {}
+    for (ref, part), found in spans.items():
         after, before = found.versions[0], found.base
         # SAP can name the request on every part. One that is no younger than the version from
         # which another part started was there before.
         since = started.get(ref.container or ref, "")
         if not before and len(found.versions) == 1 and "" < after.timestamp <= since:
             before = after
-        uris = dict.fromkeys(each.uri for each in (before, after) if each)
-        try:
-            texts = await gather(map(Revisions(ctx).source, uris))
-        except AdtError as error:
-            return Skipped(ref.label(part), error.message)
-        old, new = texts[0] if before else "", texts[-1]
-        if part != MAIN and is_template(old) and is_template(new):
-            return None
-        text = unified_diff(old, new, old_label=_label(before), new_label=_label(after))
-        return TransportPartDiff(ref=ref, part=part, before=before, after=after, diff=text)
-
-    compared = await gather(compare(*key, found) for key, found in spans.items())
+        sides[ref, part] = before, after
+    parts, unread = await _compared(ctx, sides)
     return TransportDiff(
         number=number,
-        parts=tuple(each for each in compared if isinstance(each, TransportPartDiff)),
-        skipped=(*scope.skipped, *gaps, *(x for x in compared if isinstance(x, Skipped))),
+        parts=tuple(parts),
+        skipped=(*scope.skipped, *gaps, *unread),
         notes=tuple(notes),
     )
+
+
+async def _compared(
+    ctx: ServiceContext, sides: _Sides
+) -> tuple[list[TransportPartDiff], list[Skipped]]:
+    """The diff of each part, and the parts whose versions could not be read."""
+    texts: dict[str, str | AdtError] = {}
+
+    async def read(uris: Iterable[str]) -> None:
+        ops = {}
+        for uri in uris:
+            try:
+                ops[uri] = revisions.content(uri)
+            except InvalidInput as error:
+                texts[uri] = error
+        results = await ctx.executor.batch(ops.values())
+        texts.update({uri: results.get(op) for uri, op in ops.items()})
+
+    # Two versions of a source never share an envelope.
+    olds = (before.uri for before, after in sides.values() if before and before != after)
+    await gather([read(olds), read(after.uri for _, after in sides.values())])
+    parts, unread = [], []
+    for (ref, part), (before, after) in sides.items():
+        old, new = texts[before.uri] if before else "", texts[after.uri]
+        if isinstance(old, AdtError):
+            unread.append(Skipped(ref.label(part), old.message))
+        elif isinstance(new, AdtError):
+            unread.append(Skipped(ref.label(part), new.message))
+        elif part == MAIN or not (is_template(old) and is_template(new)):
+            text = unified_diff(old, new, old_label=_label(before), new_label=_label(after))
+            parts.append(
+                TransportPartDiff(ref=ref, part=part, before=before, after=after, diff=text)
+            )
+    return parts, unread
 
 
 def _label(revision: Revision | None) -> str:

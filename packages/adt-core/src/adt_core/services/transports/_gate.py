@@ -55,7 +55,7 @@ async def gate(
     progress.report(f"Looking at the objects of {number}")
     holder = request.task(number) or request
     try:
-        contents = await inspect(ctx, request, number)
+        contents = await inspect(ctx.at_once(), request, number)
         others = await _sourceless.judge(ctx, holder.entries, contents)
     except AdtError as error:
         return GateReport(number, (check_result("objects", "", (), [str(error)]),))
@@ -74,7 +74,9 @@ async def gate(
         notes.append(f"{number} is no longer modifiable. Its objects were checked as they are now.")
     steps: dict[str, Callable[[str], Awaitable[GateCheck]]] = {
         "route": partial(route, ctx, request, contents),
-        "dependencies": partial(dependencies, ctx, request, contents, others, target=rules.target),
+        "dependencies": partial(
+            dependencies, ctx.at_once(), request, contents, others, target=rules.target
+        ),
         "left behind": partial(left_behind, ctx, request, contents, allow_split=rules.allow_split),
         "overtaking": partial(overtaking, ctx, request, contents, rules.log),
         "syntax": partial(_syntax, ctx, contents.refs),

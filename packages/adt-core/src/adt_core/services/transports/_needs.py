@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 
 from attrs import define, field, frozen
 
@@ -10,9 +10,10 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import lookup, packages, sources
 from adt_core._repository.offered import components, has_components
 from adt_core._repository.used_names import uses
+from adt_core._util.tasks import gather
 from adt_core.abap import mentions
-from adt_core.abap.components import Offer
-from adt_core.abap.dependencies import Dependency, Relation
+from adt_core.abap.components import Offer, scope_components
+from adt_core.abap.dependencies import BUILT_IN, Dependency, Relation
 from adt_core.abap.mentions import Mentions
 from adt_core.abap.outline import methods
 from adt_core.abap.scopes import Member, Scope, read_definition, read_program
@@ -98,8 +99,17 @@ class Needs:
                 self.gaps.append(f"{ref.label(part)} could not be read: {outcome.message}")
         return await asyncio.to_thread(lambda: [_user(*each) for each in texts.items()])
 
-    async def resolve(self, users: Sequence[Dependant], *, standard_too: bool) -> None:
-        """Find the objects that each user names, and those that it reaches through them."""
+    async def resolve(
+        self,
+        users: Sequence[Dependant],
+        meanwhile: Callable[[Sequence[Needed]], Awaitable[None]],
+        *,
+        standard_too: bool,
+    ) -> None:
+        """Find the objects that each user names, and those that it reaches through them.
+
+        `meanwhile` is given those that were found, and runs while their sources are parsed.
+        """
         waiting = [(user, each) for user in users for each in user.names]
         for depth in range(_DEPTH):
             names = dict.fromkeys(each.name for _, each in waiting if each.name not in self._hits)
@@ -109,7 +119,8 @@ class Needs:
                 if (needed := self._find(each)) and needed not in user.reached:
                     user.reached[needed] = not depth
                     new.append((user, needed))
-            await self._read([x for _, x in new if x.is_custom or (standard_too and not depth)])
+            unread = [x for _, x in new if x.is_custom or (standard_too and not depth)]
+            await gather([self._read(unread), meanwhile([needed for _, needed in new])])
             waiting = [(user, x) for user, needed in new for x in self._further(user, needed)]
 
     def lacking(self, user: Dependant, needed: Needed, there: Mapping[str, Offer]) -> list[str]:
@@ -169,9 +180,10 @@ class Needs:
                 if isinstance(outcome := found[key], AdtError):
                     self.gaps.append(f"{needed} could not be read: {outcome.message}")
                     continue
-                self.offered[needed] = components(key[0], outcome.text)
                 if key[0].type.is_object_oriented and (scope := read_definition(outcome.text)):
-                    self._scopes[needed] = scope
+                    self._scopes[needed], self.offered[needed] = scope, scope_components(scope)
+                else:
+                    self.offered[needed] = components(key[0], outcome.text)
                 named = uses(key[0], [outcome.text.partition("ENDCLASS")[0]])
                 self._parents[needed] = [each for each in named if each.relation in _INHERITED]
 
@@ -179,10 +191,13 @@ class Needs:
 
     def _further(self, user: Dependant, needed: Needed) -> Iterator[Dependency]:
         yield from self._parents.get(needed, ())
-        for name, member in self.offered.get(needed, {}).items():
+        offered = self.offered.get(needed, {})
+        for name, member in offered.items():
             if name in user.mentions.words:
                 for kind, _ in mentions.type_names(member.words):
-                    yield Dependency(kind, (*_OBJECTS, *mentions.DATA))
+                    is_own = kind in offered and offered[kind].words[0] == "TYPES"
+                    if not (is_own or kind in BUILT_IN or "-" in kind):
+                        yield Dependency(kind, (*_OBJECTS, *mentions.DATA))
 
 
 def _is_hidden(there: Offer, here: Offer) -> bool:
