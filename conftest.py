@@ -152,6 +152,12 @@ def sap(connect):
 
 
 @pytest.fixture
+def as_chats(monkeypatch):
+    """Each call of the test comes from an unknown chat, as on a server."""
+    monkeypatch.setattr("adt_core._context.readers.current", lambda: os.urandom(8).hex())
+
+
+@pytest.fixture
 def audit_lines(tmp_path):
     """Reads the audit log of this test, without the lines that announce a request."""
     path = tmp_path / "home" / "state" / "audit.jsonl"

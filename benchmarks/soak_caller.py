@@ -8,13 +8,14 @@ from collections import Counter
 from functools import partial
 
 from mcp_process import Answer
-from soak_oracle import NOT_MADE, OPEN, SAVED, Oracle, Slots, slots_in
+from soak_oracle import NOT_MADE, OPEN, SAVED, Oracle, Slots, Write, slots_in
 from soak_process import Process
 from soak_sets import Sets
 from soak_system import CLASSES, FAILING, PROGRAMS, SLOTS, source_of, statement, type_of
 
 CANCELLED = 0.04
 _CONFLICT = re.compile("Read it again|is not in|expectedHash")
+_HASH = re.compile(r"(?:, hash |expectedHash=)(\w+)")
 _REVIEW = re.compile(r"reviewToken=(\w+).*accept=(\[[\d, ]+\])")
 _STEPS = {
     "read": 14,
@@ -54,6 +55,8 @@ class Chat:
         self._free, self._tokens, self._sets = work.free, work.tokens, work.sets
         self.kept = process.kept
         self._pictures: dict[str, Slots] = {}
+        self._hashes: dict[str, str] = {}
+        """The hash in the answer to its last change, if it has not read since."""
         self._absent = set(PROGRAMS)
 
     async def run(self, until: int) -> None:
@@ -89,7 +92,8 @@ class Chat:
             await asyncio.gather(*(self._edit(dice, "replace", name, slot) for slot in slots))
         else:
             action = "update" if step == "delete" else step
-            await self._edit(dice, action, name, dice.randrange(SLOTS))
+            digest = self._hashes.get(name) if dice.random() < 0.5 else None
+            await self._edit(dice, action, name, dice.randrange(SLOTS), digest)
 
     async def _call(self, dice, label: str, tool: str, **arguments) -> Answer | None:
         self.calls[label] += 1
@@ -129,6 +133,7 @@ class Chat:
             self._absent.add(name)
         else:
             self._pictures[name] = state
+            self._hashes.pop(name, None)
             self._absent.discard(name)
 
     async def _look(self, dice, step: str) -> None:
@@ -150,7 +155,7 @@ class Chat:
         if answer and answer.ok and expected.lower() not in answer.text.lower():
             self._oracle.fail("false success", f"{step} lacks {expected}: {answer.text}")
 
-    async def _write(self, dice, action: str, name: str, arguments, **details) -> str:
+    async def _write(self, dice, action: str, name: str, arguments, **details) -> Write:
         seen = dict(self._pictures.get(name, {}))
         write = self._oracle.begin(action, name, seen=seen, **details)
         if action != "delete" and dice.random() < 0.25:
@@ -164,9 +169,11 @@ class Chat:
                 self.outcomes["conflict"] += 1
                 self._pictures.pop(name, None)
         self.outcomes[f"change {write.verdict}"] += 1
-        return write.verdict
+        return write
 
-    async def _edit(self, dice, action: str, name: str, slot: int) -> None:
+    async def _edit(
+        self, dice, action: str, name: str, slot: int, digest: str | None = None
+    ) -> None:
         token, picture = next(self._tokens), self._pictures[name]
         sent = picture | {slot: token} if action == "update" else {}
         new = statement(slot, token)
@@ -175,23 +182,30 @@ class Chat:
             "replace": {"edits": [{"old": statement(slot, picture[slot]), "new": new}]},
             "edit_method": {"method": f"m{slot}", "source": new},
         }[action]
-        verdict = await self._write(
-            dice, action, name, arguments, slot=slot, token=token, sent=sent
-        )
-        if verdict == SAVED:
+        arguments |= {"expectedHash": digest} if digest else {}
+        write = await self._write(dice, action, name, arguments, slot=slot, token=token, sent=sent)
+        given = _HASH.search(write.text)
+        if write.verdict == SAVED:
             picture[slot] = token
+            self._hashes[name] = given[1]
+        elif "expectedHash=" in write.text and action != "replace" and dice.random() < 0.6:
+            # It takes over what the refusal shows, and tries again.
+            self._pictures[name] = picture | slots_in(re.sub(r"(?m)^-.*", "", write.text))
+            self.outcomes["sent again with the hash"] += 1
+            await self._edit(dice, action, name, slot, given[1])
 
     async def _create(self, dice, name: str) -> None:
         token = next(self._tokens)
         sent = {slot: f"{token}_{slot}" for slot in range(SLOTS)}
         self._pictures.pop(name, None)
+        self._hashes.pop(name, None)
         self._absent.discard(name)
         source = {"source": source_of(name, sent)}
-        if await self._write(dice, "create", name, source, sent=sent) == SAVED:
+        if (await self._write(dice, "create", name, source, sent=sent)).verdict == SAVED:
             self._pictures[name] = dict(sent)
 
     async def _undo(self, dice, name: str) -> None:
-        verdict = await self._write(dice, "undo", name, {})
+        verdict = (await self._write(dice, "undo", name, {})).verdict
         if verdict == OPEN:  # Not knowing the outcome, it tries again.
             await self._write(dice, "undo", name, {})
         if verdict != NOT_MADE:

@@ -95,6 +95,10 @@ class Oracle:
         write.verdict, write.text, write.ended = verdict_of(text, ok=ok), text, self.now()
         if write.action == "undo" and "Nothing to write" in text:
             write.verdict = NOT_MADE
+            # The undo before it, which got no answer, may have landed while this one ran.
+            first = self._writes[write.name][-2:][0]
+            if (first.action, first.verdict, first.landed) == ("undo", OPEN, []):
+                first.landed, write.landed = write.landed, []
         moments = self.during(write.name, write.started)
         if write.verdict == SAVED:
             is_filled = not text.startswith("Created") or not write.sent or moments[-1].state

@@ -141,17 +141,19 @@ async def test_a_shorter_version_is_not_taken_for_the_base_just_for_that(sap, an
     await refusal(send(sap, "WRITE 'a'.\n\nWRITE 'b'.", "WRITE 'ours'."), "'hers'")
 
 
-async def test_a_read_after_a_conflict_settles_it(sap, anna):
+async def test_a_program_settles_a_conflict_by_reading_and_reworking_its_text(sap, anna):
     await sap.objects.read(*REPORT)
     anna("'a'", "'hers'")
     await refusal(send(sap, "'a'", "'ours'"), "no longer as you read")
+    await sap.objects.read(*REPORT)
+    await refusal(send(sap, "'a'", "'ours'"), "'hers'")
     await sap.objects.read(*REPORT)
     assert "-WRITE 'hers'." in (await send(sap, "'a'", "'both'")).notes[0]
 
 
 @pytest.mark.parametrize("rereads", [False, True])
 @pytest.mark.parametrize("old", ["WRITE 'a'.", "ENDFORM."], ids=["changed", "added"])
-async def test_one_chat_edits_the_same_line_again_and_again(connect, sim, old, rereads):
+async def test_a_program_edits_the_same_line_again_and_again(connect, sim, old, rereads):
     await connect().objects.read(*REPORT)
     for number in range(4):
         new = f"WRITE {number}." + ("\nENDFORM." if old == "ENDFORM." else "")
@@ -219,6 +221,7 @@ async def test_the_hash_of_a_merge_stands_for_what_the_caller_sent(sap, sim, ann
     assert sim.source(*REPORT) == TEXT.replace("'a'", "'hers'").replace("'b'", "'again'")
 
 
+@pytest.mark.usefixtures("as_chats")
 async def test_a_text_from_before_a_delete_does_not_replace_the_new_object(sap, sim):
     await sap.objects.read(*REPORT)
     await sap.objects.delete(*REPORT)

@@ -6,6 +6,8 @@ import pytest
 
 from adt_core import errors
 
+pytestmark = pytest.mark.usefixtures("as_chats")
+
 REPORT = ("PROG", "ZA")
 TEXT = "REPORT za.\nWRITE 'a'.\n\nWRITE 'b'.\n\nFORM f.\n  WRITE 'c'.\nENDFORM."
 OURS = TEXT.replace("'c'", "'ours'")
@@ -59,10 +61,10 @@ async def test_the_same_text_is_refused_until_it_names_the_hash(sap, sim, hers, 
     assert (await send(OURS, expected_hash=digest)).written
 
 
-async def test_once_it_is_written_its_lines_can_be_changed_and_changed_back(send, digest):
-    await send(OURS, expected_hash=digest)
-    for word in ("'again'", "'ours'"):
-        assert (await send(TEXT.replace("'c'", word))).written
+async def test_once_it_is_written_its_lines_can_be_changed_and_changed_back(sim, send, digest):
+    for word in ("'ours'", "'again'", "'ours'"):
+        digest = (await send(TEXT.replace("'c'", word), expected_hash=digest)).parts[0].hash
+        assert sim.source(*REPORT).endswith(f"FORM f.\n  WRITE {word}.\nENDFORM.")
 
 
 @pytest.mark.usefixtures("digest")
@@ -85,23 +87,18 @@ async def test_a_new_text_that_lacks_her_other_change_is_refused(sap):
     await refused(sap.objects.update(*REPORT, TEXT.replace("'c'", "'second try'")))
 
 
-@pytest.mark.parametrize("new", ["'hers'.\n  WRITE 'ours'.", "'both'."], ids=["keeps", "rewrites"])
-@pytest.mark.parametrize("retries", [0, 1])
 @pytest.mark.usefixtures("digest")
-async def test_a_chat_that_rereads_and_redoes_its_edit_needs_no_hash(
-    sap, sim, hers, send, new, retries
-):
-    for _ in range(retries):
-        await refused(send(OURS))
-    await send(hers.replace("'hers'.", new))
-    assert sim.source(*REPORT) == hers.replace("'hers'.", new)
+async def test_a_text_that_keeps_her_lines_needs_no_hash(sim, hers, send):
+    both = hers.replace("'hers'.", "'hers'.\n  WRITE 'ours'.")
+    await send(both)
+    assert sim.source(*REPORT) == both
 
 
-@pytest.mark.parametrize("hers", [HERS["added"]])
-@pytest.mark.usefixtures("digest")
-async def test_a_chat_that_rereads_may_delete_just_her_line(sim, send):
-    await send(TEXT)
-    assert sim.source(*REPORT) == TEXT
+@pytest.mark.parametrize("new", ["'both'.", "'c'."], ids=["rewrites", "reverts"])
+async def test_a_text_without_her_lines_needs_the_hash(sim, send, digest, new):
+    await refused(send(TEXT.replace("'c'.", new)))
+    await send(TEXT.replace("'c'.", new), expected_hash=digest)
+    assert sim.source(*REPORT).endswith(f"FORM f.\n  WRITE {new}\nENDFORM.")
 
 
 async def test_retries_of_one_chat_do_not_stand_for_a_second_reader(sap, sim, send):

@@ -1,15 +1,12 @@
 """Two chats of one caller and a colleague edit one class, in seeded random order.
 
 Each line that somebody writes has a word of its own. A write may remove only the words that its
-chat had before it and dropped on purpose; any other loss has to be named in the answer. A text that
-was refused loses nothing when it is sent again.
+chat had before it and dropped on purpose, and add only its new one. A refusal shows what the chat
+lacks, and its hash always leads on.
 """
 
-import itertools
 import random
 import re
-from contextlib import suppress
-from functools import partial
 
 import pytest
 
@@ -50,59 +47,70 @@ def edited(chance, text, method, word):
     return text.replace(block(text, method), "\n".join([head, *body, end]))
 
 
-async def play(seed, sim, connect):
-    """How many writes were made, refused, and made with a named loss."""
-    chance, counts = random.Random(seed), {"written": 0, "refused": 0, "named": 0}
-    new_words = (f"w{number}" for number in itertools.count())
-    sim.add(*CLASS, SOURCE)
-    sap = connect(check_before_write=False)
-    texts = [(await sap.objects.read(*CLASS)).text for _ in range(2)]
-    for _ in range(40):
-        chat, method, word = chance.randrange(2), chance.choice("abc"), next(new_words)
-        step = chance.choice(
-            ["read", "read method", "update", "method", "method", "anna", "restart"]
-        )
-        known, before = texts[chat], sim.source(*CLASS)
-        if step == "restart":
-            sap = connect(check_before_write=False)
-        elif step == "anna":
-            text = edited(chance, before, method, word)
-            sim.as_user("ANNA").edit(*CLASS, text, activate=chance.random() < 0.5)
-        elif step == "read":
-            version = chance.choice(["active", "auto"])
-            texts[chat] = (await sap.objects.read(*CLASS, version=version)).text
-        elif step == "read method":
-            excerpt = await sap.objects.read_method(CLASS[1], method, version="auto")
-            texts[chat] = known.replace(block(known, method), excerpt.text)
+class Chat:
+    """Like a model, it knows only what the answers told it."""
+
+    def __init__(self, sap, sim, chance):
+        self.sap, self.sim, self.chance = sap, sim, chance
+        self.text = self.hash = None
+
+    async def read(self):
+        version = self.chance.choice(["active", "auto"])
+        self.text, self.hash = (await self.sap.objects.read(*CLASS, version=version)).text, None
+
+    async def read_method(self, method):
+        excerpt = await self.sap.objects.read_method(CLASS[1], method, version="auto")
+        self.text = self.text.replace(block(self.text, method), excerpt.text)
+
+    async def change(self, method, word, *, is_whole):
+        """Whether it was written at the first attempt."""
+        try:
+            await self._send(method, word, is_whole, self.chance.choice([None, self.hash]))
+        except errors.Conflict as error:
+            refusal = error
         else:
-            wanted = edited(chance, known, method, word)
-            send = (
-                partial(sap.objects.update, *CLASS, wanted)
-                if step == "update"
-                else partial(sap.objects.replace_method, CLASS[1], method, block(wanted, method))
+            return True
+        now = self.sim.source(*CLASS)
+        shown = now if is_whole else block(now, method)
+        assert words(shown) - words(self.text) <= words(str(refusal))
+        if self.chance.random() < 0.6:
+            self.text = now if is_whole else self.text.replace(block(self.text, method), shown)
+            await self._send(method, word, is_whole, re.search(r'"(\w+)"', refusal.hint)[1])
+        return False
+
+    async def _send(self, method, word, is_whole, digest):
+        objects, before = self.sap.objects, self.sim.source(*CLASS)
+        wanted = edited(self.chance, self.text, method, word)
+        result = await (
+            objects.update(*CLASS, wanted, expected_hash=digest)
+            if is_whole
+            else objects.replace_method(
+                CLASS[1], method, block(wanted, method), expected_hash=digest
             )
-            try:
-                result = await send()
-            except errors.Conflict:
-                counts["refused"] += 1
-                assert sim.source(*CLASS) == before
-                if chance.random() < 0.3:  # The other chat reads, and this one just tries again.
-                    texts[1 - chat] = (await sap.objects.read(*CLASS, version="auto")).text
-                    with suppress(errors.Conflict):
-                        await send()
-                        texts[chat] = wanted
-                    assert words(before) - words(sim.source(*CLASS)) <= words(known) - words(wanted)
-                if chance.random() < 0.7:
-                    texts[chat] = (await sap.objects.read(*CLASS, version="auto")).text
-                continue
-            texts[chat], after = wanted, words(sim.source(*CLASS))
-            lost = words(before) - after - (words(known) - words(wanted))
-            assert lost <= words("\n".join(result.notes)), (known, wanted, before)
-            assert words(wanted) - words(known) <= after
-            counts["named" if lost else "written"] += 1
-    return counts
+        )
+        dropped, added = words(self.text) - words(wanted), words(wanted) - words(self.text)
+        assert words(self.sim.source(*CLASS)) == words(before) - dropped | added
+        self.text, self.hash = wanted, result.parts[0].hash
 
 
+@pytest.mark.usefixtures("as_chats")
 @pytest.mark.parametrize("seed", range(12))
-async def test_no_line_of_another_is_lost_in_silence(sim, connect, seed):
-    assert (await play(seed, sim, connect))["written"] >= 3
+async def test_no_line_of_another_is_lost(sim, connect, seed):
+    chance, written = random.Random(seed), 0
+    sim.add(*CLASS, SOURCE)
+    chats = [Chat(connect(check_before_write=False), sim, chance) for _ in range(2)]
+    for chat in chats:
+        await chat.read()
+    for word in (f"w{number}" for number in range(40)):
+        chat, method = chance.choice(chats), chance.choice("abc")
+        match chance.choice(["read", "read method", "update", "method", "method", "anna"]):
+            case "anna":
+                text = edited(chance, sim.source(*CLASS), method, word)
+                sim.as_user("ANNA").edit(*CLASS, text, activate=chance.random() < 0.5)
+            case "read":
+                await chat.read()
+            case "read method":
+                await chat.read_method(method)
+            case step:
+                written += await chat.change(method, word, is_whole=step == "update")
+    assert written >= 3

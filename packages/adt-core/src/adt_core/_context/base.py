@@ -52,7 +52,7 @@ class ServiceContext:
 
     def workflow(self) -> Self:
         """A context for one short task, in which the gate asks SAP once for an object's package."""
-        return evolve(self, executor=self.executor.workflow())
+        return evolve(self, executor=self.executor.workflow(), baselines=self.baselines.bound())
 
     async def user(self) -> str:
         """The SAP user in upper case. It is empty if unknown, and then nothing counts as theirs."""

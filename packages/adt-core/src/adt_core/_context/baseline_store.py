@@ -72,10 +72,11 @@ class SeenText:
     how: Literal["read", "write", "refusal", "reset"] = "write"
     """A reset has no text: the caller deleted or created the object."""
     origin: str | None = None
-    """The hash of the version that the caller started from, if that is now outdated."""
+    """The hash of the version that the writer had seen and has now left, or of the refused text."""
     hash: str = ""
     """The hash of the text on SAP, which after a merge holds more than `text`."""
     id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)
+    """Once it is recorded, this starts with the name of its reader."""
 
 
 class BaselineStore:

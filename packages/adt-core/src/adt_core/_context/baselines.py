@@ -1,9 +1,11 @@
 """The versions of each source that the caller knows: the bases of three-way merges."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
 from attrs import evolve, frozen
 
+from adt_core._context import readers
 from adt_core._context.baseline_store import BaselineStore, SeenText
 from adt_core._context.reads import record_read
 from adt_core.abap.merge import Hunk, hunks
@@ -27,17 +29,26 @@ class Baseline:
     def is_whole(self) -> bool:
         return all(self.seen)
 
+    @property
+    def seen_lines(self) -> set[str]:
+        return set(compress(self.text.split("\n"), self.seen))
 
+
+@frozen
 class Baselines:
     """Records which texts one caller has seen on one system, and derives baselines from them."""
 
-    def __init__(self, store: BaselineStore, *, is_recording: bool = True) -> None:
-        self._store = store
-        self._is_recording = is_recording
+    _store: BaselineStore
+    _is_recording: bool = True
+    _reader: str = ""
 
     def unrecorded(self) -> "Baselines":
         """A view that records nothing, for work whose texts the caller does not see."""
-        return Baselines(self._store, is_recording=False)
+        return evolve(self, is_recording=False)
+
+    def bound(self) -> "Baselines":
+        """A view that stays with the running task's reader, also in other tasks and threads."""
+        return evolve(self, reader=self._reader or readers.current())
 
     def saw(
         self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
@@ -50,12 +61,31 @@ class Baselines:
         self._read([(ref, part, SeenText(text, how="read")) for ref, part, text in texts])
 
     def set(self, ref: ObjectRef, part: str, record: SeenText, stored: str) -> None:
-        """Record a write or a refusal, after which SAP holds the text `stored`."""
+        """Record a write, after which SAP holds the text `stored`."""
         self._add([(_name(ref, part), evolve(record, hash=source_hash(stored)))])
+
+    def refused(self, ref: ObjectRef, part: str, record: SeenText) -> str:
+        """Record the text that a refusal shows, and return the hash that names it.
+
+        That is SAP's, unless an earlier answer has given it for another text or for other lines.
+        """
+        name, digest = _name(ref, part), source_hash(record.text)
+        given = (
+            each for each in self._store.of(name) if each.hash == digest and each.how != "read"
+        )
+        if any((each.text, each.lines) != (record.text, record.lines) for each in given):
+            digest = source_hash(f"{digest} {record.lines}")
+        self._add([(name, evolve(record, hash=digest))])
+        return digest
 
     def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
         """The baselines of a source, oldest first."""
         return list(_baselines(self._store.of(_name(ref, part))))
+
+    def own(self, baselines: Sequence[Baseline]) -> list[Baseline]:
+        """What the reader of a bound view knows by itself, without the caller's other readers."""
+        records = (each.record for each in baselines if not each.is_pieced)
+        return list(_baselines(r for r in records if r.id.rpartition("-")[0] == self._reader))
 
     def get(self, ref: ObjectRef, part: str) -> Baseline | None:
         """What the caller read or wrote last."""
@@ -63,14 +93,9 @@ class Baselines:
 
     def start_anew(self, ref: ObjectRef) -> None:
         """Record that the caller deleted or created the object. Its old texts are kept too."""
-        resets = []
-        for name in (_name(ref, part) for part in all_parts(ref)):
-            if (earlier := self._store.of(name)) and earlier[-1].how != "reset":
-                last = earlier[-1]
-                is_read = any(each.how == "read" and each.hash == last.hash for each in earlier)
-                origin = None if is_read else source_hash(last.text)
-                resets.append((name, SeenText("", how="reset", origin=origin)))
-        self._add(resets)
+        names = (_name(ref, part) for part in all_parts(ref))
+        known = (name for name in names if (old := self._store.of(name)) and old[-1].how != "reset")
+        self._add([(name, SeenText("", how="reset")) for name in known])
 
     def _read(self, records: list[tuple[ObjectRef, str, SeenText]]) -> None:
         named = [
@@ -78,11 +103,15 @@ class Baselines:
             for ref, part, each in records
         ]
         if self._is_recording:
-            record_read(self._store, named)
+            record_read(self._store, self._signed(named))
 
     def _add(self, records: list[tuple[str, SeenText]]) -> None:
         if self._is_recording:
-            self._store.add(records)
+            self._store.add(self._signed(records))
+
+    def _signed(self, records: list[tuple[str, SeenText]]) -> list[tuple[str, SeenText]]:
+        reader = self._reader or readers.current()
+        return [(name, evolve(each, id=f"{reader}-{each.id}")) for name, each in records]
 
 
 def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:

@@ -14,7 +14,8 @@ from adt_core._write.activation import activate
 from adt_core._write.activation.scope import PendingDraft, drafts_in, has_text_draft, pending_in
 from adt_core._write.checks import api_release, language, offline, prechecks, syntax
 from adt_core._write.journal.entries import journal_entry, journalled
-from adt_core._write.merge.rebase import BasedEdit, BaseFinder
+from adt_core._write.merge.finder import BaseFinder
+from adt_core._write.merge.rebase import BasedEdit
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core._write.overlap import WriteTurn
 from adt_core._write.review import as_dry_run, review_change
@@ -105,7 +106,7 @@ async def prepare(
     pending = await pending_in(ctx, ref, drafts)
     others = {p: d.others for d in pending for p in reads if d.others and d.part == draft_part(p)}
     try:
-        based, changes = await asyncio.to_thread(_merge, finders, current, others)
+        based, changes = await asyncio.to_thread(_merge, ctx, finders, current, others)
     except Conflict:  # Translated texts look like a colleague's change.
         await language.require_original(ctx, info, language.with_texts(ref, finders))
         raise
@@ -234,13 +235,16 @@ async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[Par
 
 
 def _merge(
-    finders: Mapping[str, BaseFinder], current: Mapping[str, str], others: Mapping[str, str]
+    ctx: ServiceContext,
+    finders: Mapping[str, BaseFinder],
+    current: Mapping[str, str],
+    others: Mapping[str, str],
 ) -> tuple[tuple[BasedEdit, ...], tuple[PartChange, ...]]:
     """Each edit with its base, and its change to the current text. The mappings are by part."""
     edits, changes = [], []
     for part, finder in finders.items():
-        edits.append(finder.find(current[part], others.get(part, ""), finder.refusals))
-        changes.append(edits[-1].onto(current[part], finder.refusals))
+        edits.append(finder.find(current[part], others.get(part, ""), ctx.baselines))
+        changes.append(edits[-1].onto(current[part], ctx.baselines))
     return tuple(edits), tuple(changes)
 
 

@@ -17,6 +17,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from adt_core._context import readers
 from adt_core._util import progress
 from adt_core._util.log import log
 from adt_core.errors import InvalidInput
@@ -141,11 +142,12 @@ class Loop:
                 "A blocking call cannot be made here: the client is waiting for this function.",
                 hint="Read what it needs beforehand. A reviewer may call if it is not async.",
             )
-        call, outcome = _Call(), Future[T]()
+        call, outcome, thread = _Call(), Future[T](), threading.current_thread()
         context = contextvars.copy_context() if context is None else context
 
         async def run() -> None:
             _call.set(call)
+            readers.act_for(thread)
             try:
                 with progress.on_progress(lambda step: call.post(partial(progress.report, step))):
                     outcome.set_result(await work())

@@ -8,14 +8,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from itertools import compress, zip_longest
+from itertools import compress
 
 from attrs import Factory, define
 
 from adt_core._context.baselines import Baseline
-from adt_core._write.merge.refusals import Refusals
-from adt_core.abap.merge import Hunk, apply_hunks, hunks, merge
-from adt_core.abap.text import source_hash
+from adt_core.abap.merge import Hunk, hunks
 from adt_core.errors import InvalidInput
 
 Patch = tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]
@@ -49,8 +47,11 @@ class Candidate:
         also keep a line that only this version has, or drop nothing that the other lacks.
         """
         is_nearer = (self.removed + self.added).total() < (other.removed + other.added).total()
-        keeps_own_line = any(map(str.strip, other.added - self.added))
-        return is_nearer and (keeps_own_line or self.removed <= other.removed)
+        return is_nearer and (self.has_line_beyond(other) or self.removed <= other.removed)
+
+    def has_line_beyond(self, other: "Candidate") -> bool:
+        """Whether the replacement keeps a line that this version has, and the other lacks."""
+        return any(map(str.strip, other.added - self.added))
 
 
 def lost_lines(changes: Sequence[Hunk], piece: range | None) -> list[int]:
@@ -113,107 +114,51 @@ class Ancestry:
                 self._block = lines[piece.start], lines[piece[-1]], new
         return result, piece
 
+    def candidate(self, text: str) -> Candidate:
+        patch = self._patch(text)
+        removed = Counter(line for lines, _ in patch for line in lines)
+        return Candidate(removed, Counter(line for _, lines in patch for line in lines))
+
     def candidates(self, baselines: Sequence[Baseline]) -> list[Candidate]:
         """The versions in which the caller has seen the replaced lines. The latest is last."""
         found: dict[Patch, Candidate] = {}
         for baseline in filter(self._is_seen, baselines):
             patch = self._patch(baseline.text)
-            removed = Counter(line for lines, _ in patch for line in lines)
-            added = Counter(line for _, lines in patch for line in lines)
-            found[patch] = found.pop(patch, Candidate(removed, added))  # Moves it to the end.
+            found[patch] = found.pop(patch, None) or self.candidate(baseline.text)  # To the end.
             found[patch].versions.append(baseline)
         return list(found.values())
 
-    def is_superseded(
-        self, candidate: Candidate, history: Sequence[Baseline], current: str, refusals: Refusals
-    ) -> bool:
-        """Whether the replacement cannot be from this version, as no chat works on it any more.
-
-        Each read counts as one chat. A chat leaves the version when it writes, or when it reads
-        after a refusal. So one chat can change the same lines again and again, while a second one
-        that read them too is stopped.
-        """
-        own = {version.record.id for version in candidate.versions}
-        texts = {source_hash(text): text for text in {each.text for each in candidate.versions}}
-        records = [each.record for each in history if not each.is_pieced]
-        # A refusal without an origin only repeats an earlier one.
-        records = [each for each in records if each.origin or each.how != "refusal"]
-        departures = []
-        for record, following in zip_longest(records, records[1:]):
-            if record.origin not in texts or record.id in own:
-                continue
-            if record.how != "refusal":
-                departures.append(record)
-            elif following and following.how != "refusal":
-                old, refused = texts[record.origin], refusals.sent_from(record.origin)
-                reverts = self._reverts(old, record.text, refused, current)
-                if reverts or self._repeats(old, refused, history, current):
-                    return False  # Whoever has read since, it was not the sender of this text.
-                departures.append(record)
-        reads = sum(v.record.how == "read" and not v.is_pieced for v in candidate.versions)
-        if len(departures) < max(reads, 1):
-            return False
-        order = [record.id for record in records]
-        if order.index(departures[-1].id) < max(map(order.index, own)):
-            return False
-        return any(self._builds_on(candidate.text, each.text, current) for each in departures)
-
     def brings_back(self, old: Candidate, new: Candidate) -> bool:
-        """Made from `new`, the replacement would restore lines of `old`, beside its own change."""
-        return bool(self._changes(old.text)) and self._reverts(old.text, new.text, (), new.text)
-
-    def repeats_undone(
-        self, base: Candidate, history: Sequence[Baseline], current: str, result: str
-    ) -> bool:
-        """Beside a new change, the result repeats an earlier one that is gone again.
-
-        Its sender may not know that it was undone. A new attempt right after the undo is let pass.
-        """
-        changes = set(patch_of(hunks(current, result)))
-        if len(changes) < 2:
-            return False
-        ids = [each.record.id for each in history]
-        later = history[ids.index(base.versions[-1].record.id) + 1 :]
-        writes = [each for each in history if each.record.how == "write" and not each.is_pieced]
-        texts = {each.text for each in (*later, *writes[:-2])}
-        made = {change for text in texts for change in patch_of(hunks(base.text, text))}
-        return bool(changes & made and changes - made)
-
-    def _reverts(self, old: str, new: str, refused: Sequence[str], current: str) -> bool:
-        """On `current`, the replacement takes back one of the changes from `old` to `new`.
+        """Made from `new`, the replacement would restore lines of `old`, beside its own change.
 
         A new text that does nothing but delete some lines is taken to mean just that.
         """
+        patch = self._patch(new.text)
+        if not self._changes(old.text) or (len(patch) == 1 and not patch[0][1]):
+            return False
+        return any((hunk.added, hunk.removed) in patch for hunk in hunks(old.text, new.text))
+
+    def repeats_undone(self, base: Candidate, history: Sequence[Baseline], current: str) -> bool:
+        """Whether the replacement holds an earlier change that is gone again, beside a new one.
+
+        Its sender may want that change once more, or not know that it was undone.
+        """
         try:
-            patch = self._patch(current)
+            changes = set(self._patch(current))
         except InvalidInput:
             return False
-        if len(patch) == 1 and not patch[0][1] and self._made(old)[0] not in refused:
+        if len(changes) < 2:
             return False
-        return any((hunk.added, hunk.removed) in patch for hunk in hunks(old, new))
-
-    def _repeats(
-        self, old: str, refused: Sequence[str], history: Sequence[Baseline], current: str
-    ) -> bool:
-        """The replacement makes a conflicting change to `old` that was refused, and never made."""
-        sent = {_key(hunk) for text in refused for hunk in hunks(old, text)}
-        again = {
-            _key(hunk)
-            for hunk in self._changes(old)
-            if _key(hunk) in sent and merge(old, apply_hunks(old, [hunk]), current) is None
-        }
-        for text in {each.text for each in history if again and each.record.how == "write"}:
-            again -= set(map(_key, hunks(old, text)))
-        return bool(again)
-
-    def _builds_on(self, old: str, new: str, current: str) -> bool:
-        """The replacement repeats, changes or just reverts what `new` did to `old`."""
-        if not (changes := self._changes(old)):
-            with suppress(InvalidInput):
-                return self._patch(new) == self._patch(current)
-            return False
-        repeats = not set(map(_key, changes)).isdisjoint(map(_key, hunks(old, new)))
-        return repeats or merge(old, self._made(old)[0], new) is None
+        ids = [each.record.id for each in history]
+        first, last = (ids.index(base.versions[at].record.id) for at in (0, -1))
+        again: set[object] = set()
+        if changes - set(self._patch(base.text)) and base.versions[0].record.how == "write":
+            for text in {each.text for each in history[:first]}:  # It is a part of the base.
+                again |= set(patch_of(hunks(text, base.text)))
+        writes = (each for each in history if each.record.how == "write" and not each.is_pieced)
+        for text in {each.text for each in (*history[last + 1 :], *writes)}:
+            again |= {(old, new) for old, new in patch_of(hunks(base.text, text)) if new}
+        return bool(changes & again and changes - again)
 
     def _patch(self, text: str) -> Patch:
         return patch_of(self._changes(text))
@@ -240,10 +185,8 @@ def maybe_unseen(
     """
     if not lines:
         return set()
-    shown = {(b.text, b.seen) for b in baselines if not b.is_pieced}
-    occasions: defaultdict[str, int] = defaultdict(
-        int
-    )  # By line, a bit for each time it was shown.
+    shown = {(b.text, b.seen) for b in baselines}
+    occasions = defaultdict[str, int](int)  # By line, a bit for each time it was shown.
     for bit, (text, seen) in enumerate(shown):
         for line in compress(text.split("\n"), seen):
             occasions[line] |= 1 << bit
@@ -259,8 +202,3 @@ def nearest(candidates: Sequence[Candidate]) -> list[Candidate]:
 def patch_of(changes: Iterable[Hunk]) -> Patch:
     """The removed and added lines of each hunk, wherever in the text it is."""
     return tuple((hunk.removed, hunk.added) for hunk in changes)
-
-
-def _key(hunk: Hunk) -> object:
-    """Equal for the same change to the same old text, whatever else was changed."""
-    return hunk.old_start, hunk.removed, hunk.added

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import compress
 
 from attrs import define, evolve, field
 
 from adt_core._context.base import ServiceContext
 from adt_core._context.baselines import Baselines
 from adt_core._write.merge.ancestry import lost_lines
-from adt_core._write.merge.rebase import BasedEdit, BaseFinder
+from adt_core._write.merge.finder import BaseFinder
+from adt_core._write.merge.rebase import BasedEdit
 from adt_core._write.model import Edit, storable
 from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.sets.items import ObjectEdit, SetItem
@@ -54,10 +54,10 @@ class Chain:
         """The edit with its base. `text` is SAP's `stored` one with the earlier edits."""
         finder = BaseFinder(self.ref, edit, self.baselines)
         try:
-            alone = finder.find(stored, refusals=finder.refusals)
+            alone = finder.find(stored, shown=self.baselines)
         except InvalidInput:  # It may aim at something that an earlier edit has made.
             return self._on_own_text(edit, stored, text)
-        self.merged = alone.onto(stored, finder.refusals).merged or self.merged
+        self.merged = alone.onto(stored, self.baselines).merged or self.merged
         self.notes.append(alone.note)
         if edit.base is not None:
             return alone
@@ -72,7 +72,7 @@ class Chain:
         if edit.replaces and not (edit.overwrite or edit.expected_hash == source_hash(stored)):
             known = {line for hunk in hunks(stored, text) for line in hunk.added}
             if seen := self.baselines.get(self.ref, edit.part):
-                known |= set(compress(seen.text.split("\n"), seen.seen))
+                known |= seen.seen_lines
             lost = lost_lines(hunks(text, based.wanted), based.piece_in(text) or None)
             lines = text.split("\n")
             if any(lines[index] not in known for index in lost):

@@ -1,0 +1,228 @@
+"""Choosing the text that an edit was made from, and refusing the edit where that is in doubt."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+
+from attrs import evolve
+
+from adt_core._context.baselines import Baseline, Baselines, latest, since_reset
+from adt_core._write.merge import holders
+from adt_core._write.merge.ancestry import (
+    Ancestry,
+    Candidate,
+    lost_lines,
+    maybe_unseen,
+    nearest,
+)
+from adt_core._write.merge.rebase import CONFLICT, BasedEdit, applied, read_again
+from adt_core._write.model import Edit
+from adt_core.abap.merge import hunks
+from adt_core.abap.text import source_hash
+from adt_core.errors import Conflict, InvalidInput
+from adt_core.objects.refs import ObjectRef
+
+_MAX_QUOTED = 8
+_AMBIGUOUS = (
+    "was shown to you or another of your chats in several versions, and your text does not tell"
+    " which one it is made from"
+)
+_UNDONE = "has had a change taken back, which your text would make again"
+
+
+class BaseFinder:
+    """Finds the text that one edit was made from, among the versions that the caller knows."""
+
+    def __init__(self, ref: ObjectRef, edit: Edit, baselines: Baselines) -> None:
+        self.ref, self._history = ref, baselines.all(ref, edit.part)
+        self._own = baselines.own(self._history)
+        self.edit = edit = evolve(
+            edit, apply=cache(edit.apply), piece=edit.piece and cache(edit.piece)
+        )
+        self._ancestry = Ancestry(lambda text: applied(ref, edit, text), edit.piece)
+
+    @property
+    def last_known(self) -> str:
+        known = latest(self._history)
+        return known.text if known else ""
+
+    def find(self, current: str, author: str = "", shown: Baselines | None = None) -> BasedEdit:
+        """The edit with its base. If that is unknown or in doubt, this raises a conflict.
+
+        `author` is the other person whose draft `current` is. `shown` records a conflict's text.
+        """
+        if (base := self._given_base(current)) is not None:
+            with suppress(InvalidInput):  # It may aim at something that only the new text has.
+                return evolve(self._on(base), leaves_base=self._names_own_version())
+        elif not self._changes_nothing(current) and (candidates := self._candidates(current)):
+            return self._likeliest(candidates, current, shown)
+        based = self._on(current)
+        if self.edit.replaces and self._drops_lines(current):
+            whose = f", in an unactivated draft by {author}" if author else ""
+            why = f"holds text that you have not read and this would replace{whose}"
+            raise based.refusal(why, current, shown)
+        return based
+
+    def _on(self, base: str) -> BasedEdit:
+        return BasedEdit.on(self.ref, self.edit, base)
+
+    def _drops_lines(self, text: str) -> bool:
+        piece = self.edit.piece(text) if self.edit.piece else None
+        return bool(lost_lines(hunks(text, self._on(text).wanted), piece))
+
+    def _candidates(self, current: str) -> list[Candidate]:
+        """The versions that the edit may be from.
+
+        If the caller has deleted the object and created it again, another chat may still hold a
+        text of the old one. Those count too, unless the edit gives one of them exactly, as that of
+        a script that runs again does, or drops nothing.
+        """
+        every = self._ancestry.candidates(_read_or_written([*self._history, *self._own]))
+        recent = since_reset(self._history)
+        if len(recent) < len(self._history):
+            is_repeat = any(not (each.removed or each.added) for each in every)
+            with suppress(InvalidInput):
+                if is_repeat or not self._drops_lines(current):
+                    recent = [*recent, *since_reset(self._own)]
+                    return self._ancestry.candidates(_read_or_written(recent))
+        return every
+
+    def _changes_nothing(self, current: str) -> bool:
+        with suppress(InvalidInput):
+            return self._on(current).wanted == current
+        return False
+
+    def _given_base(self, current: str) -> str | None:
+        """The base that the caller names or implies, or None if it must be found by content."""
+        edit = self.edit
+        if edit.expected_hash:
+            base = self._named(edit.expected_hash, current)
+            return None if edit.replaces and self._exceeds_hash(base, current) else base
+        if edit.overwrite or edit.is_own_merge:
+            return current
+        if edit.base is not None:
+            return edit.base
+        return None if edit.replaces else self.last_known or current
+
+    def _names_own_version(self) -> bool:
+        """Whether the hash is that of a version which the sender has read or written.
+
+        The hash in a refusal does not tell where the sender came from.
+        """
+        records = (each.record for each in self._history)
+        ways = {record.how for record in records if record.hash == self.edit.expected_hash}
+        return self.edit.replaces and bool(ways) and "refusal" not in ways
+
+    def _exceeds_hash(self, base: str, current: str) -> bool:
+        """Whether the edit goes beyond the lines that came with its hash, where versions differ.
+
+        Whoever has changed one method gets the hash of the whole source, without seeing the rest.
+        """
+        given = [
+            each
+            for each in self._history
+            if each.record.hash == self.edit.expected_hash and each.record.how != "read"
+            if not (each.is_pieced or self._covers(each))
+        ]
+        if not given or not (every := self._candidates(current)):
+            return False
+        with suppress(InvalidInput):
+            named = self._ancestry.candidate(base)
+            known = set.intersection(*(each.seen_lines for each in given))
+            if self._doubtful(self._on(base), named, every) - known:
+                return True
+            return any(each.has_line_beyond(named) for each in every)
+        return False
+
+    def _covers(self, baseline: Baseline) -> bool:
+        """Whether all that the edit replaces was seen in this version."""
+        with suppress(InvalidInput):
+            if self.edit.piece and (piece := self.edit.piece(baseline.text)):
+                return all(baseline.seen[piece.start : piece.stop])
+        return baseline.is_whole
+
+    def _named(self, hash: str, current: str) -> str:
+        """The base that a hash names.
+
+        That need not be the text with this hash: after a merge or a partial read, the caller knows
+        only some of it.
+        """
+        named = [each for each in self._history if each.record.hash == hash]
+        if self.edit.replaces:
+            refused = [each for each in named if each.record.how == "refusal"]
+            if found := self._ancestry.candidates(refused) or self._ancestry.candidates(named):
+                return nearest(found)[0].text
+        if named:
+            return named[-1].text
+        if hash != source_hash(current):
+            raise Conflict(
+                f"{self.ref.label(self.edit.part)} now has the hash {source_hash(current)}, not"
+                f" {hash[:40]}. Nothing was written.",
+                hint=read_again(self.edit.part),
+            )
+        return current
+
+    def _likeliest(
+        self, candidates: list[Candidate], current: str, shown: Baselines | None
+    ) -> BasedEdit:
+        """The edit on the nearest version, unless an equally near one gives another result."""
+        in_use = self._in_use(candidates)
+        # Whoever keeps a version's own lines still works on it, whatever the count says.
+        likeliest = nearest(in_use)[-1]
+        in_use = [c for c in candidates if c in in_use or self._ancestry.brings_back(c, likeliest)]
+        *rivals, base = nearest(in_use)
+        based = self._on(base.text)
+        if self._ancestry.repeats_undone(base, _read_or_written(self._history), current):
+            raise based.refusal(_UNDONE, current, shown, is_base_known=False)
+        # The nearest version may combine what several chats saw, and be no chat's own.
+        doubtful = self._doubtful(based, base, candidates)
+        rivals += [
+            each
+            for each in in_use
+            if doubtful.intersection(base.lines_beyond(each)) or each.has_line_beyond(base)
+        ]
+        # If a later version lacks a replaced line, that line may be back by an undo.
+        rivals += filter(base.lines_beyond, in_use[in_use.index(base) + 1 :])
+        result = based.result_on(current)
+        others = (self._on(each.text).result_on(current) for each in rivals)
+        if any(other != result for other in others):
+            raise based.refusal(_AMBIGUOUS, current, shown, is_base_known=False)
+        if result is None:
+            raise based.refusal(CONFLICT, current, shown, is_base_known=len(in_use) == 1)
+        gone = doubtful - set(result.split("\n"))
+        note = _note_on_replaced([line for line in base.removed if line in gone])
+        return evolve(based, note=note, leaves_base=True)
+
+    def _in_use(self, candidates: list[Candidate]) -> list[Candidate]:
+        """The versions that the sender may still work on. The latest is always among them."""
+        *older, last = candidates
+        if set(last.versions).isdisjoint(self._own):
+            is_whole = self.edit.is_whole
+            held = [c for c in older if holders.by_a_chat(c, self._history, is_whole=is_whole)]
+        else:
+            held = [
+                c for c in older if holders.by_the_reader(c, self._own, self._on(c.text).wanted)
+            ]
+        return [*held, last]
+
+    def _doubtful(self, based: BasedEdit, base: Candidate, every: Sequence[Candidate]) -> set[str]:
+        """The lines that the edit drops, although its sender may never have seen them."""
+        kept = based.wanted.split("\n")
+        if not self.edit.is_whole:
+            piece = based.piece_in(based.wanted)
+            kept = kept[piece.start : piece.stop]
+        newer = {line for other in every for line in base.lines_beyond(other)}
+        return maybe_unseen(newer, kept, _read_or_written(self._history))
+
+
+def _read_or_written(baselines: Sequence[Baseline]) -> list[Baseline]:
+    """Without the texts that a refusal showed. Those are a base only if their hash is named."""
+    return [each for each in baselines if each.record.how in {"read", "write"}]
+
+
+def _note_on_replaced(lines: Sequence[str]) -> str:
+    if not lines:
+        return ""
+    quoted = [f"-{line}" for line in lines[:_MAX_QUOTED]]
+    more = [f"and {len(lines) - _MAX_QUOTED} more"] if len(lines) > _MAX_QUOTED else []
+    return "\n".join(["It replaces these lines of an earlier change:", *quoted, *more])

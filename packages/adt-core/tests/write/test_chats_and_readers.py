@@ -1,0 +1,129 @@
+"""Chats of one caller cannot be told apart, so none may replace another's lines by a guess.
+
+The tasks and threads of a program can, and each goes by what it has read itself.
+"""
+
+import asyncio
+import re
+
+import pytest
+
+from adt_core import blocking, errors
+
+REPORT = ("PROG", "ZA")
+TEXT = "REPORT za.\nFORM f.\n  WRITE 'f'.\nENDFORM.\n\nFORM g.\n  WRITE 'g'.\nENDFORM."
+
+
+@pytest.fixture(autouse=True)
+def _report(sim):
+    sim.add(*REPORT, TEXT)
+
+
+@pytest.fixture
+def step(sap):
+    """Makes one call as a task of its own, as a server does. A write changes form f."""
+
+    def call(kind, word="", **options):
+        text = TEXT.replace("'f'", f"'{word}'")
+        calls = {
+            "read": lambda: sap.objects.read(*REPORT, version="auto"),
+            "update": lambda: sap.objects.update(*REPORT, text, **options),
+            "unit": lambda: sap.objects.replace_unit(*REPORT, "f", f"  WRITE '{word}'.", **options),
+            "undo": lambda: sap.changes.undo(type=REPORT[0], name=REPORT[1]),
+        }
+        return asyncio.create_task(calls[kind]())
+
+    return call
+
+
+async def hash_in_refusal(call, shown):
+    with pytest.raises(errors.Conflict, match=re.escape(f"+  WRITE '{shown}'.")) as caught:
+        await call
+    return re.search(r'expected_hash="(\w+)"', caught.value.hint)[1]
+
+
+@pytest.mark.parametrize("kind", ["update", "unit"])
+async def test_the_only_reader_changes_a_line_again_and_again(sim, step, kind):
+    await step("read")
+    for word in "xyz":
+        await step(kind, word)
+        assert sim.source(*REPORT) == TEXT.replace("'f'", f"'{word}'")
+
+
+@pytest.mark.parametrize(
+    ("before", "kind"),
+    [
+        ("read read update", "update"),
+        ("read unit read unit", "unit"),
+        ("read update read update read", "update"),
+        ("read unit", "update"),
+        ("read unit undo", "unit"),
+    ],
+)
+async def test_a_line_that_another_chat_may_have_changed_takes_the_hash(sim, step, before, kind):
+    for number, each in enumerate(before.split()):
+        await step(each, f"w{number}")
+    theirs = re.search(r"'(\w+)'", sim.source(*REPORT))[1]
+    await hash_in_refusal(step(kind, "ours"), theirs)
+    await step("read")  # It may be by yet another chat.
+    digest = await hash_in_refusal(step(kind, "ours"), theirs)
+    for word in ("ours", "again"):
+        digest = (await step(kind, word, expected_hash=digest)).parts[0].hash
+        assert sim.source(*REPORT) == TEXT.replace("'f'", f"'{word}'")
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_the_hash_of_a_small_edit_does_not_stand_for_the_rest(sap, sim, step):
+    await step("read")
+    await step("read")
+    await sap.objects.update(*REPORT, TEXT.replace("'g'", "'other chat'"))
+    digest = (await step("unit", "x")).parts[0].hash
+    with pytest.raises(errors.Conflict, match="other chat"):
+        await step("update", "y", expected_hash=digest)
+    assert "'other chat'" in sim.source(*REPORT)
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_a_refusal_of_another_chat_does_not_change_what_a_hash_stands_for(sim, step):
+    await step("read")
+    await step("read")
+    sim.as_user("ANNA").edit(*REPORT, TEXT.replace("'g'", "'hers'"))
+    digest = (await step("update", "x")).parts[0].hash
+    assert await hash_in_refusal(step("update", "other chat"), "hers") != digest
+    await step("update", "y", expected_hash=digest)
+    assert sim.source(*REPORT) == TEXT.replace("'g'", "'hers'").replace("'f'", "'y'")
+
+
+async def test_an_undone_change_that_is_sent_with_a_new_one_is_not_dropped(sap, sim):
+    await sap.objects.read(*REPORT)
+    first = TEXT.replace("'f'", "'x'")
+    await sap.changes.undo((await sap.objects.update(*REPORT, first)).journal_id)
+    both = first.replace("'g'", "'y'")
+    digest = await hash_in_refusal(sap.objects.update(*REPORT, both), "f")
+    await sap.objects.update(*REPORT, both, expected_hash=digest)
+    assert sim.source(*REPORT) == both
+
+
+async def test_a_program_is_not_held_up_by_what_others_have_read(sap, sim, step):
+    await step("read")
+    sim.as_user("ANNA").edit(*REPORT, TEXT.replace("'f'", "'hers'"))
+    text = (await sap.objects.read(*REPORT)).text
+    assert (await sap.objects.update(*REPORT, text.replace("'hers'", "'ours'"))).written
+
+
+async def test_a_program_does_not_build_on_what_others_have_read(sap, sim, step):
+    await sap.objects.read(*REPORT)
+    sim.as_user("ANNA").edit(*REPORT, TEXT.replace("'f'", "'hers'"))
+    await step("read")
+    await hash_in_refusal(sap.objects.update(*REPORT, TEXT.replace("'f'", "'ours'")), "hers")
+
+
+async def test_a_thread_is_one_reader_in_all_its_calls(sap, sim):
+    def script():
+        with blocking.connect(sap.config) as client:
+            for old, new in zip("fxy", "xyz", strict=True):
+                text = client.objects.read(*REPORT, version="auto").text
+                client.objects.update(*REPORT, text.replace(f"'{old}'", f"'{new}'"))
+
+    await asyncio.to_thread(script)
+    assert sim.source(*REPORT) == TEXT.replace("'f'", "'z'")
