@@ -148,3 +148,13 @@ def test_a_change_keeps_what_only_sap_has():
 def test_faulty_xml_is_refused_with_its_cause(content, cause):
     with pytest.raises(InvalidInput, match=cause):
         _abapgit.read(ObjectRef("DOMA", "ZD"), [f"<asx:values>{content}</asx:values>"])
+
+
+def test_a_collective_run_has_saps_code_and_resumable_exceptions_are_named():
+    ref = ObjectRef("FUNC", "Z_F", "ZG")
+    values = {"description": "F", "processingType": "update", "updateTaskKind": "collectiveRun"}
+    [text] = xml_of(ref, {"properties": json.dumps(values)})
+    assert markup.parse(text)["FUNCTIONS/item/UPDATE_TASK"] == "5"
+    assert _abapgit.not_in_xml(ref, "properties", json.dumps(values)) == []
+    source = "FUNCTION z_f RAISING RESUMABLE(zcx_a) zcx_b.\nENDFUNCTION."
+    assert _abapgit.not_in_xml(ref, DEFINITION, source) == ["RESUMABLE for ZCX_A"]

@@ -43,7 +43,7 @@ _MODULE = {
         default="normal",
     ),
     "updateTaskKind": ChoiceField(
-        "@updateTaskKind", options=("startImmediate", "immediateStartNoRestart", "startDelayed")
+        "@updateTaskKind", options=("startImmediate", "immediateStartNoRestart", "startDelayed", "collectiveRun")
     ),
 }
 

@@ -28,9 +28,10 @@ _SECTIONS = {
 }
 _ERRORS = frozenset({ParameterKind.EXCEPTIONS, ParameterKind.RAISING})
 _UPDATE = {"": "", "1": "startImmediate", "2": "startDelayed", "3": "immediateStartNoRestart"}
-_UPDATE |= {"6": "collectiveRun"}
+_UPDATE |= {"5": "collectiveRun"}
 _RULE = '*"' + "-" * 70
 _BLOCK = re.compile(r'(?m)^\*"\*"')
+_RESUMABLE = re.compile(r"RESUMABLE\(([\w/]+)\)")
 _UNTYPED = re.compile(r"(?i)\s+TYPE\s+(?:ANY|STANDARD\s+TABLE)\s+##ADT_PARAMETER_UNTYPED")
 
 
@@ -48,7 +49,7 @@ def as_abapgit_has_it(source: str, *, is_update: bool) -> str:
     rest, _, body = source[signature.end :].partition("\n")
     lines = [f"{before}{' '.join(statement.split()[:2]).rstrip('.')}.{rest}", _RULE]
     lines += ['*"*"Update Function Module:', '*"'] if is_update else []
-    resumable = re.findall(r"RESUMABLE\(([\w/]+)\)", statement.upper())
+    resumable = _RESUMABLE.findall(statement.upper())
     lines += ['*"*"Local Interface:', *_clauses(_parameters(source), resumable), _RULE]
     return "\n".join([*lines, body])
 
@@ -146,6 +147,11 @@ class _FunctionFormat(Format):
         parameters += (FunctionParameter(kind, row.name("EXCEPTION")) for row in errors)
         definition = "\n".join([f"FUNCTION {ref.name}.", *_clauses(parameters), "ENDFUNCTION."])
         return {PROPERTIES: dump(values), DEFINITION: definition}
+
+    def unexpressed(self, ref: ObjectRef, source: str) -> list[str]:  # noqa: ARG002
+        signature = parse_signature(source)
+        names = _RESUMABLE.findall(source[signature.start : signature.end].upper())
+        return [f"RESUMABLE for {name}" for name in names]
 
     def write(self, subject: Subject, texts: Texts) -> Sequence[Spec]:
         values, source = load(texts.get(PROPERTIES, "")), texts.get(DEFINITION)
