@@ -1,4 +1,4 @@
-"""What a pull and a sync do with the values of the XML that belong to no part, and with packages."""
+"""What a pull and a sync do with the XML's attributes, and with packages."""
 
 # ruff: noqa: ASYNC240 - The files are tiny.
 
@@ -166,7 +166,12 @@ async def test_the_language_version_outlasts_sync_clone_rename_and_undo(sap, oth
         (
             "SRVB",
             "service-binding-v4.xml",
-            {"MASTER_LANGUAGE": "EN", "ABAP_LANGU_VERSION": "", "CONTRACT": "C1", "PUBLISHED": "true"},
+            {
+                "MASTER_LANGUAGE": "EN",
+                "ABAP_LANGU_VERSION": "",
+                "CONTRACT": "C1",
+                "PUBLISHED": "true",
+            },
         ),
         ("ENHO/XHH", "enhancement-source-plugin.xml", {"ENHMODE": "D", "OVERWRITE": ""}),
     ],
@@ -204,10 +209,11 @@ async def test_new_packages_go_with_an_undo_and_come_back_with_its_undo(sim, sap
 
 
 async def test_a_deletion_and_its_undo_need_the_original_language(sim, sap, connect):
+    sim.add("CLAS", "ZCL_A", CLASS, "$P")
     german = connect(language="DE")
     with pytest.raises(errors.Unsupported, match="would not get its original texts"):
-        await german.objects.delete("TABL", "ZSTOCK")
-    assert (await sap.objects.delete("TABL", "ZSTOCK")).ok
+        await german.objects.delete("CLAS", "ZCL_A")
+    assert (await sap.objects.delete("CLAS", "ZCL_A")).ok
     with pytest.raises(errors.Unsupported, match="under the wrong one"):
-        await german.changes.undo("TABL", "ZSTOCK")
-    assert (await sap.changes.undo("TABL", "ZSTOCK")).ok
+        await german.changes.undo("CLAS", "ZCL_A")
+    assert (await sap.changes.undo("CLAS", "ZCL_A")).ok

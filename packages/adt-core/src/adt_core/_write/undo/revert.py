@@ -149,7 +149,6 @@ async def undo(
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
         if texts is not None
     ]
-    notes += () if is_rollback else _on_packages(previews)
     async with EarlyLocks() as locks:
         if not is_rollback:
             await _lock_early(ctx, locks, dict(steps), previews)
@@ -181,14 +180,6 @@ async def _lock_early(
     only_edits = all(isinstance(work, Overlapping) for work in works.values())
     if refusals := await locks.take(ctx, due, only_edits=only_edits):
         raise next(iter(refusals.values()))
-
-
-def _on_packages(previews: Sequence[ChangeResult]) -> tuple[str, ...]:
-    """A note for the undo of many creations, as of an import, which may have made packages too."""
-    names = {each.package for each in previews} - {"$TMP"}
-    if names and len(previews) > 1 and all(each.kind == "delete" for each in previews):
-        return (f"An undo deletes no package. These stay: {listed(names)}.",)
-    return ()
 
 
 async def _prepare(
