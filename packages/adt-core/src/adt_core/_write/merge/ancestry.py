@@ -124,7 +124,7 @@ class Ancestry:
         found: dict[Patch, Candidate] = {}
         for baseline in filter(self._is_seen, baselines):
             patch = self._patch(baseline.text)
-            found[patch] = found.pop(patch, None) or self.candidate(baseline.text)  # To the end.
+            found[patch] = found.pop(patch, self.candidate(baseline.text))  # Moves it to the end.
             found[patch].versions.append(baseline)
         return list(found.values())
 
