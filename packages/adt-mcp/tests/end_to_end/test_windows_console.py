@@ -1,4 +1,4 @@
-"""Ctrl-C and a closed window, which on Windows go to a console and not to a process."""
+"""Windows' console. Ctrl-C and a closed window go to it, and not to a process."""
 
 import asyncio
 import signal
@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="Elsewhere, these are signals")
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="It needs Windows' console")
 
 # As Windows closes a window: it runs the handlers in a new thread, and then kills the process.
 IN_A_WINDOW = """
@@ -52,3 +52,13 @@ async def test_an_end_during_a_write_frees_the_lock(sim, environment, ending):
         output, _ = await process.communicate()
     assert (process.returncode, output.strip(), len(locks)) == (130, b"Interrupted.", 1)
     assert (sim.locks, sim.contexts, sim.sessions) == ([], [], [])
+
+
+def test_a_console_is_a_terminal_and_nul_is_none():
+    code = (
+        "from adt_mcp._commands.prompts import is_terminal as t;"
+        "print(t(open('CONIN$')), t(open('NUL')), t(open('NUL', 'w')))"
+    )
+    command = [sys.executable, "-c", code]
+    output = subprocess.check_output(command, creationflags=subprocess.CREATE_NO_WINDOW)
+    assert output.split() == [b"True", b"False", b"False"]

@@ -11,7 +11,7 @@ from adt_core.config.values import variable
 from adt_core.errors import InvalidInput
 from adt_mcp._commands import doctor
 from adt_mcp._commands.init_system import add_system
-from adt_mcp._commands.prompts import agrees, choose, say, show
+from adt_mcp._commands.prompts import agrees, choose, is_terminal, say, show
 from adt_mcp._team.client_entries import (
     Entry,
     as_command,
@@ -26,7 +26,7 @@ from adt_mcp._team.client_entries import (
 async def run(options: Namespace) -> int:
     used = config_file(options.config)
     file = ConfigFile(used or home("config") / "config.toml")
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not is_terminal(sys.stdin):
         raise InvalidInput(
             "adt-mcp init asks questions, so it needs a terminal. Nothing was changed.",
             hint="Run it in PowerShell or another terminal (in Git Bash: winpty adt-mcp init). Or"

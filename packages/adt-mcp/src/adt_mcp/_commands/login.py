@@ -10,7 +10,7 @@ from attrs import evolve
 
 from adt_core import Config, Secret, SystemConfig, connect, on_progress, store_secret
 from adt_core.errors import ConfigError, InvalidInput, LogonFailed
-from adt_mcp._commands.prompts import ask_secret, show
+from adt_mcp._commands.prompts import ask_secret, is_terminal, show
 from adt_mcp._commands.startup import open_config
 from adt_mcp._team.callers import read_callers
 
@@ -83,7 +83,7 @@ def _secrets_to_ask(system: SystemConfig, mode: str) -> list[str]:
 
 def _ask(system: SystemConfig, key: str) -> str:
     whose = f" of {system.user}" if system.user else ""
-    if sys.stdin.isatty():
+    if is_terminal(sys.stdin):
         value = ask_secret(f"The {_ASKED[key]}{whose} for {system.name}")
     else:
         try:  # Windows would read a pipe in its own code page, and so change the password.

@@ -1,14 +1,23 @@
 """Asking a person at a terminal. A question blocks the event loop."""
 
 import getpass
+import io
 import re
 import shutil
 import signal
 import sys
 import textwrap
 from collections.abc import Callable, Sequence
+from typing import TextIO
 
 from adt_core.errors import InvalidInput
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    """Windows says `isatty` of NUL too, which Python opens as a file and not as a console."""
+    raw = getattr(getattr(stream, "buffer", None), "raw", None)
+    is_file = sys.platform == "win32" and isinstance(raw, io.FileIO)
+    return stream is not None and stream.isatty() and not is_file
 
 
 def show(text: str = "") -> None:

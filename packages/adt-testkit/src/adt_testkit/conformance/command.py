@@ -2,6 +2,7 @@
 
 import argparse
 import getpass
+import io
 import os
 import sys
 from contextlib import AsyncExitStack
@@ -95,11 +96,17 @@ async def _target(
     return config.system(arguments.system), config.storage
 
 
+def _reads_nul() -> bool:
+    """Windows calls NUL a terminal, and `getpass` would wait there for ever."""
+    raw = getattr(sys.stdin.buffer, "raw", None)
+    return sys.platform == "win32" and isinstance(raw, io.FileIO)
+
+
 def _unconfigured(arguments: argparse.Namespace) -> SystemConfig:
     """SAP_PASSWORD is not used: it is another system's, and would count as a failed logon."""
     if os.environ.get(_PASSWORD_VARIABLE):
         password = Secret(f"env:{_PASSWORD_VARIABLE}")
-    elif sys.stdin.isatty():
+    elif sys.stdin.isatty() and not _reads_nul():
         password = Secret(getpass.getpass(f"Password of {arguments.user}: "), "the prompt")
     else:
         raise errors.ConfigError(
