@@ -172,8 +172,8 @@ class OData(Service):
         await ctx.executor.admit(op)  # The gate's own reads are no part of the time.
         for which in ("first", "second"):
             report(f"Running the request for the {which} time")
-            started = time.monotonic()
-            runs.append((await _call(ctx, op), round((time.monotonic() - started) * 1000)))
+            started = time.perf_counter()  # On Windows, `monotonic` has steps of 16 ms.
+            runs.append((await _call(ctx, op), round((time.perf_counter() - started) * 1000)))
         (first, first_wall_clock), (warm, wall_clock) = runs
         return ServiceTiming(
             url=str(found.url),
