@@ -37,7 +37,7 @@ def main(cache: Path, arguments: list[str]) -> int:
         WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe,mountmgr.sys=",
         WINEPATH=";".join(map(_on_drive, folders)),
     )
-    os.environ.pop("CI", None)  # With it, tests fail that lack Node.js or a browser.
+    os.environ.pop("CI", None)  # With it, tests fail that lack npm or a browser.
     if captures := os.environ.get("ADT_CAPTURES"):
         os.environ["ADT_CAPTURES"] = _on_drive(Path(captures))
     try:
@@ -56,7 +56,9 @@ def _on_drive(path: Path) -> str:
 def _set_up(python: Path) -> None:
     shutil.rmtree(python, ignore_errors=True)  # What an interrupted run left.
     create = "micromamba create -q -y --platform win-64 --override-channels -c conda-forge"
-    _run(create, "-p", python, f"python={VERSION}")
+    _run(create, "-p", python, f"python={VERSION}", "nodejs=20")
+    for script in python.glob("npm*"):  # It would know no registry. The tests have a stand-in.
+        script.unlink()
     (python / "DLLs/_wmi.pyd").unlink(missing_ok=True)  # It crashes Wine 8, and is optional.
     _run("wine winecfg -v win10")
     library = python / "bcryptprimitives.dll"  # Last, as it marks the set-up as whole.

@@ -36,14 +36,15 @@ def folder():
 @pytest.fixture
 def npm(tmp_path, monkeypatch):
     """Makes `npm` run the given Python code."""
-    if sys.platform == "win32" or not shutil.which("node"):
-        pytest.skip("The stand-in for npm needs Node.js and a POSIX shell")
+    if not shutil.which("node"):
+        pytest.skip("The stand-in for npm needs Node.js")
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
 
     def script(code):
         (tmp_path / "npm.py").write_text(f"import json, os, pathlib, sys, time\n{code}")
         (tmp_path / "npm").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$0.py" "$@"')
         (tmp_path / "npm").chmod(0o755)
+        (tmp_path / "npm.cmd").write_text(f'@"{sys.executable}" "{tmp_path}/npm.py" %*')
 
     return script
 
@@ -81,7 +82,8 @@ async def test_neither_npm_nor_a_browser_gets_a_secret(npm, folder, monkeypatch,
         assert {*secrets, "ADT_MCP_ADMIN_TOKEN", "NPM_TOKEN"} & set(seen) == {"NPM_TOKEN"}
 
 
-async def test_an_interrupted_or_failed_installation_leaves_nothing(npm, folder):
+@pytest.mark.skipif(sys.platform == "win32", reason="npm outlives npm.cmd, and keeps its folder")
+async def test_an_interrupted_installation_leaves_nothing(npm, folder):
     npm(f"{WORKS}\ntime.sleep(60)")
     task = asyncio.ensure_future(install.install(folder))
     while not list(folder.parent.glob("*/*/seen.json")):  # noqa: ASYNC110
@@ -89,6 +91,10 @@ async def test_an_interrupted_or_failed_installation_leaves_nothing(npm, folder)
     assert not install.is_installed(folder)
     task.cancel()
     await asyncio.gather(task, return_exceptions=True)
+    assert list(folder.parent.iterdir()) == []
+
+
+async def test_a_failed_or_abandoned_installation_leaves_nothing(npm, folder):
     npm(f"{WORKS}\nsys.exit('npm error ENOTFOUND')")
     with pytest.raises(LintUnavailable, match="ENOTFOUND"):
         await install.install(folder)

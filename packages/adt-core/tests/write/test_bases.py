@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 
 import pytest
 
@@ -270,14 +269,14 @@ async def test_a_checkout_without_state_does_not_overwrite_her(
     assert "'hers'" in sim.source(*REPORT)
 
 
-async def test_callers_and_systems_do_not_share_what_they_saw(sap, tmp_path):
+async def test_callers_and_systems_do_not_share_what_they_saw(sap, tmp_path, is_private):
     await sap.objects.read(*REPORT)
     async with adt_core.connect(sap.config, caller="ben") as ben:
         await refusal(send(ben, "'a'", "'his'"), "not read")
     files = list((tmp_path / "home" / "state" / "shown").iterdir())
     assert len(files) == 2
-    if os.name == "posix":
-        assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
+    # On Windows, the files inherit their folder's permissions.
+    assert all(map(is_private, files if os.name == "posix" else [files[0].parent]))
     with pytest.raises(errors.Refused, match="own files"):
         await sap.objects.read_file(files[0])
 
