@@ -13,6 +13,7 @@ import attrs
 from adt_core import ObjectType, Proposal, outages
 from adt_core.errors import InvalidInput
 from adt_mcp._commands.exit_codes import FAILED, UNREACHABLE, exit_code
+from adt_mcp._commands.prompts import is_terminal
 from adt_mcp._commands.startup import open_app
 from adt_mcp._dispatch import review
 from adt_mcp._dispatch.app import App
@@ -60,11 +61,11 @@ def _print(reply: Reply, options: Namespace) -> None:
 
 async def _call_with_reviews(app: App, tool: str, arguments: dict[str, str]) -> Reply:
     """Make the call. On a terminal, show progress and ask for reviews."""
-    is_terminal, answer = sys.stdin.isatty() and sys.stderr.isatty(), None
+    can_ask, answer = is_terminal(sys.stdin) and is_terminal(sys.stderr), None
     while True:
         with ExitStack() as stack:
-            listener = _spinner(stack) if sys.stderr.isatty() else None
-            reply = await app.call(tool, arguments, listener, can_ask=is_terminal, answer=answer)
+            listener = _spinner(stack) if is_terminal(sys.stderr) else None
+            reply = await app.call(tool, arguments, listener, can_ask=can_ask, answer=answer)
         if not reply.proposal:
             return reply
         answer = _ask(reply.proposal)
