@@ -39,7 +39,9 @@ CAUSES = {
     "links and state of the exporting system": (
         "LINKS UNAME UDATE UTIME RESPONSIBLE PUBLISHED BINDING_CREATED RELEASE_SUPPORTED"
     ),
-    "flags that ADT does not show": "LANGDEP ACTFLAG RESERVEDOM APPLCLASS AUTHCLASS DBAPL LDBNAME RSTAT",
+    "flags that ADT does not show": (
+        "LANGDEP ACTFLAG RESERVEDOM APPLCLASS AUTHCLASS DBAPL LDBNAME RSTAT"
+    ),
     "original language unset or another": "MASTERLANG DOMMASTER DTELMASTER RLOAD DDLANGUAGE",
     "copied from SAP's own types, which the empty system lacks": "VALEXI SHLPORIGIN DD03P/DDTEXT",
     "position of a key in its row type": "ROWTYPEPOS",

@@ -150,7 +150,7 @@ async def test_objects(page, sap, sim):
         source = f"define table {name} {{ key client : abap.clnt not null; {fields} }}"
         sim.add("TABL", name.upper(), source.replace("; ", ";\n").replace("{ ", "{\n"))
     assert (await page.run(sap=sap))["done"].ok
-    assert not sim.exists("DDLS", "ZI_TOUR")
+    assert sim.is_active("DDLS", "ZI_TOUR")
     assert sim.document("DOMA", "ZORDER_STATUS")["length"] == 2
     assert sim.text_elements("PROG", "ZOPEN_ORDERS", "selections") == "P_DATE=Key date"
 

@@ -18,7 +18,7 @@ def seen(baselines):
     return [each.text for each in baselines.all(REF, "main")]
 
 
-def test_calling_the_object_revokes_the_reads_of_its_block_only(baselines):
+async def test_calling_the_object_revokes_the_reads_of_its_block_only(baselines):
     baselines.saw(REF, "main", "before")
     with revocable_reads() as revoke, revocable_reads():
         baselines.saw(REF, "main", "within")
@@ -28,7 +28,7 @@ def test_calling_the_object_revokes_the_reads_of_its_block_only(baselines):
     assert seen(baselines) == ["before", "after"]
 
 
-def test_deferred_reads_count_once_when_confirmed(baselines):
+async def test_deferred_reads_count_once_when_confirmed(baselines):
     with revocable_reads(deferred=True) as reads:
         baselines.saw(REF, "main", "text")
     assert seen(baselines) == []
@@ -39,7 +39,7 @@ def test_deferred_reads_count_once_when_confirmed(baselines):
     assert seen(baselines) == []
 
 
-def test_the_block_that_confirms_can_revoke(baselines):
+async def test_the_block_that_confirms_can_revoke(baselines):
     with revocable_reads(deferred=True) as first_page:
         baselines.saw(REF, "main", "text")
     with revocable_reads() as last_page:
@@ -49,7 +49,7 @@ def test_the_block_that_confirms_can_revoke(baselines):
     assert seen(baselines) == []
 
 
-def test_revoked_reads_cannot_be_confirmed(baselines):
+async def test_revoked_reads_cannot_be_confirmed(baselines):
     with revocable_reads(deferred=True) as reads:
         baselines.saw(REF, "main", "text")
     reads.revoke()
@@ -57,7 +57,7 @@ def test_revoked_reads_cannot_be_confirmed(baselines):
     assert seen(baselines) == []
 
 
-def test_reads_on_behalf_never_count(baselines):
+async def test_reads_on_behalf_never_count(baselines):
     with revocable_reads(deferred=True) as reads:
         baselines.unrecorded().saw(REF, "main", "text")
     reads.confirm()

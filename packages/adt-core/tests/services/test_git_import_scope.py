@@ -10,21 +10,12 @@ URL, KEY = "https://git.example.com/acme/app.git", "000000000001"
 OWN, THEIRS = ("PROG", "ZAPP"), ("PROG", "ZPAYROLL")
 
 
-async def accept(proposal):
-    return Decision([item.number for item in proposal.items])
-
-
-@pytest.fixture
-def sap(connect):
-    return connect().reviewed_by(accept)
-
-
 @pytest.fixture
 def narrow(sim, connect):
     sim.add_package("$APP")
     sim.add(*THEIRS, "REPORT zpayroll.", "$HR")
     sim.add_git_commit(URL, {OWN: "REPORT one."})
-    return connect(evolve(Policy.permissive(), allowed_packages="$APP*")).reviewed_by(accept)
+    return connect(evolve(Policy.permissive(), allowed_packages="$APP*"))
 
 
 @pytest.fixture

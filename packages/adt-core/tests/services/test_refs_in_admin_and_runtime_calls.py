@@ -76,8 +76,7 @@ async def test_a_table_is_read_and_a_report_is_used(sim, sap):
     assert (await sap.admin.schedule_job(APP)).program == "ZAPP"
 
 
-async def test_git_pushes_a_ref_but_not_a_part_of_a_group(sim, connect):
-    sap = connect(review="never")
+async def test_git_pushes_a_ref_but_not_a_part_of_a_group(sim, sap):
     sim.add_package("$APP")
     sim.add_git_commit(URL, {("PROG", "ZAPP"): "REPORT zapp."})
     key = (await sap.git.clone(URL, package="$APP")).repository.id

@@ -362,9 +362,10 @@ async def test_another_users_draft_is_never_dropped_or_activated_in_silence(sap,
     await sap.objects.read(*ORDER, version="auto")
     with pytest.raises(errors.Conflict, match="draft by OTHER"):
         await sap.objects.delete(*ORDER)
-    tests, main = sorted((await sap.objects.activate(REF)).notes)
-    assert "held a draft by COLLEAGUE" in main
-    assert "(testclasses) held a draft by OTHER" in tests
+    with pytest.raises(errors.Conflict) as refusal:
+        await sap.objects.activate(REF)
+    assert "ZCL_ORDER by COLLEAGUE" in str(refusal.value)
+    assert "(testclasses) by OTHER" in str(refusal.value)
 
 
 async def test_a_group_include_is_one_object_for_reads_and_writes(sap, sim):

@@ -34,7 +34,7 @@ async def test_the_life_of_a_document(sap, sim, kind):
     assert json.loads(updated.parts[0].after) == original | second
     assert (await sap.objects.delete(kind, "ZNEW")).ok
     for _ in range(2):
-        undone = await sap.changes.undo(type=kind, name="ZNEW")
+        undone = await sap.changes.undo(type=kind, name="ZNEW", activate=True)
     assert json.loads(undone.results[0].parts[0].after) == original
     assert (sim.locks, sim.contexts) == ([], [])
 

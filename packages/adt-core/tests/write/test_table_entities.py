@@ -3,7 +3,7 @@
 import pytest
 
 from adt_core import Decision
-from adt_core.errors import Conflict, InvalidInput
+from adt_core.errors import Conflict, Declined, InvalidInput
 
 BOOK = ("DDLS", "ZBOOK")
 SOURCE = """@ClientHandling.type: #CLIENT_DEPENDENT
@@ -127,15 +127,9 @@ async def test_a_table_entity_is_not_renamed_by_a_copy(reviewed):
         (("TABL", "ZMORE"), "Its fields leave ZT, and THEIR DATA IS LOST"),
     ],
 )
-async def test_a_deletion_needs_a_reviewer(sim, sap, reviewed, asked, target, what):
+async def test_the_review_of_a_deletion_names_the_loss(sim, reviewed, asked, target, what):
     sim.add("TABL", "ZT", "define table zt {\n  key code : zcode;\n}")
     sim.add("TABL/DS", "ZMORE", "extend type zt with zmore {\n  zzcode : zcode;\n}")
-    items = []
-    await sap.collecting(items).objects.delete(*target)
-    for call in (sap.objects.delete(*target), sap.changes.apply(items)):
-        with pytest.raises(Conflict, match=what):
-            await call
-    assert sim.exists(*target)
     assert (await reviewed.objects.delete(*target)).ok
     assert what in asked[0]
 
@@ -178,7 +172,10 @@ async def test_a_raw_change_that_can_reach_a_table_needs_a_reviewer(
     assert "can LOSE DATA" in asked[0]
 
 
-@pytest.mark.parametrize("where", [{}, {"package": "ZGIT"}])
-async def test_a_git_import_needs_a_reviewer(sap, where):
-    with pytest.raises(Conflict, match="can LOSE DATA"):
-        await sap.git.clone("https://git.example.com/new.git", **where)
+async def test_the_review_of_a_git_import_names_the_loss(sap):
+    async def decline(proposal):
+        assert "can LOSE DATA" in proposal.items[0].diff
+        return Decision([])
+
+    with pytest.raises(Declined):
+        await sap.reviewed_by(decline).git.clone("https://git.example.com/new.git")

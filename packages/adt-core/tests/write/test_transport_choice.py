@@ -83,7 +83,7 @@ def allowing(*numbers):
 
 @every_path
 async def test_a_task_stands_for_its_request(sim, connect, change):
-    await change(connect(allowing(REQUEST), review="never"), TASK.lower())
+    await change(connect(allowing(REQUEST)), TASK.lower())
     assert changes(sim)
     assert not [x for x in changes(sim) if TASK in f"{x.query}{x.body}"]
     assert PATHS[change] is None or sim.transport_of(*PATHS[change]) == REQUEST
@@ -184,7 +184,7 @@ async def test_sync_takes_a_task(sim, connect, tmp_path, monkeypatch):
 
 
 async def test_a_gcts_commit_of_a_task_is_judged_by_its_request(sim, connect):
-    git = connect(allowing(REQUEST), review="never").git
+    git = connect(allowing(REQUEST)).git
     await git.clone(URL)
     await git.commit("shop", "Prices", transport=TASK)
     assert ("CLAS", "ZCL_SHOP_PRICING") in sim.git_sources(URL)

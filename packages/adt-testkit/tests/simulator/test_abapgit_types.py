@@ -224,7 +224,7 @@ def test_documents_get_their_fields(loaded):
             "parameters": [{"wanted": True, "name": "ID", "table": "ZLOAN", "field": "ISBN"}],
         },
         "SRVB ZUI_O4": {"service_definition": "ZUI", "odata_version": "V2", "category": "1"},
-        "SKTD ZI_BOOK": {"nodes": [{"id": "ZI_BOOK", "text": "# Bücher"}]},
+        "SKTD ZI_BOOK": {"nodes": [{"id": "ZI_BOOK", "text": "# Bücher", "short_text": ""}]},
         "ENHO/XHH ZHOOK": {
             "option": r"\PR:ZLIST\EI",
             "source": "ENHANCEMENT 1  .\n  CLEAR x.\nENDENHANCEMENT.",

@@ -117,7 +117,8 @@ def from_texts(
     package: str | None,
     description: str | None,
     transport: str | None,
-    language_version: str | None = None,
+    *,
+    language_version: str | None,
 ) -> NewObject:
     """The object that has these texts, which are keyed by part as in the journal."""
     document = texts.get(fields_part(ref))

@@ -39,7 +39,13 @@ REF = ObjectRef("TABL", "ZSTOCK")
 
 
 def xml_of(ref, texts, files=(None,), **facts):
-    return _abapgit.written(Subject(ref, types=facts), files, texts, {}, {"DD09L/TABKAT": "0"} if files == (None,) and ref == REF else {})
+    return _abapgit.written(
+        Subject(ref, types=facts),
+        files,
+        texts,
+        {},
+        {"DD09L/TABKAT": "0"} if files == (None,) and ref == REF else {},
+    )
 
 
 def test_a_table_comes_back_from_its_xml():

@@ -156,6 +156,9 @@ async def test_activation_takes_nothing_along(sim, sap, case):
     assert "extra_on_sap" in states(await sap.sync.status(case))
     assert "part macros" in await refusal()
     anna.edit("CLAS", "ZCL_TAX", "* a comment", include="macros", activate=False)
+    with pytest.raises(errors.Conflict, match=r"\(macros\) by ANNA"):
+        await refusal()
+    sim.as_user(sim.user).edit("CLAS", "ZCL_TAX", "* ours", include="macros", activate=False)
     assert await refusal() == ""
     assert sim.is_active("CLAS", "ZCL_TAX")
 

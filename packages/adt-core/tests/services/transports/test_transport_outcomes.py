@@ -17,11 +17,6 @@ REFUSAL = (
 )
 
 
-@pytest.fixture
-def sap(connect):
-    return connect(review="never")  # Without a reviewer, a Git import is refused.
-
-
 async def nothing(sim, sap):
     pass
 

@@ -1,7 +1,6 @@
 """What the SDK's errors and notes call its arguments and methods when a tool made the call."""
 
 SPELLING = {
-    "admin.delete_package": "SAPManage action=delete_package",
     "atc.run.fail_on": "failOn",
     "changes.finish": "SAPWrite action=batch_edit",
     "changes.undo": "SAPWrite action=undo",

@@ -420,8 +420,9 @@ async def test_the_agent_does_not_overwrite_an_undo(start, sim):
     believed = sim.source(**ORDER)
     await admin.undo(await admin.newest_change())
     source = believed.replace("any discount", "rebates")
-    assert (await call("SAPWrite", {"action": "update", **ORDER, "source": source})).ok
-    assert all(word in sim.source(**ORDER) for word in ("five", "rebates"))
+    refusal = await call("SAPWrite", {"action": "update", **ORDER, "source": source})
+    assert (refusal.ok, "taken back" in refusal.text) == (False, True)
+    assert "five" in sim.source(**ORDER)
 
 
 def test_diff_rows():

@@ -1,6 +1,6 @@
 """Putting a prepared change, or a draft that would be activated, before a person."""
 
-from adt_core._write.review.changes import ReviewResult, confirm, review
+from adt_core._write.review.changes import ReviewResult, confirm, require_somebody, review
 from adt_core._write.review.consequences import as_dry_run
 from adt_core._write.review.drafts import review_activation, review_ahead, review_change
 
@@ -8,6 +8,7 @@ __all__ = [
     "ReviewResult",
     "as_dry_run",
     "confirm",
+    "require_somebody",
     "review",
     "review_activation",
     "review_ahead",

@@ -60,7 +60,7 @@ async def review(
     So is an append or an extension of an object outside the allowed packages.
     It is an error if no change is accepted or, where no text changes, no question.
     """
-    _require_somebody(ctx, changes, questions)
+    require_somebody(ctx, [each.details for each in questions if each.loses_data])
     can_ask = ctx.reviewer and ctx.config.review != "never"
     reaching = await reaching_out(ctx, changes) if can_ask else {}
     changes = [change.noted(reaching.get(change.ref, "")) for change in changes]
@@ -106,14 +106,8 @@ async def confirm(
     await review(ctx, [], {}, [Question(kind, subject, details, destructive, loses_data)])
 
 
-def _require_somebody(
-    ctx: ServiceContext, changes: Sequence[ChangeResult], questions: Sequence[Question]
-) -> None:
-    """What can cost table data is refused where nobody can be asked."""
-    costly = [
-        *(f"Deleting {each.ref}: {each.notes[0]}" for each in changes if each.loses_data),
-        *(each.details for each in questions if each.loses_data),
-    ]
+def require_somebody(ctx: ServiceContext, costly: Sequence[str]) -> None:
+    """Refuse these losses of table data if nobody can be asked. They are a call's side effects."""
     if costly and not ctx.reviewer and ctx.config.review != "never":
         raise Conflict(
             "\n".join(["This can lose table data.", *costly, "Nothing was changed."]),

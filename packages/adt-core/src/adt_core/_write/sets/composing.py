@@ -99,7 +99,14 @@ def folded(new: NewObject, edits: Sequence[Numbered]) -> NewObject:
         except InvalidInput as error:
             error.add_note(f"(Item {number}, {ref}. It edits the text that this set creates.)")
             raise
-    return from_texts(ref, texts, new.package, new.description, new.transport, new.language_version)
+    return from_texts(
+        ref,
+        texts,
+        new.package,
+        new.description,
+        new.transport,
+        language_version=new.language_version,
+    )
 
 
 def planned_texts(items: Sequence[SetItem], stored: Mapping[str, str]) -> dict[str, str]:

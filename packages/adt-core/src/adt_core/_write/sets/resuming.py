@@ -48,8 +48,10 @@ async def rest_of(ctx: ServiceContext, plan: UnfinishedSet) -> tuple[list[SetIte
                 expected = source_hash(planned.before.get(MAIN, ""))
                 items.append(ObjectRemoval(ref, expected_hash=expected, transport=transport))
         elif planned.kind == "create" and not (done and done >= planned.after.keys()):
-            header = (planned.package, planned.description, transport, planned.language_version)
-            items.append(from_texts(ref, planned.after, *header))
+            header = (planned.package, planned.description, transport)
+            items.append(
+                from_texts(ref, planned.after, *header, language_version=planned.language_version)
+            )
         elif Verb.UPDATE in ref.type.verbs:
             edits = [
                 Edit(

@@ -102,10 +102,7 @@ async def undo_selected(
         elif not options.get("dry_run"):
             recording = _on_record(ctx, entries, wanted, options, undos)
             batch = await stack.enter_async_context(recording)
-        run = partial(undo, ctx, entries, options, batch_id=batch)
-        if wanted.id and entries and wanted == EntrySelection(id=entries[0].batch):
-            run = partial(new_packages.undo_with, ctx, wanted.id, options, run)
-        result = await run()
+        result = await _undo(ctx, entries, wanted, options, batch)
         for plan in stopped if result.ok and not options.get("dry_run") else ():
             await unfinished.close(ctx, plan.id)
     written = {each.ref for each in result.results}
@@ -141,6 +138,20 @@ async def _drafted_earlier(
     due = {x.id for plan in own for x in plan.planned if x.kind == "update" and x.ref not in refs}
     found = await past.find(ctx, lambda c: c.entry.id in due, len(due))
     return [change.entry for change in found if change.is_undone and change.awaits_activation]
+
+
+async def _undo(
+    ctx: ServiceContext,
+    entries: Sequence[JournalEntry],
+    wanted: EntrySelection,
+    options: WriteOptions,
+    batch: str | None,
+) -> BatchResult:
+    """The packages that a batch has made go too, if all of it is undone."""
+    run = partial(undo, ctx, entries, options, batch_id=batch)
+    if wanted.id and entries and wanted == EntrySelection(id=entries[0].batch):
+        return await new_packages.undo_with(ctx, wanted.id, options, run)
+    return await run()
 
 
 @asynccontextmanager

@@ -69,7 +69,9 @@ async def undo_with(
     """Run the `undo` of a whole batch, after or before that of its packages."""
     entries = [change.entry for change in await past.of_batch(ctx, batch)]
     noted = [each for entry in entries for each in entry.packages]
-    transport = options.get("transport") or next((e.transport for e in entries if e.transport), None)
+    transport = options.get("transport") or next(
+        (e.transport for e in entries if e.transport), None
+    )
     names = [each["name"] for each in noted]
     if not noted:
         return await undo()

@@ -47,8 +47,13 @@ async def prepare(
                     " Nothing was undone.",
                     hint="Undo without activate.",
                 )
-    version, transport = language_versions.for_copy(entry.metadata.encode()), options.get("transport")
-    new = from_texts(ref, texts, entry.package, entry.description, transport, version)
+    version, transport = (
+        language_versions.for_copy(entry.metadata.encode()),
+        options.get("transport"),
+    )
+    new = from_texts(
+        ref, texts, entry.package, entry.description, transport, language_version=version
+    )
     return await resume.prepare(ctx, new, options, group_package, lambda _: _attempt(ctx, entry))
 
 

@@ -27,7 +27,7 @@ from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.overlap import Overlapping, Work, WriteTurn
-from adt_core._write.review import ReviewResult, as_dry_run, review_change
+from adt_core._write.review import ReviewResult, as_dry_run, require_somebody, review_change
 from adt_core._write.undo import restore
 from adt_core._write.update import Plan
 from adt_core.abap.merge import unified_diff
@@ -112,8 +112,6 @@ async def undo(
     async def prepare(each: _Reversal) -> None:
         async with _naming_the_author(ctx, each.ref):
             each.plan = await _prepare(ctx, each, made, options)
-        if each.plan and each.restores and not (is_rollback or options.get("dry_run")):
-            restore.require_both_versions(ctx, each.deletion, options)
 
     ordered, ahead = list(reversals.values()), ctx.config.max_concurrent
     for some in (ordered[:ahead], ordered[ahead:]):  # The first find out about the system for all.
@@ -143,6 +141,7 @@ async def undo(
     pending = [draft for plan in updates for draft in plan.pending]
     verdict = ReviewResult([{part.part: part.after for part in p.parts} for p in previews])
     if not is_rollback:
+        _require_no_loss(ctx, [each for each, _ in plans], previews, options)
         ctx, verdict = await review_change(ctx, previews, pending, options)
     steps = [
         (each.ref, _work(evolve(ctx, undoes=each.ids), each, plan, texts, options))
@@ -215,6 +214,18 @@ async def _prepare(
         if any(part in entry.after for entry in own)
     ]
     return await update.prepare(ctx, ref, edits, options) if edits else None
+
+
+def _require_no_loss(
+    ctx: ServiceContext,
+    reversals: Sequence[_Reversal],
+    previews: Sequence[ChangeResult],
+    options: WriteOptions,
+) -> None:
+    """Refuse to leave out an active version, or to drop rows that a table may have gained."""
+    for each in (each for each in reversals if each.restores):
+        restore.require_both_versions(ctx, each.deletion, options)
+    require_somebody(ctx, [f"Deleting {x.ref}: {x.notes[0]}" for x in previews if x.loses_data])
 
 
 def _in_order(plans: list[_Planned]) -> list[_Planned]:

@@ -43,7 +43,8 @@ _MODULE = {
         default="normal",
     ),
     "updateTaskKind": ChoiceField(
-        "@updateTaskKind", options=("startImmediate", "immediateStartNoRestart", "startDelayed", "collectiveRun")
+        "@updateTaskKind",
+        options=("startImmediate", "immediateStartNoRestart", "startDelayed", "collectiveRun"),
     ),
 }
 

@@ -121,7 +121,7 @@ async def clone(
                 hint="Pull that, or unlink it.",
             )
     op = abapgit.link(handle, url, branch or "", transport, credentials)
-    await _steps.ask(ctx, op, "clone", handle, OVERWRITES, imports=True)
+    await _steps.ask(ctx, op, "clone", handle, OVERWRITES)
     if not branch:
         offered = (await ctx.executor.run(abapgit.remote(url, credentials))).branches
         branch = next((x.ref for x in offered if x.is_head and x.ref != "HEAD"), None)
@@ -149,7 +149,7 @@ async def pull(
         raise _steps.other_branch(handle)  # It would pull its own without a word.
     op = abapgit.pull(handle, branch, transport, credentials)
     await _import_scope.judge_pull(ctx, handle, credentials)
-    await _steps.ask(ctx, op, "pull", handle, f"From {branch}. {OVERWRITES}", imports=True)
+    await _steps.ask(ctx, op, "pull", handle, f"From {branch}. {OVERWRITES}")
     if ctx.reviewer:  # The remote can move while a person reads.
         await _import_scope.judge_pull(ctx, handle, credentials)
     with noting(_steps.PARTLY):

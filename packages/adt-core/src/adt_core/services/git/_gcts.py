@@ -65,7 +65,7 @@ async def clone(
     notes = ["gCTS keeps the credentials in the repository's settings."] if credentials else []
     if branch:
         notes.append(f"gCTS imports the default branch before it switches to {branch}.")
-    await _steps.ask(ctx, op, "clone", handle, " ".join([OVERWRITES, *notes]), imports=True)
+    await _steps.ask(ctx, op, "clone", handle, " ".join([OVERWRITES, *notes]))
 
     async def look(_: object) -> ReadBack:
         return ReadBack(handle, "" if await _is_listed(ctx, handle) else "gCTS does not list it.")
@@ -85,7 +85,7 @@ async def pull(ctx: ServiceContext, handle: RepositoryHandle, commit: str | None
         raise InvalidInput("The commit must be a hash of 7 to 64 hexadecimal digits.")
     op, start = gcts.pull(handle, commit), handle.repository.commit
     details = f"From {start} to {commit or 'the newest commit'}. {OVERWRITES}"
-    await _steps.ask(ctx, op, "pull", handle, details, imports=True)
+    await _steps.ask(ctx, op, "pull", handle, details)
 
     def wrong(now: Repository) -> str:
         is_there = now.commit.startswith(commit or "")
@@ -112,7 +112,7 @@ async def switch_branch(ctx: ServiceContext, handle: RepositoryHandle, branch: s
     if not handle.repository.branch:
         raise InvalidInput(f"The {label(handle.repository)} is on no branch: it is not cloned.")
     op = gcts.switch(handle, branch)
-    await _steps.ask(ctx, op, "switch", handle, f"To {branch}. {OVERWRITES}", imports=True)
+    await _steps.ask(ctx, op, "switch", handle, f"To {branch}. {OVERWRITES}")
     with noting(_steps.PARTLY):
         after = await _switch(ctx, handle, branch)
     now = after.handle.repository

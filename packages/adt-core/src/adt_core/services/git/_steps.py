@@ -71,7 +71,6 @@ async def ask(
     details: str,
     *,
     destructive: bool = True,
-    imports: bool = False,
 ) -> None:
     """Confirm a change, after checking that the policy admits it."""
     await ctx.executor.admit(op)
@@ -84,7 +83,7 @@ async def ask(
     }
     lines = [f"{name}: {value}" for name, value in facts.items() if value]
     shown = "\n".join([*lines, details])
-    await confirm(ctx, verb, label(repository), shown, destructive=destructive, loses_data=imports)
+    await confirm(ctx, verb, label(repository), shown, destructive=destructive)
 
 
 @frozen

@@ -70,7 +70,9 @@ def leave_out_inexpressible(comparison: FileComparison) -> None:
     is_stored = table_source.parse(comparison.sap[MAIN]).kind == "TRANSP"
     if is_stored and not any(p.startswith(attributes.SETTINGS) for p in comparison.sap_attributes):
         comparison.item = item.without(*item.in_xml)
-        comparison.left_out.append("Its XML cannot be made: SAP did not give its technical settings.")
+        comparison.left_out.append(
+            "Its XML cannot be made: SAP did not give its technical settings."
+        )
 
 
 async def send(ctx: ServiceContext, comparison: FileComparison, transport: str | None) -> list[str]:

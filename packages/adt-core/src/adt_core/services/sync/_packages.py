@@ -105,7 +105,9 @@ async def pull(run: SyncRun, tree: PackageTree) -> list[str]:
         record.type, record.description = types.PACKAGE.code, now or package
     for name, text in () if run.dry_run else written.items():
         run.folder.write(name, text)
-    notes += [f"SAP does not serve {listed(unserved)}, so no {PACKAGE_FILE} is written."] * bool(unserved)
+    notes += [f"SAP does not serve {listed(unserved)}, so no {PACKAGE_FILE} is written."] * bool(
+        unserved
+    )
     notes += [f"The new {PACKAGE_FILE} of {listed(begun)} {_ONLY_DESCRIPTION}"] * bool(begun)
     shown = ", ".join(written) if len(written) < 5 else f"{len(written)} files for the packages"
     return [f"Also {'due' if run.dry_run else 'written'}: {shown}."] * bool(written) + notes
@@ -124,7 +126,9 @@ async def unsent(run: SyncRun, new: Sequence[NewPackage]) -> list[str]:
         package for package, text in own.items() if text != _record(run, package).description
     ]
     stored = await _descriptions(run, changed)
-    notes = [_differs(names[package], now) for package, now in stored.items() if now != own[package]]
+    notes = [
+        _differs(names[package], now) for package, now in stored.items() if now != own[package]
+    ]
     lost = defaultdict(list)
     for package, name in names.items():
         record, text = _record(run, package), run.folder.read(name) or ""
@@ -139,7 +143,7 @@ async def unsent(run: SyncRun, new: Sequence[NewPackage]) -> list[str]:
 def missing(run: SyncRun, needed: Iterable[PurePosixPath], *, with_empty: bool) -> list[NewPackage]:
     """The packages to create for these folders, each after its parent.
 
-    In a repository each folder is one, as in abapGit. Elsewhere it needs `package.devc.xml` for that.
+    In a repository each folder is one, as in abapGit. Elsewhere that takes a `package.devc.xml`.
     `with_empty` adds all others that have the file, except those whose package was deleted on SAP.
     """
     files, start = _files(run), PurePosixPath(run.layout.start.lower())

@@ -33,7 +33,15 @@ from adt_core.objects.types import MAIN, Content
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import PROPERTIES, fields_part, is_source
 from adt_core.ops.documents.text_elements import CATEGORIES
-from adt_core.services.sync import _abapgit, _attributes, _conflicts, _layout, _packages, _status, _xml_edits
+from adt_core.services.sync import (
+    _abapgit,
+    _attributes,
+    _conflicts,
+    _layout,
+    _packages,
+    _status,
+    _xml_edits,
+)
 from adt_core.services.sync._abapgit import DEFINITION, attributes, table_source
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._model import FileStatus, SyncReport
@@ -425,7 +433,9 @@ def _new_object(run: SyncRun, job: PushJob) -> NewObject:
         named = json.loads(texts[PROPERTIES]) | {"description": item.description or item.ref.name}
         texts[PROPERTIES] = json.dumps(named, indent=2, ensure_ascii=False)
     version = attributes.stated_version(item.ref, comparison.local_attributes)
-    new = from_texts(item.ref, texts, package, description or item.description, None, version)
+    new = from_texts(
+        item.ref, texts, package, description or item.description, None, language_version=version
+    )
     return evolve(new, fields=item.fields)
 
 

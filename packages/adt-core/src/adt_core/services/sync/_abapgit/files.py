@@ -33,7 +33,9 @@ from adt_core.services.sync._abapgit.format import (
 )
 from adt_core.services.sync._abapgit.markup import FileNode, Spec
 
-_TABLE = tables.TableFormat(template={}, unseen="indexes, documentation, a table's authorization group and load unit")
+_TABLE = tables.TableFormat(
+    template={}, unseen="indexes, documentation, a table's authorization group and load unit"
+)
 FORMATS: Mapping[ObjectType, Format] = {
     types.PROGRAM: programs.PROGRAM,
     types.INCLUDE: programs.INCLUDE,

@@ -177,4 +177,6 @@ class _FunctionFormat(Format):
         return [{"AREAT": None, "INCLUDES": None, "FUNCTIONS": modules}]
 
 
-FUNCTION = _FunctionFormat(template={}, unseen="texts of parameters, documentation, RFC scope, release state")
+FUNCTION = _FunctionFormat(
+    template={}, unseen="texts of parameters, documentation, RFC scope, release state"
+)
