@@ -38,7 +38,6 @@ nav:
       - tutorial-agent.md
       - tutorial-script.md
       - installation.md
-      - windows.md
       - concepts.md
   - Guides:
       - reading.md

@@ -26,7 +26,7 @@ __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE to, SIZE_T size) {
 def main(cache: Path, arguments: list[str]) -> int:
     tools = ("wine", "wineserver", "micromamba", COMPILER)
     if missing := [tool for tool in tools if not shutil.which(tool)]:
-        sys.exit(f"Not on PATH: {', '.join(missing)}. docs/windows.md names the packages.")
+        sys.exit(f"Not on PATH: {', '.join(missing)}. docs/evidence.md names the packages.")
     python = cache / f"python{VERSION}"
     folders = (python, python / "Library/bin", python / "Scripts")
     os.environ.update(
