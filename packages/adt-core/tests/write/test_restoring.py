@@ -79,3 +79,18 @@ async def test_an_undo_that_fails_at_the_draft_can_be_repeated(sap, sim, arrives
     assert (await sap.changes.undo(gone.journal_id, activate=True)).ok
     assert (sim.source("PROG", "ZA", "active"), sim.source("PROG", "ZA")) == (ACTIVE, DRAFT)
     assert (await sap.changes.history(id=gone.journal_id))[0].is_undone
+
+
+async def test_an_undo_that_may_not_activate_is_not_told_to(sap, sim):
+    active = sim.source("CLAS", "ZCL_ORDER")
+    sim.add("CLAS", "ZCL_ORDER", active)
+    drafts = {"main": active + "\n* half", "testclasses": "TYPES half TYPE i."}
+    for part, text in drafts.items():
+        sim.as_user("ANNA").edit("CLAS", "ZCL_ORDER", text, include=part, activate=False)
+        await sap.objects.read("CLAS", "ZCL_ORDER", include=part, version="auto")
+    gone = await sap.objects.delete("CLAS", "ZCL_ORDER")
+    with pytest.raises(errors.Conflict, match="Undo without activate"):
+        await sap.changes.undo(gone.journal_id, activate=True)
+    [back] = (await sap.changes.undo(gone.journal_id)).results
+    assert {part: sim.source("CLAS", "ZCL_ORDER", include=part) for part in drafts} == drafts
+    assert f"NOT restored, but in the history of {gone.journal_id}: active main." in back.notes

@@ -86,6 +86,8 @@ class JournalEntry:
     """An undo that is only a draft, while the active version is as the undone change left it."""
     metadata: str = field(default="", repr=False)
     """SAP's document on a deleted object, with the attributes that an undo does not restore."""
+    table_settings: Mapping[str, str] = field(factory=dict, repr=False)
+    """The technical settings of a deleted table."""
     language_version: str | None = None
     """The one that a planned creation asks for."""
     packages: Sequence[Mapping[str, Any]] = field(default=(), converter=_records, repr=False)

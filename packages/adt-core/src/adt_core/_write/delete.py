@@ -124,7 +124,11 @@ async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
         await _require_deletable(ctx, scope)
         now = await _back_up_again(ctx, plan)
         result = evolve(result, parts=_as_changes(now.texts))
-        entry = evolve(journal_entry(ctx, result, plan.info.description), metadata=now.metadata)
+        entry = evolve(
+            journal_entry(ctx, result, plan.info.description),
+            metadata=now.metadata,
+            table_settings=now.table_settings or plan.backup.table_settings,
+        )
         if not by_service:
             op = lifecycle.delete(scope.lock, result.transport)
             result = await _send(ctx, op, result, entry, scope)

@@ -2,8 +2,10 @@
 
 # ruff: noqa: ASYNC240 - The files are tiny.
 
+from functools import partial
 from pathlib import Path
 
+import attrs
 import pytest
 
 import adt_core
@@ -217,3 +219,47 @@ async def test_a_deletion_and_its_undo_need_the_original_language(sim, sap, conn
     with pytest.raises(errors.Unsupported, match="under the wrong one"):
         await german.changes.undo("CLAS", "ZCL_A")
     assert (await sap.changes.undo("CLAS", "ZCL_A")).ok
+
+
+async def test_the_undo_of_a_named_set_deletes_its_new_packages(sap, other):
+    await sap.sync.pull("shop", "$P")
+    await other.in_change_set("import").sync.sync("shop")
+    assert "Deleted the packages $P." in (await other.changes.undo(change_set="import")).notes
+
+
+async def test_packages_come_back_only_after_their_review(sap, empty, other):
+    await sap.sync.pull("shop", "$P")
+    undone = await other.changes.undo(id=(await other.sync.sync("shop")).batch_id)
+    asked = []
+
+    async def reviewer(proposal):
+        """Each question ends the call at first, as over MCP."""
+        if (subject := proposal.items[0].subject) not in asked:
+            asked.append(subject)
+            raise LookupError
+        return adt_core.Decision([item.number for item in proposal.items])
+
+    async with adt_core.connect(attrs.evolve(other.config, review="always")) as careful:
+        redo = partial(careful.reviewed_by(reviewer).changes.undo, id=undone.batch_id)
+        with pytest.raises(LookupError):
+            await redo()
+        with pytest.raises(errors.NotFound):
+            await other.packages.contents("$P")
+        with pytest.raises(LookupError):
+            await redo()
+        again = await redo()
+    assert (asked[0], empty.exists("TABL", "ZSTOCK")) == ("the packages $P", True)
+    assert "Deleted the packages $P." in (await other.changes.undo(id=again.batch_id)).notes
+
+
+@pytest.mark.parametrize("status", [None, 200, 403])
+async def test_the_undo_of_a_deletion_restores_the_settings_or_says_so(sim, sap, connect, status):
+    await sap.sync.pull("shop", "$P")
+    gone = await connect(review="never").objects.delete("TABL", "ZSTOCK")
+    if status:
+        sim.on("PUT", "*/ddic/db/settings/*").status(status)
+    [back] = (await sap.changes.undo(gone.journal_id, activate=True)).results
+    await sap.sync.pull("again", "$P")
+    assert (packed("again/zstock.tabl.xml") == packed(XML)) == (not status)
+    assert ("technical settings" in " ".join(gone.notes + back.notes)) == bool(status)
+    assert (back.is_active, sim.locks) == (True, [])

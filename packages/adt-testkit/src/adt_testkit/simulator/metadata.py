@@ -78,7 +78,7 @@ def describe(
         _class_traits(shown[MAIN].text) if row is types.CLASS else None,
         {"abapoo:modeled": False, **xmlns("abapoo")} if row.pool == "CLAS" else None,
         {"group:lockedByEditor": False} if row is types.GROUP else None,
-        {"program:programType": "executableProgram"} if row is types.PROGRAM else None,
+        {"program:programType": found.program_type} if row is types.PROGRAM else None,
         {"srvd:srvdSourceType": source_type} if row is types.SERVICE else None,
         prefixed("fmodule", **module) if row is types.FUNCTION else None,
         prefixed("trans", **{"transformationType": "XSLTProgram", **header.attributes})

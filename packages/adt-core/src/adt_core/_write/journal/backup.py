@@ -8,7 +8,7 @@ from attrs import Factory, define
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.packages import group_members, is_absent
-from adt_core._write.checks import language
+from adt_core._write.checks import language, program_type
 from adt_core.abap import screen_texts
 from adt_core.abap.text import to_lf
 from adt_core.errors import AdtError, Unsupported
@@ -21,6 +21,7 @@ from adt_core.ops.documents import reads
 from adt_core.ops.documents.properties import OPTION
 from adt_core.ops.metadata import ObjectInfo
 from adt_core.ops.source import StoredText
+from adt_core.ops.table_settings import TableSettings, read_settings
 
 INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
 """Prefixes of part names: an include of a group, the version under a draft, a long text."""
@@ -38,6 +39,8 @@ class Backup:
     """The sources of a function group's modules and includes."""
     unread: dict[str, str] = Factory(dict)
     """Why a part could not be read."""
+    table_settings: Mapping[str, str] = Factory(dict)
+    """Those of a table, if SAP serves them."""
 
     def add(self, part: str, text: str | AdtError) -> None:
         if not isinstance(text, AdtError):
@@ -55,7 +58,8 @@ async def take(ctx: ServiceContext, info: ObjectInfo) -> Backup:
     if not info.is_active:
         optional |= {ACTIVE + part: read_content(ref, part, "active") for part in newest}
     metadata = documents.read_document(ref, "inactive")
-    results = await ctx.executor.batch([*newest.values(), *optional.values(), metadata])
+    settings = [read_settings(ref)] if ref.type is types.TABLE else []
+    results = await ctx.executor.batch([*newest.values(), *optional.values(), metadata, *settings])
 
     for part, op in newest.items():
         found.add(part, sources.newest_text(ctx, ref, part, results.get(op)))
@@ -66,6 +70,8 @@ async def take(ctx: ServiceContext, info: ObjectInfo) -> Backup:
             found.add(part, text)
     if isinstance(body := results.get(metadata), bytes):
         found.metadata = to_lf(body.decode(errors="replace"))
+    if settings and isinstance(served := results.get(settings[0]), TableSettings):
+        found.table_settings = served.values
     if ref.type is types.MESSAGE_CLASS:
         pages = reads.long_texts(ref, documents.root_of(ref, results[newest[MAIN]].body))
         results = await ctx.executor.batch(pages.values())
@@ -161,9 +167,12 @@ def losses(info: ObjectInfo, found: Backup) -> list[str]:
             notes.append(
                 f"AN UNDO CANNOT CREATE IT AGAIN. {error.message} The history has its source."
             )
+    if special := program_type.in_metadata(found.metadata.encode()):
+        notes.append(f"It is a {special}, and an undo can make only an executable program of it.")
     lost = [
         info.category not in {"", "generalObjectType"} and f"class category {info.category}",
         info.ref.type.outside_adt,
+        info.ref.type is types.TABLE and not found.table_settings and "technical settings",
         "translations, documentation, older versions",
     ]
     return [*notes, f"An undo does not bring back: {', '.join(x for x in lost if x)}."]

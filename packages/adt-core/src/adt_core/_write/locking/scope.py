@@ -92,7 +92,7 @@ async def locked_in_turn(
     held = None if text_pool else ctx.memory.state(HeldLocks).use(ref)
     if held is None:
         uri = pool_uri(ref) if text_pool else None
-        async with _locked_anew(ctx, ref, uri, numbers) as scope:
+        async with locked_anew(ctx, ref, uri, numbers) as scope:
             if needs_both:
                 await scope.lock_pool()
             yield scope
@@ -111,9 +111,10 @@ async def locked_in_turn(
 
 
 @asynccontextmanager
-async def _locked_anew(
-    ctx: ServiceContext, ref: ObjectRef, uri: str | None, numbers: Sequence[str]
+async def locked_anew(
+    ctx: ServiceContext, ref: ObjectRef, uri: str | None, numbers: Sequence[str] = ()
 ) -> AsyncIterator[LockScope]:
+    """Lock the object, or its resource at `uri`, in a new session. The caller has the turn."""
     scope = None
     try:
         async with ctx.executor.stateful() as executor:

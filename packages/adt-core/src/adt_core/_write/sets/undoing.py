@@ -61,6 +61,11 @@ class EntrySelection:
             and (not self.type or object_type(entry.type).name == self.type)
         )
 
+    def takes_whole(self, entry: JournalEntry) -> bool:
+        """Whether it means the whole batch of an entry that it `has`."""
+        is_narrowed = self.type or self.name or self.group or self.id == entry.id
+        return bool(self.id or self.change_set) and not is_narrowed
+
     def names(self, plan: UnfinishedSet) -> bool:
         """Whether it means all of that set."""
         known = {plan.id, plan.change_set or "", *plan.batches}
@@ -88,6 +93,7 @@ async def undo_selected(
         if not plan.is_undo
         if any(entry.batch == plan.id for entry in entries) or wanted.names(plan)
     ]
+    batches = {entry.batch for entry in entries if entry.batch and wanted.takes_whole(entry)}
     if entries and options.get("activate"):
         entries += await _drafted_earlier(ctx, entries, undos)
     if not (entries or stopped):
@@ -102,7 +108,8 @@ async def undo_selected(
         elif not options.get("dry_run"):
             recording = _on_record(ctx, entries, wanted, options, undos)
             batch = await stack.enter_async_context(recording)
-        result = await _undo(ctx, entries, wanted, options, batch)
+        run = partial(undo, ctx, entries, options, batch_id=batch)
+        result = await new_packages.undo_with(ctx, batches, options, run)
         for plan in stopped if result.ok and not options.get("dry_run") else ():
             await unfinished.close(ctx, plan.id)
     written = {each.ref for each in result.results}
@@ -138,20 +145,6 @@ async def _drafted_earlier(
     due = {x.id for plan in own for x in plan.planned if x.kind == "update" and x.ref not in refs}
     found = await past.find(ctx, lambda c: c.entry.id in due, len(due))
     return [change.entry for change in found if change.is_undone and change.awaits_activation]
-
-
-async def _undo(
-    ctx: ServiceContext,
-    entries: Sequence[JournalEntry],
-    wanted: EntrySelection,
-    options: WriteOptions,
-    batch: str | None,
-) -> BatchResult:
-    """The packages that a batch has made go too, if all of it is undone."""
-    run = partial(undo, ctx, entries, options, batch_id=batch)
-    if wanted.id and entries and wanted == EntrySelection(id=entries[0].batch):
-        return await new_packages.undo_with(ctx, wanted.id, options, run)
-    return await run()
 
 
 @asynccontextmanager

@@ -1,7 +1,6 @@
 """The packages that a batch has created go with its undo, and come back with the undo of that."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -14,7 +13,8 @@ from adt_core._write.batch import BatchResult
 from adt_core._write.journal import past
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import WriteOptions
-from adt_core.errors import AdtError, AlreadyExists, NotFound
+from adt_core._write.review import confirm
+from adt_core.errors import AdtError, NotFound
 from adt_core.ops.packages import PackageInfo, read_package
 
 
@@ -62,12 +62,15 @@ async def journal(ctx: ServiceContext, batch: str, made: Sequence[Mapping[str, A
 
 async def undo_with(
     ctx: ServiceContext,
-    batch: str,
+    batches: Collection[str],
     options: WriteOptions,
     undo: Callable[[], Awaitable[BatchResult]],
 ) -> BatchResult:
-    """Run the `undo` of a whole batch, after or before that of its packages."""
-    entries = [change.entry for change in await past.of_batch(ctx, batch)]
+    """Run the `undo` of whole batches, after or before that of their packages."""
+    if not batches:
+        return await undo()
+    found = await past.find(ctx, lambda change: change.entry.batch in batches, since=min(batches))
+    entries = [change.entry for change in reversed(found)]
     noted = [each for entry in entries for each in entry.packages]
     transport = options.get("transport") or next(
         (e.transport for e in entries if e.transport), None
@@ -99,17 +102,24 @@ async def _after_their_return(
     if options.get("dry_run"):  # SAP can check no object without its package.
         names = listed(each["name"] for each in deleted)
         return BatchResult(results=(), notes=(f"It would bring back {names}, with the objects.",))
+    now = await ctx.executor.run_each({x["name"]: read_package(x["name"]) for x in deleted})
+    missing = [each for each in deleted if isinstance(now[each["name"]], NotFound)]
+    if missing:  # They are asked about alone, as the objects can be reviewed only within them.
+        subject = f"the packages {listed(each['name'] for each in missing)}"
+        await confirm(ctx, "create", subject, "Their objects follow.", destructive=False)
     made = []
     try:
-        for each in deleted:
+        for each in missing:
             kept = {k: each[k] for k in ("parent", "type", "software_component", "transport_layer")}
-            with suppress(AlreadyExists):
-                await create(ctx, each["name"], each["description"], transport, **kept)
-                made.append(each["name"])
+            kept["record_changes"] = each["records_changes"]
+            await create(ctx, each["name"], each["description"], transport, **kept)
+            made.append(each["name"])
         result = await undo()
     except AdtError as error:
         for note in (await delete(ctx, made, transport))[1]:
             error.add_note(note)
         raise
-    await journal(ctx, result.batch_id or "", [{"name": name} for name in made])
+    user = await ctx.user()  # A call that stopped for a review may have made them.
+    own = (k for k, v in now.items() if k in made or getattr(v, "responsible", None) == user)
+    await journal(ctx, result.batch_id or "", [{"name": name} for name in own])
     return result

@@ -1,6 +1,6 @@
 """Bringing a deleted object back from its journal entry."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from attrs import evolve
@@ -8,8 +8,8 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
-from adt_core._write import authors, create, parts, resume, update
-from adt_core._write.checks import language
+from adt_core._write import authors, create, parts, resume, table_settings, update
+from adt_core._write.checks import language, program_type
 from adt_core._write.create import Creation
 from adt_core._write.journal import backup, reconcile
 from adt_core._write.journal.entries import amend
@@ -66,12 +66,15 @@ async def other_authors(ctx: ServiceContext, entry: JournalEntry) -> dict[str, s
     return await authors.others(ctx, entry.ref, named)
 
 
-def require_both_versions(ctx: ServiceContext, entry: JournalEntry, options: WriteOptions) -> None:
-    """Refuse to bring back only the draft, if an active version lay under it."""
+def require_both_versions(
+    ctx: ServiceContext, entry: JournalEntry, others: Mapping[str, str], options: WriteOptions
+) -> None:
+    """Refuse to bring back only the draft, if an activation could add the version under it."""
     if options.get("activate") or ctx.executor.policy.denies("SAPActivate.activate"):
         return
     active = active_versions(entry, WriteOptions(activate=True))
-    if any(text != entry.before.get(part) for part, text in active.items()):
+    can_activate = others.keys() <= active.keys()  # Or `prepare` would refuse that.
+    if can_activate and any(text != entry.before.get(part) for part, text in active.items()):
         raise Conflict(
             f"{entry.ref} had an active version under its draft, which only an activation brings"
             " back. Nothing was undone.",
@@ -137,7 +140,7 @@ async def has_drafts_back(ctx: ServiceContext, entry: JournalEntry) -> bool:
 async def complete(
     ctx: ServiceContext, entry: JournalEntry, result: ChangeResult, options: WriteOptions
 ) -> list[ChangeResult]:
-    """Write what the creation does not take: a group's includes, and a document's extras.
+    """Write what the creation does not take: a group's includes, settings and other extras.
 
     The first result is the object's. Repeating this does no harm.
     """
@@ -155,6 +158,12 @@ async def complete(
         result = evolve(result, problem=result.problem or frame.problem)
     if wanted := backup.extras(ref, entry.metadata):
         result = await _add_extras(ctx, entry, result, wanted)
+    if settings := entry.table_settings:
+        result = result.noted(*await table_settings.give(ctx, ref, settings, result.transport))
+    elif ref.type is types.TABLE:
+        result = result.noted("Its technical settings are SAP's defaults. Check them in SE13.")
+    if special := program_type.in_metadata(entry.metadata.encode()):
+        result = result.noted(f"It was a {special}, and is NOW EXECUTABLE. Change that in SE38.")
     if ref.type.outside_adt:
         result = result.noted(f"NOT restored, as ADT cannot write them: {ref.type.outside_adt}.")
     restored = {backup.ACTIVE + part for part in active_versions(entry, options)}

@@ -224,7 +224,7 @@ def _require_no_loss(
 ) -> None:
     """Refuse to leave out an active version, or to drop rows that a table may have gained."""
     for each in (each for each in reversals if each.restores):
-        restore.require_both_versions(ctx, each.deletion, options)
+        restore.require_both_versions(ctx, each.deletion, each.others, options)
     require_somebody(ctx, [f"Deleting {x.ref}: {x.notes[0]}" for x in previews if x.loses_data])
 
 

@@ -7,7 +7,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import presence, resolve
 from adt_core._repository.columns import is_table
 from adt_core._util.spelling import spelled
-from adt_core._write.checks import language
+from adt_core._write.checks import language, program_type
 from adt_core._write.new_object import NewObject
 from adt_core._write.sets import ObjectRemoval
 from adt_core.abap import cds
@@ -142,6 +142,7 @@ async def _copy(
     reads = read_text_pool(info.ref)
     properties = read_content(info.ref, fields_part(info.ref), "inactive")
     results = await ctx.executor.batch([properties, *reads.values()])
+    program_type.require_executable(target, program_type.in_metadata(results[properties].body))
     return NewObject(
         type=target.type,
         name=target.name,

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from adt_core._context.base import ServiceContext
 from adt_core._write import table_settings
-from adt_core.errors import SapError
 from adt_core.objects import types
 from adt_core.objects.types import MAIN
 from adt_core.ops.table_settings import TableSettings, read_settings
@@ -78,9 +77,5 @@ def leave_out_inexpressible(comparison: FileComparison) -> None:
 async def send(ctx: ServiceContext, comparison: FileComparison, transport: str | None) -> list[str]:
     """Give a table that was just created the file's settings. Returns a message if SAP refuses."""
     ref, settings = comparison.item.ref, attributes.stated_settings(comparison.local_attributes)
-    try:
-        if settings and ref.type is types.TABLE:
-            await table_settings.give(ctx, ref, settings, transport)
-    except SapError as error:
-        return [f"SAP did not take its technical settings: {error.message}"]
-    return []
+    is_due = settings and ref.type is types.TABLE
+    return await table_settings.give(ctx, ref, settings, transport) if is_due else []

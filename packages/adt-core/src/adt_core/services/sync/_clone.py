@@ -14,6 +14,7 @@ from adt_core._util.tasks import gather
 from adt_core._write import create
 from adt_core._write.activation import check_batch_size
 from adt_core._write.batch import BatchResult, activate_together, run_steps
+from adt_core._write.checks import program_type
 from adt_core._write.create import Creation
 from adt_core._write.model import WriteOptions
 from adt_core._write.new_object import NewObject
@@ -229,7 +230,7 @@ async def _prepare(
                 part: _renamed(ref, text, names, type_names) for part, text in texts[ref].items()
             }
             main, is_document = own.pop(MAIN, ""), ref.type.content is Content.DOCUMENT
-            fields = infos[lookups[ref]].text
+            fields, metadata = infos[lookups[ref]].text, infos[lookups[ref]].body
             new = NewObject(
                 type=ref.type,
                 name=names[ref.name],
@@ -242,8 +243,9 @@ async def _prepare(
                 ],
                 package=target,
                 text_elements=elements[ref],
-                language_version=language_versions.for_copy(infos[lookups[ref]].body),
+                language_version=language_versions.for_copy(metadata),
             )
+            program_type.require_executable(new.ref, program_type.in_metadata(metadata))
             return await create.prepare(
                 ctx, new, options, object_name(target) if ref.group else None
             )

@@ -13,6 +13,7 @@ from adt_core._repository import resolve
 from adt_core._util import progress, wording
 from adt_core._util.tasks import gather, uninterrupted
 from adt_core._write import create, update
+from adt_core._write.checks import program_type
 from adt_core._write.create import Creation
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions, whole_text
 from adt_core._write.new_object import NewObject, from_texts
@@ -420,6 +421,8 @@ def _constant(text: str, _old: str) -> str:
 
 def _new_object(run: SyncRun, job: PushJob) -> NewObject:
     comparison, item, package = job.comparison, job.comparison.item, run.contents.package
+    letter = comparison.local_attributes.get(attributes.PROGRAM_TYPE, "")
+    program_type.require_executable(item.ref, program_type.of_letter(letter))
     if run.folders:
         package, is_exact = _layout.package_for(item, run.folders)
         if not is_exact:

@@ -6,6 +6,7 @@ from xml.etree import ElementTree as ET
 from adt_testkit.simulator.abapgit.values import choice, code, flag, number, text
 
 TITLE = "TPOOL/item[ID='R']/ENTRY"
+_PROGRAM_TYPES = {"M": "modulePool", "S": "subroutinePool"}
 _UPDATES = {
     "1": "startImmediate",
     "2": "startDelayed",
@@ -17,7 +18,11 @@ _UPDATES = {
 def traits(values: ET.Element, header: str) -> dict[str, Any]:
     """Read the text pool, and the fixed-point flag if the file has the element `header`."""
     fixed_point = values.find(header) is None or flag(values, f"{header}/FIXPT")
-    return {"fixed_point": fixed_point, "text_pool": text_pool(values.findall("TPOOL/item"))}
+    return {
+        "fixed_point": fixed_point,
+        "text_pool": text_pool(values.findall("TPOOL/item")),
+        "program_type": _PROGRAM_TYPES.get(code(values, "PROGDIR/SUBC"), "executableProgram"),
+    }
 
 
 def text_pool(items: list[ET.Element]) -> dict[str, str]:

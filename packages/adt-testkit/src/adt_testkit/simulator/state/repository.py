@@ -157,6 +157,8 @@ class RepositoryObject:
     """False for a class on cloud between its creation and its first source."""
     language: str = "EN"
     """Its original language."""
+    program_type: str = "executableProgram"
+    """Only an import sets another, since ADT ignores the one that a request names."""
     language_version: str = "standard"
     """On a cloud system, every object is served as `cloudDevelopment`."""
     translations: dict[str, dict[str, Any]] = Factory(dict)

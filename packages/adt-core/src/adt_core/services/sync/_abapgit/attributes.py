@@ -21,6 +21,7 @@ Attributes: TypeAlias = Mapping[str, str]
 _Source: TypeAlias = Callable[[xml.Node], str | None]
 """Takes a value from the object's metadata. None if SAP does not tell it."""
 
+PROGRAM_TYPE = "PROGDIR/SUBC"
 SETTINGS = "DD09L"
 SETTING_TAGS = (
     *("TABKAT", "TABART", "PUFFERUNG", "SCHFELDANZ", "PROTOKOLL", "UEBERSETZ", "BUFALLOW"),
@@ -70,7 +71,9 @@ _TABLE: dict[str, _Source] = {
 _SOURCES: Mapping[ObjectType, Mapping[str, _Source]] = {
     types.PROGRAM: {
         **_PROGRAM,
-        "PROGDIR/SUBC": _coded("programType", executableProgram="1", modulePool="M"),
+        PROGRAM_TYPE: _coded(
+            "programType", executableProgram="1", modulePool="M", subroutinePool="S"
+        ),
     },
     types.INCLUDE: _PROGRAM,
     types.FUNCTION_GROUP: _PROGRAM,
