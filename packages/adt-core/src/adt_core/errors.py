@@ -101,6 +101,8 @@ class Conflict(AdtError):
     """The object changed since the caller saw it, and the changes do not merge."""
 
     quotes_source = True
+    expected_hash: str | None = None
+    """The one to send the change again with, if the message shows what it would replace."""
 
 
 class CheckFailed(AdtError):

@@ -66,7 +66,7 @@ async def test_only_the_latest_versions_of_a_source_are_remembered(sap, sim):
         sim.add("PROG", "ZA", f"REPORT za.\n\n\nWRITE {number}.")
         hashes.append((await sap.objects.read("PROG", "ZA")).hash)
     edit = [("REPORT za.", "REPORT za LINE-SIZE 80.")]
-    with pytest.raises(errors.Conflict, match="now has the hash"):
+    with pytest.raises(errors.Conflict, match="no version with that hash"):
         await sap.objects.replace("PROG", "ZA", edit, expected_hash=hashes[0])
     await sap.objects.replace("PROG", "ZA", edit, expected_hash=hashes[1])
     assert sim.source("PROG", "ZA") == "REPORT za LINE-SIZE 80.\n\n\nWRITE 32."

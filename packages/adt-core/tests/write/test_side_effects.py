@@ -95,7 +95,8 @@ async def test_a_deletion_says_that_it_takes_a_released_api(sap):
     assert await is_warned()
 
 
-async def test_a_stale_hash_of_texts_names_the_call_that_reads_them(sap):
+async def test_texts_too_long_to_show_name_the_call_that_reads_them(sap, monkeypatch):
+    monkeypatch.setattr("adt_core._write.merge.rebase._MAX_SHOWN", 10)
     await sap.objects.create(REPORT, SOURCE, text_elements=TEXTS)
     with pytest.raises(errors.Conflict, match=r"Read it with .*text_elements"):
         await sap.objects.set_text_elements(REPORT, symbols="001=New", expected_hash="0" * 16)

@@ -110,7 +110,8 @@ def change_lines(result: "ChangeResult") -> list[str]:
     lines = [*filter(None, [result.problem]), _headline(result)]
     for part in result.parts if result.kind != "delete" else ():
         added, removed = part.line_counts
-        lines.append(f"{part.part}: +{added} -{removed} lines, hash {part.hash}")
+        digest = "" if result.dry_run else f", hash {part.hash}"  # No text has a dry run's.
+        lines.append(f"{part.part}: +{added} -{removed} lines{digest}")
         if result.kind == "update" and result.dry_run:
             lines.append(part.diff)
         elif result.kind == "update" and part.is_changed and part.part not in _sources(result):
@@ -207,7 +208,8 @@ def _set_headline(result: "BatchResult") -> str:
 
 def _set_lines(result: "ChangeResult") -> list[str]:
     parts = [part for part in result.parts if result.kind != "delete" and part.is_changed]
-    sizes = ", ".join("{} +{} -{}".format(part.part, *part.line_counts) for part in parts)
+    size = "{} +{} -{}" + (" (hash {})" if result.kind == "update" and result.written else "")
+    sizes = ", ".join(size.format(part.part, *part.line_counts, part.hash) for part in parts)
     head = f"{_DONE[result.kind] if result.written else 'Nothing to write to'} {result.ref}"
     head += f" in {result.package}" if result.kind == "create" else ""
     lines = [f"{head}: {sizes}" if sizes else head]

@@ -67,16 +67,22 @@ class Baselines:
     def refused(self, ref: ObjectRef, part: str, record: SeenText) -> str:
         """Record the text that a refusal shows, and return the hash that names it.
 
-        That is SAP's, unless an earlier answer has given it for another text or for other lines.
+        That is SAP's, unless it shows no line, or an earlier answer has given that hash for another
+        text or for other lines.
         """
         name, digest = _name(ref, part), source_hash(record.text)
         given = (
             each for each in self._store.of(name) if each.hash == digest and each.how != "read"
         )
-        if any((each.text, each.lines) != (record.text, record.lines) for each in given):
+        is_taken = any((each.text, each.lines) != (record.text, record.lines) for each in given)
+        if is_taken or record.lines == ():
             digest = source_hash(f"{digest} {record.lines}")
         self._add([(name, evolve(record, hash=digest))])
         return digest
+
+    def hashes(self, ref: ObjectRef, part: str) -> frozenset[str]:
+        """The hashes that the caller has got for a source."""
+        return frozenset(each.hash for each in self._store.of(_name(ref, part)))
 
     def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
         """The baselines of a source, oldest first."""

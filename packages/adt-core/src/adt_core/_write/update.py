@@ -15,7 +15,7 @@ from adt_core._write.activation.scope import PendingDraft, drafts_in, has_text_d
 from adt_core._write.checks import api_release, language, offline, prechecks, syntax
 from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.merge.finder import BaseFinder
-from adt_core._write.merge.rebase import BasedEdit
+from adt_core._write.merge.rebase import BasedEdit, joined
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core._write.overlap import WriteTurn
 from adt_core._write.review import as_dry_run, review_change
@@ -241,10 +241,18 @@ def _merge(
     others: Mapping[str, str],
 ) -> tuple[tuple[BasedEdit, ...], tuple[PartChange, ...]]:
     """Each edit with its base, and its change to the current text. The mappings are by part."""
-    edits, changes = [], []
+    edits, changes, conflicts = [], [], []
     for part, finder in finders.items():
-        edits.append(finder.find(current[part], others.get(part, ""), ctx.baselines))
-        changes.append(edits[-1].onto(current[part], ctx.baselines))
+        try:
+            based = finder.find(current[part], others.get(part, ""), ctx.baselines)
+            changes.append(based.onto(current[part], ctx.baselines))
+            edits.append(based)
+        except Conflict as conflict:
+            if finder.edit.is_own_merge or not conflict.expected_hash:  # A set's are by item.
+                raise
+            conflicts.append(conflict)
+    if conflicts:
+        raise joined(conflicts, [e.edit.expected_hash for e in edits if e.edit.expected_hash])
     return tuple(edits), tuple(changes)
 
 

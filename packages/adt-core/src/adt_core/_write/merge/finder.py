@@ -15,11 +15,11 @@ from adt_core._write.merge.ancestry import (
     maybe_unseen,
     nearest,
 )
-from adt_core._write.merge.rebase import CONFLICT, BasedEdit, applied, read_again
+from adt_core._write.merge.rebase import CONFLICT, UNREAD, BasedEdit, applied
 from adt_core._write.model import Edit
 from adt_core.abap.merge import hunks
 from adt_core.abap.text import source_hash
-from adt_core.errors import Conflict, InvalidInput
+from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 
 _MAX_QUOTED = 8
@@ -28,6 +28,7 @@ _AMBIGUOUS = (
     " which one it is made from"
 )
 _UNDONE = "has had a change taken back, which your text would make again"
+_UNKNOWN_HASH = "has no version with that hash, now or among those that you were shown"
 
 
 class BaseFinder:
@@ -36,6 +37,7 @@ class BaseFinder:
     def __init__(self, ref: ObjectRef, edit: Edit, baselines: Baselines) -> None:
         self.ref, self._history = ref, baselines.all(ref, edit.part)
         self._own = baselines.own(self._history)
+        self._hashed = [each for each in self._history if each.record.hash == edit.expected_hash]
         self.edit = edit = evolve(
             edit, apply=cache(edit.apply), piece=edit.piece and cache(edit.piece)
         )
@@ -51,16 +53,17 @@ class BaseFinder:
 
         `author` is the other person whose draft `current` is. `shown` records a conflict's text.
         """
+        if why := self._fault_of_hash(current):
+            raise self._on(current).refusal(why, current, shown, is_base_known=False)
         if (base := self._given_base(current)) is not None:
             with suppress(InvalidInput):  # It may aim at something that only the new text has.
-                return evolve(self._on(base), leaves_base=self._names_own_version())
+                return evolve(self._on(base), left=base if self._names_own_version() else None)
         elif not self._changes_nothing(current) and (candidates := self._candidates(current)):
             return self._likeliest(candidates, current, shown)
         based = self._on(current)
         if self.edit.replaces and self._drops_lines(current):
             whose = f", in an unactivated draft by {author}" if author else ""
-            why = f"holds text that you have not read and this would replace{whose}"
-            raise based.refusal(why, current, shown)
+            raise based.refusal(UNREAD + whose, current, shown)
         return based
 
     def _on(self, base: str) -> BasedEdit:
@@ -92,11 +95,27 @@ class BaseFinder:
             return self._on(current).wanted == current
         return False
 
+    def _fault_of_hash(self, current: str) -> str | None:
+        """Why a hash that came with no text cannot be used.
+
+        SAP's own can be looked up, which does not make a text from an older version a newer one.
+        """
+        if not self.edit.expected_hash or self._hashed:
+            return None
+        if self.edit.expected_hash != source_hash(current):
+            return _UNKNOWN_HASH
+        if not self.edit.replaces:
+            return None
+        named = self._ancestry.candidate(current)
+        rivals = (each for each in self._candidates(current) if not named.beats(each))
+        is_stale = any(named.lines_beyond(each) or each.has_line_beyond(named) for each in rivals)
+        return UNREAD if is_stale else None
+
     def _given_base(self, current: str) -> str | None:
         """The base that the caller names or implies, or None if it must be found by content."""
         edit = self.edit
         if edit.expected_hash:
-            base = self._named(edit.expected_hash, current)
+            base = self._named() if self._hashed else current
             return None if edit.replaces and self._exceeds_hash(base, current) else base
         if edit.overwrite or edit.is_own_merge:
             return current
@@ -109,8 +128,7 @@ class BaseFinder:
 
         The hash in a refusal does not tell where the sender came from.
         """
-        records = (each.record for each in self._history)
-        ways = {record.how for record in records if record.hash == self.edit.expected_hash}
+        ways = {each.record.how for each in self._hashed}
         return self.edit.replaces and bool(ways) and "refusal" not in ways
 
     def _exceeds_hash(self, base: str, current: str) -> bool:
@@ -118,21 +136,28 @@ class BaseFinder:
 
         Whoever has changed one method gets the hash of the whole source, without seeing the rest.
         """
-        given = [
-            each
-            for each in self._history
-            if each.record.hash == self.edit.expected_hash and each.record.how != "read"
-            if not (each.is_pieced or self._covers(each))
-        ]
-        if not given or not (every := self._candidates(current)):
+        reads = (each for each in self._own if each.record.how == "read" and not each.is_pieced)
+        if any(e.record.hash == self.edit.expected_hash and self._covers(e) for e in reads):
+            return False
+        answers = [e for e in self._hashed if e.record.how != "read" and not e.is_pieced]
+        if answers and answers[0].record.how == "refusal" and answers[0].record.lines == ():
+            return not self._is_read_after(answers[0])
+        if not (given := [each for each in answers if not self._covers(each)]):
             return False
         with suppress(InvalidInput):
+            if not (every := self._candidates(current)):
+                return self._drops_lines(base)
             named = self._ancestry.candidate(base)
             known = set.intersection(*(each.seen_lines for each in given))
-            if self._doubtful(self._on(base), named, every) - known:
-                return True
-            return any(each.has_line_beyond(named) for each in every)
+            unknown = self._doubtful(self._on(base), named, every) - known
+            return bool(unknown) or any(each.has_line_beyond(named) for each in every)
         return False
+
+    def _is_read_after(self, refusal: Baseline) -> bool:
+        """Whether the text that was too long for a refusal has been read since."""
+        later = self._history[self._history.index(refusal) :]
+        reads = (each for each in later if each.record.how == "read" and not each.is_pieced)
+        return any(each.text == refusal.text and self._covers(each) for each in reads)
 
     def _covers(self, baseline: Baseline) -> bool:
         """Whether all that the edit replaces was seen in this version."""
@@ -141,26 +166,18 @@ class BaseFinder:
                 return all(baseline.seen[piece.start : piece.stop])
         return baseline.is_whole
 
-    def _named(self, hash: str, current: str) -> str:
-        """The base that a hash names.
+    def _named(self) -> str:
+        """The base that the hash names.
 
         That need not be the text with this hash: after a merge or a partial read, the caller knows
         only some of it.
         """
-        named = [each for each in self._history if each.record.hash == hash]
+        named = self._hashed
         if self.edit.replaces:
             refused = [each for each in named if each.record.how == "refusal"]
             if found := self._ancestry.candidates(refused) or self._ancestry.candidates(named):
                 return nearest(found)[0].text
-        if named:
-            return named[-1].text
-        if hash != source_hash(current):
-            raise Conflict(
-                f"{self.ref.label(self.edit.part)} now has the hash {source_hash(current)}, not"
-                f" {hash[:40]}. Nothing was written.",
-                hint=read_again(self.edit.part),
-            )
-        return current
+        return named[-1].text
 
     def _likeliest(
         self, candidates: list[Candidate], current: str, shown: Baselines | None
@@ -191,7 +208,7 @@ class BaseFinder:
             raise based.refusal(CONFLICT, current, shown, is_base_known=len(in_use) == 1)
         gone = doubtful - set(result.split("\n"))
         note = _note_on_replaced([line for line in base.removed if line in gone])
-        return evolve(based, note=note, leaves_base=True)
+        return evolve(based, note=note, left=base.text)
 
     def _in_use(self, candidates: list[Candidate]) -> list[Candidate]:
         """The versions that the sender may still work on. The latest is always among them."""

@@ -4,6 +4,7 @@
 once for the checks and again under the lock.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from attrs import frozen
@@ -11,9 +12,7 @@ from attrs import frozen
 from adt_core._context.baseline_store import SeenText
 from adt_core._context.baselines import Baselines
 from adt_core._util.spelling import spelled
-from adt_core._write.merge.ancestry import (
-    patch_of,
-)
+from adt_core._write.merge.ancestry import patch_of
 from adt_core._write.model import Edit, PartChange, storable
 from adt_core.abap.merge import hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
@@ -25,6 +24,12 @@ from adt_core.ops.documents.text_elements import CATEGORIES
 _MAX_SHOWN = 50_000
 """Characters of SAP's text in a refusal."""
 CONFLICT = "is no longer as you read it, and your change conflicts with that"
+UNREAD = "holds text that you have not read and this would replace"
+_KEEP = "Keep what should stay of the text on SAP now, and send the change again"
+_CONFIRM = (
+    "The + lines are on SAP and would go. Take over any that should stay. Then, or if none should,"
+    " send the change again"
+)
 
 
 @frozen
@@ -39,8 +44,8 @@ class BasedEdit:
     baseline_after: SeenText | None = None
     """Set if a review declined some hunks: the caller's text without those."""
     note: str = ""
-    leaves_base: bool = False
-    """Its sender is known to have read or written `base`, and works on the new text from now on."""
+    left: str | None = None
+    """A version that its sender is known to have read or written, and leaves for the new text."""
 
     @classmethod
     def on(cls, ref: ObjectRef, edit: Edit, base: str) -> "BasedEdit":
@@ -80,7 +85,7 @@ class BasedEdit:
         lines = [range(hunk.new_start, hunk.new_end) for hunk in hunks(self.base, text)]
         if piece := self.piece_in(text):
             lines.append(piece)
-        origin = source_hash(self.base) if self.leaves_base else None
+        origin = None if self.left is None else source_hash(self.left)
         return SeenText(text, None if edit.is_whole else tuple(lines), origin=origin)
 
     def refusal(
@@ -89,25 +94,22 @@ class BasedEdit:
         """The error to raise. It shows SAP's text or its diff, and the hash to go on with.
 
         Only the diff from the sender's own text is sure to show all that it lacks, so that is the
-        one to show if its base is in doubt.
+        one to show if its base is in doubt. If it is too long, the hash counts only after a read.
         """
-        piece, text = None, _diff(self.base, current)
-        if not (is_base_known and text):
-            piece = self.piece_in(current)
+        piece, text, advice = self.piece_in(current), _diff(self.base, current), _KEEP
+        lines: tuple[range, ...] | None = (piece,) if piece else None
+        if not is_base_known or not 0 < len(text) <= _MAX_SHOWN:
             text = "\n".join(current.split("\n")[piece.start : piece.stop]) if piece else current
-            if not is_base_known:
-                with suppress(InvalidInput):
-                    text = _diff(applied(self.ref, self.edit, current), current, "your text")
-        head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
+        if not is_base_known:
+            with suppress(InvalidInput):
+                text = _diff(applied(self.ref, self.edit, current), current, "your text")
+                advice, lines = _CONFIRM, lines if self.edit.replaces else ()
         if len(text) > _MAX_SHOWN:
-            return Conflict(head, hint=read_again(self.edit.part))
-        seen = SeenText(current, (piece,) if piece else None, "refusal", source_hash(self.wanted))
+            lines, text, advice = (), "", f"{_read_again(self.edit.part)} Then send it"
+        seen = SeenText(current, lines, "refusal", source_hash(self.wanted))
         digest = shown.refused(self.ref, self.edit.part, seen) if shown else source_hash(current)
-        return Conflict(
-            f"{head}\n{text}",
-            hint="Keep what should stay of the text on SAP now, and send the change again with"
-            f" {spelled('objects.update.expected_hash', digest)}.",
-        )
+        head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
+        return _conflict(f"{head}\n{text}" if text else head, advice, digest)
 
     def _repeat_on(self, current: str) -> str | None:
         """The result of a partial edit on `current`, if it changes the same lines there."""
@@ -119,7 +121,24 @@ class BasedEdit:
         return None
 
 
-def read_again(part: str) -> str:
+def joined(conflicts: Sequence[Conflict], other_hashes: Sequence[str]) -> Conflict:
+    """One refusal for the parts of a change, which names the hashes of all, the others' too."""
+    if len(conflicts) == 1 and not other_hashes:
+        return conflicts[0]
+    own = [each.expected_hash for each in conflicts if each.expected_hash]
+    steps = dict.fromkeys(each.hint.rpartition(" with ")[0] for each in conflicts)
+    message = "\n".join(each.message for each in conflicts)
+    return _conflict(message, ". ".join(steps), ",".join([*own, *other_hashes]))
+
+
+def _conflict(message: str, advice: str, digest: str) -> Conflict:
+    argument = spelled("objects.update.expected_hash", digest)
+    error = Conflict(message, hint=f"{advice} with {argument}.")
+    error.expected_hash = digest
+    return error
+
+
+def _read_again(part: str) -> str:
     newest = spelled("objects.read.version", "auto")
     if part in CATEGORIES:
         newest = spelled("documents.text_elements")

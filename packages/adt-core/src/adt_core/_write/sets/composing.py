@@ -10,13 +10,13 @@ from adt_core._context.base import ServiceContext
 from adt_core._context.baselines import Baselines
 from adt_core._write.merge.ancestry import lost_lines
 from adt_core._write.merge.finder import BaseFinder
-from adt_core._write.merge.rebase import BasedEdit
+from adt_core._write.merge.rebase import UNREAD, BasedEdit
 from adt_core._write.model import Edit, storable
 from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.sets.items import ObjectEdit, SetItem
 from adt_core.abap.merge import hunks, merge
 from adt_core.abap.text import source_hash
-from adt_core.errors import AdtError, InvalidInput
+from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import all_parts, fields_part
 
@@ -34,20 +34,33 @@ class Chain:
     merged: str = ""
     """What others have changed on SAP since the caller's read, as of the last run."""
     notes: list[str] = field(factory=list)
+    left: str | None = None
+    """The version that the caller leaves by the first edit that tells."""
 
     @property
     def edit(self) -> Edit:
         (_, first), *rest = self.edits
         return Edit(self._run, first.part, is_own_merge=True) if rest else first
 
+    def recording(self, based: BasedEdit) -> BasedEdit:
+        """The planned edit, which records that the caller has moved on, as a single one would."""
+        return evolve(based, left=based.left or self.left)
+
     def _run(self, stored: str) -> str:
-        text, self.merged, self.notes = stored, "", []
+        text, self.merged, self.notes, self.left = stored, "", [], None
+        faults: list[AdtError] = []
         for number, edit in self.edits:
             try:
                 text = self._based(edit, stored, text).onto(text).after
             except AdtError as error:
                 error.add_note(f"(Item {number}, {self.ref}.)")
-                raise
+                faults.append(error)
+                if not isinstance(error, Conflict):
+                    break
+        if faults:  # All conflicts at once, so that one more call suffices.
+            for fault in (each for each in faults[1:] if isinstance(each, Conflict)):
+                faults[0].add_note(str(fault))
+            raise faults[0]
         return text
 
     def _based(self, edit: Edit, stored: str, text: str) -> BasedEdit:
@@ -59,6 +72,7 @@ class Chain:
             return self._on_own_text(edit, stored, text)
         self.merged = alone.onto(stored, self.baselines).merged or self.merged
         self.notes.append(alone.note)
+        self.left = self.left or alone.left
         if edit.base is not None:
             return alone
         in_mind = merge(stored, text, alone.base)
@@ -76,8 +90,7 @@ class Chain:
             lost = lost_lines(hunks(text, based.wanted), based.piece_in(text) or None)
             lines = text.split("\n")
             if any(lines[index] not in known for index in lost):
-                why = "holds text that you have not read and this would replace"
-                raise evolve(based, base=stored).refusal(why, stored, None)
+                raise evolve(based, base=stored).refusal(UNREAD, stored, None)
         return based
 
 

@@ -17,7 +17,7 @@ from adt_core._write.sets import composing
 from adt_core._write.sets.composing import Chain, Numbered
 from adt_core._write.sets.items import ObjectEdit, ObjectRemoval, SetItem
 from adt_core._write.update import Plan
-from adt_core.errors import AdtError, InvalidInput, LogonFailed, NetworkError
+from adt_core.errors import AdtError, Conflict, InvalidInput, LogonFailed, NetworkError
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.ops.content import fields_part
 from adt_core.ops.documents.text_elements import CATEGORIES
@@ -108,7 +108,9 @@ async def prepare_all(
             _require_permitted(ctx, member)
             member.chains = composing.chains(ctx, ref, member.edits)
             edits = [chain.edit for chain in member.chains.values()]
-            member.plan = await update.prepare(ctx, ref, edits, own)
+            plan = await update.prepare(ctx, ref, edits, own)
+            based = (member.chains[each.edit.part].recording(each) for each in plan.edits)
+            member.plan = evolve(plan, edits=tuple(based))
 
     async def attempt(member: SetMember) -> AdtError | None:
         try:
@@ -148,6 +150,8 @@ def raise_together(faults: Sequence[AdtError]) -> None:
         first.add_note(str(fault))
     if len(rest) > _MOST_FAULTS:
         first.add_note(f"{len(rest) - _MOST_FAULTS} more objects have faults.")
+    if any(isinstance(each, Conflict) and each.expected_hash for each in faults):
+        first.add_note("Send all items again, and give each hash within its item.")
     first.add_note("This call wrote no item of the change set.")
     raise first
 

@@ -55,21 +55,38 @@ async def apply(
     options: EditOptions,
     then: Callable[[ChangeResult], Awaitable[None]] | None = None,
 ) -> ChangeResult:
-    """Make edits on the base that the options name. A hash is of the part that is replaced."""
-    expected, overwrite = options.get("expected_hash"), options.get("overwrite", False)
-    meant = [edit.part for edit in found if edit.replaces] or [edit.part for edit in found]
-    if expected and len(meant) > 1:
-        raise InvalidInput(f"One hash cannot stand for the parts {' and '.join(meant)}.")
-    based = [
-        evolve(edit, expected_hash=expected if edit.part in meant else None, overwrite=overwrite)
-        for edit in found
-    ]
+    """Make edits on the base that the options name."""
+    hashes = _hashes_by_part(ctx, ref, found, options.get("expected_hash") or "")
+    overwrite = options.get("overwrite", False)
+    based = [evolve(e, expected_hash=hashes.get(e.part), overwrite=overwrite) for e in found]
     if ctx.collected is not None:
         return collect(ctx, ObjectEdit(ref, based, then=then), write_options(options))
     result = await update(ctx, ref, based, write_options(options))
     if then:
         await then(result)
     return result
+
+
+def _hashes_by_part(
+    ctx: ServiceContext, ref: ObjectRef, found: Sequence[Edit], given: str
+) -> dict[str, str]:
+    """Each hash is for the part that it came with, or else for the one that is replaced."""
+    hashes = given.replace(",", " ").split()
+    by_part = {}
+    has_choice = len(found) * len(hashes) > 1
+    for edit in found if has_choice else ():
+        known = ctx.baselines.hashes(ref, edit.part)
+        if digest := next((each for each in hashes if each in known), None):
+            by_part[edit.part] = digest
+    if rest := [each for each in hashes if each not in by_part.values()]:
+        meant = [edit.part for edit in found if edit.replaces] or [edit.part for edit in found]
+        if len(meant) > 1:
+            raise InvalidInput(
+                f"The hash {rest[0]} came with none of the parts {' and '.join(meant)}.",
+                hint="Leave it out, or change each part in a call of its own.",
+            )
+        by_part.setdefault(meant[0], rest[0])
+    return by_part
 
 
 def _class(name: str | ObjectRef, options: EditOptions) -> ObjectRef:
