@@ -209,7 +209,7 @@ async def test_a_system_by_url_has_a_password_of_its_own(sim, monkeypatch):
     monkeypatch.setenv("ADT_TESTKIT_PASSWORD", sim.password)
     text, code = await start(*by_url)
     assert code == 0
-    assert text.endswith("4 passed, 0 failed, 0 not on this release, 0 skipped\n")
+    assert text.splitlines()[-1] == "4 passed, 0 failed, 0 not on this release, 0 skipped"
 
 
 @pytest.mark.parametrize(
