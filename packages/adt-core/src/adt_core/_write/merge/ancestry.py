@@ -82,6 +82,9 @@ class Ancestry:
         self._results: dict[str, tuple[str, range | None]] = {}
         self._hunks: dict[str, Sequence[Hunk]] = {}
 
+    def result(self, text: str) -> str:
+        return self._made(text)[0]
+
     def _made(self, text: str) -> tuple[str, range | None]:
         if text not in self._results:
             self._results[text] = self._make(text)
@@ -89,7 +92,7 @@ class Ancestry:
 
     def _changes(self, text: str) -> Sequence[Hunk]:
         if text not in self._hunks:
-            self._hunks[text] = hunks(text, self._made(text)[0])
+            self._hunks[text] = hunks(text, self.result(text))
         return self._hunks[text]
 
     def _make(self, text: str) -> tuple[str, range | None]:

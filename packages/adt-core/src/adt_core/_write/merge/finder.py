@@ -217,9 +217,8 @@ class BaseFinder:
             is_whole = self.edit.is_whole
             held = [c for c in older if holders.by_a_chat(c, self._history, is_whole=is_whole)]
         else:
-            held = [
-                c for c in older if holders.by_the_reader(c, self._own, self._on(c.text).wanted)
-            ]
+            result = self._ancestry.result
+            held = [c for c in older if holders.by_the_reader(c, self._own, result(c.text))]
         return [*held, last]
 
     def _doubtful(self, based: BasedEdit, base: Candidate, every: Sequence[Candidate]) -> set[str]:
