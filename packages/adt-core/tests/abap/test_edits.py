@@ -85,6 +85,7 @@ def test_whole_block(block, expected):
         ("EXEC SQL. a", "never ended"),
         ("METHOD last. ENDMETHOD.", "implements method last, not zif~run"),
         ("METHOD unknown. ENDMETHOD.", "implements method unknown"),
+        ("METHOD run\0. ENDMETHOD.", "implements method run\0"),
         ("METHOD run. a.", "not ENDMETHOD"),
         ("METHOD run. ENDMETHOD. METHOD b. ENDMETHOD.", "has ENDMETHOD"),
     ],

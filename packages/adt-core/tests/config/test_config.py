@@ -2,7 +2,7 @@
 
 import pytest
 
-from adt_core import Effect, Policy, errors, load_config
+from adt_core import Effect, Policy, Storage, errors, load_config
 
 FILE = """\
 version = 1
@@ -118,3 +118,9 @@ def test_the_working_directory_is_not_searched(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(errors.ConfigError, match="Tried: "):
         load_config()
+
+
+def test_storage_takes_paths_as_text(tmp_path):
+    storage = Storage(state=str(tmp_path), file_roots=str(tmp_path), private_files=[str(tmp_path)])
+    assert storage == Storage(state=tmp_path, file_roots=(tmp_path,), private_files=(tmp_path,))
+    assert storage.journal == tmp_path / "journal"

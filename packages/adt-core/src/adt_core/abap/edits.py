@@ -138,15 +138,16 @@ def _opening(source: str, unit: Block, header: Statement) -> str:
     """Return the caller's opening statement, if it is that of the unit."""
     block, name = header.source, header.tokens[1]
     opening = block[header.start : header.end]
-    given, expected = _title(opening, outline(opening)[0]), _title(source, unit)
+    written = outline(opening)[0]
+    given, expected = _title(opening, written), _title(source, unit)
     if given == expected:
         return opening
     if unit.kind is not Kind.METHOD:
         problem = f"The new text is {' '.join(given)}, not {' '.join(expected)}."
-    elif _is_other_name(source, unit, name.text):
+    elif written.name == name.text.removeprefix("!") and _is_other_name(source, unit, name.text):
         return block[header.start : name.start] + unit.name + block[name.end : header.end]
     else:
-        problem = f"The new text implements method {name.text}, not {unit.name}."
+        problem = f"The new text implements method {written.name}, not {unit.name}."
     raise InvalidInput(problem, hint=_body_hint(unit.kind))
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from attrs import Factory, field, frozen
+from attrs.converters import optional
 
 from adt_core._util.secret_patterns import LOGON_COOKIE
 from adt_core.config.credentials import Credentials, Principal
@@ -108,6 +109,10 @@ def _secret(value: str | Secret) -> Secret:
     secret = Secret(value) if isinstance(value, str) else value
     note_references(secret.origin if secret else None)
     return secret
+
+
+def _paths(value: str | Path | Iterable[str | Path]) -> tuple[Path, ...]:
+    return tuple(map(Path, [value] if isinstance(value, str | Path) else value))
 
 
 def _path(value: str | Path | None) -> Path | None:
@@ -380,15 +385,15 @@ def _is_base(url: str) -> bool:
 class Storage:
     """Where the toolkit keeps what it writes on this machine."""
 
-    state: Path = field(factory=lambda: home("state"))
-    cache: Path = field(factory=lambda: home("cache"))
+    state: Path = field(factory=lambda: home("state"), converter=Path)
+    cache: Path = field(factory=lambda: home("cache"), converter=Path)
     audit_enabled: bool = True
-    audit_path: Path | None = None
-    journal_path: Path | None = None
+    audit_path: Path | None = field(default=None, converter=optional(Path))
+    journal_path: Path | None = field(default=None, converter=optional(Path))
     """Another folder for the undo history. Stored logons stay in `state`."""
-    file_roots: tuple[Path, ...] = field(factory=lambda: (Path.cwd(),))
+    file_roots: tuple[Path, ...] = field(factory=lambda: (Path.cwd(),), converter=_paths)
     """The folders in which callers may have files read and written."""
-    private_files: tuple[Path, ...] = ()
+    private_files: tuple[Path, ...] = field(default=(), converter=_paths)
     """Files that callers never reach, even under a root: cookies, keys and certificates."""
 
     @property
