@@ -94,6 +94,20 @@ async def test_a_refusal_of_another_chat_does_not_change_what_a_hash_stands_for(
     assert sim.source(*REPORT) == TEXT.replace("'g'", "'hers'").replace("'f'", "'y'")
 
 
+@pytest.mark.usefixtures("as_chats")
+@pytest.mark.parametrize("has_read", [False, True])
+async def test_a_text_made_from_a_refusal_does_not_replace_a_later_change(sap, sim, step, has_read):
+    if has_read:
+        await step("read")
+    shown = TEXT.replace("'f'", "'hers'").replace("'g'", "'hers too'")
+    sim.as_user("ANNA").edit(*REPORT, shown)
+    with pytest.raises(errors.Conflict, match="hers too"):
+        await step("update", "x")
+    sim.as_user("ANNA").edit(*REPORT, shown.replace("'hers'", "'later'"))
+    await step("read")
+    await hash_in_refusal(sap.objects.update(*REPORT, shown.replace("'hers'", "'y'")), "later")
+
+
 async def test_an_undone_change_that_is_sent_with_a_new_one_is_not_dropped(sap, sim):
     await sap.objects.read(*REPORT)
     first = TEXT.replace("'f'", "'x'")

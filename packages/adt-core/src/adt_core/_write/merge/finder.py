@@ -192,7 +192,9 @@ class BaseFinder:
         if self._ancestry.repeats_undone(base, _read_or_written(self._history), current):
             raise based.refusal(_UNDONE, current, shown, is_base_known=False)
         # The nearest version may combine what several chats saw, and be no chat's own.
-        doubtful = self._doubtful(based, base, candidates)
+        refused = self._shown_in_refusals(candidates)
+        doubtful = self._doubtful(based, base, [*candidates, *refused])
+        rivals += [each for each in refused if doubtful.intersection(base.lines_beyond(each))]
         rivals += [
             each
             for each in in_use
@@ -210,10 +212,19 @@ class BaseFinder:
         note = _note_on_replaced([line for line in base.removed if line in gone])
         return evolve(based, note=note, left=base.text)
 
+    def _is_from_a_chat(self, candidates: list[Candidate]) -> bool:
+        """Whether the sender is unknown, as it has not seen the replaced lines in its own task."""
+        return set(candidates[-1].versions).isdisjoint(self._own)
+
+    def _shown_in_refusals(self, candidates: list[Candidate]) -> list[Candidate]:
+        """A refused chat may have taken over what it was shown, and send that without the hash."""
+        refusals = [each for each in self._history if each.record.how == "refusal"]
+        return self._ancestry.candidates(refusals) if self._is_from_a_chat(candidates) else []
+
     def _in_use(self, candidates: list[Candidate]) -> list[Candidate]:
         """The versions that the sender may still work on. The latest is always among them."""
         *older, last = candidates
-        if set(last.versions).isdisjoint(self._own):
+        if self._is_from_a_chat(candidates):
             is_whole = self.edit.is_whole
             held = [c for c in older if holders.by_a_chat(c, self._history, is_whole=is_whole)]
         else:
@@ -228,7 +239,7 @@ class BaseFinder:
             piece = based.piece_in(based.wanted)
             kept = kept[piece.start : piece.stop]
         newer = {line for other in every for line in base.lines_beyond(other)}
-        return maybe_unseen(newer, kept, _read_or_written(self._history))
+        return maybe_unseen(newer, kept, self._history)
 
 
 def _read_or_written(baselines: Sequence[Baseline]) -> list[Baseline]:
