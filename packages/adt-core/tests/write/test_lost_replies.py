@@ -77,3 +77,11 @@ async def test_closing_logs_off_the_logon_of_each_kept_lock(sap, sim):
         await sap.objects.lock(*name)
     await sap.close()
     assert sim.locks == sim.sessions == []
+
+
+async def test_a_logon_that_fails_in_the_late_check_does_not_hide_the_new_object(sap, sim):
+    refusal = sim.on("POST", "*/checkruns", times=None)
+    refusal.status(403, "CSRF token validation failed", headers={"x-csrf-token": "Required"})
+    made = await sap.objects.create("PROG", "ZNEW", "REPORT znew.")
+    assert (made.written, sim.source("PROG", "ZNEW")) == (True, "REPORT znew.")
+    assert "CSRF" in made.check.not_checked

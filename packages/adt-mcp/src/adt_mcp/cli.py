@@ -93,7 +93,8 @@ def _import_command(name: str) -> ModuleType:
         return importlib.import_module(f"adt_mcp._commands.{name}")
     finally:
         gc.freeze()  # Later collections skip these objects.
-        gc.set_threshold(10_000)  # More than a call makes, so that few are traced while in use.
+        # Few collections during a call, yet old garbage must not pile up in a long-lived server.
+        gc.set_threshold(2_000, 3, 3)
         gc.enable()
 
 

@@ -33,6 +33,7 @@ from adt_core.errors import (
 from adt_core.objects.refs import ObjectRef, object_name
 from adt_core.objects.types import MAIN, Verb
 from adt_core.ops import checks, documents, lifecycle
+from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import draft_part, fields_part
 from adt_core.ops.documents.text_elements import CATEGORIES
 from adt_core.ops.lifecycle import CreationHeader
@@ -236,7 +237,10 @@ async def _checked_late(
     """Run the syntax check now if it could not run before: most types must exist for it."""
     if not (result.check and result.check.not_checked):
         return result
-    report = await syntax.run_check(ctx, result.ref, None, options)
+    try:
+        report = await syntax.run_check(ctx, result.ref, None, options)
+    except AdtError as error:  # Not even a failed logon may hide that the object exists.
+        report = CheckReport(not_checked=error.message)
     is_faulty = report.errors and syntax.blocks(ctx, options)
     problem = f"{result.ref} exists as a draft, but has syntax errors." if is_faulty else None
     return evolve(result, check=report, problem=result.problem or problem)
