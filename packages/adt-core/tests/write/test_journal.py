@@ -179,6 +179,12 @@ async def test_an_undo_says_while_the_undone_code_still_runs(sap, sim):
     assert (await marks(sap))[:2] == [[], ["undone"]]
 
 
+async def test_an_undo_does_not_claim_that_a_draft_runs(sap):
+    for old, new in [("five", "six"), ("six", "seven")]:
+        await sap.objects.replace(*ORDER, [(old, new)])
+    assert "IF IT WAS ACTIVE" in (await sap.changes.undo(**LATEST)).results[0].notes[-1]
+
+
 async def test_pruning_never_splits_a_batch(connect, sim, monkeypatch):
     monkeypatch.setattr("adt_core._gate.journal.MAX_ENTRIES", 3)
     batch = await connect().objects.create_all(programs("ZA", "ZB", "ZC", "ZD"), activate=False)

@@ -312,7 +312,8 @@ async def _conclude(
     is_broken = result.problem or result.is_partial or not all(m.ok for m in reversal.members)
     if is_broken or (is_draft and options.get("activate") and not is_judged):
         return result
-    awaits = is_draft and (reversal.restores or await _is_still_active(ctx, reversal))
+    runs = is_draft and (reversal.restores or await _is_still_active(ctx, reversal))
+    awaits = not reversal.was_draft if runs is None else runs
     if reversal.restores:
         undoing = evolve(ctx, undoes=reversal.ids)  # Or the next undo would take the drafts away.
         result = await restore.add_drafts(undoing, reversal.deletion, result, options)
@@ -323,21 +324,24 @@ async def _conclude(
     await _finish(ctx, reversal, awaits_activation=awaits)
     if not awaits:
         return result
-    now = "it cannot be used yet" if reversal.restores else "THE UNDONE CHANGE STILL RUNS"
+    now = (
+        "THE UNDONE CHANGE STILL RUNS" if runs else "IF IT WAS ACTIVE, THE UNDONE CHANGE STILL RUNS"
+    )
+    now = "it cannot be used yet" if reversal.restores else now
     return result.noted(f"The undo is only a draft: {now}. Activate {result.ref}.")
 
 
-async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool:
-    """The active version holds a change that was undone, or that cannot be ruled out."""
+async def _is_still_active(ctx: ServiceContext, reversal: _Reversal) -> bool | None:
+    """Whether the active version holds a change that was undone. None if that cannot be told."""
     parts = {part for entry in reversal.made for part in entry.after}
     if SYMBOLS in map(draft_part, parts):  # They cannot be read by version.
-        return not reversal.was_draft
+        return None
     try:
         active = await reconcile.read_texts(ctx, reversal.ref, parts, "active")
     except AdtError as error:
-        return not (isinstance(error, NotFound) or reversal.was_draft)
+        return False if isinstance(error, NotFound) else None
     verdicts = {reconcile.holds(e, part, active[part]) for e in reversal.made for part in e.after}
-    return True in verdicts or (None in verdicts and not reversal.was_draft)
+    return True if True in verdicts else None if None in verdicts else False
 
 
 async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation: bool) -> None:
