@@ -39,7 +39,6 @@ from adt_core.errors import ConfigError
 from adt_core.policy import Policy
 
 FORMAT_VERSION = 1
-_NO_ROOTS_SET = (Path(),)
 
 _POLICY = attrs.fields_dict(Policy)
 _SETTINGS = {
@@ -72,18 +71,15 @@ def load_config(
         ConfigError: The file cannot be read, a setting is wrong, or there is no system.
 
     """
-    config = _load(path)
+    config = _load(path, (Path.cwd(),) if in_cwd else ())
     if not (config.systems or may_be_empty):
         raise _no_system(f"{config.path}: ")
-    storage = config.storage
     private = [file for system in config.systems.values() for file in system.logon_files]
     if config.path:
         private += [config.path, *_logon_files(dict(config.server), config.path.parent)]
-    if storage.file_roots is _NO_ROOTS_SET:
-        storage = attrs.evolve(storage, file_roots=(Path.cwd(),) if in_cwd else ())
     return attrs.evolve(
         config,
-        storage=attrs.evolve(storage, private_files=tuple(private)),
+        storage=attrs.evolve(config.storage, private_files=tuple(private)),
         warnings=(*config.warnings, *foreign.without_effect()),
     )
 
@@ -143,13 +139,16 @@ def _limits(variables: Mapping[str, object]) -> dict[str, Any]:
     return _read({key: text for key, text in variables.items() if key in STRICTER}, _variable_name)
 
 
-def _load(path: str | Path | None) -> Config:
+def _load(path: str | Path | None, roots: tuple[Path, ...]) -> Config:
+    """`roots` are the file roots if none are set."""
     variables = _variables()
     theirs = foreign.foreign_settings()
     if not (file := config_file(path)):
-        return _from_variables({key: value for key, (value, _) in theirs.items()} | variables)
+        return _from_variables(
+            {key: value for key, (value, _) in theirs.items()} | variables, roots
+        )
     if path or variable("ADT_MCP_CONFIG") or file.exists():
-        config = _from_file(file, variables)
+        config = _from_file(file, variables, roots)
         unused = (
             f"Beside a file, set {key} there, not {name}." for key, (_, name) in theirs.items()
         )
@@ -168,31 +167,33 @@ def _variable_name(key: str) -> str:
     return f"SAP_{key.upper()}"
 
 
-def _from_variables(variables: Mapping[str, str]) -> Config:
+def _from_variables(variables: Mapping[str, str], roots: tuple[Path, ...]) -> Config:
     values = _read(variables, _variable_name)
     for key in values.keys() & SECRET_KEYS:
         values[key] = Secret(variables[key], _variable_name(key))
     system = _system("DEFAULT", values, _variable_name)
     return Config(
         systems={system.name: system},
-        storage=_storage({}, Path()),
+        storage=_storage({}, Path(), roots),
         plugins=_plugins({}),
         origin="the SAP_* variables",
     )
 
 
-def _from_file(path: Path, variables: Mapping[str, str]) -> Config:
+def _from_file(path: Path, variables: Mapping[str, str], roots: tuple[Path, ...]) -> Config:
     try:
         document = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise ConfigError(f"{path} cannot be read as TOML in UTF-8: {error}") from None
     try:
-        return from_document(document, path, variables)
+        return from_document(document, path, variables, roots)
     except ConfigError as error:
         raise ConfigError(f"{path}: {error.message}", hint=error.hint) from None
 
 
-def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, str]) -> Config:
+def from_document(
+    document: dict[str, Any], path: Path, variables: Mapping[str, str], roots: tuple[Path, ...] = ()
+) -> Config:
     if (version := document.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise ConfigError(f"This release reads version {FORMAT_VERSION}, not {version!r}.")
     note_references(document)  # Also those of callers, which only an HTTP server reads.
@@ -215,7 +216,7 @@ def from_document(document: dict[str, Any], path: Path, variables: Mapping[str, 
         systems=systems,
         default_system=as_text(top.get("default_system") or "", "default_system") or None,
         require_system=top.get("default_system") is False,
-        storage=_storage(top, path.parent),
+        storage=_storage(top, path.parent, roots),
         plugins=_plugins(top),
         origin=str(path),
         path=path,
@@ -295,7 +296,7 @@ def _plugins(top: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
 
 
-def _storage(top: Mapping[str, Any], folder: Path) -> Storage:
+def _storage(top: Mapping[str, Any], folder: Path, default_roots: tuple[Path, ...]) -> Storage:
     audit = as_table(top.get("audit", {}), "audit.", ["enabled", "path"])
     named = (variable("SAP_FILE_ROOTS") or None, top.get("file_roots"))
     roots = [_roots(listed, folder) for listed in named if listed is not None]
@@ -306,7 +307,7 @@ def _storage(top: Mapping[str, Any], folder: Path) -> Storage:
     return Storage(
         audit_enabled=as_boolean(enabled, "audit.enabled (ADT_MCP_AUDIT)"),
         audit_path=folder / as_path(path, "audit.path") if path else None,
-        file_roots=reduce(common_folders, roots) if roots else _NO_ROOTS_SET,
+        file_roots=reduce(common_folders, roots) if roots else default_roots,
     )
 
 
