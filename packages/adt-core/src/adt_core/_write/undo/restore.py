@@ -29,9 +29,16 @@ from adt_core.wire.http import Response
 
 
 async def prepare(
-    ctx: ServiceContext, entry: JournalEntry, options: WriteOptions, group_package: str | None
+    ctx: ServiceContext,
+    entry: JournalEntry,
+    others: Mapping[str, str],
+    options: WriteOptions,
+    group_package: str | None,
 ) -> Creation | Plan:
-    """Plan the object's creation, or the rest of it if an earlier undo stopped halfway."""
+    """Plan the object's creation, or the rest of it if an earlier undo stopped halfway.
+
+    `others` is what `other_authors` gives.
+    """
     ref, texts = entry.ref, {**deleted_texts(entry), **active_versions(entry, options)}
     if entry.metadata:
         info = decode_info(ref, Response(200, {}, entry.metadata.encode()))
@@ -40,7 +47,7 @@ async def prepare(
         texts_kept = [MAIN] if kept.language else []
         await language.require_original(ctx, kept, texts_kept, language.ON_RESTORING)
     if options.get("activate"):
-        for part, author in (await other_authors(ctx, entry)).items():
+        for part, author in others.items():
             if part not in active_versions(entry, options):
                 raise Conflict(
                     f"{ref.label(part)} was a draft by {author} that has never been active."

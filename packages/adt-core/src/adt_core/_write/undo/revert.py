@@ -207,7 +207,7 @@ async def _prepare(
         reversal.others = await restore.other_authors(ctx, reversal.deletion)
         if await restore.has_drafts_back(ctx, reversal.deletion):
             return None
-        return await restore.prepare(ctx, reversal.deletion, options, package)
+        return await restore.prepare(ctx, reversal.deletion, reversal.others, options, package)
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
         for part in (*all_parts(ref), *API_PARTS)
