@@ -140,14 +140,15 @@ async def test_a_shorter_version_is_not_taken_for_the_base_just_for_that(sap, an
     await refusal(send(sap, "WRITE 'a'.\n\nWRITE 'b'.", "WRITE 'ours'."), "'hers'")
 
 
-async def test_a_program_settles_a_conflict_by_reading_and_reworking_its_text(sap, anna):
+async def test_a_program_settles_a_conflict_by_reading_and_reworking_its_text(sap, sim, anna):
     await sap.objects.read(*REPORT)
     anna("'a'", "'hers'")
     await refusal(send(sap, "'a'", "'ours'"), "no longer as you read")
     await sap.objects.read(*REPORT)
     await refusal(send(sap, "'a'", "'ours'"), "'hers'")
     await sap.objects.read(*REPORT)
-    assert "-WRITE 'hers'." in (await send(sap, "'a'", "'both'")).notes[0]
+    await send(sap, "'a'", "'both'")
+    assert sim.source(*REPORT) == TEXT.replace("'a'", "'both'")
 
 
 @pytest.mark.parametrize("rereads", [False, True])

@@ -43,19 +43,51 @@ async def hash_in_refusal(call, shown):
 
 
 @pytest.mark.parametrize("kind", ["update", "unit"])
-async def test_the_only_reader_changes_a_line_again_and_again(sim, step, kind):
+async def test_a_chat_that_passes_its_last_hash_changes_a_line_again_and_again(sim, step, kind):
     await step("read")
-    for word in "xyz":
-        await step(kind, word)
+    digest = None
+    for word in ("x", "y", "f", "x"):
+        digest = (await step(kind, word, expected_hash=digest)).parts[0].hash
         assert sim.source(*REPORT) == TEXT.replace("'f'", f"'{word}'")
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_a_hash_also_stands_for_what_came_with_the_hashes_before_it(sap, sim):
+    await sap.objects.read(*REPORT)
+    digest = None
+    for number, form in enumerate("fgfg"):
+        body = f"  WRITE '{form}{number}'."
+        result = await sap.objects.replace_unit(*REPORT, form, body, expected_hash=digest)
+        digest = result.parts[0].hash
+    assert re.findall(r"'(\w+)'", sim.source(*REPORT)) == ["f2", "g3"]
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_a_hash_does_not_stand_for_a_line_that_an_undo_has_brought_back(sap, sim, step):
+    await step("read")
+    digest = (await step("unit", "x")).parts[0].hash
+    digest = (await step("unit", "y", expected_hash=digest)).parts[0].hash
+    await step("undo")
+    digest = (await sap.objects.replace_unit(*REPORT, "g", "  WRITE 1.", expected_hash=digest)).parts[0].hash
+    await step("read")
+    await hash_in_refusal(step("unit", "z", expected_hash=digest), "x")
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_a_text_that_keeps_a_line_of_the_last_change_needs_no_hash(sap, sim):
+    await sap.objects.read(*REPORT)
+    for word in "xz":
+        await sap.objects.replace_unit(*REPORT, "f", f"  WRITE 'kept'.\n  WRITE '{word}'.")
+    assert re.findall(r"'(\w+)'", sim.source(*REPORT)) == ["kept", "z", "g"]
 
 
 @pytest.mark.parametrize(
     ("before", "kind"),
     [
         ("read read update", "update"),
-        ("read unit read unit", "unit"),
-        ("read update read update read", "update"),
+        ("read unit", "unit"),  # The write may be by a chat that has not read the form.
+        ("read update", "update"),
+        ("read unit read", "unit"),
         ("read unit", "update"),
         ("read unit undo", "unit"),
     ],

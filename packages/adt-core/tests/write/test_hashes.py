@@ -25,13 +25,15 @@ async def refusal(call, match):
     return caught.value
 
 
-@pytest.mark.parametrize("kind", ["of a dry run", "looked up"])
+@pytest.mark.parametrize("kind", ["of a dry run", "looked up", "of another chat's read"])
 async def test_a_hash_that_came_without_its_text_does_not_replace_her_lines(sap, sim, kind):
     await sap.objects.read(*REPORT)
     digest = (await sap.objects.update(*REPORT, OURS, dry_run=True)).parts[0].hash
     sim.as_user("ANNA").edit(*REPORT, HERS)
     if kind == "looked up":
         digest = (await sap.objects.peek_all(*REPORT))[0].hash
+    elif kind == "of another chat's read":
+        digest = (await sap.objects.read(*REPORT)).hash
     error = await refusal(sap.objects.update(*REPORT, OURS, expected_hash=digest), "'hers'")
     both = HERS.replace("'f'", "'ours'")
     await sap.objects.update(*REPORT, both, expected_hash=error.expected_hash)
@@ -108,15 +110,16 @@ async def test_a_set_is_refused_for_all_its_items_at_once(sap, sim):
     assert re.findall(r"'(\w+)'", sim.source(*REPORT)) == ["f1", "g1"]
 
 
-async def test_the_only_reader_changes_the_same_lines_in_set_after_set(sap, sim):
+async def test_the_same_lines_are_changed_in_set_after_set_with_the_last_hash(sap, sim):
     await sap.objects.read(*REPORT)
+    digest = None
     for number in range(3):
-        await change_both_forms(sap, number)
+        [change] = (await change_both_forms(sap, number, [digest, digest])).results
+        digest = change.parts[0].hash
     assert re.findall(r"'(\w+)'", sim.source(*REPORT)) == ["f2", "g2"]
 
 
 async def test_a_set_does_not_replace_that_of_another_chat(sap):
-    await sap.objects.read(*REPORT)
     await sap.objects.read(*REPORT)
     await change_both_forms(sap, 1)
     await refusal(change_both_forms(sap, 2), "(?s)'f1'.*'g1'")

@@ -279,7 +279,7 @@ async def test_asked_for_alone_only_the_parser_errors_of_a_change_block_it(call,
     assert ("WRTE 0" in sim.source("PROG", "ZOLD"), sim.locks) == (False, [])
     assert (await write("WRTE 0.\nWRTE 1.", lintBeforeWrite=False)).ok
 
-    reply = await write("CREATE OBJECT cut FOR TESTING.")
+    reply = await write("CREATE OBJECT cut FOR TESTING.", overwrite=True)
     assert reply.ok
     assert "warning: " in reply.text
     assert (await call("SAPWrite", action="undo", type="PROG", name="ZOLD")).ok

@@ -72,7 +72,7 @@ class SeenText:
     how: Literal["read", "write", "refusal", "reset"] = "write"
     """A reset has no text: the caller deleted or created the object."""
     origin: str | None = None
-    """The hash of the version that the writer had seen and has now left, or of the refused text."""
+    """The hash that the writer named, or in a refusal that of the refused text."""
     hash: str = ""
     """The hash of the text on SAP, which after a merge holds more than `text`."""
     id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)

@@ -112,10 +112,7 @@ async def prepare(
         raise
     await language.require_original(ctx, info, language.saving_texts(ref, changes))
 
-    notes = [each.note for each in based]
-    notes += [
-        await _note_on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others
-    ]
+    notes = [await _note_on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others]
     notes += await offline.check(ctx, ref, changes, options)
     if (properties := next((c for c in changes if c.part == PROPERTIES), None)) is not None:
         description = json.loads(properties.after)["description"]

@@ -131,15 +131,15 @@ class Ancestry:
             found[patch].versions.append(baseline)
         return list(found.values())
 
-    def brings_back(self, old: Candidate, new: Candidate) -> bool:
+    def brings_back(self, old: Candidate, new: str) -> bool:
         """Made from `new`, the replacement would restore lines of `old`, beside its own change.
 
         A new text that does nothing but delete some lines is taken to mean just that.
         """
-        patch = self._patch(new.text)
+        patch = self._patch(new)
         if not self._changes(old.text) or (len(patch) == 1 and not patch[0][1]):
             return False
-        return any((hunk.added, hunk.removed) in patch for hunk in hunks(old.text, new.text))
+        return any((hunk.added, hunk.removed) in patch for hunk in hunks(old.text, new))
 
     def repeats_undone(self, base: Candidate, history: Sequence[Baseline], current: str) -> bool:
         """Whether the replacement holds an earlier change that is gone again, beside a new one.

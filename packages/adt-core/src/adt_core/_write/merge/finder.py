@@ -7,7 +7,7 @@ from functools import cache
 from attrs import evolve
 
 from adt_core._context.baselines import Baseline, Baselines, latest, since_reset
-from adt_core._write.merge import holders
+from adt_core._write.merge import knowledge
 from adt_core._write.merge.ancestry import (
     Ancestry,
     Candidate,
@@ -22,7 +22,6 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
 
-_MAX_QUOTED = 8
 _AMBIGUOUS = (
     "was shown to you or another of your chats in several versions, and your text does not tell"
     " which one it is made from"
@@ -57,7 +56,7 @@ class BaseFinder:
             raise self._on(current).refusal(why, current, shown, is_base_known=False)
         if (base := self._given_base(current)) is not None:
             with suppress(InvalidInput):  # It may aim at something that only the new text has.
-                return evolve(self._on(base), left=base if self._names_own_version() else None)
+                return self._on(base)
         elif not self._changes_nothing(current) and (candidates := self._candidates(current)):
             return self._likeliest(candidates, current, shown)
         based = self._on(current)
@@ -100,8 +99,10 @@ class BaseFinder:
 
         SAP's own can be looked up, which does not make a text from an older version a newer one.
         """
-        if not self.edit.expected_hash or self._hashed:
+        if not self.edit.expected_hash:
             return None
+        if self._hashed:
+            return UNREAD if self._borrows_hash(current) else None
         if self.edit.expected_hash != source_hash(current):
             return _UNKNOWN_HASH
         if not self.edit.replaces:
@@ -110,6 +111,17 @@ class BaseFinder:
         rivals = (each for each in self._candidates(current) if not named.beats(each))
         is_stale = any(named.lines_beyond(each) or each.has_line_beyond(named) for each in rivals)
         return UNREAD if is_stale else None
+
+    def _borrows_hash(self, current: str) -> bool:
+        """Whether a text from an older version comes with the hash of another chat's read."""
+        digest = self.edit.expected_hash
+        is_own = any(each.record.hash == digest for each in self._own)
+        if self.edit.replaces and not is_own and all(e.record.how == "read" for e in self._hashed):
+            with suppress(InvalidInput):
+                named = self._ancestry.candidate(base := self._named())
+                nearer = (each for each in self._candidates(current) if each.beats(named))
+                return any(self._ancestry.brings_back(each, base) for each in nearer)
+        return False
 
     def _given_base(self, current: str) -> str | None:
         """The base that the caller names or implies, or None if it must be found by content."""
@@ -122,14 +134,6 @@ class BaseFinder:
         if edit.base is not None:
             return edit.base
         return None if edit.replaces else self.last_known or current
-
-    def _names_own_version(self) -> bool:
-        """Whether the hash is that of a version which the sender has read or written.
-
-        The hash in a refusal does not tell where the sender came from.
-        """
-        ways = {each.record.how for each in self._hashed}
-        return self.edit.replaces and bool(ways) and "refusal" not in ways
 
     def _exceeds_hash(self, base: str, current: str) -> bool:
         """Whether the edit goes beyond the lines that came with its hash, where versions differ.
@@ -148,7 +152,7 @@ class BaseFinder:
             if not (every := self._candidates(current)):
                 return self._drops_lines(base)
             named = self._ancestry.candidate(base)
-            known = set.intersection(*(each.seen_lines for each in given))
+            known = knowledge.lines_behind(given, self._history)
             unknown = self._doubtful(self._on(base), named, every) - known
             return bool(unknown) or any(each.has_line_beyond(named) for each in every)
         return False
@@ -185,7 +189,7 @@ class BaseFinder:
         """The edit on the nearest version, unless an equally near one gives another result."""
         in_use = self._in_use(candidates)
         # Whoever keeps a version's own lines still works on it, whatever the count says.
-        likeliest = nearest(in_use)[-1]
+        likeliest = nearest(in_use)[-1].text
         in_use = [c for c in candidates if c in in_use or self._ancestry.brings_back(c, likeliest)]
         *rivals, base = nearest(in_use)
         based = self._on(base.text)
@@ -208,9 +212,7 @@ class BaseFinder:
             raise based.refusal(_AMBIGUOUS, current, shown, is_base_known=False)
         if result is None:
             raise based.refusal(CONFLICT, current, shown, is_base_known=len(in_use) == 1)
-        gone = doubtful - set(result.split("\n"))
-        note = _note_on_replaced([line for line in base.removed if line in gone])
-        return evolve(based, note=note, left=base.text)
+        return based
 
     def _is_from_a_chat(self, candidates: list[Candidate]) -> bool:
         """Whether the sender is unknown, as it has not seen the replaced lines in its own task."""
@@ -222,15 +224,15 @@ class BaseFinder:
         return self._ancestry.candidates(refusals) if self._is_from_a_chat(candidates) else []
 
     def _in_use(self, candidates: list[Candidate]) -> list[Candidate]:
-        """The versions that the sender may still work on. The latest is always among them."""
-        *older, last = candidates
+        """The versions that the sender may still work on. The latest is always among them.
+
+        A chat may hold any. No write shows that it has moved on, as another chat may have sent it.
+        """
         if self._is_from_a_chat(candidates):
-            is_whole = self.edit.is_whole
-            held = [c for c in older if holders.by_a_chat(c, self._history, is_whole=is_whole)]
-        else:
-            result = self._ancestry.result
-            held = [c for c in older if holders.by_the_reader(c, self._own, result(c.text))]
-        return [*held, last]
+            return candidates
+        *older, last = candidates
+        result = self._ancestry.result
+        return [*(c for c in older if knowledge.still_holds(self._own, c, result(c.text))), last]
 
     def _doubtful(self, based: BasedEdit, base: Candidate, every: Sequence[Candidate]) -> set[str]:
         """The lines that the edit drops, although its sender may never have seen them."""
@@ -245,11 +247,3 @@ class BaseFinder:
 def _read_or_written(baselines: Sequence[Baseline]) -> list[Baseline]:
     """Without the texts that a refusal showed. Those are a base only if their hash is named."""
     return [each for each in baselines if each.record.how in {"read", "write"}]
-
-
-def _note_on_replaced(lines: Sequence[str]) -> str:
-    if not lines:
-        return ""
-    quoted = [f"-{line}" for line in lines[:_MAX_QUOTED]]
-    more = [f"and {len(lines) - _MAX_QUOTED} more"] if len(lines) > _MAX_QUOTED else []
-    return "\n".join(["It replaces these lines of an earlier change:", *quoted, *more])

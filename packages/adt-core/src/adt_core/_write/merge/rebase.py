@@ -43,9 +43,6 @@ class BasedEdit:
     """The result of the edit on `base`, which is the text that the caller has in mind."""
     baseline_after: SeenText | None = None
     """Set if a review declined some hunks: the caller's text without those."""
-    note: str = ""
-    left: str | None = None
-    """A version that its sender is known to have read or written, and leaves for the new text."""
 
     @classmethod
     def on(cls, ref: ObjectRef, edit: Edit, base: str) -> "BasedEdit":
@@ -85,8 +82,7 @@ class BasedEdit:
         lines = [range(hunk.new_start, hunk.new_end) for hunk in hunks(self.base, text)]
         if piece := self.piece_in(text):
             lines.append(piece)
-        origin = None if self.left is None else source_hash(self.left)
-        return SeenText(text, None if edit.is_whole else tuple(lines), origin=origin)
+        return SeenText(text, None if edit.is_whole else tuple(lines), origin=edit.expected_hash)
 
     def refusal(
         self, why: str, current: str, shown: Baselines | None, *, is_base_known: bool = True

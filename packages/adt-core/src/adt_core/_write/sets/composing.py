@@ -33,21 +33,14 @@ class Chain:
     edits: list[Numbered] = field(factory=list)
     merged: str = ""
     """What others have changed on SAP since the caller's read, as of the last run."""
-    notes: list[str] = field(factory=list)
-    left: str | None = None
-    """The version that the caller leaves by the first edit that tells."""
 
     @property
     def edit(self) -> Edit:
         (_, first), *rest = self.edits
         return Edit(self._run, first.part, is_own_merge=True) if rest else first
 
-    def recording(self, based: BasedEdit) -> BasedEdit:
-        """The planned edit, which records that the caller has moved on, as a single one would."""
-        return evolve(based, left=based.left or self.left)
-
     def _run(self, stored: str) -> str:
-        text, self.merged, self.notes, self.left = stored, "", [], None
+        text, self.merged = stored, ""
         faults: list[AdtError] = []
         for number, edit in self.edits:
             try:
@@ -71,8 +64,6 @@ class Chain:
         except InvalidInput:  # It may aim at something that an earlier edit has made.
             return self._on_own_text(edit, stored, text)
         self.merged = alone.onto(stored, self.baselines).merged or self.merged
-        self.notes.append(alone.note)
-        self.left = self.left or alone.left
         if edit.base is not None:
             return alone
         in_mind = merge(stored, text, alone.base)

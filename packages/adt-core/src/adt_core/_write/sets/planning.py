@@ -51,8 +51,7 @@ class SetMember:
         """The result with what was merged into each part that had several edits."""
         merged = {part: chain.merged for part, chain in self.chains.items()}
         parts = tuple(evolve(p, merged=p.merged or merged.get(p.part, "")) for p in result.parts)
-        notes = (note for chain in self.chains.values() for note in chain.notes)
-        return evolve(result, parts=parts).noted(*notes)
+        return evolve(result, parts=parts)
 
 
 def members_of(items: Sequence[SetItem]) -> list[SetMember]:
@@ -108,9 +107,7 @@ async def prepare_all(
             _require_permitted(ctx, member)
             member.chains = composing.chains(ctx, ref, member.edits)
             edits = [chain.edit for chain in member.chains.values()]
-            plan = await update.prepare(ctx, ref, edits, own)
-            based = (member.chains[each.edit.part].recording(each) for each in plan.edits)
-            member.plan = evolve(plan, edits=tuple(based))
+            member.plan = await update.prepare(ctx, ref, edits, own)
 
     async def attempt(member: SetMember) -> AdtError | None:
         try:
