@@ -1,11 +1,14 @@
 """Finding the parts of a class that an edit of one method has to change."""
 
+import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._repository.sources import Source
+from adt_core._write.model import Edit
 from adt_core._write.new_object import NewObject
 from adt_core._write.sets.composing import planned_texts
 from adt_core.abap.outline import Kind, NoSuchUnit, declarations, methods, outline
@@ -22,12 +25,36 @@ async def class_parts(ctx: ServiceContext, ref: ObjectRef, include: str | None) 
     found = [] if is_new else await sources.read_parts(ctx, [(ref, p) for p in named], "auto")
     if not earlier:
         return found
-    texts = planned_texts(earlier, {source.part: source.text for source in found})
+    stored = {source.part: source.text for source in found}
+    texts = await asyncio.to_thread(planned_texts, earlier, stored)
     planned = partial(Source, ref=ref, version="inactive", has_draft=True, from_cache=False)
     return [planned(part=part, text=texts.get(part, "")) for part in named]
 
 
-def owner_of(parts: Sequence[Source], method: str, local_class: str | None) -> str | None:
+def member_edits(
+    parts: Sequence[Source],
+    method: str,
+    local_class: str | None,
+    change: Callable[[str, str | None], str],
+    lines: Callable[[str | None, str], range] | None,
+) -> list[Edit]:
+    """An edit for each part that has the method. `lines` finds the lines that it replaces."""
+    owner = _owner_of(parts, method, local_class)
+
+    def bound(text: str) -> str:
+        return change(text, owner)
+
+    found = {part: Edit(bound, part) for part in _parts_that_take(parts, bound)}
+    for source in parts:
+        if lines and source.part in found:
+            with suppress(NoSuchUnit):
+                lines(owner, source.text)
+                piece = partial(lines, owner)
+                found[source.part] = Edit(bound, source.part, replaces=True, piece=piece)
+    return list(found.values())
+
+
+def _owner_of(parts: Sequence[Source], method: str, local_class: str | None) -> str | None:
     """The local class that has the method. None stands for the global class, which goes first."""
     if local_class or "=>" in method or "->" in method:
         return local_class
@@ -54,7 +81,7 @@ def _members(text: str) -> list[tuple[str, str]]:
     ]
 
 
-def parts_that_take(parts: Sequence[Source], change: Callable[[str], str]) -> list[str]:
+def _parts_that_take(parts: Sequence[Source], change: Callable[[str], str]) -> list[str]:
     """The main source if `change` finds its target there, and else each include where it does."""
     found, misses = [], []
     for source in parts:

@@ -168,7 +168,8 @@ async def commit(
         if not scope.executor.context_has_ended:  # Sessions without a cookie cannot be told apart.
             turn.locked.set()
         stored = {e.edit.part: await parts.read(ctx, scope, e.edit.part) for e in edits}
-        changes = tuple(e.onto(now.text if (now := stored[e.edit.part]) else "") for e in edits)
+        texts = [now.text if (now := stored[e.edit.part]) else "" for e in edits]
+        changes = await asyncio.to_thread(tuple, map(BasedEdit.onto, edits, texts))
         if _texts(changes) != _texts(_changed(result.parts)):
             result = evolve(result, check=await _check(ctx, ref, changes, options))
         result = evolve(result, parts=changes, transport=transport)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 
 from attrs import Factory, define, frozen
@@ -276,6 +276,7 @@ def find_method(source: str, name: str, *, local_class: str | None = None) -> Bl
     return method_finder(source)(name, local_class)
 
 
+@lru_cache(maxsize=4)  # Each edit of a set looks for its method in the same few texts.
 def method_finder(source: str) -> Callable[[str, str | None], Block]:
     """Return `find_method` for one source, which is parsed only once."""
     statements = split(source)

@@ -1,6 +1,7 @@
 """What a change set consists of, and collecting it from the calls for single changes."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import lru_cache
 
 from attrs import evolve, field, frozen
 
@@ -69,6 +70,8 @@ def collect(ctx: ServiceContext, item: SetItem, options: WriteOptions) -> Change
     stated |= {name: options.get(name) is not None for name in ("check", "lint")}
     refuse_options(stated, "one item of a change set", *sorted(stated.keys() - {"transport"}))
     ref = item.ref
+    if isinstance(item, ObjectEdit):  # Each later item makes these again, to find its own place.
+        item = evolve(item, edits=[evolve(e, apply=lru_cache(1)(e.apply)) for e in item.edits])
     if ctx.collected is not None:
         ctx.collected.append(evolve(item, transport=options.get("transport")))
     return ChangeResult(

@@ -1,5 +1,6 @@
 """Changing a piece of an object, such as a method, without giving its whole source."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,7 +10,7 @@ from attrs import evolve
 
 from adt_core._context.base import Service, ServiceContext
 from adt_core._repository import resolve
-from adt_core._write.class_parts import class_parts, owner_of, parts_that_take, split_of
+from adt_core._write.class_parts import class_parts, member_edits, split_of
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.sets.items import ObjectEdit, collect
 from adt_core._write.unused import refuse_options
@@ -534,22 +535,11 @@ class Editing(Service):
         *,
         lines: Callable[[str | None, str], range] | None = None,
     ) -> ChangeResult:
-        """Change a method in each part that has it. `lines` finds the lines that it replaces."""
+        """Change a method in each part that has it."""
         ref = _class(name, options)
         parts = await class_parts(self._ctx, ref, options.get("include"))
-        owner = owner_of(parts, method, local_class)
-
-        def bound(text: str) -> str:
-            return change(text, owner)
-
-        found = {part: Edit(bound, part) for part in parts_that_take(parts, bound)}
-        for source in parts:
-            if lines and source.part in found:
-                with suppress(NoSuchUnit):
-                    lines(owner, source.text)
-                    piece = partial(lines, owner)
-                    found[source.part] = Edit(bound, source.part, replaces=True, piece=piece)
-        return await apply(self._ctx, ref, list(found.values()), options)
+        found = await asyncio.to_thread(member_edits, parts, method, local_class, change, lines)
+        return await apply(self._ctx, ref, found, options)
 
     async def _apply(
         self, ref: ObjectRef, changes: dict[str, Callable[[str], str]], options: EditOptions
