@@ -5,6 +5,7 @@ import json
 import pytest
 from attrs import evolve
 
+import adt_core
 from adt_core import Decision, NewObject, ObjectRef, errors
 from adt_core._repository import presence
 from adt_core.abap import screen_texts
@@ -63,6 +64,59 @@ async def test_undoing_a_create_spares_any_part_that_a_colleague_changed(
     with pytest.raises(errors.Conflict, match=f"(?s){named}.*Hers"):
         await sap.changes.undo(result.journal_id)
     assert sim.exists(*created)
+
+
+def _append(*ref, **options):
+    return (
+        lambda anna: anna.edit(*ref, lambda text: f"{text}\n\n* Hers", **options),
+        lambda objects: objects.edit(*ref, lambda text: f"* Ours\n{text}"),
+    )
+
+
+DOMAIN = ("DOMA", "ZD")
+
+
+@pytest.mark.parametrize(
+    ("created", "hers", "ours"),
+    [
+        (REPORT, *_append(*REPORT)),
+        (REPORT, *_append(*REPORT, activate=False)),
+        (GROUP, *_append(*TOP)),
+        (
+            DOMAIN,
+            lambda anna: anna.edit_document(*DOMAIN, description="Hers"),
+            lambda objects: objects.update(*DOMAIN, fields={"length": 2}),
+        ),
+    ],
+)
+async def test_our_later_edit_does_not_hide_hers_from_the_undo_of_a_create(
+    sap, sim, created, hers, ours
+):
+    objects = sap.in_change_set("new").objects
+    fields = {"dataType": "CHAR", "length": 1} if created == DOMAIN else {}
+    await objects.create(*created, fields=fields, activate=True)
+    hers(sim.as_user("ANNA"))
+    await ours(objects)
+    with pytest.raises(errors.Conflict, match=r"(?s)after its creation.*Hers"):
+        await sap.changes.undo(change_set="new")
+    assert sim.exists(*created)
+
+
+async def test_undoing_a_create_spares_a_description_by_another_caller_of_our_user(sap, sim):
+    result = await sap.objects.create(*REPORT, 'REPORT za. " Orders', description="Ours")
+    async with adt_core.connect(sap.config, caller="ben") as ben:
+        await ben.objects.update(*REPORT, fields={"description": "Orders"}, overwrite=True)
+    with pytest.raises(errors.Conflict, match="Orders"):
+        await sap.changes.undo(result.journal_id)
+    assert sim.exists(*REPORT)
+
+
+async def test_undoing_a_create_spares_an_active_change_under_a_draft(sap, sim):
+    result = await sap.objects.create(*REPORT, "REPORT za.", activate=True)
+    sim.as_user("ANNA").edit(*REPORT, "REPORT za.\nWRITE 'Hers'.")
+    sim.as_user("ANNA").edit(*REPORT, "REPORT za.", activate=False)
+    with pytest.raises(errors.Conflict, match="Hers"):
+        await sap.changes.undo(result.journal_id)
 
 
 async def test_undoing_a_create_needs_to_read_every_part(sap, sim):

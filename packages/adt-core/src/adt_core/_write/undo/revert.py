@@ -15,7 +15,6 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
 from adt_core._repository import presence
 from adt_core._util.tasks import gather
-from adt_core._util.wording import listed
 from adt_core._write import authors, bindings, create, delete, update
 from adt_core._write.batch import BatchResult, activate_together, run_after, run_steps
 from adt_core._write.checks import prechecks
@@ -28,14 +27,10 @@ from adt_core._write.journal.entries import amend
 from adt_core._write.model import ChangeResult, Edit, WriteOptions
 from adt_core._write.overlap import Overlapping, Work, WriteTurn
 from adt_core._write.review import ReviewResult, as_dry_run, require_somebody, review_change
-from adt_core._write.undo import restore
+from adt_core._write.undo import restore, untouched
 from adt_core._write.update import Plan
-from adt_core.abap.merge import unified_diff
-from adt_core.abap.text import is_template
 from adt_core.errors import AdtError, Conflict, NotFound
 from adt_core.objects.refs import ObjectRef
-from adt_core.objects.types import MAIN, Content
-from adt_core.ops import documents
 from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.content import PROPERTIES, SYMBOLS, all_parts, draft_part
 
@@ -199,7 +194,7 @@ async def _prepare(
             if await presence.exists(ctx, ref):
                 raise
             return None
-        await _require_untouched(ctx, plan, own, members)
+        await untouched.require(ctx, plan, own, members)
         return plan
     if reversal.restores:
         groups = (e for e in everything if e.kind == "delete" and e.ref == ref.container)
@@ -243,7 +238,7 @@ def _net(entries: Sequence[JournalEntry]) -> list[JournalEntry]:
         if entry.kind == "delete" and net and net[-1].kind == "create":
             old, new = restore.deleted_texts(entry), dict(net[-1].after)
             if PROPERTIES in old:
-                new.setdefault(PROPERTIES, _plain_properties(net[-1]))
+                new.setdefault(PROPERTIES, untouched.plain_properties(net[-1]))
             else:
                 new.pop(PROPERTIES, None)
             parts = [part for part in all_parts(entry.ref) if old.get(part) != new.get(part)]
@@ -252,12 +247,6 @@ def _net(entries: Sequence[JournalEntry]) -> list[JournalEntry]:
         else:
             net.append(entry)
     return net
-
-
-def _plain_properties(creation: JournalEntry) -> str:
-    """The properties of a new object that was given only its description."""
-    ref = creation.ref
-    return documents.change(ref, "", {"description": creation.description or ref.name})
 
 
 def _without_updates(deletion: JournalEntry, updates: Sequence[JournalEntry]) -> JournalEntry:
@@ -382,62 +371,11 @@ def _revert(entries: Sequence[JournalEntry], part: str, text: str) -> str:
         if reverted is None:
             raise Conflict(
                 f"{entry.ref.label(part)} was changed again in the same lines after {entry.id}."
-                " Nothing was undone.\n" + _later(entry.after[part], text),
+                " Nothing was undone.\n" + untouched.later(entry.after[part], text),
                 hint="Undo the later change first, or make the edit by hand.",
             )
         text = reverted
     return text
-
-
-async def _require_untouched(
-    ctx: ServiceContext,
-    plan: Deletion,
-    own: Sequence[JournalEntry],
-    members: Sequence[JournalEntry],
-) -> None:
-    """Refuse to undo a creation if the object holds anything that the entries did not put in."""
-    info, ref, user = plan.info, plan.info.ref, await ctx.user()
-    if plan.backup.unread:
-        part, reason = next(iter(plan.backup.unread.items()))
-        raise Conflict(
-            f"{ref.label(part)} cannot be read, so it may hold somebody's work: {reason}"
-            " Nothing was undone.",
-            hint="Try again, or delete the object.",
-        )
-    written = {part: text for entry in reversed(own) for part, text in entry.after.items()}
-    knows_includes = any(part.startswith(backup.INCLUDE) for part in written)
-    for entry in reversed(members):
-        written |= backup.as_parts({entry.ref: entry.after.get(MAIN, "")})
-    written = backup.comparable(ref, written)
-    now = backup.comparable(ref, plan.texts)
-    # SAP takes some descriptions from the source, so only another's change of one counts.
-    is_theirs = info.changed_by.upper() != user
-    if is_theirs and plan.backup.metadata and ref.type.content is not Content.DOCUMENT:
-        now[PROPERTIES] = documents.editable_text(ref, plan.backup.metadata.encode())
-        written.setdefault(PROPERTIES, _plain_properties(own[-1]))
-    if is_theirs and (added := backup.extras(ref, plan.backup.metadata)):
-        raise Conflict(
-            f"{ref} has got its {listed(added)} after its creation. Nothing was undone.",
-            hint="Delete the object, if it should still go.",
-        )
-    for part, text in now.items():
-        is_unused = part not in written and is_template(text)
-        is_not_content = part.startswith((backup.ACTIVE, backup.GROUP_LINE))
-        is_derived = part == MAIN and documents.is_completion(ref, written.get(part, ""), text)
-        if text == written.get(part) or is_unused or is_not_content or is_derived:
-            continue
-        author = ""
-        if part.startswith(backup.INCLUDE):
-            include = await presence.find(ctx, backup.include_of(ref, part))
-            author = include.changed_by if include else ""
-            # Without a record of what SAP generated, the author has to tell.
-            if not (knows_includes or part in written or author.upper() != user):
-                continue
-        raise Conflict(
-            f"{ref.label(part)} was changed after its creation{author and f', last by {author}'}."
-            " Nothing was undone.\n" + _later(written.get(part, ""), text),
-            hint="Undo the later change first, or delete the object.",
-        )
 
 
 @asynccontextmanager
@@ -454,7 +392,3 @@ async def _naming_the_author(ctx: ServiceContext, ref: ObjectRef) -> AsyncIterat
                     f"{ref} was last changed by {', '.join(others)}. {conflict.message}"
                 )
         raise
-
-
-def _later(ours: str, now: str) -> str:
-    return unified_diff(ours, now, old_label="as we left it", new_label="on SAP now")
