@@ -62,14 +62,22 @@ async def test_where_sap_does_not_tell_nothing_changes(connect, sim, status):
     sap = connect(POLICY)
     await CHANGES["create"](sap)
     await CHANGES["edit"](sap)
-    assert questions(sim) == 1
+    assert questions(sim) == 1 + (status == 500)
 
 
-async def test_a_passing_failure_is_no_answer(connect, sim):
+async def test_one_dump_is_no_answer(connect, sim):
     sim.set_client_role("P")
-    sim.on("POST", "*/datapreview/*").status(502)
+    sim.on("POST", "*/datapreview/*").status(500)
+    with pytest.raises(errors.Refused, match="productive"):
+        await CHANGES["create"](connect(POLICY))
+
+
+@pytest.mark.parametrize(("status", "text"), [(502, ""), (500, "500 Connection timed out")])
+async def test_a_passing_failure_is_no_answer(connect, sim, status, text):
+    sim.set_client_role("P")
+    sim.on("POST", "*/datapreview/*").status(status, text)
     sap = connect(POLICY)
-    with pytest.raises(errors.SapError, match="502") as caught:
+    with pytest.raises(errors.SapError, match=str(status)) as caught:
         await CHANGES["release"](sap)
     assert not caught.value.leaves_doubt
     with pytest.raises(errors.Refused, match="productive"):

@@ -9,7 +9,7 @@ from attrs import Factory, define, evolve
 from adt_core._gate.lineage import check_sources
 from adt_core._gate.tree import list_nodes
 from adt_core.abap.sql import select_from
-from adt_core.errors import AdtError, LogonFailed, NoSourceYet, SapError, UnexpectedReply
+from adt_core.errors import AdtError, LogonFailed, NoSourceYet, SapError, ShortDump, UnexpectedReply
 from adt_core.objects.refs import ADT, ObjectRef
 from adt_core.objects.types import PACKAGE
 from adt_core.ops import raw_scope, system
@@ -180,13 +180,19 @@ async def _learn_if_productive(executor: "Executor") -> None:
             facts.is_productive = told is not None and own in told.texts
 
 
-async def _ask(executor: "Executor", op: Operation[T]) -> T | None:
-    """Run a read for the gate. None if SAP does not tell; a temporary failure is raised."""
+async def _ask(executor: "Executor", op: Operation[T], *, is_repeat: bool = False) -> T | None:
+    """Run a read for the gate. None if SAP does not tell; a temporary failure is raised.
+
+    An internal error can be either, so it must happen twice to count as SAP's answer.
+    """
     try:
         return await executor.look_up(op)
     except UnexpectedReply:
         return None
     except SapError as error:
-        if error.status in BUSY_STATUSES or isinstance(error, LogonFailed):
+        is_cut_off = error.may_be_running and not isinstance(error, ShortDump)
+        if is_cut_off or error.status in BUSY_STATUSES or isinstance(error, LogonFailed):
             raise
-        return None
+        if error.status != 500 or is_repeat:
+            return None
+    return await _ask(executor, op, is_repeat=True)
