@@ -307,6 +307,15 @@ async def test_disable_saml_reaches_the_password_logon_behind_single_sign_on(con
     assert (last.query["saml2"], last.headers["x-sap-saml2"]) == ("disabled", "disabled")
 
 
+async def test_disable_saml_does_not_add_a_third_failed_logon(connect, sim):
+    for disable_saml in (False, False, True, True):
+        sap = connect(password="wrong", disable_saml=disable_saml)
+        sap.system.retry_logon()
+        with pytest.raises(errors.LogonFailed):
+            await sap.admin.ping()
+    assert sim.failed_logons == 2
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

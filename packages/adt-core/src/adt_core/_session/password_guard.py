@@ -79,7 +79,9 @@ class PasswordGuard:
         with suppress(ValueError):
             user, _, password = base64.b64decode(authorization.partition(" ")[2]).partition(b":")
         # With single sign-on turned off, SAP checks the password itself: that is another attempt.
-        self._secret = f"{config.disable_saml} {password.hex()}"
+        self._secret, self._other_way = (
+            f"{flag} {password.hex()}" for flag in (config.disable_saml, not config.disable_saml)
+        )
         account = f"{config.url.lower()} {config.client} {config.logon_method} ".encode()
         self._name = hashlib.sha256(account + user.upper()).hexdigest()[:16]
         self._path = state and state / "rejected" / f"{self._name}.json"
@@ -106,17 +108,21 @@ class PasswordGuard:
         may_retry = is_logon and self._memory.may_retry
         self._memory.may_retry &= not is_logon
         record = self._load()
-        if not record.digests or (digest := await self._digest(record.salt)) not in record.digests:
+        if not record.digests:
             return True
-        is_open = may_retry or (is_logon and digest not in record.final)
-        return is_open and len(record.digests) < MAX_FAILURES
+        has_tries = len(record.digests) < MAX_FAILURES
+        if (digest := await self._digest(record.salt, self._secret)) not in record.digests:
+            return (
+                has_tries or await self._digest(record.salt, self._other_way) not in record.digests
+            )
+        return has_tries and (may_retry or (is_logon and digest not in record.final))
 
     async def rejected(self, *, is_logon: bool = True) -> None:
         """Record one failed attempt with this password."""
         record = self._load()
         if not record.digests:
             self._save(record)  # Two failures at once must agree on the salt.
-        digest = await self._digest(record.salt)
+        digest = await self._digest(record.salt, self._secret)
         if (latest := self._load()).salt == record.salt:
             record = latest
         final = [*record.final, digest] if is_logon else record.final
@@ -141,11 +147,11 @@ class PasswordGuard:
             f" GUI, run `adt-mcp login {self._config.name} --forget`."
         )
 
-    async def _digest(self, salt: str) -> str:
-        known, key = self._memory.digests, (salt, self._secret)
+    async def _digest(self, salt: str, secret: str) -> str:
+        known, key = self._memory.digests, (salt, secret)
         if key not in known:
             digest = await asyncio.to_thread(
-                hashlib.scrypt, self._secret.encode(), salt=salt.encode(), n=2**14, r=8, p=1
+                hashlib.scrypt, secret.encode(), salt=salt.encode(), n=2**14, r=8, p=1
             )
             known[key] = digest.hex()
         return known[key]
