@@ -216,9 +216,12 @@ WAYS: dict[str, Ways] = {
     # Reading
     "SAPRequest.request": Ways("raw.request raw.batch"),
     "SAPRead.source": Ways(
-        _calls("objects", "read read_all read_lines read_method read_methods grep download"),
+        _calls("objects", "read read_all read_lines read_method read_methods grep download")
+        + " objects.peek objects.peek_all packages.sources",
         raw=f"get {_SOURCE}",
-        also="SAPRead.VERSION_SOURCE SAPRead.EVTB SAPSync.pull",
+        also="SAPRead.VERSION_SOURCE SAPRead.EVTB SAPSync.pull SAPSync.status SAPSearch.source_code"
+        " SAPTransport.diff SAPCompare.systems SAPCompare.versions SAPCompare.transport"
+        " SAPCompare.package SAPCompare.change_set",
     ),
     "SAPRead.VERSIONS": Ways("revisions.list", raw=f"get .*/versions{_END}"),
     "SAPRead.VERSION_SOURCE": Ways("revisions.source", raw="get .*/versions/"),

@@ -7,6 +7,7 @@ import pytest
 
 from adt_core import Policy, errors
 from adt_core._denials import ALL_EDITS, EDIT_ACTIONS, WAYS
+from adt_core.services import compare
 from adt_core.services.data import BatchQuery
 from adt_mcp._dispatch.catalog import Catalog, all_actions
 
@@ -198,3 +199,25 @@ async def test_a_read_of_a_server_driven_type(connect, make_app, denied):
         await sap.raw.request("GET", f"{path}/source/main")
     for named in ({"type": "APLO", "name": "ZLOG"}, {"uri": path}):
         assert "SAP_DENY_ACTIONS" in (await app.call("SAPRead", named)).text
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("SAPRead", {"type": "DEVC", "name": "ZSHOP", "format": "source"}),
+        ("SearchSource", {"query": "METHOD", "packages": "ZSHOP"}),
+        ("SAPCompare", {"action": "versions", "type": "CLAS", "name": "ZCL_ORDER"}),
+        ("SAPTransport", {"action": "diff", "id": "DEVK900001"}),
+    ],
+)
+async def test_denied_source_is_not_shown_by_other_actions(make_app, tool, arguments):
+    reply = await make_app(denying("SAPRead.source")).call(tool, arguments)
+    assert (reply.ok, "SAP_DENY_ACTIONS" in reply.text) == (False, True)
+
+
+async def test_denied_source_is_not_shown_by_other_calls(connect):
+    sap = connect(denying("SAPRead.source"))
+    with refused():
+        await sap.objects.peek("CLAS", "ZCL_ORDER")
+    with refused():
+        await compare.versions(sap, "CLAS", "ZCL_ORDER")

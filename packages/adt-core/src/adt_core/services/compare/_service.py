@@ -32,6 +32,7 @@ from adt_core.services.compare._sides import (
     read_with_elements,
 )
 from adt_core.services.revisions import Revisions
+from adt_core.wire.operation import Effect
 
 if TYPE_CHECKING:
     from adt_core.client import Client
@@ -269,7 +270,10 @@ def _revision(history: Sequence[Revision], label: str) -> Revision:
 
 
 def _context_of(client: "Client") -> ServiceContext:
-    return client._ctx  # noqa: SLF001
+    """The context of a client that may show source, as a diff can hold all of it."""
+    ctx = client._ctx  # noqa: SLF001
+    ctx.executor.require(Effect.READ, "SAPRead.source")
+    return ctx
 
 
 def _pair(a: "Client", b: "Client") -> list[ServiceContext]:
