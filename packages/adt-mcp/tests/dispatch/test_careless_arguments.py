@@ -16,6 +16,7 @@ MESSAGES = {"type": "MSAG", "name": "ZORDER_MSG"}
     [
         ("SAPWrite", {"action": "delete", **MESSAGES}, {"messages": [{"number": "001"}]}),
         ("SAPWrite", {"action": "delete", **MESSAGES}, {"edits": [{"old": "a", "new": ""}]}),
+        ("SAPWrite", {"action": "delete", "type": "PROG", "name": "ZA"}, {"textPart": "symbols"}),
         ("SAPWrite", {"action": "undo", "type": "CLAS", "name": "ZCL_ORDER"}, {"method": "total"}),
         ("SAPTransport", {"action": "delete", "id": "DEVK900001"}, {"name": "ZCL_SHOP_PRICING"}),
         ("SAPTransport", {"action": "release_recursive", "id": "DEVK900001"}, {"owner": "ANNA"}),

@@ -140,6 +140,8 @@ class Catalog:
 
         `delete messages=[...]` means some messages. Ignoring the argument would delete their class.
         """
+        # A default is a filler only from a model that fills in several parameters of other actions.
+        foreign = given.keys() - set(map(plain, (*_own_names(action), *REVIEW, *_CANNOT_NARROW)))
         for name in self.unused(action, given):
             takers = [
                 (a, p)
@@ -149,7 +151,8 @@ class Catalog:
             ]
             value = str(given[plain(name)]).strip().lower()
             defaults = (str(p.default).lower() for _, p in takers if not p.required and p.default)
-            if name in _CANNOT_NARROW or value in {*_FILLERS, *defaults} - {"true"}:
+            fillers = {*_FILLERS, *(defaults if len(foreign) > 1 else ())} - {"true"}
+            if name in _CANNOT_NARROW or value in fillers:
                 continue
             others = [a.name for a, _ in takers if a in self.permitted[action.tool]]
             raise InvalidInput(
