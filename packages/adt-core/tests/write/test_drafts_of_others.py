@@ -227,3 +227,18 @@ async def test_our_own_drafts_need_no_author(sap, connect, sim):
     texts = {"symbols": "001=New"}
     new = await sap.objects.create("PROG", "ZB", "REPORT zb.", text_elements=texts, activate=True)
     assert new.is_active
+
+
+async def test_the_review_shows_all_of_an_object_that_has_never_been_active(sap, sim, callers):
+    await callers[0].objects.create("PROG", "ZNEW", "REPORT znew.\nWRITE 'unseen'.")
+    person = Person(sim, activates=True)
+    await sap.reviewed_by(person).objects.activate("PROG", "ZNEW")
+    assert "WRITE 'unseen'." in person.items[0].diff
+
+
+async def test_a_rename_does_not_activate_her_draft_under_our_edit(sap, sim, anna):
+    anna()
+    await sap.objects.replace(*REPORT, [("'a'", "'ours'")])
+    with pytest.raises(errors.InvalidInput, match="draft by ANNA"):
+        await sap.refactor.rename_object(*REPORT, "ZB", activate=True)
+    assert not sim.exists("PROG", "ZB")

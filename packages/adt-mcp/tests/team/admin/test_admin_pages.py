@@ -338,6 +338,17 @@ async def test_undoing_for_a_caller_whom_only_the_audit_log_knows(start, sim, au
     assert "nothing left to undo" in (await admin.post(change)).text
 
 
+@pytest.mark.parametrize("was_active", [False, True])
+async def test_a_deleted_object_comes_back_active_only_if_it_was(start, was_active):
+    admin = await start('allow_writes = true\nreview = "never"')
+    report = {"type": "PROG", "name": "ZNEW"}
+    create = {"action": "create", "source": "REPORT znew.", "activate": was_active}
+    for arguments in (create, {"action": "delete"}):
+        assert (await admin.hub.app().call("SAPWrite", report | arguments)).ok
+    page = await admin.post(await admin.newest_change())
+    assert ('name="activate" checked' in page.text) == was_active
+
+
 async def test_an_undo_of_running_code_activates_or_offers_to(start, sim):
     admin, original = await start(), sim.source(**ORDER)
     assert (await admin.hub.app().call("SAPWrite", REPLACE | {"activate": True})).ok

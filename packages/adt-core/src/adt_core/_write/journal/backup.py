@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from attrs import Factory, define
 
 from adt_core._context.base import ServiceContext
+from adt_core._gate.journal import JournalEntry
 from adt_core._repository import sources
 from adt_core._repository.packages import group_members, is_absent
 from adt_core._write.checks import language, program_type
 from adt_core.abap import screen_texts
+from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import to_lf
 from adt_core.errors import AdtError, Unsupported
 from adt_core.objects import types
@@ -138,6 +140,15 @@ def extras(ref: ObjectRef, metadata: str) -> list[str]:
     """The names of the content that only the metadata holds."""
     is_document = metadata and ref.type.content is types.Content.DOCUMENT
     return documents.extras(ref, metadata.encode()) if is_document else []
+
+
+def active_texts(deletion: JournalEntry) -> dict[str, str]:
+    """The active texts that lay under the drafts of a deleted object, by part."""
+    ref, before = deletion.ref, deletion.before
+    found = {part: before[ACTIVE + part] for part in ref.type.parts if ACTIVE + part in before}
+    # This is what SAP serves as the active version of a class that never had one.
+    is_generated = ref.type is types.CLASS and MAIN in found and is_skeleton(found[MAIN])
+    return {} if is_generated else found
 
 
 def by_hand(parts: Iterable[str]) -> list[str]:

@@ -10,10 +10,12 @@ from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
-from adt_core._write.journal import reconcile
+from adt_core._write.journal import backup, reconcile
 from adt_core._write.model import PartChange
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops.metadata import decode_info
+from adt_core.wire.http import Response
 
 
 @frozen
@@ -44,6 +46,14 @@ class PastChange:
     def awaits_activation(self) -> bool:
         """Whether it is undone, or is an undo, in the draft only."""
         return (self.undo or self.entry).awaits_activation
+
+    @property
+    def deleted_only_a_draft(self) -> bool:
+        """Whether it deleted an object that, as far as SAP showed, had never been active."""
+        entry = self.entry
+        if entry.kind != "delete" or not entry.metadata or backup.active_texts(entry):
+            return False
+        return not decode_info(entry.ref, Response(200, {}, entry.metadata.encode())).is_active
 
     @property
     def marks(self) -> list[str]:

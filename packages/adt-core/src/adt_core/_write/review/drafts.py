@@ -116,7 +116,10 @@ async def _questions(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> lis
                 unified_diff(active, newest, old_label="active", new_label="draft")
                 for active, newest in texts.values()
             )
-            details = "\n".join(filter(None, diffs)) or "Its text is that of the active version."
+            # For an object that has never been active, SAP may serve the draft as both versions.
+            details = "\n".join(filter(None, diffs)) or "\n".join(
+                ["SAP shows no other active version. The text is:", *(x[1] for x in texts.values())]
+            )
         whose = f" by {draft.others}" if draft.others else ""
         subject = f"the draft of {draft.ref.label(draft.part)}{whose}"
         questions.append(Question("activate", subject, details, destructive=bool(draft.others)))

@@ -17,7 +17,6 @@ from adt_core._write.locking.scope import locked
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions, is_alike
 from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.update import Plan
-from adt_core.abap.skeleton import is_skeleton
 from adt_core.errors import AdtError, Conflict
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -79,7 +78,7 @@ def require_both_versions(
     """Refuse to bring back only the draft, if an activation could add the version under it."""
     if options.get("activate") or ctx.executor.policy.denies("SAPActivate.activate"):
         return
-    active = active_versions(entry, WriteOptions(activate=True))
+    active = backup.active_texts(entry)
     can_activate = others.keys() <= active.keys()  # Or `prepare` would refuse that.
     if can_activate and any(text != entry.before.get(part) for part, text in active.items()):
         raise Conflict(
@@ -101,14 +100,7 @@ def active_versions(entry: JournalEntry, options: WriteOptions) -> dict[str, str
 
     It then restores and activates these, so that no draft goes live by it.
     """
-    found = {
-        part: entry.before[backup.ACTIVE + part]
-        for part in entry.ref.type.parts
-        if options.get("activate") and backup.ACTIVE + part in entry.before
-    }
-    # This is what SAP serves as the active version of a class that never had one.
-    is_generated = entry.ref.type is types.CLASS and MAIN in found and is_skeleton(found[MAIN])
-    return {} if is_generated else found
+    return backup.active_texts(entry) if options.get("activate") else {}
 
 
 async def add_drafts(
@@ -133,7 +125,7 @@ async def add_drafts(
 
 async def has_drafts_back(ctx: ServiceContext, entry: JournalEntry) -> bool:
     """Whether an earlier undo has made its last write, and has only missed SAP's answer."""
-    active = active_versions(entry, WriteOptions(activate=True))
+    active = backup.active_texts(entry)
     drafts = {p: text for p in active if (text := entry.before.get(p, "")) != active[p]}
     for later in await reconcile.entries_since(ctx, entry) if drafts else ():
         if later.kind == "update" and entry.id in later.undoes:

@@ -7,6 +7,8 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import presence, resolve
 from adt_core._repository.columns import is_table
 from adt_core._util.spelling import spelled
+from adt_core._write import authors
+from adt_core._write.activation.scope import drafts_in
 from adt_core._write.checks import language, program_type
 from adt_core._write.new_object import NewObject
 from adt_core._write.sets import ObjectRemoval
@@ -20,6 +22,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import language_versions
 from adt_core.ops.content import fields_part, read_content, read_text_pool
+from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import ObjectInfo, read_info
 from adt_core.services.refactor import _sources
 from adt_core.services.refactor._naming import checked_name
@@ -114,8 +117,10 @@ async def _require_free(ctx: ServiceContext, ref: ObjectRef, new: str) -> None:
 async def _require_copyable(ctx: ServiceContext, info: ObjectInfo, main: str) -> None:
     """Refuse an object that a copy of its texts would not stand in for."""
     ref, obstacle = info.ref, ""
-    if authors := ", ".join(set(info.drafts_of_others(await ctx.user()).values())):
-        obstacle = f"has a draft by {authors}, which must be activated or discarded first"
+    pools = await ctx.executor.run_each({ref: read_pool_state(ref)} if ref.type.text_pool else {})
+    if others := await authors.others(ctx, ref, drafts_in(info, pools.get(ref))):
+        names = ", ".join(sorted(set(others.values())))
+        obstacle = f"has a draft by {names}, which must be activated or discarded first"
     elif any(occurrences(main, "sotr_conc")) and "CX_" in ref.name:
         obstacle = "has exception texts in the online text repository, which ADT cannot copy"
     elif ref.type.is_classic_program:

@@ -200,10 +200,14 @@ async def _drafts_of_undo(sap: Client, changes: Sequence[PastChange]) -> list[Ob
     ]
 
 
-def _activates_by_default(preview: BatchResult) -> bool:
+def _activates_by_default(preview: BatchResult, changes: Sequence[PastChange]) -> bool:
     """Whether "activate" is preset: the undone code is active, and no table could lose data."""
     kept = [result for result in preview.results if result.kind != "delete"]
-    return all((r.kind == "create" or r.is_active) and not r.loses_data for r in kept)
+    drafts = {change.entry.ref for change in changes if change.deleted_only_a_draft}
+    return all(
+        (r.ref not in drafts if r.kind == "create" else r.is_active) and not r.loses_data
+        for r in kept
+    )
 
 
 async def _confirmed_on_the_page(proposal: Proposal) -> Decision:
@@ -282,7 +286,7 @@ async def _page(
         here=_own_link(visit),
         preview=preview,
         seal=preview and _plan_hash(preview),
-        activates=preview and _activates_by_default(preview),
+        activates=preview and _activates_by_default(preview, changes),
         drafts=await _drafts_of_undo(owner, changes),
         costly=costly,
         problem=problem,
