@@ -257,17 +257,29 @@ async def test_a_pulled_file_is_based_on_its_pull(connect, sim, anna, tmp_path):
     )
 
 
+@pytest.mark.usefixtures("as_chats")
+async def test_the_text_of_a_pulled_file_needs_a_read_and_is_based_on_its_pull(connect, sim, anna):
+    sap = connect()
+    await sap.sync.pull("work", "$TMP", objects=["PROG:ZA"])
+    await refusal(sap.objects.replace_unit(*REPORT, "f", "RETURN."), "have not read")
+    anna("'a'", "'hers'")
+    await sap.objects.read(*REPORT)
+    await send(sap, "'b'", "'ours'")
+    assert sim.source(*REPORT) == TEXT.replace("'a'", "'hers'").replace("'b'", "'ours'")
+
+
 @pytest.mark.parametrize("activate", [False, True])
+@pytest.mark.parametrize("hers", ["WRITE 'hers'.\n", ""], ids=["changed", "deleted"])
 async def test_a_checkout_without_state_does_not_overwrite_her(
-    connect, sim, anna, tmp_path, activate
+    connect, sim, anna, tmp_path, activate, hers
 ):
     (tmp_path / "work").mkdir()
     (tmp_path / "work" / "za.prog.abap").write_text(TEXT)
-    anna("'a'", "'hers'", activate=activate)
+    anna("WRITE 'a'.\n", hers, activate=activate)
     sap = connect()
     await sap.sync.status("work", "$TMP")
     assert not (await sap.sync.sync("work")).ok
-    assert "'hers'" in sim.source(*REPORT)
+    assert sim.source(*REPORT) == TEXT.replace("WRITE 'a'.\n", hers)
 
 
 async def test_callers_and_systems_do_not_share_what_they_saw(sap, tmp_path, is_private):

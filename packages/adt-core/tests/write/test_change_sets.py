@@ -554,3 +554,12 @@ async def test_an_activation_that_cannot_begin_leaves_the_whole_set_as_drafts(si
     result = await sap.changes.apply([swap(A), swap(B)], activate=True)
     assert (result.ok, result.problem, len(result.results)) == (False, None, 2)
     assert "deny_actions" in result.activation.messages[0].text
+
+
+async def test_collecting_makes_each_earlier_edit_only_once(sap):
+    items, made = [], []
+    objects = sap.collecting(items).objects
+    await objects.edit("CLAS", "ZCL_ORDER", lambda text: made.append(text) or f"* First\n{text}")
+    for number in range(5):
+        await objects.add_method("ZCL_ORDER", f"METHODS m{number}.", "RETURN.")
+    assert (len(items), len(made)) == (6, 1)

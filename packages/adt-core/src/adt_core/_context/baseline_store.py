@@ -27,7 +27,7 @@ FORMAT_VERSION = 1
 MAX_BYTES = 64 * 1024 * 1024
 MAX_AGE = 30 * 24 * 3600
 MAX_TEXTS = 32
-"""How many texts of a source are kept: so many read ones, and as many written or refused ones."""
+"""How many texts of a source are kept: so many read ones, and as many others."""
 
 _MAX_RECORDS = 500
 _MAX_UNSAVED = 1000
@@ -69,8 +69,8 @@ class SeenText:
     text: str
     lines: tuple[range, ...] | None = None
     """The lines that were seen, from 0; None for all. An empty range marks removed lines."""
-    how: Literal["read", "write", "refusal", "reset"] = "write"
-    """A reset has no text: the caller deleted or created the object."""
+    how: Literal["read", "write", "refusal", "file", "reset"] = "write"
+    """A `file` was pulled, perhaps unread. With a `reset`, the object was deleted or created."""
     origin: str | None = None
     """The hash that the writer named, or in a refusal that of the refused text."""
     hash: str = ""

@@ -60,6 +60,10 @@ class Baselines:
         """Record that the caller is shown these parts whole."""
         self._read([(ref, part, SeenText(text, how="read")) for ref, part, text in texts])
 
+    def pulled(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
+        """Record that files hold these parts. A change may be made from one, but needs a read."""
+        self._add([(_name(ref, part), SeenText(text, how="file")) for ref, part, text in texts])
+
     def set(self, ref: ObjectRef, part: str, record: SeenText, stored: str) -> None:
         """Record a write, after which SAP holds the text `stored`."""
         self._add([(_name(ref, part), evolve(record, hash=source_hash(stored)))])
@@ -127,7 +131,8 @@ def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:
 
 
 def latest(baselines: Sequence[Baseline]) -> Baseline | None:
-    return next((b for b in reversed(since_reset(baselines)) if b.record.how != "refusal"), None)
+    known = (b for b in reversed(since_reset(baselines)) if b.record.how in {"read", "write"})
+    return next(known, None)
 
 
 def _name(ref: ObjectRef, part: str) -> str:
@@ -146,7 +151,7 @@ def _baselines(records: Iterable[SeenText]) -> Iterator[Baseline]:
         yield alone
         if record.how == "reset":
             known = None
-        if record.how in {"refusal", "reset"}:
+        if record.how not in {"read", "write"}:
             continue
         seen = _marked(shown.setdefault(text, bytearray(count)), spans)
         if known is None or record.lines is None:

@@ -79,15 +79,20 @@ class BaseFinder:
         text of the old one. Those count too, unless the edit gives one of them exactly, as that of
         a script that runs again does, or drops nothing.
         """
-        every = self._ancestry.candidates(_read_or_written([*self._history, *self._own]))
+        every = self._known_among([*self._history, *self._own])
         recent = since_reset(self._history)
         if len(recent) < len(self._history):
             is_repeat = any(not (each.removed or each.added) for each in every)
             with suppress(InvalidInput):
                 if is_repeat or not self._drops_lines(current):
                     recent = [*recent, *since_reset(self._own)]
-                    return self._ancestry.candidates(_read_or_written(recent))
+                    return self._known_among(recent)
         return every
+
+    def _known_among(self, baselines: Sequence[Baseline]) -> list[Candidate]:
+        """Pulled files are among them only if the replaced lines were seen in some version too."""
+        found = self._ancestry.candidates(_possible_bases(baselines))
+        return found if any(v.record.how != "file" for c in found for v in c.versions) else []
 
     def _changes_nothing(self, current: str) -> bool:
         with suppress(InvalidInput):
@@ -193,7 +198,7 @@ class BaseFinder:
         in_use = [c for c in candidates if c in in_use or self._ancestry.brings_back(c, likeliest)]
         *rivals, base = nearest(in_use)
         based = self._on(base.text)
-        if self._ancestry.repeats_undone(base, _read_or_written(self._history), current):
+        if self._ancestry.repeats_undone(base, _possible_bases(self._history), current):
             raise based.refusal(_UNDONE, current, shown, is_base_known=False)
         # The nearest version may combine what several chats saw, and be no chat's own.
         refused = self._shown_in_refusals(candidates)
@@ -244,6 +249,6 @@ class BaseFinder:
         return maybe_unseen(newer, kept, self._history)
 
 
-def _read_or_written(baselines: Sequence[Baseline]) -> list[Baseline]:
+def _possible_bases(baselines: Sequence[Baseline]) -> list[Baseline]:
     """Without the texts that a refusal showed. Those are a base only if their hash is named."""
-    return [each for each in baselines if each.record.how in {"read", "write"}]
+    return [each for each in baselines if each.record.how in {"read", "write", "file"}]

@@ -15,7 +15,7 @@ def lines_behind(answers: Sequence[Baseline], history: Sequence[Baseline]) -> se
     """
     by_hash: dict[str, set[str]] = {}
     found = []
-    for each in (e for e in history if e.record.how != "read" and not e.is_pieced):
+    for each in (e for e in history if e.record.how in {"write", "refusal"} and not e.is_pieced):
         record = each.record
         lines = each.seen_lines
         if record.how == "write":

@@ -100,7 +100,7 @@ async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bo
     facts = await _types.facts_for(run.ctx, comparisons)
     progress.report(f"Writing the files of {len(comparisons)} objects")
     begun: list[ObjectRef] = []
-    user = await run.ctx.user()
+    user, baselines = await run.ctx.user(), run.ctx.baselines.bound()
 
     def one(comparison: FileComparison) -> ObjectOutcome:
         try:
@@ -119,6 +119,12 @@ async def pull(run: SyncRun, comparisons: Sequence[FileComparison], *, merge: bo
         unedited = [each for each in comparisons if not _xml_edits.is_edited(run, each)]
         outcomes = tuple(map(one, comparisons))
         _xml_edits.remember(run, unedited)
+        baselines.pulled(
+            (each.item.ref, part, each.sap[part])
+            for each, outcome in zip(comparisons, outcomes, strict=True)
+            for part in outcome.written_roles
+            if part in each.item.sources and each.on_sap(part)
+        )
         return outcomes
 
     outcomes = await uninterrupted(asyncio.to_thread(every))

@@ -289,7 +289,7 @@ def _refusals(run: SyncRun, job: PushJob) -> list[str]:
             job.files[file.part] = evolve(file, note=_conflicts.OUTDATED)
         elif file.state == "differs" and _is_generated_for_us(run, comparison):
             continue
-        elif file.state == "differs" and _status.file_keeps_sap_text(comparison, file.part):
+        elif file.state == "differs" and _status.can_take_baseline(comparison, file.part):
             job.files[file.part] = evolve(file, note="It has no baseline yet: run status first")
         elif (shown := _conflicts.explain(run.state, comparison, file)).note not in _WRITABLE:
             job.files[file.part] = shown

@@ -8,8 +8,10 @@ from adt_core._util import progress
 from adt_core._write.checks import syntax
 from adt_core._write.merge.ancestry import lost_lines
 from adt_core.abap.merge import hunks
+from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import source_hash
 from adt_core.errors import InvalidInput
+from adt_core.objects.types import Content
 from adt_core.ops import checks
 from adt_core.ops.checks import CheckReport
 from adt_core.ops.content import is_source
@@ -52,7 +54,7 @@ def _status(
             file.path
             and comparison.info
             and comparison.baseline(part).sap is None
-            and file_keeps_sap_text(comparison, part)
+            and can_take_baseline(comparison, part)
         ):
             local = source_hash(comparison.local[part]) if file.state == "same" else None
             text = comparison.sap[part] if comparison.on_sap(part) else ""
@@ -60,12 +62,19 @@ def _status(
     return outcome
 
 
-def file_keeps_sap_text(comparison: FileComparison, part: str) -> bool:
-    """Whether writing the file would drop none of SAP's text, so that this can be its baseline."""
+def can_take_baseline(comparison: FileComparison, part: str) -> bool:
+    """Whether SAP's text is the file's, or has no content that writing the file could revert.
+
+    A file with more lines than SAP's text may be older than the deletion of those.
+    """
     if comparison.state(part) == "same" or not comparison.on_sap(part):
         return True
-    return part in comparison.local and not lost_lines(
-        hunks(comparison.sap[part], comparison.local[part]), None
+    sap = comparison.sap[part]
+    is_bare = comparison.item.ref.type.content is Content.ABAP and is_skeleton(sap)
+    return (
+        is_bare
+        and part in comparison.local
+        and not lost_lines(hunks(sap, comparison.local[part]), None)
     )
 
 
@@ -76,7 +85,7 @@ def _with_notes(
     if file.state == "missing":
         absent = "not in this file" if part in comparison.item.in_xml else "no such file"
         notes.append("not on SAP" if part in comparison.local else absent)
-    if file.state != "differs" or not file_keeps_sap_text(comparison, part):
+    if file.state != "differs" or not can_take_baseline(comparison, part):
         file = _conflicts.explain(run.state, comparison, file)
         notes += filter(None, [file.note])
     if active is not None and part in comparison.local and not comparison.item.is_side(part):
