@@ -127,10 +127,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     try:
         _apply(variables, demo=options.demo)
-        return int(asyncio.run(command.run(options)))
+        code = int(asyncio.run(command.run(options)))
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has gone. The exit would flush again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except AdtError as error:
         sys.stderr.write(f"{error}\n")
         return exit_code(error)
     except (KeyboardInterrupt, asyncio.CancelledError):
         sys.stderr.write("Interrupted.\n")
         return 130
+    return code

@@ -1,8 +1,11 @@
 """The product's promises, through the real process and real HTTP."""
 
 import asyncio
+import os
 import re
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -208,3 +211,13 @@ async def test_round_trips(server, sim):
     assert (len(once), len(sim.requests) - len(once)) == (1, 12)  # Is the client productive?
     assert sim.requests[-1].path.endswith("/zcl_order")
     assert "result = 42." in sim.source("CLAS", "ZCL_ORDER", version="active")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe as EINVAL.")
+def test_a_closed_output_ends_a_command_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "adt_mcp", "skills", "list"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
