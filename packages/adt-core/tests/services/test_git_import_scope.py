@@ -1,5 +1,7 @@
 """A Git import overwrites objects by name, so it is judged by where those objects are."""
 
+from contextlib import nullcontext
+
 import pytest
 from attrs import evolve
 
@@ -63,6 +65,23 @@ async def test_a_new_package_and_an_object_that_cannot_be_found(sim, linked, kin
     sim.on("GET", "*/stage").status(200, stage)
     with pytest.raises(Refused, match=cause):
         await linked.git.pull(KEY)
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_allowed"), [("/src/", True), ("/src/tax/", True), ("/src/hr/", False)]
+)
+async def test_a_folder_without_a_package_file(sim, linked, folder, is_allowed):
+    sim.add_package("$APP_TAX", parent="$APP")
+    stage = (
+        '<abapgitstaging xmlns:adtcore="http://www.sap.com/adt/core"><ignored_objects>'
+        '<abapgitobject adtcore:type="PROG" adtcore:name="ZNEW">'
+        f'<abapgitfile path="{folder}" remoteState="A"/>'
+        "</abapgitobject></ignored_objects></abapgitstaging>"
+    )
+    sim.on("GET", "*/stage", times=2).status(200, stage)
+    with nullcontext() if is_allowed else pytest.raises(Refused, match=r"/src/hr/.*\$HR"):
+        await linked.git.pull(KEY)
+    assert any(request.path.endswith("/pull") for request in sim.requests) == is_allowed
 
 
 async def test_a_commit_made_during_the_review_is_judged_too(sim, linked):

@@ -68,9 +68,9 @@ async def test_a_hash_does_not_stand_for_a_line_that_an_undo_has_brought_back(sa
     digest = (await step("unit", "x")).parts[0].hash
     digest = (await step("unit", "y", expected_hash=digest)).parts[0].hash
     await step("undo")
-    digest = (await sap.objects.replace_unit(*REPORT, "g", "  WRITE 1.", expected_hash=digest)).parts[0].hash
+    other = await sap.objects.replace_unit(*REPORT, "g", "  WRITE 1.", expected_hash=digest)
     await step("read")
-    await hash_in_refusal(step("unit", "z", expected_hash=digest), "x")
+    await hash_in_refusal(step("unit", "z", expected_hash=other.parts[0].hash), "x")
 
 
 @pytest.mark.usefixtures("as_chats")

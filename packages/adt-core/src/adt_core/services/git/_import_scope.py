@@ -4,13 +4,17 @@ abapGit overwrites an object of the remote in whatever package that object is. T
 repository's packages; this judges the rest.
 """
 
+from collections.abc import Sequence
+
 from adt_core._context.base import ServiceContext
 from adt_core._repository.object_package import UNKNOWN_PACKAGE, package_of
+from adt_core._repository.packages import whole_tree
 from adt_core._repository.system import is_cloud
 from adt_core._util.tasks import gather
 from adt_core.errors import InvalidInput, Refused
 from adt_core.objects import types
 from adt_core.ops import abapgit
+from adt_core.ops.abapgit import StagedObject
 from adt_core.ops.gcts_abapgit import ANY_PACKAGE, GitCredentials, GitObject, RepositoryHandle
 from adt_core.policy import refusal, setting
 
@@ -44,6 +48,26 @@ async def judge_pull(
                 raise _undetermined(f"SAP does not tell where {each} is")
             if package:
                 ctx.executor.policy.check_package(package, f"{each}, which the pull would write,")
+        await _judge_folders(ctx, handle.repository.package.upper(), rows)
+
+
+async def _judge_folders(ctx: ServiceContext, top: str, rows: Sequence[StagedObject]) -> None:
+    """A folder stands for a package even without a file for that. SAP does not tell for which."""
+    files = [(row, file["path"]) for row in rows for file in row.files if "path" in file]
+    judged = {path for row, path in files if row.is_in_repository or row.object.type == "DEVC"}
+    if folders := {path for row, path in files if row.type} - judged - {"/", "/src/"}:
+        own = {package.name for package in (await whole_tree(ctx, top)).packages}
+        for folder in sorted(folders):
+            if own.isdisjoint(names := _packages_for(top, folder)):
+                for name in names:
+                    ctx.executor.policy.check_package(name, f"the remote's folder {folder} perhaps")
+
+
+def _packages_for(top: str, folder: str) -> list[str]:
+    """The folder's package by each of abapGit's folder logics: prefix, mixed and full."""
+    steps = folder.removeprefix("/src/").strip("/").upper().split("/")
+    full = "$" * top.startswith("$") + steps[-1].replace("#", "/")
+    return ["_".join([top, *steps]), f"{top}_{steps[-1]}", full]
 
 
 async def _package(ctx: ServiceContext, each: GitObject) -> str | None:
