@@ -14,10 +14,10 @@ from attrs import evolve
 from adt_core._context.base import ServiceContext
 from adt_core._context.baseline_store import BaselineStore
 from adt_core._context.baselines import Baselines
+from adt_core._context.claims import DEBUGGING, SQL_TRACES, claim_files
 from adt_core._context.memory import Memory
 from adt_core._context.other_language import reading_in
 from adt_core._context.pool import Pool
-from adt_core._context.trace_claims import claim_files
 from adt_core._gate.audit import AuditLog
 from adt_core._gate.denied_calls import without_denied
 from adt_core._gate.executor import Executor
@@ -424,12 +424,16 @@ def connect(
     ctx = ServiceContext(
         system, executor, memory, journal, storage, common, owner, baselines, caller
     )
-    authenticator.after_logon.append(partial(_end_abandoned_traces, ctx))
+    authenticator.after_logon.append(partial(_end_abandoned, ctx))
     return Client(ctx)
 
 
-def _end_abandoned_traces(ctx: ServiceContext) -> None:
-    if claim_files(ctx):
+def _end_abandoned(ctx: ServiceContext) -> None:
+    if claim_files(ctx, SQL_TRACES):
         from adt_core._write.sql_trace import SqlTrace
 
         ctx.memory.state(SqlTrace).end_abandoned(ctx)
+    if ctx.executor.policy.allows(Effect.DEBUG) and claim_files(ctx, DEBUGGING):
+        from adt_core.services.debugger import Debugger
+
+        Debugger(ctx)._end_abandoned()  # noqa: SLF001

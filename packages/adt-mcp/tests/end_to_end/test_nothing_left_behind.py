@@ -212,3 +212,28 @@ async def test_another_spelling_of_the_user_is_no_new_password(sim, connect):
         with pytest.raises(errors.LogonFailed):
             await connect(user=user, password="wrong").objects.read(*ORDER)
     assert sim.failed_logons == 1
+
+
+LISTEN = """
+import asyncio, adt_core
+async def main():
+    async with adt_core.connect() as sap:
+        await sap.debugger.set_breakpoint("CLAS", "ZDEMO_RUN", line=18)
+        await sap.debugger.listen()
+        print("listening", flush=True)
+        await asyncio.sleep(60)
+asyncio.run(main())
+"""
+
+
+async def test_the_next_start_removes_the_listener_and_breakpoints_of_a_killed_process(
+    sim, start, command, state
+):
+    process = await start("-c", LISTEN, SAP_ALLOW_DEBUG="true")
+    assert b"listening" in await process.stdout.readline()
+    assert (await command(*READ, SAP_ALLOW_DEBUG="true"))[0] == 0
+    assert (len(sim.breakpoints), len(sim.listeners)) == (1, 1)  # Their owner lives.
+    await kill(process)
+    assert (await command(*READ, SAP_ALLOW_DEBUG="true"))[0] == 0
+    assert (len(sim.breakpoints), len(sim.listeners)) == (0, 0)
+    assert list((state / "debugging").iterdir()) == []

@@ -8,7 +8,7 @@ from functools import partial
 from attrs import Factory, define, evolve, frozen
 
 from adt_core._context.base import ServiceContext
-from adt_core._context.trace_claims import TraceClaim, claims, new_claim
+from adt_core._context.claims import SQL_TRACES, Claim, claims, new_claim
 from adt_core._repository.system import own_identity
 from adt_core._util.log import log
 from adt_core._util.tasks import uninterrupted
@@ -35,7 +35,7 @@ class SqlTraceSwitch:
 class SqlTrace:
     """The trace that one client has switched on."""
 
-    _claim: TraceClaim | None = None
+    _claim: Claim | None = None
     _timer: "asyncio.Task[None] | None" = None
     _is_watched: bool = False
     _turn: asyncio.Lock = Factory(asyncio.Lock)
@@ -51,7 +51,7 @@ class SqlTrace:
     async def stop(self, ctx: ServiceContext, user: str) -> SqlTraceSwitch:
         """Switch off the user's own trace, wherever they have switched it on."""
         async with self._turn:
-            for claim in claims(ctx):
+            for claim in claims(ctx, SQL_TRACES):
                 claim.release()
                 if not claim.lock and claim.owner != ctx.owner:
                     raise Conflict(f"Another caller who logs on as {user} has switched it on.")
@@ -89,7 +89,7 @@ class SqlTrace:
             due = [each.instance for each in states if "sql" not in each.recording]
             op = ops.switch_trace(document, due, user)
             await ctx.executor.admit(op)
-            claim = self._claim = self._claim or new_claim(ctx)
+            claim = self._claim = self._claim or new_claim(ctx, SQL_TRACES)
             if self._timer:
                 self._timer.cancel()
             self._timer = ctx.memory.start(self._end_after(ctx, seconds))
@@ -136,7 +136,7 @@ class SqlTrace:
 
     async def _end_abandoned(self, ctx: ServiceContext) -> None:
         async with self._turn:
-            for claim in (each for each in claims(ctx) if each.lock):
+            for claim in (each for each in claims(ctx, SQL_TRACES) if each.lock):
                 try:
                     user = (await own_identity(ctx)).user
                     await _switch_off(ctx, partial(_is_left_over, claim, user), held=True)
@@ -181,11 +181,11 @@ async def _switch_off(
     return SqlTraceSwitch(states=tuple(sent.state), changed=True, notes=(*sent.notes, *others))
 
 
-def _is_claimed(claim: TraceClaim | None, state: InstanceTrace) -> bool:
+def _is_claimed(claim: Claim | None, state: InstanceTrace) -> bool:
     return bool(claim and claim.stamps.get(state.instance) == _stamp(state))
 
 
-def _is_left_over(claim: TraceClaim, user: str, state: InstanceTrace) -> bool:
+def _is_left_over(claim: Claim, user: str, state: InstanceTrace) -> bool:
     """A trace that the user has switched on since is not. Without stamps, there is no telling."""
     if claim.stamps:
         return _is_claimed(claim, state)

@@ -65,6 +65,9 @@ class Debugger(Service):
         self._shared = ctx.memory.state(DebuggerState)
         ctx.memory.before_close(self._shared.close)  # Breakpoints would outlive the logoff.
 
+    def _end_abandoned(self) -> None:
+        self._shared.end_abandoned(self._ctx)
+
     async def __aenter__(self) -> Self:
         return self
 

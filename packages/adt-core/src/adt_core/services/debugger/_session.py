@@ -2,12 +2,15 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import Self
 
-from attrs import define, evolve, field
+from attrs import asdict, define, evolve, field
 
 from adt_core._context.base import ServiceContext
+from adt_core._context.claims import Claim
 from adt_core.errors import (
     AdtError,
     InvalidInput,
@@ -15,6 +18,7 @@ from adt_core.errors import (
     OutcomeUnknown,
     Refused,
     SapError,
+    StorageError,
     Unreachable,
 )
 from adt_core.ops import debugger as ops
@@ -66,6 +70,7 @@ class DebugSession:
     listener: Listener
     inbox: Inbox
     control: DebuggerLogon
+    claim: Claim
     debug: DebuggerLogon | None = None
     state: State = "idle"
     halt: Halt = field(factory=Halt)
@@ -152,7 +157,24 @@ class DebugSession:
             raise
         self._unsure = before
         self.placed |= {(scope, x.id): key for key, x in answers.items() if x.id}
+        self.note()
         return answers
+
+    def note(self) -> None:
+        """Put on disk what the next client must remove if this process is killed."""
+        ids = "\n".join(ident for scope, ident in self.placed if scope == "external")
+        self.claim.stamps = {**asdict(self.listener), "breakpoints": ids}
+        with suppress(StorageError):
+            self.claim.save()
+
+    @classmethod
+    def abandoned(cls, ctx: ServiceContext, claim: Claim, control: DebuggerLogon) -> Self:
+        """The session of a dead process, as far as it is needed to end it."""
+        noted = defaultdict(str, claim.stamps)
+        listener = Listener(noted["user"], noted["terminal"], noted["ide"])
+        session = cls(ctx, listener, Inbox(), control, claim, is_registered=True)
+        session.placed = {("external", ident): "" for ident in noted["breakpoints"].splitlines()}
+        return session
 
     async def _learn_ids(self, ctx: ServiceContext) -> None:
         """Set the unsure breakpoints again to learn their ids, without which 7.50 deletes none."""
@@ -354,10 +376,12 @@ class DebugSession:
         self.state = "idle"
         self.inbox.notify()
         if left := [name for name, is_done in done.items() if not is_done]:
+            self.claim.release()
             raise OutcomeUnknown(
                 f"SAP did not confirm the release of {' and '.join(left)} of {self.listener.user}.",
                 hint="SM50 shows a program that still stands. An IDE can delete the breakpoints.",
             )
+        self.claim.remove()
 
     async def _release(self) -> None:
         """Detach from a stopped program. A running one is freed when its logon closes."""

@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 from attrs import define, field
 
 from adt_core._context.base import ServiceContext
+from adt_core._context.claims import DEBUGGING, claim_files, claims, new_claim
 from adt_core._repository.system import one_user, own_identity
 from adt_core._util.log import log
 from adt_core._util.notes import noting
 from adt_core._util.tasks import uninterrupted
-from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown
+from adt_core.errors import AdtError, InvalidInput, OutcomeUnknown, StorageError
 from adt_core.ops.debugger import Listener, check_conflict
 from adt_core.ops.run import run_class
 from adt_core.policy import setting
@@ -52,6 +53,7 @@ class DebuggerState:
     _endings: int = 0
     """Counts the calls of `end`, so that `begin` notices one that came while it waited."""
     _ending: "asyncio.Future[None] | None" = None
+    _tidying: "asyncio.Future[None] | None" = None
     _idle_timer: "asyncio.Task[None] | None" = None
     _tasks: set["asyncio.Future[Any]"] = field(factory=set)
     """Running calls and class runs. Each may hold a logon, so closing waits for them."""
@@ -106,24 +108,38 @@ class DebuggerState:
         endings = self._endings
         if self._ending:
             await asyncio.wait([self._ending])
+        if claim_files(ctx, DEBUGGING):
+            await asyncio.wait([self.end_abandoned(ctx)])
         control = await DebuggerLogon.open(ctx)
         if endings != self._endings or self._is_closed:
             await control.close()
             raise InvalidInput("The debug session was stopped meanwhile.")
-        claims, key = ctx.common.state(_DebuggedUsers), (ctx.config.url, ctx.config.client, user)
-        if (other := claims.get(key)) and other is not self and other.is_busy:
+        users, key = ctx.common.state(_DebuggedUsers), (ctx.config.url, ctx.config.client, user)
+        if (other := users.get(key)) and other is not self and other.is_busy:
             await control.close()
             raise InvalidInput(
                 f"Another caller of this server is debugging the SAP user {user}, and SAP keeps"
                 " one set of breakpoints for each user.",
                 hint="Wait for them to stop, or have the operator give you your own logon.",
             )
-        for former in [held for held, shared in claims.items() if shared is self]:
-            del claims[former]
-        claims[key] = self
-        self.session = DebugSession(ctx, Listener(user, *self._ids), self.inbox, control)
+        for former in [held for held, shared in users.items() if shared is self]:
+            del users[former]
+        users[key] = self
+        try:
+            claim = new_claim(ctx, DEBUGGING)
+        except StorageError:
+            await control.close()
+            raise
+        self.session = DebugSession(ctx, Listener(user, *self._ids), self.inbox, control, claim)
+        self.session.note()
         self._idle_timer = ctx.memory.start(self._end_when_idle(ctx.config.debug_idle))
         return self.session
+
+    def end_abandoned(self, ctx: ServiceContext) -> "asyncio.Future[None]":
+        """In the background, remove the listeners and breakpoints of this user's dead clients."""
+        if not self._tidying or self._tidying.done():
+            self._tidying = self._watch(ctx.memory.start(_end_abandoned(ctx)))
+        return self._tidying
 
     async def _end_when_idle(self, limit: float) -> None:
         while (rest := limit if self._calls else self._used + limit - time.monotonic()) > 0:  # noqa: ASYNC110
@@ -198,6 +214,18 @@ class DebuggerState:
         for task in self._tasks:
             task.cancel()
         await within(GRACE, self._tasks)
+
+
+async def _end_abandoned(ctx: ServiceContext) -> None:
+    for claim in (each for each in claims(ctx, DEBUGGING) if each.lock):
+        try:
+            if claim.stamps:
+                await DebugSession.abandoned(ctx, claim, await DebuggerLogon.open(ctx)).end()
+            claim.remove()
+        except AdtError as error:
+            log.warning("a listener or breakpoints may be left", error=error.message)
+        finally:
+            claim.release()
 
 
 async def run_without_debugger(ctx: ServiceContext, name: str) -> ClassRun:

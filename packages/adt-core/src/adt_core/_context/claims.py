@@ -1,4 +1,4 @@
-"""The SQL traces that clients have switched on, on disk, so that none outlasts a killed process."""
+"""What clients have set up on SAP, noted on disk, so that none of it outlasts a killed process."""
 
 import json
 import secrets
@@ -19,25 +19,27 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 FORMAT_VERSION = 1
+SQL_TRACES, DEBUGGING = "sql-traces", "debugging"
+"""The kinds of claim, and the names of their folders."""
 
 
 @define
-class TraceClaim:
-    """One client's trace. A lock file beside its file shows that the client still runs."""
+class Claim:
+    """One client's trace or debug session. A lock file shows that the client still runs."""
 
     path: Path
     owner: str
     lock: "BaseFileLock | None"
     """None if another client holds it."""
     stamps: dict[str, str] = Factory(dict)
-    """By application server, who changed its state last and when, as read after switching on."""
+    """What identifies it on SAP. For a trace, who changed each server's state last, and when."""
 
     def save(self) -> None:
         document = {"version": FORMAT_VERSION, "owner": self.owner, "stamps": self.stamps}
         write_text(self.path, json.dumps(document))
 
     def release(self) -> None:
-        """Leave the trace to the next client."""
+        """Leave it to the next client."""
         if self.lock:
             self.lock.release()
 
@@ -49,31 +51,27 @@ class TraceClaim:
             self.path.with_suffix(".lock").unlink(missing_ok=True)
 
 
-def new_claim(ctx: ServiceContext) -> TraceClaim:
-    path = _folder(ctx) / f"{ctx.config.identity}-{secrets.token_hex(8)}.json"
+def new_claim(ctx: ServiceContext, kind: str) -> Claim:
+    path = ctx.storage.state / kind / f"{ctx.config.identity}-{secrets.token_hex(8)}.json"
     try:
-        claim = TraceClaim(path, ctx.owner, try_lock(path.with_suffix(".lock")))
+        claim = Claim(path, ctx.owner, try_lock(path.with_suffix(".lock")))
     except OSError as error:
-        raise StorageError(f"The trace cannot be noted in {path.parent}: {error}") from None
+        raise StorageError(f"It cannot be noted in {path.parent}: {error}") from None
     claim.save()
     return claim
 
 
-def claim_files(ctx: ServiceContext) -> list[Path]:
+def claim_files(ctx: ServiceContext, kind: str) -> list[Path]:
     with suppress(OSError):
-        return sorted(_folder(ctx).glob(f"{ctx.config.identity}-*.json"))
+        return sorted((ctx.storage.state / kind).glob(f"{ctx.config.identity}-*.json"))
     return []
 
 
-def claims(ctx: ServiceContext) -> Iterator[TraceClaim]:
+def claims(ctx: ServiceContext, kind: str) -> Iterator[Claim]:
     """Those of this SAP user. The ones that no client holds any more come locked."""
-    for path in claim_files(ctx):
+    for path in claim_files(ctx, kind):
         with suppress(OSError, ValueError):
             match json.loads(disk.read(path)):
                 case {"version": version, "owner": str(owner), "stamps": dict(stamps)}:
                     if version == FORMAT_VERSION:
-                        yield TraceClaim(path, owner, try_lock(path.with_suffix(".lock")), stamps)
-
-
-def _folder(ctx: ServiceContext) -> Path:
-    return ctx.storage.state / "sql-traces"
+                        yield Claim(path, owner, try_lock(path.with_suffix(".lock")), stamps)
