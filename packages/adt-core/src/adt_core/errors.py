@@ -27,6 +27,8 @@ class AdtError(Exception):
     hint = ""
     leaves_doubt = False
     """SAP may have run the request in spite of this error."""
+    is_passing = False
+    """It says nothing about what was asked, and the same request may work later."""
     quotes_source = False
     """The caller needs all of its text, so none of it is left out."""
 
@@ -73,7 +75,7 @@ class StorageError(AdtError):
 class NetworkError(AdtError):
     """No reply arrived. Unless this is `Unreachable`, SAP may have run the request."""
 
-    leaves_doubt = True
+    leaves_doubt = is_passing = True
 
 
 class Unreachable(NetworkError):
@@ -95,6 +97,8 @@ class OutcomeUnknown(AdtError):
 
 class UnexpectedReply(AdtError):
     """SAP's reply is not of the shape that the request calls for."""
+
+    is_passing = True
 
 
 class Conflict(AdtError):
@@ -143,6 +147,7 @@ class SapError(AdtError):
         origin = ", ".join(str(part) for part in (status and f"HTTP {status}", type, key) if part)
         super().__init__(f"{text} ({origin})" if origin else text, hint=hint)
         self.leaves_doubt = status >= 500 or status in {302, 303, 406}  # These can follow the work.
+        self.is_passing = status >= 500 or status == 429 or isinstance(self, LogonFailed)
         self.text = text
         self.status = status
         self.type = type

@@ -65,9 +65,18 @@ async def test_where_sap_does_not_tell_nothing_changes(connect, sim, status):
     assert questions(sim) == 1 + (status == 500)
 
 
-async def test_one_dump_is_no_answer(connect, sim):
+@pytest.mark.parametrize("status", [500, 200])
+async def test_one_dump_or_empty_reply_is_no_answer(connect, sim, status):
     sim.set_client_role("P")
-    sim.on("POST", "*/datapreview/*").status(500)
+    sim.on("POST", "*/datapreview/*").status(status)
+    with pytest.raises(errors.Refused, match="productive"):
+        await CHANGES["create"](connect(POLICY))
+
+
+async def test_sap_is_asked_again_after_it_has_failed_twice(connect, sim, monkeypatch):
+    monkeypatch.setattr("adt_core._gate.gate._ASK_AGAIN", -1)
+    sim.set_client_role("P")
+    sim.on("POST", "*/datapreview/*", times=2).status(500)
     with pytest.raises(errors.Refused, match="productive"):
         await CHANGES["create"](connect(POLICY))
 

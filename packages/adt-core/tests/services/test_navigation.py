@@ -228,3 +228,17 @@ async def test_the_recorded_target(captures, sim, sap):
 async def test_an_argument_that_would_be_ignored_is_refused(sap, call, options, cause):
     with pytest.raises(errors.InvalidInput, match=cause):
         await getattr(sap.navigation, call)("CLAS", "ZCL_ORDER", **options)
+
+
+async def test_an_answer_without_its_lines_is_not_reused(sap, sim):
+    sim.on("POST", "*/usageSnippets").status(500)
+    first, second = [
+        await sap.navigation.references("CLAS", "ZCL_ORDER", snippets=True) for _ in "12"
+    ]
+    assert [any(usage.lines for usage in each.usages) for each in (first, second)] == [False, True]
+
+
+async def test_a_failed_search_is_not_taken_for_a_missing_object(sap, sim):
+    sim.on("GET", "*/search", times=None).status(500)
+    with pytest.raises(errors.ShortDump):
+        await sap.context.impact("ZORDERS")

@@ -1,7 +1,9 @@
 """The gate: what the policy says about an operation, with the facts that only SAP can give."""
 
 import asyncio
+import math
 from collections.abc import Sequence
+from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import Factory, define, evolve
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_ASK_AGAIN = 10
+"""Seconds for which a failed question stays unanswered. One change sends several requests."""
 _MAX_SUBPACKAGES = 5000
 _CLIENTS = 1000
 
@@ -36,6 +40,8 @@ class ClientFacts:
     """What SAP has said about this logon. It is asked once, when the gate first needs it."""
 
     is_productive: bool | None = None
+    expires: float = math.inf
+    """When to ask about the client again, because SAP failed to answer."""
     users: dict[str, str] = Factory(dict)
     """The ABAP user by logon name, which can be an alias or a mail address."""
     asking: asyncio.Lock = Factory(asyncio.Lock)
@@ -163,36 +169,38 @@ async def _abap_user(executor: "Executor", logon: str) -> str:
     users = executor.facts.users
     if logon not in users:
         told = await _ask(executor, system.identity())
-        users[logon] = told.user.upper() if told else ""
-    return users[logon]
+        if not isinstance(told, AdtError) or not told.is_passing:
+            users[logon] = "" if isinstance(told, AdtError) else told.user.upper()
+    return users.get(logon, "")
 
 
 async def _learn_if_productive(executor: "Executor") -> None:
-    """Ask SAP once whether the client is productive. This read needs no switch for table data."""
+    """Ask SAP whether the client is productive. This read needs no switch for table data."""
     facts = executor.facts
-    if executor.policy.allow_productive_changes or facts.is_productive is not None:
+    if executor.policy.allow_productive_changes:
         return
     async with facts.asking:
-        if facts.is_productive is None:
+        if facts.is_productive is None or facts.expires < monotonic():
             query = freestyle(select_from("T000", ["MANDT", "CCCATEGORY"]), _CLIENTS, Effect.READ)
             told = await _ask(executor, evolve(query, request=evolve(query.request, slow=False)))
             own = {"MANDT": executor.sap_client, "CCCATEGORY": "P"}
-            facts.is_productive = told is not None and own in told.texts
+            facts.is_productive = not isinstance(told, AdtError) and own in told.texts
+            has_failed = isinstance(told, AdtError) and told.is_passing
+            facts.expires = monotonic() + _ASK_AGAIN if has_failed else math.inf
 
 
-async def _ask(executor: "Executor", op: Operation[T], *, is_repeat: bool = False) -> T | None:
-    """Run a read for the gate. None if SAP does not tell; a temporary failure is raised.
+async def _ask(executor: "Executor", op: Operation[T], *, is_repeat: bool = False) -> T | AdtError:
+    """Run a read for the gate, or give the error with which SAP does not tell. An outage is raised.
 
-    An internal error can be either, so it must happen twice to count as SAP's answer.
+    A dump or an odd reply can be either, so it must come twice to count as SAP's answer.
     """
     try:
         return await executor.look_up(op)
-    except UnexpectedReply:
-        return None
-    except SapError as error:
+    except (SapError, UnexpectedReply) as error:
         is_cut_off = error.may_be_running and not isinstance(error, ShortDump)
-        if is_cut_off or error.status in BUSY_STATUSES or isinstance(error, LogonFailed):
+        is_busy = isinstance(error, SapError) and error.status in BUSY_STATUSES
+        if is_cut_off or is_busy or isinstance(error, LogonFailed):
             raise
-        if error.status != 500 or is_repeat:
-            return None
+        if is_repeat or not error.is_passing:
+            return error
     return await _ask(executor, op, is_repeat=True)

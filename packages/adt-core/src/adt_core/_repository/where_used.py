@@ -29,6 +29,7 @@ from adt_core.wire import xml
 
 _TYPE_CODE = re.compile(r"[A-Z0-9]{4}(/\w{1,3})?")
 _ABSENT = (NotFound, Unsupported, MediaTypeRefused)
+_NO_LINES = "SAP gave no lines: "
 _DEFAULT_SCOPE = (
     "This system offers no choice of scope. Its default scope can leave out types such as"
     " function modules, transactions and enhancements."
@@ -74,6 +75,8 @@ async def references(
 
     key = ("references", uri, code, limit, snippets, indirect)
     result, age = await recent(ctx, key, ask, fresh=fresh)
+    if age is not None and any(note.startswith(_NO_LINES) for note in result.notes):
+        result, age = await recent(ctx, key, ask, fresh=True)
     return evolve(result, age=age)
 
 
@@ -160,7 +163,7 @@ async def _with_lines(
     except SapError as error:
         if isinstance(error, LogonFailed):
             raise
-        return evolve(result, notes=(*result.notes, f"SAP gave no lines: {error.message}"))
+        return evolve(result, notes=(*result.notes, f"{_NO_LINES}{error.message}"))
     found = await asyncio.to_thread(where_used.read_snippets, body)
     finder = await line_finders(ctx, (each.uri for group in found.values() for each in group))
 

@@ -249,6 +249,16 @@ async def test_overtaking(sim, sap, qas, target, connect):
     assert (await check(sap, number, "overtaking", target=target)).status == "passed"
 
 
+@pytest.mark.parametrize("path", ["*/datapreview/*", "*/versions"])
+async def test_a_failure_does_not_let_a_request_overtake(sim, sap, qas, target, path):
+    await sap.transports.release(FIRST, recursive=True)
+    number = sim.add_transport("Later", objects=[PRICING])
+    sim.as_user("ANNA").edit(*PRICING, lambda text: text + "\n* more")
+    (sim if "versions" in path else qas).on("*", path, times=None).status(500)
+    found = await check(sap, number, "overtaking", target=target)
+    assert (found.status, len(found.reasons)) == ("not checked", 1)
+
+
 async def test_the_diff_of_one_line_is_that_line(sim, sap):
     sim.add("CLAS", "ZCL_A", clas("zcl_a"), "ZSHOP", includes={"implementations": "* Old\n* code"})
     number = sim.add_transport("One line", objects=[("CLAS", "ZCL_A")])

@@ -105,6 +105,8 @@ async def subject(ctx: ServiceContext, name: str | ObjectRef, kind: TypeName | N
         kinds = dict.fromkeys(row.name for row in _SUBJECTS)
         if isinstance(found := choose(name, hits, kinds), ObjectRef):
             name, kind = found.name, found.type
+        elif found.is_passing:
+            raise found
         elif isinstance(hits, list) and hits:
             raise InvalidInput(f"{found.message} {_ONLY_FOR}", hint=_USE_USAGES)
     row = types.object_type(kind or types.DATA_DEFINITION)

@@ -51,8 +51,10 @@ class TransportDiff:
     notes: tuple[str, ...]
 
 
-async def read_feeds(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> tuple[Feeds, list[Skipped]]:
-    """The versions of every part, and why some have none."""
+async def read_feeds(
+    ctx: ServiceContext, refs: Sequence[ObjectRef], *, strict: bool = False
+) -> tuple[Feeds, list[Skipped]]:
+    """The versions of every part, and why some have none. `strict` raises a passing failure."""
     refs = await with_members(ctx, refs)
     gaps = [
         Skipped(str(ref), "SAP serves no versions of its type")
@@ -74,6 +76,8 @@ async def read_feeds(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> tuple[Fe
             absent = isinstance(feed, NotFound | Unsupported)
             if not isinstance(feed, AdtError):
                 feeds[ref, part] = feed
+            elif strict and feed.is_passing:
+                raise feed
             elif absent and others:
                 waiting[ref, part] = others
             elif not absent or (part == MAIN and not any(x.container == ref for x in refs)):

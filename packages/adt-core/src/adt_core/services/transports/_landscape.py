@@ -80,6 +80,8 @@ class SystemView:
     steps: tuple[Step, ...] = ()
     problem: str = ""
     """Why the system could not be read. Empty if it answered."""
+    is_passing: bool = False
+    """The problem is a failure that may be over soon, and no refusal."""
 
 
 @frozen(kw_only=True)
@@ -140,7 +142,9 @@ async def _view(client: QueueClient, number: str) -> SystemView:
         texts = await rows("E07T", "AS4TEXT") if heads else ()
         log = await rows("TPALOG", "TRTIME TARSYSTEM TRCLI TRSTEP RETCODE TPSTAT_KEY")
     except AdtError as error:
-        return SystemView(system=client.config.name, problem=error.message)
+        return SystemView(
+            system=client.config.name, problem=error.message, is_passing=error.is_passing
+        )
     status, owner, target, parent = heads[0] if heads else ("", "", "", "")
     return SystemView(
         system=client.config.name,

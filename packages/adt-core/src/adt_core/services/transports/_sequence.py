@@ -58,7 +58,7 @@ async def overtaking(
     target: tuple[QueueClient, ServiceContext] | None,
     name: str,
 ) -> GateCheck:
-    """Only the target's own log shows an import. Where it cannot be read, nothing is blocked."""
+    """Only the target's own log shows an import. Where it is not to be had, nothing is blocked."""
     earlier, unread = await earlier_requests(ctx, request, contents.refs)
     if not earlier:
         return GateCheck(
@@ -72,29 +72,34 @@ async def overtaking(
     try:
         own = (await own_identity(there)).system_id
     except AdtError as error:
+        if error.is_passing:
+            raise
         return GateCheck(name, "not checked", f"{system}: {error.message}")
-    failures = []
+    failures, gaps = [], []
     for report in await gather(queue([client], number) for number in earlier):
         [view] = report.systems
         states = {each.state for each in report.stages if own in {"", each.target}}
         is_begun = bool(states & {"import-started", "import-aborted"})
         if view.problem:
             unread = f"the log of {system} was not read: {view.problem}"
+            gaps += [f"Try again, as {unread}"] * view.is_passing
         elif not (states & {"imported", "imported-with-errors"} or (view.status and not is_begun)):
             failures.append(
                 f"{report.number} has an older version of {listed(earlier[report.number])}, and"
                 f" is not imported into {system}. Import it first: later, it would undo this one."
             )
-    if unread and not failures:
+    if unread and not (failures or gaps):
         return GateCheck(name, "not checked", f"earlier: {listed(earlier)}; {unread}")
-    return check_result(name, f"{len(earlier)} earlier request(s), on {system}", failures, ())
+    return check_result(name, f"{len(earlier)} earlier request(s), on {system}", failures, gaps)
 
 
 async def earlier_requests(
     ctx: ServiceContext, request: TransportRequest, refs: Sequence[ObjectRef]
 ) -> tuple[dict[str, list[str]], str]:
     """The last released request of each source with its objects, and what could not be read."""
-    feeds, gaps = await read_feeds(ctx, [ref for ref in refs if ref.type.version_feeds])
+    feeds, gaps = await read_feeds(
+        ctx, [ref for ref in refs if ref.type.version_feeds], strict=True
+    )
     before = {key: list(_carriers(feed, request))[:_LOOK_BACK] for key, feed in feeds.items()}
     ops = {number: read_request(number) for own in before.values() for number in own}
     results = await ctx.executor.batch(ops.values())
