@@ -68,3 +68,49 @@ async def test_a_pull_adds_the_changes_that_did_not_conflict(sap, conflict):
     file.write_text(report("1x3456"))
     await sap.sync.pull("f", merge=True)
     assert file.read_text() == report("1x345u") + "\n"
+
+
+@pytest.fixture
+def older(sim, sap, tmp_path):
+    """A file that is put back to its first pull, after a second one has brought ANNA's change."""
+
+    async def make(mine, theirs):
+        sim.add("PROG", "ZTAX", report("123456"), "$P")
+        await sap.sync.pull("f", "$P")
+        sim.as_user("ANNA").edit("PROG", "ZTAX", report(theirs))
+        await sap.sync.pull("f")
+        file = tmp_path / "f/ztax.prog.abap"
+        file.write_text(report(mine))
+        return file
+
+    return make
+
+
+@pytest.mark.parametrize("theirs", ["1t3456", "12t3456", "13456"])
+@pytest.mark.parametrize("last", ["6", "m"], ids=["unedited", "edited"])
+async def test_an_older_file_does_not_take_back_what_a_pull_brought(sim, sap, older, theirs, last):
+    await older("12345" + last, theirs)
+    [refused] = (await sap.sync.sync("f")).objects
+    assert "a pull had brought" in refused.files[0].note
+    assert not (await sap.sync.pull("f")).ok
+    assert (await sap.sync.pull("f", merge=True)).ok
+    assert (await sap.sync.sync("f")).ok
+    assert sim.source("PROG", "ZTAX") == report(theirs[:-1] + last)
+
+
+async def test_a_pulled_change_is_dropped_on_purpose(sim, sap, older):
+    await older("123456", "1t3456")
+    await sap.sync.accept_sap("f", objects=["PROG:ZTAX"])
+    assert (await sap.sync.sync("f")).ok
+    assert sim.source("PROG", "ZTAX") == report("123456")
+
+
+async def test_a_pulled_line_can_be_edited(sim, sap, older):
+    await older("1m3456", "1t3456")
+    assert (await sap.sync.sync("f")).ok
+    assert sim.source("PROG", "ZTAX") == report("1m3456")
+
+
+async def test_the_upload_of_an_older_file_is_merged(sim, sap, older):
+    await sap.objects.upload("PROG", "ZTAX", await older("12345m", "1t3456"))
+    assert sim.source("PROG", "ZTAX") == report("1t345m")

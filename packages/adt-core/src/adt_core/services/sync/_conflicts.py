@@ -6,6 +6,7 @@ from attrs import evolve
 
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
+from adt_core.services.sync import _incoming
 from adt_core.services.sync._abapgit.functions import has_comment_block
 from adt_core.services.sync._abapgit.plug_ins import NAMED
 from adt_core.services.sync._comparison import FileComparison
@@ -19,6 +20,10 @@ MERGED = "The file has SAP's changes too: sync writes it"
 CONFLICTS = (
     "No clean merge: work SAP's change into the file, and sync."
     f" If the user agrees to drop that change: {_KEEP_FILE}. {_TAKE_SAP}"
+)
+TAKES_BACK = (
+    "The file lacks a change that a pull had brought: pull with merge to get it back."
+    f" If the user agrees to drop that change: {_KEEP_FILE}"
 )
 NO_BASELINE = f"No baseline tells which side changed. If the user agrees: {_KEEP_FILE}. {_TAKE_SAP}"
 OUTDATED = f"SAP's text is newer: pull. If the user agrees to drop its change: {_KEEP_FILE}"
@@ -43,6 +48,9 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
         diff = unified_diff(local, sap, old_label="file", new_label="SAP")
         return evolve(file, note=NO_BASELINE, diff=diff)
     if (result := merge(base, local, sap)) is not None:
+        if result != local and _incoming.has_pulled(comparison.baseline(file.part), base, sap):
+            diff = unified_diff(base, sap, old_label="baseline", new_label="SAP")
+            return evolve(file, note=TAKES_BACK, diff=diff)
         return evolve(file, note=MERGED if result == local else MERGES)
     record = comparison.record.part(file.part)
     recorded = _alike(comparison, file.part, state.text(record.sap) or "")

@@ -11,7 +11,7 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, Refused
 from adt_core.objects.file_names import source_file_name
 from adt_core.objects.refs import ObjectRef
-from adt_core.services.sync import _manifest
+from adt_core.services.sync import _incoming, _manifest
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._model import key_of
 from adt_core.services.sync._state import STATE_FILE, SyncState, lock_folder
@@ -38,7 +38,9 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
                 state.set_baseline(key, part, base, source_hash(sent))
                 await asyncio.to_thread(state.finish)
 
-    return FileOrigin(part, digest, state.text(digest), move)
+    text = state.text(digest)
+    base = text and _incoming.base_of(state.record(key).part(part), text, files.read_text(file))
+    return FileOrigin(part, digest, base, move)
 
 
 def _part_in(folder: SyncFolder, file: Path, ref: ObjectRef) -> str | None:

@@ -18,7 +18,7 @@ from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync import _abapgit, _attributes, _conflicts, _types, _xml_edits
+from adt_core.services.sync import _abapgit, _attributes, _conflicts, _incoming, _types, _xml_edits
 from adt_core.services.sync._abapgit import DEFINITION, FORMATS
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._layout import IGNORED, described, is_generated
@@ -217,6 +217,7 @@ def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]
         return _pull_deletion(files, part)
     if state in {"same", "missing", "sap_changed"}:
         files.replace(part, text := comparison.as_file(part, sap))
+        _incoming.remember(run.state, comparison.record.part(part), sap)
         run.state.set_baseline(key, part, sap, source_hash(text))
         comparison.record.part(part).pulled = source_hash(text)
         return "pulled", ""
@@ -238,6 +239,7 @@ def _pull_conflict(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, 
         return "conflict", ""
     files.replace(part, merged)
     sap = comparison.sap[part]
+    _incoming.remember(state, comparison.record.part(part), sap)
     state.set_baseline(comparison.item.key, part, sap, None)
     return "merged", ""
 

@@ -43,6 +43,8 @@ class PartRecord:
     """The file that `sending` was made from, if the whole file was sent."""
     conflicts: dict[str, str] = Factory(dict)
     """For each change on SAP that was shown as a conflict, the file's lines at its place then."""
+    incoming: list[str] = Factory(list)
+    """The latest changes on SAP that a pull has brought into the file."""
 
 
 @define
