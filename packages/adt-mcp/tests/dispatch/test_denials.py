@@ -208,6 +208,7 @@ async def test_a_read_of_a_server_driven_type(connect, make_app, denied):
         ("SearchSource", {"query": "METHOD", "packages": "ZSHOP"}),
         ("SAPCompare", {"action": "versions", "type": "CLAS", "name": "ZCL_ORDER"}),
         ("SAPTransport", {"action": "diff", "id": "DEVK900001"}),
+        ("SAPLint", {"action": "format", "type": "CLAS", "name": "ZCL_ORDER"}),
     ],
 )
 async def test_denied_source_is_not_shown_by_other_actions(make_app, tool, arguments):

@@ -177,6 +177,7 @@ class Lint(Service):
         engine, configuration = await self._configured(rules)
         ref = None
         if row and name and not texts:
+            self._ctx.executor.require(Effect.READ, "SAPRead.source")
             stored = await self._read(row, name, include, group)
             ref, row, texts = stored.ref, stored.ref.type, {stored.part: stored.text}
         subject = subjects.subject(row, name and object_name(name), texts)
@@ -241,6 +242,7 @@ class Lint(Service):
         if row and row.content is not Content.ABAP:
             raise InvalidInput(f"SAP's pretty printer is for ABAP, not for a {row.label}.")
         if row and name and not texts:
+            self._ctx.executor.require(Effect.READ, "SAPRead.source")
             stored = await self._read(row, name, include, group)
             texts = {stored.part: stored.text}
         [text] = texts.values()
