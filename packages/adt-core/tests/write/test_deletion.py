@@ -119,6 +119,37 @@ async def test_undoing_a_create_spares_an_active_change_under_a_draft(sap, sim):
         await sap.changes.undo(result.journal_id)
 
 
+async def test_undoing_a_create_spares_a_module_that_she_has_made_remote(sap, sim):
+    objects, module = sap.in_change_set("new").objects, ("FUNC", "Z_NEW")
+    sim.add(*GROUP)
+    await objects.create(*module, "WRITE 1.", group="ZG")
+    await sap.objects.update(*module, fields={"processingType": "rfc"}, overwrite=True)
+    await objects.replace(*module, [("WRITE 1.", "WRITE 2.")])
+    with pytest.raises(errors.Conflict, match="rfc"):
+        await sap.changes.undo(change_set="new")
+
+
+async def test_her_long_text_does_not_go_unasked_with_its_message(sap, sim):
+    sim.add_document("MSAG", "ZM", "$TMP")
+    ours = {"messages": [{"number": 1, "shortText": "Ours"}]}
+    added = await sap.objects.update("MSAG", "ZM", fields=ours)
+    add_long_text(sim.as_user("ANNA"), sim)
+    with pytest.raises(errors.Conflict, match="long text 001"):
+        await sap.changes.undo(added.journal_id)
+    proposals = []
+
+    async def accept(proposal):
+        proposals.append(proposal)
+        return Decision([1])
+
+    gone = {"messages": [{"number": 1, "delete": True}]}
+    result = await sap.reviewed_by(accept).objects.update("MSAG", "ZM", fields=gone)
+    assert any("Hers" in line for line in proposals[0].details)
+    [change] = await sap.changes.history(id=result.journal_id)
+    assert change.entry.before["long text 001"] == "Hers"
+    assert (await sap.changes.undo(result.journal_id)).ok
+
+
 async def test_undoing_a_create_needs_to_read_every_part(sap, sim):
     result = await sap.objects.create(*REPORT)
     failing = sim.on("GET", "*/selections", times=None).status(500)

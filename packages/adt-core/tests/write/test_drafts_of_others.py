@@ -242,3 +242,76 @@ async def test_a_rename_does_not_activate_her_draft_under_our_edit(sap, sim, ann
     with pytest.raises(errors.InvalidInput, match="draft by ANNA"):
         await sap.refactor.rename_object(*REPORT, "ZB", activate=True)
     assert not sim.exists("PROG", "ZB")
+
+
+@pytest.mark.parametrize("call", ["replace", "activate"])
+async def test_what_she_saves_during_the_review_is_not_activated(sap, sim, anna, call):
+    async def accept_late(proposal):
+        sim.as_user("ANNA").edit(*REPORT, lambda text: f"{text}\n\nWRITE 'later'.", activate=False)
+        return Decision([item.number for item in proposal.items])
+
+    anna()
+    objects = sap.reviewed_by(accept_late).objects
+    if call == "activate":
+        with pytest.raises(errors.Conflict, match="during the review"):
+            await objects.activate(*REPORT)
+    else:
+        result = await objects.replace(*REPORT, [("'a'", "'ours'")], activate=True)
+        assert "during the review" in result.problem
+    assert sim.source(*REPORT, version="active") == TEXT
+
+
+async def test_an_undo_does_not_activate_her_lines_that_never_ran(sap, sim, anna):
+    anna()
+    person = Person(sim, activates=True)
+    reviewed = sap.reviewed_by(person)
+    done = await reviewed.objects.replace(*REPORT, [("'half done'", "'done'")], activate=True)
+    with pytest.raises(errors.Conflict, match=r"(?s)by ANNA.*\+WRITE 'half done'"):
+        await sap.changes.undo(done.journal_id, activate=True)
+    await sap.changes.undo(done.journal_id)
+    with pytest.raises(errors.Conflict, match="by ANNA"):
+        await sap.objects.activate(*REPORT)
+    assert "'done'" in sim.source(*REPORT, version="active")
+
+
+async def test_an_undo_activates_her_lines_after_a_review(sap, sim, anna):
+    anna()
+    person = Person(sim, activates=True)
+    reviewed = sap.reviewed_by(person)
+    done = await reviewed.objects.replace(*REPORT, [("'half done'", "'done'")], activate=True)
+    assert (await reviewed.changes.undo(done.journal_id, activate=True)).ok
+    assert (len(person.items), "'half done'" in sim.source(*REPORT, version="active")) == (2, True)
+
+
+async def test_an_undo_beside_her_accepted_lines_asks_nothing(sap, sim, anna):
+    anna()
+    reviewed = sap.reviewed_by(Person(sim, activates=True))
+    done = await reviewed.objects.replace(*REPORT, [("'a'", "'ours'")], activate=True)
+    assert (await sap.changes.undo(done.journal_id, activate=True)).ok
+
+
+async def test_a_rollback_does_not_activate_her_lines_that_never_ran(sap, sim, anna):
+    anna()
+    sim.add("PROG", "ZOLD", "REPORT zold.")
+    sim.on("DELETE", "*/zold").status(403)
+    items = []
+    await sap.collecting(items).objects.replace(*REPORT, [("'half done'", "'done'")])
+    await sap.collecting(items).objects.delete("PROG", "ZOLD")
+    result = await sap.reviewed_by(Person(sim, activates=True)).changes.apply(items, activate=True)
+    assert "the change may still run" in result.problem
+    assert "'done'" in sim.source(*REPORT, version="active")
+
+
+@pytest.mark.parametrize("kind", ["create", "delete"])
+async def test_an_include_that_comes_or_goes_does_not_hide_her_draft_of_the_group(sap, sim, kind):
+    group, include = ("FUGR", "ZG"), ("INCL", "LZGF01")
+    await sap.objects.create(*group, activate=True)
+    await sap.objects.create("INCL", "LZGF02", "* Old", group="ZG", activate=True)
+    sim.as_user("ANNA").edit(*group, lambda text: f"{text}\nDATA hers TYPE i.", activate=False)
+    if kind == "create":
+        await sap.objects.create(*include, "* New", group="ZG", activate=True)
+    else:
+        await sap.objects.delete("INCL", "LZGF02", group="ZG")
+    with pytest.raises(errors.Conflict, match="by ANNA"):
+        await sap.objects.activate(*group)
+    assert "hers" not in sim.source(*group, version="active")

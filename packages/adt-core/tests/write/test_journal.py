@@ -195,6 +195,32 @@ async def test_pruning_never_splits_a_batch(connect, sim, monkeypatch):
     assert sizes == [4, 4, 4, 0]
 
 
+async def test_a_request_whose_oldest_change_is_pruned_is_not_undone_in_part(sap, sim, monkeypatch):
+    monkeypatch.setattr("adt_core._gate.journal.MAX_ENTRIES", 2)
+    number = sim.add_transport("Long")
+    for name in ("ZA", "ZB", "ZC"):
+        await sap.objects.create("PROG", name, package="ZSHOP", transport=number)
+    with pytest.raises(errors.InvalidInput, match=f"oldest changes in {number}"):
+        await sap.changes.undo(number)
+    assert (await sap.changes.undo(type="PROG", name="ZC")).ok
+
+
+async def test_a_line_that_a_colleague_has_moved_does_not_count_as_undone(sap, sim):
+    sim.add("PROG", "ZA", "REPORT za.\nWRITE 1.\nWRITE 2.\nWRITE 3.")
+    result = await sap.objects.replace("PROG", "ZA", [("WRITE 3.", "WRITE 3.\nWRITE 'bad'.")])
+    sim.as_user("ANNA").edit("PROG", "ZA", "REPORT za.\nWRITE 'bad'.\nWRITE 1.\nWRITE 2.\nWRITE 3.")
+    with pytest.raises(errors.Conflict, match="changed again"):
+        await sap.changes.undo(result.journal_id)
+
+
+async def test_her_copy_of_our_line_does_not_stop_the_undo(sap, sim):
+    sim.add("PROG", "ZA", "REPORT za.\nWRITE 1.\nWRITE 2.\nWRITE 3.")
+    result = await sap.objects.replace("PROG", "ZA", [("WRITE 3.", "WRITE 3.\nSKIP.")])
+    sim.as_user("ANNA").edit("PROG", "ZA", lambda text: text.replace("za.", "za.\nSKIP."))
+    await sap.changes.undo(result.journal_id)
+    assert sim.source("PROG", "ZA") == "REPORT za.\nSKIP.\nWRITE 1.\nWRITE 2.\nWRITE 3."
+
+
 @pytest.mark.parametrize("then", ["undo", "repeat"])
 async def test_a_batch_that_stopped_halfway(sap, sim, then):
     first, last = programs("ZA", "ZB")

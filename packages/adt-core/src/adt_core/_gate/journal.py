@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -84,6 +85,8 @@ class JournalEntry:
     """False for a change that stopped halfway, and for an undo until it has run to its end."""
     awaits_activation: bool = False
     """An undo that is only a draft, while the active version is as the undone change left it."""
+    displaced: Mapping[str, str] = field(factory=dict)
+    """By part, the other people whose unactivated lines an update has replaced."""
     metadata: str = field(default="", repr=False)
     """SAP's document on a deleted object, with the attributes that an undo does not restore."""
     table_settings: Mapping[str, str] = field(factory=dict, repr=False)
@@ -183,8 +186,18 @@ class Journal:
             return bool(batch) and any(self._batch(name) == batch for name in reversed(kept))
 
         for name in [name for name in old if not is_needed(self._batch(name))]:
-            with suppress(OSError):
+            with suppress(OSError, StorageError):
+                if (entry := _load(self.folder / name)) and entry.transport:
+                    self._pruned(entry.transport).touch(mode=0o600)
                 (self.folder / name).unlink()
+
+    def has_pruned(self, transport: str) -> bool:
+        """Whether changes in this request are no longer on record."""
+        return self._pruned(transport).exists()
+
+    def _pruned(self, transport: str) -> Path:
+        name = re.sub(r"[^A-Z0-9]", "_", transport[:40])
+        return self.folder / f"{name}.pruned-1"
 
     def _batch(self, name: str) -> str | None:
         if name not in self._batches:

@@ -8,6 +8,7 @@ to a DELETE, with which 7.50 refuses one that is in use.
 from adt_core._context.base import ServiceContext
 from adt_core.errors import NoSourceYet, NotFound
 from adt_core.objects.refs import ObjectRef
+from adt_core.ops.documents.text_elements import read_pool_state
 from adt_core.ops.metadata import ObjectInfo, read_info
 
 
@@ -26,3 +27,7 @@ async def find(ctx: ServiceContext, ref: ObjectRef) -> ObjectInfo | None:
 
 async def exists(ctx: ServiceContext, ref: ObjectRef) -> bool:
     return await find(ctx, ref) is not None
+
+
+async def has_text_draft(ctx: ServiceContext, ref: ObjectRef) -> bool:
+    return not (await ctx.executor.run(read_pool_state(ref))).is_active

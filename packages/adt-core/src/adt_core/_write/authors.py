@@ -22,10 +22,11 @@ from adt_core.abap.text import is_template
 from adt_core.config.storing import write_text
 from adt_core.errors import AdtError, NotFound, SapError, StorageError
 from adt_core.objects.refs import ObjectRef
+from adt_core.objects.types import GROUP_INCLUDE, MAIN
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.content import SYMBOLS, drafted_parts
 from adt_core.ops.documents.text_elements import pool_owner
-from adt_core.ops.metadata import UNKNOWN_AUTHOR
+from adt_core.ops.metadata import UNKNOWN_AUTHOR, read_info
 from adt_core.ops.source import Version
 
 FORMAT_VERSION = 1
@@ -58,6 +59,13 @@ async def note_write(ctx: ServiceContext, ref: ObjectRef, part: str, last: str |
         raise StorageError(
             f"The change was not made, as its author cannot be recorded. {error}"
         ) from None
+
+
+async def note_include(ctx: ServiceContext, ref: ObjectRef) -> None:
+    """Record who is in a group's draft, before SAP changes it for an include that comes or goes."""
+    if ref.type is GROUP_INCLUDE and (group := ref.container):
+        info = await ctx.executor.run(read_info(group))
+        await note_write(ctx, group, MAIN, info.drafts.get(MAIN))
 
 
 def forget(ctx: ServiceContext, ref: ObjectRef, part: str) -> None:

@@ -134,6 +134,7 @@ async def commit(ctx: ServiceContext, plan: Creation, options: WriteOptions) -> 
     if Verb.ACTIVATE in ref.type.verbs:
         for part in {*ref.type.parts, *(draft_part(change.part) for change in result.parts)}:
             await authors.note_write(ctx, ref, part, None)
+    await authors.note_include(ctx, ref)
     async with ctx.memory.turn(ref), journalled(ctx, entry):
         notes = await empty_object.create(ctx, header, result.transport)
     ctx.baselines.start_anew(ref)

@@ -123,6 +123,7 @@ async def commit(ctx: ServiceContext, plan: Deletion) -> ChangeResult:
         result = evolve(result, transport=prechecks.transport_under(scope.lock, result.transport))
         await _require_deletable(ctx, scope)
         now = await _back_up_again(ctx, plan)
+        await authors.note_include(ctx, ref)
         result = evolve(result, parts=_as_changes(now.texts))
         entry = evolve(
             journal_entry(ctx, result, plan.info.description),

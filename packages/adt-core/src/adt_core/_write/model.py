@@ -192,6 +192,8 @@ class ChangeResult:
     """A review declined some of it."""
     loses_data: bool = False
     """It deletes table data or, in a dry run, its activation would. The notes say which."""
+    is_lossy: bool = False
+    """It deletes a long text, which no undo can write. The notes have it."""
     notes: tuple[str, ...] = ()
 
     def noted(self, *notes: str) -> Self:

@@ -8,11 +8,13 @@ from attrs import evolve, field, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
+from adt_core._repository.presence import has_text_draft
 from adt_core._util import progress
 from adt_core._write import authors, hints, parts
 from adt_core._write.activation import activate
-from adt_core._write.activation.scope import PendingDraft, drafts_in, has_text_draft, pending_in
+from adt_core._write.activation.scope import PendingDraft, drafts_in, pending_in
 from adt_core._write.checks import api_release, language, offline, prechecks, syntax
+from adt_core._write.journal import backup
 from adt_core._write.journal.entries import journal_entry, journalled
 from adt_core._write.merge.finder import BaseFinder
 from adt_core._write.merge.rebase import BasedEdit, joined
@@ -44,6 +46,10 @@ class Plan:
     """Who saved the draft of each part, according to SAP."""
     pending: Sequence[PendingDraft] = ()
     """The drafts that activating the object would put in force."""
+    displaced: Mapping[str, str] = field(factory=dict)
+    """By part, the other people whose unactivated lines the change replaces."""
+    lost: Mapping[str, str] = field(factory=dict)
+    """The long texts that go with the messages that it deletes, as parts for the journal."""
 
 
 async def update(
@@ -69,12 +75,14 @@ async def prepare(
     options: WriteOptions,
     *,
     at_once: bool = False,
+    returning: Mapping[str, str] | None = None,
 ) -> Plan:
     """Merge the edits into SAP's text and check the result, without a lock.
 
     One batch request gets metadata, transport and texts. It also has SAP check the likely result,
     which saves a round trip whenever that guess is right. `at_once` sends these side by side, which
-    is faster for one object, but too much load for many.
+    is faster for one object, but too much load for many. `returning` has the `displaced` authors
+    whose lines an undo brings back.
     """
     ref.type.require(Verb.UPDATE)
     progress.report(f"Checking {ref}")
@@ -93,8 +101,9 @@ async def prepare(
         options.get("activate") or SYMBOLS in map(draft_part, reads)
     ) and ref.type.text_pool
     pool_ops = [read_pool_state(ref)] if needs_pool else []
+    # The texts come first, so that the metadata names the author of any draft that they hold.
     results = await (ctx.at_once() if at_once else ctx).executor.batch(
-        [info_op, transport_op, *reads.values(), *pool_ops, *check_ops]
+        [*reads.values(), info_op, transport_op, *pool_ops, *check_ops]
     )
 
     info = prechecks.info_from(ref, results.get(info_op), results.get(transport_op))
@@ -103,7 +112,8 @@ async def prepare(
         part: sources.newest_text(ctx, ref, part, results.get(op)) for part, op in reads.items()
     }
     drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
-    pending = await pending_in(ctx, ref, drafts)
+    back = {draft_part(part): author for part, author in (returning or {}).items()}
+    pending = [evolve(d, is_back=d.part in back) for d in await pending_in(ctx, ref, drafts | back)]
     others = {p: d.others for d in pending for p in reads if d.others and d.part == draft_part(p)}
     try:
         based, changes = await asyncio.to_thread(_merge, ctx, finders, current, others)
@@ -112,7 +122,11 @@ async def prepare(
         raise
     await language.require_original(ctx, info, language.saving_texts(ref, changes))
 
-    notes = [await _note_on_draft(ctx, ref, c, others[c.part]) for c in changes if c.part in others]
+    notes, displaced = await _on_drafts(ctx, ref, changes, others)
+    lost = await backup.lost_long_texts(
+        ctx, ref, changes, results.get(reads[MAIN]) if MAIN in reads else None
+    )
+    notes += [f"Its {part} goes too, and no undo can write it: {x}" for part, x in lost.items()]
     notes += await offline.check(ctx, ref, changes, options)
     if (properties := next((c for c in changes if c.part == PROPERTIES), None)) is not None:
         description = json.loads(properties.after)["description"]
@@ -128,8 +142,9 @@ async def prepare(
         parts=changes,
         transport=transport,
         check=await _check(ctx, ref, changes, options, early),
+        is_lossy=bool(lost),
     )
-    return Plan(info, based, preview.noted(*notes), drafts, pending)
+    return Plan(info, based, preview.noted(*notes), drafts | back, pending, displaced, lost)
 
 
 async def narrowed(
@@ -177,6 +192,7 @@ async def commit(
             await turn.wait_to_write()
             await _record_authors(ctx, plan, changed)
             entry = journal_entry(ctx, evolve(result, parts=changed), plan.info.description)
+            entry = evolve(entry, before={**entry.before, **plan.lost}, displaced=plan.displaced)
             async with journalled(ctx, entry) as written:
                 for change in changed:
                     await parts.write(ctx, scope, change, stored[change.part], transport)
@@ -202,18 +218,29 @@ async def activate_if_asked(
     return evolve(result, activation=report, is_active=report.ok)
 
 
-async def _note_on_draft(
-    ctx: ServiceContext, ref: ObjectRef, change: PartChange, others: str
-) -> str:
-    """A note on what becomes of the work that others have in the draft."""
-    label = ref.label(change.part)
-    [active] = (await sources.fetch(ctx, [(ref, change.part, "active")])).values()
-    if isinstance(active, StoredText) and (drafted := hunks(active.text, change.before)):
+async def _on_drafts(
+    ctx: ServiceContext, ref: ObjectRef, changes: Sequence[PartChange], others: Mapping[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """Notes on what becomes of the work that others have in the drafts, and the `displaced`."""
+    notes, displaced = [], {}
+    for change in (each for each in changes if each.part in others):
+        label, names = ref.label(change.part), others[change.part]
+        [active] = (await sources.fetch(ctx, [(ref, change.part, "active")])).values()
+        drafted = hunks(active.text, change.before) if isinstance(active, StoredText) else []
         lines = set(change.after.split("\n"))
         kept = (lines & set(h.added) if h.added else set(h.removed) - lines for h in drafted)
-        if not any(kept):
-            return f"This replaces the unactivated changes by {others} in {label}."
-    return f"The draft of {label} also holds unactivated changes by {others}."
+        notes.append(
+            f"This replaces the unactivated changes by {names} in {label}."
+            if drafted and not any(kept)
+            else f"The draft of {label} also holds unactivated changes by {names}."
+        )
+        ours = hunks(change.before, change.after)
+        meets = (
+            h.new_start <= o.old_end and o.old_start <= h.new_end for h in drafted for o in ours
+        )
+        if change.is_changed and (not drafted or any(meets)):
+            displaced[change.part] = names
+    return notes, displaced
 
 
 async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartChange]) -> None:
@@ -225,9 +252,8 @@ async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[Par
     if any(change.before != planned[change.part] for change in changed):
         info = await ctx.executor.run(read_info(ref))
         wants_pool = SYMBOLS in map(draft_part, planned)
-        drafts = drafts_in(
-            info, await ctx.executor.run(read_pool_state(ref)) if wants_pool else None
-        )
+        pool = await ctx.executor.run(read_pool_state(ref)) if wants_pool else None
+        drafts = drafts_in(info, pool) | {d.part: d.others for d in plan.pending if d.is_back}
     for part in {draft_part(change.part) for change in changed} - API_PARTS.keys():
         await authors.note_write(ctx, ref, part, drafts.get(part))
 

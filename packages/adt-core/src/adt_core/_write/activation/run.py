@@ -10,6 +10,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository.resolve import main_program
 from adt_core._util import progress
 from adt_core._write import authors, hints, table_data
+from adt_core._write.activation.accepted import require_as_shown
 from adt_core._write.activation.request import Attempt, attempt
 from adt_core._write.activation.scope import ActivationScope, PendingDraft, survey
 from adt_core._write.model import ActivationReport, ObjectActivation, Status
@@ -71,6 +72,7 @@ async def activate(
     await ctx.executor.admit(ops.activate(list(map(ops.as_draft, scope.refs)), preaudit=preaudit))
     ctx = await ask(ctx, scope.pending) if ask else ctx
     notes = _foreign_drafts(ctx, scope)
+    await require_as_shown(ctx, scope.pending)
     losses = await _accepted_losses(ctx, scope)
     progress.report(f"Activating {refs[0] if len(refs) == 1 else f'{len(refs)} objects'}")
     activation = _Activation(ctx, scope, programs, preaudit)

@@ -26,6 +26,8 @@ class PendingDraft:
     part: str
     others: str
     """The other people whose work it holds. It is empty for the caller's own draft."""
+    is_back: bool = False
+    """An undo is about to bring their work back."""
 
     @property
     def key(self) -> tuple[ObjectRef, str, str]:
@@ -122,10 +124,6 @@ async def pending_in(
 ) -> list[PendingDraft]:
     others = await authors.others(ctx, ref, drafts)
     return [PendingDraft(ref, part, others.get(part, "")) for part in drafts]
-
-
-async def has_text_draft(ctx: ServiceContext, ref: ObjectRef) -> bool:
-    return not (await ctx.executor.run(read_pool_state(ref))).is_active
 
 
 async def _relatives(ctx: ServiceContext, ref: ObjectRef) -> list[ObjectRef]:

@@ -1,7 +1,8 @@
 """All that ADT can read of an object, which is what a deletion must put into the journal."""
 
+import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from attrs import Factory, define
 
@@ -10,6 +11,7 @@ from adt_core._gate.journal import JournalEntry
 from adt_core._repository import sources
 from adt_core._repository.packages import group_members, is_absent
 from adt_core._write.checks import language, program_type
+from adt_core._write.model import PartChange
 from adt_core.abap import screen_texts
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import to_lf
@@ -85,6 +87,19 @@ async def take(ctx: ServiceContext, info: ObjectInfo) -> Backup:
     found.members = await member_sources(ctx, ref)
     found.texts |= as_parts(found.members)
     return found
+
+
+async def lost_long_texts(
+    ctx: ServiceContext, ref: ObjectRef, changes: Sequence[PartChange], stored: object
+) -> dict[str, str]:
+    """The long texts of the messages that a change deletes. `stored` is SAP's document."""
+    if ref.type is not types.MESSAGE_CLASS or not isinstance(stored, StoredText):
+        return {}
+    kept = {each["number"] for each in json.loads(changes[0].after)["messages"]}
+    pages = reads.long_texts(ref, documents.root_of(ref, stored.body))
+    return {
+        LONG_TEXT + x: await ctx.executor.run(page) for x, page in pages.items() if x not in kept
+    }
 
 
 def _names(include: ObjectRef) -> Callable[[str], object]:

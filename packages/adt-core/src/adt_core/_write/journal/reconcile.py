@@ -1,6 +1,7 @@
 """Finding out what became of journalled changes whose outcome is not known yet."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -11,13 +12,12 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry
 from adt_core._repository import presence
 from adt_core._repository.packages import is_absent
-from adt_core._write.activation.scope import has_text_draft
 from adt_core._write.authors import is_another
 from adt_core._write.journal import backup
 from adt_core._write.journal.entries import amend
 from adt_core._write.model import is_alike
 from adt_core.abap import json_source
-from adt_core.abap.merge import merge
+from adt_core.abap.merge import hunks, merge
 from adt_core.abap.skeleton import is_skeleton
 from adt_core.abap.text import is_template
 from adt_core.errors import AdtError
@@ -94,8 +94,18 @@ def without(entry: JournalEntry, part: str, text: str) -> str | None:
     before, after = entry.before[part], entry.after[part]
     if part in API_PARTS:  # State and visibility are one decision.
         return before if text in {before, after} else None
-    is_document = part == fields_part(entry.ref)
-    return revert(before, after, text) if is_document else merge(after, before, text)
+    if part == fields_part(entry.ref):
+        return revert(before, after, text)
+    reverted = merge(after, before, text)
+    return None if reverted is None or _is_moved(before, after, text, reverted) else reverted
+
+
+def _is_moved(before: str, after: str, text: str, reverted: str) -> bool:
+    """Whether new lines have left their place, which looks like an undo, but stand elsewhere."""
+    old, now, left = (Counter(map(str.strip, x.split("\n"))) for x in (before, text, reverted))
+    added = ({line.strip() for line in hunk.added} - {""} for hunk in hunks(before, after))
+    fresh = ([line for line in lines if not old[line]] for lines in added)
+    return any(lines and all(left[line] >= now[line] > 0 for line in lines) for lines in fresh)
 
 
 def holds(entry: JournalEntry, part: str, text: str) -> bool | None:
@@ -136,7 +146,7 @@ async def journal_failed_fill(ctx: ServiceContext, entry: JournalEntry, error: A
 async def _has_draft(ctx: ServiceContext, entry: JournalEntry) -> bool:
     info = await presence.find(ctx, entry.ref)
     if info and info.is_active and SYMBOLS in map(draft_part, entry.after):
-        return await has_text_draft(ctx, entry.ref)
+        return await presence.has_text_draft(ctx, entry.ref)
     return bool(info and not info.is_active)
 
 

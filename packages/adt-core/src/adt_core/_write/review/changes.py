@@ -120,7 +120,12 @@ def _is_destructive(change: ChangeResult) -> bool:
 
     So does an API state, which others build on.
     """
-    return change.kind == "delete" or change.ref.type.enhances or _sets_api_state(change)
+    return (
+        change.kind == "delete"
+        or change.is_lossy
+        or change.ref.type.enhances
+        or _sets_api_state(change)
+    )
 
 
 def _sets_api_state(change: ChangeResult) -> bool:

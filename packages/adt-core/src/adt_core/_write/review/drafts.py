@@ -4,7 +4,7 @@ A review over MCP runs the call again from its start, so all is asked before any
 The returned context lists what was accepted, and `activate` lets nothing else through.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from attrs import evolve
 
@@ -12,16 +12,17 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import sources
 from adt_core._util.tasks import gather
 from adt_core._write import table_data
+from adt_core._write.activation.accepted import ShownDraft, text_of
 from adt_core._write.activation.scope import PendingDraft, survey
 from adt_core._write.model import ChangeResult, WriteOptions
 from adt_core._write.review.changes import Question, ReviewResult, review
 from adt_core._write.review.consequences import users_of
 from adt_core._write.table_data import Loss
 from adt_core.abap.merge import unified_diff
-from adt_core.errors import AdtError, Conflict, Declined, NotFound
+from adt_core.errors import Conflict, Declined
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.content import SYMBOLS, drafted_parts
-from adt_core.ops.source import StoredText, Version
+from adt_core.ops.source import Version
 from adt_core.policy import setting
 
 _VERSIONS: tuple[Version, ...] = ("active", "inactive")
@@ -38,14 +39,15 @@ async def review_change(
     foreign = [draft for draft in pending if draft.others and is_due]
     losses = await table_data.lost_by_changes(ctx, changes) if is_due else []
     costly = await _loss_questions(ctx, losses)
-    questions = await _questions(ctx, foreign)
+    questions, shown = await _questions(ctx, foreign, changes)
     _require_reviewer(ctx, questions, "Nothing was written.")
     verdict = await review(ctx, changes, options, [*questions, *costly.values()])
     decided = [
         *((draft.key, question) for draft, question in zip(foreign, questions, strict=True)),
         *((loss, costly[loss.ref]) for loss in losses),
     ]
-    return _accepting(ctx, (key for key, q in decided if q not in verdict.declined)), verdict
+    accepted = (key for key, question in decided if question not in verdict.declined)
+    return _accepting(ctx, [*accepted, *shown]), verdict
 
 
 async def review_activation(ctx: ServiceContext, pending: Sequence[PendingDraft]) -> ServiceContext:
@@ -55,14 +57,12 @@ async def review_activation(ctx: ServiceContext, pending: Sequence[PendingDraft]
     losses = await table_data.lost_by_drafts(ctx, (each.ref for each in pending if is_due))
     if is_due and (asked or losses):
         costly = await _loss_questions(ctx, losses)
-        questions = await _questions(ctx, asked)
+        questions, shown = await _questions(ctx, asked)
         _require_reviewer(ctx, questions, "Nothing was activated.")
         verdict = await review(ctx, [], {}, [*questions, *costly.values()])
         if verdict.declined:
             raise Declined("\n".join(["Nothing was activated.", *verdict.notes]))
-        # A review can take minutes, and holds no lock.
-        if ctx.reviewer and await _questions(ctx, asked) != questions:
-            raise Conflict("A draft changed on SAP during the review. Nothing was activated.")
+        ctx = _accepting(ctx, shown)
     return _accepting(ctx, [*(draft.key for draft in asked), *losses])
 
 
@@ -101,39 +101,42 @@ async def _loss_questions(ctx: ServiceContext, losses: Sequence[Loss]) -> dict[O
     }
 
 
-async def _questions(ctx: ServiceContext, drafts: Sequence[PendingDraft]) -> list[Question]:
+async def _questions(
+    ctx: ServiceContext, drafts: Sequence[PendingDraft], changes: Sequence[ChangeResult] = ()
+) -> tuple[list[Question], list[ShownDraft]]:
+    """A question for each draft, and the texts that these are about."""
     found = await sources.fetch(
         ctx, [(d.ref, part, v) for d in drafts for part in _covered(d) for v in _VERSIONS]
     )
-    questions = []
+    planned = {(change.ref, each.part): each.after for change in changes for each in change.parts}
+    questions, shown = [], list[ShownDraft]()
     for draft in drafts:
-        texts = {p: [_text(found[draft.ref, p, v]) for v in _VERSIONS] for p in _covered(draft)}
+        ref = draft.ref
+        active, newest = (
+            {p: text_of(found[ref, p, v]) for p in _covered(draft)} for v in _VERSIONS
+        )
+        shown += (ShownDraft(ref, part, text) for part, text in newest.items())
         if draft.part == SYMBOLS:
-            listed = (f"\n--- {name}\n{text}" for name, (_, text) in texts.items() if text)
+            listed = (f"\n--- {name}\n{text}" for name, text in newest.items() if text)
             details = f"SAP gives no older version to compare. The texts are:{''.join(listed)}"
         else:
-            diffs = (
-                unified_diff(active, newest, old_label="active", new_label="draft")
-                for active, newest in texts.values()
-            )
+            coming = {part: planned.get((ref, part), text) for part, text in newest.items()}
             # For an object that has never been active, SAP may serve the draft as both versions.
-            details = "\n".join(filter(None, diffs)) or "\n".join(
-                ["SAP shows no other active version. The text is:", *(x[1] for x in texts.values())]
-            )
+            whole = "\n".join(["SAP shows no other active version. The text is:", *newest.values()])
+            details = _diff(active, newest) or (draft.is_back and _diff(active, coming)) or whole
         whose = f" by {draft.others}" if draft.others else ""
-        subject = f"the draft of {draft.ref.label(draft.part)}{whose}"
+        subject = f"the draft of {ref.label(draft.part)}{whose}"
         questions.append(Question("activate", subject, details, destructive=bool(draft.others)))
-    return questions
+    return questions, shown
+
+
+def _diff(active: Mapping[str, str], draft: Mapping[str, str]) -> str:
+    diffs = (
+        unified_diff(active[p], draft[p], old_label="active", new_label="draft") for p in draft
+    )
+    return "\n".join(filter(None, diffs))
 
 
 def _covered(draft: PendingDraft) -> Sequence[str]:
     """The parts that are activated as this draft."""
     return drafted_parts(draft.ref, draft.part) or [draft.part]
-
-
-def _text(outcome: StoredText | AdtError) -> str:
-    if isinstance(outcome, NotFound):
-        return ""
-    if isinstance(outcome, AdtError):
-        raise outcome
-    return outcome.text

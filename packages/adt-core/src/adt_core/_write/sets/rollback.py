@@ -65,6 +65,11 @@ async def roll_back(
     if drafts:
         names = ", ".join(map(str, drafts))
         notes.append(f"These have their former text again, but as an inactive draft: {names}.")
+    had_drafts = (x.info.ref for x in plans if isinstance(x, Plan) and x.drafts)
+    if options.get("activate") and (
+        live := [ref for ref in had_drafts if ref in found.rolled_back]
+    ):
+        notes.append(f"The earlier drafts of these STAY ACTIVE: {', '.join(map(str, live))}.")
     if not found.left:
         await unfinished.close(ctx, batch)
     return evolve(found, notes=(*notes, *found.notes))
@@ -73,11 +78,12 @@ async def roll_back(
 async def standing(ctx: ServiceContext, batch: str) -> Standing:
     """What the journal knows, without asking SAP."""
     later = await past.find(ctx, lambda _: True, since=batch)
-    begun = {x for each in later if each.entry.state != "not made" for x in each.entry.undoes}
+    made = (each.entry for each in reversed(later) if each.entry.state != "not made")
+    begun = {undone: entry for entry in made for undone in entry.undoes}
     own = [change for change in reversed(later) if change.entry.batch == batch]
     left = {}
     for change in own:
-        if state := _state(change, is_undo_begun=change.entry.id in begun):
+        if state := _state(change, begun.get(change.entry.id)):
             left[change.entry.ref] = f"{change.entry.ref} {state}."
     refs = dict.fromkeys(change.entry.ref for change in own if change.is_undone)
     late = (
@@ -129,7 +135,8 @@ async def _undo_singly(ctx: ServiceContext, batch: str, options: WriteOptions) -
             is_clean = False
 
 
-def _state(change: PastChange, *, is_undo_begun: bool) -> str:
+def _state(change: PastChange, attempt: JournalEntry | None) -> str:
+    """`attempt` is the entry of the latest undo of this change that was begun."""
     entry = change.entry
     if change.is_undone:
         if not change.awaits_activation:
@@ -140,8 +147,12 @@ def _state(change: PastChange, *, is_undo_begun: bool) -> str:
         return ""
     if entry.state != "confirmed":
         return "may or may not be changed, as its write could not be read back"
-    if is_undo_begun:
-        return "may or may not be rolled back, as that could not be read back"
+    if attempt:
+        return (
+            "is rolled back in its draft at most: the change may still run"
+            if (attempt.state, attempt.kind) == ("confirmed", "update")
+            else "may or may not be rolled back, as that could not be read back"
+        )
     return _STANDS[entry.kind] + ("" if entry.is_complete else ", but only in part")
 
 

@@ -86,6 +86,7 @@ async def undo_selected(
         is_resumed = entry.id in resumed and evolve(wanted, id=None).has(entry)
         return not change.is_undone and (is_resumed or (is_meant and wanted.has(entry)))
 
+    _require_whole_transport(ctx, wanted)
     entries = [c.entry for c in await past.find(ctx, is_open, None if is_many else 1)]
     stopped = [
         plan
@@ -121,6 +122,15 @@ async def undo_selected(
         notes += (x for ref, x in found.left.items() if ref not in {*written, *found.in_force})
         notes += found.notes
     return evolve(result, notes=(*result.notes, *notes))
+
+
+def _require_whole_transport(ctx: ServiceContext, wanted: EntrySelection) -> None:
+    if wanted.id and not wanted.name and ctx.journal.has_pruned(wanted.id.upper()):
+        raise InvalidInput(
+            f"The journal no longer has the oldest changes in {wanted.id.upper()}, so only a part"
+            " of it could be taken back. Nothing was undone.",
+            hint="The history lists the others. Undo those by id, by change set or by object.",
+        )
 
 
 async def _outside_the_request(ctx: ServiceContext, entries: Sequence[JournalEntry]) -> list[str]:

@@ -15,6 +15,7 @@ from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
 from adt_core._repository import presence
 from adt_core._util.tasks import gather
+from adt_core._util.wording import listed
 from adt_core._write import authors, bindings, create, delete, update
 from adt_core._write.batch import BatchResult, activate_together, run_after, run_steps
 from adt_core._write.checks import prechecks
@@ -138,6 +139,9 @@ async def undo(
     if not is_rollback:
         _require_no_loss(ctx, [each for each, _ in plans], previews, options)
         ctx, verdict = await review_change(ctx, previews, pending, options)
+    else:  # Their draft was accepted only with our change to it.
+        back = {draft.key for draft in pending if draft.is_back}
+        ctx = evolve(ctx, accepted_drafts=ctx.accepted_drafts - back)
     steps = [
         (each.ref, _work(evolve(ctx, undoes=each.ids), each, plan, texts, options))
         for (each, plan), texts in zip(plans, verdict.texts, strict=True)
@@ -203,12 +207,27 @@ async def _prepare(
         if await restore.has_drafts_back(ctx, reversal.deletion):
             return None
         return await restore.prepare(ctx, reversal.deletion, reversal.others, options, package)
+    return await _prepare_update(ctx, ref, own, options)
+
+
+async def _prepare_update(
+    ctx: ServiceContext, ref: ObjectRef, own: Sequence[JournalEntry], options: WriteOptions
+) -> Plan | None:
     edits = [
         Edit(partial(_revert, own, part), part, is_own_merge=True)
         for part in (*all_parts(ref), *API_PARTS)
         if any(part in entry.after for entry in own)
     ]
-    return await update.prepare(ctx, ref, edits, options) if edits else None
+    if not edits:
+        return None
+    returning = {part: names for entry in own for part, names in entry.displaced.items()}
+    reverting = await update.prepare(ctx, ref, edits, options, returning=returning)
+    if reverting.lost:
+        raise Conflict(
+            f"{ref} has got its {listed(reverting.lost)} since. Nothing was undone.",
+            hint="Delete the message, if it should still go.",
+        )
+    return reverting
 
 
 def _require_no_loss(
@@ -349,7 +368,7 @@ async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation
                 done = settled if settled.state == "confirmed" else done
     if not done:  # Somebody has taken it back already.
         blank = evolve(newest, kind="update", before={}, after={}, metadata="", batch=ctx.batch)
-        done = blank.anew()
+        done = evolve(blank, displaced={}).anew()
         with suppress(AdtError):
             await asyncio.to_thread(ctx.journal.add, done)
     await amend(

@@ -18,6 +18,7 @@ from adt_core.objects.types import MAIN, Content
 from adt_core.ops import documents
 from adt_core.ops.api_release import API_PARTS
 from adt_core.ops.content import PROPERTIES
+from adt_core.ops.documents.properties import FIXED_POINT, OPTION
 
 
 async def require(
@@ -94,7 +95,7 @@ async def _compare(
         is_derived = part == MAIN and documents.is_completion(ref, ours, text)
         if text in {ours, ""} or is_unused or is_derived or part == backup.GROUP_LINE:
             continue
-        if part == PROPERTIES and not is_theirs and _has_our_description(text, ours, own):
+        if part == PROPERTIES and not is_theirs and _is_as_we_set_it(text, ours, own):
             continue
         author = ""
         if part.startswith(backup.INCLUDE):
@@ -110,10 +111,13 @@ async def _compare(
         )
 
 
-def _has_our_description(properties: str, ours: str, own: Sequence[JournalEntry]) -> bool:
-    """SAP takes some descriptions from the source, and has its own defaults for the rest."""
-    now, written = (
-        json.loads(x or properties)["description"].casefold() for x in (properties, ours)
-    )
+def _is_as_we_set_it(properties: str, ours: str, own: Sequence[JournalEntry]) -> bool:
+    """SAP takes some descriptions from the source, and may set a few attributes by itself."""
+    now, written = (json.loads(each or properties) for each in (properties, ours))
+    ours_alone = now.keys() - {"description", FIXED_POINT, OPTION}
+    if any(now[key] != written.get(key) for key in ours_alone):
+        return False
+    description = now["description"].casefold()
     sources = (each.after.get(MAIN, "").replace("''", "'").casefold() for each in own)
-    return now in {written, ""} or any(mark + now in text for text in sources for mark in "'\">")
+    quoted = (mark + description in text for text in sources for mark in "'\">")
+    return description in {written["description"].casefold(), ""} or any(quoted)
