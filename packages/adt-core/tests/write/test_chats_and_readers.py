@@ -173,3 +173,18 @@ async def test_a_thread_is_one_reader_in_all_its_calls(sap, sim):
 
     await asyncio.to_thread(script)
     assert sim.source(*REPORT) == TEXT.replace("'f'", "'z'")
+
+
+@pytest.mark.usefixtures("as_chats")
+@pytest.mark.parametrize(
+    "shape", ["  WRITE: 'f',\n    '{}'.", "  TRY.\n    WRITE: 'f'.\n  CATCH {}.\n  ENDTRY."]
+)
+async def test_what_two_people_write_alike_does_not_show_that_one_has_seen_the_other(
+    sap, sim, shape
+):
+    sim.add(*REPORT, TEXT.replace("WRITE 'f'", "WRITE: 'f'"))
+    await sap.objects.read(*REPORT)
+    sim.as_user("ANNA").edit(*REPORT, TEXT.replace("  WRITE 'f'.", shape.format("hers")))
+    await sap.objects.read(*REPORT)
+    with pytest.raises(errors.Conflict, match="hers"):
+        await sap.objects.replace_unit(*REPORT, "f", shape.format("ours"))

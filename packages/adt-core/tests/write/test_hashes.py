@@ -133,3 +133,14 @@ async def test_the_hash_of_an_include_leads_on_without_naming_the_include(sap, s
     digest = error.expected_hash
     result = await sap.objects.replace_method("ZCL_ORDER", "run", "RETURN.", expected_hash=digest)
     assert result.parts[0].after == local.replace("WRITE 'hers'.", "RETURN.")
+
+
+async def test_deleting_a_local_method_does_not_drop_its_unread_declaration(sap, sim):
+    declared = "CLASS l DEFINITION.\nPUBLIC SECTION.\nMETHODS run IMPORTING hers TYPE i.\nENDCLASS."
+    implemented = "CLASS l IMPLEMENTATION.\nMETHOD run.\nRETURN.\nENDMETHOD.\nENDCLASS."
+    for include, text in {"definitions": declared, "implementations": implemented}.items():
+        sim.as_user("ANNA").edit("CLAS", "ZCL_ORDER", text, include=include)
+    await sap.objects.read_method("ZCL_ORDER", "run")
+    error = await refusal(sap.objects.delete_method("ZCL_ORDER", "run"), "IMPORTING hers")
+    await sap.objects.delete_method("ZCL_ORDER", "run", expected_hash=error.expected_hash)
+    assert "run" not in sim.source("CLAS", "ZCL_ORDER", include="definitions")

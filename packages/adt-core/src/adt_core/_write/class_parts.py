@@ -44,7 +44,9 @@ def member_edits(
     def bound(text: str) -> str:
         return change(text, owner)
 
-    found = {part: Edit(bound, part) for part in _parts_that_take(parts, bound)}
+    found = {
+        part: Edit(bound, part, replaces=bool(lines)) for part in _parts_that_take(parts, bound)
+    }
     for source in parts:
         if lines and source.part in found:
             with suppress(NoSuchUnit):

@@ -20,6 +20,7 @@ Patch = tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]
 
 _NO_CONTENT = re.compile(r'\*"\*.*|[\s\[\]{},]*|\s*"\w+": (""|\[\]?|\{\}?|0|false|null),?')
 """SAP's template comment, an empty line, and in a document a bracket or a field that is not set."""
+_LONE_WORD = re.compile(r"[A-Za-z-]*")
 _BLOCK_END = re.compile(r"\s*END(METHOD|FORM|MODULE)\b", re.IGNORECASE)
 
 
@@ -184,7 +185,8 @@ def maybe_unseen(
 ) -> set[str]:
     """Those of `lines` that whoever wrote a text with the lines `kept` may never have seen.
 
-    A line was certainly seen if some kept line was never shown without it.
+    A line was certainly seen if some kept line was never shown without it. That is no line which
+    two people may write alike: a lone keyword, or an old line with another indentation or end.
     """
     if not lines:
         return set()
@@ -193,8 +195,16 @@ def maybe_unseen(
     for bit, (text, seen) in enumerate(shown):
         for line in compress(text.split("\n"), seen):
             occasions[line] |= 1 << bit
-    proofs = {occasions[line] for line in kept if line.strip()} - {0}
+    by_core = defaultdict[str, int](int)
+    for line, bits in occasions.items():
+        by_core[core_of(line)] |= bits
+    proofs = {by_core[core] for core in map(core_of, kept) if not _LONE_WORD.fullmatch(core)} - {0}
     return {line for line in lines if all(proof & ~occasions[line] for proof in proofs)}
+
+
+def core_of(line: str) -> str:
+    """A line without what changes when others are added around it."""
+    return line.strip(" \t,.;)")
 
 
 def nearest(candidates: Sequence[Candidate]) -> list[Candidate]:

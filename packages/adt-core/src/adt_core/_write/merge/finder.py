@@ -107,7 +107,7 @@ class BaseFinder:
         if not self.edit.expected_hash:
             return None
         if self._hashed:
-            return UNREAD if self._borrows_hash(current) else None
+            return _AMBIGUOUS if self._borrows_hash(current) else None
         if self.edit.expected_hash != source_hash(current):
             return _UNKNOWN_HASH
         if not self.edit.replaces:
