@@ -16,3 +16,5 @@ class FileOrigin:
     """None if only its hash is still known."""
     move: Callable[[str, str], Awaitable[None]]
     """Records a new baseline after a write. It takes SAP's text, then the text of the file."""
+    takes_back: str = ""
+    """The file's diff, if it lacks a change that a pull had brought."""

@@ -55,3 +55,11 @@ async def test_an_extension_is_copied_only_with_its_base(sap, sim):
     assert report.skipped.keys() == {"TABL ZB", "TABL ZC", "DDLS ZX"}
     with pytest.raises(InvalidInput, match="extension of ZOWN, which is not copied"):
         await sap.sync.clone_package("$P", "$TMP", objects=["TABL:ZA"])
+
+
+async def test_a_colleagues_draft_is_not_copied(sap, sim):
+    sim.add("PROG", "ZA", "REPORT za.", "$P")
+    sim.as_user("ANNA").edit("PROG", "ZA", "REPORT za.\nDELETE FROM zorders.", activate=False)
+    report = await sap.sync.clone_package("$P", "$TMP", activate=True, dry_run=False)
+    assert "draft by ANNA" in report.problems[0]
+    assert not sim.exists("PROG", "ZA_VN")

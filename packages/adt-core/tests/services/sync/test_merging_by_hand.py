@@ -2,6 +2,8 @@
 
 import pytest
 
+from adt_core import errors
+
 
 def report(numbers):
     return "\n".join(["REPORT ztax.", *(f"WRITE '{each}'." for each in numbers)])
@@ -72,45 +74,64 @@ async def test_a_pull_adds_the_changes_that_did_not_conflict(sap, conflict):
 
 @pytest.fixture
 def older(sim, sap, tmp_path):
-    """A file that is put back to its first pull, after a second one has brought ANNA's change."""
+    """A file that is made from its first pull, after others have brought ANNA's changes."""
 
     async def make(mine, theirs):
-        sim.add("PROG", "ZTAX", report("123456"), "$P")
+        sim.add("PROG", "ZTAX", steps("123456"), "$P")
         await sap.sync.pull("f", "$P")
-        sim.as_user("ANNA").edit("PROG", "ZTAX", report(theirs))
-        await sap.sync.pull("f")
+        for version in theirs.split():
+            sim.as_user("ANNA").edit("PROG", "ZTAX", steps(version))
+            await sap.sync.pull("f")
         file = tmp_path / "f/ztax.prog.abap"
-        file.write_text(report(mine))
+        file.write_text(steps(mine))
         return file
 
     return make
 
 
-@pytest.mark.parametrize("theirs", ["1t3456", "12t3456", "13456"])
-@pytest.mark.parametrize("last", ["6", "m"], ids=["unedited", "edited"])
-async def test_an_older_file_does_not_take_back_what_a_pull_brought(sim, sap, older, theirs, last):
-    await older("12345" + last, theirs)
+def steps(names):
+    hers = {"t": "DELETE FROM ztax.", "u": "COMMIT WORK AND WAIT.", "v": "DELETE FROM ztax_old."}
+    return "\n".join(["REPORT ztax.", *(hers.get(x, f"WRITE '{x}'.") for x in names)])
+
+
+@pytest.mark.parametrize(
+    "theirs", ["1t3456", "12t3456", "13456", "12t3456 12tu3456", "1t3456 1v3456", "12t3456 12v3456"]
+)
+@pytest.mark.parametrize("mine", ["123456", "12345m", "12m456"])
+async def test_an_older_file_does_not_take_back_what_a_pull_brought(sim, sap, older, mine, theirs):
+    file = await older(mine, theirs)
     [refused] = (await sap.sync.sync("f")).objects
     assert "a pull had brought" in refused.files[0].note
-    assert not (await sap.sync.pull("f")).ok
-    assert (await sap.sync.pull("f", merge=True)).ok
-    assert (await sap.sync.sync("f")).ok
-    assert sim.source("PROG", "ZTAX") == report(theirs[:-1] + last)
+    with pytest.raises(errors.Conflict, match="a pull had brought"):
+        await sap.objects.upload("PROG", "ZTAX", file)
+    await sap.sync.pull("f", merge=True)
+    assert (file.read_text(), sim.source("PROG", "ZTAX")) == (
+        steps(mine),
+        steps(theirs.split()[-1]),
+    )
 
 
 async def test_a_pulled_change_is_dropped_on_purpose(sim, sap, older):
     await older("123456", "1t3456")
     await sap.sync.accept_sap("f", objects=["PROG:ZTAX"])
     assert (await sap.sync.sync("f")).ok
-    assert sim.source("PROG", "ZTAX") == report("123456")
+    assert sim.source("PROG", "ZTAX") == steps("123456")
 
 
-async def test_a_pulled_line_can_be_edited(sim, sap, older):
-    await older("1m3456", "1t3456")
+@pytest.mark.parametrize("mine", ["1vu3456", "1u3456", "tu1345m"])
+async def test_pulled_lines_can_be_edited_thinned_out_and_moved(sim, sap, older, mine):
+    await older(mine, "1tu3456")
     assert (await sap.sync.sync("f")).ok
-    assert sim.source("PROG", "ZTAX") == report("1m3456")
+    assert sim.source("PROG", "ZTAX") == steps(mine)
 
 
-async def test_the_upload_of_an_older_file_is_merged(sim, sap, older):
-    await sap.objects.upload("PROG", "ZTAX", await older("12345m", "1t3456"))
-    assert sim.source("PROG", "ZTAX") == report("1t345m")
+async def test_an_older_xml_file_does_not_delete_a_message(sim, sap, tmp_path):
+    messages = [{"number": "001", "text": "One"}, {"number": "002", "text": "Hers"}]
+    sim.add_document("MSAG", "ZM", "$P", messages=messages[:1])
+    await sap.sync.pull("f", "$P")
+    old = (file := tmp_path / "f/zm.msag.xml").read_bytes()
+    sim.as_user("ANNA").edit_document("MSAG", "ZM", messages=messages)
+    await sap.sync.pull("f")
+    file.write_bytes(old)
+    assert not (await sap.sync.sync("f")).ok
+    assert len(sim.document("MSAG", "ZM")["messages"]) == 2

@@ -32,7 +32,7 @@ from adt_core._write.unused import refuse_options
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.text import check_limits, normalize
-from adt_core.errors import InvalidInput
+from adt_core.errors import Conflict, InvalidInput
 from adt_core.objects.naming import TypeName, takes_ref, wrong_naming
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType
@@ -307,6 +307,12 @@ class Objects(Reading, Editing):
             )
         if ref.type.part(options.get("include") or origin.part) != origin.part:
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
+        if origin.takes_back and not options.get("overwrite"):
+            raise Conflict(
+                f"{file.name} lacks a change that a pull had brought, so it may be an old file."
+                f" Nothing was written.\n{origin.takes_back}",
+                hint="Work that change in again. To drop it, run accept_sap on the folder first.",
+            )
         if origin.text is None and not options.get("overwrite"):
             options["expected_hash"] = options.get("expected_hash") or origin.hash
         edit, *more = _replacements(ref, origin.part, text, fields or {}, parameters)

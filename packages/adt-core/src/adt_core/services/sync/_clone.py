@@ -13,6 +13,7 @@ from adt_core._repository.activation_order import in_activation_order
 from adt_core._util.tasks import gather
 from adt_core._write import create
 from adt_core._write.activation import check_batch_size
+from adt_core._write.activation.scope import survey
 from adt_core._write.batch import BatchResult, activate_together, run_steps
 from adt_core._write.checks import program_type
 from adt_core._write.create import Creation
@@ -74,6 +75,11 @@ async def clone(
     refs = in_activation_order({ref: list(own.values()) for ref, own in texts.items()})
     names, problems = _new_names(texts, affixes)
     problems += await _name_clashes(ctx, names)
+    problems += [
+        f"{each.ref.label(each.part)} has a draft by {each.others}, which the copy would take over."
+        for each in (await survey(ctx, refs, members=False)).pending
+        if each.others
+    ]
     report = CloneReport(names=tuple((ref, names[ref.name]) for ref in refs), skipped=skipped)
     plans: list[Creation] = []
     if not problems:

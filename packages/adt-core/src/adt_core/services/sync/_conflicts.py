@@ -22,8 +22,8 @@ CONFLICTS = (
     f" If the user agrees to drop that change: {_KEEP_FILE}. {_TAKE_SAP}"
 )
 TAKES_BACK = (
-    "The file lacks a change that a pull had brought: pull with merge to get it back."
-    f" If the user agrees to drop that change: {_KEEP_FILE}"
+    "The file lacks a change that a pull had brought, so it may be an old one. Work that change in"
+    f" again. If the user agrees to drop it: {_KEEP_FILE}. {_TAKE_SAP}"
 )
 NO_BASELINE = f"No baseline tells which side changed. If the user agrees: {_KEEP_FILE}. {_TAKE_SAP}"
 OUTDATED = f"SAP's text is newer: pull. If the user agrees to drop its change: {_KEEP_FILE}"
@@ -36,10 +36,14 @@ def merged(state: SyncState, comparison: FileComparison, part: str) -> str | Non
 
 
 def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> FileStatus:
-    """The file with advice and a diff, if it is `both_changed` or `differs`.
+    """The file with advice and a diff, if it is `both_changed`, `differs`, or may be an old one.
 
     The state remembers each conflict, so that a later edit at its place counts as the merge.
     """
+    if file.state in {"local_changed", "both_changed"}:
+        record = comparison.baseline(file.part)
+        if diff := _incoming.taken_back(state, record, comparison.local[file.part]):
+            return evolve(file, note=TAKES_BACK, diff=diff)
     if file.state not in {"both_changed", "differs"}:
         return file
     local, sap = comparison.local[file.part], _alike(comparison, file.part)
@@ -48,9 +52,6 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
         diff = unified_diff(local, sap, old_label="file", new_label="SAP")
         return evolve(file, note=NO_BASELINE, diff=diff)
     if (result := merge(base, local, sap)) is not None:
-        if result != local and _incoming.has_pulled(comparison.baseline(file.part), base, sap):
-            diff = unified_diff(base, sap, old_label="baseline", new_label="SAP")
-            return evolve(file, note=TAKES_BACK, diff=diff)
         return evolve(file, note=MERGED if result == local else MERGES)
     record = comparison.record.part(file.part)
     recorded = _alike(comparison, file.part, state.text(record.sap) or "")

@@ -3,37 +3,51 @@
 Such a file takes back what a pull has brought, which a sync would pass off as the user's own edit.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable
+from difflib import get_close_matches
 
-from adt_core.abap.merge import Hunk, apply_hunks, hunks
+from adt_core._write.merge.ancestry import core_of
+from adt_core.abap.merge import hunks, unified_diff
 from adt_core.abap.text import source_hash
-from adt_core.services.sync._state import PartRecord, SyncState
+from adt_core.services.sync._state import PartRecord, PulledChange, SyncState
 
-_REMEMBERED = 50
+_CHANGES, _LINES = 50, 20
+"""How many changes of a part are remembered, and how many lines of each."""
+_ALIKE = 0.7
 
 
 def remember(state: SyncState, record: PartRecord, pulled: str) -> None:
     """Note SAP's changes since the baseline, before a pull moves that to the text `pulled`."""
-    if old := state.text(record.sap):
-        changes = (h for h in hunks(old, pulled) if any(map(str.strip, h.added + h.removed)))
-        record.incoming += _digests(old, list(changes))
-        del record.incoming[:-_REMEMBERED]
+    if not (old := state.text(record.sap)):
+        return
+    for hunk in hunks(old, pulled):
+        added, removed = _beyond(hunk.added, hunk.removed), _beyond(hunk.removed, hunk.added)
+        if added or removed:
+            record.incoming.append(PulledChange(list(added)[:_LINES], list(removed)[:_LINES]))
+    del record.incoming[:-_CHANGES]
 
 
-def base_of(record: PartRecord, baseline: str, file: str) -> str:
-    """The baseline without the pulled changes that the file lacks: what it was made from."""
-    changes = hunks(baseline, file) if record.incoming else []
-    digests = _digests(baseline, changes, is_reversed=True)
-    lacking = [hunk for hunk, x in zip(changes, digests, strict=True) if x in record.incoming]
-    return apply_hunks(baseline, lacking) if lacking else baseline
+def taken_back(state: SyncState, record: PartRecord, file: str) -> str:
+    """The diff from the baseline to the file, if that undoes a pulled change. Otherwise empty."""
+    if not (record.incoming and (base := state.text(record.sap))):
+        return ""
+    old, now = base.split("\n"), file.split("\n")
+    gone, new = _beyond(old, now), _beyond(now, old)
+    former = {digest for change in record.incoming for digest in change.removed}
+    own = [line for digest, line in new.items() if digest not in former]
+
+    def is_undone(change: PulledChange) -> bool:
+        if not change.added:
+            return new.keys() >= set(change.removed)
+        is_gone = gone.keys() >= set(change.added)
+        return is_gone and not any(get_close_matches(gone[x], own, 1, _ALIKE) for x in change.added)
+
+    is_old = any(map(is_undone, record.incoming))
+    return unified_diff(base, file, old_label="as pulled", new_label="file") if is_old else ""
 
 
-def has_pulled(record: PartRecord, baseline: str, sap: str) -> bool:
-    """Whether one of SAP's changes since the baseline has been in the file before."""
-    return not set(record.incoming).isdisjoint(_digests(baseline, hunks(baseline, sap)))
-
-
-def _digests(old: str, changes: Sequence[Hunk], *, is_reversed: bool = False) -> list[str]:
-    """Each change is known by its lines, and by the line above it."""
-    above, order = ["", *old.split("\n")], -1 if is_reversed else 1
-    return [source_hash(repr((above[h.old_start], (h.removed, h.added)[::order]))) for h in changes]
+def _beyond(lines: Iterable[str], others: Iterable[str]) -> dict[str, str]:
+    """By hash, the lines with content that the others lack, or have less often."""
+    more = Counter(map(core_of, lines)) - Counter(map(core_of, others))
+    return {source_hash(line): line for line in more if any(map(str.isalnum, line))}

@@ -38,9 +38,8 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
                 state.set_baseline(key, part, base, source_hash(sent))
                 await asyncio.to_thread(state.finish)
 
-    text = state.text(digest)
-    base = text and _incoming.base_of(state.record(key).part(part), text, files.read_text(file))
-    return FileOrigin(part, digest, base, move)
+    undone = _incoming.taken_back(state, state.record(key).part(part), files.read_text(file))
+    return FileOrigin(part, digest, state.text(digest), move, undone)
 
 
 def _part_in(folder: SyncFolder, file: Path, ref: ObjectRef) -> str | None:

@@ -22,7 +22,7 @@ from adt_core.ops.documents.text_elements import CATEGORIES, read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.source import StoredText, Version
 from adt_core.ops.transport_check import transport_check
-from adt_core.services.sync import _abapgit, _attributes, _incoming
+from adt_core.services.sync import _abapgit, _attributes
 from adt_core.services.sync._abapgit import DEFINITION, attributes, plug_ins
 from adt_core.services.sync._comparison import FileComparison, SyncRun, key_in_xml
 from adt_core.services.sync._model import (
@@ -79,7 +79,6 @@ async def compare(run: SyncRun, items: Sequence[FolderObject]) -> list[FileCompa
         _drop_unused_pools(comparison)
         if comparison.info and not comparison.error:
             _recover_interrupted_run(run, comparison, await run.ctx.user())
-            _rewind_baselines(run, comparison)
     await _drop_unserved_pools(run.ctx, comparisons)
     await _note_text_drafts(run.ctx, present)
     await _attributes.complete(run.ctx, present)
@@ -286,17 +285,6 @@ def _recover_interrupted_run(run: SyncRun, comparison: FileComparison, user: str
             and _is_as_created(info, now)
         ):
             run.state.set_baseline(key, part, now, None)
-
-
-def _rewind_baselines(run: SyncRun, comparison: FileComparison) -> None:
-    """Move the baseline back for a file that lacks a pulled change. Both sides have changed."""
-    for part in comparison.item.sources:
-        record = comparison.baseline(part)
-        is_due = record.incoming and comparison.state(part) in {"local_changed", "both_changed"}
-        if is_due and (text := run.state.text(record.sap)):
-            base = _incoming.base_of(record, text, comparison.local[part])
-            if base != text:
-                run.state.set_baseline(comparison.item.key, part, base, record.sap)
 
 
 def _is_as_created(info: ObjectInfo, text: str) -> bool:

@@ -28,6 +28,14 @@ _BASE_TEXT = re.compile(rf"{re.escape(BASE_FOLDER)}/[0-9a-f]{{16}}\.txt")
 
 
 @define
+class PulledChange:
+    """A change on SAP that a pull has brought into a file, as the hashes of its lines."""
+
+    added: list[str]
+    removed: list[str]
+
+
+@define
 class PartRecord:
     """What is remembered about one part. Each field is the hash of a text."""
 
@@ -43,8 +51,8 @@ class PartRecord:
     """The file that `sending` was made from, if the whole file was sent."""
     conflicts: dict[str, str] = Factory(dict)
     """For each change on SAP that was shown as a conflict, the file's lines at its place then."""
-    incoming: list[str] = Factory(list)
-    """The latest changes on SAP that a pull has brought into the file."""
+    incoming: list[PulledChange] = Factory(list)
+    """The latest ones, since `accept_sap`."""
 
 
 @define
