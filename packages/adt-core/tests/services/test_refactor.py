@@ -424,3 +424,23 @@ async def test_a_replacement_that_cannot_be_meant(sap, sim):
         with pytest.raises(InvalidInput, match=message):
             await sap.refactor.replace_all(query, new, packages, regex=True)
     assert new_lines(sim) == []
+
+
+async def test_line_numbers_do_not_hit_other_code_after_her_edit(sap, sim):
+    await sap.objects.read(*THE_BOX)
+    sim.as_user("ANNA").edit(*THE_BOX, f"* One more line\n{BOX}")
+    with pytest.raises(Conflict, match="line 7 may be other code"):
+        await sap.refactor.rename(*THE_BOX, "larger", line=7, column=13)
+    with pytest.raises(Conflict, match="line 12 may be other code"):
+        await sap.refactor.extract_method(*THE_BOX, "part", 12, 12)
+    await sap.objects.read(*THE_BOX)
+    assert (
+        "Rename grow" in (await sap.refactor.rename(*THE_BOX, "larger", line=8, column=13)).summary
+    )
+
+
+async def test_an_object_stays_while_an_active_version_under_a_draft_uses_it(sap, sim):
+    sim.add("PROG", "ZW", "REPORT zw.\nzcl_box=>make( ).")
+    sim.as_user("ANNA").edit("PROG", "ZW", "REPORT zw.", activate=False)
+    result = await sap.refactor.rename_object(*THE_BOX, "zcl_crate", activate=True)
+    assert (result.ok, sim.exists(*THE_BOX)) == (False, True)

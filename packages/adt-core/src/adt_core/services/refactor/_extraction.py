@@ -21,6 +21,7 @@ async def plan_extraction(
     ref, name = part[0], checked_name(name)
     texts = await _sources.own_texts(ctx, ref)
     text = texts.get(part, "")
+    _sources.require_as_seen(ctx, part, text, *lines)
     owner, first, last = _selection(text, *lines)
     declared = (each for source in texts.values() for each in declarations_of(source, name))
     if any(each.scope == (owner, "", "") for each in declared):

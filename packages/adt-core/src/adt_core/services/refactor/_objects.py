@@ -68,10 +68,29 @@ async def plan_rename(
     _change_users(plan, ref, new, drafts | listed)
     if deletes and any(each.kind == "dynamic" for each in plan.mentions):
         plan.problem = f"{ref} is NOT DELETED: dynamic code names it. Change that, then delete it."
+    elif deletes and (left := await _running_users(ctx, plan, ref, listed)):
+        plan.problem = (
+            f"{ref} is NOT DELETED: the active version of {', '.join(left)} uses it, unlike its"
+            " draft. Delete it once that is activated."
+        )
     elif deletes:
         plan.others.append(ObjectRemoval(ref, expected_hash=source_hash(own[ref, MAIN])))
     plan.notes += [*users.notes, *_notes(ref, users, deletes=deletes)]
     return plan
+
+
+async def _running_users(
+    ctx: ServiceContext, plan: RefactoringPlan, ref: ObjectRef, listed: Mapping[Part, str]
+) -> list[str]:
+    """The users that the plan leaves alone, although their active version names the object."""
+    changed = {ref, *(user for user, _ in plan.texts)}
+    active = await _sources.active_texts(ctx, [part for part in listed if part[0] not in changed])
+    using = (
+        p[0]
+        for p, text in active.items()
+        if text != listed[p] and _splices(ref, p[0], text, ref.name)
+    )
+    return [str(user) for user in dict.fromkeys(using)]
 
 
 def _change_users(

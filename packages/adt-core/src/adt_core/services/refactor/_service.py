@@ -87,6 +87,9 @@ class Refactor(Service):
             line=line,
             column=column,
         )
+        if line and not old_name:
+            part = ref, ref.type.part(include)
+            _sources.require_as_seen(ctx, part, texts.get(part, ""), line, line)
         if ref.type.content is Content.ABAP:
             place = _naming.find(texts, wanted)
             plan = await _members.plan_rename(ctx, place, new_name, options.get("transport"))

@@ -7,8 +7,9 @@ from attrs import frozen
 from adt_core._context.base import ServiceContext
 from adt_core._repository import packages, sources, where_used
 from adt_core._repository.name_search import MAX_RESULTS
+from adt_core._util.spelling import spelled
 from adt_core.abap.statements import split
-from adt_core.errors import AdtError, LimitExceeded, NotFound
+from adt_core.errors import AdtError, Conflict, LimitExceeded, NotFound
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import INCLUDE, Category, Content, find_type
 from adt_core.ops.activation import inactive_objects
@@ -100,3 +101,16 @@ async def has_screens(ctx: ServiceContext, main: str) -> bool:
         seen |= included
         texts = list((await texts_of(ctx, refs)).values())
     return False
+
+
+def require_as_seen(ctx: ServiceContext, part: Part, text: str, first: int, last: int) -> None:
+    """Refuse line numbers that hold other code now than when the caller last saw the source."""
+    records = (each.record for each in reversed(ctx.baselines.all(*part)))
+    seen = next((each for each in records if each.how in {"read", "write"}), None)
+    lines = slice(first - 1, last)
+    if seen and seen.text.split("\n")[lines] != text.split("\n")[lines]:
+        raise Conflict(
+            f"{part[0].label(part[1])} has changed since you saw it, and line {first} may be other"
+            " code now. Nothing was written.",
+            hint=f"Read it with {spelled('objects.read.version', 'auto')}, and count again.",
+        )
