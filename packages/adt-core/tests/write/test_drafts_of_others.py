@@ -315,3 +315,22 @@ async def test_an_include_that_comes_or_goes_does_not_hide_her_draft_of_the_grou
     with pytest.raises(errors.Conflict, match="by ANNA"):
         await sap.objects.activate(*group)
     assert "hers" not in sim.source(*group, version="active")
+
+
+async def test_a_change_next_to_her_line_is_undone_without_a_review(sap, sim):
+    sim.as_user("ANNA").edit(*REPORT, f"{TEXT}\nWRITE 'hers'.", activate=False)
+    reviewed = sap.reviewed_by(Person(sim, activates=True))
+    done = await reviewed.objects.replace(*REPORT, [("'c'", "'ours'")], activate=True)
+    assert (await sap.changes.undo(done.journal_id, activate=True)).ok
+
+
+async def test_her_returning_lines_do_not_hide_a_third_person(sap, sim, anna):
+    anna()
+    reviewed = sap.reviewed_by(Person(sim, activates=True))
+    done = await reviewed.objects.replace(*REPORT, [("'half done'", "'done'")], activate=True)
+    sim.as_user("BOB").edit(*REPORT, lambda text: text.replace("'a'", "'his'"), activate=False)
+    with pytest.raises(errors.Conflict, match="by ANNA and BOB"):
+        await sap.changes.undo(done.journal_id, activate=True)
+    await sap.changes.undo(done.journal_id)
+    with pytest.raises(errors.Conflict, match="by ANNA and BOB"):
+        await sap.objects.activate(*REPORT)

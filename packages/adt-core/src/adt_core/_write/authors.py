@@ -35,20 +35,33 @@ _Author = tuple[str, str | None]
 """A SAP user, and the caller who used that logon."""
 
 
-async def others(ctx: ServiceContext, ref: ObjectRef, drafts: Mapping[str, str]) -> dict[str, str]:
-    """The names of the other people in each draft. `drafts` has SAP's last author, by part."""
-    own, found = (await ctx.user(), ctx.caller), {}
-    for part, last in drafts.items():
-        names = [caller or user for user, caller in await _all(ctx, ref, part, last, own) - {own}]
-        if names := sorted(set(filter(None, names))):
-            found[part] = " and ".join(names)
+async def others(
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    drafts: Mapping[str, str],
+    more: Mapping[str, str] | None = None,
+) -> dict[str, str]:
+    """The names of the other people in each draft.
+
+    By part, `drafts` has SAP's last author, and `more` has names that are about to join.
+    """
+    own, found, more = (await ctx.user(), ctx.caller), {}, more or {}
+    for part in {**drafts, **more}:
+        known = await _all(ctx, ref, part, drafts[part], own) if part in drafts else set()
+        names = {more.get(part, ""), *(caller or user for user, caller in known - {own})} - {""}
+        if names:
+            found[part] = " and ".join(sorted(names))
     return found
 
 
-async def note_write(ctx: ServiceContext, ref: ObjectRef, part: str, last: str | None) -> None:
-    """Record the caller as an author of a part's draft. `last` is who saved it last, if any."""
+async def note_write(
+    ctx: ServiceContext, ref: ObjectRef, part: str, last: str | None, more: str = ""
+) -> None:
+    """Record the caller, and `more`, as authors of a draft. `last` is who saved it last, if any."""
     own = await ctx.user(), ctx.caller
     authors = {own} if last is None else {own, *await _all(ctx, ref, part, last, own)}
+    if more:
+        authors.add((more, None))
     if authors == {(own[0], None)}:  # SAP's own record of the last author is enough.
         forget(ctx, ref, part)
         return

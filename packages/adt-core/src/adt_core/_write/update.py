@@ -21,7 +21,7 @@ from adt_core._write.merge.rebase import BasedEdit, joined
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions
 from adt_core._write.overlap import WriteTurn
 from adt_core._write.review import as_dry_run, review_change
-from adt_core.abap.merge import hunks, merge
+from adt_core.abap.merge import Hunk, hunks, merge
 from adt_core.errors import AdtError, Conflict, InvalidInput
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Verb
@@ -101,7 +101,7 @@ async def prepare(
         options.get("activate") or SYMBOLS in map(draft_part, reads)
     ) and ref.type.text_pool
     pool_ops = [read_pool_state(ref)] if needs_pool else []
-    # The texts come first, so that the metadata names the author of any draft that they hold.
+    # The texts are asked for first: older metadata could miss the author of a draft in them.
     results = await (ctx.at_once() if at_once else ctx).executor.batch(
         [*reads.values(), info_op, transport_op, *pool_ops, *check_ops]
     )
@@ -112,8 +112,8 @@ async def prepare(
         part: sources.newest_text(ctx, ref, part, results.get(op)) for part, op in reads.items()
     }
     drafts = drafts_in(info, results.get(pool_ops[0]) if pool_ops else None)
-    back = {draft_part(part): author for part, author in (returning or {}).items()}
-    pending = [evolve(d, is_back=d.part in back) for d in await pending_in(ctx, ref, drafts | back)]
+    back = {draft_part(part): names for part, names in (returning or {}).items()}
+    pending = await pending_in(ctx, ref, drafts, back)
     others = {p: d.others for d in pending for p in reads if d.others and d.part == draft_part(p)}
     try:
         based, changes = await asyncio.to_thread(_merge, ctx, finders, current, others)
@@ -144,7 +144,7 @@ async def prepare(
         check=await _check(ctx, ref, changes, options, early),
         is_lossy=bool(lost),
     )
-    return Plan(info, based, preview.noted(*notes), drafts | back, pending, displaced, lost)
+    return Plan(info, based, preview.noted(*notes), drafts, pending, displaced, lost)
 
 
 async def narrowed(
@@ -235,12 +235,15 @@ async def _on_drafts(
             else f"The draft of {label} also holds unactivated changes by {names}."
         )
         ours = hunks(change.before, change.after)
-        meets = (
-            h.new_start <= o.old_end and o.old_start <= h.new_end for h in drafted for o in ours
-        )
-        if change.is_changed and (not drafted or any(meets)):
+        if ours and (not drafted or any(_displaces(own, h) for h in drafted for own in ours)):
             displaced[change.part] = names
     return notes, displaced
+
+
+def _displaces(ours: Hunk, theirs: Hunk) -> bool:
+    """Whether our change drops a line that they added before, or brings back one they removed."""
+    drops = max(ours.old_start, theirs.new_start) < min(ours.old_end, theirs.new_end)
+    return drops or any(line.strip() and line in ours.added for line in theirs.removed)
 
 
 async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[PartChange]) -> None:
@@ -253,9 +256,10 @@ async def _record_authors(ctx: ServiceContext, plan: Plan, changed: Sequence[Par
         info = await ctx.executor.run(read_info(ref))
         wants_pool = SYMBOLS in map(draft_part, planned)
         pool = await ctx.executor.run(read_pool_state(ref)) if wants_pool else None
-        drafts = drafts_in(info, pool) | {d.part: d.others for d in plan.pending if d.is_back}
+        drafts = drafts_in(info, pool)
+    back = {draft.part: draft.returning for draft in plan.pending}
     for part in {draft_part(change.part) for change in changed} - API_PARTS.keys():
-        await authors.note_write(ctx, ref, part, drafts.get(part))
+        await authors.note_write(ctx, ref, part, drafts.get(part), back.get(part, ""))
 
 
 def _merge(

@@ -26,8 +26,8 @@ class PendingDraft:
     part: str
     others: str
     """The other people whose work it holds. It is empty for the caller's own draft."""
-    is_back: bool = False
-    """An undo is about to bring their work back."""
+    returning: str = ""
+    """Those of them whose lines an undo is about to bring back."""
 
     @property
     def key(self) -> tuple[ObjectRef, str, str]:
@@ -120,10 +120,14 @@ def drafts_in(info: ObjectInfo, pool: PartInfo | AdtError | None) -> dict[str, s
 
 
 async def pending_in(
-    ctx: ServiceContext, ref: ObjectRef, drafts: Mapping[str, str]
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    drafts: Mapping[str, str],
+    returning: Mapping[str, str] | None = None,
 ) -> list[PendingDraft]:
-    others = await authors.others(ctx, ref, drafts)
-    return [PendingDraft(ref, part, others.get(part, "")) for part in drafts]
+    back = returning or {}
+    others = await authors.others(ctx, ref, drafts, back)
+    return [PendingDraft(ref, p, others.get(p, ""), back.get(p, "")) for p in {**drafts, **back}]
 
 
 async def _relatives(ctx: ServiceContext, ref: ObjectRef) -> list[ObjectRef]:

@@ -123,7 +123,7 @@ async def _questions(
             coming = {part: planned.get((ref, part), text) for part, text in newest.items()}
             # For an object that has never been active, SAP may serve the draft as both versions.
             whole = "\n".join(["SAP shows no other active version. The text is:", *newest.values()])
-            details = _diff(active, newest) or (draft.is_back and _diff(active, coming)) or whole
+            details = _diff(active, coming if draft.returning else newest) or whole
         whose = f" by {draft.others}" if draft.others else ""
         subject = f"the draft of {ref.label(draft.part)}{whose}"
         questions.append(Question("activate", subject, details, destructive=bool(draft.others)))

@@ -140,7 +140,7 @@ async def undo(
         _require_no_loss(ctx, [each for each, _ in plans], previews, options)
         ctx, verdict = await review_change(ctx, previews, pending, options)
     else:  # Their draft was accepted only with our change to it.
-        back = {draft.key for draft in pending if draft.is_back}
+        back = {draft.key for draft in pending if draft.returning}
         ctx = evolve(ctx, accepted_drafts=ctx.accepted_drafts - back)
     steps = [
         (each.ref, _work(evolve(ctx, undoes=each.ids), each, plan, texts, options))

@@ -32,7 +32,8 @@ async def require(
     Each of our updates has merged what it found, so that must have been our own text too.
     """
     ref, creation = plan.info.ref, own[-1]
-    for part, reason in plan.backup.unread.items():
+    if plan.backup.unread:
+        part, reason = next(iter(plan.backup.unread.items()))
         raise Conflict(
             f"{ref.label(part)} cannot be read, so it may hold somebody's work: {reason}"
             " Nothing was undone.",
