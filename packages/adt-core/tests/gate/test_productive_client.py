@@ -56,13 +56,13 @@ async def test_sap_is_asked_once_and_not_for_reads(connect, sim):
     assert questions(sim) == 1
 
 
-@pytest.mark.parametrize("status", [400, 403, 404, 500])
+@pytest.mark.parametrize("status", [400, 403, 404, 406, 500, 501])
 async def test_where_sap_does_not_tell_nothing_changes(connect, sim, status):
     sim.on("POST", "*/datapreview/*", times=None).status(status)
     sap = connect(POLICY)
     await CHANGES["create"](sap)
     await CHANGES["edit"](sap)
-    assert questions(sim) == 1 + (status == 500)
+    assert questions(sim) == 1 + (status in {406, 500})
 
 
 @pytest.mark.parametrize("status", [500, 200])

@@ -68,7 +68,8 @@ async def test_a_new_package_and_an_object_that_cannot_be_found(sim, linked, kin
 
 
 @pytest.mark.parametrize(
-    ("folder", "is_allowed"), [("/src/", True), ("/src/tax/", True), ("/src/hr/", False)]
+    ("folder", "is_allowed"),
+    [("/src/", True), ("/src/tax/", True), ("/abap/", True), ("/src/hr/", False), ("/hr/", False)],
 )
 async def test_a_folder_without_a_package_file(sim, linked, folder, is_allowed):
     sim.add_package("$APP_TAX", parent="$APP")
@@ -79,7 +80,7 @@ async def test_a_folder_without_a_package_file(sim, linked, folder, is_allowed):
         "</abapgitobject></ignored_objects></abapgitstaging>"
     )
     sim.on("GET", "*/stage", times=2).status(200, stage)
-    with nullcontext() if is_allowed else pytest.raises(Refused, match=r"/src/hr/.*\$HR"):
+    with nullcontext() if is_allowed else pytest.raises(Refused, match=r"/hr/.*\$HR"):
         await linked.git.pull(KEY)
     assert any(request.path.endswith("/pull") for request in sim.requests) == is_allowed
 

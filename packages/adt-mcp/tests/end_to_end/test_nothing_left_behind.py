@@ -237,3 +237,14 @@ async def test_the_next_start_removes_the_listener_and_breakpoints_of_a_killed_p
     assert (await command(*READ, SAP_ALLOW_DEBUG="true"))[0] == 0
     assert (len(sim.breakpoints), len(sim.listeners)) == (0, 0)
     assert list((state / "debugging").iterdir()) == []
+
+
+async def test_that_spares_the_breakpoint_of_a_live_session(sim, sap, start, command):
+    await sap.debugger.set_breakpoint("CLAS", "ZDEMO_RUN", line=18)
+    process = await start(
+        "-c", LISTEN.replace("await sap.debugger.listen()", ""), SAP_ALLOW_DEBUG="true"
+    )
+    assert b"listening" in await process.stdout.readline()
+    await kill(process)
+    assert (await command(*READ, SAP_ALLOW_DEBUG="true"))[0] == 0
+    assert len(sim.breakpoints) == 1

@@ -197,9 +197,9 @@ async def _ask(executor: "Executor", op: Operation[T], *, is_repeat: bool = Fals
     try:
         return await executor.look_up(op)
     except (SapError, UnexpectedReply) as error:
-        is_cut_off = error.may_be_running and not isinstance(error, ShortDump)
-        is_busy = isinstance(error, SapError) and error.status in BUSY_STATUSES
-        if is_cut_off or is_busy or isinstance(error, LogonFailed):
+        status = error.status if isinstance(error, SapError) else 200
+        is_cut_off = status == 500 and error.may_be_running and not isinstance(error, ShortDump)
+        if is_cut_off or status in BUSY_STATUSES or isinstance(error, LogonFailed):
             raise
         if is_repeat or not error.is_passing:
             return error

@@ -22,6 +22,8 @@ _CANNOT_NARROW = {
     *("maxResults", "limit", "password", "token"),
 }
 """Arguments that say how a change is made. Any other might limit what it covers."""
+_NAME_A_PART = {"textPart"}
+"""Arguments that limit a change even with their default value."""
 _FILLERS = {"false", "no", "0", "[]", "{}", "main"}
 """Values that models send for parameters that they do not mean to use."""
 _MOST_NAMED = 20
@@ -140,8 +142,6 @@ class Catalog:
 
         `delete messages=[...]` means some messages. Ignoring the argument would delete their class.
         """
-        # A default is a filler only from a model that fills in several parameters of other actions.
-        foreign = given.keys() - set(map(plain, (*_own_names(action), *REVIEW, *_CANNOT_NARROW)))
         for name in self.unused(action, given):
             takers = [
                 (a, p)
@@ -151,7 +151,7 @@ class Catalog:
             ]
             value = str(given[plain(name)]).strip().lower()
             defaults = (str(p.default).lower() for _, p in takers if not p.required and p.default)
-            fillers = {*_FILLERS, *(defaults if len(foreign) > 1 else ())} - {"true"}
+            fillers = {*_FILLERS, *(() if name in _NAME_A_PART else defaults)} - {"true"}
             if name in _CANNOT_NARROW or value in fillers:
                 continue
             others = [a.name for a, _ in takers if a in self.permitted[action.tool]]

@@ -217,14 +217,20 @@ class DebuggerState:
 
 
 async def _end_abandoned(ctx: ServiceContext) -> None:
-    for claim in (each for each in claims(ctx, DEBUGGING) if each.lock):
-        try:
+    """End what dead clients left, unless a live one debugs that user and shares the breakpoints."""
+    found = list(claims(ctx, DEBUGGING))
+    in_use = {each.stamps.get("user") for each in found if not each.lock}
+    try:
+        for claim in (
+            each for each in found if each.lock and each.stamps.get("user") not in in_use
+        ):
             if claim.stamps:
                 await DebugSession.abandoned(ctx, claim, await DebuggerLogon.open(ctx)).end()
             claim.remove()
-        except AdtError as error:
-            log.warning("a listener or breakpoints may be left", error=error.message)
-        finally:
+    except AdtError as error:
+        log.warning("a listener or breakpoints may be left", error=error.message)
+    finally:
+        for claim in found:
             claim.release()
 
 

@@ -5,17 +5,19 @@ repository's packages; this judges the rest.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.object_package import UNKNOWN_PACKAGE, package_of
 from adt_core._repository.packages import whole_tree
 from adt_core._repository.system import is_cloud
 from adt_core._util.tasks import gather
-from adt_core.errors import InvalidInput, Refused
+from adt_core.errors import InvalidInput, NotFound, Refused
 from adt_core.objects import types
 from adt_core.ops import abapgit
 from adt_core.ops.abapgit import StagedObject
 from adt_core.ops.gcts_abapgit import ANY_PACKAGE, GitCredentials, GitObject, RepositoryHandle
+from adt_core.ops.packages import read_package
 from adt_core.policy import refusal, setting
 
 
@@ -58,16 +60,21 @@ async def _judge_folders(ctx: ServiceContext, top: str, rows: Sequence[StagedObj
     if folders := {path for row, path in files if row.type} - judged - {"/", "/src/"}:
         own = {package.name for package in (await whole_tree(ctx, top)).packages}
         for folder in sorted(folders):
-            if own.isdisjoint(names := _packages_for(top, folder)):
-                for name in names:
-                    ctx.executor.policy.check_package(name, f"the remote's folder {folder} perhaps")
+            start, *steps = folder.strip("/").upper().split("/")
+            full = "$" * top.startswith("$") + (steps or [start])[-1].replace("#", "/")
+            if steps:  # Its package by each of abapGit's folder logics: prefix, mixed and full.
+                names = ["_".join([top, *steps]), f"{top}_{steps[-1]}", full]
+            else:  # The starting folder, unless that is the root and this one names a package.
+                is_taken = await _package_exists(ctx, full)
+                names = [full] if is_taken else []
+            for name in names if own.isdisjoint(names) else ():
+                ctx.executor.policy.check_package(name, f"the remote's folder {folder} perhaps")
 
 
-def _packages_for(top: str, folder: str) -> list[str]:
-    """The folder's package by each of abapGit's folder logics: prefix, mixed and full."""
-    steps = folder.removeprefix("/src/").strip("/").upper().split("/")
-    full = "$" * top.startswith("$") + steps[-1].replace("#", "/")
-    return ["_".join([top, *steps]), f"{top}_{steps[-1]}", full]
+async def _package_exists(ctx: ServiceContext, name: str) -> bool:
+    with suppress(InvalidInput, NotFound):
+        return bool(await ctx.executor.run(read_package(name)))
+    return False
 
 
 async def _package(ctx: ServiceContext, each: GitObject) -> str | None:

@@ -82,7 +82,8 @@ async def overtaking(
         is_begun = bool(states & {"import-started", "import-aborted"})
         if view.problem:
             unread = f"the log of {system} was not read: {view.problem}"
-            gaps += [f"Try again, as {unread}"] * view.is_passing
+            if view.is_passing:
+                gaps.append(f"Try again, as {unread}")
         elif not (states & {"imported", "imported-with-errors"} or (view.status and not is_begun)):
             failures.append(
                 f"{report.number} has an older version of {listed(earlier[report.number])}, and"
