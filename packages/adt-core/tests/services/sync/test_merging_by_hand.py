@@ -91,11 +91,21 @@ def older(sim, sap, tmp_path):
 
 def steps(names):
     hers = {"t": "DELETE FROM ztax.", "u": "COMMIT WORK AND WAIT.", "v": "DELETE FROM ztax_old."}
+    hers["h"] = "WRITE 'her'."
     return "\n".join(["REPORT ztax.", *(hers.get(x, f"WRITE '{x}'.") for x in names)])
 
 
 @pytest.mark.parametrize(
-    "theirs", ["1t3456", "12t3456", "13456", "12t3456 12tu3456", "1t3456 1v3456", "12t3456 12v3456"]
+    "theirs",
+    [
+        "1t3456",
+        "12t3456",
+        "13456",
+        "12t3456 12tu3456",
+        "1t3456 1v3456",
+        "12t3456 12v3456",
+        "12h3456",
+    ],
 )
 @pytest.mark.parametrize("mine", ["123456", "12345m", "12m456"])
 async def test_an_older_file_does_not_take_back_what_a_pull_brought(sim, sap, older, mine, theirs):

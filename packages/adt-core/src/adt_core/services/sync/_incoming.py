@@ -6,6 +6,8 @@ Such a file takes back what a pull has brought, which a sync would pass off as t
 from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cache
+from itertools import islice
 
 from adt_core._write.merge.ancestry import core_of
 from adt_core.abap.merge import hunks, unified_diff
@@ -14,7 +16,8 @@ from adt_core.services.sync._state import PartRecord, PulledChange, SyncState
 
 _CHANGES, _LINES = 50, 20
 """How many changes of a part are remembered, and how many lines of each."""
-_ALIKE = 0.7
+_ALIKE, _COMPARED = 0.7, 200
+"""How much a line must resemble the one that it is an edit of, and how many lines are tried."""
 
 
 def remember(state: SyncState, record: PartRecord, pulled: str) -> None:
@@ -35,13 +38,14 @@ def taken_back(state: SyncState, record: PartRecord, file: str) -> str:
     old, now = base.split("\n"), file.split("\n")
     gone, new = _beyond(old, now), _beyond(now, old)
     former = {digest for change in record.incoming for digest in change.removed}
-    own = [line for digest, line in new.items() if digest not in former]
+    own = (line for digest, line in new.items() if digest not in former)
+    origins = (get_close_matches(line, gone.values(), 1, _ALIKE) for line in islice(own, _COMPARED))
+    edited = cache(lambda: {source_hash(line) for found in origins for line in found})
 
     def is_undone(change: PulledChange) -> bool:
         if not change.added:
             return new.keys() >= set(change.removed)
-        is_gone = gone.keys() >= set(change.added)
-        return is_gone and not any(get_close_matches(gone[x], own, 1, _ALIKE) for x in change.added)
+        return gone.keys() >= set(change.added) and edited().isdisjoint(change.added)
 
     is_old = any(map(is_undone, record.incoming))
     return unified_diff(base, file, old_label="as pulled", new_label="file") if is_old else ""
