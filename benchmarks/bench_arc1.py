@@ -145,15 +145,19 @@ async def time_reads(who, server, system, rows, names):
                 await read(server, name)
 
 
-async def time_edit(who, server, system, body):
+async def time_edit(who, server, system, body, last):
+    """Returns the answer. Our server's has a hash, which the next edit of that line passes on."""
     method = content.method(ROOT)
     edit = {"action": "edit_method", "type": "CLAS", "name": ROOT, "method": method}
+    if digest := re.search(r", hash (\w+)", last):
+        edit["expectedHash"] = digest[1]
     async with who.timing(EDIT, system):
-        await ask(server, "SAPWrite", **edit, source=body)
+        answer = await ask(server, "SAPWrite", **edit, source=body)
     place = rf"(?<=METHOD {method}\.\n).*?(?=\n  ENDMETHOD)"
     expected = re.sub(place, body, content.ROOT_SOURCE, count=1, flags=re.DOTALL)
     stored, locks = await system.root()
     assert (stored.split(), locks) == (expected.split(), 0)
+    return answer
 
 
 async def without_latency(who, system):
@@ -194,8 +198,9 @@ async def with_latency(who, system):
             hits = await who.scan(server)
         assert sorted(hits) == hits_in(SOURCES.items())
         await ask(server, "SAPRead", type="CLAS", name=ROOT)
+        last = ""
         for number in range(3):
-            await time_edit(who, server, system, f"    result = {number}.")
+            last = await time_edit(who, server, system, f"    result = {number}.", last)
         who.weigh(MEMORY_END, server)
     await system.reset()
 

@@ -188,3 +188,25 @@ async def test_what_two_people_write_alike_does_not_show_that_one_has_seen_the_o
     await sap.objects.read(*REPORT)
     with pytest.raises(errors.Conflict, match="hers"):
         await sap.objects.replace_unit(*REPORT, "f", shape.format("ours"))
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_a_chat_extends_its_own_lists_without_a_hash(sap, sim):
+    await sap.objects.create("MSAG", "ZM")
+    await sap.objects.create("PROG", "ZLIST", "REPORT zlist.\nDATA: v0 TYPE i.")
+    for count, number in enumerate([1, 2, 5, 4], 2):
+        message = {"number": number, "shortText": f"Text {number}"}
+        await sap.objects.update("MSAG", "ZM", fields={"messages": [message]})
+        chain = ",\n  ".join(f"v{each} TYPE i" for each in range(count))
+        await sap.objects.update("PROG", "ZLIST", f"REPORT zlist.\nDATA: {chain}.")
+    assert len(sim.document("MSAG", "ZM")["messages"]) == 4
+    assert sim.source("PROG", "ZLIST").endswith("v3 TYPE i,\n  v4 TYPE i.")
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_one_kept_line_shows_which_version_a_rewrite_is_from(sap, sim):
+    await sap.objects.read(*REPORT)
+    for words in ("kept a b c", "kept z"):
+        body = "\n".join(f"  WRITE '{word}'." for word in words.split())
+        await sap.objects.replace_unit(*REPORT, "f", body)
+    assert re.findall(r"'(\w+)'", sim.source(*REPORT)) == ["kept", "z", "g"]

@@ -54,6 +54,19 @@ class Candidate:
         """Whether the replacement keeps a line that this version has, and the other lacks."""
         return any(map(str.strip, other.added - self.added))
 
+    def rules_out(self, other: "Candidate") -> bool:
+        """Whether the replacement keeps a telling line of this version, and none of the other."""
+        cores = Counter(map(core_of, other.removed.elements()))
+        kept = Counter(map(core_of, (other.added - self.added).elements())) - cores
+        return any(map(_is_telling, kept)) and not other.has_line_beyond(self)
+
+    def is_only_extended(self, others: Iterable["Candidate"]) -> bool:
+        """Whether the replacement drops nothing here, and brings back no line of the others."""
+        removed, added = (Counter(map(core_of, x.elements())) for x in (self.removed, self.added))
+        back = (line for other in others for line in self.added - other.added)
+        is_moving = any(not _NO_CONTENT.fullmatch(line) for line in self.removed & self.added)
+        return not is_moving and all(map(_NO_CONTENT.fullmatch, [*(removed - added), *back]))
+
 
 def lost_lines(changes: Sequence[Hunk], piece: range | None) -> list[int]:
     """The indexes of the lines with content that the changes remove from `piece`, or anywhere."""
@@ -198,8 +211,12 @@ def maybe_unseen(
     by_core = defaultdict[str, int](int)
     for line, bits in occasions.items():
         by_core[core_of(line)] |= bits
-    proofs = {by_core[core] for core in map(core_of, kept) if not _LONE_WORD.fullmatch(core)} - {0}
+    proofs = {by_core[core] for core in map(core_of, kept) if _is_telling(core)} - {0}
     return {line for line in lines if all(proof & ~occasions[line] for proof in proofs)}
+
+
+def _is_telling(core: str) -> bool:
+    return not (_LONE_WORD.fullmatch(core) or _NO_CONTENT.fullmatch(core))
 
 
 def core_of(line: str) -> str:

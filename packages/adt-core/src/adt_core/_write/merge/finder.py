@@ -44,7 +44,7 @@ class BaseFinder:
 
     @property
     def last_known(self) -> str:
-        known = latest(self._history)
+        known = latest(self._own) or latest(self._history)
         return known.text if known else ""
 
     def find(self, current: str, author: str = "", shown: Baselines | None = None) -> BasedEdit:
@@ -196,7 +196,8 @@ class BaseFinder:
         # Whoever keeps a version's own lines still works on it, whatever the count says.
         likeliest = nearest(in_use)[-1].text
         in_use = [c for c in candidates if c in in_use or self._ancestry.brings_back(c, likeliest)]
-        *rivals, base = nearest(in_use)
+        possible = [c for c in in_use if not any(other.rules_out(c) for other in in_use)]
+        *rivals, base = nearest(possible or in_use)
         based = self._on(base.text)
         if self._ancestry.repeats_undone(base, _possible_bases(self._history), current):
             raise based.refusal(_UNDONE, current, shown, is_base_known=False)
@@ -213,11 +214,15 @@ class BaseFinder:
         rivals += filter(base.lines_beyond, in_use[in_use.index(base) + 1 :])
         result = based.result_on(current)
         others = (self._on(each.text).result_on(current) for each in rivals)
-        if any(other != result for other in others):
+        is_ambiguous = any(other != result for other in others)
+        if result is not None and not is_ambiguous:
+            return based
+        with suppress(InvalidInput):  # No base is needed to add new lines to all that SAP has.
+            if self._ancestry.candidate(current).is_only_extended([*candidates, *refused]):
+                return self._on(current)
+        if is_ambiguous:
             raise based.refusal(_AMBIGUOUS, current, shown, is_base_known=False)
-        if result is None:
-            raise based.refusal(CONFLICT, current, shown, is_base_known=len(in_use) == 1)
-        return based
+        raise based.refusal(CONFLICT, current, shown, is_base_known=len(in_use) == 1)
 
     def _is_from_a_chat(self, candidates: list[Candidate]) -> bool:
         """Whether the sender is unknown, as it has not seen the replaced lines in its own task."""
