@@ -169,6 +169,13 @@ async def test_a_name_that_a_colleague_took_is_not_our_creation(sap, sim):
     assert sim.exists("PROG", "ZA")
 
 
+async def test_a_creation_by_another_process_does_not_confirm_a_lost_one(sap, sim, connect):
+    with Outage(sim, "POST", "*/programs", arrives=False), pytest.raises(errors.OutcomeUnknown):
+        await sap.objects.create("PROG", "ZA")
+    sim.on("GET", "*/programs/za").call(lambda: connect().objects.create("PROG", "ZA"))
+    assert await marks(sap) == [[], ["not made"]]
+
+
 async def test_an_undo_says_while_the_undone_code_still_runs(sap, sim):
     await sap.objects.replace(*ORDER, [("five", "six")])
     assert (await sap.changes.undo(**LATEST)).results[0].notes == ()

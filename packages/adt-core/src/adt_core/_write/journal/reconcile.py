@@ -160,16 +160,19 @@ async def _snapshot_after(ctx: ServiceContext, entry: JournalEntry) -> _Snapshot
     parts = [part for part in entry.after if part in (*all_parts(ref), *API_PARTS)]
     if entry.kind == "create" and MAIN not in parts:
         parts.append(MAIN)
-    for later in await entries_since(ctx, entry):
+    known = await entries_since(ctx, entry)
+    for later in known:
         if later.kind == "create":
             return None
         texts = {**later.before, **texts}
         if later.kind == "delete" or texts.keys() >= set(parts):
             return _Snapshot({part: texts.get(part, "") for part in parts})
-    if not (info := await presence.find(ctx, ref)):
-        return None
-    texts |= await read_texts(ctx, ref, (part for part in parts if part not in texts))
-    return _Snapshot({part: texts[part] for part in parts}, info)
+    if info := await presence.find(ctx, ref):
+        texts |= await read_texts(ctx, ref, (part for part in parts if part not in texts))
+    # What SAP has shown may be the work of a change that another process has begun meanwhile.
+    if {each.id for each in await entries_since(ctx, entry)} - {each.id for each in known}:
+        return await _snapshot_after(ctx, entry)
+    return _Snapshot({part: texts[part] for part in parts}, info) if info else None
 
 
 def _judge(entry: JournalEntry, seen: _Snapshot | None, user: str) -> JournalEntry:
