@@ -138,14 +138,14 @@ class Journal:
 
     def __iter__(self) -> Iterator[JournalEntry]:
         """The entries, newest first. A damaged one is logged and passed over."""
-        return filter(None, (_load(self.folder / name) for name in self._names()))
+        return filter(None, map(self._entry, self._names()))
 
     def since(self, entry_id: str, ref: ObjectRef) -> list[JournalEntry]:
         """The entries on an object after this one, oldest first."""
         first, found = self._path(entry_id).name, []
         for name in reversed(self._names()):
             is_due = name > first and self._refs.get(name) in {None, hash(ref)}
-            if is_due and (entry := _load(self.folder / name)):
+            if is_due and (entry := self._entry(name)):
                 self._refs[name] = hash(entry.ref)
                 if entry.ref == ref:
                     found.append(entry)
@@ -155,6 +155,10 @@ class Journal:
         document = json.dumps({"version": FORMAT_VERSION, **attrs.asdict(entry)}, indent=1)
         write_text(self._path(entry.id), document)
         self._sizes.pop(self._path(entry.id).name, None)
+
+    def _entry(self, name: str) -> JournalEntry | None:
+        # A Path interns its name, and Python then rebuilds that table of 2 MB again and again.
+        return _load(os.path.join(self.folder, name))  # noqa: PTH118
 
     def _path(self, entry_id: str) -> Path:
         return self.folder / f"{entry_id}.json"
@@ -187,7 +191,7 @@ class Journal:
 
         for name in [name for name in old if not is_needed(self._batch(name))]:
             with suppress(OSError, StorageError):
-                if (entry := _load(self.folder / name)) and entry.transport:
+                if (entry := self._entry(name)) and entry.transport:
                     self._pruned(entry.transport).touch(mode=0o600)
                 (self.folder / name).unlink()
 
@@ -208,7 +212,7 @@ class Journal:
         return self._batches[name]
 
 
-def _load(path: Path) -> JournalEntry | None:
+def _load(path: Path | str) -> JournalEntry | None:
     try:
         document = json.loads(disk.read(path))
         # What version 1 lacks has its default: each of its entries counted as made.

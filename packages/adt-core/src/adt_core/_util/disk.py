@@ -27,8 +27,9 @@ def patiently(step: Callable[[], T]) -> T:
     return step()
 
 
-def read(path: Path) -> bytes:
-    return patiently(path.read_bytes)
+def read(path: Path | str) -> bytes:
+    with patiently(lambda: open(path, "rb")) as file:  # noqa: PTH123
+        return file.read()
 
 
 def remove(path: Path) -> None:
