@@ -97,8 +97,10 @@ async def lost_long_texts(
         return {}
     kept = {each["number"] for each in json.loads(changes[0].after)["messages"]}
     pages = reads.long_texts(ref, documents.root_of(ref, stored.body))
+    found = await ctx.executor.run_each({x: page for x, page in pages.items() if x not in kept})
     return {
-        LONG_TEXT + x: await ctx.executor.run(page) for x, page in pages.items() if x not in kept
+        LONG_TEXT + number: text if isinstance(text, str) else f"(Not read: {text.message})"
+        for number, text in found.items()
     }
 
 
