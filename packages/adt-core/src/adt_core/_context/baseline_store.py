@@ -78,6 +78,10 @@ class SeenText:
     id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)
     """Once it is recorded, this starts with the name of its reader."""
 
+    @property
+    def is_read_or_written(self) -> bool:
+        return self.how in {"read", "write"}
+
 
 class BaselineStore:
     """The SQLite file of seen texts. A record that cannot be saved stays in memory for a retry."""

@@ -131,7 +131,7 @@ def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:
 
 
 def latest(baselines: Sequence[Baseline]) -> Baseline | None:
-    known = (b for b in reversed(since_reset(baselines)) if b.record.how in {"read", "write"})
+    known = (b for b in reversed(since_reset(baselines)) if b.record.is_read_or_written)
     return next(known, None)
 
 
@@ -151,7 +151,7 @@ def _baselines(records: Iterable[SeenText]) -> Iterator[Baseline]:
         yield alone
         if record.how == "reset":
             known = None
-        if record.how not in {"read", "write"}:
+        if not record.is_read_or_written:
             continue
         seen = _marked(shown.setdefault(text, bytearray(count)), spans)
         if known is None or record.lines is None:

@@ -23,9 +23,10 @@ from adt_core.ops import documents, plug_ins
 from adt_core.ops.content import SYMBOLS, read_content, read_text_pool
 from adt_core.ops.documents import reads
 from adt_core.ops.documents.properties import OPTION
-from adt_core.ops.metadata import ObjectInfo
+from adt_core.ops.metadata import ObjectInfo, decode_info
 from adt_core.ops.source import StoredText
 from adt_core.ops.table_settings import TableSettings, read_settings
+from adt_core.wire.http import Response
 
 INCLUDE, ACTIVE, LONG_TEXT = "include ", "active ", "long text "
 """Prefixes of part names: an include of a group, the version under a draft, a long text."""
@@ -157,6 +158,11 @@ def extras(ref: ObjectRef, metadata: str) -> list[str]:
     """The names of the content that only the metadata holds."""
     is_document = metadata and ref.type.content is types.Content.DOCUMENT
     return documents.extras(ref, metadata.encode()) if is_document else []
+
+
+def info_of(deletion: JournalEntry) -> ObjectInfo:
+    """The metadata of a deleted object, from an entry that has it."""
+    return decode_info(deletion.ref, Response(200, {}, deletion.metadata.encode()))
 
 
 def active_texts(deletion: JournalEntry) -> dict[str, str]:

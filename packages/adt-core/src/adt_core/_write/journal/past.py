@@ -14,8 +14,6 @@ from adt_core._write.journal import backup, reconcile
 from adt_core._write.model import PartChange
 from adt_core.errors import InvalidInput
 from adt_core.objects.refs import ObjectRef
-from adt_core.ops.metadata import decode_info
-from adt_core.wire.http import Response
 
 
 @frozen
@@ -53,7 +51,7 @@ class PastChange:
         entry = self.entry
         if entry.kind != "delete" or not entry.metadata or backup.active_texts(entry):
             return False
-        return not decode_info(entry.ref, Response(200, {}, entry.metadata.encode())).is_active
+        return not backup.info_of(entry).is_active
 
     @property
     def marks(self) -> list[str]:

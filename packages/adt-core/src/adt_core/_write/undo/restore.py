@@ -23,8 +23,7 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops import documents, language_versions
 from adt_core.ops.content import PROPERTIES
-from adt_core.ops.metadata import UNKNOWN_AUTHOR, decode_info
-from adt_core.wire.http import Response
+from adt_core.ops.metadata import UNKNOWN_AUTHOR
 
 
 async def prepare(
@@ -40,7 +39,7 @@ async def prepare(
     """
     ref, texts = entry.ref, {**deleted_texts(entry), **active_versions(entry, options)}
     if entry.metadata:
-        info = decode_info(ref, Response(200, {}, entry.metadata.encode()))
+        info = backup.info_of(entry)
         # Older releases deleted under any language, and journalled the texts of that.
         kept = evolve(info, language=info.text_language or info.language)
         texts_kept = [MAIN] if kept.language else []
@@ -67,7 +66,7 @@ async def other_authors(ctx: ServiceContext, entry: JournalEntry) -> dict[str, s
     """Who else had a share in each draft of the deleted object. Its new creation forgets that."""
     if not entry.metadata:
         return {}
-    drafts = decode_info(entry.ref, Response(200, {}, entry.metadata.encode())).drafts
+    drafts = backup.info_of(entry).drafts
     named = {part: author or UNKNOWN_AUTHOR for part, author in drafts.items()}
     return await authors.others(ctx, entry.ref, named)
 

@@ -367,8 +367,10 @@ async def _finish(ctx: ServiceContext, reversal: _Reversal, *, awaits_activation
                 settled = await reconcile.settle(ctx, entry)
                 done = settled if settled.state == "confirmed" else done
     if not done:  # Somebody has taken it back already.
-        blank = evolve(newest, kind="update", before={}, after={}, metadata="", batch=ctx.batch)
-        done = evolve(blank, displaced={}).anew()
+        blank = evolve(
+            newest, kind="update", before={}, after={}, displaced={}, metadata="", batch=ctx.batch
+        )
+        done = blank.anew()
         with suppress(AdtError):
             await asyncio.to_thread(ctx.journal.add, done)
     await amend(

@@ -220,10 +220,9 @@ async def _end_abandoned(ctx: ServiceContext) -> None:
     """End what dead clients left, unless a live one debugs that user and shares the breakpoints."""
     found = list(claims(ctx, DEBUGGING))
     in_use = {each.stamps.get("user") for each in found if not each.lock}
+    dead = [each for each in found if each.lock and each.stamps.get("user") not in in_use]
     try:
-        for claim in (
-            each for each in found if each.lock and each.stamps.get("user") not in in_use
-        ):
+        for claim in dead:
             if claim.stamps:
                 await DebugSession.abandoned(ctx, claim, await DebuggerLogon.open(ctx)).end()
             claim.remove()

@@ -106,7 +106,7 @@ async def has_screens(ctx: ServiceContext, main: str) -> bool:
 def require_as_seen(ctx: ServiceContext, part: Part, text: str, first: int, last: int) -> None:
     """Refuse line numbers that hold other code now than when the caller last saw the source."""
     records = (each.record for each in reversed(ctx.baselines.all(*part)))
-    seen = next((each for each in records if each.how in {"read", "write"}), None)
+    seen = next((each for each in records if each.is_read_or_written), None)
     lines = slice(first - 1, last)
     if seen and seen.text.split("\n")[lines] != text.split("\n")[lines]:
         raise Conflict(
