@@ -74,11 +74,24 @@ async def test_a_hash_does_not_stand_for_a_line_that_an_undo_has_brought_back(sa
 
 
 @pytest.mark.usefixtures("as_chats")
-async def test_a_text_that_keeps_a_line_of_the_last_change_needs_no_hash(sap, sim):
+@pytest.mark.parametrize("author", ["ANNA", "another chat"])
+@pytest.mark.parametrize("theirs", ["same x", "same x y z", "same too also x"])
+async def test_lines_that_two_have_both_written_do_not_show_that_one_has_seen_the_other(
+    sap, sim, author, theirs
+):
+    def form(words):
+        return "\n".join(f"  WRITE '{word}'." for word in words.split())
+
     await sap.objects.read(*REPORT)
-    for word in "xz":
-        await sap.objects.replace_unit(*REPORT, "f", f"  WRITE 'kept'.\n  WRITE '{word}'.")
-    assert re.findall(r"'(\w+)'", sim.source(*REPORT)) == ["kept", "z", "g"]
+    if author == "ANNA":
+        sim.as_user("ANNA").edit(*REPORT, TEXT.replace("  WRITE 'f'.", form(theirs)))
+        await sap.objects.read(*REPORT)
+    else:
+        await sap.objects.replace_unit(*REPORT, "f", form(theirs))
+    ours = form(theirs.partition(" x")[0] + " ours")
+    await hash_in_refusal(sap.objects.update(*REPORT, TEXT.replace("  WRITE 'f'.", ours)), "x")
+    digest = await hash_in_refusal(sap.objects.replace_unit(*REPORT, "f", ours), "x")
+    assert (await sap.objects.replace_unit(*REPORT, "f", ours, expected_hash=digest)).written
 
 
 @pytest.mark.parametrize(
@@ -203,10 +216,9 @@ async def test_a_chat_extends_its_own_lists_without_a_hash(sap, sim):
     assert sim.source("PROG", "ZLIST").endswith("v3 TYPE i,\n  v4 TYPE i.")
 
 
-@pytest.mark.usefixtures("as_chats")
-async def test_one_kept_line_shows_which_version_a_rewrite_is_from(sap, sim):
+async def test_a_program_that_builds_on_a_refusal_does_not_replace_a_later_change(sap, sim):
     await sap.objects.read(*REPORT)
-    for words in ("kept a b c", "kept z"):
-        body = "\n".join(f"  WRITE '{word}'." for word in words.split())
-        await sap.objects.replace_unit(*REPORT, "f", body)
-    assert re.findall(r"'(\w+)'", sim.source(*REPORT)) == ["kept", "z", "g"]
+    sim.as_user("ANNA").edit(*REPORT, TEXT.replace("  WRITE 'f'.", "  WRITE 'hers'."))
+    await hash_in_refusal(sap.objects.update(*REPORT, TEXT.replace("'f'", "'x'")), "hers")
+    sim.as_user("ANNA").edit(*REPORT, TEXT)
+    await hash_in_refusal(sap.objects.update(*REPORT, TEXT.replace("'f'", "'hers too'")), "f")

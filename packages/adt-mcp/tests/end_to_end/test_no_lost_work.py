@@ -92,3 +92,48 @@ async def test_what_a_command_printed_counts_as_read(shell, sim, anna):
     assert (code, "changed on SAP since you saw it" in output) == (1, True), output
     code, output = await shell("SAPWrite", **OURS)
     assert (code, sim.source("PROG", "ZA")) == (0, BOTH), output
+
+
+async def hash_of_read(call, **arguments):
+    answer = await call("SAPRead", **arguments, version="auto")
+    return re.search(r"expectedHash=([\w,]*\w)", answer.remark)[1]
+
+
+async def test_a_read_gives_a_hash_once_there_are_several_versions(call, sim, anna):
+    assert "expectedHash" not in (await call("SAPRead", **REPORT)).remark
+    anna()
+    digest = await hash_of_read(call, **REPORT)
+    ours = {"action": "update", **REPORT, "source": TEXT.replace("'a'", "'ours'")}
+    assert "'hers'" in (await call("SAPWrite", **ours)).text
+    await call("SAPWrite", **ours, expectedHash=digest)
+    assert sim.source("PROG", "ZA") == ours["source"]
+
+
+async def test_the_hash_of_a_read_stands_for_its_lines_alone(call, sim, anna):
+    await call("SAPRead", **REPORT)
+    anna()
+    await call("SAPRead", **REPORT)
+    digest = await hash_of_read(call, **REPORT, startLine=4, endLine=4)
+    source = TEXT.replace("'a'", "'ours'")
+    await call("SAPWrite", action="update", **REPORT, source=source, expectedHash=digest)
+    assert "'hers'" in sim.source("PROG", "ZA")
+
+
+async def test_the_hash_of_a_read_is_passed_on_by_small_edits(call, sim):
+    await call("SAPRead", **ORDER)
+    sim.as_user("ANNA").edit(*ORDER.values(), lambda x: x.replace("ENDLOOP.", 'ENDLOOP. " hers'))
+    digest = await hash_of_read(call, **ORDER)
+    edits = [{"old": "* 5 /", "new": "* 6 /"}]
+    answer = await call("SAPWrite", action="replace", **ORDER, edits=edits, expectedHash=digest)
+    digest = re.search(r"hash (\w+)", answer.text)[1]
+    edit = {"action": "edit_method", **ORDER, "method": "total", "source": "    result = 1."}
+    await call("SAPWrite", **edit, expectedHash=digest)
+    assert "    result = 1." in sim.source(*ORDER.values())
+
+
+async def test_a_deletion_takes_the_hash_of_a_read(call, sim, anna):
+    await call("SAPRead", **REPORT)
+    anna()
+    digest = await hash_of_read(call, **REPORT)
+    answer = await call("SAPWrite", action="delete", **REPORT, expectedHash=digest)
+    assert answer.text.startswith("Deleted")

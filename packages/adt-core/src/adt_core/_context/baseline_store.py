@@ -9,6 +9,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -16,6 +17,7 @@ from attrs import field, frozen
 
 from adt_core._util import disk
 from adt_core._util.log import log
+from adt_core.abap.text import source_hash
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -82,6 +84,14 @@ class SeenText:
     def is_read_or_written(self) -> bool:
         return self.how in {"read", "write"}
 
+    @cached_property
+    def own_hash(self) -> str:
+        """The hash that stands for these very lines. Anybody can look up `hash`, without a read."""
+        return source_hash(f"{self.hash} read {self.lines}") if self.how == "read" else self.hash
+
+    def has_hash(self, digest: str) -> bool:
+        return digest in {self.hash, self.own_hash}
+
 
 class BaselineStore:
     """The SQLite file of seen texts. A record that cannot be saved stays in memory for a retry."""
@@ -111,6 +121,10 @@ class BaselineStore:
         """The records of one source, oldest first."""
         saved = self._run(lambda db: _select(db, source)) or []
         return saved + [record for name, record in list(self._unsaved) if name == source]
+
+    def has_other_text(self, source: str, text: str) -> bool:
+        query = "SELECT 1 FROM sightings WHERE source = ? AND digest != ? AND how != 'reset'"
+        return bool(self._run(lambda db: db.execute(query, (source, _encoded(text)[0])).fetchone()))
 
     def remove(self, id: str) -> None:
         for entry in list(self._unsaved):
@@ -164,8 +178,7 @@ def _insert(db: "Connection", records: list[tuple[str, SeenText]]) -> bool:
     now = time.time()
     db.execute("DELETE FROM sightings WHERE time < ?", (now - MAX_AGE,))
     for source, each in records:
-        data = each.text.encode(errors="surrogatepass")
-        digest = hashlib.sha256(data).hexdigest()[:32]
+        digest, data = _encoded(each.text)
         if not db.execute("SELECT 1 FROM texts WHERE digest = ?", (digest,)).fetchone():
             db.execute("INSERT INTO texts VALUES (?, ?)", (digest, zlib.compress(data, 1)))
         lines = json.dumps(each.lines and [(span.start, span.stop) for span in each.lines])
@@ -183,6 +196,12 @@ def _insert(db: "Connection", records: list[tuple[str, SeenText]]) -> bool:
     while _size(db) > MAX_BYTES and db.execute(_PRUNE_FILE).rowcount:
         pass
     return True
+
+
+def _encoded(text: str) -> tuple[str, bytes]:
+    """The key of a text, and its bytes."""
+    data = text.encode(errors="surrogatepass")
+    return hashlib.sha256(data).hexdigest()[:32], data
 
 
 def _size(db: "Connection") -> int:

@@ -84,9 +84,10 @@ class Baselines:
         self._add([(name, evolve(record, hash=digest))])
         return digest
 
-    def hashes(self, ref: ObjectRef, part: str) -> frozenset[str]:
-        """The hashes that the caller has got for a source."""
-        return frozenset(each.hash for each in self._store.of(_name(ref, part)))
+    def hashes(self, ref: ObjectRef, part: str) -> dict[str, str]:
+        """The hashes that the caller has got for a source, each with that of SAP's text then."""
+        records = self._store.of(_name(ref, part))
+        return {digest: each.hash for each in records for digest in (each.hash, each.own_hash)}
 
     def all(self, ref: ObjectRef, part: str) -> list[Baseline]:
         """The baselines of a source, oldest first."""

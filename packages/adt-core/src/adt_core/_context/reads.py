@@ -11,6 +11,9 @@ from attrs import define, field, frozen
 
 from adt_core._context.baseline_store import BaselineStore, SeenText
 
+_MOST_HASHES = 6
+"""Enough for all parts of a class."""
+
 
 @frozen
 class _Read:
@@ -27,6 +30,19 @@ class RevocableReads:
     waiting: list[_Read] = field(factory=list, init=False, repr=False)
     """Deferred, and not yet confirmed."""
     counted: list[_Read] = field(factory=list, init=False, repr=False)
+
+    @property
+    def expected_hash(self) -> str:
+        """What to pass with a change, to say that it is made from the lines of these reads.
+
+        It is empty if the caller knows no other version of them, or if they are of many sources.
+        """
+        reads = (*self.counted, *self.waiting)
+        texts = [(read.store, name, each) for read in reads for name, each in read.texts]
+        if len(texts) > _MOST_HASHES:
+            return ""
+        is_needed = any(store.has_other_text(name, each.text) for store, name, each in texts)
+        return ",".join(each.own_hash for *_, each in texts if is_needed and each.text)
 
     def confirm(self) -> None:
         """Count the deferred reads as seen. The blocks that are open now can revoke them too."""

@@ -271,10 +271,13 @@ def _changed_since(ref: ObjectRef, part: str, old: str, text: str, hint: str) ->
 async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
     """Refuse if the object changed since the caller saw it, or has an unread foreign draft."""
     ref = plan.info.ref
-    if expected_hash and expected_hash != source_hash(plan.texts.get(MAIN, "")):
-        raise Conflict(
-            f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_read_again()
-        )
+    if expected_hash:
+        given = ctx.baselines.hashes(ref, MAIN)
+        named = (given.get(each, each) for each in expected_hash.replace(",", " ").split())
+        if source_hash(plan.texts.get(MAIN, "")) not in named:
+            raise Conflict(
+                f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_read_again()
+            )
     known = {p: seen for p in ref.type.parts if (seen := ctx.baselines.get(ref, p))}
     _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
     _require_seen_texts(ctx, plan)

@@ -72,6 +72,16 @@ async def test_a_pull_adds_the_changes_that_did_not_conflict(sap, conflict):
     assert file.read_text() == report("1x345u") + "\n"
 
 
+@pytest.mark.parametrize(("then", "action"), [("1mt3456", "sync"), ("12t3456", "pull")])
+async def test_her_line_is_guarded_however_it_came_into_the_file(sim, sap, conflict, then, action):
+    file = await conflict("1m3456", "12t3456")
+    file.write_text(report(then))
+    assert (await getattr(sap.sync, action)("f")).ok
+    file.write_text(report("1m3456"))
+    assert not (await sap.sync.sync("f")).ok
+    assert sim.source("PROG", "ZTAX") == report(then)
+
+
 @pytest.fixture
 def older(sim, sap, tmp_path):
     """A file that is made from its first pull, after others have brought ANNA's changes."""
@@ -91,7 +101,7 @@ def older(sim, sap, tmp_path):
 
 def steps(names):
     hers = {"t": "DELETE FROM ztax.", "u": "COMMIT WORK AND WAIT.", "v": "DELETE FROM ztax_old."}
-    hers["h"] = "WRITE 'her'."
+    hers |= {"h": "WRITE 'her'.", "e": "ENDIF."}
     return "\n".join(["REPORT ztax.", *(hers.get(x, f"WRITE '{x}'.") for x in names)])
 
 
@@ -128,9 +138,25 @@ async def test_a_pulled_change_is_dropped_on_purpose(sim, sap, older):
     assert sim.source("PROG", "ZTAX") == steps("123456")
 
 
-@pytest.mark.parametrize("mine", ["1vu3456", "1u3456", "tu1345m"])
-async def test_pulled_lines_can_be_edited_thinned_out_and_moved(sim, sap, older, mine):
+@pytest.mark.parametrize("mine", ["1vu3456", "1u3456", "1v3456"])
+async def test_a_line_like_hers_or_one_of_hers_does_not_make_a_file_new(sim, sap, older, mine):
     await older(mine, "1tu3456")
+    assert not (await sap.sync.sync("f")).ok
+    assert sim.source("PROG", "ZTAX") == steps("1tu3456")
+    await sap.sync.accept_sap("f", objects=["PROG:ZTAX"])
+    assert (await sap.sync.sync("f")).ok
+    assert sim.source("PROG", "ZTAX") == steps(mine)
+
+
+async def test_an_older_file_that_has_changed_some_of_what_she_deleted(sim, sap, older):
+    await older("1m3456", "1456")
+    assert not (await sap.sync.sync("f")).ok
+    assert sim.source("PROG", "ZTAX") == steps("1456")
+
+
+@pytest.mark.parametrize("mine", ["tu1345m", "1tmu345", "1ut3456"])
+async def test_pulled_lines_can_be_moved_and_others_changed(sim, sap, older, mine):
+    await older(mine, "1tue3456")
     assert (await sap.sync.sync("f")).ok
     assert sim.source("PROG", "ZTAX") == steps(mine)
 

@@ -266,6 +266,21 @@ async def test_a_new_parameter_merges_with_a_changed_body(sim, sap):
     assert ("FUNCTIONS" in group, "LZGTOP" in group) == (False, True)
 
 
+async def test_an_older_file_of_a_module_does_not_take_back_her_parameter(sim, sap):
+    await make(sap, "FUGR", "ZG")
+    await make(sap, "FUNC", "Z_F", MODULE, group="ZG")
+    await sap.sync.pull("shop", "$P")
+    old = (file := Path("shop/zg.fugr.z_f.abap")).read_text()
+    sim.as_user("ANNA").edit("FUNC", "Z_F", MODULE.replace("TYPE I", "TYPE I\n VALUE(IV_B) TYPE D"))
+    await sap.sync.pull("shop")
+    edit(file, "WRITE 2", "WRITE 3")
+    assert (await sap.sync.sync("shop")).ok
+    file.write_text(old)
+    assert not (await sap.sync.sync("shop")).ok
+    with pytest.raises(errors.Conflict, match="IV_B"):
+        await sap.objects.upload("FUNC", "Z_F", file)
+
+
 async def test_what_is_not_sent_or_not_synced_is_listed(shop, empty):
     edit(REPORT, "</PROGDIR>", "</PROGDIR><DYNPROS><item>1</item></DYNPROS>")
     edit("shop/.abapgit.xml", "<item>/LICENSE", "<item>/ZKIND.*")

@@ -28,7 +28,7 @@ from adt_core.errors import (
     ShortDump,
     UnexpectedReply,
 )
-from adt_mcp import _coerce, render
+from adt_mcp import _coerce, render, tools
 from adt_mcp._dispatch import reference, review, schema, without_effect
 from adt_mcp._dispatch.catalog import Catalog, all_actions
 from adt_mcp._dispatch.clients import Clients
@@ -268,6 +268,9 @@ class App:
             reply = await self.jobs.run(job, work, listener)
         if action.changes:
             self.pager.invalidate()
+        elif reply.reads and tools.WRITE in self.catalog.offered:
+            digest = reply.reads.expected_hash
+            reply = reply.noting(digest and f"To change these lines, pass expectedHash={digest}.")
         reply = reply.noting(self.catalog.remark(action, given).strip("[]"))
         reply = reply.noting(*without_effect.notes(action, runnable, reply))
         if self._settings.paged:

@@ -2,13 +2,13 @@
 
 One caller can be several chats, each with the version that it read, and nothing tells them apart.
 So each version that the caller saw is a candidate, and the one nearest to the new text wins.
+That guess never decides that a line goes, since two people can write the same lines.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from itertools import compress
 
 from attrs import Factory, define
 
@@ -20,7 +20,6 @@ Patch = tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]
 
 _NO_CONTENT = re.compile(r'\*"\*.*|[\s\[\]{},]*|\s*"\w+": (""|\[\]?|\{\}?|0|false|null),?')
 """SAP's template comment, an empty line, and in a document a bracket or a field that is not set."""
-_LONE_WORD = re.compile(r"[A-Za-z-]*")
 _BLOCK_END = re.compile(r"\s*END(METHOD|FORM|MODULE)\b", re.IGNORECASE)
 
 
@@ -54,11 +53,9 @@ class Candidate:
         """Whether the replacement keeps a line that this version has, and the other lacks."""
         return any(map(str.strip, other.added - self.added))
 
-    def rules_out(self, other: "Candidate") -> bool:
-        """Whether the replacement keeps a telling line of this version, and none of the other."""
-        cores = Counter(map(core_of, other.removed.elements()))
-        kept = Counter(map(core_of, (other.added - self.added).elements())) - cores
-        return any(map(_is_telling, kept)) and not other.has_line_beyond(self)
+    def is_in_doubt_beside(self, other: "Candidate") -> bool:
+        """Whether this base would drop or bring back lines, if the sender had the other in mind."""
+        return bool(self.lines_beyond(other)) or other.has_line_beyond(self)
 
     def is_only_extended(self, others: Iterable["Candidate"]) -> bool:
         """Whether the replacement drops nothing here, and brings back no line of the others."""
@@ -191,32 +188,6 @@ class Ancestry:
         if not needed:  # Whoever only adds lines has seen the place for them.
             needed = [max(h.old_start - 1, 0) for h in changes] or list(piece or ())
         return bool(needed) and all(baseline.seen[index] for index in needed)
-
-
-def maybe_unseen(
-    lines: Collection[str], kept: Iterable[str], baselines: Sequence[Baseline]
-) -> set[str]:
-    """Those of `lines` that whoever wrote a text with the lines `kept` may never have seen.
-
-    A line was certainly seen if some kept line was never shown without it. That is no line which
-    two people may write alike: a lone keyword, or an old line with another indentation or end.
-    """
-    if not lines:
-        return set()
-    shown = {(b.text, b.seen) for b in baselines}
-    occasions = defaultdict[str, int](int)  # By line, a bit for each time it was shown.
-    for bit, (text, seen) in enumerate(shown):
-        for line in compress(text.split("\n"), seen):
-            occasions[line] |= 1 << bit
-    by_core = defaultdict[str, int](int)
-    for line, bits in occasions.items():
-        by_core[core_of(line)] |= bits
-    proofs = {by_core[core] for core in map(core_of, kept) if _is_telling(core)} - {0}
-    return {line for line in lines if all(proof & ~occasions[line] for proof in proofs)}
-
-
-def _is_telling(core: str) -> bool:
-    return not (_LONE_WORD.fullmatch(core) or _NO_CONTENT.fullmatch(core))
 
 
 def core_of(line: str) -> str:

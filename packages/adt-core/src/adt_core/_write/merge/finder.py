@@ -12,7 +12,6 @@ from adt_core._write.merge.ancestry import (
     Ancestry,
     Candidate,
     lost_lines,
-    maybe_unseen,
     nearest,
 )
 from adt_core._write.merge.rebase import CONFLICT, UNREAD, BasedEdit, applied
@@ -36,7 +35,8 @@ class BaseFinder:
     def __init__(self, ref: ObjectRef, edit: Edit, baselines: Baselines) -> None:
         self.ref, self._history = ref, baselines.all(ref, edit.part)
         self._own = baselines.own(self._history)
-        self._hashed = [each for each in self._history if each.record.hash == edit.expected_hash]
+        digest = edit.expected_hash
+        self._hashed = [each for each in self._history if digest and each.record.has_hash(digest)]
         self.edit = edit = evolve(
             edit, apply=cache(edit.apply), piece=edit.piece and cache(edit.piece)
         )
@@ -113,9 +113,7 @@ class BaseFinder:
         if not self.edit.replaces:
             return None
         named = self._ancestry.candidate(current)
-        rivals = (each for each in self._candidates(current) if not named.beats(each))
-        is_stale = any(named.lines_beyond(each) or each.has_line_beyond(named) for each in rivals)
-        return UNREAD if is_stale else None
+        return UNREAD if any(map(named.is_in_doubt_beside, self._candidates(current))) else None
 
     def _borrows_hash(self, current: str) -> bool:
         """Whether a text from an older version comes with the hash of another chat's read."""
@@ -145,10 +143,11 @@ class BaseFinder:
 
         Whoever has changed one method gets the hash of the whole source, without seeing the rest.
         """
+        digest = self.edit.expected_hash
         reads = (each for each in self._own if each.record.how == "read" and not each.is_pieced)
-        if any(e.record.hash == self.edit.expected_hash and self._covers(e) for e in reads):
+        if any(each.record.hash == digest and self._covers(each) for each in reads):
             return False
-        answers = [e for e in self._hashed if e.record.how != "read" and not e.is_pieced]
+        answers = [e for e in self._hashed if e.record.own_hash == digest and not e.is_pieced]
         if answers and answers[0].record.how == "refusal" and answers[0].record.lines == ():
             return not self._is_read_after(answers[0])
         if not (given := [each for each in answers if not self._covers(each)]):
@@ -158,7 +157,7 @@ class BaseFinder:
                 return self._drops_lines(base)
             named = self._ancestry.candidate(base)
             known = knowledge.lines_behind(given, self._history)
-            unknown = self._doubtful(self._on(base), named, every) - known
+            unknown = {line for each in every for line in named.lines_beyond(each)} - known
             return bool(unknown) or any(each.has_line_beyond(named) for each in every)
         return False
 
@@ -196,22 +195,12 @@ class BaseFinder:
         # Whoever keeps a version's own lines still works on it, whatever the count says.
         likeliest = nearest(in_use)[-1].text
         in_use = [c for c in candidates if c in in_use or self._ancestry.brings_back(c, likeliest)]
-        possible = [c for c in in_use if not any(other.rules_out(c) for other in in_use)]
-        *rivals, base = nearest(possible or in_use)
+        *rivals, base = nearest(in_use)
         based = self._on(base.text)
         if self._ancestry.repeats_undone(base, _possible_bases(self._history), current):
             raise based.refusal(_UNDONE, current, shown, is_base_known=False)
-        # The nearest version may combine what several chats saw, and be no chat's own.
         refused = self._shown_in_refusals(candidates)
-        doubtful = self._doubtful(based, base, [*candidates, *refused])
-        rivals += [each for each in refused if doubtful.intersection(base.lines_beyond(each))]
-        rivals += [
-            each
-            for each in in_use
-            if doubtful.intersection(base.lines_beyond(each)) or each.has_line_beyond(base)
-        ]
-        # If a later version lacks a replaced line, that line may be back by an undo.
-        rivals += filter(base.lines_beyond, in_use[in_use.index(base) + 1 :])
+        rivals += filter(base.is_in_doubt_beside, [*in_use, *refused])
         result = based.result_on(current)
         others = (self._on(each.text).result_on(current) for each in rivals)
         is_ambiguous = any(other != result for other in others)
@@ -229,9 +218,20 @@ class BaseFinder:
         return set(candidates[-1].versions).isdisjoint(self._own)
 
     def _shown_in_refusals(self, candidates: list[Candidate]) -> list[Candidate]:
-        """A refused chat may have taken over what it was shown, and send that without the hash."""
-        refusals = [each for each in self._history if each.record.how == "refusal"]
-        return self._ancestry.candidates(refusals) if self._is_from_a_chat(candidates) else []
+        """The sender may have taken over what a refusal showed, and send that without the hash.
+
+        A known reader has moved on from it once it has read or written all the replaced lines.
+        """
+        refusals: list[Baseline] = []
+        is_chat = self._is_from_a_chat(candidates)
+        for each in self._history if is_chat else self._own:
+            if each.record.how == "refusal":
+                refusals.append(each)
+            elif refusals and not (is_chat or each.is_pieced) and self._covers(each):
+                refusals.clear()
+        if self.edit.is_whole:  # It may hold the piece that was shown, in a text from elsewhere.
+            refusals = [evolve(each, seen=b"\1" * len(each.seen)) for each in refusals]
+        return self._ancestry.candidates(refusals)
 
     def _in_use(self, candidates: list[Candidate]) -> list[Candidate]:
         """The versions that the sender may still work on. The latest is always among them.
@@ -243,15 +243,6 @@ class BaseFinder:
         *older, last = candidates
         result = self._ancestry.result
         return [*(c for c in older if knowledge.still_holds(self._own, c, result(c.text))), last]
-
-    def _doubtful(self, based: BasedEdit, base: Candidate, every: Sequence[Candidate]) -> set[str]:
-        """The lines that the edit drops, although its sender may never have seen them."""
-        kept = based.wanted.split("\n")
-        if not self.edit.is_whole:
-            piece = based.piece_in(based.wanted)
-            kept = kept[piece.start : piece.stop]
-        newer = {line for other in every for line in base.lines_beyond(other)}
-        return maybe_unseen(newer, kept, self._history)
 
 
 def _possible_bases(baselines: Sequence[Baseline]) -> list[Baseline]:

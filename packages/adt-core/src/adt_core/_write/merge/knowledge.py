@@ -15,12 +15,11 @@ def lines_behind(answers: Sequence[Baseline], history: Sequence[Baseline]) -> se
     """
     by_hash: dict[str, set[str]] = {}
     found = []
-    for each in (e for e in history if e.record.how in {"write", "refusal"} and not e.is_pieced):
-        record = each.record
-        lines = each.seen_lines
+    for each in (e for e in history if not e.is_pieced):
+        record, lines = each.record, each.seen_lines
         if record.how == "write":
             lines |= by_hash.get(record.origin or "", set()).intersection(each.text.split("\n"))
-        by_hash[record.hash] = by_hash.get(record.hash, lines) & lines
+        by_hash[record.own_hash] = by_hash.get(record.own_hash, lines) & lines
         if each in answers:
             found.append(lines)
     return set.intersection(*found)

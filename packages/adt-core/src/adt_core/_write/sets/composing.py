@@ -7,9 +7,10 @@ from contextlib import suppress
 from attrs import define, evolve, field
 
 from adt_core._context.base import ServiceContext
-from adt_core._context.baselines import Baselines
+from adt_core._context.baselines import Baselines, latest
 from adt_core._write.merge.ancestry import lost_lines
 from adt_core._write.merge.finder import BaseFinder
+from adt_core._write.merge.knowledge import lines_behind
 from adt_core._write.merge.rebase import UNREAD, BasedEdit
 from adt_core._write.model import Edit, storable
 from adt_core._write.new_object import NewObject, from_texts
@@ -62,22 +63,29 @@ class Chain:
         try:
             alone = finder.find(stored, shown=self.baselines)
         except InvalidInput:  # It may aim at something that an earlier edit has made.
-            return self._on_own_text(edit, stored, text)
+            versions = [each.text for each in self.baselines.all(self.ref, edit.part) if each.text]
+            return self._on_own_text(edit, stored, text, versions)
         self.merged = alone.onto(stored, self.baselines).merged or self.merged
         if edit.base is not None:
             return alone
         in_mind = merge(stored, text, alone.base)
         if in_mind is None:
-            return self._on_own_text(edit, stored, text)
+            return self._on_own_text(edit, stored, text, [alone.base])
         return BasedEdit.on(self.ref, edit, in_mind)
 
-    def _on_own_text(self, edit: Edit, stored: str, text: str) -> BasedEdit:
-        """The edit on `text`, if it drops only lines that the caller has written or seen."""
+    def _on_own_text(self, edit: Edit, stored: str, text: str, bases: list[str]) -> BasedEdit:
+        """The edit on `text`, if it drops only lines that the caller has written or seen.
+
+        A line counts as seen only if all `bases` have it, from any of which the edit may be made.
+        """
         based = BasedEdit.on(self.ref, edit, text)
         if edit.replaces and not (edit.overwrite or edit.expected_hash == source_hash(stored)):
             known = {line for hunk in hunks(stored, text) for line in hunk.added}
-            if seen := self.baselines.get(self.ref, edit.part):
-                known |= seen.seen_lines
+            history = self.baselines.all(self.ref, edit.part)
+            if named := [b for b in history if b.record.own_hash == edit.expected_hash]:
+                known |= lines_behind([b for b in named if not b.is_pieced], history)
+            if seen := latest(history):
+                known |= seen.seen_lines.intersection(*(each.split("\n") for each in bases))
             lost = lost_lines(hunks(text, based.wanted), based.piece_in(text) or None)
             lines = text.split("\n")
             if any(lines[index] not in known for index in lost):

@@ -309,9 +309,10 @@ class Objects(Reading, Editing):
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
         if origin.takes_back and not options.get("overwrite"):
             raise Conflict(
-                f"{file.name} lacks a change that a pull had brought, so it may be an old file."
-                f" Nothing was written.\n{origin.takes_back}",
-                hint="Work that change in again. To drop it, run accept_sap on the folder first.",
+                f"{file.name} takes back lines of a change that a pull had brought. Nothing was"
+                f" written.\n{origin.takes_back}",
+                hint="If it is an old file, work that change in again. If all of the diff is meant,"
+                " run accept_sap for this object first.",
             )
         if origin.text is None and not options.get("overwrite"):
             options["expected_hash"] = options.get("expected_hash") or origin.hash

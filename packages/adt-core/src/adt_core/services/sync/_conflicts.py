@@ -22,8 +22,8 @@ CONFLICTS = (
     f" If the user agrees to drop that change: {_KEEP_FILE}. {_TAKE_SAP}"
 )
 TAKES_BACK = (
-    "The file lacks a change that a pull had brought, so it may be an old one. Work that change in"
-    f" again. If the user agrees to drop it: {_KEEP_FILE}. {_TAKE_SAP}"
+    "The file takes back lines of a change that a pull had brought. If it is an old file, work that"
+    f" change in again. If all of the diff is meant: {_KEEP_FILE}. {_TAKE_SAP}"
 )
 NO_BASELINE = f"No baseline tells which side changed. If the user agrees: {_KEEP_FILE}. {_TAKE_SAP}"
 OUTDATED = f"SAP's text is newer: pull. If the user agrees to drop its change: {_KEEP_FILE}"
@@ -41,8 +41,8 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
     The state remembers each conflict, so that a later edit at its place counts as the merge.
     """
     if file.state in {"local_changed", "both_changed"}:
-        record = comparison.baseline(file.part)
-        if diff := _incoming.taken_back(state, record, comparison.local[file.part]):
+        local = comparison.local[file.part]
+        if diff := _incoming.taken_back(state, comparison.item.ref, file.part, local):
             return evolve(file, note=TAKES_BACK, diff=diff)
     if file.state not in {"both_changed", "differs"}:
         return file

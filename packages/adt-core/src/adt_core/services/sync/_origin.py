@@ -38,7 +38,7 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
                 state.set_baseline(key, part, base, source_hash(sent))
                 await asyncio.to_thread(state.finish)
 
-    undone = _incoming.taken_back(state, state.record(key).part(part), files.read_text(file))
+    undone = _incoming.taken_back(state, ref, part, files.read_text(file))
     return FileOrigin(part, digest, state.text(digest), move, undone)
 
 

@@ -208,6 +208,8 @@ def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]
     """Pull one file. Returns what was done, in a word, and a note on it."""
     run, comparison = files.run, files.comparison
     key, state, sap = comparison.item.key, comparison.state(part), comparison.sap.get(part, "")
+    if comparison.on_sap(part):
+        _incoming.remember(run.state, comparison.item.ref, part, sap)
     if state == "same" and not _has_old_form(comparison, part):
         run.state.set_baseline(key, part, sap, source_hash(comparison.local[part]))
         return "unchanged", ""
@@ -217,7 +219,6 @@ def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]
         return _pull_deletion(files, part)
     if state in {"same", "missing", "sap_changed"}:
         files.replace(part, text := comparison.as_file(part, sap))
-        _incoming.remember(run.state, comparison.record.part(part), sap)
         run.state.set_baseline(key, part, sap, source_hash(text))
         comparison.record.part(part).pulled = source_hash(text)
         return "pulled", ""
@@ -238,9 +239,7 @@ def _pull_conflict(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, 
     if merged is None or not (merge or merged == comparison.local[part]):
         return "conflict", ""
     files.replace(part, merged)
-    sap = comparison.sap[part]
-    _incoming.remember(state, comparison.record.part(part), sap)
-    state.set_baseline(comparison.item.key, part, sap, None)
+    state.set_baseline(comparison.item.key, part, comparison.sap[part], None)
     return "merged", ""
 
 

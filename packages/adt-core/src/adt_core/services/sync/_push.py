@@ -35,6 +35,7 @@ from adt_core.ops.content import PROPERTIES, fields_part, is_source
 from adt_core.services.sync import (
     _abapgit,
     _attributes,
+    _incoming,
     _layout,
     _packages,
     _push_refusals,
@@ -295,6 +296,7 @@ async def _prepare_update(
     ref, edits = comparison.item.ref, []
     for part, name in comparison.item.files.items():
         now = comparison.sap.get(part, "")
+        _incoming.remember(run.state, ref, part, now)
         if comparison.state(part) == "same":
             run.state.set_baseline(
                 comparison.item.key, part, now, source_hash(comparison.local[part])

@@ -81,10 +81,10 @@ class WithBaseText:
     """The text that a change is based on."""
 
     expected_hash: str | None = arg(
-        "From the answer to your last change of it.",
+        "Always pass the hash of your last read or change of it.",
         default=None,
         more="Names the text that you based this on. Without it, that is the nearest in content"
-        " among those you read or wrote, and the call is refused where that is in doubt.",
+        " among those you read or wrote, and lines that some of those lack are not replaced.",
     )
     overwrite: bool = arg(
         "Scripts only.", default=False, more="Replaces what SAP holds, even if you never read it."
