@@ -217,7 +217,7 @@ async def test_chapters_with_data_need_the_data_switch(sim, connect):
     with pytest.raises(Refused):
         await sap.run(dumps.text(key))
     dump = await sap.dumps.read(key, "callStack", full=True)
-    assert ("4711" in repr(dump), "name the chapter kap9" in dump.text) == (False, True)
+    assert ("4711" in repr(dump), "Left out" in dump.text) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -249,9 +249,11 @@ def test_variables_do_not_leak_when_the_contents_are_wrong():
     text = f"{rule}\r\n|Code |\r\n| 1|a |\r\n{rule}\r\n\r\n{rule}\r\n|Vars |\r\n| 4711 |\r\n{rule}"
     listed = [Heading("kap8", "Code", 2), Heading("kap10", "Other title", 7)]
     assert [x.text for x in dumps_text.chapters(text, listed)] == ["1|a"]
-    assert dumps_text.without_data(text, listed) is None
-    assert dumps_text.without_data(text, []) is None
-    assert "4711" not in dumps_text.without_data(text, [Heading("kap10", "Vars", 99)])
+    assert dumps_text.without_data(text, listed, ["variables"]) is None
+    assert dumps_text.without_data(text, [], []) is None
+    assert "4711" not in dumps_text.without_data(
+        text, [Heading("kap10", "Vars", 99)], ["variables"]
+    )
 
 
 async def test_ids_in_every_spelling(sim, sap):

@@ -1,5 +1,7 @@
 """Calling OData services: what is sent, and what stays closed."""
 
+import re
+
 import pytest
 from attrs import evolve
 from hypothesis import given, settings
@@ -192,7 +194,11 @@ async def test_a_failure_leads_to_its_entry(sap, connect):
     assert (entry.id, entry.user, entry.service) == (found["logEntry"], "DEVELOPER", "ZSHOP_O2")
     error = await logs.gateway_error(found["transactionid"])
     assert (error.id, error.location.line, error.stack[0].location.line) == (entry.id, 297, 297)
-    assert "MY VALUE" not in repr((entry, error))
+    assert not re.search("MY VALUE|Secret", repr((entry, error)))  # A text can quote a value.
+    assert "allow_data_preview" in error.notes[-1]
+    assert "allow_data_preview" in (await logs.gateway_errors()).caveat
+    assert "'Secret'" in (await sap.logs.gateway_errors()).entries[0].short_text
+    assert "'Secret'" in (await sap.logs.gateway_error(entry.id)).short_text
     assert "MY VALUE" in (await sap.logs.gateway_error(entry.id, full=True)).context
     with pytest.raises(errors.Refused):
         await logs.gateway_error(entry.id, full=True)

@@ -43,6 +43,7 @@ class DumpEntry:
     """By the clock of the system, which ST22 shows. It has no zone."""
     host: str
     short_text: str
+    """Empty if it can quote business data, and `allow_data_preview` is off."""
 
 
 @frozen

@@ -20,14 +20,18 @@ NAMES = {
     "kap11": "callStack",
     "kap10": VARIABLES,
 }
-HIDDEN = "[Left out, as it can hold business data. To get it, name the chapter {}.]"
+WORDING = frozenset(NAMES.get(f"kap{number}", f"kap{number}") for number in range(5))
+"""The chapters that put the error into words, which may quote the value that caused it."""
+HIDDEN = "[Left out, as it can hold business data.]"
 
-# Chapters that describe the error, the code and the system. The others list variables, system
-# fields, attributes of exceptions, rows of internal tables or memory, or are not known to us.
-_WITHOUT_DATA = {
-    NAMES.get(key, key)
-    for key in (f"kap{x}" for x in (0, 1, 2, 3, 4, 5, 6, "6a", 7, 8, 11, 13, 14))
-}
+# Chapters that describe the code and the system. The others list variables, system fields, the
+# caller's URL, attributes of exceptions, rows of internal tables or memory, or are not known to us.
+_WITHOUT_DATA = {NAMES.get(f"kap{x}", f"kap{x}") for x in (5, 6, 7, 8, 11, 14)}
+_OF_CODE_ALONE = re.compile(
+    r"SYNTAX_ERROR|DDIC_TYPE_INCONSISTENCY|LOAD_\w+|CALL_FUNCTION_NOT_FOUND|GETWA_NOT_ASSIGNED"
+    r"|OBJECTS_OBJREF_NOT_ASSIGNED(_NO)?|COMPUTE_INT_ZERODIVIDE|STRING_OFFSET_TOO_LARGE|TIME_OUT"
+)
+"""Runtime errors whose wording names programs, types and variables, but no contents."""
 
 _ANCHORS = {
     "WHATHAPPENED": "kap1",
@@ -69,7 +73,12 @@ class Chapter:
 
 
 def holds_data(name: str) -> bool:
-    return name not in _WITHOUT_DATA
+    return name not in _WITHOUT_DATA | WORDING
+
+
+def may_quote_data(error: str) -> bool:
+    """Whether the `WORDING` of a runtime error may hold business data."""
+    return not _OF_CODE_ALONE.fullmatch(error)
 
 
 def chapters(text: str, headings: Sequence[Heading]) -> list[Chapter]:
@@ -77,29 +86,32 @@ def chapters(text: str, headings: Sequence[Heading]) -> list[Chapter]:
     lines = text.split("\n")
     found = []
     for heading, start, end in _spans(lines, headings):
-        body = []
-        for number in range(start + 1, end):
-            if not lines[number].strip() and _RULE.fullmatch(lines[number - 1]):
-                break  # The frame is closed. What follows is a chapter that is not listed.
-            if not _RULE.fullmatch(lines[number]):
-                body.append(_unframed(lines[number]))
+        framed = lines[start + 1 : _frame_end(lines, start, end)]
+        body = [_unframed(line) for line in framed if not _RULE.fullmatch(line)]
         found.append(Chapter(heading.name, heading.title, _dedented(body)))
     return found
 
 
-def without_data(text: str, headings: Sequence[Heading], kept: Collection[str] = ()) -> str | None:
-    """The whole text except the chapters with data that are not `kept`.
+def without_data(text: str, headings: Sequence[Heading], hidden: Collection[str]) -> str | None:
+    """The whole text except the `hidden` chapters, and those that SAP does not list.
 
     None if there is no telling where one of them stands.
     """
     lines = text.split("\n")
-    hidden = {each for each in headings if holds_data(each.name) and each.name not in kept}
-    spans = [span for span in _spans(lines, headings) if span[0] in hidden]
-    if not headings or len(spans) != len(hidden):
+    spans = _spans(lines, headings)
+    if not headings or {x for x in headings if x.name in hidden} - {span[0] for span in spans}:
         return None
     for heading, start, end in reversed(spans):
-        lines[start + 1 : end] = [HIDDEN.format(heading.name), ""]
+        rest = start + 1 if heading.name in hidden else _frame_end(lines, start, end)
+        if any(line.strip("-| ") for line in lines[rest:end]):
+            lines[rest:end] = [HIDDEN, ""]
     return "\n".join(lines)
+
+
+def _frame_end(lines: list[str], start: int, end: int) -> int:
+    """Where a chapter's frame is closed. Any text from there to `end` is of an unlisted chapter."""
+    gaps = (n for n in range(start + 1, end) if not lines[n].strip())
+    return next((n for n in gaps if _RULE.fullmatch(lines[n - 1])), end)
 
 
 def _spans(lines: list[str], headings: Sequence[Heading]) -> list[tuple[Heading, int, int]]:

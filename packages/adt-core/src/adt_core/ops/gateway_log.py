@@ -71,7 +71,7 @@ class LoggedException:
 
 @frozen(kw_only=True)
 class ErrorPage:
-    """One error. All but `context` is free of the values that the request worked with."""
+    """One error. `context` and the texts can hold the values that the request worked with."""
 
     header: dict[str, str]
     service: dict[str, str]

@@ -61,9 +61,9 @@ _READING_AREAS = frozenset(
     """.split()  # noqa: SIM905
 ).union(row.collection.partition("/")[0] for row in types.TYPES)
 """The first path segments under which SAP serves objects and facts about the system."""
-_SHOWS_VALUES = r"/(?:gw/errorlog|crosstrace|dlp|sqlm|runtime/(?:memory|dump/))"
+_SHOWS_VALUES = r"/(?:gw/errorlog|crosstrace|dlp|sqlm|(?:vit/)?runtime/(?:memory|dump))"
 """Logs, traces and dumps, which can hold business data."""
-_DUMP_SUMMARY = rf"runtime/dump/{_ID}(?:/summary)?"
+_DUMP_HEAD = rf"runtime/dump/{_ID}"
 _ATC_POSTS = {
     "atc/worklists": {"checkvariant"},
     "atc/runs": {"worklistid", "clientwait"},
@@ -178,7 +178,7 @@ def _get(request: Request, path: str, loose: str) -> RawVerdict:
         return _change(request, Effect.EXECUTE | Effect.RAW)
     if re.match(r"/cts/.*(?:releasejobs|relwithign|relobjigchkatc)", loose):
         return _transport(request, path)
-    if re.match(_SHOWS_VALUES, loose) and not re.fullmatch(_DUMP_SUMMARY, path):
+    if re.match(_SHOWS_VALUES, loose) and not re.fullmatch(_DUMP_HEAD, path):
         return RawVerdict(request, Effect.DATA)
     if path.partition("/")[0] in _READING_AREAS:
         return RawVerdict(request, Effect.READ)

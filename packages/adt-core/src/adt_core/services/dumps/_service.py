@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._repository.name_search import check_limit
@@ -14,12 +14,17 @@ from adt_core.objects.refs import Location
 from adt_core.ops import dumps as ops
 from adt_core.ops import dumps_text
 from adt_core.ops.dumps import DumpEntry
-from adt_core.ops.dumps_text import NAMES, VARIABLES, Chapter, Heading, holds_data
+from adt_core.ops.dumps_text import HIDDEN, NAMES, VARIABLES, WORDING, Chapter, Heading, holds_data
 from adt_core.ops.periods import TimeBound
+from adt_core.policy import setting
 from adt_core.services.dumps._selection import WIDEST_ZONE, make_filter, select
 from adt_core.wire.operation import Effect
 
 _USUAL = tuple(name for name in NAMES.values() if name != VARIABLES)
+_NO_WORDING = (
+    "SAP's wording of an error is left out where it can quote business data. It needs"
+    f" {setting('allow_data_preview')}."
+)
 
 
 @frozen
@@ -31,6 +36,7 @@ class DumpList:
     """More than the limit match."""
     gap: str
     """Says which part of the period was not read. Empty if there is none."""
+    notes: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -55,6 +61,7 @@ class DumpFamilies:
     """How many dumps all of those have."""
     gap: str
     """Says which part of the period was not read. Empty if there is none."""
+    notes: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -83,7 +90,9 @@ class Dump:
 class Dumps(Service):
     """Short dumps, as transaction ST22 shows them: `client.dumps`.
 
-    SAP lists those of today and the seven days before, and of about 24 hours on 7.50.
+    SAP lists those of today and the seven days before, and of about 24 hours on 7.50. The short
+    text and the chapters that explain an error can quote business data. Unless the error is one
+    of the code alone, they are left out without `allow_data_preview`, as `notes` then say.
     """
 
     async def list(
@@ -120,7 +129,8 @@ class Dumps(Service):
         check_limit(limit)
         wanted = make_filter(user, error, program, host, since=since, until=until)
         found, gap = await select(self._ctx, wanted, limit + 1)
-        return DumpList(tuple(found[:limit]), len(found) > limit, gap)
+        shown = tuple(map(self._shown, found[:limit]))
+        return DumpList(shown, len(found) > limit, gap, self._notes(shown))
 
     async def families(
         self,
@@ -163,11 +173,12 @@ class Dumps(Service):
                 count=len(dumps),
                 users=tuple(sorted({dump.user for dump in dumps})),
                 first=dumps[-1].time,
-                latest=dumps[0],
+                latest=self._shown(dumps[0]),
             )
             for dumps in sorted(groups.values(), key=len, reverse=True)[:limit]
         )
-        return DumpFamilies(families, len(groups), len(found), gap)
+        notes = self._notes(each.latest for each in families)
+        return DumpFamilies(families, len(groups), len(found), gap, notes)
 
     async def read(
         self, id: str, chapters: str | Iterable[str] = (), *, full: bool = False
@@ -219,13 +230,19 @@ class Dumps(Service):
             notes.append(f"Not in the text that SAP gave: {', '.join(dict.fromkeys(absent))}.")
         elif not shown:
             notes.append("SAP's text has none of the usual chapters.")
+        hidden = {each.name for each in head.headings if holds_data(each.name)} - set(names)
+        if self._is_withheld(head.error):
+            hidden |= WORDING
+            kept = (each for each in shown if names or each.name not in WORDING)
+            shown = [evolve(each, text=HIDDEN) if each.name in WORDING else each for each in kept]
         if full and text is not None:
-            text = dumps_text.without_data(text, head.headings, names)
+            text = dumps_text.without_data(text, head.headings, hidden)
             if text is None:
                 notes.append(
                     "The full text is withheld: there is no telling where business data stands"
                     " in it. Ask for its chapters by name."
                 )
+        given = {each.name for each in shown}
         return Dump(
             id=key,
             error=head.error,
@@ -236,10 +253,19 @@ class Dumps(Service):
             host=head.host,
             location=ops.position(head.uri),
             chapters=tuple(shown),
-            other_chapters={each.name: each.title for each in found if each not in shown},
+            other_chapters={each.name: each.title for each in found if each.name not in given},
             text=text if full else None,
-            notes=tuple(notes),
+            notes=(*notes, *self._notes([head])),
         )
+
+    def _is_withheld(self, error: str) -> bool:
+        return dumps_text.may_quote_data(error) and not self._ctx.executor.allows(Effect.DATA)
+
+    def _shown(self, dump: DumpEntry) -> DumpEntry:
+        return evolve(dump, short_text="") if self._is_withheld(dump.error) else dump
+
+    def _notes(self, dumps: Iterable[DumpEntry | ops.Head]) -> tuple[str, ...]:
+        return (_NO_WORDING,) * any(self._is_withheld(each.error) for each in dumps)
 
     async def _from_feed(self, id: str, cause: SapError) -> tuple[ops.Head, builtins.list[Chapter]]:
         """A dump from its summary in the feed, for a system that serves no single dumps."""

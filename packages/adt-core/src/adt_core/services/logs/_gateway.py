@@ -7,8 +7,14 @@ from adt_core._repository.positions import line_finders
 from adt_core.errors import NotFound
 from adt_core.objects.refs import Location, locate
 from adt_core.ops import gateway_log as ops
+from adt_core.policy import setting
+from adt_core.wire.operation import Effect
 
 _SEARCHED = 100
+NO_TEXTS = (
+    "The texts of errors can quote business data, and are left out without"
+    f" {setting('allow_data_preview')}."
+)
 
 
 @frozen(kw_only=True)
@@ -90,7 +96,10 @@ async def read_error(ctx: ServiceContext, id: str, type: str, *, full: bool) -> 
             else "SAP's page is not of the known shape. Its text is given only in full, as there"
             " is no telling where business data stands in it."
         )
-    header = page.header
+    header, exceptions = page.header, page.exceptions
+    if not ctx.executor.allows(Effect.DATA):
+        header, exceptions = header | {"text": ""}, tuple(evolve(x, text="") for x in exceptions)
+        notes.append(NO_TEXTS)
     return GatewayError(
         id=entry,
         type=header.get("type") or kind,
@@ -104,7 +113,7 @@ async def read_error(ctx: ServiceContext, id: str, type: str, *, full: bool) -> 
         location=place(next(filter(None, (*causes, *calls[:1])), "")),
         exceptions=tuple(
             GatewayException(type=x.type, text=x.text, program=x.program, location=place(x.uri))
-            for x in page.exceptions
+            for x in exceptions
         ),
         stack=tuple(
             GatewayFrame(

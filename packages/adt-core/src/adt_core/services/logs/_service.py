@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from adt_core._context.base import Service
 from adt_core._repository.name_search import check_limit
@@ -16,7 +16,7 @@ from adt_core.ops.gateway_log import GatewayEntry, SystemMessage
 from adt_core.ops.periods import TimeBound, period
 from adt_core.services.logs._application import ApplicationLog, LogHeader, list_logs, read_log
 from adt_core.services.logs._authorizations import AuthorizationCheck, read_checks
-from adt_core.services.logs._gateway import GatewayError, read_error
+from adt_core.services.logs._gateway import NO_TEXTS, GatewayError, read_error
 from adt_core.wire.operation import Effect, Operation
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class Logs(Service):
             limit: The most entries to give, 1 to 200.
 
         Returns:
-            The entries.
+            The entries. Their texts can quote business data, and need `allow_data_preview`.
 
         Raises:
             InvalidInput: A time, the user or the limit is malformed.
@@ -84,10 +84,14 @@ class Logs(Service):
         found = await self._feed(gateway_log.feed(limit + 1, who, first, last), "/IWFND/ERROR_LOG")
         # A release that ignores a condition must not make its entries look like matches.
         kept = [x for x in found if who in {"", x.user.upper()} and _is_within(x.time, first, last)]
+        listed = _listed(kept[:limit], len(kept) > limit, _NO_ERRORS)
         if len(kept) < len(found) > limit:
             caveat = f"SAP ignored a filter, so only its newest {len(found)} entries were searched."
-            return LogList(tuple(kept), truncated=False, caveat=caveat)
-        return _listed(kept[:limit], len(kept) > limit, _NO_ERRORS)
+            listed = LogList(tuple(kept), truncated=False, caveat=caveat)
+        if not kept or self._ctx.executor.allows(Effect.DATA):
+            return listed
+        entries = tuple(evolve(each, short_text="") for each in listed.entries)
+        return evolve(listed, entries=entries, caveat=f"{listed.caveat} {NO_TEXTS}".strip())
 
     async def gateway_error(
         self, id: str, *, type: str | None = None, full: bool = False
@@ -101,7 +105,7 @@ class Logs(Service):
             full: Also give the context, which holds business data.
 
         Returns:
-            The error.
+            The error. Its texts are empty without `allow_data_preview`.
 
         Raises:
             NotFound: The log has no such entry.

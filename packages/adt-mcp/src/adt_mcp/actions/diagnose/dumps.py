@@ -31,6 +31,7 @@ class Dumps(Shaped):
     analysis=families counts the dumps by runtime error and program, each with its latest id.
     SAP lists today and the seven days before; 7.50 about 24 hours. ST22 may have older ones.
     The values of variables are business data: chapters=["variables"] needs SAP_ALLOW_DATA_PREVIEW.
+    So do the short text and the error analysis, of all errors that may quote a value.
     """
 
     id: str | None = arg("", default=None, more="From the list, exactly as written there.")
@@ -95,7 +96,7 @@ def _list(found: "DumpList") -> Reply:
         for x in found.dumps
     ]
     more = f"More than {len(rows)} match: narrow it, raise maxResults, or use analysis=families."
-    return Reply.json(rows, more if found.truncated else "", found.gap, data=found)
+    return Reply.json(rows, more if found.truncated else "", found.gap, *found.notes, data=found)
 
 
 def _families(found: "DumpFamilies") -> Reply:
@@ -111,7 +112,9 @@ def _families(found: "DumpFamilies") -> Reply:
         f"{found.dump_count} dump(s) in {found.total} group(s)."
         f" Only the largest {len(rows)}: raise maxResults."
     )
-    return Reply.json(rows, cut if found.total > len(rows) else "", found.gap, data=found)
+    return Reply.json(
+        rows, cut if found.total > len(rows) else "", found.gap, *found.notes, data=found
+    )
 
 
 def _value(dump: "Dump") -> dict[str, object]:

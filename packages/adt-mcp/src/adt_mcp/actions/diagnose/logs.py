@@ -46,7 +46,8 @@ class GatewayErrors(_Listing):
     """List failed OData requests (/IWFND/ERROR_LOG), or read one by id.
 
     One error has its exceptions and its stack, each with object and line as SAPRead takes them.
-    `raisedAt` is where its first cause was raised. Times without a zone are in UTC.
+    `raisedAt` is where its first cause was raised. Times without a zone are in UTC. The
+    texts can quote business data, and are left out without SAP_ALLOW_DATA_PREVIEW.
     """
 
     id: str | None = arg(

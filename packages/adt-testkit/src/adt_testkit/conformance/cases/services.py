@@ -35,7 +35,10 @@ async def failed_request(trial: Trial) -> None:
         entry = error.properties.get("logEntry", "")
     expect(entry, "No entry was found for the request.")
     found = await trial.sap.logs.gateway_error(entry)
-    expect(found.short_text and found.location.line, f"{entry} has no text or no line.")
+    expect(found.location.line, f"{entry} has no line.")
+    expect(
+        found.short_text or not trial.sap.config.policy.allow_data_preview, f"{entry} has no text."
+    )
 
 
 @case("SAP itself filters gateway errors, and an unknown one is not found", optional=True)
