@@ -20,6 +20,15 @@ def colleague(sim, old, new):
     sim.as_user("COLLEAGUE").edit(*ORDER, lambda text: text.replace(old, new))
 
 
+async def test_an_undo_after_a_move_does_not_take_back_the_edit_before_it(sap, sim):
+    change = await sap.objects.replace(*ORDER, [("five", "six")])
+    await sap.admin.change_package(*ORDER, to="$ORDER_DDIC")
+    with pytest.raises(errors.InvalidInput, match=f"(?s)was moved.*{change.journal_id}"):
+        await sap.changes.undo(**LATEST)
+    await sap.changes.undo(change.journal_id)
+    assert "five" in sim.source(*ORDER)
+
+
 async def test_undo_walks_back_and_keeps_later_work(connect, sim):
     sap, original = connect(), sim.source(*ORDER)
     await sap.objects.replace(*ORDER, [("five", "six")])

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import errno
 import gc
 import importlib
 import io
@@ -12,6 +13,8 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from adt_mcp._commands import flags
+
+_CLOSED_PIPE = {errno.EPIPE, errno.EINVAL} if os.name == "nt" else {errno.EPIPE}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -119,9 +122,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         logging.getLogger("adt_core").setLevel(logging.DEBUG)
 
     name = "doctor" if options.validate_config else (options.command or "serve").replace("-", "_")
+    return _run(_import_command(name), options, variables)
 
-    command = _import_command(name)
 
+def _run(
+    command: ModuleType, options: argparse.Namespace, variables: Sequence[tuple[str, str]]
+) -> int:
     from adt_core import AdtError
     from adt_mcp._commands.exit_codes import exit_code
 
@@ -129,7 +135,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         _apply(variables, demo=options.demo)
         code = int(asyncio.run(command.run(options)))
         sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has gone. The exit would flush again.
+    except OSError as error:
+        if error.filename or error.errno not in _CLOSED_PIPE:
+            raise
+        # The reader, such as `head`, has gone. The exit would flush again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except AdtError as error:

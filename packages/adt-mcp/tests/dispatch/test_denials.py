@@ -184,7 +184,7 @@ async def test_stepping_shows_no_variables_where_they_are_denied(connect, sim):
     sap = connect(denying("SAPDebug.variables"))
     await sap.debugger.set_breakpoint("CLAS", "ZDEMO_RUN", line=17)
     await sap.debugger.run_class("ZDEMO_RUN")
-    await sap.debugger.step("over")
+    assert "is denied" in (await sap.debugger.step("over")).notes[-1]
     assert "stepOver" in str(sim.requests)
     assert "Variables" not in str(sim.requests)
 

@@ -213,7 +213,6 @@ async def test_round_trips(server, sim):
     assert "result = 42." in sim.source("CLAS", "ZCL_ORDER", version="active")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe as EINVAL.")
 def test_a_closed_output_ends_a_command_quietly():
     reading, writing = os.pipe()
     os.close(reading)

@@ -16,5 +16,5 @@ class FileOrigin:
     """None if only its hash is still known."""
     move: Callable[[str, str], Awaitable[None]]
     """Records a new baseline after a write. It takes SAP's text, then the text of the file."""
-    takes_back: str = ""
-    """The file's diff, if it lacks a change that a pull had brought."""
+    taken_back: Callable[[str], str] = lambda _: ""
+    """For the file's text, its diff if that takes back lines which a pull had brought."""

@@ -282,7 +282,7 @@ def _stop(stop: "Stop") -> Iterator[str]:
         yield from map(_frame, stop.stack[:_FRAMES])
         if len(stop.stack) > _FRAMES:
             yield f"[{len(stop.stack) - _FRAMES} more: action=stack]"
-    yield "Variables:" if stop.variables else "SAP lists no variables: ask for them by name."
+    yield "Variables:" if stop.variables else "No variables are listed: ask for them by name."
     yield from (_variable(each, _VALUE) for each in stop.variables[:_LOCALS])
     if len(stop.variables) > _LOCALS:
         yield f"[{len(stop.variables) - _LOCALS} more: action=variables]"

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from adt_core._context.base import ServiceContext
 from adt_core._gate.journal import JournalEntry, new_id
+from adt_core._repository import presence
 from adt_core._util.tasks import uninterrupted
 from adt_core._util.wording import listed
 from adt_core._write.batch import BatchResult
@@ -88,6 +89,7 @@ async def undo_selected(
 
     _require_whole_transport(ctx, wanted)
     entries = [c.entry for c in await past.find(ctx, is_open, None if is_many else 1)]
+    await _require_not_moved(ctx, () if is_many else entries)
     stopped = [
         plan
         for plan in plans
@@ -131,6 +133,18 @@ def _require_whole_transport(ctx: ServiceContext, wanted: EntrySelection) -> Non
             " of it could be taken back. Nothing was undone.",
             hint="The history lists the others. Undo those by id, by change set or by object.",
         )
+
+
+async def _require_not_moved(ctx: ServiceContext, latest: Sequence[JournalEntry]) -> None:
+    """A move is not in the journal, so an earlier change would pass for the latest."""
+    for entry in latest:
+        info = await presence.find(ctx, entry.ref)
+        if info and info.package and entry.package and info.package != entry.package:
+            raise InvalidInput(
+                f"{entry.ref} was moved from {entry.package} to {info.package} after your last"
+                " change to it, and no undo takes a move back. Nothing was undone.",
+                hint=f"To undo the change before the move, give its id {entry.id}.",
+            )
 
 
 async def _outside_the_request(ctx: ServiceContext, entries: Sequence[JournalEntry]) -> list[str]:

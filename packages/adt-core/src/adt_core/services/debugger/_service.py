@@ -51,6 +51,9 @@ def _call(
     return guarded
 
 
+_NO_VARIABLES = "Variables are left out, as SAPDebug.variables is denied."
+
+
 class Debugger(Service):
     """Runs console classes, and drives SAP's external debugger: `client.debugger`.
 
@@ -530,6 +533,7 @@ class Debugger(Service):
     def _report(self, stop: Stop | None) -> Status:
         shared, inbox = self._shared, self._shared.inbox
         state = shared.session.state if shared.session else "idle"
+        is_hidden = self._ctx.executor.policy.denies("SAPDebug.variables")
         runs, notes, inbox.runs, inbox.notes = inbox.runs, inbox.notes, [], []
         if state in {"idle", "ended"} and (shared.pending or runs):
             state = "running" if shared.pending else "ended"
@@ -538,7 +542,7 @@ class Debugger(Service):
             stop=stop,
             runs=tuple(runs),
             pending=shared.pending,
-            notes=tuple(notes),
+            notes=(*notes, *[_NO_VARIABLES] * bool(stop and is_hidden)),
             error=self._take_errors(),
         )
 

@@ -307,10 +307,12 @@ class Objects(Reading, Editing):
             )
         if ref.type.part(options.get("include") or origin.part) != origin.part:
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
-        if origin.takes_back and not options.get("overwrite"):
+        if not options.get("overwrite") and (
+            diff := await asyncio.to_thread(origin.taken_back, text)
+        ):
             raise Conflict(
                 f"{file.name} takes back lines of a change that a pull had brought. Nothing was"
-                f" written.\n{origin.takes_back}",
+                f" written.\n{diff}",
                 hint="If it is an old file, work that change in again. If all of the diff is meant,"
                 " run accept_sap for this object first.",
             )

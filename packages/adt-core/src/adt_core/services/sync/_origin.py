@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from adt_core._context.base import ServiceContext
@@ -38,8 +39,8 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
                 state.set_baseline(key, part, base, source_hash(sent))
                 await asyncio.to_thread(state.finish)
 
-    undone = _incoming.taken_back(state, ref, part, files.read_text(file))
-    return FileOrigin(part, digest, state.text(digest), move, undone)
+    taken_back = partial(_incoming.taken_back, state, ref, part)
+    return FileOrigin(part, digest, state.text(digest), move, taken_back)
 
 
 def _part_in(folder: SyncFolder, file: Path, ref: ObjectRef) -> str | None:
