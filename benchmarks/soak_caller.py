@@ -55,8 +55,8 @@ class Chat:
         self._free, self._tokens, self._sets = work.free, work.tokens, work.sets
         self.kept = process.kept
         self._pictures: dict[str, Slots] = {}
-        self._hashes: dict[str, str] = {}
-        """The hash in the answer to its last change, if it has not read since."""
+        self._hashes: dict[str, str | None] = {}
+        """The hash in the answer to its last read or change."""
         self._absent = set(PROGRAMS)
 
     async def run(self, until: int) -> None:
@@ -133,7 +133,8 @@ class Chat:
             self._absent.add(name)
         else:
             self._pictures[name] = state
-            self._hashes.pop(name, None)
+            given = _HASH.search(answer.result["content"][-1]["text"])
+            self._hashes[name] = given and given[1]
             self._absent.discard(name)
 
     async def _look(self, dice, step: str) -> None:

@@ -222,3 +222,17 @@ async def test_a_program_that_builds_on_a_refusal_does_not_replace_a_later_chang
     await hash_in_refusal(sap.objects.update(*REPORT, TEXT.replace("'f'", "'x'")), "hers")
     sim.as_user("ANNA").edit(*REPORT, TEXT)
     await hash_in_refusal(sap.objects.update(*REPORT, TEXT.replace("'f'", "'hers too'")), "f")
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_a_later_item_of_a_set_does_not_replace_what_only_another_chat_has_read(sap, sim):
+    await sap.objects.read(*REPORT)
+    hers = TEXT.replace("  WRITE 'g'.", "  WRITE 'g'.\n  WRITE 'hers'.")
+    sim.as_user("ANNA").edit(*REPORT, hers)
+    await sap.objects.read(*REPORT)
+    items = []
+    await sap.collecting(items).objects.replace(*REPORT, [("FORM g.", "FORM h.")])
+    await sap.collecting(items).objects.replace_unit(*REPORT, "h", "  WRITE 'ours'.")
+    with pytest.raises(errors.Conflict, match="hers"):
+        await sap.changes.apply(items)
+    assert sim.source(*REPORT) == hers
