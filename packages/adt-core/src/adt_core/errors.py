@@ -147,7 +147,8 @@ class SapError(AdtError):
         origin = ", ".join(str(part) for part in (status and f"HTTP {status}", type, key) if part)
         super().__init__(f"{text} ({origin})" if origin else text, hint=hint)
         self.leaves_doubt = status >= 500 or status in {302, 303, 406}  # These can follow the work.
-        self.is_passing = status in {429, 500, 502, 503, 504} or isinstance(self, LogonFailed)
+        is_outage = status in {408, 429} or (status >= 500 and status != 501)
+        self.is_passing = is_outage or isinstance(self, LogonFailed)
         self.text = text
         self.status = status
         self.type = type

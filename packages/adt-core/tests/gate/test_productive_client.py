@@ -91,3 +91,14 @@ async def test_a_passing_failure_is_no_answer(connect, sim, status, text):
     assert not caught.value.leaves_doubt
     with pytest.raises(errors.Refused, match="productive"):
         await CHANGES["release"](sap)
+
+
+@pytest.mark.parametrize("status", [408, 507, 520, 524])
+async def test_a_gateways_failure_stops_the_change(connect, sim, status):
+    sim.set_client_role("P")
+    sim.on("POST", "*/datapreview/*").status(status)
+    sap = connect(POLICY)
+    with pytest.raises(errors.SapError):
+        await CHANGES["create"](sap)
+    with pytest.raises(errors.Refused, match="productive"):
+        await CHANGES["create"](sap)

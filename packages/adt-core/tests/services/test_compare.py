@@ -37,6 +37,13 @@ async def test_other_text_elements_are_a_difference(pair, qas, type, name, categ
         assert "+001=Hotfix" in parts[0].diff
 
 
+async def test_a_draft_of_text_elements_does_not_pass_for_the_active_ones(pair, qas):
+    qas.set_text_elements("CLAS", "ZCL_ORDER", "001=New")
+    await pair[0].objects.set_text_symbols("CLAS", "ZCL_ORDER", "001=New", overwrite=True)
+    found = await _service.systems(*pair, "ZCL_ORDER")
+    assert (found.is_same, "have a draft" in found.objects[0].problems[0]) == (False, True)
+
+
 @pytest.mark.parametrize("qas", [{"release": "750"}], indirect=True)
 async def test_text_elements_that_a_release_lacks_are_no_difference(pair):
     found = await _service.systems(*pair, "ZORDER_REPORT")

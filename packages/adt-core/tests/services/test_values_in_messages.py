@@ -1,5 +1,7 @@
 """SAP's wording of other people's errors can quote their data, so it follows the data switch."""
 
+import re
+
 import pytest
 
 from adt_core import Policy, errors
@@ -56,3 +58,21 @@ def test_the_full_text_leaves_out_a_chapter_that_sap_does_not_list():
 async def test_a_raw_request_is_no_way_around(connect, path):
     with pytest.raises((errors.Refused, errors.InvalidInput)):
         await connect(Policy()).raw.request("GET", f"/sap/bc/adt/{path}")
+
+
+@pytest.mark.parametrize(
+    ("traced", "shown"),
+    [
+        ("/sap/opu/odata/sap/ZHR_SRV/Pay('4711')?$top=1", "/sap/opu/odata/sap/ZHR_SRV…"),
+        ("/zapi/customers/4711", "/zapi…"),
+        *[(name, name) for name in ("ZPAY", "/ACME/PAY", "/sap/bc/adt/oo/classrun/ZCL_PAY")],
+    ],
+)
+async def test_a_traced_url_ends_at_its_service(sim, connect, captures, traced, shown):
+    entry = (captures / "traces/run-entry.xml").read_text("utf-8").partition("?>")[2]
+    entry = re.sub(r"(?<=objectName>)[^<]+(?=</)", traced, entry, count=1)
+    sim.on("GET", "*/abaptraces", times=None).status(200, f"<feed>{entry}</feed>")
+    for policy, name in ((OPEN, traced), (Policy(), shown)):
+        assert (await connect(policy).traces.list()).traces[0].object_name == name
+    with pytest.raises(errors.Refused):
+        await connect(Policy()).raw.request("GET", "/sap/bc/adt/runtime/traces/abaptraces")

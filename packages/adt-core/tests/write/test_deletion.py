@@ -150,6 +150,16 @@ async def test_her_long_text_does_not_go_unasked_with_its_message(sap, sim):
     assert (await sap.changes.undo(result.journal_id)).ok
 
 
+async def test_a_message_stays_while_its_long_text_cannot_be_saved(sap, sim):
+    sim.add_document("MSAG", "ZM", "$TMP", messages=[{"number": "001", "text": "One"}])
+    add_long_text(sim.as_user("ANNA"), sim)
+    sim.on("GET", "*/longtext", times=None).status(503)
+    gone = {"messages": [{"number": 1, "delete": True}]}
+    with pytest.raises(errors.SapError, match="long text could not be read"):
+        await sap.objects.update("MSAG", "ZM", fields=gone, overwrite=True)
+    assert sim.document("MSAG", "ZM")["messages"]
+
+
 async def test_undoing_a_create_needs_to_read_every_part(sap, sim):
     result = await sap.objects.create(*REPORT)
     failing = sim.on("GET", "*/selections", times=None).status(500)

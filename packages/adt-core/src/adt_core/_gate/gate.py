@@ -20,7 +20,6 @@ from adt_core.ops.metadata import read_info
 from adt_core.ops.raw_request import folded
 from adt_core.ops.transport_check import transport_check
 from adt_core.policy import matches, refusal, setting
-from adt_core.wire.faults import BUSY_STATUSES
 from adt_core.wire.http import Request
 from adt_core.wire.operation import Effect, Operation
 
@@ -199,7 +198,8 @@ async def _ask(executor: "Executor", op: Operation[T], *, is_repeat: bool = Fals
     except (SapError, UnexpectedReply) as error:
         status = error.status if isinstance(error, SapError) else 200
         is_cut_off = status == 500 and error.may_be_running and not isinstance(error, ShortDump)
-        if is_cut_off or status in BUSY_STATUSES or isinstance(error, LogonFailed):
+        is_outage = error.is_passing and status not in {200, 500}
+        if is_cut_off or is_outage or isinstance(error, LogonFailed):
             raise
         if is_repeat or not error.is_passing:
             return error

@@ -30,6 +30,7 @@ from adt_core.ops.metadata import UNKNOWN_AUTHOR, read_info
 from adt_core.ops.source import Version
 
 FORMAT_VERSION = 1
+_AND = " and "
 
 _Author = tuple[str, str | None]
 """A SAP user, and the caller who used that logon."""
@@ -48,9 +49,10 @@ async def others(
     own, found, more = (await ctx.user(), ctx.caller), {}, more or {}
     for part in {**drafts, **more}:
         known = await _all(ctx, ref, part, drafts[part], own) if part in drafts else set()
-        names = {more.get(part, ""), *(caller or user for user, caller in known - {own})} - {""}
+        joining = more.get(part, "").split(_AND)
+        names = {*joining, *(caller or user for user, caller in known - {own})} - {""}
         if names:
-            found[part] = " and ".join(sorted(names))
+            found[part] = _AND.join(sorted(names))
     return found
 
 
@@ -60,8 +62,7 @@ async def note_write(
     """Record the caller, and `more`, as authors of a draft. `last` is who saved it last, if any."""
     own = await ctx.user(), ctx.caller
     authors = {own} if last is None else {own, *await _all(ctx, ref, part, last, own)}
-    if more:
-        authors.add((more, None))
+    authors |= {(name, None) for name in more.split(_AND) if name}
     if authors == {(own[0], None)}:  # SAP's own record of the last author is enough.
         forget(ctx, ref, part)
         return

@@ -63,6 +63,9 @@ _READING_AREAS = frozenset(
 """The first path segments under which SAP serves objects and facts about the system."""
 _SHOWS_VALUES = r"/(?:gw/errorlog|crosstrace|dlp|sqlm|(?:vit/)?runtime/(?:memory|dump))"
 """Logs, traces and dumps, which can hold business data."""
+_TRACED_URLS = (
+    r"/runtime/traces/abaptraces(?:/(?!requests|parameters|processtypes|objecttypes)[^/]*)?/?"
+)
 _DUMP_HEAD = rf"runtime/dump/{_ID}"
 _ATC_POSTS = {
     "atc/worklists": {"checkvariant"},
@@ -178,7 +181,8 @@ def _get(request: Request, path: str, loose: str) -> RawVerdict:
         return _change(request, Effect.EXECUTE | Effect.RAW)
     if re.match(r"/cts/.*(?:releasejobs|relwithign|relobjigchkatc)", loose):
         return _transport(request, path)
-    if re.match(_SHOWS_VALUES, loose) and not re.fullmatch(_DUMP_HEAD, path):
+    shows_values = re.match(_SHOWS_VALUES, loose) or re.fullmatch(_TRACED_URLS, loose)
+    if shows_values and not re.fullmatch(_DUMP_HEAD, path):
         return RawVerdict(request, Effect.DATA)
     if path.partition("/")[0] in _READING_AREAS:
         return RawVerdict(request, Effect.READ)

@@ -99,6 +99,9 @@ async def lost_long_texts(
     kept = {each["number"] for each in json.loads(changes[0].after)["messages"]}
     pages = reads.long_texts(ref, documents.root_of(ref, stored.body))
     found = await ctx.executor.run_each({x: page for x, page in pages.items() if x not in kept})
+    if passing := [x for x in found.values() if not isinstance(x, str) and x.is_passing]:
+        passing[0].add_note("A long text could not be read for the journal. Nothing was written.")
+        raise passing[0]
     return {
         LONG_TEXT + number: text if isinstance(text, str) else f"(Not read: {text.message})"
         for number, text in found.items()

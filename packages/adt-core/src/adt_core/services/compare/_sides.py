@@ -1,6 +1,7 @@
 """Reading all parts of many objects on one side, and judging two sides."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from attrs import define, field
 
@@ -15,10 +16,14 @@ from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
 from adt_core.ops.content import read_text_pool
 from adt_core.ops.documents import CODECS
+from adt_core.ops.documents.text_elements import read_pool_state
+from adt_core.ops.metadata import PartInfo
 from adt_core.ops.source import StoredText, Version
 from adt_core.services.compare._model import ObjectDiff, PartDiff, Status
+from adt_core.wire.operation import Operation
 
 COMPARABLE = [t for t in types.TYPES if t.content is not Content.DOCUMENT or t in CODECS]
+_DRAFTED = "they have a draft, which SAP serves in place of the active texts"
 
 
 @define
@@ -73,16 +78,19 @@ async def read_texts(
 async def read_with_elements(ctx: ServiceContext, refs: Sequence[ObjectRef]) -> list[Texts]:
     """The active versions, and the text elements, of which SAP serves only the newest."""
     found = dict(zip(refs, await read_texts(ctx, refs, "active"), strict=True))
-    ops = {
+    ops: dict[tuple[ObjectRef, str], Operation[Any]] = {
         (ref, category): op
         for ref in refs
         if found[ref].exists
         for category, op in read_text_pool(ref).items()
     }
+    ops |= {(ref, ""): read_pool_state(ref) for ref, _ in list(ops)}
     for (ref, category), outcome in (await ctx.executor.run_each(ops)).items():
-        label = ref.label(category)
-        if isinstance(outcome, Unsupported):
-            found[ref].unserved.add(label)
+        label = ref.label(category or "text elements")
+        if isinstance(outcome, PartInfo):
+            found[ref].failed |= {} if outcome.is_active else {label: _DRAFTED}
+        elif isinstance(outcome, Unsupported):
+            found[ref].unserved.update([label] if category else [])
         elif isinstance(outcome, StoredText):
             found[ref].texts |= {label: outcome.text} if outcome.text else {}
         elif not isinstance(outcome, NotFound):

@@ -1,5 +1,7 @@
 """Which runs a new trace request is for."""
 
+import re
+
 from adt_core.choices import Process
 from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName
@@ -21,6 +23,10 @@ _KINDS = {
     "PROG": "report",
     "FUNC": "functionmodule",
 }
+_WITHOUT_VALUES = re.compile(
+    rf"/[A-Z0-9_]+/[A-Z0-9_=]+$|{ADT}/[^?]*|/sap/opu/odata4?(/\w+){{2}}|/\w*"
+)
+"""A name in a namespace, a path of ADT, an OData service, or the start of any other path."""
 
 
 def scope(
@@ -50,3 +56,9 @@ def _name(code: str, kind: str, name: str) -> str:
             hint="Or give the path of a URL, starting with /, for the process type http.",
         )
     return name if kind == "url" else object_name(name)
+
+
+def without_values(traced: str) -> str:
+    """What was traced, with a URL cut where the keys and values of business data can begin."""
+    kept = _WITHOUT_VALUES.match(traced)
+    return traced if not kept or kept[0] == traced else f"{kept[0]}…"

@@ -31,7 +31,7 @@ from adt_core.ops.traces import Trace, TraceRequest
 from adt_core.ops.traces_analysis import DbAccess, Measured
 from adt_core.services.traces import _analysis
 from adt_core.services.traces._analysis import Analysis
-from adt_core.services.traces._scope import scope
+from adt_core.services.traces._scope import scope, without_values
 from adt_core.wire.operation import Effect
 
 _MAX_HOURS = 24
@@ -76,7 +76,7 @@ class Traces(Service):
             limit: The most traces to give.
 
         Returns:
-            The traces, newest first.
+            The traces, newest first. Without `allow_data_preview`, a URL ends at its service.
 
         Raises:
             InvalidInput: `user` is not one user's name, or `limit` is not 1 to 5000.
@@ -86,6 +86,8 @@ class Traces(Service):
         user = await self._user(user)
         found = await self._ctx.executor.run(ops.traces(user))
         found.sort(key=lambda trace: trace.time, reverse=True)
+        if not self._ctx.executor.allows(Effect.DATA):
+            found = [evolve(x, object_name=without_values(x.object_name)) for x in found]
         return TraceList(user, tuple(found[:limit]), len(found))
 
     async def hitlist(self, id: str, *, limit: int = 20) -> Analysis[Measured]:
