@@ -439,6 +439,20 @@ async def test_line_numbers_do_not_hit_other_code_after_her_edit(sap, sim):
     )
 
 
+@pytest.mark.usefixtures("as_chats")
+async def test_a_line_number_takes_the_hash_where_chats_have_counted_differently(sap, sim):
+    await sap.objects.read(*THE_BOX)
+    sim.as_user("ANNA").edit(*THE_BOX, f"* One more line\n{BOX}")
+    digest = (await sap.objects.read(*THE_BOX)).hash
+    await sap.objects.read_lines(*THE_BOX, 1, 2)
+    with pytest.raises(Conflict, match="line 8 may be other code"):
+        await sap.refactor.rename(*THE_BOX, "larger", line=8, old_name="grow")
+    with pytest.raises(Conflict, match="line 13 may be other code"):
+        await sap.refactor.extract_method(*THE_BOX, "part", 13, 13)
+    done = await sap.refactor.rename(*THE_BOX, "larger", line=8, column=13, expected_hash=digest)
+    assert "Rename grow" in done.summary
+
+
 async def test_an_object_stays_while_an_active_version_under_a_draft_uses_it(sap, sim):
     sim.add("PROG", "ZW", "REPORT zw.\nzcl_box=>make( ).")
     sim.as_user("ANNA").edit("PROG", "ZW", "REPORT zw.", activate=False)

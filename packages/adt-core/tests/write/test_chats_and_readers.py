@@ -236,3 +236,28 @@ async def test_a_later_item_of_a_set_does_not_replace_what_only_another_chat_has
     with pytest.raises(errors.Conflict, match="hers"):
         await sap.changes.apply(items)
     assert sim.source(*REPORT) == hers
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_her_line_is_not_taken_as_moved_to_where_we_wrote_its_twin(sap, sim):
+    await sap.objects.read(*REPORT)
+    both = TEXT.replace("FORM f.", "WRITE 1.\nWRITE 2.\n\nFORM f.")
+    sim.as_user("ANNA").edit(*REPORT, both.replace("  WRITE 'g'.", "  RETURN.\n  WRITE 'g'."))
+    await sap.objects.read(*REPORT)
+    with pytest.raises(errors.Conflict, match="RETURN"):
+        await sap.objects.update(*REPORT, both.replace("  WRITE 'f'.", "  WRITE 'f'.\n  RETURN."))
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_the_hash_of_a_small_edit_does_not_open_unread_lines_in_a_set(sap):
+    digest = (await sap.objects.replace(*REPORT, [("'f'", "'x'")])).parts[0].hash
+
+    async def send(digest):
+        objects = sap.collecting(items := []).objects
+        await objects.replace(*REPORT, [("FORM g.", "FORM h.")])
+        await objects.replace_unit(*REPORT, "h", "  WRITE 'ours'.", expected_hash=digest)
+        return await sap.changes.apply(items)
+
+    with pytest.raises(errors.Conflict, match="not read") as caught:
+        await send(digest)
+    assert (await send(re.search(r'expected_hash="(\w+)"', str(caught.value))[1])).ok

@@ -110,7 +110,8 @@ def change_lines(result: "ChangeResult") -> list[str]:
     lines = [*filter(None, [result.problem]), _headline(result)]
     for part in result.parts if result.kind != "delete" else ():
         added, removed = part.line_counts
-        digest = "" if result.dry_run else f", hash {part.hash}"  # No text has a dry run's.
+        # No text has a dry run's hash, and nothing was seen or written in an unchanged part.
+        digest = f", hash {part.hash}" if part.is_changed and not result.dry_run else ""
         lines.append(f"{part.part}: +{added} -{removed} lines{digest}")
         if result.kind == "update" and result.dry_run:
             lines.append(part.diff)

@@ -137,3 +137,35 @@ async def test_a_deletion_takes_the_hash_of_a_read(call, sim, anna):
     digest = await hash_of_read(call, **REPORT)
     answer = await call("SAPWrite", action="delete", **REPORT, expectedHash=digest)
     assert answer.text.startswith("Deleted")
+
+
+async def test_no_hash_is_named_for_an_outdated_text_or_an_unchanged_one(call, anna):
+    await call("SAPRead", **REPORT)
+    anna(activate=False)
+    await hash_of_read(call, **REPORT)
+    answer = await call("SAPRead", **REPORT)
+    assert (answer.ok, answer.remark) == (True, "")
+    same = await call(
+        "SAPWrite", action="replace", **REPORT, edits=[{"old": "'b'.", "new": "'b'. "}]
+    )
+    assert (same.ok, "hash" in same.text) == (True, False)
+
+
+async def test_the_hash_of_another_part_counts_as_none(call, sim):
+    await call("SAPRead", **ORDER)
+    edits = [{"old": "CLASS ltcl_order DEFINITION", "new": "* Ours\nCLASS ltcl_order DEFINITION"}]
+    answer = await call("SAPWrite", action="replace", **ORDER, include="testclasses", edits=edits)
+    given = {"expectedHash": re.search(r"hash (\w+)", answer.text)[1], **ORDER}
+    assert (
+        await call("SAPWrite", action="edit_method", method="total", source="RETURN.", **given)
+    ).ok
+    assert (await call("SAPWrite", action="delete", **given)).ok
+    assert not sim.exists(*ORDER.values())
+
+
+@pytest.mark.usefixtures("anna")
+async def test_a_chat_drops_its_own_line_beside_another_edit(call, sim):
+    await call("SAPRead", **REPORT)
+    await call("SAPWrite", action="update", **REPORT, source=TEXT.replace("za.", "za.\nBREAK me."))
+    await call("SAPWrite", **OURS, expectedHash=await hash_of_read(call, **REPORT))
+    assert sim.source("PROG", "ZA") == OURS["source"]

@@ -74,11 +74,13 @@ class SeenText:
     how: Literal["read", "write", "refusal", "file", "reset"] = "write"
     """A `file` was pulled, perhaps unread. With a `reset`, the object was deleted or created."""
     origin: str | None = None
-    """The hash that the writer named, or in a refusal that of the refused text."""
+    """The hash that the writer named, or of a text that was refused, or replaced by a download."""
     hash: str = ""
     """The hash of the text on SAP, which after a merge holds more than `text`."""
     id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)
     """Once it is recorded, this starts with the name of its reader."""
+    offers_hash: bool = field(default=True, eq=False, kw_only=True)
+    """Whether the answer to a read should name `own_hash`. This is not stored."""
 
     @property
     def is_read_or_written(self) -> bool:
@@ -117,9 +119,9 @@ class BaselineStore:
         if pending and not self._run(lambda db: _insert(db, pending)):
             self._unsaved.extend(pending)
 
-    def of(self, source: str) -> list[SeenText]:
+    def of(self, source: str, *, with_texts: bool = True) -> list[SeenText]:
         """The records of one source, oldest first."""
-        saved = self._run(lambda db: _select(db, source)) or []
+        saved = self._run(lambda db: _select(db, source, with_texts=with_texts)) or []
         return saved + [record for name, record in list(self._unsaved) if name == source]
 
     def has_other_text(self, source: str, text: str) -> bool:
@@ -212,7 +214,7 @@ def _size(db: "Connection") -> int:
     return int((pages - free) * size)
 
 
-def _select(db: "Connection", source: str) -> list[SeenText]:
+def _select(db: "Connection", source: str, *, with_texts: bool) -> list[SeenText]:
     rows = db.execute(
         "SELECT digest, packed, lines, how, origin, hash, id FROM sightings JOIN texts"
         " USING (digest) WHERE source = ? AND time >= ? ORDER BY number",
@@ -221,9 +223,9 @@ def _select(db: "Connection", source: str) -> list[SeenText]:
     texts: dict[str, str] = {}
     found = []
     for digest, packed, lines, *rest in rows:
-        if digest not in texts:
+        if with_texts and digest not in texts:
             texts[digest] = zlib.decompress(packed).decode(errors="surrogatepass")
         spans = json.loads(lines)
         ranges = None if spans is None else tuple(range(*span) for span in spans)
-        found.append(SeenText(texts[digest], ranges, *rest))
+        found.append(SeenText(texts.get(digest, ""), ranges, *rest))
     return found

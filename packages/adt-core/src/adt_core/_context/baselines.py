@@ -51,14 +51,30 @@ class Baselines:
         return evolve(self, reader=self._reader or readers.current())
 
     def saw(
-        self, ref: ObjectRef, part: str, text: str, lines: Sequence[range] | None = None
+        self,
+        ref: ObjectRef,
+        part: str,
+        text: str,
+        lines: Sequence[range] | None = None,
+        *,
+        is_newest: bool = True,
     ) -> None:
         """Record that the caller is shown a text, or some lines of it, which count from 0."""
-        self._read([(ref, part, SeenText(text, None if lines is None else tuple(lines), "read"))])
+        spans = None if lines is None else tuple(lines)
+        self._read([(ref, part, SeenText(text, spans, "read", offers_hash=is_newest))])
 
     def saw_all(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
         """Record that the caller is shown these parts whole."""
         self._read([(ref, part, SeenText(text, how="read")) for ref, part, text in texts])
+
+    def downloaded(self, texts: Iterable[tuple[ObjectRef, str, str, str | None]]) -> None:
+        """Record a read into files. Each text comes with the hash of the one that it replaces."""
+        self._read(
+            [
+                (ref, part, SeenText(text, None, "read", replaced, offers_hash=False))
+                for ref, part, text, replaced in texts
+            ]
+        )
 
     def pulled(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
         """Record that files hold these parts. A change may be made from one, but needs a read."""
@@ -86,7 +102,7 @@ class Baselines:
 
     def hashes(self, ref: ObjectRef, part: str) -> dict[str, str]:
         """The hashes that the caller has got for a source, each with that of SAP's text then."""
-        records = self._store.of(_name(ref, part))
+        records = self._store.of(_name(ref, part), with_texts=False)
         return {digest: each.hash for each in records for digest in (each.hash, each.own_hash)}
 
     def all(self, ref: ObjectRef, part: str) -> list[Baseline]:

@@ -38,7 +38,12 @@ class RevocableReads:
         It is empty if the caller knows no other version of them, or if they are of many sources.
         """
         reads = (*self.counted, *self.waiting)
-        texts = [(read.store, name, each) for read in reads for name, each in read.texts]
+        texts = [
+            (read.store, name, each)
+            for read in reads
+            for name, each in read.texts
+            if each.offers_hash
+        ]
         if len(texts) > _MOST_HASHES:
             return ""
         is_needed = any(store.has_other_text(name, each.text) for store, name, each in texts)

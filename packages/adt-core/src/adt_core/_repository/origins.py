@@ -14,7 +14,10 @@ class FileOrigin:
     hash: str
     text: str | None
     """None if only its hash is still known."""
-    move: Callable[[str, str], Awaitable[None]]
-    """Records a new baseline after a write. It takes SAP's text, then the text of the file."""
-    taken_back: Callable[[str], str] = lambda _: ""
-    """For the file's text, its diff if that takes back lines which a pull had brought."""
+    move: Callable[[str, str, str | None], Awaitable[None]]
+    """Records a new baseline after a write.
+
+    It takes SAP's text, the text of the file, and SAP's former text if the file has all of that.
+    """
+    taken_back: Callable[[str], str]
+    """For the file's text, its diff if that takes back lines that have come from SAP."""

@@ -27,7 +27,7 @@ from adt_core.errors import AdtError, Conflict, InvalidInput, NotFound, OutcomeU
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, Verb
 from adt_core.ops import activation, deletion, documents, lifecycle
-from adt_core.ops.content import PROPERTIES
+from adt_core.ops.content import PROPERTIES, all_parts
 from adt_core.ops.documents.text_elements import categories, read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.search import main_programs
@@ -271,19 +271,13 @@ def _changed_since(ref: ObjectRef, part: str, old: str, text: str, hint: str) ->
 async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
     """Refuse if the object changed since the caller saw it, or has an unread foreign draft."""
     ref = plan.info.ref
-    if expected_hash:
-        given = ctx.baselines.hashes(ref, MAIN)
-        named = (given.get(each, each) for each in expected_hash.replace(",", " ").split())
-        if source_hash(plan.texts.get(MAIN, "")) not in named:
-            raise Conflict(
-                f"{ref} no longer has the hash {expected_hash}. It stays.", hint=_read_again()
-            )
+    is_looked_up = _require_hashes(ctx, plan, (expected_hash or "").replace(",", " ").split())
     known = {p: seen for p in ref.type.parts if (seen := ctx.baselines.get(ref, p))}
     _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
     _require_seen_texts(ctx, plan)
     _require_seen_properties(ctx, plan)
     read = {part for part, seen in known.items() if seen.is_whole} | (
-        {MAIN} if expected_hash else set()
+        {MAIN} if is_looked_up else set()
     )
     for part, author in (await authors.others(ctx, ref, plan.info.drafts)).items():
         if part not in read:
@@ -291,6 +285,21 @@ async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str |
                 f"{ref.label(part)} has a draft by {author} that you have not read. It stays.",
                 hint=_read_again(),
             )
+
+
+def _require_hashes(ctx: ServiceContext, plan: Deletion, hashes: Collection[str]) -> bool:
+    """Refuse if the part that a hash came with has changed. True if one came with no answer."""
+    ref = plan.info.ref
+    given = {
+        digest: (part, plain)
+        for part in reversed(all_parts(ref) if hashes else ())
+        for digest, plain in ctx.baselines.hashes(ref, part).items()
+    }
+    for digest in hashes:
+        part, plain = given.get(digest, (MAIN, digest))
+        if part in ref.type.parts and plain != source_hash(plan.texts.get(part, "")):
+            raise Conflict(f"{ref} no longer has the hash {digest}. It stays.", hint=_read_again())
+    return not given.keys() >= set(hashes)
 
 
 def _require_seen_texts(ctx: ServiceContext, plan: Deletion) -> None:

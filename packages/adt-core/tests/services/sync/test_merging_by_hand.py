@@ -101,7 +101,7 @@ def older(sim, sap, tmp_path):
 
 def steps(names):
     hers = {"t": "DELETE FROM ztax.", "u": "COMMIT WORK AND WAIT.", "v": "DELETE FROM ztax_old."}
-    hers |= {"h": "WRITE 'her'.", "e": "ENDIF."}
+    hers["h"] = "WRITE 'her'."
     return "\n".join(["REPORT ztax.", *(hers.get(x, f"WRITE '{x}'.") for x in names)])
 
 
@@ -121,8 +121,8 @@ def steps(names):
 async def test_an_older_file_does_not_take_back_what_a_pull_brought(sim, sap, older, mine, theirs):
     file = await older(mine, theirs)
     [refused] = (await sap.sync.sync("f")).objects
-    assert "a pull had brought" in refused.files[0].note
-    with pytest.raises(errors.Conflict, match="a pull had brought"):
+    assert "come from SAP" in refused.files[0].note
+    with pytest.raises(errors.Conflict, match="come from SAP"):
         await sap.objects.upload("PROG", "ZTAX", file)
     await sap.sync.pull("f", merge=True)
     assert (file.read_text(), sim.source("PROG", "ZTAX")) == (
@@ -154,9 +154,9 @@ async def test_an_older_file_that_has_changed_some_of_what_she_deleted(sim, sap,
     assert sim.source("PROG", "ZTAX") == steps("1456")
 
 
-@pytest.mark.parametrize("mine", ["tu1345m", "1tmu345", "1ut3456"])
-async def test_pulled_lines_can_be_moved_and_others_changed(sim, sap, older, mine):
-    await older(mine, "1tue3456")
+@pytest.mark.parametrize("mine", ["1tu345m", "1tmu345", "mtu3456t"])
+async def test_other_lines_can_be_changed_around_pulled_ones(sim, sap, older, mine):
+    await older(mine, "1tu3456")
     assert (await sap.sync.sync("f")).ok
     assert sim.source("PROG", "ZTAX") == steps(mine)
 

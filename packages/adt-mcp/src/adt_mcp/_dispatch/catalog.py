@@ -19,11 +19,9 @@ REVIEW = ("reviewToken", "accept")
 _CANNOT_NARROW = {
     *("description", "message", "package", "transport", "recursive", "mainProgram", "overwrite"),
     *("activate", "activateAtEnd", "checkBeforeWrite", "preflightBeforeWrite", "lintBeforeWrite"),
-    *("maxResults", "limit", "password", "token"),
+    *("maxResults", "limit", "password", "token", "expectedHash"),
 }
 """Arguments that say how a change is made. Any other might limit what it covers."""
-_NAME_A_PART = {"textPart"}
-"""Arguments that limit a change even with their default value."""
 _FILLERS = {"false", "no", "0", "[]", "{}", "main"}
 """Values that models send for parameters that they do not mean to use."""
 _MOST_NAMED = 20
@@ -142,17 +140,19 @@ class Catalog:
 
         `delete messages=[...]` means some messages. Ignoring the argument would delete their class.
         """
-        for name in self.unused(action, given):
+        names = (name for name in self.unused(action, given) if name not in _CANNOT_NARROW)
+        values = {name: str(given[plain(name)]).strip().lower() for name in names}
+        # A default is a filler only from a model that fills in several parameters of other actions.
+        is_filling = sum(value != "main" for value in values.values()) > 1
+        for name, value in values.items():
             takers = [
                 (a, p)
                 for a in self._all[action.tool]
                 for p in a.parameters
                 if name in (p.name, *p.aliases)
             ]
-            value = str(given[plain(name)]).strip().lower()
             defaults = (str(p.default).lower() for _, p in takers if not p.required and p.default)
-            fillers = {*_FILLERS, *(() if name in _NAME_A_PART else defaults)} - {"true"}
-            if name in _CANNOT_NARROW or value in fillers:
+            if value in {*_FILLERS, *(defaults if is_filling else ())} - {"true"}:
                 continue
             others = [a.name for a, _ in takers if a in self.permitted[action.tool]]
             raise InvalidInput(

@@ -76,6 +76,7 @@ RULES = [
     Rule("SAPDiagnose.set_sql_trace_state", "timeout", lambda a: not a.sql_on, "sqlOn is false"),
     Rule("SAPRead.source", "uri", lambda a: a.type and a.name, "type and name are given"),
     Rule("SAPRead.source", "type name group", lambda a: not (a.type and a.name), "uri is given"),
+    Rule("SAPRefactor.rename", "expectedHash", lambda a: not a.line, "there is no line"),
     Rule("SAPRead.source", "hashes", lambda a: a.format != "info", "format is not info"),
     Rule("SAPRead.source", "localClass", _has_lines_or_file, "this view is not of methods"),
     Rule(

@@ -30,8 +30,8 @@ _FIRST_STATELESS_VERSION = "2026-07-28"
 
 _INSTRUCTIONS = (
     "Tools for ABAP development on SAP systems that many people share. Read an object before you"
-    " change it, and pass the hash from the last answer about it as expectedHash. A change is"
-    " a draft until it is activated. SAPHelp explains each action."
+    " change it, and pass as expectedHash the hash from your last read or change of those lines."
+    " A change is a draft until it is activated. SAPHelp explains each action."
 )
 
 

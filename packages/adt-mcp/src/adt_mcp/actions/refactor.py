@@ -42,6 +42,9 @@ class InSource(Renaming):
 
     include: str | None = arg("", default=None, more="The class include, such as testclasses.")
     group: str | None = arg("", default=None, more="The function group of a FUNC or an INCL.")
+    expected_hash: str | None = arg(
+        "", default=None, more="Of the read in which you counted lines."
+    )
 
 
 @action(
@@ -79,6 +82,7 @@ class Rename(InSource):
             include=self.include,
             local_class=self.local_class,
             group=self.group,
+            expected_hash=self.expected_hash,
             **self.options,
         )
         return _reply(result)
@@ -128,6 +132,7 @@ class ExtractMethod(InSource):
             self.end_line,
             include=self.include,
             group=self.group,
+            expected_hash=self.expected_hash,
             **self.options,
         )
         return _reply(result)

@@ -37,7 +37,7 @@ class Candidate:
 
     def lines_beyond(self, other: "Candidate") -> list[str]:
         """The lines that the replacement drops from this version, and that the other never had."""
-        dropped = self.removed - other.removed - self.added
+        dropped = self.removed - other.removed
         return [line for line in dropped if not _NO_CONTENT.fullmatch(line)]
 
     def beats(self, other: "Candidate") -> bool:

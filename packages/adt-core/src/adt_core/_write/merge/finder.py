@@ -116,10 +116,12 @@ class BaseFinder:
         return UNREAD if any(map(named.is_in_doubt_beside, self._candidates(current))) else None
 
     def _borrows_hash(self, current: str) -> bool:
-        """Whether a text from an older version comes with the hash of another chat's read."""
+        """Whether a text from an older version comes with the hash of a colleague's newer one."""
         digest = self.edit.expected_hash
         is_own = any(each.record.hash == digest for each in self._own)
-        if self.edit.replaces and not is_own and all(e.record.how == "read" for e in self._hashed):
+        written = {each.text for each in self._history if each.record.how == "write"}
+        is_news = all(e.record.how == "read" and e.record.text not in written for e in self._hashed)
+        if self.edit.replaces and self.edit.base is None and is_news and not is_own:
             with suppress(InvalidInput):
                 named = self._ancestry.candidate(base := self._named())
                 nearer = (each for each in self._candidates(current) if each.beats(named))
@@ -129,7 +131,9 @@ class BaseFinder:
     def _given_base(self, current: str) -> str | None:
         """The base that the caller names or implies, or None if it must be found by content."""
         edit = self.edit
-        if edit.expected_hash:
+        # A file keeps its base, whatever was read or written beside it, until it is merged by hand.
+        is_merged = any(each.record.how == "refusal" for each in self._hashed)
+        if edit.expected_hash and (edit.base is None or is_merged):
             base = self._named() if self._hashed else current
             return None if edit.replaces and self._exceeds_hash(base, current) else base
         if edit.overwrite or edit.is_own_merge:

@@ -105,7 +105,7 @@ class BasedEdit:
         seen = SeenText(current, lines, "refusal", source_hash(self.wanted))
         digest = shown.refused(self.ref, self.edit.part, seen) if shown else source_hash(current)
         head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
-        return _conflict(f"{head}\n{text}" if text else head, advice, digest)
+        return conflict(f"{head}\n{text}" if text else head, advice, digest)
 
     def _repeat_on(self, current: str) -> str | None:
         """The result of a partial edit on `current`, if it changes the same lines there."""
@@ -124,10 +124,10 @@ def joined(conflicts: Sequence[Conflict], other_hashes: Sequence[str]) -> Confli
     own = [each.expected_hash for each in conflicts if each.expected_hash]
     steps = dict.fromkeys(each.hint.rpartition(" with ")[0] for each in conflicts)
     message = "\n".join(each.message for each in conflicts)
-    return _conflict(message, ". ".join(steps), ",".join([*own, *other_hashes]))
+    return conflict(message, ". ".join(steps), ",".join([*own, *other_hashes]))
 
 
-def _conflict(message: str, advice: str, digest: str) -> Conflict:
+def conflict(message: str, advice: str, digest: str) -> Conflict:
     argument = spelled("objects.update.expected_hash", digest)
     error = Conflict(message, hint=f"{advice} with {argument}.")
     error.expected_hash = digest

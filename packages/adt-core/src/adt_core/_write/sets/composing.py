@@ -79,17 +79,18 @@ class Chain:
         A line counts as seen only if all `bases` have it, from any of which the edit may be made.
         """
         based = BasedEdit.on(self.ref, edit, text)
-        if edit.replaces and not (edit.overwrite or edit.expected_hash == source_hash(stored)):
+        history = self.baselines.all(self.ref, edit.part)
+        named = [b for b in history if b.record.own_hash == edit.expected_hash and not b.is_pieced]
+        is_looked_up = edit.expected_hash == source_hash(stored) and not named
+        if edit.replaces and not (edit.overwrite or is_looked_up):
             known = {line for hunk in hunks(stored, text) for line in hunk.added}
-            history = self.baselines.all(self.ref, edit.part)
-            if named := [b for b in history if b.record.own_hash == edit.expected_hash]:
-                known |= lines_behind([b for b in named if not b.is_pieced], history)
+            known |= lines_behind(named, history) if named else set()
             if seen := latest(history):
                 known |= seen.seen_lines.intersection(*(each.split("\n") for each in bases))
             lost = lost_lines(hunks(text, based.wanted), based.piece_in(text) or None)
             lines = text.split("\n")
             if any(lines[index] not in known for index in lost):
-                raise evolve(based, base=stored).refusal(UNREAD, stored, None)
+                raise evolve(based, base=stored).refusal(UNREAD, stored, self.baselines)
         return based
 
 

@@ -35,7 +35,11 @@ class Download:
     """What became of the files of includes that no longer hold code."""
 
 
-def save(ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Source]) -> Download:
+def save(
+    ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Source]
+) -> tuple[Download, dict[str, str | None]]:
+    """Write the files. The result has, by part, the hash of the text that a file had before."""
+
     def sibling(name: str) -> Path:
         return files.confined(ctx.storage, path.with_name(name))
 
@@ -61,6 +65,7 @@ def save(ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Sour
             )
     for file, source in wanted.items():
         files.write_text(file, source.text + "\n")
+    replaced = {s.part: recorded.get(file.name, {}).get("hash") for file, s in wanted.items()}
     notes = []
     for file in map(sibling, names.values() if first.part == MAIN else ()):
         if file not in wanted and file.exists():
@@ -86,7 +91,8 @@ def save(ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Sour
         },
     }
     files.write_text(sidecar, json.dumps(document, indent=2) + "\n")
-    return Download({str(file): source for file, source in wanted.items()}, sidecar, tuple(notes))
+    saved = {str(file): source for file, source in wanted.items()}
+    return Download(saved, sidecar, tuple(notes)), replaced
 
 
 def _load(sidecar: Path) -> dict[str, Any]:

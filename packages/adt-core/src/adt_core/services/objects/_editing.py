@@ -23,6 +23,7 @@ from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, ref_of, takes_ref
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import CLASS, MAIN, object_type
+from adt_core.ops.content import all_parts
 from adt_core.ops.documents import text_elements
 from adt_core.ops.documents.text_elements import CATEGORIES, SYMBOLS, Texts
 
@@ -73,13 +74,12 @@ def _hashes_by_part(
 ) -> dict[str, str]:
     """Each hash is for the part that it came with, or else for the one that is replaced."""
     hashes = given.replace(",", " ").split()
+    known = {part: ctx.baselines.hashes(ref, part) for part in all_parts(ref) if hashes}
     by_part = {}
-    has_choice = len(found) * len(hashes) > 1
-    for edit in found if has_choice else ():
-        known = ctx.baselines.hashes(ref, edit.part)
-        if digest := next((each for each in hashes if each in known), None):
+    for edit in found:
+        if digest := next((each for each in hashes if each in known.get(edit.part, ())), None):
             by_part[edit.part] = digest
-    if rest := [each for each in hashes if each not in by_part.values()]:
+    if rest := [each for each in hashes if not any(each in own for own in known.values())]:
         meant = [edit.part for edit in found if edit.replaces] or [edit.part for edit in found]
         if len(meant) > 1:
             raise InvalidInput(

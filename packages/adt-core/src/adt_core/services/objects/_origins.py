@@ -5,9 +5,13 @@ from pathlib import Path
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.origins import FileOrigin
+from adt_core._write.merge import incoming
+from adt_core._write.merge.incoming import IncomingChange
+from adt_core._write.merge.rebase import conflict
 from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
 from adt_core.services.objects import _download
+from adt_core.services.objects._editing import EditOptions
 
 
 def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | None:
@@ -17,15 +21,45 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
     return _downloaded(ctx, file, ref) or Sync(ctx).origin_of(file, ref)
 
 
+async def require_not_older(
+    origin: FileOrigin, file: Path, text: str, options: EditOptions
+) -> None:
+    """Refuse a file that may be from before its baseline. The refusal's hash confirms just it."""
+    digest = source_hash(f"{origin.hash} {text}")
+    if options.get("expected_hash") == digest:
+        del options["expected_hash"]
+    elif not options.get("overwrite") and (
+        diff := await asyncio.to_thread(origin.taken_back, text)
+    ):
+        raise conflict(
+            f"{file.name} takes back lines of a change that has come from SAP. Nothing was"
+            f" written.\n{diff}",
+            "If it is an old file, work that change in again. If all of the diff is meant, send it"
+            " again",
+            digest,
+        )
+
+
 def _downloaded(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | None:
     if not (found := _download.recorded(ctx, file, ref)):
         return None
     sidecar, part, digest = found
-    texts = {baseline.text for baseline in ctx.baselines.all(ref, part)}
+    records = [each.record for each in ctx.baselines.all(ref, part) if not each.is_pieced]
+    texts = {source_hash(text): text for text in {each.text for each in records}}
 
-    async def move(base: str, _sent: str) -> None:
+    async def move(base: str, _sent: str, _before: str | None) -> None:
         await asyncio.to_thread(_download.rebase, sidecar, file, base)
 
-    return FileOrigin(
-        part, digest, next((t for t in texts if source_hash(t) == digest), None), move
-    )
+    def taken_back(text: str) -> str:
+        changes: list[IncomingChange] = []
+        last = ""
+        for each in (r for r in records if r.how == "read" and r.origin in texts):
+            replaced = texts[each.origin or ""]
+            changes = incoming.moved_on(changes, last, replaced, is_incoming=False)
+            changes = incoming.moved_on(changes, replaced, last := each.text, is_incoming=True)
+        base = texts.get(digest, text)
+        return incoming.taken_back(
+            incoming.moved_on(changes, last, base, is_incoming=False), base, text
+        )
+
+    return FileOrigin(part, digest, texts.get(digest), move, taken_back)

@@ -104,7 +104,7 @@ class Reading(Service):
 
         """
         source = await self.peek(type, name, **options)
-        self._ctx.baselines.saw(source.ref, source.part, source.text)
+        self._record(source)
         return source
 
     async def includes_behind(self, source: Source) -> list[IncludeSize]:
@@ -457,8 +457,8 @@ class Reading(Service):
             raise InvalidInput("Download the modules and includes of a function group one by one.")
         found = await self.peek_all(type, name, **options)
         info = await self._ctx.executor.run(read_info(found[0].ref))
-        result = await asyncio.to_thread(_download.save, self._ctx, target, info, found)
-        self._ctx.baselines.saw_all((s.ref, s.part, s.text) for s in found)
+        result, replaced = await asyncio.to_thread(_download.save, self._ctx, target, info, found)
+        self._ctx.baselines.downloaded((s.ref, s.part, s.text, replaced.get(s.part)) for s in found)
         return result
 
     async def _record_declarations(
@@ -467,10 +467,14 @@ class Reading(Service):
         found = filter(is_shown, await asyncio.to_thread(outline.declarations, source.text))
         self._record_seen([Excerpt(source, each.start_line, each.end_line) for each in found])
 
+    def _record(self, source: Source, lines: list[range] | None = None) -> None:
+        is_newest = source.version == "inactive" or not source.has_draft
+        self._ctx.baselines.saw(source.ref, source.part, source.text, lines, is_newest=is_newest)
+
     def _record_seen(self, excerpts: list[Excerpt]) -> list[Excerpt]:
         spans: defaultdict[Source, list[range]] = defaultdict(list)
         for each in excerpts:
             spans[each.source].append(range(each.start_line - 1, each.end_line))
         for source, lines in spans.items():
-            self._ctx.baselines.saw(source.ref, source.part, source.text, lines)
+            self._record(source, lines)
         return excerpts

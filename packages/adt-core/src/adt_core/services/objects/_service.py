@@ -32,7 +32,7 @@ from adt_core._write.unused import refuse_options
 from adt_core.abap.function_source import compose
 from adt_core.abap.signature import FunctionParameter
 from adt_core.abap.text import check_limits, normalize
-from adt_core.errors import Conflict, InvalidInput
+from adt_core.errors import InvalidInput
 from adt_core.objects.naming import TypeName, takes_ref, wrong_naming
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content, ObjectType
@@ -307,15 +307,7 @@ class Objects(Reading, Editing):
             )
         if ref.type.part(options.get("include") or origin.part) != origin.part:
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
-        if not options.get("overwrite") and (
-            diff := await asyncio.to_thread(origin.taken_back, text)
-        ):
-            raise Conflict(
-                f"{file.name} takes back lines of a change that a pull had brought. Nothing was"
-                f" written.\n{diff}",
-                hint="If it is an old file, work that change in again. If all of the diff is meant,"
-                " run accept_sap for this object first.",
-            )
+        await _origins.require_not_older(origin, file, text, options)
         if origin.text is None and not options.get("overwrite"):
             options["expected_hash"] = options.get("expected_hash") or origin.hash
         edit, *more = _replacements(ref, origin.part, text, fields or {}, parameters)
@@ -326,8 +318,9 @@ class Objects(Reading, Editing):
             for change in (each for each in result.parts if each.part == edit.part):
                 if result.written and change.is_changed and not result.is_partial:
                     # A file that lacks what was merged in must not pass for SAP's text.
-                    is_same = not change.merged and is_alike(text, change.after)
-                    await origin.move(change.after if is_same else text, text)
+                    has_all = is_alike(text, change.after)
+                    base = change.after if has_all and not change.merged else text
+                    await origin.move(base, text, change.before if has_all else None)
 
         result = await apply(ctx, ref, [edit, *more], options, move_origin)
         return result.noted(create.comment_block_note(ref, text))

@@ -1,6 +1,7 @@
 """Moving statements into a new method. SAP works out the signature, and we write the edits."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from adt_core._context.base import ServiceContext
 from adt_core._repository.positions import line_at
@@ -16,12 +17,16 @@ from adt_core.services.refactor._plan import Part, RefactoringPlan, position_of
 
 
 async def plan_extraction(
-    ctx: ServiceContext, part: Part, lines: tuple[int, int], name: str, transport: str | None
+    ctx: ServiceContext,
+    part: Part,
+    texts: Mapping[Part, str],
+    lines: tuple[int, int],
+    name: str,
+    *,
+    transport: str | None,
 ) -> RefactoringPlan:
     ref, name = part[0], checked_name(name)
-    texts = await _sources.own_texts(ctx, ref)
     text = texts.get(part, "")
-    _sources.require_as_seen(ctx, part, text, *lines)
     owner, first, last = _selection(text, *lines)
     declared = (each for source in texts.values() for each in declarations_of(source, name))
     if any(each.scope == (owner, "", "") for each in declared):

@@ -47,6 +47,7 @@ class Refactor(Service):
         include: str | None = None,
         local_class: str | None = None,
         group: str | None = None,
+        expected_hash: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> Refactoring:
         """Rename a method, attribute, parameter, type, constant, variable, FORM or CDS element.
@@ -63,6 +64,7 @@ class Refactor(Service):
             include: The class include that holds it.
             local_class: The class that declares it, where several do.
             group: The function group of a function module or an include.
+            expected_hash: That of the version in which `line` was counted.
             **options: As for every change.
 
         Returns:
@@ -87,9 +89,9 @@ class Refactor(Service):
             line=line,
             column=column,
         )
-        if line and not old_name:
+        if line:
             part = ref, ref.type.part(include)
-            _sources.require_as_seen(ctx, part, texts.get(part, ""), line, line)
+            _sources.require_as_seen(ctx, part, texts.get(part, ""), (line, line), expected_hash)
         if ref.type.content is Content.ABAP:
             place = _naming.find(texts, wanted)
             plan = await _members.plan_rename(ctx, place, new_name, options.get("transport"))
@@ -138,6 +140,7 @@ class Refactor(Service):
         *,
         include: str | None = None,
         group: str | None = None,
+        expected_hash: str | None = None,
         **options: Unpack[WriteOptions],
     ) -> Refactoring:
         """Move statements of a method into a new one, with the signature that SAP proposes.
@@ -150,6 +153,7 @@ class Refactor(Service):
             end_line: The last line.
             include: The class include that holds them.
             group: The function group of an include.
+            expected_hash: That of the version in which the lines were counted.
             **options: As for every change.
 
         Returns:
@@ -164,7 +168,11 @@ class Refactor(Service):
         ctx = prechecks.begin(self._ctx, options, name)
         ref = await resolve.for_changing(ctx, type, name, group)
         part, lines = (ref, ref.type.part(include)), (start_line, end_line)
-        plan = await plan_extraction(ctx, part, lines, new_name, options.get("transport"))
+        texts = await _sources.own_texts(ctx, ref)
+        _sources.require_as_seen(ctx, part, texts.get(part, ""), lines, expected_hash)
+        plan = await plan_extraction(
+            ctx, part, texts, lines, new_name, transport=options.get("transport")
+        )
         return await carry_out(ctx, plan, options)
 
     async def replace_all(

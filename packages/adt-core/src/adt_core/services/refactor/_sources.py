@@ -8,7 +8,9 @@ from adt_core._context.base import ServiceContext
 from adt_core._repository import packages, sources, where_used
 from adt_core._repository.name_search import MAX_RESULTS
 from adt_core._util.spelling import spelled
+from adt_core.abap.merge import hunks
 from adt_core.abap.statements import split
+from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, Conflict, LimitExceeded, NotFound
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import INCLUDE, Category, Content, find_type
@@ -103,14 +105,32 @@ async def has_screens(ctx: ServiceContext, main: str) -> bool:
     return False
 
 
-def require_as_seen(ctx: ServiceContext, part: Part, text: str, first: int, last: int) -> None:
-    """Refuse line numbers that hold other code now than when the caller last saw the source."""
-    records = (each.record for each in reversed(ctx.baselines.all(*part)))
-    seen = next((each for each in records if each.is_read_or_written), None)
-    lines = slice(first - 1, last)
-    if seen and seen.text.split("\n")[lines] != text.split("\n")[lines]:
+def require_as_seen(
+    ctx: ServiceContext, part: Part, text: str, lines: tuple[int, int], expected_hash: str | None
+) -> None:
+    """Refuse line numbers that may mean other code than they do in `text`.
+
+    They may be from any version in which a chat has seen them, unless a hash names one, or the
+    running task has seen them itself.
+    """
+    (first, last), baselines = lines, ctx.baselines.bound()
+    history = [x for x in baselines.all(*part) if x.record.is_read_or_written and not x.is_pieced]
+    showing = [each for each in history if any(each.seen[first - 1 : last])]
+    own = [x for x in baselines.own(showing) if not x.is_pieced]
+    hashes = (expected_hash or "").replace(",", " ").split()
+    named = [each for each in history if any(map(each.record.has_hash, hashes))]
+    if not named and source_hash(text) in hashes:
+        return
+    versions = [x for x in named if x in showing][-1:] or own[-1:] or showing or history[-1:]
+
+    def has_moved(old: str) -> bool:
+        before = [hunk for hunk in hunks(old, text) if hunk.old_start < last]
+        return any(h.old_end >= first or h.old_end != h.new_end for h in before[-1:])
+
+    if any(map(has_moved, {each.text for each in versions})):
         raise Conflict(
-            f"{part[0].label(part[1])} has changed since you saw it, and line {first} may be other"
-            " code now. Nothing was written.",
-            hint=f"Read it with {spelled('objects.read.version', 'auto')}, and count again.",
+            f"{part[0].label(part[1])} has changed since you or another of your chats saw it, and"
+            f" line {first} may be other code now. Nothing was written.",
+            hint=f"Read it with {spelled('objects.read.version', 'auto')}, count again, and pass"
+            f" {spelled('objects.update.expected_hash', 'HASH')} from that read.",
         )

@@ -74,6 +74,9 @@ class FileComparison:
     sap_attributes: dict[str, str] = Factory(dict)
     """By their path in the XML, the values that belong to no part. SAP may not tell them all."""
 
+    was_known: bool = Factory(lambda self: bool(self.record.xml), takes_self=True)
+    """Whether an earlier run has left its XML in step with SAP."""
+
     def subject(self, run: SyncRun) -> Subject:
         sources = {part: self.local[part] for part in self.item.sources if part in self.local}
         return Subject(self.item.ref, run.language, self.iso_language, sources)
@@ -110,6 +113,15 @@ class FileComparison:
 
     def baseline(self, part: str) -> PartRecord:
         return self.record.parts.get(part) or PartRecord()
+
+    def take_over(self, state: SyncState, part: str, local: str | None) -> None:
+        """Make SAP's text the baseline, as the file has all of it. `local` is an equal file."""
+        # A new part goes into an existing file only if that is the XML.
+        is_new = self.baseline(part).sap is None
+        is_incoming = not is_new or (self.was_known and self.item.is_side(part))
+        digest = None if local is None else source_hash(local)
+        sap = self.sap.get(part, "")
+        state.set_baseline(self.item.key, part, sap, digest, is_incoming=is_incoming)
 
     def on_sap(self, part: str) -> bool:
         """False for an include that is absent, or holds only SAP's template comment."""

@@ -6,7 +6,6 @@ from attrs import evolve
 
 from adt_core.abap.merge import Hunk, apply_hunks, hunks, merge, unified_diff
 from adt_core.abap.text import source_hash
-from adt_core.services.sync import _incoming
 from adt_core.services.sync._abapgit.functions import has_comment_block
 from adt_core.services.sync._abapgit.plug_ins import NAMED
 from adt_core.services.sync._comparison import FileComparison
@@ -22,7 +21,7 @@ CONFLICTS = (
     f" If the user agrees to drop that change: {_KEEP_FILE}. {_TAKE_SAP}"
 )
 TAKES_BACK = (
-    "The file takes back lines of a change that a pull had brought. If it is an old file, work that"
+    "The file takes back lines of a change that has come from SAP. If it is an old file, work that"
     f" change in again. If all of the diff is meant: {_KEEP_FILE}. {_TAKE_SAP}"
 )
 NO_BASELINE = f"No baseline tells which side changed. If the user agrees: {_KEEP_FILE}. {_TAKE_SAP}"
@@ -40,10 +39,11 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
 
     The state remembers each conflict, so that a later edit at its place counts as the merge.
     """
-    if file.state in {"local_changed", "both_changed"}:
-        local = comparison.local[file.part]
-        if diff := _incoming.taken_back(state, comparison.item.ref, file.part, local):
-            return evolve(file, note=TAKES_BACK, diff=diff)
+    is_edited = file.state in {"local_changed", "both_changed"}
+    if is_edited and (
+        diff := state.taken_back(comparison.item.key, file.part, comparison.local[file.part])
+    ):
+        return evolve(file, note=TAKES_BACK, diff=diff)
     if file.state not in {"both_changed", "differs"}:
         return file
     local, sap = comparison.local[file.part], _alike(comparison, file.part)

@@ -12,7 +12,7 @@ from adt_core.abap.text import source_hash
 from adt_core.errors import AdtError, Refused
 from adt_core.objects.file_names import source_file_name
 from adt_core.objects.refs import ObjectRef
-from adt_core.services.sync import _incoming, _manifest
+from adt_core.services.sync import _manifest
 from adt_core.services.sync._folder import SyncFolder
 from adt_core.services.sync._model import key_of
 from adt_core.services.sync._state import STATE_FILE, SyncState, lock_folder
@@ -32,14 +32,16 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
     if not (part and (digest := state.record(key).part(part).sap)):
         return None
 
-    async def move(base: str, sent: str) -> None:
+    async def move(base: str, sent: str, before: str | None) -> None:
         with suppress(AdtError):  # The next sync then finds both sides changed, and says so.
             async with lock_folder(folder):
                 state = SyncState(folder, ctx.config, dry_run=False)
+                if before is not None:
+                    state.set_baseline(key, part, before, None, is_incoming=True)
                 state.set_baseline(key, part, base, source_hash(sent))
                 await asyncio.to_thread(state.finish)
 
-    taken_back = partial(_incoming.taken_back, state, ref, part)
+    taken_back = partial(state.taken_back, key, part)
     return FileOrigin(part, digest, state.text(digest), move, taken_back)
 
 

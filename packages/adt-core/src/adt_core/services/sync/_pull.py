@@ -18,7 +18,7 @@ from adt_core.errors import AdtError, InvalidInput, StorageError
 from adt_core.objects import file_names
 from adt_core.objects.refs import ObjectRef
 from adt_core.objects.types import MAIN, Content
-from adt_core.services.sync import _abapgit, _attributes, _conflicts, _incoming, _types, _xml_edits
+from adt_core.services.sync import _abapgit, _attributes, _conflicts, _types, _xml_edits
 from adt_core.services.sync._abapgit import DEFINITION, FORMATS
 from adt_core.services.sync._comparison import FileComparison, SyncRun, package_problems
 from adt_core.services.sync._layout import IGNORED, described, is_generated
@@ -207,11 +207,9 @@ def _left_out(run: SyncRun, comparison: FileComparison, changed: Sequence[str]) 
 def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]:
     """Pull one file. Returns what was done, in a word, and a note on it."""
     run, comparison = files.run, files.comparison
-    key, state, sap = comparison.item.key, comparison.state(part), comparison.sap.get(part, "")
-    if comparison.on_sap(part):
-        _incoming.remember(run.state, comparison.item.ref, part, sap)
+    state, sap = comparison.state(part), comparison.sap.get(part, "")
     if state == "same" and not _has_old_form(comparison, part):
-        run.state.set_baseline(key, part, sap, source_hash(comparison.local[part]))
+        comparison.take_over(run.state, part, comparison.local[part])
         return "unchanged", ""
     if state == "local_changed":
         return "kept", ""
@@ -219,7 +217,7 @@ def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]
         return _pull_deletion(files, part)
     if state in {"same", "missing", "sap_changed"}:
         files.replace(part, text := comparison.as_file(part, sap))
-        run.state.set_baseline(key, part, sap, source_hash(text))
+        comparison.take_over(run.state, part, text)
         comparison.record.part(part).pulled = source_hash(text)
         return "pulled", ""
     return _pull_conflict(files, part, merge=merge)
@@ -239,7 +237,7 @@ def _pull_conflict(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, 
     if merged is None or not (merge or merged == comparison.local[part]):
         return "conflict", ""
     files.replace(part, merged)
-    state.set_baseline(comparison.item.key, part, comparison.sap[part], None)
+    comparison.take_over(state, part, None)
     return "merged", ""
 
 

@@ -35,7 +35,6 @@ from adt_core.ops.content import PROPERTIES, fields_part, is_source
 from adt_core.services.sync import (
     _abapgit,
     _attributes,
-    _incoming,
     _layout,
     _packages,
     _push_refusals,
@@ -296,15 +295,14 @@ async def _prepare_update(
     ref, edits = comparison.item.ref, []
     for part, name in comparison.item.files.items():
         now = comparison.sap.get(part, "")
-        _incoming.remember(run.state, ref, part, now)
         if comparison.state(part) == "same":
-            run.state.set_baseline(
-                comparison.item.key, part, now, source_hash(comparison.local[part])
-            )
+            comparison.take_over(run.state, part, comparison.local[part])
             continue
         if comparison.is_passed_over(part):
             continue
-        # It was not refused, so SAP's text is the baseline, or the file has SAP's changes too.
+        if comparison.state(part) == "both_changed":  # It was not refused, so it is merged.
+            comparison.take_over(run.state, part, None)
+            comparison.record.part(part).accepted = source_hash(comparison.local[part])
         try:
             text = comparison.text_to_send(part)
             if is_source(ref, part):

@@ -3,16 +3,20 @@
 import json
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from attrs import Factory, define
 
 from adt_core._util import progress
+from adt_core._write.merge import incoming
+from adt_core._write.merge.incoming import IncomingChange
 from adt_core.abap.text import source_hash
 from adt_core.config import SystemConfig
-from adt_core.errors import Conflict, StorageError
+from adt_core.errors import Conflict, InvalidInput, StorageError
+from adt_core.objects.types import FUNCTION
+from adt_core.services.sync._abapgit import DEFINITION, functions
 from adt_core.services.sync._folder import SyncFolder
 
 if TYPE_CHECKING:
@@ -25,14 +29,6 @@ LOG_FILE = f"{BASE_FOLDER}/.changes.jsonl"
 """What a run has recorded since it wrote the state file. Only a run that was killed leaves it."""
 LOCK_WAIT = 30.0
 _BASE_TEXT = re.compile(rf"{re.escape(BASE_FOLDER)}/[0-9a-f]{{16}}\.txt")
-
-
-@define
-class PulledChange:
-    """A change on SAP that a pull has brought into a file, as the hashes of its lines."""
-
-    added: list[str]
-    removed: list[str]
 
 
 @define
@@ -51,8 +47,9 @@ class PartRecord:
     """The file that `sending` was made from, if the whole file was sent."""
     conflicts: dict[str, str] = Factory(dict)
     """For each change on SAP that was shown as a conflict, the file's lines at its place then."""
-    incoming: list[PulledChange] = Factory(list)
-    """The latest ones, since `accept_sap`."""
+    incoming: list[IncomingChange] = Factory(list)
+    accepted: str | None = None
+    """A file that is meant as it is, although it takes back some of `incoming`."""
 
 
 @define
@@ -157,11 +154,31 @@ class SyncState:
         text = self._texts.get(digest, self._folder.read(f"{BASE_FOLDER}/{digest}.txt"))
         return text if text is not None and source_hash(text) == digest else None
 
-    def set_baseline(self, key: str, part: str, sap: str, local: str | None) -> None:
-        """Move the baseline to the text `sap`. `local` is the hash of a file that matches it."""
+    def taken_back(self, key: str, part: str, file: str) -> str:
+        """The file's diff, if it undoes a change that has come from SAP. Otherwise empty."""
+        record = self.objects.get(key, ObjectRecord()).parts.get(part)
+        if not (record and record.incoming) or record.accepted == source_hash(file):
+            return ""
+        base = self.text(record.sap)
+        return incoming.taken_back(record.incoming, *_framed(key, base, file)) if base else ""
+
+    def set_baseline(
+        self, key: str, part: str, sap: str, local: str | None, *, is_incoming: bool = False
+    ) -> None:
+        """Move the baseline to the text `sap`. `local` is the hash of a file that matches it.
+
+        It `is_incoming` if the change was made on SAP, and the file has taken it over.
+        """
         record = self.record(key).part(part)
         if record.sap != source_hash(sap):
-            record.sap = self.store_text(sap)
+            is_incoming &= part != DEFINITION  # That only repeats the source.
+            if is_incoming or record.incoming:
+                old = self.text(record.sap) if record.sap else ""
+                texts = _framed(key, sap if old is None else old, sap)
+                record.incoming = incoming.moved_on(
+                    record.incoming, *texts, is_incoming=is_incoming
+                )
+            record.sap, record.accepted = self.store_text(sap), None
         record.local = None if local == record.sap else local
         record.sending = record.sending_from = None
         record.conflicts.clear()
@@ -203,6 +220,14 @@ class SyncState:
             is_ours = _BASE_TEXT.fullmatch(name) and not (self._folder.root / name).is_symlink()
             if is_ours and name not in needed:
                 self._folder.remove(name)
+
+
+def _framed(key: str, *texts: str) -> list[str]:
+    """The texts in one form, whether they have ADT's signature of a module or abapGit's."""
+    if key.startswith(f"{FUNCTION.name}:"):
+        with suppress(InvalidInput):
+            return [functions.as_abapgit_has_it(text, is_update=False) for text in texts]
+    return list(texts)
 
 
 def _load(folder: SyncFolder) -> _Document:

@@ -177,6 +177,6 @@ def accept_sap(run: SyncRun, comparison: FileComparison) -> ObjectOutcome:
     for part in comparison.item.files:
         local = source_hash(comparison.local[part]) if comparison.state(part) == "same" else None
         run.state.set_baseline(comparison.item.key, part, comparison.sap.get(part, ""), local)
-        comparison.record.part(part).incoming.clear()
+        comparison.record.part(part).accepted = source_hash(comparison.local.get(part, ""))
     kept = "Its files are kept as they are: the next sync writes them over SAP's text."
     return comparison.outcome("accepted", kept, ok=True)

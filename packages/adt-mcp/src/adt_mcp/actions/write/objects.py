@@ -81,7 +81,7 @@ class WithBaseText:
     """The text that a change is based on."""
 
     expected_hash: str | None = arg(
-        "Always pass the hash of your last read or change of it.",
+        "From your last read or change of these lines, if it gave one.",
         default=None,
         more="Names the text that you based this on. Without it, that is the nearest in content"
         " among those you read or wrote, and lines that some of those lack are not replaced.",

@@ -23,7 +23,16 @@ _MOST_FAULTS = 20
 class Step:
     """What the tool list shows of an item. Its action reads it, and may take more."""
 
-    LISTED: ClassVar = ("action", "type", "name", "include", "method", "source", "edits")
+    LISTED: ClassVar = (
+        "action",
+        "type",
+        "name",
+        "include",
+        "method",
+        "source",
+        "edits",
+        "expectedHash",
+    )
 
     action: str = arg("", default="replace")
     type: str = arg("", default="")

@@ -1,0 +1,94 @@
+"""Noticing a file that is older than its baseline, as after a Git checkout or from a stale editor.
+
+Such a file takes back what has come from SAP since, which would pass for the user's own edit. No
+line shows that a file is newer, since two people can write the same one. Indentation is ignored.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve, frozen
+
+from adt_core._write.merge.ancestry import core_of
+from adt_core.abap.merge import Hunk, hunks, unified_diff
+from adt_core.abap.text import source_hash
+
+_CHANGES, _LINES = 50, 20
+"""How many changes are remembered, and how many lines of each."""
+
+
+@frozen
+class IncomingChange:
+    """A change on SAP that has reached a file: the hashes of its lines, and its place now."""
+
+    added: list[str]
+    removed: list[str]
+    start: int = 0
+    end: int = 0
+
+    def touches(self, hunk: Hunk) -> bool:
+        return hunk.old_start <= self.end and self.start <= hunk.old_end
+
+
+def moved_on(
+    changes: Sequence[IncomingChange], old: str, new: str, *, is_incoming: bool
+) -> list[IncomingChange]:
+    """The changes once the baseline has moved from `old` to `new`, which can be a further one."""
+    steps = _hunks(old, new) if changes or is_incoming else []
+    found = [_carried(change, steps) for change in changes]
+    if is_incoming:
+        lines = _stripped(new)
+        found += (_placed(hunk, lines) for hunk in steps if any(hunk.added + hunk.removed))
+    return found[-_CHANGES:]
+
+
+def taken_back(changes: Sequence[IncomingChange], base: str, file: str) -> str:
+    """The diff from the baseline to the file, if that undoes any of these changes. Else empty."""
+    own = _hunks(base, file) if changes else []
+    moved = {x for hunk in own for x in hunk.removed} & {x for hunk in own for x in hunk.added}
+
+    def undoes(hunk: Hunk, change: IncomingChange) -> bool:
+        lost = {*map(core_of, hunk.removed)} - {*map(core_of, hunk.added)}
+        return (
+            not {*change.added}.isdisjoint(_hashes(lost))
+            or not {*change.removed}.isdisjoint(_hashes(hunk.added))
+            # A diff may show a line that moves past others as their move.
+            or any(moved.intersection(hunk.removed + hunk.added))
+        )
+
+    is_old = any(undoes(hunk, each) for hunk in own for each in changes if each.touches(hunk))
+    return unified_diff(base, file, old_label="baseline", new_label="file") if is_old else ""
+
+
+def _placed(hunk: Hunk, lines: Sequence[str]) -> IncomingChange:
+    """Its place takes in empty and equal lines around it, which a diff cannot tell apart."""
+    alike, start, end = {"", *hunk.added, *hunk.removed}, hunk.new_start, hunk.new_end
+    while start and lines[start - 1] in alike:
+        start -= 1
+    while end < len(lines) and lines[end] in alike:
+        end += 1
+    added, removed = _hashes(map(core_of, hunk.added)), _hashes(hunk.removed)
+    return IncomingChange(added[:_LINES], removed[:_LINES], start, end)
+
+
+def _carried(change: IncomingChange, steps: Sequence[Hunk]) -> IncomingChange:
+    """The change at its place after the steps. It grows by those that touch it."""
+    start, end = change.start, change.end
+    for hunk in (each for each in steps if each.old_start <= change.end):
+        end = hunk.new_end + max(change.end - hunk.old_end, 0)
+        if hunk.old_end < change.start:
+            start = hunk.new_end + change.start - hunk.old_end
+        else:
+            start = min(start, hunk.new_start)
+    return evolve(change, start=start, end=end)
+
+
+def _hunks(*texts: str) -> list[Hunk]:
+    return hunks(*("\n".join(_stripped(text)) for text in texts))
+
+
+def _stripped(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n")]
+
+
+def _hashes(lines: Iterable[str]) -> list[str]:
+    return [source_hash(line) for line in lines if line]

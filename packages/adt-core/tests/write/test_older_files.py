@@ -1,0 +1,146 @@
+"""A file from before a change on SAP never takes that change back unasked."""
+
+import random
+
+import pytest
+
+from adt_core import errors, revocable_reads
+from adt_core._write.merge import incoming
+from adt_core.abap.merge import merge
+
+REPORT = ("PROG", "ZA")
+TEXT = """REPORT za.
+COMMIT WORK.
+PERFORM save.
+IF sy-subrc = ( 1 + 2
+  * 3 ).
+  WRITE 'ok'.
+ENDIF.
+DELETE FROM za.
+WRITE 'x'.
+WRITE 'y'.
+COMMIT WORK.
+WRITE 'z'."""
+HERS = {
+    "a swap": ("COMMIT WORK.\nPERFORM save.", "PERFORM save.\nCOMMIT WORK."),
+    "a moved ENDIF": ("ENDIF.\nDELETE FROM za.", "  DELETE FROM za.\nENDIF."),
+    "a moved parenthesis": ("2\n  * 3 ).", "2 )\n  * 3."),
+    "a line that we add elsewhere": ("PERFORM", "CHECK 1 = 1.\nPERFORM"),
+    "the deletion of a line whose twin we delete": ("za.\nCOMMIT WORK.", "za."),
+}
+
+
+def ours(text):
+    return text.replace("COMMIT WORK.\nWRITE 'z'.", "CHECK 1 = 1.\nWRITE 'z'.")
+
+
+@pytest.fixture(autouse=True)
+def file(sim, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    sim.add(*REPORT, TEXT, "$P")
+    return tmp_path / "f/za.prog.abap"
+
+
+@pytest.fixture
+def connect(connect):
+    return lambda: connect(check_before_write=False)
+
+
+@pytest.mark.parametrize("way", ["pull", "download"])
+@pytest.mark.parametrize("change", HERS.values(), ids=HERS)
+async def test_only_the_older_file_is_refused(connect, sim, file, change, way):
+    sap, hers = connect(), TEXT.replace(*change)
+    for text in (TEXT, hers):
+        sim.as_user("ANNA").edit(*REPORT, text)
+        await (sap.sync.pull("f", "$P") if way == "pull" else sap.objects.download(*REPORT, file))
+    file.write_text(ours(hers))
+    assert (await sap.objects.upload(*REPORT, file)).written
+    file.write_text(ours(TEXT))
+    with pytest.raises(errors.Conflict, match="come from SAP") as caught:
+        await sap.objects.upload(*REPORT, file)
+    assert sim.source(*REPORT) == ours(hers)
+    await sap.objects.upload(*REPORT, file, expected_hash=caught.value.expected_hash)
+    assert sim.source(*REPORT) == ours(TEXT)
+
+
+async def test_accepting_one_edit_leaves_her_other_change_guarded(sap, sim, file):
+    await sap.sync.pull("f", "$P")
+    hers = TEXT.replace("'ok'", "'hers'").replace("'z'", "'hers too'")
+    sim.as_user("ANNA").edit(*REPORT, hers)
+    await sap.sync.pull("f")
+    file.write_text(edited := hers.replace("'hers'", "'ours'"))
+    await sap.sync.accept_sap("f", objects=["PROG:ZA"])
+    await sap.sync.sync("f")
+    file.write_text(edited := edited.replace("'ours'", "'again'"))
+    await sap.sync.sync("f")
+    file.write_text(edited.replace("'hers too'", "'z'"))
+    await sap.sync.sync("f")
+    assert sim.source(*REPORT) == edited
+
+
+async def test_her_change_is_guarded_after_an_upload_that_had_it(connect, sim, file):
+    sap, hers = connect(), TEXT.replace("'ok'", "'hers'")
+    await sap.sync.pull("f", "$P")
+    sim.as_user("ANNA").edit(*REPORT, hers)
+    file.write_text(ours(hers))
+    await sap.objects.upload(*REPORT, file)
+    file.write_text(ours(TEXT))
+    with pytest.raises(errors.Conflict, match="hers"):
+        await sap.objects.upload(*REPORT, file)
+
+
+async def test_an_older_xml_file_keeps_her_first_text_symbol(sap, file):
+    await sap.sync.pull("f", "$P")
+    old = (xml := file.with_suffix(".xml")).read_bytes()
+    await sap.on_behalf().objects.set_text_symbols(*REPORT, "001=Hers", activate=True)
+    await sap.sync.pull("f")
+    xml.write_bytes(old)
+    assert "takes back" in repr(await sap.sync.sync("f"))
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_a_file_keeps_its_base_beside_the_hash_of_another_answer(connect, sim, file):
+    sap = connect()
+    await sap.objects.download(*REPORT, file)
+    digest = (await sap.objects.replace(*REPORT, [("'ok'", "'since'")])).parts[0].hash
+    file.write_text(ours(TEXT))
+    await sap.objects.upload(*REPORT, file, expected_hash=digest)
+    assert sim.source(*REPORT) == ours(TEXT).replace("'ok'", "'since'")
+
+
+async def test_a_download_names_no_hash_as_it_shows_no_lines(sap, sim, file):
+    await sap.objects.read(*REPORT)
+    sim.as_user("ANNA").edit(*REPORT, ours(TEXT))
+    with revocable_reads() as reads:
+        await sap.objects.download(*REPORT, file)
+        assert reads.expected_hash == ""
+        await sap.objects.read(*REPORT)
+        assert len(reads.expected_hash) == 16
+
+
+def edited(chance, text):
+    """A line is added, changed, deleted or moved. Some lines have twins."""
+    lines = text.split("\n")
+    at, new = chance.randrange(len(lines)), chance.choice(["ENDIF.", f"x = {chance.random()}."])
+    how = chance.choice(["add", "change", "delete", "move"])
+    old = new if how == "add" else lines.pop(at)
+    if how != "delete":
+        lines.insert(
+            chance.randrange(len(lines)) if how == "move" else at, old if how == "move" else new
+        )
+    return "\n".join(lines)
+
+
+def test_a_file_that_passes_gives_what_a_merge_would():
+    chance, refused = random.Random(1), 0
+    for _ in range(500):
+        hers, stale = edited(chance, TEXT), edited(chance, TEXT)
+        base = merge(TEXT, hers, f"* Our synced edit\n\n{TEXT}") or hers
+        changes = incoming.moved_on([], TEXT, hers, is_incoming=True)
+        changes = incoming.moved_on(changes, hers, base, is_incoming=False)
+        if incoming.taken_back(changes, base, stale):
+            refused += 1
+        else:
+            assert merge(TEXT, stale, hers) in {stale, None}
+    assert refused > 400
