@@ -145,9 +145,7 @@ async def test_no_hash_is_named_for_an_outdated_text_or_an_unchanged_one(call, a
     await hash_of_read(call, **REPORT)
     answer = await call("SAPRead", **REPORT)
     assert (answer.ok, answer.remark) == (True, "")
-    same = await call(
-        "SAPWrite", action="replace", **REPORT, edits=[{"old": "'b'.", "new": "'b'. "}]
-    )
+    same = await call("SAPWrite", action="update", **REPORT, source=TEXT.replace("'a'", "'hers'"))
     assert (same.ok, "hash" in same.text) == (True, False)
 
 

@@ -146,7 +146,7 @@ def structured(found: "ObjectInfo", parts: "Sequence[Source]") -> dict[str, obje
 def download(saved: "Download") -> str:
     from adt_core.services.objects import Outline
 
-    lines = [f"Saved {path} (hash {source.hash})" for path, source in saved.files.items()]
+    lines = [f"Saved {path}" for path in saved.files]
     abap = [Outline(s) for s in saved.files.values() if s.ref.type.content is Content.ABAP]
     return "\n".join(filter(None, [*lines, *saved.notes, outlines(abap)]))
 
