@@ -449,6 +449,8 @@ async def test_a_line_number_takes_the_hash_where_chats_have_counted_differently
         await sap.refactor.rename(*THE_BOX, "larger", line=8, old_name="grow")
     with pytest.raises(Conflict, match="line 13 may be other code"):
         await sap.refactor.extract_method(*THE_BOX, "part", 13, 13)
+    with pytest.raises(Conflict, match="may be other code"):
+        await sap.refactor.rename(*THE_BOX, "larger", line=1, column=13, expected_hash="0123")
     done = await sap.refactor.rename(*THE_BOX, "larger", line=8, column=13, expected_hash=digest)
     assert "Rename grow" in done.summary
 

@@ -338,7 +338,7 @@ async def test_her_returning_lines_do_not_hide_a_third_person(sap, sim, anna):
 
 async def test_returning_lines_of_two_authors_name_each_once(sap, sim, anna):
     anna()
-    await sap.objects.replace(*REPORT, [("'c'", "'ours'")])
+    await sap.objects.replace(*REPORT, [("'b'", "'ours'")])
     sim.as_user("BOB").edit(*REPORT, lambda text: text.replace("'a'", "'his'"), activate=False)
     done = await sap.objects.replace(*REPORT, [("'half done'", "'done'")])
     await sap.changes.undo(done.journal_id)

@@ -1,6 +1,8 @@
 """A file from before a change on SAP never takes that change back unasked."""
 
 import random
+import shutil
+from functools import partial
 
 import pytest
 
@@ -107,6 +109,84 @@ async def test_a_file_keeps_its_base_beside_the_hash_of_another_answer(connect, 
     file.write_text(ours(TEXT))
     await sap.objects.upload(*REPORT, file, expected_hash=digest)
     assert sim.source(*REPORT) == ours(TEXT).replace("'ok'", "'since'")
+
+
+@pytest.fixture(params=["pull", "download"])
+def fetch(request, sap, sim, file):
+    """Brings ANNA's text into the file."""
+
+    async def get(text=TEXT):
+        sim.as_user("ANNA").edit(*REPORT, text)
+        is_pull = request.param == "pull"
+        await (sap.sync.pull("f", "$P") if is_pull else sap.objects.download(*REPORT, file))
+
+    return get
+
+
+async def refused(call, match):
+    with pytest.raises(errors.Conflict, match=match) as caught:
+        await call
+    return caught.value.expected_hash
+
+
+async def test_a_taken_back_line_and_a_conflict_are_confirmed_together(connect, sim, file, fetch):
+    upload = partial(connect().objects.upload, *REPORT, file)
+    await fetch()
+    await fetch(hers := TEXT.replace("'ok'", "'hers'"))
+    sim.as_user("ANNA").edit(*REPORT, hers.replace("'z'", "'later'"))
+    file.write_text(mine := TEXT.replace("'ok'", "'ours'").replace("'z'", "'ours too'"))
+    digest = await refused(upload(), "come from SAP")
+    digest = await refused(upload(expected_hash=digest), "later")
+    file.write_text(merged := f"{mine}\nWRITE 'later'.")
+    digest = await refused(upload(expected_hash=digest), "come from SAP")
+    await upload(expected_hash=digest)
+    assert sim.source(*REPORT) == merged
+    file.write_text(mine)
+    await refused(upload(), "later")
+
+
+@pytest.mark.usefixtures("as_chats")
+async def test_the_refusal_of_another_call_is_no_merge_of_the_file(connect, sim, file, fetch):
+    await fetch()
+    sim.as_user("ANNA").edit(*REPORT, hers := TEXT.replace("'ok'", "'hers'"))
+    digest = await refused(connect().objects.update(*REPORT, TEXT.replace("'ok'", "'b'")), "hers")
+    file.write_text(ours(TEXT))
+    await connect().objects.upload(*REPORT, file, expected_hash=digest)
+    assert sim.source(*REPORT) == ours(hers)
+
+
+async def test_accepting_an_edit_of_her_line_does_not_accept_a_newer_change(sap, sim, file):
+    await sap.sync.pull("f", "$P")
+    sim.as_user("ANNA").edit(*REPORT, hers := TEXT.replace("'ok'", "'hers'"))
+    await sap.sync.pull("f")
+    file.write_text(TEXT.replace("'ok'", "'ours'"))
+    sim.as_user("ANNA").edit(*REPORT, hers.replace("'z'", "'later'"))
+    await sap.sync.accept_sap("f", objects=["PROG:ZA"])
+    await sap.sync.sync("f")
+    assert "'later'" in sim.source(*REPORT)
+
+
+@pytest.mark.parametrize("lost", ["before the pull", "after it"])
+async def test_the_guard_outlives_the_stored_baselines(sap, sim, file, lost):
+    await sap.sync.pull("f", "$P")
+    sim.as_user("ANNA").edit(*REPORT, hers := TEXT.replace("'ok'", "'hers'"))
+    if lost == "before the pull":
+        shutil.rmtree("f/.push-base")
+    await sap.sync.pull("f")
+    shutil.rmtree("f/.push-base")
+    for text, result in ((TEXT, hers), (hers, ours(hers))):
+        file.write_text(ours(text))
+        await sap.sync.sync("f")
+        assert sim.source(*REPORT) == result
+
+
+async def test_a_line_that_was_merged_by_hand_is_guarded(sap, sim, file):
+    await sap.sync.pull("f", "$P")
+    sim.as_user("ANNA").edit(*REPORT, TEXT.replace("'ok'", "'hers'"))
+    for words in ("'ours'", "'ours hers'", "'ours'"):
+        file.write_text(TEXT.replace("'ok'", words))
+        await sap.sync.sync("f")
+    assert "'ours hers'" in sim.source(*REPORT)
 
 
 async def test_a_download_names_no_hash_as_it_shows_no_lines(sap, sim, file):

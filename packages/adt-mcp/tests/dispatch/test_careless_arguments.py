@@ -17,6 +17,7 @@ MESSAGES = {"type": "MSAG", "name": "ZORDER_MSG"}
         ("SAPWrite", {"action": "delete", **MESSAGES}, {"messages": [{"number": "001"}]}),
         ("SAPWrite", {"action": "delete", **MESSAGES}, {"edits": [{"old": "a", "new": ""}]}),
         ("SAPWrite", {"action": "delete", "type": "PROG", "name": "ZA"}, {"textPart": "symbols"}),
+        ("SAPWrite", {"action": "delete", **MESSAGES, "draft": "false"}, {"textPart": "symbols"}),
         ("SAPWrite", {"action": "delete", "type": "CLAS", "name": "ZA"}, {"visibility": "public"}),
         ("SAPWrite", {"action": "undo", "type": "CLAS", "name": "ZCL_ORDER"}, {"method": "total"}),
         ("SAPTransport", {"action": "delete", "id": "DEVK900001"}, {"name": "ZCL_SHOP_PRICING"}),
@@ -45,12 +46,13 @@ def test_it_is_one_rule_for_every_destructive_action():
 
 async def test_what_cannot_narrow_and_fillers_pass(call, sim):
     fillers = {"messages": [], "draft": "false", "length": 0, "visibility": "public", "id": " "}
-    fillers |= {"textPart": "symbols"}
     reply = await call(
         "SAPWrite", action="delete", **MESSAGES, package="$TMP", description="Old", **fillers
     )
     assert reply.ok
     assert any(request.method == "DELETE" or "deletion" in request.path for request in sim.requests)
+    edit = {"type": "CLAS", "name": "ZCL_ORDER", "edits": [{"old": "* 5 /", "new": "* 6 /"}]}
+    assert (await call("SAPWrite", action="replace", **edit, **fillers, textPart="symbols")).ok
 
 
 @pytest.mark.parametrize("path", ["x" * 300, "a/" * 3000, "z" * 70_000], ids=len)

@@ -74,7 +74,7 @@ class SeenText:
     how: Literal["read", "write", "refusal", "file", "reset"] = "write"
     """A `file` was pulled, perhaps unread. With a `reset`, the object was deleted or created."""
     origin: str | None = None
-    """The hash that the writer named, or of a text that was refused, or replaced by a download."""
+    """The hash that the writer named, or of a refused text, or what a download has replaced."""
     hash: str = ""
     """The hash of the text on SAP, which after a merge holds more than `text`."""
     id: str = field(factory=lambda: os.urandom(8).hex(), eq=False)

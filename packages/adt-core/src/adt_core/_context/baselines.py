@@ -63,18 +63,29 @@ class Baselines:
         spans = None if lines is None else tuple(lines)
         self._read([(ref, part, SeenText(text, spans, "read", offers_hash=is_newest))])
 
-    def saw_all(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
+    def saw_all(
+        self, texts: Iterable[tuple[ObjectRef, str, str]], *, is_newest: bool = True
+    ) -> None:
         """Record that the caller is shown these parts whole."""
-        self._read([(ref, part, SeenText(text, how="read")) for ref, part, text in texts])
+        self._read(
+            [
+                (ref, part, SeenText(text, how="read", offers_hash=is_newest))
+                for ref, part, text in texts
+            ]
+        )
 
-    def downloaded(self, texts: Iterable[tuple[ObjectRef, str, str, str | None]]) -> None:
-        """Record a read into files. Each text comes with the hash of the one that it replaces."""
+    def downloaded(self, texts: Iterable[tuple[ObjectRef, str, str, str]]) -> None:
+        """Record a read into files. Each text comes with a name for the one that it replaces."""
         self._read(
             [
                 (ref, part, SeenText(text, None, "read", replaced, offers_hash=False))
                 for ref, part, text, replaced in texts
             ]
         )
+
+    def merged_into_file(self, ref: ObjectRef, part: str, text: str, replaced: str) -> None:
+        """Record that a downloaded file has taken a newer text over, as by another download."""
+        self._add([(_name(ref, part), SeenText(text, None, "file", replaced))])
 
     def pulled(self, texts: Iterable[tuple[ObjectRef, str, str]]) -> None:
         """Record that files hold these parts. A change may be made from one, but needs a read."""
@@ -84,18 +95,20 @@ class Baselines:
         """Record a write, after which SAP holds the text `stored`."""
         self._add([(_name(ref, part), evolve(record, hash=source_hash(stored)))])
 
-    def refused(self, ref: ObjectRef, part: str, record: SeenText) -> str:
+    def refused(self, ref: ObjectRef, part: str, record: SeenText, file_base: str | None) -> str:
         """Record the text that a refusal shows, and return the hash that names it.
 
         That is SAP's, unless it shows no line, or an earlier answer has given that hash for another
-        text or for other lines.
+        text or for other lines, or it is a file that was refused.
         """
         name, digest = _name(ref, part), source_hash(record.text)
         given = (
             each for each in self._store.of(name) if each.hash == digest and each.how != "read"
         )
         is_taken = any((each.text, each.lines) != (record.text, record.lines) for each in given)
-        if is_taken or record.lines == ():
+        if file_base is not None:
+            digest = hash_for_file(record, file_base)
+        elif is_taken or record.lines == ():
             digest = source_hash(f"{digest} {record.lines}")
         self._add([(name, evolve(record, hash=digest))])
         return digest
@@ -139,6 +152,11 @@ class Baselines:
     def _signed(self, records: list[tuple[str, SeenText]]) -> list[tuple[str, SeenText]]:
         reader = self._reader or readers.current()
         return [(name, evolve(each, id=f"{reader}-{each.id}")) for name, each in records]
+
+
+def hash_for_file(refusal: SeenText, base: str) -> str:
+    """The hash with which a file from `base` is sent again, once SAP's text is merged into it."""
+    return source_hash(f"{source_hash(refusal.text)} {refusal.lines} for {source_hash(base)}")
 
 
 def since_reset(baselines: Sequence[Baseline]) -> Sequence[Baseline]:

@@ -297,7 +297,10 @@ def _require_hashes(ctx: ServiceContext, plan: Deletion, hashes: Collection[str]
     }
     for digest in hashes:
         part, plain = given.get(digest, (MAIN, digest))
-        if part in ref.type.parts and plain != source_hash(plan.texts.get(part, "")):
+        text = plan.texts.get(part, "")
+        if part == PROPERTIES and plan.backup.metadata:
+            text = documents.editable_text(ref, plan.backup.metadata.encode())
+        if plain != source_hash(text):
             raise Conflict(f"{ref} no longer has the hash {digest}. It stays.", hint=_read_again())
     return not given.keys() >= set(hashes)
 

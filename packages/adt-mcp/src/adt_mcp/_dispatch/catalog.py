@@ -152,7 +152,10 @@ class Catalog:
                 if name in (p.name, *p.aliases)
             ]
             defaults = (str(p.default).lower() for _, p in takers if not p.required and p.default)
-            if value in {*_FILLERS, *(defaults if is_filling else ())} - {"true"}:
+            names_part = name == "textPart" and action.name == "delete"
+            if value in {*_FILLERS, *(defaults if is_filling and not names_part else ())} - {
+                "true"
+            }:
                 continue
             others = [a.name for a, _ in takers if a in self.permitted[action.tool]]
             raise InvalidInput(

@@ -6,7 +6,7 @@ from functools import cache
 
 from attrs import evolve
 
-from adt_core._context.baselines import Baseline, Baselines, latest, since_reset
+from adt_core._context.baselines import Baseline, Baselines, hash_for_file, latest, since_reset
 from adt_core._write.merge import knowledge
 from adt_core._write.merge.ancestry import (
     Ancestry,
@@ -132,8 +132,7 @@ class BaseFinder:
         """The base that the caller names or implies, or None if it must be found by content."""
         edit = self.edit
         # A file keeps its base, whatever was read or written beside it, until it is merged by hand.
-        is_merged = any(each.record.how == "refusal" for each in self._hashed)
-        if edit.expected_hash and (edit.base is None or is_merged):
+        if edit.expected_hash and (edit.base is None or self._is_merged_into(edit.base)):
             base = self._named() if self._hashed else current
             return None if edit.replaces and self._exceeds_hash(base, current) else base
         if edit.overwrite or edit.is_own_merge:
@@ -141,6 +140,9 @@ class BaseFinder:
         if edit.base is not None:
             return edit.base
         return None if edit.replaces else self.last_known or current
+
+    def _is_merged_into(self, base: str) -> bool:
+        return any(each.record.hash == hash_for_file(each.record, base) for each in self._hashed)
 
     def _exceeds_hash(self, base: str, current: str) -> bool:
         """Whether the edit goes beyond the lines that came with its hash, where versions differ.

@@ -12,8 +12,8 @@ from adt_core._write.merge.ancestry import core_of
 from adt_core.abap.merge import Hunk, hunks, unified_diff
 from adt_core.abap.text import source_hash
 
-_CHANGES, _LINES = 50, 20
-"""How many changes are remembered, and how many lines of each."""
+_CHANGES, _LINES = 500, 200
+"""How many changes are remembered beside the newest, and how many lines of each."""
 
 
 @frozen
@@ -35,10 +35,22 @@ def moved_on(
     """The changes once the baseline has moved from `old` to `new`, which can be a further one."""
     steps = _hunks(old, new) if changes or is_incoming else []
     found = [_carried(change, steps) for change in changes]
-    if is_incoming:
-        lines = _stripped(new)
-        found += (_placed(hunk, lines) for hunk in steps if any(hunk.added + hunk.removed))
-    return found[-_CHANGES:]
+    if not is_incoming:
+        return found
+    lines = _stripped(new)
+    return found[-_CHANGES:] + [_placed(h, lines) for h in steps if any(h.added + h.removed)]
+
+
+def with_merged(changes: Sequence[IncomingChange], base: str, file: str) -> list[IncomingChange]:
+    """With the lines of a file that was merged by hand, where they stand for these changes."""
+    merged = (h for h in _hunks(base, file) if h.removed and any(c.touches(h) for c in changes))
+    return [
+        *changes,
+        *(
+            IncomingChange(_hashes(map(core_of, h.added)), [], h.old_start, h.old_end)
+            for h in merged
+        ),
+    ]
 
 
 def taken_back(changes: Sequence[IncomingChange], base: str, file: str) -> str:

@@ -103,7 +103,11 @@ class BasedEdit:
         if len(text) > _MAX_SHOWN:
             lines, text, advice = (), "", f"{_read_again(self.edit.part)} Then send it"
         seen = SeenText(current, lines, "refusal", source_hash(self.wanted))
-        digest = shown.refused(self.ref, self.edit.part, seen) if shown else source_hash(current)
+        digest = (
+            shown.refused(self.ref, self.edit.part, seen, self.edit.base)
+            if shown
+            else source_hash(current)
+        )
         head = f"{self.ref.label(self.edit.part)} {why}. Nothing was written."
         return conflict(f"{head}\n{text}" if text else head, advice, digest)
 

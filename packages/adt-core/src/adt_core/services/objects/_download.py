@@ -37,8 +37,8 @@ class Download:
 
 def save(
     ctx: ServiceContext, path: Path, info: ObjectInfo, found: Sequence[Source]
-) -> tuple[Download, dict[str, str | None]]:
-    """Write the files. The result has, by part, the hash of the text that a file had before."""
+) -> tuple[Download, dict[str, str]]:
+    """Write the files. The result has, by part, the `version_name` of the file before."""
 
     def sibling(name: str) -> Path:
         return files.confined(ctx.storage, path.with_name(name))
@@ -65,7 +65,10 @@ def save(
             )
     for file, source in wanted.items():
         files.write_text(file, source.text + "\n")
-    replaced = {s.part: recorded.get(file.name, {}).get("hash") for file, s in wanted.items()}
+    replaced = {
+        s.part: version_name(file, recorded.get(file.name, {}).get("hash", ""))
+        for file, s in wanted.items()
+    }
     notes = []
     for file in map(sibling, names.values() if first.part == MAIN else ()):
         if file not in wanted and file.exists():
@@ -93,6 +96,11 @@ def save(
     files.write_text(sidecar, json.dumps(document, indent=2) + "\n")
     saved = {str(file): source for file, source in wanted.items()}
     return Download(saved, sidecar, tuple(notes)), replaced
+
+
+def version_name(file: Path, digest: str) -> str:
+    """The name of a file together with the hash of its baseline."""
+    return f"{file.name} {digest}"
 
 
 def _load(sidecar: Path) -> dict[str, Any]:

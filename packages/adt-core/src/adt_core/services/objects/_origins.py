@@ -1,6 +1,7 @@
 """The text on SAP that a local file was made from, as its sidecar or its sync folder says."""
 
 import asyncio
+from collections.abc import Container
 from pathlib import Path
 
 from adt_core._context.base import ServiceContext
@@ -22,12 +23,16 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
 
 
 async def require_not_older(
-    origin: FileOrigin, file: Path, text: str, options: EditOptions
+    origin: FileOrigin, file: Path, text: str, options: EditOptions, known: Container[str]
 ) -> None:
-    """Refuse a file that may be from before its baseline. The refusal's hash confirms just it."""
+    """Refuse a file that may be from before its baseline. The refusal's hash confirms just it.
+
+    That joins those of the given hashes that are `known`, as one may be from a conflict.
+    """
     digest = source_hash(f"{origin.hash} {text}")
-    if options.get("expected_hash") == digest:
-        del options["expected_hash"]
+    hashes = (options.get("expected_hash") or "").replace(",", " ").split()
+    if digest in hashes:
+        options["expected_hash"] = ",".join(each for each in hashes if each != digest)
     elif not options.get("overwrite") and (
         diff := await asyncio.to_thread(origin.taken_back, text)
     ):
@@ -36,7 +41,7 @@ async def require_not_older(
             f" written.\n{diff}",
             "If it is an old file, work that change in again. If all of the diff is meant, send it"
             " again",
-            digest,
+            ",".join([*(each for each in hashes if each in known), digest]),
         )
 
 
@@ -47,19 +52,21 @@ def _downloaded(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin |
     records = [each.record for each in ctx.baselines.all(ref, part) if not each.is_pieced]
     texts = {source_hash(text): text for text in {each.text for each in records}}
 
-    async def move(base: str, _sent: str, _before: str | None) -> None:
+    async def move(base: str, _sent: str, before: str | None) -> None:
         await asyncio.to_thread(_download.rebase, sidecar, file, base)
+        if before is not None and source_hash(before) != digest:
+            ctx.baselines.merged_into_file(ref, part, before, _download.version_name(file, digest))
 
     def taken_back(text: str) -> str:
+        versions = {_download.version_name(file, each): old for each, old in texts.items()}
         changes: list[IncomingChange] = []
         last = ""
-        for each in (r for r in records if r.how == "read" and r.origin in texts):
-            replaced = texts[each.origin or ""]
-            changes = incoming.moved_on(changes, last, replaced, is_incoming=False)
-            changes = incoming.moved_on(changes, replaced, last := each.text, is_incoming=True)
+        for each in records:
+            if (replaced := versions.get(each.origin or "")) is not None:
+                changes = incoming.moved_on(changes, last, replaced, is_incoming=False)
+                changes = incoming.moved_on(changes, replaced, last := each.text, is_incoming=True)
         base = texts.get(digest, text)
-        return incoming.taken_back(
-            incoming.moved_on(changes, last, base, is_incoming=False), base, text
-        )
+        changes = incoming.moved_on(changes, last, base, is_incoming=False)
+        return incoming.taken_back(changes, base, text)
 
     return FileOrigin(part, digest, texts.get(digest), move, taken_back)

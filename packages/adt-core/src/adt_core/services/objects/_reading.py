@@ -197,7 +197,8 @@ class Reading(Service):
 
         """
         found = await self.peek_all(type, name, **options)
-        self._ctx.baselines.saw_all((s.ref, s.part, s.text) for s in found)
+        texts = ((s.ref, s.part, s.text) for s in found)
+        self._ctx.baselines.saw_all(texts, is_newest=all(map(_is_newest, found)))
         return found
 
     async def members(self, group: str | ObjectRef) -> list[ObjectRef]:
@@ -458,7 +459,7 @@ class Reading(Service):
         found = await self.peek_all(type, name, **options)
         info = await self._ctx.executor.run(read_info(found[0].ref))
         result, replaced = await asyncio.to_thread(_download.save, self._ctx, target, info, found)
-        self._ctx.baselines.downloaded((s.ref, s.part, s.text, replaced.get(s.part)) for s in found)
+        self._ctx.baselines.downloaded((s.ref, s.part, s.text, replaced[s.part]) for s in found)
         return result
 
     async def _record_declarations(
@@ -468,8 +469,8 @@ class Reading(Service):
         self._record_seen([Excerpt(source, each.start_line, each.end_line) for each in found])
 
     def _record(self, source: Source, lines: list[range] | None = None) -> None:
-        is_newest = source.version == "inactive" or not source.has_draft
-        self._ctx.baselines.saw(source.ref, source.part, source.text, lines, is_newest=is_newest)
+        ref, part = source.ref, source.part
+        self._ctx.baselines.saw(ref, part, source.text, lines, is_newest=_is_newest(source))
 
     def _record_seen(self, excerpts: list[Excerpt]) -> list[Excerpt]:
         spans: defaultdict[Source, list[range]] = defaultdict(list)
@@ -478,3 +479,7 @@ class Reading(Service):
         for source, lines in spans.items():
             self._record(source, lines)
         return excerpts
+
+
+def _is_newest(source: Source) -> bool:
+    return source.version == "inactive" or not source.has_draft

@@ -15,6 +15,7 @@ from adt_core.errors import AdtError, Conflict, LimitExceeded, NotFound
 from adt_core.objects.refs import ObjectRef, locate
 from adt_core.objects.types import INCLUDE, Category, Content, find_type
 from adt_core.ops.activation import inactive_objects
+from adt_core.ops.content import all_parts
 from adt_core.ops.metadata import read_info
 from adt_core.services.refactor._plan import Part
 
@@ -114,20 +115,24 @@ def require_as_seen(
     running task has seen them itself.
     """
     (first, last), baselines = lines, ctx.baselines.bound()
-    history = [x for x in baselines.all(*part) if x.record.is_read_or_written and not x.is_pieced]
+    records = [each for each in baselines.all(*part) if not each.is_pieced]
+    history = [each for each in records if each.record.is_read_or_written]
     showing = [each for each in history if any(each.seen[first - 1 : last])]
-    own = [x for x in baselines.own(showing) if not x.is_pieced]
-    hashes = (expected_hash or "").replace(",", " ").split()
-    named = [each for each in history if any(map(each.record.has_hash, hashes))]
+    own = [each for each in baselines.own(showing) if not each.is_pieced]
+    hashes = set((expected_hash or "").replace(",", " ").split())
+    named = [each for each in records if any(map(each.record.has_hash, hashes))]
     if not named and source_hash(text) in hashes:
         return
-    versions = [x for x in named if x in showing][-1:] or own[-1:] or showing or history[-1:]
+    is_unknown = hashes.difference(*(baselines.hashes(part[0], x) for x in all_parts(part[0])))
+    if named and set(named).isdisjoint(showing):  # Its answer was about other lines.
+        named += showing
+    versions = named or own[-1:] or showing or history[-1:]
 
     def has_moved(old: str) -> bool:
         before = [hunk for hunk in hunks(old, text) if hunk.old_start < last]
         return any(h.old_end >= first or h.old_end != h.new_end for h in before[-1:])
 
-    if any(map(has_moved, {each.text for each in versions})):
+    if is_unknown or any(map(has_moved, {each.text for each in versions})):
         raise Conflict(
             f"{part[0].label(part[1])} has changed since you or another of your chats saw it, and"
             f" line {first} may be other code now. Nothing was written.",

@@ -114,14 +114,25 @@ class FileComparison:
     def baseline(self, part: str) -> PartRecord:
         return self.record.parts.get(part) or PartRecord()
 
-    def take_over(self, state: SyncState, part: str, local: str | None) -> None:
+    def taken_back(self, state: SyncState, part: str) -> str:
+        """The diff of an edited file, if that undoes a change that has come from SAP."""
+        record, sap = self.baseline(part), self.sap.get(part, "")
+        if not record.incoming or self.state(part) not in {"local_changed", "both_changed"}:
+            return ""
+        if record.sap == source_hash(sap):  # The stored text may be lost, as Git ignores it.
+            state.store_text(sap)
+        return state.taken_back(self.item.key, part, self.local[part])
+
+    def take_over(
+        self, state: SyncState, part: str, local: str | None, was: str | None = None
+    ) -> None:
         """Make SAP's text the baseline, as the file has all of it. `local` is an equal file."""
         # A new part goes into an existing file only if that is the XML.
         is_new = self.baseline(part).sap is None
         is_incoming = not is_new or (self.was_known and self.item.is_side(part))
         digest = None if local is None else source_hash(local)
         sap = self.sap.get(part, "")
-        state.set_baseline(self.item.key, part, sap, digest, is_incoming=is_incoming)
+        state.set_baseline(self.item.key, part, sap, digest, is_incoming=is_incoming, was=was)
 
     def on_sap(self, part: str) -> bool:
         """False for an include that is absent, or holds only SAP's template comment."""

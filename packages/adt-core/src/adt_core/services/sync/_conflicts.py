@@ -22,7 +22,7 @@ CONFLICTS = (
 )
 TAKES_BACK = (
     "The file takes back lines of a change that has come from SAP. If it is an old file, work that"
-    f" change in again. If all of the diff is meant: {_KEEP_FILE}. {_TAKE_SAP}"
+    f" change in again. If all of the diff is meant, run accept_sap and sync. {_TAKE_SAP}"
 )
 NO_BASELINE = f"No baseline tells which side changed. If the user agrees: {_KEEP_FILE}. {_TAKE_SAP}"
 OUTDATED = f"SAP's text is newer: pull. If the user agrees to drop its change: {_KEEP_FILE}"
@@ -39,10 +39,7 @@ def explain(state: SyncState, comparison: FileComparison, file: FileStatus) -> F
 
     The state remembers each conflict, so that a later edit at its place counts as the merge.
     """
-    is_edited = file.state in {"local_changed", "both_changed"}
-    if is_edited and (
-        diff := state.taken_back(comparison.item.key, file.part, comparison.local[file.part])
-    ):
+    if diff := comparison.taken_back(state, file.part):
         return evolve(file, note=TAKES_BACK, diff=diff)
     if file.state not in {"both_changed", "differs"}:
         return file

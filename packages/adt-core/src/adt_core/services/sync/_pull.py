@@ -216,8 +216,9 @@ def _pull_part(files: ObjectFiles, part: str, *, merge: bool) -> tuple[str, str]
     if not comparison.on_sap(part):
         return _pull_deletion(files, part)
     if state in {"same", "missing", "sap_changed"}:
+        was = comparison.local.get(part)
         files.replace(part, text := comparison.as_file(part, sap))
-        comparison.take_over(run.state, part, text)
+        comparison.take_over(run.state, part, text, was)
         comparison.record.part(part).pulled = source_hash(text)
         return "pulled", ""
     return _pull_conflict(files, part, merge=merge)

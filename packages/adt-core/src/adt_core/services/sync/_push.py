@@ -302,7 +302,7 @@ async def _prepare_update(
             continue
         if comparison.state(part) == "both_changed":  # It was not refused, so it is merged.
             comparison.take_over(run.state, part, None)
-            comparison.record.part(part).accepted = source_hash(comparison.local[part])
+            run.state.accept(comparison.item.key, part, comparison.local[part], is_merged=True)
         try:
             text = comparison.text_to_send(part)
             if is_source(ref, part):

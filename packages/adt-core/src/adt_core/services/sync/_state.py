@@ -159,22 +159,38 @@ class SyncState:
         record = self.objects.get(key, ObjectRecord()).parts.get(part)
         if not (record and record.incoming) or record.accepted == source_hash(file):
             return ""
-        base = self.text(record.sap)
-        return incoming.taken_back(record.incoming, *_framed(key, base, file)) if base else ""
+        if (base := self.text(record.sap)) is None:
+            return f"(There is no diff, as the baseline's text is missing from {BASE_FOLDER}.)"
+        return incoming.taken_back(record.incoming, *_framed(key, base, file))
+
+    def accept(self, key: str, part: str, file: str, *, is_merged: bool = False) -> None:
+        """Take a file as it is, although it undoes changes from SAP, or has merged them by hand."""
+        record = self.record(key).part(part)
+        record.accepted = source_hash(file)
+        if is_merged and (base := self.text(record.sap)):
+            record.incoming = incoming.with_merged(record.incoming, *_framed(key, base, file))
 
     def set_baseline(
-        self, key: str, part: str, sap: str, local: str | None, *, is_incoming: bool = False
+        self,
+        key: str,
+        part: str,
+        sap: str,
+        local: str | None,
+        *,
+        is_incoming: bool = False,
+        was: str | None = None,
     ) -> None:
         """Move the baseline to the text `sap`. `local` is the hash of a file that matches it.
 
-        It `is_incoming` if the change was made on SAP, and the file has taken it over.
+        It `is_incoming` if the change was made on SAP, and the file has taken it over. What the
+        file `was` stands in for the former baseline, if that text is lost.
         """
         record = self.record(key).part(part)
         if record.sap != source_hash(sap):
             is_incoming &= part != DEFINITION  # That only repeats the source.
             if is_incoming or record.incoming:
                 old = self.text(record.sap) if record.sap else ""
-                texts = _framed(key, sap if old is None else old, sap)
+                texts = _framed(key, (was or sap) if old is None else old, sap)
                 record.incoming = incoming.moved_on(
                     record.incoming, *texts, is_incoming=is_incoming
                 )

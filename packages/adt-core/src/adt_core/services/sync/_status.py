@@ -174,9 +174,13 @@ def accept_sap(run: SyncRun, comparison: FileComparison) -> ObjectOutcome:
         return comparison.outcome(
             "accepted", "It is not on SAP, so its baselines are dropped.", ok=True
         )
-    for part in comparison.item.files:
-        local = source_hash(comparison.local[part]) if comparison.state(part) == "same" else None
-        run.state.set_baseline(comparison.item.key, part, comparison.sap.get(part, ""), local)
-        comparison.record.part(part).accepted = source_hash(comparison.local.get(part, ""))
     kept = "Its files are kept as they are: the next sync writes them over SAP's text."
+    for part in comparison.item.files:
+        state, file = comparison.state(part), comparison.local.get(part, "")
+        # The answer before has shown what such a file takes back, and not what is new on SAP.
+        if not comparison.taken_back(run.state, part):
+            comparison.take_over(run.state, part, file if state == "same" else None)
+        elif state == "both_changed":
+            kept = "Its files are kept as they are. SAP has a newer change too: run status."
+        run.state.accept(comparison.item.key, part, file)
     return comparison.outcome("accepted", kept, ok=True)
