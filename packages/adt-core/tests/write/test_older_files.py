@@ -102,10 +102,12 @@ async def test_an_older_xml_file_keeps_her_first_text_symbol(sap, file):
 
 
 @pytest.mark.usefixtures("as_chats")
-async def test_a_file_keeps_its_base_beside_the_hash_of_another_answer(connect, sim, file):
+async def test_a_file_keeps_its_base_beside_the_hash_of_another_answer(connect, sim, file, fetch):
     sap = connect()
-    await sap.objects.download(*REPORT, file)
-    digest = (await sap.objects.replace(*REPORT, [("'ok'", "'since'")])).parts[0].hash
+    await fetch()
+    shutil.rmtree("f/.push-base", ignore_errors=True)
+    await sap.objects.read(*REPORT)
+    digest = (await sap.objects.update(*REPORT, TEXT.replace("'ok'", "'since'"))).parts[0].hash
     file.write_text(ours(TEXT))
     await sap.objects.upload(*REPORT, file, expected_hash=digest)
     assert sim.source(*REPORT) == ours(TEXT).replace("'ok'", "'since'")

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Container
 from pathlib import Path
 
+from attrs import evolve
+
 from adt_core._context.base import ServiceContext
 from adt_core._repository.origins import FileOrigin
 from adt_core._write.merge import incoming
@@ -19,7 +21,11 @@ def origin_of(ctx: ServiceContext, file: Path, ref: ObjectRef) -> FileOrigin | N
     """None unless the file came from this object on this system. It blocks."""
     from adt_core.services.sync import Sync
 
-    return _downloaded(ctx, file, ref) or Sync(ctx).origin_of(file, ref)
+    origin = _downloaded(ctx, file, ref) or Sync(ctx).origin_of(file, ref)
+    if origin and origin.text is None:  # A folder's texts can be lost, as Git ignores them.
+        texts = {each.text for each in ctx.baselines.all(ref, origin.part)}
+        return evolve(origin, text=next((t for t in texts if source_hash(t) == origin.hash), None))
+    return origin
 
 
 async def require_not_older(

@@ -459,7 +459,9 @@ class Reading(Service):
         found = await self.peek_all(type, name, **options)
         info = await self._ctx.executor.run(read_info(found[0].ref))
         result, replaced = await asyncio.to_thread(_download.save, self._ctx, target, info, found)
-        self._ctx.baselines.downloaded((s.ref, s.part, s.text, replaced[s.part]) for s in found)
+        self._ctx.baselines.downloaded(
+            (s.ref, s.part, s.text, replaced.get(s.part, "")) for s in found
+        )
         return result
 
     async def _record_declarations(
