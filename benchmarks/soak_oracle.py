@@ -62,6 +62,12 @@ class Moment:
     locked: bool
 
 
+def _with_draft(now: Slots, active: Slots, draft: Slots) -> Slots | None:
+    """`now` with a draft's changes. None if that would replace a token that is not `active`."""
+    changed = {slot: token for slot, token in draft.items() if token != active.get(slot)}
+    return now | changed if all(now.get(slot) == active.get(slot) for slot in changed) else None
+
+
 class Oracle:
     """`faults` lists the broken promises."""
 
@@ -156,7 +162,9 @@ class Oracle:
                 return whole  # It has replaced nothing but SAP's template.
             write = self._latest(name, "create", "undo")
             return write if write and new in [write.sent, *self._deleted[name]] else None
-        if (name, old, new) in self._deleted_pairs and (write := self._latest(name, "undo")):
+        pairs = (pair for each, *pair in self._deleted_pairs if each == name)
+        is_put_back = any(_with_draft(old, *pair) == new for pair in pairs)
+        if is_put_back and (write := self._latest(name, "undo")):
             return write
         changes = [(s, old.get(s), new.get(s)) for s in old | new if old.get(s) != new.get(s)]
         return self._editor(name, changes)

@@ -81,6 +81,19 @@ async def test_an_undo_that_fails_at_the_draft_can_be_repeated(sap, sim, arrives
     assert (await sap.changes.history(id=gone.journal_id))[0].is_undone
 
 
+@pytest.mark.parametrize("is_apart", [True, False])
+async def test_the_draft_does_not_come_back_over_what_she_has_just_saved(sap, sim, is_apart):
+    sim.add("PROG", "ZA", f"{ACTIVE}\n\nWRITE 2.")
+    await sap.objects.replace("PROG", "ZA", [("1", "'half'")])
+    gone = await sap.objects.delete("PROG", "ZA")
+    hers = lambda text: text.replace("2" if is_apart else "1", "'hers'")  # noqa: E731
+    save = lambda: sim.as_user("ANNA").edit("PROG", "ZA", hers)  # noqa: E731
+    sim.on("POST", "*/activation").call(lambda: sim.on("GET", "*/main").call(save))
+    result = await sap.changes.undo(gone.journal_id, activate=True)
+    text = sim.source("PROG", "ZA")
+    assert ("'hers'" in text, "'half'" in text, result.ok) == (True, is_apart, is_apart)
+
+
 async def test_an_undo_that_may_not_activate_is_not_told_to(sap, sim):
     active = sim.source("CLAS", "ZCL_ORDER")
     sim.add("CLAS", "ZCL_ORDER", active)

@@ -17,6 +17,8 @@ from adt_core._write.locking.scope import locked
 from adt_core._write.model import ChangeResult, Edit, PartChange, WriteOptions, is_alike
 from adt_core._write.new_object import NewObject, from_texts
 from adt_core._write.update import Plan
+from adt_core.abap.merge import merge
+from adt_core.abap.skeleton import is_skeleton
 from adt_core.errors import AdtError, Conflict
 from adt_core.objects import types
 from adt_core.objects.refs import ObjectRef
@@ -109,7 +111,8 @@ async def add_drafts(
     ref, active = entry.ref, active_versions(entry, options)
     if not active:
         return result
-    edits = [_edit(ref, part, None, entry.before.get(part, "")) for part in active]
+    stored = active | {change.part: change.after for change in result.parts}
+    edits = [_edit(ref, part, stored[part], entry.before.get(part, "")) for part in active]
     options = options | WriteOptions(transport=result.transport)
     try:
         drafts = await _write(ctx, ref, edits, options)
@@ -197,14 +200,16 @@ async def _attempt(ctx: ServiceContext, deletion: JournalEntry) -> JournalEntry 
 async def _write_include(
     ctx: ServiceContext, ref: ObjectRef, text: str, generated: str | None, options: WriteOptions
 ) -> ChangeResult:
-    if await presence.exists(ctx, ref):
+    if info := await presence.find(ctx, ref):
+        if generated is None and authors.is_another(info.changed_by, await ctx.user()):
+            generated = ""  # What it holds is that person's, and not SAP's skeleton.
         return await _write(ctx, ref, [_edit(ref, MAIN, generated, text)], options)
     new = NewObject(type=ref.type, name=ref.name, group=ref.group, source=text)
     return await create.commit(ctx, await create.prepare(ctx, new, options), options)
 
 
-def _edit(ref: ObjectRef, part: str, generated: str | None, text: str) -> Edit:
-    return Edit(partial(_replacing, ref.label(part), generated, text), part, is_own_merge=True)
+def _edit(ref: ObjectRef, part: str, made: str | None, text: str) -> Edit:
+    return Edit(partial(_replacing, ref.label(part), made, text), part, is_own_merge=True)
 
 
 async def _write(
@@ -213,11 +218,13 @@ async def _write(
     return await update.commit(ctx, await update.prepare(ctx, ref, edits, options), options)
 
 
-def _replacing(label: str, generated: str | None, text: str, now: str) -> str:
-    """`text`, provided that the current text `now` is the one that SAP `generated`.
+def _replacing(label: str, made: str | None, text: str, now: str) -> str:
+    """`text` in place of what the creation has `made`, with what others have saved on that since.
 
-    If that is unknown, any text is replaced. The journal keeps it.
+    If that is unknown, only a skeleton is replaced.
     """
-    if generated is not None and now not in {generated, text}:
+    if is_alike(now, text) or (is_skeleton(now) if made is None else is_alike(now, made)):
+        return text
+    if (merged := merge(made, text, now) if made else None) is None:
         raise Conflict(f"{label} was written by somebody else meanwhile, and stays as it is.")
-    return text
+    return merged
