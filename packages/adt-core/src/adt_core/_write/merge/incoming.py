@@ -34,11 +34,10 @@ def moved_on(
 ) -> list[IncomingChange]:
     """The changes once the baseline has moved from `old` to `new`, which can be a further one."""
     steps = _hunks(old, new) if changes or is_incoming else []
-    found = [_carried(change, steps) for change in changes]
     if not is_incoming:
-        return found
-    lines = _stripped(new)
-    return found[-_CHANGES:] + [_placed(h, lines) for h in steps if any(h.added + h.removed)]
+        return [_carried(change, steps) for change in changes]
+    lines, kept = _stripped(new), [_carried(change, steps) for change in changes[-_CHANGES:]]
+    return kept + [_placed(hunk, lines) for hunk in steps if any(hunk.added + hunk.removed)]
 
 
 def with_merged(changes: Sequence[IncomingChange], base: str, file: str) -> list[IncomingChange]:
