@@ -182,6 +182,24 @@ async def test_the_guard_outlives_the_stored_baselines(sap, sim, file, lost):
         assert sim.source(*REPORT) == result
 
 
+@pytest.mark.parametrize("has_changed_again", [False, True])
+async def test_an_upload_without_its_baseline_shows_what_would_go(
+    sap, sim, file, has_changed_again
+):
+    unrecorded = sap.on_behalf().sync  # So the shown texts lack the baseline too.
+    await unrecorded.pull("f", "$P")
+    sim.as_user("ANNA").edit(*REPORT, hers := TEXT.replace("'ok'", "'hers'"))
+    await unrecorded.pull("f")
+    shutil.rmtree("f/.push-base")
+    digest = None
+    if has_changed_again:
+        sim.as_user("ANNA").edit(*REPORT, f"{hers}\nWRITE 'later'.")
+        digest = (await sap.objects.read(*REPORT)).hash
+    file.write_text(ours(TEXT))
+    digest = await refused(sap.objects.upload(*REPORT, file, expected_hash=digest), "hers")
+    assert (await sap.objects.upload(*REPORT, file, expected_hash=digest, check=False)).written
+
+
 async def test_a_line_that_was_merged_by_hand_is_guarded(sap, sim, file):
     await sap.sync.pull("f", "$P")
     sim.as_user("ANNA").edit(*REPORT, TEXT.replace("'ok'", "'hers'"))

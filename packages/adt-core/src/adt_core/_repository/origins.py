@@ -19,5 +19,5 @@ class FileOrigin:
 
     It takes SAP's text, the text of the file, and SAP's former text if the file has all of that.
     """
-    taken_back: Callable[[str], str]
-    """For the file's text, its diff if that takes back lines that have come from SAP."""
+    taken_back: Callable[[str, str], str]
+    """The diff from the baseline to a text, if that takes back lines that have come from SAP."""

@@ -307,10 +307,11 @@ class Objects(Reading, Editing):
             )
         if ref.type.part(options.get("include") or origin.part) != origin.part:
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
+        origin = await _origins.with_text(ctx, ref, origin)
         known = ctx.baselines.hashes(ref, origin.part)
         await _origins.require_not_older(origin, file, text, options, known)
         if origin.text is None and not options.get("overwrite"):
-            options["expected_hash"] = options.get("expected_hash") or origin.hash
+            options["expected_hash"] = _origins.hash_to_go_by(ctx, ref, origin, options)
         edit, *more = _replacements(ref, origin.part, text, fields or {}, parameters)
         edit = evolve(edit, base=origin.text)
         text = storable(ref.type, text)

@@ -119,9 +119,9 @@ class FileComparison:
         record, sap = self.baseline(part), self.sap.get(part, "")
         if not record.incoming or self.state(part) not in {"local_changed", "both_changed"}:
             return ""
-        if record.sap == source_hash(sap):  # The stored text may be lost, as Git ignores it.
-            state.store_text(sap)
-        return state.taken_back(self.item.key, part, self.local[part])
+        # If the text is lost, a file is refused with its whole diff from SAP's.
+        base = sap if record.sap == source_hash(sap) else state.text(record.sap)
+        return "" if base is None else state.taken_back(self.item.key, part, base, self.local[part])
 
     def take_over(
         self, state: SyncState, part: str, local: str | None, was: str | None = None

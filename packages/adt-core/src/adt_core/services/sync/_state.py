@@ -154,13 +154,11 @@ class SyncState:
         text = self._texts.get(digest, self._folder.read(f"{BASE_FOLDER}/{digest}.txt"))
         return text if text is not None and source_hash(text) == digest else None
 
-    def taken_back(self, key: str, part: str, file: str) -> str:
-        """The file's diff, if it undoes a change that has come from SAP. Otherwise empty."""
+    def taken_back(self, key: str, part: str, base: str, file: str) -> str:
+        """The file's diff from its baseline, if it undoes a change that has come from SAP."""
         record = self.objects.get(key, ObjectRecord()).parts.get(part)
         if not (record and record.incoming) or record.accepted == source_hash(file):
             return ""
-        if (base := self.text(record.sap)) is None:
-            return f"(There is no diff, as the baseline's text is missing from {BASE_FOLDER}.)"
         return incoming.taken_back(record.incoming, *_framed(key, base, file))
 
     def accept(self, key: str, part: str, file: str, *, is_merged: bool = False) -> None:
