@@ -144,3 +144,14 @@ async def test_deleting_a_local_method_does_not_drop_its_unread_declaration(sap,
     error = await refusal(sap.objects.delete_method("ZCL_ORDER", "run"), "IMPORTING hers")
     await sap.objects.delete_method("ZCL_ORDER", "run", expected_hash=error.expected_hash)
     assert "run" not in sim.source("CLAS", "ZCL_ORDER", include="definitions")
+
+
+async def test_an_older_hash_does_not_make_an_undone_change_our_own(sap, sim):
+    digest = (await sap.objects.read(*REPORT)).hash
+    change = await sap.objects.update(*REPORT, HERS)
+    sim.as_user("ANNA").edit(*REPORT, f"{HERS}\n\n* Since")
+    await sap.changes.undo(change.journal_id)
+    both = HERS.replace("'f'", "'ours'")
+    error = await refusal(sap.objects.update(*REPORT, both, expected_hash=digest), "taken back")
+    await sap.objects.update(*REPORT, both, expected_hash=error.expected_hash)
+    assert sim.source(*REPORT) == both

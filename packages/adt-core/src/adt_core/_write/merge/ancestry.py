@@ -174,6 +174,15 @@ class Ancestry:
             again |= {(old, new) for old, new in patch_of(hunks(base.text, text)) if new}
         return bool(changes & again and changes - again)
 
+    def repeats_later(self, base: str, later: Iterable[str], current: str) -> bool:
+        """Whether it holds a change that came after `base` and is gone again, beside a new one."""
+        changes = set(self._patch(base))
+        if len(changes) < 2:
+            return False
+        again = {change for text in later for change in patch_of(hunks(base, text))}
+        again &= changes & set(self._patch(current))
+        return bool(again and changes - again)
+
     def _patch(self, text: str) -> Patch:
         return patch_of(self._changes(text))
 

@@ -100,14 +100,15 @@ class BaseFinder:
         return False
 
     def _fault_of_hash(self, current: str) -> str | None:
-        """Why a hash that came with no text cannot be used.
+        """Why the hash cannot be used.
 
         SAP's own can be looked up, which does not make a text from an older version a newer one.
         """
         if not self.edit.expected_hash:
             return None
         if self._hashed:
-            return _AMBIGUOUS if self._borrows_hash(current) else None
+            is_borrowed = self._borrows_hash(current)
+            return _AMBIGUOUS if is_borrowed else _UNDONE if self._outdates_hash(current) else None
         if self.edit.expected_hash != source_hash(current):
             return _UNKNOWN_HASH
         if not self.edit.replaces:
@@ -126,6 +127,14 @@ class BaseFinder:
                 named = self._ancestry.candidate(base := self._named())
                 nearer = (each for each in self._candidates(current) if each.beats(named))
                 return any(self._ancestry.brings_back(each, base) for each in nearer)
+        return False
+
+    def _outdates_hash(self, current: str) -> bool:
+        """Whether a text from a newer version, since taken back, comes with an older hash."""
+        later = {each.text for each in self._history[self._history.index(self._hashed[-1]) + 1 :]}
+        if later and self.edit.replaces and self.edit.base is None:
+            with suppress(InvalidInput):
+                return self._ancestry.repeats_later(self._named(), later, current)
         return False
 
     def _given_base(self, current: str) -> str | None:
