@@ -32,6 +32,7 @@ from adt_core.ops.documents.text_elements import categories, read_pool_state
 from adt_core.ops.metadata import ObjectInfo, PartInfo, read_info
 from adt_core.ops.search import main_programs
 from adt_core.ops.transport_check import transport_check
+from adt_core.policy import names_in
 from adt_core.wire.operation import Effect, Operation
 
 T = TypeVar("T")
@@ -271,7 +272,7 @@ def _changed_since(ref: ObjectRef, part: str, old: str, text: str, hint: str) ->
 async def require_seen(ctx: ServiceContext, plan: Deletion, expected_hash: str | None) -> None:
     """Refuse if the object changed since the caller saw it, or has an unread foreign draft."""
     ref = plan.info.ref
-    is_looked_up = _require_hashes(ctx, plan, (expected_hash or "").replace(",", " ").split())
+    is_looked_up = _require_hashes(ctx, plan, names_in(expected_hash or ""))
     known = {p: seen for p in ref.type.parts if (seen := ctx.baselines.get(ref, p))}
     _require_same(ref, {part: seen.text for part, seen in known.items()}, plan.texts)
     _require_seen_texts(ctx, plan)

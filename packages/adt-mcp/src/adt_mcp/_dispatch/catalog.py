@@ -153,9 +153,8 @@ class Catalog:
             ]
             defaults = (str(p.default).lower() for _, p in takers if not p.required and p.default)
             names_part = name == "textPart" and action.name == "delete"
-            if value in {*_FILLERS, *(defaults if is_filling and not names_part else ())} - {
-                "true"
-            }:
+            fillers = {*_FILLERS, *(defaults if is_filling and not names_part else ())}
+            if value in fillers - {"true"}:
                 continue
             others = [a.name for a, _ in takers if a in self.permitted[action.tool]]
             raise InvalidInput(

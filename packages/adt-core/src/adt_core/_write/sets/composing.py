@@ -63,26 +63,28 @@ class Chain:
         try:
             alone = finder.find(stored, shown=self.baselines)
         except InvalidInput:  # It may aim at something that an earlier edit has made.
-            versions = [each.text for each in self.baselines.all(self.ref, edit.part) if each.text]
-            return self._on_own_text(edit, stored, text, versions)
+            return self._on_own_text(edit, stored, text, None)
         self.merged = alone.onto(stored, self.baselines).merged or self.merged
         if edit.base is not None:
             return alone
         in_mind = merge(stored, text, alone.base)
         if in_mind is None:
-            return self._on_own_text(edit, stored, text, [alone.base])
+            return self._on_own_text(edit, stored, text, alone.base)
         return BasedEdit.on(self.ref, edit, in_mind)
 
-    def _on_own_text(self, edit: Edit, stored: str, text: str, bases: list[str]) -> BasedEdit:
+    def _on_own_text(self, edit: Edit, stored: str, text: str, base: str | None) -> BasedEdit:
         """The edit on `text`, if it drops only lines that the caller has written or seen.
 
-        A line counts as seen only if all `bases` have it, from any of which the edit may be made.
+        A line counts as seen only if the edit's `base` has it, or without one all shown versions.
         """
         based = BasedEdit.on(self.ref, edit, text)
+        if edit.overwrite or not edit.replaces:
+            return based
         history = self.baselines.all(self.ref, edit.part)
+        bases = [each.text for each in history if each.text] if base is None else [base]
         named = [b for b in history if b.record.own_hash == edit.expected_hash and not b.is_pieced]
         is_looked_up = edit.expected_hash == source_hash(stored) and not named
-        if edit.replaces and not (edit.overwrite or is_looked_up):
+        if not is_looked_up:
             known = {line for hunk in hunks(stored, text) for line in hunk.added}
             known |= lines_behind(named, history) if named else set()
             if seen := latest(history):

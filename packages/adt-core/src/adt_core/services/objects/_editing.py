@@ -26,6 +26,7 @@ from adt_core.objects.types import CLASS, MAIN, object_type
 from adt_core.ops.content import all_parts
 from adt_core.ops.documents import text_elements
 from adt_core.ops.documents.text_elements import CATEGORIES, SYMBOLS, Texts
+from adt_core.policy import names_in
 
 
 class EditOptions(WriteOptions, total=False):
@@ -73,7 +74,7 @@ def _hashes_by_part(
     ctx: ServiceContext, ref: ObjectRef, found: Sequence[Edit], given: str
 ) -> dict[str, str]:
     """Each hash is for the part that it came with, or else for the one that is replaced."""
-    hashes = given.replace(",", " ").split()
+    hashes = names_in(given)
     known = {part: ctx.baselines.hashes(ref, part) for part in all_parts(ref) if hashes}
     by_part = {}
     for edit in found:

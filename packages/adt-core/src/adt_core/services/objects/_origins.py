@@ -1,7 +1,6 @@
 """The text on SAP that a local file was made from, as its sidecar or its sync folder says."""
 
 import asyncio
-from collections.abc import Container
 from pathlib import Path
 
 from attrs import evolve
@@ -15,6 +14,7 @@ from adt_core._write.merge.rebase import conflict
 from adt_core.abap.text import source_hash
 from adt_core.objects.refs import ObjectRef
 from adt_core.ops.source import StoredText
+from adt_core.policy import names_in
 from adt_core.services.objects import _download
 from adt_core.services.objects._editing import EditOptions
 
@@ -47,19 +47,26 @@ def hash_to_go_by(
 
 
 async def require_not_older(
-    origin: FileOrigin, file: Path, text: str, options: EditOptions, known: Container[str]
+    ctx: ServiceContext,
+    ref: ObjectRef,
+    origin: FileOrigin,
+    file: Path,
+    text: str,
+    *,
+    options: EditOptions,
 ) -> None:
     """Refuse a file that may be from before its baseline. The refusal's hash confirms just it.
 
-    That joins those of the given hashes that are `known`, as one may be from a conflict.
+    That joins those of the given hashes that the caller has got, as one may be from a conflict.
     """
     digest = source_hash(f"{origin.hash} {text}")
-    hashes = (options.get("expected_hash") or "").replace(",", " ").split()
+    hashes = names_in(options.get("expected_hash") or "")
     if digest in hashes:
         options["expected_hash"] = ",".join(each for each in hashes if each != digest)
     elif origin.text is None or options.get("overwrite"):
         return  # Without its baseline, a file is refused with its whole diff from SAP's text.
     elif diff := await asyncio.to_thread(origin.taken_back, origin.text, text):
+        known = ctx.baselines.hashes(ref, origin.part)
         raise conflict(
             f"{file.name} takes back lines of a change that has come from SAP. Nothing was"
             f" written.\n{diff}",

@@ -308,8 +308,7 @@ class Objects(Reading, Editing):
         if ref.type.part(options.get("include") or origin.part) != origin.part:
             raise InvalidInput(f"{file.name} was downloaded from the part {origin.part} of {ref}.")
         origin = await _origins.with_text(ctx, ref, origin)
-        known = ctx.baselines.hashes(ref, origin.part)
-        await _origins.require_not_older(origin, file, text, options, known)
+        await _origins.require_not_older(ctx, ref, origin, file, text, options=options)
         if origin.text is None and not options.get("overwrite"):
             options["expected_hash"] = _origins.hash_to_go_by(ctx, ref, origin, options)
         edit, *more = _replacements(ref, origin.part, text, fields or {}, parameters)

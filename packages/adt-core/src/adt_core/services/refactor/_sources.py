@@ -17,6 +17,7 @@ from adt_core.objects.types import INCLUDE, Category, Content, find_type
 from adt_core.ops.activation import inactive_objects
 from adt_core.ops.content import all_parts
 from adt_core.ops.metadata import read_info
+from adt_core.policy import names_in
 from adt_core.services.refactor._plan import Part
 
 CODE = (Content.ABAP, Content.DDL)
@@ -119,7 +120,7 @@ def require_as_seen(
     history = [each for each in records if each.record.is_read_or_written]
     showing = [each for each in history if any(each.seen[first - 1 : last])]
     own = [each for each in baselines.own(showing) if not each.is_pieced]
-    hashes = set((expected_hash or "").replace(",", " ").split())
+    hashes = set(names_in(expected_hash or ""))
     named = [each for each in records if any(map(each.record.has_hash, hashes))]
     if not named and source_hash(text) in hashes:
         return
