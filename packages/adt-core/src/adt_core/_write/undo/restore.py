@@ -223,8 +223,10 @@ def _replacing(label: str, made: str | None, text: str, now: str) -> str:
 
     If that is unknown, only a skeleton is replaced.
     """
-    if is_alike(now, text) or (is_skeleton(now) if made is None else is_alike(now, made)):
+    if is_skeleton(now) if made is None else now == made:
         return text
+    if is_alike(now, text):
+        return now
     if (merged := merge(made, text, now) if made else None) is None:
         raise Conflict(f"{label} was written by somebody else meanwhile, and stays as it is.")
     return merged
