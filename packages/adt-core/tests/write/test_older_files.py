@@ -219,6 +219,20 @@ async def test_a_download_names_no_hash_as_it_shows_no_lines(sap, sim, file):
         assert len(reads.expected_hash) == 16
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        "A|ELSE||1|ELSE||2|Z A||1|ELSE||ELSE|2|Z A|ELSE||ours|ELSE||2|Z",
+        "A|ELSE||C|1|C|2|Z A|ELSE||C|C|2|Z A|ELSE|C|C|1|C|2|Z",
+        "A|1|2|C||C|C|3|Z A|1|C||2|C|C|3|Z A|1|2|C||C|ELSE|3|Z",
+        "A|1|E|E|2|E|E|E|3|Z A|1|E|E|E|2|E|E|3|Z A|ours|E|E|2|E|E|E|3|Z",
+    ],
+)
+def test_twin_lines_do_not_hide_her_change(texts):
+    old, hers, stale = texts.replace("|", "\n").split(" ")
+    assert incoming.taken_back(incoming.moved_on([], old, hers, is_incoming=True), hers, stale)
+
+
 def edited(chance, text):
     """A line is added, changed, deleted or moved. Some lines have twins."""
     lines = text.split("\n")

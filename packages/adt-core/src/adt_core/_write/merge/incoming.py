@@ -4,6 +4,7 @@ Such a file takes back what has come from SAP since, which would pass for the us
 line shows that a file is newer, since two people can write the same one. Indentation is ignored.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from attrs import evolve, frozen
@@ -24,6 +25,8 @@ class IncomingChange:
     removed: list[str]
     start: int = 0
     end: int = 0
+    is_vague: bool = False
+    """All its lines have twins, so a diff can show its absence as any change at that place."""
 
     def touches(self, hunk: Hunk) -> bool:
         return hunk.old_start <= self.end and self.start <= hunk.old_end
@@ -37,7 +40,12 @@ def moved_on(
     if not is_incoming:
         return [_carried(change, steps) for change in changes]
     lines, kept = _stripped(new), [_carried(change, steps) for change in changes[-_CHANGES:]]
-    return kept + [_placed(hunk, lines) for hunk in steps if any(hunk.added + hunk.removed)]
+    counts = Counter(_stripped(old)) | Counter(lines)
+    counts.update(_moved(steps))  # A moved line has its twin in the other text.
+    # The way back is what an older file shows, and among twin lines it can take another path.
+    back = (Hunk(h.new_start, h.old_start, h.added, h.removed) for h in _hunks(new, old))
+    both = dict.fromkeys([*steps, *back])
+    return kept + [_placed(h, lines, counts) for h in both if any(h.added + h.removed)]
 
 
 def with_merged(changes: Sequence[IncomingChange], base: str, file: str) -> list[IncomingChange]:
@@ -55,30 +63,36 @@ def with_merged(changes: Sequence[IncomingChange], base: str, file: str) -> list
 def taken_back(changes: Sequence[IncomingChange], base: str, file: str) -> str:
     """The diff from the baseline to the file, if that undoes any of these changes. Else empty."""
     own = _hunks(base, file) if changes else []
-    moved = {x for hunk in own for x in hunk.removed} & {x for hunk in own for x in hunk.added}
+    moved = _moved(own)
 
     def undoes(hunk: Hunk, change: IncomingChange) -> bool:
         lost = {*map(core_of, hunk.removed)} - {*map(core_of, hunk.added)}
         return (
-            not {*change.added}.isdisjoint(_hashes(lost))
+            change.is_vague
+            or not {*change.added}.isdisjoint(_hashes(lost))
             or not {*change.removed}.isdisjoint(_hashes(hunk.added))
             # A diff may show a line that moves past others as their move.
             or any(moved.intersection(hunk.removed + hunk.added))
         )
 
-    is_old = any(undoes(hunk, each) for hunk in own for each in changes if each.touches(hunk))
+    new = {*_hashes({x for hunk in own for x in hunk.added}.difference(_stripped(base)))}
+    is_old = any(new.intersection(each.removed) for each in changes) or any(
+        undoes(hunk, each) for hunk in own for each in changes if each.touches(hunk)
+    )
     return unified_diff(base, file, old_label="baseline", new_label="file") if is_old else ""
 
 
-def _placed(hunk: Hunk, lines: Sequence[str]) -> IncomingChange:
-    """Its place takes in empty and equal lines around it, which a diff cannot tell apart."""
+def _placed(hunk: Hunk, lines: Sequence[str], counts: Counter[str]) -> IncomingChange:
+    """Its place takes in the lines around it that a diff cannot tell apart from its own."""
     alike, start, end = {"", *hunk.added, *hunk.removed}, hunk.new_start, hunk.new_end
+    if is_vague := all(counts[line] > 1 for line in alike if line):
+        alike |= {line for line in lines if counts[line] > 1}
     while start and lines[start - 1] in alike:
         start -= 1
     while end < len(lines) and lines[end] in alike:
         end += 1
     added, removed = _hashes(map(core_of, hunk.added)), _hashes(hunk.removed)
-    return IncomingChange(added[:_LINES], removed[:_LINES], start, end)
+    return IncomingChange(added[:_LINES], removed[:_LINES], start, end, is_vague)
 
 
 def _carried(change: IncomingChange, steps: Sequence[Hunk]) -> IncomingChange:
@@ -91,6 +105,10 @@ def _carried(change: IncomingChange, steps: Sequence[Hunk]) -> IncomingChange:
         else:
             start = min(start, hunk.new_start)
     return evolve(change, start=start, end=end)
+
+
+def _moved(steps: Sequence[Hunk]) -> set[str]:
+    return {x for hunk in steps for x in hunk.removed} & {x for hunk in steps for x in hunk.added}
 
 
 def _hunks(*texts: str) -> list[Hunk]:
